@@ -1,0 +1,1 @@
+"""Gainly, a decision-tree workbench. The public interface is `gainly.core`."""

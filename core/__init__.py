@@ -1,0 +1,7 @@
+"""Gainly's public interface. Everything below `gainly.core` that is not named here is internal."""
+
+from gainly.core.errors import GainlyError
+from gainly.core.model import Model, read_table, train
+from gainly.core.recipe import Recipe
+
+__all__ = ["GainlyError", "Model", "Recipe", "read_table", "train"]

@@ -1,0 +1,35 @@
+"""The decorators that compile kernels."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiled(function: Function, **options: object) -> Function:
+    # nogil lets visitors train side by side; numba's own parallel mode is unsafe under Streamlit's threads.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # Neither the installation nor the home folder is writable: compile at each start.
+        return cast(Function, numba.njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls and that may allocate arrays."""
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing, and so needs no reference counting in its loops."""
+    return _compiled(function, _nrt=False)
+
+
+def helper(function: Function) -> Function:
+    """Compile a small function that allocates nothing into the kernels that call it."""
+    compiler = numba.njit(
+        error_model="numpy", _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+    return cast(Function, compiler(function))

@@ -1,0 +1,67 @@
+"""The arrays that kernels take. N is rows, F columns and C classes."""
+
+from typing import NamedTuple
+
+from gainly.core.arrays import Flags, Floats, Ints
+
+EPSILON = 1e-6  # J48's tolerance for comparing weights and scores.
+TIE = 1e-9  # The tolerance of the other algorithms.
+
+
+class Codes(NamedTuple):
+    """A table as integers. In a column with V values, V means missing and V + 1 an unseen category."""
+
+    narrow: Ints  # (columns whose codes fit a byte, N) uint8
+    wide: Ints  # (the other columns, N) int32
+    slot: Ints  # (F,) a column's place in `narrow`, or the complement (~) of its place in `wide`
+    n_values: Ints  # (F,)
+    is_number: Flags  # (F,) split at a threshold, not by value
+    values: Floats  # the ascending values of each number column, end to end
+    value_start: Ints  # (F + 1,)
+
+
+class Bins(NamedTuple):
+    """The narrow columns row by row, without each column's commonest code, which subtraction recovers."""
+
+    start: Ints  # (F + 1,) code k of column j is bin start[j] + k; wide columns have no bins
+    commonest: Ints  # (F,)
+    row_start: Ints  # (N + 1,)
+    of_rows: Ints  # the bins of each row, end to end, uint32
+
+
+class Data(NamedTuple):
+    codes: Codes
+    bins: Bins
+    classes: Ints  # (N,) int32
+    n_classes: int
+    many_valued: Flags  # (F,) categories that J48 leaves out of the average gain
+    n_log_n: Floats  # (N + 1,) k log2 k
+
+
+class Level(NamedTuple):
+    """The rows of several nodes, end to end. A row with a missing value can be in several of them."""
+
+    start: Ints  # (nodes + 1,)
+    rows: Ints  # int32
+    weights: Floats
+
+
+class Nodes(NamedTuple):
+    """A tree, root first. A node's children lie side by side, after it."""
+
+    class_weights: Floats  # (nodes, C)
+    column: Ints
+    threshold: Floats  # NaN unless the column is a number
+    first_child: Ints
+    branches: Ints
+    stop: Ints  # 0 at a split, else why the node is a leaf
+
+
+class Criterion(NamedTuple):
+    """How candidates are scored and chosen."""
+
+    by_ratio: bool
+    above_average: bool
+    j48: bool
+    min_leaf: float
+    tolerance: float

@@ -1,0 +1,38 @@
+"""Turn columns of codes into rows of bins."""
+
+import numpy as np
+
+from gainly.core.arrays import Ints
+from gainly.core.kernels.compile import kernel
+
+_BLOCK = 128  # Rows turned at a time, so that the buffer stays in the processor's cache.
+
+
+@kernel
+def pack_rows(narrow: Ints, first_bin: Ints, commonest: Ints, row_start: Ints, of_rows: Ints) -> None:
+    """Fill `row_start` and `of_rows` from `narrow` (columns, N), skipping each column's commonest code."""
+    n_columns, n_rows = narrow.shape
+    width = n_columns + 1
+    buffer = np.empty(_BLOCK * width, np.uint32)
+    ends = np.empty(_BLOCK, np.uint32)
+    for first in range(0, n_rows, _BLOCK):
+        size = min(_BLOCK, n_rows - first)
+        for i in range(size):
+            ends[i] = i * width
+        for column in range(n_columns):
+            codes = narrow[column, first : first + size]
+            skipped, offset = np.uint8(commonest[column]), first_bin[column]
+            differing = np.uint8(0)
+            for i in range(size):
+                differing |= codes[i] ^ skipped
+            if differing:
+                for i in range(size):  # Write always and advance sometimes: no branch to mispredict.
+                    end = ends[i]
+                    buffer[end] = offset + codes[i]
+                    ends[i] = end + (codes[i] != skipped)
+        for i in range(size):
+            source = buffer[i * width : ends[i]]
+            target = of_rows[row_start[first + i] :]
+            for k in range(len(source)):
+                target[k] = source[k]
+            row_start[first + i + 1] = row_start[first + i] + len(source)

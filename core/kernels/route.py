@@ -1,0 +1,287 @@
+"""Send rows down a tree: to grow it, to prune it by estimated errors, and to predict."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gainly.core import limits
+from gainly.core.arrays import Flags, Floats, Ints
+from gainly.core.kernels.compile import helper, kernel
+from gainly.core.kernels.layout import EPSILON, Codes, Data, Level, Nodes
+
+PRUNING_SLACK = 0.1  # J48 takes the simpler tree unless it is estimated to make this many more errors.
+_MOST_FRAGMENTS = limits.ROW_FRAGMENTS.most
+
+
+@helper
+def _code(codes: Codes, column: int, row: int) -> int:
+    slot = codes.slot[column]
+    return int(codes.narrow[slot, row] if slot >= 0 else codes.wide[~slot, row])
+
+
+@helper
+def _last_code_within(codes: Codes, column: int, threshold: float) -> int:
+    """The highest code whose value is at most the threshold, or -1."""
+    first = low = codes.value_start[column]
+    high = codes.value_start[column + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if codes.values[middle] <= threshold:
+            low = middle + 1
+        else:
+            high = middle
+    return int(low - first - 1)
+
+
+@helper
+def _majority(class_weights: Floats, tolerance: float) -> int:
+    """The heaviest class; a tie goes to the first."""
+    winner, best = 0, 0.0
+    for k in range(len(class_weights)):
+        if class_weights[k] - best > tolerance:
+            winner, best = k, class_weights[k]
+    return winner
+
+
+@helper
+def _total(weights: Floats) -> float:
+    total = 0.0
+    for weight in weights:
+        total += weight
+    return total
+
+
+@helper
+def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) -> None:
+    for k in range(len(class_weights)):
+        class_weights[k] = 0.0
+    for i in range(len(rows)):
+        class_weights[classes[rows[i]]] += weights[i]
+
+
+@kernel
+def partition(codes: Codes, column: int, threshold: float, rows: Ints, weights: Floats) -> Level:
+    """Share rows among a split's branches. A row without a value takes each with that branch's share."""
+    is_number, missing = codes.is_number[column], codes.n_values[column]
+    branches = 2 if is_number else missing
+    cut = _last_code_within(codes, column, threshold)
+    branch_of = np.empty(len(rows), np.int32)
+    place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
+    for branch in range(branches + 1):
+        place[branch], shares[branch] = 0, 0.0
+    for i in range(len(rows)):
+        code = _code(codes, column, rows[i])
+        branch = branches if code == missing else int(code > cut) if is_number else code
+        branch_of[i] = branch
+        place[branch] += 1
+        shares[branch] += weights[i]
+    known = _total(shares[:branches])
+    start = np.empty(branches + 1, np.int64)
+    start[0] = 0
+    for branch in range(branches):
+        shares[branch] = shares[branch] / known if known >= EPSILON else 1 / branches
+        start[branch + 1] = start[branch] + place[branch] + place[branches] * (shares[branch] > EPSILON)
+        place[branch] = start[branch]
+    if start[branches] > _MOST_FRAGMENTS:
+        raise OverflowError
+    child_rows, child_weights = np.empty(start[branches], np.int32), np.empty(start[branches], np.float64)
+    for i in range(len(rows)):
+        branch = branch_of[i]
+        if branch < branches:
+            child_rows[place[branch]], child_weights[place[branch]] = rows[i], weights[i]
+            place[branch] += 1
+            continue
+        for branch in range(branches):
+            if shares[branch] > EPSILON:
+                child_rows[place[branch]], child_weights[place[branch]] = rows[i], weights[i] * shares[branch]
+                place[branch] += 1
+    return Level(start, child_rows, child_weights)
+
+
+@kernel
+def split_level(data: Data, level: Level, column: Ints, threshold: Floats, class_weights: Floats) -> Level:
+    """Partition each node whose column is not -1, and fill in the children's `class_weights`."""
+    parts, size = [], 0
+    for node in range(len(column)):
+        if column[node] >= 0:
+            first, end = level.start[node], level.start[node + 1]
+            rows, weights = level.rows[first:end], level.weights[first:end]
+            parts.append(partition(data.codes, column[node], threshold[node], rows, weights))
+            size += len(parts[-1].rows)
+            if size > _MOST_FRAGMENTS:
+                raise OverflowError
+    start = np.empty(len(class_weights) + 1, np.int64)
+    rows, weights = np.empty(size, np.int32), np.empty(size, np.float64)
+    start[0] = child = 0
+    for part in parts:
+        offset = start[child]
+        for i in range(len(part.rows)):
+            rows[offset + i], weights[offset + i] = part.rows[i], part.weights[i]
+        for branch in range(len(part.start) - 1):
+            first, end = start[child], offset + part.start[branch + 1]
+            _weigh(data.classes, rows[first:end], weights[first:end], class_weights[child])
+            child += 1
+            start[child] = end
+    return Level(start, rows, weights)
+
+
+class Pessimism(NamedTuple):
+    confidence: float
+    z: float  # the normal quantile of 1 - confidence
+    raising: bool
+    stop: int  # the reason to record at a pruned node
+
+
+class Estimates(NamedTuple):
+    """What error-based pruning found at each node."""
+
+    as_leaf: Floats
+    as_split: Floats
+    raised_over: Ints  # the column of the test that a raised one replaced
+
+
+@helper
+def _upper_errors(weight: float, errors: float, z: float) -> float:
+    """The upper confidence bound on the errors of a leaf that makes at least one."""
+    if errors + 0.5 >= weight:
+        return max(weight, errors)
+    rate = (errors + 0.5) / weight
+    spread = z * math.sqrt(rate / weight - rate * rate / weight + z * z / (4 * weight * weight))
+    return weight * (rate + z * z / (2 * weight) + spread) / (1 + z * z / weight)
+
+
+@helper
+def _estimated_errors(class_weights: Floats, rule: Pessimism) -> float:
+    weight = _total(class_weights)
+    if weight < EPSILON:
+        return 0.0
+    errors = weight - float(class_weights[_majority(class_weights, EPSILON)])
+    if rule.confidence > 0.5:
+        return errors
+    if errors >= 1:
+        return _upper_errors(weight, errors, rule.z)
+    flawless = weight * (1 - math.pow(rule.confidence, 1 / weight))
+    return errors + flawless + errors * (_upper_errors(weight, 1.0, rule.z) - 1 - flawless)
+
+
+@kernel
+def prune_by_errors(
+    data: Data, nodes: Nodes, pinned: Flags, root: Level, rule: Pessimism, found: Estimates
+) -> None:
+    """Prune `nodes` in place, children first, raising a subtree where that is estimated to be best.
+
+    One stack holds four kinds of step. VISIT weighs a node's rows and sends them on. Once its children are
+    pruned, TRY starts a trial of all its rows on the largest child's subtree, which the TRIAL steps carry
+    out without changing anything. DECIDE then compares leaf, split and trial. A raised node is visited anew.
+    """
+    visit, try_, trial, decide = 0, 1, 2, 3
+    estimate = np.empty(len(nodes.column), np.float64)
+    trial_weights = np.empty(data.n_classes, np.float64)
+    trial_errors, largest = 0.0, 0
+    stack = [(visit, 0, root.rows, root.weights)]
+    while stack:
+        step, node, rows, weights = stack.pop()
+        first, branches = nodes.first_child[node], nodes.branches[node]
+        if step == visit or step == trial:  # noqa: SIM109
+            class_weights = nodes.class_weights[node] if step == visit else trial_weights
+            _weigh(data.classes, rows, weights, class_weights)
+            if nodes.stop[node]:
+                if step == visit:
+                    estimate[node] = _estimated_errors(class_weights, rule)
+                else:
+                    trial_errors += _estimated_errors(class_weights, rule)
+                continue
+            if step == visit:
+                stack.append((try_, node, rows, weights))
+            parts = partition(data.codes, nodes.column[node], nodes.threshold[node], rows, weights)
+            for branch in range(branches):
+                start, end = parts.start[branch], parts.start[branch + 1]
+                if step == visit or start < end:
+                    stack.append((step, first + branch, parts.rows[start:end], parts.weights[start:end]))
+        elif step == try_:
+            heaviest = 0.0
+            for child in range(first, first + branches):
+                weight = _total(nodes.class_weights[child])
+                if heaviest - weight < EPSILON:  # The last of tied children wins.
+                    heaviest, largest = weight, child
+            stack.append((decide, node, rows, weights))
+            trial_errors = math.inf
+            if rule.raising and not pinned[node] and not nodes.stop[largest]:
+                trial_errors = 0.0
+                stack.append((trial, largest, rows, weights))
+        else:
+            as_leaf = found.as_leaf[node] = _estimated_errors(nodes.class_weights[node], rule)
+            as_split = estimate[node] = found.as_split[node] = _total(estimate[first : first + branches])
+            if as_leaf - (min(as_split, trial_errors) + PRUNING_SLACK) < EPSILON and not pinned[node]:
+                nodes.stop[node], estimate[node] = rule.stop, as_leaf
+            elif trial_errors - (as_split + PRUNING_SLACK) < EPSILON:
+                if found.raised_over[node] < 0:
+                    found.raised_over[node] = nodes.column[node]
+                nodes.column[node], nodes.threshold[node] = nodes.column[largest], nodes.threshold[largest]
+                nodes.first_child[node] = nodes.first_child[largest]
+                nodes.branches[node] = nodes.branches[largest]
+                stack.append((visit, node, rows, weights))
+
+
+class Routes(NamedTuple):
+    """Where prediction took each row. `shares` and `arrivals` are filled only if they have room."""
+
+    predicted: Ints
+    end: Ints  # the node that took most of the row
+    unseen_at: Ints  # a node that met a category it never saw, or -1
+    shares: Floats  # (rows, C)
+    arrivals: Floats  # (nodes, groups) the weight that reached each node, by the row's group
+
+
+@kernel
+def route_rows(codes: Codes, nodes: Nodes, rows: Ints, groups: Ints, tolerance: float, routes: Routes) -> None:
+    """Predict `rows`. A missing value follows every branch by weight; an unseen category stops."""
+    n_nodes, n_classes = nodes.class_weights.shape
+    weight_of, cut = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.int64)
+    for node in range(n_nodes):
+        weight_of[node] = _total(nodes.class_weights[node])
+        if not nodes.stop[node]:
+            cut[node] = _last_code_within(codes, nodes.column[node], nodes.threshold[node])
+    pending, pending_part = np.empty(n_nodes, np.int64), np.empty(n_nodes, np.float64)
+    shares = np.empty(n_classes, np.float64)
+    tallying = len(routes.arrivals) > 0
+    for i in range(len(rows)):
+        for k in range(n_classes):
+            shares[k] = 0.0
+        pending[0], pending_part[0], n_pending, largest_part = 0, 1.0, 1, 0.0
+        routes.unseen_at[i] = -1
+        while n_pending:
+            n_pending -= 1
+            node, part = pending[n_pending], pending_part[n_pending]
+            speaker = node  # The last node on the way that holds training rows.
+            while True:
+                if tallying:
+                    routes.arrivals[node, groups[i]] += part
+                if weight_of[node] >= EPSILON:
+                    speaker = node
+                if nodes.stop[node] or speaker != node:
+                    break
+                column, first = nodes.column[node], nodes.first_child[node]
+                code = _code(codes, column, rows[i])
+                if code < codes.n_values[column]:
+                    node = first + (int(code > cut[node]) if codes.is_number[column] else code)
+                    continue
+                if code > codes.n_values[column]:
+                    routes.unseen_at[i] = node
+                    break
+                for child in range(first + nodes.branches[node] - 1, first - 1, -1):
+                    if weight_of[child] >= EPSILON:
+                        pending[n_pending] = child
+                        pending_part[n_pending] = part * weight_of[child] / weight_of[node]
+                        n_pending += 1
+                part = 0.0
+                break
+            for k in range(n_classes):
+                shares[k] += part * nodes.class_weights[speaker, k] / weight_of[speaker]
+            if part > largest_part:
+                routes.end[i], largest_part = node, part
+        routes.predicted[i] = _majority(shares, tolerance)
+        if len(routes.shares):
+            for k in range(n_classes):
+                routes.shares[i, k] = shares[k]

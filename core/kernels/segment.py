@@ -1,0 +1,38 @@
+"""Cut an ordered run of values into the segments with the least entropy, by dynamic programming."""
+
+import math
+
+import numpy as np
+
+from gainly.core.arrays import Floats, Ints
+from gainly.core.kernels.compile import kernel
+from gainly.core.kernels.layout import TIE
+
+
+@kernel
+def best_segments(before: Ints, n_log_n: Floats, starts: Ints) -> None:
+    """`before` (values + 1, C) holds the class counts below each place.
+
+    Fill `starts` (segments, values + 1): starts[s, j] is where the last segment begins when the first j
+    values form s + 1 segments. Ties go to the lowest place.
+    """
+    n_segments, n_places = starts.shape
+    least = np.empty((n_segments, n_places), np.float64)
+    cost = np.empty(n_places, np.float64)
+    slack = TIE * len(n_log_n)
+    for end in range(1, n_places):
+        # The last segment matters only where it ends the run.
+        segments = n_segments if end == n_places - 1 else n_segments - 1
+        for start in range(end if segments > 1 else 1):
+            rows, terms = 0, 0.0
+            for k in range(before.shape[1]):
+                count = before[end, k] - before[start, k]
+                rows, terms = rows + count, terms + n_log_n[count]
+            cost[start] = n_log_n[rows] - terms
+        least[0, end], starts[0, end] = cost[0], 0
+        for segment in range(1, segments):
+            least[segment, end] = math.inf
+            for start in range(segment, end):
+                total = least[segment - 1, start] + cost[start]
+                if total < least[segment, end] - slack:
+                    least[segment, end], starts[segment, end] = total, start

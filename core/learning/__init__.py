@@ -1,0 +1,1 @@
+"""From integer codes to a grown and a pruned tree."""

@@ -1,0 +1,95 @@
+"""The Python interface: read a table, train a model, predict, save and load."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from gainly.core import files, limits
+from gainly.core.errors import counted, naming
+from gainly.core.fitting import fit, usable_rows
+from gainly.core.model_file import Learned, model_json, parse_model
+from gainly.core.predicting import predict, read_for, tested_table
+from gainly.core.preparing.advice import advise
+from gainly.core.reading.frames import names_of, table_of_frame
+from gainly.core.reading.grid import check_size
+from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
+from gainly.core.recipe import Read, Recipe
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
+
+
+class Model:
+    """A pruned tree with all it needs to predict from raw values. Make one with `train` or `Model.load`."""
+
+    def __init__(self, learned: Learned) -> None:
+        self._learned = learned
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.recipe.target!r} with {counted(self._learned.tree.n_leaves, 'leaf', 'leaves')}>"
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe, with the edges and fills that it learned."""
+        return self._learned.recipe
+
+    @property
+    def classes(self) -> list[str]:
+        """The classes, in order of first appearance in the training table."""
+        return list(self._learned.classes)
+
+    def read_table(self, path: files.FilePath) -> pd.DataFrame:
+        """Read a file with the training table's names and types."""
+        sheet, table = read_for(self._learned, Source.at(path))
+        _warn(sheet.warnings)
+        return table.frame()
+
+    def predict(self, table: pd.DataFrame) -> "pd.Series[str]":
+        """One label per row. The table needs only the columns that the tree tests."""
+        predicted = predict(self._learned, tested_table(self._learned, table))
+        _warn(predicted.warnings)
+        labels = pd.array(self.classes, dtype="str").take(predicted.routes.predicted)
+        return pd.Series(labels, index=table.index, name="prediction")
+
+    def predict_proba(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The share of each class, one column per class."""
+        predicted = predict(self._learned, tested_table(self._learned, table), shares=True)
+        _warn(predicted.warnings)
+        return pd.DataFrame(predicted.routes.shares, index=table.index, columns=self.classes)
+
+    def save(self, path: files.FilePath) -> None:
+        files.write_whole(path, model_json(self._learned))
+
+    @classmethod
+    def load(cls, path: files.FilePath) -> "Model":
+        return cls(load_learned(path))
+
+
+def load_learned(path: files.FilePath) -> Learned:
+    with naming(Path(path).name):
+        return parse_model(files.read_bytes(path, limits.MODEL_BYTES))
+
+
+def read_table(path: files.FilePath, recipe: Recipe | None = None) -> pd.DataFrame:
+    """Read any supported file. Categories come as pandas categoricals; row rules are left to `train`."""
+    sheet = read_sheet(Source.at(path), recipe.read if recipe else Read())
+    _warn(sheet.warnings)
+    frame = typed_table(sheet, typings_of(recipe, list(sheet.columns))).frame()
+    if sheet.decimal != ".":
+        frame.attrs["decimal"] = sheet.decimal
+    return frame
+
+
+def train(table: pd.DataFrame, recipe: Recipe) -> Model:
+    """Learn from all the rows that the recipe's row rules keep. Its `evaluate` part plays no role here."""
+    names = names_of(table)
+    check_size(len(table), len(names))
+    typed = table_of_frame(table, names, typings_of(recipe, names))
+    kept = usable_rows(typed, recipe)
+    fitted = fit(typed, kept.rows, recipe)
+    _warn([*kept.warnings(), *(advice.message for advice in advise(typed, recipe)), *fitted.warnings])
+    return Model(fitted.learned)

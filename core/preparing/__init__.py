@@ -1,0 +1,1 @@
+"""From a table and a recipe to rows and integer codes."""

@@ -1,0 +1,175 @@
+"""Things about a table that its owner would want to know, each with the change that mends it."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.errors import counted, listed, quoted
+from gainly.core.preparing.rows import feature_names
+from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, parse_numbers
+from gainly.core.reading.table import Column, Table, Text, as_text
+from gainly.core.recipe import Key, Recipe, declared_type, rule_for
+
+_IDENTIFIER_ROWS = 5  # In fewer rows, all-distinct values say nothing.
+_CONTINUOUS_VALUES = 20
+_FEW_WORDS = 5
+_NUMBER_WITH_UNIT = re.compile(r"([$€£¥]?) ?[-+−]?\d[\d.,' \xa0]*?\s?([^\d\s.,-]{0,8})")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|合计|总计", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Advice:
+    message: str
+    remedy: str  # the words on the button
+    changes: dict[Key, Any]
+
+
+def rule_change(recipe: Recipe, name: str, **keys: object) -> dict[Key, Any]:
+    """Set keys of a column's own rule. None unsets one."""
+    rule = {key: value for key, value in (rule_for(recipe, name).as_dict() | keys).items() if value is not None}
+    if name not in recipe.columns and (rule.get("groups") or rule.get("type") == "category"):
+        rule = {key: value for key, value in rule.items() if key not in ("edges", "bins")}
+    return {("columns", name): rule}
+
+
+def _is_identifier(column: Column) -> bool:
+    values = column.codes if isinstance(column, Text) else column
+    top = values[:16].tolist()
+    if len(values) < _IDENTIFIER_ROWS or len(set(top)) < len(top):
+        return False
+    if isinstance(column, Text):
+        return bool(values.min() >= 0 and column.counts().max() == 1)
+    whole = np.all(values == np.floor(values))
+    return bool(whole and float(values.max()) - float(values.min()) == len(values) - 1 and len(pd.unique(values)) == len(values))
+
+
+def identifiers(table: Table, recipe: Recipe) -> list[str]:
+    """Features of all-distinct text or of consecutive integers, unless nothing else would be left."""
+    names = feature_names(table, recipe)
+    found = [name for name in names if _is_identifier(table.columns[name])]
+    return found if len(found) < len(names) else []
+
+
+def loosely(label: str) -> str:
+    """A label without what people vary by accident: letter case, width, a final full stop, a trailing .0."""
+    text = unicodedata.normalize("NFKC", label).casefold().rstrip(". ")
+    return re.sub(r"(?<=\d)\.0+$", "", text) or label
+
+
+def merging(recipe: Recipe, name: str, into: Mapping[str, str]) -> dict[Key, Any]:
+    """The change that makes each key of `into` count as its value."""
+    groups = {group: list(values) for group, values in rule_for(recipe, name).groups.items()}
+    for stray, usual in into.items():
+        groups = {group: [value for value in values if value != stray] for group, values in groups.items()}
+        group = next((group for group, values in groups.items() if usual in values), usual)
+        groups.setdefault(group, [usual]).append(stray)
+    return rule_change(recipe, name, groups={group: values for group, values in groups.items() if values})
+
+
+def _near_twins(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
+    rule = rule_for(recipe, name)
+    group_of = {value: group for group, values in rule.groups.items() for value in values}
+    alike = defaultdict(list)
+    for label in sorted(counts, key=lambda label: -counts[label]):
+        alike[loosely(label)].append(label)
+    twins = [labels for labels in alike.values() if len({group_of.get(v, rule.rest or v) for v in labels}) > 1]
+    if twins:
+        more = f" (and {counted(len(twins) - 1, 'more set')})" if len(twins) > 1 else ""
+        yield Advice(
+            f"In {quoted(name)}, {listed(twins[0])}{more} differ only by letter case or punctuation, "
+            "yet count as different values.",
+            "Merge them",
+            merging(recipe, name, {stray: labels[0] for labels in twins for stray in labels[1:]}),
+        )
+
+
+def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
+    counts, numeric = column.counts(), ~np.isnan(parse_numbers(column.labels, table.decimal))
+    words = [label for label, number in zip(column.labels, numeric, strict=True) if not number]
+    stray = [word for word in words if word not in MISSING_AMONG_NUMBERS]
+    few = len(stray) <= _FEW_WORDS or counts[~numeric].sum() <= 0.05 * counts.sum()
+    if stray and few and counts[numeric].sum() > counts[~numeric].sum():
+        row = int(np.argmax(column.codes == column.labels.index(stray[0]))) + 1
+        yield Advice(
+            f"{quoted(name)} holds numbers except for {listed(stray)} (first in row {row:,}), so it was read as a category.",
+            "Treat those words as missing",
+            rule_change(recipe, name, missing=[*rule_for(recipe, name).missing, *stray]),
+        )
+    elif stray and len(column.labels) > _FEW_WORDS:
+        matches = [_NUMBER_WITH_UNIT.fullmatch(label) for label in column.labels[:200] if label not in MISSING_AMONG_NUMBERS]
+        if all(matches) and len({match.groups() for match in matches if match}) <= 2:
+            yield Advice(
+                f"{quoted(name)} holds numbers with a unit or an unexpected mark, such as {quoted(stray[0])}, so it "
+                "was read as a category. To use it as a number, write bare numbers in the file.",
+                "Leave it out",
+                {("drop",): [*recipe.drop, name]},
+            )
+
+
+def _about_category(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
+    counts = {label: n for label, n in zip(column.labels, column.counts().tolist(), strict=True) if n}
+    about_numbers = [] if declared_type(recipe, name) else list(_about_numbers_as_text(table, recipe, name, column))
+    yield from about_numbers
+    if about_numbers:
+        return
+    yield from _near_twins(recipe, name, counts)
+    if doubtful := [word for word in MISSING_AMONG_NUMBERS if word in counts]:
+        yield Advice(
+            f"In {quoted(name)}, {listed(doubtful)} counts as a value of its own "
+            f"({counted(sum(counts[word] for word in doubtful), 'row')}). It may mean missing.",
+            "Treat it as missing",
+            rule_change(recipe, name, missing=[*rule_for(recipe, name).missing, *doubtful]),
+        )
+
+
+def looks_continuous(column: Column, decimal: str) -> bool:
+    labels = as_text(column).labels
+    numbers = parse_numbers(labels, decimal)
+    if np.isnan(numbers).any():
+        return False
+    fractional = np.any(numbers != np.floor(numbers)) and len(labels) > max(_FEW_WORDS, len(column) / 2)
+    return bool(fractional or len(labels) > max(_CONTINUOUS_VALUES, np.sqrt(len(column))) or len(labels) > 2.5 * _CONTINUOUS_VALUES)
+
+
+def binning_the_target(recipe: Recipe) -> dict[Key, Any]:
+    return {("columns", recipe.target): {"bins": {"method": "equal_frequency", "count": 3}}}
+
+
+def _about_last_row(table: Table, recipe: Recipe) -> Iterator[Advice]:
+    for column in table.columns.values():
+        if isinstance(column, Text) and (code := column.codes[-1]) >= 0:
+            if _TOTAL.fullmatch(column.labels[code]) and column.counts()[code] == 1:
+                skipped = recipe.read.skip_rows
+                last = max(set(range(1, table.n_rows + len(skipped) + 1)) - set(skipped))
+                message = f"The last row says {quoted(column.labels[code])}. It looks like a row of totals, not data."
+                yield Advice(message, "Skip that row", {("read", "skip_rows"): [*skipped, last]})
+            return
+
+
+def advise(table: Table, recipe: Recipe) -> Sequence[Advice]:
+    advice = list(_about_last_row(table, recipe))
+    flagged = identifiers(table, recipe)
+    for name in flagged:
+        advice.append(
+            Advice(
+                f"{quoted(name)} looks like an identifier: it has {table.n_rows:,} distinct values in "
+                f"{table.n_rows:,} rows. A tree can memorise it, and learns nothing from it.",
+                "Leave it out",
+                {("drop",): [*recipe.drop, name]},
+            )
+        )
+    target, target_rule = table.columns[recipe.target], rule_for(recipe, recipe.target)
+    if not target_rule.is_binned and not target_rule.is_grouped and looks_continuous(target, table.decimal):
+        message = f"The target {quoted(recipe.target)} looks continuous: each of its numbers counts as a class."
+        advice.append(Advice(message, "Cut it into three classes", binning_the_target(recipe)))
+    for name in [*feature_names(table, recipe), recipe.target]:
+        column = table.columns[name]
+        if isinstance(column, Text) and name not in flagged:
+            advice += _about_category(table, recipe, name, column)
+    return advice

@@ -1,0 +1,136 @@
+"""Find bin edges, and apply them. Bins are right-closed, and the outer two are open-ended."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from gainly.core import limits
+from gainly.core.arrays import Floats, Ints, Numbers
+from gainly.core.information import class_counts, entropy, information, n_log_n
+from gainly.core.kernels.layout import TIE
+from gainly.core.kernels.segment import best_segments
+from gainly.core.numbers import spelled
+from gainly.core.recipe import Bins
+
+MOST_PLACES = 4_000  # `best` is exact up to this many places to cut.
+_MOST_STEPS = 2e9  # With many bins or classes it takes fewer places, to stay within seconds.
+_EDGES_TO_COMPARE = 8  # Up to here, comparing with each edge is quicker than searching among them.
+
+
+def bin_labels(edges: Sequence[float]) -> tuple[str, ...]:
+    """Each edge is spelled in full, so the edge shown is the edge used."""
+    bounds = ["-inf", *map(spelled, edges), "inf"]
+    return tuple(f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(bounds))
+
+
+def bin_codes(numbers: Numbers, edges: Sequence[float]) -> Ints:
+    """Each number's bin; a missing one gets the code after the last bin."""
+    whole = numbers.dtype.kind != "f"
+    codes: Ints
+    if 0 < len(edges) <= _EDGES_TO_COMPARE:
+        bounds = [math.floor(edge) if whole else edge for edge in edges]
+        codes = (numbers > bounds[0]).view(np.uint8)
+        for bound in bounds[1:]:
+            codes += (numbers > bound).view(np.uint8)
+    else:
+        codes = np.searchsorted(edges, numbers)
+    if not whole:
+        codes[np.isnan(numbers)] = len(edges) + 1
+    return codes
+
+
+def rounded(number: float) -> float:
+    return float(f"{number:.12g}")
+
+
+def midpoint(below: float, above: float) -> float:
+    """A cut between two values, as short as rounding allows."""
+    middle = below / 2 + above / 2
+    return next(cut for cut in (rounded(middle), middle, below) if below <= cut < above)
+
+
+def best_cuts(counts: Ints, n_segments: int) -> list[int]:
+    """The places, as numbers of values below, that cut `counts` (values, C) with the highest gain."""
+    n_segments = min(n_segments, len(counts))
+    before = np.vstack([np.zeros((1, counts.shape[1]), np.int64), np.cumsum(counts, axis=0)])
+    starts = np.zeros((n_segments, len(before)), np.int64)
+    best_segments(before, n_log_n(int(counts.sum())), starts)
+    cuts = [len(counts)]
+    for segment in range(n_segments - 1, 0, -1):
+        cuts.append(int(starts[segment, cuts[-1]]))
+    return cuts[:0:-1]
+
+
+def best_cuts_within_reach(counts: Ints, n_segments: int) -> tuple[list[int], bool]:
+    """The same for any number of values. Also returns whether the places had to be thinned."""
+    most = min(MOST_PLACES, int(math.sqrt(2 * _MOST_STEPS / (n_segments + 2 * counts.shape[1]))))
+    if n_segments == 2 or len(counts) <= most:
+        return best_cuts(counts, n_segments), False
+    # No best cut lies between two values that hold one and the same class (Fayyad and Irani).
+    only_class = np.where(np.count_nonzero(counts, axis=1) == 1, counts.argmax(axis=1), -1)
+    places = np.flatnonzero((only_class[1:] != only_class[:-1]) | (only_class[1:] < 0)) + 1
+    thinned = len(places) > most
+    if thinned:
+        places = places[np.linspace(0, len(places) - 1, most).round().astype(int)]
+    merged = np.add.reduceat(counts, np.concatenate([[0], places]), axis=0)
+    return [int(places[cut - 1]) for cut in best_cuts(merged, n_segments)], thinned
+
+
+def _mdl_cuts(counts: Ints) -> list[int]:
+    """Fayyad and Irani: keep making the best cut while its gain pays for describing it."""
+    cuts, pending = [], [(0, len(counts))]
+    while pending:
+        low, high = pending.pop()
+        if high - low < 2:
+            continue
+        total, left = counts[low:high].sum(axis=0), np.cumsum(counts[low : high - 1], axis=0)
+        n = int(total.sum())
+        gains = (information(total) - information(left) - information(total - left)) / n
+        best = int(np.argmax(gains >= gains.max() - TIE))
+        whole, *sides = (np.count_nonzero(part) * entropy(part) for part in (total, left[best], total - left[best]))
+        delta = math.log2(3 ** int(np.count_nonzero(total)) - 2) - (whole - sum(sides))
+        if gains[best] > max((math.log2(n - 1) + delta) / n, TIE):
+            cuts.append(low + best + 1)
+            pending += [(low, cuts[-1]), (cuts[-1], high)]
+    return sorted(cuts)
+
+
+@dataclass(frozen=True)
+class Found:
+    edges: tuple[float, ...]
+    note: str | None = None  # Completes a sentence that starts with the column's name.
+
+
+def _unsupervised_edges(numbers: Floats, values: Floats, bins: Bins) -> Iterable[float]:
+    shares = np.arange(1, bins.count) / bins.count
+    if bins.method == "equal_width":
+        return map(rounded, values[0] * (1 - shares) + values[-1] * shares)
+    # An edge on the highest value would leave the last bin empty, so it moves to the value before.
+    edges = (rounded(quantile) for quantile in np.quantile(numbers, shares))
+    return (edge if edge < values[-1] else float(values[-2]) for edge in edges)
+
+
+def find_edges(numbers: Numbers, classes: Ints, bins: Bins) -> Found:
+    known = ~np.isnan(numbers)
+    numbers, classes = numbers[known].astype(np.float64), classes[known]
+    values, codes = np.unique(numbers, return_inverse=True)
+    thinned = False
+    edges: Iterable[float] = ()
+    if len(values) > 1 and bins.method in ("equal_width", "equal_frequency"):
+        edges = _unsupervised_edges(numbers, values, bins)
+    elif len(values) > 1:
+        counts = class_counts(codes, len(values), classes, int(classes.max()) + 1)
+        cuts, thinned = (_mdl_cuts(counts), False) if bins.method == "mdl" else best_cuts_within_reach(counts, bins.count)
+        edges = (midpoint(float(values[cut - 1]), float(values[cut])) for cut in cuts)
+    merged = tuple(sorted(set(edges)))
+    limits.BINS.check(len(merged) + 1, "The binning")
+    if thinned:
+        return Found(merged, "too many distinct values to try every cut, so the candidates were thinned evenly")
+    if bins.method == "mdl":
+        return Found(merged, None if merged else "no cut gains enough to pay for itself, so there is one bin")
+    made = "1 bin was" if not merged else f"{len(merged) + 1} bins were"
+    fewer = f"{made} made instead of {bins.count}, because many rows share a value"
+    return Found(merged, fewer if len(merged) + 1 < bins.count else None)

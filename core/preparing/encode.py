@@ -1,0 +1,148 @@
+"""Encode the training rows as integers, one column at a time, and lay them out for the kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from gainly.core import limits
+from gainly.core.arrays import Floats, Ints
+from gainly.core.errors import quoted
+from gainly.core.information import n_log_n
+from gainly.core.kernels.layout import EPSILON, Bins, Codes, Data
+from gainly.core.kernels.pack import pack_rows
+from gainly.core.memo import Memo
+from gainly.core.preparing.features import Feature, learn_feature
+from gainly.core.preparing.rows import feature_names
+from gainly.core.progress import Progress
+from gainly.core.reading.table import Column, Table
+from gainly.core.recipe import Recipe, rule_for
+
+MANY_VALUED_SHARE = 0.3  # To J48, a category with this many values per row is many-valued.
+_MOST_BIN_CLASS_PAIRS = 20_000_000  # Past this, columns are sorted at each node instead of counted.
+_ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess only makes counting quicker.
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    feature: Feature
+    codes: Ints
+    numbers: Floats = field(default_factory=lambda: np.empty(0))  # ascending, if the feature has thresholds
+
+    @property
+    def n_values(self) -> int:
+        return len(self.numbers) if self.feature.has_thresholds else len(self.feature.values)
+
+    @property
+    def nbytes(self) -> int:
+        return self.codes.nbytes + self.numbers.nbytes + 80 * len(self.feature.values)
+
+
+def shrunk(codes: Ints) -> Ints:
+    return codes if codes.dtype == np.uint8 else codes.astype(np.uint8 if codes.max(initial=0) < 256 else np.int32)
+
+
+def encode_column(recipe: Recipe, name: str, column: Column, classes: Ints) -> Encoded:
+    feature = learn_feature(recipe, name, column, classes)
+    if not feature.has_thresholds:
+        return Encoded(feature, shrunk(feature.codes(column)))
+    numbers = feature.numbers(column)
+    codes, values = pd.factorize(numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers, sort=True)
+    codes[codes < 0] = len(values)
+    return Encoded(feature, shrunk(codes), values.astype(np.float64))
+
+
+def lay_out(columns: Sequence[Encoded], n_rows: int, n_classes: int) -> Codes:
+    n_values = np.array([column.n_values for column in columns], np.int64)
+    narrow = np.array([column.codes.dtype == np.uint8 for column in columns], bool)
+    narrow &= np.cumsum((n_values + 1) * narrow) * n_classes <= _MOST_BIN_CLASS_PAIRS
+    slot = np.where(narrow, np.cumsum(narrow) - 1, ~(np.cumsum(~narrow) - 1))
+    blocks = np.empty((narrow.sum(), n_rows), np.uint8), np.empty(((~narrow).sum(), n_rows), np.int32)
+    for column, place in zip(columns, slot.tolist(), strict=True):
+        blocks[place < 0][max(place, ~place)] = column.codes
+    return Codes(
+        *blocks,
+        slot,
+        n_values,
+        np.array([column.feature.has_thresholds for column in columns], bool),
+        np.concatenate([np.empty(0), *(column.numbers for column in columns)]),
+        np.cumsum([0, *(len(column.numbers) for column in columns)]),
+    )
+
+
+def _bins(codes: Codes) -> Bins:
+    narrow, n_rows = codes.slot >= 0, codes.narrow.shape[1]
+    start = np.concatenate([[0], np.cumsum((codes.n_values + 1) * narrow)]).astype(np.int64)
+    sample = codes.narrow[:, :: max(1, n_rows // _ROWS_SAMPLED)]
+    skipped = [int(np.bincount(own).argmax()) for own in sample]
+    size = sum(np.count_nonzero(own != code if code else own) for own, code in zip(codes.narrow, skipped, strict=True))
+    commonest = np.zeros(len(narrow), np.int64)
+    commonest[narrow] = skipped
+    bins = Bins(start, commonest, np.zeros(n_rows + 1, np.int64), np.empty(size, np.uint32))
+    pack_rows(codes.narrow, start[:-1][narrow], commonest[narrow], bins.row_start, bins.of_rows)
+    return bins
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The training rows, ready for the kernels."""
+
+    rows: Ints  # their positions in the table
+    target: Feature  # its values are the classes
+    features: tuple[Feature, ...]
+    data: Data
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n))
+
+    def codes_of(self, column: int) -> Ints:
+        slot = self.data.codes.slot[column]
+        codes: Ints = self.data.codes.narrow[slot] if slot >= 0 else self.data.codes.wide[~slot]
+        return codes
+
+    def numbers_of(self, column: int) -> Floats:
+        start = self.data.codes.value_start
+        return self.data.codes.values[start[column] : start[column + 1]]
+
+
+def _own_rows(table: Table, name: str, rows: Ints) -> Column:
+    return table.columns[name] if len(rows) == table.n_rows else table.columns[name][rows]
+
+
+def encode_target(table: Table, rows: Ints, recipe: Recipe) -> Encoded:
+    """The classes, in order of first appearance."""
+    column = _own_rows(table, recipe.target, rows)
+    feature = learn_feature(recipe, recipe.target, column, None)
+    labels = feature.labels(column)
+    feature = replace(feature, values=labels.in_order_of_appearance())
+    return Encoded(feature, labels.positions_in(feature.values, -1, -1))
+
+
+def assemble(rows: Ints, target: Encoded, columns: Sequence[Encoded]) -> Dataset:
+    for column in columns:
+        if column.n_values * target.n_values > limits.VALUE_CLASS_PAIRS.most:
+            raise limits.VALUE_CLASS_PAIRS.error(f"The column {quoted(column.feature.name)}")
+    codes = lay_out(columns, len(rows), target.n_values)
+    many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * len(rows) - codes.n_values > EPSILON)
+    many_valued &= not many_valued.all()
+    data = Data(codes, _bins(codes), target.codes, target.n_values, many_valued, n_log_n(len(rows)))
+    return Dataset(rows, target.feature, tuple(column.feature for column in columns), data)
+
+
+def encode(table: Table, rows: Ints, recipe: Recipe, memo: Memo, progress: Progress) -> Dataset:
+    """`memo` must already stand for the table, the rows and the target's rule."""
+    target = memo.get("target", lambda: encode_target(table, rows, recipe))
+    names, columns = feature_names(table, recipe), []
+    others = ("other_columns", recipe.other_columns and recipe.other_columns.model_dump_json())
+
+    def encode_one(name: str) -> Encoded:
+        progress(len(columns) / len(names), "Encoding the columns")
+        return encode_column(recipe, name, _own_rows(table, name, rows), target.codes)
+
+    for name in names:
+        rule = rule_for(recipe, name).model_dump_json() if name in recipe.columns else others
+        columns.append(memo.get(("column", name, rule), partial(encode_one, name)))
+    return assemble(rows, target, columns)

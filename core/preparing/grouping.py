@@ -1,0 +1,46 @@
+"""Suggest groups for a category's values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gainly.core.arrays import Ints
+from gainly.core.preparing.binning import best_cuts_within_reach
+
+Groups = dict[str, list[str]]
+
+
+def free_name(wanted: str, taken: Sequence[str]) -> str:
+    """A group name that will not merge with a value or another group by accident."""
+    names = (wanted if n == 1 else f"{wanted} ({n})" for n in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+def merge_rare(values: Sequence[str], counts: Ints, fewer_than: int) -> Groups:
+    """One group of the values with fewer rows than this. `counts` is (values, C)."""
+    rare = [value for value, rows in zip(values, counts.sum(axis=1), strict=True) if rows < fewer_than]
+    return {free_name("rare", values): rare} if len(rare) > 1 else {}
+
+
+def best_groups(values: Sequence[str], counts: Ints, n_groups: int) -> Groups:
+    """Order the values along the first principal component of their class shares, and cut that order.
+
+    With two classes this is the order of one class's share, in which the best groups are known to be runs
+    (Breiman and others), so the result is exact. With more it is the heuristic of Coppersmith and others.
+    """
+    if not len(values):
+        return {}
+    rows = counts.sum(axis=1)
+    centred = counts / rows[:, None] - counts.sum(axis=0) / rows.sum()
+    axis = np.linalg.eigh((centred * rows[:, None]).T @ centred)[1][:, -1]
+    # Values with the same mix belong together, and merging them first keeps thousands of rare ones exact.
+    places, place_of = np.unique((centred @ axis).round(12), return_inverse=True)
+    merged = np.zeros((len(places), counts.shape[1]), np.int64)
+    np.add.at(merged, place_of, counts)
+    group_of = np.searchsorted(best_cuts_within_reach(merged, n_groups)[0], place_of, side="right")
+    groups: Groups = {}
+    for group in np.unique(group_of):
+        members = [values[i] for i in np.argsort(-rows, kind="stable") if group_of[i] == group]
+        name = members[0] if len(members) == 1 else free_name(f"{members[0]} +{len(members) - 1}", values)
+        groups[name] = members
+    return groups

@@ -1,0 +1,157 @@
+"""The rules for cells: trimming, missing markers and what counts as a number.
+
+A file's column is held as its distinct spellings, so each rule runs once per spelling, not once per row.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gainly.core.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.errors import GainlyError, quoted
+from gainly.core.numbers import spelled
+from gainly.core.recipe import ColumnType
+from gainly.core.reading.table import Column, Text, code_type, compacted
+
+ALWAYS_MISSING = ("", "?")
+MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A")
+PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
+
+_SPACES = " \xa0\u2009\u202f'’"
+_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+def clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip(PADDING))
+
+
+def _matches(words: pa.Array, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(words, pattern), dtype=bool)
+
+
+def parse_numbers(words: pa.Array | Sequence[str], decimal: str = ".") -> Floats:
+    """Each word's number, or NaN. Thousands may be grouped with spaces or with the other mark."""
+    words = words if isinstance(words, pa.Array) else pa.array(words, pa.string())
+    if not _matches(words, r"^\d+$" if decimal == "," else _PLAIN).all():
+        grouping = "." if decimal == "," else ","
+        words = pc.replace_substring(words, "−", "-")
+        grouped = _matches(words, rf"^[+-]?[1-9]\d{{0,2}}([{grouping}{_SPACES}]\d{{3}})+([{decimal}]\d*)?$")
+        words = pc.if_else(grouped, pc.replace_substring_regex(words, f"[{grouping}{_SPACES}]", ""), words)
+        if decimal == ",":
+            words = pc.replace_substring(pc.replace_substring(words, ".", "!"), ",", ".")
+        words = pc.if_else(_matches(words, _PLAIN), words, "nan")
+    numbers = np.array(pc.cast(words, pa.float64()))
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A column as it was written: `codes` index the distinct, trimmed `spellings`, each of which is used."""
+
+    codes: Ints
+    spellings: pa.Array
+    is_category: bool = False  # The file itself says so.
+
+    @classmethod
+    def of(cls, codes: Ints, spellings: pa.Array | Sequence[str]) -> "Cells":
+        words = spellings if isinstance(spellings, pa.Array) else pa.array(spellings, pa.string())
+        words = pc.utf8_trim(words.cast(pa.string()).fill_null(""), PADDING)
+        if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
+            words = pa.array([clean(word) for word in words.to_pylist()], pa.string())
+        merged = words.dictionary_encode()
+        return cls(np.asarray(merged.indices).astype(code_type(len(words))).take(codes), merged.dictionary)
+
+    @classmethod
+    def from_arrow(cls, column: pa.ChunkedArray) -> "Cells":
+        encoded = pc.dictionary_encode(column).combine_chunks()
+        words = pa.concat_arrays([encoded.dictionary.cast(pa.string()), pa.array([""], pa.string())])
+        codes = encoded.indices.cast(pa.int32()).fill_null(len(words) - 1)
+        return cls.of(np.asarray(codes), words)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Ints | Flags | slice) -> "Cells":
+        codes = self.codes[rows]
+        used = np.zeros(len(self.spellings), bool)
+        used[codes] = True
+        renumbered = (np.cumsum(used) - 1).astype(codes.dtype)
+        return replace(self, codes=renumbered.take(codes), spellings=self.spellings.filter(used))
+
+    @property
+    def nbytes(self) -> int:
+        return self.codes.nbytes + int(self.spellings.nbytes)
+
+    def word(self, row: int) -> str:
+        return str(self.spellings[int(self.codes[row])].as_py())
+
+    def among(self, words: Iterable[str]) -> Flags:
+        """Which spellings are one of `words`."""
+        return np.asarray(pc.is_in(self.spellings, pa.array(list(words), pa.string())), dtype=bool)
+
+    def empty(self) -> Flags:
+        """Which rows are empty."""
+        return self.among([""]).take(self.codes)
+
+    def is_numeric(self, decimal: str, markers: Iterable[str] = ()) -> bool:
+        missing = self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers))
+        return not missing.all() and not np.isnan(parse_numbers(self.spellings.filter(~missing), decimal)).any()
+
+
+@dataclass(frozen=True)
+class Typing:
+    """How one column's cells are to be read."""
+
+    type: ColumnType | None = None  # None leaves it to the cells.
+    markers: tuple[str, ...] = ()  # Missing, beside the empty cell and "?".
+    settled: bool = False  # The training table has decided whether NA is missing here.
+
+
+def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:
+    """Blank the numbers, such as -999, that stand for missing."""
+    candidates = [marker for marker in markers if marker[-1:].isdigit()]
+    marked = np.isin(numbers, parse_numbers(candidates)) if candidates else None
+    return numbers if marked is None or not marked.any() else np.where(marked, np.nan, numbers)
+
+
+def typed(cells: Cells, typing: Typing, decimal: str, place: Callable[[int], str]) -> Column:
+    """Turn cells into numbers or categories. `place` names a row's cell in a message."""
+    missing = cells.among((*ALWAYS_MISSING, *typing.markers))
+    maybe_missing = missing | cells.among(MISSING_AMONG_NUMBERS)
+    numbers = np.full(len(missing), np.nan)
+    numbers[~maybe_missing] = parse_numbers(cells.spellings.filter(~maybe_missing), decimal)
+    words = np.isnan(numbers) & ~maybe_missing
+    if typing.type == "number" and words.any():
+        row = int(np.argmax(words.take(cells.codes)))
+        raise GainlyError(
+            f"{place(row)} holds {quoted(cells.word(row))}, but the column must hold numbers. "
+            "Correct the cell, or add it to the missing markers."
+        )
+    all_numbers = not words.any() and (missing.all() or not maybe_missing.all())
+    if typing.type == "number" or (typing.type is None and all_numbers and not cells.is_category):
+        return compacted(without_markers(numbers, typing.markers)).take(cells.codes)
+    if all_numbers and not typing.settled:
+        missing = maybe_missing
+    labels = zip(cells.spellings.to_pylist(), missing.tolist(), strict=True)
+    return Text(cells.codes, ()).relabelled(None if gone else label for label, gone in labels)
+
+
+def cells_of_series(series: "pd.Series[str]") -> Cells:
+    """The cells of a DataFrame's column that is not of a numeric type."""
+    codes, values = pd.factorize(series)
+    declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
+    words = [spell_value(value) for value in values.tolist()]
+    return replace(Cells.of(codes, [*words, ""] if (codes < 0).any() else words), is_category=declared)
+
+
+def spell_value(value: object) -> str:
+    """A typed value of a workbook or DataFrame, as it would stand in a CSV file."""
+    if isinstance(value, float):
+        return spelled(value)
+    return "" if value is None else str(value)

@@ -1,0 +1,120 @@
+"""Read CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import chardet
+import clevercsv
+import numpy as np
+import pyarrow as pa
+
+from gainly.core import limits
+from gainly.core.errors import GainlyError, quoted
+from gainly.core.reading.grid import (
+    Grid,
+    Row,
+    check_size,
+    grid_of_rows,
+    parse_regular,
+    skip_titles,
+    without_empty_rows,
+)
+from gainly.core.recipe import Read
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+SEPARATORS = (",", ";", "\t", "|")
+
+_SAMPLE_LINES = 40
+_SAMPLE_CHARACTERS = 20_000
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+csv.field_size_limit(limits.BYTES.most)
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the text and the encoding used."""
+    encoding = encoding or chardet.detect(
+        content, max_bytes=max(len(content), 1), include_encodings=ENCODINGS, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise GainlyError(
+            "This is not a table: it holds binary data, as a picture does. "
+            "Choose a CSV, TSV, Excel, Parquet or ARFF file."
+        )
+    try:
+        return content.decode(encoding).removeprefix("\ufeff"), encoding
+    except LookupError as error:
+        raise GainlyError(f"There is no encoding {quoted(encoding)}. Try utf-8.") from error
+    except ValueError as error:
+        raise GainlyError(
+            f"The file is not valid {encoding} text ({error}). Set its encoding, or save it as UTF-8."
+        ) from error
+
+
+def _sniff_separator(text: str, header_row: int | None) -> str:
+    lines = [line for line in _LINE.findall(text[:_SAMPLE_CHARACTERS]) if line.strip()]
+    whole = lines[:-1] if len(text) > _SAMPLE_CHARACTERS and len(lines) > 1 else lines
+    sample = whole[min(header_row or 1, len(whole)) - 1 :][:_SAMPLE_LINES]
+    # A separator stands on most lines; one that does not is part of some cell.
+    possible = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in sample) >= len(sample)]
+    if len(possible) > 1:
+        in_first_row = next(line for line in sample if any(mark in line for mark in possible)) if sample else ""
+        possible = [mark for mark in possible if mark in in_first_row] if "," not in in_first_row else possible
+    if len(possible) > 1:
+        with suppress(clevercsv.exceptions.Error):
+            dialect = clevercsv.Detector().detect("".join(sample), delimiters=possible, method="consistency")
+            if dialect and dialect.delimiter in possible:
+                return str(dialect.delimiter)
+    return possible[0] if possible else ","
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    """Parse leniently, but never let a stray quote swallow the lines after it."""
+    held: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for match in _LINE.finditer(text):
+            held.append(match.group())
+            yield held[-1]
+
+    line = 1
+    for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):
+        if len(held) > 1:
+            unpadded = re.sub(rf'" +(?={re.escape(separator)}|[\r\n]|$)', '"', "".join(held))
+            try:
+                next(csv.reader(io.StringIO(unpadded), delimiter=separator, skipinitialspace=True, strict=True))
+            except csv.Error as error:
+                raise GainlyError(
+                    f"On line {line} a quote opens and does not close. Close it, or remove it."
+                ) from error
+        yield line, cells
+        line += len(held)
+        held.clear()
+
+
+def _regular_grid(text: str, separator: str, first: Row) -> Grid | None:
+    """The quick way, for the usual file without quotes in its body and with rows of one length."""
+    lines = _LINE.finditer(text)
+    opening = next(match for number, match in enumerate(lines, 1) if number == first[0])
+    plain_header = re.sub(r'"([^"]*)"', r"\1", opening.group())
+    if text.find('"', opening.end()) >= 0 or plain_header.rstrip("\r\n").split(separator) != list(first[1]):
+        return None
+    check_size(max(text.count("\n"), text.count("\r")) - first[0], len(first[1]))
+    try:
+        columns = parse_regular(text[opening.start() :].encode(), len(first[1]), separator)
+    except pa.ArrowInvalid:
+        return None
+    return without_empty_rows(Grid(columns, first[0] + np.arange(len(columns[0]))))
+
+
+def read_delimited(text: str, read: Read) -> Grid:
+    separator = read.separator or _sniff_separator(text, read.header_row)
+    limits.ROWS.check(max(text.count("\n"), text.count("\r")) - 1, "The table")
+    first, others, warnings = skip_titles(_rows(text, separator), read.header_row)
+    check_size(1, len(first[1]))
+    grid = _regular_grid(text, separator, first) or grid_of_rows(first, others)
+    return replace(grid, separator=separator, warnings=warnings)

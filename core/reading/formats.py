@@ -1,0 +1,123 @@
+"""Tell a file's format by its content, and read it into a grid of cells."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+
+import arff
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+import python_calamine
+
+from gainly.core import limits
+from gainly.core.errors import GainlyError, listed, quoted
+from gainly.core.reading.cells import Cells, spell_value
+from gainly.core.reading.delimited import decode, read_delimited
+from gainly.core.reading.grid import Grid, check_size, grid_of_rows, skip_titles
+from gainly.core.recipe import Read
+
+_ARFF_OPENING = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
+
+
+def _gunzip(content: bytes) -> bytes:
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.BYTES.most + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise GainlyError(f"The gzip file is cut off or damaged ({error}). Fetch or pack it again.") from error
+    limits.BYTES.check(len(content), "The unpacked file")
+    return content
+
+
+def _check_workbook_size(content: bytes) -> None:
+    """calamine makes room for the whole rectangle of a sheet, however few of its cells are filled."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        limits.BYTES.check(sum(member.file_size for member in archive.infolist()), "The unpacked workbook")
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                rows, columns = 0, 0
+                for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', archive.read(name)):
+                    letters = cell[1].rjust(3, b"@")
+                    number = (letters[0] - 64) * 676 + (letters[1] - 64) * 26 + letters[2] - 64
+                    rows, columns = max(rows, int(cell[2])), max(columns, number)
+                limits.WORKBOOK_CELLS.check(rows * columns, "The workbook")
+
+
+def _spell_workbook_cell(value: object) -> str:
+    if isinstance(value, float):
+        value = float(f"{value:.15g}")  # A spreadsheet shows, and exports, 15 digits.
+    return str(value).upper() if isinstance(value, bool) else spell_value(value)
+
+
+def _read_workbook(content: bytes, read: Read) -> Grid:
+    try:
+        if content.startswith(b"PK"):
+            _check_workbook_size(content)
+        workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = tuple(name for name in workbook.sheet_names if workbook.get_sheet_by_name(name).height)
+        if not sheets:
+            raise GainlyError("The workbook is empty. Choose one with a header and at least one row.")
+        if read.sheet and read.sheet not in sheets:
+            raise GainlyError(f"The workbook has no sheet {quoted(read.sheet)}. It has {listed(sheets)}.")
+        name = read.sheet or sheets[0]
+        sheet = workbook.get_sheet_by_name(name)
+        top = sheet.start[0] if sheet.start else 0
+        values = sheet.to_python()
+    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise GainlyError(
+            f"This is not a workbook that can be read ({error}). Unpack it, or save the table as CSV."
+        ) from error
+    rows = ((line, [_spell_workbook_cell(value) for value in row]) for line, row in enumerate(values, top + 1))
+    first, others, warnings = skip_titles(rows, read.header_row)
+    if len(sheets) > 1 and not read.sheet:
+        warnings += (f"Read the sheet {quoted(name)}. The workbook also has {listed(sheets[1:])}.",)
+    return replace(grid_of_rows(first, others), kind="workbook", sheets=sheets, sheet=name, warnings=warnings)
+
+
+def _read_parquet(content: bytes) -> Grid:
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+        check_size(file.metadata.num_rows, file.metadata.num_columns)
+        groups = (file.metadata.row_group(group) for group in range(file.metadata.num_row_groups))
+        limits.BYTES.check(sum(group.total_byte_size for group in groups), "The unpacked file")
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        table = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names).read(names)
+        columns = tuple(Cells.from_arrow(column)[:] for column in table.columns)
+    except (pa.ArrowException, OSError, KeyError) as error:
+        raise GainlyError(
+            f"The Parquet file cannot be read ({error}). It must be whole, and hold plain numbers and text."
+        ) from error
+    return Grid(columns, np.arange(1, table.num_rows + 1), "Parquet", tuple(table.column_names))
+
+
+def _read_arff(text: str) -> Grid:
+    check_size(text.count("\n"), len(re.findall(r"(?im)^\s*@attribute\s", text)))
+    try:
+        document = arff.loads(text.replace("\t", " "))
+    except (arff.ArffException, ValueError) as error:
+        reason = type(error).__name__ if "%" in getattr(error, "message", "").replace("%d", "") else error
+        raise GainlyError(f"The ARFF file cannot be read: {reason} Correct it, or save it as CSV.") from error
+    rows = document["data"]
+    columns = []
+    for position, (_, kind) in enumerate(document["attributes"]):
+        cells = Cells.of(np.arange(len(rows)), [spell_value(row[position]) for row in rows])
+        columns.append(replace(cells, is_category=isinstance(kind, list)))
+    names = tuple(name for name, _ in document["attributes"])
+    return Grid(tuple(columns), np.arange(1, len(rows) + 1), "ARFF", names)
+
+
+def read_grid(content: bytes, read: Read) -> Grid:
+    limits.BYTES.check(len(content), "The file")
+    if content.startswith(b"\x1f\x8b"):
+        content = _gunzip(content)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _read_workbook(content, read)
+    if content.startswith(b"PAR1\x15"):
+        return _read_parquet(content)
+    text, encoding = decode(content, read.encoding)
+    del content
+    grid = _read_arff(text) if _ARFF_OPENING.match(text) else read_delimited(text, read)
+    return replace(grid, encoding=encoding)

@@ -1,0 +1,46 @@
+"""Take any DataFrame as a table, under the same rules for cells as a file."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.errors import GainlyError, listed, quoted
+from gainly.core.reading.cells import Typing, cells_of_series, clean, typed, without_markers
+from gainly.core.reading.table import Column, Table
+
+
+def names_of(frame: pd.DataFrame) -> list[str]:
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
+    names = [clean(str(name)) for name in frame.columns.tolist()]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise GainlyError(f"Several columns are called {listed(twice)}. Rename them.")
+    return names
+
+
+def _column(name: str, series: "pd.Series[Any]", typing: Typing) -> Column:
+    def place(row: int) -> str:
+        return f"In row {row + 1}, the column {quoted(name)}"
+
+    dtype = series.dtype
+    if dtype.kind not in "iuf":
+        return typed(cells_of_series(series), typing, ".", place)
+    if dtype.kind != "f" and isinstance(dtype, np.dtype):
+        return without_markers(np.asarray(series.values), typing.markers)
+    numbers = series.to_numpy(np.float64, na_value=np.nan)
+    if np.isinf(numbers).any():
+        raise GainlyError(f"{place(int(np.isinf(numbers).argmax()))} is infinite. Correct or blank the cell.")
+    return without_markers(numbers, typing.markers)
+
+
+def table_of_frame(frame: pd.DataFrame, names: list[str], typings: Mapping[str, Typing]) -> Table:
+    """The columns that have a typing. Numbers stay numbers, even where a category is asked for."""
+    columns = {
+        name: _column(name, series, typings[name])
+        for name, (_, series) in zip(names, frame.items(), strict=True)
+        if name in typings
+    }
+    return Table(columns, len(frame), decimal=frame.attrs.get("decimal", "."))

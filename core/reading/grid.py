@@ -1,0 +1,139 @@
+"""Find the table among a file's rows: skip titles and empty rows, and refuse rows of the wrong length."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from gainly.core import limits
+from gainly.core.arrays import Ints
+from gainly.core.errors import GainlyError, counted, quoted
+from gainly.core.reading.cells import PADDING, Cells
+
+Row = tuple[int, Sequence[str]]  # A line number, from 1, and the cells that start on it.
+
+_ROWS_INSPECTED = 200
+_BLOCK_BYTES = 1 << 24
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The table's cells. The first row may be a header."""
+
+    columns: tuple[Cells, ...]
+    lines: Ints
+    kind: str = "text"
+    names: tuple[str, ...] | None = None  # Given by formats that keep names apart from the rows.
+    encoding: str | None = None
+    separator: str | None = None
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    limits.COLUMNS.check(n_columns, "The table")
+    limits.ROWS.check(n_rows, "The table")
+    limits.CELLS.check(n_rows * n_columns, "The table")
+
+
+def _extent(cells: Sequence[str]) -> int:
+    """The number of cells, not counting empty ones at the end."""
+    n = len(cells)
+    while n and not cells[n - 1].strip(PADDING):
+        n -= 1
+    return n
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip(PADDING)) for cell in cells)
+
+
+def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Iterator[Row], tuple[str, ...]]:
+    """Return the table's first row, its other non-empty rows, and a warning for what lay above."""
+    filled = (row for row in rows if _extent(row[1]) and row[0] >= (header_row or 0))
+    top = list(islice(filled, _ROWS_INSPECTED))
+    if not top:
+        if header_row:
+            raise GainlyError(f"The header is set to line {header_row}, but the file ends before it.")
+        raise GainlyError("The file is empty. Choose a file with a header and at least one row.")
+    wide = [_filled(cells) > 1 for _, cells in top]
+    if header_row or not any(wide) or (len(top[0][1]) == 1 and len(top[-1][1]) == 1 and 2 * sum(wide) < len(top)):
+        return top[0], chain(top[1:], filled), ()
+
+    def is_title(cells: Sequence[str]) -> bool:
+        # One cell among several can also be a row with missing values, or a header such as ",class".
+        word = "".join(cells).strip(PADDING)
+        indent = next(i for i, cell in enumerate(top[wide.index(True)][1]) if cell.strip(PADDING))
+        return len(cells) == 1 or (_extent(cells) <= indent + 1 and not word.replace(".", "").isdigit())
+
+    start = next(i for i, (_, cells) in enumerate(top) if wide[i] or not is_title(cells))
+    warnings: tuple[str, ...] = ()
+    if start:
+        title = quoted("".join(top[0][1]).strip(PADDING))
+        warnings = (f"Skipped {counted(start, 'line')} above the table, starting with {title}.",)
+    return top[start], chain(top[start + 1 :], filled), warnings
+
+
+def _wrong_length(row: Row, first: Row, width: int) -> GainlyError:
+    found = len(row[1]) if len(row[1]) < width else _extent(row[1])
+    return GainlyError(
+        f"On line {row[0]} there {'is' if found == 1 else 'are'} {counted(found, 'cell')} where the header "
+        f"(line {first[0]}) has {width}. Correct that line, or set the separator or the header's line."
+    )
+
+
+def parse_regular(content: bytes, width: int, separator: str) -> tuple[Cells, ...]:
+    """Parse UTF-8 rows of one length. An empty line gives a row of empty cells."""
+    names = [str(position) for position in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in content, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+    )
+    return tuple(Cells.from_arrow(column) for column in table.columns)
+
+
+def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
+    """Check each row's length against the first row's. Empty cells at the end do not count."""
+    width, needed = len(first[1]), _extent(first[1])
+    check_size(1, width)
+    tidy, lines = io.StringIO(), []
+    writer = csv.writer(tidy)
+    shortest, longest = first, needed
+    for row in chain([first], others):
+        line, cells = row
+        if len(cells) != needed:
+            longest = max(longest, _extent(cells))
+            if longest > width:
+                raise _wrong_length(row, first, width)
+            shortest = row if len(cells) < len(shortest[1]) else shortest
+            cells = [*cells[:width], *[""] * (width - len(cells))]
+        elif needed < width:
+            shortest = row if len(cells) < len(shortest[1]) else shortest
+            cells = [*cells, *[""] * (width - needed)]
+        if len(shortest[1]) < longest:
+            raise _wrong_length(shortest, first, longest)
+        writer.writerow(cells)
+        lines.append(line)
+        if len(lines) % 10_000 == 1:
+            check_size(len(lines), width)
+    try:
+        return Grid(parse_regular(tidy.getvalue().encode(), width, ","), np.array(lines))
+    except pa.ArrowInvalid as error:
+        raise GainlyError(f"A row is longer than {_BLOCK_BYTES:,} bytes. Check the separator.") from error
+
+
+def without_empty_rows(grid: Grid) -> Grid:
+    empty = np.ones(len(grid.lines), bool)
+    for column in grid.columns:
+        empty &= column.empty()
+        if not empty.any():
+            return grid
+    return replace(grid, columns=tuple(column[~empty] for column in grid.columns), lines=grid.lines[~empty])

@@ -1,0 +1,98 @@
+"""A typed table: each column is an array of numbers or a `Text`."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.arrays import Flags, Ints, Numbers
+from gainly.core.numbers import spelled
+
+_LARGE_TABLE_CELLS = 5_000_000
+
+
+def code_type(n_labels: int) -> np.dtype[np.signedinteger]:
+    return np.dtype(np.int8 if n_labels < 127 else np.int16 if n_labels < 32_767 else np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A category column: `codes` index `labels`, and -1 is missing."""
+
+    codes: Ints
+    labels: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Ints | slice) -> "Text":
+        return Text(self.codes[rows], self.labels)
+
+    @property
+    def nbytes(self) -> int:
+        return self.codes.nbytes + 80 * len(self.labels)
+
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
+
+    def relabelled(self, labels: Iterable[str | None], missing: str | None = None) -> "Text":
+        """Give each label a new one, merging equals. None is missing; `missing` is what missing becomes."""
+        index: dict[str, int] = {}
+        new = [-1 if label is None else index.setdefault(label, len(index)) for label in (*labels, missing)]
+        return Text(np.array(new, code_type(len(index))).take(self.codes), tuple(index))
+
+    def in_order_of_appearance(self) -> tuple[str, ...]:
+        return tuple(self.labels[code] for code in pd.unique(self.codes).tolist() if code >= 0)
+
+    def positions_in(self, labels: Sequence[str], missing: int, other: int) -> Ints:
+        index = {label: position for position, label in enumerate(labels)}
+        return np.array([*(index.get(label, other) for label in self.labels), missing], np.int32)[self.codes]
+
+
+Column = Numbers | Text
+
+
+def is_missing(column: Column) -> Flags:
+    return column.codes < 0 if isinstance(column, Text) else np.isnan(column)
+
+
+def as_text(column: Column, spellings: Iterable[str] = ()) -> Text:
+    """A column as categories. A number takes the one of `spellings` that equals it, if any does."""
+    if isinstance(column, Text):
+        return column
+    spellings = list(spellings)
+    known = dict(zip(pd.to_numeric(pd.Series(spellings, dtype=object), errors="coerce"), spellings, strict=True))
+    codes, numbers = pd.factorize(column)
+    labels = (known.get(n) or (str(n) if isinstance(n, int) else spelled(n)) for n in numbers.tolist())
+    return Text(codes, ()).relabelled(labels)
+
+
+def compacted(numbers: Numbers) -> Numbers:
+    """Whole numbers in the smallest type that holds them."""
+    if len(numbers) == 0 or not np.all(np.abs(numbers) < 2**53) or np.any(numbers != np.floor(numbers)):
+        return numbers
+    low, high = int(numbers.min()), int(numbers.max())
+    fitting = (t for t in (np.uint8, np.int16, np.int32) if np.iinfo(t).min <= low and high <= np.iinfo(t).max)
+    return numbers.astype(next(fitting, np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: dict[str, Column]
+    n_rows: int
+    key: Hashable = None  # Equal keys mean equal tables, for the memo.
+    decimal: str = "."  # The decimal mark that its file was read with.
+
+    def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
+        """As a DataFrame. Only a large one keeps the small integer types, whose arithmetic can overflow."""
+        positions = np.arange(self.n_rows)[rows]
+        large = len(positions) * len(self.columns) > _LARGE_TABLE_CELLS
+
+        def series(column: Column) -> object:
+            if isinstance(column, Text):
+                return pd.Categorical.from_codes(column.codes, pd.Index(column.labels, dtype="str"))
+            return column if large or column.dtype.kind == "f" else column.astype(np.int64)
+
+        data = {name: series(self.columns[name][rows]) for name in (self.columns if names is None else names)}
+        return pd.DataFrame(data, index=pd.RangeIndex(self.n_rows) if isinstance(rows, slice) and rows == slice(None) else positions)

@@ -1,0 +1,1 @@
+"""How good a recipe is: scores, comparisons and studies."""

@@ -1,0 +1,1 @@
+"""Trees and scores as words, pictures and charts."""
