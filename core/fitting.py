@@ -1,11 +1,10 @@
 """From a table's training rows to a pruned tree, redoing only what the memo does not hold."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.arrays import Ints
+from gainly.core.arrays import Ints, digest_of
 from gainly.core.errors import GainlyError, quoted
 from gainly.core.learning import grow, prune
 from gainly.core.learning.forcing import lost_text
@@ -53,13 +52,19 @@ def usable_rows(table: Table, recipe: Recipe, memo: Memo = FORGETFUL) -> Kept:
     check_columns(recipe, list(table.columns))
     features = feature_names(table, recipe)
     if not features:
-        raise GainlyError(f"No column is left to learn from beside the target {quoted(recipe.target)}. Keep at least one, and check the separator.")
+        raise GainlyError(
+            f"No column is left to learn from beside the target {quoted(recipe.target)}. Keep at least one, and check the separator."
+        )
     if not table.n_rows:
         raise GainlyError("The table has no rows. Give it at least one.")
     kept = kept_rows(table, recipe, features, memo)
-    unlabelled = is_missing(table.columns[recipe.target]).all() and rule_for(recipe, recipe.target).fill is None
+    unlabelled = (
+        is_missing(table.columns[recipe.target]).all() and rule_for(recipe, recipe.target).fill is None
+    )
     if unlabelled:
-        raise GainlyError(f"No row has a value for the target {quoted(recipe.target)}. Choose another target.")
+        raise GainlyError(
+            f"No row has a value for the target {quoted(recipe.target)}. Choose another target."
+        )
     if not len(kept.rows):
         raise GainlyError("Every row has a missing value, so all are dropped. Fill them, or keep such rows.")
     return kept
@@ -79,21 +84,30 @@ def _set_aside(dataset: Dataset, validation: Validation | None) -> tuple[Ints, I
     return growing[np.argsort(classes[growing].astype(np.int16), kind="stable")], np.flatnonzero(held)
 
 
-def fit(table: Table, rows: Ints, recipe: Recipe, memo: Memo = FORGETFUL, progress: Progress = silently) -> Fit:
+def fit(
+    table: Table, rows: Ints, recipe: Recipe, memo: Memo = FORGETFUL, progress: Progress = silently
+) -> Fit:
     """Learn from `rows`, which are ascending and have passed the row rules."""
     target_rule = rule_for(recipe, recipe.target).model_dump_json()
-    memo = memo.under(table.key, hashlib.sha1(rows.tobytes()).digest(), recipe.target, target_rule)
+    memo = memo.under(table.key, digest_of(rows), recipe.target, target_rule)
     shape = recipe.model_dump_json(include={"drop", "columns", "other_columns"})
     dataset = memo.get(("dataset", shape), lambda: encode(table, rows, recipe, memo, progress))
 
     growth, validation = Growth.of(recipe.tree), validation_of(recipe.tree)
     growing, held = _set_aside(dataset, validation)
     if not len(held) and (recipe.tree.stop_early or recipe.tree.prune == "reduced_error"):
-        raise GainlyError("There are no validation rows among the training rows. Raise their share, or pick some.")
-    grown = memo.get(("grown", shape, validation, growth), lambda: grow.grow(dataset, growing, growth, progress))
+        raise GainlyError(
+            "There are no validation rows among the training rows. Raise their share, or pick some."
+        )
+    grown = memo.get(
+        ("grown", shape, validation, growth), lambda: grow.grow(dataset, growing, growth, progress)
+    )
 
     progress(1.0, "Pruning the tree")
-    judged = memo.get(("pruned", shape, recipe.tree), lambda: prune.prune(grown.tree, dataset.data, growing, held, recipe.tree))
+    judged = memo.get(
+        ("pruned", shape, recipe.tree),
+        lambda: prune.prune(grown.tree, dataset.data, growing, held, recipe.tree),
+    )
     types = {name: column_type(recipe, name, column) for name, column in table.columns.items()}
     fixed = learned_recipe(recipe, [*dataset.features, dataset.target], table.decimal)
     learned = Learned(fixed, types, dataset.target, dataset.features, judged.without_pruned())

@@ -23,7 +23,9 @@ def entropy(weights: Numbers) -> float:
     return float(information(weights) / weights.sum()) if weights.sum() > 0 else 0.0
 
 
-def class_counts(codes: Ints, n_codes: int, classes: Ints, n_classes: int, weights: Floats | None = None) -> Numbers:
+def class_counts(
+    codes: Ints, n_codes: int, classes: Ints, n_classes: int, weights: Floats | None = None
+) -> Numbers:
     """The rows, or their weights, per code and class: shape (n_codes, n_classes)."""
     limits.VALUE_CLASS_PAIRS.check(n_codes * n_classes, "A column")
     pairs = codes.astype(np.int64) * n_classes + classes

@@ -30,7 +30,9 @@ class Model:
         self._learned = learned
 
     def __repr__(self) -> str:
-        return f"<Model of {self.recipe.target!r} with {counted(self._learned.tree.n_leaves, 'leaf', 'leaves')}>"
+        return (
+            f"<Model of {self.recipe.target!r} with {counted(self._learned.tree.n_leaves, 'leaf', 'leaves')}>"
+        )
 
     @property
     def recipe(self) -> Recipe:

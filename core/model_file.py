@@ -86,7 +86,9 @@ def _node_entry(learned: Learned, node: int) -> dict[str, Any]:
     if tree.stop[node]:
         return entry | {"stop": Stop(tree.stop[node]).name.lower()}
     feature = learned.features[tree.column[node]]
-    test = {"threshold": float(tree.threshold[node])} if feature.has_thresholds else {"values": feature.values}
+    test = (
+        {"threshold": float(tree.threshold[node])} if feature.has_thresholds else {"values": feature.values}
+    )
     return entry | {"column": feature.name, **test, "children": list(tree.children(node))}
 
 
@@ -127,15 +129,23 @@ def _feature(recipe: Recipe, column: _Column) -> Feature:
 def _check_node(node: _Node, position: int, features: dict[str, Feature], n_classes: int) -> None:
     place = f"node {position}"
     _require(len(node.class_weights) == n_classes, f"{place} does not have one weight per class")
-    _require(abs(sum(node.class_weights) - node.weight) <= 1e-4 * (1 + node.weight), f"the weights of {place} do not add up")
+    _require(
+        abs(sum(node.class_weights) - node.weight) <= 1e-4 * (1 + node.weight),
+        f"the weights of {place} do not add up",
+    )
     if node.column is None:
         _require(not node.children, f"{place} has children but no column")
-        _require(node.stop.upper() in Stop.__members__ and Stop[node.stop.upper()], f"{place} has an unknown stop")
+        _require(
+            node.stop.upper() in Stop.__members__ and Stop[node.stop.upper()], f"{place} has an unknown stop"
+        )
         return
     _require(node.column in features, f"{place} tests the unknown column {quoted(node.column)}")
     feature = features[node.column]
     if feature.has_thresholds:
-        _require(node.threshold is not None and len(node.children) == 2, f"{place} needs a threshold and two children")
+        _require(
+            node.threshold is not None and len(node.children) == 2,
+            f"{place} needs a threshold and two children",
+        )
     else:
         _require(node.values == feature.values, f"the values of {place} are not those of its column")
         _require(len(node.children) == len(feature.values) > 0, f"{place} does not have one child per value")
@@ -146,7 +156,10 @@ def _level_order(nodes: list[_Node]) -> list[_Node]:
     for position in order:
         for child in nodes[position].children:
             _require(child < len(nodes), f"node {position} has a child that does not exist")
-            _require(child not in reached, f"node {child} is reached twice, so the nodes hold a cycle or a shared branch")
+            _require(
+                child not in reached,
+                f"node {child} is reached twice, so the nodes hold a cycle or a shared branch",
+            )
             reached.add(child)
             order.append(child)
     _require(len(order) == len(nodes), "some nodes are not connected to the root")
@@ -171,9 +184,13 @@ def _tree(file: _File, features: dict[str, Feature]) -> Tree:
     limits.DEPTH.check(len(tree.forks_by_level), "The tree")
     for forks in tree.forks_by_level:
         summed = tree.sum_over_children(tree.weight, forks)
-        _require(np.allclose(summed, tree.weight[forks], rtol=0.1), "a node's children do not add up to its weight")
+        _require(
+            np.allclose(summed, tree.weight[forks], rtol=0.1), "a node's children do not add up to its weight"
+        )
     stated = [node.prediction for node in nodes]
-    _require(stated == [file.classes[own] for own in tree.prediction], "a prediction contradicts its class weights")
+    _require(
+        stated == [file.classes[own] for own in tree.prediction], "a prediction contradicts its class weights"
+    )
     return tree
 
 
@@ -188,7 +205,9 @@ def parse_model(content: bytes) -> Learned:
     _require(recipe.target in types, "the target is not among the columns")
     _require(len(set(file.classes)) == len(file.classes), "a class is listed twice")
     dropped = set(recipe.drop)
-    features = {column.name: _feature(recipe, column) for column in file.columns if column.name not in dropped}
+    features = {
+        column.name: _feature(recipe, column) for column in file.columns if column.name not in dropped
+    }
     target = replace(features.pop(recipe.target), values=file.classes)
     _require(not target.has_thresholds, "the target is a number without bins")
     return Learned(recipe, types, target, tuple(features.values()), _tree(file, features))

@@ -47,7 +47,7 @@ class CellEdit(Part):
 
 class Read(Part):
     encoding: str | None = None
-    separator: Annotated[str, Field(pattern=r'^[\t -!#-~]$')] | None = None
+    separator: Annotated[str, Field(pattern=r"^[\t -!#-~]$")] | None = None
     decimal: Literal[".", ","] | None = None
     header_row: Annotated[int, Field(ge=0, le=limits.ROWS.most)] | None = None
     names: tuple[Name, ...] | None = None

@@ -21,9 +21,15 @@ class Codes(NamedTuple):
 
 
 class Bins(NamedTuple):
-    """The narrow columns row by row, without each column's commonest code, which subtraction recovers."""
+    """The narrow columns row by row, for counting them all in one pass.
 
-    start: Ints  # (F + 1,) code k of column j is bin start[j] + k; wide columns have no bins
+    A category with two values and none missing is a flag, and takes one bit. The other columns list their
+    bins, except that of the commonest code, which subtraction recovers.
+    """
+
+    flag: Ints  # (F,) a column's bit, or -1
+    flags: Ints  # (N, words) uint64; flag 64 w + 8 i + j is bit i of byte j of word w
+    start: Ints  # (F + 1,) code k of column j is bin start[j] + k; flags and wide columns have no bins
     commonest: Ints  # (F,)
     row_start: Ints  # (N + 1,)
     of_rows: Ints  # the bins of each row, end to end, uint32

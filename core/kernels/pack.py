@@ -9,9 +9,11 @@ _BLOCK = 128  # Rows turned at a time, so that the buffer stays in the processor
 
 
 @kernel
-def pack_rows(narrow: Ints, first_bin: Ints, commonest: Ints, row_start: Ints, of_rows: Ints) -> None:
-    """Fill `row_start` and `of_rows` from `narrow` (columns, N), skipping each column's commonest code."""
-    n_columns, n_rows = narrow.shape
+def pack_rows(
+    narrow: Ints, slots: Ints, first_bin: Ints, commonest: Ints, row_start: Ints, of_rows: Ints
+) -> None:
+    """Fill `row_start` and `of_rows` from these `slots` of `narrow`, skipping their commonest codes."""
+    n_columns, n_rows = len(slots), narrow.shape[1]
     width = n_columns + 1
     buffer = np.empty(_BLOCK * width, np.uint32)
     ends = np.empty(_BLOCK, np.uint32)
@@ -20,7 +22,7 @@ def pack_rows(narrow: Ints, first_bin: Ints, commonest: Ints, row_start: Ints, o
         for i in range(size):
             ends[i] = i * width
         for column in range(n_columns):
-            codes = narrow[column, first : first + size]
+            codes = narrow[slots[column], first : first + size]
             skipped, offset = np.uint8(commonest[column]), first_bin[column]
             differing = np.uint8(0)
             for i in range(size):

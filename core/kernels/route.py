@@ -235,7 +235,9 @@ class Routes(NamedTuple):
 
 
 @kernel
-def route_rows(codes: Codes, nodes: Nodes, rows: Ints, groups: Ints, tolerance: float, routes: Routes) -> None:
+def route_rows(
+    codes: Codes, nodes: Nodes, rows: Ints, groups: Ints, tolerance: float, routes: Routes
+) -> None:
     """Predict `rows`. A missing value follows every branch by weight; an unseen category stops."""
     n_nodes, n_classes = nodes.class_weights.shape
     weight_of, cut = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.int64)

@@ -47,13 +47,17 @@ class Forcing:
                 raise _Unusable(f"{quoted(choice.column)} is binned or a category, so it takes no threshold")
             return column, np.nan
         if choice.threshold is None:
-            trace = self._splitter.contest(node, column).trace
-            cuts = np.flatnonzero(trace.admissible if trace.admissible.any() else trace.above >= 0)
-            if not len(cuts):
+            cuts = self._splitter.contest(node, column).cuts
+            if not len(cuts.gain):
                 raise _Unusable(f"the values of {quoted(choice.column)} are too close to cut")
-            below = cuts[np.argmax(trace.gain[cuts] >= trace.gain[cuts].max() - self._splitter.criterion.tolerance)]
-            return column, self._splitter.threshold(column, below, trace.above[below])
-        if not dataset.numbers_of(column)[codes[0]] <= choice.threshold < dataset.numbers_of(column)[codes[-1]]:
+            gains = np.where(cuts.admissible | ~cuts.admissible.any(), cuts.gain, -1.0)
+            best = np.argmax(gains >= gains.max() - self._splitter.criterion.tolerance)
+            return column, self._splitter.threshold(column, cuts.below[best], cuts.above[best])
+        if (
+            not dataset.numbers_of(column)[codes[0]]
+            <= choice.threshold
+            < dataset.numbers_of(column)[codes[-1]]
+        ):
             raise _Unusable("all the node's rows lie on one side of the threshold")
         return column, choice.threshold
 

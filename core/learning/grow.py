@@ -86,7 +86,9 @@ def grow(dataset: Dataset, rows: Ints, growth: Growth, progress: Progress) -> Gr
         decisions = _choose_splits(splitter, level, stop, growth)
         forcing.overrule(decisions, level, depth)
         branches = branches_of[decisions.column]
-        levels.append((class_weights, decisions.column, decisions.threshold, branches, decisions.stop, decisions.forced))
+        levels.append(
+            (class_weights, decisions.column, decisions.threshold, branches, decisions.stop, decisions.forced)
+        )
         n_nodes += int(branches.sum())
         _check_size(n_nodes, data.n_classes, depth)
         forcing.descend(decisions, branches, depth)

@@ -16,7 +16,9 @@ from gainly.core.preparing.features import Feature
 from gainly.core.reading.table import Table
 
 
-def route(tree: Tree, codes: Codes, rows: Ints, groups: Ints | None = None, *, shares: bool = False) -> Routes:
+def route(
+    tree: Tree, codes: Codes, rows: Ints, groups: Ints | None = None, *, shares: bool = False
+) -> Routes:
     """With `groups`, one small integer per row, also tally the weight of each group at every node."""
     n, n_classes = len(rows), tree.class_weights.shape[1]
     n_groups = 0 if groups is None else max(n_classes, int(groups.max(initial=0)) + 1)
@@ -37,7 +39,13 @@ def tested_columns(tree: Tree) -> list[int]:
 
 
 def route_table(
-    tree: Tree, features: Sequence[Feature], table: Table, rows: Ints, groups: Ints | None = None, *, shares: bool = False
+    tree: Tree,
+    features: Sequence[Feature],
+    table: Table,
+    rows: Ints,
+    groups: Ints | None = None,
+    *,
+    shares: bool = False,
 ) -> Routes:
     """Route rows that training never encoded. Only the tested columns are needed."""
     tested, encoded = tested_columns(tree), []
@@ -45,7 +53,9 @@ def route_table(
         feature = features[column]
         if feature.name not in table.columns:
             raise no_such_column(feature.name, table.columns, "the tree tests")
-        cells = table.columns[feature.name] if len(rows) == table.n_rows else table.columns[feature.name][rows]
+        cells = (
+            table.columns[feature.name] if len(rows) == table.n_rows else table.columns[feature.name][rows]
+        )
         if feature.has_thresholds:  # A number matters only by where it lies among the tree's thresholds.
             thresholds = np.unique(tree.threshold[tree.column == column])
             codes = bin_codes(feature.numbers(cells), thresholds.tolist())

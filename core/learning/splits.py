@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.arrays import Floats, Ints
+from gainly.core.arrays import Flags, Floats, Ints
 from gainly.core.kernels.layout import Criterion, Level
-from gainly.core.kernels.scan import Scores, Scratch, Trace, Winners, find_winners
+from gainly.core.kernels.scan import Scores, Scratch, Values, Winners, find_winners
 from gainly.core.preparing.binning import midpoint
 from gainly.core.preparing.encode import Dataset
 
@@ -22,13 +22,23 @@ def rows_of(level: Level, node: int) -> Level:
 
 
 @dataclass(frozen=True, eq=False)
+class Cuts:
+    """Every place where one number column can be cut at a node, by the codes on either side."""
+
+    below: Ints
+    above: Ints
+    gain: Floats
+    admissible: Flags
+
+
+@dataclass(frozen=True, eq=False)
 class Contest:
     """Every column's score at one node."""
 
     scores: Scores
     winner: int  # -1 if none
     average_gain: float
-    trace: Trace
+    cuts: Cuts
 
 
 class Splitter:
@@ -39,30 +49,35 @@ class Splitter:
         data = dataset.data
         n_bins, n_classes = int(data.bins.start[-1]), data.n_classes
         most_values = int(data.codes.n_values.max(initial=0)) + 1
+        tally = np.zeros(8 * data.bins.flags.shape[1], np.uint64)
         self._scratch = Scratch(
-            table=np.zeros((n_bins + most_values) * n_classes),
-            seen=np.zeros(n_bins, np.uint8),
-            code=np.empty(most_values, np.int64),
-            at=np.empty(most_values, np.int64),
+            values=Values(
+                np.zeros(most_values, np.int64),
+                np.zeros(most_values, np.int64),
+                np.zeros((n_bins + most_values) * n_classes),
+            ),
             local=np.empty(n_classes, np.int64),
-            totals=np.empty(n_classes),
-            known=np.empty(n_classes),
-            left=np.empty(n_classes),
-            terms=np.empty(n_classes),
-            keys=np.empty((2, len(data.classes)), np.int64),
-            digits=np.empty(256, np.int64),
+            by_class=np.empty((4, n_classes)),
+            seen=np.zeros(n_bins, np.uint8),
+            flag_weights=np.zeros((n_classes + 2, 8 * len(tally))),
+            tally=tally,
+            counters=tally.view(np.uint8),
+            keys=np.empty((3, max(len(data.classes), 256)), np.int64),
         )
 
     def _search(self, level: Level, nodes: Ints, traced: int) -> tuple[Winners, Contest]:
-        n, n_columns = len(level.start) - 1, len(self.dataset.features)
-        n_values = int(self.dataset.data.codes.n_values[traced]) if traced >= 0 else 0
-        figures, cuts = np.zeros((5, n_columns)), np.full((2, n_columns), -1)
-        scores = Scores(np.zeros(n_columns, np.int64), *figures, *cuts)
-        trace = Trace(traced, np.zeros(n_values), np.full(n_values, -1), np.zeros(n_values, np.int64))
+        data, n, n_columns = self.dataset.data, len(level.start) - 1, len(self.dataset.features)
+        scores = Scores(
+            np.zeros(n_columns, np.int64), *np.zeros((5, n_columns)), *np.full((2, n_columns), -1)
+        )
         winners = Winners(np.full(n, -1), np.zeros(n), *np.zeros((3, n), np.int64))
-        data = self.dataset.data
-        average = find_winners(data, self.criterion, level, nodes, self._scratch, scores, trace, winners)
-        return winners, Contest(scores, int(winners.column[0]), average, trace)
+        trace = np.zeros((data.codes.n_values[traced] if traced >= 0 else 0, 3))
+        average = find_winners(
+            data, self.criterion, level, nodes, self._scratch, scores, traced, trace, winners
+        )
+        below = np.flatnonzero(trace[:, 1])
+        cuts = Cuts(below, trace[below, 1].astype(np.int64), trace[below, 0], trace[below, 2] > 0)
+        return winners, Contest(scores, int(winners.column[0]), average, cuts)
 
     def winners(self, level: Level, nodes: Ints) -> Winners:
         return self._search(level, nodes, -1)[0]

@@ -68,7 +68,14 @@ class Tree:
 
     @classmethod
     def unjudged(
-        cls, tolerance: float, class_weights: Floats, column: Ints, threshold: Floats, branches: Ints, stop: Ints, forced: Flags
+        cls,
+        tolerance: float,
+        class_weights: Floats,
+        column: Ints,
+        threshold: Floats,
+        branches: Ints,
+        stop: Ints,
+        forced: Flags,
     ) -> "Tree":
         n = len(stop)
         verdicts = np.zeros(n, np.int64), np.full(n, np.nan), np.full(n, np.nan), np.full(n, -1)
@@ -118,7 +125,9 @@ class Tree:
         """The nodes that are not below a pruned one."""
         live = np.ones(len(self), bool)
         for forks in self.forks_by_level:
-            live[self.children_of(forks)] = np.repeat(live[forks] & (self.stop[forks] == 0), self.branches[forks])
+            live[self.children_of(forks)] = np.repeat(
+                live[forks] & (self.stop[forks] == 0), self.branches[forks]
+            )
         return live
 
     @property
@@ -135,7 +144,9 @@ class Tree:
 
     @property
     def nodes(self) -> Nodes:
-        return Nodes(self.class_weights, self.column, self.threshold, self.first_child, self.branches, self.stop)
+        return Nodes(
+            self.class_weights, self.column, self.threshold, self.first_child, self.branches, self.stop
+        )
 
     def children(self, node: int) -> range:
         return range(int(self.first_child[node]), int(self.first_child[node] + self.branches[node]))

@@ -32,7 +32,9 @@ class Advice:
 
 def rule_change(recipe: Recipe, name: str, **keys: object) -> dict[Key, Any]:
     """Set keys of a column's own rule. None unsets one."""
-    rule = {key: value for key, value in (rule_for(recipe, name).as_dict() | keys).items() if value is not None}
+    rule = {
+        key: value for key, value in (rule_for(recipe, name).as_dict() | keys).items() if value is not None
+    }
     if name not in recipe.columns and (rule.get("groups") or rule.get("type") == "category"):
         rule = {key: value for key, value in rule.items() if key not in ("edges", "bins")}
     return {("columns", name): rule}
@@ -46,7 +48,11 @@ def _is_identifier(column: Column) -> bool:
     if isinstance(column, Text):
         return bool(values.min() >= 0 and column.counts().max() == 1)
     whole = np.all(values == np.floor(values))
-    return bool(whole and float(values.max()) - float(values.min()) == len(values) - 1 and len(pd.unique(values)) == len(values))
+    return bool(
+        whole
+        and float(values.max()) - float(values.min()) == len(values) - 1
+        and len(pd.unique(values)) == len(values)
+    )
 
 
 def identifiers(table: Table, recipe: Recipe) -> list[str]:
@@ -78,7 +84,9 @@ def _near_twins(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[A
     alike = defaultdict(list)
     for label in sorted(counts, key=lambda label: -counts[label]):
         alike[loosely(label)].append(label)
-    twins = [labels for labels in alike.values() if len({group_of.get(v, rule.rest or v) for v in labels}) > 1]
+    twins = [
+        labels for labels in alike.values() if len({group_of.get(v, rule.rest or v) for v in labels}) > 1
+    ]
     if twins:
         more = f" (and {counted(len(twins) - 1, 'more set')})" if len(twins) > 1 else ""
         yield Advice(
@@ -102,7 +110,11 @@ def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text
             rule_change(recipe, name, missing=[*rule_for(recipe, name).missing, *stray]),
         )
     elif stray and len(column.labels) > _FEW_WORDS:
-        matches = [_NUMBER_WITH_UNIT.fullmatch(label) for label in column.labels[:200] if label not in MISSING_AMONG_NUMBERS]
+        matches = [
+            _NUMBER_WITH_UNIT.fullmatch(label)
+            for label in column.labels[:200]
+            if label not in MISSING_AMONG_NUMBERS
+        ]
         if all(matches) and len({match.groups() for match in matches if match}) <= 2:
             yield Advice(
                 f"{quoted(name)} holds numbers with a unit or an unexpected mark, such as {quoted(stray[0])}, so it "
@@ -114,7 +126,9 @@ def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text
 
 def _about_category(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
     counts = {label: n for label, n in zip(column.labels, column.counts().tolist(), strict=True) if n}
-    about_numbers = [] if declared_type(recipe, name) else list(_about_numbers_as_text(table, recipe, name, column))
+    about_numbers = (
+        [] if declared_type(recipe, name) else list(_about_numbers_as_text(table, recipe, name, column))
+    )
     yield from about_numbers
     if about_numbers:
         return
@@ -134,7 +148,11 @@ def looks_continuous(column: Column, decimal: str) -> bool:
     if np.isnan(numbers).any():
         return False
     fractional = np.any(numbers != np.floor(numbers)) and len(labels) > max(_FEW_WORDS, len(column) / 2)
-    return bool(fractional or len(labels) > max(_CONTINUOUS_VALUES, np.sqrt(len(column))) or len(labels) > 2.5 * _CONTINUOUS_VALUES)
+    return bool(
+        fractional
+        or len(labels) > max(_CONTINUOUS_VALUES, np.sqrt(len(column)))
+        or len(labels) > 2.5 * _CONTINUOUS_VALUES
+    )
 
 
 def binning_the_target(recipe: Recipe) -> dict[Key, Any]:
@@ -166,7 +184,9 @@ def advise(table: Table, recipe: Recipe) -> Sequence[Advice]:
         )
     target, target_rule = table.columns[recipe.target], rule_for(recipe, recipe.target)
     if not target_rule.is_binned and not target_rule.is_grouped and looks_continuous(target, table.decimal):
-        message = f"The target {quoted(recipe.target)} looks continuous: each of its numbers counts as a class."
+        message = (
+            f"The target {quoted(recipe.target)} looks continuous: each of its numbers counts as a class."
+        )
         advice.append(Advice(message, "Cut it into three classes", binning_the_target(recipe)))
     for name in [*feature_names(table, recipe), recipe.target]:
         column = table.columns[name]

@@ -90,7 +90,9 @@ def _mdl_cuts(counts: Ints) -> list[int]:
         n = int(total.sum())
         gains = (information(total) - information(left) - information(total - left)) / n
         best = int(np.argmax(gains >= gains.max() - TIE))
-        whole, *sides = (np.count_nonzero(part) * entropy(part) for part in (total, left[best], total - left[best]))
+        whole, *sides = (
+            np.count_nonzero(part) * entropy(part) for part in (total, left[best], total - left[best])
+        )
         delta = math.log2(3 ** int(np.count_nonzero(total)) - 2) - (whole - sum(sides))
         if gains[best] > max((math.log2(n - 1) + delta) / n, TIE):
             cuts.append(low + best + 1)
@@ -123,12 +125,16 @@ def find_edges(numbers: Numbers, classes: Ints, bins: Bins) -> Found:
         edges = _unsupervised_edges(numbers, values, bins)
     elif len(values) > 1:
         counts = class_counts(codes, len(values), classes, int(classes.max()) + 1)
-        cuts, thinned = (_mdl_cuts(counts), False) if bins.method == "mdl" else best_cuts_within_reach(counts, bins.count)
+        cuts, thinned = (
+            (_mdl_cuts(counts), False) if bins.method == "mdl" else best_cuts_within_reach(counts, bins.count)
+        )
         edges = (midpoint(float(values[cut - 1]), float(values[cut])) for cut in cuts)
     merged = tuple(sorted(set(edges)))
     limits.BINS.check(len(merged) + 1, "The binning")
     if thinned:
-        return Found(merged, "too many distinct values to try every cut, so the candidates were thinned evenly")
+        return Found(
+            merged, "too many distinct values to try every cut, so the candidates were thinned evenly"
+        )
     if bins.method == "mdl":
         return Found(merged, None if merged else "no cut gains enough to pay for itself, so there is one bin")
     made = "1 bin was" if not merged else f"{len(merged) + 1} bins were"

@@ -41,7 +41,11 @@ class Encoded:
 
 
 def shrunk(codes: Ints) -> Ints:
-    return codes if codes.dtype == np.uint8 else codes.astype(np.uint8 if codes.max(initial=0) < 256 else np.int32)
+    return (
+        codes
+        if codes.dtype == np.uint8
+        else codes.astype(np.uint8 if codes.max(initial=0) < 256 else np.int32)
+    )
 
 
 def encode_column(recipe: Recipe, name: str, column: Column, classes: Ints) -> Encoded:
@@ -49,7 +53,9 @@ def encode_column(recipe: Recipe, name: str, column: Column, classes: Ints) -> E
     if not feature.has_thresholds:
         return Encoded(feature, shrunk(feature.codes(column)))
     numbers = feature.numbers(column)
-    codes, values = pd.factorize(numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers, sort=True)
+    codes, values = pd.factorize(
+        numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers, sort=True
+    )
     codes[codes < 0] = len(values)
     return Encoded(feature, shrunk(codes), values.astype(np.float64))
 
@@ -72,16 +78,39 @@ def lay_out(columns: Sequence[Encoded], n_rows: int, n_classes: int) -> Codes:
     )
 
 
+def _packed_flags(codes: Codes, slots: Ints) -> Ints:
+    n_rows, n_words = codes.narrow.shape[1], -(-len(slots) // 64)
+    packed = np.zeros((8 * n_words, n_rows), np.uint8)
+    for flag, slot in enumerate(slots.tolist()):
+        packed[flag // 64 * 8 + flag % 8] += codes.narrow[slot] * np.uint8(1 << flag % 64 // 8)
+    return np.ascontiguousarray(packed.T).view(np.uint64) if n_words else np.zeros((n_rows, 0), np.uint64)
+
+
 def _bins(codes: Codes) -> Bins:
-    narrow, n_rows = codes.slot >= 0, codes.narrow.shape[1]
-    start = np.concatenate([[0], np.cumsum((codes.n_values + 1) * narrow)]).astype(np.int64)
-    sample = codes.narrow[:, :: max(1, n_rows // _ROWS_SAMPLED)]
-    skipped = [int(np.bincount(own).argmax()) for own in sample]
-    size = sum(np.count_nonzero(own != code if code else own) for own, code in zip(codes.narrow, skipped, strict=True))
-    commonest = np.zeros(len(narrow), np.int64)
-    commonest[narrow] = skipped
-    bins = Bins(start, commonest, np.zeros(n_rows + 1, np.int64), np.empty(size, np.uint32))
-    pack_rows(codes.narrow, start[:-1][narrow], commonest[narrow], bins.row_start, bins.of_rows)
+    n_rows, narrow = codes.narrow.shape[1], codes.slot >= 0
+    is_flag = narrow & ~codes.is_number & (codes.n_values == 2)
+    is_flag[narrow] &= codes.narrow.max(axis=1, initial=0) < 2
+    listed, commonest, size = narrow & ~is_flag, np.zeros(len(narrow), np.int64), 0
+    for column in np.flatnonzero(listed):
+        own = codes.narrow[codes.slot[column]]
+        commonest[column] = np.bincount(own[:: max(1, n_rows // _ROWS_SAMPLED)]).argmax()
+        size += int(np.count_nonzero(own != int(commonest[column])))
+    bins = Bins(
+        flag=np.where(is_flag, np.cumsum(is_flag) - 1, -1),
+        flags=_packed_flags(codes, codes.slot[is_flag]),
+        start=np.concatenate([[0], np.cumsum((codes.n_values + 1) * listed)]).astype(np.int64),
+        commonest=commonest,
+        row_start=np.zeros(n_rows + 1, np.int64),
+        of_rows=np.empty(size, np.uint32),
+    )
+    pack_rows(
+        codes.narrow,
+        codes.slot[listed],
+        bins.start[:-1][listed],
+        commonest[listed],
+        bins.row_start,
+        bins.of_rows,
+    )
     return bins
 
 
@@ -96,7 +125,9 @@ class Dataset:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n))
+        return sum(
+            array.nbytes for array in (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n)
+        )
 
     def codes_of(self, column: int) -> Ints:
         slot = self.data.codes.slot[column]

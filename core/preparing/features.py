@@ -107,14 +107,18 @@ def _fill(name: str, column: Column, rule: ColumnRule) -> float | str | None:
         return clean(spell_value(rule.fill))
     number = float(parse_numbers([spell_value(rule.fill)])[0])
     if np.isnan(number):
-        raise GainlyError(f"{quoted(name)} holds numbers, so it cannot be filled with {quoted(str(rule.fill))}.")
+        raise GainlyError(
+            f"{quoted(name)} holds numbers, so it cannot be filled with {quoted(str(rule.fill))}."
+        )
     return number
 
 
 def plain_feature(name: str, kind: ColumnType, rule: ColumnRule) -> Feature:
     """The part of a feature that the rule fixes without looking at any rows."""
     if kind == "number":
-        return Feature(name, kind, edges=rule.edges, values=() if rule.edges is None else bin_labels(rule.edges))
+        return Feature(
+            name, kind, edges=rule.edges, values=() if rule.edges is None else bin_labels(rule.edges)
+        )
     group_of = {clean(value): group for group, values in rule.groups.items() for value in values}
     return Feature(name, kind, group_of=group_of, rest=rule.rest)
 
@@ -143,7 +147,9 @@ def learn_feature(recipe: Recipe, name: str, column: Column, classes: Ints | Non
             f"The target {quoted(name)} cannot be binned by {rule.bins.method}, which needs classes. "
             "Use equal_width, equal_frequency or edges."
         )
-    found = find_edges(feature.numbers(column), np.zeros(len(column), int) if classes is None else classes, rule.bins)
+    found = find_edges(
+        feature.numbers(column), np.zeros(len(column), int) if classes is None else classes, rule.bins
+    )
     return replace(feature, edges=found.edges, values=bin_labels(found.edges), note=found.note)
 
 
@@ -156,6 +162,13 @@ def learned_recipe(recipe: Recipe, features: list[Feature], decimal: str) -> Rec
         rule = effective_rule(recipe, feature.name, feature.type)
         if rule.bins or rule.fill_with:
             unsuited = ("groups", "rest") if feature.type == "number" else ()
-            fixed = {key: value for key, value in rule.as_dict().items() if key not in ("bins", "fill_with", *unsuited)}
-            document.setdefault("columns", {})[feature.name] = fixed | {"edges": feature.edges, "fill": feature.fill}
+            fixed = {
+                key: value
+                for key, value in rule.as_dict().items()
+                if key not in ("bins", "fill_with", *unsuited)
+            }
+            document.setdefault("columns", {})[feature.name] = fixed | {
+                "edges": feature.edges,
+                "fill": feature.fill,
+            }
     return Recipe.model_validate(document)

@@ -1,11 +1,12 @@
 """Which rows count, and which of them are held out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.arrays import Ints
+from gainly.core.arrays import Ints, digest_of
 from gainly.core.errors import GainlyError, counted, no_such_column
 from gainly.core.preparing.features import column_type, effective_rule
 from gainly.core.reading.table import Table, Text, is_missing
@@ -25,6 +26,10 @@ class Kept:
     def nbytes(self) -> int:
         return self.rows.nbytes
 
+    @cached_property
+    def digest(self) -> bytes:
+        return digest_of(self.rows)
+
     def warnings(self, kind: str = "row") -> list[str]:
         count = self.without_target
         return [f"Left out {counted(count, kind)} without a class (the target is missing)."] if count else []
@@ -33,7 +38,11 @@ class Kept:
 def check_columns(recipe: Recipe, names: list[str]) -> None:
     """Every column that the recipe names must exist: a typing slip would otherwise change the tree unseen."""
     known = set(names)
-    uses = (([recipe.target], "is the target"), (recipe.drop, "the recipe drops"), (recipe.columns, "the recipe has a rule for"))
+    uses = (
+        ([recipe.target], "is the target"),
+        (recipe.drop, "the recipe drops"),
+        (recipe.columns, "the recipe has a rule for"),
+    )
     for wanted, purpose in uses:
         for name in wanted:
             if name not in known:
@@ -46,7 +55,9 @@ def feature_names(table: Table, recipe: Recipe) -> list[str]:
 
 
 def unfilled(table: Table, recipe: Recipe, names: list[str]) -> tuple[str, ...]:
-    rules = ((name, effective_rule(recipe, name, column_type(recipe, name, table.columns[name]))) for name in names)
+    rules = (
+        (name, effective_rule(recipe, name, column_type(recipe, name, table.columns[name]))) for name in names
+    )
     return tuple(name for name, rule in rules if rule.fill is None and not rule.fill_with)
 
 
@@ -55,7 +66,9 @@ def _first_of_equals(table: Table, names: list[str]) -> Ints:
     kinds, n_kinds = np.zeros(table.n_rows, np.int64), 1
     for name in names:
         column = table.columns[name]
-        codes, values = pd.factorize(column.codes if isinstance(column, Text) else column, use_na_sentinel=False)
+        codes, values = pd.factorize(
+            column.codes if isinstance(column, Text) else column, use_na_sentinel=False
+        )
         if n_kinds * len(values) >= 2**62:
             kinds, distinct = pd.factorize(kinds)
             n_kinds = len(distinct)

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from gainly.core.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.errors import GainlyError, quoted
 from gainly.core.numbers import spelled
-from gainly.core.recipe import ColumnType
 from gainly.core.reading.table import Column, Text, code_type, compacted
+from gainly.core.recipe import ColumnType
 
 ALWAYS_MISSING = ("", "?")
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A")
@@ -37,6 +37,8 @@ def _matches(words: pa.Array, pattern: str) -> Flags:
 def parse_numbers(words: pa.Array | Sequence[str], decimal: str = ".") -> Floats:
     """Each word's number, or NaN. Thousands may be grouped with spaces or with the other mark."""
     words = words if isinstance(words, pa.Array) else pa.array(words, pa.string())
+    if not _matches(words, r"^[^a-zA-Z]*\d").any():
+        return np.full(len(words), np.nan)
     if not _matches(words, r"^\d+$" if decimal == "," else _PLAIN).all():
         grouping = "." if decimal == "," else ","
         words = pc.replace_substring(words, "−", "-")
@@ -101,7 +103,9 @@ class Cells:
 
     def is_numeric(self, decimal: str, markers: Iterable[str] = ()) -> bool:
         missing = self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers))
-        return not missing.all() and not np.isnan(parse_numbers(self.spellings.filter(~missing), decimal)).any()
+        return (
+            not missing.all() and not np.isnan(parse_numbers(self.spellings.filter(~missing), decimal)).any()
+        )
 
 
 @dataclass(frozen=True)

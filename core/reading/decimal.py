@@ -40,4 +40,6 @@ def detect_decimal(grid: Grid, usual: str | None) -> tuple[str, tuple[str, ...]]
     guess = "," if commas or (usual == "," if usual else grid.separator == ";" and "," in example) else "."
     role = "the decimal mark" if guess in example else "a thousands mark"
     mark = "comma" if "," in example else "point"
-    return guess, (f"The {mark} in {quoted(example)} was read as {role}. If it is not, set the decimal mark.",)
+    return guess, (
+        f"The {mark} in {quoted(example)} was read as {role}. If it is not, set the decimal mark.",
+    )

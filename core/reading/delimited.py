@@ -25,7 +25,7 @@ from gainly.core.reading.grid import (
 )
 from gainly.core.recipe import Read
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 SEPARATORS = (",", ";", "\t", "|")
 
 _SAMPLE_LINES = 40
@@ -37,9 +37,12 @@ csv.field_size_limit(limits.BYTES.most)
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """Return the text and the encoding used."""
-    encoding = encoding or chardet.detect(
-        content, max_bytes=max(len(content), 1), include_encodings=ENCODINGS, compat_names=False
-    )["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(
+            content, max_bytes=max(len(content), 1), include_encodings=ENCODINGS, compat_names=False
+        )["encoding"]
+    )
     if encoding is None:
         raise GainlyError(
             "This is not a table: it holds binary data, as a picture does. "
@@ -62,8 +65,12 @@ def _sniff_separator(text: str, header_row: int | None) -> str:
     # A separator stands on most lines; one that does not is part of some cell.
     possible = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in sample) >= len(sample)]
     if len(possible) > 1:
-        in_first_row = next(line for line in sample if any(mark in line for mark in possible)) if sample else ""
-        possible = [mark for mark in possible if mark in in_first_row] if "," not in in_first_row else possible
+        in_first_row = (
+            next(line for line in sample if any(mark in line for mark in possible)) if sample else ""
+        )
+        possible = (
+            [mark for mark in possible if mark in in_first_row] if "," not in in_first_row else possible
+        )
     if len(possible) > 1:
         with suppress(clevercsv.exceptions.Error):
             dialect = clevercsv.Detector().detect("".join(sample), delimiters=possible, method="consistency")
@@ -86,7 +93,9 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         if len(held) > 1:
             unpadded = re.sub(rf'" +(?={re.escape(separator)}|[\r\n]|$)', '"', "".join(held))
             try:
-                next(csv.reader(io.StringIO(unpadded), delimiter=separator, skipinitialspace=True, strict=True))
+                next(
+                    csv.reader(io.StringIO(unpadded), delimiter=separator, skipinitialspace=True, strict=True)
+                )
             except csv.Error as error:
                 raise GainlyError(
                     f"On line {line} a quote opens and does not close. Close it, or remove it."

@@ -27,7 +27,9 @@ def _gunzip(content: bytes) -> bytes:
     try:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.BYTES.most + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise GainlyError(f"The gzip file is cut off or damaged ({error}). Fetch or pack it again.") from error
+        raise GainlyError(
+            f"The gzip file is cut off or damaged ({error}). Fetch or pack it again."
+        ) from error
     limits.BYTES.check(len(content), "The unpacked file")
     return content
 
@@ -70,7 +72,9 @@ def _read_workbook(content: bytes, read: Read) -> Grid:
         raise GainlyError(
             f"This is not a workbook that can be read ({error}). Unpack it, or save the table as CSV."
         ) from error
-    rows = ((line, [_spell_workbook_cell(value) for value in row]) for line, row in enumerate(values, top + 1))
+    rows = (
+        (line, [_spell_workbook_cell(value) for value in row]) for line, row in enumerate(values, top + 1)
+    )
     first, others, warnings = skip_titles(rows, read.header_row)
     if len(sheets) > 1 and not read.sheet:
         warnings += (f"Read the sheet {quoted(name)}. The workbook also has {listed(sheets[1:])}.",)

@@ -38,9 +38,10 @@ def _column(name: str, series: "pd.Series[Any]", typing: Typing) -> Column:
 
 def table_of_frame(frame: pd.DataFrame, names: list[str], typings: Mapping[str, Typing]) -> Table:
     """The columns that have a typing. Numbers stay numbers, even where a category is asked for."""
+    by_position = frame.set_axis(range(len(names)), axis=1)  # Much quicker to walk than Arrow-backed names.
     columns = {
         name: _column(name, series, typings[name])
-        for name, (_, series) in zip(names, frame.items(), strict=True)
+        for name, (_, series) in zip(names, by_position.items(), strict=True)
         if name in typings
     }
     return Table(columns, len(frame), decimal=frame.attrs.get("decimal", "."))

@@ -63,7 +63,11 @@ def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Itera
             raise GainlyError(f"The header is set to line {header_row}, but the file ends before it.")
         raise GainlyError("The file is empty. Choose a file with a header and at least one row.")
     wide = [_filled(cells) > 1 for _, cells in top]
-    if header_row or not any(wide) or (len(top[0][1]) == 1 and len(top[-1][1]) == 1 and 2 * sum(wide) < len(top)):
+    if (
+        header_row
+        or not any(wide)
+        or (len(top[0][1]) == 1 and len(top[-1][1]) == 1 and 2 * sum(wide) < len(top))
+    ):
         return top[0], chain(top[1:], filled), ()
 
     def is_title(cells: Sequence[str]) -> bool:
@@ -94,7 +98,9 @@ def parse_regular(content: bytes, width: int, separator: str) -> tuple[Cells, ..
     table = pyarrow.csv.read_csv(
         pa.BufferReader(content),
         pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in content, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=b'"' in content, ignore_empty_lines=False
+        ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
     )
     return tuple(Cells.from_arrow(column) for column in table.columns)

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gainly.core.errors import GainlyError, counted, quoted
-from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, Cells, Typing, clean, parse_numbers
+from gainly.core.reading.cells import (
+    ALWAYS_MISSING,
+    MISSING_AMONG_NUMBERS,
+    Cells,
+    Typing,
+    clean,
+    parse_numbers,
+)
 from gainly.core.reading.grid import Grid
 from gainly.core.recipe import Read
 
@@ -55,7 +62,9 @@ def _without_empty_tail(columns: Sequence[Cells], at_least: int) -> list[Cells]:
 
 
 def _by_header(header: Sequence[str], columns: Sequence[Cells], line: int) -> Named:
-    kept = [(name, cells) for name, cells in zip(header, columns, strict=True) if name or not cells.empty().all()]
+    kept = [
+        (name, cells) for name, cells in zip(header, columns, strict=True) if name or not cells.empty().all()
+    ]
     if 2 * sum(not name for name, _ in kept) > len(kept):
         raise GainlyError(f"Most columns have no name on line {line}. Set the line that holds the header.")
     named: dict[str, Cells] = {}
@@ -131,7 +140,9 @@ def match_names(columns: Sequence[str], expected: Expected) -> dict[str, str]:
     if len(set(names.values())) < len(names):
         names = {name: name for name in columns}
     absent = {name.casefold(): name for name in expected.names if name not in names.values()}
-    return {old: new if new in expected.names else absent.pop(new.casefold(), new) for old, new in names.items()}
+    return {
+        old: new if new in expected.names else absent.pop(new.casefold(), new) for old, new in names.items()
+    }
 
 
 def name_second_columns(grid: Grid, expected: Expected, decimal: str, markers: Sequence[str]) -> Named:

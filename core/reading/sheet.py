@@ -59,7 +59,9 @@ class Sheet:
     @property
     def empty_rows_inside(self) -> int:
         """How many lines between the rows gave no row of their own."""
-        has_breaks = any("\n" in word for cells in self.columns.values() for word in cells.spellings.to_pylist())
+        has_breaks = any(
+            "\n" in word for cells in self.columns.values() for word in cells.spellings.to_pylist()
+        )
         return 0 if has_breaks else int(self.lines[-1] - self.lines[0] + 1 - len(self.lines))
 
     def place(self, column: str, row: int) -> str:
@@ -86,7 +88,9 @@ def _sheet(source: Source, key: Hashable, read: Read, expected: Expected | None)
     if not len(lines):
         raise GainlyError("The file holds a header but no rows. Add at least one row below it.")
     warnings = tuple(f"{source.name}: {text}" for text in (*grid.warnings, *doubts, *named.warnings))
-    return Sheet(source.name, key, named.columns, lines, replace(grid, columns=()), decimal, header_line, warnings)
+    return Sheet(
+        source.name, key, named.columns, lines, replace(grid, columns=()), decimal, header_line, warnings
+    )
 
 
 def _edited(sheet: Sheet, edits: Sequence[CellEdit]) -> Sheet:
@@ -118,7 +122,9 @@ def _changed_by_hand(sheet: Sheet, read: Read, key: Hashable) -> Sheet:
         kept = np.delete(np.arange(len(sheet.lines)), np.array(read.skip_rows) - 1)
         if not len(kept):
             raise GainlyError("Every row is skipped. Keep at least one.")
-        sheet = replace(sheet, columns={n: c[kept] for n, c in sheet.columns.items()}, lines=sheet.lines[kept])
+        sheet = replace(
+            sheet, columns={n: c[kept] for n, c in sheet.columns.items()}, lines=sheet.lines[kept]
+        )
     for name in read.rename:
         if name not in sheet.columns:
             raise no_such_column(name, sheet.columns, "the recipe renames")

@@ -62,7 +62,9 @@ def as_text(column: Column, spellings: Iterable[str] = ()) -> Text:
     if isinstance(column, Text):
         return column
     spellings = list(spellings)
-    known = dict(zip(pd.to_numeric(pd.Series(spellings, dtype=object), errors="coerce"), spellings, strict=True))
+    known = dict(
+        zip(pd.to_numeric(pd.Series(spellings, dtype=object), errors="coerce"), spellings, strict=True)
+    )
     codes, numbers = pd.factorize(column)
     labels = (known.get(n) or (str(n) if isinstance(n, int) else spelled(n)) for n in numbers.tolist())
     return Text(codes, ()).relabelled(labels)
@@ -73,7 +75,9 @@ def compacted(numbers: Numbers) -> Numbers:
     if len(numbers) == 0 or not np.all(np.abs(numbers) < 2**53) or np.any(numbers != np.floor(numbers)):
         return numbers
     low, high = int(numbers.min()), int(numbers.max())
-    fitting = (t for t in (np.uint8, np.int16, np.int32) if np.iinfo(t).min <= low and high <= np.iinfo(t).max)
+    fitting = (
+        t for t in (np.uint8, np.int16, np.int32) if np.iinfo(t).min <= low and high <= np.iinfo(t).max
+    )
     return numbers.astype(next(fitting, np.int64))
 
 
@@ -95,4 +99,9 @@ class Table:
             return column if large or column.dtype.kind == "f" else column.astype(np.int64)
 
         data = {name: series(self.columns[name][rows]) for name in (self.columns if names is None else names)}
-        return pd.DataFrame(data, index=pd.RangeIndex(self.n_rows) if isinstance(rows, slice) and rows == slice(None) else positions)
+        return pd.DataFrame(
+            data,
+            index=pd.RangeIndex(self.n_rows)
+            if isinstance(rows, slice) and rows == slice(None)
+            else positions,
+        )

@@ -1,0 +1,72 @@
+"""gainly sweep: the three studies of the Compare page."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from gainly.core.cli.shared import output_options, run_of, training_options, warn, write_table
+from gainly.core.numbers import number_list
+from gainly.core.scoring import studies
+from gainly.core.scoring.trials import Workers
+
+
+def _show_progress(share_done: float, doing: str) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"\r{doing}", err=True, nl=share_done >= 1)
+
+
+@click.command()
+@training_options
+@click.option("--vary", type=click.Choice(list(studies.SWEEPS)), help="Sweep this threshold.")
+@click.option("--values", metavar="A,B,...", help="Its values; by default a usual range.")
+@click.option(
+    "--folds", type=click.IntRange(2, 1000), default=5, show_default=True, help="Folds of the training rows."
+)
+@click.option("--on-test", is_flag=True, help="Score the sweep on the test rows instead.")
+@click.option(
+    "--features",
+    multiple=True,
+    metavar="A,B,...",
+    help="Draw a learning curve for these columns; repeatable.",
+)
+@click.option(
+    "--shares", default="0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9", metavar="A,B,...", help="Its training shares."
+)
+@click.option("--shuffles", type=click.IntRange(1), default=10, show_default=True, help="Shuffles per share.")
+@click.option(
+    "--suggest", is_flag=True, help="Search for the smallest tree that is about as good as the best."
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=os.cpu_count() or 1,
+    help="Threads; by default one per core.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@output_options
+def sweep(**given: Any) -> None:
+    """Train many trees on TABLE and write their scores as CSV. Give --vary, --features or --suggest."""
+    if sum(bool(given[study]) for study in ("vary", "features", "suggest")) != 1:
+        raise click.UsageError("Give one of --vary, --features and --suggest.")
+    result = run_of(*(given[name] for name in ("table", "recipe", "target", "algorithm", "test")))
+    warn(result.messages)
+    workers = Workers(given["workers"], given["scheduler"], _show_progress)
+    if given["vary"]:
+        values = studies.SWEEPS[given["vary"]] if given["values"] is None else number_list(given["values"])
+        study = studies.sweep(
+            result, given["vary"], values, None if given["on_test"] else given["folds"], workers
+        )
+    elif given["features"]:
+        sets = {
+            text: [text] if text in result.table.columns else [name.strip() for name in text.split(",")]
+            for text in given["features"]
+        }
+        study = studies.learning_curves(
+            result, sets, number_list(given["shares"]), given["shuffles"], workers
+        )
+    else:
+        study = studies.suggest(result, workers)
+    click.echo(f"Test accuracy is on {study.source}.", err=True)
+    write_table(study.points, given["output"], given["verbatim"])

@@ -1,0 +1,37 @@
+"""The tree in Graphviz's DOT language."""
+
+import re
+
+import pydot
+
+from gainly.core.learning.tree import step_to
+from gainly.core.model_file import Learned
+from gainly.core.numbers import rows_text
+from gainly.core.showing.palette import class_colour
+
+
+def _label(*lines: str) -> str:
+    """Graphviz reads backslashes and HTML entities even inside quotes."""
+    text = "\n".join(lines).replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + re.sub(r"\r\n?|\n", r"\\n", re.sub(r"&(?=#?\w+;)", "&amp;", text)) + '"'
+
+
+def tree_dot(learned: Learned) -> str:
+    tree, graph = learned.tree, pydot.Dot("tree", graph_type="digraph")
+    graph.set_node_defaults(shape="box", style='"rounded,filled"', fillcolor="white", fontname="Helvetica")
+    graph.set_edge_defaults(fontname="Helvetica")
+    for node, _ in tree.depth_first():
+        rows, prediction = rows_text(tree.weight[node]), int(tree.prediction[node])
+        if tree.stop[node]:
+            fill = f'"{class_colour(prediction)}40"'
+            graph.add_node(
+                pydot.Node(f"n{node}", label=_label(learned.classes[prediction], rows), fillcolor=fill)
+            )
+        else:
+            graph.add_node(
+                pydot.Node(f"n{node}", label=_label(learned.features[tree.column[node]].name, rows))
+            )
+        if node:
+            condition = step_to(tree, learned.features, node)[1].removeprefix("= ")
+            graph.add_edge(pydot.Edge(f"n{tree.parent[node]}", f"n{node}", label=_label(condition)))
+    return str(graph.to_string())

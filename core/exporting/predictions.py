@@ -1,0 +1,48 @@
+"""A file of predictions: one row per input row, in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.errors import GainlyError, counted, listed, naming, no_such_column
+from gainly.core.model_file import Learned
+from gainly.core.predicting import predict
+from gainly.core.reading.sheet import Sheet
+from gainly.core.reading.table import Table
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str = "prediction"
+    id_column: str | None = None  # copied from the input, as it is written there
+    id_name: str | None = None  # its name in the output; without `id_column`, that of a running number
+    probabilities: bool = False
+
+
+def predictions(
+    learned: Learned, sheet: Sheet, table: Table, output: Output
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table to write, and warnings."""
+    columns: list[tuple[str, object]] = []
+    with naming(sheet.name):
+        if output.id_column is not None:
+            if output.id_column not in sheet.columns:
+                raise no_such_column(output.id_column, sheet.columns, "is to be the id")
+            cells = sheet.columns[output.id_column]
+            columns.append(
+                (output.id_name or output.id_column, cells.spellings.take(cells.codes).to_pandas())
+            )
+        elif output.id_name:
+            columns.append((output.id_name, np.arange(1, table.n_rows + 1)))
+        predicted = predict(learned, table, shares=output.probabilities)
+    columns.append((output.name, pd.array(learned.classes, dtype="str").take(predicted.routes.predicted)))
+    if output.probabilities:
+        columns += [(f"p({label})", predicted.routes.shares[:, k]) for k, label in enumerate(learned.classes)]
+    names = [name for name, _ in columns]
+    if len(set(names)) < len(names) or not all(names):
+        raise GainlyError(f"Each output column needs a name of its own, but they would be {listed(names)}.")
+    warnings = [*sheet.warnings, *predicted.warnings]
+    if skipped := sheet.empty_rows_inside:
+        warnings.append(f"{sheet.name}: Skipped {counted(skipped, 'empty line')} between the rows.")
+    return pd.DataFrame(dict(columns)), warnings
