@@ -9,6 +9,14 @@ class GainlyError(ValueError):
     """Bad input. The message names the cause and, where there is one, the remedy."""
 
 
+def explained(error: GainlyError | MemoryError) -> str:
+    return (
+        str(error)
+        if isinstance(error, GainlyError)
+        else "There is not enough memory. Use fewer rows or columns."
+    )
+
+
 @contextmanager
 def naming(file: str) -> Iterator[None]:
     """Put the file's name in front of any error raised inside."""

@@ -147,7 +147,8 @@ class TreeClassifier:
             return frame
         if frame.shape[1] != self.n_features_in_:
             raise ValueError(
-                f"X has {frame.shape[1]} features, but TreeClassifier is expecting {self.n_features_in_} features as input."
+                f"X has {frame.shape[1]} features, "
+                f"but TreeClassifier is expecting {self.n_features_in_} features as input."
             )
         return frame.set_axis(self._names, axis=1)
 

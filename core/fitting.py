@@ -38,6 +38,10 @@ class Fit:
         notes = [f"{quoted(feature.name)}: {feature.note}." for feature in noted[:3]]
         if len(noted) > 3:
             notes.append(f"The bins of {len(noted) - 3:,} more columns also differ from what was asked for.")
+        if not len(self.validation) and validation_of(self.recipe.tree):
+            notes.append(
+                "There are no validation rows, so none judges the tree. Raise their share, or pick some."
+            )
         return notes + [lost_text(choice, reason) for choice, reason in self.grown.lost]
 
 
@@ -53,7 +57,8 @@ def usable_rows(table: Table, recipe: Recipe, memo: Memo = FORGETFUL) -> Kept:
     features = feature_names(table, recipe)
     if not features:
         raise GainlyError(
-            f"No column is left to learn from beside the target {quoted(recipe.target)}. Keep at least one, and check the separator."
+            f"No column is left to learn from beside the target {quoted(recipe.target)}. "
+            "Keep at least one, and check the separator."
         )
     if not table.n_rows:
         raise GainlyError("The table has no rows. Give it at least one.")
@@ -71,7 +76,7 @@ def usable_rows(table: Table, recipe: Recipe, memo: Memo = FORGETFUL) -> Kept:
 
 
 def _set_aside(dataset: Dataset, validation: Validation | None) -> tuple[Ints, Ints]:
-    """The rows to grow on, by class so that counting stays in the processor's cache, and those to validate on."""
+    """The rows to grow on, sorted by class to make counting quick, and those to validate on."""
     classes = dataset.data.classes
     held = np.zeros(len(classes), bool)
     if validation and validation.rows is not None:
@@ -95,10 +100,6 @@ def fit(
 
     growth, validation = Growth.of(recipe.tree), validation_of(recipe.tree)
     growing, held = _set_aside(dataset, validation)
-    if not len(held) and (recipe.tree.stop_early or recipe.tree.prune == "reduced_error"):
-        raise GainlyError(
-            "There are no validation rows among the training rows. Raise their share, or pick some."
-        )
     grown = memo.get(
         ("grown", shape, validation, growth), lambda: grow.grow(dataset, growing, growth, progress)
     )

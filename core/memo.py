@@ -3,8 +3,10 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 Value = TypeVar("Value")
 _ENTRY_BYTES = 4_000
@@ -21,6 +23,7 @@ class _Store:
     budget: int
     used: int = 0
     entries: OrderedDict[Hashable, tuple[Any, int]] = field(default_factory=OrderedDict)
+    in_use: WeakValueDictionary[Hashable, Any] = field(default_factory=WeakValueDictionary)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -39,7 +42,7 @@ class Memo:
         return Memo(self.store, self.prefix + key)
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """The value for `key`. The least recently used values are forgotten when the budget is spent."""
+        """The value for `key`. Past the budget the oldest values are forgotten, unless still in use."""
         store, key = self.store, (self.prefix, key)
         if store is None:
             return compute()
@@ -47,9 +50,13 @@ class Memo:
             if key in store.entries:
                 store.entries.move_to_end(key)
                 return cast(Value, store.entries[key][0])
+            if (held := store.in_use.get(key)) is not None:
+                return cast(Value, held)
         value = compute()
         size = _size(value) + _ENTRY_BYTES
         with store.lock:
+            with suppress(TypeError):  # A tuple or a list takes no weak reference.
+                store.in_use[key] = value
             if key not in store.entries and size <= store.budget:
                 store.entries[key] = value, size
                 store.used += size

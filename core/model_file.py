@@ -53,7 +53,7 @@ class _Node(Part):
     prediction: str
     stop: str = "unknown"
     column: str | None = None
-    children: list[Annotated[int, Field(ge=0)]] = []
+    children: tuple[Annotated[int, Field(ge=0)], ...] = ()
     threshold: float | None = None
     values: tuple[str, ...] | None = None
 

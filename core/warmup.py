@@ -28,7 +28,7 @@ _lock, _warm = threading.Lock(), threading.Event()
 
 def _use_routing_kernels() -> None:
     data, one = encode(_TABLE, _ROWS, _RECIPE, FORGETFUL, silently).data, np.ones(1, np.int64)
-    leaf = Tree.unjudged(0.0, np.ones((1, 2)), -one, one * np.nan, 0 * one, one * Stop.PURE, one < 0)
+    leaf = Tree.unjudged(0.0, np.ones((1, 2)), -one, np.full(1, np.nan), 0 * one, one * Stop.PURE, one < 0)
     route(leaf, data.codes, _ROWS)
     by_estimated_errors(leaf, data, _ROWS, 0.25, True)
 
@@ -46,7 +46,7 @@ class _OnFirstCompile(event.Listener):  # type: ignore[misc]
 
 
 def warm_up(announce: Callable[[], object]) -> None:
-    """Load the kernels. If they must be compiled, a second process does its share and leaves it in the cache."""
+    """Load the kernels. If they must be compiled, a second process compiles some into the cache."""
     with _lock, ExitStack() as helpers:
         if _warm.is_set():
             return

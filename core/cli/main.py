@@ -9,7 +9,7 @@ import click
 import gainly
 from gainly.core.cli.commands import export, predict, train
 from gainly.core.cli.sweep import sweep
-from gainly.core.errors import GainlyError
+from gainly.core.errors import GainlyError, explained
 
 
 class _Refusal(click.ClickException):
@@ -20,10 +20,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except GainlyError as error:
-            raise _Refusal(" ".join(str(error).splitlines())) from error
-        except MemoryError as error:
-            raise _Refusal("There is not enough memory. Use fewer rows or columns.") from error
+        except (GainlyError, MemoryError) as error:
+            raise _Refusal(" ".join(explained(error).splitlines())) from error
 
 
 @click.group(cls=_Commands, commands=[train, predict, export, sweep], invoke_without_command=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gainly.core import files, limits
 from gainly.core.errors import naming
-from gainly.core.exporting.spreadsheet import to_csv, to_workbook
+from gainly.core.exporting.spreadsheet import formula_warning, to_csv, to_workbook
 from gainly.core.memo import Memo
 from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.recipe import Algorithm, changed, recipe_document, recipe_from
@@ -54,8 +54,9 @@ def emit(text: str) -> None:
 
 def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None:
     is_workbook = output is not None and output.lower().endswith(".xlsx")
-    content, warnings = (to_workbook(frame), []) if is_workbook else to_csv(frame, verbatim)
-    warn(warnings)
+    content = to_workbook(frame) if is_workbook else to_csv(frame, verbatim)
+    if not (is_workbook or verbatim) and (warning := formula_warning(frame)):
+        warn([warning])
     if output is None:
         click.echo(content, nl=False)
     else:

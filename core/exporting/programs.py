@@ -65,13 +65,13 @@ def _branches(learned: Learned, node: int) -> list[_Branch]:
     feature = learned.features[tree.column[node]]
     bounds = [None, *([float(tree.threshold[node])] if feature.edges is None else feature.edges), None]
     for i, child in enumerate(tree.children(node)):
-        test = (
-            (feature.values[i], None, None)
-            if feature.type == "category"
-            else (None, bounds[i], bounds[i + 1])
-        )
-        if tree.weight[child] >= EPSILON:
-            branches.append(_Branch(child, *test, float(tree.weight[child] / tree.weight[node])))
+        if tree.weight[child] < EPSILON:
+            continue
+        share = float(tree.weight[child] / tree.weight[node])
+        if feature.type == "category":
+            branches.append(_Branch(child, feature.values[i], None, None, share))
+        else:
+            branches.append(_Branch(child, None, bounds[i], bounds[i + 1], share))
     return branches
 
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gainly.core.exporting.text import conditions_at, tree_text
+from gainly.core.exporting.text import tree_text
 from gainly.core.fitting import Fit
 from gainly.core.kernels.scan import ONE_VALUE
 from gainly.core.learning.settings import ALGORITHM_NAMES
 from gainly.core.model_file import Learned
 from gainly.core.numbers import rows_text, weight_text
 from gainly.core.showing.reasons import pruning_table, split_reason, stop_reason
+from gainly.core.showing.rules import conditions_at
 from gainly.core.showing.sums import entropy_sum, gain_sums
 from gainly.core.showing.working import Working, working_at
 
@@ -62,7 +63,10 @@ def _section(grown: Learned, working: Working, number: int) -> Iterator[str]:
     if len(mix) > 1:
         yield _block([f"H = {entropy_sum(weights)}"])
     if grown.tree.stop[node]:
-        yield f"A leaf that predicts {_code(grown.classes[grown.tree.prediction[node]])}. {stop_reason(grown, node)}"
+        yield (
+            f"A leaf that predicts {_code(grown.classes[grown.tree.prediction[node]])}. "
+            f"{stop_reason(grown, node)}"
+        )
         return
     usable = [own for own in working.ranked() if working.contest.scores.verdict[own] != ONE_VALUE]
     columns = sorted(usable[:_COLUMNS_WORKED])

@@ -20,24 +20,32 @@ def _formulas(values: "pd.Series[str] | pd.Index[str]") -> list[str]:
     return [text for text, runs in zip(suspects, is_text, strict=True) if runs]
 
 
-def to_csv(frame: pd.DataFrame, verbatim: bool = False) -> tuple[bytes, list[str]]:
-    """Return UTF-8 CSV, and a warning if any text got a leading apostrophe."""
-    guarded = dict[str, str]()
-    if not verbatim:
-        texts = [name for name in frame.columns if frame[name].dtype.kind not in "iufb"]
-        found = [*_formulas(frame.columns), *(text for name in texts for text in _formulas(frame[name]))]
-        guarded = {text: f"'{text}" for text in found}
-        if guarded:
-            frame = frame.astype(dict.fromkeys(texts, object)).replace(guarded).rename(columns=guarded)
+def _text_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if dtype.kind not in "iufb"]
+
+
+def _all_formulas(frame: pd.DataFrame) -> list[str]:
+    in_cells = (text for name in _text_columns(frame) for text in _formulas(frame[name]))
+    return list(dict.fromkeys([*_formulas(frame.columns), *in_cells]))
+
+
+def formula_warning(frame: pd.DataFrame) -> str | None:
+    """What `to_csv` will change, unless it is told to write verbatim."""
+    if not (found := _all_formulas(frame)):
+        return None
+    return (
+        f"A spreadsheet would run {counted(len(found), 'text')} as a formula, such as {quoted(found[0])}, "
+        "so the CSV has an apostrophe in front. Write it verbatim, or as a workbook, to keep text exact."
+    )
+
+
+def to_csv(frame: pd.DataFrame, verbatim: bool = False) -> bytes:
+    if guarded := {text: f"'{text}" for text in ([] if verbatim else _all_formulas(frame))}:
+        as_objects = frame.astype(dict.fromkeys(_text_columns(frame), object))
+        frame = as_objects.replace(guarded).rename(columns=guarded)
     # With lines that end in \n alone, the csv module would leave a \r inside a cell unquoted.
     content = frame.to_csv(index=False, lineterminator="\n")
-    content = frame.to_csv(index=False, lineterminator="\r\n") if "\r" in content else content
-    warning = (
-        f"A spreadsheet would run {counted(len(guarded), 'text')} as a formula, such as "
-        f"{quoted(next(iter(guarded), ''))}, so the CSV has an apostrophe in front. Write it verbatim, "
-        "or as a workbook, to keep text exact."
-    )
-    return content.encode(), [warning] if guarded else []
+    return (frame.to_csv(index=False, lineterminator="\r\n") if "\r" in content else content).encode()
 
 
 def to_workbook(frame: pd.DataFrame) -> bytes:

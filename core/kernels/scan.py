@@ -305,11 +305,8 @@ def _score_columns(
     totals, known_weights = work.by_class[0], work.by_class[1]
     for k in range(len(local)):
         local[k], totals[k] = -1, 0.0
-    n_present, weight, lightest = (
-        int(np.int64(0)),
-        0.0,
-        math.inf,
-    )  # Not a literal 0: numba would compile twice.
+    n_present = int(np.int64(0))  # Not a literal 0: numba would compile twice.
+    weight, lightest = 0.0, math.inf
     for i in range(len(rows)):
         own_class = classes[rows[i]]
         if local[own_class] < 0:
@@ -318,9 +315,7 @@ def _score_columns(
         totals[local[own_class]] += weights[i]
         weight, lightest = weight + weights[i], min(lightest, weights[i])
     totals = totals[:n_present]
-    noise = max(
-        lightest / 2, len(rows) * weight * _ROUNDING
-    )  # A remainder below this is rounding, not a row.
+    noise = max(lightest / 2, len(rows) * weight * _ROUNDING)  # A smaller remainder is rounding, not a row.
     weight_term = information = _x_log_x(weight, logs, tolerance)
     for total in totals:
         information -= _x_log_x(total, logs, tolerance)

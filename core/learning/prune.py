@@ -1,4 +1,4 @@
-"""Pruning. Each method returns a new tree that records, at every split it weighed, the two numbers it compared."""
+"""Pruning. Each method returns a new tree that records the two numbers it compared at each split."""
 
 from dataclasses import replace
 from statistics import NormalDist
@@ -54,7 +54,7 @@ def by_estimated_errors(tree: Tree, data: Data, rows: Ints, confidence: float, r
     """C4.5's error-based pruning. J48 holds the confidence in 32 bits, which can decide a close call."""
     rounded = np.float32(confidence)
     z = NormalDist().inv_cdf(float(1 - rounded)) if rounded <= 0.5 else 0.0
-    nodes = Nodes(*(array.copy() for array in tree.nodes))
+    nodes = Nodes._make(array.copy() for array in tree.nodes)
     found = Estimates(np.full(len(tree), np.nan), np.full(len(tree), np.nan), tree.raised_over.copy())
     rule = Pessimism(float(rounded), z, raising, int(Stop.ERROR))
     try:
@@ -124,14 +124,14 @@ def stop_early(tree: Tree, data: Data, validation: Ints) -> Tree:
 def prune(tree: Tree, data: Data, growing: Ints, validation: Ints, rule: TreeRule) -> Tree:
     if rule.algorithm == "c45":
         tree = collapse(tree)
-    if rule.stop_early:
+    if rule.stop_early and len(validation):
         tree = stop_early(tree, data, validation)
     match pruning_of(rule):
         case "error":
             return by_estimated_errors(tree, data, growing, rule.confidence, rule.subtree_raising)
-        case "reduced_error":
+        case "reduced_error" if len(validation):
             return by_reduced_error(tree, data, validation, rule.prune_ties)
         case "cost_complexity":
             return by_cost_complexity(tree, rule.alpha)
-        case "none":
+        case _:
             return tree

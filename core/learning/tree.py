@@ -47,7 +47,7 @@ def majorities(class_weights: Floats, tolerance: float) -> Ints:
 
 def _ranges(first: Ints, lengths: Ints) -> Ints:
     """The runs first[i], first[i] + 1, ... of the given lengths, end to end."""
-    return np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ class Tree:
     @cached_property
     def forks_by_level(self) -> list[Ints]:
         """The nodes that have branches, from the root down."""
-        levels, start, end = [], 0, 1
+        levels, start, end = list[Ints](), 0, 1
         while len(forks := start + np.flatnonzero(self.branches[start:end])):
             levels.append(forks)
             start, end = end, end + int(self.branches[forks].sum())

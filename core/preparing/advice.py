@@ -105,7 +105,8 @@ def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text
     if stray and few and counts[numeric].sum() > counts[~numeric].sum():
         row = int(np.argmax(column.codes == column.labels.index(stray[0]))) + 1
         yield Advice(
-            f"{quoted(name)} holds numbers except for {listed(stray)} (first in row {row:,}), so it was read as a category.",
+            f"{quoted(name)} holds numbers except for {listed(stray)} (first in row {row:,}), "
+            "so it was read as a category.",
             "Treat those words as missing",
             rule_change(recipe, name, missing=[*rule_for(recipe, name).missing, *stray]),
         )
@@ -117,7 +118,8 @@ def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text
         ]
         if all(matches) and len({match.groups() for match in matches if match}) <= 2:
             yield Advice(
-                f"{quoted(name)} holds numbers with a unit or an unexpected mark, such as {quoted(stray[0])}, so it "
+                f"{quoted(name)} holds numbers with a unit or an unexpected mark, "
+                f"such as {quoted(stray[0])}, so it "
                 "was read as a category. To use it as a number, write bare numbers in the file.",
                 "Leave it out",
                 {("drop",): [*recipe.drop, name]},
@@ -155,8 +157,8 @@ def looks_continuous(column: Column, decimal: str) -> bool:
     )
 
 
-def binning_the_target(recipe: Recipe) -> dict[Key, Any]:
-    return {("columns", recipe.target): {"bins": {"method": "equal_frequency", "count": 3}}}
+def binning_the_target(name: str) -> dict[Key, Any]:
+    return {("columns", name): {"bins": {"method": "equal_frequency", "count": 3}}}
 
 
 def _about_last_row(table: Table, recipe: Recipe) -> Iterator[Advice]:
@@ -165,7 +167,10 @@ def _about_last_row(table: Table, recipe: Recipe) -> Iterator[Advice]:
             if _TOTAL.fullmatch(column.labels[code]) and column.counts()[code] == 1:
                 skipped = recipe.read.skip_rows
                 last = max(set(range(1, table.n_rows + len(skipped) + 1)) - set(skipped))
-                message = f"The last row says {quoted(column.labels[code])}. It looks like a row of totals, not data."
+                message = (
+                    f"The last row says {quoted(column.labels[code])}. It looks like a row of totals, "
+                    "not data."
+                )
                 yield Advice(message, "Skip that row", {("read", "skip_rows"): [*skipped, last]})
             return
 
@@ -187,7 +192,7 @@ def advise(table: Table, recipe: Recipe) -> Sequence[Advice]:
         message = (
             f"The target {quoted(recipe.target)} looks continuous: each of its numbers counts as a class."
         )
-        advice.append(Advice(message, "Cut it into three classes", binning_the_target(recipe)))
+        advice.append(Advice(message, "Cut it into three classes", binning_the_target(recipe.target)))
     for name in [*feature_names(table, recipe), recipe.target]:
         column = table.columns[name]
         if isinstance(column, Text) and name not in flagged:

@@ -122,12 +122,12 @@ class Dataset:
     target: Feature  # its values are the classes
     features: tuple[Feature, ...]
     data: Data
+    encoded: tuple[Encoded, ...]  # Held so that the memo finds them when one column's rule changes.
 
     @property
     def nbytes(self) -> int:
-        return sum(
-            array.nbytes for array in (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n)
-        )
+        parts = (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n)
+        return sum(part.nbytes for part in parts) + sum(column.nbytes for column in self.encoded)
 
     def codes_of(self, column: int) -> Ints:
         slot = self.data.codes.slot[column]
@@ -160,13 +160,15 @@ def assemble(rows: Ints, target: Encoded, columns: Sequence[Encoded]) -> Dataset
     many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * len(rows) - codes.n_values > EPSILON)
     many_valued &= not many_valued.all()
     data = Data(codes, _bins(codes), target.codes, target.n_values, many_valued, n_log_n(len(rows)))
-    return Dataset(rows, target.feature, tuple(column.feature for column in columns), data)
+    return Dataset(
+        rows, target.feature, tuple(column.feature for column in columns), data, (*columns, target)
+    )
 
 
 def encode(table: Table, rows: Ints, recipe: Recipe, memo: Memo, progress: Progress) -> Dataset:
     """`memo` must already stand for the table, the rows and the target's rule."""
     target = memo.get("target", lambda: encode_target(table, rows, recipe))
-    names, columns = feature_names(table, recipe), []
+    names, columns = feature_names(table, recipe), list[Encoded]()
     others = ("other_columns", recipe.other_columns and recipe.other_columns.model_dump_json())
 
     def encode_one(name: str) -> Encoded:

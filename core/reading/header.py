@@ -94,15 +94,16 @@ def _by_given_names(grid: Grid, read: Read, names: Sequence[str], decimal: str) 
     if len(columns) != len(names) or len(set(names)) != len(names):
         raise GainlyError(
             f"The recipe gives {counted(len(set(names)), 'distinct column name')}, but the table has "
-            f"{counted(len(columns), 'column')}. Use the recipe that belongs to this table, or correct its names."
+            f"{counted(len(columns), 'column')}. Use the recipe that belongs to this table, "
+            "or correct its names."
         )
     first = [column.word(0) for column in columns] if grid.names is None else list(grid.names)
     if read.header_row != 0 and sorted(first) == sorted(names):
         return _by_first_row(grid)
-    if grid.names is None and read.header_row != 0:
-        if read.header_row or _first_row_is_data(grid, decimal, read.missing) is False:
-            warning = f"Line {grid.lines[0]} is a header. The recipe's names replace it."
-            return Named(dict(zip(names, (column[1:] for column in columns), strict=True)), True, (warning,))
+    may_have_header = grid.names is None and read.header_row != 0
+    if may_have_header and (read.header_row or _first_row_is_data(grid, decimal, read.missing) is False):
+        warning = f"Line {grid.lines[0]} is a header. The recipe's names replace it."
+        return Named(dict(zip(names, (column[1:] for column in columns), strict=True)), True, (warning,))
     return Named(dict(zip(names, columns, strict=True)), False)
 
 

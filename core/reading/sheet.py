@@ -21,7 +21,7 @@ from gainly.core.reading.header import Expected, Named, name_columns, name_secon
 from gainly.core.reading.table import Table, Text
 from gainly.core.recipe import CellEdit, Read, Recipe, declared_type, rule_for
 
-_HAND_CHANGES = {"rename", "edits", "skip_rows"}
+HAND_CHANGES = {"rename", "edits", "skip_rows"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,7 @@ class Sheet:
     decimal: str
     header_line: int  # 0 without a header
     warnings: tuple[str, ...]
+    unedited: "Sheet | None" = None  # Held so that the next change by hand need not read the file again.
 
     @property
     def nbytes(self) -> int:
@@ -115,7 +116,7 @@ def _edited(sheet: Sheet, edits: Sequence[CellEdit]) -> Sheet:
 
 
 def _changed_by_hand(sheet: Sheet, read: Read, key: Hashable) -> Sheet:
-    sheet = _edited(sheet, read.edits)
+    sheet = _edited(replace(sheet, unedited=sheet), read.edits)
     if read.skip_rows:
         if max(read.skip_rows) > len(sheet.lines):
             raise GainlyError(f"The recipe skips row {max(read.skip_rows):,}, which the table does not have.")
@@ -138,11 +139,11 @@ def _changed_by_hand(sheet: Sheet, read: Read, key: Hashable) -> Sheet:
 def read_sheet(source: Source, read: Read, memo: Memo = FORGETFUL) -> Sheet:
     """Read a training file."""
     with naming(source.name):
-        key = (source.digest, source.name, read.model_dump_json(exclude=_HAND_CHANGES))
+        key = (source.digest, source.name, read.model_dump_json(exclude=HAND_CHANGES))
         sheet = memo.get(("sheet", key), lambda: _sheet(source, key, read, None))
         if not (read.rename or read.edits or read.skip_rows):
             return sheet
-        edited_key = (key, read.model_dump_json(include=_HAND_CHANGES))
+        edited_key = (key, read.model_dump_json(include=HAND_CHANGES))
         return memo.get(("sheet", edited_key), lambda: _changed_by_hand(sheet, read, edited_key))
 
 
@@ -174,4 +175,4 @@ def typed_table(sheet: Sheet, typings: Mapping[str, Typing], memo: Memo = FORGET
             columns[name] = memo.get((name, typing), compute)
             outcome.append((isinstance(columns[name], Text), typing.markers, typing.settled))
     key = hashlib.sha256(repr((sheet.key, outcome)).encode()).hexdigest()
-    return Table(columns, len(sheet.lines), key, sheet.decimal)
+    return Table(columns, len(sheet.lines), key, sheet.decimal, sheet)

@@ -87,6 +87,7 @@ class Table:
     n_rows: int
     key: Hashable = None  # Equal keys mean equal tables, for the memo.
     decimal: str = "."  # The decimal mark that its file was read with.
+    origin: object = None  # Its sheet, held so that the memo keeps it for as long as the table is in use.
 
     def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
         """As a DataFrame. Only a large one keeps the small integer types, whose arithmetic can overflow."""

@@ -26,11 +26,15 @@ class Pin:
     setup: Setup
     learned: Learned
     train: Scored
+    validation: Scored | None
     test: Scored | None
+    headline: Scored
 
     @classmethod
     def of(cls, name: str, result: Run) -> "Pin":
-        return cls(name, result.setup, result.learned, result.train, result.test)
+        return cls(
+            name, result.setup, result.learned, result.train, result.validation, result.test, result.headline
+        )
 
     @property
     def tested_file(self) -> Hashable:
@@ -78,7 +82,7 @@ def differences(first: Recipe, second: Recipe) -> list[tuple[str, str, str]]:
 
 @dataclass(frozen=True)
 class Paired:
-    """McNemar's exact test: of the rows that just one run gets right, is the split more uneven than coin tosses?"""
+    """McNemar's exact test: are the rows that just one run gets right shared out like coin tosses?"""
 
     rows: int
     only_first: int

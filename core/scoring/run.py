@@ -97,7 +97,10 @@ def score_file(learned: Learned, source: Source, memo: Memo) -> tuple[Scored | N
         for column in tested_columns(learned.tree):
             if learned.features[column].name not in table.columns:
                 raise no_such_column(learned.features[column].name, table.columns, "the tree tests")
-        no_score = f"{source.name}: There are no labels in a column {quoted(learned.target.name)}, so there is no test score."
+        no_score = (
+            f"{source.name}: There are no labels in a column {quoted(learned.target.name)}, "
+            "so there is no test score."
+        )
         if learned.target.name not in table.columns:
             return None, None, [*sheet.warnings, no_score]
         present = [feature.name for feature in learned.features if feature.name in table.columns]
@@ -187,6 +190,6 @@ def run(setup: Setup, memo: Memo = FORGETFUL, progress: Progress = silently) -> 
     )
 
 
-def refitted(result: Run, memo: Memo = FORGETFUL) -> Learned:
+def refitted(result: Run, memo: Memo = FORGETFUL, progress: Progress = silently) -> Learned:
     """The same recipe on every row of the training table that the row rules keep."""
-    return fit(result.table, result.kept.rows, result.recipe, memo).learned
+    return fit(result.table, result.kept.rows, result.recipe, memo, progress).learned

@@ -49,7 +49,7 @@ class Study:
 def _summary(measured: Floats) -> pd.DataFrame:
     mean = measured.mean(axis=0)
     spread = measured.std(axis=0, ddof=1) if len(measured) > 1 else np.full_like(mean, np.nan)
-    columns = {}
+    columns: dict[str, Floats] = {}
     for position, name in enumerate(MEASURES):
         columns |= {name: mean[:, position], f"{name}_sd": spread[:, position]}
     return pd.DataFrame(columns)
@@ -79,12 +79,12 @@ def _test_rows(result: Run) -> tuple[list[Division], str]:
 
 
 def _setting(key: str, value: float) -> dict[Key, Any]:
-    pruning = {("tree", "prune"): _NEEDED_PRUNING[key]} if key in _NEEDED_PRUNING else {}
+    pruning: dict[Key, Any] = {("tree", "prune"): _NEEDED_PRUNING[key]} if key in _NEEDED_PRUNING else {}
     return {("tree", key): value, **pruning}
 
 
 def sweep(result: Run, key: str, values: Sequence[float], folds: int | None, workers: Workers) -> Study:
-    """Vary one threshold. Score by cross-validating the training rows or, without `folds`, on the test rows."""
+    """Vary one threshold. Score on folds of the training rows or, without `folds`, on the test rows."""
     values = sorted(set(values))
     if not values:
         raise GainlyError("Give at least one value to try.")
@@ -139,7 +139,9 @@ def _searched_settings(result: Run) -> list[dict[Key, Any]]:
     alphas = np.geomspace(1.5, max(3.0, float(information(root)) / 50), _SEARCHED_ALPHAS)
     prunings = [_setting("confidence", confidence) for confidence in _SEARCHED_CONFIDENCES]
     prunings += [_setting("alpha", alpha) for alpha in dict.fromkeys(float(f"{own:.2g}") for own in alphas)]
-    lifted = {("tree", key): None for key in ("max_depth", "purity", "min_gain", "confidence", "alpha")}
+    lifted: dict[Key, Any] = {
+        ("tree", key): None for key in ("max_depth", "purity", "min_gain", "confidence", "alpha")
+    }
     leaves = [size for size in _SEARCHED_LEAVES if size == _SEARCHED_LEAVES[0] or 10 * size <= root.sum()]
     return [{**lifted, **_setting("min_leaf", size), **pruning} for size in leaves for pruning in prunings]
 

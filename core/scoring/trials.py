@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import joblib
 import numpy as np
@@ -32,6 +32,12 @@ class Division:
     training: Ints
     test_table: Table
     test: Ints
+
+    def to_send(self) -> "Division":
+        """Without the cells that the tables were read from, which a worker does not need."""
+        table = replace(self.table, origin=None)
+        test_table = table if self.test_table is self.table else replace(self.test_table, origin=None)
+        return Division(table, self.training, test_table, self.test)
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,8 @@ def measure_all(divisions: Sequence[Division], recipes: Sequence[Recipe], worker
         families[Growth.of(recipe.tree), recipe.drop].append(position)
     tasks = [(number, family) for number in range(len(divisions)) for family in families.values()]
     calls = (
-        joblib.delayed(_measure)(divisions[number], [recipes[i] for i in family]) for number, family in tasks
+        joblib.delayed(_measure)(divisions[number].to_send(), [recipes[i] for i in family])
+        for number, family in tasks
     )
     measured, done = np.empty((len(divisions), len(recipes), len(MEASURES))), 0
     total = len(divisions) * len(recipes)

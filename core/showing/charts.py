@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from gainly.core.scoring.metrics import Curves
 from gainly.core.scoring.studies import Study
 from gainly.core.showing.palette import ACCENT, NEUTRAL, class_colour
 
-Chart = go.Figure
+Chart: TypeAlias = go.Figure
 _CELLS_WITH_NUMBERS = 30
 _CELLS_TO_CLICK = 60
 _SERIES = (ACCENT, "#B45309", "#6F5FC6", "#BE185D", "#4D7C0F", "#0369A1")
@@ -64,44 +64,54 @@ def bars(labels: Sequence[str], series: dict[str, Sequence[float]], number_forma
     return _chart(traces, 70 + len(labels) * (10 + 16 * len(series)), showlegend=len(series) > 1, **axes)
 
 
-def confusion_matrix(matrix: Ints, labels: Sequence[str], as_shares: bool) -> Chart:
-    """Shade by the share of each actual class. A heatmap cannot be selected, so unseen markers lie on it."""
-    n = len(labels)
+def _frame(row: int, column: int, colour: str) -> dict[str, Any]:
+    corners = {"y0": row - 0.5, "y1": row + 0.5, "x0": column - 0.5, "x1": column + 0.5}
+    return {"type": "rect", "line": {"color": colour, "width": 3}, **corners}
+
+
+def _cells(matrix: Ints, shares: Floats | None, labels: Sequence[str], size: float) -> dict[str, Any]:
+    """A heatmap cannot be selected, so unseen markers lie on it and carry its numbers."""
+    n, counts = len(labels), matrix.ravel().tolist()
+    actual, predicted = (own.tolist() for own in np.divmod(np.arange(n * n), n))
+    numbers = [f"{c:,}" for c in counts] if shares is None else [f"{s:.{int(n <= 6)}%}" for s in shares.flat]
+    cells = zip(actual, predicted, counts, strict=True)
+    return {
+        "type": "scatter",
+        "x": predicted,
+        "y": actual,
+        "text": [number if count or n <= 6 else "" for number, count in zip(numbers, counts, strict=True)],
+        "hovertext": [f"{plain(labels[a])} predicted as {plain(labels[p])}: {c:,}" for a, p, c in cells],
+        "hoverinfo": "text",
+        "mode": "markers+text" if n <= _CELLS_WITH_NUMBERS else "markers",
+        "marker": {"symbol": "square", "size": size, "color": "rgba(0,0,0,0)"},
+        "textfont": {"size": 22 if n <= 3 else 14 if n <= 12 else 10},
+        "unselected": {"marker": {"opacity": 1}},
+    }
+
+
+def confusion_matrix(
+    matrix: Ints, labels: Sequence[str], as_shares: bool, chosen: tuple[int, int] | None = None
+) -> Chart:
+    """Shaded by the share of each actual class."""
+    n, side = len(labels), min(760, max(330, 110 + 34 * len(labels)))
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
-    digits = 1 if n <= 6 else 0
-    cells = zip(matrix.ravel().tolist(), shares.ravel().tolist(), strict=True)
-    traces: list[dict[str, Any]] = [
-        {"type": "heatmap", "z": shares, "zmin": 0, "zmax": 1, "colorscale": _SHADES, "showscale": False}
-        | {"xgap": 2, "ygap": 2, "hoverinfo": "skip"}
-    ]
-    side = min(760, max(330, 110 + 34 * n))
+    shading = {
+        "type": "heatmap",
+        "z": shares,
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": _SHADES,
+        "showscale": False,
+    }
+    traces = [shading | {"xgap": 2, "ygap": 2, "hoverinfo": "skip"}]
     if n <= _CELLS_TO_CLICK:
-        text = [
-            "" if n > 6 and not count else f"{share:.{digits}%}" if as_shares else f"{count:,}"
-            for count, share in cells
-        ]
-        actual, predicted = np.divmod(np.arange(n * n), n)
-        hover = [
-            f"{plain(labels[a])} predicted as {plain(labels[p])}: {matrix[a, p]:,}"
-            for a, p in zip(actual, predicted, strict=True)
-        ]
-        traces.append(
-            {
-                "type": "scatter",
-                "x": predicted.tolist(),
-                "y": actual.tolist(),
-                "text": text,
-                "hovertext": hover,
-            }
-            | {"mode": "markers+text" if n <= _CELLS_WITH_NUMBERS else "markers", "hoverinfo": "text"}
-            | {"marker": {"symbol": "square", "size": (side - 110) / n, "color": "rgba(0,0,0,0)"}}
-            | {"textfont": {"size": 22 if n <= 3 else 14 if n <= 12 else 9}}
-        )
+        traces.append(_cells(matrix, shares if as_shares else None, labels, (side - 110) / n))
     return _chart(
         traces,
         side,
         xaxis=_labelled_axis(labels, "Predicted", side="top", range=[-0.5, n - 0.5], ticks=""),
         yaxis=_labelled_axis(labels, "Actual", range=[n - 0.5, -0.5], ticks=""),
+        shapes=[_frame(*chosen, "#D55E00")] if chosen else [],
         showlegend=False,
     )
 
@@ -173,12 +183,7 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str) -> Chart:
 
 def picture(values: Floats, marked: tuple[int, int] | None, colours: str) -> Chart:
     """An image, with a frame round one pixel."""
-    frame = {"type": "rect", "line": {"color": "#FF3B30", "width": 3}}
-    shapes = (
-        [frame | {"y0": marked[0] - 0.6, "y1": marked[0] + 0.6, "x0": marked[1] - 0.6, "x1": marked[1] + 0.6}]
-        if marked
-        else []
-    )
+    shapes = [_frame(*marked, "#FF3B30")] if marked else []
     trace = {"type": "heatmap", "z": values, "colorscale": colours, "showscale": False}
     trace["hovertemplate"] = "row %{y}, column %{x}: %{z:.4g}<extra></extra>"
     axes = {

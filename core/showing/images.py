@@ -11,6 +11,7 @@ from gainly.core.arrays import Floats, Ints
 from gainly.core.reading.table import Table, Text
 
 _SMALLEST_SIDE = 8
+_PICTURES_ACROSS, _PICTURE_PIXELS = 15, 60
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,16 @@ class Pixels:
         columns = (table.columns.get(name) for name in self.names)
         values = [own[rows] if isinstance(own, np.ndarray) else np.zeros(len(rows)) for own in columns]
         return np.nan_to_num(np.array(values, np.float64).T).reshape(-1, self.side, self.side)
+
+    def contact_sheet(self, table: Table, rows: Ints) -> Floats:
+        """The rows' pictures side by side, enlarged, with values from 0 to 1."""
+        pictures = self.pictures(table, rows)
+        pictures = (pictures - pictures.min()) / (np.ptp(pictures) or 1)
+        across = min(len(rows), _PICTURES_ACROSS)
+        framed = np.pad(pictures, [(0, -len(rows) % across), (0, 1), (0, 1)], constant_values=0.4)
+        sheet = np.vstack([np.hstack(list(line)) for line in np.split(framed, len(framed) // across)])
+        scale = max(1, _PICTURE_PIXELS // self.side)
+        return np.asarray(sheet.repeat(scale, axis=0).repeat(scale, axis=1))
 
     def mean(self, table: Table, rows: Ints, weights: Floats) -> Floats:
         sums = [np.nan_to_num(np.asarray(table.columns[name])[rows]) @ weights for name in self.names]

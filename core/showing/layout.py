@@ -16,7 +16,7 @@ PADDING, SWATCH = 9.0, 16.0
 _GAP_ACROSS = {False: 12.0, True: 7.0}
 _GAP_ALONG = {False: 42.0, True: 62.0}
 _MARGIN = 22.0
-_VIEW = (980.0, 470.0)  # The usual room on screen, to judge which direction reads better.
+USUAL_ROOM = (980.0, 430.0)  # The room on screen, to judge which direction reads better.
 _READABLE_SCALE = 0.72
 
 
@@ -59,9 +59,8 @@ class Layout:
     height: float
     sideways: bool
 
-    @property
-    def scale_to_fit(self) -> float:
-        return min(_VIEW[0] / self.width, _VIEW[1] / self.height)
+    def scale_to_fit(self, room: tuple[float, float]) -> float:
+        return min(room[0] / self.width, room[1] / self.height)
 
 
 def _offsets(cards: Sequence[Card], breadth: dict[Card, float], gap: float) -> dict[Card, float]:
@@ -106,11 +105,13 @@ def _arranged(cards: Sequence[Card], widths: dict[Card, float], sideways: bool) 
     return Layout(boxes, width, max(box.y + box.height for box in boxes.values()) + _MARGIN, sideways)
 
 
-def arrange(cards: Sequence[Card], sideways: bool | None = None) -> Layout:
+def arrange(
+    cards: Sequence[Card], sideways: bool | None = None, room: tuple[float, float] = USUAL_ROOM
+) -> Layout:
     """Left to itself, draw downwards unless that is too small to read and sideways is clearly larger."""
     widths = {card: card_width(card) for card in cards}
     layout = _arranged(cards, widths, bool(sideways))
-    if sideways is None and layout.scale_to_fit < _READABLE_SCALE:
+    if sideways is None and layout.scale_to_fit(room) < _READABLE_SCALE:
         turned = _arranged(cards, widths, True)
-        return turned if turned.scale_to_fit > 1.1 * layout.scale_to_fit else layout
+        return turned if turned.scale_to_fit(room) > 1.1 * layout.scale_to_fit(room) else layout
     return layout

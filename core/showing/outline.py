@@ -24,9 +24,7 @@ class Folding:
 
     budget: int | None = None  # nodes to open, the heaviest first; None opens all
     opened: Mapping[str, bool] = field(default_factory=dict)
-    branches: Mapping[str, int] = field(
-        default_factory=dict
-    )  # how many to show, of a node that has very many
+    branches: Mapping[str, int] = field(default_factory=dict)  # how many to show of very many
     hide_empty: bool = False
     show_pruned: bool = False
     focus: int = 0

@@ -1,12 +1,14 @@
 """A class keeps one colour everywhere."""
 
 import colorsys
+from collections.abc import Sequence
 
 # Okabe and Ito's colours, then four of Paul Tol's: all stay apart for colour-blind readers, in both themes.
 _COLOURS = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
     "#D9CB2E", "#8C8C8C", "#882255", "#44AA99", "#999933", "#6F5FC6",
 )  # fmt: skip
+_CLASSES_IN_LEGEND = 26
 NEUTRAL = "#8A94A0"
 ACCENT = "#0F766E"
 
@@ -17,3 +19,11 @@ def class_colour(position: int) -> str:
         return _COLOURS[position]
     channels = colorsys.hls_to_rgb(position * 0.381966 % 1, 0.42 + 0.1 * (position % 3), 0.55)
     return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
+
+
+def class_colours(classes: Sequence[str]) -> list[str]:
+    return [class_colour(position) for position in range(len(classes))]
+
+
+def legend(classes: Sequence[str]) -> list[tuple[str, str]]:
+    return list(zip(classes[:_CLASSES_IN_LEGEND], class_colours(classes), strict=False))

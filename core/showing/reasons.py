@@ -29,7 +29,9 @@ def stop_reason(learned: Learned, node: int) -> str:
         Stop.PURITY: f"Its majority share is above the purity threshold of {spelled(growth.purity or 0)}.",
         Stop.DEPTH: f"It lies at the maximum depth of {growth.max_depth}.",
         Stop.TOO_FEW_ROWS: f"It has too few rows for two branches with the minimum leaf of {least}.",
-        Stop.NO_CANDIDATE: f"No column is a candidate: none makes a useful split with two branches of at least {least}.",
+        Stop.NO_CANDIDATE: (
+            f"No column is a candidate: none makes a useful split with two branches of at least {least}."
+        ),
         Stop.NO_GAIN: "No candidate has a positive gain.",
         Stop.MIN_GAIN: f"The best candidate's gain is below the minimum gain of {spelled(growth.min_gain)}.",
         Stop.BY_HAND: "It was made a leaf by hand.",
@@ -39,7 +41,9 @@ def stop_reason(learned: Learned, node: int) -> str:
         Stop.STOPPED_EARLY: "Growth stopped early: its split did not raise validation accuracy.",
         Stop.ERROR: "It was pruned: the split is not estimated to save more than 0.1 errors.",
         Stop.REDUCED_ERROR: "It was pruned: validation accuracy is at least as high without the split.",
-        Stop.COST_COMPLEXITY: "It was pruned: the entropy that the split removes does not pay for its leaves.",
+        Stop.COST_COMPLEXITY: (
+            "It was pruned: the entropy that the split removes does not pay for its leaves."
+        ),
     }[Stop(learned.tree.stop[node])]
 
 
@@ -89,11 +93,15 @@ def split_reason(working: Working) -> str:
     if tree.forced[node]:
         return f"The split on {quoted(names[column])} was chosen by hand; {best}."
     if column != contest.winner:
-        return f"{quoted(names[column])} was chosen before a raised subtree brought more rows here; on these, {best}."
+        return (
+            f"{quoted(names[column])} was chosen before a raised subtree brought more rows here; on "
+            f"these, {best}."
+        )
     measure, score = ("gain ratio", contest.scores.ratio) if by_ratio else ("gain", contest.scores.gain)
     text = f"{quoted(names[column])} has the highest {measure}, {score[column]:.4f}"
     if working.criterion.above_average and not math.isnan(contest.average_gain):
         text += f", among the columns with at least the average gain of {contest.average_gain:.4f}"
     if len(working.tied) > 1:
-        return f"{text}. It ties with {listed(names[own] for own in working.tied if own != column)}, and wins as the first column."
+        others = listed(names[own] for own in working.tied if own != column)
+        return f"{text}. It ties with {others}, and wins as the first column."
     return f"{text}."

@@ -23,7 +23,7 @@ def stage(grown: Tree, later_splits: list[int]) -> Tree:
 
 
 def _choices_that_reach(fit: Fit, tree: Tree, node: int) -> list[Forced]:
-    """Pruning can raise a subtree to where it never grew. Forcing the splits above then makes it grow there."""
+    """Pruning can raise a subtree to where it never grew. Forcing the splits above makes it grow there."""
     features, choices = fit.dataset.features, []
     for fork in reversed(tree.lineage(node)[:-1]):
         below = path_to(tree, features, node)[: len(tree.lineage(fork))]

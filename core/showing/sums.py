@@ -48,7 +48,8 @@ def gain_sums(working: Working, column: int, branches: Branches) -> list[str]:
         weight = working.class_weights.sum()
         cuts = f"log₂({2 ** (penalty * weight):.0f} thresholds)/{_exact(weight)}"
         lines.append(
-            f"gain after the penalty = {scores.gain[column] + penalty:.4f} − {cuts} = {scores.gain[column]:.4f}"
+            f"gain after the penalty = {scores.gain[column] + penalty:.4f} − {cuts} = "
+            f"{scores.gain[column]:.4f}"
         )
     if scores.split_information[column] > 0:
         lines.append(f"split information = {entropy_sum(sizes)}")

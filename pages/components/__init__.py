@@ -1,0 +1,1 @@
+"""The parts of the pages that are dragged, in plain JavaScript and SVG."""

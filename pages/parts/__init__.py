@@ -1,1 +1,1 @@
-"""The panels and plumbing that pages are made of."""
+"""What several pages share."""

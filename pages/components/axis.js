@@ -1,0 +1,45 @@
+// The histogram's number line. Bars are equally wide on screen, whatever range each one covers.
+
+class Axis {
+  constructor(bounds, whole, left, right) {
+    Object.assign(this, { bounds, whole, left, right, bar: (right - left) / (bounds.length - 1) });
+  }
+
+  xOf(value) {
+    const { bounds } = this;
+    const above = bounds.findIndex((bound) => bound >= value);
+    if (above <= 0) return above ? this.right : this.left;
+    return this.left + this.bar * (above - 1 + (value - bounds[above - 1]) / (bounds[above] - bounds[above - 1]));
+  }
+
+  exactly(x) {
+    const place = clamp((x - this.left) / this.bar, 0, this.bounds.length - 1);
+    const bar = Math.min(Math.floor(place), this.bounds.length - 2);
+    return this.bounds[bar] + (place - bar) * (this.bounds[bar + 1] - this.bounds[bar]);
+  }
+
+  // The roundest number within a few pixels. This very number is shown, and becomes the edge.
+  valueAt(x, slack = 2) {
+    const [low, value, high] = [x - slack, x, x + slack].map((own) => this.exactly(own));
+    const size = Math.ceil(Math.log10(Math.max(Math.abs(low), Math.abs(high), 1e-300)));
+    for (let power = size; power > size - 15 && !(this.whole && power < 0); power--) {
+      const round = Number((Math.round(value / 10 ** power) * 10 ** power).toPrecision(15));
+      if (low <= round && round <= high) return round + 0;
+    }
+    return this.whole ? Math.round(value) + 0 : value;
+  }
+
+  // The next value that a drag could give, in a direction.
+  stepFrom(value, direction) {
+    for (let x = this.xOf(value); this.left <= x && x <= this.right; x += direction) {
+      if ((this.valueAt(x) - value) * direction > 0) return this.valueAt(x);
+    }
+    return value;
+  }
+
+  ticks() {
+    const count = Math.max(2, Math.floor((this.right - this.left) / 75));
+    const places = Array.from({ length: count }, (_, i) => this.left + ((i + 0.5) * (this.right - this.left)) / count);
+    return [...new Set(places.map((x) => this.valueAt(x, 14)))];
+  }
+}

@@ -1,0 +1,81 @@
+// Pan and zoom. A camera outlives its page, so that the zoom survives retraining and navigation.
+
+const cameras = (window.gainlyCameras ??= new Map());
+const LARGEST_FIT = 1.7;
+const SMALLEST_READABLE = 0.5;
+
+class Viewport {
+  constructor(stage) {
+    this.stage = stage;
+  }
+
+  // `svg` replaces the drawing. The card `anchor` stays where it is on screen.
+  show(svg, view, scene, anchor) {
+    const before = this.placeOf(anchor);
+    if (cameras.get(view)?.scene !== scene) cameras.set(view, { scene, x: 0, y: 0, scale: 1, mode: "readable" });
+    this.camera = cameras.get(view);
+    this.size = { width: svg.width.baseVal.value, height: svg.height.baseVal.value };
+    this.svg = svg;
+    this.stage.replaceChildren(svg);
+    const after = this.placeOf(anchor);
+    if (before && after && this.camera.mode === "free") {
+      this.camera.x += after.x - before.x;
+      this.camera.y += after.y - before.y;
+    }
+    this.apply();
+  }
+
+  cardOf(id) {
+    return id ? this.svg?.querySelector(`.card[data-id="${id}"]`) : null;
+  }
+
+  placeOf(id) {
+    const card = this.cardOf(id);
+    if (!card) return null;
+    const { e, f } = card.transform.baseVal[0].matrix;
+    const { width, height } = card.querySelector(".face");
+    return { x: e + width.baseVal.value / 2, y: f + height.baseVal.value / 2 };
+  }
+
+  apply() {
+    const { clientWidth: width, clientHeight: height } = this.stage;
+    if (!this.svg || !width) return;
+    const { camera, size } = this;
+    if (camera.mode !== "free") {
+      const whole = Math.min(width / size.width, height / size.height, LARGEST_FIT * Math.max(1, height / 500));
+      camera.scale = camera.mode === "whole" ? whole : Math.max(whole, SMALLEST_READABLE);
+      const lit = [...this.svg.querySelectorAll(".card.selected, .card.lit")].pop();
+      const centre = this.placeOf((lit ?? this.svg.querySelector(".card")).dataset.id);
+      const start = (room, length, at) => (length <= room ? (length - room) / 2 : clamp(at - room / 2, 0, length - room));
+      camera.x = start(width / camera.scale, size.width, centre.x);
+      camera.y = start(height / camera.scale, size.height, centre.y);
+    }
+    this.svg.setAttribute("viewBox", [camera.x, camera.y, width / camera.scale, height / camera.scale].join(" "));
+  }
+
+  fit() {
+    this.camera.mode = "whole";
+    this.apply();
+  }
+
+  pan(dx, dy) {
+    const { camera } = this;
+    Object.assign(camera, { x: camera.x - dx / camera.scale, y: camera.y - dy / camera.scale, mode: "free" });
+    this.apply();
+  }
+
+  zoom(factor, x = this.stage.clientWidth / 2, y = this.stage.clientHeight / 2) {
+    this.pan(-x, -y);
+    this.camera.scale = clamp(this.camera.scale * factor, 0.005, 6);
+    this.pan(x, y);
+  }
+
+  bringIntoSight(id) {
+    const card = this.cardOf(id)?.getBoundingClientRect();
+    if (!card) return;
+    const stage = this.stage.getBoundingClientRect();
+    const shift = (low, high) => Math.max(0, stage[low] - card[low]) + Math.min(0, stage[high] - card[high]);
+    const [dx, dy] = [shift("left", "right"), shift("top", "bottom")];
+    if (dx || dy) this.pan(dx + 20 * Math.sign(dx), dy + 20 * Math.sign(dy));
+  }
+}

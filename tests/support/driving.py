@@ -1,0 +1,121 @@
+"""Start the app on the loopback address, and drive it in Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+GAINLY = [sys.executable, "-c", "from gainly.core.cli.main import main; main()"]
+
+
+@contextmanager
+def serving(command=GAINLY, port_flag="--port", **options):
+    """Yield the server's address and its process."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | options.pop("env", {})
+    process = subprocess.Popen(
+        [*command, port_flag, str(port)], env=environment, stdout=subprocess.DEVNULL, **options
+    )
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        for _ in range(3000):
+            assert process.poll() is None, "The server ended."
+            with suppress(OSError), direct.open(f"{address}/_stcore/health"):
+                break
+            time.sleep(0.03)
+        yield address, process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+class Visitor:
+    def __init__(self, browser, address, theme="light"):
+        self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=theme)
+        self.page, self.address, self.errors, self.requests = self.context.new_page(), address, [], []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.set_default_timeout(60_000)
+        expect.set_options(timeout=30_000)
+
+    def open(self, path=""):
+        self.page.goto(f"{self.address}/{path}")
+        self.metric("Leaves").wait_for()
+        return self.idle()
+
+    def idle(self):
+        """Wait until the script has been at rest for a moment."""
+        for _ in range(2):
+            self.page.wait_for_timeout(200)
+            self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+        assert not self.page.get_by_test_id("stException").all_inner_texts()
+        return self
+
+    def go(self, title):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
+        self.idle()
+
+    def metric(self, label):
+        return self.page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+    def upload(self, label, path):
+        self.page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
+            path
+        )
+        expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
+        self.page.wait_for_timeout(400)
+        expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
+        self.idle()
+
+    def choose(self, label, option):
+        box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option").filter(has_text=option).first.click()
+        self.idle()
+
+    def type(self, label, text):
+        field = self.page.get_by_label(label, exact=True).and_(self.page.locator("input"))
+        field.fill(text)
+        field.press("Enter")
+        self.idle()
+
+    def click(self, text):
+        self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        self.idle()
+
+    def card(self, text):
+        return self.page.locator(".card").filter(has=self.page.locator("text", has_text=text)).first
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=6)
+        self.page.mouse.up()
+        self.idle()
+
+    def download(self, text):
+        with self.page.expect_download() as pending:
+            self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        return pending.value.path().read_bytes()
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
