@@ -66,6 +66,7 @@ def parse_json(content: bytes, limit: limits.Limit, kind: str) -> dict[str, Any]
     limit.check(len(content), f"The {kind}")
     try:
         document = json.loads(content, object_pairs_hook=_without_repeats)
+        json.dumps(document, ensure_ascii=False).encode()  # JSON can spell half a character; UTF-8 cannot.
     except RecursionError as error:
         raise limits.NESTING.error("The JSON") from error
     except GainlyError:

@@ -21,7 +21,7 @@ class Shared(Part):
     recipe: Recipe | None = None
     without_test: bool = False
     node: NodePath = ()
-    pins: dict[str, Recipe] = Field({}, max_length=limits.PINS.most)
+    pins: dict[str, Recipe] = Field(default={}, max_length=limits.PINS.most)
 
     def setup(self, sample: Sample, recipe: Recipe | None = None) -> Setup:
         usual = sample.setup

@@ -1,0 +1,148 @@
+"""Exports agree with the model, and users' text stays text in each."""
+
+import csv
+import html
+import io
+import json
+import shutil
+import sqlite3
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+import python_calamine
+from helpers import CASES, DATA, gainly, require, sample_run, trained
+
+from gainly.core import Model, Recipe, train
+from gainly.core.exporting.formats import FORMATS
+from gainly.core.exporting.report import html_report
+from gainly.core.exporting.solution import worked_solution
+from gainly.core.showing.layout import arrange
+from gainly.core.showing.outline import Folding, outline
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+SPECIAL = CASES / "special-characters/train.csv"
+LABELS = {cell for row in list(csv.reader(SPECIAL.read_text().splitlines()))[1:] for cell in (row[0], row[-1])}
+LABELS.add('part: <"kind">')
+AWKWARD = ["it's", 'say "x"', "back\\", "line\nbreak", "茶", "--; DROP TABLE data", "{{ x }}", "%s", "NULL", "1"]
+
+
+@pytest.fixture(scope="module")
+def special_model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("special") / "model.json"
+    gainly("train", SPECIAL, "--algorithm", "id3", "--save", path)
+    return path
+
+
+def texts_of(svg):
+    return {own.text for own in ElementTree.fromstring(svg).findall(".//{*}text")}
+
+
+def test_labels_in_svg_rules_solution_and_report(special_model):
+    assert texts_of(gainly("export", special_model, "--to", "svg").stdout) >= LABELS
+    result = trained(SPECIAL)
+    for text in (gainly("export", special_model, "--to", "rules").stdout, worked_solution(result.fit)):
+        assert all(label in text for label in LABELS)
+    report = html_report(result).split("<body>")[1]
+    assert "<b>x</b>" not in report
+    assert all(label in html.unescape(report) for label in LABELS)
+
+
+def test_labels_as_graphviz_draws_them(special_model):
+    require(shutil.which("dot"), "Graphviz is not installed.")
+    dot = gainly("export", special_model, "--to", "dot").stdout
+    drawn = subprocess.run(["dot", "-Tsvg"], input=dot, text=True, capture_output=True, check=True).stdout
+    assert texts_of(drawn) >= LABELS
+
+
+def test_formulas_stay_text(special_model, tmp_path):
+    test = SPECIAL.with_name("test.csv")
+    guarded = gainly("predict", special_model, test, "--id", 'part: <"kind">')
+    assert ("'=1+1," in guarded.stdout, ",'=2*3" in guarded.stdout) == (True, True)
+    assert "apostrophe" in guarded.stderr
+    assert "\n=2*3\n" in gainly("predict", special_model, test, "--verbatim").stdout
+    gainly("predict", special_model, test, "--output", tmp_path / "out.xlsx")
+    sheet = python_calamine.CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0)
+    assert sheet.to_python()[3] == ["=2*3"]
+
+
+def test_rules_merge_the_conditions_on_a_column():
+    rules = FORMATS["rules"].write(trained("x,y\n1,a\n2,b\n3,b\n4,a\n5,a\n").learned)
+    assert "IF 1.5 < x <= 3.5 THEN y = b  [2 rows, coverage 40.0%, accuracy 100.0%]" in rules
+
+
+def by_python(model, rows):
+    scope = {}
+    exec(FORMATS["python"].write(model._learned), scope)
+    return [scope["predict"](row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
+
+
+def by_sql(model, rows):
+    with sqlite3.connect(":memory:") as database:
+        rows.to_sql("data", database, index=False)
+        return pd.read_sql(FORMATS["sql"].write(model._learned), database)["prediction"].tolist()
+
+
+def awkward_table(seed, values):
+    random = np.random.RandomState(seed)
+    kinds, size, count = random.randint(len(values), size=300), random.randn(300), random.randint(4, size=300)
+    frame = pd.DataFrame({'the "kind"': np.array(values)[kinds], "it's size": size, "select": count * 1.0})
+    classes = (kinds // 2 + (size > 0) + count // 2 + (random.rand(300) < 0.1)) % 4
+    return frame.mask(random.rand(300, 3) < 0.15).assign(y=np.array(AWKWARD)[classes])
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "c45-textbook", "c45"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {},
+        {"it's size": {"edges": [-0.5, 0, 99], "fill": 0.2}, "select": {"type": "category"}},
+        {'the "kind"': {"groups": {"it's": AWKWARD[2:4], "b": AWKWARD[:2]}, "rest": "r'", "fill_with": "mode"}},
+        {'the "kind"': {"groups": {"g": AWKWARD[4:]}, "missing": ["茶"]}, "select": {"missing": ["3"]}},
+    ],
+)
+def test_python_and_sql_agree_with_the_model(algorithm, columns):
+    model = train(awkward_table(0, AWKWARD), Recipe(target="y", columns=columns, tree={"algorithm": algorithm}))
+    new = awkward_table(1, [*AWKWARD, "never seen", "?", " it's "]).drop(columns="y")
+    expected = model.predict(new).tolist()
+    assert len(set(expected)) == 4
+    assert by_python(model, new) == expected
+    assert by_sql(model, new) == expected
+
+
+def test_programs_take_the_raw_text_of_adult():
+    model = Model(sample_run("adult").learned)
+    names = model.recipe.read.names
+    raw = pd.read_csv(DATA / "adult.test.gz", names=names, skiprows=1, nrows=1500, dtype=str)
+    assert by_python(model, raw) == by_sql(model, raw) == model.predict(raw).tolist()
+
+
+def test_a_tree_3000_levels_deep(tmp_path):
+    table = pd.DataFrame({"x": range(3001), "y": ["ab"[i % 2] for i in range(3001)]})
+    train(table, Recipe(target="y", tree={"algorithm": "id3"})).save(tmp_path / "deep.json")
+    model = Model.load(tmp_path / "deep.json")
+    assert len(model._learned.tree.forks_by_level) == 3000
+    assert model.predict(table).tolist() == table["y"].tolist()
+    assert by_python(model, table.tail(2)) == by_sql(model, table.tail(2)) == ["b", "a"]
+    svg = ElementTree.parse(io.StringIO(FORMATS["svg"].write(model._learned)))
+    assert len(svg.findall(".//{*}g[@data-id]")) == 6001
+    assert FORMATS["dot"].write(model._learned).count("->") == 6000
+    assert len(FORMATS["rules"].write(model._learned).splitlines()) == 3001
+    assert len(json.loads((tmp_path / "deep.json").read_text())["nodes"]) == 6001
+
+
+@pytest.mark.parametrize("key", ["watermelon-missing", "adult", "mnist"])
+@pytest.mark.parametrize("sideways", [False, True])
+def test_cards_never_overlap(key, sideways):
+    boxes = arrange(outline(sample_run(key).learned, Folding(200)), sideways).boxes.values()
+    x, y, width, height = np.array([(own.x, own.y, own.width, own.height) for own in boxes]).T
+    before = (x[:, None] < x + width) & (y[:, None] < y + height)
+    assert np.array_equal(before & before.T, np.eye(len(x), dtype=bool))
+
+
+def test_only_the_nodes_that_a_change_altered_are_marked():
+    whole, cut = sample_run("weather").learned, sample_run("weather", max_depth=1).learned
+    marked = [card.condition for card in outline(cut, Folding(), whole) if "changed" in card.marks]
+    assert marked == ["sunny", "rainy"]

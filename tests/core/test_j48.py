@@ -1,0 +1,37 @@
+"""`c45` grows the trees of Weka's J48, node for node."""
+
+import json
+
+import pytest
+from helpers import FIXTURES, shared, trained
+
+from gainly.core.model_file import model_json
+
+OWN = sorted(path.stem for path in (FIXTURES / "j48/golden").iterdir())
+PUBLIC = "adult breast-cancer contact-lenses diabetes iris labor penguins segment-challenge vote"
+
+
+def assert_same(nodes, expected_root):
+    pending = [(0, expected_root)]
+    for position, expected in pending:
+        node = nodes[position]
+        assert node["weight"] == pytest.approx(expected["weight"], abs=2e-6)
+        for key in ("prediction", "column", "threshold", "values"):
+            assert node.get(key) == expected.get(key)
+        pending += zip(node.get("children", []), expected.get("children", []), strict=True)
+
+
+@pytest.mark.parametrize("name", [*OWN, *PUBLIC.split(), "weather-nominal", "weather-numeric"])
+def test_golden_trees(name):
+    folder = FIXTURES / "j48" if name in OWN else shared("c45")
+    golden = json.loads((folder / f"golden/{name}.json").read_text())
+    for expected in golden["runs"]:
+        options = expected["options"] | {"prune": "error" if expected["options"]["prune"] else "none"}
+        test = folder / "csv/adult-test.csv" if "test_correct" in expected else None
+        table = folder / f"csv/{name}.csv"
+        result = trained(table, test, algorithm="c45", tree=options, target=golden["target"])
+        assert_same(json.loads(model_json(result.learned))["nodes"], expected["tree"])
+        tree = result.learned.tree
+        assert (tree.n_nodes, tree.n_leaves) == (expected["nodes"], expected["leaves"])
+        assert result.train.correct == expected["train_correct"]
+        assert (result.test and result.test.correct) == expected.get("test_correct")

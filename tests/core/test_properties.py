@@ -1,0 +1,215 @@
+"""Seeded properties of growing, pruning, saving and binning, and generated bad input."""
+
+import json
+import math
+from contextlib import suppress
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+import slow_tree
+from helpers import FIXTURES, source, trained
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gainly.core import GainlyError, Model, Recipe, train
+from gainly.core.exporting.formats import FORMATS
+from gainly.core.exporting.solution import worked_solution
+from gainly.core.information import information
+from gainly.core.model_file import model_json, parse_model
+from gainly.core.predicting import predict, read_for
+from gainly.core.preparing.binning import best_cuts, find_edges
+from gainly.core.preparing.grouping import best_groups
+from gainly.core.recipe import Bins, recipe_document, recipe_from
+from gainly.core.showing.mixes import histogram
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+ALGORITHMS = ["id3", "c45-textbook", "c45"]
+PRUNINGS = ["none", "error", "reduced_error", "cost_complexity"]
+
+
+def random_table(seed):
+    """One column of each kind that the kernels lay out differently."""
+    random = np.random.RandomState(seed)
+    n = random.choice([12, 60, 330])
+    frame = pd.DataFrame(
+        {
+            "flag": random.choice(["u", "v"], n),
+            "colour": random.choice(list("abcde"), n, p=[0.6, 0.2, 0.1, 0.05, 0.05]),
+            "few": random.randint(0, 6, n).astype(float),
+            "many": random.permutation(n) / 4,
+        }
+    )
+    signal = (frame["few"] > 2) * 1 + (frame["flag"] == "u") + (frame["many"] > n / 7)
+    classes = (signal + (random.rand(n) < 0.3) * random.randint(0, 4, n)) % random.randint(2, 5)
+    for name in ("colour", "few", "many") if seed % 2 else ():
+        frame.loc[random.rand(n) < 0.15, name] = None
+    return frame.assign(**{"class": [f"c{own}" for own in classes]})
+
+
+@pytest.mark.parametrize(("seed", "algorithm"), list(product(range(24), ALGORITHMS[:2])))
+def test_kernels_agree_with_a_slow_version(seed, algorithm):
+    frame, min_leaf = random_table(seed), 1 + seed % 3
+    rules = {"algorithm": algorithm, "min_leaf": min_leaf, "max_depth": 5}
+    saved = json.loads(model_json(train(frame, Recipe(target="class", tree=rules))._learned))
+    rows = [(row, 1.0) for row in frame.astype(object).where(frame.notna(), None).to_dict("records")]
+    categories = {name: frame[name].dropna().unique().tolist() for name in ("flag", "colour")}
+    pending = [(0, slow_tree.grow(rows, list(frame)[:-1], categories, algorithm != "id3", min_leaf, 5))]
+    for position, slow in pending:
+        node = saved["nodes"][position]
+        assert node["class_weights"] == pytest.approx([slow["weights"][own] for own in saved["classes"]])
+        assert (node.get("column"), node.get("threshold")) == (slow.get("column"), slow.get("threshold"))
+        pending += zip(node.get("children", []), slow["children"], strict=True)
+
+
+@pytest.mark.parametrize(("seed", "algorithm", "prune"), list(product(range(5), ALGORITHMS, PRUNINGS)))
+def test_weights_add_up_and_a_saved_model_predicts_the_same(tmp_path, seed, algorithm, prune):
+    columns = {"few": {"bins": {"method": "best", "count": 3}, "fill_with": "median"}} if seed > 2 else {}
+    recipe = Recipe(target="class", columns=columns, tree={"algorithm": algorithm, "prune": prune})
+    model, path, new = train(random_table(seed), recipe), tmp_path / "model.json", random_table(101)
+    model.save(path)
+    nodes = json.loads(path.read_text())["nodes"]
+    for node in filter(lambda own: "children" in own, nodes):
+        summed = np.sum([nodes[child]["class_weights"] for child in node["children"]], axis=0)
+        assert summed == pytest.approx(node["class_weights"])
+    loaded = Model.load(path)
+    assert loaded.predict_proba(new).equals(model.predict_proba(new))
+    assert loaded.predict(new).equals(model.predict(new))
+    assert model.predict_proba(new).sum(axis=1).to_numpy() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_best_bins_and_groups_match_a_search_of_all(seed):
+    counts = np.random.RandomState(seed).randint(1, 30, (7, 2))
+
+    def cost(group_of):
+        return sum(information(counts[np.array(group_of) == own].sum(axis=0)) for own in set(group_of))
+
+    def cut(places):
+        return np.searchsorted(places, range(7), side="right").tolist()
+
+    least = min(cost(cut(places)) for places in combinations(range(1, 7), 2))
+    assert cost(cut(best_cuts(counts, 3))) == pytest.approx(least)
+    groups = best_groups(list("abcdefg"), counts, 3).values()
+    found = [next(i for i, group in enumerate(groups) if value in group) for value in "abcdefg"]
+    assert cost(found) == pytest.approx(min(map(cost, product(range(3), repeat=7))))
+
+
+def test_mdl_cuts_only_where_it_pays_and_best_says_when_it_thins():
+    numbers = np.arange(9000.0)
+    assert find_edges(numbers[:90], np.arange(90) // 30, Bins(method="mdl")).edges == (29.5, 59.5)
+    assert find_edges(numbers[:90], np.arange(90) % 2, Bins(method="mdl")).edges == ()
+    assert "thinned" in find_edges(numbers, np.arange(9000) % 2, Bins(method="best", count=3)).note
+
+
+@pytest.mark.parametrize("method", ["equal_width", "equal_frequency", "mdl", "best"])
+@pytest.mark.parametrize("evaluate", [{"method": "holdout"}, {"method": "cross_validation", "folds": 3}])
+def test_learned_bins_and_fills_never_see_held_out_rows(method, evaluate):
+    frame = pd.DataFrame({"x": np.arange(120.0), "class": np.arange(120) // 40})
+    rule = {"x": {"bins": {"method": method, "count": 3}, "fill_with": "median"}}
+
+    def first_batch():
+        return trained(frame.to_csv(index=False), columns=rule, evaluate=evaluate).test.batches[0]
+
+    before = first_batch()
+    frame.loc[before.rows, "x"] = 1e6 - frame["x"]
+    after = first_batch()
+    assert len(before.learned.features[0].edges) == 2
+    assert after.learned.features == before.learned.features
+    assert after.accuracy < before.accuracy
+
+
+CELLS = st.sampled_from(["", "?", "NA", "0", "1", "2.5", "-3", "1e300", "1e-300", "a", "b", "A", '"x,y"', "茶", "=1"])
+COLUMN = st.sampled_from([CELLS, st.sampled_from(["0", "1", "2.5", "", "1e300", "-7"]), st.sampled_from("pq")])
+TABLES = st.tuples(COLUMN, COLUMN, COLUMN).flatmap(lambda kinds: st.lists(st.tuples(*kinds), max_size=25))
+RULES = st.sampled_from(
+    [
+        *({"bins": {"method": own, "count": 3}} for own in ("equal_width", "equal_frequency", "mdl", "best")),
+        *[{}, {}, {}, {"edges": []}, {"edges": [0, 1]}, {"type": "category"}, {"type": "number"}],
+        *[{"fill": 1}, {"fill": "a"}, {"fill_with": "mode"}, {"fill_with": "median"}, {"missing": ["1", "p"]}],
+        *[{"groups": {"g": ["a", "1"]}}, {"groups": {"p": ["q"]}, "rest": "r"}],
+    ]
+)
+TREES = st.fixed_dictionaries(
+    {"algorithm": st.sampled_from(ALGORITHMS), "prune": st.sampled_from(PRUNINGS)},
+    optional={
+        "min_leaf": st.sampled_from([0, 0.5, 3]),
+        "max_depth": st.integers(0, 3),
+        "stop_early": st.booleans(),
+        "forced": st.sampled_from([[{}], [{"column": "x"}], [{"column": "y", "threshold": 0.5}]]),
+    },
+)
+RECIPES = st.fixed_dictionaries(
+    {"tree": TREES},
+    optional={
+        "columns": st.dictionaries(st.sampled_from("xyz"), RULES),
+        "other_columns": RULES,
+        "rows": st.fixed_dictionaries({"drop_duplicates": st.booleans(), "drop_missing": st.booleans()}),
+        "evaluate": st.sampled_from(
+            [{"method": "holdout"}, {"method": "first_rows", "rows": 3}, {"method": "cross_validation", "folds": 2}]
+        ),
+    },
+)
+
+
+@settings(max_examples=600)
+@given(TABLES, RECIPES)
+def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
+    text = "x,y,z\n" + "".join(",".join(row) + "\n" for row in rows)
+    try:
+        result = trained(text, **recipe)
+    except GainlyError as error:
+        assert str(error).endswith((".", "?"))
+        return
+    loaded = parse_model(model_json(result.learned))
+    again = predict(loaded, read_for(loaded, source(text))[1], result.train.rows)
+    assert again.routes.predicted.tolist() == result.train.predicted.tolist()
+    assert all(own.write(loaded) for own in FORMATS.values())
+    assert "nan" not in worked_solution(result.fit)
+    for feature in filter(lambda own: own.type == "number", loaded.features):
+        bars = histogram(result.fit, result.table, feature)
+        assert bars is None or np.all(np.diff(bars.bounds) > 0)
+
+
+@settings(max_examples=400)
+@given(st.binary(max_size=60) | st.text(',;"\n\r\t a1.@%\x00é', max_size=60).map(lambda own: own.encode()))
+def test_any_bytes_give_a_tree_or_a_message(content):
+    with suppress(GainlyError):
+        assert trained(content).train.total > 0
+
+
+JUNK = st.sampled_from([None, True, -1, 0, 1, 3, 10**30, 0.5, math.nan, "", "sex", "\ud800", [], [0], [1, 1], {}])
+
+
+def damaged(data, name):
+    document = json.loads((FIXTURES / "format-1" / name).read_text())
+    places = [(document, key) for key in document]
+    for holder, key in places:
+        inner = holder[key]
+        if isinstance(inner, dict | list):
+            places += [(inner, own) for own in (inner if isinstance(inner, dict) else range(len(inner)))]
+    holder, key = places[data.draw(st.integers(0, len(places) - 1))]
+    if data.draw(st.booleans()):
+        holder[key] = data.draw(JUNK)
+    else:
+        del holder[key]
+    return json.dumps(document).encode()
+
+
+@settings(max_examples=800)
+@given(st.data())
+def test_a_damaged_model_is_refused_or_still_works(data):
+    with suppress(GainlyError):
+        learned = parse_model(damaged(data, "model.json"))
+        assert all(own.write(learned).encode() for own in FORMATS.values())
+        table = read_for(learned, source(FIXTURES / "format-1/table.csv"))[1]
+        assert predict(learned, table, shares=True).routes.shares.sum(axis=1) == pytest.approx(1, rel=0.1)
+
+
+@settings(max_examples=400)
+@given(st.data())
+def test_a_damaged_recipe_is_refused_or_still_works(data):
+    with suppress(GainlyError):
+        recipe = recipe_from(recipe_document(damaged(data, "recipe.json")))
+        assert model_json(trained(FIXTURES / "format-1/table.csv", **recipe.as_dict()).learned)

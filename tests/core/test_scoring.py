@@ -1,0 +1,110 @@
+"""Metrics against scikit-learn's, comparisons, and the studies."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+from helpers import DATA, gainly, sample_run, trained
+from scipy.stats import binomtest
+from sklearn import metrics as reference
+
+from gainly.core import Model
+from gainly.core.recipe import changed
+from gainly.core.scoring import metrics, studies
+from gainly.core.scoring.comparing import Pin, differences, paired
+from gainly.core.scoring.run import Setup, run
+from gainly.core.scoring.trials import Workers
+
+FOLDED = {"method": "cross_validation", "folds": 5, "repeats": 2}
+TITANIC = DATA / "titanic-train.csv", "--recipe", DATA / "titanic.json"
+
+
+@pytest.mark.parametrize("evaluate", [{"method": "holdout"}, FOLDED])
+def test_metrics(evaluate):
+    result = trained(DATA / "penguins.csv", target="island", algorithm="c45", evaluate=evaluate)
+    scored, matrix = result.test, metrics.confusion(result.test)
+    pair = scored.actual, scored.predicted
+    assert matrix.tolist() == reference.confusion_matrix(*pair).tolist()
+    assert metrics.kappa(matrix) == pytest.approx(reference.cohen_kappa_score(*pair))
+    expected = np.array(reference.precision_recall_fscore_support(*pair, zero_division=np.nan)).T
+    assert metrics.per_class(scored)[["precision", "recall", "F1", "rows"]].to_numpy() == pytest.approx(expected, nan_ok=True)
+    for label, curves in metrics.curves_by_class(scored, range(3)).items():
+        ranked = scored.actual == label, scored.shares_of(label)
+        assert curves.area_under_roc == pytest.approx(reference.roc_auc_score(*ranked))
+        assert curves.average_precision == pytest.approx(reference.average_precision_score(*ranked))
+    assert sorted(np.bincount(scored.rows))[-1] == evaluate.get("repeats", 1)
+
+
+def test_interval_baseline_and_importance():
+    result = sample_run("titanic")
+    assert metrics.accuracy_interval(result.test) == pytest.approx(binomtest(67, 81).proportion_ci(method="wilson"))
+    died = pd.read_csv(DATA / "titanic-train.csv")["Survived"].tail(81).eq(0).mean()
+    assert result.test.baseline == pytest.approx(died)
+    weights = metrics.importance(sample_run("weather").learned).set_index("column")["importance"]
+    assert weights["outlook"] == pytest.approx(0.2467 / 0.9403, abs=1e-3)
+
+
+def test_paired_test_and_differences():
+    first, second = Pin.of("a", sample_run("adult")), Pin.of("b", sample_run("adult", algorithm="id3"))
+    test = paired(first, second)
+    assert test.only_first - test.only_second == first.test.correct - second.test.correct
+    assert test.p_value == pytest.approx(binomtest(test.only_first, test.only_first + test.only_second).pvalue)
+    assert differences(first.setup.recipe, second.setup.recipe) == [("tree.algorithm", "c45-textbook", "id3")]
+    assert paired(first, Pin.of("c", sample_run("titanic"))) is None
+
+
+def test_a_sweep_gives_the_scores_of_single_runs():
+    points = studies.sweep(sample_run("titanic"), "max_depth", [1, 3], None, Workers(2)).points
+    singles = [sample_run("titanic", max_depth=depth) for depth in (1, 3)]
+    assert points["test"].tolist() == [own.test.accuracy for own in singles]
+    assert points["leaves"].tolist() == [own.learned.tree.n_leaves for own in singles]
+
+
+def test_results_do_not_depend_on_the_workers():
+    def sweep(*flags):
+        return gainly("sweep", *TITANIC, "--vary", "min_leaf", *flags).stdout
+
+    alone = sweep("--workers", 1)
+    assert len(alone.splitlines()) == 9
+    assert sweep("--workers", 4) == alone
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        assert sweep("--scheduler", cluster.scheduler_address) == alone
+        assert cluster.scheduler.n_tasks >= 40
+
+
+def test_the_titanic_study():
+    sets = "--features", "Sex,Embarked", "--features", "Sex,Pclass,Embarked"
+    points = pd.read_csv(io.StringIO(gainly("sweep", *TITANIC, *sets, "--shuffles", 100).stdout))
+    percent = (100 * points["test"]).round().groupby(points["features"])
+    assert percent.get_group("Sex,Embarked").between(77, 79).all()
+    assert percent.get_group("Sex,Pclass,Embarked").between(79, 81).all()
+
+
+def test_the_suggestion_is_the_smallest_good_tree_and_ignores_the_test_rows():
+    frame = pd.read_csv(DATA / "titanic-train.csv").drop(columns=["PassengerId", "Name", "Ticket", "Cabin"])
+    tests = frame.tail(200), frame.tail(200).assign(Survived=0)
+    first, second = (
+        trained(frame.head(600).to_csv(index=False), own.to_csv(index=False), target="Survived", algorithm="c45")
+        for own in tests
+    )
+    study = studies.suggest(first, Workers(2))
+    assert study.points.equals(studies.suggest(second, Workers(1)).points)
+    points, best = study.points, study.points.loc[study.points["test"].idxmax()]
+    smallest = points["leaves"][points["test"] >= best["test"] - best["test_se"]].min()
+    adopted = run(Setup(first.setup.source, changed(first.recipe, study.changes[study.chosen])))
+    assert adopted.learned.tree.n_leaves == points["leaves"][study.chosen] == smallest < points["leaves"].max()
+
+
+def test_a_listener_cancels_a_study():
+    def cancel(share_done, doing):
+        raise InterruptedError(doing)
+
+    with pytest.raises(InterruptedError, match="16 of 1,056 trees"):
+        studies.suggest(sample_run("adult"), Workers(1, progress=cancel))
+
+
+def test_refit_uses_the_held_out_rows_too(tmp_path):
+    gainly("train", *TITANIC, "--save", tmp_path / "all.json", "--refit")
+    assert Model.load(tmp_path / "all.json")._learned.tree.weight[0] == 891
