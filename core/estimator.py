@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from dataclasses import KW_ONLY, dataclass
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -15,6 +16,10 @@ from gainly.core.model import train
 from gainly.core.preparing.grouping import free_name
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean, spell_value
 from gainly.core.recipe import Algorithm, Pruning, recipe_from
+
+
+def _sklearn_exception(name: str, otherwise: type[Exception]) -> Any:
+    return getattr(import_module("sklearn.exceptions"), name) if find_spec("sklearn") else otherwise
 
 
 def _frame(X: Any) -> pd.DataFrame:
@@ -41,7 +46,8 @@ def _labels(y: Any, n_rows: int) -> Numbers:
         raise ValueError("TreeClassifier requires y to be passed, but the target y is None.")
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
-        warnings.warn("A column-vector y was passed when a 1d array was expected.", stacklevel=3)
+        category = _sklearn_exception("DataConversionWarning", UserWarning)
+        warnings.warn("A column-vector y was passed when a 1d array was expected.", category, stacklevel=3)
         labels = labels[:, 0]
     if labels.shape != (n_rows,):
         raise ValueError(
@@ -136,11 +142,7 @@ class TreeClassifier:
 
     def _table(self, X: Any) -> pd.DataFrame:
         if not hasattr(self, "model_"):
-            error: type[Exception] = GainlyError
-            if find_spec("sklearn"):
-                from sklearn.exceptions import NotFittedError
-
-                error = NotFittedError
+            error = _sklearn_exception("NotFittedError", GainlyError)
             raise error("This TreeClassifier is not fitted yet. Call fit first.")
         frame = _frame(X)
         if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in frame.columns):

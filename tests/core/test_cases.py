@@ -32,12 +32,24 @@ def bins_of(result, name):
 def test_c45_cut_by_gain():
     result = case("c45-cut-by-gain", algorithm="c45-textbook")
     scores = candidates(result).round(4).loc["minutes"]
-    assert scores[["cut", "gain", "split information", "gain ratio"]].tolist() == ["65", 0.3476, 0.9544, 0.3642]
+    assert scores[["cut", "gain", "split information", "gain ratio"]].tolist() == [
+        "65",
+        0.3476,
+        0.9544,
+        0.3642,
+    ]
     assert text_of(result).startswith("minutes <= 65: soft (6)")
     cuts = working_at(result.fit, result.fit.judged, 0).cuts(0).set_index("threshold")
     assert round(cuts.at[135, "gain"], 4) == 0.3212
-    scores = candidates(case("c45-cut-by-gain", algorithm="c45", tree={"min_leaf": 1})).round(4).loc["minutes"]
-    assert scores[["cut", "after a penalty of", "gain", "gain ratio"]].tolist() == ["60", 0.2442, 0.1034, 0.1083]
+    scores = (
+        candidates(case("c45-cut-by-gain", algorithm="c45", tree={"min_leaf": 1})).round(4).loc["minutes"]
+    )
+    assert scores[["cut", "after a penalty of", "gain", "gain ratio"]].tolist() == [
+        "60",
+        0.2442,
+        0.1034,
+        0.1083,
+    ]
 
 
 def test_close_cut_points():
@@ -50,7 +62,10 @@ def test_close_cut_points():
 
 def test_gbk_chinese():
     table, result = read_table(CASES / "gbk-chinese/train.csv"), case("gbk-chinese")
-    assert (list(table), counts(table["茶叶"])) == (["茶叶", "包装", "回购"], {"龙井": 3, "鐵觀音": 2, "普洱": 3})
+    assert (list(table), counts(table["茶叶"])) == (
+        ["茶叶", "包装", "回购"],
+        {"龙井": 3, "鐵觀音": 2, "普洱": 3},
+    )
     assert (gains(result), result.learned.tree.n_leaves) == ({"茶叶": 0.75, "包装": 0.0}, 4)
     assert predicted(result, CASES / "gbk-chinese/test.csv") == (["会", "不会", "不会"], ())
 
@@ -66,13 +81,19 @@ def test_id_column():
     assert (root_of(without), labels(without, "id-column")) == ("priority", ["yes", "no", "no"])
     by_ratio = case("id-column", algorithm="c45-textbook")
     assert root_of(by_ratio) == "priority"
-    assert candidates(by_ratio).loc[["priority", "ticket"], "gain ratio"].round(4).tolist() == [0.6683, 0.2789]
+    assert candidates(by_ratio).loc[["priority", "ticket"], "gain ratio"].round(4).tolist() == [
+        0.6683,
+        0.2789,
+    ]
 
 
 def test_missing_class_labels():
     result = case("missing-class-labels", "test.csv")
     assert "Left out 3 rows without a class" in result.messages[0]
-    assert dict(zip(result.learned.classes, result.learned.tree.class_weights[0], strict=True)) == {"yes": 2, "no": 3}
+    assert dict(zip(result.learned.classes, result.learned.tree.class_weights[0], strict=True)) == {
+        "yes": 2,
+        "no": 3,
+    }
     assert max(gains(result).values()) == 0.971
     assert labels(result, "missing-class-labels") == ["yes", "no", "no", "yes", "no"]
     assert (result.test.correct, result.test.total) == (2, 3)
@@ -130,7 +151,10 @@ def test_semicolon_decimal_comma(name, unit):
 
 
 def test_spaces_round_cells():
-    table, result = read_table(CASES / "spaces-round-cells/train.csv"), case("spaces-round-cells", drop=["weight"])
+    table, result = (
+        read_table(CASES / "spaces-round-cells/train.csv"),
+        case("spaces-round-cells", drop=["weight"]),
+    )
     assert list(table) == ["colour", "weight", "ripe"]
     assert (counts(table["colour"]), counts(table["ripe"])) == ({"red": 3, "green": 3}, {"yes": 3, "no": 3})
     assert table["weight"].agg(["count", "min", "max", "sum"]).tolist() == [5, 90, 150, 600]

@@ -24,9 +24,22 @@ from gainly.core.showing.outline import Folding, outline
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SPECIAL = CASES / "special-characters/train.csv"
-LABELS = {cell for row in list(csv.reader(SPECIAL.read_text().splitlines()))[1:] for cell in (row[0], row[-1])}
+LABELS = {
+    cell for row in list(csv.reader(SPECIAL.read_text().splitlines()))[1:] for cell in (row[0], row[-1])
+}
 LABELS.add('part: <"kind">')
-AWKWARD = ["it's", 'say "x"', "back\\", "line\nbreak", "茶", "--; DROP TABLE data", "{{ x }}", "%s", "NULL", "1"]
+AWKWARD = [
+    "it's",
+    'say "x"',
+    "back\\",
+    "line\nbreak",
+    "茶",
+    "--; DROP TABLE data",
+    "{{ x }}",
+    "%s",
+    "NULL",
+    "1",
+]
 
 
 @pytest.fixture(scope="module")
@@ -99,12 +112,20 @@ def awkward_table(seed, values):
     [
         {},
         {"it's size": {"edges": [-0.5, 0, 99], "fill": 0.2}, "select": {"type": "category"}},
-        {'the "kind"': {"groups": {"it's": AWKWARD[2:4], "b": AWKWARD[:2]}, "rest": "r'", "fill_with": "mode"}},
+        {
+            'the "kind"': {
+                "groups": {"it's": AWKWARD[2:4], "b": AWKWARD[:2]},
+                "rest": "r'",
+                "fill_with": "mode",
+            }
+        },
         {'the "kind"': {"groups": {"g": AWKWARD[4:]}, "missing": ["茶"]}, "select": {"missing": ["3"]}},
     ],
 )
 def test_python_and_sql_agree_with_the_model(algorithm, columns):
-    model = train(awkward_table(0, AWKWARD), Recipe(target="y", columns=columns, tree={"algorithm": algorithm}))
+    model = train(
+        awkward_table(0, AWKWARD), Recipe(target="y", columns=columns, tree={"algorithm": algorithm})
+    )
     new = awkward_table(1, [*AWKWARD, "never seen", "?", " it's "]).drop(columns="y")
     expected = model.predict(new).tolist()
     assert len(set(expected)) == 4

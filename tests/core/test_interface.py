@@ -24,7 +24,11 @@ def test_python_interface():
     model = train(read_table(DATA / "adult.data.gz", recipe), recipe)
     new = model.read_table(DATA / "adult.test.gz")
     answers = model.predict(new)
-    assert (len(answers), answers.iloc[0], list(model.predict_proba(new))) == (16281, "<=50K", ["<=50K", ">50K"])
+    assert (len(answers), answers.iloc[0], list(model.predict_proba(new))) == (
+        16281,
+        "<=50K",
+        ["<=50K", ">50K"],
+    )
     counted = new.drop(columns=list(recipe.drop)).drop_duplicates().dropna().index
     assert (answers[counted] == new["income"][counted].str.rstrip(".")).sum() == 11760
 
@@ -44,7 +48,10 @@ def test_flags_override_the_recipe():
     assert summary(WEATHER, "--recipe", DATA / "weather.json")["test"] is None
     printed = gainly("train", WEATHER, "--recipe", DATA / "weather.json", "--target", "windy").stdout
     assert ": TRUE (" in printed
-    assert gainly("train", DATA / "weather-numeric.csv", "--algorithm", "c45-textbook").stdout[:11] == "temperature"
+    assert (
+        gainly("train", DATA / "weather-numeric.csv", "--algorithm", "c45-textbook").stdout[:11]
+        == "temperature"
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,7 +59,10 @@ def test_flags_override_the_recipe():
     [
         ('{"target": "play", "tree": {"depth": 3}}', "unknown key “tree.depth”"),
         ('{"target": "Play"}', "Did you mean “play”?"),
-        ('{"target": "play", "columns": {"outlook": {"edges": [1]}}}', "line 2, the column “outlook” holds “sunny”"),
+        (
+            '{"target": "play", "columns": {"outlook": {"edges": [1]}}}',
+            "line 2, the column “outlook” holds “sunny”",
+        ),
         ('{"target": "play", "tree": {"purity": 87}}', "“tree.purity”"),
         ('{"target": "play", "target": "windy"}', "appears twice"),
         ('{"format": 2, "target": "play"}', "newer Gainly"),

@@ -48,7 +48,11 @@ TOO_MUCH = {
     "cells": (TABLE, text(lambda: "a," * 9_000 + "b\n" + "1,2\n" * 30_000), limits.CELLS),
     "workbook": (TABLE, far_cell, limits.WORKBOOK_CELLS),
     "classes": (TABLE, text(lambda: "a,b\n" + "".join(f"1,c{i}\n" for i in range(1001))), limits.CLASSES),
-    "categories": (TABLE, text(lambda: "a,b\n" + "".join(f"v{i},x\n" for i in range(150_000))), limits.CATEGORIES),
+    "categories": (
+        TABLE,
+        text(lambda: "a,b\n" + "".join(f"v{i},x\n" for i in range(150_000))),
+        limits.CATEGORIES,
+    ),
     "recipe": (RECIPE, sparse(limits.RECIPE_BYTES.most + 1), limits.RECIPE_BYTES),
     "nested recipe": (RECIPE, text(lambda: '{"a":' * 30 + "1" + "}" * 30), limits.NESTING),
     "model": (MODEL, sparse(limits.MODEL_BYTES.most + 1), limits.MODEL_BYTES),

@@ -120,14 +120,24 @@ def test_learned_bins_and_fills_never_see_held_out_rows(method, evaluate):
     assert after.accuracy < before.accuracy
 
 
-CELLS = st.sampled_from(["", "?", "NA", "0", "1", "2.5", "-3", "1e300", "1e-300", "a", "b", "A", '"x,y"', "茶", "=1"])
-COLUMN = st.sampled_from([CELLS, st.sampled_from(["0", "1", "2.5", "", "1e300", "-7"]), st.sampled_from("pq")])
+CELLS = st.sampled_from(
+    ["", "?", "NA", "0", "1", "2.5", "-3", "1e300", "1e-300", "a", "b", "A", '"x,y"', "茶", "=1"]
+)
+COLUMN = st.sampled_from(
+    [CELLS, st.sampled_from(["0", "1", "2.5", "", "1e300", "-7"]), st.sampled_from("pq")]
+)
 TABLES = st.tuples(COLUMN, COLUMN, COLUMN).flatmap(lambda kinds: st.lists(st.tuples(*kinds), max_size=25))
 RULES = st.sampled_from(
     [
         *({"bins": {"method": own, "count": 3}} for own in ("equal_width", "equal_frequency", "mdl", "best")),
         *[{}, {}, {}, {"edges": []}, {"edges": [0, 1]}, {"type": "category"}, {"type": "number"}],
-        *[{"fill": 1}, {"fill": "a"}, {"fill_with": "mode"}, {"fill_with": "median"}, {"missing": ["1", "p"]}],
+        *[
+            {"fill": 1},
+            {"fill": "a"},
+            {"fill_with": "mode"},
+            {"fill_with": "median"},
+            {"missing": ["1", "p"]},
+        ],
         *[{"groups": {"g": ["a", "1"]}}, {"groups": {"p": ["q"]}, "rest": "r"}],
     ]
 )
@@ -147,7 +157,11 @@ RECIPES = st.fixed_dictionaries(
         "other_columns": RULES,
         "rows": st.fixed_dictionaries({"drop_duplicates": st.booleans(), "drop_missing": st.booleans()}),
         "evaluate": st.sampled_from(
-            [{"method": "holdout"}, {"method": "first_rows", "rows": 3}, {"method": "cross_validation", "folds": 2}]
+            [
+                {"method": "holdout"},
+                {"method": "first_rows", "rows": 3},
+                {"method": "cross_validation", "folds": 2},
+            ]
         ),
     },
 )
@@ -179,7 +193,9 @@ def test_any_bytes_give_a_tree_or_a_message(content):
         assert trained(content).train.total > 0
 
 
-JUNK = st.sampled_from([None, True, -1, 0, 1, 3, 10**30, 0.5, math.nan, "", "sex", "\ud800", [], [0], [1, 1], {}])
+JUNK = st.sampled_from(
+    [None, True, -1, 0, 1, 3, 10**30, 0.5, math.nan, "", "sex", "\ud800", [], [0], [1, 1], {}]
+)
 
 
 def damaged(data, name):

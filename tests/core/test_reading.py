@@ -98,7 +98,11 @@ def test_an_accent_far_down_the_file():
 
 def test_adult_without_a_recipe():
     result = trained(DATA / "adult.data.gz", DATA / "adult.test.gz", algorithm="c45")
-    assert (list(result.table.columns)[-1], result.train.total, result.test.total) == ("column15", 32561, 16281)
+    assert (list(result.table.columns)[-1], result.train.total, result.test.total) == (
+        "column15",
+        32561,
+        16281,
+    )
     assert "“>50K.” (3,846 rows) nearly matches “>50K”" in result.label_advice.message
 
 

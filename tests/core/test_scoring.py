@@ -29,7 +29,9 @@ def test_metrics(evaluate):
     assert matrix.tolist() == reference.confusion_matrix(*pair).tolist()
     assert metrics.kappa(matrix) == pytest.approx(reference.cohen_kappa_score(*pair))
     expected = np.array(reference.precision_recall_fscore_support(*pair, zero_division=np.nan)).T
-    assert metrics.per_class(scored)[["precision", "recall", "F1", "rows"]].to_numpy() == pytest.approx(expected, nan_ok=True)
+    assert metrics.per_class(scored)[["precision", "recall", "F1", "rows"]].to_numpy() == pytest.approx(
+        expected, nan_ok=True
+    )
     for label, curves in metrics.curves_by_class(scored, range(3)).items():
         ranked = scored.actual == label, scored.shares_of(label)
         assert curves.area_under_roc == pytest.approx(reference.roc_auc_score(*ranked))
@@ -39,7 +41,9 @@ def test_metrics(evaluate):
 
 def test_interval_baseline_and_importance():
     result = sample_run("titanic")
-    assert metrics.accuracy_interval(result.test) == pytest.approx(binomtest(67, 81).proportion_ci(method="wilson"))
+    assert metrics.accuracy_interval(result.test) == pytest.approx(
+        binomtest(67, 81).proportion_ci(method="wilson")
+    )
     died = pd.read_csv(DATA / "titanic-train.csv")["Survived"].tail(81).eq(0).mean()
     assert result.test.baseline == pytest.approx(died)
     weights = metrics.importance(sample_run("weather").learned).set_index("column")["importance"]
@@ -50,7 +54,9 @@ def test_paired_test_and_differences():
     first, second = Pin.of("a", sample_run("adult")), Pin.of("b", sample_run("adult", algorithm="id3"))
     test = paired(first, second)
     assert test.only_first - test.only_second == first.test.correct - second.test.correct
-    assert test.p_value == pytest.approx(binomtest(test.only_first, test.only_first + test.only_second).pvalue)
+    assert test.p_value == pytest.approx(
+        binomtest(test.only_first, test.only_first + test.only_second).pvalue
+    )
     assert differences(first.setup.recipe, second.setup.recipe) == [("tree.algorithm", "c45-textbook", "id3")]
     assert paired(first, Pin.of("c", sample_run("titanic"))) is None
 
@@ -86,7 +92,9 @@ def test_the_suggestion_is_the_smallest_good_tree_and_ignores_the_test_rows():
     frame = pd.read_csv(DATA / "titanic-train.csv").drop(columns=["PassengerId", "Name", "Ticket", "Cabin"])
     tests = frame.tail(200), frame.tail(200).assign(Survived=0)
     first, second = (
-        trained(frame.head(600).to_csv(index=False), own.to_csv(index=False), target="Survived", algorithm="c45")
+        trained(
+            frame.head(600).to_csv(index=False), own.to_csv(index=False), target="Survived", algorithm="c45"
+        )
         for own in tests
     )
     study = studies.suggest(first, Workers(2))
@@ -94,7 +102,9 @@ def test_the_suggestion_is_the_smallest_good_tree_and_ignores_the_test_rows():
     points, best = study.points, study.points.loc[study.points["test"].idxmax()]
     smallest = points["leaves"][points["test"] >= best["test"] - best["test_se"]].min()
     adopted = run(Setup(first.setup.source, changed(first.recipe, study.changes[study.chosen])))
-    assert adopted.learned.tree.n_leaves == points["leaves"][study.chosen] == smallest < points["leaves"].max()
+    assert (
+        adopted.learned.tree.n_leaves == points["leaves"][study.chosen] == smallest < points["leaves"].max()
+    )
 
 
 def test_a_listener_cancels_a_study():

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import pairwise
 
 TIE = 1e-9
 
@@ -32,7 +33,7 @@ def best_split(rows, column, categories, min_leaf):
         splits = [(None, [[own for own in known if own[0][column] == v] for v in categories[column]])]
     else:
         values = sorted({row[column] for row, _ in known})
-        cuts = [(low + high) / 2 for low, high in zip(values, values[1:], strict=False)]
+        cuts = [(low + high) / 2 for low, high in pairwise(values)]
         splits = [
             (cut, [[own for own in known if (own[0][column] > cut) == side] for side in (False, True)])
             for cut in cuts

@@ -1,0 +1,170 @@
+"""Gainly beside scikit-learn's entropy tree, pandas and Weka's J48: warm, on one thread each.
+
+python benchmarks/training.py FOLDER [peers] [scaling] [reading] [suggestion]
+"""
+
+import gzip
+import multiprocessing
+import sys
+import tempfile
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import weka
+from measuring import (
+    ROOT,
+    heading,
+    large_tables,
+    print_machine,
+    resting_megabytes,
+    row,
+    seconds,
+    side_by_side,
+    with_peak,
+)
+from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
+
+from gainly.core import Recipe, read_table, train
+from gainly.core.reading.sheet import Source
+from gainly.core.recipe import changed
+from gainly.core.scoring import studies
+from gainly.core.scoring.run import Setup, run
+from gainly.core.scoring.trials import Workers
+
+DATA = ROOT / "data"
+ADULT = Recipe(target="income", read=Recipe.load(DATA / "adult.json").read)
+
+
+def tables(training, test, recipe):
+    first, second = read_table(training, recipe), read_table(test, recipe)
+    for table in first, second:  # Adult's test labels end in a dot.
+        table[recipe.target] = table[recipe.target].cat.rename_categories(lambda label: label.rstrip("."))
+    return first, second
+
+
+def ready_arrays(training, test, recipe):
+    """Categories one-hot, and pixels binarised if the recipe bins them."""
+    features = pd.get_dummies(pd.concat([training, test]).drop(columns=recipe.target)).to_numpy(np.float32)
+    if recipe.other_columns:
+        features = (features > recipe.other_columns.edges[0]).astype(np.float32)
+    return np.asfortranarray(features[: len(training)]), features[len(training) :]
+
+
+def compare(title, training, test, recipe):
+    features, test_features = ready_arrays(training, test, recipe)
+    classes, labels = pd.factorize(training[recipe.target].astype(str))
+    actual = test[recipe.target].astype(str).to_numpy()
+    peer = DecisionTreeClassifier(criterion="entropy", random_state=0)
+    works = (lambda: train(training, recipe)), (lambda: peer.fit(features, classes))
+    train(training.head(500), recipe)
+    (model, own_peak), (_, peer_peak) = map(with_peak, works)
+    own, other = side_by_side(*works)
+
+    def line(tool, time, peak, nodes, accuracy):
+        row(title, tool, f"{time:.3f}", f"{time / own:.1f}", peak, f"{nodes:,}", f"{accuracy:.2%}")
+
+    right, peer_right = model.predict(test) == actual, labels[peer.predict(test_features)] == actual
+    line("Gainly", own, f"{own_peak:.0f}", model._learned.tree.n_nodes, right.mean())
+    line("scikit-learn", other, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
+    if weka.PRESENT and recipe.tree.algorithm == "c45":
+        time, nodes, accuracy = weka.j48(training, test, recipe.target)
+        line("J48", time, "", nodes, accuracy)
+
+
+def peers(folder):
+    heading("Table", "Tool", "Seconds", "Times Gainly's", "Peak MB", "Nodes", "Test accuracy")
+    binarised, census = Recipe.load(DATA / "mnist.json"), Recipe(target="column42")
+    mnist = tables(folder / "mnist-train.csv.gz", folder / "mnist-test.csv.gz", binarised)
+    compare("MNIST, binarised", *mnist, binarised)
+    compare("Adult", *tables(DATA / "adult.data.gz", DATA / "adult.test.gz", ADULT), ADULT)
+    files = folder / "census-train.csv.gz", folder / "census-test.csv.gz"
+    compare("Census-Income", *tables(*files, census), census)
+    compare("MNIST, unbinned", *mnist, Recipe(target="label"))
+
+
+def resampled(adult, n_rows):
+    """Drawn with replacement. Each number is moved by about a twentieth of its column's spread."""
+    random = np.random.default_rng(0)
+    table = adult.iloc[random.integers(len(adult), size=n_rows)].reset_index(drop=True)
+    for name in adult.select_dtypes("number"):
+        table[name] = (table[name] + random.normal(0, adult[name].std() / 20, n_rows)).round()
+    return table
+
+
+def scaling(_):
+    heading("Adult rows", "Training, s", "Peak MB", "Nodes", "Predicting them, s")
+    adult = read_table(DATA / "adult.data.gz", ADULT)
+    train(adult, ADULT).predict(adult)
+
+    def measure(table):
+        model, peak = with_peak(lambda: train(table, ADULT))
+        times = side_by_side(lambda: train(table, ADULT), lambda: model.predict(table), turns=3)
+        row(
+            f"{len(table):,}",
+            f"{times[0]:.2f}",
+            f"{peak:.0f}",
+            model._learned.tree.n_nodes,
+            f"{times[1]:.2f}",
+        )
+        return np.array([times[0], peak])
+
+    small, large = measure(resampled(adult, 100_000)), measure(resampled(adult, 1_000_000))
+    row("ratio", *(large / small).round(1), "", "")
+
+
+def memory_of(reader, path):
+    """In a fresh process: its megabytes at the peak, and how many more it holds afterwards."""
+    pa.set_cpu_count(1)
+    reader(DATA / "penguins.csv")
+    before = resting_megabytes()
+    table, rise = with_peak(lambda: reader(path))
+    return before + rise, resting_megabytes() - before, len(table)
+
+
+def reading(folder):
+    heading("Reading the MNIST CSV", "Seconds", "Peak MB of the process", "MB kept", "Rows")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "mnist.csv"
+        path.write_bytes(gzip.decompress((folder / "mnist-train.csv.gz").read_bytes()))
+        times = side_by_side(lambda: read_table(path), lambda: pd.read_csv(path))
+        for reader, time in zip((read_table, pd.read_csv), times, strict=True):
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                memory = pool.apply(memory_of, (reader, path))
+            row(reader.__name__, f"{time:.2f}", *(f"{own:,.0f}" for own in memory))
+
+
+def suggestion(_):
+    """The test file is read only to report on what the search chose."""
+    labels = Recipe.load(DATA / "adult.json").columns["income"].as_dict()
+    recipe = changed(ADULT, {("columns", "income"): labels})
+    setup = Setup(Source.at(DATA / "adult.data.gz"), recipe, Source.at(DATA / "adult.test.gz"))
+    start, found = run(setup), []
+    time = seconds(lambda: found.append(studies.suggest(start, Workers(2))))
+    study = found[0]
+
+    def adopted(point):
+        return run(replace(setup, recipe=changed(recipe, study.changes[point])))
+
+    small = [adopted(point) for point in study.points.index[study.points["nodes"] <= 200]]
+    heading(f"Adult, searched in {time:.0f} s on two threads", "Nodes", "Test accuracy")
+    for name, result in {
+        "The defaults": start,
+        "The suggestion": adopted(study.chosen),
+        "The best point with up to 200 nodes": max(small, key=lambda own: own.test.accuracy),
+    }.items():
+        row(name, result.learned.tree.n_nodes, f"{result.test.accuracy:.2%}")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    pa.set_cpu_count(1)
+    print_machine()
+    with threadpool_limits(1):
+        for part in (peers, scaling, reading, suggestion):
+            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                part(large_tables())

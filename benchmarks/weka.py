@@ -1,0 +1,42 @@
+"""Weka's J48 with its default settings, where Java and its jar are present."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
+PRESENT = JAR.exists() and shutil.which("java")
+
+
+def _write(table, n_training, folder):
+    """Categories go by their codes, which need no quoting. The last column is the class."""
+    header, columns = ["@relation table"], {}
+    for position, (_, column) in enumerate(table.items()):
+        kind = "numeric"
+        if not pd.api.types.is_numeric_dtype(column):
+            codes, values = pd.factorize(column)
+            column = pd.Series(codes).where(codes >= 0).astype("Int64")
+            kind = "{" + ",".join(map(str, range(len(values)))) + "}"
+        header.append(f"@attribute c{position} {kind}")
+        columns[position] = column
+    coded = pd.DataFrame(columns)
+    for name, part in (("train", coded[:n_training]), ("test", coded[n_training:])):
+        rows = part.to_csv(index=False, header=False, na_rep="?")
+        (folder / f"{name}.arff").write_text("\n".join([*header, "@data", rows]))
+
+
+def j48(training, test, target):
+    """The seconds that Weka reports for building the tree, its nodes, and its test accuracy."""
+    table = pd.concat([training, test], ignore_index=True)
+    with tempfile.TemporaryDirectory() as folder:
+        _write(table[[*table.columns.drop(target), target]], len(training), Path(folder))
+        command = ["java", "-Xmx8g", "-cp", JAR, "weka.classifiers.trees.J48", "-t", "train.arff"]
+        printed = subprocess.check_output([*command, "-T", "test.arff"], cwd=folder, text=True)
+    patterns = r"build model: (\S+)", r"Size of the tree :\s+(\d+)", r"Correctly Classified.*?(\S+)\s+%"
+    seconds, nodes, percent = (float(re.findall(pattern, printed)[-1]) for pattern in patterns)
+    return seconds, int(nodes), percent / 100
