@@ -4,7 +4,6 @@ import ctypes
 import gc
 import os
 import platform
-import statistics
 import sys
 import threading
 import time
@@ -31,9 +30,9 @@ def seconds(work):
 
 
 def side_by_side(*works, turns=5):
-    """The median seconds of each. They take turns, so that a busy moment weighs on all alike."""
+    """The best time of each. They take turns, so that a busy spell weighs on all alike."""
     times = [[seconds(work) for work in works] for _ in range(turns)]
-    return [statistics.median(own) for own in zip(*times, strict=True)]
+    return [min(own) for own in zip(*times, strict=True)]
 
 
 def resting_megabytes():

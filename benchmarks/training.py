@@ -40,6 +40,12 @@ DATA = ROOT / "data"
 ADULT = Recipe(target="income", read=Recipe.load(DATA / "adult.json").read)
 
 
+def use_threads(count):
+    threadpool_limits(count)
+    pa.set_cpu_count(count)
+    pd.options.mode.max_threads = count
+
+
 def tables(training, test, recipe):
     first, second = read_table(training, recipe), read_table(test, recipe)
     for table in first, second:  # Adult's test labels end in a dot.
@@ -117,9 +123,9 @@ def scaling(_):
     row("ratio", *(large / small).round(1), "", "")
 
 
-def memory_of(reader, path):
+def memory_of(reader, path, threads):
     """In a fresh process: its megabytes at the peak, and how many more it holds afterwards."""
-    pa.set_cpu_count(1)
+    use_threads(threads)
     reader(DATA / "penguins.csv")
     before = resting_megabytes()
     table, rise = with_peak(lambda: reader(path))
@@ -127,15 +133,17 @@ def memory_of(reader, path):
 
 
 def reading(folder):
-    heading("Reading the MNIST CSV", "Seconds", "Peak MB of the process", "MB kept", "Rows")
+    heading("Reading the MNIST CSV", "Threads", "Seconds", "Peak MB of the process", "MB kept", "Rows")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "mnist.csv"
         path.write_bytes(gzip.decompress((folder / "mnist-train.csv.gz").read_bytes()))
-        times = side_by_side(lambda: read_table(path), lambda: pd.read_csv(path))
-        for reader, time in zip((read_table, pd.read_csv), times, strict=True):
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                memory = pool.apply(memory_of, (reader, path))
-            row(reader.__name__, f"{time:.2f}", *(f"{own:,.0f}" for own in memory))
+        for threads in (2, 1):
+            use_threads(threads)
+            times = side_by_side(lambda: read_table(path), lambda: pd.read_csv(path))
+            for reader, time in zip((read_table, pd.read_csv), times, strict=True):
+                with multiprocessing.get_context("spawn").Pool(1) as pool:
+                    memory = pool.apply(memory_of, (reader, path, threads))
+                row(reader.__name__, threads, f"{time:.2f}", *(f"{own:,.0f}" for own in memory))
 
 
 def suggestion(_):
@@ -162,9 +170,8 @@ def suggestion(_):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    pa.set_cpu_count(1)
+    use_threads(1)
     print_machine()
-    with threadpool_limits(1):
-        for part in (peers, scaling, reading, suggestion):
-            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
-                part(large_tables())
+    for part in (peers, scaling, reading, suggestion):
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            part(large_tables())

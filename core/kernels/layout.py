@@ -19,6 +19,11 @@ class Codes(NamedTuple):
     values: Floats  # the ascending values of each number column, end to end
     value_start: Ints  # (F + 1,)
 
+    def of(self, column: int) -> Ints:
+        slot = self.slot[column]
+        codes: Ints = self.narrow[slot] if slot >= 0 else self.wide[~slot]
+        return codes
+
 
 class Bins(NamedTuple):
     """The narrow columns row by row, for counting them all in one pass.

@@ -35,6 +35,13 @@ def _last_code_within(codes: Codes, column: int, threshold: float) -> int:
 
 
 @helper
+def _branch(codes: Codes, column: int, cut: int, row: int) -> int:
+    """The branch that a row takes, or -1 if it has no value. `cut` is a number's last code on the left."""
+    code = _code(codes, column, row)
+    return -1 if code == codes.n_values[column] else int(code > cut) if codes.is_number[column] else code
+
+
+@helper
 def _majority(class_weights: Floats, tolerance: float) -> int:
     """The heaviest class; a tie goes to the first."""
     winner, best = 0, 0.0
@@ -61,19 +68,21 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
 
 
 @kernel
-def partition(codes: Codes, column: int, threshold: float, rows: Ints, weights: Floats) -> Level:
-    """Share rows among a split's branches. A row without a value takes each with that branch's share."""
-    is_number, missing = codes.is_number[column], codes.n_values[column]
-    branches = 2 if is_number else missing
+def partition(
+    codes: Codes, column: int, threshold: float, rows: Ints, weights: Floats, ahead: Floats
+) -> Level:
+    """Share rows among a split's branches. A row without a value takes each with that branch's share.
+
+    `ahead` is empty, or holds the weight of further rows that each branch has already.
+    """
+    branches = 2 if codes.is_number[column] else codes.n_values[column]
     cut = _last_code_within(codes, column, threshold)
     branch_of = np.empty(len(rows), np.int32)
     place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
     for branch in range(branches + 1):
-        place[branch], shares[branch] = 0, 0.0
+        place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
     for i in range(len(rows)):
-        code = _code(codes, column, rows[i])
-        branch = branches if code == missing else int(code > cut) if is_number else code
-        branch_of[i] = branch
+        branch = branch_of[i] = _branch(codes, column, cut, rows[i])  # -1 counts in the last place.
         place[branch] += 1
         shares[branch] += weights[i]
     known = _total(shares[:branches])
@@ -88,7 +97,7 @@ def partition(codes: Codes, column: int, threshold: float, rows: Ints, weights: 
     child_rows, child_weights = np.empty(start[branches], np.int32), np.empty(start[branches], np.float64)
     for i in range(len(rows)):
         branch = branch_of[i]
-        if branch < branches:
+        if branch >= 0:
             child_rows[place[branch]], child_weights[place[branch]] = rows[i], weights[i]
             place[branch] += 1
             continue
@@ -107,7 +116,7 @@ def split_level(data: Data, level: Level, column: Ints, threshold: Floats, class
         if column[node] >= 0:
             first, end = level.start[node], level.start[node + 1]
             rows, weights = level.rows[first:end], level.weights[first:end]
-            parts.append(partition(data.codes, column[node], threshold[node], rows, weights))
+            parts.append(partition(data.codes, column[node], threshold[node], rows, weights, weights[:0]))
             size += len(parts[-1].rows)
             if size > _MOST_FRAGMENTS:
                 raise OverflowError
@@ -131,6 +140,7 @@ class Pessimism(NamedTuple):
     z: float  # the normal quantile of 1 - confidence
     raising: bool
     stop: int  # the reason to record at a pruned node
+    complete: Flags  # (N,) the rows that have a value in every column that the tree tests
 
 
 class Estimates(NamedTuple):
@@ -165,6 +175,15 @@ def _estimated_errors(class_weights: Floats, rule: Pessimism) -> float:
     return errors + flawless + errors * (_upper_errors(weight, 1.0, rule.z) - 1 - flawless)
 
 
+@helper
+def _count_complete(classes: Ints, rows: Ints, complete: Flags, counts: Floats) -> float:
+    for k in range(len(counts)):
+        counts[k] = 0.0
+    for row in rows:
+        counts[classes[row]] += complete[row]
+    return _total(counts)
+
+
 @kernel
 def prune_by_errors(
     data: Data, nodes: Nodes, pinned: Flags, root: Level, rule: Pessimism, found: Estimates
@@ -174,31 +193,43 @@ def prune_by_errors(
     One stack holds four kinds of step. VISIT weighs a node's rows and sends them on. Once its children are
     pruned, TRY starts a trial of all its rows on the largest child's subtree, which the TRIAL steps carry
     out without changing anything. DECIDE then compares leaf, split and trial. A raised node is visited anew.
+
+    Complete rows that are in the largest child already would only go where they are, so a trial takes their
+    tally from `settled` and sends just the other rows.
     """
     visit, try_, trial, decide = 0, 1, 2, 3
-    estimate = np.empty(len(nodes.column), np.float64)
+    codes, n_nodes = data.codes, len(nodes.column)
+    estimate, settled_weight = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.float64)
+    settled = np.empty((n_nodes, data.n_classes), np.float64)
     trial_weights = np.empty(data.n_classes, np.float64)
     trial_errors, largest = 0.0, 0
     stack = [(visit, 0, root.rows, root.weights)]
     while stack:
         step, node, rows, weights = stack.pop()
-        first, branches = nodes.first_child[node], nodes.branches[node]
-        if step == visit or step == trial:  # noqa: SIM109
-            class_weights = nodes.class_weights[node] if step == visit else trial_weights
-            _weigh(data.classes, rows, weights, class_weights)
+        first, branches, column = nodes.first_child[node], nodes.branches[node], nodes.column[node]
+        if step == visit:
+            _weigh(data.classes, rows, weights, nodes.class_weights[node])
+            settled_weight[node] = _count_complete(data.classes, rows, rule.complete, settled[node])
             if nodes.stop[node]:
-                if step == visit:
-                    estimate[node] = _estimated_errors(class_weights, rule)
-                else:
-                    trial_errors += _estimated_errors(class_weights, rule)
+                estimate[node] = _estimated_errors(nodes.class_weights[node], rule)
                 continue
-            if step == visit:
-                stack.append((try_, node, rows, weights))
-            parts = partition(data.codes, nodes.column[node], nodes.threshold[node], rows, weights)
+            stack.append((try_, node, rows, weights))
+        elif step == trial:
+            if not len(rows) and _total(nodes.class_weights[node]) == settled_weight[node]:
+                trial_errors += estimate[node]
+                continue
+            if nodes.stop[node]:
+                _weigh(data.classes, rows, weights, trial_weights)
+                for k in range(data.n_classes):
+                    trial_weights[k] += settled[node, k]
+                trial_errors += _estimated_errors(trial_weights, rule)
+                continue
+        if step == visit or step == trial:  # noqa: SIM109
+            ahead = settled_weight[first : first + branches * (step == trial)]
+            parts = partition(codes, column, nodes.threshold[node], rows, weights, ahead)
             for branch in range(branches):
                 start, end = parts.start[branch], parts.start[branch + 1]
-                if step == visit or start < end:
-                    stack.append((step, first + branch, parts.rows[start:end], parts.weights[start:end]))
+                stack.append((step, first + branch, parts.rows[start:end], parts.weights[start:end]))
         elif step == try_:
             heaviest = 0.0
             for child in range(first, first + branches):
@@ -208,8 +239,12 @@ def prune_by_errors(
             stack.append((decide, node, rows, weights))
             trial_errors = math.inf
             if rule.raising and not pinned[node] and not nodes.stop[largest]:
-                trial_errors = 0.0
-                stack.append((trial, largest, rows, weights))
+                trial_errors, cut, n = 0.0, _last_code_within(codes, column, nodes.threshold[node]), 0
+                sent, sent_weights = np.empty(len(rows), np.int32), np.empty(len(rows), np.float64)
+                for i in range(len(rows)):
+                    sent[n], sent_weights[n] = rows[i], weights[i]
+                    n += not rule.complete[rows[i]] or _branch(codes, column, cut, rows[i]) != largest - first
+                stack.append((trial, largest, sent[:n], sent_weights[:n]))
         else:
             as_leaf = found.as_leaf[node] = _estimated_errors(nodes.class_weights[node], rule)
             as_split = estimate[node] = found.as_split[node] = _total(estimate[first : first + branches])

@@ -38,7 +38,7 @@ class Forcing:
         if choice.column not in names:
             raise _Unusable(f"{quoted(str(choice.column))} is not among the columns in use")
         column, dataset = names.index(choice.column), self._splitter.dataset
-        codes = np.unique(dataset.codes_of(column)[node.rows])
+        codes = np.unique(dataset.data.codes.of(column)[node.rows])
         codes = codes[codes < dataset.data.codes.n_values[column]]
         if len(codes) < 2:
             raise _Unusable(f"{quoted(choice.column)} does not tell the node's rows apart")

@@ -10,7 +10,7 @@ from gainly.core.arrays import Flags, Floats, Ints
 from gainly.core.information import information
 from gainly.core.kernels.layout import TIE, Data, Nodes
 from gainly.core.kernels.route import Estimates, Pessimism, prune_by_errors
-from gainly.core.learning.routes import route
+from gainly.core.learning.routes import route, tested_columns
 from gainly.core.learning.settings import pruning_of
 from gainly.core.learning.splits import single_node
 from gainly.core.learning.tree import Stop, Tree
@@ -56,7 +56,10 @@ def by_estimated_errors(tree: Tree, data: Data, rows: Ints, confidence: float, r
     z = NormalDist().inv_cdf(float(1 - rounded)) if rounded <= 0.5 else 0.0
     nodes = Nodes._make(array.copy() for array in tree.nodes)
     found = Estimates(np.full(len(tree), np.nan), np.full(len(tree), np.nan), tree.raised_over.copy())
-    rule = Pessimism(float(rounded), z, raising, int(Stop.ERROR))
+    complete = np.ones(len(data.classes), bool)
+    for column in tested_columns(tree):
+        complete &= data.codes.of(column) != int(data.codes.n_values[column])
+    rule = Pessimism(float(rounded), z, raising, int(Stop.ERROR), complete)
     try:
         prune_by_errors(data, nodes, pinned_nodes(tree), single_node(rows), rule, found)
     except OverflowError as error:

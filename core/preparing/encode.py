@@ -129,11 +129,6 @@ class Dataset:
         parts = (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n)
         return sum(part.nbytes for part in parts) + sum(column.nbytes for column in self.encoded)
 
-    def codes_of(self, column: int) -> Ints:
-        slot = self.data.codes.slot[column]
-        codes: Ints = self.data.codes.narrow[slot] if slot >= 0 else self.data.codes.wide[~slot]
-        return codes
-
     def numbers_of(self, column: int) -> Floats:
         start = self.data.codes.value_start
         return self.data.codes.values[start[column] : start[column + 1]]

@@ -67,13 +67,19 @@ class Cells:
         if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
             words = pa.array([clean(word) for word in words.to_pylist()], pa.string())
         merged = words.dictionary_encode()
-        return cls(np.asarray(merged.indices).astype(code_type(len(words))).take(codes), merged.dictionary)
+        renumbered = np.asarray(merged.indices).astype(code_type(len(words)))
+        is_same = len(merged.dictionary) == len(words) and codes.min(initial=0) >= 0
+        return cls(codes.astype(renumbered.dtype) if is_same else renumbered.take(codes), merged.dictionary)
 
     @classmethod
     def from_arrow(cls, column: pa.ChunkedArray) -> "Cells":
         encoded = pc.dictionary_encode(column).combine_chunks()
-        words = pa.concat_arrays([encoded.dictionary.cast(pa.string()), pa.array([""], pa.string())])
-        codes = encoded.indices.cast(pa.int32()).fill_null(len(words) - 1)
+        codes, words = encoded.indices, encoded.dictionary.cast(pa.string())
+        if codes.null_count:
+            codes, words = (
+                codes.cast(pa.int32()).fill_null(len(words)),
+                pa.concat_arrays([words, pa.array([""])]),
+            )
         return cls.of(np.asarray(codes), words)
 
     def __len__(self) -> int:
@@ -85,6 +91,13 @@ class Cells:
         used[codes] = True
         renumbered = (np.cumsum(used) - 1).astype(codes.dtype)
         return replace(self, codes=renumbered.take(codes), spellings=self.spellings.filter(used))
+
+    def below_first(self) -> "Cells":
+        """Without the first row. Much quicker than a slice, for a header that no other cell repeats."""
+        rest = self.codes[1:]
+        if self.codes[0] == 0 and rest.all():
+            return replace(self, codes=rest - 1, spellings=self.spellings[1:])
+        return self[1:]
 
     @property
     def nbytes(self) -> int:

@@ -105,14 +105,14 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         held.clear()
 
 
-def _regular_grid(text: str, separator: str, first: Row) -> Grid | None:
+def _regular_grid(text: str, separator: str, first: Row, n_lines: int) -> Grid | None:
     """The quick way, for the usual file without quotes in its body and with rows of one length."""
     lines = _LINE.finditer(text)
     opening = next(match for number, match in enumerate(lines, 1) if number == first[0])
     plain_header = re.sub(r'"([^"]*)"', r"\1", opening.group())
     if text.find('"', opening.end()) >= 0 or plain_header.rstrip("\r\n").split(separator) != list(first[1]):
         return None
-    check_size(max(text.count("\n"), text.count("\r")) - first[0], len(first[1]))
+    check_size(n_lines - first[0], len(first[1]))
     try:
         columns = parse_regular(text[opening.start() :].encode(), len(first[1]), separator)
     except pa.ArrowInvalid:
@@ -122,8 +122,9 @@ def _regular_grid(text: str, separator: str, first: Row) -> Grid | None:
 
 def read_delimited(text: str, read: Read) -> Grid:
     separator = read.separator or _sniff_separator(text, read.header_row)
-    limits.ROWS.check(max(text.count("\n"), text.count("\r")) - 1, "The table")
+    n_lines = max(text.count(end) if end in text else 0 for end in "\n\r")
+    limits.ROWS.check(n_lines - 1, "The table")
     first, others, warnings = skip_titles(_rows(text, separator), read.header_row)
     check_size(1, len(first[1]))
-    grid = _regular_grid(text, separator, first) or grid_of_rows(first, others)
+    grid = _regular_grid(text, separator, first, n_lines) or grid_of_rows(first, others)
     return replace(grid, separator=separator, warnings=warnings)

@@ -47,7 +47,7 @@ def _first_row_is_data(grid: Grid, decimal: str, markers: Sequence[str]) -> bool
     """By the numeric columns; None if there are none to go by."""
     numeric = []
     for column in grid.columns:
-        if column[1:].is_numeric(decimal, markers):
+        if column.below_first().is_numeric(decimal, markers):
             numeric.append(column.word(0))
             if numeric[-1] and not _hold_numbers(["0", numeric[-1]], decimal, markers):
                 return False
@@ -86,7 +86,7 @@ def _by_first_row(grid: Grid) -> Named:
     if grid.names is not None:
         return _by_header([clean(name) for name in grid.names], grid.columns, 1)
     header = [column.word(0) for column in grid.columns]
-    return _by_header(header, [column[1:] for column in grid.columns], int(grid.lines[0]))
+    return _by_header(header, [column.below_first() for column in grid.columns], int(grid.lines[0]))
 
 
 def _by_given_names(grid: Grid, read: Read, names: Sequence[str], decimal: str) -> Named:
@@ -103,7 +103,9 @@ def _by_given_names(grid: Grid, read: Read, names: Sequence[str], decimal: str) 
     may_have_header = grid.names is None and read.header_row != 0
     if may_have_header and (read.header_row or _first_row_is_data(grid, decimal, read.missing) is False):
         warning = f"Line {grid.lines[0]} is a header. The recipe's names replace it."
-        return Named(dict(zip(names, (column[1:] for column in columns), strict=True)), True, (warning,))
+        return Named(
+            dict(zip(names, (column.below_first() for column in columns), strict=True)), True, (warning,)
+        )
     return Named(dict(zip(names, columns, strict=True)), False)
 
 

@@ -123,7 +123,7 @@ class Working:
         dataset, feature, cut = self.fit.dataset, self.fit.dataset.features[column], self.threshold(column)
         if feature.has_thresholds and math.isnan(cut):
             return None
-        labels, codes = conditions(feature, cut), dataset.codes_of(column)[self.rows.rows]
+        labels, codes = conditions(feature, cut), dataset.data.codes.of(column)[self.rows.rows]
         if feature.has_thresholds:
             codes = np.append(dataset.numbers_of(column) > cut, 2).astype(np.int64)[codes]
         classes = dataset.data.classes[self.rows.rows]
@@ -139,10 +139,7 @@ class Working:
         return pd.DataFrame({"threshold": thresholds, "gain": cuts.gain, "allowed": cuts.admissible})
 
     def children(self) -> list["Working"]:
-        tree, codes = self.tree, self.fit.dataset.data.codes
-        parts = partition(
-            codes, tree.column[self.node], tree.threshold[self.node], self.rows.rows, self.rows.weights
-        )
+        tree, parts = self.tree, _branches_of(self.fit, self.tree, self.node, self.rows)
         return [
             Working(self.fit, tree, child, rows_of(parts, i))
             for i, child in enumerate(tree.children(self.node))
@@ -154,11 +151,13 @@ class Working:
         return self.fit.dataset.rows[self.rows.rows[order]], self.rows.weights[order]
 
 
+def _branches_of(fit: Fit, tree: Tree, node: int, own: Level) -> Level:
+    codes = fit.dataset.data.codes
+    return partition(codes, tree.column[node], tree.threshold[node], own.rows, own.weights, np.empty(0))
+
+
 def working_at(fit: Fit, tree: Tree, node: int) -> Working:
     level, lineage = single_node(fit.growing), tree.lineage(node)
     for fork, child in pairwise(lineage):
-        parts = partition(
-            fit.dataset.data.codes, tree.column[fork], tree.threshold[fork], level.rows, level.weights
-        )
-        level = rows_of(parts, child - int(tree.first_child[fork]))
+        level = rows_of(_branches_of(fit, tree, fork, level), child - int(tree.first_child[fork]))
     return Working(fit, tree, node, level)
