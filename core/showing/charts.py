@@ -37,7 +37,11 @@ def _axis(title: str | None = None, **options: Any) -> dict[str, Any]:
 
 
 def _labelled_axis(labels: Sequence[str], title: str | None = None, **options: Any) -> dict[str, Any]:
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(label) for label in labels]}
+    ticks: dict[str, Any] = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plain(label) for label in labels],
+    }
+    ticks["tickfont"] = {"size": 14 if len(labels) <= 12 else 12}
     return _axis(title, showgrid=False, fixedrange=True, **ticks, **options)
 
 

@@ -40,6 +40,6 @@ class Axis {
   ticks() {
     const count = Math.max(2, Math.floor((this.right - this.left) / 75));
     const places = Array.from({ length: count }, (_, i) => this.left + ((i + 0.5) * (this.right - this.left)) / count);
-    return [...new Set(places.map((x) => this.valueAt(x, 14)))];
+    return [...new Set(places.map((x) => this.valueAt(x, 26)))];
   }
 }

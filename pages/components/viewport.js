@@ -2,7 +2,8 @@
 
 const cameras = (window.gainlyCameras ??= new Map());
 const LARGEST_FIT = 1.7;
-const SMALLEST_READABLE = 0.5;
+const SMALLEST_READABLE = 0.6;
+const HEADROOM = 30;
 
 class Viewport {
   constructor(stage) {
@@ -49,6 +50,7 @@ class Viewport {
       const start = (room, length, at) => (length <= room ? (length - room) / 2 : clamp(at - room / 2, 0, length - room));
       camera.x = start(width / camera.scale, size.width, centre.x);
       camera.y = start(height / camera.scale, size.height, centre.y);
+      if (this.svg.dataset.direction === "down") camera.y = Math.max(camera.y, -HEADROOM / camera.scale);
     }
     this.svg.setAttribute("viewBox", [camera.x, camera.y, width / camera.scale, height / camera.scale].join(" "));
   }

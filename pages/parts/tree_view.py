@@ -93,7 +93,7 @@ def tree_view(learned: Learned, look: Look) -> list[Card]:
 
 def small_tree(name: str, learned: Learned, earlier: Learned | None = None) -> None:
     tree_view(
-        learned, Look(name, Folding(14, hide_empty=len(learned.tree) > 32), _NARROW_ROOM, earlier=earlier)
+        learned, Look(name, Folding(11, hide_empty=len(learned.tree) > 32), _NARROW_ROOM, earlier=earlier)
     )
 
 

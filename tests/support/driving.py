@@ -86,7 +86,6 @@ class Visitor:
     def choose(self, label, option):
         box = self.page.get_by_role("combobox", name=label, exact=True)
         box.click()
-        box.fill(option)
         self.page.get_by_role("option").filter(has_text=option).first.click()
         self.idle()
 

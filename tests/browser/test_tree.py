@@ -1,0 +1,90 @@
+"""Selecting, folding, forcing and pruning in the drawn tree."""
+
+import csv
+
+import pytest
+from helpers import CASES
+from playwright.sync_api import expect
+
+
+def test_select_fold_and_force(visit):
+    visitor = visit("tree?sample=weather")
+    page, cards = visitor.page, visitor.page.locator(".card")
+    visitor.card("humidity").click()
+    expect(page.get_by_text("“humidity” has the highest gain, 0.9710.")).to_be_visible()
+    visitor.card("windy").locator(".handle").click()
+    expect(cards).to_have_count(6)
+    visitor.card("windy").locator(".handle").click()
+    expect(cards).to_have_count(8)
+    page.get_by_label("Zoom out").click()
+    zoomed = visitor.card("outlook").locator(".face").bounding_box()["width"]
+    visitor.click("Force a split")
+    visitor.choose("Split on", "temperature")
+    visitor.click("Split here")
+    expect(page.locator(".card.forced.selected.changed")).to_contain_text("temperature")
+    expect(visitor.metric("Leaves")).to_have_text("7")
+    assert visitor.card("outlook").locator(".face").bounding_box()["width"] == pytest.approx(zoomed, abs=0.5)
+    page.reload()
+    expect(page.locator(".card.forced.selected")).to_contain_text("temperature")
+    assert visitor.idle().download("PNG").startswith(b"\x89PNG")
+
+
+def test_keyboard_and_steps(visit):
+    visitor = visit("tree?sample=weather")
+    page, cards = visitor.page, visitor.page.locator(".card")
+    page.locator(".stage").press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator(".card.selected")).to_contain_text("sunny")
+    visitor.idle().page.keyboard.press("f")
+    expect(cards).to_have_count(3)
+    visitor.idle().page.keyboard.press("Escape")
+    expect(cards).to_have_count(8)
+    visitor.click("Step by step")
+    expect(cards).to_have_count(1)
+    visitor.click("Play")
+    expect(cards).to_have_count(8)
+    visitor.idle().click("Back")
+    expect(cards).to_have_count(6)
+
+
+def test_the_books_pruning_example_by_mouse_alone(visit):
+    visitor = visit("tree?sample=watermelon")
+    accuracy = visitor.metric("Validation accuracy")
+    visitor.choose("Validation rows", "Picked by hand")
+    for row in (4, 5, 8, 9, 11, 12, 13):
+        visitor.page.get_by_test_id("stButtonGroup").get_by_text(str(row), exact=True).click()
+        visitor.idle()
+    visitor.click("Force a split")
+    visitor.choose("Split on", "脐部")
+    visitor.click("Split here")
+    expect(accuracy).to_have_text("42.9%")
+    visitor.click("Stop early")
+    expect(accuracy).to_have_text("71.4%")
+    expect(visitor.metric("Leaves")).to_have_text("3")
+    visitor.click("Stop early")
+    visitor.choose("Pruning", "Reduced error")
+    expect(accuracy).to_have_text("71.4%")
+    expect(visitor.metric("Leaves")).to_have_text("7")
+    visitor.click("Show pruned branches")
+    expect(visitor.page.locator(".card.pruned")).to_have_count(6)
+    expect(visitor.card("leaf 5 · split 4")).to_be_visible()
+
+
+def test_labels_read_character_for_character(visit):
+    table = CASES / "special-characters" / "train.csv"
+    (name, _), *rows = csv.reader(table.read_text().splitlines())
+    visitor = visit()
+    visitor.upload("Your table", table)
+    visitor.choose("Algorithm", "ID3")
+    visitor.go("Tree")
+    page = visitor.page
+    assert page.locator(".card .condition").all_text_contents() == [value for value, _ in rows[:8]]
+    assert page.locator(".card .name").all_text_contents() == [name, *(label for _, label in rows[:8])]
+    visitor.go("Evaluate")
+    expect(page.locator(".ytick text")).to_have_text([label for _, label in rows[:3]])
+    visitor.go("Predict")
+    for value, label in rows[:3]:
+        field = page.get_by_test_id("stSelectbox").filter(has_text=name)
+        field.get_by_role("combobox").click()
+        page.get_by_role("option", name=value, exact=True).click()
+        expect(page.get_by_test_id("stHeading")).to_have_text(f"Prediction: {label}")
