@@ -6,6 +6,7 @@ import streamlit as st
 
 from gainly.core.scoring import metrics
 from gainly.core.showing import charts
+from gainly.core.showing.palette import reading_order
 from gainly.pages.parts.session import bench
 from gainly.pages.parts.studies import report_download
 from gainly.pages.parts.tables import chart, table, table_downloads
@@ -41,7 +42,7 @@ if part == "Confusion matrix":
     with left:
         matrix.show(scored, counts)
     with right:
-        by_class = metrics.per_class(scored)
+        by_class = metrics.per_class(scored).iloc[reading_order(scored.labels)]
         table(by_class, shares=["precision", "recall", "F1"])
         caption(
             "Precision: of the rows predicted as a class, the share that are. Recall: of its rows, "

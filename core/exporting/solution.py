@@ -58,7 +58,7 @@ def _table(frame: pd.DataFrame) -> str:
 def _section(grown: Learned, working: Working, number: int) -> Iterator[str]:
     node, weights = working.node, working.class_weights
     yield f"### {number}. {_code(' and '.join(conditions_at(grown, node))) or 'The root'}"
-    mix = [f"{_code(label)} {weight_text(w)}" for label, w in zip(grown.classes, weights, strict=True) if w]
+    mix = [f"{weight_text(w)} {_code(label)}" for label, w in zip(grown.classes, weights, strict=True) if w]
     yield f"{rows_text(weights.sum())}{': ' if mix else ''}{', '.join(mix)}."
     if len(mix) > 1:
         yield _block([f"H = {entropy_sum(weights)}"])

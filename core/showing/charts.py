@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from gainly.core.arrays import Floats, Ints
 from gainly.core.scoring.metrics import Curves
 from gainly.core.scoring.studies import Study
-from gainly.core.showing.palette import ACCENT, NEUTRAL, class_colour
+from gainly.core.showing.palette import ACCENT, NEUTRAL, class_colour, reading_order
 
 Chart: TypeAlias = go.Figure
 _CELLS_WITH_NUMBERS = 30
@@ -96,7 +96,9 @@ def _cells(matrix: Ints, shares: Floats | None, labels: Sequence[str], size: flo
 def confusion_matrix(
     matrix: Ints, labels: Sequence[str], as_shares: bool, chosen: tuple[int, int] | None = None
 ) -> Chart:
-    """Shaded by the share of each actual class."""
+    """In the labels' reading order, and shaded by the share of each actual class."""
+    order = reading_order(labels)
+    matrix, labels = matrix[np.ix_(order, order)], [labels[own] for own in order]
     n, side = len(labels), min(760, max(330, 110 + 34 * len(labels)))
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
     shading = {
@@ -115,7 +117,7 @@ def confusion_matrix(
         side,
         xaxis=_labelled_axis(labels, "Predicted", side="top", range=[-0.5, n - 0.5], ticks=""),
         yaxis=_labelled_axis(labels, "Actual", range=[n - 0.5, -0.5], ticks=""),
-        shapes=[_frame(*chosen, "#D55E00")] if chosen else [],
+        shapes=[_frame(order.index(chosen[0]), order.index(chosen[1]), "#D55E00")] if chosen else [],
         showlegend=False,
     )
 
@@ -278,6 +280,8 @@ def suggestion_chart(study: Study) -> Chart:
     return _chart(
         traces,
         380,
-        xaxis=_axis("Leaves", type="log"),
+        xaxis=_axis(
+            "Leaves", type="log", tickvals=[step * 10**power for power in range(7) for step in (1, 2, 5)]
+        ),
         yaxis=_axis("Cross-validated accuracy", tickformat=".1%"),
     )

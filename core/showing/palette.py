@@ -1,7 +1,11 @@
-"""A class keeps one colour everywhere."""
+"""A class keeps one colour, and one place among the others, everywhere."""
 
 import colorsys
 from collections.abc import Sequence
+
+import numpy as np
+
+from gainly.core.reading.cells import parse_numbers
 
 # Okabe and Ito's colours, then four of Paul Tol's: all stay apart for colour-blind readers, in both themes.
 _COLOURS = (
@@ -25,5 +29,13 @@ def class_colours(classes: Sequence[str]) -> list[str]:
     return [class_colour(position) for position in range(len(classes))]
 
 
+def reading_order(labels: Sequence[str]) -> list[int]:
+    """The positions of the labels: as they first appeared, but by size if they are all numbers."""
+    numbers = parse_numbers(labels)
+    return (
+        list(range(len(labels))) if np.isnan(numbers).any() else np.argsort(numbers, kind="stable").tolist()
+    )
+
+
 def legend(classes: Sequence[str]) -> list[tuple[str, str]]:
-    return list(zip(classes[:_CLASSES_IN_LEGEND], class_colours(classes), strict=False))
+    return [(classes[own], class_colour(own)) for own in reading_order(classes)[:_CLASSES_IN_LEGEND]]

@@ -9,6 +9,7 @@ from gainly.core.preparing.grouping import free_name
 from gainly.core.scoring.scored import Scored
 from gainly.core.showing import charts
 from gainly.core.showing.images import find_pixels
+from gainly.core.showing.palette import reading_order
 from gainly.core.showing.rules import conditions_at
 from gainly.pages.parts.session import bench
 from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, chart, numbered, table
@@ -16,6 +17,10 @@ from gainly.pages.parts.text import caption
 from gainly.pages.parts.widgets import remembered
 
 _PICTURES = 60
+
+
+def _labels(scored: Scored) -> list[str]:
+    return [scored.labels[own] for own in reading_order(scored.labels)]
 
 
 def _chosen(scored: Scored) -> tuple[int, int] | None:
@@ -27,9 +32,8 @@ def _chosen(scored: Scored) -> tuple[int, int] | None:
 def show(scored: Scored, counts: Ints) -> None:
     def on_select() -> None:
         for point in st.session_state["matrix"].selection.points[:1]:
-            bench().view.update(
-                Actual=scored.labels[int(point["y"])], Predicted=scored.labels[int(point["x"])]
-            )
+            actual, predicted = (_labels(scored)[int(point[axis])] for axis in "yx")
+            bench().view.update(Actual=actual, Predicted=predicted)
 
     as_shares = remembered(st.toggle, "Shares of each actual class", False)
     figure = charts.confusion_matrix(counts, scored.labels, as_shares, _chosen(scored))
@@ -43,7 +47,7 @@ def show_cell(scored: Scored) -> None:
                 st.selectbox,
                 label,
                 None,
-                options=scored.labels,
+                options=_labels(scored),
                 index=None,
                 placeholder="Click a cell to list its rows",
             )

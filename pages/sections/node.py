@@ -10,6 +10,7 @@ from gainly.core.model_file import Learned
 from gainly.core.numbers import number_list, rows_text, weight_text
 from gainly.core.showing.images import find_pixels
 from gainly.core.showing.outline import Card
+from gainly.core.showing.palette import reading_order
 from gainly.core.showing.reasons import pruning_verdict, split_reason, stop_reason
 from gainly.core.showing.rules import conditions_at
 from gainly.core.showing.stages import forcing, releasing
@@ -64,7 +65,8 @@ def _overrule(working: Working) -> None:
 
 def _summary(learned: Learned, working: Working) -> None:
     tree, node, weights = learned.tree, working.node, working.class_weights
-    mix = [f"{label} {weight_text(own)}" for label, own in zip(learned.classes, weights, strict=True) if own]
+    present = [own for own in reading_order(learned.classes) if weights[own]]
+    mix = [f"{weight_text(weights[own])} {quoted(learned.classes[own])}" for own in present]
     lines = [f"{rows_text(weights.sum())}{': ' * bool(mix)}{', '.join(mix[:30])}{', …' * (len(mix) > 30)}."]
     if tree.stop[node]:
         lines.append(
