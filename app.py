@@ -5,8 +5,6 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from gainly.pages.parts.frame import frame
-
 PAGES = {
     "data": "table",
     "prepare": "tune",
@@ -24,9 +22,7 @@ def main() -> None:
         st.Page(folder / f"{name}.py", title=name.capitalize(), icon=f":material/{icon}:")
         for name, icon in PAGES.items()
     ]
-    page = st.navigation(pages, position="top")
-    with frame():
-        page.run()
+    st.navigation(pages, position="top").run()
 
 
 # Served as a plain script, a folder called pages would take over a link that leads straight to a page.

@@ -13,7 +13,6 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parents[1]
-sys.path.append(str(ROOT / "tests" / "support"))  # for `driving`
 
 
 def large_tables():

@@ -3,23 +3,25 @@
 import streamlit as st
 
 from gainly.core.errors import counted, quoted
+from gainly.pages.parts.frame import frame
 from gainly.pages.parts.session import bench
 from gainly.pages.parts.text import escaped
 from gainly.pages.parts.widgets import action, sections, uploader
 from gainly.pages.sections import many_rows, one_row, takeaway
 
-own = bench()
-parts = {"One row": one_row.show, "A table": many_rows.show, "Take it away": takeaway.show}
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    part = sections("Way to predict", list(parts))
-    st.space("stretch")
-    with st.container(width=230):
-        uploader("Open a saved model", own.open_model, "A model file needs no training table.")
-with st.container(horizontal=True, vertical_alignment="center"):
-    if own.model:
-        name, learned = own.model
-        size = counted(learned.tree.n_leaves, "leaf", "leaves")
-        about = f"This page uses {name}, which predicts {quoted(learned.target.name)} with {size}."
-        st.info(escaped(f"{about} The scores above and the sidebar belong to {own.run.sheet.name}."))
-        action("Close the model", lambda: setattr(own, "model", None))
-parts[part](own.model[1] if own.model else own.run.learned)
+with frame():
+    own = bench()
+    parts = {"One row": one_row.show, "A table": many_rows.show, "Take it away": takeaway.show}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        part = sections("Way to predict", list(parts))
+        st.space("stretch")
+        with st.container(width=230):
+            uploader("Open a saved model", own.open_model, "A model file needs no training table.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if own.model:
+            name, learned = own.model
+            size = counted(learned.tree.n_leaves, "leaf", "leaves")
+            about = f"This page uses {name}, which predicts {quoted(learned.target.name)} with {size}."
+            st.info(escaped(f"{about} The scores above and the sidebar belong to {own.run.sheet.name}."))
+            action("Close the model", lambda: setattr(own, "model", None))
+    parts[part](own.model[1] if own.model else own.run.learned)

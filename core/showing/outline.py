@@ -169,7 +169,7 @@ def _signature(learned: Learned, node: int, leaves: Floats | None) -> object:
     if tree.stop[node]:
         return learned.classes[tree.prediction[node]]
     feature = learned.features[tree.column[node]]
-    test = tree.threshold[node] if feature.has_thresholds else feature.values
+    test = float(tree.threshold[node]) if feature.has_thresholds else feature.values
     return feature.name, test, None if leaves is None else round(float(leaves[node]), 6)
 
 

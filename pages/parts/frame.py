@@ -42,7 +42,10 @@ def _messages() -> None:
 
 @contextmanager
 def frame() -> Iterator[None]:
-    """Each part has a fixed place, so that a message that comes or goes does not redraw the page."""
+    """Each part has a fixed place, so that a message that comes or goes does not redraw the page.
+
+    Each page opens its own frame, because AppTest reruns a file in a folder called pages without app.py.
+    """
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, size="large")
     with st.container(key="working"):

@@ -1,0 +1,88 @@
+"""Seconds from a gesture until Chromium has painted the result, and from a start until the first tree.
+
+PYTHONPATH=tests/support python benchmarks/browser.py FOLDER
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+
+from driving import Visitor, centre, chromium, serving
+from measuring import ROOT, heading, large_tables, print_machine, row
+
+TURNS = 9
+STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text()
+
+
+def report(title, visitor, gesture):
+    times = []
+    for _ in range(TURNS):
+        visitor.page.evaluate(STOPWATCH)
+        gesture()
+        times.append(visitor.page.evaluate("window.painted"))
+        visitor.idle()
+    row(title, f"{statistics.median(times):.2f}", f"{max(times):.2f}")
+
+
+def slider(title, visitor, label, step):
+    """Each turn lets the slider go at a new value, so no tree comes from the memo."""
+    thumb = visitor.page.get_by_role("slider", name=label)
+
+    def gesture():
+        x, y = centre(thumb)
+        visitor.drag((x, y), (x + step, y))
+
+    report(title, visitor, gesture)
+
+
+def edge(title, visitor, position):
+    def gesture():
+        x, y = centre(visitor.page.locator(".edge .grip").nth(position))
+        visitor.drag((x, y), (x + 9, y))
+
+    report(title, visitor, gesture)
+
+
+def gestures(browser, folder):
+    heading("Gesture", "Median, s", "Longest, s")
+    empty = [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"]
+    with serving(empty, "--server.port", cwd=ROOT) as (address, _):
+        slider("A slider on an empty Streamlit page", Visitor(browser, address).open(), "Maximum depth", 50)
+    with serving() as (address, _):
+        adult = Visitor(browser, address).open("prepare?sample=adult")
+        edge("An edge on Adult", adult, 1)
+        adult.go("Tree")
+        slider("A slider on Adult", adult, "Maximum depth", 9)
+        mnist = Visitor(browser, address).open()
+        mnist.upload("Recipe", ROOT / "data" / "mnist.json")
+        mnist.upload("Your table", folder / "mnist-train.csv.gz")
+        mnist.upload("Test table", folder / "mnist-test.csv.gz")
+        mnist.go("Prepare")
+        edge("An edge on full MNIST", mnist, 0)
+        start = time.perf_counter()
+        mnist.page.get_by_test_id("stTopNavLink").filter(has_text="Tree").click()
+        mnist.page.locator(".card.selected").wait_for()
+        row("Opening its tree of 6,000 nodes", f"{time.perf_counter() - start:.2f}", "")
+        slider("A slider on full MNIST", mnist.idle(), "Minimum gain", -6)
+
+
+def starts(browser):
+    heading("Start", "Until the server answers, s", "Until the first tree is drawn, s")
+    with tempfile.TemporaryDirectory() as cache:
+        for title in ("First, compiling", "Second", "Third"):
+            visitor, start = Visitor(browser, ""), time.perf_counter()
+            with serving(env={"NUMBA_CACHE_DIR": cache}) as (address, _):
+                answered = time.perf_counter() - start
+                visitor.page.goto(address)
+                visitor.page.locator(".card").first.wait_for()
+                row(title, f"{answered:.1f}", f"{time.perf_counter() - start:.1f}")
+            visitor.context.close()
+
+
+if __name__ == "__main__":
+    tables = large_tables()
+    print_machine()
+    with chromium() as opened:
+        starts(opened)
+        gestures(opened, tables)

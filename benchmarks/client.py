@@ -1,0 +1,77 @@
+"""A visitor without a browser: it speaks Streamlit's protocol, so that thirty fit on the server's machine."""
+
+import asyncio
+import time
+import urllib.request
+from contextlib import asynccontextmanager
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.WidgetStates_pb2 import WidgetState
+from websockets.asyncio.client import connect
+
+
+class Client:
+    def __init__(self, socket, address, page, query):
+        self.socket, self.address, self.page, self.query = socket, address, page, query
+        self.elements, self.errors, self.session = {}, [], ""
+
+    async def receive(self):
+        return ForwardMsg.FromString(await self.socket.recv())
+
+    def note(self, element):
+        kind = element.WhichOneof("type")
+        own = getattr(element, kind)
+        if kind == "exception" or (kind == "alert" and own.format == own.ERROR):
+            self.errors.append(str(own))
+        if hasattr(own, "label"):
+            self.elements[own.label] = own
+
+    async def rerun(self, *states):
+        """Return the seconds until the server has sent the whole page."""
+        start, request = time.perf_counter(), BackMsg()
+        request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
+        request.rerun_script.widget_states.widgets.extend(states)
+        await self.socket.send(request.SerializeToString())
+        while not (message := await self.receive()).HasField("script_finished"):
+            self.session = self.session or message.new_session.initialize.session_id
+            if message.HasField("page_info_changed"):
+                self.query = message.page_info_changed.query_string
+            if message.delta.HasField("new_element") and message.delta.new_element.WhichOneof("type"):
+                self.note(message.delta.new_element)
+        return time.perf_counter() - start
+
+    async def slide(self, label, stop):
+        return await self.rerun(WidgetState(id=self.elements[label].id, string_array_value={"data": [stop]}))
+
+    async def enter(self, label, text):
+        return await self.rerun(WidgetState(id=self.elements[label].id, string_value=text))
+
+    def put(self, path, name, content):
+        http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        cookie = http.open(f"{self.address}/_stcore/health").headers["Set-Cookie"].split(";")[0]
+        opening = f'--part\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
+        headers = {"Cookie": cookie, "X-Xsrftoken": cookie.split("=", 1)[1]}
+        headers["Content-Type"] = "multipart/form-data; boundary=part"
+        body = opening.encode() + content + b"\r\n--part--\r\n"
+        http.open(urllib.request.Request(self.address + path, body, headers, method="PUT")).close()
+
+    async def upload(self, label, name, content):
+        request = BackMsg(file_urls_request={"file_names": [name], "session_id": self.session})
+        await self.socket.send(request.SerializeToString())
+        while not (message := await self.receive()).HasField("file_urls_response"):
+            pass
+        urls = message.file_urls_response.file_urls[0]
+        await asyncio.to_thread(self.put, urls.upload_url, name, content)
+        files = {"uploaded_file_info": [{"name": name, "file_id": urls.file_id, "file_urls": urls}]}
+        return await self.rerun(WidgetState(id=self.elements[label].id, file_uploader_state_value=files))
+
+
+@asynccontextmanager
+async def visiting(address, page, query=""):
+    stream = address.replace("http", "ws") + "/_stcore/stream"
+    options = {"max_size": None, "proxy": None, "ping_interval": None, "open_timeout": 60}
+    async with connect(stream, subprotocols=["streamlit"], **options) as socket:
+        client = Client(socket, address, page, query)
+        await client.rerun()
+        yield client

@@ -1,0 +1,164 @@
+"""Each page, with the figures that it must show."""
+
+import pytest
+from helpers import CASES, DATA, FIXTURES, TEXTBOOK, candidates, root_of
+from screens import PAGES, Screen
+
+from gainly.core.learning import grow, prune
+
+
+def test_the_app_opens_on_a_trained_sample():
+    screen = Screen()
+    assert list(screen.scores) == ["Test accuracy", "Majority baseline", "Training accuracy", "Leaves"]
+    assert "344 rows × 8 columns" in screen.words
+
+
+def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
+    screen = Screen().upload("Your table", DATA / "weather-numeric.csv")
+
+    def figures():
+        return screen.scores["Training accuracy"], screen.scores["Leaves"], root_of(screen.bench.run)
+
+    assert figures() == ("100.0%", "5", "outlook")
+    screen.set("Algorithm", "c45-textbook")
+    assert figures()[2] == "temperature"
+    screen.set("Algorithm", "id3").set("Maximum depth", 1)
+    assert figures() == ("71.4%", "3", "outlook")
+    # Humidity has 6 yes and 1 no up to 80, and 3 and 4 above. Outlook still wins until it is merged.
+    screen.go("prepare").set("Column", "humidity").set("Edges", "80")
+    assert "Gain **0.1518**" in screen.words
+    assert screen.table()[["label", "rows"]].to_numpy().tolist() == [["(-inf, 80]", 7], ["(80, inf)", 7]]
+    screen.set("Column", "outlook").set("Values", ["sunny", "overcast"]).set("Their group", "dry")
+    screen.click("Move")
+    assert figures() == ("71.4%", "2", "humidity")
+    screen.go("evaluate")
+    assert screen.chart()[1]["text"] == ["4", "1", "3", "6"]
+    screen.go("prepare").click("Reset")
+    assert figures() == ("71.4%", "3", "outlook")
+    screen.click("Undo")
+    assert figures() == ("71.4%", "2", "humidity")
+
+
+def test_data_counts_what_each_rule_removed():
+    screen = Screen(sample="adult")
+    assert "26,904 rows count; removed 3,465 duplicates, 2,192 with missing values" in screen.words
+    columns = screen.set("Part of the table", "Columns").table().set_index("column")
+    assert columns.loc["occupation", ["type", "distinct", "missing"]].tolist() == ["category", 14, 1843]
+    assert round(columns.at["age", "gain"], 5) == 0.07742
+
+
+def test_a_remedy_takes_one_click():
+    case = CASES / "test-labels-trailing-dot"
+    screen = Screen().upload("Your table", case / "train.csv").upload("Test table", case / "test.csv")
+    assert screen.scores["Test accuracy"] == "0.0%"
+    assert screen.click("Count them as their near matches").scores["Test accuracy"] != "0.0%"
+    assert "never saw" not in screen.words
+
+
+@pytest.mark.parametrize(
+    ("label", "content", "message"),
+    [
+        ("Your table", b"", "is empty"),
+        ("Your table", b"a,b\n", "no rows"),
+        ("Your table", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "binary data"),
+        ("Your table", (DATA / "adult.data.gz").read_bytes()[:999], "cut off"),
+        ("Test table", b"a,b\n1,2\n", "no column"),
+        ("Recipe", b'{"target": "play", "tre": {}}', "unknown key “tre”"),
+        ("Recipe", b'{"target": "price"}', "no column “price”"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_file_leaves_the_last_good_state(label, content, message):
+    screen = Screen(sample="weather").upload(label, "file.csv", content)
+    assert message in screen.words
+    assert (len(screen.app.error), screen.scores["Leaves"]) == (1, "5")
+
+
+@pytest.mark.parametrize("name", ["second.csv", "first.csv"])
+def test_a_second_upload_clears_what_no_longer_applies(name):
+    case = CASES / "second-upload"
+    screen = Screen().upload("Your table", case / "first.csv").set("Algorithm", "id3")
+    screen.go("prepare").set("Edges", "42").set("Column", "fabric").set("Values", ["linen", "cotton"])
+    screen.set("Their group", "light").click("Move").go("predict").set("Way to predict", "A table")
+    screen.upload("Table to predict", case / "first-test.csv")
+    assert screen.table()["prediction"].tolist() == ["no", "yes"]
+    screen.go("data").upload("Your table", name, (case / "second.csv").read_bytes())
+    assert "5 rows × 4 columns" in screen.words
+    assert candidates(screen.bench.run)["gain"].round(4).tolist() == [0.42, 0.02, 0.42]
+    assert root_of(screen.bench.run) == "milk"
+    for page in PAGES:
+        shown = screen.go(page).words + str([getattr(own, "options", "") for own in screen.widgets])
+        assert not screen.app.error
+        assert "fabric" not in shown and "returned" not in shown
+    assert not screen.app.dataframe
+    mix = screen.go("prepare").set("Column", "size").table()
+    assert mix[["label", "rows"]].to_numpy().tolist() == [["large", 3], ["small", 2]]
+
+
+@pytest.mark.parametrize("key", TEXTBOOK["tables"])
+def test_the_textbook_scores_are_on_the_screen(key):
+    expected, screen = TEXTBOOK["tables"][key], Screen(sample=key).go("tree")
+    assert screen.app.code[0].value.endswith(f"= {expected['entropy']}")
+    assert {name: screen.table()[name].round(4).tolist() for name in expected["scores"]} == expected["scores"]
+
+
+def test_forcing_the_split_that_gains_nothing():
+    screen = Screen().upload("Your table", CASES / "zero-gain-xor" / "train.csv").set("Algorithm", "id3")
+    assert "No candidate has a positive gain." in screen.go("tree").words
+    screen.set("Split on", "hall").click("Split here")
+    assert (screen.scores["Training accuracy"], screen.scores["Leaves"]) == ("100.0%", "4")
+
+
+def test_selecting_a_node_or_a_page_trains_nothing(monkeypatch):
+    screen = Screen(sample="adult")
+    monkeypatch.delattr(grow, "grow")
+    monkeypatch.delattr(prune, "prune")
+    assert "26,179 rows" in screen.go("tree").set("Node", 1).words
+    assert [screen.go(page).scores["Test accuracy"] for page in PAGES] == ["83.2%"] * 6
+
+
+def test_evaluate():
+    screen = Screen(sample="titanic").go("evaluate")
+    assert "On the last 81 rows: 67 of 81 right, or 82.7% (95% interval 73.1% to 89.4%)" in screen.words
+    cells = [int(own) for own in screen.chart()[1]["text"]]
+    assert len(screen.set("Actual", "1").set("Predicted", "0").table(1)) == cells[2]
+    assert "by 10-fold cross-validation" in screen.set("Test on", "cross_validation").words
+    assert sum(int(own) for own in screen.chart()[1]["text"]) == 891
+
+
+def test_numbered_classes_are_shown_in_order():
+    screen = Screen(sample="mnist").go("evaluate")
+    assert screen.table()["class"].tolist() == list("0123456789")
+    ones_called_one = screen.chart()[1]["text"][11]
+    assert f"{ones_called_one} rows." in screen.set("Actual", "1").set("Predicted", "1").words
+
+
+def test_compare_restore_sweep_and_adopt():
+    screen = Screen(sample="adult").go("compare").click("ID3 against C4.5")
+    board = screen.table().set_index("run")
+    assert board.at["C4.5 (textbook)", "test accuracy"] == pytest.approx(100 * 11760 / 14130)
+    assert "“C4.5 (textbook)” is better by more than noise" in screen.words
+    assert screen.click("Restore").scores["Leaves"] == f"{board.at['ID3', 'leaves']:,}"
+    screen.set("Way to compare", "Sweep a threshold").set("Values", "1, 3").set("Score on", 0)
+    swept = screen.click("Run the sweep").table()
+    screen.set("Point", 0).click("Adopt")
+    assert (screen.scores["Test accuracy"], screen.scores["Leaves"]) == (f"{swept['test'][0]:.1f}%", "6")
+
+
+def test_predict_one_row_and_with_a_saved_model():
+    screen = Screen(sample="weather").go("predict")
+    assert "Prediction: no\nThe row" in screen.app.subheader[0].value + "\n" + screen.app.text[0].value
+    assert (
+        "outlook = sunny and humidity = normal. In training, 2 of" in screen.set("humidity", "normal").words
+    )
+    saved = FIXTURES / "format-1"
+    screen.upload("Open a saved model", saved / "model.json").set("Way to predict", "A table")
+    shown = screen.upload("Table to predict", saved / "table.csv").table()["prediction"].tolist()
+    assert shown == [line.split(",")[0] for line in (saved / "predictions.csv").read_text().splitlines()[1:]]
+
+
+def test_the_address_carries_a_sample_and_warns_of_an_upload():
+    teacher = Screen(sample="adult").set("Maximum depth", 2)
+    assert Screen(**teacher.app.query_params).scores == teacher.scores != Screen(sample="adult").scores
+    teacher.upload("Your table", DATA / "loan.csv")
+    assert "which a reload loses" in Screen(**teacher.app.query_params).words

@@ -1,0 +1,31 @@
+"""Installed outside the checkout, Gainly still serves the app with its samples, scripts and settings."""
+
+import shutil
+import subprocess
+
+from driving import Visitor, serving
+from helpers import ROOT, require
+from playwright.sync_api import expect
+
+
+def test_a_wheel_in_an_empty_environment(server, tmp_path):
+    require(shutil.which("uv"), "uv is not installed.")
+    leftovers = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "build", "*.egg-info")
+    shutil.copytree(ROOT, tmp_path / "source", ignore=leftovers)
+    for command in ("build --wheel source --out-dir dist", "venv --no-project environment"):
+        subprocess.run(["uv", *command.split()], cwd=tmp_path, check=True)
+    shutil.rmtree(tmp_path / "source")
+    install = ["uv", "pip", "install", "--python", "environment", *tmp_path.glob("dist/*.whl")]
+    subprocess.run(install, cwd=tmp_path, check=True)
+    with serving([shutil.which("gainly", path=tmp_path / "environment" / "bin")], cwd=tmp_path) as (
+        address,
+        _,
+    ):
+        visitor = Visitor(server[0], address)
+        visitor.page.goto(f"{address}/tree?sample=adult")
+        expect(visitor.page.get_by_text("First start: compiling")).to_be_visible(timeout=90_000)
+        expect(visitor.metric("Test accuracy")).to_have_text("83.2%", timeout=180_000)
+        expect(visitor.card("capitalGain")).to_be_visible()
+        assert [url for url in visitor.requests if not url.startswith((address, "data:", "blob:"))] == []
+        expect(visitor.page.get_by_text("Deploy")).to_have_count(0)
+        visitor.context.close()
