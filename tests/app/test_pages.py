@@ -90,7 +90,7 @@ def test_a_second_upload_clears_what_no_longer_applies(name):
         shown = screen.go(page).words + str([getattr(own, "options", "") for own in screen.widgets])
         assert not screen.app.error
         assert "fabric" not in shown and "returned" not in shown
-    assert not screen.app.dataframe
+    assert "Upload rows to predict." in screen.set("Way to predict", "A table").words
     mix = screen.go("prepare").set("Column", "size").table()
     assert mix[["label", "rows"]].to_numpy().tolist() == [["large", 3], ["small", 2]]
 

@@ -2,9 +2,13 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import FIXTURES, shared, trained
 
+from gainly.core.kernels.route import Pessimism
+from gainly.core.learning import prune
 from gainly.core.model_file import model_json
 
 OWN = sorted(path.stem for path in (FIXTURES / "j48/golden").iterdir())
@@ -35,3 +39,17 @@ def test_golden_trees(name):
         assert (tree.n_nodes, tree.n_leaves) == (expected["nodes"], expected["leaves"])
         assert result.train.correct == expected["train_correct"]
         assert (result.test and result.test.correct) == expected.get("test_correct")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_raising_trial_may_skip_the_rows_that_stay(seed, monkeypatch):
+    random = np.random.RandomState(seed)
+    values = random.randint(0, 4, (400, 5))
+    table = pd.DataFrame(values).mask(random.rand(400, 5) < 0.02 * (seed % 8)).add_prefix("x")
+    table["class"] = (values[:, 1] > values[:, 3]) ^ (random.rand(400) < 0.25)
+    text, rules = table.to_csv(index=False), {"x0": {"type": "category"}, "x3": {"type": "category"}}
+    quick = trained(text, algorithm="c45", columns=rules).fit.judged
+    monkeypatch.setattr(prune, "Pessimism", lambda *rule: Pessimism(*rule[:-1], np.zeros(400, bool)))
+    thorough = trained(text, algorithm="c45", columns=rules).fit.judged
+    assert (quick.column.tolist(), quick.stop.tolist()) == (thorough.column.tolist(), thorough.stop.tolist())
+    assert quick.class_weights == pytest.approx(thorough.class_weights)
