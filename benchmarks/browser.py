@@ -27,7 +27,7 @@ def report(title, visitor, gesture):
 
 def slider(title, visitor, label, step):
     """Each turn lets the slider go at a new value, so no tree comes from the memo."""
-    thumb = visitor.page.get_by_role("slider", name=label)
+    thumb = visitor.page.get_by_role("slider", name=label).locator("../..")
 
     def gesture():
         x, y = centre(thumb)
@@ -53,7 +53,7 @@ def gestures(browser, folder):
         adult = Visitor(browser, address).open("prepare?sample=adult")
         edge("An edge on Adult", adult, 1)
         adult.go("Tree")
-        slider("A slider on Adult", adult, "Maximum depth", 9)
+        slider("A slider on Adult", adult, "Minimum leaf", 14)
         mnist = Visitor(browser, address).open()
         mnist.upload("Recipe", ROOT / "data" / "mnist.json")
         mnist.upload("Your table", folder / "mnist-train.csv.gz")

@@ -4,7 +4,9 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from functools import cache
 
 import numpy as np
 from numba.core import event
@@ -23,7 +25,7 @@ COMPILING_NOTICE = "First start: compiling the kernels. This takes up to 20 seco
 
 _TABLE = Table({"x": np.arange(4), "class": np.array([0, 0, 1, 1])}, 4)
 _ROWS, _RECIPE = np.arange(4), Recipe(target="class")
-_lock, _warm = threading.Lock(), threading.Event()
+_compiling = threading.Event()
 
 
 def _use_routing_kernels() -> None:
@@ -45,14 +47,12 @@ class _OnFirstCompile(event.Listener):  # type: ignore[misc]
         """Numba requires both methods."""
 
 
-def warm_up(announce: Callable[[], object]) -> None:
-    """Load the kernels. If they must be compiled, a second process compiles some into the cache."""
-    with _lock, ExitStack() as helpers:
-        if _warm.is_set():
-            return
+def _load() -> None:
+    """If the kernels must be compiled, a second process compiles some of them into the cache."""
+    with ExitStack() as helpers:
 
         def start() -> None:
-            announce()
+            _compiling.set()
             command = [sys.executable, "-m", __name__]
             helpers.enter_context(
                 subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -61,7 +61,22 @@ def warm_up(announce: Callable[[], object]) -> None:
         with event.install_listener("numba:compile", _OnFirstCompile(start)):
             fit(_TABLE, _ROWS, _RECIPE)
             _use_routing_kernels()
-        _warm.set()
+
+
+@cache
+def begin_warming() -> Future[None]:
+    """Load the kernels in the background, once."""
+    return ThreadPoolExecutor(1).submit(_load)
+
+
+def warm_up(announce: Callable[[], object]) -> None:
+    """Wait for the kernels, and `announce` it if they are being compiled."""
+    loading = begin_warming()
+    while wait([loading], timeout=0.05).not_done:
+        if _compiling.is_set():
+            announce()
+            break
+    loading.result()
 
 
 if __name__ == "__main__":

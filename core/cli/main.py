@@ -10,6 +10,7 @@ import gainly
 from gainly.core.cli.commands import export, predict, train
 from gainly.core.cli.sweep import sweep
 from gainly.core.errors import GainlyError, explained
+from gainly.core.warmup import begin_warming
 
 
 class _Refusal(click.ClickException):
@@ -34,6 +35,7 @@ def main(context: click.Context, host: str, port: int | None) -> None:
     if context.invoked_subcommand is None:
         from streamlit.web import cli as streamlit
 
+        begin_warming()
         os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
         options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
         sys.argv = ["streamlit", "run", str(Path(gainly.__file__).with_name("app.py")), *options]

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 
@@ -72,6 +71,8 @@ def _sniff_separator(text: str, header_row: int | None) -> str:
             [mark for mark in possible if mark in in_first_row] if "," not in in_first_row else possible
         )
     if len(possible) > 1:
+        import clevercsv  # Here, because it is slow to load and few files need it.
+
         with suppress(clevercsv.exceptions.Error):
             dialect = clevercsv.Detector().detect("".join(sample), delimiters=possible, method="consistency")
             if dialect and dialect.delimiter in possible:
