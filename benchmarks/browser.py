@@ -12,6 +12,7 @@ from driving import Visitor, centre, chromium, serving
 from measuring import ROOT, heading, large_tables, print_machine, row
 
 TURNS = 9
+EMPTY = [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"], "--server.port"
 STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text()
 
 
@@ -46,8 +47,7 @@ def edge(title, visitor, position):
 
 def gestures(browser, folder):
     heading("Gesture", "Median, s", "Longest, s")
-    empty = [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"]
-    with serving(empty, "--server.port", cwd=ROOT) as (address, _):
+    with serving(*EMPTY, cwd=ROOT) as (address, _):
         slider("A slider on an empty Streamlit page", Visitor(browser, address).open(), "Maximum depth", 50)
     with serving() as (address, _):
         adult = Visitor(browser, address).open("prepare?sample=adult")
@@ -60,24 +60,29 @@ def gestures(browser, folder):
         mnist.upload("Test table", folder / "mnist-test.csv.gz")
         mnist.go("Prepare")
         edge("An edge on full MNIST", mnist, 0)
-        start = time.perf_counter()
+        began = time.perf_counter()
         mnist.page.get_by_test_id("stTopNavLink").filter(has_text="Tree").click()
         mnist.page.locator(".card.selected").wait_for()
-        row("Opening its tree of 6,000 nodes", f"{time.perf_counter() - start:.2f}", "")
+        row("Opening its tree of 6,000 nodes", f"{time.perf_counter() - began:.2f}", "")
         slider("A slider on full MNIST", mnist.idle(), "Minimum gain", -6)
 
 
+def start(browser, title, drawn, *server, **options):
+    visitor, began = Visitor(browser, ""), time.perf_counter()
+    with serving(*server, **options) as (address, _):
+        answered = time.perf_counter() - began
+        visitor.page.goto(address)
+        visitor.page.locator(drawn).first.wait_for()
+        row(title, f"{answered:.1f}", f"{time.perf_counter() - began:.1f}")
+    visitor.context.close()
+
+
 def starts(browser):
-    heading("Start", "Until the server answers, s", "Until the first tree is drawn, s")
+    heading("Start", "Until the server answers, s", "Until the page is drawn, s")
+    start(browser, "An empty Streamlit page", '[data-testid="stMetric"]', *EMPTY, cwd=ROOT)
     with tempfile.TemporaryDirectory() as cache:
         for title in ("First, compiling", "Second", "Third"):
-            visitor, start = Visitor(browser, ""), time.perf_counter()
-            with serving(env={"NUMBA_CACHE_DIR": cache}) as (address, _):
-                answered = time.perf_counter() - start
-                visitor.page.goto(address)
-                visitor.page.locator(".card").first.wait_for()
-                row(title, f"{answered:.1f}", f"{time.perf_counter() - start:.1f}")
-            visitor.context.close()
+            start(browser, title, ".card", env={"NUMBA_CACHE_DIR": cache})
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The one error that Gainly raises for bad input, and the phrases that messages share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -30,10 +30,13 @@ def quoted(text: str) -> str:
     return f"“{text}”" if len(text) <= 80 else f"“{text[:77]}…”"
 
 
-def listed(texts: Iterable[str], most: int = 6) -> str:
-    texts = list(texts)
-    shown = ", ".join(quoted(text) for text in texts[:most])
+def first_few(texts: Sequence[str], most: int = 6) -> str:
+    shown = ", ".join(texts[:most])
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def listed(texts: Iterable[str], most: int = 6) -> str:
+    return first_few([quoted(text) for text in texts], most)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gainly.core.arrays import Ints, digest_of
-from gainly.core.errors import GainlyError, quoted
+from gainly.core.errors import GainlyError, first_few, quoted
+from gainly.core.learned import Learned
 from gainly.core.learning import grow, prune
 from gainly.core.learning.forcing import lost_text
 from gainly.core.learning.settings import Growth, validation_of
 from gainly.core.learning.tree import Tree
 from gainly.core.memo import FORGETFUL, Memo
-from gainly.core.model_file import Learned
 from gainly.core.preparing.encode import Dataset, encode
 from gainly.core.preparing.features import column_type, learned_recipe
 from gainly.core.preparing.rows import Kept, apply_row_rules, check_columns, feature_names, hold_out, unfilled
@@ -42,6 +42,10 @@ class Fit:
             notes.append(
                 "There are no validation rows, so none judges the tree. Raise their share, or pick some."
             )
+        picked = self.recipe.tree.validation and self.recipe.tree.validation.rows
+        if picked and (absent := np.setdiff1d(picked, self.dataset.rows + 1).tolist()):
+            numbers = first_few([str(row) for row in absent])
+            notes.append(f"These validation rows are not training rows, so they judge nothing: {numbers}.")
         return notes + [lost_text(choice, reason) for choice, reason in self.grown.lost]
 
 

@@ -9,10 +9,12 @@ import pandas as pd
 from gainly.core import files, limits
 from gainly.core.errors import counted, naming
 from gainly.core.fitting import fit, usable_rows
-from gainly.core.model_file import Learned, model_json, parse_model
+from gainly.core.learned import Learned
+from gainly.core.learning.settings import idle_settings
+from gainly.core.model_file import model_json, parse_model
 from gainly.core.predicting import predict, read_for, tested_table
 from gainly.core.preparing.advice import advise
-from gainly.core.reading.frames import names_of, table_of_frame
+from gainly.core.reading.frames import blanked, names_of, table_of_frame
 from gainly.core.reading.grid import check_size
 from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
 from gainly.core.recipe import Read, Recipe
@@ -90,8 +92,17 @@ def train(table: pd.DataFrame, recipe: Recipe) -> Model:
     """Learn from all the rows that the recipe's row rules keep. Its `evaluate` part plays no role here."""
     names = names_of(table)
     check_size(len(table), len(names))
-    typed = table_of_frame(table, names, typings_of(recipe, names))
+    if not isinstance(recipe, Recipe):
+        raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
+    typed = table_of_frame(blanked(table, names, recipe.drop), names, typings_of(recipe, names))
     kept = usable_rows(typed, recipe)
     fitted = fit(typed, kept.rows, recipe)
-    _warn([*kept.warnings(), *(advice.message for advice in advise(typed, recipe)), *fitted.warnings])
+    _warn(
+        [
+            *kept.warnings(),
+            *(advice.message for advice in advise(typed, recipe)),
+            *fitted.warnings,
+            *idle_settings(recipe.tree),
+        ]
+    )
     return Model(fitted.learned)

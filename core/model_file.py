@@ -1,8 +1,7 @@
 """The model file: JSON, validated on loading. Its format is described in docs/reference.md."""
 
 import json
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,6 +10,8 @@ from pydantic import Field
 from gainly.core import files, limits
 from gainly.core.errors import GainlyError, quoted
 from gainly.core.kernels.layout import EPSILON
+from gainly.core.learned import Learned
+from gainly.core.learning.routes import tested_columns
 from gainly.core.learning.settings import tolerance_of
 from gainly.core.learning.tree import Stop, Tree
 from gainly.core.preparing.features import Feature, effective_rule, plain_feature
@@ -19,25 +20,6 @@ from gainly.core.recipe import ColumnType, Part, Recipe
 
 FORMAT = 1
 Weight = Annotated[float, Field(ge=0, le=1e15)]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Learned:
-    """All that a model file holds."""
-
-    recipe: Recipe  # with fixed edges and fills in place of the methods that found them
-    types: dict[str, ColumnType]  # of every column of the training table, in order
-    target: Feature
-    features: tuple[Feature, ...]
-    tree: Tree
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.target.values
-
-    @cached_property
-    def by_name(self) -> dict[str, Feature]:
-        return {feature.name: feature for feature in (*self.features, self.target)}
 
 
 class _Column(Part):
@@ -66,12 +48,12 @@ class _File(Part):
     nodes: Annotated[list[_Node], Field(min_length=1, max_length=limits.NODES.most)]
 
 
-def _column_entry(learned: Learned, name: str) -> dict[str, Any]:
+def _column_entry(learned: Learned, name: str, tested: set[str]) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": name, "type": learned.types[name]}
     feature = learned.by_name.get(name)
     if feature and feature.missing:
         entry["missing"] = feature.missing
-    if feature and feature.type == "category" and feature is not learned.target:
+    if feature and feature.type == "category" and name in tested:  # Other columns may hold people's names.
         entry["values"] = feature.values
     return entry
 
@@ -98,7 +80,8 @@ def model_json(learned: Learned) -> bytes:
     def line(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
 
-    columns = ",\n  ".join(line(_column_entry(learned, name)) for name in learned.types)
+    tested = {learned.features[column].name for column in tested_columns(learned.tree)}
+    columns = ",\n  ".join(line(_column_entry(learned, name, tested)) for name in learned.types)
     nodes = ",\n  ".join(line(_node_entry(learned, node)) for node in range(len(learned.tree)))
     content = (
         f'{{"format": {FORMAT},\n "recipe": {line(learned.recipe.as_dict())},\n "columns": [\n  {columns}],\n'

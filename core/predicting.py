@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.arrays import Ints
-from gainly.core.errors import counted, no_such_column, quoted
+from gainly.core.errors import counted, first_few, quoted
 from gainly.core.kernels.route import Routes
-from gainly.core.learning.routes import route_table, tested_columns
+from gainly.core.learned import Learned
+from gainly.core.learning.routes import route_table, tested_features
 from gainly.core.memo import FORGETFUL, Memo
-from gainly.core.model_file import Learned
 from gainly.core.reading.frames import names_of, table_of_frame
 from gainly.core.reading.header import Expected, match_names
-from gainly.core.reading.sheet import Sheet, Source, read_second_sheet, typed_table
+from gainly.core.reading.second import read_second_sheet
+from gainly.core.reading.sheet import Sheet, Source, typed_table
 from gainly.core.reading.table import Table, as_text
 
 
@@ -40,10 +41,8 @@ def tested_table(learned: Learned, frame: pd.DataFrame) -> Table:
     """The columns of any DataFrame that the tree tests."""
     expected = expected_by(learned)
     names = list(match_names(names_of(frame), expected).values())
-    tested = [learned.features[column].name for column in tested_columns(learned.tree)]
-    if absent := [name for name in tested if name not in names]:
-        raise no_such_column(absent[0], names, "the tree tests")
-    return table_of_frame(frame, names, {name: expected.typings[name] for name in tested})
+    typings = {own.name: own.typing for own in tested_features(learned.tree, learned.features, names)}
+    return table_of_frame(frame, names, typings, expected.decimal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +62,9 @@ def _unseen_warnings(learned: Learned, table: Table, rows: Ints, routes: Routes)
         for label, count in zip(values.labels, values.counts().tolist(), strict=True):
             found[f"{quoted(name)} = {quoted(label)}"] += count
     named = [text for text, count in found.most_common() if count]
-    more = f" and {len(named) - 5:,} more" if len(named) > 5 else ""
     return (
         f"{len(stopped):,} of {counted(len(rows), 'row')} stopped at an unseen category, one that training "
-        f"never saw, and took that node's majority: {', '.join(named[:5])}{more}.",
+        f"never saw, and took that node's majority: {first_few(named)}.",
     )
 
 

@@ -58,6 +58,10 @@ class Read(Part):
     skip_rows: tuple[RowNumber, ...] = ()
 
 
+def name_in_file(read: Read, name: str) -> str:
+    return next((old for old, new in read.rename.items() if new == name), name)
+
+
 class Rows(Part):
     drop_duplicates: bool = False
     drop_missing: bool = False
@@ -133,6 +137,13 @@ class TreeRule(Part):
     validation: Validation | None = None
     forced: tuple[Forced, ...] = ()
 
+    @field_validator("max_depth", "purity", "min_gain", "min_leaf", "alpha", mode="before")
+    @classmethod
+    def _no_switch(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise ValueError("give a number, not true or false")
+        return value
+
 
 class Evaluate(Part):
     method: Literal["holdout", "first_rows", "cross_validation", "training"] | None = None
@@ -146,7 +157,11 @@ class Evaluate(Part):
     def _complete(self) -> Self:
         if self.method == "first_rows" and self.rows is None:
             raise ValueError("first_rows needs rows, the number of rows to train on")
-        for key, method in (("rows", "first_rows"), ("folds", "cross_validation")):
+        for key, method in (
+            ("rows", "first_rows"),
+            ("folds", "cross_validation"),
+            ("repeats", "cross_validation"),
+        ):
             if self.method is None and key in self.model_fields_set and getattr(self, key):
                 raise ValueError(f"{key} needs the method {method}")
         return self

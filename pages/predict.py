@@ -5,7 +5,7 @@ import streamlit as st
 from gainly.core.errors import counted, quoted
 from gainly.pages.parts.frame import frame
 from gainly.pages.parts.session import bench
-from gainly.pages.parts.text import escaped
+from gainly.pages.parts.text import notice
 from gainly.pages.parts.widgets import action, sections, uploader
 from gainly.pages.sections import many_rows, one_row, takeaway
 
@@ -22,6 +22,6 @@ with frame():
             name, learned = own.model
             size = counted(learned.tree.n_leaves, "leaf", "leaves")
             about = f"This page uses {name}, which predicts {quoted(learned.target.name)} with {size}."
-            st.info(escaped(f"{about} The scores above and the sidebar belong to {own.run.sheet.name}."))
+            notice(f"{about} The scores above and the sidebar belong to {own.run.sheet.name}.")
             action("Close the model", lambda: setattr(own, "model", None))
     parts[part](own.model[1] if own.model else own.run.learned)

@@ -4,8 +4,8 @@ import re
 
 import pydot
 
+from gainly.core.learned import Learned
 from gainly.core.learning.tree import step_to
-from gainly.core.model_file import Learned
 from gainly.core.numbers import rows_text
 from gainly.core.showing.palette import class_colour
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gainly.core.exporting.dot import tree_dot
 from gainly.core.exporting.programs import python_program, sql_program
 from gainly.core.exporting.text import rules_text
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.showing.svg import tree_svg
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.errors import GainlyError, counted, listed, naming, no_such_column
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.predicting import predict
 from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table
@@ -43,6 +43,6 @@ def predictions(
     if len(set(names)) < len(names) or not all(names):
         raise GainlyError(f"Each output column needs a name of its own, but they would be {listed(names)}.")
     warnings = [*sheet.warnings, *predicted.warnings]
-    if skipped := sheet.empty_rows_inside:
-        warnings.append(f"{sheet.name}: Skipped {counted(skipped, 'empty line')} between the rows.")
+    if skipped := sheet.empty_lines:
+        warnings.append(f"{sheet.name}: Skipped {counted(skipped, 'empty line')}, with no prediction.")
     return pd.DataFrame(dict(columns)), warnings

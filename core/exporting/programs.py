@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import jinja2
 
 from gainly.core.kernels.layout import EPSILON
+from gainly.core.learned import Learned
 from gainly.core.learning.routes import tested_columns
-from gainly.core.model_file import Learned
 from gainly.core.numbers import spelled
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, PADDING, parse_numbers
+from gainly.core.recipe import name_in_file
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.exporting"),
@@ -49,11 +50,10 @@ class _Node:
 
 def _column(learned: Learned, feature: Feature) -> _Column:
     is_number = feature.type == "number"
-    original = {new: old for old, new in learned.recipe.read.rename.items()}
     numbers = zip(parse_numbers(feature.raw_values).tolist(), feature.raw_values, strict=True)
     return _Column(
         feature,
-        original.get(feature.name, feature.name),
+        name_in_file(learned.recipe.read, feature.name),
         tuple(dict.fromkeys((*ALWAYS_MISSING, *feature.missing, *MISSING_AMONG_NUMBERS * is_number))),
         [number for number in parse_numbers(feature.missing).tolist() if not math.isnan(number)],
         {number: text for number, text in numbers if not math.isnan(number)},
@@ -123,7 +123,9 @@ def _sql_aliases(column: _Column) -> dict[str, str]:
     numeric = {form: text for n, text in column.spellings.items() for form in (repr(n), spelled(n))}
     raw = numeric | {value: value for value in feature.raw_values}
     counted_as = {form: feature.group_of.get(text, feature.rest or text) for form, text in raw.items()}
-    return {form: text for form, text in counted_as.items() if text != (feature.rest or form)}
+    return {
+        form: text for form, text in counted_as.items() if text != (feature.rest or form)
+    } | feature.truth_aliases
 
 
 def sql_program(learned: Learned) -> str:

@@ -9,8 +9,8 @@ import pandas as pd
 from gainly.core.exporting.text import tree_text
 from gainly.core.fitting import Fit
 from gainly.core.kernels.scan import ONE_VALUE
+from gainly.core.learned import Learned
 from gainly.core.learning.settings import ALGORITHM_NAMES
-from gainly.core.model_file import Learned
 from gainly.core.numbers import rows_text, weight_text
 from gainly.core.showing.reasons import pruning_table, split_reason, stop_reason
 from gainly.core.showing.rules import conditions_at

@@ -3,8 +3,8 @@
 import math
 
 from gainly.core.kernels.layout import EPSILON
+from gainly.core.learned import Learned
 from gainly.core.learning.tree import step_to
-from gainly.core.model_file import Learned
 from gainly.core.numbers import rows_text, weight_text
 from gainly.core.showing.rules import rules
 

@@ -1,6 +1,6 @@
 """Send rows down a finished tree."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -38,6 +38,15 @@ def tested_columns(tree: Tree) -> list[int]:
     return [int(column) for column in np.unique(tree.column[tree.live & (tree.stop == 0)])]
 
 
+def tested_features(tree: Tree, features: Sequence[Feature], present: Collection[str]) -> list[Feature]:
+    """The features that the tree tests, each of which must be among the `present` columns."""
+    tested = [features[column] for column in tested_columns(tree)]
+    for feature in tested:
+        if feature.name not in present:
+            raise no_such_column(feature.name, present, "the tree tests")
+    return tested
+
+
 def route_table(
     tree: Tree,
     features: Sequence[Feature],
@@ -49,10 +58,7 @@ def route_table(
 ) -> Routes:
     """Route rows that training never encoded. Only the tested columns are needed."""
     tested, encoded = tested_columns(tree), []
-    for column in tested:
-        feature = features[column]
-        if feature.name not in table.columns:
-            raise no_such_column(feature.name, table.columns, "the tree tests")
+    for column, feature in zip(tested, tested_features(tree, features, table.columns), strict=True):
         cells = (
             table.columns[feature.name] if len(rows) == table.n_rows else table.columns[feature.name][rows]
         )

@@ -41,3 +41,17 @@ def validation_of(rule: TreeRule) -> Validation | None:
     """Validation rows are set aside when the recipe names them or a method needs them."""
     needed = rule.stop_early or pruning_of(rule) == "reduced_error"
     return rule.validation or (Validation() if needed else None)
+
+
+def idle_settings(rule: TreeRule) -> list[str]:
+    """Warnings about keys that were changed for a method of pruning that is not in use."""
+    owners = {
+        "confidence": "error",
+        "subtree_raising": "error",
+        "alpha": "cost_complexity",
+    }
+    return [
+        f"tree.{key} has no effect unless tree.prune is {method}."
+        for key, method in owners.items()
+        if pruning_of(rule) != method and getattr(rule, key) != getattr(TreeRule(), key)
+    ]

@@ -3,22 +3,25 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gainly.core.errors import counted, listed, quoted
+from gainly.core.preparing.changes import binning_the_target, merging, rule_change
 from gainly.core.preparing.rows import feature_names
-from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, parse_numbers
+from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean, parse_numbers
 from gainly.core.reading.table import Column, Table, Text, as_text
 from gainly.core.recipe import Key, Recipe, declared_type, rule_for
 
 _IDENTIFIER_ROWS = 5  # In fewer rows, all-distinct values say nothing.
 _CONTINUOUS_VALUES = 20
 _FEW_WORDS = 5
+_MOST_COMPARED = 1000
 _NUMBER_WITH_UNIT = re.compile(r"([$€£¥]?) ?[-+−]?\d[\d.,' \xa0]*?\s?([^\d\s.,-]{0,8})")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|合计|总计", re.IGNORECASE)
 
@@ -28,16 +31,6 @@ class Advice:
     message: str
     remedy: str  # the words on the button
     changes: dict[Key, Any]
-
-
-def rule_change(recipe: Recipe, name: str, **keys: object) -> dict[Key, Any]:
-    """Set keys of a column's own rule. None unsets one."""
-    rule = {
-        key: value for key, value in (rule_for(recipe, name).as_dict() | keys).items() if value is not None
-    }
-    if name not in recipe.columns and (rule.get("groups") or rule.get("type") == "category"):
-        rule = {key: value for key, value in rule.items() if key not in ("edges", "bins")}
-    return {("columns", name): rule}
 
 
 def _is_identifier(column: Column) -> bool:
@@ -68,16 +61,6 @@ def loosely(label: str) -> str:
     return re.sub(r"(?<=\d)\.0+$", "", text) or label
 
 
-def merging(recipe: Recipe, name: str, into: Mapping[str, str]) -> dict[Key, Any]:
-    """The change that makes each key of `into` count as its value."""
-    groups = {group: list(values) for group, values in rule_for(recipe, name).groups.items()}
-    for stray, usual in into.items():
-        groups = {group: [value for value in values if value != stray] for group, values in groups.items()}
-        group = next((group for group, values in groups.items() if usual in values), usual)
-        groups.setdefault(group, [usual]).append(stray)
-    return rule_change(recipe, name, groups={group: values for group, values in groups.items() if values})
-
-
 def _near_twins(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
     rule = rule_for(recipe, name)
     group_of = {value: group for group, values in rule.groups.items() for value in values}
@@ -95,6 +78,21 @@ def _near_twins(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[A
             "Merge them",
             merging(recipe, name, {stray: labels[0] for labels in twins for stray in labels[1:]}),
         )
+
+
+def _misspelt_members(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
+    """A member that no row has may be meant for another file, so it counts only beside a likely original."""
+    members = [value for values in rule_for(recipe, name).groups.values() for value in values]
+    absent = [member for member in members if clean(member) not in counts]
+    ungrouped = sorted(counts.keys() - set(members))[:_MOST_COMPARED] if absent else []
+    for member in absent[:_FEW_WORDS]:
+        for value in get_close_matches(member, ungrouped, n=1, cutoff=0.8):
+            yield Advice(
+                f"A group of {quoted(name)} lists {quoted(member)}, which no row has. "
+                f"Is {quoted(value)} meant?",
+                "Add it to the group",
+                merging(recipe, name, {value: member}),
+            )
 
 
 def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
@@ -135,6 +133,7 @@ def _about_category(table: Table, recipe: Recipe, name: str, column: Text) -> It
     if about_numbers:
         return
     yield from _near_twins(recipe, name, counts)
+    yield from _misspelt_members(recipe, name, counts)
     if doubtful := [word for word in MISSING_AMONG_NUMBERS if word in counts]:
         yield Advice(
             f"In {quoted(name)}, {listed(doubtful)} counts as a value of its own "
@@ -155,10 +154,6 @@ def looks_continuous(column: Column, decimal: str) -> bool:
         or len(labels) > max(_CONTINUOUS_VALUES, np.sqrt(len(column)))
         or len(labels) > 2.5 * _CONTINUOUS_VALUES
     )
-
-
-def binning_the_target(name: str) -> dict[Key, Any]:
-    return {("columns", name): {"bins": {"method": "equal_frequency", "count": 3}}}
 
 
 def _about_last_row(table: Table, recipe: Recipe) -> Iterator[Advice]:
@@ -197,4 +192,9 @@ def advise(table: Table, recipe: Recipe) -> Sequence[Advice]:
         column = table.columns[name]
         if isinstance(column, Text) and name not in flagged:
             advice += _about_category(table, recipe, name, column)
+        elif name in table.conflated and not declared_type(recipe, name):
+            message = (
+                f"In {quoted(name)}, {listed(table.conflated[name])} were read as one and the same number."
+            )
+            advice.append(Advice(message, "Read them as codes", rule_change(recipe, name, type="category")))
     return advice

@@ -1,6 +1,7 @@
 """A feature is a column's rule, with all that it needs from the training rows already learned."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from gainly.core.preparing.binning import bin_codes, bin_labels, find_edges
 from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, Typing, clean, parse_numbers, spell_value
 from gainly.core.reading.table import Column, Text, as_text
 from gainly.core.recipe import ColumnRule, ColumnType, Recipe, declared_type, rule_for
+
+_TRUTHS = {"true": ("true", "True", "TRUE", "1", "1.0"), "false": ("false", "False", "FALSE", "0", "0.0")}
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,23 @@ class Feature:
         made = {*self.group_of.values(), self.rest}
         return tuple(dict.fromkeys([*self.group_of, *(value for value in self.values if value not in made)]))
 
+    @cached_property
+    def truth_aliases(self) -> dict[str, str]:
+        """What the other spellings of a column of true and false count as: each format has its own."""
+        known = {value.casefold(): value for value in self.raw_values}
+        if self.rest or not self.values or len(known) < len(self.raw_values) or set(known) - set(_TRUTHS):
+            return {}
+        return {
+            form: self.group_of.get(value, value)
+            for truth, value in known.items()
+            for form in _TRUTHS[truth]
+            if form != value
+        }
+
+    @property
+    def counted_as(self) -> dict[str, str]:
+        return self.truth_aliases | self.group_of
+
     def numbers(self, column: Column) -> Numbers:
         assert not isinstance(column, Text)
         if self.fill is None or column.dtype.kind != "f":
@@ -54,9 +74,10 @@ class Feature:
             codes = bin_codes(self.numbers(column), self.edges).astype(np.int16)
             return Text(np.where(codes > len(self.edges), -1, codes), bin_labels(self.edges))
         text = as_text(column, () if isinstance(column, Text) else self.raw_values)
-        if self.fill is None and not self.group_of and not self.rest:
+        counted_as = self.counted_as
+        if self.fill is None and not counted_as and not self.rest:
             return text
-        *labels, filled = (self.group_of.get(v, self.rest or v) for v in (*text.labels, str(self.fill)))
+        *labels, filled = (counted_as.get(v, self.rest or v) for v in (*text.labels, str(self.fill)))
         return text.relabelled(labels, None if self.fill is None else filled)
 
     def codes(self, column: Column) -> Ints:

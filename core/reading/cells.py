@@ -6,6 +6,8 @@ A file's column is held as its distinct spellings, so each rule runs once per sp
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -59,6 +61,7 @@ class Cells:
     codes: Ints
     spellings: pa.Array
     is_category: bool = False  # The file itself says so.
+    has_true_numbers: bool = False  # It stored fractions as numbers, which are spelled with a point here.
 
     @classmethod
     def of(cls, codes: Ints, spellings: pa.Array | Sequence[str]) -> "Cells":
@@ -103,6 +106,17 @@ class Cells:
     def nbytes(self) -> int:
         return self.codes.nbytes + int(self.spellings.nbytes)
 
+    @cached_property
+    def conflated(self) -> tuple[str, ...]:
+        """Two codes that are one number, as 007 and 7 are, or as twenty digits can be."""
+        if not _matches(self.spellings, r"^(0\d+|\d{16,})$").any():
+            return ()
+        codes, first = self.spellings.filter(_matches(self.spellings, r"^\d+$")), dict[float, str]()
+        for code, number in zip(codes.to_pylist(), parse_numbers(codes).tolist(), strict=True):
+            if first.setdefault(number, code) != code:
+                return first[number], code
+        return ()
+
     def word(self, row: int) -> str:
         return str(self.spellings[int(self.codes[row])].as_py())
 
@@ -114,11 +128,12 @@ class Cells:
         """Which rows are empty."""
         return self.among([""]).take(self.codes)
 
+    def numbers(self, spellings: Flags, decimal: str) -> Floats:
+        return parse_numbers(self.spellings.filter(spellings), "." if self.has_true_numbers else decimal)
+
     def is_numeric(self, decimal: str, markers: Iterable[str] = ()) -> bool:
         missing = self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers))
-        return (
-            not missing.all() and not np.isnan(parse_numbers(self.spellings.filter(~missing), decimal)).any()
-        )
+        return not missing.all() and not np.isnan(self.numbers(~missing, decimal)).any()
 
 
 @dataclass(frozen=True)
@@ -142,7 +157,7 @@ def typed(cells: Cells, typing: Typing, decimal: str, place: Callable[[int], str
     missing = cells.among((*ALWAYS_MISSING, *typing.markers))
     maybe_missing = missing | cells.among(MISSING_AMONG_NUMBERS)
     numbers = np.full(len(missing), np.nan)
-    numbers[~maybe_missing] = parse_numbers(cells.spellings.filter(~maybe_missing), decimal)
+    numbers[~maybe_missing] = cells.numbers(~maybe_missing, decimal)
     words = np.isnan(numbers) & ~maybe_missing
     if typing.type == "number" and words.any():
         row = int(np.argmax(words.take(cells.codes)))
@@ -164,7 +179,12 @@ def cells_of_series(series: "pd.Series[str]") -> Cells:
     codes, values = pd.factorize(series)
     declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
     words = [spell_value(value) for value in values.tolist()]
-    return replace(Cells.of(codes, [*words, ""] if (codes < 0).any() else words), is_category=declared)
+    cells = Cells.of(codes, [*words, ""] if (codes < 0).any() else words)
+    return replace(cells, is_category=declared, has_true_numbers=holds_fractions(values.tolist()))
+
+
+def holds_fractions(values: Iterable[object]) -> bool:
+    return any(isinstance(value, float | Decimal) and "." in spell_value(value) for value in values)
 
 
 def spell_value(value: object) -> str:

@@ -1,45 +1,71 @@
 """Tell a decimal point from a decimal comma."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
+from gainly.core.arrays import Flags
 from gainly.core.errors import quoted
-from gainly.core.reading.cells import parse_numbers
-from gainly.core.reading.grid import Grid
+from gainly.core.reading.cells import Cells, parse_numbers
 
 _MOSTLY = 0.5
+_SAMPLE = 1000
 
 
-def _marked_words(grid: Grid) -> Iterable[tuple[list[str], np.ndarray, np.ndarray]]:
-    """For each column that is mostly numbers, the words with a mark and their values under either."""
-    for column in grid.columns:
-        marked = column.spellings.filter(pc.match_substring_regex(column.spellings, r"\d[.,]\d"))[:1000]
-        if len(marked):
-            sample = column.spellings[:1000]
+@dataclass(frozen=True)
+class _Evidence:
+    """A column's first word that is a number only with a decimal point, only with a comma, or with either."""
+
+    point: str | None
+    comma: str | None
+    either: str | None
+
+
+def _first(words: list[str], flags: Flags) -> str | None:
+    return words[int(flags.argmax())] if flags.any() else None
+
+
+def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
+    """From each column of text that is mostly numbers."""
+    for column in columns:
+        marked = column.spellings.filter(pc.match_substring_regex(column.spellings, r"\d[.,]\d"))
+        if len(marked) and not column.is_category:
+            sample = column.spellings[:_SAMPLE]
             numeric = ~np.isnan(parse_numbers(sample, ".")) | ~np.isnan(parse_numbers(sample, ","))
             if numeric.mean() >= _MOSTLY or len(sample) <= 3:
-                yield marked.to_pylist(), parse_numbers(marked, "."), parse_numbers(marked, ",")
+                words = marked[:_SAMPLE].to_pylist()
+                point, comma = (~np.isnan(parse_numbers(words, mark)) for mark in ".,")
+                if not column.has_true_numbers:
+                    yield _Evidence(
+                        *(_first(words, own) for own in (point > comma, comma > point, point & comma))
+                    )
 
 
-def detect_decimal(grid: Grid, usual: str | None) -> tuple[str, tuple[str, ...]]:
-    """Return the decimal mark, and a warning if it is a guess. `usual` is the training table's."""
-    points, commas, unclear = 0, [], []
-    for words, as_point, as_comma in _marked_words(grid):
-        points += bool(np.any(~np.isnan(as_point) & np.isnan(as_comma)))
-        commas += [words[i] for i in np.flatnonzero(np.isnan(as_point) & ~np.isnan(as_comma))[:1]]
-        unclear += [words[i] for i in np.flatnonzero(~np.isnan(as_point + as_comma))[:1]]
-    if points >= max(len(commas), 1) or not (commas or unclear):
-        return ".", ()
-    if commas and grid.separator not in (",", None):
-        return ",", ()
-    example = (commas or unclear)[0]
-    if not commas and "." in example and grid.separator != ";" and usual != ",":
-        return ".", ()
-    guess = "," if commas or (usual == "," if usual else grid.separator == ";" and "," in example) else "."
-    role = "the decimal mark" if guess in example else "a thousands mark"
+def _doubt(example: str, decimal: str) -> str:
+    role = "the decimal mark" if decimal in example else "a thousands mark"
     mark = "comma" if "," in example else "point"
-    return guess, (
-        f"The {mark} in {quoted(example)} was read as {role}. If it is not, set the decimal mark.",
-    )
+    return f"The {mark} in {quoted(example)} was read as {role}. If it is not, set the decimal mark."
+
+
+def detect_decimal(
+    columns: Iterable[Cells], separator: str | None, usual: str | None
+) -> tuple[str, tuple[str, ...]]:
+    """Return the decimal mark, and a warning if it is a guess. `usual` is the training table's."""
+    found = list(_evidence(columns))
+    points, commas = [own.point for own in found if own.point], [own.comma for own in found if own.comma]
+    unclear = [own.either for own in found if own.either and not (own.point or own.comma)]
+    if points or commas or not unclear:
+        decimal = "," if len(commas) > len(points) else "."
+        is_sure = not (points and commas)
+    else:
+        decimal = usual or ("," if separator == ";" and "," in unclear[0] else ".")
+        decimal = "." if separator == "," and "." in unclear[0] else decimal
+        is_sure = decimal == usual or (decimal == "." and separator != ";" and not usual)
+    # Another column may only look like numbers, as versions or lists of answers do. So 1,250 is never taken
+    # for a thousand on its word alone.
+    doubtful = [word for word in unclear if decimal not in word or not is_sure]
+    if decimal == "," and separator in (",", None) and usual != ",":
+        doubtful += commas
+    return decimal, tuple(_doubt(word, decimal) for word in doubtful[:1])

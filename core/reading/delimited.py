@@ -57,6 +57,14 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
         ) from error
 
 
+def encoding_doubts(text: str, encoding: str) -> tuple[str, ...]:
+    """Almost any bytes are valid in these two, so only a reader can tell whether the choice was right."""
+    name = {"gb18030": "GBK", "cp1252": "Windows-1252"}.get(encoding)
+    if not (word := name and re.search(r"[a-zA-Z]{0,12}[^\x00-\x7f]+[a-zA-Z]{0,12}", text)):
+        return ()
+    return (f"Read as {name}, which gives {quoted(word.group())}. If that looks wrong, set the encoding.",)
+
+
 def _sniff_separator(text: str, header_row: int | None) -> str:
     lines = [line for line in _LINE.findall(text[:_SAMPLE_CHARACTERS]) if line.strip()]
     whole = lines[:-1] if len(text) > _SAMPLE_CHARACTERS and len(lines) > 1 else lines
@@ -80,7 +88,7 @@ def _sniff_separator(text: str, header_row: int | None) -> str:
     return possible[0] if possible else ","
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str, doubts: list[str]) -> Iterator[Row]:
     """Parse leniently, but never let a stray quote swallow the lines after it."""
     held: list[str] = []
 
@@ -101,6 +109,11 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
                 raise GainlyError(
                     f"On line {line} a quote opens and does not close. Close it, or remove it."
                 ) from error
+            if not doubts and {own.count(separator) for own in held} == {len(cells) - 1} != {0}:
+                doubts.append(
+                    f"Quotes join lines {line} to {line + len(held) - 1} into one row, though each looks "
+                    "like a row of its own. If the quotes are stray, remove them."
+                )
         yield line, cells
         line += len(held)
         held.clear()
@@ -121,11 +134,17 @@ def _regular_grid(text: str, separator: str, first: Row, n_lines: int) -> Grid |
     return without_empty_rows(Grid(columns, first[0] + np.arange(len(columns[0]))))
 
 
+def _line_ends(text: str) -> int:
+    return max(text.count(end) if end in text else 0 for end in "\n\r")
+
+
 def read_delimited(text: str, read: Read) -> Grid:
     separator = read.separator or _sniff_separator(text, read.header_row)
-    n_lines = max(text.count(end) if end in text else 0 for end in "\n\r")
+    n_lines, doubts = _line_ends(text), list[str]()
     limits.ROWS.check(n_lines - 1, "The table")
-    first, others, warnings = skip_titles(_rows(text, separator), read.header_row)
+    first, others, warnings = skip_titles(_rows(text, separator, doubts), read.header_row)
     check_size(1, len(first[1]))
     grid = _regular_grid(text, separator, first, n_lines) or grid_of_rows(first, others)
-    return replace(grid, separator=separator, warnings=warnings)
+    tail = text[-_SAMPLE_CHARACTERS:]
+    last_line = n_lines - _line_ends(tail[len(tail.rstrip()) :]) + 1
+    return replace(grid, separator=separator, last_line=last_line, warnings=(*warnings, *doubts))

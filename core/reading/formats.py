@@ -15,12 +15,14 @@ import python_calamine
 
 from gainly.core import limits
 from gainly.core.errors import GainlyError, listed, quoted
-from gainly.core.reading.cells import Cells, spell_value
-from gainly.core.reading.delimited import decode, read_delimited
+from gainly.core.reading.cells import Cells, holds_fractions, spell_value
+from gainly.core.reading.delimited import decode, encoding_doubts, read_delimited
 from gainly.core.reading.grid import Grid, check_size, grid_of_rows, skip_titles
 from gainly.core.recipe import Read
 
 _ARFF_OPENING = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
+# To Weka this type means any number, but the library would cut 1.7 down to 1.
+_ARFF_INTEGER = re.compile(r"(?im)^( *+@attribute .* )integer(?= *\r?$)")
 
 
 def _gunzip(content: bytes) -> bytes:
@@ -78,7 +80,12 @@ def _read_workbook(content: bytes, read: Read) -> Grid:
     first, others, warnings = skip_titles(rows, read.header_row)
     if len(sheets) > 1 and not read.sheet:
         warnings += (f"Read the sheet {quoted(name)}. The workbook also has {listed(sheets[1:])}.",)
-    return replace(grid_of_rows(first, others), kind="workbook", sheets=sheets, sheet=name, warnings=warnings)
+    grid = grid_of_rows(first, others)
+    columns = tuple(
+        replace(cells, has_true_numbers=holds_fractions(row[position] for row in values))
+        for position, cells in enumerate(grid.columns)
+    )
+    return replace(grid, columns=columns, kind="workbook", sheets=sheets, sheet=name, warnings=warnings)
 
 
 def _read_parquet(content: bytes) -> Grid:
@@ -89,7 +96,13 @@ def _read_parquet(content: bytes) -> Grid:
         limits.BYTES.check(sum(group.total_byte_size for group in groups), "The unpacked file")
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         table = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names).read(names)
-        columns = tuple(Cells.from_arrow(column)[:] for column in table.columns)
+        columns = tuple(
+            replace(
+                Cells.from_arrow(column)[:],
+                has_true_numbers=pa.types.is_floating(column.type) or pa.types.is_decimal(column.type),
+            )
+            for column in table.columns
+        )
     except (pa.ArrowException, OSError, KeyError) as error:
         raise GainlyError(
             f"The Parquet file cannot be read ({error}). It must be whole, and hold plain numbers and text."
@@ -100,7 +113,7 @@ def _read_parquet(content: bytes) -> Grid:
 def _read_arff(text: str) -> Grid:
     check_size(text.count("\n"), len(re.findall(r"(?im)^\s*@attribute\s", text)))
     try:
-        document = arff.loads(text.replace("\t", " "))
+        document = arff.loads(_ARFF_INTEGER.sub(r"\1numeric", text.replace("\t", " ")))
     except (arff.ArffException, ValueError) as error:
         reason = type(error).__name__ if "%" in getattr(error, "message", "").replace("%d", "") else error
         raise GainlyError(f"The ARFF file cannot be read: {reason} Correct it, or save it as CSV.") from error
@@ -108,7 +121,9 @@ def _read_arff(text: str) -> Grid:
     columns = []
     for position, (_, kind) in enumerate(document["attributes"]):
         cells = Cells.of(np.arange(len(rows)), [spell_value(row[position]) for row in rows])
-        columns.append(replace(cells, is_category=isinstance(kind, list)))
+        columns.append(
+            replace(cells, is_category=isinstance(kind, list), has_true_numbers=kind in ("NUMERIC", "REAL"))
+        )
     names = tuple(name for name, _ in document["attributes"])
     return Grid(tuple(columns), np.arange(1, len(rows) + 1), "ARFF", names)
 
@@ -124,4 +139,5 @@ def read_grid(content: bytes, read: Read) -> Grid:
     text, encoding = decode(content, read.encoding)
     del content
     grid = _read_arff(text) if _ARFF_OPENING.match(text) else read_delimited(text, read)
-    return replace(grid, encoding=encoding)
+    doubts = () if read.encoding else encoding_doubts(text, encoding)
+    return replace(grid, encoding=encoding, warnings=(*doubts, *grid.warnings))

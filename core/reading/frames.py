@@ -1,7 +1,7 @@
 """Take any DataFrame as a table, under the same rules for cells as a file."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from gainly.core.errors import GainlyError, listed, quoted
 from gainly.core.reading.cells import Typing, cells_of_series, clean, typed, without_markers
+from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.table import Column, Table
 
 
@@ -21,13 +22,29 @@ def names_of(frame: pd.DataFrame) -> list[str]:
     return names
 
 
-def _column(name: str, series: "pd.Series[Any]", typing: Typing) -> Column:
+def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> pd.DataFrame:
+    """With one value in each unused column, of its type, so that nothing in them can be refused."""
+    frame = frame.copy(deep=False)
+    for position, name in enumerate(names):
+        if name in unused:
+            is_number, zeros = frame.dtypes.iloc[position].kind in "iuf", np.zeros(len(frame), np.int8)
+            frame.isetitem(
+                position, zeros if is_number else pd.Categorical.from_codes(zeros, pd.Index(["-"]))
+            )
+    return frame
+
+
+def _column(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> Column:
     def place(row: int) -> str:
         return f"In row {row + 1}, the column {quoted(name)}"
 
     dtype = series.dtype
     if dtype.kind not in "iuf":
-        return typed(cells_of_series(series), typing, ".", place)
+        try:
+            cells = cells_of_series(series)
+        except TypeError as error:
+            raise GainlyError(f"The column {quoted(name)} must hold plain values ({error}).") from error
+        return typed(cells, typing, usual if usual == "." else detect_decimal([cells], None, usual)[0], place)
     if dtype.kind != "f" and isinstance(dtype, np.dtype):
         return without_markers(np.asarray(series.values), typing.markers)
     numbers = series.to_numpy(np.float64, na_value=np.nan)
@@ -36,11 +53,16 @@ def _column(name: str, series: "pd.Series[Any]", typing: Typing) -> Column:
     return without_markers(numbers, typing.markers)
 
 
-def table_of_frame(frame: pd.DataFrame, names: list[str], typings: Mapping[str, Typing]) -> Table:
-    """The columns that have a typing. Numbers stay numbers, even where a category is asked for."""
+def table_of_frame(
+    frame: pd.DataFrame, names: list[str], typings: Mapping[str, Typing], decimal: str = "."
+) -> Table:
+    """The columns that have a typing. Numbers stay numbers, even where a category is asked for.
+
+    Text is read with the training table's `decimal` mark, unless it plainly has a point.
+    """
     by_position = frame.set_axis(range(len(names)), axis=1)  # Much quicker to walk than Arrow-backed names.
     columns = {
-        name: _column(name, series, typings[name])
+        name: _column(name, series, typings[name], decimal)
         for name, (_, series) in zip(names, by_position.items(), strict=True)
         if name in typings
     }

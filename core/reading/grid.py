@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +33,7 @@ class Grid:
     names: tuple[str, ...] | None = None  # Given by formats that keep names apart from the rows.
     encoding: str | None = None
     separator: str | None = None
+    last_line: int = 0  # of a text file, not counting blank ones
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     warnings: tuple[str, ...] = ()
@@ -62,6 +65,11 @@ def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Itera
         if header_row:
             raise GainlyError(f"The header is set to line {header_row}, but the file ends before it.")
         raise GainlyError("The file is empty. Choose a file with a header and at least one row.")
+    # A comment can hold separators. A header can start with # too, but then it is as wide as the table.
+    usual = Counter(len(cells) for _, cells in top if not cells[0].startswith("#")).most_common(1)
+    comments = takewhile(lambda row: re.match(r"#[ #]", row[1][0]) and len(row[1]) != usual[0][0], top)
+    for position, (line, cells) in enumerate(comments if usual and not header_row else ()):
+        top[position] = line, [" ".join(cell.strip(PADDING) for cell in cells)]
     wide = [_filled(cells) > 1 for _, cells in top]
     if (
         header_row

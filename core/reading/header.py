@@ -1,7 +1,7 @@
 """Decide whether a grid's first row is a header, and name its columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from gainly.core.reading.cells import (
 from gainly.core.reading.grid import Grid
 from gainly.core.recipe import Read
 
+_ROWS_TO_DOUBT_A_HEADER = 4
+
 
 @dataclass(frozen=True)
 class Expected:
@@ -28,6 +30,10 @@ class Expected:
     labels: frozenset[str] = frozenset()  # the categories that training saw
     original_names: dict[str, str] = field(default_factory=dict)  # to the names that the recipe gave them
     decimal: str = "."
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        return tuple(name for name, typing in self.typings.items() if typing.type == "number")
 
 
 @dataclass(frozen=True)
@@ -109,13 +115,35 @@ def _by_given_names(grid: Grid, read: Read, names: Sequence[str], decimal: str) 
     return Named(dict(zip(names, columns, strict=True)), False)
 
 
+def _stands_apart(cells: Cells, decimal: str) -> bool:
+    """Whether the first cell is a word above numbers, or the only value that does not recur."""
+    below, counts = cells.below_first(), np.bincount(cells.codes)
+    if counts[cells.codes[0]] > 1 or len(below) < _ROWS_TO_DOUBT_A_HEADER:
+        return False
+    return (counts == 1).sum() == 1 or (below.is_numeric(decimal) and not cells.is_numeric(decimal))
+
+
+def _header_doubts(named: Named, grid: Grid, decimal: str) -> tuple[str, ...]:
+    columns = named.columns
+    if len(columns) > 1 and len(grid.lines) > 1:
+        if 2 * sum(cells.among([name]).any() for name, cells in columns.items()) > len(columns):
+            return (
+                f"Line {grid.lines[0]} was read as the header, but its cells also occur below. If the file "
+                "has no header, set the header's line to 0. If it has the header twice, remove one.",
+            )
+        if all(_stands_apart(cells, decimal) for cells in columns.values()):
+            return (f"Line {grid.lines[1]} looks like a header too. If it is the real one, set its line.",)
+    return ()
+
+
 def name_columns(grid: Grid, read: Read, decimal: str) -> Named:
     if read.names is not None:
         return _by_given_names(grid, read, [clean(name) for name in read.names], decimal)
     if grid.names is not None or read.header_row:
         return _by_first_row(grid)
     if read.header_row != 0 and not _first_row_is_data(grid, decimal, read.missing):
-        return _by_first_row(grid)
+        named = _by_first_row(grid)
+        return replace(named, warnings=(*named.warnings, *_header_doubts(named, grid, decimal)))
     columns = {f"column{n}": cells for n, cells in enumerate(_without_empty_tail(grid.columns, 1), 1)}
     warning = (
         f"Line {grid.lines[0]} holds numbers, so it was read as data, not as a header. "
@@ -154,12 +182,8 @@ def name_second_columns(grid: Grid, expected: Expected, decimal: str, markers: S
     known = {name.casefold() for name in (*expected.names, *expected.original_names)}
     names_found = sum(cell.casefold() in known and cell not in expected.labels for cell in first)
     if grid.names is None and 2 * names_found < len(first) and not set(first) <= set(expected.names):
-        columns = _by_position(grid, expected)
-        numbers = [
-            cells.word(0)
-            for name, cells in (columns or {}).items()
-            if expected.typings.get(name, Typing()).type == "number"
-        ]
+        columns, numeric = _by_position(grid, expected), set(expected.numbers)
+        numbers = [cells.word(0) for name, cells in (columns or {}).items() if name in numeric]
         has_labels = not names_found and any(cell in expected.labels for cell in first)
         if columns and (_hold_numbers(numbers, decimal, markers) if any(numbers) else has_labels):
             return Named(columns, False)

@@ -17,7 +17,7 @@ from gainly.core.reading.cells import Cells, Typing, typed
 from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.formats import read_grid
 from gainly.core.reading.grid import Grid, check_size
-from gainly.core.reading.header import Expected, Named, name_columns, name_second_columns
+from gainly.core.reading.header import Expected, name_columns, name_second_columns
 from gainly.core.reading.table import Table, Text
 from gainly.core.recipe import CellEdit, Read, Recipe, declared_type, rule_for
 
@@ -58,12 +58,13 @@ class Sheet:
         return self.lines.nbytes + sum(cells.nbytes for cells in self.columns.values())
 
     @property
-    def empty_rows_inside(self) -> int:
-        """How many lines between the rows gave no row of their own."""
+    def empty_lines(self) -> int:
+        """How many lines of the table gave no row of their own. Blank ones at the end do not count."""
         has_breaks = any(
             "\n" in word for cells in self.columns.values() for word in cells.spellings.to_pylist()
         )
-        return 0 if has_breaks else int(self.lines[-1] - self.lines[0] + 1 - len(self.lines))
+        above, last = self.header_line or self.lines[0] - 1, max(self.lines[-1], self.layout.last_line)
+        return 0 if has_breaks else int(last - above - len(self.lines))
 
     def place(self, column: str, row: int) -> str:
         if self.layout.names is None and self.lines[row]:
@@ -71,19 +72,20 @@ class Sheet:
         return f"In row {row + 1}, the column {quoted(column)}"
 
 
-def _sheet(source: Source, key: Hashable, read: Read, expected: Expected | None) -> Sheet:
+def make_sheet(source: Source, key: Hashable, read: Read, expected: Expected | None) -> Sheet:
     grid = read_grid(source.content, read)
     pa.default_memory_pool().release_unused()
     if not grid.columns or not len(grid.lines):
         raise GainlyError("The table has no rows. Choose a file with at least one row below the header.")
     check_size(len(grid.lines) - 1, len(grid.columns))
-    usual = expected.decimal if expected else None
-    decimal, doubts = (read.decimal, ()) if read.decimal else detect_decimal(grid, usual)
-    named: Named = (
-        name_second_columns(grid, expected, decimal, read.missing)
-        if expected
-        else name_columns(grid, read, decimal)
-    )
+    usual, separator = expected.decimal if expected else None, grid.separator if grid.columns[1:] else None
+    decimal, doubts = (read.decimal, ()) if read.decimal else detect_decimal(grid.columns, separator, usual)
+    if expected:
+        named = name_second_columns(grid, expected, decimal, read.missing)
+        numbers = (named.columns[name] for name in expected.numbers if name in named.columns)
+        decimal, doubts = detect_decimal(numbers, separator, usual)
+    else:
+        named = name_columns(grid, read, decimal)
     header_line = int(grid.lines[0]) if named.has_header and grid.names is None else 0
     lines = grid.lines[1:] if header_line else grid.lines
     if not len(lines):
@@ -111,7 +113,8 @@ def _edited(sheet: Sheet, edits: Sequence[CellEdit]) -> Sheet:
             codes = np.concatenate([cells.codes, np.full(len(added), blank)])
             codes[[edit.row - 1 for edit in own]] = blank + 1 + np.arange(len(own))
             words = pa.concat_arrays([cells.spellings, pa.array(["", *(edit.value for edit in own)])])
-            columns[name] = replace(Cells.of(codes, words)[:], is_category=cells.is_category)
+            edited = Cells.of(codes, words)[:]
+            columns[name] = replace(cells, codes=edited.codes, spellings=edited.spellings)
     return replace(sheet, columns=columns, lines=np.concatenate([sheet.lines, np.zeros(len(added), int)]))
 
 
@@ -140,20 +143,11 @@ def read_sheet(source: Source, read: Read, memo: Memo = FORGETFUL) -> Sheet:
     """Read a training file."""
     with naming(source.name):
         key = (source.digest, source.name, read.model_dump_json(exclude=HAND_CHANGES))
-        sheet = memo.get(("sheet", key), lambda: _sheet(source, key, read, None))
+        sheet = memo.get(("sheet", key), lambda: make_sheet(source, key, read, None))
         if not (read.rename or read.edits or read.skip_rows):
             return sheet
         edited_key = (key, read.model_dump_json(include=HAND_CHANGES))
         return memo.get(("sheet", edited_key), lambda: _changed_by_hand(sheet, read, edited_key))
-
-
-def read_second_sheet(source: Source, read: Read, expected: Expected, memo: Memo = FORGETFUL) -> Sheet:
-    """Read a file to test or predict. Its encoding, separator and header are detected afresh."""
-    numbers = tuple(name for name, typing in expected.typings.items() if typing.type == "number")
-    context = repr((expected.names, expected.target, expected.original_names, expected.decimal, numbers))
-    key = (source.digest, source.name, read.missing, hashlib.sha256(context.encode()).hexdigest())
-    with naming(source.name):
-        return memo.get(("sheet", key), lambda: _sheet(source, key, Read(missing=read.missing), expected))
 
 
 def typings_of(recipe: Recipe | None, names: Sequence[str]) -> dict[str, Typing]:
@@ -175,4 +169,5 @@ def typed_table(sheet: Sheet, typings: Mapping[str, Typing], memo: Memo = FORGET
             columns[name] = memo.get((name, typing), compute)
             outcome.append((isinstance(columns[name], Text), typing.markers, typing.settled))
     key = hashlib.sha256(repr((sheet.key, outcome)).encode()).hexdigest()
-    return Table(columns, len(sheet.lines), key, sheet.decimal, sheet)
+    conflated = {name: cells.conflated for name, cells in sheet.columns.items() if cells.conflated}
+    return Table(columns, len(sheet.lines), key, sheet.decimal, sheet, conflated)

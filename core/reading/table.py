@@ -1,7 +1,7 @@
 """A typed table: each column is an array of numbers or a `Text`."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -88,6 +88,7 @@ class Table:
     key: Hashable = None  # Equal keys mean equal tables, for the memo.
     decimal: str = "."  # The decimal mark that its file was read with.
     origin: object = None  # Its sheet, held so that the memo keeps it for as long as the table is in use.
+    conflated: dict[str, tuple[str, ...]] = field(default_factory=dict)  # See `Cells.conflated`.
 
     def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
         """As a DataFrame. Only a large one keeps the small integer types, whose arithmetic can overflow."""

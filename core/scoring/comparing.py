@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.arrays import Flags, Ints
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.recipe import Key, Recipe
 from gainly.core.scoring.metrics import accuracy_interval
 from gainly.core.scoring.run import Run, Setup
@@ -104,8 +104,11 @@ def _first_repeat(scored: Scored) -> tuple[Ints, Flags]:
 
 
 def paired(first: Pin, second: Pin) -> Paired | None:
-    """None unless both runs tested some of the same rows for the same target."""
-    same = first.tested_file == second.tested_file and first.learned.target.name == second.learned.target.name
+    """None unless both runs tested some of the same rows for the same classes."""
+    questions = (
+        (pin.tested_file, pin.learned.target.name, set(pin.learned.classes)) for pin in (first, second)
+    )
+    same = next(questions) == next(questions)
     if not (first.test and second.test and same):
         return None
     (rows, right), (other_rows, other_right) = _first_repeat(first.test), _first_repeat(second.test)

@@ -11,7 +11,7 @@ import pandas as pd
 from gainly.core import limits
 from gainly.core.arrays import Flags, Floats, Ints
 from gainly.core.information import class_counts, information
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.scoring.scored import Scored
 
 _Z_95 = NormalDist().inv_cdf(0.975)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gainly.core import limits
 from gainly.core.arrays import Ints
-from gainly.core.errors import GainlyError, counted, quoted
+from gainly.core.errors import GainlyError, counted, first_few, quoted
 from gainly.core.preparing.encode import Encoded
 from gainly.core.preparing.rows import folds, hold_out
 from gainly.core.recipe import Evaluate
@@ -44,8 +44,7 @@ def repeated_folds(rows: Ints, classes: Ints, evaluate: Evaluate) -> tuple[Split
 def _rare_classes(target: Encoded, fewer_than: int, consequence: str) -> tuple[str, ...]:
     counts = zip(target.feature.values, np.bincount(target.codes).tolist(), strict=True)
     rare = [f"{quoted(label)} ({counted(count, 'row')})" for label, count in counts if count < fewer_than]
-    more = f" and {len(rare) - 5:,} more" if len(rare) > 5 else ""
-    return (f"Too few rows {consequence}: {', '.join(rare[:5])}{more}.",) if rare else ()
+    return (f"Too few rows {consequence}: {first_few(rare)}.",) if rare else ()
 
 
 def _cross_validation(rows: Ints, target: Encoded, evaluate: Evaluate) -> Plan:

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
-from gainly.core.errors import GainlyError, counted, naming, no_such_column, quoted
+from gainly.core.errors import GainlyError, counted, naming, quoted
 from gainly.core.fitting import Fit, fit, kept_rows, usable_rows
-from gainly.core.learning.routes import tested_columns
+from gainly.core.learned import Learned
+from gainly.core.learning.routes import tested_features
+from gainly.core.learning.settings import idle_settings
 from gainly.core.memo import FORGETFUL, Memo
-from gainly.core.model_file import Learned
 from gainly.core.predicting import read_for
-from gainly.core.preparing.advice import Advice, advise, loosely, merging
+from gainly.core.preparing.advice import Advice, advise
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import Kept
 from gainly.core.progress import Progress, silently
 from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
-from gainly.core.reading.table import Table, as_text
+from gainly.core.reading.table import Table
 from gainly.core.recipe import Recipe, rule_for
 from gainly.core.scoring.plan import Plan, plan_for
 from gainly.core.scoring.scored import Batch, Scored, batch_of, training_batch
+from gainly.core.scoring.unseen import unseen_labels
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Run:
     @property
     def messages(self) -> list[str]:
         advice = [*self.advice, *([self.label_advice] if self.label_advice else [])]
-        return [*self.warnings, *(item.message for item in advice)]
+        return [*self.warnings, *idle_settings(self.recipe.tree), *(item.message for item in advice)]
 
 
 def first_recipe(sheet: Sheet) -> Recipe:
@@ -70,33 +70,11 @@ def first_recipe(sheet: Sheet) -> Recipe:
     return Recipe(target=list(sheet.columns)[-1])
 
 
-def unseen_labels(scored: Scored, recipe: Recipe) -> Advice | None:
-    counts = np.bincount(scored.actual, minlength=len(scored.labels))
-    unseen = {label: int(counts[i]) for i, label in enumerate(scored.labels) if i >= len(scored.classes)}
-    if not unseen:
-        return None
-    raw = as_text(scored.table.columns[recipe.target]).labels
-    known = {loosely(label): label for label in scored.classes}
-    near = {label: known[loosely(label)] for label in unseen if loosely(label) in known and label in raw}
-    parts = [
-        f"{quoted(label)} ({counted(count, 'row')})"
-        + (f" nearly matches {quoted(near[label])}" if label in near else "")
-        for label, count in unseen.items()
-    ]
-    more = f"; and {len(parts) - 6:,} more" if len(parts) > 6 else ""
-    message = f"Test labels that training never saw count as wrong: {'; '.join(parts[:6])}{more}."
-    return Advice(
-        message, "Count them as their near matches", merging(recipe, recipe.target, near) if near else {}
-    )
-
-
 def score_file(learned: Learned, source: Source, memo: Memo) -> tuple[Scored | None, Kept | None, list[str]]:
     """Score a test file under the recipe's row rules. Also returns what they kept, and warnings."""
     sheet, table = read_for(learned, source, memo)
     with naming(source.name):
-        for column in tested_columns(learned.tree):
-            if learned.features[column].name not in table.columns:
-                raise no_such_column(learned.features[column].name, table.columns, "the tree tests")
+        tested_features(learned.tree, learned.features, table.columns)
         no_score = (
             f"{source.name}: There are no labels in a column {quoted(learned.target.name)}, "
             "so there is no test score."

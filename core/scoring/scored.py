@@ -8,8 +8,8 @@ import numpy as np
 
 from gainly.core.arrays import Flags, Floats, Ints
 from gainly.core.fitting import Fit
+from gainly.core.learned import Learned
 from gainly.core.learning.routes import route
-from gainly.core.model_file import Learned
 from gainly.core.predicting import predict
 from gainly.core.reading.table import Table, Text
 

@@ -9,8 +9,8 @@ import pandas as pd
 from gainly.core.arrays import Floats
 from gainly.core.errors import listed, quoted
 from gainly.core.kernels.layout import EPSILON
+from gainly.core.learned import Learned
 from gainly.core.learning.routes import route_table
-from gainly.core.model_file import Learned
 from gainly.core.numbers import rows_text, weight_text
 from gainly.core.predicting import tested_table
 from gainly.core.showing.rules import conditions_at

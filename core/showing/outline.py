@@ -9,8 +9,8 @@ import numpy as np
 
 from gainly.core.arrays import Floats
 from gainly.core.kernels.layout import EPSILON
+from gainly.core.learned import Learned
 from gainly.core.learning.tree import Stop, Tree, follow, step_to
-from gainly.core.model_file import Learned
 from gainly.core.numbers import rows_text
 
 WHOLE_TREE_NODES = 32  # A tree of up to this many nodes always opens whole.

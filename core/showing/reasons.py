@@ -5,9 +5,9 @@ import math
 import pandas as pd
 
 from gainly.core.errors import listed, quoted
+from gainly.core.learned import Learned
 from gainly.core.learning.settings import Growth
 from gainly.core.learning.tree import Stop, Tree, path_text, path_to
-from gainly.core.model_file import Learned
 from gainly.core.numbers import spelled, weight_text
 from gainly.core.showing.working import Working
 

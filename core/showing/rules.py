@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from gainly.core.kernels.layout import EPSILON
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.numbers import spelled
 
 Conditions = dict[str, str | tuple[float, float]]  # per column: a category, or the range (low, high]

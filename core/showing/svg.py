@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.numbers import weight_text
 from gainly.core.showing import layout as sizes
 from gainly.core.showing.layout import Box, Layout, arrange, text_width

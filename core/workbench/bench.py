@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from gainly.core import limits
 from gainly.core.errors import GainlyError, explained, naming, quoted
+from gainly.core.learned import Learned
 from gainly.core.memo import Memo
-from gainly.core.model_file import Learned, parse_model
+from gainly.core.model_file import parse_model
 from gainly.core.progress import Progress, silently
 from gainly.core.reading.sheet import HAND_CHANGES, Source, read_sheet
 from gainly.core.recipe import NodePath, Read, Recipe, changed, recipe_document, recipe_from

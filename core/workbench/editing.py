@@ -5,10 +5,11 @@ from typing import Any
 
 from gainly.core import limits
 from gainly.core.errors import GainlyError, quoted
-from gainly.core.preparing.advice import binning_the_target, looks_continuous, rule_change
+from gainly.core.preparing.advice import looks_continuous
+from gainly.core.preparing.changes import binning_the_target, rule_change
 from gainly.core.reading.cells import clean
 from gainly.core.reading.table import Table, as_text
-from gainly.core.recipe import Key, Recipe, rule_for
+from gainly.core.recipe import Key, Recipe, name_in_file, rule_for
 
 Changes = dict[Key, Any]
 _SHAPING = ("fill", "fill_with", "edges", "bins")
@@ -34,8 +35,7 @@ def renaming(recipe: Recipe, names: Mapping[str, str]) -> Changes:
     names = {old: clean(new) for old, new in names.items()}
     if blank := [old for old, new in names.items() if not new]:
         raise GainlyError(f"The column {quoted(blank[0])} needs a name.")
-    original = {new: old for old, new in recipe.read.rename.items()}
-    rename = recipe.read.rename | {original.get(old, old): new for old, new in names.items()}
+    rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in names.items()}
     forced = [
         choice.as_dict()
         | {"path": [(names.get(column, column), condition) for column, condition in choice.path]}
@@ -58,10 +58,9 @@ def editing_cells(
     read, skipped = recipe.read, set(recipe.read.skip_rows)
     last = max([n_rows, *(position + 1 for position in cells)]) + len(skipped)
     numbers = [number for number in range(1, last + 1) if number not in skipped]
-    original = {new: old for old, new in read.rename.items()}
     values = {(edit.row, edit.column): edit.value for edit in read.edits}
     for position, row in cells.items():
-        values |= {(numbers[position], original.get(name, name)): value for name, value in row.items()}
+        values |= {(numbers[position], name_in_file(read, name)): value for name, value in row.items()}
     edits = [{"row": row, "column": column, "value": value} for (row, column), value in values.items()]
     changes: Changes = {
         ("read", "edits"): edits or None,

@@ -10,7 +10,7 @@ from gainly.core.errors import GainlyError
 from gainly.pages.parts.session import bench, settle
 from gainly.pages.parts.sidebar import sidebar
 from gainly.pages.parts.strip import strip
-from gainly.pages.parts.text import escaped, reporting, warning
+from gainly.pages.parts.text import notice, problem, reporting, warning
 from gainly.pages.parts.widgets import changing
 
 _STYLE, _LOGO = (files(__package__).joinpath(name).read_text("utf-8") for name in ("frame.css", "logo.svg"))
@@ -29,9 +29,9 @@ def _keep_address() -> None:
 def _messages() -> None:
     own = bench()
     if own.problem:
-        st.error(escaped(f"{own.problem} The last good state stays."), icon=":material/error:")
+        problem(f"{own.problem} The last good state stays.")
     if own.notices:
-        st.info(escaped(" ".join(own.notices)))
+        notice(" ".join(own.notices))
     if advice := own.run.label_advice:
         with st.container(horizontal=True, vertical_alignment="center"):
             warning(advice.message)

@@ -10,7 +10,7 @@ from gainly.core.memo import Memo
 from gainly.core.progress import Progress
 from gainly.core.warmup import COMPILING_NOTICE, warm_up
 from gainly.core.workbench.bench import Bench
-from gainly.pages.parts.text import escaped
+from gainly.pages.parts.text import escaped, notice
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
 _MEMO = Memo.holding(128_000_000)
@@ -42,9 +42,9 @@ def bench() -> Bench:
 
 def settle() -> None:
     if "bench" not in st.session_state:
-        notice = st.empty()
-        warm_up(lambda: notice.info(COMPILING_NOTICE))
-        notice.empty()
+        with st.empty():
+            warm_up(lambda: notice(COMPILING_NOTICE))
+            st.empty()
         opened = Bench(_MEMO)
         with showing_progress() as progress:
             opened.follow(st.query_params.to_dict(), progress)

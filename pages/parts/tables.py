@@ -9,7 +9,7 @@ import streamlit as st
 
 from gainly.core.exporting.formats import FORMATS
 from gainly.core.exporting.spreadsheet import formula_warning, to_csv, to_workbook
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.showing.charts import Chart
 from gainly.core.showing.palette import class_colour
 from gainly.pages.parts.text import warning

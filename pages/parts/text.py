@@ -23,8 +23,17 @@ def caption(text: str) -> None:
     st.caption(escaped(text))
 
 
+# Without an icon, an alert takes an emoji off the front of its text, and spends half a second on finding one.
+def notice(text: str) -> None:
+    st.info(escaped(text), icon=":material/info:")
+
+
 def warning(text: str) -> None:
-    st.warning(escaped(text))
+    st.warning(escaped(text), icon=":material/warning:")
+
+
+def problem(text: str) -> None:
+    st.error(escaped(text), icon=":material/error:")
 
 
 @contextmanager
@@ -33,4 +42,4 @@ def reporting() -> Iterator[None]:
     try:
         yield
     except (GainlyError, MemoryError) as error:
-        st.error(escaped(explained(error)))
+        problem(explained(error))

@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from gainly.core.learned import Learned
 from gainly.core.learning.tree import node_at, path_to
-from gainly.core.model_file import Learned
 from gainly.core.recipe import NodePath
 from gainly.core.showing import svg
 from gainly.core.showing.layout import USUAL_ROOM, arrange

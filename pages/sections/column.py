@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gainly.core.errors import counted
-from gainly.core.preparing.advice import rule_change
+from gainly.core.preparing.changes import rule_change
 from gainly.core.preparing.features import Feature, effective_rule
 from gainly.core.reading.cells import spell_value
 from gainly.core.reading.table import is_missing

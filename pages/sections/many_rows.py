@@ -1,13 +1,16 @@
 """Predict a table, and download the result."""
 
+from contextlib import suppress
+
 import streamlit as st
 
-from gainly.core.errors import counted
+from gainly.core.errors import GainlyError, counted
 from gainly.core.exporting.predictions import Output, predictions
-from gainly.core.model_file import Learned
+from gainly.core.learned import Learned
 from gainly.core.predicting import read_for
 from gainly.core.reading.sheet import Sheet, Source
-from gainly.core.scoring.run import score_file, unseen_labels
+from gainly.core.scoring.run import score_file
+from gainly.core.scoring.unseen import unseen_labels
 from gainly.core.workbench.samples import bundled
 from gainly.pages.parts.session import bench
 from gainly.pages.parts.tables import SHOWN_ROWS, table, table_downloads
@@ -58,7 +61,10 @@ def show(learned: Learned) -> None:
     frame, warnings = predictions(learned, sheet, rows, _output(sheet))
     summary = f"Predicted {counted(len(frame), 'row')} of {source.name}."
     with st.container():
-        if scored := score_file(learned, source, bench().memo)[0]:
+        scored = None
+        with suppress(GainlyError):  # The row rules may leave nothing to score. The predictions stand.
+            scored = score_file(learned, source, bench().memo)[0]
+        if scored:
             summary += (
                 " Of those that count and have a label, "
                 f"{scored.correct:,} of {scored.total:,} are right ({scored.accuracy:.1%})."

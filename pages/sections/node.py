@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from gainly.core.errors import GainlyError, quoted
+from gainly.core.learned import Learned
 from gainly.core.learning.tree import path_to
-from gainly.core.model_file import Learned
 from gainly.core.numbers import number_list, rows_text, weight_text
 from gainly.core.showing.images import find_pixels
 from gainly.core.showing.outline import Card

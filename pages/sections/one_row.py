@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from gainly.core.learned import Learned
 from gainly.core.learning.routes import tested_columns
-from gainly.core.model_file import Learned
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.table import as_text
 from gainly.core.showing.journey import journey
@@ -32,7 +32,10 @@ def _example(features: list[Feature]) -> dict[str, str]:
     number = min(own.view.get("example", 1), source.n_rows)
     bound(st.number_input, "Start from row", number, restart, min_value=1, max_value=source.n_rows)
     cells = {feature.name: as_text(source.columns[feature.name][number - 1 : number]) for feature in features}
-    return {name: cell.labels[cell.codes[0]] if cell.codes[0] >= 0 else "" for name, cell in cells.items()}
+    texts = {name: cell.labels[cell.codes[0]] if cell.codes[0] >= 0 else "" for name, cell in cells.items()}
+    return texts | {
+        own.name: texts[own.name].replace(".", source.decimal) for own in features if own.type == "number"
+    }
 
 
 def _field(feature: Feature, value: str, typed: dict[str, str]) -> None:

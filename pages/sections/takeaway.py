@@ -3,7 +3,8 @@
 import streamlit as st
 
 from gainly.core.errors import counted
-from gainly.core.model_file import Learned, model_json
+from gainly.core.learned import Learned
+from gainly.core.model_file import model_json
 from gainly.core.scoring.run import refitted
 from gainly.pages.parts.session import bench, showing_progress
 from gainly.pages.parts.studies import report_download

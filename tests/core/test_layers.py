@@ -16,6 +16,7 @@ ORDER = [
     "predicting",
     "fitting",
     "model_file",
+    "learned",
     "learning",
     "preparing",
     "kernels",
