@@ -39,9 +39,10 @@ def _matches(words: pa.Array, pattern: str) -> Flags:
 def parse_numbers(words: pa.Array | Sequence[str], decimal: str = ".") -> Floats:
     """Each word's number, or NaN. Thousands may be grouped with spaces or with the other mark."""
     words = words if isinstance(words, pa.Array) else pa.array(words, pa.string())
-    if not _matches(words, r"^[^a-zA-Z]*\d").any():
+    are_whole = pc.all(pc.ascii_is_decimal(words)).as_py()
+    if not are_whole and not _matches(words, r"^[^a-zA-Z]*\d").any():
         return np.full(len(words), np.nan)
-    if not _matches(words, r"^\d+$" if decimal == "," else _PLAIN).all():
+    if not are_whole and (decimal == "," or not _matches(words, _PLAIN).all()):
         grouping = "." if decimal == "," else ","
         words = pc.replace_substring(words, "−", "-")
         grouped = _matches(words, rf"^[+-]?[1-9]\d{{0,2}}([{grouping}{_SPACES}]\d{{3}})+([{decimal}]\d*)?$")
@@ -72,7 +73,10 @@ class Cells:
         merged = words.dictionary_encode()
         renumbered = np.asarray(merged.indices).astype(code_type(len(words)))
         is_same = len(merged.dictionary) == len(words) and codes.min(initial=0) >= 0
-        return cls(codes.astype(renumbered.dtype) if is_same else renumbered.take(codes), merged.dictionary)
+        return cls(
+            codes.astype(renumbered.dtype, copy=False) if is_same else renumbered.take(codes),
+            merged.dictionary,
+        )
 
     @classmethod
     def from_arrow(cls, column: pa.ChunkedArray) -> "Cells":

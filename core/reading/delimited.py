@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from gainly.core import limits
 from gainly.core.errors import GainlyError, quoted
+from gainly.core.reading.counts import parse_counts
 from gainly.core.reading.grid import (
     Grid,
     Row,
@@ -127,8 +128,13 @@ def _regular_grid(text: str, separator: str, first: Row, n_lines: int) -> Grid |
     if text.find('"', opening.end()) >= 0 or plain_header.rstrip("\r\n").split(separator) != list(first[1]):
         return None
     check_size(n_lines - first[0], len(first[1]))
+    content, columns = text[opening.start() :].encode(), None
+    if re.fullmatch(
+        rf"[0-9\r\n{re.escape(separator)}]+", text[opening.end() : opening.end() + _SAMPLE_CHARACTERS]
+    ):
+        columns = parse_counts(first[1], memoryview(content)[len(opening.group().encode()) :], separator)
     try:
-        columns = parse_regular(text[opening.start() :].encode(), len(first[1]), separator)
+        columns = columns or parse_regular(content, len(first[1]), separator)
     except pa.ArrowInvalid:
         return None
     return without_empty_rows(Grid(columns, first[0] + np.arange(len(columns[0]))))

@@ -53,8 +53,9 @@ def _extent(cells: Sequence[str]) -> int:
     return n
 
 
-def _filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip(PADDING)) for cell in cells)
+def _is_wide(cells: Sequence[str]) -> bool:
+    """Whether more than one cell is filled."""
+    return any(islice(filter(None, (cell.strip(PADDING) for cell in cells)), 1, 2))
 
 
 def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Iterator[Row], tuple[str, ...]]:
@@ -70,7 +71,7 @@ def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Itera
     comments = takewhile(lambda row: re.match(r"#[ #]", row[1][0]) and len(row[1]) != usual[0][0], top)
     for position, (line, cells) in enumerate(comments if usual and not header_row else ()):
         top[position] = line, [" ".join(cell.strip(PADDING) for cell in cells)]
-    wide = [_filled(cells) > 1 for _, cells in top]
+    wide = [_is_wide(cells) for _, cells in top]
     if (
         header_row
         or not any(wide)

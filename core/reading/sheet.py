@@ -142,7 +142,7 @@ def _changed_by_hand(sheet: Sheet, read: Read, key: Hashable) -> Sheet:
 def read_sheet(source: Source, read: Read, memo: Memo = FORGETFUL) -> Sheet:
     """Read a training file."""
     with naming(source.name):
-        key = (source.digest, source.name, read.model_dump_json(exclude=HAND_CHANGES))
+        key = (source.digest if memo.store else None, source.name, read.model_dump_json(exclude=HAND_CHANGES))
         sheet = memo.get(("sheet", key), lambda: make_sheet(source, key, read, None))
         if not (read.rename or read.edits or read.skip_rows):
             return sheet

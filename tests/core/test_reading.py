@@ -149,3 +149,14 @@ def test_one_row_one_class_and_no_row_left():
     assert text_of(trained("a,b\nx,yes\ny,yes\n", algorithm="c45")) == "yes (2)\n"
     with pytest.raises(GainlyError, match="all are dropped"):
         trained("a,c,b\n,u,yes\n?,v,no\n", rows={"drop_missing": True})
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("last", ["7", "007", "07", "+7", " 7", "0x1F", "70000", "-7", "7.0", "", "seven"])
+def test_whole_numbers_keep_their_spelling_however_far_down(ending, last):
+    rows = [("0", "1000"), *[("65535", "10")] * 3000, (last, "9")]
+    for header in ([("a", "b")], []):
+        for final in (ending, ""):
+            sheet = read_sheet(source(ending.join(map(",".join, header + rows)) + final), Read())
+            words = [cells.spellings.take(cells.codes).to_pylist() for cells in sheet.columns.values()]
+            assert list(zip(*words, strict=True))[-3001:] == [*rows[1:-1], (last.strip(), "9")]
