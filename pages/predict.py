@@ -1,8 +1,11 @@
 """What does the tree say for new rows, and how do I take it with me?"""
 
+from functools import partial
+
 import streamlit as st
 
 from gainly.core.errors import counted, quoted
+from gainly.core.workbench.uploads import open_model
 from gainly.pages.parts.frame import frame
 from gainly.pages.parts.session import bench
 from gainly.pages.parts.text import notice
@@ -16,7 +19,7 @@ with frame():
         part = sections("Way to predict", list(parts))
         st.space("stretch")
         with st.container(width=230):
-            uploader("Open a saved model", own.open_model, "A model file needs no training table.")
+            uploader("Open a saved model", partial(open_model, own), "A model file needs no training table.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if own.model:
             name, learned = own.model

@@ -10,8 +10,11 @@ from pydantic import Field
 
 from gainly.core import files, limits
 from gainly.core.errors import GainlyError, listed, quoted
+from gainly.core.progress import Progress, silently
 from gainly.core.recipe import NodePath, Part, Recipe
-from gainly.core.scoring.run import Setup
+from gainly.core.scoring.comparing import Pin
+from gainly.core.scoring.run import Setup, run
+from gainly.core.workbench.bench import Bench
 from gainly.core.workbench.samples import SAMPLES, Sample
 
 
@@ -29,7 +32,7 @@ class Shared(Part):
         return replace(usual, recipe=recipe or self.recipe or usual.recipe, test=test)
 
 
-def to_parameters(sample: Sample, shared: Shared) -> dict[str, str]:
+def _to_parameters(sample: Sample, shared: Shared) -> dict[str, str]:
     document = {key: value for key, value in shared.as_dict().items() if value}
     if not document:
         return {"sample": sample.key}
@@ -53,7 +56,7 @@ def _unpacked(state: str) -> bytes:
     return content
 
 
-def from_parameters(parameters: Mapping[str, str]) -> tuple[Sample, Shared]:
+def _from_parameters(parameters: Mapping[str, str]) -> tuple[Sample, Shared]:
     key = parameters["sample"]
     if key not in SAMPLES:
         raise GainlyError(f"The link names the sample {quoted(key)}. There are {listed(SAMPLES, 12)}.")
@@ -61,3 +64,33 @@ def from_parameters(parameters: Mapping[str, str]) -> tuple[Sample, Shared]:
         return SAMPLES[key], Shared()
     document = files.parse_json(_unpacked(parameters["state"]), limits.RECIPE_BYTES, "link")
     return SAMPLES[key], files.validated(Shared, document, "link")
+
+
+def link(bench: Bench) -> dict[str, str]:
+    """The parameters of an address that restores this state, or that says an upload was open."""
+    sample, setup = bench.sample, bench.run.setup
+    if sample is None or setup.test not in (None, sample.setup.test):
+        return {"upload": "1"}
+    shared = Shared(
+        recipe=None if setup.recipe == sample.setup.recipe else setup.recipe,
+        without_test=setup.test is not sample.setup.test,
+        node=bench.selected,
+        pins={name: pin.setup.recipe for name, pin in bench.pins.items()},
+    )
+    return _to_parameters(sample, shared)
+
+
+def follow(bench: Bench, parameters: Mapping[str, str], progress: Progress = silently) -> None:
+    """Restore the state of a link."""
+    if "upload" in parameters:
+        bench.notices = [
+            "This address belonged to uploaded files, which a reload loses, with their recipe and pinned "
+            "runs. Upload the table and its recipe file again to carry on."
+        ]
+    if "sample" not in parameters:
+        return
+    with bench.trying():
+        sample, shared = _from_parameters(parameters)
+        bench.run, bench.selected = run(shared.setup(sample), bench.memo, progress), shared.node
+        for name, recipe in shared.pins.items():
+            bench.pins[name] = Pin.of(name, run(shared.setup(sample, recipe), bench.memo, progress))

@@ -7,6 +7,7 @@ from importlib.resources import files
 import streamlit as st
 
 from gainly.core.errors import GainlyError
+from gainly.core.workbench.links import link
 from gainly.pages.parts.session import bench, settle
 from gainly.pages.parts.sidebar import sidebar
 from gainly.pages.parts.strip import strip
@@ -18,7 +19,7 @@ _STYLE, _LOGO = (files(__package__).joinpath(name).read_text("utf-8") for name i
 
 def _keep_address() -> None:
     try:
-        parameters = bench().link()
+        parameters = link(bench())
     except GainlyError as error:
         warning(f"A reload would lose these settings. {error}")
         parameters = {}

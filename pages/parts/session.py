@@ -10,6 +10,7 @@ from gainly.core.memo import Memo
 from gainly.core.progress import Progress
 from gainly.core.warmup import COMPILING_NOTICE, warm_up
 from gainly.core.workbench.bench import Bench
+from gainly.core.workbench.links import follow
 from gainly.pages.parts.text import escaped, notice
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
@@ -47,7 +48,7 @@ def settle() -> None:
             st.empty()
         opened = Bench(_MEMO)
         with showing_progress() as progress:
-            opened.follow(st.query_params.to_dict(), progress)
+            follow(opened, st.query_params.to_dict(), progress)
         st.session_state["bench"] = opened
     if not bench().is_settled:
         with st.spinner("Working…"), showing_progress() as progress:

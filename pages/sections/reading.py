@@ -9,6 +9,7 @@ from gainly.core.errors import counted, quoted
 from gainly.core.files import validated
 from gainly.core.reading.delimited import ENCODINGS
 from gainly.core.recipe import Read
+from gainly.core.workbench.uploads import open_table, reread
 from gainly.pages.parts.session import bench
 from gainly.pages.parts.text import caption, escaped
 from gainly.pages.parts.widgets import action, bound, worded
@@ -86,7 +87,7 @@ def show() -> None:
     _controls(
         own.run.recipe.read,
         own.run.sheet.layout.sheets,
-        lambda key, v: own.reread({("read", key): v}),
+        lambda key, v: reread(own, {("read", key): v}),
         "read",
     )
 
@@ -98,7 +99,8 @@ def show_refused() -> None:
         return
 
     def on_key(key: str, value: object) -> None:
-        own.open_table(
+        open_table(
+            own,
             refused.source,
             validated(
                 Read, refused.read.as_dict() | {key: value or (() if key == "missing" else value)}, "setting"
@@ -112,7 +114,7 @@ def show_refused() -> None:
                 st.selectbox,
                 "Try with this target",
                 None,
-                lambda name: own.open_table(refused.source, refused.read, name),
+                lambda name: open_table(own, refused.source, refused.read, name),
                 options=refused.names,
             )
         action("Discard this file", lambda: setattr(own, "refused", None))

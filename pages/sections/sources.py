@@ -1,10 +1,13 @@
 """Pick a sample, or bring a table, a test table and a recipe."""
 
+from functools import partial
+
 import streamlit as st
 
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe import recipe_json
 from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.uploads import open_recipe, open_table, open_test
 from gainly.pages.parts.session import bench
 from gainly.pages.parts.tables import download
 from gainly.pages.parts.text import caption
@@ -13,7 +16,7 @@ from gainly.pages.parts.widgets import action, bound, uploader, worded
 
 def _paste() -> None:
     def use() -> None:
-        bench().open_table(Source("pasted table", st.session_state["pasted"].encode(errors="replace")))
+        open_table(bench(), Source("pasted table", st.session_state["pasted"].encode(errors="replace")))
 
     with st.popover("Paste a table", icon=":material/content_paste:", type="tertiary"):
         st.text_area("Cells copied from a spreadsheet, or CSV text", key="pasted", height=200, width=480)
@@ -35,15 +38,19 @@ def show() -> None:
         )
     with tables:
         uploader(
-            "Your table", own.open_table, "CSV, TSV, Excel, Parquet or ARFF, gzipped or not. Or drop it here."
+            "Your table",
+            partial(open_table, own),
+            "CSV, TSV, Excel, Parquet or ARFF, gzipped or not. Or drop it here.",
         )
         _paste()
     with tests:
-        uploader("Test table", own.open_test, "Optional. It is scored in place of held-out rows.")
+        uploader("Test table", partial(open_test, own), "Optional. It is scored in place of held-out rows.")
         if setup.test:
-            action("Remove test table", lambda: own.open_test(None), icon=":material/close:", type="tertiary")
+            action(
+                "Remove test table", lambda: open_test(own, None), icon=":material/close:", type="tertiary"
+            )
     with recipes:
-        uploader("Recipe", own.open_recipe, "A JSON file that holds every choice made here.")
+        uploader("Recipe", partial(open_recipe, own), "A JSON file that holds every choice made here.")
         download("Download recipe", "recipe.json", lambda: recipe_json(setup.recipe), type="tertiary")
     with samples:
         if sample:

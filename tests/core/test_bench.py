@@ -9,13 +9,15 @@ from gainly.core.learning import grow, prune
 from gainly.core.memo import Memo
 from gainly.core.preparing import encode
 from gainly.core.reading import sheet
+from gainly.core.workbench import uploads
 from gainly.core.workbench.bench import Bench
 from gainly.core.workbench.editing import editing_cells, renaming, spreading
+from gainly.core.workbench.links import follow, link
 
 
 def opened(key, memo=None):
     bench = Bench(memo or Memo.holding(128_000_000))
-    bench.follow({"sample": key})
+    follow(bench, {"sample": key})
     return bench
 
 
@@ -87,7 +89,7 @@ def test_a_link_restores_the_state():
     teacher.pin("before")
     change(teacher, {("tree", "forced"): [{"column": "脐部"}]})
     teacher.selected = (("脐部", "= 稍凹"),)
-    student.follow(teacher.link())
+    follow(student, link(teacher))
     assert (student.recipe, student.selected) == (teacher.recipe, teacher.selected)
     assert student.pins["before"].learned.tree.n_leaves == 9
 
@@ -96,11 +98,11 @@ def test_visitors_with_files_of_one_name_stay_apart():
     memo = Memo.holding(128_000_000)
     first, second = Bench(memo), Bench(memo)
     for bench, labels in ((first, "a,b"), (second, "c,d")):
-        bench.open_table(source("x,y\nu,{}\nv,{}\n".format(*labels.split(","))))
+        uploads.open_table(bench, source("x,y\nu,{}\nv,{}\n".format(*labels.split(","))))
         bench.settle()
     change(first, editing_cells(first.recipe, 2, {0: {"y": "secret"}}, []))
     assert (first.run.learned.classes, second.run.learned.classes) == (("secret", "b"), ("c", "d"))
-    assert first.link() == {"upload": "1"}
+    assert link(first) == {"upload": "1"}
 
 
 @pytest.mark.parametrize("order", ["table test recipe", "recipe test table", "test table recipe"])
@@ -108,7 +110,7 @@ def test_files_may_come_in_any_order(order):
     bench = opened("penguins")
     names = {"table": "adult.data.gz", "test": "adult.test.gz", "recipe": "adult.json"}
     for kind in order.split():
-        getattr(bench, f"open_{kind}")(source(DATA / names[kind]))
+        getattr(uploads, f"open_{kind}")(bench, source(DATA / names[kind]))
         bench.settle()
     assert bench.run.test.correct == 11760
 
