@@ -21,7 +21,7 @@ from gainly.core.progress import silently
 from gainly.core.reading.table import Table
 from gainly.core.recipe import Recipe
 
-COMPILING_NOTICE = "First start: compiling the kernels. This takes up to 20 seconds, once."
+COMPILING_NOTICE = "First start: compiling the kernels. This takes about 20 seconds, once."
 
 _TABLE = Table({"x": np.arange(4), "class": np.array([0, 0, 1, 1])}, 4)
 _ROWS, _RECIPE = np.arange(4), Recipe(target="class")

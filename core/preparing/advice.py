@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -33,13 +34,22 @@ class Advice:
     changes: dict[Key, Any]
 
 
-def _is_identifier(column: Column) -> bool:
+def _spoiling_words(column: Text, decimal: str) -> list[str]:
+    """The few words that keep a column of numbers from being one."""
+    counts, numeric = column.counts(), ~np.isnan(parse_numbers(column.labels, decimal))
+    words = [label for label, number in zip(column.labels, numeric, strict=True) if not number]
+    stray = [word for word in words if word not in MISSING_AMONG_NUMBERS]
+    few = len(stray) <= _FEW_WORDS or counts[~numeric].sum() <= 0.05 * counts.sum()
+    return stray if few and counts[numeric].sum() > counts[~numeric].sum() else []
+
+
+def _is_identifier(column: Column, decimal: str) -> bool:
     values = column.codes if isinstance(column, Text) else column
     top = values[:16].tolist()
     if len(values) < _IDENTIFIER_ROWS or len(set(top)) < len(top):
         return False
     if isinstance(column, Text):
-        return bool(values.min() >= 0 and column.counts().max() == 1)
+        return bool(values.min() >= 0 and column.counts().max() == 1 and not _spoiling_words(column, decimal))
     whole = np.all(values == np.floor(values))
     return bool(
         whole
@@ -51,7 +61,7 @@ def _is_identifier(column: Column) -> bool:
 def identifiers(table: Table, recipe: Recipe) -> list[str]:
     """Features of all-distinct text or of consecutive integers, unless nothing else would be left."""
     names = feature_names(table, recipe)
-    found = [name for name in names if _is_identifier(table.columns[name])]
+    found = [name for name in names if _is_identifier(table.columns[name], table.decimal)]
     return found if len(found) < len(names) else []
 
 
@@ -96,11 +106,7 @@ def _misspelt_members(recipe: Recipe, name: str, counts: dict[str, int]) -> Iter
 
 
 def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
-    counts, numeric = column.counts(), ~np.isnan(parse_numbers(column.labels, table.decimal))
-    words = [label for label, number in zip(column.labels, numeric, strict=True) if not number]
-    stray = [word for word in words if word not in MISSING_AMONG_NUMBERS]
-    few = len(stray) <= _FEW_WORDS or counts[~numeric].sum() <= 0.05 * counts.sum()
-    if stray and few and counts[numeric].sum() > counts[~numeric].sum():
+    if stray := _spoiling_words(column, table.decimal):
         row = int(np.argmax(column.codes == column.labels.index(stray[0]))) + 1
         yield Advice(
             f"{quoted(name)} holds numbers except for {listed(stray)} (first in row {row:,}), "
@@ -108,13 +114,11 @@ def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text
             "Treat those words as missing",
             rule_change(recipe, name, missing=[*rule_for(recipe, name).missing, *stray]),
         )
-    elif stray and len(column.labels) > _FEW_WORDS:
-        matches = [
-            _NUMBER_WITH_UNIT.fullmatch(label)
-            for label in column.labels[:200]
-            if label not in MISSING_AMONG_NUMBERS
-        ]
-        if all(matches) and len({match.groups() for match in matches if match}) <= 2:
+    elif len(column.labels) > _FEW_WORDS:
+        labels = [label for label in column.labels[:200] if label not in MISSING_AMONG_NUMBERS]
+        stray = list(compress(labels, np.isnan(parse_numbers(labels, table.decimal))))
+        matches = [_NUMBER_WITH_UNIT.fullmatch(label) for label in labels]
+        if stray and all(matches) and len({match.groups() for match in matches if match}) <= 2:
             yield Advice(
                 f"{quoted(name)} holds numbers with a unit or an unexpected mark, "
                 f"such as {quoted(stray[0])}, so it "
