@@ -43,7 +43,7 @@ def _as_text(result: Run) -> str:
         counted(tree.n_splits, "split"),
         counted(tree.n_leaves, "leaf", "leaves"),
     )
-    lines = [tree_text(result.learned), ", ".join(sizes)]
+    lines = [tree_text(result.learned), f"Target: {result.recipe.target}", ", ".join(sizes)]
     for name, scored in (
         ("Training", result.train),
         ("Validation", result.validation),
