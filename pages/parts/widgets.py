@@ -25,6 +25,14 @@ def guarded(action: Callable[[], object]) -> Callable[[], None]:
     return callback
 
 
+def _starting_at(widget: Widget, value: object, options: Mapping[str, Any]) -> dict[str, object]:
+    """The browser draws a widget at its default on each new page, whatever the session's state holds."""
+    if widget == st.selectbox:
+        choices = list(options["options"])
+        return {"index": choices.index(value) if value in choices else None}
+    return {"default" if widget in (st.multiselect, st.pills, st.segmented_control) else "value": value}
+
+
 def bound(
     widget: Widget,
     label: str,
@@ -37,6 +45,7 @@ def bound(
     key = key or label
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
+    options = _starting_at(widget, value, options) | options
     widget(label, key=key, on_change=guarded(lambda: on_value(st.session_state[key])), **options)
     return value
 
