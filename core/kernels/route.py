@@ -35,10 +35,21 @@ def _last_code_within(codes: Codes, column: int, threshold: float) -> int:
 
 
 @helper
-def _branch(codes: Codes, column: int, cut: int, row: int) -> int:
-    """The branch that a row takes, or -1 if it has no value. `cut` is a number's last code on the left."""
-    code = _code(codes, column, row)
-    return -1 if code == codes.n_values[column] else int(code > cut) if codes.is_number[column] else code
+def _read_branches(own: Ints, rows: Ints, missing: int, is_number: bool, cut: int, branch_of: Ints) -> None:
+    for i in range(len(rows)):
+        code = own[np.uint32(rows[i])]
+        branch_of[i] = -1 if code == missing else int(code > cut) if is_number else code
+
+
+@helper
+def _branches(codes: Codes, column: int, threshold: float, rows: Ints, branch_of: Ints) -> None:
+    """Fill in the branch that each row takes, or -1 if it has no value."""
+    slot, missing, is_number = codes.slot[column], codes.n_values[column], codes.is_number[column]
+    cut = _last_code_within(codes, column, threshold)
+    if slot >= 0:
+        _read_branches(codes.narrow[slot], rows, missing, is_number, cut, branch_of)
+    else:
+        _read_branches(codes.wide[~slot], rows, missing, is_number, cut, branch_of)
 
 
 @helper
@@ -63,8 +74,13 @@ def _total(weights: Floats) -> float:
 def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) -> None:
     for k in range(len(class_weights)):
         class_weights[k] = 0.0
+    last, total = 0, 0.0  # Rows come class by class, so the sum can stay in a register.
     for i in range(len(rows)):
-        class_weights[classes[rows[i]]] += weights[i]
+        own_class = classes[np.uint32(rows[i])]
+        if own_class != last:
+            class_weights[last], total, last = total, class_weights[own_class], own_class
+        total += weights[i]
+    class_weights[last] = total
 
 
 @kernel
@@ -76,13 +92,13 @@ def partition(
     `ahead` is empty, or holds the weight of further rows that each branch has already.
     """
     branches = 2 if codes.is_number[column] else codes.n_values[column]
-    cut = _last_code_within(codes, column, threshold)
     branch_of = np.empty(len(rows), np.int32)
+    _branches(codes, column, threshold, rows, branch_of)
     place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
     for branch in range(branches + 1):
         place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
     for i in range(len(rows)):
-        branch = branch_of[i] = _branch(codes, column, cut, rows[i])  # -1 counts in the last place.
+        branch = branch_of[i]  # -1 counts in the last place.
         place[branch] += 1
         shares[branch] += weights[i]
     known = _total(shares[:branches])
@@ -239,11 +255,13 @@ def prune_by_errors(
             stack.append((decide, node, rows, weights))
             trial_errors = math.inf
             if rule.raising and not pinned[node] and not nodes.stop[largest]:
-                trial_errors, cut, n = 0.0, _last_code_within(codes, column, nodes.threshold[node]), 0
                 sent, sent_weights = np.empty(len(rows), np.int32), np.empty(len(rows), np.float64)
+                _branches(codes, column, nodes.threshold[node], rows, sent)
+                trial_errors, n = 0.0, 0
                 for i in range(len(rows)):
+                    elsewhere = sent[i] != largest - first
                     sent[n], sent_weights[n] = rows[i], weights[i]
-                    n += not rule.complete[rows[i]] or _branch(codes, column, cut, rows[i]) != largest - first
+                    n += elsewhere | (not rule.complete[rows[i]])
                 stack.append((trial, largest, sent[:n], sent_weights[:n]))
         else:
             as_leaf = found.as_leaf[node] = _estimated_errors(nodes.class_weights[node], rule)

@@ -21,6 +21,7 @@ AVERAGE_SLACK = 1e-3  # A gain this far below the average still counts as averag
 
 _INSERTION_SORT_ROWS = 48
 _ROUNDING = 2.3e-16
+_BOUND_SLACK = 0.01  # Bits; more than rounding and the tolerance for tiny weights can add to a cut.
 _LOW_BITS = np.uint64(0x0101010101010101)  # One addition under this mask counts eight flags.
 
 
@@ -184,30 +185,33 @@ def _score_number(
     trace: Floats,
 ) -> tuple[float, float, int, int]:
     """The same at the best cut, but with the number of admissible cuts and the place of the best one."""
-    known, lefts, terms, tolerance = by_class[1], by_class[2], by_class[3], node.tolerance
+    known, lefts, inverse, tolerance = by_class[1], by_class[2], by_class[3], node.tolerance
     for k in range(node.n_present):
-        lefts[k], terms[k] = 0.0, _x_log_x(known[k], logs, tolerance)
+        lefts[k], inverse[k] = 0.0, 1 / known[k] if known[k] > 0 else 0.0
     cuts, left, best, best_terms, place = 0, 0.0, 0.0, _x_log_x(node.known, logs, tolerance), -1
     for i in range(n - 1):
-        class_terms = 0.0
         for k in range(node.n_present):
             weight = found.table[np.uint64(found.at[i] + k)]
-            if weight > 0:
-                left += weight
-                lefts[k] += weight
-                terms[k] = _x_log_x(lefts[k], logs, tolerance) + _x_log_x(
-                    known[k] - lefts[k], logs, tolerance
-                )
-            class_terms += terms[k]
-        below, above = found.code[i], found.code[i + 1]
-        if not numbers[below] + gap < numbers[above]:
+            left += weight
+            lefts[k] += weight
+        below, above, right = found.code[i], found.code[i + 1], node.known - left
+        if not numbers[np.uint64(below)] + gap < numbers[np.uint64(above)]:
             continue
-        admissible = least - min(left, node.known - left) < tolerance
-        branch_terms = _x_log_x(left, logs, tolerance) + _x_log_x(node.known - left, logs, tolerance)
+        admissible = least - min(left, right) < tolerance
+        cuts += admissible
+        # A cut saves at most chi-squared nats. That needs no logarithm, and shows that most cannot win.
+        spread = 0.0
+        for k in range(node.n_present):
+            spread += (lefts[k] * node.known - left * known[k]) ** 2 * inverse[k]
+        if spread < (best * node.weight - _BOUND_SLACK) * math.log(2) * left * right and not len(trace):
+            continue
+        class_terms = 0.0
+        for k in range(node.n_present):
+            class_terms += _x_log_x(lefts[k], logs, tolerance) + _x_log_x(known[k] - lefts[k], logs, tolerance)
+        branch_terms = _x_log_x(left, logs, tolerance) + _x_log_x(right, logs, tolerance)
         gain = _gain(node.information - (branch_terms - class_terms), node)
         if len(trace):
             trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, admissible
-        cuts += admissible
         if admissible and (gain - best > tolerance or cuts == 1):
             best, best_terms, place = gain if gain > tolerance else 0.0, branch_terms, i
     return best, best_terms, cuts, place

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gainly.core import limits
-from gainly.core.arrays import Floats, Ints
+from gainly.core.arrays import Flags, Floats, Ints
 from gainly.core.kernels.layout import EPSILON, TIE, Level
 from gainly.core.kernels.route import split_level
 from gainly.core.learning.forcing import Decisions, Forcing
@@ -27,6 +27,13 @@ class Grown:
         return self.tree.nbytes
 
 
+def _first_that_holds(reasons: dict[Stop, Flags], stop: Ints) -> Ints:
+    """Give each node that has no reason to stop yet the first one that holds for it."""
+    for reason, holds in reasons.items():
+        stop = np.where(stop, stop, holds * reason.value)
+    return stop
+
+
 def _reasons_to_stop(class_weights: Floats, depth: int, growth: Growth) -> Ints:
     """What makes each node a leaf before any column is looked at; SPLIT where nothing does."""
     rule = growth.criterion
@@ -38,7 +45,7 @@ def _reasons_to_stop(class_weights: Floats, depth: int, growth: Growth) -> Ints:
         Stop.DEPTH: np.full(len(weight), depth == growth.max_depth or depth > (growth.max_depth or np.inf)),
         Stop.TOO_FEW_ROWS: 2 * rule.min_leaf - weight > rule.tolerance,
     }
-    return np.select(list(reasons.values()), list(reasons), Stop.SPLIT).astype(np.int64)
+    return _first_that_holds(reasons, np.zeros(len(weight), np.int64))
 
 
 def _choose_splits(splitter: Splitter, level: Level, stop: Ints, growth: Growth) -> Decisions:
@@ -48,10 +55,11 @@ def _choose_splits(splitter: Splitter, level: Level, stop: Ints, growth: Growth)
         Stop.NO_GAIN: winners.column < 0,
         Stop.MIN_GAIN: winners.gain < growth.min_gain - TIE,
     }
-    stop = np.where(stop, stop, np.select(list(reasons.values()), list(reasons), Stop.SPLIT))
+    stop = _first_that_holds(reasons, stop)
     column, threshold = np.where(stop, -1, winners.column), np.full(len(stop), np.nan)
-    for node in np.flatnonzero((column >= 0) & (winners.below >= 0)):
-        threshold[node] = splitter.threshold(column[node], winners.below[node], winners.above[node])
+    cut = np.flatnonzero((column >= 0) & (winners.below >= 0))
+    places = (own[cut].tolist() for own in (column, winners.below, winners.above))
+    threshold[cut] = list(map(splitter.threshold, *places))
     return Decisions(column, threshold, stop, np.zeros(len(stop), bool))
 
 

@@ -3,6 +3,7 @@
 A file's column is held as its distinct spellings, so each rule runs once per spelling, not once per row.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
 
 _SPACES = " \xa0\u2009\u202f'’"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_NUMBER_LIKE = re.compile(rf"[\d.,eE+−{_SPACES}-]+")
+_FEW_WORDS = 300  # So few are ruled out sooner than Arrow compiles a pattern.
 
 
 def clean(cell: str) -> str:
@@ -40,7 +43,7 @@ def parse_numbers(words: pa.Array | Sequence[str], decimal: str = ".") -> Floats
     """Each word's number, or NaN. Thousands may be grouped with spaces or with the other mark."""
     words = words if isinstance(words, pa.Array) else pa.array(words, pa.string())
     are_whole = pc.all(pc.ascii_is_decimal(words)).as_py()
-    if not are_whole and not _matches(words, r"^[^a-zA-Z]*\d").any():
+    if not are_whole and len(words) < _FEW_WORDS and not any(map(_NUMBER_LIKE.fullmatch, words.to_pylist())):
         return np.full(len(words), np.nan)
     if not are_whole and (decimal == "," or not _matches(words, _PLAIN).all()):
         grouping = "." if decimal == "," else ","
@@ -180,11 +183,12 @@ def typed(cells: Cells, typing: Typing, decimal: str, place: Callable[[int], str
 
 def cells_of_series(series: "pd.Series[str]") -> Cells:
     """The cells of a DataFrame's column that is not of a numeric type."""
-    codes, values = pd.factorize(series)
+    codes, distinct = pd.factorize(series.array)
+    values = distinct.tolist()
     declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
-    words = [spell_value(value) for value in values.tolist()]
+    words = [spell_value(value) for value in values]
     cells = Cells.of(codes, [*words, ""] if (codes < 0).any() else words)
-    return replace(cells, is_category=declared, has_true_numbers=holds_fractions(values.tolist()))
+    return replace(cells, is_category=declared, has_true_numbers=holds_fractions(values))
 
 
 def holds_fractions(values: Iterable[object]) -> bool:
