@@ -114,8 +114,9 @@ def partition(
     for i in range(len(rows)):
         branch = branch_of[i]
         if branch >= 0:
-            child_rows[place[branch]], child_weights[place[branch]] = rows[i], weights[i]
+            at = np.uint64(place[branch])
             place[branch] += 1
+            child_rows[at], child_weights[at] = rows[i], weights[i]
             continue
         for branch in range(branches):
             if shares[branch] > EPSILON:
@@ -141,8 +142,9 @@ def split_level(data: Data, level: Level, column: Ints, threshold: Floats, class
     start[0] = child = 0
     for part in parts:
         offset = start[child]
+        own_rows, own_weights = rows[offset:], weights[offset:]
         for i in range(len(part.rows)):
-            rows[offset + i], weights[offset + i] = part.rows[i], part.weights[i]
+            own_rows[i], own_weights[i] = part.rows[i], part.weights[i]
         for branch in range(len(part.start) - 1):
             first, end = start[child], offset + part.start[branch + 1]
             _weigh(data.classes, rows[first:end], weights[first:end], class_weights[child])
@@ -195,8 +197,13 @@ def _estimated_errors(class_weights: Floats, rule: Pessimism) -> float:
 def _count_complete(classes: Ints, rows: Ints, complete: Flags, counts: Floats) -> float:
     for k in range(len(counts)):
         counts[k] = 0.0
-    for row in rows:
-        counts[classes[row]] += complete[row]
+    last, count = 0, 0
+    for i in range(len(rows)):
+        row = np.uint32(rows[i])
+        if classes[row] != last:
+            counts[last], count, last = counts[last] + count, 0, classes[row]
+        count += complete[row]
+    counts[last] += count
     return _total(counts)
 
 

@@ -21,7 +21,6 @@ AVERAGE_SLACK = 1e-3  # A gain this far below the average still counts as averag
 
 _INSERTION_SORT_ROWS = 48
 _ROUNDING = 2.3e-16
-_BOUND_SLACK = 0.01  # Bits; more than rounding and the tolerance for tiny weights can add to a cut.
 _LOW_BITS = np.uint64(0x0101010101010101)  # One addition under this mask counts eight flags.
 
 
@@ -55,6 +54,7 @@ class Scratch(NamedTuple):
 
     values: Values
     local: Ints  # (C,) that position, or -1
+    own_class: Ints  # (N,) uint32, that position for each of the node's rows
     by_class: Floats  # (4, C) the node's weights, the known rows', and two rows for scanning cuts
     seen: Ints  # (bins,) all zero between nodes
     flag_weights: Floats  # (C + 2, flags) the class weights of the rows that have each flag set
@@ -132,7 +132,7 @@ def _sorted_keys(codes: Ints, rows: Ints, largest_code: int, keys: Ints) -> int:
     """Sort each row's (code << 32 | position), and return the row of `keys` that holds the result."""
     n, source, digits = len(rows), keys[0], keys[2]
     for i in range(n):
-        key, j = np.int64(codes[rows[i]]) << 32 | i, i
+        key, j = np.int64(codes[np.uint32(rows[i])]) << 32 | i, i
         while n <= _INSERTION_SORT_ROWS and j > 0 and source[j - 1] > key:
             source[j] = source[j - 1]
             j -= 1
@@ -153,6 +153,21 @@ def _sorted_keys(codes: Ints, rows: Ints, largest_code: int, keys: Ints) -> int:
             digits[digit] += 1
         side, shift = 1 - side, shift + 8
     return side
+
+
+@helper
+def _values_by_order(
+    keys: Ints, own_class: Ints, weights: Floats, n_bins: int, n_present: int, found: Values
+) -> int:
+    """List the values among sorted keys. Their class weights go after those of the bins."""
+    code, at, table = found
+    n, last = 0, -1
+    for key in keys:
+        n += key >> 32 != last
+        last, i, start = key >> 32, np.uint32(key), (n_bins + n - 1) * n_present
+        code[np.uint64(n - 1)], at[np.uint64(n - 1)] = last, start
+        table[np.uint64(start + own_class[i])] += weights[i]
+    return n
 
 
 @helper
@@ -185,33 +200,30 @@ def _score_number(
     trace: Floats,
 ) -> tuple[float, float, int, int]:
     """The same at the best cut, but with the number of admissible cuts and the place of the best one."""
-    known, lefts, inverse, tolerance = by_class[1], by_class[2], by_class[3], node.tolerance
+    known, lefts, terms, tolerance = by_class[1], by_class[2], by_class[3], node.tolerance
     for k in range(node.n_present):
-        lefts[k], inverse[k] = 0.0, 1 / known[k] if known[k] > 0 else 0.0
+        lefts[k], terms[k] = 0.0, _x_log_x(known[k], logs, tolerance)
     cuts, left, best, best_terms, place = 0, 0.0, 0.0, _x_log_x(node.known, logs, tolerance), -1
     for i in range(n - 1):
-        for k in range(node.n_present):
-            weight = found.table[np.uint64(found.at[i] + k)]
-            left += weight
-            lefts[k] += weight
-        below, above, right = found.code[i], found.code[i + 1], node.known - left
-        if not numbers[np.uint64(below)] + gap < numbers[np.uint64(above)]:
-            continue
-        admissible = least - min(left, right) < tolerance
-        cuts += admissible
-        # A cut saves at most chi-squared nats. That needs no logarithm, and shows that most cannot win.
-        spread = 0.0
-        for k in range(node.n_present):
-            spread += (lefts[k] * node.known - left * known[k]) ** 2 * inverse[k]
-        if spread < (best * node.weight - _BOUND_SLACK) * math.log(2) * left * right and not len(trace):
-            continue
         class_terms = 0.0
         for k in range(node.n_present):
-            class_terms += _x_log_x(lefts[k], logs, tolerance) + _x_log_x(known[k] - lefts[k], logs, tolerance)
-        branch_terms = _x_log_x(left, logs, tolerance) + _x_log_x(right, logs, tolerance)
+            weight = found.table[np.uint64(found.at[i] + k)]
+            if weight > 0:
+                left += weight
+                lefts[k] += weight
+                terms[k] = _x_log_x(lefts[k], logs, tolerance) + _x_log_x(
+                    known[k] - lefts[k], logs, tolerance
+                )
+            class_terms += terms[k]
+        below, above = found.code[i], found.code[i + 1]
+        if not numbers[np.uint64(below)] + gap < numbers[np.uint64(above)]:
+            continue
+        admissible = least - min(left, node.known - left) < tolerance
+        branch_terms = _x_log_x(left, logs, tolerance) + _x_log_x(node.known - left, logs, tolerance)
         gain = _gain(node.information - (branch_terms - class_terms), node)
         if len(trace):
             trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, admissible
+        cuts += admissible
         if admissible and (gain - best > tolerance or cuts == 1):
             best, best_terms, place = gain if gain > tolerance else 0.0, branch_terms, i
     return best, best_terms, cuts, place
@@ -221,30 +233,28 @@ def _score_number(
 def _count_bins(
     row_start: Ints,
     of_rows: Ints,
-    classes: Ints,
     rows: Ints,
+    own_class: Ints,
     weights: Floats,
     n_present: int,
-    local: Ints,
     table: Floats,
     seen: Ints,
 ) -> None:
     stride = np.uint64(n_present)  # Unsigned indices spare numba's check for negative ones.
     for i in range(len(rows)):
-        row, weight = rows[i], weights[i]
-        own_class = np.uint64(local[classes[row]])
-        for own_bin in of_rows[row_start[row] : row_start[row + 1]]:
-            table[own_bin * stride + own_class] += weight
+        row, weight, k = np.uint32(rows[i]), weights[i], np.uint64(own_class[i])
+        for at in range(np.uint64(row_start[row]), np.uint64(row_start[row + np.uint32(1)])):
+            own_bin = of_rows[at]
+            table[own_bin * stride + k] += weight
             seen[own_bin] = 1
 
 
 @helper
 def _count_flags(
     flags: Ints,
-    classes: Ints,
     rows: Ints,
+    own_class: Ints,
     weights: Floats,
-    local: Ints,
     tally: Ints,
     counters: Ints,
     flag_weights: Floats,
@@ -252,10 +262,8 @@ def _count_flags(
     first = 0
     while first < len(rows):
         # Rows of one class and weight are tallied together, as many as a counter can hold.
-        own_class, weight, end = classes[rows[first]], weights[first], first + 1
-        while (
-            end < min(len(rows), first + 255) and weights[end] == weight and classes[rows[end]] == own_class
-        ):
+        k, weight, end = own_class[first], weights[first], first + 1
+        while end < min(len(rows), first + 255) and weights[end] == weight and own_class[end] == k:
             end += 1
         for word in range(flags.shape[1]):
             for bit in range(0, 8, 4):
@@ -266,7 +274,7 @@ def _count_flags(
                     c, d = c + (x >> np.uint64(2) & _LOW_BITS), d + (x >> np.uint64(3) & _LOW_BITS)
                 at = 8 * word + bit
                 tally[at], tally[at + 1], tally[at + 2], tally[at + 3] = a, b, c, d
-        target = flag_weights[local[own_class]]
+        target = flag_weights[k]
         for flag in range(len(counters)):
             target[flag] += counters[flag] * weight
         first = end
@@ -310,13 +318,14 @@ def _score_columns(
     for k in range(len(local)):
         local[k], totals[k] = -1, 0.0
     n_present = int(np.int64(0))  # Not a literal 0: numba would compile twice.
-    weight, lightest = 0.0, math.inf
+    weight, lightest, own_class = 0.0, math.inf, work.own_class
     for i in range(len(rows)):
-        own_class = classes[rows[i]]
-        if local[own_class] < 0:
-            local[own_class] = n_present
+        label = np.uint32(classes[np.uint32(rows[i])])
+        if local[label] < 0:
+            local[label] = n_present
             n_present += 1
-        totals[local[own_class]] += weights[i]
+        own_class[i] = local[label]
+        totals[own_class[i]] += weights[i]
         weight, lightest = weight + weights[i], min(lightest, weights[i])
     totals = totals[:n_present]
     noise = max(lightest / 2, len(rows) * weight * _ROUNDING)  # A smaller remainder is rounding, not a row.
@@ -325,11 +334,9 @@ def _score_columns(
         information -= _x_log_x(total, logs, tolerance)
     whole = _Node(n_present, weight, weight, information, tolerance)
     if len(work.seen):
-        _count_bins(
-            bins.row_start, bins.of_rows, classes, rows, weights, n_present, local, found.table, work.seen
-        )
+        _count_bins(bins.row_start, bins.of_rows, rows, own_class, weights, n_present, found.table, work.seen)
     if len(work.tally):
-        _count_flags(bins.flags, classes, rows, weights, local, work.tally, work.counters, work.flag_weights)
+        _count_flags(bins.flags, rows, own_class, weights, work.tally, work.counters, work.flag_weights)
         _sum_flags(work.flag_weights, totals, lightest == 1, logs, tolerance)
     # With no minimum, J48 counts empty branches, so a category with one value is still a candidate.
     any_category = rule.j48 and rule.min_leaf < tolerance
@@ -352,12 +359,9 @@ def _score_columns(
                 )
             else:
                 keys = work.keys[_sorted_keys(codes.wide[~slot], rows, codes.n_values[column], work.keys)]
-                listed, last = 0, -1
-                for key in keys[: len(rows)]:
-                    listed += key >> 32 != last
-                    last, i, at = key >> 32, key & 0xFFFFFFFF, (len(work.seen) + listed - 1) * n_present
-                    found.code[listed - 1], found.at[listed - 1] = last, at
-                    found.table[at + local[classes[rows[i]]]] += weights[i]
+                listed = _values_by_order(
+                    keys[: len(rows)], own_class, weights, len(work.seen), n_present, found
+                )
             n = listed - (listed > 0 and found.code[listed - 1] == codes.n_values[column])
             if n >= 2:
                 known, class_terms = 0.0, 0.0
@@ -387,8 +391,8 @@ def _score_columns(
             elif n >= 2:
                 gain, terms, large_enough = _score_category(found, n, node, rule.min_leaf, logs)
                 verdict = ELIGIBLE if large_enough >= 2 else TOO_FEW_ROWS
-            for i in range(listed):
-                for k in range(n_present):
+            for k in range(n_present):
+                for i in range(listed):
                     found.table[np.uint64(found.at[i] + k)] = 0.0
         scores.verdict[column] = verdict = ELIGIBLE if any_category and not is_number else verdict
         if verdict != ONE_VALUE:

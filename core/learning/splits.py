@@ -57,6 +57,7 @@ class Splitter:
                 np.zeros((n_bins + most_values) * n_classes),
             ),
             local=np.empty(n_classes, np.int64),
+            own_class=np.empty(len(data.classes), np.uint32),
             by_class=np.empty((4, n_classes)),
             seen=np.zeros(n_bins, np.uint8),
             flag_weights=np.zeros((n_classes + 2, 8 * len(tally))),

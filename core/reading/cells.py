@@ -127,9 +127,16 @@ class Cells:
     def word(self, row: int) -> str:
         return str(self.spellings[int(self.codes[row])].as_py())
 
+    @cached_property
+    def _are_digits(self) -> bool:
+        return bool(pc.all(pc.ascii_is_decimal(self.spellings)).as_py())
+
     def among(self, words: Iterable[str]) -> Flags:
         """Which spellings are one of `words`."""
-        return np.asarray(pc.is_in(self.spellings, pa.array(list(words), pa.string())), dtype=bool)
+        possible = [word for word in words if word.isdigit() or not self._are_digits]
+        if not possible:
+            return np.zeros(len(self.spellings), bool)
+        return np.asarray(pc.is_in(self.spellings, pa.array(possible, pa.string())), dtype=bool)
 
     def empty(self) -> Flags:
         """Which rows are empty."""
@@ -183,7 +190,7 @@ def typed(cells: Cells, typing: Typing, decimal: str, place: Callable[[int], str
 
 def cells_of_series(series: "pd.Series[str]") -> Cells:
     """The cells of a DataFrame's column that is not of a numeric type."""
-    codes, distinct = pd.factorize(series.array)
+    codes, distinct = series.array.factorize()
     values = distinct.tolist()
     declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
     words = [spell_value(value) for value in values]

@@ -1,43 +1,30 @@
 """A quicker way for tables of small whole numbers alone, such as pixels, counts or ratings.
 
-Parsing a number takes half as long as looking its spelling up.
+Arrow takes three times as long over them, since it first stores every cell and then looks its spelling up.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
+from gainly.core.kernels.counts import scan_counts
 from gainly.core.reading.cells import Cells
-from gainly.core.reading.table import code_type
 
-_BLOCK_BYTES = 1 << 22
+_NUMBERS = 1000  # They run from 0 to 999.
 
 
-def parse_counts(first: Sequence[str], body: memoryview, separator: str) -> tuple[Cells, ...] | None:
+def parse_counts(
+    first: Sequence[str], body: memoryview, separator: str, most_rows: int
+) -> tuple[Cells, ...] | None:
     """The cells of the `first` row and the `body` below it, or None unless each number is spelled plainly."""
-    names = [str(position) for position in range(len(first))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.uint16()), null_values=[]),
-        )
-    except pa.ArrowInvalid:
+    codes, code_of = (np.zeros((len(first), length), np.int16) for length in (most_rows, _NUMBERS))
+    n_codes = np.zeros(len(first), np.int16)
+    n_rows = scan_counts(np.frombuffer(body, np.uint8), ord(separator), codes, code_of, n_codes)
+    if not n_rows:
         return None
-    columns, digits = [], 0
-    for word, column in zip(first, table.columns, strict=True):
-        numbers = column.to_numpy().astype(np.intp)
-        counts = np.bincount(numbers)
-        found = np.flatnonzero(counts)
-        digits += len(numbers) + sum(int(counts[10**power :].sum()) for power in range(1, 5))
-        codes = np.zeros(len(numbers) + 1, code_type(len(found) + 1))
-        np.cumsum(counts > 0, dtype=codes.dtype).take(numbers, out=codes[1:], mode="clip")
-        columns.append(Cells.of(codes, [word, *map(str, found.tolist())]))
-    # Any other spelling, such as 007, is longer than the plain one, so the length gives it away.
-    rest = len(body) - digits - len(table) * (len(first) - 1)
-    ends = len(table) - (body[-1] not in b"\r\n")
-    is_plain = rest == ends or (rest == 2 * ends and bytes(body).count(b"\r\n") == ends)
-    return tuple(columns) if is_plain else None
+    spellings, columns = pa.array([*map(str, range(_NUMBERS)), *first], pa.string()), []
+    for column, n in enumerate(n_codes.tolist()):
+        in_order = np.append(_NUMBERS + column, np.argsort(code_of[column], kind="stable")[_NUMBERS - n :])
+        columns.append(Cells.of(codes[column, :n_rows], spellings.take(in_order)))
+    return tuple(columns)

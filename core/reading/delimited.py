@@ -132,7 +132,8 @@ def _regular_grid(text: str, separator: str, first: Row, n_lines: int) -> Grid |
     if re.fullmatch(
         rf"[0-9\r\n{re.escape(separator)}]+", text[opening.end() : opening.end() + _SAMPLE_CHARACTERS]
     ):
-        columns = parse_counts(first[1], memoryview(content)[len(opening.group().encode()) :], separator)
+        body = memoryview(content)[len(opening.group().encode()) :]
+        columns = parse_counts(first[1], body, separator, n_lines - first[0] + 2)
     try:
         columns = columns or parse_regular(content, len(first[1]), separator)
     except pa.ArrowInvalid:

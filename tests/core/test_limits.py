@@ -12,7 +12,9 @@ import xlsxwriter
 from helpers import DATA, sample_run
 
 from gainly.core import GainlyError, limits
-from gainly.core.workbench.links import from_parameters
+from gainly.core.memo import FORGETFUL
+from gainly.core.workbench.bench import Bench
+from gainly.core.workbench.links import follow
 
 CAPPED = (
     "import resource; resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2); "
@@ -86,8 +88,11 @@ def packed(content):
     ids=["length", "unpacked", "nesting", "cut off"],
 )
 def test_links(state, message):
-    with pytest.raises(GainlyError, match=message):
-        from_parameters({"sample": "weather", "state": state})
+    bench = Bench(FORGETFUL)
+    before = bench.run
+    follow(bench, {"sample": "weather", "state": state})
+    assert message in bench.problem
+    assert bench.run is before
 
 
 def test_growth_stops_at_the_stated_number_of_nodes(monkeypatch):

@@ -153,11 +153,18 @@ def test_one_row_one_class_and_no_row_left():
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("last", ["7", "007", "07", "+7", " 7", "0x1F", "70000", "-7", "7.0", "", "seven"])
+@pytest.mark.parametrize("last", ["7", "007", "00", "+7", " 7", "0x1F", "1000", "-7", "7.0", "", "seven"])
 def test_whole_numbers_keep_their_spelling_however_far_down(ending, last):
-    rows = [("0", "1000"), *[("65535", "10")] * 3000, (last, "9")]
+    rows = [("0", "100"), *[("999", "10")] * 3000, (last, "9")]
     for header in ([("a", "b")], []):
         for final in (ending, ""):
             sheet = read_sheet(source(ending.join(map(",".join, header + rows)) + final), Read())
             words = [cells.spellings.take(cells.codes).to_pylist() for cells in sheet.columns.values()]
             assert list(zip(*words, strict=True))[-3001:] == [*rows[1:-1], (last.strip(), "9")]
+
+
+@pytest.mark.parametrize("last", ["7", "7,8,9", "7\r8,9"])
+def test_a_ragged_row_far_down_among_whole_numbers_is_refused(last):
+    for final in ("\n", "\n1,2\n", ""):
+        with pytest.raises(GainlyError, match="On line 6002 there"):
+            read_sheet(source("a,b\n" + "1,2\n" * 6000 + last + final), Read())
