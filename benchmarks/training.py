@@ -114,7 +114,7 @@ def scaling(_):
             f"{len(table):,}",
             f"{times[0]:.2f}",
             f"{peak:.0f}",
-            model._learned.tree.n_nodes,
+            f"{model._learned.tree.n_nodes:,}",
             f"{times[1]:.2f}",
         )
         return np.array([times[0], peak])

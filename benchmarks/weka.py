@@ -37,6 +37,6 @@ def j48(training, test, target):
         _write(table[[*table.columns.drop(target), target]], len(training), Path(folder))
         command = ["java", "-Xmx8g", "-cp", JAR, "weka.classifiers.trees.J48", "-t", "train.arff"]
         printed = subprocess.check_output([*command, "-T", "test.arff"], cwd=folder, text=True)
-    patterns = r"build model: (\S+)", r"Size of the tree :\s+(\d+)", r"Correctly Classified.*?(\S+)\s+%"
-    seconds, nodes, percent = (float(re.findall(pattern, printed)[-1]) for pattern in patterns)
-    return seconds, int(nodes), percent / 100
+    patterns = r"build model: (\S+)", r"Size of the tree :\s+(\d+)", r"Correctly Classified\D*(\d+)"
+    seconds, nodes, right = (float(re.findall(pattern, printed)[-1]) for pattern in patterns)
+    return seconds, int(nodes), right / len(test)
