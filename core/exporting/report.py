@@ -1,5 +1,6 @@
 """One HTML file that stands alone: data summary, recipe, tree, scores and curves."""
 
+import math
 from collections.abc import Sequence
 
 import jinja2
@@ -20,6 +21,7 @@ _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.exporting"), undefined=jinja2.StrictUndefined, autoescape=True
 )
 _NODES_DRAWN = 60
+_PAGE = (1088.0, math.inf)  # The room for the tree: the page scrolls down, but not across.
 _COLUMNS_CHARTED = 20
 _CLASSES_CHARTED = 12
 
@@ -59,7 +61,7 @@ def html_report(result: Run, studies: Sequence[tuple[str, charts.Chart]] = ()) -
         per_class=_table(metrics.per_class(scored)),
         columns=_table(column_facts(result.table).join(root_scores(result.fit)["gain"], on="column")),
         figures=[(title, _figure(chart)) for title, chart in figures],
-        tree=tree_svg(learned, Folding(budget=_NODES_DRAWN)),
+        tree=tree_svg(learned, Folding(budget=_NODES_DRAWN), _PAGE),
         rules=rules_text(learned),
         recipe=recipe_json(result.recipe),
         plotly=get_plotlyjs(),

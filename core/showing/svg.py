@@ -10,7 +10,7 @@ import numpy as np
 from gainly.core.learned import Learned
 from gainly.core.numbers import weight_text
 from gainly.core.showing import layout as sizes
-from gainly.core.showing.layout import Box, Layout, arrange, text_width
+from gainly.core.showing.layout import USUAL_ROOM, Box, Layout, arrange, text_width
 from gainly.core.showing.outline import Card, Folding, outline
 from gainly.core.showing.palette import class_colour
 
@@ -118,9 +118,9 @@ def markup(root: Element) -> str:
     return tostring(root, encoding="unicode")
 
 
-def tree_svg(learned: Learned, folding: Folding | None = None) -> str:
+def tree_svg(learned: Learned, folding: Folding | None = None, room: tuple[float, float] = USUAL_ROOM) -> str:
     """A picture that stands alone: by default of the whole tree."""
-    root = drawing(arrange(outline(learned, folding or Folding())), learned.classes)
+    root = drawing(arrange(outline(learned, folding or Folding()), room=room), learned.classes)
     backdrop, style = Element("rect", width="100%", height="100%", fill="#fff"), Element("style")
     style.text = STYLE
     root[:0] = [style, backdrop]

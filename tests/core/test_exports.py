@@ -4,6 +4,7 @@ import csv
 import html
 import io
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -61,6 +62,11 @@ def test_labels_in_svg_rules_solution_and_report(special_model):
     report = html_report(result).split("<body>")[1]
     assert "<b>x</b>" not in report
     assert all(label in html.unescape(report) for label in LABELS)
+
+
+def test_a_large_tree_can_be_read_across_the_reports_page():
+    drawing = html_report(sample_run("adult")).split('<div class="drawing">')[1]
+    assert int(re.search(r'viewBox="0 0 (\d+)', drawing)[1]) < 1088 / 0.72
 
 
 def test_labels_as_graphviz_draws_them(special_model):
