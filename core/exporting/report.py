@@ -8,19 +8,21 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from gainly.core.exporting.text import rules_text
+from gainly.core.learned import Learned
 from gainly.core.learning.settings import ALGORITHM_NAMES
 from gainly.core.recipe import recipe_json
 from gainly.core.scoring import metrics
 from gainly.core.scoring.run import Run
 from gainly.core.showing import charts
+from gainly.core.showing.layout import READABLE_SCALE, arrange
 from gainly.core.showing.mixes import column_facts, root_scores
-from gainly.core.showing.outline import Folding
+from gainly.core.showing.outline import Folding, outline
 from gainly.core.showing.svg import tree_svg
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.exporting"), undefined=jinja2.StrictUndefined, autoescape=True
 )
-_NODES_DRAWN = 60
+_NODES_DRAWN = (60, 45, 30, 20)
 _PAGE = (1088.0, math.inf)  # The room for the tree: the page scrolls down, but not across.
 _COLUMNS_CHARTED = 20
 _CLASSES_CHARTED = 12
@@ -33,6 +35,14 @@ def _table(frame: pd.DataFrame) -> str:
 
 def _figure(chart: charts.Chart) -> str:
     return str(chart.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
+
+
+def _drawing(learned: Learned) -> str:
+    """As much of the tree as can be read across the page."""
+    for folding in map(Folding, _NODES_DRAWN):
+        if arrange(outline(learned, folding), room=_PAGE).scale_to_fit(_PAGE) >= READABLE_SCALE:
+            break
+    return tree_svg(learned, folding, _PAGE)
 
 
 def html_report(result: Run, studies: Sequence[tuple[str, charts.Chart]] = ()) -> str:
@@ -61,7 +71,7 @@ def html_report(result: Run, studies: Sequence[tuple[str, charts.Chart]] = ()) -
         per_class=_table(metrics.per_class(scored)),
         columns=_table(column_facts(result.table).join(root_scores(result.fit)["gain"], on="column")),
         figures=[(title, _figure(chart)) for title, chart in figures],
-        tree=tree_svg(learned, Folding(budget=_NODES_DRAWN), _PAGE),
+        tree=_drawing(learned),
         rules=rules_text(learned),
         recipe=recipe_json(result.recipe),
         plotly=get_plotlyjs(),

@@ -17,7 +17,7 @@ _GAP_ACROSS = {False: 12.0, True: 7.0}
 _GAP_ALONG = {False: 42.0, True: 62.0}
 _MARGIN = 22.0
 USUAL_ROOM = (980.0, 430.0)  # The room on screen, to judge which direction reads better.
-_READABLE_SCALE = 0.72
+READABLE_SCALE = 0.72
 
 
 def _em_width(character: str) -> float:
@@ -111,7 +111,7 @@ def arrange(
     """Left to itself, draw downwards unless that is too small to read and sideways is clearly larger."""
     widths = {card: card_width(card) for card in cards}
     layout = _arranged(cards, widths, bool(sideways))
-    if sideways is None and layout.scale_to_fit(room) < _READABLE_SCALE:
+    if sideways is None and layout.scale_to_fit(room) < READABLE_SCALE:
         turned = _arranged(cards, widths, True)
         return turned if turned.scale_to_fit(room) > 1.1 * layout.scale_to_fit(room) else layout
     return layout
