@@ -14,6 +14,7 @@ import pandas as pd
 
 from gainly.core.errors import counted, listed, quoted
 from gainly.core.preparing.changes import binning_the_target, merging, rule_change
+from gainly.core.preparing.encode import MANY_VALUED_SHARE
 from gainly.core.preparing.rows import feature_names
 from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean, parse_numbers
 from gainly.core.reading.table import Column, Table, Text, as_text
@@ -22,8 +23,10 @@ from gainly.core.recipe import Key, Recipe, declared_type, rule_for
 _IDENTIFIER_ROWS = 5  # In fewer rows, all-distinct values say nothing.
 _CONTINUOUS_VALUES = 20
 _FEW_WORDS = 5
+_MANY_VALUES = 30
 _MOST_COMPARED = 1000
 _NUMBER_WITH_UNIT = re.compile(r"([$€£¥]?) ?[-+−]?\d[\d.,' \xa0]*?\s?([^\d\s.,-]{0,8})")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T]\d.*)?")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|合计|总计", re.IGNORECASE)
 
 
@@ -128,6 +131,26 @@ def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text
             )
 
 
+def _about_many_values(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
+    """Such a column tends to win the root and then be pruned, which leaves a single leaf."""
+    if len(counts) < _MANY_VALUES or name == recipe.target or rule_for(recipe, name).is_grouped:
+        return
+    rows = sum(counts.values())
+    if all(map(_DATE.fullmatch, counts)):
+        message = (
+            f"{quoted(name)} holds dates, which count as {len(counts):,} categories in no order. "
+            "To use their order, put a number such as the year or an age in days in the file."
+        )
+    elif len(counts) >= MANY_VALUED_SHARE * rows:
+        message = (
+            f"{quoted(name)} has {len(counts):,} different values in {rows:,} rows. "
+            "A tree can memorise it, and learns little from it. Group its values, or leave it out."
+        )
+    else:
+        return
+    yield Advice(message, "Leave it out", {("drop",): [*recipe.drop, name]})
+
+
 def _about_category(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
     counts = {label: n for label, n in zip(column.labels, column.counts().tolist(), strict=True) if n}
     about_numbers = (
@@ -136,6 +159,7 @@ def _about_category(table: Table, recipe: Recipe, name: str, column: Text) -> It
     yield from about_numbers
     if about_numbers:
         return
+    yield from _about_many_values(recipe, name, counts)
     yield from _near_twins(recipe, name, counts)
     yield from _misspelt_members(recipe, name, counts)
     if doubtful := [word for word in MISSING_AMONG_NUMBERS if word in counts]:

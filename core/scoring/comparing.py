@@ -10,7 +10,8 @@ import pandas as pd
 
 from gainly.core.arrays import Flags, Ints
 from gainly.core.learned import Learned
-from gainly.core.recipe import Key, Recipe
+from gainly.core.learning.settings import Growth, pruning_of
+from gainly.core.recipe import Key, Recipe, changed
 from gainly.core.scoring.metrics import accuracy_interval
 from gainly.core.scoring.run import Run, Setup
 from gainly.core.scoring.scored import Scored
@@ -73,9 +74,22 @@ def _settings(recipe: Recipe) -> dict[Key, str]:
     return flat
 
 
+def _in_force(recipe: Recipe) -> Recipe:
+    """With the defaults that depend on the algorithm written out."""
+    rule = Growth.of(recipe.tree).criterion
+    implied = {
+        "min_leaf": rule.min_leaf,
+        "above_average_gain": rule.above_average,
+        "prune": pruning_of(recipe.tree),
+    }
+    return changed(recipe, {("tree", key): value for key, value in implied.items()})
+
+
 def differences(first: Recipe, second: Recipe) -> list[tuple[str, str, str]]:
     """Each setting that differs, with its two values."""
-    one, other = ({("tree", "algorithm"): own.tree.algorithm} | _settings(own) for own in (first, second))
+    one, other = (
+        {("tree", "algorithm"): own.tree.algorithm} | _settings(_in_force(own)) for own in (first, second)
+    )
     keys = [key for key in one | other if one.get(key) != other.get(key)]
     return [(".".join(key), one.get(key, "(not set)"), other.get(key, "(not set)")) for key in keys]
 

@@ -16,12 +16,17 @@ _SHAPING = ("fill", "fill_with", "edges", "bins")
 
 
 def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
-    """Choose the target. Numbers with more values than there may be classes are cut into three."""
+    """Choose the target. Numbers with more values than there may be classes are cut into three, until
+    another target is chosen.
+    """
     changes: Changes = {
         ("target",): name,
         ("drop",): [own for own in recipe.drop if own != name],
         ("tree", "forced"): None,
     }
+    for key, automatic in binning_the_target(recipe.target).items():
+        if name != recipe.target and rule_for(recipe, recipe.target).as_dict() == automatic:
+            changes[key] = None
     bins, column = recipe.columns[name].bins if name in recipe.columns else None, table.columns[name]
     needs_classes = bins is not None and bins.method in ("mdl", "best")
     too_many = len(as_text(column).labels) > limits.CLASSES.most and looks_continuous(column, table.decimal)

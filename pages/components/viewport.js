@@ -2,7 +2,8 @@
 
 const cameras = (window.gainlyCameras ??= new Map());
 const LARGEST_FIT = 1.7;
-const SMALLEST_READABLE = 0.6;
+const SMALLEST_WHOLE = 0.48; // A tree that would be smaller is shown in part, at READABLE.
+const READABLE = 0.6;
 const HEADROOM = 30;
 
 class Viewport {
@@ -44,7 +45,7 @@ class Viewport {
     const { camera, size } = this;
     if (camera.mode !== "free") {
       const whole = Math.min(width / size.width, height / size.height, LARGEST_FIT * Math.max(1, height / 500));
-      camera.scale = camera.mode === "whole" ? whole : Math.max(whole, SMALLEST_READABLE);
+      camera.scale = camera.mode === "whole" || whole >= SMALLEST_WHOLE ? whole : READABLE;
       const lit = [...this.svg.querySelectorAll(".card.selected, .card.lit")].pop();
       const centre = this.placeOf((lit ?? this.svg.querySelector(".card")).dataset.id);
       const start = (room, length, at) => (length <= room ? (length - room) / 2 : clamp(at - room / 2, 0, length - room));

@@ -47,7 +47,7 @@ def run_study(
             cancel.empty()
     if finished := _finished().get(label):
         stale = "" if finished.setup == setup else " It was run before your last changes."
-        caption(f"Test accuracy is on {finished.study.source}.{stale}")
+        caption(f"Below, test accuracy is on {finished.study.source}.{stale}")
     return finished
 
 

@@ -41,8 +41,8 @@ def _verdict(first: Pin, second: Pin) -> str:
         )
     counts = (
         f"Of {counted(test.rows, 'shared test row')}, "
-        f"only {quoted(first.name)} gets {test.only_first:,} right, "
-        f"and only {quoted(second.name)} {test.only_second:,}."
+        f"{test.only_first:,} are right under {quoted(first.name)} alone, "
+        f"and {test.only_second:,} under {quoted(second.name)} alone."
     )
     p_value = "p < 0.0001" if test.p_value < 1e-4 else f"p = {test.p_value:.4f}"
     if test.p_value >= SIGNIFICANT:

@@ -34,7 +34,7 @@ def _tally(name: str, kept: Kept) -> str:
         "with missing values": kept.incomplete,
     }
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in removed.items() if count)
-    return f"{name}: {counted(len(kept.rows), 'row')} count" + (f"; removed {reasons}." if reasons else ".")
+    return f"{name}: {counted(len(kept.rows), 'row')} in use" + (f"; removed {reasons}." if reasons else ".")
 
 
 def show() -> None:

@@ -5,30 +5,18 @@ import streamlit as st
 from gainly.core.errors import counted
 from gainly.core.learned import Learned
 from gainly.core.model_file import model_json
-from gainly.core.scoring.run import refitted
-from gainly.pages.parts.session import bench, showing_progress
+from gainly.pages.parts.session import bench
 from gainly.pages.parts.studies import report_download
 from gainly.pages.parts.tables import download, exports
 from gainly.pages.parts.text import caption
 from gainly.pages.parts.tree_view import Look, tree_view
-from gainly.pages.parts.widgets import remembered
 
 
 def show(learned: Learned) -> None:
-    own = bench()
-    run = own.run
-    with st.container():
-        if not own.model and len(run.kept.rows) > len(run.fit.dataset.rows):
-            about = "The scores above stay those of the tree without the held-out rows."
-            if remembered(
-                st.toggle, f"Refit on all {len(run.kept.rows):,} rows", False, key="refit", help=about
-            ):
-                with showing_progress() as progress:
-                    learned = refitted(run, own.memo, progress)
     with st.container(horizontal=True):
         download("Model", "model.json", lambda: model_json(learned), type="primary")
         exports(lambda: learned, "python", "sql", "rules", "svg", "dot")
-        if not own.model:
+        if not bench().model:
             report_download()
     caption(
         f"{counted(learned.tree.n_leaves, 'leaf', 'leaves')}. "

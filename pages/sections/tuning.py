@@ -90,6 +90,7 @@ def show_sweep() -> None:
     if finished:
         swept, best = str(finished.study.points.columns[0]), int(finished.study.points["test"].argmax())
         _adoptable("sweep", finished, best, lambda point: f"{_THRESHOLDS[swept]} {point[swept]:g}")
+        caption("A bar reaches one standard deviation each way, over the folds.")
 
 
 def show_learning_curves() -> None:
@@ -123,6 +124,7 @@ def show_learning_curves() -> None:
     )
     if finished:
         chart(finished.charts[0], "learning")
+        caption("A bar reaches one standard deviation each way.")
         _figures("learning-curves", finished)
 
 
@@ -135,10 +137,12 @@ def _settings(point: "pd.Series[float]") -> str:
 
 def show_suggestion() -> None:
     run = bench().run
-    caption(
-        "Tries minimum leaves and prunings by cross-validation on the training rows. "
-        "The test rows play no part."
+    fairness = (
+        "You test on the same rows, so an adopted point's test accuracy is a little too hopeful."
+        if run.test and len(run.test.batches) > 1
+        else "The test rows play no part."
     )
+    caption(f"Tries minimum leaves and prunings by cross-validation on the training rows. {fairness}")
     finished = run_study(
         "Search",
         "Accuracy against size",

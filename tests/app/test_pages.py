@@ -4,6 +4,7 @@ import pytest
 from helpers import CASES, DATA, FIXTURES, TEXTBOOK, candidates, root_of
 from screens import PAGES, Screen
 
+from gainly.core import Recipe, read_table, train
 from gainly.core.learning import grow, prune
 
 
@@ -41,7 +42,7 @@ def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
 
 def test_data_counts_what_each_rule_removed():
     screen = Screen(sample="adult")
-    assert "26,904 rows count; removed 3,465 duplicates, 2,192 with missing values" in screen.words
+    assert "26,904 rows in use; removed 3,465 duplicates, 2,192 with missing values" in screen.words
     columns = screen.set("Part of the table", "Columns").table().set_index("column")
     assert columns.loc["occupation", ["type", "distinct", "missing"]].tolist() == ["category", 14, 1843]
     assert round(columns.at["age", "gain"], 5) == 0.07742
@@ -162,3 +163,18 @@ def test_the_address_carries_a_sample_and_warns_of_an_upload():
     assert Screen(**teacher.app.query_params).scores == teacher.scores != Screen(sample="adult").scores
     teacher.upload("Your table", DATA / "loan.csv")
     assert "which a reload loses" in Screen(**teacher.app.query_params).words
+
+
+def test_refitting_holds_for_the_whole_page():
+    screen = Screen().set("Algorithm", "id3").go("predict").set("Way to predict", "A table")
+    before = screen.upload("Table to predict", DATA / "penguins.csv").table()["prediction"].tolist()
+    after = screen.set("Refit on all 344 rows", True).table()["prediction"].tolist()
+    table = read_table(DATA / "penguins.csv", screen.bench.recipe)
+    assert before != after == train(table, screen.bench.recipe).predict(table).tolist()
+
+
+def test_a_guessed_target_loses_its_bins_with_its_role():
+    rows = "".join(f"{'ab'[i % 2]},{i * 1.5}\n" for i in range(1200))
+    screen = Screen().upload("Your table", "charges.csv", f"kind,charge\n{rows}".encode())
+    assert list(screen.bench.recipe.columns) == ["charge"]
+    assert screen.set("Target", "kind").bench.recipe.columns == {}

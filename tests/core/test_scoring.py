@@ -10,7 +10,7 @@ from helpers import DATA, gainly, sample_run, trained
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from gainly.core import Model
+from gainly.core import Model, Recipe
 from gainly.core.recipe import changed
 from gainly.core.scoring import metrics, studies
 from gainly.core.scoring.comparing import Pin, differences, paired
@@ -58,6 +58,8 @@ def test_paired_test_and_differences():
         binomtest(test.only_first, test.only_first + test.only_second).pvalue
     )
     assert differences(first.setup.recipe, second.setup.recipe) == [("tree.algorithm", "c45-textbook", "id3")]
+    implied = differences(*(Recipe(target="y", tree={"algorithm": own}) for own in ("id3", "c45")))
+    assert {("tree.min_leaf", "1.0", "2.0"), ("tree.prune", "none", "error")} < set(implied)
     assert paired(first, Pin.of("c", sample_run("titanic"))) is None
 
 
