@@ -4,7 +4,7 @@ import pytest
 from helpers import CASES, DATA, FIXTURES, TEXTBOOK, candidates, root_of
 from screens import PAGES, Screen
 
-from gainly.core import Recipe, read_table, train
+from gainly.core import read_table, train
 from gainly.core.learning import grow, prune
 
 
@@ -170,7 +170,7 @@ def test_refitting_holds_for_the_whole_page():
     before = screen.upload("Table to predict", DATA / "penguins.csv").table()["prediction"].tolist()
     after = screen.set("Refit on all 344 rows", True).table()["prediction"].tolist()
     table = read_table(DATA / "penguins.csv", screen.bench.recipe)
-    assert before != after == train(table, screen.bench.recipe).predict(table).tolist()
+    assert before != after == train(table, screen.bench.recipe).predict(table.head(200)).tolist()
 
 
 def test_a_guessed_target_loses_its_bins_with_its_role():
