@@ -17,7 +17,7 @@ from gainly.core.showing import charts
 from gainly.core.showing.layout import READABLE_SCALE, arrange
 from gainly.core.showing.mixes import column_facts, root_scores
 from gainly.core.showing.outline import Folding, outline
-from gainly.core.showing.svg import tree_svg
+from gainly.core.showing.svg import standalone
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.exporting"), undefined=jinja2.StrictUndefined, autoescape=True
@@ -39,10 +39,11 @@ def _figure(chart: charts.Chart) -> str:
 
 def _drawing(learned: Learned) -> str:
     """As much of the tree as can be read across the page."""
-    for folding in map(Folding, _NODES_DRAWN):
-        if arrange(outline(learned, folding), room=_PAGE).scale_to_fit(_PAGE) >= READABLE_SCALE:
+    for budget in _NODES_DRAWN:
+        layout = arrange(outline(learned, Folding(budget)), room=_PAGE)
+        if layout.scale_to_fit(_PAGE) >= READABLE_SCALE:
             break
-    return tree_svg(learned, folding, _PAGE)
+    return standalone(layout, learned.classes)
 
 
 def html_report(result: Run, studies: Sequence[tuple[str, charts.Chart]] = ()) -> str:

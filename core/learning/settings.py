@@ -6,6 +6,7 @@ from gainly.core.kernels.layout import EPSILON, TIE, Criterion
 from gainly.core.recipe import Algorithm, Forced, Pruning, TreeRule, Validation
 
 ALGORITHM_NAMES: dict[Algorithm, str] = {"id3": "ID3", "c45-textbook": "C4.5 (textbook)", "c45": "C4.5 (J48)"}
+PRUNING_OF_KEY = {"confidence": "error", "subtree_raising": "error", "alpha": "cost_complexity"}
 
 
 def tolerance_of(algorithm: Algorithm) -> float:
@@ -45,13 +46,8 @@ def validation_of(rule: TreeRule) -> Validation | None:
 
 def idle_settings(rule: TreeRule) -> list[str]:
     """Warnings about keys that were changed for a method of pruning that is not in use."""
-    owners = {
-        "confidence": "error",
-        "subtree_raising": "error",
-        "alpha": "cost_complexity",
-    }
     return [
         f"tree.{key} has no effect unless tree.prune is {method}."
-        for key, method in owners.items()
+        for key, method in PRUNING_OF_KEY.items()
         if pruning_of(rule) != method and getattr(rule, key) != getattr(TreeRule(), key)
     ]

@@ -39,10 +39,14 @@ def _matches(words: pa.Array, pattern: str) -> Flags:
     return np.asarray(pc.match_substring_regex(words, pattern), dtype=bool)
 
 
+def _all_digits(words: pa.Array) -> bool:
+    return bool(pc.all(pc.ascii_is_decimal(words)).as_py())
+
+
 def parse_numbers(words: pa.Array | Sequence[str], decimal: str = ".") -> Floats:
     """Each word's number, or NaN. Thousands may be grouped with spaces or with the other mark."""
     words = words if isinstance(words, pa.Array) else pa.array(words, pa.string())
-    are_whole = pc.all(pc.ascii_is_decimal(words)).as_py()
+    are_whole = _all_digits(words)
     if not are_whole and len(words) < _FEW_WORDS and not any(map(_NUMBER_LIKE.fullmatch, words.to_pylist())):
         return np.full(len(words), np.nan)
     if not are_whole and (decimal == "," or not _matches(words, _PLAIN).all()):
@@ -129,7 +133,7 @@ class Cells:
 
     @cached_property
     def _are_digits(self) -> bool:
-        return bool(pc.all(pc.ascii_is_decimal(self.spellings)).as_py())
+        return _all_digits(self.spellings)
 
     def among(self, words: Iterable[str]) -> Flags:
         """Which spellings are one of `words`."""

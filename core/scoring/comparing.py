@@ -119,11 +119,10 @@ def _first_repeat(scored: Scored) -> tuple[Ints, Flags]:
 
 def paired(first: Pin, second: Pin) -> Paired | None:
     """None unless both runs tested some of the same rows for the same classes."""
-    questions = (
+    asked, other_asked = (
         (pin.tested_file, pin.learned.target.name, set(pin.learned.classes)) for pin in (first, second)
     )
-    same = next(questions) == next(questions)
-    if not (first.test and second.test and same):
+    if not (first.test and second.test and asked == other_asked):
         return None
     (rows, right), (other_rows, other_right) = _first_repeat(first.test), _first_repeat(second.test)
     common, here, there = np.intersect1d(rows, other_rows, return_indices=True)

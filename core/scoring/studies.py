@@ -12,6 +12,7 @@ from gainly.core.arrays import Floats
 from gainly.core.errors import GainlyError, counted, no_such_column
 from gainly.core.fitting import usable_rows
 from gainly.core.information import information
+from gainly.core.learning.settings import PRUNING_OF_KEY
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import hold_out
 from gainly.core.reading.sheet import typed_table, typings_of
@@ -28,7 +29,6 @@ SWEEPS: dict[str, tuple[float, ...]] = {
     "confidence": (0.001, 0.01, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5),
     "alpha": (0, 1, 2, 4, 8, 16, 32, 64),
 }
-_NEEDED_PRUNING = {"confidence": "error", "alpha": "cost_complexity"}
 
 _SEARCHED_LEAVES = (2, 5, 10, 20, 50, 100)
 _SEARCHED_CONFIDENCES = (0.25, 0.1, 0.03, 0.01, 0.001, 0.0001)
@@ -79,7 +79,7 @@ def _test_rows(result: Run) -> tuple[list[Division], str]:
 
 
 def _setting(key: str, value: float) -> dict[Key, Any]:
-    pruning: dict[Key, Any] = {("tree", "prune"): _NEEDED_PRUNING[key]} if key in _NEEDED_PRUNING else {}
+    pruning: dict[Key, Any] = {("tree", "prune"): PRUNING_OF_KEY[key]} if key in PRUNING_OF_KEY else {}
     return {("tree", key): value, **pruning}
 
 

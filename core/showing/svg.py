@@ -10,7 +10,7 @@ import numpy as np
 from gainly.core.learned import Learned
 from gainly.core.numbers import weight_text
 from gainly.core.showing import layout as sizes
-from gainly.core.showing.layout import USUAL_ROOM, Box, Layout, arrange, text_width
+from gainly.core.showing.layout import Box, Layout, arrange, text_width
 from gainly.core.showing.outline import Card, Folding, outline
 from gainly.core.showing.palette import class_colour
 
@@ -118,10 +118,14 @@ def markup(root: Element) -> str:
     return tostring(root, encoding="unicode")
 
 
-def tree_svg(learned: Learned, folding: Folding | None = None, room: tuple[float, float] = USUAL_ROOM) -> str:
-    """A picture that stands alone: by default of the whole tree."""
-    root = drawing(arrange(outline(learned, folding or Folding()), room=room), learned.classes)
+def standalone(layout: Layout, classes: Sequence[str]) -> str:
+    """A picture with its own style and backdrop."""
+    root = drawing(layout, classes)
     backdrop, style = Element("rect", width="100%", height="100%", fill="#fff"), Element("style")
     style.text = STYLE
     root[:0] = [style, backdrop]
     return markup(root) + "\n"
+
+
+def tree_svg(learned: Learned) -> str:
+    return standalone(arrange(outline(learned, Folding())), learned.classes)

@@ -24,9 +24,12 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
         ("drop",): [own for own in recipe.drop if own != name],
         ("tree", "forced"): None,
     }
-    for key, automatic in binning_the_target(recipe.target).items():
-        if name != recipe.target and rule_for(recipe, recipe.target).as_dict() == automatic:
-            changes[key] = None
+    former = ("columns", recipe.target)
+    if (
+        name != recipe.target
+        and rule_for(recipe, recipe.target).as_dict() == binning_the_target(recipe.target)[former]
+    ):
+        changes[former] = None
     bins, column = recipe.columns[name].bins if name in recipe.columns else None, table.columns[name]
     needs_classes = bins is not None and bins.method in ("mdl", "best")
     too_many = len(as_text(column).labels) > limits.CLASSES.most and looks_continuous(column, table.decimal)

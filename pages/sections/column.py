@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gainly.core.errors import counted
-from gainly.core.preparing.changes import rule_change
+from gainly.core.preparing.changes import binning_the_target, rule_change
 from gainly.core.preparing.features import Feature, effective_rule
 from gainly.core.reading.cells import spell_value
 from gainly.core.reading.table import is_missing
@@ -33,7 +33,7 @@ def choose() -> Feature:
 
         def retype(kind: str) -> Changes:
             if is_target and kind == "number":  # A target is a category, unless it is binned.
-                return {("columns", feature.name): {"bins": {"method": "equal_frequency", "count": 3}}}
+                return binning_the_target(feature.name)
             return retyping(bench().recipe, feature.name, kind)
 
         kinds = worded({"number": "Number", "category": "Category"})
