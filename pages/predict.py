@@ -20,7 +20,8 @@ with frame():
         part = sections("Way to predict", list(parts))
         st.space("stretch")
         with st.container(width="content"):
-            n_rows, about = len(own.run.kept.rows), "For all of this page. The scores above stay as they are."
+            n_rows = len(own.run.kept.rows)
+            about = "For predictions and exports. The report and the scores above stay as they are."
             refit = not own.model and n_rows > len(own.run.fit.dataset.rows)
             refit = refit and remembered(
                 st.toggle, f"Refit on all {n_rows:,} rows", False, key="refit", help=about

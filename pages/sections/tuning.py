@@ -90,7 +90,8 @@ def show_sweep() -> None:
     if finished:
         swept, best = str(finished.study.points.columns[0]), int(finished.study.points["test"].argmax())
         _adoptable("sweep", finished, best, lambda point: f"{_THRESHOLDS[swept]} {point[swept]:g}")
-        caption("A bar reaches one standard deviation each way, over the folds.")
+        if finished.study.points["test_sd"].notna().any():
+            caption("A bar reaches one standard deviation each way, over the folds.")
 
 
 def show_learning_curves() -> None:
