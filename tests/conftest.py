@@ -1,6 +1,33 @@
+import pytest
+from driving import CHROMIUM, Visitor, chromium, serving
 from hypothesis import HealthCheck, settings
+from public import require
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def server():
+    require(CHROMIUM, "Chromium is not installed.")
+    with serving() as (address, _), chromium() as browser:
+        yield browser, address
+
+
+@pytest.fixture
+def visit(server):
+    """Open a path as a new visitor. Afterwards, no script has failed and no request has left the server."""
+    visitors = []
+
+    def opened(path=""):
+        visitors.append(Visitor(*server))
+        return visitors[-1].open(path)
+
+    yield opened
+    for visitor in visitors:
+        visitor.context.close()
+        assert visitor.errors == []
+        assert visitor.requests
+        assert [url for url in visitor.requests if not url.startswith((server[1], "blob:", "data:"))] == []

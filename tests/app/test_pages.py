@@ -1,7 +1,8 @@
 """Each page, with the figures that it must show."""
 
 import pytest
-from helpers import CASES, DATA, FIXTURES, TEXTBOOK, candidates, root_of
+from helpers import TEXTBOOK, candidates, root_of
+from public import CASES, DATA, FIXTURES
 from screens import PAGES, Screen
 
 from gainly.core import read_table, train

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from helpers import CASES, DATA, FIXTURES
+from public import CASES, DATA, FIXTURES
 from screens import PAGES, Screen
 
 FILES = [*sorted(CASES.glob("*/*.csv")), *sorted((FIXTURES / "format-1").iterdir()), DATA / "titanic.json"]

@@ -4,8 +4,8 @@ import gzip
 import re
 
 from driving import centre
-from helpers import DATA, shared
 from playwright.sync_api import expect
+from public import DATA, shared
 
 
 def test_adult(visit, tmp_path):

@@ -4,8 +4,8 @@ import shutil
 import subprocess
 
 from driving import Visitor, serving
-from helpers import ROOT, require
 from playwright.sync_api import expect
+from public import ROOT, require
 
 
 def test_a_wheel_in_an_empty_environment(server, tmp_path):

@@ -3,8 +3,8 @@
 import csv
 
 import pytest
-from helpers import CASES
 from playwright.sync_api import expect
+from public import CASES
 
 
 def test_select_fold_and_force(visit):

@@ -1,13 +1,10 @@
-"""Places and shorthands that the tests share."""
+"""Shorthands that the unit tests share."""
 
 import json
-import os
 from pathlib import Path
 
-import pytest
-from click.testing import CliRunner
+from public import FIXTURES
 
-from gainly.core.cli.main import main
 from gainly.core.exporting.text import tree_text
 from gainly.core.predicting import predict, read_for
 from gainly.core.reading.sheet import Source, read_sheet
@@ -15,21 +12,6 @@ from gainly.core.recipe import Read, changed, recipe_from
 from gainly.core.scoring.run import Setup, run
 from gainly.core.showing.working import working_at
 from gainly.core.workbench.samples import SAMPLES
-
-ROOT = Path(__file__).parents[2]
-DATA, FIXTURES = ROOT / "data", ROOT / "tests" / "fixtures"
-CASES, SHARED = FIXTURES / "cases", ROOT.parent / "shared"
-
-
-def require(present, reason):
-    """Skip without something that users need not have. CI must have it."""
-    if not present:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
-
-
-def shared(name):
-    require((SHARED / name).exists(), f"The reference file shared/{name} is not beside the checkout.")
-    return SHARED / name
 
 
 def source(table):
@@ -74,16 +56,6 @@ def predicted(result, table):
     learned = result.learned
     outcome = predict(learned, read_for(learned, source(table))[1])
     return [learned.classes[own] for own in outcome.routes.predicted], outcome.warnings
-
-
-def gainly(*arguments, code=0):
-    result = CliRunner().invoke(main, [str(own) for own in arguments], catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result
-
-
-def summary(*arguments):
-    return json.loads(gainly("train", *arguments, "--json").stdout)
 
 
 TEXTBOOK = json.loads((FIXTURES / "textbook.json").read_text("utf-8"))

@@ -2,7 +2,7 @@
 
 import json
 
-from helpers import ROOT
+from public import ROOT
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Widget
 

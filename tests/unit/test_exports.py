@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import python_calamine
-from helpers import CASES, DATA, gainly, require, sample_run, trained
+from helpers import sample_run, trained
+from public import CASES, DATA, gainly, require
 
 from gainly.core import Model, Recipe, train
 from gainly.core.exporting.formats import FORMATS

@@ -4,7 +4,8 @@ import gzip
 import json
 
 import pytest
-from helpers import DATA, candidates, gainly, root_of, sample_run, shared, summary, trained
+from helpers import candidates, root_of, sample_run, trained
+from public import DATA, gainly, shared, summary
 
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.reading.sheet import Source

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from helpers import CASES, candidates, gains, predicted, root_of, text_of, trained
+from helpers import candidates, gains, predicted, root_of, text_of, trained
+from public import CASES
 
 from gainly.core import GainlyError, read_table
 from gainly.core.scoring.metrics import per_class

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import slow_tree
-from helpers import FIXTURES, source, trained
+from helpers import source, trained
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from public import FIXTURES
 
 from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.exporting.formats import FORMATS

@@ -5,7 +5,8 @@ import io
 
 import pandas as pd
 import pytest
-from helpers import DATA, predicted, source, text_of, trained
+from helpers import predicted, source, text_of, trained
+from public import DATA
 
 from gainly.core import GainlyError
 from gainly.core.exporting.spreadsheet import to_workbook

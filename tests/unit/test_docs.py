@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from helpers import DATA, ROOT, gainly, summary
+from public import DATA, ROOT, gainly, summary
 
 from gainly import core
 from gainly.core import limits, recipe

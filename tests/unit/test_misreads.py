@@ -6,7 +6,8 @@ import sqlite3
 
 import pandas as pd
 import pytest
-from helpers import DATA, predicted, source, text_of, trained
+from helpers import predicted, source, text_of, trained
+from public import DATA
 
 from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.exporting.predictions import Output, predictions

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
-from helpers import DATA, gainly, sample_run, trained
+from helpers import sample_run, trained
+from public import DATA, gainly
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 

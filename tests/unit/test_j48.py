@@ -5,7 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FIXTURES, shared, trained
+from helpers import trained
+from public import FIXTURES, shared
 
 from gainly.core.kernels.route import Pessimism
 from gainly.core.learning import prune

@@ -3,7 +3,8 @@
 from collections import Counter
 
 import pytest
-from helpers import DATA, source
+from helpers import source
+from public import DATA
 
 from gainly.core.learning import grow, prune
 from gainly.core.memo import Memo

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 import pytest
-from helpers import DATA, TEXTBOOK, candidates, gains, root_of, sample_run, text_of, trained
+from helpers import TEXTBOOK, candidates, gains, root_of, sample_run, text_of, trained
+from public import DATA
 
 from gainly.core.exporting.solution import worked_solution
 from gainly.core.showing.reasons import pruning_table, split_reason

@@ -2,7 +2,7 @@
 
 import re
 
-from helpers import ROOT
+from public import ROOT
 
 ORDER = [
     "cli",

@@ -9,7 +9,8 @@ from base64 import urlsafe_b64encode
 
 import pytest
 import xlsxwriter
-from helpers import DATA, sample_run
+from helpers import sample_run
+from public import DATA
 
 from gainly.core import GainlyError, limits
 from gainly.core.memo import FORGETFUL

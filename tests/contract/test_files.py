@@ -1,0 +1,48 @@
+"""What a release saved opens, whole."""
+
+import io
+import json
+
+import pandas as pd
+import pytest
+from public import FORMAT_1, gainly
+
+from gainly.core import GainlyError, Model, Recipe
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def test_format_1_opens_whole_and_predicts_the_same(tmp_path):
+    expected = pd.read_csv(FORMAT_1 / "predictions.csv")
+    gainly(
+        "train", FORMAT_1 / "table.csv", "--recipe", FORMAT_1 / "recipe.json", "--save", tmp_path / "new.json"
+    )
+    for model in (FORMAT_1 / "model.json", tmp_path / "new.json"):
+        written = gainly("predict", model, FORMAT_1 / "table.csv", "--probabilities").stdout
+        pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(written)), expected)
+    for kind, name in ((Model, "model.json"), (Recipe, "recipe.json")):
+        kind.load(FORMAT_1 / name).save(tmp_path / name)
+        assert json.loads((tmp_path / name).read_text()) == json.loads((FORMAT_1 / name).read_text())
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda model: model["nodes"][1].update(children=[0, 2]), "cycle"),
+        (lambda model: model.update(format=2), "newer Gainly"),
+        (lambda model: model["nodes"].pop(), "does not exist"),
+        (lambda model: model["nodes"][-1].update(prediction="Adelie"), "contradicts"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, damage, message):
+    model = json.loads((FORMAT_1 / "model.json").read_text())
+    damage(model)
+    (tmp_path / "m.json").write_text(json.dumps(model))
+    with pytest.raises(GainlyError, match=f"m.json: .*{message}"):
+        Model.load(tmp_path / "m.json")
+
+
+def test_the_same_table_and_recipe_still_give_the_same_file(tmp_path):
+    gainly("train", FORMAT_1 / "table.csv", "--recipe", FORMAT_1 / "recipe.json", "--save", tmp_path / "m")
+    new, old = (json.loads(path.read_text()) for path in (tmp_path / "m", FORMAT_1 / "model.json"))
+    assert new == old

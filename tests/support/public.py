@@ -1,0 +1,38 @@
+"""Places and shorthands that go through Gainly's public surface alone."""
+
+import json
+import os
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+ROOT = Path(__file__).parents[2]
+DATA, FIXTURES = ROOT / "data", ROOT / "tests" / "fixtures"
+CASES, SHARED = FIXTURES / "cases", ROOT.parent / "shared"
+FORMAT_1 = FIXTURES / "format-1"
+RELEASED_LINKS = json.loads((FORMAT_1 / "links.json").read_text("utf-8"))
+
+
+def require(present, reason):
+    """Skip without something that users need not have. CI must have it."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def shared(name):
+    require((SHARED / name).exists(), f"The reference file shared/{name} is not beside the checkout.")
+    return SHARED / name
+
+
+def gainly(*arguments, code=0):
+    """Run the installed `gainly` command."""
+    command = entry_points(group="console_scripts")["gainly"].load()
+    result = CliRunner().invoke(command, [str(word) for word in arguments], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def summary(*arguments):
+    return json.loads(gainly("train", *arguments, "--json").stdout)
