@@ -5,22 +5,26 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from gainly.core.support.messages import msg
+
 PAGES = {
-    "data": "table",
-    "prepare": "tune",
-    "tree": "account_tree",
-    "evaluate": "fact_check",
-    "compare": "compare_arrows",
-    "predict": "send",
+    "explore": (msg("Explore"), "explore"),
+    "data": (msg("Data"), "table"),
+    "prepare": (msg("Prepare"), "tune"),
+    "tree": (msg("Tree"), "account_tree"),
+    "evaluate": (msg("Evaluate"), "fact_check"),
+    "compare": (msg("Compare"), "compare_arrows"),
+    "predict": (msg("Predict"), "send"),
 }
+SIDEBAR_PIXELS = 240
 
 
 def main() -> None:
-    st.set_page_config("Gainly", str(Path(__file__).parent / "pages/parts/icon.svg"), layout="wide")
     folder = Path(__file__).parent / "pages"
+    st.set_page_config("Gainly", str(folder / "parts/icon.svg"), "wide", SIDEBAR_PIXELS)
     pages = [
-        st.Page(folder / f"{name}.py", title=name.capitalize(), icon=f":material/{icon}:")
-        for name, icon in PAGES.items()
+        st.Page(folder / f"{name}.py", title=str(title), icon=f":material/{icon}:")
+        for name, (title, icon) in PAGES.items()
     ]
     st.navigation(pages, position="top").run()
 

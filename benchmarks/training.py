@@ -30,11 +30,11 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from gainly.core import Recipe, read_table, train
+from gainly.core.evaluation import studies
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.evaluation.trials import Workers
 from gainly.core.reading.sheet import Source
-from gainly.core.recipe import changed
-from gainly.core.scoring import studies
-from gainly.core.scoring.run import Setup, run
-from gainly.core.scoring.trials import Workers
+from gainly.core.recipe.schema import changed
 
 DATA = ROOT / "data"
 ADULT = Recipe(target="income", read=Recipe.load(DATA / "adult.json").read)
@@ -75,7 +75,7 @@ def compare(title, training, test, recipe):
         row(title, tool, f"{time:.3f}", f"{time / own:.1f}", peak, f"{nodes:,}", f"{accuracy:.2%}")
 
     right, peer_right = model.predict(test) == actual, labels[peer.predict(test_features)] == actual
-    line("Gainly", own, f"{own_peak:.0f}", model._learned.tree.n_nodes, right.mean())
+    line("Gainly", own, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
     line("scikit-learn", other, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
     if weka.PRESENT and recipe.tree.algorithm == "c45":
         time, nodes, accuracy = weka.j48(training, test, recipe.target)
@@ -114,7 +114,7 @@ def scaling(_):
             f"{len(table):,}",
             f"{times[0]:.2f}",
             f"{peak:.0f}",
-            f"{model._learned.tree.n_nodes:,}",
+            f"{model._fitted.tree.n_nodes:,}",
             f"{times[1]:.2f}",
         )
         return np.array([times[0], peak])
@@ -165,7 +165,7 @@ def suggestion(_):
         "The suggestion": adopted(study.chosen),
         "The best point with up to 200 nodes": max(small, key=lambda own: own.test.accuracy),
     }.items():
-        row(name, result.learned.tree.n_nodes, f"{result.test.accuracy:.2%}")
+        row(name, result.model.tree.n_nodes, f"{result.test.accuracy:.2%}")
 
 
 if __name__ == "__main__":

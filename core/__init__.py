@@ -1,8 +1,13 @@
 """Gainly's public interface. Everything below `gainly.core` that is not named here is internal."""
 
-from gainly.core.errors import GainlyError
-from gainly.core.estimator import TreeClassifier
-from gainly.core.model import Model, read_table, train
-from gainly.core.recipe import Recipe
+from gainly.core.api.estimator import TreeClassifier
+from gainly.core.api.model import Model, read_table, train
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.errors import GainlyError
 
 __all__ = ["GainlyError", "Model", "Recipe", "TreeClassifier", "read_table", "train"]
+
+
+# Pickles record a class's module. This one is public, and so never moves.
+for _class in (GainlyError, Model, Recipe, TreeClassifier):
+    _class.__module__ = __name__

@@ -1,14 +1,17 @@
 """Which settings are better, and is the difference more than noise?"""
 
+from gainly.core.support.messages import msg
 from gainly.pages.parts.frame import frame
 from gainly.pages.parts.widgets import sections
-from gainly.pages.sections import pins, tuning
+from gainly.pages.sections.compare import pins, tuning
 
-with frame():
-    parts = {
-        "Pinned runs": pins.show,
-        "Sweep a threshold": tuning.show_sweep,
-        "Learning curves": tuning.show_learning_curves,
-        "Suggest settings": tuning.show_suggestion,
-    }
-    parts[sections("Way to compare", list(parts))]()
+PARTS = {
+    "pins": (msg("Pinned runs"), pins.show),
+    "sweep": (msg("Sweep a threshold"), tuning.show_sweep),
+    "learning": (msg("Learning curves"), tuning.show_learning_curves),
+    "suggestion": (msg("Suggest settings"), tuning.show_suggestion),
+}
+
+with frame("compare"):
+    part = sections("way to compare", msg("Way to compare"), {key: name for key, (name, _) in PARTS.items()})
+    PARTS[part][1]()

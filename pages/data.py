@@ -1,22 +1,36 @@
-"""Was my file read properly? What is the target, and which columns and rows count?"""
+"""Was my file read properly? Which columns and rows count?"""
 
 import streamlit as st
 
-from gainly.pages.parts.frame import frame
-from gainly.pages.parts.tree_view import tree_beside
+from gainly.core.support.messages import msg
+from gainly.pages.parts.frame import frame, panels
+from gainly.pages.parts.notes import show_notes
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import reporting
+from gainly.pages.parts.tree_view import tree_view, usual_look
 from gainly.pages.parts.widgets import sections
-from gainly.pages.sections import contents, reading, scope, sources
+from gainly.pages.sections.data import contents, reading, scope, sources
 
-with frame():
-    sources.show()
-    with st.container():
-        reading.show_refused()
-        scope.show_advice()
-    left, right = st.columns([4, 3], gap="medium")
-    with right:
-        tree_beside()
-    with left:
+PARTS = {
+    "rows": msg("Rows"),
+    "columns": msg("Columns"),
+    "reading": msg("How it is read"),
+    "files": msg("Test table and recipe"),
+}
+
+with frame("data") as viewed:
+    place = panels("editor")
+    with place.tree:
+        tree_view(viewed.model, usual_look("beside", viewed))
+    with place.side, reporting():
+        with st.container():
+            sources.describe()
+            show_notes("data", workspace().run)
         scope.show()
-        reading.show_detected()
-        parts = {"Rows": contents.show_rows, "Columns": contents.show_columns, "How it is read": reading.show}
-        parts[sections("Part of the table", list(parts))]()
+        shows = {
+            "rows": contents.show_rows,
+            "columns": contents.show_columns,
+            "reading": reading.show,
+            "files": sources.show,
+        }
+        shows[sections("part of the table", msg("Part of the table"), PARTS)]()

@@ -1,77 +1,41 @@
 """How good is the tree, and where does it go wrong?"""
 
-import math
-
 import streamlit as st
 
-from gainly.core.scoring import metrics
-from gainly.core.showing import charts
-from gainly.core.showing.palette import reading_order
+from gainly.core.evaluation import metrics
+from gainly.core.explain.scores import accuracy_in_full, importance_note
+from gainly.core.render import charts
+from gainly.core.support.messages import msg, sentences
+from gainly.pages.parts.downloads import table_downloads
 from gainly.pages.parts.frame import frame
-from gainly.pages.parts.session import bench
 from gainly.pages.parts.studies import report_download
-from gainly.pages.parts.tables import chart, table, table_downloads
-from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import remembered, sections
-from gainly.pages.sections import matrix
+from gainly.pages.parts.tables import chart
+from gainly.pages.parts.text import caption, say
+from gainly.pages.parts.widgets import sections
+from gainly.pages.sections.evaluate import curves, matrix
 
-CURVES_AT_FIRST, COLUMNS_CHARTED = 10, 25
+PARTS = {"matrix": msg("Confusion matrix"), "curves": msg("Curves"), "importance": msg("Column importance")}
+ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 
-with frame():
-    run = bench().run
-    offered = {
-        name: own
-        for name, own in {"Test": run.test, "Validation": run.validation, "Training": run.train}.items()
-        if own
-    }
+with frame("evaluate") as viewed:
+    scored = viewed.scored
     with st.container(horizontal=True, vertical_alignment="center"):
-        part = sections("Part of the evaluation", ["Confusion matrix", "Curves", "Column importance"])
+        part = sections("evaluation", msg("Part of the evaluation"), PARTS)
         st.space("stretch")
-        scored = offered[sections("Rows to score", list(offered))]
-        report_download()
+        if len(viewed.scores) > 1 and part != "importance":
+            offered = {key: ROWS[key] for key in viewed.scores}
+            scored = viewed.scores[sections("rows to score", msg("Rows to score"), offered)]
+        if viewed.run:
+            report_download()
 
-    counts = metrics.confusion(scored)
-    (low, high), kappa = metrics.accuracy_interval(scored), metrics.kappa(counts)
-    st.text(
-        f"On {scored.source}: {scored.correct:,} of {scored.total:,} right, or {scored.accuracy:.1%} "
-        f"(95% interval {low:.1%} to {high:.1%}). The majority baseline is {scored.baseline:.1%}"
-        + ("." if math.isnan(kappa) else f", and kappa {kappa:.3f}.")
-        + (" The tree has seen these rows, so it will do worse on new ones." if scored is run.train else "")
-    )
-
-    if part == "Confusion matrix":
-        left, right = st.columns(2) if len(scored.labels) <= 10 else (st.container(), st.container())
-        with left:
-            matrix.show(scored, counts)
-        with right:
-            by_class = metrics.per_class(scored).iloc[reading_order(scored.labels)]
-            table(by_class, shares=["precision", "recall", "F1"])
-            caption(
-                "Precision: of the rows predicted as a class, the share that are. Recall: of its rows, "
-                "the share found."
-            )
-            table_downloads("classes", by_class)
-        matrix.show_cell(scored)
-    elif part == "Curves":
-        classes = list(scored.classes)
-        usual = classes[1:] if len(classes) == 2 else classes[:CURVES_AT_FIRST]
-        chosen = remembered(st.multiselect, "Classes, each against the rest", usual, options=classes)
-        curves = metrics.curves_by_class(scored, map(classes.index, chosen))
-        left, right = st.columns(2)
-        with left:
-            st.subheader("ROC")
-            chart(charts.roc(curves, classes), "roc")
-        with right:
-            st.subheader("Precision and recall")
-            chart(charts.precision_recall(curves, classes), "precision")
-        if len(curves) < len(chosen):
-            caption("A class has no curve if none of these rows has it, or all do.")
-    else:
-        weights = metrics.importance(run.learned)
-        caption(f"Each column's share of the entropy that the tree's splits remove from {run.train.source}.")
-        top = weights.head(COLUMNS_CHARTED)
-        chart(
-            charts.bars(top["column"].tolist(), {"importance": top["importance"].tolist()}, ".1%"),
-            "importance",
-        )
+    if part == "importance":
+        weights = metrics.importance(viewed.model)
+        say(importance_note(viewed.model))
+        chart(charts.importance(weights), "importance")
         table_downloads("importance", weights)
+    elif scored is None:
+        caption(msg("Give the model a table with labels, and its scores appear here."))
+    else:
+        seen = msg("It has seen these rows, so new ones will be harder.")
+        say(sentences(accuracy_in_full(scored), seen if scored is viewed.scores.get("training") else None))
+        (matrix if part == "matrix" else curves).show(scored, viewed.model)

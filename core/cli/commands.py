@@ -5,31 +5,30 @@ from typing import Any
 
 import click
 
-from gainly.core import files
-from gainly.core.cli.shared import emit, output_options, run_of, training_options, warn, write_table
-from gainly.core.errors import counted
-from gainly.core.exporting.formats import FORMATS
-from gainly.core.exporting.predictions import Output, predictions
-from gainly.core.exporting.text import tree_text
-from gainly.core.model import load_learned
-from gainly.core.model_file import model_json
-from gainly.core.predicting import read_for
+from gainly.core.cli.options import emit, output_options, run_of, training_options, warn, write_table
+from gainly.core.evaluation.run import Run, refitted
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.export.formats import FORMATS
+from gainly.core.export.predictions import Output, predictions
+from gainly.core.export.text import one_line, tree_text
+from gainly.core.models.model_file import load_model, model_json
+from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
-from gainly.core.scoring.run import Run, refitted
-from gainly.core.scoring.scored import Scored
+from gainly.core.support import files
+from gainly.core.support.messages import joined, leaves_phrase, msg, plural
 
 
-def _counts(scored: Scored | None) -> dict[str, int] | None:
+def _counts(scored: Predictions | None) -> dict[str, int] | None:
     return {"correct": scored.correct, "total": scored.total} if scored else None
 
 
 def _as_json(result: Run) -> str:
-    tree = result.learned.tree
+    tree = result.model.tree
     summary = {
         "nodes": tree.n_nodes,
         "splits": tree.n_splits,
         "leaves": tree.n_leaves,
-        "warnings": result.messages,
+        "warnings": list(map(str, result.messages)),
         "train": _counts(result.train),
         "test": _counts(result.test),
     }
@@ -37,22 +36,33 @@ def _as_json(result: Run) -> str:
 
 
 def _as_text(result: Run) -> str:
-    tree = result.learned.tree
-    sizes = (
-        counted(tree.n_nodes, "node"),
-        counted(tree.n_splits, "split"),
-        counted(tree.n_leaves, "leaf", "leaves"),
+    tree = result.model.tree
+    sizes = [
+        plural("{count} node", "{count} nodes", tree.n_nodes),
+        plural("{count} split", "{count} splits", tree.n_splits),
+        leaves_phrase(tree.n_leaves),
+    ]
+    lines = [msg("Target: {column}", column=result.recipe.target), joined(sizes, msg(", "))]
+    parts = (
+        (msg("Training"), result.train),
+        (msg("Validation"), result.validation),
+        (msg("Test"), result.test),
     )
-    lines = [tree_text(result.learned), f"Target: {result.recipe.target}", ", ".join(sizes)]
-    for name, scored in (
-        ("Training", result.train),
-        ("Validation", result.validation),
-        ("Test", result.test),
-    ):
-        if scored:
-            right = f"{scored.correct:,} of {scored.total:,} right ({scored.accuracy:.1%})"
-            lines.append(f"{name}: {right}, majority baseline {scored.baseline:.1%}, on {scored.source}")
-    return "\n".join(lines) + "\n"
+    lines += [
+        msg(
+            "{part}: {correct} of {total} right ({accuracy:.1%}), majority baseline {baseline:.1%}, "
+            "on {rows}",
+            part=part,
+            correct=scored.correct,
+            total=scored.total,
+            accuracy=scored.accuracy,
+            baseline=scored.baseline,
+            rows=scored.source,
+        )
+        for part, scored in parts
+        if scored
+    ]
+    return tree_text(result.model) + "".join(f"\n{one_line(str(line))}" for line in lines) + "\n"
 
 
 @click.command()
@@ -63,10 +73,10 @@ def _as_text(result: Run) -> str:
 def train(save: str | None, refit: bool, as_json: bool, **training: Any) -> None:
     """Grow a tree from TABLE, and print it with its scores."""
     if refit and save is None:
-        raise click.UsageError("--refit needs --save.")
+        raise click.UsageError(str(msg("--refit needs --save.")))
     result = run_of(**training)
     if save is not None:
-        files.write_whole(save, model_json(refitted(result) if refit else result.learned))
+        files.write_whole(save, model_json(refitted(result).model if refit else result.model))
     warn([] if as_json else result.messages)
     emit(_as_json(result) if as_json else _as_text(result))
 
@@ -83,8 +93,8 @@ def train(save: str | None, refit: bool, as_json: bool, **training: Any) -> None
 @click.option("--probabilities", is_flag=True, help="Add each class's share.")
 def predict(model: str, table: str, output: str | None, verbatim: bool, **columns: Any) -> None:
     """Predict each row of TABLE with the model file MODEL."""
-    learned = load_learned(model)
-    frame, warnings = predictions(learned, *read_for(learned, Source.at(table)), Output(**columns))
+    fitted = load_model(model)
+    frame, warnings = predictions(fitted, *read_for(fitted, Source.at(table)), Output(**columns))
     warn(warnings)
     write_table(frame, output, verbatim)
 
@@ -94,4 +104,4 @@ def predict(model: str, table: str, output: str | None, verbatim: bool, **column
 @click.option("--to", type=click.Choice(list(FORMATS)), required=True)
 def export(model: str, to: str) -> None:
     """Print the model file MODEL as a picture, as rules or as a program."""
-    emit(FORMATS[to].write(load_learned(model)))
+    emit(FORMATS[to].write(load_model(model)))

@@ -1,6 +1,7 @@
 """The `gainly` command. Bad input exits with 2 and one line, never a traceback."""
 
 import os
+import runpy
 import sys
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import click
 import gainly
 from gainly.core.cli.commands import export, predict, train
 from gainly.core.cli.sweep import sweep
-from gainly.core.errors import GainlyError, explained
-from gainly.core.warmup import begin_warming
+from gainly.core.learners.warmup import begin_warming
+from gainly.core.support.errors import GainlyError, explained
 
 
 class _Refusal(click.ClickException):
@@ -22,7 +23,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (GainlyError, MemoryError) as error:
-            raise _Refusal(" ".join(explained(error).splitlines())) from error
+            raise _Refusal(" ".join(str(explained(error)).splitlines())) from error
 
 
 @click.group(cls=_Commands, commands=[train, predict, export, sweep], invoke_without_command=True)
@@ -33,10 +34,8 @@ class _Commands(click.Group):
 def main(context: click.Context, host: str, port: int | None) -> None:
     """A decision-tree workbench. Without a command, open the app."""
     if context.invoked_subcommand is None:
-        from streamlit.web import cli as streamlit
-
         begin_warming()
         os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
         options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
         sys.argv = ["streamlit", "run", str(Path(gainly.__file__).with_name("app.py")), *options]
-        streamlit.main(prog_name="streamlit")
+        runpy.run_module("streamlit", run_name="__main__")  # As a program; core/ uses none of its code.

@@ -6,20 +6,22 @@ from typing import Any
 
 import click
 
-from gainly.core.cli.shared import output_options, run_of, training_options, warn, write_table
-from gainly.core.numbers import number_list
-from gainly.core.scoring import studies
-from gainly.core.scoring.trials import Workers
+from gainly.core.cli.options import output_options, run_of, training_options, warn, write_table
+from gainly.core.evaluation import studies
+from gainly.core.evaluation.trials import Workers
+from gainly.core.recipe.parameters import SWEEPABLE
+from gainly.core.support.messages import Message, msg
+from gainly.core.support.typed_numbers import flag_numbers
 
 
-def _show_progress(share_done: float, doing: str) -> None:
+def _show_progress(share_done: float, doing: Message) -> None:
     if sys.stderr.isatty():
         click.echo(f"\r{doing}", err=True, nl=share_done >= 1)
 
 
 @click.command()
 @training_options
-@click.option("--vary", type=click.Choice(list(studies.SWEEPS)), help="Sweep this threshold.")
+@click.option("--vary", type=click.Choice(list(SWEEPABLE)), help="Sweep this threshold.")
 @click.option("--values", metavar="A,B,...", help="Its values; by default a usual range.")
 @click.option(
     "--folds", type=click.IntRange(2, 1000), default=5, show_default=True, help="Folds of the training rows."
@@ -49,12 +51,12 @@ def _show_progress(share_done: float, doing: str) -> None:
 def sweep(**given: Any) -> None:
     """Train many trees on TABLE and write their scores as CSV. Give --vary, --features or --suggest."""
     if sum(bool(given[study]) for study in ("vary", "features", "suggest")) != 1:
-        raise click.UsageError("Give one of --vary, --features and --suggest.")
+        raise click.UsageError(str(msg("Give one of --vary, --features and --suggest.")))
     result = run_of(*(given[name] for name in ("table", "recipe", "target", "algorithm", "test")))
     warn(result.messages)
     workers = Workers(given["workers"], given["scheduler"], _show_progress)
     if given["vary"]:
-        values = studies.SWEEPS[given["vary"]] if given["values"] is None else number_list(given["values"])
+        values = SWEEPABLE[given["vary"]].sweep if given["values"] is None else flag_numbers(given["values"])
         study = studies.sweep(
             result, given["vary"], values, None if given["on_test"] else given["folds"], workers
         )
@@ -64,9 +66,9 @@ def sweep(**given: Any) -> None:
             for text in given["features"]
         }
         study = studies.learning_curves(
-            result, sets, number_list(given["shares"]), given["shuffles"], workers
+            result, sets, flag_numbers(given["shares"]), given["shuffles"], workers
         )
     else:
         study = studies.suggest(result, workers)
-    click.echo(f"Test accuracy is on {study.source}.", err=True)
+    click.echo(str(msg("Test accuracy is on {rows}.", rows=study.source)), err=True)
     write_table(study.points, given["output"], given["verbatim"])

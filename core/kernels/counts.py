@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gainly.core.arrays import Ints
 from gainly.core.kernels.compile import lean_kernel
+from gainly.core.support.arrays import Ints
 
 _ZERO, _RETURN, _NEWLINE = b"0\r\n"
 

@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-from gainly.core.arrays import Flags, Floats, Ints
-
-EPSILON = 1e-6  # J48's tolerance for comparing weights and scores.
-TIE = 1e-9  # The tolerance of the other algorithms.
+from gainly.core.support.arrays import Flags, Floats, Ints
 
 
 class Codes(NamedTuple):
@@ -15,7 +12,7 @@ class Codes(NamedTuple):
     wide: Ints  # (the other columns, N) int32
     slot: Ints  # (F,) a column's place in `narrow`, or the complement (~) of its place in `wide`
     n_values: Ints  # (F,)
-    is_number: Flags  # (F,) split at a threshold, not by value
+    is_number: Flags  # (F,) its codes stand for numbers, which the search cuts at a threshold
     values: Floats  # the ascending values of each number column, end to end
     value_start: Ints  # (F + 1,)
 
@@ -49,7 +46,7 @@ class Data(NamedTuple):
     n_log_n: Floats  # (N + 1,) k log2 k
 
 
-class Level(NamedTuple):
+class Frontier(NamedTuple):
     """The rows of several nodes, end to end. A row with a missing value can be in several of them."""
 
     start: Ints  # (nodes + 1,)
@@ -62,16 +59,16 @@ class Nodes(NamedTuple):
 
     class_weights: Floats  # (nodes, C)
     column: Ints
-    threshold: Floats  # NaN unless the column is a number
+    threshold: Floats  # NaN where each value has a branch
     first_child: Ints
     branches: Ints
     stop: Ints  # 0 at a split, else why the node is a leaf
 
 
-class Criterion(NamedTuple):
+class SplitRules(NamedTuple):
     """How candidates are scored and chosen."""
 
-    by_ratio: bool
+    criterion: int  # a code from `recipe/criteria.py`
     above_average: bool
     j48: bool
     min_leaf: float

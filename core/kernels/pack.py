@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gainly.core.arrays import Ints
 from gainly.core.kernels.compile import kernel
+from gainly.core.support.arrays import Ints
 
 _BLOCK = 128  # Rows turned at a time, so that the buffer stays in the processor's cache.
 

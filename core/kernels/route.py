@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core import limits
-from gainly.core.arrays import Flags, Floats, Ints
-from gainly.core.kernels.compile import helper, kernel
-from gainly.core.kernels.layout import EPSILON, Codes, Data, Level, Nodes
+from gainly.core.kernels.compile import helper, kernel, lean_kernel
+from gainly.core.kernels.layout import Codes, Data, Frontier, Nodes
+from gainly.core.support import limits
+from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.tolerances import EPSILON
 
 PRUNING_SLACK = 0.1  # J48 takes the simpler tree unless it is estimated to make this many more errors.
 _MOST_FRAGMENTS = limits.ROW_FRAGMENTS.most
@@ -35,21 +36,21 @@ def _last_code_within(codes: Codes, column: int, threshold: float) -> int:
 
 
 @helper
-def _read_branches(own: Ints, rows: Ints, missing: int, is_number: bool, cut: int, branch_of: Ints) -> None:
+def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int, branch_of: Ints) -> None:
     for i in range(len(rows)):
-        code = own[np.uint32(rows[i])]
-        branch_of[i] = -1 if code == missing else int(code > cut) if is_number else code
+        code = cells[np.uint32(rows[i])]
+        branch_of[i] = -1 if code == missing else int(code > cut) if is_cut else code
 
 
 @helper
 def _branches(codes: Codes, column: int, threshold: float, rows: Ints, branch_of: Ints) -> None:
     """Fill in the branch that each row takes, or -1 if it has no value."""
-    slot, missing, is_number = codes.slot[column], codes.n_values[column], codes.is_number[column]
+    slot, missing, is_cut = codes.slot[column], codes.n_values[column], not math.isnan(threshold)
     cut = _last_code_within(codes, column, threshold)
     if slot >= 0:
-        _read_branches(codes.narrow[slot], rows, missing, is_number, cut, branch_of)
+        _read_branches(codes.narrow[slot], rows, missing, is_cut, cut, branch_of)
     else:
-        _read_branches(codes.wide[~slot], rows, missing, is_number, cut, branch_of)
+        _read_branches(codes.wide[~slot], rows, missing, is_cut, cut, branch_of)
 
 
 @helper
@@ -60,6 +61,12 @@ def _majority(class_weights: Floats, tolerance: float) -> int:
         if class_weights[k] - best > tolerance:
             winner, best = k, class_weights[k]
     return winner
+
+
+@lean_kernel
+def majorities(class_weights: Floats, tolerance: float, winners: Ints) -> None:
+    for node in range(len(winners)):
+        winners[node] = _majority(class_weights[node], tolerance)
 
 
 @helper
@@ -76,9 +83,9 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
         class_weights[k] = 0.0
     last, total = 0, 0.0  # Rows come class by class, so the sum can stay in a register.
     for i in range(len(rows)):
-        own_class = classes[np.uint32(rows[i])]
-        if own_class != last:
-            class_weights[last], total, last = total, class_weights[own_class], own_class
+        row_class = classes[np.uint32(rows[i])]
+        if row_class != last:
+            class_weights[last], total, last = total, class_weights[row_class], row_class
         total += weights[i]
     class_weights[last] = total
 
@@ -86,12 +93,12 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
 @kernel
 def partition(
     codes: Codes, column: int, threshold: float, rows: Ints, weights: Floats, ahead: Floats
-) -> Level:
+) -> Frontier:
     """Share rows among a split's branches. A row without a value takes each with that branch's share.
 
     `ahead` is empty, or holds the weight of further rows that each branch has already.
     """
-    branches = 2 if codes.is_number[column] else codes.n_values[column]
+    branches = codes.n_values[column] if math.isnan(threshold) else 2
     branch_of = np.empty(len(rows), np.int32)
     _branches(codes, column, threshold, rows, branch_of)
     place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
@@ -122,11 +129,13 @@ def partition(
             if shares[branch] > EPSILON:
                 child_rows[place[branch]], child_weights[place[branch]] = rows[i], weights[i] * shares[branch]
                 place[branch] += 1
-    return Level(start, child_rows, child_weights)
+    return Frontier(start, child_rows, child_weights)
 
 
 @kernel
-def split_level(data: Data, level: Level, column: Ints, threshold: Floats, class_weights: Floats) -> Level:
+def split_frontier(
+    data: Data, level: Frontier, column: Ints, threshold: Floats, class_weights: Floats
+) -> Frontier:
     """Partition each node whose column is not -1, and fill in the children's `class_weights`."""
     parts, size = [], 0
     for node in range(len(column)):
@@ -142,18 +151,18 @@ def split_level(data: Data, level: Level, column: Ints, threshold: Floats, class
     start[0] = child = 0
     for part in parts:
         offset = start[child]
-        own_rows, own_weights = rows[offset:], weights[offset:]
+        part_rows, part_weights = rows[offset:], weights[offset:]
         for i in range(len(part.rows)):
-            own_rows[i], own_weights[i] = part.rows[i], part.weights[i]
+            part_rows[i], part_weights[i] = part.rows[i], part.weights[i]
         for branch in range(len(part.start) - 1):
             first, end = start[child], offset + part.start[branch + 1]
             _weigh(data.classes, rows[first:end], weights[first:end], class_weights[child])
             child += 1
             start[child] = end
-    return Level(start, rows, weights)
+    return Frontier(start, rows, weights)
 
 
-class Pessimism(NamedTuple):
+class ErrorPruning(NamedTuple):
     confidence: float
     z: float  # the normal quantile of 1 - confidence
     raising: bool
@@ -180,7 +189,7 @@ def _upper_errors(weight: float, errors: float, z: float) -> float:
 
 
 @helper
-def _estimated_errors(class_weights: Floats, rule: Pessimism) -> float:
+def _estimated_errors(class_weights: Floats, rule: ErrorPruning) -> float:
     weight = _total(class_weights)
     if weight < EPSILON:
         return 0.0
@@ -209,7 +218,7 @@ def _count_complete(classes: Ints, rows: Ints, complete: Flags, counts: Floats) 
 
 @kernel
 def prune_by_errors(
-    data: Data, nodes: Nodes, pinned: Flags, root: Level, rule: Pessimism, found: Estimates
+    data: Data, nodes: Nodes, protected: Flags, root: Frontier, rule: ErrorPruning, found: Estimates
 ) -> None:
     """Prune `nodes` in place, children first, raising a subtree where that is estimated to be best.
 
@@ -261,7 +270,7 @@ def prune_by_errors(
                     heaviest, largest = weight, child
             stack.append((decide, node, rows, weights))
             trial_errors = math.inf
-            if rule.raising and not pinned[node] and not nodes.stop[largest]:
+            if rule.raising and not protected[node] and not nodes.stop[largest]:
                 sent, sent_weights = np.empty(len(rows), np.int32), np.empty(len(rows), np.float64)
                 _branches(codes, column, nodes.threshold[node], rows, sent)
                 trial_errors, n = 0.0, 0
@@ -273,7 +282,7 @@ def prune_by_errors(
         else:
             as_leaf = found.as_leaf[node] = _estimated_errors(nodes.class_weights[node], rule)
             as_split = estimate[node] = found.as_split[node] = _total(estimate[first : first + branches])
-            if as_leaf - (min(as_split, trial_errors) + PRUNING_SLACK) < EPSILON and not pinned[node]:
+            if as_leaf - (min(as_split, trial_errors) + PRUNING_SLACK) < EPSILON and not protected[node]:
                 nodes.stop[node], estimate[node] = rule.stop, as_leaf
             elif trial_errors - (as_split + PRUNING_SLACK) < EPSILON:
                 if found.raised_over[node] < 0:
@@ -316,18 +325,18 @@ def route_rows(
         while n_pending:
             n_pending -= 1
             node, part = pending[n_pending], pending_part[n_pending]
-            speaker = node  # The last node on the way that holds training rows.
+            last_filled = node  # The last node on the way that holds training rows.
             while True:
                 if tallying:
                     routes.arrivals[node, groups[i]] += part
                 if weight_of[node] >= EPSILON:
-                    speaker = node
-                if nodes.stop[node] or speaker != node:
+                    last_filled = node
+                if nodes.stop[node] or last_filled != node:
                     break
                 column, first = nodes.column[node], nodes.first_child[node]
                 code = _code(codes, column, rows[i])
                 if code < codes.n_values[column]:
-                    node = first + (int(code > cut[node]) if codes.is_number[column] else code)
+                    node = first + (code if math.isnan(nodes.threshold[node]) else int(code > cut[node]))
                     continue
                 if code > codes.n_values[column]:
                     routes.unseen_at[i] = node
@@ -340,7 +349,7 @@ def route_rows(
                 part = 0.0
                 break
             for k in range(n_classes):
-                shares[k] += part * nodes.class_weights[speaker, k] / weight_of[speaker]
+                shares[k] += part * nodes.class_weights[last_filled, k] / weight_of[last_filled]
             if part > largest_part:
                 routes.end[i], largest_part = node, part
         routes.predicted[i] = _majority(shares, tolerance)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.arrays import Flags, Floats, Ints
 from gainly.core.kernels.compile import helper, lean_kernel
-from gainly.core.kernels.layout import Criterion, Data, Level
+from gainly.core.kernels.layout import Data, Frontier, SplitRules
+from gainly.core.recipe.criteria import GAIN_RATIO_CODE
+from gainly.core.support.arrays import Flags, Floats, Ints
 
 # J48's constants.
 NEIGHBOUR_GAP = 1e-5  # No cut lies between values closer than this.
@@ -36,6 +37,7 @@ class Scores(NamedTuple):
     penalty: Floats
     split_information: Floats
     ratio: Floats
+    score: Floats  # what the criterion ranks by
     known: Floats  # the weight of the rows that have a value
     below: Ints  # for a number, the codes on either side of the best cut; -1 if there is none
     above: Ints
@@ -54,16 +56,16 @@ class Scratch(NamedTuple):
 
     values: Values
     local: Ints  # (C,) that position, or -1
-    own_class: Ints  # (N,) uint32, that position for each of the node's rows
-    by_class: Floats  # (4, C) the node's weights, the known rows', and two rows for scanning cuts
+    row_class: Ints  # (N,) uint32, that position for each of the node's rows
+    by_class: Floats  # (5, C) the node's weights, the known rows', and three rows for scanning cuts
     seen: Ints  # (bins,) all zero between nodes
-    flag_weights: Floats  # (C + 2, flags) the class weights of the rows that have each flag set
+    flag_weights: Floats  # (C + 3, flags) the class weights of the rows that have each flag set
     tally: Ints  # (flags / 8,) uint64, each holding eight counters of one byte...
     counters: Ints  # ...and the same memory as uint8
     keys: Ints  # (3, at least N and 256) for sorting
 
 
-class Winners(NamedTuple):
+class BestSplits(NamedTuple):
     """One entry per node of a level."""
 
     column: Ints  # -1 if none wins
@@ -79,7 +81,7 @@ class _Node(NamedTuple):
     n_present: int
     weight: float
     known: float
-    information: float  # of the known rows: their weight times their entropy
+    impurity: float  # of the known rows, times their weight
     tolerance: float
 
 
@@ -91,9 +93,36 @@ def _x_log_x(x: float, n_log_n: Floats, tolerance: float) -> float:
     return x * math.log2(x) if x >= tolerance else 0.0
 
 
+# These three define the criteria. An impurity is made of the total weight and a sum with a term per class.
+@helper
+def _term(class_weight: float, rule: SplitRules, logs: Floats) -> float:
+    return _x_log_x(class_weight, logs, rule.tolerance)
+
+
+@helper
+def _impurity(weight: float, terms: float, rule: SplitRules, logs: Floats) -> float:
+    """The impurity of some rows, times their weight."""
+    return _x_log_x(weight, logs, rule.tolerance) - terms
+
+
+@helper
+def _score(gain: float, ratio: float, rule: SplitRules) -> float:
+    return ratio if rule.criterion == GAIN_RATIO_CODE else gain
+
+
+@lean_kernel
+def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, found: Floats) -> None:
+    """For pruning and the working, by the very arithmetic that chooses splits."""
+    for node in range(len(found)):
+        weight, terms = 0.0, 0.0
+        for class_weight in class_weights[node]:
+            weight, terms = weight + class_weight, terms + _term(class_weight, rule, logs)
+        found[node] = max(_impurity(weight, terms, rule, logs), 0.0)
+
+
 @helper
 def _gain(saved: float, node: _Node) -> float:
-    """Bits per row of the node, from the bits saved on the rows that have a value."""
+    """Per row of the node, from the impurity removed from the rows that have a value."""
     return saved / node.weight if saved * node.known > node.tolerance * node.weight else 0.0
 
 
@@ -104,12 +133,12 @@ def _values_by_count(
     """List the values among the bins from `first` to `end`, recovering the commonest by subtraction."""
     code, at, table = found
     n, place = 0, 0
-    for own_bin in range(first, end):
-        if own_bin == commonest:
+    for bin_index in range(first, end):
+        if bin_index == commonest:
             place = n
-        if seen[np.uint64(own_bin)] or own_bin == commonest:
-            seen[np.uint64(own_bin)] = 0
-            code[n], at[n] = own_bin - first, own_bin * len(totals)
+        if seen[np.uint64(bin_index)] or bin_index == commonest:
+            seen[np.uint64(bin_index)] = 0
+            code[n], at[n] = bin_index - first, bin_index * len(totals)
             n += 1
     if n == 1:
         return 1
@@ -157,7 +186,7 @@ def _sorted_keys(codes: Ints, rows: Ints, largest_code: int, keys: Ints) -> int:
 
 @helper
 def _values_by_order(
-    keys: Ints, own_class: Ints, weights: Floats, n_bins: int, n_present: int, found: Values
+    keys: Ints, row_class: Ints, weights: Floats, n_bins: int, n_present: int, found: Values
 ) -> int:
     """List the values among sorted keys. Their class weights go after those of the bins."""
     code, at, table = found
@@ -166,25 +195,25 @@ def _values_by_order(
         n += key >> 32 != last
         last, i, start = key >> 32, np.uint32(key), (n_bins + n - 1) * n_present
         code[np.uint64(n - 1)], at[np.uint64(n - 1)] = last, start
-        table[np.uint64(start + own_class[i])] += weights[i]
+        table[np.uint64(start + row_class[i])] += weights[i]
     return n
 
 
 @helper
 def _score_category(
-    found: Values, n: int, node: _Node, least: float, logs: Floats
+    found: Values, n: int, node: _Node, rule: SplitRules, logs: Floats
 ) -> tuple[float, float, int]:
     """Return the gain, the sum of w log w over the branches, and how many of them are large enough."""
-    branch_terms, class_terms, large_enough = 0.0, 0.0, 0
+    after, branch_terms, large_enough = 0.0, 0.0, 0
     for i in range(n):
-        branch = 0.0
+        branch, terms = 0.0, 0.0
         for k in range(node.n_present):
             weight = found.table[np.uint64(found.at[i] + k)]
-            branch += weight
-            class_terms += _x_log_x(weight, logs, node.tolerance)
+            branch, terms = branch + weight, terms + _term(weight, rule, logs)
+        after += _impurity(branch, terms, rule, logs)
         branch_terms += _x_log_x(branch, logs, node.tolerance)
-        large_enough += least - branch < node.tolerance
-    return _gain(node.information - (branch_terms - class_terms), node), branch_terms, large_enough
+        large_enough += rule.min_leaf - branch < node.tolerance
+    return _gain(node.impurity - after, node), branch_terms, large_enough
 
 
 @helper
@@ -192,41 +221,50 @@ def _score_number(
     found: Values,
     n: int,
     node: _Node,
-    least: float,
+    rule: SplitRules,
     logs: Floats,
     numbers: Floats,
-    gap: float,
     by_class: Floats,
     trace: Floats,
 ) -> tuple[float, float, int, int]:
     """The same at the best cut, but with the number of admissible cuts and the place of the best one."""
-    known, lefts, terms, tolerance = by_class[1], by_class[2], by_class[3], node.tolerance
+    known, lefts, left_terms, right_terms = by_class[1], by_class[2], by_class[3], by_class[4]
+    tolerance, gap = node.tolerance, NEIGHBOUR_GAP * rule.j48
+    least, side = rule.min_leaf, SIDE_SHARE * node.known / by_class.shape[1]
+    if rule.j48 and side - least >= tolerance:
+        least = SIDE_CAP if side - SIDE_CAP > tolerance else side
     for k in range(node.n_present):
-        lefts[k], terms[k] = 0.0, _x_log_x(known[k], logs, tolerance)
-    cuts, left, best, best_terms, place = 0, 0.0, 0.0, _x_log_x(node.known, logs, tolerance), -1
+        lefts[k], left_terms[k], right_terms[k] = 0.0, 0.0, _term(known[k], rule, logs)
+    cuts, left, best, best_left, place = 0, 0.0, 0.0, 0.0, -1
     for i in range(n - 1):
-        class_terms = 0.0
+        on_left, on_right = 0.0, 0.0
         for k in range(node.n_present):
             weight = found.table[np.uint64(found.at[i] + k)]
             if weight > 0:
                 left += weight
                 lefts[k] += weight
-                terms[k] = _x_log_x(lefts[k], logs, tolerance) + _x_log_x(
-                    known[k] - lefts[k], logs, tolerance
+                left_terms[k], right_terms[k] = (
+                    _term(lefts[k], rule, logs),
+                    _term(known[k] - lefts[k], rule, logs),
                 )
-            class_terms += terms[k]
+            on_left, on_right = on_left + left_terms[k], on_right + right_terms[k]
         below, above = found.code[i], found.code[i + 1]
-        if not numbers[np.uint64(below)] + gap < numbers[np.uint64(above)]:
-            continue
         admissible = least - min(left, node.known - left) < tolerance
-        branch_terms = _x_log_x(left, logs, tolerance) + _x_log_x(node.known - left, logs, tolerance)
-        gain = _gain(node.information - (branch_terms - class_terms), node)
+        if not (admissible or len(trace)) or not numbers[np.uint64(below)] + gap < numbers[np.uint64(above)]:
+            continue
+        after = _impurity(left, on_left, rule, logs) + _impurity(node.known - left, on_right, rule, logs)
+        gain = _gain(node.impurity - after, node)
         if len(trace):
             trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, admissible
         cuts += admissible
         if admissible and (gain - best > tolerance or cuts == 1):
-            best, best_terms, place = gain if gain > tolerance else 0.0, branch_terms, i
-    return best, best_terms, cuts, place
+            best, best_left, place = gain if gain > tolerance else 0.0, left, i
+    return (
+        best,
+        _x_log_x(best_left, logs, tolerance) + _x_log_x(node.known - best_left, logs, tolerance),
+        cuts,
+        place,
+    )
 
 
 @helper
@@ -234,7 +272,7 @@ def _count_bins(
     row_start: Ints,
     of_rows: Ints,
     rows: Ints,
-    own_class: Ints,
+    row_class: Ints,
     weights: Floats,
     n_present: int,
     table: Floats,
@@ -242,18 +280,18 @@ def _count_bins(
 ) -> None:
     stride = np.uint64(n_present)  # Unsigned indices spare numba's check for negative ones.
     for i in range(len(rows)):
-        row, weight, k = np.uint32(rows[i]), weights[i], np.uint64(own_class[i])
+        row, weight, k = np.uint32(rows[i]), weights[i], np.uint64(row_class[i])
         for at in range(np.uint64(row_start[row]), np.uint64(row_start[row + np.uint32(1)])):
-            own_bin = of_rows[at]
-            table[own_bin * stride + k] += weight
-            seen[own_bin] = 1
+            bin_index = of_rows[at]
+            table[bin_index * stride + k] += weight
+            seen[bin_index] = 1
 
 
 @helper
 def _count_flags(
     flags: Ints,
     rows: Ints,
-    own_class: Ints,
+    row_class: Ints,
     weights: Floats,
     tally: Ints,
     counters: Ints,
@@ -262,8 +300,8 @@ def _count_flags(
     first = 0
     while first < len(rows):
         # Rows of one class and weight are tallied together, as many as a counter can hold.
-        k, weight, end = own_class[first], weights[first], first + 1
-        while end < min(len(rows), first + 255) and weights[end] == weight and own_class[end] == k:
+        k, weight, end = row_class[first], weights[first], first + 1
+        while end < min(len(rows), first + 255) and weights[end] == weight and row_class[end] == k:
             end += 1
         for word in range(flags.shape[1]):
             for bit in range(0, 8, 4):
@@ -281,30 +319,47 @@ def _count_flags(
 
 
 @helper
-def _sum_flags(
-    flag_weights: Floats, totals: Floats, whole_rows: bool, logs: Floats, tolerance: float
-) -> None:
-    """Move the class rows into the last two: each flag's weight, and its sum of w log w over the classes."""
-    raised, class_terms = flag_weights[-2], flag_weights[-1]
+def _sum_flags(flag_weights: Floats, totals: Floats, rule: SplitRules, logs: Floats) -> None:
+    """Move the class rows into the last three: each flag's weight, and the sum of terms on either side."""
+    raised, raised_terms, other_terms = flag_weights[-3], flag_weights[-2], flag_weights[-1]
     for flag in range(len(raised)):
-        raised[flag], class_terms[flag] = 0.0, 0.0
+        raised[flag], raised_terms[flag], other_terms[flag] = 0.0, 0.0, 0.0
     for k in range(len(totals)):
-        own, total = flag_weights[k], totals[k]
+        of_class, total = flag_weights[k], totals[k]
+        whole_term = _term(total, rule, logs)
         for flag in range(len(raised)):
-            weight, own[flag] = own[flag], 0.0
+            weight, of_class[flag] = of_class[flag], 0.0
+            if weight == 0:
+                other_terms[flag] += whole_term
+                continue
             raised[flag] += weight
-            if whole_rows:
-                class_terms[flag] += logs[np.uint32(weight)] + logs[np.uint32(total - weight)]
-            else:
-                class_terms[flag] += _x_log_x(weight, logs, tolerance) + _x_log_x(
-                    total - weight, logs, tolerance
-                )
+            raised_terms[flag] += _term(weight, rule, logs)
+            other_terms[flag] += _term(total - weight, rule, logs)
+
+
+@helper
+def _weigh_classes(classes: Ints, rows: Ints, weights: Floats, work: Scratch) -> tuple[int, float, float]:
+    """Number the classes present and weigh them. Return how many, the total, and the lightest row."""
+    local, totals, row_class = work.local, work.by_class[0], work.row_class
+    for k in range(len(local)):
+        local[k], totals[k] = -1, 0.0
+    n_present = int(np.int64(0))  # Not a literal 0: numba would compile twice.
+    weight, lightest = 0.0, math.inf
+    for i in range(len(rows)):
+        label = np.uint32(classes[np.uint32(rows[i])])
+        if local[label] < 0:
+            local[label] = n_present
+            n_present += 1
+        row_class[i] = local[label]
+        totals[row_class[i]] += weights[i]
+        weight, lightest = weight + weights[i], min(lightest, weights[i])
+    return n_present, weight, lightest
 
 
 @helper
 def _score_columns(
     data: Data,
-    rule: Criterion,
+    rule: SplitRules,
     rows: Ints,
     weights: Floats,
     work: Scratch,
@@ -312,32 +367,20 @@ def _score_columns(
     traced: int,
     trace: Floats,
 ) -> None:
-    codes, bins, classes, logs = data.codes, data.bins, data.classes, data.n_log_n
-    found, local, tolerance = work.values, work.local, rule.tolerance
-    totals, known_weights = work.by_class[0], work.by_class[1]
-    for k in range(len(local)):
-        local[k], totals[k] = -1, 0.0
-    n_present = int(np.int64(0))  # Not a literal 0: numba would compile twice.
-    weight, lightest, own_class = 0.0, math.inf, work.own_class
-    for i in range(len(rows)):
-        label = np.uint32(classes[np.uint32(rows[i])])
-        if local[label] < 0:
-            local[label] = n_present
-            n_present += 1
-        own_class[i] = local[label]
-        totals[own_class[i]] += weights[i]
-        weight, lightest = weight + weights[i], min(lightest, weights[i])
-    totals = totals[:n_present]
+    codes, bins, logs = data.codes, data.bins, data.n_log_n
+    found, row_class, tolerance = work.values, work.row_class, rule.tolerance
+    n_present, weight, lightest = _weigh_classes(data.classes, rows, weights, work)
+    totals, known_weights = work.by_class[0][:n_present], work.by_class[1]
     noise = max(lightest / 2, len(rows) * weight * _ROUNDING)  # A smaller remainder is rounding, not a row.
-    weight_term = information = _x_log_x(weight, logs, tolerance)
+    weight_term, class_terms = _x_log_x(weight, logs, tolerance), 0.0
     for total in totals:
-        information -= _x_log_x(total, logs, tolerance)
-    whole = _Node(n_present, weight, weight, information, tolerance)
+        class_terms += _term(total, rule, logs)
+    whole = _Node(n_present, weight, weight, _impurity(weight, class_terms, rule, logs), tolerance)
     if len(work.seen):
-        _count_bins(bins.row_start, bins.of_rows, rows, own_class, weights, n_present, found.table, work.seen)
+        _count_bins(bins.row_start, bins.of_rows, rows, row_class, weights, n_present, found.table, work.seen)
     if len(work.tally):
-        _count_flags(bins.flags, rows, own_class, weights, work.tally, work.counters, work.flag_weights)
-        _sum_flags(work.flag_weights, totals, lightest == 1, logs, tolerance)
+        _count_flags(bins.flags, rows, row_class, weights, work.tally, work.counters, work.flag_weights)
+        _sum_flags(work.flag_weights, totals, rule, logs)
     # With no minimum, J48 counts empty branches, so a category with one value is still a candidate.
     any_category = rule.j48 and rule.min_leaf < tolerance
 
@@ -345,11 +388,13 @@ def _score_columns(
         node, verdict, gain, penalty, terms = whole, ONE_VALUE, 0.0, 0.0, weight_term
         flag, slot, is_number = bins.flag[column], codes.slot[column], codes.is_number[column]
         if flag >= 0:
-            raised = work.flag_weights[-2, flag]
+            raised = work.flag_weights[-3, flag]
             lighter = min(raised, weight - raised)
             if lighter > noise:
                 terms = _x_log_x(raised, logs, tolerance) + _x_log_x(weight - raised, logs, tolerance)
-                gain = _gain(information - (terms - work.flag_weights[-1, flag]), node)
+                after = _impurity(raised, work.flag_weights[-2, flag], rule, logs)
+                after += _impurity(weight - raised, work.flag_weights[-1, flag], rule, logs)
+                gain = _gain(node.impurity - after, node)
                 verdict = ELIGIBLE if rule.min_leaf - lighter < tolerance else TOO_FEW_ROWS
         else:
             if slot >= 0:
@@ -360,7 +405,7 @@ def _score_columns(
             else:
                 keys = work.keys[_sorted_keys(codes.wide[~slot], rows, codes.n_values[column], work.keys)]
                 listed = _values_by_order(
-                    keys[: len(rows)], own_class, weights, len(work.seen), n_present, found
+                    keys[: len(rows)], row_class, weights, len(work.seen), n_present, found
                 )
             n = listed - (listed > 0 and found.code[listed - 1] == codes.n_values[column])
             if n >= 2:
@@ -368,28 +413,21 @@ def _score_columns(
                 for k in range(n_present):
                     known_weights[k] = totals[k] - (found.table[found.at[n] + k] if n < listed else 0.0)
                     known += known_weights[k]
-                    class_terms += _x_log_x(known_weights[k], logs, tolerance)
-                node = _Node(
-                    n_present, weight, known, _x_log_x(known, logs, tolerance) - class_terms, tolerance
-                )
+                    class_terms += _term(known_weights[k], rule, logs)
+                node = _Node(n_present, weight, known, _impurity(known, class_terms, rule, logs), tolerance)
             if n >= 2 and is_number:
-                least, side = rule.min_leaf, SIDE_SHARE * node.known / len(local)
-                if rule.j48 and side - least >= tolerance:
-                    least = SIDE_CAP if side - SIDE_CAP > tolerance else side
-                numbers, gap = codes.values[codes.value_start[column] :], NEIGHBOUR_GAP * rule.j48
-                own_trace = trace[: len(trace) * (column == traced)]
+                numbers = codes.values[codes.value_start[column] :]
+                column_trace = trace[: len(trace) * (column == traced)]
                 gain, terms, cuts, place = _score_number(
-                    found, n, node, least, logs, numbers, gap, work.by_class, own_trace
+                    found, n, node, rule, logs, numbers, work.by_class, column_trace
                 )
-                scores.below[column], scores.above[column] = (
-                    found.code[place] if cuts else -1,
-                    found.code[place + 1],
-                )
+                scores.below[column] = found.code[place] if cuts else -1
+                scores.above[column] = found.code[place + 1]
                 penalty = math.log2(cuts) / weight if rule.j48 and cuts else 0.0
                 verdict = PENALISED if rule.j48 and gain - penalty < tolerance else ELIGIBLE
                 verdict = verdict if cuts else TOO_FEW_ROWS
             elif n >= 2:
-                gain, terms, large_enough = _score_category(found, n, node, rule.min_leaf, logs)
+                gain, terms, large_enough = _score_category(found, n, node, rule, logs)
                 verdict = ELIGIBLE if large_enough >= 2 else TOO_FEW_ROWS
             for k in range(n_present):
                 for i in range(listed):
@@ -397,18 +435,16 @@ def _score_columns(
         scores.verdict[column] = verdict = ELIGIBLE if any_category and not is_number else verdict
         if verdict != ONE_VALUE:
             spread = weight_term - terms - _x_log_x(weight - node.known, logs, tolerance)
-            scores.gain[column], scores.penalty[column], scores.known[column] = (
-                gain - penalty,
-                penalty,
-                node.known,
-            )
-            scores.split_information[column] = spread / weight
-            scores.ratio[column] = (gain - penalty) * weight / spread if spread >= tolerance else 0.0
+            gain -= penalty
+            ratio = gain * weight / spread if spread >= tolerance else 0.0
+            scores.gain[column], scores.penalty[column], scores.known[column] = gain, penalty, node.known
+            scores.split_information[column], scores.ratio[column] = spread / weight, ratio
+            scores.score[column] = _score(gain, ratio, rule)
 
 
 @helper
 def _choose(
-    verdicts: Ints, gains: Floats, ratios: Floats, many_valued: Flags, rule: Criterion
+    verdicts: Ints, gains: Floats, scores: Floats, many_valued: Flags, rule: SplitRules
 ) -> tuple[int, int, float]:
     """Return the winning column or -1, the number of candidates, and their average gain."""
     total, averaged, candidates = 0.0, 0, 0
@@ -428,7 +464,7 @@ def _choose(
     for column in range(len(verdicts)):
         if verdicts[column] != ELIGIBLE:
             continue
-        score = ratios[column] if rule.by_ratio else gains[column]
+        score = scores[column]
         if gains[column] < floor:
             verdicts[column] = BELOW_AVERAGE
         elif score - best > rule.tolerance and (rule.j48 or gains[column] > rule.tolerance):
@@ -437,16 +473,16 @@ def _choose(
 
 
 @lean_kernel
-def find_winners(
+def find_best_splits(
     data: Data,
-    rule: Criterion,
-    level: Level,
+    rule: SplitRules,
+    level: Frontier,
     nodes: Ints,
     work: Scratch,
     scores: Scores,
     traced: int,
     trace: Floats,
-    winners: Winners,
+    best_splits: BestSplits,
 ) -> float:
     """Fill in the winner of each of `nodes`. `scores` and the returned average gain are the last node's.
 
@@ -458,11 +494,11 @@ def find_winners(
         _score_columns(
             data, rule, level.rows[start:end], level.weights[start:end], work, scores, traced, trace
         )
-        column, winners.candidates[node], average = _choose(
-            scores.verdict, scores.gain, scores.ratio, data.many_valued, rule
+        column, best_splits.candidates[node], average = _choose(
+            scores.verdict, scores.gain, scores.score, data.many_valued, rule
         )
-        winners.column[node] = column
+        best_splits.column[node] = column
         if column >= 0:
-            winners.gain[node] = scores.gain[column]
-            winners.below[node], winners.above[node] = scores.below[column], scores.above[column]
+            best_splits.gain[node] = scores.gain[column]
+            best_splits.below[node], best_splits.above[node] = scores.below[column], scores.above[column]
     return average

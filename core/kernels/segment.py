@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gainly.core.arrays import Floats, Ints
 from gainly.core.kernels.compile import kernel
-from gainly.core.kernels.layout import TIE
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.tolerances import TIE
 
 
 @kernel

@@ -7,18 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.errors import counted, listed, quoted
-from gainly.core.preparing.changes import binning_the_target, merging, rule_change
+from gainly.core.preparing.changes import binning_the_target, merging, spec_change
 from gainly.core.preparing.encode import MANY_VALUED_SHARE
 from gainly.core.preparing.rows import feature_names
 from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean, parse_numbers
-from gainly.core.reading.table import Column, Table, Text, as_text
-from gainly.core.recipe import Key, Recipe, declared_type, rule_for
+from gainly.core.reading.column_types import CATEGORY, NUMBER, ColumnType
+from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import Recipe, declared_type, spec_for
+from gainly.core.support.messages import Message, msg, plural, sentences
 
 _IDENTIFIER_ROWS = 5  # In fewer rows, all-distinct values say nothing.
 _CONTINUOUS_VALUES = 20
@@ -32,12 +33,20 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|合计|总计", re.
 
 @dataclass(frozen=True)
 class Advice:
-    message: str
-    remedy: str  # the words on the button
-    changes: dict[Key, Any]
+    message: Message
+    remedy: Message  # the words on the button
+    changes: Changes
 
 
-def _spoiling_words(column: Text, decimal: str) -> list[str]:
+def _leaving_out(message: Message, recipe: Recipe, name: str) -> Advice:
+    return Advice(message, msg("Leave it out"), {("drop",): [*recipe.drop, name]})
+
+
+def _as_missing(recipe: Recipe, name: str, kind: ColumnType, words: Sequence[str]) -> Changes:
+    return spec_change(recipe, name, kind, missing=[*spec_for(recipe, name).missing, *words])
+
+
+def _spoiling_words(column: Categorical, decimal: str) -> list[str]:
     """The few words that keep a column of numbers from being one."""
     counts, numeric = column.counts(), ~np.isnan(parse_numbers(column.labels, decimal))
     words = [label for label, number in zip(column.labels, numeric, strict=True) if not number]
@@ -47,11 +56,11 @@ def _spoiling_words(column: Text, decimal: str) -> list[str]:
 
 
 def _is_identifier(column: Column, decimal: str) -> bool:
-    values = column.codes if isinstance(column, Text) else column
+    values = column.codes if isinstance(column, Categorical) else column
     top = values[:16].tolist()
     if len(values) < _IDENTIFIER_ROWS or len(set(top)) < len(top):
         return False
-    if isinstance(column, Text):
+    if isinstance(column, Categorical):
         return bool(values.min() >= 0 and column.counts().max() == 1 and not _spoiling_words(column, decimal))
     whole = np.all(values == np.floor(values))
     return bool(
@@ -75,83 +84,95 @@ def loosely(label: str) -> str:
 
 
 def _near_twins(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
-    rule = rule_for(recipe, name)
-    group_of = {value: group for group, values in rule.groups.items() for value in values}
+    spec = spec_for(recipe, name)
+    group_of = {value: group for group, values in spec.groups.items() for value in values}
     alike = defaultdict(list)
     for label in sorted(counts, key=lambda label: -counts[label]):
         alike[loosely(label)].append(label)
     twins = [
-        labels for labels in alike.values() if len({group_of.get(v, rule.rest or v) for v in labels}) > 1
+        labels for labels in alike.values() if len({group_of.get(v, spec.rest or v) for v in labels}) > 1
     ]
     if twins:
-        more = f" (and {counted(len(twins) - 1, 'more set')})" if len(twins) > 1 else ""
-        yield Advice(
-            f"In {quoted(name)}, {listed(twins[0])}{more} differ only by letter case or punctuation, "
+        message = msg(
+            "In {column:q}, {values:q} differ only by letter case or punctuation, "
             "yet count as different values.",
-            "Merge them",
-            merging(recipe, name, {stray: labels[0] for labels in twins for stray in labels[1:]}),
+            column=name,
+            values=twins[0],
         )
+        more = plural(
+            "So does {count} more set of values.", "So do {count} more sets of values.", len(twins) - 1
+        )
+        merged = merging(recipe, name, {stray: labels[0] for labels in twins for stray in labels[1:]})
+        yield Advice(sentences(message, more if twins[1:] else None), msg("Merge them"), merged)
 
 
 def _misspelt_members(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
     """A member that no row has may be meant for another file, so it counts only beside a likely original."""
-    members = [value for values in rule_for(recipe, name).groups.values() for value in values]
+    members = [value for values in spec_for(recipe, name).groups.values() for value in values]
     absent = [member for member in members if clean(member) not in counts]
     ungrouped = sorted(counts.keys() - set(members))[:_MOST_COMPARED] if absent else []
     for member in absent[:_FEW_WORDS]:
         for value in get_close_matches(member, ungrouped, n=1, cutoff=0.8):
-            yield Advice(
-                f"A group of {quoted(name)} lists {quoted(member)}, which no row has. "
-                f"Is {quoted(value)} meant?",
-                "Add it to the group",
-                merging(recipe, name, {value: member}),
+            message = msg(
+                "A group of {column:q} lists {member:q}, which no row has. Is {value:q} meant?",
+                column=name,
+                member=member,
+                value=value,
             )
+            yield Advice(message, msg("Add it to the group"), merging(recipe, name, {value: member}))
 
 
-def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
+def _about_numbers_as_text(table: Table, recipe: Recipe, name: str, column: Categorical) -> Iterator[Advice]:
     if stray := _spoiling_words(column, table.decimal):
         row = int(np.argmax(column.codes == column.labels.index(stray[0]))) + 1
-        yield Advice(
-            f"{quoted(name)} holds numbers except for {listed(stray)} (first in row {row:,}), "
+        message = msg(
+            "{column:q} holds numbers except for {words:q} (first in row {row}), "
             "so it was read as a category.",
-            "Treat those words as missing",
-            rule_change(recipe, name, missing=[*rule_for(recipe, name).missing, *stray]),
+            column=name,
+            words=stray,
+            row=row,
         )
+        yield Advice(message, msg("Treat those words as missing"), _as_missing(recipe, name, NUMBER, stray))
     elif len(column.labels) > _FEW_WORDS:
         labels = [label for label in column.labels[:200] if label not in MISSING_AMONG_NUMBERS]
         stray = list(compress(labels, np.isnan(parse_numbers(labels, table.decimal))))
         matches = [_NUMBER_WITH_UNIT.fullmatch(label) for label in labels]
         if stray and all(matches) and len({match.groups() for match in matches if match}) <= 2:
-            yield Advice(
-                f"{quoted(name)} holds numbers with a unit or an unexpected mark, "
-                f"such as {quoted(stray[0])}, so it "
+            message = msg(
+                "{column:q} holds numbers with a unit or an unexpected mark, such as {example:q}, so it "
                 "was read as a category. To use it as a number, write bare numbers in the file.",
-                "Leave it out",
-                {("drop",): [*recipe.drop, name]},
+                column=name,
+                example=stray[0],
             )
+            yield _leaving_out(message, recipe, name)
 
 
 def _about_many_values(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
     """Such a column tends to win the root and then be pruned, which leaves a single leaf."""
-    if len(counts) < _MANY_VALUES or name == recipe.target or rule_for(recipe, name).is_grouped:
+    if len(counts) < _MANY_VALUES or name == recipe.target or spec_for(recipe, name).is_grouped:
         return
     rows = sum(counts.values())
     if all(map(_DATE.fullmatch, counts)):
-        message = (
-            f"{quoted(name)} holds dates, which count as {len(counts):,} categories in no order. "
-            "To use their order, put a number such as the year or an age in days in the file."
+        message = msg(
+            "{column:q} holds dates, which count as {values} categories in no order. "
+            "To use their order, put a number such as the year or an age in days in the file.",
+            column=name,
+            values=len(counts),
         )
     elif len(counts) >= MANY_VALUED_SHARE * rows:
-        message = (
-            f"{quoted(name)} has {len(counts):,} different values in {rows:,} rows. "
-            "A tree can memorise it, and learns little from it. Group its values, or leave it out."
+        message = msg(
+            "{column:q} has {values} different values in {rows} rows. "
+            "A tree can memorise it, and learns little from it. Group its values, or leave it out.",
+            column=name,
+            values=len(counts),
+            rows=rows,
         )
     else:
         return
-    yield Advice(message, "Leave it out", {("drop",): [*recipe.drop, name]})
+    yield _leaving_out(message, recipe, name)
 
 
-def _about_category(table: Table, recipe: Recipe, name: str, column: Text) -> Iterator[Advice]:
+def _about_category(table: Table, recipe: Recipe, name: str, column: Categorical) -> Iterator[Advice]:
     counts = {label: n for label, n in zip(column.labels, column.counts().tolist(), strict=True) if n}
     about_numbers = (
         [] if declared_type(recipe, name) else list(_about_numbers_as_text(table, recipe, name, column))
@@ -163,16 +184,18 @@ def _about_category(table: Table, recipe: Recipe, name: str, column: Text) -> It
     yield from _near_twins(recipe, name, counts)
     yield from _misspelt_members(recipe, name, counts)
     if doubtful := [word for word in MISSING_AMONG_NUMBERS if word in counts]:
-        yield Advice(
-            f"In {quoted(name)}, {listed(doubtful)} counts as a value of its own "
-            f"({counted(sum(counts[word] for word in doubtful), 'row')}). It may mean missing.",
-            "Treat it as missing",
-            rule_change(recipe, name, missing=[*rule_for(recipe, name).missing, *doubtful]),
+        message = plural(
+            "In {column:q}, {words:q} counts as a value of its own ({count} row). It may mean missing.",
+            "In {column:q}, {words:q} counts as a value of its own ({count} rows). It may mean missing.",
+            sum(counts[word] for word in doubtful),
+            column=name,
+            words=doubtful,
         )
+        yield Advice(message, msg("Treat it as missing"), _as_missing(recipe, name, CATEGORY, doubtful))
 
 
 def looks_continuous(column: Column, decimal: str) -> bool:
-    labels = as_text(column).labels
+    labels = as_categorical(column).labels
     numbers = parse_numbers(labels, decimal)
     if np.isnan(numbers).any():
         return False
@@ -186,15 +209,15 @@ def looks_continuous(column: Column, decimal: str) -> bool:
 
 def _about_last_row(table: Table, recipe: Recipe) -> Iterator[Advice]:
     for column in table.columns.values():
-        if isinstance(column, Text) and (code := column.codes[-1]) >= 0:
+        if isinstance(column, Categorical) and (code := column.codes[-1]) >= 0:
             if _TOTAL.fullmatch(column.labels[code]) and column.counts()[code] == 1:
                 skipped = recipe.read.skip_rows
                 last = max(set(range(1, table.n_rows + len(skipped) + 1)) - set(skipped))
-                message = (
-                    f"The last row says {quoted(column.labels[code])}. It looks like a row of totals, "
-                    "not data."
+                message = msg(
+                    "The last row says {word:q}. It looks like a row of totals, not data.",
+                    word=column.labels[code],
                 )
-                yield Advice(message, "Skip that row", {("read", "skip_rows"): [*skipped, last]})
+                yield Advice(message, msg("Skip that row"), {("read", "skip_rows"): [*skipped, last]})
             return
 
 
@@ -202,27 +225,33 @@ def advise(table: Table, recipe: Recipe) -> Sequence[Advice]:
     advice = list(_about_last_row(table, recipe))
     flagged = identifiers(table, recipe)
     for name in flagged:
-        advice.append(
-            Advice(
-                f"{quoted(name)} looks like an identifier: it has {table.n_rows:,} distinct values in "
-                f"{table.n_rows:,} rows. A tree can memorise it, and learns nothing from it.",
-                "Leave it out",
-                {("drop",): [*recipe.drop, name]},
-            )
+        message = msg(
+            "{column:q} looks like an identifier: it has {rows} distinct values in {rows} rows. "
+            "A tree can memorise it, and learns nothing from it.",
+            column=name,
+            rows=table.n_rows,
         )
-    target, target_rule = table.columns[recipe.target], rule_for(recipe, recipe.target)
-    if not target_rule.is_binned and not target_rule.is_grouped and looks_continuous(target, table.decimal):
-        message = (
-            f"The target {quoted(recipe.target)} looks continuous: each of its numbers counts as a class."
+        advice.append(_leaving_out(message, recipe, name))
+    target, target_spec = table.columns[recipe.target], spec_for(recipe, recipe.target)
+    if not target_spec.is_binned and not target_spec.is_grouped and looks_continuous(target, table.decimal):
+        message = msg(
+            "The target {column:q} looks continuous: each of its numbers counts as a class.",
+            column=recipe.target,
         )
-        advice.append(Advice(message, "Cut it into three classes", binning_the_target(recipe.target)))
+        advice.append(Advice(message, msg("Cut it into three classes"), binning_the_target(recipe.target)))
     for name in [*feature_names(table, recipe), recipe.target]:
         column = table.columns[name]
-        if isinstance(column, Text) and name not in flagged:
+        if isinstance(column, Categorical) and name not in flagged:
             advice += _about_category(table, recipe, name, column)
         elif name in table.conflated and not declared_type(recipe, name):
-            message = (
-                f"In {quoted(name)}, {listed(table.conflated[name])} were read as one and the same number."
+            message = msg(
+                "In {column:q}, {codes:q} were read as one and the same number.",
+                column=name,
+                codes=table.conflated[name],
             )
-            advice.append(Advice(message, "Read them as codes", rule_change(recipe, name, type="category")))
+            advice.append(
+                Advice(
+                    message, msg("Read them as codes"), spec_change(recipe, name, CATEGORY, type="category")
+                )
+            )
     return advice

@@ -3,27 +3,33 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from gainly.core import limits
-from gainly.core.arrays import Floats, Ints, Numbers
-from gainly.core.information import class_counts, entropy, information, n_log_n
-from gainly.core.kernels.layout import TIE
 from gainly.core.kernels.segment import best_segments
-from gainly.core.numbers import spelled
-from gainly.core.recipe import Bins
+from gainly.core.preparing.information import class_counts, entropy, information, n_log_n
+from gainly.core.recipe.conditions import Interval
+from gainly.core.recipe.schema import Bins
+from gainly.core.support import limits
+from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.messages import Message, msg, plural
+from gainly.core.support.tolerances import TIE
 
+SUPERVISED_BINS = ("mdl", "best")  # These need classes, so they cannot bin the target.
 MOST_PLACES = 4_000  # `best` is exact up to this many places to cut.
 _MOST_STEPS = 2e9  # With many bins or classes it takes fewer places, to stay within seconds.
 _EDGES_TO_COMPARE = 8  # Up to here, comparing with each edge is quicker than searching among them.
 
 
-def bin_labels(edges: Sequence[float]) -> tuple[str, ...]:
-    """Each edge is spelled in full, so the edge shown is the edge used."""
-    bounds = ["-inf", *map(spelled, edges), "inf"]
-    return tuple(f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(bounds))
+def intervals(edges: Sequence[float]) -> tuple[Interval, ...]:
+    return tuple(Interval(low, high) for low, high in pairwise([-math.inf, *edges, math.inf]))
+
+
+@lru_cache(maxsize=256)
+def bin_labels(edges: tuple[float, ...]) -> tuple[str, ...]:
+    return tuple(interval.bin_label for interval in intervals(edges))
 
 
 def bin_codes(numbers: Numbers, edges: Sequence[float]) -> Ints:
@@ -101,9 +107,9 @@ def _mdl_cuts(counts: Ints) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundEdges:
     edges: tuple[float, ...]
-    note: str | None = None  # Completes a sentence that starts with the column's name.
+    note: Message | None = None  # if the bins are not what was asked for
 
 
 def _unsupervised_edges(numbers: Floats, values: Floats, bins: Bins) -> Iterable[float]:
@@ -115,28 +121,42 @@ def _unsupervised_edges(numbers: Floats, values: Floats, bins: Bins) -> Iterable
     return (edge if edge < values[-1] else float(values[-2]) for edge in edges)
 
 
-def find_edges(numbers: Numbers, classes: Ints, bins: Bins) -> Found:
+def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
+    if thinned:
+        return msg(
+            "{column:q} has too many distinct values to try every cut, "
+            "so the candidates were thinned evenly.",
+            column=name,
+        )
+    if bins.method == "mdl" and made == 1:
+        return msg("No cut of {column:q} gains enough to pay for itself, so there is one bin.", column=name)
+    if bins.method == "mdl" or made >= bins.count:
+        return None
+    return plural(
+        "In {column:q}, {count} bin was made instead of {wanted}, because many rows share a value.",
+        "In {column:q}, {count} bins were made instead of {wanted}, because many rows share a value.",
+        made,
+        column=name,
+        wanted=bins.count,
+    )
+
+
+def find_edges(name: str, numbers: Numbers, classes: Ints, bins: Bins) -> FoundEdges:
     known = ~np.isnan(numbers)
     numbers, classes = numbers[known].astype(np.float64), classes[known]
     values, codes = np.unique(numbers, return_inverse=True)
     thinned = False
     edges: Iterable[float] = ()
-    if len(values) > 1 and bins.method in ("equal_width", "equal_frequency"):
+    if len(values) > 1 and bins.method not in SUPERVISED_BINS:
         edges = _unsupervised_edges(numbers, values, bins)
     elif len(values) > 1:
-        counts = class_counts(codes, len(values), classes, int(classes.max()) + 1)
+        n_classes = int(classes.max()) + 1
+        limits.VALUE_CLASS_PAIRS.check(len(values) * n_classes, column=name)
+        counts = class_counts(codes, len(values), classes, n_classes)
         cuts, thinned = (
             (_mdl_cuts(counts), False) if bins.method == "mdl" else best_cuts_within_reach(counts, bins.count)
         )
         edges = (midpoint(float(values[cut - 1]), float(values[cut])) for cut in cuts)
     merged = tuple(sorted(set(edges)))
-    limits.BINS.check(len(merged) + 1, "The binning")
-    if thinned:
-        return Found(
-            merged, "too many distinct values to try every cut, so the candidates were thinned evenly"
-        )
-    if bins.method == "mdl":
-        return Found(merged, None if merged else "no cut gains enough to pay for itself, so there is one bin")
-    made = "1 bin was" if not merged else f"{len(merged) + 1} bins were"
-    fewer = f"{made} made instead of {bins.count}, because many rows share a value"
-    return Found(merged, fewer if len(merged) + 1 < bins.count else None)
+    limits.BINS.check(len(merged) + 1)
+    return FoundEdges(merged, _note(name, bins, len(merged) + 1, thinned))

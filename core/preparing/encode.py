@@ -2,23 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from gainly.core import limits
-from gainly.core.arrays import Floats, Ints
-from gainly.core.errors import quoted
-from gainly.core.information import n_log_n
-from gainly.core.kernels.layout import EPSILON, Bins, Codes, Data
+from gainly.core.kernels.layout import Bins, Codes, Data
 from gainly.core.kernels.pack import pack_rows
-from gainly.core.memo import Memo
-from gainly.core.preparing.features import Feature, learn_feature
-from gainly.core.preparing.rows import feature_names
-from gainly.core.progress import Progress
+from gainly.core.preparing.features import Feature, NumberFeature
+from gainly.core.preparing.information import n_log_n
+from gainly.core.preparing.specs import FeatureSpec, learn_feature
 from gainly.core.reading.table import Column, Table
-from gainly.core.recipe import Recipe, rule_for
+from gainly.core.support import limits
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.cache import StageCache
+from gainly.core.support.messages import msg
+from gainly.core.support.progress import Progress
+from gainly.core.support.tolerances import EPSILON
 
 MANY_VALUED_SHARE = 0.3  # To J48, a category with this many values per row is many-valued.
 _MOST_BIN_CLASS_PAIRS = 20_000_000  # Past this, columns are sorted at each node instead of counted.
@@ -26,7 +25,7 @@ _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess on
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
+class EncodedColumn:
     feature: Feature
     codes: Ints
     numbers: Floats = field(default_factory=lambda: np.empty(0))  # ascending, if the feature has thresholds
@@ -48,19 +47,25 @@ def shrunk(codes: Ints) -> Ints:
     )
 
 
-def encode_column(recipe: Recipe, name: str, column: Column, classes: Ints) -> Encoded:
-    feature = learn_feature(recipe, name, column, classes)
+def _cells_of(column: Column, rows: Ints) -> Column:
+    return column if len(rows) == len(column) else column[rows]
+
+
+def encode_column(asked: FeatureSpec, column: Column, rows: Ints, classes: Ints) -> EncodedColumn:
+    column = _cells_of(column, rows)
+    feature = learn_feature(asked, column, classes)
     if not feature.has_thresholds:
-        return Encoded(feature, shrunk(feature.codes(column)))
+        return EncodedColumn(feature, shrunk(feature.codes(column)))
+    assert isinstance(feature, NumberFeature)
     numbers = feature.numbers(column)
     codes, values = pd.factorize(
         numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers, sort=True
     )
     codes[codes < 0] = len(values)
-    return Encoded(feature, shrunk(codes), values.astype(np.float64))
+    return EncodedColumn(feature, shrunk(codes), values.astype(np.float64))
 
 
-def lay_out(columns: Sequence[Encoded], n_rows: int, n_classes: int) -> Codes:
+def lay_out(columns: Sequence[EncodedColumn], n_rows: int, n_classes: int) -> Codes:
     n_values = np.array([column.n_values for column in columns], np.int64)
     narrow = np.array([column.codes.dtype == np.uint8 for column in columns], bool)
     narrow &= np.cumsum((n_values + 1) * narrow) * n_classes <= _MOST_BIN_CLASS_PAIRS
@@ -92,9 +97,9 @@ def _bins(codes: Codes) -> Bins:
     is_flag[narrow] &= codes.narrow.max(axis=1, initial=0) < 2
     listed, commonest, size = narrow & ~is_flag, np.zeros(len(narrow), np.int64), 0
     for column in np.flatnonzero(listed):
-        own = codes.narrow[codes.slot[column]]
-        commonest[column] = np.bincount(own[:: max(1, n_rows // _ROWS_SAMPLED)]).argmax()
-        size += int(np.count_nonzero(own != int(commonest[column])))
+        cells = codes.narrow[codes.slot[column]]
+        commonest[column] = np.bincount(cells[:: max(1, n_rows // _ROWS_SAMPLED)]).argmax()
+        size += int(np.count_nonzero(cells != int(commonest[column])))
     bins = Bins(
         flag=np.where(is_flag, np.cumsum(is_flag) - 1, -1),
         flags=_packed_flags(codes, codes.slot[is_flag]),
@@ -122,7 +127,9 @@ class Dataset:
     target: Feature  # its values are the classes
     features: tuple[Feature, ...]
     data: Data
-    encoded: tuple[Encoded, ...]  # Held so that the memo finds them when one column's rule changes.
+    encoded: tuple[
+        EncodedColumn, ...
+    ]  # Held so that the stage cache finds them when one column's rule changes.
 
     @property
     def nbytes(self) -> int:
@@ -134,23 +141,18 @@ class Dataset:
         return self.data.codes.values[start[column] : start[column + 1]]
 
 
-def _own_rows(table: Table, name: str, rows: Ints) -> Column:
-    return table.columns[name] if len(rows) == table.n_rows else table.columns[name][rows]
-
-
-def encode_target(table: Table, rows: Ints, recipe: Recipe) -> Encoded:
+def encode_target(asked: FeatureSpec, column: Column, rows: Ints) -> EncodedColumn:
     """The classes, in order of first appearance."""
-    column = _own_rows(table, recipe.target, rows)
-    feature = learn_feature(recipe, recipe.target, column, None)
+    column = _cells_of(column, rows)
+    feature = learn_feature(asked, column, None)
     labels = feature.labels(column)
     feature = replace(feature, values=labels.in_order_of_appearance())
-    return Encoded(feature, labels.positions_in(feature.values, -1, -1))
+    return EncodedColumn(feature, labels.positions_in(feature.values, -1, -1))
 
 
-def assemble(rows: Ints, target: Encoded, columns: Sequence[Encoded]) -> Dataset:
+def assemble(rows: Ints, target: EncodedColumn, columns: Sequence[EncodedColumn]) -> Dataset:
     for column in columns:
-        if column.n_values * target.n_values > limits.VALUE_CLASS_PAIRS.most:
-            raise limits.VALUE_CLASS_PAIRS.error(f"The column {quoted(column.feature.name)}")
+        limits.VALUE_CLASS_PAIRS.check(column.n_values * target.n_values, column=column.feature.name)
     codes = lay_out(columns, len(rows), target.n_values)
     many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * len(rows) - codes.n_values > EPSILON)
     many_valued &= not many_valued.all()
@@ -160,17 +162,18 @@ def assemble(rows: Ints, target: Encoded, columns: Sequence[Encoded]) -> Dataset
     )
 
 
-def encode(table: Table, rows: Ints, recipe: Recipe, memo: Memo, progress: Progress) -> Dataset:
-    """`memo` must already stand for the table, the rows and the target's rule."""
-    target = memo.get("target", lambda: encode_target(table, rows, recipe))
-    names, columns = feature_names(table, recipe), list[Encoded]()
-    others = ("other_columns", recipe.other_columns and recipe.other_columns.model_dump_json())
-
-    def encode_one(name: str) -> Encoded:
-        progress(len(columns) / len(names), "Encoding the columns")
-        return encode_column(recipe, name, _own_rows(table, name, rows), target.codes)
-
-    for name in names:
-        rule = rule_for(recipe, name).model_dump_json() if name in recipe.columns else others
-        columns.append(memo.get(("column", name, rule), partial(encode_one, name)))
+def encode(
+    table: Table,
+    rows: Ints,
+    target_spec: FeatureSpec,
+    specs: Sequence[FeatureSpec],
+    *,
+    cache: StageCache,
+    progress: Progress,
+) -> Dataset:
+    target = cache.run(encode_target, target_spec, table.columns[target_spec.name], rows)
+    columns, doing = list[EncodedColumn](), msg("Encoding the columns")
+    for asked in specs:
+        progress(len(columns) / len(specs), doing)
+        columns.append(cache.run(encode_column, asked, table.columns[asked.name], rows, target.codes))
     return assemble(rows, target, columns)

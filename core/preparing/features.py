@@ -1,47 +1,123 @@
-"""A feature is a column's rule, with all that it needs from the training rows already learned."""
+"""A feature is a column with all that it needs from the training rows already learned."""
 
-from dataclasses import dataclass, field, replace
+import re
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
-from gainly.core import limits
-from gainly.core.arrays import Ints, Numbers
-from gainly.core.errors import GainlyError, quoted
-from gainly.core.preparing.binning import bin_codes, bin_labels, find_edges
-from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, Typing, clean, parse_numbers, spell_value
-from gainly.core.reading.table import Column, Text, as_text
-from gainly.core.recipe import ColumnRule, ColumnType, Recipe, declared_type, rule_for
+from gainly.core.preparing.binning import bin_codes, bin_labels
+from gainly.core.reading.cells import Typing
+from gainly.core.reading.column_types import CATEGORY, NUMBER, ColumnType
+from gainly.core.reading.table import Categorical, Column, as_categorical
+from gainly.core.recipe.conditions import Condition, Equals, Interval
+from gainly.core.support.arrays import Ints, Numbers
+from gainly.core.support.messages import Message
 
 _TRUTHS = {"true": ("true", "True", "TRUE", "1", "1.0"), "false": ("false", "False", "FALSE", "0", "0.0")}
+_PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+
+
+def number_in(label: str) -> Decimal | None:
+    """The exact value of a category that is a number. A code of twenty digits is no float."""
+    return Decimal(label) if _PLAIN_NUMBER.fullmatch(label) else None
 
 
 @dataclass(frozen=True)
-class Feature:
+class Feature(ABC):
     name: str
-    type: ColumnType  # of the raw cells
     missing: tuple[str, ...] = ()  # markers beside the empty cell and "?"
     fill: float | str | None = None
-    edges: tuple[float, ...] | None = None
-    group_of: dict[str, str] = field(default_factory=dict)
-    rest: str | None = None
-    values: tuple[str, ...] = ()  # one label per branch; none for a number without edges
-    note: str | None = field(default=None, compare=False)
+    values: tuple[str, ...] = ()  # the label of each bin or category, as files write it
+    note: Message | None = field(default=None, compare=False)
 
-    @property
-    def has_thresholds(self) -> bool:
-        return self.type == "number" and self.edges is None
+    type: ClassVar[ColumnType]  # of the raw cells
+    has_thresholds: ClassVar[bool] = False  # If not, it has `values`.
 
     @property
     def typing(self) -> Typing:
-        return Typing(self.type, self.missing, settled=True)
+        return Typing(self.type.key, self.missing, settled=True)
 
     @property
     def raw_values(self) -> tuple[str, ...]:
         """The spellings that a category is known to take, before grouping."""
-        if self.type == "number":
-            return ()
+        return ()
+
+    @abstractmethod
+    def labels(self, column: Column) -> Categorical:
+        """The column filled, then binned or grouped."""
+
+    def codes(self, column: Column) -> Ints:
+        """Each row's place among the V `values`. V is missing, and V + 1 is unseen."""
+        return self.labels(column).positions_in(self.values, len(self.values), len(self.values) + 1)
+
+    def condition(self, label: str) -> Condition:
+        """What one of the labels says of the raw cells."""
+        return Equals(label)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {label: position for position, label in enumerate(self.values)}
+
+    def position_of(self, label: str) -> int | None:
+        """A label's place among the `values`, however its numbers are spelled."""
+        return self._positions.get(label)
+
+
+@dataclass(frozen=True)
+class NumberFeature(Feature):
+    """The tree finds its thresholds."""
+
+    type: ClassVar[ColumnType] = NUMBER
+    has_thresholds: ClassVar[bool] = True
+
+    def numbers(self, column: Column) -> Numbers:
+        assert not isinstance(column, Categorical)
+        if self.fill is None or column.dtype.kind != "f":
+            return column
+        return np.where(np.isnan(column), self.fill, column)
+
+    def labels(self, column: Column) -> Categorical:
+        return as_categorical(self.numbers(column))
+
+    def binned(self, edges: tuple[float, ...], note: Message | None = None) -> "BinnedFeature":
+        return BinnedFeature(self.name, self.missing, self.fill, bin_labels(edges), note, edges)
+
+
+@dataclass(frozen=True)
+class BinnedFeature(NumberFeature):
+    edges: tuple[float, ...] = ()
+
+    has_thresholds: ClassVar[bool] = False
+
+    def codes(self, column: Column) -> Ints:
+        return bin_codes(self.numbers(column), self.edges)
+
+    def labels(self, column: Column) -> Categorical:
+        codes = self.codes(column).astype(np.int16)
+        return Categorical(np.where(codes > len(self.edges), -1, codes), bin_labels(self.edges))
+
+    def condition(self, label: str) -> Condition:
+        return Interval.parse(label) or Equals(label)
+
+    def position_of(self, label: str) -> int | None:
+        interval = Interval.parse(label)
+        return self._positions.get(interval.bin_label) if interval else None
+
+
+@dataclass(frozen=True)
+class CategoryFeature(Feature):
+    group_of: dict[str, str] = field(default_factory=dict)
+    rest: str | None = None
+
+    type: ClassVar[ColumnType] = CATEGORY
+
+    @cached_property
+    def raw_values(self) -> tuple[str, ...]:
         made = {*self.group_of.values(), self.rest}
         return tuple(dict.fromkeys([*self.group_of, *(value for value in self.values if value not in made)]))
 
@@ -58,138 +134,39 @@ class Feature:
             if form != value
         }
 
-    @property
+    @cached_property
     def counted_as(self) -> dict[str, str]:
         return self.truth_aliases | self.group_of
 
-    def numbers(self, column: Column) -> Numbers:
-        assert not isinstance(column, Text)
-        if self.fill is None or column.dtype.kind != "f":
-            return column
-        return np.where(np.isnan(column), self.fill, column)
+    @cached_property
+    def spelling_of(self) -> dict[Decimal, str]:
+        """The one spelling that each number has here. Numbers that training told apart are left out."""
+        spellings = defaultdict(list)
+        for label in dict.fromkeys([*self.raw_values, *self.missing]) if self.values else ():
+            spellings[number_in(label)].append(label)
+        return {
+            number: found[0] for number, found in spellings.items() if number is not None and not found[1:]
+        }
 
-    def labels(self, column: Column) -> Text:
-        """The column filled, then binned or grouped."""
-        if self.edges is not None:
-            codes = bin_codes(self.numbers(column), self.edges).astype(np.int16)
-            return Text(np.where(codes > len(self.edges), -1, codes), bin_labels(self.edges))
-        text = as_text(column, () if isinstance(column, Text) else self.raw_values)
-        counted_as = self.counted_as
-        if self.fill is None and not counted_as and not self.rest:
+    def _label(self, value: str) -> str | None:
+        if self.spelling_of and value not in self._positions and (number := number_in(value)) is not None:
+            value = self.spelling_of.get(number, value)
+            if value in self.missing:
+                return None if self.fill is None else self._grouped(str(self.fill))
+        return self._grouped(value)
+
+    def _grouped(self, value: str) -> str:
+        return self.counted_as.get(value, self.rest or value)
+
+    def labels(self, column: Column) -> Categorical:
+        text = as_categorical(column, () if isinstance(column, Categorical) else self.raw_values)
+        if self.fill is None and not (self.counted_as or self.rest or self.spelling_of):
             return text
-        *labels, filled = (counted_as.get(v, self.rest or v) for v in (*text.labels, str(self.fill)))
-        return text.relabelled(labels, None if self.fill is None else filled)
-
-    def codes(self, column: Column) -> Ints:
-        """Each row's branch. With V branches, V is missing and V + 1 is unseen."""
-        if self.edges is not None:
-            return bin_codes(self.numbers(column), self.edges)
-        return self.labels(column).positions_in(self.values, len(self.values), len(self.values) + 1)
-
-
-def column_type(recipe: Recipe, name: str, column: Column) -> ColumnType:
-    return declared_type(recipe, name) or ("category" if isinstance(column, Text) else "number")
-
-
-def effective_rule(recipe: Recipe, name: str, kind: ColumnType) -> ColumnRule:
-    """A column's own rule, or the part of `other_columns` that suits its type."""
-    rule = rule_for(recipe, name)
-    if name in recipe.columns:
-        return rule
-    unsuited: dict[str, object] = {}
-    if kind == "category" and rule.is_binned:
-        unsuited |= {"edges": None, "bins": None}
-    if kind == "category" and rule.fill_with == "median":
-        unsuited |= {"fill_with": None}
-    if kind == "number" and isinstance(rule.fill, str) and np.isnan(parse_numbers([rule.fill])[0]):
-        unsuited |= {"fill": None}
-    return rule.model_copy(update=unsuited) if unsuited else rule
-
-
-def _mode(column: Column) -> float | str | None:
-    """The commonest value; a tie goes to the first to appear."""
-    codes, values = pd.factorize(column.codes[column.codes >= 0] if isinstance(column, Text) else column)
-    if not len(values):
-        return None
-    commonest = values[np.bincount(codes[codes >= 0]).argmax()]
-    return column.labels[commonest] if isinstance(column, Text) else float(commonest)
-
-
-def _fill(name: str, column: Column, rule: ColumnRule) -> float | str | None:
-    if rule.fill_with == "mode":
-        return _mode(column)
-    if rule.fill_with == "median":
-        if isinstance(column, Text):
-            raise GainlyError(f"{quoted(name)} is a category, which has no median. Fill it with its mode.")
-        return None if np.isnan(column).all() else float(np.nanmedian(column))
-    if rule.fill is None:
-        return None
-    if isinstance(column, Text):
-        return clean(spell_value(rule.fill))
-    number = float(parse_numbers([spell_value(rule.fill)])[0])
-    if np.isnan(number):
-        raise GainlyError(
-            f"{quoted(name)} holds numbers, so it cannot be filled with {quoted(str(rule.fill))}."
+        return text.relabelled(
+            map(self._label, text.labels), None if self.fill is None else self._grouped(str(self.fill))
         )
-    return number
 
-
-def plain_feature(name: str, kind: ColumnType, rule: ColumnRule) -> Feature:
-    """The part of a feature that the rule fixes without looking at any rows."""
-    if kind == "number":
-        return Feature(
-            name, kind, edges=rule.edges, values=() if rule.edges is None else bin_labels(rule.edges)
-        )
-    group_of = {clean(value): group for group, values in rule.groups.items() for value in values}
-    return Feature(name, kind, group_of=group_of, rest=rule.rest)
-
-
-def learn_feature(recipe: Recipe, name: str, column: Column, classes: Ints | None) -> Feature:
-    """Learn from the training rows of one column. The target has no `classes` to bin by."""
-    kind = column_type(recipe, name, column)
-    rule = effective_rule(recipe, name, kind)
-    feature = plain_feature(name, kind, rule)
-    markers = recipe.read.missing + rule.missing
-    if kind == "category":
-        column = as_text(column, feature.group_of)
-        if column.labels and not np.isnan(parse_numbers(column.labels[:1000], ".")).any():
-            markers += MISSING_AMONG_NUMBERS
-    if markers or rule.fill is not None or rule.fill_with:
-        feature = replace(feature, missing=markers, fill=_fill(name, column, rule))
-    if kind == "category":
-        values = feature.labels(column).in_order_of_appearance()
-        limit = limits.CATEGORIES if classes is not None else limits.CLASSES
-        limit.check(len(values), f"{'The column' if classes is not None else 'The target'} {quoted(name)}")
-        return replace(feature, values=values)
-    if rule.bins is None:
-        return feature
-    if classes is None and rule.bins.method in ("mdl", "best"):
-        raise GainlyError(
-            f"The target {quoted(name)} cannot be binned by {rule.bins.method}, which needs classes. "
-            "Use equal_width, equal_frequency or edges."
-        )
-    found = find_edges(
-        feature.numbers(column), np.zeros(len(column), int) if classes is None else classes, rule.bins
-    )
-    return replace(feature, edges=found.edges, values=bin_labels(found.edges), note=found.note)
-
-
-def learned_recipe(recipe: Recipe, features: list[Feature], decimal: str) -> Recipe:
-    """The recipe with fixed edges and fills in place of the methods that found them."""
-    document = recipe.as_dict()
-    if decimal != ".":
-        document.setdefault("read", {})["decimal"] = decimal
-    for feature in features:
-        rule = effective_rule(recipe, feature.name, feature.type)
-        if rule.bins or rule.fill_with:
-            unsuited = ("groups", "rest") if feature.type == "number" else ()
-            fixed = {
-                key: value
-                for key, value in rule.as_dict().items()
-                if key not in ("bins", "fill_with", *unsuited)
-            }
-            document.setdefault("columns", {})[feature.name] = fixed | {
-                "edges": feature.edges,
-                "fill": feature.fill,
-            }
-    return Recipe.model_validate(document)
+    def position_of(self, label: str) -> int | None:
+        if label not in self._positions and (number := number_in(label)) is not None:
+            label = self.spelling_of.get(number, label)
+        return self._positions.get(label)

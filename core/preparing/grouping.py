@@ -4,16 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gainly.core.arrays import Ints
 from gainly.core.preparing.binning import best_cuts_within_reach
+from gainly.core.support.arrays import Ints
+from gainly.core.support.names import free_name
 
 Groups = dict[str, list[str]]
-
-
-def free_name(wanted: str, taken: Sequence[str]) -> str:
-    """A group name that will not merge with a value or another group by accident."""
-    names = (wanted if n == 1 else f"{wanted} ({n})" for n in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
 
 
 def merge_rare(values: Sequence[str], counts: Ints, fewer_than: int) -> Groups:

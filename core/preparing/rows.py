@@ -1,20 +1,22 @@
 """Which rows count, and which of them are held out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.arrays import Ints, digest_of
-from gainly.core.errors import GainlyError, counted, no_such_column
-from gainly.core.preparing.features import column_type, effective_rule
-from gainly.core.reading.table import Table, Text, is_missing
-from gainly.core.recipe import Recipe
+from gainly.core.preparing.specs import feature_spec
+from gainly.core.reading.table import Categorical, Table, is_missing
+from gainly.core.recipe.schema import Recipe, spec_for
+from gainly.core.support.arrays import Ints
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.errors import GainlyError, no_such_column
+from gainly.core.support.messages import Message, msg, plural
 
 
 @dataclass(frozen=True, eq=False)
-class Kept:
+class KeptRows:
     """The rows that the row rules leave, and how many each rule removed."""
 
     rows: Ints
@@ -26,27 +28,28 @@ class Kept:
     def nbytes(self) -> int:
         return self.rows.nbytes
 
-    @cached_property
-    def digest(self) -> bytes:
-        return digest_of(self.rows)
+    @property
+    def warnings(self) -> list[Message]:
+        left_out = plural(
+            "Left out {count} row without a class (the target is missing).",
+            "Left out {count} rows without a class (the target is missing).",
+            self.without_target,
+        )
+        return [left_out] if self.without_target else []
 
-    def warnings(self, kind: str = "row") -> list[str]:
-        count = self.without_target
-        return [f"Left out {counted(count, kind)} without a class (the target is missing)."] if count else []
 
-
-def check_columns(recipe: Recipe, names: list[str]) -> None:
+def check_columns(recipe: Recipe, names: Collection[str]) -> None:
     """Every column that the recipe names must exist: a typing slip would otherwise change the tree unseen."""
-    known = set(names)
-    uses = (
-        ([recipe.target], "is the target"),
-        (recipe.drop, "the recipe drops"),
-        (recipe.columns, "the recipe has a rule for"),
-    )
-    for wanted, purpose in uses:
-        for name in wanted:
-            if name not in known:
-                raise no_such_column(name, names, purpose)
+    for name in (recipe.target, *recipe.drop, *recipe.columns):
+        if name in names:
+            continue
+        if name == recipe.target:
+            problem = msg("The table has no column {column:q}, which is the target.", column=name)
+        elif name in recipe.drop:
+            problem = msg("The table has no column {column:q}, which the recipe drops.", column=name)
+        else:
+            problem = msg("The table has no column {column:q}, which the recipe has a rule for.", column=name)
+        raise no_such_column(problem, name, names)
 
 
 def feature_names(table: Table, recipe: Recipe) -> list[str]:
@@ -54,11 +57,8 @@ def feature_names(table: Table, recipe: Recipe) -> list[str]:
     return [name for name in table.columns if name not in left_out]
 
 
-def unfilled(table: Table, recipe: Recipe, names: list[str]) -> tuple[str, ...]:
-    rules = (
-        (name, effective_rule(recipe, name, column_type(recipe, name, table.columns[name]))) for name in names
-    )
-    return tuple(name for name, rule in rules if rule.fill is None and not rule.fill_with)
+def _unfilled(table: Table, recipe: Recipe, names: list[str]) -> list[str]:
+    return [name for name in names if not feature_spec(recipe, table, name).is_filled]
 
 
 def _first_of_equals(table: Table, names: list[str]) -> Ints:
@@ -67,7 +67,7 @@ def _first_of_equals(table: Table, names: list[str]) -> Ints:
     for name in names:
         column = table.columns[name]
         codes, values = pd.factorize(
-            column.codes if isinstance(column, Text) else column, use_na_sentinel=False
+            column.codes if isinstance(column, Categorical) else column, use_na_sentinel=False
         )
         if n_kinds * len(values) >= 2**62:
             kinds, distinct = pd.factorize(kinds)
@@ -78,21 +78,51 @@ def _first_of_equals(table: Table, names: list[str]) -> Ints:
     return np.flatnonzero(~pd.Series(kinds).duplicated())
 
 
-def apply_row_rules(table: Table, recipe: Recipe, features: list[str]) -> Kept:
-    rows: Ints = np.arange(table.n_rows)
-    if recipe.rows.drop_duplicates:
-        rows = _first_of_equals(table, [*features, recipe.target])
+def _apply_row_rules(table: Table, compared: list[str], target: list[str], required: list[str]) -> KeptRows:
+    rows: Ints = _first_of_equals(table, compared) if compared else np.arange(table.n_rows)
     distinct = len(rows)
-    for name in unfilled(table, recipe, [recipe.target]):
+    for name in target:
         rows = rows[~is_missing(table.columns[name])[rows]]
     labelled = len(rows)
-    for name in unfilled(table, recipe, features) if recipe.rows.drop_missing else ():
+    for name in required:
         rows = rows[~is_missing(table.columns[name])[rows]]
-    return Kept(rows, table.n_rows - distinct, distinct - labelled, labelled - len(rows))
+    return KeptRows(rows, table.n_rows - distinct, distinct - labelled, labelled - len(rows))
+
+
+def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCache = NO_CACHE) -> KeptRows:
+    compared = [*features, recipe.target] if recipe.rows.drop_duplicates else []
+    required = _unfilled(table, recipe, features) if recipe.rows.drop_missing else []
+    kept = cache.run(_apply_row_rules, table, compared, _unfilled(table, recipe, [recipe.target]), required)
+    if kept.incomplete and not len(kept.rows):
+        raise GainlyError(
+            msg("Every row has a missing value, so all are dropped. Fill them, or keep such rows.")
+        )
+    return kept
+
+
+def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> KeptRows:
+    """Check that the recipe fits a training table, and apply its row rules."""
+    check_columns(recipe, table.columns)
+    if not (features := feature_names(table, recipe)):
+        raise GainlyError(
+            msg(
+                "No column is left to learn from beside the target {column:q}. "
+                "Keep at least one, and check the separator.",
+                column=recipe.target,
+            )
+        )
+    if not table.n_rows:
+        raise GainlyError(msg("The table has no rows. Give it at least one."))
+    if is_missing(table.columns[recipe.target]).all() and spec_for(recipe, recipe.target).fill is None:
+        problem = msg(
+            "No row has a value for the target {column:q}. Choose another target.", column=recipe.target
+        )
+        raise GainlyError(problem)
+    return kept_rows(table, recipe, features, cache)
 
 
 def _shuffled_by_class(classes: Ints, random: np.random.RandomState) -> list[Ints]:
-    return [random.permutation(np.flatnonzero(classes == own)) for own in pd.unique(classes)]
+    return [random.permutation(np.flatnonzero(classes == k)) for k in pd.unique(classes)]
 
 
 def hold_out(classes: Ints, share: float, random: np.random.RandomState) -> tuple[Ints, Ints]:
@@ -106,7 +136,13 @@ def hold_out(classes: Ints, share: float, random: np.random.RandomState) -> tupl
 def folds(classes: Ints, count: int, random: np.random.RandomState) -> list[tuple[Ints, Ints]]:
     """Stratified folds: the classes, each shuffled, are dealt out one after another."""
     if count > len(classes):
-        raise GainlyError(f"{count} folds need {count} rows, but there are {len(classes)}. Use fewer folds.")
+        raise GainlyError(
+            msg(
+                "{folds} folds need as many rows, but there are {rows}. Use fewer folds.",
+                folds=count,
+                rows=len(classes),
+            )
+        )
     fold = np.empty(len(classes), int)
     fold[np.concatenate(_shuffled_by_class(classes, random))] = np.arange(len(classes)) % count
-    return [(np.flatnonzero(fold != own), np.flatnonzero(fold == own)) for own in range(count)]
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]

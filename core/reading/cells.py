@@ -5,21 +5,21 @@ A file's column is held as its distinct spellings, so each rule runs once per sp
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gainly.core.arrays import Flags, Floats, Ints, Numbers
-from gainly.core.errors import GainlyError, quoted
-from gainly.core.numbers import spelled
-from gainly.core.reading.table import Column, Text, code_type, compacted
-from gainly.core.recipe import ColumnType
+from gainly.core.reading.table import code_type
+from gainly.core.recipe.schema import TypeKey
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.support.numbers import spelled
 
 ALWAYS_MISSING = ("", "?")
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A")
@@ -154,11 +154,10 @@ class Cells:
         return not missing.all() and not np.isnan(self.numbers(~missing, decimal)).any()
 
 
-@dataclass(frozen=True)
-class Typing:
+class Typing(NamedTuple):
     """How one column's cells are to be read."""
 
-    type: ColumnType | None = None  # None leaves it to the cells.
+    type: TypeKey | None = None  # None leaves it to the cells.
     markers: tuple[str, ...] = ()  # Missing, beside the empty cell and "?".
     settled: bool = False  # The training table has decided whether NA is missing here.
 
@@ -168,28 +167,6 @@ def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:
     candidates = [marker for marker in markers if marker[-1:].isdigit()]
     marked = np.isin(numbers, parse_numbers(candidates)) if candidates else None
     return numbers if marked is None or not marked.any() else np.where(marked, np.nan, numbers)
-
-
-def typed(cells: Cells, typing: Typing, decimal: str, place: Callable[[int], str]) -> Column:
-    """Turn cells into numbers or categories. `place` names a row's cell in a message."""
-    missing = cells.among((*ALWAYS_MISSING, *typing.markers))
-    maybe_missing = missing | cells.among(MISSING_AMONG_NUMBERS)
-    numbers = np.full(len(missing), np.nan)
-    numbers[~maybe_missing] = cells.numbers(~maybe_missing, decimal)
-    words = np.isnan(numbers) & ~maybe_missing
-    if typing.type == "number" and words.any():
-        row = int(np.argmax(words.take(cells.codes)))
-        raise GainlyError(
-            f"{place(row)} holds {quoted(cells.word(row))}, but the column must hold numbers. "
-            "Correct the cell, or add it to the missing markers."
-        )
-    all_numbers = not words.any() and (missing.all() or not maybe_missing.all())
-    if typing.type == "number" or (typing.type is None and all_numbers and not cells.is_category):
-        return compacted(without_markers(numbers, typing.markers)).take(cells.codes)
-    if all_numbers and not typing.settled:
-        missing = maybe_missing
-    labels = zip(cells.spellings.to_pylist(), missing.tolist(), strict=True)
-    return Text(cells.codes, ()).relabelled(None if gone else label for label, gone in labels)
 
 
 def cells_of_series(series: "pd.Series[str]") -> Cells:

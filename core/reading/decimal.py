@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from gainly.core.arrays import Flags
-from gainly.core.errors import quoted
 from gainly.core.reading.cells import Cells, parse_numbers
+from gainly.core.support.arrays import Flags
+from gainly.core.support.messages import Message, msg
 
 _MOSTLY = 0.5
 _SAMPLE = 1000
@@ -39,23 +39,32 @@ def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
                 point, comma = (~np.isnan(parse_numbers(words, mark)) for mark in ".,")
                 if not column.has_true_numbers:
                     yield _Evidence(
-                        *(_first(words, own) for own in (point > comma, comma > point, point & comma))
+                        *(_first(words, flags) for flags in (point > comma, comma > point, point & comma))
                     )
 
 
-def _doubt(example: str, decimal: str) -> str:
-    role = "the decimal mark" if decimal in example else "a thousands mark"
-    mark = "comma" if "," in example else "point"
-    return f"The {mark} in {quoted(example)} was read as {role}. If it is not, set the decimal mark."
+def _doubt(example: str, decimal: str) -> Message:
+    if decimal in example:
+        return msg(
+            "The mark in {example:q} was read as the decimal mark. If it is not, set the decimal mark.",
+            example=example,
+        )
+    return msg(
+        "The mark in {example:q} was read as a thousands mark. If it is not, set the decimal mark.",
+        example=example,
+    )
 
 
 def detect_decimal(
     columns: Iterable[Cells], separator: str | None, usual: str | None
-) -> tuple[str, tuple[str, ...]]:
+) -> tuple[str, tuple[Message, ...]]:
     """Return the decimal mark, and a warning if it is a guess. `usual` is the training table's."""
     found = list(_evidence(columns))
-    points, commas = [own.point for own in found if own.point], [own.comma for own in found if own.comma]
-    unclear = [own.either for own in found if own.either and not (own.point or own.comma)]
+    points, commas = (
+        [column.point for column in found if column.point],
+        [column.comma for column in found if column.comma],
+    )
+    unclear = [column.either for column in found if column.either and not (column.point or column.comma)]
     if points or commas or not unclear:
         decimal = "," if len(commas) > len(points) else "."
         is_sure = not (points and commas)

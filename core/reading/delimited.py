@@ -11,8 +11,6 @@ import chardet
 import numpy as np
 import pyarrow as pa
 
-from gainly.core import limits
-from gainly.core.errors import GainlyError, quoted
 from gainly.core.reading.counts import parse_counts
 from gainly.core.reading.grid import (
     Grid,
@@ -23,7 +21,10 @@ from gainly.core.reading.grid import (
     skip_titles,
     without_empty_rows,
 )
-from gainly.core.recipe import Read
+from gainly.core.recipe.schema import Read
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 SEPARATORS = (",", ";", "\t", "|")
@@ -45,25 +46,37 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     )
     if encoding is None:
         raise GainlyError(
-            "This is not a table: it holds binary data, as a picture does. "
-            "Choose a CSV, TSV, Excel, Parquet or ARFF file."
+            msg(
+                "This is not a table: it holds binary data, as a picture does. "
+                "Choose a CSV, TSV, Excel, Parquet or ARFF file."
+            )
         )
     try:
         return content.decode(encoding).removeprefix("\ufeff"), encoding
     except LookupError as error:
-        raise GainlyError(f"There is no encoding {quoted(encoding)}. Try utf-8.") from error
+        raise GainlyError(msg("There is no encoding {encoding:q}. Try utf-8.", encoding=encoding)) from error
     except ValueError as error:
         raise GainlyError(
-            f"The file is not valid {encoding} text ({error}). Set its encoding, or save it as UTF-8."
+            msg(
+                "The file is not valid {encoding} text ({reason}). Set its encoding, or save it as UTF-8.",
+                encoding=encoding,
+                reason=str(error),
+            )
         ) from error
 
 
-def encoding_doubts(text: str, encoding: str) -> tuple[str, ...]:
+def encoding_doubts(text: str, encoding: str) -> tuple[Message, ...]:
     """Almost any bytes are valid in these two, so only a reader can tell whether the choice was right."""
     name = {"gb18030": "GBK", "cp1252": "Windows-1252"}.get(encoding)
     if not (word := name and re.search(r"[a-zA-Z]{0,12}[^\x00-\x7f]+[a-zA-Z]{0,12}", text)):
         return ()
-    return (f"Read as {name}, which gives {quoted(word.group())}. If that looks wrong, set the encoding.",)
+    return (
+        msg(
+            "The file was read as {encoding}, which gives {word:q}. If that looks wrong, set the encoding.",
+            encoding=name,
+            word=word.group(),
+        ),
+    )
 
 
 def _sniff_separator(text: str, header_row: int | None) -> str:
@@ -89,7 +102,7 @@ def _sniff_separator(text: str, header_row: int | None) -> str:
     return possible[0] if possible else ","
 
 
-def _rows(text: str, separator: str, doubts: list[str]) -> Iterator[Row]:
+def _rows(text: str, separator: str, doubts: list[Message]) -> Iterator[Row]:
     """Parse leniently, but never let a stray quote swallow the lines after it."""
     held: list[str] = []
 
@@ -108,12 +121,19 @@ def _rows(text: str, separator: str, doubts: list[str]) -> Iterator[Row]:
                 )
             except csv.Error as error:
                 raise GainlyError(
-                    f"On line {line} a quote opens and does not close. Close it, or remove it."
+                    msg(
+                        "On line {line:d} a quote opens and does not close. Close it, or remove it.",
+                        line=line,
+                    )
                 ) from error
-            if not doubts and {own.count(separator) for own in held} == {len(cells) - 1} != {0}:
+            if not doubts and {part.count(separator) for part in held} == {len(cells) - 1} != {0}:
                 doubts.append(
-                    f"Quotes join lines {line} to {line + len(held) - 1} into one row, though each looks "
-                    "like a row of its own. If the quotes are stray, remove them."
+                    msg(
+                        "Quotes join lines {first:d} to {last:d} into one row, though each looks "
+                        "like a row of its own. If the quotes are stray, remove them.",
+                        first=line,
+                        last=line + len(held) - 1,
+                    )
                 )
         yield line, cells
         line += len(held)
@@ -147,8 +167,8 @@ def _line_ends(text: str) -> int:
 
 def read_delimited(text: str, read: Read) -> Grid:
     separator = read.separator or _sniff_separator(text, read.header_row)
-    n_lines, doubts = _line_ends(text), list[str]()
-    limits.ROWS.check(n_lines - 1, "The table")
+    n_lines, doubts = _line_ends(text), list[Message]()
+    limits.ROWS.check(n_lines - 1)
     first, others, warnings = skip_titles(_rows(text, separator, doubts), read.header_row)
     check_size(1, len(first[1]))
     grid = _regular_grid(text, separator, first, n_lines) or grid_of_rows(first, others)

@@ -13,12 +13,13 @@ import pyarrow as pa
 import pyarrow.parquet
 import python_calamine
 
-from gainly.core import limits
-from gainly.core.errors import GainlyError, listed, quoted
 from gainly.core.reading.cells import Cells, holds_fractions, spell_value
 from gainly.core.reading.delimited import decode, encoding_doubts, read_delimited
 from gainly.core.reading.grid import Grid, check_size, grid_of_rows, skip_titles
-from gainly.core.recipe import Read
+from gainly.core.recipe.schema import Read
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
 
 _ARFF_OPENING = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 # To Weka this type means any number, but the library would cut 1.7 down to 1.
@@ -30,16 +31,16 @@ def _gunzip(content: bytes) -> bytes:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.BYTES.most + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise GainlyError(
-            f"The gzip file is cut off or damaged ({error}). Fetch or pack it again."
+            msg("The gzip file is cut off or damaged ({reason}). Fetch or pack it again.", reason=str(error))
         ) from error
-    limits.BYTES.check(len(content), "The unpacked file")
+    limits.UNPACKED_BYTES.check(len(content))
     return content
 
 
 def _check_workbook_size(content: bytes) -> None:
     """calamine makes room for the whole rectangle of a sheet, however few of its cells are filled."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        limits.BYTES.check(sum(member.file_size for member in archive.infolist()), "The unpacked workbook")
+        limits.UNPACKED_BYTES.check(sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
                 rows, columns = 0, 0
@@ -47,7 +48,7 @@ def _check_workbook_size(content: bytes) -> None:
                     letters = cell[1].rjust(3, b"@")
                     number = (letters[0] - 64) * 676 + (letters[1] - 64) * 26 + letters[2] - 64
                     rows, columns = max(rows, int(cell[2])), max(columns, number)
-                limits.WORKBOOK_CELLS.check(rows * columns, "The workbook")
+                limits.WORKBOOK_CELLS.check(rows * columns)
 
 
 def _spell_workbook_cell(value: object) -> str:
@@ -63,23 +64,32 @@ def _read_workbook(content: bytes, read: Read) -> Grid:
         workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = tuple(name for name in workbook.sheet_names if workbook.get_sheet_by_name(name).height)
         if not sheets:
-            raise GainlyError("The workbook is empty. Choose one with a header and at least one row.")
+            raise GainlyError(msg("The workbook is empty. Choose one with a header and at least one row."))
         if read.sheet and read.sheet not in sheets:
-            raise GainlyError(f"The workbook has no sheet {quoted(read.sheet)}. It has {listed(sheets)}.")
+            raise GainlyError(
+                msg(
+                    "The workbook has no sheet {sheet:q}. It has {sheets:q}.", sheet=read.sheet, sheets=sheets
+                )
+            )
         name = read.sheet or sheets[0]
         sheet = workbook.get_sheet_by_name(name)
         top = sheet.start[0] if sheet.start else 0
         values = sheet.to_python()
     except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise GainlyError(
-            f"This is not a workbook that can be read ({error}). Unpack it, or save the table as CSV."
+            msg(
+                "This is not a workbook that can be read ({reason}). Unpack it, or save the table as CSV.",
+                reason=str(error),
+            )
         ) from error
     rows = (
         (line, [_spell_workbook_cell(value) for value in row]) for line, row in enumerate(values, top + 1)
     )
     first, others, warnings = skip_titles(rows, read.header_row)
     if len(sheets) > 1 and not read.sheet:
-        warnings += (f"Read the sheet {quoted(name)}. The workbook also has {listed(sheets[1:])}.",)
+        warnings += (
+            msg("Read the sheet {sheet:q}. The workbook also has {others:q}.", sheet=name, others=sheets[1:]),
+        )
     grid = grid_of_rows(first, others)
     columns = tuple(
         replace(cells, has_true_numbers=holds_fractions(row[position] for row in values))
@@ -93,7 +103,7 @@ def _read_parquet(content: bytes) -> Grid:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
         check_size(file.metadata.num_rows, file.metadata.num_columns)
         groups = (file.metadata.row_group(group) for group in range(file.metadata.num_row_groups))
-        limits.BYTES.check(sum(group.total_byte_size for group in groups), "The unpacked file")
+        limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups))
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         table = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names).read(names)
         columns = tuple(
@@ -105,7 +115,11 @@ def _read_parquet(content: bytes) -> Grid:
         )
     except (pa.ArrowException, OSError, KeyError) as error:
         raise GainlyError(
-            f"The Parquet file cannot be read ({error}). It must be whole, and hold plain numbers and text."
+            msg(
+                "The Parquet file cannot be read ({reason}). It must be whole, "
+                "and hold plain numbers and text.",
+                reason=str(error),
+            )
         ) from error
     return Grid(columns, np.arange(1, table.num_rows + 1), "Parquet", tuple(table.column_names))
 
@@ -116,7 +130,9 @@ def _read_arff(text: str) -> Grid:
         document = arff.loads(_ARFF_INTEGER.sub(r"\1numeric", text.replace("\t", " ")))
     except (arff.ArffException, ValueError) as error:
         reason = type(error).__name__ if "%" in getattr(error, "message", "").replace("%d", "") else error
-        raise GainlyError(f"The ARFF file cannot be read: {reason} Correct it, or save it as CSV.") from error
+        raise GainlyError(
+            msg("The ARFF file cannot be read: {reason} Correct it, or save it as CSV.", reason=str(reason))
+        ) from error
     rows = document["data"]
     columns = []
     for position, (_, kind) in enumerate(document["attributes"]):
@@ -129,7 +145,7 @@ def _read_arff(text: str) -> Grid:
 
 
 def read_grid(content: bytes, read: Read) -> Grid:
-    limits.BYTES.check(len(content), "The file")
+    limits.BYTES.check(len(content))
     if content.startswith(b"\x1f\x8b"):
         content = _gunzip(content)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

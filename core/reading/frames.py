@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.errors import GainlyError, listed, quoted
-from gainly.core.reading.cells import Typing, cells_of_series, clean, typed, without_markers
+from gainly.core.reading.cells import Typing, cells_of_series, clean, without_markers
+from gainly.core.reading.column_types import typed
 from gainly.core.reading.decimal import detect_decimal
-from gainly.core.reading.table import Column, Table
+from gainly.core.reading.table import Column, Table, place_in_row
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
 
 
 def names_of(frame: pd.DataFrame) -> list[str]:
@@ -18,7 +21,7 @@ def names_of(frame: pd.DataFrame) -> list[str]:
         raise TypeError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
     names = [clean(str(name)) for name in frame.columns.tolist()]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise GainlyError(f"Several columns are called {listed(twice)}. Rename them.")
+        raise GainlyError(msg("Several columns are called {names:q}. Rename them.", names=twice))
     return names
 
 
@@ -35,21 +38,22 @@ def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> p
 
 
 def _column(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> Column:
-    def place(row: int) -> str:
-        return f"In row {row + 1}, the column {quoted(name)}"
-
-    dtype = series.dtype
+    dtype, place = series.dtype, partial(place_in_row, name)
     if dtype.kind not in "iuf":
         try:
             cells = cells_of_series(series)
         except TypeError as error:
-            raise GainlyError(f"The column {quoted(name)} must hold plain values ({error}).") from error
+            problem = msg(
+                "The column {column:q} must hold plain values ({reason}).", column=name, reason=str(error)
+            )
+            raise GainlyError(problem) from error
         return typed(cells, typing, usual if usual == "." else detect_decimal([cells], None, usual)[0], place)
     if dtype.kind != "f" and isinstance(dtype, np.dtype):
         return without_markers(np.asarray(series.values), typing.markers)
     numbers = series.to_numpy(np.float64, na_value=np.nan)
     if np.isinf(numbers).any():
-        raise GainlyError(f"{place(int(np.isinf(numbers).argmax()))} is infinite. Correct or blank the cell.")
+        row = int(np.isinf(numbers).argmax())
+        raise GainlyError(msg("{place} is infinite. Correct or blank the cell.", place=place(row)))
     return without_markers(numbers, typing.markers)
 
 

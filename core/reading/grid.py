@@ -12,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from gainly.core import limits
-from gainly.core.arrays import Ints
-from gainly.core.errors import GainlyError, counted, quoted
 from gainly.core.reading.cells import PADDING, Cells
+from gainly.core.support import limits
+from gainly.core.support.arrays import Ints
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, plural
 
 Row = tuple[int, Sequence[str]]  # A line number, from 1, and the cells that start on it.
 
@@ -36,13 +37,13 @@ class Grid:
     last_line: int = 0  # of a text file, not counting blank ones
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
-    limits.COLUMNS.check(n_columns, "The table")
-    limits.ROWS.check(n_rows, "The table")
-    limits.CELLS.check(n_rows * n_columns, "The table")
+    limits.COLUMNS.check(n_columns)
+    limits.ROWS.check(n_rows)
+    limits.CELLS.check(n_rows * n_columns)
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -58,14 +59,18 @@ def _is_wide(cells: Sequence[str]) -> bool:
     return any(islice(filter(None, (cell.strip(PADDING) for cell in cells)), 1, 2))
 
 
-def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Iterator[Row], tuple[str, ...]]:
+def skip_titles(
+    rows: Iterable[Row], header_row: int | None
+) -> tuple[Row, Iterator[Row], tuple[Message, ...]]:
     """Return the table's first row, its other non-empty rows, and a warning for what lay above."""
     filled = (row for row in rows if _extent(row[1]) and row[0] >= (header_row or 0))
     top = list(islice(filled, _ROWS_INSPECTED))
     if not top:
         if header_row:
-            raise GainlyError(f"The header is set to line {header_row}, but the file ends before it.")
-        raise GainlyError("The file is empty. Choose a file with a header and at least one row.")
+            raise GainlyError(
+                msg("The header is set to line {line:d}, but the file ends before it.", line=header_row)
+            )
+        raise GainlyError(msg("The file is empty. Choose a file with a header and at least one row."))
     # A comment can hold separators. A header can start with # too, but then it is as wide as the table.
     usual = Counter(len(cells) for _, cells in top if not cells[0].startswith("#")).most_common(1)
     comments = takewhile(lambda row: re.match(r"#[ #]", row[1][0]) and len(row[1]) != usual[0][0], top)
@@ -86,18 +91,32 @@ def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Itera
         return len(cells) == 1 or (_extent(cells) <= indent + 1 and not word.replace(".", "").isdigit())
 
     start = next(i for i, (_, cells) in enumerate(top) if wide[i] or not is_title(cells))
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
     if start:
-        title = quoted("".join(top[0][1]).strip(PADDING))
-        warnings = (f"Skipped {counted(start, 'line')} above the table, starting with {title}.",)
+        warnings = (
+            plural(
+                "Skipped {count} line above the table, starting with {title:q}.",
+                "Skipped {count} lines above the table, starting with {title:q}.",
+                start,
+                title="".join(top[0][1]).strip(PADDING),
+            ),
+        )
     return top[start], chain(top[start + 1 :], filled), warnings
 
 
 def _wrong_length(row: Row, first: Row, width: int) -> GainlyError:
     found = len(row[1]) if len(row[1]) < width else _extent(row[1])
     return GainlyError(
-        f"On line {row[0]} there {'is' if found == 1 else 'are'} {counted(found, 'cell')} where the header "
-        f"(line {first[0]}) has {width}. Correct that line, or set the separator or the header's line."
+        plural(
+            "On line {line:d} there is {count} cell where the header (line {header:d}) has {width}. "
+            "Correct that line, or set the separator or the header's line.",
+            "On line {line:d} there are {count} cells where the header (line {header:d}) has {width}. "
+            "Correct that line, or set the separator or the header's line.",
+            found,
+            line=row[0],
+            header=first[0],
+            width=width,
+        )
     )
 
 
@@ -142,7 +161,9 @@ def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
     try:
         return Grid(parse_regular(tidy.getvalue().encode(), width, ","), np.array(lines))
     except pa.ArrowInvalid as error:
-        raise GainlyError(f"A row is longer than {_BLOCK_BYTES:,} bytes. Check the separator.") from error
+        raise GainlyError(
+            msg("A row is longer than {most} bytes. Check the separator.", most=_BLOCK_BYTES)
+        ) from error
 
 
 def without_empty_rows(grid: Grid) -> Grid:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gainly.core.errors import GainlyError, counted, quoted
 from gainly.core.reading.cells import (
     ALWAYS_MISSING,
     MISSING_AMONG_NUMBERS,
@@ -15,7 +14,9 @@ from gainly.core.reading.cells import (
     parse_numbers,
 )
 from gainly.core.reading.grid import Grid
-from gainly.core.recipe import Read
+from gainly.core.recipe.schema import Read
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, plural
 
 _ROWS_TO_DOUBT_A_HEADER = 4
 
@@ -40,7 +41,7 @@ class Expected:
 class Named:
     columns: dict[str, Cells]
     has_header: bool
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
 
 def _hold_numbers(cells: Sequence[str], decimal: str, markers: Sequence[str]) -> bool:
@@ -72,7 +73,9 @@ def _by_header(header: Sequence[str], columns: Sequence[Cells], line: int) -> Na
         (name, cells) for name, cells in zip(header, columns, strict=True) if name or not cells.empty().all()
     ]
     if 2 * sum(not name for name, _ in kept) > len(kept):
-        raise GainlyError(f"Most columns have no name on line {line}. Set the line that holds the header.")
+        raise GainlyError(
+            msg("Most columns have no name on line {line:d}. Set the line that holds the header.", line=line)
+        )
     named: dict[str, Cells] = {}
     warnings, taken = [], set(header)
     for position, (name, cells) in enumerate(kept, 1):
@@ -82,8 +85,18 @@ def _by_header(header: Sequence[str], columns: Sequence[Cells], line: int) -> Na
             while unique in taken:
                 unique += "_"
             taken.add(unique)
-            problem = f"repeats the name {quoted(name)}" if name else "has no name"
-            warnings.append(f"Column {position} {problem}, so it is called {quoted(unique)}.")
+            warnings.append(
+                msg(
+                    "Column {position} repeats the name {name:q}, so it is called {new:q}.",
+                    position=position,
+                    name=name,
+                    new=unique,
+                )
+                if name
+                else msg(
+                    "Column {position} has no name, so it is called {new:q}.", position=position, new=unique
+                )
+            )
         named[unique] = cells
     return Named(named, True, tuple(warnings[:5]))
 
@@ -99,16 +112,21 @@ def _by_given_names(grid: Grid, read: Read, names: Sequence[str], decimal: str) 
     columns = _without_empty_tail(grid.columns, len(names))
     if len(columns) != len(names) or len(set(names)) != len(names):
         raise GainlyError(
-            f"The recipe gives {counted(len(set(names)), 'distinct column name')}, but the table has "
-            f"{counted(len(columns), 'column')}. Use the recipe that belongs to this table, "
-            "or correct its names."
+            plural(
+                "The table has {count} column, but the distinct names given for it number {names}. "
+                "Use the recipe that belongs to this table, or correct the names.",
+                "The table has {count} columns, but the distinct names given for them number {names}. "
+                "Use the recipe that belongs to this table, or correct the names.",
+                len(columns),
+                names=len(set(names)),
+            )
         )
     first = [column.word(0) for column in columns] if grid.names is None else list(grid.names)
     if read.header_row != 0 and sorted(first) == sorted(names):
         return _by_first_row(grid)
     may_have_header = grid.names is None and read.header_row != 0
     if may_have_header and (read.header_row or _first_row_is_data(grid, decimal, read.missing) is False):
-        warning = f"Line {grid.lines[0]} is a header. The recipe's names replace it."
+        warning = msg("Line {line:d} is a header. The recipe's names replace it.", line=grid.lines[0])
         return Named(
             dict(zip(names, (column.below_first() for column in columns), strict=True)), True, (warning,)
         )
@@ -123,16 +141,24 @@ def _stands_apart(cells: Cells, decimal: str) -> bool:
     return (counts == 1).sum() == 1 or (below.is_numeric(decimal) and not cells.is_numeric(decimal))
 
 
-def _header_doubts(named: Named, grid: Grid, decimal: str) -> tuple[str, ...]:
+def _header_doubts(named: Named, grid: Grid, decimal: str) -> tuple[Message, ...]:
     columns = named.columns
     if len(columns) > 1 and len(grid.lines) > 1:
         if 2 * sum(cells.among([name]).any() for name, cells in columns.items()) > len(columns):
             return (
-                f"Line {grid.lines[0]} was read as the header, but its cells also occur below. If the file "
-                "has no header, set the header's line to 0. If it has the header twice, remove one.",
+                msg(
+                    "Line {line:d} was read as the header, but its cells also occur below. If the file "
+                    "has no header, set the header's line to 0. If it has the header twice, remove one.",
+                    line=grid.lines[0],
+                ),
             )
         if all(_stands_apart(cells, decimal) for cells in columns.values()):
-            return (f"Line {grid.lines[1]} looks like a header too. If it is the real one, set its line.",)
+            return (
+                msg(
+                    "Line {line:d} looks like a header too. If it is the real one, set its line.",
+                    line=grid.lines[1],
+                ),
+            )
     return ()
 
 
@@ -145,9 +171,10 @@ def name_columns(grid: Grid, read: Read, decimal: str) -> Named:
         named = _by_first_row(grid)
         return replace(named, warnings=(*named.warnings, *_header_doubts(named, grid, decimal)))
     columns = {f"column{n}": cells for n, cells in enumerate(_without_empty_tail(grid.columns, 1), 1)}
-    warning = (
-        f"Line {grid.lines[0]} holds numbers, so it was read as data, not as a header. "
-        "The columns are called column1, column2 and so on."
+    warning = msg(
+        "Line {line:d} holds numbers, so it was read as data, not as a header. "
+        "The columns are called column1, column2 and so on.",
+        line=grid.lines[0],
     )
     return Named(columns, False, () if read.header_row == 0 else (warning,))
 
@@ -189,8 +216,14 @@ def name_second_columns(grid: Grid, expected: Expected, decimal: str, markers: S
             return Named(columns, False)
         if not columns and not names_found and (has_labels or _first_row_is_data(grid, decimal, markers)):
             raise GainlyError(
-                f"The file has no header, and its {counted(len(grid.columns), 'column')} cannot be matched "
-                f"with the training table's {len(expected.names)}. Add a header."
+                plural(
+                    "The file has no header, and its {count} column cannot be matched with the "
+                    "training table's {expected}. Add a header.",
+                    "The file has no header, and its {count} columns cannot be matched with the "
+                    "training table's {expected}. Add a header.",
+                    len(grid.columns),
+                    expected=len(expected.names),
+                )
             )
     named = _by_first_row(grid)
     names = match_names(list(named.columns), expected)

@@ -1,14 +1,13 @@
 """Read a file to test or predict, so that it matches the training table."""
 
-import hashlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
-from gainly.core.errors import GainlyError, naming
-from gainly.core.memo import FORGETFUL, Memo
 from gainly.core.reading.header import Expected
 from gainly.core.reading.sheet import Sheet, Source, make_sheet
-from gainly.core.recipe import Read
+from gainly.core.recipe.schema import Read
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.errors import GainlyError, naming
 
 _LAYOUT = {"encoding", "separator", "header_row", "sheet"}
 
@@ -25,30 +24,24 @@ def _is_one_column(sheet: Sheet, expected: Expected) -> bool:
     return bool(not others and name in expected.names and is_plausible and cells.is_numeric(sheet.decimal))
 
 
-def _best_reading(source: Source, key: Hashable, read: Read, expected: Expected) -> Sheet:
+def _best_reading(source: Source, read: Read, expected: Expected) -> Sheet:
     def attempt(**layout: object) -> Iterator[Sheet]:
         with suppress(GainlyError):
-            yield make_sheet(source, key, Read(missing=read.missing).model_copy(update=layout), expected)
+            yield make_sheet(source, Read(missing=read.missing).model_copy(update=layout), expected)
 
     sheet = next(attempt(), None)
     # Alone in a file, a column of numbers such as 1,5 looks like two.
     if sheet is None or (sheet.layout.separator == "," and len(sheet.columns) <= 2):
-        sheet = next((own for own in attempt(separator=";") if _is_one_column(own, expected)), sheet)
+        sheet = next((found for found in attempt(separator=";") if _is_one_column(found, expected)), sheet)
     # What had to be set by hand for the training file cannot be detected in this one either.
     if overrides := read.model_dump(include=_LAYOUT, exclude_none=True):
         for other in attempt(**overrides):
             if sheet is None or _likeness(other, expected) > _likeness(sheet, expected):
                 sheet = other
-    return sheet or make_sheet(source, key, Read(missing=read.missing), expected)  # It raises the reason.
+    return sheet or make_sheet(source, Read(missing=read.missing), expected)  # It raises the reason.
 
 
-def read_second_sheet(source: Source, read: Read, expected: Expected, memo: Memo = FORGETFUL) -> Sheet:
+def read_second_sheet(source: Source, read: Read, expected: Expected, cache: StageCache = NO_CACHE) -> Sheet:
     """The layout is detected afresh. The training file's is used where it gives a closer match."""
-    context = (
-        (expected.names, expected.target, expected.original_names, expected.decimal, expected.numbers),
-        hash(expected.labels),
-        read.model_dump_json(include={"missing", *_LAYOUT}),
-    )
-    key = (source.digest, source.name, hashlib.sha256(repr(context).encode()).hexdigest())
     with naming(source.name):
-        return memo.get(("sheet", key), lambda: _best_reading(source, key, read, expected))
+        return cache.run(_best_reading, source, read.only("missing", *_LAYOUT), expected)

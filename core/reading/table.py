@@ -1,13 +1,14 @@
-"""A typed table: each column is an array of numbers or a `Text`."""
+"""A typed table: each column is an array of numbers or a `Categorical`."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.arrays import Flags, Ints, Numbers
-from gainly.core.numbers import spelled
+from gainly.core.support.arrays import Flags, Ints, Numbers
+from gainly.core.support.messages import Message, msg
+from gainly.core.support.numbers import spelled
 
 _LARGE_TABLE_CELLS = 5_000_000
 
@@ -17,7 +18,7 @@ def code_type(n_labels: int) -> np.dtype[np.signedinteger]:
 
 
 @dataclass(frozen=True, eq=False)
-class Text:
+class Categorical:
     """A category column: `codes` index `labels`, and -1 is missing."""
 
     codes: Ints
@@ -26,8 +27,8 @@ class Text:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Ints | slice) -> "Text":
-        return Text(self.codes[rows], self.labels)
+    def __getitem__(self, rows: Ints | slice) -> "Categorical":
+        return Categorical(self.codes[rows], self.labels)
 
     @property
     def nbytes(self) -> int:
@@ -36,11 +37,11 @@ class Text:
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
 
-    def relabelled(self, labels: Iterable[str | None], missing: str | None = None) -> "Text":
+    def relabelled(self, labels: Iterable[str | None], missing: str | None = None) -> "Categorical":
         """Give each label a new one, merging equals. None is missing; `missing` is what missing becomes."""
         index: dict[str, int] = {}
         new = [-1 if label is None else index.setdefault(label, len(index)) for label in (*labels, missing)]
-        return Text(np.array(new, code_type(len(index))).take(self.codes), tuple(index))
+        return Categorical(np.array(new, code_type(len(index))).take(self.codes), tuple(index))
 
     def in_order_of_appearance(self) -> tuple[str, ...]:
         return tuple(self.labels[code] for code in pd.unique(self.codes).tolist() if code >= 0)
@@ -50,16 +51,16 @@ class Text:
         return np.array([*(index.get(label, other) for label in self.labels), missing], np.int32)[self.codes]
 
 
-Column = Numbers | Text
+Column = Numbers | Categorical
 
 
 def is_missing(column: Column) -> Flags:
-    return column.codes < 0 if isinstance(column, Text) else np.isnan(column)
+    return column.codes < 0 if isinstance(column, Categorical) else np.isnan(column)
 
 
-def as_text(column: Column, spellings: Iterable[str] = ()) -> Text:
+def as_categorical(column: Column, spellings: Iterable[str] = ()) -> Categorical:
     """A column as categories. A number takes the one of `spellings` that equals it, if any does."""
-    if isinstance(column, Text):
+    if isinstance(column, Categorical):
         return column
     spellings = list(spellings)
     known = dict(
@@ -67,7 +68,11 @@ def as_text(column: Column, spellings: Iterable[str] = ()) -> Text:
     )
     codes, numbers = pd.factorize(column)
     labels = (known.get(n) or (str(n) if isinstance(n, int) else spelled(n)) for n in numbers.tolist())
-    return Text(codes, ()).relabelled(labels)
+    return Categorical(codes, ()).relabelled(labels)
+
+
+def place_in_row(column: str, row: int) -> Message:
+    return msg("In row {row:d}, the column {column:q}", row=row + 1, column=column)
 
 
 def compacted(numbers: Numbers) -> Numbers:
@@ -85,9 +90,9 @@ def compacted(numbers: Numbers) -> Numbers:
 class Table:
     columns: dict[str, Column]
     n_rows: int
-    key: Hashable = None  # Equal keys mean equal tables, for the memo.
     decimal: str = "."  # The decimal mark that its file was read with.
-    origin: object = None  # Its sheet, held so that the memo keeps it for as long as the table is in use.
+    # Its sheet, held so that the stage cache keeps it for as long as the table is in use.
+    origin: object = field(default=None, compare=False)
     conflated: dict[str, tuple[str, ...]] = field(default_factory=dict)  # See `Cells.conflated`.
 
     def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
@@ -96,7 +101,7 @@ class Table:
         large = len(positions) * len(self.columns) > _LARGE_TABLE_CELLS
 
         def series(column: Column) -> object:
-            if isinstance(column, Text):
+            if isinstance(column, Categorical):
                 return pd.Categorical.from_codes(column.codes, pd.Index(column.labels, dtype="str"))
             return column if large or column.dtype.kind == "f" else column.astype(np.int64)
 

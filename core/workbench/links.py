@@ -4,93 +4,125 @@ import base64
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import replace
 
 from pydantic import Field
 
-from gainly.core import files, limits
-from gainly.core.errors import GainlyError, listed, quoted
-from gainly.core.progress import Progress, silently
-from gainly.core.recipe import NodePath, Part, Recipe
-from gainly.core.scoring.comparing import Pin
-from gainly.core.scoring.run import Setup, run
-from gainly.core.workbench.bench import Bench
-from gainly.core.workbench.samples import SAMPLES, Sample
+from gainly.core.evaluation.run import Setup
+from gainly.core.recipe.fields import NodePath
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support import limits
+from gainly.core.support.cache import StageCache
+from gainly.core.support.documents import Part, parse_json, validated
+from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.messages import Listing, msg
+from gainly.core.support.progress import Progress, silently
+from gainly.core.workbench.samples import SAMPLES, Sample, sample_of
+from gainly.core.workbench.state import TableState, WorkspaceState
+from gainly.core.workbench.workspace import Problem, Workspace
+
+_INVALID = msg("The link is not valid.")
 
 
-class Shared(Part):
+class LinkState(Part):
     """What differs from the sample as it opens."""
 
     recipe: Recipe | None = None
     without_test: bool = False
     node: NodePath = ()
     pins: dict[str, Recipe] = Field(default={}, max_length=limits.PINS.most)
+    pins_without_test: dict[str, bool] = {}  # for the pins that differ from `without_test`
 
-    def setup(self, sample: Sample, recipe: Recipe | None = None) -> Setup:
-        usual = sample.setup
-        test = None if self.without_test else usual.test
-        return replace(usual, recipe=recipe or self.recipe or usual.recipe, test=test)
+    def restored(self, sample: Sample) -> WorkspaceState:
+        def setup(recipe: Recipe, without_test: bool) -> Setup:
+            return Setup(sample.setup.source, recipe, None if without_test else sample.setup.test)
 
-
-def _to_parameters(sample: Sample, shared: Shared) -> dict[str, str]:
-    document = {key: value for key, value in shared.as_dict().items() if value}
-    if not document:
-        return {"sample": sample.key}
-    packed = zlib.compress(json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode())
-    state = base64.urlsafe_b64encode(packed).decode().rstrip("=")
-    limits.LINK_CHARACTERS.check(len(state), "The link")
-    return {"sample": sample.key, "state": state}
+        pins = {
+            name: setup(recipe, self.pins_without_test.get(name, self.without_test))
+            for name, recipe in self.pins.items()
+        }
+        return WorkspaceState.starting_at(
+            setup(self.recipe or sample.setup.recipe, self.without_test), TableState(pins, self.node)
+        )
 
 
 def _unpacked(state: str) -> bytes:
-    limits.LINK_CHARACTERS.check(len(state), "The link")
+    limits.LINK_CHARACTERS.check(len(state))
     unpacker = zlib.decompressobj()
-    damaged = GainlyError("The link is cut off or damaged. Copy the whole address again.")
+    damaged = GainlyError(msg("The link is cut off or damaged. Copy the whole address again."))
     try:
         content = unpacker.decompress(base64.urlsafe_b64decode(state + "=="), limits.RECIPE_BYTES.most + 1)
     except (ValueError, zlib.error) as error:
         raise damaged from error
-    limits.RECIPE_BYTES.check(len(content), "The unpacked link")
+    limits.RECIPE_BYTES.check(len(content))
     if not unpacker.eof:
         raise damaged
     return content
 
 
-def _from_parameters(parameters: Mapping[str, str]) -> tuple[Sample, Shared]:
+def _state_of(parameters: Mapping[str, str]) -> WorkspaceState:
     key = parameters["sample"]
     if key not in SAMPLES:
-        raise GainlyError(f"The link names the sample {quoted(key)}. There are {listed(SAMPLES, 12)}.")
-    if "state" not in parameters:
-        return SAMPLES[key], Shared()
-    document = files.parse_json(_unpacked(parameters["state"]), limits.RECIPE_BYTES, "link")
-    return SAMPLES[key], files.validated(Shared, document, "link")
-
-
-def link(bench: Bench) -> dict[str, str]:
-    """The parameters of an address that restores this state, or that says an upload was open."""
-    sample, setup = bench.sample, bench.run.setup
-    if sample is None or setup.test not in (None, sample.setup.test):
-        return {"upload": "1"}
-    shared = Shared(
-        recipe=None if setup.recipe == sample.setup.recipe else setup.recipe,
-        without_test=setup.test is not sample.setup.test,
-        node=bench.selected,
-        pins={name: pin.setup.recipe for name, pin in bench.pins.items()},
+        raise GainlyError(
+            msg(
+                "The link names the sample {key:q}. There are {keys:q}.",
+                key=key,
+                keys=Listing(tuple(SAMPLES), None),
+            )
+        )
+    document = (
+        parse_json(_unpacked(parameters["state"]), limits.RECIPE_BYTES) if "state" in parameters else {}
     )
-    return _to_parameters(sample, shared)
+    return validated(LinkState, document, _INVALID).restored(SAMPLES[key])
 
 
-def follow(bench: Bench, parameters: Mapping[str, str], progress: Progress = silently) -> None:
-    """Restore the state of a link."""
+def _is_bundled(setup: Setup) -> bool:
+    return setup.source.is_bundled and (setup.test is None or setup.test.is_bundled)
+
+
+def pins_left_out(state: WorkspaceState) -> list[str]:
+    """The pins that a sample's link cannot hold, because they were tested on an upload."""
+    is_linked = _is_bundled(state.history.current.setup)
+    return [name for name, setup in state.table.pins.items() if is_linked and not _is_bundled(setup)]
+
+
+def link(state: WorkspaceState) -> dict[str, str]:
+    """The parameters of an address that restores this state, or that says an upload was open."""
+    setup = state.history.current.setup
+    if not (_is_bundled(setup) and (sample := sample_of(setup.source))):
+        return {"upload": "1"}
+    pins = {name: pinned for name, pinned in state.table.pins.items() if _is_bundled(pinned)}
+    linked = LinkState(
+        recipe=None if setup.recipe == sample.setup.recipe else setup.recipe,
+        without_test=setup.test != sample.setup.test,
+        node=state.table.selected,
+        pins={name: pinned.recipe for name, pinned in pins.items()},
+        pins_without_test={
+            name: pinned.test is None for name, pinned in pins.items() if pinned.test != setup.test
+        },
+    )
+    if not (document := {key: value for key, value in linked.as_dict().items() if value}):
+        return {"sample": sample.key}
+    packed = zlib.compress(json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode())
+    text = base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    limits.LINK_CHARACTERS.check(len(text))
+    return {"sample": sample.key, "state": text}
+
+
+def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress = silently) -> Workspace:
+    """The workspace that an address stands for or, if it cannot be restored, the first sample and why."""
+    problem = None
+    if "sample" in parameters:
+        try:
+            return Workspace(cache, _state_of(parameters), progress)
+        except (GainlyError, MemoryError) as error:
+            problem = Problem(explained(error))
+    workspace = Workspace(cache)
+    workspace.problem = problem
     if "upload" in parameters:
-        bench.notices = [
-            "This address belonged to uploaded files, which a reload loses, with their recipe and pinned "
-            "runs. Upload the table and its recipe file again to carry on."
+        workspace.notices = [
+            msg(
+                "This address belonged to uploaded files, which a reload loses, with their recipe and pinned "
+                "runs. Upload the table and its recipe file again to carry on."
+            )
         ]
-    if "sample" not in parameters:
-        return
-    with bench.trying():
-        sample, shared = _from_parameters(parameters)
-        bench.run, bench.selected = run(shared.setup(sample), bench.memo, progress), shared.node
-        for name, recipe in shared.pins.items():
-            bench.pins[name] = Pin.of(name, run(shared.setup(sample, recipe), bench.memo, progress))
+    return workspace

@@ -1,47 +1,99 @@
 """The recipe that a newly opened table starts with."""
 
-from gainly.core.errors import listed, quoted
-from gainly.core.memo import Memo
+from contextlib import suppress
+
+from gainly.core.evaluation.run import Setup, first_recipe
 from gainly.core.preparing.advice import identifiers
-from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table
-from gainly.core.recipe import Read, Recipe, TreeRule, changed
-from gainly.core.scoring.run import Run, Setup, first_recipe
-from gainly.core.workbench.editing import targeting
+from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typed_table
+from gainly.core.recipe.fields import Key
+from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.schema import Read, Recipe, changed
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.samples import sample_of
+from gainly.core.workbench.table_edits import targeting
 
 _TIED_TO_ROWS = ("forced", "validation")
+_LAYOUT = ("encoding", "separator", "decimal", "header_row", "sheet")
 
 
-def own_tree_settings(setup: Setup) -> TreeRule:
+def chosen_tree_params(setup: Setup) -> TreeParams:
     """What the user chose, as opposed to a sample, and what would suit any table."""
     sample = sample_of(setup.source)
     given = sample.setup.recipe.tree.as_dict() if sample else {}
     chosen = {key: value for key, value in setup.recipe.tree.as_dict().items() if given.get(key) != value}
-    return TreeRule(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
+    return TreeParams(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
 
 
 def fresh_recipe(
-    sheet: Sheet, read: Read, tree: TreeRule, target: str | None, memo: Memo
-) -> tuple[Recipe, list[str]]:
+    sheet: Sheet, read: Read, tree: TreeParams, target: str | None, cache: StageCache
+) -> tuple[Recipe, list[Message]]:
     """Return the recipe, and what to tell the user about it."""
-    table = typed_table(sheet, {}, memo)
+    table = typed_table(sheet, {}, cache)
     recipe = changed(first_recipe(sheet), {("read",): read.as_dict(), ("tree",): tree.as_dict()})
     recipe = changed(recipe, targeting(recipe, table, target if target in table.columns else recipe.target))
-    notices = [] if target == recipe.target else [f"The target is the last column, {quoted(recipe.target)}."]
+    notices = []
     if recipe.target in recipe.columns:
-        notices.append("It has too many different numbers to be classes, so it was cut into three.")
+        notices.append(
+            msg(
+                "{column:q} has too many different numbers to be classes, so it was cut into three.",
+                column=recipe.target,
+            )
+        )
     if found := identifiers(table, recipe):
-        notices.append(f"Left out as identifiers, with a different value in every row: {listed(found)}.")
+        notices.append(
+            msg(
+                "These columns have a different value in every row, so they are left out: {columns:q}.",
+                columns=found,
+            )
+        )
     return changed(recipe, {("drop",): found}), notices
 
 
-def carried_over(earlier: Run, source: Source, memo: Memo) -> Recipe | None:
+def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:
+    """For a table whose rows have moved."""
+    keys: list[Key] = [("read", "edits"), ("read", "skip_rows")]
+    picked = recipe.tree.validation and recipe.tree.validation.rows
+    notice = msg("The rows have changed, so cells edited and rows deleted or picked by hand were not kept.")
+    notices = [notice] if recipe.read.edits or recipe.read.skip_rows or picked else []
+    return changed(recipe, dict.fromkeys([*keys, *[("tree", "validation", "rows")] * bool(picked)])), notices
+
+
+def _with_rows_that_stayed(recipe: Recipe, before: Sheet, after: Sheet) -> tuple[Recipe, list[Message]]:
+    """What goes by row number is kept only if the rows that it names still hold what they did."""
+    picked = (recipe.tree.validation and recipe.tree.validation.rows) or ()
+    named = {*recipe.read.skip_rows, *(edit.row for edit in recipe.read.edits)}
+    rows = [row - 1 for row in named if row <= len(before.lines)]
+    same_length = len(before.lines) == len(after.lines)
+    if same_length and all(
+        cells.word(row) == after.columns[name].word(row)
+        for name, cells in before.columns.items()
+        for row in rows
+    ):
+        return recipe, []
+    return without_row_numbers(recipe) if named or picked else (recipe, [])
+
+
+def carried_over(earlier: Setup, source: Source, cache: StageCache) -> tuple[Recipe, list[Message]] | None:
     """The last upload's recipe, if the new file has the same columns: it is likely a corrected copy."""
-    if sample_of(earlier.setup.source):
+    if earlier.source.is_bundled:
         return None
-    stale = [("read", "edits"), ("read", "skip_rows"), *(("tree", key) for key in _TIED_TO_ROWS)]
-    stale += [("read", key) for key in ("encoding", "separator", "decimal", "header_row", "sheet")]
-    recipe, before = changed(earlier.recipe, dict.fromkeys(stale)), earlier.sheet.unedited or earlier.sheet
-    sheet = read_sheet(source, Read(), memo)
-    has_names = sheet.header_line or sheet.layout.names
-    return recipe if has_names and set(sheet.columns) == set(before.columns) else None
+    recipe, before = earlier.recipe, read_sheet(earlier.source, as_in_file(earlier.recipe.read), cache)
+    detected = changed(recipe, {("read", key): None for key in _LAYOUT})
+    for candidate in (detected, recipe):
+        with suppress(GainlyError):
+            as_found = as_in_file(candidate.read)
+            sheet = read_sheet(source, as_found, cache)
+            unnamed = read_sheet(source, as_found.only(*_LAYOUT), cache)
+            has_header = bool(unnamed.header_line or unnamed.layout.names)
+            is_alike = set(unnamed.columns) == set(before.columns) and has_header
+            if set(sheet.columns) == set(before.columns) and (is_alike or source.name == earlier.source.name):
+                kept, notices = _with_rows_that_stayed(candidate, before, sheet)
+                return kept, [
+                    msg(
+                        "The columns are those of the last table, so its settings and pinned runs were kept."
+                    ),
+                    *notices,
+                ]
+    return None

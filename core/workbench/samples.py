@@ -1,27 +1,29 @@
 """The tables that come with Gainly."""
 
-import json
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
+from gainly.core.evaluation.run import Setup
 from gainly.core.reading.sheet import Source
-from gainly.core.recipe import recipe_document, recipe_from
-from gainly.core.scoring.run import Setup
+from gainly.core.recipe.schema import recipe_document, recipe_from
+from gainly.core.support.messages import Message, msg
 
 
 @cache
 def bundled(name: str) -> Source:
-    return Source(name, files("gainly.data").joinpath(name).read_bytes())
+    return Source(name, files("gainly.data").joinpath(name).read_bytes(), is_bundled=True)
 
 
 @dataclass(frozen=True)
 class Sample:
-    key: str
-    title: str
-    teaches: str
+    key: str  # Its recipe is the file of this name.
+    title: Message
+    teaches: Message
     credit: str
     table: str
+    column: str  # the one to open on, with...
+    suggestion: Message  # ...something to try there
     test: str | None = None
     unlabelled: str | None = None  # rows to predict
 
@@ -31,12 +33,106 @@ class Sample:
         return Setup(bundled(self.table), recipe, bundled(self.test) if self.test else None)
 
 
-SAMPLES = {entry["key"]: Sample(**entry) for entry in json.loads(bundled("samples.json").content)}
+_ZHOU = "Zhou Zhihua, Machine Learning"
+_SEE_THE_SUMS = msg("Try it: choose Node to see the arithmetic that picked the first split.")
+_SAMPLES = (
+    Sample(
+        "penguins",
+        msg("Penguins"),
+        msg("Three species, told apart by thresholds on measurements. A few values are missing."),
+        "Horst, Hill and Gorman; CC0",
+        "penguins.csv",
+        "flipper_length_mm",
+        msg("Try it: click the histogram to cut this column into bins, and watch the tree change."),
+    ),
+    Sample(
+        "weather",
+        msg("Weather"),
+        msg("The classic first tree: 14 days, small enough to check every gain by hand."),
+        "Quinlan, 1986",
+        "weather-nominal.csv",
+        "outlook",
+        msg("Try it: drag one value onto another to group them, and watch the tree change."),
+    ),
+    Sample(
+        "weather-numeric",
+        msg("Weather with numbers"),
+        msg("How a threshold is chosen, and how gain ratio can be fooled by a 13:1 cut."),
+        "Quinlan",
+        "weather-numeric.csv",
+        "humidity",
+        msg("Try it: set the algorithm to C4.5 (textbook), and watch the root change."),
+    ),
+    Sample(
+        "watermelon",
+        msg("Watermelon 2.0 (西瓜)"),
+        msg("Ties, an empty branch, and pruning on validation rows."),
+        _ZHOU,
+        "watermelon-2.0.csv",
+        "纹理",
+        _SEE_THE_SUMS,
+    ),
+    Sample(
+        "watermelon-missing",
+        msg("Watermelon 2.0α (missing values)"),
+        msg("A row without a value goes down every branch with part of its weight."),
+        _ZHOU,
+        "watermelon-2.0-alpha.csv",
+        "纹理",
+        _SEE_THE_SUMS,
+    ),
+    Sample(
+        "watermelon-numeric",
+        msg("Watermelon 3.0 (numbers)"),
+        msg("Numbers compete with categories at their best threshold."),
+        _ZHOU,
+        "watermelon-3.0.csv",
+        "密度",
+        _SEE_THE_SUMS,
+    ),
+    Sample(
+        "loan",
+        msg("Loan applications (贷款)"),
+        msg("Two questions settle all 15 applications."),
+        "Li Hang, Statistical Learning Methods",
+        "loan.csv",
+        "有自己的房子",
+        _SEE_THE_SUMS,
+    ),
+    Sample(
+        "titanic",
+        msg("Titanic"),
+        msg("Which columns are worth keeping, and a Kaggle file at the end."),
+        "Kaggle's Titanic, as packaged by Paul Hendricks; CC0",
+        "titanic-train.csv",
+        "Pclass",
+        msg("Try it: drag class 1 onto class 2 to group them, and watch the tree shrink."),
+        unlabelled="titanic-test.csv",
+    ),
+    Sample(
+        "adult",
+        msg("Adult (census income)"),
+        msg("Bins and groups chosen by eye, on 32,561 rows. Can you choose better ones?"),
+        "Becker and Kohavi, UCI; CC BY 4.0",
+        "adult.data.gz",
+        "capitalGain",
+        msg("Try it: drag the edge at 10,000 to the left, and watch the accuracy."),
+        test="adult.test.gz",
+    ),
+    Sample(
+        "mnist",
+        msg("MNIST digits (a slice)"),
+        msg("A tree that reads digits one pixel at a time: 6,000 pictures, and 1,000 to test."),
+        "LeCun, Cortes and Burges; CC BY-SA 3.0",
+        "mnist-train.csv.gz",
+        "pixel378",
+        msg("Try it: click an orange cell of the matrix to see where that mistake is made."),
+        test="mnist-test.csv.gz",
+    ),
+)
+SAMPLES = {sample.key: sample for sample in _SAMPLES}
 FIRST_SAMPLE = next(iter(SAMPLES.values()))
 
 
 def sample_of(source: Source) -> Sample | None:
-    """An upload is never a sample, even if it has the same name and bytes."""
-    return next(
-        (own for own in SAMPLES.values() if own.table == source.name and bundled(own.table) is source), None
-    )
+    return next((sample for sample in _SAMPLES if source.is_bundled and sample.table == source.name), None)

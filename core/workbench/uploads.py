@@ -1,97 +1,139 @@
-"""Bring files to a bench: a table, a test table, a recipe or a model, in any order."""
+"""Bring files to a workspace: a table, a test table, a recipe or a model, in any order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from gainly.core.errors import GainlyError, naming
-from gainly.core.model_file import parse_model
-from gainly.core.progress import Progress
-from gainly.core.reading.sheet import HAND_CHANGES, Source, read_sheet
-from gainly.core.recipe import Read, changed, recipe_document, recipe_from
-from gainly.core.scoring.run import Setup, run
-from gainly.core.workbench.bench import Bench, Outcome, Refused, Wish
-from gainly.core.workbench.editing import Changes
-from gainly.core.workbench.opening import carried_over, fresh_recipe, own_tree_settings
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.models.model_file import parse_model
+from gainly.core.reading.sheet import Source, as_in_file, read_sheet
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, recipe_from
+from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.messages import Message, msg, sentences
+from gainly.core.support.progress import Progress
+from gainly.core.workbench.opening import carried_over, chosen_tree_params, fresh_recipe, without_row_numbers
+from gainly.core.workbench.state import History
+from gainly.core.workbench.table_edits import following_file_names
+from gainly.core.workbench.viewed import OpenedModel
+from gainly.core.workbench.workspace import Outcome, PendingChange, RefusedUpload, Workspace
 
 
-def open_table(bench: Bench, source: Source, read: Read | None = None, target: str | None = None) -> None:
+def _fitting(workspace: Workspace, setups: Iterable[Setup], progress: Progress) -> Setup | None:
+    """The first that gives a tree."""
+    for setup in setups:
+        with suppress(GainlyError):
+            run(setup, workspace.cache, progress)
+            return setup
+    return None
+
+
+def _with_a_test(
+    workspace: Workspace, source: Source, recipe: Recipe, test: Source | None = None
+) -> list[Setup]:
+    tests = dict.fromkeys([workspace.waiting_test, test])
+    return [*(Setup(source, recipe, file) for file in tests if file), Setup(source, recipe)]
+
+
+def open_table(
+    workspace: Workspace, source: Source, read: Read | None = None, target: str | None = None
+) -> None:
     names: list[str] = []
 
-    def ready_made() -> Iterator[tuple[Setup, str]]:
-        if bench.early_recipe:
-            yield Setup(source, bench.early_recipe), "The recipe that you gave earlier was applied."
-        if not read and (kept := carried_over(bench.run, source, bench.memo)):
-            yield (
-                Setup(source, kept),
-                "The columns are those of the last table, so its settings were kept.",
-            )
+    def apply(history: History, progress: Progress) -> Outcome:
+        progress(0.0, msg("Reading {file}", file=source.name))
+        earlier, given = history.current.setup, workspace.waiting_recipe
+        if given and (setup := _fitting(workspace, _with_a_test(workspace, source, given), progress)):
+            return Outcome(history.with_table(setup), [msg("The recipe that you gave earlier was applied.")])
+        kept = None if read else carried_over(earlier, source, workspace.cache)
+        if kept and (
+            setup := _fitting(workspace, _with_a_test(workspace, source, kept[0], earlier.test), progress)
+        ):
+            return Outcome(history.then(setup), kept[1])
+        sheet = read_sheet(source, read or Read(), workspace.cache)
+        names[:] = sheet.columns
+        recipe, notices = fresh_recipe(
+            sheet, read or Read(), chosen_tree_params(earlier), target, workspace.cache
+        )
+        if given:
+            notices.append(msg("The recipe that you gave earlier does not fit this table, and was not used."))
+        *with_test, without = _with_a_test(workspace, source, recipe)
+        return Outcome(
+            history.with_table(_fitting(workspace, with_test, progress) or without), notices, target is None
+        )
 
-    def make(progress: Progress) -> Outcome:
-        progress(0.0, f"Reading {source.name}")
-        for setup, notice in ready_made():
-            with suppress(GainlyError):
-                return _with_early_test(bench, setup, [notice], progress)
-        sheet = read_sheet(source, read or Read(), bench.memo)
-        names[:], tree = sheet.columns, own_tree_settings(bench.run.setup)
-        recipe, notices = fresh_recipe(sheet, read or Read(), tree, target, bench.memo)
-        if bench.early_recipe:
-            notices.append("The recipe that you gave earlier does not fit this table, and was not used.")
-        return _with_early_test(bench, Setup(source, recipe), notices, progress)
+    def on_refusal(message: Message) -> Message:
+        workspace.refused = RefusedUpload(source, read or Read(), names)
+        return message
 
-    def refused() -> None:
-        bench.refused = Refused(source, read or Read(), names)
-
-    bench.wish = Wish(make, refused=refused)
-
-
-def _with_early_test(bench: Bench, setup: Setup, notices: list[str], progress: Progress) -> Outcome:
-    if bench.early_test:
-        with suppress(GainlyError):
-            return run(replace(setup, test=bench.early_test), bench.memo, progress), notices
-    return run(setup, bench.memo, progress), notices
+    workspace.request(PendingChange(apply, reads_a_file=True, on_refusal=on_refusal))
 
 
-def open_recipe(bench: Bench, source: Source) -> None:
+def open_recipe(workspace: Workspace, source: Source) -> None:
     with naming(source.name):
         recipe = recipe_from(recipe_document(source.content))
-    bench.early_recipe = recipe if bench.sample or bench.refused else None
+    is_early = workspace.sample or workspace.refused or workspace.is_reading
+    workspace.waiting_recipe = recipe if is_early else None
 
-    def refused() -> None:
-        bench.early_recipe = recipe
-        bench.problem = f"{source.name} does not fit. {bench.problem} It will be tried on your next table."
+    def on_refusal(message: Message) -> Message:
+        workspace.waiting_recipe = recipe
+        return sentences(
+            msg("{file} does not fit.", file=source.name),
+            message,
+            msg("It will be tried on your next table."),
+        )
 
-    if bench.refused:
-        bench.want(Setup(bench.refused.source, recipe, bench.early_test), refused=refused)
-    elif not bench.is_reading:
-        bench.want(replace(bench.setup, recipe=recipe), refused=refused)
-    else:  # A table is still being read, and will take the recipe up.
-        bench.early_recipe = recipe
+    if workspace.refused:
+        setup = Setup(workspace.refused.source, recipe, workspace.waiting_test)
+        workspace.request(
+            PendingChange(lambda history, _: Outcome(history.with_table(setup)), on_refusal=on_refusal)
+        )
+    else:
+        workspace.alter(lambda setup: replace(setup, recipe=recipe), on_refusal=on_refusal)
 
 
-def open_test(bench: Bench, source: Source | None) -> None:
-    bench.early_test = source if bench.sample or bench.is_reading else None
-    if not bench.is_reading:
-        bench.want(replace(bench.setup, test=source), refused=lambda: setattr(bench, "early_test", source))
+def open_test(workspace: Workspace, source: Source | None) -> None:
+    workspace.waiting_test = source if workspace.sample else None
+
+    def on_refusal(message: Message) -> Message:
+        workspace.waiting_test = source
+        return message
+
+    workspace.alter(lambda setup: replace(setup, test=source), on_refusal=on_refusal)
 
 
-def open_model(bench: Bench, source: Source) -> None:
+def open_model(workspace: Workspace, source: Source) -> None:
     with naming(source.name):
-        bench.model = source.name, parse_model(source.content)
+        workspace.opened = OpenedModel(source.name, parse_model(source.content))
 
 
-def reread(bench: Bench, changes: Changes) -> None:
-    """Read the file in another way. If that gives other columns, the recipe starts afresh."""
-    setup, sheet = bench.setup, bench.run.sheet.unedited or bench.run.sheet
-    recipe = changed(setup.recipe, changes)
-    plain = changed(recipe, {("read", key): None for key in HAND_CHANGES}).read
+def reread(workspace: Workspace, changes: Changes) -> None:
+    """Read the file in another way. The settings follow their columns, as long as there are as many."""
+    changed(workspace.recipe, changes)
 
-    def make(progress: Progress) -> Outcome:
-        new = read_sheet(setup.source, plain, bench.memo)
-        if list(new.columns) == list(sheet.columns) and len(new.lines) == len(sheet.lines):
-            return run(replace(setup, recipe=recipe), bench.memo, progress), []
-        fresh, notices = fresh_recipe(new, plain, own_tree_settings(setup), recipe.target, bench.memo)
-        notices.append("The table changed shape, so its rules start afresh. Undo brings them back.")
-        return run(replace(setup, recipe=fresh), bench.memo, progress), notices
+    def apply(history: History, progress: Progress) -> Outcome:
+        setup, notices = history.current.setup, list[Message]()
+        recipe = changed(setup.recipe, changes)
+        before, after = (
+            read_sheet(setup.source, as_in_file(way.read), workspace.cache) for way in (setup.recipe, recipe)
+        )
+        is_other_sheet = before.layout.sheet != after.layout.sheet and set(before.columns) != set(
+            after.columns
+        )
+        if len(before.columns) != len(after.columns) or is_other_sheet:
+            recipe, notices = fresh_recipe(
+                after, as_in_file(recipe.read), chosen_tree_params(setup), recipe.target, workspace.cache
+            )
+            notices.append(
+                msg("The table has other columns now, so its settings start afresh. Undo brings them back.")
+            )
+        elif set(before.columns) != set(after.columns):
+            recipe = changed(
+                recipe, following_file_names(recipe, dict(zip(before.columns, after.columns, strict=True)))
+            )
+        if len(before.lines) != len(after.lines):
+            recipe, lost = without_row_numbers(recipe)
+            notices += lost
+        return Outcome(history.then(replace(setup, recipe=recipe)), notices)
 
-    bench.wish = Wish(make)
+    workspace.request(PendingChange(apply, reads_a_file=True))

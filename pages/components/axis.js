@@ -20,7 +20,7 @@ class Axis {
 
   // The roundest number within a few pixels. This very number is shown, and becomes the edge.
   valueAt(x, slack = 2) {
-    const [low, value, high] = [x - slack, x, x + slack].map((own) => this.exactly(own));
+    const [low, value, high] = [x - slack, x, x + slack].map((place) => this.exactly(place));
     const size = Math.ceil(Math.log10(Math.max(Math.abs(low), Math.abs(high), 1e-300)));
     for (let power = size; power > size - 15 && !(this.whole && power < 0); power--) {
       const round = Number((Math.round(value / 10 ** power) * 10 ** power).toPrecision(15));
@@ -35,11 +35,5 @@ class Axis {
       if ((this.valueAt(x) - value) * direction > 0) return this.valueAt(x);
     }
     return value;
-  }
-
-  ticks() {
-    const count = Math.max(2, Math.floor((this.right - this.left) / 75));
-    const places = Array.from({ length: count }, (_, i) => this.left + ((i + 0.5) * (this.right - this.left)) / count);
-    return [...new Set(places.map((x) => this.valueAt(x, 26)))];
   }
 }

@@ -1,40 +1,87 @@
 // A histogram stacked by class, on which bin edges are dragged, added and removed.
 
-const [TOP, FLOOR, MARGIN] = [46, 195, 12];
+const [LANE, LEADER, BELOW, MARGIN] = [22, 9, 20, 8];
 const KEY_PAUSE_MS = 350;
 
-class BinEditor {
+class BinEditor extends Component {
   constructor(root) {
-    this.root = root;
-    this.svg = root.querySelector("svg");
-    this.shares = root.querySelector("input");
+    super(root);
+    this.svg = this.find("svg");
+    this.shares = this.find("input");
     this.shares.onchange = () => this.draw();
-    new ResizeObserver(() => this.draw()).observe(root);
+    this.svg.onpointerdown = (press) => press.button || this.press(press);
+    this.svg.onkeydown = (event) => this.key(event);
+    this.onResize(() => this.draw());
   }
 
-  update(data, report) {
-    Object.assign(this, { data, report });
-    if (this.isBusy) return;
-    this.edges = [...data.edges];
-    this.root.querySelector(".legend").replaceChildren(...legendOf(data.legend));
+  // The edges on screen are ahead of the server's while a gesture is under way or not yet acknowledged.
+  update(data) {
+    if (data.column !== this.data?.column || !(this.isBusy || this.outbox.length)) this.edges = [...data.edges];
+    this.data = data;
     this.draw();
   }
 
   commit() {
     this.isBusy = false;
-    this.report({ column: this.data.column, edges: [...new Set(this.edges)].sort((a, b) => a - b) });
-    this.drawEdges();
+    this.edges = [...new Set(this.edges)];
+    this.report({ column: this.data.column, edges: this.edges.toSorted((a, b) => a - b) });
+    this.draw();
   }
 
-  bars() {
-    const { counts, colours, stretched } = this.data;
-    const totals = counts.map((own) => own.reduce((a, b) => a + b, 0));
+  move(index, to) {
+    this.isBusy = true;
+    this.edges[index] = to;
+    this.draw();
+  }
+
+  remove(index) {
+    this.edges.splice(index, 1);
+    this.commit();
+  }
+
+  press(press) {
+    const index = this.edgeOf(press.target);
+    const xOf = (event) => event.clientX - this.svg.getBoundingClientRect().left;
+    if (index === undefined) {
+      const add = () => this.edges.push(this.axis.valueAt(xOf(press))) && this.commit();
+      if (press.target.matches(".plot")) followDrag(press, { move() {}, click: add });
+      return;
+    }
+    const offset = xOf(press) - this.axis.xOf(this.edges[index]);
+    const [isRemoving, commit] = [press.target.matches(".remove"), () => this.commit()];
+    this.isBusy = true;
+    followDrag(press, {
+      move: (event) => this.move(index, this.axis.valueAt(xOf(event) - offset)),
+      drop: commit,
+      cancel: commit,
+      click: () => (isRemoving ? this.remove(index) : (this.isBusy = false)),
+    });
+  }
+
+  key(event) {
+    const [index, direction] = [this.edgeOf(event.target), { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
+    if (event.key === "Delete" || event.key === "Backspace") this.remove(index);
+    if (!direction) return;
+    event.preventDefault();
+    this.move(index, this.axis.stepFrom(this.edges[index], direction));
+    clearTimeout(this.pause);
+    this.pause = setTimeout(() => this.commit(), KEY_PAUSE_MS);
+  }
+
+  edgeOf(element) {
+    const edge = element?.closest(".edge");
+    return edge ? Number(edge.dataset.index) : undefined;
+  }
+
+  bars(top, floor) {
+    const { counts, colours, logarithmic } = this.data;
+    const totals = counts.map((bar) => bar.reduce((a, b) => a + b, 0));
     const tallest = Math.max(...totals);
-    return counts.flatMap((own, bar) => {
-      const size = stretched ? Math.log1p(totals[bar]) / Math.log1p(tallest) : totals[bar] / tallest;
-      const height = (FLOOR - TOP) * (this.shares.checked ? 1 : size);
-      let y = FLOOR;
-      return own.flatMap((count, k) => {
+    return counts.flatMap((byClass, bar) => {
+      const size = logarithmic ? Math.log1p(totals[bar]) / Math.log1p(tallest) : totals[bar] / tallest;
+      const height = (floor - top) * (this.shares.checked ? 1 : size);
+      let y = floor;
+      return byClass.flatMap((count, k) => {
         if (!count) return [];
         const part = (height * count) / totals[bar];
         const x = this.axis.left + bar * this.axis.bar + 0.5;
@@ -44,85 +91,40 @@ class BinEditor {
     });
   }
 
-  draw() {
-    if (!this.data || !this.root.clientWidth) return;
-    const axis = (this.axis = new Axis(this.data.bounds, this.data.whole, MARGIN, this.root.clientWidth - MARGIN));
-    const plot = shape("rect", { class: "plot", x: axis.left, y: TOP, width: axis.right - axis.left, height: FLOOR - TOP });
-    plot.onclick = (event) => {
-      this.edges.push(this.valueUnder(event));
-      this.commit();
-    };
-    this.layer ??= shape("g");
-    const focused = this.focusedEdge();
-    this.svg.replaceChildren(
-      ...this.bars(),
-      shape("line", { class: "floor", x1: axis.left, x2: axis.right, y1: FLOOR, y2: FLOOR }),
-      ...axis.ticks().map((value) => shape("text", { class: "tick", x: axis.xOf(value), y: FLOOR + 15 }, String(value))),
-      plot,
-      this.layer,
-    );
-    this.drawEdges(focused);
-  }
-
-  valueUnder(event, offset = 0) {
-    return this.axis.valueAt(event.clientX - offset - this.svg.getBoundingClientRect().left);
-  }
-
-  focusedEdge() {
-    return [...this.layer.children].indexOf(this.root.getRootNode().activeElement);
-  }
-
-  drawEdges(focused = this.focusedEdge()) {
-    this.layer.replaceChildren(...this.edges.map((value, index) => this.edge(value, index)));
-    this.layer.children[focused]?.focus({ preventScroll: true });
-  }
-
-  edge(value, index) {
-    const [x, y, width] = [this.axis.xOf(value), 2 + 21 * (index % 2), 7.2 * String(value).length + 26];
-    const left = clamp(x - width / 2, 1, this.axis.right + MARGIN - width - 1);
-    const remove = shape("text", { class: "remove", x: left + width - 9, y: y + 14.5 }, "×");
-    const edge = shape(
+  edge({ value, label, x, left, width, lane, isCrowded }, index, top, floor) {
+    const y = 2 + LANE * lane;
+    const range = { "aria-valuemin": this.data.bounds[0], "aria-valuemax": this.data.bounds.at(-1), "aria-valuenow": value };
+    return shape(
       "g",
-      { class: "edge", tabindex: 0, role: "slider", "aria-label": `Edge ${index + 1}`, "aria-valuenow": value },
-      shape("rect", { class: "grip", x: x - 7, y, width: 14, height: FLOOR - y }),
-      shape("line", { x1: x, x2: x, y1: y + 9, y2: FLOOR }),
-      shape("rect", { class: "tag", x: left, y, width, height: 19, rx: 5 }),
-      shape("text", { x: left + width / 2 - 7, y: y + 14 }, String(value)),
-      remove,
+      { class: isCrowded ? "edge crowded" : "edge", "data-index": index, tabindex: 0, role: "slider", "aria-label": this.words.edge, ...range },
+      shape("rect", { class: "grip", x: x - 6, y: top, width: 12, height: floor - top }),
+      shape("rect", { class: "tag", x: left, y, width, height: LANE - 3, rx: 5 }),
+      shape("text", { x: left + width / 2 - 7, y: y + 14 }, label),
+      shape("text", { class: "remove", x: left + width - 9, y: y + 14 }, "×"),
     );
-    const move = (to) => {
-      this.isBusy = true;
-      this.edges[index] = to;
-      this.drawEdges();
-    };
-    const discard = () => {
-      this.edges.splice(index, 1);
-      this.commit();
-    };
-    edge.onpointerdown = (press) => {
-      const offset = press.clientX - this.svg.getBoundingClientRect().left - x;
-      followDrag(press, {
-        move: (event) => move(this.valueUnder(event, offset)),
-        drop: () => this.commit(),
-        cancel: () => this.commit(),
-        click: press.target === remove ? discard : null,
-      });
-    };
-    edge.onkeydown = (event) => {
-      const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (event.key === "Delete" || event.key === "Backspace") discard();
-      if (!direction) return;
-      event.preventDefault();
-      move(this.axis.stepFrom(value, direction));
-      clearTimeout(this.pause);
-      this.pause = setTimeout(() => this.commit(), KEY_PAUSE_MS);
-    };
-    return edge;
+  }
+
+  draw() {
+    const width = this.root.clientWidth;
+    if (!width) return;
+    const height = Math.round(clamp(innerHeight * 0.4 - (this.data.isCompact ? 167 : 90), 140, 340));
+    const axis = (this.axis = new Axis(this.data.bounds, this.data.whole, MARGIN, width - MARGIN));
+    const tags = this.edges.map((value) => ({ value, label: shown(value), x: axis.xOf(value) }));
+    for (const tag of tags) tag.width = textWidth(tag.label, this.root, 13, 700) + 26;
+    const [top, floor] = [LANE * placeTags(tags, width) + LEADER, height - BELOW];
+    const leader = (tag) => `M${clamp(tag.x, tag.left + 6, tag.left + tag.width - 6)},${LANE * (tag.lane + 1) - 2}L${tag.x},${top}V${floor}`;
+    const focused = this.svg.contains(this.focused) ? this.edgeOf(this.focused) : undefined;
+    this.svg.setAttribute("height", height);
+    this.svg.replaceChildren(
+      ...this.bars(top, floor),
+      shape("line", { class: "axis", x1: axis.left, x2: axis.right, y1: floor, y2: floor }),
+      ...ticksAcross(this.data.ticks.map((value) => ({ x: axis.xOf(value), label: shown(value) })), floor, width, this.root),
+      shape("rect", { class: "plot", x: axis.left, y: top, width: axis.right - axis.left, height: floor - top }),
+      shape("path", { class: "leader", d: tags.map(leader).join("") }),
+      ...tags.map((tag, index) => this.edge(tag, index, top, floor)),
+    );
+    this.find(`[data-index="${focused}"]`)?.focus({ preventScroll: true });
   }
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const root = parentElement.querySelector(".bins");
-  root.editor ??= new BinEditor(root);
-  root.editor.update(data, (gesture) => setTriggerValue("gesture", gesture));
-}
+export default mounting(BinEditor);

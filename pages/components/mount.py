@@ -1,38 +1,64 @@
-"""Put a component on the page. Each reports what the visitor did as one value, `gesture`."""
+"""Put a component on the page, and take in its gestures.
 
-from collections.abc import Callable
+A component numbers its gestures, and keeps sending each until the page has acknowledged it. So none is lost
+when Streamlit merges several reruns into one, or cuts one short.
+"""
+
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import streamlit as st
 
-from gainly.core.showing.svg import STYLE
-from gainly.pages.parts.widgets import guarded
+from gainly.core.render.svg import STYLE
+from gainly.core.support.messages import Message
+from gainly.pages.parts.session import kept_for_the_visit
 
 # Streamlit loads a component as one module, so its files are joined in this order.
 _SCRIPTS = {
-    "tree": ("dom.js", "viewport.js", "picture.js", "tree.js"),
-    "bins": ("dom.js", "axis.js", "bins.js"),
-    "chips": ("dom.js", "chips.js"),
+    "tree": ("viewport.js", "motion.js", "outline.js", "picture.js", "tree.js"),
+    "bins": ("axis.js", "tags.js", "bins.js"),
+    "chips": ("chips.js",),
+    "matrix": ("matrix.js",),
+    "map": ("map.js",),
 }
+Gesture = dict[str, Any]
 
 
 @cache
 def _definition(name: str) -> dict[str, Any]:
-    def joined(*names: str) -> str:
-        return "\n".join(files(__package__).joinpath(own).read_text("utf-8") for own in names)
+    def contents(*names: str) -> str:
+        return "\n".join(files(__package__).joinpath(file).read_text("utf-8") for file in names)
 
-    style = joined("shared.css", f"{name}.css") + (STYLE if name == "tree" else "")
-    return {"html": joined(f"{name}.html"), "css": style, "js": joined(*_SCRIPTS[name])}
+    return {
+        "html": contents(f"{name}.html"),
+        "css": contents("shared.css", f"{name}.css") + (STYLE if name == "tree" else ""),
+        "js": contents("dom.js", "component.js", *_SCRIPTS[name]),
+    }
 
 
-def mount(name: str, key: str, data: dict[str, Any], on_gesture: Callable[[Any], object]) -> None:
+def mount(
+    name: str,
+    key: str,
+    data: dict[str, Any],
+    words: Mapping[str, Message],
+    on_gesture: Callable[[Gesture], object],
+) -> None:
     key = f"{name}-{key}"
+    seen = kept_for_the_visit("gestures").setdefault(key, {"sender": None, "number": 0})
 
-    def on_change() -> None:
-        if (gesture := st.session_state[key].get("gesture")) is not None:
-            on_gesture(gesture)
+    def receive() -> None:
+        outbox = st.session_state.get(key, {}).get("outbox") or {"sender": None, "gestures": []}
+        last = seen["number"] if outbox["sender"] == seen["sender"] else 0
+        for gesture in outbox["gestures"]:
+            if gesture["number"] > last:
+                on_gesture(gesture)
+                seen.update(sender=outbox["sender"], number=gesture["number"])
 
     component = st.components.v2.component(f"gainly_{name}", **_definition(name))
-    component(key=key, data=data, on_gesture_change=guarded(on_change))
+    data = data | {"words": {word: str(message) for word, message in words.items()}, "seen": dict(seen)}
+    component(key=key, data=data, on_outbox_change=receive)
+    receive()
+    if seen != data["seen"]:  # The callback belonged to a run that was cut short.
+        st.rerun()

@@ -6,7 +6,7 @@ const MOST_PIXELS = 100e6;
 async function savePicture(markup, styles) {
   const svg = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
   svg.prepend(shape("style", {}, styles), shape("rect", { width: "100%", height: "100%", fill: "#fff" }));
-  for (const mark of svg.querySelectorAll(".spark, .card:not(.folded) .handle")) mark.remove();
+  for (const mark of svg.querySelectorAll(".spark, .halo, .card:not(.folded) .handle")) mark.remove();
   svg.querySelector(".selected")?.classList.remove("selected");
   const image = new Image();
   image.src = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" }));

@@ -1,116 +1,169 @@
-// The tree's gestures. The server lays it out; this selects, folds and moves about.
+// The tree's gestures. The server lays it out for the room that this reports; this selects, folds and moves about.
 
 const ZOOM_STEP = 1.3;
 const PAN_STEP = 70;
+const PHONE_PIXELS = 640;
+const PRESENTING_SCALE = 1.5;
+const SPARE_ROOM = 40; // Less than this is not worth laying the tree out again.
+const RESIZE_PAUSE_MS = 120;
 
-class TreeViewer {
+class TreeViewer extends Component {
   constructor(root) {
-    this.root = root;
-    this.stage = root.querySelector(".stage");
+    super(root);
+    this.stage = this.find(".stage");
     this.viewport = new Viewport(this.stage);
-    new ResizeObserver(() => this.viewport.apply()).observe(this.stage);
+    new ResizeObserver(() => this.resized()).observe(this.stage);
     this.stage.onpointerdown = (event) => this.press(event);
     this.stage.onkeydown = (event) => this.key(event);
     this.stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
-    root.querySelector(".bar").onclick = (event) => this.command(event.target.dataset.do);
+    this.find(".bar").onclick = (event) => this.command(event.target.dataset.do);
+    this.find(".menu").onchange = ({ target }) =>
+      this.report({ kind: "view", name: target.name, value: target.matches("select") ? target.value : target.checked });
+    const menu = this.find("details");
+    menu.onfocusout = (event) => event.relatedTarget && !menu.contains(event.relatedTarget) && (menu.open = false);
+    menu.onkeydown = (event) => event.key === "Escape" && (menu.open = false);
   }
 
-  update(data, report) {
-    const before = this.data;
-    Object.assign(this, { data, report });
-    if (JSON.stringify(before) === JSON.stringify(data)) return;
-    this.stage.style.height = `${data.height}px`;
-    const svg = new DOMParser().parseFromString(data.svg, "image/svg+xml").documentElement;
+  get isOutline() {
+    const { layout } = this.data.view;
+    return layout === "outline" || (layout === "auto" && innerWidth < PHONE_PIXELS);
+  }
+
+  resized() {
+    if (!this.data) return;
+    this.root.classList.toggle("as-outline", this.isOutline);
+    const isPresenting = this.root.matches(":fullscreen");
+    this.find("[data-do=present]").textContent = this.words[isPresenting ? "leave" : "present"];
+    this.viewport.leastScale = isPresenting ? PRESENTING_SCALE * Math.max(1, innerWidth / 1600) : 1;
+    this.viewport.apply();
+    clearTimeout(this.pause);
+    this.pause = setTimeout(() => this.reportRoom(), RESIZE_PAUSE_MS);
+  }
+
+  reportRoom() {
+    const { clientWidth, clientHeight } = this.stage;
+    const [width, height] = [clientWidth, clientHeight].map((side) => Math.floor(side / this.viewport.leastScale));
+    const [room, drawn, isPhone] = [this.data.room, this.viewport.size, innerWidth < PHONE_PIXELS];
+    const isCutOff = (drawn.width > width && room.width > width) || (drawn.height > height && room.height > height);
+    const hasGrown = width > room.width + SPARE_ROOM || height > room.height + SPARE_ROOM;
+    const couldShowMore = hasGrown && this.find(".card.folded");
+    const differs = isPhone !== room.is_phone || (!this.isOutline && (isCutOff || couldShowMore));
+    if (width && differs && !this.outbox.length) this.report({ kind: "room", width, height, is_phone: isPhone });
+  }
+
+  update(data) {
+    const isRedrawn = data.svg !== this.data?.svg;
+    this.data = data;
+    if (isRedrawn) this.draw();
+    const key = (kind, words) => (this.find(`.card .${kind}`) ? [html("span", {}, html("i", { class: kind }), words)] : []);
+    this.find(".legend").replaceChildren(...legendOf(data.legend), ...key("spark", this.words.changed), ...key("halo", this.words.marked));
+    this.find(".key .hint").textContent = this.words.note ?? "";
+    this.find(".title").textContent = this.words.title ?? "";
+    this.find("[data-do=whole]").hidden = !data.focused;
+    this.find("[data-do=focus]").hidden = !this.selected || this.selected === this.find(".card").dataset.id;
+    this.find("[name=distributions]").parentElement.hidden = !data.hasRows;
+    for (const [name, value] of this.outbox.length ? [] : Object.entries(data.view)) {
+      this.find(`[name=${name}]`)[name === "layout" ? "value" : "checked"] = value;
+    }
+    this.resized();
+  }
+
+  draw() {
+    const svg = new DOMParser().parseFromString(this.data.svg, "image/svg+xml").documentElement;
+    const before = this.isOutline ? new Map() : placesOnScreen(this.viewport.svg);
     const selected = svg.querySelector(".card.selected")?.dataset.id;
-    const isNew = selected !== this.selected;
-    const rootId = svg.querySelector(".card").dataset.id;
-    const anchor = [this.cursor, rootId].find((id) => svg.querySelector(`[data-id="${id}"]`));
-    this.viewport.show(document.adoptNode(svg), data.view, String(data.scene), anchor);
+    const isNew = selected && selected !== this.selected;
+    const candidates = [isNew && selected, this.cursor, svg.querySelector(".card").dataset.id];
+    const anchor = candidates.find((id) => id && svg.querySelector(`[data-id="${id}"]`));
+    this.viewport.show(document.adoptNode(svg), String(this.data.scene), anchor);
+    this.find(".outline").replaceChildren(...outlineOf(svg));
     this.selected = selected;
-    this.point(isNew ? selected : anchor);
-    if (isNew && before) this.viewport.bringIntoSight(selected);
-    const changed = svg.querySelector(".changed") ? [html("span", {}, html("i", { class: "spark" }), "just changed")] : [];
-    this.root.querySelector(".legend").replaceChildren(...legendOf(data.legend), ...changed);
-    this.root.querySelector("[data-do=whole]").hidden = !data.focused;
-    this.root.querySelector("[data-do=focus]").hidden = !selected || selected === rootId;
+    this.point(anchor);
+    if (isNew) this.viewport.bringIntoSight(selected);
+    glide(svg, before);
   }
 
   point(id) {
-    this.viewport.cardOf(this.cursor)?.classList.remove("cursor");
+    for (const element of this.root.querySelectorAll(".cursor")) element.classList.remove("cursor");
+    for (const element of this.root.querySelectorAll(`[data-id="${id}"]`)) element.classList.add("cursor");
+    this.stage.setAttribute("aria-activedescendant", `item-${id}`);
     this.cursor = id;
-    this.viewport.cardOf(id)?.classList.add("cursor");
   }
 
-  choose(card, folding) {
-    const kind = this.data.selectable && !folding ? "select" : "fold";
-    this.point(card.dataset.id);
-    if (kind === "select" || card.matches(".more") || card.querySelector(".handle")) this.report({ kind, id: card.dataset.id });
+  choose(id, folding) {
+    const card = this.viewport.cardOf(id);
+    if (!card) return;
+    this.point(id);
+    if (this.data.selectable && !folding && !card.matches(".more")) this.report({ kind: "select", id });
+    else if (card.querySelector(".handle")) this.report({ kind: card.matches(".folded") ? "unfold" : "fold", id });
   }
 
   press(press) {
     if (press.button) return;
-    const [card, handle] = [press.target.closest(".card"), press.target.closest(".handle")];
+    const id = press.target.closest("[data-id]")?.dataset.id;
+    const isHandle = press.target.closest(".handle") && this.viewport.cardOf(id).querySelector(".handle");
     let last = press;
     followDrag(press, {
       move: (event) => {
-        this.viewport.pan(event.clientX - last.clientX, event.clientY - last.clientY);
+        if (!this.isOutline) this.viewport.pan(event.clientX - last.clientX, event.clientY - last.clientY);
         last = event;
       },
-      click: () => card && this.choose(card, handle),
+      click: () => this.choose(id, isHandle),
     });
   }
 
   wheel(event) {
-    if (!event.ctrlKey && !event.metaKey && !this.root.matches(":fullscreen")) return; // The page scrolls.
+    if (this.isOutline || !(event.ctrlKey || event.metaKey || this.root.matches(":fullscreen"))) return;
     event.preventDefault();
     const { left, top } = this.stage.getBoundingClientRect();
     this.viewport.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 200), event.clientX - left, event.clientY - top);
   }
 
-  neighbour(card, key) {
-    const turned = { ArrowLeft: "ArrowUp", ArrowRight: "ArrowDown", ArrowUp: "ArrowLeft", ArrowDown: "ArrowRight" };
-    const childrenOf = (id) => [...this.viewport.svg.querySelectorAll(`.card[data-parent="${id}"]`)];
-    const siblings = childrenOf(card.dataset.parent);
-    return {
-      ArrowUp: this.viewport.cardOf(card.dataset.parent),
-      ArrowDown: childrenOf(card.dataset.id)[0],
-      ArrowLeft: siblings[siblings.indexOf(card) - 1],
-      ArrowRight: siblings[siblings.indexOf(card) + 1],
-    }[this.viewport.svg.dataset.direction === "down" ? key : turned[key]];
+  neighbour(key) {
+    const items = [...this.root.querySelectorAll(".item")];
+    const item = this.find(".item.cursor");
+    const [parent, child] = [items.find(({ dataset }) => dataset.id === item.dataset.parent), items.find(({ dataset }) => dataset.parent === item.dataset.id)];
+    const line = this.isOutline ? items : items.filter(({ dataset }) => dataset.parent === item.dataset.parent);
+    const [previous, next] = [line[line.indexOf(item) - 1], line[line.indexOf(item) + 1]];
+    const isDown = !this.isOutline && this.viewport.svg.dataset.direction === "down";
+    const [ArrowUp, ArrowDown, ArrowLeft, ArrowRight] = isDown ? [parent, child, previous, next] : [previous, next, parent, child];
+    return { ArrowUp, ArrowDown, ArrowLeft, ArrowRight }[key] ?? item;
   }
 
   key(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const card = this.viewport.cardOf(this.cursor) ?? this.viewport.svg.querySelector(".card");
     const arrow = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
     const command = { "+": "in", "=": "in", "-": "out", 0: "fit", Escape: "whole" }[event.key];
     if (arrow && event.shiftKey) this.viewport.pan(arrow[0] * PAN_STEP, arrow[1] * PAN_STEP);
     else if (arrow) {
-      this.point((this.neighbour(card, event.key) ?? card).dataset.id);
-      this.viewport.bringIntoSight(this.cursor);
+      const item = this.neighbour(event.key);
+      this.point(item.dataset.id);
+      if (this.isOutline) item.scrollIntoView({ block: "nearest" });
+      else this.viewport.bringIntoSight(this.cursor);
     } else if (command) this.command(command);
-    else if (event.key === "Enter" || event.key === " ") this.choose(card, event.key === " ");
-    else if (event.key.toLowerCase() === "f") this.report({ kind: "focus", id: card.dataset.id });
+    else if (event.key === "Enter" || event.key === " ") this.choose(this.cursor, event.key === " ");
+    else if (event.key.toLowerCase() === "f") this.report({ kind: "focus", id: this.cursor });
     else return;
     event.preventDefault();
   }
 
   command(name) {
-    const styles = () => [...this.root.getRootNode().querySelectorAll("style")].map((own) => own.textContent).join("");
+    if (!name) return;
+    const styles = () => [...this.root.getRootNode().querySelectorAll("style")].map((style) => style.textContent).join("");
+    this.find("details").open = false;
     ({
       in: () => this.viewport.zoom(ZOOM_STEP),
       out: () => this.viewport.zoom(1 / ZOOM_STEP),
-      fit: () => this.viewport.fit(),
-      full: () => (document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen()),
+      fit: () => this.viewport.fit("whole"),
+      present: () => {
+        this.viewport.fit("readable");
+        document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen?.();
+      },
       png: () => savePicture(this.data.svg, styles()),
       focus: () => this.report({ kind: "focus", id: this.selected }),
       whole: () => this.report({ kind: "whole" }),
-    })[name]?.();
+    })[name]();
   }
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const root = parentElement.querySelector(".viewer");
-  root.viewer ??= new TreeViewer(root);
-  root.viewer.update(data, (gesture) => setTriggerValue("gesture", gesture));
-}
+export default mounting(TreeViewer);

@@ -1,29 +1,25 @@
-// Pan and zoom. A camera outlives its page, so that the zoom survives retraining and navigation.
+// Pan and zoom. A drawing opens at its full size or larger; only the reader can make it smaller.
 
-const cameras = (window.gainlyCameras ??= new Map());
-const LARGEST_FIT = 1.7;
-const SMALLEST_WHOLE = 0.48; // A tree that would be smaller is shown in part, at READABLE.
-const READABLE = 0.6;
-const HEADROOM = 30;
+const LARGEST_FIT = 1.6;
+const HEADROOM = 40;
 
 class Viewport {
   constructor(stage) {
-    this.stage = stage;
+    Object.assign(this, { stage, leastScale: 1, camera: { x: 0, y: 0, scale: 1, mode: "readable" } });
   }
 
-  // `svg` replaces the drawing. The card `anchor` stays where it is on screen.
-  show(svg, view, scene, anchor) {
+  // `svg` replaces the drawing. While the reader steers, the card `anchor` stays where it is on screen.
+  show(svg, scene, anchor) {
     const before = this.placeOf(anchor);
-    if (cameras.get(view)?.scene !== scene) cameras.set(view, { scene, x: 0, y: 0, scale: 1, mode: "readable" });
-    this.camera = cameras.get(view);
-    this.size = { width: svg.width.baseVal.value, height: svg.height.baseVal.value };
-    this.svg = svg;
-    this.stage.replaceChildren(svg);
+    if (scene !== this.scene) this.camera.mode = "readable";
+    Object.assign(this, { svg, scene, size: { width: svg.width.baseVal.value, height: svg.height.baseVal.value } });
+    this.stage.querySelector(".drawing").replaceChildren(svg);
     const after = this.placeOf(anchor);
     if (before && after && this.camera.mode === "free") {
       this.camera.x += after.x - before.x;
       this.camera.y += after.y - before.y;
     }
+    this.anchor = anchor;
     this.apply();
   }
 
@@ -41,13 +37,13 @@ class Viewport {
 
   apply() {
     const { clientWidth: width, clientHeight: height } = this.stage;
-    if (!this.svg || !width) return;
-    const { camera, size } = this;
+    if (!this.svg || !width || !height) return;
+    const { camera, size, leastScale } = this;
     if (camera.mode !== "free") {
-      const whole = Math.min(width / size.width, height / size.height, LARGEST_FIT * Math.max(1, height / 500));
-      camera.scale = camera.mode === "whole" || whole >= SMALLEST_WHOLE ? whole : READABLE;
-      const lit = [...this.svg.querySelectorAll(".card.selected, .card.lit")].pop();
-      const centre = this.placeOf((lit ?? this.svg.querySelector(".card")).dataset.id);
+      const whole = Math.min(width / size.width, height / size.height, LARGEST_FIT * leastScale * Math.max(1, height / 600));
+      camera.scale = camera.mode === "whole" ? whole : Math.max(whole, leastScale);
+      const lit = [...this.svg.querySelectorAll(".card.lit")].pop()?.dataset.id;
+      const centre = this.placeOf(lit ?? this.anchor);
       const start = (room, length, at) => (length <= room ? (length - room) / 2 : clamp(at - room / 2, 0, length - room));
       camera.x = start(width / camera.scale, size.width, centre.x);
       camera.y = start(height / camera.scale, size.height, centre.y);
@@ -56,8 +52,8 @@ class Viewport {
     this.svg.setAttribute("viewBox", [camera.x, camera.y, width / camera.scale, height / camera.scale].join(" "));
   }
 
-  fit() {
-    this.camera.mode = "whole";
+  fit(mode) {
+    this.camera.mode = mode;
     this.apply();
   }
 
@@ -74,8 +70,8 @@ class Viewport {
   }
 
   bringIntoSight(id) {
-    const card = this.cardOf(id)?.getBoundingClientRect();
-    if (!card) return;
+    const card = this.cardOf(id)?.querySelector(".face").getBoundingClientRect();
+    if (!card?.width) return;
     const stage = this.stage.getBoundingClientRect();
     const shift = (low, high) => Math.max(0, stage[low] - card[low]) + Math.min(0, stage[high] - card[high]);
     const [dx, dy] = [shift("left", "right"), shift("top", "bottom")];

@@ -1,48 +1,90 @@
-"""What surrounds every page: the strip of scores, messages, the sidebar and the address."""
+"""What surrounds every page: its header, the strip of scores, messages, the sidebar and the address."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from typing import Literal, NamedTuple
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from gainly.core.errors import GainlyError
+from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg, sentences
 from gainly.core.workbench.links import link
-from gainly.pages.parts.session import bench, settle
+from gainly.core.workbench.viewed import OpenedModel, Viewed
+from gainly.pages.parts.header import OPENING, choose_target, model_header, table_header
+from gainly.pages.parts.notes import show_advice
+from gainly.pages.parts.reading import show_refused_upload
+from gainly.pages.parts.refusals import show_refusal, showing_every_refusal
+from gainly.pages.parts.session import apply_pending, kept_for_the_visit, workspace
 from gainly.pages.parts.sidebar import sidebar
 from gainly.pages.parts.strip import strip
-from gainly.pages.parts.text import notice, problem, reporting, warning
-from gainly.pages.parts.widgets import changing
+from gainly.pages.parts.text import caption, notice, reporting, say, warning
+from gainly.pages.parts.widgets import action
 
-_STYLE, _LOGO = (files(__package__).joinpath(name).read_text("utf-8") for name in ("frame.css", "logo.svg"))
+_FILES = files(__package__)
+_STYLE = "".join(_FILES.joinpath(name).read_text("utf-8") for name in ("frame.css", "panels.css"))
+_LOGO = _FILES.joinpath("logo.svg").read_text("utf-8")
+_HOME = "explore"
+_SHOW_A_MODEL = (_HOME, "tree", "evaluate", "predict")
 
 
 def _keep_address() -> None:
     try:
-        parameters = link(bench())
+        parameters = link(workspace().state)
     except GainlyError as error:
-        warning(f"A reload would lose these settings. {error}")
+        warning(sentences(msg("A reload would lose these settings."), error.message))
         parameters = {}
     if st.query_params.to_dict() != parameters:
         st.query_params.from_dict(parameters)
 
 
-def _messages() -> None:
-    own = bench()
-    if own.problem:
-        problem(f"{own.problem} The last good state stays.")
-    if own.notices:
-        notice(" ".join(own.notices))
-    if advice := own.run.label_advice:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            warning(advice.message)
-            if advice.changes:
-                changing(advice.remedy, lambda: advice.changes)
-    _keep_address()
+def _land(page: str) -> None:
+    """A table or a model that has just been opened shows its tree."""
+    current, kept = workspace(), kept_for_the_visit("landed")
+    arrived = {
+        "table": current.asks_for_target and current.state.history.last_table,
+        "model": bool(current.opened),
+    }
+    is_new = {kind: mark and mark != kept.get(kind) for kind, mark in arrived.items()}
+    kept.update(arrived)
+    if (is_new["table"] and page != _HOME) or (is_new["model"] and page not in _SHOW_A_MODEL):
+        st.switch_page(f"pages/{_HOME}.py")
+
+
+def _ask_for_target() -> None:
+    current = workspace()
+    with st.container(key="question", border=True, horizontal=True, vertical_alignment="center"):
+        question = msg("Which column should the tree predict?")
+        say(question)
+        choose_target("first target", question, label_visibility="collapsed", width=220)
+        action("keep target", msg("That one is right"), lambda: setattr(current, "asks_for_target", False))
+
+
+def _table_messages(page: str) -> None:
+    current = workspace()
+    show_refused_upload()
+    if current.asks_for_target:
+        _ask_for_target()
+    if current.notices:
+        notice(sentences(*current.notices))
+    if current.asks_for_target and page == _HOME:
+        for message in current.run.sheet.warnings:
+            warning(message)
+    if current.run.label_advice:
+        show_advice("label advice", current.run.label_advice)
+    if current.opened:
+        notice(msg("This page is about the table, and not the saved model {file}.", file=current.opened.name))
+
+
+def _model_messages(opened: OpenedModel) -> None:
+    if opened.scored and (advice := unseen_labels(opened.scored, opened.model.recipe)):
+        warning(advice.message)
 
 
 @contextmanager
-def frame() -> Iterator[None]:
+def frame(page: str) -> Iterator[Viewed]:
     """Each part has a fixed place, so that a message that comes or goes does not redraw the page.
 
     Each page opens its own frame, because AppTest reruns a file in a folder called pages without app.py.
@@ -50,12 +92,36 @@ def frame() -> Iterator[None]:
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, size="large")
     with st.container(key="working"):
-        settle()
-    with st.container(key="strip", horizontal=True, vertical_alignment="center", wrap=False):
-        strip()
-    with st.container(key="messages"):
-        _messages()
-    with st.sidebar:
-        sidebar()
-    with reporting():
-        yield
+        apply_pending()
+    _land(page)
+    current = workspace()
+    opened = current.opened if page in _SHOW_A_MODEL else None
+    viewed = Viewed.of_file(opened) if opened else Viewed.of_run(current.run, current.previous)
+    with showing_every_refusal(page):
+        with st.container(key="header", horizontal=True, vertical_alignment="center"):
+            model_header(opened) if opened else table_header()
+        with st.container(key="strip", horizontal=True, vertical_alignment="center"):
+            strip(viewed)
+        with st.container(key="messages"):
+            show_refusal(OPENING)
+            _model_messages(opened) if opened else _table_messages(page)
+            _keep_address()
+        with st.sidebar:
+            if opened:
+                caption(msg("A saved model has no settings to change. Close it to return to your table."))
+            else:
+                sidebar(current.run)
+        with reporting():
+            yield viewed
+
+
+class Panels(NamedTuple):
+    tree: DeltaGenerator
+    side: DeltaGenerator
+    matrix: DeltaGenerator
+
+
+def panels(arrangement: Literal["explore", "tree", "editor"]) -> Panels:
+    """The tree and what goes beside it. On a wide screen they fill the rest of the window: see panels.css."""
+    with st.container(key=f"panels-{arrangement}"):
+        return Panels(*(st.container(key=f"{name}-panel") for name in Panels._fields))

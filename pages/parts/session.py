@@ -1,20 +1,24 @@
-"""The visitor's bench, and the training of what was last wished for."""
+"""The visitor's workspace, and the training of its pending changes."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, cast
 
 import streamlit as st
 
-from gainly.core.memo import Memo
-from gainly.core.progress import Progress
-from gainly.core.warmup import COMPILING_NOTICE, warm_up
-from gainly.core.workbench.bench import Bench
+from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
+from gainly.core.support.cache import StageCache
+from gainly.core.support.messages import Message
+from gainly.core.support.progress import Progress
+from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.links import follow
+from gainly.core.workbench.workspace import Workspace
 from gainly.pages.parts.text import escaped, notice
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
-_MEMO = Memo.holding(128_000_000)
+_CACHE = StageCache(128_000_000)
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -24,7 +28,7 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS) -> Iterator[Progress
     """Each report also lets Streamlit stop this run in favour of a newer one."""
     place, due = st.empty(), time.monotonic() + quiet_seconds
 
-    def progress(share_done: float, doing: str) -> None:
+    def progress(share_done: float, doing: Message) -> None:
         nonlocal due
         if time.monotonic() >= due:
             place.progress(min(max(float(share_done), 0.0), 1.0), escaped(doing))
@@ -36,20 +40,27 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS) -> Iterator[Progress
         place.empty()
 
 
-def bench() -> Bench:
-    own: Bench = st.session_state["bench"]
-    return own
+def workspace() -> Workspace:
+    return cast(Workspace, st.session_state["workspace"])
 
 
-def settle() -> None:
-    if "bench" not in st.session_state:
+def latest(editor: ColumnEditor) -> ColumnEditor:
+    """For a callback: with the changes that have come in since the editor was drawn."""
+    return replace(editor, recipe=workspace().recipe)
+
+
+def kept_for_the_visit(name: str) -> dict[str, Any]:
+    """What the pages remember whichever table is open."""
+    return cast(dict[str, Any], st.session_state.setdefault(name, {}))
+
+
+def apply_pending() -> None:
+    if "workspace" not in st.session_state:
         with st.empty():
             warm_up(lambda: notice(COMPILING_NOTICE))
             st.empty()
-        opened = Bench(_MEMO)
         with showing_progress() as progress:
-            follow(opened, st.query_params.to_dict(), progress)
-        st.session_state["bench"] = opened
-    if not bench().is_settled:
-        with st.spinner("Working…"), showing_progress() as progress:
-            bench().settle(progress)
+            st.session_state["workspace"] = follow(_CACHE, st.query_params.to_dict(), progress)
+    if not workspace().is_settled:
+        with showing_progress() as progress:
+            workspace().apply_pending(progress)

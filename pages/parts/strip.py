@@ -1,50 +1,44 @@
-"""The scores at the top of every page, with what the last change did to each."""
+"""The top of every page: what the tree predicts and how well, with what the last change did."""
+
+from typing import Any
 
 import streamlit as st
 
-from gainly.core.scoring.scored import Scored
-from gainly.pages.parts.session import bench
-from gainly.pages.parts.text import escaped
-from gainly.pages.parts.widgets import action
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.explain.scores import accuracy_in_full
+from gainly.core.support.messages import Message, msg, plural, sentences
+from gainly.core.workbench.viewed import Viewed
+from gainly.pages.parts.text import escaped, say
+
+SCORE_NAMES = {
+    "test": msg("Test accuracy"),
+    "validation": msg("Validation accuracy"),
+    "training": msg("Training accuracy"),
+}
 
 
-def _share(label: str, now: float, before: float | None, help: str) -> None:
-    points = 0.0 if before is None else 100 * (now - before)
+def _metric(label: Message, value: str, delta: str | None, help: Message, **options: Any) -> None:
+    st.metric(escaped(label), value, delta, help=escaped(help), width="content", **options)
+
+
+def _accuracy(label: Message, now: Predictions, before: Predictions | None) -> None:
+    points = 100 * (now.accuracy - before.accuracy) if before else 0.0
     delta = f"{points:+.{1 if abs(points) >= 0.1 else 2}f}" if abs(points) >= 0.005 else None
-    st.metric(label, f"{now:.1%}", delta, help=escaped(help))
+    _metric(label, f"{now.accuracy:.1%}", delta, accuracy_in_full(now))
 
 
-def _accuracy(label: str, now: Scored, before: Scored | None) -> None:
-    _share(
-        label,
-        now.accuracy,
-        before.accuracy if before else None,
-        f"{now.correct:,} of {now.total:,} right, on {now.source}.",
-    )
-
-
-def strip() -> None:
-    own = bench()
-    run, before = own.run, own.previous
-    if run.test:
-        _accuracy("Test accuracy", run.test, before.test if before else None)
-    elif not run.validation:
-        st.metric(
-            "Test accuracy", "none", help="No rows are held out. Choose a way of testing in the sidebar."
+def strip(viewed: Viewed) -> None:
+    earlier, tree = viewed.earlier, viewed.model.tree
+    with st.container(key="headline"):
+        say(viewed.summary)
+    with st.container(key="scores", horizontal=True, width="content"):
+        for key, scored in viewed.scores.items():
+            _accuracy(SCORE_NAMES[key], scored, earlier.scores.get(key) if earlier else None)
+        added = tree.n_leaves - earlier.model.tree.n_leaves if earlier else 0
+        size = plural("The tree has {count} node.", "The tree has {count} nodes.", tree.n_nodes)
+        grown = viewed.fit.grown.tree.n_leaves if viewed.fit else tree.n_leaves
+        unpruned = (
+            msg("Before pruning it had {count} leaves.", count=grown) if grown > tree.n_leaves else None
         )
-    if run.validation:
-        _accuracy("Validation accuracy", run.validation, before.validation if before else None)
-    about = f"The accuracy of always answering the commonest class, on {run.headline.source}."
-    _share("Majority baseline", run.headline.baseline, before.headline.baseline if before else None, about)
-    _accuracy("Training accuracy", run.train, before.train if before else None)
-    tree = run.learned.tree
-    grown = tree.n_leaves - before.learned.tree.n_leaves if before else 0
-    st.metric(
-        "Leaves",
-        f"{tree.n_leaves:,}",
-        f"{grown:+,}" if grown else None,
-        delta_color="off",
-        help=f"Of {tree.n_nodes:,} nodes. Before pruning there were {run.fit.grown.tree.n_leaves:,} leaves.",
-    )
-    action("Undo", own.undo, icon=":material/undo:", disabled=not own.can_undo)
-    action("Redo", own.redo, icon=":material/redo:", disabled=not own.can_redo)
+        delta = f"{added:+,}" if added else None
+        _metric(msg("Leaves"), f"{tree.n_leaves:,}", delta, sentences(size, unpruned), delta_color="off")

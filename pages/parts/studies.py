@@ -6,60 +6,75 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from gainly.core.exporting.report import html_report
-from gainly.core.scoring.run import Setup
-from gainly.core.scoring.studies import Study
-from gainly.core.scoring.trials import Workers
-from gainly.core.showing.charts import Chart
-from gainly.pages.parts.session import bench, showing_progress
-from gainly.pages.parts.tables import download
-from gainly.pages.parts.text import caption, reporting
+from gainly.core.evaluation.run import Setup
+from gainly.core.evaluation.studies import Study
+from gainly.core.evaluation.trials import Workers
+from gainly.core.export.report import html_report
+from gainly.core.render.charts import Chart
+from gainly.core.support.messages import Message, msg, sentences
+from gainly.pages.parts.downloads import download
+from gainly.pages.parts.refusals import OnReading, show_refusal
+from gainly.pages.parts.session import showing_progress, workspace
+from gainly.pages.parts.text import caption, escaped
 
 _THREADS = min(os.cpu_count() or 1, 4)  # Other visitors need the rest.
 
 
 @dataclass(frozen=True)
 class Finished:
-    title: str
+    title: Message
     study: Study
-    charts: Sequence[Chart]
+    draw: Callable[[Study], Sequence[Chart]]
     setup: Setup
+
+    @property
+    def charts(self) -> Sequence[Chart]:
+        return self.draw(self.study)
+
+    def description(self, current: Setup) -> Message:
+        scope = msg("{title}. Test accuracy is on {rows}.", title=self.title, rows=self.study.source)
+        return sentences(
+            scope, None if self.setup == current else msg("It was run before your last changes.")
+        )
 
 
 def _finished() -> dict[str, Finished]:
-    kept: dict[str, Finished] = bench().view.setdefault("studies", {})
+    kept: dict[str, Finished] = workspace().view.setdefault("studies", {})
     return kept
 
 
 def run_study(
-    label: str, title: str, work: Callable[[Workers], Study], draw: Callable[[Study], Sequence[Chart]]
+    key: str,
+    label: Message,
+    title: Message,
+    work: Callable[[Workers], Study],
+    draw: Callable[[Study], Sequence[Chart]],
+    on_reading: OnReading | None = None,
 ) -> Finished | None:
-    """Show the button that starts a study. Return the last one that it finished."""
-    setup = bench().run.setup
+    """Show the button that starts a study. Return the last one that finished under this key."""
+    setup, control = workspace().run.setup, f"run {key}"
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button(label, type="primary"):
+        if st.button(escaped(label), key=control, type="primary"):
             cancel = st.empty()
-            cancel.button("Cancel")  # Any press starts a new run of the page, which ends this one.
-            with reporting(), showing_progress(0) as progress:
-                progress(0, "Starting")
-                study = work(Workers(_THREADS, progress=progress))
-                _finished()[label] = Finished(title, study, draw(study), setup)
+            cancel.button(
+                escaped(msg("Cancel")), key="cancel"
+            )  # Any press starts a new run, which ends this.
+            with workspace().trying(control), showing_progress(0) as progress:
+                progress(0, msg("Starting"))
+                _finished()[key] = Finished(title, work(Workers(_THREADS, progress=progress)), draw, setup)
             cancel.empty()
-    if finished := _finished().get(label):
-        stale = "" if finished.setup == setup else " It was run before your last changes."
-        caption(f"Below, test accuracy is on {finished.study.source}.{stale}")
+    show_refusal(control, on_reading)
+    if finished := _finished().get(key):
+        caption(finished.description(setup))
     return finished
 
 
 def report_download() -> None:
-    run = bench().run
-    figures = [
-        (
-            f"{own.title}, on {own.study.source}" + " (with earlier settings)" * (own.setup != run.setup),
-            figure,
-        )
-        for own in _finished().values()
-        for figure in own.charts
-    ]
-    about = "One HTML file: data summary, recipe, tree, scores, curves and the studies under Compare."
-    download("Report", "report.html", lambda: html_report(run, figures), help=about)
+    result, pins, finished = workspace().run, list(workspace().pins.values()), list(_finished().values())
+
+    def write() -> str:
+        figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
+        return html_report(result, figures, pins)
+
+    about = msg("One HTML file with the scores, the tree, the pinned runs, the studies and the recipe.")
+    download(msg("Report"), "report.html", write, about)

@@ -1,77 +1,98 @@
-"""Show tables, and offer files for download."""
+"""Show tables and charts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gainly.core.exporting.formats import FORMATS
-from gainly.core.exporting.spreadsheet import formula_warning, to_csv, to_workbook
-from gainly.core.learned import Learned
-from gainly.core.showing.charts import Chart
-from gainly.core.showing.palette import class_colour
-from gainly.pages.parts.text import warning
-from gainly.pages.parts.widgets import remembered
+from gainly.core.models.fitted import FittedModel
+from gainly.core.reading.column_types import natural_order
+from gainly.core.render.charts import Chart
+from gainly.core.render.palette import class_colour
+from gainly.core.render.tables import HEADINGS, in_words, number_formats
+from gainly.pages.parts.refusals import guarded, show_refusal
+from gainly.pages.parts.session import kept_for_the_visit
 
 SHOWN_ROWS, SHOWN_COLUMNS = 200, 60
-_WORKBOOK_CELLS = 3_000_000
+_ROW_PIXELS = 30
 
 
-def table(frame: pd.DataFrame, shares: Iterable[str] = (), exact: bool = False, **options: Any) -> None:
-    """Fractions get four decimals unless `exact`, and the columns named in `shares` are percentages."""
-    fractional = [] if exact else list(frame.select_dtypes("float").columns)
-    formats = dict.fromkeys(fractional, "%.4f") | dict.fromkeys(shares, "%.1f%%")
-    config = {name: st.column_config.NumberColumn(format=own) for name, own in formats.items()}
-    frame = frame.assign(**{name: 100 * frame[name] for name in shares})
-    st.dataframe(frame, **{"hide_index": True, "placeholder": "", "column_config": config, **options})
+def _headings(frame: pd.DataFrame) -> dict[str, Any]:
+    return {key: str(HEADINGS[key]) for key in frame.columns if key in HEADINGS}
 
 
-def share_columns(classes: Sequence[str]) -> dict[str, Any]:
+def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
+    """Gainly's own figures. `columns` configures those that have no usual heading."""
+    formats: dict[Any, Any] = {
+        key: write for key, write in number_formats(frame).items() if key not in (columns or {})
+    }
+    options = {"hide_index": True, "placeholder": "", "row_height": _ROW_PIXELS, **options}
+    st.dataframe(
+        in_words(frame).style.format(formats), column_config=_headings(frame) | dict(columns or {}), **options
+    )
+
+
+def rows_table(frame: pd.DataFrame, **options: Any) -> None:
+    """The start of a user's rows, under their numbers and with their cells as a file holds them."""
+    start = frame.iloc[:SHOWN_ROWS, :SHOWN_COLUMNS]
+    # Columns go by position: Streamlit gives some names a meaning of its own.
+    config: dict[str, Any] = {
+        str(i): st.column_config.NumberColumn(str(name), format="plain") if dtype.kind in "iuf" else str(name)
+        for i, (name, dtype) in enumerate(start.dtypes.items())
+    }
+    start = start.set_axis(np.asarray(start.index) + 1).set_axis(list(config), axis=1)
+    st.dataframe(start, column_config=config, placeholder="", row_height=_ROW_PIXELS, **options)
+
+
+def editable_table(
+    key: str, frame: pd.DataFrame, column: str, on_edits: Callable[[dict[int, str]], object]
+) -> None:
+    """One column of text can be edited. The cursor stays, unless an edit is refused or undone."""
+    turns, cells = kept_for_the_visit("turns"), frame[column].tolist()
+
+    def edits() -> dict[int, str]:
+        rows = st.session_state.get(f"{key} {turns.get(key, 0)}", {}).get("edited_rows", {})
+        typed = {int(position): row[column] or "" for position, row in rows.items() if column in row}
+        return {
+            position: text for position, text in typed.items() if cells[position : position + 1] != [text]
+        }
+
+    if edits():
+        turns[key] = turns.get(key, 0) + 1
+    texts = {name: frame[name].map(write) for name, write in number_formats(frame).items()}
+    st.data_editor(
+        in_words(frame.assign(**texts)),
+        key=f"{key} {turns.get(key, 0)}",
+        on_change=guarded(lambda: on_edits(edits()), key),
+        column_config=_headings(frame),
+        disabled=[name for name in frame.columns if name != column],
+        hide_index=True,
+        placeholder="",
+        row_height=_ROW_PIXELS,
+    )
+    show_refusal(key)
+
+
+def _share_columns(model: FittedModel) -> dict[str, Any]:
     """For columns that are named by the position of their class."""
     return {
         str(k): st.column_config.ProgressColumn(
-            label, format="percent", min_value=0, max_value=1, color=class_colour(k)
+            str(model.shown_class(label)), format="%.1f%%", min_value=0, max_value=100, color=class_colour(k)
         )
-        for k, label in enumerate(classes)
+        for k, label in enumerate(model.classes)
     }
 
 
-def numbered(frame: pd.DataFrame) -> pd.DataFrame:
-    """The start of a table's rows, under their numbers."""
-    shown = frame.iloc[:SHOWN_ROWS, :SHOWN_COLUMNS]
-    return shown.set_axis(np.asarray(shown.index) + 1)
+def shares_table(frame: pd.DataFrame, model: FittedModel) -> None:
+    """With a bar in each column of a class's shares."""
+    columns = dict(list(_share_columns(model).items())[:SHOWN_COLUMNS])
+    order = [str(k) for k in natural_order(model.classes) if str(k) in columns]
+    others = [key for key in frame.columns if not key.isdigit()]
+    table(frame[others].join(100 * frame[order]), columns)
 
 
 def chart(figure: Chart, key: str, **options: Any) -> None:
     buttons = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
     st.plotly_chart(figure, key=key, config=buttons, **options)
-
-
-def download(label: str, file_name: str, write: Callable[[], str | bytes], **options: Any) -> None:
-    """The file is written only when the button is pressed."""
-    st.download_button(label, write, file_name, on_click="ignore", icon=":material/download:", **options)
-
-
-def exports(learned: Callable[[], Learned], *formats: str) -> None:
-    for own in (FORMATS[name] for name in formats):
-        download(own.label, own.file_name, lambda own=own: own.write(learned()))  # type: ignore[misc]
-
-
-def table_downloads(stem: str, texts: pd.DataFrame, whole: Callable[[], pd.DataFrame] | None = None) -> None:
-    """Offer `texts` or, if that is only the part with text in it, the `whole` table."""
-    frame = whole or (lambda: texts)
-    guarded, verbatim = formula_warning(texts), False
-    with st.container(horizontal=True, vertical_alignment="center"):
-        buttons = st.container(horizontal=True, width="content")
-        if guarded:
-            verbatim = remembered(
-                st.toggle, "Verbatim", False, key=f"verbatim {stem}", help="No apostrophes."
-            )
-    with buttons:
-        download("CSV", f"{stem}.csv", lambda: to_csv(frame(), verbatim), key=f"{stem}.csv")
-        if texts.size <= _WORKBOOK_CELLS and len(texts) < 2**20:
-            download("Workbook", f"{stem}.xlsx", lambda: to_workbook(frame()), key=f"{stem}.xlsx")
-    if guarded and not verbatim:
-        warning(guarded)

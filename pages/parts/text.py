@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from gainly.core.errors import GainlyError, explained
+from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.messages import Message
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>$~&#|]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 # Emoji codes, directives, links and arrows are found after escapes are undone. A word joiner breaks them.
@@ -15,25 +16,34 @@ _ADDITIONS = re.compile(
 )
 
 
-def escaped(text: str) -> str:
-    return _ADDITIONS.sub("\\g<0>\u2060", _MARKDOWN.sub(r"\\\g<0>", " ".join(text.strip().splitlines())))
+def escaped(words: Message | str) -> str:
+    line = " ".join(str(words).strip().splitlines())
+    return _ADDITIONS.sub("\\g<0>\u2060", _MARKDOWN.sub(r"\\\g<0>", line))
 
 
-def caption(text: str) -> None:
-    st.caption(escaped(text))
+def say(message: Message) -> None:
+    st.text(str(message))
+
+
+def heading(message: Message) -> None:
+    st.subheader(escaped(message), anchor=False)
+
+
+def caption(message: Message) -> None:
+    st.caption(escaped(message))
 
 
 # Without an icon, an alert takes an emoji off the front of its text, and spends half a second on finding one.
-def notice(text: str) -> None:
-    st.info(escaped(text), icon=":material/info:")
+def notice(message: Message) -> None:
+    st.info(escaped(message), icon=":material/info:")
 
 
-def warning(text: str) -> None:
-    st.warning(escaped(text), icon=":material/warning:")
+def warning(message: Message) -> None:
+    st.warning(escaped(message), icon=":material/warning:")
 
 
-def problem(text: str) -> None:
-    st.error(escaped(text), icon=":material/error:")
+def problem(message: Message) -> None:
+    st.error(escaped(message), icon=":material/error:")
 
 
 @contextmanager

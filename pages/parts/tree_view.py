@@ -1,108 +1,206 @@
 """The drawn tree, with what the visitor has folded, focused and selected in it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-import streamlit as st
+from gainly.core.explain.marks import nodes_testing
+from gainly.core.explain.scores import grown_on
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.fields import NodePath
+from gainly.core.render import svg
+from gainly.core.render.cards import Card, CardOptions
+from gainly.core.render.layout import Layout
+from gainly.core.render.marking import distribution_at, mark, mark_changes
+from gainly.core.render.palette import legend
+from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
+from gainly.core.support.messages import Message, msg
+from gainly.core.workbench.viewed import Viewed
+from gainly.pages.components.mount import Gesture, mount
+from gainly.pages.parts.session import kept_for_the_visit, workspace
 
-from gainly.core.learned import Learned
-from gainly.core.learning.tree import node_at, path_to
-from gainly.core.recipe import NodePath
-from gainly.core.showing import svg
-from gainly.core.showing.layout import USUAL_ROOM, arrange
-from gainly.core.showing.outline import Card, Folding, outline
-from gainly.core.showing.palette import legend
-from gainly.pages.components.mount import mount
-from gainly.pages.parts.session import bench
-from gainly.pages.parts.text import caption
-
-USUAL_NODES = 22
-_NARROW_ROOM = (450.0, 500.0)
+_OUTLINE_CARDS = 16
+_MARKED_IN_SIGHT = 2
+_USUAL_VIEW = {
+    "layout": "auto",
+    "merge_leaves": False,
+    "show_empty": False,
+    "distributions": False,
+    "unfold_all": False,
+}
+_WORDS = {
+    "keys": msg(
+        "The tree. Arrows move between nodes, Enter selects, Space folds, F focuses, plus and minus zoom."
+    ),
+    "whole": msg("Whole tree"),
+    "out": msg("Zoom out"),
+    "in": msg("Zoom in"),
+    "view": msg("View"),
+    "layout": msg("Layout"),
+    "auto": msg("Whichever shows more"),
+    "down": msg("Top down"),
+    "sideways": msg("Left to right"),
+    "outline": msg("Outline"),
+    "merge_leaves": msg("Merge leaves that predict the same"),
+    "show_empty": msg("Show empty branches"),
+    "distributions": msg("Show each split's distribution"),
+    "unfold_all": msg("Unfold everything"),
+    "focus": msg("Show only the selected branch"),
+    "fit": msg("Zoom to fit"),
+    "png": msg("Save as PNG"),
+    "present": msg("Present"),
+    "leave": msg("Stop presenting"),
+    "changed": msg("just changed"),
+}
 
 
 @dataclass
 class Folds:
-    opened: dict[str, bool] = field(default_factory=dict)
-    branches: dict[str, int] = field(default_factory=dict)
+    clicks: dict[str, int] = field(default_factory=dict)
     focus: NodePath = ()
 
 
 @dataclass(frozen=True)
+class Marks:
+    nodes: Sequence[int]  # from the most important down
+    meaning: Message
+
+
+@dataclass(frozen=True)
 class Look:
-    name: str  # Each name has its own zoom and folds.
-    folding: Folding = field(default_factory=lambda: Folding(USUAL_NODES))
-    room: tuple[float, float] = USUAL_ROOM
-    sideways: bool | None = None
-    earlier: Learned | None = None
-    selected: int | None = None  # Without one, nodes cannot be selected.
-    lit: Collection[int] = ()
+    name: str  # Each name has its own folds and room.
+    room: tuple[int, int] = (480, 500)  # as on a laptop, until the browser has told its own
+    fit: TrainingResult | None = None  # for the rows behind the nodes
+    earlier: FittedModel | None = None
+    selected: int | None = None
+    on_select: Callable[[int], object] | None = None
+    lit: Sequence[int] = ()  # ending with the node to bring into sight
+    marks: Marks | None = None
+    show_pruned: bool = False
+    title: Message | None = None  # for presenting
 
 
-def folds_of(name: str) -> Folds:
-    folds: Folds = bench().view.setdefault(f"folds of {name}", Folds())
-    return folds
+def marks_of_column(model: FittedModel, name: str) -> Marks:
+    return Marks(nodes_testing(model, name), msg("tests {column}", column=name))
 
 
-def _act(learned: Learned, cards: Sequence[Card], folds: Folds, gesture: dict[str, Any]) -> None:
-    if gesture.get("kind") == "whole":
-        folds.focus = ()
-    card = next((own for own in cards if own.id == gesture.get("id")), None)
-    if card is None:
+def _act(model: FittedModel, look: Look, cards: Sequence[Card], folds: Folds, gesture: Gesture) -> None:
+    if (card := next((card for card in cards if card.id == gesture["id"]), None)) is None:
         return
-    if card.node < 0 and card.parent:
-        folds.branches[card.parent.id] = 3 * len(card.parent.children)
-        return
-    path = path_to(learned.tree, learned.features, card.node)
-    match gesture.get("kind"):
-        case "select":
-            bench().selected = path
+    branching = card.parent if card.is_stub and card.parent else card
+    match gesture["kind"]:
+        case "select" if look.on_select:
+            look.on_select(card.node)
         case "focus":
-            folds.focus = path
+            folds.focus = model.path_to(branching.node)
+        case "unfold":
+            folds.clicks[branching.id] = folds.clicks.get(branching.id, 0) + 1
         case "fold":
-            folds.opened[card.id] = "folded" in card.marks
-            if not folds.opened[card.id] and bench().selected[: len(path)] == path:
-                bench().selected = path
+            folds.clicks[card.id] = 0
+            if look.on_select and look.selected and card.node in model.tree.lineage(look.selected):
+                look.on_select(card.node)
 
 
-def tree_view(learned: Learned, look: Look) -> list[Card]:
-    folds, tree = folds_of(look.name), learned.tree
-    focus = node_at(tree, learned.features, folds.focus) or 0
-    reveal = [*look.folding.reveal, *([] if look.selected is None else [look.selected])]
-    folding = replace(look.folding, opened=folds.opened, branches=folds.branches, focus=focus, reveal=reveal)
-    cards = outline(learned, folding, look.earlier)
-    for card in cards:
-        card.marks |= (
-            {"selected"} if card.node == look.selected else {"lit"} if card.node in look.lit else set()
+def _laid_out(
+    model: FittedModel, look: Look, folds: Folds, view: Mapping[str, Any], room: Mapping[str, Any]
+) -> Layout:
+    required = [*look.lit[-1:], *([look.selected] if look.selected else [])]
+    focus = model.node_at(folds.focus) or 0
+    if not (model.tree.live[focus] or look.show_pruned) or any(
+        focus not in model.tree.lineage(n) for n in required
+    ):
+        focus = 0
+    is_outline = view["layout"] == "outline" or (view["layout"] == "auto" and room["is_phone"])
+    folding = Folding(
+        room=None if is_outline or view["unfold_all"] else (room["width"], room["height"]),
+        sideways=True if is_outline else {"down": False, "sideways": True}.get(view["layout"]),
+        most_cards=MOST_CARDS if view["unfold_all"] or not is_outline else _OUTLINE_CARDS,
+        focus=focus,
+        wanted=look.marks.nodes[:_MARKED_IN_SIGHT] if look.marks else (),
+        required=required,
+        clicks=folds.clicks,
+    )
+    options = CardOptions(not view["show_empty"], view["merge_leaves"], look.show_pruned)
+    if view["distributions"] and look.fit:
+        options = replace(
+            options, distribution=partial(distribution_at, look.fit, workspace().run.table, model)
         )
+    return unfolded(model, folding, options)
+
+
+def _mark(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
+    if look.earlier:
+        mark_changes(cards, model, look.earlier)
+    if look.marks:
+        mark(cards, model.tree, look.marks.nodes, "marked")
+    for card in cards:
+        if not card.is_stub:
+            card.marks |= {"selected"} if look.selected in card.nodes else set()
+            card.marks |= set() if set(look.lit).isdisjoint(card.nodes) else {"lit"}
+
+
+def tree_view(model: FittedModel, look: Look) -> list[Card]:
+    current = workspace()
+    folds: Folds = current.view.setdefault(f"folds of {look.name}", Folds())
+    view: dict[str, Any] = current.view.setdefault("tree view", dict(_USUAL_VIEW))
+    usual_room = {"width": look.room[0], "height": look.room[1], "is_phone": False}
+    room = kept_for_the_visit("rooms").setdefault(look.name, usual_room)
+    layout = _laid_out(model, look, folds, view, room)
+    cards = list(layout.boxes)
+    _mark(cards, model, look)
+
+    def on_gesture(gesture: Gesture) -> None:
+        match gesture["kind"]:
+            case "room":
+                room.update({key: gesture[key] for key in room})
+            case "view" if gesture["name"] in view:
+                view[gesture["name"]] = gesture["value"]
+                folds.clicks.clear()
+            case "whole":
+                folds.focus = ()
+            case _:
+                _act(model, look, cards, folds, gesture)
+
     data = {
-        "svg": svg.markup(
-            svg.drawing(arrange(cards, look.sideways, look.room), learned.classes, handles=True)
-        ),
-        "legend": legend(learned.classes),
-        "height": look.room[1],
-        "view": look.name,
+        "svg": svg.markup(svg.drawing(layout, model, handles=True)),
+        "legend": legend(model),
+        "view": view,
+        "room": room,
         # The zoom is kept for as long as this stays the same.
-        "scene": [bench().run.setup.source.digest[:12], cards[0].id, look.folding.budget, look.sideways],
-        "selectable": look.selected is not None,
-        "focused": bool(focus),
+        "scene": [current.state.history.current.table, model.target.name, cards[0].id, *view.values()],
+        "selectable": look.on_select is not None,
+        "focused": bool(cards[0].node),
+        "hasRows": look.fit is not None,
     }
-    mount("tree", look.name, data, lambda gesture: _act(learned, cards, folds, gesture))
+    words = {
+        "title": look.title,
+        "marked": look.marks and look.marks.meaning,
+        "note": look.fit and grown_on(look.fit),
+    }
+    mount(
+        "tree",
+        look.name,
+        data,
+        _WORDS | {key: message for key, message in words.items() if message},
+        on_gesture,
+    )
     return cards
 
 
-def small_tree(name: str, learned: Learned, earlier: Learned | None = None) -> None:
-    tree_view(
-        learned, Look(name, Folding(11, hide_empty=len(learned.tree) > 32), _NARROW_ROOM, earlier=earlier)
-    )
+def usual_look(name: str, viewed: Viewed, **keys: Any) -> Look:
+    """With the rows behind the tree, and what the last change did to it."""
+    earlier = viewed.earlier.model if viewed.earlier else None
+    return replace(Look(name, fit=viewed.fit, earlier=earlier, title=viewed.summary), **keys)
 
 
-def tree_beside() -> None:
-    """The current tree, which stays in sight while the column next to it scrolls."""
-    own = bench()
-    with st.container(key="beside"):
-        small_tree("beside", own.run.learned, own.previous.learned if own.previous else None)
-        caption(
-            f"Grown on {own.run.train.source}."
-            + (f" Tested on {own.run.test.source}." if own.run.test else "")
-        )
+def selected_node(model: FittedModel, show_pruned: bool = False) -> int:
+    """If a change has taken the selected node away, the nearest one above it."""
+    node = 0
+    for step in workspace().selected:
+        below = model.follow(node, step)
+        if below is None or not (show_pruned or model.tree.live[below]):
+            break
+        node = below
+    return node

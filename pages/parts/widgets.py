@@ -1,28 +1,34 @@
-"""Widgets that hold no state of their own: each shows a value from the bench, and reports a new one."""
+"""Widgets that hold no state of their own: each shows a value from the workspace, and reports a new one."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gainly.core.reading.sheet import Source
-from gainly.core.recipe import Key
-from gainly.core.workbench.editing import Changes
-from gainly.pages.parts.session import bench
+from gainly.core.recipe.fields import Changes, Key
+from gainly.core.support.messages import Message
+from gainly.pages.parts.refusals import OnReading, guarded, is_refused, show_refusal
+from gainly.pages.parts.session import kept_for_the_visit, workspace
+from gainly.pages.parts.text import escaped
 
 Value = TypeVar("Value")
 Widget = Callable[..., Any]
 
 
-def guarded(action: Callable[[], object]) -> Callable[[], None]:
-    """A callback in which bad input becomes the message at the top of the page."""
+def _in_words(options: Mapping[str, Any]) -> dict[str, Any]:
+    writers: dict[str, Callable[[Message], str]] = {"help": escaped, "placeholder": str}
+    return {
+        name: writers[name](value) if value and name in writers else value for name, value in options.items()
+    }
 
-    def callback() -> None:
-        with bench().trying():
-            action()
 
-    return callback
+def _label(label: Message, options: Mapping[str, Any]) -> str:
+    """A collapsed label is only read aloud, escapes and all. It must merely not load a picture."""
+    is_unseen = options.get("label_visibility") == "collapsed"
+    return str(label).replace("![", "!\u2060[") if is_unseen else escaped(label)
 
 
 def _starting_at(widget: Widget, value: object, options: Mapping[str, Any]) -> dict[str, object]:
@@ -33,81 +39,130 @@ def _starting_at(widget: Widget, value: object, options: Mapping[str, Any]) -> d
     return {"default" if widget in (st.multiselect, st.pills, st.segmented_control) else "value": value}
 
 
+def _place(
+    widget: Widget,
+    key: str,
+    label: Message,
+    value: object,
+    on_change: Callable[[], None],
+    options: Mapping[str, Any],
+) -> None:
+    keeps_refused_text = widget == st.text_input and is_refused(key)
+    if key not in st.session_state or (st.session_state[key] != value and not keeps_refused_text):
+        st.session_state[key] = value
+    widget(
+        _label(label, options),
+        key=key,
+        on_change=on_change,
+        **_starting_at(widget, value, options) | _in_words(options),
+    )
+
+
 def bound(
     widget: Widget,
-    label: str,
+    key: str,
+    label: Message,
     value: Value,
     on_value: Callable[[Any], object],
     /,
-    key: str = "",
     **options: Any,
 ) -> Value:
-    key = key or label
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    options = _starting_at(widget, value, options) | options
-    widget(label, key=key, on_change=guarded(lambda: on_value(st.session_state[key])), **options)
+    _place(widget, key, label, value, guarded(lambda: on_value(st.session_state[key]), key, label), options)
+    show_refusal(key, on_value)
     return value
 
 
 def editing(
-    widget: Widget, label: str, value: Value, changes: Callable[[Any], Changes], /, **options: Any
+    widget: Widget,
+    key: str,
+    label: Message,
+    value: Value,
+    changes: Callable[[Any], Changes],
+    /,
+    **options: Any,
 ) -> Value:
     """A widget whose new value leads to changes of the recipe."""
-    return bound(widget, label, value, lambda new: bench().change(changes(new)), **options)
+    return bound(widget, key, label, value, lambda new: workspace().change(changes(new)), **options)
 
 
-def setting(widget: Widget, label: str, key: Key, value: Value, /, **options: Any) -> Value:
+def setting(widget: Widget, key: Key, label: Message, value: Value, /, **options: Any) -> Value:
     """A widget for one key of the recipe."""
-    return editing(widget, label, value, lambda new: {key: new}, key=".".join(key), **options)
+    return editing(widget, ".".join(key), label, value, lambda new: {key: new}, **options)
 
 
-def remembered(widget: Widget, label: str, default: Value, /, key: str = "", **options: Any) -> Value:
+def remembered(widget: Widget, key: str, label: Message, default: Value, /, **options: Any) -> Value:
     """A widget for a way of looking. Its value survives a change of page, but not a new table."""
-    view, key = bench().view, key or label
+    view = workspace().view
     value = view.get(key, default)
     if "options" in options and isinstance(value, list):
         offered = set(options["options"])
-        value = [own for own in value if own in offered]
+        value = [item for item in value if item in offered]
     elif "options" in options and value not in options["options"]:
         value = default
-    shown: Value = bound(widget, label, value, lambda new: view.update({key: new}), key, **options)
-    return shown
+    _place(widget, key, label, value, lambda: view.update({key: st.session_state[key]}), options)
+    return cast(Value, value)
 
 
-def worded(words: Mapping[Any, str]) -> dict[str, Any]:
+def worded(words: Mapping[Any, Message | str]) -> dict[str, Any]:
     """The options of a widget that chooses among the keys of `words`."""
-    return {"options": list(words), "format_func": lambda key: words.get(key, str(key))}
+    return {"options": list(words), "format_func": lambda key: str(words.get(key, key))}
 
 
-def sections(key: str, names: Sequence[str]) -> str:
+def sections(key: str, label: Message, names: Mapping[str, Message]) -> str:
     """Like tabs, but only the open one is computed."""
-    return remembered(
-        st.segmented_control, key, names[0], options=names, required=True, label_visibility="collapsed"
+    options = {"required": True, "label_visibility": "collapsed", **worded(names)}
+    return remembered(st.segmented_control, key, label, next(iter(names)), **options)
+
+
+def action(
+    key: str, label: Message, do: Callable[[], object], on_reading: OnReading | None = None, **options: Any
+) -> None:
+    st.button(escaped(label), key=key, on_click=guarded(do, key), **_in_words(options))
+    show_refusal(key, on_reading)
+
+
+def changing(key: str, label: Message, changes: Callable[[], Changes], **options: Any) -> None:
+    action(key, label, lambda: workspace().change(changes()), **options)
+
+
+def popover(key: str, label: Message, **options: Any) -> DeltaGenerator:
+    """`close` shuts it."""
+    return st.popover(escaped(label), key=key, on_change="rerun", **_in_words(options))
+
+
+def close(popover_key: str) -> None:
+    st.session_state[popover_key] = False
+
+
+def disclosure(key: str, label: Message) -> DeltaGenerator | None:
+    """An expander that stays as it is from page to page. None while it is shut, so that it costs nothing."""
+    kept = kept_for_the_visit("disclosed")
+    st.session_state[key] = kept.get(key, False)
+    expander = st.expander(
+        escaped(label),
+        kept.get(key, False),
+        key=key,
+        on_change=lambda: kept.update({key: st.session_state[key]}),
     )
+    return expander if expander.open else None
 
 
-def action(label: str, do: Callable[[], object], **options: Any) -> None:
-    st.button(label, on_click=guarded(do), **options)
-
-
-def changing(label: str, changes: Callable[[], Changes], **options: Any) -> None:
-    action(label, lambda: bench().change(changes()), **options)
-
-
-def taken(name: str, take: Callable[[Any], object]) -> dict[str, Any]:
+def taken(control: str, take: Callable[[Any], object], shown_at: str | None = None) -> dict[str, Any]:
     """The options of a widget that hands its input over once, and then starts empty again."""
-    turns = st.session_state.setdefault("turns", {})
-    key = f"{name} {turns.get(name, 0)}"
+    turns = kept_for_the_visit("turns")
+    key = f"{control} {turns.get(control, 0)}"
 
     def on_change() -> None:
-        turns[name] = turns.get(name, 0) + 1
-        take(st.session_state[key])
+        given = st.session_state[key]
+        turns[control] = turns.get(control, 0) + 1
+        take(given)
 
-    return {"key": key, "on_change": guarded(on_change)}
+    return {"key": key, "on_change": guarded(on_change, shown_at or control)}
 
 
-def uploader(label: str, take: Callable[[Source], object], help: str) -> None:
+def uploader(
+    key: str, label: Message, take: Callable[[Source], object], help: Message, shown_at: str | None = None
+) -> None:
     def on_file(file: Any) -> None:
         if file is None:
             return
@@ -116,4 +171,5 @@ def uploader(label: str, take: Callable[[Source], object], help: str) -> None:
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
         take(Source(file.name, file.getvalue()))
 
-    st.file_uploader(label, help=help, **taken(label, on_file))
+    st.file_uploader(escaped(label), help=escaped(help), **taken(key, on_file, shown_at))
+    show_refusal(key)

@@ -6,7 +6,7 @@ from public import CASES, DATA, FIXTURES
 from screens import PAGES, Screen
 
 from gainly.core import read_table, train
-from gainly.core.learning import grow, prune
+from gainly.core.learners import grow, prune
 
 
 def test_the_app_opens_on_a_trained_sample():
@@ -19,7 +19,7 @@ def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
     screen = Screen().upload("Your table", DATA / "weather-numeric.csv")
 
     def figures():
-        return screen.scores["Training accuracy"], screen.scores["Leaves"], root_of(screen.bench.run)
+        return screen.scores["Training accuracy"], screen.scores["Leaves"], root_of(screen.workspace.run)
 
     assert figures() == ("100.0%", "5", "outlook")
     screen.set("Algorithm", "c45-textbook")
@@ -86,8 +86,8 @@ def test_a_second_upload_clears_what_no_longer_applies(name):
     assert screen.table()["prediction"].tolist() == ["no", "yes"]
     screen.go("data").upload("Your table", name, (case / "second.csv").read_bytes())
     assert "5 rows × 4 columns" in screen.words
-    assert candidates(screen.bench.run)["gain"].round(4).tolist() == [0.42, 0.02, 0.42]
-    assert root_of(screen.bench.run) == "milk"
+    assert candidates(screen.workspace.run)["gain"].round(4).tolist() == [0.42, 0.02, 0.42]
+    assert root_of(screen.workspace.run) == "milk"
     for page in PAGES:
         shown = screen.go(page).words + str([getattr(own, "options", "") for own in screen.widgets])
         assert not screen.app.error
@@ -170,12 +170,12 @@ def test_refitting_holds_for_the_whole_page():
     screen = Screen().set("Algorithm", "id3").go("predict").set("Way to predict", "A table")
     before = screen.upload("Table to predict", DATA / "penguins.csv").table()["prediction"].tolist()
     after = screen.set("Refit on all 344 rows", True).table()["prediction"].tolist()
-    table = read_table(DATA / "penguins.csv", screen.bench.recipe)
-    assert before != after == train(table, screen.bench.recipe).predict(table.head(200)).tolist()
+    table = read_table(DATA / "penguins.csv", screen.workspace.recipe)
+    assert before != after == train(table, screen.workspace.recipe).predict(table.head(200)).tolist()
 
 
 def test_a_guessed_target_loses_its_bins_with_its_role():
     rows = "".join(f"{'ab'[i % 2]},{i * 1.5}\n" for i in range(1200))
     screen = Screen().upload("Your table", "charges.csv", f"kind,charge\n{rows}".encode())
-    assert list(screen.bench.recipe.columns) == ["charge"]
-    assert screen.set("Target", "kind").bench.recipe.columns == {}
+    assert list(screen.workspace.recipe.columns) == ["charge"]
+    assert screen.set("Target", "kind").workspace.recipe.columns == {}

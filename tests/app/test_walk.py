@@ -49,5 +49,5 @@ def test_walk(seed, sample):
         usable = [own for own in screen.widgets if not own.disabled and own.label not in SLOW]
         widget = dice.choices(usable, [1 if (own.key or "").startswith("tree.") else 3 for own in usable])[0]
         widget.set_value(any_value(widget, dice))
-        states.add(screen.run().bench.recipe.model_dump_json())
+        states.add(screen.run().workspace.recipe.model_dump_json())
     assert len(states) > 10

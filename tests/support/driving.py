@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+HEIGHTS = {390: 844, 1366: 768, 1920: 1080}
 GAINLY = [sys.executable, "-c", "from gainly.core.cli.main import main; main()"]
 
 
@@ -46,8 +47,10 @@ def chromium():
 
 
 class Visitor:
-    def __init__(self, browser, address, theme="light"):
-        self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=theme)
+    def __init__(self, browser, address, theme="light", width=1366):
+        self.context = browser.new_context(
+            viewport={"width": width, "height": HEIGHTS[width]}, color_scheme=theme
+        )
         self.page, self.address, self.errors, self.requests = self.context.new_page(), address, [], []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))

@@ -1,16 +1,19 @@
 """Shorthands that the unit tests share."""
 
 import json
+import re
+from functools import partial
 from pathlib import Path
 
 from public import FIXTURES
 
-from gainly.core.exporting.text import tree_text
-from gainly.core.predicting import predict, read_for
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.explain.node import explain_node
+from gainly.core.export.text import tree_text
+from gainly.core.models.predicting import predict, read_for
 from gainly.core.reading.sheet import Source, read_sheet
-from gainly.core.recipe import Read, changed, recipe_from
-from gainly.core.scoring.run import Setup, run
-from gainly.core.showing.working import working_at
+from gainly.core.recipe.schema import Read, changed, recipe_from
+from gainly.core.render.tables import figure_text, in_words
 from gainly.core.workbench.samples import SAMPLES
 
 
@@ -36,15 +39,18 @@ def sample_run(key, **tree):
 
 
 def text_of(result):
-    return tree_text(result.learned)
+    return tree_text(result.model)
 
 
 def root_of(result):
-    return result.learned.features[result.learned.tree.column[0]].name
+    return result.model.features[result.model.tree.column[0]].name
 
 
 def candidates(result, node=0):
-    return working_at(result.fit, result.fit.judged, node).candidates.set_index("column")
+    """With the cuts as they are written."""
+    frame = in_words(explain_node(result.fit, result.fit.with_pruned_branches, node).candidates)
+    cuts = {"cut": frame["cut"].map(partial(figure_text, "cut"))} if "cut" in frame else {}
+    return frame.assign(**cuts).set_index("column")
 
 
 def gains(result):
@@ -53,9 +59,14 @@ def gains(result):
 
 def predicted(result, table):
     """The labels, and the warnings."""
-    learned = result.learned
-    outcome = predict(learned, read_for(learned, source(table))[1])
-    return [learned.classes[own] for own in outcome.routes.predicted], outcome.warnings
+    model = result.model
+    outcome = predict(model, read_for(model, source(table))[1])
+    return [model.classes[k] for k in outcome.routes.predicted], tuple(map(str, outcome.warnings))
+
+
+def stated(limit):
+    """Its figure with its unit, such as "10,000 columns"."""
+    return f"{limit.most:,} " + re.search(r"\{most\} ([^.]*)", limit.refusal.template)[1]
 
 
 TEXTBOOK = json.loads((FIXTURES / "textbook.json").read_text("utf-8"))

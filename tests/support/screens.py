@@ -59,5 +59,5 @@ class Screen:
         return json.loads(self.app.get("plotly_chart")[position].proto.spec)["data"]
 
     @property
-    def bench(self):
-        return self.app.session_state["bench"]
+    def workspace(self):
+        return self.app.session_state["workspace"]

@@ -6,11 +6,11 @@ from helpers import candidates, gains, predicted, root_of, text_of, trained
 from public import CASES
 
 from gainly.core import GainlyError, read_table
-from gainly.core.scoring.metrics import per_class
-from gainly.core.showing.mixes import branch_mix
-from gainly.core.showing.reasons import stop_reason
-from gainly.core.showing.svg import tree_svg
-from gainly.core.showing.working import working_at
+from gainly.core.evaluation.metrics import per_class
+from gainly.core.explain.distributions import branch_counts
+from gainly.core.explain.node import explain_node
+from gainly.core.explain.reasons import stop_reason
+from gainly.core.render.svg import tree_svg
 
 
 def case(name, test=None, table="train.csv", **recipe):
@@ -26,7 +26,7 @@ def counts(column):
 
 
 def bins_of(result, name):
-    mix = branch_mix(result.fit, result.table, result.learned.by_name[name])
+    mix = branch_counts(result.fit, result.table, result.model.by_name[name])
     return dict(zip(mix.labels, mix.counts.sum(axis=1).tolist(), strict=True))
 
 
@@ -40,7 +40,7 @@ def test_c45_cut_by_gain():
         0.3642,
     ]
     assert text_of(result).startswith("minutes <= 65: soft (6)")
-    cuts = working_at(result.fit, result.fit.judged, 0).cuts(0).set_index("threshold")
+    cuts = explain_node(result.fit, result.fit.pruned_tree, 0).cuts(0).set_index("threshold")
     assert round(cuts.at[135, "gain"], 4) == 0.3212
     scores = (
         candidates(case("c45-cut-by-gain", algorithm="c45", tree={"min_leaf": 1})).round(4).loc["minutes"]
@@ -57,7 +57,7 @@ def test_close_cut_points():
     result = case("close-cut-points", columns={"density": {"bins": {"method": "equal_width", "count": 4}}})
     names = ["(-inf, 2.5001]", "(2.5001, 2.5002]", "(2.5002, 2.5003]", "(2.5003, inf)"]
     assert bins_of(result, "density") == dict.fromkeys(names, 2)
-    assert (gains(result)["density"], result.learned.tree.n_leaves) == (2.0, 4)
+    assert (gains(result)["density"], result.model.tree.n_leaves) == (2.0, 4)
     assert labels(result, "close-cut-points") == list("ABCD")
 
 
@@ -67,15 +67,17 @@ def test_gbk_chinese():
         ["茶叶", "包装", "回购"],
         {"龙井": 3, "鐵觀音": 2, "普洱": 3},
     )
-    assert (gains(result), result.learned.tree.n_leaves) == ({"茶叶": 0.75, "包装": 0.0}, 4)
+    assert (gains(result), result.model.tree.n_leaves) == ({"茶叶": 0.75, "包装": 0.0}, 4)
     assert predicted(result, CASES / "gbk-chinese/test.csv") == (["会", "不会", "不会"], ())
 
 
 def test_id_column():
     result = case("id-column")
-    assert "“ticket” looks like an identifier: it has 12 distinct values in 12 rows" in result.messages[0]
+    assert "“ticket” looks like an identifier: it has 12 distinct values in 12 rows" in str(
+        result.messages[0]
+    )
     assert gains(result) == {"ticket": 1.0, "priority": 0.6549, "channel": 0.0}
-    assert (root_of(result), result.learned.tree.n_leaves) == ("ticket", 12)
+    assert (root_of(result), result.model.tree.n_leaves) == ("ticket", 12)
     answers, warnings = predicted(result, CASES / "id-column/test.csv")
     assert (answers, warnings[0][:11]) == (["yes"] * 3, "3 of 3 rows")
     without = case("id-column", drop=["ticket"])
@@ -90,8 +92,8 @@ def test_id_column():
 
 def test_missing_class_labels():
     result = case("missing-class-labels", "test.csv")
-    assert "Left out 3 rows without a class" in result.messages[0]
-    assert dict(zip(result.learned.classes, result.learned.tree.class_weights[0], strict=True)) == {
+    assert "Left out 3 rows without a class" in str(result.messages[0])
+    assert dict(zip(result.model.classes, result.model.tree.statistics[0], strict=True)) == {
         "yes": 2,
         "no": 3,
     }
@@ -106,7 +108,7 @@ def test_mostly_zero_equal_frequency():
     rule = {"refund": {"bins": {"method": "equal_frequency", "count": 4}}}
     result = case("mostly-zero-equal-frequency", columns=rule)
     assert bins_of(result, "refund") == {"(-inf, 0]": 16, "(0, inf)": 4}
-    assert "2 bins were made instead of 4" in result.messages[0]
+    assert "2 bins were made instead of 4" in str(result.messages[0])
     assert (gains(result)["refund"], result.train.correct) == (0.7219, 20)
     assert text_of(result) == "refund = (-inf, 0]: auto (16)\nrefund = (0, inf): manual (4)\n"
 
@@ -128,9 +130,9 @@ def test_one_row_class(seed):
     assert (sorted(folded.test.rows), folded.test.correct) == (list(range(21)), 20)
     assert per_class(folded.test).set_index("class").at["metal", "recall"] == 0
     held = case("one-row-class", evaluate={"method": "holdout", "share": 0.3, "seed": seed})
-    assert sorted(held.learned.tree.class_weights[0]) == [1, 7, 7]
+    assert sorted(held.model.tree.statistics[0]) == [1, 7, 7]
     assert (np.bincount(held.test.actual).tolist(), held.test.correct) == ([3, 3], 6)
-    assert all(any("“metal” (1 row)" in text for text in own.messages) for own in (folded, held))
+    assert all(any("“metal” (1 row)" in str(text) for text in result.messages) for result in (folded, held))
 
 
 def test_reordered_extra_columns():
@@ -147,7 +149,7 @@ def test_semicolon_decimal_comma(name, unit):
     assert (table.shape, table["Größe"].agg(["min", "max", "sum"]).tolist()) == ((6, 3), [1.5, 12, 34])
     assert counts(table["Tarif"]) == {f"5 {unit}": 3, f"9 {unit}": 3}
     result = case("semicolon-decimal-comma", table=name, algorithm="c45-textbook")
-    assert (result.learned.target.name, gains(result)["Größe"]) == ("Qualität", 1.0)
+    assert (result.model.target.name, gains(result)["Größe"]) == ("Qualität", 1.0)
     assert text_of(result) == "Größe <= 3.75: mäßig (3)\nGröße > 3.75: schön (3)\n"
 
 
@@ -159,7 +161,7 @@ def test_spaces_round_cells():
     assert list(table) == ["colour", "weight", "ripe"]
     assert (counts(table["colour"]), counts(table["ripe"])) == ({"red": 3, "green": 3}, {"yes": 3, "no": 3})
     assert table["weight"].agg(["count", "min", "max", "sum"]).tolist() == [5, 90, 150, 600]
-    assert (gains(result), result.learned.tree.n_leaves) == ({"colour": 1.0}, 2)
+    assert (gains(result), result.model.tree.n_leaves) == ({"colour": 1.0}, 2)
     assert predicted(result, CASES / "spaces-round-cells/test.csv") == (["yes", "no"], ())
 
 
@@ -167,7 +169,7 @@ def test_special_characters():
     """The exports of this tree are checked in test_exports, and the screens in the browser."""
     result = case("special-characters")
     assert (root_of(result), max(gains(result).values())) == ('part: <"kind">', 1.5613)
-    assert result.learned.tree.weight[1:].tolist() == [2] * 8
+    assert result.model.tree.weight[1:].tolist() == [2] * 8
     assert labels(result, "special-characters") == (['<=5 & "low"', ">5: $high$", "=2*3"] * 3)[:8]
 
 
@@ -176,7 +178,7 @@ def test_test_labels_trailing_dot():
     assert labels(result, "test-labels-trailing-dot") == ["pass", "fail", "pass", "pass"]
     assert result.test.correct == 0
     for label in ("pass", "fail"):
-        assert f"“{label}.” (2 rows) nearly matches “{label}”" in result.messages[-1]
+        assert f"“{label}.” (2 rows) nearly matches “{label}”" in str(result.messages[-1])
     rule = result.label_advice.changes["columns", "result"]
     mended = case("test-labels-trailing-dot", "test.csv", columns={"result": rule})
     assert (mended.test.correct, mended.label_advice) == (3, None)
@@ -216,9 +218,9 @@ def test_zero_gain_xor():
     result = case("zero-gain-xor")
     assert candidates(result)["gain"].tolist() == [0, 0]
     assert (text_of(result), result.train.correct) == ("on (8/4)\n", 4)
-    assert stop_reason(result.learned, 0) == "No candidate has a positive gain."
-    assert ">on</text>" in tree_svg(result.learned)
+    assert str(stop_reason(result.model, 0)) == "No candidate has a positive gain."
+    assert ">on</text>" in tree_svg(result.model)
     assert labels(result, "zero-gain-xor", "train.csv") == ["on"] * 8
     forced = case("zero-gain-xor", tree={"forced": [{"column": "hall"}]})
     assert [candidates(forced, node).at["stairs", "gain"] for node in (1, 2)] == [1, 1]
-    assert (forced.learned.tree.n_leaves, forced.train.correct) == (4, 8)
+    assert (forced.model.tree.n_leaves, forced.train.correct) == (4, 8)

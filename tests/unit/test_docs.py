@@ -5,11 +5,13 @@ import re
 import shlex
 
 import pytest
+from helpers import stated
 from public import DATA, ROOT, gainly, summary
 
 from gainly import core
-from gainly.core import limits, recipe
 from gainly.core.cli.main import main
+from gainly.core.support import limits
+from gainly.core.support.documents import Part
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 TEXTS = {name: path.read_text("utf-8") for name, path in PAGES.items()}
@@ -50,7 +52,7 @@ def test_recipes(block, tmp_path):
 
 
 def test_the_reference_names_every_key_flag_and_name():
-    parts = [own for own in recipe.Part.__subclasses__() if own.__module__ == recipe.__name__]
+    parts = [part for part in Part.__subclasses__() if part.__module__.startswith("gainly.core.recipe")]
     names = {key for part in parts for key in part.model_fields} | set(core.__all__)
     for command in (main, *main.commands.values()):
         names |= {flag for option in command.params for flag in option.opts if flag.startswith("--")}
@@ -58,8 +60,8 @@ def test_the_reference_names_every_key_flag_and_name():
 
 
 def test_every_limit_is_stated():
-    stated = [f"{own.most:,} {own.unit}" for own in vars(limits).values() if isinstance(own, limits.Limit)]
-    assert [own for own in stated if own not in TEXTS["files.md"]] == []
+    every = [stated(limit) for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
+    assert [words for words in every if words not in TEXTS["files.md"]] == []
 
 
 @pytest.mark.parametrize("name", PAGES)

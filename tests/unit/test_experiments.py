@@ -7,11 +7,11 @@ import pytest
 from helpers import candidates, root_of, sample_run, trained
 from public import DATA, gainly, shared, summary
 
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.explain.distributions import root_scores, value_counts
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.reading.sheet import Source
-from gainly.core.recipe import Recipe, changed
-from gainly.core.scoring.run import Setup, run
-from gainly.core.showing.mixes import root_scores, value_mix
+from gainly.core.recipe.schema import Recipe, changed
 
 
 def figures(found):
@@ -67,18 +67,18 @@ def adult_with(column, rule):
     ],
 )
 def test_best_bins(column, by_eye, best, highest):
-    assert round(root_scores(sample_run("adult").fit).at[column, "gain"], 5) == by_eye
+    assert round(root_scores(sample_run("adult").fit.dataset).at[column, "gain"], 5) == by_eye
     result = adult_with(column, {"bins": {"method": "best", "count": len(highest) + 1}})
     values = result.table.columns[column][result.kept.rows]
-    assert [values[values <= edge].max() for edge in result.learned.by_name[column].edges] == highest
-    assert round(root_scores(result.fit).at[column, "gain"], 5) == best
+    assert [values[values <= edge].max() for edge in result.model.by_name[column].edges] == highest
+    assert round(root_scores(result.fit.dataset).at[column, "gain"], 5) == best
 
 
 def test_best_groups():
     result = sample_run("adult")
-    assert round(root_scores(result.fit).at["occupation", "gain"], 5) == 0.08923
-    mix = value_mix(result.fit, result.table, result.learned.by_name["occupation"])
+    assert round(root_scores(result.fit.dataset).at["occupation", "gain"], 5) == 0.08923
+    mix = value_counts(result.fit, result.table, result.model.by_name["occupation"])
     groups = best_groups(mix.labels, mix.counts, 3)
     assert {"Prof-specialty", "Exec-managerial"} in map(set, groups.values())
     grouped = adult_with("occupation", {"groups": groups})
-    assert round(root_scores(grouped.fit).at["occupation", "gain"], 5) == 0.08103
+    assert round(root_scores(grouped.fit.dataset).at["occupation", "gain"], 5) == 0.08103

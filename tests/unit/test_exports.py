@@ -18,11 +18,12 @@ from helpers import sample_run, trained
 from public import CASES, DATA, gainly, require
 
 from gainly.core import Model, Recipe, train
-from gainly.core.exporting.formats import FORMATS
-from gainly.core.exporting.report import html_report
-from gainly.core.exporting.solution import worked_solution
-from gainly.core.showing.layout import arrange
-from gainly.core.showing.outline import Folding, outline
+from gainly.core.export.formats import FORMATS
+from gainly.core.export.report import html_report
+from gainly.core.export.solution import worked_solution
+from gainly.core.render.cards import CardOptions
+from gainly.core.render.marking import mark_changes
+from gainly.core.render.unfolding import Folding, unfolded
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SPECIAL = CASES / "special-characters/train.csv"
@@ -89,20 +90,20 @@ def test_formulas_stay_text(special_model, tmp_path):
 
 
 def test_rules_merge_the_conditions_on_a_column():
-    rules = FORMATS["rules"].write(trained("x,y\n1,a\n2,b\n3,b\n4,a\n5,a\n").learned)
+    rules = FORMATS["rules"].write(trained("x,y\n1,a\n2,b\n3,b\n4,a\n5,a\n").model)
     assert "IF 1.5 < x <= 3.5 THEN y = b  [2 rows, coverage 40.0%, accuracy 100.0%]" in rules
 
 
 def by_python(model, rows):
     scope = {}
-    exec(FORMATS["python"].write(model._learned), scope)
+    exec(FORMATS["python"].write(model._fitted), scope)
     return [scope["predict"](row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
 
 
 def by_sql(model, rows):
     with sqlite3.connect(":memory:") as database:
         rows.to_sql("data", database, index=False)
-        return pd.read_sql(FORMATS["sql"].write(model._learned), database)["prediction"].tolist()
+        return pd.read_sql(FORMATS["sql"].write(model._fitted), database)["prediction"].tolist()
 
 
 def awkward_table(seed, values):
@@ -141,7 +142,7 @@ def test_python_and_sql_agree_with_the_model(algorithm, columns):
 
 
 def test_programs_take_the_raw_text_of_adult():
-    model = Model(sample_run("adult").learned)
+    model = Model(sample_run("adult").model)
     names = model.recipe.read.names
     raw = pd.read_csv(DATA / "adult.test.gz", names=names, skiprows=1, nrows=1500, dtype=str)
     assert by_python(model, raw) == by_sql(model, raw) == model.predict(raw).tolist()
@@ -151,26 +152,30 @@ def test_a_tree_3000_levels_deep(tmp_path):
     table = pd.DataFrame({"x": range(3001), "y": ["ab"[i % 2] for i in range(3001)]})
     train(table, Recipe(target="y", tree={"algorithm": "id3"})).save(tmp_path / "deep.json")
     model = Model.load(tmp_path / "deep.json")
-    assert len(model._learned.tree.forks_by_level) == 3000
+    assert len(model._fitted.tree.internal_nodes_by_level) == 3000
     assert model.predict(table).tolist() == table["y"].tolist()
     assert by_python(model, table.tail(2)) == by_sql(model, table.tail(2)) == ["b", "a"]
-    svg = ElementTree.parse(io.StringIO(FORMATS["svg"].write(model._learned)))
+    svg = ElementTree.parse(io.StringIO(FORMATS["svg"].write(model._fitted)))
     assert len(svg.findall(".//{*}g[@data-id]")) == 6001
-    assert FORMATS["dot"].write(model._learned).count("->") == 6000
-    assert len(FORMATS["rules"].write(model._learned).splitlines()) == 3001
+    assert FORMATS["dot"].write(model._fitted).count("->") == 6000
+    assert len(FORMATS["rules"].write(model._fitted).splitlines()) == 3001
     assert len(json.loads((tmp_path / "deep.json").read_text())["nodes"]) == 6001
 
 
 @pytest.mark.parametrize("key", ["watermelon-missing", "adult", "mnist"])
 @pytest.mark.parametrize("sideways", [False, True])
 def test_cards_never_overlap(key, sideways):
-    boxes = arrange(outline(sample_run(key).learned, Folding(200)), sideways).boxes.values()
+    boxes = unfolded(
+        sample_run(key).model, Folding(sideways=sideways, most_cards=200), CardOptions()
+    ).boxes.values()
     x, y, width, height = np.array([(own.x, own.y, own.width, own.height) for own in boxes]).T
     before = (x[:, None] < x + width) & (y[:, None] < y + height)
     assert np.array_equal(before & before.T, np.eye(len(x), dtype=bool))
 
 
 def test_only_the_nodes_that_a_change_altered_are_marked():
-    whole, cut = sample_run("weather").learned, sample_run("weather", max_depth=1).learned
-    marked = [card.condition for card in outline(cut, Folding(), whole) if "changed" in card.marks]
+    whole, cut = sample_run("weather").model, sample_run("weather", max_depth=1).model
+    cards = unfolded(cut, Folding(), CardOptions()).boxes
+    mark_changes(cards, cut, whole)
+    marked = [card.condition[0] for card in cards if "changed" in card.marks]
     assert marked == ["sunny", "rainy"]

@@ -8,9 +8,9 @@ import pytest
 from helpers import trained
 from public import FIXTURES, shared
 
-from gainly.core.kernels.route import Pessimism
-from gainly.core.learning import prune
-from gainly.core.model_file import model_json
+from gainly.core.kernels.route import ErrorPruning
+from gainly.core.learners import prune
+from gainly.core.models.model_file import model_json
 
 OWN = sorted(path.stem for path in (FIXTURES / "j48/golden").iterdir())
 PUBLIC = "adult breast-cancer contact-lenses diabetes iris labor penguins segment-challenge vote"
@@ -35,8 +35,8 @@ def test_golden_trees(name):
         test = folder / "csv/adult-test.csv" if "test_correct" in expected else None
         table = folder / f"csv/{name}.csv"
         result = trained(table, test, algorithm="c45", tree=options, target=golden["target"])
-        assert_same(json.loads(model_json(result.learned))["nodes"], expected["tree"])
-        tree = result.learned.tree
+        assert_same(json.loads(model_json(result.model))["nodes"], expected["tree"])
+        tree = result.model.tree
         assert (tree.n_nodes, tree.n_leaves) == (expected["nodes"], expected["leaves"])
         assert result.train.correct == expected["train_correct"]
         assert (result.test and result.test.correct) == expected.get("test_correct")
@@ -49,8 +49,8 @@ def test_a_raising_trial_may_skip_the_rows_that_stay(seed, monkeypatch):
     table = pd.DataFrame(values).mask(random.rand(400, 5) < 0.02 * (seed % 8)).add_prefix("x")
     table["class"] = (values[:, 1] > values[:, 3]) ^ (random.rand(400) < 0.25)
     text, rules = table.to_csv(index=False), {"x0": {"type": "category"}, "x3": {"type": "category"}}
-    quick = trained(text, algorithm="c45", columns=rules).fit.judged
-    monkeypatch.setattr(prune, "Pessimism", lambda *rule: Pessimism(*rule[:-1], np.zeros(400, bool)))
-    thorough = trained(text, algorithm="c45", columns=rules).fit.judged
+    quick = trained(text, algorithm="c45", columns=rules).fit.pruned_tree
+    monkeypatch.setattr(prune, "ErrorPruning", lambda *rule: ErrorPruning(*rule[:-1], np.zeros(400, bool)))
+    thorough = trained(text, algorithm="c45", columns=rules).fit.pruned_tree
     assert (quick.column.tolist(), quick.stop.tolist()) == (thorough.column.tolist(), thorough.stop.tolist())
-    assert quick.class_weights == pytest.approx(thorough.class_weights)
+    assert quick.statistics == pytest.approx(thorough.statistics)

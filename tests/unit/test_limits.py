@@ -6,15 +6,16 @@ import subprocess
 import sys
 import zlib
 from base64 import urlsafe_b64encode
+from dataclasses import replace
 
 import pytest
 import xlsxwriter
-from helpers import sample_run
+from helpers import sample_run, stated
 from public import DATA
 
-from gainly.core import GainlyError, limits
-from gainly.core.memo import FORGETFUL
-from gainly.core.workbench.bench import Bench
+from gainly.core import GainlyError
+from gainly.core.support import limits
+from gainly.core.support.cache import NO_CACHE
 from gainly.core.workbench.links import follow
 
 CAPPED = (
@@ -71,7 +72,7 @@ def test_files(tmp_path, name):
     arguments = [sys.executable, "-c", CAPPED, *command, tmp_path / "input"]
     result = subprocess.run(arguments, capture_output=True, text=True, check=False)
     assert result.returncode == 2, result.stderr
-    assert f"limit of {limit.most:,} {limit.unit}" in result.stderr
+    assert stated(limit) in result.stderr
 
 
 def packed(content):
@@ -89,14 +90,12 @@ def packed(content):
     ids=["length", "unpacked", "nesting", "cut off"],
 )
 def test_links(state, message):
-    bench = Bench(FORGETFUL)
-    before = bench.run
-    follow(bench, {"sample": "weather", "state": state})
-    assert message in bench.problem
-    assert bench.run is before
+    workspace = follow(NO_CACHE, {"sample": "weather", "state": state})
+    assert message in str(workspace.problem.message)
+    assert workspace.sample.key == "penguins"
 
 
 def test_growth_stops_at_the_stated_number_of_nodes(monkeypatch):
-    monkeypatch.setattr(limits, "NODES", limits.Limit(100, "nodes", ""))
+    monkeypatch.setattr(limits, "NODES", replace(limits.NODES, most=100))
     with pytest.raises(GainlyError, match="100 nodes"):
         sample_run("adult")

@@ -10,34 +10,34 @@ from helpers import predicted, source, text_of, trained
 from public import DATA
 
 from gainly.core import GainlyError, Model, Recipe, train
-from gainly.core.exporting.predictions import Output, predictions
-from gainly.core.exporting.programs import python_program, sql_program
-from gainly.core.exporting.spreadsheet import to_workbook
-from gainly.core.model_file import model_json
-from gainly.core.predicting import read_for
-from gainly.core.recipe import changed
-from gainly.core.scoring.comparing import Pin, paired
-from gainly.core.scoring.run import Setup, run
+from gainly.core.evaluation.comparing import Pin, paired
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.export.predictions import Output, predictions
+from gainly.core.export.programs import python_program, sql_program
+from gainly.core.export.spreadsheet import to_workbook
+from gainly.core.models.model_file import model_json
+from gainly.core.models.predicting import read_for
+from gainly.core.recipe.schema import changed
 
 COMMAS = "w;y\n1,1;low\n1,2;low\n1,8;high\n1,9;high\n"
 LABELS = "colour,y\n" + "red,a\nblue,b\n" * 3
 
 
 def said(table, **recipe):
-    return " ".join(trained(table, **recipe).messages)
+    return " ".join(map(str, trained(table, **recipe).messages))
 
 
 def exported(result):
     program = {}
-    exec(python_program(result.learned), program)
+    exec(python_program(result.model), program)
     return program["predict"]
 
 
 @pytest.mark.parametrize(
     ("table", "words"),
     [
-        ("version;price;y\n1.1;1,250;a\n1.2;2,500;b\n", "comma in “1,250” was read as a thousands mark"),
-        ("answers;price;y\n1,2;1.250;a\n2,3;2.500;b\n", "point in “1.250” was read as a thousands mark"),
+        ("version;price;y\n1.1;1,250;a\n1.2;2,500;b\n", "mark in “1,250” was read as a thousands mark"),
+        ("answers;price;y\n1,2;1.250;a\n2,3;2.500;b\n", "mark in “1.250” was read as a thousands mark"),
         ('part,size,y\npipe,"5,a\nrod,3",b\nnut,1,a\n', "Quotes join lines 2 to 3"),
         ("Survey, March 2020\n" + LABELS, "Line 2 looks like a header too"),
         ("Survey, March 2020\nsize,y\n1,a\n2,a\n3,b\n4,b\n", "Line 2 looks like a header too"),
@@ -94,7 +94,7 @@ def test_a_second_file_for_a_model_with_decimal_commas(second):
 def test_text_is_read_alike_by_the_model_and_its_export():
     result = trained(COMMAS)
     for values in (["1,250", "1,9"], ["1.25", "1.9"], [1.125, "2"]):
-        by_model = Model(result.learned).predict(pd.DataFrame({"w": values})).tolist()
+        by_model = Model(result.model).predict(pd.DataFrame({"w": values})).tolist()
         assert by_model == [exported(result)({"w": value}) for value in values] == ["low", "high"]
 
 
@@ -116,27 +116,30 @@ def test_true_and_false_in_any_spelling():
     assert frame["windy"].dtype == bool
     with sqlite3.connect(":memory:") as database:
         frame.to_sql("data", database)
-        by_sql = pd.read_sql(sql_program(result.learned), database)["prediction"].tolist()
+        by_sql = pd.read_sql(sql_program(result.model), database)["prediction"].tolist()
     by_python = [exported(result)(row) for row in frame.to_dict("records")]
     by_file = predicted(result, frame.to_parquet())[0]
     assert (
-        Model(result.learned).predict(frame).tolist() == by_sql == by_python == by_file == list(frame["play"])
+        Model(result.model).predict(frame).tolist() == by_sql == by_python == by_file == list(frame["play"])
     )
 
 
 @pytest.mark.parametrize("second", ["colour,n\n,\nred,1\n", "colour,n\nred,1\n,\n\n", 'colour\nred\n""\n'])
 def test_an_empty_row_without_a_prediction_is_counted(second):
-    learned = trained(LABELS).learned
-    frame, warnings = predictions(learned, *read_for(learned, source(second)), Output())
-    assert (len(frame), warnings) == (1, ["table.csv: Skipped 1 empty line, with no prediction."])
+    model = trained(LABELS).model
+    frame, warnings = predictions(model, *read_for(model, source(second)), Output())
+    assert (len(frame), list(map(str, warnings))) == (
+        1,
+        ["table.csv: Skipped 1 empty line, with no prediction."],
+    )
 
 
 def test_settings_that_do_nothing_are_said():
     assert "alpha has no effect" in said(LABELS, tree={"alpha": 5})
-    assert "judge nothing: 99." in said(LABELS, tree={"validation": {"rows": [1, 99]}})
+    assert "are not used: 99." in said(LABELS, tree={"validation": {"rows": [1, 99]}})
     result = trained(LABELS, columns={"colour": {"groups": {"any": ["red", "blue2"]}}})
     (advice,) = result.advice
-    assert "Is “blue” meant?" in advice.message
+    assert "Is “blue” meant?" in str(advice.message)
     assert text_of(run(Setup(result.setup.source, changed(result.recipe, advice.changes)))) == "a (6/3)\n"
     with pytest.raises(GainlyError, match="not true or false"):
         trained(LABELS, tree={"max_depth": True})
@@ -150,7 +153,7 @@ def test_a_column_left_out_may_hold_anything():
 
 
 def test_a_model_keeps_only_the_values_that_it_tests():
-    model = json.loads(model_json(trained("kind,note,y\nu,secret,a\nv,secret,b\n").learned))
+    model = json.loads(model_json(trained("kind,note,y\nu,secret,a\nv,secret,b\n").model))
     assert [column.get("values") for column in model["columns"]] == [["u", "v"], None, None]
 
 
@@ -173,5 +176,5 @@ def test_a_column_that_a_tree_would_memorise_is_pointed_out(spelling, message):
         f"{spelling.format(i % 12 + 1, i % 28 + 1)},{i % 7},{'ab'[i % 7 > 2]}\n" for i in range(200)
     )
     (advice,) = trained(f"when,x,class\n{rows}", target="class").advice
-    assert message in advice.message
+    assert message in str(advice.message)
     assert advice.changes == {("drop",): ["when"]}

@@ -2,7 +2,7 @@
 
 import json
 import math
-from contextlib import suppress
+from collections import Counter
 from itertools import combinations, product
 
 import numpy as np
@@ -15,15 +15,17 @@ from hypothesis import strategies as st
 from public import FIXTURES
 
 from gainly.core import GainlyError, Model, Recipe, train
-from gainly.core.exporting.formats import FORMATS
-from gainly.core.exporting.solution import worked_solution
-from gainly.core.information import information
-from gainly.core.model_file import model_json, parse_model
-from gainly.core.predicting import predict, read_for
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.explain.histograms import histogram
+from gainly.core.export.formats import FORMATS
+from gainly.core.export.solution import worked_solution
+from gainly.core.models.model_file import model_json, parse_model
+from gainly.core.models.predicting import predict, read_for
 from gainly.core.preparing.binning import best_cuts, find_edges
 from gainly.core.preparing.grouping import best_groups
-from gainly.core.recipe import Bins, recipe_document, recipe_from
-from gainly.core.showing.mixes import histogram
+from gainly.core.preparing.information import information
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.recipe.schema import Bins, recipe_document, recipe_from
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ALGORITHMS = ["id3", "c45-textbook", "c45"]
@@ -53,7 +55,7 @@ def random_table(seed):
 def test_kernels_agree_with_a_slow_version(seed, algorithm):
     frame, min_leaf = random_table(seed), 1 + seed % 3
     rules = {"algorithm": algorithm, "min_leaf": min_leaf, "max_depth": 5}
-    saved = json.loads(model_json(train(frame, Recipe(target="class", tree=rules))._learned))
+    saved = json.loads(model_json(train(frame, Recipe(target="class", tree=rules))._fitted))
     rows = [(row, 1.0) for row in frame.astype(object).where(frame.notna(), None).to_dict("records")]
     categories = {name: frame[name].dropna().unique().tolist() for name in ("flag", "colour")}
     pending = [(0, slow_tree.grow(rows, list(frame)[:-1], categories, algorithm != "id3", min_leaf, 5))]
@@ -99,9 +101,9 @@ def test_best_bins_and_groups_match_a_search_of_all(seed):
 
 def test_mdl_cuts_only_where_it_pays_and_best_says_when_it_thins():
     numbers = np.arange(9000.0)
-    assert find_edges(numbers[:90], np.arange(90) // 30, Bins(method="mdl")).edges == (29.5, 59.5)
-    assert find_edges(numbers[:90], np.arange(90) % 2, Bins(method="mdl")).edges == ()
-    assert "thinned" in find_edges(numbers, np.arange(9000) % 2, Bins(method="best", count=3)).note
+    assert find_edges("x", numbers[:90], np.arange(90) // 30, Bins(method="mdl")).edges == (29.5, 59.5)
+    assert find_edges("x", numbers[:90], np.arange(90) % 2, Bins(method="mdl")).edges == ()
+    assert "thinned" in str(find_edges("x", numbers, np.arange(9000) % 2, Bins(method="best", count=3)).note)
 
 
 @pytest.mark.parametrize("method", ["equal_width", "equal_frequency", "mdl", "best"])
@@ -111,13 +113,13 @@ def test_learned_bins_and_fills_never_see_held_out_rows(method, evaluate):
     rule = {"x": {"bins": {"method": method, "count": 3}, "fill_with": "median"}}
 
     def first_batch():
-        return trained(frame.to_csv(index=False), columns=rule, evaluate=evaluate).test.batches[0]
+        return trained(frame.to_csv(index=False), columns=rule, evaluate=evaluate).test.folds[0]
 
     before = first_batch()
     frame.loc[before.rows, "x"] = 1e6 - frame["x"]
     after = first_batch()
-    assert len(before.learned.features[0].edges) == 2
-    assert after.learned.features == before.learned.features
+    assert len(before.model.features[0].edges) == 2
+    assert after.model.features == before.model.features
     assert after.accuracy < before.accuracy
 
 
@@ -177,21 +179,31 @@ def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
     except GainlyError as error:
         assert str(error).endswith((".", "?"))
         return
-    loaded = parse_model(model_json(result.learned))
+    loaded = parse_model(model_json(result.model))
     again = predict(loaded, read_for(loaded, source(text))[1], result.train.rows)
     assert again.routes.predicted.tolist() == result.train.predicted.tolist()
     assert all(own.write(loaded) for own in FORMATS.values())
     assert "nan" not in worked_solution(result.fit)
-    for feature in filter(lambda own: own.type == "number", loaded.features):
+    for feature in filter(lambda own: own.type is NUMBER, loaded.features):
         bars = histogram(result.fit, result.table, feature)
-        assert bars is None or np.all(np.diff(bars.bounds) > 0)
+        assert bars is None or np.all(np.diff(bars.axis.bounds) > 0)
+
+
+def result_or_message(work):
+    """None if it was refused in a whole sentence. What follows an accepted input may not fail."""
+    try:
+        return work()
+    except GainlyError as error:
+        assert str(error).endswith((".", "?"))
+        return None
 
 
 @settings(max_examples=400)
-@given(st.binary(max_size=60) | st.text(',;"\n\r\t a1.@%\x00é', max_size=60).map(lambda own: own.encode()))
+@given(st.binary(max_size=60) | st.text(',;"\n\r\t a1.@%\x00é', max_size=60).map(str.encode))
 def test_any_bytes_give_a_tree_or_a_message(content):
-    with suppress(GainlyError):
-        assert trained(content).train.total > 0
+    if result := result_or_message(lambda: trained(content)):
+        assert result.train.total == len(result.kept.rows) > 0
+        assert parse_model(model_json(result.model)).classes == result.model.classes
 
 
 JUNK = st.sampled_from(
@@ -214,19 +226,39 @@ def damaged(data, name):
     return json.dumps(document).encode()
 
 
-@settings(max_examples=800)
-@given(st.data())
-def test_a_damaged_model_is_refused_or_still_works(data):
-    with suppress(GainlyError):
-        learned = parse_model(damaged(data, "model.json"))
-        assert all(own.write(learned).encode() for own in FORMATS.values())
-        table = read_for(learned, source(FIXTURES / "format-1/table.csv"))[1]
-        assert predict(learned, table, shares=True).routes.shares.sum(axis=1) == pytest.approx(1, rel=0.1)
+def test_a_damaged_model_is_refused_or_still_works():
+    outcomes = Counter()
+
+    @settings(max_examples=800)
+    @given(st.data())
+    def check(data):
+        model = result_or_message(lambda: parse_model(damaged(data, "model.json")))
+        outcomes["opened" if model else "refused"] += 1
+        if not model:
+            return
+        assert all(entry.write(model).encode() for entry in FORMATS.values())
+        # A damaged name or marker can leave a sound model that this table does not fit.
+        table = source(FIXTURES / "format-1/table.csv")
+        if routed := result_or_message(lambda: predict(model, read_for(model, table)[1], shares=True)):
+            outcomes["predicted"] += 1
+            assert routed.routes.shares.sum(axis=1) == pytest.approx(1, rel=0.1)
+
+    check()
+    assert outcomes["refused"] > 100
+    assert outcomes["predicted"] > 0.8 * outcomes["opened"] > 40
 
 
-@settings(max_examples=400)
-@given(st.data())
-def test_a_damaged_recipe_is_refused_or_still_works(data):
-    with suppress(GainlyError):
-        recipe = recipe_from(recipe_document(damaged(data, "recipe.json")))
-        assert model_json(trained(FIXTURES / "format-1/table.csv", **recipe.as_dict()).learned)
+def test_a_damaged_recipe_is_refused_or_still_works():
+    outcomes, table = Counter(), source(FIXTURES / "format-1/table.csv")
+
+    @settings(max_examples=400)
+    @given(st.data())
+    def check(data):
+        content = damaged(data, "recipe.json")
+        result = result_or_message(lambda: run(Setup(table, recipe_from(recipe_document(content)))))
+        outcomes["trained" if result else "refused"] += 1
+        if result:
+            assert parse_model(model_json(result.model)).tree.n_leaves == result.model.tree.n_leaves
+
+    check()
+    assert min(outcomes["trained"], outcomes["refused"]) > 40

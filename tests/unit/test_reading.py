@@ -9,10 +9,10 @@ from helpers import predicted, source, text_of, trained
 from public import DATA
 
 from gainly.core import GainlyError
-from gainly.core.exporting.spreadsheet import to_workbook
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.export.spreadsheet import to_workbook
 from gainly.core.reading.sheet import read_sheet, typed_table
-from gainly.core.recipe import Read, changed
-from gainly.core.scoring.run import Setup, run
+from gainly.core.recipe.schema import Read, changed
 
 CLEAN = "Größe,Stadt,Anzahl,Klasse\n1.5,Köln,3,1\n2.25,São Paulo,,0\n1200.5,Köln,7,1\n-4,Zürich,12,0\n"
 FRAME = pd.read_csv(io.StringIO(CLEAN))
@@ -66,14 +66,14 @@ BAD = {
 
 def read(content, **settings):
     sheet = read_sheet(source(content), Read(**settings))
-    return typed_table(sheet, {}).frame(), " ".join(sheet.warnings)
+    return typed_table(sheet, {}).frame(), " ".join(map(str, sheet.warnings))
 
 
 @pytest.mark.parametrize("name", TWINS)
 def test_twins(name):
     twin, clean = trained(TWINS[name]), trained(CLEAN)
     assert twin.table.frame().to_csv() == clean.table.frame().to_csv()
-    assert (text_of(twin), twin.learned.classes) == (text_of(clean), ("1", "0"))
+    assert (text_of(twin), twin.model.classes) == (text_of(clean), ("1", "0"))
     assert predicted(clean, TWINS[name])[0] == predicted(twin, CLEAN)[0] == list("1010")
 
 
@@ -104,7 +104,7 @@ def test_adult_without_a_recipe():
         32561,
         16281,
     )
-    assert "“>50K.” (3,846 rows) nearly matches “>50K”" in result.label_advice.message
+    assert "“>50K.” (3,846 rows) nearly matches “>50K”" in str(result.label_advice.message)
 
 
 def test_a_second_file_without_header_or_target_and_with_a_word_for_a_number():
@@ -142,7 +142,7 @@ def column_of(cells, target="pq" * 15):
 def test_advice_and_its_remedy(table, words):
     result = trained(table)
     (advice,) = result.advice
-    assert words in advice.message
+    assert words in str(advice.message)
     assert run(Setup(result.setup.source, changed(result.recipe, advice.changes))).advice == ()
 
 

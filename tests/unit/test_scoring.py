@@ -12,11 +12,11 @@ from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from gainly.core import Model, Recipe
-from gainly.core.recipe import changed
-from gainly.core.scoring import metrics, studies
-from gainly.core.scoring.comparing import Pin, differences, paired
-from gainly.core.scoring.run import Setup, run
-from gainly.core.scoring.trials import Workers
+from gainly.core.evaluation import metrics, studies
+from gainly.core.evaluation.comparing import Pin, differences, paired
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.evaluation.trials import Workers
+from gainly.core.recipe.schema import changed
 
 FOLDED = {"method": "cross_validation", "folds": 5, "repeats": 2}
 TITANIC = DATA / "titanic-train.csv", "--recipe", DATA / "titanic.json"
@@ -30,6 +30,7 @@ def test_metrics(evaluate):
     assert matrix.tolist() == reference.confusion_matrix(*pair).tolist()
     assert metrics.kappa(matrix) == pytest.approx(reference.cohen_kappa_score(*pair))
     expected = np.array(reference.precision_recall_fscore_support(*pair, zero_division=np.nan)).T
+    expected[:, 3] /= evaluate.get("repeats", 1)  # A row counts once, however often it was predicted.
     assert metrics.per_class(scored)[["precision", "recall", "F1", "rows"]].to_numpy() == pytest.approx(
         expected, nan_ok=True
     )
@@ -47,7 +48,7 @@ def test_interval_baseline_and_importance():
     )
     died = pd.read_csv(DATA / "titanic-train.csv")["Survived"].tail(81).eq(0).mean()
     assert result.test.baseline == pytest.approx(died)
-    weights = metrics.importance(sample_run("weather").learned).set_index("column")["importance"]
+    weights = metrics.importance(sample_run("weather").model).set_index("column")["importance"]
     assert weights["outlook"] == pytest.approx(0.2467 / 0.9403, abs=1e-3)
 
 
@@ -68,7 +69,7 @@ def test_a_sweep_gives_the_scores_of_single_runs():
     points = studies.sweep(sample_run("titanic"), "max_depth", [1, 3], None, Workers(2)).points
     singles = [sample_run("titanic", max_depth=depth) for depth in (1, 3)]
     assert points["test"].tolist() == [own.test.accuracy for own in singles]
-    assert points["leaves"].tolist() == [own.learned.tree.n_leaves for own in singles]
+    assert points["leaves"].tolist() == [own.model.tree.n_leaves for own in singles]
 
 
 def test_results_do_not_depend_on_the_workers():
@@ -105,9 +106,7 @@ def test_the_suggestion_is_the_smallest_good_tree_and_ignores_the_test_rows():
     points, best = study.points, study.points.loc[study.points["test"].idxmax()]
     smallest = points["leaves"][points["test"] >= best["test"] - best["test_se"]].min()
     adopted = run(Setup(first.setup.source, changed(first.recipe, study.changes[study.chosen])))
-    assert (
-        adopted.learned.tree.n_leaves == points["leaves"][study.chosen] == smallest < points["leaves"].max()
-    )
+    assert adopted.model.tree.n_leaves == points["leaves"][study.chosen] == smallest < points["leaves"].max()
 
 
 def test_a_listener_cancels_a_study():
@@ -120,4 +119,4 @@ def test_a_listener_cancels_a_study():
 
 def test_refit_uses_the_held_out_rows_too(tmp_path):
     gainly("train", *TITANIC, "--save", tmp_path / "all.json", "--refit")
-    assert Model.load(tmp_path / "all.json")._learned.tree.weight[0] == 891
+    assert Model.load(tmp_path / "all.json")._fitted.tree.weight[0] == 891

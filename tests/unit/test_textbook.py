@@ -1,17 +1,17 @@
 """The classic teaching tables: every root score, the full trees, and Zhou's pruning example."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from helpers import TEXTBOOK, candidates, gains, root_of, sample_run, text_of, trained
 from public import DATA
 
-from gainly.core.exporting.solution import worked_solution
-from gainly.core.showing.reasons import pruning_table, split_reason
-from gainly.core.showing.stages import split_order, stage
-from gainly.core.showing.sums import entropy_sum, gain_sums
-from gainly.core.showing.working import working_at
+from gainly.core.explain.formulas import impurity_formula, score_formulas
+from gainly.core.explain.node import explain_node
+from gainly.core.explain.reasons import pruning_table, split_reason
+from gainly.core.explain.steps import split_order, stage
+from gainly.core.export.solution import worked_solution, written_path
+from gainly.core.render.tables import in_words
 
 VALIDATION = {"rows": [4, 5, 8, 9, 11, 12, 13]}
 BOOK = {"validation": VALIDATION, "forced": [{"column": "脐部"}]}
@@ -23,14 +23,15 @@ def lines(result):
 
 
 def decisions(result):
-    frame = pruning_table(replace(result.learned, tree=result.fit.judged), 7, 100)
+    frame = in_words(pruning_table(result.fit, 100, written_path))
     return {row[0]: (row[3][:3], row[4][:3], row[5]) for row in frame.to_numpy().tolist()}
 
 
 @pytest.mark.parametrize("key", TEXTBOOK["tables"])
 def test_scores_and_tree(key):
     expected, result = TEXTBOOK["tables"][key], sample_run(key)
-    assert entropy_sum(result.learned.tree.class_weights[0]).endswith(f"= {expected['entropy']}")
+    tree = result.model.tree
+    assert impurity_formula(tree.target, tree.statistics[0]).text.endswith(f"= {expected['entropy']}")
     found = candidates(result).round(4)
     assert list(found.index) == expected["columns"]
     assert {name: found[name].tolist() for name in expected["scores"]} == expected["scores"]
@@ -88,25 +89,25 @@ def test_reduced_error():
 )
 def test_pruning_without_the_forced_root(settings, right, leaves):
     result = sample_run("watermelon", validation=VALIDATION, **settings)
-    assert (result.validation.correct, result.learned.tree.n_leaves) == (right, leaves)
+    assert (result.validation.correct, result.model.tree.n_leaves) == (right, leaves)
 
 
 @pytest.mark.parametrize(("alpha", "leaves"), [(3.2, 5), (3.3, 1)])
 def test_cost_complexity(alpha, leaves):
     """The pure tree saves 14 x 0.9403 bits with four more leaves: 3.291 each."""
-    assert sample_run("weather", prune="cost_complexity", alpha=alpha).learned.tree.n_leaves == leaves
+    assert sample_run("weather", prune="cost_complexity", alpha=alpha).model.tree.n_leaves == leaves
 
 
 def test_sums_and_ties_are_written_out():
     fit = sample_run("weather").fit
-    root = working_at(fit, fit.judged, 0)
-    assert gain_sums(root, 0, root.branches(0))[-3:] == [
+    root = explain_node(fit, fit.model, 0)
+    assert [formula.text for formula in score_formulas(root, 0, root.branches(0))] == [
         "gain = 0.9403 − (5/14 × 0.9710 + 4/14 × 0.0000 + 5/14 × 0.9710) = 0.2467",
         "split information = − 5/14 log₂(5/14) − 4/14 log₂(4/14) − 5/14 log₂(5/14) = 1.5774",
         "gain ratio = 0.2467 / 1.5774 = 0.1564",
     ]
     fit = sample_run("watermelon").fit
-    assert "0.4581. It ties with “脐部”, “触感”" in split_reason(working_at(fit, fit.judged, 1))
+    assert "0.4581. It ties with “脐部”, “触感”" in str(split_reason(explain_node(fit, fit.model, 1)))
     solution = worked_solution(fit)
     assert solution.count("\n### ") == 14
     assert "| `纹理` | 0.3806 | 1.4466 | 0.2631 | best |" in solution
@@ -125,4 +126,6 @@ def test_forced_choices_and_one_that_no_longer_applies():
     assert "|   temperature > 77: no (2)" in printed
     assert "outlook = rainy: yes (5/2)" in printed
     lost = sample_run("weather-numeric", forced=[{"column": "windy"}, *forced]).warnings
-    assert "The forced leaf at outlook = rainy no longer applies: the tree no longer has that node." in lost
+    assert "The forced leaf at outlook = rainy no longer applies. The tree no longer has that node." in map(
+        str, lost
+    )

@@ -1,0 +1,85 @@
+"""The options and the output that several commands share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+import pandas as pd
+
+from gainly.core.evaluation.run import Run, Setup, first_recipe, run
+from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
+from gainly.core.export.text import one_line
+from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
+from gainly.core.reading.sheet import Source, read_sheet
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.schema import changed, recipe_document, recipe_from
+from gainly.core.support import files, limits
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import naming
+from gainly.core.support.messages import Message, msg
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_MEMORY = 2_000_000_000
+
+
+def training_options(command: Command) -> Command:
+    options = (
+        click.argument("table"),
+        click.option("--recipe", metavar="R.json", help="A recipe file. Flags override it."),
+        click.option("--target", metavar="COLUMN", help="The class column; by default the last."),
+        click.option("--algorithm", type=click.Choice(list(ALGORITHMS)), help="By default c45."),
+        click.option("--test", metavar="TABLE", help="A table to test on, in place of held-out rows."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def output_options(command: Command) -> Command:
+    verbatim = click.option(
+        "--verbatim", is_flag=True, help="Put no apostrophe before text that looks like a formula."
+    )
+    output = click.option(
+        "--output", metavar="OUT.csv", help="Write here, not to standard output; .xlsx gives a workbook."
+    )
+    return output(verbatim(command))
+
+
+def warn(messages: Iterable[Message]) -> None:
+    for message in messages:
+        click.echo(one_line(str(msg("Warning: {message}", message=message))), err=True)
+
+
+def emit(text: str) -> None:
+    """Standard output is UTF-8, whatever the locale says."""
+    click.echo(text.encode(), nl=False)
+
+
+def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None:
+    is_workbook = output is not None and output.lower().endswith(".xlsx")
+    content = to_workbook(frame) if is_workbook else to_csv(frame, verbatim)
+    if not (is_workbook or verbatim) and (warning := formula_warning(frame)):
+        warn([warning])
+    if output is None:
+        click.echo(content, nl=False)
+    else:
+        files.write_whole(output, content)
+
+
+def run_of(
+    table: str, recipe: str | None, target: str | None, algorithm: str | None, test: str | None
+) -> Run:
+    source, cache = Source.at(table), StageCache(_MEMORY)
+    with naming(recipe or table):
+        document = recipe_document(files.read_bytes(recipe, limits.RECIPE_BYTES)) if recipe else {}
+        if target is not None and isinstance(document.get("drop"), list):
+            document["drop"] = [name for name in document["drop"] if name != target]
+        named = {} if target is None else {"target": target}
+        chosen = recipe_from({"target": "", **document, **named})
+    last = None if chosen.target else first_recipe(read_sheet(source, chosen.read, cache)).target
+    overrides = {("target",): last, ("tree", "algorithm"): algorithm}
+    chosen = changed(chosen, {key: value for key, value in overrides.items() if value})
+    setup = Setup(source, chosen, None if test is None else Source.at(test))
+    read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
+    warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
+    return run(setup, cache)

@@ -1,0 +1,1 @@
+"""How good a recipe is: splitting rows, metrics, comparisons and studies."""

@@ -1,0 +1,106 @@
+"""Measures of a tree's predictions."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.information import class_counts
+from gainly.core.support import limits
+from gainly.core.support.arrays import Flags, Floats, Ints
+
+_Z_95 = NormalDist().inv_cdf(0.975)
+
+
+def confusion(scored: Predictions) -> Ints:
+    """Rows are actual labels, and columns predicted ones."""
+    limits.CLASSES.check(len(scored.labels) - len(scored.classes), column=scored.folds[0].model.target.name)
+    return class_counts(scored.actual, len(scored.labels), scored.predicted, len(scored.labels))
+
+
+def accuracy_interval(scored: Predictions) -> tuple[float, float]:
+    """Wilson's 95% interval. Repeating a cross-validation adds no rows, so it does not narrow this."""
+    n, share, z = scored.total / scored.repeats, scored.accuracy, _Z_95
+    centre, spread = share + z * z / (2 * n), z * math.sqrt(share * (1 - share) / n + z * z / (4 * n * n))
+    return max(0.0, (centre - spread) / (1 + z * z / n)), min(1.0, (centre + spread) / (1 + z * z / n))
+
+
+def kappa(matrix: Ints) -> float:
+    """Cohen's kappa; NaN where chance alone agrees on every row."""
+    shares = matrix / matrix.sum()
+    chance = float(shares.sum(axis=0) @ shares.sum(axis=1))
+    return (float(shares.trace()) - chance) / (1 - chance) if chance < 1 else math.nan
+
+
+def per_class(scored: Predictions) -> pd.DataFrame:
+    """A row counts once, however often a cross-validation is repeated. With nothing to divide by, NaN."""
+    matrix = confusion(scored)
+    hits, actual, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        measures = {
+            "precision": hits / predicted,
+            "recall": hits / actual,
+            "F1": 2 * hits / (actual + predicted),
+        }
+    return pd.DataFrame({"class": scored.labels, "rows": actual // scored.repeats, **measures})
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One class against the rest, at every share that the tree gives it, from the highest down."""
+
+    false_positive_rate: Floats
+    recall: Floats
+    precision: Floats
+
+    @property
+    def area_under_roc(self) -> float:
+        return float(np.trapezoid(self.recall, self.false_positive_rate))
+
+    @property
+    def average_precision(self) -> float:
+        return float(np.diff(self.recall) @ self.precision[1:])
+
+
+def curves(positive: Flags, shares: Floats) -> Curves | None:
+    """None unless there are rows both of the class and of others."""
+    if positive.all() or not positive.any():
+        return None
+    _, step = np.unique(-shares, return_inverse=True)
+    hits, called = np.cumsum(np.bincount(step, positive)), np.cumsum(np.bincount(step))
+    false_alarms = called - hits
+    return Curves(
+        np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], np.r_[1, hits / called]
+    )
+
+
+def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
+    found = {label: curves(scored.actual == label, scored.shares_of(label)) for label in labels}
+    return {label: curve for label, curve in found.items() if curve}
+
+
+def importance(model: FittedModel) -> pd.DataFrame:
+    """Each tested column's share of the impurity that the tree's splits remove, weighted by rows."""
+    tree, n_columns = model.tree, len(model.features)
+    impurity, removed = tree.target.weighted_impurity(tree.statistics), np.zeros(len(model.tree))
+    for internal_nodes in tree.internal_nodes_by_level:
+        removed[internal_nodes] = np.maximum(
+            impurity[internal_nodes] - tree.sum_over_children(impurity, internal_nodes), 0.0
+        )
+    splits = np.flatnonzero(tree.branches)
+    total = np.bincount(tree.column[splits], removed[splits], n_columns)
+    frame = pd.DataFrame(
+        {
+            "column": [feature.name for feature in model.features],
+            "importance": total / (total.sum() or 1),
+            "splits": np.bincount(tree.column[splits], minlength=n_columns),
+        }
+    )
+    return frame[frame["splits"] > 0].sort_values(
+        "importance", ascending=False, kind="stable", ignore_index=True
+    )

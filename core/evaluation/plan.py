@@ -1,0 +1,106 @@
+"""Turn a recipe's `evaluate` part into the rows to train on and the rows to test on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gainly.core.preparing.encode import EncodedColumn
+from gainly.core.preparing.rows import folds, hold_out
+from gainly.core.recipe.schema import Evaluate
+from gainly.core.support import limits
+from gainly.core.support.arrays import Ints
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, plural
+
+FEWEST_ROWS_TO_HOLD_OUT = 50
+
+RowSplit = tuple[Ints, Ints]
+
+
+@dataclass(frozen=True, eq=False)
+class SplitPlan:
+    training: Ints  # the rows of the tree that is shown and saved
+    held_out: Ints | None = None
+    folds: tuple[RowSplit, ...] = ()
+    source: Message | None = None  # which rows are tested
+    warnings: tuple[Message, ...] = ()
+
+    @property
+    def nbytes(self) -> int:
+        return self.training.nbytes * (2 + len(self.folds))
+
+
+def method_of(evaluate: Evaluate, n_rows: int) -> str:
+    return evaluate.requested_method or ("holdout" if n_rows >= FEWEST_ROWS_TO_HOLD_OUT else "training")
+
+
+def repeated_folds(rows: Ints, classes: Ints, evaluate: Evaluate) -> tuple[RowSplit, ...]:
+    limits.FOLD_ROWS.check(evaluate.folds * evaluate.repeats * len(rows))
+    random = np.random.RandomState(evaluate.seed)
+    dealt = (fold for _ in range(evaluate.repeats) for fold in folds(classes, evaluate.folds, random))
+    return tuple((rows[training], rows[test]) for training, test in dealt)
+
+
+def counted_label(label: str, count: int) -> Message:
+    return plural("{label:q} ({count} row)", "{label:q} ({count} rows)", count, label=label)
+
+
+def _rare_classes(target: EncodedColumn, fewer_than: int) -> list[Message]:
+    counts = zip(target.feature.values, np.bincount(target.codes).tolist(), strict=True)
+    return [counted_label(label, count) for label, count in counts if count < fewer_than]
+
+
+def _cross_validation(rows: Ints, target: EncodedColumn, evaluate: Evaluate) -> SplitPlan:
+    dealt, rare = repeated_folds(rows, target.codes, evaluate), _rare_classes(target, evaluate.folds)
+    source = plural(
+        "all {rows} rows by {folds}-fold cross-validation",
+        "all {rows} rows by {folds}-fold cross-validation, repeated {count} times",
+        evaluate.repeats,
+        rows=len(rows),
+        folds=evaluate.folds,
+    )
+    warning = msg("Too few rows for these classes to be in every fold: {classes}.", classes=rare)
+    return SplitPlan(rows, folds=dealt, source=source, warnings=(warning,) if rare else ())
+
+
+def _holdout(rows: Ints, target: EncodedColumn, evaluate: Evaluate) -> SplitPlan:
+    training, test = hold_out(target.codes, evaluate.share, np.random.RandomState(evaluate.seed))
+    if not len(test):
+        return SplitPlan(
+            rows, warnings=(msg("The classes are too small to hold any row out, so there is no test."),)
+        )
+    rare, source = (
+        _rare_classes(target, 2),
+        plural("{count} held-out row", "{count} held-out rows", len(test)),
+    )
+    warning = msg("Too few rows to test these classes, which stay in training: {classes}.", classes=rare)
+    return SplitPlan(rows[training], rows[test], source=source, warnings=(warning,) if rare else ())
+
+
+def _first_rows(rows: Ints, count: int) -> SplitPlan:
+    if count >= len(rows):
+        raise GainlyError(
+            msg(
+                "Training on the first {wanted} of {rows} rows leaves none to test. Use fewer.",
+                wanted=count,
+                rows=len(rows),
+            )
+        )
+    source = plural("the last {count} row", "the last {count} rows", len(rows) - count)
+    return SplitPlan(rows[:count], rows[count:], source=source)
+
+
+def plan_for(rows: Ints, target: EncodedColumn, evaluate: Evaluate) -> SplitPlan:
+    """`target` holds the classes of `rows`."""
+    match method_of(evaluate, len(rows)):
+        case "holdout":
+            return _holdout(rows, target, evaluate)
+        case "first_rows":
+            return _first_rows(rows, evaluate.rows or 0)
+        case "cross_validation":
+            return _cross_validation(rows, target, evaluate)
+    note = msg(
+        "With fewer than {rows} rows, none is held out: scores are on the training rows.",
+        rows=FEWEST_ROWS_TO_HOLD_OUT,
+    )
+    return SplitPlan(rows, warnings=() if evaluate.method else (note,))

@@ -1,0 +1,180 @@
+"""The whole flow, from the bytes of a file and a recipe to a scored tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gainly.core.evaluation.plan import SplitPlan, plan_for
+from gainly.core.evaluation.scored import Fold, Predictions, predicted_fold, training_fold
+from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.learners.training import TrainingResult, fit
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.predicting import read_for
+from gainly.core.models.routes import require_columns
+from gainly.core.preparing.advice import Advice, advise
+from gainly.core.preparing.encode import encode_target
+from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
+from gainly.core.preparing.specs import FeatureSpec, feature_spec
+from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
+from gainly.core.reading.table import Column, Table
+from gainly.core.recipe.parameters import unused_keys
+from gainly.core.recipe.schema import Evaluate, Recipe
+from gainly.core.support.arrays import Ints
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.errors import naming
+from gainly.core.support.messages import Message, about_file, msg, plural, sentences
+from gainly.core.support.progress import Progress, silently
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that a result depends on."""
+
+    source: Source
+    recipe: Recipe
+    test: Source | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    setup: Setup
+    sheet: Sheet
+    table: Table
+    kept: KeptRows
+    fit: TrainingResult
+    train: Predictions
+    validation: Predictions | None
+    test: Predictions | None
+    test_kept: KeptRows | None  # only with a labelled test file
+    warnings: tuple[Message, ...]
+    advice: tuple[Advice, ...]
+    label_advice: Advice | None  # about test labels that training never saw; never show the score without it
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.setup.recipe
+
+    @property
+    def model(self) -> FittedModel:
+        return self.fit.model
+
+    @property
+    def headline(self) -> Predictions:
+        return self.test or self.validation or self.train
+
+    @property
+    def messages(self) -> list[Message]:
+        advice = [*self.advice, *([self.label_advice] if self.label_advice else [])]
+        return [*self.warnings, *unused_keys(self.recipe.tree), *(item.message for item in advice)]
+
+
+def first_recipe(sheet: Sheet) -> Recipe:
+    """With no target named, it is the last column."""
+    return Recipe(target=list(sheet.columns)[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    scored: Predictions | None
+    warnings: Sequence[Message] = ()
+    kept: KeptRows | None = None  # what the row rules left of a labelled file
+
+
+def score_file(model: FittedModel, source: Source, cache: StageCache) -> Tested:
+    """Score a test file under the recipe's row rules."""
+    sheet, table = read_for(model, source, cache)
+    with naming(source.name):
+        require_columns(model, table.columns)
+        present = [feature.name for feature in model.features if feature.name in table.columns]
+        kept = kept_rows(table, model.recipe, present, cache) if model.target.name in table.columns else None
+        if kept is None or not len(kept.rows):
+            no_score = msg(
+                "There are no labels in a column {column:q}, so there is no test score.",
+                column=model.target.name,
+            )
+            return Tested(None, [*sheet.warnings, about_file(source.name, no_score)])
+        fold = predicted_fold(model, table, kept.rows)
+    rows = plural("{count} row of {file}", "{count} rows of {file}", len(kept.rows), file=source.name)
+    left_out = (about_file(source.name, warning) for warning in kept.warnings)
+    return Tested(
+        Predictions(rows, table, model.classes, (fold,)), [*sheet.warnings, *left_out, *fold.warnings], kept
+    )
+
+
+def _pooled_warnings(folds: Sequence[Fold]) -> list[Message]:
+    noted = [fold.warnings[0] for fold in folds if fold.warnings]
+    summary = msg(
+        "In {some} of {folds} folds, rows met a new category. This is the first.",
+        some=len(noted),
+        folds=len(folds),
+    )
+    return [sentences(summary, noted[0])] if noted else []
+
+
+def _score_plan(
+    plan: SplitPlan, table: Table, fitted: TrainingResult, cache: StageCache, progress: Progress
+) -> Tested:
+    model, recipe = fitted.model, fitted.recipe
+    if plan.source is None:
+        return Tested(None)
+    if plan.held_out is not None:
+        fold = predicted_fold(model, table, plan.held_out)
+        return Tested(Predictions(plan.source, table, model.classes, (fold,)), fold.warnings)
+    folds, total = [], len(plan.folds)
+    for number, (training, test) in enumerate(plan.folds):
+        progress(
+            number / total, msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=total)
+        )
+        folds.append(predicted_fold(fit(table, training, recipe, cache).model, table, test).named_as(model))
+    scored = Predictions(plan.source, table, model.classes, tuple(folds), recipe.evaluate.repeats)
+    return Tested(scored, _pooled_warnings(folds))
+
+
+def _plan(target: FeatureSpec, column: Column, rows: Ints, evaluate: Evaluate) -> SplitPlan:
+    return plan_for(rows, encode_target(target, column, rows), evaluate)
+
+
+def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Predictions, Predictions | None]:
+    """On all of them, and on those among them that are validation rows."""
+    classes, n_rows, n_held = fitted.model.classes, len(fitted.dataset.rows), len(fitted.validation)
+    source = plural("{count} training row", "{count} training rows", n_rows)
+    train = Predictions(source, table, classes, (training_fold(fitted),))
+    if not n_held:
+        return train, None
+    source = plural("{count} validation row", "{count} validation rows", n_held)
+    return train, Predictions(source, table, classes, (training_fold(fitted, fitted.validation),))
+
+
+def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
+    recipe = setup.recipe
+    progress(0.0, msg("Reading {file}", file=setup.source.name))
+    sheet = read_sheet(setup.source, recipe.read, cache)
+    table = typed_table(sheet, typings_of(recipe, list(sheet.columns)), cache)
+    with naming(setup.source.name):
+        kept = usable_rows(table, recipe, cache)
+        target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
+        plan = SplitPlan(kept.rows) if setup.test else cache.run(_plan, *target, kept.rows, recipe.evaluate)
+        fitted = fit(table, plan.training, recipe, cache, progress)
+        test = _score_plan(plan, table, fitted, cache, progress)
+    if setup.test:
+        progress(1.0, msg("Scoring {file}", file=setup.test.name))
+        test = score_file(fitted.model, setup.test, cache)
+    return Run(
+        setup,
+        sheet,
+        table,
+        kept,
+        fitted,
+        *_on_training_rows(fitted, table),
+        test.scored,
+        test.kept,
+        warnings=(*sheet.warnings, *kept.warnings, *plan.warnings, *fitted.warnings, *test.warnings),
+        advice=tuple(
+            cache.run(advise, table, recipe.only("target", "read", "drop", "columns", "other_columns"))
+        ),
+        label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
+    )
+
+
+def refitted(result: Run, cache: StageCache = NO_CACHE, progress: Progress = silently) -> TrainingResult:
+    """The same recipe on every row of the training table that the row rules keep."""
+    return fit(result.table, result.kept.rows, result.recipe, cache, progress)

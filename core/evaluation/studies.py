@@ -1,0 +1,191 @@
+"""Sweeps of one threshold, learning curves, and the search for good settings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.evaluation.plan import repeated_folds
+from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.trials import MEASURES, TrainTestSplit, Workers, measure_all
+from gainly.core.preparing.encode import encode_target
+from gainly.core.preparing.rows import hold_out, usable_rows
+from gainly.core.preparing.specs import feature_spec
+from gainly.core.reading.sheet import typed_table, typings_of
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import PARAMETERS
+from gainly.core.recipe.schema import Evaluate, Recipe, changed
+from gainly.core.support import limits
+from gainly.core.support.arrays import Floats
+from gainly.core.support.documents import first_complaint
+from gainly.core.support.errors import GainlyError, no_such_column
+from gainly.core.support.messages import Message, msg, plural, sentences
+
+_SEARCHED_LEAVES = (2, 5, 10, 20, 50, 100)
+_SEARCHED_CONFIDENCES = (0.25, 0.1, 0.03, 0.01, 0.001, 0.0001)
+_SEARCHED_ALPHAS = 10
+_SEARCH_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """One line per point. Each measure is a mean, with its standard deviation under the name + "_sd"."""
+
+    points: pd.DataFrame
+    source: Message  # which rows `test` comes from
+    changes: tuple[Changes, ...] = ()  # what adopting each point does to the recipe
+    chosen: int | None = None
+
+
+def _summary(measured: Floats) -> pd.DataFrame:
+    mean = measured.mean(axis=0)
+    spread = measured.std(axis=0, ddof=1) if len(measured) > 1 else np.full_like(mean, np.nan)
+    columns: dict[str, Floats] = {}
+    for position, name in enumerate(MEASURES):
+        columns |= {name: mean[:, position], f"{name}_sd": spread[:, position]}
+    return pd.DataFrame(columns)
+
+
+def _training_folds(result: Run, folds: int) -> tuple[list[TrainTestSplit], Message]:
+    rows, table = result.fit.dataset.rows, result.table
+    if len(rows) < 2:
+        raise GainlyError(msg("Cross-validation needs at least two training rows."))
+    evaluate = Evaluate(
+        method="cross_validation", folds=min(folds, len(rows)), seed=result.recipe.evaluate.seed
+    )
+    dealt = repeated_folds(rows, result.fit.dataset.data.classes, evaluate)
+    source = msg(
+        "{folds}-fold cross-validation of the {rows} training rows", folds=evaluate.folds, rows=len(rows)
+    )
+    return [TrainTestSplit(table, training, table, test) for training, test in dealt], source
+
+
+def _test_rows(result: Run) -> tuple[list[TrainTestSplit], Message]:
+    if result.test is None:
+        raise GainlyError(msg("There are no test rows. Hold some out, or score by cross-validation."))
+    rows, folds = result.fit.dataset.rows, result.test.folds
+    trainings = [np.setdiff1d(rows, fold.rows) for fold in folds] if len(folds) > 1 else [rows]
+    pairs = zip(trainings, folds, strict=True)
+    return [
+        TrainTestSplit(result.table, training, result.test.table, fold.rows) for training, fold in pairs
+    ], result.test.source
+
+
+def _setting(key: str, value: float) -> Changes:
+    method = PARAMETERS[key].pruning
+    return {("tree", key): value} | ({("tree", "prune"): method} if method else {})
+
+
+def _check_values(key: str, values: Sequence[float]) -> None:
+    for value in values:
+        try:
+            Recipe(target="", tree={key: value})
+        except GainlyError as error:
+            refusal = msg("The value {value} cannot be tried.", value=value)
+            reason = complaint.about(PARAMETERS[key].label) if (complaint := first_complaint(error)) else None
+            raise GainlyError(sentences(refusal, reason)) from None
+
+
+def sweep(result: Run, key: str, values: Sequence[float], folds: int | None, workers: Workers) -> Study:
+    """Vary one threshold. Score on folds of the training rows or, without `folds`, on the test rows."""
+    values = sorted(set(values))
+    if not values:
+        raise GainlyError(msg("Give at least one value to try."))
+    _check_values(key, values)
+    limits.STUDY_TREES.check(len(values) * (folds or 1))
+    changes = tuple(_setting(key, value) for value in values)
+    splits, source = _training_folds(result, folds) if folds else _test_rows(result)
+    points = _summary(measure_all(splits, [changed(result.recipe, change) for change in changes], workers))
+    points.insert(0, key, values)
+    return Study(points, source, changes)
+
+
+def _using(recipe: Recipe, names: Sequence[str], features: Sequence[str]) -> Recipe:
+    if not features:
+        raise GainlyError(msg("A feature set is empty. Give each at least one column."))
+    for name in features:
+        if name not in names or name == recipe.target:
+            problem = msg("The table has no column {column:q}, which could be a feature.", column=name)
+            raise no_such_column(problem, name, [other for other in names if other != recipe.target])
+    used = {*features, recipe.target}
+    return changed(recipe, {("drop",): [name for name in names if name not in used]})
+
+
+def learning_curves(
+    result: Run,
+    feature_sets: Mapping[str, Sequence[str]],
+    shares: Sequence[float],
+    shuffles: int,
+    workers: Workers,
+) -> Study:
+    """Train on a share of the table's rows and test on the rest. Every set of features gets the same rows."""
+    shares, names = sorted(set(shares)), list(result.table.columns)
+    if not feature_sets or not shares or not 0 < shares[0] <= shares[-1] < 1:
+        raise GainlyError(msg("Give at least one feature set, and training shares between 0 and 100%."))
+    limits.STUDY_TREES.check(len(shares) * shuffles * len(feature_sets))
+    limits.FOLD_ROWS.check(len(shares) * shuffles * result.table.n_rows)
+    recipes = [_using(result.recipe, names, features) for features in feature_sets.values()]
+    widest = _using(result.recipe, names, [name for features in feature_sets.values() for name in features])
+    table = typed_table(result.sheet, typings_of(widest, names))
+    rows = usable_rows(table, widest).rows
+    target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
+    classes, random = target.codes, np.random.RandomState(widest.evaluate.seed)
+    drawn = (hold_out(classes, 1 - share, random) for _ in range(shuffles) for share in shares)
+    splits = [TrainTestSplit(table, rows[training], table, rows[test]) for training, test in drawn]
+    measured = measure_all(splits, recipes, workers)
+    points = _summary(measured.reshape(shuffles, -1, len(MEASURES)))
+    points.insert(0, "features", list(feature_sets) * len(shares))
+    points.insert(1, "share", np.repeat(shares, len(recipes)))
+    return Study(
+        points,
+        plural(
+            "the rows not trained on, in {count} shuffle",
+            "the rows not trained on, as the mean of {count} shuffles",
+            shuffles,
+        ),
+    )
+
+
+def _searched_settings(result: Run) -> list[Changes]:
+    """Minimum leaves crossed with prunings. Alpha runs from mild up to where only a few leaves are left."""
+    tree = result.fit.grown.tree
+    root = tree.statistics[0]
+    alphas = np.geomspace(
+        1.5, max(3.0, float(tree.target.weighted_impurity(root[None])[0]) / 50), _SEARCHED_ALPHAS
+    )
+    prunings = [_setting("confidence", confidence) for confidence in _SEARCHED_CONFIDENCES]
+    prunings += [
+        _setting("alpha", alpha) for alpha in dict.fromkeys(float(f"{exact:.2g}") for exact in alphas)
+    ]
+    lifted: Changes = {
+        ("tree", key): None for key in ("max_depth", "purity", "min_gain", "confidence", "alpha")
+    }
+    leaves = [size for size in _SEARCHED_LEAVES if size == _SEARCHED_LEAVES[0] or 10 * size <= root.sum()]
+    return [{**lifted, **_setting("min_leaf", size), **pruning} for size in leaves for pruning in prunings]
+
+
+def suggest(result: Run, workers: Workers) -> Study:
+    """Choose the smallest tree within one standard error of the best, from the training rows alone.
+
+    The sizes are those of the tree that adopting a point gives: the one grown on all the training rows.
+    """
+    changes = _searched_settings(result)
+    recipes = [changed(result.recipe, change) for change in changes]
+    splits, source = _training_folds(result, _SEARCH_FOLDS)
+    whole = TrainTestSplit(result.table, result.fit.dataset.rows, result.table, np.zeros(0, int))
+    measured = measure_all([whole, *splits], recipes, workers)
+    folded = _summary(measured[1:])
+    points = pd.DataFrame(
+        {key: [change["tree", key] for change in changes] for key in ("min_leaf", "confidence", "alpha")},
+        dtype=float,
+    ).assign(
+        leaves=measured[0, :, MEASURES.index("leaves")].astype(int),
+        nodes=measured[0, :, MEASURES.index("nodes")].astype(int),
+        test=folded["test"],
+        test_se=folded["test_sd"] / np.sqrt(len(splits)),
+    )
+    best = int(points["test"].argmax())
+    good = points[points["test"] >= points["test"].iloc[best] - points["test_se"].iloc[best] - 1e-12]
+    chosen = int(good.sort_values(["leaves", "test"], ascending=[True, False], kind="stable").index[0])
+    return Study(points.assign(suggested=points.index == chosen), source, tuple(changes), chosen)

@@ -1,0 +1,107 @@
+"""Train and score many trees through joblib. The order of the results never depends on the workers."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+
+import joblib
+import numpy as np
+
+from gainly.core.evaluation.scored import predicted_fold, training_fold
+from gainly.core.learners.training import fit
+from gainly.core.reading.table import Table
+from gainly.core.recipe.parameters import for_growing
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support import limits
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+from gainly.core.support.progress import Progress, silently
+
+MEASURES = ("train", "test", "leaves", "nodes")
+_TASK_MEMORY = 2_000_000_000
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class TrainTestSplit:
+    """Rows to train on, and rows of the same or another table to test on."""
+
+    table: Table
+    training: Ints
+    test_table: Table
+    test: Ints
+
+    def to_send(self) -> "TrainTestSplit":
+        """Without the cells that the tables were read from, which a worker does not need."""
+        table = replace(self.table, origin=None)
+        test_table = table if self.test_table is self.table else replace(self.test_table, origin=None)
+        return TrainTestSplit(table, self.training, test_table, self.test)
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int = 1
+    scheduler: str | None = None  # the address of a Dask scheduler, whose workers then do the work
+    progress: Progress = silently
+
+
+def _measure(split: TrainTestSplit, recipes: Sequence[Recipe]) -> list[list[float]]:
+    """The recipes differ only in pruning, so the stage cache lets them share one grown tree."""
+    cache, measured = StageCache(_TASK_MEMORY), []
+    for recipe in recipes:
+        fitted = fit(split.table, split.training, recipe, cache)
+        tree, tested = fitted.model.tree, len(split.test)
+        test = predicted_fold(fitted.model, split.test_table, split.test).accuracy if tested else np.nan
+        measured.append([training_fold(fitted).accuracy, test, tree.n_leaves, tree.n_nodes])
+    return measured
+
+
+@contextmanager
+def _backend(workers: Workers) -> Iterator[None]:
+    if workers.scheduler is None:
+        # The kernels release the interpreter lock, so threads work side by side and share the table.
+        with joblib.parallel_config("threading", n_jobs=workers.count):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise GainlyError(
+            msg("A scheduler needs Dask. Install Gainly with its extra: gainly[dask].")
+        ) from error
+    try:
+        client = Client(workers.scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise GainlyError(
+            msg(
+                "No Dask scheduler answers at {address} ({reason}). Check the address.",
+                address=workers.scheduler,
+                reason=str(error),
+            )
+        ) from error
+    with client, joblib.parallel_config("dask", n_jobs=-1):
+        yield
+
+
+def measure_all(splits: Sequence[TrainTestSplit], recipes: Sequence[Recipe], workers: Workers) -> Floats:
+    """The MEASURES of every recipe on every split: shape (splits, recipes, measures)."""
+    limits.STUDY_TREES.check(len(splits) * len(recipes))
+    families: dict[Hashable, list[int]] = defaultdict(list)
+    for position, recipe in enumerate(recipes):
+        families[for_growing(recipe.tree), recipe.drop].append(position)
+    tasks = [(number, family) for number in range(len(splits)) for family in families.values()]
+    calls = (
+        joblib.delayed(_measure)(splits[number].to_send(), [recipes[i] for i in family])
+        for number, family in tasks
+    )
+    measured, done = np.empty((len(splits), len(recipes), len(MEASURES))), 0
+    total = len(splits) * len(recipes)
+    with _backend(workers), closing(joblib.Parallel(return_as="generator", batch_size=1)(calls)) as results:
+        for (number, family), result in zip(tasks, results, strict=True):
+            measured[number, family] = result
+            done += len(family)
+            workers.progress(done / total, msg("{done} of {total} trees", done=done, total=total))
+    return measured

@@ -1,0 +1,31 @@
+"""Test labels that training never saw."""
+
+import numpy as np
+
+from gainly.core.evaluation.plan import counted_label
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.preparing.advice import Advice, loosely
+from gainly.core.preparing.changes import merging
+from gainly.core.reading.table import as_categorical
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.messages import msg
+
+
+def unseen_labels(scored: Predictions, recipe: Recipe) -> Advice | None:
+    counts = np.bincount(scored.actual, minlength=len(scored.labels))
+    unseen = {label: int(counts[i]) for i, label in enumerate(scored.labels) if i >= len(scored.classes)}
+    if not unseen:
+        return None
+    raw = as_categorical(scored.table.columns[recipe.target]).labels
+    known = {loosely(label): label for label in scored.classes}
+    near = {label: known[loosely(label)] for label in unseen if loosely(label) in known and label in raw}
+    parts = [
+        msg("{label} nearly matches {known:q}", label=counted_label(label, count), known=near[label])
+        if label in near
+        else counted_label(label, count)
+        for label, count in unseen.items()
+    ]
+    message = msg("Test labels that training never saw count as wrong: {labels}.", labels=parts)
+    return Advice(
+        message, msg("Count them as their near matches"), merging(recipe, recipe.target, near) if near else {}
+    )

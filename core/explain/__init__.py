@@ -1,0 +1,1 @@
+"""The working at a node, rules and distributions."""

@@ -1,0 +1,83 @@
+"""One row's way down the tree, and the reason for its prediction in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.explain.rules import rule_at
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.predicting import tested_table
+from gainly.core.models.routes import route_table
+from gainly.core.preparing.features import Feature
+from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean
+from gainly.core.support.arrays import Floats
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, rows_phrase, sentences
+from gainly.core.support.tolerances import EPSILON
+
+
+@dataclass(frozen=True, eq=False)
+class DecisionPath:
+    prediction: str
+    shares: Floats
+    visited: frozenset[int]
+    end: int  # the node that took most of the row
+    reason: Message
+
+
+def _reason(model: FittedModel, visited: frozenset[int], end: int, is_unseen: bool) -> Message:
+    tree, parts = model.tree, []
+    shared_out = (
+        node for node in sorted(visited) if sum(child in visited for child in tree.children(node)) > 1
+    )
+    if missing := list(dict.fromkeys(model.split(node).feature.name for node in shared_out)):
+        parts.append(
+            msg(
+                "The row has no value for {columns:q}, so it follows every branch there, by weight.",
+                columns=missing,
+            )
+        )
+        parts.append(msg("Its largest part ends where {rule}.", rule=rule_at(model, end)))
+    elif end:
+        parts.append(msg("The row ends where {rule}.", rule=rule_at(model, end)))
+    if is_unseen:
+        parts.append(
+            msg("Training never saw its {column:q}, so it stops there.", column=model.split(end).feature.name)
+        )
+    label, weight = model.shown_class(model.classes[tree.prediction[end]]), tree.weight[end]
+    if weight < EPSILON:
+        return sentences(
+            *parts, msg("No training row came there, so the node above answers with {label:q}.", label=label)
+        )
+    right = round(weight - tree.errors[end])
+    return sentences(
+        *parts,
+        msg(
+            "In training, {right} of the {rows} there had the class {label:q}.",
+            right=right,
+            rows=rows_phrase(weight),
+            label=label,
+        ),
+    )
+
+
+def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
+    """Refuse what is typed for one column in the terms of a form, which has neither cells nor lines."""
+    is_missing = clean(text) in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *feature.missing)
+    marks = {".", model.recipe.read.decimal or "."}
+    if not is_missing and all(feature.type.parse_value(text, mark) is None for mark in marks):
+        raise GainlyError(
+            msg("{text:q} is not a number. Type one, or leave the field empty if it is unknown.", text=text)
+        )
+
+
+def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
+    """`cells` holds the tested columns as they would stand in a file."""
+    table = tested_table(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
+    only = np.zeros(1, np.int64)
+    routes = route_table(model, table, only, only, shares=True)
+    visited, end = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist()), int(routes.end[0])
+    reason = _reason(model, visited, end, bool(routes.unseen_at[0] == end))
+    return DecisionPath(model.classes[routes.predicted[0]], routes.shares[0], visited, end, reason)

@@ -1,0 +1,28 @@
+"""What belongs together in the tree, the columns and the matrix, so that each can mark the others."""
+
+import numpy as np
+
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.models.fitted import FittedModel
+
+
+def nodes_testing(model: FittedModel, name: str) -> list[int]:
+    """From the heaviest down."""
+    tree, names = model.tree, [feature.name for feature in model.features]
+    tests = tree.live & (tree.stop == 0) & (tree.column == (names.index(name) if name in names else -2))
+    return sorted(np.flatnonzero(tests).tolist(), key=lambda node: -tree.weight[node])
+
+
+def leaves_filling(scored: Predictions, model: FittedModel, cell: tuple[int, int]) -> list[int]:
+    """Where the rows of one cell end, from the node that takes most of them down."""
+    in_cell = (scored.actual == cell[0]) & (scored.predicted == cell[1])
+    nodes, counts = np.unique(scored.ends_in(model)[in_cell], return_counts=True)
+    return [int(node) for node in nodes[np.argsort(-counts, kind="stable")]]
+
+
+def cells_filled_by(scored: Predictions, model: FittedModel, node: int) -> list[tuple[int, int]]:
+    """The (actual, predicted) of the rows that pass through a node."""
+    through, n = model.tree.subtree(node)[scored.ends_in(model)], len(scored.labels)
+    return [
+        divmod(int(pair), n) for pair in np.unique(scored.actual[through] * n + scored.predicted[through])
+    ]

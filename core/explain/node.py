@@ -1,0 +1,174 @@
+"""The working at a node, computed on demand by the code that chose the split."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.kernels import scan
+from gainly.core.kernels.layout import Frontier
+from gainly.core.kernels.route import partition
+from gainly.core.learners.splitter import CandidateScores, Splitter, rows_of, single_node, split_rules
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import Split, split_on
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.information import class_counts, x_log_x
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.messages import Message, msg
+from gainly.core.support.tolerances import EPSILON, TIE
+
+_PASSED_OVER = {
+    scan.BELOW_AVERAGE: msg("gain below the average"),
+    scan.ONE_VALUE: msg("does not tell these rows apart"),
+    scan.TOO_FEW_ROWS: msg("too few rows in its branches"),
+    scan.PENALISED: msg("no gain left after the penalty for thresholds"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Branches:
+    """One candidate's class weights."""
+
+    split: Split
+    class_weights: Floats  # (branches, C), of the rows that have a value
+    missing: Floats  # (C,)
+
+
+@dataclass(frozen=True, eq=False)
+class NodeExplanation:
+    fit: TrainingResult
+    model: FittedModel  # with the grown or the pruned tree of the fit, or a stage of growth
+    node: int
+    rows: Frontier  # positions in the dataset, with weights
+
+    @property
+    def tree(self) -> Tree:
+        return self.model.tree
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        return Splitter(self.fit.dataset, split_rules(self.fit.recipe.tree))
+
+    @cached_property
+    def scored(self) -> CandidateScores:
+        return self.splitter.scores_at(self.rows)
+
+    @property
+    def class_weights(self) -> Floats:
+        return np.asarray(self.tree.statistics[self.node])
+
+    def threshold(self, column: int) -> float:
+        """Where a number column is best cut; NaN for a category, or if no cut is allowed."""
+        scores = self.scored.scores
+        if scores.verdict[column] == scan.ONE_VALUE or scores.below[column] < 0:
+            return math.nan
+        return self.splitter.threshold(column, scores.below[column], scores.above[column])
+
+    @cached_property
+    def tied(self) -> list[int]:
+        """The columns that score as well as the winner, which is the first of them."""
+        scores, winner = self.scored.scores, self.scored.winner
+        is_close = np.abs(scores.score - scores.score[winner]) <= self.splitter.rules.tolerance
+        return np.flatnonzero(is_close & (scores.verdict == scan.ELIGIBLE)).tolist() if winner >= 0 else []
+
+    def outcome(self, column: int) -> Message:
+        scores, winner = self.scored.scores, self.scored.winner
+        if column in self.tied and len(self.tied) > 1:
+            return (
+                msg("best: wins the tie as the first column")
+                if column == winner
+                else msg("ties with the best")
+            )
+        if column == winner:
+            return msg("best")
+        if scores.verdict[column] != scan.ELIGIBLE:
+            return _PASSED_OVER[int(scores.verdict[column])]
+        if scores.gain[column] <= self.splitter.rules.tolerance:
+            return msg("no gain")
+        return msg("lower {criterion}", criterion=self.tree.target.criterion.name)
+
+    @cached_property
+    def candidates(self) -> pd.DataFrame:
+        """One line per column, indexed by its position. Columns that would say nothing are left out."""
+        scores, features, weight = self.scored.scores, self.model.features, self.tree.weight[self.node]
+        cuts = [self.threshold(column) for column in range(len(features))]
+        frame = pd.DataFrame({"column": [feature.name for feature in features]})
+        if not np.isnan(cuts).all():
+            frame["cut"] = cuts
+        frame["gain"] = scores.gain
+        if scores.penalty.any():
+            frame["after a penalty of"] = scores.penalty
+        frame["split information"], frame["gain ratio"] = scores.split_information, scores.ratio
+        frame["outcome"] = pd.Series([self.outcome(column) for column in range(len(features))], dtype=object)
+        varies = scores.verdict != scan.ONE_VALUE
+        if np.any(varies & (weight - scores.known > EPSILON)):
+            known = np.where(varies, scores.known, np.nan)
+            branch_terms = (
+                x_log_x(np.array(weight)) - x_log_x(weight - known) - scores.split_information * weight
+            )
+            spread = (x_log_x(known) - branch_terms) / known
+            frame["known rows"], frame["split information, known rows"] = known, spread
+            frame["gain ratio, known rows"] = scores.gain / np.where(spread > TIE, spread, np.nan)
+        return frame
+
+    def ranked(self) -> list[int]:
+        """The columns from the best down."""
+        score = self.scored.scores.score.round(9)
+        return sorted(range(len(score)), key=lambda column: (column != self.scored.winner, -score[column]))
+
+    def splittable(self) -> list[int]:
+        """The ranked columns that tell the node's rows apart."""
+        codes = self.fit.dataset.data.codes
+
+        def varies(column: int) -> bool:
+            known = codes.of(column)[self.rows.rows]
+            known = known[known < codes.n_values[column]]
+            return bool(len(known)) and bool(known.min() < known.max())
+
+        return [column for column in self.ranked() if self.scored.scores.gain[column] > 0 or varies(column)]
+
+    def branches(self, column: int) -> Branches | None:
+        """None for a number that cannot be cut here."""
+        dataset, feature, cut = self.fit.dataset, self.model.features[column], self.threshold(column)
+        if feature.has_thresholds and math.isnan(cut):
+            return None
+        split, classes = split_on(feature, cut), dataset.data.classes[self.rows.rows]
+        taken = split.branches_of_rows(dataset, column, self.rows.rows)
+        counts = class_counts(taken, len(split) + 1, classes, dataset.data.n_classes, self.rows.weights)
+        return Branches(split, counts[:-1], counts[-1])
+
+    def cuts(self, column: int) -> pd.DataFrame:
+        """The gain, before any penalty, at every threshold of a number column."""
+        cuts = self.splitter.scores_at(self.rows, column).cuts
+        thresholds = [
+            self.splitter.threshold(column, *pair) for pair in zip(cuts.below, cuts.above, strict=True)
+        ]
+        return pd.DataFrame({"threshold": thresholds, "gain": cuts.gain, "allowed": cuts.admissible})
+
+    def children(self) -> list["NodeExplanation"]:
+        parts = _partitioned(self.fit, self.tree, self.node, self.rows)
+        return [
+            NodeExplanation(self.fit, self.model, child, rows_of(parts, branch))
+            for branch, child in enumerate(self.tree.children(self.node))
+        ]
+
+    def table_rows(self) -> tuple[Ints, Floats]:
+        """The node's rows as positions in the table, ascending, with their weights."""
+        order = np.argsort(self.rows.rows)
+        return self.fit.dataset.rows[self.rows.rows[order]], self.rows.weights[order]
+
+
+def _partitioned(fit: TrainingResult, tree: Tree, node: int, rows: Frontier) -> Frontier:
+    codes = fit.dataset.data.codes
+    return partition(codes, tree.column[node], tree.threshold[node], rows.rows, rows.weights, np.empty(0))
+
+
+def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:
+    rows, tree = single_node(fit.growing), model.tree
+    for parent, child in pairwise(tree.lineage(node)):
+        rows = rows_of(_partitioned(fit, tree, parent, rows), child - int(tree.first_child[parent]))
+    return NodeExplanation(fit, model, node, rows)

@@ -1,0 +1,161 @@
+"""Say in words what a node holds, why it splits as it does or is a leaf, and what pruning made of it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.explain.node import NodeExplanation
+from gainly.core.explain.rules import rule_at
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.tree import StopReason, Tree
+from gainly.core.reading.column_types import natural_order
+from gainly.core.recipe.parameters import in_force
+from gainly.core.support.messages import Listing, Message, exact_rows_phrase, msg, sentences
+from gainly.core.support.numbers import weight_text
+from gainly.core.support.tolerances import EPSILON
+
+_CLASSES_NAMED = 12
+_MEASURES = {
+    StopReason.COLLAPSED: msg("Training errors"),
+    StopReason.ERROR: msg("Estimated errors"),
+    StopReason.COST_COMPLEXITY: msg("Cost"),
+    StopReason.REDUCED_ERROR: msg("Validation rows right"),
+    StopReason.STOPPED_EARLY: msg("Validation rows right"),
+}
+
+
+def contents(model: FittedModel, node: int) -> Message:
+    weights = model.tree.statistics[node]
+    present = [
+        msg("{weight:w} {label:q}", weight=weights[k], label=model.shown_class(model.classes[k]))
+        for k in natural_order(model.classes)
+        if weights[k]
+    ]
+    if not present:
+        return msg("It holds no training rows.")
+    rows, classes = exact_rows_phrase(weights.sum()), Listing(tuple(present), _CLASSES_NAMED)
+    shared = msg("A row without a value is shared among the branches, so these counts have fractions.")
+    is_whole = np.allclose(weights, weights.round(), rtol=0, atol=EPSILON)
+    return sentences(
+        msg("It holds {rows}: {classes}.", rows=rows, classes=classes), None if is_whole else shared
+    )
+
+
+def stop_reason(model: FittedModel, node: int) -> Message:
+    params = in_force(model.recipe.tree)
+    return {
+        StopReason.EMPTY: msg("No training row comes here, so it predicts as its parent does."),
+        StopReason.PURE: msg("It is pure: all its rows have one class."),
+        StopReason.PURITY: msg(
+            "Its majority share is above the purity threshold of {purity}.", purity=params.purity
+        ),
+        StopReason.DEPTH: msg("It lies at the maximum depth of {depth}.", depth=params.max_depth),
+        StopReason.TOO_FEW_ROWS: msg(
+            "It has too few rows for two branches with the minimum leaf of {least}.", least=params.min_leaf
+        ),
+        StopReason.NO_CANDIDATE: msg(
+            "No column is a candidate: none makes a useful split with two branches of at least {least}.",
+            least=params.min_leaf,
+        ),
+        StopReason.NO_GAIN: msg("No candidate has a positive gain."),
+        StopReason.MIN_GAIN: msg(
+            "The best candidate's gain is below the minimum gain of {gain}.", gain=params.min_gain
+        ),
+        StopReason.BY_HAND: msg("It was made a leaf by hand."),
+        StopReason.UNKNOWN: msg("The model file does not say why growth stopped here."),
+        StopReason.NOT_YET: msg("It has not been split yet."),
+        StopReason.COLLAPSED: msg("Its split was collapsed, because it saved no training error."),
+        StopReason.STOPPED_EARLY: msg("Growth stopped early: its split did not raise validation accuracy."),
+        StopReason.ERROR: msg("It was pruned: the split is not estimated to save more than 0.1 errors."),
+        StopReason.REDUCED_ERROR: msg(
+            "It was pruned: validation accuracy is at least as high without the split."
+        ),
+        StopReason.COST_COMPLEXITY: msg(
+            "It was pruned: the entropy that the split removes does not pay for its leaves."
+        ),
+    }[StopReason(model.tree.stop[node])]
+
+
+def leaf_reason(model: FittedModel, node: int) -> Message:
+    label = model.shown_class(model.classes[model.tree.prediction[node]])
+    return sentences(msg("This leaf predicts {label:q}.", label=label), stop_reason(model, node))
+
+
+def _figure(tree: Tree, node: int, value: float, n_validation: int) -> str:
+    if tree.pruned_by[node] in (StopReason.REDUCED_ERROR, StopReason.STOPPED_EARLY):
+        return f"{weight_text(value)}/{n_validation:,} = {value / n_validation:.1%}"
+    return f"{value:,.4f}"
+
+
+def pruning_verdict(tree: Tree, node: int, n_validation: int) -> Message | None:
+    """The two numbers that decided whether a split stays."""
+    if not tree.pruned_by[node]:
+        return None
+    figures = msg(
+        "{measure}: {as_leaf} as a leaf, and {as_split} with the split.",
+        measure=_MEASURES[StopReason(tree.pruned_by[node])],
+        as_leaf=_figure(tree, node, tree.as_leaf[node], n_validation),
+        as_split=_figure(tree, node, tree.as_split[node], n_validation),
+    )
+    return sentences(
+        figures, msg("Pruning removes the split.") if tree.stop[node] else msg("Pruning keeps the split.")
+    )
+
+
+def pruning_table(
+    fit: TrainingResult, most: int, name_of: Callable[[FittedModel, int], Message] = rule_at
+) -> pd.DataFrame:
+    """The splits nearest the root that pruning weighed."""
+    model, tree, n_validation = fit.with_pruned_branches, fit.pruned_tree, len(fit.validation)
+    return pd.DataFrame(
+        {
+            "node": name_of(model, node),
+            "splits on": model.split(node).feature.name,
+            "measure": _MEASURES[StopReason(tree.pruned_by[node])],
+            "as a leaf": _figure(tree, node, tree.as_leaf[node], n_validation),
+            "with the split": _figure(tree, node, tree.as_split[node], n_validation),
+            "decision": msg("prune") if tree.stop[node] else msg("keep"),
+        }
+        for node in tree.pruned_by.nonzero()[0][:most].tolist()
+    )
+
+
+def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
+    scored = working.scored
+    name, score, criterion = (
+        names[scored.winner],
+        scored.scores.score[scored.winner],
+        working.tree.target.criterion.name,
+    )
+    won = msg(
+        "{column:q} has the highest {criterion}, {score:.4f}.", column=name, criterion=criterion, score=score
+    )
+    field = msg(
+        "Only columns with at least the average gain of {average:.4f} compete.", average=scored.average_gain
+    )
+    others = [names[column] for column in working.tied if column != scored.winner]
+    tie = msg("It ties with {others:q}, and wins as the first column.", others=others)
+    return sentences(won, field if working.splitter.rules.above_average else None, tie if others else None)
+
+
+def split_reason(working: NodeExplanation) -> Message:
+    tree, node, winner = working.tree, working.node, working.scored.winner
+    names = [feature.name for feature in working.model.features]
+    name = names[tree.column[node]]
+    if tree.raised_over[node] >= 0:
+        return msg(
+            "Pruning raised the test of {column:q} from below, in place of one of {replaced:q}.",
+            column=name,
+            replaced=names[tree.raised_over[node]],
+        )
+    if tree.forced[node]:
+        chosen = msg("The split on {column:q} was chosen by hand.", column=name)
+    elif tree.column[node] != winner:
+        chosen = msg("{column:q} was chosen before a raised subtree brought more rows here.", column=name)
+    else:
+        return _why_it_won(working, names)
+    if winner < 0:
+        return sentences(chosen, msg("On these rows, no column has a gain."))
+    return sentences(chosen, msg("On these rows, {column:q} scores best.", column=names[winner]))

@@ -1,0 +1,70 @@
+"""The growth of a tree, one split at a time, and the forced choices that steer it."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.tree import StopReason, Tree
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import Forced
+from gainly.core.recipe.schema import Recipe
+
+
+def split_order(grown: Tree) -> list[int]:
+    """The splits in the order in which the textbook's recursion makes them."""
+    return [node for node, _ in grown.depth_first() if not grown.stop[node]]
+
+
+def stage(grown: Tree, later_splits: list[int]) -> Tree:
+    """The tree before these splits are made."""
+    stop = grown.stop.copy()
+    stop[later_splits] = StopReason.NOT_YET
+    return replace(grown, stop=stop).without_pruned()
+
+
+def _choices_that_reach(fit: TrainingResult, model: FittedModel, node: int) -> list[Forced]:
+    """Pruning can raise a subtree to where it never grew. Forcing the splits above makes it grow there."""
+    path, choices = model.path_to(node), []
+    for depth, above in reversed(list(enumerate(model.tree.lineage(node)[:-1]))):
+        if fit.grown_model.node_at(path[: depth + 1]) is not None:
+            break
+        test = model.split(above).as_dict()
+        choices.append(
+            Forced.model_validate({"path": path[:depth]} | {k: v for k, v in test.items() if k != "values"})
+        )
+    return choices[::-1]
+
+
+def choices_under(fit: TrainingResult, model: FittedModel, node: int) -> list[Forced]:
+    """At the node and below it, however their paths are spelled."""
+    depth = len(model.tree.lineage(node)) - 1
+    return [choice for choice in fit.recipe.tree.forced if model.node_at(choice.path[:depth]) == node]
+
+
+def choices_at(fit: TrainingResult, model: FittedModel, node: int) -> list[Forced]:
+    return [choice for choice in fit.recipe.tree.forced if model.node_at(choice.path) == node]
+
+
+def forcing(
+    fit: TrainingResult, model: FittedModel, node: int, column: str | None, threshold: float | None
+) -> Changes:
+    """The change that forces a split at a node or, without a column, a leaf. It removes the choices below."""
+    added = [
+        *_choices_that_reach(fit, model, node),
+        Forced(path=model.path_to(node), column=column, threshold=threshold),
+    ]
+    replaced, below = {model.node_at(choice.path) for choice in added}, choices_under(fit, model, node)
+    kept = [
+        choice
+        for choice in fit.recipe.tree.forced
+        if choice not in below and model.node_at(choice.path) not in replaced
+    ]
+    return {("tree", "forced"): [choice.as_dict() for choice in (*kept, *added)]}
+
+
+def releasing(recipe: Recipe, choices: Collection[Forced]) -> Changes:
+    return {
+        ("tree", "forced"): [choice.as_dict() for choice in recipe.tree.forced if choice not in choices]
+        or None
+    }

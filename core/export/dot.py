@@ -1,0 +1,34 @@
+"""The tree in Graphviz's DOT language."""
+
+import re
+
+import pydot
+
+from gainly.core.models.fitted import FittedModel
+from gainly.core.render.palette import class_colour
+from gainly.core.support.messages import exact_rows_phrase
+
+
+def _label(*lines: str) -> str:
+    """Graphviz reads backslashes and HTML entities even inside quotes."""
+    text = "\n".join(lines).replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + re.sub(r"\r\n?|\n", r"\\n", re.sub(r"&(?=#?\w+;)", "&amp;", text)) + '"'
+
+
+def tree_dot(model: FittedModel) -> str:
+    tree, graph = model.tree, pydot.Dot("tree", graph_type="digraph")
+    graph.set_node_defaults(shape="box", style='"rounded,filled"', fillcolor="white", fontname="Helvetica")
+    graph.set_edge_defaults(fontname="Helvetica")
+    for node, _ in tree.depth_first():
+        rows, prediction = str(exact_rows_phrase(tree.weight[node])), int(tree.prediction[node])
+        if tree.stop[node]:
+            fill = f'"{class_colour(prediction)}40"'
+            graph.add_node(
+                pydot.Node(f"n{node}", label=_label(model.classes[prediction], rows), fillcolor=fill)
+            )
+        else:
+            graph.add_node(pydot.Node(f"n{node}", label=_label(model.split(node).feature.name, rows)))
+        if node:
+            condition = model.step_to(node)[1].removeprefix("= ")
+            graph.add_edge(pydot.Edge(f"n{tree.parent[node]}", f"n{node}", label=_label(condition)))
+    return str(graph.to_string())

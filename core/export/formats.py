@@ -1,0 +1,26 @@
+"""What a model can be exported as. The command line and the app follow this table."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gainly.core.export.dot import tree_dot
+from gainly.core.export.programs import python_program, sql_program
+from gainly.core.export.text import rules_text
+from gainly.core.models.fitted import FittedModel
+from gainly.core.render.svg import tree_svg
+from gainly.core.support.messages import Message, msg
+
+
+class Format(NamedTuple):
+    write: Callable[[FittedModel], str]
+    label: Message
+    file_name: str
+
+
+FORMATS = {
+    "svg": Format(tree_svg, msg("SVG"), "tree.svg"),
+    "dot": Format(tree_dot, msg("DOT"), "tree.dot"),
+    "rules": Format(rules_text, msg("Rules"), "rules.txt"),
+    "python": Format(python_program, msg("Python"), "predict.py"),
+    "sql": Format(sql_program, msg("SQL"), "predict.sql"),
+}

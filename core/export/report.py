@@ -1,0 +1,84 @@
+"""One HTML file that stands alone: scores, curves, tree, pinned runs, studies, data summary and recipe."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import jinja2
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from gainly.core.evaluation import metrics
+from gainly.core.evaluation.comparing import Pin, scoreboard, verdict
+from gainly.core.evaluation.run import Run
+from gainly.core.explain.distributions import column_facts, root_scores
+from gainly.core.explain.scores import accuracy_in_full, grown_on, importance_note, tally
+from gainly.core.export.text import rules_text
+from gainly.core.reading.column_types import natural_order
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.schema import recipe_json
+from gainly.core.render import charts
+from gainly.core.render.cards import CardOptions
+from gainly.core.render.matrix import drawn_matrix
+from gainly.core.render.svg import standalone
+from gainly.core.render.tables import HEADINGS, in_words, number_formats
+from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.support.messages import Message, leaves_phrase, msg
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("gainly.core.export"), undefined=jinja2.StrictUndefined, autoescape=True
+)
+_ROOM = (1080.0, 900.0)
+_CLASSES_CHARTED = 12
+
+
+def _table(frame: pd.DataFrame) -> str:
+    texts = {key: frame[key].map(write) for key, write in number_formats(frame).items()}
+    frame = in_words(frame.assign(**texts)).rename(columns=lambda key: str(HEADINGS[key]))
+    with pd.option_context("display.max_colwidth", None):
+        return frame.to_html(index=False, border=0, na_rep="")
+
+
+def _figure(chart: charts.Chart) -> str:
+    return str(chart.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
+
+
+def html_report(
+    result: Run, studies: Sequence[tuple[Message, charts.Chart]] = (), pins: Sequence[Pin] = ()
+) -> str:
+    model, scored = result.model, result.headline
+    labels = [model.shown_class(label) for label in scored.labels]
+    curves = metrics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
+    by_class = (
+        metrics.per_class(scored)
+        .assign(**{"class": list(map(str, labels))})
+        .iloc[natural_order(scored.labels)]
+    )
+    return _TEMPLATES.get_template("report.html.jinja").render(
+        msg=msg,
+        run=result,
+        algorithm=ALGORITHMS[result.recipe.tree.algorithm].name,
+        size=leaves_phrase(model.tree.n_leaves),
+        scores=[
+            (rows, metrics.accuracy_interval(rows))
+            for rows in (result.test, result.validation, result.train)
+            if rows
+        ],
+        accuracy=accuracy_in_full(scored),
+        matrix=drawn_matrix(scored),
+        per_class=_table(by_class),
+        curves=[
+            (msg("ROC curves"), _figure(charts.roc(curves, labels))),
+            (msg("Precision and recall"), _figure(charts.precision_recall(curves, labels))),
+        ],
+        tree=standalone(unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True)), model),
+        grown_on=grown_on(result.fit),
+        rules=rules_text(model),
+        importance=(importance_note(model), _figure(charts.importance(metrics.importance(model)))),
+        pins=_table(scoreboard(pins)) if pins else None,
+        verdicts=[verdict(first, second) for first, second in pairwise(pins)],
+        studies=[(title, _figure(chart)) for title, chart in studies],
+        tally=tally(result.sheet.name, result.kept),
+        columns=_table(column_facts(result.table).join(root_scores(result.fit.dataset)["gain"], on="column")),
+        recipe=recipe_json(result.recipe),
+        plotly=get_plotlyjs(),
+    )

@@ -1,0 +1,108 @@
+"""The full worked solution, as Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.explain.formulas import branch_formulas, impurity_formula, score_formulas
+from gainly.core.explain.node import NodeExplanation, explain_node
+from gainly.core.explain.reasons import contents, leaf_reason, pruning_table, split_reason
+from gainly.core.explain.rules import as_texts, conditions_at
+from gainly.core.export.text import tree_text
+from gainly.core.kernels.scan import ONE_VALUE
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.conditions import path_text
+from gainly.core.render.tables import HEADINGS
+from gainly.core.support.messages import Message, as_is, msg, plural
+from gainly.core.support.numbers import spelled
+
+MOST_NODES = 2_000
+_COLUMNS_WORKED = 25
+
+
+def _code(text: str) -> str:
+    """Inside a code span, Markdown leaves every character as it is."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}" if text else ""
+
+
+def _block(lines: Iterable[str]) -> str:
+    return "\n".join(f"    {line}" for text in lines for line in text.splitlines())
+
+
+def _sentence(message: Message) -> str:
+    return message.in_words(quote=_code)
+
+
+def _table(frame: pd.DataFrame) -> str:
+    def cell(key: object, value: object) -> str:
+        if isinstance(value, float):
+            return "" if pd.isna(value) else spelled(value) if key == "cut" else f"{value:.4f}"
+        return _code(str(value)).replace("|", "\\|") if key in ("column", "node", "splits on") else str(value)
+
+    rows = [[cell(*pair) for pair in row.items()] for row in frame.to_dict("records")]
+    headings = [str(HEADINGS[key]) for key in frame.columns]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * frame.shape[1], *rows])
+
+
+def written_path(model: FittedModel, node: int) -> Message:
+    return as_is(path_text(model.path_to(node))) if node else msg("the root")
+
+
+def _section(working: NodeExplanation, number: int) -> Iterator[str]:
+    model, node, target = working.model, working.node, working.tree.target
+    yield f"### {number}. {_code(' and '.join(as_texts(conditions_at(model, node)))) or msg('The root')}"
+    yield _sentence(contents(model, node))
+    if np.count_nonzero(working.class_weights) > 1:
+        yield _block([impurity_formula(target, working.class_weights).text])
+    if model.tree.stop[node]:
+        yield _sentence(leaf_reason(model, node))
+        return
+    usable = [column for column in working.ranked() if working.scored.scores.verdict[column] != ONE_VALUE]
+    columns = sorted(usable[:_COLUMNS_WORKED])
+    for column in columns:
+        if branches := working.branches(column):
+            formulas = [*branch_formulas(target, branches), *score_formulas(working, column, branches)]
+            yield f"{_code(model.features[column].name)}:"
+            yield _block(formula.text for formula in formulas)
+    yield _table(working.candidates.loc[columns])
+    if hidden := len(usable) - len(columns):
+        yield str(
+            plural(
+                "{count} column with a lower score is not shown.",
+                "{count} columns with lower scores are not shown.",
+                hidden,
+            )
+        )
+    yield _sentence(split_reason(working))
+
+
+def worked_solution(fit: TrainingResult) -> str:
+    grown, algorithm = fit.grown_model, ALGORITHMS[fit.recipe.tree.algorithm]
+    title = msg("Predicting {target:q} with {algorithm}", target=grown.target.name, algorithm=algorithm.name)
+    impurity = algorithm.criterion.impurity
+    notation = msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
+    parts = [f"# {_sentence(title)}", str(notation), f"## {msg('Growing')}"]
+    pending, number = [explain_node(fit, grown, 0)], 0
+    while pending and number < MOST_NODES:
+        working, number = pending.pop(), number + 1
+        parts += _section(working, number)
+        pending += [] if grown.tree.stop[working.node] else working.children()[::-1]
+    if pending:
+        parts.append(
+            str(
+                msg(
+                    "The working stops here, after {shown} of {nodes} nodes.",
+                    shown=MOST_NODES,
+                    nodes=len(grown.tree),
+                )
+            )
+        )
+    if fit.pruned_tree.pruned_by.any():
+        parts += [f"## {msg('Pruning')}", _table(pruning_table(fit, MOST_NODES, written_path))]
+    return "\n\n".join([*parts, f"## {msg('The tree')}", _block([tree_text(fit.model)])]) + "\n"

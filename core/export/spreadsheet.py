@@ -1,0 +1,74 @@
+"""Tables for a spreadsheet, in which users' text stays text."""
+
+import io
+import re
+
+import pandas as pd
+import xlsxwriter
+
+from gainly.core.reading.cells import parse_numbers
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg
+
+_FORMULA = re.compile(r"\s*(=|[-+@].)|[\t\r]", re.DOTALL)
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+
+
+def _formulas(values: "pd.Series[str] | pd.Index[str]") -> list[str]:
+    """The distinct texts that a spreadsheet would run. A signed number is not one."""
+    suspects = [text for text in values.unique() if isinstance(text, str) and _FORMULA.match(text)]
+    is_text = pd.isna(parse_numbers(suspects, ".")) & pd.isna(parse_numbers(suspects, ","))
+    return [text for text, runs in zip(suspects, is_text, strict=True) if runs]
+
+
+def _text_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if dtype.kind not in "iufb"]
+
+
+def _all_formulas(frame: pd.DataFrame) -> list[str]:
+    in_cells = (text for name in _text_columns(frame) for text in _formulas(frame[name]))
+    return list(dict.fromkeys([*_formulas(frame.columns), *in_cells]))
+
+
+def formula_warning(frame: pd.DataFrame) -> Message | None:
+    """What `to_csv` will change, unless it is told to write verbatim."""
+    if not (found := _all_formulas(frame)):
+        return None
+    return msg(
+        "A spreadsheet would run text such as {example:q} as a formula, "
+        "so the CSV has an apostrophe in front. "
+        "Write it verbatim, or as a workbook, to keep text exact.",
+        example=found[0],
+    )
+
+
+def to_csv(frame: pd.DataFrame, verbatim: bool = False) -> bytes:
+    if guarded := {text: f"'{text}" for text in ([] if verbatim else _all_formulas(frame))}:
+        as_objects = frame.astype(dict.fromkeys(_text_columns(frame), object))
+        frame = as_objects.replace(guarded).rename(columns=guarded)
+    # With lines that end in \n alone, the csv module would leave a \r inside a cell unquoted.
+    content = frame.to_csv(index=False, lineterminator="\n")
+    return (frame.to_csv(index=False, lineterminator="\r\n") if "\r" in content else content).encode()
+
+
+def to_workbook(frame: pd.DataFrame) -> bytes:
+    """Cells are typed, so no text needs changing."""
+    if len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+        raise GainlyError(msg("A workbook holds at most {most} rows. Write CSV instead.", most=_SHEET_ROWS))
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        for column, name in enumerate(frame.columns):
+            for row, value in enumerate([name, *frame[name].tolist()]):
+                if isinstance(value, str) and len(value) > _CELL_CHARACTERS:
+                    raise GainlyError(
+                        msg(
+                            "A workbook's cell holds at most {most} characters. Write CSV instead.",
+                            most=_CELL_CHARACTERS,
+                        )
+                    )
+                if isinstance(value, str):
+                    sheet.write_string(row, column, value)
+                elif not pd.isna(value):
+                    sheet.write_number(row, column, value)
+    return buffer.getvalue()

@@ -1,0 +1,48 @@
+"""The tree as indented text, and as rules."""
+
+import math
+import re
+
+from gainly.core.explain.rules import Rule, as_texts, rules
+from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.conditions import Equals
+from gainly.core.support.messages import Message, exact_rows_phrase, joined, msg
+from gainly.core.support.numbers import weight_text
+from gainly.core.support.tolerances import EPSILON
+
+_DEEPEST_INDENT = 60
+_LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+def one_line(text: str) -> str:
+    """With whatever would break a line written as an escape, such as \\n."""
+    return _LINE_BREAK.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def tree_text(model: FittedModel) -> str:
+    """A leaf shows its rows and, after a slash, those of other classes."""
+    tree, lines = model.tree, []
+    for node, depth in tree.depth_first():
+        indent = "|   " * (depth - 1) if depth <= _DEEPEST_INDENT else f"{'|   ' * _DEEPEST_INDENT}[{depth}] "
+        line = indent + " ".join(model.step_to(node)) if node else ""
+        if tree.stop[node]:
+            wrong = f"/{weight_text(tree.errors[node])}" if tree.errors[node] > EPSILON else ""
+            leaf = f"{model.classes[tree.prediction[node]]} ({weight_text(tree.weight[node])}{wrong})"
+            line = f"{line}: {leaf}" if node else leaf
+        if line:
+            lines.append(one_line(line))
+    return "\n".join(lines) + "\n"
+
+
+def _rule_line(target: str, rule: Rule) -> Message:
+    figures = [exact_rows_phrase(rule.rows), msg("coverage {share:.1%}", share=rule.coverage)]
+    figures += [] if math.isnan(rule.accuracy) else [msg("accuracy {share:.1%}", share=rule.accuracy)]
+    outcome = Equals(rule.prediction).as_text(target)
+    if not rule.conditions:
+        return msg("ALWAYS {outcome}  [{figures}]", outcome=outcome, figures=figures)
+    premise = joined(as_texts(rule.conditions), msg(" AND "))
+    return msg("IF {premise} THEN {outcome}  [{figures}]", premise=premise, outcome=outcome, figures=figures)
+
+
+def rules_text(model: FittedModel) -> str:
+    return "".join(f"{one_line(str(_rule_line(model.target.name, rule)))}\n" for rule in rules(model))

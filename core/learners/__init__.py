@@ -1,0 +1,1 @@
+"""Fitting: growing and pruning a tree."""

@@ -1,0 +1,107 @@
+"""Choices made by hand: carry each one down its path while the tree grows, and report any that is lost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gainly.core.kernels.layout import Frontier
+from gainly.core.learners.splitter import Splitter, rows_of
+from gainly.core.models.splits import branch_taken, split_on
+from gainly.core.models.tree import StopReason
+from gainly.core.recipe.conditions import path_text
+from gainly.core.recipe.parameters import Forced
+from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, as_is, msg, sentences
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """What is to happen at each node of one level."""
+
+    column: Ints
+    threshold: Floats
+    stop: Ints
+    forced: Flags
+
+
+@dataclass(frozen=True)
+class LostChoice:
+    choice: Forced
+    reason: Message
+
+    @property
+    def message(self) -> Message:
+        column, node = (
+            self.choice.column,
+            as_is(path_text(self.choice.path)) if self.choice.path else msg("the root"),
+        )
+        if column is None:
+            return sentences(msg("The forced leaf at {node} no longer applies.", node=node), self.reason)
+        lost = msg("The forced split on {column:q} at {node} no longer applies.", column=column, node=node)
+        return sentences(lost, self.reason)
+
+
+class Forcing:
+    def __init__(self, splitter: Splitter, choices: tuple[Forced, ...]) -> None:
+        self._splitter = splitter
+        self._features = splitter.dataset.features
+        self._under_way = [(0, choice) for choice in choices]
+        self.lost: list[LostChoice] = []
+
+    def _split(self, choice: Forced, node: Frontier) -> tuple[int, float]:
+        names = [feature.name for feature in self._features]
+        if choice.column not in names:
+            raise GainlyError(msg("{column:q} is not among the columns in use.", column=choice.column))
+        column, dataset = names.index(choice.column), self._splitter.dataset
+        codes = np.unique(dataset.data.codes.of(column)[node.rows])
+        codes = codes[codes < dataset.data.codes.n_values[column]]
+        if len(codes) < 2:
+            raise GainlyError(msg("{column:q} does not tell the node's rows apart.", column=choice.column))
+        if not self._features[column].has_thresholds:
+            if choice.threshold is not None:
+                raise GainlyError(
+                    msg("{column:q} is binned or a category, so it takes no threshold.", column=choice.column)
+                )
+            return column, np.nan
+        if choice.threshold is None:
+            cuts = self._splitter.scores_at(node, column).cuts
+            if not len(cuts.gain):
+                raise GainlyError(msg("The values of {column:q} are too close to cut.", column=choice.column))
+            gains = np.where(cuts.admissible | ~cuts.admissible.any(), cuts.gain, -1.0)
+            best = np.argmax(gains >= gains.max() - self._splitter.rules.tolerance)
+            return column, self._splitter.threshold(column, cuts.below[best], cuts.above[best])
+        if (
+            not dataset.numbers_of(column)[codes[0]]
+            <= choice.threshold
+            < dataset.numbers_of(column)[codes[-1]]
+        ):
+            raise GainlyError(msg("All the node's rows lie on one side of the threshold."))
+        return column, choice.threshold
+
+    def overrule(self, decisions: Decisions, level: Frontier, depth: int) -> None:
+        """Apply the choices whose paths end on this level. Of several for one node, the last counts."""
+        arrived = {node: choice for node, choice in self._under_way if len(choice.path) == depth}
+        for node, choice in arrived.items():
+            try:
+                split = (-1, np.nan) if choice.column is None else self._split(choice, rows_of(level, node))
+            except GainlyError as error:
+                self.lost.append(LostChoice(choice, error.message))
+                continue
+            decisions.column[node], decisions.threshold[node] = split
+            decisions.stop[node] = StopReason.BY_HAND if choice.column is None else StopReason.SPLIT
+            decisions.forced[node] = True
+
+    def descend(self, decisions: Decisions, branches: Ints, depth: int) -> None:
+        """Move the other choices to the next level."""
+        onward, first_child = [], np.cumsum(branches) - branches
+        for node, choice in self._under_way:
+            if len(choice.path) == depth:
+                continue
+            split = split_on(self._features[decisions.column[node]], decisions.threshold[node])
+            branch = branch_taken(split, choice.path[depth]) if branches[node] else None
+            if branch is None:
+                self.lost.append(LostChoice(choice, msg("The tree no longer has that node.")))
+            else:
+                onward.append((int(first_child[node]) + branch, choice))
+        self._under_way = onward

@@ -1,0 +1,104 @@
+"""From a table's training rows to a pruned tree, redoing only what the stage cache does not hold."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gainly.core.learners.grow import GrownTree, grow
+from gainly.core.learners.prune import prune
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.encode import Dataset, encode
+from gainly.core.preparing.rows import feature_names, hold_out
+from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe
+from gainly.core.reading.table import Table
+from gainly.core.recipe.parameters import Validation, for_growing, validation_of
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.arrays import Ints
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, plural
+from gainly.core.support.progress import Progress, silently
+
+_NOTES_SHOWN = 3
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingResult:
+    """A model with the working behind it."""
+
+    recipe: Recipe
+    model: FittedModel
+    dataset: Dataset
+    growing: Ints  # the dataset's rows that the tree was grown on...
+    validation: Ints  # ...and the others
+    grown: GrownTree
+    pruned_tree: Tree  # the final tree, with the pruned branches still attached
+
+    @cached_property
+    def grown_model(self) -> FittedModel:
+        return replace(self.model, tree=self.grown.tree)
+
+    @cached_property
+    def with_pruned_branches(self) -> FittedModel:
+        return replace(self.model, tree=self.pruned_tree)
+
+    @property
+    def warnings(self) -> list[Message]:
+        notes = [feature.note for feature in (*self.dataset.features, self.dataset.target) if feature.note]
+        if len(notes) > _NOTES_SHOWN:
+            notes[_NOTES_SHOWN:] = [
+                plural(
+                    "The bins of {count} more column also differ from what was asked for.",
+                    "The bins of {count} more columns also differ from what was asked for.",
+                    len(notes) - _NOTES_SHOWN,
+                )
+            ]
+        validation = validation_of(self.recipe.tree)
+        if validation and not len(self.validation):
+            notes.append(msg("There are no validation rows to prune by. Raise their share, or pick some."))
+        if (
+            validation
+            and validation.rows
+            and (absent := np.setdiff1d(validation.rows, self.dataset.rows + 1).tolist())
+        ):
+            notes.append(
+                msg(
+                    "These validation rows are not training rows, so they are not used: {rows:d}.",
+                    rows=absent,
+                )
+            )
+        return notes + [lost.message for lost in self.grown.lost]
+
+
+def _set_aside(dataset: Dataset, validation: Validation | None) -> tuple[Ints, Ints]:
+    """The rows to grow on, sorted by class to make counting quick, and those to validate on."""
+    classes = dataset.data.classes
+    held = np.zeros(len(classes), bool)
+    if validation and validation.rows is not None:
+        held = np.isin(dataset.rows + 1, validation.rows)
+    elif validation:
+        held[hold_out(classes, validation.share, np.random.RandomState(validation.seed))[1]] = True
+    if held.all():
+        raise GainlyError(msg("Every training row is a validation row. Leave some to grow the tree on."))
+    growing = np.flatnonzero(~held)
+    return growing[np.argsort(classes[growing].astype(np.int16), kind="stable")], np.flatnonzero(held)
+
+
+def fit(
+    table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE, progress: Progress = silently
+) -> TrainingResult:
+    """Learn from `rows`, which are ascending and have passed the row rules."""
+    target = feature_spec(recipe, table, recipe.target)
+    specs = [feature_spec(recipe, table, name) for name in feature_names(table, recipe)]
+    dataset = cache.run(encode, table, rows, target, specs, cache=cache, progress=progress)
+    growing, held = _set_aside(dataset, validation_of(recipe.tree))
+    grown = cache.run(grow, dataset, growing, for_growing(recipe.tree), progress=progress)
+    progress(1.0, msg("Pruning the tree"))
+    pruned = cache.run(prune, grown.tree, dataset, growing, held, recipe.tree)
+
+    types = {name: column_type(recipe, table, name).key for name in table.columns}
+    fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
+    model = FittedModel(fixed, types, dataset.target, dataset.features, pruned.without_pruned())
+    return TrainingResult(recipe, model, dataset, growing, held, grown, pruned)

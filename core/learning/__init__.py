@@ -1,1 +1,0 @@
-"""From integer codes to a grown and a pruned tree."""

@@ -1,0 +1,1 @@
+"""A fitted tree, its predictions and its file."""

@@ -1,0 +1,217 @@
+"""The model file: JSON, validated on loading. Its format is described in docs/reference.md."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import split_on
+from gainly.core.models.targets import ClassTarget
+from gainly.core.models.tree import StopReason, Tree
+from gainly.core.preparing.features import Feature
+from gainly.core.preparing.specs import effective_spec, plain_feature
+from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
+from gainly.core.recipe.schema import Recipe, TypeKey
+from gainly.core.support import files, limits
+from gainly.core.support.documents import Part, check_format, parse_json, validated
+from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.messages import Message, msg, sentences
+from gainly.core.support.tolerances import EPSILON
+
+FORMAT = 1
+Weight = Annotated[float, Field(ge=0, le=1e15)]
+
+
+class _Column(Part):
+    name: str
+    type: TypeKey
+    missing: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+
+
+class _Node(Part):
+    weight: Weight
+    class_weights: list[Weight]
+    prediction: str
+    stop: str = "unknown"
+    column: str | None = None
+    children: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    threshold: float | None = None
+    values: tuple[str, ...] | None = None
+
+
+class _File(Part):
+    format: Literal[1]
+    recipe: Recipe
+    columns: Annotated[list[_Column], Field(max_length=limits.COLUMNS.most)]
+    classes: Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.CLASSES.most)]
+    nodes: Annotated[list[_Node], Field(min_length=1, max_length=limits.NODES.most)]
+
+
+def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": name, "type": model.types[name]}
+    feature = model.by_name.get(name)
+    if feature and feature.missing:
+        entry["missing"] = feature.missing
+    if feature and feature.type is CATEGORY and name in tested:  # Other columns may hold people's names.
+        entry["values"] = feature.values
+    return entry
+
+
+def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
+    tree = model.tree
+    entry: dict[str, Any] = {
+        "weight": float(tree.weight[node]),
+        "class_weights": tree.statistics[node].tolist(),
+        "prediction": model.classes[tree.prediction[node]],
+    }
+    if tree.stop[node]:
+        return entry | {"stop": StopReason(tree.stop[node]).name.lower()}
+    return entry | model.split(node).as_dict() | {"children": list(tree.children(node))}
+
+
+def model_json(model: FittedModel) -> bytes:
+    """One column or node per line, so that people can read and compare the files."""
+
+    def line(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    tested = {feature.name for feature in model.tested_features}
+    columns = ",\n  ".join(line(_column_entry(model, name, tested)) for name in model.types)
+    nodes = ",\n  ".join(line(_node_entry(model, node)) for node in range(len(model.tree)))
+    content = (
+        f'{{"format": {FORMAT},\n "recipe": {line(model.recipe.as_dict())},\n "columns": [\n  {columns}],\n'
+        f' "classes": {line(model.classes)},\n "nodes": [\n  {nodes}]}}\n'
+    ).encode()
+    limits.MODEL_BYTES.check(len(content))
+    return content
+
+
+def _damaged(problem: Message) -> GainlyError:
+    remedy = msg("Save it again from its recipe and table.")
+    return GainlyError(sentences(msg("The model is damaged."), problem, remedy))
+
+
+def _require(sound: object, problem: Message) -> None:
+    if not sound:
+        raise _damaged(problem)
+
+
+def _feature(recipe: Recipe, column: _Column) -> Feature:
+    name, kind = column.name, COLUMN_TYPES[column.type]
+    spec = effective_spec(recipe, name, kind)
+    _require(
+        not spec.bins and not spec.fill_with,
+        msg("The rule for {column:q} lacks what it learned.", column=name),
+    )
+    _require(
+        len(set(column.values)) == len(column.values), msg("{column:q} lists a value twice.", column=name)
+    )
+    fill = None if spec.fill is None else kind.parse_value(spec.fill)
+    _require(
+        (fill is None) == (spec.fill is None), msg("The fill of {column:q} is not a number.", column=name)
+    )
+    feature = plain_feature(name, kind, spec)
+    values = column.values if kind is CATEGORY else feature.values
+    return replace(feature, missing=column.missing, fill=fill, values=values)
+
+
+def _fault_of(node: _Node, position: int, features: dict[str, Feature], n_classes: int) -> Message | None:
+    if len(node.class_weights) != n_classes:
+        return msg("Node {node:d} does not have one weight per class.", node=position)
+    if abs(sum(node.class_weights) - node.weight) > 1e-4 * (1 + node.weight):
+        return msg("The weights of node {node:d} do not add up.", node=position)
+    if node.column is None:
+        is_leaf = not node.children and StopReason.__members__.get(node.stop.upper())
+        return None if is_leaf else msg("Node {node:d} is neither a leaf nor a split.", node=position)
+    if node.column not in features:
+        return msg("Node {node:d} tests the unknown column {column:q}.", node=position, column=node.column)
+    feature = features[node.column]
+    split = split_on(feature, _threshold(node, features))
+    fits = node.threshold is not None if feature.has_thresholds else node.values == feature.values
+    if not (fits and len(node.children) == len(split) > 0):
+        return msg("The test and the children of node {node:d} do not fit its column.", node=position)
+    return None
+
+
+def _threshold(node: _Node, features: dict[str, Feature]) -> float:
+    is_cut = node.column is not None and features[node.column].has_thresholds
+    return node.threshold if is_cut and node.threshold is not None else math.nan
+
+
+def _level_order(nodes: list[_Node]) -> list[_Node]:
+    order, reached = [0], {0}
+    for position in order:
+        for child in nodes[position].children:
+            if child >= len(nodes):
+                raise _damaged(msg("Node {node:d} has a child that does not exist.", node=position))
+            if child in reached:
+                raise _damaged(
+                    msg("Node {node:d} is reached twice, by a cycle or a shared branch.", node=child)
+                )
+            reached.add(child)
+            order.append(child)
+    _require(len(order) == len(nodes), msg("Some nodes are not connected to the root."))
+    return [nodes[position] for position in order]
+
+
+def _tree(file: _File, features: dict[str, Feature]) -> Tree:
+    nodes = _level_order(file.nodes)
+    for position, node in enumerate(file.nodes):
+        if fault := _fault_of(node, position, features, len(file.classes)):
+            raise _damaged(fault)
+    number: dict[str | None, int] = {name: position for position, name in enumerate(features)}
+    tree = Tree.unpruned(
+        ClassTarget.under(file.recipe.tree),
+        np.array([node.class_weights for node in nodes], np.float64),
+        np.array([number.get(node.column, -1) for node in nodes], np.int64),
+        np.array([_threshold(node, features) for node in nodes], np.float64),
+        np.array([len(node.children) for node in nodes], np.int64),
+        np.array(
+            [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes], np.int64
+        ),
+        np.zeros(len(nodes), bool),
+    )
+    _require(tree.weight[0] >= EPSILON, msg("The root holds no rows."))
+    limits.DEPTH.check(len(tree.internal_nodes_by_level))
+    for internal_nodes in tree.internal_nodes_by_level:
+        summed = tree.sum_over_children(tree.weight, internal_nodes)
+        _require(
+            np.allclose(summed, tree.weight[internal_nodes], rtol=0.1),
+            msg("A node's children do not add up to its weight."),
+        )
+    stated = [node.prediction for node in nodes]
+    _require(
+        stated == [file.classes[k] for k in tree.prediction],
+        msg("A prediction contradicts its class weights."),
+    )
+    return tree
+
+
+def parse_model(content: bytes) -> FittedModel:
+    document = parse_json(content, limits.MODEL_BYTES)
+    check_format(document, FORMAT)
+    if "target" in document and "nodes" not in document:
+        raise GainlyError(msg("This is a recipe, not a model. Train with it, and save the model."))
+    file = validated(_File, document, msg("The model is not valid."))
+    recipe, types = file.recipe, {column.name: column.type for column in file.columns}
+    _require(len(types) == len(file.columns), msg("Two columns share a name."))
+    _require(recipe.target in types, msg("The target is not among the columns."))
+    _require(len(set(file.classes)) == len(file.classes), msg("A class is listed twice."))
+    dropped = set(recipe.drop)
+    features = {
+        column.name: _feature(recipe, column) for column in file.columns if column.name not in dropped
+    }
+    target = replace(features.pop(recipe.target), values=file.classes)
+    _require(not target.has_thresholds, msg("The target is a number without bins."))
+    return FittedModel(recipe, types, target, tuple(features.values()), _tree(file, features))
+
+
+def load_model(path: files.FilePath) -> FittedModel:
+    with naming(Path(path).name):
+        return parse_model(files.read_bytes(path, limits.MODEL_BYTES))

@@ -1,0 +1,206 @@
+"""A tree as flat arrays, level by level, so that nothing depends on Python's recursion limit."""
+
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from gainly.core.kernels.layout import Nodes
+from gainly.core.models.targets import ClassTarget
+from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.tolerances import EPSILON
+
+
+class StopReason(IntEnum):
+    """Why a node is a leaf. Model files hold these names in lower case."""
+
+    SPLIT = 0
+    EMPTY = 1
+    PURE = 2
+    PURITY = 3
+    DEPTH = 4
+    TOO_FEW_ROWS = 5
+    NO_CANDIDATE = 6
+    NO_GAIN = 7
+    MIN_GAIN = 8
+    BY_HAND = 9
+    UNKNOWN = 10
+    NOT_YET = 11
+    COLLAPSED = 12
+    STOPPED_EARLY = 13
+    ERROR = 14
+    REDUCED_ERROR = 15
+    COST_COMPLEXITY = 16
+
+
+def _ranges(first: Ints, lengths: Ints) -> Ints:
+    """The runs first[i], first[i] + 1, ... of the given lengths, end to end."""
+    return np.asarray(np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Node 0 is the root. A pruned node is a leaf that still has its branches, so that they can be shown."""
+
+    target: ClassTarget
+    statistics: Floats  # one line per node
+    column: Ints  # -1 without branches
+    threshold: Floats  # NaN where each value has a branch
+    branches: Ints
+    stop: Ints
+    forced: Flags
+    pruned_by: Ints  # the StopReason of the last method that weighed this split against a leaf, or 0...
+    as_leaf: Floats  # ...and the two numbers it compared
+    as_split: Floats
+    raised_over: Ints  # the column whose test a raised one replaced, or -1
+
+    @classmethod
+    def unpruned(
+        cls,
+        target: ClassTarget,
+        statistics: Floats,
+        column: Ints,
+        threshold: Floats,
+        branches: Ints,
+        stop: Ints,
+        forced: Flags,
+    ) -> "Tree":
+        n = len(stop)
+        verdicts = np.zeros(n, np.int64), np.full(n, np.nan), np.full(n, np.nan), np.full(n, -1)
+        return cls(target, statistics, column, threshold, branches, stop, forced, *verdicts)
+
+    def __len__(self) -> int:
+        return len(self.stop)
+
+    @property
+    def nbytes(self) -> int:
+        return self.statistics.nbytes + 112 * len(self)
+
+    @cached_property
+    def first_child(self) -> Ints:
+        return np.cumsum(self.branches) - self.branches + 1
+
+    @cached_property
+    def parent(self) -> Ints:
+        """The root is its own parent."""
+        return np.concatenate([[0], np.repeat(np.arange(len(self)), self.branches)])
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.target.weight(self.statistics)
+
+    @cached_property
+    def prediction(self) -> Ints:
+        """An empty leaf predicts as its parent."""
+        decided = self.target.predict(self.statistics)
+        return np.where(self.weight < EPSILON, decided[self.parent], decided)
+
+    @cached_property
+    def errors(self) -> Floats:
+        return self.target.loss(self.statistics, self.prediction)
+
+    @cached_property
+    def internal_nodes_by_level(self) -> list[Ints]:
+        """The nodes that have branches, from the root down."""
+        levels, start, end = list[Ints](), 0, 1
+        while len(internal_nodes := start + np.flatnonzero(self.branches[start:end])):
+            levels.append(internal_nodes)
+            start, end = end, end + int(self.branches[internal_nodes].sum())
+        return levels
+
+    @cached_property
+    def live(self) -> Flags:
+        """The nodes that are not below a pruned one."""
+        live = np.ones(len(self), bool)
+        for internal_nodes in self.internal_nodes_by_level:
+            live[self.children_of(internal_nodes)] = np.repeat(
+                live[internal_nodes] & (self.stop[internal_nodes] == 0), self.branches[internal_nodes]
+            )
+        return live
+
+    @cached_property
+    def tested_columns(self) -> list[int]:
+        return [int(column) for column in np.unique(self.column[self.live & (self.stop == 0)])]
+
+    @property
+    def n_splits(self) -> int:
+        return int(np.count_nonzero(self.live & (self.stop == 0)))
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.live & (self.stop != 0)))
+
+    @property
+    def n_nodes(self) -> int:
+        return int(np.count_nonzero(self.live))
+
+    @property
+    def nodes(self) -> Nodes:
+        return Nodes(self.statistics, self.column, self.threshold, self.first_child, self.branches, self.stop)
+
+    def children(self, node: int) -> range:
+        return range(int(self.first_child[node]), int(self.first_child[node] + self.branches[node]))
+
+    def children_of(self, internal_nodes: Ints) -> slice:
+        """The level below one of `internal_nodes_by_level`."""
+        return slice(int(self.first_child[internal_nodes[0]]), self.children(int(internal_nodes[-1])).stop)
+
+    def sum_over_children(self, values: Floats, internal_nodes: Ints) -> Floats:
+        below = self.children_of(internal_nodes)
+        return np.add.reduceat(values[below], self.first_child[internal_nodes] - below.start)
+
+    def sum_over_leaves(self, values: Floats) -> Floats:
+        """For each node, the sum of `values` over the leaves under it."""
+        sums = values.astype(np.float64)
+        for internal_nodes in reversed(self.internal_nodes_by_level):
+            sums[internal_nodes] = np.where(
+                self.stop[internal_nodes] == 0,
+                self.sum_over_children(sums, internal_nodes),
+                sums[internal_nodes],
+            )
+        return sums
+
+    def subtree(self, node: int) -> Flags:
+        """Which nodes are this one or lie below it."""
+        inside: Flags = np.arange(len(self)) == node
+        for internal_nodes in self.internal_nodes_by_level:
+            inside[self.children_of(internal_nodes)] |= np.repeat(
+                inside[internal_nodes], self.branches[internal_nodes]
+            )
+        return inside
+
+    def lineage(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        nodes = [node]
+        while nodes[-1]:
+            nodes.append(int(self.parent[nodes[-1]]))
+        return nodes[::-1]
+
+    def depth_first(self) -> list[tuple[int, int]]:
+        """Each live node with its depth, in the order of a printed tree."""
+        order, pending = [], [(0, 0)]
+        while pending:
+            node, depth = pending.pop()
+            order.append((node, depth))
+            if not self.stop[node]:
+                pending += [(child, depth + 1) for child in reversed(self.children(node))]
+        return order
+
+    def relinked(self, first_child: Ints, branches: Ints) -> "Tree":
+        """The nodes that these links reach from the root, renumbered level by level."""
+        levels: list[Ints] = [np.zeros(1, np.int64)]
+        while len(levels[-1]):
+            levels.append(_ranges(first_child[levels[-1]], branches[levels[-1]]))
+        kept, linked = np.concatenate(levels), branches > 0
+        source = replace(
+            self,
+            branches=branches,
+            column=np.where(linked, self.column, -1),
+            threshold=np.where(linked, self.threshold, np.nan),
+        )
+        arrays = {field.name: getattr(source, field.name)[kept] for field in fields(self)[1:]}
+        return replace(self, **arrays)
+
+    def without_pruned(self) -> "Tree":
+        return self.relinked(self.first_child, np.where(self.stop == 0, self.branches, 0))

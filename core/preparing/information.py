@@ -1,0 +1,30 @@
+"""Class counts and their entropy, with the classes on the last axis. Bins and groups are chosen by it."""
+
+import numpy as np
+
+from gainly.core.support.arrays import Floats, Ints, Numbers
+
+
+def x_log_x(x: Numbers) -> Floats:
+    return np.asarray(x * np.log2(np.where(x > 0, x, 1)), np.float64)
+
+
+def n_log_n(largest: int) -> Floats:
+    return x_log_x(np.arange(largest + 1))
+
+
+def information(weights: Numbers) -> Floats:
+    """Total weight times entropy, in bits."""
+    return np.asarray(np.maximum(x_log_x(weights.sum(axis=-1)) - x_log_x(weights).sum(axis=-1), 0.0))
+
+
+def entropy(weights: Numbers) -> float:
+    return float(information(weights) / weights.sum()) if weights.sum() > 0 else 0.0
+
+
+def class_counts(
+    codes: Ints, n_codes: int, classes: Ints, n_classes: int, weights: Floats | None = None
+) -> Numbers:
+    """The rows, or their weights, per code and class: shape (n_codes, n_classes)."""
+    pairs = codes.astype(np.int64) * n_classes + classes
+    return np.bincount(pairs, weights, minlength=n_codes * n_classes).reshape(n_codes, n_classes)

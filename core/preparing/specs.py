@@ -1,0 +1,163 @@
+"""What a recipe asks of one column, and the feature that the training rows make of that."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.preparing.binning import SUPERVISED_BINS, find_edges
+from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature, number_in
+from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean, parse_numbers
+from gainly.core.reading.column_types import COLUMN_TYPES, NUMBER, ColumnType, type_of
+from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.recipe.schema import ColumnSpec, Recipe, TypeKey, declared_type, recipe_from, spec_for
+from gainly.core.support import limits
+from gainly.core.support.arrays import Ints
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    name: str
+    type_key: TypeKey
+    spec: ColumnSpec
+    markers: tuple[str, ...]  # of a missing value: the whole file's, then the column's
+
+    @property
+    def type(self) -> ColumnType:
+        return COLUMN_TYPES[self.type_key]
+
+    @property
+    def is_filled(self) -> bool:
+        return self.spec.fill is not None or bool(self.spec.fill_with)
+
+
+def column_type(recipe: Recipe, table: Table, name: str) -> ColumnType:
+    declared = declared_type(recipe, name)
+    return COLUMN_TYPES[declared] if declared else type_of(table.columns[name])
+
+
+def effective_spec(recipe: Recipe, name: str, kind: ColumnType) -> ColumnSpec:
+    """A column's own rule, or the part of `other_columns` that suits its type."""
+    spec = spec_for(recipe, name)
+    return spec if name in recipe.columns else kind.suited(spec)
+
+
+def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
+    kind = column_type(recipe, table, name)
+    spec = effective_spec(recipe, name, kind)
+    return FeatureSpec(name, kind.key, spec, recipe.read.missing + spec.missing)
+
+
+def _mode(column: Column) -> float | str | None:
+    """The commonest value; a tie goes to the first to appear."""
+    codes, values = pd.factorize(
+        column.codes[column.codes >= 0] if isinstance(column, Categorical) else column
+    )
+    if not len(values):
+        return None
+    commonest = values[np.bincount(codes[codes >= 0]).argmax()]
+    return column.labels[commonest] if isinstance(column, Categorical) else float(commonest)
+
+
+def _fill(asked: FeatureSpec, column: Column) -> float | str | None:
+    spec = asked.spec
+    if spec.fill_with == "mode":
+        return _mode(column)
+    if spec.fill_with == "median":
+        if isinstance(column, Categorical):
+            problem = msg(
+                "{column:q} is a category, which has no median. Fill it with its mode.", column=asked.name
+            )
+            raise GainlyError(problem)
+        return None if np.isnan(column).all() else float(np.nanmedian(column))
+    value = None if spec.fill is None else asked.type.parse_value(spec.fill)
+    if value is None and spec.fill is not None:
+        raise GainlyError(
+            msg(
+                "{column:q} holds numbers, so it cannot be filled with {fill:q}.",
+                column=asked.name,
+                fill=spec.fill,
+            )
+        )
+    return value
+
+
+def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec) -> Feature:
+    """The part of a feature that the rule fixes without looking at any rows."""
+    if kind is NUMBER:
+        return NumberFeature(name) if spec.edges is None else NumberFeature(name).binned(spec.edges)
+    group_of = {clean(value): group for group, values in spec.groups.items() for value in values}
+    return CategoryFeature(name, group_of=group_of, rest=spec.rest)
+
+
+def _told_apart(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
+    """A `rest` hides which spellings training met. Name those that would else match another by value."""
+    numbers = {number_in(label) for label in (*feature.group_of, *feature.missing)} - {None}
+    if not (feature.rest and numbers):
+        return feature
+    others = (label for label in column.in_order_of_appearance() if label not in feature.group_of)
+    twins = dict.fromkeys((label for label in others if number_in(label) in numbers), feature.rest)
+    return replace(feature, group_of=feature.group_of | twins)
+
+
+def _learn_category(feature: CategoryFeature, asked: FeatureSpec, column: Column, is_target: bool) -> Feature:
+    column, markers = as_categorical(column, feature.group_of), asked.markers
+    if column.labels and not np.isnan(parse_numbers(column.labels[:1000], ".")).any():
+        markers += MISSING_AMONG_NUMBERS
+    feature = _told_apart(replace(feature, missing=markers, fill=_fill(asked, column)), column)
+    values = feature.labels(column).in_order_of_appearance()
+    (limits.CLASSES if is_target else limits.CATEGORIES).check(len(values), column=asked.name)
+    return replace(feature, values=values)
+
+
+def learn_feature(asked: FeatureSpec, column: Column, classes: Ints | None) -> Feature:
+    """Learn from the training rows of one column. The target has no `classes` to bin by."""
+    feature, bins = plain_feature(asked.name, asked.type, asked.spec), asked.spec.bins
+    if isinstance(feature, CategoryFeature):
+        return _learn_category(feature, asked, column, classes is None)
+    assert isinstance(feature, NumberFeature)
+    if asked.markers or asked.is_filled:
+        feature = replace(feature, missing=asked.markers, fill=_fill(asked, column))
+    if bins is None:
+        return feature
+    if classes is None and bins.method in SUPERVISED_BINS:
+        raise GainlyError(
+            msg(
+                "The target {column:q} cannot be binned by {method}, which needs classes. "
+                "Use equal_width, equal_frequency or edges.",
+                column=asked.name,
+                method=bins.method,
+            )
+        )
+    found = find_edges(
+        asked.name, feature.numbers(column), np.zeros(len(column), int) if classes is None else classes, bins
+    )
+    return feature.binned(found.edges, found.note)
+
+
+def _learned_keys(feature: Feature, spec: ColumnSpec) -> dict[str, object]:
+    keys: dict[str, object] = {}
+    if spec.bins or spec.fill_with:
+        edges = feature.edges if isinstance(feature, BinnedFeature) else None
+        keys |= {"bins": None, "fill_with": None, "edges": edges, "fill": feature.fill}
+    if isinstance(feature, CategoryFeature) and feature.rest:
+        listed = {clean(value) for values in spec.groups.values() for value in values}
+        if twins := [value for value in feature.group_of if value not in listed]:
+            keys["groups"] = spec.groups | {feature.rest: (*spec.groups.get(feature.rest, ()), *twins)}
+    return keys
+
+
+def learned_recipe(
+    recipe: Recipe, specs: Iterable[FeatureSpec], features: Iterable[Feature], decimal: str
+) -> Recipe:
+    """The recipe with fixed edges and fills in place of the methods that found them."""
+    document = recipe.as_dict()
+    if decimal != ".":
+        document.setdefault("read", {})["decimal"] = decimal
+    for asked, feature in zip(specs, features, strict=True):
+        if keys := _learned_keys(feature, asked.spec):
+            document.setdefault("columns", {})[feature.name] = asked.spec.as_dict() | keys
+    return recipe_from(document)

@@ -1,0 +1,1 @@
+"""The recipe, and the tables of its algorithms and parameters."""

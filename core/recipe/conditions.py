@@ -1,0 +1,96 @@
+"""What a branch asks of a column. Paths, rules, drawings and exported programs share these values."""
+
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gainly.core.recipe.fields import NodePath
+from gainly.core.support.messages import Message, as_is, joined, msg
+from gainly.core.support.numbers import spelled
+
+_BOUND = re.compile(r"\s*(<=|≤|>)\s*(\S+)\s*")
+_BIN = re.compile(r"\(\s*([^\s,]+)\s*,\s*([^\s,]+?)\s*[\])]")
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The numbers above `low`, up to and including `high`."""
+
+    low: float = -math.inf
+    high: float = math.inf
+
+    @classmethod
+    def parse(cls, text: str) -> "Interval | None":
+        """From `<= 5`, `> 5` or a bin's `(1, 5]`, however the numbers are spelled."""
+        with suppress(ValueError):
+            if bound := _BOUND.fullmatch(text):
+                return cls(low=float(bound[2])) if bound[1] == ">" else cls(high=float(bound[2]))
+            if both := _BIN.fullmatch(text):
+                return cls(float(both[1]), float(both[2]))
+        return None
+
+    def merged(self, earlier: "Condition | None") -> "Interval":
+        """Together with what a branch above asked of the same column."""
+        if not isinstance(earlier, Interval):
+            return self
+        return Interval(max(self.low, earlier.low), min(self.high, earlier.high))
+
+    @property
+    def bin_label(self) -> str:
+        """Each edge is spelled in full, so the edge written is the edge used."""
+        return f"({spelled(self.low)}, {spelled(self.high)}{')' if self.high == math.inf else ']'}"
+
+    def as_text(self, column: str) -> str:
+        """For files and the command line."""
+        if self.high == math.inf:
+            return f"{column} > {spelled(self.low)}"
+        return f"{'' if self.low == -math.inf else f'{spelled(self.low)} < '}{column} <= {spelled(self.high)}"
+
+    def as_row(self) -> tuple[str | None, float | None, float | None]:
+        """For the tables of branches in Python and SQL: (category, above, up to)."""
+        return None, self.low if self.low > -math.inf else None, self.high if self.high < math.inf else None
+
+    def label(self) -> Message:
+        """For the screen, where the column is named nearby."""
+        if self.low == -math.inf:
+            return msg("any number") if self.high == math.inf else msg("up to {high}", high=self.high)
+        if self.high == math.inf:
+            return msg("over {low}", low=self.low)
+        return msg("over {low} up to {high}", low=self.low, high=self.high)
+
+
+@dataclass(frozen=True)
+class Equals:
+    """One category."""
+
+    value: str
+
+    def merged(self, earlier: "Condition | None") -> "Equals":
+        return self
+
+    def as_text(self, column: str) -> str:
+        return f"{column} = {self.value}"
+
+    def as_row(self) -> tuple[str | None, float | None, float | None]:
+        return self.value, None, None
+
+    def label(self) -> Message:
+        return as_is(self.value)
+
+
+Condition = Interval | Equals
+
+
+def described(conditions: Iterable[tuple[str, Condition]]) -> Message:
+    """Conditions on their columns, for the screen."""
+    clauses = [
+        msg("{column} is {condition}", column=name, condition=test.label()) for name, test in conditions
+    ]
+    return joined(clauses, msg(" and "))
+
+
+def path_text(path: NodePath) -> str:
+    """As the recipe writes it."""
+    return " and ".join(f"{column} {condition}" for column, condition in path)

@@ -1,0 +1,35 @@
+"""The kinds of value that a recipe's keys take."""
+
+from collections.abc import Collection
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from gainly.core.support import limits
+from gainly.core.support.documents import invalid
+from gainly.core.support.messages import msg
+from gainly.core.support.numbers import spelled
+
+Key = tuple[str, ...]  # A place in a recipe, such as ("tree", "alpha").
+Changes = dict[Key, Any]  # New values by place. None unsets a key.
+NodePath = tuple[tuple[str, str], ...]  # From the root down: each branch's column and written condition.
+
+
+def _number_as_text(value: object) -> object:
+    return spelled(value) if isinstance(value, float) else str(value) if type(value) is int else value
+
+
+def one_of(choices: Collection[str]) -> AfterValidator:
+    def check(value: str | None) -> str | None:
+        if value is not None and value not in choices:
+            raise invalid(msg("{key:q} must be one of {choices:q}.", choices=tuple(choices)))
+        return value
+
+    return AfterValidator(check)
+
+
+Label = Annotated[str, BeforeValidator(_number_as_text)]
+Name = Annotated[str, Field(min_length=1)]
+RowNumber = Annotated[int, Field(ge=1, le=limits.ROWS.most)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Share = Annotated[float, Field(gt=0, lt=1)]

@@ -1,0 +1,239 @@
+"""The table of a tree's parameters. The sidebar, sweeps, the estimator and the stage cache follow it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.fields import NodePath, RowNumber, Seed, Share, one_of
+from gainly.core.support.documents import Part, invalid
+from gainly.core.support.messages import Message, msg
+
+PRUNINGS = {
+    "none": msg("None"),
+    "error": msg("By estimated errors"),
+    "reduced_error": msg("By validation rows"),
+    "cost_complexity": msg("By cost complexity"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """One with `choices` is a menu, one with `stops` a slider, and any other a switch."""
+
+    label: Message
+    help: Message
+    shapes_growth: bool = False  # If not, changing it reuses the grown tree.
+    choices: Mapping[str, Message] = field(default_factory=dict)
+    stops: tuple[float, ...] = ()
+    off: float | None = None  # the stop that means the same as leaving it unset
+    sweep: tuple[float, ...] = ()  # the usual values of a sweep
+    pruning: str | None = None  # the method without which it has no effect
+    in_estimator: bool = True
+
+
+def _steps(*runs: tuple[float, float, float]) -> tuple[float, ...]:
+    """Each run is (first, last, step)."""
+    return tuple(
+        round(first + i * step, 6)
+        for first, last, step in runs
+        for i in range(round((last - first) / step) + 1)
+    )
+
+
+def _no_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise invalid(msg("{key:q} must be a number, not true or false."))
+    return value
+
+
+_NUMBER = BeforeValidator(_no_switch)
+
+
+class Forced(Part):
+    """A choice made by hand at the node with this path. Without a column, the node is a leaf."""
+
+    path: NodePath = ()
+    column: str | None = None
+    threshold: float | None = None
+
+
+class Validation(Part):
+    share: Share = 0.25
+    seed: Seed = 0
+    rows: tuple[RowNumber, ...] | None = None
+
+
+class TreeParams(Part):
+    algorithm: Annotated[
+        str,
+        one_of(ALGORITHMS),
+        Parameter(
+            msg("Algorithm"),
+            msg("ID3 picks each split by gain, and C4.5 by gain ratio. J48 is Weka's refined C4.5."),
+            shapes_growth=True,
+            choices={key: algorithm.name for key, algorithm in ALGORITHMS.items()},
+        ),
+    ] = "c45"
+    max_depth: Annotated[
+        Annotated[int, Field(ge=0, le=2**31), _NUMBER] | None,
+        Parameter(
+            msg("Maximum depth"),
+            msg("The most questions that the tree may ask on the way to a leaf."),
+            shapes_growth=True,
+            stops=(*range(21), 25, 30, 40, 50, math.inf),
+            off=math.inf,
+            sweep=(1, 2, 3, 4, 5, 6, 8, 10, 12, 15),
+        ),
+    ] = None
+    purity: Annotated[
+        Annotated[float, Field(ge=0, le=1), _NUMBER] | None,
+        Parameter(
+            msg("Purity"),
+            msg("A node is a leaf once its commonest class has more than this share of its rows."),
+            shapes_growth=True,
+            stops=_steps((0.5, 1, 0.01)),
+            off=1.0,
+            sweep=(0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99, 1),
+        ),
+    ] = None
+    min_gain: Annotated[
+        Annotated[float, Field(ge=0), _NUMBER] | None,
+        Parameter(
+            msg("Minimum gain"),
+            msg("A node is a leaf if its best split gains fewer bits than this."),
+            shapes_growth=True,
+            stops=_steps((0, 0.01, 0.001), (0.015, 0.1, 0.005), (0.11, 0.3, 0.01), (0.35, 1, 0.05)),
+            off=0.0,
+            sweep=(0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3),
+        ),
+    ] = None
+    min_leaf: Annotated[
+        Annotated[float, Field(ge=0, le=1e15), _NUMBER] | None,
+        Parameter(
+            msg("Minimum leaf"),
+            msg("A split needs two branches with at least this many rows."),
+            shapes_growth=True,
+            stops=_steps((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
+            sweep=(1, 2, 5, 10, 20, 50, 100, 200),
+        ),
+    ] = None
+    above_average_gain: Annotated[
+        bool | None,
+        Parameter(
+            msg("Above-average gain only"),
+            msg("Only columns with at least the average gain compete by gain ratio."),
+            shapes_growth=True,
+        ),
+    ] = None
+    prune: Annotated[
+        str | None,
+        one_of(PRUNINGS),
+        Parameter(
+            msg("Pruning"),
+            msg(
+                "Pruning removes splits that only fit noise. C4.5 goes by estimated errors, "
+                "and reduced-error pruning by validation rows."
+            ),
+            choices=PRUNINGS,
+        ),
+    ] = None
+    confidence: Annotated[
+        float,
+        Field(ge=1e-6, lt=1),
+        Parameter(
+            msg("Confidence"),
+            msg("A lower confidence prunes more."),
+            stops=(0.0001, 0.001, 0.005, *_steps((0.01, 0.5, 0.01))),
+            sweep=(0.001, 0.01, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5),
+            pruning="error",
+        ),
+    ] = 0.25
+    subtree_raising: Annotated[
+        bool,
+        Parameter(
+            msg("Subtree raising"), msg("Pruning may replace a split by its largest branch."), pruning="error"
+        ),
+    ] = True
+    alpha: Annotated[
+        float,
+        Field(ge=0, le=1e15),
+        _NUMBER,
+        Parameter(
+            msg("Alpha"),
+            msg("The price of a leaf, in bits. A higher price prunes more."),
+            stops=_steps((0, 10, 0.5), (11, 20, 1), (25, 100, 5), (150, 500, 50)),
+            sweep=(0, 1, 2, 4, 8, 16, 32, 64),
+            pruning="cost_complexity",
+        ),
+    ] = 2.0
+    prune_ties: Annotated[
+        bool,
+        Parameter(
+            msg("A tie prunes"),
+            msg("A split also goes if validation accuracy is the same without it."),
+            pruning="reduced_error",
+            in_estimator=False,
+        ),
+    ] = False
+    stop_early: Annotated[
+        bool,
+        Parameter(
+            msg("Stop early"),
+            msg("A split is made only if it raises validation accuracy."),
+            in_estimator=False,
+        ),
+    ] = False
+    validation: Validation | None = None
+    forced: tuple[Forced, ...] = ()
+
+
+PARAMETERS = {
+    key: entry
+    for key, declared in TreeParams.model_fields.items()
+    for entry in declared.metadata
+    if isinstance(entry, Parameter)
+}
+SWEEPABLE = {key: parameter for key, parameter in PARAMETERS.items() if parameter.sweep}
+
+
+def in_force(params: TreeParams) -> TreeParams:
+    """With the algorithm's defaults for what is unset, and for what the algorithm ignores."""
+    algorithm = ALGORITHMS[params.algorithm]
+    unset = (key for key in algorithm.defaults if getattr(params, key) is None or key in algorithm.ignores)
+    return params.model_copy(
+        update={"algorithm": params.algorithm, **{k: algorithm.defaults[k] for k in unset}}
+    )
+
+
+def for_growing(params: TreeParams) -> TreeParams:
+    """Only what the grower may depend on."""
+    params = in_force(params)
+    shaping = {key: getattr(params, key) for key, parameter in PARAMETERS.items() if parameter.shapes_growth}
+    return TreeParams(forced=params.forced, **shaping)
+
+
+def applies(key: str, params: TreeParams) -> bool:
+    """Whether a parameter counts under this algorithm and this pruning."""
+    is_ignored = key in ALGORITHMS[params.algorithm].ignores
+    return not is_ignored and PARAMETERS[key].pruning in (None, in_force(params).prune)
+
+
+def validation_of(params: TreeParams) -> Validation | None:
+    """Validation rows are set aside when the recipe names them or a method needs them."""
+    needed = params.stop_early or params.prune == "reduced_error"
+    return params.validation or (Validation() if needed else None)
+
+
+def unused_keys(params: TreeParams) -> list[Message]:
+    """Warnings about keys that were changed for a method of pruning that is not in use."""
+    return [
+        msg("tree.{key} has no effect unless tree.prune is {method}.", key=key, method=parameter.pruning)
+        for key, parameter in PARAMETERS.items()
+        if parameter.pruning
+        and getattr(params, key) != TreeParams.model_fields[key].default
+        and not applies(key, params)
+    ]

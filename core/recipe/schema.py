@@ -1,0 +1,224 @@
+"""The recipe: every choice that the user made. Table plus recipe always gives the same tree."""
+
+import json
+from collections import Counter
+from functools import partial
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
+
+from gainly.core.recipe.fields import Changes, Label, Name, RowNumber, Seed, Share
+from gainly.core.recipe.parameters import TreeParams
+from gainly.core.support import files, limits
+from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
+from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.messages import msg
+
+FORMAT = 1
+_INVALID = msg("The recipe is not valid.")
+
+BinMethod = Literal["equal_width", "equal_frequency", "mdl", "best"]
+TypeKey = Literal["number", "category"]
+
+
+class CellEdit(Part):
+    row: RowNumber
+    column: str
+    value: Label
+
+
+class Read(Part):
+    encoding: str | None = None
+    separator: Annotated[str, Field(pattern=r"^[\t -!#-~]$")] | None = None
+    decimal: Literal[".", ","] | None = None
+    header_row: Annotated[int, Field(ge=0, le=limits.ROWS.most)] | None = None
+    names: tuple[Name, ...] | None = None
+    missing: tuple[Label, ...] = ()
+    sheet: str | None = None
+    rename: dict[str, Name] = {}
+    edits: tuple[CellEdit, ...] = ()
+    skip_rows: tuple[RowNumber, ...] = ()
+
+
+def name_in_file(read: Read, name: str) -> str:
+    return next((old for old, new in read.rename.items() if new == name), name)
+
+
+class Rows(Part):
+    drop_duplicates: bool = False
+    drop_missing: bool = False
+
+
+class Bins(Part):
+    method: BinMethod
+    count: Annotated[int, Field(ge=2, le=limits.BINS.most)] = 4
+
+
+class ColumnSpec(Part):
+    type: TypeKey | None = None
+    missing: tuple[Label, ...] = ()
+    fill: int | float | Name | None = None
+    fill_with: Literal["mode", "median"] | None = None
+    edges: Annotated[tuple[float, ...], Field(max_length=limits.BINS.most - 1)] | None = None
+    bins: Bins | None = None
+    groups: dict[Name, tuple[Label, ...]] = {}
+    rest: Name | None = None
+
+    @field_validator("edges")
+    @classmethod
+    def _ascending(cls, edges: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        return None if edges is None else tuple(sorted(set(edges)))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.fill is not None and self.fill_with:
+            raise invalid(msg("{key:q} must have fill or fill_with, not both."))
+        if self.edges is not None and self.bins:
+            raise invalid(msg("{key:q} must have edges or bins, not both."))
+        members = Counter(value for values in self.groups.values() for value in set(values))
+        if twice := [value for value, count in members.items() if count > 1]:
+            raise invalid(msg("In {key:q}, {values:q} must be in one group only.", values=twice))
+        return self
+
+    @property
+    def is_binned(self) -> bool:
+        return self.edges is not None or self.bins is not None
+
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.groups or self.rest)
+
+
+class Evaluate(Part):
+    method: Literal["holdout", "first_rows", "cross_validation", "training"] | None = None
+    share: Share = 0.3
+    seed: Seed = 0
+    rows: RowNumber | None = None
+    folds: Annotated[int, Field(ge=2, le=1000)] = 10
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    # Naming a share asks for a holdout even on a small table. As an attribute, that counts in comparisons.
+    _asks_for_holdout: bool = PrivateAttr(False)
+
+    @property
+    def requested_method(self) -> str | None:
+        return self.method or ("holdout" if self._asks_for_holdout else None)
+
+    def __hash__(self) -> int:
+        return hash(self.requested_method)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.method == "first_rows" and self.rows is None:
+            raise GainlyError(msg("The method first_rows needs rows, the number of rows to train on."))
+        for key, method in (
+            ("rows", "first_rows"),
+            ("folds", "cross_validation"),
+            ("repeats", "cross_validation"),
+        ):
+            if self.method is None and key in self.model_fields_set and getattr(self, key):
+                raise GainlyError(msg("evaluate.{name} needs the method {method}.", name=key, method=method))
+        self._asks_for_holdout = self.method is None and "share" in self.model_fields_set
+        return self
+
+
+EMPTY_SPEC = ColumnSpec()
+
+
+class Recipe(Part):
+    """How to read a table, shape its columns, grow a tree and score it. Only `target` is required."""
+
+    format: Literal[1] = 1
+    read: Read = Read()
+    target: str
+    drop: tuple[str, ...] = ()
+    rows: Rows = Rows()
+    columns: dict[str, ColumnSpec] = {}
+    other_columns: ColumnSpec | None = None
+    tree: TreeParams = TreeParams()
+    evaluate: Evaluate = Evaluate()
+
+    def __init__(self, /, **keys: Any) -> None:
+        with validating(_INVALID):
+            super().__init__(**keys)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds what the recipe's file would, so it outlives any change to the classes inside."""
+        return partial(type(self), **self.as_dict()), ()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.target in self.drop:
+            raise GainlyError(msg("The target {column:q} is also in drop.", column=self.target))
+        for name, spec in self.columns.items():
+            if spec.is_binned and (spec.is_grouped or spec.type == "category"):
+                raise GainlyError(
+                    msg("{column:q} has edges or bins, so it cannot be a category with groups.", column=name)
+                )
+            if spec.is_grouped and spec.type == "number":
+                raise GainlyError(msg("{column:q} has groups, so it cannot be a number.", column=name))
+        return self
+
+    @classmethod
+    def load(cls, path: files.FilePath) -> "Recipe":
+        with naming(str(path)):
+            return recipe_from(recipe_document(files.read_bytes(path, limits.RECIPE_BYTES)))
+
+    def save(self, path: files.FilePath) -> None:
+        files.write_whole(path, recipe_json(self).encode())
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **super().as_dict()}
+
+
+def recipe_document(content: bytes) -> dict[str, Any]:
+    document = parse_json(content, limits.RECIPE_BYTES)
+    if "nodes" in document and "recipe" in document:
+        raise GainlyError(msg("This is a model file, not a recipe. Use it to predict."))
+    return document
+
+
+def recipe_from(document: dict[str, Any]) -> Recipe:
+    check_format(document, FORMAT)
+    return Recipe(**document)
+
+
+def recipe_json(recipe: Recipe) -> str:
+    return json.dumps(recipe.as_dict(), ensure_ascii=False, indent=2) + "\n"
+
+
+def changed(recipe: Recipe, changes: Changes) -> Recipe:
+    """A copy with a new value at each key, such as ("tree", "alpha"). None unsets a key."""
+    document = recipe.as_dict()
+    for key, value in changes.items():
+        holder = document
+        for part in key[:-1]:
+            holder = holder.setdefault(part, {})
+        if value is None:
+            holder.pop(key[-1], None)
+        else:
+            holder[key[-1]] = value
+    keep_empty = ("target", "other_columns")
+    return recipe_from({key: value for key, value in document.items() if value or key in keep_empty})
+
+
+def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
+    if column in recipe.columns:
+        return recipe.columns[column]
+    return EMPTY_SPEC if column == recipe.target else recipe.other_columns or EMPTY_SPEC
+
+
+def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
+    """The type that the recipe demands of a column's cells, or None to leave it to them."""
+    spec = spec_for(recipe, column)
+    if column == recipe.target:
+        return "number" if spec.is_binned else "category"
+    if column in recipe.drop:
+        return None
+    if column in recipe.columns and not spec.type:
+        return "number" if spec.is_binned else "category" if spec.is_grouped else None
+    return spec.type

@@ -1,0 +1,72 @@
+"""Mark the cards that a change altered, or that are chosen elsewhere, and give them their charts."""
+
+from collections.abc import Callable, Collection, Iterable
+
+import numpy as np
+
+from gainly.core.explain.histograms import histogram
+from gainly.core.explain.node import explain_node
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.features import NumberFeature
+from gainly.core.reading.table import Table
+from gainly.core.render.cards import Card, Distribution
+
+_BARS = 20
+
+
+def _signatures(model: FittedModel) -> Callable[[int, bool], object]:
+    tree = model.tree
+    below = tree.sum_over_leaves(tree.errors + np.pi)  # One sum tells both their number and their errors.
+
+    def signature(node: int, is_folded: bool) -> object:
+        itself = model.classes[tree.prediction[node]] if tree.stop[node] else model.split(node).as_dict()
+        return itself, round(float(below[node]), 6) if is_folded else None
+
+    return signature
+
+
+def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel) -> None:
+    """A folded card also stands for the nodes under it."""
+    now, then, counterparts = _signatures(model), _signatures(earlier), dict[Card, int | None]()
+    for card in cards:
+        if card.is_stub or "pruned" in card.marks:
+            continue
+        before = counterparts[card] = (
+            earlier.follow(counterparts[card.parent], model.step_to(card.node))
+            if card.parent
+            else earlier.node_at(model.path_to(card.node))
+        )
+        is_folded = card.is_folded and card.prediction < 0
+        if before is None or then(before, is_folded) != now(card.node, is_folded):
+            card.marks.add("changed")
+
+
+def mark(cards: Iterable[Card], tree: Tree, nodes: Collection[int], name: str) -> None:
+    """A folded card that hides one of the nodes gets the mark too, and `inside`."""
+    chosen = np.zeros(len(tree))
+    chosen[list(nodes)] = 1
+    within = chosen.copy()
+    for internal_nodes in reversed(tree.internal_nodes_by_level):
+        within[internal_nodes] += tree.sum_over_children(within, internal_nodes)
+    for card in cards:
+        if not card.is_stub and chosen[list(card.nodes)].any():
+            card.marks.add(name)
+        elif card.is_folded and within[list(card.nodes)].any():
+            card.marks |= {name, "inside"}
+
+
+def distribution_at(fit: TrainingResult, table: Table, model: FittedModel, node: int) -> Distribution | None:
+    """How a node's rows spread over the column that it tests, and where its split cuts."""
+    split, working = model.split(node), explain_node(fit, model, node)
+    if not isinstance(split.feature, NumberFeature):
+        branches = working.branches(int(model.tree.column[node]))
+        counts = branches.class_weights[branches.class_weights.any(axis=1)][:_BARS] if branches else None
+        return None if counts is None else Distribution(counts, np.arange(1, len(counts)) / len(counts))
+    if (bars := histogram(fit, table, split.feature, working.rows, _BARS)) is None:
+        return None
+    tops = [split.condition(branch).as_row()[2] for branch in range(len(split) - 1)]
+    return Distribution(
+        bars.counts, [cut for cut in bars.axis.place(np.array(tops, float)).tolist() if 0 < cut < 1]
+    )

@@ -1,0 +1,56 @@
+"""The confusion matrix as it is drawn: in natural order, with errors apart from hits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gainly.core.evaluation.metrics import confusion
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.explain.scores import repeats_note
+from gainly.core.reading.column_types import natural_order
+from gainly.core.support.messages import Message, msg, sentences
+
+_MOST_CLASSES = 40
+
+
+@dataclass(frozen=True)
+class Cell:
+    actual: int  # positions among the scored labels
+    predicted: int
+    count: int
+    share: float  # of the rows of its actual class
+    shade: float  # from 0 to 1; errors are measured against the largest error, so that they show
+
+    @property
+    def is_hit(self) -> bool:
+        return self.actual == self.predicted
+
+
+@dataclass(frozen=True)
+class Matrix:
+    labels: list[Message]
+    rows: list[list[Cell]]
+    caption: Message
+
+
+def drawn_matrix(scored: Predictions) -> Matrix:
+    counts, model = confusion(scored), scored.folds[0].model
+    totals = counts.sum(axis=1)
+    kept = set(np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist())
+    order = [k for k in natural_order(scored.labels) if k in kept]
+    shares = counts / np.maximum(totals, 1)[:, None]
+    worst = max(int((counts - np.diag(counts.diagonal())).max()), 1)
+    shades = np.where(np.eye(len(counts), dtype=bool), shares, np.sqrt(counts / worst))
+    rows = [
+        [Cell(a, p, int(counts[a, p]), float(shares[a, p]), float(shades[a, p])) for p in order]
+        for a in order
+    ]
+    in_part = msg(
+        "Only the {shown} commonest of {classes} classes are shown.", shown=len(order), classes=len(counts)
+    )
+    caption = sentences(
+        msg("Confusion matrix of {rows}.", rows=scored.source),
+        repeats_note(scored),
+        in_part if len(order) < len(counts) else None,
+    )
+    return Matrix([model.shown_class(scored.labels[k]) for k in order], rows, caption)

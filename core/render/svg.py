@@ -1,0 +1,178 @@
+"""Draw laid-out cards as SVG. Users' text only ever becomes the text of an element."""
+
+import math
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+
+from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.conditions import described
+from gainly.core.render import layout as sizes
+from gainly.core.render.cards import Card, CardOptions, Distribution
+from gainly.core.render.layout import Box, Layout, arrange
+from gainly.core.render.palette import class_colour
+from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.support.messages import msg, rows_phrase
+
+STYLE = files("gainly.core.render").joinpath("tree.css").read_text(encoding="utf-8")
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_BAR_HEIGHT = 6
+_WIDEST_BRANCH = 10
+_CLASSES_NAMED = 8
+_PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8
+
+
+def _add(
+    parent: Element, tag: str, kind: str = "", text: str | None = None, **attributes: float | str
+) -> Element:
+    values = {
+        name.replace("_", "-"): v if isinstance(v, str) else f"{v:.1f}" for name, v in attributes.items()
+    }
+    element = SubElement(parent, tag, {"class": kind, **values} if kind else values)
+    element.text = text and _NOT_IN_XML.sub("\ufffd", text)
+    return element
+
+
+def _draw_branch(parent: Element, card: Card, start: Box, end: Box, sideways: bool, share: float) -> None:
+    if sideways:
+        x0, y0, x1, y1 = start.x + start.width, start.y + start.height / 2, end.x, end.y + end.height / 2
+        bend = f"{(x0 + x1) / 2:.1f},{y0:.1f} {(x0 + x1) / 2:.1f},{y1:.1f}"
+    else:
+        x0, y0, x1, y1 = start.x + start.width / 2, start.y + start.height, end.x + end.width / 2, end.y
+        bend = f"{x0:.1f},{(y0 + y1) / 2:.1f} {x1:.1f},{(y0 + y1) / 2:.1f}"
+    kind = " ".join(["branch", *sorted(card.marks & {"pruned", "empty", "lit"})])
+    path = f"M{x0:.1f},{y0:.1f} C{bend} {x1:.1f},{y1:.1f}"
+    _add(parent, "path", kind, d=path, data_to=card.id, stroke_width=1.2 + _WIDEST_BRANCH * share)
+
+
+def _draw_class_bar(group: Element, card: Card, box: Box, y: float) -> None:
+    x, room, total = sizes.PADDING, box.width - 2 * sizes.PADDING, card.statistics.sum()
+    for k in np.flatnonzero(card.statistics > total / 500):
+        width = room * card.statistics[k] / total
+        _add(group, "rect", x=x, y=y, width=width, height=_BAR_HEIGHT, fill=class_colour(int(k)))
+        x += width
+
+
+def _draw_distribution(group: Element, distribution: Distribution, box: Box, top: float) -> None:
+    chart, counts = _add(group, "g", "distribution"), distribution.counts
+    room, floor = box.width - 2 * sizes.PADDING, top + sizes.DISTRIBUTION - 3
+    width, totals = room / max(len(counts), 1), counts.sum(axis=1)
+    for bar in np.flatnonzero(totals):
+        x, y = sizes.PADDING + int(bar) * float(width), floor
+        height = max((sizes.DISTRIBUTION - 6) * totals[bar] / totals.max(), 1.5)
+        for k in np.flatnonzero(counts[bar]):
+            y -= (part := height * counts[bar, k] / totals[bar])
+            _add(chart, "rect", x=x, y=y, width=width * 0.9, height=part, fill=class_colour(int(k)))
+    for cut in distribution.cuts:
+        x = sizes.PADDING + cut * room
+        _add(chart, "line", "cut", x1=x, x2=x, y1=top + 1, y2=floor + 1)
+
+
+def _summary(card: Card, model: FittedModel) -> str:
+    """In full, for the pointer to rest on."""
+    heaviest = [k for k in np.argsort(-card.statistics, kind="stable")[:_CLASSES_NAMED] if card.statistics[k]]
+    lines = [
+        msg(
+            "{label}: {rows}", label=model.shown_class(model.classes[k]), rows=rows_phrase(card.statistics[k])
+        )
+        for k in heaviest
+    ]
+    if card.node and not card.is_stub:
+        branches = (model.branch_to(node) for node in card.nodes[:_CLASSES_NAMED])
+        lines[:0] = [described([(split.feature.name, split.condition(branch))]) for split, branch in branches]
+    return "\n".join(map(str, lines))
+
+
+def _draw_handle(group: Element, card: Card, box: Box, sideways: bool) -> None:
+    """The button that folds a node or, on a folded one, says what it hides."""
+    handle = _add(group, "g", "handle")
+    if card.is_folded:
+        y = box.height - sizes.LINE - 5
+        _add(handle, "rect", x=4, y=y, width=box.width - 8, height=sizes.LINE + 1, rx=5)
+        _add(handle, "text", text=card.hidden, x=box.width / 2, y=y + 12, font_size=sizes.DETAIL_SIZE)
+        return
+    x, y = (box.width + 3, box.height / 2) if sideways else (box.width / 2, box.height + 3)
+    _add(handle, "circle", cx=x, cy=y, r=6.5)
+    _add(handle, "line", x1=x - 3, x2=x + 3, y1=y, y2=y)
+
+
+def _draw_lines(group: Element, kind: str, lines: Sequence[str], x: float, top: float, size: float) -> None:
+    step = sizes.TITLE_LINE if size == sizes.TITLE_SIZE else sizes.LINE
+    text = _add(group, "text", kind, lines[0], x=x, y=top + size, font_size=size)
+    for number, line in enumerate(lines[1:], 1):
+        _add(text, "tspan", text=line, x=x, y=top + size + number * step)
+
+
+def _draw_card(parent: Element, card: Card, box: Box, model: FittedModel) -> Element:
+    kind = " ".join(["card", *sorted(card.marks), *["folded"] * card.is_folded])
+    identity = {
+        "data_id": card.id,
+        "data_place": card.place,
+        "data_parent": card.parent.id if card.parent else "",
+    }
+    group = _add(parent, "g", kind, None, transform=f"translate({box.x:.1f},{box.y:.1f})", **identity)
+    _add(group, "title", text=_summary(card, model))
+    if "marked" in card.marks:
+        _add(group, "rect", "halo", x=-2.5, y=-2.5, width=box.width + 5, height=box.height + 5, rx=9)
+    _add(group, "rect", "face", width=box.width, height=box.height, rx=7)
+    top, middle, is_leaf = sizes.header_height(card), box.width / 2, card.prediction >= 0
+    if is_leaf:
+        colour = class_colour(card.prediction)
+        _add(group, "rect", "tint", y=top, width=box.width, height=box.height - top, rx=7, fill=colour)
+        _add(group, "circle", "swatch", cx=sizes.PADDING + 4, cy=top + 10, r=4.5, fill=colour)
+    if card.condition:
+        _add(group, "line", "rule", x2=box.width, y1=top, y2=top)
+        _draw_lines(group, "condition", card.condition, middle, 1.5, sizes.CONDITION_SIZE)
+    _draw_lines(group, "name", card.title, middle + is_leaf * sizes.SWATCH / 2, top + 1, sizes.TITLE_SIZE)
+    top += 2 + sizes.TITLE_LINE * len(card.title)
+    _draw_lines(group, "detail", [card.detail], middle, top, sizes.DETAIL_SIZE)
+    _draw_class_bar(group, card, box, top + sizes.LINE + 1)
+    if card.distribution:
+        _draw_distribution(group, card.distribution, box, top + sizes.LINE + sizes.BAR - 2)
+    if "changed" in card.marks:
+        _add(group, "path", "spark", d=f"M{box.width - 2:.1f},-5 l6,6 l-6,6 l-6,-6 z")
+    return group
+
+
+def drawing(layout: Layout, model: FittedModel, *, handles: bool = False) -> Element:
+    width, height = math.floor(layout.width), math.floor(layout.height)
+    size = {"viewBox": f"0 0 {width} {height}", "width": str(width), "height": str(height)}
+    root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "class": "tree", **size})
+    root.set("data-direction", "sideways" if layout.sideways else "down")
+    branches, faces = _add(root, "g"), _add(root, "g")
+    total = float(next(iter(layout.boxes)).statistics.sum()) or 1.0
+    for card, box in layout.boxes.items():
+        if card.parent:
+            share = float(card.statistics.sum()) / total
+            _draw_branch(branches, card, layout.boxes[card.parent], box, layout.sideways, share)
+        group = _draw_card(faces, card, box, model)
+        if card.is_folded or (handles and card.children):
+            _draw_handle(group, card, box, layout.sideways)
+    return root
+
+
+def markup(root: Element) -> str:
+    return tostring(root, encoding="unicode")
+
+
+def standalone(layout: Layout, model: FittedModel) -> str:
+    """A picture with its own style and backdrop."""
+    root = drawing(layout, model)
+    backdrop, style = Element("rect", width="100%", height="100%", fill="#fff"), Element("style")
+    style.text = STYLE
+    root[:0] = [style, backdrop]
+    return markup(root) + "\n"
+
+
+def tree_svg(model: FittedModel) -> str:
+    """The whole tree: downwards, unless sideways fits a page clearly better."""
+    options = CardOptions(as_in_files=True)
+    down = unfolded(model, Folding(sideways=False), options)
+    turned = arrange(list(down.boxes), sideways=True)
+    scale = down.scale_to_fit(_PAGE)
+    is_turned = scale < _READABLE_SCALE and turned.scale_to_fit(_PAGE) > 1.1 * scale
+    return standalone(turned if is_turned else down, model)

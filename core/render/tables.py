@@ -1,0 +1,107 @@
+"""Tables of figures. Their columns go by fixed keys, which files keep and the screen puts into words."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.recipe.parameters import SWEEPABLE
+from gainly.core.support.messages import Message, msg
+from gainly.core.support.numbers import shown
+
+HEADINGS = {
+    "95% interval": msg("95% interval"),
+    "F1": msg("F1"),
+    "after a penalty of": msg("after a penalty of"),
+    "as a leaf": msg("as a leaf"),
+    "class": msg("class"),
+    "column": msg("column"),
+    "cut": msg("cut"),
+    "decision": msg("decision"),
+    "distinct": msg("distinct"),
+    "features": msg("features"),
+    "gain": msg("gain"),
+    "gain ratio": msg("gain ratio"),
+    "gain ratio, known rows": msg("gain ratio, known rows"),
+    "group": msg("group"),
+    "known rows": msg("known rows"),
+    "label": msg("branch"),
+    "leaves": msg("leaves"),
+    "leaves_sd": msg("leaves, standard deviation"),
+    "measure": msg("measure"),
+    "missing": msg("missing"),
+    "node": msg("node"),
+    "nodes": msg("nodes"),
+    "nodes_sd": msg("nodes, standard deviation"),
+    "outcome": msg("outcome"),
+    "precision": msg("precision"),
+    "recall": msg("recall"),
+    "rows": msg("rows"),
+    "run": msg("run"),
+    "setting": msg("setting"),
+    "share": msg("training share"),
+    "split information": msg("split information"),
+    "split information, known rows": msg("split information, known rows"),
+    "splits on": msg("splits on"),
+    "suggested": msg("suggested"),
+    "test": msg("test accuracy"),
+    "test accuracy": msg("test accuracy"),
+    "test_sd": msg("test, standard deviation"),
+    "test_se": msg("test, standard error"),
+    "tested on": msg("tested on"),
+    "threshold": msg("threshold"),
+    "train": msg("training accuracy"),
+    "train_sd": msg("training, standard deviation"),
+    "training accuracy": msg("training accuracy"),
+    "type": msg("type"),
+    "use": msg("use"),
+    "value": msg("value"),
+    "with the split": msg("with the split"),
+    **{key: parameter.label for key, parameter in SWEEPABLE.items()},
+}
+SHARES = frozenset(
+    {
+        "precision",
+        "recall",
+        "F1",
+        "share",
+        "test",
+        "test_sd",
+        "test_se",
+        "train",
+        "train_sd",
+        "test accuracy",
+        "training accuracy",
+    }
+)
+_IN_FULL = frozenset({"cut", "threshold", *SWEEPABLE})
+_SIZES = frozenset({"leaves", "leaves_sd", "nodes", "nodes_sd", "known rows"})
+
+
+def in_words(frame: pd.DataFrame) -> pd.DataFrame:
+    """With the messages in its cells as text."""
+    keys = [key for key, dtype in frame.dtypes.items() if dtype == object]  # noqa: E721
+    return frame.assign(
+        **{
+            str(key): [str(cell) if isinstance(cell, Message) else cell for cell in frame[key]]
+            for key in keys
+        }
+    )
+
+
+def figure_text(key: str, value: float) -> str:
+    """The one way in which a table writes a number."""
+    if math.isnan(value):
+        return ""
+    if key in SHARES:
+        return f"{value:.1%}"
+    if key in _IN_FULL or isinstance(value, int | np.integer):
+        return shown(value)
+    return shown(round(value, 1)) if key in _SIZES else f"{value:,.4f}".replace("-", "−")
+
+
+def number_formats(frame: pd.DataFrame) -> dict[Any, Callable[[Any], str]]:
+    return {key: partial(figure_text, str(key)) for key, dtype in frame.dtypes.items() if dtype.kind in "iuf"}

@@ -1,1 +1,0 @@
-"""How good a recipe is: scores, comparisons and studies."""

@@ -1,1 +1,0 @@
-"""Trees and scores as words, pictures and charts."""

@@ -1,0 +1,1 @@
+"""Errors, limits, messages, files and the stage cache."""

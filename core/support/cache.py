@@ -1,0 +1,66 @@
+"""A bounded store of finished stages, so that a change redoes only what depends on it."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import is_dataclass
+from typing import Any, ParamSpec, TypeVar, cast
+from weakref import WeakValueDictionary
+
+from gainly.core.support.fingerprints import digest, fingerprint, remember
+
+Inputs = ParamSpec("Inputs")
+Result = TypeVar("Result")
+_ENTRY_BYTES = 4_000
+_SERVICES = {"cache", "progress"}
+
+
+class StageCache:
+    """A stage is a plain function. Its key is derived from its arguments, so none can be forgotten."""
+
+    def __init__(self, budget_bytes: int | None) -> None:
+        """Without a budget, nothing is kept and no key is derived."""
+        self._budget, self.used_bytes = budget_bytes, 0
+        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def run(
+        self, stage: Callable[Inputs, Result], /, *inputs: Inputs.args, **services: Inputs.kwargs
+    ) -> Result:
+        """The stage's result. Only `cache` and `progress`, which cannot change it, are passed by keyword."""
+        if self._budget is None:
+            return stage(*inputs, **services)
+        if "<" in stage.__qualname__ or services.keys() - _SERVICES:
+            raise TypeError("A stage is a function of a module, and takes all its inputs by position.")
+        key = stage.__module__, stage.__qualname__, fingerprint(inputs)
+        if (found := self._find(key)) is not None:
+            return cast(Result, found)
+        result = stage(*inputs, **services)
+        if is_dataclass(result):  # As the input of a later stage, it goes by where it came from.
+            remember(result, digest(key))
+        self._keep(key, result, self._budget)
+        return result
+
+    def _find(self, key: Hashable) -> object:
+        with self._lock:
+            if key not in self._entries:
+                return self._in_use.get(key)
+            self._entries.move_to_end(key)
+            return self._entries[key][0]
+
+    def _keep(self, key: Hashable, result: object, budget: int) -> None:
+        """Past the budget the oldest results are forgotten, unless they are still in use."""
+        size = int(getattr(result, "nbytes", 0)) + _ENTRY_BYTES
+        with self._lock:
+            with suppress(TypeError):  # A tuple or a list takes no weak reference.
+                self._in_use[key] = result
+            if key not in self._entries and size <= budget:
+                self._entries[key] = result, size
+                self.used_bytes += size
+            while self.used_bytes > budget:
+                self.used_bytes -= self._entries.popitem(last=False)[1][1]
+
+
+NO_CACHE = StageCache(None)

@@ -1,0 +1,162 @@
+"""JSON documents: recipes, models and links. They are parsed within limits and validated on arrival."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, sentences
+
+
+class Part(BaseModel):
+    """A frozen piece of a document."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The keys that were set, as JSON values."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+    def only(self, *keys: str) -> Self:
+        """The same with every other key unset, for a stage that depends on no more."""
+        kept = self.model_fields_set.intersection(keys)
+        return self.model_construct(kept, **{key: getattr(self, key) for key in kept})
+
+    @property
+    def cache_key(self) -> str:
+        return self.model_dump_json(exclude_unset=True)
+
+
+Schema = TypeVar("Schema", bound=Part)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise GainlyError(msg("The key {key:q} appears twice in one object. Keep one of them.", key=key))
+        found[key] = value
+    return found
+
+
+def _check_nesting(document: dict[str, Any]) -> None:
+    level: list[Any] = [document]
+    depth = 0
+    while level:
+        depth += 1
+        limits.NESTING.check(depth)
+        members = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [inner for member in members for inner in member if isinstance(inner, dict | list)]
+
+
+def parse_json(content: bytes, limit: limits.Limit) -> dict[str, Any]:
+    """Parse a file that must hold one JSON object."""
+    limit.check(len(content))
+    try:
+        document = json.loads(content, object_pairs_hook=_without_repeats)
+        json.dumps(document, ensure_ascii=False).encode()  # JSON can spell half a character; UTF-8 cannot.
+    except RecursionError as error:
+        raise limits.NESTING.error() from error
+    except GainlyError:
+        raise
+    except ValueError as error:
+        problem = msg("This is not valid JSON ({reason}), so it is no recipe or model.", reason=str(error))
+        raise GainlyError(problem) from error
+    if not isinstance(document, dict):
+        raise GainlyError(msg("This is no recipe or model: each of those is one JSON object."))
+    _check_nesting(document)
+    return document
+
+
+def check_format(document: dict[str, Any], newest: int) -> None:
+    version = document.get("format")
+    if isinstance(version, int) and version > newest:
+        raise GainlyError(
+            msg(
+                "This file has format {version}, from a newer Gainly; this one reads format {newest}. "
+                "Upgrade Gainly.",
+                version=version,
+                newest=newest,
+            )
+        )
+
+
+# By the type of pydantic's error. Beside `key`, the arguments are those of the error's context.
+_NOT_WHOLE = msg("{key:q} must be a whole number.")
+_NOT_A_NUMBER = msg("{key:q} must be a number.")
+_NOT_A_SWITCH = msg("{key:q} must be true or false.")
+_NOT_AN_OBJECT = msg("{key:q} must be an object with keys.")
+_NOT_A_LIST = msg("{key:q} must be a list.")
+_COMPLAINTS = {
+    "extra_forbidden": msg("There is an unknown key {key:q}."),
+    "missing": msg("The key {key:q} is required."),
+    "greater_than": msg("{key:q} must be above {gt}."),
+    "greater_than_equal": msg("{key:q} must be at least {ge}."),
+    "less_than": msg("{key:q} must be below {lt}."),
+    "less_than_equal": msg("{key:q} must be at most {le}."),
+    "too_long": msg("{key:q} has too many entries: the most is {max_length}."),
+    "too_short": msg("{key:q} must not be empty."),
+    "string_too_short": msg("{key:q} must not be empty."),
+    "string_type": msg("{key:q} must be text."),
+    "literal_error": msg("{key:q} must be {expected}."),
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], _NOT_WHOLE),
+    **dict.fromkeys(["float_type", "float_parsing", "finite_number"], _NOT_A_NUMBER),
+    **dict.fromkeys(["bool_type", "bool_parsing"], _NOT_A_SWITCH),
+    **dict.fromkeys(["model_type", "dict_type"], _NOT_AN_OBJECT),
+    **dict.fromkeys(["list_type", "tuple_type"], _NOT_A_LIST),
+}
+_OTHER_COMPLAINT = msg("{key:q} has a value that is not allowed.")
+
+
+@dataclass(frozen=True)
+class Complaint:
+    key: tuple[str, ...]
+    problem: Message  # It calls the key `key`.
+
+    def about(self, name: object) -> Message:
+        """With the key under a name that the reader knows: its place in a file, or its label on screen."""
+        return replace(self.problem, arguments={**self.problem.arguments, "key": name})
+
+
+def invalid(problem: Message) -> GainlyError:
+    """For a validator, which does not know where it stands. The problem's `key` is filled in later."""
+    return GainlyError(Complaint((), problem).about(""))
+
+
+def _complaints(error: ValidationError, within: tuple[str, ...] = ()) -> Iterator[Complaint]:
+    for problem in error.errors():
+        key, context = (*within, *map(str, problem["loc"])), problem.get("ctx", {})
+        cause = context.get("error")
+        if isinstance(cause, GainlyError) and isinstance(cause.__cause__, ValidationError):
+            yield from _complaints(cause.__cause__, key)
+        elif isinstance(cause, GainlyError):
+            yield Complaint(key, cause.message)
+        else:
+            yield Complaint(
+                key, replace(_COMPLAINTS.get(problem["type"], _OTHER_COMPLAINT), arguments=context)
+            )
+
+
+def first_complaint(error: Exception) -> Complaint | None:
+    """What validation objected to, if that is where this error came from."""
+    return next(_complaints(error.__cause__)) if isinstance(error.__cause__, ValidationError) else None
+
+
+@contextmanager
+def validating(verdict: Message) -> Iterator[None]:
+    """Turn pydantic's error into the `verdict`, followed by the first complaints in Gainly's words."""
+    try:
+        yield
+    except ValidationError as error:
+        found = [complaint.about(".".join(complaint.key)) for complaint in list(_complaints(error))[:3]]
+        raise GainlyError(sentences(verdict, *found)) from error
+
+
+def validated(schema: type[Schema], document: object, verdict: Message) -> Schema:
+    with validating(verdict):
+        return schema.model_validate(document)

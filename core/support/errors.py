@@ -1,0 +1,39 @@
+"""The one error that Gainly raises for bad input."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+from gainly.core.support.messages import Listing, Message, about_file, as_is, msg, sentences
+
+
+class GainlyError(ValueError):
+    """Bad input. The message names the cause and, where there is one, the remedy."""
+
+    def __init__(self, message: object = "", *details: object) -> None:
+        super().__init__(str(message), *details)  # Programs read `args`, as of any ValueError.
+        self.message = message if isinstance(message, Message) else as_is(str(message))
+
+
+def explained(error: GainlyError | MemoryError) -> Message:
+    if isinstance(error, GainlyError):
+        return error.message
+    return msg("There is not enough memory. Use fewer rows or columns.")
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Put the file's name in front of any error raised inside."""
+    try:
+        yield
+    except GainlyError as error:
+        raise GainlyError(about_file(file, error.message)) from error
+
+
+def no_such_column(problem: Message, name: str, columns: Iterable[str]) -> GainlyError:
+    """The problem, followed by the likeliest column or else by all of them."""
+    columns = tuple(columns)
+    folded = {column.casefold(): column for column in columns}
+    if close := get_close_matches(name.casefold(), folded, n=1, cutoff=0.75):
+        return GainlyError(sentences(problem, msg("Did you mean {column:q}?", column=folded[close[0]])))
+    return GainlyError(sentences(problem, msg("The columns are {columns:q}.", columns=Listing(columns, 12))))

@@ -1,0 +1,11 @@
+"""How long work reports on itself. A listener cancels the work by raising."""
+
+from collections.abc import Callable
+
+from gainly.core.support.messages import Message
+
+Progress = Callable[[float, Message], None]
+
+
+def silently(share_done: float, doing: Message) -> None:
+    """Listen to nothing."""

@@ -1,0 +1,4 @@
+"""How close two weights or scores must be to count as equal."""
+
+EPSILON = 1e-6  # J48's tolerance. Under any algorithm, a node that weighs less is empty.
+TIE = 1e-9  # The tolerance of the other algorithms.

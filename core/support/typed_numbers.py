@@ -1,0 +1,68 @@
+"""Read the numbers that people type. Text that could be meant in two ways is never settled silently."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+from gainly.core.support.numbers import spelled
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
+_GROUPED = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!,?\d)")
+_DECIMAL_COMMA = re.compile(r"(?<![\d.])(?<!\d,)(\d+),(\d+)(?![\d.]|,\d)")
+
+
+class AmbiguousNumbers(GainlyError):
+    """Each reading is the same numbers, written so that they can be meant in one way only."""
+
+    def __init__(self, text: str, readings: Sequence[str] = ()) -> None:
+        super().__init__(msg("{text:q} can be read in more than one way. Which do you mean?", text=text))
+        self.readings = readings
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s,;、]+", text)
+
+
+def _number(word: str) -> float:
+    if not _NUMBER.fullmatch(word) or math.isinf(float(word)):
+        raise GainlyError(msg("{word:q} is not a number. Write numbers such as 0.5, 20, 1000.", word=word))
+    return float(word)
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.replace("，", ", ")).replace("−", "-")
+
+
+def written(numbers: Iterable[float]) -> str:
+    """As `typed_numbers` reads them back."""
+    return ", ".join(map(spelled, numbers))
+
+
+def typed_numbers(text: str) -> list[float]:
+    """From a field on screen, where a comma or a space can also be part of a number."""
+    plain = _plain(text)
+    as_thousands = _GROUPED.sub(lambda match: re.sub("[, ]", "", match[0]), plain)
+    as_decimals = _DECIMAL_COMMA.sub(r"\1.\2", plain)
+    readings = [tuple(map(_number, _words(way))) for way in (as_thousands, as_decimals, plain)]
+    distinct = list(dict.fromkeys(way for way in readings if way != readings[-1]))
+    if distinct:
+        raise AmbiguousNumbers(text, [written(way) for way in (*distinct, readings[-1])])
+    return list(readings[-1])
+
+
+def flag_numbers(text: str) -> list[float]:
+    """From a flag of the command line, where a comma always separates."""
+    mixed = re.search(r"\d,\d", text) and re.search(r"[\d,;]\s+[-+.\d]|;", text)
+    if doubtful := mixed or re.search(r"\d,0\d", text):
+        raise GainlyError(
+            msg(
+                "{text:q} is unclear near {part:q}. Write a point for decimals, no thousands marks, "
+                "and commas between numbers: 0.5,20,1000.",
+                text=text,
+                part=doubtful.group(),
+            )
+        )
+    return [_number(word) for word in _words(_plain(text))]

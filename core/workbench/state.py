@@ -1,0 +1,84 @@
+"""A visitor's work as a plain value. Files are known by their digests, and every result follows from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from gainly.core.evaluation.run import Setup
+from gainly.core.recipe.fields import NodePath
+
+_UNDO_STEPS = 200
+_TABLE_FILES = 2  # Undo leads back to the last table. More would keep every upload in memory.
+
+
+@dataclass(frozen=True)
+class Step:
+    setup: Setup
+    table: int  # Steps with one number belong to one opened table, even across a corrected copy of its file.
+
+
+@dataclass(frozen=True)
+class History:
+    steps: tuple[Step, ...]
+    position: int = 0
+    last_table: int = 0
+
+    @property
+    def current(self) -> Step:
+        return self.steps[self.position]
+
+    def _then(self, step: Step) -> "History":
+        steps, sources = [step], {step.setup.source}
+        for earlier in reversed(self.steps[: self.position + 1][-_UNDO_STEPS:]):
+            sources.add(earlier.setup.source)
+            if len(sources) > _TABLE_FILES:
+                break
+            steps.append(earlier)
+        return History(tuple(reversed(steps)), len(steps) - 1, max(self.last_table, step.table))
+
+    def then(self, setup: Setup) -> "History":
+        """After a change to the table that is open. One that changes nothing is no step."""
+        return self if setup == self.current.setup else self._then(Step(setup, self.current.table))
+
+    def with_table(self, setup: Setup) -> "History":
+        return self._then(Step(setup, self.last_table + 1))
+
+    def can_move(self, by: int) -> bool:
+        return 0 <= self.position + by < len(self.steps)
+
+    def moved(self, by: int) -> "History":
+        return replace(self, position=self.position + by) if self.can_move(by) else self
+
+    def without_neighbour(self, by: int) -> "History":
+        gone = self.position + by
+        return replace(
+            self, steps=self.steps[:gone] + self.steps[gone + 1 :], position=min(self.position, gone)
+        )
+
+
+@dataclass(frozen=True)
+class TableState:
+    """What belongs to one opened table, and is no step to undo."""
+
+    pins: Mapping[str, Setup] = field(default_factory=dict)
+    selected: NodePath = ()
+
+
+@dataclass(frozen=True)
+class WorkspaceState:
+    history: History
+    tables: Mapping[int, TableState] = field(default_factory=dict)
+
+    @classmethod
+    def starting_at(cls, setup: Setup, table: TableState | None = None) -> "WorkspaceState":
+        return cls(History((Step(setup, 0),)), {0: table or TableState()})
+
+    @property
+    def table(self) -> TableState:
+        return self.tables.get(self.history.current.table, TableState())
+
+    def with_table_state(self, table: TableState) -> "WorkspaceState":
+        return replace(self, tables={**self.tables, self.history.current.table: table})
+
+    def with_history(self, history: History) -> "WorkspaceState":
+        reachable = {step.table for step in history.steps}
+        return WorkspaceState(history, {key: table for key, table in self.tables.items() if key in reachable})

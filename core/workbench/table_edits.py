@@ -1,0 +1,115 @@
+"""Edits of a whole table: its target, its columns' names and its cells."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from gainly.core.preparing.advice import looks_continuous
+from gainly.core.preparing.binning import SUPERVISED_BINS
+from gainly.core.preparing.changes import TARGET_BINS, spec_change
+from gainly.core.reading.cells import clean
+from gainly.core.reading.column_types import CATEGORY, NUMBER
+from gainly.core.reading.table import Table, as_categorical
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, name_in_file
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+
+
+def needs_bins_as_target(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    return len(as_categorical(column).labels) > limits.CLASSES.most and looks_continuous(
+        column, table.decimal
+    )
+
+
+def _as_target(recipe: Recipe, table: Table, name: str) -> Changes:
+    spec = recipe.columns.get(name, EMPTY_SPEC)
+    if spec.bins and spec.bins.method in SUPERVISED_BINS:
+        return spec_change(recipe, name, NUMBER, bins=TARGET_BINS)
+    if spec.is_binned or spec.is_grouped:
+        return {}
+    if needs_bins_as_target(table, name):
+        return {
+            ("columns", name): NUMBER.suited(spec).only("missing", "fill", "fill_with").as_dict()
+            | {"bins": TARGET_BINS}
+        }
+    return {("columns", name): CATEGORY.suited(spec).as_dict()} if spec.fill_with == "median" else {}
+
+
+def _as_feature(recipe: Recipe, name: str) -> Changes:
+    spec = recipe.columns.get(name, EMPTY_SPEC)
+    if spec.as_dict() == {"bins": TARGET_BINS}:
+        return {("columns", name): None}
+    needs_type = not spec.is_binned and not spec.is_grouped and NUMBER.suited(spec) != spec
+    return spec_change(recipe, name, CATEGORY, type="category") if needs_type else {}
+
+
+def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
+    """Choose the target. One with more numbers than there may be classes is cut into three."""
+    if name == recipe.target:
+        return _as_target(recipe, table, name)
+    # Splits were forced for the sake of the last target.
+    changes: Changes = {
+        ("target",): name,
+        ("drop",): [other for other in recipe.drop if other != name],
+        ("tree", "forced"): None,
+    }
+    return changes | _as_feature(recipe, recipe.target) | _as_target(recipe, table, name)
+
+
+def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
+    """New names for columns wherever the recipe speaks of them outside `read`."""
+    forced = [
+        choice.as_dict()
+        | {"path": [(names.get(column, column), condition) for column, condition in choice.path]}
+        | ({"column": names.get(choice.column, choice.column)} if choice.column else {})
+        for choice in recipe.tree.forced
+    ]
+    return {
+        ("target",): names.get(recipe.target, recipe.target),
+        ("drop",): [names.get(name, name) for name in recipe.drop],
+        ("columns",): {names.get(name, name): spec.as_dict() for name, spec in recipe.columns.items()},
+        ("tree", "forced"): forced or None,
+    }
+
+
+def renaming(recipe: Recipe, table: Table, names: Mapping[str, str]) -> Changes:
+    names = {old: clean(new) for old, new in names.items()}
+    if blank := [old for old, new in names.items() if not new]:
+        raise GainlyError(msg("The column {column:q} needs a name.", column=blank[0]))
+    if twice := [name for name, n in Counter(names.get(old, old) for old in table.columns).items() if n > 1]:
+        raise GainlyError(msg("Two columns would be called {names:q}. Choose another name.", names=twice))
+    rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in names.items()}
+    return {("read", "rename"): {old: new for old, new in rename.items() if old != new} or None} | _following(
+        recipe, names
+    )
+
+
+def following_file_names(recipe: Recipe, names: Mapping[str, str]) -> Changes:
+    """The file's own columns have new names, which replace any given by hand."""
+    edits = [edit.as_dict() | {"column": names[edit.column]} for edit in recipe.read.edits]
+    shown_as = {recipe.read.rename.get(old, old): new for old, new in names.items()}
+    return {("read", "rename"): None, ("read", "edits"): edits or None} | _following(recipe, shown_as)
+
+
+def editing_cells(
+    recipe: Recipe, n_rows: int, cells: Mapping[int, Mapping[str, str]], deleted: Sequence[int]
+) -> Changes:
+    """Rows go by their position in the table as shown, which has `n_rows`. Positions past it are new rows."""
+    read, skipped = recipe.read, set(recipe.read.skip_rows)
+    last = max([n_rows, *(position + 1 for position in cells)]) + len(skipped)
+    numbers = [number for number in range(1, last + 1) if number not in skipped]
+    values = {(edit.row, edit.column): edit.value for edit in read.edits}
+    for position, row in cells.items():
+        values |= {(numbers[position], name_in_file(read, name)): value for name, value in row.items()}
+    edits = [{"row": row, "column": column, "value": value} for (row, column), value in values.items()]
+    changes: Changes = {
+        ("read", "edits"): edits or None,
+        ("read", "skip_rows"): sorted(skipped | {numbers[position] for position in deleted}) or None,
+    }
+    if deleted and recipe.tree.validation and (picked := recipe.tree.validation.rows):
+        changes["tree", "validation", "rows"] = [
+            row - sum(position < row for position in deleted) for row in picked if row - 1 not in deleted
+        ]
+    return changes

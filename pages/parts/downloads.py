@@ -1,0 +1,74 @@
+"""Offer files for download."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from gainly.core.export.formats import FORMATS
+from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
+from gainly.core.models.fitted import FittedModel
+from gainly.core.render.tables import in_words
+from gainly.core.support.messages import Message, msg
+from gainly.pages.parts.text import escaped, warning
+from gainly.pages.parts.widgets import remembered
+
+_WORKBOOK_CELLS = 3_000_000
+_ICON = ":material/download:"
+_CLICK = files(__package__).joinpath("click_download.js").read_text("utf-8")
+Writer = Callable[[], str | bytes]
+
+
+def download(
+    label: Message, file_name: str, write: Writer, help: Message | None = None, **options: Any
+) -> None:
+    """The file is written only when the button is pressed."""
+    st.download_button(
+        escaped(label),
+        write,
+        file_name,
+        key=file_name,
+        help=escaped(help) if help else None,
+        on_click="ignore",
+        icon=_ICON,
+        **options,
+    )
+
+
+def download_after_rerun(label: Message, file_name: str, write: Writer) -> None:
+    """For a file that depends on typed fields. A plain download would start before the last one arrives."""
+    if st.button(escaped(label), key=f"ask for {file_name}", icon=_ICON):
+        with st.container(key="pending-download"):
+            st.download_button(escaped(label), write(), file_name, key=file_name, on_click="ignore")
+            st.html(f"<script>{_CLICK}// {time.monotonic()}\n</script>", unsafe_allow_javascript=True)
+
+
+def exports(model: FittedModel) -> None:
+    for entry in FORMATS.values():
+        download(entry.label, entry.file_name, partial(entry.write, model))
+
+
+def table_downloads(
+    stem: str,
+    texts: pd.DataFrame,
+    whole: Callable[[], pd.DataFrame] | None = None,
+    offer: Callable[[Message, str, Writer], None] = download,
+) -> None:
+    """Offer `texts` or, if that is only the part with text in it, the `whole` table."""
+    texts = in_words(texts)
+    frame, caution, verbatim = whole or (lambda: texts), formula_warning(texts), False
+    with st.container(horizontal=True, vertical_alignment="center"):
+        buttons = st.container(horizontal=True, width="content")
+        if caution:
+            about = msg("Write the CSV without apostrophes.")
+            verbatim = remembered(st.toggle, f"verbatim {stem}", msg("Verbatim"), False, help=about)
+    with buttons:
+        offer(msg("CSV"), f"{stem}.csv", lambda: to_csv(frame(), verbatim))
+        if texts.size <= _WORKBOOK_CELLS and len(texts) < 2**20:
+            offer(msg("Workbook"), f"{stem}.xlsx", lambda: to_workbook(frame()))
+    if caution and not verbatim:
+        warning(caution)

@@ -1,0 +1,112 @@
+"""The first line of every page: the table, its target, a way to open another, Undo and Redo."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from gainly.core.reading.sheet import Source
+from gainly.core.support.messages import Message, msg
+from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.table_edits import targeting
+from gainly.core.workbench.uploads import open_model, open_recipe, open_table, open_test
+from gainly.core.workbench.viewed import OpenedModel
+from gainly.core.workbench.workspace import Workspace
+from gainly.pages.parts.notes import notes_popover
+from gainly.pages.parts.refusals import guarded
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import caption, escaped, say
+from gainly.pages.parts.widgets import action, bound, close, editing, popover, uploader, worded
+
+OPENING = "opening"  # Files that are refused are refused under this line.
+_POPOVER = "open"
+_UPLOAD = ""
+
+
+def _opening(open_file: Callable[[Workspace, Source], object]) -> Callable[[Source], None]:
+    def take(source: Source) -> None:
+        close(_POPOVER)
+        open_file(workspace(), source)
+
+    return take
+
+
+def _open_files() -> None:
+    def use_pasted() -> None:
+        _opening(open_table)(
+            Source(str(msg("pasted table")), st.session_state["pasted"].encode(errors="replace"))
+        )
+
+    with popover(_POPOVER, msg("Open your table"), icon=":material/upload:", type="primary"):
+        about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not.")
+        uploader("table", msg("Your table"), _opening(open_table), about, OPENING)
+        st.text_area(escaped(msg("Or paste cells from a spreadsheet")), key="pasted", height=90)
+        st.button(
+            escaped(msg("Use the pasted cells")), key="use pasted", on_click=guarded(use_pasted, OPENING)
+        )
+        caption(msg("You can also open these:"))
+        with st.container(horizontal=True):
+            about = msg("It is scored in place of held-out rows.")
+            uploader("test", msg("Test table"), _opening(open_test), about, OPENING)
+            uploader(
+                "recipe", msg("Recipe"), _opening(open_recipe), msg("A recipe holds every setting."), OPENING
+            )
+            about = msg("A model needs no training table.")
+            uploader("model", msg("Saved model"), _opening(open_model), about, OPENING)
+
+
+def choose_target(key: str, label: Message, **options: Any) -> None:
+    result = workspace().run
+    editing(
+        st.selectbox,
+        key,
+        label,
+        result.recipe.target,
+        lambda name: targeting(workspace().recipe, result.table, name),
+        options=list(result.table.columns),
+        **options,
+    )
+
+
+def _table_and_target() -> None:
+    current = workspace()
+    tables = {key: sample.title for key, sample in SAMPLES.items()}
+    if not current.sample:
+        tables = {_UPLOAD: msg("{file} (yours)", file=current.run.sheet.name), **tables}
+    bound(
+        st.selectbox,
+        "sample",
+        msg("Table"),
+        current.sample.key if current.sample else _UPLOAD,
+        lambda key: current.open_sample(SAMPLES[key]) if key in SAMPLES else None,
+        label_visibility="collapsed",
+        **worded(tables),
+    )
+    st.text(str(msg("predicts")))
+    choose_target("target", msg("Target"), label_visibility="collapsed")
+
+
+def table_header() -> None:
+    current = workspace()
+    with st.container(key="table-and-target", horizontal=True, vertical_alignment="center"):
+        _table_and_target()
+    _open_files()
+    with st.container(horizontal=True, width="content"):
+        notes_popover(current.run)
+    with st.container(key="history", horizontal=True, horizontal_alignment="right"):
+        action("undo", msg("Undo"), current.undo, icon=":material/undo:", disabled=not current.can_undo)
+        action("redo", msg("Redo"), current.redo, icon=":material/redo:", disabled=not current.can_redo)
+
+
+def model_header(opened: OpenedModel) -> None:
+    current = workspace()
+
+    def take(source: Source) -> None:
+        close("give table")
+        current.opened = opened.with_table(source, current.cache)
+
+    say(msg("You are looking at the saved model {file}.", file=opened.name))
+    with popover("give table", msg("Give it a table"), icon=":material/upload:", type="primary"):
+        about = msg("Its rows are predicted. If it has the target column, they are scored too.")
+        uploader("table for model", msg("Table for the model"), take, about, OPENING)
+    action("close model", msg("Close the model"), lambda: setattr(current, "opened", None))

@@ -1,0 +1,62 @@
+"""The confusion matrix, and the cell that is chosen in it."""
+
+from collections.abc import Collection, Sequence
+
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.render.matrix import drawn_matrix
+from gainly.core.support.messages import msg
+from gainly.pages.components.mount import mount
+from gainly.pages.parts.session import workspace
+
+ACTUAL, PREDICTED = "actual class", "predicted class"  # keys of the workspace's view
+_WORDS = {
+    "actual": msg("Actual"),
+    "predicted": msg("Predicted"),
+    "hint": msg("Green is right and orange is wrong. Click a cell to follow its rows."),
+    # The browser fills in the names in angle brackets.
+    "cell": msg("Actual <actual>, predicted <predicted>: <count>"),
+}
+
+
+def chosen_cell(scored: Predictions) -> tuple[int, int] | None:
+    actual, predicted = (workspace().view.get(key) for key in (ACTUAL, PREDICTED))
+    is_known = actual in scored.labels and predicted in scored.labels
+    return (scored.labels.index(actual), scored.labels.index(predicted)) if is_known else None
+
+
+def choose_cell(labels: Sequence[str] | None) -> None:
+    workspace().view.update(zip((ACTUAL, PREDICTED), labels or (None, None), strict=True))
+
+
+def matrix_view(
+    scored: Predictions,
+    *,
+    is_compact: bool = False,
+    as_shares: bool = False,
+    filled: Collection[tuple[int, int]] = (),
+) -> None:
+    """The cells that are `filled` get a frame."""
+    matrix, chosen = drawn_matrix(scored), chosen_cell(scored)
+    order = [row[0].actual for row in matrix.rows]
+    data = {
+        "labels": list(map(str, matrix.labels)),
+        "keys": [scored.labels[k] for k in order],
+        "rows": [
+            [
+                {
+                    "text": f"{cell.share:.0%}" if as_shares else f"{cell.count:,}",
+                    "count": cell.count,
+                    "shade": round(cell.shade, 3),
+                    "filled": (cell.actual, cell.predicted) in filled,
+                }
+                for cell in row
+            ]
+            for row in matrix.rows
+        ],
+        "chosen": [order.index(k) for k in chosen] if chosen and set(chosen) <= set(order) else None,
+        "isCompact": is_compact,
+    }
+    words = _WORDS | {"caption": matrix.caption}
+    if filled:
+        words["hint"] = msg("The framed cells hold the rows of the selected node.")
+    mount("matrix", "cells", data, words, lambda gesture: choose_cell(gesture["labels"]))

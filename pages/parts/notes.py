@@ -1,0 +1,37 @@
+"""Warnings and advice about the table, with the remedies that take one click."""
+
+import streamlit as st
+
+from gainly.core.evaluation.run import Run
+from gainly.core.preparing.advice import Advice
+from gainly.core.support.messages import plural
+from gainly.pages.parts.text import caption, warning
+from gainly.pages.parts.widgets import changing, popover
+
+_MOST_ADVICE = 30
+
+
+def show_advice(key: str, advice: Advice) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        warning(advice.message)
+        if advice.changes:
+            changing(key, advice.remedy, advice.changes.copy)
+
+
+def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
+    for number, advice in enumerate(result.advice[:most]):
+        show_advice(f"{place} advice {number}", advice)
+    if (others := len(result.advice) - most) > 0:
+        caption(
+            plural(
+                "There is {count} more piece of advice.", "There are {count} more pieces of advice.", others
+            )
+        )
+    for message in result.warnings:
+        warning(message)
+
+
+def notes_popover(result: Run) -> None:
+    if count := len(result.advice) + len(result.warnings):
+        with popover("notes", plural("{count} note", "{count} notes", count), icon=":material/warning:"):
+            show_notes("popover", result)

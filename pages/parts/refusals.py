@@ -1,0 +1,57 @@
+"""Bad input is refused where it was given: under its control or, failing that, at the foot of the window."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.support.messages import Message, msg, sentences
+from gainly.pages.parts.session import kept_for_the_visit, workspace
+from gainly.pages.parts.text import escaped, problem
+
+OnReading = Callable[[str], object]
+
+
+def guarded(
+    do: Callable[[], object], control: str | None, label: Message | None = None
+) -> Callable[[], None]:
+    """A callback in which bad input becomes the workspace's problem."""
+
+    def callback() -> None:
+        with workspace().trying(control, label):
+            do()
+
+    return callback
+
+
+def is_refused(control: str) -> bool:
+    found = workspace().problem
+    return found is not None and found.control == control
+
+
+def show_refusal(control: str, on_reading: OnReading | None = None) -> None:
+    found = workspace().problem
+    if found is None or found.control != control:
+        return
+    kept_for_the_visit("refusals")["shown"] = found
+    with st.container(key="refusal", horizontal=True, vertical_alignment="center"):
+        problem(found.message)
+        for number, reading in enumerate(found.readings):
+            if on_reading:
+                take = guarded(partial(on_reading, reading), control)
+                st.button(escaped(reading), key=f"reading {number}", on_click=take)
+
+
+@contextmanager
+def showing_every_refusal(page: str) -> Iterator[None]:
+    """A refusal stays on the page where it was met."""
+    kept, current = kept_for_the_visit("refusals"), workspace()
+    if kept.get("page", page) != page:
+        current.problem = None
+    kept.update(page=page, shown=None)
+    yield
+    if current.problem and kept["shown"] is not current.problem:
+        with st.container(key="stray-refusal", horizontal=True, vertical_alignment="center", wrap=False):
+            problem(sentences(current.problem.message, msg("The last good state stays.")))
+            st.button(escaped(msg("Close")), key="close refusal", on_click=guarded(lambda: None, None))

@@ -1,0 +1,197 @@
+"""The three studies: a sweep of one threshold, learning curves, and the search for good settings."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from gainly.core.evaluation import studies
+from gainly.core.evaluation.run import Run
+from gainly.core.recipe.parameters import SWEEPABLE
+from gainly.core.render import charts
+from gainly.core.support.messages import Message, joined, leaves_phrase, msg, sentences
+from gainly.core.support.typed_numbers import typed_numbers, written
+from gainly.pages.parts.downloads import table_downloads
+from gainly.pages.parts.refusals import OnReading
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.studies import Finished, run_study
+from gainly.pages.parts.tables import chart, table
+from gainly.pages.parts.text import caption, escaped, say
+from gainly.pages.parts.widgets import changing, remembered, worded
+
+_SCORINGS = {
+    5: msg("5 folds of the training rows"),
+    10: msg("10 folds of the training rows"),
+    0: msg("The test rows"),
+}
+_FEATURE_SETS, _NAMES_IN_A_LEGEND = 3, 4
+_SPREAD = msg("A bar reaches one standard deviation each way.")
+
+
+def _figures(stem: str, finished: Finished) -> None:
+    with st.expander(escaped(msg("The figures"))):
+        table(finished.study.points)
+    table_downloads(stem, finished.study.points)
+
+
+def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, Message]) -> None:
+    """The charts, on which a click chooses a point, and the button that adopts it."""
+    points, view, figures = finished.study.points, workspace().view, finished.charts
+    choice = f"point of {key} {id(finished)}"
+
+    def on_select() -> None:
+        for point in st.session_state[f"{key} 0"].selection.points[:1]:
+            if key == "sweep" or point["curve_number"] == 0:
+                view[choice] = point["point_index"]
+
+    for number, (figure, column) in enumerate(zip(figures, st.columns(len(figures)), strict=True)):
+        with column:
+            chart(
+                figure,
+                f"{key} {number}",
+                **({} if number else {"on_select": on_select, "selection_mode": "points"}),
+            )
+    words = {
+        number: msg(
+            "{settings}: {accuracy:.1%} with {leaves}",
+            settings=described_as,
+            accuracy=points["test"].iloc[number],
+            leaves=leaves_phrase(round(points["leaves"].iloc[number])),
+        )
+        for number, described_as in settings.items()
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = msg("You can also click a point in the chart.")
+        point = remembered(st.selectbox, choice, msg("Point"), usual, help=about, **worded(words))
+        changing(
+            "adopt",
+            msg("Adopt"),
+            finished.study.changes[point].copy,
+            help=msg("Make these the current settings."),
+        )
+    _figures(key, finished)
+
+
+def _setting(key: str, value: float) -> Message:
+    return msg("{parameter} {value}", parameter=SWEEPABLE[key].label, value=value)
+
+
+def _typing(key: str) -> OnReading:
+    return lambda reading: workspace().view.update({key: reading})
+
+
+def show_sweep() -> None:
+    result, names = workspace().run, {key: parameter.label for key, parameter in SWEEPABLE.items()}
+    with st.container(horizontal=True):
+        key = remembered(st.selectbox, "swept", msg("Threshold"), next(iter(names)), **worded(names))
+        values = remembered(st.text_input, f"values of {key}", msg("Values"), written(SWEEPABLE[key].sweep))
+        about = msg("Choosing by the test rows makes their score too hopeful.")
+        folds = remembered(st.selectbox, "score on", msg("Score on"), 5, help=about, **worded(_SCORINGS))
+    finished = run_study(
+        f"sweep of {key}",
+        msg("Run the sweep"),
+        msg("Sweep of {parameter:q}", parameter=names[key]),
+        lambda workers: studies.sweep(result, key, typed_numbers(values), folds or None, workers),
+        lambda study: charts.sweep_charts(study, names[key]),
+        _typing(f"values of {key}"),
+    )
+    if finished:
+        points = finished.study.points
+        settings = {number: _setting(key, value) for number, value in enumerate(points[key])}
+        _adoptable("sweep", finished, int(points["test"].argmax()), settings)
+        if points["test_sd"].notna().any():
+            caption(_SPREAD)
+
+
+def _feature_sets(result: Run) -> dict[str, list[str]]:
+    names, sets = [name for name in result.table.columns if name != result.recipe.target], {}
+    for number, column in enumerate(st.columns(_FEATURE_SETS), 1):
+        with column:
+            label, empty = (
+                msg("Feature set {number}", number=number),
+                msg("The columns in use") if number == 1 else msg("Optional"),
+            )
+            chosen: list[str] = remembered(
+                st.multiselect, f"feature set {number}", label, [], options=names, placeholder=empty
+            )
+        if chosen := chosen or [feature.name for feature in result.model.features if number == 1]:
+            sets[", ".join(chosen) if len(chosen) <= _NAMES_IN_A_LEGEND else str(label)] = chosen
+    return sets
+
+
+def show_learning_curves() -> None:
+    result = workspace().run
+    sets = _feature_sets(result)
+    with st.container(horizontal=True):
+        shares = remembered(
+            st.text_input, "training shares", msg("Training shares, in percent"), written(range(10, 100, 10))
+        )
+        about = msg("Each point is the mean of this many random draws.")
+        shuffles = remembered(
+            st.number_input,
+            "shuffles",
+            msg("Shuffles"),
+            10,
+            min_value=1,
+            max_value=1000,
+            width=160,
+            help=about,
+        )
+    finished = run_study(
+        "learning curves",
+        msg("Draw the curves"),
+        msg("Learning curves"),
+        lambda workers: studies.learning_curves(
+            result, sets, [share / 100 for share in typed_numbers(shares)], shuffles, workers
+        ),
+        lambda study: [charts.learning_chart(study)],
+        _typing("training shares"),
+    )
+    if finished:
+        chart(finished.charts[0], "learning")
+        caption(_SPREAD)
+        _figures("learning-curves", finished)
+
+
+def _searched(point: "pd.Series[float]") -> Message:
+    pruning = "confidence" if pd.isna(point["alpha"]) else "alpha"
+    return joined([_setting(key, point[key]) for key in ("min_leaf", pruning)], msg(", "))
+
+
+def show_suggestion() -> None:
+    result = workspace().run
+    fairness = (
+        msg("You test on the same rows, so an adopted point's test accuracy is a little too hopeful.")
+        if result.test and len(result.test.folds) > 1
+        else msg("The test rows play no part.")
+    )
+    caption(
+        sentences(
+            msg("This tries minimum leaves and prunings by cross-validation on the training rows."), fairness
+        )
+    )
+    finished = run_study(
+        "suggestion",
+        msg("Search"),
+        msg("Accuracy against size"),
+        partial(studies.suggest, result),
+        lambda study: [charts.suggestion_chart(study)],
+    )
+    if finished and (chosen := finished.study.chosen) is not None:
+        points = finished.study.points
+        point = points.iloc[chosen]
+        say(
+            msg(
+                "Suggested: {settings}, for {leaves} and {accuracy:.1%}. "
+                "It is the smallest tree within one standard error of the best.",
+                settings=_searched(point),
+                leaves=leaves_phrase(int(point["leaves"])),
+                accuracy=point["test"],
+            )
+        )
+        by_size = np.argsort(points["leaves"].to_numpy(), kind="stable").tolist()
+        _adoptable(
+            "suggestion", finished, chosen, {number: _searched(points.iloc[number]) for number in by_size}
+        )

@@ -1,0 +1,39 @@
+"""What was detected about the file, and the means to overrule it."""
+
+from gainly.core.reading.sheet import Sheet
+from gainly.core.support.messages import Message, msg, sentences
+from gainly.core.workbench.uploads import reread
+from gainly.pages.parts.reading import DECIMALS, SEPARATORS, reading_controls
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import say
+
+
+def _detected(sheet: Sheet) -> Message:
+    layout = sheet.layout
+    text = msg(
+        "The file was read as {encoding} text, with {separators} between the cells.",
+        encoding="UTF-8" if layout.encoding == "ascii" else layout.encoding,
+        separators=SEPARATORS.get(layout.separator or "", layout.separator),
+    )
+    header = (
+        msg("The names are on line {line:d}.", line=sheet.header_line)
+        if sheet.header_line
+        else msg("It has no header.")
+    )
+    return sentences(
+        text if layout.separator else None,
+        msg("The sheet {name:q} was read.", name=layout.sheet) if layout.sheet else None,
+        None if layout.names else header,
+        msg("The decimal mark is a {mark}.", mark=DECIMALS[sheet.decimal]),
+    )
+
+
+def show() -> None:
+    current, result = workspace(), workspace().run
+    say(_detected(result.sheet))
+    reading_controls(
+        "read",
+        result.recipe.read,
+        result.sheet.layout.sheets,
+        lambda key, value: reread(current, {("read", key): value}),
+    )

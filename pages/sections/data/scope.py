@@ -1,0 +1,42 @@
+"""The columns and rows that count."""
+
+import streamlit as st
+
+from gainly.core.explain.scores import tally
+from gainly.core.support.messages import msg, sentences
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import caption
+from gainly.pages.parts.widgets import setting
+
+
+def show() -> None:
+    result = workspace().run
+    recipe, rules = result.recipe, result.recipe.rows
+    setting(
+        st.multiselect,
+        ("drop",),
+        msg("Leave out"),
+        list(dict.fromkeys(recipe.drop)),
+        options=[name for name in result.table.columns if name != recipe.target],
+        placeholder=msg("No column"),
+        help=msg("The tree never sees these columns."),
+    )
+    with st.container(horizontal=True):
+        about = msg("Of rows that agree in every column in use, the first is kept.")
+        setting(
+            st.toggle,
+            ("rows", "drop_duplicates"),
+            msg("Drop duplicate rows"),
+            rules.drop_duplicates,
+            help=about,
+        )
+        about = msg("Otherwise such a row follows every branch, with part of its weight.")
+        setting(
+            st.toggle,
+            ("rows", "drop_missing"),
+            msg("Drop rows with missing values"),
+            rules.drop_missing,
+            help=about,
+        )
+    test = tally(result.setup.test.name, result.test_kept) if result.setup.test and result.test_kept else None
+    caption(sentences(tally(result.sheet.name, result.kept), test))

@@ -1,0 +1,45 @@
+"""Where the table comes from, and the files that go with it."""
+
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.recipe.schema import recipe_json
+from gainly.core.support.messages import msg, plural, rows_phrase, sentences
+from gainly.core.workbench.uploads import open_recipe, open_test
+from gainly.pages.parts.downloads import download
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import say
+from gainly.pages.parts.widgets import action, uploader
+
+
+def describe() -> None:
+    sample, sheet = workspace().sample, workspace().run.sheet
+    columns = plural("{count} column", "{count} columns", len(sheet.columns))
+    size = msg("The table has {rows} and {columns}.", rows=rows_phrase(len(sheet.lines)), columns=columns)
+    if sample:
+        say(sentences(size, sample.teaches, msg("Source: {credit}.", credit=sample.credit)))
+    else:
+        say(
+            sentences(
+                size, msg("A reload loses your files and pinned runs. A recipe file restores the settings.")
+            )
+        )
+
+
+def show() -> None:
+    current, setup = workspace(), workspace().run.setup
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = msg("It is scored in place of held-out rows.")
+        uploader("data test", msg("Open a test table"), partial(open_test, current), about)
+        if setup.test:
+            label = msg("Remove {file}", file=setup.test.name)
+            action("remove test", label, partial(open_test, current, None), icon=":material/close:")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        uploader(
+            "data recipe",
+            msg("Open a recipe"),
+            partial(open_recipe, current),
+            msg("A recipe holds every setting."),
+        )
+        download(msg("Download recipe"), "recipe.json", partial(recipe_json, setup.recipe))

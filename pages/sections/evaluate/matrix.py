@@ -1,0 +1,78 @@
+"""The confusion matrix, each class's scores, and the rows in one cell."""
+
+import numpy as np
+import streamlit as st
+
+from gainly.core.evaluation import metrics
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.explain.rules import rule_at
+from gainly.core.models.fitted import FittedModel
+from gainly.core.reading.column_types import natural_order
+from gainly.core.render.images import find_pixels
+from gainly.core.support.messages import msg, plural, sentences
+from gainly.core.support.names import free_name
+from gainly.pages.parts.downloads import table_downloads
+from gainly.pages.parts.matrix_view import ACTUAL, PREDICTED, chosen_cell, matrix_view
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, rows_table, table
+from gainly.pages.parts.text import caption
+from gainly.pages.parts.widgets import remembered, worded
+
+_PICTURES = 60
+_CLASSES_SIDE_BY_SIDE = 10
+
+
+def _by_class(scored: Predictions, model: FittedModel) -> None:
+    frame = metrics.per_class(scored).iloc[natural_order(scored.labels)]
+    table(frame.assign(**{"class": [str(model.shown_class(label)) for label in frame["class"]]}))
+    caption(
+        msg(
+            "Precision is the share of the rows predicted as a class that have it. "
+            "Recall is the share of a class's rows that were found."
+        )
+    )
+    table_downloads("classes", frame)
+
+
+def _cell(scored: Predictions, model: FittedModel) -> None:
+    labels = {scored.labels[k]: model.shown_class(scored.labels[k]) for k in natural_order(scored.labels)}
+    with st.container(horizontal=True):
+        for key, label in ((ACTUAL, msg("Actual")), (PREDICTED, msg("Predicted"))):
+            remembered(
+                st.selectbox,
+                key,
+                label,
+                None,
+                placeholder=msg("Click a cell to list its rows"),
+                **worded(labels),
+            )
+    if (cell := chosen_cell(scored)) is None:
+        return
+    found = np.flatnonzero((scored.actual == cell[0]) & (scored.predicted == cell[1]))
+    listed, names = found[:SHOWN_ROWS], list(scored.table.columns)
+    count = plural("This cell holds {count} prediction.", "This cell holds {count} predictions.", len(found))
+    caption(
+        sentences(
+            count,
+            msg("The first {count} are listed.", count=len(listed)) if len(listed) < len(found) else None,
+        )
+    )
+    if not len(found):
+        return
+    if pixels := find_pixels(scored.table, model.target.name):
+        st.image(pixels.contact_sheet(scored.table, scored.rows[found[:_PICTURES]]))
+    frame = scored.table.frame(scored.rows[listed], [] if pixels else names[: SHOWN_COLUMNS - 1])
+    leaves = [str(rule_at(*scored.end_of(position))) for position in listed.tolist()]
+    frame.insert(0, free_name(str(msg("leaf reached")), names), leaves)
+    rows_table(frame)
+
+
+def show(scored: Predictions, model: FittedModel) -> None:
+    is_small = len(scored.labels) <= _CLASSES_SIDE_BY_SIDE
+    left, right = st.columns(2, gap="medium") if is_small else (st.container(), st.container())
+    with left:
+        matrix_view(scored, as_shares=workspace().view.get("matrix shares", False))
+        remembered(st.toggle, "matrix shares", msg("Show shares of each actual class"), False)
+    with right:
+        _by_class(scored, model)
+    _cell(scored, model)

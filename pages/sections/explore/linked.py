@@ -1,0 +1,83 @@
+"""The tree, the panel beside it and the matrix. What is chosen in one is marked in the others."""
+
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.explain.marks import cells_filled_by, leaves_filling
+from gainly.core.models.fitted import FittedModel
+from gainly.core.support.messages import msg
+from gainly.core.workbench.viewed import Viewed
+from gainly.pages.parts.frame import panels
+from gainly.pages.parts.matrix_view import choose_cell, chosen_cell, matrix_view
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import escaped, reporting
+from gainly.pages.parts.tree_view import Marks, marks_of_column, selected_node, tree_view, usual_look
+from gainly.pages.parts.widgets import sections
+from gainly.pages.sections.explore import map_panel
+from gainly.pages.sections.prepare import column
+from gainly.pages.sections.tree import node
+
+_PANEL = "panel"
+_PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map")}
+_ROOM = (660, 480)
+
+
+def _select(model: FittedModel, chosen: int) -> None:
+    """A split opens its column. A leaf has none, so it opens its own panel."""
+    current = workspace()
+    current.selected = model.path_to(chosen)
+    choose_cell(None)
+    if not model.tree.stop[chosen]:
+        current.view[column.CHOSEN] = model.split(chosen).feature.name
+    elif current.view.get(_PANEL, "column") == "column":
+        current.view[_PANEL] = "node"
+
+
+def _marks_of_cell(viewed: Viewed) -> Marks | None:
+    scored, model = viewed.scored, viewed.model
+    if not (scored and (cell := chosen_cell(scored))):
+        return None
+    actual, predicted = (model.shown_class(scored.labels[k]) for k in cell)
+    meaning = msg("takes {actual:q} rows predicted as {predicted:q}", actual=actual, predicted=predicted)
+    return Marks(leaves_filling(scored, model, cell), meaning)
+
+
+def _suggest_a_first_step() -> None:
+    current = workspace()
+    with st.container(key="suggestion"):
+        if current.sample and current.run.setup == current.sample.setup:
+            st.info(escaped(current.sample.suggestion), icon=":material/lightbulb:")
+
+
+def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
+    if (result := viewed.run) is None:
+        node.show_saved(viewed.model, selected)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        panel = sections(_PANEL, msg("Panel"), _PANELS)
+        if panel == "column":
+            editor = column.choose(result, label_visibility="collapsed", width="stretch")
+    if panel == "column":
+        _suggest_a_first_step()
+        column.show_compact(editor)
+    elif panel == "node":
+        node.show(result.fit, viewed.model, selected)
+    else:
+        map_panel.show(result, selected, in_cell.nodes if in_cell else (), partial(_select, viewed.model))
+
+
+def show(viewed: Viewed) -> None:
+    model, scored, place = viewed.model, viewed.scored, panels("explore")
+    selected, in_cell = selected_node(model), _marks_of_cell(viewed)
+    marks = in_cell or (viewed.run and marks_of_column(model, column.chosen_name(model)))
+    with place.tree:
+        is_shown = selected or not viewed.run or workspace().view.get(_PANEL) == "node"
+        keys = {"room": _ROOM, "marks": marks, "selected": selected if is_shown else None}
+        tree_view(model, usual_look("explore", viewed, on_select=partial(_select, model), **keys))
+    with place.matrix:
+        if scored:
+            filled = cells_filled_by(scored, model, selected) if selected and not in_cell else ()
+            matrix_view(scored, is_compact=True, filled=filled)
+    with place.side, reporting():
+        _side(viewed, selected, in_cell)

@@ -1,0 +1,114 @@
+"""Predict a table, and download the result."""
+
+import streamlit as st
+
+from gainly.core.evaluation.overlap import trained_on
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.export.predictions import Output, predictions
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.predicting import read_for
+from gainly.core.reading.sheet import Sheet, Source
+from gainly.core.support.messages import Message, msg, plural, rows_phrase, sentences
+from gainly.core.workbench.samples import bundled
+from gainly.core.workbench.viewed import check_predictable, scores_on
+from gainly.pages.parts.downloads import download_after_rerun, table_downloads
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.tables import rows_table
+from gainly.pages.parts.text import caption, say, warning
+from gainly.pages.parts.widgets import remembered, uploader, worded
+
+_NO_ID, _RUNNING = ("none",), ("running",)  # A column goes by its name, which equals neither.
+
+
+def _source(model: FittedModel) -> Source | None:
+    current = workspace()
+
+    def take(source: Source) -> None:
+        if current.opened:
+            current.opened = current.opened.with_table(source, current.cache)
+        else:
+            check_predictable(model, source, current.cache)  # A bad file replaces nothing.
+            current.view["to predict"] = source
+
+    with st.container(key="table-to-predict"):
+        about = msg("It can have labels or none. It needs only the columns that the tree tests.")
+        uploader("to predict", msg("Table to predict"), take, about)
+    if current.opened:
+        return current.opened.table
+    usual = (
+        bundled(current.sample.unlabelled)
+        if current.sample and current.sample.unlabelled
+        else current.run.setup.test
+    )
+    source: Source | None = current.view.get("to predict", usual)
+    return source
+
+
+def _output(sheet: Sheet) -> Output:
+    ids: dict[object, Message | str] = {_NO_ID: msg("(none)"), _RUNNING: msg("(a running number from 1)")}
+    ids |= {name: name for name in sheet.columns}
+    wished = workspace().view.get("id column", _NO_ID)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = msg("It comes first in the file.")
+        chosen: object = remembered(
+            st.selectbox, "id column", msg("Id column"), _NO_ID, help=about, **worded(ids)
+        )
+        column, id_name = chosen if isinstance(chosen, str) else None, None
+        if chosen != _NO_ID:
+            id_name = remembered(
+                st.text_input, f"name of id {column}", msg("Its name"), column or "id"
+            ).strip()
+        name = remembered(
+            st.text_input, "name of predictions", msg("Name of the predictions"), "prediction"
+        ).strip()
+        about = msg("This adds a column for each class.")
+        probabilities = remembered(st.toggle, "probabilities", msg("Probabilities"), False, help=about)
+    with st.container():
+        if wished != chosen:
+            warning(
+                msg(
+                    "This table has no column {column:q}, so the file gets no id. Choose another.",
+                    column=wished,
+                )
+            )
+    return Output(name, column, id_name, probabilities)
+
+
+def _score(scored: Predictions, source: Source, fit: TrainingResult | None) -> Message:
+    score = msg(
+        "{correct} of the {rows} with a label are right, or {accuracy:.1%}.",
+        correct=scored.correct,
+        rows=rows_phrase(scored.total),
+        accuracy=scored.accuracy,
+    )
+    if fit is None:
+        return sentences(score, msg("If the model was trained on some of these rows, that is too hopeful."))
+    seen = trained_on(scored, source, workspace().run, fit.dataset.rows)
+    caution = msg("The tree was trained on {seen} of these rows, so this is no test accuracy.", seen=seen)
+    equal = msg("{seen} of these rows equal a row that the tree was trained on.", seen=seen)
+    return sentences(score, (caution if 2 * seen > scored.total else equal) if seen else None)
+
+
+def show(model: FittedModel, fit: TrainingResult | None) -> None:
+    if (source := _source(model)) is None:
+        caption(msg("Upload rows to predict."))
+        return
+    sheet, rows = read_for(model, source, workspace().cache)
+    frame, warnings = predictions(model, sheet, rows, _output(sheet))
+    scored = scores_on(model, source, workspace().cache)
+    if scored and (advice := unseen_labels(scored, model.recipe)):
+        warnings.append(advice.message)
+    with st.container():
+        count = plural(
+            "{count} row of {file} was predicted.",
+            "{count} rows of {file} were predicted.",
+            len(frame),
+            file=source.name,
+        )
+        say(sentences(count, _score(scored, source, fit) if scored else None))
+        for message in warnings:
+            warning(message)
+        table_downloads("predictions", frame, offer=download_after_rerun)
+    rows_table(frame, width="content")

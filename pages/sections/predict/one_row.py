@@ -1,0 +1,105 @@
+"""Fill in one row, and see its path light up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from gainly.core.explain.decision_path import check_cell, decision_path
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.features import Feature
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.reading.table import Table, as_categorical
+from gainly.core.support.messages import as_is, msg
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.tables import shares_table
+from gainly.pages.parts.text import caption, heading, reporting, say
+from gainly.pages.parts.tree_view import Look, tree_view
+from gainly.pages.parts.widgets import bound
+
+_MOST_FIELDS, _MOST_OPTIONS = 16, 1_000
+_ROOM = (790, 420)
+
+
+def _example(features: Sequence[Feature], source: Table) -> dict[str, str]:
+    """A row of the table to start from."""
+    view = workspace().view
+    number = min(view.get("example", 1), source.n_rows)
+
+    def restart(new: int) -> None:
+        view.update(example=new, typed={})
+
+    bound(
+        st.number_input,
+        "example",
+        msg("Start from row"),
+        number,
+        restart,
+        min_value=1,
+        max_value=source.n_rows,
+    )
+    return {
+        feature.name: feature.type.write(source.columns[feature.name], number - 1, source.decimal)
+        for feature in features
+    }
+
+
+def _field(
+    model: FittedModel, feature: Feature, value: str, typed: dict[str, str], source: Table | None
+) -> None:
+    def on_value(new: str | None) -> None:
+        check_cell(model, feature, new or "")
+        typed[feature.name] = new or ""
+
+    key, label = f"field {feature.name}", as_is(feature.name)
+    options: dict[str, Any] = {"placeholder": msg("unknown"), "label_visibility": "collapsed"}
+    say(label)  # A widget's own label is Markdown, whose escapes would be read aloud.
+    if feature.type is NUMBER:
+        bound(st.text_input, key, label, value, on_value, **options)
+        return
+    values = as_categorical(source.columns[feature.name]).labels if source else feature.raw_values
+    known = list(dict.fromkeys([*values[:_MOST_OPTIONS], *[value] * bool(value)]))
+    bound(
+        st.selectbox,
+        key,
+        label,
+        value or None,
+        on_value,
+        options=known,
+        index=None,
+        accept_new_options=True,
+        **options,
+    )
+
+
+def show(model: FittedModel, fit: TrainingResult | None) -> None:
+    features, source = model.tested_features, workspace().run.table if fit else None
+    typed: dict[str, str] = workspace().view.setdefault("typed", {})
+    left, right = st.columns([1, 3], gap="medium")
+    form = left.container(key="row-form")
+    with form:
+        example = _example(features, source) if source else {}
+    cells = {feature.name: typed.get(feature.name, example.get(feature.name, "")) for feature in features}
+    asked = [feature for feature in features if feature.name in typed]
+    with right, reporting():
+        path = decision_path(model, cells)
+        asked = [
+            model.split(node).feature for node in model.tree.lineage(path.end) if model.tree.branches[node]
+        ]
+        heading(msg("Prediction: {label}", label=model.shown_class(path.prediction)))
+        say(path.reason)
+        tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))
+        shares_table(pd.DataFrame({str(k): [share] for k, share in enumerate(path.shares.tolist())}), model)
+    with form:
+        if len(features) > _MOST_FIELDS:
+            caption(
+                msg(
+                    "The tree tests {count} columns. These are the ones on this row's path.",
+                    count=len(features),
+                )
+            )
+            features = list({feature.name: feature for feature in asked}.values())[: 4 * _MOST_FIELDS]
+        for feature in features:
+            _field(model, feature, cells[feature.name], typed, source)

@@ -1,0 +1,103 @@
+"""Cut a number column into bins: by dragging, by typing, or by a method."""
+
+import streamlit as st
+
+from gainly.core.explain.histograms import Histogram, histogram
+from gainly.core.preparing.features import NumberFeature
+from gainly.core.recipe.fields import Changes
+from gainly.core.render.palette import class_colours
+from gainly.core.support import limits
+from gainly.core.support.messages import msg, sentences
+from gainly.core.support.typed_numbers import typed_numbers, written
+from gainly.core.workbench.column_edits import BIN_METHODS, ColumnEditor
+from gainly.pages.components.mount import Gesture, mount
+from gainly.pages.parts.refusals import show_refusal
+from gainly.pages.parts.session import latest, workspace
+from gainly.pages.parts.text import caption
+from gainly.pages.parts.widgets import editing, worded
+
+_WORDS = {
+    "picture": msg("A histogram by class, with the edges of the bins"),
+    "hint": msg("Click to add an edge, and drag to move it."),
+    "shares": msg("Shares"),
+    "edge": msg("Edge. Arrows move it, and Delete removes it."),
+}
+_USUAL_COUNT = 4
+
+
+def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
+    bins = editor.spec.bins
+    count = bins.count if bins else len(editor.edges) + 1 if editor.edges else _USUAL_COUNT
+    ways = {
+        **({} if editor.is_target else {"none": msg("None")}),
+        "edges": msg("My own edges"),
+        **{method: BIN_METHODS[method] for method in editor.bin_methods},
+    }
+
+    def switch(way: str) -> Changes:
+        if way in BIN_METHODS:
+            return latest(editor).with_bins(way, count)
+        return latest(editor).with_edges(
+            () if way == "none" else editor.edges or [bars.median if bars else 0.0]
+        )
+
+    way = bins.method if bins else "none" if editor.spec.edges is None else "edges"
+    about = msg(
+        "Without bins, the tree finds its own thresholds. Learned edges come from the training rows alone, "
+        "and moving one makes them your own."
+    )
+    with st.container(horizontal=True):
+        editing(st.selectbox, "bins", msg("Bins"), way, switch, help=about, **worded(ways))
+        if bins and way != "mdl":
+            counts = {"min_value": 2, "max_value": limits.BINS.most, "width": 80}
+            editing(
+                st.number_input,
+                "bin count",
+                msg("How many"),
+                count,
+                lambda new: latest(editor).with_bins(way, new),
+                **counts,
+            )
+        editing(
+            st.text_input,
+            "edges",
+            msg("Edges"),
+            written(editor.edges),
+            lambda text: latest(editor).with_edges(typed_numbers(text)),
+            placeholder=msg("such as 20, 40"),
+            help=msg("A value on an edge belongs to the bin below it."),
+        )
+
+
+def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
+    def on_gesture(gesture: Gesture) -> None:
+        with workspace().trying("histogram"):
+            if gesture["column"] == editor.name:
+                workspace().change(latest(editor).with_edges(gesture["edges"]))
+
+    axis = bars.axis
+    data = {
+        "column": editor.name,
+        "bounds": axis.bounds.tolist(),
+        "ticks": axis.ticks(),
+        "counts": bars.counts.tolist(),
+        "whole": axis.whole,
+        "logarithmic": axis.logarithmic,
+        "edges": editor.edges,
+        "colours": class_colours(editor.result.model.classes),
+        "isCompact": is_compact,
+    }
+    hint = sentences(_WORDS["hint"], msg("Both axes are logarithmic.") if axis.logarithmic else None)
+    mount("bins", "edges", data, _WORDS | {"hint": hint}, on_gesture)
+    show_refusal("histogram")
+
+
+def show(editor: ColumnEditor, is_compact: bool) -> None:
+    result, feature = editor.result, editor.feature
+    bars = histogram(result.fit, result.table, feature) if isinstance(feature, NumberFeature) else None
+    with st.container():
+        if bars:
+            _histogram(editor, bars, is_compact)
+        else:
+            caption(msg("No training row has a value in this column."))
+    _method(editor, bars)

@@ -1,0 +1,156 @@
+"""Merge a category's values into groups: by dragging, in a table, or as suggested."""
+
+import pandas as pd
+import streamlit as st
+
+from gainly.core.explain.distributions import ClassCounts, value_counts
+from gainly.core.preparing.grouping import best_groups, merge_rare
+from gainly.core.recipe.fields import Changes
+from gainly.core.render.palette import class_colours
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+from gainly.core.workbench.column_edits import ColumnEditor
+from gainly.pages.components.mount import Gesture, mount
+from gainly.pages.parts.refusals import show_refusal
+from gainly.pages.parts.session import latest, workspace
+from gainly.pages.parts.tables import editable_table
+from gainly.pages.parts.text import caption, escaped
+from gainly.pages.parts.widgets import action, changing, disclosure, editing, remembered
+
+_MOST_CHIPS = 5_000
+_WORDS = {
+    "find": msg("Find a value"),
+    "all": msg("Pick all found"),
+    "hint": msg("Drag a value onto another, or onto a group. Click values to move several at once."),
+    "here": msg("Move here"),
+    "more": msg("There are more: search for them."),
+    "name": msg("Group name"),
+    "rename": msg("Rename the group, or empty its name to ungroup it."),
+    "loose": msg("Not grouped"),
+    "new": msg("+ New group"),
+}
+
+
+def _values(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, list[int]], dict[str, str]]:
+    """The class counts of each value, also of grouped ones that no training row has, and each one's group."""
+    result = editor.result
+    mix = value_counts(result.fit, result.table, editor.feature)
+    counts = dict(zip(mix.labels, mix.counts.tolist(), strict=True))
+    group_of = {value: name for name, values in editor.groups.items() for value in values}
+    return (
+        mix,
+        counts | {value: [0] * len(result.model.classes) for value in group_of if value not in counts},
+        group_of,
+    )
+
+
+def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
+    view = workspace().view
+
+    def find_best() -> Changes:
+        return latest(editor).with_groups(best_groups(mix.labels, mix.counts, view.get("group count", count)))
+
+    def merge() -> Changes:
+        rare = merge_rare(mix.labels, mix.counts, view.get("rare rows", least))
+        if not rare:
+            raise GainlyError(msg("Fewer than two values are that rare, so there is nothing to merge."))
+        ((name, values),) = rare.items()
+        return latest(editor).moving(values, name)
+
+    with st.popover(escaped(msg("Suggest groups")), icon=":material/lightbulb:"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            count = remembered(
+                st.number_input, "group count", msg("Number of groups"), 3, min_value=2, max_value=100
+            )
+            changing("best groups", msg("Find the best"), find_best, disabled=editor.is_target)
+        caption(
+            msg(
+                "These groups replace the present ones. They have the highest gain for two classes, "
+                "and nearly the highest for more."
+            )
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            usual = max(2, int(mix.counts.sum()) // 100)
+            least = remembered(
+                st.number_input, "rare rows", msg("Rare means fewer rows than"), usual, min_value=2
+            )
+            changing("merge rare", msg("Merge the rare values"), merge)
+
+
+def _gestured(editor: ColumnEditor, gesture: Gesture) -> Changes:
+    match gesture["kind"]:
+        case "rename":
+            return editor.renaming_group(editor.group_of(gesture["member"]) or "", gesture["name"])
+        case "loose":
+            return editor.moving(gesture["values"], None)
+    return editor.joining(gesture["values"], gesture["member"])
+
+
+def show(editor: ColumnEditor) -> None:
+    (mix, counts, group_of), rest = _values(editor), editor.spec.rest
+
+    def on_gesture(gesture: Gesture) -> None:
+        with workspace().trying("chips"):
+            if gesture["column"] == editor.name:
+                workspace().change(_gestured(latest(editor), gesture))
+
+    chips = [label for i, label in enumerate(counts) if i < _MOST_CHIPS or label in group_of]
+    data = {
+        "column": editor.name,
+        "values": [
+            {"label": label, "counts": counts[label], "group": group_of.get(label)} for label in chips
+        ],
+        "groups": list(editor.groups),
+        "rest": rest,
+        "colours": class_colours(editor.result.model.classes),
+    }
+    with st.container():
+        show_refusal("chips")
+    loose = {"loose": msg("Everything else: {name}", name=rest)} if rest else {}
+    mount("chips", "groups", data, _WORDS | loose, on_gesture)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        editing(
+            st.text_input,
+            "rest",
+            msg("Group everything else as"),
+            rest or "",
+            lambda name: latest(editor).naming_the_rest(name),
+            placeholder=msg("No group"),
+            help=msg("This group takes all other values, also those that training never saw."),
+        )
+        _suggestions(editor, mix)
+    if len(chips) < len(counts):
+        caption(
+            msg(
+                "Only the {count} commonest values are chips. The table under Prepare has all.",
+                count=len(chips),
+            )
+        )
+
+
+def show_without_dragging(editor: ColumnEditor) -> None:
+    if not (expander := disclosure("group table", msg("Group without dragging"))):
+        return
+    (_, counts, group_of), view = _values(editor), workspace().view
+    labels = list(counts)
+
+    def move() -> None:
+        picked = [value for value in view.get("picked values", ()) if value in counts]
+        workspace().change(latest(editor).moving(picked, view.get("picked group")))
+        view.update({"picked values": [], "picked group": ""})
+
+    def on_edits(edits: dict[int, str]) -> None:
+        for name in dict.fromkeys(edits.values()):
+            values = [labels[position] for position, group in edits.items() if group == name]
+            workspace().change(latest(editor).moving(values, name))
+
+    with expander:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            remembered(st.multiselect, "picked values", msg("Values"), [], options=labels[:_MOST_CHIPS])
+            about = msg("Leave it empty to ungroup them.")
+            remembered(st.text_input, "picked group", msg("Their group"), "", width=160, help=about)
+            action("move", msg("Move"), move)
+        names = [group_of.get(label, "") for label in labels]
+        frame = pd.DataFrame({"value": labels, "rows": list(map(sum, counts.values())), "group": names})
+        # Each column has a table of its own, so that an edit cannot reach another's values.
+        editable_table(f"groups of {editor.name}", frame, "group", on_edits)

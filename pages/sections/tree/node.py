@@ -1,0 +1,150 @@
+"""The selected node: its rule, why it is what it is, and the means to overrule that."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.explain.formulas import impurity_formula, typeset
+from gainly.core.explain.node import NodeExplanation, explain_node
+from gainly.core.explain.reasons import contents, leaf_reason, pruning_verdict, split_reason
+from gainly.core.explain.rules import rule_at
+from gainly.core.explain.steps import choices_at, choices_under, forcing, releasing
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.render.cards import Card
+from gainly.core.render.images import find_pixels
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, sentences
+from gainly.core.support.typed_numbers import typed_numbers
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import caption, say
+from gainly.pages.parts.widgets import action, bound, changing, close, popover, remembered, sections, worded
+from gainly.pages.sections.tree import working as parts
+
+_NODES_LISTED = 300
+_PARTS = {
+    "sums": msg("The sums"),
+    "candidates": msg("Candidates"),
+    "rows": msg("Rows"),
+    "pruning": msg("Pruning"),
+}
+
+
+def select(model: FittedModel, node: int) -> None:
+    workspace().selected = model.path_to(node)
+
+
+def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
+    nodes = sorted({node, *(card.node for card in cards[:_NODES_LISTED] if not card.is_stub)})
+    # Two paths can merge into one rule, so each also gets its number.
+    rules = {
+        other: msg("Node {number}: {rule}", number=other + 1, rule=rule_at(model, other)) for other in nodes
+    }
+    bound(
+        st.selectbox,
+        "node",
+        msg("Node"),
+        node,
+        partial(select, model),
+        label_visibility="collapsed",
+        **worded(rules),
+    )
+
+
+def _place(model: FittedModel, node: int) -> Message:
+    return (
+        msg("This is the node where {rule}.", rule=rule_at(model, node)) if node else msg("This is the root.")
+    )
+
+
+def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
+    view, model = workspace().view, working.model
+    features = {model.features[column].name: model.features[column] for column in working.splittable()}
+    with popover(
+        "force", msg("Force a split"), icon=":material/call_split:", disabled=not features, size="medium"
+    ):
+        if not features:
+            return
+        name = remembered(
+            st.selectbox, "split on", msg("Split on"), next(iter(features)), options=list(features)
+        )
+        key = f"threshold of {name}"
+        if features[name].has_thresholds:
+            remembered(st.text_input, key, msg("At the threshold"), "", placeholder=msg("the best one"))
+        if loss:
+            caption(loss)
+
+        def force(reading: str | None = None) -> None:
+            typed = typed_numbers(reading or view.get(key, "")) if features[name].has_thresholds else []
+            if len(typed) > 1:
+                raise GainlyError(
+                    msg("A split has one threshold. Type one number, with a point for decimals.")
+                )
+            workspace().change(forcing(working.fit, model, working.node, name, typed[0] if typed else None))
+            view.pop(key, None)
+            close("force")
+
+        action("split here", msg("Split here"), force, force, type="primary")
+
+
+def _overrule(working: NodeExplanation) -> None:
+    fit, model, node = working.fit, working.model, working.node
+    here = choices_at(fit, model, node)
+    loses = len(choices_under(fit, model, node)) > len(here)
+    loss = msg("This also removes the splits that you forced below this node.") if loses else None
+    with st.container(horizontal=True):
+        _force_a_split(working, loss)
+        leaf = partial(forcing, fit, model, node, None, None)
+        changing(
+            "make leaf",
+            msg("Make it a leaf"),
+            leaf,
+            disabled=bool(model.tree.stop[node]),
+            help=loss,
+            size="medium",
+        )
+        if here:
+            about = msg("Let the algorithm choose here again.")
+            changing(
+                "release",
+                msg("Release"),
+                lambda: releasing(workspace().recipe, here),
+                help=about,
+                size="medium",
+            )
+
+
+def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = True) -> None:
+    working, table = explain_node(fit, model, node), workspace().run.table
+    reason = leaf_reason(model, node) if model.tree.stop[node] else split_reason(working)
+    verdict = pruning_verdict(model.tree, node, len(fit.validation))
+    say(sentences(_place(model, node) if says_rule else None, contents(model, node), reason, verdict))
+    _overrule(working)
+    pixels = find_pixels(table, model.target.name)
+    part = sections(
+        "working", msg("Part of the working"), ({"pictures": msg("Pictures")} if pixels else {}) | _PARTS
+    )
+    if part == "pruning":
+        parts.pruning(fit)
+    elif not len(working.rows.rows):
+        caption(msg("There is nothing to work out without rows."))
+    elif part == "pictures" and pixels:
+        parts.pictures(working, table, pixels)
+    elif part == "rows":
+        parts.rows(working, table)
+    else:
+        (parts.sums if part == "sums" else parts.candidates)(working)
+
+
+def show_saved(model: FittedModel, node: int) -> None:
+    """A model file has each node's counts, but not the rows behind them."""
+    tree = model.tree
+    reason = (
+        leaf_reason(model, node)
+        if tree.stop[node]
+        else msg("It tests {column:q}.", column=model.split(node).feature.name)
+    )
+    say(sentences(_place(model, node), contents(model, node), reason))
+    st.latex(typeset([impurity_formula(tree.target, tree.statistics[node])]))
+    caption(msg("The other candidates' scores need the training table, which a model file does not hold."))

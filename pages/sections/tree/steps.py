@@ -1,0 +1,79 @@
+"""Play the growth of the tree one split at a time."""
+
+import time
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.explain.steps import split_order, stage
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.tree import Tree
+from gainly.core.support.messages import msg, plural
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import caption, say
+from gainly.pages.parts.widgets import action, bound
+
+_SECONDS_PER_SPLIT = 1.5
+
+
+def switch() -> bool:
+    current = workspace()
+
+    def on_value(stepping: bool) -> None:
+        current.view.update(stepping=stepping, splits=0, playing=None)
+        current.selected = ()
+
+    about = msg("Grow the tree one split at a time, before any pruning.")
+    return bound(
+        st.toggle, "stepping", msg("Step by step"), bool(current.view.get("stepping")), on_value, help=about
+    )
+
+
+def _go(fit: TrainingResult, order: list[int], splits: int) -> None:
+    """Select the split that was just made, so that its working is shown."""
+    current, splits = workspace(), min(max(splits, 0), len(order))
+    current.view["splits"] = splits
+    current.selected = fit.grown_model.path_to(order[splits - 1]) if splits else ()
+
+
+@st.fragment(run_every=_SECONDS_PER_SPLIT / 3)
+def _play(fit: TrainingResult, order: list[int]) -> None:
+    view = workspace().view
+    if view.get("playing") and time.monotonic() >= view["playing"] + _SECONDS_PER_SPLIT:
+        _go(fit, order, view["splits"] + 1)
+        view["playing"] = time.monotonic() if view["splits"] < len(order) else None
+        st.rerun()
+
+
+def show(fit: TrainingResult) -> Tree:
+    view, order = workspace().view, split_order(fit.grown.tree)
+    if not order:
+        caption(msg("This tree has no split to play."))
+        return fit.grown.tree
+    splits, playing = min(view.get("splits", 0), len(order)), view.get("playing")
+
+    def play_or_pause() -> None:
+        view["playing"] = None if playing else time.monotonic()
+        if not playing:
+            _go(fit, order, splits + 1 if splits < len(order) else 0)
+
+    def step(by: int) -> None:
+        _go(fit, order, min(view.get("splits", 0), len(order)) + by)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        action("back", msg("Back"), partial(step, -1), icon=":material/skip_previous:", disabled=not splits)
+        icon = f":material/{'pause' if playing else 'play_arrow'}:"
+        action("play", msg("Pause") if playing else msg("Play"), play_or_pause, icon=icon)
+        action(
+            "next",
+            msg("Next split"),
+            partial(step, 1),
+            icon=":material/skip_next:",
+            disabled=splits == len(order),
+        )
+        options = {"min_value": 0, "max_value": len(order), "label_visibility": "collapsed"}
+        bound(st.slider, "splits", msg("Splits made"), splits, partial(_go, fit, order), **options)
+        say(plural("{made} of {count} split", "{made} of {count} splits", len(order), made=splits))
+    if playing:
+        _play(fit, order)
+    return stage(fit.grown.tree, order[splits:])

@@ -1,0 +1,58 @@
+"""What stands above the tree: forced choices that no longer apply, its stages, and its downloads."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import streamlit as st
+
+from gainly.core.explain.steps import releasing
+from gainly.core.export.solution import worked_solution
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.support.messages import msg
+from gainly.core.workbench.viewed import Viewed
+from gainly.pages.parts.downloads import download, exports
+from gainly.pages.parts.text import caption, escaped, warning
+from gainly.pages.parts.widgets import changing, remembered
+from gainly.pages.sections.tree import steps
+
+
+class Stage(NamedTuple):
+    model: FittedModel
+    show_pruned: bool = False
+    is_stepping: bool = False
+
+
+def _lost_choices(fit: TrainingResult) -> None:
+    for number, lost in enumerate(fit.grown.lost):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            warning(lost.message)
+            changing(f"lost {number}", msg("Forget it"), partial(releasing, fit.recipe, [lost.choice]))
+
+
+def _downloads(model: FittedModel, fit: TrainingResult | None) -> None:
+    with st.popover(escaped(msg("Download")), icon=":material/download:", size="medium"):
+        with st.container(horizontal=True):
+            exports(model)
+            if fit:
+                download(msg("Worked solution"), "solution.md", partial(worked_solution, fit))
+        caption(msg("For a PNG of what is unfolded, open View under the tree."))
+
+
+def show(viewed: Viewed) -> Stage:
+    if viewed.run is None:
+        _downloads(viewed.model, None)
+        return Stage(viewed.model)
+    fit = viewed.run.fit
+    with st.container():
+        _lost_choices(fit)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_stepping = steps.switch()
+        about = msg("They are drawn in grey, with the two numbers that decided.")
+        show_pruned = remembered(st.toggle, "show pruned", msg("Show pruned branches"), False, help=about)
+        st.space("stretch")
+        _downloads(fit.model, fit)
+    with st.container():
+        model = replace(fit.model, tree=steps.show(fit)) if is_stepping else fit.with_pruned_branches
+    return Stage(model, show_pruned, is_stepping)

@@ -1,0 +1,152 @@
+"""The working at the selected node."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from gainly.core.explain.formulas import branch_formulas, impurity_formula, score_formulas, typeset
+from gainly.core.explain.node import Branches, NodeExplanation
+from gainly.core.explain.reasons import pruning_table
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.tree import StopReason
+from gainly.core.reading.column_types import natural_order
+from gainly.core.reading.table import Categorical, Table
+from gainly.core.render import charts
+from gainly.core.render.images import Pixels
+from gainly.core.render.tables import HEADINGS
+from gainly.core.support.messages import msg, rows_phrase, sentences
+from gainly.core.support.names import free_name
+from gainly.core.support.numbers import weight_text
+from gainly.pages.parts.downloads import table_downloads
+from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, chart, rows_table, table
+from gainly.pages.parts.text import caption
+from gainly.pages.parts.widgets import remembered
+
+_COLUMNS_CHARTED = 12
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def candidates(working: NodeExplanation) -> None:
+    frame, ranked = working.candidates, working.ranked()
+    best = frame.loc[ranked[:_COLUMNS_CHARTED]]
+    table(frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]])
+    measures = sorted(
+        ("gain", "gain ratio"), key=lambda key: HEADINGS[key] != working.tree.target.criterion.name
+    )
+    chart(
+        charts.bars(best["column"].tolist(), {HEADINGS[key]: best[key].tolist() for key in measures}),
+        "candidates",
+    )
+
+
+def _branch_table(model: FittedModel, branches: Branches) -> None:
+    """It names the branches as the formulas do."""
+    weights = branches.class_weights[:SHOWN_ROWS]
+    labels = [
+        msg(
+            "D{number}: {label}",
+            number=str(i + 1).translate(_SUBSCRIPTS),
+            label=branches.split.condition(i).label(),
+        )
+        for i in range(len(weights))
+    ]
+    if branches.missing.any():
+        labels, weights = [*labels, msg("(missing)")], np.vstack([weights, branches.missing])
+    classes = natural_order(model.classes)[:SHOWN_COLUMNS]
+    counts = {str(k): map(weight_text, weights[:, k]) for k in classes}
+    frame = pd.DataFrame({"label": labels, "rows": map(weight_text, weights.sum(axis=1)), **counts})
+    table(frame, {str(k): str(model.shown_class(model.classes[k])) for k in classes})
+
+
+def sums(working: NodeExplanation) -> None:
+    model, tree, node = working.model, working.tree, working.node
+    st.latex(typeset([impurity_formula(tree.target, working.class_weights)]))
+    names = {model.features[column].name: column for column in working.splittable()}
+    if not names or tree.stop[node] == StopReason.PURE:
+        return
+    tested = model.split(node).feature.name if tree.branches[node] else None
+    usual = tested if tested in names else next(iter(names))
+    # Each node and each split of it starts on its own column.
+    name = remembered(
+        st.selectbox, f"candidate {node} {usual}", msg("If it is split on"), usual, options=list(names)
+    )
+    column = names[name or ""]
+    if (branches := working.branches(column)) is None:
+        caption(msg("This column cannot be cut here, because too few rows would lie on one side."))
+        return
+    _branch_table(model, branches)
+    st.latex(typeset([*branch_formulas(tree.target, branches), *score_formulas(working, column, branches)]))
+    caption(
+        sentences(
+            msg(
+                "D stands for the node's rows, and H for {impurity}.",
+                impurity=tree.target.criterion.impurity.name,
+            ),
+            msg("D with a star stands for its rows that have a value.") if branches.missing.any() else None,
+            msg("Gain′ is the gain after J48's penalty for trying many thresholds.")
+            if working.scored.scores.penalty[column]
+            else None,
+        )
+    )
+    if model.features[column].has_thresholds:
+        cuts = working.cuts(column)
+        chart(charts.gain_by_threshold(cuts, model.features[column].name), "thresholds")
+        if len(cuts) <= SHOWN_ROWS:
+            table(cuts[["threshold", "gain"]])
+
+
+def rows(working: NodeExplanation, source: Table) -> None:
+    positions, weights = working.table_rows()
+    names = list(source.columns)
+
+    def frame(count: int, columns: list[str]) -> pd.DataFrame:
+        found = source.frame(positions[:count], columns)
+        if np.any(weights != 1):
+            found.insert(0, free_name(str(msg("weight")), names), weights[:count])
+        return found
+
+    rows_table(frame(SHOWN_ROWS, names[:SHOWN_COLUMNS]))
+    if len(positions) > SHOWN_ROWS or len(names) > SHOWN_COLUMNS:
+        caption(
+            msg(
+                "This is only the start. The download has all {rows}, with every column.",
+                rows=rows_phrase(len(positions)),
+            )
+        )
+    texts = [name for name in names if isinstance(source.columns[name], Categorical) or not name[0].isalnum()]
+    table_downloads("rows", frame(len(positions), texts), lambda: frame(len(positions), names))
+
+
+def pruning(fit: TrainingResult) -> None:
+    if not fit.pruned_tree.pruned_by.any():
+        caption(msg("No split was weighed for pruning. Choose a method in the sidebar."))
+        return
+    table(pruning_table(fit, SHOWN_ROWS))
+    caption(
+        msg(
+            "These splits were weighed. Pruning works from the leaves up, "
+            "and stopping early from the root down."
+        )
+    )
+
+
+def pictures(working: NodeExplanation, source: Table, pixels: Pixels) -> None:
+    names = [feature.name for feature in working.model.features]
+    marked = (
+        None if working.tree.stop[working.node] else pixels.place(names[working.tree.column[working.node]])
+    )
+    left, right = st.columns(2)
+    with left:
+        chart(charts.picture(pixels.mean(source, *working.table_rows()), marked, "gray"), "mean")
+    with right:
+        chart(charts.picture(pixels.painted(names, working.scored.scores.gain), marked, "viridis"), "gains")
+    caption(
+        sentences(
+            msg(
+                "The first picture is the mean of the node's rows. "
+                "The second is brighter where a pixel's gain is higher."
+            ),
+            msg("The tested pixel is framed.") if marked else None,
+        )
+    )

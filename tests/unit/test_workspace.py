@@ -1,0 +1,142 @@
+"""A visitor's state: what a change recomputes, undo, links, and what visitors share."""
+
+import sys
+from collections import Counter
+
+import pytest
+from helpers import source
+from public import DATA
+
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.workbench import uploads
+from gainly.core.workbench.column_edits import ColumnEditor
+from gainly.core.workbench.links import follow, link
+from gainly.core.workbench.spreading import spreading
+from gainly.core.workbench.table_edits import editing_cells, renaming
+from gainly.core.workbench.workspace import Workspace
+
+
+def opened(key, cache=None):
+    return follow(cache or StageCache(128_000_000), {"sample": key})
+
+
+def change(workspace, changes):
+    workspace.change(changes)
+    workspace.apply_pending()
+    assert workspace.problem is None
+
+
+@pytest.fixture
+def calls():
+    """How often each stage really runs."""
+    counts = Counter()
+
+    def count(frame, event, _):
+        if event == "call" and frame.f_code.co_name in ("read_grid", "encode_column", "grow", "prune"):
+            counts[frame.f_code.co_name] += 1
+
+    sys.setprofile(count)
+    yield counts
+    sys.setprofile(None)
+
+
+@pytest.mark.parametrize("budget", [128_000_000, 0])
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({("columns", "age", "edges"): [25, 40]}, {"encode_column": 1, "grow": 1, "prune": 1}),
+        ({("tree", "max_depth"): 3}, {"grow": 1, "prune": 1}),
+        ({("tree", "prune"): "error", ("tree", "confidence"): 0.1}, {"prune": 1}),
+    ],
+)
+def test_a_change_redoes_only_what_depends_on_it(calls, changes, expected, budget):
+    """a full cache forgets, but never the work that a visitor has open."""
+    workspace = opened("adult", StageCache(budget))
+    calls.clear()
+    change(workspace, changes)
+    assert calls == expected
+
+
+def test_undo_redo_and_a_refused_change():
+    workspace = opened("weather")
+    change(workspace, {("tree", "max_depth"): 1})
+    leaves = []
+    for step in (
+        workspace.undo,
+        workspace.redo,
+        lambda: workspace.change({("drop",): ["rain"]}),
+        workspace.undo,
+    ):
+        step()
+        workspace.apply_pending()
+        leaves.append(workspace.run.model.tree.n_leaves)
+    assert leaves == [5, 3, 3, 5]
+    assert "no column “rain”" in str(workspace.problem.message)
+
+
+def test_a_newer_change_supersedes_one_in_training():
+    workspace = opened("weather")
+    workspace.change({("tree", "max_depth"): 0})
+
+    def interrupt(share_done, doing):
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        workspace.apply_pending(interrupt)
+    change(workspace, {("tree", "max_depth"): 1})
+    workspace.undo()
+    workspace.apply_pending()
+    assert (workspace.run.model.tree.n_leaves, workspace.can_undo) == (1, True)
+
+
+def test_a_link_restores_the_state():
+    teacher = opened("watermelon")
+    teacher.pin("before")
+    change(teacher, {("tree", "forced"): [{"column": "脐部"}]})
+    teacher.selected = (("脐部", "= 稍凹"),)
+    student = follow(NO_CACHE, link(teacher.state))
+    assert (student.recipe, student.selected) == (teacher.recipe, teacher.selected)
+    assert student.pins["before"].model.tree.n_leaves == 9
+
+
+def test_visitors_with_files_of_one_name_stay_apart():
+    cache = StageCache(128_000_000)
+    first, second = Workspace(cache), Workspace(cache)
+    for workspace, labels in ((first, "a,b"), (second, "c,d")):
+        uploads.open_table(workspace, source("x,y\nu,{}\nv,{}\n".format(*labels.split(","))))
+        workspace.apply_pending()
+    change(first, editing_cells(first.recipe, 2, {0: {"y": "secret"}}, []))
+    assert (first.run.model.classes, second.run.model.classes) == (("secret", "b"), ("c", "d"))
+    assert link(first.state) == {"upload": "1"}
+
+
+@pytest.mark.parametrize("order", ["table test recipe", "recipe test table", "test table recipe"])
+def test_files_may_come_in_any_order(order):
+    workspace = opened("penguins")
+    names = {"table": "adult.data.gz", "test": "adult.test.gz", "recipe": "adult.json"}
+    for kind in order.split():
+        getattr(uploads, f"open_{kind}")(workspace, source(DATA / names[kind]))
+        workspace.apply_pending()
+    assert workspace.run.test.correct == 11760
+
+
+def test_a_rename_carries_the_rules_along():
+    workspace = opened("adult")
+    change(
+        workspace,
+        renaming(
+            workspace.recipe, workspace.run.table, {"age": "years", "income": "pay", "fnlwgt": "weight"}
+        ),
+    )
+    assert (workspace.run.model.by_name["years"].edges, workspace.run.test.correct) == (
+        (23, 33, 43, 55),
+        11760,
+    )
+
+
+def test_one_rule_for_all_pixels():
+    workspace = opened("mnist")
+    change(workspace, {("columns", "pixel5"): {"edges": [50]}})
+    others = [own.name for own in workspace.run.model.features if own.name != "pixel5"]
+    change(workspace, spreading(ColumnEditor(workspace.run, workspace.recipe, "pixel5"), ["bins"], others))
+    assert (workspace.recipe.columns, {own.edges for own in workspace.run.model.features}) == ({}, {(50,)})
