@@ -27,7 +27,7 @@ def report(title, visitor, gesture):
 
 
 def slider(title, visitor, label, step):
-    """Each turn lets the slider go at a new value, so no tree comes from the memo."""
+    """Each turn lets the slider go at a new value, so no tree comes from the stage cache."""
     thumb = visitor.page.get_by_role("slider", name=label).locator("../..")
 
     def gesture():
@@ -50,15 +50,15 @@ def gestures(browser, folder):
     with serving(*EMPTY, cwd=ROOT) as (address, _):
         slider("A slider on an empty Streamlit page", Visitor(browser, address).open(), "Maximum depth", 50)
     with serving() as (address, _):
-        adult = Visitor(browser, address).open("prepare?sample=adult")
-        edge("An edge on Adult", adult, 1)
+        adult = Visitor(browser, address).open("?sample=adult")
+        adult.choose("Column", "age")
+        edge("An edge on Adult, on Explore", adult, 1)
         adult.go("Tree")
         slider("A slider on Adult", adult, "Minimum leaf", 14)
         mnist = Visitor(browser, address).open()
         mnist.upload("Recipe", ROOT / "data" / "mnist.json")
         mnist.upload("Your table", folder / "mnist-train.csv.gz")
         mnist.upload("Test table", folder / "mnist-test.csv.gz")
-        mnist.go("Prepare")
         edge("An edge on full MNIST", mnist, 0)
         began = time.perf_counter()
         mnist.page.get_by_test_id("stTopNavLink").filter(has_text="Tree").click()

@@ -15,14 +15,14 @@ from driving import serving
 from measuring import ROOT, heading, large_tables, print_machine, row, watching_memory
 
 VISITORS, CHANGES_EACH, PAUSE_SECONDS = 30, 17, (2, 6)
-PAGES = ("prepare", "tree", "evaluate")
-SLIDERS = {"Maximum depth": slice(3, 13), "Purity": slice(25, 50), "Minimum leaf": slice(1, 20)}
+PAGES = ("", "prepare", "tree", "evaluate")
+SLIDERS = {"Maximum depth": slice(3, 13), "Purity": slice(25, 50)}
 
 
 async def change(client, dice):
-    if client.page == "prepare" and dice.random() < 0.5:
-        return await client.enter("Edges", ", ".join(map(str, dice.sample(range(18, 70), 4))))
-    label = dice.choice(list(SLIDERS))
+    if client.page in ("", "prepare") and dice.random() < 0.5:
+        return await client.enter("Edges", ", ".join(map(str, dice.sample(range(2000, 20_000), 4))))
+    label = dice.choice([label for label in SLIDERS if label in client.elements])
     return await client.slide(label, dice.choice(client.elements[label].options[SLIDERS[label]]))
 
 
@@ -48,13 +48,13 @@ async def lesson(address, process, title, first_seed):
 
 async def beside_mnist(address, process, folder):
     """One more visitor grows C4.5 on all of unbinned MNIST, again and again."""
-    async with visiting(address, "data") as client:
+    async with visiting(address, "") as client:
         await client.upload("Your table", "mnist.csv.gz", (folder / "mnist-train.csv.gz").read_bytes())
         await client.enter("Target", "label")
         others = asyncio.create_task(lesson(address, process, "Beside a visitor on MNIST", 1000))
-        for stop in client.elements["Purity"].options[::-1]:
+        for stop in client.elements["Minimum leaf"].options[2:]:
             if not others.done():
-                await client.slide("Purity", stop)
+                await client.slide("Minimum leaf", stop)
         await others
     assert not client.errors, client.errors
 
@@ -66,7 +66,7 @@ async def long_lesson(address, process):
         gzip.decompress((ROOT / "data" / "adult.data.gz").read_bytes()).splitlines(),
         random.Random(0),
     )
-    async with visiting(address, "data") as client:
+    async with visiting(address, "") as client:
         for uploads in range(1, 101):
             await client.upload("Your table", "adult.csv", b"\n".join(lines[uploads:]))
             for _ in range(10):

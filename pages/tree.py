@@ -8,7 +8,7 @@ from gainly.pages.parts.text import reporting
 from gainly.pages.parts.tree_view import selected_node, tree_view, usual_look
 from gainly.pages.sections.tree import node, toolbar
 
-ROOM = (590, 440)
+ROOM = (600, 510)
 
 with frame("tree") as viewed:
     model, show_pruned, is_stepping = toolbar.show(viewed)

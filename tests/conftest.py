@@ -21,8 +21,8 @@ def visit(server):
     """Open a path as a new visitor. Afterwards, no script has failed and no request has left the server."""
     visitors = []
 
-    def opened(path=""):
-        visitors.append(Visitor(*server))
+    def opened(path="", **screen):
+        visitors.append(Visitor(*server, **screen))
         return visitors[-1].open(path)
 
     yield opened

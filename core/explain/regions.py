@@ -91,9 +91,8 @@ class DecisionMap:
     others: list[str]  # the further columns that the tree tests
 
     def caption(self, n_rows: int) -> Message:
-        points = msg(
-            "The points are {shown} of the {rows} training rows.", shown=len(self.points), rows=n_rows
-        )
+        some = msg("The points are {shown} of the {rows} training rows.", shown=len(self.points), rows=n_rows)
+        points = some if len(self.points) < n_rows else msg("The points are the training rows.")
         if not self.others:
             return sentences(
                 points, msg("The tree tests no other column, so a region's colour is its prediction there.")

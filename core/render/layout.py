@@ -14,6 +14,7 @@ LINE, TITLE_LINE, BAR, DISTRIBUTION = 15.0, 17.0, 11.0, 36.0
 PADDING, SWATCH = 7.0, 13.0
 _GAP_ACROSS = {False: 7.0, True: 6.0}
 _GAP_ALONG = {False: 26.0, True: 28.0}
+_MOST_ADDED_GAP = 34.0
 _MARGIN = 10.0
 _DISTRIBUTION_WIDTH = 104.0
 Room = tuple[float, float]
@@ -96,7 +97,7 @@ def _offsets(cards: Sequence[Card], breadth: dict[Card, float], gap: float) -> d
     return offsets
 
 
-def arrange(cards: Sequence[Card], sideways: bool) -> Layout:
+def arrange(cards: Sequence[Card], sideways: bool, more_gap: float = 0.0) -> Layout:
     """Each card comes after its parent."""
     sizes = {card: _size(card) for card in cards}
     breadth = {card: size[sideways] for card, size in sizes.items()}
@@ -106,7 +107,9 @@ def arrange(cards: Sequence[Card], sideways: bool) -> Layout:
         level = depth[card] = depth[card.parent] + 1 if card.parent else 0
         centre[card] = offsets[card] + (centre[card.parent] if card.parent else 0.0)
         bands[level] = max(bands.get(level, 0.0), sizes[card][not sideways])
-    starts = list(accumulate((band + _GAP_ALONG[sideways] for band in bands.values()), initial=_MARGIN))
+    starts = list(
+        accumulate((band + _GAP_ALONG[sideways] + more_gap for band in bands.values()), initial=_MARGIN)
+    )
     edge = min(centre[card] - breadth[card] / 2 for card in cards) - _MARGIN
     boxes = {}
     for card, (width, height) in sizes.items():
@@ -116,3 +119,13 @@ def arrange(cards: Sequence[Card], sideways: bool) -> Layout:
         )
     width = max(box.x + box.width for box in boxes.values()) + _MARGIN
     return Layout(boxes, width, max(box.y + box.height for box in boxes.values()) + _MARGIN, sideways)
+
+
+def spread_out(layout: Layout, room: Room) -> Layout:
+    """With the levels further apart, if the room has more length than the tree needs."""
+    scale, along = layout.scale_to_fit(room), int(not layout.sideways)
+    spare = room[along] / scale - (layout.width, layout.height)[along]
+    n_gaps = len({box[along] for box in layout.boxes.values()}) - 1
+    if scale < 1 or not n_gaps or spare < n_gaps:
+        return layout
+    return arrange(list(layout.boxes), layout.sideways, min(spare // n_gaps, _MOST_ADDED_GAP))

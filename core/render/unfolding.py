@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.cards import Branch, Card, CardMaker, CardOptions
-from gainly.core.render.layout import Layout, Room, arrange
+from gainly.core.render.layout import Layout, Room, arrange, spread_out
 
 MOST_CARDS = 3_000
 _BRANCHES_PER_CLICK = 12
@@ -97,7 +97,8 @@ class _Unfolder:
             n_cards += 1
             heapq.heappush(pending, (-maker.weight(ranked[rank]), ranked[rank][0], 0))
             if rank + 1 < len(ranked):
-                heapq.heappush(pending, (-maker.weight(ranked[rank + 1]), node, rank + 1))
+                coming = ranked[rank + 1 : rank + 2] if rank + 3 < len(ranked) else ranked[rank + 1 :]
+                heapq.heappush(pending, (-sum(map(maker.weight, coming)), node, rank + 1))
         return shown
 
     def clicked(self, shown: Shown) -> Shown:
@@ -148,4 +149,5 @@ def unfolded(model: FittedModel, folding: Folding, options: CardOptions) -> Layo
     best = _Unfolder(maker, folding, bool(folding.sideways))
     if folding.sideways is None and any(card.is_folded for card in best.cards(best.opening)):
         best = max(best, _Unfolder(maker, folding, True), key=lambda way: way.merit)
-    return best.layout(best.chosen())
+    layout = best.layout(best.chosen())
+    return spread_out(layout, folding.room) if folding.room else layout

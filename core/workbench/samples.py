@@ -126,7 +126,7 @@ _SAMPLES = (
         "LeCun, Cortes and Burges; CC BY-SA 3.0",
         "mnist-train.csv.gz",
         "pixel378",
-        msg("Try it: click an orange cell of the matrix to see where that mistake is made."),
+        msg("Try it: click a red cell of the matrix to see where that mistake is made."),
         test="mnist-test.csv.gz",
     ),
 )

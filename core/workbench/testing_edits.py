@@ -14,7 +14,7 @@ TEST_METHODS = {
 _VALIDATIONS = {"none": msg("None"), "share": msg("A random share"), "rows": msg("Picked by hand")}
 
 
-def tested_by(evaluate: Evaluate, n_rows: int, method: str) -> Changes:
+def scoring_by(evaluate: Evaluate, n_rows: int, method: str) -> Changes:
     """The settings of the other methods stay, and this one's are kept within the table's size."""
     changes: Changes = {("evaluate", "method"): method}
     if method == "first_rows" and not 0 < (evaluate.rows or 0) < n_rows:

@@ -42,7 +42,7 @@ class MapViewer extends Component {
 
   draw() {
     const { across, up, classes, colours, selection } = this.data;
-    const [width, height] = [this.root.clientWidth, Math.round(clamp(innerHeight * 0.56 - 245, 185, 460))];
+    const [width, height] = [this.root.clientWidth, Math.round(clamp(innerHeight * 0.62 - 245, 200, 480))];
     if (!width) return;
     const side = up.ticks.map(([place, label]) => [place, this.shortened(label, LONGEST_LABEL)]);
     const left = 8 + Math.max(0, ...side.map(([, label]) => textWidth(label, this.root, 12)));

@@ -46,7 +46,7 @@ class MatrixViewer extends Component {
   measures() {
     const { labels, rows, isCompact } = this.data;
     const n = labels.length;
-    const height = clamp(Math.floor((innerHeight * (isCompact ? 0.1 + 0.012 * n : 0.56)) / n), LEAST_CELL, isCompact ? 44 : 72);
+    const height = clamp(Math.floor((innerHeight * (isCompact ? 0.08 + 0.012 * n : 0.56)) / n), LEAST_CELL, isCompact ? innerHeight / 24 : 72);
     const [size, gap] = [clamp(Math.floor(height * 0.55), 12, 20), n > 12 ? 1 : 2];
     const widest = (texts, weight) => Math.max(...texts.map((text) => textWidth(text, this.root, size, weight)));
     const side = Math.min(Math.max(widest(labels), textWidth(this.words.actual, this.root, 12)) + 10, this.root.clientWidth * 0.3);

@@ -45,7 +45,7 @@ def _open_files() -> None:
             escaped(msg("Use the pasted cells")), key="use pasted", on_click=guarded(use_pasted, OPENING)
         )
         caption(msg("You can also open these:"))
-        with st.container(horizontal=True):
+        with st.container(key="other-files", horizontal=True):
             about = msg("It is scored in place of held-out rows.")
             uploader("test", msg("Test table"), _opening(open_test), about, OPENING)
             uploader(

@@ -12,7 +12,7 @@ ACTUAL, PREDICTED = "actual class", "predicted class"  # keys of the workspace's
 _WORDS = {
     "actual": msg("Actual"),
     "predicted": msg("Predicted"),
-    "hint": msg("Green is right and orange is wrong. Click a cell to follow its rows."),
+    "hint": msg("Green is right and red is wrong. Click a cell to follow its rows."),
     # The browser fills in the names in angle brackets.
     "cell": msg("Actual <actual>, predicted <predicted>: <count>"),
 }

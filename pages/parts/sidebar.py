@@ -16,7 +16,7 @@ from gainly.core.support.messages import Message, msg
 from gainly.core.support.numbers import shown
 from gainly.core.workbench.testing_edits import (
     TEST_METHODS,
-    tested_by,
+    scoring_by,
     validated_by,
     validation_way,
     validation_ways,
@@ -106,7 +106,7 @@ def _test_method(result: Run) -> str | None:
             help=about,
         )
         return None
-    method, changes = method_of(evaluate, n_rows), partial(tested_by, evaluate, n_rows)
+    method, changes = method_of(evaluate, n_rows), partial(scoring_by, evaluate, n_rows)
     return editing(
         st.selectbox, "test method", msg("Test on"), method, changes, help=about, **worded(TEST_METHODS)
     )

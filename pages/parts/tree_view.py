@@ -71,7 +71,7 @@ class Marks:
 @dataclass(frozen=True)
 class Look:
     name: str  # Each name has its own folds and room.
-    room: tuple[int, int] = (480, 500)  # as on a laptop, until the browser has told its own
+    room: tuple[int, int] = (475, 540)  # as on a laptop, until the browser has told its own
     fit: TrainingResult | None = None  # for the rows behind the nodes
     earlier: FittedModel | None = None
     selected: int | None = None

@@ -1,18 +1,42 @@
 """Each page, with the figures that it must show."""
 
+import numpy as np
 import pytest
 from helpers import TEXTBOOK, candidates, root_of
 from public import CASES, DATA, FIXTURES
 from screens import PAGES, Screen
 
-from gainly.core import read_table, train
-from gainly.core.learners import grow, prune
+from gainly.core import Model, read_table, train
+from gainly.core.learners import training
+from gainly.core.render.tables import figure_text
 
 
 def test_the_app_opens_on_a_trained_sample():
     screen = Screen()
-    assert list(screen.scores) == ["Test accuracy", "Majority baseline", "Training accuracy", "Leaves"]
-    assert "344 rows × 8 columns" in screen.words
+    assert screen.scores == {"Test accuracy": "97.1%", "Training accuracy": "98.8%", "Leaves": "7"}
+    assert "predicts “species” correctly for 97.1% of 103 held-out rows" in screen.words
+    assert screen.words.count("Try it:") == 1
+    assert [widget.label for widget in screen.app.sidebar if hasattr(widget, "set_value")] == [
+        "Algorithm",
+        "Maximum depth",
+        "Minimum leaf",
+        "Pruning",
+        "Confidence",
+        "Test on",
+    ]
+    assert "344 rows and 8 columns" in screen.go("data").words
+
+
+def test_a_pasted_table_asks_only_for_its_target():
+    screen = (
+        Screen().go("compare").set("Or paste cells from a spreadsheet", "kind\tsize\n" + "a\t1\nb\t2\n" * 3)
+    )
+    screen.click("Use the pasted cells").go("explore").set("Which column should the tree predict?", "kind")
+    assert (screen.scores, screen.matrix) == (
+        {"Training accuracy": "100.0%", "Leaves": "2"},
+        [[3, 0], [0, 3]],
+    )
+    assert "Which column" not in screen.words
 
 
 def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
@@ -28,13 +52,15 @@ def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
     assert figures() == ("71.4%", "3", "outlook")
     # Humidity has 6 yes and 1 no up to 80, and 3 and 4 above. Outlook still wins until it is merged.
     screen.go("prepare").set("Column", "humidity").set("Edges", "80")
-    assert "Gain **0.1518**" in screen.words
-    assert screen.table()[["label", "rows"]].to_numpy().tolist() == [["(-inf, 80]", 7], ["(80, inf)", 7]]
-    screen.set("Column", "outlook").set("Values", ["sunny", "overcast"]).set("Their group", "dry")
+    assert "gain 0.1518" in screen.words
+    assert screen.table()[["label", "rows"]].to_numpy().tolist() == [["up to 80", 7], ["over 80", 7]]
+    screen.disclose("group table").set("Column", "outlook").set("Values", ["sunny", "overcast"]).set(
+        "Their group", "dry"
+    )
     screen.click("Move")
     assert figures() == ("71.4%", "2", "humidity")
     screen.go("evaluate")
-    assert screen.chart()[1]["text"] == ["4", "1", "3", "6"]
+    assert screen.matrix == [[4, 1], [3, 6]]
     screen.go("prepare").click("Reset")
     assert figures() == ("71.4%", "3", "outlook")
     screen.click("Undo")
@@ -42,11 +68,11 @@ def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
 
 
 def test_data_counts_what_each_rule_removed():
-    screen = Screen(sample="adult")
-    assert "26,904 rows in use; removed 3,465 duplicates, 2,192 with missing values" in screen.words
-    columns = screen.set("Part of the table", "Columns").table().set_index("column")
-    assert columns.loc["occupation", ["type", "distinct", "missing"]].tolist() == ["category", 14, 1843]
-    assert round(columns.at["age", "gain"], 5) == 0.07742
+    screen = Screen(sample="adult").go("data")
+    assert "26,904 rows in use, after removing 3,465 duplicates, 2,192 with missing values" in screen.words
+    columns = screen.set("Part of the table", "columns").table().set_index("column")
+    assert columns.loc["occupation", ["type", "distinct", "missing"]].tolist() == ["Category", "14", "1,843"]
+    assert columns.at["age", "gain"] == "0.0774"
 
 
 def test_a_remedy_takes_one_click():
@@ -80,19 +106,21 @@ def test_a_bad_file_leaves_the_last_good_state(label, content, message):
 def test_a_second_upload_clears_what_no_longer_applies(name):
     case = CASES / "second-upload"
     screen = Screen().upload("Your table", case / "first.csv").set("Algorithm", "id3")
-    screen.go("prepare").set("Edges", "42").set("Column", "fabric").set("Values", ["linen", "cotton"])
-    screen.set("Their group", "light").click("Move").go("predict").set("Way to predict", "A table")
+    screen.go("prepare").disclose("group table").set("Column", "size").set("Edges", "42").set(
+        "Column", "fabric"
+    ).set("Values", ["linen", "cotton"])
+    screen.set("Their group", "light").click("Move").go("predict").set("Way to predict", "table")
     screen.upload("Table to predict", case / "first-test.csv")
-    assert screen.table()["prediction"].tolist() == ["no", "yes"]
+    assert screen.table()["0"].tolist() == ["no", "yes"]
     screen.go("data").upload("Your table", name, (case / "second.csv").read_bytes())
-    assert "5 rows × 4 columns" in screen.words
+    assert "5 rows and 4 columns" in screen.go("data").words
     assert candidates(screen.workspace.run)["gain"].round(4).tolist() == [0.42, 0.02, 0.42]
     assert root_of(screen.workspace.run) == "milk"
     for page in PAGES:
         shown = screen.go(page).words + str([getattr(own, "options", "") for own in screen.widgets])
         assert not screen.app.error
         assert "fabric" not in shown and "returned" not in shown
-    assert "Upload rows to predict." in screen.set("Way to predict", "A table").words
+    assert "Upload rows to predict." in screen.set("Way to predict", "table").words
     mix = screen.go("prepare").set("Column", "size").table()
     assert mix[["label", "rows"]].to_numpy().tolist() == [["large", 3], ["small", 2]]
 
@@ -100,8 +128,10 @@ def test_a_second_upload_clears_what_no_longer_applies(name):
 @pytest.mark.parametrize("key", TEXTBOOK["tables"])
 def test_the_textbook_scores_are_on_the_screen(key):
     expected, screen = TEXTBOOK["tables"][key], Screen(sample=key).go("tree")
-    assert screen.app.code[0].value.endswith(f"= {expected['entropy']}")
-    assert {name: screen.table()[name].round(4).tolist() for name in expected["scores"]} == expected["scores"]
+    assert f"= {expected['entropy']}" in screen.app.latex[0].value
+    found = screen.set("Part of the working", "candidates").table().round(4)
+    found["cut"] = [figure_text("cut", cut) for cut in found["cut"]] if "cut" in found else None
+    assert {name: found[name].tolist() for name in expected["scores"]} == expected["scores"]
 
 
 def test_forcing_the_split_that_gains_nothing():
@@ -113,49 +143,48 @@ def test_forcing_the_split_that_gains_nothing():
 
 def test_selecting_a_node_or_a_page_trains_nothing(monkeypatch):
     screen = Screen(sample="adult")
-    monkeypatch.delattr(grow, "grow")
-    monkeypatch.delattr(prune, "prune")
+    monkeypatch.delattr(training, "grow")
+    monkeypatch.delattr(training, "prune")
     assert "26,179 rows" in screen.go("tree").set("Node", 1).words
-    assert [screen.go(page).scores["Test accuracy"] for page in PAGES] == ["83.2%"] * 6
+    assert [screen.go(page).scores["Test accuracy"] for page in PAGES] == ["83.2%"] * 7
 
 
 def test_evaluate():
     screen = Screen(sample="titanic").go("evaluate")
     assert "On the last 81 rows: 67 of 81 right, or 82.7% (95% interval 73.1% to 89.4%)" in screen.words
-    cells = [int(own) for own in screen.chart()[1]["text"]]
-    assert len(screen.set("Actual", "1").set("Predicted", "0").table(1)) == cells[2]
+    assert len(screen.set("Actual", "1").set("Predicted", "0").table(1)) == screen.matrix[1][0] == 11
     assert "by 10-fold cross-validation" in screen.set("Test on", "cross_validation").words
-    assert sum(int(own) for own in screen.chart()[1]["text"]) == 891
+    assert sum(map(sum, screen.matrix)) == 891
 
 
 def test_numbered_classes_are_shown_in_order():
     screen = Screen(sample="mnist").go("evaluate")
     assert screen.table()["class"].tolist() == list("0123456789")
-    ones_called_one = screen.chart()[1]["text"][11]
-    assert f"{ones_called_one} rows." in screen.set("Actual", "1").set("Predicted", "1").words
+    ones_called_one = screen.matrix[1][1]
+    assert f"{ones_called_one} predictions." in screen.set("Actual", "1").set("Predicted", "1").words
 
 
 def test_compare_restore_sweep_and_adopt():
     screen = Screen(sample="adult").go("compare").click("ID3 against C4.5")
     board = screen.table().set_index("run")
-    assert board.at["C4.5 (textbook)", "test accuracy"] == pytest.approx(100 * 11760 / 14130)
+    assert board.at["C4.5 (textbook)", "test accuracy"] == pytest.approx(11760 / 14130)
     assert "“C4.5 (textbook)” is better by more than noise" in screen.words
     assert screen.click("Restore").scores["Leaves"] == f"{board.at['ID3', 'leaves']:,}"
-    screen.set("Way to compare", "Sweep a threshold").set("Values", "1, 3").set("Score on", 0)
+    screen.set("Way to compare", "sweep").set("Values", "1, 3").set("Score on", 0)
     swept = screen.click("Run the sweep").table()
     screen.set("Point", 0).click("Adopt")
-    assert (screen.scores["Test accuracy"], screen.scores["Leaves"]) == (f"{swept['test'][0]:.1f}%", "6")
+    assert (screen.scores["Test accuracy"], screen.scores["Leaves"]) == (f"{swept['test'][0]:.1%}", "6")
 
 
 def test_predict_one_row_and_with_a_saved_model():
     screen = Screen(sample="weather").go("predict")
-    assert "Prediction: no\nThe row" in screen.app.subheader[0].value + "\n" + screen.app.text[0].value
+    assert screen.app.subheader[0].value == "Prediction: no"
     assert (
-        "outlook = sunny and humidity = normal. In training, 2 of" in screen.set("humidity", "normal").words
+        "outlook is sunny and humidity is normal. In training, 2 of" in screen.set("humidity", "normal").words
     )
     saved = FIXTURES / "format-1"
-    screen.upload("Open a saved model", saved / "model.json").set("Way to predict", "A table")
-    shown = screen.upload("Table to predict", saved / "table.csv").table()["prediction"].tolist()
+    screen.upload("Saved model", saved / "model.json").set("Way to predict", "table")
+    shown = screen.upload("Table to predict", saved / "table.csv").table()["0"].tolist()
     assert shown == [line.split(",")[0] for line in (saved / "predictions.csv").read_text().splitlines()[1:]]
 
 
@@ -167,9 +196,9 @@ def test_the_address_carries_a_sample_and_warns_of_an_upload():
 
 
 def test_refitting_holds_for_the_whole_page():
-    screen = Screen().set("Algorithm", "id3").go("predict").set("Way to predict", "A table")
-    before = screen.upload("Table to predict", DATA / "penguins.csv").table()["prediction"].tolist()
-    after = screen.set("Refit on all 344 rows", True).table()["prediction"].tolist()
+    screen = Screen().set("Algorithm", "id3").go("predict").set("Way to predict", "table")
+    before = screen.upload("Table to predict", DATA / "penguins.csv").table()["0"].tolist()
+    after = screen.set("Refit on all 344 rows", True).table()["0"].tolist()
     table = read_table(DATA / "penguins.csv", screen.workspace.recipe)
     assert before != after == train(table, screen.workspace.recipe).predict(table.head(200)).tolist()
 
@@ -179,3 +208,19 @@ def test_a_guessed_target_loses_its_bins_with_its_role():
     screen = Screen().upload("Your table", "charges.csv", f"kind,charge\n{rows}".encode())
     assert list(screen.workspace.recipe.columns) == ["charge"]
     assert screen.set("Target", "kind").workspace.recipe.columns == {}
+
+
+def test_an_opened_model_has_its_own_tree_and_scores():
+    saved = FIXTURES / "format-1"
+    screen = Screen(sample="weather").upload("Saved model", saved / "model.json")
+    assert list(screen.scores) == ["Leaves"]
+    assert "outlook" not in screen.component("tree")["svg"]
+    screen.upload("Table for the model", saved / "table.csv")
+    model = Model.load(saved / "model.json")
+    table = model.read_table(saved / "table.csv")
+    assert sum(map(sum, screen.matrix)) <= len(table)
+    accuracy = np.trace(screen.matrix) / np.sum(screen.matrix)
+    assert [screen.go(page).scores["Test accuracy"] for page in ("tree", "evaluate", "predict")] == [
+        f"{accuracy:.1%}"
+    ] * 3
+    assert screen.click("Close the model").scores == {"Training accuracy": "100.0%", "Leaves": "5"}

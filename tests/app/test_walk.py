@@ -8,12 +8,12 @@ from screens import PAGES, Screen
 
 FILES = [*sorted(CASES.glob("*/*.csv")), *sorted((FIXTURES / "format-1").iterdir()), DATA / "titanic.json"]
 TEXTS = ["", "1", "0.5, 3, 70", "-1e9", "a, b", "<b>*$", "1,5", "?", "10 50"]
-SLOW = ("Sample", "Search", "Draw the curves")
+SLOW = ("Table", "Search", "Draw the curves")
 
 
 def positions(widget, chosen):
     """AppTest picks an option by its value, and shows only its label."""
-    labels = [widget.options[own] for own in chosen]
+    labels = [widget.options[position] for position in chosen]
     widget.root.session_state["$$STREAMLIT_INTERNAL_KEY_TESTING"][widget.id] = str
     return labels
 
@@ -43,11 +43,14 @@ def any_value(widget, dice):
 )
 def test_walk(seed, sample):
     dice, screen, states = random.Random(seed), Screen(sample=sample), set()
-    for step in range(120):
+    screen.disclose("more settings", "more of the column", "group table")
+    for step in range(140):
         if step % 10 == 0:
             screen.go(PAGES[(seed + step // 10) % len(PAGES)])
-        usable = [own for own in screen.widgets if not own.disabled and own.label not in SLOW]
-        widget = dice.choices(usable, [1 if (own.key or "").startswith("tree.") else 3 for own in usable])[0]
+        usable = [other for other in screen.widgets if not other.disabled and other.label not in SLOW]
+        widget = dice.choices(
+            usable, [1 if (other.key or "").startswith("tree.") else 3 for other in usable]
+        )[0]
         widget.set_value(any_value(widget, dice))
         states.add(screen.run().workspace.recipe.model_dump_json())
     assert len(states) > 10

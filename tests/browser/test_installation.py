@@ -5,17 +5,13 @@ import subprocess
 
 from driving import Visitor, serving
 from playwright.sync_api import expect
-from public import ROOT, require
+from public import built_wheel, require
 
 
 def test_a_wheel_in_an_empty_environment(server, tmp_path):
     require(shutil.which("uv"), "uv is not installed.")
-    leftovers = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "build", "*.egg-info")
-    shutil.copytree(ROOT, tmp_path / "source", ignore=leftovers)
-    for command in ("build --wheel source --out-dir dist", "venv --no-project environment"):
-        subprocess.run(["uv", *command.split()], cwd=tmp_path, check=True)
-    shutil.rmtree(tmp_path / "source")
-    install = ["uv", "pip", "install", "--python", "environment", *tmp_path.glob("dist/*.whl")]
+    subprocess.run(["uv", "venv", "--no-project", "environment"], cwd=tmp_path, check=True)
+    install = ["uv", "pip", "install", "--python", "environment", built_wheel(tmp_path)]
     subprocess.run(install, cwd=tmp_path, check=True)
     with serving([shutil.which("gainly", path=tmp_path / "environment" / "bin")], cwd=tmp_path) as (
         address,

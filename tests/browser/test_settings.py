@@ -1,32 +1,34 @@
 """The sidebar shows the recipe, and only the visitor changes it."""
 
-import json
-
 from playwright.sync_api import expect
 
 
 def test_settings_survive_every_change_of_page(visit):
     visitor = visit("?sample=penguins")
     page = visitor.page
-    visitor.choose("Validation rows", "A share")
+    visitor.click("More settings")
+    visitor.choose("Validation rows", "A random share")
     visitor.type("Seed", "7")
     sidebar = page.get_by_test_id("stSidebarUserContent")
 
-    def shown():
-        fields = sidebar.locator("input").evaluate_all("all => all.map(own => [own.value, own.checked])")
+    def shfield():
+        fields = sidebar.locator("input").evaluate_all(
+            "all => all.map(field => [field.value, field.checked])"
+        )
         return sidebar.inner_text(), fields
 
-    before, recipe = shown(), json.loads(visitor.download("Download recipe"))
-    for title in ("Prepare", "Tree", "Evaluate", "Compare", "Predict", "Data"):
+    before, recipe = shfield(), visitor.recipe()
+    for title in ("Prepare", "Tree", "Evaluate", "Compare", "Predict", "Data", "Explore"):
         visitor.go(title)
-        assert shown() == before
+        assert shfield() == before
     visitor.type("Seed", "8")
     recipe["evaluate"]["seed"] = 8
-    assert json.loads(visitor.download("Download recipe")) == recipe
+    assert visitor.recipe() == recipe
 
 
 def test_undo_pressed_in_a_hurry(visit):
     visitor = visit("prepare?sample=adult")
+    visitor.choose("Column", "age")
     for edge in range(56, 62):
         visitor.type("Edges", f"23, 33, 43, {edge}")
     for pause in (10, 30, 60, 90, 120, 0):

@@ -1,13 +1,15 @@
 """Edges and chips, dragged with the mouse."""
 
-import json
+import re
 
+import pytest
 from driving import centre
 from playwright.sync_api import expect
 
 
 def test_drag_add_and_remove_an_edge(visit):
     visitor = visit("prepare?sample=adult")
+    visitor.choose("Column", "age")
     edges, typed = visitor.page.locator(".edge"), visitor.page.get_by_role("textbox", name="Edges")
     x, y = centre(edges.nth(1).locator(".grip"))
     visitor.drag((x, y), (x - 40, y))
@@ -26,13 +28,11 @@ def test_drag_add_and_remove_an_edge(visit):
 
 def test_dragging_a_suggested_edge_fixes_the_edges(visit):
     visitor = visit("prepare?sample=adult")
-    visitor.choose("Column", "capitalGain")
     visitor.choose("Bins", "Best")
     x, y = centre(visitor.page.locator(".edge .grip").last)
     visitor.drag((x, y), (x + 60, y))
-    shown = [float(own.get_attribute("aria-valuenow")) for own in visitor.page.locator(".edge").all()]
-    visitor.go("Data")
-    assert json.loads(visitor.download("Download recipe"))["columns"]["capitalGain"] == {"edges": shown}
+    shown = [float(edge.get_attribute("aria-valuenow")) for edge in visitor.page.locator(".edge").all()]
+    assert visitor.recipe()["columns"]["capitalGain"] == {"edges": shown}
 
 
 def test_drag_a_chip(visit):
@@ -44,17 +44,81 @@ def test_drag_a_chip(visit):
     expect(visitor.metric("Test accuracy")).not_to_have_text("82.7%")
     visitor.page.get_by_label("Group name").fill("people")
     visitor.page.get_by_label("Group name").press("Enter")
-    visitor.idle().go("Data")
-    groups = json.loads(visitor.download("Download recipe"))["columns"]["Sex"]["groups"]
+    visitor.idle()
+    groups = visitor.recipe()["columns"]["Sex"]["groups"]
     assert groups == {"people": ["male", "female"]}
 
 
-def test_edit_a_cell(visit):
-    visitor = visit("?sample=weather")
-    box = visitor.page.get_by_test_id("stDataFrame").bounding_box()
-    visitor.page.mouse.dblclick(box["x"] + 120, box["y"] + 52, delay=100)
+def edit_cell(visitor, grid, x, y, old, new):
+    grid.scroll_into_view_if_needed()
+    box = grid.bounding_box()
+    visitor.page.mouse.dblclick(box["x"] + x, box["y"] + y, delay=100)
     editor = visitor.page.locator("#portal textarea")
-    expect(editor).to_have_value("sunny")
-    editor.fill("foggy")
+    expect(editor).to_have_value(old)
+    editor.fill(new)
     editor.press("Enter")
+    visitor.idle()
+
+
+@pytest.mark.parametrize("path", ["?sample=weather", "data?sample=weather"])
+def test_edit_a_cell(visit, path):
+    visitor = visit(path)
+    if not path.startswith("data"):
+        visitor.go("Data")
+    edit_cell(visitor, visitor.page.get_by_test_id("stDataFrame"), 120, 52, "sunny", "foggy")
     expect(visitor.card("foggy")).to_be_visible()
+
+
+@pytest.mark.parametrize("pause", [200, 20])
+def test_no_click_on_the_histogram_is_lost(visit, pause):
+    visitor = visit("?sample=adult")
+    visitor.choose("Column", "age")
+    box = visitor.page.locator(".plot").bounding_box()
+    for click in range(6):
+        visitor.page.mouse.click(
+            box["x"] + box["width"] * (0.62 + 0.06 * click), box["y"] + box["height"] - 20
+        )
+        visitor.page.wait_for_timeout(pause)
+    typed = visitor.idle().page.get_by_role("textbox", name="Edges")
+    expect(typed).to_have_value(re.compile(r"^23, 33, 43, 55(, \d+){6}$"))
+    visitor.click("Undo")
+    expect(typed).to_have_value(re.compile(r"^23, 33, 43, 55(, \d+){5}$"))
+
+
+def test_a_chip_dragged_during_a_rename_lands_in_that_group(visit):
+    visitor = visit("prepare?sample=adult")
+    visitor.choose("Column", "education")
+    page, names = visitor.page, visitor.page.get_by_label("Group name")
+    before = [field.input_value() for field in names.all()]
+    chip = page.locator(".group").nth(1).locator(".chip").first
+    value, start, end = chip.locator("span").first.inner_text(), centre(chip), centre(names.first)
+    names.first.fill("renamed")
+    visitor.drag(start, end)
+    assert [field.input_value() for field in names.all()] == ["renamed", *before[1:]]
+    assert value in visitor.recipe()["columns"]["education"]["groups"]["renamed"]
+
+
+def test_the_grouping_table_keeps_its_cursor(visit):
+    visitor = visit("prepare?sample=titanic")
+    visitor.click("Group without dragging")
+    grid = visitor.page.get_by_test_id("stExpander").get_by_test_id("stDataFrame")
+    edit_cell(visitor, grid, grid.bounding_box()["width"] - 40, 48, "", "low")
+    for name in ("high", "high"):
+        visitor.page.keyboard.press("Enter")
+        visitor.page.locator("#portal textarea").fill(name)
+        visitor.page.keyboard.press("Enter")
+        visitor.idle()
+    assert visitor.recipe()["columns"]["Pclass"]["groups"] == {"low": ["3"], "high": ["1", "2"]}
+
+
+def test_editing_by_keyboard_alone(visit):
+    visitor = visit("?sample=weather")
+    page = visitor.page
+    for value in ("sunny", "rainy"):
+        page.locator(".chip").filter(has_text=value).press("Enter")
+    page.locator(".group.new .here").press("Enter")
+    expect(visitor.card("group 1")).to_be_visible()
+    adult = visit("?sample=adult")
+    adult.page.locator(".edge").last.press("Delete")
+    adult.page.locator(".edge").first.press("ArrowLeft")
+    expect(adult.page.get_by_role("textbox", name="Edges")).to_have_value(re.compile(r"^9\d00$"))

@@ -17,7 +17,7 @@ def test_select_fold_and_force(visit):
     visitor.card("windy").locator(".handle").click()
     expect(cards).to_have_count(8)
     page.get_by_label("Zoom out").click()
-    zoomed = visitor.card("outlook").locator(".face").bounding_box()["width"]
+    zoomed = visitor.idle().card("outlook").locator(".face").bounding_box()["width"]
     visitor.click("Force a split")
     visitor.choose("Split on", "temperature")
     visitor.click("Split here")
@@ -26,7 +26,9 @@ def test_select_fold_and_force(visit):
     assert visitor.card("outlook").locator(".face").bounding_box()["width"] == pytest.approx(zoomed, abs=0.5)
     page.reload()
     expect(page.locator(".card.forced.selected")).to_contain_text("temperature")
-    assert visitor.idle().download("PNG").startswith(b"\x89PNG")
+    visitor.idle().click("View")
+    png = visitor.download("Save as PNG")
+    assert png.startswith(b"\x89PNG")
 
 
 def test_keyboard_and_steps(visit):
@@ -50,6 +52,7 @@ def test_keyboard_and_steps(visit):
 def test_the_books_pruning_example_by_mouse_alone(visit):
     visitor = visit("tree?sample=watermelon")
     accuracy = visitor.metric("Validation accuracy")
+    visitor.click("More settings")
     visitor.choose("Validation rows", "Picked by hand")
     for row in (4, 5, 8, 9, 11, 12, 13):
         visitor.page.get_by_test_id("stButtonGroup").get_by_text(str(row), exact=True).click()
@@ -62,12 +65,14 @@ def test_the_books_pruning_example_by_mouse_alone(visit):
     expect(accuracy).to_have_text("71.4%")
     expect(visitor.metric("Leaves")).to_have_text("3")
     visitor.click("Stop early")
-    visitor.choose("Pruning", "Reduced error")
+    visitor.choose("Pruning", "By validation rows")
     expect(accuracy).to_have_text("71.4%")
     expect(visitor.metric("Leaves")).to_have_text("7")
     visitor.click("Show pruned branches")
+    visitor.view("Show empty branches")
+    visitor.view("Unfold everything")
     expect(visitor.page.locator(".card.pruned")).to_have_count(6)
-    expect(visitor.card("leaf 5 · split 4")).to_be_visible()
+    expect(visitor.card("leaf 5, split 4")).to_be_visible()
 
 
 def test_labels_read_character_for_character(visit):
@@ -77,14 +82,14 @@ def test_labels_read_character_for_character(visit):
     visitor.upload("Your table", table)
     visitor.choose("Algorithm", "ID3")
     visitor.go("Tree")
+    visitor.view("Unfold everything")
     page = visitor.page
     assert page.locator(".card .condition").all_text_contents() == [value for value, _ in rows[:8]]
     assert page.locator(".card .name").all_text_contents() == [name, *(label for _, label in rows[:8])]
     visitor.go("Evaluate")
-    expect(page.locator(".ytick text")).to_have_text([label for _, label in rows[:3]])
+    assert set(page.locator(".matrix tbody th").all_text_contents()) == {label for _, label in rows}
     visitor.go("Predict")
     for value, label in rows[:3]:
-        field = page.get_by_test_id("stSelectbox").filter(has_text=name)
-        field.get_by_role("combobox").click()
+        page.get_by_role("combobox", name=name, exact=True).click()
         page.get_by_role("option", name=value, exact=True).click()
         expect(page.get_by_test_id("stHeading")).to_have_text(f"Prediction: {label}")

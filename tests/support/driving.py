@@ -1,5 +1,6 @@
 """Start the app on the loopback address, and drive it in Chromium."""
 
+import json
 import os
 import shutil
 import socket
@@ -78,12 +79,15 @@ class Visitor:
         return self.page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
 
     def upload(self, label, path):
-        self.page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
-            path
+        uploader = self.page.get_by_test_id("stFileUploader").filter(
+            has=self.page.get_by_text(label, exact=True)
         )
-        expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
-        self.page.wait_for_timeout(400)
-        expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
+        if not uploader.count():
+            self.click("Open your table")
+        uploader.locator("input").set_input_files(path)
+        for _ in range(2):
+            self.page.wait_for_timeout(300)
+            expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
         self.idle()
 
     def choose(self, label, option):
@@ -116,6 +120,25 @@ class Visitor:
         with self.page.expect_download() as pending:
             self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
         return pending.value.path().read_bytes()
+
+    def recipe(self):
+        self.go("Predict")
+        self.click("Take it away")
+        return json.loads(self.download("Recipe"))
+
+    def matrix(self):
+        return [int(text.replace(",", "") or 0) for text in self.page.locator(".matrix td").all_inner_texts()]
+
+    def view(self, option):
+        """Use the tree's own menu."""
+        if not self.page.locator(".menu").is_visible():
+            self.page.locator(".viewer summary").click()
+        layout = self.page.locator(".menu select")
+        if layout.get_by_text(option, exact=True).count():
+            layout.select_option(label=option)
+        else:
+            self.page.locator(".menu").get_by_text(option).click()
+        self.idle()
 
 
 def centre(locator):

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import subprocess
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -36,3 +38,12 @@ def gainly(*arguments, code=0):
 
 def summary(*arguments):
     return json.loads(gainly("train", *arguments, "--json").stdout)
+
+
+def built_wheel(folder):
+    """From a copy, so that nothing left over in the checkout gets in."""
+    leftovers = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "build", "*.egg-info")
+    shutil.copytree(ROOT, folder / "source", ignore=leftovers)
+    subprocess.run(["uv", "build", "--wheel", "source", "--out-dir", "dist"], cwd=folder, check=True)
+    shutil.rmtree(folder / "source")
+    return next(folder.glob("dist/*.whl"))

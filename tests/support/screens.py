@@ -6,7 +6,7 @@ from public import ROOT
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Widget
 
-PAGES = ("data", "prepare", "tree", "evaluate", "compare", "predict")
+PAGES = ("explore", "data", "prepare", "tree", "evaluate", "compare", "predict")
 
 
 class Screen:
@@ -17,7 +17,9 @@ class Screen:
 
     def run(self):
         self.app.run()
-        assert not self.app.exception, [(own.value, own.stack_trace[-2:]) for own in self.app.exception]
+        assert not self.app.exception, [
+            (element.value, element.stack_trace[-2:]) for element in self.app.exception
+        ]
         return self
 
     def go(self, page):
@@ -26,10 +28,10 @@ class Screen:
 
     @property
     def widgets(self):
-        return [own for own in self.app._tree if isinstance(own, Widget)]
+        return [element for element in self.app._tree if isinstance(element, Widget)]
 
     def widget(self, label):
-        return next(own for own in self.widgets if own.label == label)
+        return next(element for element in self.widgets if element.label.replace("\\", "") == label)
 
     def set(self, label, value):
         self.widget(label).set_value(value)
@@ -38,18 +40,32 @@ class Screen:
     def click(self, label):
         return self.set(label, True)
 
+    def disclose(self, *keys):
+        """Open expanders, which AppTest cannot click."""
+        self.app.session_state["disclosed"] = dict.fromkeys(keys, True)
+        return self.run()
+
+    def component(self, name):
+        """The data that the first component of this kind was given."""
+        found = (element.proto for element in self.app.get("bidi_component"))
+        return next(json.loads(proto.json) for proto in found if proto.component_name == f"gainly_{name}")
+
+    @property
+    def matrix(self):
+        return [[cell["count"] for cell in row] for row in self.component("matrix")["rows"]]
+
     def upload(self, label, path, content=None):
         file = (path.name, path.read_bytes()) if content is None else (path, content)
         return self.set(label, (*file, "application/octet-stream"))
 
     @property
     def scores(self):
-        return {own.label: own.value for own in self.app.metric}
+        return {element.label: element.value for element in self.app.metric}
 
     @property
     def words(self):
-        kinds = ("text", "markdown", "caption", "code", "subheader", "error", "warning", "info")
-        found = (own.value for kind in kinds for own in getattr(self.app, kind))
+        kinds = ("text", "markdown", "caption", "latex", "subheader", "error", "warning", "info")
+        found = (element.value for kind in kinds for element in getattr(self.app, kind))
         return "\n".join(found).replace("\\", "").replace("\u2060", "")
 
     def table(self, position=0):

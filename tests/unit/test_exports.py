@@ -14,10 +14,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import python_calamine
-from helpers import sample_run, trained
+from helpers import sample_run, text_of, trained
 from public import CASES, DATA, gainly, require
 
 from gainly.core import Model, Recipe, train
+from gainly.core.api.model import read_table
+from gainly.core.evaluation.comparing import Pin
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.report import html_report
 from gainly.core.export.solution import worked_solution
@@ -179,3 +181,46 @@ def test_only_the_nodes_that_a_change_altered_are_marked():
     mark_changes(cards, cut, whole)
     marked = [card.condition[0] for card in cards if "changed" in card.marks]
     assert marked == ["sunny", "rainy"]
+
+
+def test_a_line_break_in_a_label_keeps_its_rule_on_one_line():
+    result = trained('"two\nlines",y\n"a\nb","c\r\nd"\ne,f\n')
+    assert len(FORMATS["rules"].write(result.model).splitlines()) == len(text_of(result).splitlines()) == 2
+
+
+def test_categories_that_are_numbers_match_by_value(tmp_path):
+    model = train(read_table(DATA / "titanic-train.csv"), Recipe.load(DATA / "titanic.json"))
+    rows = pd.read_csv(DATA / "titanic-test.csv")
+    rows.astype({"Pclass": float}).to_csv(tmp_path / "floats.csv", index=False)
+    expected, floats = (
+        model.predict(rows).tolist(),
+        pd.read_csv(tmp_path / "floats.csv", dtype={"Pclass": str}),
+    )
+    assert floats["Pclass"][0] == "3.0"
+    assert model.predict(model.read_table(tmp_path / "floats.csv")).tolist() == expected
+    assert by_python(model, floats) == by_sql(model, floats) == model.predict(floats).tolist() == expected
+
+
+def test_spellings_that_training_told_apart_stay_apart():
+    table = pd.DataFrame({"code": ["1", "1.0", "01", "x"] * 2, "y": list("abca") * 2})
+    model = train(table, Recipe(target="y", tree={"algorithm": "id3"}))
+    assert (
+        by_python(model, table) == by_sql(model, table) == model.predict(table).tolist() == list("abca") * 2
+    )
+
+
+def test_the_python_program_takes_pandas_missing_values():
+    table = read_table(DATA / "penguins.csv")
+    model, program = train(table, Recipe(target="species")), {}
+    exec(FORMATS["python"].write(model._fitted), program)
+    gaps = [dict.fromkeys(table.columns, gap) for gap in (pd.NA, pd.NaT, None, float("nan"))]
+    assert [program["predict"](row) for row in gaps] == ["Adelie"] * 4
+
+
+def test_the_report_has_the_pinned_runs_and_says_what_importance_counts():
+    result = sample_run("penguins")
+    report = html_report(
+        result, pins=[Pin.of("<first>", result), Pin.of("stump", sample_run("penguins", max_depth=1))]
+    )
+    assert "“&lt;first&gt;” is better by more than noise" in report
+    assert "from the 241 rows that the tree was grown on" in report

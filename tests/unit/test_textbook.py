@@ -129,3 +129,17 @@ def test_forced_choices_and_one_that_no_longer_applies():
     assert "The forced leaf at outlook = rainy no longer applies. The tree no longer has that node." in map(
         str, lost
     )
+
+
+@pytest.mark.parametrize("written", ["<= 82.5", "<= 82.50", "<=8.25e1", "≤ 82.5"])
+def test_a_forced_path_goes_by_value(written):
+    forced = [{"column": "humidity", "threshold": 82.5}, {"path": [["humidity", written]]}]
+    assert "humidity <= 82.5: yes (7/1)" in text_of(sample_run("weather-numeric", forced=forced))
+
+
+def test_a_forced_path_through_a_bin_goes_by_value():
+    forced = [{"column": "humidity"}, {"path": [["humidity", "= (-inf, 80.0]"]]}]
+    result = trained(
+        DATA / "weather-numeric.csv", columns={"humidity": {"edges": [80]}}, tree={"forced": forced}
+    )
+    assert "humidity = (-inf, 80]: yes (7/1)" in text_of(result)

@@ -4,13 +4,15 @@ import sys
 from collections import Counter
 
 import pytest
-from helpers import source
+from helpers import root_of, source
 from public import DATA
 
+from gainly.core.explain.marks import nodes_testing
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.workbench import uploads
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.links import follow, link
+from gainly.core.workbench.samples import SAMPLES
 from gainly.core.workbench.spreading import spreading
 from gainly.core.workbench.table_edits import editing_cells, renaming
 from gainly.core.workbench.workspace import Workspace
@@ -22,6 +24,10 @@ def opened(key, cache=None):
 
 def change(workspace, changes):
     workspace.change(changes)
+    settle(workspace)
+
+
+def settle(workspace):
     workspace.apply_pending()
     assert workspace.problem is None
 
@@ -140,3 +146,73 @@ def test_one_rule_for_all_pixels():
     others = [own.name for own in workspace.run.model.features if own.name != "pixel5"]
     change(workspace, spreading(ColumnEditor(workspace.run, workspace.recipe, "pixel5"), ["bins"], others))
     assert (workspace.recipe.columns, {own.edges for own in workspace.run.model.features}) == ({}, {(50,)})
+
+
+def test_a_link_keeps_each_pins_own_test_file():
+    workspace = opened("adult")
+    workspace.pin("with")
+    uploads.open_test(workspace, None)
+    settle(workspace)
+    workspace.pin("without")
+    pins = follow(NO_CACHE, link(workspace.state)).pins
+    assert f"{pins['with'].test.accuracy:.2%}" == "83.23%"
+    assert pins["without"].test.accuracy == workspace.run.test.accuracy != pins["with"].test.accuracy
+
+
+def test_undo_brings_back_a_table_with_its_pins_and_selection():
+    workspace = opened("weather")
+    workspace.pin("mine")
+    workspace.selected = (("outlook", "= sunny"),)
+    for step, pins in ((lambda: workspace.open_sample(SAMPLES["loan"]), []), (workspace.undo, ["mine"])):
+        step()
+        settle(workspace)
+        assert (list(workspace.pins), bool(workspace.selected)) == (pins, bool(pins))
+
+
+def test_naming_the_default_share_is_a_change():
+    workspace = opened("weather")
+    before = workspace.recipe
+    change(workspace, {("evaluate", "share"): 0.3})
+    assert (workspace.recipe != before, workspace.can_undo, workspace.run.test.total) == (True, True, 5)
+    assert follow(NO_CACHE, link(workspace.state)).run.test.total == 5
+
+
+def test_undo_while_a_change_trains_takes_back_only_that():
+    workspace = opened("weather")
+    change(workspace, {("tree", "max_depth"): 1})
+    for pending in ({("tree", "max_depth"): 0}, {("drop",): ["no such column"]}):
+        workspace.change(pending)
+        workspace.undo()
+        workspace.apply_pending()
+        assert workspace.recipe.tree.max_depth == 1
+
+
+def test_a_corrected_copy_keeps_forced_splits_and_pins():
+    workspace, text = opened("penguins"), (DATA / "weather-nominal.csv").read_text()
+    uploads.open_table(workspace, source(text))
+    change(workspace, {("tree", "forced"): [{"column": "windy"}]})
+    workspace.pin("mine")
+    uploads.open_table(workspace, source(text.replace("hot", "mild", 1)))
+    settle(workspace)
+    assert (root_of(workspace.run), list(workspace.pins)) == ("windy", ["mine"])
+
+
+def test_settings_follow_their_columns_when_these_are_named():
+    workspace = opened("penguins")
+    uploads.open_table(workspace, source(DATA / "adult.data.gz"))
+    settle(workspace)
+    old = list(workspace.run.table.columns)
+    change(workspace, {("drop",): [old[2]], ("columns", old[1]): {"groups": {"state": ["State-gov"]}}})
+    uploads.reread(workspace, {("read", "names"): list("abcdefghijklmno")})
+    settle(workspace)
+    recipe = workspace.recipe
+    assert (recipe.target, recipe.drop, recipe.columns["b"].groups) == (
+        "o",
+        ("c",),
+        {"state": ("State-gov",)},
+    )
+
+
+@pytest.mark.parametrize("key", SAMPLES)
+def test_each_sample_opens_on_a_column_that_its_tree_tests(key):
+    assert nodes_testing(opened(key).run.model, SAMPLES[key].column)

@@ -7,6 +7,7 @@ import streamlit as st
 from gainly.core.explain.marks import cells_filled_by, leaves_filling
 from gainly.core.models.fitted import FittedModel
 from gainly.core.support.messages import msg
+from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.viewed import Viewed
 from gainly.pages.parts.frame import panels
 from gainly.pages.parts.matrix_view import choose_cell, chosen_cell, matrix_view
@@ -20,7 +21,7 @@ from gainly.pages.sections.tree import node
 
 _PANEL = "panel"
 _PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map")}
-_ROOM = (660, 480)
+_ROOM = (660, 550)
 
 
 def _select(model: FittedModel, chosen: int) -> None:
@@ -43,11 +44,12 @@ def _marks_of_cell(viewed: Viewed) -> Marks | None:
     return Marks(leaves_filling(scored, model, cell), meaning)
 
 
-def _suggest_a_first_step() -> None:
-    current = workspace()
+def _suggest_a_first_step(editor: ColumnEditor) -> None:
+    """It stays after an edit, or the editor would move under the pointer."""
+    sample = workspace().sample
     with st.container(key="suggestion"):
-        if current.sample and current.run.setup == current.sample.setup:
-            st.info(escaped(current.sample.suggestion), icon=":material/lightbulb:")
+        if sample and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target):
+            st.info(escaped(sample.suggestion), icon=":material/lightbulb:")
 
 
 def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
@@ -59,7 +61,7 @@ def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
         if panel == "column":
             editor = column.choose(result, label_visibility="collapsed", width="stretch")
     if panel == "column":
-        _suggest_a_first_step()
+        _suggest_a_first_step(editor)
         column.show_compact(editor)
     elif panel == "node":
         node.show(result.fit, viewed.model, selected)

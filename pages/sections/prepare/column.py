@@ -16,7 +16,7 @@ from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.column_edits import FILL_METHODS, ColumnEditor
 from gainly.pages.parts.session import latest, workspace
 from gainly.pages.parts.tables import shares_table
-from gainly.pages.parts.text import caption, say, warning
+from gainly.pages.parts.text import caption, warning
 from gainly.pages.parts.widgets import changing, disclosure, editing, remembered, worded
 from gainly.pages.sections.prepare import bins, groups, spreading
 
@@ -70,13 +70,13 @@ def _gain(editor: ColumnEditor) -> None:
         return
     scores = workspace().cache.run(root_scores, dataset).loc[feature.name]
     figures = {"gain": scores["gain"], "ratio": scores["ratio"], "rows": editor.result.train.source}
-    say(
+    caption(
         msg(
-            "At its best threshold, the gain is {gain:.4f} and the gain ratio {ratio:.4f}, on {rows}.",
+            "Its best threshold has gain {gain:.4f} and gain ratio {ratio:.4f} on {rows}.",
             **figures,
         )
         if feature.has_thresholds
-        else msg("The gain is {gain:.4f} and the gain ratio {ratio:.4f}, on {rows}.", **figures)
+        else msg("It has gain {gain:.4f} and gain ratio {ratio:.4f} on {rows}.", **figures)
     )
 
 

@@ -123,7 +123,9 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     _overrule(working)
     pixels = find_pixels(table, model.target.name)
     part = sections(
-        "working", msg("Part of the working"), ({"pictures": msg("Pictures")} if pixels else {}) | _PARTS
+        "part of the working",
+        msg("Part of the working"),
+        ({"pictures": msg("Pictures")} if pixels else {}) | _PARTS,
     )
     if part == "pruning":
         parts.pruning(fit)

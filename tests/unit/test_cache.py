@@ -1,0 +1,69 @@
+"""The stage cache under threads."""
+
+import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import pytest
+
+from gainly.core.evaluation.run import run
+from gainly.core.models.model_file import model_json
+from gainly.core.recipe.schema import changed
+from gainly.core.support.cache import StageCache
+from gainly.core.workbench.samples import SAMPLES
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    number: int
+    nbytes: int = 50_000
+
+
+def block(number):
+    return Block(number)
+
+
+@pytest.fixture(autouse=True)
+def eager_switching():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    yield
+    sys.setswitchinterval(interval)
+
+
+def test_threads_get_their_own_results_and_the_budget_holds():
+    cache = StageCache(400_000)
+
+    def visit(seed):
+        numbers = random.Random(seed).choices(range(30), k=2000)
+        return [cache.run(block, number).number for number in numbers] == numbers
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(visit, range(8)))
+    assert 300_000 < cache.used_bytes <= 400_000
+
+
+@pytest.mark.parametrize("budget", [150_000, 128_000_000])
+def test_visitors_who_share_a_cache_get_the_trees_that_they_would_alone(budget):
+    base, cache = SAMPLES["penguins"].setup, StageCache(budget)
+    setups = [
+        replace(
+            base,
+            recipe=changed(
+                base.recipe,
+                {
+                    ("tree", "max_depth"): depth,
+                    ("columns", "body_mass_g", "edges"): [edge],
+                    ("evaluate", "seed"): seed,
+                },
+            ),
+        )
+        for depth in (1, 3)
+        for edge in (3500, 4500)
+        for seed in (0, 1)
+    ]
+    alone = [model_json(run(setup).model) for setup in setups]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(lambda setup: model_json(run(setup, cache).model), setups * 4)) == alone * 4
+    assert len(set(alone)) == len(setups)
