@@ -31,9 +31,13 @@ class NumberAxis:
         """From 0 to 1."""
         return np.asarray(np.interp(numbers, self.bounds, np.linspace(0, 1, len(self.bounds))))
 
+    @property
+    def has_bar_per_value(self) -> bool:
+        return self.whole and bool(np.all(np.diff(self.bounds) == 1))
+
     def ticks(self) -> list[float]:
         """Equal round steps, or powers of ten."""
-        low, high = float(self.bounds[0]), float(self.bounds[-1])
+        low, high = float(self.bounds[0]) + self.whole, float(self.bounds[-1])
         if self.logarithmic and len(powers := self._powers_of_ten(low, high)) >= 3:
             return powers
         rough = max(high / _MOST_TICKS - low / _MOST_TICKS, 1.0 if self.whole else 1e-300)

@@ -107,18 +107,20 @@ class BinEditor extends Component {
   draw() {
     const width = this.root.clientWidth;
     if (!width) return;
-    const height = Math.round(clamp(innerHeight * 0.4 - (this.data.isCompact ? 167 : 90), 140, 340));
     const axis = (this.axis = new Axis(this.data.bounds, this.data.whole, MARGIN, width - MARGIN));
     const tags = this.edges.map((value) => ({ value, label: shown(value), x: axis.xOf(value) }));
     for (const tag of tags) tag.width = textWidth(tag.label, this.root, 13, 700) + 26;
-    const [top, floor] = [LANE * placeTags(tags, width) + LEADER, height - BELOW];
+    const top = LANE * placeTags(tags, width) + LEADER;
+    const height = Math.round(clamp(innerHeight * 0.4 - (this.data.isCompact ? 167 : 90), top + 109, 340));
+    const floor = height - BELOW;
+    const middle = this.data.hasBarPerValue ? 0.5 : 0;
     const leader = (tag) => `M${clamp(tag.x, tag.left + 6, tag.left + tag.width - 6)},${LANE * (tag.lane + 1) - 2}L${tag.x},${top}V${floor}`;
     const focused = this.svg.contains(this.focused) ? this.edgeOf(this.focused) : undefined;
     this.svg.setAttribute("height", height);
     this.svg.replaceChildren(
       ...this.bars(top, floor),
       shape("line", { class: "axis", x1: axis.left, x2: axis.right, y1: floor, y2: floor }),
-      ...ticksAcross(this.data.ticks.map((value) => ({ x: axis.xOf(value), label: shown(value) })), floor, width, this.root),
+      ...ticksAcross(this.data.ticks.map((value) => ({ x: axis.xOf(value - middle), label: shown(value) })), floor, width, this.root),
       shape("rect", { class: "plot", x: axis.left, y: top, width: axis.right - axis.left, height: floor - top }),
       shape("path", { class: "leader", d: tags.map(leader).join("") }),
       ...tags.map((tag, index) => this.edge(tag, index, top, floor)),

@@ -60,7 +60,6 @@ def reading_controls(
             msg("Header line"),
             read.header_row,
             partial(on_key, "header_row"),
-            value=None,
             min_value=0,
             placeholder=msg("detect"),
             help=msg("This line holds the columns' names. 0 means that there is none."),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.resources import files
 
 import streamlit as st
 
@@ -10,6 +11,7 @@ from gainly.core.support.messages import Message, msg, sentences
 from gainly.pages.parts.session import kept_for_the_visit, workspace
 from gainly.pages.parts.text import escaped, problem
 
+_REVEAL = files(__package__).joinpath("reveal_refusal.js").read_text("utf-8")
 OnReading = Callable[[str], object]
 
 
@@ -41,6 +43,7 @@ def show_refusal(control: str, on_reading: OnReading | None = None) -> None:
             if on_reading:
                 take = guarded(partial(on_reading, reading), control)
                 st.button(escaped(reading), key=f"reading {number}", on_click=take)
+        st.html(f"<script>{_REVEAL}</script>", unsafe_allow_javascript=True)
 
 
 @contextmanager

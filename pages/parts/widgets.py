@@ -1,6 +1,7 @@
 """Widgets that hold no state of their own: each shows a value from the workspace, and reports a new one."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import streamlit as st
@@ -32,7 +33,6 @@ def _label(label: Message, options: Mapping[str, Any]) -> str:
 
 
 def _starting_at(widget: Widget, value: object, options: Mapping[str, Any]) -> dict[str, object]:
-    """The browser draws a widget at its default on each new page, whatever the session's state holds."""
     if widget == st.selectbox:
         choices = list(options["options"])
         return {"index": choices.index(value) if value in choices else None}
@@ -41,21 +41,24 @@ def _starting_at(widget: Widget, value: object, options: Mapping[str, Any]) -> d
 
 def _place(
     widget: Widget,
-    key: str,
+    control: str,
     label: Message,
     value: object,
-    on_change: Callable[[], None],
+    on_value: Callable[[Any], object],
     options: Mapping[str, Any],
 ) -> None:
-    keeps_refused_text = widget == st.text_input and is_refused(key)
+    """A value that changed elsewhere gets a new widget.
+
+    Were it written into the old one, a gesture already on its way would bring the old value back, as an edit.
+    """
+    turns = kept_for_the_visit("turns")
+    key = f"{control} {turns.get(control, 0)}"
+    keeps_refused_text = widget == st.text_input and is_refused(control)
     if key not in st.session_state or (st.session_state[key] != value and not keeps_refused_text):
-        st.session_state[key] = value
-    widget(
-        _label(label, options),
-        key=key,
-        on_change=on_change,
-        **_starting_at(widget, value, options) | _in_words(options),
-    )
+        turns[control] = turns.get(control, 0) + 1
+        key = f"{control} {turns[control]}"
+    options = _starting_at(widget, value, options) | _in_words(options)
+    widget(_label(label, options), key=key, on_change=lambda: on_value(st.session_state[key]), **options)
 
 
 def bound(
@@ -67,7 +70,7 @@ def bound(
     /,
     **options: Any,
 ) -> Value:
-    _place(widget, key, label, value, guarded(lambda: on_value(st.session_state[key]), key, label), options)
+    _place(widget, key, label, value, lambda new: guarded(partial(on_value, new), key, label)(), options)
     show_refusal(key, on_value)
     return value
 
@@ -99,7 +102,7 @@ def remembered(widget: Widget, key: str, label: Message, default: Value, /, **op
         value = [item for item in value if item in offered]
     elif "options" in options and value not in options["options"]:
         value = default
-    _place(widget, key, label, value, lambda: view.update({key: st.session_state[key]}), options)
+    _place(widget, key, label, value, lambda new: view.update({key: new}), options)
     return cast(Value, value)
 
 

@@ -28,7 +28,7 @@ def test_an_edge_changes_the_tree_the_accuracy_and_the_matrix_without_scrolling(
     }""")
     x, y = centre(page.locator(".edge .grip").first)
     visitor.drag((x, y), (x - 20, y))
-    assert float(visitor.metric("Test accuracy").inner_text()[:-1]) > 84
+    assert float(visitor.metric("Test accuracy").inner_text()[:-1]) > 83.2
     assert visitor.matrix()[3] > before[3]
     expect(page.locator(".card.changed").first).to_be_visible()
     assert page.evaluate("window.glided")

@@ -1,5 +1,6 @@
 """Nothing is under 12 pixels, no text overlaps, and our components suit screen readers."""
 
+import re
 import string
 
 import pytest
@@ -22,13 +23,17 @@ def faults(visitor):
 
 
 @pytest.mark.parametrize("width", HEIGHTS)
-@pytest.mark.parametrize("sample", SAMPLES)
-def test_every_sample(visit, sample, width):
-    visitor = visit(f"?sample={sample}", width=width)
-    assert faults(visitor) == []
-    expect(visitor.page.locator(".item" if width == 390 else ".card").first).to_be_in_viewport()
-    visitor.click("Map")
-    assert faults(visitor) == []
+def test_every_sample(visit, width):
+    visitor, found = visit("?sample=mnist", width=width), {}
+    for key, sample in SAMPLES.items():
+        visitor.page.get_by_role("combobox", name="Table").fill(str(sample.title))
+        visitor.page.get_by_role("option", name=str(sample.title), exact=True).click()
+        expect(visitor.page).to_have_url(re.compile(f"sample={key}$"))
+        found[key] = faults(visitor)
+        expect(visitor.page.locator(".item" if width == 390 else ".card").first).to_be_in_viewport()
+        visitor.click("Map")
+        found[key] += visitor.page.evaluate(LETTERING)["faults"]
+    assert found == {key: [] for key in SAMPLES}
 
 
 @pytest.mark.parametrize(("width", "theme"), [(390, "dark"), (1366, "light"), (1920, "dark")])

@@ -92,6 +92,8 @@ class Visitor:
 
     def choose(self, label, option):
         box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(150)  # Scrolling shuts a menu.
         box.click()
         self.page.get_by_role("option").filter(has_text=option).first.click()
         self.idle()

@@ -68,7 +68,6 @@ def _field(
         value or None,
         on_value,
         options=known,
-        index=None,
         accept_new_options=True,
         **options,
     )

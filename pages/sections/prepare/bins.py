@@ -83,6 +83,7 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
         "counts": bars.counts.tolist(),
         "whole": axis.whole,
         "logarithmic": axis.logarithmic,
+        "hasBarPerValue": axis.has_bar_per_value,
         "edges": editor.edges,
         "colours": class_colours(editor.result.model.classes),
         "isCompact": is_compact,

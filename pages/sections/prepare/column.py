@@ -25,9 +25,11 @@ _VALUES_SHOWN = 1_000
 
 
 def chosen_name(model: FittedModel) -> str:
-    """At first the sample's own choice, or else what the root tests. It then stays through every change."""
+    """At first the sample's own choice, or else what the root tests. It stays until the target changes."""
     current, sample = workspace(), workspace().sample
-    wished = (current.view.get(CHOSEN), sample and sample.column)
+    if current.view.get("column is for") != model.target.name:
+        current.view.update({"column is for": model.target.name, CHOSEN: None})
+    wished = (current.view.get(CHOSEN), sample and sample.column != model.target.name and sample.column)
     usual = model.features[max(0, model.tree.column[0])].name
     name = current.view[CHOSEN] = next((name for name in wished if name and name in model.by_name), usual)
     return name
