@@ -26,7 +26,9 @@ from measuring import (
     side_by_side,
     with_peak,
 )
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.datasets import make_friedman1
+from sklearn.metrics import r2_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from gainly.core import Recipe, read_table, train
@@ -65,7 +67,9 @@ def compare(title, training, test, recipe):
     features, test_features = ready_arrays(training, test, recipe)
     classes, labels = pd.factorize(training[recipe.target].astype(str))
     actual = test[recipe.target].astype(str).to_numpy()
-    peer = DecisionTreeClassifier(criterion="entropy", random_state=0)
+    peer = DecisionTreeClassifier(
+        criterion="gini" if recipe.tree.algorithm == "cart" else "entropy", random_state=0
+    )
     works = (lambda: train(training, recipe)), (lambda: peer.fit(features, classes))
     train(training.head(500), recipe)
     (model, own_peak), (_, peer_peak) = map(with_peak, works)
@@ -91,6 +95,37 @@ def peers(folder):
     files = folder / "census-train.csv.gz", folder / "census-test.csv.gz"
     compare("Census-Income", *tables(*files, census), census)
     compare("MNIST, unbinned", *mnist, Recipe(target="label"))
+
+
+def cart(folder):
+    """Both trees are fully grown."""
+    heading("Table", "Tool", "Seconds", "Times Gainly's", "Peak MB", "Nodes", "Test accuracy or R²")
+    full = {("tree",): {"algorithm": "cart", "prune": "none"}}
+    adult, digits = changed(ADULT, full), changed(Recipe(target="label"), full)
+    compare("Adult", *tables(DATA / "adult.data.gz", DATA / "adult.test.gz", adult), adult)
+    compare(
+        "MNIST, unbinned",
+        *tables(folder / "mnist-train.csv.gz", folder / "mnist-test.csv.gz", digits),
+        digits,
+    )
+    X, y = make_friedman1(110_000, noise=1.0, random_state=0)
+    table, ready = pd.DataFrame(X).add_prefix("x").assign(y=y), np.asfortranarray(X[:100_000], np.float32)
+    recipe, peer = changed(Recipe(target="y", task="regression"), full), DecisionTreeRegressor(random_state=0)
+    works = (lambda: train(table[:100_000], recipe)), (lambda: peer.fit(ready, y[:100_000]))
+    train(table[:500], recipe)
+    ((model, own_peak), (_, peer_peak)), times = map(with_peak, works), side_by_side(*works)
+    for tool, time, peak, nodes, predicted in (
+        ("Gainly", times[0], own_peak, model._fitted.tree.n_nodes, model.predict(table[100_000:])),
+        ("scikit-learn", times[1], peer_peak, peer.tree_.node_count, peer.predict(X[100_000:])),
+    ):
+        figures = (
+            f"{time:.3f}",
+            f"{time / times[0]:.1f}",
+            f"{peak:.0f}",
+            f"{nodes:,}",
+            f"{r2_score(y[100_000:], predicted):.3f}",
+        )
+        row("Friedman's first, 100,000 rows", tool, *figures)
 
 
 def resampled(adult, n_rows):
@@ -172,6 +207,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     use_threads(1)
     print_machine()
-    for part in (peers, scaling, reading, suggestion):
+    for part in (peers, cart, scaling, reading, suggestion):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part(large_tables())

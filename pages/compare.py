@@ -2,12 +2,15 @@
 
 from gainly.core.support.messages import msg
 from gainly.pages.parts.frame import frame
+from gainly.pages.parts.sequence import show_sequence
+from gainly.pages.parts.session import workspace
 from gainly.pages.parts.widgets import sections
 from gainly.pages.sections.compare import pins, tuning
 
 PARTS = {
     "pins": (msg("Pinned runs"), pins.show),
     "sweep": (msg("Sweep a threshold"), tuning.show_sweep),
+    "sequence": (msg("Pruning sequence"), lambda: show_sequence(workspace().run)),
     "learning": (msg("Learning curves"), tuning.show_learning_curves),
     "suggestion": (msg("Suggest settings"), tuning.show_suggestion),
 }

@@ -3,24 +3,39 @@
 import streamlit as st
 
 from gainly.core.evaluation import metrics
-from gainly.core.explain.scores import accuracy_in_full, importance_note
+from gainly.core.evaluation.scored import NumberPredictions
+from gainly.core.explain.scores import errors_table, importance_note, score_in_full
 from gainly.core.render import charts
 from gainly.core.support.messages import msg, sentences
 from gainly.pages.parts.downloads import table_downloads
 from gainly.pages.parts.frame import frame
+from gainly.pages.parts.matrix_view import errors_view, matrix_view
 from gainly.pages.parts.studies import report_download
-from gainly.pages.parts.tables import chart
+from gainly.pages.parts.tables import chart, table
 from gainly.pages.parts.text import caption, say
+from gainly.pages.parts.weights import costs_and_weights, trade_off
 from gainly.pages.parts.widgets import sections
 from gainly.pages.sections.evaluate import curves, matrix
 
-PARTS = {"matrix": msg("Confusion matrix"), "curves": msg("Curves"), "importance": msg("Column importance")}
+PARTS = {
+    "matrix": msg("Confusion matrix"),
+    "curves": msg("Curves"),
+    "costs": msg("Costs and threshold"),
+    "importance": msg("Column importance"),
+}
+FOR_NUMBERS = {"errors": msg("Errors"), "importance": PARTS["importance"]}
+CHART_PIXELS = 340
 ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 
 with frame("evaluate") as viewed:
     scored = viewed.scored
     with st.container(horizontal=True, vertical_alignment="center"):
-        part = sections("evaluation", msg("Part of the evaluation"), PARTS)
+        parts = FOR_NUMBERS if viewed.model.is_regression else PARTS
+        part = sections(
+            "evaluation",
+            msg("Part of the evaluation"),
+            {key: name for key, name in parts.items() if viewed.run or key != "costs"},
+        )
         st.space("stretch")
         if len(viewed.scores) > 1 and part != "importance":
             offered = {key: ROWS[key] for key in viewed.scores}
@@ -37,5 +52,16 @@ with frame("evaluate") as viewed:
         caption(msg("Give the model a table with labels, and its scores appear here."))
     else:
         seen = msg("It has seen these rows, so new ones will be harder.")
-        say(sentences(accuracy_in_full(scored), seen if scored is viewed.scores.get("training") else None))
-        (matrix if part == "matrix" else curves).show(scored, viewed.model)
+        say(sentences(score_in_full(scored), seen if scored is viewed.scores.get("training") else None))
+        if isinstance(scored, NumberPredictions):
+            table(errors_table(scored))
+            errors_view(scored, CHART_PIXELS)
+        elif part == "costs" and viewed.run:
+            left, right = st.columns([3, 2], gap="medium")
+            with left:
+                trade_off(viewed.run, scored, CHART_PIXELS)
+            with right:
+                matrix_view(scored, is_compact=True)
+                costs_and_weights(viewed.run)
+        else:
+            (matrix if part == "matrix" else curves).show(scored, viewed.model)

@@ -1,15 +1,15 @@
-"""A classifier by scikit-learn's conventions. It needs scikit-learn only when scikit-learn calls it."""
+"""Estimators by scikit-learn's conventions. They need scikit-learn only when scikit-learn calls them."""
 
 import inspect
-import warnings
+from collections.abc import Mapping
 from dataclasses import field, make_dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from gainly.core.api.arrays import as_frame, as_targets, as_weights, sklearn_exception
 from gainly.core.api.model import Model, train, warn
 from gainly.core.models.predicting import predict, tested_table
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean, spell_value
@@ -19,76 +19,25 @@ from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import free_name
 
-
-def _sklearn_exception(name: str, otherwise: type[Exception]) -> Any:
-    return getattr(import_module("sklearn.exceptions"), name) if find_spec("sklearn") else otherwise
-
-
-def _frame(X: Any) -> pd.DataFrame:
-    if hasattr(X, "toarray"):
-        raise TypeError(
-            "Sparse input is not supported. Pass a dense array; categories need no one-hot coding."
-        )
-    if isinstance(X, pd.DataFrame):
-        frame = X
-    else:
-        array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
-        if array.ndim != 2:
-            raise ValueError(f"X must have 2 dimensions, not {array.ndim}. Reshape your data.")
-        frame = pd.DataFrame(array).infer_objects()
-    if any(dtype.kind == "c" for dtype in frame.dtypes):
-        raise ValueError("Complex data not supported.")
-    if not frame.shape[1]:
-        raise ValueError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required.")
-    return frame
+_TREE = {key: TreeParams.model_fields[key].default for key, entry in PARAMETERS.items() if entry.in_estimator}
+_SHAPING = dict.fromkeys(["columns", "other_columns"])
+_FOR_CLASSES = ("criterion", "purity", "above_average_gain", "confidence", "subtree_raising")
 
 
-def _labels(y: Any, n_rows: int) -> Numbers:
-    if y is None:
-        raise ValueError("TreeClassifier requires y to be passed, but the target y is None.")
-    labels = np.asarray(y)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        category = _sklearn_exception("DataConversionWarning", UserWarning)
-        warnings.warn("A column-vector y was passed when a 1d array was expected.", category, stacklevel=3)
-        labels = labels[:, 0]
-    if labels.shape != (n_rows,):
-        raise ValueError(
-            f"y must hold one label for each of the {n_rows} rows, but has shape {labels.shape}."
-        )
-    if pd.isna(labels).any():
-        raise ValueError("y contains NaN. Leave out the rows without a class.")
-    if labels.dtype.kind == "f" and (np.isinf(labels).any() or np.any(labels != np.floor(labels))):
-        raise ValueError("Unknown label type: continuous. Cut y into classes first.")
-    return labels
+def _parameters(defaults: Mapping[str, object]) -> Any:
+    """scikit-learn reads the parameters off the constructor, so that is made from the table."""
+    fields = [
+        (key, Any, field(default=default, kw_only=key != "algorithm")) for key, default in defaults.items()
+    ]
+    return make_dataclass("_Parameters", fields, eq=False, repr=False)
 
 
-_DEFAULTS = {
-    **{key: TreeParams.model_fields[key].default for key, entry in PARAMETERS.items() if entry.in_estimator},
-    "columns": None,
-    "other_columns": None,
-}
-# scikit-learn reads the parameters off the constructor, so that is made from the table.
-_Parameters: Any = make_dataclass(
-    "_Parameters",
-    [(key, Any, field(default=default, kw_only=key != "algorithm")) for key, default in _DEFAULTS.items()],
-    eq=False,
-    repr=False,
-)
+_FOR_NUMBERS = {key: default for key, default in _TREE.items() if key not in _FOR_CLASSES}
+_ClassParameters: Any = _parameters(_TREE | _SHAPING | dict.fromkeys(["class_weights", "costs", "threshold"]))
+_NumberParameters: Any = _parameters(_FOR_NUMBERS | {"algorithm": "cart"} | _SHAPING)
 
 
-def _in_class_order(model: Model, spellings: list[str]) -> Model:
-    """scikit-learn gives a tie to the first of `classes_`, and so must the model that is saved."""
-    order = dict.fromkeys([*(label for label in spellings if label in model.classes), *model.classes])
-    return Model(model._fitted.with_classes(list(order)))
-
-
-class TreeClassifier(_Parameters):  # type: ignore[misc]
-    """ID3 or C4.5 on arrays or DataFrames, with categories and missing values as they are.
-
-    The parameters are a recipe's `tree` keys, and its `columns` and `other_columns`. After `fit`, `model_`
-    is the `Model`; the columns of an array are called x0, x1 and so on.
-    """
-
+class _Estimator:
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
@@ -100,65 +49,98 @@ class TreeClassifier(_Parameters):  # type: ignore[misc]
         return self
 
     def __repr__(self) -> str:
+        usual = inspect.signature(type(self)).parameters
         given = (
-            f"{name}={v!r}" for name, v in self.get_params().items() if repr(v) != repr(_DEFAULTS.get(name))
+            f"{name}={v!r}" for name, v in self.get_params().items() if repr(v) != repr(usual[name].default)
         )
         return f"{type(self).__name__}({', '.join(given)})"
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+    def _tags(self, kind: str, **tags: Any) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
 
-        accepted = InputTags(allow_nan=True, string=True)
         return Tags(
-            "classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=accepted
+            kind, TargetTags(required=True), input_tags=InputTags(allow_nan=True, string=True), **tags
         )
 
-    def fit(self, X: Any, y: Any) -> Self:
-        frame = _frame(X)
-        classes, codes = np.unique(_labels(y, len(frame)), return_inverse=True)
-        named = all(isinstance(name, str) for name in frame.columns)
-        names = list(frame.columns) if named else [f"x{i}" for i in range(frame.shape[1])]
-        target = free_name("class", names)
-        spellings = [spell_value(label) for label in classes.tolist()]
-        # Labels such as "?" or " a" would be read as missing or be trimmed, so then all go by their position.
-        if any(
-            label != clean(label) or label in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS) for label in spellings
-        ):
-            spellings = [f"{position}: {label!a}" for position, label in enumerate(spellings)]
-        settings = {
-            name: v.item() if isinstance(v, np.generic) else v for name, v in self.get_params().items()
+    def _train(
+        self, frame: pd.DataFrame, name: str, targets: Any, sample_weight: Any, keys: dict[str, Any]
+    ) -> Model:
+        """`keys` are further keys of the recipe."""
+        is_named = all(isinstance(column, str) for column in frame.columns)
+        names = list(frame.columns) if is_named else [f"x{i}" for i in range(frame.shape[1])]
+        given = {key: v.item() if isinstance(v, np.generic) else v for key, v in self.get_params().items()}
+        document = {
+            key: value for key, value in given.items() if key not in _TREE and value is not None
+        } | keys
+        document |= {
+            "target": free_name(name, names),
+            "tree": {key: given[key] for key in _TREE if key in given},
         }
-        shaping = {
-            key: value for key in ("columns", "other_columns") if (value := settings.pop(key)) is not None
-        }
-        recipe = recipe_from({"target": target, "tree": settings, **shaping})
         table = frame.set_axis(names, axis=1).copy(deep=False)
-        table[target] = pd.Categorical.from_codes(codes, pd.Index(spellings))
-        self.model_ = _in_class_order(train(table, recipe), spellings)
-        self.classes_, self.n_features_in_, self._names, self._spellings = (
-            classes,
-            len(names),
-            names,
-            spellings,
-        )
+        table[document["target"]] = targets
+        if sample_weight is not None:
+            document["weight"] = free_name("sample_weight", names)
+            table[document["weight"]] = as_weights(sample_weight, len(frame))
+        model = train(table, recipe_from(document))
+        self.n_features_in_, self._names = len(names), names
         self.__dict__.pop("feature_names_in_", None)
-        if named:
+        if is_named:
             self.feature_names_in_ = np.array(names, dtype=object)
-        return self
+        return model
 
     def _table(self, X: Any) -> pd.DataFrame:
+        kind = type(self).__name__
         if not hasattr(self, "model_"):
-            error = _sklearn_exception("NotFittedError", GainlyError)
-            raise error("This TreeClassifier is not fitted yet. Call fit first.")
-        frame = _frame(X)
+            raise sklearn_exception("NotFittedError", GainlyError)(
+                f"This {kind} is not fitted yet. Call fit first."
+            )
+        frame = as_frame(X)
         if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in frame.columns):
             return frame
         if frame.shape[1] != self.n_features_in_:
             raise ValueError(
-                f"X has {frame.shape[1]} features, "
-                f"but TreeClassifier is expecting {self.n_features_in_} features as input."
+                f"X has {frame.shape[1]} features, but {kind} is expecting "
+                f"{self.n_features_in_} features as input."
             )
         return frame.set_axis(self._names, axis=1)
+
+
+def _spellings(classes: Numbers) -> list[str]:
+    """Labels such as "?" or " a" would be read as missing or be trimmed, so then all go by their position."""
+    texts = [spell_value(label) for label in classes.tolist()]
+    if any(label != clean(label) or label in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS) for label in texts):
+        return [f"{position}: {label!a}" for position, label in enumerate(texts)]
+    return texts
+
+
+class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
+    """A decision tree on arrays or DataFrames, with categories and missing values as they are.
+
+    The parameters are keys of a recipe. After `fit`, `model_` is the `Model`; the columns of an array are
+    called x0, x1 and so on.
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        return self._tags("classifier", classifier_tags=import_module("sklearn.utils").ClassifierTags())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame = as_frame(X)
+        labels = as_targets(y, len(frame))
+        if labels.dtype.kind == "f" and (np.isinf(labels).any() or np.any(labels != np.floor(labels))):
+            raise ValueError("Unknown label type: continuous. Use TreeRegressor, or cut y into classes.")
+        classes, codes = np.unique(labels, return_inverse=True)
+        spellings = _spellings(classes)
+        model = self._train(
+            frame, "class", pd.Categorical.from_codes(codes, pd.Index(spellings)), sample_weight, {}
+        )
+        # scikit-learn gives a tie to the first of `classes_`, and so must the model that is saved.
+        order = dict.fromkeys([*(label for label in spellings if label in model.classes), *model.classes])
+        self.model_, self.classes_, self._spellings = (
+            Model(model._fitted.with_classes(list(order))),
+            classes,
+            spellings,
+        )
+        return self
 
     def predict(self, X: Any) -> Numbers:
         table = self._table(X)
@@ -167,14 +149,15 @@ class TreeClassifier(_Parameters):  # type: ignore[misc]
         )
 
     def predict_proba(self, X: Any) -> Floats:
-        """One column per entry of `classes_`. The first of the largest is the class that `predict` gives."""
+        """One column per entry of `classes_`. Under a plain vote, `predict` gives the first largest."""
         table, fitted = self._table(X), self.model_._fitted
         routed = predict(fitted, tested_table(fitted, table), shares=True)
         warn(routed.warnings)
         shares, chosen, rows = routed.routes.shares, routed.routes.predicted, np.arange(len(table))
-        # Shares within the algorithm's tolerance tie. Rounding must not put another ahead of the chosen one.
-        top = shares.argmax(axis=1)
-        shares[rows, chosen], shares[rows, top] = shares[rows, top], shares[rows, chosen]
+        if not (fitted.recipe.costs or fitted.recipe.threshold):
+            # Shares within the algorithm's tolerance tie. Rounding must not put another ahead of the chosen.
+            top = shares.argmax(axis=1)
+            shares[rows, chosen], shares[rows, top] = shares[rows, top], shares[rows, chosen]
         return (
             pd.DataFrame(shares, columns=fitted.classes)
             .reindex(columns=self._spellings, fill_value=0.0)
@@ -184,3 +167,29 @@ class TreeClassifier(_Parameters):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy."""
         return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+
+
+class TreeRegressor(_Estimator, _NumberParameters):  # type: ignore[misc]
+    """A regression tree, which takes what `TreeClassifier` does."""
+
+    def __sklearn_tags__(self) -> Any:
+        return self._tags("regressor", regressor_tags=import_module("sklearn.utils").RegressorTags())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame = as_frame(X)
+        numbers = as_targets(y, len(frame)).astype(np.float64)
+        self.model_ = self._train(frame, "target", numbers, sample_weight, {"task": "regression"})
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        table = self._table(X)
+        return np.array(self.model_.predict(table), np.float64)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², as scikit-learn defines it."""
+        actual = np.ravel(y).astype(np.float64)
+        error = np.average((actual - self.predict(X)) ** 2, weights=sample_weight)
+        variance = np.average(
+            (actual - np.average(actual, weights=sample_weight)) ** 2, weights=sample_weight
+        )
+        return float(1 - error / variance if variance else not error)

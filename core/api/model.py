@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
 from gainly.core.learners.training import fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import load_model, model_json, parse_model
-from gainly.core.models.predicting import predict, read_for, tested_table
+from gainly.core.models.predicting import predict, predicted_column, read_for, require_classes, tested_table
 from gainly.core.preparing.advice import advise
 from gainly.core.preparing.rows import usable_rows
+from gainly.core.preparing.weights import check_class_names
 from gainly.core.reading.frames import blanked, names_of, table_of_frame
 from gainly.core.reading.grid import check_size
 from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
@@ -57,15 +59,17 @@ class Model:
         warn(sheet.warnings)
         return table.frame()
 
-    def predict(self, table: pd.DataFrame) -> "pd.Series[str]":
-        """One label per row. The table needs only the columns that the tree tests."""
+    def predict(self, table: pd.DataFrame) -> "pd.Series[Any]":
+        """One label or number per row. The table needs only the columns that the tree tests."""
         predicted = predict(self._fitted, tested_table(self._fitted, table))
         warn(predicted.warnings)
-        labels = pd.array(self.classes, dtype="str").take(predicted.routes.predicted)
-        return pd.Series(labels, index=table.index, name="prediction")
+        return pd.Series(
+            predicted_column(self._fitted, predicted.routes), index=table.index, name="prediction"
+        )
 
     def predict_proba(self, table: pd.DataFrame) -> pd.DataFrame:
         """The share of each class, one column per class."""
+        require_classes(self._fitted)
         predicted = predict(self._fitted, tested_table(self._fitted, table), shares=True)
         warn(predicted.warnings)
         return pd.DataFrame(predicted.routes.shares, index=table.index, columns=self.classes)
@@ -97,6 +101,7 @@ def train(table: pd.DataFrame, recipe: Recipe) -> Model:
     typed = table_of_frame(blanked(table, names, recipe.drop), names, typings_of(recipe, names))
     kept = usable_rows(typed, recipe)
     fitted = fit(typed, kept.rows, recipe)
+    check_class_names(recipe, typed, fitted.model.target)
     warn(
         [
             *kept.warnings,

@@ -7,7 +7,7 @@ import click
 
 from gainly.core.cli.options import emit, output_options, run_of, training_options, warn, write_table
 from gainly.core.evaluation.run import Run, refitted
-from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
@@ -15,11 +15,31 @@ from gainly.core.models.model_file import load_model, model_json
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
 from gainly.core.support import files
-from gainly.core.support.messages import joined, leaves_phrase, msg, plural
+from gainly.core.support.messages import Message, joined, leaves_phrase, msg, plural
 
 
-def _counts(scored: Predictions | None) -> dict[str, int] | None:
-    return {"correct": scored.correct, "total": scored.total} if scored else None
+def _score_line(part: Message, scored: Scored) -> Message:
+    if isinstance(scored, NumberPredictions):
+        return msg(
+            "{part}: RMSE {rmse:.6g}, MAE {mae:.6g}, R² {r2:.4f}, RMSE of the mean {baseline:.6g}, on {rows}",
+            part=part,
+            **scored.errors._asdict(),
+            baseline=scored.baseline.rmse,
+            rows=scored.source,
+        )
+    line = msg(
+        "{part}: {correct:w} of {total:w} right ({accuracy:.1%}), majority baseline {baseline:.1%}, "
+        "on {rows}",
+        part=part,
+        correct=scored.correct,
+        total=scored.total,
+        accuracy=scored.accuracy,
+        baseline=scored.baseline,
+        rows=scored.source,
+    )
+    return (
+        line if scored.cost is None else msg("{scores}; total cost {cost:s}", scores=line, cost=scored.cost)
+    )
 
 
 def _as_json(result: Run) -> str:
@@ -29,8 +49,8 @@ def _as_json(result: Run) -> str:
         "splits": tree.n_splits,
         "leaves": tree.n_leaves,
         "warnings": list(map(str, result.messages)),
-        "train": _counts(result.train),
-        "test": _counts(result.test),
+        "train": result.train.as_dict(),
+        "test": result.test.as_dict() if result.test else None,
     }
     return json.dumps(summary, ensure_ascii=False) + "\n"
 
@@ -48,20 +68,7 @@ def _as_text(result: Run) -> str:
         (msg("Validation"), result.validation),
         (msg("Test"), result.test),
     )
-    lines += [
-        msg(
-            "{part}: {correct} of {total} right ({accuracy:.1%}), majority baseline {baseline:.1%}, "
-            "on {rows}",
-            part=part,
-            correct=scored.correct,
-            total=scored.total,
-            accuracy=scored.accuracy,
-            baseline=scored.baseline,
-            rows=scored.source,
-        )
-        for part, scored in parts
-        if scored
-    ]
+    lines += [_score_line(part, scored) for part, scored in parts if scored]
     return tree_text(result.model) + "".join(f"\n{one_line(str(line))}" for line in lines) + "\n"
 
 

@@ -26,8 +26,12 @@ def training_options(command: Command) -> Command:
     options = (
         click.argument("table"),
         click.option("--recipe", metavar="R.json", help="A recipe file. Flags override it."),
-        click.option("--target", metavar="COLUMN", help="The class column; by default the last."),
-        click.option("--algorithm", type=click.Choice(list(ALGORITHMS)), help="By default c45."),
+        click.option("--target", metavar="COLUMN", help="The column to predict; by default the last."),
+        click.option(
+            "--algorithm",
+            type=click.Choice(list(ALGORITHMS)),
+            help="By default c45, or cart under regression.",
+        ),
         click.option("--test", metavar="TABLE", help="A table to test on, in place of held-out rows."),
     )
     for option in reversed(options):

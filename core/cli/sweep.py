@@ -1,4 +1,4 @@
-"""gainly sweep: the three studies of the Compare page."""
+"""gainly sweep: the studies of the Compare page."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ import click
 
 from gainly.core.cli.options import output_options, run_of, training_options, warn, write_table
 from gainly.core.evaluation import studies
+from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.trials import Workers
 from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.messages import Message, msg
@@ -46,12 +47,13 @@ def _show_progress(share_done: float, doing: Message) -> None:
     default=os.cpu_count() or 1,
     help="Threads; by default one per core.",
 )
+@click.option("--sequence", is_flag=True, help="List the weakest-link sequence, cross-validated.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @output_options
 def sweep(**given: Any) -> None:
-    """Train many trees on TABLE and write their scores as CSV. Give --vary, --features or --suggest."""
-    if sum(bool(given[study]) for study in ("vary", "features", "suggest")) != 1:
-        raise click.UsageError(str(msg("Give one of --vary, --features and --suggest.")))
+    """Train many trees on TABLE and write their scores as CSV. Each study has its own flag."""
+    if sum(bool(given[study]) for study in ("vary", "features", "suggest", "sequence")) != 1:
+        raise click.UsageError(str(msg("Give one of --vary, --features, --suggest and --sequence.")))
     result = run_of(*(given[name] for name in ("table", "recipe", "target", "algorithm", "test")))
     warn(result.messages)
     workers = Workers(given["workers"], given["scheduler"], _show_progress)
@@ -69,6 +71,8 @@ def sweep(**given: Any) -> None:
             result, sets, flag_numbers(given["shares"]), given["shuffles"], workers
         )
     else:
-        study = studies.suggest(result, workers)
-    click.echo(str(msg("Test accuracy is on {rows}.", rows=study.source)), err=True)
+        study = (studies.suggest if given["suggest"] else pruning_sequence)(result, workers)
+    click.echo(
+        str(msg("Test {measure} is on {rows}.", measure=study.measure.name, rows=study.source)), err=True
+    )
     write_table(study.points, given["output"], given["verbatim"])

@@ -4,21 +4,23 @@ import json
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.metrics import accuracy_interval
 from gainly.core.evaluation.run import Run, Setup
-from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.scored import Errors, NumberPredictions, Predictions, Scored
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.schema import Recipe
-from gainly.core.support.arrays import Flags, Ints
+from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.messages import Message, msg, rows_phrase, sentences
 
 SIGNIFICANT = 0.05
+_MOST_TOSSES = 1_000_000  # Past this, the normal curve is as good as the exact sum.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +30,10 @@ class Pin:
     name: str
     setup: Setup
     model: FittedModel
-    train: Predictions
-    validation: Predictions | None
-    test: Predictions | None
-    headline: Predictions
+    train: Scored
+    validation: Scored | None
+    test: Scored | None
+    headline: Scored
 
     @classmethod
     def of(cls, name: str, result: Run) -> "Pin":
@@ -50,17 +52,35 @@ class Pin:
         )
 
 
-def scoreboard(pins: Sequence[Pin]) -> pd.DataFrame:
-    def interval(scored: Predictions) -> Message:
-        low, high = accuracy_interval(scored)
-        return msg("{low:.1%} to {high:.1%}", low=low, high=high)
+def _figures(pin: Pin) -> dict[str, object]:
+    test = pin.test
+    if isinstance(pin.train, NumberPredictions):
+        errors = test.errors if isinstance(test, NumberPredictions) else Errors(math.nan, math.nan, math.nan)
+        return {
+            "test RMSE": errors.rmse,
+            "MAE": errors.mae,
+            "R²": errors.r2,
+            "training RMSE": pin.train.score,
+        }
+    if not isinstance(test, Predictions):
+        return {"test accuracy": math.nan, "95% interval": "", "training accuracy": pin.train.score}
+    low, high = accuracy_interval(test)
+    figures = {
+        "test accuracy": test.score,
+        "95% interval": msg("{low:.1%} to {high:.1%}", low=low, high=high),
+    }
+    return (
+        figures
+        | ({} if test.cost is None else {"cost": float(test.cost)})
+        | {"training accuracy": pin.train.score}
+    )
 
+
+def scoreboard(pins: Sequence[Pin]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "run": pin.name,
-            "test accuracy": pin.test.accuracy if pin.test else math.nan,
-            "95% interval": interval(pin.test) if pin.test else "",
-            "training accuracy": pin.train.accuracy,
+            **_figures(pin),
             "leaves": pin.model.tree.n_leaves,
             "nodes": pin.model.tree.n_nodes,
             "tested on": pin.test.source if pin.test else msg("no test rows"),
@@ -80,14 +100,11 @@ def _settings(recipe: Recipe) -> dict[Key, str]:
     return flat
 
 
-def differences(first: Recipe, second: Recipe) -> list[tuple[str, str | None, str | None]]:
-    """Each setting that differs, with its two values. The algorithms' defaults count as set."""
-    one, other = (
-        _settings(recipe.model_copy(update={"tree": in_force(recipe.tree)})) for recipe in (first, second)
-    )
-    return [
-        (".".join(key), one.get(key), other.get(key)) for key in one | other if one.get(key) != other.get(key)
-    ]
+def differences(*recipes: Recipe) -> list[tuple[str | None, ...]]:
+    """Each setting that differs, with its value in each recipe. The algorithms' defaults count as set."""
+    settings = [_settings(recipe.model_copy(update={"tree": in_force(recipe.tree)})) for recipe in recipes]
+    lines = {key: [each.get(key) for each in settings] for some in settings for key in some}
+    return [(".".join(key), *values) for key, values in lines.items() if len(set(values)) > 1]
 
 
 @dataclass(frozen=True)
@@ -101,6 +118,8 @@ class Paired:
     @property
     def p_value(self) -> float:
         n = self.only_first + self.only_second
+        if n > _MOST_TOSSES:
+            return 2 * NormalDist().cdf(-abs(self.only_first - self.only_second) / math.sqrt(n))
         logs = (
             math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1) - n * math.log(2)
             for k in range(min(self.only_first, self.only_second) + 1)
@@ -108,9 +127,15 @@ class Paired:
         return min(1.0, 2 * math.fsum(map(math.exp, logs)))
 
 
-def _first_repeat(scored: Predictions) -> tuple[Ints, Flags]:
-    count = scored.total // scored.repeats
-    return scored.rows[:count], scored.right[:count]
+def _shared_losses(first: Scored, second: Scored) -> tuple[Numbers, Numbers, Floats]:
+    """On the rows that both tested, in the first repeat: each one's losses, and the rows' weights."""
+    rows, other_rows = (scored.rows[: len(scored.rows) // scored.repeats] for scored in (first, second))
+    _, here, there = np.intersect1d(rows, other_rows, return_indices=True)
+    return (
+        first.losses[here],
+        second.losses[there],
+        np.ones(len(here)) if first.weights is None else first.weights[here],
+    )
 
 
 def _obstacle(first: Pin, second: Pin) -> Message | None:
@@ -121,6 +146,10 @@ def _obstacle(first: Pin, second: Pin) -> Message | None:
             one=targets[0],
             other=targets[1],
         )
+    if first.model.is_regression != second.model.is_regression:
+        return msg("One run predicts a number and the other a class, so their scores cannot be compared.")
+    if first.setup.recipe.weight != second.setup.recipe.weight:
+        return msg("The two runs weigh their rows differently, so there is no paired test.")
     if set(first.model.classes) != set(second.model.classes):
         return msg("The two runs predict different classes, so their scores cannot be compared.")
     if not (first.test and second.test):
@@ -132,17 +161,49 @@ def _obstacle(first: Pin, second: Pin) -> Message | None:
 
 def paired(first: Pin, second: Pin) -> Paired | None:
     """None unless both runs tested some of the same rows for the same classes."""
-    if _obstacle(first, second) or not (first.test and second.test):
+    if _obstacle(first, second) or not (isinstance(first.test, Predictions) and second.test):
         return None
-    (rows, right), (other_rows, other_right) = _first_repeat(first.test), _first_repeat(second.test)
-    common, here, there = np.intersect1d(rows, other_rows, return_indices=True)
-    one, other = right[here], other_right[there]
-    return Paired(len(common), int((one & ~other).sum()), int((other & ~one).sum())) if len(common) else None
+    one, other, weights = _shared_losses(first.test, second.test)
+    counts = (round(weights[rows].sum()) for rows in (one | ~one, other & ~one, one & ~other))
+    return Paired(*counts) if len(weights) else None
+
+
+def _p_text(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
+
+
+def _verdict_on_numbers(first: Pin, second: Pin) -> Message | None:
+    """Is the mean difference of the squared errors, row by row, far from zero?"""
+    if _obstacle(first, second) or not (isinstance(first.test, NumberPredictions) and second.test):
+        return None
+    one, other, weights = _shared_losses(first.test, second.test)
+    if (rows := weights.sum()) < 2:
+        return None
+    mean = np.average(one - other, weights=weights)
+    error = math.sqrt(np.average((one - other - mean) ** 2, weights=weights) / (rows - 1))
+    p_value = 2 * NormalDist().cdf(-abs(mean) / error) if error else float(not mean)
+    test = msg(
+        "{p}, a paired z-test of the squared errors on {rows}", p=_p_text(p_value), rows=rows_phrase(rows)
+    )
+    if p_value >= SIGNIFICANT:
+        return msg(
+            "The difference between {first:q} and {second:q} could be noise ({test}).",
+            first=first.name,
+            second=second.name,
+            test=test,
+        )
+    return msg(
+        "{run:q} is better by more than noise ({test}).", run=(second if mean > 0 else first).name, test=test
+    )
 
 
 def verdict(first: Pin, second: Pin) -> Message:
     if (test := paired(first, second)) is None:
-        return _obstacle(first, second) or msg("The two runs share no test row, so there is no paired test.")
+        return (
+            _obstacle(first, second)
+            or _verdict_on_numbers(first, second)
+            or msg("The two runs share no test row, so there is no paired test.")
+        )
     counts = msg(
         "On the {rows} that both tested, {first:q} alone gets {only_first} right, "
         "and {second:q} alone {only_second}.",
@@ -152,7 +213,7 @@ def verdict(first: Pin, second: Pin) -> Message:
         only_first=test.only_first,
         only_second=test.only_second,
     )
-    p_value = "p < 0.0001" if test.p_value < 1e-4 else f"p = {test.p_value:.4f}"
+    p_value = _p_text(test.p_value)
     if test.p_value >= SIGNIFICANT:
         return sentences(msg("The difference could be noise ({p}, McNemar's exact test).", p=p_value), counts)
     better = first if test.only_first > test.only_second else second

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,18 @@ from gainly.core.evaluation.scored import Predictions
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.information import class_counts
 from gainly.core.support import limits
-from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.arrays import Flags, Floats, Numbers
 
+RARE_SHARE = 0.15
 _Z_95 = NormalDist().inv_cdf(0.975)
 
 
-def confusion(scored: Predictions) -> Ints:
+def confusion(scored: Predictions) -> Numbers:
     """Rows are actual labels, and columns predicted ones."""
     limits.CLASSES.check(len(scored.labels) - len(scored.classes), column=scored.folds[0].model.target.name)
-    return class_counts(scored.actual, len(scored.labels), scored.predicted, len(scored.labels))
+    return class_counts(
+        scored.actual, len(scored.labels), scored.predicted, len(scored.labels), scored.weights
+    )
 
 
 def accuracy_interval(scored: Predictions) -> tuple[float, float]:
@@ -30,7 +34,7 @@ def accuracy_interval(scored: Predictions) -> tuple[float, float]:
     return max(0.0, (centre - spread) / (1 + z * z / n)), min(1.0, (centre + spread) / (1 + z * z / n))
 
 
-def kappa(matrix: Ints) -> float:
+def kappa(matrix: Numbers) -> float:
     """Cohen's kappa; NaN where chance alone agrees on every row."""
     shares = matrix / matrix.sum()
     chance = float(shares.sum(axis=0) @ shares.sum(axis=1))
@@ -47,7 +51,9 @@ def per_class(scored: Predictions) -> pd.DataFrame:
             "recall": hits / actual,
             "F1": 2 * hits / (actual + predicted),
         }
-    return pd.DataFrame({"class": scored.labels, "rows": actual // scored.repeats, **measures})
+    return pd.DataFrame(
+        {"class": scored.labels, "rows": np.rint(actual / scored.repeats).astype(int), **measures}
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +73,13 @@ class Curves:
         return float(np.diff(self.recall) @ self.precision[1:])
 
 
-def curves(positive: Flags, shares: Floats) -> Curves | None:
+def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Curves | None:
     """None unless there are rows both of the class and of others."""
     if positive.all() or not positive.any():
         return None
     _, step = np.unique(-shares, return_inverse=True)
-    hits, called = np.cumsum(np.bincount(step, positive)), np.cumsum(np.bincount(step))
+    weights = np.ones(len(shares)) if weights is None else weights
+    hits, called = np.cumsum(np.bincount(step, positive * weights)), np.cumsum(np.bincount(step, weights))
     false_alarms = called - hits
     return Curves(
         np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], np.r_[1, hits / called]
@@ -80,8 +87,38 @@ def curves(positive: Flags, shares: Floats) -> Curves | None:
 
 
 def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
-    found = {label: curves(scored.actual == label, scored.shares_of(label)) for label in labels}
+    found = {
+        label: curves(scored.actual == label, scored.shares_of(label), scored.weights) for label in labels
+    }
     return {label: curve for label, curve in found.items() if curve}
+
+
+class Rates(NamedTuple):
+    """One class against the rest. With nothing to divide by, NaN."""
+
+    recall: float
+    precision: float
+    false_positive_rate: float
+
+
+def rates(scored: Predictions, label: int) -> Rates:
+    is_actual, is_called = scored.actual == label, scored.predicted == label
+    pairs = (is_called, is_actual), (is_actual, is_called), (is_called, ~is_actual)
+    return Rates(*(scored.sum_of(part & whole) / (scored.sum_of(whole) or math.nan) for part, whole in pairs))
+
+
+def class_of_interest(scored: Predictions) -> int:
+    """The threshold's class, or else the rarest."""
+    threshold, classes = scored.model.recipe.threshold, scored.classes
+    if threshold and (position := scored.model.target.position_of(threshold.label)) is not None:
+        return position
+    return int(np.bincount(scored.actual, scored.weights, len(classes))[: len(classes)].argmin())
+
+
+def rare_class(scored: Predictions) -> int | None:
+    """The smaller of two classes, if it is so small that accuracy says little about it."""
+    shares = np.bincount(scored.actual, scored.weights, 2)[:2] / scored.total
+    return int(shares.argmin()) if len(scored.classes) == 2 and 0 < shares.min() <= RARE_SHARE else None
 
 
 def importance(model: FittedModel) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.scored import Scored
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.support.arrays import Ints
@@ -24,7 +24,7 @@ def _row_hashes(table: Table, rows: Ints, names: Sequence[str]) -> Ints:
     return combined
 
 
-def trained_on(scored: Predictions, source: Source, result: Run, training_rows: Ints) -> int:
+def trained_on(scored: Scored, source: Source, result: Run, training_rows: Ints) -> int:
     """By position in the training file itself. In any other, a row must equal one in every shared column."""
     read = result.recipe.read
     if source.digest == result.setup.source.digest and not (read.edits or read.skip_rows):

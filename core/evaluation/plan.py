@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.preparing.encode import EncodedColumn
+from gainly.core.preparing.encode import EncodedTarget
 from gainly.core.preparing.rows import folds, hold_out
 from gainly.core.recipe.schema import Evaluate
 from gainly.core.support import limits
@@ -45,13 +45,18 @@ def counted_label(label: str, count: int) -> Message:
     return plural("{label:q} ({count} row)", "{label:q} ({count} rows)", count, label=label)
 
 
-def _rare_classes(target: EncodedColumn, fewer_than: int) -> list[Message]:
-    counts = zip(target.feature.values, np.bincount(target.codes).tolist(), strict=True)
+def _rare_classes(target: EncodedTarget, fewer_than: int) -> list[Message]:
+    counts = zip(
+        target.feature.values, np.bincount(target.outcomes.classes).tolist(), strict=False
+    )  # A number has no classes.
     return [counted_label(label, count) for label, count in counts if count < fewer_than]
 
 
-def _cross_validation(rows: Ints, target: EncodedColumn, evaluate: Evaluate) -> SplitPlan:
-    dealt, rare = repeated_folds(rows, target.codes, evaluate), _rare_classes(target, evaluate.folds)
+def _cross_validation(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> SplitPlan:
+    dealt, rare = (
+        repeated_folds(rows, target.outcomes.classes, evaluate),
+        _rare_classes(target, evaluate.folds),
+    )
     source = plural(
         "all {rows} rows by {folds}-fold cross-validation",
         "all {rows} rows by {folds}-fold cross-validation, repeated {count} times",
@@ -63,8 +68,8 @@ def _cross_validation(rows: Ints, target: EncodedColumn, evaluate: Evaluate) -> 
     return SplitPlan(rows, folds=dealt, source=source, warnings=(warning,) if rare else ())
 
 
-def _holdout(rows: Ints, target: EncodedColumn, evaluate: Evaluate) -> SplitPlan:
-    training, test = hold_out(target.codes, evaluate.share, np.random.RandomState(evaluate.seed))
+def _holdout(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> SplitPlan:
+    training, test = hold_out(target.outcomes.classes, evaluate.share, np.random.RandomState(evaluate.seed))
     if not len(test):
         return SplitPlan(
             rows, warnings=(msg("The classes are too small to hold any row out, so there is no test."),)
@@ -90,7 +95,7 @@ def _first_rows(rows: Ints, count: int) -> SplitPlan:
     return SplitPlan(rows[:count], rows[count:], source=source)
 
 
-def plan_for(rows: Ints, target: EncodedColumn, evaluate: Evaluate) -> SplitPlan:
+def plan_for(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> SplitPlan:
     """`target` holds the classes of `rows`."""
     match method_of(evaluate, len(rows)):
         case "holdout":

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gainly.core.evaluation.plan import SplitPlan, plan_for
-from gainly.core.evaluation.scored import Fold, Predictions, predicted_fold, training_fold
+from gainly.core.evaluation.scored import (
+    Fold,
+    Scored,
+    predicted_fold,
+    scored_rows,
+    training_fold,
+)
 from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
@@ -14,6 +20,7 @@ from gainly.core.preparing.advice import Advice, advise
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
 from gainly.core.preparing.specs import FeatureSpec, feature_spec
+from gainly.core.preparing.weights import check_class_names
 from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.parameters import unused_keys
@@ -41,9 +48,9 @@ class Run:
     table: Table
     kept: KeptRows
     fit: TrainingResult
-    train: Predictions
-    validation: Predictions | None
-    test: Predictions | None
+    train: Scored
+    validation: Scored | None
+    test: Scored | None
     test_kept: KeptRows | None  # only with a labelled test file
     warnings: tuple[Message, ...]
     advice: tuple[Advice, ...]
@@ -58,7 +65,7 @@ class Run:
         return self.fit.model
 
     @property
-    def headline(self) -> Predictions:
+    def headline(self) -> Scored:
         return self.test or self.validation or self.train
 
     @property
@@ -74,7 +81,7 @@ def first_recipe(sheet: Sheet) -> Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Tested:
-    scored: Predictions | None
+    scored: Scored | None
     warnings: Sequence[Message] = ()
     kept: KeptRows | None = None  # what the row rules left of a labelled file
 
@@ -94,10 +101,14 @@ def score_file(model: FittedModel, source: Source, cache: StageCache) -> Tested:
             return Tested(None, [*sheet.warnings, about_file(source.name, no_score)])
         fold = predicted_fold(model, table, kept.rows)
     rows = plural("{count} row of {file}", "{count} rows of {file}", len(kept.rows), file=source.name)
-    left_out = (about_file(source.name, warning) for warning in kept.warnings)
-    return Tested(
-        Predictions(rows, table, model.classes, (fold,)), [*sheet.warnings, *left_out, *fold.warnings], kept
+    weight = model.recipe.weight
+    unweighted = (
+        []
+        if weight is None or weight in table.columns
+        else [msg("There is no weight column {column:q}, so each row counts once.", column=weight)]
     )
+    left_out = (about_file(source.name, warning) for warning in (*kept.warnings, *unweighted))
+    return Tested(scored_rows(rows, table, model, [fold]), [*sheet.warnings, *left_out, *fold.warnings], kept)
 
 
 def _pooled_warnings(folds: Sequence[Fold]) -> list[Message]:
@@ -118,14 +129,14 @@ def _score_plan(
         return Tested(None)
     if plan.held_out is not None:
         fold = predicted_fold(model, table, plan.held_out)
-        return Tested(Predictions(plan.source, table, model.classes, (fold,)), fold.warnings)
+        return Tested(scored_rows(plan.source, table, model, [fold]), fold.warnings)
     folds, total = [], len(plan.folds)
     for number, (training, test) in enumerate(plan.folds):
         progress(
             number / total, msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=total)
         )
         folds.append(predicted_fold(fit(table, training, recipe, cache).model, table, test).named_as(model))
-    scored = Predictions(plan.source, table, model.classes, tuple(folds), recipe.evaluate.repeats)
+    scored = scored_rows(plan.source, table, model, folds, recipe.evaluate.repeats)
     return Tested(scored, _pooled_warnings(folds))
 
 
@@ -133,15 +144,15 @@ def _plan(target: FeatureSpec, column: Column, rows: Ints, evaluate: Evaluate) -
     return plan_for(rows, encode_target(target, column, rows), evaluate)
 
 
-def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Predictions, Predictions | None]:
+def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
     """On all of them, and on those among them that are validation rows."""
-    classes, n_rows, n_held = fitted.model.classes, len(fitted.dataset.rows), len(fitted.validation)
+    model, n_rows, n_held = fitted.model, len(fitted.dataset.rows), len(fitted.validation)
     source = plural("{count} training row", "{count} training rows", n_rows)
-    train = Predictions(source, table, classes, (training_fold(fitted),))
+    train = scored_rows(source, table, model, [training_fold(fitted, table)])
     if not n_held:
         return train, None
     source = plural("{count} validation row", "{count} validation rows", n_held)
-    return train, Predictions(source, table, classes, (training_fold(fitted, fitted.validation),))
+    return train, scored_rows(source, table, model, [training_fold(fitted, table, fitted.validation)])
 
 
 def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
@@ -154,6 +165,7 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
         plan = SplitPlan(kept.rows) if setup.test else cache.run(_plan, *target, kept.rows, recipe.evaluate)
         fitted = fit(table, plan.training, recipe, cache, progress)
+        check_class_names(recipe, table, fitted.model.target)
         test = _score_plan(plan, table, fitted, cache, progress)
     if setup.test:
         progress(1.0, msg("Scoring {file}", file=setup.test.name))

@@ -1,8 +1,11 @@
-"""Rows with their true and predicted classes."""
+"""Rows with what is true of them and what a tree predicted."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,11 +13,31 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
 from gainly.core.models.routes import route
+from gainly.core.models.targets import cost_matrix
 from gainly.core.preparing.binning import bin_labels
-from gainly.core.preparing.features import BinnedFeature
-from gainly.core.reading.table import Categorical, Table
-from gainly.core.support.arrays import Flags, Floats, Ints
-from gainly.core.support.messages import Message
+from gainly.core.preparing.features import BinnedFeature, NumberFeature
+from gainly.core.preparing.weights import row_weights
+from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.support.messages import Message, msg
+from gainly.core.support.numbers import significant
+from gainly.core.support.tolerances import EPSILON
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The one figure that trees are compared by."""
+
+    name: Message
+    sign: int  # 1 if more is better, and -1 if less is
+    specification: str  # for Python's `format` and Plotly's alike
+
+    def write(self, value: float) -> str:
+        return format(value, self.specification) if self.specification.endswith("%") else significant(value)
+
+
+ACCURACY, RMSE = Measure(msg("accuracy"), 1, ".1%"), Measure(msg("RMSE"), -1, ",.4~r")
+ERROR_RATE, MEAN_COST = Measure(msg("error rate"), -1, ".1%"), Measure(msg("cost per row"), -1, ",.4~r")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +46,20 @@ class Fold:
 
     model: FittedModel
     rows: Ints  # positions in the table
-    actual: Categorical
-    predicted: Ints  # positions among `classes`
+    weights: Floats | None
+    actual: Column
+    predicted: Numbers  # numbers, or positions among `classes`
     ends: Ints  # the node that took most of each row
     classes: tuple[str, ...]  # the tree's classes, under the names they are reported by
     warnings: tuple[Message, ...] = ()
 
     @property
-    def accuracy(self) -> float:
-        return float(np.mean(self.actual.positions_in(self.classes, -1, -1) == self.predicted))
+    def score(self) -> float:
+        """The accuracy, or the root of the mean squared error."""
+        if isinstance(self.actual, Categorical):
+            right = self.actual.positions_in(self.classes, -1, -1) == self.predicted
+            return float(np.average(right, weights=self.weights))
+        return math.sqrt(np.average((self.actual - self.predicted) ** 2, weights=self.weights))
 
     def named_as(self, model: FittedModel) -> "Fold":
         """Report a fold's bins of the target under the names that they have in another tree."""
@@ -40,46 +68,123 @@ class Fold:
             here.edges
         ) != len(there.edges):
             return self
-        names = dict(zip(self.actual.labels, bin_labels(there.edges), strict=True))
-        actual = Categorical(self.actual.codes, tuple(names.values()))
+        actual = as_categorical(self.actual)
+        names = dict(zip(actual.labels, bin_labels(there.edges), strict=True))
+        actual = Categorical(actual.codes, tuple(names.values()))
         return replace(self, actual=actual, classes=tuple(names[label] for label in self.classes))
 
 
 def predicted_fold(model: FittedModel, table: Table, rows: Ints) -> Fold:
-    predicted = predict(model, table, rows)
-    actual = model.target.labels(table.columns[model.target.name][rows])
-    routes = predicted.routes
-    return Fold(model, rows, actual, routes.predicted, routes.end, model.classes, predicted.warnings)
+    predicted, target = predict(model, table, rows), model.target
+    cells, routes = table.columns[target.name][rows], predicted.routes
+    actual: Column
+    if isinstance(target, NumberFeature) and model.is_regression:
+        actual = target.numbers(cells).astype(np.float64)
+    else:
+        actual = target.labels(cells)
+    weights = row_weights(table, model.recipe, rows)
+    return Fold(model, rows, weights, actual, routes.predicted, routes.end, model.classes, predicted.warnings)
 
 
-def training_fold(fitted: TrainingResult, positions: Ints | None = None) -> Fold:
+def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None = None) -> Fold:
     """The same for some of the training rows, which are already encoded."""
     dataset, model = fitted.dataset, fitted.model
     positions = np.arange(len(dataset.rows)) if positions is None else positions
-    routes = route(model.tree, dataset.data.codes, positions)
-    actual = Categorical(dataset.data.classes[positions], model.classes)
-    return Fold(model, dataset.rows[positions], actual, routes.predicted, routes.end, model.classes)
+    routes, outcomes = route(model.tree, dataset.data.codes, positions), dataset.outcomes[positions]
+    actual = Categorical(outcomes.classes, model.classes) if outcomes.numbers is None else outcomes.numbers
+    rows = dataset.rows[positions]
+    return Fold(
+        model,
+        rows,
+        row_weights(table, model.recipe, rows),
+        actual,
+        routes.predicted,
+        routes.end,
+        model.classes,
+    )
 
 
-def _joined(arrays: Sequence[Ints]) -> Ints:
+def _joined(arrays: Sequence[Numbers]) -> Numbers:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
+def _count(weight: float) -> float:
+    """An int, if it is whole."""
+    return round(weight) if abs(weight - round(weight)) < EPSILON else float(weight)
+
+
 @dataclass(frozen=True, eq=False)
-class Predictions:
-    """One tree's rows, or the pooled folds of a cross-validation."""
+class _Scored(ABC):
+    """One tree's rows, or the pooled folds of a cross-validation. Rows count by their weight."""
 
     source: Message  # which rows these are
     table: Table
-    classes: tuple[str, ...]
+    model: FittedModel  # the one on screen
     folds: tuple[Fold, ...]
     repeats: int = 1
+
+    measure: ClassVar[Measure]
+
+    @cached_property
+    def rows(self) -> Ints:
+        return _joined([fold.rows for fold in self.folds])
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        parts = [fold.weights for fold in self.folds if fold.weights is not None]
+        return _joined(parts) if parts else None
+
+    def sum_of(self, values: Numbers) -> float:
+        return _count(float(values.sum() if self.weights is None else values @ self.weights))
+
+    @cached_property
+    def total(self) -> float:
+        return self.sum_of(np.ones(len(self.rows)))
+
+    @property
+    @abstractmethod
+    def losses(self) -> Numbers:
+        """For each row."""
+
+    @property
+    @abstractmethod
+    def score(self) -> float: ...
+
+    @abstractmethod
+    def as_dict(self) -> dict[str, float | None]:
+        """For the command line's JSON."""
+
+    def ends_in(self, model: FittedModel) -> Ints:
+        """Where each row ends in a tree. Under cross-validation, that is not the tree that predicted it."""
+        if len(self.folds) == 1 and self.folds[0].model is model:
+            return self.folds[0].ends
+        return predict(model, self.table).routes.end[self.rows]
+
+    def end_of(self, position: int) -> tuple[FittedModel, int]:
+        """The tree that predicted one of the rows, and the node where the row ended."""
+        for fold in self.folds:
+            if position < len(fold.rows):
+                return fold.model, int(fold.ends[position])
+            position -= len(fold.rows)
+        raise IndexError(position)
+
+
+class Predictions(_Scored):
+    """Of classes."""
+
+    measure = ACCURACY
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.model.classes
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The classes, then any labels that training never saw."""
         found = (
-            label for fold in self.folds for label in (*fold.classes, *fold.actual.in_order_of_appearance())
+            label
+            for fold in self.folds
+            for label in (*fold.classes, *as_categorical(fold.actual).in_order_of_appearance())
         )
         return tuple(dict.fromkeys([*self.classes, *found]))
 
@@ -87,12 +192,8 @@ class Predictions:
         return Categorical(np.arange(len(fold.classes)), fold.classes).positions_in(self.labels, -1, -1)
 
     @cached_property
-    def rows(self) -> Ints:
-        return _joined([fold.rows for fold in self.folds])
-
-    @cached_property
     def actual(self) -> Ints:
-        return _joined([fold.actual.positions_in(self.labels, -1, -1) for fold in self.folds])
+        return _joined([as_categorical(fold.actual).positions_in(self.labels, -1, -1) for fold in self.folds])
 
     @cached_property
     def predicted(self) -> Ints:
@@ -102,32 +203,41 @@ class Predictions:
     def right(self) -> Flags:
         return np.asarray(self.actual == self.predicted)
 
-    @cached_property
-    def correct(self) -> int:
-        return int(np.count_nonzero(self.right))
-
     @property
-    def total(self) -> int:
-        return len(self.rows)
+    def losses(self) -> Numbers:
+        return ~self.right
+
+    @cached_property
+    def correct(self) -> float:
+        return self.sum_of(self.right)
 
     @property
     def accuracy(self) -> float:
         return self.correct / self.total
 
+    @property
+    def score(self) -> float:
+        return self.accuracy
+
     @cached_property
     def baseline(self) -> float:
         """The accuracy of always answering the training rows' commonest class."""
         answers = [
-            np.full(len(fold.rows), self._positions(fold)[fold.model.tree.prediction[0]])
-            for fold in self.folds
+            np.full(len(fold.rows), self._positions(fold)[fold.model.commonest_class]) for fold in self.folds
         ]
-        return float(np.mean(_joined(answers) == self.actual))
+        return self.sum_of(_joined(answers) == self.actual) / self.total
 
-    def ends_in(self, model: FittedModel) -> Ints:
-        """Where each row ends in a tree. Under cross-validation, that is not the tree that predicted it."""
-        if len(self.folds) == 1 and self.folds[0].model is model:
-            return self.folds[0].ends
-        return predict(model, self.table).routes.end[self.rows]
+    @cached_property
+    def cost(self) -> float | None:
+        """The sum over the rows, if the recipe has costs."""
+        if not (costs := self.model.recipe.costs):
+            return None
+        matrix = cost_matrix(costs, replace(self.model.target, values=self.labels))
+        return self.sum_of(matrix[self.actual, self.predicted])
+
+    def as_dict(self) -> dict[str, float | None]:
+        figures: dict[str, float | None] = {"correct": self.correct, "total": self.total}
+        return figures if self.cost is None else figures | {"cost": self.cost}
 
     def shares_of(self, label: int) -> Floats:
         """The share that the tree gave one label in each row."""
@@ -137,10 +247,63 @@ class Predictions:
             parts.append(shares[:, self._positions(fold) == label].sum(axis=1))
         return np.concatenate(parts)
 
-    def end_of(self, position: int) -> tuple[FittedModel, int]:
-        """The tree that predicted one of the rows, and the node where the row ended."""
-        for fold in self.folds:
-            if position < len(fold.rows):
-                return fold.model, int(fold.ends[position])
-            position -= len(fold.rows)
-        raise IndexError(position)
+
+class Errors(NamedTuple):
+    rmse: float
+    mae: float
+    r2: float  # NaN if the rows all have one value
+
+
+class NumberPredictions(_Scored):
+    measure = RMSE
+
+    @cached_property
+    def actual(self) -> Floats:
+        return _joined([np.asarray(fold.actual) for fold in self.folds])
+
+    @cached_property
+    def predicted(self) -> Floats:
+        return _joined([fold.predicted for fold in self.folds])
+
+    @property
+    def losses(self) -> Numbers:
+        return (self.actual - self.predicted) ** 2
+
+    def _errors_of(self, predicted: Floats) -> Errors:
+        def mean(values: Floats) -> float:
+            return float(np.average(values, weights=self.weights))
+
+        squared, variance = mean((self.actual - predicted) ** 2), mean((self.actual - mean(self.actual)) ** 2)
+        r2 = 1 - squared / variance if np.ptp(self.actual) else math.nan
+        return Errors(math.sqrt(squared), mean(np.abs(self.actual - predicted)), r2)
+
+    @cached_property
+    def errors(self) -> Errors:
+        return self._errors_of(self.predicted)
+
+    @cached_property
+    def baseline(self) -> Errors:
+        """Of always guessing the training rows' mean."""
+        return self._errors_of(
+            _joined([np.full(len(fold.rows), fold.model.tree.prediction[0]) for fold in self.folds])
+        )
+
+    @property
+    def score(self) -> float:
+        return self.errors.rmse
+
+    def as_dict(self) -> dict[str, float | None]:
+        rmse, mae, r2 = self.errors
+        return {"total": self.total, "rmse": rmse, "mae": mae, "r2": None if math.isnan(r2) else r2}
+
+
+Scored = Predictions | NumberPredictions
+
+
+def scored_rows(
+    source: Message, table: Table, model: FittedModel, folds: Sequence[Fold], repeats: int = 1
+) -> Scored:
+    kind = NumberPredictions if model.is_regression else Predictions
+    if folds[0].weights is not None:
+        source = msg("{rows} (weighted)", rows=source)
+    return kind(source, table, model, tuple(folds), repeats)

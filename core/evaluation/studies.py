@@ -1,20 +1,22 @@
 """Sweeps of one threshold, learning curves, and the search for good settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.plan import repeated_folds
 from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.scored import Measure
 from gainly.core.evaluation.trials import MEASURES, TrainTestSplit, Workers, measure_all
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import hold_out, usable_rows
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.sheet import typed_table, typings_of
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import PARAMETERS
+from gainly.core.recipe.parameters import PARAMETERS, SWEEPABLE
 from gainly.core.recipe.schema import Evaluate, Recipe, changed
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats
@@ -24,8 +26,9 @@ from gainly.core.support.messages import Message, msg, plural, sentences
 
 _SEARCHED_LEAVES = (2, 5, 10, 20, 50, 100)
 _SEARCHED_CONFIDENCES = (0.25, 0.1, 0.03, 0.01, 0.001, 0.0001)
+_SEARCHED_CPS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
 _SEARCHED_ALPHAS = 10
-_SEARCH_FOLDS = 10
+SEARCH_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +37,22 @@ class Study:
 
     points: pd.DataFrame
     source: Message  # which rows `test` comes from
+    measure: Measure  # of `train` and `test`
     changes: tuple[Changes, ...] = ()  # what adopting each point does to the recipe
     chosen: int | None = None
+
+    @property
+    def best(self) -> int:
+        return int((self.measure.sign * self.points["test"]).argmax())
+
+    def with_choice(self) -> "Study":
+        """The smallest tree within one standard error of the best."""
+        points, merit = self.points, self.measure.sign * self.points["test"]
+        good = points.assign(merit=merit)[
+            merit >= merit.iloc[self.best] - points["test_se"].iloc[self.best] - 1e-12
+        ]
+        chosen = int(good.sort_values(["leaves", "merit"], ascending=[True, False], kind="stable").index[0])
+        return replace(self, points=points.assign(suggested=points.index == chosen), chosen=chosen)
 
 
 def _summary(measured: Floats) -> pd.DataFrame:
@@ -47,7 +64,7 @@ def _summary(measured: Floats) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _training_folds(result: Run, folds: int) -> tuple[list[TrainTestSplit], Message]:
+def training_folds(result: Run, folds: int) -> tuple[list[TrainTestSplit], Message]:
     rows, table = result.fit.dataset.rows, result.table
     if len(rows) < 2:
         raise GainlyError(msg("Cross-validation needs at least two training rows."))
@@ -72,7 +89,7 @@ def _test_rows(result: Run) -> tuple[list[TrainTestSplit], Message]:
     ], result.test.source
 
 
-def _setting(key: str, value: float) -> Changes:
+def adopting(key: str, value: float) -> Changes:
     method = PARAMETERS[key].pruning
     return {("tree", key): value} | ({("tree", "prune"): method} if method else {})
 
@@ -94,21 +111,21 @@ def sweep(result: Run, key: str, values: Sequence[float], folds: int | None, wor
         raise GainlyError(msg("Give at least one value to try."))
     _check_values(key, values)
     limits.STUDY_TREES.check(len(values) * (folds or 1))
-    changes = tuple(_setting(key, value) for value in values)
-    splits, source = _training_folds(result, folds) if folds else _test_rows(result)
+    changes = tuple(adopting(key, value) for value in values)
+    splits, source = training_folds(result, folds) if folds else _test_rows(result)
     points = _summary(measure_all(splits, [changed(result.recipe, change) for change in changes], workers))
     points.insert(0, key, values)
-    return Study(points, source, changes)
+    return Study(points, source, result.train.measure, changes)
 
 
 def _using(recipe: Recipe, names: Sequence[str], features: Sequence[str]) -> Recipe:
     if not features:
         raise GainlyError(msg("A feature set is empty. Give each at least one column."))
     for name in features:
-        if name not in names or name == recipe.target:
+        if name not in names or name in (recipe.target, recipe.weight):
             problem = msg("The table has no column {column:q}, which could be a feature.", column=name)
             raise no_such_column(problem, name, [other for other in names if other != recipe.target])
-    used = {*features, recipe.target}
+    used = {*features, recipe.target, recipe.weight}
     return changed(recipe, {("drop",): [name for name in names if name not in used]})
 
 
@@ -130,7 +147,7 @@ def learning_curves(
     table = typed_table(result.sheet, typings_of(widest, names))
     rows = usable_rows(table, widest).rows
     target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
-    classes, random = target.codes, np.random.RandomState(widest.evaluate.seed)
+    classes, random = target.outcomes.classes, np.random.RandomState(widest.evaluate.seed)
     drawn = (hold_out(classes, 1 - share, random) for _ in range(shuffles) for share in shares)
     splits = [TrainTestSplit(table, rows[training], table, rows[test]) for training, test in drawn]
     measured = measure_all(splits, recipes, workers)
@@ -144,25 +161,33 @@ def learning_curves(
             "the rows not trained on, as the mean of {count} shuffles",
             shuffles,
         ),
+        result.train.measure,
     )
+
+
+def _searched_prunings(result: Run) -> list[Changes]:
+    """Each runs from mild up to where only a few leaves are left."""
+    tree = result.fit.grown.tree
+    if ALGORITHMS[result.recipe.tree.algorithm].is_two_way:
+        return [adopting("cp", cp) for cp in _SEARCHED_CPS]
+    alphas = np.geomspace(
+        1.5, max(3.0, float(tree.target.weighted_impurity(tree.statistics[:1])[0]) / 50), _SEARCHED_ALPHAS
+    )
+    return [
+        *(adopting("confidence", confidence) for confidence in _SEARCHED_CONFIDENCES),
+        *(adopting("alpha", alpha) for alpha in dict.fromkeys(float(f"{exact:.2g}") for exact in alphas)),
+    ]
 
 
 def _searched_settings(result: Run) -> list[Changes]:
-    """Minimum leaves crossed with prunings. Alpha runs from mild up to where only a few leaves are left."""
-    tree = result.fit.grown.tree
-    root = tree.statistics[0]
-    alphas = np.geomspace(
-        1.5, max(3.0, float(tree.target.weighted_impurity(root[None])[0]) / 50), _SEARCHED_ALPHAS
-    )
-    prunings = [_setting("confidence", confidence) for confidence in _SEARCHED_CONFIDENCES]
-    prunings += [
-        _setting("alpha", alpha) for alpha in dict.fromkeys(float(f"{exact:.2g}") for exact in alphas)
-    ]
+    """Minimum leaves crossed with prunings."""
     lifted: Changes = {
-        ("tree", key): None for key in ("max_depth", "purity", "min_gain", "confidence", "alpha")
+        ("tree", key): None
+        for key in ("max_depth", "max_leaves", "purity", "min_gain", "confidence", "alpha", "cp")
     }
-    leaves = [size for size in _SEARCHED_LEAVES if size == _SEARCHED_LEAVES[0] or 10 * size <= root.sum()]
-    return [{**lifted, **_setting("min_leaf", size), **pruning} for size in leaves for pruning in prunings]
+    rows, prunings = result.fit.grown.tree.weight[0], _searched_prunings(result)
+    leaves = [size for size in _SEARCHED_LEAVES if size == _SEARCHED_LEAVES[0] or 10 * size <= rows]
+    return [{**lifted, **adopting("min_leaf", size), **pruning} for size in leaves for pruning in prunings]
 
 
 def suggest(result: Run, workers: Workers) -> Study:
@@ -172,12 +197,17 @@ def suggest(result: Run, workers: Workers) -> Study:
     """
     changes = _searched_settings(result)
     recipes = [changed(result.recipe, change) for change in changes]
-    splits, source = _training_folds(result, _SEARCH_FOLDS)
+    splits, source = training_folds(result, SEARCH_FOLDS)
     whole = TrainTestSplit(result.table, result.fit.dataset.rows, result.table, np.zeros(0, int))
     measured = measure_all([whole, *splits], recipes, workers)
     folded = _summary(measured[1:])
+    searched = [
+        key
+        for key in PARAMETERS
+        if any(change.get(("tree", key)) is not None for change in changes) and key in SWEEPABLE
+    ]
     points = pd.DataFrame(
-        {key: [change["tree", key] for change in changes] for key in ("min_leaf", "confidence", "alpha")},
+        {key: [change["tree", key] for change in changes] for key in searched},
         dtype=float,
     ).assign(
         leaves=measured[0, :, MEASURES.index("leaves")].astype(int),
@@ -185,7 +215,4 @@ def suggest(result: Run, workers: Workers) -> Study:
         test=folded["test"],
         test_se=folded["test_sd"] / np.sqrt(len(splits)),
     )
-    best = int(points["test"].argmax())
-    good = points[points["test"] >= points["test"].iloc[best] - points["test_se"].iloc[best] - 1e-12]
-    chosen = int(good.sort_values(["leaves", "test"], ascending=[True, False], kind="stable").index[0])
-    return Study(points.assign(suggested=points.index == chosen), source, tuple(changes), chosen)
+    return Study(points, source, result.train.measure, tuple(changes)).with_choice()

@@ -54,8 +54,8 @@ def _measure(split: TrainTestSplit, recipes: Sequence[Recipe]) -> list[list[floa
     for recipe in recipes:
         fitted = fit(split.table, split.training, recipe, cache)
         tree, tested = fitted.model.tree, len(split.test)
-        test = predicted_fold(fitted.model, split.test_table, split.test).accuracy if tested else np.nan
-        measured.append([training_fold(fitted).accuracy, test, tree.n_leaves, tree.n_nodes])
+        test = predicted_fold(fitted.model, split.test_table, split.test).score if tested else np.nan
+        measured.append([training_fold(fitted, split.table).score, test, tree.n_leaves, tree.n_nodes])
     return measured
 
 

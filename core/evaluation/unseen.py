@@ -3,7 +3,7 @@
 import numpy as np
 
 from gainly.core.evaluation.plan import counted_label
-from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.preparing.advice import Advice, loosely
 from gainly.core.preparing.changes import merging
 from gainly.core.reading.table import as_categorical
@@ -11,7 +11,9 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support.messages import msg
 
 
-def unseen_labels(scored: Predictions, recipe: Recipe) -> Advice | None:
+def unseen_labels(scored: Scored, recipe: Recipe) -> Advice | None:
+    if not isinstance(scored, Predictions):
+        return None
     counts = np.bincount(scored.actual, minlength=len(scored.labels))
     unseen = {label: int(counts[i]) for i, label in enumerate(scored.labels) if i >= len(scored.classes)}
     if not unseen:

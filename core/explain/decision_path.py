@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.explain.rules import rule_at
+from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import tested_table
 from gainly.core.models.routes import route_table
@@ -20,7 +21,7 @@ from gainly.core.support.tolerances import EPSILON
 
 @dataclass(frozen=True, eq=False)
 class DecisionPath:
-    prediction: str
+    prediction: Message
     shares: Floats
     visited: frozenset[int]
     end: int  # the node that took most of the row
@@ -46,7 +47,14 @@ def _reason(model: FittedModel, visited: frozenset[int], end: int, is_unseen: bo
         parts.append(
             msg("Training never saw its {column:q}, so it stops there.", column=model.split(end).feature.name)
         )
-    label, weight = model.shown_class(model.classes[tree.prediction[end]]), tree.weight[end]
+    label, weight = model.shown(tree.prediction[end]), tree.weight[end]
+    if model.is_regression:
+        return sentences(
+            *parts,
+            msg(
+                "In training, the mean of the {rows} there was {mean}.", rows=rows_phrase(weight), mean=label
+            ),
+        )
     if weight < EPSILON:
         return sentences(
             *parts, msg("No training row came there, so the node above answers with {label:q}.", label=label)
@@ -77,7 +85,7 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     """`cells` holds the tested columns as they would stand in a file."""
     table = tested_table(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
     only = np.zeros(1, np.int64)
-    routes = route_table(model, table, only, only, shares=True)
+    routes = route_table(model, table, only, Tally(only, np.ones(1)), shares=True)
     visited, end = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist()), int(routes.end[0])
     reason = _reason(model, visited, end, bool(routes.unseen_at[0] == end))
-    return DecisionPath(model.classes[routes.predicted[0]], routes.shares[0], visited, end, reason)
+    return DecisionPath(model.shown(routes.predicted[0]), routes.shares[0], visited, end, reason)

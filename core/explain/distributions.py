@@ -5,44 +5,51 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gainly.core.learners.splitter import Splitter, single_node, split_rules
+from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.learners.training import TrainingResult
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature
 from gainly.core.preparing.information import class_counts
 from gainly.core.reading.column_types import type_of
 from gainly.core.reading.table import Categorical, Table, is_missing
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.support import limits
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Floats, Numbers
+from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.messages import msg
-
-_PLAIN = split_rules(TreeParams(algorithm="id3", min_leaf=0))
 
 
 @dataclass(frozen=True, eq=False)
 class ClassCounts:
+    """Under regression, the classes are the ranges of the target that colours stand for."""
+
     labels: tuple[str, ...]
-    counts: Ints  # (labels, C)
-    missing: Ints  # (C,)
+    counts: Numbers  # (labels, C)
+    missing: Numbers  # (C,)
+    for_grouping: Numbers  # (labels, ...) as `Outcomes.tally` gives it
+    means: Floats | None  # (labels + 1,) under regression, the last for the missing values
 
 
-def _counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
-    data, text = fit.dataset.data, feature.labels(table.columns[feature.name][fit.dataset.rows])
-    limits.VALUE_CLASS_PAIRS.check(len(text.labels) * data.n_classes, column=feature.name)
-    counts = class_counts(text.codes.astype(np.int64) + 1, len(text.labels) + 1, data.classes, data.n_classes)
-    return ClassCounts(text.labels, counts[1:], counts[0])
-
-
-def _commonest_first(found: ClassCounts) -> ClassCounts:
-    order = [i for i in np.argsort(-found.counts.sum(axis=1), kind="stable") if found.counts[i].any()]
-    return ClassCounts(tuple(found.labels[i] for i in order), found.counts[order], found.missing)
+def _counts(fit: TrainingResult, table: Table, feature: Feature, keeps_order: bool) -> ClassCounts:
+    outcomes, text = fit.dataset.outcomes, feature.labels(table.columns[feature.name][fit.dataset.rows])
+    n, n_colours = len(text.labels) + 1, len(fit.model.coloured.values)
+    limits.VALUE_CLASS_PAIRS.check(n * n_colours, column=feature.name)
+    codes = text.codes.astype(np.int64) % n  # The missing values come last.
+    counts = class_counts(codes, n, fit.coloured_rows, n_colours, outcomes.weights)
+    sizes = counts[:-1].sum(axis=1)
+    order = np.arange(n - 1) if keeps_order else np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    means = None
+    if outcomes.by_variance:
+        statistics = fit.model.tree.target.tally(outcomes, codes, n, 1)[[*order, -1]]
+        means = np.where(statistics[:, 0], statistics[:, 1], np.nan)
+    labels = tuple(text.labels[i] for i in order)
+    return ClassCounts(labels, counts[order], counts[-1], outcomes.tally(codes, n)[order], means)
 
 
 def branch_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
     """Per bin, in order, or per group, from the largest down."""
-    found = _counts(fit, table, feature)
-    return found if isinstance(feature, BinnedFeature) else _commonest_first(found)
+    return _counts(fit, table, feature, isinstance(feature, BinnedFeature))
 
 
 def value_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
@@ -55,20 +62,36 @@ def counts_table(found: ClassCounts, feature: Feature, most: int) -> pd.DataFram
     labels, counts = [feature.condition(label).label() for label in found.labels[:most]], found.counts[:most]
     if found.missing.any():
         labels, counts = [*labels, msg("(missing)")], np.vstack([counts, found.missing])
-    rows = counts.sum(axis=1)
+    rows, shown = counts.sum(axis=1), [*range(min(most, len(found.labels))), -1][: len(labels)]
+    means = {} if found.means is None else {"mean": found.means[shown]}
     shares = counts / np.where(rows, rows, np.nan)[:, None]
     return pd.DataFrame(
-        {"label": labels, "rows": rows, **{str(k): shares[:, k] for k in range(counts.shape[1])}}
+        {
+            "label": labels,
+            "rows": np.rint(rows).astype(int),
+            **means,
+            **{str(k): shares[:, k] for k in range(counts.shape[1])},
+        }
     )
 
 
-def root_scores(dataset: Dataset) -> pd.DataFrame:
-    """Each feature's plain gain and gain ratio on the training rows; a number at its best threshold."""
+def root_scores(dataset: Dataset, params: TreeParams | None = None) -> pd.DataFrame:
+    """Each feature's gain on the training rows; a number at its best threshold.
+
+    It is plain information gain, with its ratio, unless the algorithm splits two ways.
+    """
+    is_two_way = params is not None and ALGORITHMS[params.algorithm].is_two_way
+    rules = split_rules(params if params and is_two_way else TreeParams(algorithm="id3"))._replace(
+        min_leaf=0.0
+    )
     rows = np.argsort(dataset.data.classes.astype(np.int16), kind="stable")
-    scores = Splitter(dataset, _PLAIN).scores_at(single_node(rows)).scores
-    return pd.DataFrame(
-        {"gain": scores.gain, "ratio": scores.ratio}, [feature.name for feature in dataset.features]
-    )
+    scores = splitter_for(dataset, rules).scores_at(root_node(dataset, rows)).scores
+    ratio = {} if is_two_way else {"ratio": scores.ratio}
+    return pd.DataFrame({"gain": scores.gain, **ratio}, [feature.name for feature in dataset.features])
+
+
+def gains_at_root(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataFrame:
+    return cache.run(root_scores, fit.dataset, fit.recipe.tree.only("algorithm", "criterion"))
 
 
 def column_facts(table: Table) -> pd.DataFrame:

@@ -107,11 +107,15 @@ def histogram(
     numbers = feature.numbers(table.columns[feature.name][dataset.rows[positions]]).astype(np.float64)
     if not (known := ~np.isnan(numbers)).any():
         return None
-    axis, weights = number_axis(numbers[known], bars), None if rows is None else rows.weights[known]
+    axis, weights = (
+        number_axis(numbers[known], bars),
+        dataset.outcomes.weights if rows is None else rows.weights,
+    )
+    weights = None if weights is None else weights[known]
     codes, classes = (
         bin_codes(numbers[known], axis.bounds[1:-1].tolist()),
-        dataset.data.classes[positions[known]],
+        fit.coloured_rows[positions[known]],
     )
     return Histogram(
-        axis, class_counts(codes, len(axis.bounds) - 1, classes, dataset.data.n_classes, weights)
+        axis, class_counts(codes, len(axis.bounds) - 1, classes, len(fit.model.coloured.values), weights)
     )

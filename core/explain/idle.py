@@ -15,6 +15,7 @@ _STOPS = {
         StopReason.DEPTH,
         msg("This has no effect here: every branch ends earlier for another reason."),
     ),
+    "min_split": (StopReason.TOO_FEW_ROWS, msg("This has no effect here: no mixed node is that small.")),
     "purity": (StopReason.PURITY, msg("This has no effect here: no mixed node is that pure.")),
     "min_gain": (StopReason.MIN_GAIN, msg("This has no effect here: every split gains more than that.")),
 }
@@ -60,6 +61,8 @@ def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
         for key, (stop, reason) in _STOPS.items()
         if getattr(params, key) not in (None, PARAMETERS[key].off) and stop not in stops
     }
+    if params.max_leaves and not np.any(fit.pruned_tree.stop == StopReason.MAX_LEAVES):
+        found["max_leaves"] = msg("This has no effect here: the tree has no more leaves than that anyway.")
     if params.stop_early and not len(fit.validation):
         found["stop_early"] = msg("Stopping early needs validation rows. Pick some, or set a share above 0.")
     remarks = {"prune": _about_pruning(fit), "validation": _about_validation(fit)}

@@ -1,9 +1,13 @@
 """What belongs together in the tree, the columns and the matrix, so that each can mark the others."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.targets import target_under
+from gainly.core.support.tolerances import EPSILON
 
 
 def nodes_testing(model: FittedModel, name: str) -> list[int]:
@@ -26,3 +30,11 @@ def cells_filled_by(scored: Predictions, model: FittedModel, node: int) -> list[
     return [
         divmod(int(pair), n) for pair in np.unique(scored.actual[through] * n + scored.predicted[through])
     ]
+
+
+def flipped_leaves(model: FittedModel) -> list[int]:
+    """Those that costs or a threshold turn from their commonest class, from the heaviest down."""
+    tree = model.tree
+    by_vote = replace(tree, target=target_under(model.recipe.tree)).prediction
+    flipped = np.flatnonzero((tree.stop != 0) & (tree.prediction != by_vote) & (tree.weight >= EPSILON))
+    return sorted(flipped.tolist(), key=lambda node: -tree.weight[node])

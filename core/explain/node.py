@@ -1,41 +1,49 @@
 """The working at a node, computed on demand by the code that chose the split."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.kernels import scan
-from gainly.core.kernels.layout import Frontier
+from gainly.core.kernels.layout import BELOW_AVERAGE, ELIGIBLE, ONE_VALUE, PENALISED, TOO_FEW_ROWS, Frontier
 from gainly.core.kernels.route import partition
-from gainly.core.learners.splitter import CandidateScores, Splitter, rows_of, single_node, split_rules
+from gainly.core.learners.splitter import (
+    CandidateScores,
+    Splitter,
+    root_node,
+    rows_of,
+    split_rules,
+    splitter_for,
+)
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, split_on
+from gainly.core.models.targets import impurity_of
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.information import class_counts, x_log_x
+from gainly.core.preparing.information import x_log_x
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import EPSILON, TIE
 
 _PASSED_OVER = {
-    scan.BELOW_AVERAGE: msg("gain below the average"),
-    scan.ONE_VALUE: msg("does not tell these rows apart"),
-    scan.TOO_FEW_ROWS: msg("too few rows in its branches"),
-    scan.PENALISED: msg("no gain left after the penalty for thresholds"),
+    BELOW_AVERAGE: msg("gain below the average"),
+    ONE_VALUE: msg("does not tell these rows apart"),
+    TOO_FEW_ROWS: msg("too few rows in its branches"),
+    PENALISED: msg("no gain left after the penalty for thresholds"),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Branches:
-    """One candidate's class weights."""
+    """One candidate's statistics."""
 
     split: Split
-    class_weights: Floats  # (branches, C), of the rows that have a value
-    missing: Floats  # (C,)
+    statistics: Floats  # one line per branch, of the rows that have a value
+    missing: Floats  # of the others
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +59,41 @@ class NodeExplanation:
 
     @cached_property
     def splitter(self) -> Splitter:
-        return Splitter(self.fit.dataset, split_rules(self.fit.recipe.tree))
+        return splitter_for(self.fit.dataset, split_rules(self.fit.recipe.tree))
 
     @cached_property
     def scored(self) -> CandidateScores:
         return self.splitter.scores_at(self.rows)
 
     @property
-    def class_weights(self) -> Floats:
+    def statistics(self) -> Floats:
         return np.asarray(self.tree.statistics[self.node])
+
+    @property
+    def tie(self) -> float:
+        """Within which scores are equal here."""
+        target = self.tree.target
+        return self.splitter.rules.tie * (impurity_of(target, self.statistics) if target.has_means else 1)
+
+    def tally(self, groups: Ints, n_groups: int) -> Floats:
+        """The statistics of each group of the node's rows."""
+        dataset = self.fit.dataset
+        outcomes = replace(dataset.outcomes[self.rows.rows], weights=self.rows.weights)
+        return self.tree.target.tally(outcomes, groups, n_groups, dataset.data.n_classes)
+
+    def impurity_after(self, column: int, gain: Any) -> Any:
+        """The branches' mean impurity, from a column's gain. It is that of the rows that have a value."""
+        codes, target = self.fit.dataset.data.codes, self.tree.target
+        known = self.tally((codes.of(column)[self.rows.rows] == codes.n_values[column]).astype(np.int64), 2)[
+            0
+        ]
+        share = float(target.weight(known)) / self.tree.weight[self.node]
+        return np.maximum(impurity_of(target, known) - gain / (share or 1), 0.0)
 
     def threshold(self, column: int) -> float:
         """Where a number column is best cut; NaN for a category, or if no cut is allowed."""
         scores = self.scored.scores
-        if scores.verdict[column] == scan.ONE_VALUE or scores.below[column] < 0:
+        if scores.verdict[column] == ONE_VALUE or scores.below[column] < 0:
             return math.nan
         return self.splitter.threshold(column, scores.below[column], scores.above[column])
 
@@ -72,8 +101,8 @@ class NodeExplanation:
     def tied(self) -> list[int]:
         """The columns that score as well as the winner, which is the first of them."""
         scores, winner = self.scored.scores, self.scored.winner
-        is_close = np.abs(scores.score - scores.score[winner]) <= self.splitter.rules.tolerance
-        return np.flatnonzero(is_close & (scores.verdict == scan.ELIGIBLE)).tolist() if winner >= 0 else []
+        is_close = np.abs(scores.score - scores.score[winner]) <= self.tie
+        return np.flatnonzero(is_close & (scores.verdict == ELIGIBLE)).tolist() if winner >= 0 else []
 
     def outcome(self, column: int) -> Message:
         scores, winner = self.scored.scores, self.scored.winner
@@ -85,9 +114,9 @@ class NodeExplanation:
             )
         if column == winner:
             return msg("best")
-        if scores.verdict[column] != scan.ELIGIBLE:
+        if scores.verdict[column] != ELIGIBLE:
             return _PASSED_OVER[int(scores.verdict[column])]
-        if scores.gain[column] <= self.splitter.rules.tolerance:
+        if scores.gain[column] <= self.tie:
             return msg("no gain")
         return msg("lower {criterion}", criterion=self.tree.target.criterion.name)
 
@@ -99,12 +128,15 @@ class NodeExplanation:
         frame = pd.DataFrame({"column": [feature.name for feature in features]})
         if not np.isnan(cuts).all():
             frame["cut"] = cuts
+        outcomes = pd.Series([self.outcome(column) for column in range(len(features))], dtype=object)
+        if self.splitter.rules.two_way:
+            return self._two_way_candidates(frame).assign(outcome=outcomes)
         frame["gain"] = scores.gain
         if scores.penalty.any():
             frame["after a penalty of"] = scores.penalty
         frame["split information"], frame["gain ratio"] = scores.split_information, scores.ratio
-        frame["outcome"] = pd.Series([self.outcome(column) for column in range(len(features))], dtype=object)
-        varies = scores.verdict != scan.ONE_VALUE
+        frame["outcome"] = outcomes
+        varies = scores.verdict != ONE_VALUE
         if np.any(varies & (weight - scores.known > EPSILON)):
             known = np.where(varies, scores.known, np.nan)
             branch_terms = (
@@ -115,9 +147,37 @@ class NodeExplanation:
             frame["gain ratio, known rows"] = scores.gain / np.where(spread > TIE, spread, np.nan)
         return frame
 
+    def _split(self, column: int) -> Split | None:
+        """None for a column that cannot be split here."""
+        feature, cut, members = (
+            self.model.features[column],
+            self.threshold(column),
+            self.scored.members(column),
+        )
+        if math.isnan(cut) and not len(members) and (feature.has_thresholds or self.splitter.rules.two_way):
+            return None
+        return split_on(feature, cut, members.tolist())
+
+    def _two_way_candidates(self, frame: pd.DataFrame) -> pd.DataFrame:
+        splits = [
+            None if feature.has_thresholds else self._split(column)
+            for column, feature in enumerate(self.model.features)
+        ]
+        if any(splits):
+            frame["subset"] = pd.Series(
+                [split.condition(0).label() if split else "" for split in splits], dtype=object
+            )
+        scores = self.scored.scores
+        after = [
+            self.impurity_after(column, gain) if scores.verdict[column] == ELIGIBLE else math.nan
+            for column, gain in enumerate(scores.gain)
+        ]
+        frame["impurity after"], frame["gain"] = after, scores.gain
+        return frame
+
     def ranked(self) -> list[int]:
         """The columns from the best down."""
-        score = self.scored.scores.score.round(9)
+        score = (self.scored.scores.score / self.tie).round() if self.tie else self.scored.scores.score
         return sorted(range(len(score)), key=lambda column: (column != self.scored.winner, -score[column]))
 
     def splittable(self) -> list[int]:
@@ -132,22 +192,21 @@ class NodeExplanation:
         return [column for column in self.ranked() if self.scored.scores.gain[column] > 0 or varies(column)]
 
     def branches(self, column: int) -> Branches | None:
-        """None for a number that cannot be cut here."""
-        dataset, feature, cut = self.fit.dataset, self.model.features[column], self.threshold(column)
-        if feature.has_thresholds and math.isnan(cut):
+        if (split := self._split(column)) is None:
             return None
-        split, classes = split_on(feature, cut), dataset.data.classes[self.rows.rows]
-        taken = split.branches_of_rows(dataset, column, self.rows.rows)
-        counts = class_counts(taken, len(split) + 1, classes, dataset.data.n_classes, self.rows.weights)
-        return Branches(split, counts[:-1], counts[-1])
+        statistics = self.tally(
+            split.branches_of_rows(self.fit.dataset, column, self.rows.rows), len(split) + 1
+        )
+        return Branches(split, statistics[:-1], statistics[-1])
 
     def cuts(self, column: int) -> pd.DataFrame:
         """The gain, before any penalty, at every threshold of a number column."""
         cuts = self.splitter.scores_at(self.rows, column).cuts
-        thresholds = [
-            self.splitter.threshold(column, *pair) for pair in zip(cuts.below, cuts.above, strict=True)
-        ]
-        return pd.DataFrame({"threshold": thresholds, "gain": cuts.gain, "allowed": cuts.admissible})
+        thresholds = self.splitter.thresholds(np.full(len(cuts.gain), column), cuts.below, cuts.above)
+        after = (
+            {"impurity after": self.impurity_after(column, cuts.gain)} if self.splitter.rules.two_way else {}
+        )
+        return pd.DataFrame({"threshold": thresholds, **after, "gain": cuts.gain, "allowed": cuts.admissible})
 
     def children(self) -> list["NodeExplanation"]:
         parts = _partitioned(self.fit, self.tree, self.node, self.rows)
@@ -164,11 +223,11 @@ class NodeExplanation:
 
 def _partitioned(fit: TrainingResult, tree: Tree, node: int, rows: Frontier) -> Frontier:
     codes = fit.dataset.data.codes
-    return partition(codes, tree.column[node], tree.threshold[node], rows.rows, rows.weights, np.empty(0))
+    return partition(codes, tree.tests, node, int(tree.missing[node]), rows.rows, rows.weights, np.empty(0))
 
 
 def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:
-    rows, tree = single_node(fit.growing), model.tree
+    rows, tree = root_node(fit.dataset, fit.growing), model.tree
     for parent, child in pairwise(tree.lineage(node)):
         rows = rows_of(_partitioned(fit, tree, parent, rows), child - int(tree.first_child[parent]))
     return NodeExplanation(fit, model, node, rows)

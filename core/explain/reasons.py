@@ -1,5 +1,6 @@
 """Say in words what a node holds, why it splits as it does or is a leaf, and what pruning made of it."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,13 +8,14 @@ import pandas as pd
 
 from gainly.core.explain.node import NodeExplanation
 from gainly.core.explain.rules import rule_at
+from gainly.core.learners.prune import counts_hits, priced
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.parameters import in_force
 from gainly.core.support.messages import Listing, Message, exact_rows_phrase, msg, sentences
-from gainly.core.support.numbers import weight_text
+from gainly.core.support.numbers import score_text, weight_text
 from gainly.core.support.tolerances import EPSILON
 
 _CLASSES_NAMED = 12
@@ -21,6 +23,8 @@ _MEASURES = {
     StopReason.COLLAPSED: msg("Training errors"),
     StopReason.ERROR: msg("Estimated errors"),
     StopReason.COST_COMPLEXITY: msg("Cost"),
+    StopReason.CP: msg("Loss plus the price of the leaves"),
+    StopReason.MAX_LEAVES: msg("Loss"),
     StopReason.REDUCED_ERROR: msg("Validation rows right"),
     StopReason.STOPPED_EARLY: msg("Validation rows right"),
 }
@@ -28,6 +32,18 @@ _MEASURES = {
 
 def contents(model: FittedModel, node: int) -> Message:
     weights = model.tree.statistics[node]
+    if model.is_regression:
+        rows, mean, spread = (
+            exact_rows_phrase(weights[0]),
+            model.shown(weights[1]),
+            math.sqrt(weights[2] / weights[0]),
+        )
+        return msg(
+            "It holds {rows}, with a mean of {mean} and a standard deviation of {spread:s}.",
+            rows=rows,
+            mean=mean,
+            spread=spread,
+        )
     present = [
         msg("{weight:w} {label:q}", weight=weights[k], label=model.shown_class(model.classes[k]))
         for k in natural_order(model.classes)
@@ -37,6 +53,8 @@ def contents(model: FittedModel, node: int) -> Message:
         return msg("It holds no training rows.")
     rows, classes = exact_rows_phrase(weights.sum()), Listing(tuple(present), _CLASSES_NAMED)
     shared = msg("A row without a value is shared among the branches, so these counts have fractions.")
+    if model.recipe.weight is not None or model.recipe.class_weights:
+        shared = msg("Each row counts by its weight.")
     is_whole = np.allclose(weights, weights.round(), rtol=0, atol=EPSILON)
     return sentences(
         msg("It holds {rows}: {classes}.", rows=rows, classes=classes), None if is_whole else shared
@@ -47,14 +65,18 @@ def stop_reason(model: FittedModel, node: int) -> Message:
     params = in_force(model.recipe.tree)
     return {
         StopReason.EMPTY: msg("No training row comes here, so it predicts as its parent does."),
-        StopReason.PURE: msg("It is pure: all its rows have one class."),
+        StopReason.PURE: msg("All its rows have the same value.")
+        if model.is_regression
+        else msg("It is pure: all its rows have one class."),
         StopReason.PURITY: msg(
             "Its majority share is above the purity threshold of {purity}.", purity=params.purity
         ),
         StopReason.DEPTH: msg("It lies at the maximum depth of {depth}.", depth=params.max_depth),
         StopReason.TOO_FEW_ROWS: msg(
             "It has too few rows for two branches with the minimum leaf of {least}.", least=params.min_leaf
-        ),
+        )
+        if (params.min_split or 0) <= 2 * (params.min_leaf or 0)
+        else msg("It has fewer rows than the minimum split of {least}.", least=params.min_split),
         StopReason.NO_CANDIDATE: msg(
             "No column is a candidate: none makes a useful split with two branches of at least {least}.",
             least=params.min_leaf,
@@ -67,37 +89,65 @@ def stop_reason(model: FittedModel, node: int) -> Message:
         StopReason.UNKNOWN: msg("The model file does not say why growth stopped here."),
         StopReason.NOT_YET: msg("It has not been split yet."),
         StopReason.COLLAPSED: msg("Its split was collapsed, because it saved no training error."),
-        StopReason.STOPPED_EARLY: msg("Growth stopped early: its split did not raise validation accuracy."),
+        StopReason.STOPPED_EARLY: msg(
+            "Growth stopped early: its split did not do better on the validation rows."
+        ),
         StopReason.ERROR: msg("It was pruned: the split is not estimated to save more than 0.1 errors."),
         StopReason.REDUCED_ERROR: msg(
-            "It was pruned: validation accuracy is at least as high without the split."
+            "It was pruned: the tree does at least as well on the validation rows without it."
         ),
         StopReason.COST_COMPLEXITY: msg(
-            "It was pruned: the entropy that the split removes does not pay for its leaves."
+            "It was pruned: the impurity that the split removes does not pay for its leaves."
+        ),
+        StopReason.CP: msg(
+            "It was pruned: at a cp of {cp}, the split saves too little to pay for its leaves.", cp=params.cp
+        ),
+        StopReason.MAX_LEAVES: msg(
+            "It was pruned: within the maximum of {count} leaves, other splits save more.",
+            count=params.max_leaves,
         ),
     }[StopReason(model.tree.stop[node])]
 
 
 def leaf_reason(model: FittedModel, node: int) -> Message:
-    label = model.shown_class(model.classes[model.tree.prediction[node]])
-    return sentences(msg("This leaf predicts {label:q}.", label=label), stop_reason(model, node))
+    tree, label = model.tree, model.shown(model.tree.prediction[node])
+    if model.is_regression:
+        return sentences(msg("This leaf predicts that mean."), stop_reason(model, node))
+    overruled = None
+    if (
+        tree.weight[node] >= EPSILON
+        and tree.statistics[node, tree.prediction[node]] < tree.statistics[node].max() - EPSILON
+    ):
+        overruled = (
+            msg("That is not its commonest class, because of the threshold.")
+            if model.recipe.threshold
+            else msg("That is not its commonest class, but it has the least expected cost.")
+        )
+    return sentences(msg("This leaf predicts {label:q}.", label=label), overruled, stop_reason(model, node))
 
 
-def _figure(tree: Tree, node: int, value: float, n_validation: int) -> str:
-    if tree.pruned_by[node] in (StopReason.REDUCED_ERROR, StopReason.STOPPED_EARLY):
-        return f"{weight_text(value)}/{n_validation:,} = {value / n_validation:.1%}"
-    return f"{value:,.4f}"
+def _weighing(fit: TrainingResult, tree: Tree, node: int) -> tuple[Message, str, str]:
+    """What pruning measured at a split, and its value as a leaf and with the split."""
+    method, values = StopReason(tree.pruned_by[node]), (tree.as_leaf[node], tree.as_split[node])
+    measure, texts = _MEASURES[method], [f"{value:,.4f}" for value in values]
+    if method in (StopReason.REDUCED_ERROR, StopReason.STOPPED_EARLY):
+        rows = fit.validation_weight
+        texts = [f"{weight_text(value)}/{weight_text(rows)} = {value / rows:.1%}" for value in values]
+        if not counts_hits(priced(fit.grown.tree, fit.recipe.tree, tree.target).target):
+            measure, texts = msg("Loss on the validation rows"), [score_text(abs(value)) for value in values]
+    return measure, texts[0], texts[1]
 
 
-def pruning_verdict(tree: Tree, node: int, n_validation: int) -> Message | None:
+def pruning_verdict(fit: TrainingResult, tree: Tree, node: int) -> Message | None:
     """The two numbers that decided whether a split stays."""
     if not tree.pruned_by[node]:
         return None
+    measure, as_leaf, as_split = _weighing(fit, tree, node)
     figures = msg(
         "{measure}: {as_leaf} as a leaf, and {as_split} with the split.",
-        measure=_MEASURES[StopReason(tree.pruned_by[node])],
-        as_leaf=_figure(tree, node, tree.as_leaf[node], n_validation),
-        as_split=_figure(tree, node, tree.as_split[node], n_validation),
+        measure=measure,
+        as_leaf=as_leaf,
+        as_split=as_split,
     )
     return sentences(
         figures, msg("Pruning removes the split.") if tree.stop[node] else msg("Pruning keeps the split.")
@@ -108,14 +158,12 @@ def pruning_table(
     fit: TrainingResult, most: int, name_of: Callable[[FittedModel, int], Message] = rule_at
 ) -> pd.DataFrame:
     """The splits nearest the root that pruning weighed."""
-    model, tree, n_validation = fit.with_pruned_branches, fit.pruned_tree, len(fit.validation)
+    model, tree = fit.with_pruned_branches, fit.pruned_tree
     return pd.DataFrame(
         {
             "node": name_of(model, node),
             "splits on": model.split(node).feature.name,
-            "measure": _MEASURES[StopReason(tree.pruned_by[node])],
-            "as a leaf": _figure(tree, node, tree.as_leaf[node], n_validation),
-            "with the split": _figure(tree, node, tree.as_split[node], n_validation),
+            **dict(zip(("measure", "as a leaf", "with the split"), _weighing(fit, tree, node), strict=True)),
             "decision": msg("prune") if tree.stop[node] else msg("keep"),
         }
         for node in tree.pruned_by.nonzero()[0][:most].tolist()
@@ -130,7 +178,10 @@ def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
         working.tree.target.criterion.name,
     )
     won = msg(
-        "{column:q} has the highest {criterion}, {score:.4f}.", column=name, criterion=criterion, score=score
+        "{column:q} has the highest {criterion}, {score}.",
+        column=name,
+        criterion=criterion,
+        score=score_text(score),
     )
     field = msg(
         "Only columns with at least the average gain of {average:.4f} compete.", average=scored.average_gain

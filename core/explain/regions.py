@@ -1,11 +1,13 @@
 """A map of two columns: the training rows as points, and what the tree predicts in each region."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from gainly.core.explain.histograms import NumberAxis, number_axis
+from gainly.core.kernels.route import Routes
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route_table
@@ -13,7 +15,7 @@ from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Featu
 from gainly.core.reading.column_types import NUMBER, natural_order
 from gainly.core.reading.table import Categorical, Column, Table
 from gainly.core.recipe.conditions import Condition, Equals, Interval
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.messages import Message, as_is, msg, sentences
 from gainly.core.support.numbers import shown
 
@@ -48,7 +50,9 @@ def _cuts(model: FittedModel, feature: NumberFeature) -> Floats:
     """The edges, or the thresholds of the heaviest splits."""
     if isinstance(feature, BinnedFeature):
         return np.array(feature.edges[:: 1 + len(feature.edges) // _MOST_CUTS])
-    nodes = np.flatnonzero(model.tree.column == model.features.index(feature))
+    nodes = np.flatnonzero(
+        model.tree.column == (-2 if feature is model.target else model.features.index(feature))
+    )
     heaviest = nodes[np.argsort(-model.tree.weight[nodes], kind="stable")]
     return np.sort(pd.unique(model.tree.threshold[heaviest])[:_MOST_CUTS])
 
@@ -85,7 +89,7 @@ def _category_axis(feature: Feature, cells: Column, seed: int) -> MapAxis:
 class DecisionMap:
     across: MapAxis
     up: MapAxis
-    predicted: Ints  # (bands across, bands up)
+    predicted: Numbers  # (bands across, bands up)
     leaves: Ints  # the leaf that takes most of each region
     points: Ints  # the positions of the training rows that are drawn
     others: list[str]  # the further columns that the tree tests
@@ -95,10 +99,10 @@ class DecisionMap:
         points = some if len(self.points) < n_rows else msg("The points are the training rows.")
         if not self.others:
             return sentences(
-                points, msg("The tree tests no other column, so a region's colour is its prediction there.")
+                points, msg("The tree tests no other column, so a region shows its prediction there.")
             )
         blurred = msg(
-            "The tree also tests {columns:q}. A region's colour is the prediction when those are unknown, "
+            "The tree also tests {columns:q}. A region shows the prediction when those are unknown, "
             "so a row inside it can be predicted differently.",
             columns=self.others,
         )
@@ -114,7 +118,7 @@ def _bare(feature: Feature) -> Feature:
     )
 
 
-def decision_map(fit: TrainingResult, table: Table, names: tuple[str, str]) -> DecisionMap:
+def _axes(fit: TrainingResult, table: Table, names: Sequence[str]) -> list[MapAxis]:
     model, axes = fit.model, []
     for seed, name in enumerate(names):
         feature, cells = model.by_name[name], table.columns[name][fit.dataset.rows]
@@ -123,15 +127,47 @@ def decision_map(fit: TrainingResult, table: Table, names: tuple[str, str]) -> D
             if isinstance(feature, NumberFeature)
             else _category_axis(feature, cells, seed)
         )
-    across, up = axes
+    return axes
+
+
+def _predicted(model: FittedModel, known: dict[str, Column], n_regions: int) -> Routes:
+    """With the other columns unknown."""
+    columns: dict[str, Column] = {
+        feature.name: np.full(n_regions, np.nan) for feature in model.tested_features
+    }
+    bare = replace(
+        model,
+        features=tuple(map(_bare, model.features)),
+        tree=replace(model.tree, missing=np.full(len(model.tree), -1)),
+    )
+    return route_table(bare, Table(columns | known, n_regions), np.arange(n_regions))
+
+
+def _drawn(drawable: Flags) -> Ints:
+    return np.sort(np.random.RandomState(0).permutation(np.flatnonzero(drawable))[:_MOST_POINTS])
+
+
+def step_function(fit: TrainingResult, table: Table, name: str) -> DecisionMap:
+    """One column across and a number target up. Each band has a single region."""
+    model, (across, up) = fit.model, _axes(fit, table, (name, fit.model.target.name))
+    routes = _predicted(model, {name: across.examples}, len(across.examples))
+    others = [feature.name for feature in model.tested_features if feature.name != name]
+    points = _drawn(~np.isnan(across.places))
+    return DecisionMap(
+        across,
+        replace(up, borders=np.array([0.0, 1.0])),
+        routes.predicted[:, None],
+        routes.end[:, None],
+        points,
+        others,
+    )
+
+
+def decision_map(fit: TrainingResult, table: Table, names: tuple[str, str]) -> DecisionMap:
+    model, (across, up) = fit.model, _axes(fit, table, names)
     shape = len(across.examples), len(up.examples)
     regions = np.arange(shape[0] * shape[1])
-    unknown = np.full(len(regions), np.nan)
-    columns: dict[str, Column] = {feature.name: unknown for feature in model.tested_features}
-    columns |= {names[1]: up.examples[regions % shape[1]], names[0]: across.examples[regions // shape[1]]}
-    bare = replace(model, features=tuple(map(_bare, model.features)))
-    routes = route_table(bare, Table(columns, len(regions)), regions)
-    drawable = np.flatnonzero(~np.isnan(across.places + up.places))
-    points = np.sort(np.random.RandomState(0).permutation(drawable)[:_MOST_POINTS])
+    columns = {names[1]: up.examples[regions % shape[1]], names[0]: across.examples[regions // shape[1]]}
+    routes, points = _predicted(model, columns, len(regions)), _drawn(~np.isnan(across.places + up.places))
     others = [feature.name for feature in model.tested_features if feature.name not in names]
     return DecisionMap(across, up, routes.predicted.reshape(shape), routes.end.reshape(shape), points, others)

@@ -42,7 +42,7 @@ class Rule:
     prediction: str
     rows: float
     coverage: float
-    accuracy: float  # NaN without rows
+    error: float  # the share of rows that are wrong, or the mean squared error; NaN without rows
 
 
 def rules(model: FittedModel) -> Iterator[Rule]:
@@ -52,6 +52,7 @@ def rules(model: FittedModel) -> Iterator[Rule]:
         by_depth[depth:] = [_narrowed(by_depth[depth - 1], model, node) if node else {}]
         if tree.stop[node]:
             weight = float(tree.weight[node])
-            accuracy = 1 - tree.errors[node] / weight if weight >= EPSILON else math.nan
-            label = model.classes[tree.prediction[node]]
-            yield Rule(by_depth[depth], label, weight, weight / tree.weight[0], accuracy)
+            error = tree.errors[node] / weight if weight >= EPSILON else math.nan
+            yield Rule(
+                by_depth[depth], model.written(tree.prediction[node]), weight, weight / tree.weight[0], error
+            )

@@ -2,17 +2,36 @@
 
 import math
 
-from gainly.core.evaluation.metrics import accuracy_interval, confusion, kappa
-from gainly.core.evaluation.scored import Predictions
+import pandas as pd
+
+from gainly.core.evaluation.metrics import accuracy_interval, confusion, kappa, rare_class, rates
+from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.rows import KeptRows
 from gainly.core.support.messages import Message, msg, plural, rows_phrase, sentences
 
 
-def headline(model: FittedModel, scored: Predictions, is_unseen: bool) -> Message:
-    """What the tree predicts, and how well."""
-    figures = msg(
+def _lead(model: FittedModel, scored: Scored) -> Message:
+    if isinstance(scored, NumberPredictions):
+        return msg(
+            "The tree predicts {target:q} with a typical error (RMSE) of {rmse:s} on {rows}; "
+            "always guessing the mean gives {baseline:s}.",
+            target=model.target.name,
+            rmse=scored.errors.rmse,
+            rows=scored.source,
+            baseline=scored.baseline.rmse,
+        )
+    if (rare := rare_class(scored)) is not None:
+        return msg(
+            "The tree finds {recall:.0%} of the rare class {label:q} in {rows}. Accuracy misleads here: "
+            "never predicting it would get {baseline:.1%}.",
+            recall=rates(scored, rare).recall,
+            label=model.shown_class(scored.labels[rare]),
+            rows=scored.source,
+            baseline=scored.sum_of(scored.actual == 1 - rare) / scored.total,
+        )
+    return msg(
         "The tree predicts {target:q} correctly for {accuracy:.1%} of {rows}; "
         "always guessing the commonest class gets {baseline:.1%}.",
         target=model.target.name,
@@ -20,26 +39,40 @@ def headline(model: FittedModel, scored: Predictions, is_unseen: bool) -> Messag
         rows=scored.source,
         baseline=scored.baseline,
     )
+
+
+def headline(model: FittedModel, scored: Scored, is_unseen: bool) -> Message:
+    """What the tree predicts, and how well."""
     return sentences(
-        figures, None if is_unseen else msg("It has seen these rows, so new ones will be harder.")
+        _lead(model, scored),
+        None if is_unseen else msg("It has seen these rows, so new ones will be harder."),
     )
 
 
-def repeats_note(scored: Predictions) -> Message | None:
+def repeats_note(scored: Scored) -> Message | None:
     if scored.repeats == 1:
         return None
     return msg(
-        "Each of the {rows} rows was predicted {repeats} times, so the counts add up to {total} predictions.",
-        rows=scored.total // scored.repeats,
+        "Each of the {rows} rows was predicted {repeats} times, "
+        "so the counts add up to {total:w} predictions.",
+        rows=len(scored.rows) // scored.repeats,
         repeats=scored.repeats,
         total=scored.total,
     )
 
 
-def accuracy_in_full(scored: Predictions) -> Message:
+def score_in_full(scored: Scored) -> Message:
+    if isinstance(scored, NumberPredictions):
+        errors = scored.errors
+        figures = msg(
+            "On {rows}: RMSE {rmse:s} and MAE {mae:s}.", rows=scored.source, rmse=errors.rmse, mae=errors.mae
+        )
+        explained = msg("R², the share of the variance that the tree explains, is {r2:.3f}.", r2=errors.r2)
+        return sentences(figures, None if math.isnan(errors.r2) else explained)
     (low, high), agreement = accuracy_interval(scored), kappa(confusion(scored))
     accuracy = msg(
-        "On {rows}: {correct} of {total} right, or {accuracy:.1%} (95% interval {low:.1%} to {high:.1%}).",
+        "On {rows}: {correct:w} of {total:w} right, or {accuracy:.1%} (95% interval {low:.1%} "
+        "to {high:.1%}).",
         rows=scored.source,
         correct=scored.correct,
         total=scored.total,
@@ -48,21 +81,32 @@ def accuracy_in_full(scored: Predictions) -> Message:
         high=high,
     )
     beyond_chance = msg("Kappa, the agreement beyond chance, is {kappa:.3f}.", kappa=agreement)
-    return sentences(accuracy, repeats_note(scored), None if math.isnan(agreement) else beyond_chance)
+    cost = None if scored.cost is None else msg("The total cost is {cost:s}.", cost=scored.cost)
+    return sentences(accuracy, cost, repeats_note(scored), None if math.isnan(agreement) else beyond_chance)
 
 
 def grown_on(fit: TrainingResult) -> Message:
     """The rows that the tree's nodes count."""
-    if not len(fit.validation):
-        return plural(
-            "The nodes count the {count} training row.",
-            "The nodes count the {count} training rows.",
-            len(fit.growing),
+    rows = plural(
+        "The nodes count the {count} training row.",
+        "The nodes count the {count} training rows.",
+        len(fit.growing),
+    )
+    if len(fit.validation):
+        rows = msg(
+            "The nodes count the {grown} that the tree was grown on, and not the {held} kept for validation.",
+            grown=rows_phrase(len(fit.growing)),
+            held=rows_phrase(len(fit.validation)),
         )
-    return msg(
-        "The nodes count the {grown} that the tree was grown on, and not the {held} kept for validation.",
-        grown=rows_phrase(len(fit.growing)),
-        held=rows_phrase(len(fit.validation)),
+    return sentences(
+        rows, None if fit.dataset.outcomes.weights is None else msg("Each counts by its weight.")
+    )
+
+
+def errors_table(scored: NumberPredictions) -> pd.DataFrame:
+    lines = {msg("this tree"): scored.errors, msg("always guessing the mean"): scored.baseline}
+    return pd.DataFrame(
+        [(name, *errors) for name, errors in lines.items()], columns=["predictor", "RMSE", "MAE", "R²"]
     )
 
 
@@ -79,7 +123,8 @@ def tally(file: str, kept: KeptRows) -> Message:
     """The rows of a file that are in use, and what the row rules removed."""
     removed = {
         plural("{count} duplicate", "{count} duplicates", kept.duplicates): kept.duplicates,
-        msg("{count} without a class", count=kept.without_target): kept.without_target,
+        msg("{count} of weight 0", count=kept.weightless): kept.weightless,
+        msg("{count} without a target", count=kept.without_target): kept.without_target,
         msg("{count} with missing values", count=kept.incomplete): kept.incomplete,
     }
     rows, reasons = rows_phrase(len(kept.rows)), [reason for reason, count in removed.items() if count]

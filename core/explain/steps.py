@@ -31,7 +31,9 @@ def _choices_that_reach(fit: TrainingResult, model: FittedModel, node: int) -> l
             break
         test = model.split(above).as_dict()
         choices.append(
-            Forced.model_validate({"path": path[:depth]} | {k: v for k, v in test.items() if k != "values"})
+            Forced.model_validate(
+                {"path": path[:depth]} | {k: v for k, v in test.items() if k in Forced.model_fields}
+            )
         )
     return choices[::-1]
 

@@ -5,7 +5,8 @@ import re
 import pydot
 
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render.palette import class_colour
+from gainly.core.models.splits import branch_text
+from gainly.core.render.palette import colours_of
 from gainly.core.support.messages import exact_rows_phrase
 
 
@@ -17,18 +18,19 @@ def _label(*lines: str) -> str:
 
 def tree_dot(model: FittedModel) -> str:
     tree, graph = model.tree, pydot.Dot("tree", graph_type="digraph")
+    colours, coloured = colours_of(model), model.colour_positions(tree.prediction)
     graph.set_node_defaults(shape="box", style='"rounded,filled"', fillcolor="white", fontname="Helvetica")
     graph.set_edge_defaults(fontname="Helvetica")
     for node, _ in tree.depth_first():
-        rows, prediction = str(exact_rows_phrase(tree.weight[node])), int(tree.prediction[node])
+        rows, prediction = str(exact_rows_phrase(tree.weight[node])), tree.prediction[node]
         if tree.stop[node]:
-            fill = f'"{class_colour(prediction)}40"'
+            fill = f'"{colours[coloured[node]]}40"'
             graph.add_node(
-                pydot.Node(f"n{node}", label=_label(model.classes[prediction], rows), fillcolor=fill)
+                pydot.Node(f"n{node}", label=_label(model.written(prediction), rows), fillcolor=fill)
             )
         else:
             graph.add_node(pydot.Node(f"n{node}", label=_label(model.split(node).feature.name, rows)))
         if node:
-            condition = model.step_to(node)[1].removeprefix("= ")
+            condition = branch_text(*model.branch_to(node)).removeprefix("= ")
             graph.add_edge(pydot.Edge(f"n{tree.parent[node]}", f"n{node}", label=_label(condition)))
     return str(graph.to_string())

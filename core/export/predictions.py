@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import predict
+from gainly.core.models.predicting import predict, predicted_column, require_classes
 from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table
 from gainly.core.support.errors import GainlyError, naming, no_such_column
@@ -40,8 +40,9 @@ def predictions(
         elif output.id_name:
             columns.append((output.id_name, np.arange(1, table.n_rows + 1)))
         predicted = predict(model, table, shares=output.probabilities)
-    columns.append((output.name, pd.array(model.classes, dtype="str").take(predicted.routes.predicted)))
+    columns.append((output.name, predicted_column(model, predicted.routes)))
     if output.probabilities:
+        require_classes(model)
         columns += [(f"p({label})", predicted.routes.shares[:, k]) for k, label in enumerate(model.classes)]
     names = [name for name, _ in columns]
     if len(set(names)) < len(names) or not all(names):

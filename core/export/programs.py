@@ -7,12 +7,15 @@ from decimal import Decimal
 import jinja2
 
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import SubsetSplit
+from gainly.core.models.targets import ClassTarget, NumberTarget
 from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, PADDING, parse_numbers
 from gainly.core.reading.column_types import NUMBER
+from gainly.core.recipe.conditions import members_of
 from gainly.core.recipe.schema import name_in_file
 from gainly.core.support.numbers import spelled
-from gainly.core.support.tolerances import EPSILON
+from gainly.core.support.tolerances import EPSILON, TIE
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.export"),
@@ -35,18 +38,21 @@ class _Column:
 
 @dataclass(frozen=True)
 class _Branch:
+    """A subset has a line for each member."""
+
     child: int
     value: str | None  # a category...
     above: float | None  # ...or a range, with None for an open end
     up_to: float | None
-    share: float  # of the parent's training rows
+    share: float  # of a row without a value
+    is_otherwise: bool = False  # It takes the values that no other line does.
 
 
 @dataclass(frozen=True)
 class _Node:
     number: int
     column: int | None  # a position among the tested columns
-    shares: dict[int, float]  # of the classes that it holds
+    shares: dict[int, float]  # of its classes, or with costs what each would save; under regression its mean
     branches: list[_Branch]  # only those that hold training rows: any other value stops here
 
 
@@ -73,12 +79,28 @@ def _shortest(number: Decimal) -> str:
 
 
 def _branches(model: FittedModel, node: int) -> list[_Branch]:
-    tree, split = model.tree, model.split(node)
-    return [
-        _Branch(child, *split.condition(branch).as_row(), float(tree.weight[child] / tree.weight[node]))
-        for branch, child in enumerate(tree.children(node))
-        if tree.weight[child] >= EPSILON
-    ]
+    tree, split, lines = model.tree, model.split(node), []
+    children, missing = tree.children(node), int(tree.missing[node])
+    larger = int(tree.weight[children[-1]] > tree.weight[children[0]])
+    otherwise = (larger if missing < 0 else missing) if isinstance(split, SubsetSplit) else None
+    for branch, child in enumerate(children):
+        share = float(tree.weight[child] / tree.weight[node] if missing < 0 else branch == missing)
+        if branch == otherwise:
+            lines.append(_Branch(child, None, None, None, share, True))
+        elif tree.weight[child] >= EPSILON:
+            members = members_of(split.condition(branch))
+            lines += [
+                _Branch(child, *member.as_row(), 0.0 if i else share) for i, member in enumerate(members)
+            ]
+    return lines
+
+
+def _shares(model: FittedModel, node: int) -> dict[int, float]:
+    target, statistics = model.tree.target, model.tree.statistics[node]
+    if isinstance(target, NumberTarget):
+        return {0: float(statistics[1])}
+    merits = target.merits(statistics / model.tree.weight[node]).tolist()
+    return {k: merit for k, merit in enumerate(merits) if merit or not target.is_majority_vote}
 
 
 def _render(template: str, model: FittedModel, **helpers: object) -> str:
@@ -87,11 +109,7 @@ def _render(template: str, model: FittedModel, **helpers: object) -> str:
         _Node(
             node,
             None if tree.stop[node] else tested.index(tree.column[node]),
-            {
-                k: share
-                for k, share in enumerate((tree.statistics[node] / tree.weight[node]).tolist())
-                if share
-            },
+            _shares(model, node),
             [] if tree.stop[node] else _branches(model, node),
         )
         for node in range(len(tree))
@@ -101,7 +119,11 @@ def _render(template: str, model: FittedModel, **helpers: object) -> str:
         columns=[_column(model, model.features[column]) for column in tested],
         nodes=nodes,
         tests={node.number: node.column for node in nodes if node.branches},
-        prediction=model.classes[tree.prediction[0]],
+        prediction=model.classes[tree.prediction[0]] if model.classes else float(tree.prediction[0]),
+        threshold=tree.target.threshold if isinstance(tree.target, ClassTarget) else None,
+        by_cost=bool(model.recipe.costs and not model.recipe.threshold),
+        has_otherwise=any(branch.is_otherwise for node in nodes for branch in node.branches),
+        tie=TIE,
         classes=model.classes,
         tolerance=tree.target.tolerance,
         decimal=model.recipe.read.decimal or ".",

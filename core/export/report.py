@@ -10,8 +10,9 @@ from plotly.offline import get_plotlyjs
 from gainly.core.evaluation import metrics
 from gainly.core.evaluation.comparing import Pin, scoreboard, verdict
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.distributions import column_facts, root_scores
-from gainly.core.explain.scores import accuracy_in_full, grown_on, importance_note, tally
+from gainly.core.evaluation.scored import NumberPredictions, Scored
+from gainly.core.explain.distributions import column_facts, gains_at_root
+from gainly.core.explain.scores import errors_table, grown_on, headline, importance_note, score_in_full, tally
 from gainly.core.export.text import rules_text
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -42,34 +43,37 @@ def _figure(chart: charts.Chart) -> str:
     return str(chart.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
 
 
+def _errors(scored: Scored) -> dict[str, object]:
+    """Where the tree goes wrong: a table, perhaps a matrix, and two charts."""
+    if isinstance(scored, NumberPredictions):
+        titles = msg("Predicted against actual"), msg("Residuals")
+        figures = zip(titles, map(_figure, charts.errors_charts(scored)), strict=True)
+        return {"errors": _table(errors_table(scored)), "matrix": None, "curves": list(figures)}
+    labels = [scored.model.shown_class(label) for label in scored.labels]
+    curves = metrics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
+    by_class = metrics.per_class(scored).assign(**{"class": list(map(str, labels))})
+    return {
+        "errors": _table(by_class.iloc[natural_order(scored.labels)]),
+        "matrix": drawn_matrix(scored),
+        "curves": [
+            (msg("ROC curves"), _figure(charts.roc(curves, labels))),
+            (msg("Precision and recall"), _figure(charts.precision_recall(curves, labels))),
+        ],
+    }
+
+
 def html_report(
     result: Run, studies: Sequence[tuple[Message, charts.Chart]] = (), pins: Sequence[Pin] = ()
 ) -> str:
     model, scored = result.model, result.headline
-    labels = [model.shown_class(label) for label in scored.labels]
-    curves = metrics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
-    by_class = (
-        metrics.per_class(scored)
-        .assign(**{"class": list(map(str, labels))})
-        .iloc[natural_order(scored.labels)]
-    )
     return _TEMPLATES.get_template("report.html.jinja").render(
         msg=msg,
         run=result,
         algorithm=ALGORITHMS[result.recipe.tree.algorithm].name,
         size=leaves_phrase(model.tree.n_leaves),
-        scores=[
-            (rows, metrics.accuracy_interval(rows))
-            for rows in (result.test, result.validation, result.train)
-            if rows
-        ],
-        accuracy=accuracy_in_full(scored),
-        matrix=drawn_matrix(scored),
-        per_class=_table(by_class),
-        curves=[
-            (msg("ROC curves"), _figure(charts.roc(curves, labels))),
-            (msg("Precision and recall"), _figure(charts.precision_recall(curves, labels))),
-        ],
+        headline=headline(model, scored, scored is not result.train),
+        scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
+        **_errors(scored),
         tree=standalone(unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True)), model),
         grown_on=grown_on(result.fit),
         rules=rules_text(model),
@@ -78,7 +82,7 @@ def html_report(
         verdicts=[verdict(first, second) for first, second in pairwise(pins)],
         studies=[(title, _figure(chart)) for title, chart in studies],
         tally=tally(result.sheet.name, result.kept),
-        columns=_table(column_facts(result.table).join(root_scores(result.fit.dataset)["gain"], on="column")),
+        columns=_table(column_facts(result.table).join(gains_at_root(result.fit)["gain"], on="column")),
         recipe=recipe_json(result.recipe),
         plotly=get_plotlyjs(),
     )

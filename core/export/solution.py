@@ -3,25 +3,26 @@
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 import pandas as pd
 
 from gainly.core.explain.formulas import branch_formulas, impurity_formula, score_formulas
 from gainly.core.explain.node import NodeExplanation, explain_node
 from gainly.core.explain.reasons import contents, leaf_reason, pruning_table, split_reason
 from gainly.core.explain.rules import as_texts, conditions_at
+from gainly.core.explain.subsets import subsets_tried
 from gainly.core.export.text import tree_text
-from gainly.core.kernels.scan import ONE_VALUE
+from gainly.core.kernels.layout import ONE_VALUE
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import SubsetSplit
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.conditions import path_text
 from gainly.core.render.tables import HEADINGS
 from gainly.core.support.messages import Message, as_is, msg, plural
-from gainly.core.support.numbers import spelled
+from gainly.core.support.numbers import score_text, spelled
 
 MOST_NODES = 2_000
-_COLUMNS_WORKED = 25
+_COLUMNS_WORKED, _SUBSETS_WORKED = 25, 15
 
 
 def _code(text: str) -> str:
@@ -42,8 +43,12 @@ def _sentence(message: Message) -> str:
 def _table(frame: pd.DataFrame) -> str:
     def cell(key: object, value: object) -> str:
         if isinstance(value, float):
-            return "" if pd.isna(value) else spelled(value) if key == "cut" else f"{value:.4f}"
-        return _code(str(value)).replace("|", "\\|") if key in ("column", "node", "splits on") else str(value)
+            return "" if pd.isna(value) else spelled(value) if key == "cut" else score_text(value)
+        return (
+            _code(str(value)).replace("|", "\\|")
+            if key in ("column", "node", "splits on", "subset")
+            else str(value)
+        )
 
     rows = [[cell(*pair) for pair in row.items()] for row in frame.to_dict("records")]
     headings = [str(HEADINGS[key]) for key in frame.columns]
@@ -58,8 +63,8 @@ def _section(working: NodeExplanation, number: int) -> Iterator[str]:
     model, node, target = working.model, working.node, working.tree.target
     yield f"### {number}. {_code(' and '.join(as_texts(conditions_at(model, node)))) or msg('The root')}"
     yield _sentence(contents(model, node))
-    if np.count_nonzero(working.class_weights) > 1:
-        yield _block([impurity_formula(target, working.class_weights).text])
+    if target.weight(working.statistics) and not target.is_pure(working.statistics):
+        yield _block([impurity_formula(target, working.statistics).text])
     if model.tree.stop[node]:
         yield _sentence(leaf_reason(model, node))
         return
@@ -70,6 +75,11 @@ def _section(working: NodeExplanation, number: int) -> Iterator[str]:
             formulas = [*branch_formulas(target, branches), *score_formulas(working, column, branches)]
             yield f"{_code(model.features[column].name)}:"
             yield _block(formula.text for formula in formulas)
+            if (
+                isinstance(branches.split, SubsetSplit)
+                and len(tried := subsets_tried(working, column).table) > 1
+            ):
+                yield _table(tried.head(_SUBSETS_WORKED))
     yield _table(working.candidates.loc[columns])
     if hidden := len(usable) - len(columns):
         yield str(
@@ -85,7 +95,7 @@ def _section(working: NodeExplanation, number: int) -> Iterator[str]:
 def worked_solution(fit: TrainingResult) -> str:
     grown, algorithm = fit.grown_model, ALGORITHMS[fit.recipe.tree.algorithm]
     title = msg("Predicting {target:q} with {algorithm}", target=grown.target.name, algorithm=algorithm.name)
-    impurity = algorithm.criterion.impurity
+    impurity = grown.tree.target.criterion.impurity
     notation = msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
     parts = [f"# {_sentence(title)}", str(notation), f"## {msg('Growing')}"]
     pending, number = [explain_node(fit, grown, 0)], 0

@@ -5,6 +5,7 @@ import re
 
 from gainly.core.explain.rules import Rule, as_texts, rules
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import branch_text
 from gainly.core.recipe.conditions import Equals
 from gainly.core.support.messages import Message, exact_rows_phrase, joined, msg
 from gainly.core.support.numbers import weight_text
@@ -24,20 +25,30 @@ def tree_text(model: FittedModel) -> str:
     tree, lines = model.tree, []
     for node, depth in tree.depth_first():
         indent = "|   " * (depth - 1) if depth <= _DEEPEST_INDENT else f"{'|   ' * _DEEPEST_INDENT}[{depth}] "
-        line = indent + " ".join(model.step_to(node)) if node else ""
+        split, branch = model.branch_to(node) if node else (None, 0)
+        line = f"{indent}{split.feature.name} {branch_text(split, branch)}" if split else ""
         if tree.stop[node]:
-            wrong = f"/{weight_text(tree.errors[node])}" if tree.errors[node] > EPSILON else ""
-            leaf = f"{model.classes[tree.prediction[node]]} ({weight_text(tree.weight[node])}{wrong})"
+            wrong = (
+                f"/{weight_text(tree.errors[node])}"
+                if tree.errors[node] > EPSILON and not model.is_regression
+                else ""
+            )
+            leaf = f"{model.written(tree.prediction[node])} ({weight_text(tree.weight[node])}{wrong})"
             line = f"{line}: {leaf}" if node else leaf
         if line:
             lines.append(one_line(line))
     return "\n".join(lines) + "\n"
 
 
-def _rule_line(target: str, rule: Rule) -> Message:
+def _rule_line(model: FittedModel, rule: Rule) -> Message:
     figures = [exact_rows_phrase(rule.rows), msg("coverage {share:.1%}", share=rule.coverage)]
-    figures += [] if math.isnan(rule.accuracy) else [msg("accuracy {share:.1%}", share=rule.accuracy)]
-    outcome = Equals(rule.prediction).as_text(target)
+    if not math.isnan(rule.error):
+        figures.append(
+            msg("RMSE {rmse:.4g}", rmse=math.sqrt(rule.error))
+            if model.is_regression
+            else msg("accuracy {share:.1%}", share=1 - rule.error)
+        )
+    outcome = Equals(rule.prediction).as_text(model.target.name)
     if not rule.conditions:
         return msg("ALWAYS {outcome}  [{figures}]", outcome=outcome, figures=figures)
     premise = joined(as_texts(rule.conditions), msg(" AND "))
@@ -45,4 +56,4 @@ def _rule_line(target: str, rule: Rule) -> Message:
 
 
 def rules_text(model: FittedModel) -> str:
-    return "".join(f"{one_line(str(_rule_line(model.target.name, rule)))}\n" for rule in rules(model))
+    return "".join(f"{one_line(str(_rule_line(model, rule)))}\n" for rule in rules(model))

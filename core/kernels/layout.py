@@ -54,12 +54,23 @@ class Frontier(NamedTuple):
     weights: Floats
 
 
+class Tests(NamedTuple):
+    """How each of several nodes shares out its rows."""
+
+    column: Ints  # -1 at a leaf
+    threshold: Floats  # NaN unless a number is cut
+    subset: Ints  # (nodes, 2) the start and the end of its `members`; without any, each value has a branch
+    members: (
+        Ints  # for each value that reached a node, ascending: twice its code, plus the branch that it takes
+    )
+
+
 class Nodes(NamedTuple):
     """A tree, root first. A node's children lie side by side, after it."""
 
-    class_weights: Floats  # (nodes, C)
-    column: Ints
-    threshold: Floats  # NaN where each value has a branch
+    statistics: Floats  # (nodes, C) class weights, or (nodes, 3) the weight, the mean and the squared error
+    tests: Tests
+    missing: Ints  # the branch for missing and unseen values, or -1
     first_child: Ints
     branches: Ints
     stop: Ints  # 0 at a split, else why the node is a leaf
@@ -72,4 +83,39 @@ class SplitRules(NamedTuple):
     above_average: bool
     j48: bool
     min_leaf: float
-    tolerance: float
+    tolerance: float  # within which weights are equal...
+    tie: float  # ...and scores
+    two_way: bool  # A category is split into two subsets.
+
+
+# What became of a column at a node. The first two are candidates.
+ELIGIBLE, BELOW_AVERAGE, ONE_VALUE, TOO_FEW_ROWS, PENALISED = range(5)
+
+
+class Scores(NamedTuple):
+    """One entry per column. The figures mean nothing where the verdict is ONE_VALUE."""
+
+    verdict: Ints
+    gain: Floats  # after the penalty
+    penalty: Floats
+    split_information: Floats
+    ratio: Floats
+    score: Floats  # what the criterion ranks by
+    known: Floats  # the weight of the rows that have a value
+    below: Ints  # for a number, the codes on either side of the best cut; -1 if there is none
+    above: Ints
+    n_members: Ints  # for a category split two ways, its best subsets as in `Tests`: this many...
+    member_start: Ints  # ...from here on...
+    members: Ints  # ...in this
+
+
+class BestSplits(NamedTuple):
+    """One entry per node of a level."""
+
+    column: Ints  # -1 if none wins
+    gain: Floats
+    below: Ints
+    above: Ints
+    candidates: Ints
+    n_members: Ints
+    members: Ints  # A node's start where its rows do in the level.

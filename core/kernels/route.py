@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, kernel, lean_kernel
-from gainly.core.kernels.layout import Codes, Data, Frontier, Nodes
+from gainly.core.kernels.layout import Codes, Data, Frontier, Nodes, Tests
 from gainly.core.support import limits
-from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
 
 PRUNING_SLACK = 0.1  # J48 takes the simpler tree unless it is estimated to make this many more errors.
@@ -36,6 +36,19 @@ def _last_code_within(codes: Codes, column: int, threshold: float) -> int:
 
 
 @helper
+def _side(members: Ints, code: int) -> int:
+    """The branch whose subset holds a code, or -1."""
+    low, high = 0, len(members)
+    while low < high:
+        middle = (low + high) // 2
+        if members[middle] < 2 * code:
+            low = middle + 1
+        else:
+            high = middle
+    return members[low] & 1 if low < len(members) and members[low] >> 1 == code else -1
+
+
+@helper
 def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int, branch_of: Ints) -> None:
     for i in range(len(rows)):
         code = cells[np.uint32(rows[i])]
@@ -43,14 +56,18 @@ def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int
 
 
 @helper
-def _branches(codes: Codes, column: int, threshold: float, rows: Ints, branch_of: Ints) -> None:
+def _branches(codes: Codes, tests: Tests, node: int, rows: Ints, branch_of: Ints) -> None:
     """Fill in the branch that each row takes, or -1 if it has no value."""
+    column, threshold = tests.column[node], tests.threshold[node]
     slot, missing, is_cut = codes.slot[column], codes.n_values[column], not math.isnan(threshold)
     cut = _last_code_within(codes, column, threshold)
     if slot >= 0:
         _read_branches(codes.narrow[slot], rows, missing, is_cut, cut, branch_of)
     else:
         _read_branches(codes.wide[~slot], rows, missing, is_cut, cut, branch_of)
+    members = tests.members[tests.subset[node, 0] : tests.subset[node, 1]]
+    for i in range(len(rows) if len(members) else 0):
+        branch_of[i] = _side(members, branch_of[i])
 
 
 @helper
@@ -92,15 +109,18 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
 
 @kernel
 def partition(
-    codes: Codes, column: int, threshold: float, rows: Ints, weights: Floats, ahead: Floats
+    codes: Codes, tests: Tests, node: int, missing: int, rows: Ints, weights: Floats, ahead: Floats
 ) -> Frontier:
-    """Share rows among a split's branches. A row without a value takes each with that branch's share.
+    """Share rows among a split's branches. Without a branch for `missing`, such a row takes part of each.
 
     `ahead` is empty, or holds the weight of further rows that each branch has already.
     """
-    branches = codes.n_values[column] if math.isnan(threshold) else 2
+    has_two = not math.isnan(tests.threshold[node]) or tests.subset[node, 1] > tests.subset[node, 0]
+    branches = 2 if has_two else codes.n_values[tests.column[node]]
     branch_of = np.empty(len(rows), np.int32)
-    _branches(codes, column, threshold, rows, branch_of)
+    _branches(codes, tests, node, rows, branch_of)
+    for i in range(len(rows) if missing >= 0 else 0):
+        branch_of[i] = missing if branch_of[i] < 0 else branch_of[i]
     place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
     for branch in range(branches + 1):
         place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
@@ -133,16 +153,15 @@ def partition(
 
 
 @kernel
-def split_frontier(
-    data: Data, level: Frontier, column: Ints, threshold: Floats, class_weights: Floats
-) -> Frontier:
+def split_frontier(data: Data, level: Frontier, tests: Tests, class_weights: Floats) -> Frontier:
     """Partition each node whose column is not -1, and fill in the children's `class_weights`."""
     parts, size = [], 0
+    column, shared = tests.column, int(np.int64(-1))  # With a literal, numba would compile twice.
     for node in range(len(column)):
         if column[node] >= 0:
             first, end = level.start[node], level.start[node + 1]
             rows, weights = level.rows[first:end], level.weights[first:end]
-            parts.append(partition(data.codes, column[node], threshold[node], rows, weights, weights[:0]))
+            parts.append(partition(data.codes, tests, node, shared, rows, weights, weights[:0]))
             size += len(parts[-1].rows)
             if size > _MOST_FRAGMENTS:
                 raise OverflowError
@@ -203,17 +222,19 @@ def _estimated_errors(class_weights: Floats, rule: ErrorPruning) -> float:
 
 
 @helper
-def _count_complete(classes: Ints, rows: Ints, complete: Flags, counts: Floats) -> float:
-    for k in range(len(counts)):
-        counts[k] = 0.0
-    last, count = 0, 0
+def _weigh_complete(
+    classes: Ints, rows: Ints, weights: Floats, complete: Flags, class_weights: Floats
+) -> float:
+    for k in range(len(class_weights)):
+        class_weights[k] = 0.0
+    last, total = 0, 0.0
     for i in range(len(rows)):
         row = np.uint32(rows[i])
         if classes[row] != last:
-            counts[last], count, last = counts[last] + count, 0, classes[row]
-        count += complete[row]
-    counts[last] += count
-    return _total(counts)
+            class_weights[last], total, last = class_weights[last] + total, 0.0, classes[row]
+        total += weights[i] * complete[row]
+    class_weights[last] += total
+    return _total(class_weights)
 
 
 @kernel
@@ -230,7 +251,7 @@ def prune_by_errors(
     tally from `settled` and sends just the other rows.
     """
     visit, try_, trial, decide = 0, 1, 2, 3
-    codes, n_nodes = data.codes, len(nodes.column)
+    codes, tests, n_nodes = data.codes, nodes.tests, len(nodes.stop)
     estimate, settled_weight = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.float64)
     settled = np.empty((n_nodes, data.n_classes), np.float64)
     trial_weights = np.empty(data.n_classes, np.float64)
@@ -238,16 +259,16 @@ def prune_by_errors(
     stack = [(visit, 0, root.rows, root.weights)]
     while stack:
         step, node, rows, weights = stack.pop()
-        first, branches, column = nodes.first_child[node], nodes.branches[node], nodes.column[node]
+        first, branches = nodes.first_child[node], nodes.branches[node]
         if step == visit:
-            _weigh(data.classes, rows, weights, nodes.class_weights[node])
-            settled_weight[node] = _count_complete(data.classes, rows, rule.complete, settled[node])
+            _weigh(data.classes, rows, weights, nodes.statistics[node])
+            settled_weight[node] = _weigh_complete(data.classes, rows, weights, rule.complete, settled[node])
             if nodes.stop[node]:
-                estimate[node] = _estimated_errors(nodes.class_weights[node], rule)
+                estimate[node] = _estimated_errors(nodes.statistics[node], rule)
                 continue
             stack.append((try_, node, rows, weights))
         elif step == trial:
-            if not len(rows) and _total(nodes.class_weights[node]) == settled_weight[node]:
+            if not len(rows) and _total(nodes.statistics[node]) == settled_weight[node]:
                 trial_errors += estimate[node]
                 continue
             if nodes.stop[node]:
@@ -258,21 +279,21 @@ def prune_by_errors(
                 continue
         if step == visit or step == trial:  # noqa: SIM109
             ahead = settled_weight[first : first + branches * (step == trial)]
-            parts = partition(codes, column, nodes.threshold[node], rows, weights, ahead)
+            parts = partition(codes, tests, node, nodes.missing[node], rows, weights, ahead)
             for branch in range(branches):
                 start, end = parts.start[branch], parts.start[branch + 1]
                 stack.append((step, first + branch, parts.rows[start:end], parts.weights[start:end]))
         elif step == try_:
             heaviest = 0.0
             for child in range(first, first + branches):
-                weight = _total(nodes.class_weights[child])
+                weight = _total(nodes.statistics[child])
                 if heaviest - weight < EPSILON:  # The last of tied children wins.
                     heaviest, largest = weight, child
             stack.append((decide, node, rows, weights))
             trial_errors = math.inf
             if rule.raising and not protected[node] and not nodes.stop[largest]:
                 sent, sent_weights = np.empty(len(rows), np.int32), np.empty(len(rows), np.float64)
-                _branches(codes, column, nodes.threshold[node], rows, sent)
+                _branches(codes, tests, node, rows, sent)
                 trial_errors, n = 0.0, 0
                 for i in range(len(rows)):
                     elsewhere = sent[i] != largest - first
@@ -280,14 +301,14 @@ def prune_by_errors(
                     n += elsewhere | (not rule.complete[rows[i]])
                 stack.append((trial, largest, sent[:n], sent_weights[:n]))
         else:
-            as_leaf = found.as_leaf[node] = _estimated_errors(nodes.class_weights[node], rule)
+            as_leaf = found.as_leaf[node] = _estimated_errors(nodes.statistics[node], rule)
             as_split = estimate[node] = found.as_split[node] = _total(estimate[first : first + branches])
             if as_leaf - (min(as_split, trial_errors) + PRUNING_SLACK) < EPSILON and not protected[node]:
                 nodes.stop[node], estimate[node] = rule.stop, as_leaf
             elif trial_errors - (as_split + PRUNING_SLACK) < EPSILON:
                 if found.raised_over[node] < 0:
-                    found.raised_over[node] = nodes.column[node]
-                nodes.column[node], nodes.threshold[node] = nodes.column[largest], nodes.threshold[largest]
+                    found.raised_over[node] = tests.column[node]
+                tests.column[node], tests.threshold[node] = tests.column[largest], tests.threshold[largest]
                 nodes.first_child[node] = nodes.first_child[largest]
                 nodes.branches[node] = nodes.branches[largest]
                 stack.append((visit, node, rows, weights))
@@ -296,29 +317,46 @@ def prune_by_errors(
 class Routes(NamedTuple):
     """Where prediction took each row. `shares` and `arrivals` are filled only if they have room."""
 
-    predicted: Ints
+    predicted: Numbers  # the heaviest class
     end: Ints  # the node that took most of the row
     unseen_at: Ints  # a node that met a category it never saw, or -1
-    shares: Floats  # (rows, C)
-    arrivals: Floats  # (nodes, groups) the weight that reached each node, by the row's group
+    shares: Floats  # (rows, C), or (rows, 1) with the predicted number
+    arrivals: Floats  # (nodes, groups) the amounts that reached each node, by the row's group
+
+
+class Tally(NamedTuple):
+    """What each row adds to `arrivals`."""
+
+    group: Ints
+    amount: Floats
+
+
+@helper
+def _two_way_child(nodes: Nodes, node: int, code: int, weight_of: Floats) -> int:
+    """A value that did not reach the node in training takes the branch for missing ones, or the larger."""
+    first, tests = nodes.first_child[node], nodes.tests
+    side = _side(tests.members[tests.subset[node, 0] : tests.subset[node, 1]], code)
+    side = nodes.missing[node] if side < 0 else side
+    return int(first + (weight_of[first + 1] > weight_of[first] if side < 0 else side))
 
 
 @kernel
 def route_rows(
-    codes: Codes, nodes: Nodes, rows: Ints, groups: Ints, tolerance: float, routes: Routes
+    codes: Codes, nodes: Nodes, has_means: bool, rows: Ints, tally: Tally, tolerance: float, routes: Routes
 ) -> None:
-    """Predict `rows`. A missing value follows every branch by weight; an unseen category stops."""
-    n_nodes, n_classes = nodes.class_weights.shape
+    """Predict `rows`. A missing value follows every branch by weight, unless the split names one for it."""
+    tests, statistics = nodes.tests, nodes.statistics
+    n_nodes, n_shares = len(statistics), 1 if has_means else statistics.shape[1]
     weight_of, cut = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.int64)
     for node in range(n_nodes):
-        weight_of[node] = _total(nodes.class_weights[node])
+        weight_of[node] = statistics[node, 0] if has_means else _total(statistics[node])
         if not nodes.stop[node]:
-            cut[node] = _last_code_within(codes, nodes.column[node], nodes.threshold[node])
+            cut[node] = _last_code_within(codes, tests.column[node], tests.threshold[node])
     pending, pending_part = np.empty(n_nodes, np.int64), np.empty(n_nodes, np.float64)
-    shares = np.empty(n_classes, np.float64)
+    shares = np.empty(n_shares, np.float64)
     tallying = len(routes.arrivals) > 0
     for i in range(len(rows)):
-        for k in range(n_classes):
+        for k in range(n_shares):
             shares[k] = 0.0
         pending[0], pending_part[0], n_pending, largest_part = 0, 1.0, 1, 0.0
         routes.unseen_at[i] = -1
@@ -328,31 +366,42 @@ def route_rows(
             last_filled = node  # The last node on the way that holds training rows.
             while True:
                 if tallying:
-                    routes.arrivals[node, groups[i]] += part
+                    routes.arrivals[node, tally.group[i]] += part * tally.amount[i]
                 if weight_of[node] >= EPSILON:
                     last_filled = node
                 if nodes.stop[node] or last_filled != node:
                     break
-                column, first = nodes.column[node], nodes.first_child[node]
-                code = _code(codes, column, rows[i])
-                if code < codes.n_values[column]:
-                    node = first + (code if math.isnan(nodes.threshold[node]) else int(code > cut[node]))
-                    continue
+                column, first = tests.column[node], nodes.first_child[node]
+                code, has_subsets = (
+                    _code(codes, column, rows[i]),
+                    tests.subset[node, 1] > tests.subset[node, 0],
+                )
                 if code > codes.n_values[column]:
                     routes.unseen_at[i] = node
+                if code == codes.n_values[column] and nodes.missing[node] >= 0:
+                    node = first + nodes.missing[node]
+                elif code == codes.n_values[column]:
+                    for child in range(first + nodes.branches[node] - 1, first - 1, -1):
+                        if weight_of[child] >= EPSILON:
+                            pending[n_pending] = child
+                            pending_part[n_pending] = part * weight_of[child] / weight_of[node]
+                            n_pending += 1
+                    part = 0.0
                     break
-                for child in range(first + nodes.branches[node] - 1, first - 1, -1):
-                    if weight_of[child] >= EPSILON:
-                        pending[n_pending] = child
-                        pending_part[n_pending] = part * weight_of[child] / weight_of[node]
-                        n_pending += 1
-                part = 0.0
-                break
-            for k in range(n_classes):
-                shares[k] += part * nodes.class_weights[last_filled, k] / weight_of[last_filled]
+                elif has_subsets:
+                    node = _two_way_child(nodes, node, code, weight_of)
+                elif code < codes.n_values[column]:
+                    node = first + (code if math.isnan(tests.threshold[node]) else int(code > cut[node]))
+                else:
+                    break
+            for k in range(n_shares):
+                if has_means:
+                    shares[k] += part * statistics[last_filled, 1]
+                else:
+                    shares[k] += part * statistics[last_filled, k] / weight_of[last_filled]
             if part > largest_part:
                 routes.end[i], largest_part = node, part
         routes.predicted[i] = _majority(shares, tolerance)
         if len(routes.shares):
-            for k in range(n_classes):
+            for k in range(n_shares):
                 routes.shares[i, k] = shares[k]

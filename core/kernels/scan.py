@@ -10,8 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, lean_kernel
-from gainly.core.kernels.layout import Data, Frontier, SplitRules
-from gainly.core.recipe.criteria import GAIN_RATIO_CODE
+from gainly.core.kernels.layout import (
+    BELOW_AVERAGE,
+    ELIGIBLE,
+    ONE_VALUE,
+    PENALISED,
+    TOO_FEW_ROWS,
+    BestSplits,
+    Data,
+    Frontier,
+    Scores,
+    SplitRules,
+)
+from gainly.core.kernels.ordering import keep_winner, mark_members, sort_positions
+from gainly.core.recipe.criteria import GAIN_RATIO_CODE, GINI_CODE
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 # J48's constants.
@@ -20,27 +32,12 @@ SIDE_SHARE = 0.1  # Each side of a cut holds this share of the rows per class...
 SIDE_CAP = 25.0  # ...but never needs more than this.
 AVERAGE_SLACK = 1e-3  # A gain this far below the average still counts as average.
 
+EXACT_SUBSETS = 12  # With more than two classes, every subset of up to this many values is tried.
+ORDERS_TRIED = 12  # Past that, the values are ordered by the shares of at most this many classes.
+
 _INSERTION_SORT_ROWS = 48
 _ROUNDING = 2.3e-16
 _LOW_BITS = np.uint64(0x0101010101010101)  # One addition under this mask counts eight flags.
-
-
-# What became of a column at a node. The first two are candidates.
-ELIGIBLE, BELOW_AVERAGE, ONE_VALUE, TOO_FEW_ROWS, PENALISED = range(5)
-
-
-class Scores(NamedTuple):
-    """One entry per column. The figures mean nothing where the verdict is ONE_VALUE."""
-
-    verdict: Ints
-    gain: Floats  # after the penalty
-    penalty: Floats
-    split_information: Floats
-    ratio: Floats
-    score: Floats  # what the criterion ranks by
-    known: Floats  # the weight of the rows that have a value
-    below: Ints  # for a number, the codes on either side of the best cut; -1 if there is none
-    above: Ints
 
 
 class Values(NamedTuple):
@@ -63,16 +60,8 @@ class Scratch(NamedTuple):
     tally: Ints  # (flags / 8,) uint64, each holding eight counters of one byte...
     counters: Ints  # ...and the same memory as uint8
     keys: Ints  # (3, at least N and 256) for sorting
-
-
-class BestSplits(NamedTuple):
-    """One entry per node of a level."""
-
-    column: Ints  # -1 if none wins
-    gain: Floats
-    below: Ints
-    above: Ints
-    candidates: Ints
+    shares: Floats  # (most values,) for ordering a category's values...
+    order: Ints  # ...into this
 
 
 class _Node(NamedTuple):
@@ -83,6 +72,7 @@ class _Node(NamedTuple):
     known: float
     impurity: float  # of the known rows, times their weight
     tolerance: float
+    tie: float
 
 
 @helper
@@ -96,12 +86,16 @@ def _x_log_x(x: float, n_log_n: Floats, tolerance: float) -> float:
 # These three define the criteria. An impurity is made of the total weight and a sum with a term per class.
 @helper
 def _term(class_weight: float, rule: SplitRules, logs: Floats) -> float:
+    if rule.criterion == GINI_CODE:
+        return class_weight * class_weight
     return _x_log_x(class_weight, logs, rule.tolerance)
 
 
 @helper
 def _impurity(weight: float, terms: float, rule: SplitRules, logs: Floats) -> float:
     """The impurity of some rows, times their weight."""
+    if rule.criterion == GINI_CODE:
+        return weight - terms / weight if weight > 0 else 0.0
     return _x_log_x(weight, logs, rule.tolerance) - terms
 
 
@@ -123,7 +117,7 @@ def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, f
 @helper
 def _gain(saved: float, node: _Node) -> float:
     """Per row of the node, from the impurity removed from the rows that have a value."""
-    return saved / node.weight if saved * node.known > node.tolerance * node.weight else 0.0
+    return saved / node.weight if saved * node.known > node.tie * node.weight else 0.0
 
 
 @helper
@@ -257,14 +251,87 @@ def _score_number(
         if len(trace):
             trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, admissible
         cuts += admissible
-        if admissible and (gain - best > tolerance or cuts == 1):
-            best, best_left, place = gain if gain > tolerance else 0.0, left, i
+        if admissible and (gain - best > rule.tie or cuts == 1):
+            best, best_left, place = gain if gain > rule.tie else 0.0, left, i
     return (
         best,
         _x_log_x(best_left, logs, tolerance) + _x_log_x(node.known - best_left, logs, tolerance),
         cuts,
         place,
     )
+
+
+@helper
+def _move_value(found: Values, value: int, sign: float, side: Floats) -> None:
+    for k in range(len(side)):
+        side[k] += sign * found.table[np.uint64(found.at[value] + k)]
+
+
+@helper
+def _two_way_gain(side: Floats, known: Floats, node: _Node, rule: SplitRules, logs: Floats) -> float:
+    """From the class weights of one side; -1 if either side has too few rows."""
+    weight, terms, other_terms = 0.0, 0.0, 0.0
+    for k in range(len(side)):
+        weight, terms = weight + side[k], terms + _term(side[k], rule, logs)
+        other_terms += _term(known[k] - side[k], rule, logs)
+    if rule.min_leaf - min(weight, node.known - weight) >= rule.tolerance:
+        return -1.0
+    after = _impurity(weight, terms, rule, logs) + _impurity(node.known - weight, other_terms, rule, logs)
+    return _gain(node.impurity - after, node)
+
+
+@helper
+def _score_subsets(
+    work: Scratch, n: int, node: _Node, rule: SplitRules, logs: Floats, members: Ints
+) -> float:
+    """The gain of a category's best two subsets, which go into `members`; -1 if none are admissible."""
+    found, known, side, order = (
+        work.values,
+        work.by_class[1],
+        work.by_class[2][: node.n_present],
+        work.order[:n],
+    )
+    best, orders, has_two_classes = -1.0, 0, node.n_present <= 2
+    if n <= EXACT_SUBSETS and not has_two_classes:
+        for k in range(len(side)):
+            side[k] = 0.0
+        chosen = 0
+        for step in range(1, 1 << (n - 1)):  # In Gray's code, each step moves one value. The first stays.
+            value = 1
+            while not step >> (value - 1) & 1:
+                value += 1
+            chosen ^= 1 << value
+            _move_value(found, value, 1.0 if chosen >> value & 1 else -1.0, side)
+            gain = _two_way_gain(side, known, node, rule, logs)
+            if gain - best > rule.tie:
+                best = gain
+                for i in range(n):
+                    members[i] = 2 * found.code[i] + (chosen >> i & 1)
+        return best
+    # For two classes the best subsets are known to be the two ends of this order (Breiman and others).
+    for by in range(node.n_present):
+        if known[by] * node.n_present < node.known - rule.tolerance or orders == (
+            1 if has_two_classes else ORDERS_TRIED
+        ):
+            continue
+        orders += 1
+        for i in range(n):
+            weight = 0.0
+            for k in range(len(side)):
+                weight += found.table[np.uint64(found.at[i] + k)]
+            work.shares[i] = found.table[np.uint64(found.at[i] + by)] / weight
+        sort_positions(work.shares, order)
+        for k in range(len(side)):
+            side[k] = 0.0
+        n_before = 0
+        for i in range(n - 1):
+            _move_value(found, order[i], 1.0, side)
+            gain = _two_way_gain(side, known, node, rule, logs)
+            if gain - best > rule.tie:
+                best, n_before = gain, i + 1
+        if n_before:
+            mark_members(found.code, order, n_before, members)
+    return best
 
 
 @helper
@@ -375,7 +442,7 @@ def _score_columns(
     weight_term, class_terms = _x_log_x(weight, logs, tolerance), 0.0
     for total in totals:
         class_terms += _term(total, rule, logs)
-    whole = _Node(n_present, weight, weight, _impurity(weight, class_terms, rule, logs), tolerance)
+    whole = _Node(n_present, weight, weight, _impurity(weight, class_terms, rule, logs), tolerance, rule.tie)
     if len(work.seen):
         _count_bins(bins.row_start, bins.of_rows, rows, row_class, weights, n_present, found.table, work.seen)
     if len(work.tally):
@@ -396,6 +463,9 @@ def _score_columns(
                 after += _impurity(weight - raised, work.flag_weights[-1, flag], rule, logs)
                 gain = _gain(node.impurity - after, node)
                 verdict = ELIGIBLE if rule.min_leaf - lighter < tolerance else TOO_FEW_ROWS
+                if rule.two_way:
+                    scores.n_members[column], at = 2, scores.member_start[column]
+                    scores.members[at], scores.members[at + 1] = 0, 3
         else:
             if slot >= 0:
                 first, end = bins.start[column], bins.start[column + 1]
@@ -414,7 +484,9 @@ def _score_columns(
                     known_weights[k] = totals[k] - (found.table[found.at[n] + k] if n < listed else 0.0)
                     known += known_weights[k]
                     class_terms += _term(known_weights[k], rule, logs)
-                node = _Node(n_present, weight, known, _impurity(known, class_terms, rule, logs), tolerance)
+                node = _Node(
+                    n_present, weight, known, _impurity(known, class_terms, rule, logs), tolerance, rule.tie
+                )
             if n >= 2 and is_number:
                 numbers = codes.values[codes.value_start[column] :]
                 column_trace = trace[: len(trace) * (column == traced)]
@@ -426,6 +498,12 @@ def _score_columns(
                 penalty = math.log2(cuts) / weight if rule.j48 and cuts else 0.0
                 verdict = PENALISED if rule.j48 and gain - penalty < tolerance else ELIGIBLE
                 verdict = verdict if cuts else TOO_FEW_ROWS
+            elif n >= 2 and rule.two_way:
+                gain = _score_subsets(
+                    work, n, node, rule, logs, scores.members[scores.member_start[column] :]
+                )
+                verdict, scores.n_members[column] = (ELIGIBLE, n) if gain >= 0 else (TOO_FEW_ROWS, 0)
+                gain = max(gain, 0.0)
             elif n >= 2:
                 gain, terms, large_enough = _score_category(found, n, node, rule, logs)
                 verdict = ELIGIBLE if large_enough >= 2 else TOO_FEW_ROWS
@@ -467,7 +545,7 @@ def _choose(
         score = scores[column]
         if gains[column] < floor:
             verdicts[column] = BELOW_AVERAGE
-        elif score - best > rule.tolerance and (rule.j48 or gains[column] > rule.tolerance):
+        elif score - best > rule.tie and (rule.j48 or gains[column] > rule.tie):
             winner, best = column, score
     return winner, candidates, average
 
@@ -497,8 +575,5 @@ def find_best_splits(
         column, best_splits.candidates[node], average = _choose(
             scores.verdict, scores.gain, scores.score, data.many_valued, rule
         )
-        best_splits.column[node] = column
-        if column >= 0:
-            best_splits.gain[node] = scores.gain[column]
-            best_splits.below[node], best_splits.above[node] = scores.below[column], scores.above[column]
+        keep_winner(scores, column, node, start, best_splits)
     return average

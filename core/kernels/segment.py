@@ -1,17 +1,23 @@
-"""Cut an ordered run of values into the segments with the least entropy, by dynamic programming."""
+"""Cut an ordered run of values into the segments with the least impurity, by dynamic programming."""
 
 import math
 
 import numpy as np
 
-from gainly.core.kernels.compile import kernel
+from gainly.core.kernels.compile import helper, kernel
 from gainly.core.support.arrays import Floats, Ints
-from gainly.core.support.tolerances import TIE
+
+
+@helper
+def _x_log_x(x: float, n_log_n: Floats) -> float:
+    if len(n_log_n):
+        return n_log_n[np.uint64(x)]  # type: ignore[no-any-return]
+    return x * math.log2(x) if x > 0 else 0.0
 
 
 @kernel
-def best_segments(before: Ints, n_log_n: Floats, starts: Ints) -> None:
-    """`before` (values + 1, C) holds the class counts below each place.
+def best_segments(before: Floats, by_variance: bool, n_log_n: Floats, slack: float, starts: Ints) -> None:
+    """`before` (values + 1, C) holds the class weights below each place. `n_log_n` may be empty.
 
     Fill `starts` (segments, values + 1): starts[s, j] is where the last segment begins when the first j
     values form s + 1 segments. Ties go to the lowest place.
@@ -19,16 +25,18 @@ def best_segments(before: Ints, n_log_n: Floats, starts: Ints) -> None:
     n_segments, n_places = starts.shape
     least = np.empty((n_segments, n_places), np.float64)
     cost = np.empty(n_places, np.float64)
-    slack = TIE * len(n_log_n)
     for end in range(1, n_places):
         # The last segment matters only where it ends the run.
         segments = n_segments if end == n_places - 1 else n_segments - 1
         for start in range(end if segments > 1 else 1):
-            rows, terms = 0, 0.0
+            rows, terms = 0.0, 0.0
             for k in range(before.shape[1]):
                 count = before[end, k] - before[start, k]
-                rows, terms = rows + count, terms + n_log_n[count]
-            cost[start] = n_log_n[rows] - terms
+                rows, terms = (
+                    rows + count,
+                    terms + (count * count if by_variance else _x_log_x(count, n_log_n)),
+                )
+            cost[start] = -terms / rows if by_variance else _x_log_x(rows, n_log_n) - terms
         least[0, end], starts[0, end] = cost[0], 0
         for segment in range(1, segments):
             least[segment, end] = math.inf

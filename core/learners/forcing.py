@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.kernels.layout import Frontier
-from gainly.core.learners.splitter import Splitter, rows_of
-from gainly.core.models.splits import branch_taken, split_on
+from gainly.core.kernels.layout import Frontier, Tests
+from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
+from gainly.core.models.splits import branch_taken, split_at
 from gainly.core.models.tree import StopReason
 from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.parameters import Forced
-from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, as_is, msg, sentences
 
@@ -19,8 +19,7 @@ from gainly.core.support.messages import Message, as_is, msg, sentences
 class Decisions:
     """What is to happen at each node of one level."""
 
-    column: Ints
-    threshold: Floats
+    tests: Tests
     stop: Ints
     forced: Flags
 
@@ -69,7 +68,12 @@ class Forcing:
             if not len(cuts.gain):
                 raise GainlyError(msg("The values of {column:q} are too close to cut.", column=choice.column))
             gains = np.where(cuts.admissible | ~cuts.admissible.any(), cuts.gain, -1.0)
-            best = np.argmax(gains >= gains.max() - self._splitter.rules.tolerance)
+            best = np.argmax(
+                gains
+                >= gains.max()
+                - self._splitter.rules.tie
+                * (gains.max() if self._splitter.dataset.outcomes.by_variance else 1)
+            )
             return column, self._splitter.threshold(column, cuts.below[best], cuts.above[best])
         if (
             not dataset.numbers_of(column)[codes[0]]
@@ -78,6 +82,19 @@ class Forcing:
         ):
             raise GainlyError(msg("All the node's rows lie on one side of the threshold."))
         return column, choice.threshold
+
+    def _members(self, column: int, node: Frontier) -> Ints:
+        """A category's best subsets, or its best without a minimum leaf if that allows none."""
+        splitter = self._splitter
+        if column < 0 or not splitter.rules.two_way or self._features[column].has_thresholds:
+            return np.empty(0, np.int64)
+        if len(members := splitter.scores_at(node).members(column)):
+            return members
+        return (
+            splitter_for(splitter.dataset, splitter.rules._replace(min_leaf=0.0))
+            .scores_at(node)
+            .members(column)
+        )
 
     def overrule(self, decisions: Decisions, level: Frontier, depth: int) -> None:
         """Apply the choices whose paths end on this level. Of several for one node, the last counts."""
@@ -88,7 +105,10 @@ class Forcing:
             except GainlyError as error:
                 self.lost.append(LostChoice(choice, error.message))
                 continue
-            decisions.column[node], decisions.threshold[node] = split
+            tests, members = decisions.tests, self._members(split[0], rows_of(level, node))
+            tests.column[node], tests.threshold[node] = split
+            tests.subset[node, 1] = tests.subset[node, 0] + len(members)
+            tests.members[slice(*tests.subset[node])] = members
             decisions.stop[node] = StopReason.BY_HAND if choice.column is None else StopReason.SPLIT
             decisions.forced[node] = True
 
@@ -98,7 +118,7 @@ class Forcing:
         for node, choice in self._under_way:
             if len(choice.path) == depth:
                 continue
-            split = split_on(self._features[decisions.column[node]], decisions.threshold[node])
+            split = split_at(self._features, decisions.tests, node)
             branch = branch_taken(split, choice.path[depth]) if branches[node] else None
             if branch is None:
                 self.lost.append(LostChoice(choice, msg("The tree no longer has that node.")))

@@ -1,17 +1,19 @@
-"""The one grower behind ID3 and C4.5: stop, choose a split, partition, and go on with the next level."""
+"""The one grower behind ID3, C4.5 and CART: stop, choose a split, partition, go on with the next level."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from gainly.core.kernels.layout import Frontier, SplitRules
-from gainly.core.kernels.route import split_frontier
+from gainly.core.kernels.layout import Frontier, Tests
 from gainly.core.learners.forcing import Decisions, Forcing, LostChoice
-from gainly.core.learners.splitter import Splitter, single_node, split_rules
-from gainly.core.models.targets import ClassTarget
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.learners.splitter import Splitter, root_node, split_rules, splitter_for
+from gainly.core.models.targets import Target, target_under
+from gainly.core.models.tree import StopReason, Tree, ranges
 from gainly.core.preparing.encode import Dataset
-from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.parameters import TreeParams, in_force
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.messages import msg
@@ -36,15 +38,16 @@ def _first_that_holds(reasons: dict[StopReason, Flags], stop: Ints) -> Ints:
     return stop
 
 
-def _reasons_to_stop(class_weights: Floats, depth: int, params: TreeParams, rules: SplitRules) -> Ints:
+def _reasons_to_stop(target: Target, statistics: Floats, depth: int, params: TreeParams) -> Ints:
     """What makes each node a leaf before any column is looked at; SPLIT where nothing does."""
-    weight, majority = class_weights.sum(axis=1), class_weights.max(axis=1)
+    weight, least = target.weight(statistics), max(2 * (params.min_leaf or 0), params.min_split or 0)
+    purity = math.inf if params.purity is None or target.has_means else params.purity + TIE
     reasons = {
         StopReason.EMPTY: weight < EPSILON,
-        StopReason.PURE: weight - majority < rules.tolerance,
-        StopReason.PURITY: majority > (1 if params.purity is None else params.purity + TIE) * weight,
+        StopReason.PURE: target.is_pure(statistics),
+        StopReason.PURITY: statistics.max(axis=1) / np.maximum(weight, EPSILON) > purity,
         StopReason.DEPTH: np.full(len(weight), params.max_depth is not None and depth >= params.max_depth),
-        StopReason.TOO_FEW_ROWS: 2 * rules.min_leaf - weight > rules.tolerance,
+        StopReason.TOO_FEW_ROWS: least - weight > target.tolerance,
     }
     return _first_that_holds(reasons, np.zeros(len(weight), np.int64))
 
@@ -59,20 +62,23 @@ def _choose_splits(splitter: Splitter, level: Frontier, stop: Ints, params: Tree
     stop = _first_that_holds(reasons, stop)
     column, threshold = np.where(stop, -1, best_splits.column), np.full(len(stop), np.nan)
     cut = np.flatnonzero((column >= 0) & (best_splits.below >= 0))
-    places = (array[cut].tolist() for array in (column, best_splits.below, best_splits.above))
-    threshold[cut] = list(map(splitter.threshold, *places))
-    return Decisions(column, threshold, stop, np.zeros(len(stop), bool))
+    threshold[cut] = splitter.thresholds(column[cut], best_splits.below[cut], best_splits.above[cut])
+    subset = np.stack([level.start[:-1], level.start[:-1] + best_splits.n_members * (column >= 0)], axis=1)
+    return Decisions(Tests(column, threshold, subset, best_splits.members), stop, np.zeros(len(stop), bool))
 
 
-def _partition(
-    dataset: Dataset, level: Frontier, decisions: Decisions, n_children: int
-) -> tuple[Frontier, Floats]:
-    class_weights = np.empty((n_children, dataset.data.n_classes))
-    try:
-        below = split_frontier(dataset.data, level, decisions.column, decisions.threshold, class_weights)
-    except OverflowError as error:
-        raise limits.ROW_FRAGMENTS.error() from error
-    return below, class_weights
+def _joined(levels: Sequence[Tests]) -> Tests:
+    """With only the members that are in use."""
+    sizes = [tests.subset[:, 1] - tests.subset[:, 0] for tests in levels]
+    members = [
+        tests.members[ranges(tests.subset[:, 0], size)] for tests, size in zip(levels, sizes, strict=True)
+    ]
+    ends = np.cumsum(np.concatenate([[0], *sizes]))
+    column, threshold = (
+        np.concatenate([tests.column for tests in levels]),
+        np.concatenate([tests.threshold for tests in levels]),
+    )
+    return Tests(column, threshold, np.stack([ends[:-1], ends[1:]], axis=1), np.concatenate(members))
 
 
 def _check_size(n_nodes: int, n_classes: int, depth: int) -> None:
@@ -83,28 +89,36 @@ def _check_size(n_nodes: int, n_classes: int, depth: int) -> None:
 
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
     """Grow a tree on some of the dataset's rows, all the nodes of one level at a time."""
-    data, splitter = dataset.data, Splitter(dataset, split_rules(params))
-    forcing = Forcing(splitter, params.forced)
-    n_values = np.append(data.codes.n_values, 0)  # A leaf's column is -1.
-    frontier = single_node(rows)
-    class_weights = np.bincount(data.classes[rows], minlength=data.n_classes)[None].astype(np.float64)
-    levels: list[tuple[np.ndarray, ...]] = []
-    n_nodes = 1
-    while len(class_weights):
+    params, target, splitter = (
+        in_force(params),
+        target_under(params),
+        splitter_for(dataset, split_rules(params)),
+    )
+    forcing, frontier = Forcing(splitter, params.forced), root_node(dataset, rows)
+    n_values = np.append(dataset.data.codes.n_values, 0)  # A leaf's column is -1.
+    statistics = target.tally(
+        dataset.outcomes[rows], np.zeros(len(rows), np.int64), 1, dataset.data.n_classes
+    )
+    levels, tests, n_nodes, total = list[tuple[Any, ...]](), list[Tests](), 1, frontier.weights.sum()
+    while len(statistics):
         depth = len(levels)
         progress(
-            1 - class_weights.sum() / len(rows), msg("Growing level {level} of the tree", level=depth + 1)
+            1 - frontier.weights.sum() / total, msg("Growing level {level} of the tree", level=depth + 1)
         )
-        stop = _reasons_to_stop(class_weights, depth, params, splitter.rules)
+        stop = _reasons_to_stop(target, statistics, depth, params)
         decisions = _choose_splits(splitter, frontier, stop, params)
         forcing.overrule(decisions, frontier, depth)
-        branches = np.where(np.isnan(decisions.threshold), n_values[decisions.column], 2)
-        levels.append(
-            (class_weights, decisions.column, decisions.threshold, branches, decisions.stop, decisions.forced)
+        column, threshold = decisions.tests.column, decisions.tests.threshold
+        branches = np.where(
+            (column >= 0) & (splitter.rules.two_way | ~np.isnan(threshold)), 2, n_values[column]
         )
+        levels.append((statistics, branches, decisions.stop, decisions.forced))
+        tests.append(_joined([decisions.tests]) if splitter.rules.two_way else decisions.tests)
         n_nodes += int(branches.sum())
-        _check_size(n_nodes, data.n_classes, depth)
+        _check_size(n_nodes, dataset.data.n_classes, depth)
         forcing.descend(decisions, branches, depth)
-        frontier, class_weights = _partition(dataset, frontier, decisions, int(branches.sum()))
-    tree = Tree.unpruned(ClassTarget.under(params), *map(np.concatenate, zip(*levels, strict=True)))
-    return GrownTree(tree, tuple(forcing.lost))
+        frontier, statistics = splitter.partition(frontier, decisions.tests, int(branches.sum()))
+    statistics, branches, stop, forced = map(np.concatenate, zip(*levels, strict=True))
+    return GrownTree(
+        Tree.unpruned(target, statistics, _joined(tests), branches, stop, forced), tuple(forcing.lost)
+    )

@@ -1,37 +1,43 @@
 """Ask the kernels for the best split: of every node on a level, or of one node with all its working."""
 
+import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.kernels.layout import Frontier, SplitRules
-from gainly.core.kernels.scan import BestSplits, Scores, Scratch, Values, find_best_splits
-from gainly.core.preparing.binning import midpoint
+from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
+from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
+from gainly.core.kernels.route import split_frontier
+from gainly.core.kernels.scan import Scratch, Values, find_best_splits
+from gainly.core.preparing.binning import midpoints
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.parameters import TreeParams, in_force
+from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force
+from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 
 def split_rules(params: TreeParams) -> SplitRules:
     algorithm, params = ALGORITHMS[params.algorithm], in_force(params)
     return SplitRules(
-        criterion=algorithm.criterion.code,
+        criterion=criterion_of(params).code,
         above_average=bool(params.above_average_gain),
         j48=algorithm.j48_rules,
         min_leaf=float(params.min_leaf or 0),
         tolerance=algorithm.tolerance,
+        tie=algorithm.tie,
+        two_way=algorithm.is_two_way,
     )
 
 
-def single_node(rows: Ints, weights: Floats | None = None) -> Frontier:
-    weights = np.ones(len(rows)) if weights is None else weights
-    return Frontier(np.array([0, len(rows)]), rows.astype(np.int32), weights)
+def root_node(dataset: Dataset, rows: Ints) -> Frontier:
+    return Frontier(np.array([0, len(rows)]), rows.astype(np.int32), dataset.outcomes.row_weights[rows])
 
 
 def rows_of(level: Frontier, node: int) -> Frontier:
     start, end = level.start[node], level.start[node + 1]
-    return single_node(level.rows[start:end], level.weights[start:end])
+    return Frontier(np.array([0, end - start]), level.rows[start:end], level.weights[start:end])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +59,79 @@ class CandidateScores:
     average_gain: float
     cuts: Cuts
 
+    def members(self, column: int) -> Ints:
+        """A category's best subsets, as `Tests` holds them."""
+        return self.scores.members[self.scores.member_start[column] :][: self.scores.n_members[column]]
 
-class Splitter:
+
+class Splitter(ABC):
     """Holds the kernels' working space for one dataset, and so serves one thread."""
 
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
-        self.dataset, self.rules = dataset, rules
-        data = dataset.data
+        self.dataset, self.rules, self._codes = dataset, rules, dataset.data.codes
+        self._most_values = int(self._codes.n_values.max(initial=0)) + 1
+        self._member_start = np.cumsum([0, *(self._codes.n_values * ~self._codes.is_number * rules.two_way)])
+
+    @abstractmethod
+    def _score(
+        self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
+    ) -> float:
+        """Return the last node's average gain."""
+
+    def _search(self, level: Frontier, nodes: Ints, traced: int) -> tuple[BestSplits, CandidateScores]:
+        n, n_columns = len(level.start) - 1, len(self.dataset.features)
+        subsets = (
+            np.zeros(n_columns, np.int64),
+            self._member_start,
+            np.empty(self._member_start[-1], np.int64),
+        )
+        scores = Scores._make(
+            [np.zeros(n_columns, np.int64), *np.zeros((6, n_columns)), *np.full((2, n_columns), -1), *subsets]
+        )
+        members = np.empty(len(level.rows) * self.rules.two_way, np.int64)
+        best_splits = BestSplits._make([np.full(n, -1), np.zeros(n), *np.zeros((4, n), np.int64), members])
+        trace = np.zeros((self._codes.n_values[traced] if traced >= 0 else 0, 3))
+        average = self._score(level, nodes, scores, traced, trace, best_splits)
+        below = np.flatnonzero(trace[:, 1])
+        cuts = Cuts(below, trace[below, 1].astype(np.int64), trace[below, 0], trace[below, 2] > 0)
+        return best_splits, CandidateScores(scores, int(best_splits.column[0]), average, cuts)
+
+    def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
+        return self._search(level, nodes, -1)[0]
+
+    def scores_at(self, node: Frontier, traced: int = -1) -> CandidateScores:
+        """Score one node. `traced` names a number column whose every cut is to be recorded."""
+        return self._search(node, np.zeros(1, np.int64), traced)[1]
+
+    def partition(self, level: Frontier, tests: Tests, n_children: int) -> tuple[Frontier, Floats]:
+        """The next level, with its nodes' statistics."""
+        class_weights = np.empty((n_children, self.dataset.data.n_classes))
+        try:
+            return split_frontier(self.dataset.data, level, tests, class_weights), class_weights
+        except OverflowError as error:
+            raise limits.ROW_FRAGMENTS.error() from error
+
+    def thresholds(self, columns: Ints, below: Ints, above: Ints) -> Floats:
+        """Each between two codes: the midpoint, or under J48 the last training value within it."""
+        values, start = self._codes.values, self._codes.value_start[columns]
+        low, high = values[start + below], values[start + above]
+        if not self.rules.j48:
+            return midpoints(low, high)
+        middle = low / 2 + high / 2
+        for i in np.flatnonzero((above > below + 1) & (low <= middle) & (middle < high)).tolist():
+            between = values[start[i] + below[i] : start[i] + above[i]]
+            low[i] = between[between.searchsorted(middle[i], "right") - 1]
+        return np.asarray(low)
+
+    def threshold(self, column: int, below: int, above: int) -> float:
+        return float(self.thresholds(np.array([column]), np.array([below]), np.array([above]))[0])
+
+
+class _ClassSplitter(Splitter):
+    def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
+        super().__init__(dataset, rules)
+        data, most_values = dataset.data, self._most_values
         n_bins, n_classes = int(data.bins.start[-1]), data.n_classes
-        most_values = int(data.codes.n_values.max(initial=0)) + 1
         tally = np.zeros(8 * data.bins.flags.shape[1], np.uint64)
         self._scratch = Scratch(
             values=Values(
@@ -77,34 +147,77 @@ class Splitter:
             tally=tally,
             counters=tally.view(np.uint8),
             keys=np.empty((3, max(len(data.classes), 256)), np.int64),
+            shares=np.empty(most_values),
+            order=np.empty(most_values, np.int64),
         )
 
-    def _search(self, level: Frontier, nodes: Ints, traced: int) -> tuple[BestSplits, CandidateScores]:
-        data, n, n_columns = self.dataset.data, len(level.start) - 1, len(self.dataset.features)
-        scores = Scores(
-            np.zeros(n_columns, np.int64), *np.zeros((6, n_columns)), *np.full((2, n_columns), -1)
+    def _score(
+        self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
+    ) -> float:
+        return find_best_splits(
+            self.dataset.data, self.rules, level, nodes, self._scratch, scores, traced, trace, best
         )
-        best_splits = BestSplits(np.full(n, -1), np.zeros(n), *np.zeros((3, n), np.int64))
-        trace = np.zeros((data.codes.n_values[traced] if traced >= 0 else 0, 3))
-        average = find_best_splits(
-            data, self.rules, level, nodes, self._scratch, scores, traced, trace, best_splits
+
+
+class _NumberSplitter(Splitter):
+    def __init__(self, dataset: Dataset, rules: SplitRules, numbers: Floats) -> None:
+        super().__init__(dataset, rules)
+        self._numbers = numbers
+        self._sorted: tuple[Frontier, Ints] | None = None  # the last level, with its keys
+        self._spare: Ints = np.empty((0, 0), np.int64)
+
+    def _keys(self, level: Frontier) -> Ints:
+        """Only a single node is ever sorted; a level gets its keys from the one above."""
+        if self._sorted and self._sorted[0] is level:
+            return self._sorted[1]
+        keys = np.empty((len(self.dataset.features), len(level.rows)), np.int64)
+        for column, line in enumerate(keys):
+            line[:] = self._codes.of(column)[level.rows]
+            line <<= 32
+            line |= np.arange(len(line))
+            line.sort()
+        self._sorted = self._sorted or (level, keys)
+        return keys
+
+    def _score(
+        self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
+    ) -> float:
+        codes, order = np.empty((2, self._most_values), np.int64)
+        work = Sums(np.empty((len(level.rows), 2)), np.empty((3, self._most_values)), codes, order)
+        find_least_squares(
+            self._codes,
+            self._numbers,
+            self.rules,
+            level,
+            self._keys(level),
+            nodes,
+            work,
+            scores,
+            traced,
+            trace,
+            best,
         )
-        below = np.flatnonzero(trace[:, 1])
-        cuts = Cuts(below, trace[below, 1].astype(np.int64), trace[below, 0], trace[below, 2] > 0)
-        return best_splits, CandidateScores(scores, int(best_splits.column[0]), average, cuts)
+        return math.nan
 
-    def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
-        return self._search(level, nodes, -1)[0]
+    def partition(self, level: Frontier, tests: Tests, n_children: int) -> tuple[Frontier, Floats]:
+        below, statistics = super().partition(level, tests, n_children)[0], np.empty((n_children, 3))
+        describe(below, self._numbers, statistics)
+        keys, new_keys = self._keys(level), self._spare
+        if new_keys.shape[1] < len(below.rows):
+            limits.CELLS.check(len(keys) * len(below.rows))
+            new_keys = np.empty((len(keys), len(below.rows)), np.int64)
+        hand_down(
+            level,
+            np.flatnonzero(tests.column >= 0),
+            below,
+            keys,
+            new_keys,
+            np.empty((2, len(level.rows)), np.int32),
+        )
+        self._sorted, self._spare = (below, new_keys), keys
+        return below, statistics
 
-    def scores_at(self, node: Frontier, traced: int = -1) -> CandidateScores:
-        """Score one node. `traced` names a number column whose every cut is to be recorded."""
-        return self._search(node, np.zeros(1, np.int64), traced)[1]
 
-    def threshold(self, column: int, below: int, above: int) -> float:
-        """The threshold between two codes: the midpoint, or under J48 the last training value within it."""
-        values = self.dataset.numbers_of(column)
-        low, high = float(values[below]), float(values[above])
-        if not self.rules.j48:
-            return midpoint(low, high)
-        middle = low / 2 + high / 2
-        return float(values[values.searchsorted(middle, "right") - 1]) if low <= middle < high else low
+def splitter_for(dataset: Dataset, rules: SplitRules) -> Splitter:
+    numbers = dataset.outcomes.numbers
+    return _ClassSplitter(dataset, rules) if numbers is None else _NumberSplitter(dataset, rules, numbers)

@@ -1,5 +1,6 @@
 """From a table's training rows to a pruned tree, redoing only what the stage cache does not hold."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,10 +9,12 @@ import numpy as np
 from gainly.core.learners.grow import GrownTree, grow
 from gainly.core.learners.prune import prune
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.encode import Dataset, encode
+from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.rows import feature_names, hold_out
 from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe
+from gainly.core.preparing.weights import light_weights_note, row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import Validation, for_growing, validation_of
 from gainly.core.recipe.schema import Recipe
@@ -38,11 +41,21 @@ class TrainingResult:
 
     @cached_property
     def grown_model(self) -> FittedModel:
-        return replace(self.model, tree=self.grown.tree)
+        return replace(self.model, tree=replace(self.grown.tree, target=self.model.tree.target))
 
     @cached_property
     def with_pruned_branches(self) -> FittedModel:
         return replace(self.model, tree=self.pruned_tree)
+
+    @cached_property
+    def coloured_rows(self) -> Ints:
+        """Each training row's place among the values that colours stand for."""
+        outcomes = self.dataset.outcomes
+        return self.model.colour_positions(outcomes.classes if outcomes.numbers is None else outcomes.numbers)
+
+    @property
+    def validation_weight(self) -> float:
+        return float(self.dataset.outcomes.row_weights[self.validation].sum())
 
     @property
     def warnings(self) -> list[Message]:
@@ -69,7 +82,13 @@ class TrainingResult:
                     rows=absent,
                 )
             )
-        return notes + [lost.message for lost in self.grown.lost]
+        if self.model.tree.n_leaves > (most := self.recipe.tree.max_leaves or math.inf):
+            notes.append(msg("The forced splits need more leaves than the maximum of {most}.", most=most))
+        return (
+            notes
+            + light_weights_note(self.dataset.outcomes.weights)
+            + [lost.message for lost in self.grown.lost]
+        )
 
 
 def _set_aside(dataset: Dataset, validation: Validation | None) -> tuple[Ints, Ints]:
@@ -92,13 +111,23 @@ def fit(
     """Learn from `rows`, which are ascending and have passed the row rules."""
     target = feature_spec(recipe, table, recipe.target)
     specs = [feature_spec(recipe, table, name) for name in feature_names(table, recipe)]
-    dataset = cache.run(encode, table, rows, target, specs, cache=cache, progress=progress)
+    weights = row_weights(table, recipe, rows)
+    encoded = cache.run(
+        encode_target, target, table.columns[recipe.target], rows, weights, recipe.class_weights
+    )
+    dataset = cache.run(encode, table, rows, encoded, specs, cache=cache, progress=progress)
     growing, held = _set_aside(dataset, validation_of(recipe.tree))
     grown = cache.run(grow, dataset, growing, for_growing(recipe.tree), progress=progress)
     progress(1.0, msg("Pruning the tree"))
-    pruned = cache.run(prune, grown.tree, dataset, growing, held, recipe.tree)
+    pruned = cache.run(
+        prune, grown.tree, dataset, growing, held, recipe.tree, deciding_target(recipe, dataset.target)
+    )
 
     types = {name: column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
-    model = FittedModel(fixed, types, dataset.target, dataset.features, pruned.without_pruned())
+    classes = dataset.outcomes.classes[growing]
+    class_rows = (
+        np.bincount(classes, None if weights is None else weights[growing]) if recipe.class_weights else None
+    )
+    model = FittedModel(fixed, types, dataset.target, dataset.features, pruned.without_pruned(), class_rows)
     return TrainingResult(recipe, model, dataset, growing, held, grown, pruned)

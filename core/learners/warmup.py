@@ -11,12 +11,14 @@ from functools import cache
 import numpy as np
 from numba.core import event
 
+from gainly.core.kernels.layout import Tests
 from gainly.core.learners.prune import by_estimated_errors
+from gainly.core.learners.splitter import root_node
 from gainly.core.learners.training import fit
 from gainly.core.models.routes import route
-from gainly.core.models.targets import ClassTarget
+from gainly.core.models.targets import impurity_of, target_under
 from gainly.core.models.tree import StopReason, Tree
-from gainly.core.preparing.encode import encode
+from gainly.core.preparing.encode import encode, encode_target
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import Table
 from gainly.core.recipe.schema import Recipe
@@ -33,15 +35,15 @@ _compiling = threading.Event()
 
 def _use_routing_kernels() -> None:
     target, feature = (feature_spec(_RECIPE, _TABLE, name) for name in ("class", "x"))
-    data, one = (
-        encode(_TABLE, _ROWS, target, [feature], cache=NO_CACHE, progress=silently).data,
-        np.ones(1, np.int64),
+    encoded, one = encode_target(target, _TABLE.columns["class"], _ROWS), np.ones(1, np.int64)
+    dataset = encode(_TABLE, _ROWS, encoded, [feature], cache=NO_CACHE, progress=silently)
+    tests = Tests(-one, np.full(1, np.nan), np.zeros((1, 2), np.int64), one[:0])
+    leaf = Tree.unpruned(
+        target_under(_RECIPE.tree), np.ones((1, 2)), tests, 0 * one, one * StopReason.PURE, one < 0
     )
-    arrays = np.ones((1, 2)), -one, np.full(1, np.nan), 0 * one, one * StopReason.PURE, one < 0
-    leaf = Tree.unpruned(ClassTarget.under(_RECIPE.tree), *arrays)
-    route(leaf, data.codes, _ROWS)
-    by_estimated_errors(leaf, data, _ROWS, 0.25, True)
-    leaf.target.impurity(leaf.statistics[0])
+    route(leaf, dataset.data.codes, _ROWS)
+    by_estimated_errors(leaf, dataset.data, root_node(dataset, _ROWS), 0.25, True)
+    impurity_of(leaf.target, leaf.statistics[0])
 
 
 class _OnFirstCompile(event.Listener):  # type: ignore[misc]

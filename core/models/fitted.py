@@ -1,5 +1,6 @@
 """What training yields, and all that predicting needs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -7,12 +8,17 @@ from typing import cast
 
 import numpy as np
 
-from gainly.core.models.splits import Split, branch_taken, split_on
+from gainly.core.models.splits import Split, branch_taken, split_at
+from gainly.core.models.targets import deciding_target, target_under
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.features import Feature
+from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
-from gainly.core.support.messages import Message
+from gainly.core.support.arrays import Ints, Numbers
+from gainly.core.support.messages import Message, as_is
+from gainly.core.support.numbers import shown, spelled
+
+_FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +30,7 @@ class FittedModel:
     target: Feature
     features: tuple[Feature, ...]
     tree: Tree
+    class_rows: Numbers | None = None  # before class weights, if any were used; a file does not hold it
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -41,9 +48,51 @@ class FittedModel:
         """A class on screen, where a bin of the target reads as any other interval does."""
         return self.target.condition(label).label()
 
+    @property
+    def is_regression(self) -> bool:
+        return self.tree.target.has_means
+
+    @property
+    def commonest_class(self) -> int:
+        """Among the rows that the tree was grown on, whatever the costs and the class weights."""
+        if self.class_rows is not None:
+            return int(self.class_rows.argmax())
+        factors = self.recipe.class_weights if isinstance(self.recipe.class_weights, dict) else {}
+        rows = self.tree.statistics[:1] / [factors.get(label, 1.0) for label in self.classes]
+        return int(target_under(self.recipe.tree).predict(rows)[0])
+
+    def rounded(self, number: float, digits: int = 3) -> float:
+        """A value of the target, to this many significant digits of its standard deviation."""
+        weight, mean, error = self.tree.statistics[0].tolist()
+        spread = math.sqrt(error / weight) or abs(mean) or 1.0
+        return round(float(number), digits - 1 - math.floor(math.log10(spread)))
+
+    @cached_property
+    def coloured(self) -> Feature:
+        """What colours stand for: the classes or, under regression, five ranges about the mean."""
+        if not (self.is_regression and isinstance(self.target, NumberFeature)):
+            return self.target
+        weight, mean, error = self.tree.statistics[0].tolist()
+        edges = {self.rounded(mean + z * math.sqrt(error / weight), 2) for z in _FIFTHS_OF_A_NORMAL}
+        return self.target.binned(tuple(sorted(edges)))
+
+    def colour_positions(self, predictions: Numbers) -> Ints:
+        """Among the values of `coloured`."""
+        return self.coloured.codes(predictions) if self.is_regression else predictions
+
+    def shown(self, prediction: float) -> Message:
+        """A prediction on screen."""
+        if self.is_regression:
+            return as_is(shown(self.rounded(prediction)))
+        return self.shown_class(self.classes[int(prediction)])
+
+    def written(self, prediction: float) -> str:
+        """The same in a file that people read."""
+        return spelled(self.rounded(prediction, 6)) if self.is_regression else self.classes[int(prediction)]
+
     def split(self, node: int) -> Split:
         """Of a node that has branches, pruned ones included."""
-        return split_on(self.features[self.tree.column[node]], self.tree.threshold[node])
+        return split_at(self.features, self.tree.tests, node)
 
     def branch_to(self, node: int) -> tuple[Split, int]:
         """The split above a node, and which of its branches leads there."""
@@ -71,5 +120,9 @@ class FittedModel:
     def with_classes(self, wanted: Sequence[str]) -> "FittedModel":
         """The same tree with its classes in another order, which decides ties between them."""
         order = [self.classes.index(label) for label in wanted]
-        tree = replace(self.tree, statistics=np.ascontiguousarray(self.tree.statistics[:, order]))
-        return replace(self, target=replace(self.target, values=tuple(wanted)), tree=tree)
+        target, statistics = (
+            replace(self.target, values=tuple(wanted)),
+            np.ascontiguousarray(self.tree.statistics[:, order]),
+        )
+        tree = replace(self.tree, target=deciding_target(self.recipe, target), statistics=statistics)
+        return replace(self, target=target, tree=tree, class_rows=None)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, StrictStr
 
+from gainly.core.kernels.layout import Tests
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import split_on
-from gainly.core.models.targets import ClassTarget
+from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.features import Feature
 from gainly.core.preparing.specs import effective_spec, plain_feature
@@ -23,8 +23,8 @@ from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.messages import Message, msg, sentences
 from gainly.core.support.tolerances import EPSILON
 
-FORMAT = 1
-Weight = Annotated[float, Field(ge=0, le=1e15)]
+FORMAT = 2
+Weight = Annotated[float, Field(ge=0, le=1e30)]
 
 
 class _Column(Part):
@@ -36,20 +36,23 @@ class _Column(Part):
 
 class _Node(Part):
     weight: Weight
-    class_weights: list[Weight]
-    prediction: str
+    class_weights: list[Weight] = []
+    squared_error: Annotated[float, Field(ge=0)] | None = None
+    prediction: StrictStr | float
     stop: str = "unknown"
     column: str | None = None
     children: tuple[Annotated[int, Field(ge=0)], ...] = ()
     threshold: float | None = None
     values: tuple[str, ...] | None = None
+    subsets: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    missing: Annotated[int, Field(ge=0)] | None = None
 
 
 class _File(Part):
-    format: Literal[1]
+    format: Literal[1, 2]
     recipe: Recipe
     columns: Annotated[list[_Column], Field(max_length=limits.COLUMNS.most)]
-    classes: Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.CLASSES.most)]
+    classes: Annotated[tuple[str, ...], Field(max_length=limits.CLASSES.most)] = ()
     nodes: Annotated[list[_Node], Field(min_length=1, max_length=limits.NODES.most)]
 
 
@@ -65,14 +68,22 @@ def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, 
 
 def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
     tree = model.tree
-    entry: dict[str, Any] = {
-        "weight": float(tree.weight[node]),
-        "class_weights": tree.statistics[node].tolist(),
-        "prediction": model.classes[tree.prediction[node]],
-    }
+    statistics, entry = tree.statistics[node].tolist(), dict[str, Any](weight=float(tree.weight[node]))
+    if model.is_regression:
+        entry |= {"squared_error": statistics[2], "prediction": statistics[1]}
+    else:
+        entry |= {"class_weights": statistics, "prediction": model.classes[tree.prediction[node]]}
     if tree.stop[node]:
         return entry | {"stop": StopReason(tree.stop[node]).name.lower()}
-    return entry | model.split(node).as_dict() | {"children": list(tree.children(node))}
+    missing = {"missing": int(tree.missing[node])} if tree.missing[node] >= 0 else {}
+    return entry | model.split(node).as_dict() | missing | {"children": list(tree.children(node))}
+
+
+def _format_needed(model: FittedModel) -> int:
+    """The oldest that can hold the model, so that programs which read that one keep working."""
+    tree = model.tree
+    has_additions = (tree.stop == 0) & ((tree.subset[:, 1] > tree.subset[:, 0]) | (tree.missing >= 0))
+    return 2 if model.is_regression or has_additions.any() else 1
 
 
 def model_json(model: FittedModel) -> bytes:
@@ -84,8 +95,9 @@ def model_json(model: FittedModel) -> bytes:
     tested = {feature.name for feature in model.tested_features}
     columns = ",\n  ".join(line(_column_entry(model, name, tested)) for name in model.types)
     nodes = ",\n  ".join(line(_node_entry(model, node)) for node in range(len(model.tree)))
+    recipe = line(model.recipe.as_dict())
     content = (
-        f'{{"format": {FORMAT},\n "recipe": {line(model.recipe.as_dict())},\n "columns": [\n  {columns}],\n'
+        f'{{"format": {_format_needed(model)},\n "recipe": {recipe},\n "columns": [\n  {columns}],\n'
         f' "classes": {line(model.classes)},\n "nodes": [\n  {nodes}]}}\n'
     ).encode()
     limits.MODEL_BYTES.check(len(content))
@@ -121,22 +133,59 @@ def _feature(recipe: Recipe, column: _Column) -> Feature:
     return replace(feature, missing=column.missing, fill=fill, values=values)
 
 
-def _fault_of(node: _Node, position: int, features: dict[str, Feature], n_classes: int) -> Message | None:
+def _fault_of_statistics(node: _Node, position: int, n_classes: int) -> Message | None:
+    if not n_classes:
+        is_sound = (
+            node.squared_error is not None and isinstance(node.prediction, float) and not node.class_weights
+        )
+        return (
+            None
+            if is_sound
+            else msg("Node {node:d} lacks a number to predict or its squared error.", node=position)
+        )
     if len(node.class_weights) != n_classes:
         return msg("Node {node:d} does not have one weight per class.", node=position)
     if abs(sum(node.class_weights) - node.weight) > 1e-4 * (1 + node.weight):
         return msg("The weights of node {node:d} do not add up.", node=position)
+    return None
+
+
+def _fault_of_test(node: _Node, position: int, features: dict[str, Feature]) -> Message | None:
     if node.column is None:
         is_leaf = not node.children and StopReason.__members__.get(node.stop.upper())
         return None if is_leaf else msg("Node {node:d} is neither a leaf nor a split.", node=position)
     if node.column not in features:
         return msg("Node {node:d} tests the unknown column {column:q}.", node=position, column=node.column)
-    feature = features[node.column]
-    split = split_on(feature, _threshold(node, features))
-    fits = node.threshold is not None if feature.has_thresholds else node.values == feature.values
-    if not (fits and len(node.children) == len(split) > 0):
+    feature, n_branches = features[node.column], 2
+    if feature.has_thresholds:
+        fits = node.threshold is not None and node.subsets is None
+    elif node.subsets is not None:
+        named = [feature.position_of(label) for subset in node.subsets for label in subset]
+        fits = all(node.subsets) and None not in named and len(set(named)) == len(named)
+    else:
+        fits, n_branches = node.values == feature.values, len(feature.values)
+    if not (fits and len(node.children) == n_branches > (node.missing or 0)):
         return msg("The test and the children of node {node:d} do not fit its column.", node=position)
     return None
+
+
+def _members(node: _Node, features: dict[str, Feature]) -> list[int]:
+    if node.column is None or node.subsets is None:
+        return []
+    position_of = features[node.column].position_of
+    return sorted(2 * (position_of(label) or 0) + side for side in (0, 1) for label in node.subsets[side])
+
+
+def _tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
+    number: dict[str | None, int] = {name: position for position, name in enumerate(features)}
+    members = [_members(node, features) for node in nodes]
+    ends = np.cumsum([0, *map(len, members)])
+    return Tests(
+        np.array([number.get(node.column, -1) for node in nodes], np.int64),
+        np.array([_threshold(node, features) for node in nodes], np.float64),
+        np.stack([ends[:-1], ends[1:]], axis=1),
+        np.array([member for some in members for member in some], np.int64),
+    )
 
 
 def _threshold(node: _Node, features: dict[str, Feature]) -> float:
@@ -160,22 +209,26 @@ def _level_order(nodes: list[_Node]) -> list[_Node]:
     return [nodes[position] for position in order]
 
 
-def _tree(file: _File, features: dict[str, Feature]) -> Tree:
+def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
     nodes = _level_order(file.nodes)
     for position, node in enumerate(file.nodes):
-        if fault := _fault_of(node, position, features, len(file.classes)):
+        if fault := _fault_of_statistics(node, position, len(file.classes)) or _fault_of_test(
+            node, position, features
+        ):
             raise _damaged(fault)
-    number: dict[str | None, int] = {name: position for position, name in enumerate(features)}
     tree = Tree.unpruned(
-        ClassTarget.under(file.recipe.tree),
-        np.array([node.class_weights for node in nodes], np.float64),
-        np.array([number.get(node.column, -1) for node in nodes], np.int64),
-        np.array([_threshold(node, features) for node in nodes], np.float64),
+        deciding_target(file.recipe, target),
+        np.array(
+            [node.class_weights or (node.weight, node.prediction, node.squared_error) for node in nodes],
+            np.float64,
+        ),
+        _tests(nodes, features),
         np.array([len(node.children) for node in nodes], np.int64),
         np.array(
             [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes], np.int64
         ),
         np.zeros(len(nodes), bool),
+        np.array([-1 if node.missing is None else node.missing for node in nodes], np.int64),
     )
     _require(tree.weight[0] >= EPSILON, msg("The root holds no rows."))
     limits.DEPTH.check(len(tree.internal_nodes_by_level))
@@ -187,7 +240,7 @@ def _tree(file: _File, features: dict[str, Feature]) -> Tree:
         )
     stated = [node.prediction for node in nodes]
     _require(
-        stated == [file.classes[k] for k in tree.prediction],
+        not file.classes or stated == [file.classes[k] for k in tree.prediction],
         msg("A prediction contradicts its class weights."),
     )
     return tree
@@ -203,13 +256,16 @@ def parse_model(content: bytes) -> FittedModel:
     _require(len(types) == len(file.columns), msg("Two columns share a name."))
     _require(recipe.target in types, msg("The target is not among the columns."))
     _require(len(set(file.classes)) == len(file.classes), msg("A class is listed twice."))
-    dropped = set(recipe.drop)
+    dropped = {*recipe.drop, recipe.weight}
     features = {
         column.name: _feature(recipe, column) for column in file.columns if column.name not in dropped
     }
     target = replace(features.pop(recipe.target), values=file.classes)
-    _require(not target.has_thresholds, msg("The target is a number without bins."))
-    return FittedModel(recipe, types, target, tuple(features.values()), _tree(file, features))
+    _require(
+        target.has_thresholds == recipe.is_regression != bool(file.classes),
+        msg("The target and the classes do not suit the task."),
+    )
+    return FittedModel(recipe, types, target, tuple(features.values()), _tree(file, target, features))
 
 
 def load_model(path: files.FilePath) -> FittedModel:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,10 @@ from gainly.core.reading.header import Expected, match_names
 from gainly.core.reading.second import read_second_sheet
 from gainly.core.reading.sheet import Sheet, Source, typed_table
 from gainly.core.reading.table import Table, as_categorical
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, plural
 
 
@@ -67,6 +70,17 @@ def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Route
         for (name, label), count in found.most_common()
         if count
     ]
+    if ALGORITHMS[model.recipe.tree.algorithm].is_two_way:
+        note = plural(
+            "{met} of {count} row met an unseen category, one that training never saw, "
+            "and took the branch for other values: {values}.",
+            "{met} of {count} rows met an unseen category, one that training never saw, "
+            "and took the branch for other values: {values}.",
+            len(rows),
+            met=len(stopped),
+            values=named,
+        )
+        return (note,)
     return (
         plural(
             "{stopped} of {count} row stopped at an unseen category, one that training never saw, "
@@ -84,3 +98,17 @@ def predict(model: FittedModel, table: Table, rows: Ints | None = None, *, share
     rows = np.arange(table.n_rows) if rows is None else rows
     routes = route_table(model, table, rows, shares=shares)
     return Routed(routes, _unseen_warnings(model, table, rows, routes))
+
+
+def predicted_column(model: FittedModel, routes: Routes) -> Any:
+    """Labels as text, or numbers."""
+    return (
+        routes.predicted
+        if model.is_regression
+        else pd.array(model.classes, dtype="str").take(routes.predicted)
+    )
+
+
+def require_classes(model: FittedModel) -> None:
+    if model.is_regression:
+        raise GainlyError(msg("This model predicts a number, so it has no probabilities."))

@@ -1,39 +1,62 @@
 """Send rows down a finished tree."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
 
 from gainly.core.kernels.layout import Codes
-from gainly.core.kernels.route import Routes, route_rows
+from gainly.core.kernels.route import Routes, Tally, route_rows
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.targets import ClassTarget
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.encode import EncodedColumn, lay_out, shrunk
 from gainly.core.preparing.features import NumberFeature
+from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.reading.table import Column, Table
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.errors import no_such_column
 from gainly.core.support.messages import msg
 
 
 def route(
-    tree: Tree, codes: Codes, rows: Ints, groups: Ints | None = None, *, shares: bool = False
+    tree: Tree, codes: Codes, rows: Ints, tally: Tally | None = None, *, shares: bool = False
 ) -> Routes:
-    """With `groups`, one small integer per row, also tally the weight of each group at every node."""
-    n, n_classes = len(rows), tree.statistics.shape[1]
-    n_groups = 0 if groups is None else max(n_classes, int(groups.max(initial=0)) + 1)
+    """With a `tally`, also sum the amounts of each group at every node."""
+    n, target = len(rows), tree.target
+    n_shares = 1 if target.has_means else tree.statistics.shape[1]
+    is_vote = isinstance(target, ClassTarget) and target.is_majority_vote
     routes = Routes(
         np.empty(n, np.int32),
         np.empty(n, np.int32),
         np.empty(n, np.int32),
-        np.empty((n if shares else 0, n_classes)),
-        np.zeros((0 if groups is None else len(tree), n_groups)),
+        np.empty((n if shares or not is_vote else 0, n_shares)),
+        np.zeros((len(tree) if tally else 0, n_shares)),
     )
-    groups = np.empty(0, np.int32) if groups is None else groups.astype(np.int32)
-    route_rows(codes, tree.nodes, rows.astype(np.int32), groups, tree.target.tolerance, routes)
-    return routes
+    tally = (
+        Tally(tally.group.astype(np.int32), tally.amount)
+        if tally
+        else Tally(np.empty(0, np.int32), np.empty(0))
+    )
+    route_rows(codes, tree.nodes, target.has_means, rows.astype(np.int32), tally, target.tolerance, routes)
+    if is_vote:
+        return routes
+    return routes._replace(
+        predicted=routes.shares[:, 0] if target.has_means else target.predict(routes.shares)
+    )
+
+
+def losses_as_leaves(tree: Tree, send: Callable[[Tally], Routes], outcomes: Outcomes) -> Floats:
+    """The loss that each node would have as a leaf, on the rows that `send` routes."""
+    weights = outcomes.row_weights
+    if outcomes.numbers is None:
+        return tree.target.loss(send(Tally(outcomes.classes, weights)).arrivals, tree.prediction)
+    distances, predicted = outcomes.numbers - tree.prediction[0], tree.prediction - tree.prediction[0]
+    weight, total, squares = (
+        send(Tally(outcomes.classes, weights * distances**power)).arrivals[:, 0] for power in range(3)
+    )
+    return np.asarray(squares - 2 * predicted * total + predicted**2 * weight)
 
 
 def require_columns(model: FittedModel, present: Collection[str]) -> None:
@@ -55,7 +78,7 @@ def _coded(model: FittedModel, column: int, cells: Column) -> EncodedColumn:
 
 
 def route_table(
-    model: FittedModel, table: Table, rows: Ints, groups: Ints | None = None, *, shares: bool = False
+    model: FittedModel, table: Table, rows: Ints, tally: Tally | None = None, *, shares: bool = False
 ) -> Routes:
     """Route rows that training never encoded. Only the tested columns are needed."""
     require_columns(model, table.columns)
@@ -64,4 +87,4 @@ def route_table(
         cells = table.columns[model.features[column].name]
         encoded.append(_coded(model, column, cells if len(rows) == table.n_rows else cells[rows]))
     renumbered = replace(tree, column=np.searchsorted(tree.tested_columns, tree.column))
-    return route(renumbered, lay_out(encoded, len(rows), 0), np.arange(len(rows)), groups, shares=shares)
+    return route(renumbered, lay_out(encoded, len(rows), 0), np.arange(len(rows)), tally, shares=shares)

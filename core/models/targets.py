@@ -1,50 +1,166 @@
-"""What a tree predicts. A node keeps statistics that add up over rows, and the target reads them."""
+"""What a tree predicts. A node keeps a few statistics of its rows, and the target reads them.
 
-from dataclasses import dataclass
+In every method, the last axis runs over one node's statistics.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from gainly.core.kernels.layout import SplitRules
+from gainly.core.kernels.layout import Frontier, SplitRules
+from gainly.core.kernels.regress import describe
 from gainly.core.kernels.route import majorities
 from gainly.core.kernels.scan import weighted_impurities
+from gainly.core.preparing.features import Feature
+from gainly.core.preparing.information import class_counts
+from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.criteria import Criterion
-from gainly.core.recipe.parameters import TreeParams
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.recipe.parameters import TreeParams, criterion_of, predicts_numbers
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.support.tolerances import TIE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ClassTarget:
-    """The statistics are the weight of each class. In every method, the last axis runs over them."""
+    """The statistics are the weight of each class."""
 
     criterion: Criterion
     tolerance: float
+    costs: Floats | None = None  # (actual, predicted)
+    threshold: tuple[int, float] | None = None  # a class, and the share from which it is predicted
 
-    @classmethod
-    def under(cls, params: TreeParams) -> "ClassTarget":
-        algorithm = ALGORITHMS[params.algorithm]
-        return cls(algorithm.criterion, algorithm.tolerance)
+    has_means: ClassVar[bool] = False
+
+    @property
+    def is_majority_vote(self) -> bool:
+        return self.costs is None and self.threshold is None
 
     def weight(self, statistics: Floats) -> Floats:
         return np.asarray(statistics.sum(axis=-1))
 
-    def predict(self, statistics: Floats) -> Ints:
-        """The heaviest class; a tie goes to the first."""
-        winners = np.empty(len(statistics), np.int64)
-        majorities(np.ascontiguousarray(statistics), self.tolerance, winners)
+    def merits(self, statistics: Floats) -> Floats:
+        """What the classes are ranked by: their weights or, with costs, how much each would save."""
+        if self.costs is None or self.threshold:
+            return statistics
+        return np.asarray(statistics @ (1 - self.costs / (self.costs.max() or 1)))
+
+    def predict(self, statistics: Floats) -> Numbers:
+        """A tie goes to the first class."""
+        merits, winners = self.merits(statistics), np.empty(len(statistics), np.int64)
+        if self.threshold:
+            (label, at), total = self.threshold, self.weight(statistics)
+            merits = statistics + total[:, None]
+            merits[:, label] = np.where(statistics[:, label] >= (at - TIE) * total, 3 * total, 0.0)
+        majorities(np.ascontiguousarray(merits), self.tolerance, winners)
         return winners
 
-    def loss(self, statistics: Floats, prediction: Ints) -> Floats:
+    def errors(self, statistics: Floats, prediction: Numbers) -> Floats:
         """The weight of the rows that the prediction gets wrong."""
         return np.asarray(self.weight(statistics) - statistics[np.arange(len(prediction)), prediction])
 
+    def loss(self, statistics: Floats, prediction: Numbers) -> Floats:
+        if self.costs is None:
+            return self.errors(statistics, prediction)
+        return np.asarray((statistics * self.costs.T[prediction]).sum(axis=-1))
+
     def weighted_impurity(self, statistics: Floats) -> Floats:
-        rules = SplitRules(self.criterion.code, False, False, 0.0, float(np.finfo(float).tiny))
-        found = np.empty(len(statistics))
+        tiny = float(np.finfo(float).tiny)
+        found, rules = (
+            np.empty(len(statistics)),
+            SplitRules(self.criterion.code, False, False, 0.0, tiny, tiny, False),
+        )
         weighted_impurities(np.ascontiguousarray(statistics, np.float64), rules, np.empty(0), found)
         return found
 
-    def impurity(self, statistics: Floats) -> float:
-        """Of one node or branch."""
-        weight = float(self.weight(statistics))
-        return float(self.weighted_impurity(statistics[None])[0]) / weight if weight > 0 else 0.0
+    def is_pure(self, statistics: Floats) -> Flags:
+        return np.asarray(self.weight(statistics) - statistics.max(axis=-1) < self.tolerance)
+
+    def pooled(self, statistics: Floats) -> Floats:
+        """Of several nodes as one."""
+        return np.asarray(statistics.sum(axis=0))
+
+    def tally(self, outcomes: Outcomes, groups: Ints, n_groups: int, n_classes: int) -> Floats:
+        """The statistics of each group of some rows."""
+        return class_counts(groups, n_groups, outcomes.classes, n_classes, outcomes.row_weights)
+
+
+@dataclass(frozen=True, eq=False)
+class NumberTarget:
+    """The statistics are the weight, the mean and the squared error. Plain sums of squares would cancel."""
+
+    criterion: Criterion
+    tolerance: float
+
+    has_means: ClassVar[bool] = True
+
+    def weight(self, statistics: Floats) -> Floats:
+        return statistics[..., 0]
+
+    def predict(self, statistics: Floats) -> Numbers:
+        return statistics[..., 1]
+
+    def loss(self, statistics: Floats, prediction: Numbers) -> Floats:
+        return np.asarray(statistics[:, 2] + statistics[:, 0] * (statistics[:, 1] - prediction) ** 2)
+
+    errors = loss
+
+    def weighted_impurity(self, statistics: Floats) -> Floats:
+        return statistics[:, 2]
+
+    def is_pure(self, statistics: Floats) -> Flags:
+        return np.asarray(statistics[..., 2] == 0)
+
+    def pooled(self, statistics: Floats) -> Floats:
+        weight = statistics[:, 0].sum()
+        mean = statistics[:, 0] @ statistics[:, 1] / weight if weight else 0.0
+        return np.array([weight, mean, self.loss(statistics, np.array(mean)).sum()])
+
+    def tally(self, outcomes: Outcomes, groups: Ints, n_groups: int, n_classes: int) -> Floats:
+        order, statistics = np.argsort(groups, kind="stable"), np.empty((n_groups, 3))
+        start = np.searchsorted(groups[order], np.arange(n_groups + 1))
+        assert outcomes.numbers is not None
+        describe(
+            Frontier(start, order.astype(np.int32), outcomes.row_weights[order]), outcomes.numbers, statistics
+        )
+        return statistics
+
+
+Target = ClassTarget | NumberTarget
+
+
+def impurity_of(target: Target, statistics: Floats) -> float:
+    """Of one node or branch."""
+    weight = float(target.weight(statistics))
+    return float(target.weighted_impurity(statistics[None])[0]) / weight if weight > 0 else 0.0
+
+
+def target_under(params: TreeParams) -> Target:
+    """As it is while the tree grows, before costs and a threshold have a say."""
+    kind = NumberTarget if predicts_numbers(params) else ClassTarget
+    return kind(criterion_of(params), ALGORITHMS[params.algorithm].tolerance)
+
+
+def cost_matrix(costs: Mapping[str, Mapping[str, float]], target: Feature) -> Floats:
+    """An error costs 1 and a hit 0, unless the recipe says otherwise."""
+    matrix = 1 - np.eye(len(target.values))
+    for actual, by_prediction in costs.items():
+        for predicted, cost in by_prediction.items():
+            row, column = target.position_of(actual), target.position_of(predicted)
+            if row is not None and column is not None:
+                matrix[row, column] = cost
+    return matrix
+
+
+def deciding_target(recipe: Recipe, feature: Feature) -> Target:
+    target = target_under(recipe.tree)
+    if isinstance(target, NumberTarget):
+        return target
+    label = feature.position_of(recipe.threshold.label) if recipe.threshold else None
+    threshold = (label, recipe.threshold.at) if recipe.threshold and label is not None else None
+    return replace(
+        target, costs=cost_matrix(recipe.costs, feature) if recipe.costs else None, threshold=threshold
+    )

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from gainly.core.kernels.layout import Nodes
-from gainly.core.models.targets import ClassTarget
-from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.kernels.layout import Nodes, Tests
+from gainly.core.models.targets import Target
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
 
 
@@ -32,9 +32,11 @@ class StopReason(IntEnum):
     ERROR = 14
     REDUCED_ERROR = 15
     COST_COMPLEXITY = 16
+    CP = 17
+    MAX_LEAVES = 18
 
 
-def _ranges(first: Ints, lengths: Ints) -> Ints:
+def ranges(first: Ints, lengths: Ints) -> Ints:
     """The runs first[i], first[i] + 1, ... of the given lengths, end to end."""
     return np.asarray(np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
 
@@ -43,10 +45,13 @@ def _ranges(first: Ints, lengths: Ints) -> Ints:
 class Tree:
     """Node 0 is the root. A pruned node is a leaf that still has its branches, so that they can be shown."""
 
-    target: ClassTarget
+    target: Target
+    members: Ints  # See `Tests` for this and for `subset`.
     statistics: Floats  # one line per node
     column: Ints  # -1 without branches
-    threshold: Floats  # NaN where each value has a branch
+    threshold: Floats  # NaN unless a number is cut
+    subset: Ints
+    missing: Ints  # the branch for missing and unseen values, or -1
     branches: Ints
     stop: Ints
     forced: Flags
@@ -58,24 +63,26 @@ class Tree:
     @classmethod
     def unpruned(
         cls,
-        target: ClassTarget,
+        target: Target,
         statistics: Floats,
-        column: Ints,
-        threshold: Floats,
+        tests: Tests,
         branches: Ints,
         stop: Ints,
         forced: Flags,
+        missing: Ints | None = None,
     ) -> "Tree":
         n = len(stop)
+        missing = np.full(n, -1) if missing is None else missing
         verdicts = np.zeros(n, np.int64), np.full(n, np.nan), np.full(n, np.nan), np.full(n, -1)
-        return cls(target, statistics, column, threshold, branches, stop, forced, *verdicts)
+        splits = tests.column, tests.threshold, tests.subset, missing
+        return cls(target, tests.members, statistics, *splits, branches, stop, forced, *verdicts)
 
     def __len__(self) -> int:
         return len(self.stop)
 
     @property
     def nbytes(self) -> int:
-        return self.statistics.nbytes + 112 * len(self)
+        return self.statistics.nbytes + self.members.nbytes + 136 * len(self)
 
     @cached_property
     def first_child(self) -> Ints:
@@ -91,13 +98,19 @@ class Tree:
         return self.target.weight(self.statistics)
 
     @cached_property
-    def prediction(self) -> Ints:
+    def prediction(self) -> Numbers:
         """An empty leaf predicts as its parent."""
         decided = self.target.predict(self.statistics)
         return np.where(self.weight < EPSILON, decided[self.parent], decided)
 
     @cached_property
     def errors(self) -> Floats:
+        """The weight of the rows that each node would get wrong as a leaf, or their squared error."""
+        return self.target.errors(self.statistics, self.prediction)
+
+    @cached_property
+    def loss(self) -> Floats:
+        """The same, but by their costs where there are any."""
         return self.target.loss(self.statistics, self.prediction)
 
     @cached_property
@@ -136,8 +149,12 @@ class Tree:
         return int(np.count_nonzero(self.live))
 
     @property
+    def tests(self) -> Tests:
+        return Tests(self.column, self.threshold, self.subset, self.members)
+
+    @property
     def nodes(self) -> Nodes:
-        return Nodes(self.statistics, self.column, self.threshold, self.first_child, self.branches, self.stop)
+        return Nodes(self.statistics, self.tests, self.missing, self.first_child, self.branches, self.stop)
 
     def children(self, node: int) -> range:
         return range(int(self.first_child[node]), int(self.first_child[node] + self.branches[node]))
@@ -191,7 +208,7 @@ class Tree:
         """The nodes that these links reach from the root, renumbered level by level."""
         levels: list[Ints] = [np.zeros(1, np.int64)]
         while len(levels[-1]):
-            levels.append(_ranges(first_child[levels[-1]], branches[levels[-1]]))
+            levels.append(ranges(first_child[levels[-1]], branches[levels[-1]]))
         kept, linked = np.concatenate(levels), branches > 0
         source = replace(
             self,
@@ -199,7 +216,7 @@ class Tree:
             column=np.where(linked, self.column, -1),
             threshold=np.where(linked, self.threshold, np.nan),
         )
-        arrays = {field.name: getattr(source, field.name)[kept] for field in fields(self)[1:]}
+        arrays = {field.name: getattr(source, field.name)[kept] for field in fields(self)[2:]}
         return replace(self, **arrays)
 
     def without_pruned(self) -> "Tree":

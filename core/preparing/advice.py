@@ -233,9 +233,11 @@ def advise(table: Table, recipe: Recipe) -> Sequence[Advice]:
         )
         advice.append(_leaving_out(message, recipe, name))
     target, target_spec = table.columns[recipe.target], spec_for(recipe, recipe.target)
-    if not target_spec.is_binned and not target_spec.is_grouped and looks_continuous(target, table.decimal):
+    is_shaped = target_spec.is_binned or target_spec.is_grouped or recipe.is_regression
+    if not is_shaped and looks_continuous(target, table.decimal):
         message = msg(
-            "The target {column:q} looks continuous: each of its numbers counts as a class.",
+            "The target {column:q} looks continuous: each of its numbers counts as a class. "
+            "Predict it as a number, by regression, or cut it into classes.",
             column=recipe.target,
         )
         advice.append(Advice(message, msg("Cut it into three classes"), binning_the_target(recipe.target)))

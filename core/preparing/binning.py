@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from gainly.core.kernels.segment import best_segments
-from gainly.core.preparing.information import class_counts, entropy, information, n_log_n
+from gainly.core.preparing.information import entropy, information, n_log_n
+from gainly.core.preparing.outcomes import Outcomes, quantiles
 from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.schema import Bins
 from gainly.core.support import limits
@@ -17,9 +18,12 @@ from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.messages import Message, msg, plural
 from gainly.core.support.tolerances import TIE
 
-SUPERVISED_BINS = ("mdl", "best")  # These need classes, so they cannot bin the target.
+SUPERVISED_BINS = ("mdl", "best")  # These learn from the target, so they cannot bin the target.
 MOST_PLACES = 4_000  # `best` is exact up to this many places to cut.
 _MOST_STEPS = 2e9  # With many bins or classes it takes fewer places, to stay within seconds.
+_VARIANCE_TIE = 1e-15  # per row, in squares of the target's range
+_LONGEST_TABLE = 10_000_000  # of n log n
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
 _EDGES_TO_COMPARE = 8  # Up to here, comparing with each edge is quicker than searching among them.
 
 
@@ -58,23 +62,41 @@ def midpoint(below: float, above: float) -> float:
     return next(cut for cut in (rounded(middle), middle, below) if below <= cut < above)
 
 
-def best_cuts(counts: Ints, n_segments: int) -> list[int]:
+def midpoints(below: Floats, above: Floats) -> Floats:
+    """The same for many. Only those that arithmetic cannot round safely take the slow way."""
+    middle = below / 2 + above / 2
+    with np.errstate(all="ignore"):
+        decimals = 11 - np.floor(np.log10(np.abs(middle)))
+        is_safe = (decimals >= 0) & (decimals <= 22)  # These powers of ten are exact.
+        scale = _POWERS_OF_TEN[np.where(is_safe, decimals, 0).astype(int)]
+        digits = np.rint(middle * scale)
+        cuts = digits / scale
+    is_safe &= (np.abs(middle * scale - digits) < 0.499) & (below <= cuts) & (cuts < above)
+    cuts[~is_safe] = list(map(midpoint, below[~is_safe].tolist(), above[~is_safe].tolist()))
+    return np.asarray(cuts)
+
+
+def best_cuts(counts: Numbers, n_segments: int, by_variance: bool = False) -> list[int]:
     """The places, as numbers of values below, that cut `counts` (values, C) with the highest gain."""
     n_segments = min(n_segments, len(counts))
-    before = np.vstack([np.zeros((1, counts.shape[1]), np.int64), np.cumsum(counts, axis=0)])
+    before = np.vstack([np.zeros((1, counts.shape[1])), np.cumsum(counts, axis=0)])
     starts = np.zeros((n_segments, len(before)), np.int64)
-    best_segments(before, n_log_n(int(counts.sum())), starts)
+    total = float(counts.sum())
+    logs = (
+        n_log_n(int(total)) if total <= _LONGEST_TABLE and np.all(counts == np.floor(counts)) else np.empty(0)
+    )
+    best_segments(before, by_variance, logs, (total + 1) * (_VARIANCE_TIE if by_variance else TIE), starts)
     cuts = [len(counts)]
     for segment in range(n_segments - 1, 0, -1):
         cuts.append(int(starts[segment, cuts[-1]]))
     return cuts[:0:-1]
 
 
-def best_cuts_within_reach(counts: Ints, n_segments: int) -> tuple[list[int], bool]:
+def best_cuts_within_reach(counts: Numbers, n_segments: int, by_variance: bool) -> tuple[list[int], bool]:
     """The same for any number of values. Also returns whether the places had to be thinned."""
     most = min(MOST_PLACES, int(math.sqrt(2 * _MOST_STEPS / (n_segments + 2 * counts.shape[1]))))
     if n_segments == 2 or len(counts) <= most:
-        return best_cuts(counts, n_segments), False
+        return best_cuts(counts, n_segments, by_variance), False
     # No best cut lies between two values that hold one and the same class (Fayyad and Irani).
     only_class = np.where(np.count_nonzero(counts, axis=1) == 1, counts.argmax(axis=1), -1)
     places = np.flatnonzero((only_class[1:] != only_class[:-1]) | (only_class[1:] < 0)) + 1
@@ -82,10 +104,10 @@ def best_cuts_within_reach(counts: Ints, n_segments: int) -> tuple[list[int], bo
     if thinned:
         places = places[np.linspace(0, len(places) - 1, most).round().astype(int)]
     merged = np.add.reduceat(counts, np.concatenate([[0], places]), axis=0)
-    return [int(places[cut - 1]) for cut in best_cuts(merged, n_segments)], thinned
+    return [int(places[cut - 1]) for cut in best_cuts(merged, n_segments, by_variance)], thinned
 
 
-def _mdl_cuts(counts: Ints) -> list[int]:
+def _mdl_cuts(counts: Numbers) -> list[int]:
     """Fayyad and Irani: keep making the best cut while its gain pays for describing it."""
     cuts, pending = [], [(0, len(counts))]
     while pending:
@@ -93,14 +115,14 @@ def _mdl_cuts(counts: Ints) -> list[int]:
         if high - low < 2:
             continue
         total, left = counts[low:high].sum(axis=0), np.cumsum(counts[low : high - 1], axis=0)
-        n = int(total.sum())
+        n = float(total.sum())
         gains = (information(total) - information(left) - information(total - left)) / n
         best = int(np.argmax(gains >= gains.max() - TIE))
         whole, *sides = (
             np.count_nonzero(part) * entropy(part) for part in (total, left[best], total - left[best])
         )
         delta = math.log2(3 ** int(np.count_nonzero(total)) - 2) - (whole - sum(sides))
-        if gains[best] > max((math.log2(n - 1) + delta) / n, TIE):
+        if gains[best] > max((math.log2(max(n - 1, 1)) + delta) / n, TIE):
             cuts.append(low + best + 1)
             pending += [(low, cuts[-1]), (cuts[-1], high)]
     return sorted(cuts)
@@ -112,12 +134,14 @@ class FoundEdges:
     note: Message | None = None  # if the bins are not what was asked for
 
 
-def _unsupervised_edges(numbers: Floats, values: Floats, bins: Bins) -> Iterable[float]:
+def _unsupervised_edges(
+    numbers: Floats, weights: Floats | None, values: Floats, bins: Bins
+) -> Iterable[float]:
     shares = np.arange(1, bins.count) / bins.count
     if bins.method == "equal_width":
         return map(rounded, values[0] * (1 - shares) + values[-1] * shares)
     # An edge on the highest value would leave the last bin empty, so it moves to the value before.
-    edges = (rounded(quantile) for quantile in np.quantile(numbers, shares))
+    edges = (rounded(quantile) for quantile in quantiles(numbers, weights, shares))
     return (edge if edge < values[-1] else float(values[-2]) for edge in edges)
 
 
@@ -141,21 +165,22 @@ def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
     )
 
 
-def find_edges(name: str, numbers: Numbers, classes: Ints, bins: Bins) -> FoundEdges:
+def find_edges(name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins) -> FoundEdges:
     known = ~np.isnan(numbers)
-    numbers, classes = numbers[known].astype(np.float64), classes[known]
+    numbers, outcomes = numbers[known].astype(np.float64), outcomes[known]
     values, codes = np.unique(numbers, return_inverse=True)
     thinned = False
     edges: Iterable[float] = ()
     if len(values) > 1 and bins.method not in SUPERVISED_BINS:
-        edges = _unsupervised_edges(numbers, values, bins)
+        edges = _unsupervised_edges(numbers, outcomes.weights, values, bins)
     elif len(values) > 1:
-        n_classes = int(classes.max()) + 1
-        limits.VALUE_CLASS_PAIRS.check(len(values) * n_classes, column=name)
-        counts = class_counts(codes, len(values), classes, n_classes)
-        cuts, thinned = (
-            (_mdl_cuts(counts), False) if bins.method == "mdl" else best_cuts_within_reach(counts, bins.count)
-        )
+        limits.VALUE_CLASS_PAIRS.check(len(values) * (int(outcomes.classes.max()) + 1), column=name)
+        if bins.method == "mdl":
+            cuts = _mdl_cuts(outcomes.in_classes().tally(codes, len(values)))
+        else:
+            cuts, thinned = best_cuts_within_reach(
+                outcomes.tally(codes, len(values)), bins.count, outcomes.by_variance
+            )
         edges = (midpoint(float(values[cut - 1]), float(values[cut])) for cut in cuts)
     merged = tuple(sorted(set(edges)))
     limits.BINS.check(len(merged) + 1)

@@ -10,17 +10,21 @@ from gainly.core.kernels.layout import Bins, Codes, Data
 from gainly.core.kernels.pack import pack_rows
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.information import n_log_n
+from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.preparing.specs import FeatureSpec, learn_feature
+from gainly.core.preparing.weights import with_class_weights
 from gainly.core.reading.table import Column, Table
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import EPSILON
 
 MANY_VALUED_SHARE = 0.3  # To J48, a category with this many values per row is many-valued.
 _MOST_BIN_CLASS_PAIRS = 20_000_000  # Past this, columns are sorted at each node instead of counted.
+_LARGEST_TARGET = 1e100
 _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess only makes counting quicker.
 
 
@@ -51,16 +55,21 @@ def _cells_of(column: Column, rows: Ints) -> Column:
     return column if len(rows) == len(column) else column[rows]
 
 
-def encode_column(asked: FeatureSpec, column: Column, rows: Ints, classes: Ints) -> EncodedColumn:
+def encode_column(asked: FeatureSpec, column: Column, rows: Ints, outcomes: Outcomes) -> EncodedColumn:
     column = _cells_of(column, rows)
-    feature = learn_feature(asked, column, classes)
+    feature = learn_feature(asked, column, outcomes)
     if not feature.has_thresholds:
         return EncodedColumn(feature, shrunk(feature.codes(column)))
     assert isinstance(feature, NumberFeature)
     numbers = feature.numbers(column)
-    codes, values = pd.factorize(
-        numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers, sort=True
-    )
+    numbers = numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers
+    sample = numbers[:: max(1, len(numbers) // _ROWS_SAMPLED)]
+    if 2 * len(pd.unique(sample)) > len(
+        sample
+    ):  # With so many values, sorting beats hashing. NaN sorts last.
+        values, codes = np.unique(numbers, return_inverse=True)
+        return EncodedColumn(feature, shrunk(codes), values[~np.isnan(values)].astype(np.float64))
+    codes, values = pd.factorize(numbers, sort=True)
     codes[codes < 0] = len(values)
     return EncodedColumn(feature, shrunk(codes), values.astype(np.float64))
 
@@ -127,53 +136,77 @@ class Dataset:
     target: Feature  # its values are the classes
     features: tuple[Feature, ...]
     data: Data
-    encoded: tuple[
-        EncodedColumn, ...
-    ]  # Held so that the stage cache finds them when one column's rule changes.
+    outcomes: Outcomes  # with the class weights applied
+    encoded: tuple[object, ...]  # Held so that the stage cache finds the columns when one's rule changes.
 
     @property
     def nbytes(self) -> int:
         parts = (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n)
-        return sum(part.nbytes for part in parts) + sum(column.nbytes for column in self.encoded)
+        return 2 * sum(part.nbytes for part in parts) + 24 * len(self.rows)
 
     def numbers_of(self, column: int) -> Floats:
         start = self.data.codes.value_start
         return self.data.codes.values[start[column] : start[column + 1]]
 
 
-def encode_target(asked: FeatureSpec, column: Column, rows: Ints) -> EncodedColumn:
-    """The classes, in order of first appearance."""
-    column = _cells_of(column, rows)
-    feature = learn_feature(asked, column, None)
+@dataclass(frozen=True, eq=False)
+class EncodedTarget:
+    feature: Feature  # Its values are the classes, in order of first appearance; a number has none.
+    outcomes: Outcomes
+
+    @property
+    def nbytes(self) -> int:
+        return 20 * len(self.outcomes.classes)
+
+
+def encode_target(
+    asked: FeatureSpec,
+    column: Column,
+    rows: Ints,
+    weights: Floats | None = None,
+    class_weights: str | dict[str, float] | None = None,
+) -> EncodedTarget:
+    column, zeros = _cells_of(column, rows), np.zeros(len(rows), np.int32)
+    feature = learn_feature(asked, column, Outcomes(zeros, weights), is_target=True)
+    if isinstance(feature, NumberFeature) and feature.has_thresholds:
+        numbers = np.array(feature.numbers(column), np.float64)
+        if np.abs(numbers).max() > _LARGEST_TARGET:
+            problem = msg(
+                "The target {column:q} has numbers too large to square. Use larger units.", column=asked.name
+            )
+            raise GainlyError(problem)
+        return EncodedTarget(feature, Outcomes(zeros, weights, numbers))
     labels = feature.labels(column)
     feature = replace(feature, values=labels.in_order_of_appearance())
-    return EncodedColumn(feature, labels.positions_in(feature.values, -1, -1))
-
-
-def assemble(rows: Ints, target: EncodedColumn, columns: Sequence[EncodedColumn]) -> Dataset:
-    for column in columns:
-        limits.VALUE_CLASS_PAIRS.check(column.n_values * target.n_values, column=column.feature.name)
-    codes = lay_out(columns, len(rows), target.n_values)
-    many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * len(rows) - codes.n_values > EPSILON)
-    many_valued &= not many_valued.all()
-    data = Data(codes, _bins(codes), target.codes, target.n_values, many_valued, n_log_n(len(rows)))
-    return Dataset(
-        rows, target.feature, tuple(column.feature for column in columns), data, (*columns, target)
+    classes = labels.positions_in(feature.values, -1, -1)
+    return EncodedTarget(
+        feature, Outcomes(classes, with_class_weights(weights, classes, feature, class_weights))
     )
+
+
+def assemble(rows: Ints, target: EncodedTarget, columns: Sequence[EncodedColumn]) -> Dataset:
+    outcomes, n_classes = target.outcomes, max(1, len(target.feature.values))
+    for column in columns:
+        limits.VALUE_CLASS_PAIRS.check(column.n_values * n_classes, column=column.feature.name)
+    codes, weight = lay_out(columns, len(rows), n_classes), outcomes.row_weights.sum()
+    many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * weight - codes.n_values > EPSILON)
+    many_valued &= not many_valued.all()
+    data = Data(codes, _bins(codes), outcomes.classes, n_classes, many_valued, n_log_n(len(rows)))
+    features = tuple(column.feature for column in columns)
+    return Dataset(rows, target.feature, features, data, outcomes, (*columns, target))
 
 
 def encode(
     table: Table,
     rows: Ints,
-    target_spec: FeatureSpec,
+    target: EncodedTarget,
     specs: Sequence[FeatureSpec],
     *,
     cache: StageCache,
     progress: Progress,
 ) -> Dataset:
-    target = cache.run(encode_target, target_spec, table.columns[target_spec.name], rows)
     columns, doing = list[EncodedColumn](), msg("Encoding the columns")
     for asked in specs:
         progress(len(columns) / len(specs), doing)
-        columns.append(cache.run(encode_column, asked, table.columns[asked.name], rows, target.codes))
+        columns.append(cache.run(encode_column, asked, table.columns[asked.name], rows, target.outcomes))
     return assemble(rows, target, columns)

@@ -14,7 +14,7 @@ from gainly.core.preparing.binning import bin_codes, bin_labels
 from gainly.core.reading.cells import Typing
 from gainly.core.reading.column_types import CATEGORY, NUMBER, ColumnType
 from gainly.core.reading.table import Categorical, Column, as_categorical
-from gainly.core.recipe.conditions import Condition, Equals, Interval
+from gainly.core.recipe.conditions import Equals, Interval
 from gainly.core.support.arrays import Ints, Numbers
 from gainly.core.support.messages import Message
 
@@ -55,7 +55,7 @@ class Feature(ABC):
         """Each row's place among the V `values`. V is missing, and V + 1 is unseen."""
         return self.labels(column).positions_in(self.values, len(self.values), len(self.values) + 1)
 
-    def condition(self, label: str) -> Condition:
+    def condition(self, label: str) -> Interval | Equals:
         """What one of the labels says of the raw cells."""
         return Equals(label)
 
@@ -101,7 +101,7 @@ class BinnedFeature(NumberFeature):
         codes = self.codes(column).astype(np.int16)
         return Categorical(np.where(codes > len(self.edges), -1, codes), bin_labels(self.edges))
 
-    def condition(self, label: str) -> Condition:
+    def condition(self, label: str) -> Interval | Equals:
         return Interval.parse(label) or Equals(label)
 
     def position_of(self, label: str) -> int | None:

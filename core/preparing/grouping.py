@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from gainly.core.preparing.binning import best_cuts_within_reach
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Numbers
 from gainly.core.support.names import free_name
 
 Groups = dict[str, list[str]]
 
 
-def merge_rare(values: Sequence[str], counts: Ints, fewer_than: int) -> Groups:
+def merge_rare(values: Sequence[str], counts: Numbers, fewer_than: int) -> Groups:
     """One group of the values with fewer rows than this. `counts` is (values, C)."""
     rare = [value for value, rows in zip(values, counts.sum(axis=1), strict=True) if rows < fewer_than]
     return {free_name("rare", values): rare} if len(rare) > 1 else {}
 
 
-def best_groups(values: Sequence[str], counts: Ints, n_groups: int) -> Groups:
+def best_groups(values: Sequence[str], counts: Numbers, n_groups: int, by_variance: bool = False) -> Groups:
     """Order the values along the first principal component of their class shares, and cut that order.
 
     With two classes this is the order of one class's share, in which the best groups are known to be runs
@@ -30,9 +30,11 @@ def best_groups(values: Sequence[str], counts: Ints, n_groups: int) -> Groups:
     axis = np.linalg.eigh((centred * rows[:, None]).T @ centred)[1][:, -1]
     # Values with the same mix belong together, and merging them first keeps thousands of rare ones exact.
     places, place_of = np.unique((centred @ axis).round(12), return_inverse=True)
-    merged = np.zeros((len(places), counts.shape[1]), np.int64)
+    merged = np.zeros((len(places), counts.shape[1]))
     np.add.at(merged, place_of, counts)
-    group_of = np.searchsorted(best_cuts_within_reach(merged, n_groups)[0], place_of, side="right")
+    group_of = np.searchsorted(
+        best_cuts_within_reach(merged, n_groups, by_variance)[0], place_of, side="right"
+    )
     groups: Groups = {}
     for group in np.unique(group_of):
         members = [values[i] for i in np.argsort(-rows, kind="stable") if group_of[i] == group]

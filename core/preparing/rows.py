@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.preparing.specs import feature_spec
+from gainly.core.preparing.weights import check_weights
 from gainly.core.reading.table import Categorical, Table, is_missing
 from gainly.core.recipe.schema import Recipe, spec_for
 from gainly.core.support.arrays import Ints
@@ -23,6 +24,7 @@ class KeptRows:
     duplicates: int
     without_target: int
     incomplete: int
+    weightless: int = 0
 
     @property
     def nbytes(self) -> int:
@@ -31,8 +33,8 @@ class KeptRows:
     @property
     def warnings(self) -> list[Message]:
         left_out = plural(
-            "Left out {count} row without a class (the target is missing).",
-            "Left out {count} rows without a class (the target is missing).",
+            "Left out {count} row without a class or number to predict (the target is missing).",
+            "Left out {count} rows without a class or number to predict (the target is missing).",
             self.without_target,
         )
         return [left_out] if self.without_target else []
@@ -40,11 +42,18 @@ class KeptRows:
 
 def check_columns(recipe: Recipe, names: Collection[str]) -> None:
     """Every column that the recipe names must exist: a typing slip would otherwise change the tree unseen."""
-    for name in (recipe.target, *recipe.drop, *recipe.columns):
+    for name in (
+        recipe.target,
+        *recipe.drop,
+        *recipe.columns,
+        *([] if recipe.weight is None else [recipe.weight]),
+    ):
         if name in names:
             continue
         if name == recipe.target:
             problem = msg("The table has no column {column:q}, which is the target.", column=name)
+        elif name == recipe.weight:
+            problem = msg("The table has no column {column:q}, which is to hold the weights.", column=name)
         elif name in recipe.drop:
             problem = msg("The table has no column {column:q}, which the recipe drops.", column=name)
         else:
@@ -53,7 +62,7 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
 
 
 def feature_names(table: Table, recipe: Recipe) -> list[str]:
-    left_out = {recipe.target, *recipe.drop}
+    left_out = {recipe.target, recipe.weight, *recipe.drop}
     return [name for name in table.columns if name not in left_out]
 
 
@@ -78,7 +87,9 @@ def _first_of_equals(table: Table, names: list[str]) -> Ints:
     return np.flatnonzero(~pd.Series(kinds).duplicated())
 
 
-def _apply_row_rules(table: Table, compared: list[str], target: list[str], required: list[str]) -> KeptRows:
+def _apply_row_rules(
+    table: Table, compared: list[str], target: list[str], required: list[str], weight: list[str]
+) -> KeptRows:
     rows: Ints = _first_of_equals(table, compared) if compared else np.arange(table.n_rows)
     distinct = len(rows)
     for name in target:
@@ -86,13 +97,24 @@ def _apply_row_rules(table: Table, compared: list[str], target: list[str], requi
     labelled = len(rows)
     for name in required:
         rows = rows[~is_missing(table.columns[name])[rows]]
-    return KeptRows(rows, table.n_rows - distinct, distinct - labelled, labelled - len(rows))
+    complete = len(rows)
+    for name in weight:
+        check_weights(table, name, rows)
+        rows = rows[np.asarray(table.columns[name][rows]) > 0]
+    return KeptRows(
+        rows, table.n_rows - distinct, distinct - labelled, labelled - complete, complete - len(rows)
+    )
 
 
 def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCache = NO_CACHE) -> KeptRows:
-    compared = [*features, recipe.target] if recipe.rows.drop_duplicates else []
+    weight = [recipe.weight] if recipe.weight is not None and recipe.weight in table.columns else []
+    compared = [*features, recipe.target, *weight] if recipe.rows.drop_duplicates else []
     required = _unfilled(table, recipe, features) if recipe.rows.drop_missing else []
-    kept = cache.run(_apply_row_rules, table, compared, _unfilled(table, recipe, [recipe.target]), required)
+    kept = cache.run(
+        _apply_row_rules, table, compared, _unfilled(table, recipe, [recipe.target]), required, weight
+    )
+    if kept.weightless and not len(kept.rows):
+        raise GainlyError(msg("Every weight in {column:q} is 0, so no row counts.", column=recipe.weight))
     if kept.incomplete and not len(kept.rows):
         raise GainlyError(
             msg("Every row has a missing value, so all are dropped. Fill them, or keep such rows.")

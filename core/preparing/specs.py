@@ -8,12 +8,13 @@ import pandas as pd
 
 from gainly.core.preparing.binning import SUPERVISED_BINS, find_edges
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature, number_in
+from gainly.core.preparing.outcomes import Outcomes, quantiles
 from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean, parse_numbers
 from gainly.core.reading.column_types import COLUMN_TYPES, NUMBER, ColumnType, type_of
-from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.reading.table import Categorical, Column, Table, as_categorical, is_missing
 from gainly.core.recipe.schema import ColumnSpec, Recipe, TypeKey, declared_type, recipe_from, spec_for
 from gainly.core.support import limits
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 
@@ -51,28 +52,35 @@ def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
     return FeatureSpec(name, kind.key, spec, recipe.read.missing + spec.missing)
 
 
-def _mode(column: Column) -> float | str | None:
+def _mode(column: Column, weights: Floats | None) -> float | str | None:
     """The commonest value; a tie goes to the first to appear."""
-    codes, values = pd.factorize(
-        column.codes[column.codes >= 0] if isinstance(column, Categorical) else column
-    )
+    known = ~is_missing(column)
+    codes, values = pd.factorize((column.codes if isinstance(column, Categorical) else column)[known])
     if not len(values):
         return None
-    commonest = values[np.bincount(codes[codes >= 0]).argmax()]
+    commonest = values[np.bincount(codes, None if weights is None else weights[known]).argmax()]
     return column.labels[commonest] if isinstance(column, Categorical) else float(commonest)
 
 
-def _fill(asked: FeatureSpec, column: Column) -> float | str | None:
+def _median(column: Numbers, weights: Floats | None) -> float | None:
+    if not (known := ~np.isnan(column)).any():
+        return None
+    if weights is None:
+        return float(np.median(column[known]))
+    return float(quantiles(column[known].astype(np.float64), weights[known], np.array([0.5]))[0])
+
+
+def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float | str | None:
     spec = asked.spec
     if spec.fill_with == "mode":
-        return _mode(column)
+        return _mode(column, weights)
     if spec.fill_with == "median":
         if isinstance(column, Categorical):
             problem = msg(
                 "{column:q} is a category, which has no median. Fill it with its mode.", column=asked.name
             )
             raise GainlyError(problem)
-        return None if np.isnan(column).all() else float(np.nanmedian(column))
+        return _median(column, weights)
     value = None if spec.fill is None else asked.type.parse_value(spec.fill)
     if value is None and spec.fill is not None:
         raise GainlyError(
@@ -103,27 +111,30 @@ def _told_apart(feature: CategoryFeature, column: Categorical) -> CategoryFeatur
     return replace(feature, group_of=feature.group_of | twins)
 
 
-def _learn_category(feature: CategoryFeature, asked: FeatureSpec, column: Column, is_target: bool) -> Feature:
+def _learn_category(
+    feature: CategoryFeature, asked: FeatureSpec, column: Column, weights: Floats | None, is_target: bool
+) -> Feature:
     column, markers = as_categorical(column, feature.group_of), asked.markers
     if column.labels and not np.isnan(parse_numbers(column.labels[:1000], ".")).any():
         markers += MISSING_AMONG_NUMBERS
-    feature = _told_apart(replace(feature, missing=markers, fill=_fill(asked, column)), column)
+    feature = _told_apart(replace(feature, missing=markers, fill=_fill(asked, column, weights)), column)
     values = feature.labels(column).in_order_of_appearance()
     (limits.CLASSES if is_target else limits.CATEGORIES).check(len(values), column=asked.name)
     return replace(feature, values=values)
 
 
-def learn_feature(asked: FeatureSpec, column: Column, classes: Ints | None) -> Feature:
-    """Learn from the training rows of one column. The target has no `classes` to bin by."""
+def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_target: bool = False) -> Feature:
+    """Learn from the training rows of one column."""
+    weights = outcomes.weights
     feature, bins = plain_feature(asked.name, asked.type, asked.spec), asked.spec.bins
     if isinstance(feature, CategoryFeature):
-        return _learn_category(feature, asked, column, classes is None)
+        return _learn_category(feature, asked, column, weights, is_target)
     assert isinstance(feature, NumberFeature)
     if asked.markers or asked.is_filled:
-        feature = replace(feature, missing=asked.markers, fill=_fill(asked, column))
+        feature = replace(feature, missing=asked.markers, fill=_fill(asked, column, weights))
     if bins is None:
         return feature
-    if classes is None and bins.method in SUPERVISED_BINS:
+    if is_target and bins.method in SUPERVISED_BINS:
         raise GainlyError(
             msg(
                 "The target {column:q} cannot be binned by {method}, which needs classes. "
@@ -132,9 +143,7 @@ def learn_feature(asked: FeatureSpec, column: Column, classes: Ints | None) -> F
                 method=bins.method,
             )
         )
-    found = find_edges(
-        asked.name, feature.numbers(column), np.zeros(len(column), int) if classes is None else classes, bins
-    )
+    found = find_edges(asked.name, feature.numbers(column), outcomes, bins)
     return feature.binned(found.edges, found.note)
 
 

@@ -5,18 +5,22 @@ from dataclasses import dataclass
 
 from gainly.core.recipe.criteria import GAIN, GAIN_RATIO, Criterion
 from gainly.core.support.messages import Message, msg
-from gainly.core.support.tolerances import EPSILON, TIE
+from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
 
 @dataclass(frozen=True)
 class Algorithm:
     name: Message
-    criterion: Criterion
+    criterion: Criterion | None  # None leaves it to `tree.criterion`
     defaults: Mapping[str, object]  # for the parameters that a recipe leaves unset
     prominent: tuple[str, ...]  # the parameters of growth that the sidebar keeps in sight
-    ignores: tuple[str, ...] = ()
+    ignores: tuple[str, ...] = ("criterion",)
     j48_rules: bool = False  # See docs/algorithms.md.
-    tolerance: float = TIE
+    is_two_way: bool = (
+        False  # It splits a category into two subsets, predicts numbers too, and prunes by cost.
+    )
+    tolerance: float = TIE  # within which weights are equal...
+    tie: float = TIE  # ...and scores
 
 
 ALGORITHMS = {
@@ -25,7 +29,7 @@ ALGORITHMS = {
         GAIN,
         defaults={"min_leaf": 1.0, "above_average_gain": False, "prune": "none"},
         prominent=("max_depth", "min_gain"),
-        ignores=("above_average_gain",),
+        ignores=("above_average_gain", "criterion"),
     ),
     "c45-textbook": Algorithm(
         msg("C4.5 (textbook)"),
@@ -40,5 +44,22 @@ ALGORITHMS = {
         prominent=("max_depth", "min_leaf"),
         j48_rules=True,
         tolerance=EPSILON,
+        tie=EPSILON,
+    ),
+    "cart": Algorithm(
+        msg("CART"),
+        None,
+        defaults={
+            "criterion": "gini",
+            "min_leaf": 1.0,
+            "min_split": 2.0,
+            "above_average_gain": False,
+            "prune": "cp",
+            "subtree_raising": False,
+        },
+        prominent=("criterion", "max_depth", "max_leaves"),
+        ignores=("above_average_gain", "subtree_raising"),
+        is_two_way=True,
+        tie=CART_TIE,
     ),
 }

@@ -1,15 +1,17 @@
 """What a branch asks of a column. Paths, rules, drawings and exported programs share these values."""
 
+import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from gainly.core.recipe.fields import NodePath
-from gainly.core.support.messages import Message, as_is, joined, msg
+from gainly.core.support.messages import Listing, Message, as_is, joined, msg
 from gainly.core.support.numbers import spelled
 
+_MEMBERS_NAMED = 12
 _BOUND = re.compile(r"\s*(<=|≤|>)\s*(\S+)\s*")
 _BIN = re.compile(r"\(\s*([^\s,]+)\s*,\s*([^\s,]+?)\s*[\])]")
 
@@ -80,7 +82,54 @@ class Equals:
         return as_is(self.value)
 
 
-Condition = Interval | Equals
+@dataclass(frozen=True)
+class OneOf:
+    """Any of several categories or bins."""
+
+    members: tuple["Interval | Equals", ...]
+
+    def merged(self, earlier: "Condition | None") -> "OneOf":
+        """A subset names only values that reached its node, so it is the narrower already."""
+        return self
+
+    def as_text(self, column: str) -> str:
+        labels = (one.bin_label if isinstance(one, Interval) else one.value for one in self.members)
+        return f"{column} in {{{', '.join(labels)}}}"
+
+    def label(self, most: int | None = _MEMBERS_NAMED) -> Message:
+        """Bins that touch read as one interval."""
+        joined_up: list[Interval | Equals] = []
+        for member in self.members:
+            last = joined_up[-1] if joined_up else None
+            if isinstance(last, Interval) and isinstance(member, Interval) and last.high == member.low:
+                joined_up[-1] = Interval(last.low, member.high)
+            else:
+                joined_up.append(member)
+        return msg("{labels}", labels=Listing(tuple(one.label() for one in joined_up), most, msg(" or ")))
+
+
+Condition = Interval | Equals | OneOf
+
+
+def members_of(condition: Condition) -> tuple[Interval | Equals, ...]:
+    return condition.members if isinstance(condition, OneOf) else (condition,)
+
+
+def subset_step(labels: Sequence[str]) -> str:
+    """How a path writes the branch for these values."""
+    return f"= {labels[0]}" if len(labels) == 1 else f"in {json.dumps(list(labels), ensure_ascii=False)}"
+
+
+def labels_in_step(written: str) -> list[str] | None:
+    """None unless it is `= value`, or `in` and a JSON list of texts."""
+    before, sign, label = written.partition("=")
+    if sign and not before.strip():
+        return [label.removeprefix(" ")]
+    with suppress(ValueError, RecursionError):
+        labels = json.loads(written.removeprefix("in"))
+        if isinstance(labels, list) and all(isinstance(label, str) for label in labels):
+            return labels
+    return None
 
 
 def described(conditions: Iterable[tuple[str, Condition]]) -> Message:

@@ -1,10 +1,10 @@
-"""The criteria that rank a node's candidate splits. Their arithmetic is in `kernels/scan.py`."""
+"""The criteria that rank a node's candidate splits. Their arithmetic is in `kernels/`."""
 
 from dataclasses import dataclass
 
 from gainly.core.support.messages import Message, msg
 
-GAIN_CODE, GAIN_RATIO_CODE = range(2)  # What the kernels call them.
+GAIN_CODE, GAIN_RATIO_CODE, GINI_CODE, SQUARED_ERROR_CODE = range(4)  # What the kernels call them.
 
 
 @dataclass(frozen=True)
@@ -28,3 +28,13 @@ class Criterion:
 ENTROPY = Impurity(msg("entropy"), "H", "", "− {share} log₂({share})", r"- {share} \log_2 {share}")
 GAIN = Criterion(GAIN_CODE, msg("gain"), ENTROPY)
 GAIN_RATIO = Criterion(GAIN_RATIO_CODE, msg("gain ratio"), ENTROPY)
+
+
+GINI_INDEX = Impurity(msg("Gini index"), "Gini", "1", "− ({share})²", r"- \left({share}\right)^2")
+VARIANCE = Impurity(msg("mean squared error"), "MSE", "", "", "")  # It has no term per class.
+SQUARED_ERROR = Criterion(SQUARED_ERROR_CODE, msg("gain"), VARIANCE)
+CRITERIA = {  # by the value of `tree.criterion`
+    "gini": Criterion(GINI_CODE, msg("gain"), GINI_INDEX),
+    "entropy": GAIN,
+    "squared_error": SQUARED_ERROR,
+}

@@ -8,7 +8,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.criteria import CRITERIA, SQUARED_ERROR, Criterion
 from gainly.core.recipe.fields import NodePath, RowNumber, Seed, Share, one_of
+from gainly.core.support import limits
 from gainly.core.support.documents import Part, invalid
 from gainly.core.support.messages import Message, msg
 
@@ -16,7 +18,8 @@ PRUNINGS = {
     "none": msg("None"),
     "error": msg("By estimated errors"),
     "reduced_error": msg("By validation rows"),
-    "cost_complexity": msg("By cost complexity"),
+    "cost_complexity": msg("By a price per leaf"),
+    "cp": msg("By weakest links (cp)"),
 }
 
 
@@ -73,11 +76,38 @@ class TreeParams(Part):
         one_of(ALGORITHMS),
         Parameter(
             msg("Algorithm"),
-            msg("ID3 picks each split by gain, and C4.5 by gain ratio. J48 is Weka's refined C4.5."),
+            msg(
+                "ID3 picks each split by gain, and C4.5 by gain ratio. J48 is Weka's refined C4.5. "
+                "CART always splits two ways."
+            ),
             shapes_growth=True,
             choices={key: algorithm.name for key, algorithm in ALGORITHMS.items()},
         ),
     ] = "c45"
+    criterion: Annotated[
+        str | None,
+        one_of(CRITERIA),
+        Parameter(
+            msg("Criterion"),
+            msg("Each split lowers this measure of impurity as far as it can."),
+            shapes_growth=True,
+            choices={
+                "gini": msg("Gini index"),
+                "entropy": msg("Entropy"),
+                "squared_error": msg("Squared error"),
+            },
+        ),
+    ] = None
+    max_leaves: Annotated[
+        Annotated[int, Field(ge=1, le=limits.NODES.most), _NUMBER] | None,
+        Parameter(
+            msg("Maximum leaves"),
+            msg("The tree is cut back to the best one with at most this many leaves."),
+            stops=(*range(1, 21), 24, 28, 32, 40, 48, 64, 100, 128, math.inf),
+            off=math.inf,
+            sweep=(2, 3, 4, 6, 8, 12, 16, 24, 32, 64),
+        ),
+    ] = None
     max_depth: Annotated[
         Annotated[int, Field(ge=0, le=2**31), _NUMBER] | None,
         Parameter(
@@ -104,7 +134,7 @@ class TreeParams(Part):
         Annotated[float, Field(ge=0), _NUMBER] | None,
         Parameter(
             msg("Minimum gain"),
-            msg("A node is a leaf if its best split gains fewer bits than this."),
+            msg("A node is a leaf if its best split gains less than this."),
             shapes_growth=True,
             stops=_steps((0, 0.01, 0.001), (0.015, 0.1, 0.005), (0.11, 0.3, 0.01), (0.35, 1, 0.05)),
             off=0.0,
@@ -119,6 +149,17 @@ class TreeParams(Part):
             shapes_growth=True,
             stops=_steps((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
             sweep=(1, 2, 5, 10, 20, 50, 100, 200),
+        ),
+    ] = None
+    min_split: Annotated[
+        Annotated[float, Field(ge=0, le=1e15), _NUMBER] | None,
+        Parameter(
+            msg("Minimum split"),
+            msg("A node with fewer rows than this is a leaf."),
+            shapes_growth=True,
+            stops=_steps((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
+            off=0.0,
+            sweep=(2, 5, 10, 20, 50, 100, 200),
         ),
     ] = None
     above_average_gain: Annotated[
@@ -136,7 +177,7 @@ class TreeParams(Part):
             msg("Pruning"),
             msg(
                 "Pruning removes splits that only fit noise. C4.5 goes by estimated errors, "
-                "and reduced-error pruning by validation rows."
+                "CART by weakest links, and reduced-error pruning by validation rows."
             ),
             choices=PRUNINGS,
         ),
@@ -164,12 +205,37 @@ class TreeParams(Part):
         _NUMBER,
         Parameter(
             msg("Alpha"),
-            msg("The price of a leaf, in bits. A higher price prunes more."),
+            msg("This is the price of a leaf, in rows times impurity. A higher price prunes more."),
             stops=_steps((0, 10, 0.5), (11, 20, 1), (25, 100, 5), (150, 500, 50)),
             sweep=(0, 1, 2, 4, 8, 16, 32, 64),
             pruning="cost_complexity",
         ),
     ] = 2.0
+    cp: Annotated[
+        float,
+        Field(ge=0, le=1e15),
+        _NUMBER,
+        Parameter(
+            msg("Complexity (cp)"),
+            msg(
+                "Each further leaf must save more than this share of the root's loss. "
+                "A higher value prunes more."
+            ),
+            stops=(
+                0,
+                0.0001,
+                0.0002,
+                0.0005,
+                *_steps((0.001, 0.01, 0.001), (0.015, 0.05, 0.005)),
+                0.07,
+                0.1,
+                0.2,
+                0.5,
+            ),
+            sweep=(0, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1),
+            pruning="cp",
+        ),
+    ] = 0.01
     prune_ties: Annotated[
         bool,
         Parameter(
@@ -216,10 +282,33 @@ def for_growing(params: TreeParams) -> TreeParams:
     return TreeParams(forced=params.forced, **shaping)
 
 
+def criterion_of(params: TreeParams) -> Criterion:
+    return ALGORITHMS[params.algorithm].criterion or CRITERIA[in_force(params).criterion or ""]
+
+
+def predicts_numbers(params: TreeParams) -> bool:
+    return criterion_of(params) is SQUARED_ERROR
+
+
+def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
+    """Those of a menu that suit the task."""
+    if predicts_numbers(params):
+        unsuited = {
+            "gini",
+            "entropy",
+            "error",
+            *(name for name, entry in ALGORITHMS.items() if not entry.is_two_way),
+        }
+    else:
+        unsuited = {"squared_error"}
+    return {choice: name for choice, name in PARAMETERS[key].choices.items() if choice not in unsuited}
+
+
 def applies(key: str, params: TreeParams) -> bool:
-    """Whether a parameter counts under this algorithm and this pruning."""
+    """Whether a parameter counts under this task, this algorithm and this pruning."""
+    needs_classes = key in ("purity", "criterion") and predicts_numbers(params)
     is_ignored = key in ALGORITHMS[params.algorithm].ignores
-    return not is_ignored and PARAMETERS[key].pruning in (None, in_force(params).prune)
+    return not (is_ignored or needs_classes) and PARAMETERS[key].pruning in (None, in_force(params).prune)
 
 
 def validation_of(params: TreeParams) -> Validation | None:
@@ -229,11 +318,15 @@ def validation_of(params: TreeParams) -> Validation | None:
 
 
 def unused_keys(params: TreeParams) -> list[Message]:
-    """Warnings about keys that were changed for a method of pruning that is not in use."""
-    return [
+    """Warnings about keys that were changed for a method of pruning, or an algorithm, that is not in use."""
+    found = [
         msg("tree.{key} has no effect unless tree.prune is {method}.", key=key, method=parameter.pruning)
         for key, parameter in PARAMETERS.items()
-        if parameter.pruning
+        if parameter.pruning not in (None, in_force(params).prune)
         and getattr(params, key) != TreeParams.model_fields[key].default
-        and not applies(key, params)
     ]
+    if params.criterion and ALGORITHMS[params.algorithm].criterion:
+        found.append(msg("tree.criterion has no effect unless tree.algorithm is cart."))
+    if params.purity is not None and predicts_numbers(params):
+        found.append(msg("tree.purity has no effect under regression."))
+    return found

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    ConfigDict,
     Field,
     PrivateAttr,
     field_validator,
@@ -13,7 +14,7 @@ from pydantic import (
 )
 
 from gainly.core.recipe.fields import Changes, Label, Name, RowNumber, Seed, Share
-from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.parameters import TreeParams, choices_for
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
 from gainly.core.support.errors import GainlyError, naming
@@ -126,6 +127,13 @@ class Evaluate(Part):
         return self
 
 
+class Threshold(Part):
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    label: Label = Field(alias="class")
+    at: Annotated[float, Field(ge=0, le=1)]
+
+
 EMPTY_SPEC = ColumnSpec()
 
 
@@ -135,6 +143,12 @@ class Recipe(Part):
     format: Literal[1] = 1
     read: Read = Read()
     target: str
+    task: Literal["classification", "regression"] = "classification"
+    weight: str | None = None
+    scale_weights: bool = False
+    class_weights: Literal["balanced"] | dict[Label, Annotated[float, Field(gt=0, le=1e9)]] | None = None
+    costs: dict[Label, dict[Label, Annotated[float, Field(ge=0, le=1e15)]]] = {}
+    threshold: Threshold | None = None
     drop: tuple[str, ...] = ()
     rows: Rows = Rows()
     columns: dict[str, ColumnSpec] = {}
@@ -162,6 +176,54 @@ class Recipe(Part):
             if spec.is_grouped and spec.type == "number":
                 raise GainlyError(msg("{column:q} has groups, so it cannot be a number.", column=name))
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults_of_regression(cls, keys: Any) -> Any:
+        if not (isinstance(keys, dict) and keys.get("task") == "regression"):
+            return keys
+        tree = keys.get("tree", {})
+        tree = tree.as_dict() if isinstance(tree, TreeParams) else tree
+        if not isinstance(tree, dict):
+            return keys
+        given = {key: value for key, value in tree.items() if value is not None}
+        return keys | {"tree": {"algorithm": "cart", "criterion": "squared_error", **given}}
+
+    @model_validator(mode="after")
+    def _suits_its_task(self) -> Self:
+        if self.weight is not None and self.weight in (self.target, *self.drop):
+            raise GainlyError(
+                msg("The weight column {column:q} cannot be the target or be dropped.", column=self.weight)
+            )
+        if not self.is_regression:
+            if self.tree.criterion == "squared_error":
+                raise GainlyError(msg("The criterion squared_error needs the task regression."))
+            return self
+        numeric = TreeParams(algorithm="cart", criterion="squared_error")
+        for key in ("algorithm", "criterion", "prune"):
+            if getattr(self.tree, key) not in (None, *(choices := choices_for(key, numeric))):
+                raise GainlyError(
+                    msg(
+                        "Under regression, tree.{name} must be one of {choices:q}.",
+                        name=key,
+                        choices=list(choices),
+                    )
+                )
+        for key in ("class_weights", "costs", "threshold"):
+            if getattr(self, key):
+                raise GainlyError(
+                    msg("Under regression there are no classes, so {name} cannot be set.", name=key)
+                )
+        spec = self.columns.get(self.target, EMPTY_SPEC)
+        if spec.is_binned or spec.is_grouped or spec.type == "category":
+            raise GainlyError(
+                msg("Under regression, the target {column:q} must stay a plain number.", column=self.target)
+            )
+        return self
+
+    @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
 
     @classmethod
     def load(cls, path: files.FilePath) -> "Recipe":
@@ -202,21 +264,23 @@ def changed(recipe: Recipe, changes: Changes) -> Recipe:
             holder.pop(key[-1], None)
         else:
             holder[key[-1]] = value
-    keep_empty = ("target", "other_columns")
+    keep_empty = ("target", "other_columns", "weight")
     return recipe_from({key: value for key, value in document.items() if value or key in keep_empty})
 
 
 def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
     if column in recipe.columns:
         return recipe.columns[column]
-    return EMPTY_SPEC if column == recipe.target else recipe.other_columns or EMPTY_SPEC
+    return EMPTY_SPEC if column in (recipe.target, recipe.weight) else recipe.other_columns or EMPTY_SPEC
 
 
 def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
     """The type that the recipe demands of a column's cells, or None to leave it to them."""
     spec = spec_for(recipe, column)
     if column == recipe.target:
-        return "number" if spec.is_binned else "category"
+        return "number" if spec.is_binned or recipe.is_regression else "category"
+    if column == recipe.weight:
+        return "number"
     if column in recipe.drop:
         return None
     if column in recipe.columns and not spec.type:

@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import Split
+from gainly.core.models.splits import Split, branch_text
 from gainly.core.models.tree import StopReason
-from gainly.core.recipe.conditions import Condition, Interval, described
-from gainly.core.render.lettering import clipped, wrapped
+from gainly.core.recipe.conditions import OneOf, described, members_of
+from gainly.core.render.lettering import clipped, text_width, wrapped
+from gainly.core.render.palette import colours_of
 from gainly.core.support.arrays import Floats, Numbers
-from gainly.core.support.messages import Listing, Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
+from gainly.core.support.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.support.tolerances import EPSILON
 
 _LINE_EMS, _LONGEST_EMS = 7.5, 22.0
-_VALUES_NAMED = 2
+_VALUES_NAMED, _LIST_EMS = 4, 17.0
 Branch = tuple[int, ...]  # One child, or several merged leaves from the heaviest down.
 
 
@@ -46,7 +47,7 @@ class Card:
     title: tuple[str, ...]
     detail: str
     statistics: Floats
-    prediction: int = -1  # only at a leaf
+    colour: str = ""  # of its prediction, at a leaf
     hidden: str = ""  # what lies below it, to be said while it is folded
     marks: set[str] = field(default_factory=set)
     distribution: Distribution | None = None
@@ -69,17 +70,15 @@ def _chained(parent: str, step: object) -> str:
     return hashlib.blake2s(ascii((parent, step)).encode(), digest_size=8).hexdigest()
 
 
-def _merged_label(split: Split, branches: Sequence[int]) -> Message:
-    """Bins that touch read as one interval."""
-    conditions: list[Condition] = []
-    for branch in sorted(branches):
-        last, condition = conditions[-1] if conditions else None, split.condition(branch)
-        if isinstance(last, Interval) and isinstance(condition, Interval) and last.high == condition.low:
-            conditions[-1] = Interval(last.low, condition.high)
-        else:
-            conditions.append(condition)
-    labels = Listing(tuple(condition.label() for condition in conditions), _VALUES_NAMED, msg(" or "))
-    return msg("{labels}", labels=labels)
+def _short_label(split: Split, branches: Sequence[int]) -> Message:
+    """As many values as a card has room for. The larger of two subsets goes as the others."""
+    members = tuple(member for branch in sorted(branches) for member in members_of(split.condition(branch)))
+    labels = [OneOf(members).label(most) for most in range(min(len(members), _VALUES_NAMED), 0, -1)]
+    fitting = next((label for label in labels if text_width(str(label)) <= _LIST_EMS), labels[-1])
+    if len(split) == 2 and len(branches) == 1 and (fitting is not labels[0] or len(members) > _VALUES_NAMED):
+        is_larger = len(members) > len(members_of(split.condition(1 - branches[0])))
+        return msg("the other {count} values", count=len(members)) if is_larger else fitting
+    return fitting
 
 
 class CardMaker:
@@ -95,6 +94,7 @@ class CardMaker:
             )
         self._branches: dict[int, list[Branch]] = {}
         self._cards: dict[Branch, Card] = {}
+        self._colours = colours_of(model)
 
     def weight(self, branch: Branch) -> float:
         return float(sum(self.tree.weight[node] for node in branch))
@@ -105,7 +105,9 @@ class CardMaker:
             tree, found = self.tree, defaultdict[int, list[int]](list)
             for child in tree.children(node):
                 if self._leaves[child]:
-                    merges = self.options.merge_leaves and not self.can_open[child]
+                    merges = self.options.merge_leaves and not (
+                        self.can_open[child] or self.model.is_regression
+                    )
                     found[~int(tree.prediction[child]) if merges else child].append(child)
             self._branches[node] = [
                 tuple(sorted(nodes, key=lambda n: -tree.weight[n])) for nodes in found.values()
@@ -120,11 +122,11 @@ class CardMaker:
     def _condition(self, branch: Branch, is_top: bool) -> tuple[str, ...]:
         split, first = self.model.branch_to(branch[0])
         if self.options.as_in_files:
-            written = split.step(first)[1]
+            written = branch_text(split, first)
             return (written.removeprefix("= ") if written[0] == "=" else written.replace("<=", "≤"),)
         if is_top:
             return self._lines(described([(split.feature.name, split.condition(first))]))
-        return self._lines(_merged_label(split, [first + node - branch[0] for node in branch]))
+        return self._lines(_short_label(split, [first + node - branch[0] for node in branch]))
 
     def _rows(self, weight: float) -> Message:
         return exact_rows_phrase(weight) if self.options.as_in_files else rows_phrase(weight)
@@ -133,9 +135,13 @@ class CardMaker:
         tree, node, weight = self.tree, branch[0], self.weight(branch)
         errors = sum(tree.errors[leaf] for leaf in branch)
         if tree.stop[node] and self.can_open[node]:
-            as_leaf, as_split = round(tree.as_leaf[node], 2), round(tree.as_split[node], 2)
+            as_leaf, as_split = (round(abs(value[node]), 2) for value in (tree.as_leaf, tree.as_split))
             return msg("leaf {as_leaf}, split {as_split}", as_leaf=as_leaf, as_split=as_split)
-        if not tree.stop[node] or errors <= EPSILON:
+        if self.model.is_regression and not tree.stop[node]:
+            return msg(
+                "{rows}, mean {mean}", rows=self._rows(weight), mean=self.model.shown(tree.prediction[node])
+            )
+        if not tree.stop[node] or errors <= EPSILON or self.model.is_regression:
             return self._rows(weight)
         if self.options.as_in_files:
             return msg("{rows} · {share:.0%}", rows=self._rows(weight), share=min(1 - errors / weight, 0.99))
@@ -156,16 +162,13 @@ class CardMaker:
 
     def _new_card(self, branch: Branch, parent: Card | None) -> Card:
         model, tree, node = self.model, self.tree, branch[0]
-        prediction = int(tree.prediction[node]) if tree.stop[node] else -1
+        prediction = tree.prediction[node]
         title: object
-        if prediction < 0:
-            title = model.split(node).feature.name
+        if not tree.stop[node]:
+            title, colour = model.split(node).feature.name, ""
         else:
-            title = (
-                model.classes[prediction]
-                if self.options.as_in_files
-                else model.shown_class(model.classes[prediction])
-            )
+            title = model.written(prediction) if self.options.as_in_files else model.shown(prediction)
+            colour = self._colours[model.colour_positions(tree.prediction[node : node + 1])[0]]
         flags = {
             "leaf": tree.stop[node],
             "pruned": not tree.live[node],
@@ -181,11 +184,11 @@ class CardMaker:
             self._condition(branch, parent is None) if node else (),
             self._lines(title, 9.0),
             str(self._detail(branch)),
-            tree.statistics[list(branch)].sum(axis=0),
-            prediction,
+            tree.target.pooled(tree.statistics[list(branch)]),
+            colour,
             self._hidden([node]) if self.can_open[node] else "",
             {mark for mark, applies in flags.items() if applies},
-            distribution(node) if distribution and prediction < 0 else None,
+            distribution(node) if distribution and not colour else None,
         )
 
     def card(self, branch: Branch, parent: Card | None) -> Card:
@@ -197,7 +200,7 @@ class CardMaker:
         nodes = tuple(node for branch in branches for node in branch)
         if nodes not in self._cards:
             title, rows = str(msg("{count} more", count=len(nodes))), str(self._rows(self.weight(nodes)))
-            statistics = self.tree.statistics[list(nodes)].sum(axis=0)
+            statistics = self.tree.target.pooled(self.tree.statistics[list(nodes)])
             self._cards[nodes] = Card(
                 f"{parent.id}+",
                 f"{parent.place}+",

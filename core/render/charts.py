@@ -4,18 +4,20 @@ import html
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from gainly.core.evaluation.metrics import Curves
+from gainly.core.evaluation.metrics import Curves, Rates
+from gainly.core.evaluation.scored import NumberPredictions
 from gainly.core.evaluation.studies import Study
 from gainly.core.render.palette import ACCENT, NEUTRAL, class_colour
-from gainly.core.support.arrays import Floats
+from gainly.core.support.arrays import Flags, Floats
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.numbers import shown
 
 Chart: TypeAlias = go.Figure
-_COLUMNS_CHARTED = 20
+_COLUMNS_CHARTED, _MOST_POINTS = 20, 2_000
 _SERIES = (ACCENT, "#B45309", "#6F5FC6", "#BE185D", "#4D7C0F", "#0369A1")
 
 
@@ -97,7 +99,32 @@ def _share_axis(title: Message, **options: Any) -> dict[str, Any]:
     return _axis(title, tickformat=".1~%", **options)
 
 
-def roc(by_class: dict[int, Curves], labels: Sequence[Message]) -> Chart:
+def _measure_axis(study: Study) -> dict[str, Any]:
+    return _axis(study.measure.name, tickformat=study.measure.specification)
+
+
+def _dot(x: float, y: float, name: Message, symbol: str = "circle") -> dict[str, Any]:
+    return _line(
+        [x],
+        [y],
+        name,
+        ACCENT,
+        mode="markers",
+        marker={"size": 15, "symbol": symbol, "color": ACCENT},
+        hoverinfo="skip",
+    )
+
+
+def _legend_unless(now: Rates | None) -> dict[str, Any]:
+    """Beside a threshold's slider there is one curve, and little room."""
+    return (
+        {"showlegend": False, "margin": {"l": 10, "r": 10, "t": 6, "b": 10}} if now else {"showlegend": True}
+    )
+
+
+def roc(
+    by_class: dict[int, Curves], labels: Sequence[Message], now: Rates | None = None, height: int = 360
+) -> Chart:
     chance = _line(
         [0, 1], [0, 1], msg("chance"), NEUTRAL, showlegend=False, line={"color": NEUTRAL, "dash": "dot"}
     )
@@ -111,10 +138,13 @@ def roc(by_class: dict[int, Curves], labels: Sequence[Message]) -> Chart:
         for k, curve in by_class.items()
     ]
     axes = {"xaxis": _share_axis(msg("False positive rate")), "yaxis": _share_axis(msg("True positive rate"))}
-    return _chart([chance, *traces], 360, showlegend=True, **axes)
+    traces += [_dot(now.false_positive_rate, now.recall, msg("this tree"))] if now else []
+    return _chart([chance, *traces], height, **_legend_unless(now), **axes)
 
 
-def precision_recall(by_class: dict[int, Curves], labels: Sequence[Message]) -> Chart:
+def precision_recall(
+    by_class: dict[int, Curves], labels: Sequence[Message], now: Rates | None = None, height: int = 360
+) -> Chart:
     traces = [
         _line(
             curve.recall,
@@ -126,7 +156,8 @@ def precision_recall(by_class: dict[int, Curves], labels: Sequence[Message]) -> 
         for k, curve in by_class.items()
     ]
     axes = {"xaxis": _share_axis(msg("Recall")), "yaxis": _share_axis(msg("Precision"), range=[0, 1.03])}
-    return _chart(traces, 360, showlegend=True, **axes)
+    traces += [_dot(now.recall, now.precision, msg("this tree"))] if now else []
+    return _chart(traces, height, **_legend_unless(now), **axes)
 
 
 def gain_by_threshold(cuts: pd.DataFrame, name: str) -> Chart:
@@ -185,7 +216,7 @@ def sweep_charts(study: Study, title: Message) -> tuple[Chart, Chart]:
         _with_spread(x, points, "test", msg("test"), ACCENT),
     ]
     return (
-        _chart(accuracy, 340, xaxis=axis, yaxis=_share_axis(msg("Accuracy"))),
+        _chart(accuracy, 340, xaxis=axis, yaxis=_measure_axis(study)),
         _chart(
             [_with_spread(x, points, "leaves", msg("leaves"), ACCENT)],
             340,
@@ -215,29 +246,34 @@ def learning_chart(study: Study) -> Chart:
         traces,
         400,
         xaxis=_share_axis(msg("Share of the rows trained on")),
-        yaxis=_share_axis(msg("Accuracy")),
+        yaxis=_measure_axis(study),
     )
 
 
-def suggestion_chart(study: Study) -> Chart:
+def suggestion_chart(study: Study, leaves_now: int | None = None) -> Chart:
+    """The score against the size. A sequence of subtrees, which has its training score too, is joined up."""
     points = study.points
-    best, chosen = points.iloc[int(points["test"].argmax())], points[points["suggested"]]
-    floor, span = best["test"] - best["test_se"], [points["leaves"].min(), points["leaves"].max()]
-    hover = {"hovertemplate": "%{x:,}: %{y:.2%}<extra></extra>"}
+    is_sequence = "train" in points
+    best, chosen = points.iloc[study.best], points[points["suggested"]]
+    floor, span = (
+        best["test"] - study.measure.sign * best["test_se"],
+        [points["leaves"].min(), points["leaves"].max()],
+    )
+    hover = {"hovertemplate": f"%{{x:,}}: %{{y:{study.measure.specification}}}<extra></extra>"}
     traces = [
         _line(
             points["leaves"],
             points["test"],
-            msg("settings tried"),
-            NEUTRAL,
-            mode="markers",
+            msg("cross-validated") if is_sequence else msg("settings tried"),
+            _SERIES[1] if is_sequence else NEUTRAL,
+            mode="lines+markers" if is_sequence else "markers",
             marker={"size": 8},
             **hover,
         ),
         _line(
             span,
             [floor, floor],
-            msg("one standard error below the best"),
+            msg("one standard error from the best"),
             "",
             line={"color": ACCENT, "dash": "dot"},
         ),
@@ -251,19 +287,83 @@ def suggestion_chart(study: Study) -> Chart:
             hoverinfo="skip",
         ),
     ]
+    traces += (
+        [_line(points["leaves"], points["train"], msg("training"), NEUTRAL, **hover)] if is_sequence else []
+    )
     return _chart(
         traces,
-        380,
+        340,
+        shapes=[
+            {
+                "type": "line",
+                "x0": leaves_now,
+                "x1": leaves_now,
+                "yref": "paper",
+                "y0": 0,
+                "y1": 1,
+                "line": {"color": NEUTRAL, "width": 1},
+            }
+        ]
+        if leaves_now
+        else [],
         xaxis=_axis(
             msg("Leaves"),
             type="log",
             tickformat=",",
             tickvals=[step * 10**power for power in range(7) for step in (1, 2, 5)],
         ),
-        yaxis=_share_axis(msg("Cross-validated accuracy")),
+        yaxis=_measure_axis(study),
     )
 
 
 def importance(weights: pd.DataFrame) -> Chart:
     top = weights.head(_COLUMNS_CHARTED)
     return bars(top["column"].tolist(), {msg("importance"): top["importance"].tolist()}, ".1%")
+
+
+def _scatter(
+    x: Floats,
+    y: Floats,
+    reference: Sequence[float],
+    titles: tuple[Message, Message],
+    height: int,
+    marked: Flags | None,
+) -> Chart:
+    """With a line from the lowest `x` to the highest, which ends at the two heights of `reference`."""
+    drawn = np.sort(np.random.RandomState(0).permutation(len(x))[:_MOST_POINTS])
+    colours = ACCENT if marked is None else np.where(marked[drawn], _SERIES[1], NEUTRAL).tolist()
+    hover = {"hovertemplate": "%{x:,.4r}, %{y:,.4r}<extra></extra>"}
+    traces = [
+        _line(
+            x[drawn],
+            y[drawn],
+            titles[1],
+            ACCENT,
+            mode="markers",
+            marker={"size": 6, "opacity": 0.6, "color": colours},
+            **hover,
+        ),
+        _line(
+            [x.min(), x.max()],
+            reference,
+            titles[1],
+            "",
+            line={"color": NEUTRAL, "dash": "dot"},
+            hoverinfo="skip",
+        ),
+    ]
+    axes = {"xaxis": _axis(titles[0], tickformat=",~r"), "yaxis": _axis(titles[1], tickformat=",~r")}
+    return _chart(traces, height, showlegend=False, margin={"l": 10, "r": 10, "t": 6, "b": 10}, **axes)
+
+
+def errors_charts(
+    scored: NumberPredictions, height: int = 360, marked: Flags | None = None
+) -> tuple[Chart, Chart]:
+    """Predicted against actual, and the residuals against the predictions."""
+    actual, predicted = scored.actual, scored.predicted
+    return (
+        _scatter(
+            actual, predicted, [actual.min(), actual.max()], (msg("Actual"), msg("Predicted")), height, marked
+        ),
+        _scatter(predicted, actual - predicted, [0, 0], (msg("Predicted"), msg("Residual")), height, marked),
+    )

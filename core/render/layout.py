@@ -38,7 +38,7 @@ def _width(
 
 def _size(card: Card) -> tuple[float, float]:
     is_folded = card.is_folded
-    width = _width(card.condition, card.title, (card.detail, card.hidden * is_folded), card.prediction >= 0)
+    width = _width(card.condition, card.title, (card.detail, card.hidden * is_folded), bool(card.colour))
     height = header_height(card) + 2 + TITLE_LINE * len(card.title) + LINE + BAR + (LINE + 5) * is_folded
     return (max(width, _DISTRIBUTION_WIDTH), height + DISTRIBUTION) if card.distribution else (width, height)
 

@@ -10,7 +10,9 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import NumberFeature
+from gainly.core.preparing.information import class_counts
 from gainly.core.reading.table import Table
+from gainly.core.recipe.conditions import members_of
 from gainly.core.render.cards import Card, Distribution
 
 _BARS = 20
@@ -21,7 +23,7 @@ def _signatures(model: FittedModel) -> Callable[[int, bool], object]:
     below = tree.sum_over_leaves(tree.errors + np.pi)  # One sum tells both their number and their errors.
 
     def signature(node: int, is_folded: bool) -> object:
-        itself = model.classes[tree.prediction[node]] if tree.stop[node] else model.split(node).as_dict()
+        itself = model.written(tree.prediction[node]) if tree.stop[node] else model.split(node).as_dict()
         return itself, round(float(below[node]), 6) if is_folded else None
 
     return signature
@@ -38,7 +40,7 @@ def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel
             if card.parent
             else earlier.node_at(model.path_to(card.node))
         )
-        is_folded = card.is_folded and card.prediction < 0
+        is_folded = card.is_folded and not card.colour
         if before is None or then(before, is_folded) != now(card.node, is_folded):
             card.marks.add("changed")
 
@@ -61,12 +63,19 @@ def distribution_at(fit: TrainingResult, table: Table, model: FittedModel, node:
     """How a node's rows spread over the column that it tests, and where its split cuts."""
     split, working = model.split(node), explain_node(fit, model, node)
     if not isinstance(split.feature, NumberFeature):
-        branches = working.branches(int(model.tree.column[node]))
-        counts = branches.class_weights[branches.class_weights.any(axis=1)][:_BARS] if branches else None
-        return None if counts is None else Distribution(counts, np.arange(1, len(counts)) / len(counts))
+        column, n_colours = int(model.tree.column[node]), len(model.coloured.values)
+        taken = split.branches_of_rows(fit.dataset, column, working.rows.rows)
+        counts = class_counts(
+            taken, len(split) + 1, fit.coloured_rows[working.rows.rows], n_colours, working.rows.weights
+        )[:-1]
+        counts = counts[counts.any(axis=1)][:_BARS]
+        return Distribution(counts, np.arange(1, len(counts)) / len(counts))
     if (bars := histogram(fit, table, split.feature, working.rows, _BARS)) is None:
         return None
-    tops = [split.condition(branch).as_row()[2] for branch in range(len(split) - 1)]
+    ends = (
+        member.as_row()[2] for branch in range(len(split)) for member in members_of(split.condition(branch))
+    )
+    tops = [end for end in ends if end is not None]
     return Distribution(
         bars.counts, [cut for cut in bars.axis.place(np.array(tops, float)).tolist() if 0 < cut < 1]
     )

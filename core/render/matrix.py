@@ -17,7 +17,7 @@ _MOST_CLASSES = 40
 class Cell:
     actual: int  # positions among the scored labels
     predicted: int
-    count: int
+    count: float
     share: float  # of the rows of its actual class
     shade: float  # from 0 to 1; errors are measured against the largest error, so that they show
 
@@ -38,11 +38,11 @@ def drawn_matrix(scored: Predictions) -> Matrix:
     totals = counts.sum(axis=1)
     kept = set(np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist())
     order = [k for k in natural_order(scored.labels) if k in kept]
-    shares = counts / np.maximum(totals, 1)[:, None]
-    worst = max(int((counts - np.diag(counts.diagonal())).max()), 1)
+    shares = counts / np.where(totals, totals, 1)[:, None]
+    worst = (counts - np.diag(counts.diagonal())).max() or 1
     shades = np.where(np.eye(len(counts), dtype=bool), shares, np.sqrt(counts / worst))
     rows = [
-        [Cell(a, p, int(counts[a, p]), float(shares[a, p]), float(shades[a, p])) for p in order]
+        [Cell(a, p, counts[a, p].item(), float(shares[a, p]), float(shades[a, p])) for p in order]
         for a in order
     ]
     in_part = msg(

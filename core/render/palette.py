@@ -1,7 +1,6 @@
 """A class keeps one colour everywhere."""
 
 import colorsys
-from collections.abc import Sequence
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
@@ -11,6 +10,7 @@ _COLOURS = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
     "#D9CB2E", "#8C8C8C", "#882255", "#44AA99", "#999933", "#6F5FC6",
 )  # fmt: skip
+_LOW_TO_HIGH = ("#2166AC", "#67A9CF", "#A9A9A9", "#EF8A62", "#C8323F")  # after ColorBrewer's red and blue
 _CLASSES_IN_LEGEND = 26
 NEUTRAL = "#8A94A0"
 ACCENT = "#0F766E"
@@ -24,10 +24,15 @@ def class_colour(position: int) -> str:
     return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
 
 
-def class_colours(classes: Sequence[str]) -> list[str]:
-    return [class_colour(position) for position in range(len(classes))]
+def colours_of(model: FittedModel) -> list[str]:
+    """One for each of the values of `model.coloured`."""
+    n = len(model.coloured.values)
+    if model.is_regression:
+        return [_LOW_TO_HIGH[round(k * (len(_LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
+    return [class_colour(position) for position in range(n)]
 
 
 def legend(model: FittedModel) -> list[tuple[str, str]]:
-    order = natural_order(model.classes)[:_CLASSES_IN_LEGEND]
-    return [(str(model.shown_class(model.classes[k])), class_colour(k)) for k in order]
+    feature, colours = model.coloured, colours_of(model)
+    order = natural_order(feature.values)[:_CLASSES_IN_LEGEND]
+    return [(str(feature.condition(feature.values[k]).label()), colours[k]) for k in order]

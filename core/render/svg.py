@@ -13,7 +13,7 @@ from gainly.core.recipe.conditions import described
 from gainly.core.render import layout as sizes
 from gainly.core.render.cards import Card, CardOptions, Distribution
 from gainly.core.render.layout import Box, Layout, arrange
-from gainly.core.render.palette import class_colour
+from gainly.core.render.palette import colours_of
 from gainly.core.render.unfolding import Folding, unfolded
 from gainly.core.support.messages import msg, rows_phrase
 
@@ -23,6 +23,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _BAR_HEIGHT = 6
 _WIDEST_BRANCH = 10
 _CLASSES_NAMED = 8
+_DEVIATIONS_IN_A_BAR = 2.2  # on either side of the mean
 _PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8
 
 
@@ -49,24 +50,38 @@ def _draw_branch(parent: Element, card: Card, start: Box, end: Box, sideways: bo
     _add(parent, "path", kind, d=path, data_to=card.id, stroke_width=1.2 + _WIDEST_BRANCH * share)
 
 
-def _draw_class_bar(group: Element, card: Card, box: Box, y: float) -> None:
-    x, room, total = sizes.PADDING, box.width - 2 * sizes.PADDING, card.statistics.sum()
-    for k in np.flatnonzero(card.statistics > total / 500):
-        width = room * card.statistics[k] / total
-        _add(group, "rect", x=x, y=y, width=width, height=_BAR_HEIGHT, fill=class_colour(int(k)))
-        x += width
+def _bar_parts(card: Card, model: FittedModel, colours: Sequence[str]) -> list[tuple[float, str]]:
+    """The classes' shares or, under regression, a length that grows with the mean."""
+    if not model.is_regression:
+        total = card.statistics.sum()
+        return [
+            (card.statistics[k] / total, colours[k])
+            for k in np.flatnonzero(card.statistics > total / 500).tolist()
+        ]
+    weight, mean, error = model.tree.statistics[0].tolist()
+    place = 0.5 + (card.statistics[1] - mean) / (2 * _DEVIATIONS_IN_A_BAR * math.sqrt(error / weight) or 1)
+    return [(min(max(place, 0.04), 1.0), colours[model.colour_positions(card.statistics[1:2])[0]])]
 
 
-def _draw_distribution(group: Element, distribution: Distribution, box: Box, top: float) -> None:
+def _draw_bar(group: Element, parts: Sequence[tuple[float, str]], box: Box, y: float) -> None:
+    x, room = sizes.PADDING, box.width - 2 * sizes.PADDING
+    for share, colour in parts:
+        _add(group, "rect", x=x, y=y, width=room * share, height=_BAR_HEIGHT, fill=colour)
+        x += room * share
+
+
+def _draw_distribution(
+    group: Element, distribution: Distribution, colours: Sequence[str], box: Box, top: float
+) -> None:
     chart, counts = _add(group, "g", "distribution"), distribution.counts
     room, floor = box.width - 2 * sizes.PADDING, top + sizes.DISTRIBUTION - 3
     width, totals = room / max(len(counts), 1), counts.sum(axis=1)
     for bar in np.flatnonzero(totals):
         x, y = sizes.PADDING + int(bar) * float(width), floor
         height = max((sizes.DISTRIBUTION - 6) * totals[bar] / totals.max(), 1.5)
-        for k in np.flatnonzero(counts[bar]):
+        for k in np.flatnonzero(counts[bar]).tolist():
             y -= (part := height * counts[bar, k] / totals[bar])
-            _add(chart, "rect", x=x, y=y, width=width * 0.9, height=part, fill=class_colour(int(k)))
+            _add(chart, "rect", x=x, y=y, width=width * 0.9, height=part, fill=colours[k])
     for cut in distribution.cuts:
         x = sizes.PADDING + cut * room
         _add(chart, "line", "cut", x1=x, x2=x, y1=top + 1, y2=floor + 1)
@@ -74,7 +89,8 @@ def _draw_distribution(group: Element, distribution: Distribution, box: Box, top
 
 def _summary(card: Card, model: FittedModel) -> str:
     """In full, for the pointer to rest on."""
-    heaviest = [k for k in np.argsort(-card.statistics, kind="stable")[:_CLASSES_NAMED] if card.statistics[k]]
+    weights = card.statistics[: len(model.classes)]
+    heaviest = [k for k in np.argsort(-weights, kind="stable")[:_CLASSES_NAMED] if weights[k]]
     lines = [
         msg(
             "{label}: {rows}", label=model.shown_class(model.classes[k]), rows=rows_phrase(card.statistics[k])
@@ -107,7 +123,7 @@ def _draw_lines(group: Element, kind: str, lines: Sequence[str], x: float, top: 
         _add(text, "tspan", text=line, x=x, y=top + size + number * step)
 
 
-def _draw_card(parent: Element, card: Card, box: Box, model: FittedModel) -> Element:
+def _draw_card(parent: Element, card: Card, box: Box, model: FittedModel, colours: Sequence[str]) -> Element:
     kind = " ".join(["card", *sorted(card.marks), *["folded"] * card.is_folded])
     identity = {
         "data_id": card.id,
@@ -119,9 +135,9 @@ def _draw_card(parent: Element, card: Card, box: Box, model: FittedModel) -> Ele
     if "marked" in card.marks:
         _add(group, "rect", "halo", x=-2.5, y=-2.5, width=box.width + 5, height=box.height + 5, rx=9)
     _add(group, "rect", "face", width=box.width, height=box.height, rx=7)
-    top, middle, is_leaf = sizes.header_height(card), box.width / 2, card.prediction >= 0
+    top, middle, is_leaf = sizes.header_height(card), box.width / 2, bool(card.colour)
     if is_leaf:
-        colour = class_colour(card.prediction)
+        colour = card.colour
         _add(group, "rect", "tint", y=top, width=box.width, height=box.height - top, rx=7, fill=colour)
         _add(group, "circle", "swatch", cx=sizes.PADDING + 4, cy=top + 10, r=4.5, fill=colour)
     if card.condition:
@@ -130,9 +146,9 @@ def _draw_card(parent: Element, card: Card, box: Box, model: FittedModel) -> Ele
     _draw_lines(group, "name", card.title, middle + is_leaf * sizes.SWATCH / 2, top + 1, sizes.TITLE_SIZE)
     top += 2 + sizes.TITLE_LINE * len(card.title)
     _draw_lines(group, "detail", [card.detail], middle, top, sizes.DETAIL_SIZE)
-    _draw_class_bar(group, card, box, top + sizes.LINE + 1)
+    _draw_bar(group, _bar_parts(card, model, colours), box, top + sizes.LINE + 1)
     if card.distribution:
-        _draw_distribution(group, card.distribution, box, top + sizes.LINE + sizes.BAR - 2)
+        _draw_distribution(group, card.distribution, colours, box, top + sizes.LINE + sizes.BAR - 2)
     if "changed" in card.marks:
         _add(group, "path", "spark", d=f"M{box.width - 2:.1f},-5 l6,6 l-6,6 l-6,-6 z")
     return group
@@ -144,12 +160,13 @@ def drawing(layout: Layout, model: FittedModel, *, handles: bool = False) -> Ele
     root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "class": "tree", **size})
     root.set("data-direction", "sideways" if layout.sideways else "down")
     branches, faces = _add(root, "g"), _add(root, "g")
-    total = float(next(iter(layout.boxes)).statistics.sum()) or 1.0
+    weight_of, colours = model.tree.target.weight, colours_of(model)
+    total = float(weight_of(next(iter(layout.boxes)).statistics)) or 1.0
     for card, box in layout.boxes.items():
         if card.parent:
-            share = float(card.statistics.sum()) / total
+            share = float(weight_of(card.statistics)) / total
             _draw_branch(branches, card, layout.boxes[card.parent], box, layout.sideways, share)
-        group = _draw_card(faces, card, box, model)
+        group = _draw_card(faces, card, box, model, colours)
         if card.is_folded or (handles and card.children):
             _draw_handle(group, card, box, layout.sideways)
     return root

@@ -8,13 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.scored import ACCURACY
+from gainly.core.evaluation.studies import Study
 from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.messages import Message, msg
-from gainly.core.support.numbers import shown
+from gainly.core.support.numbers import score_text, shown, significant
 
 HEADINGS = {
     "95% interval": msg("95% interval"),
     "F1": msg("F1"),
+    "MAE": msg("MAE"),
+    "RMSE": msg("RMSE"),
+    "R²": msg("R²"),
+    "cost": msg("total cost"),
+    "impurity after": msg("impurity after"),
+    "mean": msg("mean"),
+    "predictor": msg("predictor"),
+    "subset": msg("subset"),
+    "test RMSE": msg("test RMSE"),
+    "training RMSE": msg("training RMSE"),
     "after a penalty of": msg("after a penalty of"),
     "as a leaf": msg("as a leaf"),
     "class": msg("class"),
@@ -22,6 +34,7 @@ HEADINGS = {
     "cut": msg("cut"),
     "decision": msg("decision"),
     "distinct": msg("distinct"),
+    "factor": msg("factor"),
     "features": msg("features"),
     "gain": msg("gain"),
     "gain ratio": msg("gain ratio"),
@@ -78,6 +91,7 @@ SHARES = frozenset(
     }
 )
 _IN_FULL = frozenset({"cut", "threshold", *SWEEPABLE})
+_MEASURED = frozenset({"MAE", "RMSE", "cost", "mean", "test RMSE", "training RMSE"})
 _SIZES = frozenset({"leaves", "leaves_sd", "nodes", "nodes_sd", "known rows"})
 
 
@@ -100,8 +114,21 @@ def figure_text(key: str, value: float) -> str:
         return f"{value:.1%}"
     if key in _IN_FULL or isinstance(value, int | np.integer):
         return shown(value)
-    return shown(round(value, 1)) if key in _SIZES else f"{value:,.4f}".replace("-", "−")
+    if key in _MEASURED:
+        return significant(value)
+    return shown(round(value, 1)) if key in _SIZES else score_text(value).replace("-", "−")
 
 
 def number_formats(frame: pd.DataFrame) -> dict[Any, Callable[[Any], str]]:
     return {key: partial(figure_text, str(key)) for key, dtype in frame.dtypes.items() if dtype.kind in "iuf"}
+
+
+def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Its points, and the headings of the columns that depend on what it measures."""
+    if study.measure is ACCURACY:
+        return study.points, {}
+    name = study.measure.name
+    headings = {"train": msg("training {measure}", measure=name), "test": msg("test {measure}", measure=name)}
+    measured = [key for key in study.points.columns if key.startswith(("train", "test"))]
+    texts = {key: study.points[key].map(study.measure.write) for key in measured}
+    return study.points.assign(**texts), {key: str(heading) for key, heading in headings.items()}

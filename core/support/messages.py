@@ -1,8 +1,8 @@
 """What Gainly says: whole sentences with named arguments, put into words only when they are shown.
 
 A template is always a literal in a call of `msg` or `plural`. Its fields take Python's format
-specifications, and two more: `q` quotes users' text, and `w` writes a weight of rows. A number without a
-specification is written as on screen, and a tuple or list as a short listing.
+specifications, and three more: `q` quotes users' text, `w` writes a weight of rows, and `s` rounds a measured
+figure. A number without a specification is written as on screen, and a tuple or list as a listing.
 """
 
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from string import Formatter
 
-from gainly.core.support.numbers import shown, weight_text
+from gainly.core.support.numbers import shown, significant, weight_text
 
 _LONGEST_QUOTATION = 80
 _LISTED = 6
@@ -64,6 +64,8 @@ class _Wording(Formatter):
             return self._quote(str(value))
         if isinstance(value, Real) and format_spec == "w":
             return weight_text(float(value))
+        if isinstance(value, Real) and format_spec == "s":
+            return significant(float(value))
         if isinstance(value, Real) and not format_spec:
             return f"{value:,}" if isinstance(value, Integral) else shown(float(value))
         return format(value, format_spec)

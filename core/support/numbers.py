@@ -1,5 +1,7 @@
 """How numbers are written: one way for files and the command line, and one for the screen."""
 
+import math
+
 _PLAIN_BELOW = 1e15
 
 
@@ -19,3 +21,15 @@ def weight_text(weight: float) -> str:
     if abs(weight - round(weight)) < 1e-6 or weight >= 1000:
         return f"{weight:,.0f}"
     return f"{weight:.4g}"
+
+
+def significant(number: float, digits: int = 4) -> str:
+    """A measured figure on screen. Digits before the point are never dropped."""
+    if not math.isfinite(number):
+        return ""
+    return shown(round(number) if abs(number) >= 10 ** (digits - 1) else float(f"{number:.{digits}g}"))
+
+
+def score_text(score: float) -> str:
+    """A gain or an impurity: with four decimals, as in the books, unless its size makes nonsense of that."""
+    return f"{score:,.4f}" if abs(score) < 1e-13 or 1e-4 <= abs(score) < 1000 else significant(score)

@@ -2,3 +2,4 @@
 
 EPSILON = 1e-6  # J48's tolerance. Under any algorithm, a node that weighs less is empty.
 TIE = 1e-9  # The tolerance of the other algorithms.
+CART_TIE = 1e-12  # Gains of Gini's index on many rows lie closer together than those of entropy.

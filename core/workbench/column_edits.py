@@ -13,14 +13,15 @@ from gainly.core.preparing.specs import column_type, effective_spec
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, NUMBER, ColumnType
 from gainly.core.reading.table import as_categorical
-from gainly.core.recipe.conditions import Interval
+from gainly.core.recipe.conditions import Interval, labels_in_step, subset_step
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import ColumnSpec, Recipe
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 from gainly.core.support.names import free_name
-from gainly.core.workbench.table_edits import needs_bins_as_target
+from gainly.core.workbench.table_edits import leaving_regression, needs_bins_as_target
+from gainly.core.workbench.weight_edits import forgetting_classes
 
 BIN_METHODS = {
     "equal_width": msg("Equal width"),
@@ -79,15 +80,25 @@ class ColumnEditor:
             and self.holds_numbers
         ):
             spec["type"] = CATEGORY.key  # Its groups were all that made it one.
-        return changes
+        return changes | ({} if keys.keys() <= {"fill", "fill_with"} else self._with_other_classes)
+
+    @property
+    def _with_other_classes(self) -> Changes:
+        """What follows from cutting or grouping the target."""
+        return leaving_regression(self.recipe) | forgetting_classes(self.recipe) if self.is_target else {}
 
     def _relabelling(self, labels: Mapping[str, str]) -> Changes:
         """Choices forced below a branch follow it to its new label."""
 
+        def relabelled(label: str) -> str:
+            label = (
+                interval.bin_label if self.kind is NUMBER and (interval := Interval.parse(label)) else label
+            )
+            return labels.get(label, label)
+
         def step(column: str, written: str) -> tuple[str, str]:
-            old = written.removeprefix("= ")
-            old = interval.bin_label if self.kind is NUMBER and (interval := Interval.parse(old)) else old
-            return column, f"= {labels[old]}" if column == self.name and old in labels else written
+            named = labels_in_step(written) if column == self.name else None
+            return column, subset_step(list(map(relabelled, named))) if named else written
 
         forced = [
             choice.as_dict() | {"path": [step(*pair) for pair in choice.path]}
@@ -101,18 +112,23 @@ class ColumnEditor:
         spec = kind.suited(self.spec).as_dict()
         if self.is_target:  # A target is a category, unless it is binned.
             spec.pop("type", None)
-            return {("columns", self.name): spec | ({"bins": TARGET_BINS} if kind is NUMBER else {})}
+            return self._with_other_classes | {
+                ("columns", self.name): spec | ({"bins": TARGET_BINS} if kind is NUMBER else {})
+            }
         return {("columns", self.name): spec | {"type": kind.key}}
 
     def resetting(self) -> Changes:
         """Forget the type, bins, groups and fill."""
         kept = self.spec.only("missing").as_dict()
         inherits = self.recipe.other_columns and not self.is_target
-        return {("columns", self.name): kept if kept or inherits else None}
+        forgotten = forgetting_classes(self.recipe) if self.is_target else {}
+        return {("columns", self.name): kept if kept or inherits else None} | forgotten
 
     @property
     def can_be_reset(self) -> bool:
-        return self.can_be_unbinned and bool(self.spec.as_dict().keys() - {"missing"})
+        return (self.can_be_unbinned or self.recipe.is_regression) and bool(
+            self.spec.as_dict().keys() - {"missing"}
+        )
 
     @property
     def edges(self) -> tuple[float, ...]:
@@ -122,6 +138,8 @@ class ColumnEditor:
     def with_edges(self, edges: Iterable[float]) -> Changes:
         old, new = self.edges, tuple(sorted(set(edges)))
         limits.BINS.check(len(new) + 1)
+        if not new and self.is_target and self.recipe.is_regression:
+            return {}
         if not new and self.is_target:
             if not self.can_be_unbinned:
                 raise GainlyError(msg("The target has too many different numbers to do without an edge."))

@@ -22,6 +22,8 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
     """What the user chose, as opposed to a sample, and what would suit any table."""
     sample = sample_of(setup.source)
     given = sample.setup.recipe.tree.as_dict() if sample else {}
+    if setup.recipe.is_regression:  # The task chose these.
+        given |= {key: getattr(setup.recipe.tree, key) for key in ("algorithm", "criterion")}
     chosen = {key: value for key, value in setup.recipe.tree.as_dict().items() if given.get(key) != value}
     return TreeParams(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
 
@@ -34,13 +36,6 @@ def fresh_recipe(
     recipe = changed(first_recipe(sheet), {("read",): read.as_dict(), ("tree",): tree.as_dict()})
     recipe = changed(recipe, targeting(recipe, table, target if target in table.columns else recipe.target))
     notices = []
-    if recipe.target in recipe.columns:
-        notices.append(
-            msg(
-                "{column:q} has too many different numbers to be classes, so it was cut into three.",
-                column=recipe.target,
-            )
-        )
     if found := identifiers(table, recipe):
         notices.append(
             msg(

@@ -110,6 +110,15 @@ _SAMPLES = (
         unlabelled="titanic-test.csv",
     ),
     Sample(
+        "cars",
+        msg("Cars (fuel use)"),
+        msg("A regression tree: each leaf predicts the mean miles per gallon of its cars."),
+        "Auto MPG: Quinlan, from StatLib, UCI; CC BY 4.0",
+        "cars.csv",
+        "displacement",
+        msg("Try it: choose Map to see the tree as a staircase over this column."),
+    ),
+    Sample(
         "adult",
         msg("Adult (census income)"),
         msg("Bins and groups chosen by eye, on 32,561 rows. Can you choose better ones?"),

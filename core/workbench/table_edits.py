@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from gainly.core.preparing.advice import looks_continuous
 from gainly.core.preparing.binning import SUPERVISED_BINS
 from gainly.core.preparing.changes import TARGET_BINS, spec_change
-from gainly.core.reading.cells import clean
+from gainly.core.reading.cells import clean, parse_numbers
 from gainly.core.reading.column_types import CATEGORY, NUMBER
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import TreeParams, choices_for
 from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, name_in_file
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
+from gainly.core.workbench.weight_edits import forgetting_classes
 
 
 def needs_bins_as_target(table: Table, name: str) -> bool:
@@ -23,18 +27,63 @@ def needs_bins_as_target(table: Table, name: str) -> bool:
     )
 
 
-def _as_target(recipe: Recipe, table: Table, name: str) -> Changes:
+TASKS = {"regression": msg("A number"), "classification": msg("Classes")}
+
+
+def leaving_regression(recipe: Recipe) -> Changes:
+    return {("task",): None, ("tree", "criterion"): None} if recipe.is_regression else {}
+
+
+def holds_many_numbers(table: Table, name: str) -> bool:
+    return looks_continuous(table.columns[name], table.decimal)
+
+
+def can_be_regressed(table: Table, name: str) -> bool:
+    labels = as_categorical(table.columns[name]).labels
+    return len(labels) > 2 and not np.isnan(parse_numbers(labels, table.decimal)).any()
+
+
+def _as_number(recipe: Recipe, name: str) -> Changes:
+    """Regression, without what needs classes."""
+    spec = NUMBER.suited(recipe.columns.get(name, EMPTY_SPEC)).only("missing", "fill", "fill_with")
+    changes = forgetting_classes(recipe) | {
+        ("task",): "regression",
+        ("class_weights",): None,
+        ("columns", name): spec.as_dict() or None,
+    }
+    numeric = TreeParams(algorithm="cart", criterion="squared_error")
+    unsuited = (
+        key
+        for key in ("algorithm", "criterion", "prune")
+        if getattr(recipe.tree, key) not in choices_for(key, numeric)
+    )
+    return changes | {("tree", key): None for key in (*unsuited, "purity")}
+
+
+def _as_classes(recipe: Recipe, table: Table, name: str) -> Changes:
     spec = recipe.columns.get(name, EMPTY_SPEC)
     if spec.bins and spec.bins.method in SUPERVISED_BINS:
         return spec_change(recipe, name, NUMBER, bins=TARGET_BINS)
     if spec.is_binned or spec.is_grouped:
         return {}
-    if needs_bins_as_target(table, name):
-        return {
-            ("columns", name): NUMBER.suited(spec).only("missing", "fill", "fill_with").as_dict()
-            | {"bins": TARGET_BINS}
-        }
+    if holds_many_numbers(table, name):
+        kept = NUMBER.suited(spec).only("missing", "fill", "fill_with")
+        return {("columns", name): kept.as_dict() | {"bins": TARGET_BINS}}
     return {("columns", name): CATEGORY.suited(spec).as_dict()} if spec.fill_with == "median" else {}
+
+
+def with_task(recipe: Recipe, table: Table, task: str) -> Changes:
+    """As classes, many numbers are cut into three."""
+    if task == "regression":
+        return _as_number(recipe, recipe.target)
+    return leaving_regression(recipe) | _as_classes(recipe, table, recipe.target)
+
+
+def _as_target(recipe: Recipe, table: Table, name: str) -> Changes:
+    spec = recipe.columns.get(name, EMPTY_SPEC)
+    if holds_many_numbers(table, name) and not (spec.is_binned or spec.is_grouped or spec.type == "category"):
+        return _as_number(recipe, name)
+    return leaving_regression(recipe) | _as_classes(recipe, table, name)
 
 
 def _as_feature(recipe: Recipe, name: str) -> Changes:
@@ -46,7 +95,7 @@ def _as_feature(recipe: Recipe, name: str) -> Changes:
 
 
 def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
-    """Choose the target. One with more numbers than there may be classes is cut into three."""
+    """Choose the target. For one with many different numbers, this proposes regression."""
     if name == recipe.target:
         return _as_target(recipe, table, name)
     # Splits were forced for the sake of the last target.
@@ -54,8 +103,14 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
         ("target",): name,
         ("drop",): [other for other in recipe.drop if other != name],
         ("tree", "forced"): None,
+        ("weight",): None if recipe.weight == name else recipe.weight,
     }
-    return changes | _as_feature(recipe, recipe.target) | _as_target(recipe, table, name)
+    return (
+        changes
+        | forgetting_classes(recipe)
+        | _as_feature(recipe, recipe.target)
+        | _as_target(recipe, table, name)
+    )
 
 
 def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
@@ -68,6 +123,7 @@ def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
     ]
     return {
         ("target",): names.get(recipe.target, recipe.target),
+        ("weight",): None if recipe.weight is None else names.get(recipe.weight, recipe.weight),
         ("drop",): [names.get(name, name) for name in recipe.drop],
         ("columns",): {names.get(name, name): spec.as_dict() for name, spec in recipe.columns.items()},
         ("tree", "forced"): forced or None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from gainly.core.evaluation.comparing import Pin
 from gainly.core.evaluation.run import Run, score_file
-from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.scores import headline
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.learners.training import TrainingResult
@@ -17,7 +17,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
 
 
-def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Predictions | None:
+def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Scored | None:
     """None without labels, or if the row rules leave nothing to score."""
     with suppress(GainlyError):
         return score_file(model, source, cache).scored
@@ -33,7 +33,7 @@ class OpenedModel:
     name: str
     model: FittedModel
     table: Source | None = None  # to predict and, if it has labels, to score
-    scored: Predictions | None = None
+    scored: Scored | None = None
 
     def with_table(self, source: Source, cache: StageCache) -> "OpenedModel":
         check_predictable(self.model, source, cache)
@@ -43,7 +43,7 @@ class OpenedModel:
 @dataclass(frozen=True, eq=False)
 class Viewed:
     model: FittedModel
-    scores: dict[str, Predictions]  # under "test", "validation" and "training", as far as there are any
+    scores: dict[str, Scored]  # under "test", "validation" and "training", as far as there are any
     run: Run | None = None  # A model file comes without its training rows.
     earlier: "Viewed | None" = None  # before the last change
 
@@ -61,7 +61,7 @@ class Viewed:
         return self.run.fit if self.run else None
 
     @property
-    def scored(self) -> Predictions | None:
+    def scored(self) -> Scored | None:
         """The fairest of the scores."""
         return next(iter(self.scores.values()), None)
 
@@ -75,6 +75,6 @@ class Viewed:
         )
 
 
-def _scores(result: Run | Pin) -> dict[str, Predictions]:
+def _scores(result: Run | Pin) -> dict[str, Scored]:
     found = {"test": result.test, "validation": result.validation, "training": result.train}
     return {key: scored for key, scored in found.items() if scored}

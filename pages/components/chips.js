@@ -49,7 +49,7 @@ class GroupEditor extends Component {
   mix(counts) {
     const total = counts.reduce((a, b) => a + b, 0);
     const parts = counts.flatMap((count, k) => (count ? [swatch(this.data.colours[k], count / total)] : []));
-    return [html("small", {}, shown(total)), html("span", { class: "mix" }, ...parts)];
+    return [html("small", {}, shown(Math.round(total))), html("span", { class: "mix" }, ...parts)];
   }
 
   chip({ label, counts, group }) {

@@ -41,7 +41,7 @@ class MapViewer extends Component {
   }
 
   draw() {
-    const { across, up, classes, colours, selection } = this.data;
+    const { across, up, classes, colours, selection, steps } = this.data;
     const [width, height] = [this.root.clientWidth, Math.round(clamp(innerHeight * 0.62 - 245, 200, 480))];
     if (!width) return;
     const side = up.ticks.map(([place, label]) => [place, this.shortened(label, LONGEST_LABEL)]);
@@ -58,6 +58,7 @@ class MapViewer extends Component {
     this.svg.replaceChildren(
       ...this.regions(x, y),
       ...classes.map((k, i) => shape("circle", { cx: x(across.points[i]), cy: y(up.points[i]), r: radius, fill: colours[k] })),
+      ...(steps ? [shape("path", { class: "steps", d: `M${x(0)},${y(steps[0])}${steps.map((place, i) => `V${y(place)}H${x(across.borders[i + 1])}`).join("")}` })] : []),
       ...(selection ? [frame(...selection)] : []),
       ...ticksAcross(below, height - BELOW, width, this.root),
       ...side.filter((_, i) => i % step === 0).map(([place, label]) => shape("text", { class: "tick up", x: left - 5, y: y(place) + 4 }, label)),

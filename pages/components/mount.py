@@ -4,6 +4,7 @@ A component numbers its gestures, and keeps sending each until the page has ackn
 when Streamlit merges several reruns into one, or cuts one short.
 """
 
+import threading
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
@@ -46,15 +47,17 @@ def mount(
     on_gesture: Callable[[Gesture], object],
 ) -> None:
     key = f"{name}-{key}"
-    seen = kept_for_the_visit("gestures").setdefault(key, {"sender": None, "number": 0})
+    seen, lock = kept_for_the_visit("gestures").setdefault(
+        key, ({"sender": None, "number": 0}, threading.Lock())
+    )
 
     def receive() -> None:
         outbox = st.session_state.get(key, {}).get("outbox") or {"sender": None, "gestures": []}
-        last = seen["number"] if outbox["sender"] == seen["sender"] else 0
-        for gesture in outbox["gestures"]:
-            if gesture["number"] > last:
-                on_gesture(gesture)
-                seen.update(sender=outbox["sender"], number=gesture["number"])
+        with lock:  # A run that was cut short can still be here.
+            for gesture in outbox["gestures"]:
+                if outbox["sender"] != seen["sender"] or gesture["number"] > seen["number"]:
+                    on_gesture(gesture)
+                    seen.update(sender=outbox["sender"], number=gesture["number"])
 
     component = st.components.v2.component(f"gainly_{name}", **_definition(name))
     data = data | {"words": {word: str(message) for word, message in words.items()}, "seen": dict(seen)}

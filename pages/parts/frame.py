@@ -8,10 +8,13 @@ from typing import Literal, NamedTuple
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.preparing.advice import Advice
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg, sentences
 from gainly.core.workbench.links import link
+from gainly.core.workbench.table_edits import with_task
 from gainly.core.workbench.viewed import OpenedModel, Viewed
 from gainly.pages.parts.header import OPENING, choose_target, model_header, table_header
 from gainly.pages.parts.notes import show_advice
@@ -62,11 +65,25 @@ def _ask_for_target() -> None:
         action("keep target", msg("That one is right"), lambda: setattr(current, "asks_for_target", False))
 
 
+def _propose_regression(result: Run) -> None:
+    proposal = msg(
+        "{column:q} has many different numbers, so the tree predicts a number: this is regression.",
+        column=result.recipe.target,
+    )
+    changes = with_task(result.recipe, result.table, "classification")
+    show_advice("proposal", Advice(proposal, msg("Cut it into three classes instead"), changes), notice)
+
+
 def _table_messages(page: str) -> None:
     current = workspace()
     show_refused_upload()
     if current.asks_for_target:
         _ask_for_target()
+    is_new = current.asks_for_target or (
+        current.previous and current.previous.model.target.name != current.run.recipe.target
+    )
+    if is_new and current.run.recipe.is_regression:
+        _propose_regression(current.run)
     if current.notices:
         notice(sentences(*current.notices))
     if current.asks_for_target and page == _HOME:

@@ -1,12 +1,19 @@
-"""The confusion matrix, and the cell that is chosen in it."""
+"""Where a tree goes wrong: the confusion matrix with its chosen cell or, for numbers, two charts."""
 
 from collections.abc import Collection, Sequence
 
-from gainly.core.evaluation.scored import Predictions
+import streamlit as st
+
+from gainly.core.evaluation.scored import NumberPredictions, Predictions
+from gainly.core.render import charts
 from gainly.core.render.matrix import drawn_matrix
-from gainly.core.support.messages import msg
+from gainly.core.support.arrays import Flags
+from gainly.core.support.messages import msg, sentences
+from gainly.core.support.numbers import weight_text
 from gainly.pages.components.mount import mount
 from gainly.pages.parts.session import workspace
+from gainly.pages.parts.tables import chart
+from gainly.pages.parts.text import caption
 
 ACTUAL, PREDICTED = "actual class", "predicted class"  # keys of the workspace's view
 _WORDS = {
@@ -44,7 +51,7 @@ def matrix_view(
         "rows": [
             [
                 {
-                    "text": f"{cell.share:.0%}" if as_shares else f"{cell.count:,}",
+                    "text": f"{cell.share:.0%}" if as_shares else weight_text(cell.count),
                     "count": cell.count,
                     "shade": round(cell.shade, 3),
                     "filled": (cell.actual, cell.predicted) in filled,
@@ -60,3 +67,19 @@ def matrix_view(
     if filled:
         words["hint"] = msg("The framed cells hold the rows of the selected node.")
     mount("matrix", "cells", data, words, lambda gesture: choose_cell(gesture["labels"]))
+
+
+def errors_view(scored: NumberPredictions, height: int, marked: Flags | None = None) -> None:
+    caption(
+        sentences(
+            msg("Each point is one of {rows}; on the dotted line it is right.", rows=scored.source),
+            None if marked is None else msg("The selected node's rows are coloured."),
+        )
+    )
+    with st.container(horizontal=True, wrap=False):
+        for key, figure in zip(
+            ("predicted against actual", "residuals"),
+            charts.errors_charts(scored, height, marked),
+            strict=True,
+        ):
+            chart(figure, key)

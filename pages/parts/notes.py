@@ -1,19 +1,21 @@
 """Warnings and advice about the table, with the remedies that take one click."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from gainly.core.evaluation.run import Run
 from gainly.core.preparing.advice import Advice
-from gainly.core.support.messages import plural
+from gainly.core.support.messages import Message, plural
 from gainly.pages.parts.text import caption, warning
 from gainly.pages.parts.widgets import changing, popover
 
 _MOST_ADVICE = 30
 
 
-def show_advice(key: str, advice: Advice) -> None:
+def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warning) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        warning(advice.message)
+        show(advice.message)
         if advice.changes:
             changing(key, advice.remedy, advice.changes.copy)
 

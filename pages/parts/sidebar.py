@@ -10,10 +10,18 @@ from gainly.core.evaluation.run import Run
 from gainly.core.explain.idle import idle_parameters
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Key
-from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies, in_force, validation_of
+from gainly.core.recipe.parameters import (
+    PARAMETERS,
+    TreeParams,
+    applies,
+    choices_for,
+    in_force,
+    validation_of,
+)
 from gainly.core.recipe.schema import Evaluate
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.numbers import shown
+from gainly.core.workbench.table_edits import TASKS, can_be_regressed, holds_many_numbers, with_task
 from gainly.core.workbench.testing_edits import (
     TEST_METHODS,
     scoring_by,
@@ -21,6 +29,7 @@ from gainly.core.workbench.testing_edits import (
     validation_way,
     validation_ways,
 )
+from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption
 from gainly.pages.parts.widgets import bound, disclosure, editing, setting, worded
 
@@ -38,7 +47,14 @@ def _remark(remarks: Remarks, key: str) -> None:
 def _parameter(key: str, params: TreeParams, remarks: Remarks) -> None:
     parameter, value, place = PARAMETERS[key], getattr(in_force(params), key), ("tree", key)
     if parameter.choices:
-        setting(st.selectbox, place, parameter.label, value, help=parameter.help, **worded(parameter.choices))
+        setting(
+            st.selectbox,
+            place,
+            parameter.label,
+            value,
+            help=parameter.help,
+            **worded(choices_for(key, params)),
+        )
     elif parameter.stops:
         value = parameter.off if value is None else value
         editing(
@@ -91,9 +107,24 @@ def _validation(result: Run, remarks: Remarks) -> None:
     _remark(remarks, "validation")
 
 
+def _task(result: Run) -> None:
+    editing(
+        st.segmented_control,
+        "task",
+        msg("Predict it as"),
+        result.recipe.task,
+        lambda task: with_task(workspace().recipe, result.table, task),
+        required=True,
+        help=msg(
+            "A regression tree predicts a number. As classes, many different numbers are cut into three."
+        ),
+        **worded(TASKS),
+    )
+
+
 def _test_method(result: Run) -> str | None:
     evaluate, n_rows = result.recipe.evaluate, len(result.kept.rows)
-    about = msg("The test accuracy is measured on these rows.")
+    about = msg("The test score is measured on these rows.")
     if test := result.setup.test:
         about = msg("To hold rows out instead, remove the test table on the Data page.")
         bound(
@@ -135,10 +166,21 @@ def _test_details(evaluate: Evaluate, method: str | None) -> None:
 def sidebar(result: Run) -> None:
     params, remarks = result.recipe.tree, idle_parameters(result.fit)
     applying = [key for key in PARAMETERS if applies(key, params)]
+    target = result.recipe.target
+    has_task = result.recipe.is_regression or workspace().cache.run(can_be_regressed, result.table, target)
+    task_in_sight = result.recipe.is_regression or (
+        has_task and workspace().cache.run(holds_many_numbers, result.table, target)
+    )
     thresholds = [key for key in applying if PARAMETERS[key].pruning and PARAMETERS[key].stops]
-    in_sight = ["algorithm", *ALGORITHMS[params.algorithm].prominent, "prune", *thresholds]
+    in_sight = [
+        key
+        for key in ("algorithm", *ALGORITHMS[params.algorithm].prominent, "prune", *thresholds)
+        if key in applying
+    ]
     validates_in_sight = in_force(params).prune == "reduced_error"
     with st.container():
+        if task_in_sight:
+            _task(result)
         for key in in_sight:
             _parameter(key, params, remarks)
         if validates_in_sight:
@@ -152,6 +194,8 @@ def sidebar(result: Run) -> None:
     ]
     if more := disclosure("more settings", msg("More settings")):
         with more:
+            if has_task and not task_in_sight:
+                _task(result)
             _test_details(result.recipe.evaluate, method)
             for key in others:
                 _parameter(key, params, remarks)

@@ -1,30 +1,80 @@
 """The top of every page: what the tree predicts and how well, with what the last change did."""
 
+import math
 from typing import Any
 
 import streamlit as st
 
-from gainly.core.evaluation.scored import Predictions
-from gainly.core.explain.scores import accuracy_in_full
+from gainly.core.evaluation import metrics
+from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
+from gainly.core.explain.scores import score_in_full
 from gainly.core.support.messages import Message, msg, plural, sentences
+from gainly.core.support.numbers import significant
 from gainly.core.workbench.viewed import Viewed
 from gainly.pages.parts.text import escaped, say
 
-SCORE_NAMES = {
+_ACCURACIES = {
     "test": msg("Test accuracy"),
     "validation": msg("Validation accuracy"),
     "training": msg("Training accuracy"),
 }
+_ERRORS = {"test": msg("Test RMSE"), "validation": msg("Validation RMSE"), "training": msg("Training RMSE")}
 
 
 def _metric(label: Message, value: str, delta: str | None, help: Message, **options: Any) -> None:
     st.metric(escaped(label), value, delta, help=escaped(help), width="content", **options)
 
 
-def _accuracy(label: Message, now: Predictions, before: Predictions | None) -> None:
-    points = 100 * (now.accuracy - before.accuracy) if before else 0.0
+def _share(label: Message, now: float, before: float | None, help: Message) -> None:
+    points = 0.0 if before is None else 100 * (now - before)
     delta = f"{points:+.{1 if abs(points) >= 0.1 else 2}f}" if abs(points) >= 0.005 else None
-    _metric(label, f"{now.accuracy:.1%}", delta, accuracy_in_full(now))
+    _metric(label, "–" if math.isnan(now) else f"{now:.1%}", delta, help)
+
+
+def _loss(label: Message, now: float, before: float | None, help: Message) -> None:
+    change = 0.0 if before is None or significant(before) == significant(now) else now - before
+    delta = f"{'+' if change > 0 else '-'}{significant(abs(change), 2)}" if change else None
+    _metric(label, significant(now), delta, help, delta_color="inverse")
+
+
+def _about_one_class(now: Predictions, before: Scored | None) -> bool:
+    """Recall and precision, where a class is rare or has a threshold. Return whether they were shown."""
+    if not (now.model.recipe.threshold or metrics.rare_class(now) is not None):
+        return False
+    label = metrics.class_of_interest(now)
+    rates, name = metrics.rates(now, label), now.model.shown_class(now.labels[label])
+    earlier = (
+        metrics.rates(before, label)
+        if isinstance(before, Predictions) and before.classes == now.classes
+        else None
+    )
+    about = msg("The tree finds this share of the {label:q} rows among {rows}.", label=name, rows=now.source)
+    _share(msg("Recall"), rates.recall, earlier.recall if earlier else None, about)
+    about = msg(
+        "Where it predicts {label:q} among {rows}, it is right this often.", label=name, rows=now.source
+    )
+    _share(msg("Precision"), rates.precision, earlier.precision if earlier else None, about)
+    return True
+
+
+def _scores(viewed: Viewed) -> None:
+    lead, scores = viewed.scored, viewed.scores
+    is_comparable = viewed.earlier and viewed.earlier.model.is_regression == viewed.model.is_regression
+    earlier = viewed.earlier.scores if viewed.earlier and is_comparable else {}
+    if isinstance(lead, Predictions):
+        key = next(iter(scores))
+        before, is_crowded = earlier.get(key), _about_one_class(lead, earlier.get(key))
+        if lead.cost is not None:
+            about = msg("This is the sum of the costs on {rows}.", rows=lead.source)
+            _loss(
+                msg("Total cost"), lead.cost, before.cost if isinstance(before, Predictions) else None, about
+            )
+        scores = {key: lead} if is_crowded else scores
+    for key, scored in scores.items():
+        show, names = (_share, _ACCURACIES) if isinstance(scored, Predictions) else (_loss, _ERRORS)
+        show(names[key], scored.score, earlier[key].score if key in earlier else None, score_in_full(scored))
+    if isinstance(lead, NumberPredictions) and not math.isnan(lead.errors.r2):
+        _metric(msg("R²"), f"{lead.errors.r2:.3f}", None, score_in_full(lead))
 
 
 def strip(viewed: Viewed) -> None:
@@ -32,8 +82,7 @@ def strip(viewed: Viewed) -> None:
     with st.container(key="headline"):
         say(viewed.summary)
     with st.container(key="scores", horizontal=True, width="content"):
-        for key, scored in viewed.scores.items():
-            _accuracy(SCORE_NAMES[key], scored, earlier.scores.get(key) if earlier else None)
+        _scores(viewed)
         added = tree.n_leaves - earlier.model.tree.n_leaves if earlier else 0
         size = plural("The tree has {count} node.", "The tree has {count} nodes.", tree.n_nodes)
         grown = viewed.fit.grown.tree.n_leaves if viewed.fit else tree.n_leaves

@@ -11,12 +11,15 @@ from gainly.core.evaluation.studies import Study
 from gainly.core.evaluation.trials import Workers
 from gainly.core.export.report import html_report
 from gainly.core.render.charts import Chart
+from gainly.core.render.tables import study_table
 from gainly.core.support.messages import Message, msg, sentences
-from gainly.pages.parts.downloads import download
+from gainly.pages.parts.downloads import download, table_downloads
 from gainly.pages.parts.refusals import OnReading, show_refusal
 from gainly.pages.parts.session import showing_progress, workspace
+from gainly.pages.parts.tables import table
 from gainly.pages.parts.text import caption, escaped
 
+_MOST_LINES = 2_000
 _THREADS = min(os.cpu_count() or 1, 4)  # Other visitors need the rest.
 
 
@@ -32,7 +35,12 @@ class Finished:
         return self.draw(self.study)
 
     def description(self, current: Setup) -> Message:
-        scope = msg("{title}. Test accuracy is on {rows}.", title=self.title, rows=self.study.source)
+        scope = msg(
+            "{title}. The test {measure} is on {rows}.",
+            title=self.title,
+            measure=self.study.measure.name,
+            rows=self.study.source,
+        )
         return sentences(
             scope, None if self.setup == current else msg("It was run before your last changes.")
         )
@@ -78,3 +86,10 @@ def report_download() -> None:
 
     about = msg("One HTML file with the scores, the tree, the pinned runs, the studies and the recipe.")
     download(msg("Report"), "report.html", write, about)
+
+
+def figures_table(stem: str, study: Study) -> None:
+    with st.expander(escaped(msg("The figures"))):
+        frame, headings = study_table(study)
+        table(frame.head(_MOST_LINES), headings)
+    table_downloads(stem, study.points)

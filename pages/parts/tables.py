@@ -1,6 +1,6 @@
 """Show tables and charts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,14 @@ import streamlit as st
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
 from gainly.core.render.charts import Chart
-from gainly.core.render.palette import class_colour
+from gainly.core.render.palette import colours_of
 from gainly.core.render.tables import HEADINGS, in_words, number_formats
 from gainly.pages.parts.refusals import guarded, show_refusal
 from gainly.pages.parts.session import kept_for_the_visit
 
 SHOWN_ROWS, SHOWN_COLUMNS = 200, 60
 _ROW_PIXELS = 30
+Edits = dict[tuple[int, str], str]  # by a row's position and a column
 
 
 def _headings(frame: pd.DataFrame) -> dict[str, Any]:
@@ -24,9 +25,10 @@ def _headings(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
-    """Gainly's own figures. `columns` configures those that have no usual heading."""
+    """Gainly's own figures. `columns` gives other headings, or whole configurations."""
+    configured = {key for key, config in (columns or {}).items() if not isinstance(config, str)}
     formats: dict[Any, Any] = {
-        key: write for key, write in number_formats(frame).items() if key not in (columns or {})
+        key: write for key, write in number_formats(frame).items() if key not in configured
     }
     options = {"hide_index": True, "placeholder": "", "row_height": _ROW_PIXELS, **options}
     st.dataframe(
@@ -47,16 +49,26 @@ def rows_table(frame: pd.DataFrame, **options: Any) -> None:
 
 
 def editable_table(
-    key: str, frame: pd.DataFrame, column: str, on_edits: Callable[[dict[int, str]], object]
+    key: str,
+    frame: pd.DataFrame,
+    editable: Collection[str],
+    on_edits: Callable[[Edits], object],
+    headings: Mapping[str, str] | None = None,
 ) -> None:
-    """One column of text can be edited. The cursor stays, unless an edit is refused or undone."""
-    turns, cells = kept_for_the_visit("turns"), frame[column].tolist()
+    """Some columns of text can be edited. The cursor stays, unless an edit is refused or undone."""
+    turns, cells = kept_for_the_visit("turns"), {column: frame[column].tolist() for column in editable}
 
-    def edits() -> dict[int, str]:
+    def edits() -> Edits:
         rows = st.session_state.get(f"{key} {turns.get(key, 0)}", {}).get("edited_rows", {})
-        typed = {int(position): row[column] or "" for position, row in rows.items() if column in row}
+        typed = {
+            (int(position), column): text or ""
+            for position, row in rows.items()
+            for column, text in row.items()
+        }
         return {
-            position: text for position, text in typed.items() if cells[position : position + 1] != [text]
+            (i, column): text
+            for (i, column), text in typed.items()
+            if cells.get(column, [])[i : i + 1] != [text]
         }
 
     if edits():
@@ -66,8 +78,8 @@ def editable_table(
         in_words(frame.assign(**texts)),
         key=f"{key} {turns.get(key, 0)}",
         on_change=guarded(lambda: on_edits(edits()), key),
-        column_config=_headings(frame),
-        disabled=[name for name in frame.columns if name != column],
+        column_config=_headings(frame) | dict(headings or {}),
+        disabled=[name for name in frame.columns if name not in editable],
         hide_index=True,
         placeholder="",
         row_height=_ROW_PIXELS,
@@ -79,9 +91,9 @@ def _share_columns(model: FittedModel) -> dict[str, Any]:
     """For columns that are named by the position of their class."""
     return {
         str(k): st.column_config.ProgressColumn(
-            str(model.shown_class(label)), format="%.1f%%", min_value=0, max_value=100, color=class_colour(k)
+            str(model.shown_class(label)), format="%.1f%%", min_value=0, max_value=100, color=colour
         )
-        for k, label in enumerate(model.classes)
+        for k, (label, colour) in enumerate(zip(model.classes, colours_of(model), strict=False))
     }
 
 
@@ -90,7 +102,7 @@ def shares_table(frame: pd.DataFrame, model: FittedModel) -> None:
     columns = dict(list(_share_columns(model).items())[:SHOWN_COLUMNS])
     order = [str(k) for k in natural_order(model.classes) if str(k) in columns]
     others = [key for key in frame.columns if not key.isdigit()]
-    table(frame[others].join(100 * frame[order]), columns)
+    table(frame[others].join(100 * frame[order]), {key: columns[key] for key in order})
 
 
 def chart(figure: Chart, key: str, **options: Any) -> None:

@@ -58,7 +58,13 @@ def _place(
         turns[control] = turns.get(control, 0) + 1
         key = f"{control} {turns[control]}"
     options = _starting_at(widget, value, options) | _in_words(options)
-    widget(_label(label, options), key=key, on_change=lambda: on_value(st.session_state[key]), **options)
+
+    def on_change() -> None:
+        is_echo = key != f"{control} {turns[control]}" and st.session_state[key] == value
+        if not is_echo:
+            on_value(st.session_state[key])
+
+    widget(_label(label, options), key=key, on_change=on_change, **options)
 
 
 def bound(

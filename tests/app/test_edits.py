@@ -19,7 +19,6 @@ def test_passing_a_fill_on_leaves_groups_alone_and_says_what_it_replaces():
     columns = screen.workspace.recipe.columns
     assert {name: spec.groups for name, spec in columns.items() if spec.groups} == before
     assert columns["workclass"].fill_with == "mode"
-    assert "dropped anyway" in screen.words
     screen.set("Column", "education").set("What to pass on", ["groups"])
     assert "This replaces the setting “Groups” of" in screen.words
 
@@ -37,9 +36,16 @@ def test_ambiguous_edges_are_asked_about(typed, reading, edges):
 
 
 def test_pins_and_sweeps_are_never_replaced():
-    screen = Screen(sample="titanic").go("compare").click("ID3 against C4.5")
-    screen.set("Maximum depth", 1).click("ID3 against C4.5")
-    assert screen.table()["run"].tolist() == ["ID3", "C4.5 (J48)", "ID3 (2)", "C4.5 (J48) (2)"]
+    screen = Screen(sample="titanic").go("compare").click("ID3, C4.5 and CART")
+    screen.set("Maximum depth", 1).click("ID3, C4.5 and CART")
+    assert screen.table()["run"].tolist() == [
+        "ID3",
+        "C4.5 (J48)",
+        "CART",
+        "ID3 (2)",
+        "C4.5 (J48) (2)",
+        "CART (2)",
+    ]
     screen.set("Way to compare", "sweep").set("Values", "2, 3").click("Run the sweep")
     screen.set("Threshold", "min_leaf")
     assert "Adopt" not in [widget.label for widget in screen.widgets]
@@ -91,6 +97,8 @@ def test_counts_say_which_rows_they_are():
 def test_a_setting_without_effect_says_why():
     screen = Screen(sample="watermelon").set("Pruning", "reduced_error").set("Validation rows", "rows")
     assert "No row is picked yet" in "".join(caption.value for caption in screen.app.sidebar.caption)
+    screen = Screen(sample="adult").go("prepare").set("Column", "workclass")
+    assert "dropped anyway" in screen.set("Missing values (1,836)", "mode").words
     rows = "".join(f"{'ab'[i % 2]},{'yes' if i in (0, 2, 4) else 'no'}\n" for i in range(20))
     screen = Screen().upload("Your table", "rare.csv", f"x,y\n{rows}".encode()).set("Pruning", "none")
     assert (screen.scores["Leaves"], "J48 undid 1 split" in screen.words) == ("1", True)

@@ -165,7 +165,7 @@ def test_numbered_classes_are_shown_in_order():
 
 
 def test_compare_restore_sweep_and_adopt():
-    screen = Screen(sample="adult").go("compare").click("ID3 against C4.5")
+    screen = Screen(sample="adult").go("compare").click("ID3, C4.5 and CART")
     board = screen.table().set_index("run")
     assert board.at["C4.5 (textbook)", "test accuracy"] == pytest.approx(11760 / 14130)
     assert "“C4.5 (textbook)” is better by more than noise" in screen.words
@@ -203,11 +203,63 @@ def test_refitting_holds_for_the_whole_page():
     assert before != after == train(table, screen.workspace.recipe).predict(table.head(200)).tolist()
 
 
-def test_a_guessed_target_loses_its_bins_with_its_role():
+def test_a_target_with_many_numbers_is_offered_regression_or_classes():
     rows = "".join(f"{'ab'[i % 2]},{i * 1.5}\n" for i in range(1200))
     screen = Screen().upload("Your table", "charges.csv", f"kind,charge\n{rows}".encode())
-    assert list(screen.workspace.recipe.columns) == ["charge"]
-    assert screen.set("Target", "kind").workspace.recipe.columns == {}
+    assert ("this is regression" in screen.words, list(screen.scores)) == (
+        True,
+        ["Test RMSE", "Training RMSE", "R²", "Leaves"],
+    )
+    assert len(screen.click("Cut it into three classes instead").matrix) == 3
+    assert screen.set("Predict it as", "regression").workspace.recipe.columns == {}
+    assert screen.set("Predict it as", "classification").set("Target", "kind").workspace.recipe.columns == {}
+
+
+def test_every_page_of_a_regression_tree():
+    screen = Screen(sample="cars").set("Panel", "map")
+    steps = screen.component("map")["steps"]
+    assert steps == sorted(steps, reverse=True) != sorted(steps)
+    assert screen.set("Up", "year").component("map")["steps"] is None
+    assert r"\mathrm{MSE}" in screen.go("tree").app.latex[0].value
+    assert screen.go("evaluate").table()["RMSE"][0] == pytest.approx(
+        float(screen.scores["Test RMSE"]), abs=1e-3
+    )
+    assert "In training, the mean of the" in screen.go("predict").words
+    means = screen.go("prepare").set("Column", "origin").table().set_index("label")["mean"]
+    assert means["USA"] < means["Europe"] < means["Japan"]
+
+
+def test_the_gini_values_of_the_loan_table_are_on_the_screen():
+    screen = Screen(sample="loan").go("tree").set("Algorithm", "cart").set("If it is split on", "信贷情况")
+    assert screen.table(1)["impurity after"].round(2).tolist() == [0.32, 0.36, 0.47]
+
+
+def test_a_size_is_adopted_from_the_pruning_sequence():
+    screen = Screen(sample="cars").go("tree").set("Part of the working", "pruning")
+    sizes = screen.chart()[0]["x"]
+    assert screen.set("Size", 3).scores["Leaves"] == str(sizes[3])
+    assert screen.click("Adopt the marked size").scores["Leaves"] == str(screen.chart()[2]["x"][0])
+
+
+def test_the_threshold_moves_the_point_the_leaves_and_the_matrix():
+    screen = Screen(sample="adult").set("Panel", "costs")
+    before, point = screen.matrix, screen.chart()[-1]["y"][0]
+    assert f"{point:.0%}" == "49%"
+    screen.set("Probability threshold", 0.25)
+    recall = screen.matrix[1][1] / sum(before[1])
+    assert (screen.chart()[-1]["y"][0], screen.scores["Recall"]) == (pytest.approx(recall), f"{recall:.1%}")
+    assert (recall > 0.8, "marked" in screen.component("tree")["svg"], screen.scores["Leaves"]) == (
+        True,
+        True,
+        "341",
+    )
+
+
+def test_with_a_rare_class_the_scores_lead_with_recall():
+    rows = "".join(f"{i % 50},{'fraud' if i % 50 == 0 or i % 101 == 0 else 'fine'}\n" for i in range(2000))
+    screen = Screen().upload("Your table", "rare.csv", f"x,y\n{rows}".encode())
+    assert list(screen.scores) == ["Recall", "Precision", "Test accuracy", "Leaves"]
+    assert "Accuracy misleads here: never predicting it would get 97.0%" in screen.words
 
 
 def test_an_opened_model_has_its_own_tree_and_scores():

@@ -39,11 +39,12 @@ def any_value(widget, dice):
 
 
 @pytest.mark.parametrize(
-    ("seed", "sample"), list(enumerate(["weather-numeric", "watermelon-missing", "titanic", "penguins"]))
+    ("seed", "sample"),
+    list(enumerate(["weather-numeric", "watermelon-missing", "titanic", "penguins", "cars"])),
 )
 def test_walk(seed, sample):
     dice, screen, states = random.Random(seed), Screen(sample=sample), set()
-    screen.disclose("more settings", "more of the column", "group table")
+    screen.disclose("more settings", "more of the column", "group table", "costs and weights")
     for step in range(140):
         if step % 10 == 0:
             screen.go(PAGES[(seed + step // 10) % len(PAGES)])

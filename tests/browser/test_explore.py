@@ -31,6 +31,7 @@ def test_an_edge_changes_the_tree_the_accuracy_and_the_matrix_without_scrolling(
     assert float(visitor.metric("Test accuracy").inner_text()[:-1]) > 83.2
     assert visitor.matrix()[3] > before[3]
     expect(page.locator(".card.changed").first).to_be_visible()
+    visitor.choose("Algorithm", "ID3")
     assert page.evaluate("window.glided")
 
 

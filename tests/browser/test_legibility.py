@@ -26,6 +26,8 @@ def faults(visitor):
 def test_every_sample(visit, width):
     visitor, found = visit("?sample=mnist", width=width), {}
     for key, sample in SAMPLES.items():
+        visitor.page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")
+        visitor.page.wait_for_timeout(150)  # Scrolling shuts a menu.
         visitor.page.get_by_role("combobox", name="Table").fill(str(sample.title))
         visitor.page.get_by_role("option", name=str(sample.title), exact=True).click()
         expect(visitor.page).to_have_url(re.compile(f"sample={key}$"))

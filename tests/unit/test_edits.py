@@ -11,7 +11,7 @@ from gainly.core.explain.node import explain_node
 from gainly.core.explain.steps import forcing
 from gainly.core.models.model_file import model_json
 from gainly.core.reading.column_types import CATEGORY, NUMBER
-from gainly.core.recipe.parameters import PARAMETERS
+from gainly.core.recipe.parameters import PARAMETERS, choices_for
 from gainly.core.recipe.schema import ColumnSpec
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
@@ -19,7 +19,7 @@ from gainly.core.support.typed_numbers import AmbiguousNumbers, typed_numbers, w
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.links import follow
 from gainly.core.workbench.spreading import RULE_PARTS, columns_alike, parts_set, spreading
-from gainly.core.workbench.table_edits import targeting
+from gainly.core.workbench.table_edits import TASKS, can_be_regressed, targeting, with_task
 from gainly.core.workbench.testing_edits import (
     TEST_METHODS,
     scoring_by,
@@ -27,6 +27,7 @@ from gainly.core.workbench.testing_edits import (
     validation_way,
     validation_ways,
 )
+from gainly.core.workbench.weight_edits import CLASS_WEIGHTINGS, weighing_classes, with_cost, with_threshold
 
 CACHE = StageCache(128_000_000)
 
@@ -56,7 +57,8 @@ def settings_of(result):
     for name in result.table.columns.keys() - set(recipe.drop):
         editor = ColumnEditor(result, recipe, name)
         found |= {(name, key): value for key, value in editor.spec} | {(name, "type"): editor.kind.key}
-    return found | {("recipe", "target"): recipe.target, ("recipe", "drop"): recipe.drop}
+    whole = ("target", "drop", "task", "weight", "class_weights", "costs", "threshold")
+    return found | {("recipe", key): getattr(recipe, key) for key in whole}
 
 
 def keys(name, *names):
@@ -64,10 +66,14 @@ def keys(name, *names):
 
 
 FORCED = {("tree", "forced")}
+# What names the target's classes goes when they change, and so does what a task cannot have.
+OF_THE_TASK = keys("recipe", "task", "class_weights", "costs", "threshold") | keys(
+    "tree", "algorithm", "criterion", "prune", "purity"
+)
 
 
 class Editing(RuleBasedStateMachine):
-    @initialize(key=st.sampled_from(["penguins", "titanic", "weather-numeric", "watermelon-missing"]))
+    @initialize(key=st.sampled_from(["penguins", "titanic", "weather-numeric", "watermelon-missing", "cars"]))
     def open(self, key):
         self.workspace = opened(key)
 
@@ -82,6 +88,7 @@ class Editing(RuleBasedStateMachine):
         edit(workspace, changes)
         after = workspace.run
         was, now = settings_of(before), settings_of(after)
+        named = named | OF_THE_TASK if any(name == after.recipe.target for name, _ in named) else named
         assert {key for key in was.keys() & now.keys() if was[key] != now[key]} <= named
         if after.setup != before.setup:
             for step, expected in ((workspace.undo, before), (workspace.redo, after)):
@@ -153,7 +160,11 @@ class Editing(RuleBasedStateMachine):
     @rule(data=st.data())
     def set_a_parameter(self, data):
         key, parameter = data.draw(st.sampled_from(list(PARAMETERS.items())))
-        value = data.draw(st.sampled_from([*parameter.choices, *parameter.stops] or [True, False]))
+        value = data.draw(
+            st.sampled_from(
+                [*choices_for(key, self.workspace.recipe.tree), *parameter.stops] or [True, False]
+            )
+        )
         self.apply(
             {("tree", key): None if parameter.stops and value == parameter.off else value}, {("tree", key)}
         )
@@ -184,7 +195,30 @@ class Editing(RuleBasedStateMachine):
         result = self.workspace.run
         name = data.draw(st.sampled_from(list(result.model.by_name)))
         rules = keys(name, *ColumnSpec.model_fields) | keys(result.recipe.target, *ColumnSpec.model_fields)
-        self.apply(targeting(result.recipe, result.table, name), rules | FORCED | {("recipe", "target")})
+        self.apply(
+            targeting(result.recipe, result.table, name), rules | FORCED | keys("recipe", "target", "weight")
+        )
+
+    @rule(task=st.sampled_from(list(TASKS)))
+    def choose_the_task(self, task):
+        result = self.workspace.run
+        if task != result.recipe.task and can_be_regressed(result.table, result.recipe.target):
+            self.apply(
+                with_task(result.recipe, result.table, task),
+                keys(result.recipe.target, *ColumnSpec.model_fields),
+            )
+
+    @rule(data=st.data(), figure=st.sampled_from(["0.25", "1", ""]))
+    def weigh_classes_or_errors(self, data, figure):
+        recipe, classes = self.workspace.recipe, self.workspace.run.model.classes
+        if classes:
+            one, other = (data.draw(st.sampled_from(classes)) for _ in range(2))
+            self.apply(with_cost(recipe, one, other, figure), keys("recipe", "costs"))
+            self.apply(with_threshold(one, float(figure) if figure else None), keys("recipe", "threshold"))
+            self.apply(
+                weighing_classes(data.draw(st.sampled_from(list(CLASS_WEIGHTINGS))), classes),
+                keys("recipe", "class_weights"),
+            )
 
     @invariant()
     def the_cache_changes_no_result(self):

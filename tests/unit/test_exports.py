@@ -23,6 +23,8 @@ from gainly.core.evaluation.comparing import Pin
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.report import html_report
 from gainly.core.export.solution import worked_solution
+from gainly.core.models.model_file import model_json, parse_model
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.cards import CardOptions
 from gainly.core.render.marking import mark_changes
 from gainly.core.render.unfolding import Folding, unfolded
@@ -224,3 +226,46 @@ def test_the_report_has_the_pinned_runs_and_says_what_importance_counts():
     )
     assert "“&lt;first&gt;” is better by more than noise" in report
     assert "from the 241 rows that the tree was grown on" in report
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"columns": {"it's size": {"edges": [-1, -0.5, 0, 0.5, 1]}, "select": {"type": "category"}}},
+        {"costs": {AWKWARD[0]: {AWKWARD[1]: 7, AWKWARD[2]: 3}}},
+        {"threshold": {"class": AWKWARD[1], "at": 0.125}},
+        {"task": "regression", "target": "it's size"},
+    ],
+    ids=["plain", "bins", "costs", "threshold", "regression"],
+)
+@pytest.mark.parametrize("algorithm", [key for key, entry in ALGORITHMS.items() if entry.is_two_way])
+def test_programs_agree_with_two_way_trees(algorithm, keys):
+    table, new = awkward_table(0, AWKWARD[:6]), awkward_table(1, [*AWKWARD, "never seen"])
+    model = train(
+        table,
+        Recipe(
+            **{"target": "y", "tree": {"algorithm": algorithm, "max_leaves": 14, "prune": "none"}, **keys}
+        ),
+    )
+    loaded, expected = Model(parse_model(model_json(model._fitted))), model.predict(new).tolist()
+    assert loaded.predict(new).tolist() == expected
+    assert by_python(loaded, new) == pytest.approx(expected)
+    assert by_sql(loaded, new) == pytest.approx(expected)
+    assert len(set(expected)) > 2
+    assert all(entry.write(loaded._fitted) for entry in FORMATS.values())
+
+
+def test_format_2_is_written_only_where_it_is_needed():
+    def written(key, **tree):
+        return json.loads(model_json(sample_run(key, algorithm="cart", **tree).model))
+
+    assert written("penguins", max_leaves=2)["format"] == 1
+    document = written("weather")
+    assert (document["format"], document["nodes"][0]["subsets"]) == (2, [["sunny", "rainy"], ["overcast"]])
+
+
+def test_the_report_and_the_solution_of_a_regression_tree():
+    result = sample_run("cars", max_depth=2)
+    assert "Predicted against actual" in html_report(result, pins=[Pin.of("only", result)])
+    assert re.search(r"MSE = Σ \(y − 23\.\d+\)² / 279 = ", worked_solution(result.fit))

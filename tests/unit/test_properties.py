@@ -24,12 +24,13 @@ from gainly.core.models.predicting import predict, read_for
 from gainly.core.preparing.binning import best_cuts, find_edges
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.preparing.information import information
+from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.reading.column_types import NUMBER
 from gainly.core.recipe.schema import Bins, recipe_document, recipe_from
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-ALGORITHMS = ["id3", "c45-textbook", "c45"]
-PRUNINGS = ["none", "error", "reduced_error", "cost_complexity"]
+ALGORITHMS = ["id3", "c45-textbook", "c45", "cart"]
+PRUNINGS = ["none", "error", "reduced_error", "cost_complexity", "cp"]
 
 
 def random_table(seed):
@@ -101,9 +102,14 @@ def test_best_bins_and_groups_match_a_search_of_all(seed):
 
 def test_mdl_cuts_only_where_it_pays_and_best_says_when_it_thins():
     numbers = np.arange(9000.0)
-    assert find_edges("x", numbers[:90], np.arange(90) // 30, Bins(method="mdl")).edges == (29.5, 59.5)
-    assert find_edges("x", numbers[:90], np.arange(90) % 2, Bins(method="mdl")).edges == ()
-    assert "thinned" in str(find_edges("x", numbers, np.arange(9000) % 2, Bins(method="best", count=3)).note)
+    assert find_edges("x", numbers[:90], Outcomes(np.arange(90) // 30), Bins(method="mdl")).edges == (
+        29.5,
+        59.5,
+    )
+    assert find_edges("x", numbers[:90], Outcomes(np.arange(90) % 2), Bins(method="mdl")).edges == ()
+    assert "thinned" in str(
+        find_edges("x", numbers, Outcomes(np.arange(9000) % 2), Bins(method="best", count=3)).note
+    )
 
 
 @pytest.mark.parametrize("method", ["equal_width", "equal_frequency", "mdl", "best"])
@@ -149,6 +155,7 @@ TREES = st.fixed_dictionaries(
     optional={
         "min_leaf": st.sampled_from([0, 0.5, 3]),
         "max_depth": st.integers(0, 3),
+        "max_leaves": st.integers(1, 4),
         "stop_early": st.booleans(),
         "forced": st.sampled_from([[{}], [{"column": "x"}], [{"column": "y", "threshold": 0.5}]]),
     },
@@ -158,6 +165,9 @@ RECIPES = st.fixed_dictionaries(
     optional={
         "columns": st.dictionaries(st.sampled_from("xyz"), RULES),
         "other_columns": RULES,
+        "task": st.sampled_from(["classification", "regression"]),
+        "weight": st.sampled_from([None, None, "x"]),
+        "class_weights": st.sampled_from([None, None, "balanced"]),
         "rows": st.fixed_dictionaries({"drop_duplicates": st.booleans(), "drop_missing": st.booleans()}),
         "evaluate": st.sampled_from(
             [
@@ -170,7 +180,7 @@ RECIPES = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=600)
+@settings(max_examples=1000)
 @given(TABLES, RECIPES)
 def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
     text = "x,y,z\n" + "".join(",".join(row) + "\n" for row in rows)

@@ -1,6 +1,7 @@
 """Pinned runs, side by side."""
 
 from functools import partial
+from itertools import combinations
 
 import pandas as pd
 import streamlit as st
@@ -16,8 +17,7 @@ from gainly.pages.parts.text import caption, say
 from gainly.pages.parts.tree_view import Look, tree_view
 from gainly.pages.parts.widgets import action, remembered
 
-_SIDES = {"first run": msg("First run"), "second run": msg("Second run")}
-_FIRST, _SECOND = _SIDES
+_SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third run": msg("Third run")}
 _ROOM = (520, 420)
 
 
@@ -28,15 +28,18 @@ def _pin_current() -> None:
         leaves_phrase(current.run.model.tree.n_leaves),
     )
     usual = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
-    current.view[_SECOND] = current.pin(current.view.get("pin name", "").strip() or usual)
+    name = current.pin(current.view.get("pin name", "").strip() or usual)
+    current.view[list(_SIDES)[min(len(current.pins), len(_SIDES)) - 1]] = name
     current.view.pop("pin name", None)
 
 
 def _pin_algorithms() -> None:
     current = workspace()
-    chosen = current.run.recipe.tree.algorithm
-    for side, key in zip(_SIDES, ("id3", "c45" if chosen == "id3" else chosen), strict=True):
-        current.view[side] = current.pin(str(ALGORITHMS[key].name), {("tree", "algorithm"): key})
+    c45 = "c45-textbook" if current.run.recipe.tree.algorithm == "c45-textbook" else "c45"
+    names = [
+        current.pin(str(ALGORITHMS[key].name), {("tree", "algorithm"): key}) for key in ("id3", c45, "cart")
+    ]
+    current.view.update(zip(_SIDES, names, strict=True))
 
 
 def _side(key: str, usual: str) -> Pin:
@@ -68,26 +71,28 @@ def show() -> None:
             max_chars=60,
         )
         action("pin", msg("Pin the current run"), _pin_current, icon=":material/push_pin:", type="primary")
-        about = msg("Pin both, with the other settings as they are.")
-        action("pin algorithms", msg("ID3 against C4.5"), _pin_algorithms, help=about)
+        if not workspace().run.recipe.is_regression:
+            about = msg("Pin all three, with the other settings as they are.")
+            action("pin algorithms", msg("ID3, C4.5 and CART"), _pin_algorithms, help=about)
     if not pins:
         caption(msg("Pin a run, change something, and pin again to see the two side by side."))
         return
     board = scoreboard(list(pins.values()))
     table(board)
     summary, sides = st.container(), []
-    for key, usual, column in zip(_SIDES, (next(iter(pins)), list(pins)[-1]), st.columns(2), strict=True):
+    usual_names = [*list(pins)[: min(len(pins), len(_SIDES)) - 1], list(pins)[-1]]
+    for key, usual, column in zip(_SIDES, usual_names, st.columns(len(usual_names)), strict=False):
         with column:
             sides.append(_side(key, usual))
-    first, second = sides
     with summary:
         if unlinked := pins_left_out(workspace().state):
             caption(
                 msg("The page's address leaves out {runs:q}, which needs an uploaded file.", runs=unlinked)
             )
-        if first is not second:
+        compared = list(dict.fromkeys(sides))
+        for first, second in combinations(compared, 2):
             say(verdict(first, second))
-            if unlike := differences(first.setup.recipe, second.setup.recipe):
-                frame = pd.DataFrame(unlike, columns=["setting", "first", "second"]).fillna("")
-                table(frame, {"first": first.name, "second": second.name})
+        if unlike := differences(*(pin.setup.recipe for pin in compared)):
+            headings = {str(i): pin.name for i, pin in enumerate(compared)}
+            table(pd.DataFrame(unlike, columns=["setting", *headings]).fillna(""), headings)
     table_downloads("runs", board)

@@ -13,12 +13,11 @@ from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.render import charts
 from gainly.core.support.messages import Message, joined, leaves_phrase, msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers, written
-from gainly.pages.parts.downloads import table_downloads
 from gainly.pages.parts.refusals import OnReading
 from gainly.pages.parts.session import workspace
-from gainly.pages.parts.studies import Finished, run_study
-from gainly.pages.parts.tables import chart, table
-from gainly.pages.parts.text import caption, escaped, say
+from gainly.pages.parts.studies import Finished, figures_table, run_study
+from gainly.pages.parts.tables import chart
+from gainly.pages.parts.text import caption, say
 from gainly.pages.parts.widgets import changing, remembered, worded
 
 _SCORINGS = {
@@ -28,12 +27,6 @@ _SCORINGS = {
 }
 _FEATURE_SETS, _NAMES_IN_A_LEGEND = 3, 4
 _SPREAD = msg("A bar reaches one standard deviation each way.")
-
-
-def _figures(stem: str, finished: Finished) -> None:
-    with st.expander(escaped(msg("The figures"))):
-        table(finished.study.points)
-    table_downloads(stem, finished.study.points)
 
 
 def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, Message]) -> None:
@@ -55,9 +48,9 @@ def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, 
             )
     words = {
         number: msg(
-            "{settings}: {accuracy:.1%} with {leaves}",
+            "{settings}: {score} with {leaves}",
             settings=described_as,
-            accuracy=points["test"].iloc[number],
+            score=finished.study.measure.write(points["test"].iloc[number]),
             leaves=leaves_phrase(round(points["leaves"].iloc[number])),
         )
         for number, described_as in settings.items()
@@ -71,7 +64,7 @@ def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, 
             finished.study.changes[point].copy,
             help=msg("Make these the current settings."),
         )
-    _figures(key, finished)
+    figures_table(key, finished.study)
 
 
 def _setting(key: str, value: float) -> Message:
@@ -83,9 +76,16 @@ def _typing(key: str) -> OnReading:
 
 
 def show_sweep() -> None:
-    result, names = workspace().run, {key: parameter.label for key, parameter in SWEEPABLE.items()}
+    result, names = (
+        workspace().run,
+        {
+            key: parameter.label
+            for key, parameter in SWEEPABLE.items()
+            if not (workspace().run.recipe.is_regression and key in ("purity", "confidence"))
+        },
+    )
     with st.container(horizontal=True):
-        key = remembered(st.selectbox, "swept", msg("Threshold"), next(iter(names)), **worded(names))
+        key = remembered(st.selectbox, "swept", msg("Threshold"), "max_depth", **worded(names))
         values = remembered(st.text_input, f"values of {key}", msg("Values"), written(SWEEPABLE[key].sweep))
         about = msg("Choosing by the test rows makes their score too hopeful.")
         folds = remembered(st.selectbox, "score on", msg("Score on"), 5, help=about, **worded(_SCORINGS))
@@ -100,13 +100,16 @@ def show_sweep() -> None:
     if finished:
         points = finished.study.points
         settings = {number: _setting(key, value) for number, value in enumerate(points[key])}
-        _adoptable("sweep", finished, int(points["test"].argmax()), settings)
+        _adoptable("sweep", finished, finished.study.best, settings)
         if points["test_sd"].notna().any():
             caption(_SPREAD)
 
 
 def _feature_sets(result: Run) -> dict[str, list[str]]:
-    names, sets = [name for name in result.table.columns if name != result.recipe.target], {}
+    names, sets = (
+        [name for name in result.table.columns if name not in (result.recipe.target, result.recipe.weight)],
+        {},
+    )
     for number, column in enumerate(st.columns(_FEATURE_SETS), 1):
         with column:
             label, empty = (
@@ -152,18 +155,17 @@ def show_learning_curves() -> None:
     if finished:
         chart(finished.charts[0], "learning")
         caption(_SPREAD)
-        _figures("learning-curves", finished)
+        figures_table("learning-curves", finished.study)
 
 
 def _searched(point: "pd.Series[float]") -> Message:
-    pruning = "confidence" if pd.isna(point["alpha"]) else "alpha"
-    return joined([_setting(key, point[key]) for key in ("min_leaf", pruning)], msg(", "))
+    return joined([_setting(key, point[key]) for key in SWEEPABLE if pd.notna(point.get(key))], msg(", "))
 
 
 def show_suggestion() -> None:
     result = workspace().run
     fairness = (
-        msg("You test on the same rows, so an adopted point's test accuracy is a little too hopeful.")
+        msg("You test on the same rows, so an adopted point's test score is a little too hopeful.")
         if result.test and len(result.test.folds) > 1
         else msg("The test rows play no part.")
     )
@@ -175,7 +177,7 @@ def show_suggestion() -> None:
     finished = run_study(
         "suggestion",
         msg("Search"),
-        msg("Accuracy against size"),
+        msg("Score against size"),
         partial(studies.suggest, result),
         lambda study: [charts.suggestion_chart(study)],
     )
@@ -184,11 +186,11 @@ def show_suggestion() -> None:
         point = points.iloc[chosen]
         say(
             msg(
-                "Suggested: {settings}, for {leaves} and {accuracy:.1%}. "
+                "Suggested: {settings}, for {leaves} and {score}. "
                 "It is the smallest tree within one standard error of the best.",
                 settings=_searched(point),
                 leaves=leaves_phrase(int(point["leaves"])),
-                accuracy=point["test"],
+                score=finished.study.measure.write(point["test"]),
             )
         )
         by_size = np.argsort(points["leaves"].to_numpy(), kind="stable").tolist()

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gainly.core.explain.distributions import column_facts, root_scores
+from gainly.core.explain.distributions import column_facts, gains_at_root
 from gainly.core.reading.column_types import COLUMN_TYPES
 from gainly.core.support.messages import msg
 from gainly.core.workbench.table_edits import editing_cells, renaming
 from gainly.pages.parts.refusals import show_refusal
 from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, editable_table, rows_table
+from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, Edits, editable_table, rows_table
 from gainly.pages.parts.text import caption
 from gainly.pages.parts.widgets import taken
 
@@ -64,16 +64,19 @@ def show_rows() -> None:
 def show_columns() -> None:
     current, result = workspace(), workspace().run
     names = list(result.table.columns)
-    roles = dict.fromkeys(result.recipe.drop, msg("left out")) | {result.recipe.target: msg("target")}
+    roles = dict.fromkeys(result.recipe.drop, msg("left out")) | {
+        result.recipe.target: msg("target"),
+        result.recipe.weight or "": msg("weight"),
+    }
     frame = current.cache.run(column_facts, result.table).assign(
         type=[str(COLUMN_TYPES[result.model.types[name]].name) for name in names],
         use=[str(roles.get(name, msg("feature"))) for name in names],
     )
-    gains = current.cache.run(root_scores, result.fit.dataset)["gain"]
+    gains = gains_at_root(result.fit, current.cache)["gain"]
 
-    def rename(edits: dict[int, str]) -> None:
-        new = {names[position]: name for position, name in edits.items()}
+    def rename(edits: Edits) -> None:
+        new = {names[position]: name for (position, _), name in edits.items()}
         current.change(renaming(current.recipe, result.table, new))
 
     caption(msg("Double-click a name to change it. The gains are on the {rows}.", rows=result.train.source))
-    editable_table("names", frame.join(gains, on="column"), "column", rename)
+    editable_table("names", frame.join(gains, on="column"), ["column"], rename)

@@ -6,6 +6,7 @@ from gainly.core.explain.scores import tally
 from gainly.core.support.messages import msg, sentences
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption
+from gainly.pages.parts.weights import weight_controls
 from gainly.pages.parts.widgets import setting
 
 
@@ -17,7 +18,7 @@ def show() -> None:
         ("drop",),
         msg("Leave out"),
         list(dict.fromkeys(recipe.drop)),
-        options=[name for name in result.table.columns if name != recipe.target],
+        options=[name for name in result.table.columns if name not in (recipe.target, recipe.weight)],
         placeholder=msg("No column"),
         help=msg("The tree never sees these columns."),
     )
@@ -38,5 +39,6 @@ def show() -> None:
             rules.drop_missing,
             help=about,
         )
+    weight_controls(result)
     test = tally(result.setup.test.name, result.test_kept) if result.setup.test and result.test_kept else None
     caption(sentences(tally(result.sheet.name, result.kept), test))

@@ -4,24 +4,26 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.explain.marks import cells_filled_by, leaves_filling
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.explain.marks import cells_filled_by, flipped_leaves, leaves_filling
 from gainly.core.models.fitted import FittedModel
 from gainly.core.support.messages import msg
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.viewed import Viewed
 from gainly.pages.parts.frame import panels
-from gainly.pages.parts.matrix_view import choose_cell, chosen_cell, matrix_view
+from gainly.pages.parts.matrix_view import choose_cell, chosen_cell, errors_view, matrix_view
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import escaped, reporting
 from gainly.pages.parts.tree_view import Marks, marks_of_column, selected_node, tree_view, usual_look
-from gainly.pages.parts.widgets import sections
+from gainly.pages.parts.weights import costs_and_weights, trade_off
+from gainly.pages.parts.widgets import disclosure, sections
 from gainly.pages.sections.explore import map_panel
 from gainly.pages.sections.prepare import column
 from gainly.pages.sections.tree import node
 
 _PANEL = "panel"
-_PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map")}
-_ROOM = (660, 550)
+_PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map"), "costs": msg("Costs")}
+_ROOM, _CHART_PIXELS = (660, 550), 175
 
 
 def _select(model: FittedModel, chosen: int) -> None:
@@ -37,7 +39,7 @@ def _select(model: FittedModel, chosen: int) -> None:
 
 def _marks_of_cell(viewed: Viewed) -> Marks | None:
     scored, model = viewed.scored, viewed.model
-    if not (scored and (cell := chosen_cell(scored))):
+    if not (isinstance(scored, Predictions) and (cell := chosen_cell(scored))):
         return None
     actual, predicted = (model.shown_class(scored.labels[k]) for k in cell)
     meaning = msg("takes {actual:q} rows predicted as {predicted:q}", actual=actual, predicted=predicted)
@@ -57,7 +59,11 @@ def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
         node.show_saved(viewed.model, selected)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        panel = sections(_PANEL, msg("Panel"), _PANELS)
+        panel = sections(
+            _PANEL,
+            msg("Panel"),
+            {key: name for key, name in _PANELS.items() if key != "costs" or not viewed.model.is_regression},
+        )
         if panel == "column":
             editor = column.choose(result, label_visibility="collapsed", width="stretch")
     if panel == "column":
@@ -65,6 +71,11 @@ def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
         column.show_compact(editor)
     elif panel == "node":
         node.show(result.fit, viewed.model, selected)
+    elif panel == "costs" and isinstance(result.headline, Predictions):
+        trade_off(result, result.headline, _CHART_PIXELS)
+        if more := disclosure("costs and weights", msg("Costs of errors, and weights")):
+            with more:
+                costs_and_weights(result)
     else:
         map_panel.show(result, selected, in_cell.nodes if in_cell else (), partial(_select, viewed.model))
 
@@ -73,13 +84,21 @@ def show(viewed: Viewed) -> None:
     model, scored, place = viewed.model, viewed.scored, panels("explore")
     selected, in_cell = selected_node(model), _marks_of_cell(viewed)
     marks = in_cell or (viewed.run and marks_of_column(model, column.chosen_name(model)))
+    if viewed.run and not in_cell and workspace().view.get(_PANEL) == "costs" and not model.is_regression:
+        marks = Marks(flipped_leaves(model), msg("no longer its commonest class"))
     with place.tree:
         is_shown = selected or not viewed.run or workspace().view.get(_PANEL) == "node"
         keys = {"room": _ROOM, "marks": marks, "selected": selected if is_shown else None}
         tree_view(model, usual_look("explore", viewed, on_select=partial(_select, model), **keys))
     with place.matrix:
-        if scored:
+        if isinstance(scored, Predictions):
             filled = cells_filled_by(scored, model, selected) if selected and not in_cell else ()
             matrix_view(scored, is_compact=True, filled=filled)
+        elif scored:
+            errors_view(
+                scored,
+                _CHART_PIXELS,
+                model.tree.subtree(selected)[scored.ends_in(model)] if selected else None,
+            )
     with place.side, reporting():
         _side(viewed, selected, in_cell)

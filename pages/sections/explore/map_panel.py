@@ -7,10 +7,10 @@ import streamlit as st
 
 from gainly.core.evaluation import metrics
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.regions import MapAxis, decision_map
+from gainly.core.explain.regions import MapAxis, decision_map, step_function
 from gainly.core.explain.rules import conditions_at
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render.palette import class_colours
+from gainly.core.render.palette import colours_of
 from gainly.core.support.arrays import Ints
 from gainly.core.support.messages import msg
 from gainly.pages.components.mount import mount
@@ -37,28 +37,35 @@ def _choose_columns(model: FittedModel) -> tuple[str, str]:
     usual = name if (name := column.chosen_name(model)) in names else ranked[0]
     with st.container(horizontal=True):
         across = remembered(st.selectbox, column.CHOSEN, msg("Across"), usual, options=names)
-        others = [name for name in names if name != across]
-        up = remembered(
-            st.selectbox, "map up", msg("Up"), next(n for n in ranked if n != across), options=others
-        )
+        # Over one column, a regression tree is a step function.
+        others = [name for name in (*[model.target.name] * model.is_regression, *ranked) if name != across]
+        up = remembered(st.selectbox, "map up", msg("Up"), others[0], options=others)
     return across, up
 
 
 def show(result: Run, selected: int, marked: Sequence[int], on_select: Callable[[int], object]) -> None:
     model = result.model
-    if len(model.features) < 2:
+    if len(model.features) < 2 and not model.is_regression:
         caption(msg("A map needs two columns besides the target."))
         return
     names = _choose_columns(model)
-    found, conditions = decision_map(result.fit, result.table, names), conditions_at(model, selected)
+    is_steps, conditions = names[1] == model.target.name, conditions_at(model, selected)
+    found = (
+        step_function(result.fit, result.table, names[0])
+        if is_steps
+        else decision_map(result.fit, result.table, names)
+    )
     data = {
         "across": _axis(found.across, found.points),
         "up": _axis(found.up, found.points),
-        "classes": result.fit.dataset.data.classes[found.points].tolist(),
-        "predicted": found.predicted.tolist(),
+        "classes": result.fit.coloured_rows[found.points].tolist(),
+        "predicted": model.colour_positions(found.predicted).tolist(),
+        "steps": found.up.numbers.place(found.predicted[:, 0]).tolist()
+        if is_steps and found.up.numbers
+        else None,
         "leaves": found.leaves.tolist(),
         "marked": list(marked),
-        "colours": class_colours(model.classes),
+        "colours": colours_of(model),
         "selection": [found.across.span(conditions.get(names[0])), found.up.span(conditions.get(names[1]))]
         if selected
         else None,

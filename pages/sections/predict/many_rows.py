@@ -3,14 +3,15 @@
 import streamlit as st
 
 from gainly.core.evaluation.overlap import trained_on
-from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.explain.scores import score_in_full
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Sheet, Source
-from gainly.core.support.messages import Message, msg, plural, rows_phrase, sentences
+from gainly.core.support.messages import Message, msg, plural, sentences
 from gainly.core.workbench.samples import bundled
 from gainly.core.workbench.viewed import check_predictable, scores_on
 from gainly.pages.parts.downloads import download_after_rerun, table_downloads
@@ -46,7 +47,7 @@ def _source(model: FittedModel) -> Source | None:
     return source
 
 
-def _output(sheet: Sheet) -> Output:
+def _output(sheet: Sheet, model: FittedModel) -> Output:
     ids: dict[object, Message | str] = {_NO_ID: msg("(none)"), _RUNNING: msg("(a running number from 1)")}
     ids |= {name: name for name in sheet.columns}
     wished = workspace().view.get("id column", _NO_ID)
@@ -64,7 +65,9 @@ def _output(sheet: Sheet) -> Output:
             st.text_input, "name of predictions", msg("Name of the predictions"), "prediction"
         ).strip()
         about = msg("This adds a column for each class.")
-        probabilities = remembered(st.toggle, "probabilities", msg("Probabilities"), False, help=about)
+        probabilities = not model.is_regression and remembered(
+            st.toggle, "probabilities", msg("Probabilities"), False, help=about
+        )
     with st.container():
         if wished != chosen:
             warning(
@@ -76,19 +79,14 @@ def _output(sheet: Sheet) -> Output:
     return Output(name, column, id_name, probabilities)
 
 
-def _score(scored: Predictions, source: Source, fit: TrainingResult | None) -> Message:
-    score = msg(
-        "{correct} of the {rows} with a label are right, or {accuracy:.1%}.",
-        correct=scored.correct,
-        rows=rows_phrase(scored.total),
-        accuracy=scored.accuracy,
-    )
+def _score(scored: Scored, source: Source, fit: TrainingResult | None) -> Message:
+    score = score_in_full(scored)
     if fit is None:
         return sentences(score, msg("If the model was trained on some of these rows, that is too hopeful."))
     seen = trained_on(scored, source, workspace().run, fit.dataset.rows)
-    caution = msg("The tree was trained on {seen} of these rows, so this is no test accuracy.", seen=seen)
+    caution = msg("The tree was trained on {seen} of these rows, so this is no test score.", seen=seen)
     equal = msg("{seen} of these rows equal a row that the tree was trained on.", seen=seen)
-    return sentences(score, (caution if 2 * seen > scored.total else equal) if seen else None)
+    return sentences(score, (caution if 2 * seen > len(scored.rows) else equal) if seen else None)
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
@@ -96,7 +94,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
         caption(msg("Upload rows to predict."))
         return
     sheet, rows = read_for(model, source, workspace().cache)
-    frame, warnings = predictions(model, sheet, rows, _output(sheet))
+    frame, warnings = predictions(model, sheet, rows, _output(sheet, model))
     scored = scores_on(model, source, workspace().cache)
     if scored and (advice := unseen_labels(scored, model.recipe)):
         warnings.append(advice.message)

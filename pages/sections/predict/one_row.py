@@ -87,10 +87,13 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
         asked = [
             model.split(node).feature for node in model.tree.lineage(path.end) if model.tree.branches[node]
         ]
-        heading(msg("Prediction: {label}", label=model.shown_class(path.prediction)))
+        heading(msg("Prediction: {label}", label=path.prediction))
         say(path.reason)
         tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))
-        shares_table(pd.DataFrame({str(k): [share] for k, share in enumerate(path.shares.tolist())}), model)
+        if not model.is_regression:
+            shares_table(
+                pd.DataFrame({str(k): [share] for k, share in enumerate(path.shares.tolist())}), model
+            )
     with form:
         if len(features) > _MOST_FIELDS:
             caption(

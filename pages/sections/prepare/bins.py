@@ -5,7 +5,7 @@ import streamlit as st
 from gainly.core.explain.histograms import Histogram, histogram
 from gainly.core.preparing.features import NumberFeature
 from gainly.core.recipe.fields import Changes
-from gainly.core.render.palette import class_colours
+from gainly.core.render.palette import colours_of
 from gainly.core.support import limits
 from gainly.core.support.messages import msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers, written
@@ -29,7 +29,7 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
     bins = editor.spec.bins
     count = bins.count if bins else len(editor.edges) + 1 if editor.edges else _USUAL_COUNT
     ways = {
-        **({} if editor.is_target else {"none": msg("None")}),
+        **({} if editor.is_target and not editor.recipe.is_regression else {"none": msg("None")}),
         "edges": msg("My own edges"),
         **{method: BIN_METHODS[method] for method in editor.bin_methods},
     }
@@ -85,7 +85,7 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
         "logarithmic": axis.logarithmic,
         "hasBarPerValue": axis.has_bar_per_value,
         "edges": editor.edges,
-        "colours": class_colours(editor.result.model.classes),
+        "colours": colours_of(editor.result.model),
         "isCompact": is_compact,
     }
     hint = sentences(_WORDS["hint"], msg("Both axes are logarithmic.") if axis.logarithmic else None)

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.distributions import branch_counts, counts_table, root_scores
+from gainly.core.explain.distributions import branch_counts, counts_table, gains_at_root
 from gainly.core.explain.idle import idle_fill
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.cells import spell_value
@@ -13,7 +13,9 @@ from gainly.core.reading.column_types import COLUMN_TYPES, NUMBER
 from gainly.core.reading.table import is_missing
 from gainly.core.recipe.fields import Changes
 from gainly.core.support.messages import Message, msg
+from gainly.core.support.numbers import score_text
 from gainly.core.workbench.column_edits import FILL_METHODS, ColumnEditor
+from gainly.core.workbench.weight_edits import names_classes
 from gainly.pages.parts.session import latest, workspace
 from gainly.pages.parts.tables import shares_table
 from gainly.pages.parts.text import caption, warning
@@ -65,21 +67,34 @@ def _type_and_reset(editor: ColumnEditor) -> None:
 
 
 def _gain(editor: ColumnEditor) -> None:
-    feature, dataset = editor.feature, editor.result.fit.dataset
+    feature, recipe = editor.feature, editor.recipe
     if feature.note:
         warning(feature.note)
     if editor.is_target:
+        if recipe.is_regression:
+            caption(msg("Cutting the target makes the tree predict classes, and no longer a number."))
+        elif names_classes(recipe):
+            caption(msg("Changing the classes clears their costs, their weights and the threshold."))
         return
-    scores = workspace().cache.run(root_scores, dataset).loc[feature.name]
-    figures = {"gain": scores["gain"], "ratio": scores["ratio"], "rows": editor.result.train.source}
-    caption(
-        msg(
-            "Its best threshold has gain {gain:.4f} and gain ratio {ratio:.4f} on {rows}.",
-            **figures,
+    scores = gains_at_root(editor.result.fit, workspace().cache).loc[feature.name].to_dict()
+    figures = {"gain": score_text(scores["gain"]), "rows": editor.result.train.source}
+    if "ratio" not in scores:
+        impurity = editor.result.model.tree.target.criterion.impurity.name
+        caption(
+            msg("Its best split lowers the {impurity} by {gain} on {rows}.", impurity=impurity, **figures)
         )
-        if feature.has_thresholds
-        else msg("It has gain {gain:.4f} and gain ratio {ratio:.4f} on {rows}.", **figures)
-    )
+    elif feature.has_thresholds:
+        caption(
+            msg(
+                "Its best threshold has gain {gain} and gain ratio {ratio:.4f} on {rows}.",
+                ratio=scores["ratio"],
+                **figures,
+            )
+        )
+    else:
+        caption(
+            msg("It has gain {gain} and gain ratio {ratio:.4f} on {rows}.", ratio=scores["ratio"], **figures)
+        )
 
 
 def _class_mix(editor: ColumnEditor) -> None:

@@ -6,14 +6,14 @@ import streamlit as st
 from gainly.core.explain.distributions import ClassCounts, value_counts
 from gainly.core.preparing.grouping import best_groups, merge_rare
 from gainly.core.recipe.fields import Changes
-from gainly.core.render.palette import class_colours
+from gainly.core.render.palette import colours_of
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.parts.refusals import show_refusal
 from gainly.pages.parts.session import latest, workspace
-from gainly.pages.parts.tables import editable_table
+from gainly.pages.parts.tables import Edits, editable_table
 from gainly.pages.parts.text import caption, escaped
 from gainly.pages.parts.widgets import action, changing, disclosure, editing, remembered
 
@@ -35,11 +35,12 @@ def _values(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, list[int]], di
     """The class counts of each value, also of grouped ones that no training row has, and each one's group."""
     result = editor.result
     mix = value_counts(result.fit, result.table, editor.feature)
-    counts = dict(zip(mix.labels, mix.counts.tolist(), strict=True))
+    counts = dict(zip(mix.labels, mix.counts.round(2).tolist(), strict=True))
     group_of = {value: name for name, values in editor.groups.items() for value in values}
     return (
         mix,
-        counts | {value: [0] * len(result.model.classes) for value in group_of if value not in counts},
+        counts
+        | {value: [0] * len(result.model.coloured.values) for value in group_of if value not in counts},
         group_of,
     )
 
@@ -48,7 +49,11 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
     view = workspace().view
 
     def find_best() -> Changes:
-        return latest(editor).with_groups(best_groups(mix.labels, mix.counts, view.get("group count", count)))
+        return latest(editor).with_groups(
+            best_groups(
+                mix.labels, mix.for_grouping, view.get("group count", count), editor.recipe.is_regression
+            )
+        )
 
     def merge() -> Changes:
         rare = merge_rare(mix.labels, mix.counts, view.get("rare rows", least))
@@ -65,7 +70,8 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
             changing("best groups", msg("Find the best"), find_best, disabled=editor.is_target)
         caption(
             msg(
-                "These groups replace the present ones. They have the highest gain for two classes, "
+                "These groups replace the present ones. They have the highest gain for a "
+                "number or two classes, "
                 "and nearly the highest for more."
             )
         )
@@ -102,7 +108,7 @@ def show(editor: ColumnEditor) -> None:
         ],
         "groups": list(editor.groups),
         "rest": rest,
-        "colours": class_colours(editor.result.model.classes),
+        "colours": colours_of(editor.result.model),
     }
     with st.container():
         show_refusal("chips")
@@ -139,9 +145,9 @@ def show_without_dragging(editor: ColumnEditor) -> None:
         workspace().change(latest(editor).moving(picked, view.get("picked group")))
         view.update({"picked values": [], "picked group": ""})
 
-    def on_edits(edits: dict[int, str]) -> None:
+    def on_edits(edits: Edits) -> None:
         for name in dict.fromkeys(edits.values()):
-            values = [labels[position] for position, group in edits.items() if group == name]
+            values = [labels[position] for (position, _), group in edits.items() if group == name]
             workspace().change(latest(editor).moving(values, name))
 
     with expander:
@@ -151,6 +157,8 @@ def show_without_dragging(editor: ColumnEditor) -> None:
             remembered(st.text_input, "picked group", msg("Their group"), "", width=160, help=about)
             action("move", msg("Move"), move)
         names = [group_of.get(label, "") for label in labels]
-        frame = pd.DataFrame({"value": labels, "rows": list(map(sum, counts.values())), "group": names})
+        frame = pd.DataFrame(
+            {"value": labels, "rows": [round(sum(by_class)) for by_class in counts.values()], "group": names}
+        )
         # Each column has a table of its own, so that an edit cannot reach another's values.
-        editable_table(f"groups of {editor.name}", frame, "group", on_edits)
+        editable_table(f"groups of {editor.name}", frame, ["group"], on_edits)

@@ -118,7 +118,7 @@ def _overrule(working: NodeExplanation) -> None:
 def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = True) -> None:
     working, table = explain_node(fit, model, node), workspace().run.table
     reason = leaf_reason(model, node) if model.tree.stop[node] else split_reason(working)
-    verdict = pruning_verdict(model.tree, node, len(fit.validation))
+    verdict = pruning_verdict(fit, model.tree, node)
     say(sentences(_place(model, node) if says_rule else None, contents(model, node), reason, verdict))
     _overrule(working)
     pixels = find_pixels(table, model.target.name)

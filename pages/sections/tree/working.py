@@ -7,11 +7,14 @@ import streamlit as st
 from gainly.core.explain.formulas import branch_formulas, impurity_formula, score_formulas, typeset
 from gainly.core.explain.node import Branches, NodeExplanation
 from gainly.core.explain.reasons import pruning_table
+from gainly.core.explain.subsets import subsets_tried
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import SubsetSplit
 from gainly.core.models.tree import StopReason
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Categorical, Table
+from gainly.core.recipe.parameters import in_force
 from gainly.core.render import charts
 from gainly.core.render.images import Pixels
 from gainly.core.render.tables import HEADINGS
@@ -19,20 +22,29 @@ from gainly.core.support.messages import msg, rows_phrase, sentences
 from gainly.core.support.names import free_name
 from gainly.core.support.numbers import weight_text
 from gainly.pages.parts.downloads import table_downloads
+from gainly.pages.parts.sequence import show_sequence
+from gainly.pages.parts.session import workspace
 from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, chart, rows_table, table
-from gainly.pages.parts.text import caption
+from gainly.pages.parts.text import caption, say
 from gainly.pages.parts.widgets import remembered
 
 _COLUMNS_CHARTED = 12
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
+def _after(working: NodeExplanation) -> dict[str, str]:
+    return {
+        "impurity after": str(msg("{symbol} after", symbol=working.tree.target.criterion.impurity.symbol))
+    }
+
+
 def candidates(working: NodeExplanation) -> None:
     frame, ranked = working.candidates, working.ranked()
     best = frame.loc[ranked[:_COLUMNS_CHARTED]]
-    table(frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]])
+    table(frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]], _after(working))
     measures = sorted(
-        ("gain", "gain ratio"), key=lambda key: HEADINGS[key] != working.tree.target.criterion.name
+        (key for key in ("gain", "gain ratio") if key in frame),
+        key=lambda key: HEADINGS[key] != working.tree.target.criterion.name,
     )
     chart(
         charts.bars(best["column"].tolist(), {HEADINGS[key]: best[key].tolist() for key in measures}),
@@ -42,26 +54,30 @@ def candidates(working: NodeExplanation) -> None:
 
 def _branch_table(model: FittedModel, branches: Branches) -> None:
     """It names the branches as the formulas do."""
-    weights = branches.class_weights[:SHOWN_ROWS]
+    statistics, target = branches.statistics[:SHOWN_ROWS], model.tree.target
     labels = [
         msg(
             "D{number}: {label}",
             number=str(i + 1).translate(_SUBSCRIPTS),
             label=branches.split.condition(i).label(),
         )
-        for i in range(len(weights))
+        for i in range(len(statistics))
     ]
-    if branches.missing.any():
-        labels, weights = [*labels, msg("(missing)")], np.vstack([weights, branches.missing])
+    if target.weight(branches.missing):
+        labels, statistics = [*labels, msg("(missing)")], np.vstack([statistics, branches.missing])
     classes = natural_order(model.classes)[:SHOWN_COLUMNS]
-    counts = {str(k): map(weight_text, weights[:, k]) for k in classes}
-    frame = pd.DataFrame({"label": labels, "rows": map(weight_text, weights.sum(axis=1)), **counts})
+    figures = (
+        {"mean": statistics[:, 1]}
+        if model.is_regression
+        else {str(k): list(map(weight_text, statistics[:, k])) for k in classes}
+    )
+    frame = pd.DataFrame({"label": labels, "rows": map(weight_text, target.weight(statistics)), **figures})
     table(frame, {str(k): str(model.shown_class(model.classes[k])) for k in classes})
 
 
 def sums(working: NodeExplanation) -> None:
     model, tree, node = working.model, working.tree, working.node
-    st.latex(typeset([impurity_formula(tree.target, working.class_weights)]))
+    st.latex(typeset([impurity_formula(tree.target, working.statistics)]))
     names = {model.features[column].name: column for column in working.splittable()}
     if not names or tree.stop[node] == StopReason.PURE:
         return
@@ -80,10 +96,13 @@ def sums(working: NodeExplanation) -> None:
     caption(
         sentences(
             msg(
-                "D stands for the node's rows, and H for {impurity}.",
+                "D stands for the node's rows, A for the column, and {symbol} for the {impurity}.",
+                symbol=tree.target.criterion.impurity.symbol,
                 impurity=tree.target.criterion.impurity.name,
             ),
-            msg("D with a star stands for its rows that have a value.") if branches.missing.any() else None,
+            msg("D with a star stands for its rows that have a value.")
+            if tree.target.weight(branches.missing)
+            else None,
             msg("Gain′ is the gain after J48's penalty for trying many thresholds.")
             if working.scored.scores.penalty[column]
             else None,
@@ -93,7 +112,11 @@ def sums(working: NodeExplanation) -> None:
         cuts = working.cuts(column)
         chart(charts.gain_by_threshold(cuts, model.features[column].name), "thresholds")
         if len(cuts) <= SHOWN_ROWS:
-            table(cuts[["threshold", "gain"]])
+            table(cuts.drop(columns="allowed"), _after(working))
+    elif isinstance(branches.split, SubsetSplit):
+        subsets = subsets_tried(working, column)
+        say(subsets.method)
+        table(subsets.table, _after(working))
 
 
 def rows(working: NodeExplanation, source: Table) -> None:
@@ -119,6 +142,9 @@ def rows(working: NodeExplanation, source: Table) -> None:
 
 
 def pruning(fit: TrainingResult) -> None:
+    if in_force(fit.recipe.tree).prune == "cp":
+        with st.container():
+            show_sequence(workspace().run)
     if not fit.pruned_tree.pruned_by.any():
         caption(msg("No split was weighed for pruning. Choose a method in the sidebar."))
         return

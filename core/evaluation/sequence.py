@@ -1,0 +1,104 @@
+"""The weakest-link sequence of a tree, with each subtree's training and cross-validated error."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.scored import ERROR_RATE, MEAN_COST, RMSE, predicted_fold
+from gainly.core.evaluation.studies import SEARCH_FOLDS, Study, adopting, training_folds
+from gainly.core.evaluation.trials import TrainTestSplit, Workers
+from gainly.core.learners.prune import counts_hits, priced
+from gainly.core.learners.subtrees import open_splits, weakest_links
+from gainly.core.learners.training import TrainingResult, fit
+from gainly.core.models.routes import losses_as_leaves, route_table
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.outcomes import Outcomes
+from gainly.core.reading.table import Categorical
+from gainly.core.recipe.schema import changed
+from gainly.core.support.arrays import Floats
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.messages import msg
+from gainly.core.support.tolerances import CART_TIE
+
+
+def _full_tree(fitted: TrainingResult) -> Tree:
+    """As pruning by cp meets it."""
+    return priced(fitted.pruned_tree, fitted.recipe.tree, fitted.model.tree.target)
+
+
+def _summed_over_leaves(tree: Tree, strength: Floats, values: Floats, cps: Floats) -> Floats:
+    """For the subtree at each cp. A split that stands replaces its own value by its children's."""
+    added = np.bincount(tree.parent[1:], values[1:], len(tree)) - values
+    splits = np.flatnonzero(open_splits(tree))
+    splits = splits[np.argsort(-strength[splits], kind="stable")]
+    standing = np.searchsorted(-strength[splits], -(cps + CART_TIE))
+    return np.asarray(values[0] + np.append(0.0, np.cumsum(added[splits]))[standing])
+
+
+def _between(low: float, high: float) -> float:
+    """A short number that gives the same subtree as any other from `low` up to just under `high`."""
+    middle = math.sqrt(low * high) if math.isfinite(high) else 1.5 * low
+    return next(
+        (
+            cp
+            for digits in range(1, 16)
+            if low + CART_TIE < (cp := float(f"{middle:.{digits}g}")) < high - CART_TIE
+        ),
+        low,
+    )
+
+
+def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) -> Floats:
+    """The mean loss at each cp. A row that is shared out counts by its parts."""
+    tree, model = _full_tree(fitted), fitted.model
+    fold = predicted_fold(model, split.test_table, split.test)
+    weights = np.ones(len(split.test)) if fold.weights is None else fold.weights
+    if isinstance(fold.actual, Categorical):
+        classes = fold.actual.positions_in(model.classes, -1, -1)
+        outcomes, unseen = (
+            Outcomes(np.maximum(classes, 0), weights * (classes >= 0)),
+            weights[classes < 0].sum(),
+        )
+    else:
+        outcomes, unseen = Outcomes(np.zeros(len(weights), int), weights, fold.actual), 0.0
+    send = partial(route_table, replace(model, tree=tree), split.test_table, split.test)
+    losses = _summed_over_leaves(tree, weakest_links(tree), losses_as_leaves(tree, send, outcomes), cps)
+    return np.asarray((losses + unseen) / weights.sum())
+
+
+def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE) -> Study:
+    """Only the training rows take part. As in rpart, folds are pruned mid-way in each range of cp."""
+    unpruned = changed(result.recipe, {("tree", "prune"): "none", ("tree", "max_leaves"): None})
+    tree = _full_tree(fit(result.table, result.fit.dataset.rows, unpruned, cache))
+    strength = weakest_links(tree)
+    lows = np.unique(np.append(strength[np.isfinite(strength)], 0.0))
+    lows = lows[np.append(np.diff(lows) > 4 * CART_TIE, True)]
+    cps = np.array([_between(low, high) for low, high in pairwise([*lows.tolist(), math.inf])])[::-1]
+    (splits, source), folded = training_folds(result, SEARCH_FOLDS), []
+    for number, split in enumerate(splits):
+        workers.progress(
+            number / len(splits),
+            msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=len(splits)),
+        )
+        folded.append(_on_test_rows(fit(split.table, split.training, unpruned), split, cps))
+    train, test = _summed_over_leaves(tree, strength, tree.loss, cps) / tree.weight[0], np.array(folded)
+    if tree.target.has_means:
+        measure, train, test = RMSE, np.sqrt(np.maximum(train, 0)), np.sqrt(np.maximum(test, 0))
+    else:
+        measure = ERROR_RATE if counts_hits(tree.target) else MEAN_COST
+    points = pd.DataFrame(
+        {
+            "cp": cps,
+            "leaves": _summed_over_leaves(tree, strength, np.ones(len(tree)), cps).round().astype(int),
+            "train": train,
+            "test": test.mean(axis=0),
+            "test_se": test.std(axis=0, ddof=1) / math.sqrt(len(splits)),
+        }
+    )
+    changes = tuple(adopting("cp", cp) | {("tree", "max_leaves"): None} for cp in cps.tolist())
+    return Study(points, source, measure, changes).with_choice()

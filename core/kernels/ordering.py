@@ -1,0 +1,46 @@
+"""Sorting for kernels that may not allocate."""
+
+from gainly.core.kernels.compile import helper
+from gainly.core.kernels.layout import BestSplits, Scores
+from gainly.core.support.arrays import Floats, Ints
+
+
+@helper
+def sort_positions(keys: Floats, order: Ints) -> None:
+    """Fill `order` with the positions of the first keys, ascending and stable. This is Shell's sort."""
+    for i in range(len(order)):
+        order[i] = i
+    gap = 1
+    while 3 * gap < len(order):
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, len(order)):
+            moved, j = order[i], i
+            while j >= gap and (
+                keys[order[j - gap]] > keys[moved]
+                or (keys[order[j - gap]] == keys[moved] and order[j - gap] > moved)
+            ):
+                order[j] = order[j - gap]
+                j -= gap
+            order[j] = moved
+        gap //= 3
+
+
+@helper
+def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None:
+    """The subsets on either side of a place in an order. The first value takes the first branch."""
+    for i in range(len(order)):
+        members[order[i]] = 2 * codes[order[i]] + (i >= n_before)
+    flipped = members[0] & 1
+    for i in range(len(order)):
+        members[i] ^= flipped
+
+
+@helper
+def keep_winner(scores: Scores, column: int, node: int, start: int, best_splits: BestSplits) -> None:
+    best_splits.column[node] = column
+    if column >= 0:
+        best_splits.gain[node], best_splits.n_members[node] = scores.gain[column], scores.n_members[column]
+        best_splits.below[node], best_splits.above[node] = scores.below[column], scores.above[column]
+        for i in range(scores.n_members[column]):
+            best_splits.members[start + i] = scores.members[scores.member_start[column] + i]

@@ -1,0 +1,97 @@
+"""Row weights and class weights."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from gainly.core.preparing.features import Feature
+from gainly.core.reading.cells import parse_numbers
+from gainly.core.reading.table import Categorical, Table, place_in_row
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg
+
+_HEAVIEST = 1e9
+
+
+def check_weights(table: Table, name: str, rows: Ints) -> None:
+    column = table.columns[name]
+    if isinstance(column, Categorical):
+        row = int(
+            np.argmax(np.append(np.isnan(parse_numbers(column.labels, table.decimal)), False)[column.codes])
+        )
+        raise GainlyError(
+            msg(
+                "{place} holds {word:q}, but a weight must be a number.",
+                place=place_in_row(name, row),
+                word=column.labels[column.codes[row]],
+            )
+        )
+    if len(faulty := rows[~((column[rows] >= 0) & (column[rows] <= _HEAVIEST))]):
+        place, weight = place_in_row(name, int(faulty[0])), float(column[faulty[0]])
+        if math.isnan(weight):
+            raise GainlyError(msg("{place} has no weight. Give every row one; 0 leaves it out.", place=place))
+        raise GainlyError(
+            msg(
+                "{place} holds the weight {weight}. A weight must be from 0 to {most}.",
+                place=place,
+                weight=weight,
+                most=_HEAVIEST,
+            )
+        )
+
+
+def row_weights(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
+    """None if each row counts once. The rows have passed the row rules."""
+    if recipe.weight is None or recipe.weight not in table.columns:
+        return None
+    weights = np.asarray(table.columns[recipe.weight][rows], np.float64)
+    return weights / weights.mean() if recipe.scale_weights and len(rows) else weights
+
+
+def with_class_weights(
+    weights: Floats | None, classes: Ints, target: Feature, factors: str | Mapping[str, float] | None
+) -> Floats | None:
+    """Under `balanced`, every class weighs the same, and all together as much as before."""
+    if not factors:
+        return weights
+    totals, by_class = np.bincount(classes, weights), np.ones(len(target.values))
+    if isinstance(factors, str):
+        by_class = totals.sum() / (len(totals) * totals)
+    else:
+        for label, factor in factors.items():
+            if (position := target.position_of(label)) is not None:
+                by_class[position] = factor
+    return np.asarray(by_class[classes] * (1.0 if weights is None else weights))
+
+
+def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:
+    """A class that the recipe names must occur in the table, if only among the held-out rows."""
+    named = {
+        "class_weights": [] if isinstance(recipe.class_weights, str) else list(recipe.class_weights or ()),
+        "costs": [label for actual, costs in recipe.costs.items() for label in (actual, *costs)],
+        "threshold": [recipe.threshold.label] if recipe.threshold else [],
+    }
+    for key, labels in named.items():
+        for label in labels:
+            if (
+                target.position_of(label) is None
+                and label not in target.labels(table.columns[target.name]).labels
+            ):
+                raise GainlyError(
+                    msg(
+                        "The setting {key:q} names the class {label:q}, but the classes are {classes:q}.",
+                        key=key,
+                        label=label,
+                        classes=target.values,
+                    )
+                )
+
+
+def light_weights_note(weights: Floats | None) -> list[Message]:
+    note = msg(
+        "The weights average under 1, so the minimum leaf may stop the tree early. Scale them to a mean of 1."
+    )
+    return [note] if weights is not None and weights.mean() < 0.5 else []

@@ -1,0 +1,88 @@
+"""The weakest-link sequence: every size that pruning by cp can give. A click adopts one."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+import streamlit as st
+
+from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.sequence import pruning_sequence
+from gainly.core.evaluation.studies import Study
+from gainly.core.evaluation.trials import Workers
+from gainly.core.recipe.schema import changed
+from gainly.core.render import charts
+from gainly.core.support.messages import leaves_phrase, msg
+from gainly.pages.parts.session import showing_progress, workspace
+from gainly.pages.parts.studies import figures_table
+from gainly.pages.parts.tables import chart
+from gainly.pages.parts.text import caption, escaped, say
+from gainly.pages.parts.widgets import action, bound, taken, worded
+
+_CELLS_AT_ONCE = 1_000_000  # On a larger table, its ten further trees are grown only when asked for.
+_MOST_SIZES = 300
+
+
+def _sequence(result: Run) -> Study | None:
+    """It does not depend on where the tree is cut, so adopting a size keeps it."""
+    current = workspace()
+    uncut = changed(result.recipe, dict.fromkeys([("tree", "cp"), ("tree", "max_leaves"), ("tree", "prune")]))
+    basis, (known_for, study) = (
+        replace(result.setup, recipe=uncut),
+        current.view.get("sequence", (None, None)),
+    )
+    if known_for == basis:
+        return cast(Study, study)
+    is_small = len(result.fit.dataset.rows) * len(result.model.features) <= _CELLS_AT_ONCE
+    if not (
+        is_small or st.button(escaped(msg("Cross-validate every size")), key="run sequence", type="primary")
+    ):
+        return None
+    with showing_progress() as progress:
+        study = pruning_sequence(result, Workers(progress=progress), current.cache)
+    current.view["sequence"] = basis, study
+    return study
+
+
+def show_sequence(result: Run) -> None:
+    if (study := _sequence(result)) is None or study.chosen is None:
+        return
+    points, leaves = study.points, study.points["leaves"].tolist()
+
+    def adopt(position: int) -> None:
+        workspace().change(study.changes[position])
+
+    def on_click(chosen: Any) -> None:
+        for point in chosen.selection.points[:1]:
+            adopt(leaves.index(round(point["x"])))
+
+    choice = msg(
+        "The smallest tree within one standard error of the best has {leaves}, at a cp of {cp}. "
+        "Click a size to adopt it.",
+        leaves=leaves_phrase(leaves[study.chosen]),
+        cp=points["cp"].iloc[study.chosen],
+    )
+    say(choice)
+    clicks = taken("sequence chart", on_click)
+    now = result.model.tree.n_leaves
+    chart(
+        charts.suggestion_chart(study, now),
+        clicks["key"],
+        on_select=clicks["on_change"],
+        selection_mode="points",
+    )
+    current = leaves.index(now) if now in leaves else None
+    listed = sorted({*range(min(len(leaves), _MOST_SIZES)), study.chosen, current or 0})
+    sizes = {
+        i: msg(
+            "{leaves}: {score}",
+            leaves=leaves_phrase(leaves[i]),
+            score=study.measure.write(points["test"].iloc[i]),
+        )
+        for i in listed
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        bound(st.selectbox, "size", msg("Size"), current, adopt, **worded(sizes))
+        action("adopt choice", msg("Adopt the marked size"), partial(adopt, study.chosen))
+    caption(msg("The {measure} is by {rows}.", measure=study.measure.name, rows=study.source))
+    figures_table("pruning-sequence", study)
