@@ -20,13 +20,13 @@ class TreeViewer extends Component {
     this.find(".menu").onchange = ({ target }) =>
       this.report({ kind: "view", name: target.name, value: target.matches("select") ? target.value : target.checked });
     const menu = this.find("details");
-event.relatedTarget && !menu.contains(event.relatedTarget) && (menu.open = false); =>     menu.onfocusout = (event) => event.relatedTarget && !menu.contains(event.relatedTarget) && (menu.open = false);
+    menu.onfocusout = (event) => event.relatedTarget && !menu.contains(event.relatedTarget) && (menu.open = false);
     menu.ontoggle = () => {
       this.watching?.abort();
       this.watching = new AbortController();
       const shut = (event) => event.composedPath().includes(menu) || (menu.open = false);
       if (menu.open) window.addEventListener("pointerdown", shut, { signal: this.watching.signal });
-    }; => event.relatedTarget && !menu.contains(event.relatedTarget) && (menu.open = false);
+    };
     menu.onkeydown = (event) => event.key === "Escape" && (menu.open = false);
   }
 

@@ -29,7 +29,7 @@ def test_format_1_opens_whole_and_predicts_the_same(tmp_path):
     ("damage", "message"),
     [
         (lambda model: model["nodes"][1].update(children=[0, 2]), "cycle"),
-        (lambda model: model.update(format=2), "newer Gainly"),
+        (lambda model: model.update(format=99), "newer Gainly"),
         (lambda model: model["nodes"].pop(), "does not exist"),
         (lambda model: model["nodes"][-1].update(prediction="Adelie"), "contradicts"),
     ],

@@ -69,6 +69,7 @@ class Visitor:
             self.page.wait_for_timeout(200)
             self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
         assert not self.page.get_by_test_id("stException").all_inner_texts()
+        assert not self.page.get_by_text("BidiComponent Error").count()
         return self
 
     def go(self, title):

@@ -23,7 +23,7 @@ from gainly.core.explain.formulas import impurity_formula, score_formulas
 from gainly.core.explain.node import explain_node
 from gainly.core.explain.subsets import subsets_tried
 from gainly.core.models.model_file import model_json
-from gainly.core.models.predicting import tested_table
+from gainly.core.models import predicting
 from gainly.core.preparing.binning import midpoint, midpoints
 from gainly.core.recipe.schema import changed
 
@@ -107,7 +107,7 @@ def partition(leaves):
 
 
 def leaves_of(model, table):
-    return predict(model._fitted, tested_table(model._fitted, table)).routes.end
+    return predicting.predict(model._fitted, predicting.tested_table(model._fitted, table)).routes.end
 
 
 @pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.name)

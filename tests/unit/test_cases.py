@@ -40,7 +40,7 @@ def test_c45_cut_by_gain():
         0.3642,
     ]
     assert text_of(result).startswith("minutes <= 65: soft (6)")
-    cuts = explain_node(result.fit, result.fit.pruned_tree, 0).cuts(0).set_index("threshold")
+    cuts = explain_node(result.fit, result.fit.with_pruned_branches, 0).cuts(0).set_index("threshold")
     assert round(cuts.at[135, "gain"], 4) == 0.3212
     scores = (
         candidates(case("c45-cut-by-gain", algorithm="c45", tree={"min_leaf": 1})).round(4).loc["minutes"]

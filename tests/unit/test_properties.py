@@ -126,7 +126,7 @@ def test_learned_bins_and_fills_never_see_held_out_rows(method, evaluate):
     after = first_batch()
     assert len(before.model.features[0].edges) == 2
     assert after.model.features == before.model.features
-    assert after.accuracy < before.accuracy
+    assert after.score < before.score
 
 
 CELLS = st.sampled_from(
