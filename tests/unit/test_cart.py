@@ -22,8 +22,10 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.formulas import impurity_formula, score_formulas
 from gainly.core.explain.node import explain_node
 from gainly.core.explain.subsets import subsets_tried
+from gainly.core.kernels import layout
+from gainly.core.learners.prune import by_cp
 from gainly.core.models.model_file import model_json
-from gainly.core.models import predicting
+from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.binning import midpoint, midpoints
 from gainly.core.recipe.schema import changed
 
@@ -45,6 +47,18 @@ def exact_rows(frame):
         (cells, Fraction(cells.get("w", 1)))
         for cells in frame.astype(object).where(frame.notna(), None).to_dict("records")
     ]
+
+
+def parts_equal_means(rows, side):
+    """Whether a split runs between two categories that tie in the order by mean.
+
+    Either may come first, and a minimum leaf can then allow a cut in one order that it forbids in the other.
+    """
+    for name in rows.select_dtypes("str").columns if rows["y"].dtype.kind in "if" else ():
+        one, other = (rows[part].groupby(name)["y"].mean() for part in (side, ~side))
+        if not set(one.index) & set(other.index) and set(one) & set(other):
+            return True
+    return False
 
 
 def ties_against(frame, fit, criterion, peer_sides):
@@ -70,7 +84,8 @@ def ties_against(frame, fit, criterion, peer_sides):
             else slow_cart.saved([exact_rows(rows[side]), exact_rows(rows[~side])], criterion)
             for side in (ours, theirs)
         ]
-        assert scores[0] == (pytest.approx(scores[1], abs=1e-11) if criterion != "gini" else scores[1])
+        is_tie = scores[0] == (pytest.approx(scores[1], abs=1e-11) if criterion != "gini" else scores[1])
+        assert is_tie or parts_equal_means(rows, theirs)
         ties += 1
         pending += [(rows[side], depth + 1, fit(rows[side]), 0) for side in (theirs, ~theirs)]
     return ties
@@ -102,14 +117,6 @@ def rpart_sides(leaves):
     return sides
 
 
-def partition(leaves):
-    return pd.factorize(np.asarray(leaves))[0].tolist()
-
-
-def leaves_of(model, table):
-    return predicting.predict(model._fitted, predicting.tested_table(model._fitted, table)).routes.end
-
-
 @pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.name)
 def test_rpart_splits_the_same_but_at_exact_ties(path):
     table, leaves, criterion, fit = recorded(path)
@@ -119,14 +126,36 @@ def test_rpart_splits_the_same_but_at_exact_ties(path):
     assert ties < leaves["rpart 0"].nunique() / 2
 
 
-@pytest.mark.parametrize("cp", [0, 0.002, 0.01, 0.03])
-@pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.name)
-def test_rpart_prunes_the_same(path, cp):
-    """Where the pruned trees differ, the grown ones met a tie."""
-    table, leaves, criterion, fit = recorded(path)
-    if partition(leaves_of(fit(table, cp=cp), table)) != partition(leaves[f"rpart {cp}"]):
-        sides = rpart_sides(leaves["rpart 0"])
-        assert ties_against(table, lambda rows: nodes_of(fit(rows, prune="none")), criterion, sides) > 0
+def rparts_tree(leaves, fit):
+    """Its grown tree in Gainly's form, and the node numbers. Sorting them puts them in level order."""
+    numbers = sorted({leaf >> shift for leaf in leaves for shift in range(leaf.bit_length())})
+    is_split, n = np.array([2 * number in numbers for number in numbers]), len(numbers)
+    dataset, target = fit.dataset, fit.model.tree.target
+    inside = (np.array([f"{leaf:b}".startswith(f"{number:b}") for leaf in leaves]) for number in numbers)
+    statistics = [target.tally(dataset.outcomes, rows * 1, 2, dataset.data.n_classes)[1] for rows in inside]
+    tests = layout.Tests(is_split - 1, np.zeros(n), np.zeros((n, 2), int), np.zeros(0, int))
+    stop = np.where(is_split, StopReason.SPLIT, StopReason.UNKNOWN)
+    return Tree.unpruned(target, np.array(statistics), tests, 2 * is_split, stop, np.zeros(n, bool)), numbers
+
+
+def test_rparts_own_trees_are_pruned_as_rpart_prunes_them_or_to_a_lower_cost():
+    """rpart finds a split's cp by looking one level down, so it can miss the subtree of least cost."""
+    n_same = 0
+    for path in RECORDED:
+        table, leaves, criterion, _ = recorded(path)
+        task = "regression" if criterion == "squared_error" else "classification"
+        keys = {"target": "y", "task": task, "algorithm": "cart"} | ({"weight": "w"} if "w" in table else {})
+        tree, numbers = rparts_tree(
+            leaves["rpart 0"].tolist(), trained(table.to_csv(index=False), **keys).fit
+        )
+        for cp in (0.002, 0.01, 0.03):
+            pruned = by_cp(tree, cp)
+            ours = np.flatnonzero(pruned.live & (pruned.stop > 0)).tolist()
+            theirs = sorted(map(numbers.index, set(leaves[f"rpart {cp}"])))
+            costs = [tree.loss[nodes].sum() + cp * tree.loss[0] * len(nodes) for nodes in (ours, theirs)]
+            assert ours == theirs or costs[0] < costs[1] - 1e-6, (path.name, cp)
+            n_same += ours == theirs
+    assert n_same == 41
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
