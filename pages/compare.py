@@ -5,10 +5,11 @@ from gainly.pages.parts.frame import frame
 from gainly.pages.parts.sequence import show_sequence
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.widgets import sections
-from gainly.pages.sections.compare import pins, tuning
+from gainly.pages.sections.compare import pins, sizes, tuning
 
 PARTS = {
     "pins": (msg("Pinned runs"), pins.show),
+    "sizes": (msg("Size against accuracy"), sizes.show),
     "sweep": (msg("Sweep a threshold"), tuning.show_sweep),
     "sequence": (msg("Pruning sequence"), lambda: show_sequence(workspace().run)),
     "learning": (msg("Learning curves"), tuning.show_learning_curves),

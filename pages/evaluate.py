@@ -10,6 +10,7 @@ from gainly.core.support.messages import msg, sentences
 from gainly.pages.parts.downloads import table_downloads
 from gainly.pages.parts.frame import frame
 from gainly.pages.parts.matrix_view import errors_view, matrix_view
+from gainly.pages.parts.segments import show_segments
 from gainly.pages.parts.studies import report_download
 from gainly.pages.parts.tables import chart, table
 from gainly.pages.parts.text import caption, say
@@ -19,11 +20,12 @@ from gainly.pages.sections.evaluate import curves, matrix
 
 PARTS = {
     "matrix": msg("Confusion matrix"),
+    "segments": msg("Segments"),
     "curves": msg("Curves"),
     "costs": msg("Costs and threshold"),
     "importance": msg("Column importance"),
 }
-FOR_NUMBERS = {"errors": msg("Errors"), "importance": PARTS["importance"]}
+FOR_NUMBERS = {"errors": msg("Errors"), "segments": PARTS["segments"], "importance": PARTS["importance"]}
 CHART_PIXELS = 340
 ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 
@@ -37,7 +39,7 @@ with frame("evaluate") as viewed:
             {key: name for key, name in parts.items() if viewed.run or key != "costs"},
         )
         st.space("stretch")
-        if len(viewed.scores) > 1 and part != "importance":
+        if len(viewed.scores) > 1 and part not in ("importance", "segments"):
             offered = {key: ROWS[key] for key in viewed.scores}
             scored = viewed.scores[sections("rows to score", msg("Rows to score"), offered)]
         if viewed.run:
@@ -48,6 +50,8 @@ with frame("evaluate") as viewed:
         say(importance_note(viewed.model))
         chart(charts.importance(weights), "importance")
         table_downloads("importance", weights)
+    elif part == "segments":
+        show_segments(viewed)
     elif scored is None:
         caption(msg("Give the model a table with labels, and its scores appear here."))
     else:

@@ -6,6 +6,7 @@ from gainly.core.evaluation.run import refitted
 from gainly.core.support.messages import msg
 from gainly.pages.parts.frame import frame
 from gainly.pages.parts.session import showing_progress, workspace
+from gainly.pages.parts.studies import REFIT
 from gainly.pages.parts.widgets import remembered, sections
 from gainly.pages.sections.predict import many_rows, one_row, takeaway
 
@@ -18,10 +19,10 @@ with frame("predict") as viewed:
         st.space("stretch")
         if viewed.run and (n_rows := len(viewed.run.kept.rows)) > len(viewed.run.fit.dataset.rows):
             about = msg(
-                "This counts for predictions and exports. The report and the scores above stay as they are."
+                "This counts for predictions, exports and the report's tree. The scores stay as they are."
             )
             if remembered(
-                st.toggle, "refit", msg("Refit on all {count} rows", count=n_rows), False, help=about
+                st.toggle, REFIT, msg("Refit on all {count} rows", count=n_rows), False, help=about
             ):
                 with showing_progress() as progress:
                     fit = refitted(viewed.run, workspace().cache, progress)

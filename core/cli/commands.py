@@ -1,4 +1,4 @@
-"""gainly train, predict and export."""
+"""gainly train and predict."""
 
 import json
 from typing import Any
@@ -8,7 +8,6 @@ import click
 from gainly.core.cli.options import emit, output_options, run_of, training_options, warn, write_table
 from gainly.core.evaluation.run import Run, refitted
 from gainly.core.evaluation.scored import NumberPredictions, Scored
-from gainly.core.export.formats import FORMATS
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
 from gainly.core.models.model_file import load_model, model_json
@@ -104,11 +103,3 @@ def predict(model: str, table: str, output: str | None, verbatim: bool, **column
     frame, warnings = predictions(fitted, *read_for(fitted, Source.at(table)), Output(**columns))
     warn(warnings)
     write_table(frame, output, verbatim)
-
-
-@click.command()
-@click.argument("model")
-@click.option("--to", type=click.Choice(list(FORMATS)), required=True)
-def export(model: str, to: str) -> None:
-    """Print the model file MODEL as a picture, as rules or as a program."""
-    emit(FORMATS[to].write(load_model(model)))

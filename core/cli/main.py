@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 import gainly
-from gainly.core.cli.commands import export, predict, train
+from gainly.core.cli.commands import predict, train
+from gainly.core.cli.export import export
 from gainly.core.cli.sweep import sweep
 from gainly.core.learners.warmup import begin_warming
 from gainly.core.support.errors import GainlyError, explained

@@ -9,7 +9,7 @@ import pandas as pd
 from gainly.core.evaluation.run import Run, Setup, first_recipe, run
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
 from gainly.core.export.text import one_line
-from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
+from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, on_compiling, warm_up
 from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import changed, recipe_document, recipe_from
@@ -54,9 +54,13 @@ def warn(messages: Iterable[Message]) -> None:
         click.echo(one_line(str(msg("Warning: {message}", message=message))), err=True)
 
 
-def emit(text: str) -> None:
-    """Standard output is UTF-8, whatever the locale says."""
-    click.echo(text.encode(), nl=False)
+def emit(content: str | bytes, output: str | None = None) -> None:
+    """To a file, or to standard output, which is UTF-8 whatever the locale says."""
+    content = content.encode() if isinstance(content, str) else content
+    if output is None:
+        click.echo(content, nl=False)
+    else:
+        files.write_whole(output, content)
 
 
 def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None:
@@ -64,10 +68,7 @@ def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None
     content = to_workbook(frame) if is_workbook else to_csv(frame, verbatim)
     if not (is_workbook or verbatim) and (warning := formula_warning(frame)):
         warn([warning])
-    if output is None:
-        click.echo(content, nl=False)
-    else:
-        files.write_whole(output, content)
+    emit(content, output)
 
 
 def run_of(
@@ -86,4 +87,5 @@ def run_of(
     setup = Setup(source, chosen, None if test is None else Source.at(test))
     read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
-    return run(setup, cache)
+    with on_compiling(lambda: click.echo(str(COMPILING_MORE), err=True)):
+        return run(setup, cache)

@@ -9,10 +9,13 @@ import click
 from gainly.core.cli.options import output_options, run_of, training_options, warn, write_table
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.sequence import pruning_sequence
+from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
 from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.typed_numbers import flag_numbers
+
+_PLAIN_STUDIES = {"suggest": studies.suggest, "sequence": pruning_sequence, "sizes": size_against_accuracy}
 
 
 def _show_progress(share_done: float, doing: Message) -> None:
@@ -48,12 +51,13 @@ def _show_progress(share_done: float, doing: Message) -> None:
     help="Threads; by default one per core.",
 )
 @click.option("--sequence", is_flag=True, help="List the weakest-link sequence, cross-validated.")
+@click.option("--sizes", is_flag=True, help="Cross-validate every algorithm at a range of sizes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @output_options
 def sweep(**given: Any) -> None:
     """Train many trees on TABLE and write their scores as CSV. Each study has its own flag."""
-    if sum(bool(given[study]) for study in ("vary", "features", "suggest", "sequence")) != 1:
-        raise click.UsageError(str(msg("Give one of --vary, --features, --suggest and --sequence.")))
+    if sum(bool(given[study]) for study in ("vary", "features", *_PLAIN_STUDIES)) != 1:
+        raise click.UsageError(str(msg("Give one of --vary, --features, --suggest, --sequence and --sizes.")))
     result = run_of(*(given[name] for name in ("table", "recipe", "target", "algorithm", "test")))
     warn(result.messages)
     workers = Workers(given["workers"], given["scheduler"], _show_progress)
@@ -71,7 +75,7 @@ def sweep(**given: Any) -> None:
             result, sets, flag_numbers(given["shares"]), given["shuffles"], workers
         )
     else:
-        study = (studies.suggest if given["suggest"] else pruning_sequence)(result, workers)
+        study = next(work for flag, work in _PLAIN_STUDIES.items() if given[flag])(result, workers)
     click.echo(
         str(msg("Test {measure} is on {rows}.", measure=study.measure.name, rows=study.source)), err=True
     )

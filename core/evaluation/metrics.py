@@ -16,7 +16,7 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Numbers
 
 RARE_SHARE = 0.15
-_Z_95 = NormalDist().inv_cdf(0.975)
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def confusion(scored: Predictions) -> Numbers:
@@ -27,11 +27,20 @@ def confusion(scored: Predictions) -> Numbers:
     )
 
 
+def wilson_interval(share: Floats, n: Floats) -> tuple[Floats, Floats]:
+    """At 95%, for a share of n rows."""
+    z = Z_95
+    centre = share + z * z / (2 * n)
+    spread = z * np.sqrt(np.maximum(share * (1 - share), 0) / n + z * z / (4 * n * n))
+    return np.maximum(0, (centre - spread) / (1 + z * z / n)), np.minimum(
+        1, (centre + spread) / (1 + z * z / n)
+    )
+
+
 def accuracy_interval(scored: Predictions) -> tuple[float, float]:
-    """Wilson's 95% interval. Repeating a cross-validation adds no rows, so it does not narrow this."""
-    n, share, z = scored.total / scored.repeats, scored.accuracy, _Z_95
-    centre, spread = share + z * z / (2 * n), z * math.sqrt(share * (1 - share) / n + z * z / (4 * n * n))
-    return max(0.0, (centre - spread) / (1 + z * z / n)), min(1.0, (centre + spread) / (1 + z * z / n))
+    """Repeating a cross-validation adds no rows, so it does not narrow this."""
+    low, high = wilson_interval(np.array(scored.accuracy), np.array(scored.total / scored.repeats))
+    return float(low), float(high)
 
 
 def kappa(matrix: Numbers) -> float:
@@ -107,12 +116,9 @@ def rates(scored: Predictions, label: int) -> Rates:
     return Rates(*(scored.sum_of(part & whole) / (scored.sum_of(whole) or math.nan) for part, whole in pairs))
 
 
-def class_of_interest(scored: Predictions) -> int:
-    """The threshold's class, or else the rarest."""
-    threshold, classes = scored.model.recipe.threshold, scored.classes
-    if threshold and (position := scored.model.target.position_of(threshold.label)) is not None:
-        return position
-    return int(np.bincount(scored.actual, scored.weights, len(classes))[: len(classes)].argmin())
+def class_of_interest(model: FittedModel) -> int:
+    """Among many classes with none named, the rarest."""
+    return int(model.unweighted_statistics[0].argmin()) if model.positive is None else model.positive
 
 
 def rare_class(scored: Predictions) -> int | None:

@@ -19,9 +19,11 @@ from gainly.core.models.routes import losses_as_leaves, route_table
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.reading.table import Categorical
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import changed
 from gainly.core.support.arrays import Floats
 from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 from gainly.core.support.tolerances import CART_TIE
 
@@ -73,6 +75,10 @@ def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) ->
 
 def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE) -> Study:
     """Only the training rows take part. As in rpart, folds are pruned mid-way in each range of cp."""
+    if ALGORITHMS[result.recipe.tree.algorithm].is_search:
+        raise GainlyError(
+            msg("A compact tree is not pruned, so it has no sequence. Compare its sizes instead.")
+        )
     unpruned = changed(result.recipe, {("tree", "prune"): "none", ("tree", "max_leaves"): None})
     tree = _full_tree(fit(result.table, result.fit.dataset.rows, unpruned, cache))
     strength = weakest_links(tree)

@@ -16,7 +16,7 @@ from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.sheet import typed_table, typings_of
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import PARAMETERS, SWEEPABLE
+from gainly.core.recipe.parameters import PARAMETERS, SWEEPABLE, TreeParams, applies, choices_for
 from gainly.core.recipe.schema import Evaluate, Recipe, changed
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats
@@ -27,6 +27,7 @@ from gainly.core.support.messages import Message, msg, plural, sentences
 _SEARCHED_LEAVES = (2, 5, 10, 20, 50, 100)
 _SEARCHED_CONFIDENCES = (0.25, 0.1, 0.03, 0.01, 0.001, 0.0001)
 _SEARCHED_CPS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
+_SEARCHED_SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 64)
 _SEARCHED_ALPHAS = 10
 SEARCH_FOLDS = 10
 
@@ -104,12 +105,23 @@ def _check_values(key: str, values: Sequence[float]) -> None:
             raise GainlyError(sentences(refusal, reason)) from None
 
 
+def can_be_swept(key: str, params: TreeParams) -> bool:
+    """A threshold of pruning brings its method with it."""
+    method = PARAMETERS[key].pruning
+    has_method = method is None or method in choices_for("prune", params)
+    return has_method and applies(key, params.model_copy(update={"prune": method or params.prune}))
+
+
 def sweep(result: Run, key: str, values: Sequence[float], folds: int | None, workers: Workers) -> Study:
     """Vary one threshold. Score on folds of the training rows or, without `folds`, on the test rows."""
     values = sorted(set(values))
     if not values:
         raise GainlyError(msg("Give at least one value to try."))
     _check_values(key, values)
+    if not can_be_swept(key, result.recipe.tree):
+        raise GainlyError(
+            msg("{parameter:q} has no effect on this kind of tree.", parameter=PARAMETERS[key].label)
+        )
     limits.STUDY_TREES.check(len(values) * (folds or 1))
     changes = tuple(adopting(key, value) for value in values)
     splits, source = training_folds(result, folds) if folds else _test_rows(result)
@@ -179,8 +191,14 @@ def _searched_prunings(result: Run) -> list[Changes]:
     ]
 
 
+def searched_sizes(result: Run) -> list[int]:
+    return [size for size in _SEARCHED_SIZES if size <= max(2, len(result.fit.dataset.rows) / 2)]
+
+
 def _searched_settings(result: Run) -> list[Changes]:
-    """Minimum leaves crossed with prunings."""
+    """Minimum leaves crossed with prunings; or for a search, which has no pruning, its sizes."""
+    if ALGORITHMS[result.recipe.tree.algorithm].is_search:
+        return [adopting("max_leaves", size) for size in searched_sizes(result)]
     lifted: Changes = {
         ("tree", key): None
         for key in ("max_depth", "max_leaves", "purity", "min_gain", "confidence", "alpha", "cp")
@@ -190,29 +208,28 @@ def _searched_settings(result: Run) -> list[Changes]:
     return [{**lifted, **adopting("min_leaf", size), **pruning} for size in leaves for pruning in prunings]
 
 
-def suggest(result: Run, workers: Workers) -> Study:
-    """Choose the smallest tree within one standard error of the best, from the training rows alone.
+def cross_validated(
+    result: Run, changes: Sequence[Changes], folds: int, workers: Workers
+) -> tuple[pd.DataFrame, Message]:
+    """The score of each change on folds of the training rows; and which rows those are.
 
-    The sizes are those of the tree that adopting a point gives: the one grown on all the training rows.
+    The sizes are those of the tree that adopting a change gives: the one grown on all the training rows.
     """
-    changes = _searched_settings(result)
     recipes = [changed(result.recipe, change) for change in changes]
-    splits, source = training_folds(result, SEARCH_FOLDS)
+    splits, source = training_folds(result, folds)
     whole = TrainTestSplit(result.table, result.fit.dataset.rows, result.table, np.zeros(0, int))
     measured = measure_all([whole, *splits], recipes, workers)
     folded = _summary(measured[1:])
-    searched = [
-        key
-        for key in PARAMETERS
-        if any(change.get(("tree", key)) is not None for change in changes) and key in SWEEPABLE
-    ]
-    points = pd.DataFrame(
-        {key: [change["tree", key] for change in changes] for key in searched},
-        dtype=float,
-    ).assign(
-        leaves=measured[0, :, MEASURES.index("leaves")].astype(int),
-        nodes=measured[0, :, MEASURES.index("nodes")].astype(int),
-        test=folded["test"],
-        test_se=folded["test_sd"] / np.sqrt(len(splits)),
-    )
-    return Study(points, source, result.train.measure, tuple(changes)).with_choice()
+    sizes = {name: measured[0, :, MEASURES.index(name)].astype(int) for name in ("leaves", "nodes")}
+    return pd.DataFrame(sizes).assign(
+        test=folded["test"], test_se=folded["test_sd"] / np.sqrt(len(splits))
+    ), source
+
+
+def suggest(result: Run, workers: Workers) -> Study:
+    """Choose the smallest tree within one standard error of the best, from the training rows alone."""
+    changes = _searched_settings(result)
+    scores, source = cross_validated(result, changes, SEARCH_FOLDS, workers)
+    searched = [key for key in SWEEPABLE if any(change.get(("tree", key)) is not None for change in changes)]
+    points = pd.DataFrame({key: [change["tree", key] for change in changes] for key in searched}, dtype=float)
+    return Study(points.join(scores), source, result.train.measure, tuple(changes)).with_choice()

@@ -28,7 +28,7 @@ class DecisionPath:
     reason: Message
 
 
-def _reason(model: FittedModel, visited: frozenset[int], end: int, is_unseen: bool) -> Message:
+def _reason(model: FittedModel, visited: frozenset[int], end: int, unseen_at: int) -> Message:
     tree, parts = model.tree, []
     shared_out = (
         node for node in sorted(visited) if sum(child in visited for child in tree.children(node)) > 1
@@ -43,9 +43,14 @@ def _reason(model: FittedModel, visited: frozenset[int], end: int, is_unseen: bo
         parts.append(msg("Its largest part ends where {rule}.", rule=rule_at(model, end)))
     elif end:
         parts.append(msg("The row ends where {rule}.", rule=rule_at(model, end)))
-    if is_unseen:
+    if unseen_at >= 0:
+        column = model.split(unseen_at).feature.name
         parts.append(
-            msg("Training never saw its {column:q}, so it stops there.", column=model.split(end).feature.name)
+            msg("Training never saw its {column:q}, so it stops there.", column=column)
+            if unseen_at == end
+            else msg(
+                "Training never saw its {column:q}, so it took the branch for other values.", column=column
+            )
         )
     label, weight = model.shown(tree.prediction[end]), tree.weight[end]
     if model.is_regression:
@@ -87,5 +92,5 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     only = np.zeros(1, np.int64)
     routes = route_table(model, table, only, Tally(only, np.ones(1)), shares=True)
     visited, end = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist()), int(routes.end[0])
-    reason = _reason(model, visited, end, bool(routes.unseen_at[0] == end))
+    reason = _reason(model, visited, end, int(routes.unseen_at[0]))
     return DecisionPath(model.shown(routes.predicted[0]), routes.shares[0], visited, end, reason)

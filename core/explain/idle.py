@@ -7,8 +7,9 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.tree import StopReason
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import is_missing
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import PARAMETERS, in_force, validation_of
-from gainly.core.support.messages import Message, msg, plural
+from gainly.core.support.messages import Message, leaves_phrase, msg, plural
 
 _STOPS = {
     "max_depth": (
@@ -41,13 +42,15 @@ def _about_pruning(fit: TrainingResult) -> Message | None:
 
 
 def _about_validation(fit: TrainingResult) -> Message | None:
-    params = fit.recipe.tree
+    params = in_force(fit.recipe.tree)
     if (validation := validation_of(params)) is None:
         return None
     if validation.rows == ():
         return msg("No row is picked yet, so nothing is validated.")
     if not len(fit.validation):
         return msg("This leaves no validation row, so nothing is validated.")
+    if ALGORITHMS[params.algorithm].is_search:
+        return msg("These rows are only scored. A compact tree is not pruned.")
     if not (params.stop_early or params.prune == "reduced_error"):
         return msg("These rows are only scored. To prune by them, choose that pruning, or Stop early.")
     return None
@@ -55,13 +58,18 @@ def _about_validation(fit: TrainingResult) -> Message | None:
 
 def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
     """By key of the recipe's `tree`."""
-    params, stops = fit.recipe.tree, set(np.unique(fit.grown.tree.stop).tolist())
+    params, stops = in_force(fit.recipe.tree), set(np.unique(fit.grown.tree.stop).tolist())
     found = {
         key: reason
         for key, (stop, reason) in _STOPS.items()
-        if getattr(params, key) not in (None, PARAMETERS[key].off) and stop not in stops
+        if getattr(fit.recipe.tree, key) not in (None, PARAMETERS[key].off) and stop not in stops
     }
-    if params.max_leaves and not np.any(fit.pruned_tree.stop == StopReason.MAX_LEAVES):
+    if ALGORITHMS[params.algorithm].is_search:
+        if (used := fit.model.tree.n_leaves) < (params.max_leaves or 0):
+            found["max_leaves"] = msg(
+                "The tree uses {leaves}, since more do not help.", leaves=leaves_phrase(used)
+            )
+    elif params.max_leaves and not np.any(fit.pruned_tree.stop == StopReason.MAX_LEAVES):
         found["max_leaves"] = msg("This has no effect here: the tree has no more leaves than that anyway.")
     if params.stop_early and not len(fit.validation):
         found["stop_early"] = msg("Stopping early needs validation rows. Pick some, or set a share above 0.")

@@ -13,6 +13,7 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.reading.column_types import natural_order
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import in_force
 from gainly.core.support.messages import Listing, Message, exact_rows_phrase, msg, sentences
 from gainly.core.support.numbers import score_text, weight_text
@@ -61,8 +62,16 @@ def contents(model: FittedModel, node: int) -> Message:
     )
 
 
+_AFTER_A_SEARCH = {
+    StopReason.MAX_LEAVES: msg("All the leaves that you allowed are in use, and they help more elsewhere."),
+    StopReason.NO_GAIN: msg("The search found no split here that saves more than noise would."),
+}
+
+
 def stop_reason(model: FittedModel, node: int) -> Message:
-    params = in_force(model.recipe.tree)
+    params, reason = in_force(model.recipe.tree), StopReason(model.tree.stop[node])
+    if ALGORITHMS[params.algorithm].is_search and reason in _AFTER_A_SEARCH:
+        return _AFTER_A_SEARCH[reason]
     return {
         StopReason.EMPTY: msg("No training row comes here, so it predicts as its parent does."),
         StopReason.PURE: msg("All its rows have the same value.")
@@ -106,7 +115,7 @@ def stop_reason(model: FittedModel, node: int) -> Message:
             "It was pruned: within the maximum of {count} leaves, other splits save more.",
             count=params.max_leaves,
         ),
-    }[StopReason(model.tree.stop[node])]
+    }[reason]
 
 
 def leaf_reason(model: FittedModel, node: int) -> Message:
@@ -191,10 +200,25 @@ def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
     return sentences(won, field if working.splitter.rules.above_average else None, tie if others else None)
 
 
+def _why_the_search_has_it(working: NodeExplanation, name: str) -> Message:
+    model, node = working.model, working.node
+    if working.tree.forced[node]:
+        return msg("The split on {column:q} was chosen by hand.", column=name)
+    depth, grown = len(model.tree.lineage(node)) - 1, working.fit.grown_model
+    paths = (choice.path for choice in model.recipe.tree.forced if grown.node_at(choice.path) is not None)
+    if any(len(path) > depth and model.node_at(path[:depth]) == node for path in paths):
+        return msg(
+            "The split on {column:q} is kept, because a choice below it was made by hand.", column=name
+        )
+    return msg("The split on {column:q} was chosen for the whole tree, and not by its own gain.", column=name)
+
+
 def split_reason(working: NodeExplanation) -> Message:
     tree, node, winner = working.tree, working.node, working.scored.winner
     names = [feature.name for feature in working.model.features]
     name = names[tree.column[node]]
+    if ALGORITHMS[working.fit.recipe.tree.algorithm].is_search:
+        return _why_the_search_has_it(working, name)
     if tree.raised_over[node] >= 0:
         return msg(
             "Pruning raised the test of {column:q} from below, in place of one of {replaced:q}.",

@@ -14,7 +14,7 @@ from gainly.core.models.routes import route_table
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature
 from gainly.core.reading.column_types import NUMBER, natural_order
 from gainly.core.reading.table import Categorical, Column, Table
-from gainly.core.recipe.conditions import Condition, Equals, Interval
+from gainly.core.recipe.conditions import Condition, Equals, Interval, known_part
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.messages import Message, as_is, msg, sentences
 from gainly.core.support.numbers import shown
@@ -37,6 +37,7 @@ class MapAxis:
 
     def span(self, condition: Condition | None) -> tuple[float, float]:
         """The part of the axis that meets a condition."""
+        condition = known_part(condition)
         if isinstance(condition, Interval) and self.numbers:
             low, high = self.numbers.place([condition.low, condition.high]).tolist()
             return low, high

@@ -1,22 +1,26 @@
 """A node's path as a rule, with the conditions on one column merged."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gainly.core.models.fitted import FittedModel
-from gainly.core.recipe.conditions import Condition, described
-from gainly.core.support.messages import Message, msg
+from gainly.core.preparing.features import CategoryFeature, Feature
+from gainly.core.reading.column_types import natural_order
+from gainly.core.recipe.conditions import Condition, Equals, OrMissing, described, members_of, merged
+from gainly.core.support.messages import Listing, Message, as_is, joined, msg
 from gainly.core.support.tolerances import EPSILON
 
 Conditions = dict[str, Condition]  # by column
+_ALWAYS_NAMED, _VALUES_NAMED = 3, 12
 
 
 def _narrowed(conditions: Conditions, model: FittedModel, node: int) -> Conditions:
     """Add the condition of the branch that leads to a node."""
     split, branch = model.branch_to(node)
     name = split.feature.name
-    return conditions | {name: split.condition(branch).merged(conditions.get(name))}
+    return conditions | {name: merged(split.condition(branch), conditions.get(name))}
 
 
 def conditions_at(model: FittedModel, node: int) -> Conditions:
@@ -31,13 +35,67 @@ def rule_at(model: FittedModel, node: int) -> Message:
     return described(conditions_at(model, node).items()) if node else msg("the root")
 
 
+def members_of_groups(feature: Feature) -> dict[str, list[str]]:
+    members = defaultdict[str, list[str]](list)
+    for value, group in feature.group_of.items() if isinstance(feature, CategoryFeature) else ():
+        members[group].append(value)
+    return {group: values for group, values in members.items() if values != [group]}
+
+
+def _values_in_words(feature: CategoryFeature, labels: list[str], most: int | None) -> Listing:
+    """A group comes with its members."""
+    members = members_of_groups(feature)
+
+    def words(label: str) -> Message:
+        if label == feature.rest:
+            return msg("{group} (all other values)", group=label)
+        if label in members:
+            return msg("{group} ({members})", group=label, members=Listing(tuple(members[label]), most))
+        return as_is(label)
+
+    return Listing(tuple(words(labels[i]) for i in natural_order(labels)), most, msg(" or "))
+
+
+def _clause(feature: Feature, condition: Condition, most: int | None) -> Message:
+    labels = [member.value for member in members_of(condition) if isinstance(member, Equals)]
+    if not (labels and isinstance(feature, CategoryFeature)):
+        return described([(feature.name, condition)])
+    named = set(labels)
+    others, words = (
+        [label for label in feature.values if label not in named],
+        _values_in_words(feature, labels, most),
+    )
+    if not others and len(labels) > 1:
+        values = msg("known")
+    elif len(labels) > max(len(others), _ALWAYS_NAMED):
+        values = msg("anything but {values}", values=_values_in_words(feature, others, most))
+    else:
+        values = msg("{values}", values=words)
+    if isinstance(condition, OrMissing):
+        return msg("{column} is missing or {values}", column=feature.name, values=values)
+    return msg("{column} is {values}", column=feature.name, values=values)
+
+
+def in_plain_words(model: FittedModel, conditions: Conditions, in_full: bool = False) -> Message:
+    """For a reader who does not know the recipe."""
+    most = None if in_full else _VALUES_NAMED
+    clauses = [_clause(model.by_name[name], condition, most) for name, condition in conditions.items()]
+    return joined(clauses, msg("; ")) if clauses else msg("all rows")
+
+
 def as_texts(conditions: Conditions) -> list[str]:
-    """For files."""
-    return [condition.as_text(name) for name, condition in conditions.items()]
+    """For files, where they are joined by "and"."""
+    return [
+        f"({condition.as_text(name)})"
+        if isinstance(condition, OrMissing) and condition.known and len(conditions) > 1
+        else condition.as_text(name)
+        for name, condition in conditions.items()
+    ]
 
 
 @dataclass(frozen=True)
 class Rule:
+    node: int
     conditions: Conditions
     prediction: str
     rows: float
@@ -54,5 +112,10 @@ def rules(model: FittedModel) -> Iterator[Rule]:
             weight = float(tree.weight[node])
             error = tree.errors[node] / weight if weight >= EPSILON else math.nan
             yield Rule(
-                by_depth[depth], model.written(tree.prediction[node]), weight, weight / tree.weight[0], error
+                node,
+                by_depth[depth],
+                model.written(tree.prediction[node]),
+                weight,
+                weight / tree.weight[0],
+                error,
             )

@@ -1,4 +1,4 @@
-"""One HTML file that stands alone: scores, curves, tree, pinned runs, studies, data summary and recipe."""
+"""One HTML file that stands alone. It leads with the tree and its segments, and then gives the evidence."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,13 +13,17 @@ from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.explain.distributions import column_facts, gains_at_root
 from gainly.core.explain.scores import errors_table, grown_on, headline, importance_note, score_in_full, tally
+from gainly.core.explain.segments import segments
 from gainly.core.export.text import rules_text
+from gainly.core.learners.training import TrainingResult
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
 from gainly.core.render.cards import CardOptions
 from gainly.core.render.matrix import drawn_matrix
+from gainly.core.render.plotting import Chart
+from gainly.core.render.segments import listed
 from gainly.core.render.svg import standalone
 from gainly.core.render.tables import HEADINGS, in_words, number_formats
 from gainly.core.render.unfolding import Folding, unfolded
@@ -39,7 +43,7 @@ def _table(frame: pd.DataFrame) -> str:
         return frame.to_html(index=False, border=0, na_rep="")
 
 
-def _figure(chart: charts.Chart) -> str:
+def _figure(chart: Chart) -> str:
     return str(chart.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
 
 
@@ -63,19 +67,29 @@ def _errors(scored: Scored) -> dict[str, object]:
 
 
 def html_report(
-    result: Run, studies: Sequence[tuple[Message, charts.Chart]] = (), pins: Sequence[Pin] = ()
+    result: Run,
+    studies: Sequence[tuple[Message, Chart]] = (),
+    pins: Sequence[Pin] = (),
+    refit: TrainingResult | None = None,
 ) -> str:
-    model, scored = result.model, result.headline
+    """With a `refit`, the tree is that one. The scores are always those of the run."""
+    fit, scored = refit or result.fit, result.headline
+    model, found = fit.model, segments(fit.model, result.test)
+    gains = charts.gains_chart(found)
     return _TEMPLATES.get_template("report.html.jinja").render(
         msg=msg,
         run=result,
         algorithm=ALGORITHMS[result.recipe.tree.algorithm].name,
         size=leaves_phrase(model.tree.n_leaves),
-        headline=headline(model, scored, scored is not result.train),
+        headline=headline(result.model, scored, scored is not result.train),
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors(scored),
         tree=standalone(unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True)), model),
-        grown_on=grown_on(result.fit),
+        grown_on=grown_on(fit),
+        is_refitted=refit is not None,
+        segments=listed(found),
+        about_segments=found.description,
+        gains=gains and _figure(gains),
         rules=rules_text(model),
         importance=(importance_note(model), _figure(charts.importance(metrics.importance(model)))),
         pins=_table(scoreboard(pins)) if pins else None,

@@ -1,10 +1,11 @@
 """The full worked solution, as Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
+from gainly.core.explain.alternatives import METHOD, Alternatives, alternatives
 from gainly.core.explain.formulas import branch_formulas, impurity_formula, score_formulas
 from gainly.core.explain.node import NodeExplanation, explain_node
 from gainly.core.explain.reasons import contents, leaf_reason, pruning_table, split_reason
@@ -40,18 +41,18 @@ def _sentence(message: Message) -> str:
     return message.in_words(quote=_code)
 
 
-def _table(frame: pd.DataFrame) -> str:
+def _table(frame: pd.DataFrame, own_headings: Mapping[str, Message] | None = None) -> str:
     def cell(key: object, value: object) -> str:
         if isinstance(value, float):
             return "" if pd.isna(value) else spelled(value) if key == "cut" else score_text(value)
         return (
             _code(str(value)).replace("|", "\\|")
-            if key in ("column", "node", "splits on", "subset")
+            if key in ("column", "node", "splits on", "subset", "first branch")
             else str(value)
         )
 
     rows = [[cell(*pair) for pair in row.items()] for row in frame.to_dict("records")]
-    headings = [str(HEADINGS[key]) for key in frame.columns]
+    headings = [str((own_headings or {}).get(key) or HEADINGS[key]) for key in frame.columns]
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * frame.shape[1], *rows])
 
 
@@ -59,21 +60,16 @@ def written_path(model: FittedModel, node: int) -> Message:
     return as_is(path_text(model.path_to(node))) if node else msg("the root")
 
 
-def _section(working: NodeExplanation, number: int) -> Iterator[str]:
-    model, node, target = working.model, working.node, working.tree.target
-    yield f"### {number}. {_code(' and '.join(as_texts(conditions_at(model, node)))) or msg('The root')}"
-    yield _sentence(contents(model, node))
-    if target.weight(working.statistics) and not target.is_pure(working.statistics):
-        yield _block([impurity_formula(target, working.statistics).text])
-    if model.tree.stop[node]:
-        yield _sentence(leaf_reason(model, node))
-        return
+def _candidates(working: NodeExplanation) -> Iterator[str]:
     usable = [column for column in working.ranked() if working.scored.scores.verdict[column] != ONE_VALUE]
     columns = sorted(usable[:_COLUMNS_WORKED])
     for column in columns:
         if branches := working.branches(column):
-            formulas = [*branch_formulas(target, branches), *score_formulas(working, column, branches)]
-            yield f"{_code(model.features[column].name)}:"
+            formulas = [
+                *branch_formulas(working.tree.target, branches),
+                *score_formulas(working, column, branches),
+            ]
+            yield f"{_code(working.model.features[column].name)}:"
             yield _block(formula.text for formula in formulas)
             if (
                 isinstance(branches.split, SubsetSplit)
@@ -89,6 +85,24 @@ def _section(working: NodeExplanation, number: int) -> Iterator[str]:
                 hidden,
             )
         )
+
+
+def _alternatives(found: Alternatives) -> Iterator[str]:
+    yield _sentence(found.verdict)
+    yield _table(found.table, {"loss": found.measure})
+
+
+def _section(working: NodeExplanation, number: int) -> Iterator[str]:
+    model, node, target = working.model, working.node, working.tree.target
+    yield f"### {number}. {_code(' and '.join(as_texts(conditions_at(model, node)))) or msg('The root')}"
+    yield _sentence(contents(model, node))
+    if target.weight(working.statistics) and not target.is_pure(working.statistics):
+        yield _block([impurity_formula(target, working.statistics).text])
+    if model.tree.stop[node]:
+        yield _sentence(leaf_reason(model, node))
+        return
+    found = alternatives(working)
+    yield from _alternatives(found) if found else _candidates(working)
     yield _sentence(split_reason(working))
 
 
@@ -97,7 +111,8 @@ def worked_solution(fit: TrainingResult) -> str:
     title = msg("Predicting {target:q} with {algorithm}", target=grown.target.name, algorithm=algorithm.name)
     impurity = grown.tree.target.criterion.impurity
     notation = msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
-    parts = [f"# {_sentence(title)}", str(notation), f"## {msg('Growing')}"]
+    parts = [f"# {_sentence(title)}", str(notation)]
+    parts += [f"## {msg('The splits')}", str(METHOD)] if algorithm.is_search else [f"## {msg('Growing')}"]
     pending, number = [explain_node(fit, grown, 0)], 0
     while pending and number < MOST_NODES:
         working, number = pending.pop(), number + 1

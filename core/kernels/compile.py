@@ -27,6 +27,11 @@ def lean_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
+def subroutine(function: Function) -> Function:
+    """Compile a large function that allocates nothing, once, for several kernels to call."""
+    return _compiled(function, _nrt=False, no_cpython_wrapper=True)
+
+
 def helper(function: Function) -> Function:
     """Compile a small function that allocates nothing into the kernels that call it."""
     compiler = numba.njit(

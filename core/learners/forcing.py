@@ -8,6 +8,7 @@ from gainly.core.kernels.layout import Frontier, Tests
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
 from gainly.core.models.splits import branch_taken, split_at
 from gainly.core.models.tree import StopReason
+from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.parameters import Forced
 from gainly.core.support.arrays import Flags, Ints
@@ -41,6 +42,34 @@ class LostChoice:
         return sentences(lost, self.reason)
 
 
+NODE_GONE = msg("The tree no longer has that node.")
+
+
+def column_named(dataset: Dataset, name: str | None) -> int:
+    names = [feature.name for feature in dataset.features]
+    if name not in names:
+        raise GainlyError(msg("{column:q} is not among the columns in use.", column=name))
+    return names.index(name)
+
+
+def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
+    """The column of a forced split. It raises the reason if these rows cannot be split so."""
+    column = column_named(dataset, choice.column)
+    codes = np.unique(dataset.data.codes.of(column)[rows])
+    codes = codes[codes < dataset.data.codes.n_values[column]]
+    if len(codes) < 2:
+        raise GainlyError(msg("{column:q} does not tell the node's rows apart.", column=choice.column))
+    if choice.threshold is None:
+        return column
+    if not dataset.features[column].has_thresholds:
+        raise GainlyError(
+            msg("{column:q} is binned or a category, so it takes no threshold.", column=choice.column)
+        )
+    if not dataset.numbers_of(column)[codes[0]] <= choice.threshold < dataset.numbers_of(column)[codes[-1]]:
+        raise GainlyError(msg("All the node's rows lie on one side of the threshold."))
+    return column
+
+
 class Forcing:
     def __init__(self, splitter: Splitter, choices: tuple[Forced, ...]) -> None:
         self._splitter = splitter
@@ -49,39 +78,19 @@ class Forcing:
         self.lost: list[LostChoice] = []
 
     def _split(self, choice: Forced, node: Frontier) -> tuple[int, float]:
-        names = [feature.name for feature in self._features]
-        if choice.column not in names:
-            raise GainlyError(msg("{column:q} is not among the columns in use.", column=choice.column))
-        column, dataset = names.index(choice.column), self._splitter.dataset
-        codes = np.unique(dataset.data.codes.of(column)[node.rows])
-        codes = codes[codes < dataset.data.codes.n_values[column]]
-        if len(codes) < 2:
-            raise GainlyError(msg("{column:q} does not tell the node's rows apart.", column=choice.column))
+        splitter = self._splitter
+        column = checked_column(splitter.dataset, choice, node.rows)
         if not self._features[column].has_thresholds:
-            if choice.threshold is not None:
-                raise GainlyError(
-                    msg("{column:q} is binned or a category, so it takes no threshold.", column=choice.column)
-                )
             return column, np.nan
-        if choice.threshold is None:
-            cuts = self._splitter.scores_at(node, column).cuts
-            if not len(cuts.gain):
-                raise GainlyError(msg("The values of {column:q} are too close to cut.", column=choice.column))
-            gains = np.where(cuts.admissible | ~cuts.admissible.any(), cuts.gain, -1.0)
-            best = np.argmax(
-                gains
-                >= gains.max()
-                - self._splitter.rules.tie
-                * (gains.max() if self._splitter.dataset.outcomes.by_variance else 1)
-            )
-            return column, self._splitter.threshold(column, cuts.below[best], cuts.above[best])
-        if (
-            not dataset.numbers_of(column)[codes[0]]
-            <= choice.threshold
-            < dataset.numbers_of(column)[codes[-1]]
-        ):
-            raise GainlyError(msg("All the node's rows lie on one side of the threshold."))
-        return column, choice.threshold
+        if choice.threshold is not None:
+            return column, choice.threshold
+        cuts = splitter.scores_at(node, column).cuts
+        if not len(cuts.gain):
+            raise GainlyError(msg("The values of {column:q} are too close to cut.", column=choice.column))
+        gains = np.where(cuts.admissible | ~cuts.admissible.any(), cuts.gain, -1.0)
+        tie = splitter.rules.tie * (gains.max() if splitter.dataset.outcomes.by_variance else 1)
+        best = np.argmax(gains >= gains.max() - tie)
+        return column, splitter.threshold(column, cuts.below[best], cuts.above[best])
 
     def _members(self, column: int, node: Frontier) -> Ints:
         """A category's best subsets, or its best without a minimum leaf if that allows none."""
@@ -121,7 +130,7 @@ class Forcing:
             split = split_at(self._features, decisions.tests, node)
             branch = branch_taken(split, choice.path[depth]) if branches[node] else None
             if branch is None:
-                self.lost.append(LostChoice(choice, msg("The tree no longer has that node.")))
+                self.lost.append(LostChoice(choice, NODE_GONE))
             else:
                 onward.append((int(first_child[node]) + branch, choice))
         self._under_way = onward

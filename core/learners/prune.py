@@ -11,7 +11,7 @@ from gainly.core.kernels.route import ErrorPruning, Estimates, Tally, prune_by_e
 from gainly.core.learners.splitter import root_node
 from gainly.core.learners.subtrees import cuts_for_size, open_splits, protected_nodes
 from gainly.core.models.routes import losses_as_leaves, route
-from gainly.core.models.targets import ClassTarget, Target
+from gainly.core.models.targets import ClassTarget, Target, target_under
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -169,17 +169,23 @@ def _by_its_method(tree: Tree, dataset: Dataset, growing: Ints, validation: Ints
     return tree
 
 
-def priced(tree: Tree, params: TreeParams, target: Target) -> Tree:
-    """With the loss that pruning goes by. Costs count for CART alone, and a threshold never does."""
+def loss_target(params: TreeParams, target: Target) -> Target:
+    """What shapes a tree. Costs count for two-way trees alone, and a threshold never does."""
     if isinstance(target, ClassTarget) and ALGORITHMS[params.algorithm].is_two_way:
-        return replace(tree, target=replace(target, threshold=None))
-    return tree
+        return replace(target, threshold=None)
+    return target_under(params)
+
+
+def priced(tree: Tree, params: TreeParams, target: Target) -> Tree:
+    return replace(tree, target=loss_target(params, target))
 
 
 def prune(
     tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams, target: Target
 ) -> Tree:
     tree, params = priced(tree, params, target), in_force(params)
+    if ALGORITHMS[params.algorithm].is_search:
+        return replace(tree, target=target)
     if ALGORITHMS[params.algorithm].j48_rules:
         tree = collapse(tree)
     if params.stop_early and len(validation):

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from gainly.core.learners.compact.learner import search_tree
 from gainly.core.learners.grow import GrownTree, grow
-from gainly.core.learners.prune import prune
+from gainly.core.learners.prune import loss_target, prune
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import Tree
@@ -16,8 +17,9 @@ from gainly.core.preparing.rows import feature_names, hold_out
 from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe
 from gainly.core.preparing.weights import light_weights_note, row_weights
 from gainly.core.reading.table import Table
-from gainly.core.recipe.parameters import Validation, for_growing, validation_of
-from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.parameters import Validation, for_growing, in_force, validation_of
+from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
@@ -82,7 +84,7 @@ class TrainingResult:
                     rows=absent,
                 )
             )
-        if self.model.tree.n_leaves > (most := self.recipe.tree.max_leaves or math.inf):
+        if self.model.tree.n_leaves > (most := in_force(self.recipe.tree).max_leaves or math.inf):
             notes.append(msg("The forced splits need more leaves than the maximum of {most}.", most=most))
         return (
             notes
@@ -105,6 +107,16 @@ def _set_aside(dataset: Dataset, validation: Validation | None) -> tuple[Ints, I
     return growing[np.argsort(classes[growing].astype(np.int16), kind="stable")], np.flatnonzero(held)
 
 
+def _incomplete(dataset: Dataset, tree: Tree) -> frozenset[str]:
+    """The columns that lack values, among those where a split has a branch for that."""
+    codes, columns = dataset.data.codes, np.unique(tree.column[(tree.missing >= 0) & (tree.branches > 0)])
+    return frozenset(
+        dataset.features[column].name
+        for column in columns
+        if codes.of(column).max() == codes.n_values[column]
+    )
+
+
 def fit(
     table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE, progress: Progress = silently
 ) -> TrainingResult:
@@ -117,17 +129,21 @@ def fit(
     )
     dataset = cache.run(encode, table, rows, encoded, specs, cache=cache, progress=progress)
     growing, held = _set_aside(dataset, validation_of(recipe.tree))
-    grown = cache.run(grow, dataset, growing, for_growing(recipe.tree), progress=progress)
+    params, deciding = for_growing(recipe.tree), deciding_target(recipe, dataset.target)
+    grown: GrownTree
+    if ALGORITHMS[params.algorithm].is_search:
+        costed = loss_target(params, deciding)
+        grown = cache.run(search_tree, dataset, growing, params, costed, encoded.factors, progress=progress)
+    else:
+        grown = cache.run(grow, dataset, growing, params, progress=progress)
     progress(1.0, msg("Pruning the tree"))
-    pruned = cache.run(
-        prune, grown.tree, dataset, growing, held, recipe.tree, deciding_target(recipe, dataset.target)
-    )
+    pruned = cache.run(prune, grown.tree, dataset, growing, held, recipe.tree, deciding)
 
     types = {name: column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
-    classes = dataset.outcomes.classes[growing]
-    class_rows = (
-        np.bincount(classes, None if weights is None else weights[growing]) if recipe.class_weights else None
-    )
-    model = FittedModel(fixed, types, dataset.target, dataset.features, pruned.without_pruned(), class_rows)
+    if encoded.factors is not None:
+        factors = dict(zip(dataset.target.values, encoded.factors.tolist(), strict=True))
+        fixed = changed(fixed, {("class_weights",): factors})
+    tree = pruned.without_pruned()
+    model = FittedModel(fixed, types, dataset.target, dataset.features, tree, _incomplete(dataset, tree))
     return TrainingResult(recipe, model, dataset, growing, held, grown, pruned)

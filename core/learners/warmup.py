@@ -1,11 +1,12 @@
-"""Compile the kernels before they are needed, and say so: it takes a while, but only at the first start."""
+"""Compile the kernels before they are needed, and say so: it takes a while, but only once."""
 
+import os
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
@@ -27,6 +28,7 @@ from gainly.core.support.messages import msg
 from gainly.core.support.progress import silently
 
 COMPILING_NOTICE = msg("First start: compiling the kernels. This takes about 20 seconds, once.")
+COMPILING_MORE = msg("Compiling the kernels for this kind of tree. This takes up to a minute, once.")
 
 _TABLE = Table({"x": np.arange(4), "class": np.array([0, 0, 1, 1])}, 4)
 _ROWS, _RECIPE = np.arange(4), Recipe(target="class")
@@ -46,32 +48,64 @@ def _use_routing_kernels() -> None:
     impurity_of(leaf.target, leaf.statistics[0])
 
 
+def _use_other_kernels() -> None:
+    fit(_TABLE, _ROWS, Recipe(target="class", tree={"algorithm": "compact", "max_leaves": 2}))
+    fit(_TABLE, _ROWS, Recipe(target="class", task="regression"))
+
+
 class _OnFirstCompile(event.Listener):  # type: ignore[misc]
-    def __init__(self, action: Callable[[], None]) -> None:
-        self._actions = [action]
+    def __init__(self, action: Callable[[], object]) -> None:
+        self._actions, self._thread = [action], threading.get_ident()
 
     def on_start(self, _: object) -> None:
-        if self._actions:
+        if self._actions and threading.get_ident() == self._thread:
             self._actions.pop()()
 
     def on_end(self, _: object) -> None:
         """Numba requires both methods."""
 
 
+def on_compiling(action: Callable[[], object]) -> AbstractContextManager[object]:
+    """Within this, act once if the thread has to compile a kernel."""
+    listening: AbstractContextManager[object] = event.install_listener(
+        "numba:compile", _OnFirstCompile(action)
+    )
+    return listening
+
+
+def _compile_elsewhere(part: str) -> "subprocess.Popen[bytes]":
+    """A second process compiles into the cache. It ends with this one, when its input closes."""
+    command = [sys.executable, "-P", "-m", __name__, part]  # -P keeps the user's folder off its path.
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+
+
 def _load() -> None:
-    """If the kernels must be compiled, a second process compiles some of them into the cache."""
-    with ExitStack() as helpers:
+    helpers: list[subprocess.Popen[bytes]] = []
 
-        def start() -> None:
-            _compiling.set()
-            command = [sys.executable, "-P", "-m", __name__]  # -P keeps the user's folder off its path.
-            helpers.enter_context(
-                subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            )
+    def start() -> None:
+        _compiling.set()
+        helpers.append(_compile_elsewhere("routing"))
 
-        with event.install_listener("numba:compile", _OnFirstCompile(start)):
-            fit(_TABLE, _ROWS, _RECIPE)
-            _use_routing_kernels()
+    with on_compiling(start):
+        fit(_TABLE, _ROWS, _RECIPE)
+        _use_routing_kernels()
+    for helper in helpers:
+        helper.communicate()
+
+
+def _compile_the_rest() -> None:
+    begin_warming().result()
+    if _compiling.is_set():
+        with _compile_elsewhere("others") as helper:
+            helper.wait()
+
+
+@cache
+def compile_the_rest() -> None:
+    """After a first start, the kernels of the search and of regression are compiled behind the app."""
+    threading.Thread(target=_compile_the_rest, daemon=True).start()
 
 
 @cache
@@ -90,5 +124,11 @@ def warm_up(announce: Callable[[], object]) -> None:
     loading.result()
 
 
+def _end_with_the_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
 if __name__ == "__main__":
-    _use_routing_kernels()
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    {"routing": _use_routing_kernels, "others": _use_other_kernels}[sys.argv[1]]()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -12,9 +13,10 @@ from gainly.core.models.splits import Split, branch_taken, split_at
 from gainly.core.models.targets import deciding_target, target_under
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import Feature, NumberFeature
+from gainly.core.preparing.weights import positive_class
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
-from gainly.core.support.arrays import Ints, Numbers
+from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.messages import Message, as_is
 from gainly.core.support.numbers import shown, spelled
 
@@ -25,12 +27,12 @@ _FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)
 class FittedModel:
     """All that a model file holds."""
 
-    recipe: Recipe  # with fixed edges and fills in place of the methods that found them
+    recipe: Recipe  # with fixed edges, fills and class weights in place of the methods that found them
     types: dict[str, TypeKey]  # of every column of the training table, in order
     target: Feature
     features: tuple[Feature, ...]
     tree: Tree
-    class_rows: Numbers | None = None  # before class weights, if any were used; a file does not hold it
+    incomplete: frozenset[str] = frozenset()  # the columns that lacked values, where splits name their branch
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -52,14 +54,23 @@ class FittedModel:
     def is_regression(self) -> bool:
         return self.tree.target.has_means
 
+    @cached_property
+    def unweighted_statistics(self) -> Floats:
+        """The nodes' statistics without the class weights."""
+        factors = self.recipe.class_weights
+        if not isinstance(factors, dict):
+            return self.tree.statistics
+        return np.asarray(self.tree.statistics / [factors.get(label, 1.0) for label in self.classes])
+
     @property
     def commonest_class(self) -> int:
         """Among the rows that the tree was grown on, whatever the costs and the class weights."""
-        if self.class_rows is not None:
-            return int(self.class_rows.argmax())
-        factors = self.recipe.class_weights if isinstance(self.recipe.class_weights, dict) else {}
-        rows = self.tree.statistics[:1] / [factors.get(label, 1.0) for label in self.classes]
-        return int(target_under(self.recipe.tree).predict(rows)[0])
+        return int(target_under(self.recipe.tree).predict(self.unweighted_statistics[:1])[0])
+
+    @property
+    def positive(self) -> int | None:
+        """The class of interest: the recipe's, else its threshold's, else the rarer of two."""
+        return positive_class(self.recipe, self.target, self.unweighted_statistics[0])
 
     def rounded(self, number: float, digits: int = 3) -> float:
         """A value of the target, to this many significant digits of its standard deviation."""
@@ -90,9 +101,19 @@ class FittedModel:
         """The same in a file that people read."""
         return spelled(self.rounded(prediction, 6)) if self.is_regression else self.classes[int(prediction)]
 
+    def _named_missing(self, node: int) -> int | None:
+        """The branch for missing values, if training had some in the column and they can come this far."""
+        tree = self.tree
+        if tree.missing[node] < 0 or self.features[tree.column[node]].name not in self.incomplete:
+            return None
+        for above, below in pairwise(tree.lineage(node)):
+            if tree.column[above] == tree.column[node] and below != tree.children(above)[tree.missing[above]]:
+                return None
+        return int(tree.missing[node])
+
     def split(self, node: int) -> Split:
         """Of a node that has branches, pruned ones included."""
-        return split_at(self.features, self.tree.tests, node)
+        return split_at(self.features, self.tree.tests, node, self._named_missing(node))
 
     def branch_to(self, node: int) -> tuple[Split, int]:
         """The split above a node, and which of its branches leads there."""
@@ -125,4 +146,4 @@ class FittedModel:
             np.ascontiguousarray(self.tree.statistics[:, order]),
         )
         tree = replace(self.tree, target=deciding_target(self.recipe, target), statistics=statistics)
-        return replace(self, target=target, tree=tree, class_rows=None)
+        return replace(self, target=target, tree=tree)

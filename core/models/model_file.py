@@ -11,6 +11,7 @@ from pydantic import Field, StrictStr
 
 from gainly.core.kernels.layout import Tests
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.features import Feature
@@ -32,6 +33,7 @@ class _Column(Part):
     type: TypeKey
     missing: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
+    incomplete: bool = False
 
 
 class _Node(Part):
@@ -46,6 +48,7 @@ class _Node(Part):
     values: tuple[str, ...] | None = None
     subsets: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     missing: Annotated[int, Field(ge=0)] | None = None
+    missing_branch: bool = False
 
 
 class _File(Part):
@@ -63,6 +66,8 @@ def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, 
         entry["missing"] = feature.missing
     if feature and feature.type is CATEGORY and name in tested:  # Other columns may hold people's names.
         entry["values"] = feature.values
+    if name in model.incomplete:
+        entry["incomplete"] = True
     return entry
 
 
@@ -159,11 +164,14 @@ def _fault_of_test(node: _Node, position: int, features: dict[str, Feature]) -> 
     feature, n_branches = features[node.column], 2
     if feature.has_thresholds:
         fits = node.threshold is not None and node.subsets is None
+        fits &= node.missing_branch == (node.threshold == ABOVE_ALL and node.missing == 1)
     elif node.subsets is not None:
         named = [feature.position_of(label) for subset in node.subsets for label in subset]
-        fits = all(node.subsets) and None not in named and len(set(named)) == len(named)
+        fits = bool(node.subsets[0]) and None not in named and len(set(named)) == len(named)
+        fits &= node.missing_branch != bool(node.subsets[1])
     else:
         fits, n_branches = node.values == feature.values, len(feature.values)
+    fits &= not node.missing_branch or node.missing == n_branches - 1
     if not (fits and len(node.children) == n_branches > (node.missing or 0)):
         return msg("The test and the children of node {node:d} do not fit its column.", node=position)
     return None
@@ -265,7 +273,9 @@ def parse_model(content: bytes) -> FittedModel:
         target.has_thresholds == recipe.is_regression != bool(file.classes),
         msg("The target and the classes do not suit the task."),
     )
-    return FittedModel(recipe, types, target, tuple(features.values()), _tree(file, target, features))
+    tree = _tree(file, target, features)
+    incomplete = frozenset(column.name for column in file.columns if column.incomplete)
+    return FittedModel(recipe, types, target, tuple(features.values()), tree, incomplete=incomplete)
 
 
 def load_model(path: files.FilePath) -> FittedModel:

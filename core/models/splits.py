@@ -1,8 +1,10 @@
 """The test at a node. Whatever reads, writes or draws a tree asks the split, and never its column's type."""
 
 import math
+import sys
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,43 +12,108 @@ from gainly.core.kernels.layout import Tests
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import clean
-from gainly.core.recipe.conditions import Condition, Interval, OneOf, labels_in_step, subset_step
+from gainly.core.recipe.conditions import (
+    IS_KNOWN,
+    IS_MISSING,
+    OR_MISSING,
+    Condition,
+    Interval,
+    Known,
+    OneOf,
+    OrMissing,
+    labels_in_step,
+    subset_step,
+)
 from gainly.core.support.arrays import Ints
 from gainly.core.support.numbers import spelled
 
+ABOVE_ALL = sys.float_info.max  # the threshold that parts the numbers from the missing values
+_KNOWN_OR_NOT = (IS_KNOWN, IS_MISSING)
 
-def _position(feature: Feature, label: str) -> int | None:
+
+def position_in(feature: Feature, label: str) -> int | None:
+    """Of a value that a path names."""
     exact = feature.position_of(label)
     return feature.position_of(clean(label)) if exact is None else exact
 
 
 @dataclass(frozen=True)
-class ThresholdSplit:
+class _TwoWaySplit(ABC):
     feature: Feature
-    threshold: float
+    # The branch whose condition says that it takes the missing values. If training met none, neither does.
+    missing: int | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return 2
 
+    @property
+    @abstractmethod
+    def isolates_missing(self) -> bool:
+        """Whether the second branch holds only the missing values."""
+
+    @abstractmethod
+    def _known(self, branch: int) -> Known: ...
+
+    @abstractmethod
+    def _written(self, branch: int) -> str: ...
+
+    @abstractmethod
+    def _is_written(self, branch: int, written: str) -> bool: ...
+
+    @abstractmethod
+    def _sides(self, dataset: Dataset, column: int) -> Ints:
+        """By code, with 2 for a value that neither branch names."""
+
     def condition(self, branch: int) -> Condition:
-        return Interval(low=self.threshold) if branch else Interval(high=self.threshold)
+        if self.isolates_missing and branch:
+            return OrMissing()
+        return OrMissing(self._known(branch)) if branch == self.missing else self._known(branch)
 
     def step(self, branch: int) -> tuple[str, str]:
         """The branch as a path writes it."""
-        return self.feature.name, f"{'>' if branch else '<='} {spelled(self.threshold)}"
+        return self.feature.name, _KNOWN_OR_NOT[branch] if self.isolates_missing else self._written(branch)
 
     def branch_of(self, written: str) -> int | None:
-        interval = Interval.parse(written)
-        return next((branch for branch in (0, 1) if self.condition(branch) == interval), None)
+        if self.isolates_missing:
+            return _KNOWN_OR_NOT.index(written) if written in _KNOWN_OR_NOT else None
+        return next((branch for branch in (0, 1) if self._is_written(branch, written)), None)
 
     def branches_of_rows(self, dataset: Dataset, column: int, rows: Ints) -> Ints:
-        """A row without a value gets the number after the last branch."""
-        sides = np.append(dataset.numbers_of(column) > self.threshold, 2).astype(np.int64)
+        """A row that is shared out gets the number after the last branch."""
+        sides = np.append(self._sides(dataset, column), 2 if self.missing is None else self.missing)
         return sides[dataset.data.codes.of(column)[rows]]
+
+    def _keys(self, **test: object) -> dict[str, object]:
+        return {"column": self.feature.name, **test} | (
+            {"missing_branch": True} if self.isolates_missing else {}
+        )
+
+
+@dataclass(frozen=True)
+class ThresholdSplit(_TwoWaySplit):
+    threshold: float
+
+    @property
+    def isolates_missing(self) -> bool:
+        return self.threshold == ABOVE_ALL
+
+    def _known(self, branch: int) -> Known:
+        if self.isolates_missing:
+            return Interval()
+        return Interval(low=self.threshold) if branch else Interval(high=self.threshold)
+
+    def _written(self, branch: int) -> str:
+        return f"{'>' if branch else '<='} {spelled(self.threshold)}{OR_MISSING * (branch == self.missing)}"
+
+    def _is_written(self, branch: int, written: str) -> bool:
+        return self._known(branch) == Interval.parse(written)
+
+    def _sides(self, dataset: Dataset, column: int) -> Ints:
+        return (dataset.numbers_of(column) > self.threshold).astype(np.int64)
 
     def as_dict(self) -> dict[str, object]:
         """The keys of the node in a model file."""
-        return {"column": self.feature.name, "threshold": self.threshold}
+        return self._keys(threshold=self.threshold)
 
 
 @dataclass(frozen=True)
@@ -66,7 +133,7 @@ class ValueSplit:
 
     def branch_of(self, written: str) -> int | None:
         labels = labels_in_step(written) or ()
-        return _position(self.feature, labels[0]) if len(labels) == 1 else None
+        return position_in(self.feature, labels[0]) if len(labels) == 1 else None
 
     def branches_of_rows(self, dataset: Dataset, column: int, rows: Ints) -> Ints:
         return dataset.data.codes.of(column)[rows]
@@ -76,58 +143,64 @@ class ValueSplit:
 
 
 @dataclass(frozen=True)
-class SubsetSplit:
-    """Two subsets of the categories or bins that reached the node."""
+class SubsetSplit(_TwoWaySplit):
+    """Two subsets of the categories or bins."""
 
-    feature: Feature
     subsets: tuple[tuple[int, ...], ...]  # positions among the feature's values
 
-    def __len__(self) -> int:
-        return 2
+    @property
+    def isolates_missing(self) -> bool:
+        return not self.subsets[1]
 
     def labels(self, branch: int) -> list[str]:
         return [self.feature.values[position] for position in self.subsets[branch]]
 
-    def condition(self, branch: int) -> Condition:
+    def _known(self, branch: int) -> Known:
         members = tuple(map(self.feature.condition, self.labels(branch)))
         return members[0] if len(members) == 1 else OneOf(members)
 
-    def step(self, branch: int) -> tuple[str, str]:
-        return self.feature.name, subset_step(self.labels(branch))
+    def _written(self, branch: int) -> str:
+        return subset_step(self.labels(branch), branch == self.missing)
 
-    def branch_of(self, written: str) -> int | None:
-        named = {_position(self.feature, label) for label in labels_in_step(written) or ()}
-        return next((branch for branch, subset in enumerate(self.subsets) if named == set(subset)), None)
+    def _is_written(self, branch: int, written: str) -> bool:
+        named = {position_in(self.feature, label) for label in labels_in_step(written) or ()}
+        return named == set(self.subsets[branch])
 
-    def branches_of_rows(self, dataset: Dataset, column: int, rows: Ints) -> Ints:
-        sides = np.full(len(self.feature.values) + 1, 2)
+    def _sides(self, dataset: Dataset, column: int) -> Ints:
+        sides = np.full(len(self.feature.values), 2)
         for branch, subset in enumerate(self.subsets):
             sides[list(subset)] = branch
-        return sides[dataset.data.codes.of(column)[rows]]
+        return sides
 
     def as_dict(self) -> dict[str, object]:
-        return {"column": self.feature.name, "subsets": [self.labels(0), self.labels(1)]}
+        return self._keys(subsets=[self.labels(0), self.labels(1)])
 
 
 Split = ThresholdSplit | ValueSplit | SubsetSplit
 
 
-def split_on(feature: Feature, threshold: float, members: Sequence[int] = ()) -> Split:
+def split_on(
+    feature: Feature, threshold: float, members: Sequence[int] = (), missing: int | None = None
+) -> Split:
     """From the form that `Tests` holds."""
     if members:
-        return SubsetSplit(feature, tuple(tuple(m >> 1 for m in members if m & 1 == side) for side in (0, 1)))
-    return ValueSplit(feature) if math.isnan(threshold) else ThresholdSplit(feature, float(threshold))
+        subsets = tuple(tuple(m >> 1 for m in members if m & 1 == side) for side in (0, 1))
+        return SubsetSplit(feature, subsets, missing=missing)
+    if math.isnan(threshold):
+        return ValueSplit(feature)
+    return ThresholdSplit(feature, float(threshold), missing=missing)
 
 
-def split_at(features: Sequence[Feature], tests: Tests, node: int) -> Split:
-    start, end = tests.subset[node]
-    return split_on(features[tests.column[node]], tests.threshold[node], tests.members[start:end].tolist())
+def split_at(features: Sequence[Feature], tests: Tests, node: int, missing: int | None = None) -> Split:
+    members = tests.members[slice(*tests.subset[node])].tolist()
+    return split_on(features[tests.column[node]], tests.threshold[node], members, missing)
 
 
 def branch_text(split: Split, branch: int) -> str:
     """For people who read a file: as a path writes it, but a subset in braces."""
     condition = split.condition(branch)
-    return condition.as_text("").strip() if isinstance(condition, OneOf) else split.step(branch)[1]
+    is_compound = isinstance(condition, OneOf | OrMissing)
+    return condition.as_text("").strip() if is_compound else split.step(branch)[1]
 
 
 def branch_taken(split: Split, step: tuple[str, str]) -> int | None:

@@ -159,6 +159,13 @@ class Tree:
     def children(self, node: int) -> range:
         return range(int(self.first_child[node]), int(self.first_child[node] + self.branches[node]))
 
+    def branch_for_others(self, node: int) -> int:
+        """Of two subsets, the one that takes a value which neither names."""
+        first, second = self.children(node)
+        return int(
+            self.missing[node] if self.missing[node] >= 0 else self.weight[second] > self.weight[first]
+        )
+
     def children_of(self, internal_nodes: Ints) -> slice:
         """The level below one of `internal_nodes_by_level`."""
         return slice(int(self.first_child[internal_nodes[0]]), self.children(int(internal_nodes[-1])).stop)

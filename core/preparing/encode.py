@@ -12,7 +12,7 @@ from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.information import n_log_n
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.preparing.specs import FeatureSpec, learn_feature
-from gainly.core.preparing.weights import with_class_weights
+from gainly.core.preparing.weights import class_factors
 from gainly.core.reading.table import Column, Table
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
@@ -153,6 +153,7 @@ class Dataset:
 class EncodedTarget:
     feature: Feature  # Its values are the classes, in order of first appearance; a number has none.
     outcomes: Outcomes
+    factors: Floats | None = None  # the class weights
 
     @property
     def nbytes(self) -> int:
@@ -179,8 +180,11 @@ def encode_target(
     labels = feature.labels(column)
     feature = replace(feature, values=labels.in_order_of_appearance())
     classes = labels.positions_in(feature.values, -1, -1)
+    if not class_weights:
+        return EncodedTarget(feature, Outcomes(classes, weights))
+    factors = class_factors(np.bincount(classes, weights), feature, class_weights)
     return EncodedTarget(
-        feature, Outcomes(classes, with_class_weights(weights, classes, feature, class_weights))
+        feature, Outcomes(classes, factors[classes] * (1 if weights is None else weights)), factors
     )
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import parse_numbers
+from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Categorical, Table, place_in_row
 from gainly.core.recipe.schema import Recipe
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
 
@@ -51,20 +52,25 @@ def row_weights(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
     return weights / weights.mean() if recipe.scale_weights and len(rows) else weights
 
 
-def with_class_weights(
-    weights: Floats | None, classes: Ints, target: Feature, factors: str | Mapping[str, float] | None
-) -> Floats | None:
+def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, float]) -> Floats:
     """Under `balanced`, every class weighs the same, and all together as much as before."""
-    if not factors:
-        return weights
-    totals, by_class = np.bincount(classes, weights), np.ones(len(target.values))
-    if isinstance(factors, str):
-        by_class = totals.sum() / (len(totals) * totals)
-    else:
-        for label, factor in factors.items():
-            if (position := target.position_of(label)) is not None:
-                by_class[position] = factor
-    return np.asarray(by_class[classes] * (1.0 if weights is None else weights))
+    if isinstance(asked, str):
+        return np.asarray(totals.sum() / (len(totals) * totals), np.float64)
+    factors = np.ones(len(target.values))
+    for label, factor in asked.items():
+        if (position := target.position_of(label)) is not None:
+            factors[position] = factor
+    return factors
+
+
+def positive_class(recipe: Recipe, target: Feature, totals: Numbers) -> int | None:
+    """Of two classes with equal `totals`, the later by name, as with no and yes."""
+    for label in (recipe.positive, recipe.threshold.label if recipe.threshold else None):
+        if label is not None and (position := target.position_of(label)) is not None:
+            return position
+    return (
+        min(natural_order(target.values)[::-1], key=totals.__getitem__) if len(target.values) == 2 else None
+    )
 
 
 def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:
@@ -72,6 +78,7 @@ def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:
     named = {
         "class_weights": [] if isinstance(recipe.class_weights, str) else list(recipe.class_weights or ()),
         "costs": [label for actual, costs in recipe.costs.items() for label in (actual, *costs)],
+        "positive": [] if recipe.positive is None else [recipe.positive],
         "threshold": [recipe.threshold.label] if recipe.threshold else [],
     }
     for key, labels in named.items():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gainly.core.recipe.criteria import GAIN, GAIN_RATIO, Criterion
+from gainly.core.recipe.criteria import GAIN, GAIN_RATIO, GINI, Criterion
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
@@ -11,17 +11,25 @@ from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 @dataclass(frozen=True)
 class Algorithm:
     name: Message
-    criterion: Criterion | None  # None leaves it to `tree.criterion`
+    criterion: Criterion | None  # for classes. None leaves it to `tree.criterion`.
     defaults: Mapping[str, object]  # for the parameters that a recipe leaves unset
     prominent: tuple[str, ...]  # the parameters of growth that the sidebar keeps in sight
-    ignores: tuple[str, ...] = ("criterion",)
+    ignores: tuple[str, ...] = ("criterion", "objective")
     j48_rules: bool = False  # See docs/algorithms.md.
-    is_two_way: bool = (
-        False  # It splits a category into two subsets, predicts numbers too, and prunes by cost.
-    )
+    is_two_way: bool = False  # It splits a category into two subsets, predicts numbers, and minds costs.
+    is_search: bool = False  # It chooses the whole tree at once, in place of growing and pruning.
     tolerance: float = TIE  # within which weights are equal...
     tie: float = TIE  # ...and scores
 
+
+_NO_STOPPING_RULES = {
+    "purity": None,
+    "min_gain": None,
+    "min_split": None,
+    "above_average_gain": False,
+    "prune": "none",
+    "stop_early": False,
+}
 
 ALGORITHMS = {
     "id3": Algorithm(
@@ -29,7 +37,7 @@ ALGORITHMS = {
         GAIN,
         defaults={"min_leaf": 1.0, "above_average_gain": False, "prune": "none"},
         prominent=("max_depth", "min_gain"),
-        ignores=("above_average_gain", "criterion"),
+        ignores=("above_average_gain", "criterion", "objective"),
     ),
     "c45-textbook": Algorithm(
         msg("C4.5 (textbook)"),
@@ -58,8 +66,18 @@ ALGORITHMS = {
             "subtree_raising": False,
         },
         prominent=("criterion", "max_depth", "max_leaves"),
-        ignores=("above_average_gain", "subtree_raising"),
+        ignores=("above_average_gain", "subtree_raising", "objective"),
         is_two_way=True,
+        tie=CART_TIE,
+    ),
+    "compact": Algorithm(
+        msg("Compact"),
+        GINI,  # for the working and for importance alone
+        defaults={"max_leaves": 12, "min_leaf": 1.0, "objective": "errors", **_NO_STOPPING_RULES},
+        prominent=("max_leaves",),
+        ignores=("criterion", *_NO_STOPPING_RULES),
+        is_two_way=True,
+        is_search=True,
         tie=CART_TIE,
     ),
 }

@@ -11,6 +11,7 @@ from gainly.core.recipe.fields import NodePath
 from gainly.core.support.messages import Listing, Message, as_is, joined, msg
 from gainly.core.support.numbers import spelled
 
+IS_KNOWN, IS_MISSING, OR_MISSING = "is known", "is missing", " or missing"  # in paths and files
 _MEMBERS_NAMED = 12
 _BOUND = re.compile(r"\s*(<=|≤|>)\s*(\S+)\s*")
 _BIN = re.compile(r"\(\s*([^\s,]+)\s*,\s*([^\s,]+?)\s*[\])]")
@@ -27,14 +28,13 @@ class Interval:
     def parse(cls, text: str) -> "Interval | None":
         """From `<= 5`, `> 5` or a bin's `(1, 5]`, however the numbers are spelled."""
         with suppress(ValueError):
-            if bound := _BOUND.fullmatch(text):
+            if bound := _BOUND.fullmatch(text.removesuffix(OR_MISSING)):
                 return cls(low=float(bound[2])) if bound[1] == ">" else cls(high=float(bound[2]))
             if both := _BIN.fullmatch(text):
                 return cls(float(both[1]), float(both[2]))
         return None
 
-    def merged(self, earlier: "Condition | None") -> "Interval":
-        """Together with what a branch above asked of the same column."""
+    def merged(self, earlier: "Known | None") -> "Interval":
         if not isinstance(earlier, Interval):
             return self
         return Interval(max(self.low, earlier.low), min(self.high, earlier.high))
@@ -47,7 +47,7 @@ class Interval:
     def as_text(self, column: str) -> str:
         """For files and the command line."""
         if self.high == math.inf:
-            return f"{column} > {spelled(self.low)}"
+            return f"{column} > {spelled(self.low)}" if self.low > -math.inf else f"{column} {IS_KNOWN}"
         return f"{'' if self.low == -math.inf else f'{spelled(self.low)} < '}{column} <= {spelled(self.high)}"
 
     def as_row(self) -> tuple[str | None, float | None, float | None]:
@@ -69,7 +69,7 @@ class Equals:
 
     value: str
 
-    def merged(self, earlier: "Condition | None") -> "Equals":
+    def merged(self, earlier: "Known | None") -> "Equals":
         return self
 
     def as_text(self, column: str) -> str:
@@ -88,8 +88,8 @@ class OneOf:
 
     members: tuple["Interval | Equals", ...]
 
-    def merged(self, earlier: "Condition | None") -> "OneOf":
-        """A subset names only values that reached its node, so it is the narrower already."""
+    def merged(self, earlier: "Known | None") -> "OneOf":
+        """A subset names only values that can reach its node, so it is the narrower already."""
         return self
 
     def as_text(self, column: str) -> str:
@@ -108,16 +108,57 @@ class OneOf:
         return msg("{labels}", labels=Listing(tuple(one.label() for one in joined_up), most, msg(" or ")))
 
 
-Condition = Interval | Equals | OneOf
+Known = Interval | Equals | OneOf
+
+
+@dataclass(frozen=True)
+class OrMissing:
+    """A missing value, or one that meets `known`."""
+
+    known: Known | None = None
+
+    def as_text(self, column: str) -> str:
+        return self.known.as_text(column) + OR_MISSING if self.known else f"{column} {IS_MISSING}"
+
+    def label(self) -> Message:
+        return or_missing(self.known.label()) if self.known else msg("missing")
+
+
+Condition = Known | OrMissing
+
+
+def or_missing(label: Message) -> Message:
+    return msg("{values} or missing", values=label)
+
+
+def known_part(condition: Condition | None) -> Known | None:
+    return condition.known if isinstance(condition, OrMissing) else condition
+
+
+def merged(condition: Condition, earlier: Condition | None) -> Condition:
+    """Together with what a branch above asked of the same column."""
+    if (known := known_part(condition)) is None:
+        return condition
+    known = known.merged(known_part(earlier))
+    return OrMissing(known) if isinstance(condition, OrMissing) else known
 
 
 def members_of(condition: Condition) -> tuple[Interval | Equals, ...]:
-    return condition.members if isinstance(condition, OneOf) else (condition,)
+    """Of its known values."""
+    known = known_part(condition)
+    return known.members if isinstance(known, OneOf) else (known,) if known else ()
 
 
-def subset_step(labels: Sequence[str]) -> str:
+def subset_step(labels: Sequence[str], takes_missing: bool = False) -> str:
     """How a path writes the branch for these values."""
-    return f"= {labels[0]}" if len(labels) == 1 else f"in {json.dumps(list(labels), ensure_ascii=False)}"
+    if len(labels) == 1 and not takes_missing:
+        return f"= {labels[0]}"
+    return f"in {json.dumps(list(labels), ensure_ascii=False)}{OR_MISSING * takes_missing}"
+
+
+def step_takes_missing(written: str) -> bool:
+    """After an equals sign, all is the value's own name."""
+    return written == IS_MISSING or (written.endswith(OR_MISSING) and not written.lstrip().startswith("="))
 
 
 def labels_in_step(written: str) -> list[str] | None:
@@ -126,7 +167,7 @@ def labels_in_step(written: str) -> list[str] | None:
     if sign and not before.strip():
         return [label.removeprefix(" ")]
     with suppress(ValueError, RecursionError):
-        labels = json.loads(written.removeprefix("in"))
+        labels = json.loads(written.removeprefix("in").removesuffix(OR_MISSING))
         if isinstance(labels, list) and all(isinstance(label, str) for label in labels):
             return labels
     return None

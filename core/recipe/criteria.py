@@ -33,8 +33,9 @@ GAIN_RATIO = Criterion(GAIN_RATIO_CODE, msg("gain ratio"), ENTROPY)
 GINI_INDEX = Impurity(msg("Gini index"), "Gini", "1", "− ({share})²", r"- \left({share}\right)^2")
 VARIANCE = Impurity(msg("mean squared error"), "MSE", "", "", "")  # It has no term per class.
 SQUARED_ERROR = Criterion(SQUARED_ERROR_CODE, msg("gain"), VARIANCE)
+GINI = Criterion(GINI_CODE, msg("gain"), GINI_INDEX)
 CRITERIA = {  # by the value of `tree.criterion`
-    "gini": Criterion(GINI_CODE, msg("gain"), GINI_INDEX),
+    "gini": GINI,
     "entropy": GAIN,
     "squared_error": SQUARED_ERROR,
 }

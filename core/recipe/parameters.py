@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.criteria import CRITERIA, SQUARED_ERROR, Criterion
+from gainly.core.recipe.criteria import CRITERIA, Criterion
 from gainly.core.recipe.fields import NodePath, RowNumber, Seed, Share, one_of
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, invalid
@@ -21,6 +21,8 @@ PRUNINGS = {
     "cost_complexity": msg("By a price per leaf"),
     "cp": msg("By weakest links (cp)"),
 }
+
+OBJECTIVES = {"errors": msg("Fewest errors"), "log_loss": msg("Best ranking (log loss)")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ class TreeParams(Part):
             msg("Algorithm"),
             msg(
                 "ID3 picks each split by gain, and C4.5 by gain ratio. J48 is Weka's refined C4.5. "
-                "CART always splits two ways."
+                "CART always splits two ways. Compact searches for the best tree of a given size."
             ),
             shapes_growth=True,
             choices={key: algorithm.name for key, algorithm in ALGORITHMS.items()},
@@ -106,6 +108,19 @@ class TreeParams(Part):
             stops=(*range(1, 21), 24, 28, 32, 40, 48, 64, 100, 128, math.inf),
             off=math.inf,
             sweep=(2, 3, 4, 6, 8, 12, 16, 24, 32, 64),
+        ),
+    ] = None
+    objective: Annotated[
+        str | None,
+        one_of(OBJECTIVES),
+        Parameter(
+            msg("Aim"),
+            msg(
+                "A tree that ranks gives each leaf a rate that can be trusted, "
+                "even where no leaf has a rare class in the majority."
+            ),
+            shapes_growth=True,
+            choices=OBJECTIVES,
         ),
     ] = None
     max_depth: Annotated[
@@ -265,6 +280,24 @@ PARAMETERS = {
 }
 SWEEPABLE = {key: parameter for key, parameter in PARAMETERS.items() if parameter.sweep}
 
+MENUS = [key for key, parameter in PARAMETERS.items() if parameter.choices]
+
+_LEAVES = replace(
+    PARAMETERS["max_leaves"],
+    label=msg("Leaves"),
+    help=msg(
+        "You get the best tree that the search finds with this many leaves, or fewer if more do not help."
+    ),
+    shapes_growth=True,
+    stops=PARAMETERS["max_leaves"].stops[:-1],
+    off=None,
+)
+
+
+def parameter_for(key: str, params: TreeParams) -> Parameter:
+    """To a search, the number of leaves is what it works with, and no limit that could be off."""
+    return _LEAVES if key == "max_leaves" and ALGORITHMS[params.algorithm].is_search else PARAMETERS[key]
+
 
 def in_force(params: TreeParams) -> TreeParams:
     """With the algorithm's defaults for what is unset, and for what the algorithm ignores."""
@@ -278,16 +311,17 @@ def in_force(params: TreeParams) -> TreeParams:
 def for_growing(params: TreeParams) -> TreeParams:
     """Only what the grower may depend on."""
     params = in_force(params)
-    shaping = {key: getattr(params, key) for key, parameter in PARAMETERS.items() if parameter.shapes_growth}
+    shaping = {key: getattr(params, key) for key in PARAMETERS if parameter_for(key, params).shapes_growth}
     return TreeParams(forced=params.forced, **shaping)
 
 
-def criterion_of(params: TreeParams) -> Criterion:
-    return ALGORITHMS[params.algorithm].criterion or CRITERIA[in_force(params).criterion or ""]
-
-
 def predicts_numbers(params: TreeParams) -> bool:
-    return criterion_of(params) is SQUARED_ERROR
+    return params.criterion == "squared_error"
+
+
+def criterion_of(params: TreeParams) -> Criterion:
+    own = None if predicts_numbers(params) else ALGORITHMS[params.algorithm].criterion
+    return own or CRITERIA[in_force(params).criterion or ""]
 
 
 def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
@@ -297,6 +331,7 @@ def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
             "gini",
             "entropy",
             "error",
+            "log_loss",
             *(name for name, entry in ALGORITHMS.items() if not entry.is_two_way),
         }
     else:
@@ -306,13 +341,14 @@ def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
 
 def applies(key: str, params: TreeParams) -> bool:
     """Whether a parameter counts under this task, this algorithm and this pruning."""
-    needs_classes = key in ("purity", "criterion") and predicts_numbers(params)
+    needs_classes = key in ("purity", "criterion", "objective") and predicts_numbers(params)
     is_ignored = key in ALGORITHMS[params.algorithm].ignores
     return not (is_ignored or needs_classes) and PARAMETERS[key].pruning in (None, in_force(params).prune)
 
 
 def validation_of(params: TreeParams) -> Validation | None:
     """Validation rows are set aside when the recipe names them or a method needs them."""
+    params = in_force(params)
     needed = params.stop_early or params.prune == "reduced_error"
     return params.validation or (Validation() if needed else None)
 
@@ -325,8 +361,18 @@ def unused_keys(params: TreeParams) -> list[Message]:
         if parameter.pruning not in (None, in_force(params).prune)
         and getattr(params, key) != TreeParams.model_fields[key].default
     ]
-    if params.criterion and ALGORITHMS[params.algorithm].criterion:
+    algorithm = ALGORITHMS[params.algorithm]
+    if params.criterion and algorithm.criterion and not predicts_numbers(params):
         found.append(msg("tree.criterion has no effect unless tree.algorithm is cart."))
+    if params.objective and not algorithm.is_search:
+        found.append(msg("tree.objective has no effect unless tree.algorithm is compact."))
+    found += [
+        msg("tree.{key} has no effect when tree.algorithm is compact.", key=key)
+        for key in algorithm.ignores
+        if algorithm.is_search
+        and getattr(params, key)
+        and getattr(params, key) != getattr(in_force(params), key)
+    ]
     if params.purity is not None and predicts_numbers(params):
         found.append(msg("tree.purity has no effect under regression."))
     return found

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from gainly.core.recipe.fields import Changes, Label, Name, RowNumber, Seed, Share
-from gainly.core.recipe.parameters import TreeParams, choices_for
+from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
 from gainly.core.support.errors import GainlyError, naming
@@ -149,6 +149,7 @@ class Recipe(Part):
     class_weights: Literal["balanced"] | dict[Label, Annotated[float, Field(gt=0, le=1e9)]] | None = None
     costs: dict[Label, dict[Label, Annotated[float, Field(ge=0, le=1e15)]]] = {}
     threshold: Threshold | None = None
+    positive: Label | None = None
     drop: tuple[str, ...] = ()
     rows: Rows = Rows()
     columns: dict[str, ColumnSpec] = {}
@@ -200,7 +201,7 @@ class Recipe(Part):
                 raise GainlyError(msg("The criterion squared_error needs the task regression."))
             return self
         numeric = TreeParams(algorithm="cart", criterion="squared_error")
-        for key in ("algorithm", "criterion", "prune"):
+        for key in MENUS:
             if getattr(self.tree, key) not in (None, *(choices := choices_for(key, numeric))):
                 raise GainlyError(
                     msg(
@@ -209,7 +210,7 @@ class Recipe(Part):
                         choices=list(choices),
                     )
                 )
-        for key in ("class_weights", "costs", "threshold"):
+        for key in ("class_weights", "costs", "threshold", "positive"):
             if getattr(self, key):
                 raise GainlyError(
                     msg("Under regression there are no classes, so {name} cannot be set.", name=key)

@@ -10,7 +10,7 @@ import numpy as np
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, branch_text
 from gainly.core.models.tree import StopReason
-from gainly.core.recipe.conditions import OneOf, described, members_of
+from gainly.core.recipe.conditions import OneOf, OrMissing, described, members_of, or_missing
 from gainly.core.render.lettering import clipped, text_width, wrapped
 from gainly.core.render.palette import colours_of
 from gainly.core.support.arrays import Floats, Numbers
@@ -72,13 +72,17 @@ def _chained(parent: str, step: object) -> str:
 
 def _short_label(split: Split, branches: Sequence[int]) -> Message:
     """As many values as a card has room for. The larger of two subsets goes as the others."""
-    members = tuple(member for branch in sorted(branches) for member in members_of(split.condition(branch)))
+    conditions = [split.condition(branch) for branch in sorted(branches)]
+    members = tuple(member for condition in conditions for member in members_of(condition))
+    if not members:
+        return conditions[0].label()
     labels = [OneOf(members).label(most) for most in range(min(len(members), _VALUES_NAMED), 0, -1)]
-    fitting = next((label for label in labels if text_width(str(label)) <= _LIST_EMS), labels[-1])
-    if len(split) == 2 and len(branches) == 1 and (fitting is not labels[0] or len(members) > _VALUES_NAMED):
-        is_larger = len(members) > len(members_of(split.condition(1 - branches[0])))
-        return msg("the other {count} values", count=len(members)) if is_larger else fitting
-    return fitting
+    label = next((label for label in labels if text_width(str(label)) <= _LIST_EMS), labels[-1])
+    if len(split) == 2 and len(branches) == 1 and (label is not labels[0] or len(members) > _VALUES_NAMED):
+        n_others = len(members_of(split.condition(1 - branches[0])))
+        others = msg("the other {count} values", count=len(members)) if n_others else msg("any value")
+        label = others if len(members) > n_others else label
+    return or_missing(label) if any(isinstance(one, OrMissing) for one in conditions) else label
 
 
 class CardMaker:

@@ -20,6 +20,7 @@ from gainly.core.support.messages import msg, rows_phrase
 STYLE = files("gainly.core.render").joinpath("tree.css").read_text(encoding="utf-8")
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_VARIABLE = re.compile(r"var\(--\w+, (#\w+)\)")
 _BAR_HEIGHT = 6
 _WIDEST_BRANCH = 10
 _CLASSES_NAMED = 8
@@ -180,16 +181,20 @@ def standalone(layout: Layout, model: FittedModel) -> str:
     """A picture with its own style and backdrop."""
     root = drawing(layout, model)
     backdrop, style = Element("rect", width="100%", height="100%", fill="#fff"), Element("style")
-    style.text = STYLE
+    style.text = _VARIABLE.sub(r"\1", STYLE)  # Outside a browser, few programs know CSS variables.
     root[:0] = [style, backdrop]
     return markup(root) + "\n"
 
 
-def tree_svg(model: FittedModel) -> str:
-    """The whole tree: downwards, unless sideways fits a page clearly better."""
+def whole_layout(model: FittedModel) -> Layout:
+    """Downwards, unless sideways fits a page clearly better."""
     options = CardOptions(as_in_files=True)
     down = unfolded(model, Folding(sideways=False), options)
     turned = arrange(list(down.boxes), sideways=True)
     scale = down.scale_to_fit(_PAGE)
     is_turned = scale < _READABLE_SCALE and turned.scale_to_fit(_PAGE) > 1.1 * scale
-    return standalone(turned if is_turned else down, model)
+    return turned if is_turned else down
+
+
+def tree_svg(model: FittedModel) -> str:
+    return standalone(whole_layout(model), model)

@@ -29,6 +29,9 @@ HEADINGS = {
     "training RMSE": msg("training RMSE"),
     "after a penalty of": msg("after a penalty of"),
     "as a leaf": msg("as a leaf"),
+    "algorithm": msg("algorithm"),
+    "change": msg("change"),
+    "first branch": msg("first branch"),
     "class": msg("class"),
     "column": msg("column"),
     "cut": msg("cut"),
@@ -91,7 +94,7 @@ SHARES = frozenset(
     }
 )
 _IN_FULL = frozenset({"cut", "threshold", *SWEEPABLE})
-_MEASURED = frozenset({"MAE", "RMSE", "cost", "mean", "test RMSE", "training RMSE"})
+_MEASURED = frozenset({"loss", "change", "MAE", "RMSE", "cost", "mean", "test RMSE", "training RMSE"})
 _SIZES = frozenset({"leaves", "leaves_sd", "nodes", "nodes_sd", "known rows"})
 
 

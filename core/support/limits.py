@@ -60,6 +60,10 @@ PINS = Limit(12, msg("That would be over the limit of {most} pinned runs. Remove
 NODES = Limit(
     1_000_000, msg("The tree is over the limit of {most} nodes. Raise the minimum leaf, or limit the depth.")
 )
+SEARCHED_LEAVES = Limit(
+    1_000, msg("A compact tree is limited to {most} leaves. Ask for fewer, or use CART for a larger tree.")
+)
+
 NODE_CLASS_PAIRS = Limit(
     50_000_000,
     msg(

@@ -13,7 +13,7 @@ from gainly.core.preparing.specs import column_type, effective_spec
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, NUMBER, ColumnType
 from gainly.core.reading.table import as_categorical
-from gainly.core.recipe.conditions import Interval, labels_in_step, subset_step
+from gainly.core.recipe.conditions import Interval, labels_in_step, step_takes_missing, subset_step
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import ColumnSpec, Recipe
 from gainly.core.support import limits
@@ -98,7 +98,9 @@ class ColumnEditor:
 
         def step(column: str, written: str) -> tuple[str, str]:
             named = labels_in_step(written) if column == self.name else None
-            return column, subset_step(list(map(relabelled, named))) if named else written
+            if not named:
+                return column, written
+            return column, subset_step(list(map(relabelled, named)), step_takes_missing(written))
 
         forced = [
             choice.as_dict() | {"path": [step(*pair) for pair in choice.path]}

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 
+from gainly.core.evaluation.plan import FEWEST_ROWS_TO_HOLD_OUT
 from gainly.core.evaluation.run import Setup, first_recipe
 from gainly.core.preparing.advice import identifiers
 from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typed_table
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, Recipe, changed
@@ -28,12 +30,24 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
     return TreeParams(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
 
 
+def _readable(chosen: TreeParams, n_rows: int) -> dict[str, object]:
+    """A compact tree, unless the user chose another kind. A table of a textbook's size keeps C4.5."""
+    keys = chosen.as_dict()
+    is_open = n_rows >= FEWEST_ROWS_TO_HOLD_OUT and not keys.keys() & {
+        "algorithm",
+        *ALGORITHMS["compact"].ignores,
+    }
+    return {"algorithm": "compact", **keys} if is_open else keys
+
+
 def fresh_recipe(
     sheet: Sheet, read: Read, tree: TreeParams, target: str | None, cache: StageCache
 ) -> tuple[Recipe, list[Message]]:
     """Return the recipe, and what to tell the user about it."""
     table = typed_table(sheet, {}, cache)
-    recipe = changed(first_recipe(sheet), {("read",): read.as_dict(), ("tree",): tree.as_dict()})
+    recipe = changed(
+        first_recipe(sheet), {("read",): read.as_dict(), ("tree",): _readable(tree, table.n_rows)}
+    )
     recipe = changed(recipe, targeting(recipe, table, target if target in table.columns else recipe.target))
     notices = []
     if found := identifiers(table, recipe):

@@ -12,7 +12,7 @@ from gainly.core.reading.cells import clean, parse_numbers
 from gainly.core.reading.column_types import CATEGORY, NUMBER
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import TreeParams, choices_for
+from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, name_in_file
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
@@ -52,11 +52,7 @@ def _as_number(recipe: Recipe, name: str) -> Changes:
         ("columns", name): spec.as_dict() or None,
     }
     numeric = TreeParams(algorithm="cart", criterion="squared_error")
-    unsuited = (
-        key
-        for key in ("algorithm", "criterion", "prune")
-        if getattr(recipe.tree, key) not in choices_for(key, numeric)
-    )
+    unsuited = (key for key in MENUS if getattr(recipe.tree, key) not in choices_for(key, numeric))
     return changes | {("tree", key): None for key in (*unsuited, "purity")}
 
 

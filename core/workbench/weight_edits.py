@@ -70,10 +70,14 @@ def with_threshold(label: str, at: float | None) -> Changes:
 
 
 def names_classes(recipe: Recipe) -> bool:
-    return bool(recipe.costs or recipe.threshold or isinstance(recipe.class_weights, dict))
+    return bool(recipe.costs or recipe.threshold or recipe.positive or isinstance(recipe.class_weights, dict))
 
 
 def forgetting_classes(recipe: Recipe) -> Changes:
     """For an edit that gives the target other classes."""
     factors: Changes = {("class_weights",): None} if isinstance(recipe.class_weights, dict) else {}
-    return {("costs",): None, ("threshold",): None, **factors} if names_classes(recipe) else {}
+    return (
+        {("costs",): None, ("threshold",): None, ("positive",): None, **factors}
+        if names_classes(recipe)
+        else {}
+    )

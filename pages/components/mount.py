@@ -23,6 +23,7 @@ _SCRIPTS = {
     "chips": ("chips.js",),
     "matrix": ("matrix.js",),
     "map": ("map.js",),
+    "segments": ("segments.js",),
 }
 Gesture = dict[str, Any]
 

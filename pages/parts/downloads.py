@@ -11,11 +11,13 @@ import streamlit as st
 
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
+from gainly.core.export.sql.dialects import DIALECTS
+from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.tables import in_words
 from gainly.core.support.messages import Message, msg
-from gainly.pages.parts.text import escaped, warning
-from gainly.pages.parts.widgets import remembered
+from gainly.pages.parts.text import escaped, reporting, warning
+from gainly.pages.parts.widgets import remembered, worded
 
 _WORKBOOK_CELLS = 3_000_000
 _ICON = ":material/download:"
@@ -47,9 +49,24 @@ def download_after_rerun(label: Message, file_name: str, write: Writer) -> None:
             st.html(f"<script>{_CLICK}// {time.monotonic()}\n</script>", unsafe_allow_javascript=True)
 
 
+def _sql(model: FittedModel) -> None:
+    with st.popover(escaped(FORMATS["sql"].label), icon=_ICON, size="medium"):
+        names = {key: dialect.name for key, dialect in DIALECTS.items()}
+        dialect = remembered(st.selectbox, "dialect", msg("Database"), "sqlite", **worded(names))
+        about = msg("Write SCHEMA.NAME for a table in another schema.")
+        table = remembered(st.text_input, "sql table", msg("Table"), "data", help=about).strip()
+        leaf = remembered(st.toggle, "sql leaf", msg("Also give the leaf"), False)
+        shares = not model.is_regression and remembered(
+            st.toggle, "sql probabilities", msg("Also give the probabilities"), False
+        )
+        with reporting():
+            write = partial(sql_program, model, SqlOptions(dialect, table, leaf, shares))
+            download_after_rerun(msg("Download the query"), FORMATS["sql"].file_name, write)
+
+
 def exports(model: FittedModel) -> None:
-    for entry in FORMATS.values():
-        download(entry.label, entry.file_name, partial(entry.write, model))
+    for key, entry in FORMATS.items():
+        _sql(model) if key == "sql" else download(entry.label, entry.file_name, partial(entry.write, model))
 
 
 def table_downloads(

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import streamlit as st
 
@@ -10,14 +10,14 @@ from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.studies import Study
 from gainly.core.evaluation.trials import Workers
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import changed
-from gainly.core.render import charts
+from gainly.core.render import study_charts
 from gainly.core.support.messages import leaves_phrase, msg
 from gainly.pages.parts.session import showing_progress, workspace
-from gainly.pages.parts.studies import figures_table
-from gainly.pages.parts.tables import chart
+from gainly.pages.parts.studies import clickable_chart, figures_table
 from gainly.pages.parts.text import caption, escaped, say
-from gainly.pages.parts.widgets import action, bound, taken, worded
+from gainly.pages.parts.widgets import action, bound, worded
 
 _CELLS_AT_ONCE = 1_000_000  # On a larger table, its ten further trees are grown only when asked for.
 _MOST_SIZES = 300
@@ -45,16 +45,15 @@ def _sequence(result: Run) -> Study | None:
 
 
 def show_sequence(result: Run) -> None:
+    if ALGORITHMS[result.recipe.tree.algorithm].is_search:
+        caption(msg("A compact tree is not pruned. To choose its size, open “Size against accuracy”."))
+        return
     if (study := _sequence(result)) is None or study.chosen is None:
         return
     points, leaves = study.points, study.points["leaves"].tolist()
 
     def adopt(position: int) -> None:
         workspace().change(study.changes[position])
-
-    def on_click(chosen: Any) -> None:
-        for point in chosen.selection.points[:1]:
-            adopt(leaves.index(round(point["x"])))
 
     choice = msg(
         "The smallest tree within one standard error of the best has {leaves}, at a cp of {cp}. "
@@ -63,14 +62,8 @@ def show_sequence(result: Run) -> None:
         cp=points["cp"].iloc[study.chosen],
     )
     say(choice)
-    clicks = taken("sequence chart", on_click)
     now = result.model.tree.n_leaves
-    chart(
-        charts.suggestion_chart(study, now),
-        clicks["key"],
-        on_select=clicks["on_change"],
-        selection_mode="points",
-    )
+    clickable_chart(study_charts.sequence_chart(study, now), "sequence chart", adopt)
     current = leaves.index(now) if now in leaves else None
     listed = sorted({*range(min(len(leaves), _MOST_SIZES)), study.chosen, current or 0})
     sizes = {

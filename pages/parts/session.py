@@ -8,7 +8,13 @@ from typing import Any, cast
 
 import streamlit as st
 
-from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
+from gainly.core.learners.warmup import (
+    COMPILING_MORE,
+    COMPILING_NOTICE,
+    compile_the_rest,
+    on_compiling,
+    warm_up,
+)
 from gainly.core.support.cache import StageCache
 from gainly.core.support.messages import Message
 from gainly.core.support.progress import Progress
@@ -35,7 +41,8 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS) -> Iterator[Progress
             due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     try:
-        yield progress
+        with on_compiling(lambda: place.progress(0.0, escaped(COMPILING_MORE))):
+            yield progress
     finally:
         place.empty()
 
@@ -59,6 +66,7 @@ def apply_pending() -> None:
         with st.empty():
             warm_up(lambda: notice(COMPILING_NOTICE))
             st.empty()
+        compile_the_rest()
         with showing_progress() as progress:
             st.session_state["workspace"] = follow(_CACHE, st.query_params.to_dict(), progress)
     if not workspace().is_settled:

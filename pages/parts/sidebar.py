@@ -16,6 +16,7 @@ from gainly.core.recipe.parameters import (
     applies,
     choices_for,
     in_force,
+    parameter_for,
     validation_of,
 )
 from gainly.core.recipe.schema import Evaluate
@@ -45,7 +46,7 @@ def _remark(remarks: Remarks, key: str) -> None:
 
 
 def _parameter(key: str, params: TreeParams, remarks: Remarks) -> None:
-    parameter, value, place = PARAMETERS[key], getattr(in_force(params), key), ("tree", key)
+    parameter, value, place = parameter_for(key, params), getattr(in_force(params), key), ("tree", key)
     if parameter.choices:
         setting(
             st.selectbox,
@@ -177,6 +178,7 @@ def sidebar(result: Run) -> None:
         for key in ("algorithm", *ALGORITHMS[params.algorithm].prominent, "prune", *thresholds)
         if key in applying
     ]
+    in_sight += ["objective"] * ("objective" in applying and params.objective == "log_loss")
     validates_in_sight = in_force(params).prune == "reduced_error"
     with st.container():
         if task_in_sight:

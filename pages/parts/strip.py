@@ -41,7 +41,7 @@ def _about_one_class(now: Predictions, before: Scored | None) -> bool:
     """Recall and precision, where a class is rare or has a threshold. Return whether they were shown."""
     if not (now.model.recipe.threshold or metrics.rare_class(now) is not None):
         return False
-    label = metrics.class_of_interest(now)
+    label = metrics.class_of_interest(now.model)
     rates, name = metrics.rates(now, label), now.model.shown_class(now.labels[label])
     earlier = (
         metrics.rates(before, label)

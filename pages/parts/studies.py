@@ -1,24 +1,27 @@
 """Run a study with progress and a way to cancel, and keep its result for the page and the report."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
-from gainly.core.evaluation.run import Setup
+from gainly.core.evaluation.run import Setup, refitted
 from gainly.core.evaluation.studies import Study
 from gainly.core.evaluation.trials import Workers
 from gainly.core.export.report import html_report
-from gainly.core.render.charts import Chart
+from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
 from gainly.core.support.messages import Message, msg, sentences
 from gainly.pages.parts.downloads import download, table_downloads
 from gainly.pages.parts.refusals import OnReading, show_refusal
 from gainly.pages.parts.session import showing_progress, workspace
-from gainly.pages.parts.tables import table
+from gainly.pages.parts.tables import chart, table
 from gainly.pages.parts.text import caption, escaped
+from gainly.pages.parts.widgets import taken
 
+REFIT = "refit"  # a key of the workspace's view
 _MOST_LINES = 2_000
 _THREADS = min(os.cpu_count() or 1, 4)  # Other visitors need the rest.
 
@@ -78,14 +81,28 @@ def run_study(
 
 
 def report_download() -> None:
-    result, pins, finished = workspace().run, list(workspace().pins.values()), list(_finished().values())
+    current = workspace()
+    result, pins, finished = current.run, list(current.pins.values()), list(_finished().values())
+    refits = current.view.get(REFIT) and len(result.kept.rows) > len(result.fit.dataset.rows)
 
     def write() -> str:
         figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
-        return html_report(result, figures, pins)
+        return html_report(result, figures, pins, refitted(result, current.cache) if refits else None)
 
-    about = msg("One HTML file with the scores, the tree, the pinned runs, the studies and the recipe.")
+    about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
     download(msg("Report"), "report.html", write, about)
+
+
+def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) -> None:
+    """`on_point` gets the position in the study of the point that was clicked."""
+
+    def on_click(chosen: Any) -> None:
+        for point in [point for point in chosen.selection.points if "customdata" in point][:1]:
+            data = point["customdata"]
+            on_point(int(data["0"] if isinstance(data, Mapping) else data[0]))
+
+    clicks = taken(key, on_click)
+    chart(figure, clicks["key"], on_select=clicks["on_change"], selection_mode="points")
 
 
 def figures_table(stem: str, study: Study) -> None:

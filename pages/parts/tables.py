@@ -9,8 +9,8 @@ import streamlit as st
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
-from gainly.core.render.charts import Chart
 from gainly.core.render.palette import colours_of
+from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import HEADINGS, in_words, number_formats
 from gainly.pages.parts.refusals import guarded, show_refusal
 from gainly.pages.parts.session import kept_for_the_visit

@@ -128,13 +128,12 @@ def _threshold(scored: Predictions) -> int:
     """Return the class that it is for."""
     model, threshold = scored.model, scored.model.recipe.threshold
     names = {model.classes[k]: model.shown_class(model.classes[k]) for k in natural_order(model.classes)}
-    label, view = model.classes[metrics.class_of_interest(scored)], workspace().view
-    label = view["threshold class"] if not threshold and view.get("threshold class") in names else label
+    position = model.target.position_of(threshold.label) if threshold else None
+    label = model.classes[metrics.class_of_interest(model) if position is None else position]
     at = threshold.at if threshold else _OFF
 
     def choose(new: str) -> Changes:
-        view["threshold class"] = new
-        return with_threshold(new, threshold.at if threshold else None)
+        return {("positive",): new} | with_threshold(new, threshold.at if threshold else None)
 
     stops = {
         stop: msg("off") if stop == _OFF else f"{100 * stop:g}%" for stop in sorted({_OFF, at, *_THRESHOLDS})

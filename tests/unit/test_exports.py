@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import python_calamine
+from awkward import AWKWARD, awkward_table
 from helpers import sample_run, text_of, trained
 from public import CASES, DATA, gainly, require
 
@@ -35,18 +36,6 @@ LABELS = {
     cell for row in list(csv.reader(SPECIAL.read_text().splitlines()))[1:] for cell in (row[0], row[-1])
 }
 LABELS.add('part: <"kind">')
-AWKWARD = [
-    "it's",
-    'say "x"',
-    "back\\",
-    "line\nbreak",
-    "茶",
-    "--; DROP TABLE data",
-    "{{ x }}",
-    "%s",
-    "NULL",
-    "1",
-]
 
 
 @pytest.fixture(scope="module")
@@ -108,14 +97,6 @@ def by_sql(model, rows):
     with sqlite3.connect(":memory:") as database:
         rows.to_sql("data", database, index=False)
         return pd.read_sql(FORMATS["sql"].write(model._fitted), database)["prediction"].tolist()
-
-
-def awkward_table(seed, values):
-    random = np.random.RandomState(seed)
-    kinds, size, count = random.randint(len(values), size=300), random.randn(300), random.randint(4, size=300)
-    frame = pd.DataFrame({'the "kind"': np.array(values)[kinds], "it's size": size, "select": count * 1.0})
-    classes = (kinds // 2 + (size > 0) + count // 2 + (random.rand(300) < 0.1)) % 4
-    return frame.mask(random.rand(300, 3) < 0.15).assign(y=np.array(AWKWARD)[classes])
 
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45-textbook", "c45"])

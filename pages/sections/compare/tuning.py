@@ -9,8 +9,8 @@ import streamlit as st
 
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import Run
-from gainly.core.recipe.parameters import SWEEPABLE
-from gainly.core.render import charts
+from gainly.core.recipe.parameters import SWEEPABLE, parameter_for
+from gainly.core.render import study_charts
 from gainly.core.support.messages import Message, joined, leaves_phrase, msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers, written
 from gainly.pages.parts.refusals import OnReading
@@ -76,14 +76,8 @@ def _typing(key: str) -> OnReading:
 
 
 def show_sweep() -> None:
-    result, names = (
-        workspace().run,
-        {
-            key: parameter.label
-            for key, parameter in SWEEPABLE.items()
-            if not (workspace().run.recipe.is_regression and key in ("purity", "confidence"))
-        },
-    )
+    result, params = workspace().run, workspace().run.recipe.tree
+    names = {key: parameter_for(key, params).label for key in SWEEPABLE if studies.can_be_swept(key, params)}
     with st.container(horizontal=True):
         key = remembered(st.selectbox, "swept", msg("Threshold"), "max_depth", **worded(names))
         values = remembered(st.text_input, f"values of {key}", msg("Values"), written(SWEEPABLE[key].sweep))
@@ -94,7 +88,7 @@ def show_sweep() -> None:
         msg("Run the sweep"),
         msg("Sweep of {parameter:q}", parameter=names[key]),
         lambda workers: studies.sweep(result, key, typed_numbers(values), folds or None, workers),
-        lambda study: charts.sweep_charts(study, names[key]),
+        lambda study: study_charts.sweep_charts(study, names[key]),
         _typing(f"values of {key}"),
     )
     if finished:
@@ -149,7 +143,7 @@ def show_learning_curves() -> None:
         lambda workers: studies.learning_curves(
             result, sets, [share / 100 for share in typed_numbers(shares)], shuffles, workers
         ),
-        lambda study: [charts.learning_chart(study)],
+        lambda study: [study_charts.learning_chart(study)],
         _typing("training shares"),
     )
     if finished:
@@ -171,7 +165,7 @@ def show_suggestion() -> None:
     )
     caption(
         sentences(
-            msg("This tries minimum leaves and prunings by cross-validation on the training rows."), fairness
+            msg("This tries the algorithm's settings by cross-validation on the training rows."), fairness
         )
     )
     finished = run_study(
@@ -179,7 +173,7 @@ def show_suggestion() -> None:
         msg("Search"),
         msg("Score against size"),
         partial(studies.suggest, result),
-        lambda study: [charts.suggestion_chart(study)],
+        lambda study: [study_charts.suggestion_chart(study)],
     )
     if finished and (chosen := finished.study.chosen) is not None:
         points = finished.study.points

@@ -27,8 +27,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     caption(
         msg(
             "The model has {leaves}. It opens under “Open your table”, and in gainly predict. "
-            "The Python file defines "
-            "predict(row), and the SQL is one SELECT over a table called data. Both take raw values.",
+            "The Python file defines predict(row), and the SQL is one SELECT. Both take raw values.",
             leaves=leaves_phrase(model.tree.n_leaves),
         )
     )

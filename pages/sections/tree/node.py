@@ -12,11 +12,13 @@ from gainly.core.explain.rules import rule_at
 from gainly.core.explain.steps import choices_at, choices_under, forcing, releasing
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.cards import Card
 from gainly.core.render.images import find_pixels
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers
+from gainly.pages.parts.node_rows import show_rows
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption, say
 from gainly.pages.parts.widgets import action, bound, changing, close, popover, remembered, sections, worded
@@ -29,6 +31,7 @@ _PARTS = {
     "rows": msg("Rows"),
     "pruning": msg("Pruning"),
 }
+_AFTER_A_SEARCH = {"others": msg("Other columns"), "sums": msg("Gain alone"), "rows": _PARTS["rows"]}
 
 
 def select(model: FittedModel, node: int) -> None:
@@ -122,10 +125,11 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     say(sentences(_place(model, node) if says_rule else None, contents(model, node), reason, verdict))
     _overrule(working)
     pixels = find_pixels(table, model.target.name)
+    is_search = ALGORITHMS[fit.recipe.tree.algorithm].is_search
     part = sections(
-        "part of the working",
+        "part of the search" if is_search else "part of the working",
         msg("Part of the working"),
-        ({"pictures": msg("Pictures")} if pixels else {}) | _PARTS,
+        ({"pictures": msg("Pictures")} if pixels else {}) | (_AFTER_A_SEARCH if is_search else _PARTS),
     )
     if part == "pruning":
         parts.pruning(fit)
@@ -134,9 +138,11 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     elif part == "pictures" and pixels:
         parts.pictures(working, table, pixels)
     elif part == "rows":
-        parts.rows(working, table)
+        show_rows(working, table)
     else:
-        (parts.sums if part == "sums" else parts.candidates)(working)
+        if is_search and part == "sums":
+            caption(msg("This is how CART would judge one split by itself. The search did not go by it."))
+        {"sums": parts.sums, "candidates": parts.candidates, "others": parts.other_columns}[part](working)
 
 
 def show_saved(model: FittedModel, node: int) -> None:

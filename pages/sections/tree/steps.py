@@ -8,6 +8,7 @@ import streamlit as st
 from gainly.core.explain.steps import split_order, stage
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.tree import Tree
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.messages import msg, plural
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption, say
@@ -74,6 +75,8 @@ def show(fit: TrainingResult) -> Tree:
         options = {"min_value": 0, "max_value": len(order), "label_visibility": "collapsed"}
         bound(st.slider, "splits", msg("Splits made"), splits, partial(_go, fit, order), **options)
         say(plural("{made} of {count} split", "{made} of {count} splits", len(order), made=splits))
+    if ALGORITHMS[fit.recipe.tree.algorithm].is_search:
+        caption(msg("The search chose all these splits together. They are only shown one at a time."))
     if playing:
         _play(fit, order)
     return stage(fit.grown.tree, order[splits:])

@@ -13,6 +13,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.support.messages import msg
 from gainly.core.workbench.viewed import Viewed
 from gainly.pages.parts.downloads import download, exports
+from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption, escaped, warning
 from gainly.pages.parts.widgets import changing, remembered
 from gainly.pages.sections.tree import steps
@@ -37,7 +38,7 @@ def _downloads(model: FittedModel, fit: TrainingResult | None) -> None:
             exports(model)
             if fit:
                 download(msg("Worked solution"), "solution.md", partial(worked_solution, fit))
-        caption(msg("For a PNG of what is unfolded, open View under the tree."))
+        caption(msg("For a PNG of only what is unfolded, open View under the tree."))
 
 
 def show(viewed: Viewed) -> Stage:
@@ -52,6 +53,9 @@ def show(viewed: Viewed) -> Stage:
         about = msg("They are drawn in grey, with the two numbers that decided.")
         show_pruned = remembered(st.toggle, "show pruned", msg("Show pruned branches"), False, help=about)
         st.space("stretch")
+        if st.button(escaped(msg("As segments")), icon=":material/table_rows:", type="tertiary"):
+            workspace().view["evaluation"] = "segments"
+            st.switch_page("pages/evaluate.py")
         _downloads(fit.model, fit)
     with st.container():
         model = replace(fit.model, tree=steps.show(fit)) if is_stepping else fit.with_pruned_branches

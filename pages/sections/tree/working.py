@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from gainly.core.explain.alternatives import METHOD, alternatives
 from gainly.core.explain.formulas import branch_formulas, impurity_formula, score_formulas, typeset
 from gainly.core.explain.node import Branches, NodeExplanation
 from gainly.core.explain.reasons import pruning_table
@@ -13,18 +14,16 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit
 from gainly.core.models.tree import StopReason
 from gainly.core.reading.column_types import natural_order
-from gainly.core.reading.table import Categorical, Table
+from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import in_force
 from gainly.core.render import charts
 from gainly.core.render.images import Pixels
 from gainly.core.render.tables import HEADINGS
-from gainly.core.support.messages import msg, rows_phrase, sentences
-from gainly.core.support.names import free_name
+from gainly.core.support.messages import msg, sentences
 from gainly.core.support.numbers import weight_text
-from gainly.pages.parts.downloads import table_downloads
 from gainly.pages.parts.sequence import show_sequence
 from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, chart, rows_table, table
+from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, chart, table
 from gainly.pages.parts.text import caption, say
 from gainly.pages.parts.widgets import remembered
 
@@ -50,6 +49,19 @@ def candidates(working: NodeExplanation) -> None:
         charts.bars(best["column"].tolist(), {HEADINGS[key]: best[key].tolist() for key in measures}),
         "candidates",
     )
+
+
+def other_columns(working: NodeExplanation) -> None:
+    """It takes a small search for each column, so the last node's result is kept."""
+    view, asked = workspace().view, (working.fit, working.model.path_to(working.node), len(working.tree))
+    if view.get("alternatives", (None,))[0] != asked:
+        view["alternatives"] = asked, alternatives(working)
+    if (found := view["alternatives"][1]) is None:
+        caption(msg("A leaf has no split to compare. You can force one, and the search will work around it."))
+        return
+    say(found.verdict)
+    table(found.table, {"loss": str(found.measure)})
+    caption(METHOD)
 
 
 def _branch_table(model: FittedModel, branches: Branches) -> None:
@@ -117,28 +129,6 @@ def sums(working: NodeExplanation) -> None:
         subsets = subsets_tried(working, column)
         say(subsets.method)
         table(subsets.table, _after(working))
-
-
-def rows(working: NodeExplanation, source: Table) -> None:
-    positions, weights = working.table_rows()
-    names = list(source.columns)
-
-    def frame(count: int, columns: list[str]) -> pd.DataFrame:
-        found = source.frame(positions[:count], columns)
-        if np.any(weights != 1):
-            found.insert(0, free_name(str(msg("weight")), names), weights[:count])
-        return found
-
-    rows_table(frame(SHOWN_ROWS, names[:SHOWN_COLUMNS]))
-    if len(positions) > SHOWN_ROWS or len(names) > SHOWN_COLUMNS:
-        caption(
-            msg(
-                "This is only the start. The download has all {rows}, with every column.",
-                rows=rows_phrase(len(positions)),
-            )
-        )
-    texts = [name for name in names if isinstance(source.columns[name], Categorical) or not name[0].isalnum()]
-    table_downloads("rows", frame(len(positions), texts), lambda: frame(len(positions), names))
 
 
 def pruning(fit: TrainingResult) -> None:

@@ -1,0 +1,52 @@
+"""gainly export."""
+
+import sys
+from typing import Any
+
+import click
+
+from gainly.core.cli.options import emit, warn, write_table
+from gainly.core.evaluation.run import score_file
+from gainly.core.export.formats import FORMATS
+from gainly.core.export.segments import segments_frame
+from gainly.core.export.sql.dialects import DIALECTS
+from gainly.core.export.sql.query import SqlOptions, sql_program
+from gainly.core.models.model_file import load_model
+from gainly.core.reading.sheet import Source
+from gainly.core.support.cache import NO_CACHE
+from gainly.core.support.messages import msg
+
+_FORMAT_OF = dict.fromkeys(["dialect", "table", "leaf", "probabilities"], "sql") | dict.fromkeys(
+    ["test", "verbatim"], "segments"
+)
+
+
+@click.command()
+@click.argument("model")
+@click.option("--to", type=click.Choice(list(FORMATS)), required=True)
+@click.option("--output", metavar="FILE", help="Write here. For segments, .xlsx gives a workbook.")
+@click.option("--dialect", type=click.Choice(list(DIALECTS)), help="Of the SQL; by default sqlite.")
+@click.option("--table", metavar="NAME", help="The table that the SQL reads; by default data.")
+@click.option("--leaf", is_flag=True, help="The SQL also gives each row's leaf.")
+@click.option("--probabilities", is_flag=True, help="The SQL also gives each class's share.")
+@click.option("--test", metavar="TABLE", help="Check the segments on this table's rows.")
+@click.option(
+    "--verbatim", is_flag=True, help="Put no apostrophe before a segment that looks like a formula."
+)
+def export(model: str, to: str, output: str | None, **flags: Any) -> None:
+    """Write the model file MODEL as a picture, as rules, as segments or as a program."""
+    given = {name: value for name, value in flags.items() if value not in (None, False)}
+    for name in given:
+        if _FORMAT_OF[name] != to:
+            raise click.UsageError(
+                str(msg("--{flag} needs --to {format}.", flag=name, format=_FORMAT_OF[name]))
+            )
+    if to == "png" and output is None and sys.stdout.isatty():
+        raise click.UsageError(str(msg("A PNG cannot be shown here. Name a file with --output.")))
+    fitted = load_model(model)
+    if to == "segments":
+        tested = score_file(fitted, Source.at(given["test"]), NO_CACHE) if "test" in given else None
+        warn(tested.warnings if tested else [])
+        write_table(segments_frame(fitted, tested.scored if tested else None), output, flags["verbatim"])
+    else:
+        emit(sql_program(fitted, SqlOptions(**given)) if to == "sql" else FORMATS[to].write(fitted), output)

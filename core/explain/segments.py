@@ -1,0 +1,140 @@
+"""The leaves as segments: who is in each, how many, at what rate, and whether that holds on the test rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.evaluation.metrics import Z_95, wilson_interval
+from gainly.core.evaluation.scored import NumberPredictions, Scored
+from gainly.core.explain.rules import in_plain_words, rules
+from gainly.core.kernels.route import Tally
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.routes import route_table
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.messages import Message, msg, rows_phrase, sentences
+from gainly.core.support.tolerances import EPSILON, TIE
+
+HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few test rows")
+_FEWEST_TEST_ROWS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """From the highest rate or mean down. The table's `leaf` is the node's position in the model file."""
+
+    model: FittedModel
+    table: pd.DataFrame
+    label: int | None  # the class whose rate is given; None for a mean, or for each leaf's own class
+    test: Scored | None
+
+    @property
+    def value(self) -> str:
+        """The key of the rate or the mean."""
+        return "mean" if self.model.is_regression else "rate"
+
+    @property
+    def description(self) -> Message:
+        model = self.model
+        rows = rows_phrase(self.table["rows"].sum())
+        if model.is_regression:
+            what = msg("The mean is that of {column:q}.", column=model.target.name)
+        elif self.label is None:
+            what = msg("The rate is the share of a segment's rows that have its predicted class.")
+        else:
+            what = msg(
+                "The rate is the share of a segment's rows that are {label:q}.", label=model.shown(self.label)
+            )
+        lift = msg("Lift says how many times the overall figure that is.")
+        training = msg("Each leaf is a segment of the {rows} that the tree was grown on.", rows=rows)
+        if self.test is None:
+            return sentences(training, what, lift)
+        tested = msg(
+            "The test figures count {rows}. A segment does not hold up if its 95% interval there "
+            "falls short of its training figure, on the side of the overall one.",
+            rows=self.test.source,
+        )
+        return sentences(training, what, lift, tested)
+
+    def gains(self, prefix: str = "") -> tuple[Floats, Floats] | None:
+        """Segment by segment, the share of the rows and the share of the class or the total so far."""
+        rows = self.table[f"{prefix}rows"].to_numpy()
+        amounts = rows * np.nan_to_num(self.table[prefix + self.value].to_numpy())
+        if amounts.min() < 0 or not amounts.sum() or (self.label is None and not self.model.is_regression):
+            return None
+        return np.append(0, rows.cumsum() / rows.sum()), np.append(0, amounts.cumsum() / amounts.sum())
+
+
+def _arrivals(model: FittedModel, test: Scored, groups: Ints, amounts: Floats) -> Floats:
+    return route_table(model, test.table, test.rows, Tally(groups, amounts)).arrivals
+
+
+def _on_test_rows(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> tuple[Floats, ...]:
+    """Each leaf's rows, its rate or mean, the ends of that one's interval, and the overall figure."""
+    weights, zeros = (
+        np.ones(len(test.rows)) if test.weights is None else test.weights,
+        np.zeros_like(test.rows),
+    )
+    rows = _arrivals(model, test, zeros, weights)[leaves, 0]
+    divisor = np.where(rows > EPSILON, rows, math.nan)
+    if isinstance(test, NumberPredictions):
+        overall = np.average(test.actual, weights=weights)
+        distance, square = (
+            _arrivals(model, test, zeros, weights * (test.actual - overall) ** power)[leaves, 0] / divisor
+            for power in (1, 2)
+        )
+        error = np.sqrt(np.maximum(square - distance**2, 0) / np.where(rows > 1, rows - 1, math.nan))
+        mean = overall + distance
+        return rows, mean, mean - Z_95 * error, mean + Z_95 * error, np.full(len(rows), overall)
+    is_known = test.actual < len(model.classes)
+    by_class = _arrivals(model, test, test.actual * is_known, weights * is_known)
+    rate = by_class[leaves, labels] / divisor
+    return rows, rate, *wilson_interval(rate, divisor), by_class[0, labels] / test.total
+
+
+def _lift(values: Floats, overall: Floats) -> Floats:
+    return values / np.where(overall > 0, overall, math.nan)
+
+
+def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = False) -> Segments:
+    """A row that is shared out counts by its parts. `in_full` lists every value, however many."""
+    tree, statistics, label = model.tree, model.unweighted_statistics, model.positive
+    found = [rule for rule in rules(model) if rule.rows >= EPSILON]
+    leaves, weights = np.array([rule.node for rule in found]), tree.target.weight(statistics)
+    if model.is_regression:
+        key, labels = "mean", np.zeros_like(leaves)
+        values, overall = statistics[leaves, 1], np.full(len(leaves), statistics[0, 1])
+    else:
+        key, labels = "rate", tree.prediction[leaves] if label is None else np.full(len(leaves), label)
+        values, overall = statistics[leaves, labels] / weights[leaves], statistics[0, labels] / weights[0]
+    columns = {
+        "leaf": leaves,
+        "segment": [in_plain_words(model, rule.conditions, in_full) for rule in found],
+        **({} if model.is_regression else {"prediction": list(map(model.shown, tree.prediction[leaves]))}),
+        "rows": weights[leaves],
+        "share": weights[leaves] / weights[0],
+        key: values,
+        "lift": _lift(values, overall),
+    }
+    is_own = test is not None and len(test.folds) == 1 and test.folds[0].model is model
+    if test is not None and is_own:  # The folds of a cross-validation have other trees.
+        rows, tested, low, high, tested_overall = _on_test_rows(model, test, leaves, labels)
+        fails = np.where(values >= overall, high < values - TIE, low > values + TIE)
+        verdicts = np.where(rows < _FEWEST_TEST_ROWS, 2, fails)
+        columns |= {
+            "test_rows": rows,
+            "test_share": rows / test.total,
+            f"test_{key}": tested,
+            "test_low": low,
+            "test_high": high,
+            "test_lift": _lift(tested, tested_overall),
+            "holds_up": [(HOLDS, FAILS, TOO_FEW)[verdict] for verdict in verdicts.tolist()],
+        }
+    table = pd.DataFrame(columns).sort_values(
+        [key, "rows"], ascending=False, kind="stable", ignore_index=True
+    )
+    for counted in {"rows", "test_rows"} & set(table):
+        if np.allclose(table[counted], table[counted].round(), rtol=0, atol=EPSILON):
+            table[counted] = table[counted].round().astype(np.int64)
+    return Segments(model, table, label, test if is_own else None)

@@ -1,0 +1,43 @@
+"""What an exported program must know to read a column's raw cells."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.features import CategoryFeature, Feature
+from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, parse_numbers
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.recipe.schema import name_in_file
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    feature: Feature
+    name_in_file: str
+    missing: tuple[str, ...]
+    missing_numbers: list[float]
+    spellings: dict[float, str]  # of the categories that look like numbers, for cells that are numbers
+    by_value: dict[str, str]  # the same for text: by each number's shortest form, unless it was told apart
+
+
+def without_trailing_zeros(text: str) -> str:
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _shortest(number: Decimal) -> str:
+    return without_trailing_zeros(f"{number:f}" if number else "0")
+
+
+def raw_column(model: FittedModel, feature: Feature) -> RawColumn:
+    numbers = zip(parse_numbers(feature.raw_values).tolist(), feature.raw_values, strict=True)
+    by_value = feature.spelling_of if isinstance(feature, CategoryFeature) else {}
+    markers = (*ALWAYS_MISSING, *feature.missing, *MISSING_AMONG_NUMBERS * (feature.type is NUMBER))
+    return RawColumn(
+        feature,
+        name_in_file(model.recipe.read, feature.name),
+        tuple(dict.fromkeys(markers)),
+        [number for number in parse_numbers(feature.missing).tolist() if not math.isnan(number)],
+        {number: text for number, text in numbers if not math.isnan(number)},
+        {_shortest(number): text for number, text in by_value.items()},
+    )

@@ -1,0 +1,1 @@
+"""The tree as one SELECT, in four dialects."""

@@ -1,0 +1,62 @@
+"""Where the databases differ. In each template, {} stands for an expression."""
+
+from typing import NamedTuple
+
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg
+from gainly.core.support.numbers import spelled
+
+_EXACT_DIGITS = 15  # A longer decimal literal can turn into a neighbouring double.
+
+
+class Dialect(NamedTuple):
+    key: str  # as sqlglot knows it
+    name: Message
+    double: str = "DOUBLE PRECISION"
+    text: str = "CAST({} AS TEXT)"
+    has_digit: str = "CAST({} AS TEXT) ~ '[0-9]'"
+    number: str = "CAST(CAST({} AS TEXT) AS DOUBLE PRECISION)"  # By its text, a 32-bit 0.1 stays 0.1.
+    exact: str = "{}"  # text that is compared letter by letter, with its case
+    without_zeros: str = "RTRIM(RTRIM({}, '0'), '.')"
+    most_recursions: int | None = None
+    has_values: bool = True  # whether VALUES can stand as a table
+
+    def identifier(self, name: str) -> str:
+        from sqlglot import exp  # It is slow to import, and seldom needed.
+
+        return exp.to_identifier(name, quoted=True).sql(self.key)
+
+    def literal(self, value: str | float) -> str:
+        from sqlglot import exp
+
+        if not isinstance(value, str):
+            text = spelled(value)
+            return f"{text}e0" if len(text) > _EXACT_DIGITS and "e" not in text else text
+        if self.key == "mysql" and ("\\" in value or not value.isprintable()):
+            return f"CONVERT(X'{value.encode().hex()}' USING utf8mb4)"  # A backslash depends on the SQL mode.
+        if "\0" in value and self.key != "sqlite":
+            raise GainlyError(msg("{text:q} holds a NUL character, which this SQL cannot write.", text=value))
+        return " || CHAR(0) || ".join(exp.Literal.string(part).sql(self.key) for part in value.split("\0"))
+
+
+_GLOB = "CAST({} AS TEXT) GLOB '*[0-9]*'"
+DIALECTS = {
+    dialect.key: dialect
+    for dialect in (
+        Dialect("sqlite", msg("SQLite"), has_digit=_GLOB, number="CAST({} AS DOUBLE PRECISION)"),
+        Dialect("duckdb", msg("DuckDB"), has_digit=_GLOB),
+        Dialect("postgres", msg("PostgreSQL")),
+        Dialect(
+            "mysql",
+            msg("MySQL or MariaDB"),
+            double="DOUBLE",
+            text="CONVERT({} USING utf8mb4)",
+            has_digit="{} REGEXP '[0-9]'",
+            number="CAST(CAST({} AS CHAR) AS DOUBLE)",
+            exact="CAST({} AS BINARY)",
+            without_zeros="TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {}))",
+            most_recursions=1_000,
+            has_values=False,
+        ),
+    )
+}

@@ -1,0 +1,52 @@
+"""What a compact tree would be with another column at one of its splits."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gainly.core.kernels.search_layout import COLUMN_HELD, ENTROPY, FREE, HELD
+from gainly.core.learners.compact.assembly import assembled
+from gainly.core.learners.compact.learner import SearchedTree, most_depth
+from gainly.core.learners.compact.moves import Growth, Mover, depths, n_leaves, subtree_ends
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.encode import Dataset
+from gainly.core.recipe.parameters import TreeParams
+from gainly.core.support.arrays import Ints
+
+
+def _with_column(mover: Mover, subtree: Ints, rows: Ints, column: int, depth: int) -> Ints:
+    """The better of two ways: keep the splits below and adjust them, or grow them anew."""
+    top, leaves = mover.test_on(rows, column)[None], n_leaves(subtree)
+    top[0, HELD], growth = COLUMN_HELD, Growth(ENTROPY, 0.0, mover.columns, mover.columns)
+    regrown = [mover.overgrown(part, growth, leaves - 1, depth + 1) for part in mover.divide(top[0], rows)]
+    options = [
+        np.concatenate([top, subtree[1:]]),
+        mover.pruned(np.concatenate([top, *regrown]), rows, leaves),
+    ]
+    return min((mover.refined(option, rows, 2) for option in options), key=lambda found: found.score).nodes
+
+
+def rival_subtrees(
+    searched: SearchedTree,
+    dataset: Dataset,
+    params: TreeParams,
+    node: int,
+    rows: Ints,
+    columns: Sequence[int],
+) -> Iterator[Tree]:
+    """For each column, a subtree that starts with it and has no more leaves than the node's own.
+
+    `rows` are the node's, and each of the columns must tell them apart.
+    """
+    mover, line = Mover(searched.binned, searched.objective, most_depth(params)), searched.line_of[node]
+    subtree, depth = (
+        searched.nodes[line : subtree_ends(searched.nodes)[line]].copy(),
+        depths(searched.nodes)[line],
+    )
+    subtree[:, HELD], merged_rows = FREE, mover.rows_of_nodes(searched.nodes)[line]
+    for column in columns:
+        cells = searched.binned.problem.by_column[column, merged_rows]
+        if cells.min() < cells.max():
+            nodes = _with_column(mover, subtree, merged_rows, column, int(depth))
+            nodes[0, HELD] = FREE
+            yield assembled(dataset, rows, searched.binned, nodes, [], params, searched.tree.target)[0]

@@ -1,0 +1,141 @@
+"""Choices made by hand, as the top of a tree that the search must keep.
+
+A search could drop any node, so the splits on a choice's path are held too, just as the path writes them.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gainly.core.learners.forcing import NODE_GONE, LostChoice, checked_column, column_named
+from gainly.core.models.splits import ABOVE_ALL, position_in
+from gainly.core.models.targets import Target
+from gainly.core.preparing.encode import Dataset
+from gainly.core.recipe.conditions import IS_KNOWN, IS_MISSING, Interval, labels_in_step, step_takes_missing
+from gainly.core.recipe.parameters import Forced
+from gainly.core.support.arrays import Ints
+from gainly.core.support.errors import GainlyError
+
+
+@dataclass(frozen=True, eq=False)
+class HeldNode:
+    rows: Ints
+    column: int = -1  # at a leaf
+    sides: Ints | None = None  # by code, the missing values' last. Without them, the search chooses the test.
+    threshold: float = math.nan
+    is_forced: bool = False  # If not, a leaf is a place for the search to fill.
+
+
+class _Holder:
+    def __init__(self, dataset: Dataset, target: Target) -> None:
+        self._dataset, self._target, self.lost = dataset, target, list[LostChoice]()
+
+    def _sides_of_rows(self, node: HeldNode) -> Ints:
+        assert node.sides is not None
+        return node.sides[self._dataset.data.codes.of(node.column)[node.rows]]
+
+    def _test_of(self, step: tuple[str, str], rows: Ints) -> tuple[HeldNode, int]:
+        """The test that a step of a path stands for, and the side that it takes."""
+        dataset, written = self._dataset, step[1]
+        column, threshold, side = column_named(dataset, step[0]), math.nan, 0
+        feature, sides = dataset.features[column], np.zeros(dataset.data.codes.n_values[column] + 1, np.int64)
+        if written in (IS_KNOWN, IS_MISSING):
+            threshold, side = ABOVE_ALL if feature.has_thresholds else math.nan, int(written == IS_MISSING)
+        elif not feature.has_thresholds:
+            named = {position_in(feature, label) for label in labels_in_step(written) or ()}
+            sides[:] = [code not in named for code in range(len(sides))]
+        elif (interval := Interval.parse(written)) and math.isinf(interval.low) != math.isinf(interval.high):
+            side = int(math.isinf(interval.high))
+            threshold = interval.low if side else interval.high
+            sides[:-1] = dataset.numbers_of(column) > threshold
+        sides[-1] = side if step_takes_missing(written) else 1 - side
+        node = HeldNode(rows, column, sides, threshold)
+        known = np.unique(self._sides_of_rows(replace(node, sides=np.append(sides[:-1], 2))))
+        if known.tolist()[:2] != ([0, 2] if written in (IS_KNOWN, IS_MISSING) else [0, 1]):
+            raise GainlyError(NODE_GONE)
+        return node, side
+
+    def _with_missing_placed(self, node: HeldNode) -> HeldNode:
+        """A forced threshold's missing values join the side where they add least impurity."""
+        dataset, above = self._dataset, self._dataset.numbers_of(node.column) > node.threshold
+
+        def impurity(option: HeldNode) -> float:
+            outcomes, sides = dataset.outcomes[node.rows], self._sides_of_rows(option)
+            statistics = self._target.tally(outcomes, sides, 2, dataset.data.n_classes)
+            return float(self._target.weighted_impurity(statistics).sum())
+
+        return min((replace(node, sides=np.append(above, side)) for side in (0, 1)), key=impurity)
+
+    def _forced(self, choice: Forced, rows: Ints) -> HeldNode:
+        try:
+            column = -1 if choice.column is None else checked_column(self._dataset, choice, rows)
+        except GainlyError as error:
+            self.lost.append(LostChoice(choice, error.message))
+            return HeldNode(rows)
+        threshold = math.nan if choice.threshold is None else choice.threshold
+        return HeldNode(rows, column, None, threshold, is_forced=True)
+
+    def _agreed(self, node: HeldNode, step: tuple[str, str]) -> tuple[HeldNode, int]:
+        """The node with the step's test, unless it has another already."""
+        test, side = self._test_of(step, node.rows)
+        if node.is_forced or node.sides is not None:
+            is_same_cut = math.isnan(node.threshold) or test.threshold == node.threshold
+            if test.column != node.column or not is_same_cut:
+                raise GainlyError(NODE_GONE)
+        if node.sides is None:
+            return replace(test, is_forced=node.is_forced), side
+        is_known = self._dataset.data.codes.of(node.column)[node.rows] < len(node.sides) - 1
+        differs = (self._sides_of_rows(test) != self._sides_of_rows(node))[is_known]
+        if differs.any() != differs.all():
+            raise GainlyError(NODE_GONE)
+        return node, side ^ int(differs.all())
+
+    def hold(self, rows: Ints, choices: Sequence[Forced]) -> list[HeldNode]:
+        nodes, pending = [], [(rows, list(choices), 0)]
+        while pending:
+            rows, under_way, depth = pending.pop()
+            here = [choice for choice in under_way if len(choice.path) == depth]
+            node, onward = self._forced(here[-1], rows) if here else HeldNode(rows), defaultdict(list)
+            for choice in (choice for choice in under_way if len(choice.path) > depth):
+                with suppress(GainlyError):
+                    node, side = self._agreed(node, choice.path[depth])
+                    onward[side].append(choice)
+                    continue
+                self.lost.append(LostChoice(choice, NODE_GONE))
+            if node.sides is None and node.column >= 0 and not math.isnan(node.threshold):
+                node = self._with_missing_placed(node)
+            nodes.append(node)
+            if node.sides is not None:
+                sides = self._sides_of_rows(node)
+                pending += [(rows[sides == side], onward[side], depth + 1) for side in (1, 0)]
+            elif node.column >= 0:
+                nodes += [HeldNode(rows[:0])] * 2
+        return nodes
+
+
+def held_nodes(
+    dataset: Dataset, rows: Ints, choices: Sequence[Forced], target: Target
+) -> tuple[list[HeldNode], tuple[LostChoice, ...]]:
+    """In preorder; and the choices that no longer apply. Of several for one node, the last counts."""
+    holder, nodes = _Holder(dataset, target), list[HeldNode]()
+    kept = list(choices)
+    while not nodes or len(kept) + len(holder.lost) > len(choices):  # A lost choice holds nothing above it.
+        kept = [choice for choice in kept if all(choice is not lost.choice for lost in holder.lost)]
+        nodes = holder.hold(rows, kept)
+    return nodes, tuple(holder.lost)
+
+
+def held_codes(nodes: Sequence[HeldNode], dataset: Dataset) -> dict[int, list[int]]:
+    """For each column, the cuts or the values that its bins must keep apart."""
+    codes = defaultdict[int, list[int]](list)
+    for node in nodes:
+        if node.sides is not None:
+            known = node.sides[:-1]
+            is_ordered = dataset.data.codes.is_number[node.column]
+            marked = np.diff(known) if is_ordered else known == (known.mean() < 0.5)
+            codes[node.column] += np.flatnonzero(marked).tolist()
+    return codes

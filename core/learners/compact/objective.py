@@ -1,0 +1,58 @@
+"""What the search minimises: the training loss, with a guard against fitting noise.
+
+The constants were chosen by cross-validation, on the tables that docs/algorithms.md names.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gainly.core.kernels.search_layout import ENTROPY, ERRORS, SQUARES, Objective
+from gainly.core.learners.compact.problem import BinnedRows
+from gainly.core.models.targets import ClassTarget, Target
+from gainly.core.recipe.parameters import TreeParams
+from gainly.core.support.arrays import Floats
+from gainly.core.support.tolerances import TIE
+
+
+class _Guard(NamedTuple):
+    """At a noise of 1, where the tree explains nothing."""
+
+    price: float  # of a split, in units of the loss, for each unit of the logarithm of its rivals' number
+    optimism: float
+    least_rows: float  # in a leaf
+
+
+_GUARDS = {ERRORS: _Guard(0.35, 0.5, 7.0), ENTROPY: _Guard(0.5, 0.0, 20.0), SQUARES: _Guard(1.0, 0.0, 14.0)}
+_LARGEST_LEAST_SHARE = 1 / 40  # of the rows. A textbook's table is fitted in full.
+_PRIOR_ROWS = 1.0
+
+
+def _regrets(costs: Floats, shares: Floats) -> Floats:
+    """Above the cheapest answer for each class, in units of a typical error."""
+    regrets = costs - costs.min(axis=1, keepdims=True)
+    return np.asarray(regrets / (shares @ regrets.sum(axis=1) / max(len(shares) - 1, 1) or 1))
+
+
+def guarded_objective(
+    binned: BinnedRows, params: TreeParams, target: Target, factors: Floats | None, noise: float
+) -> Objective:
+    """`noise` is the share of the root's loss that a cautious tree leaves."""
+    by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
+    total, costs = by_class.sum(), np.zeros((0, 0))
+    measure = SQUARES if target.has_means else ENTROPY if params.objective == "log_loss" else ERRORS
+    if measure == ERRORS and isinstance(target, ClassTarget) and target.costs is not None:
+        costs = _regrets(target.costs, by_class / total)
+    # Class weights add no rows, so they must not make noise look like evidence.
+    unit = 1.0 if factors is None else math.exp(by_class / total @ np.log(factors))
+    guard = _GUARDS[measure]
+    return Objective(
+        measure,
+        costs,
+        _PRIOR_ROWS * np.maximum(by_class / total, TIE),
+        max(params.min_leaf or 0.0, min(guard.least_rows * noise, _LARGEST_LEAST_SHARE * total), TIE),
+        guard.price * noise * unit,
+        guard.optimism * math.sqrt(unit),
+        TIE * total,
+    )

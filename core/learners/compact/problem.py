@@ -1,0 +1,97 @@
+"""The training rows as the search sees them: each column in at most 256 bins, and equal rows as one."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.kernels.search_layout import COLUMN, LINE, MOST_BINS, Problem
+from gainly.core.preparing.encode import Dataset
+from gainly.core.support.arrays import Ints, Numbers
+
+_TAILS = 2.0 ** -np.arange(8, 14)  # A rare event often lies at one end of a column.
+_CUT_SHARES = np.concatenate([_TAILS[::-1], np.arange(1, 128) / 128, 1 - _TAILS])
+SPARE_CUTS = MOST_BINS - 2 - len(_CUT_SHARES)
+_TABLED_LOGS = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class BinnedRows:
+    problem: Problem
+    bin_of: tuple[Ints, ...]  # for each column, by code. The missing values' code has the last bin.
+    n_classes: int
+
+    def line_for(self, column: int, sides: Ints) -> Ints:
+        """A node's line, from the side that each code takes."""
+        line = np.zeros(LINE, np.int16)
+        line[self.bin_of[column]], line[COLUMN] = sides, column
+        return line
+
+    def sides_of(self, line: Ints) -> Ints:
+        return np.asarray(line[self.bin_of[line[COLUMN]]])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in (*self.problem, *self.bin_of))
+
+
+def _number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
+    """A column with too many values is cut at quantiles, and after each of `held_cuts`."""
+    if len(weights) < MOST_BINS:
+        return np.arange(len(weights) + 1)
+    ends = np.cumsum(weights)
+    cuts = np.searchsorted(ends, ends[-1] * _CUT_SHARES)
+    cuts = np.sort(pd.unique(np.append(held_cuts, cuts).astype(np.int64))[: MOST_BINS - 2])
+    bins = np.searchsorted(cuts, np.arange(len(weights)))
+    return np.append(bins, bins[-1] + 1)
+
+
+def _category_bins(weights: Numbers, named: Sequence[int]) -> Ints:
+    """With too many values, the rarest of those that are not `named` share one bin."""
+    if len(weights) < MOST_BINS:
+        return np.arange(len(weights) + 1)
+    importance = weights.copy()
+    importance[list(named)] = math.inf
+    rank = np.argsort(np.argsort(-importance, kind="stable"))
+    return np.append(np.minimum(rank, MOST_BINS - 2), MOST_BINS - 1)
+
+
+def _log_choices(weights: Numbers, is_ordered: bool) -> float:
+    """Of the tests on one column. A rare value counts as only part of a choice."""
+    n_values = np.sqrt(weights / weights.sum()).sum() ** 2
+    return math.log(max(n_values - 1, 1)) if is_ordered else max(n_values - 2, 0) * math.log(2)
+
+
+def binned_rows(dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[int]]) -> BinnedRows:
+    """Merging equal rows also makes a weight of 3 the very same as three rows."""
+    codes, outcomes = dataset.data.codes, dataset.outcomes[rows]
+    n_columns, weights = len(dataset.features), outcomes.row_weights
+    cells, bin_of, log_choices = np.empty((len(rows), n_columns + 2), np.uint8), [], []
+    for column, is_ordered in enumerate(codes.is_number.tolist()):
+        own = codes.of(column)[rows]
+        by_value = np.bincount(own, weights, codes.n_values[column] + 1)
+        bins = (_number_bins if is_ordered else _category_bins)(by_value[:-1], held_codes.get(column, ()))
+        bin_of.append(bins.astype(np.uint8))
+        cells[:, column + 2] = bin_of[-1][own]
+        log_choices.append(math.log(n_columns) + _log_choices(np.bincount(bins, by_value), is_ordered))
+    cells[:, 0], cells[:, 1] = np.divmod(outcomes.classes, 256)
+    _, first, merged = np.unique(cells.view(f"V{n_columns + 2}")[:, 0], True, True)
+    amounts = weights
+    if outcomes.numbers is not None:
+        distances = outcomes.numbers - np.average(outcomes.numbers, weights=weights)
+        amounts = weights * distances / (math.sqrt(np.average(distances**2, weights=weights)) or 1)
+    by_row, counts = np.ascontiguousarray(cells[first, 2:]), np.arange(min(weights.sum() + 1, _TABLED_LOGS))
+    problem = Problem(
+        by_row,
+        np.ascontiguousarray(by_row.T),
+        np.cumsum([0, *(int(bins[-1]) + 1 for bins in bin_of)]).astype(np.uint32),
+        codes.is_number,
+        outcomes.classes[first].astype(np.uint32),
+        np.bincount(merged, weights).astype(float),
+        np.bincount(merged, amounts).astype(float),
+        counts * np.log(np.maximum(counts, 1)),
+        np.array(log_choices),
+    )
+    return BinnedRows(problem, tuple(bin_of), dataset.data.n_classes)

@@ -1,0 +1,63 @@
+"""What all charts share. Plotly reads labels as HTML, so users' text is escaped and placed by position."""
+
+import html
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import plotly.graph_objects as go
+
+from gainly.core.render.palette import ACCENT
+from gainly.core.support.messages import Message
+
+Chart: TypeAlias = go.Figure
+SERIES = (ACCENT, "#B45309", "#6F5FC6", "#BE185D", "#4D7C0F", "#0369A1")
+
+
+def plain(text: Message | str) -> str:
+    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def figure(traces: Sequence[dict[str, Any]], height: int, **layout: Any) -> Chart:
+    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
+    margin = {"l": 10, "r": 10, "t": 30, "b": 10}
+    return go.Figure(
+        list(traces),
+        {
+            "height": height,
+            "margin": margin,
+            "legend": legend,
+            "template": "none",
+            "font": {"size": 13},
+            **layout,
+        },
+    )
+
+
+def axis(title: Message | None = None, **options: Any) -> dict[str, Any]:
+    return {"title": {"text": title and plain(title)}, "automargin": True, "zeroline": False, **options}
+
+
+def labelled_axis(
+    labels: Sequence[Message | str], title: Message | None = None, **options: Any
+) -> dict[str, Any]:
+    ticks: dict[str, Any] = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plain(label) for label in labels],
+    }
+    ticks["tickfont"] = {"size": 14 if len(labels) <= 12 else 12}
+    return axis(title, showgrid=False, fixedrange=True, **ticks, **options)
+
+
+def line_trace(x: Any, y: Any, name: Message, colour: str, **options: Any) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "x": list(x),
+        "y": list(y),
+        "name": plain(name),
+        "mode": "lines",
+        "line": {"color": colour},
+    } | options
+
+
+def share_axis(title: Message, **options: Any) -> dict[str, Any]:
+    return axis(title, tickformat=".1~%", **options)

@@ -1,0 +1,131 @@
+"""Charts of many trees."""
+
+from typing import Any
+
+import pandas as pd
+
+from gainly.core.evaluation.studies import Study
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.render.palette import ACCENT, NEUTRAL
+from gainly.core.render.plotting import SERIES, Chart, axis, figure, labelled_axis, line_trace, share_axis
+from gainly.core.support.messages import Message, msg
+from gainly.core.support.numbers import shown
+
+
+def _measure_axis(study: Study) -> dict[str, Any]:
+    return axis(study.measure.name, tickformat=study.measure.specification)
+
+
+def _with_spread(x: Any, points: pd.DataFrame, measure: str, name: Message, colour: str) -> dict[str, Any]:
+    spread = {"array": points[f"{measure}_sd"].tolist(), "color": colour, "thickness": 1, "width": 4}
+    return line_trace(
+        x, points[measure], name, colour, mode="lines+markers", error_y=spread, marker={"size": 9}
+    )
+
+
+def sweep_charts(study: Study, title: Message) -> tuple[Chart, Chart]:
+    """Accuracy and size. The values are spaced evenly, as they are seldom chosen evenly."""
+    points = study.points
+    x, across = range(len(points)), labelled_axis([shown(value) for value in points.iloc[:, 0]], title)
+    accuracy = [
+        _with_spread(x, points, "train", msg("training"), NEUTRAL),
+        _with_spread(x, points, "test", msg("test"), ACCENT),
+    ]
+    return (
+        figure(accuracy, 340, xaxis=across, yaxis=_measure_axis(study)),
+        figure(
+            [_with_spread(x, points, "leaves", msg("leaves"), ACCENT)],
+            340,
+            xaxis=across,
+            yaxis=axis(msg("Leaves"), tickformat=",", rangemode="tozero"),
+        ),
+    )
+
+
+def learning_chart(study: Study) -> Chart:
+    traces = []
+    for position, (name, points) in enumerate(study.points.groupby("features", sort=False)):
+        colour = SERIES[position % len(SERIES)]
+        traces.append(
+            _with_spread(points["share"], points, "test", msg("{features}: test", features=name), colour)
+        )
+        traces.append(
+            line_trace(
+                points["share"],
+                points["train"],
+                msg("{features}: training", features=name),
+                colour,
+                line={"color": colour, "dash": "dot"},
+            )
+        )
+    return figure(
+        traces,
+        400,
+        xaxis=share_axis(msg("Share of the rows trained on")),
+        yaxis=_measure_axis(study),
+    )
+
+
+def _hover(study: Study) -> dict[str, str]:
+    return {
+        "hovertemplate": f"%{{x:,}}: %{{y:{study.measure.specification}}}<extra>%{{fullData.name}}</extra>"
+    }
+
+
+def _against_size(study: Study, traces: list[dict[str, Any]], leaves_now: int | None, height: int) -> Chart:
+    """With the choice by one standard error marked."""
+    points = study.points
+    best, chosen = points.iloc[study.best], points[points["suggested"]]
+    floor = best["test"] - study.measure.sign * best["test_se"]
+    span, dotted = [points["leaves"].min(), points["leaves"].max()], {"color": NEUTRAL, "dash": "dot"}
+    star = {
+        "mode": "markers",
+        "marker": {"size": 20, "symbol": "star", "color": SERIES[3]},
+        "hoverinfo": "skip",
+    }
+    marks = [
+        line_trace(
+            span, [floor] * 2, msg("one standard error from the best"), "", line=dotted, hoverinfo="skip"
+        ),
+        line_trace(chosen["leaves"], chosen["test"], msg("suggested"), SERIES[3], **star),
+    ]
+    now = {"x0": leaves_now, "x1": leaves_now, "yref": "paper", "y0": 0, "y1": 1}
+    ticks = [step * 10**power for power in range(7) for step in (1, 2, 5)]
+    return figure(
+        [*traces, *marks],
+        height,
+        shapes=[{"type": "line", "line": {"color": NEUTRAL, "width": 1}, **now}] if leaves_now else [],
+        xaxis=axis(msg("Leaves"), type="log", tickformat=",", tickvals=ticks),
+        yaxis=_measure_axis(study),
+    )
+
+
+def _clickable(study: Study, points: pd.DataFrame, name: Message, colour: str, mode: str) -> dict[str, Any]:
+    """Each point carries its position in the study."""
+    options = {"mode": mode, "marker": {"size": 9}, "customdata": [[line] for line in points.index]}
+    return line_trace(points["leaves"], points["test"], name, colour, **options, **_hover(study))
+
+
+def suggestion_chart(study: Study) -> Chart:
+    tried = _clickable(study, study.points, msg("settings tried"), ACCENT, "markers")
+    return _against_size(study, [tried], None, 340)
+
+
+def sequence_chart(study: Study, leaves_now: int) -> Chart:
+    points = study.points
+    traces = [
+        _clickable(study, points, msg("cross-validated"), ACCENT, "lines+markers"),
+        line_trace(points["leaves"], points["train"], msg("training"), NEUTRAL, hoverinfo="skip"),
+    ]
+    return _against_size(study, traces, leaves_now, 340)
+
+
+def sizes_chart(study: Study) -> Chart:
+    colours = dict(zip(reversed(ALGORITHMS), (ACCENT, SERIES[1], SERIES[2], SERIES[5], NEUTRAL), strict=True))
+    traces = [
+        _clickable(
+            study, points.sort_values("leaves"), ALGORITHMS[str(key)].name, colours[str(key)], "lines+markers"
+        )
+        for key, points in study.points.groupby("algorithm", sort=False)
+    ]
+    return _against_size(study, traces, None, 380)

@@ -1,0 +1,58 @@
+"""Size against accuracy for all the algorithms. A click adopts a point."""
+
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.evaluation.sizes import size_against_accuracy
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.schema import changed
+from gainly.core.render.study_charts import sizes_chart
+from gainly.core.support.messages import leaves_phrase, msg
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.studies import clickable_chart, figures_table, run_study
+from gainly.pages.parts.text import caption, say
+from gainly.pages.parts.widgets import action, bound, worded
+
+
+def show() -> None:
+    result = workspace().run
+    caption(
+        msg("How small can the tree be? This tries every algorithm at up to 64 leaves, on the training rows.")
+    )
+    finished = run_study(
+        "sizes",
+        msg("Try every size"),
+        msg("Size against accuracy"),
+        partial(size_against_accuracy, result),
+        lambda study: [sizes_chart(study)],
+    )
+    if not finished or (chosen := finished.study.chosen) is None:
+        return
+    study = finished.study
+    words = [
+        msg(
+            "{algorithm} with {leaves}: {score}",
+            algorithm=ALGORITHMS[algorithm].name,
+            leaves=leaves_phrase(leaves),
+            score=study.measure.write(score),
+        )
+        for algorithm, leaves, score in study.points[["algorithm", "leaves", "test"]].to_numpy().tolist()
+    ]
+
+    def adopt(position: int) -> None:
+        workspace().change(study.changes[position])
+
+    say(
+        msg(
+            "The smallest tree within one standard error of the best is {point}. Click a point to adopt it.",
+            point=words[chosen],
+        )
+    )
+    clickable_chart(finished.charts[0], "sizes chart", adopt)
+    adopted = (changed(finished.setup.recipe, change) == result.recipe for change in study.changes)
+    current = next((position for position, is_adopted in enumerate(adopted) if is_adopted), None)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        bound(st.selectbox, "point", msg("Point"), current, adopt, **worded(dict(enumerate(words))))
+        action("adopt choice", msg("Adopt the marked point"), partial(adopt, chosen))
+    figures_table("sizes", study)

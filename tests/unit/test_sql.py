@@ -1,0 +1,124 @@
+"""The exported SQL gives what `predict` does, in SQLite, DuckDB, PostgreSQL and MariaDB."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from awkward import AWKWARD, awkward_table
+from databases import OPENERS, Database
+from helpers import sample_run
+from public import DATA, gainly
+
+from gainly.core import Model, Recipe, train
+from gainly.core.export.sql.query import SqlOptions, sql_program
+from gainly.core.models import predicting
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+GROUPS = {"groups": {"it's": AWKWARD[2:4], "b": AWKWARD[:2]}, "rest": "r'", "fill_with": "mode"}
+RECIPES = {
+    "plain": {},
+    "bins": {"columns": {"it's size": {"edges": [-1, -0.5, 0, 1, 99]}, "select": {"type": "category"}}},
+    "groups": {"columns": {'the "kind"': GROUPS, "it's size": {"fill": 0.2}}},
+    "markers": {"columns": {'the "kind"': {"missing": ["茶"]}, "select": {"missing": ["3"]}}},
+    "costs": {"costs": {AWKWARD[0]: {AWKWARD[1]: 7, AWKWARD[2]: 3}}},
+    "threshold": {"threshold": {"class": AWKWARD[1], "at": 0.125}},
+    "regression": {"task": "regression", "target": "it's size"},
+}
+
+
+@pytest.fixture(scope="module", params=OPENERS)
+def database(request):
+    with OPENERS[request.param]() as connection:
+        yield Database(request.param, connection)
+
+
+def agrees(database, model, rows, types=None, **options):
+    """Return the query."""
+    sql = sql_program(model._fitted, SqlOptions(database.dialect, **options))
+    found, expected = database.predict(sql, rows, options.get("table", "data"), types), model.predict(rows)
+    assert expected.nunique() > 1
+    wanted = expected.tolist() if model.classes else pytest.approx(expected.tolist(), rel=1e-12)
+    assert found["prediction"].tolist() == wanted
+    if options.get("leaf"):
+        routes = predicting.predict(model._fitted, predicting.tested_table(model._fitted, rows)).routes
+        assert found["leaf"].tolist() == routes.end.tolist()
+    if options.get("probabilities"):
+        shares = found[[f"p({label})" for label in model.classes]].to_numpy(float)
+        assert shares == pytest.approx(model.predict_proba(rows).to_numpy())
+    return sql
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "keys"),
+    [
+        (algorithm, key)
+        for algorithm in ("c45", "cart", "compact")
+        for key in RECIPES
+        if (algorithm, key) != ("c45", "regression")
+    ],
+)
+def test_awkward_text_gaps_and_unseen_values(database, algorithm, keys):
+    tree = {"algorithm": algorithm, "max_leaves": 40}
+    model = train(awkward_table(0, AWKWARD), Recipe(**{"target": "y", "tree": tree, **RECIPES[keys]}))
+    new = awkward_table(1, [*AWKWARD, "never seen", "?", " it's ", "IT'S", "back\\\\", "1.00"])
+    sql = agrees(database, model, new, leaf=True, probabilities=keys != "regression")
+    assert ("RECURSIVE" in sql) == (algorithm != "compact")
+
+
+def test_letter_case_accents_and_an_awkward_table_name(database):
+    values = ["a", "A", "á", "ß", "ss", "🌲", "🌳", "x y", "x  y", "\\n", "\\'", "_", "%"]
+    table = pd.DataFrame({"Group `by`": values * 3, "y": [f"class {value}" for value in values] * 3})
+    for algorithm in ("id3", "compact"):
+        model = train(table, Recipe(target="y", tree={"algorithm": algorithm, "max_leaves": 13}))
+        agrees(database, model, table, table='order "by" `x`')
+    assert model.predict(table).nunique() > 10
+
+
+def test_columns_of_other_types(database):
+    random = np.random.RandomState(0)
+    table = pd.DataFrame(
+        {
+            "flag": random.rand(200) < 0.5,
+            "code": random.randint(3, size=200) * 10,
+            "rate": random.randint(9, size=200) / 10,
+        }
+    )
+    y = (table["flag"] + table["code"] // 10 + (table["rate"] > 0.3)).astype(str)
+    model = train(table.assign(y=y), Recipe(target="y", columns={"code": {"type": "category"}}))
+    assert "<= 0.3 " in agrees(database, model, table, {"code": "DECIMAL(8, 3)", "rate": "FLOAT4"})
+
+
+def test_the_raw_text_of_adult(database):
+    model = Model(sample_run("adult").model)
+    raw = pd.read_csv(DATA / "adult.test.gz", names=model.recipe.read.names, skiprows=1, nrows=400, dtype=str)
+    agrees(database, model, raw)
+
+
+def test_a_deep_tree_is_written_without_deep_nesting(database):
+    table = pd.DataFrame({"x": np.arange(200) / 3, "y": ["ab"[i % 2] for i in range(200)]})
+    agrees(database, train(table, Recipe(target="y", tree={"algorithm": "id3"})), table)
+
+
+def test_a_split_of_missing_against_known(database):
+    table = pd.DataFrame({"x": [1, 2, 3, None] * 9, "c": ["u", "v", None] * 12})
+    y = table["x"].isna().astype(str) + table["c"].isna().astype(str)
+    model = train(table.assign(y=y), Recipe(target="y", tree={"algorithm": "compact"}))
+    assert model.predict(table).tolist() == y.tolist()
+    agrees(database, model, pd.concat([table, pd.DataFrame({"x": [1e300], "c": ["new"]})]))
+
+
+def test_the_command_takes_a_dialect_and_a_table(tmp_path):
+    gainly(
+        "train",
+        DATA / "weather-nominal.csv",
+        "--algorithm",
+        "compact",
+        "--save",
+        saved := tmp_path / "m.json",
+    )
+    sql = gainly("export", saved, "--to", "sql", "--dialect", "mysql", "--table", "shop.days").stdout
+    assert (sql.endswith("FROM `shop`.`days` AS data;\n"), sql.count("SELECT")) == (True, 1)
+    assert (
+        "--dialect needs --to sql"
+        in gainly("export", saved, "--to", "dot", "--dialect", "mysql", code=2).stderr
+    )
+    assert "not the name of a table" in gainly("export", saved, "--to", "sql", "--table", "a.", code=2).stderr
