@@ -18,6 +18,7 @@ from gainly.core.support.tolerances import EPSILON, TIE
 
 HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few test rows")
 _FEWEST_TEST_ROWS = 5
+_NOTABLE_LOSS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,8 @@ class Segments:
         if self.test is None:
             return sentences(training, what, lift)
         tested = msg(
-            "The test figures count {rows}. A segment does not hold up if its 95% interval there "
-            "falls short of its training figure, on the side of the overall one.",
+            "The test figures count {rows}, with a 95% interval. A segment does not hold up if it loses "
+            "over a fifth of its distance from the overall figure, by more than chance explains.",
             rows=self.test.source,
         )
         return sentences(training, what, lift, tested)
@@ -121,6 +122,7 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
     if test is not None and is_own:  # The folds of a cross-validation have other trees.
         rows, tested, low, high, tested_overall = _on_test_rows(model, test, leaves, labels)
         fails = np.where(values >= overall, high < values - TIE, low > values + TIE)
+        fails &= np.abs(tested - values) > _NOTABLE_LOSS * np.abs(values - overall)
         verdicts = np.where(rows < _FEWEST_TEST_ROWS, 2, fails)
         columns |= {
             "test_rows": rows,

@@ -124,6 +124,12 @@ def warm_up(announce: Callable[[], object]) -> None:
     loading.result()
 
 
+def compile_all() -> None:
+    """For a host or a test run that would rather wait once, beforehand."""
+    begin_warming().result()
+    _use_other_kernels()
+
+
 def _end_with_the_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)

@@ -41,7 +41,7 @@ def rows_table(frame: pd.DataFrame, **options: Any) -> None:
     start = frame.iloc[:SHOWN_ROWS, :SHOWN_COLUMNS]
     # Columns go by position: Streamlit gives some names a meaning of its own.
     config: dict[str, Any] = {
-        str(i): st.column_config.NumberColumn(str(name), format="plain") if dtype.kind in "iuf" else str(name)
+        str(i): st.column_config.NumberColumn(str(name), format="%s") if dtype.kind in "iuf" else str(name)
         for i, (name, dtype) in enumerate(start.dtypes.items())
     }
     start = start.set_axis(np.asarray(start.index) + 1).set_axis(list(config), axis=1)

@@ -11,7 +11,7 @@ from awkward import AWKWARD, awkward_table
 from helpers import sample_run, text_of, trained
 from public import CASES, DATA, shared
 
-from gainly.core import GainlyError, Model, Recipe, TreeClassifier, read_table, train
+from gainly.core import GainlyError, Model, Recipe, TreeClassifier, train
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import run
 from gainly.core.evaluation.sizes import size_against_accuracy
@@ -196,15 +196,18 @@ def test_what_it_ignores_is_named_and_its_size_is_limited():
         studies.sweep(sample_run("weather", algorithm="compact"), "cp", [0.1], 2, Workers())
 
 
-def test_many_categories_and_the_estimator():
-    codes = np.random.RandomState(0).randint(400, size=8000)
+def test_many_values_are_used_if_they_tell_and_not_memorised_if_they_do_not():
+    random = np.random.RandomState(0)
+    codes = random.randint(200, size=3000)
     X = pd.DataFrame({"code": [f"v{code}" for code in codes]})
-    assert TreeClassifier("compact", max_leaves=2).fit(X, codes % 2).score(X, codes % 2) > 0.83
-    penguins = read_table(DATA / "penguins.csv")
-    assert (
-        TreeClassifier("compact").fit(penguins.iloc[:, 1:], penguins["species"]).model_._fitted.tree.n_leaves
-        <= 12
+    assert TreeClassifier("compact", max_leaves=2).fit(X, codes % 2).score(X, codes % 2) == 1
+    table = X.assign(x=random.rand(3000)).assign(
+        y=lambda rows: (rows["x"] > 0.5) ^ (random.rand(3000) < 0.25)
     )
+    assert [feature.name for feature in compact(table)._fitted.tested_features] == ["x"]
+    raw = trained(DATA / "titanic-train.csv", algorithm="compact", target="Survived", tree={"max_leaves": 2})
+    assert text_of(raw).startswith("Sex")
+    assert text_of(rerun(raw, {("tree", "forced"): [{"column": "Name"}]})).startswith("Name")
 
 
 def test_adopting_a_point_of_size_against_accuracy_gives_its_tree():

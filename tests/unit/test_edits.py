@@ -228,7 +228,7 @@ class Editing(RuleBasedStateMachine):
         assert list(map(str, cached.messages)) == list(map(str, fresh.messages))
 
 
-TestEditing = Editing.TestCase
+TestEditing = pytest.mark.slow(Editing.TestCase)
 TestEditing.settings = settings(max_examples=50, stateful_step_count=25)
 
 

@@ -133,6 +133,7 @@ def test_programs_take_the_raw_text_of_adult():
     assert by_python(model, raw) == by_sql(model, raw) == model.predict(raw).tolist()
 
 
+@pytest.mark.slow
 def test_a_tree_3000_levels_deep(tmp_path):
     table = pd.DataFrame({"x": range(3001), "y": ["ab"[i % 2] for i in range(3001)]})
     train(table, Recipe(target="y", tree={"algorithm": "id3"})).save(tmp_path / "deep.json")

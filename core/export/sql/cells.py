@@ -1,7 +1,9 @@
 """A tested column in SQL. The cells that the tree treats alike have one code."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -13,13 +15,16 @@ from gainly.core.preparing.features import BinnedFeature, CategoryFeature
 from gainly.core.support.numbers import spelled
 
 MISSING = -1
+_WHENS_IN_A_CASE = 12
+Codes = Sequence[range]
 
 
-def runs(codes: Collection[int]) -> Iterator[tuple[int, int]]:
-    """The first and the last of each run of consecutive codes."""
-    ordered = np.array(sorted(codes), np.int64)
-    for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1) if len(ordered) else ():
-        yield int(run[0]), int(run[-1])
+def runs(codes: Iterable[int]) -> list[range]:
+    found: list[range] = []
+    for code in sorted(codes):
+        is_next = bool(found) and found[-1].stop == code != MISSING + 1
+        found.append(range(found.pop().start if is_next else code, code + 1))
+    return found
 
 
 class Cells(ABC):
@@ -27,7 +32,7 @@ class Cells(ABC):
     fallback: int  # the code that is simplest left to ELSE
 
     @abstractmethod
-    def have(self, codes: Collection[int]) -> str:
+    def have(self, codes: Codes) -> str:
         """The condition that a cell has one of these codes."""
 
     @abstractmethod
@@ -54,21 +59,31 @@ class NumberCells(Cells):
         self.cuts, self.codes = cuts, range(MISSING if fill is None else 0, len(cuts) + 1)
         self.fallback = MISSING if fill is None else len(cuts)
 
-    def have(self, codes: Collection[int]) -> str:
+    def have(self, codes: Codes) -> str:
         options = []
-        for first, last in runs(set(codes) - {MISSING}):
-            bounds = [f"> {self._literal(self.cuts[first - 1])}"] if first else []
-            bounds += [f"<= {self._literal(self.cuts[last])}"] if last < len(self.cuts) else []
-            options.append(" AND ".join(f"{self._value} {bound}" for bound in bounds or ["IS NOT NULL"]))
-        return " OR ".join(options + [f"{self._value} IS NULL"] * (MISSING in codes))
+        for run in codes:
+            bounds = [f"> {self._literal(self.cuts[run.start - 1])}"] if run.start > 0 else []
+            bounds += [f"<= {self._literal(self.cuts[run[-1]])}"] if 0 <= run[-1] < len(self.cuts) else []
+            bounds = bounds or ["IS NULL" if MISSING in run else "IS NOT NULL"]
+            options.append(" AND ".join(f"{self._value} {bound}" for bound in bounds))
+        return " OR ".join(options)
+
+    def _among(self, codes: range) -> str:
+        """Many cuts are searched in stages."""
+        if len(codes) == 1:
+            return str(codes[0])
+        size = math.ceil(len(codes) / _WHENS_IN_A_CASE)
+        *parts, last = (codes[start : start + size] for start in range(0, len(codes), size))
+        steps = (f"WHEN {self.have([range(part.stop)])} THEN {self._among(part)}" for part in parts)
+        return f"CASE {' '.join(steps)} ELSE {self._among(last)} END"
 
     def code(self) -> str:
-        steps = (f" WHEN {self._value} <= {self._literal(cut)} THEN {i}" for i, cut in enumerate(self.cuts))
-        return f"CASE WHEN {self._value} IS NULL THEN {MISSING}{''.join(steps)} ELSE {len(self.cuts)} END"
+        known = self._among(range(len(self.cuts) + 1))
+        return f"CASE WHEN {self._value} IS NULL THEN {MISSING} ELSE {known} END"
 
 
 class CategoryCells(Cells):
-    """A code is a position among the feature's values, or the one after them for an unseen value."""
+    """A code is a position among the feature's values. An unseen value has the one after them."""
 
     def __init__(self, column: RawColumn, feature: CategoryFeature, dialect: Dialect) -> None:
         def code_of(spelling: str) -> int:
@@ -79,7 +94,7 @@ class CategoryCells(Cells):
             return len(feature.values) if position is None else position
 
         cell = f"data.{dialect.identifier(column.name_in_file)}"
-        text, self._literal = f"COALESCE(TRIM({dialect.text.format(cell)}), '')", dialect.literal
+        text = f"COALESCE(TRIM({dialect.text.format(cell)}), '')"
         shortest = f"CASE WHEN {text} LIKE '%.%' THEN {dialect.without_zeros.format(text)} ELSE {text} END"
         forms = {form: label for n, label in column.spellings.items() for form in (repr(n), spelled(n))}
         forms |= {form: form for form in (*feature.truth_aliases, *feature.raw_values, *column.missing)}
@@ -89,26 +104,32 @@ class CategoryCells(Cells):
             if without_trailing_zeros(form) not in column.by_value
         }
         by_value = {number: code_of(label) for number, label in column.by_value.items()}
-        self._tables = {dialect.exact.format(text): by_form, dialect.exact.format(shortest): by_value}
+        self._forms = {
+            dialect.exact.format(operand): defaultdict[int, list[str]](list) for operand in (text, shortest)
+        }
+        for by_code, table in zip(self._forms.values(), (by_form, by_value), strict=True):
+            for form, code in table.items():
+                by_code[code].append(dialect.literal(form))
         self.fallback = (
             feature.values.index(feature.rest) if feature.rest in feature.values else len(feature.values)
         )
         self.codes = {self.fallback, *by_form.values(), *by_value.values()}
 
-    def _listed(self, table: Mapping[str, int], codes: Collection[int]) -> str:
-        return ", ".join(self._literal(form) for form, code in table.items() if code in codes)
-
-    def have(self, codes: Collection[int]) -> str:
-        is_negated = self.fallback in codes
-        wanted = set(self.codes) - set(codes) if is_negated else set(codes)
-        lists = {operand: self._listed(table, wanted) for operand, table in self._tables.items()}
-        tests = [f"{operand} {'NOT ' * is_negated}IN ({forms})" for operand, forms in lists.items() if forms]
+    def have(self, codes: Codes) -> str:
+        wanted = {code for run in codes for code in run}
+        is_negated = self.fallback in wanted
+        wanted = set(self.codes) - wanted if is_negated else wanted
+        tests = [
+            f"{operand} {'NOT ' * is_negated}IN ({', '.join(forms)})"
+            for operand, by_code in self._forms.items()
+            if (forms := [form for code in sorted(wanted) for form in by_code[code]])
+        ]
         return (" AND " if is_negated else " OR ").join(tests)
 
     def code(self) -> str:
         written = str(self.fallback)
-        for operand, table in reversed(self._tables.items()):
-            steps = [f"WHEN {self._literal(form)} THEN {code}" for form, code in table.items()]
+        for operand, by_code in reversed(self._forms.items()):
+            steps = [f"WHEN {form} THEN {code}" for code, forms in by_code.items() for form in forms]
             written = f"CASE {operand} {' '.join(steps)} ELSE {written} END" if steps else written
         return written
 

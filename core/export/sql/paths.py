@@ -6,36 +6,48 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from gainly.core.export.sql.cells import MISSING, Cells, NumberCells
+from gainly.core.export.sql.cells import MISSING, Cells, NumberCells, runs
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit, ThresholdSplit
 from gainly.core.support.tolerances import EPSILON
 
 _PLAIN_DEPTH = 10  # SQLite's parser takes only about 18 levels of CASE.
-Exits = dict[
-    int | None, list[int]
-]  # The codes by their child; by the node itself if they stop; None if shared.
+Exits = dict[int | None, list[range]]  # Codes by their child; by the node itself if they stop; None if shared
+
+
+def _codes_by_branch(model: FittedModel, node: int, cells: Cells) -> Mapping[int | None, list[range]]:
+    """Of the known values. None has those that no branch takes."""
+    split, by_branch = model.split(node), defaultdict[int | None, list[int]](list)
+    if isinstance(split, ThresholdSplit) and isinstance(cells, NumberCells):
+        codes, n_first = (
+            range(len(cells.cuts) + 1),
+            bisect_right(cells.cuts, split.threshold) + split.isolates_missing,
+        )
+        return {branch: [run] for branch, run in enumerate((codes[:n_first], codes[n_first:])) if run}
+    named, otherwise = {code: code for code in range(len(split.feature.values))}, None
+    if isinstance(split, SubsetSplit):
+        named = {code: branch for branch, subset in enumerate(split.subsets) for code in subset}
+        otherwise = model.tree.branch_for_others(node)
+    for code in set(cells.codes) - {MISSING}:
+        by_branch[named.get(code, otherwise)].append(code)
+    return {branch: runs(codes) for branch, codes in by_branch.items()}
 
 
 def _exits(model: FittedModel, node: int, cells: Cells) -> Exits:
-    tree, split, exits = model.tree, model.split(node), defaultdict[int | None, list[int]](list)
-    branch_of: Callable[[int], int | None]
-    if isinstance(split, ThresholdSplit) and isinstance(cells, NumberCells):
-        first_above = bisect_right(cells.cuts, split.threshold) + split.isolates_missing
-        branch_of = lambda code: int(code >= first_above)  # noqa: E731
-    elif isinstance(split, SubsetSplit):
-        named = {code: branch for branch, subset in enumerate(split.subsets) for code in subset}
-        branch_of = defaultdict(lambda: tree.branch_for_others(node), named).__getitem__
-    else:
-        branch_of = {code: code for code in range(len(split.feature.values))}.get
-    for code in cells.codes:
-        if code == MISSING and tree.missing[node] < 0:
-            exits[None].append(code)
-            continue
-        branch = int(tree.missing[node]) if code == MISSING else branch_of(code)
-        child = node if branch is None else tree.children(node)[branch]
-        exits[child if tree.weight[child] >= EPSILON else node].append(code)
-    return exits
+    tree, exits = model.tree, defaultdict[int | None, list[range]](list)
+
+    def child(branch: int | None) -> int:
+        return (
+            node
+            if branch is None or tree.weight[tree.children(node)[branch]] < EPSILON
+            else tree.children(node)[branch]
+        )
+
+    for branch, codes in _codes_by_branch(model, node, cells).items():
+        exits[child(branch)] += codes
+    if MISSING in cells.codes:
+        exits[None if tree.missing[node] < 0 else child(int(tree.missing[node]))] += runs([MISSING])
+    return dict(exits)
 
 
 class Paths:
@@ -51,11 +63,11 @@ class Paths:
         return any(None in exits for exits in self.exits.values())
 
     def _last_exit(self, node: int) -> int | None:
-        """The one for ELSE. In a deep tree it is the largest child, whose tests go on in the same CASE."""
+        """The one whose tests go on in the same CASE. In a deep tree it is the largest child."""
         exits, fallback = self.exits[node], self._cells[int(self._tree.column[node])].fallback
         if self._is_deep and (children := [to for to in exits if to not in (None, node)]):
             return max(children, key=lambda child: self._leaves[child])
-        return next(to for to, codes in exits.items() if fallback in codes)
+        return next(to for to, codes in exits.items() if any(fallback in run for run in codes))
 
     def _outcome(self, start: str, node: int, to: int | None, value: Callable[[int], str]) -> Iterator[str]:
         if to is None or to == node or to not in self.exits:
@@ -73,7 +85,7 @@ class Paths:
             cells, last = self._cells[int(self._tree.column[node])], self._last_exit(node)
             for to in sorted(self.exits[node].keys() - {last}, key=lambda to: -1 if to is None else to):
                 lines += self._outcome(f"WHEN {cells.have(self.exits[node][to])} THEN", node, to, value)
-            if not (last in self.exits and last != node and (self._is_deep or not lines)):
+            if last == node or last not in self.exits:
                 break
             node = last
         if not lines:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gainly.core.export.programs import TEMPLATES, merits
-from gainly.core.export.sql.cells import MISSING, cells_of, runs
+from gainly.core.export.sql.cells import MISSING, cells_of
 from gainly.core.export.sql.dialects import DIALECTS, Dialect
 from gainly.core.export.sql.paths import Paths
 from gainly.core.models.fitted import FittedModel
@@ -63,7 +63,7 @@ def _branch_rows(model: FittedModel, paths: Paths) -> Iterator[tuple[float, ...]
         test = tree.tested_columns.index(tree.column[node])
         for to, codes in exits.items():
             if to is not None:
-                yield from ((node, test, *run, ~node if to == node else to, 1.0) for run in runs(codes))
+                yield from ((node, test, run[0], run[-1], ~node if to == node else to, 1.0) for run in codes)
         for child in tree.children(node) if None in exits else ():
             if tree.weight[child] >= EPSILON:
                 yield node, test, MISSING, MISSING, child, float(tree.weight[child] / tree.weight[node])

@@ -138,4 +138,6 @@ def held_codes(nodes: Sequence[HeldNode], dataset: Dataset) -> dict[int, list[in
             is_ordered = dataset.data.codes.is_number[node.column]
             marked = np.diff(known) if is_ordered else known == (known.mean() < 0.5)
             codes[node.column] += np.flatnonzero(marked).tolist()
+        elif node.column >= 0:  # Its rows must not all fall into one bin.
+            codes[node.column].append(int(dataset.data.codes.of(node.column)[node.rows].min()))
     return codes

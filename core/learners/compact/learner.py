@@ -84,8 +84,8 @@ def _skeleton(held: Sequence[HeldNode], binned: BinnedRows, mover: Mover) -> Int
 
 
 def _finer_cuts(binned: BinnedRows, nodes: Ints) -> dict[int, list[int]]:
-    """For each tested column that lost values to its bins: its thresholds, then more cuts close by them."""
-    cuts = defaultdict[int, list[int]](list)
+    """For each column with many values, its thresholds and more cuts close by. Empty if all are exact."""
+    cuts, is_exact = defaultdict[int, list[int]](list), True
     for line in nodes[nodes[:, COLUMN] >= 0]:
         if binned.problem.is_ordered[line[COLUMN]] and len(binned.bin_of[line[COLUMN]]) > MOST_BINS:
             cuts[int(line[COLUMN])] += np.flatnonzero(np.diff(binned.sides_of(line)[:-1])).tolist()
@@ -93,8 +93,9 @@ def _finer_cuts(binned: BinnedRows, nodes: Ints) -> dict[int, list[int]]:
         bins, each = binned.bin_of[column][:-1].astype(np.int64), SPARE_CUTS // max(len(used), 1) - 1
         for cut in list(used) if each > 0 else ():
             low, high = np.searchsorted(bins, [bins[cut] - 1, bins[cut] + 3])
+            is_exact &= bool(high - low <= 4)
             used += np.linspace(low, high - 1, each).round().astype(int).tolist()
-    return {column: used for column, used in cuts.items() if 0 < len(used) <= SPARE_CUTS}
+    return {} if is_exact else {column: used for column, used in cuts.items() if 0 < len(used) <= SPARE_CUTS}
 
 
 def _sharpened(
@@ -139,7 +140,9 @@ def search_tree(
     objective = guarded_objective(binned, params, target, factors, _noise(cautious, most_leaves))
     mover = Mover(binned, objective, depth)
     skeleton = _skeleton(held, binned, mover)
-    nodes = Search(mover, max(most_leaves, n_leaves(skeleton)), _work_for(binned), progress).run(skeleton)
+    most_leaves, work = max(most_leaves, n_leaves(skeleton)), _work_for(binned)
+    nodes = Search(mover, most_leaves, work, progress).run(skeleton)
     binned, nodes = _sharpened(dataset, rows, binned, nodes, mover, codes)
+    nodes = Search(Mover(binned, objective, depth), most_leaves, work).simplified(nodes)
     tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target)
     return SearchedTree(tree, lost, binned, objective, nodes, line_of)

@@ -30,9 +30,10 @@ def leaf() -> Ints:
     return line
 
 
-def threshold_line(column: int, last_bin: int) -> Ints:
-    line = leaf()
-    line[0, last_bin + 1 : COLUMN], line[0, COLUMN] = 1, column
+def simple_test(column: int, code: int, is_ordered: bool) -> Ints:
+    """A line that sends one bin to the first side: alone, or with all those below it."""
+    line, codes = leaf(), np.arange(COLUMN)
+    line[0, :COLUMN], line[0, COLUMN] = codes > code if is_ordered else codes != code, column
     return line
 
 
@@ -176,7 +177,7 @@ class Mover:
         only = self.columns[column : column + 1]
         line = self.grown(rows, Growth(ENTROPY, 0.0, only, only), 2, self.most_depth - 1)[0]
         if line[COLUMN] < 0:
-            line = threshold_line(column, int(self.problem.by_column[column, rows].min()))[0]
+            line = simple_test(column, int(self.problem.by_column[column, rows].min()), True)[0]
         return np.asarray(line)
 
     def pruned(self, nodes: Ints, rows: Ints, most_leaves: int, leaf_price: float = 0.0) -> Ints:

@@ -21,11 +21,15 @@ class _Guard(NamedTuple):
 
     price: float  # of a split, in units of the loss, for each unit of the logarithm of its rivals' number
     optimism: float
-    least_rows: float  # in a leaf
+    least_rows: float  # in a leaf...
+    largest_share: float  # ...but no more than this share of the rows, so that a textbook's table is fitted
 
 
-_GUARDS = {ERRORS: _Guard(0.35, 0.5, 7.0), ENTROPY: _Guard(0.5, 0.0, 20.0), SQUARES: _Guard(1.0, 0.0, 14.0)}
-_LARGEST_LEAST_SHARE = 1 / 40  # of the rows. A textbook's table is fitted in full.
+_GUARDS = {
+    ERRORS: _Guard(0.35, 0.5, 7.0, 1 / 40),
+    ENTROPY: _Guard(0.25, 0.0, 150.0, 1 / 12),
+    SQUARES: _Guard(1.6, 0.0, 14.0, 1 / 40),
+}
 _PRIOR_ROWS = 1.0
 
 
@@ -51,7 +55,7 @@ def guarded_objective(
         measure,
         costs,
         _PRIOR_ROWS * np.maximum(by_class / total, TIE),
-        max(params.min_leaf or 0.0, min(guard.least_rows * noise, _LARGEST_LEAST_SHARE * total), TIE),
+        max(params.min_leaf or 0.0, min(guard.least_rows * noise, guard.largest_share * total), TIE),
         guard.price * noise * unit,
         guard.optimism * math.sqrt(unit),
         TIE * total,

@@ -14,6 +14,7 @@ from gainly.core.support.arrays import Ints, Numbers
 _TAILS = 2.0 ** -np.arange(8, 14)  # A rare event often lies at one end of a column.
 _CUT_SHARES = np.concatenate([_TAILS[::-1], np.arange(1, 128) / 128, 1 - _TAILS])
 SPARE_CUTS = MOST_BINS - 2 - len(_CUT_SHARES)
+_FEW_VALUES, _RARE_ROWS, _AMPLE_ROWS = 15, 5, 100
 _TABLED_LOGS = 1 << 20
 
 
@@ -49,19 +50,24 @@ def _number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
 
 
 def _category_bins(weights: Numbers, named: Sequence[int]) -> Ints:
-    """With too many values, the rarest of those that are not `named` share one bin."""
-    if len(weights) < MOST_BINS:
+    """Among many values, the rare ones that are not `named` share a bin, or they would be memorised."""
+    if len(weights) <= _FEW_VALUES:
         return np.arange(len(weights) + 1)
-    importance = weights.copy()
+    importance = weights.astype(float)
     importance[list(named)] = math.inf
-    rank = np.argsort(np.argsort(-importance, kind="stable"))
-    return np.append(np.minimum(rank, MOST_BINS - 2), MOST_BINS - 1)
+    n_apart = min(int(np.count_nonzero(importance >= _RARE_ROWS)), MOST_BINS - 2)
+    if n_apart >= len(weights) - 1:
+        return np.arange(len(weights) + 1)
+    return np.append(np.minimum(np.argsort(np.argsort(-importance, kind="stable")), n_apart), n_apart + 1)
 
 
 def _log_choices(weights: Numbers, is_ordered: bool) -> float:
-    """Of the tests on one column. A rare value counts as only part of a choice."""
+    """Of the tests on one column. A rare value is only part of a choice, but many small ones invite noise."""
     n_values = np.sqrt(weights / weights.sum()).sum() ** 2
-    return math.log(max(n_values - 1, 1)) if is_ordered else max(n_values - 2, 0) * math.log(2)
+    if is_ordered:
+        return math.log(max(n_values - 1, 1))
+    smallness = max(1 - weights.mean() / _AMPLE_ROWS, 0)
+    return float(max(n_values - 2, 0) + 2 * smallness * max(len(weights) - _FEW_VALUES, 0)) * math.log(2)
 
 
 def binned_rows(dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[int]]) -> BinnedRows:

@@ -12,9 +12,9 @@ from gainly.core.learners.compact.moves import (
     depths,
     free_subtrees,
     n_leaves,
+    simple_test,
     spliced,
     subtree_ends,
-    threshold_line,
 )
 from gainly.core.support.arrays import Ints
 from gainly.core.support.messages import msg
@@ -127,29 +127,39 @@ class Search:
         return rival if rival.score < best.score - self._tie else best
 
     def _with_every_root(self, best: Scored) -> Scored:
-        """Where work is left, as on a very small table, any threshold may start a tree."""
+        """Where work is left, as on a very small table, any threshold or single value may start a tree."""
         mover, problem = self._mover, self._mover.problem
-        columns = np.flatnonzero(problem.is_ordered).tolist()
-        tests = [(column, cut) for column in columns for cut in range(np.diff(problem.first_bin)[column] - 2)]
+        columns = zip(np.diff(problem.first_bin).tolist(), problem.is_ordered.tolist(), strict=True)
+        tests = [
+            (column, code, is_ordered)
+            for column, (n_bins, is_ordered) in enumerate(columns)
+            for code in range(n_bins - 1)
+        ]
         for position in self._random.permutation(len(tests))[:_MOST_STARTS]:
             if not self._has_work_left():
                 break
-            root = threshold_line(*tests[position])
+            root = simple_test(*tests[position])
             sides = mover.divide(root[0], self._rows)
             if min(problem.weights[side].sum() for side in sides) >= mover.objective.min_leaf:
                 below = [self._overgrown(side, self._most_leaves, 1, 0) for side in sides]
                 best = self._better(best, np.concatenate([root, *below]))
         return best
 
-    def _simplified(self, best: Scored) -> Scored:
-        """A tree with leaves to spare is often a long form of a smaller one. Try each test at its root."""
-        top, spare = 1, self._mover.work / self._work + _SHARE_FOR_SIMPLIFYING
-        while top < len(best.nodes) < 2 * self._most_leaves - 1 and self._has_work_left(spare):
+    def simplified(self, nodes: Ints) -> Ints:
+        """A tree with leaves to spare is often a long form of a smaller one. Shrink it, and rotate it."""
+        if nodes[0, HELD] or n_leaves(nodes) >= self._most_leaves:
+            return nodes
+        best, top = self._mover.refined(nodes, self._rows, 0), 1
+        until = self._mover.work / self._work + _SHARE_FOR_SIMPLIFYING
+        while len(nodes) > 1 and self._has_work_left(until - _SHARE_FOR_SIMPLIFYING / 2):
+            smaller = self._mover.refined(self._mover.without_worst_leaf(nodes, self._rows), self._rows, 2)
+            best, nodes = smaller if smaller.score < best.score - self._tie else best, smaller.nodes
+        while top < len(best.nodes) and self._has_work_left(until):
             before = best
             if best.nodes[top, COLUMN] >= 0 and depths(best.nodes).max() < self._mover.most_depth:
                 best = self._better(best, self._rotated(best.nodes, self._rows, top))
             top = top + 1 if best is before else 1
-        return best
+        return best.nodes
 
     def run(self, skeleton: Ints) -> Ints:
         """The best start is improved until a round fails, then the next best, and so on."""
@@ -170,4 +180,4 @@ class Search:
             best = current if current.score < best.score - self._tie else best
         if skeleton[0, HELD] or self._most_leaves == 1 or not self._mover.most_depth:
             return best.nodes
-        return self._simplified(self._with_every_root(best)).nodes
+        return self._with_every_root(best).nodes

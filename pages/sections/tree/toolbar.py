@@ -10,6 +10,7 @@ from gainly.core.explain.steps import releasing
 from gainly.core.export.solution import worked_solution
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.messages import msg
 from gainly.core.workbench.viewed import Viewed
 from gainly.pages.parts.downloads import download, exports
@@ -51,7 +52,9 @@ def show(viewed: Viewed) -> Stage:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_stepping = steps.switch()
         about = msg("They are drawn in grey, with the two numbers that decided.")
-        show_pruned = remembered(st.toggle, "show pruned", msg("Show pruned branches"), False, help=about)
+        show_pruned = not ALGORITHMS[fit.recipe.tree.algorithm].is_search and remembered(
+            st.toggle, "show pruned", msg("Show pruned branches"), False, help=about
+        )
         st.space("stretch")
         if st.button(escaped(msg("As segments")), icon=":material/table_rows:", type="tertiary"):
             workspace().view["evaluation"] = "segments"
