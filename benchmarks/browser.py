@@ -74,7 +74,7 @@ def start(browser, title, drawn, *server, **options):
         visitor.page.goto(address)
         visitor.page.locator(drawn).first.wait_for()
         row(title, f"{answered:.1f}", f"{time.perf_counter() - began:.1f}")
-    visitor.context.close()
+    visitor.page.close()
 
 
 def starts(browser):

@@ -8,9 +8,14 @@ from gainly.pages.parts.frame import frame
 from gainly.pages.parts.session import showing_progress, workspace
 from gainly.pages.parts.studies import REFIT
 from gainly.pages.parts.widgets import remembered, sections
-from gainly.pages.sections.predict import many_rows, one_row, takeaway
+from gainly.pages.sections.predict import many_rows, monitor, one_row, takeaway
 
-PARTS = {"row": msg("One row"), "table": msg("A table"), "takeaway": msg("Take it away")}
+PARTS = {
+    "row": msg("One row"),
+    "table": msg("A table"),
+    "monitor": msg("Monitor"),
+    "takeaway": msg("Take it away"),
+}
 
 with frame("predict") as viewed:
     fit = viewed.fit
@@ -26,6 +31,6 @@ with frame("predict") as viewed:
             ):
                 with showing_progress() as progress:
                     fit = refitted(viewed.run, workspace().cache, progress)
-    {"row": one_row, "table": many_rows, "takeaway": takeaway}[part].show(
+    {"row": one_row, "table": many_rows, "monitor": monitor, "takeaway": takeaway}[part].show(
         fit.model if fit else viewed.model, fit
     )

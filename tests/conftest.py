@@ -9,7 +9,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server():
     require(CHROMIUM, "Chromium is not installed.")
     with serving() as (address, _), chromium() as browser:
@@ -27,7 +27,7 @@ def visit(server):
 
     yield opened
     for visitor in visitors:
-        visitor.context.close()
+        visitor.page.close()
         assert visitor.errors == []
         assert visitor.requests
         assert [url for url in visitor.requests if not url.startswith((server[1], "blob:", "data:"))] == []

@@ -98,7 +98,9 @@ def train(table: pd.DataFrame, recipe: Recipe) -> Model:
     check_size(len(table), len(names))
     if not isinstance(recipe, Recipe):
         raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
-    typed = table_of_frame(blanked(table, names, recipe.drop), names, typings_of(recipe, names))
+    typed = table_of_frame(
+        blanked(table, names, {*recipe.drop} - recipe.roles), names, typings_of(recipe, names)
+    )
     kept = usable_rows(typed, recipe)
     fitted = fit(typed, kept.rows, recipe)
     check_class_names(recipe, typed, fitted.model.target)

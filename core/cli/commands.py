@@ -5,7 +5,16 @@ from typing import Any
 
 import click
 
-from gainly.core.cli.options import emit, output_options, run_of, training_options, warn, write_table
+from gainly.core.cli.options import (
+    emit,
+    names_in,
+    output_options,
+    run_of,
+    training_options,
+    warn,
+    write_table,
+)
+from gainly.core.evaluation.measures import ACCURACY
 from gainly.core.evaluation.run import Run, refitted
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.export.predictions import Output, predictions
@@ -36,6 +45,13 @@ def _score_line(part: Message, scored: Scored) -> Message:
         baseline=scored.baseline,
         rows=scored.source,
     )
+    if scored.measure is not ACCURACY:
+        line = msg(
+            "{scores}; {measure} {value}",
+            scores=line,
+            measure=scored.measure.name,
+            value=scored.measure.write(scored.score),
+        )
     return (
         line if scored.cost is None else msg("{scores}; total cost {cost:s}", scores=line, cost=scored.cost)
     )
@@ -92,14 +108,29 @@ def train(save: str | None, refit: bool, as_json: bool, **training: Any) -> None
 @click.argument("table")
 @output_options
 @click.option("--name", default="prediction", show_default=True, help="The name of the predicted column.")
-@click.option("--id", "id_column", metavar="COLUMN", help="Copy this column of TABLE to the front.")
+@click.option(
+    "--id", "ids", metavar="COLUMN", multiple=True, help="Copy this column to the front; repeatable."
+)
 @click.option(
     "--id-name", metavar="NAME", help="Rename that column or, without --id, number the rows from 1."
 )
+@click.option("--keep", metavar="A,B,...", multiple=True, help="Copy these columns, as they are written.")
+@click.option("--keep-all", is_flag=True, help="Copy every column.")
+@click.option("--leaf", is_flag=True, help="Add each row's leaf and its rule.")
 @click.option("--probabilities", is_flag=True, help="Add each class's share.")
-def predict(model: str, table: str, output: str | None, verbatim: bool, **columns: Any) -> None:
+def predict(
+    model: str,
+    table: str,
+    output: str | None,
+    verbatim: bool,
+    keep: tuple[str, ...],
+    keep_all: bool,
+    **columns: Any,
+) -> None:
     """Predict each row of TABLE with the model file MODEL."""
     fitted = load_model(model)
-    frame, warnings = predictions(fitted, *read_for(fitted, Source.at(table)), Output(**columns))
+    sheet, rows = read_for(fitted, Source.at(table))
+    kept = [name for text in keep for name in names_in(text, sheet.columns)] + list(sheet.columns) * keep_all
+    frame, warnings = predictions(fitted, sheet, rows, Output(kept=tuple(kept), **columns))
     warn(warnings)
     write_table(frame, output, verbatim)

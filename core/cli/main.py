@@ -10,6 +10,7 @@ import click
 import gainly
 from gainly.core.cli.commands import predict, train
 from gainly.core.cli.export import export
+from gainly.core.cli.monitor import monitor
 from gainly.core.cli.sweep import sweep
 from gainly.core.learners.warmup import begin_warming
 from gainly.core.support.errors import GainlyError, explained
@@ -27,7 +28,7 @@ class _Commands(click.Group):
             raise _Refusal(" ".join(str(explained(error)).splitlines())) from error
 
 
-@click.group(cls=_Commands, commands=[train, predict, export, sweep], invoke_without_command=True)
+@click.group(cls=_Commands, commands=[train, predict, export, sweep, monitor], invoke_without_command=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to serve the app on.")
 @click.option("--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free one.")
 @click.version_option(package_name="gainly")

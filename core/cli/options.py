@@ -1,6 +1,6 @@
 """The options and the output that several commands share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
 import click
@@ -47,6 +47,11 @@ def output_options(command: Command) -> Command:
         "--output", metavar="OUT.csv", help="Write here, not to standard output; .xlsx gives a workbook."
     )
     return output(verbatim(command))
+
+
+def names_in(text: str, columns: Collection[str]) -> list[str]:
+    """Columns parted by commas, unless the whole text names one."""
+    return [text] if text in columns else [name.strip() for name in text.split(",")]
 
 
 def warn(messages: Iterable[Message]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from gainly.core.cli.options import output_options, run_of, training_options, warn, write_table
+from gainly.core.cli.options import names_in, output_options, run_of, training_options, warn, write_table
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.sizes import size_against_accuracy
@@ -67,10 +67,7 @@ def sweep(**given: Any) -> None:
             result, given["vary"], values, None if given["on_test"] else given["folds"], workers
         )
     elif given["features"]:
-        sets = {
-            text: [text] if text in result.table.columns else [name.strip() for name in text.split(",")]
-            for text in given["features"]
-        }
+        sets = {text: names_in(text, result.table.columns) for text in given["features"]}
         study = studies.learning_curves(
             result, sets, flag_numbers(given["shares"]), given["shuffles"], workers
         )

@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.measures import METRICS, Estimate, mean_of
 from gainly.core.evaluation.metrics import accuracy_interval
 from gainly.core.evaluation.run import Run, Setup
 from gainly.core.evaluation.scored import Errors, NumberPredictions, Predictions, Scored
@@ -16,7 +17,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.schema import Recipe
-from gainly.core.support.arrays import Floats, Numbers
+from gainly.core.support.arrays import Ints
 from gainly.core.support.messages import Message, msg, rows_phrase, sentences
 
 SIGNIFICANT = 0.05
@@ -52,7 +53,7 @@ class Pin:
         )
 
 
-def _figures(pin: Pin) -> dict[str, object]:
+def _figures(pin: Pin, metric: str) -> dict[str, object]:
     test = pin.test
     if isinstance(pin.train, NumberPredictions):
         errors = test.errors if isinstance(test, NumberPredictions) else Errors(math.nan, math.nan, math.nan)
@@ -62,25 +63,25 @@ def _figures(pin: Pin) -> dict[str, object]:
             "R²": errors.r2,
             "training RMSE": pin.train.score,
         }
+    training = {"training accuracy": pin.train.accuracy}
     if not isinstance(test, Predictions):
-        return {"test accuracy": math.nan, "95% interval": "", "training accuracy": pin.train.score}
+        return {"test accuracy": math.nan, "95% interval": "", **training}
     low, high = accuracy_interval(test)
+    leading = (
+        {} if metric == "accuracy" else {f"test {metric}": METRICS[metric].estimate(test.judged()).value}
+    )
     figures = {
-        "test accuracy": test.score,
+        "test accuracy": test.accuracy,
         "95% interval": msg("{low:.1%} to {high:.1%}", low=low, high=high),
     }
-    return (
-        figures
-        | ({} if test.cost is None else {"cost": float(test.cost)})
-        | {"training accuracy": pin.train.score}
-    )
+    return {**leading, **figures, **({} if test.cost is None else {"cost": float(test.cost)}), **training}
 
 
-def scoreboard(pins: Sequence[Pin]) -> pd.DataFrame:
+def scoreboard(pins: Sequence[Pin], metric: str = "accuracy") -> pd.DataFrame:
     return pd.DataFrame(
         {
             "run": pin.name,
-            **_figures(pin),
+            **_figures(pin, metric),
             "leaves": pin.model.tree.n_leaves,
             "nodes": pin.model.tree.n_nodes,
             "tested on": pin.test.source if pin.test else msg("no test rows"),
@@ -127,15 +128,11 @@ class Paired:
         return min(1.0, 2 * math.fsum(map(math.exp, logs)))
 
 
-def _shared_losses(first: Scored, second: Scored) -> tuple[Numbers, Numbers, Floats]:
-    """On the rows that both tested, in the first repeat: each one's losses, and the rows' weights."""
+def _shared_rows(first: Scored, second: Scored) -> tuple[Ints, Ints]:
+    """In each, the positions of the rows that both tested, in the first repeat."""
     rows, other_rows = (scored.rows[: len(scored.rows) // scored.repeats] for scored in (first, second))
     _, here, there = np.intersect1d(rows, other_rows, return_indices=True)
-    return (
-        first.losses[here],
-        second.losses[there],
-        np.ones(len(here)) if first.weights is None else first.weights[here],
-    )
+    return here, there
 
 
 def _obstacle(first: Pin, second: Pin) -> Message | None:
@@ -163,7 +160,8 @@ def paired(first: Pin, second: Pin) -> Paired | None:
     """None unless both runs tested some of the same rows for the same classes."""
     if _obstacle(first, second) or not (isinstance(first.test, Predictions) and second.test):
         return None
-    one, other, weights = _shared_losses(first.test, second.test)
+    here, there = _shared_rows(first.test, second.test)
+    one, other, weights = first.test.losses[here], second.test.losses[there], first.test.row_weights[here]
     counts = (round(weights[rows].sum()) for rows in (one | ~one, other & ~one, one & ~other))
     return Paired(*counts) if len(weights) else None
 
@@ -172,18 +170,38 @@ def _p_text(p_value: float) -> str:
     return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
 
 
-def _verdict_on_numbers(first: Pin, second: Pin) -> Message | None:
-    """Is the mean difference of the squared errors, row by row, far from zero?"""
-    if _obstacle(first, second) or not (isinstance(first.test, NumberPredictions) and second.test):
+def _estimate(scored: Scored, positions: Ints, metric: str) -> Estimate:
+    if isinstance(scored, Predictions):
+        return METRICS[metric].estimate(scored.judged(positions))
+    return mean_of(scored.losses[positions], scored.row_weights[positions])
+
+
+def paired_z(first: Scored, second: Scored, metric: str) -> tuple[float, float, float]:
+    """The first's lead, its p-value, and the rows. Both are NaN if the shared rows are too few."""
+    here, there = _shared_rows(first, second)
+    if (rows := float((weights := first.row_weights[here]).sum())) < 2:
+        return math.nan, math.nan, rows
+    one, other = _estimate(first, here, metric), _estimate(second, there, metric)
+    lead = (one.value - other.value) * (METRICS[metric].sign if isinstance(first, Predictions) else -1)
+    error = math.sqrt(np.average((one.influence - other.influence) ** 2, weights=weights) / (rows - 1))
+    return lead, 2 * NormalDist().cdf(-abs(lead) / error) if error > 1e-12 else float(abs(lead) < 1e-12), rows
+
+
+def _verdict_by_z(first: Pin, second: Pin, metric: str) -> Message | None:
+    if not (first.test and second.test):
         return None
-    one, other, weights = _shared_losses(first.test, second.test)
-    if (rows := weights.sum()) < 2:
+    lead, p_value, rows = paired_z(first.test, second.test, metric)
+    if math.isnan(lead):
         return None
-    mean = np.average(one - other, weights=weights)
-    error = math.sqrt(np.average((one - other - mean) ** 2, weights=weights) / (rows - 1))
-    p_value = 2 * NormalDist().cdf(-abs(mean) / error) if error else float(not mean)
+    name, what = METRICS[metric].test, METRICS[metric].name
+    if first.model.is_regression:
+        name, what = msg("a paired z-test"), msg("squared errors")
     test = msg(
-        "{p}, a paired z-test of the squared errors on {rows}", p=_p_text(p_value), rows=rows_phrase(rows)
+        "{p}, {test} of the {measure} on {rows}",
+        p=_p_text(p_value),
+        test=name,
+        measure=what,
+        rows=rows_phrase(rows),
     )
     if p_value >= SIGNIFICANT:
         return msg(
@@ -193,16 +211,16 @@ def _verdict_on_numbers(first: Pin, second: Pin) -> Message | None:
             test=test,
         )
     return msg(
-        "{run:q} is better by more than noise ({test}).", run=(second if mean > 0 else first).name, test=test
+        "{run:q} is better by more than noise ({test}).", run=(first if lead > 0 else second).name, test=test
     )
 
 
-def verdict(first: Pin, second: Pin) -> Message:
-    if (test := paired(first, second)) is None:
+def verdict(first: Pin, second: Pin, metric: str = "accuracy") -> Message:
+    if metric != "accuracy" or (test := paired(first, second)) is None:
         return (
             _obstacle(first, second)
-            or _verdict_on_numbers(first, second)
-            or msg("The two runs share no test row, so there is no paired test.")
+            or _verdict_by_z(first, second, metric)
+            or msg("The two runs share too few test rows for a paired test.")
         )
     counts = msg(
         "On the {rows} that both tested, {first:q} alone gets {only_first} right, "

@@ -12,10 +12,12 @@ import pandas as pd
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.information import class_counts
+from gainly.core.preparing.outcomes import quantiles
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Numbers
 
 RARE_SHARE = 0.15
+_CALIBRATION_POINTS = 20
 Z_95 = NormalDist().inv_cdf(0.975)
 
 
@@ -78,6 +80,11 @@ class Curves:
         return float(np.trapezoid(self.recall, self.false_positive_rate))
 
     @property
+    def ks(self) -> float:
+        """Kolmogorov and Smirnov's statistic: the widest gap between the two rates."""
+        return float((self.recall - self.false_positive_rate).max())
+
+    @property
     def average_precision(self) -> float:
         return float(np.diff(self.recall) @ self.precision[1:])
 
@@ -86,7 +93,7 @@ def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Cu
     """None unless there are rows both of the class and of others."""
     if positive.all() or not positive.any():
         return None
-    _, step = np.unique(-shares, return_inverse=True)
+    _, step = np.unique(-shares.round(12), return_inverse=True)
     weights = np.ones(len(shares)) if weights is None else weights
     hits, called = np.cumsum(np.bincount(step, positive * weights)), np.cumsum(np.bincount(step, weights))
     false_alarms = called - hits
@@ -97,9 +104,24 @@ def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Cu
 
 def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
     found = {
-        label: curves(scored.actual == label, scored.shares_of(label), scored.weights) for label in labels
+        label: curves(scored.actual == label, scored.shares[:, label], scored.weights) for label in labels
     }
     return {label: curve for label, curve in found.items() if curve}
+
+
+def calibration(scored: Predictions, label: int) -> pd.DataFrame:
+    """The predicted and the actual rate of a class, for each predicted share or, of many, each tenth."""
+    shares, weights = scored.shares[:, label].round(12), scored.row_weights
+    keys = shares
+    if len(np.unique(shares)) > _CALIBRATION_POINTS:
+        keys = np.searchsorted(quantiles(shares, scored.weights, np.arange(1, 10) / 10), shares).astype(float)
+    group = np.unique(keys, return_inverse=True)[1]
+    rows = np.bincount(group, weights)
+    predicted, actual = (
+        np.bincount(group, weights * part) / rows for part in (shares, scored.actual == label)
+    )
+    low, high = wilson_interval(actual, rows / scored.repeats)
+    return pd.DataFrame({"rows": rows, "predicted": predicted, "actual": actual, "low": low, "high": high})
 
 
 class Rates(NamedTuple):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gainly.core.preparing.dealing import RowGroups, folds, hold_out
 from gainly.core.preparing.encode import EncodedTarget
-from gainly.core.preparing.rows import folds, hold_out
 from gainly.core.recipe.schema import Evaluate
 from gainly.core.support import limits
 from gainly.core.support.arrays import Ints
@@ -34,10 +34,12 @@ def method_of(evaluate: Evaluate, n_rows: int) -> str:
     return evaluate.requested_method or ("holdout" if n_rows >= FEWEST_ROWS_TO_HOLD_OUT else "training")
 
 
-def repeated_folds(rows: Ints, classes: Ints, evaluate: Evaluate) -> tuple[RowSplit, ...]:
+def repeated_folds(
+    rows: Ints, classes: Ints, evaluate: Evaluate, groups: RowGroups | None
+) -> tuple[RowSplit, ...]:
     limits.FOLD_ROWS.check(evaluate.folds * evaluate.repeats * len(rows))
     random = np.random.RandomState(evaluate.seed)
-    dealt = (fold for _ in range(evaluate.repeats) for fold in folds(classes, evaluate.folds, random))
+    dealt = (fold for _ in range(evaluate.repeats) for fold in folds(classes, evaluate.folds, random, groups))
     return tuple((rows[training], rows[test]) for training, test in dealt)
 
 
@@ -52,9 +54,11 @@ def _rare_classes(target: EncodedTarget, fewer_than: int) -> list[Message]:
     return [counted_label(label, count) for label, count in counts if count < fewer_than]
 
 
-def _cross_validation(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> SplitPlan:
+def _cross_validation(
+    rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None
+) -> SplitPlan:
     dealt, rare = (
-        repeated_folds(rows, target.outcomes.classes, evaluate),
+        repeated_folds(rows, target.outcomes.classes, evaluate, groups),
         _rare_classes(target, evaluate.folds),
     )
     source = plural(
@@ -68,8 +72,10 @@ def _cross_validation(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> 
     return SplitPlan(rows, folds=dealt, source=source, warnings=(warning,) if rare else ())
 
 
-def _holdout(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> SplitPlan:
-    training, test = hold_out(target.outcomes.classes, evaluate.share, np.random.RandomState(evaluate.seed))
+def _holdout(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None) -> SplitPlan:
+    training, test = hold_out(
+        target.outcomes.classes, evaluate.share, np.random.RandomState(evaluate.seed), groups
+    )
     if not len(test):
         return SplitPlan(
             rows, warnings=(msg("The classes are too small to hold any row out, so there is no test."),)
@@ -82,7 +88,7 @@ def _holdout(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> SplitPlan
     return SplitPlan(rows[training], rows[test], source=source, warnings=(warning,) if rare else ())
 
 
-def _first_rows(rows: Ints, count: int) -> SplitPlan:
+def _first_rows(rows: Ints, count: int, groups: RowGroups | None) -> SplitPlan:
     if count >= len(rows):
         raise GainlyError(
             msg(
@@ -92,18 +98,26 @@ def _first_rows(rows: Ints, count: int) -> SplitPlan:
             )
         )
     source = plural("the last {count} row", "the last {count} rows", len(rows) - count)
-    return SplitPlan(rows[:count], rows[count:], source=source)
+    parted = len(np.intersect1d(groups.codes[:count], groups.codes[count:])) if groups else 0
+    warning = plural(
+        "Testing on the last rows parts {count} value of {column:q}. A holdout would keep its rows together.",
+        "Testing on the last rows parts {count} values of {column:q}. "
+        "A holdout would keep their rows together.",
+        parted,
+        column=groups and groups.column,
+    )
+    return SplitPlan(rows[:count], rows[count:], source=source, warnings=(warning,) if parted else ())
 
 
-def plan_for(rows: Ints, target: EncodedTarget, evaluate: Evaluate) -> SplitPlan:
+def plan_for(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None) -> SplitPlan:
     """`target` holds the classes of `rows`."""
     match method_of(evaluate, len(rows)):
         case "holdout":
-            return _holdout(rows, target, evaluate)
+            return _holdout(rows, target, evaluate, groups)
         case "first_rows":
-            return _first_rows(rows, evaluate.rows or 0)
+            return _first_rows(rows, evaluate.rows or 0, groups)
         case "cross_validation":
-            return _cross_validation(rows, target, evaluate)
+            return _cross_validation(rows, target, evaluate, groups)
     note = msg(
         "With fewer than {rows} rows, none is held out: scores are on the training rows.",
         rows=FEWEST_ROWS_TO_HOLD_OUT,

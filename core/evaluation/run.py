@@ -17,6 +17,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.models.routes import require_columns
 from gainly.core.preparing.advice import Advice, advise
+from gainly.core.preparing.dealing import RowGroups, row_groups
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
 from gainly.core.preparing.specs import FeatureSpec, feature_spec
@@ -140,8 +141,10 @@ def _score_plan(
     return Tested(scored, _pooled_warnings(folds))
 
 
-def _plan(target: FeatureSpec, column: Column, rows: Ints, evaluate: Evaluate) -> SplitPlan:
-    return plan_for(rows, encode_target(target, column, rows), evaluate)
+def _plan(
+    target: FeatureSpec, column: Column, rows: Ints, evaluate: Evaluate, groups: RowGroups | None
+) -> SplitPlan:
+    return plan_for(rows, encode_target(target, column, rows), evaluate, groups)
 
 
 def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
@@ -163,7 +166,12 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
     with naming(setup.source.name):
         kept = usable_rows(table, recipe, cache)
         target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
-        plan = SplitPlan(kept.rows) if setup.test else cache.run(_plan, *target, kept.rows, recipe.evaluate)
+        groups = row_groups(table, recipe, kept.rows)
+        plan = (
+            SplitPlan(kept.rows)
+            if setup.test
+            else cache.run(_plan, *target, kept.rows, recipe.evaluate, groups)
+        )
         fitted = fit(table, plan.training, recipe, cache, progress)
         check_class_names(recipe, table, fitted.model.target)
         test = _score_plan(plan, table, fitted, cache, progress)
@@ -181,7 +189,13 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         test.kept,
         warnings=(*sheet.warnings, *kept.warnings, *plan.warnings, *fitted.warnings, *test.warnings),
         advice=tuple(
-            cache.run(advise, table, recipe.only("target", "read", "drop", "columns", "other_columns"))
+            cache.run(
+                advise,
+                table,
+                recipe.only(
+                    "target", "read", "drop", "columns", "other_columns", "task", "weight", "evaluate"
+                ),
+            )
         ),
         label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
     )

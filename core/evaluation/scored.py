@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from gainly.core.evaluation.measures import ACCURACY, METRICS, RMSE, Judged, Measure, Metric
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
@@ -20,24 +21,7 @@ from gainly.core.preparing.weights import row_weights
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.messages import Message, msg
-from gainly.core.support.numbers import significant
 from gainly.core.support.tolerances import EPSILON
-
-
-@dataclass(frozen=True)
-class Measure:
-    """The one figure that trees are compared by."""
-
-    name: Message
-    sign: int  # 1 if more is better, and -1 if less is
-    specification: str  # for Python's `format` and Plotly's alike
-
-    def write(self, value: float) -> str:
-        return format(value, self.specification) if self.specification.endswith("%") else significant(value)
-
-
-ACCURACY, RMSE = Measure(msg("accuracy"), 1, ".1%"), Measure(msg("RMSE"), -1, ",.4~r")
-ERROR_RATE, MEAN_COST = Measure(msg("error rate"), -1, ".1%"), Measure(msg("cost per row"), -1, ",.4~r")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +36,6 @@ class Fold:
     ends: Ints  # the node that took most of each row
     classes: tuple[str, ...]  # the tree's classes, under the names they are reported by
     warnings: tuple[Message, ...] = ()
-
-    @property
-    def score(self) -> float:
-        """The accuracy, or the root of the mean squared error."""
-        if isinstance(self.actual, Categorical):
-            right = self.actual.positions_in(self.classes, -1, -1) == self.predicted
-            return float(np.average(right, weights=self.weights))
-        return math.sqrt(np.average((self.actual - self.predicted) ** 2, weights=self.weights))
 
     def named_as(self, model: FittedModel) -> "Fold":
         """Report a fold's bins of the target under the names that they have in another tree."""
@@ -123,8 +99,6 @@ class _Scored(ABC):
     folds: tuple[Fold, ...]
     repeats: int = 1
 
-    measure: ClassVar[Measure]
-
     @cached_property
     def rows(self) -> Ints:
         return _joined([fold.rows for fold in self.folds])
@@ -142,11 +116,20 @@ class _Scored(ABC):
         return self.sum_of(np.ones(len(self.rows)))
 
     @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.rows)) if self.weights is None else self.weights
+
+    @property
+    @abstractmethod
+    def measure(self) -> Measure:
+        """The one that `score` is."""
+
+    @property
     @abstractmethod
     def losses(self) -> Numbers:
         """For each row."""
 
-    @property
+    @cached_property
     @abstractmethod
     def score(self) -> float: ...
 
@@ -172,7 +155,9 @@ class _Scored(ABC):
 class Predictions(_Scored):
     """Of classes."""
 
-    measure = ACCURACY
+    @property
+    def measure(self) -> Metric:
+        return METRICS[self.model.recipe.evaluate.metric]
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -215,9 +200,14 @@ class Predictions(_Scored):
     def accuracy(self) -> float:
         return self.correct / self.total
 
-    @property
+    def judged(self, rows: Ints | slice = slice(None)) -> Judged:
+        costs = cost_matrix(self.model.recipe.costs, replace(self.model.target, values=self.labels))
+        answers = self.actual[rows], self.predicted[rows], self.row_weights[rows]
+        return Judged(*answers, lambda: self.shares[rows], costs, self.model.positive)
+
+    @cached_property
     def score(self) -> float:
-        return self.accuracy
+        return self.accuracy if self.measure is ACCURACY else self.measure.estimate(self.judged()).value
 
     @cached_property
     def baseline(self) -> float:
@@ -230,22 +220,25 @@ class Predictions(_Scored):
     @cached_property
     def cost(self) -> float | None:
         """The sum over the rows, if the recipe has costs."""
-        if not (costs := self.model.recipe.costs):
+        if not self.model.recipe.costs:
             return None
-        matrix = cost_matrix(costs, replace(self.model.target, values=self.labels))
-        return self.sum_of(matrix[self.actual, self.predicted])
+        return self.sum_of(self.judged().costs[self.actual, self.predicted])
 
     def as_dict(self) -> dict[str, float | None]:
         figures: dict[str, float | None] = {"correct": self.correct, "total": self.total}
+        if (key := self.model.recipe.evaluate.metric) not in ("accuracy", "cost"):
+            figures[key] = None if math.isnan(self.score) else self.score
         return figures if self.cost is None else figures | {"cost": self.cost}
 
-    def shares_of(self, label: int) -> Floats:
-        """The share that the tree gave one label in each row."""
-        parts = []
+    @cached_property
+    def shares(self) -> Floats:
+        """The share that the tree gave each label in each row."""
+        found, start = np.zeros((len(self.rows), len(self.labels))), 0
         for fold in self.folds:
             shares = predict(fold.model, self.table, fold.rows, shares=True).routes.shares
-            parts.append(shares[:, self._positions(fold) == label].sum(axis=1))
-        return np.concatenate(parts)
+            found[start : start + len(shares), self._positions(fold)] = shares
+            start += len(shares)
+        return found
 
 
 class Errors(NamedTuple):
@@ -255,7 +248,9 @@ class Errors(NamedTuple):
 
 
 class NumberPredictions(_Scored):
-    measure = RMSE
+    @property
+    def measure(self) -> Measure:
+        return RMSE
 
     @cached_property
     def actual(self) -> Floats:
@@ -288,7 +283,7 @@ class NumberPredictions(_Scored):
             _joined([np.full(len(fold.rows), fold.model.tree.prediction[0]) for fold in self.folds])
         )
 
-    @property
+    @cached_property
     def score(self) -> float:
         return self.errors.rmse
 

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.measures import ERROR_RATE, MEAN_COST, RMSE
 from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.scored import ERROR_RATE, MEAN_COST, RMSE, predicted_fold
+from gainly.core.evaluation.scored import predicted_fold
 from gainly.core.evaluation.studies import SEARCH_FOLDS, Study, adopting, training_folds
 from gainly.core.evaluation.trials import TrainTestSplit, Workers
 from gainly.core.learners.prune import counts_hits, priced

@@ -13,10 +13,12 @@ _FOLDS = 5
 _LIFTED = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp")
 
 
-def _at_size(algorithm: str, leaves: int) -> Changes:
+def _at_size(algorithm: str, leaves: int, ranks: bool) -> Changes:
     """Nothing but the size and the algorithm's usual pruning holds the tree back. CART's is by size alone."""
     keys: dict[str, object] = {**dict.fromkeys(_LIFTED), "algorithm": algorithm, "max_leaves": leaves}
     keys |= {"cp": 0} if ALGORITHMS[algorithm].defaults["prune"] == "cp" else {}
+    keys |= {"prune": "none", "cp": None} if ranks else {}
+    keys |= {"objective": "log_loss" if ranks and ALGORITHMS[algorithm].is_search else None}
     return {("tree", key): value for key, value in keys.items()}
 
 
@@ -25,7 +27,7 @@ def size_against_accuracy(result: Run, workers: Workers) -> Study:
     tried = [
         (key, size) for key in choices_for("algorithm", result.recipe.tree) for size in searched_sizes(result)
     ]
-    changes = [_at_size(*pair) for pair in tried]
+    changes = [_at_size(*pair, result.recipe.evaluate.metric in ("auc", "log_loss")) for pair in tried]
     scores, source = cross_validated(result, changes, _FOLDS, workers)
     points = pd.DataFrame(tried, columns=["algorithm", "max_leaves"]).join(scores.drop(columns="nodes"))
     points = points.drop_duplicates(["algorithm", "leaves"])

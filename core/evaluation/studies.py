@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.measures import Measure
 from gainly.core.evaluation.plan import repeated_folds
 from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.scored import Measure
 from gainly.core.evaluation.trials import MEASURES, TrainTestSplit, Workers, measure_all
+from gainly.core.preparing.dealing import hold_out, row_groups
 from gainly.core.preparing.encode import encode_target
-from gainly.core.preparing.rows import hold_out, usable_rows
+from gainly.core.preparing.rows import usable_rows
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.sheet import typed_table, typings_of
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.criteria import ENTROPY
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import PARAMETERS, SWEEPABLE, TreeParams, applies, choices_for
 from gainly.core.recipe.schema import Evaluate, Recipe, changed
@@ -57,6 +59,13 @@ class Study:
 
 
 def _summary(measured: Floats) -> pd.DataFrame:
+    """An AUC needs both kinds of row, so folds that lack one are left out."""
+    is_scored = ~np.isnan(measured).any(axis=(1, 2))
+    if not is_scored.any():
+        raise GainlyError(
+            msg("No fold has rows both of the class and of others. Use fewer folds, or accuracy.")
+        )
+    measured = measured[is_scored]
     mean = measured.mean(axis=0)
     spread = measured.std(axis=0, ddof=1) if len(measured) > 1 else np.full_like(mean, np.nan)
     columns: dict[str, Floats] = {}
@@ -69,10 +78,10 @@ def training_folds(result: Run, folds: int) -> tuple[list[TrainTestSplit], Messa
     rows, table = result.fit.dataset.rows, result.table
     if len(rows) < 2:
         raise GainlyError(msg("Cross-validation needs at least two training rows."))
-    evaluate = Evaluate(
-        method="cross_validation", folds=min(folds, len(rows)), seed=result.recipe.evaluate.seed
-    )
-    dealt = repeated_folds(rows, result.fit.dataset.data.classes, evaluate)
+    groups = row_groups(table, result.recipe, rows)
+    folds = min(folds, groups.count if groups else len(rows))
+    evaluate = Evaluate(method="cross_validation", folds=folds, seed=result.recipe.evaluate.seed)
+    dealt = repeated_folds(rows, result.fit.dataset.data.classes, evaluate, groups)
     source = msg(
         "{folds}-fold cross-validation of the {rows} training rows", folds=evaluate.folds, rows=len(rows)
     )
@@ -134,10 +143,10 @@ def _using(recipe: Recipe, names: Sequence[str], features: Sequence[str]) -> Rec
     if not features:
         raise GainlyError(msg("A feature set is empty. Give each at least one column."))
     for name in features:
-        if name not in names or name in (recipe.target, recipe.weight):
+        if name not in names or name in recipe.roles:
             problem = msg("The table has no column {column:q}, which could be a feature.", column=name)
             raise no_such_column(problem, name, [other for other in names if other != recipe.target])
-    used = {*features, recipe.target, recipe.weight}
+    used = {*features, *recipe.roles}
     return changed(recipe, {("drop",): [name for name in names if name not in used]})
 
 
@@ -160,7 +169,8 @@ def learning_curves(
     rows = usable_rows(table, widest).rows
     target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
     classes, random = target.outcomes.classes, np.random.RandomState(widest.evaluate.seed)
-    drawn = (hold_out(classes, 1 - share, random) for _ in range(shuffles) for share in shares)
+    groups = row_groups(table, widest, rows)
+    drawn = (hold_out(classes, 1 - share, random, groups) for _ in range(shuffles) for share in shares)
     splits = [TrainTestSplit(table, rows[training], table, rows[test]) for training, test in drawn]
     measured = measure_all(splits, recipes, workers)
     points = _summary(measured.reshape(shuffles, -1, len(MEASURES)))
@@ -180,13 +190,14 @@ def learning_curves(
 def _searched_prunings(result: Run) -> list[Changes]:
     """Each runs from mild up to where only a few leaves are left."""
     tree = result.fit.grown.tree
-    if ALGORITHMS[result.recipe.tree.algorithm].is_two_way:
+    ranks = result.recipe.evaluate.metric in ("auc", "log_loss")  # Pruning by errors is blind to a ranking.
+    if ALGORITHMS[result.recipe.tree.algorithm].is_two_way and not ranks:
         return [adopting("cp", cp) for cp in _SEARCHED_CPS]
-    alphas = np.geomspace(
-        1.5, max(3.0, float(tree.target.weighted_impurity(tree.statistics[:1])[0]) / 50), _SEARCHED_ALPHAS
-    )
+    least = 1.5 if tree.target.criterion.impurity is ENTROPY else 0.2
+    most = float(tree.target.weighted_impurity(tree.statistics[:1])[0]) / 50
+    alphas = np.geomspace(least, max(2 * least, most), _SEARCHED_ALPHAS)
     return [
-        *(adopting("confidence", confidence) for confidence in _SEARCHED_CONFIDENCES),
+        *(adopting("confidence", confidence) for confidence in _SEARCHED_CONFIDENCES if not ranks),
         *(adopting("alpha", alpha) for alpha in dict.fromkeys(float(f"{exact:.2g}") for exact in alphas)),
     ]
 
@@ -222,7 +233,7 @@ def cross_validated(
     folded = _summary(measured[1:])
     sizes = {name: measured[0, :, MEASURES.index(name)].astype(int) for name in ("leaves", "nodes")}
     return pd.DataFrame(sizes).assign(
-        test=folded["test"], test_se=folded["test_sd"] / np.sqrt(len(splits))
+        test=folded["test"], test_se=folded["test_sd"].fillna(0) / np.sqrt(len(splits))
     ), source
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import joblib
 import numpy as np
 
-from gainly.core.evaluation.scored import predicted_fold, training_fold
+from gainly.core.evaluation.scored import Fold, predicted_fold, scored_rows, training_fold
 from gainly.core.learners.training import fit
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import for_growing
@@ -48,14 +48,21 @@ class Workers:
     progress: Progress = silently
 
 
+def _score(table: Table, fold: Fold) -> float:
+    return scored_rows(msg("one fold"), table, fold.model, [fold]).score
+
+
 def _measure(split: TrainTestSplit, recipes: Sequence[Recipe]) -> list[list[float]]:
     """The recipes differ only in pruning, so the stage cache lets them share one grown tree."""
     cache, measured = StageCache(_TASK_MEMORY), []
     for recipe in recipes:
         fitted = fit(split.table, split.training, recipe, cache)
-        tree, tested = fitted.model.tree, len(split.test)
-        test = predicted_fold(fitted.model, split.test_table, split.test).score if tested else np.nan
-        measured.append([training_fold(fitted, split.table).score, test, tree.n_leaves, tree.n_nodes])
+        model, tree, test = fitted.model, fitted.model.tree, np.nan
+        if len(split.test):
+            test = _score(split.test_table, predicted_fold(model, split.test_table, split.test))
+        measured.append(
+            [_score(split.table, training_fold(fitted, split.table)), test, tree.n_leaves, tree.n_nodes]
+        )
     return measured
 
 

@@ -1,19 +1,23 @@
 """How the classes of the training rows spread over one column: per value and per bin."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from gainly.core.explain.evidence import information_values, weights_of_evidence
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.learners.training import TrainingResult
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature
 from gainly.core.preparing.information import class_counts
+from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import type_of
 from gainly.core.reading.table import Categorical, Table, is_missing
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.schema import spec_for
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -31,14 +35,17 @@ class ClassCounts:
     means: Floats | None  # (labels + 1,) under regression, the last for the missing values
 
 
-def _counts(fit: TrainingResult, table: Table, feature: Feature, keeps_order: bool) -> ClassCounts:
+def _counts(fit: TrainingResult, table: Table, feature: Feature, first: Sequence[str]) -> ClassCounts:
     outcomes, text = fit.dataset.outcomes, feature.labels(table.columns[feature.name][fit.dataset.rows])
     n, n_colours = len(text.labels) + 1, len(fit.model.coloured.values)
     limits.VALUE_CLASS_PAIRS.check(n * n_colours, column=feature.name)
     codes = text.codes.astype(np.int64) % n  # The missing values come last.
     counts = class_counts(codes, n, fit.coloured_rows, n_colours, outcomes.weights)
     sizes = counts[:-1].sum(axis=1)
-    order = np.arange(n - 1) if keeps_order else np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    places = {label: place for place, label in enumerate(first)}
+    by_size = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+    order = sorted(by_size, key=lambda code: places.get(text.labels[code], len(places)))
+    order = list(range(n - 1)) if isinstance(feature, BinnedFeature) else order
     means = None
     if outcomes.by_variance:
         statistics = fit.model.tree.target.tally(outcomes, codes, n, 1)[[*order, -1]]
@@ -48,22 +55,40 @@ def _counts(fit: TrainingResult, table: Table, feature: Feature, keeps_order: bo
 
 
 def branch_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
-    """Per bin, in order, or per group, from the largest down."""
-    return _counts(fit, table, feature, isinstance(feature, BinnedFeature))
+    """Per bin or group: in their order, or else from the largest down."""
+    return _counts(fit, table, feature, feature.values if feature.is_ordered else ())
 
 
 def value_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
-    """Per value of a category before grouping, from the commonest down."""
-    return branch_counts(fit, table, CategoryFeature(feature.name, fill=feature.fill))
+    """Per value of a category before grouping: in its order, or else from the commonest down."""
+    order = tuple(map(clean, spec_for(fit.recipe, feature.name).order))
+    return _counts(fit, table, CategoryFeature(feature.name, fill=feature.fill), order)
 
 
-def counts_table(found: ClassCounts, feature: Feature, most: int) -> pd.DataFrame:
+def missing_counts(fit: TrainingResult, name: str) -> Numbers:
+    """Of the training rows that lack a feature's value even after its fill."""
+    names, codes, n_colours = (
+        [feature.name for feature in fit.model.features],
+        fit.dataset.data.codes,
+        len(fit.model.coloured.values),
+    )
+    if name not in names:
+        return np.zeros(n_colours)
+    lacks = codes.of(column := names.index(name)) == codes.n_values[column]
+    return np.bincount(fit.coloured_rows[lacks], fit.dataset.outcomes.row_weights[lacks], n_colours)
+
+
+def counts_table(
+    found: ClassCounts, feature: Feature, most: int, positive: int | None = None
+) -> pd.DataFrame:
     """Columns go by position, since a class may be called anything: label, rows, then each class's share."""
     labels, counts = [feature.condition(label).label() for label in found.labels[:most]], found.counts[:most]
     if found.missing.any():
         labels, counts = [*labels, msg("(missing)")], np.vstack([counts, found.missing])
     rows, shown = counts.sum(axis=1), [*range(min(most, len(found.labels))), -1][: len(labels)]
     means = {} if found.means is None else {"mean": found.means[shown]}
+    if positive is not None and counts.shape[1] == 2:
+        means["woe"] = weights_of_evidence(np.vstack([found.counts, found.missing]), positive)[shown]
     shares = counts / np.where(rows, rows, np.nan)[:, None]
     return pd.DataFrame(
         {
@@ -92,6 +117,12 @@ def root_scores(dataset: Dataset, params: TreeParams | None = None) -> pd.DataFr
 
 def gains_at_root(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataFrame:
     return cache.run(root_scores, fit.dataset, fit.recipe.tree.only("algorithm", "criterion"))
+
+
+def column_scores(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataFrame:
+    """By column: its gain and, for two classes, its information value."""
+    scores = gains_at_root(fit, cache)[["gain"]]
+    return scores.join(cache.run(information_values, fit.dataset)) if len(fit.model.classes) == 2 else scores
 
 
 def column_facts(table: Table) -> pd.DataFrame:

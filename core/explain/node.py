@@ -21,11 +21,11 @@ from gainly.core.learners.splitter import (
 )
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import Split, split_on
+from gainly.core.models.splits import ABOVE_ALL, Split, split_on
 from gainly.core.models.targets import impurity_of
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.information import x_log_x
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import EPSILON, TIE
 
@@ -81,12 +81,16 @@ class NodeExplanation:
         outcomes = replace(dataset.outcomes[self.rows.rows], weights=self.rows.weights)
         return self.tree.target.tally(outcomes, groups, n_groups, dataset.data.n_classes)
 
+    def is_shared_out(self, column: int) -> Flags:
+        """Which of the node's rows a split on this column would share among its branches."""
+        codes = self.fit.dataset.data.codes
+        return np.asarray(
+            (codes.of(column)[self.rows.rows] == codes.n_values[column]) & ~codes.keeps_missing[column]
+        )
+
     def impurity_after(self, column: int, gain: Any) -> Any:
-        """The branches' mean impurity, from a column's gain. It is that of the rows that have a value."""
-        codes, target = self.fit.dataset.data.codes, self.tree.target
-        known = self.tally((codes.of(column)[self.rows.rows] == codes.n_values[column]).astype(np.int64), 2)[
-            0
-        ]
+        """The branches' mean impurity, from a column's gain. It is that of the rows that take one branch."""
+        target, known = self.tree.target, self.tally(self.is_shared_out(column).astype(np.int64), 2)[0]
         share = float(target.weight(known)) / self.tree.weight[self.node]
         return np.maximum(impurity_of(target, known) - gain / (share or 1), 0.0)
 
@@ -127,7 +131,7 @@ class NodeExplanation:
         cuts = [self.threshold(column) for column in range(len(features))]
         frame = pd.DataFrame({"column": [feature.name for feature in features]})
         if not np.isnan(cuts).all():
-            frame["cut"] = cuts
+            frame["cut"] = [math.nan if cut == ABOVE_ALL else cut for cut in cuts]
         outcomes = pd.Series([self.outcome(column) for column in range(len(features))], dtype=object)
         if self.splitter.rules.two_way:
             return self._two_way_candidates(frame).assign(outcome=outcomes)
@@ -154,9 +158,10 @@ class NodeExplanation:
             self.threshold(column),
             self.scored.members(column),
         )
-        if math.isnan(cut) and not len(members) and (feature.has_thresholds or self.splitter.rules.two_way):
+        if math.isnan(cut) if feature.has_thresholds else self.splitter.rules.two_way and not len(members):
             return None
-        return split_on(feature, cut, members.tolist())
+        test = self.splitter.test_of(column, cut, members)
+        return split_on(feature, cut, members[: test.subset[0, 1]].tolist(), int(test.missing[0]))
 
     def _two_way_candidates(self, frame: pd.DataFrame) -> pd.DataFrame:
         splits = [
@@ -185,8 +190,7 @@ class NodeExplanation:
         codes = self.fit.dataset.data.codes
 
         def varies(column: int) -> bool:
-            known = codes.of(column)[self.rows.rows]
-            known = known[known < codes.n_values[column]]
+            known = codes.of(column)[self.rows.rows][~self.is_shared_out(column)]
             return bool(len(known)) and bool(known.min() < known.max())
 
         return [column for column in self.ranked() if self.scored.scores.gain[column] > 0 or varies(column)]
@@ -206,7 +210,10 @@ class NodeExplanation:
         after = (
             {"impurity after": self.impurity_after(column, cuts.gain)} if self.splitter.rules.two_way else {}
         )
-        return pd.DataFrame({"threshold": thresholds, **after, "gain": cuts.gain, "allowed": cuts.admissible})
+        frame = pd.DataFrame(
+            {"threshold": thresholds, **after, "gain": cuts.gain, "allowed": cuts.admissible}
+        )
+        return frame[thresholds < ABOVE_ALL]
 
     def children(self) -> list["NodeExplanation"]:
         parts = _partitioned(self.fit, self.tree, self.node, self.rows)
@@ -223,7 +230,7 @@ class NodeExplanation:
 
 def _partitioned(fit: TrainingResult, tree: Tree, node: int, rows: Frontier) -> Frontier:
     codes = fit.dataset.data.codes
-    return partition(codes, tree.tests, node, int(tree.missing[node]), rows.rows, rows.weights, np.empty(0))
+    return partition(codes, tree.tests, node, rows.rows, rows.weights, np.empty(0))
 
 
 def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:

@@ -74,7 +74,12 @@ def _category_axis(feature: Feature, cells: Column, seed: int) -> MapAxis:
         text.labels[i] for i in np.argsort(-text.counts(), kind="stable") if text.labels[i] in feature.values
     ]
     labels = commonest[:_MOST_CATEGORIES]
-    labels, n = [labels[i] for i in natural_order(labels)], max(len(labels), 1)
+    labels, n = (
+        sorted(labels, key=feature.values.index)
+        if feature.is_ordered
+        else [labels[i] for i in natural_order(labels)],
+        max(len(labels), 1),
+    )
     bands, scatter = (
         text.positions_in(labels, -1, -1),
         np.random.RandomState(seed).uniform(0.12, 0.88, len(text)),

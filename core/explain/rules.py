@@ -53,7 +53,8 @@ def _values_in_words(feature: CategoryFeature, labels: list[str], most: int | No
             return msg("{group} ({members})", group=label, members=Listing(tuple(members[label]), most))
         return as_is(label)
 
-    return Listing(tuple(words(labels[i]) for i in natural_order(labels)), most, msg(" or "))
+    order = range(len(labels)) if feature.is_ordered else natural_order(labels)
+    return Listing(tuple(words(labels[i]) for i in order), most, msg(" or "))
 
 
 def _clause(feature: Feature, condition: Condition, most: int | None) -> Message:

@@ -4,12 +4,32 @@ import math
 
 import pandas as pd
 
+from gainly.core.evaluation.measures import ACCURACY, METRICS
 from gainly.core.evaluation.metrics import accuracy_interval, confusion, kappa, rare_class, rates
-from gainly.core.evaluation.scored import NumberPredictions, Scored
+from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.rows import KeptRows
 from gainly.core.support.messages import Message, msg, plural, rows_phrase, sentences
+
+
+def _by_its_metric(model: FittedModel, scored: Predictions) -> Message:
+    figures = {"value": scored.measure.write(scored.score), "rows": scored.source}
+    if scored.measure is METRICS["auc"] and model.positive is not None:
+        return msg(
+            "The tree ranks rows by their chance of {target:q} being {label:q}, "
+            "with an AUC of {value} on {rows}; "
+            "guessing gives 0.5.",
+            target=model.target.name,
+            label=model.shown(model.positive),
+            **figures,
+        )
+    return msg(
+        "The tree predicts {target:q}. Its {measure} is {value} on {rows}.",
+        target=model.target.name,
+        measure=scored.measure.name,
+        **figures,
+    )
 
 
 def _lead(model: FittedModel, scored: Scored) -> Message:
@@ -22,6 +42,8 @@ def _lead(model: FittedModel, scored: Scored) -> Message:
             rows=scored.source,
             baseline=scored.baseline.rmse,
         )
+    if scored.measure is not ACCURACY:
+        return _by_its_metric(model, scored)
     if (rare := rare_class(scored)) is not None:
         return msg(
             "The tree finds {recall:.0%} of the rare class {label:q} in {rows}. Accuracy misleads here: "
@@ -82,7 +104,14 @@ def score_in_full(scored: Scored) -> Message:
     )
     beyond_chance = msg("Kappa, the agreement beyond chance, is {kappa:.3f}.", kappa=agreement)
     cost = None if scored.cost is None else msg("The total cost is {cost:s}.", cost=scored.cost)
-    return sentences(accuracy, cost, repeats_note(scored), None if math.isnan(agreement) else beyond_chance)
+    leading = None
+    if scored.measure is not ACCURACY:
+        leading = msg(
+            "The {measure} is {value}.", measure=scored.measure.name, value=scored.measure.write(scored.score)
+        )
+    return sentences(
+        accuracy, leading, cost, repeats_note(scored), None if math.isnan(agreement) else beyond_chance
+    )
 
 
 def grown_on(fit: TrainingResult) -> Message:

@@ -9,7 +9,7 @@ import pandas as pd
 from gainly.core.explain.node import NodeExplanation
 from gainly.core.kernels.scan import EXACT_SUBSETS, ORDERS_TRIED
 from gainly.core.models.targets import Target
-from gainly.core.recipe.conditions import OneOf
+from gainly.core.recipe.conditions import OneOf, OrMissing
 from gainly.core.support.arrays import Floats
 from gainly.core.support.messages import Message, msg, plural
 from gainly.core.support.tolerances import TIE
@@ -26,6 +26,12 @@ class Subsets(NamedTuple):
 def _by_order(key: Floats) -> list[list[int]]:
     order = np.argsort(key, kind="stable").tolist()
     return [sorted(order[:size]) for size in range(1, len(order), 1 + len(order) // _MOST_LINES)]
+
+
+def _neighbours(n: int, has_missing: bool) -> tuple[list[list[int]], Message]:
+    lower = [list(range(size)) for size in range(1, n)]
+    method = msg("The values have an order, so only neighbours are joined.")
+    return lower + [[*some, n - 1] for some in lower[:-1] if has_missing], method
 
 
 def _tried(statistics: Floats, target: Target) -> tuple[list[list[int]], Message]:
@@ -61,10 +67,13 @@ def _tried(statistics: Floats, target: Target) -> tuple[list[list[int]], Message
 def subsets_tried(working: NodeExplanation, column: int) -> Subsets:
     feature, target = working.model.features[column], working.tree.target
     codes = working.fit.dataset.data.codes.of(column)[working.rows.rows].astype(np.int64)
-    statistics = working.tally(codes, len(feature.values) + 1)[:-1]
+    n_values, keeps_missing = len(feature.values), working.fit.dataset.data.codes.keeps_missing[column]
+    statistics = working.tally(codes, n_values + 1)[: n_values + int(keeps_missing)]
     present = np.flatnonzero(target.weight(statistics))
     statistics, lines = statistics[present], []
-    tried, method = _tried(statistics, target)
+    tried, method = (
+        _neighbours(len(present), n_values in present) if feature.is_ordered else _tried(statistics, target)
+    )
     for some in dict.fromkeys(map(tuple, tried)):
         inside = np.isin(np.arange(len(present)), some)
         sides = np.array([target.pooled(statistics[inside]), target.pooled(statistics[~inside])])
@@ -73,7 +82,11 @@ def subsets_tried(working: NodeExplanation, column: int) -> Subsets:
             working.node
         ]
         if weights.min() >= working.splitter.rules.min_leaf - TIE:
-            members = tuple(feature.condition(feature.values[code]) for code in present[inside])
-            lines.append((OneOf(members).label(), after / weights.sum(), max(gain, 0.0)))
+            members = tuple(
+                feature.condition(feature.values[code]) for code in present[inside] if code < n_values
+            )
+            known = OneOf(members) if members else None
+            condition = OrMissing(known) if n_values in present[inside] else OneOf(members)
+            lines.append((condition.label(), after / weights.sum(), max(gain, 0.0)))
     table = pd.DataFrame(lines, columns=["subset", "impurity after", "gain"])
     return Subsets(table.sort_values("gain", ascending=False, kind="stable").head(_MOST_LINES), method)

@@ -3,7 +3,7 @@
 import resvg_py
 
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render.cards import CardOptions
+from gainly.core.render.cards import CardOptions, usual_rate
 from gainly.core.render.svg import standalone, whole_layout
 from gainly.core.render.unfolding import Folding, unfolded
 from gainly.core.support.errors import GainlyError
@@ -30,5 +30,9 @@ def tree_png(model: FittedModel) -> bytes:
         )
     layout = whole_layout(model) if len(model.tree) <= _MOST_NODES else None
     if layout is None or layout.scale_to_fit(_ROOM) < 1:
-        layout = unfolded(model, Folding(_ROOM, most_cards=_MOST_NODES), CardOptions(hide_empty=True))
+        layout = unfolded(
+            model,
+            Folding(_ROOM, most_cards=_MOST_NODES),
+            CardOptions(hide_empty=True, rate_of=usual_rate(model)),
+        )
     return _drawn(standalone(layout, model))

@@ -1,14 +1,17 @@
 """A file of predictions: one row per input row, in order."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from gainly.core.explain.rules import conditions_at, in_plain_words
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, predicted_column, require_classes
 from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table
+from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError, naming, no_such_column
 from gainly.core.support.messages import Message, about_file, msg, plural
 
@@ -16,38 +19,57 @@ from gainly.core.support.messages import Message, about_file, msg, plural
 @dataclass(frozen=True)
 class Output:
     name: str = "prediction"
-    id_column: str | None = None  # copied from the input, as it is written there
-    id_name: str | None = None  # its name in the output; without `id_column`, that of a running number
+    ids: tuple[str, ...] = ()  # copied from the input to the front, as they are written there
+    id_name: str | None = None  # the one id's name in the output; without any, that of a running number
     probabilities: bool = False
+    kept: tuple[str, ...] = ()  # copied after the ids
+    leaf: bool = False
+
+
+def _copied(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
+    if output.id_name and len(set(output.ids)) > 1:
+        raise GainlyError(msg("One name cannot serve the ids {columns:q}.", columns=output.ids))
+    columns: list[tuple[str, object]] = []
+    if output.id_name and not output.ids:
+        columns.append((output.id_name, np.arange(1, len(sheet.lines) + 1)))
+    for name in dict.fromkeys([*output.ids, *output.kept]):
+        if name not in sheet.columns:
+            problem = (
+                msg("The table has no column {column:q}, which is to be the id.", column=name)
+                if name in output.ids
+                else msg("The table has no column {column:q}, which is to be kept.", column=name)
+            )
+            raise no_such_column(problem, name, sheet.columns)
+        cells, is_renamed = sheet.columns[name], name in output.ids and output.id_name
+        columns.append((is_renamed or name, cells.spellings.take(cells.codes).to_pandas()))
+    return columns
+
+
+def _leaves(model: FittedModel, ends: Ints) -> list[tuple[str, object]]:
+    nodes, codes = np.unique(ends, return_inverse=True)
+    rules = [str(in_plain_words(model, conditions_at(model, node), in_full=True)) for node in nodes.tolist()]
+    return [("leaf", ends), ("rule", pd.array(rules, dtype="str").take(codes))]
 
 
 def predictions(
     model: FittedModel, sheet: Sheet, table: Table, output: Output
 ) -> tuple[pd.DataFrame, list[Message]]:
     """Return the table to write, and warnings."""
-    columns: list[tuple[str, object]] = []
     with naming(sheet.name):
-        if output.id_column is not None:
-            if output.id_column not in sheet.columns:
-                problem = msg(
-                    "The table has no column {column:q}, which is to be the id.", column=output.id_column
-                )
-                raise no_such_column(problem, output.id_column, sheet.columns)
-            cells = sheet.columns[output.id_column]
-            columns.append(
-                (output.id_name or output.id_column, cells.spellings.take(cells.codes).to_pandas())
-            )
-        elif output.id_name:
-            columns.append((output.id_name, np.arange(1, table.n_rows + 1)))
+        columns = _copied(sheet, output)
         predicted = predict(model, table, shares=output.probabilities)
     columns.append((output.name, predicted_column(model, predicted.routes)))
+    columns += _leaves(model, predicted.routes.end) if output.leaf else []
     if output.probabilities:
         require_classes(model)
         columns += [(f"p({label})", predicted.routes.shares[:, k]) for k, label in enumerate(model.classes)]
     names = [name for name, _ in columns]
     if len(set(names)) < len(names) or not all(names):
         raise GainlyError(
-            msg("Each output column needs a name of its own, but they would be {names:q}.", names=names)
+            msg(
+                "Each output column needs a name of its own, but {names:q} would repeat or be empty.",
+                names=[name for name, count in Counter(names).items() if count > 1 or not name],
+            )
         )
     warnings = [*sheet.warnings, *predicted.warnings]
     if skipped := sheet.empty_lines:

@@ -37,7 +37,7 @@ class _Node:
 def _branches(model: FittedModel, node: int) -> list[_Branch]:
     tree, split, lines = model.tree, model.split(node), []
     children, missing = tree.children(node), int(tree.missing[node])
-    otherwise = tree.branch_for_others(node) if isinstance(split, SubsetSplit) else None
+    otherwise = int(tree.others[node]) if isinstance(split, SubsetSplit) else None
     for branch, child in enumerate(children):
         share = float(tree.weight[child] / tree.weight[node] if missing < 0 else branch == missing)
         if branch == otherwise:

@@ -9,23 +9,25 @@ from plotly.offline import get_plotlyjs
 
 from gainly.core.evaluation import metrics
 from gainly.core.evaluation.comparing import Pin, scoreboard, verdict
+from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import NumberPredictions, Scored
-from gainly.core.explain.distributions import column_facts, gains_at_root
+from gainly.core.explain import monitoring
+from gainly.core.explain.distributions import column_facts, column_scores
 from gainly.core.explain.scores import errors_table, grown_on, headline, importance_note, score_in_full, tally
 from gainly.core.explain.segments import segments
-from gainly.core.export.text import rules_text
+from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.learners.training import TrainingResult
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
-from gainly.core.render.cards import CardOptions
+from gainly.core.render.cards import CardOptions, usual_rate
 from gainly.core.render.matrix import drawn_matrix
 from gainly.core.render.plotting import Chart
 from gainly.core.render.segments import listed
 from gainly.core.render.svg import standalone
-from gainly.core.render.tables import HEADINGS, in_words, number_formats
+from gainly.core.render.tables import as_shown
 from gainly.core.render.unfolding import Folding, unfolded
 from gainly.core.support.messages import Message, leaves_phrase, msg
 
@@ -37,10 +39,8 @@ _CLASSES_CHARTED = 12
 
 
 def _table(frame: pd.DataFrame) -> str:
-    texts = {key: frame[key].map(write) for key, write in number_formats(frame).items()}
-    frame = in_words(frame.assign(**texts)).rename(columns=lambda key: str(HEADINGS[key]))
     with pd.option_context("display.max_colwidth", None):
-        return frame.to_html(index=False, border=0, na_rep="")
+        return as_shown(frame).to_html(index=False, border=0, na_rep="")
 
 
 def _figure(chart: Chart) -> str:
@@ -55,6 +55,7 @@ def _errors(scored: Scored) -> dict[str, object]:
         return {"errors": _table(errors_table(scored)), "matrix": None, "curves": list(figures)}
     labels = [scored.model.shown_class(label) for label in scored.labels]
     curves = metrics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
+    label = metrics.class_of_interest(scored.model)
     by_class = metrics.per_class(scored).assign(**{"class": list(map(str, labels))})
     return {
         "errors": _table(by_class.iloc[natural_order(scored.labels)]),
@@ -62,6 +63,10 @@ def _errors(scored: Scored) -> dict[str, object]:
         "curves": [
             (msg("ROC curves"), _figure(charts.roc(curves, labels))),
             (msg("Precision and recall"), _figure(charts.precision_recall(curves, labels))),
+            (
+                msg("Calibration"),
+                _figure(charts.calibration(metrics.calibration(scored, label), labels[label])),
+            ),
         ],
     }
 
@@ -75,7 +80,7 @@ def html_report(
     """With a `refit`, the tree is that one. The scores are always those of the run."""
     fit, scored = refit or result.fit, result.headline
     model, found = fit.model, segments(fit.model, result.test)
-    gains = charts.gains_chart(found)
+    gains, metric = charts.gains_chart(found), result.recipe.evaluate.metric
     return _TEMPLATES.get_template("report.html.jinja").render(
         msg=msg,
         run=result,
@@ -84,7 +89,10 @@ def html_report(
         headline=headline(result.model, scored, scored is not result.train),
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors(scored),
-        tree=standalone(unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True)), model),
+        tree=standalone(
+            unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True, rate_of=usual_rate(model))), model
+        ),
+        groups=group_definitions(model),
         grown_on=grown_on(fit),
         is_refitted=refit is not None,
         segments=listed(found),
@@ -92,11 +100,25 @@ def html_report(
         gains=gains and _figure(gains),
         rules=rules_text(model),
         importance=(importance_note(model), _figure(charts.importance(metrics.importance(model)))),
-        pins=_table(scoreboard(pins)) if pins else None,
-        verdicts=[verdict(first, second) for first, second in pairwise(pins)],
+        pins=_table(scoreboard(pins, metric)) if pins else None,
+        verdicts=[verdict(first, second, metric) for first, second in pairwise(pins)],
         studies=[(title, _figure(chart)) for title, chart in studies],
         tally=tally(result.sheet.name, result.kept),
-        columns=_table(column_facts(result.table).join(gains_at_root(result.fit)["gain"], on="column")),
+        columns=_table(column_facts(result.table).join(column_scores(result.fit), on="column")),
         recipe=recipe_json(result.recipe),
         plotly=get_plotlyjs(),
+    )
+
+
+def monitoring_report(found: Monitoring) -> str:
+    leaves, model = monitoring.leaves_table(found), found.model
+    options = CardOptions(hide_empty=True, rate_of=usual_rate(model))
+    return _TEMPLATES.get_template("monitoring.html.jinja").render(
+        msg=msg,
+        found=found,
+        verdict=monitoring.verdict(found, leaves),
+        thresholds=monitoring.THRESHOLDS,
+        leaves=_table(leaves),
+        columns=_table(monitoring.columns_table(found)) if found.columns else None,
+        tree=standalone(unfolded(model, Folding(_ROOM), options), model),
     )

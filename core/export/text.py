@@ -3,11 +3,12 @@
 import math
 import re
 
-from gainly.core.explain.rules import Rule, as_texts, rules
+from gainly.core.explain.rules import Rule, as_texts, members_of_groups, rules
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import branch_text
+from gainly.core.preparing.features import CategoryFeature
 from gainly.core.recipe.conditions import Equals
-from gainly.core.support.messages import Message, exact_rows_phrase, joined, msg
+from gainly.core.support.messages import Listing, Message, exact_rows_phrase, joined, msg
 from gainly.core.support.numbers import weight_text
 from gainly.core.support.tolerances import EPSILON
 
@@ -55,5 +56,27 @@ def _rule_line(model: FittedModel, rule: Rule) -> Message:
     return msg("IF {premise} THEN {outcome}  [{figures}]", premise=premise, outcome=outcome, figures=figures)
 
 
+def group_definitions(model: FittedModel) -> list[Message]:
+    """Of the groups in the columns that the tree tests."""
+    lines = []
+    for feature in model.tested_features:
+        for group, members in members_of_groups(feature).items():
+            listed = Listing(tuple(members), None)
+            lines.append(
+                msg(
+                    "GROUP {column} = {group} MEANS {members}",
+                    column=feature.name,
+                    group=group,
+                    members=listed,
+                )
+            )
+        if isinstance(feature, CategoryFeature) and feature.rest:
+            lines.append(
+                msg("GROUP {column} = {group} MEANS any other value", column=feature.name, group=feature.rest)
+            )
+    return lines
+
+
 def rules_text(model: FittedModel) -> str:
-    return "".join(f"{one_line(str(_rule_line(model, rule)))}\n" for rule in rules(model))
+    lines = [*(_rule_line(model, rule) for rule in rules(model)), *group_definitions(model)]
+    return "".join(f"{one_line(str(line))}\n" for line in lines)

@@ -13,6 +13,8 @@ class Codes(NamedTuple):
     slot: Ints  # (F,) a column's place in `narrow`, or the complement (~) of its place in `wide`
     n_values: Ints  # (F,)
     is_number: Flags  # (F,) its codes stand for numbers, which the search cuts at a threshold
+    is_ordered: Flags  # (F,) a number, or a category whose two-way splits join only neighbours
+    keeps_missing: Flags  # (F,) its missing values count as one more value, and are not shared out
     values: Floats  # the ascending values of each number column, end to end
     value_start: Ints  # (F + 1,)
 
@@ -60,9 +62,8 @@ class Tests(NamedTuple):
     column: Ints  # -1 at a leaf
     threshold: Floats  # NaN unless a number is cut
     subset: Ints  # (nodes, 2) the start and the end of its `members`; without any, each value has a branch
-    members: (
-        Ints  # for each value that reached a node, ascending: twice its code, plus the branch that it takes
-    )
+    members: Ints  # for each value that reached a node, ascending: twice its code, plus its branch
+    missing: Ints  # the branch for missing values, or -1 where they are shared out
 
 
 class Nodes(NamedTuple):
@@ -70,7 +71,7 @@ class Nodes(NamedTuple):
 
     statistics: Floats  # (nodes, C) class weights, or (nodes, 3) the weight, the mean and the squared error
     tests: Tests
-    missing: Ints  # the branch for missing and unseen values, or -1
+    others: Ints  # of two subsets, the branch for a value that neither names
     first_child: Ints
     branches: Ints
     stop: Ints  # 0 at a split, else why the node is a leaf
@@ -106,7 +107,7 @@ class Scores(NamedTuple):
     above: Ints
     n_members: Ints  # for a category split two ways, its best subsets as in `Tests`: this many...
     member_start: Ints  # ...from here on...
-    members: Ints  # ...in this
+    members: Ints  # ...in this. A number that keeps its missing values has one: theirs.
 
 
 class BestSplits(NamedTuple):

@@ -1,4 +1,4 @@
-"""Sorting for kernels that may not allocate."""
+"""What the scans for classes and for numbers share. None of it allocates."""
 
 from gainly.core.kernels.compile import helper
 from gainly.core.kernels.layout import BestSplits, Scores
@@ -34,6 +34,13 @@ def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None
     flipped = members[0] & 1
     for i in range(len(order)):
         members[i] ^= flipped
+
+
+@helper
+def note_cut(trace: Floats, below: int, above: int, gain: float, is_admissible: bool) -> None:
+    """A cut can be scored twice, with the missing values on either side. The better score stands."""
+    if is_admissible > trace[below, 2] or (is_admissible == trace[below, 2] and gain >= trace[below, 0]):
+        trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, is_admissible
 
 
 @helper

@@ -4,6 +4,7 @@ Each column's rows are sorted once, as keys of (code << 32 | place in the level)
 from level to level in order. Sums are taken about the node's own mean, so large targets lose no precision.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from gainly.core.kernels.layout import (
     Scores,
     SplitRules,
 )
-from gainly.core.kernels.ordering import keep_winner, mark_members, sort_positions
+from gainly.core.kernels.ordering import keep_winner, mark_members, note_cut, sort_positions
 from gainly.core.support.arrays import Floats, Ints
 
 
@@ -102,10 +103,22 @@ def _saved(weight: float, total: float, known: float, known_total: float) -> tup
 
 @helper
 def _best_cut(
-    keys: Ints, by_row: Floats, known: float, known_total: float, least: float, tie: float, trace: Floats
+    keys: Ints,
+    ahead: Ints,
+    by_row: Floats,
+    known: float,
+    known_total: float,
+    least: float,
+    tie: float,
+    trace: Floats,
 ) -> tuple[float, int]:
-    """The squared error saved, and the place of the last key before the cut; both -1 without one."""
+    """The squared error saved, and the place of the last key before the cut; both -1 without one.
+
+    The rows of the keys `ahead` lie before every cut.
+    """
     weight, total, best, place = 0.0, 0.0, -1.0 - 2 * tie, -1
+    for key in ahead:
+        weight, total = weight + by_row[np.uint32(key), 0], total + by_row[np.uint32(key), 1]
     for i in range(len(keys) - 1):
         row, below, above = np.uint32(keys[i]), keys[i] >> 32, keys[i + 1] >> 32
         weight, total = weight + by_row[row, 0], total + by_row[row, 1]
@@ -116,33 +129,45 @@ def _best_cut(
         if saved > (best + tie) * divisor and is_admissible:
             best, place = saved / divisor, i
         if len(trace):
-            trace[below, 0], trace[below, 1], trace[below, 2] = saved / divisor, above, is_admissible
+            note_cut(trace, below, above, saved / divisor, is_admissible)
     return best, place
 
 
 @helper
 def _best_subsets(
-    keys: Ints, work: Sums, known: float, known_total: float, least: float, tie: float, members: Ints
+    keys: Ints,
+    turns: int,
+    work: Sums,
+    known: float,
+    known_total: float,
+    least: float,
+    tie: float,
+    members: Ints,
 ) -> tuple[float, int]:
-    """The same with the number of `members`. The best subsets are the ends of the order by mean."""
+    """The same with the number of `members`. The best subsets are the ends of the order by mean.
+
+    An ordered category has `turns`: one, and a second with its missing values first if they are listed.
+    """
     weights, totals, means, n = work.by_value[0], work.by_value[1], work.by_value[2], 0
     for key in keys:
         if n == 0 or key >> 32 != work.code[n - 1]:
             work.code[n], weights[n], totals[n], n = key >> 32, 0.0, 0.0, n + 1
         weights[n - 1] += work.by_row[np.uint32(key), 0]
         totals[n - 1] += work.by_row[np.uint32(key), 1]
-    for i in range(n):
-        means[i] = totals[i] / weights[i]
-    order = work.order[:n]
-    sort_positions(means, order)
-    weight, total, best, n_before = 0.0, 0.0, -1.0 - 2 * tie, 0
-    for i in range(n - 1):
-        weight, total = weight + weights[order[i]], total + totals[order[i]]
-        saved, divisor = _saved(weight, total, known, known_total)
-        if saved > (best + tie) * divisor and min(weight, known - weight) > least:
-            best, n_before = saved / divisor, i + 1
-    mark_members(work.code, order, n_before, members)
-    return best, n if n_before else 0
+    order, best = work.order[:n], -1.0 - 2 * tie
+    for turn in range(max(turns, 1)):
+        for i in range(n):
+            means[i] = (i + turn) % n if turns else totals[i] / weights[i]
+        sort_positions(means, order)
+        weight, total, n_before = 0.0, 0.0, 0
+        for i in range(n - 1):
+            weight, total = weight + weights[order[i]], total + totals[order[i]]
+            saved, divisor = _saved(weight, total, known, known_total)
+            if saved > (best + tie) * divisor and min(weight, known - weight) > least:
+                best, n_before = saved / divisor, i + 1
+        if n_before:
+            mark_members(work.code, order, n_before, members)
+    return best, n if best >= 0 else 0
 
 
 @helper
@@ -187,21 +212,40 @@ def find_least_squares(
                 last -= 1
                 row = np.uint32(keys[column, last])
                 known, known_total = known - work.by_row[row, 0], known_total - work.by_row[row, 1]
+            n_known, lists_missing = last - start, last < end and codes.keeps_missing[column]
+            if lists_missing:
+                last, known, known_total = end, weight, total
             if last == start or keys[column, start] >> 32 == keys[column, last - 1] >> 32:
                 scores.verdict[column] = ONE_VALUE
                 continue
-            present = keys[column, start:last]
+            present, members = keys[column, start:last], scores.members[scores.member_start[column] :]
             if codes.is_number[column]:
                 column_trace = trace[: len(trace) * (column == traced)]
-                saved, place = _best_cut(present, work.by_row, known, known_total, least, tie, column_trace)
+                saved, place, scores.n_members[column] = -math.inf, -1, lists_missing
+                for turn in range(1 + lists_missing):  # The missing values lie above the numbers, then below.
+                    cut = n_known if turn else len(present)
+                    found, at = _best_cut(
+                        present[:cut],
+                        present[cut:],
+                        work.by_row,
+                        known,
+                        known_total,
+                        least,
+                        tie,
+                        column_trace,
+                    )
+                    if found - saved > tie:
+                        saved, place = found, at
+                        if lists_missing:
+                            members[0] = 2 * codes.n_values[column] + 1 - turn
                 for below in range(len(column_trace)):
                     column_trace[below, 0] /= weight
                 scores.below[column] = present[place] >> 32 if place >= 0 else -1
                 scores.above[column] = present[place + 1] >> 32
             else:
-                members = scores.members[scores.member_start[column] :]
+                turns = codes.is_ordered[column] * (1 + lists_missing)
                 saved, scores.n_members[column] = _best_subsets(
-                    present, work, known, known_total, least, tie, members
+                    present, turns, work, known, known_total, least, tie, members
                 )
             scores.verdict[column], scores.known[column] = ELIGIBLE if saved >= 0 else TOO_FEW_ROWS, known
             scores.gain[column] = scores.score[column] = saved / weight if saved > tie else 0.0

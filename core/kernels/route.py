@@ -108,15 +108,14 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
 
 
 @kernel
-def partition(
-    codes: Codes, tests: Tests, node: int, missing: int, rows: Ints, weights: Floats, ahead: Floats
-) -> Frontier:
-    """Share rows among a split's branches. Without a branch for `missing`, such a row takes part of each.
+def partition(codes: Codes, tests: Tests, node: int, rows: Ints, weights: Floats, ahead: Floats) -> Frontier:
+    """Share rows among a split's branches. Without a branch for it, a missing value takes part of each.
 
     `ahead` is empty, or holds the weight of further rows that each branch has already.
     """
     has_two = not math.isnan(tests.threshold[node]) or tests.subset[node, 1] > tests.subset[node, 0]
-    branches = 2 if has_two else codes.n_values[tests.column[node]]
+    missing = tests.missing[node]
+    branches = 2 if has_two else max(codes.n_values[tests.column[node]], missing + 1)
     branch_of = np.empty(len(rows), np.int32)
     _branches(codes, tests, node, rows, branch_of)
     for i in range(len(rows) if missing >= 0 else 0):
@@ -156,12 +155,12 @@ def partition(
 def split_frontier(data: Data, level: Frontier, tests: Tests, class_weights: Floats) -> Frontier:
     """Partition each node whose column is not -1, and fill in the children's `class_weights`."""
     parts, size = [], 0
-    column, shared = tests.column, int(np.int64(-1))  # With a literal, numba would compile twice.
+    column = tests.column
     for node in range(len(column)):
         if column[node] >= 0:
             first, end = level.start[node], level.start[node + 1]
             rows, weights = level.rows[first:end], level.weights[first:end]
-            parts.append(partition(data.codes, tests, node, shared, rows, weights, weights[:0]))
+            parts.append(partition(data.codes, tests, node, rows, weights, weights[:0]))
             size += len(parts[-1].rows)
             if size > _MOST_FRAGMENTS:
                 raise OverflowError
@@ -279,7 +278,7 @@ def prune_by_errors(
                 continue
         if step == visit or step == trial:  # noqa: SIM109
             ahead = settled_weight[first : first + branches * (step == trial)]
-            parts = partition(codes, tests, node, nodes.missing[node], rows, weights, ahead)
+            parts = partition(codes, tests, node, rows, weights, ahead)
             for branch in range(branches):
                 start, end = parts.start[branch], parts.start[branch + 1]
                 stack.append((step, first + branch, parts.rows[start:end], parts.weights[start:end]))
@@ -309,7 +308,10 @@ def prune_by_errors(
                 if found.raised_over[node] < 0:
                     found.raised_over[node] = tests.column[node]
                 tests.column[node], tests.threshold[node] = tests.column[largest], tests.threshold[largest]
-                nodes.first_child[node] = nodes.first_child[largest]
+                tests.missing[node], nodes.first_child[node] = (
+                    tests.missing[largest],
+                    nodes.first_child[largest],
+                )
                 nodes.branches[node] = nodes.branches[largest]
                 stack.append((visit, node, rows, weights))
 
@@ -329,15 +331,6 @@ class Tally(NamedTuple):
 
     group: Ints
     amount: Floats
-
-
-@helper
-def _two_way_child(nodes: Nodes, node: int, code: int, weight_of: Floats) -> int:
-    """A value that did not reach the node in training takes the branch for missing ones, or the larger."""
-    first, tests = nodes.first_child[node], nodes.tests
-    side = _side(tests.members[tests.subset[node, 0] : tests.subset[node, 1]], code)
-    side = nodes.missing[node] if side < 0 else side
-    return int(first + (weight_of[first + 1] > weight_of[first] if side < 0 else side))
 
 
 @kernel
@@ -378,8 +371,8 @@ def route_rows(
                 )
                 if code > codes.n_values[column]:
                     routes.unseen_at[i] = node
-                if code == codes.n_values[column] and nodes.missing[node] >= 0:
-                    node = first + nodes.missing[node]
+                if code == codes.n_values[column] and tests.missing[node] >= 0:
+                    node = first + tests.missing[node]
                 elif code == codes.n_values[column]:
                     for child in range(first + nodes.branches[node] - 1, first - 1, -1):
                         if weight_of[child] >= EPSILON:
@@ -389,7 +382,8 @@ def route_rows(
                     part = 0.0
                     break
                 elif has_subsets:
-                    node = _two_way_child(nodes, node, code, weight_of)
+                    side = _side(tests.members[tests.subset[node, 0] : tests.subset[node, 1]], code)
+                    node = first + (nodes.others[node] if side < 0 else side)
                 elif code < codes.n_values[column]:
                     node = first + (code if math.isnan(tests.threshold[node]) else int(code > cut[node]))
                 else:

@@ -22,7 +22,7 @@ from gainly.core.kernels.layout import (
     Scores,
     SplitRules,
 )
-from gainly.core.kernels.ordering import keep_winner, mark_members, sort_positions
+from gainly.core.kernels.ordering import keep_winner, mark_members, note_cut, sort_positions
 from gainly.core.recipe.criteria import GAIN_RATIO_CODE, GINI_CODE
 from gainly.core.support.arrays import Flags, Floats, Ints
 
@@ -211,6 +211,13 @@ def _score_category(
 
 
 @helper
+def _put_last_first(found: Values, n: int) -> None:
+    for i in range(n - 1, 0, -1):
+        found.code[i], found.code[i - 1] = found.code[i - 1], found.code[i]
+        found.at[i], found.at[i - 1] = found.at[i - 1], found.at[i]
+
+
+@helper
 def _score_number(
     found: Values,
     n: int,
@@ -220,45 +227,51 @@ def _score_number(
     numbers: Floats,
     by_class: Floats,
     trace: Floats,
-) -> tuple[float, float, int, int]:
-    """The same at the best cut, but with the number of admissible cuts and the place of the best one."""
+) -> tuple[float, float, int, int, int, int]:
+    """The same at the best cut, with the number of admissible cuts and the codes on either side of it.
+
+    Missing values that are listed lie above all the numbers in one turn, and below them in another. The
+    last figure is their side.
+    """
     known, lefts, left_terms, right_terms = by_class[1], by_class[2], by_class[3], by_class[4]
-    tolerance, gap = node.tolerance, NEIGHBOUR_GAP * rule.j48
+    tolerance, gap, missing = node.tolerance, NEIGHBOUR_GAP * rule.j48, len(numbers)
     least, side = rule.min_leaf, SIDE_SHARE * node.known / by_class.shape[1]
     if rule.j48 and side - least >= tolerance:
         least = SIDE_CAP if side - SIDE_CAP > tolerance else side
-    for k in range(node.n_present):
-        lefts[k], left_terms[k], right_terms[k] = 0.0, 0.0, _term(known[k], rule, logs)
-    cuts, left, best, best_left, place = 0, 0.0, 0.0, 0.0, -1
-    for i in range(n - 1):
-        on_left, on_right = 0.0, 0.0
+    cuts, best, best_left, best_below, best_above, best_turn = 0, 0.0, 0.0, -1, -1, 0
+    for turn in range(1 + (found.code[n - 1] == missing)):
+        _put_last_first(found, n * turn)
+        left = 0.0
         for k in range(node.n_present):
-            weight = found.table[np.uint64(found.at[i] + k)]
-            if weight > 0:
-                left += weight
-                lefts[k] += weight
-                left_terms[k], right_terms[k] = (
-                    _term(lefts[k], rule, logs),
-                    _term(known[k] - lefts[k], rule, logs),
-                )
-            on_left, on_right = on_left + left_terms[k], on_right + right_terms[k]
-        below, above = found.code[i], found.code[i + 1]
-        admissible = least - min(left, node.known - left) < tolerance
-        if not (admissible or len(trace)) or not numbers[np.uint64(below)] + gap < numbers[np.uint64(above)]:
-            continue
-        after = _impurity(left, on_left, rule, logs) + _impurity(node.known - left, on_right, rule, logs)
-        gain = _gain(node.impurity - after, node)
-        if len(trace):
-            trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, admissible
-        cuts += admissible
-        if admissible and (gain - best > rule.tie or cuts == 1):
-            best, best_left, place = gain if gain > rule.tie else 0.0, left, i
-    return (
-        best,
-        _x_log_x(best_left, logs, tolerance) + _x_log_x(node.known - best_left, logs, tolerance),
-        cuts,
-        place,
-    )
+            lefts[k], left_terms[k], right_terms[k] = 0.0, 0.0, _term(known[k], rule, logs)
+        for i in range(n - 1):
+            on_left, on_right = 0.0, 0.0
+            for k in range(node.n_present):
+                weight = found.table[np.uint64(found.at[i] + k)]
+                if weight > 0:
+                    left += weight
+                    lefts[k] += weight
+                    left_terms[k], right_terms[k] = (
+                        _term(lefts[k], rule, logs),
+                        _term(known[k] - lefts[k], rule, logs),
+                    )
+                on_left, on_right = on_left + left_terms[k], on_right + right_terms[k]
+            below, above = found.code[i], found.code[i + 1]
+            admissible = least - min(left, node.known - left) < tolerance
+            if not (admissible or len(trace)) or below == missing:
+                continue
+            if above != missing and not numbers[np.uint64(below)] + gap < numbers[np.uint64(above)]:
+                continue
+            after = _impurity(left, on_left, rule, logs) + _impurity(node.known - left, on_right, rule, logs)
+            gain = _gain(node.impurity - after, node)
+            if len(trace):
+                note_cut(trace, below, above, gain, admissible)
+            cuts += admissible
+            if admissible and (gain - best > rule.tie or cuts == 1):
+                best, best_left = gain if gain > rule.tie else 0.0, left
+                best_below, best_above, best_turn = below, above, turn
+    terms = _x_log_x(best_left, logs, tolerance) + _x_log_x(node.known - best_left, logs, tolerance)
+    return best, terms, cuts, best_below, best_above, 1 - best_turn
 
 
 @helper
@@ -282,9 +295,12 @@ def _two_way_gain(side: Floats, known: Floats, node: _Node, rule: SplitRules, lo
 
 @helper
 def _score_subsets(
-    work: Scratch, n: int, node: _Node, rule: SplitRules, logs: Floats, members: Ints
+    work: Scratch, n: int, turns: int, node: _Node, rule: SplitRules, logs: Floats, members: Ints
 ) -> float:
-    """The gain of a category's best two subsets, which go into `members`; -1 if none are admissible."""
+    """The gain of a category's best two subsets, which go into `members`; -1 if none are admissible.
+
+    An ordered category has `turns`: one, and a second with its missing values first if they are listed.
+    """
     found, known, side, order = (
         work.values,
         work.by_class[1],
@@ -292,7 +308,7 @@ def _score_subsets(
         work.order[:n],
     )
     best, orders, has_two_classes = -1.0, 0, node.n_present <= 2
-    if n <= EXACT_SUBSETS and not has_two_classes:
+    if n <= EXACT_SUBSETS and not (has_two_classes or turns):
         for k in range(len(side)):
             side[k] = 0.0
         chosen = 0
@@ -309,17 +325,16 @@ def _score_subsets(
                     members[i] = 2 * found.code[i] + (chosen >> i & 1)
         return best
     # For two classes the best subsets are known to be the two ends of this order (Breiman and others).
-    for by in range(node.n_present):
-        if known[by] * node.n_present < node.known - rule.tolerance or orders == (
-            1 if has_two_classes else ORDERS_TRIED
-        ):
+    most_orders = 1 if has_two_classes else ORDERS_TRIED
+    for by in range(turns or node.n_present):
+        if not turns and (known[by] * node.n_present < node.known - rule.tolerance or orders == most_orders):
             continue
         orders += 1
         for i in range(n):
             weight = 0.0
             for k in range(len(side)):
                 weight += found.table[np.uint64(found.at[i] + k)]
-            work.shares[i] = found.table[np.uint64(found.at[i] + by)] / weight
+            work.shares[i] = (i + by) % n if turns else found.table[np.uint64(found.at[i] + by)] / weight
         sort_positions(work.shares, order)
         for k in range(len(side)):
             side[k] = 0.0
@@ -477,7 +492,12 @@ def _score_columns(
                 listed = _values_by_order(
                     keys[: len(rows)], row_class, weights, len(work.seen), n_present, found
                 )
-            n = listed - (listed > 0 and found.code[listed - 1] == codes.n_values[column])
+            has_missing = listed > 0 and found.code[listed - 1] == codes.n_values[column]
+            lists_missing = has_missing and codes.keeps_missing[column]
+            n, members = (
+                listed - (has_missing and not lists_missing),
+                scores.members[scores.member_start[column] :],
+            )
             if n >= 2:
                 known, class_terms = 0.0, 0.0
                 for k in range(n_present):
@@ -488,20 +508,20 @@ def _score_columns(
                     n_present, weight, known, _impurity(known, class_terms, rule, logs), tolerance, rule.tie
                 )
             if n >= 2 and is_number:
-                numbers = codes.values[codes.value_start[column] :]
+                numbers = codes.values[codes.value_start[column] : codes.value_start[column + 1]]
                 column_trace = trace[: len(trace) * (column == traced)]
-                gain, terms, cuts, place = _score_number(
+                gain, terms, cuts, scores.below[column], scores.above[column], side = _score_number(
                     found, n, node, rule, logs, numbers, work.by_class, column_trace
                 )
-                scores.below[column] = found.code[place] if cuts else -1
-                scores.above[column] = found.code[place + 1]
+                scores.n_members[column] = lists_missing
+                if lists_missing:
+                    members[0] = 2 * len(numbers) + side
                 penalty = math.log2(cuts) / weight if rule.j48 and cuts else 0.0
                 verdict = PENALISED if rule.j48 and gain - penalty < tolerance else ELIGIBLE
                 verdict = verdict if cuts else TOO_FEW_ROWS
             elif n >= 2 and rule.two_way:
-                gain = _score_subsets(
-                    work, n, node, rule, logs, scores.members[scores.member_start[column] :]
-                )
+                turns = codes.is_ordered[column] * (1 + lists_missing)
+                gain = _score_subsets(work, n, turns, node, rule, logs, members)
                 verdict, scores.n_members[column] = (ELIGIBLE, n) if gain >= 0 else (TOO_FEW_ROWS, 0)
                 gain = max(gain, 0.0)
             elif n >= 2:

@@ -16,11 +16,14 @@ def _x_log_x(x: float, n_log_n: Floats) -> float:
 
 
 @kernel
-def best_segments(before: Floats, by_variance: bool, n_log_n: Floats, slack: float, starts: Ints) -> None:
+def best_segments(
+    before: Floats, by_variance: bool, n_log_n: Floats, slack: float, least_rows: float, starts: Ints
+) -> Floats:
     """`before` (values + 1, C) holds the class weights below each place. `n_log_n` may be empty.
 
     Fill `starts` (segments, values + 1): starts[s, j] is where the last segment begins when the first j
-    values form s + 1 segments. Ties go to the lowest place.
+    values form s + 1 segments. Ties go to the lowest place. Return the whole run's impurity in
+    each number of segments, which is infinite where one would have under `least_rows`.
     """
     n_segments, n_places = starts.shape
     least = np.empty((n_segments, n_places), np.float64)
@@ -37,6 +40,7 @@ def best_segments(before: Floats, by_variance: bool, n_log_n: Floats, slack: flo
                     terms + (count * count if by_variance else _x_log_x(count, n_log_n)),
                 )
             cost[start] = -terms / rows if by_variance else _x_log_x(rows, n_log_n) - terms
+            cost[start] = math.inf if rows < least_rows else cost[start]
         least[0, end], starts[0, end] = cost[0], 0
         for segment in range(1, segments):
             least[segment, end] = math.inf
@@ -44,3 +48,4 @@ def best_segments(before: Floats, by_variance: bool, n_log_n: Floats, slack: flo
                 total = least[segment - 1, start] + cost[start]
                 if total < least[segment, end] - slack:
                     least[segment, end], starts[segment, end] = total, start
+    return least[:, -1]

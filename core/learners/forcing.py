@@ -1,12 +1,13 @@
 """Choices made by hand: carry each one down its path while the tree grows, and report any that is lost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gainly.core.kernels.layout import Frontier, Tests
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
-from gainly.core.models.splits import branch_taken, split_at
+from gainly.core.models.splits import ABOVE_ALL, branch_taken, split_at
+from gainly.core.models.targets import Target
 from gainly.core.models.tree import StopReason
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.conditions import path_text
@@ -56,8 +57,8 @@ def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
     """The column of a forced split. It raises the reason if these rows cannot be split so."""
     column = column_named(dataset, choice.column)
     codes = np.unique(dataset.data.codes.of(column)[rows])
-    codes = codes[codes < dataset.data.codes.n_values[column]]
-    if len(codes) < 2:
+    n_kinds, codes = len(codes), codes[codes < dataset.data.codes.n_values[column]]
+    if (n_kinds if dataset.data.codes.keeps_missing[column] else len(codes)) < 2:
         raise GainlyError(msg("{column:q} does not tell the node's rows apart.", column=choice.column))
     if choice.threshold is None:
         return column
@@ -70,9 +71,23 @@ def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
     return column
 
 
+def side_for_missing(dataset: Dataset, target: Target, node: Frontier, column: int, threshold: float) -> int:
+    """Of a threshold's two, the one where the missing values add least impurity."""
+    outcomes, codes = (
+        replace(dataset.outcomes[node.rows], weights=node.weights),
+        dataset.data.codes.of(column),
+    )
+
+    def impurity(side: int) -> float:
+        sides = np.append(dataset.numbers_of(column) > threshold, side)[codes[node.rows]]
+        return float(target.weighted_impurity(target.tally(outcomes, sides, 2, dataset.data.n_classes)).sum())
+
+    return 1 if threshold == ABOVE_ALL else min((0, 1), key=impurity)
+
+
 class Forcing:
-    def __init__(self, splitter: Splitter, choices: tuple[Forced, ...]) -> None:
-        self._splitter = splitter
+    def __init__(self, splitter: Splitter, target: Target, choices: tuple[Forced, ...]) -> None:
+        self._splitter, self._target = splitter, target
         self._features = splitter.dataset.features
         self._under_way = [(0, choice) for choice in choices]
         self.lost: list[LostChoice] = []
@@ -92,10 +107,17 @@ class Forcing:
         best = np.argmax(gains >= gains.max() - tie)
         return column, splitter.threshold(column, cuts.below[best], cuts.above[best])
 
-    def _members(self, column: int, node: Frontier) -> Ints:
-        """A category's best subsets, or its best without a minimum leaf if that allows none."""
-        splitter = self._splitter
-        if column < 0 or not splitter.rules.two_way or self._features[column].has_thresholds:
+    def _members(self, column: int, threshold: float, node: Frontier) -> Ints:
+        """As `Scores` holds them. If the minimum leaf allows no subsets, the best without it."""
+        splitter, codes = self._splitter, self._splitter.dataset.data.codes
+        if (
+            column >= 0
+            and codes.is_number[column]
+            and np.any(codes.of(column)[node.rows] == codes.n_values[column])
+        ):
+            side = side_for_missing(splitter.dataset, self._target, node, column, threshold)
+            return np.array([2 * codes.n_values[column] + side] * int(codes.keeps_missing[column]), np.int64)
+        if column < 0 or not splitter.rules.two_way or codes.is_number[column]:
             return np.empty(0, np.int64)
         if len(members := splitter.scores_at(node).members(column)):
             return members
@@ -114,10 +136,13 @@ class Forcing:
             except GainlyError as error:
                 self.lost.append(LostChoice(choice, error.message))
                 continue
-            tests, members = decisions.tests, self._members(split[0], rows_of(level, node))
-            tests.column[node], tests.threshold[node] = split
-            tests.subset[node, 1] = tests.subset[node, 0] + len(members)
-            tests.members[slice(*tests.subset[node])] = members
+            tests, own = (
+                decisions.tests,
+                self._splitter.test_of(*split, self._members(*split, rows_of(level, node))),
+            )
+            tests.column[node], tests.threshold[node], tests.missing[node] = *split, own.missing[0]
+            tests.subset[node, 1] = tests.subset[node, 0] + own.subset[0, 1]
+            tests.members[slice(*tests.subset[node])] = own.members[: own.subset[0, 1]]
             decisions.stop[node] = StopReason.BY_HAND if choice.column is None else StopReason.SPLIT
             decisions.forced[node] = True
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -63,8 +63,8 @@ def _choose_splits(splitter: Splitter, level: Frontier, stop: Ints, params: Tree
     column, threshold = np.where(stop, -1, best_splits.column), np.full(len(stop), np.nan)
     cut = np.flatnonzero((column >= 0) & (best_splits.below >= 0))
     threshold[cut] = splitter.thresholds(column[cut], best_splits.below[cut], best_splits.above[cut])
-    subset = np.stack([level.start[:-1], level.start[:-1] + best_splits.n_members * (column >= 0)], axis=1)
-    return Decisions(Tests(column, threshold, subset, best_splits.members), stop, np.zeros(len(stop), bool))
+    tests = splitter.tests(column, threshold, level.start[:-1], best_splits.n_members, best_splits.members)
+    return Decisions(tests, stop, np.zeros(len(stop), bool))
 
 
 def _joined(levels: Sequence[Tests]) -> Tests:
@@ -78,13 +78,28 @@ def _joined(levels: Sequence[Tests]) -> Tests:
         np.concatenate([tests.column for tests in levels]),
         np.concatenate([tests.threshold for tests in levels]),
     )
-    return Tests(column, threshold, np.stack([ends[:-1], ends[1:]], axis=1), np.concatenate(members))
+    return Tests(
+        column,
+        threshold,
+        np.stack([ends[:-1], ends[1:]], axis=1),
+        np.concatenate(members),
+        np.concatenate([tests.missing for tests in levels]),
+    )
 
 
 def _check_size(n_nodes: int, n_classes: int, depth: int) -> None:
     limits.NODES.check(n_nodes)
     limits.NODE_CLASS_PAIRS.check(n_nodes * n_classes)
     limits.DEPTH.check(depth)
+
+
+def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
+    """Missing values that are kept follow the largest child of a split that none of them reached."""
+    keeps = np.array([*(feature.keeps_missing for feature in dataset.features), False])
+    missing = tree.missing.copy()
+    for node in np.flatnonzero(keeps[tree.column] & (missing < 0)).tolist():
+        missing[node] = tree.weight[tree.children(node)].argmax()
+    return replace(tree, missing=missing)
 
 
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
@@ -94,8 +109,9 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
         target_under(params),
         splitter_for(dataset, split_rules(params)),
     )
-    forcing, frontier = Forcing(splitter, params.forced), root_node(dataset, rows)
-    n_values = np.append(dataset.data.codes.n_values, 0)  # A leaf's column is -1.
+    forcing, frontier = Forcing(splitter, target, params.forced), root_node(dataset, rows)
+    codes = dataset.data.codes
+    n_values = np.append(codes.n_values + codes.keeps_missing, 0)  # A leaf's column is -1.
     statistics = target.tally(
         dataset.outcomes[rows], np.zeros(len(rows), np.int64), 1, dataset.data.n_classes
     )
@@ -119,6 +135,5 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
         forcing.descend(decisions, branches, depth)
         frontier, statistics = splitter.partition(frontier, decisions.tests, int(branches.sum()))
     statistics, branches, stop, forced = map(np.concatenate, zip(*levels, strict=True))
-    return GrownTree(
-        Tree.unpruned(target, statistics, _joined(tests), branches, stop, forced), tuple(forcing.lost)
-    )
+    tree = Tree.unpruned(target, statistics, _joined(tests), branches, stop, forced)
+    return GrownTree(_with_every_missing_branch(tree, dataset), tuple(forcing.lost))

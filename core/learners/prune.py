@@ -46,11 +46,13 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     """C4.5's error-based pruning. J48 holds the confidence in 32 bits, which can decide a close call."""
     rounded = np.float32(confidence)
     z = NormalDist().inv_cdf(float(1 - rounded)) if rounded <= 0.5 else 0.0
-    tests = tree.tests._replace(column=tree.column.copy(), threshold=tree.threshold.copy())
+    tests = tree.tests._replace(
+        column=tree.column.copy(), threshold=tree.threshold.copy(), missing=tree.missing.copy()
+    )
     nodes = Nodes(
         tree.statistics.copy(),
         tests,
-        tree.missing,
+        tree.others,
         tree.first_child.copy(),
         tree.branches.copy(),
         tree.stop.copy(),
@@ -72,6 +74,7 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
         statistics=nodes.statistics,
         column=tests.column,
         threshold=tests.threshold,
+        missing=tests.missing,
         raised_over=found.raised_over,
     )
     return raised.relinked(nodes.first_child, nodes.branches)

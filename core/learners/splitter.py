@@ -10,6 +10,7 @@ from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules,
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
 from gainly.core.kernels.route import split_frontier
 from gainly.core.kernels.scan import Scratch, Values, find_best_splits
+from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.binning import midpoints
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -60,7 +61,7 @@ class CandidateScores:
     cuts: Cuts
 
     def members(self, column: int) -> Ints:
-        """A category's best subsets, as `Tests` holds them."""
+        """As `Scores` holds them."""
         return self.scores.members[self.scores.member_start[column] :][: self.scores.n_members[column]]
 
 
@@ -70,7 +71,8 @@ class Splitter(ABC):
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
         self.dataset, self.rules, self._codes = dataset, rules, dataset.data.codes
         self._most_values = int(self._codes.n_values.max(initial=0)) + 1
-        self._member_start = np.cumsum([0, *(self._codes.n_values * ~self._codes.is_number * rules.two_way)])
+        in_subsets = self._codes.n_values * ~self._codes.is_number * rules.two_way
+        self._member_start = np.cumsum([0, *(in_subsets + self._codes.keeps_missing)])
 
     @abstractmethod
     def _score(
@@ -88,7 +90,7 @@ class Splitter(ABC):
         scores = Scores._make(
             [np.zeros(n_columns, np.int64), *np.zeros((6, n_columns)), *np.full((2, n_columns), -1), *subsets]
         )
-        members = np.empty(len(level.rows) * self.rules.two_way, np.int64)
+        members = np.empty(len(level.rows) * bool(self._member_start[-1]), np.int64)
         best_splits = BestSplits._make([np.full(n, -1), np.zeros(n), *np.zeros((4, n), np.int64), members])
         trace = np.zeros((self._codes.n_values[traced] if traced >= 0 else 0, 3))
         average = self._score(level, nodes, scores, traced, trace, best_splits)
@@ -111,17 +113,38 @@ class Splitter(ABC):
         except OverflowError as error:
             raise limits.ROW_FRAGMENTS.error() from error
 
+    def tests(self, column: Ints, threshold: Floats, start: Ints, n_members: Ints, members: Ints) -> Tests:
+        """From the kernels' findings. The last of a node's members may stand for its missing values."""
+        codes, is_cut = self._codes, ~np.isnan(threshold)
+        missing, n_members = np.full(len(column), -1), n_members * (column >= 0)
+        keeping = np.flatnonzero(codes.keeps_missing[column] & (column >= 0))
+        if not self.rules.two_way:
+            missing[keeping] = np.where(is_cut[keeping], -1, codes.n_values[column[keeping]])
+        keeping = keeping[n_members[keeping] > 0]
+        last = members[start[keeping] + n_members[keeping] - 1]
+        missing[keeping] = np.where(last >> 1 == codes.n_values[column[keeping]], last & 1, -1)
+        return Tests(
+            column, threshold, np.stack([start, start + n_members * ~is_cut], axis=1), members, missing
+        )
+
+    def test_of(self, column: int, threshold: float, members: Ints) -> Tests:
+        """The same for one node."""
+        one = np.ones(1, np.int64)
+        return self.tests(column * one, threshold * np.ones(1), 0 * one, len(members) * one, members)
+
     def thresholds(self, columns: Ints, below: Ints, above: Ints) -> Floats:
         """Each between two codes: the midpoint, or under J48 the last training value within it."""
+        found, is_known = np.full(len(columns), ABOVE_ALL), above < self._codes.n_values[columns]
+        columns, below, above = columns[is_known], below[is_known], above[is_known]
         values, start = self._codes.values, self._codes.value_start[columns]
         low, high = values[start + below], values[start + above]
-        if not self.rules.j48:
-            return midpoints(low, high)
         middle = low / 2 + high / 2
-        for i in np.flatnonzero((above > below + 1) & (low <= middle) & (middle < high)).tolist():
+        is_wide = (above > below + 1) & (low <= middle) & (middle < high) & self.rules.j48
+        for i in np.flatnonzero(is_wide).tolist():
             between = values[start[i] + below[i] : start[i] + above[i]]
             low[i] = between[between.searchsorted(middle[i], "right") - 1]
-        return np.asarray(low)
+        found[is_known] = low if self.rules.j48 else midpoints(low, high)
+        return found
 
     def threshold(self, column: int, below: int, above: int) -> float:
         return float(self.thresholds(np.array([column]), np.array([below]), np.array([above]))[0])

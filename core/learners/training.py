@@ -12,13 +12,14 @@ from gainly.core.learners.prune import loss_target, prune
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import Tree
+from gainly.core.preparing.dealing import hold_out, row_groups
 from gainly.core.preparing.encode import Dataset, encode, encode_target
-from gainly.core.preparing.rows import feature_names, hold_out
+from gainly.core.preparing.rows import feature_names
 from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe
 from gainly.core.preparing.weights import light_weights_note, row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.parameters import Validation, for_growing, in_force, validation_of
+from gainly.core.recipe.parameters import for_growing, in_force, validation_of
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -93,14 +94,15 @@ class TrainingResult:
         )
 
 
-def _set_aside(dataset: Dataset, validation: Validation | None) -> tuple[Ints, Ints]:
+def _set_aside(table: Table, dataset: Dataset, recipe: Recipe) -> tuple[Ints, Ints]:
     """The rows to grow on, sorted by class to make counting quick, and those to validate on."""
-    classes = dataset.data.classes
+    classes, validation = dataset.data.classes, validation_of(recipe.tree)
     held = np.zeros(len(classes), bool)
     if validation and validation.rows is not None:
         held = np.isin(dataset.rows + 1, validation.rows)
     elif validation:
-        held[hold_out(classes, validation.share, np.random.RandomState(validation.seed))[1]] = True
+        random, groups = np.random.RandomState(validation.seed), row_groups(table, recipe, dataset.rows)
+        held[hold_out(classes, validation.share, random, groups)[1]] = True
     if held.all():
         raise GainlyError(msg("Every training row is a validation row. Leave some to grow the tree on."))
     growing = np.flatnonzero(~held)
@@ -124,11 +126,19 @@ def fit(
     target = feature_spec(recipe, table, recipe.target)
     specs = [feature_spec(recipe, table, name) for name in feature_names(table, recipe)]
     weights = row_weights(table, recipe, rows)
+    is_monotone = any(asked.spec.bins and asked.spec.bins.monotone for asked in specs)
+    positive = recipe.positive or (recipe.threshold.label if recipe.threshold else None)
     encoded = cache.run(
-        encode_target, target, table.columns[recipe.target], rows, weights, recipe.class_weights
+        encode_target,
+        target,
+        table.columns[recipe.target],
+        rows,
+        weights,
+        recipe.class_weights,
+        positive if is_monotone else None,
     )
     dataset = cache.run(encode, table, rows, encoded, specs, cache=cache, progress=progress)
-    growing, held = _set_aside(dataset, validation_of(recipe.tree))
+    growing, held = _set_aside(table, dataset, recipe)
     params, deciding = for_growing(recipe.tree), deciding_target(recipe, dataset.target)
     grown: GrownTree
     if ALGORITHMS[params.algorithm].is_search:

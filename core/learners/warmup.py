@@ -39,7 +39,7 @@ def _use_routing_kernels() -> None:
     target, feature = (feature_spec(_RECIPE, _TABLE, name) for name in ("class", "x"))
     encoded, one = encode_target(target, _TABLE.columns["class"], _ROWS), np.ones(1, np.int64)
     dataset = encode(_TABLE, _ROWS, encoded, [feature], cache=NO_CACHE, progress=silently)
-    tests = Tests(-one, np.full(1, np.nan), np.zeros((1, 2), np.int64), one[:0])
+    tests = Tests(-one, np.full(1, np.nan), np.zeros((1, 2), np.int64), one[:0], -one)
     leaf = Tree.unpruned(
         target_under(_RECIPE.tree), np.ones((1, 2)), tests, 0 * one, one * StopReason.PURE, one < 0
     )

@@ -101,19 +101,19 @@ class FittedModel:
         """The same in a file that people read."""
         return spelled(self.rounded(prediction, 6)) if self.is_regression else self.classes[int(prediction)]
 
-    def _named_missing(self, node: int) -> int | None:
-        """The branch for missing values, if training had some in the column and they can come this far."""
+    def _names_missing(self, node: int) -> bool:
+        """Whether training had missing values in the node's column, and they can come this far."""
         tree = self.tree
         if tree.missing[node] < 0 or self.features[tree.column[node]].name not in self.incomplete:
-            return None
-        for above, below in pairwise(tree.lineage(node)):
-            if tree.column[above] == tree.column[node] and below != tree.children(above)[tree.missing[above]]:
-                return None
-        return int(tree.missing[node])
+            return False
+        return all(
+            tree.column[above] != tree.column[node] or below == tree.children(above)[tree.missing[above]]
+            for above, below in pairwise(tree.lineage(node))
+        )
 
     def split(self, node: int) -> Split:
         """Of a node that has branches, pruned ones included."""
-        return split_at(self.features, self.tree.tests, node, self._named_missing(node))
+        return split_at(self.features, self.tree.tests, node, self._names_missing(node))
 
     def branch_to(self, node: int) -> tuple[Split, int]:
         """The split above a node, and which of its branches leads there."""

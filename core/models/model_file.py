@@ -17,6 +17,7 @@ from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.features import Feature
 from gainly.core.preparing.specs import effective_spec, plain_feature
 from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
@@ -155,7 +156,9 @@ def _fault_of_statistics(node: _Node, position: int, n_classes: int) -> Message 
     return None
 
 
-def _fault_of_test(node: _Node, position: int, features: dict[str, Feature]) -> Message | None:
+def _fault_of_test(
+    node: _Node, position: int, features: dict[str, Feature], algorithm: str
+) -> Message | None:
     if node.column is None:
         is_leaf = not node.children and StopReason.__members__.get(node.stop.upper())
         return None if is_leaf else msg("Node {node:d} is neither a leaf nor a split.", node=position)
@@ -170,8 +173,9 @@ def _fault_of_test(node: _Node, position: int, features: dict[str, Feature]) -> 
         fits = bool(node.subsets[0]) and None not in named and len(set(named)) == len(named)
         fits &= node.missing_branch != bool(node.subsets[1])
     else:
-        fits, n_branches = node.values == feature.values, len(feature.values)
+        fits, n_branches = node.values == feature.values, len(feature.values) + node.missing_branch
     fits &= not node.missing_branch or node.missing == n_branches - 1
+    fits &= node.missing is not None or not ALGORITHMS[algorithm].is_search
     if not (fits and len(node.children) == n_branches > (node.missing or 0)):
         return msg("The test and the children of node {node:d} do not fit its column.", node=position)
     return None
@@ -193,6 +197,7 @@ def _tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
         np.array([_threshold(node, features) for node in nodes], np.float64),
         np.stack([ends[:-1], ends[1:]], axis=1),
         np.array([member for some in members for member in some], np.int64),
+        np.array([-1 if node.missing is None else node.missing for node in nodes], np.int64),
     )
 
 
@@ -221,7 +226,7 @@ def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
     nodes = _level_order(file.nodes)
     for position, node in enumerate(file.nodes):
         if fault := _fault_of_statistics(node, position, len(file.classes)) or _fault_of_test(
-            node, position, features
+            node, position, features, file.recipe.tree.algorithm
         ):
             raise _damaged(fault)
     tree = Tree.unpruned(
@@ -236,7 +241,7 @@ def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
             [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes], np.int64
         ),
         np.zeros(len(nodes), bool),
-        np.array([-1 if node.missing is None else node.missing for node in nodes], np.int64),
+        ALGORITHMS[file.recipe.tree.algorithm].is_search,
     )
     _require(tree.weight[0] >= EPSILON, msg("The root holds no rows."))
     limits.DEPTH.check(len(tree.internal_nodes_by_level))
@@ -264,7 +269,7 @@ def parse_model(content: bytes) -> FittedModel:
     _require(len(types) == len(file.columns), msg("Two columns share a name."))
     _require(recipe.target in types, msg("The target is not among the columns."))
     _require(len(set(file.classes)) == len(file.classes), msg("A class is listed twice."))
-    dropped = {*recipe.drop, recipe.weight}
+    dropped = {*recipe.drop, *recipe.roles} - {recipe.target}
     features = {
         column.name: _feature(recipe, column) for column in file.columns if column.name not in dropped
     }

@@ -4,7 +4,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -118,20 +118,25 @@ class ThresholdSplit(_TwoWaySplit):
 
 @dataclass(frozen=True)
 class ValueSplit:
-    """A branch for each category or bin."""
+    """A branch for each category or bin, and perhaps a last one for the missing values."""
 
     feature: Feature
+    has_missing_branch: bool = False
 
     def __len__(self) -> int:
-        return len(self.feature.values)
+        return len(self.feature.values) + self.has_missing_branch
 
     def condition(self, branch: int) -> Condition:
-        return self.feature.condition(self.feature.values[branch])
+        values = self.feature.values
+        return self.feature.condition(values[branch]) if branch < len(values) else OrMissing()
 
     def step(self, branch: int) -> tuple[str, str]:
-        return self.feature.name, f"= {self.feature.values[branch]}"
+        values = self.feature.values
+        return self.feature.name, f"= {values[branch]}" if branch < len(values) else IS_MISSING
 
     def branch_of(self, written: str) -> int | None:
+        if written == IS_MISSING and self.has_missing_branch:
+            return len(self) - 1
         labels = labels_in_step(written) or ()
         return position_in(self.feature, labels[0]) if len(labels) == 1 else None
 
@@ -139,7 +144,8 @@ class ValueSplit:
         return dataset.data.codes.of(column)[rows]
 
     def as_dict(self) -> dict[str, object]:
-        return {"column": self.feature.name, "values": self.feature.values}
+        keys: dict[str, object] = {"column": self.feature.name, "values": self.feature.values}
+        return keys | ({"missing_branch": True} if self.has_missing_branch else {})
 
 
 @dataclass(frozen=True)
@@ -179,21 +185,23 @@ class SubsetSplit(_TwoWaySplit):
 Split = ThresholdSplit | ValueSplit | SubsetSplit
 
 
-def split_on(
-    feature: Feature, threshold: float, members: Sequence[int] = (), missing: int | None = None
-) -> Split:
+def split_on(feature: Feature, threshold: float, members: Sequence[int], missing: int) -> Split:
     """From the form that `Tests` holds."""
-    if members:
-        subsets = tuple(tuple(m >> 1 for m in members if m & 1 == side) for side in (0, 1))
-        return SubsetSplit(feature, subsets, missing=missing)
-    if math.isnan(threshold):
-        return ValueSplit(feature)
-    return ThresholdSplit(feature, float(threshold), missing=missing)
+    named, n_values = None if missing < 0 else missing, len(feature.values)
+    if not math.isnan(threshold):
+        return ThresholdSplit(feature, float(threshold), missing=named)
+    if not members:
+        return ValueSplit(feature, missing == n_values)
+    subsets = tuple(tuple(m >> 1 for m in members if m & 1 == side and m >> 1 < n_values) for side in (0, 1))
+    return SubsetSplit(feature, subsets, missing=named)
 
 
-def split_at(features: Sequence[Feature], tests: Tests, node: int, missing: int | None = None) -> Split:
-    members = tests.members[slice(*tests.subset[node])].tolist()
-    return split_on(features[tests.column[node]], tests.threshold[node], members, missing)
+def split_at(features: Sequence[Feature], tests: Tests, node: int, names_missing: bool = True) -> Split:
+    feature, missing = features[tests.column[node]], int(tests.missing[node])
+    split = split_on(
+        feature, tests.threshold[node], tests.members[slice(*tests.subset[node])].tolist(), missing
+    )
+    return split if names_missing or isinstance(split, ValueSplit) else replace(split, missing=None)
 
 
 def branch_text(split: Split, branch: int) -> str:

@@ -47,11 +47,12 @@ class Tree:
 
     target: Target
     members: Ints  # See `Tests` for this and for `subset`.
+    others_follow_missing: bool  # If not, a value that neither subset names follows the larger child.
     statistics: Floats  # one line per node
     column: Ints  # -1 without branches
     threshold: Floats  # NaN unless a number is cut
     subset: Ints
-    missing: Ints  # the branch for missing and unseen values, or -1
+    missing: Ints  # the branch for missing values, or -1
     branches: Ints
     stop: Ints
     forced: Flags
@@ -69,13 +70,22 @@ class Tree:
         branches: Ints,
         stop: Ints,
         forced: Flags,
-        missing: Ints | None = None,
+        others_follow_missing: bool = False,
     ) -> "Tree":
         n = len(stop)
-        missing = np.full(n, -1) if missing is None else missing
         verdicts = np.zeros(n, np.int64), np.full(n, np.nan), np.full(n, np.nan), np.full(n, -1)
-        splits = tests.column, tests.threshold, tests.subset, missing
-        return cls(target, tests.members, statistics, *splits, branches, stop, forced, *verdicts)
+        splits = tests.column, tests.threshold, tests.subset, tests.missing
+        return cls(
+            target,
+            tests.members,
+            others_follow_missing,
+            statistics,
+            *splits,
+            branches,
+            stop,
+            forced,
+            *verdicts,
+        )
 
     def __len__(self) -> int:
         return len(self.stop)
@@ -150,21 +160,22 @@ class Tree:
 
     @property
     def tests(self) -> Tests:
-        return Tests(self.column, self.threshold, self.subset, self.members)
+        return Tests(self.column, self.threshold, self.subset, self.members, self.missing)
 
     @property
     def nodes(self) -> Nodes:
-        return Nodes(self.statistics, self.tests, self.missing, self.first_child, self.branches, self.stop)
+        return Nodes(self.statistics, self.tests, self.others, self.first_child, self.branches, self.stop)
 
     def children(self, node: int) -> range:
         return range(int(self.first_child[node]), int(self.first_child[node] + self.branches[node]))
 
-    def branch_for_others(self, node: int) -> int:
-        """Of two subsets, the one that takes a value which neither names."""
-        first, second = self.children(node)
-        return int(
-            self.missing[node] if self.missing[node] >= 0 else self.weight[second] > self.weight[first]
-        )
+    @cached_property
+    def others(self) -> Ints:
+        """Of two subsets, the branch for a value that neither names."""
+        if self.others_follow_missing:
+            return self.missing
+        first = np.minimum(self.first_child, len(self) - 1)
+        return np.asarray(self.weight[np.minimum(first + 1, len(self) - 1)] > self.weight[first], np.int64)
 
     def children_of(self, internal_nodes: Ints) -> slice:
         """The level below one of `internal_nodes_by_level`."""
@@ -223,7 +234,7 @@ class Tree:
             column=np.where(linked, self.column, -1),
             threshold=np.where(linked, self.threshold, np.nan),
         )
-        arrays = {field.name: getattr(source, field.name)[kept] for field in fields(self)[2:]}
+        arrays = {field.name: getattr(source, field.name)[kept] for field in fields(self)[3:]}
         return replace(self, **arrays)
 
     def without_pruned(self) -> "Tree":

@@ -221,8 +221,30 @@ def _about_last_row(table: Table, recipe: Recipe) -> Iterator[Advice]:
             return
 
 
+def own_order(table: Table, name: str) -> list[str]:
+    """The one that its file declares, of the values that occur."""
+    labels = set(as_categorical(table.columns[name]).labels)
+    order = [label for label in map(clean, table.orders.get(name, ())) if label in labels]
+    return order if len(order) == len(labels) else []
+
+
+def _about_orders(table: Table, recipe: Recipe) -> Iterator[Advice]:
+    for name in feature_names(table, recipe):
+        if (
+            name in table.orders
+            and not spec_for(recipe, name).order
+            and len(order := own_order(table, name)) > 2
+        ):
+            message = msg(
+                "The values of {column:q} come with an order: {values:q}. The tree does not keep to it yet.",
+                column=name,
+                values=order,
+            )
+            yield Advice(message, msg("Use that order"), spec_change(recipe, name, CATEGORY, order=order))
+
+
 def advise(table: Table, recipe: Recipe) -> Sequence[Advice]:
-    advice = list(_about_last_row(table, recipe))
+    advice = [*_about_last_row(table, recipe), *_about_orders(table, recipe)]
     flagged = identifiers(table, recipe)
     for name in flagged:
         message = msg(

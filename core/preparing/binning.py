@@ -8,22 +8,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from gainly.core.kernels.segment import best_segments
-from gainly.core.preparing.information import entropy, information, n_log_n
+from gainly.core.preparing.information import entropy, information
 from gainly.core.preparing.outcomes import Outcomes, quantiles
+from gainly.core.preparing.segmenting import Constraints, best_cuts_within_reach, cuts_among
 from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.schema import Bins
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, plural
 from gainly.core.support.tolerances import TIE
 
 SUPERVISED_BINS = ("mdl", "best")  # These learn from the target, so they cannot bin the target.
-MOST_PLACES = 4_000  # `best` is exact up to this many places to cut.
-_MOST_STEPS = 2e9  # With many bins or classes it takes fewer places, to stay within seconds.
-_VARIANCE_TIE = 1e-15  # per row, in squares of the target's range
-_LONGEST_TABLE = 10_000_000  # of n log n
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+_ROUND_EDGES_TRIED = 400
 _EDGES_TO_COMPARE = 8  # Up to here, comparing with each edge is quicker than searching among them.
 
 
@@ -52,8 +50,8 @@ def bin_codes(numbers: Numbers, edges: Sequence[float]) -> Ints:
     return codes
 
 
-def rounded(number: float) -> float:
-    return float(f"{number:.12g}")
+def rounded(number: float, digits: int = 12) -> float:
+    return float(f"{number:.{digits}g}")
 
 
 def midpoint(below: float, above: float) -> float:
@@ -74,37 +72,6 @@ def midpoints(below: Floats, above: Floats) -> Floats:
     is_safe &= (np.abs(middle * scale - digits) < 0.499) & (below <= cuts) & (cuts < above)
     cuts[~is_safe] = list(map(midpoint, below[~is_safe].tolist(), above[~is_safe].tolist()))
     return np.asarray(cuts)
-
-
-def best_cuts(counts: Numbers, n_segments: int, by_variance: bool = False) -> list[int]:
-    """The places, as numbers of values below, that cut `counts` (values, C) with the highest gain."""
-    n_segments = min(n_segments, len(counts))
-    before = np.vstack([np.zeros((1, counts.shape[1])), np.cumsum(counts, axis=0)])
-    starts = np.zeros((n_segments, len(before)), np.int64)
-    total = float(counts.sum())
-    logs = (
-        n_log_n(int(total)) if total <= _LONGEST_TABLE and np.all(counts == np.floor(counts)) else np.empty(0)
-    )
-    best_segments(before, by_variance, logs, (total + 1) * (_VARIANCE_TIE if by_variance else TIE), starts)
-    cuts = [len(counts)]
-    for segment in range(n_segments - 1, 0, -1):
-        cuts.append(int(starts[segment, cuts[-1]]))
-    return cuts[:0:-1]
-
-
-def best_cuts_within_reach(counts: Numbers, n_segments: int, by_variance: bool) -> tuple[list[int], bool]:
-    """The same for any number of values. Also returns whether the places had to be thinned."""
-    most = min(MOST_PLACES, int(math.sqrt(2 * _MOST_STEPS / (n_segments + 2 * counts.shape[1]))))
-    if n_segments == 2 or len(counts) <= most:
-        return best_cuts(counts, n_segments, by_variance), False
-    # No best cut lies between two values that hold one and the same class (Fayyad and Irani).
-    only_class = np.where(np.count_nonzero(counts, axis=1) == 1, counts.argmax(axis=1), -1)
-    places = np.flatnonzero((only_class[1:] != only_class[:-1]) | (only_class[1:] < 0)) + 1
-    thinned = len(places) > most
-    if thinned:
-        places = places[np.linspace(0, len(places) - 1, most).round().astype(int)]
-    merged = np.add.reduceat(counts, np.concatenate([[0], places]), axis=0)
-    return [int(places[cut - 1]) for cut in best_cuts(merged, n_segments, by_variance)], thinned
 
 
 def _mdl_cuts(counts: Numbers) -> list[int]:
@@ -146,16 +113,29 @@ def _unsupervised_edges(
 
 
 def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
+    if bins.is_constrained and made == 1:
+        return msg(
+            "No cut of {column:q} both gains something and leaves each bin its least share (min_share) of "
+            "{share:.1%}, so there is one bin.",
+            column=name,
+            share=bins.min_share,
+        )
     if thinned:
         return msg(
-            "{column:q} has too many distinct values to try every cut, "
-            "so the candidates were thinned evenly.",
+            "{column:q} has too many distinct values to try every cut, so the candidates were thinned.",
             column=name,
         )
     if bins.method == "mdl" and made == 1:
         return msg("No cut of {column:q} gains enough to pay for itself, so there is one bin.", column=name)
-    if bins.method == "mdl" or made >= bins.count:
+    if bins.method == "mdl" or bins.is_constrained or made >= bins.count:
         return None
+    if bins.digits:
+        return msg(
+            "After rounding, {column:q} has {made} of the {wanted} bins.",
+            column=name,
+            made=made,
+            wanted=bins.count,
+        )
     return plural(
         "In {column:q}, {count} bin was made instead of {wanted}, because many rows share a value.",
         "In {column:q}, {count} bins were made instead of {wanted}, because many rows share a value.",
@@ -163,6 +143,59 @@ def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
         column=name,
         wanted=bins.count,
     )
+
+
+def _constraints(name: str, bins: Bins, n_classes: int, positive: int | None) -> Constraints | None:
+    if bins.monotone and n_classes > 2 and positive is None:
+        raise GainlyError(
+            msg(
+                "Monotone bins of {column:q} follow one class's rate. Name the class of interest (positive).",
+                column=name,
+            )
+        )
+    return (
+        Constraints(bins.min_share, (positive or 0) if bins.monotone else None)
+        if bins.is_constrained
+        else None
+    )
+
+
+def _rounded_within(
+    edges: list[float],
+    values: Floats,
+    counts: Numbers,
+    bins: Bins,
+    by_variance: bool,
+    constraints: Constraints,
+) -> list[float]:
+    """If rounding the best edges breaks a constraint, the best of the round numbers about them take over."""
+    digits = bins.digits or 0
+    edges = sorted({rounded(edge, digits) for edge in edges})
+    if constraints.hold(counts, values.searchsorted(edges, "right").tolist()):
+        return edges
+    spread = np.interp(
+        np.linspace(0, counts.sum(), _ROUND_EDGES_TRIED), np.cumsum(counts.sum(axis=1)), values
+    )
+    options = sorted({rounded(number, digits) for number in (*edges, *spread.tolist())})
+    edge_at = dict(zip(values.searchsorted(options, "right").tolist(), options, strict=True))
+    places = np.array([place for place in edge_at if 0 < place < len(values)], np.int64)
+    return [edge_at[cut] for cut in cuts_among(places, counts, bins.count, by_variance, constraints)]
+
+
+def _best_edges(
+    name: str, values: Floats, counts: Numbers, outcomes: Outcomes, bins: Bins
+) -> tuple[list[float], bool]:
+    counts = np.pad(counts, ((0, 0), (0, max((outcomes.positive or 0) + 1 - counts.shape[1], 0))))
+    constraints = _constraints(name, bins, counts.shape[1], outcomes.positive)
+    cuts, thinned = best_cuts_within_reach(counts, bins.count, outcomes.by_variance, constraints)
+    edges = _edges_at(cuts, values)
+    if constraints and bins.digits:
+        edges = _rounded_within(edges, values, counts, bins, outcomes.by_variance, constraints)
+    return edges, thinned
+
+
+def _edges_at(cuts: Iterable[int], values: Floats) -> list[float]:
+    return [midpoint(float(values[cut - 1]), float(values[cut])) for cut in cuts]
 
 
 def find_edges(name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins) -> FoundEdges:
@@ -176,12 +209,9 @@ def find_edges(name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins) -> F
     elif len(values) > 1:
         limits.VALUE_CLASS_PAIRS.check(len(values) * (int(outcomes.classes.max()) + 1), column=name)
         if bins.method == "mdl":
-            cuts = _mdl_cuts(outcomes.in_classes().tally(codes, len(values)))
+            edges = _edges_at(_mdl_cuts(outcomes.in_classes().tally(codes, len(values))), values)
         else:
-            cuts, thinned = best_cuts_within_reach(
-                outcomes.tally(codes, len(values)), bins.count, outcomes.by_variance
-            )
-        edges = (midpoint(float(values[cut - 1]), float(values[cut])) for cut in cuts)
-    merged = tuple(sorted(set(edges)))
+            edges, thinned = _best_edges(name, values, outcomes.tally(codes, len(values)), outcomes, bins)
+    merged = tuple(sorted({rounded(edge, bins.digits) if bins.digits else edge for edge in edges}))
     limits.BINS.check(len(merged) + 1)
     return FoundEdges(merged, _note(name, bins, len(merged) + 1, thinned))

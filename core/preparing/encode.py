@@ -39,6 +39,11 @@ class EncodedColumn:
         return len(self.numbers) if self.feature.has_thresholds else len(self.feature.values)
 
     @property
+    def keeps_missing(self) -> bool:
+        """Whether there are missing values to keep."""
+        return self.feature.keeps_missing and bool(self.codes.max(initial=0) == self.n_values)
+
+    @property
     def nbytes(self) -> int:
         return self.codes.nbytes + self.numbers.nbytes + 80 * len(self.feature.values)
 
@@ -87,6 +92,8 @@ def lay_out(columns: Sequence[EncodedColumn], n_rows: int, n_classes: int) -> Co
         slot,
         n_values,
         np.array([column.feature.has_thresholds for column in columns], bool),
+        np.array([column.feature.has_thresholds or column.feature.is_ordered for column in columns], bool),
+        np.array([column.keeps_missing for column in columns], bool),
         np.concatenate([np.empty(0), *(column.numbers for column in columns)]),
         np.cumsum([0, *(len(column.numbers) for column in columns)]),
     )
@@ -166,6 +173,7 @@ def encode_target(
     rows: Ints,
     weights: Floats | None = None,
     class_weights: str | dict[str, float] | None = None,
+    positive: str | None = None,
 ) -> EncodedTarget:
     column, zeros = _cells_of(column, rows), np.zeros(len(rows), np.int32)
     feature = learn_feature(asked, column, Outcomes(zeros, weights), is_target=True)
@@ -180,12 +188,13 @@ def encode_target(
     labels = feature.labels(column)
     feature = replace(feature, values=labels.in_order_of_appearance())
     classes = labels.positions_in(feature.values, -1, -1)
-    if not class_weights:
-        return EncodedTarget(feature, Outcomes(classes, weights))
-    factors = class_factors(np.bincount(classes, weights), feature, class_weights)
-    return EncodedTarget(
-        feature, Outcomes(classes, factors[classes] * (1 if weights is None else weights)), factors
+    outcomes = Outcomes(
+        classes, weights, positive=None if positive is None else feature.position_of(positive)
     )
+    if not class_weights:
+        return EncodedTarget(feature, outcomes)
+    factors = class_factors(np.bincount(classes, weights), feature, class_weights)
+    return EncodedTarget(feature, replace(outcomes, weights=factors[classes] * outcomes.row_weights), factors)
 
 
 def assemble(rows: Ints, target: EncodedTarget, columns: Sequence[EncodedColumn]) -> Dataset:

@@ -34,6 +34,8 @@ class Feature(ABC):
     fill: float | str | None = None
     values: tuple[str, ...] = ()  # the label of each bin or category, as files write it
     note: Message | None = field(default=None, compare=False)
+    keeps_missing: bool = field(default=False, kw_only=True)  # as a value of their own
+    is_ordered: bool = field(default=False, kw_only=True)  # A category's `values` run from low to high.
 
     type: ClassVar[ColumnType]  # of the raw cells
     has_thresholds: ClassVar[bool] = False  # If not, it has `values`.
@@ -85,7 +87,15 @@ class NumberFeature(Feature):
         return as_categorical(self.numbers(column))
 
     def binned(self, edges: tuple[float, ...], note: Message | None = None) -> "BinnedFeature":
-        return BinnedFeature(self.name, self.missing, self.fill, bin_labels(edges), note, edges)
+        return BinnedFeature(
+            self.name,
+            self.missing,
+            self.fill,
+            bin_labels(edges),
+            note,
+            edges,
+            keeps_missing=self.keeps_missing,
+        )
 
 
 @dataclass(frozen=True)
@@ -148,7 +158,7 @@ class CategoryFeature(Feature):
             number: found[0] for number, found in spellings.items() if number is not None and not found[1:]
         }
 
-    def _label(self, value: str) -> str | None:
+    def label_of(self, value: str) -> str | None:
         if self.spelling_of and value not in self._positions and (number := number_in(value)) is not None:
             value = self.spelling_of.get(number, value)
             if value in self.missing:
@@ -163,7 +173,7 @@ class CategoryFeature(Feature):
         if self.fill is None and not (self.counted_as or self.rest or self.spelling_of):
             return text
         return text.relabelled(
-            map(self._label, text.labels), None if self.fill is None else self._grouped(str(self.fill))
+            map(self.label_of, text.labels), None if self.fill is None else self._grouped(str(self.fill))
         )
 
     def position_of(self, label: str) -> int | None:

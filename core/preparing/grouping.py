@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gainly.core.preparing.binning import best_cuts_within_reach
+from gainly.core.preparing.segmenting import best_cuts_within_reach
 from gainly.core.support.arrays import Numbers
 from gainly.core.support.names import free_name
 
@@ -17,11 +17,14 @@ def merge_rare(values: Sequence[str], counts: Numbers, fewer_than: int) -> Group
     return {free_name("rare", values): rare} if len(rare) > 1 else {}
 
 
-def best_groups(values: Sequence[str], counts: Numbers, n_groups: int, by_variance: bool = False) -> Groups:
+def best_groups(
+    values: Sequence[str], counts: Numbers, n_groups: int, by_variance: bool = False, is_ordered: bool = False
+) -> Groups:
     """Order the values along the first principal component of their class shares, and cut that order.
 
     With two classes this is the order of one class's share, in which the best groups are known to be runs
     (Breiman and others), so the result is exact. With more it is the heuristic of Coppersmith and others.
+    Values that are ordered already keep their order.
     """
     if not len(values):
         return {}
@@ -29,7 +32,9 @@ def best_groups(values: Sequence[str], counts: Numbers, n_groups: int, by_varian
     centred = counts / rows[:, None] - counts.sum(axis=0) / rows.sum()
     axis = np.linalg.eigh((centred * rows[:, None]).T @ centred)[1][:, -1]
     # Values with the same mix belong together, and merging them first keeps thousands of rare ones exact.
-    places, place_of = np.unique((centred @ axis).round(12), return_inverse=True)
+    places, place_of = np.unique(
+        np.arange(len(values)) if is_ordered else (centred @ axis).round(12), return_inverse=True
+    )
     merged = np.zeros((len(places), counts.shape[1]))
     np.add.at(merged, place_of, counts)
     group_of = np.searchsorted(
@@ -38,6 +43,10 @@ def best_groups(values: Sequence[str], counts: Numbers, n_groups: int, by_varian
     groups: Groups = {}
     for group in np.unique(group_of):
         members = [values[i] for i in np.argsort(-rows, kind="stable") if group_of[i] == group]
-        name = members[0] if len(members) == 1 else free_name(f"{members[0]} +{len(members) - 1}", values)
+        name = f"{members[0]} +{len(members) - 1}"
+        if is_ordered:
+            members = [value for value in values if value in members]
+            name = f"{members[0]} – {members[-1]}"
+        name = members[0] if len(members) == 1 else free_name(name, values)
         groups[name] = members
     return groups

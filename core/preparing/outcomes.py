@@ -16,10 +16,11 @@ class Outcomes:
     classes: Ints  # all 0 under regression
     weights: Floats | None = None  # None if each row counts once
     numbers: Floats | None = None  # under regression
+    positive: int | None = None  # the class whose rate monotone bins follow, among more than two
 
     def __getitem__(self, rows: Ints | Flags) -> "Outcomes":
         weights, numbers = (None if part is None else part[rows] for part in (self.weights, self.numbers))
-        return Outcomes(self.classes[rows], weights, numbers)
+        return Outcomes(self.classes[rows], weights, numbers, self.positive)
 
     @property
     def by_variance(self) -> bool:

@@ -1,4 +1,4 @@
-"""Which rows count, and which of them are held out."""
+"""Which rows count."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gainly.core.preparing.specs import feature_spec
+from gainly.core.preparing.specs import check_orders, feature_spec
 from gainly.core.preparing.weights import check_weights
 from gainly.core.reading.table import Categorical, Table, is_missing
 from gainly.core.recipe.schema import Recipe, spec_for
@@ -46,7 +46,7 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
         recipe.target,
         *recipe.drop,
         *recipe.columns,
-        *([] if recipe.weight is None else [recipe.weight]),
+        *sorted(recipe.roles),
     ):
         if name in names:
             continue
@@ -54,6 +54,8 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
             problem = msg("The table has no column {column:q}, which is the target.", column=name)
         elif name == recipe.weight:
             problem = msg("The table has no column {column:q}, which is to hold the weights.", column=name)
+        elif name == recipe.evaluate.group_by:
+            problem = msg("The table has no column {column:q}, which is to keep rows together.", column=name)
         elif name in recipe.drop:
             problem = msg("The table has no column {column:q}, which the recipe drops.", column=name)
         else:
@@ -62,12 +64,14 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
 
 
 def feature_names(table: Table, recipe: Recipe) -> list[str]:
-    left_out = {recipe.target, recipe.weight, *recipe.drop}
+    left_out = {*recipe.roles, *recipe.drop}
     return [name for name in table.columns if name not in left_out]
 
 
 def _unfilled(table: Table, recipe: Recipe, names: list[str]) -> list[str]:
-    return [name for name in names if not feature_spec(recipe, table, name).is_filled]
+    """Those whose missing values are neither filled nor kept as a value."""
+    specs = (feature_spec(recipe, table, name) for name in names)
+    return [asked.name for asked in specs if not (asked.is_filled or asked.spec.keep_missing)]
 
 
 def _first_of_equals(table: Table, names: list[str]) -> Ints:
@@ -125,6 +129,7 @@ def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCac
 def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> KeptRows:
     """Check that the recipe fits a training table, and apply its row rules."""
     check_columns(recipe, table.columns)
+    check_orders(recipe, table)
     if not (features := feature_names(table, recipe)):
         raise GainlyError(
             msg(
@@ -141,30 +146,3 @@ def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> K
         )
         raise GainlyError(problem)
     return kept_rows(table, recipe, features, cache)
-
-
-def _shuffled_by_class(classes: Ints, random: np.random.RandomState) -> list[Ints]:
-    return [random.permutation(np.flatnonzero(classes == k)) for k in pd.unique(classes)]
-
-
-def hold_out(classes: Ints, share: float, random: np.random.RandomState) -> tuple[Ints, Ints]:
-    """Positions to keep and to hold out, stratified and in order. Each class keeps a row."""
-    held = np.zeros(len(classes), bool)
-    for members in _shuffled_by_class(classes, random):
-        held[members[: min(int(share * len(members) + 0.5 + 1e-9), len(members) - 1)]] = True
-    return np.flatnonzero(~held), np.flatnonzero(held)
-
-
-def folds(classes: Ints, count: int, random: np.random.RandomState) -> list[tuple[Ints, Ints]]:
-    """Stratified folds: the classes, each shuffled, are dealt out one after another."""
-    if count > len(classes):
-        raise GainlyError(
-            msg(
-                "{folds} folds need as many rows, but there are {rows}. Use fewer folds.",
-                folds=count,
-                rows=len(classes),
-            )
-        )
-    fold = np.empty(len(classes), int)
-    fold[np.concatenate(_shuffled_by_class(classes, random))] = np.arange(len(classes)) % count
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]

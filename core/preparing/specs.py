@@ -1,6 +1,6 @@
 """What a recipe asks of one column, and the feature that the training rows make of that."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -96,9 +96,52 @@ def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float |
 def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec) -> Feature:
     """The part of a feature that the rule fixes without looking at any rows."""
     if kind is NUMBER:
-        return NumberFeature(name) if spec.edges is None else NumberFeature(name).binned(spec.edges)
+        feature = NumberFeature(name, keeps_missing=spec.keep_missing)
+        return feature if spec.edges is None else feature.binned(spec.edges)
     group_of = {clean(value): group for group, values in spec.groups.items() for value in values}
-    return CategoryFeature(name, group_of=group_of, rest=spec.rest)
+    return CategoryFeature(
+        name, group_of=group_of, rest=spec.rest, keeps_missing=spec.keep_missing, is_ordered=bool(spec.order)
+    )
+
+
+def _places_in_order(feature: CategoryFeature, order: Sequence[str]) -> dict[str, int]:
+    """A group lies where its first member does, and the rest at the end unless the order names one of it."""
+    labels = [label if label in feature.values else feature.label_of(label) for label in map(clean, order)]
+    return {label: place for place, label in enumerate(dict.fromkeys([*labels, feature.rest])) if label}
+
+
+def _in_order(feature: CategoryFeature, order: Sequence[str]) -> CategoryFeature:
+    places = _places_in_order(feature, order)
+    if unplaced := [label for label in feature.values if label not in places]:
+        raise GainlyError(
+            msg(
+                "The order of {column:q} lacks {values:q}. Give every value a place.",
+                column=feature.name,
+                values=unplaced,
+            )
+        )
+    return replace(feature, values=tuple(sorted(feature.values, key=places.__getitem__)))
+
+
+def _identity(label: str) -> object:
+    return label if (number := number_in(label)) is None else number
+
+
+def check_orders(recipe: Recipe, table: Table) -> None:
+    """A value that an order names must occur in the table, if only among the held-out rows."""
+    for name, spec in recipe.columns.items():
+        labels = (
+            (*as_categorical(table.columns[name]).labels, *spec.groups, spec.rest, spec.fill)
+            if spec.order
+            else ()
+        )
+        known = {_identity(str(label)) for label in labels}
+        if unknown := [value for value in spec.order if _identity(clean(value)) not in known]:
+            raise GainlyError(
+                msg(
+                    "The order of {column:q} names {values:q}, which no row has.", column=name, values=unknown
+                )
+            )
 
 
 def _told_apart(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
@@ -120,7 +163,8 @@ def _learn_category(
     feature = _told_apart(replace(feature, missing=markers, fill=_fill(asked, column, weights)), column)
     values = feature.labels(column).in_order_of_appearance()
     (limits.CLASSES if is_target else limits.CATEGORIES).check(len(values), column=asked.name)
-    return replace(feature, values=values)
+    feature = replace(feature, values=values)
+    return _in_order(feature, asked.spec.order) if asked.spec.order else feature
 
 
 def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_target: bool = False) -> Feature:

@@ -70,6 +70,7 @@ class Cells:
     spellings: pa.Array
     is_category: bool = False  # The file itself says so.
     has_true_numbers: bool = False  # It stored fractions as numbers, which are spelled with a point here.
+    order: tuple[str, ...] = ()  # of its values, if the file declares one
 
     @classmethod
     def of(cls, codes: Ints, spellings: pa.Array | Sequence[str]) -> "Cells":

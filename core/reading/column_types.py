@@ -106,7 +106,7 @@ class _Number(ColumnType):
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
         is_word = isinstance(spec.fill, str) and self.parse_value(spec.fill) is None
-        return ("groups", "rest", *["fill"] * is_word)
+        return ("groups", "rest", "order", *["fill"] * is_word)
 
 
 class _Category(ColumnType):

@@ -98,6 +98,14 @@ def _read_workbook(content: bytes, read: Read) -> Grid:
     return replace(grid, columns=columns, kind="workbook", sheets=sheets, sheet=name, warnings=warnings)
 
 
+def _declared_order(column: pa.ChunkedArray, declared: pa.DataType) -> tuple[str, ...]:
+    if not (
+        pa.types.is_dictionary(column.type) and getattr(declared, "ordered", False) and column.num_chunks
+    ):
+        return ()
+    return tuple(map(spell_value, column.chunk(0).dictionary.to_pylist()))
+
+
 def _read_parquet(content: bytes) -> Grid:
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
@@ -110,8 +118,9 @@ def _read_parquet(content: bytes) -> Grid:
             replace(
                 Cells.from_arrow(column)[:],
                 has_true_numbers=pa.types.is_floating(column.type) or pa.types.is_decimal(column.type),
+                order=_declared_order(column, file.schema_arrow.field(name).type),
             )
-            for column in table.columns
+            for name, column in zip(names, table.columns, strict=True)
         )
     except (pa.ArrowException, OSError, KeyError) as error:
         raise GainlyError(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gainly.core.reading.cells import Typing, cells_of_series, clean, without_markers
+from gainly.core.reading.cells import Typing, cells_of_series, clean, spell_value, without_markers
 from gainly.core.reading.column_types import typed
 from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.table import Column, Table, place_in_row
@@ -70,4 +70,9 @@ def table_of_frame(
         for name, (_, series) in zip(names, by_position.items(), strict=True)
         if name in typings
     }
-    return Table(columns, len(frame), decimal=frame.attrs.get("decimal", "."))
+    orders = {
+        name: tuple(map(spell_value, dtype.categories.tolist()))
+        for name, dtype in zip(names, frame.dtypes, strict=True)
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    }
+    return Table(columns, len(frame), decimal=frame.attrs.get("decimal", "."), orders=orders)

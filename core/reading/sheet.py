@@ -193,4 +193,5 @@ def typed_table(sheet: Sheet, typings: Mapping[str, Typing], cache: StageCache =
             name: cache.run(_typed_column, sheet, name, typings.get(name, Typing())) for name in sheet.columns
         }
     conflated = {name: cells.conflated for name, cells in sheet.columns.items() if cells.conflated}
-    return Table(columns, len(sheet.lines), sheet.decimal, sheet, conflated)
+    orders = {name: cells.order for name, cells in sheet.columns.items() if cells.order}
+    return Table(columns, len(sheet.lines), sheet.decimal, sheet, conflated, orders)

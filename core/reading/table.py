@@ -94,6 +94,7 @@ class Table:
     # Its sheet, held so that the stage cache keeps it for as long as the table is in use.
     origin: object = field(default=None, compare=False)
     conflated: dict[str, tuple[str, ...]] = field(default_factory=dict)  # See `Cells.conflated`.
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # that the file or DataFrame declares
 
     def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
         """As a DataFrame. Only a large one keeps the small integer types, whose arithmetic can overflow."""

@@ -24,6 +24,7 @@ FORMAT = 1
 _INVALID = msg("The recipe is not valid.")
 
 BinMethod = Literal["equal_width", "equal_frequency", "mdl", "best"]
+MetricKey = Literal["accuracy", "balanced_accuracy", "auc", "log_loss", "cost"]
 TypeKey = Literal["number", "category"]
 
 
@@ -58,6 +59,19 @@ class Rows(Part):
 class Bins(Part):
     method: BinMethod
     count: Annotated[int, Field(ge=2, le=limits.BINS.most)] = 4
+    min_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    monotone: bool = False
+    digits: Annotated[int, Field(ge=1, le=15)] | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.is_constrained and self.method != "best":
+            raise invalid(msg("In {key:q}, min_share and monotone need the method best."))
+        return self
+
+    @property
+    def is_constrained(self) -> bool:
+        return bool(self.min_share or self.monotone)
 
 
 class ColumnSpec(Part):
@@ -69,6 +83,8 @@ class ColumnSpec(Part):
     bins: Bins | None = None
     groups: dict[Name, tuple[Label, ...]] = {}
     rest: Name | None = None
+    order: tuple[Label, ...] = ()
+    keep_missing: bool = False
 
     @field_validator("edges")
     @classmethod
@@ -81,6 +97,10 @@ class ColumnSpec(Part):
             raise invalid(msg("{key:q} must have fill or fill_with, not both."))
         if self.edges is not None and self.bins:
             raise invalid(msg("{key:q} must have edges or bins, not both."))
+        if self.keep_missing and (self.fill is not None or self.fill_with):
+            raise invalid(msg("{key:q} cannot both keep its missing values and fill them."))
+        if twice := [value for value, count in Counter(self.order).items() if count > 1]:
+            raise invalid(msg("In {key:q}, the order names {values:q} twice.", values=twice))
         members = Counter(value for values in self.groups.values() for value in set(values))
         if twice := [value for value, count in members.items() if count > 1]:
             raise invalid(msg("In {key:q}, {values:q} must be in one group only.", values=twice))
@@ -102,6 +122,8 @@ class Evaluate(Part):
     rows: RowNumber | None = None
     folds: Annotated[int, Field(ge=2, le=1000)] = 10
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    metric: MetricKey = "accuracy"
+    group_by: str | None = None
     # Naming a share asks for a holdout even on a small table. As an attribute, that counts in comparisons.
     _asks_for_holdout: bool = PrivateAttr(False)
 
@@ -174,6 +196,12 @@ class Recipe(Part):
                 raise GainlyError(
                     msg("{column:q} has edges or bins, so it cannot be a category with groups.", column=name)
                 )
+            if spec.order and (spec.is_binned or spec.type == "number"):
+                raise GainlyError(msg("{column:q} is a number, so it takes no order.", column=name))
+            if spec.keep_missing and name == self.target:
+                raise GainlyError(
+                    msg("The target {column:q} cannot keep missing values. Fill them.", column=name)
+                )
             if spec.is_grouped and spec.type == "number":
                 raise GainlyError(msg("{column:q} has groups, so it cannot be a number.", column=name))
         return self
@@ -196,6 +224,13 @@ class Recipe(Part):
             raise GainlyError(
                 msg("The weight column {column:q} cannot be the target or be dropped.", column=self.weight)
             )
+        if self.evaluate.group_by is not None and self.evaluate.group_by in (self.target, self.weight):
+            raise GainlyError(
+                msg(
+                    "Rows cannot be kept together by {column:q}, the target or the weights.",
+                    column=self.evaluate.group_by,
+                )
+            )
         if not self.is_regression:
             if self.tree.criterion == "squared_error":
                 raise GainlyError(msg("The criterion squared_error needs the task regression."))
@@ -215,8 +250,12 @@ class Recipe(Part):
                 raise GainlyError(
                     msg("Under regression there are no classes, so {name} cannot be set.", name=key)
                 )
+        if self.evaluate.metric != "accuracy":
+            raise GainlyError(
+                msg("Under regression, trees are judged by RMSE, so evaluate.metric cannot be set.")
+            )
         spec = self.columns.get(self.target, EMPTY_SPEC)
-        if spec.is_binned or spec.is_grouped or spec.type == "category":
+        if spec.is_binned or spec.is_grouped or spec.order or spec.type == "category":
             raise GainlyError(
                 msg("Under regression, the target {column:q} must stay a plain number.", column=self.target)
             )
@@ -225,6 +264,11 @@ class Recipe(Part):
     @property
     def is_regression(self) -> bool:
         return self.task == "regression"
+
+    @property
+    def roles(self) -> set[str]:
+        """The columns that have another job than being a feature."""
+        return {name for name in (self.target, self.weight, self.evaluate.group_by) if name is not None}
 
     @classmethod
     def load(cls, path: files.FilePath) -> "Recipe":
@@ -272,7 +316,7 @@ def changed(recipe: Recipe, changes: Changes) -> Recipe:
 def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
     if column in recipe.columns:
         return recipe.columns[column]
-    return EMPTY_SPEC if column in (recipe.target, recipe.weight) else recipe.other_columns or EMPTY_SPEC
+    return EMPTY_SPEC if column in recipe.roles else recipe.other_columns or EMPTY_SPEC
 
 
 def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
@@ -285,5 +329,5 @@ def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
     if column in recipe.drop:
         return None
     if column in recipe.columns and not spec.type:
-        return "number" if spec.is_binned else "category" if spec.is_grouped else None
+        return "number" if spec.is_binned else "category" if spec.is_grouped or spec.order else None
     return spec.type

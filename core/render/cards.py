@@ -4,15 +4,17 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, branch_text
 from gainly.core.models.tree import StopReason
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.conditions import OneOf, OrMissing, described, members_of, or_missing
 from gainly.core.render.lettering import clipped, text_width, wrapped
-from gainly.core.render.palette import colours_of
+from gainly.core.render.palette import colours_of, rate_colour
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.support.tolerances import EPSILON
@@ -28,7 +30,17 @@ class CardOptions:
     merge_leaves: bool = False
     show_pruned: bool = False
     as_in_files: bool = False  # Numbers and intervals as files write them, and no label shortened.
+    rate_of: int | None = None  # a class whose rate the nodes show, in place of their predictions
     distribution: Callable[[int], "Distribution | None"] | None = None  # of the column that a node tests
+
+
+def usual_rate(model: FittedModel) -> int | None:
+    """A tree that is meant to rank shows the rate of the class of interest."""
+    recipe = model.recipe
+    ranks = recipe.evaluate.metric in ("auc", "log_loss") or (
+        recipe.tree.objective == "log_loss" and ALGORITHMS[recipe.tree.algorithm].is_search
+    )
+    return model.positive if ranks else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +63,7 @@ class Card:
     hidden: str = ""  # what lies below it, to be said while it is folded
     marks: set[str] = field(default_factory=set)
     distribution: Distribution | None = None
+    bar: tuple[float, str] | None = None  # its length and colour, in place of the classes' shares
     children: list["Card"] = field(default_factory=list)
 
     @property
@@ -110,7 +123,7 @@ class CardMaker:
             for child in tree.children(node):
                 if self._leaves[child]:
                     merges = self.options.merge_leaves and not (
-                        self.can_open[child] or self.model.is_regression
+                        self.can_open[child] or self.model.is_regression or self.options.rate_of is not None
                     )
                     found[~int(tree.prediction[child]) if merges else child].append(child)
             self._branches[node] = [
@@ -135,6 +148,26 @@ class CardMaker:
     def _rows(self, weight: float) -> Message:
         return exact_rows_phrase(weight) if self.options.as_in_files else rows_phrase(weight)
 
+    def _rate(self, nodes: Iterable[int]) -> float:
+        weights = self.model.unweighted_statistics[list(nodes)].sum(axis=0)
+        return float(weights[self.options.rate_of or 0] / (weights.sum() or 1))
+
+    @cached_property
+    def _highest_rate(self) -> float:
+        weights = self.model.unweighted_statistics
+        return (
+            float((weights[:, self.options.rate_of or 0] / np.maximum(weights.sum(axis=1), EPSILON)).max())
+            or 1.0
+        )
+
+    def _rated(self, card: Card) -> Card:
+        if (label := self.options.rate_of) is not None and self.weight(card.nodes) >= EPSILON:
+            rate = self._rate(card.nodes)
+            card.bar = max(rate / self._highest_rate, 0.02), rate_colour(self.model, label, rate)
+            if card.colour:
+                card.title, card.colour = (f"{rate:.1%}",), card.bar[1]
+        return card
+
     def _detail(self, branch: Branch) -> Message:
         tree, node, weight = self.tree, branch[0], self.weight(branch)
         errors = sum(tree.errors[leaf] for leaf in branch)
@@ -145,6 +178,9 @@ class CardMaker:
             return msg(
                 "{rows}, mean {mean}", rows=self._rows(weight), mean=self.model.shown(tree.prediction[node])
             )
+        if self.options.rate_of is not None and weight >= EPSILON:
+            rows, rate = self._rows(weight), self._rate(branch)
+            return rows if tree.stop[node] else msg("{rate:.1%} of {rows}", rate=rate, rows=rows)
         if not tree.stop[node] or errors <= EPSILON or self.model.is_regression:
             return self._rows(weight)
         if self.options.as_in_files:
@@ -197,7 +233,7 @@ class CardMaker:
 
     def card(self, branch: Branch, parent: Card | None) -> Card:
         if branch not in self._cards:
-            self._cards[branch] = self._new_card(branch, parent)
+            self._cards[branch] = self._rated(self._new_card(branch, parent))
         return self._cards[branch]
 
     def stub(self, branches: Sequence[Branch], parent: Card) -> Card:
@@ -217,4 +253,5 @@ class CardMaker:
                 hidden=self._hidden(nodes),
                 marks={"more"},
             )
+            self._rated(self._cards[nodes])
         return self._cards[nodes]

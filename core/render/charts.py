@@ -83,7 +83,12 @@ def roc(
         line_trace(
             curve.false_positive_rate,
             curve.recall,
-            msg("{label} (area {area:.3f})", label=labels[k], area=curve.area_under_roc),
+            msg(
+                "{label} (AUC {area:.3f}, KS {ks:.3f})",
+                label=labels[k],
+                area=curve.area_under_roc,
+                ks=curve.ks,
+            ),
             class_colour(k),
         )
         for k, curve in by_class.items()
@@ -109,6 +114,30 @@ def precision_recall(
     axes = {"xaxis": share_axis(msg("Recall")), "yaxis": share_axis(msg("Precision"), range=[0, 1.03])}
     traces += [_dot(now.recall, now.precision, msg("this tree"))] if now else []
     return figure(traces, height, **_legend_unless(now), **axes)
+
+
+def calibration(points: pd.DataFrame, label: Message) -> Chart:
+    """The bars are 95% intervals."""
+    top = min(1.0, 1.15 * max(points["predicted"].max(), points["actual"].max())) or 1.0
+    bars = {"array": points["high"] - points["actual"], "arrayminus": points["actual"] - points["low"]}
+    options = {
+        "mode": "markers",
+        "marker": {"size": 10},
+        "error_y": {**bars, "color": ACCENT, "thickness": 1, "width": 3},
+        "hovertemplate": "%{x:.1%}: %{y:.1%}<extra></extra>",
+    }
+    traces = [
+        line_trace([0, top], [0, top], label, "", line={"color": NEUTRAL, "dash": "dot"}, hoverinfo="skip"),
+        line_trace(points["predicted"], points["actual"], label, ACCENT, **options),
+    ]
+    across, up = msg("Predicted chance of “{label}”", label=label), msg("Actual rate")
+    return figure(
+        traces,
+        360,
+        showlegend=False,
+        xaxis=share_axis(across),
+        yaxis=share_axis(up, range=[-0.03 * top, 1.03 * top]),
+    )
 
 
 def gain_by_threshold(cuts: pd.DataFrame, name: str) -> Chart:

@@ -1,9 +1,11 @@
 """A class keeps one colour everywhere."""
 
 import colorsys
+from bisect import bisect_left
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
+from gainly.core.support.messages import msg
 
 # Okabe and Ito's colours, then four of Paul Tol's: all stay apart for colour-blind readers, in both themes.
 _COLOURS = (
@@ -12,6 +14,7 @@ _COLOURS = (
 )  # fmt: skip
 _LOW_TO_HIGH = ("#2166AC", "#67A9CF", "#A9A9A9", "#EF8A62", "#C8323F")  # after ColorBrewer's red and blue
 _CLASSES_IN_LEGEND = 26
+_ODDS_RATIOS = (0.5, 0.8, 1.25, 2.0)  # between the five shades of a rate
 NEUTRAL = "#8A94A0"
 ACCENT = "#0F766E"
 
@@ -32,7 +35,25 @@ def colours_of(model: FittedModel) -> list[str]:
     return [class_colour(position) for position in range(n)]
 
 
-def legend(model: FittedModel) -> list[tuple[str, str]]:
+def _rate_edges(model: FittedModel, label: int) -> list[float]:
+    weights = model.unweighted_statistics[0]
+    own, others = float(weights[label]), float(weights.sum() - weights[label])
+    return [float(f"{ratio * own / (ratio * own + others):.2g}") for ratio in _ODDS_RATIOS]
+
+
+def rate_colour(model: FittedModel, label: int, rate: float) -> str:
+    return _LOW_TO_HIGH[bisect_left(_rate_edges(model, label), rate)]
+
+
+def legend(model: FittedModel, rate_of: int | None = None) -> list[tuple[str, str]]:
+    if rate_of is not None:
+        *edges, last = (f"{100 * edge:g}%" for edge in _rate_edges(model, rate_of))
+        labels = [
+            msg("“{label}” up to {rate}", label=model.shown(rate_of), rate=edges[0]),
+            *(msg("up to {rate}", rate=edge) for edge in (*edges[1:], last)),
+            msg("over {rate}", rate=last),
+        ]
+        return list(zip(map(str, labels), _LOW_TO_HIGH, strict=True))
     feature, colours = model.coloured, colours_of(model)
     order = natural_order(feature.values)[:_CLASSES_IN_LEGEND]
     return [(str(feature.condition(feature.values[k]).label()), colours[k]) for k in order]

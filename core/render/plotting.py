@@ -18,7 +18,7 @@ def plain(text: Message | str) -> str:
 
 
 def figure(traces: Sequence[dict[str, Any]], height: int, **layout: Any) -> Chart:
-    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
+    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "font": {"size": 13}}
     margin = {"l": 10, "r": 10, "t": 30, "b": 10}
     return go.Figure(
         list(traces),
@@ -34,7 +34,8 @@ def figure(traces: Sequence[dict[str, Any]], height: int, **layout: Any) -> Char
 
 
 def axis(title: Message | None = None, **options: Any) -> dict[str, Any]:
-    return {"title": {"text": title and plain(title)}, "automargin": True, "zeroline": False, **options}
+    lettering = {"title": {"text": title and plain(title), "font": {"size": 13}}, "tickfont": {"size": 12}}
+    return {**lettering, "automargin": True, "zeroline": False, **options}
 
 
 def labelled_axis(

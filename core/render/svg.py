@@ -11,7 +11,7 @@ import numpy as np
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.conditions import described
 from gainly.core.render import layout as sizes
-from gainly.core.render.cards import Card, CardOptions, Distribution
+from gainly.core.render.cards import Card, CardOptions, Distribution, usual_rate
 from gainly.core.render.layout import Box, Layout, arrange
 from gainly.core.render.palette import colours_of
 from gainly.core.render.unfolding import Folding, unfolded
@@ -53,6 +53,8 @@ def _draw_branch(parent: Element, card: Card, start: Box, end: Box, sideways: bo
 
 def _bar_parts(card: Card, model: FittedModel, colours: Sequence[str]) -> list[tuple[float, str]]:
     """The classes' shares or, under regression, a length that grows with the mean."""
+    if card.bar:
+        return [card.bar]
     if not model.is_regression:
         total = card.statistics.sum()
         return [
@@ -188,7 +190,7 @@ def standalone(layout: Layout, model: FittedModel) -> str:
 
 def whole_layout(model: FittedModel) -> Layout:
     """Downwards, unless sideways fits a page clearly better."""
-    options = CardOptions(as_in_files=True)
+    options = CardOptions(as_in_files=True, rate_of=usual_rate(model))
     down = unfolded(model, Folding(sideways=False), options)
     turned = arrange(list(down.boxes), sideways=True)
     scale = down.scale_to_fit(_PAGE)

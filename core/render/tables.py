@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.scored import ACCURACY
+from gainly.core.evaluation.measures import ACCURACY, METRICS
 from gainly.core.evaluation.studies import Study
 from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.messages import Message, msg
@@ -29,7 +29,22 @@ HEADINGS = {
     "training RMSE": msg("training RMSE"),
     "after a penalty of": msg("after a penalty of"),
     "as a leaf": msg("as a leaf"),
+    "actual_mean": msg("actual mean"),
+    "actual_rate": msg("actual rate"),
+    "actual_share": msg("actual share"),
     "algorithm": msg("algorithm"),
+    "expected_mean": msg("expected mean"),
+    "expected_rate": msg("expected rate"),
+    "expected_share": msg("expected share"),
+    "holds_up": msg("holds up"),
+    "information value": msg("information value"),
+    "leaf": msg("leaf"),
+    "new share": msg("share with a new value"),
+    "new values": msg("new values"),
+    "psi": msg("PSI"),
+    "rule": msg("rule"),
+    "tested": msg("in the tree"),
+    "woe": msg("weight of evidence"),
     "change": msg("change"),
     "first branch": msg("first branch"),
     "class": msg("class"),
@@ -76,10 +91,17 @@ HEADINGS = {
     "use": msg("use"),
     "value": msg("value"),
     "with the split": msg("with the split"),
+    **{f"test {key}": msg("test {measure}", measure=metric.name) for key, metric in METRICS.items()},
     **{key: parameter.label for key, parameter in SWEEPABLE.items()},
 }
 SHARES = frozenset(
     {
+        "actual_rate",
+        "actual_share",
+        "expected_rate",
+        "expected_share",
+        "new share",
+        "test balanced_accuracy",
         "precision",
         "recall",
         "F1",
@@ -94,7 +116,20 @@ SHARES = frozenset(
     }
 )
 _IN_FULL = frozenset({"cut", "threshold", *SWEEPABLE})
-_MEASURED = frozenset({"loss", "change", "MAE", "RMSE", "cost", "mean", "test RMSE", "training RMSE"})
+_MEASURED = frozenset(
+    {
+        "actual_mean",
+        "expected_mean",
+        "loss",
+        "change",
+        "MAE",
+        "RMSE",
+        "cost",
+        "mean",
+        "test RMSE",
+        "training RMSE",
+    }
+)
 _SIZES = frozenset({"leaves", "leaves_sd", "nodes", "nodes_sd", "known rows"})
 
 
@@ -124,6 +159,12 @@ def figure_text(key: str, value: float) -> str:
 
 def number_formats(frame: pd.DataFrame) -> dict[Any, Callable[[Any], str]]:
     return {key: partial(figure_text, str(key)) for key, dtype in frame.dtypes.items() if dtype.kind in "iuf"}
+
+
+def as_shown(frame: pd.DataFrame) -> pd.DataFrame:
+    """All as text, under its headings."""
+    texts = {key: frame[key].map(write) for key, write in number_formats(frame).items()}
+    return in_words(frame.assign(**texts)).fillna("").rename(columns=lambda key: str(HEADINGS[key]))
 
 
 def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:

@@ -29,6 +29,7 @@ BIN_METHODS = {
     "mdl": msg("As many as pay off (MDL)"),
     "best": msg("Best: the highest gain"),
 }
+USUAL_LEAST_SHARE = 0.05
 FILL_METHODS = {"mode": msg("Fill with the commonest value"), "median": msg("Fill with the median")}
 
 
@@ -80,7 +81,7 @@ class ColumnEditor:
             and self.holds_numbers
         ):
             spec["type"] = CATEGORY.key  # Its groups were all that made it one.
-        return changes | ({} if keys.keys() <= {"fill", "fill_with"} else self._with_other_classes)
+        return changes | ({} if "fill" in keys or "order" in keys else self._with_other_classes)
 
     @property
     def _with_other_classes(self) -> Changes:
@@ -151,14 +152,44 @@ class ColumnEditor:
         return self.with_keys(edges=list(new) or None, bins=None) | self._relabelling(labels)
 
     def with_bins(self, method: str, count: int) -> Changes:
-        return self.with_keys(edges=None, bins={"method": method, "count": count})
+        """The best bins start from a least share."""
+        bins = self.spec.bins
+        kept = {} if bins is None else (bins if bins.method == method else bins.only("digits")).as_dict()
+        usual = {"min_share": USUAL_LEAST_SHARE} if method == "best" and "method" not in kept else {}
+        return self.with_keys(edges=None, bins=kept | usual | {"method": method, "count": count})
+
+    def constraining_bins(self, **keys: object) -> Changes:
+        given = (self.spec.bins.as_dict() if self.spec.bins else {}) | keys
+        return (
+            self.with_keys(bins={key: value for key, value in given.items() if value})
+            if self.spec.bins
+            else {}
+        )
+
+    def keeping_missing(self, keeps: bool) -> Changes:
+        return (
+            self.with_keys(keep_missing=True, fill=None, fill_with=None)
+            if keeps
+            else self.with_keys(keep_missing=None)
+        )
+
+    def ordering(self, order: Sequence[str]) -> Changes:
+        """Without an order, a column of numbers stays the category that it was."""
+        return self.with_keys(
+            order=list(order) or None, **({"type": CATEGORY.key} if self.holds_numbers else {})
+        )
 
     def filling(self, method: str | None = None, value: str | None = None) -> Changes:
         if value is not None and self.kind.parse_value(value) is None:
             raise GainlyError(
                 msg("{text:q} is not a number. Type one, with a point for decimals.", text=value)
             )
-        return self.with_keys(fill=value, fill_with=method)
+        old, order = self.spec.fill, list(self.spec.order)
+        if order:  # A fill that is no value of the table needs a place too.
+            own = as_categorical(self.result.table.columns[self.name]).labels
+            order = [label for label in order if label != old or label in own]
+            order += [clean(value)] if value is not None and clean(value) not in order else []
+        return self.with_keys(fill=value, fill_with=method, keep_missing=None, order=order or None)
 
     @cached_property
     def values(self) -> frozenset[str]:

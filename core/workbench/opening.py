@@ -6,13 +6,15 @@ from gainly.core.evaluation.plan import FEWEST_ROWS_TO_HOLD_OUT
 from gainly.core.evaluation.run import Setup, first_recipe
 from gainly.core.preparing.advice import identifiers
 from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typed_table
+from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.fields import Key
+from gainly.core.recipe.fields import Changes, Key
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
+from gainly.core.workbench.proposals import NOT_RANKING, suiting_the_target
 from gainly.core.workbench.samples import sample_of
 from gainly.core.workbench.table_edits import targeting
 
@@ -24,6 +26,9 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
     """What the user chose, as opposed to a sample, and what would suit any table."""
     sample = sample_of(setup.source)
     given = sample.setup.recipe.tree.as_dict() if sample else {}
+    given |= {"objective": setup.recipe.tree.objective}  # The table's classes chose this.
+    if setup.recipe.tree.algorithm == "compact":
+        given["algorithm"] = "compact"
     if setup.recipe.is_regression:  # The task chose these.
         given |= {key: getattr(setup.recipe.tree, key) for key in ("algorithm", "criterion")}
     chosen = {key: value for key, value in setup.recipe.tree.as_dict().items() if given.get(key) != value}
@@ -49,7 +54,7 @@ def fresh_recipe(
         first_recipe(sheet), {("read",): read.as_dict(), ("tree",): _readable(tree, table.n_rows)}
     )
     recipe = changed(recipe, targeting(recipe, table, target if target in table.columns else recipe.target))
-    notices = []
+    recipe, notices = changed(recipe, suiting_the_target(table, recipe)), []
     if found := identifiers(table, recipe):
         notices.append(
             msg(
@@ -58,6 +63,12 @@ def fresh_recipe(
             )
         )
     return changed(recipe, {("drop",): found}), notices
+
+
+def first_targeting(recipe: Recipe, table: Table, name: str) -> Changes:
+    """The answer to the first question about an upload, which is as if it had opened with that target."""
+    changes = targeting(recipe, table, name) | NOT_RANKING
+    return changes | suiting_the_target(table, changed(recipe, changes))
 
 
 def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:

@@ -27,7 +27,7 @@ class RulePart:
 RULE_PARTS = {
     "bins": RulePart(msg("Bins"), ("edges", "bins")),
     "groups": RulePart(msg("Groups"), ("groups", "rest")),
-    "fill": RulePart(msg("Fill"), ("fill", "fill_with")),
+    "fill": RulePart(msg("Fill"), ("fill", "fill_with", "keep_missing")),
 }
 
 

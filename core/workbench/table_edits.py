@@ -49,6 +49,7 @@ def _as_number(recipe: Recipe, name: str) -> Changes:
     changes = forgetting_classes(recipe) | {
         ("task",): "regression",
         ("class_weights",): None,
+        ("evaluate", "metric"): None,
         ("columns", name): spec.as_dict() or None,
     }
     numeric = TreeParams(algorithm="cart", criterion="squared_error")
@@ -77,7 +78,9 @@ def with_task(recipe: Recipe, table: Table, task: str) -> Changes:
 
 def _as_target(recipe: Recipe, table: Table, name: str) -> Changes:
     spec = recipe.columns.get(name, EMPTY_SPEC)
-    if holds_many_numbers(table, name) and not (spec.is_binned or spec.is_grouped or spec.type == "category"):
+    if holds_many_numbers(table, name) and not (
+        spec.is_binned or spec.is_grouped or spec.order or spec.type == "category"
+    ):
         return _as_number(recipe, name)
     return leaving_regression(recipe) | _as_classes(recipe, table, name)
 
@@ -100,6 +103,12 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
         ("drop",): [other for other in recipe.drop if other != name],
         ("tree", "forced"): None,
         ("weight",): None if recipe.weight == name else recipe.weight,
+        **({("evaluate", "group_by"): None} if recipe.evaluate.group_by == name else {}),
+        **(
+            {("columns", name, "keep_missing"): None}
+            if recipe.columns.get(name, EMPTY_SPEC).keep_missing
+            else {}
+        ),
     }
     return (
         changes
@@ -117,9 +126,11 @@ def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
         | ({"column": names.get(choice.column, choice.column)} if choice.column else {})
         for choice in recipe.tree.forced
     ]
+    group_by = recipe.evaluate.group_by
     return {
         ("target",): names.get(recipe.target, recipe.target),
         ("weight",): None if recipe.weight is None else names.get(recipe.weight, recipe.weight),
+        ("evaluate", "group_by"): group_by and names.get(group_by, group_by),
         ("drop",): [names.get(name, name) for name in recipe.drop],
         ("columns",): {names.get(name, name): spec.as_dict() for name, spec in recipe.columns.items()},
         ("tree", "forced"): forced or None,

@@ -25,7 +25,9 @@ def weight_columns(recipe: Recipe, table: Table) -> list[str]:
     return [
         name
         for name in table.columns
-        if name != recipe.target and column_type(recipe, table, name) is NUMBER and features != [name]
+        if name not in (recipe.target, recipe.evaluate.group_by)
+        and column_type(recipe, table, name) is NUMBER
+        and features != [name]
     ]
 
 

@@ -19,12 +19,13 @@ class BinEditor extends Component {
     if (data.column !== this.data?.column || !(this.isBusy || this.outbox.length)) this.edges = [...data.edges];
     this.data = data;
     this.draw();
+    drawMissing(this);
   }
 
   commit() {
     this.isBusy = false;
     this.edges = [...new Set(this.edges)];
-    this.report({ column: this.data.column, edges: this.edges.toSorted((a, b) => a - b) });
+    this.report({ kind: "edges", column: this.data.column, edges: this.edges.toSorted((a, b) => a - b) });
     this.draw();
   }
 

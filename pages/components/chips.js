@@ -26,6 +26,7 @@ class GroupEditor extends Component {
     // The groups on screen are ahead of the server's until it has seen every gesture.
     if (isOther || !this.outbox.length) this.data = structuredClone(data);
     if (isOther || !this.focused?.matches(".typing")) this.draw();
+    drawMissing(this);
   }
 
   found(values) {
@@ -46,14 +47,8 @@ class GroupEditor extends Component {
     this.draw();
   }
 
-  mix(counts) {
-    const total = counts.reduce((a, b) => a + b, 0);
-    const parts = counts.flatMap((count, k) => (count ? [swatch(this.data.colours[k], count / total)] : []));
-    return [html("small", {}, shown(Math.round(total))), html("span", { class: "mix" }, ...parts)];
-  }
-
   chip({ label, counts, group }) {
-    const chip = html("button", { class: "chip", "aria-pressed": this.picked.has(label) }, html("span", {}, label), ...this.mix(counts));
+    const chip = html("button", { class: "chip", "aria-pressed": this.picked.has(label) }, html("span", {}, label), ...classMix(counts, this.data.colours));
     chip.label = label;
     if (group === null) chip.receive = (labels) => this.move(labels, "join", label);
     const toggle = () => {
@@ -103,7 +98,7 @@ class GroupEditor extends Component {
     const members = html("div", { class: "members" }, ...found.slice(0, CHIPS_PER_GROUP).map((value) => this.chip(value)));
     if (found.length > CHIPS_PER_GROUP) members.append(html("span", { class: "hint" }, this.words.more));
     const counts = this.data.colours.map((_, k) => values.reduce((sum, value) => sum + value.counts[k], 0));
-    const summary = hasSummary && values.length ? this.mix(counts).reverse() : [];
+    const summary = hasSummary && values.length ? classMix(counts, this.data.colours).reverse() : [];
     const group = html("div", { class: `group ${kind}` }, html("div", { class: "head" }, head, ...summary, here), members);
     group.receive = (labels) => this.move(labels, kind, kind === "join" ? values[0].label : null);
     Object.assign(here, { hidden: !this.picked.size, onclick: () => group.receive([...this.picked]) });

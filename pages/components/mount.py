@@ -19,8 +19,9 @@ from gainly.pages.parts.session import kept_for_the_visit
 # Streamlit loads a component as one module, so its files are joined in this order.
 _SCRIPTS = {
     "tree": ("viewport.js", "motion.js", "outline.js", "picture.js", "tree.js"),
-    "bins": ("axis.js", "tags.js", "bins.js"),
-    "chips": ("chips.js",),
+    "bins": ("axis.js", "tags.js", "missing.js", "bins.js"),
+    "chips": ("missing.js", "chips.js"),
+    "order": ("order.js",),
     "matrix": ("matrix.js",),
     "map": ("map.js",),
     "segments": ("segments.js",),

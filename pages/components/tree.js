@@ -67,6 +67,7 @@ class TreeViewer extends Component {
     this.find(".title").textContent = this.words.title ?? "";
     this.find("[data-do=whole]").hidden = !data.focused;
     this.find("[data-do=focus]").hidden = !this.selected || this.selected === this.find(".card").dataset.id;
+    this.find("[name=by_rate]").parentElement.hidden = !data.hasClasses;
     this.find("[name=distributions]").parentElement.hidden = !data.hasRows;
     for (const [name, value] of this.outbox.length ? [] : Object.entries(data.view)) {
       this.find(`[name=${name}]`)[name === "layout" ? "value" : "checked"] = value;

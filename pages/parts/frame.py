@@ -14,6 +14,7 @@ from gainly.core.preparing.advice import Advice
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg, sentences
 from gainly.core.workbench.links import link
+from gainly.core.workbench.proposals import why_it_ranks
 from gainly.core.workbench.table_edits import with_task
 from gainly.core.workbench.viewed import OpenedModel, Viewed
 from gainly.pages.parts.header import OPENING, choose_target, model_header, table_header
@@ -84,6 +85,8 @@ def _table_messages(page: str) -> None:
     )
     if is_new and current.run.recipe.is_regression:
         _propose_regression(current.run)
+    if is_new and (reason := why_it_ranks(current.run)):
+        notice(reason)
     if current.notices:
         notice(sentences(*current.notices))
     if current.asks_for_target and page == _HOME:

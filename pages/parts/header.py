@@ -7,6 +7,7 @@ import streamlit as st
 
 from gainly.core.reading.sheet import Source
 from gainly.core.support.messages import Message, msg
+from gainly.core.workbench.opening import first_targeting
 from gainly.core.workbench.samples import SAMPLES
 from gainly.core.workbench.table_edits import targeting
 from gainly.core.workbench.uploads import open_model, open_recipe, open_table, open_test
@@ -56,13 +57,13 @@ def _open_files() -> None:
 
 
 def choose_target(key: str, label: Message, **options: Any) -> None:
-    result = workspace().run
+    result, changes = workspace().run, first_targeting if workspace().asks_for_target else targeting
     editing(
         st.selectbox,
         key,
         label,
         result.recipe.target,
-        lambda name: targeting(workspace().recipe, result.table, name),
+        lambda name: changes(workspace().recipe, result.table, name),
         options=list(result.table.columns),
         **options,
     )

@@ -10,12 +10,12 @@ from gainly.pages.parts.widgets import editing, worded
 _NONE = ("none",)  # No class equals this.
 
 
-def choose_positive(model: FittedModel) -> None:
+def choose_positive(model: FittedModel, key: str = "positive") -> None:
     names: dict[object, Message] = {} if len(model.classes) == 2 else {_NONE: msg("None")}
     names |= {model.classes[k]: model.shown_class(model.classes[k]) for k in natural_order(model.classes)}
     editing(
         st.selectbox,
-        "positive",
+        key,
         msg("Class of interest"),
         _NONE if model.positive is None else model.classes[model.positive],
         lambda label: {("positive",): None if label == _NONE else label},

@@ -7,6 +7,8 @@ import streamlit as st
 from gainly.core.evaluation.run import Run
 from gainly.core.preparing.advice import Advice
 from gainly.core.support.messages import Message, plural
+from gainly.core.workbench.proposals import proposals
+from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption, warning
 from gainly.pages.parts.widgets import changing, popover
 
@@ -20,10 +22,18 @@ def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warn
             changing(key, advice.remedy, advice.changes.copy)
 
 
+def _advice(result: Run) -> list[Advice]:
+    view = workspace().view
+    if view.get("proposals", (None,))[0] != result.setup:
+        view["proposals"] = result.setup, list(proposals(result))
+    return [*view["proposals"][1], *result.advice]
+
+
 def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
-    for number, advice in enumerate(result.advice[:most]):
+    every = _advice(result)
+    for number, advice in enumerate(every[:most]):
         show_advice(f"{place} advice {number}", advice)
-    if (others := len(result.advice) - most) > 0:
+    if (others := len(every) - most) > 0:
         caption(
             plural(
                 "There is {count} more piece of advice.", "There are {count} more pieces of advice.", others
@@ -34,6 +44,6 @@ def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
 
 
 def notes_popover(result: Run) -> None:
-    if count := len(result.advice) + len(result.warnings):
+    if count := len(_advice(result)) + len(result.warnings):
         with popover("notes", plural("{count} note", "{count} notes", count), icon=":material/warning:"):
             show_notes("popover", result)

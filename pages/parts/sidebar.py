@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from gainly.core.evaluation.measures import METRICS
 from gainly.core.evaluation.plan import method_of
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.idle import idle_parameters
@@ -30,6 +31,7 @@ from gainly.core.workbench.testing_edits import (
     validation_way,
     validation_ways,
 )
+from gainly.pages.parts.interest import choose_positive
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption
 from gainly.pages.parts.widgets import bound, disclosure, editing, setting, worded
@@ -164,6 +166,37 @@ def _test_details(evaluate: Evaluate, method: str | None) -> None:
         setting(st.number_input, ("evaluate", "seed"), msg("Seed"), evaluate.seed, **_SEEDS)
 
 
+def _metric(result: Run) -> None:
+    metric = result.recipe.evaluate.metric
+    titles = worded({key: entry.title for key, entry in METRICS.items()})
+    setting(
+        st.selectbox, ("evaluate", "metric"), msg("Judge by"), metric, help=METRICS[metric].meaning, **titles
+    )
+
+
+def _group_by(result: Run) -> None:
+    recipe, none = result.recipe, ("none",)  # No column's name equals this.
+    features = [feature.name for feature in result.model.features]
+    names: dict[object, Message | str] = {none: msg("None")}
+    names |= {
+        name: name
+        for name in result.table.columns
+        if name not in (recipe.target, recipe.weight) and [name] != features
+    }
+    editing(
+        st.selectbox,
+        "group by",
+        msg("Keep together by"),
+        none if recipe.evaluate.group_by is None else recipe.evaluate.group_by,
+        lambda name: {("evaluate", "group_by"): None if name == none else name},
+        help=msg(
+            "Rows with one value here, such as a customer's, are all trained on or all tested. "
+            "It is no feature."
+        ),
+        **worded(names),
+    )
+
+
 def sidebar(result: Run) -> None:
     params, remarks = result.recipe.tree, idle_parameters(result.fit)
     applying = [key for key in PARAMETERS if applies(key, params)]
@@ -188,17 +221,25 @@ def sidebar(result: Run) -> None:
         if validates_in_sight:
             _validation(result, remarks)
     with st.container():
-        method = _test_method(result)
+        method, has_metric = _test_method(result), result.recipe.evaluate.metric != "accuracy"
+        if has_metric:
+            _metric(result)
     others = [key for key in applying if key not in in_sight]
     usual = in_force(params.only("algorithm"))
     changed_keys = [
         PARAMETERS[key].label for key in others if getattr(in_force(params), key) != getattr(usual, key)
     ]
+    changed_keys += [msg("Keep together by")] * (result.recipe.evaluate.group_by is not None)
     if more := disclosure("more settings", msg("More settings")):
         with more:
             if has_task and not task_in_sight:
                 _task(result)
+            if not result.recipe.is_regression:
+                if not has_metric:
+                    _metric(result)
+                choose_positive(result.model, "class of interest")
             _test_details(result.recipe.evaluate, method)
+            _group_by(result)
             for key in others:
                 _parameter(key, params, remarks)
             if not validates_in_sight:

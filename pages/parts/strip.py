@@ -1,11 +1,13 @@
 """The top of every page: what the tree predicts and how well, with what the last change did."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
 from gainly.core.evaluation import metrics
+from gainly.core.evaluation.measures import ACCURACY
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.explain.scores import score_in_full
 from gainly.core.support.messages import Message, msg, plural, sentences
@@ -18,6 +20,7 @@ _ACCURACIES = {
     "validation": msg("Validation accuracy"),
     "training": msg("Training accuracy"),
 }
+_ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 _ERRORS = {"test": msg("Test RMSE"), "validation": msg("Validation RMSE"), "training": msg("Training RMSE")}
 
 
@@ -57,10 +60,27 @@ def _about_one_class(now: Predictions, before: Scored | None) -> bool:
     return True
 
 
+def _by_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> None:
+    for key, scored in scores.items():
+        measure, before = scored.measure, earlier.get(key)
+        label = msg("{rows} {measure}", rows=_ROWS[key], measure=measure.name)
+        change = scored.score - before.score if before and before.measure is measure else 0.0
+        is_visible = before and measure.write(before.score) != measure.write(scored.score) and abs(change) > 0
+        delta = f"{'+' if change > 0 else '-'}{measure.write(abs(change))}" if is_visible else None
+        colour = "normal" if measure.sign > 0 else "inverse"
+        _metric(label, measure.write(scored.score), delta, score_in_full(scored), delta_color=colour)
+    lead = next(iter(scores.values()))
+    if isinstance(lead, Predictions) and lead.model.recipe.threshold:
+        _about_one_class(lead, next(iter(earlier.values()), None))
+
+
 def _scores(viewed: Viewed) -> None:
     lead, scores = viewed.scored, viewed.scores
     is_comparable = viewed.earlier and viewed.earlier.model.is_regression == viewed.model.is_regression
     earlier = viewed.earlier.scores if viewed.earlier and is_comparable else {}
+    if isinstance(lead, Predictions) and lead.measure is not ACCURACY:
+        _by_metric(scores, earlier)
+        return
     if isinstance(lead, Predictions):
         key = next(iter(scores))
         before, is_crowded = earlier.get(key), _about_one_class(lead, earlier.get(key))
@@ -72,7 +92,9 @@ def _scores(viewed: Viewed) -> None:
         scores = {key: lead} if is_crowded else scores
     for key, scored in scores.items():
         show, names = (_share, _ACCURACIES) if isinstance(scored, Predictions) else (_loss, _ERRORS)
-        show(names[key], scored.score, earlier[key].score if key in earlier else None, score_in_full(scored))
+        before = earlier.get(key)
+        was = before.score if before and before.measure is scored.measure else None
+        show(names[key], scored.score, was, score_in_full(scored))
     if isinstance(lead, NumberPredictions) and not math.isnan(lead.errors.r2):
         _metric(msg("R²"), f"{lead.errors.r2:.3f}", None, score_in_full(lead))
 

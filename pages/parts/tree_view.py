@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from gainly.core.evaluation.metrics import class_of_interest
 from gainly.core.explain.marks import nodes_testing
 from gainly.core.explain.scores import grown_on
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.fields import NodePath
 from gainly.core.render import svg
-from gainly.core.render.cards import Card, CardOptions
+from gainly.core.render.cards import Card, CardOptions, usual_rate
 from gainly.core.render.layout import Layout
 from gainly.core.render.marking import distribution_at, mark, mark_changes
 from gainly.core.render.palette import legend
@@ -25,6 +26,7 @@ _OUTLINE_CARDS = 16
 _MARKED_IN_SIGHT = 2
 _USUAL_VIEW = {
     "layout": "auto",
+    "by_rate": None,  # until the visitor chooses, as suits the tree
     "merge_leaves": False,
     "show_empty": False,
     "distributions": False,
@@ -43,6 +45,7 @@ _WORDS = {
     "down": msg("Top down"),
     "sideways": msg("Left to right"),
     "outline": msg("Outline"),
+    "by_rate": msg("Shade by the rate of the class of interest"),
     "merge_leaves": msg("Merge leaves that predict the same"),
     "show_empty": msg("Show empty branches"),
     "distributions": msg("Show each split's distribution"),
@@ -103,6 +106,12 @@ def _act(model: FittedModel, look: Look, cards: Sequence[Card], folds: Folds, ge
                 look.on_select(card.node)
 
 
+def _rate_of(model: FittedModel, view: Mapping[str, Any]) -> int | None:
+    if view["by_rate"] is None or model.is_regression:
+        return usual_rate(model)
+    return class_of_interest(model) if view["by_rate"] else None
+
+
 def _laid_out(
     model: FittedModel, look: Look, folds: Folds, view: Mapping[str, Any], room: Mapping[str, Any]
 ) -> Layout:
@@ -122,7 +131,9 @@ def _laid_out(
         required=required,
         clicks=folds.clicks,
     )
-    options = CardOptions(not view["show_empty"], view["merge_leaves"], look.show_pruned)
+    options = CardOptions(
+        not view["show_empty"], view["merge_leaves"], look.show_pruned, rate_of=_rate_of(model, view)
+    )
     if view["distributions"] and look.fit:
         options = replace(
             options, distribution=partial(distribution_at, look.fit, workspace().run.table, model)
@@ -165,8 +176,9 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
 
     data = {
         "svg": svg.markup(svg.drawing(layout, model, handles=True)),
-        "legend": legend(model),
-        "view": view,
+        "legend": legend(model, _rate_of(model, view)),
+        "view": view | {"by_rate": _rate_of(model, view) is not None},
+        "hasClasses": not model.is_regression,
         "room": room,
         # The zoom is kept for as long as this stays the same.
         "scene": [current.state.history.current.table, model.target.name, cards[0].id, *view.values()],

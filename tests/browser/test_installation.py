@@ -24,4 +24,4 @@ def test_a_wheel_in_an_empty_environment(server, tmp_path):
         expect(visitor.card("capitalGain")).to_be_visible()
         assert [url for url in visitor.requests if not url.startswith((address, "data:", "blob:"))] == []
         expect(visitor.page.get_by_text("Deploy")).to_have_count(0)
-        visitor.context.close()
+        visitor.page.close()

@@ -27,7 +27,7 @@ def test_from_an_upload_to_segments_and_sql(visit):
         page.get_by_role("slider", name="Leaves").press("ArrowLeft")
     expect(visitor.metric("Leaves")).to_have_text("4")
     visitor.go("Tree")
-    expect(page.get_by_text("The next-best column here")).to_be_visible()
+    expect(page.get_by_text("would go from 114 to 239")).to_be_visible()
     visitor.click("As segments")
     counts = page.locator(".segments tbody td:nth-child(3)")
     page.locator(".segments th").get_by_text("Rows", exact=True).click()

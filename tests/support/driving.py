@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
@@ -44,15 +45,19 @@ def serving(command=GAINLY, port_flag="--port", **options):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        # One profile keeps Streamlit's scripts compiled. Each tab is still a visitor of its own.
+        with tempfile.TemporaryDirectory() as profile:
+            browser = playwright.chromium.launch_persistent_context(profile, executable_path=CHROMIUM)
+            yield browser
+            browser.close()
 
 
 class Visitor:
     def __init__(self, browser, address, theme="light", width=1366):
-        self.context = browser.new_context(
-            viewport={"width": width, "height": HEIGHTS[width]}, color_scheme=theme
-        )
-        self.page, self.address, self.errors, self.requests = self.context.new_page(), address, [], []
+        self.page, self.address, self.errors, self.requests = browser.new_page(), address, [], []
+        self.page.set_viewport_size({"width": width, "height": HEIGHTS[width]})
+        self.page.emulate_media(color_scheme=theme)
+        self.page.add_init_script("localStorage.clear()")
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.set_default_timeout(60_000)

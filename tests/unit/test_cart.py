@@ -133,7 +133,7 @@ def rparts_tree(leaves, fit):
     dataset, target = fit.dataset, fit.model.tree.target
     inside = (np.array([f"{leaf:b}".startswith(f"{number:b}") for leaf in leaves]) for number in numbers)
     statistics = [target.tally(dataset.outcomes, rows * 1, 2, dataset.data.n_classes)[1] for rows in inside]
-    tests = layout.Tests(is_split - 1, np.zeros(n), np.zeros((n, 2), int), np.zeros(0, int))
+    tests = layout.Tests(is_split - 1, np.zeros(n), np.zeros((n, 2), int), np.zeros(0, int), np.full(n, -1))
     stop = np.where(is_split, StopReason.SPLIT, StopReason.UNKNOWN)
     return Tree.unpruned(target, np.array(statistics), tests, 2 * is_split, stop, np.zeros(n, bool)), numbers
 

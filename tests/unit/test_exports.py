@@ -104,6 +104,7 @@ def by_sql(model, rows):
     "columns",
     [
         {},
+        {name: {"keep_missing": True} for name in ('the "kind"', "it's size", "select")},
         {"it's size": {"edges": [-0.5, 0, 99], "fill": 0.2}, "select": {"type": "category"}},
         {
             'the "kind"': {
@@ -218,8 +219,9 @@ def test_the_report_has_the_pinned_runs_and_says_what_importance_counts():
         {"costs": {AWKWARD[0]: {AWKWARD[1]: 7, AWKWARD[2]: 3}}},
         {"threshold": {"class": AWKWARD[1], "at": 0.125}},
         {"task": "regression", "target": "it's size"},
+        {"other_columns": {"keep_missing": True}},
     ],
-    ids=["plain", "bins", "costs", "threshold", "regression"],
+    ids=["plain", "bins", "costs", "threshold", "regression", "kept"],
 )
 @pytest.mark.parametrize("algorithm", [key for key, entry in ALGORITHMS.items() if entry.is_two_way])
 def test_programs_agree_with_two_way_trees(algorithm, keys):

@@ -21,10 +21,11 @@ from gainly.core.export.formats import FORMATS
 from gainly.core.export.solution import worked_solution
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.models.predicting import predict, read_for
-from gainly.core.preparing.binning import best_cuts, find_edges
+from gainly.core.preparing.binning import find_edges
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.preparing.information import information
 from gainly.core.preparing.outcomes import Outcomes
+from gainly.core.preparing.segmenting import best_cuts
 from gainly.core.reading.column_types import NUMBER
 from gainly.core.recipe.schema import Bins, recipe_document, recipe_from
 

@@ -35,7 +35,7 @@ def test_metrics(evaluate):
         expected, nan_ok=True
     )
     for label, curves in metrics.curves_by_class(scored, range(3)).items():
-        ranked = scored.actual == label, scored.shares_of(label)
+        ranked = scored.actual == label, scored.shares[:, label]
         assert curves.area_under_roc == pytest.approx(reference.roc_auc_score(*ranked))
         assert curves.average_precision == pytest.approx(reference.average_precision_score(*ranked))
     assert sorted(np.bincount(scored.rows))[-1] == evaluate.get("repeats", 1)

@@ -19,6 +19,7 @@ RECIPES = {
     "bins": {"columns": {"it's size": {"edges": [-1, -0.5, 0, 1, 99]}, "select": {"type": "category"}}},
     "groups": {"columns": {'the "kind"': GROUPS, "it's size": {"fill": 0.2}}},
     "markers": {"columns": {'the "kind"': {"missing": ["茶"]}, "select": {"missing": ["3"]}}},
+    "kept": {"other_columns": {"keep_missing": True}},
     "costs": {"costs": {AWKWARD[0]: {AWKWARD[1]: 7, AWKWARD[2]: 3}}},
     "threshold": {"threshold": {"class": AWKWARD[1], "at": 0.125}},
     "regression": {"task": "regression", "target": "it's size"},
@@ -61,7 +62,7 @@ def test_awkward_text_gaps_and_unseen_values(database, algorithm, keys):
     model = train(awkward_table(0, AWKWARD), Recipe(**{"target": "y", "tree": tree, **RECIPES[keys]}))
     new = awkward_table(1, [*AWKWARD, "never seen", "?", " it's ", "IT'S", "back\\\\", "1.00"])
     sql = agrees(database, model, new, leaf=True, probabilities=keys != "regression")
-    assert ("RECURSIVE" in sql) == (algorithm != "compact")
+    assert ("RECURSIVE" in sql) == (algorithm != "compact" and keys != "kept")
 
 
 def test_letter_case_accents_and_an_awkward_table_name(database):

@@ -27,7 +27,7 @@ def _codes_by_branch(model: FittedModel, node: int, cells: Cells) -> Mapping[int
     named, otherwise = {code: code for code in range(len(split.feature.values))}, None
     if isinstance(split, SubsetSplit):
         named = {code: branch for branch, subset in enumerate(split.subsets) for code in subset}
-        otherwise = model.tree.branch_for_others(node)
+        otherwise = int(model.tree.others[node])
     for code in set(cells.codes) - {MISSING}:
         by_branch[named.get(code, otherwise)].append(code)
     return {branch: runs(codes) for branch, codes in by_branch.items()}

@@ -45,7 +45,9 @@ def _test(dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldN
     if isolates_missing:
         sides[:-1] = 0
     elif not is_held:
-        sides[by_code == 0] = larger
+        is_absent = by_code == 0
+        is_absent[:-1] &= not dataset.data.codes.is_ordered[column]
+        sides[is_absent] = larger
     elif not np.any(dataset.data.codes.of(column) == len(sides) - 1):
         sides[-1] = larger
     if not dataset.features[column].has_thresholds:
@@ -90,7 +92,9 @@ def assembled(
     all_statistics, columns, thresholds, all_members, missing, forced = zip(*found, strict=True)
     ends, is_split = np.cumsum([0, *map(len, all_members)]), np.array(columns) >= 0
     subsets = np.stack([ends[:-1], ends[1:]], axis=1)
-    tests = Tests(np.array(columns), np.array(thresholds), subsets, np.concatenate(all_members))
+    tests = Tests(
+        np.array(columns), np.array(thresholds), subsets, np.concatenate(all_members), np.array(missing)
+    )
     reasons = {
         StopReason.SPLIT: is_split,
         StopReason.BY_HAND: np.array(forced),
@@ -101,6 +105,12 @@ def assembled(
     otherwise = StopReason.MAX_LEAVES if is_full else StopReason.NO_GAIN
     stop = np.select(list(reasons.values()), list(map(int, reasons)), int(otherwise))
     tree = Tree.unpruned(
-        target, np.array(all_statistics), tests, 2 * is_split, stop, np.array(forced), np.array(missing)
+        target,
+        np.array(all_statistics),
+        tests,
+        2 * is_split,
+        stop,
+        np.array(forced),
+        others_follow_missing=True,
     )
     return tree, np.array([place.line for place in places])

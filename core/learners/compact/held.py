@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gainly.core.learners.forcing import NODE_GONE, LostChoice, checked_column, column_named
+from gainly.core.learners.forcing import NODE_GONE, LostChoice, checked_column, column_named, side_for_missing
+from gainly.core.learners.splitter import root_node
 from gainly.core.models.splits import ABOVE_ALL, position_in
 from gainly.core.models.targets import Target
 from gainly.core.preparing.encode import Dataset
@@ -60,15 +61,9 @@ class _Holder:
         return node, side
 
     def _with_missing_placed(self, node: HeldNode) -> HeldNode:
-        """A forced threshold's missing values join the side where they add least impurity."""
-        dataset, above = self._dataset, self._dataset.numbers_of(node.column) > node.threshold
-
-        def impurity(option: HeldNode) -> float:
-            outcomes, sides = dataset.outcomes[node.rows], self._sides_of_rows(option)
-            statistics = self._target.tally(outcomes, sides, 2, dataset.data.n_classes)
-            return float(self._target.weighted_impurity(statistics).sum())
-
-        return min((replace(node, sides=np.append(above, side)) for side in (0, 1)), key=impurity)
+        dataset, rows = self._dataset, root_node(self._dataset, node.rows)
+        side = side_for_missing(dataset, self._target, rows, node.column, node.threshold)
+        return replace(node, sides=np.append(dataset.numbers_of(node.column) > node.threshold, side))
 
     def _forced(self, choice: Forced, rows: Ints) -> HeldNode:
         try:
@@ -135,7 +130,7 @@ def held_codes(nodes: Sequence[HeldNode], dataset: Dataset) -> dict[int, list[in
     for node in nodes:
         if node.sides is not None:
             known = node.sides[:-1]
-            is_ordered = dataset.data.codes.is_number[node.column]
+            is_ordered = dataset.data.codes.is_ordered[node.column]
             marked = np.diff(known) if is_ordered else known == (known.mean() < 0.5)
             codes[node.column] += np.flatnonzero(marked).tolist()
         elif node.column >= 0:  # Its rows must not all fall into one bin.

@@ -75,7 +75,7 @@ def binned_rows(dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[
     codes, outcomes = dataset.data.codes, dataset.outcomes[rows]
     n_columns, weights = len(dataset.features), outcomes.row_weights
     cells, bin_of, log_choices = np.empty((len(rows), n_columns + 2), np.uint8), [], []
-    for column, is_ordered in enumerate(codes.is_number.tolist()):
+    for column, is_ordered in enumerate(codes.is_ordered.tolist()):
         own = codes.of(column)[rows]
         by_value = np.bincount(own, weights, codes.n_values[column] + 1)
         bins = (_number_bins if is_ordered else _category_bins)(by_value[:-1], held_codes.get(column, ()))
@@ -93,7 +93,7 @@ def binned_rows(dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[
         by_row,
         np.ascontiguousarray(by_row.T),
         np.cumsum([0, *(int(bins[-1]) + 1 for bins in bin_of)]).astype(np.uint32),
-        codes.is_number,
+        codes.is_ordered,
         outcomes.classes[first].astype(np.uint32),
         np.bincount(merged, weights).astype(float),
         np.bincount(merged, amounts).astype(float),

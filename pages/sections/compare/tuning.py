@@ -101,7 +101,7 @@ def show_sweep() -> None:
 
 def _feature_sets(result: Run) -> dict[str, list[str]]:
     names, sets = (
-        [name for name in result.table.columns if name not in (result.recipe.target, result.recipe.weight)],
+        [name for name in result.table.columns if name not in result.recipe.roles],
         {},
     )
     for number, column in enumerate(st.columns(_FEATURE_SETS), 1):

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gainly.core.explain.distributions import column_facts, gains_at_root
+from gainly.core.explain.distributions import column_facts, column_scores
 from gainly.core.reading.column_types import COLUMN_TYPES
 from gainly.core.support.messages import msg
 from gainly.core.workbench.table_edits import editing_cells, renaming
@@ -67,12 +67,13 @@ def show_columns() -> None:
     roles = dict.fromkeys(result.recipe.drop, msg("left out")) | {
         result.recipe.target: msg("target"),
         result.recipe.weight or "": msg("weight"),
+        result.recipe.evaluate.group_by or "": msg("keeps rows together"),
     }
     frame = current.cache.run(column_facts, result.table).assign(
         type=[str(COLUMN_TYPES[result.model.types[name]].name) for name in names],
         use=[str(roles.get(name, msg("feature"))) for name in names],
     )
-    gains = gains_at_root(result.fit, current.cache)["gain"]
+    gains = column_scores(result.fit, current.cache)
 
     def rename(edits: Edits) -> None:
         new = {names[position]: name for (position, _), name in edits.items()}

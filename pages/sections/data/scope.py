@@ -18,7 +18,7 @@ def show() -> None:
         ("drop",),
         msg("Leave out"),
         list(dict.fromkeys(recipe.drop)),
-        options=[name for name in result.table.columns if name not in (recipe.target, recipe.weight)],
+        options=[name for name in result.table.columns if name not in recipe.roles or name in recipe.drop],
         placeholder=msg("No column"),
         help=msg("The tree never sees these columns."),
     )

@@ -19,7 +19,8 @@ _CURVES_AT_FIRST = 10
 def show(scored: Predictions, model: FittedModel) -> None:
     labels = [model.shown_class(label) for label in scored.classes]
     names = {scored.classes[k]: labels[k] for k in natural_order(scored.classes)}
-    usual = [scored.classes[1]] if len(names) == 2 else list(names)[:_CURVES_AT_FIRST]
+    label = metrics.class_of_interest(model)
+    usual = [scored.classes[label]] if len(names) == 2 else list(names)[:_CURVES_AT_FIRST]
     key = f"curves of {digest((model.target.name, *sorted(names)))!r}"  # Other classes start afresh.
     chosen = remembered(st.multiselect, key, msg("Classes, each against the rest"), usual, **worded(names))
     curves = metrics.curves_by_class(scored, map(scored.classes.index, chosen))
@@ -32,3 +33,13 @@ def show(scored: Predictions, model: FittedModel) -> None:
         chart(charts.precision_recall(curves, labels), "precision")
     if len(curves) < len(chosen):
         caption(msg("A class has no curve if none of these rows has it, or if all do."))
+
+    heading(msg("Calibration"))
+    label = next(iter(curves)) if len(curves) == 1 else label
+    chart(charts.calibration(metrics.calibration(scored, label), labels[label]), "calibration")
+    caption(
+        msg(
+            "On the dotted line, the tree's chances come true; a bar is a 95% interval. "
+            "KS, in the legend above, is the widest gap between the true and the false positive rate."
+        )
+    )

@@ -23,7 +23,7 @@ from gainly.pages.parts.widgets import remembered, uploader, worded
 _NO_ID, _RUNNING = ("none",), ("running",)  # A column goes by its name, which equals neither.
 
 
-def _source(model: FittedModel) -> Source | None:
+def new_rows(model: FittedModel) -> Source | None:
     current = workspace()
 
     def take(source: Source) -> None:
@@ -68,6 +68,16 @@ def _output(sheet: Sheet, model: FittedModel) -> Output:
         probabilities = not model.is_regression and remembered(
             st.toggle, "probabilities", msg("Probabilities"), False, help=about
         )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kept: list[str] = remembered(
+            st.multiselect,
+            "kept columns",
+            msg("Also keep"),
+            [],
+            options=list(sheet.columns),
+            placeholder=msg("No other column"),
+        )
+        leaf = remembered(st.toggle, "leaf and rule", msg("Leaf and rule"), False)
     with st.container():
         if wished != chosen:
             warning(
@@ -76,7 +86,7 @@ def _output(sheet: Sheet, model: FittedModel) -> Output:
                     column=wished,
                 )
             )
-    return Output(name, column, id_name, probabilities)
+    return Output(name, () if column is None else (column,), id_name, probabilities, tuple(kept), leaf)
 
 
 def _score(scored: Scored, source: Source, fit: TrainingResult | None) -> Message:
@@ -90,7 +100,7 @@ def _score(scored: Scored, source: Source, fit: TrainingResult | None) -> Messag
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    if (source := _source(model)) is None:
+    if (source := new_rows(model)) is None:
         caption(msg("Upload rows to predict."))
         return
     sheet, rows = read_for(model, source, workspace().cache)

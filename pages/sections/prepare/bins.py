@@ -1,5 +1,7 @@
 """Cut a number column into bins: by dragging, by typing, or by a method."""
 
+from typing import Any
+
 import streamlit as st
 
 from gainly.core.explain.histograms import Histogram, histogram
@@ -7,14 +9,15 @@ from gainly.core.preparing.features import NumberFeature
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
 from gainly.core.support import limits
-from gainly.core.support.messages import msg, sentences
+from gainly.core.support.messages import Message, msg, plural, sentences
 from gainly.core.support.typed_numbers import typed_numbers, written
 from gainly.core.workbench.column_edits import BIN_METHODS, ColumnEditor
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.parts.refusals import show_refusal
 from gainly.pages.parts.session import latest, workspace
 from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import editing, worded
+from gainly.pages.parts.widgets import Widget, editing, worded
+from gainly.pages.sections.prepare import missing
 
 _WORDS = {
     "picture": msg("A histogram by class, with the edges of the bins"),
@@ -23,6 +26,7 @@ _WORDS = {
     "edge": msg("Edge. Arrows move it, and Delete removes it."),
 }
 _USUAL_COUNT = 4
+_LEAST_SHARES = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)
 
 
 def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
@@ -69,10 +73,54 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
         )
 
 
+def _constraints(editor: ColumnEditor) -> None:
+    if (bins := editor.spec.bins) is None:
+        return
+
+    def constraint(widget: Widget, key: str, label: Message, **options: Any) -> None:
+        editing(
+            widget,
+            key,
+            label,
+            getattr(bins, key) or 0,
+            lambda new: latest(editor).constraining_bins(**{key: new}),
+            **options,
+        )
+
+    if bins.method == "best":
+        shares = {share: f"{100 * share:g}%" for share in sorted({*_LEAST_SHARES, bins.min_share})}
+        constraint(
+            st.selectbox,
+            "min_share",
+            msg("Least share"),
+            help=msg("No bin holds less of the known rows."),
+            **worded(shares),
+        )
+    digits = {
+        count: plural("{count} digit", "{count} digits", count)
+        for count in sorted({1, 2, 3, 4, bins.digits or 1})
+    }
+    constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
+    if bins.method == "best" and (
+        editor.result.model.positive is not None or editor.recipe.is_regression or bins.monotone
+    ):
+        about = msg("From bin to bin, the rate or the mean only rises or only falls.")
+        editing(
+            st.toggle,
+            "monotone",
+            msg("Monotone"),
+            bins.monotone,
+            lambda new: latest(editor).constraining_bins(monotone=new),
+            help=about,
+        )
+
+
 def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("histogram"):
-            if gesture["column"] == editor.name:
+            if gesture["column"] == editor.name and gesture["kind"] == "missing":
+                workspace().change(latest(editor).keeping_missing(gesture["keeps"]))
+            elif gesture["column"] == editor.name:
                 workspace().change(latest(editor).with_edges(gesture["edges"]))
 
     axis = bars.axis
@@ -89,7 +137,8 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
         "isCompact": is_compact,
     }
     hint = sentences(_WORDS["hint"], msg("Both axes are logarithmic.") if axis.logarithmic else None)
-    mount("bins", "edges", data, _WORDS | {"hint": hint}, on_gesture)
+    chip, words = missing.chip(editor)
+    mount("bins", "edges", data | chip, _WORDS | words | {"hint": hint}, on_gesture)
     show_refusal("histogram")
 
 
@@ -102,3 +151,5 @@ def show(editor: ColumnEditor, is_compact: bool) -> None:
         else:
             caption(msg("No training row has a value in this column."))
     _method(editor, bars)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        _constraints(editor)

@@ -5,22 +5,19 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.distributions import branch_counts, counts_table, gains_at_root
-from gainly.core.explain.idle import idle_fill
+from gainly.core.explain.distributions import branch_counts, column_scores, counts_table, gains_at_root
+from gainly.core.explain.evidence import missing_tells, tiny_bin
 from gainly.core.models.fitted import FittedModel
-from gainly.core.reading.cells import spell_value
 from gainly.core.reading.column_types import COLUMN_TYPES, NUMBER
-from gainly.core.reading.table import is_missing
-from gainly.core.recipe.fields import Changes
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.numbers import score_text
-from gainly.core.workbench.column_edits import FILL_METHODS, ColumnEditor
+from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.weight_edits import names_classes
 from gainly.pages.parts.session import latest, workspace
-from gainly.pages.parts.tables import shares_table
+from gainly.pages.parts.tables import shares_table, table
 from gainly.pages.parts.text import caption, warning
 from gainly.pages.parts.widgets import changing, disclosure, editing, remembered, worded
-from gainly.pages.sections.prepare import bins, groups, spreading
+from gainly.pages.sections.prepare import bins, groups, missing, order, spreading
 
 CHOSEN = "column"  # the key of the workspace's view
 _VALUES_SHOWN = 1_000
@@ -97,40 +94,38 @@ def _gain(editor: ColumnEditor) -> None:
         )
 
 
+def _remarks(editor: ColumnEditor) -> None:
+    if editor.is_target:
+        return
+    result, column = editor.result, editor.result.model.features.index(editor.feature)
+    if remark := tiny_bin(result.fit, column):
+        (warning if editor.spec.bins else caption)(remark)
+    if remark := missing_tells(result.fit, column):
+        caption(remark)
+
+
+def _every_column(result: Run) -> None:
+    if expander := disclosure("every column", msg("Every column's gain and information value")):
+        with expander:
+            scores = column_scores(result.fit, workspace().cache)
+            table(scores.sort_values(scores.columns[-1], ascending=False).reset_index(names="column"))
+            caption(
+                msg(
+                    "They are on the {rows}; click a heading to sort. Information value needs two classes, "
+                    "and takes a number without bins by its deciles.",
+                    rows=result.train.source,
+                )
+            )
+
+
 def _class_mix(editor: ColumnEditor) -> None:
     result, feature = editor.result, editor.feature
     if not feature.has_thresholds:
         counts = branch_counts(result.fit, result.table, feature)
-        shares_table(counts_table(counts, feature, _VALUES_SHOWN), result.model)
-
-
-def _fill(editor: ColumnEditor) -> None:
-    spec, result = editor.spec, editor.result
-    ways = {
-        "none": msg("Leave them missing"),
-        **{method: FILL_METHODS[method] for method in editor.kind.fills},
-        "value": msg("Fill with a value"),
-    }
-
-    def switch(way: str) -> Changes:
-        first = "0" if editor.kind is NUMBER else str(msg("unknown"))
-        return latest(editor).filling(way if way in FILL_METHODS else None, first if way == "value" else None)
-
-    label = msg("Missing values ({count})", count=int(is_missing(result.table.columns[editor.name]).sum()))
-    way = spec.fill_with or ("none" if spec.fill is None else "value")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        editing(st.selectbox, "fill", label, way, switch, **worded(ways))
-        if way != "none":
-            value = spell_value(editor.feature.fill)
-            editing(
-                st.text_input,
-                "fill value",
-                msg("Value"),
-                value,
-                lambda new: latest(editor).filling(value=new.strip() or None),
-            )
-    if remark := idle_fill(result, editor.name):
-        caption(remark)
+        shares_table(
+            counts_table(counts, feature, _VALUES_SHOWN, None if editor.is_target else result.model.positive),
+            result.model,
+        )
 
 
 def _shape(editor: ColumnEditor, is_compact: bool) -> None:
@@ -141,6 +136,7 @@ def _shape(editor: ColumnEditor, is_compact: bool) -> None:
             groups.show(editor)
     with st.container():
         _gain(editor)
+        _remarks(editor)
 
 
 def show_compact(editor: ColumnEditor) -> None:
@@ -149,7 +145,9 @@ def show_compact(editor: ColumnEditor) -> None:
         with more:
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 _type_and_reset(editor)
-            _fill(editor)
+            missing.show(editor)
+            if editor.kind is not NUMBER:
+                order.show(editor)
             _class_mix(editor)
             spreading.show(editor)
 
@@ -162,8 +160,10 @@ def show_in_full(result: Run) -> None:
     with st.container():
         _class_mix(editor)
     with st.container():
-        _fill(editor)
+        missing.show(editor)
     with st.container():
         if editor.kind is not NUMBER:
+            order.show(editor)
             groups.show_without_dragging(editor)
     spreading.show(editor)
+    _every_column(result)

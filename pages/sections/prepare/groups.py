@@ -16,6 +16,7 @@ from gainly.pages.parts.session import latest, workspace
 from gainly.pages.parts.tables import Edits, editable_table
 from gainly.pages.parts.text import caption, escaped
 from gainly.pages.parts.widgets import action, changing, disclosure, editing, remembered
+from gainly.pages.sections.prepare import missing
 
 _MOST_CHIPS = 5_000
 _WORDS = {
@@ -51,7 +52,11 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
     def find_best() -> Changes:
         return latest(editor).with_groups(
             best_groups(
-                mix.labels, mix.for_grouping, view.get("group count", count), editor.recipe.is_regression
+                mix.labels,
+                mix.for_grouping,
+                view.get("group count", count),
+                editor.recipe.is_regression,
+                bool(editor.spec.order),
             )
         )
 
@@ -80,13 +85,15 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
             least = remembered(
                 st.number_input, "rare rows", msg("Rare means fewer rows than"), usual, min_value=2
             )
-            changing("merge rare", msg("Merge the rare values"), merge)
+            changing("merge rare", msg("Merge the rare values"), merge, disabled=bool(editor.spec.order))
 
 
 def _gestured(editor: ColumnEditor, gesture: Gesture) -> Changes:
     match gesture["kind"]:
         case "rename":
             return editor.renaming_group(editor.group_of(gesture["member"]) or "", gesture["name"])
+        case "missing":
+            return editor.keeping_missing(gesture["keeps"])
         case "loose":
             return editor.moving(gesture["values"], None)
     return editor.joining(gesture["values"], gesture["member"])
@@ -106,14 +113,17 @@ def show(editor: ColumnEditor) -> None:
         "values": [
             {"label": label, "counts": counts[label], "group": group_of.get(label)} for label in chips
         ],
-        "groups": list(editor.groups),
+        "groups": list(dict.fromkeys(group_of[label] for label in counts if label in group_of))
+        if editor.spec.order
+        else list(editor.groups),
         "rest": rest,
         "colours": colours_of(editor.result.model),
     }
     with st.container():
         show_refusal("chips")
     loose = {"loose": msg("Everything else: {name}", name=rest)} if rest else {}
-    mount("chips", "groups", data, _WORDS | loose, on_gesture)
+    chip, words = missing.chip(editor)
+    mount("chips", "groups", data | chip, _WORDS | words | loose, on_gesture)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing(
             st.text_input,

@@ -1,0 +1,45 @@
+"""gainly monitor."""
+
+import json
+
+import click
+
+from gainly.core.cli.options import emit, warn
+from gainly.core.evaluation import monitoring
+from gainly.core.explain.monitoring import THRESHOLDS, as_document, columns_table, leaves_table, verdict
+from gainly.core.export.report import monitoring_report
+from gainly.core.export.text import one_line
+from gainly.core.models.model_file import load_model
+from gainly.core.models.predicting import read_for
+from gainly.core.reading.sheet import Source
+from gainly.core.render.tables import as_shown
+from gainly.core.support.cache import StageCache
+
+_MEMORY = 2_000_000_000
+_LINES = 30
+
+
+@click.command()
+@click.argument("model")
+@click.argument("table")
+@click.option(
+    "--baseline", metavar="TRAINING_TABLE", help="Also measure each column's drift from this table."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--report", metavar="R.html", help="Also write a report.")
+def monitor(model: str, table: str, baseline: str | None, as_json: bool, report: str | None) -> None:
+    """Judge the model file MODEL on the new rows of TABLE, which need no labels."""
+    fitted, cache = load_model(model), StageCache(_MEMORY)
+    old = None if baseline is None else read_for(fitted, Source.at(baseline))[1]
+    found = monitoring.monitor(fitted, Source.at(table), old, cache)
+    if report is not None:
+        emit(monitoring_report(found), report)
+    if as_json:
+        emit(json.dumps(as_document(found), ensure_ascii=False) + "\n")
+        return
+    warn(found.warnings)
+    leaves = leaves_table(found)
+    parts = [one_line(str(message)) for message in (verdict(found, leaves).message, THRESHOLDS)]
+    for frame in (leaves[[*leaves.columns.drop("rule"), "rule"]], columns_table(found)):
+        parts += [as_shown(frame.head(_LINES)).map(one_line).to_string(index=False)] * bool(len(frame))
+    emit("\n\n".join(parts) + "\n")

@@ -1,0 +1,133 @@
+"""Judge a frozen model on new rows: have its leaves' shares, its columns or its scores moved?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.evaluation.run import score_file
+from gainly.core.evaluation.scored import Scored
+from gainly.core.kernels.route import Tally
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.predicting import predict, read_for
+from gainly.core.models.routes import route_table
+from gainly.core.preparing.binning import bin_codes
+from gainly.core.preparing.features import CategoryFeature, Feature, NumberFeature
+from gainly.core.preparing.outcomes import quantiles
+from gainly.core.preparing.weights import check_weights, row_weights
+from gainly.core.reading.sheet import Source
+from gainly.core.reading.table import Table, as_categorical
+from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.messages import Message, about_file, msg
+from gainly.core.support.tolerances import EPSILON
+
+EMPTY_SHARE = 1e-4
+_DECILES = np.arange(1, 10) / 10
+
+
+def stability_terms(old: Numbers, new: Numbers) -> Floats:
+    """They add up to the population stability index."""
+    before, after = (np.where(part > EPSILON, part / part.sum(), EMPTY_SHARE) for part in (old, new))
+    return np.asarray((after - before) * np.log(after / before))
+
+
+@dataclass(frozen=True)
+class Drift:
+    psi: float
+    unseen: dict[str, float]  # each new value's share of the new rows, the largest first
+    is_tested: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Monitoring:
+    model: FittedModel
+    file: str
+    rows: int
+    nodes: Ints  # the leaves, and the splits at which rows stopped for an unseen value
+    expected: Floats  # each one's share of the training rows...
+    actual: Floats  # ...and of the new ones
+    test: Scored | None
+    columns: dict[str, Drift] | None
+    warnings: list[Message]
+
+    @property
+    def psi(self) -> float:
+        return float(stability_terms(self.expected, self.actual).sum())
+
+
+def _weights(model: FittedModel, table: Table) -> Floats:
+    rows, name = np.arange(table.n_rows), model.recipe.weight
+    if name is not None and name in table.columns:
+        check_weights(table, name, rows)
+    weights = row_weights(table, model.recipe, rows)
+    if not table.n_rows or (weights is not None and not weights.sum() > 0):
+        raise GainlyError(msg("The table has no rows to judge the model on."))
+    return np.ones(table.n_rows) if weights is None else weights
+
+
+def _drift(
+    feature: Feature, tables: tuple[Table, Table], weights: tuple[Floats, Floats], is_tested: bool
+) -> Drift:
+    """Of the raw values: a number's by the baseline's deciles. Missing is one more value."""
+    old, new = (table.columns[feature.name] for table in tables)
+    unseen: dict[str, float] = {}
+    if isinstance(feature, NumberFeature):
+        numbers = [NumberFeature(feature.name).numbers(column).astype(np.float64) for column in (old, new)]
+        known = ~np.isnan(numbers[0]) & (weights[0] > 0)
+        edges = (
+            np.unique(quantiles(numbers[0][known], weights[0][known], _DECILES)).tolist()
+            if known.any()
+            else []
+        )
+        codes, n_codes = [bin_codes(part, edges) for part in numbers], len(edges) + 2
+    else:
+        seen = as_categorical(old).in_order_of_appearance()
+        texts = [CategoryFeature(feature.name, values=seen).labels(column) for column in (old, new)]
+        labels = list(dict.fromkeys([*seen, *texts[1].in_order_of_appearance()]))
+        codes, n_codes = [text.positions_in(labels, len(labels), -1) for text in texts], len(labels) + 1
+        shares = pd.Series(np.bincount(codes[1], weights[1], n_codes)[:-1] / weights[1].sum(), labels)
+        unseen = {
+            str(k): share
+            for k, share in shares.iloc[len(seen) :].sort_values(ascending=False, kind="stable").items()
+        }
+    counts = (np.bincount(part, weight, n_codes) for part, weight in zip(codes, weights, strict=True))
+    return Drift(float(stability_terms(*counts).sum()), unseen, is_tested)
+
+
+def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drift]:
+    """From the largest down."""
+    tables, tested = (baseline, table), {feature.name for feature in model.tested_features}
+    weights = _weights(model, baseline), _weights(model, table)
+    found = {
+        feature.name: _drift(feature, tables, weights, feature.name in tested)
+        for feature in model.features
+        if feature.name in baseline.columns and feature.name in table.columns
+    }
+    return dict(sorted(found.items(), key=lambda item: -item[1].psi))
+
+
+def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: StageCache) -> Monitoring:
+    """Every row counts for the shares. The scores keep to the recipe's row rules, as a test table's do."""
+    (sheet, table), tree = read_for(model, source, cache), model.tree
+    with naming(source.name):
+        rows, weights = np.arange(table.n_rows), _weights(model, table)
+        arrivals = route_table(model, table, rows, Tally(np.zeros_like(rows), weights)).arrivals[:, 0]
+        warnings = [*sheet.warnings, *predict(model, table).warnings]
+    ended = arrivals - np.bincount(tree.parent[1:], arrivals[1:], len(tree))
+    nodes = np.flatnonzero((tree.branches == 0) | (ended > EPSILON * arrivals[0]))
+    expected = tree.target.weight(model.unweighted_statistics)
+    expected = np.where(tree.branches == 0, expected / expected[0], 0.0)
+    columns = None if baseline is None else _drifts(model, baseline, table)
+    if columns is not None and (
+        absent := [feature.name for feature in model.features if feature.name not in columns]
+    ):
+        note = msg(
+            "These columns are not in both tables, so their drift is unknown: {columns:q}.", columns=absent
+        )
+        warnings.append(about_file(source.name, note))
+    test = score_file(model, source, cache).scored
+    shares = expected[nodes], ended[nodes] / (arrivals[0] or math.nan)
+    return Monitoring(model, source.name, table.n_rows, nodes, *shares, test, columns, warnings)

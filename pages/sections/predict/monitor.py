@@ -1,0 +1,113 @@
+"""Is the tree still fit for a new table? And what would the same settings grow on it?"""
+
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.evaluation.monitoring import Monitoring, monitor
+from gainly.core.explain.marks import differing_splits
+from gainly.core.explain.monitoring import THRESHOLDS, columns_table, leaves_table, verdict
+from gainly.core.export.report import monitoring_report
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.model_file import model_json
+from gainly.core.models.predicting import read_for
+from gainly.core.reading.sheet import Source
+from gainly.core.reading.table import Table
+from gainly.core.support.messages import leaves_phrase, msg, plural, rows_phrase
+from gainly.core.workbench.retraining import retrained
+from gainly.pages.parts.downloads import download
+from gainly.pages.parts.session import showing_progress, workspace
+from gainly.pages.parts.tables import SHOWN_ROWS, table
+from gainly.pages.parts.text import caption, heading, notice, say, warning
+from gainly.pages.parts.tree_view import Look, Marks, tree_view
+from gainly.pages.parts.widgets import action, uploader
+from gainly.pages.sections.predict.many_rows import new_rows
+
+_ROOM = (520, 420)
+_RETRAINED, _BASELINE = "retrained on", "baseline"
+
+
+def _baseline(model: FittedModel, fit: TrainingResult | None) -> Table | None:
+    current = workspace()
+    if fit:
+        return current.run.table
+
+    def take(source: Source) -> None:
+        read_for(model, source, current.cache)  # A bad file replaces nothing.
+        current.view[_BASELINE] = model, source
+
+    with st.container(key="baseline-table"):
+        uploader(_BASELINE, msg("Training table"), take, msg("With it, each column's drift is measured too."))
+    owner, source = current.view.get(_BASELINE, (None, None))
+    return read_for(model, source, current.cache)[1] if owner is model else None
+
+
+def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source) -> None:
+    with showing_progress() as progress:
+        new = retrained(model, fit.recipe if fit else model.recipe, source, workspace().cache, progress)
+    differing = differing_splits(new.model, model)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        say(
+            plural(
+                "The trees differ at {count} split.", "The trees differ at {count} splits.", len(differing)
+            )
+        )
+        download(msg("New model"), "retrained-model.json", partial(model_json, new.model))
+    titles = (
+        msg("The old tree has {leaves}.", leaves=leaves_phrase(model.tree.n_leaves)),
+        msg(
+            "The new tree has {leaves}, from all {rows} of {file}.",
+            leaves=leaves_phrase(new.model.tree.n_leaves),
+            rows=rows_phrase(len(new.dataset.rows)),
+            file=source.name,
+        ),
+    )
+    pairs = ("old", model, new.model), ("new", new.model, model)
+    for column, title, (name, own, other) in zip(st.columns(2), titles, pairs, strict=True):
+        with column:
+            caption(title)
+            tree_view(own, Look(name, _ROOM, marks=Marks(differing_splits(own, other), msg("differs"))))
+
+
+def _findings(found: Monitoring, source: Source) -> None:
+    leaves, view = leaves_table(found), workspace().view
+    judged = verdict(found, leaves)
+    (notice if judged.level == "stable" else warning)(judged.message)
+    caption(THRESHOLDS)
+    with st.container(horizontal=True):
+        download(msg("Monitoring report"), "monitoring.html", partial(monitoring_report, found))
+        action(
+            "retrain",
+            msg("Retrain with these settings"),
+            lambda: view.update({_RETRAINED: source}),
+            disabled=found.test is None,
+            help=msg("This needs labels. It shows a new tree beside the old one, and changes nothing."),
+        )
+
+
+def show(model: FittedModel, fit: TrainingResult | None) -> None:
+    source, baseline = new_rows(model), _baseline(model, fit)
+    if source is None:
+        caption(msg("Upload newer rows, with labels or without, to see whether the tree still suits them."))
+        return
+    found = monitor(model, source, baseline, workspace().cache)
+    with st.container():
+        _findings(found, source)
+    with st.container():
+        if found.test and workspace().view.get(_RETRAINED) == source:
+            _side_by_side(model, fit, source)
+    heading(msg("Leaves"))
+    caption(
+        msg(
+            "Expected figures are those of the rows that the tree was grown on, "
+            "and actual ones those of the new rows."
+        )
+    )
+    leaves = leaves_table(found).head(SHOWN_ROWS)
+    table(leaves[[*leaves.columns.drop(["leaf", "rule"]), "rule"]])
+    if found.columns:
+        heading(msg("Columns"))
+        table(columns_table(found).head(SHOWN_ROWS))
+    for message in found.warnings:
+        warning(message)

@@ -1,0 +1,71 @@
+"""A column's missing values: as a chip in its editor, and what is to be done with them."""
+
+from typing import Any
+
+import streamlit as st
+
+from gainly.core.explain.distributions import missing_counts
+from gainly.core.explain.idle import idle_fill
+from gainly.core.reading.cells import spell_value
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.reading.table import is_missing
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.fields import Changes
+from gainly.core.support.messages import Message, msg
+from gainly.core.workbench.column_edits import FILL_METHODS, ColumnEditor
+from gainly.pages.parts.session import latest
+from gainly.pages.parts.text import caption
+from gainly.pages.parts.widgets import editing, worded
+
+
+def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
+    """The data and the words for an editor's component."""
+    result, is_kept = editor.result, editor.spec.keep_missing
+    counts, is_fixed = (
+        missing_counts(result.fit, editor.name),
+        ALGORITHMS[editor.recipe.tree.algorithm].is_search,
+    )
+    if is_fixed:
+        about = msg("Each split names their branch.")
+    elif is_kept:
+        about = msg("They are a value of their own.")
+    else:
+        about = msg("They are shared among the branches. Click to keep them as a value.")
+    data = (
+        {"counts": counts.tolist(), "isKept": is_kept or is_fixed, "isFixed": is_fixed}
+        if counts.any()
+        else None
+    )
+    return {"missing": data}, {"missing": msg("missing"), "aboutMissing": about}
+
+
+def show(editor: ColumnEditor) -> None:
+    spec, result = editor.spec, editor.result
+    ways = {
+        "none": msg("Leave them missing"),
+        **({} if editor.is_target else {"keep": msg("Keep them as a value")}),
+        **{method: FILL_METHODS[method] for method in editor.kind.fills},
+        "value": msg("Fill with a value"),
+    }
+
+    def switch(way: str) -> Changes:
+        if way == "keep":
+            return latest(editor).keeping_missing(True)
+        first = "0" if editor.kind is NUMBER else str(msg("unknown"))
+        return latest(editor).filling(way if way in FILL_METHODS else None, first if way == "value" else None)
+
+    label = msg("Missing values ({count})", count=int(is_missing(result.table.columns[editor.name]).sum()))
+    way = "keep" if spec.keep_missing else spec.fill_with or ("none" if spec.fill is None else "value")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        editing(st.selectbox, "fill", label, way, switch, **worded(ways))
+        if way not in ("none", "keep"):
+            value = spell_value(editor.feature.fill)
+            editing(
+                st.text_input,
+                "fill value",
+                msg("Value"),
+                value,
+                lambda new: latest(editor).filling(value=new.strip() or None),
+            )
+    if remark := idle_fill(result, editor.name):
+        caption(remark)

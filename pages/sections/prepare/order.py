@@ -1,0 +1,43 @@
+"""Give a category's values an order."""
+
+import streamlit as st
+
+from gainly.core.support.messages import msg
+from gainly.core.workbench.column_edits import ColumnEditor
+from gainly.core.workbench.proposals import likely_order
+from gainly.pages.components.mount import Gesture, mount
+from gainly.pages.parts.refusals import show_refusal
+from gainly.pages.parts.session import latest, workspace
+from gainly.pages.parts.widgets import editing
+
+_MOST_VALUES = 300
+_WORDS = {
+    "name": msg("The values, from low to high"),
+    "hint": msg("From low to high. Drag a value to its place, or move it with the arrow keys."),
+}
+
+
+def show(editor: ColumnEditor) -> None:
+    order, fill = list(editor.spec.order), editor.spec.fill
+    if editor.is_target or not (order or 2 < len(editor.values) <= _MOST_VALUES):
+        return
+
+    def on_gesture(gesture: Gesture) -> None:
+        with workspace().trying("order"):
+            if gesture["column"] == editor.name:
+                workspace().change(latest(editor).ordering(gesture["order"]))
+
+    usual = likely_order(editor.result.table, editor.name, None if fill is None else str(fill))
+    editing(
+        st.toggle,
+        "has order",
+        msg("The values have an order"),
+        bool(order),
+        lambda has_order: latest(editor).ordering(usual if has_order else ()),
+        help=msg(
+            "Branches then keep that order, and two-way splits and suggested groups join only neighbours."
+        ),
+    )
+    if order:
+        mount("order", "values", {"column": editor.name, "order": order}, _WORDS, on_gesture)
+    show_refusal("order")

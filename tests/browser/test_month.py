@@ -1,0 +1,57 @@
+"""A credit analyst's month, from the upload to monitoring."""
+
+from accounts import USE, accounts
+from driving import centre
+from playwright.sync_api import expect
+
+
+def test_from_upload_to_monitoring(visit, tmp_path):
+    accounts().to_csv(tmp_path / "march.csv", index=False)
+    accounts(8000, 1, next_month=True).to_csv(tmp_path / "april.csv", index=False)
+    visitor = visit()
+    page = visitor.page
+    visitor.upload("Your table", tmp_path / "march.csv")
+    expect(page.get_by_text("This tree ranks rows by their chance")).to_be_visible()
+    expect(page.locator(".card.leaf .name").first).to_contain_text("%")
+    visitor.click("That one is right")
+    page.get_by_role("button", name="notes").click()
+    visitor.click("Keep them together")
+    page.keyboard.press("Escape")
+    assert float(visitor.metric("Test AUC").inner_text()) > 0.65
+
+    visitor.go("Prepare")
+    visitor.choose("Column", "income")
+    visitor.choose("Bins", "Best")
+    expect(page.get_by_role("combobox", name="Least share")).to_have_value("5%")
+    visitor.click("Monotone")
+    visitor.choose("Round edges", "2 digits")
+    expect(page.get_by_role("columnheader", name="weight of evidence", include_hidden=True)).to_have_count(1)
+    visitor.choose("Column", "use")
+    visitor.click("The values have an order")
+    values = page.locator(".order button")
+    expect(values).to_have_text(USE)
+    values.first.scroll_into_view_if_needed()
+    visitor.drag(centre(values.first), centre(values.nth(1)))
+    expect(values).to_have_text([USE[1], USE[0], *USE[2:]])
+    values.first.press("ArrowRight")
+    visitor.idle().choose("Algorithm", "CART")
+    visitor.choose("Column", "bureau_score")
+    expect(page.get_by_text("Being missing says something").locator("visible=true")).to_be_visible()
+    page.locator(".missing button").click()
+    expect(page.get_by_text("They are a value of their own.")).to_be_visible()
+    visitor.choose("Algorithm", "Compact")
+    recipe = visitor.recipe()
+    assert recipe["evaluate"] == {"metric": "auc", "group_by": "customer_id"}
+    assert recipe["columns"] == {
+        "income": {"bins": {"method": "best", "count": 4, "min_share": 0.05, "monotone": True, "digits": 2}},
+        "use": {"order": USE},
+        "bureau_score": {"keep_missing": True},
+    }
+
+    visitor.click("Monitor")
+    visitor.upload("Table to predict", tmp_path / "april.csv")
+    expect(page.get_by_text("have a new value: “pay later”")).to_be_visible()
+    assert b"stability index of" in visitor.download("Monitoring report")
+    visitor.click("Retrain with these settings")
+    expect(page.locator(".viewer")).to_have_count(2)
+    expect(page.locator(".card.marked").first).to_be_visible()

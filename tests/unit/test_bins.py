@@ -1,0 +1,127 @@
+"""Bins under constraints, against brute force; and weights of evidence."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from accounts import accounts
+from helpers import trained
+
+from gainly.core import GainlyError, Recipe
+from gainly.core.explain.distributions import branch_counts, column_scores, counts_table
+from gainly.core.explain.evidence import missing_tells, tiny_bin
+from gainly.core.preparing.binning import find_edges
+from gainly.core.preparing.outcomes import Outcomes
+from gainly.core.recipe.schema import Bins
+
+
+def impurity(x, y, edges, is_number, min_share, monotone):
+    """Infinite where a constraint is broken."""
+    groups = pd.Series(y).groupby(np.searchsorted(edges, x))
+    rows, steps = groups.size().to_numpy(), np.diff(groups.mean())
+    if rows.min() < min_share * len(x) - 1e-9 or (
+        monotone and steps.min(initial=0) < 0 < steps.max(initial=0)
+    ):
+        return np.inf
+    if is_number:
+        return rows @ groups.var(ddof=0)
+    shares = np.stack([groups.mean(), 1 - groups.mean()])
+    return rows @ -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=0)
+
+
+@pytest.mark.parametrize("is_number", [False, True])
+@pytest.mark.parametrize(("min_share", "monotone"), [(0.15, False), (0, True), (0.2, True)])
+def test_the_best_bins_under_constraints_are_those_of_brute_force(min_share, monotone, is_number):
+    for seed in range(8):
+        random = np.random.RandomState(seed)
+        x = random.randint(8, size=60) * 1.0
+        y = (random.rand(60) < random.rand(8)[x.astype(int)]) + is_number * random.randn(60)
+        outcomes = Outcomes(np.zeros(60, int), None, y) if is_number else Outcomes(y.astype(int))
+        edges = find_edges(
+            "x", x, outcomes, Bins(method="best", count=4, min_share=min_share, monotone=monotone)
+        ).edges
+        every = (cuts for size in range(4) for cuts in combinations(np.arange(7) + 0.5, size))
+        least = min(impurity(x, y, cuts, is_number, min_share, monotone) for cuts in every)
+        assert len(edges) < 4
+        assert impurity(x, y, edges, is_number, min_share, monotone) == pytest.approx(least)
+
+
+@pytest.mark.parametrize("digits", [None, 1, 2])
+def test_constraints_hold_on_a_long_column_and_after_rounding(digits):
+    table = accounts()
+    x, y = table["income"].to_numpy(), table["default"].to_numpy()
+    bins = Bins(method="best", count=6, min_share=0.05, monotone=True, digits=digits)
+    edges = find_edges("income", x, Outcomes(y), bins).edges
+    assert 2 < len(edges) < 6
+    assert impurity(x, y, edges, False, 0.05, True) < impurity(
+        x, y, np.quantile(x, [0.25, 0.5, 0.75]), False, 0, False
+    )
+    assert all(float(f"{edge:.{digits or 12}g}") == edge for edge in edges)
+
+
+def test_any_method_rounds_its_edges():
+    bins = Bins(method="equal_width", count=3, digits=2)
+    assert find_edges("x", np.array([0.0, 1000]), Outcomes(np.arange(2)), bins).edges == (330, 670)
+
+
+@pytest.mark.parametrize(
+    ("bins", "words"),
+    [
+        ({"method": "best", "min_share": 0.6}, "min_share"),
+        ({"method": "mdl", "monotone": True}, "need the method best"),
+    ],
+)
+def test_constraints_that_make_no_sense_are_refused(bins, words):
+    with pytest.raises(GainlyError, match=words):
+        Recipe(target="y", columns={"x": {"bins": bins}})
+
+
+def test_constraints_that_cannot_be_met_are_named():
+    lopsided = trained(
+        "x,y\n" + "1,a\n" * 9 + "2,b\n", columns={"x": {"bins": {"method": "best", "min_share": 0.2}}}
+    )
+    assert "least share (min_share) of 20.0%" in str(lopsided.warnings[0])
+    monotone = {"columns": {"x": {"bins": {"method": "best", "monotone": True}}}}
+    with pytest.raises(GainlyError, match="Name the class of interest"):
+        trained("x,y\n1,a\n2,b\n3,c\n", **monotone)
+    assert trained("x,y\n1,a\n2,b\n3,c\n", positive="b", **monotone).model.features[0].edges in (
+        (1.5,),
+        (2.5,),
+    )
+
+
+def test_weights_of_evidence_and_information_value():
+    result = trained(
+        "x,y\n"
+        + "a,bad\n" * 30
+        + "a,good\n" * 70
+        + "b,bad\n" * 10
+        + "b,good\n" * 80
+        + ",bad\n" * 10
+        + ",good\n" * 10
+    )
+    feature, bad, good = result.model.features[0], np.array([30, 10, 10]) / 50, np.array([70, 80, 10]) / 160
+    table = counts_table(branch_counts(result.fit, result.table, feature), feature, 10, result.model.positive)
+    assert table["woe"].tolist() == pytest.approx(np.log(good / bad))
+    assert column_scores(result.fit)["information value"]["x"] == pytest.approx(
+        (good - bad) @ np.log(good / bad)
+    )
+
+
+def test_a_tiny_bin_and_a_telling_gap_are_remarked_on():
+    table = accounts().assign(region=lambda rows: rows["region"].mask(rows.index % 9 == 0))
+    fit = trained(
+        table.to_csv(index=False),
+        drop=["customer_id"],
+        columns={"income": {"edges": [9000, 40000]}},
+        tree={"max_depth": 1},
+    ).fit
+    assert "“up to 9,000” holds only" in str(tiny_bin(fit, 0))
+    assert [missing_tells(fit, column) is not None for column in range(5)] == [
+        False,
+        True,
+        False,
+        False,
+        False,
+    ]
