@@ -39,7 +39,8 @@ def monitor(model: str, table: str, baseline: str | None, as_json: bool, report:
         return
     warn(found.warnings)
     leaves = leaves_table(found)
-    parts = [one_line(str(message)) for message in (verdict(found, leaves).message, THRESHOLDS)]
+    judged = verdict(found, leaves)
+    parts = ["\n".join(one_line(str(line)) for line in (judged.lead, *judged.reasons, THRESHOLDS))]
     for frame in (leaves[[*leaves.columns.drop("rule"), "rule"]], columns_table(found)):
         parts += [as_shown(frame.head(_LINES)).map(one_line).to_string(index=False)] * bool(len(frame))
     emit("\n\n".join(parts) + "\n")

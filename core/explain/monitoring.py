@@ -9,7 +9,7 @@ from gainly.core.evaluation.monitoring import Monitoring, stability_terms
 from gainly.core.explain.rules import conditions_at, in_plain_words
 from gainly.core.explain.scores import score_in_full
 from gainly.core.explain.segments import FAILS, segments
-from gainly.core.support.messages import Listing, Message, as_is, msg, plural, rows_phrase, sentences
+from gainly.core.support.messages import Listing, Message, as_is, msg, plural, rows_phrase
 
 MODERATE, LARGE = 0.1, 0.25
 THRESHOLDS = msg(
@@ -66,7 +66,8 @@ def columns_table(found: Monitoring) -> pd.DataFrame:
 
 class Verdict(NamedTuple):
     level: str  # stable, watch or retrain
-    message: Message
+    lead: Message
+    reasons: list[Message]
 
 
 def _about_columns(found: Monitoring) -> list[Message]:
@@ -119,7 +120,7 @@ def verdict(found: Monitoring, leaves: pd.DataFrame) -> Verdict:
         file=as_is(found.file),
         psi=psi,
     )
-    return Verdict(level, sentences(lead, index, *remarks, failing, scores))
+    return Verdict(level, lead, [reason for reason in (index, *remarks, failing, scores) if reason])
 
 
 def as_document(found: Monitoring) -> dict[str, Any]:

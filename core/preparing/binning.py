@@ -120,9 +120,15 @@ def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
             column=name,
             share=bins.min_share,
         )
+    if thinned and bins.is_constrained:
+        return msg(
+            "{column:q} has too many values to try every cut, so the edges may fall just short of the best.",
+            column=name,
+        )
     if thinned:
         return msg(
-            "{column:q} has too many distinct values to try every cut, so the candidates were thinned.",
+            "{column:q} has too many distinct values to try every cut, "
+            "so the candidates were thinned evenly.",
             column=name,
         )
     if bins.method == "mdl" and made == 1:

@@ -36,7 +36,7 @@ class SegmentsViewer extends Component {
     const row = html(
       "tr",
       { class: `${fails ? "fails" : ""} ${isChosen ? "chosen" : ""}` },
-      ...cells.map((cell, column) => html("td", { class: this.data.isFigure[column] ? "figure" : "" }, ...contents(cell, column))),
+      ...cells.map((cell, column) => html("td", { class: this.data.isFigure[column] ? "figure" : "", "data-heading": this.data.headings[column] }, ...contents(cell, column))),
     );
     row.onclick = () => this.report({ leaf });
     return row;

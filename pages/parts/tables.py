@@ -91,7 +91,12 @@ def _share_columns(model: FittedModel) -> dict[str, Any]:
     """For columns that are named by the position of their class."""
     return {
         str(k): st.column_config.ProgressColumn(
-            str(model.shown_class(label)), format="%.1f%%", min_value=0, max_value=100, color=colour
+            str(model.shown_class(label)),
+            format="%.1f%%",
+            min_value=0,
+            max_value=100,
+            color=colour,
+            width=115,
         )
         for k, (label, colour) in enumerate(zip(model.classes, colours_of(model), strict=False))
     }

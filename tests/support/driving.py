@@ -44,12 +44,11 @@ def serving(command=GAINLY, port_flag="--port", **options):
 
 @contextmanager
 def chromium():
-    with sync_playwright() as playwright:
-        # One profile keeps Streamlit's scripts compiled. Each tab is still a visitor of its own.
-        with tempfile.TemporaryDirectory() as profile:
-            browser = playwright.chromium.launch_persistent_context(profile, executable_path=CHROMIUM)
-            yield browser
-            browser.close()
+    """One profile keeps Streamlit's scripts compiled. Each tab is still a visitor of its own."""
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        browser = playwright.chromium.launch_persistent_context(profile, executable_path=CHROMIUM)
+        yield browser
+        browser.close()
 
 
 class Visitor:

@@ -19,7 +19,7 @@ from gainly.core.kernels.search_layout import (
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.held import HeldNode, held_codes, held_nodes
 from gainly.core.learners.compact.moves import Growth, Mover, leaf, n_leaves
-from gainly.core.learners.compact.objective import guarded_objective
+from gainly.core.learners.compact.objective import guarded_objective, subset_factor
 from gainly.core.learners.compact.problem import SPARE_CUTS, BinnedRows, binned_rows
 from gainly.core.learners.compact.search import Search
 from gainly.core.learners.grow import GrownTree
@@ -110,7 +110,7 @@ def _sharpened(
     for _ in range(_SHARPENINGS):
         if not (cuts := _finer_cuts(binned, nodes)):
             break
-        finer, nodes = binned_rows(dataset, rows, {**held, **cuts}), nodes.copy()
+        finer, nodes = binned_rows(dataset, rows, {**held, **cuts}, binned.subset_factor), nodes.copy()
         for line in nodes:
             if line[COLUMN] >= 0:
                 line[:COLUMN] = finer.line_for(int(line[COLUMN]), binned.sides_of(line))[:COLUMN]
@@ -133,7 +133,7 @@ def search_tree(
     limits.SEARCHED_LEAVES.check(most_leaves := params.max_leaves or 1)
     held, lost = held_nodes(dataset, rows, params.forced, target)
     codes = held_codes(held, dataset)
-    binned, depth = binned_rows(dataset, rows, codes), most_depth(params)
+    binned, depth = binned_rows(dataset, rows, codes, subset_factor(params, target)), most_depth(params)
     cautious = Mover(
         binned, guarded_objective(binned, params, target, factors, 1.0)._replace(optimism=0.0), depth
     )

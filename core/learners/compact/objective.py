@@ -20,15 +20,16 @@ class _Guard(NamedTuple):
     """At a noise of 1, where the tree explains nothing."""
 
     price: float  # of a split, in units of the loss, for each unit of the logarithm of its rivals' number
+    subset_factor: float  # See `binned_rows`.
     optimism: float
     least_rows: float  # in a leaf...
     largest_share: float  # ...but no more than this share of the rows, so that a textbook's table is fitted
 
 
 _GUARDS = {
-    ERRORS: _Guard(0.35, 0.5, 7.0, 1 / 40),
-    ENTROPY: _Guard(0.25, 0.0, 150.0, 1 / 12),
-    SQUARES: _Guard(1.6, 0.0, 14.0, 1 / 40),
+    ERRORS: _Guard(0.35, 1.0, 0.5, 7.0, 1 / 40),
+    ENTROPY: _Guard(0.4, 6.0, 0.0, 150.0, 1 / 12),
+    SQUARES: _Guard(1.6, 1.0, 0.0, 14.0, 1 / 40),
 }
 _PRIOR_ROWS = 1.0
 
@@ -39,13 +40,21 @@ def _regrets(costs: Floats, shares: Floats) -> Floats:
     return np.asarray(regrets / (shares @ regrets.sum(axis=1) / max(len(shares) - 1, 1) or 1))
 
 
+def _measure(params: TreeParams, target: Target) -> int:
+    return SQUARES if target.has_means else ENTROPY if params.objective == "log_loss" else ERRORS
+
+
+def subset_factor(params: TreeParams, target: Target) -> float:
+    return _GUARDS[_measure(params, target)].subset_factor
+
+
 def guarded_objective(
     binned: BinnedRows, params: TreeParams, target: Target, factors: Floats | None, noise: float
 ) -> Objective:
     """`noise` is the share of the root's loss that a cautious tree leaves."""
     by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
     total, costs = by_class.sum(), np.zeros((0, 0))
-    measure = SQUARES if target.has_means else ENTROPY if params.objective == "log_loss" else ERRORS
+    measure = _measure(params, target)
     if measure == ERRORS and isinstance(target, ClassTarget) and target.costs is not None:
         costs = _regrets(target.costs, by_class / total)
     # Class weights add no rows, so they must not make noise look like evidence.

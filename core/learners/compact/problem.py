@@ -14,6 +14,7 @@ from gainly.core.support.arrays import Ints, Numbers
 _TAILS = 2.0 ** -np.arange(8, 14)  # A rare event often lies at one end of a column.
 _CUT_SHARES = np.concatenate([_TAILS[::-1], np.arange(1, 128) / 128, 1 - _TAILS])
 SPARE_CUTS = MOST_BINS - 2 - len(_CUT_SHARES)
+_FEW_SUBSET_VALUES = 8
 _FEW_VALUES, _RARE_ROWS, _AMPLE_ROWS = 15, 5, 100
 _TABLED_LOGS = 1 << 20
 
@@ -23,6 +24,7 @@ class BinnedRows:
     problem: Problem
     bin_of: tuple[Ints, ...]  # for each column, by code. The missing values' code has the last bin.
     n_classes: int
+    subset_factor: float
 
     def line_for(self, column: int, sides: Ints) -> Ints:
         """A node's line, from the side that each code takes."""
@@ -61,17 +63,25 @@ def _category_bins(weights: Numbers, named: Sequence[int]) -> Ints:
     return np.append(np.minimum(np.argsort(np.argsort(-importance, kind="stable")), n_apart), n_apart + 1)
 
 
-def _log_choices(weights: Numbers, is_ordered: bool) -> float:
+def _log_choices(weights: Numbers, is_ordered: bool, subset_factor: float) -> float:
     """Of the tests on one column. A rare value is only part of a choice, but many small ones invite noise."""
     n_values = np.sqrt(weights / weights.sum()).sum() ** 2
     if is_ordered:
         return math.log(max(n_values - 1, 1))
     smallness = max(1 - weights.mean() / _AMPLE_ROWS, 0)
-    return float(max(n_values - 2, 0) + 2 * smallness * max(len(weights) - _FEW_VALUES, 0)) * math.log(2)
+    many = (subset_factor - 1) * max(n_values - _FEW_SUBSET_VALUES, 0)
+    return float(max(n_values - 2, 0) + many + 2 * smallness * max(len(weights) - _FEW_VALUES, 0)) * math.log(
+        2
+    )
 
 
-def binned_rows(dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[int]]) -> BinnedRows:
-    """Merging equal rows also makes a weight of 3 the very same as three rows."""
+def binned_rows(
+    dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[int]], subset_factor: float
+) -> BinnedRows:
+    """Merging equal rows also makes a weight of 3 the very same as three rows.
+
+    Past the first few, each value of a category counts `subset_factor` times among the choices.
+    """
     codes, outcomes = dataset.data.codes, dataset.outcomes[rows]
     n_columns, weights = len(dataset.features), outcomes.row_weights
     cells, bin_of, log_choices = np.empty((len(rows), n_columns + 2), np.uint8), [], []
@@ -81,7 +91,9 @@ def binned_rows(dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[
         bins = (_number_bins if is_ordered else _category_bins)(by_value[:-1], held_codes.get(column, ()))
         bin_of.append(bins.astype(np.uint8))
         cells[:, column + 2] = bin_of[-1][own]
-        log_choices.append(math.log(n_columns) + _log_choices(np.bincount(bins, by_value), is_ordered))
+        log_choices.append(
+            math.log(n_columns) + _log_choices(np.bincount(bins, by_value), is_ordered, subset_factor)
+        )
     cells[:, 0], cells[:, 1] = np.divmod(outcomes.classes, 256)
     _, first, merged = np.unique(cells.view(f"V{n_columns + 2}")[:, 0], True, True)
     amounts = weights
@@ -100,4 +112,4 @@ def binned_rows(dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[
         counts * np.log(np.maximum(counts, 1)),
         np.array(log_choices),
     )
-    return BinnedRows(problem, tuple(bin_of), dataset.data.n_classes)
+    return BinnedRows(problem, tuple(bin_of), dataset.data.n_classes, subset_factor)

@@ -19,7 +19,7 @@ from gainly.core.workbench.retraining import retrained
 from gainly.pages.parts.downloads import download
 from gainly.pages.parts.session import showing_progress, workspace
 from gainly.pages.parts.tables import SHOWN_ROWS, table
-from gainly.pages.parts.text import caption, heading, notice, say, warning
+from gainly.pages.parts.text import caption, escaped, heading, notice, say, warning
 from gainly.pages.parts.tree_view import Look, Marks, tree_view
 from gainly.pages.parts.widgets import action, uploader
 from gainly.pages.sections.predict.many_rows import new_rows
@@ -73,7 +73,8 @@ def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source
 def _findings(found: Monitoring, source: Source) -> None:
     leaves, view = leaves_table(found), workspace().view
     judged = verdict(found, leaves)
-    (notice if judged.level == "stable" else warning)(judged.message)
+    (notice if judged.level == "stable" else warning)(judged.lead)
+    st.markdown("\n".join(f"- {escaped(reason)}" for reason in judged.reasons))
     caption(THRESHOLDS)
     with st.container(horizontal=True):
         download(msg("Monitoring report"), "monitoring.html", partial(monitoring_report, found))
@@ -105,7 +106,11 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
         )
     )
     leaves = leaves_table(found).head(SHOWN_ROWS)
-    table(leaves[[*leaves.columns.drop(["leaf", "rule"]), "rule"]])
+    table(
+        leaves.drop(columns="leaf"),
+        {"rule": st.column_config.TextColumn(str(msg("rule")), width=470)},
+        row_height=62,
+    )
     if found.columns:
         heading(msg("Columns"))
         table(columns_table(found).head(SHOWN_ROWS))
