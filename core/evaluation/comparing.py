@@ -53,8 +53,8 @@ class Pin:
         )
 
 
-def _figures(pin: Pin, metric: str) -> dict[str, object]:
-    test = pin.test
+def _figures(pin: Pin, by: Recipe) -> dict[str, object]:
+    test, metric = pin.test, by.evaluate.metric
     if isinstance(pin.train, NumberPredictions):
         errors = test.errors if isinstance(test, NumberPredictions) else Errors(math.nan, math.nan, math.nan)
         return {
@@ -68,7 +68,7 @@ def _figures(pin: Pin, metric: str) -> dict[str, object]:
         return {"test accuracy": math.nan, "95% interval": "", **training}
     low, high = accuracy_interval(test)
     leading = (
-        {} if metric == "accuracy" else {f"test {metric}": METRICS[metric].estimate(test.judged()).value}
+        {} if metric == "accuracy" else {f"test {metric}": METRICS[metric].estimate(test.judged(by=by)).value}
     )
     figures = {
         "test accuracy": test.accuracy,
@@ -77,11 +77,12 @@ def _figures(pin: Pin, metric: str) -> dict[str, object]:
     return {**leading, **figures, **({} if test.cost is None else {"cost": float(test.cost)}), **training}
 
 
-def scoreboard(pins: Sequence[Pin], metric: str = "accuracy") -> pd.DataFrame:
+def scoreboard(pins: Sequence[Pin], by: Recipe) -> pd.DataFrame:
+    """All are judged by one recipe's metric, costs and class of interest."""
     return pd.DataFrame(
         {
             "run": pin.name,
-            **_figures(pin, metric),
+            **_figures(pin, by),
             "leaves": pin.model.tree.n_leaves,
             "nodes": pin.model.tree.n_nodes,
             "tested on": pin.test.source if pin.test else msg("no test rows"),
@@ -170,30 +171,32 @@ def _p_text(p_value: float) -> str:
     return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
 
 
-def _estimate(scored: Scored, positions: Ints, metric: str) -> Estimate:
+def _estimate(scored: Scored, positions: Ints, by: Recipe) -> Estimate:
     if isinstance(scored, Predictions):
-        return METRICS[metric].estimate(scored.judged(positions))
+        return METRICS[by.evaluate.metric].estimate(scored.judged(positions, by))
     return mean_of(scored.losses[positions], scored.row_weights[positions])
 
 
-def paired_z(first: Scored, second: Scored, metric: str) -> tuple[float, float, float]:
+def paired_z(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, float]:
     """The first's lead, its p-value, and the rows. Both are NaN if the shared rows are too few."""
     here, there = _shared_rows(first, second)
     if (rows := float((weights := first.row_weights[here]).sum())) < 2:
         return math.nan, math.nan, rows
-    one, other = _estimate(first, here, metric), _estimate(second, there, metric)
-    lead = (one.value - other.value) * (METRICS[metric].sign if isinstance(first, Predictions) else -1)
+    one, other = _estimate(first, here, by), _estimate(second, there, by)
+    lead = (one.value - other.value) * (
+        METRICS[by.evaluate.metric].sign if isinstance(first, Predictions) else -1
+    )
     error = math.sqrt(np.average((one.influence - other.influence) ** 2, weights=weights) / (rows - 1))
     return lead, 2 * NormalDist().cdf(-abs(lead) / error) if error > 1e-12 else float(abs(lead) < 1e-12), rows
 
 
-def _verdict_by_z(first: Pin, second: Pin, metric: str) -> Message | None:
+def _verdict_by_z(first: Pin, second: Pin, by: Recipe) -> Message | None:
     if not (first.test and second.test):
         return None
-    lead, p_value, rows = paired_z(first.test, second.test, metric)
+    lead, p_value, rows = paired_z(first.test, second.test, by)
     if math.isnan(lead):
         return None
-    name, what = METRICS[metric].test, METRICS[metric].name
+    name, what = METRICS[by.evaluate.metric].test, METRICS[by.evaluate.metric].name
     if first.model.is_regression:
         name, what = msg("a paired z-test"), msg("squared errors")
     test = msg(
@@ -215,11 +218,13 @@ def _verdict_by_z(first: Pin, second: Pin, metric: str) -> Message | None:
     )
 
 
-def verdict(first: Pin, second: Pin, metric: str = "accuracy") -> Message:
-    if metric != "accuracy" or (test := paired(first, second)) is None:
+def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
+    """Both are judged by one recipe, which is the second's unless another is given."""
+    by = by or second.setup.recipe
+    if by.evaluate.metric != "accuracy" or (test := paired(first, second)) is None:
         return (
             _obstacle(first, second)
-            or _verdict_by_z(first, second, metric)
+            or _verdict_by_z(first, second, by)
             or msg("The two runs share too few test rows for a paired test.")
         )
     counts = msg(

@@ -1,6 +1,5 @@
 """Judge a frozen model on new rows: have its leaves' shares, its columns or its scores moved?"""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +14,7 @@ from gainly.core.models.routes import route_table
 from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.features import CategoryFeature, Feature, NumberFeature
 from gainly.core.preparing.outcomes import quantiles
+from gainly.core.preparing.rows import comparable_rows
 from gainly.core.preparing.weights import check_weights, row_weights
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Table, as_categorical
@@ -49,6 +49,7 @@ class Monitoring:
     nodes: Ints  # the leaves, and the splits at which rows stopped for an unseen value
     expected: Floats  # each one's share of the training rows...
     actual: Floats  # ...and of the new ones
+    unseen_share: float  # of the new rows, those that met a value which training never saw
     test: Scored | None
     columns: dict[str, Drift] | None
     warnings: list[Message]
@@ -68,6 +69,15 @@ def _weights(model: FittedModel, table: Table) -> Floats:
     return np.ones(table.n_rows) if weights is None else weights
 
 
+def _edges(numbers: Floats, weights: Floats) -> list[float]:
+    """Deciles. Few values have a bin each, and so has a highest value that many rows share."""
+    values = np.unique(numbers)
+    if len(values) <= 2 * len(_DECILES):
+        return [float(value) for value in values]
+    edges = quantiles(numbers, weights, _DECILES)
+    return [float(edge) for edge in np.unique([*edges, *values[-2:-1][edges[-1:] >= values[-1]]])]
+
+
 def _drift(
     feature: Feature, tables: tuple[Table, Table], weights: tuple[Floats, Floats], is_tested: bool
 ) -> Drift:
@@ -77,11 +87,7 @@ def _drift(
     if isinstance(feature, NumberFeature):
         numbers = [NumberFeature(feature.name).numbers(column).astype(np.float64) for column in (old, new)]
         known = ~np.isnan(numbers[0]) & (weights[0] > 0)
-        edges = (
-            np.unique(quantiles(numbers[0][known], weights[0][known], _DECILES)).tolist()
-            if known.any()
-            else []
-        )
+        edges = _edges(numbers[0][known], weights[0][known])
         codes, n_codes = [bin_codes(part, edges) for part in numbers], len(edges) + 2
     else:
         seen = as_categorical(old).in_order_of_appearance()
@@ -110,12 +116,22 @@ def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drif
 
 
 def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: StageCache) -> Monitoring:
-    """Every row counts for the shares. The scores keep to the recipe's row rules, as a test table's do."""
+    """The leaves keep to the row rules, as the training rows did. A column's drift counts every row."""
     (sheet, table), tree = read_for(model, source, cache), model.tree
     with naming(source.name):
-        rows, weights = np.arange(table.n_rows), _weights(model, table)
-        arrivals = route_table(model, table, rows, Tally(np.zeros_like(rows), weights)).arrivals[:, 0]
-        warnings = [*sheet.warnings, *predict(model, table).warnings]
+        present = [feature.name for feature in model.features if feature.name in table.columns]
+        rows = comparable_rows(table, model.recipe, present)
+        if not (weights := _weights(model, table)[rows]).sum():
+            raise GainlyError(msg("The recipe's row rules leave none of these rows to judge the model on."))
+        routes = route_table(model, table, rows, Tally(np.zeros_like(rows), weights))
+        arrivals, warnings = routes.arrivals[:, 0], [*sheet.warnings, *predict(model, table, rows).warnings]
+    if len(rows) < table.n_rows:
+        note = msg(
+            "The leaves count the {kept} of {rows} rows that the row rules keep.",
+            kept=len(rows),
+            rows=table.n_rows,
+        )
+        warnings.append(about_file(source.name, note))
     ended = arrivals - np.bincount(tree.parent[1:], arrivals[1:], len(tree))
     nodes = np.flatnonzero((tree.branches == 0) | (ended > EPSILON * arrivals[0]))
     expected = tree.target.weight(model.unweighted_statistics)
@@ -129,5 +145,15 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         )
         warnings.append(about_file(source.name, note))
     test = score_file(model, source, cache).scored
-    shares = expected[nodes], ended[nodes] / (arrivals[0] or math.nan)
-    return Monitoring(model, source.name, table.n_rows, nodes, *shares, test, columns, warnings)
+    shares = expected[nodes], ended[nodes] / arrivals[0]
+    return Monitoring(
+        model,
+        source.name,
+        table.n_rows,
+        nodes,
+        *shares,
+        float(np.average(routes.unseen_at >= 0, weights=weights)),
+        test,
+        columns,
+        warnings,
+    )

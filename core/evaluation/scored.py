@@ -17,8 +17,9 @@ from gainly.core.models.routes import route
 from gainly.core.models.targets import cost_matrix
 from gainly.core.preparing.binning import bin_labels
 from gainly.core.preparing.features import BinnedFeature, NumberFeature
-from gainly.core.preparing.weights import row_weights
+from gainly.core.preparing.weights import positive_class, row_weights
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import EPSILON
@@ -200,10 +201,17 @@ class Predictions(_Scored):
     def accuracy(self) -> float:
         return self.correct / self.total
 
-    def judged(self, rows: Ints | slice = slice(None)) -> Judged:
-        costs = cost_matrix(self.model.recipe.costs, replace(self.model.target, values=self.labels))
+    def judged(self, rows: Ints | slice = slice(None), by: Recipe | None = None) -> Judged:
+        """By the costs and the class of interest of its own recipe, or of another."""
+        model, by = self.model, by or self.model.recipe
+        costs = cost_matrix(by.costs, replace(model.target, values=self.labels))
         answers = self.actual[rows], self.predicted[rows], self.row_weights[rows]
-        return Judged(*answers, lambda: self.shares[rows], costs, self.model.positive)
+        return Judged(
+            *answers,
+            lambda: self.shares[rows],
+            costs,
+            positive_class(by, model.target, model.unweighted_statistics[0]),
+        )
 
     @cached_property
     def score(self) -> float:

@@ -57,7 +57,10 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
     """If the training rows without a value differ from the others by far more than chance."""
     model, dataset, codes = fit.model, fit.dataset, fit.dataset.data.codes
     is_missing = codes.of(column) == codes.n_values[column]
-    if min(n_missing := int(is_missing.sum()), len(is_missing) - n_missing) < _FEWEST_ROWS:
+    if not is_missing.any():
+        return None
+    weights = dataset.outcomes.without_class_weights
+    if min(sizes := np.bincount(is_missing, weights)) < _FEWEST_ROWS:
         return None
     outcomes, name = dataset.outcomes, model.features[column].name
     labels = range(len(model.classes)) if model.positive is None else [model.positive]
@@ -66,8 +69,9 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
         if outcomes.numbers is not None
         else ((k, outcomes.classes == k) for k in labels)
     ):
-        own, other = float(values[is_missing].mean()), float(values[~is_missing].mean())
-        error = float(values.std()) * math.sqrt(1 / n_missing + 1 / (len(values) - n_missing))
+        other, own = (np.bincount(is_missing, weights * values) / sizes).tolist()
+        variance = np.average((values - np.average(values, weights=weights)) ** 2, weights=weights)
+        error = math.sqrt(variance * (1 / sizes).sum())
         if abs(own - other) <= _TELLING_Z * error:
             continue
         if model.is_regression:
@@ -93,7 +97,7 @@ def tiny_bin(fit: TrainingResult, column: int) -> Message | None:
     feature, codes = fit.dataset.features[column], fit.dataset.data.codes.of(column)
     if not isinstance(feature, BinnedFeature):
         return None
-    rows = np.bincount(codes, minlength=len(feature.values) + 1)[:-1]
+    rows = np.bincount(codes, fit.dataset.outcomes.without_class_weights, len(feature.values) + 1)[:-1]
     if rows.min() >= min(TINY_SHARE * rows.sum(), 5 * _FEWEST_ROWS):
         return None
     label = feature.condition(feature.values[rows.argmin()]).label()

@@ -67,10 +67,18 @@ def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
     if ALGORITHMS[params.algorithm].is_search:
         if (used := fit.model.tree.n_leaves) < (params.max_leaves or 0):
             found["max_leaves"] = msg(
-                "The tree uses {leaves}, since more do not help.", leaves=leaves_phrase(used)
+                "The search found no better tree than one with {leaves}.", leaves=leaves_phrase(used)
             )
     elif params.max_leaves and not np.any(fit.pruned_tree.stop == StopReason.MAX_LEAVES):
         found["max_leaves"] = msg("This has no effect here: the tree has no more leaves than that anyway.")
+    elif (
+        fit.pruned_tree.stop[0] == StopReason.MAX_LEAVES
+        and fit.pruned_tree.branches[0] > (params.max_leaves or 0) > 1
+    ):
+        found["max_leaves"] = msg(
+            "The first split alone has {count} branches, so only the root is left.",
+            count=fit.pruned_tree.branches[0],
+        )
     if params.stop_early and not len(fit.validation):
         found["stop_early"] = msg("Stopping early needs validation rows. Pick some, or set a share above 0.")
     remarks = {"prune": _about_pruning(fit), "validation": _about_validation(fit)}

@@ -17,7 +17,7 @@ THRESHOLDS = msg(
     moderate=MODERATE,
     large=LARGE,
 )
-_NOTABLE_NEW_SHARE = 0.01
+_NOTABLE_NEW_SHARE, _NOTABLE_FAILING, _MOST_FAILING = 0.01, 0.1, 0.5  # of the rows
 
 
 def leaves_table(found: Monitoring) -> pd.DataFrame:
@@ -90,37 +90,46 @@ def _about_columns(found: Monitoring) -> list[Message]:
                     values=values,
                 )
             )
+    if not drifts and found.unseen_share >= _NOTABLE_NEW_SHARE:
+        remarks.append(
+            msg("{share:.0%} of the rows meet a value that training never saw.", share=found.unseen_share)
+        )
     return remarks
 
 
-def _about_labels(found: Monitoring, leaves: pd.DataFrame) -> tuple[Message, Message | None]:
+def _about_labels(found: Monitoring, leaves: pd.DataFrame) -> tuple[float, list[Message]]:
+    """Also the share of the rows in leaves that do not hold up."""
     if found.test is None:
-        return msg("The table has no labels, so it cannot show whether the tree is still right."), None
-    failing = leaves[[verdict == FAILS for verdict in leaves["holds_up"]]]
+        return 0.0, [msg("The table has no labels, so it cannot show whether the tree is still right.")]
+    failing = leaves["actual_share"][[verdict == FAILS for verdict in leaves["holds_up"]]]
     remark = plural(
         "{count} leaf, with {share:.0%} of the rows, does not hold up.",
         "{count} leaves, with {share:.0%} of the rows, do not hold up.",
         len(failing),
-        share=failing["actual_share"].sum(),
+        share=failing.sum(),
     )
-    return score_in_full(found.test), remark if failing["actual_share"].sum() >= MODERATE else None
+    return float(failing.sum()), [*[remark] * bool(len(failing)), score_in_full(found.test)]
 
 
 def verdict(found: Monitoring, leaves: pd.DataFrame) -> Verdict:
-    psi, remarks, (scores, failing) = found.psi, _about_columns(found), _about_labels(found, leaves)
-    if psi > LARGE:
+    psi, remarks, (failing, scores) = found.psi, _about_columns(found), _about_labels(found, leaves)
+    if len(leaves) - 1 > MODERATE * found.rows:  # Chance alone gives an index of about their quotient.
+        level, lead = "watch", msg("These are too few rows to judge so many leaves by.")
+    elif psi > LARGE:
         level, lead = "retrain", msg("The rows have changed a lot. Consider retraining.")
-    elif psi >= MODERATE or remarks or failing:
+    elif failing > _MOST_FAILING:
+        level, lead = "retrain", msg("Most rows lie in leaves that no longer hold up. Consider retraining.")
+    elif psi >= MODERATE or remarks or failing >= _NOTABLE_FAILING:
         level, lead = "watch", msg("Something has changed. Look into it before you rely on the tree.")
     else:
         level, lead = "stable", msg("The rows are much like those that the tree was grown on.")
     index = msg(
-        "Over the leaves, the {rows} of {file} have a stability index of {psi:.3f}.",
+        "On the {rows} of {file}, the leaves have a stability index of {psi:.3f}.",
         rows=rows_phrase(found.rows),
         file=as_is(found.file),
         psi=psi,
     )
-    return Verdict(level, lead, [reason for reason in (index, *remarks, failing, scores) if reason])
+    return Verdict(level, lead, [index, *remarks, *scores])
 
 
 def as_document(found: Monitoring) -> dict[str, Any]:

@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.column_types import natural_order
-from gainly.core.recipe.conditions import Condition, Equals, OrMissing, described, members_of, merged
+from gainly.core.recipe.conditions import Condition, Equals, OneOf, OrMissing, described, members_of, merged
 from gainly.core.support.messages import Listing, Message, as_is, joined, msg
 from gainly.core.support.tolerances import EPSILON
 
@@ -31,8 +31,11 @@ def conditions_at(model: FittedModel, node: int) -> Conditions:
 
 
 def rule_at(model: FittedModel, node: int) -> Message:
-    """For the screen."""
-    return described(conditions_at(model, node).items()) if node else msg("the root")
+    """For the screen. Where a condition has an "or", an "and" beside it could be misread."""
+    conditions = conditions_at(model, node)
+    if any(isinstance(condition, OneOf | OrMissing) for condition in conditions.values()):
+        return in_plain_words(model, conditions)
+    return described(conditions.items()) if node else msg("the root")
 
 
 def members_of_groups(feature: Feature) -> dict[str, list[str]]:
@@ -69,7 +72,8 @@ def _clause(feature: Feature, condition: Condition, most: int | None) -> Message
     if not others and len(labels) > 1:
         values = msg("known")
     elif len(labels) > max(len(others), _ALWAYS_NAMED):
-        values = msg("anything but {values}", values=_values_in_words(feature, others, most))
+        listed = replace(_values_in_words(feature, others, most), separator=msg(", "))
+        values = msg("none of {values}", values=listed) if others[1:] else msg("not {values}", values=listed)
     else:
         values = msg("{values}", values=words)
     if isinstance(condition, OrMissing):

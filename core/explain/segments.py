@@ -16,7 +16,7 @@ from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.messages import Message, msg, rows_phrase, sentences
 from gainly.core.support.tolerances import EPSILON, TIE
 
-HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few test rows")
+HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few rows")
 _FEWEST_TEST_ROWS = 5
 _NOTABLE_LOSS = 0.2
 

@@ -8,10 +8,10 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit
 from gainly.core.models.targets import ClassTarget
 from gainly.core.reading.cells import PADDING
-from gainly.core.recipe.conditions import Interval, members_of
+from gainly.core.recipe.conditions import Equals, members_of
 from gainly.core.support.tolerances import EPSILON, TIE
 
-_NO_NUMBER = Interval(0.0, 0.0)
+_NO_VALUE = Equals("")  # An empty cell is missing, so no value meets this.
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _branches(model: FittedModel, node: int) -> list[_Branch]:
         if branch == otherwise:
             lines.append(_Branch(child, None, None, None, share, True))
         elif tree.weight[child] >= EPSILON:
-            members = members_of(split.condition(branch)) or (_NO_NUMBER,)
+            members = members_of(split.condition(branch)) or (_NO_VALUE,)
             lines += [
                 _Branch(child, *member.as_row(), 0.0 if i else share) for i, member in enumerate(members)
             ]

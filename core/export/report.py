@@ -80,7 +80,7 @@ def html_report(
     """With a `refit`, the tree is that one. The scores are always those of the run."""
     fit, scored = refit or result.fit, result.headline
     model, found = fit.model, segments(fit.model, result.test)
-    gains, metric = charts.gains_chart(found), result.recipe.evaluate.metric
+    gains = charts.gains_chart(found)
     return _TEMPLATES.get_template("report.html.jinja").render(
         msg=msg,
         run=result,
@@ -100,8 +100,8 @@ def html_report(
         gains=gains and _figure(gains),
         rules=rules_text(model),
         importance=(importance_note(model), _figure(charts.importance(metrics.importance(model)))),
-        pins=_table(scoreboard(pins, metric)) if pins else None,
-        verdicts=[verdict(first, second, metric) for first, second in pairwise(pins)],
+        pins=_table(scoreboard(pins, result.recipe)) if pins else None,
+        verdicts=[verdict(first, second, result.recipe) for first, second in pairwise(pins)],
         studies=[(title, _figure(chart)) for title, chart in studies],
         tally=tally(result.sheet.name, result.kept),
         columns=_table(column_facts(result.table).join(column_scores(result.fit), on="column")),

@@ -17,13 +17,19 @@ def _x_log_x(x: float, n_log_n: Floats) -> float:
 
 @kernel
 def best_segments(
-    before: Floats, by_variance: bool, n_log_n: Floats, slack: float, least_rows: float, starts: Ints
+    before: Floats,
+    by_variance: bool,
+    n_log_n: Floats,
+    slack: float,
+    rows_before: Floats,
+    least_rows: float,
+    starts: Ints,
 ) -> Floats:
     """`before` (values + 1, C) holds the class weights below each place. `n_log_n` may be empty.
 
     Fill `starts` (segments, values + 1): starts[s, j] is where the last segment begins when the first j
     values form s + 1 segments. Ties go to the lowest place. Return the whole run's impurity in
-    each number of segments, which is infinite where one would have under `least_rows`.
+    each number of segments, which is infinite where one would have under `least_rows`, by `rows_before`.
     """
     n_segments, n_places = starts.shape
     least = np.empty((n_segments, n_places), np.float64)
@@ -40,7 +46,7 @@ def best_segments(
                     terms + (count * count if by_variance else _x_log_x(count, n_log_n)),
                 )
             cost[start] = -terms / rows if by_variance else _x_log_x(rows, n_log_n) - terms
-            cost[start] = math.inf if rows < least_rows else cost[start]
+            cost[start] = math.inf if rows_before[end] - rows_before[start] < least_rows else cost[start]
         least[0, end], starts[0, end] = cost[0], 0
         for segment in range(1, segments):
             least[segment, end] = math.inf

@@ -143,7 +143,7 @@ def fit(
     grown: GrownTree
     if ALGORITHMS[params.algorithm].is_search:
         costed = loss_target(params, deciding)
-        grown = cache.run(search_tree, dataset, growing, params, costed, encoded.factors, progress=progress)
+        grown = cache.run(search_tree, dataset, growing, params, costed, progress=progress)
     else:
         grown = cache.run(grow, dataset, growing, params, progress=progress)
     progress(1.0, msg("Pruning the tree"))
@@ -151,8 +151,8 @@ def fit(
 
     types = {name: column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
-    if encoded.factors is not None:
-        factors = dict(zip(dataset.target.values, encoded.factors.tolist(), strict=True))
+    if encoded.outcomes.factors is not None:
+        factors = dict(zip(dataset.target.values, encoded.outcomes.factors.tolist(), strict=True))
         fixed = changed(fixed, {("class_weights",): factors})
     tree = pruned.without_pruned()
     model = FittedModel(fixed, types, dataset.target, dataset.features, tree, _incomplete(dataset, tree))

@@ -151,19 +151,17 @@ def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
     )
 
 
-def _constraints(name: str, bins: Bins, n_classes: int, positive: int | None) -> Constraints | None:
-    if bins.monotone and n_classes > 2 and positive is None:
+def _constraints(name: str, bins: Bins, n_classes: int, outcomes: Outcomes) -> Constraints | None:
+    if bins.monotone and n_classes > 2 and outcomes.positive is None:
         raise GainlyError(
             msg(
                 "Monotone bins of {column:q} follow one class's rate. Name the class of interest (positive).",
                 column=name,
             )
         )
-    return (
-        Constraints(bins.min_share, (positive or 0) if bins.monotone else None)
-        if bins.is_constrained
-        else None
-    )
+    factors = None if outcomes.factors is None else tuple(outcomes.factors[:n_classes].tolist())
+    monotone_in = (outcomes.positive or 0) if bins.monotone else None
+    return Constraints(bins.min_share, monotone_in, factors) if bins.is_constrained else None
 
 
 def _rounded_within(
@@ -192,7 +190,7 @@ def _best_edges(
     name: str, values: Floats, counts: Numbers, outcomes: Outcomes, bins: Bins
 ) -> tuple[list[float], bool]:
     counts = np.pad(counts, ((0, 0), (0, max((outcomes.positive or 0) + 1 - counts.shape[1], 0))))
-    constraints = _constraints(name, bins, counts.shape[1], outcomes.positive)
+    constraints = _constraints(name, bins, counts.shape[1], outcomes)
     cuts, thinned = best_cuts_within_reach(counts, bins.count, outcomes.by_variance, constraints)
     edges = _edges_at(cuts, values)
     if constraints and bins.digits:

@@ -27,6 +27,8 @@ def row_groups(table: Table, recipe: Recipe, rows: Ints) -> RowGroups | None:
     if (name := recipe.evaluate.group_by) is None:
         return None
     column = table.columns[name][rows]
+    if is_missing(column).all():
+        raise GainlyError(msg("{column:q} is empty, so it cannot keep rows together.", column=name))
     codes = pd.factorize(column.codes if isinstance(column, Categorical) else column)[0]
     codes = pd.factorize(np.where(is_missing(column), ~np.arange(len(rows)), codes))[0]
     if not codes.any():

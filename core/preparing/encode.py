@@ -160,7 +160,6 @@ class Dataset:
 class EncodedTarget:
     feature: Feature  # Its values are the classes, in order of first appearance; a number has none.
     outcomes: Outcomes
-    factors: Floats | None = None  # the class weights
 
     @property
     def nbytes(self) -> int:
@@ -194,7 +193,9 @@ def encode_target(
     if not class_weights:
         return EncodedTarget(feature, outcomes)
     factors = class_factors(np.bincount(classes, weights), feature, class_weights)
-    return EncodedTarget(feature, replace(outcomes, weights=factors[classes] * outcomes.row_weights), factors)
+    return EncodedTarget(
+        feature, replace(outcomes, weights=factors[classes] * outcomes.row_weights, factors=factors)
+    )
 
 
 def assemble(rows: Ints, target: EncodedTarget, columns: Sequence[EncodedColumn]) -> Dataset:

@@ -17,10 +17,11 @@ class Outcomes:
     weights: Floats | None = None  # None if each row counts once
     numbers: Floats | None = None  # under regression
     positive: int | None = None  # the class whose rate monotone bins follow, among more than two
+    factors: Floats | None = None  # the class weights, which `weights` include
 
     def __getitem__(self, rows: Ints | Flags) -> "Outcomes":
         weights, numbers = (None if part is None else part[rows] for part in (self.weights, self.numbers))
-        return Outcomes(self.classes[rows], weights, numbers, self.positive)
+        return Outcomes(self.classes[rows], weights, numbers, self.positive, self.factors)
 
     @property
     def by_variance(self) -> bool:
@@ -29,6 +30,10 @@ class Outcomes:
     @property
     def row_weights(self) -> Floats:
         return np.ones(len(self.classes)) if self.weights is None else self.weights
+
+    @property
+    def without_class_weights(self) -> Floats:
+        return self.row_weights if self.factors is None else self.row_weights / self.factors[self.classes]
 
     def in_classes(self) -> "Outcomes":
         """For a method that needs classes, numbers are cut into fifths."""

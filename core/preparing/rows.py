@@ -126,6 +126,14 @@ def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCac
     return kept
 
 
+def comparable_rows(table: Table, recipe: Recipe, features: list[str]) -> Ints:
+    """Of a new table, those that the row rules keep. They need no target."""
+    present = [name for name in (recipe.target, recipe.weight) if name is not None and name in table.columns]
+    compared = [*features, *present] if recipe.rows.drop_duplicates else []
+    required = _unfilled(table, recipe, features) if recipe.rows.drop_missing else []
+    return _apply_row_rules(table, compared, [], required, []).rows
+
+
 def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> KeptRows:
     """Check that the recipe fits a training table, and apply its row rules."""
     check_columns(recipe, table.columns)

@@ -16,6 +16,7 @@ from gainly.core.support.tolerances import TIE
 MOST_PLACES, MOST_MONOTONE_PLACES = 4_000, 1_000  # The search is exact up to this many places to cut.
 _MOST_STEPS, _MOST_STATES = 2e9, 2e7  # With many bins or classes it takes fewer, to stay within seconds.
 _PLACES_AT_ONCE, _CLOSER_LOOKS = 200, 3
+_SLACK_ROWS = 1e-7
 _VARIANCE_TIE = 1e-15  # per row, in squares of the target's range
 _LONGEST_TABLE = 10_000_000  # of n log n
 
@@ -24,14 +25,21 @@ _LONGEST_TABLE = 10_000_000  # of n log n
 class Constraints:
     min_share: float = 0.0
     monotone_in: int | None = None  # the class whose rate may only rise or only fall
+    factors: tuple[float, ...] | None = None  # the class weights, which a share leaves out
+
+    def rows(self, counts: Numbers) -> Floats:
+        return np.asarray((counts / (self.factors or 1)).sum(axis=-1), np.float64)
 
     def hold(self, counts: Numbers, cuts: list[int]) -> bool:
         bins = np.diff(_before(counts)[[0, *cuts, -1]], axis=0)
         rows = bins.sum(axis=1)
-        if rows.min() < max(self.min_share * rows.sum() - TIE, TIE):
+        if self.rows(bins).min() < max(self.min_share * self.rows(bins).sum() - _SLACK_ROWS, TIE):
             return False
         steps = np.zeros(0) if self.monotone_in is None else np.diff(bins[:, self.monotone_in] / rows)
         return bool(np.all(steps >= 0) or np.all(steps <= 0))
+
+
+_FREE = Constraints()
 
 
 def _before(counts: Numbers) -> Floats:
@@ -48,14 +56,18 @@ def _fewest(impurities: Floats, slack: float) -> int:
 
 
 def best_cuts(
-    counts: Numbers, n_segments: int, by_variance: bool = False, min_share: float = 0.0
+    counts: Numbers, n_segments: int, by_variance: bool = False, limits: Constraints = _FREE
 ) -> list[int]:
-    """With a `min_share`, there may be fewer segments."""
+    """With a least share, there may be fewer segments."""
     n_segments, total, slack = min(n_segments, len(counts)), float(counts.sum()), _slack(counts, by_variance)
     starts = np.zeros((n_segments, len(counts) + 1), np.int64)
     is_whole = total <= _LONGEST_TABLE and np.all(counts == np.floor(counts))
     logs = n_log_n(int(total)) if is_whole else np.empty(0)
-    impurities = best_segments(_before(counts), by_variance, logs, slack, min_share * total - TIE, starts)
+    before, min_share = _before(counts), limits.min_share
+    rows = limits.rows(before)
+    impurities = best_segments(
+        before, by_variance, logs, slack, rows, min_share * rows[-1] - _SLACK_ROWS, starts
+    )
     cuts = [len(counts)]
     for segment in range((_fewest(impurities, slack) if min_share else n_segments) - 1, 0, -1):
         cuts.append(int(starts[segment, cuts[-1]]))
@@ -85,14 +97,16 @@ def _monotone_run(impurity: Floats, rate: Floats, n_segments: int, slack: float)
 
 def _constrained_cuts(counts: Numbers, n_segments: int, by_variance: bool, limits: Constraints) -> list[int]:
     if limits.monotone_in is None:
-        return best_cuts(counts, n_segments, by_variance, limits.min_share)
+        return best_cuts(counts, n_segments, by_variance, limits)
     before, n = _before(counts), len(counts) + 1
+    sizes = limits.rows(before)
+    least = limits.min_share * sizes[-1] - _SLACK_ROWS
     impurity, rate = np.full((n, n), math.inf), np.zeros((n, n))
     for start in range(n - 1):
         bins = before[start + 1 :] - before[start]
         rows = np.maximum(bins.sum(axis=1), TIE)
         own = -(bins**2).sum(axis=1) / rows if by_variance else information(bins)
-        impurity[start, start + 1 :] = np.where(rows < limits.min_share * counts.sum() - TIE, math.inf, own)
+        impurity[start, start + 1 :] = np.where(sizes[start + 1 :] - sizes[start] < least, math.inf, own)
         rate[start, start + 1 :] = bins[:, limits.monotone_in] / rows
     slack = _slack(counts, by_variance)
     return min(_monotone_run(impurity, sign * rate, min(n_segments, n - 1), slack) for sign in (1, -1))[1]
@@ -108,7 +122,7 @@ def cuts_among(
 
 def _by_closer_looks(counts: Numbers, n_segments: int, by_variance: bool, limits: Constraints) -> list[int]:
     """First among evenly spread places, and then again and again among places near the best so far."""
-    ends, width = np.cumsum(counts.sum(axis=1)), len(counts) / _PLACES_AT_ONCE
+    ends, width = np.cumsum(limits.rows(counts)), len(counts) / _PLACES_AT_ONCE
     places = ends.searchsorted(np.linspace(0, ends[-1], _PLACES_AT_ONCE + 1)[1:-1] - TIE) + 1
     for _ in range(_CLOSER_LOOKS):
         places = np.unique(places[(places > 0) & (places < len(counts))])
@@ -139,4 +153,4 @@ def best_cuts_within_reach(
     thinned = len(places) > most
     if thinned:
         places = places[np.linspace(0, len(places) - 1, most).round().astype(int)]
-    return cuts_among(places, counts, n_segments, by_variance, Constraints()), thinned
+    return cuts_among(places, counts, n_segments, by_variance, _FREE), thinned

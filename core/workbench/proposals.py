@@ -58,7 +58,8 @@ def suiting_the_target(table: Table, recipe: Recipe) -> Changes:
 
 
 def why_it_ranks(result: Run) -> Message | None:
-    if result.recipe.tree.objective != "log_loss" or not (rare := rare_share(result.table, result.recipe)):
+    ranks = (result.recipe.tree.objective, result.recipe.evaluate.metric) == ("log_loss", "auc")
+    if not ranks or not (rare := rare_share(result.table, result.recipe)):
         return None
     return msg(
         "Only {share:.1%} of the rows are {label:q}, "

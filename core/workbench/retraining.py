@@ -28,7 +28,7 @@ def retrained(
                 *([] if spec.fill is None else [str(spec.fill)]),
             ]
             changes["columns", name, "order"] = list(
-                dict.fromkeys([*(v for v in spec.order if v in labels), *labels])
+                dict.fromkeys([*(v for v in spec.order if v in (*labels, *spec.groups, spec.rest)), *labels])
             )
     recipe = without_row_numbers(changed(recipe, changes))[0]
     with naming(source.name):

@@ -13,7 +13,7 @@ from gainly.core.reading.column_types import CATEGORY, NUMBER
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
-from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, name_in_file
+from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, changed, name_in_file
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
@@ -97,18 +97,18 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
     """Choose the target. For one with many different numbers, this proposes regression."""
     if name == recipe.target:
         return _as_target(recipe, table, name)
+    unkept: Changes = {}
+    if recipe.columns.get(name, EMPTY_SPEC).keep_missing:  # A target's missing values are no class.
+        unkept["columns", name, "keep_missing"] = None
+        recipe = changed(recipe, unkept)
     # Splits were forced for the sake of the last target.
     changes: Changes = {
+        **unkept,
         ("target",): name,
         ("drop",): [other for other in recipe.drop if other != name],
         ("tree", "forced"): None,
         ("weight",): None if recipe.weight == name else recipe.weight,
         **({("evaluate", "group_by"): None} if recipe.evaluate.group_by == name else {}),
-        **(
-            {("columns", name, "keep_missing"): None}
-            if recipe.columns.get(name, EMPTY_SPEC).keep_missing
-            else {}
-        ),
     }
     return (
         changes

@@ -76,7 +76,11 @@ def _by_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> N
 
 def _scores(viewed: Viewed) -> None:
     lead, scores = viewed.scored, viewed.scores
-    is_comparable = viewed.earlier and viewed.earlier.model.is_regression == viewed.model.is_regression
+    was = viewed.earlier.model if viewed.earlier else viewed.model
+    is_comparable = (was.target.name, was.is_regression) == (
+        viewed.model.target.name,
+        viewed.model.is_regression,
+    )
     earlier = viewed.earlier.scores if viewed.earlier and is_comparable else {}
     if isinstance(lead, Predictions) and lead.measure is not ACCURACY:
         _by_metric(scores, earlier)
@@ -93,8 +97,8 @@ def _scores(viewed: Viewed) -> None:
     for key, scored in scores.items():
         show, names = (_share, _ACCURACIES) if isinstance(scored, Predictions) else (_loss, _ERRORS)
         before = earlier.get(key)
-        was = before.score if before and before.measure is scored.measure else None
-        show(names[key], scored.score, was, score_in_full(scored))
+        then = before.score if before and before.measure is scored.measure else None
+        show(names[key], scored.score, then, score_in_full(scored))
     if isinstance(lead, NumberPredictions) and not math.isnan(lead.errors.r2):
         _metric(msg("R²"), f"{lead.errors.r2:.3f}", None, score_in_full(lead))
 

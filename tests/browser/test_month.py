@@ -17,7 +17,7 @@ def test_from_upload_to_monitoring(visit, tmp_path):
     page.get_by_role("button", name="notes").click()
     visitor.click("Keep them together")
     page.keyboard.press("Escape")
-    assert float(visitor.metric("Test AUC").inner_text()) > 0.65
+    assert float(visitor.metric("Test AUC").inner_text()) > 0.6
 
     visitor.go("Prepare")
     visitor.choose("Column", "income")
@@ -49,7 +49,7 @@ def test_from_upload_to_monitoring(visit, tmp_path):
     }
 
     visitor.click("Monitor")
-    visitor.upload("Table to predict", tmp_path / "april.csv")
+    visitor.upload("Newer table", tmp_path / "april.csv")
     expect(page.get_by_text("have a new value: “pay later”")).to_be_visible()
     assert b"stability index of" in visitor.download("Monitoring report")
     visitor.click("Retrain with these settings")

@@ -5,7 +5,7 @@ import json
 
 import pandas as pd
 import pytest
-from public import FORMAT_1, gainly
+from public import FIXTURES, FORMAT_1, gainly
 
 from gainly.core import GainlyError, Model, Recipe
 
@@ -46,3 +46,40 @@ def test_the_same_table_and_recipe_still_give_the_same_file(tmp_path):
     gainly("train", FORMAT_1 / "table.csv", "--recipe", FORMAT_1 / "recipe.json", "--save", tmp_path / "m")
     new, old = (json.loads(path.read_text()) for path in (tmp_path / "m", FORMAT_1 / "model.json"))
     assert new == old
+
+
+FORMAT_2 = sorted((FIXTURES / "format-2").glob("*.json"))
+
+
+@pytest.mark.parametrize("path", FORMAT_2, ids=lambda path: path.stem)
+def test_format_2_opens_whole_and_predicts_the_same(path, tmp_path):
+    written = gainly("predict", path, FORMAT_1 / "table.csv", "--leaf").stdout
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(written))[["prediction", "leaf"]], pd.read_csv(path.with_suffix(".csv"))
+    )
+    Model.load(path).save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(path.read_text())
+
+
+@pytest.mark.parametrize("path", FORMAT_2, ids=lambda path: path.stem)
+def test_damage_to_a_format_2_node_gives_a_message_or_a_model_that_works(path, tmp_path):
+    table, n_refused = Model.load(path).read_table(FORMAT_1 / "table.csv"), 0
+    damages = {
+        "missing": [None, 0, 7],
+        "missing_branch": [True, False],
+        "subsets": [[[], []], [["x"], []]],
+        "threshold": [None],
+        "prediction": ["x", 1],
+    }
+    for position in range(3):
+        for key, value in ((key, value) for key, values in damages.items() for value in values):
+            document = json.loads(path.read_text())
+            document["nodes"][position][key] = value
+            (tmp_path / "m.json").write_text(json.dumps(document))
+            try:
+                model = Model.load(tmp_path / "m.json")
+            except GainlyError:
+                n_refused += 1
+            else:
+                assert model.predict(table).notna().all()
+    assert n_refused > 5

@@ -60,6 +60,17 @@ def test_constraints_hold_on_a_long_column_and_after_rounding(digits):
     assert all(float(f"{edge:.{digits or 12}g}") == edge for edge in edges)
 
 
+@pytest.mark.parametrize("monotone", [False, True])
+def test_a_least_share_counts_rows_and_not_class_weights(monotone):
+    table, bins = (
+        accounts(1000)[["income", "default"]],
+        {"method": "best", "count": 6, "min_share": 0.05, "monotone": monotone},
+    )
+    result = trained(table.to_csv(index=False), class_weights="balanced", columns={"income": {"bins": bins}})
+    sizes = np.bincount(np.searchsorted(result.model.features[0].edges, table["income"]))
+    assert len(sizes) > 2 and sizes.min() >= 50
+
+
 def test_any_method_rounds_its_edges():
     bins = Bins(method="equal_width", count=3, digits=2)
     assert find_edges("x", np.array([0.0, 1000]), Outcomes(np.arange(2)), bins).edges == (330, 670)

@@ -127,7 +127,10 @@ def test_learned_bins_and_fills_never_see_held_out_rows(method, evaluate):
     after = first_batch()
     assert len(before.model.features[0].edges) == 2
     assert after.model.features == before.model.features
-    assert after.score < before.score
+    right = [
+        np.sum(fold.actual.positions_in(fold.classes, -1, -1) == fold.predicted) for fold in (after, before)
+    ]
+    assert right[0] < right[1]
 
 
 CELLS = st.sampled_from(
@@ -247,7 +250,9 @@ def test_a_damaged_model_is_refused_or_still_works():
         outcomes["opened" if model else "refused"] += 1
         if not model:
             return
-        assert all(entry.write(model).encode() for entry in FORMATS.values())
+        assert all(
+            isinstance(written := entry.write(model), bytes) or written.encode() for entry in FORMATS.values()
+        )
         # A damaged name or marker can leave a sound model that this table does not fit.
         table = source(FIXTURES / "format-1/table.csv")
         if routed := result_or_message(lambda: predict(model, read_for(model, table)[1], shares=True)):

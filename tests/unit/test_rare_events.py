@@ -72,12 +72,14 @@ def test_aucs_are_compared_as_delong_does_where_accuracy_sees_nothing():
         wins.append((np.sign(shares[is_positive][:, None] - shares[~is_positive]) + 1) / 2)
     lead = wins[0] - wins[1]
     error = np.sqrt(sum(lead.mean(axis=axis).var(ddof=1) / lead.shape[1 - axis] for axis in (0, 1)))
-    found, p_value, _ = paired_z(good.test, poor.test, "auc")
+    found, p_value, _ = paired_z(good.test, poor.test, good.recipe)
     assert found == pytest.approx(lead.mean())
     assert np.log(p_value) == pytest.approx(np.log(math.erfc(lead.mean() / error / math.sqrt(2))), rel=0.03)
     pins = Pin.of("good", good), Pin.of("poor", poor)
-    assert "“good” is better by more than noise" in str(verdict(*pins, "auc"))
-    assert "p = 1.0000" in str(verdict(*pins))
+    assert "“good” is better by more than noise" in str(verdict(*pins))
+    assert "p = 1.0000" in str(verdict(*pins, changed(good.recipe, {("evaluate", "metric"): None})))
+    dearer = Pin.of("dearer", rerun(good, {("costs",): {"1": {"0": 2}}, ("evaluate", "metric"): "cost"}))
+    assert "could be noise (p = 1.0000" in str(verdict(pins[0], dearer))
 
 
 def test_suggestions_follow_the_metric():
@@ -182,7 +184,7 @@ def test_monitoring_finds_the_shift_and_the_new_product(files):
     assert (found["rows"], found["psi"], found["verdict"]) == (
         4000,
         pytest.approx(psi(old["leaf"], new["leaf"])),
-        "watch",
+        "retrain",
     )
     assert found["columns"]["product"] == {
         "psi": pytest.approx(psi(old["product"], new["product"])),
@@ -193,7 +195,10 @@ def test_monitoring_finds_the_shift_and_the_new_product(files):
     assert "of the rows have a new value: “pay later”" in (files / "r.html").read_text()
     unlabelled = monitored(files, "unlabelled.csv")
     assert (unlabelled["psi"], unlabelled["test"], "columns" in unlabelled) == (found["psi"], None, False)
-    assert "stability index of 0.206" in gainly("monitor", files / "m.json", files / "new.csv").stdout
+    assert (
+        f"stability index of {found['psi']:.3f}"
+        in gainly("monitor", files / "m.json", files / "new.csv").stdout
+    )
 
 
 def test_rows_that_stop_at_a_new_value_raise_the_index(tmp_path):
@@ -202,7 +207,39 @@ def test_rows_that_stop_at_a_new_value_raise_the_index(tmp_path):
     gainly("train", tmp_path / "old.csv", "--algorithm", "id3", "--save", tmp_path / "m.json")
     found = monitored(tmp_path, "new.csv")
     assert found["psi"] == pytest.approx(psi(pd.Series(list("ab")), pd.Series(list("abcc"))))
-    assert (found["leaves"][0]["rule"], found["verdict"]) == ("x has a new value", "retrain")
+    assert (found["leaves"][0]["rule"], found["verdict"]) == ("x has a new value", "watch")
+
+
+def test_what_the_leaves_alone_would_miss(tmp_path):
+    random = np.random.RandomState(0)
+    old = pd.DataFrame(
+        {"g": list("aab") * 100, "flag": (random.rand(300) < 0.95) * 1, "y": list("uuv") * 100}
+    )
+    tables = {
+        "old": old,
+        "flags": old.assign(flag=(random.rand(300) < 0.3) * 1),
+        "values": old.assign(g=["a", "new", "b"] * 100),
+        "labels": old.assign(y=list("vvu") * 100),
+    }
+    for name, table in tables.items():
+        table.to_csv(tmp_path / name, index=False)
+    (tmp_path / "r").write_text(
+        '{"target": "y", "tree": {"algorithm": "compact"}, "evaluate": {"method": "training"}}'
+    )
+    gainly("train", tmp_path / "old", "--recipe", tmp_path / "r", "--save", tmp_path / "m.json")
+    assert monitored(tmp_path, "flags", "--baseline", tmp_path / "old")["columns"]["flag"][
+        "psi"
+    ] == pytest.approx(psi(old["flag"], tables["flags"]["flag"]))
+    assert [monitored(tmp_path, name)["verdict"] for name in ("old", "values", "labels")] == [
+        "stable",
+        "watch",
+        "retrain",
+    ]
+    (tmp_path / "r").write_text(
+        '{"target": "y", "rows": {"drop_duplicates": true}, "tree": {"algorithm": "id3"}}'
+    )
+    gainly("train", tmp_path / "old", "--recipe", tmp_path / "r", "--save", tmp_path / "m.json")
+    assert monitored(tmp_path, "old")["psi"] == 0
 
 
 def test_retraining_marks_the_splits_that_differ():

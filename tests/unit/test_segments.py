@@ -35,7 +35,7 @@ def test_the_figures_count_real_rows(class_weights):
         np.array(expected)
     )
     assert table.loc[0, ["test_low", "test_high"]].tolist() == pytest.approx([0.1119, 0.4687], abs=1e-4)
-    assert table["holds_up"].tolist() == ["no", "yes", "too few test rows"]
+    assert table["holds_up"].tolist() == ["no", "yes", "too few rows"]
     assert np.array(found.gains()) == pytest.approx(np.array([[0, 0.1, 0.4, 1], [0, 0.4, 0.9, 1]]))
 
 
@@ -66,7 +66,7 @@ def test_words_name_a_groups_members_and_the_shorter_list():
     model = trained(text, algorithm="cart", columns={"x": {"groups": {"late": ["g", "h"]}}}).model
     assert in_words(segments(model).table)["segment"].tolist() == [
         "x is late (g, h)",
-        "x is anything but late (g, h)",
+        "x is not late (g, h)",
     ]
 
 

@@ -102,6 +102,11 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
             msg("{database} cannot follow a tree this deep. Limit its depth.", database=dialect.name)
         )
     names = [name_in_file(model.recipe.read, name).casefold() for name in model.types]
+    added = ["leaf"] * options.leaf + [f"p({label})" for label in model.classes if options.probabilities]
+    if taken := [name for name in added if name.casefold() in names]:
+        raise GainlyError(
+            msg("The table has a column {names:q} already, so the query cannot add it.", names=taken)
+        )
     shared = paths.shares_rows and {
         "codes": [column.code() for column in cells.values()],
         "branches": _table_of(list(_branch_rows(model, paths)), dialect),
@@ -118,5 +123,5 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
         tie=TIE,
         tolerance=tree.target.tolerance,
         names_clash=len(set(names)) < len(names),
-        hides_columns=any(output.name in names for output in outputs),
+        hides_columns="prediction" in names,
     )

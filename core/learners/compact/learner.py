@@ -27,7 +27,7 @@ from gainly.core.models.targets import Target
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams, in_force
 from gainly.core.support import limits
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.arrays import Ints
 from gainly.core.support.progress import Progress
 
 # In steps of about 3 nanoseconds. Small and very large tables get their work by the cell.
@@ -84,8 +84,8 @@ def _skeleton(held: Sequence[HeldNode], binned: BinnedRows, mover: Mover) -> Int
 
 
 def _finer_cuts(binned: BinnedRows, nodes: Ints) -> dict[int, list[int]]:
-    """For each column with many values, its thresholds and more cuts close by. Empty if all are exact."""
-    cuts, is_exact = defaultdict[int, list[int]](list), True
+    """For each column whose bins are coarse around a threshold: its thresholds, and more cuts close by."""
+    cuts, coarse = defaultdict[int, list[int]](list), set[int]()
     for line in nodes[nodes[:, COLUMN] >= 0]:
         if binned.problem.is_ordered[line[COLUMN]] and len(binned.bin_of[line[COLUMN]]) > MOST_BINS:
             cuts[int(line[COLUMN])] += np.flatnonzero(np.diff(binned.sides_of(line)[:-1])).tolist()
@@ -93,9 +93,9 @@ def _finer_cuts(binned: BinnedRows, nodes: Ints) -> dict[int, list[int]]:
         bins, each = binned.bin_of[column][:-1].astype(np.int64), SPARE_CUTS // max(len(used), 1) - 1
         for cut in list(used) if each > 0 else ():
             low, high = np.searchsorted(bins, [bins[cut] - 1, bins[cut] + 3])
-            is_exact &= bool(high - low <= 4)
+            coarse |= {column} if high - low > 4 else set()
             used += np.linspace(low, high - 1, each).round().astype(int).tolist()
-    return {} if is_exact else {column: used for column, used in cuts.items() if 0 < len(used) <= SPARE_CUTS}
+    return {column: cuts[column] for column in coarse}
 
 
 def _sharpened(
@@ -110,7 +110,8 @@ def _sharpened(
     for _ in range(_SHARPENINGS):
         if not (cuts := _finer_cuts(binned, nodes)):
             break
-        finer, nodes = binned_rows(dataset, rows, {**held, **cuts}, binned.subset_factor), nodes.copy()
+        held = {**held, **cuts}
+        finer, nodes = binned_rows(dataset, rows, held, binned.subset_factor), nodes.copy()
         for line in nodes:
             if line[COLUMN] >= 0:
                 line[:COLUMN] = finer.line_for(int(line[COLUMN]), binned.sides_of(line))[:COLUMN]
@@ -124,12 +125,10 @@ def search_tree(
     rows: Ints,
     params: TreeParams,
     target: Target,
-    factors: Floats | None,
     *,
     progress: Progress,
 ) -> SearchedTree:
-    """`factors` are the class weights, which the dataset's rows carry already."""
-    params = in_force(params)
+    params, factors = in_force(params), dataset.outcomes.factors
     limits.SEARCHED_LEAVES.check(most_leaves := params.max_leaves or 1)
     held, lost = held_nodes(dataset, rows, params.forced, target)
     codes = held_codes(held, dataset)

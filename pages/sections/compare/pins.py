@@ -77,8 +77,8 @@ def show() -> None:
     if not pins:
         caption(msg("Pin a run, change something, and pin again to see the two side by side."))
         return
-    metric = workspace().run.recipe.evaluate.metric
-    board = scoreboard(list(pins.values()), metric)
+    by = workspace().run.recipe
+    board = scoreboard(list(pins.values()), by)
     table(board)
     summary, sides = st.container(), []
     usual_names = [*list(pins)[: min(len(pins), len(_SIDES)) - 1], list(pins)[-1]]
@@ -92,7 +92,7 @@ def show() -> None:
             )
         compared = list(dict.fromkeys(sides))
         for first, second in combinations(compared, 2):
-            say(verdict(first, second, metric))
+            say(verdict(first, second, by))
         if unlike := differences(*(pin.setup.recipe for pin in compared)):
             headings = {str(i): pin.name for i, pin in enumerate(compared)}
             table(pd.DataFrame(unlike, columns=["setting", *headings]).fillna(""), headings)

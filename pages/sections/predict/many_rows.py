@@ -23,7 +23,7 @@ from gainly.pages.parts.widgets import remembered, uploader, worded
 _NO_ID, _RUNNING = ("none",), ("running",)  # A column goes by its name, which equals neither.
 
 
-def new_rows(model: FittedModel) -> Source | None:
+def new_rows(model: FittedModel, label: Message) -> Source | None:
     current = workspace()
 
     def take(source: Source) -> None:
@@ -35,7 +35,7 @@ def new_rows(model: FittedModel) -> Source | None:
 
     with st.container(key="table-to-predict"):
         about = msg("It can have labels or none. It needs only the columns that the tree tests.")
-        uploader("to predict", msg("Table to predict"), take, about)
+        uploader("to predict", label, take, about)
     if current.opened:
         return current.opened.table
     usual = (
@@ -100,7 +100,7 @@ def _score(scored: Scored, source: Source, fit: TrainingResult | None) -> Messag
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    if (source := new_rows(model)) is None:
+    if (source := new_rows(model, msg("Table to predict"))) is None:
         caption(msg("Upload rows to predict."))
         return
     sheet, rows = read_for(model, source, workspace().cache)

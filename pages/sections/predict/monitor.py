@@ -54,6 +54,8 @@ def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source
             )
         )
         download(msg("New model"), "retrained-model.json", partial(model_json, new.model))
+    if fit is None:
+        caption(msg("A saved model holds its edges, fills and class weights as fixed values, so these stay."))
     titles = (
         msg("The old tree has {leaves}.", leaves=leaves_phrase(model.tree.n_leaves)),
         msg(
@@ -88,7 +90,7 @@ def _findings(found: Monitoring, source: Source) -> None:
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    source, baseline = new_rows(model), _baseline(model, fit)
+    source, baseline = new_rows(model, msg("Newer table")), _baseline(model, fit)
     if source is None:
         caption(msg("Upload newer rows, with labels or without, to see whether the tree still suits them."))
         return

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
 from gainly.core.explain.formulas import impurity_formula, typeset
@@ -10,9 +11,11 @@ from gainly.core.explain.node import NodeExplanation, explain_node
 from gainly.core.explain.reasons import contents, leaf_reason, pruning_verdict, split_reason
 from gainly.core.explain.rules import rule_at
 from gainly.core.explain.steps import choices_at, choices_under, forcing, releasing
+from gainly.core.learners.forcing import checked_column
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.parameters import Forced
 from gainly.core.render.cards import Card
 from gainly.core.render.images import find_pixels
 from gainly.core.support.errors import GainlyError
@@ -40,9 +43,12 @@ def select(model: FittedModel, node: int) -> None:
 
 def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
     nodes = sorted({node, *(card.node for card in cards[:_NODES_LISTED] if not card.is_stub)})
-    # Two paths can merge into one rule, so each also gets its number.
+    # Two paths can merge into one rule, so each also gets its number. It is the one that files give a leaf.
+    live = model.tree.live
+    numbers = np.where(live, live.cumsum(), live.sum() + (~live).cumsum()) - 1
     rules = {
-        other: msg("Node {number}: {rule}", number=other + 1, rule=rule_at(model, other)) for other in nodes
+        other: msg("Node {number:d}: {rule}", number=numbers[other], rule=rule_at(model, other))
+        for other in nodes
     }
     bound(
         st.selectbox,
@@ -84,7 +90,9 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
                 raise GainlyError(
                     msg("A split has one threshold. Type one number, with a point for decimals.")
                 )
-            workspace().change(forcing(working.fit, model, working.node, name, typed[0] if typed else None))
+            threshold = typed[0] if typed else None
+            checked_column(working.fit.dataset, Forced(column=name, threshold=threshold), working.rows.rows)
+            workspace().change(forcing(working.fit, model, working.node, name, threshold))
             view.pop(key, None)
             close("force")
 
