@@ -238,7 +238,7 @@ def test_a_size_is_adopted_from_the_pruning_sequence():
     screen = Screen(sample="cars").go("tree").set("Part of the working", "pruning")
     sizes = screen.chart()[0]["x"]
     assert screen.set("Size", 3).scores["Leaves"] == str(sizes[3])
-    assert screen.click("Adopt the marked size").scores["Leaves"] == str(screen.chart()[2]["x"][0])
+    assert screen.click("Adopt the marked size").scores["Leaves"] == str(screen.chart()[-1]["x"][0])
 
 
 def test_the_threshold_moves_the_point_the_leaves_and_the_matrix():
@@ -255,9 +255,11 @@ def test_the_threshold_moves_the_point_the_leaves_and_the_matrix():
     )
 
 
-def test_with_a_rare_class_the_scores_lead_with_recall():
+def test_with_a_rare_class_the_scores_lead_with_auc_or_else_with_recall():
     rows = "".join(f"{i % 50},{'fraud' if i % 50 == 0 or i % 101 == 0 else 'fine'}\n" for i in range(2000))
     screen = Screen().upload("Your table", "rare.csv", f"x,y\n{rows}".encode())
+    assert next(iter(screen.scores)) == "Test AUC"
+    screen.set("Judge by", "accuracy")
     assert list(screen.scores) == ["Recall", "Precision", "Test accuracy", "Leaves"]
     assert "Accuracy misleads here: never predicting it would get 97.0%" in screen.words
 

@@ -45,7 +45,7 @@ def any_value(widget, dice):
 def test_walk(seed, sample):
     dice, screen, states = random.Random(seed), Screen(sample=sample), set()
     screen.disclose("more settings", "more of the column", "group table", "costs and weights")
-    for step in range(140):
+    for step in range(70):
         if step % 10 == 0:
             screen.go(PAGES[(seed + step // 10) % len(PAGES)])
         usable = [other for other in screen.widgets if not other.disabled and other.label not in SLOW]

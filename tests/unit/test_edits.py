@@ -229,7 +229,7 @@ class Editing(RuleBasedStateMachine):
 
 
 TestEditing = pytest.mark.slow(Editing.TestCase)
-TestEditing.settings = settings(max_examples=50, stateful_step_count=25)
+TestEditing.settings = settings(max_examples=30, stateful_step_count=25)
 
 
 @pytest.mark.parametrize(

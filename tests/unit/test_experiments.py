@@ -36,6 +36,7 @@ def test_titanic_to_a_kaggle_file(tmp_path):
     assert (lines[:2], len(lines)) == (["PassengerId,Survived", "892,0"], 419)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "gain", "expected"),
     [(60000, 0.3120, (3033, 57143, 60000, 8646, 10000)), (42000, 0.3101, (2404, 40033, 42000, 8512, 10000))],

@@ -64,6 +64,7 @@ TOO_MUCH = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="The caps need Linux.")
 @pytest.mark.parametrize("name", TOO_MUCH)
 def test_files(tmp_path, name):

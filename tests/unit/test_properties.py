@@ -184,6 +184,7 @@ RECIPES = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=1000)
 @given(TABLES, RECIPES)
 def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):

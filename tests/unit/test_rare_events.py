@@ -82,6 +82,7 @@ def test_aucs_are_compared_as_delong_does_where_accuracy_sees_nothing():
     assert "could be noise (p = 1.0000" in str(verdict(pins[0], dearer))
 
 
+@pytest.mark.slow
 def test_suggestions_follow_the_metric():
     result = rerun(ranked(), {("tree",): {"algorithm": "cart", "max_depth": 5}, ("drop",): ["region"]})
     study = studies.sweep(result, "alpha", [0.5, 1000], 3, Workers())

@@ -84,6 +84,7 @@ def test_results_do_not_depend_on_the_workers():
         assert cluster.scheduler.n_tasks >= 40
 
 
+@pytest.mark.slow
 def test_the_titanic_study():
     sets = "--features", "Sex,Embarked", "--features", "Sex,Pclass,Embarked"
     points = pd.read_csv(io.StringIO(gainly("sweep", *TITANIC, *sets, "--shuffles", 100).stdout))
@@ -92,6 +93,7 @@ def test_the_titanic_study():
     assert percent.get_group("Sex,Pclass,Embarked").between(79, 81).all()
 
 
+@pytest.mark.slow
 def test_the_suggestion_is_the_smallest_good_tree_and_ignores_the_test_rows():
     frame = pd.read_csv(DATA / "titanic-train.csv").drop(columns=["PassengerId", "Name", "Ticket", "Cabin"])
     tests = frame.tail(200), frame.tail(200).assign(Survived=0)

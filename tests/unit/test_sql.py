@@ -88,6 +88,7 @@ def test_columns_of_other_types(database):
     assert "<= 0.3 " in agrees(database, model, table, {"code": "DECIMAL(8, 3)", "rate": "FLOAT4"})
 
 
+@pytest.mark.slow
 def test_the_raw_text_of_adult(database):
     model = Model(sample_run("adult").model)
     raw = pd.read_csv(DATA / "adult.test.gz", names=model.recipe.read.names, skiprows=1, nrows=400, dtype=str)
