@@ -54,7 +54,7 @@ def gestures(browser, folder):
         adult.choose("Column", "age")
         edge("An edge on Adult, on Explore", adult, 1)
         adult.go("Tree")
-        slider("A slider on Adult", adult, "Minimum leaf", 14)
+        slider("A slider on Adult", adult, "Purity", -6)
         whole = Visitor(browser, address).open()
         whole.upload("Your table", ROOT / "data" / "adult.data.gz")
         slider("Leaves, on all of Adult", whole, "Leaves", 8)

@@ -5,7 +5,6 @@ import string
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from driving import HEIGHTS
 from playwright.sync_api import expect
 from public import ROOT
 
@@ -22,7 +21,7 @@ def faults(visitor):
     return found["faults"]
 
 
-@pytest.mark.parametrize("width", HEIGHTS)
+@pytest.mark.parametrize("width", [390, 1366, pytest.param(1920, marks=pytest.mark.long)])
 def test_every_sample(visit, width):
     visitor, found = visit("?sample=mnist", width=width), {}
     for key, sample in SAMPLES.items():
@@ -38,7 +37,14 @@ def test_every_sample(visit, width):
     assert found == {key: [] for key in SAMPLES}
 
 
-@pytest.mark.parametrize(("width", "theme"), [(390, "dark"), (1366, "light"), (1920, "dark")])
+@pytest.mark.parametrize(
+    ("width", "theme"),
+    [
+        (390, "dark"),
+        pytest.param(1366, "light", marks=pytest.mark.long),
+        pytest.param(1920, "dark", marks=pytest.mark.long),
+    ],
+)
 def test_every_page(visit, width, theme):
     visitor = visit("?sample=adult", width=width, theme=theme)
     assert {route: faults(visitor.open(f"{route}?sample=adult")) for route in ROUTES} == {

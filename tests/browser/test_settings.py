@@ -1,8 +1,10 @@
 """The sidebar shows the recipe, and only the visitor changes it."""
 
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_settings_survive_every_change_of_page(visit):
     visitor = visit("?sample=penguins")
     page = visitor.page

@@ -1,5 +1,6 @@
 """Compact trees, their segments, the choice of a size, and costs, in Chromium."""
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from driving import centre
 from playwright.sync_api import expect
@@ -46,6 +47,7 @@ def test_from_an_upload_to_segments_and_sql(visit):
     assert visitor.download("Download the query").endswith(b'FROM "people" AS data;\n')
 
 
+@pytest.mark.long
 def test_a_click_adopts_a_size(visit):
     visitor = visit("compare?sample=cars")
     visitor.click("Pruning sequence")
@@ -59,6 +61,7 @@ def test_a_click_adopts_a_size(visit):
     expect(visitor.page.get_by_role("combobox", name="Algorithm")).to_have_value("Compact")
 
 
+@pytest.mark.long
 def test_a_threshold_flips_leaves_and_a_cost_is_typed(visit):
     visitor = visit("?sample=titanic")
     page, before = visitor.page, visitor.matrix()

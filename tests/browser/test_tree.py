@@ -49,6 +49,7 @@ def test_keyboard_and_steps(visit):
     expect(cards).to_have_count(6)
 
 
+@pytest.mark.long
 def test_the_books_pruning_example_by_mouse_alone(visit):
     visitor = visit("tree?sample=watermelon")
     accuracy = visitor.metric("Validation accuracy")

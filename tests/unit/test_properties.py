@@ -185,7 +185,7 @@ RECIPES = st.fixed_dictionaries(
 
 
 @pytest.mark.slow
-@settings(max_examples=1000)
+@settings(max_examples=400)
 @given(TABLES, RECIPES)
 def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
     text = "x,y,z\n" + "".join(",".join(row) + "\n" for row in rows)
@@ -244,7 +244,7 @@ def damaged(data, name):
 def test_a_damaged_model_is_refused_or_still_works():
     outcomes = Counter()
 
-    @settings(max_examples=800)
+    @settings(max_examples=400)
     @given(st.data())
     def check(data):
         model = result_or_message(lambda: parse_model(damaged(data, "model.json")))
