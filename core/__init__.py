@@ -1,13 +1,30 @@
 """Gainly's public interface. Everything below `gainly.core` that is not named here is internal."""
 
-from gainly.core.api.estimator import TreeClassifier, TreeRegressor
-from gainly.core.api.model import Model, read_table, train
-from gainly.core.recipe.schema import Recipe
-from gainly.core.support.errors import GainlyError
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gainly.core.api.estimator import TreeClassifier, TreeRegressor
+    from gainly.core.api.model import Model, read_table, train
+    from gainly.core.recipe.schema import Recipe
+    from gainly.core.support.errors import GainlyError
 
 __all__ = ["GainlyError", "Model", "Recipe", "TreeClassifier", "TreeRegressor", "read_table", "train"]
 
+# Each is imported when it is first used, so that the command can start before pandas and numba have loaded.
+_HOMES = {
+    "GainlyError": "support.errors",
+    "Recipe": "recipe.schema",
+    **dict.fromkeys(["Model", "read_table", "train"], "api.model"),
+    **dict.fromkeys(["TreeClassifier", "TreeRegressor"], "api.estimator"),
+}
 
-# Pickles record a class's module. This one is public, and so never moves.
-for _class in (GainlyError, Model, Recipe, TreeClassifier, TreeRegressor):
-    _class.__module__ = __name__
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

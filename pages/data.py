@@ -4,16 +4,17 @@ import streamlit as st
 
 from gainly.core.support.messages import msg
 from gainly.pages.parts.frame import frame, panels
-from gainly.pages.parts.notes import show_notes
+from gainly.pages.parts.notes import show_check_up
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import reporting
 from gainly.pages.parts.tree_view import tree_view, usual_look
 from gainly.pages.parts.widgets import sections
-from gainly.pages.sections.data import contents, reading, scope, sources
+from gainly.pages.sections.data import contents, derived, reading, scope, sources
 
 PARTS = {
     "rows": msg("Rows"),
     "columns": msg("Columns"),
+    "derived": msg("Derive"),
     "reading": msg("How it is read"),
     "files": msg("Test table and recipe"),
 }
@@ -25,11 +26,12 @@ with frame("data") as viewed:
     with place.side, reporting():
         with st.container():
             sources.describe()
-            show_notes("data", workspace().run)
+            show_check_up(workspace().run)
         scope.show()
         shows = {
             "rows": contents.show_rows,
             "columns": contents.show_columns,
+            "derived": derived.show,
             "reading": reading.show,
             "files": sources.show,
         }

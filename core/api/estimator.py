@@ -120,6 +120,8 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
     called x0, x1 and so on.
     """
 
+    __module__ = "gainly.core"
+
     def __sklearn_tags__(self) -> Any:
         return self._tags("classifier", classifier_tags=import_module("sklearn.utils").ClassifierTags())
 
@@ -171,6 +173,8 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
 
 class TreeRegressor(_Estimator, _NumberParameters):  # type: ignore[misc]
     """A regression tree, which takes what `TreeClassifier` does."""
+
+    __module__ = "gainly.core"
 
     def __sklearn_tags__(self) -> Any:
         return self._tags("regressor", regressor_tags=import_module("sklearn.utils").RegressorTags())

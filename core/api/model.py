@@ -10,10 +10,11 @@ from gainly.core.learners.training import fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import load_model, model_json, parse_model
 from gainly.core.models.predicting import predict, predicted_column, read_for, require_classes, tested_table
-from gainly.core.preparing.advice import advise
+from gainly.core.preparing.checkup import check_up
+from gainly.core.preparing.deriving import training_table
 from gainly.core.preparing.rows import usable_rows
-from gainly.core.preparing.weights import check_class_names
-from gainly.core.reading.frames import blanked, names_of, table_of_frame
+from gainly.core.preparing.weights import check_class_names, with_declared_weights
+from gainly.core.reading.frames import as_frame, blanked, names_of, table_of_frame
 from gainly.core.reading.grid import check_size
 from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
 from gainly.core.recipe.parameters import unused_keys
@@ -29,6 +30,8 @@ def warn(messages: Iterable[Message]) -> None:
 
 class Model:
     """A pruned tree with all it needs to predict from raw values. Make one with `train` or `Model.load`."""
+
+    __module__ = "gainly.core"
 
     def __init__(self, fitted: FittedModel) -> None:
         self._fitted = fitted
@@ -57,7 +60,7 @@ class Model:
         """Read a file with the training table's names and types."""
         sheet, table = read_for(self._fitted, Source.at(path))
         warn(sheet.warnings)
-        return table.frame()
+        return as_frame(table, sheet.columns)
 
     def predict(self, table: pd.DataFrame) -> "pd.Series[Any]":
         """One label or number per row. The table needs only the columns that the tree tests."""
@@ -86,10 +89,7 @@ def read_table(path: files.FilePath, recipe: Recipe | None = None) -> pd.DataFra
     """Read any supported file. Categories come as pandas categoricals; row rules are left to `train`."""
     sheet = read_sheet(Source.at(path), recipe.read if recipe else Read())
     warn(sheet.warnings)
-    frame = typed_table(sheet, typings_of(recipe, list(sheet.columns))).frame()
-    if sheet.decimal != ".":
-        frame.attrs["decimal"] = sheet.decimal
-    return frame
+    return as_frame(typed_table(sheet, typings_of(recipe, list(sheet.columns))))
 
 
 def train(table: pd.DataFrame, recipe: Recipe) -> Model:
@@ -98,16 +98,17 @@ def train(table: pd.DataFrame, recipe: Recipe) -> Model:
     check_size(len(table), len(names))
     if not isinstance(recipe, Recipe):
         raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
-    typed = table_of_frame(
-        blanked(table, names, {*recipe.drop} - recipe.roles), names, typings_of(recipe, names)
-    )
+    recipe = with_declared_weights(recipe, table.attrs.get("weights"), names)
+    sources = (name for derived in recipe.derived.values() for name in derived.of)
+    frame = blanked(table, names, {*recipe.drop}.difference(recipe.roles, sources))
+    typed = training_table(table_of_frame(frame, names, typings_of(recipe, names)), recipe)
     kept = usable_rows(typed, recipe)
     fitted = fit(typed, kept.rows, recipe)
     check_class_names(recipe, typed, fitted.model.target)
     warn(
         [
             *kept.warnings,
-            *(advice.message for advice in advise(typed, recipe)),
+            *(advice.message for advice in check_up(typed, recipe)),
             *fitted.warnings,
             *unused_keys(recipe.tree),
         ]

@@ -1,34 +1,80 @@
-"""The `gainly` command. Bad input exits with 2 and one line, never a traceback."""
+"""The `gainly` command. Bad input exits with 2 and one line, never a traceback.
+
+Nothing slow is imported until Ctrl-C is taken care of.
+"""
 
 import os
 import runpy
+import signal
 import sys
+from importlib import import_module
 from pathlib import Path
+from typing import Any, cast
 
 import click
 
 import gainly
-from gainly.core.cli.commands import predict, train
-from gainly.core.cli.export import export
-from gainly.core.cli.monitor import monitor
-from gainly.core.cli.sweep import sweep
-from gainly.core.learners.warmup import begin_warming
 from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.messages import msg
+
+_MODULES = {
+    "train": "commands",
+    "predict": "commands",
+    "export": "export",
+    "sweep": "sweep",
+    "monitor": "monitor",
+}
 
 
 class _Refusal(click.ClickException):
     exit_code = 2
 
 
+def _abort(*_: object) -> None:
+    """An exception would be lost, or turn into a traceback, inside an import or the compiler."""
+    os.write(2, f"\n{msg('Aborted!')}\n".encode())
+    os._exit(1)
+
+
+def _incomplete(error: OSError) -> _Refusal:
+    return _Refusal(str(msg("The output is incomplete ({reason}).", reason=error.strerror or str(error))))
+
+
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        return cast(click.Command, getattr(import_module(f"{__package__}.{_MODULES[cmd_name]}"), cmd_name))
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except (GainlyError, MemoryError) as error:
             raise _Refusal(" ".join(str(explained(error)).splitlines())) from error
+        except BrokenPipeError:  # The reader has had enough, which click ends quietly.
+            raise
+        except OSError as error:
+            raise _incomplete(error) from error
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """As the whole of a process."""
+        signal.signal(signal.SIGINT, _abort)
+        try:
+            return super().__call__(*args, **kwargs)
+        except OSError as error:  # such as --help on a full disk
+            _incomplete(error).show()
+            sys.exit(_Refusal.exit_code)
+        finally:
+            try:
+                sys.stdout.flush()
+            except OSError:  # It has been reported. Python would try again, and print a traceback.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
-@click.group(cls=_Commands, commands=[train, predict, export, sweep, monitor], invoke_without_command=True)
+@click.group(cls=_Commands, invoke_without_command=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to serve the app on.")
 @click.option("--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free one.")
 @click.version_option(package_name="gainly")
@@ -36,7 +82,7 @@ class _Commands(click.Group):
 def main(context: click.Context, host: str, port: int | None) -> None:
     """A decision-tree workbench. Without a command, open the app."""
     if context.invoked_subcommand is None:
-        begin_warming()
+        import_module("gainly.core.learners.warmup").begin_warming()
         os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
         options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
         sys.argv = ["streamlit", "run", str(Path(gainly.__file__).with_name("app.py")), *options]

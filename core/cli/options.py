@@ -1,5 +1,6 @@
 """The options and the output that several commands share."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from gainly.core.evaluation.run import Run, Setup, first_recipe, run
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
 from gainly.core.export.text import one_line
 from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, on_compiling, warm_up
+from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import changed, recipe_document, recipe_from
@@ -62,10 +64,13 @@ def warn(messages: Iterable[Message]) -> None:
 def emit(content: str | bytes, output: str | None = None) -> None:
     """To a file, or to standard output, which is UTF-8 whatever the locale says."""
     content = content.encode() if isinstance(content, str) else content
-    if output is None:
-        click.echo(content, nl=False)
-    else:
+    if output is not None:
         files.write_whole(output, content)
+        return
+    stream, rest = sys.stdout.buffer, memoryview(content)
+    while rest:  # An unbuffered stream may take only a part.
+        rest = rest[stream.write(rest) or 0 :]
+    stream.flush()
 
 
 def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None:
@@ -89,8 +94,9 @@ def run_of(
     last = None if chosen.target else first_recipe(read_sheet(source, chosen.read, cache)).target
     overrides = {("target",): last, ("tree", "algorithm"): algorithm}
     chosen = changed(chosen, {key: value for key, value in overrides.items() if value})
+    sheet = read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
+    chosen = with_declared_weights(chosen, sheet.layout.weights, sheet.columns)
     setup = Setup(source, chosen, None if test is None else Source.at(test))
-    read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
     with on_compiling(lambda: click.echo(str(COMPILING_MORE), err=True)):
         return run(setup, cache)

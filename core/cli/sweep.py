@@ -28,7 +28,7 @@ def _show_progress(share_done: float, doing: Message) -> None:
 @click.option("--vary", type=click.Choice(list(SWEEPABLE)), help="Sweep this threshold.")
 @click.option("--values", metavar="A,B,...", help="Its values; by default a usual range.")
 @click.option(
-    "--folds", type=click.IntRange(2, 1000), default=5, show_default=True, help="Folds of the training rows."
+    "--folds", type=click.IntRange(2), default=5, show_default=True, help="Folds of the training rows."
 )
 @click.option("--on-test", is_flag=True, help="Score the sweep on the test rows instead.")
 @click.option(

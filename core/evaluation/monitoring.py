@@ -11,7 +11,7 @@ from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, read_for
 from gainly.core.models.routes import route_table
-from gainly.core.preparing.binning import bin_codes
+from gainly.core.preparing.binning import bin_codes, is_finite
 from gainly.core.preparing.features import CategoryFeature, Feature, NumberFeature
 from gainly.core.preparing.outcomes import quantiles
 from gainly.core.preparing.rows import comparable_rows
@@ -86,7 +86,7 @@ def _drift(
     unseen: dict[str, float] = {}
     if isinstance(feature, NumberFeature):
         numbers = [NumberFeature(feature.name).numbers(column).astype(np.float64) for column in (old, new)]
-        known = ~np.isnan(numbers[0]) & (weights[0] > 0)
+        known = is_finite(numbers[0]) & (weights[0] > 0)
         edges = _edges(numbers[0][known], weights[0][known])
         codes, n_codes = [bin_codes(part, edges) for part in numbers], len(edges) + 2
     else:

@@ -1,11 +1,13 @@
 """Turn a recipe's `evaluate` part into the rows to train on and the rows to test on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.preparing.dealing import RowGroups, folds, hold_out
+from gainly.core.preparing.dealing import RowGroups, fold_numbers, hold_out
 from gainly.core.preparing.encode import EncodedTarget
+from gainly.core.reading.table import Categorical, Table
 from gainly.core.recipe.schema import Evaluate
 from gainly.core.support import limits
 from gainly.core.support.arrays import Ints
@@ -18,29 +20,91 @@ RowSplit = tuple[Ints, Ints]
 
 
 @dataclass(frozen=True, eq=False)
+class Folds:
+    """Each fold's rows are listed only when its turn comes, so memory does not grow with the folds."""
+
+    rows: Ints
+    numbers: Ints  # of each row's fold: (repeats, rows)
+    count: int
+
+    def __len__(self) -> int:
+        return self.count * len(self.numbers)
+
+    def __getitem__(self, position: int) -> RowSplit:
+        is_tested = self.numbers[position // self.count] == position % self.count
+        return self.rows[~is_tested], self.rows[is_tested]
+
+    def __iter__(self) -> Iterator[RowSplit]:
+        return map(self.__getitem__, range(len(self)))
+
+
+@dataclass(frozen=True, eq=False)
 class SplitPlan:
     training: Ints  # the rows of the tree that is shown and saved
     held_out: Ints | None = None
-    folds: tuple[RowSplit, ...] = ()
+    folds: Folds | None = None
     source: Message | None = None  # which rows are tested
     warnings: tuple[Message, ...] = ()
 
     @property
     def nbytes(self) -> int:
-        return self.training.nbytes * (2 + len(self.folds))
+        return 2 * self.training.nbytes + (self.folds.numbers.nbytes if self.folds else 0)
 
 
 def method_of(evaluate: Evaluate, n_rows: int) -> str:
     return evaluate.requested_method or ("holdout" if n_rows >= FEWEST_ROWS_TO_HOLD_OUT else "training")
 
 
-def repeated_folds(
-    rows: Ints, classes: Ints, evaluate: Evaluate, groups: RowGroups | None
-) -> tuple[RowSplit, ...]:
+def repeated_folds(rows: Ints, classes: Ints, evaluate: Evaluate, groups: RowGroups | None) -> Folds:
     limits.FOLD_ROWS.check(evaluate.folds * evaluate.repeats * len(rows))
     random = np.random.RandomState(evaluate.seed)
-    dealt = (fold for _ in range(evaluate.repeats) for fold in folds(classes, evaluate.folds, random, groups))
-    return tuple((rows[training], rows[test]) for training, test in dealt)
+    dealt = [fold_numbers(classes, evaluate.folds, random, groups) for _ in range(evaluate.repeats)]
+    return Folds(rows, np.array(dealt), evaluate.folds)
+
+
+def can_leave_one_out(n_rows: int) -> bool:
+    return 1 < n_rows <= limits.STUDY_TREES.most and n_rows**2 <= limits.FOLD_ROWS.most
+
+
+def _leave_one_out(rows: Ints, groups: RowGroups | None) -> SplitPlan:
+    numbers = groups.codes if groups else np.arange(len(rows))
+    if (count := int(numbers.max()) + 1) < 2:
+        raise GainlyError(msg("Cross-validation needs at least two training rows."))
+    limits.STUDY_TREES.check(count)
+    limits.FOLD_ROWS.check(count * len(rows))
+    source = msg("all {rows} rows by leave-one-out", rows=len(rows))
+    return SplitPlan(rows, folds=Folds(rows, numbers[None], count), source=source)
+
+
+def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
+    """Rows of one date stay together, and those without one are trained on."""
+    name = evaluate.by or ""
+    if isinstance(column := table.columns[name], Categorical):
+        raise GainlyError(
+            msg("{column:q} holds no dates or numbers, so it cannot find the latest rows.", column=name)
+        )
+    dates = column[rows].astype(np.float64)
+    values, counts = np.unique(dates[~np.isnan(dates)], return_counts=True)
+    if len(values) < 2:
+        raise GainlyError(
+            msg("{column:q} has fewer than two values, so no rows are later than others.", column=name)
+        )
+    last = values[np.abs(counts.cumsum()[:-1] - (1 - evaluate.share) * counts.sum()).argmin()]
+    is_later, undated = dates > last, int(np.isnan(dates).sum())
+    source = plural(
+        "the {count} row with {column} after {date}",
+        "the {count} rows with {column} after {date}",
+        int(is_later.sum()),
+        column=name,
+        date=table.notation(name).shown(last),
+    )
+    warning = plural(
+        "{count} row has no {column:q}, and is trained on.",
+        "{count} rows have no {column:q}, and are trained on.",
+        undated,
+        column=name,
+    )
+    return SplitPlan(rows[~is_later], rows[is_later], source=source, warnings=(warning,) if undated else ())
 
 
 def counted_label(label: str, count: int) -> Message:
@@ -118,6 +182,8 @@ def plan_for(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowG
             return _first_rows(rows, evaluate.rows or 0, groups)
         case "cross_validation":
             return _cross_validation(rows, target, evaluate, groups)
+        case "leave_one_out":
+            return _leave_one_out(rows, groups)
     note = msg(
         "With fewer than {rows} rows, none is held out: scores are on the training rows.",
         rows=FEWEST_ROWS_TO_HOLD_OUT,

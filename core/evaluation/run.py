@@ -1,9 +1,11 @@
 """The whole flow, from the bytes of a file and a recipe to a scored tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from gainly.core.evaluation.plan import SplitPlan, plan_for
+from gainly.core.evaluation.overlap import about_repeats, without_repeats
+from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
 from gainly.core.evaluation.scored import (
     Fold,
     Scored,
@@ -16,12 +18,14 @@ from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.models.routes import require_columns
-from gainly.core.preparing.advice import Advice, advise
+from gainly.core.preparing.advice import Advice, worst_first
+from gainly.core.preparing.checkup import check_up
 from gainly.core.preparing.dealing import RowGroups, row_groups
+from gainly.core.preparing.deriving import training_table
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
 from gainly.core.preparing.specs import FeatureSpec, feature_spec
-from gainly.core.preparing.weights import check_class_names
+from gainly.core.preparing.weights import check_class_names, with_declared_weights
 from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.parameters import unused_keys
@@ -31,6 +35,8 @@ from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import naming
 from gainly.core.support.messages import Message, about_file, msg, plural, sentences
 from gainly.core.support.progress import Progress, silently
+
+_FOLDS_CACHED = 20  # More would only push everything else out of the stage cache.
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class Run:
 
 def first_recipe(sheet: Sheet) -> Recipe:
     """With no target named, it is the last column."""
-    return Recipe(target=list(sheet.columns)[-1])
+    return with_declared_weights(Recipe(target=list(sheet.columns)[-1]), sheet.layout.weights, sheet.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +93,10 @@ class Tested:
     kept: KeptRows | None = None  # what the row rules left of a labelled file
 
 
-def score_file(model: FittedModel, source: Source, cache: StageCache) -> Tested:
-    """Score a test file under the recipe's row rules."""
+def score_file(
+    model: FittedModel, source: Source, cache: StageCache, among: Callable[[Table, Ints], Ints] | None = None
+) -> Tested:
+    """Score a test file under the recipe's row rules, or only some rows `among` those that they keep."""
     sheet, table = read_for(model, source, cache)
     with naming(source.name):
         require_columns(model, table.columns)
@@ -100,8 +108,9 @@ def score_file(model: FittedModel, source: Source, cache: StageCache) -> Tested:
                 column=model.target.name,
             )
             return Tested(None, [*sheet.warnings, about_file(source.name, no_score)])
-        fold = predicted_fold(model, table, kept.rows)
-    rows = plural("{count} row of {file}", "{count} rows of {file}", len(kept.rows), file=source.name)
+        fold = predicted_fold(model, table, among(table, kept.rows) if among else kept.rows)
+    rows = plural("{count} row of {file}", "{count} rows of {file}", len(fold.rows), file=source.name)
+    rows = msg("{rows} that repeat no training row", rows=rows) if among else rows
     weight = model.recipe.weight
     unweighted = (
         []
@@ -131,13 +140,15 @@ def _score_plan(
     if plan.held_out is not None:
         fold = predicted_fold(model, table, plan.held_out)
         return Tested(scored_rows(plan.source, table, model, [fold]), fold.warnings)
-    folds, total = [], len(plan.folds)
-    for number, (training, test) in enumerate(plan.folds):
+    folds, total = [], len(plan.folds or ())
+    cache = cache if total <= _FOLDS_CACHED else NO_CACHE
+    for number, (training, test) in enumerate(plan.folds or ()):
         progress(
             number / total, msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=total)
         )
-        folds.append(predicted_fold(fit(table, training, recipe, cache).model, table, test).named_as(model))
-    scored = scored_rows(plan.source, table, model, folds, recipe.evaluate.repeats)
+        fold = predicted_fold(fit(table, training, recipe, cache).model, table, test).named_as(model)
+        folds.append(fold if total <= _FOLDS_CACHED else fold.without_unvisited(table))
+    scored = scored_rows(plan.source, table, model, folds, len(plan.folds.numbers) if plan.folds else 1)
     return Tested(scored, _pooled_warnings(folds))
 
 
@@ -164,12 +175,15 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
     sheet = read_sheet(setup.source, recipe.read, cache)
     table = typed_table(sheet, typings_of(recipe, list(sheet.columns)), cache)
     with naming(setup.source.name):
+        table = training_table(table, recipe, cache)
         kept = usable_rows(table, recipe, cache)
         target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
         groups = row_groups(table, recipe, kept.rows)
         plan = (
             SplitPlan(kept.rows)
             if setup.test
+            else cache.run(latest_rows, table, kept.rows, recipe.evaluate)
+            if recipe.evaluate.method == "latest_rows"
             else cache.run(_plan, *target, kept.rows, recipe.evaluate, groups)
         )
         fitted = fit(table, plan.training, recipe, cache, progress)
@@ -177,7 +191,9 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         test = _score_plan(plan, table, fitted, cache, progress)
     if setup.test:
         progress(1.0, msg("Scoring {file}", file=setup.test.name))
-        test = score_file(fitted.model, setup.test, cache)
+        among = partial(without_repeats, table, plan.training) if recipe.evaluate.drop_repeats else None
+        test = score_file(fitted.model, setup.test, cache, among)
+    repeats = about_repeats(table, plan.training, test.scored, recipe, cache) if test.scored else []
     return Run(
         setup,
         sheet,
@@ -188,15 +204,7 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         test.scored,
         test.kept,
         warnings=(*sheet.warnings, *kept.warnings, *plan.warnings, *fitted.warnings, *test.warnings),
-        advice=tuple(
-            cache.run(
-                advise,
-                table,
-                recipe.only(
-                    "target", "read", "drop", "columns", "other_columns", "task", "weight", "evaluate"
-                ),
-            )
-        ),
+        advice=worst_first([*repeats, *check_up(table, recipe, cache)]),
         label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
     )
 

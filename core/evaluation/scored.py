@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.evaluation.measures import ACCURACY, METRICS, RMSE, Judged, Measure, Metric
+from gainly.core.kernels.route import Tally
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
-from gainly.core.models.routes import route
+from gainly.core.models.routes import route, route_table
 from gainly.core.models.targets import cost_matrix
+from gainly.core.models.tree import StopReason
 from gainly.core.preparing.binning import bin_labels
 from gainly.core.preparing.features import BinnedFeature, NumberFeature
 from gainly.core.preparing.weights import positive_class, row_weights
@@ -38,6 +40,21 @@ class Fold:
     classes: tuple[str, ...]  # the tree's classes, under the names they are reported by
     warnings: tuple[Message, ...] = ()
 
+    def without_unvisited(self, table: Table) -> "Fold":
+        """With a tree that ends wherever none of these rows came.
+
+        Thousands of whole ones would fill the memory.
+        """
+        tree, every = self.model.tree, np.zeros(len(self.rows), np.int64)
+        is_visited = (
+            route_table(self.model, table, self.rows, Tally(every, np.ones(len(every)))).arrivals[:, 0] > 0
+        )
+        stop = np.where(is_visited | (tree.stop > 0), tree.stop, StopReason.UNKNOWN)
+        model = replace(self.model, tree=replace(tree, stop=stop).without_pruned())
+        ends = route_table(model, table, self.rows).end
+        # The copies have none of the arrays that routing caches.
+        return replace(self, model=replace(model, tree=replace(model.tree)), ends=ends)
+
     def named_as(self, model: FittedModel) -> "Fold":
         """Report a fold's bins of the target under the names that they have in another tree."""
         here, there = self.model.target, model.target
@@ -46,7 +63,7 @@ class Fold:
         ) != len(there.edges):
             return self
         actual = as_categorical(self.actual)
-        names = dict(zip(actual.labels, bin_labels(there.edges), strict=True))
+        names = dict(zip(actual.labels, bin_labels(there.edges, there.notation), strict=True))
         actual = Categorical(actual.codes, tuple(names.values()))
         return replace(self, actual=actual, classes=tuple(names[label] for label in self.classes))
 

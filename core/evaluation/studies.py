@@ -9,8 +9,9 @@ import pandas as pd
 from gainly.core.evaluation.measures import Measure
 from gainly.core.evaluation.plan import repeated_folds
 from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.trials import MEASURES, TrainTestSplit, Workers, measure_all
+from gainly.core.evaluation.trials import MEASURES, Splits, TrainTestSplit, Workers, measure_all
 from gainly.core.preparing.dealing import hold_out, row_groups
+from gainly.core.preparing.deriving import training_table
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import usable_rows
 from gainly.core.preparing.specs import feature_spec
@@ -74,7 +75,7 @@ def _summary(measured: Floats) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def training_folds(result: Run, folds: int) -> tuple[list[TrainTestSplit], Message]:
+def training_folds(result: Run, folds: int) -> tuple[Splits, Message]:
     rows, table = result.fit.dataset.rows, result.table
     if len(rows) < 2:
         raise GainlyError(msg("Cross-validation needs at least two training rows."))
@@ -85,18 +86,24 @@ def training_folds(result: Run, folds: int) -> tuple[list[TrainTestSplit], Messa
     source = msg(
         "{folds}-fold cross-validation of the {rows} training rows", folds=evaluate.folds, rows=len(rows)
     )
-    return [TrainTestSplit(table, training, table, test) for training, test in dealt], source
+
+    def split(number: int) -> TrainTestSplit:
+        training, test = dealt[number]
+        return TrainTestSplit(table, training, table, test)
+
+    return Splits(len(dealt), split), source
 
 
-def _test_rows(result: Run) -> tuple[list[TrainTestSplit], Message]:
-    if result.test is None:
+def _test_rows(result: Run) -> tuple[Splits, Message]:
+    if (test := result.test) is None:
         raise GainlyError(msg("There are no test rows. Hold some out, or score by cross-validation."))
-    rows, folds = result.fit.dataset.rows, result.test.folds
-    trainings = [np.setdiff1d(rows, fold.rows) for fold in folds] if len(folds) > 1 else [rows]
-    pairs = zip(trainings, folds, strict=True)
-    return [
-        TrainTestSplit(result.table, training, result.test.table, fold.rows) for training, fold in pairs
-    ], result.test.source
+    rows, folds = result.fit.dataset.rows, test.folds
+
+    def split(number: int) -> TrainTestSplit:
+        training = np.setdiff1d(rows, folds[number].rows) if len(folds) > 1 else rows
+        return TrainTestSplit(result.table, training, test.table, folds[number].rows)
+
+    return Splits(len(folds), split), test.source
 
 
 def adopting(key: str, value: float) -> Changes:
@@ -165,14 +172,19 @@ def learning_curves(
     limits.FOLD_ROWS.check(len(shares) * shuffles * result.table.n_rows)
     recipes = [_using(result.recipe, names, features) for features in feature_sets.values()]
     widest = _using(result.recipe, names, [name for features in feature_sets.values() for name in features])
-    table = typed_table(result.sheet, typings_of(widest, names))
+    table = training_table(typed_table(result.sheet, typings_of(widest, names)), widest)
     rows = usable_rows(table, widest).rows
     target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
     classes, random = target.outcomes.classes, np.random.RandomState(widest.evaluate.seed)
     groups = row_groups(table, widest, rows)
     drawn = (hold_out(classes, 1 - share, random, groups) for _ in range(shuffles) for share in shares)
-    splits = [TrainTestSplit(table, rows[training], table, rows[test]) for training, test in drawn]
-    measured = measure_all(splits, recipes, workers)
+    held = [np.packbits(np.bincount(test, minlength=len(rows))) for _, test in drawn]
+
+    def split(number: int) -> TrainTestSplit:
+        is_held = np.unpackbits(held[number], count=len(rows)).astype(bool)
+        return TrainTestSplit(table, rows[~is_held], table, rows[is_held])
+
+    measured = measure_all(Splits(len(held), split), recipes, workers)
     points = _summary(measured.reshape(shuffles, -1, len(MEASURES)))
     points.insert(0, "features", list(feature_sets) * len(shares))
     points.insert(1, "share", np.repeat(shares, len(recipes)))
@@ -229,7 +241,9 @@ def cross_validated(
     recipes = [changed(result.recipe, change) for change in changes]
     splits, source = training_folds(result, folds)
     whole = TrainTestSplit(result.table, result.fit.dataset.rows, result.table, np.zeros(0, int))
-    measured = measure_all([whole, *splits], recipes, workers)
+    measured = measure_all(
+        Splits(len(splits) + 1, lambda number: splits.make(number - 1) if number else whole), recipes, workers
+    )
     folded = _summary(measured[1:])
     sizes = {name: measured[0, :, MEASURES.index(name)].astype(int) for name in ("leaves", "nodes")}
     return pd.DataFrame(sizes).assign(

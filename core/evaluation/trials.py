@@ -1,13 +1,14 @@
 """Train and score many trees through joblib. The order of the results never depends on the workers."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import joblib
 import numpy as np
 
+from gainly.core.evaluation.cluster import run_on_cluster
 from gainly.core.evaluation.scored import Fold, predicted_fold, scored_rows, training_fold
 from gainly.core.learners.training import fit
 from gainly.core.reading.table import Table
@@ -16,13 +17,11 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
-from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress, silently
 
 MEASURES = ("train", "test", "leaves", "nodes")
 _TASK_MEMORY = 2_000_000_000
-_CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,20 @@ class TrainTestSplit:
         table = replace(self.table, origin=None)
         test_table = table if self.test_table is self.table else replace(self.test_table, origin=None)
         return TrainTestSplit(table, self.training, test_table, self.test)
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Each is made when its turn comes, so memory does not grow with their number."""
+
+    count: int
+    make: Callable[[int], TrainTestSplit]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[TrainTestSplit]:
+        return map(self.make, range(self.count))
 
 
 @dataclass(frozen=True)
@@ -66,47 +79,30 @@ def _measure(split: TrainTestSplit, recipes: Sequence[Recipe]) -> list[list[floa
     return measured
 
 
-@contextmanager
-def _backend(workers: Workers) -> Iterator[None]:
-    if workers.scheduler is None:
-        # The kernels release the interpreter lock, so threads work side by side and share the table.
-        with joblib.parallel_config("threading", n_jobs=workers.count):
-            yield
+def _results(
+    tasks: Iterable[tuple[TrainTestSplit, list[Recipe]]], workers: Workers
+) -> Generator[list[list[float]], None, None]:
+    if workers.scheduler is not None:
+        yield from run_on_cluster(
+            workers.scheduler, _measure, ((split.to_send(), recipes) for split, recipes in tasks)
+        )
         return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise GainlyError(
-            msg("A scheduler needs Dask. Install Gainly with its extra: gainly[dask].")
-        ) from error
-    try:
-        client = Client(workers.scheduler, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise GainlyError(
-            msg(
-                "No Dask scheduler answers at {address} ({reason}). Check the address.",
-                address=workers.scheduler,
-                reason=str(error),
-            )
-        ) from error
-    with client, joblib.parallel_config("dask", n_jobs=-1):
-        yield
+    # The kernels release the interpreter lock, so threads work side by side and share the table.
+    parallel = joblib.Parallel(workers.count, backend="threading", return_as="generator", batch_size=1)
+    yield from parallel(joblib.delayed(_measure)(*task) for task in tasks)
 
 
-def measure_all(splits: Sequence[TrainTestSplit], recipes: Sequence[Recipe], workers: Workers) -> Floats:
+def measure_all(splits: Splits, recipes: Sequence[Recipe], workers: Workers) -> Floats:
     """The MEASURES of every recipe on every split: shape (splits, recipes, measures)."""
     limits.STUDY_TREES.check(len(splits) * len(recipes))
     families: dict[Hashable, list[int]] = defaultdict(list)
     for position, recipe in enumerate(recipes):
         families[for_growing(recipe.tree), recipe.drop].append(position)
     tasks = [(number, family) for number in range(len(splits)) for family in families.values()]
-    calls = (
-        joblib.delayed(_measure)(splits[number].to_send(), [recipes[i] for i in family])
-        for number, family in tasks
-    )
+    calls = ((splits.make(number), [recipes[i] for i in family]) for number, family in tasks)
     measured, done = np.empty((len(splits), len(recipes), len(MEASURES))), 0
     total = len(splits) * len(recipes)
-    with _backend(workers), closing(joblib.Parallel(return_as="generator", batch_size=1)(calls)) as results:
+    with closing(_results(calls, workers)) as results:
         for (number, family), result in zip(tasks, results, strict=True):
             measured[number, family] = result
             done += len(family)

@@ -13,6 +13,8 @@ from gainly.core.models.predicting import tested_table
 from gainly.core.models.routes import route_table
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean
+from gainly.core.reading.column_types import DATE
+from gainly.core.reading.numbers import INFINITIES
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, rows_phrase, sentences
@@ -80,7 +82,15 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
     """Refuse what is typed for one column in the terms of a form, which has neither cells nor lines."""
     is_missing = clean(text) in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *feature.missing)
     marks = {".", model.recipe.read.decimal or "."}
-    if not is_missing and all(feature.type.parse_value(text, mark) is None for mark in marks):
+    if not is_missing and feature.type is DATE and feature.type.parse_value(text) is None:
+        raise GainlyError(
+            msg("{text:q} is not a date. Type one such as 2024-12-31, or leave the field empty.", text=text)
+        )
+    if (
+        not is_missing
+        and clean(text) not in INFINITIES
+        and all(feature.type.parse_value(text, mark) is None for mark in marks)
+    ):
         raise GainlyError(
             msg("{text:q} is not a number. Type one, or leave the field empty if it is unknown.", text=text)
         )

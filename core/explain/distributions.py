@@ -130,5 +130,5 @@ def column_facts(table: Table) -> pd.DataFrame:
     for name, column in table.columns.items():
         missing = is_missing(column)
         cells = column.codes if isinstance(column, Categorical) else column
-        facts.append((name, type_of(column).name, len(pd.unique(cells[~missing])), int(missing.sum())))
+        facts.append((name, type_of(table, name).name, len(pd.unique(cells[~missing])), int(missing.sum())))
     return pd.DataFrame(facts, columns=["column", "type", "distinct", "missing"])

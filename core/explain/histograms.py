@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.training import TrainingResult
-from gainly.core.preparing.binning import bin_codes, rounded
+from gainly.core.preparing.binning import bin_codes, is_finite, rounded
 from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.information import class_counts
 from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Floats, Numbers
+from gainly.core.support.notations import DAY, PLAIN, DateNotation, Notation
 
 _BARS = 48
 _SKEWED_SHARE = 0.6  # With this share of the rows in a tenth of the range, an even axis hides the detail.
@@ -26,6 +27,7 @@ class NumberAxis:
     bounds: Floats  # (bars + 1,) right-closed, like bins
     logarithmic: bool
     whole: bool  # all the values are whole numbers
+    notation: Notation = PLAIN
 
     def place(self, numbers: Numbers | Sequence[float]) -> Floats:
         """From 0 to 1."""
@@ -38,6 +40,8 @@ class NumberAxis:
     def ticks(self) -> list[float]:
         """Equal round steps, or powers of ten."""
         low, high = float(self.bounds[0]) + self.whole, float(self.bounds[-1])
+        if isinstance(self.notation, DateNotation):
+            return _date_ticks(low, high)
         if self.logarithmic and len(powers := self._powers_of_ten(low, high)) >= 3:
             return powers
         rough = max(high / _MOST_TICKS - low / _MOST_TICKS, 1.0 if self.whole else 1e-300)
@@ -58,6 +62,29 @@ class NumberAxis:
         return sorted(found)
 
 
+def _date_ticks(low: float, high: float) -> list[float]:
+    """The starts of years, months, days, hours or minutes."""
+    for unit in "YMDhms":
+        first, last = (
+            np.datetime64(math.floor(end), "s").astype(f"datetime64[{unit}]") for end in (low, high)
+        )
+        starts = np.arange(first, last + 1).astype("datetime64[s]").astype(np.float64)
+        if len(starts := starts[starts >= low]) >= 2:
+            break
+    return [float(start) for start in starts[:: max(1, math.ceil(len(starts) / _MOST_TICKS))]]
+
+
+def _date_axis(low: float, high: float, bars: int, notation: DateNotation) -> NumberAxis:
+    least = DAY if notation.shows == "date" else 1
+    step = math.ceil((high - low + least) / bars / least) * least
+    return NumberAxis(
+        low - least + step * np.arange(math.ceil((high - low + least) / step) + 1, dtype=np.float64),
+        False,
+        False,
+        notation,
+    )
+
+
 def _logarithmic_bounds(values: Floats, whole: bool) -> Floats:
     """Even near zero and logarithmic beyond. The lowest value, often a crowd of zeros, has its own bar."""
     sizes = np.abs(values[values != 0])
@@ -68,8 +95,15 @@ def _logarithmic_bounds(values: Floats, whole: bool) -> Floats:
     return np.concatenate([[bounds[0] - (1 if whole else bounds[1] - bounds[0])], bounds])
 
 
-def number_axis(numbers: Floats, bars: int = _BARS) -> NumberAxis:
-    """For at least one number, and none missing."""
+def number_axis(numbers: Floats, bars: int = _BARS, notation: Notation = PLAIN) -> NumberAxis:
+    """Infinite numbers lie at its ends."""
+    numbers = numbers[finite] if (finite := is_finite(numbers)).any() else np.zeros(1)
+    if isinstance(notation, DateNotation):
+        return _date_axis(float(numbers.min()), float(numbers.max()), bars, notation)
+    return replace(_plain_axis(numbers, bars), notation=notation)
+
+
+def _plain_axis(numbers: Floats, bars: int) -> NumberAxis:
     values = np.unique(numbers)
     whole = bool(np.all(values == np.floor(values)) and np.abs(values).max() < 2**50)
     low, high = float(values[0]), float(values[-1])
@@ -95,7 +129,11 @@ class Histogram:
     def median(self) -> float:
         """Roughly, and as a round number."""
         below = np.cumsum(self.counts.sum(axis=1))
-        return float(f"{self.axis.bounds[1 + np.searchsorted(below, below[-1] / 2)]:.4g}")
+        bound, notation = (
+            float(self.axis.bounds[1 + np.searchsorted(below, below[-1] / 2)]),
+            self.axis.notation,
+        )
+        return bound if isinstance(notation, DateNotation) else rounded(bound, 4)
 
 
 def histogram(
@@ -108,7 +146,7 @@ def histogram(
     if not (known := ~np.isnan(numbers)).any():
         return None
     axis, weights = (
-        number_axis(numbers[known], bars),
+        number_axis(numbers[known], bars, feature.notation),
         dataset.outcomes.weights if rows is None else rows.weights,
     )
     weights = None if weights is None else weights[known]

@@ -1,6 +1,7 @@
 """The working at a node, computed on demand by the code that chose the split."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,7 +16,6 @@ from gainly.core.learners.splitter import (
     CandidateScores,
     Splitter,
     root_node,
-    rows_of,
     split_rules,
     splitter_for,
 )
@@ -131,7 +131,10 @@ class NodeExplanation:
         cuts = [self.threshold(column) for column in range(len(features))]
         frame = pd.DataFrame({"column": [feature.name for feature in features]})
         if not np.isnan(cuts).all():
-            frame["cut"] = [math.nan if cut == ABOVE_ALL else cut for cut in cuts]
+            frame["cut"] = [
+                feature.notation.shown(cut) if cut < ABOVE_ALL else ""
+                for feature, cut in zip(features, cuts, strict=True)
+            ]
         outcomes = pd.Series([self.outcome(column) for column in range(len(features))], dtype=object)
         if self.splitter.rules.two_way:
             return self._two_way_candidates(frame).assign(outcome=outcomes)
@@ -215,12 +218,11 @@ class NodeExplanation:
         )
         return frame[thresholds < ABOVE_ALL]
 
-    def children(self) -> list["NodeExplanation"]:
-        parts = _partitioned(self.fit, self.tree, self.node, self.rows)
-        return [
-            NodeExplanation(self.fit, self.model, child, rows_of(parts, branch))
-            for branch, child in enumerate(self.tree.children(self.node))
-        ]
+    def children(self) -> Iterator["NodeExplanation"]:
+        for branch, child in enumerate(self.tree.children(self.node)):
+            yield NodeExplanation(
+                self.fit, self.model, child, _branch_rows(self.fit, self.tree, self.node, self.rows, branch)
+            )
 
     def table_rows(self) -> tuple[Ints, Floats]:
         """The node's rows as positions in the table, ascending, with their weights."""
@@ -228,13 +230,14 @@ class NodeExplanation:
         return self.fit.dataset.rows[self.rows.rows[order]], self.rows.weights[order]
 
 
-def _partitioned(fit: TrainingResult, tree: Tree, node: int, rows: Frontier) -> Frontier:
-    codes = fit.dataset.data.codes
-    return partition(codes, tree.tests, node, rows.rows, rows.weights, np.empty(0))
+def _branch_rows(fit: TrainingResult, tree: Tree, node: int, rows: Frontier, branch: int) -> Frontier:
+    return partition(
+        fit.dataset.data.codes, tree.tests, node, rows.rows, rows.weights, np.empty(0), branch, -1
+    )
 
 
 def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:
     rows, tree = root_node(fit.dataset, fit.growing), model.tree
     for parent, child in pairwise(tree.lineage(node)):
-        rows = rows_of(_partitioned(fit, tree, parent, rows), child - int(tree.first_child[parent]))
+        rows = _branch_rows(fit, tree, parent, rows, child - int(tree.first_child[parent]))
     return NodeExplanation(fit, model, node, rows)

@@ -12,12 +12,11 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route_table
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature
-from gainly.core.reading.column_types import NUMBER, natural_order
+from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Categorical, Column, Table
 from gainly.core.recipe.conditions import Condition, Equals, Interval, known_part
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.messages import Message, as_is, msg, sentences
-from gainly.core.support.numbers import shown
 
 _MOST_POINTS = 1_000
 _MOST_CATEGORIES = 12
@@ -60,10 +59,9 @@ def _cuts(model: FittedModel, feature: NumberFeature) -> Floats:
 
 def _number_axis(model: FittedModel, feature: NumberFeature, cells: Column) -> MapAxis:
     numbers = feature.numbers(cells).astype(np.float64)
-    known = numbers[~np.isnan(numbers)]
-    axis, cuts = number_axis(known if len(known) else np.zeros(1)), _cuts(model, feature)
+    axis, cuts = number_axis(numbers, notation=feature.notation), _cuts(model, feature)
     tops = np.append(cuts[(axis.bounds[0] <= cuts) & (cuts < axis.bounds[-1])], axis.bounds[-1])
-    ticks = [(float(axis.place([tick])[0]), as_is(shown(tick))) for tick in axis.ticks()]
+    ticks = [(float(axis.place([tick])[0]), as_is(feature.notation.shown(tick))) for tick in axis.ticks()]
     return MapAxis(feature, np.append(0.0, axis.place(tops)), tops, ticks, axis.place(numbers), axis)
 
 
@@ -119,7 +117,7 @@ def _bare(feature: Feature) -> Feature:
     """Without fill and groups, so that it takes its branches' own labels and leaves missing missing."""
     return (
         replace(feature, fill=None)
-        if feature.type is NUMBER
+        if feature.type.is_numeric
         else CategoryFeature(feature.name, values=feature.values)
     )
 

@@ -6,8 +6,9 @@ from decimal import Decimal
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import CategoryFeature, Feature
-from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, parse_numbers
-from gainly.core.reading.column_types import NUMBER
+from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
+from gainly.core.reading.numbers import parse_numbers
+from gainly.core.recipe.derived import Derived
 from gainly.core.recipe.schema import name_in_file
 
 
@@ -19,6 +20,8 @@ class RawColumn:
     missing_numbers: list[float]
     spellings: dict[float, str]  # of the categories that look like numbers, for cells that are numbers
     by_value: dict[str, str]  # the same for text: by each number's shortest form, unless it was told apart
+    derived: Derived | None = None
+    sources: tuple["RawColumn", ...] = ()  # that it is derived from
 
 
 def without_trailing_zeros(text: str) -> str:
@@ -32,7 +35,8 @@ def _shortest(number: Decimal) -> str:
 def raw_column(model: FittedModel, feature: Feature) -> RawColumn:
     numbers = zip(parse_numbers(feature.raw_values).tolist(), feature.raw_values, strict=True)
     by_value = feature.spelling_of if isinstance(feature, CategoryFeature) else {}
-    markers = (*ALWAYS_MISSING, *feature.missing, *MISSING_AMONG_NUMBERS * (feature.type is NUMBER))
+    markers = (*ALWAYS_MISSING, *feature.missing, *MISSING_AMONG_NUMBERS * feature.type.is_numeric)
+    derived = model.recipe.derived.get(feature.name)
     return RawColumn(
         feature,
         name_in_file(model.recipe.read, feature.name),
@@ -40,4 +44,6 @@ def raw_column(model: FittedModel, feature: Feature) -> RawColumn:
         [number for number in parse_numbers(feature.missing).tolist() if not math.isnan(number)],
         {number: text for number, text in numbers if not math.isnan(number)},
         {_shortest(number): text for number, text in by_value.items()},
+        derived,
+        tuple(raw_column(model, model.sources[name]) for name in (derived.of if derived else ())),
     )

@@ -1,5 +1,7 @@
 """The tree as a PNG, drawn without a browser."""
 
+from functools import cache
+
 import resvg_py
 
 from gainly.core.models.fitted import FittedModel
@@ -23,11 +25,16 @@ def _drawn(svg: str) -> bytes:
     return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=_ZOOM, sans_serif_family=_FALLBACK_FONT))
 
 
-def tree_png(model: FittedModel) -> bytes:
+@cache
+def check_font() -> None:
     if _drawn(_SAMPLE.format("A")) == _drawn(_SAMPLE.format("")):
         raise GainlyError(
             msg("A PNG needs a font. Install Arial, Liberation Sans or DejaVu Sans, or export SVG.")
         )
+
+
+def tree_png(model: FittedModel) -> bytes:
+    check_font()
     layout = whole_layout(model) if len(model.tree) <= _MOST_NODES else None
     if layout is None or layout.scale_to_fit(_ROOM) < 1:
         layout = unfolded(

@@ -1,14 +1,21 @@
 """The tree as a Python file. It walks a flat list of nodes, so no depth is too great for it."""
 
+import inspect
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from types import ModuleType
 
-from gainly.core.export.columns import raw_column
+from gainly.core.export.columns import RawColumn, raw_column
 from gainly.core.export.programs import TEMPLATES, merits
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit
 from gainly.core.models.targets import ClassTarget
 from gainly.core.reading.cells import PADDING
+from gainly.core.reading.numbers import INFINITIES
 from gainly.core.recipe.conditions import Equals, members_of
+from gainly.core.support import amounts, moments, spellings
+from gainly.core.support.notations import DateNotation
 from gainly.core.support.tolerances import EPSILON, TIE
 
 _NO_VALUE = Equals("")  # An empty cell is missing, so no value meets this.
@@ -20,8 +27,8 @@ class _Branch:
 
     child: int
     value: str | None  # a category...
-    above: float | None  # ...or a range, with None for an open end
-    up_to: float | None
+    above: float | str | None  # ...or a range of numbers or dates, with None for an open end
+    up_to: float | str | None
     share: float  # of a row without a value
     is_otherwise: bool = False  # It takes the values that no other line does.
 
@@ -44,10 +51,25 @@ def _branches(model: FittedModel, node: int) -> list[_Branch]:
             lines.append(_Branch(child, None, None, None, share, True))
         elif tree.weight[child] >= EPSILON:
             members = members_of(split.condition(branch)) or (_NO_VALUE,)
-            lines += [
-                _Branch(child, *member.as_row(), 0.0 if i else share) for i, member in enumerate(members)
-            ]
+            for position, (value, *ends) in enumerate(member.as_row() for member in members):
+                above, up_to = (None if end is None else split.feature.notation.stored(end) for end in ends)
+                lines.append(_Branch(child, value, above, up_to, 0.0 if position else share))
     return lines
+
+
+def _body(module: ModuleType) -> str:
+    return re.sub(r'(?m)\A""".*|^(import|from) .*', "", inspect.getsource(module)).strip()
+
+
+def _helpers(columns: Sequence[RawColumn]) -> list[str]:
+    """Gainly's own code for reading such cells."""
+    features = [raw.feature for column in columns for raw in (column, *column.sources)]
+    needed = {
+        amounts: any(feature.type.key == "number" for feature in features),
+        moments: any(isinstance(feature.notation, DateNotation) for feature in features),
+        spellings: any(getattr(feature, "loose_spellings", None) for feature in features),
+    }
+    return [_body(module) for module, is_needed in needed.items() if is_needed]
 
 
 def python_program(model: FittedModel) -> str:
@@ -62,8 +84,15 @@ def python_program(model: FittedModel) -> str:
         for node in range(len(tree))
         if tree.weight[node] >= EPSILON
     ]
+    columns = [raw_column(model, model.features[column]) for column in tested]
     return TEMPLATES.get_template("predict.py.jinja").render(
-        columns=[raw_column(model, model.features[column]) for column in tested],
+        columns=columns,
+        helpers=_helpers(columns),
+        has_dates=any(
+            raw.feature.type.key == "date" for column in columns for raw in (column, *column.sources)
+        ),
+        has_derived=any(column.derived for column in columns),
+        infinities=list(INFINITIES),
         nodes=nodes,
         threshold=tree.target.threshold if isinstance(tree.target, ClassTarget) else None,
         by_cost=bool(model.recipe.costs and not model.recipe.threshold),

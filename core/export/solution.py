@@ -20,7 +20,7 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.conditions import path_text
 from gainly.core.render.tables import HEADINGS
 from gainly.core.support.messages import Message, as_is, msg, plural
-from gainly.core.support.numbers import score_text, spelled
+from gainly.core.support.numbers import score_text
 
 MOST_NODES = 2_000
 _COLUMNS_WORKED, _SUBSETS_WORKED = 25, 15
@@ -44,10 +44,10 @@ def _sentence(message: Message) -> str:
 def _table(frame: pd.DataFrame, own_headings: Mapping[str, Message] | None = None) -> str:
     def cell(key: object, value: object) -> str:
         if isinstance(value, float):
-            return "" if pd.isna(value) else spelled(value) if key == "cut" else score_text(value)
+            return "" if pd.isna(value) else score_text(value)
         return (
             _code(str(value)).replace("|", "\\|")
-            if key in ("column", "node", "splits on", "subset", "first branch")
+            if key in ("column", "cut", "node", "splits on", "subset", "first branch")
             else str(value)
         )
 
@@ -113,12 +113,16 @@ def worked_solution(fit: TrainingResult) -> str:
     notation = msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
     parts = [f"# {_sentence(title)}", str(notation)]
     parts += [f"## {msg('The splits')}", str(METHOD)] if algorithm.is_search else [f"## {msg('Growing')}"]
-    pending, number = [explain_node(fit, grown, 0)], 0
+    pending: list[Iterator[NodeExplanation]] = [iter([explain_node(fit, grown, 0)])]
+    number = 0
     while pending and number < MOST_NODES:
-        working, number = pending.pop(), number + 1
+        if (working := next(pending[-1], None)) is None:
+            pending.pop()
+            continue
+        number += 1
         parts += _section(working, number)
-        pending += [] if grown.tree.stop[working.node] else working.children()[::-1]
-    if pending:
+        pending += [] if grown.tree.stop[working.node] else [working.children()]
+    if number < grown.tree.n_nodes:
         parts.append(
             str(
                 msg(

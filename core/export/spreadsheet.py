@@ -1,12 +1,15 @@
 """Tables for a spreadsheet, in which users' text stays text."""
 
 import io
+import math
 import re
+from datetime import datetime
 
 import pandas as pd
 import xlsxwriter
 
-from gainly.core.reading.cells import parse_numbers
+from gainly.core.reading.numbers import parse_numbers
+from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
 
@@ -22,7 +25,9 @@ def _formulas(values: "pd.Series[str] | pd.Index[str]") -> list[str]:
 
 
 def _text_columns(frame: pd.DataFrame) -> list[str]:
-    return [name for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if dtype.kind not in "iufb"]
+    return [
+        name for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if dtype.kind not in "iufbM"
+    ]
 
 
 def _all_formulas(frame: pd.DataFrame) -> list[str]:
@@ -51,24 +56,35 @@ def to_csv(frame: pd.DataFrame, verbatim: bool = False) -> bytes:
     return (frame.to_csv(index=False, lineterminator="\r\n") if "\r" in content else content).encode()
 
 
+def check_workbook(texts: pd.DataFrame, n_columns: int = 0) -> None:
+    """Refuse what no workbook holds. `texts` has at least the columns with text, out of `n_columns`."""
+    if len(texts) > _SHEET_ROWS or max(texts.shape[1], n_columns) > _SHEET_COLUMNS:
+        raise GainlyError(msg("A workbook holds at most {most} rows. Write CSV instead.", most=_SHEET_ROWS))
+    words = (word for name in _text_columns(texts) for word in texts[name].unique())
+    if any(isinstance(word, str) and len(word) > _CELL_CHARACTERS for word in (*texts.columns, *words)):
+        raise GainlyError(
+            msg(
+                "A workbook's cell holds at most {most} characters. Write CSV instead.", most=_CELL_CHARACTERS
+            )
+        )
+    limits.WORKBOOK_CELLS.check(len(texts) * max(texts.shape[1], n_columns))
+
+
 def to_workbook(frame: pd.DataFrame) -> bytes:
     """Cells are typed, so no text needs changing."""
-    if len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
-        raise GainlyError(msg("A workbook holds at most {most} rows. Write CSV instead.", most=_SHEET_ROWS))
+    check_workbook(frame)
     buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
+    options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with xlsxwriter.Workbook(buffer, options) as workbook:
         sheet = workbook.add_worksheet()
         for column, name in enumerate(frame.columns):
             for row, value in enumerate([name, *frame[name].tolist()]):
-                if isinstance(value, str) and len(value) > _CELL_CHARACTERS:
-                    raise GainlyError(
-                        msg(
-                            "A workbook's cell holds at most {most} characters. Write CSV instead.",
-                            most=_CELL_CHARACTERS,
-                        )
-                    )
-                if isinstance(value, str):
-                    sheet.write_string(row, column, value)
-                elif not pd.isna(value):
+                if pd.isna(value):
+                    continue
+                if isinstance(value, datetime) and value.year >= 1900:
+                    sheet.write_datetime(row, column, value)
+                elif isinstance(value, int | float) and math.isfinite(value):
                     sheet.write_number(row, column, value)
+                else:
+                    sheet.write_string(row, column, str(value))
     return buffer.getvalue()

@@ -7,12 +7,12 @@ import numpy as np
 
 from gainly.core.kernels.compile import helper, kernel, lean_kernel
 from gainly.core.kernels.layout import Codes, Data, Frontier, Nodes, Tests
-from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
 
 PRUNING_SLACK = 0.1  # J48 takes the simpler tree unless it is estimated to make this many more errors.
-_MOST_FRAGMENTS = limits.ROW_FRAGMENTS.most
+# A row without a value is copied into every branch. So many copies are made at a time, and the others later.
+FRAGMENTS_AT_ONCE = 500_000
 
 
 @helper
@@ -108,10 +108,13 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
 
 
 @kernel
-def partition(codes: Codes, tests: Tests, node: int, rows: Ints, weights: Floats, ahead: Floats) -> Frontier:
+def partition(
+    codes: Codes, tests: Tests, node: int, rows: Ints, weights: Floats, ahead: Floats, first: int, room: int
+) -> Frontier:
     """Share rows among a split's branches. Without a branch for it, a missing value takes part of each.
 
     `ahead` is empty, or holds the weight of further rows that each branch has already.
+    The branches given are the `first`, and as many after it as keep all their rows within `room`.
     """
     has_two = not math.isnan(tests.threshold[node]) or tests.subset[node, 1] > tests.subset[node, 0]
     missing = tests.missing[node]
@@ -129,42 +132,49 @@ def partition(codes: Codes, tests: Tests, node: int, rows: Ints, weights: Floats
         shares[branch] += weights[i]
     known = _total(shares[:branches])
     start = np.empty(branches + 1, np.int64)
-    start[0] = 0
-    for branch in range(branches):
+    start[first], end = 0, first
+    for branch in range(first, branches):
         shares[branch] = shares[branch] / known if known >= EPSILON else 1 / branches
         start[branch + 1] = start[branch] + place[branch] + place[branches] * (shares[branch] > EPSILON)
-        place[branch] = start[branch]
-    if start[branches] > _MOST_FRAGMENTS:
-        raise OverflowError
-    child_rows, child_weights = np.empty(start[branches], np.int32), np.empty(start[branches], np.float64)
+        if branch > first and start[branch + 1] > room:
+            break
+        place[branch], end = start[branch], branch + 1
+    child_rows, child_weights = np.empty(start[end], np.int32), np.empty(start[end], np.float64)
     for i in range(len(rows)):
         branch = branch_of[i]
-        if branch >= 0:
+        if first <= branch < end:
             at = np.uint64(place[branch])
             place[branch] += 1
             child_rows[at], child_weights[at] = rows[i], weights[i]
-            continue
-        for branch in range(branches):
-            if shares[branch] > EPSILON:
-                child_rows[place[branch]], child_weights[place[branch]] = rows[i], weights[i] * shares[branch]
-                place[branch] += 1
-    return Frontier(start, child_rows, child_weights)
+        elif branch < 0:
+            for branch in range(first, end):
+                if shares[branch] > EPSILON:
+                    child_rows[place[branch]], child_weights[place[branch]] = (
+                        rows[i],
+                        weights[i] * shares[branch],
+                    )
+                    place[branch] += 1
+    return Frontier(start[first : end + 1], child_rows, child_weights)
 
 
 @kernel
-def split_frontier(data: Data, level: Frontier, tests: Tests, class_weights: Floats) -> Frontier:
-    """Partition each node whose column is not -1, and fill in the children's `class_weights`."""
-    parts, size = [], 0
-    column = tests.column
-    for node in range(len(column)):
-        if column[node] >= 0:
-            first, end = level.start[node], level.start[node + 1]
-            rows, weights = level.rows[first:end], level.weights[first:end]
-            parts.append(partition(data.codes, tests, node, rows, weights, weights[:0]))
-            size += len(parts[-1].rows)
-            if size > _MOST_FRAGMENTS:
-                raise OverflowError
-    start = np.empty(len(class_weights) + 1, np.int64)
+def split_frontier(
+    data: Data, level: Frontier, tests: Tests, branches: Ints, skipped: int, room: int, class_weights: Floats
+) -> Frontier:
+    """The children after the `skipped` ones, as many as have room. It fills in their `class_weights`."""
+    parts, size, n_children = [], 0, 0
+    for node in range(len(branches)):
+        if skipped >= branches[node]:
+            skipped -= branches[node]
+            continue
+        first, end = level.start[node], level.start[node + 1]
+        rows, weights = level.rows[first:end], level.weights[first:end]
+        parts.append(partition(data.codes, tests, node, rows, weights, weights[:0], skipped, room - size))
+        size, n_children = size + len(parts[-1].rows), n_children + len(parts[-1].start) - 1
+        if skipped + len(parts[-1].start) - 1 < branches[node] or size > room:
+            break
+        skipped = 0
+    start = np.empty(n_children + 1, np.int64)
     rows, weights = np.empty(size, np.int32), np.empty(size, np.float64)
     start[0] = child = 0
     for part in parts:
@@ -255,18 +265,19 @@ def prune_by_errors(
     settled = np.empty((n_nodes, data.n_classes), np.float64)
     trial_weights = np.empty(data.n_classes, np.float64)
     trial_errors, largest = 0.0, 0
-    stack = [(visit, 0, root.rows, root.weights)]
+    none = int(np.int64(0))  # of a node's branches are done
+    stack = [(visit, 0, root.rows, root.weights, none)]
     while stack:
-        step, node, rows, weights = stack.pop()
+        step, node, rows, weights, done = stack.pop()
         first, branches = nodes.first_child[node], nodes.branches[node]
-        if step == visit:
+        if step == visit and not done:
             _weigh(data.classes, rows, weights, nodes.statistics[node])
             settled_weight[node] = _weigh_complete(data.classes, rows, weights, rule.complete, settled[node])
             if nodes.stop[node]:
                 estimate[node] = _estimated_errors(nodes.statistics[node], rule)
                 continue
-            stack.append((try_, node, rows, weights))
-        elif step == trial:
+            stack.append((try_, node, rows, weights, none))
+        elif step == trial and not done:
             if not len(rows) and _total(nodes.statistics[node]) == settled_weight[node]:
                 trial_errors += estimate[node]
                 continue
@@ -278,17 +289,21 @@ def prune_by_errors(
                 continue
         if step == visit or step == trial:  # noqa: SIM109
             ahead = settled_weight[first : first + branches * (step == trial)]
-            parts = partition(codes, tests, node, rows, weights, ahead)
-            for branch in range(branches):
+            parts = partition(codes, tests, node, rows, weights, ahead, done, len(rows) + FRAGMENTS_AT_ONCE)
+            if done + len(parts.start) - 1 < branches:
+                stack.append((step, node, rows, weights, done + len(parts.start) - 1))
+            for branch in range(len(parts.start) - 1):
                 start, end = parts.start[branch], parts.start[branch + 1]
-                stack.append((step, first + branch, parts.rows[start:end], parts.weights[start:end]))
+                stack.append(
+                    (step, first + done + branch, parts.rows[start:end], parts.weights[start:end], none)
+                )
         elif step == try_:
             heaviest = 0.0
             for child in range(first, first + branches):
                 weight = _total(nodes.statistics[child])
                 if heaviest - weight < EPSILON:  # The last of tied children wins.
                     heaviest, largest = weight, child
-            stack.append((decide, node, rows, weights))
+            stack.append((decide, node, rows, weights, none))
             trial_errors = math.inf
             if rule.raising and not protected[node] and not nodes.stop[largest]:
                 sent, sent_weights = np.empty(len(rows), np.int32), np.empty(len(rows), np.float64)
@@ -298,7 +313,7 @@ def prune_by_errors(
                     elsewhere = sent[i] != largest - first
                     sent[n], sent_weights[n] = rows[i], weights[i]
                     n += elsewhere | (not rule.complete[rows[i]])
-                stack.append((trial, largest, sent[:n], sent_weights[:n]))
+                stack.append((trial, largest, sent[:n], sent_weights[:n], none))
         else:
             as_leaf = found.as_leaf[node] = _estimated_errors(nodes.statistics[node], rule)
             as_split = estimate[node] = found.as_split[node] = _total(estimate[first : first + branches])
@@ -313,7 +328,7 @@ def prune_by_errors(
                     nodes.first_child[largest],
                 )
                 nodes.branches[node] = nodes.branches[largest]
-                stack.append((visit, node, rows, weights))
+                stack.append((visit, node, rows, weights, none))
 
 
 class Routes(NamedTuple):

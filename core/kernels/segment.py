@@ -34,6 +34,9 @@ def best_segments(
     n_segments, n_places = starts.shape
     least = np.empty((n_segments, n_places), np.float64)
     cost = np.empty(n_places, np.float64)
+    lowest = np.empty(n_segments, np.int64)  # the first place where each segment can still begin
+    for segment in range(n_segments):
+        lowest[segment] = segment
     for end in range(1, n_places):
         # The last segment matters only where it ends the run.
         segments = n_segments if end == n_places - 1 else n_segments - 1
@@ -50,8 +53,13 @@ def best_segments(
         least[0, end], starts[0, end] = cost[0], 0
         for segment in range(1, segments):
             least[segment, end] = math.inf
-            for start in range(segment, end):
+            for start in range(lowest[segment], end):
                 total = least[segment - 1, start] + cost[start]
                 if total < least[segment, end] - slack:
                     least[segment, end], starts[segment, end] = total, start
+            # Cutting never adds impurity. So a start that loses to one at `end` now always will (as in PELT).
+            for start in range(lowest[segment], end if least_rows <= 0 else 0):
+                if least[segment - 1, start] + cost[start] <= least[segment - 1, end] + 100 * slack:
+                    break
+                lowest[segment] = start + 1
     return least[:, -1]

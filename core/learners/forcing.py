@@ -1,6 +1,7 @@
 """Choices made by hand: carry each one down its path while the tree grows, and report any that is lost."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -43,6 +44,7 @@ class LostChoice:
         return sentences(lost, self.reason)
 
 
+UnderWay = list[tuple[int, Forced]]  # Each choice, with the node of a level that its path has reached.
 NODE_GONE = msg("The tree no longer has that node.")
 
 
@@ -86,10 +88,10 @@ def side_for_missing(dataset: Dataset, target: Target, node: Frontier, column: i
 
 
 class Forcing:
-    def __init__(self, splitter: Splitter, target: Target, choices: tuple[Forced, ...]) -> None:
+    def __init__(self, splitter: Splitter, target: Target) -> None:
         self._splitter, self._target = splitter, target
         self._features = splitter.dataset.features
-        self._under_way = [(0, choice) for choice in choices]
+
         self.lost: list[LostChoice] = []
 
     def _split(self, choice: Forced, node: Frontier) -> tuple[int, float]:
@@ -127,9 +129,9 @@ class Forcing:
             .members(column)
         )
 
-    def overrule(self, decisions: Decisions, level: Frontier, depth: int) -> None:
+    def overrule(self, decisions: Decisions, level: Frontier, choices: UnderWay, depth: int) -> None:
         """Apply the choices whose paths end on this level. Of several for one node, the last counts."""
-        arrived = {node: choice for node, choice in self._under_way if len(choice.path) == depth}
+        arrived = {node: choice for node, choice in choices if len(choice.path) == depth}
         for node, choice in arrived.items():
             try:
                 split = (-1, np.nan) if choice.column is None else self._split(choice, rows_of(level, node))
@@ -146,16 +148,23 @@ class Forcing:
             decisions.stop[node] = StopReason.BY_HAND if choice.column is None else StopReason.SPLIT
             decisions.forced[node] = True
 
-    def descend(self, decisions: Decisions, branches: Ints, depth: int) -> None:
+    def descend(self, decisions: Decisions, branches: Ints, choices: UnderWay, depth: int) -> UnderWay:
         """Move the other choices to the next level."""
         onward, first_child = [], np.cumsum(branches) - branches
-        for node, choice in self._under_way:
+
+        @cache
+        def branch_at(node: int, step: tuple[str, str]) -> int | None:
+            return (
+                branch_taken(split_at(self._features, decisions.tests, node), step)
+                if branches[node]
+                else None
+            )
+
+        for node, choice in choices:
             if len(choice.path) == depth:
                 continue
-            split = split_at(self._features, decisions.tests, node)
-            branch = branch_taken(split, choice.path[depth]) if branches[node] else None
-            if branch is None:
+            if (branch := branch_at(node, choice.path[depth])) is None:
                 self.lost.append(LostChoice(choice, NODE_GONE))
             else:
                 onward.append((int(first_child[node]) + branch, choice))
-        self._under_way = onward
+        return onward

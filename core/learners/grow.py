@@ -1,14 +1,15 @@
 """The one grower behind ID3, C4.5 and CART: stop, choose a split, partition, go on with the next level."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gainly.core.kernels.layout import Frontier, Tests
-from gainly.core.learners.forcing import Decisions, Forcing, LostChoice
+from gainly.core.learners.forcing import Decisions, Forcing, LostChoice, UnderWay
 from gainly.core.learners.splitter import Splitter, root_node, split_rules, splitter_for
 from gainly.core.models.targets import Target, target_under
 from gainly.core.models.tree import StopReason, Tree, ranges
@@ -102,38 +103,71 @@ def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
     return replace(tree, missing=missing)
 
 
+class _Batch(NamedTuple):
+    """Neighbouring nodes of one level. It is the whole level, unless missing values make that too large."""
+
+    rows: Frontier
+    statistics: Floats
+    choices: UnderWay
+
+
+def _children(
+    splitter: Splitter, level: Frontier, tests: Tests, branches: Ints, choices: UnderWay
+) -> Iterator[_Batch]:
+    done, n_children = 0, int(branches.sum())
+    while done < n_children:
+        rows, statistics = splitter.partition(level, tests, branches, done)
+        own = [(child - done, choice) for child, choice in choices if 0 <= child - done < len(statistics)]
+        done += len(statistics)
+        yield _Batch(rows, statistics, own)
+
+
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
     """Grow a tree on some of the dataset's rows, all the nodes of one level at a time."""
-    params, target, splitter = (
-        in_force(params),
-        target_under(params),
+    params, target = in_force(params), target_under(params)
+    splitter, codes, root = (
         splitter_for(dataset, split_rules(params)),
+        dataset.data.codes,
+        root_node(dataset, rows),
     )
-    forcing, frontier = Forcing(splitter, target, params.forced), root_node(dataset, rows)
-    codes = dataset.data.codes
+    forcing, total = Forcing(splitter, target), root.weights.sum()
     n_values = np.append(codes.n_values + codes.keeps_missing, 0)  # A leaf's column is -1.
     statistics = target.tally(
         dataset.outcomes[rows], np.zeros(len(rows), np.int64), 1, dataset.data.n_classes
     )
-    levels, tests, n_nodes, total = list[tuple[Any, ...]](), list[Tests](), 1, frontier.weights.sum()
-    while len(statistics):
-        depth = len(levels)
+    pending: list[tuple[int, Iterator[_Batch]]] = [
+        (0, iter([_Batch(root, statistics, [(0, choice) for choice in params.forced])]))
+    ]
+    grown, fragments, n_nodes = list[tuple[Any, ...]](), Counter[int](), 1
+    left = {0: 1}  # the nodes that are still to come from the last batches on each level
+    while pending:
+        depth, batches = pending[-1]
+        frontier, statistics, choices = next(batches)
+        left[depth] -= len(statistics)
+        if not left[depth]:
+            pending.pop()
+        fragments[depth] += len(frontier.rows)
+        limits.ROW_FRAGMENTS.check(fragments[depth])
         progress(
             1 - frontier.weights.sum() / total, msg("Growing level {level} of the tree", level=depth + 1)
         )
-        stop = _reasons_to_stop(target, statistics, depth, params)
-        decisions = _choose_splits(splitter, frontier, stop, params)
-        forcing.overrule(decisions, frontier, depth)
+        decisions = _choose_splits(
+            splitter, frontier, _reasons_to_stop(target, statistics, depth, params), params
+        )
+        forcing.overrule(decisions, frontier, choices, depth)
         column, threshold = decisions.tests.column, decisions.tests.threshold
         branches = np.where(
             (column >= 0) & (splitter.rules.two_way | ~np.isnan(threshold)), 2, n_values[column]
         )
-        levels.append((statistics, branches, decisions.stop, decisions.forced))
-        tests.append(_joined([decisions.tests]) if splitter.rules.two_way else decisions.tests)
-        n_nodes += int(branches.sum())
+        tests = _joined([decisions.tests]) if len(decisions.tests.members) else decisions.tests
+        grown.append((depth, tests, statistics, branches, decisions.stop, decisions.forced))
+        left[depth + 1] = int(branches.sum())
+        n_nodes += left[depth + 1]
         _check_size(n_nodes, dataset.data.n_classes, depth)
-        forcing.descend(decisions, branches, depth)
-        frontier, statistics = splitter.partition(frontier, decisions.tests, int(branches.sum()))
-    statistics, branches, stop, forced = map(np.concatenate, zip(*levels, strict=True))
-    tree = Tree.unpruned(target, statistics, _joined(tests), branches, stop, forced)
+        choices = forcing.descend(decisions, branches, choices, depth)
+        if left[depth + 1]:
+            pending.append((depth + 1, _children(splitter, frontier, decisions.tests, branches, choices)))
+    _, every_test, *arrays = zip(*sorted(grown, key=lambda batch: batch[0]), strict=True)
+    statistics, branches, stop, forced = map(np.concatenate, arrays)
+    tree = Tree.unpruned(target, statistics, _joined(every_test), branches, stop, forced)
     return GrownTree(_with_every_missing_branch(tree, dataset), tuple(forcing.lost))

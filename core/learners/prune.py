@@ -16,7 +16,6 @@ from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, in_force
-from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import CART_TIE, TIE
 
@@ -62,10 +61,7 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     for column in tree.tested_columns:
         complete &= data.codes.of(column) != int(data.codes.n_values[column])
     rule = ErrorPruning(float(rounded), z, raising, int(StopReason.ERROR), complete)
-    try:
-        prune_by_errors(data, nodes, protected_nodes(tree), root, rule, found)
-    except OverflowError as error:
-        raise limits.ROW_FRAGMENTS.error() from error
+    prune_by_errors(data, nodes, protected_nodes(tree), root, rule, found)
     pruned = _with_verdicts(
         tree, StopReason.ERROR, found.as_leaf, found.as_split, nodes.stop == StopReason.ERROR
     )

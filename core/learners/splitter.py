@@ -3,16 +3,18 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
-from gainly.core.kernels.route import split_frontier
+from gainly.core.kernels.route import FRAGMENTS_AT_ONCE, split_frontier
 from gainly.core.kernels.scan import Scratch, Values, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
-from gainly.core.preparing.binning import midpoints
+from gainly.core.preparing.binning import LARGEST, midpoint, midpoints
 from gainly.core.preparing.encode import Dataset
+from gainly.core.reading.column_types import DATE
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force
 from gainly.core.support import limits
@@ -105,13 +107,15 @@ class Splitter(ABC):
         """Score one node. `traced` names a number column whose every cut is to be recorded."""
         return self._search(node, np.zeros(1, np.int64), traced)[1]
 
-    def partition(self, level: Frontier, tests: Tests, n_children: int) -> tuple[Frontier, Floats]:
-        """The next level, with its nodes' statistics."""
-        class_weights = np.empty((n_children, self.dataset.data.n_classes))
-        try:
-            return split_frontier(self.dataset.data, level, tests, class_weights), class_weights
-        except OverflowError as error:
-            raise limits.ROW_FRAGMENTS.error() from error
+    def partition(
+        self, level: Frontier, tests: Tests, branches: Ints, skipped: int
+    ) -> tuple[Frontier, Floats]:
+        """The children after the `skipped` ones, with their statistics: all, unless they copy too many rows."""
+        class_weights = np.empty((int(branches.sum()) - skipped, self.dataset.data.n_classes))
+        room = len(level.rows) * 2 if self.rules.two_way else len(self.dataset.rows) + FRAGMENTS_AT_ONCE
+        below = split_frontier(self.dataset.data, level, tests, branches, skipped, room, class_weights)
+        n_children = len(below.start) - 1
+        return below, class_weights if n_children == len(class_weights) else class_weights[:n_children].copy()
 
     def tests(self, column: Ints, threshold: Floats, start: Ints, n_members: Ints, members: Ints) -> Tests:
         """From the kernels' findings. The last of a node's members may stand for its missing values."""
@@ -132,6 +136,10 @@ class Splitter(ABC):
         one = np.ones(1, np.int64)
         return self.tests(column * one, threshold * np.ones(1), 0 * one, len(members) * one, members)
 
+    @cached_property
+    def _is_date(self) -> Flags:
+        return np.array([feature.type is DATE for feature in self.dataset.features])
+
     def thresholds(self, columns: Ints, below: Ints, above: Ints) -> Floats:
         """Each between two codes: the midpoint, or under J48 the last training value within it."""
         found, is_known = np.full(len(columns), ABOVE_ALL), above < self._codes.n_values[columns]
@@ -143,7 +151,10 @@ class Splitter(ABC):
         for i in np.flatnonzero(is_wide).tolist():
             between = values[start[i] + below[i] : start[i] + above[i]]
             low[i] = between[between.searchsorted(middle[i], "right") - 1]
-        found[is_known] = low if self.rules.j48 else midpoints(low, high)
+        cuts = low.copy() if self.rules.j48 else midpoints(low, high)
+        for i in np.flatnonzero((low == -LARGEST) | (self._is_date[columns] & (not self.rules.j48))).tolist():
+            cuts[i] = midpoint(float(low[i]), float(high[i]), self.dataset.features[columns[i]].notation)
+        found[is_known] = cuts
         return found
 
     def threshold(self, column: int, below: int, above: int) -> float:
@@ -222,8 +233,11 @@ class _NumberSplitter(Splitter):
         )
         return math.nan
 
-    def partition(self, level: Frontier, tests: Tests, n_children: int) -> tuple[Frontier, Floats]:
-        below, statistics = super().partition(level, tests, n_children)[0], np.empty((n_children, 3))
+    def partition(
+        self, level: Frontier, tests: Tests, branches: Ints, skipped: int
+    ) -> tuple[Frontier, Floats]:
+        below = super().partition(level, tests, branches, skipped)[0]
+        statistics = np.empty((len(below.start) - 1, 3))
         describe(below, self._numbers, statistics)
         keys, new_keys = self._keys(level), self._spare
         if new_keys.shape[1] < len(below.rows):

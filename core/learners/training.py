@@ -15,7 +15,7 @@ from gainly.core.models.tree import Tree
 from gainly.core.preparing.dealing import hold_out, row_groups
 from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.rows import feature_names
-from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe
+from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe, source_features
 from gainly.core.preparing.weights import light_weights_note, row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -27,7 +27,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, plural
 from gainly.core.support.progress import Progress, silently
 
-_NOTES_SHOWN = 3
+_NOTES_SHOWN, _LOST_SHOWN = 3, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +87,16 @@ class TrainingResult:
             )
         if self.model.tree.n_leaves > (most := in_force(self.recipe.tree).max_leaves or math.inf):
             notes.append(msg("The forced splits need more leaves than the maximum of {most}.", most=most))
+        more = plural(
+            "{count} more forced choice no longer applies.",
+            "{count} more forced choices no longer apply.",
+            len(self.grown.lost) - _LOST_SHOWN,
+        )
         return (
             notes
             + light_weights_note(self.dataset.outcomes.weights)
-            + [lost.message for lost in self.grown.lost]
+            + [lost.message for lost in self.grown.lost[:_LOST_SHOWN]]
+            + [more] * (len(self.grown.lost) > _LOST_SHOWN)
         )
 
 
@@ -155,5 +161,13 @@ def fit(
         factors = dict(zip(dataset.target.values, encoded.outcomes.factors.tolist(), strict=True))
         fixed = changed(fixed, {("class_weights",): factors})
     tree = pruned.without_pruned()
-    model = FittedModel(fixed, types, dataset.target, dataset.features, tree, _incomplete(dataset, tree))
+    model = FittedModel(
+        fixed,
+        types,
+        dataset.target,
+        dataset.features,
+        tree,
+        _incomplete(dataset, tree),
+        source_features(recipe, table),
+    )
     return TrainingResult(recipe, model, dataset, growing, held, grown, pruned)

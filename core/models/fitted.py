@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from itertools import pairwise
 from typing import cast
@@ -18,7 +18,6 @@ from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.messages import Message, as_is
-from gainly.core.support.numbers import shown, spelled
 
 _FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)
 
@@ -33,6 +32,7 @@ class FittedModel:
     features: tuple[Feature, ...]
     tree: Tree
     incomplete: frozenset[str] = frozenset()  # the columns that lacked values, where splits name their branch
+    sources: dict[str, NumberFeature] = field(default_factory=dict)  # of the derived columns
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -45,6 +45,19 @@ class FittedModel:
     @property
     def tested_features(self) -> list[Feature]:
         return [self.features[column] for column in self.tree.tested_columns]
+
+    @property
+    def inputs(self) -> list[Feature]:
+        """The columns that a row needs."""
+        return self.inputs_of(self.tested_features)
+
+    def inputs_of(self, features: Sequence[Feature]) -> list[Feature]:
+        """Themselves, or the columns that they are derived from."""
+        derived = self.recipe.derived
+        names = (
+            name for own in features for name in (derived[own.name].of if own.name in derived else [own.name])
+        )
+        return [self.by_name.get(name) or self.sources[name] for name in dict.fromkeys(names)]
 
     def shown_class(self, label: str) -> Message:
         """A class on screen, where a bin of the target reads as any other interval does."""
@@ -94,12 +107,16 @@ class FittedModel:
     def shown(self, prediction: float) -> Message:
         """A prediction on screen."""
         if self.is_regression:
-            return as_is(shown(self.rounded(prediction)))
+            return as_is(self.target.notation.shown(self.rounded(prediction)))
         return self.shown_class(self.classes[int(prediction)])
 
     def written(self, prediction: float) -> str:
         """The same in a file that people read."""
-        return spelled(self.rounded(prediction, 6)) if self.is_regression else self.classes[int(prediction)]
+        return (
+            self.target.notation.written(self.rounded(prediction, 6))
+            if self.is_regression
+            else self.classes[int(prediction)]
+        )
 
     def _names_missing(self, node: int) -> bool:
         """Whether training had missing values in the node's column, and they can come this far."""

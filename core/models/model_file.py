@@ -14,15 +14,17 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import StopReason, Tree
-from gainly.core.preparing.features import Feature
+from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.specs import effective_spec, plain_feature
 from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.fields import Cut
 from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.messages import Message, msg, sentences
+from gainly.core.support.notations import PLAIN, DateNotation, Notation
 from gainly.core.support.tolerances import EPSILON
 
 FORMAT = 2
@@ -35,6 +37,12 @@ class _Column(Part):
     missing: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     incomplete: bool = False
+    unit: Notation = PLAIN
+    dates: DateNotation = DateNotation()
+
+    @property
+    def notation(self) -> Notation:
+        return self.dates if self.type == "date" else self.unit
 
 
 class _Node(Part):
@@ -45,7 +53,7 @@ class _Node(Part):
     stop: str = "unknown"
     column: str | None = None
     children: tuple[Annotated[int, Field(ge=0)], ...] = ()
-    threshold: float | None = None
+    threshold: Cut | None = None
     values: tuple[str, ...] | None = None
     subsets: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     missing: Annotated[int, Field(ge=0)] | None = None
@@ -61,8 +69,12 @@ class _File(Part):
 
 
 def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, Any]:
-    entry: dict[str, Any] = {"name": name, "type": model.types[name]}
-    feature = model.by_name.get(name)
+    # Format 1 knows no dates, and the type of a column that is left out is never used.
+    is_unused = model.types[name] == "date" and name not in model.by_name and name not in model.sources
+    entry: dict[str, Any] = {"name": name, "type": "category" if is_unused else model.types[name]}
+    feature = model.by_name.get(name) or model.sources.get(name)
+    if feature and feature.notation != PLAIN:
+        entry["unit" if feature.notation.unit else "dates"] = feature.notation.as_dict()
     if feature and feature.missing:
         entry["missing"] = feature.missing
     if feature and feature.type is CATEGORY and name in tested:  # Other columns may hold people's names.
@@ -89,7 +101,11 @@ def _format_needed(model: FittedModel) -> int:
     """The oldest that can hold the model, so that programs which read that one keep working."""
     tree = model.tree
     has_additions = (tree.stop == 0) & ((tree.subset[:, 1] > tree.subset[:, 0]) | (tree.missing >= 0))
-    return 2 if model.is_regression or has_additions.any() else 1
+    has_notations = any(feature.notation != PLAIN for feature in model.by_name.values())
+    is_read_otherwise = model.recipe.derived or any(
+        spec.match_loosely for spec in model.recipe.columns.values()
+    )
+    return 2 if model.is_regression or has_additions.any() or has_notations or is_read_otherwise else 1
 
 
 def model_json(model: FittedModel) -> bytes:
@@ -134,7 +150,7 @@ def _feature(recipe: Recipe, column: _Column) -> Feature:
     _require(
         (fill is None) == (spec.fill is None), msg("The fill of {column:q} is not a number.", column=name)
     )
-    feature = plain_feature(name, kind, spec)
+    feature = plain_feature(name, kind, spec, column.notation)
     values = column.values if kind is CATEGORY else feature.values
     return replace(feature, missing=column.missing, fill=fill, values=values)
 
@@ -280,7 +296,13 @@ def parse_model(content: bytes) -> FittedModel:
     )
     tree = _tree(file, target, features)
     incomplete = frozenset(column.name for column in file.columns if column.incomplete)
-    return FittedModel(recipe, types, target, tuple(features.values()), tree, incomplete=incomplete)
+    sources = {
+        column.name: NumberFeature(column.name, column.missing, notation=column.notation)
+        for column in file.columns
+        if column.name in recipe.sources and column.type != "category" and column.name not in recipe.derived
+    }
+    _require(len(sources) == len(recipe.sources), msg("A derived column lacks its source."))
+    return FittedModel(recipe, types, target, tuple(features.values()), tree, incomplete, sources)
 
 
 def load_model(path: files.FilePath) -> FittedModel:

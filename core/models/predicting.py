@@ -1,6 +1,7 @@
 """Read a second table as the training table was read, and predict its rows."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +11,12 @@ import pandas as pd
 from gainly.core.kernels.route import Routes
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import require_columns, route_table
-from gainly.core.reading.frames import names_of, table_of_frame
-from gainly.core.reading.header import Expected, match_names
+from gainly.core.preparing.deriving import with_derived
+from gainly.core.preparing.features import Feature
+from gainly.core.reading.dates import parse_dates
+from gainly.core.reading.frames import names_of, notation_in, table_of_frame
+from gainly.core.reading.matching import Expected, match_names
+from gainly.core.reading.numbers import parse_amounts
 from gainly.core.reading.second import read_second_sheet
 from gainly.core.reading.sheet import Sheet, Source, typed_table
 from gainly.core.reading.table import Table, as_categorical
@@ -20,14 +25,15 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, plural
+from gainly.core.support.notations import DateNotation, Notation
 
 
 def expected_by(model: FittedModel) -> Expected:
     read = model.recipe.read
     return Expected(
-        names=tuple(model.types),
+        names=tuple(name for name in model.types if name not in model.recipe.derived),
         target=model.target.name,
-        typings={name: feature.typing for name, feature in model.by_name.items()},
+        typings={name: feature.typing for name, feature in {**model.sources, **model.by_name}.items()},
         labels=frozenset(value for feature in model.by_name.values() for value in feature.raw_values),
         original_names=read.rename,
         decimal=read.decimal or ".",
@@ -37,16 +43,42 @@ def expected_by(model: FittedModel) -> Expected:
 def read_for(model: FittedModel, source: Source, cache: StageCache = NO_CACHE) -> tuple[Sheet, Table]:
     expected = expected_by(model)
     sheet = read_second_sheet(source, model.recipe.read, expected, cache)
-    return sheet, typed_table(sheet, expected.typings, cache)
+    return sheet, with_derived(typed_table(sheet, expected.typings, cache), model.recipe, cache)
+
+
+def _as_first_written(
+    feature: Feature, series: "pd.Series[Any]", told: Notation, decimal: str
+) -> "pd.Series[Any]":
+    """`read_table` makes numbers of 5% and of dates, which the tree may know as categories."""
+    spellings = feature.raw_values
+    if isinstance(told, DateNotation):
+        seconds = parse_dates(spellings, told.day_first, False, True).seconds
+        values = Table({"": seconds}, len(seconds), notations={"": told}).frame()[""].tolist()
+    else:
+        values = parse_amounts(spellings, decimal, told).numbers.tolist()
+    known = {value: text for value, text in zip(values, spellings, strict=True) if not pd.isna(value)}
+    return series.astype(object).map(lambda value: known.get(value, value))
+
+
+def table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature]) -> Table:
+    """Those of these columns that a DataFrame has, with the ones derived from them."""
+    expected, wanted = expected_by(model), {feature.name: feature for feature in features}
+    matched, frame = match_names(names_of(frame), expected), frame.copy(deep=False)
+    require_columns(model, list(matched.values()))
+    for position, (own, name) in enumerate(matched.items()):
+        if name in wanted and wanted[name].raw_values and (told := notation_in(frame, own)):
+            frame.isetitem(
+                position,
+                _as_first_written(wanted[name], frame.iloc[:, position], told, expected.decimal).to_numpy(),
+            )
+    typings = {name: feature.typing for name, feature in wanted.items()}
+    return with_derived(
+        table_of_frame(frame, list(matched.values()), typings, expected.decimal), model.recipe
+    )
 
 
 def tested_table(model: FittedModel, frame: pd.DataFrame) -> Table:
-    """The columns of any DataFrame that the tree tests."""
-    expected = expected_by(model)
-    names = list(match_names(names_of(frame), expected).values())
-    require_columns(model, names)
-    typings = {feature.name: feature.typing for feature in model.tested_features}
-    return table_of_frame(frame, names, typings, expected.decimal)
+    return table_for(model, frame, [*model.tested_features, *model.inputs])
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +129,7 @@ def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Route
 def predict(model: FittedModel, table: Table, rows: Ints | None = None, *, shares: bool = False) -> Routed:
     rows = np.arange(table.n_rows) if rows is None else rows
     routes = route_table(model, table, rows, shares=shares)
-    return Routed(routes, _unseen_warnings(model, table, rows, routes))
+    return Routed(routes, (*table.doubts, *_unseen_warnings(model, table, rows, routes)))
 
 
 def predicted_column(model: FittedModel, routes: Routes) -> Any:

@@ -61,9 +61,11 @@ def losses_as_leaves(tree: Tree, send: Callable[[Tally], Routes], outcomes: Outc
 
 def require_columns(model: FittedModel, present: Collection[str]) -> None:
     for feature in model.tested_features:
-        if feature.name not in present:
-            problem = msg("The table has no column {column:q}, which the tree tests.", column=feature.name)
-            raise no_such_column(problem, feature.name, present)
+        derived = None if feature.name in present else model.recipe.derived.get(feature.name)
+        for name in derived.of if derived else [feature.name]:
+            if name not in present:
+                problem = msg("The table has no column {column:q}, which the tree tests.", column=name)
+                raise no_such_column(problem, name, present)
 
 
 def _coded(model: FittedModel, column: int, cells: Column) -> EncodedColumn:

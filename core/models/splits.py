@@ -1,7 +1,6 @@
 """The test at a node. Whatever reads, writes or draws a tree asks the split, and never its column's type."""
 
 import math
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gainly.core.kernels.layout import Tests
+from gainly.core.preparing.binning import LARGEST
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import clean
@@ -17,6 +17,7 @@ from gainly.core.recipe.conditions import (
     IS_MISSING,
     OR_MISSING,
     Condition,
+    Equals,
     Interval,
     Known,
     OneOf,
@@ -25,9 +26,8 @@ from gainly.core.recipe.conditions import (
     subset_step,
 )
 from gainly.core.support.arrays import Ints
-from gainly.core.support.numbers import spelled
 
-ABOVE_ALL = sys.float_info.max  # the threshold that parts the numbers from the missing values
+ABOVE_ALL = LARGEST  # the threshold that parts the numbers from the missing values
 _KNOWN_OR_NOT = (IS_KNOWN, IS_MISSING)
 
 
@@ -100,10 +100,11 @@ class ThresholdSplit(_TwoWaySplit):
     def _known(self, branch: int) -> Known:
         if self.isolates_missing:
             return Interval()
-        return Interval(low=self.threshold) if branch else Interval(high=self.threshold)
+        return Interval(**{"low" if branch else "high": self.threshold}, notation=self.feature.notation)
 
     def _written(self, branch: int) -> str:
-        return f"{'>' if branch else '<='} {spelled(self.threshold)}{OR_MISSING * (branch == self.missing)}"
+        bound = self.feature.notation.spelled(self.threshold)
+        return f"{'>' if branch else '<='} {bound}{OR_MISSING * (branch == self.missing)}"
 
     def _is_written(self, branch: int, written: str) -> bool:
         return self._known(branch) == Interval.parse(written)
@@ -113,7 +114,7 @@ class ThresholdSplit(_TwoWaySplit):
 
     def as_dict(self) -> dict[str, object]:
         """The keys of the node in a model file."""
-        return self._keys(threshold=self.threshold)
+        return self._keys(threshold=self.feature.notation.stored(self.threshold))
 
 
 @dataclass(frozen=True)
@@ -207,8 +208,9 @@ def split_at(features: Sequence[Feature], tests: Tests, node: int, names_missing
 def branch_text(split: Split, branch: int) -> str:
     """For people who read a file: as a path writes it, but a subset in braces."""
     condition = split.condition(branch)
-    is_compound = isinstance(condition, OneOf | OrMissing)
-    return condition.as_text("").strip() if is_compound else split.step(branch)[1]
+    if isinstance(condition, Interval) and not split.feature.has_thresholds:
+        return f"= {condition.written_bin}"
+    return split.step(branch)[1] if isinstance(condition, Equals) else condition.as_text("").strip()
 
 
 def branch_taken(split: Split, step: tuple[str, str]) -> int | None:

@@ -1,6 +1,7 @@
 """Find bin edges, and apply them. Bins are right-closed, and the outer two are open-ended."""
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,24 +15,26 @@ from gainly.core.preparing.segmenting import Constraints, best_cuts_within_reach
 from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.schema import Bins
 from gainly.core.support import limits
-from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, plural
+from gainly.core.support.notations import PLAIN, DateNotation, Notation
 from gainly.core.support.tolerances import TIE
 
+LARGEST = sys.float_info.max  # A feature takes an infinite number as this, which lies beyond every edge.
 SUPERVISED_BINS = ("mdl", "best")  # These learn from the target, so they cannot bin the target.
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
 _ROUND_EDGES_TRIED = 400
 _EDGES_TO_COMPARE = 8  # Up to here, comparing with each edge is quicker than searching among them.
 
 
-def intervals(edges: Sequence[float]) -> tuple[Interval, ...]:
-    return tuple(Interval(low, high) for low, high in pairwise([-math.inf, *edges, math.inf]))
-
-
 @lru_cache(maxsize=256)
-def bin_labels(edges: tuple[float, ...]) -> tuple[str, ...]:
-    return tuple(interval.bin_label for interval in intervals(edges))
+def bin_labels(edges: tuple[float, ...], notation: Notation = PLAIN) -> tuple[str, ...]:
+    return tuple(Interval(*ends, notation).bin_label for ends in pairwise([-math.inf, *edges, math.inf]))
+
+
+def is_finite(numbers: Numbers) -> Flags:
+    return np.asarray(np.abs(numbers) < LARGEST)
 
 
 def bin_codes(numbers: Numbers, edges: Sequence[float]) -> Ints:
@@ -54,9 +57,18 @@ def rounded(number: float, digits: int = 12) -> float:
     return float(f"{number:.{digits}g}")
 
 
-def midpoint(below: float, above: float) -> float:
-    """A cut between two values, as short as rounding allows."""
+def midpoint(below: float, above: float, notation: Notation = PLAIN) -> float:
+    """A cut between two values, as short as rounding allows.
+
+    Beside an infinite one it stays near the other.
+    """
+    if below == -LARGEST:
+        return 0.0 if above > 0 else max(above * 2 - 1, -LARGEST)
+    if above == LARGEST:
+        return below
     middle = below / 2 + above / 2
+    if isinstance(notation, DateNotation):
+        return notation.cut_near(middle, below, above)
     return next(cut for cut in (rounded(middle), middle, below) if below <= cut < above)
 
 
@@ -70,6 +82,7 @@ def midpoints(below: Floats, above: Floats) -> Floats:
         digits = np.rint(middle * scale)
         cuts = digits / scale
     is_safe &= (np.abs(middle * scale - digits) < 0.499) & (below <= cuts) & (cuts < above)
+    is_safe &= is_finite(below) & is_finite(above)
     cuts[~is_safe] = list(map(midpoint, below[~is_safe].tolist(), above[~is_safe].tolist()))
     return np.asarray(cuts)
 
@@ -177,8 +190,11 @@ def _rounded_within(
     edges = sorted({rounded(edge, digits) for edge in edges})
     if constraints.hold(counts, values.searchsorted(edges, "right").tolist()):
         return edges
-    spread = np.interp(
-        np.linspace(0, counts.sum(), _ROUND_EDGES_TRIED), np.cumsum(counts.sum(axis=1)), values
+    ends, finite = np.cumsum(counts.sum(axis=1)), is_finite(values)
+    spread = (
+        np.interp(np.linspace(0, counts.sum(), _ROUND_EDGES_TRIED), ends[finite], values[finite])
+        if finite.any()
+        else ends[:0]
     )
     options = sorted({rounded(number, digits) for number in (*edges, *spread.tolist())})
     edge_at = dict(zip(values.searchsorted(options, "right").tolist(), options, strict=True))
@@ -202,8 +218,17 @@ def _edges_at(cuts: Iterable[int], values: Floats) -> list[float]:
     return [midpoint(float(values[cut - 1]), float(values[cut])) for cut in cuts]
 
 
-def find_edges(name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins) -> FoundEdges:
-    known = ~np.isnan(numbers)
+def _as_round_dates(edges: Iterable[float], values: Floats, notation: DateNotation) -> Iterable[float]:
+    for edge in edges:
+        above = min(max(int(values.searchsorted(edge, "right")), 1), len(values) - 1)
+        yield notation.cut_near(edge, float(values[above - 1]), float(values[above]))
+
+
+def find_edges(
+    name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins, notation: Notation = PLAIN
+) -> FoundEdges:
+    known = ~np.isnan(numbers) if bins.method in SUPERVISED_BINS else is_finite(numbers)
+    bins = bins.model_copy(update={"digits": None}) if isinstance(notation, DateNotation) else bins
     numbers, outcomes = numbers[known].astype(np.float64), outcomes[known]
     values, codes = np.unique(numbers, return_inverse=True)
     thinned = False
@@ -216,6 +241,7 @@ def find_edges(name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins) -> F
             edges = _edges_at(_mdl_cuts(outcomes.in_classes().tally(codes, len(values))), values)
         else:
             edges, thinned = _best_edges(name, values, outcomes.tally(codes, len(values)), outcomes, bins)
+    edges = _as_round_dates(edges, values, notation) if isinstance(notation, DateNotation) else edges
     merged = tuple(sorted({rounded(edge, bins.digits) if bins.digits else edge for edge in edges}))
     limits.BINS.check(len(merged) + 1)
     return FoundEdges(merged, _note(name, bins, len(merged) + 1, thinned))

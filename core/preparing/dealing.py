@@ -74,10 +74,10 @@ def hold_out(
     return _positions(held, groups)
 
 
-def folds(
+def fold_numbers(
     classes: Ints, count: int, random: np.random.RandomState, groups: RowGroups | None = None
-) -> list[tuple[Ints, Ints]]:
-    """The classes, each shuffled, are dealt out one after another."""
+) -> Ints:
+    """Each row's fold. The classes, each shuffled, are dealt out one after another."""
     strata = _strata(classes, groups)
     if groups and count > len(strata):
         raise GainlyError(
@@ -96,6 +96,6 @@ def folds(
                 rows=len(strata),
             )
         )
-    fold = np.empty(len(strata), int)
+    fold = np.empty(len(strata), np.int16)
     fold[np.concatenate(_shuffled_by_class(strata, random))] = np.arange(len(strata)) % count
-    return [_positions(fold == k, groups) for k in range(count)]
+    return fold[groups.codes] if groups else fold

@@ -180,7 +180,9 @@ def encode_target(
         numbers = np.array(feature.numbers(column), np.float64)
         if np.abs(numbers).max() > _LARGEST_TARGET:
             problem = msg(
-                "The target {column:q} has numbers too large to square. Use larger units.", column=asked.name
+                "The target {column:q} has numbers that are infinite or too large to square. "
+                "Mark them as missing, or use larger units.",
+                column=asked.name,
             )
             raise GainlyError(problem)
         return EncodedTarget(feature, Outcomes(zeros, weights, numbers))

@@ -10,13 +10,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from gainly.core.preparing.binning import bin_codes, bin_labels
+from gainly.core.preparing.binning import LARGEST, bin_codes, bin_labels
 from gainly.core.reading.cells import Typing
-from gainly.core.reading.column_types import CATEGORY, NUMBER, ColumnType
+from gainly.core.reading.column_types import CATEGORY, ColumnType, numeric_type
 from gainly.core.reading.table import Categorical, Column, as_categorical
 from gainly.core.recipe.conditions import Equals, Interval
 from gainly.core.support.arrays import Ints, Numbers
 from gainly.core.support.messages import Message
+from gainly.core.support.notations import PLAIN, DateNotation, Notation
+from gainly.core.support.spellings import loosely
 
 _TRUTHS = {"true": ("true", "True", "TRUE", "1", "1.0"), "false": ("false", "False", "FALSE", "0", "0.0")}
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
@@ -37,12 +39,19 @@ class Feature(ABC):
     keeps_missing: bool = field(default=False, kw_only=True)  # as a value of their own
     is_ordered: bool = field(default=False, kw_only=True)  # A category's `values` run from low to high.
 
-    type: ClassVar[ColumnType]  # of the raw cells
+    notation: Notation = field(default=PLAIN, kw_only=True)
+
     has_thresholds: ClassVar[bool] = False  # If not, it has `values`.
 
     @property
+    @abstractmethod
+    def type(self) -> ColumnType:
+        """Of the raw cells."""
+
+    @property
     def typing(self) -> Typing:
-        return Typing(self.type.key, self.missing, settled=True)
+        day_first = self.notation.day_first if isinstance(self.notation, DateNotation) else None
+        return Typing(self.type.key, self.missing, self.notation, day_first)
 
     @property
     def raw_values(self) -> tuple[str, ...]:
@@ -74,14 +83,18 @@ class Feature(ABC):
 class NumberFeature(Feature):
     """The tree finds its thresholds."""
 
-    type: ClassVar[ColumnType] = NUMBER
     has_thresholds: ClassVar[bool] = True
+
+    @property
+    def type(self) -> ColumnType:
+        return numeric_type(self.notation)
 
     def numbers(self, column: Column) -> Numbers:
         assert not isinstance(column, Categorical)
-        if self.fill is None or column.dtype.kind != "f":
+        if column.dtype.kind != "f":
             return column
-        return np.where(np.isnan(column), self.fill, column)
+        column = column.clip(-LARGEST, LARGEST) if np.isinf(column).any() else column
+        return column if self.fill is None else np.where(np.isnan(column), self.fill, column)
 
     def labels(self, column: Column) -> Categorical:
         return as_categorical(self.numbers(column))
@@ -91,10 +104,11 @@ class NumberFeature(Feature):
             self.name,
             self.missing,
             self.fill,
-            bin_labels(edges),
+            bin_labels(edges, self.notation),
             note,
             edges,
             keeps_missing=self.keeps_missing,
+            notation=self.notation,
         )
 
 
@@ -109,13 +123,15 @@ class BinnedFeature(NumberFeature):
 
     def labels(self, column: Column) -> Categorical:
         codes = self.codes(column).astype(np.int16)
-        return Categorical(np.where(codes > len(self.edges), -1, codes), bin_labels(self.edges))
+        return Categorical(
+            np.where(codes > len(self.edges), -1, codes), bin_labels(self.edges, self.notation)
+        )
 
     def condition(self, label: str) -> Interval | Equals:
-        return Interval.parse(label) or Equals(label)
+        return Interval.parse(label, self.notation) or Equals(label)
 
     def position_of(self, label: str) -> int | None:
-        interval = Interval.parse(label)
+        interval = Interval.parse(label, self.notation)
         return self._positions.get(interval.bin_label) if interval else None
 
 
@@ -124,7 +140,16 @@ class CategoryFeature(Feature):
     group_of: dict[str, str] = field(default_factory=dict)
     rest: str | None = None
 
-    type: ClassVar[ColumnType] = CATEGORY
+    matches_loosely: bool = False
+
+    @property
+    def type(self) -> ColumnType:
+        return CATEGORY
+
+    @cached_property
+    def loose_spellings(self) -> dict[str, str]:
+        """The known spelling that one which training never saw counts as."""
+        return {loosely(value): value for value in self.raw_values[::-1]} if self.matches_loosely else {}
 
     @cached_property
     def raw_values(self) -> tuple[str, ...]:
@@ -163,6 +188,8 @@ class CategoryFeature(Feature):
             value = self.spelling_of.get(number, value)
             if value in self.missing:
                 return None if self.fill is None else self._grouped(str(self.fill))
+        if self.loose_spellings and value not in self._positions and value not in self.group_of:
+            value = self.loose_spellings.get(loosely(value), value)
         return self._grouped(value)
 
     def _grouped(self, value: str) -> str:
@@ -170,7 +197,9 @@ class CategoryFeature(Feature):
 
     def labels(self, column: Column) -> Categorical:
         text = as_categorical(column, () if isinstance(column, Categorical) else self.raw_values)
-        if self.fill is None and not (self.counted_as or self.rest or self.spelling_of):
+        if self.fill is None and not (
+            self.counted_as or self.rest or self.spelling_of or self.loose_spellings
+        ):
             return text
         return text.relabelled(
             map(self.label_of, text.labels), None if self.fill is None else self._grouped(str(self.fill))

@@ -47,6 +47,7 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
         *recipe.drop,
         *recipe.columns,
         *sorted(recipe.roles),
+        *filter(None, [recipe.evaluate.dated_by]),
     ):
         if name in names:
             continue
@@ -56,6 +57,10 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
             problem = msg("The table has no column {column:q}, which is to hold the weights.", column=name)
         elif name == recipe.evaluate.group_by:
             problem = msg("The table has no column {column:q}, which is to keep rows together.", column=name)
+        elif name == recipe.evaluate.by:
+            problem = msg(
+                "The table has no column {column:q}, which is to find the latest rows.", column=name
+            )
         elif name in recipe.drop:
             problem = msg("The table has no column {column:q}, which the recipe drops.", column=name)
         else:

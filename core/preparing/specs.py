@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gainly.core.preparing.binning import SUPERVISED_BINS, find_edges
+from gainly.core.preparing.binning import SUPERVISED_BINS, find_edges, is_finite
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature, number_in
 from gainly.core.preparing.outcomes import Outcomes, quantiles
-from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean, parse_numbers
-from gainly.core.reading.column_types import COLUMN_TYPES, NUMBER, ColumnType, type_of
+from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean
+from gainly.core.reading.column_types import COLUMN_TYPES, DATE, ColumnType, type_of
+from gainly.core.reading.numbers import parse_numbers
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical, is_missing
 from gainly.core.recipe.schema import ColumnSpec, Recipe, TypeKey, declared_type, recipe_from, spec_for
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
+from gainly.core.support.notations import PLAIN, DateNotation, Moment, Notation
+from gainly.core.support.spellings import loosely
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class FeatureSpec:
     type_key: TypeKey
     spec: ColumnSpec
     markers: tuple[str, ...]  # of a missing value: the whole file's, then the column's
+    notation: Notation = PLAIN
 
     @property
     def type(self) -> ColumnType:
@@ -37,7 +41,8 @@ class FeatureSpec:
 
 def column_type(recipe: Recipe, table: Table, name: str) -> ColumnType:
     declared = declared_type(recipe, name)
-    return COLUMN_TYPES[declared] if declared else type_of(table.columns[name])
+    found = type_of(table, name)
+    return COLUMN_TYPES[declared] if declared and found is not DATE else found
 
 
 def effective_spec(recipe: Recipe, name: str, kind: ColumnType) -> ColumnSpec:
@@ -49,7 +54,14 @@ def effective_spec(recipe: Recipe, name: str, kind: ColumnType) -> ColumnSpec:
 def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
     kind = column_type(recipe, table, name)
     spec = effective_spec(recipe, name, kind)
-    return FeatureSpec(name, kind.key, spec, recipe.read.missing + spec.missing)
+    notation = table.notation(name) if kind.is_numeric else PLAIN
+    if kind is DATE and not isinstance(notation, DateNotation):
+        raise GainlyError(msg("{column:q} holds numbers, so it cannot be read as dates.", column=name))
+    if kind is DATE and not all(isinstance(edge, Moment) for edge in spec.edges or ()):
+        raise GainlyError(
+            msg("{column:q} holds dates, so its edges must be dates such as 2024-12-31.", column=name)
+        )
+    return FeatureSpec(name, kind.key, spec, recipe.read.missing + spec.missing, notation)
 
 
 def _mode(column: Column, weights: Floats | None) -> float | str | None:
@@ -72,6 +84,8 @@ def _median(column: Numbers, weights: Floats | None) -> float | None:
 
 def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float | str | None:
     spec = asked.spec
+    if spec.fill_with and not isinstance(column, Categorical):
+        column = np.where(is_finite(column), column, np.nan)
     if spec.fill_with == "mode":
         return _mode(column, weights)
     if spec.fill_with == "median":
@@ -80,12 +94,17 @@ def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float |
                 "{column:q} is a category, which has no median. Fill it with its mode.", column=asked.name
             )
             raise GainlyError(problem)
-        return _median(column, weights)
+        median, notation = _median(column, weights), asked.notation
+        return (
+            notation.cut_near(median, -np.inf, np.inf)
+            if median and isinstance(notation, DateNotation) and notation.shows == "date"
+            else median
+        )
     value = None if spec.fill is None else asked.type.parse_value(spec.fill)
     if value is None and spec.fill is not None:
         raise GainlyError(
             msg(
-                "{column:q} holds numbers, so it cannot be filled with {fill:q}.",
+                "{column:q} holds numbers or dates, and cannot be filled with {fill:q}.",
                 column=asked.name,
                 fill=spec.fill,
             )
@@ -93,14 +112,19 @@ def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float |
     return value
 
 
-def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec) -> Feature:
+def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec, notation: Notation = PLAIN) -> Feature:
     """The part of a feature that the rule fixes without looking at any rows."""
-    if kind is NUMBER:
-        feature = NumberFeature(name, keeps_missing=spec.keep_missing)
+    if kind.is_numeric:
+        feature = NumberFeature(name, keeps_missing=spec.keep_missing, notation=notation)
         return feature if spec.edges is None else feature.binned(spec.edges)
     group_of = {clean(value): group for group, values in spec.groups.items() for value in values}
     return CategoryFeature(
-        name, group_of=group_of, rest=spec.rest, keeps_missing=spec.keep_missing, is_ordered=bool(spec.order)
+        name,
+        group_of=group_of,
+        rest=spec.rest,
+        matches_loosely=spec.match_loosely,
+        keeps_missing=spec.keep_missing,
+        is_ordered=bool(spec.order),
     )
 
 
@@ -144,8 +168,21 @@ def check_orders(recipe: Recipe, table: Table) -> None:
             )
 
 
+def _with_twins_merged(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
+    """A spelling in no group joins a twin that has one, or else its commonest twin."""
+    by_size = [column.labels[code] for code in np.argsort(-column.counts(), kind="stable").tolist()]
+    usual = {loosely(label): label for label in (*feature.group_of, *by_size)[::-1]}
+    group_of = dict(feature.group_of)
+    for label in by_size:
+        if label not in group_of and (twin := usual[loosely(label)]) != label:
+            group_of[label] = group_of.setdefault(twin, feature.rest or twin)
+    return replace(feature, group_of=group_of)
+
+
 def _told_apart(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
     """A `rest` hides which spellings training met. Name those that would else match another by value."""
+    if feature.matches_loosely:
+        return _with_twins_merged(feature, column)
     numbers = {number_in(label) for label in (*feature.group_of, *feature.missing)} - {None}
     if not (feature.rest and numbers):
         return feature
@@ -170,7 +207,7 @@ def _learn_category(
 def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_target: bool = False) -> Feature:
     """Learn from the training rows of one column."""
     weights = outcomes.weights
-    feature, bins = plain_feature(asked.name, asked.type, asked.spec), asked.spec.bins
+    feature, bins = plain_feature(asked.name, asked.type, asked.spec, asked.notation), asked.spec.bins
     if isinstance(feature, CategoryFeature):
         return _learn_category(feature, asked, column, weights, is_target)
     assert isinstance(feature, NumberFeature)
@@ -187,19 +224,39 @@ def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_tar
                 method=bins.method,
             )
         )
-    found = find_edges(asked.name, feature.numbers(column), outcomes, bins)
+    found = find_edges(asked.name, feature.numbers(column), outcomes, bins, asked.notation)
     return feature.binned(found.edges, found.note)
+
+
+def source_features(recipe: Recipe, table: Table) -> dict[str, NumberFeature]:
+    """How to read the columns that others are derived from."""
+    return {
+        name: NumberFeature(
+            name, recipe.read.missing + spec_for(recipe, name).missing, notation=table.notation(name)
+        )
+        for name in recipe.sources
+    }
 
 
 def _learned_keys(feature: Feature, spec: ColumnSpec) -> dict[str, object]:
     keys: dict[str, object] = {}
     if spec.bins or spec.fill_with:
-        edges = feature.edges if isinstance(feature, BinnedFeature) else None
-        keys |= {"bins": None, "fill_with": None, "edges": edges, "fill": feature.fill}
-    if isinstance(feature, CategoryFeature) and feature.rest:
-        listed = {clean(value) for values in spec.groups.values() for value in values}
-        if twins := [value for value in feature.group_of if value not in listed]:
-            keys["groups"] = spec.groups | {feature.rest: (*spec.groups.get(feature.rest, ()), *twins)}
+        store, fill = feature.notation.stored, feature.fill
+        edges = list(map(store, feature.edges)) if isinstance(feature, BinnedFeature) else None
+        keys |= {
+            "bins": None,
+            "fill_with": None,
+            "edges": edges,
+            "fill": store(fill) if isinstance(fill, float) else fill,
+        }
+    if isinstance(feature, CategoryFeature) and (feature.rest or feature.matches_loosely):
+        listed, groups = (
+            {clean(value) for values in spec.groups.values() for value in values},
+            dict(spec.groups),
+        )
+        for value in [value for value in feature.group_of if value not in listed]:
+            group = feature.group_of[value]
+            keys["groups"] = groups = groups | {group: (*groups.get(group, ()), value)}
     return keys
 
 

@@ -1,20 +1,28 @@
 """Row weights and class weights."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from gainly.core.preparing.features import Feature
-from gainly.core.reading.cells import parse_numbers
 from gainly.core.reading.column_types import natural_order
+from gainly.core.reading.numbers import parse_numbers
 from gainly.core.reading.table import Categorical, Table, place_in_row
-from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
 
 _HEAVIEST = 1e9
+
+
+def with_declared_weights(recipe: Recipe, name: str | None, names: Collection[str]) -> Recipe:
+    """A file's own weights count, unless the recipe gives their column another job."""
+    is_free = (
+        name in names and recipe.weight is None and name not in (*recipe.roles, *recipe.drop, *recipe.columns)
+    )
+    return changed(recipe, {("weight",): name}) if is_free else recipe
 
 
 def check_weights(table: Table, name: str, rows: Ints) -> None:

@@ -1,9 +1,8 @@
-"""The rules for cells: trimming, missing markers and what counts as a number.
+"""The rules for cells: trimming, and missing markers.
 
 A file's column is held as its distinct spellings, so each rule runs once per spelling, not once per row.
 """
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -16,50 +15,33 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gainly.core.reading.dates import looks_like_a_date, mostly_dates
+from gainly.core.reading.numbers import all_digits, matches, parse_amounts, parse_numbers
 from gainly.core.reading.table import code_type
 from gainly.core.recipe.schema import TypeKey
-from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.support.arrays import Flags, Ints, Numbers
+from gainly.core.support.notations import Notation
 from gainly.core.support.numbers import spelled
 
 ALWAYS_MISSING = ("", "?")
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A")
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
 
-_SPACES = " \xa0\u2009\u202f'’"
-_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_NUMBER_LIKE = re.compile(rf"[\d.,eE+−{_SPACES}-]+")
-_FEW_WORDS = 300  # So few are ruled out sooner than Arrow compiles a pattern.
+_SAMPLE = 1_000
 
 
 def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip(PADDING))
 
 
-def _matches(words: pa.Array, pattern: str) -> Flags:
-    return np.asarray(pc.match_substring_regex(words, pattern), dtype=bool)
-
-
-def _all_digits(words: pa.Array) -> bool:
-    return bool(pc.all(pc.ascii_is_decimal(words)).as_py())
-
-
-def parse_numbers(words: pa.Array | Sequence[str], decimal: str = ".") -> Floats:
-    """Each word's number, or NaN. Thousands may be grouped with spaces or with the other mark."""
-    words = words if isinstance(words, pa.Array) else pa.array(words, pa.string())
-    are_whole = _all_digits(words)
-    if not are_whole and len(words) < _FEW_WORDS and not any(map(_NUMBER_LIKE.fullmatch, words.to_pylist())):
-        return np.full(len(words), np.nan)
-    if not are_whole and (decimal == "," or not _matches(words, _PLAIN).all()):
-        grouping = "." if decimal == "," else ","
-        words = pc.replace_substring(words, "−", "-")
-        grouped = _matches(words, rf"^[+-]?[1-9]\d{{0,2}}([{grouping}{_SPACES}]\d{{3}})+([{decimal}]\d*)?$")
-        words = pc.if_else(grouped, pc.replace_substring_regex(words, f"[{grouping}{_SPACES}]", ""), words)
-        if decimal == ",":
-            words = pc.replace_substring(pc.replace_substring(words, ".", "!"), ",", ".")
-        words = pc.if_else(_matches(words, _PLAIN), words, "nan")
-    numbers = np.array(pc.cast(words, pa.float64()))
-    numbers[np.isinf(numbers)] = np.nan
-    return numbers
+def measure_in(word: str) -> str | None:
+    """What a cell is under either decimal mark: "number", its unit, or "date". None for a word."""
+    if word.isascii() and word.isdigit():
+        return "number"
+    for mark in ".,":
+        if np.isfinite((found := parse_amounts([word], mark)).numbers[0]):
+            return found.notation.unit or "number"
+    return "date" if looks_like_a_date(word) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +51,7 @@ class Cells:
     codes: Ints
     spellings: pa.Array
     is_category: bool = False  # The file itself says so.
+    is_text: bool = False  # It stored them as text, so 007 is no number.
     has_true_numbers: bool = False  # It stored fractions as numbers, which are spelled with a point here.
     order: tuple[str, ...] = ()  # of its values, if the file declares one
 
@@ -121,9 +104,9 @@ class Cells:
     @cached_property
     def conflated(self) -> tuple[str, ...]:
         """Two codes that are one number, as 007 and 7 are, or as twenty digits can be."""
-        if not _matches(self.spellings, r"^(0\d+|\d{16,})$").any():
+        if not matches(self.spellings, r"^(0\d+|\d{16,})$").any():
             return ()
-        codes, first = self.spellings.filter(_matches(self.spellings, r"^\d+$")), dict[float, str]()
+        codes, first = self.spellings.filter(matches(self.spellings, r"^\d+$")), dict[float, str]()
         for code, number in zip(codes.to_pylist(), parse_numbers(codes).tolist(), strict=True):
             if first.setdefault(number, code) != code:
                 return first[number], code
@@ -133,12 +116,17 @@ class Cells:
         return str(self.spellings[int(self.codes[row])].as_py())
 
     @cached_property
-    def _are_digits(self) -> bool:
-        return _all_digits(self.spellings)
+    def are_digits(self) -> bool:
+        return all_digits(self.spellings)
+
+    @property
+    def are_codes(self) -> bool:
+        """Whether the file rules out that they are numbers."""
+        return self.is_category or (self.is_text and bool(matches(self.spellings, r"^0\d+$").any()))
 
     def among(self, words: Iterable[str]) -> Flags:
         """Which spellings are one of `words`."""
-        possible = [word for word in words if word.isdigit() or not self._are_digits]
+        possible = [word for word in words if word.isdigit() or not self.are_digits]
         if not possible:
             return np.zeros(len(self.spellings), bool)
         return np.asarray(pc.is_in(self.spellings, pa.array(possible, pa.string())), dtype=bool)
@@ -147,12 +135,17 @@ class Cells:
         """Which rows are empty."""
         return self.among([""]).take(self.codes)
 
-    def numbers(self, spellings: Flags, decimal: str) -> Floats:
-        return parse_numbers(self.spellings.filter(spellings), "." if self.has_true_numbers else decimal)
-
-    def is_numeric(self, decimal: str, markers: Iterable[str] = ()) -> bool:
-        missing = self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers))
-        return not missing.all() and not np.isnan(self.numbers(~missing, decimal)).any()
+    def measure(self, markers: Iterable[str] = ()) -> str | None:
+        """As `measure_in`, if it holds for all of the first spellings that are not missing."""
+        if self.are_digits:
+            return "number"
+        words = self.spellings.filter(~self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)))[
+            :_SAMPLE
+        ]
+        for mark in ".," if len(words) else ():
+            if not np.isnan((found := parse_amounts(words, mark)).numbers).any():
+                return found.notation.unit or "number"
+        return "date" if mostly_dates(words) and all(map(looks_like_a_date, words.to_pylist())) else None
 
 
 class Typing(NamedTuple):
@@ -160,7 +153,11 @@ class Typing(NamedTuple):
 
     type: TypeKey | None = None  # None leaves it to the cells.
     markers: tuple[str, ...] = ()  # Missing, beside the empty cell and "?".
-    settled: bool = False  # The training table has decided whether NA is missing here.
+    trained: Notation | None = (
+        None  # Given for a second table, where it is settled whether NA is missing too.
+    )
+    day_first: bool | None = None
+    may_be_dates: bool = False  # Only its bins make the column a number.
 
 
 def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:
@@ -174,10 +171,12 @@ def cells_of_series(series: "pd.Series[str]") -> Cells:
     """The cells of a DataFrame's column that is not of a numeric type."""
     codes, distinct = series.array.factorize()
     values = distinct.tolist()
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.categories.dtype == np.float32:
+        values = [float(str(np.float32(value))) for value in values]
     declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
     words = [spell_value(value) for value in values]
     cells = Cells.of(codes, [*words, ""] if (codes < 0).any() else words)
-    return replace(cells, is_category=declared, has_true_numbers=holds_fractions(values))
+    return replace(cells, is_category=declared, is_text=True, has_true_numbers=holds_fractions(values))
 
 
 def holds_fractions(values: Iterable[object]) -> bool:

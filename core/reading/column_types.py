@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from gainly.core.reading.cells import (
     ALWAYS_MISSING,
@@ -15,17 +16,23 @@ from gainly.core.reading.cells import (
     Cells,
     Typing,
     clean,
-    parse_numbers,
     spell_value,
     without_markers,
 )
-from gainly.core.reading.table import Categorical, Column, as_categorical, compacted
+from gainly.core.reading.dates import Dates, mostly_dates, parse_dates
+from gainly.core.reading.numbers import Amounts, matches, parse_amounts, parse_numbers
+from gainly.core.reading.table import Categorical, Table, TypedColumn, as_categorical, compacted
 from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.schema import ColumnSpec, TypeKey
-from gainly.core.support.arrays import Flags, Floats
+from gainly.core.support.amounts import amount_parts
+from gainly.core.support.arrays import Flags, Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
+from gainly.core.support.moments import moment_parts
+from gainly.core.support.notations import DateNotation, Moment, Notation, moment_in
 
+_FEWEST_TARIFF_ROWS = 6
+_FOR_CATEGORIES = ("groups", "rest", "order", "match_loosely")
 Place = Callable[[int], Message]  # Names a row's cell in a message.
 
 
@@ -34,41 +41,84 @@ class _Spellings:
     """What each distinct spelling of a column could be."""
 
     cells: Cells
-    missing: Flags
-    maybe_missing: Flags  # such as NA, which is missing only among numbers
-    numbers: Floats
-
-    @classmethod
-    def of(cls, cells: Cells, typing: Typing, decimal: str) -> "_Spellings":
-        missing = cells.among((*ALWAYS_MISSING, *typing.markers))
-        maybe_missing = missing | cells.among(MISSING_AMONG_NUMBERS)
-        numbers = np.full(len(missing), np.nan)
-        numbers[~maybe_missing] = cells.numbers(~maybe_missing, decimal)
-        return cls(cells, missing, maybe_missing, numbers)
+    typing: Typing
+    decimal: str
 
     @cached_property
-    def words(self) -> Flags:
-        return np.asarray(np.isnan(self.numbers) & ~self.maybe_missing)
+    def missing(self) -> Flags:
+        return self.cells.among((*ALWAYS_MISSING, *self.typing.markers))
+
+    @cached_property
+    def maybe_missing(self) -> Flags:
+        """With those, such as NA, that are missing only among numbers or dates."""
+        return self.missing | self.cells.among(MISSING_AMONG_NUMBERS)
+
+    @cached_property
+    def known(self) -> pa.Array:
+        return self.cells.spellings.filter(~self.maybe_missing)
+
+    @cached_property
+    def amounts(self) -> Amounts:
+        return parse_amounts(
+            self.known, "." if self.cells.has_true_numbers else self.decimal, self.typing.trained
+        )
+
+    @cached_property
+    def dates(self) -> Dates:
+        typing = self.typing
+        return parse_dates(self.known, typing.day_first, self.decimal == ",", typing.type == "date")
 
     @property
     def are_numbers(self) -> bool:
-        return bool(not self.words.any() and (self.missing.all() or not self.maybe_missing.all()))
+        """Infinities alone are words, and so are bracketed labels such as (1) and (2)."""
+        if not len(self.known):
+            return bool(self.missing.all())
+        if (
+            np.isnan(parse_amounts(self.known[:1], self.decimal).numbers[0])
+            and not self.cells.has_true_numbers
+        ):
+            return False
+        numbers = self.amounts.numbers
+        are_labels = bool(np.all(numbers <= 0) and matches(self.known, r"^\(\d+\)$").all())
+        return bool(not np.isnan(numbers).any() and np.isfinite(numbers).any() and not are_labels)
+
+    @property
+    def are_two_tariffs(self) -> bool:
+        """Such as 5 € and 9 €, over and over. They part the rows alike as numbers and as names."""
+        if len(self.known) != 2 or len(self.cells) < _FEWEST_TARIFF_ROWS:
+            return False
+        return bool(self.amounts.notation.suffix) and not self.amounts.notation.is_share
+
+    @property
+    def are_dates(self) -> bool:
+        return mostly_dates(self.known) and not np.isnan(self.dates.seconds).any()
+
+    def by_row(self, values: Floats, refusal: Callable[[int], Message]) -> Numbers:
+        """From the values of the known spellings. It refuses the first row whose spelling has none."""
+        numbers = np.full(len(self.missing), np.nan)
+        numbers[~self.maybe_missing] = values
+        if np.isnan(values).any():
+            raise GainlyError(
+                refusal(int(np.argmax((np.isnan(numbers) & ~self.maybe_missing)[self.cells.codes])))
+            )
+        return compacted(without_markers(numbers, self.typing.markers)).take(self.cells.codes)
 
 
 class ColumnType(ABC):
     key: TypeKey  # its name in files
     name: Message
     fills: tuple[str, ...]  # the values of `fill_with` that suit it
+    is_numeric = True  # Its values lie along an axis, and are cut by thresholds or edges.
 
     @abstractmethod
-    def parse(self, spellings: _Spellings, typing: Typing, place: Place) -> Column: ...
+    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn: ...
 
     @abstractmethod
     def parse_value(self, value: object, decimal: str = ".") -> float | str | None:
         """One value from a recipe or a form; None if it is not of this type."""
 
     @abstractmethod
-    def write(self, column: Column, row: int, decimal: str) -> str:
+    def write(self, table: Table, name: str, row: int) -> str:
         """One cell as a file would hold it."""
 
     @abstractmethod
@@ -80,71 +130,139 @@ class ColumnType(ABC):
         return spec if kept == spec.model_fields_set else spec.only(*kept)
 
 
+def share_doubts(name: str, numbers: Numbers, trained: Notation | None) -> tuple[Message, ...]:
+    """For bare numbers. A workbook stores 5% as 0.05."""
+    sizes = np.abs(numbers[np.isfinite(numbers)]) if trained and trained.is_share else np.zeros(0)
+    if not 0 < sizes.max(initial=0) <= 1:
+        return ()
+    doubt = msg(
+        "The tree takes {column:q} in percent, but these numbers are all at most 1. "
+        "Here 0.05 counts as 0.05%, so write 5 or 5% if that is meant.",
+        column=name,
+    )
+    return (doubt,)
+
+
 class _Number(ColumnType):
     key, name, fills = "number", msg("Number"), ("mode", "median")
 
-    def parse(self, spellings: _Spellings, typing: Typing, place: Place) -> Column:
-        cells = spellings.cells
-        if spellings.words.any():
-            row = int(np.argmax(spellings.words.take(cells.codes)))
-            raise GainlyError(
-                msg(
-                    "{place} holds {word:q}, but the column must hold numbers. "
-                    "Correct the cell, or add it to the missing markers.",
-                    place=place(row),
-                    word=cells.word(row),
+    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
+        numbers, notation = spellings.amounts
+
+        def refusal(row: int) -> Message:
+            cell = {"place": place(row), "word": (word := spellings.cells.word(row))}
+            if (parts := amount_parts(word)) and "".join(parts[1:]) != notation.unit:
+                usual = notation.written(5)
+                return msg(
+                    "{place} holds {word:q}, but its numbers are written like {usual}.", usual=usual, **cell
                 )
+            return msg(
+                "{place} holds {word:q}, but the column must hold numbers. "
+                "Correct the cell, or add it to the missing markers.",
+                **cell,
             )
-        return compacted(without_markers(spellings.numbers, typing.markers)).take(cells.codes)
+
+        is_bare = notation.is_share and not matches(spellings.known, "[%％‰]").any()
+        return TypedColumn(spellings.by_row(numbers, refusal), notation, lacks_unit=is_bare)
 
     def parse_value(self, value: object, decimal: str = ".") -> float | None:
-        number = float(parse_numbers([clean(spell_value(value))], decimal)[0])
-        return None if math.isnan(number) else number
+        number = float(parse_amounts([clean(spell_value(value))], decimal).numbers[0])
+        return number if math.isfinite(number) else None
 
-    def write(self, column: Column, row: int, decimal: str) -> str:
-        return CATEGORY.write(column, row, decimal).replace(".", decimal)
+    def write(self, table: Table, name: str, row: int) -> str:
+        return CATEGORY.write(table, name, row).replace(".", table.decimal)
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
         is_word = isinstance(spec.fill, str) and self.parse_value(spec.fill) is None
-        return ("groups", "rest", "order", *["fill"] * is_word)
+        return (*_FOR_CATEGORIES, "day_first", *["fill"] * is_word, *["edges"] * spec.has_date_edges)
+
+
+class _Date(ColumnType):
+    key, name, fills = "date", msg("Date"), ("mode", "median")
+
+    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
+        seconds, notation, guessed_from = spellings.dates
+        trained = spellings.typing.trained
+        if isinstance(trained, DateNotation) and (trained.shows == "time") != (notation.shows == "time"):
+            seconds = np.full_like(seconds, np.nan)
+
+        def refusal(row: int) -> Message:
+            usual = trained if isinstance(trained, DateNotation) else notation
+            example = ("31/12/2024" if notation.day_first else "12/31/2024").replace(
+                "/", notation.mark or "/"
+            )
+            return msg(
+                "{place} holds {word:q}, but the column must hold dates or times such as {example}. "
+                "Correct the cell, or add it to the missing markers.",
+                place=place(row),
+                word=spellings.cells.word(row),
+                example=example if notation.mark else "09:30" if usual.shows == "time" else "2024-12-31",
+            )
+
+        return TypedColumn(spellings.by_row(seconds, refusal), notation, guessed_from)
+
+    def parse_value(self, value: object, decimal: str = ".") -> Moment | None:
+        return moment_in(clean(spell_value(value)))
+
+    def write(self, table: Table, name: str, row: int) -> str:
+        seconds = float(np.asarray(table.columns[name])[row])
+        return "" if math.isnan(seconds) else table.notation(name).spelled(seconds)
+
+    def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
+        is_other = spec.fill is not None and self.parse_value(spec.fill) is None
+        return (*_FOR_CATEGORIES, *["fill"] * is_other, *["edges"] * (not spec.has_date_edges))
 
 
 class _Category(ColumnType):
-    key, name, fills = "category", msg("Category"), ("mode",)
+    key, name, fills, is_numeric = "category", msg("Category"), ("mode",), False
 
-    def parse(self, spellings: _Spellings, typing: Typing, place: Place) -> Column:
-        missing = (
-            spellings.maybe_missing if spellings.are_numbers and not typing.settled else spellings.missing
-        )
+    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
+        is_open = spellings.typing.trained is None and (spellings.maybe_missing != spellings.missing).any()
+        missing = spellings.maybe_missing if is_open and spellings.are_numbers else spellings.missing
         labels = zip(spellings.cells.spellings.to_pylist(), missing.tolist(), strict=True)
-        return Categorical(spellings.cells.codes, ()).relabelled(
-            None if gone else label for label, gone in labels
-        )
+        column = Categorical(spellings.cells.codes, ())
+        return TypedColumn(column.relabelled(None if gone else label for label, gone in labels))
 
     def parse_value(self, value: object, decimal: str = ".") -> str:
         return clean(spell_value(value))
 
-    def write(self, column: Column, row: int, decimal: str) -> str:
-        cell = as_categorical(column[row : row + 1])
+    def write(self, table: Table, name: str, row: int) -> str:
+        cell = as_categorical(table.columns[name][row : row + 1])
         return cell.labels[cell.codes[0]] if cell.codes[0] >= 0 else ""
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
-        return ("edges", "bins", *["fill_with"] * (spec.fill_with not in self.fills))
+        return ("edges", "bins", "day_first", *["fill_with"] * (spec.fill_with not in self.fills))
 
 
-NUMBER, CATEGORY = _Number(), _Category()
-COLUMN_TYPES: dict[str, ColumnType] = {kind.key: kind for kind in (NUMBER, CATEGORY)}
+NUMBER, DATE, CATEGORY = _Number(), _Date(), _Category()
+COLUMN_TYPES: dict[str, ColumnType] = {kind.key: kind for kind in (NUMBER, DATE, CATEGORY)}
 
 
-def type_of(column: Column) -> ColumnType:
-    return CATEGORY if isinstance(column, Categorical) else NUMBER
+def numeric_type(notation: Notation) -> ColumnType:
+    return DATE if isinstance(notation, DateNotation) else NUMBER
 
 
-def typed(cells: Cells, typing: Typing, decimal: str, place: Place) -> Column:
-    """Parse cells as their declared type or, without one, as numbers if they all are."""
-    spellings = _Spellings.of(cells, typing, decimal)
-    found = NUMBER if spellings.are_numbers and not cells.is_category else CATEGORY
-    return (COLUMN_TYPES[typing.type] if typing.type else found).parse(spellings, typing, place)
+def type_of(table: Table, name: str) -> ColumnType:
+    return CATEGORY if isinstance(table.columns[name], Categorical) else numeric_type(table.notation(name))
+
+
+def possible_types(cells: Cells, markers: tuple[str, ...], decimal: str) -> list[ColumnType]:
+    as_found, as_dates = (_Spellings(cells, Typing(key, markers), decimal) for key in (None, DATE.key))
+    first = as_dates.known[:1].to_pylist()
+    are_dates = any(map(moment_parts, first)) and not np.isnan(as_dates.dates.seconds).any()
+    return [*[NUMBER] * (as_found.are_numbers and bool(first)), *[DATE] * are_dates, CATEGORY]
+
+
+def typed(cells: Cells, typing: Typing, decimal: str, place: Place) -> TypedColumn:
+    """Parse cells as their declared type or, without one, as numbers or dates if they all are."""
+    spellings = _Spellings(cells, typing, decimal)
+    if typing.type and not (typing.may_be_dates and spellings.are_dates):
+        kind = COLUMN_TYPES[typing.type]
+    elif not typing.type and (cells.are_codes or spellings.are_two_tariffs):
+        kind = CATEGORY
+    else:
+        kind = NUMBER if spellings.are_numbers else DATE if spellings.are_dates else CATEGORY
+    return kind.parse(spellings, place)
 
 
 def natural_order(labels: Sequence[str]) -> list[int]:

@@ -1,16 +1,19 @@
 """Tell a decimal point from a decimal comma."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
-from gainly.core.reading.cells import Cells, parse_numbers
+from gainly.core.reading.cells import Cells
+from gainly.core.reading.numbers import parse_numbers, without_units
 from gainly.core.support.arrays import Flags
 from gainly.core.support.messages import Message, msg
 
 _MOSTLY = 0.5
+_IN_DOLLARS = re.compile(r"[-(]?[$£¥￥][^.]*$")  # After these signs, a comma groups thousands.
 _SAMPLE = 1000
 
 
@@ -30,17 +33,21 @@ def _first(words: list[str], flags: Flags) -> str | None:
 def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
     """From each column of text that is mostly numbers."""
     for column in columns:
-        marked = column.spellings.filter(pc.match_substring_regex(column.spellings, r"\d[.,]\d"))
-        if len(marked) and not column.is_category:
-            sample = column.spellings[:_SAMPLE]
+        if column.is_category or column.has_true_numbers or column.are_digits:
+            continue
+        marked = column.spellings.filter(pc.match_substring_regex(column.spellings, r"\p{Nd}[.,．，]\p{Nd}"))
+        if len(marked):
+            sample = without_units(column.spellings[:_SAMPLE])
             numeric = ~np.isnan(parse_numbers(sample, ".")) | ~np.isnan(parse_numbers(sample, ","))
             if numeric.mean() >= _MOSTLY or len(sample) <= 3:
-                words = marked[:_SAMPLE].to_pylist()
+                words = without_units(marked[:_SAMPLE])
                 point, comma = (~np.isnan(parse_numbers(words, mark)) for mark in ".,")
-                if not column.has_true_numbers:
+                if not (point & comma).all() or not all(map(_IN_DOLLARS.match, marked[:_SAMPLE].to_pylist())):
                     yield _Evidence(
                         *(_first(words, flags) for flags in (point > comma, comma > point, point & comma))
                     )
+                else:
+                    yield _Evidence(words[0], None, None)
 
 
 def _doubt(example: str, decimal: str) -> Message:

@@ -1,7 +1,7 @@
 """Take any DataFrame as a table, under the same rules for cells as a file."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,10 +10,14 @@ import pandas as pd
 
 from gainly.core.reading.cells import Typing, cells_of_series, clean, spell_value, without_markers
 from gainly.core.reading.column_types import typed
+from gainly.core.reading.dates import notation_of
 from gainly.core.reading.decimal import detect_decimal
-from gainly.core.reading.table import Column, Table, place_in_row
+from gainly.core.reading.numbers import as_printed
+from gainly.core.reading.table import Table, TypedColumn, place_in_row
+from gainly.core.reading.tabulating import table_of
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
+from gainly.core.support.notations import PLAIN, DateNotation, Notation
 
 
 def names_of(frame: pd.DataFrame) -> list[str]:
@@ -37,24 +41,55 @@ def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> p
     return frame
 
 
-def _column(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> Column:
-    dtype, place = series.dtype, partial(place_in_row, name)
-    if dtype.kind not in "iuf":
-        try:
-            cells = cells_of_series(series)
-        except TypeError as error:
-            problem = msg(
-                "The column {column:q} must hold plain values ({reason}).", column=name, reason=str(error)
-            )
-            raise GainlyError(problem) from error
-        return typed(cells, typing, usual if usual == "." else detect_decimal([cells], None, usual)[0], place)
+def as_frame(table: Table, names: Iterable[str] | None = None) -> pd.DataFrame:
+    """With what else the file told in its `attrs`, where `table_of_frame` finds it again."""
+    frame = table.frame(names=names)
+    notations = {name: table.notations[name].as_dict() for name in frame.columns if name in table.notations}
+    told = {"notations": notations, "row_labels": table.row_labels, "weights": table.weights}
+    frame.attrs = {key: value for key, value in told.items() if value}
+    frame.attrs |= {} if table.decimal == "." else {"decimal": table.decimal}
+    return frame
+
+
+def notation_in(frame: pd.DataFrame, name: str) -> Notation | None:
+    keys = frame.attrs.get("notations", {}).get(name)
+    return keys and (DateNotation(**keys) if "shows" in keys else Notation(**keys))
+
+
+def _parsed(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> TypedColumn:
+    try:
+        cells = cells_of_series(series)
+    except TypeError as error:
+        problem = msg(
+            "The column {column:q} must hold plain values ({reason}).", column=name, reason=str(error)
+        )
+        raise GainlyError(problem) from error
+    decimal = usual if usual == "." else detect_decimal([cells], None, usual)[0]
+    return typed(cells, typing, decimal, partial(place_in_row, name))
+
+
+def _dates(series: "pd.Series[Any]", told: Notation | None) -> TypedColumn:
+    dates = pd.DatetimeIndex(series).as_unit("us")
+    seconds = np.where(dates.isna(), np.nan, dates.to_numpy("datetime64[us]").astype(np.int64) / 1e6)
+    keys = told.as_dict() if isinstance(told, DateNotation) else {}
+    return TypedColumn(seconds, notation_of(seconds, **keys | {"is_utc": dates.tz is not None}))
+
+
+def _column(
+    name: str, series: "pd.Series[Any]", typing: Typing, usual: str, told: Notation | None
+) -> TypedColumn:
+    dtype = series.dtype
+    if dtype.kind == "M" and (typing.type in (None, "date") or typing.may_be_dates):
+        return _dates(series, told)
+    if dtype.kind not in "iuf" or typing.type == "date":
+        return _parsed(name, series, typing, usual)
     if dtype.kind != "f" and isinstance(dtype, np.dtype):
-        return without_markers(np.asarray(series.values), typing.markers)
-    numbers = series.to_numpy(np.float64, na_value=np.nan)
-    if np.isinf(numbers).any():
-        row = int(np.isinf(numbers).argmax())
-        raise GainlyError(msg("{place} is infinite. Correct or blank the cell.", place=place(row)))
-    return without_markers(numbers, typing.markers)
+        numbers = np.asarray(series.values)
+    else:
+        own: Any = getattr(dtype, "numpy_dtype", dtype) if dtype.kind == "f" else np.float64
+        numbers = as_printed(series.to_numpy(own, na_value=np.nan))
+    notation = told if told and told.unit else PLAIN
+    return TypedColumn(without_markers(numbers, typing.markers), notation, lacks_unit=not notation.unit)
 
 
 def table_of_frame(
@@ -65,8 +100,9 @@ def table_of_frame(
     Text is read with the training table's `decimal` mark, unless it plainly has a point.
     """
     by_position = frame.set_axis(range(len(names)), axis=1)  # Much quicker to walk than Arrow-backed names.
+    by_position.attrs = {}  # Each column would get a deep copy.
     columns = {
-        name: _column(name, series, typings[name], decimal)
+        name: _column(name, series, typings[name], decimal, notation_in(frame, name))
         for name, (_, series) in zip(names, by_position.items(), strict=True)
         if name in typings
     }
@@ -75,4 +111,5 @@ def table_of_frame(
         for name, dtype in zip(names, frame.dtypes, strict=True)
         if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
     }
-    return Table(columns, len(frame), decimal=frame.attrs.get("decimal", "."), orders=orders)
+    told = {key: frame.attrs[key] for key in ("decimal", "row_labels", "weights") if key in frame.attrs}
+    return table_of(columns, typings, len(frame), orders=orders, **told)

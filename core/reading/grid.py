@@ -1,12 +1,10 @@
-"""Find the table among a file's rows: skip titles and empty rows, and refuse rows of the wrong length."""
+"""A file's rows as columns of cells. Rows of the wrong length are refused."""
 
 import csv
 import io
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, takewhile
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +18,7 @@ from gainly.core.support.messages import Message, msg, plural
 
 Row = tuple[int, Sequence[str]]  # A line number, from 1, and the cells that start on it.
 
-_ROWS_INSPECTED = 200
+
 _BLOCK_BYTES = 1 << 24
 
 
@@ -37,6 +35,8 @@ class Grid:
     last_line: int = 0  # of a text file, not counting blank ones
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
+    row_labels: str | None = None  # the column that the file marks as such
+    weights: str | None = None  # likewise
     warnings: tuple[Message, ...] = ()
 
 
@@ -46,7 +46,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
     limits.CELLS.check(n_rows * n_columns)
 
 
-def _extent(cells: Sequence[str]) -> int:
+def extent(cells: Sequence[str]) -> int:
     """The number of cells, not counting empty ones at the end."""
     n = len(cells)
     while n and not cells[n - 1].strip(PADDING):
@@ -54,58 +54,8 @@ def _extent(cells: Sequence[str]) -> int:
     return n
 
 
-def _is_wide(cells: Sequence[str]) -> bool:
-    """Whether more than one cell is filled."""
-    return any(islice(filter(None, (cell.strip(PADDING) for cell in cells)), 1, 2))
-
-
-def skip_titles(
-    rows: Iterable[Row], header_row: int | None
-) -> tuple[Row, Iterator[Row], tuple[Message, ...]]:
-    """Return the table's first row, its other non-empty rows, and a warning for what lay above."""
-    filled = (row for row in rows if _extent(row[1]) and row[0] >= (header_row or 0))
-    top = list(islice(filled, _ROWS_INSPECTED))
-    if not top:
-        if header_row:
-            raise GainlyError(
-                msg("The header is set to line {line:d}, but the file ends before it.", line=header_row)
-            )
-        raise GainlyError(msg("The file is empty. Choose a file with a header and at least one row."))
-    # A comment can hold separators. A header can start with # too, but then it is as wide as the table.
-    usual = Counter(len(cells) for _, cells in top if not cells[0].startswith("#")).most_common(1)
-    comments = takewhile(lambda row: re.match(r"#[ #]", row[1][0]) and len(row[1]) != usual[0][0], top)
-    for position, (line, cells) in enumerate(comments if usual and not header_row else ()):
-        top[position] = line, [" ".join(cell.strip(PADDING) for cell in cells)]
-    wide = [_is_wide(cells) for _, cells in top]
-    if (
-        header_row
-        or not any(wide)
-        or (len(top[0][1]) == 1 and len(top[-1][1]) == 1 and 2 * sum(wide) < len(top))
-    ):
-        return top[0], chain(top[1:], filled), ()
-
-    def is_title(cells: Sequence[str]) -> bool:
-        # One cell among several can also be a row with missing values, or a header such as ",class".
-        word = "".join(cells).strip(PADDING)
-        indent = next(i for i, cell in enumerate(top[wide.index(True)][1]) if cell.strip(PADDING))
-        return len(cells) == 1 or (_extent(cells) <= indent + 1 and not word.replace(".", "").isdigit())
-
-    start = next(i for i, (_, cells) in enumerate(top) if wide[i] or not is_title(cells))
-    warnings: tuple[Message, ...] = ()
-    if start:
-        warnings = (
-            plural(
-                "Skipped {count} line above the table, starting with {title:q}.",
-                "Skipped {count} lines above the table, starting with {title:q}.",
-                start,
-                title="".join(top[0][1]).strip(PADDING),
-            ),
-        )
-    return top[start], chain(top[start + 1 :], filled), warnings
-
-
 def _wrong_length(row: Row, first: Row, width: int) -> GainlyError:
-    found = len(row[1]) if len(row[1]) < width else _extent(row[1])
+    found = len(row[1]) if len(row[1]) < width else extent(row[1])
     return GainlyError(
         plural(
             "On line {line:d} there is {count} cell where the header (line {header:d}) has {width}. "
@@ -136,7 +86,7 @@ def parse_regular(content: bytes, width: int, separator: str) -> tuple[Cells, ..
 
 def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
     """Check each row's length against the first row's. Empty cells at the end do not count."""
-    width, needed = len(first[1]), _extent(first[1])
+    width, needed = len(first[1]), extent(first[1])
     check_size(1, width)
     tidy, lines = io.StringIO(), []
     writer = csv.writer(tidy)
@@ -144,7 +94,7 @@ def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
     for row in chain([first], others):
         line, cells = row
         if len(cells) != needed:
-            longest = max(longest, _extent(cells))
+            longest = max(longest, extent(cells))
             if longest > width:
                 raise _wrong_length(row, first, width)
             shortest = row if len(cells) < len(shortest[1]) else shortest

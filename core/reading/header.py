@@ -1,7 +1,8 @@
-"""Decide whether a grid's first row is a header, and name its columns."""
+"""Decide which of a grid's first rows are a header, and name its columns. No decimal mark is needed yet."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +10,8 @@ from gainly.core.reading.cells import (
     ALWAYS_MISSING,
     MISSING_AMONG_NUMBERS,
     Cells,
-    Typing,
     clean,
-    parse_numbers,
+    measure_in,
 )
 from gainly.core.reading.grid import Grid
 from gainly.core.recipe.schema import Read
@@ -19,63 +19,50 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, plural
 
 _ROWS_TO_DOUBT_A_HEADER = 4
-
-
-@dataclass(frozen=True)
-class Expected:
-    """What the training table leads one to expect of a second file."""
-
-    names: tuple[str, ...]
-    target: str
-    typings: dict[str, Typing]  # of the columns that the recipe uses
-    labels: frozenset[str] = frozenset()  # the categories that training saw
-    original_names: dict[str, str] = field(default_factory=dict)  # to the names that the recipe gave them
-    decimal: str = "."
-
-    @property
-    def numbers(self) -> tuple[str, ...]:
-        return tuple(name for name, typing in self.typings.items() if typing.type == "number")
+_ROWS_INSPECTED = 200
+_UNIT = re.compile(
+    r"[(\[（].*[)\]）]|[%$€£¥-]|°.?|[kcmµn]?(m[23²³]?|g|l|s|w|v|a|j|pa|hz)(/\w+)?|in|ft|lbs?|h|min|usd|eur"
+    r"|(year|month|day|hour)s?|yrs?|mph|count|厘米|米|千克|克|元|岁",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Named:
     columns: dict[str, Cells]
-    has_header: bool
+    header_rows: int  # A second one is still among the cells.
     warnings: tuple[Message, ...] = ()
+    row_labels: str | None = None
 
 
-def _hold_numbers(cells: Sequence[str], decimal: str, markers: Sequence[str]) -> bool:
-    """Whether these cells could be a row of numeric columns."""
+def hold_measures(cells: Sequence[str], markers: Sequence[str]) -> bool:
+    """Whether these cells could be a row of columns of numbers or dates."""
     known = [cell for cell in cells if cell not in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)]
-    return not np.isnan(parse_numbers(known, decimal)).any() and bool(known or "?" in cells)
+    return all(map(measure_in, known)) and bool(known or "?" in cells)
 
 
-def _first_row_is_data(grid: Grid, decimal: str, markers: Sequence[str]) -> bool | None:
-    """By the numeric columns; None if there are none to go by."""
-    numeric = []
+def first_row_is_data(grid: Grid, markers: Sequence[str]) -> bool | None:
+    """By the columns of numbers or dates; None if there are none to go by."""
+    measured = []
     for column in grid.columns:
-        if column.below_first().is_numeric(decimal, markers):
-            numeric.append(column.word(0))
-            if numeric[-1] and not _hold_numbers(["0", numeric[-1]], decimal, markers):
+        if measure := column.below_first().measure(markers):
+            measured.append(word := column.word(0))
+            if not hold_measures(["0", word], markers) or measure_in(word) not in (None, measure, "number"):
                 return False
-    return _hold_numbers(numeric, decimal, markers) if numeric else None
+    return hold_measures(measured, markers) if measured else None
 
 
-def _without_empty_tail(columns: Sequence[Cells], at_least: int) -> list[Cells]:
+def without_empty_tail(columns: Sequence[Cells], at_least: int) -> list[Cells]:
     kept = list(columns)
     while len(kept) > at_least and kept[-1].empty().all():
         kept.pop()
     return kept
 
 
-def _by_header(header: Sequence[str], columns: Sequence[Cells], line: int) -> Named:
+def _by_header(header: Sequence[str], columns: Sequence[Cells]) -> Named:
     kept = [
         (name, cells) for name, cells in zip(header, columns, strict=True) if name or not cells.empty().all()
     ]
-    if 2 * sum(not name for name, _ in kept) > len(kept):
-        raise GainlyError(
-            msg("Most columns have no name on line {line:d}. Set the line that holds the header.", line=line)
-        )
     named: dict[str, Cells] = {}
     warnings, taken = [], set(header)
     for position, (name, cells) in enumerate(kept, 1):
@@ -98,18 +85,78 @@ def _by_header(header: Sequence[str], columns: Sequence[Cells], line: int) -> Na
                 )
             )
         named[unique] = cells
-    return Named(named, True, tuple(warnings[:5]))
+    has_labels = len(kept) > 1 and not kept[0][0]  # So pandas and R write them.
+    return Named(named, 1, tuple(warnings[:5]), next(iter(named)) if has_labels else None)
 
 
-def _by_first_row(grid: Grid) -> Named:
+def by_first_row(grid: Grid) -> Named:
     if grid.names is not None:
-        return _by_header([clean(name) for name in grid.names], grid.columns, 1)
-    header = [column.word(0) for column in grid.columns]
-    return _by_header(header, [column.below_first() for column in grid.columns], int(grid.lines[0]))
+        return _by_header([clean(name) for name in grid.names], grid.columns)
+    return _by_header(
+        [column.word(0) for column in grid.columns], [column.below_first() for column in grid.columns]
+    )
 
 
-def _by_given_names(grid: Grid, read: Read, names: Sequence[str], decimal: str) -> Named:
-    columns = _without_empty_tail(grid.columns, len(names))
+def _is_second_header(columns: Sequence[Cells], markers: Sequence[str]) -> bool:
+    """Whether the first cells are words above the numbers, and recur in no other column."""
+    words, missing = [cells.word(0) for cells in columns], (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)
+    if len(columns[0]) <= _ROWS_TO_DOUBT_A_HEADER or any(map(measure_in, words)):
+        return False
+    above_numbers = []
+    for cells, word in zip(columns, words, strict=True):
+        top = cells[:_ROWS_INSPECTED]
+        if word and np.count_nonzero(top.codes == top.codes[0]) > 1:
+            return False
+        if top[1 : _ROWS_TO_DOUBT_A_HEADER + 1].measure(markers):
+            above_numbers.append(word)
+        elif word and not (_UNIT.fullmatch(word) or _stands_apart(top) or len(top.spellings) > len(top) / 2):
+            return False
+    has_class = any(
+        not word or _stands_apart(cells[:_ROWS_INSPECTED]) for cells, word in zip(columns, words, strict=True)
+    )
+    return has_class and any(word not in missing for word in above_numbers)
+
+
+def _joined_names(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    """A gap in the upper line continues the heading to its left."""
+    names, heading = [], ""
+    for above, below in zip(upper, lower, strict=True):
+        heading = above or heading
+        names.append(" ".join(dict.fromkeys(filter(None, (heading if below else above, below)))))
+        heading = heading if below and below != above else ""
+    return names
+
+
+def with_second_header(named: Named, grid: Grid, markers: Sequence[str]) -> Named:
+    """A second header line completes names that the first leaves open. Otherwise it is skipped."""
+    below = [column.below_first() for column in grid.columns]
+    if not _is_second_header(list(named.columns.values()), markers):
+        return named
+    upper, lower = ([cells.word(0) for cells in columns] for columns in (grid.columns, below))
+    lines = {"first": grid.lines[0], "second": grid.lines[1]}
+    names = [above for above, cells in zip(upper, below, strict=True) if above or cells.word(0)]
+    if len(set(names) - {""}) < len(names):
+        named = _by_header(_joined_names(upper, lower), below)
+        note = msg(
+            "Lines {first:d} and {second:d} were read as one header: {names:q}.",
+            names=list(named.columns),
+            **lines,
+        )
+    elif 2 * sum(bool(_UNIT.fullmatch(word)) or not word for word in lower) > len(lower):
+        note = msg(
+            "The header is line {first:d}. Line {second:d} was read as its units, and skipped.", **lines
+        )
+    else:
+        note = msg(
+            "The header is line {first:d}. Line {second:d} looks like a header too, and was skipped. "
+            "If it is the real one, set its line.",
+            **lines,
+        )
+    return replace(named, header_rows=2, warnings=(note, *named.warnings))
+
+
+def _by_given_names(grid: Grid, read: Read, names: Sequence[str]) -> Named:
+    columns = without_empty_tail(grid.columns, len(names))
     if len(columns) != len(names) or len(set(names)) != len(names):
         raise GainlyError(
             plural(
@@ -123,25 +170,25 @@ def _by_given_names(grid: Grid, read: Read, names: Sequence[str], decimal: str) 
         )
     first = [column.word(0) for column in columns] if grid.names is None else list(grid.names)
     if read.header_row != 0 and sorted(first) == sorted(names):
-        return _by_first_row(grid)
+        return by_first_row(grid)
     may_have_header = grid.names is None and read.header_row != 0
-    if may_have_header and (read.header_row or _first_row_is_data(grid, decimal, read.missing) is False):
+    if may_have_header and (read.header_row or first_row_is_data(grid, read.missing) is False):
         warning = msg("Line {line:d} is a header. The recipe's names replace it.", line=grid.lines[0])
         return Named(
-            dict(zip(names, (column.below_first() for column in columns), strict=True)), True, (warning,)
+            dict(zip(names, (column.below_first() for column in columns), strict=True)), 1, (warning,)
         )
-    return Named(dict(zip(names, columns, strict=True)), False)
+    return Named(dict(zip(names, columns, strict=True)), 0)
 
 
-def _stands_apart(cells: Cells, decimal: str) -> bool:
+def _stands_apart(cells: Cells) -> bool:
     """Whether the first cell is a word above numbers, or the only value that does not recur."""
     below, counts = cells.below_first(), np.bincount(cells.codes)
     if counts[cells.codes[0]] > 1 or len(below) < _ROWS_TO_DOUBT_A_HEADER:
         return False
-    return (counts == 1).sum() == 1 or (below.is_numeric(decimal) and not cells.is_numeric(decimal))
+    return (counts == 1).sum() == 1 or bool(not measure_in(cells.word(0)) and below.measure())
 
 
-def _header_doubts(named: Named, grid: Grid, decimal: str) -> tuple[Message, ...]:
+def _header_doubts(named: Named, grid: Grid) -> tuple[Message, ...]:
     columns = named.columns
     if len(columns) > 1 and len(grid.lines) > 1:
         if 2 * sum(cells.among([name]).any() for name, cells in columns.items()) > len(columns):
@@ -152,7 +199,7 @@ def _header_doubts(named: Named, grid: Grid, decimal: str) -> tuple[Message, ...
                     line=grid.lines[0],
                 ),
             )
-        if all(_stands_apart(cells, decimal) for cells in columns.values()):
+        if all(map(_stands_apart, columns.values())):
             return (
                 msg(
                     "Line {line:d} looks like a header too. If it is the real one, set its line.",
@@ -162,69 +209,34 @@ def _header_doubts(named: Named, grid: Grid, decimal: str) -> tuple[Message, ...
     return ()
 
 
-def name_columns(grid: Grid, read: Read, decimal: str) -> Named:
+def _by_own_header(grid: Grid, read: Read) -> Named:
+    named = by_first_row(grid)
+    if grid.names is None and not read.keep_every_row and len(grid.lines) > 1:
+        named = with_second_header(named, grid, read.missing)
+    unnamed = sum(not column.word(0) and not column.empty().all() for column in grid.columns)
+    if grid.names is None and named.header_rows == 1 and 2 * unnamed > len(named.columns):
+        problem = msg(
+            "Most columns have no name on line {line:d}. Set the line that holds the header.",
+            line=grid.lines[0],
+        )
+        raise GainlyError(problem)
+    is_doubted = grid.names is None and not read.header_row and named.header_rows == 1
+    return replace(named, warnings=(*named.warnings, *_header_doubts(named, grid))) if is_doubted else named
+
+
+def name_columns(grid: Grid, read: Read) -> Named:
     if read.names is not None:
-        return _by_given_names(grid, read, [clean(name) for name in read.names], decimal)
-    if grid.names is not None or read.header_row:
-        return _by_first_row(grid)
-    if read.header_row != 0 and not _first_row_is_data(grid, decimal, read.missing):
-        named = _by_first_row(grid)
-        return replace(named, warnings=(*named.warnings, *_header_doubts(named, grid, decimal)))
-    columns = {f"column{n}": cells for n, cells in enumerate(_without_empty_tail(grid.columns, 1), 1)}
+        return _by_given_names(grid, read, [clean(name) for name in read.names])
+    if (
+        grid.names is not None
+        or read.header_row
+        or (read.header_row is None and not first_row_is_data(grid, read.missing))
+    ):
+        return _by_own_header(grid, read)
+    columns = {f"column{n}": cells for n, cells in enumerate(without_empty_tail(grid.columns, 1), 1)}
     warning = msg(
         "Line {line:d} holds numbers, so it was read as data, not as a header. "
         "The columns are called column1, column2 and so on.",
         line=grid.lines[0],
     )
-    return Named(columns, False, () if read.header_row == 0 else (warning,))
-
-
-def _by_position(grid: Grid, expected: Expected) -> dict[str, Cells] | None:
-    """The training table's names, with or without the target, if the number of columns fits."""
-    features = [name for name in expected.names if name != expected.target]
-    filled = _without_empty_tail(grid.columns, len(features))
-    if len(filled) == len(features) < len(grid.columns) and expected.names[-1] != expected.target:
-        return None  # An empty last column, or no target and a trailing separator: it could be either.
-    for names in (expected.names, features):
-        if len(filled) == len(names):
-            return dict(zip(names, filled, strict=True))
-    return None
-
-
-def match_names(columns: Sequence[str], expected: Expected) -> dict[str, str]:
-    """Map a second table's names to the training table's: as renamed, or else but for letter case."""
-    renamed = [name for name in columns if name in expected.original_names and name not in expected.names]
-    names = {name: expected.original_names.get(name, name) if renamed else name for name in columns}
-    if len(set(names.values())) < len(names):
-        names = {name: name for name in columns}
-    absent = {name.casefold(): name for name in expected.names if name not in names.values()}
-    return {
-        old: new if new in expected.names else absent.pop(new.casefold(), new) for old, new in names.items()
-    }
-
-
-def name_second_columns(grid: Grid, expected: Expected, decimal: str, markers: Sequence[str]) -> Named:
-    """Name a second file's columns: by its own header, or else as in the training table."""
-    first = [column.word(0) for column in grid.columns] if grid.names is None else []
-    known = {name.casefold() for name in (*expected.names, *expected.original_names)}
-    names_found = sum(cell.casefold() in known and cell not in expected.labels for cell in first)
-    if grid.names is None and 2 * names_found < len(first) and not set(first) <= set(expected.names):
-        columns, numeric = _by_position(grid, expected), set(expected.numbers)
-        numbers = [cells.word(0) for name, cells in (columns or {}).items() if name in numeric]
-        has_labels = not names_found and any(cell in expected.labels for cell in first)
-        if columns and (_hold_numbers(numbers, decimal, markers) if any(numbers) else has_labels):
-            return Named(columns, False)
-        if not columns and not names_found and (has_labels or _first_row_is_data(grid, decimal, markers)):
-            raise GainlyError(
-                plural(
-                    "The file has no header, and its {count} column cannot be matched with the "
-                    "training table's {expected}. Add a header.",
-                    "The file has no header, and its {count} columns cannot be matched with the "
-                    "training table's {expected}. Add a header.",
-                    len(grid.columns),
-                    expected=len(expected.names),
-                )
-            )
-    named = _by_first_row(grid)
-    names = match_names(list(named.columns), expected)
-    return Named({names[name]: cells for name, cells in named.columns.items()}, True, named.warnings)
+    return Named(columns, 0, () if read.header_row == 0 else (warning,))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
-from gainly.core.reading.header import Expected
-from gainly.core.reading.sheet import Sheet, Source, make_sheet
+from gainly.core.reading.matching import Expected
+from gainly.core.reading.sheet import Sheet, Source, as_edited, make_sheet
 from gainly.core.recipe.schema import Read
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, naming
@@ -21,15 +22,23 @@ def _likeness(sheet: Sheet, expected: Expected) -> tuple[int, int]:
 def _is_one_column(sheet: Sheet, expected: Expected) -> bool:
     (name, cells), *others = sheet.columns.items()
     is_plausible = sheet.header_line or expected.decimal == ","
-    return bool(not others and name in expected.names and is_plausible and cells.is_numeric(sheet.decimal))
+    return bool(not others and name in expected.names and is_plausible and cells.measure())
 
 
 def _best_reading(source: Source, read: Read, expected: Expected) -> Sheet:
     def attempt(**layout: object) -> Iterator[Sheet]:
         with suppress(GainlyError):
-            yield make_sheet(source, Read(missing=read.missing).model_copy(update=layout), expected)
+            yield make_sheet(source, plain.model_copy(update=layout), expected)
 
+    plain = read.only("missing", "keep_every_row")
     sheet = next(attempt(), None)
+    # Alone in a file, a column of names such as New York looks like two as well.
+    if sheet is None or sheet.layout.separator in (" ", "，"):
+        sheet = max(
+            [*attempt(separator=","), *filter(None, [sheet])],
+            key=partial(_likeness, expected=expected),
+            default=None,
+        )
     # Alone in a file, a column of numbers such as 1,5 looks like two.
     if sheet is None or (sheet.layout.separator == "," and len(sheet.columns) <= 2):
         sheet = next((found for found in attempt(separator=";") if _is_one_column(found, expected)), sheet)
@@ -38,10 +47,11 @@ def _best_reading(source: Source, read: Read, expected: Expected) -> Sheet:
         for other in attempt(**overrides):
             if sheet is None or _likeness(other, expected) > _likeness(sheet, expected):
                 sheet = other
-    return sheet or make_sheet(source, Read(missing=read.missing), expected)  # It raises the reason.
+    return sheet or make_sheet(source, plain, expected)  # It raises the reason.
 
 
 def read_second_sheet(source: Source, read: Read, expected: Expected, cache: StageCache = NO_CACHE) -> Sheet:
     """The layout is detected afresh. The training file's is used where it gives a closer match."""
     with naming(source.name):
-        return cache.run(_best_reading, source, read.only("missing", *_LAYOUT), expected)
+        sheet = cache.run(_best_reading, source, read.only("missing", "keep_every_row", *_LAYOUT), expected)
+        return cache.run(as_edited, sheet, Read()) if sheet.not_data else sheet

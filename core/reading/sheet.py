@@ -1,10 +1,14 @@
-"""A file read into named columns of cells, and the typed table that a recipe makes of it."""
+"""A file read into named columns of cells, and the typed table that a recipe makes of it.
+
+It passes once through each step, and none looks back: format, header, footer, decimal mark, edits, types.
+"""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +18,11 @@ from gainly.core.reading.column_types import typed
 from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.formats import read_grid
 from gainly.core.reading.grid import Grid, check_size
-from gainly.core.reading.header import Expected, name_columns, name_second_columns
-from gainly.core.reading.table import Column, Table, place_in_row
+from gainly.core.reading.header import name_columns
+from gainly.core.reading.margins import rows_of_the_footer, skipped_below
+from gainly.core.reading.matching import Expected, name_second_columns
+from gainly.core.reading.table import Table, TypedColumn, place_in_row
+from gainly.core.reading.tabulating import table_of
 from gainly.core.recipe.schema import CellEdit, Read, Recipe, declared_type, spec_for
 from gainly.core.support import files, limits
 from gainly.core.support.arrays import Ints
@@ -63,6 +70,10 @@ class Sheet:
     decimal: str
     header_line: int  # 0 without a header
     warnings: tuple[Message, ...]
+    # By their numbers from 1: units, notes and totals; and in an edited sheet, all the rows that are gone.
+    # A recipe's row numbers count them, so they hold whatever is detected.
+    not_data: tuple[int, ...] = ()
+    skipped: tuple[int, ...] = ()
     unedited: "Sheet | None" = None  # Held so that the next change by hand need not read the file again.
 
     @property
@@ -76,7 +87,7 @@ class Sheet:
             "\n" in word for cells in self.columns.values() for word in cells.spellings.to_pylist()
         )
         above, last = self.header_line or self.lines[0] - 1, max(self.lines[-1], self.layout.last_line)
-        return 0 if has_breaks else int(last - above - len(self.lines))
+        return 0 if has_breaks or self.skipped else int(last - above - len(self.lines))
 
     def place(self, column: str, row: int) -> Message:
         if self.layout.names is None and self.lines[row]:
@@ -90,20 +101,38 @@ def make_sheet(source: Source, read: Read, expected: Expected | None) -> Sheet:
     if not grid.columns or not len(grid.lines):
         raise GainlyError(msg("The table has no rows. Choose a file with at least one row below the header."))
     check_size(len(grid.lines) - 1, len(grid.columns))
-    usual, separator = expected.decimal if expected else None, grid.separator if grid.columns[1:] else None
-    decimal, doubts = (read.decimal, ()) if read.decimal else detect_decimal(grid.columns, separator, usual)
-    if expected:
-        named = name_second_columns(grid, expected, decimal, read.missing)
-        numbers = (named.columns[name] for name in expected.numbers if name in named.columns)
-        decimal, doubts = detect_decimal(numbers, separator, usual)
-    else:
-        named = name_columns(grid, read, decimal)
-    header_line = int(grid.lines[0]) if named.has_header and grid.names is None else 0
-    lines = grid.lines[1:] if header_line else grid.lines
+    named = name_second_columns(grid, expected, read.missing) if expected else name_columns(grid, read)
+    header_line = int(grid.lines[0]) if named.header_rows and grid.names is None else 0
+    lines, warnings = grid.lines[1:] if header_line else grid.lines, [*grid.warnings, *named.warnings]
     if not len(lines):
         raise GainlyError(msg("The file holds a header but no rows. Add at least one row below it."))
-    warnings = tuple(about_file(source.name, doubt) for doubt in (*grid.warnings, *doubts, *named.warnings))
-    return Sheet(source.name, named.columns, lines, replace(grid, columns=()), decimal, header_line, warnings)
+    n_footer = 0 if grid.names or read.keep_every_row else rows_of_the_footer(named.columns, lines)
+    data = range(max(named.header_rows - 1, 0), len(lines) - n_footer)
+    if n_footer:
+        warnings.append(skipped_below(n_footer, (cells.word(data.stop) for cells in named.columns.values())))
+    decimal, doubts = (
+        (read.decimal, ()) if read.decimal else _decimal_mark(named.columns, data, grid, expected)
+    )
+    return Sheet(
+        source.name,
+        named.columns,
+        lines,
+        replace(grid, columns=(), row_labels=grid.row_labels or named.row_labels),
+        decimal,
+        header_line,
+        tuple(about_file(source.name, warning) for warning in (*warnings, *doubts)),
+        (*range(1, data.start + 1), *range(data.stop + 1, len(lines) + 1)),
+    )
+
+
+def _decimal_mark(
+    columns: Mapping[str, Cells], data: range, grid: Grid, expected: Expected | None
+) -> tuple[str, tuple[Message, ...]]:
+    asked = (columns[name] for name in (expected.numbers if expected else columns) if name in columns)
+    cells = (column if len(data) == len(column) else column[data.start : data.stop] for column in asked)
+    return detect_decimal(
+        cells, grid.separator if grid.columns[1:] else None, expected.decimal if expected else None
+    )
 
 
 def _edited(sheet: Sheet, edits: Sequence[CellEdit]) -> Sheet:
@@ -135,14 +164,18 @@ def _edited(sheet: Sheet, edits: Sequence[CellEdit]) -> Sheet:
     return replace(sheet, columns=columns, lines=np.concatenate([sheet.lines, np.zeros(len(added), int)]))
 
 
-def _changed_by_hand(sheet: Sheet, read: Read) -> Sheet:
-    sheet = _edited(replace(sheet, unedited=sheet), read.edits)
-    if read.skip_rows:
-        if max(read.skip_rows) > len(sheet.lines):
+def as_edited(sheet: Sheet, read: Read) -> Sheet:
+    """With the changes made by hand, and without the rows that are no data, unless they were edited."""
+    skipped = tuple(
+        sorted({*sheet.not_data}.difference(edit.row for edit in read.edits).union(read.skip_rows))
+    )
+    sheet = _edited(replace(sheet, unedited=sheet, skipped=skipped), read.edits)
+    if skipped:
+        if skipped[-1] > len(sheet.lines):
             raise GainlyError(
                 msg("The recipe skips row {row}, which the table does not have.", row=max(read.skip_rows))
             )
-        kept = np.delete(np.arange(len(sheet.lines)), np.array(read.skip_rows) - 1)
+        kept = np.delete(np.arange(len(sheet.lines)), np.array(skipped) - 1)
         if not len(kept):
             raise GainlyError(msg("Every row is skipped. Keep at least one."))
         sheet = replace(
@@ -158,7 +191,11 @@ def _changed_by_hand(sheet: Sheet, read: Read) -> Sheet:
         raise GainlyError(
             msg("Two columns would be called {names:q}. Choose another name.", names=sorted(twice))
         )
-    return replace(sheet, columns=dict(zip(names, sheet.columns.values(), strict=True)))
+    marked: dict[str, Any] = {
+        key: read.rename.get(name := getattr(sheet.layout, key), name) for key in ("row_labels", "weights")
+    }
+    columns = dict(zip(names, sheet.columns.values(), strict=True))
+    return replace(sheet, columns=columns, layout=replace(sheet.layout, **marked))
 
 
 def as_in_file(read: Read) -> Read:
@@ -170,20 +207,21 @@ def read_sheet(source: Source, read: Read, cache: StageCache = NO_CACHE) -> Shee
     """Read a training file."""
     with naming(source.name):
         sheet = cache.run(make_sheet, source, as_in_file(read), None)
-        is_changed = read.rename or read.edits or read.skip_rows
-        return cache.run(_changed_by_hand, sheet, read.only(*HAND_CHANGES)) if is_changed else sheet
+        is_changed = read.rename or read.edits or read.skip_rows or sheet.not_data
+        return cache.run(as_edited, sheet, read.only(*HAND_CHANGES)) if is_changed else sheet
+
+
+def _typing(recipe: Recipe, name: str) -> Typing:
+    spec, declared = spec_for(recipe, name), declared_type(recipe, name)
+    may_be_dates = declared == "number" and not spec.type and name not in recipe.roles
+    return Typing(declared, recipe.read.missing + spec.missing, None, spec.day_first, may_be_dates)
 
 
 def typings_of(recipe: Recipe | None, names: Sequence[str]) -> dict[str, Typing]:
-    if recipe is None:
-        return {}
-    return {
-        name: Typing(declared_type(recipe, name), recipe.read.missing + spec_for(recipe, name).missing)
-        for name in names
-    }
+    return {name: _typing(recipe, name) for name in names} if recipe else {}
 
 
-def _typed_column(sheet: Sheet, name: str, typing: Typing) -> Column:
+def _typed_column(sheet: Sheet, name: str, typing: Typing) -> TypedColumn:
     return typed(sheet.columns[name], typing, sheet.decimal, partial(sheet.place, name))
 
 
@@ -194,4 +232,14 @@ def typed_table(sheet: Sheet, typings: Mapping[str, Typing], cache: StageCache =
         }
     conflated = {name: cells.conflated for name, cells in sheet.columns.items() if cells.conflated}
     orders = {name: cells.order for name, cells in sheet.columns.items() if cells.order}
-    return Table(columns, len(sheet.lines), sheet.decimal, sheet, conflated, orders)
+    return table_of(
+        columns,
+        typings,
+        len(sheet.lines),
+        decimal=sheet.decimal,
+        origin=sheet,
+        conflated=conflated,
+        orders=orders,
+        row_labels=sheet.layout.row_labels,
+        weights=sheet.layout.weights,
+    )

@@ -1,6 +1,6 @@
-"""A typed table: each column is an array of numbers or a `Categorical`."""
+"""A typed table: each column is an array of numbers or a `Categorical`. Dates are seconds since 1970."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from gainly.core.support.arrays import Flags, Ints, Numbers
 from gainly.core.support.messages import Message, msg
+from gainly.core.support.notations import PLAIN, DateNotation, Notation, as_datetime
 from gainly.core.support.numbers import spelled
 
 _LARGE_TABLE_CELLS = 5_000_000
@@ -87,6 +88,31 @@ def compacted(numbers: Numbers) -> Numbers:
 
 
 @dataclass(frozen=True, eq=False)
+class TypedColumn:
+    values: Column
+    notation: Notation = PLAIN
+    guessed_from: str | None = None  # a date whose day and month could be the other way round
+    lacks_unit: bool = False  # which the training table had
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes
+
+
+def _as_dates(seconds: Numbers, notation: DateNotation) -> object:
+    if notation.shows == "time":
+        return np.array([None if np.isnan(time) else as_datetime(time).time() for time in seconds.tolist()])
+    whole = np.floor(seconds := seconds.astype(np.float64))
+    micro = np.nan_to_num(whole).astype(np.int64) * 10**6 + np.nan_to_num(
+        np.rint((seconds - whole) * 1e6)
+    ).astype(int)
+    dates = pd.DatetimeIndex(
+        np.where(np.isnan(seconds), np.datetime64("NaT"), micro.astype("datetime64[us]"))
+    )
+    return (dates.tz_localize("UTC") if notation.is_utc else dates).array
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     columns: dict[str, Column]
     n_rows: int
@@ -95,18 +121,29 @@ class Table:
     origin: object = field(default=None, compare=False)
     conflated: dict[str, tuple[str, ...]] = field(default_factory=dict)  # See `Cells.conflated`.
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # that the file or DataFrame declares
+    typed: Mapping[str, TypedColumn] = field(default_factory=dict, compare=False)  # as each was parsed
+    notations: dict[str, Notation] = field(default_factory=dict)  # of the columns with a unit or dates
+    row_labels: str | None = None  # the column that the file marks as such
+    weights: str | None = None  # likewise
+    doubts: tuple[Message, ...] = field(default=(), compare=False)  # about a second table
+
+    def notation(self, name: str) -> Notation:
+        return self.notations.get(name, PLAIN)
 
     def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
         """As a DataFrame. Only a large one keeps the small integer types, whose arithmetic can overflow."""
         positions = np.arange(self.n_rows)[rows]
         large = len(positions) * len(self.columns) > _LARGE_TABLE_CELLS
 
-        def series(column: Column) -> object:
+        def series(column: Column, notation: Notation) -> object:
             if isinstance(column, Categorical):
                 return pd.Categorical.from_codes(column.codes, pd.Index(column.labels, dtype="str"))
+            if isinstance(notation, DateNotation):
+                return _as_dates(column, notation)
             return column if large or column.dtype.kind == "f" else column.astype(np.int64)
 
-        data = {name: series(self.columns[name][rows]) for name in (self.columns if names is None else names)}
+        names = self.columns if names is None else names
+        data = {name: series(self.columns[name][rows], self.notation(name)) for name in names}
         return pd.DataFrame(
             data,
             index=pd.RangeIndex(self.n_rows)

@@ -3,18 +3,23 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from gainly.core.recipe.fields import NodePath
 from gainly.core.support.messages import Listing, Message, as_is, joined, msg
-from gainly.core.support.numbers import spelled
+from gainly.core.support.notations import PLAIN, DateNotation, Notation, moment_in
 
 IS_KNOWN, IS_MISSING, OR_MISSING = "is known", "is missing", " or missing"  # in paths and files
 _MEMBERS_NAMED = 12
-_BOUND = re.compile(r"\s*(<=|≤|>)\s*(\S+)\s*")
-_BIN = re.compile(r"\(\s*([^\s,]+)\s*,\s*([^\s,]+?)\s*[\])]")
+_BOUND = re.compile(r"\s*(<=|≤|>)(.+)")
+_BIN = re.compile(r"\(([^,]+),([^,]+)[\])]")
+
+
+def _bound(text: str) -> float:
+    moment = moment_in(text.strip())
+    return float(text if moment is None else moment)
 
 
 @dataclass(frozen=True)
@@ -23,32 +28,41 @@ class Interval:
 
     low: float = -math.inf
     high: float = math.inf
+    notation: Notation = field(default=PLAIN, compare=False)
 
     @classmethod
-    def parse(cls, text: str) -> "Interval | None":
-        """From `<= 5`, `> 5` or a bin's `(1, 5]`, however the numbers are spelled."""
+    def parse(cls, text: str, notation: Notation = PLAIN) -> "Interval | None":
+        """From `<= 5`, `> 5` or a bin's `(1, 5]`, however the numbers or dates are spelled."""
         with suppress(ValueError):
             if bound := _BOUND.fullmatch(text.removesuffix(OR_MISSING)):
-                return cls(low=float(bound[2])) if bound[1] == ">" else cls(high=float(bound[2]))
+                return cls(**{"low" if bound[1] == ">" else "high": _bound(bound[2])}, notation=notation)
             if both := _BIN.fullmatch(text):
-                return cls(float(both[1]), float(both[2]))
+                return cls(_bound(both[1]), _bound(both[2]), notation)
         return None
 
     def merged(self, earlier: "Known | None") -> "Interval":
         if not isinstance(earlier, Interval):
             return self
-        return Interval(max(self.low, earlier.low), min(self.high, earlier.high))
+        return replace(self, low=max(self.low, earlier.low), high=min(self.high, earlier.high))
+
+    def _bracketed(self, write: Callable[[float], str]) -> str:
+        return f"({write(self.low)}, {write(self.high)}{')' if self.high == math.inf else ']'}"
 
     @property
     def bin_label(self) -> str:
         """Each edge is spelled in full, so the edge written is the edge used."""
-        return f"({spelled(self.low)}, {spelled(self.high)}{')' if self.high == math.inf else ']'}"
+        return self._bracketed(self.notation.spelled)
+
+    @property
+    def written_bin(self) -> str:
+        return self._bracketed(self.notation.written)
 
     def as_text(self, column: str) -> str:
         """For files and the command line."""
+        low, high = map(self.notation.written, (self.low, self.high))
         if self.high == math.inf:
-            return f"{column} > {spelled(self.low)}" if self.low > -math.inf else f"{column} {IS_KNOWN}"
-        return f"{'' if self.low == -math.inf else f'{spelled(self.low)} < '}{column} <= {spelled(self.high)}"
+            return f"{column} > {low}" if self.low > -math.inf else f"{column} {IS_KNOWN}"
+        return f"{'' if self.low == -math.inf else f'{low} < '}{column} <= {high}"
 
     def as_row(self) -> tuple[str | None, float | None, float | None]:
         """For the tables of branches in Python and SQL: (category, above, up to)."""
@@ -56,11 +70,22 @@ class Interval:
 
     def label(self) -> Message:
         """For the screen, where the column is named nearby."""
+        low, high = map(self.notation.shown, (self.low, self.high))
+        if (self.low, self.high) == (-math.inf, math.inf):
+            return msg("any value")
         if self.low == -math.inf:
-            return msg("any number") if self.high == math.inf else msg("up to {high}", high=self.high)
-        if self.high == math.inf:
-            return msg("over {low}", low=self.low)
-        return msg("over {low} up to {high}", low=self.low, high=self.high)
+            return msg("up to {high}", high=high)
+        if isinstance(self.notation, DateNotation):
+            return (
+                msg("after {low}", low=low)
+                if self.high == math.inf
+                else msg("after {low} up to {high}", low=low, high=high)
+            )
+        return (
+            msg("over {low}", low=low)
+            if self.high == math.inf
+            else msg("over {low} up to {high}", low=low, high=high)
+        )
 
 
 @dataclass(frozen=True)
@@ -93,7 +118,7 @@ class OneOf:
         return self
 
     def as_text(self, column: str) -> str:
-        labels = (one.bin_label if isinstance(one, Interval) else one.value for one in self.members)
+        labels = (one.written_bin if isinstance(one, Interval) else one.value for one in self.members)
         return f"{column} in {{{', '.join(labels)}}}"
 
     def label(self, most: int | None = _MEMBERS_NAMED) -> Message:
@@ -102,7 +127,7 @@ class OneOf:
         for member in self.members:
             last = joined_up[-1] if joined_up else None
             if isinstance(last, Interval) and isinstance(member, Interval) and last.high == member.low:
-                joined_up[-1] = Interval(last.low, member.high)
+                joined_up[-1] = replace(last, high=member.high)
             else:
                 joined_up.append(member)
         return msg("{labels}", labels=Listing(tuple(one.label() for one in joined_up), most, msg(" or ")))

@@ -1,13 +1,14 @@
 """The kinds of value that a recipe's keys take."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WrapValidator
 
 from gainly.core.support import limits
 from gainly.core.support.documents import invalid
 from gainly.core.support.messages import msg
+from gainly.core.support.notations import Moment, moment_in
 from gainly.core.support.numbers import spelled
 
 Key = tuple[str, ...]  # A place in a recipe, such as ("tree", "alpha").
@@ -28,6 +29,16 @@ def one_of(choices: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _number_or_date(value: object, as_number: Callable[[object], float]) -> float:
+    moment = value if isinstance(value, Moment) else moment_in(value) if isinstance(value, str) else None
+    return as_number(value) if moment is None else moment
+
+
+Cut = Annotated[
+    float,
+    WrapValidator(_number_or_date),
+    PlainSerializer(lambda cut: cut.text if isinstance(cut, Moment) else cut, return_type=Any),
+]
 Label = Annotated[str, BeforeValidator(_number_as_text)]
 Name = Annotated[str, Field(min_length=1)]
 RowNumber = Annotated[int, Field(ge=1, le=limits.ROWS.most)]

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.criteria import CRITERIA, Criterion
-from gainly.core.recipe.fields import NodePath, RowNumber, Seed, Share, one_of
+from gainly.core.recipe.fields import Cut, NodePath, RowNumber, Seed, Share, one_of
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, invalid
 from gainly.core.support.messages import Message, msg
@@ -63,7 +63,12 @@ class Forced(Part):
 
     path: NodePath = ()
     column: str | None = None
-    threshold: float | None = None
+    threshold: Cut | None = None
+
+
+def _within_the_limit(choices: tuple[Forced, ...]) -> tuple[Forced, ...]:
+    limits.FORCED_CHOICES.check(len(choices))
+    return choices
 
 
 class Validation(Part):
@@ -269,7 +274,7 @@ class TreeParams(Part):
         ),
     ] = False
     validation: Validation | None = None
-    forced: tuple[Forced, ...] = ()
+    forced: Annotated[tuple[Forced, ...], AfterValidator(_within_the_limit)] = ()
 
 
 PARAMETERS = {

@@ -13,19 +13,21 @@ from pydantic import (
     model_validator,
 )
 
-from gainly.core.recipe.fields import Changes, Label, Name, RowNumber, Seed, Share
+from gainly.core.recipe.derived import Derived
+from gainly.core.recipe.fields import Changes, Cut, Label, Name, RowNumber, Seed, Share
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.messages import msg
+from gainly.core.support.notations import Moment
 
 FORMAT = 1
 _INVALID = msg("The recipe is not valid.")
 
 BinMethod = Literal["equal_width", "equal_frequency", "mdl", "best"]
 MetricKey = Literal["accuracy", "balanced_accuracy", "auc", "log_loss", "cost"]
-TypeKey = Literal["number", "category"]
+TypeKey = Literal["number", "category", "date"]
 
 
 class CellEdit(Part):
@@ -36,7 +38,7 @@ class CellEdit(Part):
 
 class Read(Part):
     encoding: str | None = None
-    separator: Annotated[str, Field(pattern=r"^[\t -!#-~]$")] | None = None
+    separator: str | None = None
     decimal: Literal[".", ","] | None = None
     header_row: Annotated[int, Field(ge=0, le=limits.ROWS.most)] | None = None
     names: tuple[Name, ...] | None = None
@@ -45,6 +47,16 @@ class Read(Part):
     rename: dict[str, Name] = {}
     edits: tuple[CellEdit, ...] = ()
     skip_rows: tuple[RowNumber, ...] = ()
+    keep_every_row: bool = False
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, mark: str | None) -> str | None:
+        if mark is not None and not (len(mark) == 1 and mark != '"' and (mark.isprintable() or mark == "\t")):
+            raise invalid(
+                msg("{key:q} must be one character, such as a comma, a tab or a space, and no quote.")
+            )
+        return mark
 
 
 def name_in_file(read: Read, name: str) -> str:
@@ -79,16 +91,19 @@ class ColumnSpec(Part):
     missing: tuple[Label, ...] = ()
     fill: int | float | Name | None = None
     fill_with: Literal["mode", "median"] | None = None
-    edges: Annotated[tuple[float, ...], Field(max_length=limits.BINS.most - 1)] | None = None
+    edges: tuple[Cut, ...] | None = None
     bins: Bins | None = None
     groups: dict[Name, tuple[Label, ...]] = {}
     rest: Name | None = None
     order: tuple[Label, ...] = ()
     keep_missing: bool = False
+    match_loosely: bool = False
+    day_first: bool | None = None
 
     @field_validator("edges")
     @classmethod
     def _ascending(cls, edges: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        limits.BINS.check(len(edges or ()) + 1)
         return None if edges is None else tuple(sorted(set(edges)))
 
     @model_validator(mode="after")
@@ -111,17 +126,26 @@ class ColumnSpec(Part):
         return self.edges is not None or self.bins is not None
 
     @property
+    def has_date_edges(self) -> bool:
+        return any(isinstance(edge, Moment) for edge in self.edges or ())
+
+    @property
     def is_grouped(self) -> bool:
         return bool(self.groups or self.rest)
 
 
 class Evaluate(Part):
-    method: Literal["holdout", "first_rows", "cross_validation", "training"] | None = None
+    method: (
+        Literal["holdout", "first_rows", "latest_rows", "cross_validation", "leave_one_out", "training"]
+        | None
+    ) = None
+    by: str | None = None
+    drop_repeats: bool = False
     share: Share = 0.3
     seed: Seed = 0
     rows: RowNumber | None = None
-    folds: Annotated[int, Field(ge=2, le=1000)] = 10
-    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    folds: Annotated[int, Field(ge=2)] = 10
+    repeats: Annotated[int, Field(ge=1)] = 1
     metric: MetricKey = "accuracy"
     group_by: str | None = None
     # Naming a share asks for a holdout even on a small table. As an attribute, that counts in comparisons.
@@ -131,6 +155,10 @@ class Evaluate(Part):
     def requested_method(self) -> str | None:
         return self.method or ("holdout" if self._asks_for_holdout else None)
 
+    @property
+    def dated_by(self) -> str | None:
+        return self.by if self.method == "latest_rows" else None
+
     def __hash__(self) -> int:
         return hash(self.requested_method)
 
@@ -138,7 +166,11 @@ class Evaluate(Part):
     def _complete(self) -> Self:
         if self.method == "first_rows" and self.rows is None:
             raise GainlyError(msg("The method first_rows needs rows, the number of rows to train on."))
+        if self.method == "latest_rows" and self.by is None:
+            raise GainlyError(msg("The method latest_rows needs by, the column of dates."))
+        limits.STUDY_TREES.check(self.folds * self.repeats if self.method == "cross_validation" else 0)
         for key, method in (
+            ("by", "latest_rows"),
             ("rows", "first_rows"),
             ("folds", "cross_validation"),
             ("repeats", "cross_validation"),
@@ -173,6 +205,7 @@ class Recipe(Part):
     threshold: Threshold | None = None
     positive: Label | None = None
     drop: tuple[str, ...] = ()
+    derived: dict[Name, Derived] = {}
     rows: Rows = Rows()
     columns: dict[str, ColumnSpec] = {}
     other_columns: ColumnSpec | None = None
@@ -191,18 +224,26 @@ class Recipe(Part):
     def _consistent(self) -> Self:
         if self.target in self.drop:
             raise GainlyError(msg("The target {column:q} is also in drop.", column=self.target))
+        for name, derived in self.derived.items():
+            if self.target in derived.of and name not in self.drop:
+                raise GainlyError(
+                    msg(
+                        "{column:q} is derived from the target, so it would give it away. Leave it out.",
+                        column=name,
+                    )
+                )
         for name, spec in self.columns.items():
             if spec.is_binned and (spec.is_grouped or spec.type == "category"):
                 raise GainlyError(
                     msg("{column:q} has edges or bins, so it cannot be a category with groups.", column=name)
                 )
-            if spec.order and (spec.is_binned or spec.type == "number"):
+            if spec.order and (spec.is_binned or spec.type in ("number", "date")):
                 raise GainlyError(msg("{column:q} is a number, so it takes no order.", column=name))
             if spec.keep_missing and name == self.target:
                 raise GainlyError(
                     msg("The target {column:q} cannot keep missing values. Fill them.", column=name)
                 )
-            if spec.is_grouped and spec.type == "number":
+            if spec.is_grouped and spec.type in ("number", "date"):
                 raise GainlyError(msg("{column:q} has groups, so it cannot be a number.", column=name))
         return self
 
@@ -270,6 +311,14 @@ class Recipe(Part):
         """The columns that have another job than being a feature."""
         return {name for name in (self.target, self.weight, self.evaluate.group_by) if name is not None}
 
+    @property
+    def sources(self) -> list[str]:
+        """The columns that those in use are derived from."""
+        used = (
+            derived for name, derived in self.derived.items() if name not in self.drop or name in self.roles
+        )
+        return list(dict.fromkeys(name for derived in used for name in derived.of))
+
     @classmethod
     def load(cls, path: files.FilePath) -> "Recipe":
         with naming(str(path)):
@@ -280,6 +329,9 @@ class Recipe(Part):
 
     def as_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **super().as_dict()}
+
+
+Recipe.__module__ = "gainly.core"
 
 
 def recipe_document(content: bytes) -> dict[str, Any]:
@@ -327,7 +379,10 @@ def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
     if column == recipe.weight:
         return "number"
     if column in recipe.drop:
-        return None
+        is_read = column in recipe.columns and (column in recipe.sources or column == recipe.evaluate.by)
+        return spec.type if is_read else None
     if column in recipe.columns and not spec.type:
+        if spec.has_date_edges or spec.day_first is not None:
+            return "date"
         return "number" if spec.is_binned else "category" if spec.is_grouped or spec.order else None
     return spec.type

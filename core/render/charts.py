@@ -22,6 +22,7 @@ from gainly.core.render.plotting import (
 )
 from gainly.core.support.arrays import Flags, Floats
 from gainly.core.support.messages import Message, msg
+from gainly.core.support.notations import DateNotation, Notation, as_datetime
 
 _COLUMNS_CHARTED, _MOST_POINTS = 20, 2_000
 
@@ -140,9 +141,13 @@ def calibration(points: pd.DataFrame, label: Message) -> Chart:
     )
 
 
-def gain_by_threshold(cuts: pd.DataFrame, name: str) -> Chart:
+def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Chart:
+    ticks = {"tickformat": ",", "tickprefix": plain(notation.prefix), "ticksuffix": plain(notation.suffix)}
+    if isinstance(notation, DateNotation):
+        cuts = cuts.assign(threshold=cuts["threshold"].map(as_datetime))
+        ticks = {"tickformat": "%H:%M"} if notation.shows == "time" else {}
     allowed, barred = cuts[cuts["allowed"]], cuts[~cuts["allowed"]]
-    hover = {"hovertemplate": "%{x:,}: %{y:.4f}<extra></extra>"}
+    hover = {"hovertemplate": "%{x}: %{y:.4f}<extra></extra>"}
     traces = [
         line_trace(
             allowed["threshold"],
@@ -164,7 +169,7 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str) -> Chart:
     return figure(
         traces,
         260,
-        xaxis=axis(msg("Threshold of {column}", column=name), tickformat=","),
+        xaxis=axis(msg("Threshold of {column}", column=name), **ticks),
         yaxis=axis(msg("Gain")),
         showlegend=bool(len(barred)),
     )

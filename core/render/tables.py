@@ -115,7 +115,7 @@ SHARES = frozenset(
         "training accuracy",
     }
 )
-_IN_FULL = frozenset({"cut", "threshold", *SWEEPABLE})
+_IN_FULL = frozenset({"threshold", *SWEEPABLE})
 _MEASURED = frozenset(
     {
         "actual_mean",

@@ -10,6 +10,8 @@ from gainly.core.support.messages import Listing, Message, about_file, as_is, ms
 class GainlyError(ValueError):
     """Bad input. The message names the cause and, where there is one, the remedy."""
 
+    __module__ = "gainly.core"  # Pickles record a class's module. This one is public, and so never moves.
+
     def __init__(self, message: object = "", *details: object) -> None:
         super().__init__(str(message), *details)  # Programs read `args`, as of any ValueError.
         self.message = message if isinstance(message, Message) else as_is(str(message))

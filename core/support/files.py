@@ -1,8 +1,14 @@
 """Reading and writing whole files."""
 
 import os
+import stat
+import sys
+import time
 import uuid
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
@@ -21,19 +27,52 @@ def read_bytes(path: FilePath, limit: limits.Limit) -> bytes:
         raise GainlyError(problem) from error
 
 
-def write_whole(path: FilePath, content: bytes) -> None:
+def _lock(file: BinaryIO) -> None:
+    """It lasts as long as its process. Windows needs none, since it deletes no open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove_dead_drafts(folder: Path) -> None:
+    """Those of a save that was killed."""
+    for draft in folder.glob(".gainly-*.part"):
+        with suppress(OSError), draft.open("rb") as file:
+            _lock(file)
+            if (
+                draft.stat().st_size or time.time() - draft.stat().st_mtime > 1
+            ):  # Else it is about to be locked.
+                draft.unlink()
+
+
+def _replace(destination: Path, content: bytes, mode: int) -> None:
+    """A file that exists keeps its permissions."""
+    _remove_dead_drafts(destination.parent)
+    draft = destination.with_name(f".gainly-{uuid.uuid4().hex}.part")
+    kept = stat.S_IMODE(destination.stat().st_mode) if destination.exists() else None
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=mode if kept is None else 0o600)) as file:
+            with suppress(OSError):
+                _lock(file)
+            file.write(content)
+            file.flush()
+            if kept is not None:
+                draft.chmod(kept)
+            if sys.platform == "win32":
+                file.close()
+            draft.replace(destination)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_whole(path: FilePath, content: bytes, mode: int = 0o666) -> None:
     """Write beside the destination and rename, so that a failure leaves the old file as it was."""
     try:
         if Path(path).is_char_device() or Path(path).is_fifo():
             Path(path).write_bytes(content)
             return
-        destination = Path(path).resolve()
-        draft = destination.with_name(f".{uuid.uuid4().hex}.part")
-        try:
-            draft.write_bytes(content)
-            draft.replace(destination)
-        finally:
-            draft.unlink(missing_ok=True)
+        _replace(Path(path).resolve(), content, mode)
     except OSError as error:
         problem = msg("The file cannot be written ({reason}). Choose another place.", reason=error.strerror)
         raise GainlyError(about_file(str(path), problem)) from error

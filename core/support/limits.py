@@ -56,6 +56,7 @@ NESTING = Limit(
 LINK_CHARACTERS = Limit(
     16_000, msg("The link is over the limit of {most} characters. Share the recipe file instead.")
 )
+FORCED_CHOICES = Limit(10_000, msg("The recipe is over the limit of {most} forced choices. Force fewer."))
 PINS = Limit(12, msg("That would be over the limit of {most} pinned runs. Remove one first."))
 NODES = Limit(
     1_000_000, msg("The tree is over the limit of {most} nodes. Raise the minimum leaf, or limit the depth.")

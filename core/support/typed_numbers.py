@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
-from gainly.core.support.numbers import spelled
+from gainly.core.support.notations import PLAIN, DateNotation, Notation, moment_in
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
 _GROUPED = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!,?\d)")
@@ -36,14 +36,27 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text.replace("，", ", ")).replace("−", "-")
 
 
-def written(numbers: Iterable[float]) -> str:
+def written(numbers: Iterable[float], notation: Notation = PLAIN) -> str:
     """As `typed_numbers` reads them back."""
-    return ", ".join(map(spelled, numbers))
+    return ", ".join(map(notation.spelled, numbers))
 
 
-def typed_numbers(text: str) -> list[float]:
+def _date(word: str) -> float:
+    if (moment := moment_in(word.strip())) is None:
+        raise GainlyError(
+            msg(
+                "{word:q} is not a clear date. Write dates such as 2024-12-31 or 2024-12-31 09:30.",
+                word=word.strip(),
+            )
+        )
+    return moment
+
+
+def typed_numbers(text: str, notation: Notation = PLAIN) -> list[float]:
     """From a field on screen, where a comma or a space can also be part of a number."""
-    plain = _plain(text)
+    if isinstance(notation, DateNotation):
+        return [_date(word) for word in re.split("[,;，、]", text) if word.strip()]
+    plain = _plain(text).replace(notation.unit, "")
     as_thousands = _GROUPED.sub(lambda match: re.sub("[, ]", "", match[0]), plain)
     as_decimals = _DECIMAL_COMMA.sub(r"\1.\2", plain)
     readings = [tuple(map(_number, _words(way))) for way in (as_thousands, as_decimals, plain)]

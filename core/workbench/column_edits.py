@@ -11,7 +11,7 @@ from gainly.core.preparing.features import BinnedFeature, Feature
 from gainly.core.preparing.grouping import Groups
 from gainly.core.preparing.specs import column_type, effective_spec
 from gainly.core.reading.cells import clean
-from gainly.core.reading.column_types import CATEGORY, NUMBER, ColumnType
+from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, ColumnType, possible_types
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.conditions import Interval, labels_in_step, step_takes_missing, subset_step
 from gainly.core.recipe.fields import Changes
@@ -56,9 +56,17 @@ class ColumnEditor:
         return effective_spec(self.recipe, self.name, self.kind)
 
     @cached_property
-    def holds_numbers(self) -> bool:
+    def _possible_types(self) -> list[ColumnType]:
         sheet, markers = self.result.sheet, self.recipe.read.missing + self.spec.missing
-        return self.kind is NUMBER or sheet.columns[self.name].is_numeric(sheet.decimal, markers)
+        if self.name not in sheet.columns:
+            return [NUMBER, CATEGORY]
+        found = possible_types(sheet.columns[self.name], markers, sheet.decimal)
+        return [kind for kind in dict.fromkeys([*found, self.kind]) if kind is not DATE or not self.is_target]
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Or dates."""
+        return any(kind.is_numeric for kind in self._possible_types)
 
     @property
     def can_be_unbinned(self) -> bool:
@@ -66,7 +74,12 @@ class ColumnEditor:
 
     @property
     def types(self) -> list[ColumnType]:
-        return [*[NUMBER] * self.holds_numbers, *[CATEGORY] * self.can_be_unbinned]
+        is_bound = self.name in self.recipe.sources or self.recipe.evaluate.dated_by == self.name
+        return (
+            [self.kind]
+            if is_bound
+            else [kind for kind in self._possible_types if kind.is_numeric or self.can_be_unbinned]
+        )
 
     @property
     def bin_methods(self) -> list[str]:
@@ -93,7 +106,9 @@ class ColumnEditor:
 
         def relabelled(label: str) -> str:
             label = (
-                interval.bin_label if self.kind is NUMBER and (interval := Interval.parse(label)) else label
+                interval.bin_label
+                if self.kind.is_numeric and (interval := Interval.parse(label, self.feature.notation))
+                else label
             )
             return labels.get(label, label)
 
@@ -122,7 +137,7 @@ class ColumnEditor:
 
     def resetting(self) -> Changes:
         """Forget the type, bins, groups and fill."""
-        kept = self.spec.only("missing").as_dict()
+        kept = self.spec.only("missing", "day_first").as_dict()
         inherits = self.recipe.other_columns and not self.is_target
         forgotten = forgetting_classes(self.recipe) if self.is_target else {}
         return {("columns", self.name): kept if kept or inherits else None} | forgotten
@@ -130,7 +145,7 @@ class ColumnEditor:
     @property
     def can_be_reset(self) -> bool:
         return (self.can_be_unbinned or self.recipe.is_regression) and bool(
-            self.spec.as_dict().keys() - {"missing"}
+            self.spec.as_dict().keys() - {"missing", "day_first"}
         )
 
     @property
@@ -148,8 +163,13 @@ class ColumnEditor:
                 raise GainlyError(msg("The target has too many different numbers to do without an edge."))
             return self.retyping(CATEGORY)
         is_move = len(old) == len(new) and sum(a != b for a, b in zip(old, new, strict=True)) == 1
-        labels = dict(zip(bin_labels(old), bin_labels(new), strict=True)) if is_move else {}
-        return self.with_keys(edges=list(new) or None, bins=None) | self._relabelling(labels)
+        notation = self.feature.notation
+        labels = (
+            dict(zip(bin_labels(old, notation), bin_labels(new, notation), strict=True)) if is_move else {}
+        )
+        return self.with_keys(edges=list(map(notation.stored, new)) or None, bins=None) | self._relabelling(
+            labels
+        )
 
     def with_bins(self, method: str, count: int) -> Changes:
         """The best bins start from a least share."""
@@ -180,6 +200,8 @@ class ColumnEditor:
         )
 
     def filling(self, method: str | None = None, value: str | None = None) -> Changes:
+        if value is not None and self.kind is DATE and DATE.parse_value(value) is None:
+            raise GainlyError(msg("{text:q} is not a date. Type one such as 2024-12-31.", text=value))
         if value is not None and self.kind.parse_value(value) is None:
             raise GainlyError(
                 msg("{text:q} is not a number. Type one, with a point for decimals.", text=value)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from gainly.core.evaluation.plan import FEWEST_ROWS_TO_HOLD_OUT
 from gainly.core.evaluation.run import Setup, first_recipe
-from gainly.core.preparing.advice import identifiers
+from gainly.core.preparing.identifiers import identifiers
 from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typed_table
 from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -58,7 +58,7 @@ def fresh_recipe(
     if found := identifiers(table, recipe):
         notices.append(
             msg(
-                "These columns have a different value in every row, so they are left out: {columns:q}.",
+                "These columns only name or number the rows, so they are left out: {columns:q}.",
                 columns=found,
             )
         )
@@ -82,6 +82,7 @@ def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:
 
 def _with_rows_that_stayed(recipe: Recipe, before: Sheet, after: Sheet) -> tuple[Recipe, list[Message]]:
     """What goes by row number is kept only if the rows that it names still hold what they did."""
+    before, after = before.unedited or before, after.unedited or after
     picked = (recipe.tree.validation and recipe.tree.validation.rows) or ()
     named = {*recipe.read.skip_rows, *(edit.row for edit in recipe.read.edits)}
     rows = [row - 1 for row in named if row <= len(before.lines)]

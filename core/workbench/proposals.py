@@ -8,8 +8,9 @@ import numpy as np
 from gainly.core.evaluation.metrics import RARE_SHARE
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.evidence import missing_tells
-from gainly.core.preparing.advice import Advice, own_order
+from gainly.core.preparing.advice import Advice, Harm
 from gainly.core.preparing.changes import spec_change
+from gainly.core.preparing.checkup import own_order
 from gainly.core.preparing.rows import feature_names
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Table, as_categorical
@@ -96,7 +97,7 @@ def _about_units(table: Table, recipe: Recipe) -> Iterator[Advice]:
                 "the test score is too hopeful.",
                 column=name,
             )
-            yield Advice(message, msg("Keep them together"), {("evaluate", "group_by"): name})
+            yield Advice(message, msg("Keep them together"), {("evaluate", "group_by"): name}, Harm.FLATTERS)
 
 
 def keeping_missing(result: Run, column: int) -> Advice | None:

@@ -20,7 +20,9 @@ def retrained(
     table = read_for(model, source, cache)[1]
     used = {*model.by_name, *recipe.roles}
     changes: dict[tuple[str, ...], object] = {("drop",): [name for name in table.columns if name not in used]}
-    changes |= {("columns", name): None for name in recipe.columns if name not in used}
+    changes |= {("columns", name): None for name in recipe.columns if name not in (*used, *recipe.sources)}
+    changes |= {("derived", name): None for name in recipe.derived if name not in table.columns}
+    changes["evaluate", "method"] = "training"
     for name, spec in recipe.columns.items():
         if spec.order and name in used and name in table.columns:
             labels = [

@@ -5,18 +5,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gainly.core.preparing.advice import looks_continuous
 from gainly.core.preparing.binning import SUPERVISED_BINS
 from gainly.core.preparing.changes import TARGET_BINS, spec_change
-from gainly.core.reading.cells import clean, parse_numbers
-from gainly.core.reading.column_types import CATEGORY, NUMBER
+from gainly.core.preparing.checkup import looks_continuous
+from gainly.core.reading.cells import clean
+from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
+from gainly.core.reading.numbers import parse_amounts
+from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table, as_categorical
+from gainly.core.recipe.derived import OPERATIONS
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, changed, name_in_file
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
+from gainly.core.support.names import free_name
 from gainly.core.workbench.weight_edits import forgetting_classes
 
 
@@ -35,12 +39,12 @@ def leaving_regression(recipe: Recipe) -> Changes:
 
 
 def holds_many_numbers(table: Table, name: str) -> bool:
-    return looks_continuous(table.columns[name], table.decimal)
+    return type_of(table, name) is not DATE and looks_continuous(table.columns[name], table.decimal)
 
 
 def can_be_regressed(table: Table, name: str) -> bool:
     labels = as_categorical(table.columns[name]).labels
-    return len(labels) > 2 and not np.isnan(parse_numbers(labels, table.decimal)).any()
+    return len(labels) > 2 and bool(np.isfinite(parse_amounts(labels, table.decimal).numbers).all())
 
 
 def _as_number(recipe: Recipe, name: str) -> Changes:
@@ -101,11 +105,12 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
     if recipe.columns.get(name, EMPTY_SPEC).keep_missing:  # A target's missing values are no class.
         unkept["columns", name, "keep_missing"] = None
         recipe = changed(recipe, unkept)
+    giving_it_away = [other for other, derived in recipe.derived.items() if name in derived.of]
     # Splits were forced for the sake of the last target.
     changes: Changes = {
         **unkept,
         ("target",): name,
-        ("drop",): [other for other in recipe.drop if other != name],
+        ("drop",): [other for other in dict.fromkeys([*recipe.drop, *giving_it_away]) if other != name],
         ("tree", "forced"): None,
         ("weight",): None if recipe.weight == name else recipe.weight,
         **({("evaluate", "group_by"): None} if recipe.evaluate.group_by == name else {}),
@@ -126,8 +131,14 @@ def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
         | ({"column": names.get(choice.column, choice.column)} if choice.column else {})
         for choice in recipe.tree.forced
     ]
-    group_by = recipe.evaluate.group_by
+    group_by, by = recipe.evaluate.group_by, recipe.evaluate.by
     return {
+        ("derived",): {
+            names.get(name, name): derived.as_dict()
+            | {"of": [names.get(source, source) for source in derived.of]}
+            for name, derived in recipe.derived.items()
+        },
+        ("evaluate", "by"): by and names.get(by, by),
         ("target",): names.get(recipe.target, recipe.target),
         ("weight",): None if recipe.weight is None else names.get(recipe.weight, recipe.weight),
         ("evaluate", "group_by"): group_by and names.get(group_by, group_by),
@@ -143,7 +154,8 @@ def renaming(recipe: Recipe, table: Table, names: Mapping[str, str]) -> Changes:
         raise GainlyError(msg("The column {column:q} needs a name.", column=blank[0]))
     if twice := [name for name, n in Counter(names.get(old, old) for old in table.columns).items() if n > 1]:
         raise GainlyError(msg("Two columns would be called {names:q}. Choose another name.", names=twice))
-    rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in names.items()}
+    own = {old: new for old, new in names.items() if old not in recipe.derived}
+    rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in own.items()}
     return {("read", "rename"): {old: new for old, new in rename.items() if old != new} or None} | _following(
         recipe, names
     )
@@ -156,13 +168,34 @@ def following_file_names(recipe: Recipe, names: Mapping[str, str]) -> Changes:
     return {("read", "rename"): None, ("read", "edits"): edits or None} | _following(recipe, shown_as)
 
 
+def deriving(table: Table, operation: str, columns: tuple[str, ...]) -> Changes:
+    name = free_name(OPERATIONS[operation].usual_name(columns), table.columns)
+    return {("derived", name): {"operation": operation, "of": list(columns)}}
+
+
+def removing_derived(recipe: Recipe, name: str) -> Changes:
+    if name in recipe.roles or recipe.evaluate.dated_by == name:
+        raise GainlyError(
+            msg(
+                "{column:q} is in use as the target, as weights or for testing. "
+                "Choose another column for that first.",
+                column=name,
+            )
+        )
+    return {
+        ("derived", name): None,
+        ("columns", name): None,
+        ("drop",): [other for other in recipe.drop if other != name],
+    }
+
+
 def editing_cells(
-    recipe: Recipe, n_rows: int, cells: Mapping[int, Mapping[str, str]], deleted: Sequence[int]
+    recipe: Recipe, sheet: Sheet, cells: Mapping[int, Mapping[str, str]], deleted: Sequence[int]
 ) -> Changes:
-    """Rows go by their position in the table as shown, which has `n_rows`. Positions past it are new rows."""
+    """Rows go by their position in the sheet as shown. Positions past it are new rows."""
     read, skipped = recipe.read, set(recipe.read.skip_rows)
-    last = max([n_rows, *(position + 1 for position in cells)]) + len(skipped)
-    numbers = [number for number in range(1, last + 1) if number not in skipped]
+    last = max([len(sheet.lines), *(position + 1 for position in cells)]) + len(sheet.skipped)
+    numbers = np.setdiff1d(np.arange(1, last + 1), sheet.skipped).tolist()
     values = {(edit.row, edit.column): edit.value for edit in read.edits}
     for position, row in cells.items():
         values |= {(numbers[position], name_in_file(read, name)): value for name, value in row.items()}

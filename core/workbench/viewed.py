@@ -3,7 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from gainly.core.evaluation.comparing import Pin
+from gainly.core.evaluation.overlap import are_repeats
 from gainly.core.evaluation.run import Run, score_file
 from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.scores import headline
@@ -12,6 +15,7 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
+from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
@@ -22,6 +26,14 @@ def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Scored |
     with suppress(GainlyError):
         return score_file(model, source, cache).scored
     return None
+
+
+def trained_on(result: Run, training: Ints, scored: Scored, source: Source) -> int:
+    """How many scored rows: by position in the training file itself, and in any other by their cells."""
+    read = result.recipe.read
+    if source.digest == result.setup.source.digest and not (read.edits or read.skip_rows):
+        return int(np.isin(scored.rows, training).sum())
+    return int(are_repeats(result.table, training, scored.table, scored.rows).sum())
 
 
 def check_predictable(model: FittedModel, source: Source, cache: StageCache) -> None:

@@ -59,6 +59,7 @@ class RefusedUpload:
     source: Source
     read: Read
     names: list[str]  # of its columns, if it got that far
+    sheets: Sequence[str] = ()
 
 
 class Workspace:

@@ -1,8 +1,12 @@
 // The histogram's number line. Bars are equally wide on screen, whatever range each one covers.
 
 class Axis {
-  constructor(bounds, whole, left, right) {
-    Object.assign(this, { bounds, whole, left, right, bar: (right - left) / (bounds.length - 1) });
+  constructor({ bounds, whole, unit, dates }, left, right) {
+    Object.assign(this, { bounds, whole, unit, dates, left, right, bar: (right - left) / (bounds.length - 1) });
+  }
+
+  label(value) {
+    return (value < 0 ? "−" : "") + this.unit.join(shown(Math.abs(value)));
   }
 
   xOf(value) {
@@ -35,5 +39,22 @@ class Axis {
       if ((this.valueAt(x) - value) * direction > 0) return this.valueAt(x);
     }
     return value;
+  }
+}
+
+// Its values are seconds since 1970.
+class DateAxis extends Axis {
+  label(value) {
+    const text = new Date(value * 1000).toISOString().slice(0, value % 60 ? 19 : 16).replace("T", " ");
+    return this.dates === "time" ? text.slice(11) : this.dates === "date" ? text.slice(0, 10) : text;
+  }
+
+  valueAt(x, slack = 2) {
+    const [low, value, high] = [x - slack, x, x + slack].map((place) => this.exactly(place));
+    const top = new Date(high * 1000);
+    const starts = [0, top.getUTCMonth()].map((month) => new Date(0).setUTCFullYear(top.getUTCFullYear(), month) / 1000);
+    const steps = this.dates === "date" ? [86400] : [86400, 3600, 900, 60, 1];
+    const options = [...starts, ...steps.map((step) => Math.round(value / step) * step)];
+    return options.find((round) => low <= round && round <= high) ?? options.at(-1);
   }
 }

@@ -94,7 +94,7 @@ class BinEditor extends Component {
 
   edge({ value, label, x, left, width, lane, isCrowded }, index, top, floor) {
     const y = 2 + LANE * lane;
-    const range = { "aria-valuemin": this.data.bounds[0], "aria-valuemax": this.data.bounds.at(-1), "aria-valuenow": value };
+    const range = { "aria-valuemin": this.data.bounds[0], "aria-valuemax": this.data.bounds.at(-1), "aria-valuenow": value, "aria-valuetext": label };
     return shape(
       "g",
       { class: isCrowded ? "edge crowded" : "edge", "data-index": index, tabindex: 0, role: "slider", "aria-label": this.words.edge, ...range },
@@ -108,8 +108,8 @@ class BinEditor extends Component {
   draw() {
     const width = this.root.clientWidth;
     if (!width) return;
-    const axis = (this.axis = new Axis(this.data.bounds, this.data.whole, MARGIN, width - MARGIN));
-    const tags = this.edges.map((value) => ({ value, label: shown(value), x: axis.xOf(value) }));
+    const axis = (this.axis = new (this.data.dates ? DateAxis : Axis)(this.data, MARGIN, width - MARGIN));
+    const tags = this.edges.map((value) => ({ value, label: axis.label(value), x: axis.xOf(value) }));
     for (const tag of tags) tag.width = textWidth(tag.label, this.root, 13, 700) + 26;
     const top = LANE * placeTags(tags, width) + LEADER;
     const height = Math.round(clamp(innerHeight * 0.4 - (this.data.isCompact ? 167 : 90), top + 109, 340));
@@ -121,7 +121,7 @@ class BinEditor extends Component {
     this.svg.replaceChildren(
       ...this.bars(top, floor),
       shape("line", { class: "axis", x1: axis.left, x2: axis.right, y1: floor, y2: floor }),
-      ...ticksAcross(this.data.ticks.map((value) => ({ x: axis.xOf(value - middle), label: shown(value) })), floor, width, this.root),
+      ...ticksAcross(this.data.ticks.map((value) => ({ x: axis.xOf(value - middle), label: axis.label(value) })), floor, width, this.root),
       shape("rect", { class: "plot", x: axis.left, y: top, width: axis.right - axis.left, height: floor - top }),
       shape("path", { class: "leader", d: tags.map(leader).join("") }),
       ...tags.map((tag, index) => this.edge(tag, index, top, floor)),

@@ -1,7 +1,8 @@
 """Offer files for download."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib.resources import files
 from typing import Any
@@ -10,11 +11,12 @@ import pandas as pd
 import streamlit as st
 
 from gainly.core.export.formats import FORMATS
-from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
+from gainly.core.export.spreadsheet import check_workbook, formula_warning, to_csv, to_workbook
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.tables import in_words
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
 from gainly.pages.parts.text import escaped, reporting, warning
 from gainly.pages.parts.widgets import remembered, worded
@@ -23,6 +25,15 @@ _WORKBOOK_CELLS = 3_000_000
 _ICON = ":material/download:"
 _CLICK = files(__package__).joinpath("click_download.js").read_text("utf-8")
 Writer = Callable[[], str | bytes]
+
+
+@contextmanager
+def _offering(label: Message) -> Iterator[None]:
+    """Streamlit hides the reason why a download fails, so what is checked here gives a dead button instead."""
+    try:
+        yield
+    except GainlyError as error:
+        st.button(escaped(label), icon=_ICON, disabled=True, help=escaped(error.message))
 
 
 def download(
@@ -66,7 +77,11 @@ def _sql(model: FittedModel) -> None:
 
 def exports(model: FittedModel) -> None:
     for key, entry in FORMATS.items():
-        _sql(model) if key == "sql" else download(entry.label, entry.file_name, partial(entry.write, model))
+        with _offering(entry.label):
+            entry.check(model)
+            _sql(model) if key == "sql" else download(
+                entry.label, entry.file_name, partial(entry.write, model)
+            )
 
 
 def table_downloads(
@@ -74,8 +89,9 @@ def table_downloads(
     texts: pd.DataFrame,
     whole: Callable[[], pd.DataFrame] | None = None,
     offer: Callable[[Message, str, Writer], None] = download,
+    n_columns: int = 0,
 ) -> None:
-    """Offer `texts` or, if that is only the part with text in it, the `whole` table."""
+    """Offer `texts` or, if that is only the part with text in it, the `whole` table of `n_columns`."""
     texts = in_words(texts)
     frame, caution, verbatim = whole or (lambda: texts), formula_warning(texts), False
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -85,7 +101,9 @@ def table_downloads(
             verbatim = remembered(st.toggle, f"verbatim {stem}", msg("Verbatim"), False, help=about)
     with buttons:
         offer(msg("CSV"), f"{stem}.csv", lambda: to_csv(frame(), verbatim))
-        if texts.size <= _WORKBOOK_CELLS and len(texts) < 2**20:
-            offer(msg("Workbook"), f"{stem}.xlsx", lambda: to_workbook(frame()))
+        if len(texts) * max(texts.shape[1], n_columns) <= _WORKBOOK_CELLS:
+            with _offering(msg("Workbook")):
+                check_workbook(texts, n_columns)
+                offer(msg("Workbook"), f"{stem}.xlsx", lambda: to_workbook(frame()))
     if caution and not verbatim:
         warning(caution)

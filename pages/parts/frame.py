@@ -92,6 +92,8 @@ def _table_messages(page: str) -> None:
     if current.asks_for_target and page == _HOME:
         for message in current.run.sheet.warnings:
             warning(message)
+        for number, advice in enumerate(item for item in current.run.advice if item.alternative):
+            show_advice(f"first choice {number}", advice)
     if current.run.label_advice:
         show_advice("label advice", current.run.label_advice)
     if current.opened:

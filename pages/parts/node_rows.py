@@ -31,4 +31,6 @@ def show_rows(working: NodeExplanation, source: Table) -> None:
             )
         )
     texts = [name for name in names if isinstance(source.columns[name], Categorical) or not name[0].isalnum()]
-    table_downloads("rows", frame(len(positions), texts), lambda: frame(len(positions), names))
+    table_downloads(
+        "rows", frame(len(positions), texts), lambda: frame(len(positions), names), n_columns=len(names)
+    )

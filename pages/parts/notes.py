@@ -5,11 +5,11 @@ from collections.abc import Callable
 import streamlit as st
 
 from gainly.core.evaluation.run import Run
-from gainly.core.preparing.advice import Advice
-from gainly.core.support.messages import Message, plural
+from gainly.core.preparing.advice import Advice, worst_first
+from gainly.core.support.messages import Message, msg, plural
 from gainly.core.workbench.proposals import proposals
 from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import caption, warning
+from gainly.pages.parts.text import caption, heading, warning
 from gainly.pages.parts.widgets import changing, popover
 
 _MOST_ADVICE = 30
@@ -20,13 +20,15 @@ def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warn
         show(advice.message)
         if advice.changes:
             changing(key, advice.remedy, advice.changes.copy)
+        if advice.alternative:
+            changing(f"{key} otherwise", advice.alternative[0], advice.alternative[1].copy)
 
 
-def _advice(result: Run) -> list[Advice]:
+def _advice(result: Run) -> tuple[Advice, ...]:
     view = workspace().view
     if view.get("proposals", (None,))[0] != result.setup:
         view["proposals"] = result.setup, list(proposals(result))
-    return [*view["proposals"][1], *result.advice]
+    return worst_first([*view["proposals"][1], *result.advice])
 
 
 def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
@@ -41,6 +43,13 @@ def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
         )
     for message in result.warnings:
         warning(message)
+
+
+def show_check_up(result: Run) -> None:
+    """A clean table shows nothing."""
+    if _advice(result) or result.warnings:
+        heading(msg("Check-up"))
+        show_notes("data", result)
 
 
 def notes_popover(result: Run) -> None:

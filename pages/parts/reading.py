@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from gainly.core.reading.delimited import ENCODINGS
+from gainly.core.reading.encodings import ENCODINGS
 from gainly.core.recipe.schema import Read
 from gainly.core.support.documents import validated
 from gainly.core.support.messages import Message, msg
@@ -21,6 +21,7 @@ SEPARATORS = {
     "\t": msg("tabs"),
     "|": msg("bars"),
     " ": msg("spaces"),
+    "，": msg("full-width commas"),
 }
 DECIMALS = {".": msg("point"), ",": msg("comma")}
 _ENCODINGS = (*ENCODINGS[1:], "big5", "shift_jis", "cp1250", "cp1251")
@@ -71,6 +72,16 @@ def reading_controls(
     )
     about = msg("Type them with commas between, such as -999, unknown.")
     listing("missing", msg("More markers of a missing value"), about)
+    about = msg("Otherwise a row of units below the header, and notes and totals at the end, are skipped.")
+    label = msg("Take every row as data")
+    bound(
+        st.toggle,
+        f"{place} every row",
+        label,
+        read.keep_every_row,
+        lambda new: on_key("keep_every_row", new or None),
+        help=about,
+    )
 
 
 def show_refused_upload() -> None:
@@ -90,12 +101,13 @@ def show_refused_upload() -> None:
         )
 
     with st.expander(
-        escaped(msg("Read {file} in another way", file=refused.source.name)), bool(refused.names)
+        escaped(msg("Read {file} in another way", file=refused.source.name)),
+        bool(refused.names or refused.sheets[1:]),
     ):
         if refused.names:
             retry = partial(open_table, current, refused.source, refused.read)
             bound(
                 st.selectbox, "retry target", msg("Try with this target"), None, retry, options=refused.names
             )
-        reading_controls("retry", refused.read, (), on_key)
+        reading_controls("retry", refused.read, refused.sheets, on_key)
         action("discard", msg("Discard this file"), lambda: setattr(current, "refused", None))

@@ -20,13 +20,13 @@ from gainly.core.recipe.parameters import (
     parameter_for,
     validation_of,
 )
-from gainly.core.recipe.schema import Evaluate
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.numbers import shown
 from gainly.core.workbench.table_edits import TASKS, can_be_regressed, holds_many_numbers, with_task
 from gainly.core.workbench.testing_edits import (
-    TEST_METHODS,
+    date_columns,
     scoring_by,
+    test_methods,
     validated_by,
     validation_way,
     validation_ways,
@@ -140,13 +140,21 @@ def _test_method(result: Run) -> str | None:
             help=about,
         )
         return None
-    method, changes = method_of(evaluate, n_rows), partial(scoring_by, evaluate, n_rows)
+    method, changes = method_of(evaluate, n_rows), partial(scoring_by, evaluate, result.table, n_rows)
     return editing(
-        st.selectbox, "test method", msg("Test on"), method, changes, help=about, **worded(TEST_METHODS)
+        st.selectbox,
+        "test method",
+        msg("Test on"),
+        method,
+        changes,
+        help=about,
+        **worded(test_methods(result.table, n_rows, method)),
     )
 
 
-def _test_details(evaluate: Evaluate, method: str | None) -> None:
+def _test_details(result: Run, method: str | None) -> None:
+    evaluate = result.recipe.evaluate
+
     def count(key: str, label: Message, least: int, help: Message) -> None:
         setting(st.number_input, ("evaluate", key), label, getattr(evaluate, key), min_value=least, help=help)
 
@@ -157,11 +165,29 @@ def _test_details(evaluate: Evaluate, method: str | None) -> None:
             evaluate.share,
             msg("Each class gives this share of its rows."),
         )
+    elif method == "latest_rows":
+        names = list(dict.fromkeys([*date_columns(result.table), evaluate.by]))
+        setting(st.selectbox, ("evaluate", "by"), msg("Latest by"), evaluate.by, options=names)
+        _share(
+            ("evaluate", "share"),
+            msg("Share held out"),
+            evaluate.share,
+            msg("Rows of one date stay together."),
+        )
     elif method == "first_rows":
         count("rows", msg("Rows to train on"), 1, msg("The rows after them are the test."))
     elif method == "cross_validation":
         count("folds", msg("Folds"), 2, msg("Each fold is tested by a tree grown on the others."))
         count("repeats", msg("Repeats"), 1, msg("Each repeat deals the folds anew."))
+    elif method is None:
+        about = msg("A test row that equals a training row is not scored.")
+        setting(
+            st.toggle,
+            ("evaluate", "drop_repeats"),
+            msg("Leave out repeats"),
+            evaluate.drop_repeats,
+            help=about,
+        )
     if method in ("holdout", "cross_validation"):
         setting(st.number_input, ("evaluate", "seed"), msg("Seed"), evaluate.seed, **_SEEDS)
 
@@ -238,7 +264,7 @@ def sidebar(result: Run) -> None:
                 if not has_metric:
                     _metric(result)
                 choose_positive(result.model, "class of interest")
-            _test_details(result.recipe.evaluate, method)
+            _test_details(result, method)
             _group_by(result)
             for key in others:
                 _parameter(key, params, remarks)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from functools import partial
 from pathlib import Path
 
 from public import FIXTURES
@@ -13,7 +12,7 @@ from gainly.core.export.text import tree_text
 from gainly.core.models.predicting import predict, read_for
 from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.recipe.schema import Read, changed, recipe_from
-from gainly.core.render.tables import figure_text, in_words
+from gainly.core.render.tables import in_words
 from gainly.core.workbench.samples import SAMPLES
 
 
@@ -47,10 +46,8 @@ def root_of(result):
 
 
 def candidates(result, node=0):
-    """With the cuts as they are written."""
     frame = in_words(explain_node(result.fit, result.fit.with_pruned_branches, node).candidates)
-    cuts = {"cut": frame["cut"].map(partial(figure_text, "cut"))} if "cut" in frame else {}
-    return frame.assign(**cuts).set_index("column")
+    return frame.set_index("column")
 
 
 def gains(result):

@@ -54,7 +54,7 @@ def test_recipes(block, tmp_path):
 def test_the_reference_names_every_key_flag_and_name():
     parts = [part for part in Part.__subclasses__() if part.__module__.startswith("gainly.core.recipe")]
     names = {key for part in parts for key in part.model_fields} | set(core.__all__)
-    for command in (main, *main.commands.values()):
+    for command in (main, *(main.get_command(None, name) for name in main.list_commands(None))):
         names |= {flag for option in command.params for flag in option.opts if flag.startswith("--")}
     assert [name for name in names if not re.search(rf"(`|# ){name}\b", TEXTS["reference.md"])] == []
 

@@ -169,10 +169,10 @@ class Editing(RuleBasedStateMachine):
             {("tree", key): None if parameter.stops and value == parameter.off else value}, {("tree", key)}
         )
 
-    @rule(method=st.sampled_from(list(TEST_METHODS)))
+    @rule(method=st.sampled_from(sorted(TEST_METHODS.keys() - {"latest_rows", "leave_one_out"})))
     def choose_the_test(self, method):
         result = self.workspace.run
-        changes = scoring_by(result.recipe.evaluate, len(result.kept.rows), method)
+        changes = scoring_by(result.recipe.evaluate, result.table, len(result.kept.rows), method)
         self.apply(changes, keys("evaluate", "method", "rows", "folds"))
 
     @rule(data=st.data())

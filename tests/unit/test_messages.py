@@ -15,7 +15,7 @@ CALLS = [
     for node in ast.walk(ast.parse(path.read_text("utf-8")))
     if isinstance(node, ast.Call)
 ]
-FILLED_LATER = {"key", "most", "column", "gt", "ge", "lt", "le", "max_length", "expected"}
+FILLED_LATER = {"other", "key", "most", "column", "gt", "ge", "lt", "le", "max_length", "expected"}
 SHOWING = (
     "button",
     "text",

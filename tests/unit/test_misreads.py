@@ -164,18 +164,8 @@ def test_runs_with_other_classes_are_not_paired():
     assert paired(Pin.of("", trained(table, table)), Pin.of("", merged)) is None
 
 
-@pytest.mark.parametrize(
-    ("spelling", "message"),
-    [
-        ("2024-{:02}-{:02}", "holds dates"),
-        ("{}.{}.2024 08:30", "holds dates"),
-        ("street {} {}", "84 different"),
-    ],
-)
-def test_a_column_that_a_tree_would_memorise_is_pointed_out(spelling, message):
-    rows = "".join(
-        f"{spelling.format(i % 12 + 1, i % 28 + 1)},{i % 7},{'ab'[i % 7 > 2]}\n" for i in range(200)
-    )
+def test_a_column_that_a_tree_would_memorise_is_pointed_out():
+    rows = "".join(f"street {i % 12 + 1} {i % 28 + 1},{i % 7},{'ab'[i % 5 > 2]}\n" for i in range(200))
     (advice,) = trained(f"when,x,class\n{rows}", target="class").advice
-    assert message in str(advice.message)
+    assert "84 different" in str(advice.message)
     assert advice.changes == {("drop",): ["when"]}

@@ -136,7 +136,6 @@ def column_of(cells, target="pq" * 15):
         (column_of([*(i / 7 for i in range(29)), "#DIV/0!"]), "numbers except for “#DIV/0!”"),
         (column_of(["Red", "red", "blue"]), "letter case"),
         (column_of(["EU", "NA", "US"]), "may mean missing"),
-        (column_of([*"ab" * 14, "a", "Total"]), "row of totals"),
     ],
 )
 def test_advice_and_its_remedy(table, words):

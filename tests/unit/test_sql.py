@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from awkward import AWKWARD, awkward_table
 from databases import OPENERS, Database
+from dated import FEATURES, TABLE, using
 from helpers import sample_run
 from public import DATA, gainly
 
@@ -124,3 +125,8 @@ def test_the_command_takes_a_dialect_and_a_table(tmp_path):
         in gainly("export", saved, "--to", "dot", "--dialect", "mysql", code=2).stderr
     )
     assert "not the name of a table" in gainly("export", saved, "--to", "sql", "--table", "a.", code=2).stderr
+
+
+@pytest.mark.parametrize("name", FEATURES)
+def test_dates_units_derived_columns_and_loose_spellings(database, name):
+    agrees(database, Model(using(name).model), TABLE.assign(plan=TABLE["plan"].str.upper()))

@@ -111,7 +111,7 @@ def test_visitors_with_files_of_one_name_stay_apart():
     for workspace, labels in ((first, "a,b"), (second, "c,d")):
         uploads.open_table(workspace, source("x,y\nu,{}\nv,{}\n".format(*labels.split(","))))
         workspace.apply_pending()
-    change(first, editing_cells(first.recipe, 2, {0: {"y": "secret"}}, []))
+    change(first, editing_cells(first.recipe, first.run.sheet, {0: {"y": "secret"}}, []))
     assert (first.run.model.classes, second.run.model.classes) == (("secret", "b"), ("c", "d"))
     assert link(first.state) == {"upload": "1"}
 

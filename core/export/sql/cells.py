@@ -4,11 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
 from gainly.core.export.columns import RawColumn, raw_column, without_trailing_zeros
 from gainly.core.export.sql.dialects import Dialect
+from gainly.core.export.sql.values import cut_literal, numeric_value
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature
@@ -43,19 +45,11 @@ class NumberCells(Cells):
     """A code counts the `cuts` below the number."""
 
     def __init__(self, column: RawColumn, cuts: list[float], dialect: Dialect, decimal: str) -> None:
-        cell, fill, self._literal = (
-            f"data.{dialect.identifier(column.name_in_file)}",
-            column.feature.fill,
-            dialect.literal,
+        fill, self._literal = column.feature.fill, partial(cut_literal, column.feature.notation, dialect)
+        self._value = numeric_value(column, dialect, decimal)
+        self._value = (
+            self._value if fill is None else f"COALESCE({self._value}, {self._literal(float(fill))})"
         )
-        text, is_known = dialect.text.format(cell), dialect.has_digit.format(cell)
-        if markers := [marker for marker in column.missing if any(map(str.isdigit, marker))]:
-            is_known += f" AND TRIM({text}) NOT IN ({', '.join(map(dialect.literal, markers))})"
-        number = dialect.number.format(f"REPLACE({text}, ',', '.')" if decimal == "," else cell)
-        for marker in column.missing_numbers:
-            number = f"NULLIF({number}, {dialect.literal(marker)})"
-        self._value = f"CASE WHEN {is_known} THEN {number} END"
-        self._value = self._value if fill is None else f"COALESCE({self._value}, {dialect.literal(fill)})"
         self.cuts, self.codes = cuts, range(MISSING if fill is None else 0, len(cuts) + 1)
         self.fallback = MISSING if fill is None else len(cuts)
 
@@ -82,10 +76,31 @@ class NumberCells(Cells):
         return f"CASE WHEN {self._value} IS NULL THEN {MISSING} ELSE {known} END"
 
 
+def _as_known_spelling(text: str, feature: CategoryFeature, dialect: Dialect) -> str:
+    """For a column that matches loosely."""
+
+    bare = f"LOWER({text})"
+    for mark in " ._,'/-!":
+        bare = f"REPLACE({bare}, {dialect.literal(mark)}, '')"
+    forms = {
+        form if form.isalpha() else value.lower(): value for form, value in feature.loose_spellings.items()
+    }
+    steps = (
+        f"WHEN {dialect.exact.format(bare if form.isalpha() else f'LOWER({text})')} = "
+        f"{dialect.literal(form)} THEN {dialect.literal(value)}"
+        for form, value in forms.items()
+    )
+    own = (
+        f"WHEN {dialect.exact.format(text)} IN ({', '.join(map(dialect.literal, feature.raw_values))}) "
+        f"THEN {text}"
+    )
+    return f"CASE {own} {' '.join(steps)} ELSE {text} END"
+
+
 class CategoryCells(Cells):
     """A code is a position among the feature's values. An unseen value has the one after them."""
 
-    def __init__(self, column: RawColumn, feature: CategoryFeature, dialect: Dialect) -> None:
+    def __init__(self, column: RawColumn, feature: CategoryFeature, dialect: Dialect, decimal: str) -> None:
         def code_of(spelling: str) -> int:
             value = feature.fill if spelling in column.missing else spelling
             if value is None:
@@ -93,8 +108,14 @@ class CategoryCells(Cells):
             position = feature.position_of(feature.counted_as.get(str(value), feature.rest or str(value)))
             return len(feature.values) if position is None else position
 
-        cell = f"data.{dialect.identifier(column.name_in_file)}"
+        cell = (
+            numeric_value(column, dialect, decimal)
+            if column.derived
+            else f"data.{dialect.identifier(column.name_in_file)}"
+        )
         text = f"COALESCE(TRIM({dialect.text.format(cell)}), '')"
+        if feature.loose_spellings:
+            text = _as_known_spelling(text, feature, dialect)
         shortest = f"CASE WHEN {text} LIKE '%.%' THEN {dialect.without_zeros.format(text)} ELSE {text} END"
         forms = {form: label for n, label in column.spellings.items() for form in (repr(n), spelled(n))}
         forms |= {form: form for form in (*feature.truth_aliases, *feature.raw_values, *column.missing)}
@@ -135,9 +156,9 @@ class CategoryCells(Cells):
 
 
 def cells_of(model: FittedModel, column: int, dialect: Dialect) -> Cells:
-    feature, tree = model.features[column], model.tree
+    feature, tree, decimal = model.features[column], model.tree, model.recipe.read.decimal or "."
     if isinstance(feature, CategoryFeature):
-        return CategoryCells(raw_column(model, feature), feature, dialect)
+        return CategoryCells(raw_column(model, feature), feature, dialect, decimal)
     thresholds = tree.threshold[(tree.column == column) & (tree.threshold < ABOVE_ALL)]
     cuts = list(feature.edges) if isinstance(feature, BinnedFeature) else np.unique(thresholds).tolist()
-    return NumberCells(raw_column(model, feature), cuts, dialect, model.recipe.read.decimal or ".")
+    return NumberCells(raw_column(model, feature), cuts, dialect, decimal)

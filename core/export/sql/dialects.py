@@ -18,6 +18,17 @@ class Dialect(NamedTuple):
     number: str = "CAST(CAST({} AS TEXT) AS DOUBLE PRECISION)"  # By its text, a 32-bit 0.1 stays 0.1.
     exact: str = "{}"  # text that is compared letter by letter, with its case
     without_zeros: str = "RTRIM(RTRIM({}, '0'), '.')"
+    position: str = "POSITION({1} IN {0})"
+    joined: tuple[str, str, str] = ("CONCAT(", ", ", ")")
+    two_digits: str = "{}"
+    moment: str = "CAST({} AS TIMESTAMP)"  # from ISO text
+    moment_in_utc: str = "(CAST({} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')"
+    time: str = "CAST({} AS TIME)"
+    failure: str = "{}"  # of text that is no moment
+    days_between: str = "CAST(EXTRACT(EPOCH FROM {0} - {1}) AS DOUBLE PRECISION) / 86400"
+    part: str = "EXTRACT({1} FROM {0})"
+    parts: tuple[str, ...] = ("YEAR", "MONTH", "ISODOW", "HOUR")
+    weekday: str = "{}"  # from what `part` gives
     most_recursions: int | None = None
     has_values: bool = True  # whether VALUES can stand as a table
 
@@ -43,7 +54,23 @@ _GLOB = "CAST({} AS TEXT) GLOB '*[0-9]*'"
 DIALECTS = {
     dialect.key: dialect
     for dialect in (
-        Dialect("sqlite", msg("SQLite"), has_digit=_GLOB, number="CAST({} AS DOUBLE PRECISION)"),
+        Dialect(
+            "sqlite",
+            msg("SQLite"),
+            has_digit=_GLOB,
+            number="CAST({} AS DOUBLE PRECISION)",
+            position="INSTR({0}, {1})",
+            joined=("(", " || ", ")"),
+            two_digits="PRINTF('%02d', {})",
+            moment="JULIANDAY({})",
+            moment_in_utc="JULIANDAY({})",
+            time="JULIANDAY({})",
+            failure="JSON_EXTRACT('[]', {})",  # It has no other way to stop with a message.
+            days_between="ROUND(({0} - {1}) * 86400, 3) / 86400",
+            part="CAST(STRFTIME('%{1}', {0}) AS INTEGER)",
+            parts=("Y", "m", "w", "H"),
+            weekday="(({} + 6) % 7 + 1)",
+        ),
         Dialect("duckdb", msg("DuckDB"), has_digit=_GLOB),
         Dialect("postgres", msg("PostgreSQL")),
         Dialect(
@@ -55,6 +82,14 @@ DIALECTS = {
             number="CAST(CAST({} AS CHAR) AS DOUBLE)",
             exact="CAST({} AS BINARY)",
             without_zeros="TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {}))",
+            moment="CAST({} AS DATETIME(6))",
+            moment_in_utc="CONVERT_TZ(CAST(LEFT({0}, 19) AS DATETIME), "
+            "CASE WHEN {0} REGEXP '[-+]..:..$' THEN RIGHT({0}, 6) ELSE '+00:00' END, '+00:00')",
+            time="CAST({} AS TIME(6))",
+            days_between="TIMESTAMPDIFF(MICROSECOND, {1}, {0}) / 1e6 / 86400e0",
+            part="{1}({0})",
+            parts=("YEAR", "MONTH", "WEEKDAY", "HOUR"),
+            weekday="({} + 1)",
             most_recursions=1_000,
             has_values=False,
         ),

@@ -117,6 +117,7 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
         table="data" if options.table == "data" else f"{'.'.join(map(dialect.identifier, parts))} AS data",
         outputs=[(output, "\n    ".join(paths.case(output.at_node))) for output in outputs],
         shared=shared,
+        has_dates=any(feature.type.key == "date" for feature in model.inputs),
         n_shares=len(model.classes) * options.probabilities,
         options=options,
         threshold=tree.target.threshold if isinstance(tree.target, ClassTarget) else None,

@@ -55,9 +55,8 @@ def _test(dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldN
     if isolates_missing or (held and is_held):
         return _Test(sides, is_swapped, held.threshold if held and is_held else ABOVE_ALL)
     cut = int(sides[present].argmax())
-    return _Test(
-        sides, is_swapped, midpoint(*dataset.numbers_of(column)[present[cut - 1 : cut + 1]].tolist())
-    )
+    below, above = dataset.numbers_of(column)[present[cut - 1 : cut + 1]].tolist()
+    return _Test(sides, is_swapped, midpoint(below, above, dataset.features[column].notation))
 
 
 def assembled(

@@ -95,12 +95,16 @@ class _Holder:
             rows, under_way, depth = pending.pop()
             here = [choice for choice in under_way if len(choice.path) == depth]
             node, onward = self._forced(here[-1], rows) if here else HeldNode(rows), defaultdict(list)
+            side_of: dict[tuple[str, str], int | None] = {}
             for choice in (choice for choice in under_way if len(choice.path) > depth):
-                with suppress(GainlyError):
-                    node, side = self._agreed(node, choice.path[depth])
-                    onward[side].append(choice)
-                    continue
-                self.lost.append(LostChoice(choice, NODE_GONE))
+                if (step := choice.path[depth]) not in side_of:
+                    side_of[step] = None
+                    with suppress(GainlyError):
+                        node, side_of[step] = self._agreed(node, step)
+                if side_of[step] is None:
+                    self.lost.append(LostChoice(choice, NODE_GONE))
+                else:
+                    onward[side_of[step]].append(choice)
             if node.sides is None and node.column >= 0 and not math.isnan(node.threshold):
                 node = self._with_missing_placed(node)
             nodes.append(node)
@@ -119,7 +123,8 @@ def held_nodes(
     holder, nodes = _Holder(dataset, target), list[HeldNode]()
     kept = list(choices)
     while not nodes or len(kept) + len(holder.lost) > len(choices):  # A lost choice holds nothing above it.
-        kept = [choice for choice in kept if all(choice is not lost.choice for lost in holder.lost)]
+        gone = {id(lost.choice) for lost in holder.lost}
+        kept = [choice for choice in kept if id(choice) not in gone]
         nodes = holder.hold(rows, kept)
     return nodes, tuple(holder.lost)
 

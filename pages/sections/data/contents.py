@@ -8,56 +8,67 @@ import streamlit as st
 
 from gainly.core.explain.distributions import column_facts, column_scores
 from gainly.core.reading.column_types import COLUMN_TYPES
-from gainly.core.support.messages import msg
+from gainly.core.reading.sheet import Sheet
+from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.table_edits import editing_cells, renaming
 from gainly.pages.parts.refusals import show_refusal
 from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, Edits, editable_table, rows_table
+from gainly.pages.parts.tables import SHOWN_COLUMNS, Edits, editable_table
 from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import taken
+from gainly.pages.parts.widgets import remembered, taken, worded
 
-_EDITABLE_ROWS = 1_000
+_PAGE_ROWS = 500
 
 
-def _edit(names: list[str], n_rows: int, edits: dict[str, Any]) -> None:
-    rows = {int(position): row for position, row in edits["edited_rows"].items()}
-    rows |= {n_rows + i: {"0": ""} | row for i, row in enumerate(edits["added_rows"])}
+def _edit(sheet: Sheet, names: list[str], first_row: int, edits: dict[str, Any]) -> None:
+    rows = {first_row + int(position): row for position, row in edits["edited_rows"].items()}
+    rows |= {len(sheet.lines) + i: {"0": ""} | row for i, row in enumerate(edits["added_rows"])}
     cells = {
         position: {names[int(column)]: value or "" for column, value in row.items() if column.isdigit()}
         for position, row in rows.items()
     }
-    workspace().change(editing_cells(workspace().recipe, n_rows, cells, edits["deleted_rows"]))
+    deleted = [first_row + position for position in edits["deleted_rows"]]
+    workspace().change(editing_cells(workspace().recipe, sheet, cells, deleted))
+
+
+def _page(key: str, label: Message, count: int, size: int) -> range:
+    """Of rows or columns. A table that fits on one page needs no control."""
+    pages = {
+        start: msg("{first} to {last}", first=start + 1, last=min(start + size, count))
+        for start in range(0, count, size)
+    }
+    start = remembered(st.selectbox, key, label, 0, **worded(pages)) if len(pages) > 1 else 0
+    return range(start, min(start + size, count))
 
 
 def show_rows() -> None:
-    result = workspace().run
-    names, n_rows = list(result.sheet.columns), result.table.n_rows
-    if n_rows > _EDITABLE_ROWS or len(names) > SHOWN_COLUMNS:
-        rows_table(result.table.frame(slice(SHOWN_ROWS), names[:SHOWN_COLUMNS]))
-        limit = msg(
-            "This is the start of the table. One of up to {rows} rows and {columns} columns "
-            "can be edited here.",
-            rows=_EDITABLE_ROWS,
-            columns=SHOWN_COLUMNS,
-        )
-        caption(limit)
-        return
+    sheet = workspace().run.sheet
+    with st.container(horizontal=True):
+        rows = _page("page of rows", msg("Rows shown"), len(sheet.lines), _PAGE_ROWS)
+        shown = _page("page of columns", msg("Columns shown"), len(sheet.columns), SHOWN_COLUMNS)
+    names = list(sheet.columns)[shown.start : shown.stop]
     with st.container():
         show_refusal("cells")
         caption(
             msg("Double-click a cell to change it. Add a row at the bottom, or tick rows to delete them.")
         )
     # Columns go by position: Streamlit gives some names a meaning of its own.
-    columns = enumerate(result.sheet.columns.values())
-    cells = {str(i): column.spellings.take(column.codes).to_pylist() for i, column in columns}
+    columns = enumerate(sheet.columns[name] for name in names)
+    cells = {
+        str(i): column.spellings.take(column.codes[rows.start : rows.stop]).to_pylist()
+        for i, column in columns
+    }
     config = {str(i): st.column_config.TextColumn(name) for i, name in enumerate(names)}
     st.data_editor(
-        pd.DataFrame({"row": range(1, n_rows + 1), **cells}),
-        column_config={"row": st.column_config.NumberColumn("#", disabled=True, width=45), **config},
+        pd.DataFrame({"row": range(rows.start + 1, rows.stop + 1), **cells}),
+        column_config={
+            "row": st.column_config.NumberColumn("#", disabled=True, width=45 if rows.stop < 1000 else 65),
+            **config,
+        },
         num_rows="dynamic",
         hide_index=True,
         placeholder="",
-        **taken("cells", partial(_edit, names, n_rows)),
+        **taken("cells", partial(_edit, sheet, names, rows.start)),
     )
 
 

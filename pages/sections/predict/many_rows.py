@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from gainly.core.evaluation.overlap import trained_on
 from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.explain.scores import score_in_full
@@ -13,7 +12,7 @@ from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Sheet, Source
 from gainly.core.support.messages import Message, msg, plural, sentences
 from gainly.core.workbench.samples import bundled
-from gainly.core.workbench.viewed import check_predictable, scores_on
+from gainly.core.workbench.viewed import check_predictable, scores_on, trained_on
 from gainly.pages.parts.downloads import download_after_rerun, table_downloads
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.tables import rows_table
@@ -93,7 +92,7 @@ def _score(scored: Scored, source: Source, fit: TrainingResult | None) -> Messag
     score = score_in_full(scored)
     if fit is None:
         return sentences(score, msg("If the model was trained on some of these rows, that is too hopeful."))
-    seen = trained_on(scored, source, workspace().run, fit.dataset.rows)
+    seen = trained_on(workspace().run, fit.dataset.rows, scored, source)
     caution = msg("The tree was trained on {seen} of these rows, so this is no test score.", seen=seen)
     equal = msg("{seen} of these rows equal a row that the tree was trained on.", seen=seen)
     return sentences(score, (caution if 2 * seen > len(scored.rows) else equal) if seen else None)

@@ -10,7 +10,6 @@ from gainly.core.explain.decision_path import check_cell, decision_path
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import Feature
-from gainly.core.reading.column_types import NUMBER
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.support.messages import as_is, msg
 from gainly.pages.parts.session import workspace
@@ -40,10 +39,7 @@ def _example(features: Sequence[Feature], source: Table) -> dict[str, str]:
         min_value=1,
         max_value=source.n_rows,
     )
-    return {
-        feature.name: feature.type.write(source.columns[feature.name], number - 1, source.decimal)
-        for feature in features
-    }
+    return {feature.name: feature.type.write(source, feature.name, number - 1) for feature in features}
 
 
 def _field(
@@ -56,7 +52,7 @@ def _field(
     key, label = f"field {feature.name}", as_is(feature.name)
     options: dict[str, Any] = {"placeholder": msg("unknown"), "label_visibility": "collapsed"}
     say(label)  # A widget's own label is Markdown, whose escapes would be read aloud.
-    if feature.type is NUMBER:
+    if feature.type.is_numeric:
         bound(st.text_input, key, label, value, on_value, **options)
         return
     values = as_categorical(source.columns[feature.name]).labels if source else feature.raw_values
@@ -74,7 +70,7 @@ def _field(
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    features, source = model.tested_features, workspace().run.table if fit else None
+    features, source = model.inputs, workspace().run.table if fit else None
     typed: dict[str, str] = workspace().view.setdefault("typed", {})
     left, right = st.columns([1, 3], gap="medium")
     form = left.container(key="row-form")
@@ -84,9 +80,10 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     asked = [feature for feature in features if feature.name in typed]
     with right, reporting():
         path = decision_path(model, cells)
-        asked = [
+        on_path = [
             model.split(node).feature for node in model.tree.lineage(path.end) if model.tree.branches[node]
         ]
+        asked = model.inputs_of(on_path)
         heading(msg("Prediction: {label}", label=path.prediction))
         say(path.reason)
         tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))

@@ -6,10 +6,12 @@ import streamlit as st
 
 from gainly.core.explain.histograms import Histogram, histogram
 from gainly.core.preparing.features import NumberFeature
+from gainly.core.reading.column_types import DATE
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
 from gainly.core.support import limits
 from gainly.core.support.messages import Message, msg, plural, sentences
+from gainly.core.support.notations import DateNotation
 from gainly.core.support.typed_numbers import typed_numbers, written
 from gainly.core.workbench.column_edits import BIN_METHODS, ColumnEditor
 from gainly.pages.components.mount import Gesture, mount
@@ -66,9 +68,9 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
             st.text_input,
             "edges",
             msg("Edges"),
-            written(editor.edges),
-            lambda text: latest(editor).with_edges(typed_numbers(text)),
-            placeholder=msg("such as 20, 40"),
+            written(editor.edges, editor.feature.notation),
+            lambda text: latest(editor).with_edges(typed_numbers(text, editor.feature.notation)),
+            placeholder=msg("such as 2024-12-31") if editor.kind is DATE else msg("such as 20, 40"),
             help=msg("A value on an edge belongs to the bin below it."),
         )
 
@@ -100,7 +102,8 @@ def _constraints(editor: ColumnEditor) -> None:
         count: plural("{count} digit", "{count} digits", count)
         for count in sorted({1, 2, 3, 4, bins.digits or 1})
     }
-    constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
+    if editor.kind is not DATE:
+        constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
     if bins.method == "best" and (
         editor.result.model.positive is not None or editor.recipe.is_regression or bins.monotone
     ):
@@ -130,6 +133,8 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
         "ticks": axis.ticks(),
         "counts": bars.counts.tolist(),
         "whole": axis.whole,
+        "dates": axis.notation.shows if isinstance(axis.notation, DateNotation) else None,
+        "unit": axis.notation.shown(5).split("5") if axis.notation.unit else ["", ""],
         "logarithmic": axis.logarithmic,
         "hasBarPerValue": axis.has_bar_per_value,
         "edges": editor.edges,

@@ -8,8 +8,9 @@ from gainly.core.evaluation.run import Run
 from gainly.core.explain.distributions import branch_counts, column_scores, counts_table, gains_at_root
 from gainly.core.explain.evidence import missing_tells, tiny_bin
 from gainly.core.models.fitted import FittedModel
-from gainly.core.reading.column_types import COLUMN_TYPES, NUMBER
+from gainly.core.reading.column_types import COLUMN_TYPES
 from gainly.core.support.messages import Message, msg
+from gainly.core.support.notations import DateNotation
 from gainly.core.support.numbers import score_text
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.weight_edits import names_classes
@@ -53,6 +54,17 @@ def _type_and_reset(editor: ColumnEditor) -> None:
         required=True,
         **worded(kinds),
     )
+    notation = editor.feature.notation
+    if isinstance(notation, DateNotation) and notation.mark:
+        orders = {True: msg("Day first"), False: msg("Month first")}
+        editing(
+            st.selectbox,
+            "day first",
+            msg("Order"),
+            notation.day_first,
+            lambda new: latest(editor).with_keys(day_first=new),
+            **worded(orders),
+        )
     about = msg("Forget this column's type, bins, groups and fill.")
     changing(
         "reset",
@@ -130,7 +142,7 @@ def _class_mix(editor: ColumnEditor) -> None:
 
 def _shape(editor: ColumnEditor, is_compact: bool) -> None:
     with st.container():
-        if editor.kind is NUMBER:
+        if editor.kind.is_numeric:
             bins.show(editor, is_compact)
         else:
             groups.show(editor)
@@ -146,7 +158,7 @@ def show_compact(editor: ColumnEditor) -> None:
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 _type_and_reset(editor)
             missing.show(editor)
-            if editor.kind is not NUMBER:
+            if not editor.kind.is_numeric:
                 order.show(editor)
             _class_mix(editor)
             spreading.show(editor)
@@ -162,7 +174,7 @@ def show_in_full(result: Run) -> None:
     with st.container():
         missing.show(editor)
     with st.container():
-        if editor.kind is not NUMBER:
+        if not editor.kind.is_numeric:
             order.show(editor)
             groups.show_without_dragging(editor)
     spreading.show(editor)

@@ -6,8 +6,6 @@ import streamlit as st
 
 from gainly.core.explain.distributions import missing_counts
 from gainly.core.explain.idle import idle_fill
-from gainly.core.reading.cells import spell_value
-from gainly.core.reading.column_types import NUMBER
 from gainly.core.reading.table import is_missing
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
@@ -51,7 +49,7 @@ def show(editor: ColumnEditor) -> None:
     def switch(way: str) -> Changes:
         if way == "keep":
             return latest(editor).keeping_missing(True)
-        first = "0" if editor.kind is NUMBER else str(msg("unknown"))
+        first = editor.feature.notation.spelled(0) if editor.kind.is_numeric else str(msg("unknown"))
         return latest(editor).filling(way if way in FILL_METHODS else None, first if way == "value" else None)
 
     label = msg("Missing values ({count})", count=int(is_missing(result.table.columns[editor.name]).sum()))
@@ -59,7 +57,8 @@ def show(editor: ColumnEditor) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing(st.selectbox, "fill", label, way, switch, **worded(ways))
         if way not in ("none", "keep"):
-            value = spell_value(editor.feature.fill)
+            fill = editor.feature.fill
+            value = editor.feature.notation.spelled(fill) if isinstance(fill, float) else fill or ""
             editing(
                 st.text_input,
                 "fill value",

@@ -85,7 +85,11 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
             caption(loss)
 
         def force(reading: str | None = None) -> None:
-            typed = typed_numbers(reading or view.get(key, "")) if features[name].has_thresholds else []
+            typed = (
+                typed_numbers(reading or view.get(key, ""), features[name].notation)
+                if features[name].has_thresholds
+                else []
+            )
             if len(typed) > 1:
                 raise GainlyError(
                     msg("A split has one threshold. Type one number, with a point for decimals.")

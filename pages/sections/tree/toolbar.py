@@ -19,6 +19,8 @@ from gainly.pages.parts.text import caption, escaped, warning
 from gainly.pages.parts.widgets import changing, remembered
 from gainly.pages.sections.tree import steps
 
+_LOST_SHOWN = 10
+
 
 class Stage(NamedTuple):
     model: FittedModel
@@ -27,7 +29,7 @@ class Stage(NamedTuple):
 
 
 def _lost_choices(fit: TrainingResult) -> None:
-    for number, lost in enumerate(fit.grown.lost):
+    for number, lost in enumerate(fit.grown.lost[:_LOST_SHOWN]):
         with st.container(horizontal=True, vertical_alignment="center"):
             warning(lost.message)
             changing(f"lost {number}", msg("Forget it"), partial(releasing, fit.recipe, [lost.choice]))

@@ -122,9 +122,13 @@ def sums(working: NodeExplanation) -> None:
     )
     if model.features[column].has_thresholds:
         cuts = working.cuts(column)
-        chart(charts.gain_by_threshold(cuts, model.features[column].name), "thresholds")
+        notation = model.features[column].notation
+        chart(charts.gain_by_threshold(cuts, model.features[column].name, notation), "thresholds")
         if len(cuts) <= SHOWN_ROWS:
-            table(cuts.drop(columns="allowed"), _after(working))
+            table(
+                cuts.drop(columns="allowed").assign(threshold=cuts["threshold"].map(notation.shown)),
+                _after(working),
+            )
     elif isinstance(branches.split, SubsetSplit):
         subsets = subsets_tried(working, column)
         say(subsets.method)

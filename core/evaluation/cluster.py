@@ -1,0 +1,83 @@
+"""Run tasks on a Dask cluster, and say what is wrong if it cannot run them."""
+
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+
+Result = TypeVar("Result")
+_WAIT_SECONDS = 10
+
+
+def _check(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+    except TimeoutError as error:
+        raise GainlyError(
+            msg("The Dask scheduler at {address} has no workers. Start at least one.", address=address)
+        ) from error
+    found = client.run(version, "gainly", on_error="return")
+    found |= {place: None for place, spec in client.run(find_spec, "gainly").items() if spec is None}
+    found[address] = client.run_on_scheduler(find_spec, "gainly") and version("gainly")
+    if lacking := [place for place, own in found.items() if own != version("gainly")]:
+        raise GainlyError(
+            msg(
+                "Gainly {version} is not installed at {places}. "
+                "Install it on the scheduler and every worker.",
+                version=version("gainly"),
+                places=lacking,
+            )
+        )
+
+
+def _result(future: Any, client: Any, address: str) -> Any:
+    while not future.done():
+        with suppress(TimeoutError):
+            return future.result(timeout=_WAIT_SECONDS)
+        _check(client, address)  # Without workers, a task would wait for ever.
+    return future.result()
+
+
+def run_on_cluster(
+    address: str, work: Callable[..., Result], tasks: Iterable[tuple[object, ...]]
+) -> Iterator[Result]:
+    """The results in the order of the tasks."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise GainlyError(
+            msg("A scheduler needs Dask. Install Gainly with its extra: gainly[dask].")
+        ) from error
+    try:
+        client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        problem = msg(
+            "No Dask scheduler answers at {address} ({reason}). Check the address.",
+            address=address,
+            reason=str(error),
+        )
+        raise GainlyError(problem) from error
+    with client:
+        try:
+            _check(client, address)
+            running, at_once = deque[Any](), 2 * sum(client.nthreads().values())
+            for task in tasks:
+                running.append(client.submit(_unpacking, work, pickle.dumps(task), pure=False))
+                if len(running) > at_once:
+                    yield _result(running.popleft(), client, address)
+            yield from (_result(future, client, address) for future in running)
+        except (GainlyError, MemoryError):
+            raise
+        except Exception as error:  # Dask has many kinds, for workers that die and connections that break.
+            raise GainlyError(msg("The Dask cluster failed ({reason}).", reason=repr(error))) from error
+
+
+def _unpacking(work: Callable[..., Result], task: bytes) -> Result:
+    """As bytes, a table is not taken apart by Dask's search for further tasks."""
+    return work(*pickle.loads(task))

@@ -1,0 +1,109 @@
+"""A column of numbers or dates as an SQL expression, which is NULL where a cell is missing."""
+
+from gainly.core.export.columns import RawColumn
+from gainly.core.export.sql.dialects import Dialect
+from gainly.core.preparing.binning import LARGEST
+from gainly.core.support.notations import DateNotation, Notation
+
+_PARTS = ("year", "month", "weekday", "hour")
+
+
+def _joined(dialect: Dialect, *parts: str) -> str:
+    opening, between, closing = dialect.joined
+    return opening + between.join(parts) + closing
+
+
+def _replaced(text: str, replacements: dict[str, str], dialect: Dialect) -> str:
+    for old, new in replacements.items():
+        text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
+    return text
+
+
+def cut_literal(notation: Notation, dialect: Dialect, cut: float) -> str:
+    if not isinstance(notation, DateNotation):
+        return dialect.literal(cut)
+    return (dialect.time if notation.shows == "time" else dialect.moment).format(
+        dialect.literal(notation.spelled(cut))
+    )
+
+
+def _year_first(text: str, notation: DateNotation, dialect: Dialect) -> str:
+    def parted(text: str) -> tuple[str, str]:
+        place = dialect.position.format(text, f"'{notation.mark}'")
+        return dialect.two_digits.format(f"SUBSTR({text}, 1, {place} - 1)"), f"SUBSTR({text}, {place} + 1)"
+
+    one, rest = parted(text)
+    other, rest = parted(rest)
+    month, day = (other, one) if notation.day_first else (one, other)
+    return _joined(dialect, f"SUBSTR({rest}, 1, 4)", "'-'", month, "'-'", day, f"SUBSTR({rest}, 5)")
+
+
+def _moment(text: str, notation: DateNotation, dialect: Dialect) -> str:
+    """Other layouts stop the query, since a database would guess at them or take them for missing."""
+    cast = (
+        dialect.time
+        if notation.shows == "time"
+        else dialect.moment_in_utc
+        if notation.is_utc
+        else dialect.moment
+    )
+    refusal = _joined(dialect, "'Not an ISO date or time: '", text)
+    layout = "%_:__%" if notation.shows == "time" else "____-__-__%"
+    own = (
+        f" WHEN {text} LIKE '%{notation.mark}%{notation.mark}____%' THEN "
+        f"{_year_first(text, notation, dialect)}"
+    )
+    moment = cast.format(
+        f"CASE WHEN {text} LIKE '{layout}' THEN {text}{own if notation.mark else ''} ELSE {refusal} END"
+    )
+    return moment if dialect.failure == "{}" else f"COALESCE({moment}, {dialect.failure.format(refusal)})"
+
+
+def _number(cell: str, text: str, notation: Notation, dialect: Dialect, decimal: str) -> str:
+    plain = dialect.number.format(f"REPLACE({text}, ',', '.')" if decimal == "," else cell)
+    if not notation.unit:
+        return plain
+    marks = {notation.unit: "", " ": "", "\xa0": "", "." if decimal == "," else ",": "", "(": "-", ")": ""}
+    bare = dialect.number.format(_replaced(text, marks | ({",": "."} if decimal == "," else {}), dialect))
+    return (
+        f"CASE WHEN {dialect.position.format(text, dialect.literal(notation.unit))} > 0 THEN {bare} ELSE "
+        f"{plain} END"
+    )
+
+
+def _derived(column: RawColumn, dialect: Dialect, decimal: str) -> str:
+    assert column.derived
+    first, second = (numeric_value(column.sources[i], dialect, decimal) for i in (0, -1))
+    if not (symbol := column.derived.symbol):
+        part = dialect.part.format(first, dialect.parts[_PARTS.index(column.derived.operation)])
+        return dialect.weekday.format(part) if column.derived.operation == "weekday" else part
+    if isinstance(column.sources[0].feature.notation, DateNotation):
+        return f"({dialect.days_between.format(first, second)})"
+    return f"({first} {symbol} {f'NULLIF({second}, 0)' if symbol == '/' else second})"
+
+
+def numeric_value(column: RawColumn, dialect: Dialect, decimal: str) -> str:
+    if column.derived:
+        return _derived(column, dialect, decimal)
+    cell, notation = f"data.{dialect.identifier(column.name_in_file)}", column.feature.notation
+    text, is_known = dialect.text.format(cell), dialect.has_digit.format(cell)
+    if markers := [marker for marker in column.missing if any(map(str.isdigit, marker))]:
+        is_known += f" AND TRIM({text}) NOT IN ({', '.join(map(dialect.literal, markers))})"
+    if isinstance(notation, DateNotation):
+        return f"CASE WHEN {is_known} THEN {_moment(f'TRIM({text})', notation, dialect)} END"
+    number = _number(cell, text, notation, dialect, decimal)
+    for marker in column.missing_numbers:
+        number = f"NULLIF({number}, {dialect.literal(marker)})"
+    infinite = " ".join(
+        f"WHEN '{word}' THEN {dialect.literal(sign * LARGEST)}" for word, sign in (("inf", 1), ("-in", -1))
+    )
+    zero = (
+        f" WHEN {text} LIKE '%-%' AND {dialect.position.format(text, dialect.literal(notation.unit))} > 0 "
+        f"THEN 0"
+    )
+    others = (
+        ""
+        if any("inf" in marker.lower() for marker in column.missing)
+        else f" ELSE CASE LOWER(SUBSTR({text}, 1, 3)) {infinite} END"
+    )
+    return f"CASE WHEN {is_known} THEN {number}{zero if notation.unit else ''}{others} END"

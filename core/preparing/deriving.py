@@ -1,0 +1,111 @@
+"""Add a recipe's derived columns to a table. They are made from raw values, before any fill."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from gainly.core.reading.column_types import DATE, NUMBER, type_of
+from gainly.core.reading.table import Table, compacted
+from gainly.core.recipe.derived import Derived
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.arrays import Floats
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.errors import GainlyError, no_such_column
+from gainly.core.support.messages import msg
+from gainly.core.support.notations import DAY, PLAIN, DateNotation, Notation
+
+_ARITHMETIC = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
+
+
+def can_take(table: Table, operation: str, name: str) -> bool:
+    notation, kind = table.notation(name), type_of(table, name)
+    if operation in ("ratio", "difference", "sum", "product"):
+        return kind is NUMBER or (kind is DATE and operation == "difference")
+    return isinstance(notation, DateNotation) and notation.shows != (
+        "date" if operation == "hour" else "time"
+    )
+
+
+def _part_of_dates(part: str, seconds: Floats) -> Floats:
+    if part == "hour":
+        return np.asarray(seconds % DAY // 3600)
+    if part == "weekday":
+        return np.asarray((seconds // DAY + 3) % 7 + 1)  # 1970 began on a Thursday.
+    months = np.nan_to_num(seconds // DAY).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    return np.where(np.isnan(seconds), np.nan, months // 12 + 1970 if part == "year" else months % 12 + 1)
+
+
+def _derived(table: Table, derived: Derived) -> tuple[Floats, Notation]:
+    """A ratio to zero is missing. The difference of two dates is in days."""
+    first, second = (np.asarray(table.columns[derived.of[i]], np.float64) for i in (0, -1))
+    if not derived.symbol:
+        return _part_of_dates(derived.operation, first), PLAIN
+    with np.errstate(all="ignore"):
+        numbers = _ARITHMETIC[derived.symbol](
+            first, np.where(second == 0, np.nan, second) if derived.symbol == "/" else second
+        )
+    notation, other = map(table.notation, derived.of)
+    if isinstance(notation, DateNotation):
+        return numbers / DAY, PLAIN
+    return numbers, notation if notation == other and derived.symbol in "+-" else PLAIN
+
+
+def _with_columns(table: Table, wanted: Mapping[str, Derived]) -> Table:
+    made = {name: _derived(table, derived) for name, derived in wanted.items()}
+    return replace(
+        table,
+        columns=table.columns | {name: compacted(numbers) for name, (numbers, _) in made.items()},
+        notations=table.notations | {name: notation for name, (_, notation) in made.items() if notation.unit},
+    )
+
+
+def with_derived(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
+    """Those whose columns the table has."""
+    wanted = {
+        name: derived for name, derived in recipe.derived.items() if set(derived.of) <= table.columns.keys()
+    }
+    return cache.run(_with_columns, table, wanted) if wanted else table
+
+
+def _check(table: Table, name: str, derived: Derived) -> None:
+    if name in table.columns:
+        raise GainlyError(
+            msg(
+                "The table has a column {column:q} already, so none can be derived under that name.",
+                column=name,
+            )
+        )
+    for source in derived.of:
+        if source not in table.columns:
+            problem = msg(
+                "The table has no column {column:q}, from which {derived:q} is derived.",
+                column=source,
+                derived=name,
+            )
+            raise no_such_column(problem, source, table.columns)
+    kinds = {type_of(table, source) for source in derived.of}
+    if derived.symbol and kinds != {NUMBER} and (kinds != {DATE} or derived.symbol != "-"):
+        raise GainlyError(
+            msg(
+                "{derived:q} needs two columns of numbers or, for a difference, of dates. "
+                "{columns:q} are not.",
+                derived=name,
+                columns=derived.of,
+            )
+        )
+    if not derived.symbol and kinds != {DATE}:
+        raise GainlyError(
+            msg(
+                "{derived:q} needs a column of dates, and {column:q} is none.",
+                derived=name,
+                column=derived.of[0],
+            )
+        )
+
+
+def training_table(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
+    """With all the derived columns."""
+    for name, derived in recipe.derived.items():
+        _check(table, name, derived)
+    return with_derived(table, recipe, cache)

@@ -1,0 +1,83 @@
+"""A column of dates or times. Day and month stand in one order throughout."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from gainly.core.reading.numbers import Words, as_words, matches
+from gainly.core.support.arrays import Floats
+from gainly.core.support.moments import moment_of, moment_parts
+from gainly.core.support.notations import DAY, DateNotation
+
+_SAMPLE = 12
+_PLAIN_ISO = r"^[1-9]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
+
+
+class Dates(NamedTuple):
+    seconds: Floats  # NaN for a word that is no date in the column's format
+    notation: DateNotation
+    guessed_from: str | None = None  # a date whose day and month could be the other way round
+
+
+def _is_plainly_a_date(word: str, parts: dict[str, str]) -> bool:
+    """Versions such as 1.2.10, codes such as 10-12-14 and bare digits are dates only if they are declared."""
+    if "mark" in parts and len(parts["year"]) == 2:
+        return parts["mark"] == "/" or (parts["mark"] == "." and len(parts["one"] + parts["other"]) == 4)
+    return bool(parts) and not word.isdigit()
+
+
+def looks_like_a_date(word: str) -> bool:
+    parts = moment_parts(word)
+    return _is_plainly_a_date(word, parts) and any(moment_of(parts, way) is not None for way in (True, False))
+
+
+def mostly_dates(words: Words) -> bool:
+    sample = as_words(words)[:_SAMPLE].to_pylist()
+    return 2 * sum(map(looks_like_a_date, sample)) > len(sample)
+
+
+def notation_of(seconds: Floats, **keys: Any) -> DateNotation:
+    has_times = np.any(seconds[~np.isnan(seconds)] % DAY)
+    return DateNotation(**{"shows": "datetime" if has_times else "date", **keys})
+
+
+def _kind(parts: dict[str, str]) -> tuple[bool, bool]:
+    return "mark" in parts, "year" in parts
+
+
+def _seconds(parts: Sequence[dict[str, str]], day_first: bool) -> Floats:
+    return np.array([moment_of(fields, day_first) for fields in parts], np.float64)
+
+
+def parse_dates(words: Words, day_first: bool | None, usually_day_first: bool, is_declared: bool) -> Dates:
+    """Unless the type is declared, a column that a spreadsheet has half converted is not taken on trust."""
+    words = as_words(words)
+    if len(words) > _SAMPLE and matches(words, _PLAIN_ISO).all():
+        with suppress(pa.ArrowInvalid):
+            seconds = np.asarray(words.cast(pa.timestamp("us")).cast(pa.int64())) / 1e6
+            return Dates(seconds, notation_of(seconds))
+    texts = words.to_pylist()
+    parts = list(map(moment_parts, texts))
+    usual = next((_kind(fields) for fields in parts if fields), (False, True))
+    parts = [
+        fields
+        if _kind(fields)[1] == usual[1]
+        and (is_declared or (_kind(fields) == usual and _is_plainly_a_date(word, fields)))
+        else {}
+        for word, fields in zip(texts, parts, strict=True)
+    ]
+    keys: dict[str, Any] = {"is_utc": any("zone" in fields for fields in parts)}
+    keys |= {} if usual[1] else {"shows": "time"}
+    mark, guessed_from = next((fields["mark"] for fields in parts if "mark" in fields), None), None
+    if mark and day_first is None:
+        by_day, by_month = _seconds(parts, True), _seconds(parts, False)
+        advantage = int(np.isnan(by_month).sum() - np.isnan(by_day).sum())
+        day_first = advantage > 0 if advantage else usually_day_first or mark != "/"
+        if not advantage and mark != "." and (differ := np.abs(by_day - by_month) > 0).any():
+            guessed_from = texts[differ.argmax()]
+    seconds = _seconds(parts, bool(day_first))
+    keys |= {"mark": mark, "day_first": day_first} if mark else {}
+    return Dates(seconds if usual[1] else seconds % DAY, notation_of(seconds, **keys), guessed_from)

@@ -1,0 +1,57 @@
+"""One date or time, as seconds since 1970. Exported Python files hold a copy, so it needs no library."""
+
+import re
+import unicodedata
+from datetime import datetime
+
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_NAME, _DAY = r"(?P<month>[a-z]{3,9})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_CLOCK = (
+    r"(?P<noon>[上下]午)? ?(?P<hour>\d\d?)[:时](?P<minute>\d\d)分?(?::?(?P<second>\d\d(?:[.,]\d+)?)秒?)?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>(?:z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?)"
+)
+_DATES = (
+    r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?|[a-z]{3}) ?[-/.月] ?(?P<day>\d\d?) ?[日号]?",
+    r"(?P<one>\d\d?)(?P<mark>[-/.]) ?(?P<other>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
+    rf"{_WEEKDAY}{_DAY}[- /]?{_NAME},?[- /]?(?P<year>\d{{4}}|\d\d)",
+    rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ](?P<year>\d{{4}})",
+    rf"{_NAME}[- ](?P<year>\d{{4}})",
+    r"(?P<year>(?:1[89]|2[01])\d\d)(?:-(?=\d\d$)|年)(?P<month>\d\d?)月?",
+    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+)
+_LAYOUTS = [*(rf"{date}(?:(?:t|,? (?:at )?|(?<=日)){_CLOCK})?" for date in _DATES), _CLOCK]
+_PATTERNS = [re.compile(layout, re.ASCII) for layout in _LAYOUTS]
+
+
+def moment_parts(text: str) -> dict[str, str]:
+    """The fields by name, or none if it is not laid out as a date or time."""
+    plain = " ".join(unicodedata.normalize("NFKC", text[:80]).lower().split())
+    for pattern in _PATTERNS:
+        if match := pattern.fullmatch(plain):
+            return {name: part for name, part in match.groupdict().items() if part}
+    return {}
+
+
+def _month(written: str) -> int:
+    if written.isdigit():
+        return int(written)
+    return [name.startswith(written) for name in _MONTHS.split()].index(True) + 1
+
+
+def moment_of(parts: dict[str, str], day_first: bool = False) -> float | None:
+    """A time with a zone counts in UTC, and one without a date lies on the first day of 1970."""
+    day, month = parts.get("day", "1"), parts.get("month", "1")
+    if "mark" in parts:
+        day, month = (parts["one"], parts["other"]) if day_first else (parts["other"], parts["one"])
+    year, hour = int(parts.get("year", "1970")), int(parts.get("hour", "0"))
+    if len(parts.get("year", "")) == 2:
+        year += 1900 if year >= 69 else 2000
+    if (half := parts.get("half") or parts.get("noon")) and hour <= 12:
+        hour = hour % 12 + 12 * (half in ("p", "下午"))
+    clock = f"{hour:02}:{parts.get('minute', '00')}:{parts.get('second', '00')}{parts.get('offset', 'Z')}"
+    try:
+        moment = datetime.fromisoformat(f"{year:04}-{_month(month):02}-{int(day):02}T{clock}")
+    except ValueError:
+        return None
+    return moment.timestamp() if parts else None

@@ -1,0 +1,52 @@
+"""Make a new column from others, by menus."""
+
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.preparing.deriving import can_take
+from gainly.core.reading.column_types import type_of
+from gainly.core.recipe.derived import OPERATIONS
+from gainly.core.support.messages import msg
+from gainly.core.workbench.table_edits import deriving, removing_derived
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import caption, say
+from gainly.pages.parts.widgets import changing, remembered, worded
+
+
+def _form() -> None:
+    table, recipe = workspace().run.table, workspace().run.recipe
+    own = [name for name in table.columns if name != recipe.target and name not in recipe.derived]
+    sources = {key: [name for name in own if can_take(table, key, name)] for key in OPERATIONS}
+    if not (offered := {key: OPERATIONS[key].label for key, names in sources.items() if names}):
+        caption(msg("A new column is made from numbers or dates, and this table has none."))
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        operation = remembered(
+            st.selectbox, "operation", msg("New column"), next(iter(offered)), **worded(offered)
+        )
+        names = sources[operation]
+        columns = [remembered(st.selectbox, "first source", msg("First column"), names[0], options=names)]
+        if OPERATIONS[operation].symbol:
+            alike = [name for name in names if type_of(table, name) is type_of(table, columns[0])]
+            usual = next((name for name in alike if name != columns[0]), columns[0])
+            columns.append(
+                remembered(st.selectbox, "second source", msg("Second column"), usual, options=alike)
+            )
+        changing("derive", msg("Add it"), partial(deriving, table, operation, tuple(columns)), type="primary")
+    caption(
+        msg(
+            "A ratio to zero is missing. The difference of two dates is in days. "
+            "Rename the new column under Columns."
+        )
+    )
+
+
+def show() -> None:
+    with st.container():
+        _form()
+    recipe = workspace().run.recipe
+    for number, name in enumerate(recipe.derived):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            say(msg("{column:q} is derived from {sources:q}.", column=name, sources=recipe.derived[name].of))
+            changing(f"remove derived {number}", msg("Remove"), partial(removing_derived, recipe, name))
