@@ -6,15 +6,26 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gainly.core.api.estimator import TreeClassifier, TreeRegressor
     from gainly.core.api.model import Model, read_table, train
+    from gainly.core.api.notebook import explore
     from gainly.core.recipe.schema import Recipe
     from gainly.core.support.errors import GainlyError
 
-__all__ = ["GainlyError", "Model", "Recipe", "TreeClassifier", "TreeRegressor", "read_table", "train"]
+__all__ = [
+    "GainlyError",
+    "Model",
+    "Recipe",
+    "TreeClassifier",
+    "TreeRegressor",
+    "explore",
+    "read_table",
+    "train",
+]
 
 # Each is imported when it is first used, so that the command can start before pandas and numba have loaded.
 _HOMES = {
     "GainlyError": "support.errors",
     "Recipe": "recipe.schema",
+    "explore": "api.notebook",
     **dict.fromkeys(["Model", "read_table", "train"], "api.model"),
     **dict.fromkeys(["TreeClassifier", "TreeRegressor"], "api.estimator"),
 }

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.api.arrays import as_frame, as_targets, as_weights, sklearn_exception
+from gainly.core.api.labels import type_name
 from gainly.core.api.model import Model, train, warn
 from gainly.core.models.predicting import predict, tested_table
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean, spell_value
@@ -37,7 +38,47 @@ _ClassParameters: Any = _parameters(_TREE | _SHAPING | dict.fromkeys(["class_wei
 _NumberParameters: Any = _parameters(_FOR_NUMBERS | {"algorithm": "cart"} | _SHAPING)
 
 
+def _target_name(y: Any, usual: str) -> str:
+    name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+    return clean(name) or usual if isinstance(name, str) else usual
+
+
 class _Estimator:
+    model_: Model
+
+    def get_metadata_routing(self) -> Any:
+        """As for scikit-learn's own estimators, weights are passed on only once they are requested."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in ("fit", "score"):
+            own = getattr(getattr(self, "_metadata_request", None), method, None)
+            getattr(request, method).add_request(
+                param="sample_weight", alias=own.requests["sample_weight"] if own else None
+            )
+        return request
+
+    def _requesting(self, method: str, alias: bool | str | None) -> Self:
+        self._metadata_request = self.get_metadata_routing()  # scikit-learn's `clone` copies this attribute.
+        getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
+        return self
+
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        return self._requesting("fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        return self._requesting("score", sample_weight)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        self._check_fitted()
+        return np.array(self.model_.feature_importances, np.float64)
+
+    def apply(self, X: Any) -> Numbers:
+        """Each row's leaf."""
+        table = self._table(X)
+        return self.model_.apply(table).to_numpy()
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
@@ -73,13 +114,13 @@ class _Estimator:
             key: value for key, value in given.items() if key not in _TREE and value is not None
         } | keys
         document |= {
-            "target": free_name(name, names),
+            "target": free_name(name, list(map(clean, names))),
             "tree": {key: given[key] for key in _TREE if key in given},
         }
         table = frame.set_axis(names, axis=1).copy(deep=False)
         table[document["target"]] = targets
         if sample_weight is not None:
-            document["weight"] = free_name("sample_weight", names)
+            document["weight"] = free_name("sample_weight", list(map(clean, table.columns)))
             table[document["weight"]] = as_weights(sample_weight, len(frame))
         model = train(table, recipe_from(document))
         self.n_features_in_, self._names = len(names), names
@@ -88,13 +129,14 @@ class _Estimator:
             self.feature_names_in_ = np.array(names, dtype=object)
         return model
 
-    def _table(self, X: Any) -> pd.DataFrame:
-        kind = type(self).__name__
+    def _check_fitted(self) -> None:
         if not hasattr(self, "model_"):
-            raise sklearn_exception("NotFittedError", GainlyError)(
-                f"This {kind} is not fitted yet. Call fit first."
-            )
-        frame = as_frame(X)
+            problem = f"This {type(self).__name__} is not fitted yet. Call fit first."
+            raise sklearn_exception("NotFittedError", GainlyError)(problem)
+
+    def _table(self, X: Any) -> pd.DataFrame:
+        self._check_fitted()
+        kind, frame = type(self).__name__, as_frame(X)
         if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in frame.columns):
             return frame
         if frame.shape[1] != self.n_features_in_:
@@ -133,12 +175,16 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
         classes, codes = np.unique(labels, return_inverse=True)
         spellings = _spellings(classes)
         model = self._train(
-            frame, "class", pd.Categorical.from_codes(codes, pd.Index(spellings)), sample_weight, {}
+            frame,
+            _target_name(y, "class"),
+            pd.Categorical.from_codes(codes, pd.Index(spellings)),
+            sample_weight,
+            {},
         )
         # scikit-learn gives a tie to the first of `classes_`, and so must the model that is saved.
         order = dict.fromkeys([*(label for label in spellings if label in model.classes), *model.classes])
         self.model_, self.classes_, self._spellings = (
-            Model(model._fitted.with_classes(list(order))),
+            Model(model._fitted.with_classes(list(order)), type_name(pd.Series(classes))),
             classes,
             spellings,
         )
@@ -182,7 +228,9 @@ class TreeRegressor(_Estimator, _NumberParameters):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame = as_frame(X)
         numbers = as_targets(y, len(frame)).astype(np.float64)
-        self.model_ = self._train(frame, "target", numbers, sample_weight, {"task": "regression"})
+        self.model_ = self._train(
+            frame, _target_name(y, "target"), numbers, sample_weight, {"task": "regression"}
+        )
         return self
 
     def predict(self, X: Any) -> Floats:

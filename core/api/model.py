@@ -4,14 +4,30 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from gainly.core.api.frames import score_by, scored_table, shaped_frame
+from gainly.core.api.labels import in_type, type_name
+from gainly.core.evaluation.metrics import importance
+from gainly.core.evaluation.plan import SplitPlan
+from gainly.core.evaluation.run import split_plan
+from gainly.core.evaluation.scored import Scored
+from gainly.core.kernels.route import Routes
 from gainly.core.learners.training import fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import load_model, model_json, parse_model
-from gainly.core.models.predicting import predict, predicted_column, read_for, require_classes, tested_table
+from gainly.core.models.predicting import (
+    predict,
+    predicted_column,
+    read_for,
+    require_classes,
+    table_for,
+    tested_table,
+)
 from gainly.core.preparing.checkup import check_up
 from gainly.core.preparing.deriving import training_table
+from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.rows import usable_rows
 from gainly.core.preparing.weights import check_class_names, with_declared_weights
 from gainly.core.reading.frames import as_frame, blanked, names_of, table_of_frame
@@ -22,10 +38,12 @@ from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support import files
 from gainly.core.support.messages import Message, leaves_phrase
 
+_CELL = (950.0, 700.0)  # A larger tree shows its heaviest nodes in a notebook.
 
-def warn(messages: Iterable[Message]) -> None:
+
+def warn(messages: Iterable[Message], depth: int = 3) -> None:
     for message in messages:
-        warnings.warn(str(message), stacklevel=3)
+        warnings.warn(str(message), stacklevel=depth)
 
 
 class Model:
@@ -33,15 +51,24 @@ class Model:
 
     __module__ = "gainly.core"
 
-    def __init__(self, fitted: FittedModel) -> None:
-        self._fitted = fitted
+    def __init__(
+        self, fitted: FittedModel, label_type: str | None = None, held_out: "pd.Index[Any] | None" = None
+    ) -> None:
+        self._fitted, self._label_type = fitted, label_type
+        self.held_out = pd.Index([]) if held_out is None else held_out
 
-    def __getstate__(self) -> bytes:
+    def __getstate__(self) -> tuple[bytes, str | None]:
         """A pickle holds the model file, so it outlives any change to the classes inside."""
-        return model_json(self._fitted)
+        return model_json(self._fitted), self._label_type
 
-    def __setstate__(self, content: bytes) -> None:
-        self._fitted = parse_model(content)
+    def __setstate__(self, state: bytes | tuple[bytes, str | None]) -> None:
+        content, self._label_type = (state, None) if isinstance(state, bytes) else state
+        self._fitted, self.held_out = parse_model(content), pd.Index([])
+
+    def _repr_svg_(self) -> str:
+        from gainly.core.export.pictures import USUAL, fitting_svg
+
+        return fitting_svg(self._fitted, USUAL, _CELL)
 
     def __repr__(self) -> str:
         return f"<Model of {self.recipe.target!r} with {leaves_phrase(self._fitted.tree.n_leaves)}>"
@@ -62,20 +89,74 @@ class Model:
         warn(sheet.warnings)
         return as_frame(table, sheet.columns)
 
-    def predict(self, table: pd.DataFrame) -> "pd.Series[Any]":
-        """One label or number per row. The table needs only the columns that the tree tests."""
-        predicted = predict(self._fitted, tested_table(self._fitted, table))
-        warn(predicted.warnings)
+    def _routes(self, table: pd.DataFrame, shares: bool = False) -> Routes:
+        predicted = predict(self._fitted, tested_table(self._fitted, table), shares=shares)
+        warn(predicted.warnings, 4)
+        return predicted.routes
+
+    def predict(self, table: pd.DataFrame, *, typed: bool = False) -> "pd.Series[Any]":
+        """One label or number per row. Labels are text or, if `typed`, as the training column had them."""
+        routes, fitted = self._routes(table), self._fitted
+        if not typed or fitted.is_regression:
+            return pd.Series(predicted_column(fitted, routes), index=table.index, name="prediction")
+        own = table.get(fitted.target.name)
+        name = self._label_type or (None if own is None or own.isna().all() else type_name(own))
         return pd.Series(
-            predicted_column(self._fitted, predicted.routes), index=table.index, name="prediction"
+            in_type(fitted.classes, name).take(routes.predicted), index=table.index, name="prediction"
         )
+
+    def apply(self, table: pd.DataFrame) -> "pd.Series[Any]":
+        """Each row's leaf, by its position in the model file. A row that is shared out names its heaviest."""
+        return pd.Series(self._routes(table).end.astype(np.int64), index=table.index, name="leaf")
+
+    def transform(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The features as the tree sees them: derived, filled, binned and grouped."""
+        fitted = self._fitted
+        raw = table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
+        return shaped_frame(fitted, raw).set_axis(table.index)
+
+    def _scored(self, table: pd.DataFrame) -> Scored:
+        fitted = self._fitted
+        weight = [] if fitted.recipe.weight is None else [NumberFeature(fitted.recipe.weight)]
+        raw = table_for(
+            fitted, table, [*fitted.features, *fitted.inputs_of([*fitted.features, fitted.target]), *weight]
+        )
+        scored, notes = scored_table(fitted, raw)
+        warn(notes, 4)
+        return scored
+
+    def score(self, table: pd.DataFrame, metric: str | None = None) -> float:
+        """On the rows that the row rules keep: by default the recipe's metric, or R² under regression."""
+        return score_by(self._scored(table), metric)
+
+    def rules(self) -> str:
+        return str(self.export("rules"))
+
+    def segments(self, test: pd.DataFrame | None = None) -> pd.DataFrame:
+        """One line per leaf, in plain words. With labelled `test` rows, also how each holds up on them."""
+        from gainly.core.export.segments import segments_frame
+
+        return segments_frame(self._fitted, None if test is None else self._scored(test))
+
+    @property
+    def feature_importances(self) -> "pd.Series[float]":
+        """Each feature's share of the impurity that the splits remove."""
+        shares = importance(self._fitted).set_index("column")["importance"]
+        return shares.reindex([feature.name for feature in self._fitted.features], fill_value=0.0)
+
+    def export(self, to: str, **options: Any) -> str | bytes:
+        """As `gainly export` writes it, with its flags as keywords. Only PNG and PDF are bytes."""
+        from gainly.core.export.formats import exported  # Drawing and templates are slow to import.
+
+        if isinstance(options.get("show"), str):
+            options["show"] = [key.strip() for key in options["show"].split(",")]
+        content = exported(self._fitted, to, options)
+        return content.decode() if to == "segments" and isinstance(content, bytes) else content
 
     def predict_proba(self, table: pd.DataFrame) -> pd.DataFrame:
         """The share of each class, one column per class."""
         require_classes(self._fitted)
-        predicted = predict(self._fitted, tested_table(self._fitted, table), shares=True)
-        warn(predicted.warnings)
-        return pd.DataFrame(predicted.routes.shares, index=table.index, columns=self.classes)
+        return pd.DataFrame(self._routes(table, shares=True).shares, index=table.index, columns=self.classes)
 
     def save(self, path: files.FilePath) -> None:
         files.write_whole(path, model_json(self._fitted))
@@ -92,18 +173,21 @@ def read_table(path: files.FilePath, recipe: Recipe | None = None) -> pd.DataFra
     return as_frame(typed_table(sheet, typings_of(recipe, list(sheet.columns))))
 
 
-def train(table: pd.DataFrame, recipe: Recipe) -> Model:
-    """Learn from all the rows that the recipe's row rules keep. Its `evaluate` part plays no role here."""
+def train(table: pd.DataFrame, recipe: Recipe, *, hold_out: bool = False) -> Model:
+    """Learn from all the rows that the row rules keep or, with `hold_out`, from those that the app would."""
     names = names_of(table)
     check_size(len(table), len(names))
     if not isinstance(recipe, Recipe):
         raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
     recipe = with_declared_weights(recipe, table.attrs.get("weights"), names)
     sources = (name for derived in recipe.derived.values() for name in derived.of)
-    frame = blanked(table, names, {*recipe.drop}.difference(recipe.roles, sources))
+    frame = blanked(
+        table, names, {*recipe.drop}.difference(recipe.roles, sources, [recipe.evaluate.dated_by])
+    )
     typed = training_table(table_of_frame(frame, names, typings_of(recipe, names)), recipe)
     kept = usable_rows(typed, recipe)
-    fitted = fit(typed, kept.rows, recipe)
+    plan = split_plan(typed, kept.rows, recipe) if hold_out else SplitPlan(kept.rows)
+    fitted = fit(typed, plan.training, recipe)
     check_class_names(recipe, typed, fitted.model.target)
     warn(
         [
@@ -113,4 +197,5 @@ def train(table: pd.DataFrame, recipe: Recipe) -> Model:
             *unused_keys(recipe.tree),
         ]
     )
-    return Model(fitted.model)
+    label_type = type_name(table.iloc[:, names.index(recipe.target)]) if recipe.target in names else None
+    return Model(fitted.model, label_type, None if plan.held_out is None else table.index[plan.held_out])

@@ -1,6 +1,7 @@
 """gainly train and predict."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from gainly.core.cli.options import (
     emit,
     names_in,
     output_options,
+    picture_options,
     run_of,
     training_options,
     warn,
@@ -17,6 +19,8 @@ from gainly.core.cli.options import (
 from gainly.core.evaluation.measures import ACCURACY
 from gainly.core.evaluation.run import Run, refitted
 from gainly.core.evaluation.scored import NumberPredictions, Scored
+from gainly.core.export.formats import solution_format
+from gainly.core.export.pictures import PictureOptions
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
 from gainly.core.models.model_file import load_model, model_json
@@ -92,11 +96,26 @@ def _as_text(result: Run) -> str:
 @click.option("--save", metavar="M.json", help="Write the model file.")
 @click.option("--refit", is_flag=True, help="Save a model grown on all of TABLE, held-out rows included.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of the tree.")
-def train(save: str | None, refit: bool, as_json: bool, **training: Any) -> None:
+@click.option("--solution", metavar="FILE", help="Write the worked solution, as .md, .docx or .tex.")
+@picture_options
+def train(
+    save: str | None,
+    refit: bool,
+    as_json: bool,
+    solution: str | None,
+    show: str | None,
+    style: str | None,
+    **training: Any,
+) -> None:
     """Grow a tree from TABLE, and print it with its scores."""
     if refit and save is None:
         raise click.UsageError(str(msg("--refit needs --save.")))
-    result = run_of(**training)
+    if (show or style) and solution is None:
+        raise click.UsageError(str(msg("--show and --style need --solution.")))
+    picture = PictureOptions(names_in(show, ()) if show else (), style or "colour")
+    writer, result = solution and solution_format(solution).write, run_of(**training)
+    if writer:
+        emit(writer(result.fit, replace(picture, fit=result.fit)), solution)
     if save is not None:
         files.write_whole(save, model_json(refitted(result).model if refit else result.model))
     warn([] if as_json else result.messages)

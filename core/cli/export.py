@@ -5,20 +5,15 @@ from typing import Any
 
 import click
 
-from gainly.core.cli.options import emit, warn, write_table
+from gainly.core.cli.options import emit, names_in, picture_options, warn, write_table
 from gainly.core.evaluation.run import score_file
-from gainly.core.export.formats import FORMATS
+from gainly.core.export.formats import FORMATS, exported, formats_taking
 from gainly.core.export.segments import segments_frame
 from gainly.core.export.sql.dialects import DIALECTS
-from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.models.model_file import load_model
 from gainly.core.reading.sheet import Source
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.messages import msg
-
-_FORMAT_OF = dict.fromkeys(["dialect", "table", "leaf", "probabilities"], "sql") | dict.fromkeys(
-    ["test", "verbatim"], "segments"
-)
 
 
 @click.command()
@@ -33,20 +28,20 @@ _FORMAT_OF = dict.fromkeys(["dialect", "table", "leaf", "probabilities"], "sql")
 @click.option(
     "--verbatim", is_flag=True, help="Put no apostrophe before a segment that looks like a formula."
 )
+@picture_options
 def export(model: str, to: str, output: str | None, **flags: Any) -> None:
     """Write the model file MODEL as a picture, as rules, as segments or as a program."""
     given = {name: value for name, value in flags.items() if value not in (None, False)}
     for name in given:
-        if _FORMAT_OF[name] != to:
-            raise click.UsageError(
-                str(msg("--{flag} needs --to {format}.", flag=name, format=_FORMAT_OF[name]))
-            )
-    if to == "png" and output is None and sys.stdout.isatty():
-        raise click.UsageError(str(msg("A PNG cannot be shown here. Name a file with --output.")))
+        if to not in (suited := formats_taking(name) or ["segments"]):
+            raise click.UsageError(str(msg("--{flag} needs --to {format}.", flag=name, format=suited)))
+    if to in ("png", "pdf") and output is None and sys.stdout.isatty():
+        raise click.UsageError(str(msg("This picture cannot be shown here. Name a file with --output.")))
+    given |= {"show": names_in(given["show"], ())} if "show" in given else {}
     fitted = load_model(model)
     if to == "segments":
         tested = score_file(fitted, Source.at(given["test"]), NO_CACHE) if "test" in given else None
         warn(tested.warnings if tested else [])
         write_table(segments_frame(fitted, tested.scored if tested else None), output, flags["verbatim"])
     else:
-        emit(sql_program(fitted, SqlOptions(**given)) if to == "sql" else FORMATS[to].write(fitted), output)
+        emit(exported(fitted, to, given), output)

@@ -8,6 +8,7 @@ import click
 import pandas as pd
 
 from gainly.core.evaluation.run import Run, Setup, first_recipe, run
+from gainly.core.export.pictures import STYLES
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
 from gainly.core.export.text import one_line
 from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, on_compiling, warm_up
@@ -27,7 +28,7 @@ _MEMORY = 2_000_000_000
 def training_options(command: Command) -> Command:
     options = (
         click.argument("table"),
-        click.option("--recipe", metavar="R.json", help="A recipe file. Flags override it."),
+        click.option("--recipe", metavar="R.json", help="A recipe or model file. Flags override it."),
         click.option("--target", metavar="COLUMN", help="The column to predict; by default the last."),
         click.option(
             "--algorithm",
@@ -39,6 +40,16 @@ def training_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def picture_options(command: Command) -> Command:
+    show = click.option(
+        "--show", metavar="A,B,...", help="What a picture's nodes also show: counts, impurity, score."
+    )
+    style = click.option(
+        "--style", type=click.Choice(list(STYLES)), help="Of a picture; print is black and white."
+    )
+    return show(style(command))
 
 
 def output_options(command: Command) -> Command:
@@ -86,7 +97,7 @@ def run_of(
 ) -> Run:
     source, cache = Source.at(table), StageCache(_MEMORY)
     with naming(recipe or table):
-        document = recipe_document(files.read_bytes(recipe, limits.RECIPE_BYTES)) if recipe else {}
+        document = recipe_document(files.read_bytes(recipe, limits.MODEL_BYTES)) if recipe else {}
         if target is not None and isinstance(document.get("drop"), list):
             document["drop"] = [name for name in document["drop"] if name != target]
         named = {} if target is None else {"target": target}

@@ -18,7 +18,7 @@ from gainly.core.support.messages import msg
 
 _FEWEST_REPEATS, _LEAST_SHARE = 5, 0.02
 _TIMES_CHANCE = 30  # Columns depend on one another, so equal rows are likelier than their shares suggest.
-_COLUMNS_COMPARED = 200
+_COLUMNS_COMPARED, _FEWEST_VALUES = 200, 10
 
 
 def _row_hashes(table: Table, rows: Ints, names: Sequence[str]) -> Ints:
@@ -56,11 +56,12 @@ def without_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> I
 
 
 def _chance_of_a_repeat(table: Table, training: Ints) -> float:
-    chance = float(len(training))
+    chance, most_values = float(len(training)), 0
     for name in _compared(table, table)[:_COLUMNS_COMPARED]:
         counts = pd.Series(_row_hashes(table, training[:5000], [name])).value_counts()
         chance *= float((counts * (counts - 1)).sum() / counts.sum() ** 2)
-    return chance
+        most_values = max(most_values, len(counts))
+    return chance if most_values >= _FEWEST_VALUES else 1.0  # Answers to a few choices agree in blocs.
 
 
 def _count_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> int:

@@ -169,6 +169,13 @@ def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Sco
     return train, scored_rows(source, table, model, [training_fold(fitted, table, fitted.validation)])
 
 
+def split_plan(table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE) -> SplitPlan:
+    if recipe.evaluate.method == "latest_rows":
+        return cache.run(latest_rows, table, rows, recipe.evaluate)
+    target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
+    return cache.run(_plan, *target, rows, recipe.evaluate, row_groups(table, recipe, rows))
+
+
 def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
     recipe = setup.recipe
     progress(0.0, msg("Reading {file}", file=setup.source.name))
@@ -177,15 +184,7 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
     with naming(setup.source.name):
         table = training_table(table, recipe, cache)
         kept = usable_rows(table, recipe, cache)
-        target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
-        groups = row_groups(table, recipe, kept.rows)
-        plan = (
-            SplitPlan(kept.rows)
-            if setup.test
-            else cache.run(latest_rows, table, kept.rows, recipe.evaluate)
-            if recipe.evaluate.method == "latest_rows"
-            else cache.run(_plan, *target, kept.rows, recipe.evaluate, groups)
-        )
+        plan = SplitPlan(kept.rows) if setup.test else split_plan(table, kept.rows, recipe, cache)
         fitted = fit(table, plan.training, recipe, cache, progress)
         check_class_names(recipe, table, fitted.model.target)
         test = _score_plan(plan, table, fitted, cache, progress)

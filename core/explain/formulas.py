@@ -42,17 +42,20 @@ class Formula:
     def text(self) -> str:
         return f"{self.name} = {self.sum_text}"
 
-    @property
-    def latex(self) -> str:
+    def latex_in(self, per_line: int) -> str:
         terms = [term.latex for term in self.terms] or ["0"]
-        lines = [" ".join(terms[i : i + _TERMS_PER_LINE]) for i in range(0, len(terms), _TERMS_PER_LINE)]
+        lines = [" ".join(terms[i : i + per_line]) for i in range(0, len(terms), per_line)]
         figure = score_text(self.result).replace(",", "{,}")
-        result = rf"\\ &= {figure}" if len(terms) > 1 else f"= {figure}"
+        result = rf"\\ &= {figure}" if len(terms) > 1 and per_line <= _TERMS_PER_LINE else f" = {figure}"
         return self.symbol + " &= " + r"\\ &\quad ".join(lines) + result
 
 
 def typeset(formulas: Iterable[Formula]) -> str:
-    return r"\begin{aligned}" + r"\\[0.5em]".join(formula.latex for formula in formulas) + r"\end{aligned}"
+    return (
+        r"\begin{aligned}"
+        + r"\\[0.5em]".join(formula.latex_in(_TERMS_PER_LINE) for formula in formulas)
+        + r"\end{aligned}"
+    )
 
 
 def _fraction(part: float, whole: float) -> Term:

@@ -1,32 +1,81 @@
-"""What a model can be exported as. The command line and the app follow this table."""
+"""What a model and its working can be exported as.
 
-from collections.abc import Callable
-from typing import NamedTuple
+The command line, Python and the app follow these tables.
+"""
+
+from collections.abc import Callable, Mapping
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
 from gainly.core.export.dot import tree_dot
-from gainly.core.export.png import check_font, tree_png
+from gainly.core.export.latex import solution_latex, tree_latex
+from gainly.core.export.markdown import solution_markdown
+from gainly.core.export.pictures import PictureOptions, check_fonts, tree_pdf, tree_png, tree_svg
 from gainly.core.export.python import python_program
 from gainly.core.export.segments import segments_csv
-from gainly.core.export.sql.query import sql_program
+from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.export.text import rules_text
+from gainly.core.export.word import solution_word
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render.svg import tree_svg
-from gainly.core.support.messages import Message, msg
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Listing, Message, msg
 
 
 class Format(NamedTuple):
-    write: Callable[[FittedModel], str | bytes]
+    write: Callable[..., str | bytes]  # of a model, and of its `options` if it has any
     label: Message
     file_name: str
+    options: type[PictureOptions | SqlOptions] | None = None
     check: Callable[[FittedModel], object] = lambda model: None  # It raises what would make writing fail.
 
 
 FORMATS = {
-    "svg": Format(tree_svg, msg("SVG"), "tree.svg"),
-    "png": Format(tree_png, msg("PNG"), "tree.png", lambda model: check_font()),
-    "dot": Format(tree_dot, msg("DOT"), "tree.dot"),
+    "svg": Format(tree_svg, msg("SVG"), "tree.svg", PictureOptions),
+    "png": Format(tree_png, msg("PNG"), "tree.png", PictureOptions, check_fonts),
+    "pdf": Format(tree_pdf, msg("PDF"), "tree.pdf", PictureOptions, check_fonts),
+    "dot": Format(tree_dot, msg("DOT"), "tree.dot", PictureOptions),
+    "latex": Format(tree_latex, msg("LaTeX"), "tree.tex", PictureOptions),
     "rules": Format(rules_text, msg("Rules"), "rules.txt"),
     "segments": Format(segments_csv, msg("Segments"), "tree-segments.csv"),
     "python": Format(python_program, msg("Python"), "predict.py"),
-    "sql": Format(sql_program, msg("SQL"), "predict.sql"),
+    "sql": Format(sql_program, msg("SQL"), "predict.sql", SqlOptions),
 }
+SOLUTIONS = {  # Each writes a `TrainingResult`.
+    ".md": Format(lambda fit, _: solution_markdown(fit), msg("Markdown"), "solution.md"),
+    ".docx": Format(solution_word, msg("Word"), "solution.docx", check=check_fonts),
+    ".tex": Format(solution_latex, msg("LaTeX"), "solution.tex"),
+}
+_KEYS = {
+    PictureOptions: ("show", "style"),
+    SqlOptions: ("dialect", "table", "leaf", "probabilities"),
+    None: (),
+}
+
+
+def formats_taking(option: str) -> list[str]:
+    return [key for key, entry in FORMATS.items() if option in _KEYS[entry.options]]
+
+
+def exported(model: FittedModel, to: str, options: Mapping[str, Any]) -> str | bytes:
+    if to not in FORMATS:
+        raise GainlyError(
+            msg(
+                "There is no format {format:q}. There are {keys:q}.",
+                format=to,
+                keys=Listing(tuple(FORMATS), None),
+            )
+        )
+    if unsuited := [option for option in options if to not in formats_taking(option)]:
+        raise GainlyError(
+            msg("The format {format:q} has no option {options:q}.", format=to, options=unsuited)
+        )
+    write, kind = FORMATS[to].write, FORMATS[to].options
+    return write(model, kind(**options)) if kind else write(model)
+
+
+def solution_format(file_name: str) -> Format:
+    if (suffix := PurePath(file_name).suffix.lower()) not in SOLUTIONS:
+        raise GainlyError(
+            msg("The name of a worked solution must end in one of {endings:q}.", endings=list(SOLUTIONS))
+        )
+    return SOLUTIONS[suffix]

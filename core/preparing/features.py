@@ -159,7 +159,7 @@ class CategoryFeature(Feature):
     @cached_property
     def truth_aliases(self) -> dict[str, str]:
         """What the other spellings of a column of true and false count as: each format has its own."""
-        known = {value.casefold(): value for value in self.raw_values}
+        known = {{"0": "false", "1": "true"}.get(value, value.casefold()): value for value in self.raw_values}
         if self.rest or not self.values or len(known) < len(self.raw_values) or set(known) - set(_TRUTHS):
             return {}
         return {

@@ -1,7 +1,7 @@
 """Take any DataFrame as a table, under the same rules for cells as a file."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -51,6 +51,26 @@ def as_frame(table: Table, names: Iterable[str] | None = None) -> pd.DataFrame:
     return frame
 
 
+def as_parquet(frame: pd.DataFrame) -> bytes:
+    """A file that is read as the DataFrame itself is."""
+    plain = frame.set_axis(names_of(frame), axis=1).reset_index(drop=True)
+    for name, series in plain.items():
+        if series.dtype.kind not in "iufM":
+            cells = cells_of_series(series.map(_hashable) if series.dtype == object else series)
+            words = pd.Series(cells.spellings.take(cells.codes).to_pylist(), dtype="str")
+            is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered
+            order = [clean(spell_value(value)) for value in series.cat.categories] if is_ordered else None
+            plain[name] = (
+                pd.Categorical(words.mask(words == ""), order, is_ordered) if cells.is_category else words
+            )
+    plain.attrs = {}
+    return plain.to_parquet(index=False)
+
+
+def _hashable(value: Any) -> Any:
+    return value if isinstance(value, Hashable) else str(value)
+
+
 def notation_in(frame: pd.DataFrame, name: str) -> Notation | None:
     keys = frame.attrs.get("notations", {}).get(name)
     return keys and (DateNotation(**keys) if "shows" in keys else Notation(**keys))
@@ -78,6 +98,12 @@ def _dates(series: "pd.Series[Any]", told: Notation | None) -> TypedColumn:
 def _column(
     name: str, series: "pd.Series[Any]", typing: Typing, usual: str, told: Notation | None
 ) -> TypedColumn:
+    if (
+        typing.type == "number"
+        and series.dtype.kind in "bO"
+        and pd.api.types.infer_dtype(series) == "boolean"
+    ):
+        series = series.astype("boolean").astype("Int8")
     dtype = series.dtype
     if dtype.kind == "M" and (typing.type in (None, "date") or typing.may_be_dates):
         return _dates(series, told)

@@ -322,7 +322,7 @@ class Recipe(Part):
     @classmethod
     def load(cls, path: files.FilePath) -> "Recipe":
         with naming(str(path)):
-            return recipe_from(recipe_document(files.read_bytes(path, limits.RECIPE_BYTES)))
+            return recipe_from(recipe_document(files.read_bytes(path, limits.MODEL_BYTES)))
 
     def save(self, path: files.FilePath) -> None:
         files.write_whole(path, recipe_json(self).encode())
@@ -335,9 +335,12 @@ Recipe.__module__ = "gainly.core"
 
 
 def recipe_document(content: bytes) -> dict[str, Any]:
-    document = parse_json(content, limits.RECIPE_BYTES)
-    if "nodes" in document and "recipe" in document:
-        raise GainlyError(msg("This is a model file, not a recipe. Use it to predict."))
+    """From a recipe file, or from a model file, which holds its own."""
+    is_model = b'"nodes"' in content
+    document = parse_json(content, limits.MODEL_BYTES if is_model else limits.RECIPE_BYTES)
+    if "nodes" in document and isinstance(document.get("recipe"), dict):
+        return dict(document["recipe"])
+    limits.RECIPE_BYTES.check(len(content))
     return document
 
 

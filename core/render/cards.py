@@ -32,6 +32,7 @@ class CardOptions:
     as_in_files: bool = False  # Numbers and intervals as files write them, and no label shortened.
     rate_of: int | None = None  # a class whose rate the nodes show, in place of their predictions
     distribution: Callable[[int], "Distribution | None"] | None = None  # of the column that a node tests
+    facts: Callable[[int], tuple[str, ...]] = lambda node: ()  # further lines on a node's card
 
 
 def usual_rate(model: FittedModel) -> int | None:
@@ -64,6 +65,7 @@ class Card:
     marks: set[str] = field(default_factory=set)
     distribution: Distribution | None = None
     bar: tuple[float, str] | None = None  # its length and colour, in place of the classes' shares
+    facts: tuple[str, ...] = ()
     children: list["Card"] = field(default_factory=list)
 
     @property
@@ -229,6 +231,7 @@ class CardMaker:
             self._hidden([node]) if self.can_open[node] else "",
             {mark for mark, applies in flags.items() if applies},
             distribution(node) if distribution and not colour else None,
+            facts=self.options.facts(node) if len(branch) == 1 else (),
         )
 
     def card(self, branch: Branch, parent: Card | None) -> Card:

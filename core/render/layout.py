@@ -26,20 +26,29 @@ def header_height(card: Card) -> float:
 
 @lru_cache(maxsize=4096)
 def _width(
-    condition: tuple[str, ...], title: tuple[str, ...], details: tuple[str, str], is_leaf: bool
+    condition: tuple[str, ...], title: tuple[str, ...], details: tuple[str, ...], is_leaf: bool
 ) -> float:
     return 2 * PADDING + max(
         *(CONDITION_SIZE * text_width(line) for line in condition),
         *(BOLD * TITLE_SIZE * text_width(line) + SWATCH * is_leaf for line in title),
-        DETAIL_SIZE * text_width(details[0]),
-        DETAIL_SIZE * text_width(details[1]) + 4,
+        DETAIL_SIZE * text_width(details[0]) + 4,
+        *(DETAIL_SIZE * text_width(line) for line in details[1:]),
     )
 
 
 def _size(card: Card) -> tuple[float, float]:
     is_folded = card.is_folded
-    width = _width(card.condition, card.title, (card.detail, card.hidden * is_folded), bool(card.colour))
-    height = header_height(card) + 2 + TITLE_LINE * len(card.title) + LINE + BAR + (LINE + 5) * is_folded
+    width = _width(
+        card.condition, card.title, (card.hidden * is_folded, card.detail, *card.facts), bool(card.colour)
+    )
+    height = (
+        header_height(card)
+        + 2
+        + TITLE_LINE * len(card.title)
+        + LINE * (1 + len(card.facts))
+        + BAR
+        + (LINE + 5) * is_folded
+    )
     return (max(width, _DISTRIBUTION_WIDTH), height + DISTRIBUTION) if card.distribution else (width, height)
 
 

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from importlib.resources import files
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -11,21 +10,22 @@ import numpy as np
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.conditions import described
 from gainly.core.render import layout as sizes
-from gainly.core.render.cards import Card, CardOptions, Distribution, usual_rate
-from gainly.core.render.layout import Box, Layout, arrange
+from gainly.core.render.cards import Card, Distribution
+from gainly.core.render.layout import Box, Layout
 from gainly.core.render.palette import colours_of
-from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.render.plain_svg import as_plain_svg
 from gainly.core.support.messages import msg, rows_phrase
 
-STYLE = files("gainly.core.render").joinpath("tree.css").read_text(encoding="utf-8")
-
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_VARIABLE = re.compile(r"var\(--\w+, (#\w+)\)")
+
 _BAR_HEIGHT = 6
 _WIDEST_BRANCH = 10
 _CLASSES_NAMED = 8
 _DEVIATIONS_IN_A_BAR = 2.2  # on either side of the mean
-_PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8
+
+
+def in_xml(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def _add(
@@ -35,7 +35,7 @@ def _add(
         name.replace("_", "-"): v if isinstance(v, str) else f"{v:.1f}" for name, v in attributes.items()
     }
     element = SubElement(parent, tag, {"class": kind, **values} if kind else values)
-    element.text = text and _NOT_IN_XML.sub("\ufffd", text)
+    element.text = text and in_xml(text)
     return element
 
 
@@ -148,7 +148,9 @@ def _draw_card(parent: Element, card: Card, box: Box, model: FittedModel, colour
         _draw_lines(group, "condition", card.condition, middle, 1.5, sizes.CONDITION_SIZE)
     _draw_lines(group, "name", card.title, middle + is_leaf * sizes.SWATCH / 2, top + 1, sizes.TITLE_SIZE)
     top += 2 + sizes.TITLE_LINE * len(card.title)
-    _draw_lines(group, "detail", [card.detail], middle, top, sizes.DETAIL_SIZE)
+    for number, line in enumerate((card.detail, *card.facts)):
+        _draw_lines(group, "detail", [line], middle, top + number * sizes.LINE, sizes.DETAIL_SIZE)
+    top += len(card.facts) * sizes.LINE
     _draw_bar(group, _bar_parts(card, model, colours), box, top + sizes.LINE + 1)
     if card.distribution:
         _draw_distribution(group, card.distribution, colours, box, top + sizes.LINE + sizes.BAR - 2)
@@ -179,24 +181,5 @@ def markup(root: Element) -> str:
     return tostring(root, encoding="unicode")
 
 
-def standalone(layout: Layout, model: FittedModel) -> str:
-    """A picture with its own style and backdrop."""
-    root = drawing(layout, model)
-    backdrop, style = Element("rect", width="100%", height="100%", fill="#fff"), Element("style")
-    style.text = _VARIABLE.sub(r"\1", STYLE)  # Outside a browser, few programs know CSS variables.
-    root[:0] = [style, backdrop]
-    return markup(root) + "\n"
-
-
-def whole_layout(model: FittedModel) -> Layout:
-    """Downwards, unless sideways fits a page clearly better."""
-    options = CardOptions(as_in_files=True, rate_of=usual_rate(model))
-    down = unfolded(model, Folding(sideways=False), options)
-    turned = arrange(list(down.boxes), sideways=True)
-    scale = down.scale_to_fit(_PAGE)
-    is_turned = scale < _READABLE_SCALE and turned.scale_to_fit(_PAGE) > 1.1 * scale
-    return turned if is_turned else down
-
-
-def tree_svg(model: FittedModel) -> str:
-    return standalone(whole_layout(model), model)
+def standalone(layout: Layout, model: FittedModel, for_print: bool = False) -> str:
+    return markup(as_plain_svg(drawing(layout, model), for_print, colours_of(model))) + "\n"

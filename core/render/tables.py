@@ -1,7 +1,7 @@
 """Tables of figures. Their columns go by fixed keys, which files keep and the screen puts into words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -165,6 +165,16 @@ def as_shown(frame: pd.DataFrame) -> pd.DataFrame:
     """All as text, under its headings."""
     texts = {key: frame[key].map(write) for key, write in number_formats(frame).items()}
     return in_words(frame.assign(**texts)).fillna("").rename(columns=lambda key: str(HEADINGS[key]))
+
+
+def cells_as_text(frame: pd.DataFrame, headings: Mapping[str, Message]) -> list[list[str]]:
+    """Of a table of the working, with the headings first."""
+
+    def cell(value: object) -> str:
+        return ("" if math.isnan(value) else score_text(value)) if isinstance(value, float) else str(value)
+
+    rows = [list(map(cell, row.values())) for row in frame.to_dict("records")]
+    return [[str(headings.get(key) or HEADINGS[key]) for key in frame.columns], *rows]
 
 
 def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:

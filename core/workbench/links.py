@@ -16,9 +16,10 @@ from gainly.core.support.documents import Part, parse_json, validated
 from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.messages import Listing, msg
 from gainly.core.support.progress import Progress, silently
+from gainly.core.workbench.handover import Handover
 from gainly.core.workbench.samples import SAMPLES, Sample, sample_of
-from gainly.core.workbench.state import TableState, WorkspaceState
-from gainly.core.workbench.workspace import Problem, Workspace
+from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
+from gainly.core.workbench.workspace import Outcome, PendingChange, Problem, Workspace
 
 _INVALID = msg("The link is not valid.")
 
@@ -111,6 +112,14 @@ def link(state: WorkspaceState) -> dict[str, str]:
 def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress = silently) -> Workspace:
     """The workspace that an address stands for or, if it cannot be restored, the first sample and why."""
     problem = None
+    if handover := Handover.named_by(parameters):
+        workspace = Workspace(cache)
+        setup = Setup(handover.source(), handover.recipe())
+        workspace.handover = handover
+        workspace.request(
+            PendingChange(lambda *_: Outcome(History((Step(setup, 1),), 0, 1), (), handover.asks_for_target))
+        )
+        return workspace
     if "sample" in parameters:
         try:
             return Workspace(cache, _state_of(parameters), progress)

@@ -21,6 +21,7 @@ from gainly.core.support.messages import Message
 from gainly.core.support.names import free_name
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
+from gainly.core.workbench.handover import Handover
 from gainly.core.workbench.samples import FIRST_SAMPLE, Sample, sample_of
 from gainly.core.workbench.state import History, WorkspaceState
 from gainly.core.workbench.viewed import OpenedModel
@@ -75,6 +76,7 @@ class Workspace:
         self.asks_for_target = False
         self.refused: RefusedUpload | None = None
         self.opened: OpenedModel | None = None
+        self.handover: Handover | None = None
         # A recipe or a test table may be given before the table that it belongs to.
         self.waiting_recipe: Recipe | None = None
         self.waiting_test: Source | None = None
@@ -217,6 +219,8 @@ class Workspace:
                     continue
                 self._pending = self._pending[len(changes) :]
                 self._commit(outcome, result, pins)
+            if self.handover:
+                self.handover.report(result.setup)
             for change, message in refusals:
                 self.problem = Problem(change.on_refusal(message), change.control)
 

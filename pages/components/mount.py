@@ -12,7 +12,7 @@ from typing import Any
 
 import streamlit as st
 
-from gainly.core.render.svg import STYLE
+from gainly.core.render.plain_svg import STYLE
 from gainly.core.support.messages import Message
 from gainly.pages.parts.session import kept_for_the_visit
 

@@ -10,15 +10,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gainly.core.export.formats import FORMATS
+from gainly.core.explain.facts import FACTS
+from gainly.core.export.formats import FORMATS, SOLUTIONS, Format
+from gainly.core.export.pictures import STYLES, PictureOptions
 from gainly.core.export.spreadsheet import check_workbook, formula_warning, to_csv, to_workbook
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.export.sql.query import SqlOptions, sql_program
+from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.tables import in_words
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
-from gainly.pages.parts.text import escaped, reporting, warning
+from gainly.pages.parts.text import caption, escaped, reporting, warning
 from gainly.pages.parts.widgets import remembered, worded
 
 _WORKBOOK_CELLS = 3_000_000
@@ -75,13 +78,40 @@ def _sql(model: FittedModel) -> None:
             download_after_rerun(msg("Download the query"), FORMATS["sql"].file_name, write)
 
 
-def exports(model: FittedModel) -> None:
-    for key, entry in FORMATS.items():
-        with _offering(entry.label):
-            entry.check(model)
-            _sql(model) if key == "sql" else download(
-                entry.label, entry.file_name, partial(entry.write, model)
-            )
+def _picture_options(fit: TrainingResult | None) -> PictureOptions:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        shown: list[str] = remembered(
+            st.pills, "facts", msg("The nodes also show"), [], selection_mode="multi", **worded(FACTS)
+        )
+        is_print = remembered(st.toggle, "for print", STYLES["print"], False)
+    return PictureOptions(shown, "print" if is_print else "colour", fit)
+
+
+def _offer(entry: Format, model: FittedModel, *arguments: object) -> None:
+    with _offering(entry.label):
+        entry.check(model)
+        download(entry.label, entry.file_name, partial(entry.write, *arguments))
+
+
+def pictures(model: FittedModel, fit: TrainingResult | None) -> None:
+    """And the worked solution, which ends in one."""
+    options = _picture_options(fit)
+    with st.container(horizontal=True):
+        for entry in FORMATS.values():
+            if entry.options is PictureOptions:
+                _offer(entry, model, model, options)
+    if fit:
+        caption(msg("The worked solution:"))
+        with st.container(horizontal=True):
+            for entry in SOLUTIONS.values():
+                _offer(entry, model, fit, options)
+
+
+def programs(model: FittedModel) -> None:
+    for entry in FORMATS.values():
+        if entry.options is None:
+            _offer(entry, model, model)
+    _sql(model)
 
 
 def table_downloads(

@@ -40,6 +40,8 @@ def _keep_address() -> None:
     except GainlyError as error:
         warning(sentences(msg("A reload would lose these settings."), error.message))
         parameters = {}
+    if handover := workspace().handover:
+        parameters = {"notebook": handover.key}
     if st.query_params.to_dict() != parameters:
         st.query_params.from_dict(parameters)
 

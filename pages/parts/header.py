@@ -50,7 +50,11 @@ def _open_files() -> None:
             about = msg("It is scored in place of held-out rows.")
             uploader("test", msg("Test table"), _opening(open_test), about, OPENING)
             uploader(
-                "recipe", msg("Recipe"), _opening(open_recipe), msg("A recipe holds every setting."), OPENING
+                "recipe",
+                msg("Recipe"),
+                _opening(open_recipe),
+                msg("A recipe holds every setting. A model file holds its recipe."),
+                OPENING,
             )
             about = msg("A model needs no training table.")
             uploader("model", msg("Saved model"), _opening(open_model), about, OPENING)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.elements.lib.mutable_popover_container import PopoverContainer
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gainly.core.reading.sheet import Source
@@ -134,7 +135,7 @@ def changing(key: str, label: Message, changes: Callable[[], Changes], **options
     action(key, label, lambda: workspace().change(changes()), **options)
 
 
-def popover(key: str, label: Message, **options: Any) -> DeltaGenerator:
+def popover(key: str, label: Message, **options: Any) -> PopoverContainer:
     """`close` shuts it."""
     return st.popover(escaped(label), key=key, on_change="rerun", **_in_words(options))
 

@@ -10,7 +10,7 @@ from gainly.core.evaluation.metrics import per_class
 from gainly.core.explain.distributions import branch_counts
 from gainly.core.explain.node import explain_node
 from gainly.core.explain.reasons import stop_reason
-from gainly.core.render.svg import tree_svg
+from gainly.core.export.pictures import tree_svg
 
 
 def case(name, test=None, table="train.csv", **recipe):

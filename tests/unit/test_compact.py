@@ -19,7 +19,7 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.alternatives import alternatives
 from gainly.core.explain.node import explain_node
 from gainly.core.explain.steps import forcing
-from gainly.core.export.solution import worked_solution
+from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.text import rules_text
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.recipe.schema import changed
@@ -184,7 +184,7 @@ def test_the_working_gives_the_errors_of_real_trees():
     assert set(table.index[:-1]) == {feature.name for feature in result.model.features}
     assert table["loss"].iloc[1:-1].is_monotonic_increasing and table["change"].iloc[0] == 0
     assert f"would go from {wrong} to 342" in str(found.verdict)
-    assert f"from {wrong} to 342" in worked_solution(result.fit)
+    assert f"from {wrong} to 342" in solution_markdown(result.fit)
 
 
 def test_what_it_ignores_is_named_and_its_size_is_limited():

@@ -22,8 +22,8 @@ from gainly.core import Model, Recipe, train
 from gainly.core.api.model import read_table
 from gainly.core.evaluation.comparing import Pin
 from gainly.core.export.formats import FORMATS
+from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.report import html_report
-from gainly.core.export.solution import worked_solution
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.cards import CardOptions
@@ -52,7 +52,7 @@ def texts_of(svg):
 def test_labels_in_svg_rules_solution_and_report(special_model):
     assert texts_of(gainly("export", special_model, "--to", "svg").stdout) >= LABELS
     result = trained(SPECIAL)
-    for text in (gainly("export", special_model, "--to", "rules").stdout, worked_solution(result.fit)):
+    for text in (gainly("export", special_model, "--to", "rules").stdout, solution_markdown(result.fit)):
         assert all(label in text for label in LABELS)
     report = html_report(result).split("<body>")[1]
     assert "<b>x</b>" not in report
@@ -143,7 +143,7 @@ def test_a_tree_3000_levels_deep(tmp_path):
     assert model.predict(table).tolist() == table["y"].tolist()
     assert by_python(model, table.tail(2)) == by_sql(model, table.tail(2)) == ["b", "a"]
     svg = ElementTree.parse(io.StringIO(FORMATS["svg"].write(model._fitted)))
-    assert len(svg.findall(".//{*}g[@data-id]")) == 6001
+    assert len(svg.findall(".//{*}g[@transform]")) == 6001
     assert FORMATS["dot"].write(model._fitted).count("->") == 6000
     assert len(FORMATS["rules"].write(model._fitted).splitlines()) == 3001
     assert len(json.loads((tmp_path / "deep.json").read_text())["nodes"]) == 6001
@@ -252,4 +252,4 @@ def test_format_2_is_written_only_where_it_is_needed():
 def test_the_report_and_the_solution_of_a_regression_tree():
     result = sample_run("cars", max_depth=2)
     assert "Predicted against actual" in html_report(result, pins=[Pin.of("only", result)])
-    assert re.search(r"MSE = Σ \(y − 23\.\d+\)² / 279 = ", worked_solution(result.fit))
+    assert re.search(r"MSE = Σ \(y − 23\.\d+\)² / 279 = ", solution_markdown(result.fit))

@@ -10,7 +10,7 @@ from helpers import predicted, text_of, trained
 
 from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.explain.node import explain_node
-from gainly.core.export.solution import worked_solution
+from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.text import rules_text
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -58,7 +58,7 @@ def test_a_numbers_gaps_join_the_better_side_or_stand_alone(algorithm, keys, y, 
         assert result.train.score == (0 if keys else 1)
     branches = explain_node(result.fit, result.model, 0).branches(0)
     assert branches.statistics == pytest.approx(result.model.tree.statistics[1:])
-    assert "missing" in worked_solution(result.fit)
+    assert "missing" in solution_markdown(result.fit)
 
 
 @pytest.mark.parametrize(("algorithm", "keys"), KINDS)
@@ -89,7 +89,7 @@ def test_branches_keep_an_order_and_two_way_splits_join_only_neighbours(algorith
     for node in nodes_of(result.model):
         listed = [*node.get("values", ()), *(value for subset in node.get("subsets", ()) for value in subset)]
         assert " ".join(listed) in " ".join(LEVELS)
-    assert worked_solution(result.fit)
+    assert solution_markdown(result.fit)
 
 
 def test_groups_lie_where_their_members_do():

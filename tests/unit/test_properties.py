@@ -18,7 +18,7 @@ from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.histograms import histogram
 from gainly.core.export.formats import FORMATS
-from gainly.core.export.solution import worked_solution
+from gainly.core.export.markdown import solution_markdown
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.models.predicting import predict, read_for
 from gainly.core.preparing.binning import find_edges
@@ -198,7 +198,7 @@ def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
     again = predict(loaded, read_for(loaded, source(text))[1], result.train.rows)
     assert again.routes.predicted.tolist() == result.train.predicted.tolist()
     assert all(own.write(loaded) for own in FORMATS.values())
-    assert "nan" not in worked_solution(result.fit)
+    assert "nan" not in solution_markdown(result.fit)
     for feature in filter(lambda own: own.type is NUMBER, loaded.features):
         bars = histogram(result.fit, result.table, feature)
         assert bars is None or np.all(np.diff(bars.axis.bounds) > 0)

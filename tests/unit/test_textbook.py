@@ -10,7 +10,7 @@ from gainly.core.explain.formulas import impurity_formula, score_formulas
 from gainly.core.explain.node import explain_node
 from gainly.core.explain.reasons import pruning_table, split_reason
 from gainly.core.explain.steps import split_order, stage
-from gainly.core.export.solution import worked_solution, written_path
+from gainly.core.export.markdown import solution_markdown, written_path
 from gainly.core.render.tables import in_words
 
 VALIDATION = {"rows": [4, 5, 8, 9, 11, 12, 13]}
@@ -108,7 +108,7 @@ def test_sums_and_ties_are_written_out():
     ]
     fit = sample_run("watermelon").fit
     assert "0.4581. It ties with “脐部”, “触感”" in str(split_reason(explain_node(fit, fit.model, 1)))
-    solution = worked_solution(fit)
+    solution = solution_markdown(fit)
     assert solution.count("\n### ") == 14
     assert "| `纹理` | 0.3806 | 1.4466 | 0.2631 | best |" in solution
 

@@ -24,6 +24,16 @@ class SqlOptions:
     leaf: bool = False
     probabilities: bool = False
 
+    def __post_init__(self) -> None:
+        if self.dialect not in DIALECTS:
+            raise GainlyError(
+                msg(
+                    "There is no dialect {dialect:q}. There are {keys:q}.",
+                    dialect=self.dialect,
+                    keys=list(DIALECTS),
+                )
+            )
+
 
 @dataclass(frozen=True)
 class _Output:

@@ -40,6 +40,6 @@ def show() -> None:
             "data recipe",
             msg("Open a recipe"),
             partial(open_recipe, current),
-            msg("A recipe holds every setting."),
+            msg("A recipe holds every setting. A model file holds its recipe."),
         )
         download(msg("Download recipe"), "recipe.json", partial(recipe_json, setup.recipe))

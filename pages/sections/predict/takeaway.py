@@ -4,15 +4,18 @@ from functools import partial
 
 import streamlit as st
 
+from gainly.core.export.script import reproducing_script
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.support.messages import leaves_phrase, msg
-from gainly.pages.parts.downloads import download, exports
+from gainly.pages.parts.downloads import download, pictures, programs
+from gainly.pages.parts.session import workspace
 from gainly.pages.parts.studies import report_download
-from gainly.pages.parts.text import caption
+from gainly.pages.parts.text import caption, escaped
 from gainly.pages.parts.tree_view import Look, tree_view
+from gainly.pages.parts.widgets import disclosure
 
 _ROOM = (1080, 420)
 
@@ -20,7 +23,9 @@ _ROOM = (1080, 420)
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
     with st.container(horizontal=True):
         download(msg("Model"), "model.json", partial(model_json, model), type="primary")
-        exports(model)
+        with st.popover(escaped(msg("Picture")), icon=":material/image:", size="medium"):
+            pictures(model, fit)
+        programs(model)
         if fit:
             download(msg("Recipe"), "recipe.json", partial(recipe_json, fit.recipe))
             report_download()
@@ -31,4 +36,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
             leaves=leaves_phrase(model.tree.n_leaves),
         )
     )
+    if fit and (lines := disclosure("script", msg("The same tree in a notebook"))):
+        result = workspace().run
+        lines.code(reproducing_script(result, fit is not result.fit), "python")
     tree_view(model, Look("takeaway", _ROOM, fit))

@@ -7,16 +7,15 @@ from typing import NamedTuple
 import streamlit as st
 
 from gainly.core.explain.steps import releasing
-from gainly.core.export.solution import worked_solution
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.messages import msg
 from gainly.core.workbench.viewed import Viewed
-from gainly.pages.parts.downloads import download, exports
+from gainly.pages.parts.downloads import pictures, programs
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption, escaped, warning
-from gainly.pages.parts.widgets import changing, remembered
+from gainly.pages.parts.widgets import changing, popover, remembered
 from gainly.pages.sections.tree import steps
 
 _LOST_SHOWN = 10
@@ -36,11 +35,15 @@ def _lost_choices(fit: TrainingResult) -> None:
 
 
 def _downloads(model: FittedModel, fit: TrainingResult | None) -> None:
-    with st.popover(escaped(msg("Download")), icon=":material/download:", size="medium"):
+    if not (
+        menu := popover("tree downloads", msg("Download"), icon=":material/download:", size="medium")
+    ).open:
+        return
+    with menu:
+        pictures(model, fit)
+        caption(msg("The tree as text or as a program:"))
         with st.container(horizontal=True):
-            exports(model)
-            if fit:
-                download(msg("Worked solution"), "solution.md", partial(worked_solution, fit))
+            programs(model)
         caption(msg("For a PNG of only what is unfolded, open View under the tree."))
 
 

@@ -1,0 +1,62 @@
+"""What a model makes of a table, beside predictions: its features as the tree sees them, and scores."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.evaluation.measures import METRICS
+from gainly.core.evaluation.scored import NumberPredictions, Scored, predicted_fold, scored_rows
+from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.features import BinnedFeature, Feature, NumberFeature
+from gainly.core.preparing.rows import kept_rows
+from gainly.core.reading.table import Column, Table
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, rows_phrase
+
+
+def _shaped(feature: Feature, column: Column) -> Column:
+    if not (isinstance(feature, NumberFeature) and feature.has_thresholds):
+        return feature.labels(column)
+    return (
+        column
+        if feature.fill is None
+        else np.where(np.isnan(np.asarray(column)), feature.fill, np.asarray(column))
+    )
+
+
+def shaped_frame(model: FittedModel, table: Table) -> pd.DataFrame:
+    features = [feature for feature in model.features if feature.name in table.columns]
+    frame = replace(
+        table, columns={own.name: _shaped(own, table.columns[own.name]) for own in features}
+    ).frame()
+    for feature in features:
+        if isinstance(feature, BinnedFeature):
+            frame[feature.name] = frame[feature.name].cat.as_ordered()
+    return frame
+
+
+def scored_table(model: FittedModel, table: Table) -> tuple[Scored, list[Message]]:
+    present = [feature.name for feature in model.features if feature.name in table.columns]
+    kept = kept_rows(table, model.recipe, present) if model.target.name in table.columns else None
+    if kept is None or not len(kept.rows):
+        raise GainlyError(
+            msg(
+                "There are no labels in a column {column:q}, so there is no test score.",
+                column=model.target.name,
+            )
+        )
+    fold = predicted_fold(model, table, kept.rows)
+    scored = scored_rows(rows_phrase(len(kept.rows)), table, model, [fold])
+    unseen = unseen_labels(scored, model.recipe)
+    return scored, [*kept.warnings, *fold.warnings, *([unseen.message] if unseen else [])]
+
+
+def score_by(scored: Scored, metric: str | None) -> float:
+    if isinstance(scored, NumberPredictions):
+        if (metric := metric or "r2") in (keys := list(scored.errors._fields)):
+            return float(getattr(scored.errors, metric))
+    elif metric is None or metric in (keys := list(METRICS)):
+        return float(scored.score if metric is None else METRICS[metric].estimate(scored.judged()).value)
+    raise GainlyError(msg("This model has no metric {metric:q}. It has {keys:q}.", metric=metric, keys=keys))

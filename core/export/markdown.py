@@ -1,0 +1,50 @@
+"""The worked solution as Markdown."""
+
+import re
+from collections.abc import Iterable
+
+from gainly.core.explain.solution import Block, Figures, Heading, Sums, solution_blocks
+from gainly.core.export.text import tree_text
+from gainly.core.learners.training import TrainingResult
+from gainly.core.render.tables import cells_as_text
+
+_USERS_TEXT = ("column", "cut", "node", "splits on", "subset", "first branch")
+
+
+def _code(text: str) -> str:
+    """Inside a code span, Markdown leaves every character as it is."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}" if text else ""
+
+
+def _indented(lines: Iterable[str]) -> str:
+    return "\n".join(f"    {line}" for text in lines for line in text.splitlines())
+
+
+def _table(figures: Figures) -> str:
+    headings, *rows = cells_as_text(*figures)
+    keys = figures.frame.columns
+    rows = [
+        [
+            _code(cell).replace("|", "\\|") if key in _USERS_TEXT else cell
+            for key, cell in zip(keys, row, strict=True)
+        ]
+        for row in rows
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(keys), *rows])
+
+
+def _written(block: Block) -> str:
+    match block:
+        case Heading(level, text):
+            return f"{'#' * level} {text.in_words(quote=_code)}"
+        case Sums(formulas):
+            return _indented(formula.text for formula in formulas)
+        case Figures():
+            return _table(block)
+    return block.in_words(quote=_code)
+
+
+def solution_markdown(fit: TrainingResult) -> str:
+    return "\n\n".join([*map(_written, solution_blocks(fit)), _indented([tree_text(fit.model)])]) + "\n"

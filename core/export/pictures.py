@@ -1,0 +1,119 @@
+"""The tree as SVG, PNG and PDF, drawn without a browser."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from gainly.core.explain.facts import FACTS, facts_at
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.render.cards import CardOptions, usual_rate
+from gainly.core.render.layout import Layout, arrange
+from gainly.core.render.svg import standalone
+from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+
+STYLES = {"colour": msg("Colour"), "print": msg("Black and white")}
+PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8
+_LARGEST_ROOM = (4000.0, 4000.0)  # A larger tree shows its heaviest nodes, and says what it hides.
+_MOST_NODES = 400
+_ZOOM = 2
+_FALLBACK_FONT = "DejaVu Sans"
+_SAMPLE = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20">'
+    '<text y="15" font-family="Arial, Helvetica, Liberation Sans, sans-serif">{}</text></svg>'
+)
+
+
+@dataclass(frozen=True)
+class PictureOptions:
+    show: Sequence[str] = ()
+    style: str = "colour"
+    fit: TrainingResult | None = None  # for the gain at a split that shares rows out
+
+    def __post_init__(self) -> None:
+        if unknown := [key for key in self.show if key not in FACTS]:
+            raise GainlyError(
+                msg(
+                    "A node cannot show {unknown:q}. It can show {keys:q}.", unknown=unknown, keys=list(FACTS)
+                )
+            )
+        if self.style not in STYLES:
+            raise GainlyError(
+                msg("There is no style {style:q}. There are {keys:q}.", style=self.style, keys=list(STYLES))
+            )
+
+    def cards(self, model: FittedModel) -> CardOptions:
+        return CardOptions(
+            as_in_files=True, rate_of=usual_rate(model), facts=partial(facts_at, model, self.show, self.fit)
+        )
+
+    def drawn(self, layout: Layout, model: FittedModel) -> str:
+        return standalone(layout, model, self.style == "print")
+
+
+USUAL = PictureOptions()
+
+
+def _whole(model: FittedModel, options: PictureOptions) -> Layout:
+    """Downwards, unless sideways fits a page clearly better."""
+    down = unfolded(model, Folding(sideways=False), options.cards(model))
+    turned, scale = arrange(list(down.boxes), sideways=True), down.scale_to_fit(PAGE)
+    return turned if scale < _READABLE_SCALE and turned.scale_to_fit(PAGE) > 1.1 * scale else down
+
+
+def tree_svg(model: FittedModel, options: PictureOptions = USUAL) -> str:
+    return options.drawn(_whole(model, options), model)
+
+
+def fitting_svg(
+    model: FittedModel, options: PictureOptions, room: tuple[float, float] = _LARGEST_ROOM
+) -> str:
+    """As much of the tree as fits the room at full size."""
+    layout = _whole(model, options) if len(model.tree) <= _MOST_NODES else None
+    if layout is None or layout.scale_to_fit(room) < 1:
+        cards = replace(options.cards(model), hide_empty=True, as_in_files=False)
+        layout = unfolded(model, Folding(room, most_cards=_MOST_NODES), cards)
+    return options.drawn(layout, model)
+
+
+def rasterised(svg: str) -> bytes:
+    import resvg_py
+
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=_ZOOM, sans_serif_family=_FALLBACK_FONT))
+
+
+@cache
+def _has_letter(letter: str, absent: str) -> bool:
+    return rasterised(_SAMPLE.format(letter)) != rasterised(_SAMPLE.format(absent))
+
+
+def check_fonts(model: FittedModel) -> None:
+    """Without one, letters would silently be left out or turn into boxes."""
+    if not _has_letter("A", ""):
+        raise GainlyError(
+            msg("This picture needs a font. Install Arial, Liberation Sans or DejaVu Sans, or export SVG.")
+        )
+    words = (
+        word for feature in (*model.tested_features, model.target) for word in (feature.name, *feature.values)
+    )
+    is_chinese = any(
+        "\u4e00" <= letter <= "\u9fff" for word in (*words, str(FACTS["score"])) for letter in word
+    )
+    if is_chinese and not _has_letter("中", "文"):
+        raise GainlyError(msg("This picture needs a Chinese font. Install Noto Sans CJK, or export SVG."))
+
+
+def tree_png(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
+    check_fonts(model)
+    return rasterised(fitting_svg(model, options))
+
+
+def tree_pdf(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
+    """Its text is text, in embedded fonts."""
+    import svg2pdf_py
+
+    check_fonts(model)
+    svg = fitting_svg(model, options).replace('sans-serif"', f"'{_FALLBACK_FONT}', sans-serif\"")
+    return bytes(svg2pdf_py.svg_to_pdf(svg, svg2pdf_py.FontDatabase.system()))

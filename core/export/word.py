@@ -1,0 +1,51 @@
+"""The worked solution as a Word file."""
+
+import io
+from typing import Any
+
+from gainly.core.explain.solution import Figures, Heading, Sums, solution_blocks
+from gainly.core.export.pictures import PictureOptions, check_fonts, fitting_svg, rasterised
+from gainly.core.learners.training import TrainingResult
+from gainly.core.render.svg import in_xml
+from gainly.core.render.tables import cells_as_text
+
+MOST_NODES = 300
+_ROOM = (1000.0, 1200.0)
+_TABLE_POINTS, _INDENT_POINTS = 9, 18
+
+
+def _add_table(document: Any, figures: Figures, size: object) -> None:
+    rows = cells_as_text(*figures)
+    table = document.add_table(0, len(rows[0]), "Table Grid")
+    for number, row in enumerate(rows):
+        for cell, text in zip(table.add_row().cells, row, strict=True):
+            font = cell.paragraphs[0].add_run(in_xml(text)).font
+            font.size, font.bold = size, not number
+    document.add_paragraph()
+
+
+def solution_word(fit: TrainingResult, options: PictureOptions) -> bytes:
+    import docx
+    from docx.shared import Inches, Pt
+
+    check_fonts(fit.model)
+    document = docx.Document()
+    document.core_properties.author = document.core_properties.comments = ""
+    page = document.sections[0]
+    page.left_margin = page.right_margin = Inches(1)
+    for block in solution_blocks(fit, MOST_NODES):
+        match block:
+            case Heading(level, text):
+                document.add_heading(in_xml(str(text)), level - 1)
+            case Sums(formulas):
+                paragraph = document.add_paragraph(in_xml("\n".join(formula.text for formula in formulas)))
+                paragraph.paragraph_format.left_indent = Pt(_INDENT_POINTS)
+            case Figures():
+                _add_table(document, block, Pt(_TABLE_POINTS))
+            case _:
+                document.add_paragraph(in_xml(str(block)))
+    picture = document.add_picture(io.BytesIO(rasterised(fitting_svg(fit.model, options, _ROOM))))
+    scale = min(Inches(6.5) / picture.width, Inches(8) / picture.height, 0.4)
+    picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
+    document.save(content := io.BytesIO())
+    return content.getvalue()

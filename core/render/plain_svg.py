@@ -1,0 +1,76 @@
+"""Turn a drawing into plain SVG 1.1, whose every element carries its own style. Few programs know CSS."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from xml.etree.ElementTree import Element
+
+STYLE = files("gainly.core.render").joinpath("tree.css").read_text(encoding="utf-8")
+
+_ONLY_IN_BROWSERS = ("filter", "white-space")
+_CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
+# Some programs try only the first font, so such text must name its own.
+_CJK_FONTS = "'Noto Sans CJK SC', 'Microsoft YaHei', 'PingFang SC', 'WenQuanYi Micro Hei', SimHei, sans-serif"
+_GREYS = ("#111111", "#bbbbbb", "#666666", "#e0e0e0", "#3c3c3c", "#909090")
+Selector = tuple[frozenset[str], ...]  # from the outermost element in: a tag, or classes with their points
+
+
+@cache
+def _rules() -> list[tuple[Selector, dict[str, str]]]:
+    """From the least specific up."""
+    css, rules = re.sub(r"var\(--\w+, (#\w+)\)", r"\1", re.sub(r"/\*.*?\*/", "", STYLE)), []
+    for selectors, body in re.findall(r"([^{}]+)\{([^}]*)\}", css):
+        style = {
+            key: value
+            for key, value in re.findall(r"([\w-]+): ([^;]+);", body)
+            if key not in _ONLY_IN_BROWSERS
+        }
+        for selector in selectors.split(","):
+            steps = tuple(frozenset(re.findall(r"\.?\w+", step)) for step in selector.split())
+            rules.append((selector.count("."), steps, style))
+    return [rule[1:] for rule in sorted(rules, key=lambda rule: rule[0])]
+
+
+def _matches(selector: Selector, path: Sequence[frozenset[str]]) -> bool:
+    ancestors = iter(path[:-1])
+    return selector[-1] <= path[-1] and all(
+        any(step <= above for above in ancestors) for step in selector[:-1]
+    )
+
+
+@cache
+def _style_at(path: Selector) -> dict[str, str]:
+    return {
+        key: value for selector, style in _rules() if _matches(selector, path) for key, value in style.items()
+    }
+
+
+def _restyle(element: Element, above: Selector) -> None:
+    path = (*above, frozenset({element.tag, *(f".{name}" for name in element.get("class", "").split())}))
+    kept = {key: value for key, value in element.items() if not key.startswith("data-")}
+    element.attrib = kept | _style_at(path)
+    if element.tag == "text" and _CJK.search("".join(element.itertext())):
+        element.set("font-family", _CJK_FONTS)
+    for child in element:
+        _restyle(child, path)
+
+
+def _without_colour(root: Element, colours: Sequence[str]) -> None:
+    """A class keeps its own grey in the bars. The letters of a leaf say the rest."""
+    greys = {colour: _GREYS[position % len(_GREYS)] for position, colour in enumerate(colours)}
+    for element in root.iter():
+        if (fill := element.get("fill", "none")) not in ("none", "#fff"):
+            is_shading = element.tag == "rect" and element.get("rx")
+            element.set("fill", "#aaaaaa" if is_shading else greys.get(fill, "#000000"))
+        if "stroke" in element.attrib:
+            element.set("stroke", "#777777" if element.tag == "path" else "#000000")
+
+
+def as_plain_svg(root: Element, for_print: bool, colours: Sequence[str]) -> Element:
+    _restyle(root, ())
+    if for_print:
+        _without_colour(root, colours)
+    root.attrib |= {"version": "1.1", "xml:space": "preserve"}
+    root.insert(0, Element("rect", width=root.attrib["width"], height=root.attrib["height"], fill="#fff"))
+    return root
