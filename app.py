@@ -3,9 +3,12 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gainly.core.support.messages import msg
+from gainly.pages.parts.cookies import SecretCookie
+from gainly.pages.parts.language import speak
 
 PAGES = {
     "explore": (msg("Explore"), "explore"),
@@ -15,11 +18,13 @@ PAGES = {
     "evaluate": (msg("Evaluate"), "fact_check"),
     "compare": (msg("Compare"), "compare_arrows"),
     "predict": (msg("Predict"), "send"),
+    "practice": (msg("Practice"), "school"),
 }
 SIDEBAR_PIXELS = 240
 
 
 def main() -> None:
+    speak()
     folder = Path(__file__).parent / "pages"
     st.set_page_config("Gainly", str(folder / "parts/icon.svg"), "wide", SIDEBAR_PIXELS)
     pages = [
@@ -30,6 +35,6 @@ def main() -> None:
 
 
 # Served as a plain script, a folder called pages would take over a link that leads straight to a page.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(SecretCookie)])
 if get_script_run_ctx(suppress_warning=True):  # AppTest runs this file as a script.
     main()

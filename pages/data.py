@@ -16,7 +16,7 @@ PARTS = {
     "columns": msg("Columns"),
     "derived": msg("Derive"),
     "reading": msg("How it is read"),
-    "files": msg("Test table and recipe"),
+    "files": msg("Files"),
 }
 
 with frame("data") as viewed:

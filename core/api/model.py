@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gainly.core.api.frames import score_by, scored_table, shaped_frame
 from gainly.core.api.labels import in_type, type_name
+from gainly.core.api.scoring import score_by, scored_table
 from gainly.core.evaluation.metrics import importance
 from gainly.core.evaluation.plan import SplitPlan
 from gainly.core.evaluation.run import split_plan
@@ -22,6 +22,7 @@ from gainly.core.models.predicting import (
     predicted_column,
     read_for,
     require_classes,
+    shaped_frame,
     table_for,
     tested_table,
 )
@@ -113,7 +114,7 @@ class Model:
         """The features as the tree sees them: derived, filled, binned and grouped."""
         fitted = self._fitted
         raw = table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
-        return shaped_frame(fitted, raw).set_axis(table.index)
+        return shaped_frame(raw, fitted.features).set_axis(table.index)
 
     def _scored(self, table: pd.DataFrame) -> Scored:
         fitted = self._fitted

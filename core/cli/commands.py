@@ -16,6 +16,7 @@ from gainly.core.cli.options import (
     warn,
     write_table,
 )
+from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.measures import ACCURACY
 from gainly.core.evaluation.run import Run, refitted
 from gainly.core.evaluation.scored import NumberPredictions, Scored
@@ -91,12 +92,12 @@ def _as_text(result: Run) -> str:
     return tree_text(result.model) + "".join(f"\n{one_line(str(line))}" for line in lines) + "\n"
 
 
-@click.command()
+@command(msg("Grow a tree from TABLE, and print it with its scores."))
 @training_options
-@click.option("--save", metavar="M.json", help="Write the model file.")
-@click.option("--refit", is_flag=True, help="Save a model grown on all of TABLE, held-out rows included.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of the tree.")
-@click.option("--solution", metavar="FILE", help="Write the worked solution, as .md, .docx or .tex.")
+@option("--save", metavar="M.json", help=msg("Write the model file."))
+@option("--refit", is_flag=True, help=msg("Save a model grown on all of TABLE, held-out rows included."))
+@option("--json", "as_json", is_flag=True, help=msg("Print one JSON object in place of the tree."))
+@option("--solution", metavar="FILE", help=msg("Write the worked solution, as .md, .docx or .tex."))
 @picture_options
 def train(
     save: str | None,
@@ -107,7 +108,6 @@ def train(
     style: str | None,
     **training: Any,
 ) -> None:
-    """Grow a tree from TABLE, and print it with its scores."""
     if refit and save is None:
         raise click.UsageError(str(msg("--refit needs --save.")))
     if (show or style) and solution is None:
@@ -122,21 +122,19 @@ def train(
     emit(_as_json(result) if as_json else _as_text(result))
 
 
-@click.command()
+@command(msg("Predict each row of TABLE with the model file MODEL."))
 @click.argument("model")
 @click.argument("table")
 @output_options
-@click.option("--name", default="prediction", show_default=True, help="The name of the predicted column.")
-@click.option(
-    "--id", "ids", metavar="COLUMN", multiple=True, help="Copy this column to the front; repeatable."
+@option("--name", default="prediction", show_default=True, help=msg("The name of the predicted column."))
+@option(
+    "--id", "ids", metavar="COLUMN", multiple=True, help=msg("Copy this column to the front; repeatable.")
 )
-@click.option(
-    "--id-name", metavar="NAME", help="Rename that column or, without --id, number the rows from 1."
-)
-@click.option("--keep", metavar="A,B,...", multiple=True, help="Copy these columns, as they are written.")
-@click.option("--keep-all", is_flag=True, help="Copy every column.")
-@click.option("--leaf", is_flag=True, help="Add each row's leaf and its rule.")
-@click.option("--probabilities", is_flag=True, help="Add each class's share.")
+@option("--id-name", metavar="NAME", help=msg("Rename that column or, without --id, number the rows from 1."))
+@option("--keep", metavar="A,B,...", multiple=True, help=msg("Copy these columns, as they are written."))
+@option("--keep-all", is_flag=True, help=msg("Copy every column."))
+@option("--leaf", is_flag=True, help=msg("Add each row's leaf and its rule."))
+@option("--probabilities", is_flag=True, help=msg("Add each class's share."))
 def predict(
     model: str,
     table: str,
@@ -146,7 +144,6 @@ def predict(
     keep_all: bool,
     **columns: Any,
 ) -> None:
-    """Predict each row of TABLE with the model file MODEL."""
     fitted = load_model(model)
     sheet, rows = read_for(fitted, Source.at(table))
     kept = [name for text in keep for name in names_in(text, sheet.columns)] + list(sheet.columns) * keep_all

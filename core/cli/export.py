@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from gainly.core.cli.options import emit, names_in, picture_options, warn, write_table
+from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.run import score_file
 from gainly.core.export.formats import FORMATS, exported, formats_taking
 from gainly.core.export.segments import segments_frame
@@ -16,21 +17,18 @@ from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.messages import msg
 
 
-@click.command()
+@command(msg("Write the model file MODEL as a picture, as rules, as segments or as a program."))
 @click.argument("model")
-@click.option("--to", type=click.Choice(list(FORMATS)), required=True)
-@click.option("--output", metavar="FILE", help="Write here. For segments, .xlsx gives a workbook.")
-@click.option("--dialect", type=click.Choice(list(DIALECTS)), help="Of the SQL; by default sqlite.")
-@click.option("--table", metavar="NAME", help="The table that the SQL reads; by default data.")
-@click.option("--leaf", is_flag=True, help="The SQL also gives each row's leaf.")
-@click.option("--probabilities", is_flag=True, help="The SQL also gives each class's share.")
-@click.option("--test", metavar="TABLE", help="Check the segments on this table's rows.")
-@click.option(
-    "--verbatim", is_flag=True, help="Put no apostrophe before a segment that looks like a formula."
-)
+@option("--to", type=click.Choice(list(FORMATS)), required=True)
+@option("--output", metavar="FILE", help=msg("Write here. For segments, .xlsx gives a workbook."))
+@option("--dialect", type=click.Choice(list(DIALECTS)), help=msg("Of the SQL; by default sqlite."))
+@option("--table", metavar="NAME", help=msg("The table that the SQL reads; by default data."))
+@option("--leaf", is_flag=True, help=msg("The SQL also gives each row's leaf."))
+@option("--probabilities", is_flag=True, help=msg("The SQL also gives each class's share."))
+@option("--test", metavar="TABLE", help=msg("Check the segments on this table's rows."))
+@option("--verbatim", is_flag=True, help=msg("Put no apostrophe before a segment that looks like a formula."))
 @picture_options
 def export(model: str, to: str, output: str | None, **flags: Any) -> None:
-    """Write the model file MODEL as a picture, as rules, as segments or as a program."""
     given = {name: value for name, value in flags.items() if value not in (None, False)}
     for name in given:
         if to not in (suited := formats_taking(name) or ["segments"]):

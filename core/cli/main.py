@@ -7,6 +7,7 @@ import os
 import runpy
 import signal
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
@@ -14,7 +15,9 @@ from typing import Any, cast
 import click
 
 import gainly
+from gainly.core.cli.wording import Command, Option, language_in, option
 from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.languages import LANGUAGE, speaking
 from gainly.core.support.messages import msg
 
 _MODULES = {
@@ -23,6 +26,7 @@ _MODULES = {
     "export": "export",
     "sweep": "sweep",
     "monitor": "monitor",
+    "exercises": "exercises",
 }
 
 
@@ -32,7 +36,8 @@ class _Refusal(click.ClickException):
 
 def _abort(*_: object) -> None:
     """An exception would be lost, or turn into a traceback, inside an import or the compiler."""
-    os.write(2, f"\n{msg('Aborted!')}\n".encode())
+    words = msg("Aborted!")
+    os.write(2, f"\n{words}\n".encode())
     os._exit(1)
 
 
@@ -40,7 +45,11 @@ def _incomplete(error: OSError) -> _Refusal:
     return _Refusal(str(msg("The output is incomplete ({reason}).", reason=error.strerror or str(error))))
 
 
-class _Commands(click.Group):
+class _Commands(Command, click.Group):
+    def main(self, args: Sequence[str] | None = None, *others: Any, **keys: Any) -> Any:
+        with speaking(language_in(sys.argv[1:] if args is None else args)):
+            return super().main(args, *others, **keys)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -74,15 +83,20 @@ class _Commands(click.Group):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
-@click.group(cls=_Commands, invoke_without_command=True)
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to serve the app on.")
-@click.option("--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free one.")
-@click.version_option(package_name="gainly")
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    about=msg("A decision-tree workbench. Without a command, open the app."),
+)
+@option("--host", default="127.0.0.1", show_default=True, help=msg("The address to serve the app on."))
+@option("--port", type=click.IntRange(1, 65535), help=msg("By default 8501, or the next free one."))
+@click.version_option(package_name="gainly", cls=Option, about=msg("Show the version and exit."))
 @click.pass_context
 def main(context: click.Context, host: str, port: int | None) -> None:
-    """A decision-tree workbench. Without a command, open the app."""
+
     if context.invoked_subcommand is None:
         import_module("gainly.core.learners.warmup").begin_warming()
+        os.environ.setdefault("GAINLY_LANGUAGE", LANGUAGE.get())
         os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
         options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
         sys.argv = ["streamlit", "run", str(Path(gainly.__file__).with_name("app.py")), *options]

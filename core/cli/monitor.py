@@ -5,6 +5,7 @@ import json
 import click
 
 from gainly.core.cli.options import emit, warn
+from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import monitoring
 from gainly.core.explain.monitoring import THRESHOLDS, as_document, columns_table, leaves_table, verdict
 from gainly.core.export.report import monitoring_report
@@ -14,21 +15,19 @@ from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
 from gainly.core.render.tables import as_shown
 from gainly.core.support.cache import StageCache
+from gainly.core.support.messages import msg
 
 _MEMORY = 2_000_000_000
 _LINES = 30
 
 
-@click.command()
+@command(msg("Judge the model file MODEL on the new rows of TABLE, which need no labels."))
 @click.argument("model")
 @click.argument("table")
-@click.option(
-    "--baseline", metavar="TRAINING_TABLE", help="Also measure each column's drift from this table."
-)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--report", metavar="R.html", help="Also write a report.")
+@option("--baseline", metavar="TRAINING_TABLE", help=msg("Also measure each column's drift from this table."))
+@option("--json", "as_json", is_flag=True, help=msg("Print one JSON object."))
+@option("--report", metavar="R.html", help=msg("Also write a report."))
 def monitor(model: str, table: str, baseline: str | None, as_json: bool, report: str | None) -> None:
-    """Judge the model file MODEL on the new rows of TABLE, which need no labels."""
     fitted, cache = load_model(model), StageCache(_MEMORY)
     old = None if baseline is None else read_for(fitted, Source.at(baseline))[1]
     found = monitoring.monitor(fitted, Source.at(table), old, cache)

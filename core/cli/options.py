@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 import pandas as pd
 
+from gainly.core.cli.wording import option
 from gainly.core.evaluation.run import Run, Setup, first_recipe, run
 from gainly.core.export.pictures import STYLES
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
@@ -20,6 +21,7 @@ from gainly.core.support import files, limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import naming
 from gainly.core.support.messages import Message, msg
+from gainly.core.workbench.projects import is_project, parse_project
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _MEMORY = 2_000_000_000
@@ -28,36 +30,36 @@ _MEMORY = 2_000_000_000
 def training_options(command: Command) -> Command:
     options = (
         click.argument("table"),
-        click.option("--recipe", metavar="R.json", help="A recipe or model file. Flags override it."),
-        click.option("--target", metavar="COLUMN", help="The column to predict; by default the last."),
-        click.option(
+        option("--recipe", metavar="R.json", help=msg("A recipe or model file. Flags override it.")),
+        option("--target", metavar="COLUMN", help=msg("The column to predict; by default the last.")),
+        option(
             "--algorithm",
             type=click.Choice(list(ALGORITHMS)),
-            help="By default c45, or cart under regression.",
+            help=msg("By default c45, or cart under regression."),
         ),
-        click.option("--test", metavar="TABLE", help="A table to test on, in place of held-out rows."),
+        option("--test", metavar="TABLE", help=msg("A table to test on, in place of held-out rows.")),
     )
-    for option in reversed(options):
-        command = option(command)
+    for decorate in reversed(options):
+        command = decorate(command)
     return command
 
 
 def picture_options(command: Command) -> Command:
-    show = click.option(
-        "--show", metavar="A,B,...", help="What a picture's nodes also show: counts, impurity, score."
+    show = option(
+        "--show", metavar="A,B,...", help=msg("What a picture's nodes also show: counts, impurity, score.")
     )
-    style = click.option(
-        "--style", type=click.Choice(list(STYLES)), help="Of a picture; print is black and white."
+    style = option(
+        "--style", type=click.Choice(list(STYLES)), help=msg("Of a picture; print is black and white.")
     )
     return show(style(command))
 
 
 def output_options(command: Command) -> Command:
-    verbatim = click.option(
-        "--verbatim", is_flag=True, help="Put no apostrophe before text that looks like a formula."
+    verbatim = option(
+        "--verbatim", is_flag=True, help=msg("Put no apostrophe before text that looks like a formula.")
     )
-    output = click.option(
-        "--output", metavar="OUT.csv", help="Write here, not to standard output; .xlsx gives a workbook."
+    output = option(
+        "--output", metavar="OUT.csv", help=msg("Write here, not to standard output; .xlsx gives a workbook.")
     )
     return output(verbatim(command))
 
@@ -96,8 +98,11 @@ def run_of(
     table: str, recipe: str | None, target: str | None, algorithm: str | None, test: str | None
 ) -> Run:
     source, cache = Source.at(table), StageCache(_MEMORY)
+    with naming(source.name):
+        project = parse_project(source.content).current if is_project(source.content) else None
+    source, document = (project.source, project.recipe.as_dict()) if project else (source, {})
     with naming(recipe or table):
-        document = recipe_document(files.read_bytes(recipe, limits.MODEL_BYTES)) if recipe else {}
+        document = recipe_document(files.read_bytes(recipe, limits.MODEL_BYTES)) if recipe else document
         if target is not None and isinstance(document.get("drop"), list):
             document["drop"] = [name for name in document["drop"] if name != target]
         named = {} if target is None else {"target": target}
@@ -107,7 +112,7 @@ def run_of(
     chosen = changed(chosen, {key: value for key, value in overrides.items() if value})
     sheet = read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
     chosen = with_declared_weights(chosen, sheet.layout.weights, sheet.columns)
-    setup = Setup(source, chosen, None if test is None else Source.at(test))
+    setup = Setup(source, chosen, Source.at(test) if test is not None else project.test if project else None)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
     with on_compiling(lambda: click.echo(str(COMPILING_MORE), err=True)):
         return run(setup, cache)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from gainly.core.cli.options import names_in, output_options, run_of, training_options, warn, write_table
+from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.sizes import size_against_accuracy
@@ -23,39 +24,41 @@ def _show_progress(share_done: float, doing: Message) -> None:
         click.echo(f"\r{doing}", err=True, nl=share_done >= 1)
 
 
-@click.command()
+@command(msg("Train many trees on TABLE and write their scores as CSV. Each study has its own flag."))
 @training_options
-@click.option("--vary", type=click.Choice(list(SWEEPABLE)), help="Sweep this threshold.")
-@click.option("--values", metavar="A,B,...", help="Its values; by default a usual range.")
-@click.option(
-    "--folds", type=click.IntRange(2), default=5, show_default=True, help="Folds of the training rows."
+@option("--vary", type=click.Choice(list(SWEEPABLE)), help=msg("Sweep this threshold."))
+@option("--values", metavar="A,B,...", help=msg("Its values; by default a usual range."))
+@option(
+    "--folds", type=click.IntRange(2), default=5, show_default=True, help=msg("Folds of the training rows.")
 )
-@click.option("--on-test", is_flag=True, help="Score the sweep on the test rows instead.")
-@click.option(
+@option("--on-test", is_flag=True, help=msg("Score the sweep on the test rows instead."))
+@option(
     "--features",
     multiple=True,
     metavar="A,B,...",
-    help="Draw a learning curve for these columns; repeatable.",
+    help=msg("Draw a learning curve for these columns; repeatable."),
 )
-@click.option(
-    "--shares", default="0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9", metavar="A,B,...", help="Its training shares."
+@option(
+    "--shares",
+    default="0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9",
+    metavar="A,B,...",
+    help=msg("Its training shares."),
 )
-@click.option("--shuffles", type=click.IntRange(1), default=10, show_default=True, help="Shuffles per share.")
-@click.option(
-    "--suggest", is_flag=True, help="Search for the smallest tree that is about as good as the best."
+@option("--shuffles", type=click.IntRange(1), default=10, show_default=True, help=msg("Shuffles per share."))
+@option(
+    "--suggest", is_flag=True, help=msg("Search for the smallest tree that is about as good as the best.")
 )
-@click.option(
+@option(
     "--workers",
     type=click.IntRange(1, 256),
     default=os.cpu_count() or 1,
-    help="Threads; by default one per core.",
+    help=msg("Threads; by default one per core."),
 )
-@click.option("--sequence", is_flag=True, help="List the weakest-link sequence, cross-validated.")
-@click.option("--sizes", is_flag=True, help="Cross-validate every algorithm at a range of sizes.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@option("--sequence", is_flag=True, help=msg("List the weakest-link sequence, cross-validated."))
+@option("--sizes", is_flag=True, help=msg("Cross-validate every algorithm at a range of sizes."))
+@option("--scheduler", metavar="ADDRESS", help=msg("Run on this Dask cluster."))
 @output_options
 def sweep(**given: Any) -> None:
-    """Train many trees on TABLE and write their scores as CSV. Each study has its own flag."""
     if sum(bool(given[study]) for study in ("vary", "features", *_PLAIN_STUDIES)) != 1:
         raise click.UsageError(str(msg("Give one of --vary, --features, --suggest, --sequence and --sizes.")))
     result = run_of(*(given[name] for name in ("table", "recipe", "target", "algorithm", "test")))

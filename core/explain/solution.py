@@ -17,7 +17,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.conditions import path_text
-from gainly.core.support.messages import Message, as_is, joined, msg, plural
+from gainly.core.support.messages import Message, joined, msg, plural
 
 MOST_NODES = 2_000
 _COLUMNS_WORKED, _SUBSETS_WORKED = 25, 15
@@ -41,7 +41,7 @@ Block = Heading | Sums | Figures | Message  # The tree itself follows the last o
 
 
 def written_path(model: FittedModel, node: int) -> Message:
-    return as_is(path_text(model.path_to(node))) if node else msg("the root")
+    return path_text(model.path_to(node)) if node else msg("the root")
 
 
 def _candidates(working: NodeExplanation) -> Iterator[Block]:

@@ -29,11 +29,13 @@ from gainly.core.render.segments import listed
 from gainly.core.render.svg import standalone
 from gainly.core.render.tables import as_shown
 from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.support.languages import LANGUAGE
 from gainly.core.support.messages import Message, leaves_phrase, msg
 
-_TEMPLATES = jinja2.Environment(
+PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.export"), undefined=jinja2.StrictUndefined, autoescape=True
 )
+PAGES.globals["language"] = LANGUAGE.get
 _ROOM = (1080.0, 900.0)
 _CLASSES_CHARTED = 12
 
@@ -81,7 +83,7 @@ def html_report(
     fit, scored = refit or result.fit, result.headline
     model, found = fit.model, segments(fit.model, result.test)
     gains = charts.gains_chart(found)
-    return _TEMPLATES.get_template("report.html.jinja").render(
+    return PAGES.get_template("report.html.jinja").render(
         msg=msg,
         run=result,
         algorithm=ALGORITHMS[result.recipe.tree.algorithm].name,
@@ -113,7 +115,7 @@ def html_report(
 def monitoring_report(found: Monitoring) -> str:
     leaves, model = monitoring.leaves_table(found), found.model
     options = CardOptions(hide_empty=True, rate_of=usual_rate(model))
-    return _TEMPLATES.get_template("monitoring.html.jinja").render(
+    return PAGES.get_template("monitoring.html.jinja").render(
         msg=msg,
         found=found,
         verdict=monitoring.verdict(found, leaves),

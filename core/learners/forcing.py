@@ -15,7 +15,7 @@ from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.parameters import Forced
 from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, as_is, msg, sentences
+from gainly.core.support.messages import Message, msg, sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class LostChoice:
     def message(self) -> Message:
         column, node = (
             self.choice.column,
-            as_is(path_text(self.choice.path)) if self.choice.path else msg("the root"),
+            path_text(self.choice.path) if self.choice.path else msg("the root"),
         )
         if column is None:
             return sentences(msg("The forced leaf at {node} no longer applies.", node=node), self.reason)

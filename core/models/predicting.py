@@ -1,8 +1,8 @@
 """Read a second table as the training table was read, and predict its rows."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,14 @@ from gainly.core.kernels.route import Routes
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import require_columns, route_table
 from gainly.core.preparing.deriving import with_derived
-from gainly.core.preparing.features import Feature
+from gainly.core.preparing.features import BinnedFeature, Feature
 from gainly.core.reading.dates import parse_dates
 from gainly.core.reading.frames import names_of, notation_in, table_of_frame
 from gainly.core.reading.matching import Expected, match_names
 from gainly.core.reading.numbers import parse_amounts
 from gainly.core.reading.second import read_second_sheet
 from gainly.core.reading.sheet import Sheet, Source, typed_table
-from gainly.core.reading.table import Table, as_categorical
+from gainly.core.reading.table import Column, Table, as_categorical, is_missing
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -75,6 +75,24 @@ def table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Featur
     return with_derived(
         table_of_frame(frame, list(matched.values()), typings, expected.decimal), model.recipe
     )
+
+
+def _shaped(feature: Feature, column: Column) -> Column:
+    if not feature.has_thresholds:
+        return feature.labels(column)
+    return column if feature.fill is None else np.where(is_missing(column), feature.fill, np.asarray(column))
+
+
+def shaped_frame(table: Table, features: Sequence[Feature]) -> pd.DataFrame:
+    """Those that the table has, filled, binned and grouped."""
+    features = [feature for feature in features if feature.name in table.columns]
+    frame = replace(
+        table, columns={own.name: _shaped(own, table.columns[own.name]) for own in features}
+    ).frame()
+    for feature in features:
+        if isinstance(feature, BinnedFeature):
+            frame[feature.name] = frame[feature.name].cat.as_ordered()
+    return frame
 
 
 def tested_table(model: FittedModel, frame: pd.DataFrame) -> Table:

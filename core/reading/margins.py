@@ -23,7 +23,7 @@ _OPENS_A_NOTE = re.compile(
     r"|说明)[:：]",
     re.IGNORECASE,
 )
-_IS_PROSE = re.compile(r"[^\W\d_]\S* \S|\S [^\W\d_]|[\u4e00-\u9fff]{5}|^[-=_*]{3,}$")
+_IS_PROSE = re.compile(r"[^\W\d_]\S* \S|\S [^\W\d_]|[\u4e00-\u9fff]{5}|^[-=_*`]{3,}$")
 _IS_A_TOTAL = re.compile(
     r"((grand |sub-?)?totals?|sum(me)?|gesamt|average|mean|median|count|合计|总计|小计|平均值?)\s?[:：]?",
     re.IGNORECASE,

@@ -206,6 +206,6 @@ def described(conditions: Iterable[tuple[str, Condition]]) -> Message:
     return joined(clauses, msg(" and "))
 
 
-def path_text(path: NodePath) -> str:
-    """As the recipe writes it."""
-    return " and ".join(f"{column} {condition}" for column, condition in path)
+def path_text(path: NodePath) -> Message:
+    """With each condition as the recipe writes it."""
+    return joined([as_is(f"{column} {condition}") for column, condition in path], msg(" and "))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gainly.core.support.messages import Message, msg
+from gainly.core.support.messages import Message, in_context, msg
 
 GAIN_CODE, GAIN_RATIO_CODE, GINI_CODE, SQUARED_ERROR_CODE = range(4)  # What the kernels call them.
 
@@ -26,7 +26,7 @@ class Criterion:
 
 
 ENTROPY = Impurity(msg("entropy"), "H", "", "− {share} log₂({share})", r"- {share} \log_2 {share}")
-GAIN = Criterion(GAIN_CODE, msg("gain"), ENTROPY)
+GAIN = Criterion(GAIN_CODE, in_context("of entropy", "gain"), ENTROPY)
 GAIN_RATIO = Criterion(GAIN_RATIO_CODE, msg("gain ratio"), ENTROPY)
 
 

@@ -57,6 +57,20 @@ LINK_CHARACTERS = Limit(
     16_000, msg("The link is over the limit of {most} characters. Share the recipe file instead.")
 )
 FORCED_CHOICES = Limit(10_000, msg("The recipe is over the limit of {most} forced choices. Force fewer."))
+WORK_BYTES = Limit(
+    50_000_000, msg("The work is over the limit of {most} bytes of settings. Edit fewer cells.")
+)
+PROJECT_FILES = Limit(64, msg("The work is over the limit of {most} files. Remove some pinned runs."))
+STORED_ENTRIES = Limit(
+    100, msg("That would be over the limit of {most} stored entries. Remove older work under “Recent”.")
+)
+EXERCISES = Limit(200, msg("That is over the limit of {most} sheets. Make them in several turns."))
+PRACTICE_ROWS = Limit(
+    60, msg("The table is over the limit of {most} rows to practise on. Choose a smaller one.")
+)
+PRACTICE_COLUMNS = Limit(
+    10, msg("The table is over the limit of {most} columns to practise on. Leave some out.")
+)
 PINS = Limit(12, msg("That would be over the limit of {most} pinned runs. Remove one first."))
 NODES = Limit(
     1_000_000, msg("The tree is over the limit of {most} nodes. Raise the minimum leaf, or limit the depth.")

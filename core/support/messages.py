@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from string import Formatter
 
+from gainly.core.support.languages import translated
 from gainly.core.support.numbers import shown, significant, weight_text
 
 _LONGEST_QUOTATION = 80
@@ -25,6 +26,7 @@ class Message:
     template: str
     arguments: dict[str, object] = field(default_factory=dict, hash=False)
     plural_template: str | None = None  # chosen unless the argument `count` is one
+    context: str | None = field(default=None, compare=False)  # where one English word has two translations
 
     def __str__(self) -> str:
         return self.in_words()
@@ -34,6 +36,7 @@ class Message:
         count = self.arguments.get("count")
         is_one = isinstance(count, Real) and weight_text(float(count)) == "1"
         template = self.template if is_one or self.plural_template is None else self.plural_template
+        template = template if (own := translated(self.template, self.context)) is None else own
         return _Wording(quote).vformat(template, (), self.arguments)
 
 
@@ -73,6 +76,10 @@ class _Wording(Formatter):
 
 def msg(template: str, /, **arguments: object) -> Message:
     return Message(template, arguments)
+
+
+def in_context(context: str, template: str, /) -> Message:
+    return Message(template, context=context)
 
 
 def plural(one: str, many: str, count: float, /, **arguments: object) -> Message:

@@ -17,6 +17,7 @@ from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.messages import Listing, msg
 from gainly.core.support.progress import Progress, silently
 from gainly.core.workbench.handover import Handover
+from gainly.core.workbench.lessons import open_step
 from gainly.core.workbench.samples import SAMPLES, Sample, sample_of
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Outcome, PendingChange, Problem, Workspace
@@ -127,11 +128,14 @@ def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress 
             problem = Problem(explained(error))
     workspace = Workspace(cache)
     workspace.problem = problem
+    if "lesson" in parameters:
+        with workspace.trying():
+            open_step(workspace, parameters["lesson"])
     if "upload" in parameters:
         workspace.notices = [
             msg(
-                "This address belonged to uploaded files, which a reload loses, with their recipe and pinned "
-                "runs. Upload the table and its recipe file again to carry on."
+                "This address belonged to uploaded files, which are not stored for this browser. "
+                "To carry on, open the table or its project file."
             )
         ]
     return workspace

@@ -140,6 +140,7 @@ _SAMPLES = (
     ),
 )
 SAMPLES = {sample.key: sample for sample in _SAMPLES}
+BUNDLED_FILES = {name for sample in _SAMPLES for name in (sample.table, sample.test)}
 FIRST_SAMPLE = next(iter(SAMPLES.values()))
 
 

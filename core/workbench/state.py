@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from gainly.core.evaluation.run import Setup
 from gainly.core.recipe.fields import NodePath
+from gainly.core.workbench.studies import Finished
 
-_UNDO_STEPS = 200
+UNDO_STEPS = 200
 _TABLE_FILES = 2  # Undo leads back to the last table. More would keep every upload in memory.
 
 
@@ -28,7 +29,7 @@ class History:
 
     def _then(self, step: Step) -> "History":
         steps, sources = [step], {step.setup.source}
-        for earlier in reversed(self.steps[: self.position + 1][-_UNDO_STEPS:]):
+        for earlier in reversed(self.steps[: self.position + 1][-UNDO_STEPS:]):
             sources.add(earlier.setup.source)
             if len(sources) > _TABLE_FILES:
                 break
@@ -61,6 +62,7 @@ class TableState:
 
     pins: Mapping[str, Setup] = field(default_factory=dict)
     selected: NodePath = ()
+    studies: Mapping[str, Finished] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,9 @@ class WorkspaceState:
     def with_table_state(self, table: TableState) -> "WorkspaceState":
         return replace(self, tables={**self.tables, self.history.current.table: table})
 
-    def with_history(self, history: History) -> "WorkspaceState":
+    def with_history(self, history: History, tables: Mapping[int, TableState]) -> "WorkspaceState":
+        """`tables` are those that come with it."""
         reachable = {step.table for step in history.steps}
-        return WorkspaceState(history, {key: table for key, table in self.tables.items() if key in reachable})
+        return WorkspaceState(
+            history, {key: table for key, table in {**self.tables, **tables}.items() if key in reachable}
+        )

@@ -14,6 +14,7 @@ from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.messages import Message, msg, sentences
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.opening import carried_over, chosen_tree_params, fresh_recipe, without_row_numbers
+from gainly.core.workbench.projects import is_project, parse_project
 from gainly.core.workbench.state import History
 from gainly.core.workbench.table_edits import following_file_names
 from gainly.core.workbench.viewed import OpenedModel
@@ -36,9 +37,23 @@ def _with_a_test(
     return [*(Setup(source, recipe, file) for file in tests if file), Setup(source, recipe)]
 
 
+def _open_project(workspace: Workspace, source: Source) -> None:
+    with naming(source.name):
+        work = parse_project(source.content)
+
+    def apply(history: History, _: Progress) -> Outcome:
+        opened = history.with_table(work.current)
+        return Outcome(opened, tables={opened.current.table: work.table})
+
+    workspace.request(PendingChange(apply))
+
+
 def open_table(
     workspace: Workspace, source: Source, read: Read | None = None, target: str | None = None
 ) -> None:
+    if is_project(source.content):
+        _open_project(workspace, source)
+        return
     names: list[str] = []
 
     def apply(history: History, progress: Progress) -> Outcome:

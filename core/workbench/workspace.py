@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
@@ -23,7 +23,8 @@ from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
 from gainly.core.workbench.handover import Handover
 from gainly.core.workbench.samples import FIRST_SAMPLE, Sample, sample_of
-from gainly.core.workbench.state import History, WorkspaceState
+from gainly.core.workbench.state import History, TableState, WorkspaceState
+from gainly.core.workbench.studies import Finished
 from gainly.core.workbench.viewed import OpenedModel
 
 
@@ -32,6 +33,8 @@ class Outcome:
     history: History
     notices: Sequence[Message] = ()
     asks_for_target: bool = False
+    tables: Mapping[int, TableState] = field(default_factory=dict)  # of stored work, or a project
+    view: Mapping[str, Any] = field(default_factory=dict)  # for the pages to remember
 
 
 @dataclass(frozen=True)
@@ -175,11 +178,14 @@ class Workspace:
         self.request(PendingChange(lambda history, _: Outcome(history.moved(1)), moves_by=1))
 
     def _trained(
-        self, history: History, changes: Sequence[PendingChange], progress: Progress
+        self, outcome: Outcome, changes: Sequence[PendingChange], progress: Progress
     ) -> tuple[Outcome, Run]:
-        outcome = Outcome(history)
         for change in changes:
-            outcome = change.apply(outcome.history, progress)
+            later = change.apply(outcome.history, progress)
+            outcome = replace(later, tables={**outcome.tables, **later.tables})
+        for table in outcome.tables.values():  # A pin that gives no tree refuses the whole.
+            for setup in table.pins.values():
+                run(setup, self.cache, progress)
         return outcome, run(outcome.history.current.setup, self.cache, progress)
 
     def _one_by_one(
@@ -192,7 +198,7 @@ class Workspace:
                 to_take_back -= 1
                 continue
             try:
-                outcome, result = self._trained(outcome.history, [change], progress)
+                outcome, result = self._trained(outcome, [change], progress)
                 to_take_back = 0
             except (GainlyError, MemoryError) as error:
                 refusals.append((change, explained(error)))
@@ -206,14 +212,14 @@ class Workspace:
         """Several changes are trained at once if that works, and still make a step each."""
         if len(changes) > 1:
             with suppress(GainlyError, MemoryError):
-                return *self._trained(self.state.history, changes, progress), []
+                return *self._trained(Outcome(self.state.history), changes, progress), []
         return self._one_by_one(changes, progress)
 
     def apply_pending(self, progress: Progress = silently) -> None:
         """If `progress` interrupts this, the changes stay pending."""
         while changes := self._pending:
             outcome, result, refusals = self._attempt(changes, progress)
-            pins = self._pinned(self.state.with_history(outcome.history), self.pins, progress)
+            pins = self._pinned(self.state.with_history(outcome.history, outcome.tables), self.pins, progress)
             with self._lock:
                 if self._pending[: len(changes)] != changes:
                     continue
@@ -226,7 +232,9 @@ class Workspace:
 
     def _commit(self, outcome: Outcome, result: Run, pins: dict[str, Pin]) -> None:
         earlier, table = self.run, self.state.history.current.table
-        self.state, self.run, self.notices = self.state.with_history(outcome.history), result, outcome.notices
+        self.state = self.state.with_history(outcome.history, outcome.tables)
+        self.run, self.notices = result, outcome.notices
+        self.view.update(outcome.view)
         if result is earlier:
             return
         self.refused = None
@@ -246,6 +254,12 @@ class Workspace:
             else Pin.of(name, run(setup, self.cache, progress))
             for name, setup in state.table.pins.items()
         }
+
+    def keep_study(self, key: str, finished: Finished) -> None:
+        with self._lock:
+            self.state = self.state.with_table_state(
+                replace(self.state.table, studies={**self.state.table.studies, key: finished})
+            )
 
     def _keep_pins(self, pins: dict[str, Pin]) -> None:
         with self._lock:

@@ -14,6 +14,7 @@ import streamlit as st
 
 from gainly.core.render.plain_svg import STYLE
 from gainly.core.support.messages import Message
+from gainly.pages.parts.language import speak
 from gainly.pages.parts.session import kept_for_the_visit
 
 # Streamlit loads a component as one module, so its files are joined in this order.
@@ -54,6 +55,7 @@ def mount(
     )
 
     def receive() -> None:
+        speak()
         outbox = st.session_state.get(key, {}).get("outbox") or {"sender": None, "gestures": []}
         with lock:  # A run that was cut short can still be here.
             for gesture in outbox["gestures"]:

@@ -20,6 +20,7 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.tables import in_words
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.languages import LANGUAGE, speaking
 from gainly.core.support.messages import Message, msg
 from gainly.pages.parts.text import caption, escaped, reporting, warning
 from gainly.pages.parts.widgets import remembered, worded
@@ -31,7 +32,7 @@ Writer = Callable[[], str | bytes]
 
 
 @contextmanager
-def _offering(label: Message) -> Iterator[None]:
+def offering(label: Message) -> Iterator[None]:
     """Streamlit hides the reason why a download fails, so what is checked here gives a dead button instead."""
     try:
         yield
@@ -43,9 +44,15 @@ def download(
     label: Message, file_name: str, write: Writer, help: Message | None = None, **options: Any
 ) -> None:
     """The file is written only when the button is pressed."""
+    language = LANGUAGE.get()
+
+    def written() -> str | bytes:
+        with speaking(language):
+            return write()
+
     st.download_button(
         escaped(label),
-        write,
+        written,
         file_name,
         key=file_name,
         help=escaped(help) if help else None,
@@ -88,7 +95,7 @@ def _picture_options(fit: TrainingResult | None) -> PictureOptions:
 
 
 def _offer(entry: Format, model: FittedModel, *arguments: object) -> None:
-    with _offering(entry.label):
+    with offering(entry.label):
         entry.check(model)
         download(entry.label, entry.file_name, partial(entry.write, *arguments))
 
@@ -132,7 +139,7 @@ def table_downloads(
     with buttons:
         offer(msg("CSV"), f"{stem}.csv", lambda: to_csv(frame(), verbatim))
         if len(texts) * max(texts.shape[1], n_columns) <= _WORKBOOK_CELLS:
-            with _offering(msg("Workbook")):
+            with offering(msg("Workbook")):
                 check_workbook(texts, n_columns)
                 offer(msg("Workbook"), f"{stem}.xlsx", lambda: to_workbook(frame()))
     if caution and not verbatim:

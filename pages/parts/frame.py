@@ -1,6 +1,6 @@
 """What surrounds every page: its header, the strip of scores, messages, the sidebar and the address."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
 from typing import Literal, NamedTuple
@@ -18,10 +18,12 @@ from gainly.core.workbench.proposals import why_it_ranks
 from gainly.core.workbench.table_edits import with_task
 from gainly.core.workbench.viewed import OpenedModel, Viewed
 from gainly.pages.parts.header import OPENING, choose_target, model_header, table_header
+from gainly.pages.parts.language import in_the_address, speak, switch, tell_the_browser
+from gainly.pages.parts.lesson import show_lesson
 from gainly.pages.parts.notes import show_advice
 from gainly.pages.parts.reading import show_refused_upload
 from gainly.pages.parts.refusals import show_refusal, showing_every_refusal
-from gainly.pages.parts.session import apply_pending, kept_for_the_visit, workspace
+from gainly.pages.parts.session import apply_pending, autosave, kept_for_the_visit, save, workspace
 from gainly.pages.parts.sidebar import sidebar
 from gainly.pages.parts.strip import strip
 from gainly.pages.parts.text import caption, notice, reporting, say, warning
@@ -34,14 +36,22 @@ _HOME = "explore"
 _SHOW_A_MODEL = (_HOME, "tree", "evaluate", "predict")
 
 
-def _keep_address() -> None:
+def _keep_address(own: Mapping[str, str] | None = None) -> None:
+    """A page can have its `own` parameters."""
+    stored = autosave()
+    if stored and stored.problem:
+        warning(stored.problem)
     try:
         parameters = link(workspace().state)
     except GainlyError as error:
-        warning(sentences(msg("A reload would lose these settings."), error.message))
+        if not stored:
+            warning(sentences(msg("A reload would lose these settings."), error.message))
         parameters = {}
+    if stored and "sample" not in parameters and (key := stored.key_of(workspace().state)):
+        parameters["work"] = key
     if handover := workspace().handover:
         parameters = {"notebook": handover.key}
+    parameters = {**(own or parameters), **in_the_address()}
     if st.query_params.to_dict() != parameters:
         st.query_params.from_dict(parameters)
 
@@ -56,7 +66,9 @@ def _land(page: str) -> None:
     is_new = {kind: mark and mark != kept.get(kind) for kind, mark in arrived.items()}
     kept.update(arrived)
     if (is_new["table"] and page != _HOME) or (is_new["model"] and page not in _SHOW_A_MODEL):
-        st.switch_page(f"pages/{_HOME}.py")
+        st.switch_page(f"pages/{_HOME}.py", query_params=in_the_address())
+    if (wanted := current.view.pop("page to open", page)) != page:
+        st.switch_page(f"pages/{wanted}.py", query_params=in_the_address())
 
 
 def _ask_for_target() -> None:
@@ -79,6 +91,7 @@ def _propose_regression(result: Run) -> None:
 
 def _table_messages(page: str) -> None:
     current = workspace()
+    show_lesson()
     show_refused_upload()
     if current.asks_for_target:
         _ask_for_target()
@@ -107,17 +120,40 @@ def _model_messages(opened: OpenedModel) -> None:
         warning(advice.message)
 
 
+def _begin(page: str) -> None:
+    speak()
+    st.html(f"<style>{_STYLE}</style>")
+    st.logo(_LOGO, size="large")
+    with st.container(key="unseen"):
+        tell_the_browser()
+    with st.container(key="working"):
+        apply_pending()
+    _land(page)
+
+
+@contextmanager
+def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) -> Iterator[DeltaGenerator]:
+    """For a page on which they would give the answers away. It gives the place for the page's own header."""
+    _begin(page)
+    with showing_every_refusal(page):
+        with st.container(key="header", horizontal=True, vertical_alignment="center"):
+            header = st.container(width="stretch")
+            switch()
+        address()  # It reads the address before that is rewritten.
+        messages = st.container(key="messages")
+        with reporting():
+            yield header
+        with messages:
+            _keep_address(address())
+
+
 @contextmanager
 def frame(page: str) -> Iterator[Viewed]:
     """Each part has a fixed place, so that a message that comes or goes does not redraw the page.
 
     Each page opens its own frame, because AppTest reruns a file in a folder called pages without app.py.
     """
-    st.html(f"<style>{_STYLE}</style>")
-    st.logo(_LOGO, size="large")
-    with st.container(key="working"):
-        apply_pending()
-    _land(page)
+    _begin(page)
     current = workspace()
     opened = current.opened if page in _SHOW_A_MODEL else None
     viewed = Viewed.of_file(opened) if opened else Viewed.of_run(current.run, current.previous)
@@ -135,8 +171,10 @@ def frame(page: str) -> Iterator[Viewed]:
                 caption(msg("A saved model has no settings to change. Close it to return to your table."))
             else:
                 sidebar(current.run)
+            switch()
         with reporting():
             yield viewed
+    save()
 
 
 class Panels(NamedTuple):

@@ -14,6 +14,7 @@ from gainly.core.workbench.uploads import open_model, open_recipe, open_table, o
 from gainly.core.workbench.viewed import OpenedModel
 from gainly.core.workbench.workspace import Workspace
 from gainly.pages.parts.notes import notes_popover
+from gainly.pages.parts.recent import recent_work
 from gainly.pages.parts.refusals import guarded
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.text import caption, escaped, say
@@ -39,7 +40,7 @@ def _open_files() -> None:
         )
 
     with popover(_POPOVER, msg("Open your table"), icon=":material/upload:", type="primary"):
-        about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not.")
+        about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not, or a Gainly project.")
         uploader("table", msg("Your table"), _opening(open_table), about, OPENING)
         st.text_area(escaped(msg("Or paste cells from a spreadsheet")), key="pasted", height=90)
         st.button(
@@ -96,7 +97,8 @@ def table_header() -> None:
     with st.container(key="table-and-target", horizontal=True, vertical_alignment="center"):
         _table_and_target()
     _open_files()
-    with st.container(horizontal=True, width="content"):
+    with st.container(key="recent-and-notes", horizontal=True, width="content"):
+        recent_work()
         notes_popover(current.run)
     with st.container(key="history", horizontal=True, horizontal_alignment="right"):
         action("undo", msg("Undo"), current.undo, icon=":material/undo:", disabled=not current.can_undo)

@@ -8,6 +8,7 @@ from importlib.resources import files
 import streamlit as st
 
 from gainly.core.support.messages import Message, msg, sentences
+from gainly.pages.parts.language import speak
 from gainly.pages.parts.session import kept_for_the_visit, workspace
 from gainly.pages.parts.text import escaped, problem
 
@@ -21,6 +22,7 @@ def guarded(
     """A callback in which bad input becomes the workspace's problem."""
 
     def callback() -> None:
+        speak()
         with workspace().trying(control, label):
             do()
 

@@ -16,6 +16,7 @@ from gainly.core.workbench.viewed import Viewed
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.parts.downloads import table_downloads
 from gainly.pages.parts.interest import choose_positive
+from gainly.pages.parts.language import speak
 from gainly.pages.parts.node_rows import show_rows
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.tables import chart
@@ -47,6 +48,7 @@ def _table(found: Segments, has_rows: bool) -> None:
 
 
 def _rows(fit: TrainingResult, leaf: int) -> None:
+    speak()
     say(in_plain_words(fit.model, conditions_at(fit.model, leaf)))
     show_rows(explain_node(fit, fit.model, leaf), workspace().run.table)
 

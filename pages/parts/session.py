@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from typing import Any, cast
 
 import streamlit as st
@@ -18,10 +19,13 @@ from gainly.core.learners.warmup import (
 from gainly.core.support.cache import StageCache
 from gainly.core.support.messages import Message
 from gainly.core.support.progress import Progress
+from gainly.core.support.secret import COOKIE, is_secret
+from gainly.core.workbench.autosave import Autosave
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.links import follow
+from gainly.core.workbench.storage import Storage
 from gainly.core.workbench.workspace import Workspace
-from gainly.pages.parts.text import escaped, notice
+from gainly.pages.parts.text import escaped, notice, reporting
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
 _CACHE = StageCache(128_000_000)
@@ -61,6 +65,44 @@ def kept_for_the_visit(name: str) -> dict[str, Any]:
     return cast(dict[str, Any], st.session_state.setdefault(name, {}))
 
 
+@cache
+def _storage() -> Storage | None:
+    return Storage.of_the_host()
+
+
+def autosave() -> Autosave | None:
+    """None if the host stores nothing, or the browser keeps no cookie."""
+    if "autosave" not in st.session_state:
+        st.session_state["autosave"], secret = None, st.context.cookies.get(COOKIE)
+        with reporting():
+            if is_secret(secret) and (storage := _storage()):
+                st.session_state["autosave"] = Autosave(storage.of_visitor(str(secret)))
+    return cast(Autosave | None, st.session_state["autosave"])
+
+
+def start_afresh(notice: Message) -> None:
+    st.session_state["workspace"] = Workspace(_CACHE)
+    workspace().notices = [notice]
+    for name in ("autosave", "landed", "practice"):
+        st.session_state.pop(name, None)
+
+
+def _arrival(progress: Progress) -> Workspace:
+    """The stored work that the address stands for, or else what its link holds."""
+    parameters, stored = st.query_params.to_dict(), autosave()
+    key = stored and stored.key_for(parameters)
+    opened = follow(_CACHE, {} if key and "sample" not in parameters else parameters, progress)
+    if stored and key:
+        with opened.trying():
+            stored.restore(opened, key)
+    return opened
+
+
+def save() -> None:
+    if stored := autosave():
+        stored.save(workspace())
+
+
 def apply_pending() -> None:
     if "workspace" not in st.session_state:
         with st.empty():
@@ -68,7 +110,8 @@ def apply_pending() -> None:
             st.empty()
         compile_the_rest()
         with showing_progress() as progress:
-            st.session_state["workspace"] = follow(_CACHE, st.query_params.to_dict(), progress)
+            st.session_state["workspace"] = _arrival(progress)
     if not workspace().is_settled:
         with showing_progress() as progress:
             workspace().apply_pending(progress)
+    save()

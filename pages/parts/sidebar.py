@@ -60,15 +60,15 @@ def _parameter(key: str, params: TreeParams, remarks: Remarks) -> None:
         )
     elif parameter.stops:
         value = parameter.off if value is None else value
+        stops: list[float] = sorted({*parameter.stops, value})  # A value from a recipe file is one more stop.
         editing(
             st.select_slider,
             ".".join(place),
             parameter.label,
             value,
             lambda new: {place: None if new == parameter.off else new},
-            options=sorted({*parameter.stops, value}),  # A value from a recipe file is one more stop.
-            format_func=lambda stop: str(msg("off")) if stop == parameter.off else shown(stop),
             help=parameter.help,
+            **worded({stop: msg("off") if stop == parameter.off else shown(stop) for stop in stops}),
         )
     else:
         setting(st.toggle, place, parameter.label, value, help=parameter.help)

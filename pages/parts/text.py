@@ -38,6 +38,10 @@ def notice(message: Message) -> None:
     st.info(escaped(message), icon=":material/info:")
 
 
+def success(message: Message) -> None:
+    st.success(escaped(message), icon=":material/check_circle:")
+
+
 def warning(message: Message) -> None:
     st.warning(escaped(message), icon=":material/warning:")
 

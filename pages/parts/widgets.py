@@ -115,7 +115,8 @@ def remembered(widget: Widget, key: str, label: Message, default: Value, /, **op
 
 def worded(words: Mapping[Any, Message | str]) -> dict[str, Any]:
     """The options of a widget that chooses among the keys of `words`."""
-    return {"options": list(words), "format_func": lambda key: str(words.get(key, key))}
+    texts = {key: str(own) for key, own in words.items()}
+    return {"options": list(words), "format_func": lambda key: texts.get(key, str(key))}
 
 
 def sections(key: str, label: Message, names: Mapping[str, Message]) -> str:

@@ -8,7 +8,6 @@ from screens import PAGES, Screen
 
 from gainly.core import Model, read_table, train
 from gainly.core.learners import training
-from gainly.core.render.tables import figure_text
 
 
 def test_the_app_opens_on_a_trained_sample():
@@ -23,6 +22,7 @@ def test_the_app_opens_on_a_trained_sample():
         "Pruning",
         "Confidence",
         "Test on",
+        "中文",
     ]
     assert "344 rows and 8 columns" in screen.go("data").words
 
@@ -120,7 +120,7 @@ def test_a_second_upload_clears_what_no_longer_applies(name):
         shown = screen.go(page).words + str([getattr(own, "options", "") for own in screen.widgets])
         assert not screen.app.error
         assert "fabric" not in shown and "returned" not in shown
-    assert "Upload rows to predict." in screen.set("Way to predict", "table").words
+    assert "Upload rows to predict." in screen.go("predict").set("Way to predict", "table").words
     mix = screen.go("prepare").set("Column", "size").table()
     assert mix[["label", "rows"]].to_numpy().tolist() == [["large", 3], ["small", 2]]
 
@@ -130,7 +130,7 @@ def test_the_textbook_scores_are_on_the_screen(key):
     expected, screen = TEXTBOOK["tables"][key], Screen(sample=key).go("tree")
     assert f"= {expected['entropy']}" in screen.app.latex[0].value
     found = screen.set("Part of the working", "candidates").table().round(4)
-    found["cut"] = [figure_text("cut", cut) for cut in found["cut"]] if "cut" in found else None
+
     assert {name: found[name].tolist() for name in expected["scores"]} == expected["scores"]
 
 
@@ -146,7 +146,7 @@ def test_selecting_a_node_or_a_page_trains_nothing(monkeypatch):
     monkeypatch.delattr(training, "grow")
     monkeypatch.delattr(training, "prune")
     assert "26,179 rows" in screen.go("tree").set("Node", 1).words
-    assert [screen.go(page).scores["Test accuracy"] for page in PAGES] == ["83.2%"] * 7
+    assert [screen.go(page).scores["Test accuracy"] for page in PAGES if page != "practice"] == ["83.2%"] * 7
 
 
 def test_evaluate():
@@ -192,7 +192,7 @@ def test_the_address_carries_a_sample_and_warns_of_an_upload():
     teacher = Screen(sample="adult").set("Maximum depth", 2)
     assert Screen(**teacher.app.query_params).scores == teacher.scores != Screen(sample="adult").scores
     teacher.upload("Your table", DATA / "loan.csv")
-    assert "which a reload loses" in Screen(**teacher.app.query_params).words
+    assert "the table or its project file" in Screen(**teacher.app.query_params).words
 
 
 def test_refitting_holds_for_the_whole_page():

@@ -19,13 +19,16 @@ GAINLY = [sys.executable, "-c", "from gainly.core.cli.main import main; main()"]
 
 
 @contextmanager
-def serving(command=GAINLY, port_flag="--port", **options):
+def serving(command=GAINLY, port_flag="--port", port=0, **options):
     """Yield the server's address and its process."""
     with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind(("127.0.0.1", port))
         port = probe.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
-    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | options.pop("env", {})
+    environment = (
+        os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "GAINLY_STORAGE": "off"} | options.pop("env", {})
+    )
     process = subprocess.Popen(
         [*command, port_flag, str(port)], env=environment, stdout=subprocess.DEVNULL, **options
     )

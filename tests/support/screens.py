@@ -6,7 +6,7 @@ from public import ROOT
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Widget
 
-PAGES = ("explore", "data", "prepare", "tree", "evaluate", "compare", "predict")
+PAGES = ("explore", "data", "prepare", "tree", "evaluate", "compare", "predict", "practice")
 
 
 class Screen:
@@ -64,7 +64,7 @@ class Screen:
 
     @property
     def words(self):
-        kinds = ("text", "markdown", "caption", "latex", "subheader", "error", "warning", "info")
+        kinds = ("text", "markdown", "caption", "latex", "subheader", "error", "warning", "info", "success")
         found = (element.value for kind in kinds for element in getattr(self.app, kind))
         return "\n".join(found).replace("\\", "").replace("\u2060", "")
 

@@ -7,7 +7,6 @@ import streamlit as st
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import changed
-from gainly.core.render.study_charts import sizes_chart
 from gainly.core.support.messages import leaves_phrase, msg
 from gainly.pages.parts.session import workspace
 from gainly.pages.parts.studies import clickable_chart, figures_table, run_study
@@ -23,9 +22,8 @@ def show() -> None:
     finished = run_study(
         "sizes",
         msg("Try every size"),
-        msg("Size against accuracy"),
+        "sizes",
         partial(size_against_accuracy, result),
-        lambda study: [sizes_chart(study)],
     )
     if not finished or (chosen := finished.study.chosen) is None:
         return

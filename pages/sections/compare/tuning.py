@@ -10,12 +10,12 @@ import streamlit as st
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import Run
 from gainly.core.recipe.parameters import SWEEPABLE, parameter_for
-from gainly.core.render import study_charts
 from gainly.core.support.messages import Message, joined, leaves_phrase, msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers, written
+from gainly.core.workbench.studies import Finished
 from gainly.pages.parts.refusals import OnReading
 from gainly.pages.parts.session import workspace
-from gainly.pages.parts.studies import Finished, figures_table, run_study
+from gainly.pages.parts.studies import figures_table, run_study
 from gainly.pages.parts.tables import chart
 from gainly.pages.parts.text import caption, say
 from gainly.pages.parts.widgets import changing, remembered, worded
@@ -86,9 +86,8 @@ def show_sweep() -> None:
     finished = run_study(
         f"sweep of {key}",
         msg("Run the sweep"),
-        msg("Sweep of {parameter:q}", parameter=names[key]),
+        "sweep",
         lambda workers: studies.sweep(result, key, typed_numbers(values), folds or None, workers),
-        lambda study: study_charts.sweep_charts(study, names[key]),
         _typing(f"values of {key}"),
     )
     if finished:
@@ -139,11 +138,10 @@ def show_learning_curves() -> None:
     finished = run_study(
         "learning curves",
         msg("Draw the curves"),
-        msg("Learning curves"),
+        "learning",
         lambda workers: studies.learning_curves(
             result, sets, [share / 100 for share in typed_numbers(shares)], shuffles, workers
         ),
-        lambda study: [study_charts.learning_chart(study)],
         _typing("training shares"),
     )
     if finished:
@@ -171,9 +169,8 @@ def show_suggestion() -> None:
     finished = run_study(
         "suggestion",
         msg("Search"),
-        msg("Score against size"),
+        "suggestion",
         partial(studies.suggest, result),
-        lambda study: [study_charts.suggestion_chart(study)],
     )
     if finished and (chosen := finished.study.chosen) is not None:
         points = finished.study.points

@@ -6,9 +6,11 @@ import streamlit as st
 
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.support.messages import msg, plural, rows_phrase, sentences
+from gainly.core.workbench.projects import check_project, project_bytes
 from gainly.core.workbench.uploads import open_recipe, open_test
-from gainly.pages.parts.downloads import download
-from gainly.pages.parts.session import workspace
+from gainly.core.workbench.work import Work
+from gainly.pages.parts.downloads import download, offering
+from gainly.pages.parts.session import autosave, workspace
 from gainly.pages.parts.text import say
 from gainly.pages.parts.widgets import action, uploader
 
@@ -19,10 +21,12 @@ def describe() -> None:
     size = msg("The table has {rows} and {columns}.", rows=rows_phrase(len(sheet.lines)), columns=columns)
     if sample:
         say(sentences(size, sample.teaches, msg("Source: {credit}.", credit=sample.credit)))
+    elif autosave():
+        say(size)
     else:
         say(
             sentences(
-                size, msg("A reload loses your files and pinned runs. A recipe file restores the settings.")
+                size, msg("Nothing is stored here, so a reload loses it. Save a project to keep your work.")
             )
         )
 
@@ -43,3 +47,10 @@ def show() -> None:
             msg("A recipe holds every setting. A model file holds its recipe."),
         )
         download(msg("Download recipe"), "recipe.json", partial(recipe_json, setup.recipe))
+    work = Work.of(current.state)
+    with offering(msg("Save project")):
+        check_project(work)
+        about = msg(
+            "One file with the tables, the recipe and the pinned runs. It opens under “Open your table”."
+        )
+        download(msg("Save project"), "project.gainly", partial(project_bytes, work), about, type="primary")

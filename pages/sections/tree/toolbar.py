@@ -63,7 +63,7 @@ def show(viewed: Viewed) -> Stage:
         st.space("stretch")
         if st.button(escaped(msg("As segments")), icon=":material/table_rows:", type="tertiary"):
             workspace().view["evaluation"] = "segments"
-            st.switch_page("pages/evaluate.py")
+            st.switch_page("pages/evaluate.py", query_params=st.query_params.to_dict())
         _downloads(fit.model, fit)
     with st.container():
         model = replace(fit.model, tree=steps.show(fit)) if is_stepping else fit.with_pruned_branches

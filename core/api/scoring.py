@@ -1,40 +1,13 @@
-"""What a model makes of a table, beside predictions: its features as the tree sees them, and scores."""
-
-from dataclasses import replace
-
-import numpy as np
-import pandas as pd
+"""A model's scores on a DataFrame."""
 
 from gainly.core.evaluation.measures import METRICS
 from gainly.core.evaluation.scored import NumberPredictions, Scored, predicted_fold, scored_rows
 from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.models.fitted import FittedModel
-from gainly.core.preparing.features import BinnedFeature, Feature, NumberFeature
 from gainly.core.preparing.rows import kept_rows
-from gainly.core.reading.table import Column, Table
+from gainly.core.reading.table import Table
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg, rows_phrase
-
-
-def _shaped(feature: Feature, column: Column) -> Column:
-    if not (isinstance(feature, NumberFeature) and feature.has_thresholds):
-        return feature.labels(column)
-    return (
-        column
-        if feature.fill is None
-        else np.where(np.isnan(np.asarray(column)), feature.fill, np.asarray(column))
-    )
-
-
-def shaped_frame(model: FittedModel, table: Table) -> pd.DataFrame:
-    features = [feature for feature in model.features if feature.name in table.columns]
-    frame = replace(
-        table, columns={own.name: _shaped(own, table.columns[own.name]) for own in features}
-    ).frame()
-    for feature in features:
-        if isinstance(feature, BinnedFeature):
-            frame[feature.name] = frame[feature.name].cat.as_ordered()
-    return frame
 
 
 def scored_table(model: FittedModel, table: Table) -> tuple[Scored, list[Message]]:

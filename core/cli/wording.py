@@ -1,0 +1,77 @@
+"""Commands and options whose help is a message, and click's own words in the chosen language."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import click
+
+from gainly.core.support.languages import LANGUAGES, translated
+from gainly.core.support.messages import Message, msg
+
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+
+# So that the catalogue has them.
+CLICKS_OWN = (
+    msg("Usage:"),
+    msg("Options"),
+    msg("Commands"),
+    msg("required"),
+    msg("default: {default}", default=""),
+    msg("Error: {message}", message=""),
+    msg("Show this message and exit."),
+    msg("Try '{command} {option}' for help.", command="", option=""),
+    msg("Missing argument"),
+    msg("Missing option"),
+    msg("No such command {name!r}.", name=""),
+    msg("No such option {name!r}.", name=""),
+    msg("Invalid value for {param_hint}: {message}", param_hint="", message=""),
+)
+for _module in (click.core, click.decorators, click.exceptions, click.formatting):
+    vars(_module)["_"] = lambda text: translated(text) or text  # click has no other way to take a catalogue.
+
+
+class _Helped:
+    """Its help is put into words when it is read."""
+
+    @property
+    def help(self) -> str | None:
+        return None if self._help is None else str(self._help)
+
+    @help.setter
+    def help(self, words: Message | str | None) -> None:
+        self._help = msg("Show this message and exit.") if words == "Show this message and exit." else words
+
+
+class Option(_Helped, click.Option):
+    def __init__(self, *names: Any, about: Message | None = None, **keys: Any) -> None:
+        super().__init__(*names, **keys)
+        self.help = about
+
+
+class Command(_Helped, click.Command):
+    def __init__(self, *names: Any, about: Message, **keys: Any) -> None:
+        super().__init__(*names, **keys)
+        self.help = about
+        choices, purpose = click.Choice(list(LANGUAGES)), msg("The language of messages; by default en.")
+        self.params.append(Option(["--language"], type=choices, expose_value=False, about=purpose))
+
+
+def option(*names: str, help: Message | None = None, **keys: Any) -> Callable[[Decorated], Decorated]:
+    return click.option(*names, cls=Option, about=help, **keys)
+
+
+def command(about: Message) -> Callable[[Callable[..., None]], click.Command]:
+    return click.command(cls=Command, about=about)
+
+
+def language_in(arguments: Sequence[str]) -> str:
+    """It is needed before click has parsed anything, for its help and its errors."""
+    words = [
+        part
+        for word in arguments
+        for part in (word.split("=", 1) if word.startswith("--language=") else [word])
+    ]
+    return next(
+        (value for flag, value in pairwise(words) if flag == "--language" and value in LANGUAGES), "en"
+    )

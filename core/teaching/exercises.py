@@ -1,0 +1,165 @@
+"""Small tables with a clean answer, made from a seed."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from gainly.core.evaluation.run import Run, Setup, run
+from gainly.core.explain.node import NodeExplanation, explain_node
+from gainly.core.explain.subsets import subsets_tried
+from gainly.core.preparing.information import class_counts, information
+from gainly.core.reading.sheet import Source
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.fields import Seed, one_of
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support import limits
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.documents import Part, validated
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+from gainly.core.support.progress import Progress, silently
+
+PRACTISED = ("id3", "c45-textbook", "cart")
+DEPTHS = (1, 2, 3)
+CLEAR_LEAD = 0.02  # Rounding to two decimals cannot hide it.
+_ROWS = {1: 10, 2: 12, 3: 16}
+_MOST_DRAWS = 200_000
+_COLUMNS = (  # Each is a name, and then its values.
+    (msg("soil"), msg("clay"), msg("loam"), msg("sand"), msg("peat")),
+    (msg("light"), msg("sun"), msg("half shade"), msg("shade")),
+    (msg("watering"), msg("daily"), msg("weekly")),
+    (msg("pot"), msg("small"), msg("large")),
+)
+_TARGET = (msg("blooms"), msg("no"), msg("yes"))
+
+
+class Exercise(Part):
+    seed: Seed = 1
+    depth: Annotated[int, Field(ge=DEPTHS[0], le=DEPTHS[-1])] = 2
+    algorithm: Annotated[str, one_of(PRACTISED)] = "id3"
+    disagree: bool = False  # Gain and gain ratio choose different roots.
+
+    @classmethod
+    def of(cls, **keys: Any) -> Self:
+        return validated(cls, keys, msg("The exercise is not valid."))
+
+    @classmethod
+    def in_link(cls, parameters: Mapping[str, str]) -> Self:
+        return cls.of(
+            seed=parameters["exercise"],
+            **{key: parameters[key] for key in cls.model_fields if key in parameters and key != "seed"},
+        )
+
+    @property
+    def link(self) -> dict[str, str]:
+        disagreeing = {"disagree": "1"} if self.disagree else {}
+        return {
+            "exercise": str(self.seed),
+            "depth": str(self.depth),
+            "algorithm": self.algorithm,
+            **disagreeing,
+        }
+
+
+def unpruned_tree(algorithm: str) -> dict[str, str]:
+    return {"algorithm": algorithm, "prune": "none"}
+
+
+def _drawn(random: np.random.RandomState, exercise: Exercise) -> tuple[Ints, Ints]:
+    """Distinct rows, and the classes that a random tree gives them."""
+    sizes = [len(column) - 1 for column in _COLUMNS]
+    sizes[0] -= not exercise.disagree
+    every = np.array(list(product(*map(range, sizes))))
+    cells = every[random.permutation(len(every))[: _ROWS[exercise.depth]]]
+    classes, pending = np.zeros(len(cells), int), [(np.arange(len(cells)), exercise.depth)]
+    while pending:
+        rows, depth = pending.pop()
+        values = cells[rows, random.randint(len(sizes))]
+        for value in np.unique(values):
+            classes[rows[values == value]] = random.randint(2)
+            pending += [(rows[values == value], depth - 1)] if depth > 1 and random.rand() < 0.6 else []
+    if exercise.disagree and exercise.depth == 1:  # One odd row keeps a clean split from winning by both.
+        classes[0] ^= 1
+    return cells, classes
+
+
+def _leader(scores: Floats) -> int | None:
+    best, second = np.sort(scores)[::-1][:2]
+    return int(scores.argmax()) if best - second >= CLEAR_LEAD else None
+
+
+def _disagree(cells: Ints, classes: Ints) -> bool:
+    counts = [class_counts(column, len(_COLUMNS[0]), classes, 2) for column in cells.T]
+    gains = np.array([information(own.sum(axis=0)) - information(own).sum() for own in counts])
+    ratios = gains / np.maximum([information(own.sum(axis=1)) for own in counts], 1e-9)
+    leaders = {_leader(gains / len(classes)), _leader(ratios)}
+    return len(leaders) == 2 and None not in leaders
+
+
+def _setup(exercise: Exercise, cells: Ints, classes: Ints) -> Setup:
+    columns = [*_COLUMNS, _TARGET]
+    rows = [[-1] * len(columns), *np.column_stack([cells, classes]).tolist()]
+    text = "".join(
+        ",".join(str(words[code + 1]) for words, code in zip(columns, row, strict=True)) + "\n"
+        for row in rows
+    )
+    tree = {**unpruned_tree(exercise.algorithm), **({"max_depth": 1} if exercise.depth == 1 else {})}
+    return Setup(
+        Source(f"exercise-{exercise.seed}.csv", text.encode()),
+        Recipe(target=str(_TARGET[0]), tree=tree, evaluate={"method": "training"}),
+    )
+
+
+def workings(result: Run) -> Iterator[NodeExplanation]:
+    """Of the grown tree, in the order of the textbook's recursion."""
+    grown = result.fit.grown_model
+    return (explain_node(result.fit, grown, node) for node, _ in grown.tree.depth_first())
+
+
+def _is_clean(result: Run, exercise: Exercise) -> bool:
+    tree = result.model.tree
+    leaves = tree.statistics[tree.stop > 0]
+    if len(tree.internal_nodes_by_level) != exercise.depth or np.any(leaves[:, 0] == leaves[:, -1]):
+        return False
+    for working in (working for working in workings(result) if not tree.stop[working.node]):
+        if _leader(working.scored.scores.score) is None:
+            return False
+        if ALGORITHMS[exercise.algorithm].is_two_way:
+            gains = subsets_tried(working, working.scored.winner).table["gain"].to_numpy()
+            if _leader(np.append(gains, 0.0)) is None:
+                return False
+    return True
+
+
+class Solved(NamedTuple):
+    exercise: Exercise
+    run: Run
+
+
+def solved(exercise: Exercise) -> Solved:
+    """No split is close to a tie, no leaf is empty or evenly divided, and the depth is as asked."""
+    random = np.random.RandomState(exercise.seed)
+    for _ in range(_MOST_DRAWS):
+        cells, classes = _drawn(random, exercise)
+        is_worth_growing = min(np.bincount(classes, minlength=2)) >= 3 and (
+            not exercise.disagree or _disagree(cells, classes)
+        )
+        if is_worth_growing and _is_clean(result := run(_setup(exercise, cells, classes)), exercise):
+            return Solved(exercise, result)
+    raise GainlyError(msg("This seed gave no table with a clean answer. Try another."))
+
+
+def different_exercises(first: Exercise, count: int, progress: Progress = silently) -> list[Solved]:
+    """With the seeds from the first one's on."""
+    limits.EXERCISES.check(count)
+    found, seed = dict[bytes, Solved](), first.seed
+    while len(found) < count:
+        progress(
+            len(found) / count, msg("Making sheet {number} of {count}", number=len(found) + 1, count=count)
+        )
+        made, seed = solved(first.model_copy(update={"seed": seed % 2**32})), seed + 1
+        found.setdefault(b"".join(sorted(made.run.setup.source.content.splitlines())), made)
+    return list(found.values())

@@ -1,0 +1,122 @@
+"""A student's way through the questions about one table."""
+
+import math
+import re
+import unicodedata
+from dataclasses import replace
+
+from gainly.core.evaluation.run import Run, Setup, run
+from gainly.core.explain.steps import forcing
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import changed
+from gainly.core.support import limits
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg
+from gainly.core.teaching.exercises import unpruned_tree
+from gainly.core.teaching.questions import Question, questions
+
+CAUSE, HINT, WORKED = 1, 2, 3  # What a student gets after so many wrong answers.
+_PRICE_OF_A_LEAF = 1.2  # in errors. With it, a split must save more than one to stay.
+_ROUNDING = {2: 0.0105}  # by the decimals typed: what rounding on the way can add up to
+_FINE_ROUNDING = 0.0025
+_NUMBER = re.compile(r"(-?(?:\d{1,9}(?:\.(\d{0,20}))?|\.(\d{1,20})))(?:/(\d{1,9}(?:\.\d{1,20})?))?", re.ASCII)
+
+
+def check_practicable(result: Run) -> None:
+    if result.recipe.is_regression:
+        raise GainlyError(msg("Practice needs a table with classes to predict."))
+    limits.PRACTICE_ROWS.check(len(result.kept.rows))
+    limits.PRACTICE_COLUMNS.check(len(result.model.features))
+
+
+def practice_setup(setup: Setup, algorithm: str, cache: StageCache) -> Setup:
+    """All the rows, grown as in the books, and then pruned in a way that can be done by hand."""
+    own = setup.recipe.tree
+    plain: Changes = {(key,): None for key in ("weight", "class_weights", "costs", "threshold")}
+    tree = own.only("validation", "max_depth", "prune_ties").as_dict() | unpruned_tree(algorithm)
+    setup = Setup(
+        setup.source, changed(setup.recipe, {**plain, ("tree",): tree, ("evaluate",): {"method": "training"}})
+    )
+    errors = float(run(setup, cache).model.tree.errors[0])
+    pruning = (
+        {"prune": "reduced_error"}
+        if own.validation
+        else {"prune": "cp", "cp": min(1.0, _PRICE_OF_A_LEAF / (errors or 1))}
+    )
+    return replace(setup, recipe=changed(setup.recipe, {("tree",): tree | pruning}))
+
+
+def _typed(text: str) -> tuple[float, float]:
+    """The number, and how far off its rounding may leave it."""
+    plain = (
+        unicodedata.normalize("NFKC", text)
+        .replace("−", "-")
+        .replace(",", ".")
+        .replace("。", ".")
+        .replace(" ", "")
+    )
+    if not (match := _NUMBER.fullmatch(plain)) or not float(match[4] or 1):
+        raise GainlyError(
+            msg("{text:q} is not a number. Type one such as 0.247, or a fraction such as 9/14.", text=text)
+        )
+    decimals = 0 if match[4] else len(match[2] or match[3] or "")
+    return float(match[1]) / float(match[4] or 1), _ROUNDING.get(decimals, _FINE_ROUNDING)
+
+
+def judged(question: Question, given: str) -> tuple[bool, Message | None]:
+    """Whether it is right, and else the likely cause."""
+    if isinstance(question.answer, tuple):
+        return given in question.answer, next(
+            (cause for wrong, cause in question.mistakes if wrong == given), None
+        )
+    number, slack = _typed(given)
+    off = abs(number - question.answer)
+    slips = sorted(
+        ((abs(number - float(wrong)), cause) for wrong, cause in question.mistakes), key=lambda slip: slip[0]
+    )
+    nearest, cause = slips[0] if slips else (math.inf, None)
+    # Within plain rounding it is right. A little further off, it is right unless a known mistake fits better.
+    if off <= slack / 2 or off <= min(slack, nearest):
+        return True, None
+    if nearest > slack and off < 0.05:
+        return False, msg("That is close. Keep three decimals in every step.")
+    return False, cause if nearest <= slack else None
+
+
+class Practice:
+    def __init__(self, setup: Setup, cache: StageCache) -> None:
+        self.setup, self._cache = setup, cache
+        self.run = run(setup, cache)
+        self.questions, self.position, self.right_at_once = questions(self.run), 0, 0
+        self.wrong_answers = 0
+        self.cause: Message | None = None
+        self.last: Question | None = None  # if it has just been answered rightly
+
+    @property
+    def question(self) -> Question | None:
+        return self.questions[self.position] if self.position < len(self.questions) else None
+
+    def move_on(self) -> None:
+        self.position, self.wrong_answers, self.cause, self.last = self.position + 1, 0, None, None
+
+    def ask_for_help(self) -> None:
+        self.wrong_answers, self.cause, self.last = max(self.wrong_answers + 1, HINT), None, None
+
+    def answer(self, given: str) -> None:
+        if (question := self.question) is None:
+            return
+        is_right, cause = judged(question, given)
+        if not is_right:
+            self.wrong_answers, self.cause, self.last = self.wrong_answers + 1, cause, None
+            return
+        self.right_at_once += not self.wrong_answers
+        working = question.working
+        if question.chooses_split and working and given != working.model.split(working.node).feature.name:
+            # The other side of a tie. The tree follows the student, and the questions so far stay as they
+            # were.
+            recipe = changed(self.run.recipe, forcing(self.run.fit, working.model, working.node, given, None))
+            self.run = run(replace(self.setup, recipe=recipe), self._cache)
+            self.questions = questions(self.run)
+        self.move_on()
+        self.last = question

@@ -1,0 +1,72 @@
+"""A project: one zip file with the tables, the recipe and the pinned runs."""
+
+import io
+import json
+import zipfile
+import zlib
+from contextlib import suppress
+from functools import cache
+
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import msg
+from gainly.core.workbench.state import TableState
+from gainly.core.workbench.work import Work, as_document, parse_work
+
+_DOCUMENT = "gainly-project.json"
+
+
+def is_project(content: bytes) -> bool:
+    """Its first member says so, even if the end is cut off."""
+    return (
+        content.startswith(b"PK\x03\x04") and content[30:].startswith(_DOCUMENT.encode())
+    ) or _lists_the_document(content)
+
+
+def _lists_the_document(content: bytes) -> bool:
+    with suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        return content.startswith(b"PK") and _DOCUMENT in zipfile.ZipFile(io.BytesIO(content)).namelist()
+    return False
+
+
+def _handed_on(work: Work) -> Work:
+    return Work((work.current,), 0, TableState(work.table.pins, work.table.selected))
+
+
+def check_project(work: Work) -> None:
+    limits.UNPACKED_BYTES.check(sum(len(source.content) for source in _handed_on(work).sources))
+
+
+def project_bytes(work: Work) -> bytes:
+    """Without the undo history and the studies."""
+    check_project(work := _handed_on(work))
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(_DOCUMENT, json.dumps(as_document(work), ensure_ascii=False, indent=1))
+        for digest, source in {source.digest: source for source in work.sources}.items():
+            archive.writestr(f"files/{digest}", source.content)
+    return content.getvalue()
+
+
+def parse_project(content: bytes) -> Work:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            limits.UNPACKED_BYTES.check(sum(member.file_size for member in archive.infolist()))
+            limits.WORK_BYTES.check(archive.getinfo(_DOCUMENT).file_size)
+            if any(
+                member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+                for member in archive.infolist()
+            ):
+                raise zipfile.BadZipFile("unknown compression")  # Those unpack without a bound.
+
+            @cache
+            def member(name: str) -> bytes:
+                with archive.open(name) as file:
+                    return file.read(archive.getinfo(name).file_size + 1)
+
+            return _handed_on(parse_work(member(_DOCUMENT), lambda digest: member(f"files/{digest}"), False))
+    except GainlyError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, OSError, ValueError, RuntimeError) as error:
+        raise GainlyError(
+            msg("The project is cut off or damaged ({reason}). Save it again.", reason=str(error))
+        ) from error

@@ -1,0 +1,51 @@
+"""A study that has finished, with what it was run on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from gainly.core.evaluation.run import Setup
+from gainly.core.evaluation.studies import Study
+from gainly.core.recipe.parameters import parameter_for
+from gainly.core.render import study_charts
+from gainly.core.render.plotting import Chart
+from gainly.core.support.messages import Message, msg, sentences
+
+StudyKind = Literal["sweep", "learning", "suggestion", "sizes"]
+_KINDS = {
+    "learning": (msg("Learning curves"), study_charts.learning_chart),
+    "suggestion": (msg("Score against size"), study_charts.suggestion_chart),
+    "sizes": (msg("Size against accuracy"), study_charts.sizes_chart),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    kind: StudyKind
+    study: Study
+    setup: Setup
+
+    @property
+    def _swept(self) -> Message:
+        return parameter_for(self.study.points.columns[0], self.setup.recipe.tree).label
+
+    @property
+    def charts(self) -> Sequence[Chart]:
+        return (
+            study_charts.sweep_charts(self.study, self._swept)
+            if self.kind == "sweep"
+            else [_KINDS[self.kind][1](self.study)]
+        )
+
+    def description(self, current: Setup) -> Message:
+        scope = msg(
+            "{title}. The test {measure} is on {rows}.",
+            title=msg("Sweep of {parameter:q}", parameter=self._swept)
+            if self.kind == "sweep"
+            else _KINDS[self.kind][0],
+            measure=self.study.measure.name,
+            rows=self.study.source,
+        )
+        return sentences(
+            scope, None if self.setup == current else msg("It was run before your last changes.")
+        )

@@ -1,0 +1,6 @@
+// The page's language picks the fonts and the screen reader's voice. See frame.css for the word on upload buttons.
+({ language, cookie, upload }) => {
+  document.documentElement.lang = language;
+  document.documentElement.style.setProperty("--upload", JSON.stringify(upload));
+  if (cookie) document.cookie = `${cookie}=${language}; path=/; max-age=31536000; samesite=lax`;
+}

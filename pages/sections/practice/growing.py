@@ -1,0 +1,262 @@
+"""The student grows the tree, and Gainly checks each step."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from gainly.core.evaluation.run import Setup
+from gainly.core.explain.formulas import typeset
+from gainly.core.explain.rules import rule_at
+from gainly.core.models.predicting import shaped_frame
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.messages import Message, msg, sentences
+from gainly.core.support.numbers import score_text
+from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
+from gainly.core.teaching.practice import CAUSE, HINT, WORKED, Practice, check_practicable, practice_setup
+from gainly.core.teaching.questions import Question
+from gainly.pages.parts.language import speak
+from gainly.pages.parts.refusals import guarded, show_refusal
+from gainly.pages.parts.session import kept_for_the_visit, workspace
+from gainly.pages.parts.tables import rows_table
+from gainly.pages.parts.text import caption, escaped, heading, notice, say, success, warning
+from gainly.pages.parts.tree_view import Look, tree_view
+from gainly.pages.parts.widgets import action, bound, popover, worded
+
+_ROOM = (560, 330)
+_ANSWER = "answer"
+
+
+def _choices() -> dict[str, object]:
+    """They start from the address, if that names an exercise."""
+    kept = kept_for_the_visit("practice")
+    if not kept:
+        own = workspace().run.recipe.tree.algorithm
+        kept.update(exercise=Exercise(algorithm=own if own in PRACTISED else "id3"), is_generated=False)
+        with workspace().trying():
+            if "exercise" in st.query_params:
+                kept.update(exercise=Exercise.in_link(st.query_params.to_dict()), is_generated=True)
+    return kept
+
+
+def _exercise() -> Exercise:
+    exercise = _choices()["exercise"]
+    assert isinstance(exercise, Exercise)
+    return exercise
+
+
+def address() -> dict[str, str]:
+    return _exercise().link if _choices()["is_generated"] else {}
+
+
+def _set(key: str, value: object) -> None:
+    _choices()["exercise"] = Exercise.of(**_exercise().as_dict() | {key: value})
+
+
+def choose_algorithm() -> str:
+    names = worded({key: ALGORITHMS[key].name for key in PRACTISED})
+    return bound(
+        st.selectbox,
+        "practised",
+        msg("Algorithm"),
+        _exercise().algorithm,
+        partial(_set, "algorithm"),
+        width=190,
+        **names,
+    )
+
+
+def choose_exercise() -> Exercise:
+    own = _exercise()
+    bound(
+        st.number_input,
+        "exercise",
+        msg("Exercise number"),
+        own.seed,
+        partial(_set, "seed"),
+        min_value=0,
+        max_value=2**32 - 1,
+        width=160,
+    )
+    bound(
+        st.selectbox,
+        "exercise depth",
+        msg("Depth"),
+        own.depth,
+        partial(_set, "depth"),
+        options=DEPTHS,
+        width=100,
+    )
+    bound(st.toggle, "disagree", msg("Gain and gain ratio disagree"), own.disagree, partial(_set, "disagree"))
+    return own
+
+
+def _table_to_practise() -> tuple[object, Setup | None]:
+    """What tells it from others, and the open table unless an exercise is wanted."""
+    current, kept = workspace(), _choices()
+    tables: dict[bool, Message | str] = {True: msg("A generated exercise")}
+    with suppress(GainlyError):
+        check_practicable(current.run)
+        tables[False] = current.sample.title if current.sample else current.run.sheet.name
+    is_generated = kept["is_generated"] = bool(kept["is_generated"] or False not in tables)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = msg(
+            "You can also practise on the table that is open, if it has up to 60 rows and 10 columns."
+        )
+        bound(
+            st.selectbox,
+            "practice table",
+            msg("Table"),
+            is_generated,
+            partial(kept.__setitem__, "is_generated"),
+            help=about,
+            width=240,
+            **worded(tables),
+        )
+        algorithm = choose_algorithm()
+        if is_generated:
+            with popover("exercise options", msg("Exercise {number:d}", number=_exercise().seed)):
+                choose_exercise()
+            action("another", msg("Another exercise"), lambda: _set("seed", (_exercise().seed + 1) % 2**32))
+        action("start over", msg("Start over"), partial(kept.pop, "session", None))
+    return (
+        ((_exercise(), speak()), None)
+        if is_generated
+        else ((current.run.setup, algorithm), current.run.setup)
+    )
+
+
+def _practice() -> Practice:
+    (basis, setup), kept, cache = _table_to_practise(), kept_for_the_visit("practice"), workspace().cache
+    if kept.get("session", (None,))[0] != basis:
+        setup = setup or solved(_exercise()).run.setup
+        kept["session"] = basis, Practice(practice_setup(setup, _exercise().algorithm, cache), cache)
+    practice: Practice = kept["session"][1]
+    return practice
+
+
+def _answer_text(question: Question) -> object:
+    return (
+        [question.choices[key] for key in question.answer]
+        if isinstance(question.answer, tuple)
+        else score_text(question.answer)
+    )
+
+
+def _ask(practice: Practice, question: Question) -> None:
+    position = practice.position
+
+    def answer(given: str) -> None:
+        if practice.position == position:  # A second click must not answer the next question.
+            practice.answer(given)
+
+    if question.choices:
+        with st.container(horizontal=True):
+            for number, (key, label) in enumerate(question.choices.items()):
+                action(f"choice {position} {number}", label, partial(answer, key))
+        return
+    with (
+        st.form("answering", clear_on_submit=True, border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input(
+            escaped(msg("Your answer")),
+            key=_ANSWER,
+            placeholder=str(msg("such as 0.247")),
+            width=200,
+            autocomplete="off",
+        )
+        st.form_submit_button(
+            escaped(msg("Check")),
+            type="primary",
+            on_click=guarded(lambda: answer(st.session_state[_ANSWER]), _ANSWER),
+        )
+    show_refusal(_ANSWER)
+
+
+def _feedback(practice: Practice, question: Question) -> None:
+    if practice.wrong_answers == CAUSE or practice.cause:
+        warning(
+            sentences(
+                msg("That is not right yet."),
+                practice.cause or msg("Count the rows again, and check each step."),
+            )
+        )
+    if practice.wrong_answers >= HINT:
+        notice(question.hint)
+    if practice.wrong_answers < WORKED:
+        label = msg("Show the working") if practice.wrong_answers >= HINT else msg("Give me a hint")
+        action("help", label, practice.ask_for_help, type="tertiary", icon=":material/lightbulb:")
+        return
+    if question.formulas:
+        st.latex(typeset(question.formulas))
+    say(sentences(msg("The answer is {answer}.", answer=_answer_text(question)), question.reason))
+    action("move on", msg("Next question"), practice.move_on, type="primary")
+
+
+def _question(practice: Practice) -> None:
+    with st.container():
+        if last := practice.last:
+            success(sentences(msg("Right: {answer}.", answer=_answer_text(last)), last.reason))
+    if (question := practice.question) is None:
+        heading(msg("The tree is finished."))
+        say(
+            msg(
+                "You answered {right} of {count} questions at the first try.",
+                right=practice.right_at_once,
+                count=practice.position,
+            )
+        )
+        return
+    with st.container(key="practice-question", border=True):
+        if working := question.working:
+            place = (
+                msg("You are at the node where {rule}.", rule=rule_at(working.model, working.node))
+                if working.node
+                else msg("You are at the root.")
+            )
+            say(sentences(place, question.so_far))
+        heading(question.text)
+        with st.container():
+            if practice.wrong_answers < WORKED:
+                _ask(practice, question)
+        _feedback(practice, question)
+
+
+def _rows(practice: Practice) -> None:
+    result, working = practice.run, practice.question and practice.question.working
+    fit, whole = result.fit, shaped_frame(result.table, list(result.model.by_name.values()))
+    rows, weights = (
+        working.table_rows() if working else (fit.dataset.rows[fit.growing], np.ones(len(fit.growing)))
+    )
+    frame = whole.iloc[rows].copy()
+    if np.any(weights != 1):
+        frame.insert(0, str(msg("weight")), weights.round(4), allow_duplicates=True)
+    caption(
+        msg("These rows reach the node. The class is {target:q}.", target=result.recipe.target)
+        if working
+        else msg("These are the training rows.")
+    )
+    rows_table(frame.sort_index(), height="content")
+    if len(fit.validation):
+        caption(msg("These are the validation rows."))
+        rows_table(whole.iloc[fit.dataset.rows[fit.validation]], height="content")
+
+
+def show() -> None:
+    practice = _practice()
+    left, right = st.columns([6, 5], gap="medium")
+    question, grown = practice.question, practice.run.fit.grown_model
+    with left:
+        _question(practice)
+        model = replace(grown, tree=question.tree if question else practice.run.model.tree)
+        working = question and question.working
+        tree_view(
+            model,
+            Look("practice", _ROOM, selected=model.node_at(grown.path_to(working.node)) if working else None),
+        )
+    with right:
+        _rows(practice)

@@ -1,0 +1,23 @@
+"""The list of guided lessons."""
+
+from functools import partial
+
+from gainly.core.support.messages import msg
+from gainly.core.teaching.lessons import LESSONS
+from gainly.core.workbench.lessons import open_step
+from gainly.pages.parts.session import workspace
+from gainly.pages.parts.text import say
+from gainly.pages.parts.widgets import action
+
+
+def show() -> None:
+    say(
+        msg(
+            "Each lesson takes a few minutes. "
+            "It opens a sample with everything set, and says what to look at."
+        )
+    )
+    for key, lesson in LESSONS.items():
+        action(
+            f"lesson {key}", lesson.title, partial(open_step, workspace(), key), icon=":material/play_arrow:"
+        )

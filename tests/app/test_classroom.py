@@ -1,0 +1,165 @@
+"""Practice, lessons and languages on the pages."""
+
+import json
+import re
+
+import pytest
+from screens import PAGES, Screen
+
+from gainly.core.support import languages
+
+
+def test_a_wrong_answer_gets_the_cause_then_a_hint_then_the_working():
+    screen = Screen(sample="weather").go("practice")
+    assert (screen.scores, "0.94" in screen.words) == ({}, False)
+    for expected, hidden in (
+        ("natural logarithm", "It holds"),
+        ("It holds 14 rows", "0.9403"),
+        ("The answer is 0.9403", "Right"),
+    ):
+        screen.widget("Your answer").set_value("0.652")
+        words = screen.click("Check").words
+        assert (expected in words, hidden in words) == (True, False)
+    screen.click("Next question").widget("Your answer").set_value("0.25")
+    assert "Right: 0.2467" in screen.click("Check").words
+
+
+def test_an_exercise_is_a_link():
+    first, second = (Screen().go("practice").click("Another exercise") for _ in range(2))
+    assert (first.table().equals(second.table()), first.app.query_params["exercise"] in ("2", ["2"])) == (
+        True,
+        True,
+    )
+
+
+def test_a_lesson_opens_from_its_link():
+    screen = Screen(lesson="overfitting")
+    before = int(screen.scores["Leaves"])
+    assert "step 2 of 3" in screen.click("Next").words
+    assert int(screen.scores["Leaves"]) < before
+
+
+def test_two_visitors_on_one_sample_keep_their_languages():
+    chinese, english = Screen(sample="titanic", lang="zh"), Screen(sample="titanic")
+    assert ("叶结点" in "".join(chinese.run().scores), re.search("[\u4e00-\u9fff]", english.run().words)) == (
+        True,
+        None,
+    )
+    assert ("Leaves" in chinese.click("English").scores, chinese.workspace.can_undo) == (True, False)
+
+
+def texts_on(screen):
+    yield from (screen.words, *screen.scores)
+    for widget in screen.widgets:
+        yield from (
+            widget.label,
+            getattr(widget, "help", ""),
+            getattr(widget, "placeholder", ""),
+            *getattr(widget, "options", ()),
+        )
+    for element in screen.app.get("bidi_component"):
+        data = json.loads(element.proto.json)
+        yield from (
+            re.sub(r"\{\w+\}|<[^>]*>", " ", own) for own in (*data["words"].values(), data.get("svg", ""))
+        )
+    for element in screen.app.get("plotly_chart"):
+        yield from map(json.loads, re.findall(r'"(?:text|name)": ?("(?:[^"\\]|\\.)*")', element.proto.spec))
+    for element in screen.app.dataframe:
+        yield from (
+            *(cell for cell in element.value.to_numpy().ravel() if isinstance(cell, str)),
+            *(own.get("label") or "" for own in json.loads(element.proto.columns).values()),
+        )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", PAGES)
+def test_no_text_bypasses_the_catalogue(page, monkeypatch):
+    """In the pseudo-language a message has no Latin letter, and nor has the table."""
+    masked = {
+        key: re.sub(r"(\{[^}]*\}|<\w+>)|[A-Za-z]", lambda match: match[1] or "ø", text)
+        for key, text in languages.catalogue("zh").items()
+    }
+    monkeypatch.setattr(languages, "catalogue", lambda language: masked if language == "zh" else {})
+    screen = (
+        Screen(sample="watermelon-numeric", lang="zh")
+        .disclose("more settings", "more of the column")
+        .go(page)
+    )
+    found = list(texts_on(screen))
+    for key in [
+        widget.key.rpartition(" ")[0]
+        for widget in screen.app.main.button_group
+        if widget.key.startswith(("way", "part", "panel", "eval"))
+    ]:
+        for option in next(
+            widget for widget in screen.widgets if widget.key and widget.key.startswith(key)
+        ).options:
+            own = next(widget for widget in screen.widgets if widget.key and widget.key.startswith(key))
+            own.set_value(next(value for value in VALUES if own.format_func(value) == option))
+            found += texts_on(screen.run())
+    words = set(
+        re.findall(
+            r"[A-Za-z]{3,}", " ".join(filter(None, found)).replace("Zhou Zhihua, Machine Learning", "")
+        )
+    )
+    assert words - NAMES == set()
+
+
+VALUES = [
+    "column",
+    "node",
+    "map",
+    "costs",
+    "rows",
+    "columns",
+    "derived",
+    "reading",
+    "files",
+    "sums",
+    "candidates",
+    "pruning",
+    "matrix",
+    "segments",
+    "curves",
+    "importance",
+    "pins",
+    "sizes",
+    "sweep",
+    "sequence",
+    "learning",
+    "suggestion",
+    "row",
+    "table",
+    "monitor",
+    "takeaway",
+    "grow",
+    "lessons",
+    "sheets",
+]
+NAMES = {
+    "English",
+    "UTF",
+    "utf",
+    "sig",
+    "big",
+    "shift",
+    "jis",
+    "watermelon",
+    "csv",
+    "data",
+    "nan",
+    "material",
+}
+NAMES |= {
+    "begin",
+    "end",
+    "aligned",
+    "mathrm",
+    "tfrac",
+    "log",
+    "quad",
+    "times",
+    "Gain",
+    "SplitInfo",
+    "GainRatio",
+}  # in formulas

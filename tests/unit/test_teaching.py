@@ -1,0 +1,152 @@
+"""Practice, generated exercises and lessons."""
+
+import math
+import re
+
+import pytest
+from helpers import candidates, text_of
+from public import gainly
+
+from gainly.core import GainlyError
+from gainly.core.evaluation import metrics
+from gainly.core.evaluation.run import run
+from gainly.core.support.cache import StageCache
+from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
+from gainly.core.teaching.lessons import LESSONS
+from gainly.core.teaching.practice import Practice, judged, practice_setup
+from gainly.core.workbench.lessons import step_setup
+from gainly.core.workbench.samples import SAMPLES
+
+CACHE = StageCache(10**8)
+
+
+def practice(key, algorithm):
+    return Practice(practice_setup(SAMPLES[key].setup, algorithm, CACHE), CACHE)
+
+
+def right_answer(question, side=0):
+    return question.answer[side] if question.choices else f"{question.answer:.2f}"
+
+
+def test_the_questions_at_the_root_of_weather():
+    answers = {
+        algorithm: [own.answer for own in practice("weather", algorithm).questions[:6]]
+        for algorithm in PRACTISED
+    }
+    assert answers["id3"][:5] == pytest.approx([0.9403, 0.2467, 0.0292, 0.1518, 0.0481], abs=1e-4)
+    assert answers["c45-textbook"][1:5] == pytest.approx([0.1564, 0.0188, 0.1518, 0.0488], abs=1e-4)
+    assert answers["cart"][:2] == pytest.approx([45 / 98, 5 / 14])
+    assert {own[5] for own in answers.values()} == {("outlook",)}
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "position", "given", "verdict"),
+    [
+        *(("id3", 1, given, True) for given in ("0.25", ".247", "0,246", "０．２４６７")),
+        ("cart", 1, "5/14", True),
+        ("id3", 1, "0.2", "close"),
+        ("id3", 1, "0.6", None),
+        ("id3", 0, f"{0.9403 * math.log(2):.3f}", "natural logarithm"),
+        ("id3", 1, f"{0.9403 - 2 * 0.971 / 3:.3f}", "plain mean"),
+        ("id3", 1, "0.694", "entropy left"),
+        ("c45-textbook", 1, "0.247", "That is the gain\\."),
+        ("id3", 6, "0.94", "parent's rows"),
+        ("cart", 0, "0.541", "away from 1"),
+        ("id3", 5, "temperature", "worst"),
+    ],
+)
+def test_answers_and_likely_causes(algorithm, position, given, verdict):
+    is_right, cause = judged(practice("weather", algorithm).questions[position], given)
+    assert is_right == (verdict is True)
+    assert re.search(verdict, str(cause)) if isinstance(verdict, str) else cause is None
+
+
+def test_a_word_is_no_wrong_answer():
+    own = practice("weather", "id3")
+    for text in ("", "1/0", "nan"):
+        with pytest.raises(GainlyError, match="not a number"):
+            own.answer(text)
+    assert own.wrong_answers == 0
+
+
+@pytest.mark.parametrize("algorithm", PRACTISED)
+@pytest.mark.parametrize("key", ["weather-numeric", "watermelon", "watermelon-missing", "loan"])
+@pytest.mark.parametrize("side", [0, -1])
+def test_right_answers_lead_to_the_end_on_either_side_of_a_tie(key, algorithm, side):
+    own, asked = practice(key, algorithm), []
+    while question := own.question:
+        asked.append(str(question.text))
+        own.answer(right_answer(question, side))
+        assert own.wrong_answers == 0
+    assert (own.right_at_once, "prune" in asked[-2], "predict" in asked[-1], own.run.fit.grown.lost) == (
+        len(asked),
+        True,
+        True,
+        (),
+    )
+
+
+def test_the_tree_follows_the_students_side_of_a_tie():
+    own = practice("watermelon", "id3")
+    while len(own.question.answer if own.question.choices else "") < 2:
+        own.answer(right_answer(own.question))
+    node, (_, *others) = own.question.working.node, own.question.answer
+    own.answer(others[-1])
+    assert own.run.fit.grown_model.split(node).feature.name == others[-1]
+
+
+@pytest.mark.parametrize("disagree", [False, True])
+@pytest.mark.parametrize("depth", DEPTHS)
+@pytest.mark.parametrize("algorithm", PRACTISED)
+def test_exercises_are_clean(algorithm, depth, disagree):
+    exercise = Exercise(seed=7, depth=depth, algorithm=algorithm, disagree=disagree)
+    result = solved(exercise).run
+    assert (
+        text_of(result).count("|   " * depth),
+        "|   " * (depth - 1) in text_of(result),
+        "(0)" in text_of(result),
+    ) == (0, True, False)
+    own = Practice(practice_setup(result.setup, algorithm, CACHE), CACHE)
+    assert {len(question.answer) for question in own.questions if question.chooses_split} == {1}
+    root = candidates(run(practice_setup(result.setup, "id3", CACHE)))
+    assert not disagree or root["gain"].idxmax() != root["gain ratio"].idxmax()
+    assert Exercise.in_link(exercise.link) == exercise
+
+
+def test_sheets_differ_and_repeat_with_their_seed(tmp_path):
+    sheets = gainly("exercises", "--count", 4, "--seed", 3, "--key", tmp_path / "key.html").stdout
+    tables = re.findall(r"(?s)<table>.*?</table>", sheets)
+    assert (len(set(tables)), "gain =" in sheets, (tmp_path / "key.html").read_text().count("<svg")) == (
+        4,
+        False,
+        4,
+    )
+    assert tables[1] in gainly("exercises", "--seed", 4).stdout
+    assert "200 sheets" in gainly("exercises", "--count", 201, code=2).stderr
+
+
+def steps(key):
+    return [run(step_setup(key, number), CACHE) for number in range(len(LESSONS[key].steps))]
+
+
+def test_the_lessons_say_what_is_on_screen():
+    full, pruned, stump = (
+        (own.train.accuracy, own.test.accuracy, own.model.tree.n_leaves) for own in steps("overfitting")
+    )
+    assert (
+        full[0] > full[1] + 0.1,
+        full[0] > pruned[0] > stump[0],
+        full[1] < pruned[1] > stump[1],
+        full[2] > 5 * pruned[2],
+    ) == (True,) * 4
+    assert [own.model.split(0).feature.name for own in steps("many-values")] == ["编号", "纹理"]
+    free, wide, best = (own.test.accuracy for own in steps("bins"))
+    assert wide + 0.03 < best == pytest.approx(free, abs=0.005)
+    leaf, balanced, ranking = steps("rare-class")
+    assert (
+        leaf.model.tree.n_leaves,
+        leaf.test.accuracy > 0.97,
+        balanced.test.accuracy < 0.9,
+        ranking.test.score > 0.7,
+    ) == (1, True, True, True)
+    assert metrics.rates(balanced.test, balanced.model.positive).recall > 0.5
