@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import cast
 
 import streamlit as st
 
@@ -59,7 +60,7 @@ def _parameter(key: str, params: TreeParams, remarks: Remarks) -> None:
             **worded(choices_for(key, params)),
         )
     elif parameter.stops:
-        value = parameter.off if value is None else value
+        value = cast(float, parameter.off if value is None else value)
         stops: list[float] = sorted({*parameter.stops, value})  # A value from a recipe file is one more stop.
         editing(
             st.select_slider,
