@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gainly.core.support.messages import msg
+from gainly.core.support.messages import in_context, msg
 from gainly.pages.parts.frame import frame, panels
 from gainly.pages.parts.notes import show_check_up
 from gainly.pages.parts.session import workspace
@@ -12,7 +12,7 @@ from gainly.pages.parts.widgets import sections
 from gainly.pages.sections.data import contents, derived, reading, scope, sources
 
 PARTS = {
-    "rows": msg("Rows"),
+    "rows": in_context("of a table", "Rows"),
     "columns": msg("Columns"),
     "derived": msg("Derive"),
     "reading": msg("How it is read"),

@@ -110,7 +110,7 @@ class Splitter(ABC):
     def partition(
         self, level: Frontier, tests: Tests, branches: Ints, skipped: int
     ) -> tuple[Frontier, Floats]:
-        """The children after the `skipped` ones, with their statistics: all, unless they copy too many rows."""
+        """The children after the `skipped` ones, with their statistics: all, unless too many rows result."""
         class_weights = np.empty((int(branches.sum()) - skipped, self.dataset.data.n_classes))
         room = len(level.rows) * 2 if self.rules.two_way else len(self.dataset.rows) + FRAGMENTS_AT_ONCE
         below = split_frontier(self.dataset.data, level, tests, branches, skipped, room, class_weights)

@@ -33,7 +33,7 @@ Writer = Callable[[], str | bytes]
 
 @contextmanager
 def offering(label: Message) -> Iterator[None]:
-    """Streamlit hides the reason why a download fails, so what is checked here gives a dead button instead."""
+    """Streamlit hides why a download fails, so what is checked here gives a disabled button instead."""
     try:
         yield
     except GainlyError as error:

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.unseen import unseen_labels
-from gainly.core.preparing.advice import Advice
+from gainly.core.preparing.advice import Advice, Harm
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg, sentences
 from gainly.core.workbench.links import link
@@ -107,7 +107,8 @@ def _table_messages(page: str) -> None:
     if current.asks_for_target and page == _HOME:
         for message in current.run.sheet.warnings:
             warning(message)
-        for number, advice in enumerate(item for item in current.run.advice if item.alternative):
+        urgent = [item for item in current.run.advice if item.alternative or item.harm == Harm.FLATTERS]
+        for number, advice in enumerate(urgent):
             show_advice(f"first choice {number}", advice)
     if current.run.label_advice:
         show_advice("label advice", current.run.label_advice)

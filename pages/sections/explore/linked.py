@@ -48,7 +48,7 @@ def _marks_of_cell(viewed: Viewed) -> Marks | None:
 
 def _suggest_a_first_step(editor: ColumnEditor) -> None:
     """It stays after an edit, or the editor would move under the pointer."""
-    sample = workspace().sample
+    sample = None if "lesson" in workspace().view else workspace().sample
     with st.container(key="suggestion"):
         if sample and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target):
             st.info(escaped(sample.suggestion), icon=":material/lightbulb:")

@@ -165,7 +165,7 @@ def _ask(practice: Practice, question: Question) -> None:
         st.text_input(
             escaped(msg("Your answer")),
             key=_ANSWER,
-            placeholder=str(msg("such as 0.247")),
+            placeholder=str(msg("such as 0.123")),
             width=200,
             autocomplete="off",
         )

@@ -19,7 +19,7 @@ from gainly.core.recipe.parameters import Forced
 from gainly.core.render.cards import Card
 from gainly.core.render.images import find_pixels
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, sentences
+from gainly.core.support.messages import Message, in_context, msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers
 from gainly.pages.parts.node_rows import show_rows
 from gainly.pages.parts.session import workspace
@@ -31,7 +31,7 @@ _NODES_LISTED = 300
 _PARTS = {
     "sums": msg("The sums"),
     "candidates": msg("Candidates"),
-    "rows": msg("Rows"),
+    "rows": in_context("of a table", "Rows"),
     "pruning": msg("Pruning"),
 }
 _AFTER_A_SEARCH = {"others": msg("Other columns"), "sums": msg("Gain alone"), "rows": _PARTS["rows"]}
