@@ -9,6 +9,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from gainly.core.support.messages import msg
 from gainly.pages.parts.cookies import SecretCookie
 from gainly.pages.parts.language import speak
+from gainly.pages.parts.starting import lifespan, while_starting
 
 PAGES = {
     "explore": (msg("Explore"), "explore"),
@@ -31,10 +32,11 @@ def main() -> None:
         st.Page(folder / f"{name}.py", title=str(title), icon=f":material/{icon}:")
         for name, (title, icon) in PAGES.items()
     ]
-    st.navigation(pages, position="top").run()
+    with while_starting():
+        st.navigation(pages, position="top").run()
 
 
 # Served as a plain script, a folder called pages would take over a link that leads straight to a page.
-app = st.App(main, middleware=[Middleware(SecretCookie)])
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(SecretCookie)])
 if get_script_run_ctx(suppress_warning=True):  # AppTest runs this file as a script.
     main()

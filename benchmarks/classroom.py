@@ -1,91 +1,144 @@
-"""Thirty visitors on one real server on the loopback address, and its memory over a long lesson.
+"""A lecture hall on one real server on the loopback address, and its memory over a long lesson.
 
-PYTHONPATH=tests/support python benchmarks/classroom.py FOLDER
+PYTHONPATH=tests/support python benchmarks/classroom.py [hall] [uploads]
 """
 
 import asyncio
 import gzip
 import random
+import sys
+import tempfile
+import time
 from itertools import chain
 
 import numpy as np
 import psutil
+from browser import EMPTY, STOPWATCH
 from client import visiting
-from driving import serving
-from measuring import ROOT, heading, large_tables, print_machine, row, watching_memory
+from driving import Visitor, centre, chromium, serving
+from measuring import ROOT, heading, print_machine, row, watching_memory
 
-VISITORS, CHANGES_EACH, PAUSE_SECONDS = 30, 17, (2, 6)
-PAGES = ("", "prepare", "tree", "evaluate")
-SLIDERS = {"Maximum depth": slice(3, 13), "Purity": slice(25, 50)}
-
-
-async def change(client, dice):
-    if client.page in ("", "prepare") and dice.random() < 0.5:
-        return await client.enter("Edges", ", ".join(map(str, dice.sample(range(2000, 20_000), 4))))
-    label = dice.choice([label for label in SLIDERS if label in client.elements])
-    return await client.slide(label, dice.choice(client.elements[label].options[SLIDERS[label]]))
+ARRIVAL_SECONDS, LESSON_SECONDS, BROWSERS = 10, 70, 2
+HALLS = ((100, (10, 30)), (100, (2, 6)), (30, (2, 6)))  # visitors, and the seconds between their changes
+ADULT = gzip.decompress((ROOT / "data" / "adult.data.gz").read_bytes()).splitlines()
 
 
-async def student(address, seed):
-    dice, times, sizes = random.Random(seed), [], set()
-    await asyncio.sleep(dice.uniform(0, PAUSE_SECONDS[1]))
-    async with visiting(address, PAGES[seed % len(PAGES)], "sample=adult") as client:
-        for _ in range(CHANGES_EACH):
-            await asyncio.sleep(dice.uniform(*PAUSE_SECONDS))
-            times.append(await change(client, dice))
-            sizes.add(client.elements["Leaves"].body)
-    assert len(sizes) > 1, "The changes did not reach the tree."
-    return times, client.errors
+async def edges(client, dice):
+    return await client.enter("Edges", ", ".join(map(str, dice.sample(range(2000, 20_000), 4))))
 
 
-async def lesson(address, process, title, first_seed):
+async def compact(client, dice):
+    if "Leaves" not in client.elements:
+        return await client.enter("Algorithm", "Compact")
+    return await client.slide("Leaves", dice.choice(client.elements["Leaves"].options[:16]))
+
+
+async def practice(client, dice):
+    if "Check" in client.elements:
+        return await client.press("Check", {"Your answer": f"{dice.random():.3f}"})
+    return await client.press("Next question" if "Next question" in client.elements else "Start over")
+
+
+async def upload(client, dice):
+    return await client.upload(
+        "Your table", f"{dice.random()}.csv", b"\n".join(dice.sample(ADULT[:-1], 2000))
+    )
+
+
+async def sweep(client, dice):
+    """A study is no update, so it is not timed."""
+    await client.choose("Way to compare", "Sweep a threshold")
+    await client.press("Run the sweep")
+
+
+async def empty(client, dice):
+    return await client.slide("Maximum depth", str(dice.randrange(21)))
+
+
+JOBS = [
+    *[(edges, "", "sample=adult")] * 10,
+    *[(compact, "", "sample=titanic")] * 3,
+    *[(practice, "practice", "sample=weather")] * 5,
+    *[(upload, "", "")] * 2,
+]
+SWEEP = sweep, "compare", "sample=adult"
+
+
+async def student(address, seed, job, pause, end):
+    dice, times, (act, page, query) = random.Random(seed), [], job
+    await asyncio.sleep(dice.uniform(0, ARRIVAL_SECONDS))
+    began = time.monotonic()
+    async with visiting(address, page, query) as client:
+        arrival = time.monotonic() - began
+        while time.monotonic() + (rest := dice.uniform(*pause)) < end:
+            await asyncio.sleep(rest)
+            times.append(await act(client, dice))
+    return [arrival], [own for own in times if own], client.errors
+
+
+def in_browsers(address, pause, end):
+    """Each drags an edge in Chromium, and is timed until the result is painted."""
+    dice, times = random.Random(0), []
+    with chromium() as browser:
+        visitors = [Visitor(browser, address).open("?sample=adult") for _ in range(BROWSERS)]
+        while time.monotonic() + (rest := dice.uniform(*pause) / BROWSERS) < end:
+            time.sleep(rest)
+            visitor = visitors[len(times) % BROWSERS]
+            x, y = centre(visitor.page.locator(".edge .grip").first)
+            visitor.page.evaluate(STOPWATCH)
+            visitor.drag((x, y), (x + 7, y))
+            times.append(visitor.page.evaluate("window.painted"))
+    return [], times, [error for visitor in visitors for error in visitor.errors]
+
+
+async def lesson(title, address, process, jobs, pause, has_browsers):
+    end = time.monotonic() + LESSON_SECONDS
+    visitors = [student(address, seed, job, pause, end) for seed, job in enumerate(jobs)]
+    visitors += [asyncio.to_thread(in_browsers, address, pause, end)] if has_browsers else []
     with watching_memory(process.pid, 0.05) as megabytes:
-        results = await asyncio.gather(*(student(address, first_seed + own) for own in range(VISITORS)))
-    times, errors = (list(chain(*own)) for own in zip(*results, strict=True))
-    seconds = (f"{own:.2f}" for own in np.quantile(times, [0.5, 0.95, 1]))
-    row(title, len(times), len(errors), *seconds, f"{max(megabytes):.0f}")
+        results = await asyncio.gather(*visitors)
+    arrivals, times, errors = (list(chain(*own)) for own in zip(*results, strict=True))
+    seconds = (f"{own:.2f}" for own in (np.median(arrivals), *np.quantile(times, [0.5, 0.95])))
+    count, pace = len(jobs) + BROWSERS * has_browsers, "{} to {}".format(*pause)
+    row(title, count, pace, len(times), len(errors), *seconds, f"{max(megabytes):,.0f}")
 
 
-async def beside_mnist(address, process, folder):
-    """One more visitor grows C4.5 on all of unbinned MNIST, again and again."""
-    async with visiting(address, "") as client:
-        await client.upload("Your table", "mnist.csv.gz", (folder / "mnist-train.csv.gz").read_bytes())
-        await client.enter("Target", "label")
-        others = asyncio.create_task(lesson(address, process, "Beside a visitor on MNIST", 1000))
-        for stop in client.elements["Minimum leaf"].options[2:]:
-            if not others.done():
-                await client.slide("Minimum leaf", stop)
-        await others
-    assert not client.errors, client.errors
+async def hall():
+    heading(
+        "Page", "Visitors", "Pause, s", "Updates", "Errors", "First page, s", "Median, s", "95%, s", "Peak MB"
+    )
+    with serving(*EMPTY, cwd=ROOT) as server:
+        await lesson("Empty", *server, [(empty, "", "")] * 100, HALLS[1][1], False)
+    for count, pause in HALLS:
+        with tempfile.TemporaryDirectory() as folder, serving(env={"GAINLY_STORAGE": folder}) as server:
+            async with visiting(server[0], "", "sample=adult") as teacher:  # who comes first
+                await compact(teacher, random.Random(0))
+                jobs = [SWEEP, *(JOBS[7 * seed % len(JOBS)] for seed in range(count - BROWSERS - 1))]
+                await lesson("Gainly", *server, jobs, pause, True)
 
 
 async def long_lesson(address, process):
-    """One visitor, who uploads a different copy of Adult before every ten changes."""
+    """One visitor, who uploads a different copy of Adult before every two changes."""
     heading("Uploads", "Changes", "Errors", "MB")
-    lines, dice = (
-        gzip.decompress((ROOT / "data" / "adult.data.gz").read_bytes()).splitlines(),
-        random.Random(0),
-    )
+    dice = random.Random(0)
     async with visiting(address, "") as client:
         for uploads in range(1, 101):
-            await client.upload("Your table", "adult.csv", b"\n".join(lines[uploads:]))
-            for _ in range(10):
-                await change(client, dice)
+            await client.upload("Your table", "adult.csv", b"\n".join(ADULT[uploads:]))
+            for _ in range(2):
+                await compact(client, dice)
             if uploads in (1, 10, 25, 50, 75, 100):
                 megabytes = psutil.Process(process.pid).memory_info().rss / 1e6
-                row(uploads, 10 * uploads, len(client.errors), f"{megabytes:.0f}")
+                row(uploads, 2 * uploads, len(client.errors), f"{megabytes:.0f}")
 
 
-async def main(folder):
+async def main(parts):
     print_machine()
-    with serving() as (address, process):
-        async with visiting(address, "tree", "sample=adult"):  # the teacher, who comes first
-            heading("Visitors", "Updates", "Errors", "Median, s", "95%, s", "Longest, s", "Peak MB")
-            await lesson(address, process, "Thirty on Adult", 0)
-            await beside_mnist(address, process, folder)
-    with serving() as (address, process):
-        await long_lesson(address, process)
+    if "hall" in parts:
+        await hall()
+    if "uploads" in parts:
+        with serving() as (address, process):
+            await long_lesson(address, process)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(large_tables()))
+    asyncio.run(main(sys.argv[1:] or ["hall", "uploads"]))

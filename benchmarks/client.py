@@ -1,6 +1,7 @@
-"""A visitor without a browser: it speaks Streamlit's protocol, so that thirty fit on the server's machine."""
+"""A visitor without a browser: it speaks Streamlit's protocol, so that a hundred fit on the server's machine."""
 
 import asyncio
+import secrets
 import time
 import urllib.request
 from contextlib import asynccontextmanager
@@ -24,7 +25,7 @@ class Client:
         own = getattr(element, kind)
         if kind == "exception" or (kind == "alert" and own.format == own.ERROR):
             self.errors.append(str(own))
-        if hasattr(own, "label"):
+        if getattr(own, "id", "") and hasattr(own, "label"):
             self.elements[own.label] = own
 
     async def rerun(self, *states):
@@ -33,6 +34,7 @@ class Client:
         request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
         request.rerun_script.widget_states.widgets.extend(states)
         await self.socket.send(request.SerializeToString())
+        self.elements = {}
         while not (message := await self.receive()).HasField("script_finished"):
             self.session = self.session or message.new_session.initialize.session_id
             if message.HasField("page_info_changed"):
@@ -46,6 +48,15 @@ class Client:
 
     async def enter(self, label, text):
         return await self.rerun(WidgetState(id=self.elements[label].id, string_value=text))
+
+    async def choose(self, label, option):
+        return await self.slide(label, option)
+
+    async def press(self, label, texts=()):
+        typed = [
+            WidgetState(id=self.elements[own].id, string_value=text) for own, text in dict(texts).items()
+        ]
+        return await self.rerun(*typed, WidgetState(id=self.elements[label].id, trigger_value=True))
 
     def put(self, path, name, content):
         http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -71,6 +82,7 @@ class Client:
 async def visiting(address, page, query=""):
     stream = address.replace("http", "ws") + "/_stcore/stream"
     options = {"max_size": None, "proxy": None, "ping_interval": None, "open_timeout": 60}
+    options["additional_headers"] = {"Cookie": f"gainly_secret={secrets.token_urlsafe(32)}"}
     async with connect(stream, subprotocols=["streamlit"], **options) as socket:
         client = Client(socket, address, page, query)
         await client.rerun()

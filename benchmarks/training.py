@@ -1,10 +1,11 @@
-"""Gainly beside scikit-learn's entropy tree, pandas and Weka's J48: warm, on one thread each.
+"""Gainly beside scikit-learn's entropy tree, pandas and Weka's J48: warm, on one thread unless it says two.
 
 python benchmarks/training.py FOLDER [peers] [scaling] [reading] [suggestion]
 """
 
 import gzip
 import multiprocessing
+import os
 import sys
 import tempfile
 import warnings
@@ -43,9 +44,16 @@ ADULT = Recipe(target="income", read=Recipe.load(DATA / "adult.json").read)
 
 
 def use_threads(count):
+    os.environ["GAINLY_THREADS"] = str(count)
     threadpool_limits(count)
     pa.set_cpu_count(count)
     pd.options.mode.max_threads = count
+
+
+def on_two_threads(work):
+    os.environ["GAINLY_THREADS"] = "2"
+    work()
+    os.environ["GAINLY_THREADS"] = "1"
 
 
 def tables(training, test, recipe):
@@ -73,13 +81,14 @@ def compare(title, training, test, recipe):
     works = (lambda: train(training, recipe)), (lambda: peer.fit(features, classes))
     train(training.head(500), recipe)
     (model, own_peak), (_, peer_peak) = map(with_peak, works)
-    own, other = side_by_side(*works)
+    own, other, shared = side_by_side(*works, lambda: on_two_threads(works[0]), turns=3)
 
     def line(tool, time, peak, nodes, accuracy):
         row(title, tool, f"{time:.3f}", f"{time / own:.1f}", peak, f"{nodes:,}", f"{accuracy:.2%}")
 
     right, peer_right = model.predict(test) == actual, labels[peer.predict(test_features)] == actual
     line("Gainly", own, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
+    line("Gainly, two threads", shared, "", model._fitted.tree.n_nodes, right.mean())
     line("scikit-learn", other, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
     if weka.PRESENT and recipe.tree.algorithm == "c45":
         time, nodes, accuracy = weka.j48(training, test, recipe.target)
@@ -138,21 +147,23 @@ def resampled(adult, n_rows):
 
 
 def scaling(_):
-    heading("Adult rows", "Training, s", "Peak MB", "Nodes", "Predicting them, s")
+    heading("Adult rows", "Training, s", "On two threads, s", "Peak MB", "Nodes", "Predicting them, s")
     adult = read_table(DATA / "adult.data.gz", ADULT)
     train(adult, ADULT).predict(adult)
 
     def measure(table):
         model, peak = with_peak(lambda: train(table, ADULT))
-        times = side_by_side(lambda: train(table, ADULT), lambda: model.predict(table), turns=3)
+        works = (lambda: train(table, ADULT)), (lambda: model.predict(table))
+        times = side_by_side(*works, lambda: on_two_threads(works[0]), turns=3)
         row(
             f"{len(table):,}",
             f"{times[0]:.2f}",
+            f"{times[2]:.2f}",
             f"{peak:.0f}",
             f"{model._fitted.tree.n_nodes:,}",
             f"{times[1]:.2f}",
         )
-        return np.array([times[0], peak])
+        return np.array([times[0], times[2], peak])
 
     small, large = measure(resampled(adult, 100_000)), measure(resampled(adult, 1_000_000))
     row("ratio", *(large / small).round(1), "", "")

@@ -95,7 +95,6 @@ class _Commands(Command, click.Group):
 def main(context: click.Context, host: str, port: int | None) -> None:
 
     if context.invoked_subcommand is None:
-        import_module("gainly.core.learners.warmup").begin_warming()
         os.environ.setdefault("GAINLY_LANGUAGE", LANGUAGE.get())
         os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
         options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]

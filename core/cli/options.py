@@ -12,7 +12,8 @@ from gainly.core.evaluation.run import Run, Setup, first_recipe, run
 from gainly.core.export.pictures import STYLES
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
 from gainly.core.export.text import one_line
-from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, on_compiling, warm_up
+from gainly.core.kernels.compile import on_compiling
+from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, warm_up
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.recipe.algorithms import ALGORITHMS

@@ -19,7 +19,6 @@ CLICKS_OWN = (
     msg("required"),
     msg("default: {default}", default=""),
     msg("Error: {message}", message=""),
-    msg("Show this message and exit."),
     msg("Try '{command} {option}' for help.", command="", option=""),
     msg("Missing argument"),
     msg("Missing option"),
@@ -40,7 +39,7 @@ class _Helped:
 
     @help.setter
     def help(self, words: Message | str | None) -> None:
-        self._help = msg("Show this message and exit.") if words == "Show this message and exit." else words
+        self._help = words
 
 
 class Option(_Helped, click.Option):
@@ -55,6 +54,11 @@ class Command(_Helped, click.Command):
         self.help = about
         choices, purpose = click.Choice(list(LANGUAGES)), msg("The language of messages; by default en.")
         self.params.append(Option(["--language"], type=choices, expose_value=False, about=purpose))
+
+    def get_help_option(self, ctx: click.Context) -> click.Option | None:
+        if own := super().get_help_option(ctx):  # click keeps it in the language of its first use.
+            own.help = str(msg("Show this message and exit."))
+        return own
 
 
 def option(*names: str, help: Message | None = None, **keys: Any) -> Callable[[Decorated], Decorated]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import joblib
 import numpy as np
@@ -17,10 +18,12 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
+from gainly.core.support.cores import using_cores
 from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress, silently
 
 MEASURES = ("train", "test", "leaves", "nodes")
+_TASKS_EACH = 6
 _TASK_MEMORY = 2_000_000_000
 
 
@@ -69,7 +72,8 @@ def _measure(split: TrainTestSplit, recipes: Sequence[Recipe]) -> list[list[floa
     """The recipes differ only in pruning, so the stage cache lets them share one grown tree."""
     cache, measured = StageCache(_TASK_MEMORY), []
     for recipe in recipes:
-        fitted = fit(split.table, split.training, recipe, cache)
+        with using_cores():
+            fitted = fit(split.table, split.training, recipe, cache)
         model, tree, test = fitted.model, fitted.model.tree, np.nan
         if len(split.test):
             test = _score(split.test_table, predicted_fold(model, split.test_table, split.test))
@@ -88,8 +92,11 @@ def _results(
         )
         return
     # The kernels release the interpreter lock, so threads work side by side and share the table.
-    parallel = joblib.Parallel(workers.count, backend="threading", return_as="generator", batch_size=1)
-    yield from parallel(joblib.delayed(_measure)(*task) for task in tasks)
+    # They get a few tasks at a time, so that they rest while the listener to the progress waits.
+    calls = (joblib.delayed(_measure)(*task) for task in tasks)
+    with joblib.Parallel(workers.count, backend="threading", return_as="generator", batch_size=1) as parallel:
+        for first in calls:
+            yield from parallel(chain([first], islice(calls, _TASKS_EACH * workers.count - 1)))
 
 
 def measure_all(splits: Splits, recipes: Sequence[Recipe], workers: Workers) -> Floats:

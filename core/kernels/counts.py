@@ -9,12 +9,12 @@ _ZERO, _RETURN, _NEWLINE = b"0\r\n"
 
 
 @lean_kernel
-def scan_counts(body: Ints, separator: int, codes: Ints, code_of: Ints, n_codes: Ints) -> int:
-    """Fill `codes` (columns, rows) from row 1 on, and return the rows now filled, or 0 at any irregularity.
+def scan_counts(body: Ints, separator: int, row: int, codes: Ints, code_of: Ints, n_codes: Ints) -> int:
+    """Fill `codes` (columns, rows) from `row` on, and return the rows now filled, or 0 at any irregularity.
 
     `code_of` (columns, numbers) gets each number's code, from 1, as it first appears; `n_codes` counts them.
     """
-    row, column, number, digits = 1, 0, 0, 0
+    column, number, digits = 0, 0, 0
     for at in range(len(body) + 1):
         byte = body[np.uint64(at)] if at < len(body) else _NEWLINE
         if digits and byte == (separator if column < len(codes) - 1 else _NEWLINE) and row < codes.shape[1]:

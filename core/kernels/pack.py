@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gainly.core.kernels.compile import kernel
+from gainly.core.kernels.compile import interpretable, kernel
 from gainly.core.support.arrays import Ints
 
 _BLOCK = 128  # Rows turned at a time, so that the buffer stays in the processor's cache.
 
 
+@interpretable
 @kernel
 def pack_rows(
     narrow: Ints, slots: Ints, first_bin: Ints, commonest: Ints, row_start: Ints, of_rows: Ints

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.compile import helper, kernel, lean_kernel
+from gainly.core.kernels.compile import helper, interpretable, kernel, lean_kernel
 from gainly.core.kernels.layout import Codes, Data, Frontier, Nodes, Tests
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
@@ -80,6 +80,7 @@ def _majority(class_weights: Floats, tolerance: float) -> int:
     return winner
 
 
+@interpretable
 @lean_kernel
 def majorities(class_weights: Floats, tolerance: float, winners: Ints) -> None:
     for node in range(len(winners)):
@@ -107,6 +108,7 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
     class_weights[last] = total
 
 
+@interpretable
 @kernel
 def partition(
     codes: Codes, tests: Tests, node: int, rows: Ints, weights: Floats, ahead: Floats, first: int, room: int
@@ -157,6 +159,7 @@ def partition(
     return Frontier(start[first : end + 1], child_rows, child_weights)
 
 
+@interpretable
 @kernel
 def split_frontier(
     data: Data, level: Frontier, tests: Tests, branches: Ints, skipped: int, room: int, class_weights: Floats
@@ -246,6 +249,7 @@ def _weigh_complete(
     return _total(class_weights)
 
 
+@interpretable
 @kernel
 def prune_by_errors(
     data: Data, nodes: Nodes, protected: Flags, root: Frontier, rule: ErrorPruning, found: Estimates
@@ -348,6 +352,7 @@ class Tally(NamedTuple):
     amount: Floats
 
 
+@interpretable
 @kernel
 def route_rows(
     codes: Codes, nodes: Nodes, has_means: bool, rows: Ints, tally: Tally, tolerance: float, routes: Routes

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.compile import helper, lean_kernel
+from gainly.core.kernels.compile import helper, interpretable, lean_kernel
 from gainly.core.kernels.layout import (
     BELOW_AVERAGE,
     ELIGIBLE,
@@ -55,7 +55,8 @@ class Scratch(NamedTuple):
     local: Ints  # (C,) that position, or -1
     row_class: Ints  # (N,) uint32, that position for each of the node's rows
     by_class: Floats  # (5, C) the node's weights, the known rows', and three rows for scanning cuts
-    seen: Ints  # (bins,) all zero between nodes
+    seen: Ints  # (bins,) uint8, all zero between nodes...
+    seen_words: Ints  # ...and the same memory as uint64
     flag_weights: Floats  # (C + 3, flags) the class weights of the rows that have each flag set
     tally: Ints  # (flags / 8,) uint64, each holding eight counters of one byte...
     counters: Ints  # ...and the same memory as uint8
@@ -104,6 +105,7 @@ def _score(gain: float, ratio: float, rule: SplitRules) -> float:
     return ratio if rule.criterion == GAIN_RATIO_CODE else gain
 
 
+@interpretable
 @lean_kernel
 def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, found: Floats) -> None:
     """For pruning and the working, by the very arithmetic that chooses splits."""
@@ -122,18 +124,25 @@ def _gain(saved: float, node: _Node) -> float:
 
 @helper
 def _values_by_count(
-    first: int, end: int, commonest: int, totals: Floats, noise: float, seen: Ints, found: Values
+    first: int,
+    end: int,
+    commonest: int,
+    totals: Floats,
+    noise: float,
+    seen: Ints,
+    seen_words: Ints,
+    found: Values,
 ) -> int:
     """List the values among the bins from `first` to `end`, recovering the commonest by subtraction."""
     code, at, table = found
-    n, place = 0, 0
-    for bin_index in range(first, end):
-        if bin_index == commonest:
-            place = n
-        if seen[np.uint64(bin_index)] or bin_index == commonest:
-            seen[np.uint64(bin_index)] = 0
-            code[n], at[n] = bin_index - first, bin_index * len(totals)
-            n += 1
+    n, place, seen[np.uint64(commonest)] = 0, 0, 1
+    for word in range(first >> 3, (end + 7) >> 3):
+        if seen_words[np.uint64(word)]:  # A small node has few of a column's values.
+            for bin_index in range(max(first, 8 * word), min(end, 8 * word + 8)):
+                code[np.uint64(n)], at[np.uint64(n)] = bin_index - first, bin_index * len(totals)
+                place = n if bin_index == commonest else place
+                n += int(seen[np.uint64(bin_index)])
+                seen[np.uint64(bin_index)] = 0
     if n == 1:
         return 1
     present = False
@@ -485,7 +494,14 @@ def _score_columns(
             if slot >= 0:
                 first, end = bins.start[column], bins.start[column + 1]
                 listed = _values_by_count(
-                    first, end, first + bins.commonest[column], totals, noise, work.seen, found
+                    first,
+                    end,
+                    first + bins.commonest[column],
+                    totals,
+                    noise,
+                    work.seen,
+                    work.seen_words,
+                    found,
                 )
             else:
                 keys = work.keys[_sorted_keys(codes.wide[~slot], rows, codes.n_values[column], work.keys)]
@@ -570,6 +586,7 @@ def _choose(
     return winner, candidates, average
 
 
+@interpretable
 @lean_kernel
 def find_best_splits(
     data: Data,

@@ -19,6 +19,11 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.cores import on_idle_cores
+
+CELLS_WORTH_A_THREAD = 100_000
+_LOTS = 8  # of a level's nodes, which threads take one at a time
+_NO_TRACE = np.zeros((0, 3))
 
 
 def split_rules(params: TreeParams) -> SplitRules:
@@ -82,30 +87,33 @@ class Splitter(ABC):
     ) -> float:
         """Return the last node's average gain."""
 
-    def _search(self, level: Frontier, nodes: Ints, traced: int) -> tuple[BestSplits, CandidateScores]:
-        n, n_columns = len(level.start) - 1, len(self.dataset.features)
+    def _blank_scores(self) -> Scores:
+        n_columns = len(self.dataset.features)
         subsets = (
             np.zeros(n_columns, np.int64),
             self._member_start,
             np.empty(self._member_start[-1], np.int64),
         )
-        scores = Scores._make(
+        return Scores._make(
             [np.zeros(n_columns, np.int64), *np.zeros((6, n_columns)), *np.full((2, n_columns), -1), *subsets]
         )
-        members = np.empty(len(level.rows) * bool(self._member_start[-1]), np.int64)
-        best_splits = BestSplits._make([np.full(n, -1), np.zeros(n), *np.zeros((4, n), np.int64), members])
-        trace = np.zeros((self._codes.n_values[traced] if traced >= 0 else 0, 3))
-        average = self._score(level, nodes, scores, traced, trace, best_splits)
-        below = np.flatnonzero(trace[:, 1])
-        cuts = Cuts(below, trace[below, 1].astype(np.int64), trace[below, 0], trace[below, 2] > 0)
-        return best_splits, CandidateScores(scores, int(best_splits.column[0]), average, cuts)
+
+    def _blank_splits(self, level: Frontier) -> BestSplits:
+        n, members = len(level.start) - 1, np.empty(len(level.rows) * bool(self._member_start[-1]), np.int64)
+        return BestSplits._make([np.full(n, -1), np.zeros(n), *np.zeros((4, n), np.int64), members])
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
-        return self._search(level, nodes, -1)[0]
+        self._score(level, nodes, self._blank_scores(), -1, _NO_TRACE, best := self._blank_splits(level))
+        return best
 
     def scores_at(self, node: Frontier, traced: int = -1) -> CandidateScores:
         """Score one node. `traced` names a number column whose every cut is to be recorded."""
-        return self._search(node, np.zeros(1, np.int64), traced)[1]
+        scores, best = self._blank_scores(), self._blank_splits(node)
+        trace = np.zeros((self._codes.n_values[traced] if traced >= 0 else 0, 3))
+        average = self._score(node, np.zeros(1, np.int64), scores, traced, trace, best)
+        below = np.flatnonzero(trace[:, 1])
+        cuts = Cuts(below, trace[below, 1].astype(np.int64), trace[below, 0], trace[below, 2] > 0)
+        return CandidateScores(scores, int(best.column[0]), average, cuts)
 
     def partition(
         self, level: Frontier, tests: Tests, branches: Ints, skipped: int
@@ -164,10 +172,14 @@ class Splitter(ABC):
 class _ClassSplitter(Splitter):
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
         super().__init__(dataset, rules)
-        data, most_values = dataset.data, self._most_values
+        self._scratches = {0: self._scratch()}  # by thread
+
+    def _scratch(self) -> Scratch:
+        data, most_values = self.dataset.data, self._most_values
         n_bins, n_classes = int(data.bins.start[-1]), data.n_classes
         tally = np.zeros(8 * data.bins.flags.shape[1], np.uint64)
-        self._scratch = Scratch(
+        seen_words = np.zeros(n_bins // 8 + 1, np.uint64)
+        return Scratch(
             values=Values(
                 np.zeros(most_values, np.int64),
                 np.zeros(most_values, np.int64),
@@ -176,7 +188,8 @@ class _ClassSplitter(Splitter):
             local=np.empty(n_classes, np.int64),
             row_class=np.empty(len(data.classes), np.uint32),
             by_class=np.empty((5, n_classes)),
-            seen=np.zeros(n_bins, np.uint8),
+            seen=seen_words.view(np.uint8)[:n_bins],
+            seen_words=seen_words,
             flag_weights=np.zeros((n_classes + 3, 8 * len(tally))),
             tally=tally,
             counters=tally.view(np.uint8),
@@ -189,8 +202,25 @@ class _ClassSplitter(Splitter):
         self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
     ) -> float:
         return find_best_splits(
-            self.dataset.data, self.rules, level, nodes, self._scratch, scores, traced, trace, best
+            self.dataset.data, self.rules, level, nodes, self._scratches[0], scores, traced, trace, best
         )
+
+    def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
+        """One thread scores the whole of a node, so the tree does not depend on how many there are."""
+        sizes, data = np.diff(level.start)[nodes], self.dataset.data
+        if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
+            return super().best_splits(level, nodes)
+        best, by_size = self._blank_splits(level), nodes[np.argsort(-sizes)]
+        lots = iter([np.sort(by_size[first::_LOTS]) for first in range(min(_LOTS, len(nodes)))])
+
+        def work(thread: int) -> None:
+            scores = self._blank_scores()
+            scratch = self._scratches[thread] = self._scratches.get(thread) or self._scratch()
+            for lot in lots:
+                find_best_splits(data, self.rules, level, lot, scratch, scores, -1, _NO_TRACE, best)
+
+        on_idle_cores(work)
+        return best
 
 
 class _NumberSplitter(Splitter):

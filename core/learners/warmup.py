@@ -6,20 +6,20 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
-from numba.core import event
 
+from gainly.core.kernels.compile import on_compiling
 from gainly.core.kernels.layout import Tests
+from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
 from gainly.core.learners.splitter import root_node
 from gainly.core.learners.training import fit
 from gainly.core.models.routes import route
 from gainly.core.models.targets import impurity_of, target_under
 from gainly.core.models.tree import StopReason, Tree
-from gainly.core.preparing.encode import encode, encode_target
+from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import Table
 from gainly.core.recipe.schema import Recipe
@@ -35,10 +35,18 @@ _ROWS, _RECIPE = np.arange(4), Recipe(target="class")
 _compiling = threading.Event()
 
 
-def _use_routing_kernels() -> None:
+def _dataset() -> Dataset:
     target, feature = (feature_spec(_RECIPE, _TABLE, name) for name in ("class", "x"))
-    encoded, one = encode_target(target, _TABLE.columns["class"], _ROWS), np.ones(1, np.int64)
-    dataset = encode(_TABLE, _ROWS, encoded, [feature], cache=NO_CACHE, progress=silently)
+    encoded = encode_target(target, _TABLE.columns["class"], _ROWS)
+    return encode(_TABLE, _ROWS, encoded, [feature], cache=NO_CACHE, progress=silently)
+
+
+def _use_growing_kernels() -> None:
+    grow(_dataset(), _ROWS, _RECIPE.tree, progress=silently)
+
+
+def _use_routing_kernels() -> None:
+    dataset, one = _dataset(), np.ones(1, np.int64)
     tests = Tests(-one, np.full(1, np.nan), np.zeros((1, 2), np.int64), one[:0], -one)
     leaf = Tree.unpruned(
         target_under(_RECIPE.tree), np.ones((1, 2)), tests, 0 * one, one * StopReason.PURE, one < 0
@@ -53,26 +61,6 @@ def _use_other_kernels() -> None:
     fit(_TABLE, _ROWS, Recipe(target="class", task="regression"))
 
 
-class _OnFirstCompile(event.Listener):  # type: ignore[misc]
-    def __init__(self, action: Callable[[], object]) -> None:
-        self._actions, self._thread = [action], threading.get_ident()
-
-    def on_start(self, _: object) -> None:
-        if self._actions and threading.get_ident() == self._thread:
-            self._actions.pop()()
-
-    def on_end(self, _: object) -> None:
-        """Numba requires both methods."""
-
-
-def on_compiling(action: Callable[[], object]) -> AbstractContextManager[object]:
-    """Within this, act once if the thread has to compile a kernel."""
-    listening: AbstractContextManager[object] = event.install_listener(
-        "numba:compile", _OnFirstCompile(action)
-    )
-    return listening
-
-
 def _compile_elsewhere(part: str) -> "subprocess.Popen[bytes]":
     """A second process compiles into the cache. It ends with this one, when its input closes."""
     command = [sys.executable, "-P", "-m", __name__, part]  # -P keeps the user's folder off its path.
@@ -81,18 +69,28 @@ def _compile_elsewhere(part: str) -> "subprocess.Popen[bytes]":
     )
 
 
+class _NotCompiled(Exception):
+    """The cache lacks a kernel."""
+
+
+def _give_up() -> None:
+    raise _NotCompiled
+
+
 def _load() -> None:
-    helpers: list[subprocess.Popen[bytes]] = []
-
-    def start() -> None:
+    """Other processes do the compiling, which would hold this one's interpreter lock."""
+    try:
+        with on_compiling(_give_up):
+            _use_growing_kernels()
+            _use_routing_kernels()
+    except _NotCompiled:
         _compiling.set()
-        helpers.append(_compile_elsewhere("routing"))
-
-    with on_compiling(start):
-        fit(_TABLE, _ROWS, _RECIPE)
+        for helper in [_compile_elsewhere("growing"), _compile_elsewhere("routing")]:
+            with helper:
+                helper.wait()
+        _use_growing_kernels()
         _use_routing_kernels()
-    for helper in helpers:
-        helper.communicate()
+    fit(_TABLE, _ROWS, _RECIPE)
 
 
 def _compile_the_rest() -> None:
@@ -103,15 +101,19 @@ def _compile_the_rest() -> None:
 
 
 @cache
-def compile_the_rest() -> None:
-    """After a first start, the kernels of the search and of regression are compiled behind the app."""
-    threading.Thread(target=_compile_the_rest, daemon=True).start()
-
-
-@cache
 def begin_warming() -> Future[None]:
     """Load the kernels in the background, once."""
     return ThreadPoolExecutor(1).submit(_load)
+
+
+@cache
+def warm_up_behind_the_app() -> None:
+    """After a first start, the kernels of the search and of regression are compiled too."""
+    threading.Thread(target=_compile_the_rest, daemon=True).start()
+
+
+def is_warm() -> bool:
+    return bool(begin_warming.cache_info().currsize) and begin_warming().done()
 
 
 def warm_up(announce: Callable[[], object]) -> None:
@@ -137,4 +139,8 @@ def _end_with_the_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
-    {"routing": _use_routing_kernels, "others": _use_other_kernels}[sys.argv[1]]()
+    if hasattr(os, "nice"):
+        os.nice(10)  # The app comes first.
+    {"growing": _use_growing_kernels, "routing": _use_routing_kernels, "others": _use_other_kernels}[
+        sys.argv[1]
+    ]()

@@ -67,6 +67,13 @@ def encode_column(asked: FeatureSpec, column: Column, rows: Ints, outcomes: Outc
         return EncodedColumn(feature, shrunk(feature.codes(column)))
     assert isinstance(feature, NumberFeature)
     numbers = feature.numbers(column)
+    if numbers.dtype.kind in "iu" and -len(numbers) < (low := int(numbers.min())) <= numbers.max() < len(
+        numbers
+    ):
+        offsets = np.subtract(numbers, low, dtype=np.intp)  # With so small a range, counting beats hashing.
+        is_present = np.bincount(offsets) > 0
+        codes = shrunk(np.cumsum(is_present) - 1).take(offsets)
+        return EncodedColumn(feature, codes, (np.flatnonzero(is_present) + low).astype(np.float64))
     numbers = numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers
     sample = numbers[:: max(1, len(numbers) // _ROWS_SAMPLED)]
     if 2 * len(pd.unique(sample)) > len(

@@ -70,6 +70,6 @@ def leaking_columns(table: Table, target: str, names: Sequence[str]) -> list[str
             names = [
                 name for name in names if _tells_classes(table.columns[name], rows, classes, allowed, is_last)
             ]
-        if is_last:
+        if is_last or not names:
             break
     return [name for name in names if not numbers_the_rows(table, name)]

@@ -153,9 +153,8 @@ def _about_many_values(recipe: Recipe, name: str, counts: dict[str, int]) -> Ite
 
 def about_category(table: Table, recipe: Recipe, name: str, column: Categorical) -> Iterator[Advice]:
     counts = {label: n for label, n in zip(column.labels, column.counts().tolist(), strict=True) if n}
-    about_numbers = (
-        [] if declared_type(recipe, name) else list(_about_measures_as_text(table, recipe, name, column))
-    )
+    is_text = declared_type(recipe, name) or not re.search(r"\d", "".join(column.labels))
+    about_numbers = [] if is_text else list(_about_measures_as_text(table, recipe, name, column))
     yield from about_numbers
     if about_numbers:
         return

@@ -76,14 +76,13 @@ def _regular_grid(text: str, separator: str, first: Row, n_lines: int) -> Grid |
     if text.find('"', opening.end()) >= 0 or plain_header.rstrip("\r\n").split(separator) != list(first[1]):
         return None
     check_size(n_lines - first[0], len(first[1]))
-    content, columns = text[opening.start() :].encode(), None
+    columns = None
     if re.fullmatch(
         rf"[0-9\r\n{re.escape(separator)}]+", text[opening.end() : opening.end() + SAMPLE_CHARACTERS]
     ):
-        body = memoryview(content)[len(opening.group().encode()) :]
-        columns = parse_counts(first[1], body, separator, n_lines - first[0] + 2)
+        columns = parse_counts(first[1], text, opening.end(), separator, n_lines - first[0] + 2)
     try:
-        columns = columns or parse_regular(content, len(first[1]), separator)
+        columns = columns or parse_regular(text[opening.start() :].encode(), len(first[1]), separator)
     except pa.ArrowInvalid:
         return None
     return without_empty_rows(Grid(columns, first[0] + np.arange(len(columns[0]))))

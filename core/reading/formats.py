@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import zipfile
 import zlib
 from contextlib import suppress
 from dataclasses import replace
@@ -17,10 +18,12 @@ from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 
+_GZIP = b"\x1f\x8b"
+
 
 def _unpacked(content: bytes) -> bytes:
     limits.BYTES.check(len(content))
-    if not content.startswith(b"\x1f\x8b"):
+    if not content.startswith(_GZIP):
         return content
     try:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.BYTES.most + 1)
@@ -30,6 +33,15 @@ def _unpacked(content: bytes) -> bytes:
         ) from error
     limits.UNPACKED_BYTES.check(len(content))
     return content
+
+
+def unpacked_size(content: bytes) -> int:
+    """As the file says, without unpacking it. One that claims more than the limit is refused on reading."""
+    size = int.from_bytes(content[-4:], "little") if content.startswith(_GZIP) else 0
+    with suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        if content.startswith(b"PK"):
+            size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+    return max(len(content), size if size <= limits.BYTES.most else 0)
 
 
 def sheet_names(content: bytes) -> tuple[str, ...]:

@@ -129,9 +129,9 @@ def _joined_names(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
 
 def with_second_header(named: Named, grid: Grid, markers: Sequence[str]) -> Named:
     """A second header line completes names that the first leaves open. Otherwise it is skipped."""
-    below = [column.below_first() for column in grid.columns]
     if not _is_second_header(list(named.columns.values()), markers):
         return named
+    below = [column.below_first() for column in grid.columns]
     upper, lower = ([cells.word(0) for cells in columns] for columns in (grid.columns, below))
     lines = {"first": grid.lines[0], "second": grid.lines[1]}
     names = [above for above, cells in zip(upper, below, strict=True) if above or cells.word(0)]

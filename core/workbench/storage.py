@@ -20,10 +20,10 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
 from gainly.core.support.notations import DAY
 from gainly.core.support.secret import is_storage_on
+from gainly.core.support.settings import MEGABYTE, host_number
 from gainly.core.workbench.work import DAMAGED, Work, as_document, parse_work
 
 _SECONDS_BETWEEN_SWEEPS = 3600
-_MEGABYTE = 1_000_000
 
 
 class Entry(NamedTuple):
@@ -73,21 +73,9 @@ class Storage:
     def of_the_host(cls) -> "Storage | None":
         """None if the host has turned it off."""
         folder = os.environ.get("GAINLY_STORAGE") or platformdirs.user_data_path("gainly", False)
-        names = {
-            "days": "GAINLY_STORAGE_DAYS",
-            "visitor_megabytes": "GAINLY_STORAGE_MB",
-            "total_megabytes": "GAINLY_STORAGE_TOTAL_MB",
-        }
-        settings = {key: os.environ[name] for key, name in names.items() if name in os.environ}
-        if bad := [
-            names[key] for key, text in settings.items() if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", text)
-        ]:
-            raise GainlyError(msg("The server's setting {names} must be a number.", names=bad))
-        return (
-            cls(Path(folder), **{key: float(text) for key, text in settings.items()})
-            if is_storage_on()
-            else None
-        )
+        usual = {"DAYS": 30, "MB": 200, "TOTAL_MB": 2000}
+        settings = (host_number(f"GAINLY_STORAGE_{name}", number) for name, number in usual.items())
+        return cls(Path(folder), *settings) if is_storage_on() else None
 
     def sweep(self, at_once: bool = False) -> None:
         """Remove what has expired, and count what is left. Only visitors' folders are touched."""
@@ -157,14 +145,14 @@ class VisitorStorage:
     def _check_room(self, held: int, added: int, is_new: bool) -> None:
         storage = self.storage
         limits.STORED_ENTRIES.check(is_new and len(list(self.folder.glob("*.json"))) + 1)
-        if added > 0 and held + added > storage.visitor_megabytes * _MEGABYTE:
+        if added > 0 and held + added > storage.visitor_megabytes * MEGABYTE:
             raise GainlyError(
                 msg(
                     "It would be over your quota of {most} MB. Remove older work under “Recent”.",
                     most=storage.visitor_megabytes,
                 )
             )
-        if added > 0 and storage.used_bytes + added > storage.total_megabytes * _MEGABYTE:
+        if added > 0 and storage.used_bytes + added > storage.total_megabytes * MEGABYTE:
             raise GainlyError(msg("The server's storage is full."))
 
     def save(self, key: str, work: Work, about: dict[str, Any]) -> None:

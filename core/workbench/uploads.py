@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.models.model_file import parse_model
-from gainly.core.reading.formats import sheet_names
+from gainly.core.reading.formats import sheet_names, unpacked_size
 from gainly.core.reading.sheet import Source, as_in_file, read_sheet
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, recipe_from
@@ -82,7 +82,9 @@ def open_table(
         workspace.refused = RefusedUpload(source, read or Read(), names, sheet_names(source.content))
         return message
 
-    workspace.request(PendingChange(apply, reads_a_file=True, on_refusal=on_refusal))
+    workspace.request(
+        PendingChange(apply, reads_a_file=True, size=unpacked_size(source.content), on_refusal=on_refusal)
+    )
 
 
 def open_recipe(workspace: Workspace, source: Source) -> None:

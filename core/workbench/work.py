@@ -96,7 +96,7 @@ class _Study(Part):
 
 class _Document(Part):
     format: Literal[1]
-    files: Annotated[list[_File], Field(max_length=limits.PROJECT_FILES.most)]
+    files: list[_File]
     steps: Annotated[list[_Setup], Field(min_length=1, max_length=UNDO_STEPS + 1)]
     position: Position = 0
     pins: Annotated[dict[str, _Setup], Field(max_length=limits.PINS.most)] = {}
@@ -200,6 +200,7 @@ def parse_work(content: bytes, content_of: Callable[[str], bytes], with_studies:
         raise GainlyError(DAMAGED) from error
     check_format(keys, FORMAT)
     document = validated(_Document, keys if with_studies else keys | {"studies": {}}, DAMAGED)
+    limits.PROJECT_FILES.check(len(document.files))
     sources = [_source(file, content_of) for file in document.files]
     try:
         return _work(document, sources)

@@ -48,6 +48,7 @@ class Problem:
 class PendingChange:
     apply: Callable[[History, Progress], Outcome]
     reads_a_file: bool = False  # If not, applying it takes no time, and a further change can build on it.
+    size: int = 0  # of a file that is new to the server, unpacked
     moves_by: int = 0  # -1 for Undo, and 1 for Redo
     on_refusal: Callable[[Message], Message] = lambda message: message
     control: str | None = None
@@ -71,7 +72,7 @@ class Workspace:
         self, cache: StageCache, state: WorkspaceState | None = None, progress: Progress = silently
     ) -> None:
         self.cache, self.state = cache, state or WorkspaceState.starting_at(FIRST_SAMPLE.setup)
-        self.run = run(self.state.history.current.setup, cache, progress)
+        self._run: Run | None = run(self.state.history.current.setup, cache, progress)
         self.pins = self._pinned(self.state, {}, progress)
         self.previous: Pin | None = None  # the run before the last change
         self.problem: Problem | None = None
@@ -87,6 +88,44 @@ class Workspace:
         self._pending: tuple[PendingChange, ...] = ()
         self._control: str | None = None
         self._lock = threading.Lock()  # A superseded run of the page can still be training.
+
+    def restored(self, progress: Progress = silently) -> Run:
+        """The current run. If it was released, it is computed again."""
+        while (result := self._run) is None:
+            result = run(setup := self.state.history.current.setup, self.cache, progress)
+            with self._lock:
+                if setup == self.state.history.current.setup:
+                    self._run = result
+        return result
+
+    @property
+    def run(self) -> Run:
+        return self.restored()
+
+    @property
+    def is_released(self) -> bool:
+        return self._run is None
+
+    def release(self) -> None:
+        """Give up the memory of results that follow from the state."""
+        with self._lock:
+            if not self._pending:
+                self._run = self.previous = None
+
+    def holdings(self) -> list[tuple[object, int]]:
+        """The large things that it keeps in memory, with their bytes."""
+        sources = {
+            id(own): own for step in self.state.history.steps for own in (step.setup.source, step.setup.test)
+        }
+        held: list[tuple[object, int]] = [(own, len(own.content)) for own in sources.values() if own]
+        if result := self._run:
+            held += [(own, own.nbytes) for own in (result.fit.dataset, result.fit.grown)]
+            held.append((result.sheet, 2 * result.sheet.nbytes))  # with its typed columns
+        return held
+
+    @property
+    def bytes_to_read(self) -> int:
+        return sum(change.size for change in self._pending)
 
     @property
     def view(self) -> dict[str, Any]:
@@ -231,16 +270,16 @@ class Workspace:
                 self.problem = Problem(change.on_refusal(message), change.control)
 
     def _commit(self, outcome: Outcome, result: Run, pins: dict[str, Pin]) -> None:
-        earlier, table = self.run, self.state.history.current.table
+        earlier, table = self._run, self.state.history.current.table
         self.state = self.state.with_history(outcome.history, outcome.tables)
-        self.run, self.notices = result, outcome.notices
+        self._run, self.notices = result, outcome.notices
         self.view.update(outcome.view)
         if result is earlier:
             return
         self.refused = None
         self.asks_for_target = outcome.asks_for_target
         if outcome.history.current.table == table:
-            self.previous = Pin.of("", earlier)
+            self.previous = Pin.of("", earlier) if earlier else None
             return
         self.previous, self.pins, self.opened = None, pins, None
         self.waiting_recipe = self.waiting_test = None

@@ -9,32 +9,32 @@ from typing import Any, cast
 
 import streamlit as st
 
-from gainly.core.learners.warmup import (
-    COMPILING_MORE,
-    COMPILING_NOTICE,
-    compile_the_rest,
-    on_compiling,
-    warm_up,
-)
+from gainly.core.kernels.compile import on_compiling
+from gainly.core.learners.warmup import COMPILING_MORE
 from gainly.core.support.cache import StageCache
+from gainly.core.support.cores import n_cores
 from gainly.core.support.messages import Message
 from gainly.core.support.progress import Progress
 from gainly.core.support.secret import COOKIE, is_secret
 from gainly.core.workbench.autosave import Autosave
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.links import follow
+from gainly.core.workbench.memory import MemoryBudget
+from gainly.core.workbench.queueing import WorkQueue
 from gainly.core.workbench.storage import Storage
 from gainly.core.workbench.workspace import Workspace
-from gainly.pages.parts.text import escaped, notice, reporting
+from gainly.pages.parts.text import escaped, reporting
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
 _CACHE = StageCache(128_000_000)
+_QUEUE = WorkQueue(max(1, n_cores() // 2))
+_LIGHT_UPLOAD_BYTES = 10_000_000
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
 @contextmanager
-def showing_progress(quiet_seconds: float = _QUIET_SECONDS) -> Iterator[Progress]:
+def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = False) -> Iterator[Progress]:
     """Each report also lets Streamlit stop this run in favour of a newer one."""
     place, due = st.empty(), time.monotonic() + quiet_seconds
 
@@ -45,8 +45,11 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS) -> Iterator[Progress
             due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     try:
-        with on_compiling(lambda: place.progress(0.0, escaped(COMPILING_MORE))):
-            yield progress
+        with (
+            on_compiling(lambda: place.progress(0.0, escaped(COMPILING_MORE))),
+            _QUEUE.taking_turns(progress, is_heavy) as in_turn,
+        ):
+            yield in_turn
     finally:
         place.empty()
 
@@ -63,6 +66,11 @@ def latest(editor: ColumnEditor) -> ColumnEditor:
 def kept_for_the_visit(name: str) -> dict[str, Any]:
     """What the pages remember whichever table is open."""
     return cast(dict[str, Any], st.session_state.setdefault(name, {}))
+
+
+@cache
+def memory_budget() -> MemoryBudget:
+    return MemoryBudget.of_the_host()
 
 
 @cache
@@ -105,13 +113,13 @@ def save() -> None:
 
 def apply_pending() -> None:
     if "workspace" not in st.session_state:
-        with st.empty():
-            warm_up(lambda: notice(COMPILING_NOTICE))
-            st.empty()
-        compile_the_rest()
         with showing_progress() as progress:
             st.session_state["workspace"] = _arrival(progress)
-    if not workspace().is_settled:
-        with showing_progress() as progress:
-            workspace().apply_pending(progress)
+    current = workspace()
+    if has_work := current.is_released or not current.is_settled:
+        with showing_progress(is_heavy=current.bytes_to_read > _LIGHT_UPLOAD_BYTES) as progress:
+            current.restored(progress)
+            current.apply_pending(progress)
+    with reporting():
+        memory_budget().visit(current, has_work)
     save()

@@ -1,6 +1,5 @@
 """Run a study with progress and a way to cancel, and keep its result for the page and the report."""
 
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.export.report import html_report
 from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
+from gainly.core.support.cores import n_cores
 from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.studies import Finished, StudyKind
 from gainly.pages.parts.downloads import download, table_downloads
@@ -23,7 +23,7 @@ from gainly.pages.parts.widgets import taken
 
 REFIT = "refit"  # a key of the workspace's view
 _MOST_LINES = 2_000
-_THREADS = min(os.cpu_count() or 1, 4)  # Other visitors need the rest.
+_THREADS = min(n_cores(), 2)  # The queue lets one study run for every two cores.
 
 
 def run_study(
@@ -41,7 +41,7 @@ def run_study(
             cancel.button(
                 escaped(msg("Cancel")), key="cancel"
             )  # Any press starts a new run, which ends this.
-            with workspace().trying(control), showing_progress(0) as progress:
+            with workspace().trying(control), showing_progress(0, is_heavy=True) as progress:
                 progress(0, msg("Starting"))
                 workspace().keep_study(key, Finished(kind, work(Workers(_THREADS, progress=progress)), setup))
                 save()

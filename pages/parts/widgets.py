@@ -13,7 +13,7 @@ from gainly.core.reading.sheet import Source
 from gainly.core.recipe.fields import Changes, Key
 from gainly.core.support.messages import Message
 from gainly.pages.parts.refusals import OnReading, guarded, is_refused, show_refusal
-from gainly.pages.parts.session import kept_for_the_visit, workspace
+from gainly.pages.parts.session import kept_for_the_visit, memory_budget, workspace
 from gainly.pages.parts.text import escaped
 
 Value = TypeVar("Value")
@@ -180,7 +180,8 @@ def uploader(
         # Streamlit would keep every upload until the visitor leaves.
         if (context := get_script_run_ctx()) and hasattr(context.uploaded_file_mgr, "remove_file"):
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
-        take(Source(file.name, file.getvalue()))
+        memory_budget().admit(workspace(), upload := Source(file.name, file.getvalue()))
+        take(upload)
 
     st.file_uploader(escaped(label), help=escaped(help), **taken(key, on_file, shown_at))
     show_refusal(key)

@@ -18,13 +18,17 @@ HEIGHTS = {390: 844, 1366: 768, 1920: 1080}
 GAINLY = [sys.executable, "-c", "from gainly.core.cli.main import main; main()"]
 
 
+def free_port(wanted=0):
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind(("127.0.0.1", wanted))
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serving(command=GAINLY, port_flag="--port", port=0, **options):
     """Yield the server's address and its process."""
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        probe.bind(("127.0.0.1", port))
-        port = probe.getsockname()[1]
+    port = free_port(port)
     address = f"http://127.0.0.1:{port}"
     environment = (
         os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "GAINLY_STORAGE": "off"} | options.pop("env", {})
@@ -33,10 +37,11 @@ def serving(command=GAINLY, port_flag="--port", port=0, **options):
         [*command, port_flag, str(port)], env=environment, stdout=subprocess.DEVNULL, **options
     )
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    base = environment.get("STREAMLIT_SERVER_BASE_URL_PATH", "")
     try:
         for _ in range(3000):
             assert process.poll() is None, "The server ended."
-            with suppress(OSError), direct.open(f"{address}/_stcore/health"):
+            with suppress(OSError), direct.open(f"{address}{base and '/'}{base}/_stcore/health"):
                 break
             time.sleep(0.03)
         yield address, process

@@ -9,8 +9,9 @@ from public import DATA
 from gainly.core.explain.formulas import impurity_formula, score_formulas
 from gainly.core.explain.node import explain_node
 from gainly.core.explain.reasons import pruning_table, split_reason
+from gainly.core.explain.solution import written_path
 from gainly.core.explain.steps import split_order, stage
-from gainly.core.export.markdown import solution_markdown, written_path
+from gainly.core.export.markdown import solution_markdown
 from gainly.core.render.tables import in_words
 
 VALIDATION = {"rows": [4, 5, 8, 9, 11, 12, 13]}

@@ -1,0 +1,65 @@
+"""Heavy work takes turns, so that it leaves the server free for everyone's small changes."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gainly.core.support.messages import Message, plural
+from gainly.core.support.progress import Progress
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class WorkQueue:
+    """Work is heavy once it has had `light_seconds` of the processor. It can wait only where it reports."""
+
+    def __init__(self, at_once: int, light_seconds: float = 1.0, turn_seconds: float = 10.0) -> None:
+        self._at_once, self._light_seconds, self._turn_seconds = at_once, light_seconds, turn_seconds
+        self._line: list[object] = []  # The first are at work.
+        self._changed = threading.Condition()
+
+    def __len__(self) -> int:
+        return len(self._line)
+
+    def _leave(self, job: object) -> None:
+        with self._changed:
+            if job in self._line:
+                self._line.remove(job)
+                self._changed.notify_all()
+
+    def _wait_for_a_turn(self, job: object, share_done: float, progress: Progress) -> None:
+        """The reports give the listener its chance to cancel."""
+        with self._changed:
+            self._leave(job)
+            self._line.append(job)
+        while True:
+            with self._changed:
+                if self._changed.wait_for(lambda: job in self._line[: self._at_once], _SECONDS_BETWEEN_LOOKS):
+                    return
+                ahead = self._line.index(job)
+            waiting = plural(
+                "The server is busy. {count} large job is ahead of yours.",
+                "The server is busy. {count} large jobs are ahead of yours.",
+                ahead,
+            )
+            progress(share_done, waiting)
+
+    @contextmanager
+    def taking_turns(self, progress: Progress, is_heavy: bool = False) -> Iterator[Progress]:
+        """Give the work this listener in place of `progress`."""
+        job, began, turn_ends = object(), time.thread_time(), -float("inf")
+
+        def report(share_done: float, doing: Message) -> None:
+            nonlocal turn_ends
+            if (
+                is_heavy or time.thread_time() - began > self._light_seconds
+            ) and time.monotonic() > turn_ends:
+                self._wait_for_a_turn(job, share_done, progress)
+                turn_ends = time.monotonic() + self._turn_seconds
+            progress(share_done, doing)
+
+        try:
+            yield report
+        finally:
+            self._leave(job)

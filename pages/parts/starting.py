@@ -1,0 +1,41 @@
+"""Start quickly: import while the first browser loads, and draw small trees before the kernels are ready."""
+
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from functools import cache
+from importlib import import_module
+
+import streamlit as st
+
+from gainly.core.support.cores import using_cores
+
+
+@cache
+def _importing() -> Future[object]:
+    return ThreadPoolExecutor(1).submit(import_module, "gainly.pages.sections.explore.linked")
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    _importing()
+    yield
+
+
+@contextmanager
+def while_starting() -> Iterator[None]:
+    """Around a run of the page."""
+    _importing().result()  # Two threads that import one package can each see half of it.
+    from gainly.core.kernels.compile import interpreting_small_work
+    from gainly.core.learners import warmup
+    from gainly.pages.parts.text import escaped
+
+    def wait() -> None:
+        with ExitStack() as notice:
+            warmup.warm_up(lambda: notice.enter_context(st.spinner(escaped(warmup.COMPILING_NOTICE))))
+
+    with ExitStack() as stack, using_cores():
+        stack.callback(warmup.warm_up_behind_the_app)
+        if not warmup.is_warm():
+            stack.enter_context(interpreting_small_work(wait))
+        yield

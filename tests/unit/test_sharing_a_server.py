@@ -1,0 +1,119 @@
+"""Heavy work takes turns, and all visitors' memory has one budget."""
+
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
+
+import pytest
+from helpers import sample_run
+from public import DATA
+
+from gainly.core import GainlyError
+from gainly.core.learners import splitter
+from gainly.core.models.model_file import model_json
+from gainly.core.reading.sheet import Source
+from gainly.core.support import cores
+from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.messages import msg
+from gainly.core.support.progress import silently
+from gainly.core.workbench.links import follow
+from gainly.core.workbench.memory import MemoryBudget
+from gainly.core.workbench.queueing import WorkQueue
+from gainly.core.workbench.uploads import open_table
+
+WORKING = msg("Starting")
+
+
+class Left(Exception):
+    pass
+
+
+def job(queue, progress):
+    with queue.taking_turns(progress, is_heavy=True) as report:
+        report(0, WORKING)
+
+
+def test_heavy_work_waits_in_order_and_light_work_does_not():
+    queue, second, third = WorkQueue(1), Queue(), Queue()
+    with ThreadPoolExecutor(2) as pool, queue.taking_turns(silently, is_heavy=True) as first:
+        first(0, WORKING)
+        for heard, place in ((second, "1 large job is ahead"), (third, "2 large jobs are ahead")):
+            pool.submit(job, queue, lambda _, doing, heard=heard: heard.put(doing))
+            assert place in str(heard.get(timeout=30))
+        with queue.taking_turns(silently) as light:
+            light(0, WORKING)
+        assert (len(queue), WORKING in second.queue) == (3, False)
+    assert (len(queue), second.queue[-1], third.queue[-1]) == (0, WORKING, WORKING)
+
+
+def test_who_leaves_gives_up_their_place():
+    def leave(*_):
+        raise Left
+
+    queue = WorkQueue(1, light_seconds=-1)
+    with queue.taking_turns(silently) as first:
+        first(0, WORKING)
+        with pytest.raises(Left):
+            job(queue, leave)
+        assert len(queue) == 1
+
+
+def test_long_work_lets_the_next_one_have_a_turn():
+    queue, heard = WorkQueue(1, turn_seconds=-1), Queue()
+    with ThreadPoolExecutor(1) as pool, queue.taking_turns(silently, is_heavy=True) as long:
+        long(0, WORKING)
+        pool.submit(job, queue, lambda _, doing: heard.put(doing))
+        heard.get(timeout=30)
+        long(0.5, WORKING)
+        assert heard.queue[-1] == WORKING
+
+
+def test_an_idle_visitor_gives_up_results_and_loses_nothing():
+    budget, idle = MemoryBudget(1, idle_seconds=0), follow(NO_CACHE, {"sample": "titanic"})
+    idle.change({("tree", "max_depth"): 1})
+    idle.apply_pending()
+    before, held = idle.run.test.correct, sum(size for _, size in idle.holdings())
+    budget.visit(idle, has_grown=True)
+    assert idle.is_released and sum(size for _, size in idle.holdings()) < held / 2
+    assert (idle.run.test.correct, idle.run.model.tree.n_leaves, idle.can_undo) == (before, 2, True)
+
+
+def test_visitors_on_one_sample_count_once():
+    cache = StageCache(10**9)
+    visitors = [follow(cache, {"sample": "titanic"}) for _ in range(5)]
+    budget = MemoryBudget(sum(size for _, size in visitors[0].holdings()), idle_seconds=0)
+    for visitor in visitors:
+        budget.visit(visitor, has_grown=True)
+    assert not any(visitor.is_released for visitor in visitors)
+
+
+def test_an_upload_without_room_is_refused_unless_its_visitor_is_alone():
+    upload = Source("large.csv.gz", gzip.compress(b"1,2\n" * 300_000))
+    budget, (first, second) = MemoryBudget(7_000_000), (follow(NO_CACHE, {}) for _ in range(2))
+    MemoryBudget(1).admit(first, upload)
+    budget.admit(first, upload)
+    open_table(first, upload)
+    with pytest.raises(GainlyError, match="needs about 6 MB, and all visitors share 7 MB"):
+        budget.admit(second, upload)
+    budget.admit(second, Source.at(DATA / "loan.csv"))
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
+def test_more_threads_give_the_same_tree(monkeypatch, algorithm):
+    monkeypatch.setattr(splitter, "CELLS_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(cores, "n_cores", lambda: 4)
+    shared = model_json(sample_run("adult", algorithm=algorithm).model)
+    monkeypatch.setattr(splitter, "CELLS_WORTH_A_THREAD", float("inf"))
+    assert shared == model_json(sample_run("adult", algorithm=algorithm).model)
+
+
+def test_only_idle_cores_are_lent(monkeypatch):
+    def lent():
+        cores.on_idle_cores((numbers := []).append)
+        return sorted(numbers)
+
+    monkeypatch.setattr(cores, "n_cores", lambda: 3)
+    with cores.using_cores(), ThreadPoolExecutor(1) as pool:
+        assert (lent(), pool.submit(lent).result()) == ([0, 1, 2], [0, 1])
+        monkeypatch.setenv("GAINLY_THREADS", "1")
+        assert lent() == [0]
