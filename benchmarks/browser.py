@@ -71,22 +71,28 @@ def gestures(browser, folder):
         slider("A slider on full MNIST", mnist.idle(), "Minimum gain", -6)
 
 
-def start(browser, title, drawn, *server, **options):
+def start(browser, drawn, *server, **options):
     visitor, began = Visitor(browser, ""), time.perf_counter()
     with serving(*server, **options) as (address, _):
         answered = time.perf_counter() - began
         visitor.page.goto(address)
         visitor.page.locator(drawn).first.wait_for()
-        row(title, f"{answered:.1f}", f"{time.perf_counter() - began:.1f}")
+        times = answered, time.perf_counter() - began
     visitor.page.close()
+    return times
 
 
 def starts(browser):
     heading("Start", "Until the server answers, s", "Until the page is drawn, s")
-    start(browser, "An empty Streamlit page", '[data-testid="stMetric"]', *EMPTY, cwd=ROOT)
-    with tempfile.TemporaryDirectory() as cache:
-        for title in ("First, compiling", "Second", "Third"):
-            start(browser, title, ".card", env={"NUMBA_CACHE_DIR": cache})
+    with tempfile.TemporaryDirectory() as nothing:  # Each server ends before it has compiled a kernel.
+        ways = {
+            "An empty Streamlit page": lambda: start(browser, '[data-testid="stMetric"]', *EMPTY, cwd=ROOT),
+            "Gainly's first": lambda: start(browser, ".card", env={"NUMBA_CACHE_DIR": nothing}),
+            "A later one": lambda: start(browser, ".card"),
+        }
+        turns = [[way() for way in ways.values()] for _ in range(3)]
+    for title, times in zip(ways, zip(*turns, strict=True), strict=True):
+        row(title, *(f"{own:.1f}" for own in min(times, key=max)))
 
 
 if __name__ == "__main__":
