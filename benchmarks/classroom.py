@@ -19,7 +19,7 @@ from driving import Visitor, centre, chromium, serving
 from measuring import ROOT, heading, print_machine, row, watching_memory
 
 ARRIVAL_SECONDS, LESSON_SECONDS, BROWSERS = 10, 70, 2
-HALLS = ((100, (10, 30)), (100, (2, 6)), (30, (2, 6)))  # visitors, and the seconds between their changes
+HALLS = ((100, (10, 30)), (30, (10, 30)))  # visitors, and the seconds between their changes
 ADULT = gzip.decompress((ROOT / "data" / "adult.data.gz").read_bytes()).splitlines()
 
 
@@ -108,7 +108,7 @@ async def hall():
         "Page", "Visitors", "Pause, s", "Updates", "Errors", "First page, s", "Median, s", "95%, s", "Peak MB"
     )
     with serving(*EMPTY, cwd=ROOT) as server:
-        await lesson("Empty", *server, [(empty, "", "")] * 100, HALLS[1][1], False)
+        await lesson("Empty", *server, [(empty, "", "")] * 100, HALLS[0][1], False)
     for count, pause in HALLS:
         with tempfile.TemporaryDirectory() as folder, serving(env={"GAINLY_STORAGE": folder}) as server:
             async with visiting(server[0], "", "sample=adult") as teacher:  # who comes first

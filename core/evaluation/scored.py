@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +22,7 @@ from gainly.core.preparing.weights import positive_class, row_weights
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import EPSILON
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +25,7 @@ from gainly.core.models.targets import impurity_of
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.information import x_log_x
 from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import EPSILON, TIE
 

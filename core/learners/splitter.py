@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.cores import on_idle_cores
+from gainly.core.support.lazy import cached_property
 
 CELLS_WORTH_A_THREAD = 100_000
 _LOTS = 8  # of a level's nodes, which threads take one at a time

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, msg, plural
 from gainly.core.support.progress import Progress, silently
 

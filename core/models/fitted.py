@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import pairwise
 from typing import cast
 
@@ -17,6 +17,7 @@ from gainly.core.preparing.weights import positive_class
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, as_is
 
 _FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 
 from gainly.core.kernels.layout import Nodes, Tests
 from gainly.core.models.targets import Target
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
 

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from gainly.core.reading.column_types import CATEGORY, ColumnType, numeric_type
 from gainly.core.reading.table import Categorical, Column, as_categorical
 from gainly.core.recipe.conditions import Equals, Interval
 from gainly.core.support.arrays import Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message
 from gainly.core.support.notations import PLAIN, DateNotation, Notation
 from gainly.core.support.spellings import loosely

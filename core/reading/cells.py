@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from gainly.core.reading.numbers import all_digits, matches, parse_amounts, pars
 from gainly.core.reading.table import code_type
 from gainly.core.recipe.schema import TypeKey
 from gainly.core.support.arrays import Flags, Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.notations import Notation
 from gainly.core.support.numbers import spelled
 

@@ -5,7 +5,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +26,7 @@ from gainly.core.recipe.schema import ColumnSpec, TypeKey
 from gainly.core.support.amounts import amount_parts
 from gainly.core.support.arrays import Flags, Floats, Numbers
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.moments import moment_parts
 from gainly.core.support.notations import DateNotation, Moment, Notation, moment_in

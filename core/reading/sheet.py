@@ -6,7 +6,7 @@ It passes once through each step, and none looks back: format, header, footer, d
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from gainly.core.support import files, limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, naming, no_such_column
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, about_file, msg
 
 HAND_CHANGES = {"rename", "edits", "skip_rows"}

@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 from xml.etree import ElementTree
 
@@ -19,6 +18,7 @@ from gainly.core.reading.margins import skip_titles
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, msg, plural
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -4,7 +4,6 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from gainly.core.recipe.conditions import OneOf, OrMissing, described, members_o
 from gainly.core.render.lettering import clipped, text_width, wrapped
 from gainly.core.render.palette import colours_of, rate_colour
 from gainly.core.support.arrays import Floats, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.support.tolerances import EPSILON
 

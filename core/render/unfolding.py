@@ -4,12 +4,13 @@ import heapq
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import pairwise
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.cards import Branch, Card, CardMaker, CardOptions
 from gainly.core.render.layout import Layout, Room, arrange, spread_out
+from gainly.core.support.lazy import cached_property
 
 MOST_CARDS = 3_000
 _BRANCHES_PER_CLICK = 12

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from gainly.core.evaluation.run import Run
 from gainly.core.preparing.binning import SUPERVISED_BINS, bin_labels
@@ -18,6 +17,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import ColumnSpec, Recipe
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import msg
 from gainly.core.support.names import free_name
 from gainly.core.workbench.table_edits import leaving_regression, needs_bins_as_target

@@ -1,4 +1,4 @@
-"""Heavy work takes turns, so that it leaves the server free for everyone's small changes."""
+"""Pages and heavy work take turns, so that no visitor starves the others."""
 
 import threading
 import time
@@ -63,3 +63,27 @@ class WorkQueue:
             yield report
         finally:
             self._leave(job)
+
+
+class PageQueue:
+    """Python runs one thread at a time, so many pages made side by side would all be late."""
+
+    def __init__(self, at_once: int, turn_seconds: float = 0.7) -> None:
+        self._free, self._turn_seconds = threading.Semaphore(at_once), turn_seconds
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """A page that outlasts its turn goes on, but lets the next one begin."""
+        ended = threading.Lock()
+
+        def end() -> None:
+            if ended.acquire(blocking=False):
+                self._free.release()
+
+        self._free.acquire()
+        (timer := threading.Timer(self._turn_seconds, end)).start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            end()

@@ -8,8 +8,6 @@ from importlib import import_module
 
 import streamlit as st
 
-from gainly.core.support.cores import using_cores
-
 
 @cache
 def _importing() -> Future[object]:
@@ -34,7 +32,7 @@ def while_starting() -> Iterator[None]:
         with ExitStack() as notice:
             warmup.warm_up(lambda: notice.enter_context(st.spinner(escaped(warmup.COMPILING_NOTICE))))
 
-    with ExitStack() as stack, using_cores():
+    with ExitStack() as stack:
         stack.callback(warmup.warm_up_behind_the_app)
         if not warmup.is_warm():
             stack.enter_context(interpreting_small_work(wait))

@@ -18,7 +18,7 @@ from gainly.core.support.messages import msg
 from gainly.core.support.progress import silently
 from gainly.core.workbench.links import follow
 from gainly.core.workbench.memory import MemoryBudget
-from gainly.core.workbench.queueing import WorkQueue
+from gainly.core.workbench.queueing import PageQueue, WorkQueue
 from gainly.core.workbench.uploads import open_table
 
 WORKING = msg("Starting")
@@ -117,3 +117,16 @@ def test_only_idle_cores_are_lent(monkeypatch):
         assert (lent(), pool.submit(lent).result()) == ([0, 1, 2], [0, 1])
         monkeypatch.setenv("GAINLY_THREADS", "1")
         assert lent() == [0]
+
+
+def test_a_page_waits_for_its_turn_but_not_for_the_whole_of_a_slow_one():
+    def page(queue):
+        with queue.turn():
+            return "made"
+
+    patient, hasty = PageQueue(1, turn_seconds=600), PageQueue(1, turn_seconds=0)
+    with ThreadPoolExecutor(2) as pool:
+        with patient.turn(), hasty.turn():
+            waiting = pool.submit(page, patient)
+            assert (pool.submit(page, hasty).result(timeout=30), waiting.done()) == ("made", False)
+        assert waiting.result(timeout=30) == "made"
