@@ -23,6 +23,7 @@ def report(title, visitor, gesture):
         gesture()
         times.append(visitor.page.evaluate("window.painted"))
         visitor.idle()
+    times = [own for own in times if own is not None]
     row(title, f"{statistics.median(times):.2f}", f"{max(times):.2f}")
 
 

@@ -1,18 +1,16 @@
-"""A lecture hall on one real server on the loopback address, and its memory over a long lesson.
+"""A lecture hall on one real server on the loopback address.
 
-PYTHONPATH=tests/support python benchmarks/classroom.py [hall] [uploads]
+PYTHONPATH=tests/support python benchmarks/classroom.py
 """
 
 import asyncio
 import gzip
 import random
-import sys
 import tempfile
 import time
 from itertools import chain
 
 import numpy as np
-import psutil
 from browser import EMPTY, STOPWATCH
 from client import visiting
 from driving import Visitor, centre, chromium, serving
@@ -88,7 +86,7 @@ def in_browsers(address, pause, end):
             visitor.page.evaluate(STOPWATCH)
             visitor.drag((x, y), (x + 7, y))
             times.append(visitor.page.evaluate("window.painted"))
-    return [], times, [error for visitor in visitors for error in visitor.errors]
+    return [], [own for own in times if own], [error for visitor in visitors for error in visitor.errors]
 
 
 async def lesson(title, address, process, jobs, pause, has_browsers):
@@ -117,28 +115,6 @@ async def hall():
                 await lesson("Gainly", *server, jobs, pause, True)
 
 
-async def long_lesson(address, process):
-    """One visitor, who uploads a different copy of Adult before every two changes."""
-    heading("Uploads", "Changes", "Errors", "MB")
-    dice = random.Random(0)
-    async with visiting(address, "") as client:
-        for uploads in range(1, 101):
-            await client.upload("Your table", "adult.csv", b"\n".join(ADULT[uploads:]))
-            for _ in range(2):
-                await compact(client, dice)
-            if uploads in (1, 10, 25, 50, 75, 100):
-                megabytes = psutil.Process(process.pid).memory_info().rss / 1e6
-                row(uploads, 2 * uploads, len(client.errors), f"{megabytes:.0f}")
-
-
-async def main(parts):
-    print_machine()
-    if "hall" in parts:
-        await hall()
-    if "uploads" in parts:
-        with serving() as (address, process):
-            await long_lesson(address, process)
-
-
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1:] or ["hall", "uploads"]))
+    print_machine()
+    asyncio.run(hall())

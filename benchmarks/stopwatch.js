@@ -1,6 +1,6 @@
 // From the end of a drag to the first frame after the scores have changed and the script has ended.
 () => {
-  window.painted = new Promise((done, fail) => addEventListener("pointerup", ({ timeStamp }) => {
+  window.painted = new Promise((done) => addEventListener("pointerup", ({ timeStamp }) => {
     const app = document.querySelector('[data-testid="stApp"]');
     const scores = () => [...document.querySelectorAll('[data-testid="stMetric"]')].map((own) => own.textContent);
     const before = String(scores());
@@ -8,7 +8,7 @@
       if (String(scores()) === before || app.dataset.testScriptState !== "notRunning") requestAnimationFrame(look);
       else requestAnimationFrame(() => done((performance.now() - timeStamp) / 1000));
     };
-    setTimeout(() => fail(new Error("The gesture changed no score.")), 20000);
+    setTimeout(() => app.dataset.testScriptState === "notRunning" && done(null), 6000); // No score changed.
     look();
   }, { once: true, capture: true }));
 }

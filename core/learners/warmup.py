@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
@@ -32,6 +33,7 @@ COMPILING_MORE = msg("Compiling the kernels for this kind of tree. This takes up
 
 _TABLE = Table({"x": np.arange(4), "class": np.array([0, 0, 1, 1])}, 4)
 _ROWS, _RECIPE = np.arange(4), Recipe(target="class")
+_SECONDS_FOR_THE_BROWSER = 3  # Loading holds the interpreter lock, and the first page still fetches scripts.
 _compiling = threading.Event()
 
 
@@ -94,6 +96,7 @@ def _load() -> None:
 
 
 def _compile_the_rest() -> None:
+    time.sleep(_SECONDS_FOR_THE_BROWSER)
     begin_warming().result()
     if _compiling.is_set():
         with _compile_elsewhere("others") as helper:
