@@ -1,4 +1,4 @@
-"""A visitor without a browser: it speaks Streamlit's protocol, so that a hundred fit on the server's machine."""
+"""A visitor without a browser: it speaks Streamlit's protocol, so that a hundred fit beside the server."""
 
 import asyncio
 import secrets
