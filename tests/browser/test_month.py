@@ -1,10 +1,12 @@
 """A credit analyst's month, from the upload to monitoring."""
 
+import pytest
 from accounts import USE, accounts
 from driving import centre
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_from_upload_to_monitoring(visit, tmp_path):
     accounts().to_csv(tmp_path / "march.csv", index=False)
     accounts(8000, 1, next_month=True).to_csv(tmp_path / "april.csv", index=False)

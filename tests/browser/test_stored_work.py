@@ -9,6 +9,7 @@ from public import DATA
 
 def test_a_server_killed_in_the_middle_of_a_change(server, tmp_path):
     browser, settings = server[0], {"GAINLY_STORAGE": str(tmp_path)}
+    browser.clear_cookies()
     with serving(env=settings) as (address, process):
         visitor = Visitor(browser, address).open()
         visitor.upload("Your table", DATA / "weather-nominal.csv")

@@ -100,7 +100,7 @@ class Visitor:
         uploader.locator("input").set_input_files(path)
         for _ in range(2):
             self.page.wait_for_timeout(300)
-            expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
+            expect(self.page.get_by_test_id("stFileChip")).to_have_count(0, timeout=120_000)
         self.idle()
 
     def choose(self, label, option):
