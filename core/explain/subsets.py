@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.explain.node import NodeExplanation
-from gainly.core.kernels.scan import EXACT_SUBSETS, ORDERS_TRIED
+from gainly.core.kernels.categories import EXACT_SUBSETS, ORDERS_TRIED
 from gainly.core.models.targets import Target
 from gainly.core.recipe.conditions import OneOf, OrMissing
 from gainly.core.support.arrays import Floats

@@ -60,9 +60,21 @@ class _Compiled:
                 from gainly.core.kernels.dispatchers import dispatcher
 
                 self._dispatcher = self._dispatcher or dispatcher(
-                    self.function, _announce if self._is_cached else None, self._options
+                    self.function, _announce if self._is_cached else None, self._options, self.files
                 )
         return self._dispatcher
+
+    @property
+    def files(self) -> set[str]:
+        """Its own, and those of the compiled functions that it may call."""
+        found, pending = set[str](), [self.function]
+        for function in pending:
+            if function.__code__.co_filename not in found:
+                found.add(function.__code__.co_filename)
+                pending += [
+                    own.function for own in function.__globals__.values() if isinstance(own, _Compiled)
+                ]
+        return found
 
     @property
     def _numba_type_(self) -> object:

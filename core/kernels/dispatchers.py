@@ -1,20 +1,35 @@
 """numba's side of a kernel: its options, and its cache on disk."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
 
 
+class _CacheOfFiles(FunctionCache):  # type: ignore[misc]
+    """numba by itself would miss a change to a function that the kernel calls in another file."""
+
+    def __init__(self, function: Callable[..., Any], files: Iterable[str]) -> None:
+        super().__init__(function)
+        self._digest = sha256(b"".join(Path(file).read_bytes() for file in sorted(files))).hexdigest()
+
+    def _index_key(self, sig: object, codegen: object) -> object:
+        return super()._index_key(sig, codegen), self._digest
+
+
 class _Cache(NullCache):  # type: ignore[misc]
     """A cache that is damaged, or cannot be written, only costs the time to compile."""
 
-    def __init__(self, function: Callable[..., Any], on_miss: Callable[[], None]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], on_miss: Callable[[], None], files: Iterable[str]
+    ) -> None:
         self._on_miss = on_miss
         try:
-            self._stored = FunctionCache(function)
+            self._stored = _CacheOfFiles(function, files)
         except RuntimeError:  # Neither the installation nor the home folder is writable.
             self._stored = NullCache()
 
@@ -35,7 +50,10 @@ class _Cache(NullCache):  # type: ignore[misc]
 
 
 def dispatcher(
-    function: Callable[..., Any], on_miss: Callable[[], None] | None, options: Mapping[str, object]
+    function: Callable[..., Any],
+    on_miss: Callable[[], None] | None,
+    options: Mapping[str, object],
+    files: Iterable[str],
 ) -> Any:
     """Without `on_miss`, it has no cache."""
     # nogil lets visitors train side by side; numba's own parallel mode is unsafe under Streamlit's threads.
@@ -43,5 +61,5 @@ def dispatcher(
         function
     )
     if on_miss:
-        compiled._cache = _Cache(function, on_miss)
+        compiled._cache = _Cache(function, on_miss, files)
     return compiled

@@ -31,7 +31,8 @@ class Bins(NamedTuple):
     bins, except that of the commonest code, which subtraction recovers.
     """
 
-    flag: Ints  # (F,) a column's bit, or -1
+    flagged: Ints  # uint32, the column of each flag...
+    unflagged: Ints  # ...and the other columns
     flags: Ints  # (N, words) uint64; flag 64 w + 8 i + j is bit i of byte j of word w
     start: Ints  # (F + 1,) code k of column j is bin start[j] + k; flags and wide columns have no bins
     commonest: Ints  # (F,)

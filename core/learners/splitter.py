@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gainly.core.kernels.categories import Values
+from gainly.core.kernels.flags import FlagCounts
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
+from gainly.core.kernels.listing import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
 from gainly.core.kernels.route import FRAGMENTS_AT_ONCE, split_frontier
-from gainly.core.kernels.scan import Scratch, Values, find_best_splits
+from gainly.core.kernels.scan import Scratch, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.binning import LARGEST, midpoint, midpoints
 from gainly.core.preparing.encode import Dataset
@@ -175,27 +178,43 @@ class _ClassSplitter(Splitter):
         self._scratches = {0: self._scratch()}  # by thread
 
     def _scratch(self) -> Scratch:
-        data, most_values = self.dataset.data, self._most_values
-        n_bins, n_classes = int(data.bins.start[-1]), data.n_classes
+        data, codes = self.dataset.data, self._codes
+        n_rows, n_classes, n_cells = (
+            len(data.classes),
+            data.n_classes,
+            int(data.bins.start[-1]) * data.n_classes,
+        )
+        n_keys, n_wide = min(n_cells // CELLS_PER_KEY, len(data.bins.of_rows)), n_rows * bool(len(codes.wide))
+        n_entries = max(n_wide, min(n_rows, n_cells)) + n_classes + 1
+        n_values = int(codes.n_values[~codes.is_number].max(initial=0)) + 1
         tally = np.zeros(8 * data.bins.flags.shape[1], np.uint64)
-        seen_words = np.zeros(n_bins // 8 + 1, np.uint64)
         return Scratch(
-            values=Values(
-                np.zeros(most_values, np.int64),
-                np.zeros(most_values, np.int64),
-                np.zeros((n_bins + most_values) * n_classes),
-            ),
             local=np.empty(n_classes, np.int64),
-            row_class=np.empty(len(data.classes), np.uint32),
+            row_class=np.empty(n_rows, np.uint32),
             by_class=np.empty((5, n_classes)),
-            seen=seen_words.view(np.uint8)[:n_bins],
-            seen_words=seen_words,
-            flag_weights=np.zeros((n_classes + 3, 8 * len(tally))),
-            tally=tally,
-            counters=tally.view(np.uint8),
-            keys=np.empty((3, max(len(data.classes), 256)), np.int64),
-            shares=np.empty(most_values),
-            order=np.empty(most_values, np.int64),
+            gathered=Gathered(
+                np.zeros(n_cells),
+                np.empty((2, n_keys), np.int64),
+                np.empty((2, n_wide), np.int64),
+                np.empty(min(2**WIDEST_DIGIT, 2 * max(n_keys, n_wide)), np.int32),
+            ),
+            entries=Entries(
+                np.empty(n_entries, np.int32), np.empty(n_entries, np.uint32), np.empty(n_entries)
+            ),
+            bounds=np.empty((1 + bool(codes.keeps_missing.any()), n_entries)),
+            values=Values(
+                np.empty(n_values, np.int64),
+                np.empty(n_values * n_classes),
+                np.empty(n_values),
+                np.empty(n_values, np.int64),
+            ),
+            flags=FlagCounts(
+                np.zeros((n_classes, 8 * len(tally))),
+                np.empty((3, 8 * len(tally))),
+                np.empty(8 * len(tally), np.uint32),
+                tally,
+                tally.view(np.uint8),
+            ),
         )
 
     def _score(

@@ -9,10 +9,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from gainly.core.kernels.impurity import weighted_impurities
 from gainly.core.kernels.layout import Frontier, SplitRules
 from gainly.core.kernels.regress import describe
 from gainly.core.kernels.route import majorities
-from gainly.core.kernels.scan import weighted_impurities
 from gainly.core.preparing.features import Feature
 from gainly.core.preparing.information import class_counts
 from gainly.core.preparing.outcomes import Outcomes

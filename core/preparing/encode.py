@@ -124,7 +124,8 @@ def _bins(codes: Codes) -> Bins:
         commonest[column] = np.bincount(cells[:: max(1, n_rows // _ROWS_SAMPLED)]).argmax()
         size += int(np.count_nonzero(cells != int(commonest[column])))
     bins = Bins(
-        flag=np.where(is_flag, np.cumsum(is_flag) - 1, -1),
+        flagged=np.flatnonzero(is_flag).astype(np.uint32),
+        unflagged=np.flatnonzero(~is_flag),
         flags=_packed_flags(codes, codes.slot[is_flag]),
         start=np.concatenate([[0], np.cumsum((codes.n_values + 1) * listed)]).astype(np.int64),
         commonest=commonest,

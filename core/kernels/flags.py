@@ -1,0 +1,121 @@
+"""Score all the categories with two values at once, from their bits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gainly.core.kernels.compile import helper
+from gainly.core.kernels.impurity import (
+    Totals,
+    class_term,
+    counts_empty_branches,
+    gain_per_row,
+    keep_score,
+    weighted_impurity,
+    x_log_x,
+)
+from gainly.core.kernels.layout import ELIGIBLE, TOO_FEW_ROWS, Bins, Scores, SplitRules
+from gainly.core.support.arrays import Floats, Ints
+
+_LOW_BITS = np.uint64(0x0101010101010101)  # One addition under this mask counts eight flags.
+
+
+class FlagCounts(NamedTuple):
+    weights: Floats  # (C, flags) the class weights of the rows that have each flag set; zero between nodes
+    sums: Floats  # (3, flags) each flag's weight, and the sum of terms on either side
+    varying: Ints  # (flags,) uint32, those that differ among the node's rows
+    tally: Ints  # (flags / 8,) uint64, each holding eight counters of one byte...
+    counters: Ints  # ...and the same memory as uint8
+
+
+@helper
+def _count(flags: Ints, rows: Ints, row_class: Ints, weights: Floats, work: FlagCounts) -> None:
+    tally, counters = work.tally, work.counters
+    first = 0
+    while first < len(rows):
+        # Rows of one class and weight are tallied together, as many as a counter can hold.
+        k, weight, end = row_class[first], weights[first], first + 1
+        while end < min(len(rows), first + 255) and weights[end] == weight and row_class[end] == k:
+            end += 1
+        for word in range(flags.shape[1]):
+            for bit in range(0, 8, 4):
+                a = b = c = d = np.uint64(0)
+                for i in range(first, end):
+                    x = flags[np.uint64(rows[i]), word] >> np.uint64(bit)
+                    a, b = a + (x & _LOW_BITS), b + (x >> np.uint64(1) & _LOW_BITS)
+                    c, d = c + (x >> np.uint64(2) & _LOW_BITS), d + (x >> np.uint64(3) & _LOW_BITS)
+                at = 8 * word + bit
+                tally[at], tally[at + 1], tally[at + 2], tally[at + 3] = a, b, c, d
+        target = work.weights[k]
+        for flag in range(len(counters)):
+            target[flag] += counters[flag] * weight
+        first = end
+
+
+@helper
+def _list_varying(work: FlagCounts, n_flags: int, node: Totals, wants_all: bool) -> int:
+    raised, n = work.sums[0], 0
+    for flag in range(n_flags):
+        raised[flag] = 0.0
+    for k in range(node.n_present):
+        of_class = work.weights[k]
+        for flag in range(n_flags):
+            raised[flag] += of_class[flag]
+    for flag in range(n_flags):
+        work.varying[np.uint64(n)] = flag
+        n += wants_all | (min(raised[flag], node.weight - raised[flag]) > node.noise)
+    return n
+
+
+@helper
+def _sum_terms(work: FlagCounts, varying: Ints, totals: Floats, rule: SplitRules, logs: Floats) -> None:
+    raised_terms, other_terms = work.sums[1], work.sums[2]
+    for i in range(len(varying)):
+        raised_terms[i], other_terms[i] = 0.0, 0.0
+    for k in range(len(totals)):
+        of_class, total = work.weights[k], totals[k]
+        # Whole numbers have their logarithms in a table, so a test for zero would cost more than it saves.
+        whole_term, skipped = class_term(total, rule, logs), -1.0 if total == int(total) else 0.0
+        for i in range(len(varying)):
+            weight = of_class[varying[i]]
+            if weight == skipped:
+                other_terms[i] += whole_term
+            else:
+                raised_terms[i] += class_term(weight, rule, logs)
+                other_terms[i] += class_term(total - weight, rule, logs)
+        for flag in range(len(of_class)):
+            of_class[flag] = 0.0
+
+
+@helper
+def score_flags(
+    bins: Bins,
+    rows: Ints,
+    row_class: Ints,
+    weights: Floats,
+    totals: Floats,
+    node: Totals,
+    rule: SplitRules,
+    logs: Floats,
+    work: FlagCounts,
+    scores: Scores,
+) -> None:
+    """Those that have one value at the node are left as they are."""
+    _count(bins.flags, rows, row_class, weights, work)
+    varying = work.varying[: _list_varying(work, len(bins.flagged), node, counts_empty_branches(rule))]
+    _sum_terms(work, varying, totals, rule, logs)
+    weight_term = x_log_x(node.weight, logs, node.tolerance)
+    for i in range(len(varying)):
+        column, raised = bins.flagged[varying[i]], work.sums[0, varying[i]]
+        other = node.weight - raised
+        terms = x_log_x(raised, logs, node.tolerance) + x_log_x(other, logs, node.tolerance)
+        after = weighted_impurity(raised, work.sums[1, i], rule, logs)
+        after += weighted_impurity(other, work.sums[2, i], rule, logs)
+        has_room = counts_empty_branches(rule) | (rule.min_leaf - min(raised, other) < node.tolerance)
+        scores.verdict[column] = ELIGIBLE if has_room else TOO_FEW_ROWS
+        keep_score(
+            scores, column, gain_per_row(node.impurity - after, node), 0.0, weight_term - terms, node, rule
+        )
+        if rule.two_way:
+            scores.n_members[column], at = 2, scores.member_start[column]
+            scores.members[at], scores.members[at + 1] = 0, 3

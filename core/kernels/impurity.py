@@ -1,0 +1,87 @@
+"""The arithmetic of the criteria for classes."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gainly.core.kernels.compile import helper, interpretable, lean_kernel
+from gainly.core.kernels.layout import Scores, SplitRules
+from gainly.core.recipe.criteria import GAIN_RATIO_CODE, GINI_CODE
+from gainly.core.support.arrays import Floats
+
+
+class Totals(NamedTuple):
+    """The totals that scoring a column starts from."""
+
+    n_present: int
+    weight: float
+    known: float
+    impurity: float  # of the known rows, times their weight
+    tolerance: float
+    tie: float
+    noise: float  # A smaller weight is rounding, not a row.
+
+
+@helper
+def x_log_x(x: float, n_log_n: Floats, tolerance: float) -> float:
+    whole = int(x)
+    if whole == x and np.uint64(whole) < np.uint64(len(n_log_n)):
+        return n_log_n[np.uint64(whole)]  # type: ignore[no-any-return]
+    return x * math.log2(x) if x >= tolerance else 0.0
+
+
+# These three define the criteria. An impurity is made of the total weight and a sum with a term per class.
+@helper
+def class_term(class_weight: float, rule: SplitRules, logs: Floats) -> float:
+    if rule.criterion == GINI_CODE:
+        return class_weight * class_weight
+    return x_log_x(class_weight, logs, rule.tolerance)
+
+
+@helper
+def weighted_impurity(weight: float, terms: float, rule: SplitRules, logs: Floats) -> float:
+    """The impurity of some rows, times their weight."""
+    if rule.criterion == GINI_CODE:
+        return weight - terms / weight if weight > 0 else 0.0
+    return x_log_x(weight, logs, rule.tolerance) - terms
+
+
+@helper
+def ranking_score(gain: float, ratio: float, rule: SplitRules) -> float:
+    return ratio if rule.criterion == GAIN_RATIO_CODE else gain
+
+
+@interpretable
+@lean_kernel
+def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, found: Floats) -> None:
+    """For pruning and the working, by the very arithmetic that chooses splits."""
+    for node in range(len(found)):
+        weight, terms = 0.0, 0.0
+        for class_weight in class_weights[node]:
+            weight, terms = weight + class_weight, terms + class_term(class_weight, rule, logs)
+        found[node] = max(weighted_impurity(weight, terms, rule, logs), 0.0)
+
+
+@helper
+def gain_per_row(saved: float, node: Totals) -> float:
+    """Per row of the node, from the impurity removed from the rows that have a value."""
+    return saved / node.weight if saved * node.known > node.tie * node.weight else 0.0
+
+
+@helper
+def keep_score(
+    scores: Scores, column: int, gain: float, penalty: float, spread: float, node: Totals, rule: SplitRules
+) -> None:
+    """`spread` is the split information times the node's weight."""
+    gain -= penalty
+    ratio = gain * node.weight / spread if spread >= node.tolerance else 0.0
+    scores.gain[column], scores.penalty[column], scores.known[column] = gain, penalty, node.known
+    scores.split_information[column], scores.ratio[column] = spread / node.weight, ratio
+    scores.score[column] = ranking_score(gain, ratio, rule)
+
+
+@helper
+def counts_empty_branches(rule: SplitRules) -> bool:
+    """With no minimum J48 does, so that a category with one value is still a candidate."""
+    return rule.j48 & (rule.min_leaf < rule.tolerance)
