@@ -8,9 +8,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gainly.core.support.cores import using_cores
 from gainly.core.support.messages import msg
-from gainly.core.workbench.queueing import PageQueue
 from gainly.pages.parts.cookies import SecretCookie
 from gainly.pages.parts.language import speak
+from gainly.pages.parts.queues import PAGE_QUEUE
 from gainly.pages.parts.starting import lifespan, while_starting
 
 PAGES = {
@@ -24,7 +24,6 @@ PAGES = {
     "practice": (msg("Practice"), "school"),
 }
 SIDEBAR_PIXELS = 240
-_PAGE_QUEUE = PageQueue(2)
 
 
 def main() -> None:
@@ -35,7 +34,7 @@ def main() -> None:
         st.Page(folder / f"{name}.py", title=str(title), icon=f":material/{icon}:")
         for name, (title, icon) in PAGES.items()
     ]
-    with while_starting(), _PAGE_QUEUE.turn(), using_cores():
+    with while_starting(), PAGE_QUEUE.turn(), using_cores():
         st.navigation(pages, position="top").run()
 
 

@@ -62,18 +62,21 @@ class Workers:
     count: int = 1
     scheduler: str | None = None  # the address of a Dask scheduler, whose workers then do the work
     progress: Progress = silently
+    between_steps: Callable[[], None] = lambda: None  # Each thread calls it as it trains, and may rest in it.
 
 
 def _score(table: Table, fold: Fold) -> float:
     return scored_rows(msg("one fold"), table, fold.model, [fold]).score
 
 
-def _measure(split: TrainTestSplit, recipes: Sequence[Recipe]) -> list[list[float]]:
+def _measure(
+    split: TrainTestSplit, recipes: Sequence[Recipe], progress: Progress = silently
+) -> list[list[float]]:
     """The recipes differ only in pruning, so the stage cache lets them share one grown tree."""
     cache, measured = StageCache(_TASK_MEMORY), []
     for recipe in recipes:
         with using_cores():
-            fitted = fit(split.table, split.training, recipe, cache)
+            fitted = fit(split.table, split.training, recipe, cache, progress)
         model, tree, test = fitted.model, fitted.model.tree, np.nan
         if len(split.test):
             test = _score(split.test_table, predicted_fold(model, split.test_table, split.test))
@@ -93,7 +96,7 @@ def _results(
         return
     # The kernels release the interpreter lock, so threads work side by side and share the table.
     # They get a few tasks at a time, so that they rest while the listener to the progress waits.
-    calls = (joblib.delayed(_measure)(*task) for task in tasks)
+    calls = (joblib.delayed(_measure)(*task, lambda *_: workers.between_steps()) for task in tasks)
     with joblib.Parallel(workers.count, backend="threading", return_as="generator", batch_size=1) as parallel:
         for first in calls:
             yield from parallel(chain([first], islice(calls, _TASKS_EACH * workers.count - 1)))

@@ -17,6 +17,7 @@ from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams, in_force
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import EPSILON, TIE
@@ -27,7 +28,7 @@ class GrownTree:
     tree: Tree
     lost: tuple[LostChoice, ...]
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return self.tree.nbytes
 

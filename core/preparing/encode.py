@@ -18,6 +18,7 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import EPSILON
@@ -154,7 +155,7 @@ class Dataset:
     outcomes: Outcomes  # with the class weights applied
     encoded: tuple[object, ...]  # Held so that the stage cache finds the columns when one's rule changes.
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         parts = (*self.data.codes, *self.data.bins, self.rows, self.data.n_log_n)
         return 2 * sum(part.nbytes for part in parts) + 24 * len(self.rows)

@@ -77,7 +77,7 @@ class Sheet:
     skipped: tuple[int, ...] = ()
     unedited: "Sheet | None" = None  # Held so that the next change by hand need not read the file again.
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return self.lines.nbytes + sum(cells.nbytes for cells in self.columns.values())
 

@@ -36,6 +36,8 @@ class MemoryBudget:
     def _make_room(self, needed: int) -> bool:
         """Whoever has been idle longest gives up their results, which are computed again when they return."""
         for workspace, seen in sorted(self._last_seen.items(), key=lambda entry: entry[1]):
+            if workspace.is_released:
+                continue
             if self._held() + needed <= self._most_bytes:
                 return True
             if time.monotonic() - seen < self._idle_seconds:

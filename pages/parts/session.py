@@ -12,7 +12,6 @@ import streamlit as st
 from gainly.core.kernels.compile import on_compiling
 from gainly.core.learners.warmup import COMPILING_MORE
 from gainly.core.support.cache import StageCache
-from gainly.core.support.cores import n_cores
 from gainly.core.support.messages import Message
 from gainly.core.support.progress import Progress
 from gainly.core.support.secret import COOKIE, is_secret
@@ -20,14 +19,13 @@ from gainly.core.workbench.autosave import Autosave
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.links import follow
 from gainly.core.workbench.memory import MemoryBudget
-from gainly.core.workbench.queueing import WorkQueue
 from gainly.core.workbench.storage import Storage
 from gainly.core.workbench.workspace import Workspace
+from gainly.pages.parts.queues import WORK_QUEUE
 from gainly.pages.parts.text import escaped, reporting
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
 _CACHE = StageCache(128_000_000)
-_QUEUE = WorkQueue(max(1, n_cores() // 2))
 _LIGHT_UPLOAD_BYTES = 10_000_000
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_REPORTS = 0.1
@@ -47,7 +45,7 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = Fal
     try:
         with (
             on_compiling(lambda: place.progress(0.0, escaped(COMPILING_MORE))),
-            _QUEUE.taking_turns(progress, is_heavy) as in_turn,
+            WORK_QUEUE.taking_turns(progress, is_heavy) as in_turn,
         ):
             yield in_turn
     finally:

@@ -15,6 +15,7 @@ from gainly.core.support.cores import n_cores
 from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.studies import Finished, StudyKind
 from gainly.pages.parts.downloads import download, table_downloads
+from gainly.pages.parts.queues import PAGE_QUEUE
 from gainly.pages.parts.refusals import OnReading, show_refusal
 from gainly.pages.parts.session import save, showing_progress, workspace
 from gainly.pages.parts.tables import chart, table
@@ -43,7 +44,8 @@ def run_study(
             )  # Any press starts a new run, which ends this.
             with workspace().trying(control), showing_progress(0, is_heavy=True) as progress:
                 progress(0, msg("Starting"))
-                workspace().keep_study(key, Finished(kind, work(Workers(_THREADS, progress=progress)), setup))
+                workers = Workers(_THREADS, progress=progress, between_steps=PAGE_QUEUE.give_way)
+                workspace().keep_study(key, Finished(kind, work(workers), setup))
                 save()
             cancel.empty()
     show_refusal(control, on_reading)

@@ -16,6 +16,7 @@ from gainly.core.support import cores
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.messages import msg
 from gainly.core.support.progress import silently
+from gainly.core.workbench import queueing
 from gainly.core.workbench.links import follow
 from gainly.core.workbench.memory import MemoryBudget
 from gainly.core.workbench.queueing import PageQueue, WorkQueue
@@ -130,3 +131,30 @@ def test_a_page_waits_for_its_turn_but_not_for_the_whole_of_a_slow_one():
             waiting = pool.submit(page, patient)
             assert (pool.submit(page, hasty).result(timeout=30), waiting.done()) == ("made", False)
         assert waiting.result(timeout=30) == "made"
+
+
+def test_heavy_work_rests_while_a_page_is_made_and_light_work_does_not(monkeypatch):
+    monkeypatch.setattr(queueing, "_REST_PER_SECOND_OF_WORK", 1e12)
+    monkeypatch.setattr(queueing, "_LONGEST_REST", 600)
+    pages, steps = PageQueue(2, turn_seconds=600), Queue()
+    queue = WorkQueue(1, give_way=pages.give_way)
+
+    def work(is_heavy):
+        with pages.turn(), queue.taking_turns(lambda share, _: steps.put(share), is_heavy) as report:
+            report(0, WORKING)
+            report(1, WORKING)
+
+    with ThreadPoolExecutor(2) as pool:
+        with pages.turn():
+            heavy = pool.submit(work, True)
+            assert steps.get(timeout=30) == 0
+            pool.submit(work, False).result(timeout=30)  # The heavy work has given up its page's turn.
+            assert not heavy.done()
+        heavy.result(timeout=30)
+    assert list(steps.queue) == [0, 1, 1]
+
+
+def test_heavy_work_goes_on_though_pages_never_end():
+    pages = PageQueue(1, turn_seconds=600)
+    with ThreadPoolExecutor(1) as pool, pages.turn():
+        assert pool.submit(lambda: [pages.give_way() for _ in range(3)]).result(timeout=30) == [None] * 3
