@@ -1,16 +1,12 @@
-"""Gainly beside scikit-learn's entropy tree, pandas and Weka's J48: warm, on one thread unless it says two.
+"""Gainly beside scikit-learn's entropy tree and Weka's J48: warm, on one thread unless it says two.
 
-python benchmarks/training.py FOLDER [peers] [scaling] [reading] [suggestion]
+python benchmarks/training.py FOLDER [peers] [cart] [scaling] [suggestion]
 """
 
-import gzip
-import multiprocessing
 import os
 import sys
-import tempfile
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,7 +17,6 @@ from measuring import (
     heading,
     large_tables,
     print_machine,
-    resting_megabytes,
     row,
     seconds,
     side_by_side,
@@ -169,29 +164,6 @@ def scaling(_):
     row("ratio", *(large / small).round(1), "", "")
 
 
-def memory_of(reader, path, threads):
-    """In a fresh process: its megabytes at the peak, and how many more it holds afterwards."""
-    use_threads(threads)
-    reader(DATA / "penguins.csv")
-    before = resting_megabytes()
-    table, rise = with_peak(lambda: reader(path))
-    return before + rise, resting_megabytes() - before, len(table)
-
-
-def reading(folder):
-    heading("Reading the MNIST CSV", "Threads", "Seconds", "Peak MB of the process", "MB kept", "Rows")
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "mnist.csv"
-        path.write_bytes(gzip.decompress((folder / "mnist-train.csv.gz").read_bytes()))
-        for threads in (2, 1):
-            use_threads(threads)
-            times = side_by_side(lambda: read_table(path), lambda: pd.read_csv(path))
-            for reader, time in zip((read_table, pd.read_csv), times, strict=True):
-                with multiprocessing.get_context("spawn").Pool(1) as pool:
-                    memory = pool.apply(memory_of, (reader, path, threads))
-                row(reader.__name__, threads, f"{time:.2f}", *(f"{own:,.0f}" for own in memory))
-
-
 def suggestion(_):
     """The test file is read only to report on what the search chose."""
     labels = Recipe.load(DATA / "adult.json").columns["income"].as_dict()
@@ -218,6 +190,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     use_threads(1)
     print_machine()
-    for part in (peers, cart, scaling, reading, suggestion):
+    for part in (peers, cart, scaling, suggestion):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part(large_tables())

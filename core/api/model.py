@@ -33,7 +33,7 @@ from gainly.core.preparing.rows import usable_rows
 from gainly.core.preparing.weights import check_class_names, with_declared_weights
 from gainly.core.reading.frames import as_frame, blanked, names_of, table_of_frame
 from gainly.core.reading.grid import check_size
-from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
+from gainly.core.reading.sheet import Source, sheet_at, typed_table, typings_of
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support import files
@@ -169,7 +169,7 @@ class Model:
 
 def read_table(path: files.FilePath, recipe: Recipe | None = None) -> pd.DataFrame:
     """Read any supported file. Categories come as pandas categoricals; row rules are left to `train`."""
-    sheet = read_sheet(Source.at(path), recipe.read if recipe else Read())
+    sheet = sheet_at(path, recipe.read if recipe else Read())
     warn(sheet.warnings)
     return as_frame(typed_table(sheet, typings_of(recipe, list(sheet.columns))))
 

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-import joblib
 import numpy as np
 
 from gainly.core.evaluation.cluster import run_on_cluster
@@ -94,6 +93,8 @@ def _results(
             workers.scheduler, _measure, ((split.to_send(), recipes) for split, recipes in tasks)
         )
         return
+    import joblib  # It is slow to load, and the app's first page does not need it.
+
     # The kernels release the interpreter lock, so threads work side by side and share the table.
     # They get a few tasks at a time, so that they rest while the listener to the progress waits.
     calls = (joblib.delayed(_measure)(*task, lambda *_: workers.between_steps()) for task in tasks)

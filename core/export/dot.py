@@ -2,8 +2,6 @@
 
 import re
 
-import pydot
-
 from gainly.core.explain.facts import facts_at
 from gainly.core.export.pictures import USUAL, PictureOptions
 from gainly.core.models.fitted import FittedModel
@@ -22,6 +20,8 @@ def _label(*lines: str) -> str:
 
 
 def tree_dot(model: FittedModel, options: PictureOptions = USUAL) -> str:
+    import pydot  # It is slow to load, and the app's first page does not need it.
+
     tree, graph = model.tree, pydot.Dot("tree", graph_type="digraph")
     colours, coloured = colours_of(model), model.colour_positions(tree.prediction)
     graph.set_node_defaults(shape="box", style='"rounded,filled"', fillcolor="white", fontname="Helvetica")

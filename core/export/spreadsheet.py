@@ -6,7 +6,6 @@ import re
 from datetime import datetime
 
 import pandas as pd
-import xlsxwriter
 
 from gainly.core.reading.numbers import parse_numbers
 from gainly.core.support import limits
@@ -72,6 +71,8 @@ def check_workbook(texts: pd.DataFrame, n_columns: int = 0) -> None:
 
 def to_workbook(frame: pd.DataFrame) -> bytes:
     """Cells are typed, so no text needs changing."""
+    import xlsxwriter  # It is slow to load, and the app's first page does not need it.
+
     check_workbook(frame)
     buffer = io.BytesIO()
     options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}

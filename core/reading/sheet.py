@@ -97,7 +97,10 @@ class Sheet:
 
 
 def make_sheet(source: Source, read: Read, expected: Expected | None) -> Sheet:
-    grid = read_grid(source.content, read)
+    return _sheet_of(source.name, read_grid(source.content, read), read, expected)
+
+
+def _sheet_of(name: str, grid: Grid, read: Read, expected: Expected | None) -> Sheet:
     pa.default_memory_pool().release_unused()
     if not grid.columns or not len(grid.lines):
         raise GainlyError(msg("The table has no rows. Choose a file with at least one row below the header."))
@@ -115,13 +118,13 @@ def make_sheet(source: Source, read: Read, expected: Expected | None) -> Sheet:
         (read.decimal, ()) if read.decimal else _decimal_mark(named.columns, data, grid, expected)
     )
     return Sheet(
-        source.name,
+        name,
         named.columns,
         lines,
         replace(grid, columns=(), row_labels=grid.row_labels or named.row_labels),
         decimal,
         header_line,
-        tuple(about_file(source.name, warning) for warning in (*warnings, *doubts)),
+        tuple(about_file(name, warning) for warning in (*warnings, *doubts)),
         (*range(1, data.start + 1), *range(data.stop + 1, len(lines) + 1)),
     )
 
@@ -204,12 +207,23 @@ def as_in_file(read: Read) -> Read:
     return read.only(*(Read.model_fields.keys() - HAND_CHANGES))
 
 
+def _with_hand_changes(sheet: Sheet, read: Read, cache: StageCache) -> Sheet:
+    is_changed = read.rename or read.edits or read.skip_rows or sheet.not_data
+    return cache.run(as_edited, sheet, read.only(*HAND_CHANGES)) if is_changed else sheet
+
+
 def read_sheet(source: Source, read: Read, cache: StageCache = NO_CACHE) -> Sheet:
     """Read a training file."""
     with naming(source.name):
-        sheet = cache.run(make_sheet, source, as_in_file(read), None)
-        is_changed = read.rename or read.edits or read.skip_rows or sheet.not_data
-        return cache.run(as_edited, sheet, read.only(*HAND_CHANGES)) if is_changed else sheet
+        return _with_hand_changes(cache.run(make_sheet, source, as_in_file(read), None), read, cache)
+
+
+def sheet_at(path: files.FilePath, read: Read) -> Sheet:
+    """The same for a file that need not be kept. Its bytes are handed over, and go once they are text."""
+    name, content, in_file = Path(path).name, [Source.at(path).content], as_in_file(read)
+    with naming(name):
+        sheet = _sheet_of(name, read_grid(content.pop(), in_file), in_file, None)
+        return _with_hand_changes(sheet, read, NO_CACHE)
 
 
 def _typing(recipe: Recipe, name: str) -> Typing:

@@ -1,5 +1,6 @@
 """Start quickly: import while the first browser loads, and draw small trees before the kernels are ready."""
 
+import gc
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, contextmanager
@@ -9,9 +10,19 @@ from importlib import import_module
 import streamlit as st
 
 
+def _import_the_first_page() -> None:
+    """Modules last as long as the server, so the garbage collector need never look through them."""
+    gc.disable()
+    try:
+        import_module("gainly.pages.sections.explore.linked")
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 @cache
-def _importing() -> Future[object]:
-    return ThreadPoolExecutor(1).submit(import_module, "gainly.pages.sections.explore.linked")
+def _importing() -> Future[None]:
+    return ThreadPoolExecutor(1).submit(_import_the_first_page)
 
 
 @asynccontextmanager
