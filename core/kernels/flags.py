@@ -17,7 +17,8 @@ from gainly.core.kernels.impurity import (
 from gainly.core.kernels.layout import ELIGIBLE, TOO_FEW_ROWS, Bins, Scores, SplitRules
 from gainly.core.support.arrays import Floats, Ints
 
-_LOW_BITS = np.uint64(0x0101010101010101)  # One addition under this mask counts eight flags.
+_LOW_BITS = np.uint64(0x1111111111111111)  # One addition under this mask counts sixteen flags, up to 15.
+_LOW_HALVES = np.uint64(0x0F0F0F0F0F0F0F0F)
 
 
 class FlagCounts(NamedTuple):
@@ -29,6 +30,21 @@ class FlagCounts(NamedTuple):
 
 
 @helper
+def _tally(flags: Ints, rows: Ints, tally: Ints) -> None:
+    """Add up to 15 rows. They are counted in half bytes, which are then added to whole ones."""
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    for word in range(flags.shape[1]):
+        a = b = c = d = np.uint64(0)
+        for row in rows:
+            x = flags[np.uint32(row), word]
+            a, b = a + (x & _LOW_BITS), b + (x >> one & _LOW_BITS)
+            c, d = c + (x >> two & _LOW_BITS), d + (x >> three & _LOW_BITS)
+        for bit, halves in enumerate((a, b, c, d)):
+            tally[np.uint64(8 * word + bit)] += halves & _LOW_HALVES
+            tally[np.uint64(8 * word + bit + 4)] += halves >> four & _LOW_HALVES
+
+
+@helper
 def _count(flags: Ints, rows: Ints, row_class: Ints, weights: Floats, work: FlagCounts) -> None:
     tally, counters = work.tally, work.counters
     first = 0
@@ -37,15 +53,10 @@ def _count(flags: Ints, rows: Ints, row_class: Ints, weights: Floats, work: Flag
         k, weight, end = row_class[first], weights[first], first + 1
         while end < min(len(rows), first + 255) and weights[end] == weight and row_class[end] == k:
             end += 1
-        for word in range(flags.shape[1]):
-            for bit in range(0, 8, 4):
-                a = b = c = d = np.uint64(0)
-                for i in range(first, end):
-                    x = flags[np.uint64(rows[i]), word] >> np.uint64(bit)
-                    a, b = a + (x & _LOW_BITS), b + (x >> np.uint64(1) & _LOW_BITS)
-                    c, d = c + (x >> np.uint64(2) & _LOW_BITS), d + (x >> np.uint64(3) & _LOW_BITS)
-                at = 8 * word + bit
-                tally[at], tally[at + 1], tally[at + 2], tally[at + 3] = a, b, c, d
+        for i in range(len(tally)):
+            tally[i] = 0
+        for start in range(first, end, 15):
+            _tally(flags, rows[start : min(start + 15, end)], tally)
         target = work.weights[k]
         for flag in range(len(counters)):
             target[flag] += counters[flag] * weight

@@ -108,6 +108,25 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
     class_weights[last] = total
 
 
+@helper
+def _count_two(branch_of: Ints, counts: Ints) -> None:
+    second, missing = 0, 0
+    for i in range(len(branch_of)):
+        second, missing = second + (branch_of[i] > 0), missing + (branch_of[i] < 0)
+    counts[0], counts[1], counts[2] = len(branch_of) - second - missing, second, missing
+
+
+@helper
+def _deal_two(branch_of: Ints, rows: Ints, weights: Floats, children: Frontier) -> None:
+    """Where every row has a value, both places can stay in registers."""
+    left, right = 0, children.start[1]
+    for i in range(len(rows)):
+        branch = branch_of[i]
+        at = np.uint64(left + (right - left) * branch)
+        children.rows[at], children.weights[at] = rows[i], weights[i]
+        left, right = left + 1 - branch, right + branch
+
+
 @interpretable
 @kernel
 def partition(
@@ -128,10 +147,12 @@ def partition(
     place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
     for branch in range(branches + 1):
         place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
-    for i in range(len(rows)):
-        branch = branch_of[i]  # -1 counts in the last place.
-        place[branch] += 1
-        shares[branch] += weights[i]
+    if branches == 2:
+        _count_two(branch_of, place)
+    for i in range(len(rows) if branches != 2 else 0):
+        place[branch_of[i]] += 1  # -1 counts in the last place.
+    for i in range(len(rows) if place[branches] else 0):
+        shares[branch_of[i]] += weights[i]
     known = _total(shares[:branches])
     start = np.empty(branches + 1, np.int64)
     start[first], end = 0, first
@@ -142,6 +163,10 @@ def partition(
             break
         place[branch], end = start[branch], branch + 1
     child_rows, child_weights = np.empty(start[end], np.int32), np.empty(start[end], np.float64)
+    children = Frontier(start[first : end + 1], child_rows, child_weights)
+    if branches == end - first == 2 and not place[branches]:
+        _deal_two(branch_of, rows, weights, children)
+        return children
     for i in range(len(rows)):
         branch = branch_of[i]
         if first <= branch < end:
@@ -156,7 +181,7 @@ def partition(
                         weights[i] * shares[branch],
                     )
                     place[branch] += 1
-    return Frontier(start[first : end + 1], child_rows, child_weights)
+    return children
 
 
 @interpretable
