@@ -13,6 +13,7 @@ from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
 from gainly.core.recipe.parameters import SWEEPABLE
+from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.typed_numbers import flag_numbers
 
@@ -42,7 +43,7 @@ def _show_progress(share_done: float, doing: Message) -> None:
     "--shares",
     default="0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9",
     metavar="A,B,...",
-    help=msg("Its training shares."),
+    help=msg("Its training shares, as fractions."),
 )
 @option("--shuffles", type=click.IntRange(1), default=10, show_default=True, help=msg("Shuffles per share."))
 @option(
@@ -71,9 +72,9 @@ def sweep(**given: Any) -> None:
         )
     elif given["features"]:
         sets = {text: names_in(text, result.table.columns) for text in given["features"]}
-        study = studies.learning_curves(
-            result, sets, flag_numbers(given["shares"]), given["shuffles"], workers
-        )
+        if max(shares := flag_numbers(given["shares"]), default=0) >= 1:
+            raise GainlyError(msg("--shares takes fractions below 1, such as 0.1,0.5."))
+        study = studies.learning_curves(result, sets, shares, given["shuffles"], workers)
     else:
         study = next(work for flag, work in _PLAIN_STUDIES.items() if given[flag])(result, workers)
     click.echo(

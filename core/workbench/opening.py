@@ -9,7 +9,7 @@ from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typ
 from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes, Key
-from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
@@ -18,7 +18,7 @@ from gainly.core.workbench.proposals import NOT_RANKING, suiting_the_target
 from gainly.core.workbench.samples import sample_of
 from gainly.core.workbench.table_edits import targeting
 
-_TIED_TO_ROWS = ("forced", "validation")
+_TIED_TO_ROWS = ("forced", "validation", "stop_early", "prune_ties")
 _LAYOUT = ("encoding", "separator", "decimal", "header_row", "sheet")
 
 
@@ -29,6 +29,8 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
     given |= {"objective": setup.recipe.tree.objective}  # The table's classes chose this.
     if setup.recipe.tree.algorithm == "compact":
         given["algorithm"] = "compact"
+    if setup.recipe.tree.prune == "reduced_error":  # It goes with the validation rows.
+        given["prune"] = "reduced_error"
     if setup.recipe.is_regression:  # The task chose these.
         given |= {key: getattr(setup.recipe.tree, key) for key in ("algorithm", "criterion")}
     chosen = {key: value for key, value in setup.recipe.tree.as_dict().items() if given.get(key) != value}
@@ -55,6 +57,8 @@ def fresh_recipe(
     )
     recipe = changed(recipe, targeting(recipe, table, target if target in table.columns else recipe.target))
     recipe, notices = changed(recipe, suiting_the_target(table, recipe)), []
+    if kept := [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]:
+        notices.append(msg("These settings of the tree were kept: {settings:q}.", settings=kept))
     if found := identifiers(table, recipe):
         notices.append(
             msg(

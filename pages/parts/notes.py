@@ -9,8 +9,8 @@ from gainly.core.preparing.advice import Advice, worst_first
 from gainly.core.support.messages import Message, msg, plural
 from gainly.core.workbench.proposals import proposals
 from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import caption, heading, warning
-from gainly.pages.parts.widgets import changing, popover
+from gainly.pages.parts.text import caption, escaped, heading, warning
+from gainly.pages.parts.widgets import changing
 
 _MOST_ADVICE = 30
 
@@ -54,5 +54,8 @@ def show_check_up(result: Run) -> None:
 
 def notes_popover(result: Run) -> None:
     if count := len(_advice(result)) + len(result.warnings):
-        with popover("notes", plural("{count} note", "{count} notes", count), icon=":material/warning:"):
+        label = escaped(plural("{count} note", "{count} notes", count))
+        with st.popover(
+            label, key="notes", icon=":material/warning:"
+        ):  # With on_change, a new label shuts it.
             show_notes("popover", result)

@@ -110,6 +110,11 @@ def test_sweep_studies(tmp_path, flags, header, first_cells):
     assert (lines[0], [line.split(",")[0] for line in lines[1:3]]) == (header, first_cells)
 
 
+def test_shares_in_percent_are_refused_with_the_right_form():
+    result = gainly("sweep", *TITANIC, "--features", "Sex", "--shares", "10,50", code=2)
+    assert "--shares takes fractions below 1" in result.stderr
+
+
 def test_flags_override_the_recipe():
     assert summary(WEATHER, "--recipe", DATA / "weather.json")["test"] is None
     printed = gainly("train", WEATHER, "--recipe", DATA / "weather.json", "--target", "windy").stdout

@@ -197,6 +197,23 @@ def test_a_corrected_copy_keeps_forced_splits_and_pins():
     assert (root_of(workspace.run), list(workspace.pins)) == ("windy", ["mine"])
 
 
+@pytest.mark.parametrize(
+    ("chosen", "kept", "notices"),
+    [
+        ({"prune": "reduced_error", "prune_ties": True}, {"algorithm": "compact"}, []),
+        ({"stop_early": True}, {"algorithm": "compact"}, []),
+        ({"min_gain": 0.1}, {"min_gain": 0.1}, ["These settings of the tree were kept: “Minimum gain”."]),
+    ],
+)
+def test_an_upload_keeps_the_settings_that_need_no_validation_rows_and_says_so(chosen, kept, notices):
+    workspace = opened("watermelon")
+    change(workspace, {("tree", key): value for key, value in chosen.items()})
+    uploads.open_table(workspace, source(DATA / "penguins.csv"))
+    settle(workspace)
+    assert workspace.recipe.tree.as_dict() == kept
+    assert list(map(str, workspace.notices)) == notices
+
+
 def test_settings_follow_their_columns_when_these_are_named():
     workspace = opened("penguins")
     uploads.open_table(workspace, source(DATA / "adult.data.gz"))
