@@ -97,6 +97,10 @@ class _Kernel(_Compiled):
         return self.dispatcher(*arguments)
 
 
+def prefetch(array: object, index: int) -> None:
+    """In a kernel, ask the processor to fetch a cell into its cache. The index may be past the end."""
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls and that may allocate arrays."""
     return cast(Function, _Kernel(function, True))

@@ -1,4 +1,4 @@
-"""numba's side of a kernel: its options, and its cache on disk."""
+"""numba's side of a kernel: its options, its cache on disk, and the one instruction that numba lacks."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -7,7 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, NullCache
+from numba.extending import lower_builtin, type_callable
+
+from gainly.core.kernels.compile import prefetch
 
 
 class _CacheOfFiles(FunctionCache):  # type: ignore[misc]
@@ -63,3 +67,20 @@ def dispatcher(
     if on_miss:
         compiled._cache = _Cache(function, on_miss, files)
     return compiled
+
+
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> object:
+    first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    address = builder.bitcast(builder.gep(first, [arguments[1]]), cgutils.voidptr_t)
+    options = [cgutils.int32_t(option) for option in (0, 3, 1)]  # to read, into every cache, as data
+    kind = cgutils.ir.FunctionType(
+        cgutils.ir.VoidType(), [address.type, *(option.type for option in options)]
+    )
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options]
+    )
+    return context.get_dummy_value()
+
+
+type_callable(prefetch)(lambda _: lambda array, index: numba.void)
+lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_prefetch)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper
+from gainly.core.kernels.fetching import fetch_bins, fetch_cell
 from gainly.core.kernels.layout import Bins
 from gainly.core.support.arrays import Floats, Ints
 
@@ -84,6 +85,7 @@ def gather_bins(
             break
     stride, filled = np.uint64(n_present), 0  # Unsigned indices spare numba's check for negative ones.
     for i in range(len(rows) if n else 0):
+        fetch_bins(row_start, of_rows, rows, i)
         row, weight, k = np.uint32(rows[i]), weights[i], np.uint64(row_class[i])
         own = of_rows[row_start[row] : row_start[row + np.uint32(1)]]
         if n > most:
@@ -173,6 +175,7 @@ def list_wide(
     """An entry for each row."""
     keys = work.wide_keys[0]
     for i in range(len(rows)):
+        fetch_cell(codes, rows, i)
         keys[i] = np.int64(codes[np.uint32(rows[i])]) << 32 | i
     keys = work.wide_keys[_sort(work.wide_keys, len(rows), largest, work.digits)]
     for at in range(len(rows)):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, kernel, lean_kernel
+from gainly.core.kernels.fetching import fetch_cell
 from gainly.core.kernels.layout import Codes, Data, Frontier, Nodes, Tests
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
@@ -51,6 +52,7 @@ def _side(members: Ints, code: int) -> int:
 @helper
 def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int, branch_of: Ints) -> None:
     for i in range(len(rows)):
+        fetch_cell(cells, rows, i)
         code = cells[np.uint32(rows[i])]
         branch_of[i] = -1 if code == missing else int(code > cut) if is_cut else code
 
@@ -101,6 +103,7 @@ def _weigh(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) ->
         class_weights[k] = 0.0
     last, total = 0, 0.0  # Rows come class by class, so the sum can stay in a register.
     for i in range(len(rows)):
+        fetch_cell(classes, rows, i)
         row_class = classes[np.uint32(rows[i])]
         if row_class != last:
             class_weights[last], total, last = total, class_weights[row_class], row_class

@@ -11,6 +11,7 @@ import numpy as np
 from gainly.core.kernels.categories import Values, score_branches, score_subsets, sum_by_value
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
 from gainly.core.kernels.cuts import best_cut
+from gainly.core.kernels.fetching import fetch_cell
 from gainly.core.kernels.flags import FlagCounts, score_flags
 from gainly.core.kernels.impurity import (
     Totals,
@@ -63,6 +64,7 @@ def _weigh_classes(
     n_present = int(np.int64(0))  # Not a literal 0: numba would compile twice.
     weight, lightest = 0.0, math.inf
     for i in range(len(rows)):
+        fetch_cell(classes, rows, i)
         label = np.uint32(classes[np.uint32(rows[i])])
         if local[label] < 0:
             local[label] = n_present
