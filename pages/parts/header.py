@@ -25,23 +25,21 @@ _POPOVER = "open"
 _UPLOAD = ""
 
 
-def _opening(open_file: Callable[[Workspace, Source], object]) -> Callable[[Source], None]:
-    def take(source: Source) -> None:
-        close(_POPOVER)
-        open_file(workspace(), source)
-
-    return take
+def _file_to_open(
+    key: str, label: Message, open_file: Callable[[Workspace, Source], object], about: Message
+) -> None:
+    uploader(key, label, lambda source: open_file(workspace(), source), about, OPENING, _POPOVER)
 
 
 def _open_files() -> None:
     def use_pasted() -> None:
-        _opening(open_table)(
-            Source(str(msg("pasted table")), st.session_state["pasted"].encode(errors="replace"))
-        )
+        close(_POPOVER)
+        cells = st.session_state["pasted"].encode(errors="replace")
+        open_table(workspace(), Source(str(msg("pasted table")), cells))
 
     with popover(_POPOVER, msg("Open your table"), icon=":material/upload:", type="primary"):
         about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not, or a Gainly project.")
-        uploader("table", msg("Your table"), _opening(open_table), about, OPENING)
+        _file_to_open("table", msg("Your table"), open_table, about)
         st.text_area(escaped(msg("Or paste cells from a spreadsheet")), key="pasted", height=90)
         st.button(
             escaped(msg("Use the pasted cells")), key="use pasted", on_click=guarded(use_pasted, OPENING)
@@ -49,16 +47,10 @@ def _open_files() -> None:
         caption(msg("You can also open these:"))
         with st.container(key="other-files", horizontal=True):
             about = msg("It is scored in place of held-out rows.")
-            uploader("test", msg("Test table"), _opening(open_test), about, OPENING)
-            uploader(
-                "recipe",
-                msg("Recipe"),
-                _opening(open_recipe),
-                msg("A recipe holds every setting. A model file holds its recipe."),
-                OPENING,
-            )
-            about = msg("A model needs no training table.")
-            uploader("model", msg("Saved model"), _opening(open_model), about, OPENING)
+            _file_to_open("test", msg("Test table"), open_test, about)
+            about = msg("A recipe holds every setting. A model file holds its recipe.")
+            _file_to_open("recipe", msg("Recipe"), open_recipe, about)
+            _file_to_open("model", msg("Saved model"), open_model, msg("A model needs no training table."))
 
 
 def choose_target(key: str, label: Message, **options: Any) -> None:
@@ -109,11 +101,10 @@ def model_header(opened: OpenedModel) -> None:
     current = workspace()
 
     def take(source: Source) -> None:
-        close("give table")
         current.opened = opened.with_table(source, current.cache)
 
     say(msg("You are looking at the saved model {file}.", file=opened.name))
     with popover("give table", msg("Give it a table"), icon=":material/upload:", type="primary"):
         about = msg("Its rows are predicted. If it has the target column, they are scored too.")
-        uploader("table for model", msg("Table for the model"), take, about, OPENING)
+        uploader("table for model", msg("Table for the model"), take, about, OPENING, "give table")
     action("close model", msg("Close the model"), lambda: setattr(current, "opened", None))

@@ -172,11 +172,20 @@ def taken(control: str, take: Callable[[Any], object], shown_at: str | None = No
 
 
 def uploader(
-    key: str, label: Message, take: Callable[[Source], object], help: Message, shown_at: str | None = None
+    key: str,
+    label: Message,
+    take: Callable[[Source], object],
+    help: Message,
+    shown_at: str | None = None,
+    inside: str | None = None,
 ) -> None:
+    """The popover that it is `inside` shuts first, or it would hide a refusal."""
+
     def on_file(file: Any) -> None:
         if file is None:
             return
+        if inside:
+            close(inside)
         # Streamlit would keep every upload until the visitor leaves.
         if (context := get_script_run_ctx()) and hasattr(context.uploaded_file_mgr, "remove_file"):
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)

@@ -7,6 +7,19 @@ from playwright.sync_api import expect
 
 
 @pytest.mark.long
+def test_the_notes_stay_open_after_a_remedy(visit, tmp_path):
+    rows = [
+        f"{city},{n % 7},{'ab'[n % 3 > 0]}" for n, city in enumerate(["Paris", "paris", "NA", "Rome"] * 50)
+    ]
+    (tmp_path / "cities.csv").write_text("\n".join(["city,day,class", *rows]))
+    visitor = visit()
+    visitor.upload("Your table", tmp_path / "cities.csv")
+    visitor.page.get_by_role("button", name="2 notes").click()
+    visitor.page.get_by_test_id("stPopoverBody").get_by_text("Merge them").click()
+    expect(visitor.idle().page.get_by_role("button", name="1 note")).to_be_visible()
+    expect(visitor.page.get_by_test_id("stPopoverBody").get_by_text("Treat it as missing")).to_be_visible()
+
+
 def test_from_upload_to_monitoring(visit, tmp_path):
     accounts().to_csv(tmp_path / "march.csv", index=False)
     accounts(8000, 1, next_month=True).to_csv(tmp_path / "april.csv", index=False)
