@@ -7,6 +7,7 @@ import statistics
 import sys
 import tempfile
 import time
+from itertools import chain
 
 from driving import Visitor, centre, chromium, serving
 from measuring import ROOT, heading, large_tables, print_machine, row
@@ -86,14 +87,20 @@ def start(browser, drawn, *server, **options):
 def starts(browser):
     heading("Start", "Until the server answers, s", "Until the page is drawn, s")
     with tempfile.TemporaryDirectory() as nothing:  # Each server ends before it has compiled a kernel.
+
+        def first():
+            for bytecode in chain(*((ROOT / folder).rglob("*.pyc") for folder in ("core", "pages"))):
+                bytecode.unlink()
+            return start(browser, ".card", env={"NUMBA_CACHE_DIR": nothing, "PYTHONDONTWRITEBYTECODE": ""})
+
         ways = {
             "An empty Streamlit page": lambda: start(browser, '[data-testid="stMetric"]', *EMPTY, cwd=ROOT),
-            "Gainly's first": lambda: start(browser, ".card", env={"NUMBA_CACHE_DIR": nothing}),
+            "Gainly's first": first,
             "A later one": lambda: start(browser, ".card"),
         }
-        turns = [[way() for way in ways.values()] for _ in range(3)]
+        turns = [[way() for way in ways.values()] for _ in range(5)]
     for title, times in zip(ways, zip(*turns, strict=True), strict=True):
-        row(title, *(f"{own:.1f}" for own in min(times, key=max)))
+        row(title, *(f"{own:.2f}" for own in min(times, key=max)))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ def test_the_notes_stay_open_after_a_remedy(visit, tmp_path):
     expect(visitor.page.get_by_test_id("stPopoverBody").get_by_text("Treat it as missing")).to_be_visible()
 
 
+@pytest.mark.long
 def test_from_upload_to_monitoring(visit, tmp_path):
     accounts().to_csv(tmp_path / "march.csv", index=False)
     accounts(8000, 1, next_month=True).to_csv(tmp_path / "april.csv", index=False)
