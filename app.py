@@ -1,17 +1,20 @@
 """Navigation. Start the app with `gainly`, or with `streamlit run app.py`."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gainly.core.support.cores import using_cores
+from gainly.core.support.log import log_failure
 from gainly.core.support.messages import msg
 from gainly.pages.parts.cookies import SecretCookie
+from gainly.pages.parts.framed_uploads import FramedUploads
 from gainly.pages.parts.language import speak
 from gainly.pages.parts.queues import PAGE_QUEUE
 from gainly.pages.parts.starting import lifespan, while_starting
+from gainly.pages.parts.streamlit_internals import is_run_as_a_script
 
 PAGES = {
     "explore": (msg("Explore"), "explore"),
@@ -39,6 +42,11 @@ def main() -> None:
 
 
 # Served as a plain script, a folder called pages would take over a link that leads straight to a page.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(SecretCookie)])
-if get_script_run_ctx(suppress_warning=True):  # AppTest runs this file as a script.
+app = st.App(
+    main,
+    lifespan=lifespan,
+    middleware=[Middleware(SecretCookie), Middleware(FramedUploads)],
+    on_script_error=partial(log_failure, "A page"),
+)
+if is_run_as_a_script():  # AppTest runs this file as a script.
     main()

@@ -1,7 +1,6 @@
 """Open a DataFrame in the app, from a notebook or a script."""
 
 import html
-import os
 import secrets
 import shutil
 import socket
@@ -22,6 +21,7 @@ from gainly.core.reading.frames import as_parquet
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg
+from gainly.core.support.processes import start_helper
 from gainly.core.workbench.handover import Handover
 
 _HOST = "127.0.0.1"
@@ -29,7 +29,7 @@ _HOST = "127.0.0.1"
 
 def _end(process: "subprocess.Popen[bytes]", folder: Path) -> None:
     process.kill()
-    process.communicate()
+    process.wait()
     shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -42,15 +42,9 @@ class Explorer:
             self._port = probe.getsockname()[1]
         self._handover, self.url = handover, f"http://{_HOST}:{self._port}/?notebook={handover.key}"
         self._last: Recipe | None = None
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "gainly.core.cli.notebook", str(self._port)],
-            env=os.environ
-            | handover.environment
-            | {"STREAMLIT_SERVER_HEADLESS": "true", "GAINLY_STORAGE": "off"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Interrupting a cell must not stop it.
+        settings = handover.environment | {"STREAMLIT_SERVER_HEADLESS": "true", "GAINLY_STORAGE": "off"}
+        self._process = start_helper(
+            "gainly.core.cli.notebook", str(self._port), is_detached=True, environment=settings
         )
         self._source = handover.source()
         self._stop = weakref.finalize(sys, _end, self._process, handover.folder)

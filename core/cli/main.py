@@ -3,11 +3,13 @@
 Nothing slow is imported until Ctrl-C is taken care of.
 """
 
+import io
 import os
 import runpy
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
@@ -27,6 +29,7 @@ _MODULES = {
     "sweep": "sweep",
     "monitor": "monitor",
     "exercises": "exercises",
+    "compile": "compile",
 }
 
 
@@ -36,8 +39,8 @@ class _Refusal(click.ClickException):
 
 def _abort(*_: object) -> None:
     """An exception would be lost, or turn into a traceback, inside an import or the compiler."""
-    words = msg("Aborted!")
-    os.write(2, f"\n{words}\n".encode())
+    with suppress(OSError, RuntimeError):  # It may have interrupted a write to the same stream.
+        print("", msg("Aborted!"), sep="\n", file=sys.stderr, flush=True)
     os._exit(1)
 
 
@@ -71,6 +74,9 @@ class _Commands(Command, click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """As the whole of a process."""
         signal.signal(signal.SIGINT, _abort)
+        for stream in (sys.stdout, sys.stderr):  # On Windows, a pipe would get the ANSI code page.
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             return super().__call__(*args, **kwargs)
         except OSError as error:  # such as --help on a full disk

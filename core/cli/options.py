@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterable
+from functools import cache as once
 from typing import Any, TypeVar
 
 import click
@@ -115,5 +116,5 @@ def run_of(
     chosen = with_declared_weights(chosen, sheet.layout.weights, sheet.columns)
     setup = Setup(source, chosen, Source.at(test) if test is not None else project.test if project else None)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
-    with on_compiling(lambda: click.echo(str(COMPILING_MORE), err=True)):
+    with on_compiling(once(lambda: click.echo(str(COMPILING_MORE), err=True))):
         return run(setup, cache)

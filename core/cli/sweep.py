@@ -1,6 +1,5 @@
 """gainly sweep: the studies of the Compare page."""
 
-import os
 import sys
 from typing import Any
 
@@ -14,6 +13,7 @@ from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
 from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.machine import n_cores
 from gainly.core.support.messages import Message, msg
 from gainly.core.support.typed_numbers import flag_numbers
 
@@ -52,7 +52,7 @@ def _show_progress(share_done: float, doing: Message) -> None:
 @option(
     "--workers",
     type=click.IntRange(1, 256),
-    default=os.cpu_count() or 1,
+    default=n_cores(),
     help=msg("Threads; by default one per core."),
 )
 @option("--sequence", is_flag=True, help=msg("List the weakest-link sequence, cross-validated."))

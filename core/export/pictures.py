@@ -20,6 +20,7 @@ _LARGEST_ROOM = (4000.0, 4000.0)  # A larger tree shows its heaviest nodes, and 
 _MOST_NODES = 400
 _ZOOM = 2
 _FALLBACK_FONT = "DejaVu Sans"
+_PDF_PAGE = b"#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg))"
 _SAMPLE = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20">'
     '<text y="15" font-family="Arial, Helvetica, Liberation Sans, sans-serif">{}</text></svg>'
@@ -112,8 +113,8 @@ def tree_png(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
 
 def tree_pdf(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
     """Its text is text, in embedded fonts."""
-    import svg2pdf_py
+    import typst
 
     check_fonts(model)
     svg = fitting_svg(model, options).replace('sans-serif"', f"'{_FALLBACK_FONT}', sans-serif\"")
-    return bytes(svg2pdf_py.svg_to_pdf(svg, svg2pdf_py.FontDatabase.system()))
+    return typst.compile(_PDF_PAGE, sys_inputs={"svg": svg})

@@ -1,9 +1,15 @@
 """The decorators that make kernels. numba is imported when the first one has to run compiled."""
 
+import math
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -11,39 +17,66 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 Action = Callable[[], object]
 
-_MOST_CELLS_INTERPRETED = 40_000  # The interpreter takes about a second over a tree of that size.
-_ON_COMPILING = ContextVar[list[Action] | None]("on compiling", default=None)
-_WAIT = ContextVar[Action | None]("wait for the compiler", default=None)
+COMPILING_ELSEWHERE = threading.Event()  # While it is set, other processes are filling the cache.
+
+_CELLS_QUICKER_THAN_LOADING = 40_000  # The interpreter takes about a second over a tree of that size.
+_CELLS_QUICKER_THAN_COMPILING = 2_000_000
+_SECONDS_BETWEEN_LOOKS = 0.3
+_ON_COMPILING = ContextVar[Action | None]("on compiling", default=None)
+_LOAD = ContextVar[Action | None]("load the kernels", default=None)
 _LOCK = threading.Lock()
 
 
+class NotCompiled(Exception):
+    """The cache lacks a kernel."""
+
+
+def refuse_to_compile() -> None:
+    raise NotCompiled
+
+
 @contextmanager
-def on_compiling(action: Action) -> Iterator[None]:
-    """Within this, act once if the thread has to compile a kernel."""
-    token = _ON_COMPILING.set([action])
+def _setting(variable: ContextVar[Action | None], action: Action) -> Iterator[None]:
+    token = variable.set(action)
     try:
         yield
     finally:
-        _ON_COMPILING.reset(token)
+        variable.reset(token)
+
+
+def on_compiling(action: Action) -> AbstractContextManager[None]:
+    """Within this, call `action` whenever the thread compiles a kernel or goes on waiting for one."""
+    return _setting(_ON_COMPILING, action)
+
+
+def interpreting_small_work(load: Action) -> AbstractContextManager[None]:
+    """Within this, a kernel that is not loaded runs small arrays as plain Python, or calls `load` first."""
+    return _setting(_LOAD, load)
 
 
 def _announce() -> None:
-    if actions := _ON_COMPILING.get():
-        actions.pop()()
-
-
-@contextmanager
-def interpreting_small_work(wait: Action) -> Iterator[None]:
-    """Within this, kernels that can do so run as plain Python on small arrays. Others call `wait` first."""
-    token = _WAIT.set(wait)
-    try:
-        yield
-    finally:
-        _WAIT.reset(token)
+    if action := _ON_COMPILING.get():
+        action()
 
 
 def _cells(value: object) -> int:
     return sum(map(_cells, value)) if isinstance(value, tuple) else getattr(value, "size", 0)
+
+
+@cache
+def _sources_digest(module: str) -> str:
+    """A digest of all that is compiled into a module's kernels, including what they import."""
+    digest, modules = sha256(), [module]
+    for name in modules:
+        digest.update(Path(str(sys.modules[name].__file__)).read_bytes())
+        for key, value in vars(sys.modules[name]).items():
+            if isinstance(value, int | float | tuple | np.generic | np.ndarray):
+                digest.update(f"{key}={value.tolist() if isinstance(value, np.ndarray) else value}".encode())
+            elif isinstance(value, _Compiled | type):
+                home = (value.function if isinstance(value, _Compiled) else value).__module__
+                is_ours = isinstance(value, _Compiled) or home.startswith("gainly.")
+                modules += [home] * (is_ours and home not in modules)
+    return digest.hexdigest()
 
 
 class _Compiled:
@@ -57,24 +90,16 @@ class _Compiled:
     def dispatcher(self) -> Any:
         if self._dispatcher is None:
             with _LOCK:
-                from gainly.core.kernels.dispatchers import dispatcher
+                from gainly.core.kernels.numba_internals import dispatcher
 
+                on_miss, digest = (
+                    _announce if self._is_cached else None,
+                    _sources_digest(self.function.__module__),
+                )
                 self._dispatcher = self._dispatcher or dispatcher(
-                    self.function, _announce if self._is_cached else None, self._options, self.files
+                    self.function, on_miss, self._options, digest
                 )
         return self._dispatcher
-
-    @property
-    def files(self) -> set[str]:
-        """Its own, and those of the compiled functions that it may call."""
-        found, pending = set[str](), [self.function]
-        for function in pending:
-            if function.__code__.co_filename not in found:
-                found.add(function.__code__.co_filename)
-                pending += [
-                    own.function for own in function.__globals__.values() if isinstance(own, _Compiled)
-                ]
-        return found
 
     @property
     def _numba_type_(self) -> object:
@@ -85,35 +110,49 @@ class _Compiled:
         return self.function(*arguments)
 
 
-class _Kernel(_Compiled):
+class Kernel(_Compiled):
+    """A compiled function that Python calls."""
+
     can_be_interpreted = False
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._dispatcher is not None and bool(self._dispatcher.signatures)
+
+    def _interpreted(self, arguments: tuple[object, ...]) -> object:
+        with np.errstate(all="ignore"):
+            return self.function(*arguments)
+
     def __call__(self, *arguments: object) -> object:
-        if wait := _WAIT.get():
-            if self.can_be_interpreted and _cells(arguments) <= _MOST_CELLS_INTERPRETED:
-                with np.errstate(all="ignore"):
-                    return self.function(*arguments)
-            wait()
+        cells = math.inf
+        if (load := _LOAD.get()) and not self.is_loaded:
+            cells = _cells(arguments) if self.can_be_interpreted else math.inf
+            if cells <= _CELLS_QUICKER_THAN_LOADING:
+                return self._interpreted(arguments)
+            load()
+        while COMPILING_ELSEWHERE.is_set():
+            with suppress(NotCompiled), on_compiling(refuse_to_compile):
+                return self.dispatcher(*arguments)
+            if cells <= _CELLS_QUICKER_THAN_COMPILING:
+                return self._interpreted(arguments)
+            _announce()
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
         return self.dispatcher(*arguments)
-
-
-def prefetch(array: object, index: int) -> None:
-    """In a kernel, ask the processor to fetch a cell into its cache. The index may be past the end."""
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls and that may allocate arrays."""
-    return cast(Function, _Kernel(function, True))
+    return cast(Function, Kernel(function, True))
 
 
 def lean_kernel(function: Function) -> Function:
     """Compile a function that allocates nothing, and so needs no reference counting in its loops."""
-    return cast(Function, _Kernel(function, True, _nrt=False))
+    return cast(Function, Kernel(function, True, _nrt=False))
 
 
 def interpretable(function: Function) -> Function:
     """Mark a kernel that gives the same result as plain Python, which tests/unit/test_start.py checks."""
-    cast(_Kernel, function).can_be_interpreted = True
+    cast(Kernel, function).can_be_interpreted = True
     return function
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gainly.core.kernels.compile import helper, prefetch
+from gainly.core.kernels.compile import helper
+from gainly.core.kernels.intrinsics import prefetch
 from gainly.core.support.arrays import Flags, Ints
 
 _AHEAD = 32

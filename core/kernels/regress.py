@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.compile import helper, lean_kernel
+from gainly.core.kernels.compile import helper, interpretable, lean_kernel
 from gainly.core.kernels.layout import (
     ELIGIBLE,
     ONE_VALUE,
@@ -33,6 +33,7 @@ class Sums(NamedTuple):
     order: Ints
 
 
+@interpretable
 @lean_kernel
 def describe(level: Frontier, target: Floats, statistics: Floats) -> None:
     """Fill in each node's weight, mean and squared error."""
@@ -61,6 +62,7 @@ def _find_places(rows: Ints, child_rows: Ints, first: int, end: int, places: Int
         first += is_there
 
 
+@interpretable
 @lean_kernel
 def hand_down(
     level: Frontier, parents: Ints, below: Frontier, keys: Ints, new_keys: Ints, places: Ints
@@ -186,6 +188,7 @@ def _centre(level: Frontier, node: int, target: Floats, by_row: Floats) -> tuple
     return weight, total, error
 
 
+@interpretable
 @lean_kernel
 def find_least_squares(
     codes: Codes,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gainly.core.kernels.compile import helper, kernel
+from gainly.core.kernels.compile import helper, interpretable, kernel
 from gainly.core.support.arrays import Floats, Ints
 
 
@@ -15,6 +15,7 @@ def _x_log_x(x: float, n_log_n: Floats) -> float:
     return x * math.log2(x) if x > 0 else 0.0
 
 
+@interpretable
 @kernel
 def best_segments(
     before: Floats,

@@ -1,17 +1,15 @@
 """Compile the kernels before they are needed, and say so: it takes a while, but only once."""
 
-import os
-import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
+import psutil
 
-from gainly.core.kernels.compile import on_compiling
+from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
 from gainly.core.kernels.layout import Tests
 from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
@@ -25,16 +23,19 @@ from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import Table
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.cache import NO_CACHE
+from gainly.core.support.log import log_failure
+from gainly.core.support.machine import memory_bytes, n_cores
 from gainly.core.support.messages import msg
+from gainly.core.support.processes import end_with_the_parent, failure_of, start_helper
 from gainly.core.support.progress import silently
 
-COMPILING_NOTICE = msg("First start: compiling the kernels. This takes about 20 seconds, once.")
-COMPILING_MORE = msg("Compiling the kernels for this kind of tree. This takes up to a minute, once.")
+COMPILING_NOTICE = msg("First start: compiling the kernels. This is done once, and later starts are quick.")
+COMPILING_MORE = msg("Compiling the kernels for this kind of tree. This is done once.")
 
 _TABLE = Table({"x": np.arange(4), "class": np.array([0, 0, 1, 1])}, 4)
 _ROWS, _RECIPE = np.arange(4), Recipe(target="class")
-_SECONDS_FOR_THE_BROWSER = 3  # Loading holds the interpreter lock, and the first page still fetches scripts.
-_compiling = threading.Event()
+_BYTES_FOR_TWO_HELPERS = 2_000_000_000  # Each takes about a third of a gigabyte, beside the app.
+_HELPER_IDLE_SECONDS, _HELPER_MOST_SECONDS = 30, 900
 
 
 def _dataset() -> Dataset:
@@ -58,92 +59,129 @@ def _use_routing_kernels() -> None:
     impurity_of(leaf.target, leaf.statistics[0])
 
 
-def _use_other_kernels() -> None:
+def _use_search_kernels() -> None:
     fit(_TABLE, _ROWS, Recipe(target="class", tree={"algorithm": "compact", "max_leaves": 2}))
+
+
+def _use_number_kernels() -> None:
     fit(_TABLE, _ROWS, Recipe(target="class", task="regression"))
+    fit(_TABLE, _ROWS, Recipe(target="class", columns={"x": {"bins": {"method": "best", "count": 2}}}))
 
 
-def _compile_elsewhere(part: str) -> "subprocess.Popen[bytes]":
-    """A second process compiles into the cache. It ends with this one, when its input closes."""
-    command = [sys.executable, "-P", "-m", __name__, part]  # -P keeps the user's folder off its path.
-    return subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+_PARTS = {
+    "growing": _use_growing_kernels,
+    "routing": _use_routing_kernels,
+    "search": _use_search_kernels,
+    "numbers": _use_number_kernels,
+}
 
 
-class _NotCompiled(Exception):
-    """The cache lacks a kernel."""
+def _loads(part: str) -> bool:
+    with suppress(NotCompiled), on_compiling(refuse_to_compile):
+        _PARTS[part]()
+        return True
+    return False
 
 
-def _give_up() -> None:
-    raise _NotCompiled
+def helpers_at_once() -> int:
+    return 2 if n_cores() > 1 and memory_bytes() >= _BYTES_FOR_TWO_HELPERS else 1
 
 
-def _load() -> None:
-    """Other processes do the compiling, which would hold this one's interpreter lock."""
+def _failure_of_a_helper(part: str) -> BaseException | str | None:
     try:
-        with on_compiling(_give_up):
-            _use_growing_kernels()
-            _use_routing_kernels()
-    except _NotCompiled:
-        _compiling.set()
-        for helper in [_compile_elsewhere("growing"), _compile_elsewhere("routing")]:
-            with helper:
-                helper.wait()
-        _use_growing_kernels()
-        _use_routing_kernels()
-    fit(_TABLE, _ROWS, _RECIPE)
+        failure = failure_of(start_helper(__name__, part), _HELPER_IDLE_SECONDS, _HELPER_MOST_SECONDS)
+    except OSError as error:
+        return error
+    return failure or (None if _loads(part) else "it left no kernels in the cache")
 
 
-def _compile_the_rest() -> None:
-    time.sleep(_SECONDS_FOR_THE_BROWSER)
-    begin_warming().result()
-    if _compiling.is_set():
-        with _compile_elsewhere("others") as helper:
-            helper.wait()
+class Warmup:
+    """Loads some parts of the kernels in the background.
 
+    Other processes compile what the cache lacks, because the compiler would hold this one's interpreter
+    lock. If one of them fails or stalls, the rest is compiled here.
+    """
 
-@cache
-def begin_warming() -> Future[None]:
-    """Load the kernels in the background, once."""
-    return ThreadPoolExecutor(1).submit(_load)
+    def __init__(self, parts: Iterable[str] = _PARTS) -> None:
+        self._pending = list(parts)
+        self._begun, self._has_looked, self._has_ended = (
+            threading.Lock(),
+            threading.Event(),
+            threading.Event(),
+        )
 
+    def _look_in_the_cache(self) -> None:
+        try:
+            self._pending = [part for part in self._pending if not _loads(part)]
+            if self._pending:
+                COMPILING_ELSEWHERE.set()
+        finally:
+            self._has_looked.set()
 
-@cache
-def warm_up_behind_the_app() -> None:
-    """After a first start, the kernels of the search and of regression are compiled too."""
-    threading.Thread(target=_compile_the_rest, daemon=True).start()
+    def _compile_elsewhere(self) -> None:
+        queue = deque(self._pending)
 
+        def work() -> None:
+            with suppress(IndexError):
+                while not (failure := _failure_of_a_helper(part := queue.popleft())):
+                    self._pending.remove(part)
+                queue.clear()
+                log_failure("Compiling in a helper process", failure)
 
-def is_warm() -> bool:
-    return bool(begin_warming.cache_info().currsize) and begin_warming().done()
+        threads = [threading.Thread(target=work, daemon=True) for _ in range(helpers_at_once())]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+
+    def _load(self) -> None:
+        try:
+            try:
+                self._look_in_the_cache()
+                self._compile_elsewhere()
+            finally:
+                COMPILING_ELSEWHERE.clear()
+            for part in list(self._pending):
+                _PARTS[part]()
+                self._pending.remove(part)
+        except Exception as error:  # Whoever needs that kernel meets the error again.
+            log_failure("Compiling", error)
+        finally:
+            self._has_ended.set()
+
+    def begin(self) -> None:
+        """Start, unless that has been done, and return once it is known what the cache lacks."""
+        if self._begun.acquire(blocking=False):
+            threading.Thread(target=self._load, daemon=True).start()
+        self._has_looked.wait()
+
+    def is_compiling(self, part: str) -> bool:
+        self.begin()
+        return part in self._pending and not self._has_ended.is_set()
+
+    def wait(self, announce: Callable[[], object]) -> None:
+        """Wait for all the parts, and `announce` it if any has to be compiled."""
+        self.begin()
+        if self._pending:
+            announce()
+        while not self._has_ended.wait(0.2):  # On Windows, Ctrl-C cannot interrupt an endless wait.
+            pass
 
 
 def warm_up(announce: Callable[[], object]) -> None:
-    """Wait for the kernels, and `announce` it if they are being compiled."""
-    loading = begin_warming()
-    while wait([loading], timeout=0.05).not_done:
-        if _compiling.is_set():
-            announce()
-            break
-    loading.result()
+    """Wait for the kernels that every tree needs."""
+    Warmup(["growing", "routing"]).wait(announce)
 
 
-def compile_all() -> None:
-    """For a host or a test run that would rather wait once, beforehand."""
-    begin_warming().result()
-    _use_other_kernels()
-
-
-def _end_with_the_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+def compile_all(announce: Callable[[], object] = lambda: None) -> None:
+    """Wait for every kernel. Unlike work in the background, this raises if one cannot be compiled."""
+    Warmup().wait(announce)
+    for use in _PARTS.values():
+        use()
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(10)  # The app comes first.
-    {"growing": _use_growing_kernels, "routing": _use_routing_kernels, "others": _use_other_kernels}[
-        sys.argv[1]
-    ]()
+    end_with_the_parent()
+    with suppress(psutil.Error, OSError):  # The app comes first.
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+    _PARTS[sys.argv[1]]()

@@ -1,20 +1,16 @@
 """Lend idle cores to one large piece of work."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from gainly.core.support.machine import n_cores
 from gainly.core.support.settings import host_number
 
 _MOST_THREADS = 4  # Each needs working space of its own.
 _busy: set[object] = set()
 _lock = threading.Lock()
-
-
-def n_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

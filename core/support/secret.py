@@ -3,8 +3,11 @@
 import os
 import re
 import secrets
+from collections.abc import Mapping
 
 COOKIE = "gainly_secret"
+# A frame on another site cannot see that one. Under the same name, its cookie might replace it.
+FRAMED_COOKIE = "gainly_framed_secret"
 
 
 def is_storage_on() -> bool:
@@ -15,5 +18,8 @@ def new_secret() -> str:
     return secrets.token_urlsafe(32)
 
 
-def is_secret(text: object) -> bool:
-    return isinstance(text, str) and bool(re.fullmatch(r"[\w-]{43}", text, re.ASCII))
+def secret_in(cookies: Mapping[str, str]) -> str | None:
+    found = (cookies.get(name) for name in (COOKIE, FRAMED_COOKIE))
+    return next(
+        (text for text in found if isinstance(text, str) and re.fullmatch(r"[\w-]{43}", text, re.ASCII)), None
+    )

@@ -115,11 +115,14 @@ def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress 
     problem = None
     if handover := Handover.named_by(parameters):
         workspace = Workspace(cache)
-        setup = Setup(handover.source(), handover.recipe())
         workspace.handover = handover
-        workspace.request(
-            PendingChange(lambda *_: Outcome(History((Step(setup, 1),), 0, 1), (), handover.asks_for_target))
-        )
+
+        def apply(*_: object) -> Outcome:
+            recipe, is_new = handover.recipe(), handover.asks_for_target
+            setup = Setup(handover.source(), workspace.without_waiting(recipe) if is_new else recipe)
+            return Outcome(History((Step(setup, 1),), 0, 1), (), is_new)
+
+        workspace.request(PendingChange(apply))
         return workspace
     if "sample" in parameters:
         try:

@@ -4,17 +4,17 @@ import threading
 import time
 from weakref import WeakKeyDictionary
 
-import psutil
-
 from gainly.core.reading.formats import unpacked_size
 from gainly.core.reading.sheet import Source
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.machine import memory_bytes
 from gainly.core.support.messages import msg
 from gainly.core.support.settings import MEGABYTE, host_number
 from gainly.core.workbench.workspace import Workspace
 
 _NEEDED_PER_BYTE = 5  # to read a file and train on it
 _IDLE_SECONDS = 20
+_MEGABYTES_FOR_GAINLY = 600  # its code, its kernels and the stage cache
 
 
 class MemoryBudget:
@@ -25,7 +25,9 @@ class MemoryBudget:
 
     @classmethod
     def of_the_host(cls) -> "MemoryBudget":
-        return cls(MEGABYTE * host_number("GAINLY_MEMORY_MB", psutil.virtual_memory().total / 2 / MEGABYTE))
+        total = memory_bytes() / MEGABYTE
+        usual = max(min(total / 2, total - _MEGABYTES_FOR_GAINLY), total / 10)
+        return cls(MEGABYTE * host_number("GAINLY_MEMORY_MB", usual))
 
     def _held(self) -> int:
         """What several visitors share counts once."""

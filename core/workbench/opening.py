@@ -15,6 +15,7 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.proposals import NOT_RANKING, suiting_the_target
+from gainly.core.workbench.quick_tree import without_quick_settings
 from gainly.core.workbench.samples import sample_of
 from gainly.core.workbench.table_edits import targeting
 
@@ -24,16 +25,16 @@ _LAYOUT = ("encoding", "separator", "decimal", "header_row", "sheet")
 
 def chosen_tree_params(setup: Setup) -> TreeParams:
     """What the user chose, as opposed to a sample, and what would suit any table."""
-    sample = sample_of(setup.source)
+    sample, tree = sample_of(setup.source), without_quick_settings(setup.recipe.tree)
     given = sample.setup.recipe.tree.as_dict() if sample else {}
-    given |= {"objective": setup.recipe.tree.objective}  # The table's classes chose this.
-    if setup.recipe.tree.algorithm == "compact":
+    given |= {"objective": tree.objective}  # The table's classes chose this.
+    if tree.algorithm == "compact":
         given["algorithm"] = "compact"
-    if setup.recipe.tree.prune == "reduced_error":  # It goes with the validation rows.
+    if tree.prune == "reduced_error":  # It goes with the validation rows.
         given["prune"] = "reduced_error"
     if setup.recipe.is_regression:  # The task chose these.
-        given |= {key: getattr(setup.recipe.tree, key) for key in ("algorithm", "criterion")}
-    chosen = {key: value for key, value in setup.recipe.tree.as_dict().items() if given.get(key) != value}
+        given |= {key: getattr(tree, key) for key in ("algorithm", "criterion")}
+    chosen = {key: value for key, value in tree.as_dict().items() if given.get(key) != value}
     return TreeParams(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
 
 

@@ -17,6 +17,7 @@ import platformdirs
 
 from gainly.core.support import files, limits
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.log import log_failure
 from gainly.core.support.messages import msg
 from gainly.core.support.notations import DAY
 from gainly.core.support.secret import is_storage_on
@@ -40,6 +41,7 @@ def _stored(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
+        log_failure("Reading stored work", error)
         raise GainlyError(DAMAGED) from error
 
 
@@ -115,6 +117,7 @@ class VisitorStorage:
                 finally:
                     self.storage.used_bytes += _size(self.folder) - before
             except OSError as error:
+                log_failure("Storing work", error)
                 raise GainlyError(
                     msg("The server's storage failed ({reason}).", reason=error.strerror)
                 ) from error
@@ -153,6 +156,7 @@ class VisitorStorage:
                 )
             )
         if added > 0 and storage.used_bytes + added > storage.total_megabytes * MEGABYTE:
+            log_failure("Storing work", "the quota of all visitors is used up")
             raise GainlyError(msg("The server's storage is full."))
 
     def save(self, key: str, work: Work, about: dict[str, Any]) -> None:

@@ -73,7 +73,7 @@ def open_table(
         )
         if given:
             notices.append(msg("The recipe that you gave earlier does not fit this table, and was not used."))
-        *with_test, without = _with_a_test(workspace, source, recipe)
+        *with_test, without = _with_a_test(workspace, source, workspace.without_waiting(recipe))
         return Outcome(
             history.with_table(_fitting(workspace, with_test, progress) or without), notices, target is None
         )

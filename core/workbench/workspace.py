@@ -22,6 +22,7 @@ from gainly.core.support.names import free_name
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
 from gainly.core.workbench.handover import Handover
+from gainly.core.workbench.quick_tree import quick_recipe
 from gainly.core.workbench.samples import FIRST_SAMPLE, Sample, sample_of
 from gainly.core.workbench.state import History, TableState, WorkspaceState
 from gainly.core.workbench.studies import Finished
@@ -81,6 +82,7 @@ class Workspace:
         self.refused: RefusedUpload | None = None
         self.opened: OpenedModel | None = None
         self.handover: Handover | None = None
+        self.is_search_compiling: Callable[[], bool] = lambda: False
         # A recipe or a test table may be given before the table that it belongs to.
         self.waiting_recipe: Recipe | None = None
         self.waiting_test: Source | None = None
@@ -206,6 +208,10 @@ class Workspace:
     def change(self, changes: Changes) -> None:
         changed(self.recipe, changes)  # What no table could accept is refused at once.
         self.alter(lambda setup: replace(setup, recipe=changed(setup.recipe, changes)))
+
+    def without_waiting(self, recipe: Recipe) -> Recipe:
+        """The recipe of a table that has just been opened, with a quick tree if its own would be late."""
+        return quick_recipe(recipe) if self.is_search_compiling() else recipe
 
     def open_sample(self, sample: Sample) -> None:
         self.request(PendingChange(lambda history, _: Outcome(history.with_table(sample.setup))))

@@ -4,9 +4,18 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gainly.core.support.secret import COOKIE, is_secret, is_storage_on, new_secret
+from gainly.core.support.secret import COOKIE, FRAMED_COOKIE, is_storage_on, new_secret, secret_in
 
 _A_YEAR = 365 * 86_400
+
+
+def _cookie_for(request: HTTPConnection) -> str:
+    """In a frame, the cookie is partitioned: each site that frames the app sees only the work done there."""
+    lasting = f"{secret_in(request.cookies) or new_secret()}; Path=/; Max-Age={_A_YEAR}; HttpOnly"
+    if request.headers.get("sec-fetch-dest") == "iframe":  # Browsers say so only where they accept Secure.
+        return f"{FRAMED_COOKIE}={lasting}; SameSite=None; Secure; Partitioned"
+    is_secure = request.headers.get("x-forwarded-proto", request.url.scheme) == "https"
+    return f"{COOKIE}={lasting}; SameSite=Lax{'; Secure' * is_secure}"
 
 
 class SecretCookie:
@@ -18,15 +27,10 @@ class SecretCookie:
         if request is None or "text/html" not in request.headers.get("accept", "") or not is_storage_on():
             await self._app(scope, receive, send)
             return
-        secret = own if is_secret(own := request.cookies.get(COOKIE)) else new_secret()
-        is_secure = request.headers.get("x-forwarded-proto", request.url.scheme) == "https"
+        cookie = _cookie_for(request)
 
         async def with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                cookie = (
-                    f"{COOKIE}={secret}; Path=/; Max-Age={_A_YEAR}; HttpOnly; "
-                    f"SameSite=Lax{'; Secure' * is_secure}"
-                )
                 headers = MutableHeaders(scope=message)
                 headers.append("set-cookie", cookie)
                 headers["cache-control"] = "private, no-cache"

@@ -15,9 +15,11 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.messages import msg, sentences
 from gainly.core.workbench.links import link
 from gainly.core.workbench.proposals import why_it_ranks
+from gainly.core.workbench.quick_tree import compact_changes, is_quick
 from gainly.core.workbench.table_edits import with_task
 from gainly.core.workbench.viewed import OpenedModel, Viewed
 from gainly.pages.parts.header import OPENING, choose_target, model_header, table_header
+from gainly.pages.parts.kernels import is_search_compiling, rerun_when_the_search_is_ready
 from gainly.pages.parts.language import in_the_address, speak, switch, tell_the_browser
 from gainly.pages.parts.lesson import show_lesson
 from gainly.pages.parts.notes import show_advice
@@ -89,6 +91,34 @@ def _propose_regression(result: Run) -> None:
     show_advice("proposal", Advice(proposal, msg("Cut it into three classes instead"), changes), notice)
 
 
+def _offer_the_compact_tree(result: Run) -> None:
+    if is_search_compiling():
+        notice(
+            msg(
+                "This is a quick, greedy tree. Gainly is still compiling its search for a better one, "
+                "which will be offered here when it is ready."
+            )
+        )
+        rerun_when_the_search_is_ready()
+        return
+    offer = msg("This is a quick, greedy tree. The search for a better small tree is ready.")
+    changes = compact_changes(result.table, result.recipe)
+    show_advice("compact offer", Advice(offer, msg("Search for the better tree"), changes), notice)
+
+
+def _say_once_that_nothing_is_stored() -> None:
+    current, kept = workspace(), kept_for_the_visit("unstored")
+    if autosave() or current.handover or current.sample:
+        return
+    if kept.setdefault("said at", current.state.history) is current.state.history:
+        notice(
+            msg(
+                "Your work is not stored here, so a reload would lose it. "
+                "To keep it, save it as a project on Data."
+            )
+        )
+
+
 def _table_messages(page: str) -> None:
     current = workspace()
     show_lesson()
@@ -102,6 +132,9 @@ def _table_messages(page: str) -> None:
         _propose_regression(current.run)
     if is_new and (reason := why_it_ranks(current.run)):
         notice(reason)
+    if not current.sample and is_quick(current.run.recipe.tree):
+        _offer_the_compact_tree(current.run)
+    _say_once_that_nothing_is_stored()
     if current.notices:
         notice(sentences(*current.notices))
     if current.asks_for_target and page == _HOME:

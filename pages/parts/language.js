@@ -2,5 +2,6 @@
 ({ language, cookie, upload }) => {
   document.documentElement.lang = language;
   document.documentElement.style.setProperty("--upload", JSON.stringify(upload));
-  if (cookie) document.cookie = `${cookie}=${language}; path=/; max-age=31536000; samesite=lax`;
+  const reach = window.top !== window && isSecureContext ? "samesite=none; secure; partitioned" : "samesite=lax";
+  if (cookie) document.cookie = `${cookie}=${language}; path=/; max-age=31536000; ${reach}`;
 }

@@ -1,6 +1,6 @@
 """The two queues that all visitors of a server share."""
 
-from gainly.core.support.cores import n_cores
+from gainly.core.support.machine import n_cores
 from gainly.core.workbench.queueing import PageQueue, WorkQueue
 
 PAGE_QUEUE = PageQueue(2)

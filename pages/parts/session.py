@@ -10,17 +10,18 @@ from typing import Any, cast
 import streamlit as st
 
 from gainly.core.kernels.compile import on_compiling
-from gainly.core.learners.warmup import COMPILING_MORE
+from gainly.core.learners.warmup import COMPILING_NOTICE
 from gainly.core.support.cache import StageCache
 from gainly.core.support.messages import Message
 from gainly.core.support.progress import Progress
-from gainly.core.support.secret import COOKIE, is_secret
+from gainly.core.support.secret import secret_in
 from gainly.core.workbench.autosave import Autosave
 from gainly.core.workbench.column_edits import ColumnEditor
 from gainly.core.workbench.links import follow
 from gainly.core.workbench.memory import MemoryBudget
 from gainly.core.workbench.storage import Storage
 from gainly.core.workbench.workspace import Workspace
+from gainly.pages.parts.kernels import is_search_compiling
 from gainly.pages.parts.queues import WORK_QUEUE
 from gainly.pages.parts.text import escaped, reporting
 
@@ -44,7 +45,7 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = Fal
 
     try:
         with (
-            on_compiling(lambda: place.progress(0.0, escaped(COMPILING_MORE))),
+            on_compiling(lambda: place.progress(0.0, escaped(COMPILING_NOTICE))),
             WORK_QUEUE.taking_turns(progress, is_heavy) as in_turn,
         ):
             yield in_turn
@@ -79,10 +80,10 @@ def _storage() -> Storage | None:
 def autosave() -> Autosave | None:
     """None if the host stores nothing, or the browser keeps no cookie."""
     if "autosave" not in st.session_state:
-        st.session_state["autosave"], secret = None, st.context.cookies.get(COOKIE)
+        st.session_state["autosave"], secret = None, secret_in(st.context.cookies)
         with reporting():
-            if is_secret(secret) and (storage := _storage()):
-                st.session_state["autosave"] = Autosave(storage.of_visitor(str(secret)))
+            if secret and (storage := _storage()):
+                st.session_state["autosave"] = Autosave(storage.of_visitor(secret))
     return cast(Autosave | None, st.session_state["autosave"])
 
 
@@ -114,6 +115,7 @@ def apply_pending() -> None:
         with showing_progress() as progress:
             st.session_state["workspace"] = _arrival(progress)
     current = workspace()
+    current.is_search_compiling = is_search_compiling
     if has_work := current.is_released or not current.is_settled:
         with showing_progress(is_heavy=current.bytes_to_read > _LIGHT_UPLOAD_BYTES) as progress:
             current.restored(progress)

@@ -1,13 +1,17 @@
 """Start quickly: import while the first browser loads, and draw small trees before the kernels are ready."""
 
 import gc
+import logging
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from importlib import import_module
 
 import streamlit as st
+
+from gainly.core.support.machine import n_cores
+from gainly.pages.parts.streamlit_internals import keep_tracebacks_out_of_the_log
 
 
 def _import_the_first_page() -> None:
@@ -15,6 +19,7 @@ def _import_the_first_page() -> None:
     gc.disable()
     try:
         import_module("gainly.pages.sections.explore.linked")
+        import_module("pyarrow").set_cpu_count(n_cores())  # By itself it counts the cores of the machine.
         gc.freeze()
     finally:
         gc.enable()
@@ -27,6 +32,8 @@ def _importing() -> Future[None]:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
+    keep_tracebacks_out_of_the_log()
     _importing()
     yield
 
@@ -35,16 +42,16 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 def while_starting() -> Iterator[None]:
     """Around a run of the page."""
     _importing().result()  # Two threads that import one package can each see half of it.
-    from gainly.core.kernels.compile import interpreting_small_work
-    from gainly.core.learners import warmup
+    from gainly.core.kernels.compile import interpreting_small_work, on_compiling
+    from gainly.core.learners.warmup import COMPILING_NOTICE
+    from gainly.pages.parts.kernels import KERNELS, load_behind_the_page
     from gainly.pages.parts.text import escaped
 
-    def wait() -> None:
-        with ExitStack() as notice:
-            warmup.warm_up(lambda: notice.enter_context(st.spinner(escaped(warmup.COMPILING_NOTICE))))
-
-    with ExitStack() as stack:
-        stack.callback(warmup.warm_up_behind_the_app)
-        if not warmup.is_warm():
-            stack.enter_context(interpreting_small_work(wait))
-        yield
+    try:
+        with (
+            interpreting_small_work(KERNELS.begin),
+            on_compiling(cache(lambda: st.toast(escaped(COMPILING_NOTICE)))),
+        ):
+            yield
+    finally:
+        load_behind_the_page()

@@ -11,7 +11,7 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.export.report import html_report
 from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
-from gainly.core.support.cores import n_cores
+from gainly.core.support.machine import n_cores
 from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.studies import Finished, StudyKind
 from gainly.pages.parts.downloads import download, table_downloads

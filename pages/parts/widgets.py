@@ -1,5 +1,6 @@
 """Widgets that hold no state of their own: each shows a value from the workspace, and reports a new one."""
 
+import io
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -7,13 +8,13 @@ from typing import Any, TypeVar, cast
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.elements.lib.mutable_popover_container import PopoverContainer
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.fields import Changes, Key
 from gainly.core.support.messages import Message
 from gainly.pages.parts.refusals import OnReading, guarded, is_refused, show_refusal
 from gainly.pages.parts.session import kept_for_the_visit, memory_budget, workspace
+from gainly.pages.parts.streamlit_internals import discard_upload
 from gainly.pages.parts.text import escaped
 
 Value = TypeVar("Value")
@@ -182,13 +183,11 @@ def uploader(
     """The popover that it is `inside` shuts first, or it would hide a refusal."""
 
     def on_file(file: Any) -> None:
-        if file is None:
+        if not isinstance(file, io.BytesIO):  # An upload that was cancelled comes as a record without bytes.
             return
         if inside:
             close(inside)
-        # Streamlit would keep every upload until the visitor leaves.
-        if (context := get_script_run_ctx()) and hasattr(context.uploaded_file_mgr, "remove_file"):
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        discard_upload(file.file_id)
         memory_budget().admit(workspace(), upload := Source(file.name, file.getvalue()))
         take(upload)
 

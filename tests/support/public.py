@@ -18,9 +18,9 @@ RELEASED_LINKS = json.loads((FORMAT_1 / "links.json").read_text("utf-8"))
 
 
 def require(present, reason):
-    """Skip without something that users need not have. CI must have it."""
+    """Skip without something that users need not have. .ci/run sets the variable that makes it a failure."""
     if not present:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        (pytest.fail if os.environ.get("GAINLY_TESTS_NEED_ALL") else pytest.skip)(reason)
 
 
 def shared(name):

@@ -13,7 +13,7 @@ from gainly.core.cli.main import main
 from gainly.core.support import limits
 from gainly.core.support.documents import Part
 
-PAGES = {path.name: path for path in [*ROOT.glob("README*.md"), *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]}
 TEXTS = {name: path.read_text("utf-8") for name, path in PAGES.items()}
 
 

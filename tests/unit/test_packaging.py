@@ -2,8 +2,10 @@
 
 import re
 import shutil
+import sys
 import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 
 from public import ROOT, built_wheel, require
 
@@ -24,6 +26,23 @@ def test_the_wheel(tmp_path):
     expected = {f"gainly/{name}" for name in (*sources, "app.py", "__init__.py", "py.typed")}
     assert {name for name in names if ".dist-info/" not in name} == expected
     assert [name for name in names if name.endswith("licenses/LICENSE")]
+
+
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = {re.match(r"[\w-]+", entry)[0] for entry in project["dependencies"]}
+    text = "".join(
+        path.read_text("utf-8")
+        for pattern in ("app.py", "core/**/*.py", "pages/**/*.py")
+        for path in ROOT.glob(pattern)
+    )
+    imported = set(re.findall(r"(?m)^ *(?:from (?=\S+ import )|import (?=\S+(?: as \w+)?$))(\w+)", text))
+    optional, homes = {"gainly", "distributed", "sklearn"}, packages_distributions()
+    assert [
+        name
+        for name in imported - optional - sys.stdlib_module_names
+        if not declared & {home.lower().replace("_", "-") for home in homes[name]}
+    ] == []
 
 
 def test_ci_pins_every_dependency_and_names_no_index():

@@ -33,7 +33,8 @@ def pixels(png):
 
 
 def installed(program):
-    return shutil.which(program) or pytest.skip(f"{program} is not installed.")
+    require(shutil.which(program), f"{program} is not installed.")
+    return shutil.which(program)
 
 
 @pytest.mark.parametrize("key", ["weather", "watermelon"])
@@ -76,7 +77,9 @@ def test_chinese_labels_in_a_pdf():
 def test_dot_with_a_very_long_label():
     require(shutil.which("dot"), "Graphviz is not installed.")
     dot = Model(trained(f"x,y\n{'茶' * 20_000},{'w' * 20_000}\nb,c\n").model).export("dot")
-    drawn = subprocess.run(["dot", "-Tsvg"], input=dot, text=True, capture_output=True, check=True).stdout
+    drawn = subprocess.run(
+        ["dot", "-Tsvg"], input=dot, encoding="utf-8", capture_output=True, check=True
+    ).stdout
     assert "".join(texts(drawn)).count("茶") == 20_000
 
 
@@ -100,7 +103,7 @@ def test_libreoffice_opens_the_word_file(tmp_path):
         cwd=tmp_path,
         check=True,
     )
-    assert all(mark in (tmp_path / "s.txt").read_text() for mark in MARKS)
+    assert all(mark in (tmp_path / "s.txt").read_text("utf-8") for mark in MARKS)
 
 
 @pytest.mark.slow

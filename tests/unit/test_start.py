@@ -9,7 +9,7 @@ import pytest
 from helpers import sample_run, trained
 from public import DATA
 
-from gainly.core.kernels.compile import interpreting_small_work
+from gainly.core.kernels.compile import Kernel, interpreting_small_work
 from gainly.core.models.model_file import model_json
 
 
@@ -17,11 +17,16 @@ def never():
     raise AssertionError("This needed the compiler.")
 
 
+@pytest.fixture(autouse=True)
+def as_if_no_kernel_were_loaded(monkeypatch):
+    monkeypatch.setattr(Kernel, "is_loaded", False)
+
+
 def outcome(result):
-    return model_json(result.model), result.train.correct, result.headline.correct
+    return model_json(result.model), result.train.as_dict(), result.headline.as_dict()
 
 
-@pytest.mark.parametrize("key", ["penguins", "titanic", "weather-numeric", "watermelon-missing"])
+@pytest.mark.parametrize("key", ["penguins", "titanic", "weather-numeric", "watermelon-missing", "cars"])
 def test_samples(key):
     with interpreting_small_work(never):
         interpreted = sample_run(key)
@@ -43,6 +48,20 @@ def test_random_tables_with_gaps(seed):
     with interpreting_small_work(never):
         interpreted = trained(content, tree=tree)
     assert outcome(interpreted) == outcome(trained(content, tree=tree))
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("seed", range(3))
+def test_best_bins_and_regression_with_gaps(seed, task):
+    random = np.random.RandomState(seed)
+    table = pd.DataFrame(
+        {"a": random.normal(size=80), "b": random.normal(size=80), "c": random.choice(list("uvwx"), 80)}
+    )
+    content = table.mask(random.random((80, 3)) < 0.1).assign(y=random.randint(0, 3, 80)).to_csv(index=False)
+    keys = {"task": task, "columns": {"a": {"bins": {"method": "best"}}, "c": {"keep_missing": True}}}
+    with interpreting_small_work(never):
+        interpreted = trained(content, algorithm="cart", **keys)
+    assert outcome(interpreted) == outcome(trained(content, algorithm="cart", **keys))
 
 
 def test_a_large_table_waits_for_the_compiler():

@@ -1,9 +1,7 @@
-"""numba's side of a kernel: its options, its cache on disk, and the one instruction that numba lacks."""
+"""All that relies on private parts of numba: a kernel's cache on disk, and the prefetch instruction."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -11,29 +9,25 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache, NullCache
 from numba.extending import lower_builtin, type_callable
 
-from gainly.core.kernels.compile import prefetch
+from gainly.core.kernels.intrinsics import prefetch
+from gainly.core.support.log import log_failure
 
 
-class _CacheOfFiles(FunctionCache):  # type: ignore[misc]
-    """numba by itself would miss a change to a function that the kernel calls in another file."""
+class _CacheOfSources(FunctionCache):  # type: ignore[misc]
+    """numba by itself would miss a change to a function or a constant from another file."""
 
-    def __init__(self, function: Callable[..., Any], files: Iterable[str]) -> None:
+    def __init__(self, function: Callable[..., Any], digest: str) -> None:
         super().__init__(function)
-        self._digest = sha256(b"".join(Path(file).read_bytes() for file in sorted(files))).hexdigest()
-
-    def _index_key(self, sig: object, codegen: object) -> object:
-        return super()._index_key(sig, codegen), self._digest
+        self._cache_file._source_stamp = digest
 
 
 class _Cache(NullCache):  # type: ignore[misc]
     """A cache that is damaged, or cannot be written, only costs the time to compile."""
 
-    def __init__(
-        self, function: Callable[..., Any], on_miss: Callable[[], None], files: Iterable[str]
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], on_miss: Callable[[], None], digest: str) -> None:
         self._on_miss = on_miss
         try:
-            self._stored = _CacheOfFiles(function, files)
+            self._stored = _CacheOfSources(function, digest)
         except RuntimeError:  # Neither the installation nor the home folder is writable.
             self._stored = NullCache()
 
@@ -49,23 +43,25 @@ class _Cache(NullCache):  # type: ignore[misc]
         return found
 
     def save_overload(self, sig: object, data: object) -> None:
-        with suppress(Exception):
+        try:
             self._stored.save_overload(sig, data)
+        except Exception as error:
+            log_failure("Caching a compiled kernel", error)
 
 
 def dispatcher(
     function: Callable[..., Any],
     on_miss: Callable[[], None] | None,
     options: Mapping[str, object],
-    files: Iterable[str],
+    digest: str,
 ) -> Any:
-    """Without `on_miss`, it has no cache."""
+    """Compile a function. With `on_miss`, it is cached for as long as the `digest` of its sources holds."""
     # nogil lets visitors train side by side; numba's own parallel mode is unsafe under Streamlit's threads.
     compiled = numba.njit(nogil=bool(on_miss), error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
     if on_miss:
-        compiled._cache = _Cache(function, on_miss, files)
+        compiled._cache = _Cache(function, on_miss, digest)
     return compiled
 
 

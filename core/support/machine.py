@@ -1,0 +1,36 @@
+"""The cores and the memory that this process may use. In a container, they are the container's."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+import psutil
+
+
+def _settings(name: str, controller: str, root: Path) -> Iterator[str]:
+    """A setting of this process's control group on Linux, and of each group above it.
+
+    Version 1 of control groups has a folder for each controller, and version 2 has none.
+    """
+    groups = {PurePosixPath("/")}
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            group = PurePosixPath(line.split(":", 2)[-1])
+            groups |= {group, *group.parents}
+    for group in groups:
+        folder = root / "sys/fs/cgroup" / controller / str(group).lstrip("/")
+        with suppress(OSError):
+            yield (folder / name).read_text().strip()
+
+
+def memory_bytes(root: Path = Path("/")) -> int:
+    found = [*_settings("memory.max", "", root), *_settings("memory.limit_in_bytes", "memory", root)]
+    return min([int(psutil.virtual_memory().total), *(int(text) for text in found if text.isdigit())])
+
+
+@cache
+def n_cores() -> int:
+    import joblib  # It reads the CPU quota and the affinity.
+
+    return int(joblib.cpu_count())

@@ -1,0 +1,36 @@
+"""A small greedy tree stands in for a compact one while the search is still being compiled."""
+
+from gainly.core.reading.table import Table
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.schema import Recipe, changed
+from gainly.core.workbench.proposals import suiting_the_target
+
+_DEPTH = 3
+_GREEDY = {"algorithm": "cart", "prune": "none", "min_split": 20}
+
+
+def is_quick(params: TreeParams) -> bool:
+    """The recipe alone tells, so the offer of a better tree outlasts a reload."""
+    return _GREEDY.items() <= params.as_dict().items() and 0 < (params.max_depth or 0) <= _DEPTH
+
+
+def quick_recipe(recipe: Recipe) -> Recipe:
+    if recipe.tree.algorithm != "compact":
+        return recipe
+    keys = _GREEDY | {"max_depth": min(recipe.tree.max_depth or _DEPTH, _DEPTH), "objective": None}
+    return changed(recipe, {("tree", key): value for key, value in keys.items()})
+
+
+def without_quick_settings(params: TreeParams) -> TreeParams:
+    if not is_quick(params):
+        return params
+    dropped = [*_GREEDY, *["max_depth"] * (params.max_depth == _DEPTH)]
+    kept = {key: value for key, value in params.as_dict().items() if key not in dropped}
+    return TreeParams(algorithm="compact", **kept)
+
+
+def compact_changes(table: Table, recipe: Recipe) -> Changes:
+    """The changes that lead from the quick tree to the one that it stood in for."""
+    changes: Changes = {("tree",): without_quick_settings(recipe.tree).as_dict()}
+    return changes | suiting_the_target(table, changed(recipe, changes))

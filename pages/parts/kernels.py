@@ -1,0 +1,29 @@
+"""The server's kernels, which load behind the first page."""
+
+import threading
+from functools import cache
+
+import streamlit as st
+
+from gainly.core.learners.warmup import Warmup
+
+_SECONDS_FOR_THE_BROWSER = 3  # Loading holds the interpreter lock, and the first page still fetches scripts.
+
+KERNELS = Warmup()
+
+
+@cache
+def load_behind_the_page() -> None:
+    timer = threading.Timer(_SECONDS_FOR_THE_BROWSER, KERNELS.begin)
+    timer.daemon = True
+    timer.start()
+
+
+def is_search_compiling() -> bool:
+    return KERNELS.is_compiling("search")
+
+
+@st.fragment(run_every=2)
+def rerun_when_the_search_is_ready() -> None:
+    if not is_search_compiling():
+        st.rerun()
