@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from public import require
 
 from gainly.core.learners.warmup import compile_all
 from gainly.core.support.machine import n_cores
@@ -28,3 +29,31 @@ def pytest_sessionstart(session):
     """Compile once, or every process would do it."""
     if not hasattr(session.config, "workerinput"):
         compile_all()
+
+
+@pytest.fixture(scope="session")
+def server():
+    from driving import CHROMIUM, chromium, serving  # Only tests in the browser need Playwright.
+
+    require(CHROMIUM, "Chromium is not installed.")
+    with serving() as (address, _), chromium() as browser:
+        yield browser, address
+
+
+@pytest.fixture
+def visit(server):
+    """Open a path as a new visitor. Afterwards, no script has failed and no request has left the server."""
+    from driving import Visitor
+
+    visitors = []
+
+    def opened(path="", **screen):
+        visitors.append(Visitor(*server, **screen))
+        return visitors[-1].open(path)
+
+    yield opened
+    for visitor in visitors:
+        visitor.page.close()
+        assert visitor.errors == []
+        assert visitor.requests
+        assert [url for url in visitor.requests if not url.startswith((server[1], "blob:", "data:"))] == []

@@ -57,10 +57,13 @@ def _use_routing_kernels() -> None:
     route(leaf, dataset.data.codes, _ROWS)
     by_estimated_errors(leaf, dataset.data, root_node(dataset, _ROWS), 0.25, True)
     impurity_of(leaf.target, leaf.statistics[0])
+    leaf.target.predict(leaf.statistics)
 
 
 def _use_search_kernels() -> None:
-    fit(_TABLE, _ROWS, Recipe(target="class", tree={"algorithm": "compact", "max_leaves": 2}))
+    rows = np.arange(64)  # A search on fewer would not make every kind of move.
+    table = Table({"x": rows, "z": rows % 7, "class": rows // 8 % 2}, len(rows))
+    fit(table, rows, Recipe(target="class", tree={"algorithm": "compact", "max_leaves": 6}))
 
 
 def _use_number_kernels() -> None:

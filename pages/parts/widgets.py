@@ -1,6 +1,5 @@
 """Widgets that hold no state of their own: each shows a value from the workspace, and reports a new one."""
 
-import io
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -183,7 +182,7 @@ def uploader(
     """The popover that it is `inside` shuts first, or it would hide a refusal."""
 
     def on_file(file: Any) -> None:
-        if not isinstance(file, io.BytesIO):  # An upload that was cancelled comes as a record without bytes.
+        if not hasattr(file, "getvalue"):  # An upload that was cancelled comes as a record without bytes.
             return
         if inside:
             close(inside)

@@ -3,8 +3,9 @@
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect
 from public import RELEASED_LINKS
+
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.mark.parametrize(

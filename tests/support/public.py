@@ -14,7 +14,11 @@ ROOT = Path(__file__).parents[2]
 DATA, FIXTURES = ROOT / "data", ROOT / "tests" / "fixtures"
 CASES, SHARED = FIXTURES / "cases", ROOT.parent / "shared"
 FORMAT_1 = FIXTURES / "format-1"
-RELEASED_LINKS = json.loads((FORMAT_1 / "links.json").read_text("utf-8"))
+RELEASED_LINKS = {
+    name: link
+    for path in FIXTURES.glob("*/links.json")
+    for name, link in json.loads(path.read_text("utf-8")).items()
+}
 
 
 def require(present, reason):

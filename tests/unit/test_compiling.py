@@ -105,6 +105,17 @@ def test_a_helper_ends_when_its_parent_is_killed(tmp_path):
     pytest.fail("The helper outlived its parent.")
 
 
+@pytest.mark.slow
+def test_no_kernel_is_left_for_a_visitor_to_wait_for():
+    code = """
+import gc
+from gainly.core.kernels.compile import Kernel
+from gainly.core.learners.warmup import compile_all
+compile_all()
+print([k.function.__name__ for k in gc.get_objects() if type(k) is Kernel and not k.is_loaded])"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
 def test_the_command():
     assert gainly("compile").stdout == "All the kernels are compiled.\n"
 
