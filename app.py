@@ -6,15 +6,15 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from gainly.core.support.cores import using_cores
-from gainly.core.support.log import log_failure
-from gainly.core.support.messages import msg
-from gainly.pages.parts.cookies import SecretCookie
-from gainly.pages.parts.framed_uploads import FramedUploads
-from gainly.pages.parts.language import speak
-from gainly.pages.parts.queues import PAGE_QUEUE
-from gainly.pages.parts.starting import lifespan, while_starting
-from gainly.pages.parts.streamlit_internals import is_run_as_a_script
+from gainly.core.host.cores import using_cores
+from gainly.core.host.log import log_failure
+from gainly.core.i18n.messages import msg
+from gainly.pages.server.cookies import SecretCookie
+from gainly.pages.server.framed_uploads import FramedUploads
+from gainly.pages.server.language import speak
+from gainly.pages.server.queues import PAGE_QUEUE
+from gainly.pages.server.starting import lifespan, while_starting
+from gainly.pages.server.streamlit_internals import is_run_as_a_script
 
 PAGES = {
     "explore": (msg("Explore"), "explore"),
@@ -32,7 +32,7 @@ SIDEBAR_PIXELS = 240
 def main() -> None:
     speak()
     folder = Path(__file__).parent / "pages"
-    st.set_page_config("Gainly", str(folder / "parts/icon.svg"), "wide", SIDEBAR_PIXELS)
+    st.set_page_config("Gainly", str(folder / "frame/icon.svg"), "wide", SIDEBAR_PIXELS)
     pages = [
         st.Page(folder / f"{name}.py", title=str(title), icon=f":material/{icon}:")
         for name, (title, icon) in PAGES.items()

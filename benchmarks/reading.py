@@ -9,6 +9,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
+from unittest.mock import patch
 
 from measuring import (
     ROOT,
@@ -21,7 +22,13 @@ from measuring import (
     with_peak,
 )
 
-READERS = "gainly.core:read_table", "pandas:read_csv"
+READERS = "gainly.core:read_table", "reading:through_arrow", "pandas:read_csv"
+
+
+def through_arrow(path):
+    """`read_table` without its own reader for small whole numbers."""
+    with patch("gainly.core.reading.files.delimited.parse_counts", return_value=None):
+        return resolve_name(READERS[0])(path)
 
 
 def memory_of(name, path):

@@ -1,11 +1,11 @@
 """Which settings are better, and is the difference more than noise?"""
 
-from gainly.core.support.messages import msg
-from gainly.pages.parts.frame import frame
-from gainly.pages.parts.sequence import show_sequence
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.widgets import sections
+from gainly.core.i18n.messages import msg
+from gainly.pages.controls.widgets import sections
+from gainly.pages.frame.page import frame
 from gainly.pages.sections.compare import pins, sizes, tuning
+from gainly.pages.server.session import workspace
+from gainly.pages.views.sequence import show_sequence
 
 PARTS = {
     "pins": (msg("Pinned runs"), pins.show),

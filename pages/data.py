@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from gainly.core.support.messages import in_context, msg
-from gainly.pages.parts.frame import frame, panels
-from gainly.pages.parts.notes import show_check_up
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import reporting
-from gainly.pages.parts.tree_view import tree_view, usual_look
-from gainly.pages.parts.widgets import sections
+from gainly.core.i18n.messages import in_context, msg
+from gainly.pages.controls.text import reporting
+from gainly.pages.controls.widgets import sections
+from gainly.pages.frame.notes import show_check_up
+from gainly.pages.frame.page import frame, panels
 from gainly.pages.sections.data import contents, derived, reading, scope, sources
+from gainly.pages.server.session import workspace
+from gainly.pages.views.tree import tree_view, usual_look
 
 PARTS = {
     "rows": in_context("of a table", "Rows"),

@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from gainly.core.evaluation import metrics
+from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.scored import NumberPredictions
 from gainly.core.explain.scores import errors_table, importance_note, score_in_full
+from gainly.core.i18n.messages import msg, sentences
 from gainly.core.render import charts
-from gainly.core.support.messages import msg, sentences
-from gainly.pages.parts.downloads import table_downloads
-from gainly.pages.parts.frame import frame
-from gainly.pages.parts.matrix_view import errors_view, matrix_view
-from gainly.pages.parts.segments import show_segments
-from gainly.pages.parts.studies import report_download
-from gainly.pages.parts.tables import chart, table
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.weights import costs_and_weights, trade_off
-from gainly.pages.parts.widgets import sections
+from gainly.pages.controls.tables import chart, table
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import sections
+from gainly.pages.frame.page import frame
 from gainly.pages.sections.evaluate import curves, matrix
+from gainly.pages.views.downloads import table_downloads
+from gainly.pages.views.matrix import errors_view, matrix_view
+from gainly.pages.views.segments import show_segments
+from gainly.pages.views.studies import report_download
+from gainly.pages.views.weights import costs_and_weights, trade_off
 
 PARTS = {
     "matrix": msg("Confusion matrix"),
@@ -46,7 +46,7 @@ with frame("evaluate") as viewed:
             report_download()
 
     if part == "importance":
-        weights = metrics.importance(viewed.model)
+        weights = diagnostics.importance(viewed.model)
         say(importance_note(viewed.model))
         chart(charts.importance(weights), "importance")
         table_downloads("importance", weights)

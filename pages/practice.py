@@ -1,8 +1,8 @@
 """Can I grow the tree myself? And what can I give my class?"""
 
-from gainly.core.support.messages import msg
-from gainly.pages.parts.frame import frame_without_scores
-from gainly.pages.parts.widgets import sections
+from gainly.core.i18n.messages import msg
+from gainly.pages.controls.widgets import sections
+from gainly.pages.frame.page import frame_without_scores
 from gainly.pages.sections.practice import growing, lessons, sheets
 
 PARTS = {

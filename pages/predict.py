@@ -3,12 +3,12 @@
 import streamlit as st
 
 from gainly.core.evaluation.run import refitted
-from gainly.core.support.messages import msg
-from gainly.pages.parts.frame import frame
-from gainly.pages.parts.session import showing_progress, workspace
-from gainly.pages.parts.studies import REFIT
-from gainly.pages.parts.widgets import remembered, sections
+from gainly.core.i18n.messages import msg
+from gainly.pages.controls.widgets import remembered, sections
+from gainly.pages.frame.page import frame
 from gainly.pages.sections.predict import many_rows, monitor, one_row, takeaway
+from gainly.pages.server.session import showing_progress, workspace
+from gainly.pages.views.studies import REFIT
 
 PARTS = {
     "row": msg("One row"),

@@ -1,10 +1,10 @@
 """Where should this column be cut or merged? The tree stays in sight."""
 
-from gainly.pages.parts.frame import frame, panels
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import reporting
-from gainly.pages.parts.tree_view import marks_of_column, tree_view, usual_look
+from gainly.pages.controls.text import reporting
+from gainly.pages.frame.page import frame, panels
 from gainly.pages.sections.prepare import column
+from gainly.pages.server.session import workspace
+from gainly.pages.views.tree import marks_of_column, tree_view, usual_look
 
 with frame("prepare") as viewed:
     place, model = panels("editor"), viewed.model

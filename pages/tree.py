@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from gainly.pages.parts.frame import frame, panels
-from gainly.pages.parts.text import reporting
-from gainly.pages.parts.tree_view import selected_node, tree_view, usual_look
+from gainly.pages.controls.text import reporting
+from gainly.pages.frame.page import frame, panels
 from gainly.pages.sections.tree import node, toolbar
+from gainly.pages.views.tree import selected_node, tree_view, usual_look
 
 ROOM = (600, 510)
 

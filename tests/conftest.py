@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from public import require
 
+from gainly.core.host.machine import n_cores
 from gainly.core.learners.warmup import compile_all
-from gainly.core.support.machine import n_cores
 
 MOST_PROCESSES = 4
 

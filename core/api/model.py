@@ -9,35 +9,30 @@ import pandas as pd
 
 from gainly.core.api.labels import in_type, type_name
 from gainly.core.api.scoring import score_by, scored_table
-from gainly.core.evaluation.metrics import importance
-from gainly.core.evaluation.plan import SplitPlan
-from gainly.core.evaluation.run import split_plan
+from gainly.core.evaluation.diagnostics import importance
+from gainly.core.evaluation.run import learn, prepare
 from gainly.core.evaluation.scored import Scored
+from gainly.core.i18n.messages import Message, leaves_phrase
 from gainly.core.kernels.route import Routes
-from gainly.core.learners.training import fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import load_model, model_json, parse_model
 from gainly.core.models.predicting import (
     predict,
-    predicted_column,
     read_for,
     require_classes,
     shaped_frame,
     table_for,
     tested_table,
 )
-from gainly.core.preparing.checkup import check_up
-from gainly.core.preparing.deriving import training_table
+from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.features import NumberFeature
-from gainly.core.preparing.rows import usable_rows
-from gainly.core.preparing.weights import check_class_names, with_declared_weights
+from gainly.core.preparing.weights import with_declared_weights
+from gainly.core.reading.files.grid import check_size
 from gainly.core.reading.frames import as_frame, blanked, names_of, table_of_frame
-from gainly.core.reading.grid import check_size
 from gainly.core.reading.sheet import Source, sheet_at, typed_table, typings_of
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support import files
-from gainly.core.support.messages import Message, leaves_phrase
 
 _CELL = (950.0, 700.0)  # A larger tree shows its heaviest nodes in a notebook.
 
@@ -98,8 +93,8 @@ class Model:
     def predict(self, table: pd.DataFrame, *, typed: bool = False) -> "pd.Series[Any]":
         """One label or number per row. Labels are text or, if `typed`, as the training column had them."""
         routes, fitted = self._routes(table), self._fitted
-        if not typed or fitted.is_regression:
-            return pd.Series(predicted_column(fitted, routes), index=table.index, name="prediction")
+        if not (typed and fitted.classes):
+            return pd.Series(fitted.predicted_column(routes.predicted), index=table.index, name="prediction")
         own = table.get(fitted.target.name)
         name = self._label_type or (None if own is None or own.isna().all() else type_name(own))
         return pd.Series(
@@ -185,15 +180,12 @@ def train(table: pd.DataFrame, recipe: Recipe, *, hold_out: bool = False) -> Mod
     frame = blanked(
         table, names, {*recipe.drop}.difference(recipe.roles, sources, [recipe.evaluate.dated_by])
     )
-    typed = training_table(table_of_frame(frame, names, typings_of(recipe, names)), recipe)
-    kept = usable_rows(typed, recipe)
-    plan = split_plan(typed, kept.rows, recipe) if hold_out else SplitPlan(kept.rows)
-    fitted = fit(typed, plan.training, recipe)
-    check_class_names(recipe, typed, fitted.model.target)
+    prepared = prepare(table_of_frame(frame, names, typings_of(recipe, names)), recipe, hold_out)
+    fitted, plan = learn(prepared), prepared.plan
     warn(
         [
-            *kept.warnings,
-            *(advice.message for advice in check_up(typed, recipe)),
+            *prepared.kept.warnings,
+            *(advice.message for advice in check_up(prepared.table, recipe)),
             *fitted.warnings,
             *unused_keys(recipe.tree),
         ]

@@ -17,11 +17,11 @@ import pandas as pd
 
 from gainly.core.api.model import Model
 from gainly.core.evaluation.run import Setup, run
+from gainly.core.host.processes import start_helper
+from gainly.core.i18n.messages import msg
 from gainly.core.reading.frames import as_parquet
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
-from gainly.core.support.processes import start_helper
 from gainly.core.workbench.handover import Handover
 
 _HOST = "127.0.0.1"

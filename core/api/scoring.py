@@ -1,13 +1,13 @@
 """A model's scores on a DataFrame."""
 
-from gainly.core.evaluation.measures import METRICS
-from gainly.core.evaluation.scored import NumberPredictions, Scored, predicted_fold, scored_rows
+from gainly.core.evaluation.folds import predicted_fold
+from gainly.core.evaluation.scored import Scored, scored_rows
 from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.i18n.messages import Message, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.rows import kept_rows
 from gainly.core.reading.table import Table
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, rows_phrase
 
 
 def scored_table(model: FittedModel, table: Table) -> tuple[Scored, list[Message]]:
@@ -27,9 +27,10 @@ def scored_table(model: FittedModel, table: Table) -> tuple[Scored, list[Message
 
 
 def score_by(scored: Scored, metric: str | None) -> float:
-    if isinstance(scored, NumberPredictions):
-        if (metric := metric or "r2") in (keys := list(scored.errors._fields)):
-            return float(getattr(scored.errors, metric))
-    elif metric is None or metric in (keys := list(METRICS)):
-        return float(scored.score if metric is None else METRICS[metric].estimate(scored.judged()).value)
-    raise GainlyError(msg("This model has no metric {metric:q}. It has {keys:q}.", metric=metric, keys=keys))
+    if metric is None:
+        return float(scored.usual_score)
+    if metric not in (known := scored.by_name()):
+        raise GainlyError(
+            msg("This model has no metric {metric:q}. It has {keys:q}.", metric=metric, keys=list(known))
+        )
+    return float(known[metric]())

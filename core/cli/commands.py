@@ -17,49 +17,17 @@ from gainly.core.cli.options import (
     write_table,
 )
 from gainly.core.cli.wording import command, option
-from gainly.core.evaluation.measures import ACCURACY
 from gainly.core.evaluation.run import Run, refitted
-from gainly.core.evaluation.scored import NumberPredictions, Scored
+from gainly.core.explain.scores import score_line
 from gainly.core.export.formats import solution_format
 from gainly.core.export.pictures import PictureOptions
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
+from gainly.core.i18n.messages import joined, leaves_phrase, msg, plural
 from gainly.core.models.model_file import load_model, model_json
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
 from gainly.core.support import files
-from gainly.core.support.messages import Message, joined, leaves_phrase, msg, plural
-
-
-def _score_line(part: Message, scored: Scored) -> Message:
-    if isinstance(scored, NumberPredictions):
-        return msg(
-            "{part}: RMSE {rmse:.6g}, MAE {mae:.6g}, R² {r2:.4f}, RMSE of the mean {baseline:.6g}, on {rows}",
-            part=part,
-            **scored.errors._asdict(),
-            baseline=scored.baseline.rmse,
-            rows=scored.source,
-        )
-    line = msg(
-        "{part}: {correct:w} of {total:w} right ({accuracy:.1%}), majority baseline {baseline:.1%}, "
-        "on {rows}",
-        part=part,
-        correct=scored.correct,
-        total=scored.total,
-        accuracy=scored.accuracy,
-        baseline=scored.baseline,
-        rows=scored.source,
-    )
-    if scored.measure is not ACCURACY:
-        line = msg(
-            "{scores}; {measure} {value}",
-            scores=line,
-            measure=scored.measure.name,
-            value=scored.measure.write(scored.score),
-        )
-    return (
-        line if scored.cost is None else msg("{scores}; total cost {cost:s}", scores=line, cost=scored.cost)
-    )
 
 
 def _as_json(result: Run) -> str:
@@ -88,7 +56,7 @@ def _as_text(result: Run) -> str:
         (msg("Validation"), result.validation),
         (msg("Test"), result.test),
     )
-    lines += [_score_line(part, scored) for part, scored in parts if scored]
+    lines += [score_line(part, scored) for part, scored in parts if scored]
     return tree_text(result.model) + "".join(f"\n{one_line(str(line))}" for line in lines) + "\n"
 
 

@@ -3,8 +3,8 @@
 import click
 
 from gainly.core.cli.wording import command
+from gainly.core.i18n.messages import msg
 from gainly.core.learners.warmup import COMPILING_NOTICE, compile_all
-from gainly.core.support.messages import msg
 
 
 @command(msg("Compile all the kernels now, so that no visitor has to wait for them."))

@@ -5,8 +5,8 @@ import click
 from gainly.core.cli.options import emit
 from gainly.core.cli.wording import command, option
 from gainly.core.export.sheets import answer_key, exercise_sheets
+from gainly.core.i18n.messages import msg
 from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
-from gainly.core.support.messages import msg
 from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, different_exercises
 
 

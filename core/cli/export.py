@@ -11,10 +11,10 @@ from gainly.core.evaluation.run import score_file
 from gainly.core.export.formats import FORMATS, exported, formats_taking
 from gainly.core.export.segments import segments_frame
 from gainly.core.export.sql.dialects import DIALECTS
+from gainly.core.i18n.messages import msg
 from gainly.core.models.model_file import load_model
 from gainly.core.reading.sheet import Source
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.support.messages import msg
 
 
 @command(msg("Write the model file MODEL as a picture, as rules, as segments or as a program."))

@@ -18,9 +18,9 @@ import click
 
 import gainly
 from gainly.core.cli.wording import Command, Option, language_in, option
+from gainly.core.i18n.languages import LANGUAGE, speaking
+from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError, explained
-from gainly.core.support.languages import LANGUAGE, speaking
-from gainly.core.support.messages import msg
 
 _MODULES = {
     "train": "commands",

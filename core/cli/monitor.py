@@ -10,12 +10,12 @@ from gainly.core.evaluation import monitoring
 from gainly.core.explain.monitoring import THRESHOLDS, as_document, columns_table, leaves_table, verdict
 from gainly.core.export.report import monitoring_report
 from gainly.core.export.text import one_line
+from gainly.core.i18n.messages import msg
 from gainly.core.models.model_file import load_model
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
 from gainly.core.render.tables import as_shown
 from gainly.core.support.cache import StageCache
-from gainly.core.support.messages import msg
 
 _MEMORY = 2_000_000_000
 _LINES = 30

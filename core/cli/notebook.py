@@ -4,7 +4,7 @@ import shutil
 import sys
 
 from gainly.core.cli.main import main
-from gainly.core.support.processes import end_with_the_parent
+from gainly.core.host.processes import end_with_the_parent
 from gainly.core.workbench.handover import Handover
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from gainly.core.evaluation.run import Run, Setup, first_recipe, run
 from gainly.core.export.pictures import STYLES
 from gainly.core.export.spreadsheet import formula_warning, to_csv, to_workbook
 from gainly.core.export.text import one_line
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.compile import on_compiling
 from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, warm_up
 from gainly.core.preparing.weights import with_declared_weights
@@ -22,7 +23,6 @@ from gainly.core.recipe.schema import changed, recipe_document, recipe_from
 from gainly.core.support import files, limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import naming
-from gainly.core.support.messages import Message, msg
 from gainly.core.workbench.projects import is_project, parse_project
 
 Command = TypeVar("Command", bound=Callable[..., Any])

@@ -11,10 +11,10 @@ from gainly.core.evaluation import studies
 from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
+from gainly.core.host.machine import n_cores
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.machine import n_cores
-from gainly.core.support.messages import Message, msg
 from gainly.core.support.typed_numbers import flag_numbers
 
 _PLAIN_STUDIES = {"suggest": studies.suggest, "sequence": pruning_sequence, "sizes": size_against_accuracy}
@@ -78,6 +78,6 @@ def sweep(**given: Any) -> None:
     else:
         study = next(work for flag, work in _PLAIN_STUDIES.items() if given[flag])(result, workers)
     click.echo(
-        str(msg("Test {measure} is on {rows}.", measure=study.measure.name, rows=study.source)), err=True
+        str(msg("Test {measure} is on {rows}.", measure=study.metric.name, rows=study.source)), err=True
     )
     write_table(study.points, given["output"], given["verbatim"])

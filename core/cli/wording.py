@@ -6,28 +6,13 @@ from typing import Any, TypeVar
 
 import click
 
-from gainly.core.support.languages import LANGUAGES, translated
-from gainly.core.support.messages import Message, msg
+from gainly.core.cli.click_internals import translate_click
+from gainly.core.i18n.languages import LANGUAGES
+from gainly.core.i18n.messages import Message, msg
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
-# So that the catalogue has them.
-CLICKS_OWN = (
-    msg("Usage:"),
-    msg("Options"),
-    msg("Commands"),
-    msg("required"),
-    msg("default: {default}", default=""),
-    msg("Error: {message}", message=""),
-    msg("Try '{command} {option}' for help.", command="", option=""),
-    msg("Missing argument"),
-    msg("Missing option"),
-    msg("No such command {name!r}.", name=""),
-    msg("No such option {name!r}.", name=""),
-    msg("Invalid value for {param_hint}: {message}", param_hint="", message=""),
-)
-for _module in (click.core, click.decorators, click.exceptions, click.formatting):
-    vars(_module)["_"] = lambda text: translated(text) or text  # click has no other way to take a catalogue.
+translate_click()
 
 
 class _Helped:

@@ -8,8 +8,8 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
 
 Result = TypeVar("Result")
 _WAIT_SECONDS = 10

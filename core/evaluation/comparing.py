@@ -9,16 +9,16 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.measures import METRICS, Estimate, mean_of
-from gainly.core.evaluation.metrics import accuracy_interval
+from gainly.core.evaluation.diagnostics import accuracy_interval
+from gainly.core.evaluation.metrics import METRICS
 from gainly.core.evaluation.run import Run, Setup
 from gainly.core.evaluation.scored import Errors, NumberPredictions, Predictions, Scored
+from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Ints
-from gainly.core.support.messages import Message, msg, rows_phrase, sentences
 
 SIGNIFICANT = 0.05
 _MOST_TOSSES = 1_000_000  # Past this, the normal curve is as good as the exact sum.
@@ -171,21 +171,13 @@ def _p_text(p_value: float) -> str:
     return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
 
 
-def _estimate(scored: Scored, positions: Ints, by: Recipe) -> Estimate:
-    if isinstance(scored, Predictions):
-        return METRICS[by.evaluate.metric].estimate(scored.judged(positions, by))
-    return mean_of(scored.losses[positions], scored.row_weights[positions])
-
-
 def paired_z(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, float]:
     """The first's lead, its p-value, and the rows. Both are NaN if the shared rows are too few."""
     here, there = _shared_rows(first, second)
     if (rows := float((weights := first.row_weights[here]).sum())) < 2:
         return math.nan, math.nan, rows
-    one, other = _estimate(first, here, by), _estimate(second, there, by)
-    lead = (one.value - other.value) * (
-        METRICS[by.evaluate.metric].sign if isinstance(first, Predictions) else -1
-    )
+    (one, metric), (other, _) = first.estimate(here, by), second.estimate(there, by)
+    lead = (one.value - other.value) * metric.sign
     error = math.sqrt(np.average((one.influence - other.influence) ** 2, weights=weights) / (rows - 1))
     return lead, 2 * NormalDist().cdf(-abs(lead) / error) if error > 1e-12 else float(abs(lead) < 1e-12), rows
 
@@ -196,14 +188,12 @@ def _verdict_by_z(first: Pin, second: Pin, by: Recipe) -> Message | None:
     lead, p_value, rows = paired_z(first.test, second.test, by)
     if math.isnan(lead):
         return None
-    name, what = METRICS[by.evaluate.metric].test, METRICS[by.evaluate.metric].name
-    if first.model.is_regression:
-        name, what = msg("a paired z-test"), msg("squared errors")
+    metric = first.test.estimate(np.arange(len(first.test.rows)), by)[1]
     test = msg(
         "{p}, {test} of the {measure} on {rows}",
         p=_p_text(p_value),
-        test=name,
-        measure=what,
+        test=metric.test,
+        measure=metric.name,
         rows=rows_phrase(rows),
     )
     if p_value >= SIGNIFICANT:

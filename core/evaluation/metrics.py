@@ -1,171 +1,150 @@
-"""Measures of a tree's predictions."""
+"""The figures that trees are compared by, and how far each row moves them."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from statistics import NormalDist
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from gainly.core.evaluation.scored import Predictions
-from gainly.core.models.fitted import FittedModel
-from gainly.core.preparing.information import class_counts
-from gainly.core.preparing.outcomes import quantiles
-from gainly.core.support import limits
-from gainly.core.support.arrays import Flags, Floats, Numbers
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.values.numbers import significant
 
-RARE_SHARE = 0.15
-_CALIBRATION_POINTS = 20
-Z_95 = NormalDist().inv_cdf(0.975)
+_Z_TEST = msg("a paired z-test")
+_LEAST_SHARE = 1e-15  # A pure leaf that is wrong would else make the log loss infinite.
 
 
-def confusion(scored: Predictions) -> Numbers:
-    """Rows are actual labels, and columns predicted ones."""
-    limits.CLASSES.check(len(scored.labels) - len(scored.classes), column=scored.folds[0].model.target.name)
-    return class_counts(
-        scored.actual, len(scored.labels), scored.predicted, len(scored.labels), scored.weights
+class Judged(NamedTuple):
+    """Some rows with a tree's answers."""
+
+    actual: Ints
+    predicted: Ints
+    weights: Floats
+    shares: Callable[[], Floats]  # (rows, labels). They take time, and few measures need them.
+    costs: Floats
+    positive: int | None
+
+
+class Estimate(NamedTuple):
+    """To first order, the value's error is the mean of the rows' `influence`. That gives paired tests."""
+
+    value: float
+    influence: Floats
+
+
+def mean_of(values: Numbers, weights: Floats) -> Estimate:
+    mean = float(np.average(values, weights=weights))
+    return Estimate(mean, values - mean)
+
+
+def _mean_by_stratum(values: Numbers, strata: Ints, weights: Floats) -> tuple[Floats, Floats]:
+    """The means of the strata that have rows, and each row's influence on their sum."""
+    totals = np.bincount(strata, weights)
+    means = np.bincount(strata, weights * values) / np.where(totals > 0, totals, 1)
+    return means[totals > 0], (values - means[strata]) * weights.sum() / totals[strata]
+
+
+def _balanced_accuracy(rows: Judged) -> Estimate:
+    recalls, influence = _mean_by_stratum(rows.actual == rows.predicted, rows.actual, rows.weights)
+    return Estimate(float(recalls.mean()), influence / len(recalls))
+
+
+def _area(is_positive: Flags, shares: Floats, weights: Floats) -> Estimate:
+    """By each row's place among the rows of the other kind (DeLong and others). A tie counts half."""
+    _, step = np.unique(shares.round(12), return_inverse=True)
+    negatives, positives = (np.bincount(step, weights * kind) for kind in (~is_positive, is_positive))
+    above = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
+    below = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
+    means, influence = _mean_by_stratum(
+        np.where(is_positive, above[step], below[step]), is_positive * 1, weights
+    )
+    return Estimate(float(means[0]), influence)
+
+
+def _auc(rows: Judged) -> Estimate:
+    """Of the class of interest against the rest; without one, the mean over the classes."""
+    present, shares = np.unique(rows.actual).tolist(), rows.shares()
+    labels = [label for label in present if rows.positive in (None, label)] if len(present) > 1 else []
+    areas = [_area(rows.actual == label, shares[:, label], rows.weights) for label in labels]
+    if not areas:
+        return Estimate(math.nan, np.zeros(len(shares)))
+    return Estimate(
+        float(np.mean([area.value for area in areas])), np.mean([area.influence for area in areas], axis=0)
     )
 
 
-def wilson_interval(share: Floats, n: Floats) -> tuple[Floats, Floats]:
-    """At 95%, for a share of n rows."""
-    z = Z_95
-    centre = share + z * z / (2 * n)
-    spread = z * np.sqrt(np.maximum(share * (1 - share), 0) / n + z * z / (4 * n * n))
-    return np.maximum(0, (centre - spread) / (1 + z * z / n)), np.minimum(
-        1, (centre + spread) / (1 + z * z / n)
-    )
+def _log_loss(rows: Judged) -> Estimate:
+    own = rows.shares()[np.arange(len(rows.actual)), rows.actual]
+    return mean_of(-np.log(np.maximum(own, _LEAST_SHARE)), rows.weights)
 
 
-def accuracy_interval(scored: Predictions) -> tuple[float, float]:
-    """Repeating a cross-validation adds no rows, so it does not narrow this."""
-    low, high = wilson_interval(np.array(scored.accuracy), np.array(scored.total / scored.repeats))
-    return float(low), float(high)
+@dataclass(frozen=True)
+class Metric:
+    name: Message
+    sign: int  # 1 if more is better, and -1 if less is
+    specification: str  # for Python's `format` and Plotly's alike
+    test: Message = field(default=_Z_TEST, kw_only=True)  # the name of its paired test
+
+    def write(self, value: float) -> str:
+        if math.isnan(value):
+            return "–"
+        return significant(value) if "~" in self.specification else format(value, self.specification)
 
 
-def kappa(matrix: Numbers) -> float:
-    """Cohen's kappa; NaN where chance alone agrees on every row."""
-    shares = matrix / matrix.sum()
-    chance = float(shares.sum(axis=0) @ shares.sum(axis=1))
-    return (float(shares.trace()) - chance) / (1 - chance) if chance < 1 else math.nan
+@dataclass(frozen=True)
+class ClassMetric(Metric):
+    """One that a recipe can choose."""
+
+    estimate: Callable[[Judged], Estimate]
+    title: Message
+    meaning: Message
 
 
-def per_class(scored: Predictions) -> pd.DataFrame:
-    """A row counts once, however often a cross-validation is repeated. With nothing to divide by, NaN."""
-    matrix = confusion(scored)
-    hits, actual, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
-    with np.errstate(invalid="ignore"):
-        measures = {
-            "precision": hits / predicted,
-            "recall": hits / actual,
-            "F1": 2 * hits / (actual + predicted),
-        }
-    return pd.DataFrame(
-        {"class": scored.labels, "rows": np.rint(actual / scored.repeats).astype(int), **measures}
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class Curves:
-    """One class against the rest, at every share that the tree gives it, from the highest down."""
-
-    false_positive_rate: Floats
-    recall: Floats
-    precision: Floats
-
-    @property
-    def area_under_roc(self) -> float:
-        return float(np.trapezoid(self.recall, self.false_positive_rate))
-
-    @property
-    def ks(self) -> float:
-        """Kolmogorov and Smirnov's statistic: the widest gap between the two rates."""
-        return float((self.recall - self.false_positive_rate).max())
-
-    @property
-    def average_precision(self) -> float:
-        return float(np.diff(self.recall) @ self.precision[1:])
-
-
-def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Curves | None:
-    """None unless there are rows both of the class and of others."""
-    if positive.all() or not positive.any():
-        return None
-    _, step = np.unique(-shares.round(12), return_inverse=True)
-    weights = np.ones(len(shares)) if weights is None else weights
-    hits, called = np.cumsum(np.bincount(step, positive * weights)), np.cumsum(np.bincount(step, weights))
-    false_alarms = called - hits
-    return Curves(
-        np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], np.r_[1, hits / called]
-    )
-
-
-def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
-    found = {
-        label: curves(scored.actual == label, scored.shares[:, label], scored.weights) for label in labels
-    }
-    return {label: curve for label, curve in found.items() if curve}
-
-
-def calibration(scored: Predictions, label: int) -> pd.DataFrame:
-    """The predicted and the actual rate of a class, for each predicted share or, of many, each tenth."""
-    shares, weights = scored.shares[:, label].round(12), scored.row_weights
-    keys = shares
-    if len(np.unique(shares)) > _CALIBRATION_POINTS:
-        keys = np.searchsorted(quantiles(shares, scored.weights, np.arange(1, 10) / 10), shares).astype(float)
-    group = np.unique(keys, return_inverse=True)[1]
-    rows = np.bincount(group, weights)
-    predicted, actual = (
-        np.bincount(group, weights * part) / rows for part in (shares, scored.actual == label)
-    )
-    low, high = wilson_interval(actual, rows / scored.repeats)
-    return pd.DataFrame({"rows": rows, "predicted": predicted, "actual": actual, "low": low, "high": high})
-
-
-class Rates(NamedTuple):
-    """One class against the rest. With nothing to divide by, NaN."""
-
-    recall: float
-    precision: float
-    false_positive_rate: float
-
-
-def rates(scored: Predictions, label: int) -> Rates:
-    is_actual, is_called = scored.actual == label, scored.predicted == label
-    pairs = (is_called, is_actual), (is_actual, is_called), (is_called, ~is_actual)
-    return Rates(*(scored.sum_of(part & whole) / (scored.sum_of(whole) or math.nan) for part, whole in pairs))
-
-
-def class_of_interest(model: FittedModel) -> int:
-    """Among many classes with none named, the rarest."""
-    return int(model.unweighted_statistics[0].argmin()) if model.positive is None else model.positive
-
-
-def rare_class(scored: Predictions) -> int | None:
-    """The smaller of two classes, if it is so small that accuracy says little about it."""
-    shares = np.bincount(scored.actual, scored.weights, 2)[:2] / scored.total
-    return int(shares.argmin()) if len(scored.classes) == 2 and 0 < shares.min() <= RARE_SHARE else None
-
-
-def importance(model: FittedModel) -> pd.DataFrame:
-    """Each tested column's share of the impurity that the tree's splits remove, weighted by rows."""
-    tree, n_columns = model.tree, len(model.features)
-    impurity, removed = tree.target.weighted_impurity(tree.statistics), np.zeros(len(model.tree))
-    for internal_nodes in tree.internal_nodes_by_level:
-        removed[internal_nodes] = np.maximum(
-            impurity[internal_nodes] - tree.sum_over_children(impurity, internal_nodes), 0.0
-        )
-    splits = np.flatnonzero(tree.branches)
-    total = np.bincount(tree.column[splits], removed[splits], n_columns)
-    frame = pd.DataFrame(
-        {
-            "column": [feature.name for feature in model.features],
-            "importance": total / (total.sum() or 1),
-            "splits": np.bincount(tree.column[splits], minlength=n_columns),
-        }
-    )
-    return frame[frame["splits"] > 0].sort_values(
-        "importance", ascending=False, kind="stable", ignore_index=True
-    )
+RMSE, ERROR_RATE = Metric(msg("RMSE"), -1, ",.4~r"), Metric(msg("error rate"), -1, ".1%")
+SQUARED_ERRORS = Metric(msg("squared errors"), -1, ",.4~r")
+METRICS = {
+    "accuracy": ClassMetric(
+        msg("accuracy"),
+        1,
+        ".1%",
+        lambda rows: mean_of(rows.actual == rows.predicted, rows.weights),
+        msg("Accuracy"),
+        msg("Accuracy is the share of the rows that are predicted correctly."),
+        test=msg("McNemar's exact test"),
+    ),
+    "balanced_accuracy": ClassMetric(
+        msg("balanced accuracy"),
+        1,
+        ".1%",
+        _balanced_accuracy,
+        msg("Balanced accuracy"),
+        msg("Balanced accuracy is the mean of the classes' recalls, so a rare class counts as much as any."),
+    ),
+    "auc": ClassMetric(
+        msg("AUC"),
+        1,
+        ".3f",
+        _auc,
+        msg("AUC (ranking)"),
+        msg("AUC is the chance that a row of the class ranks above another row. Guessing gives 0.5."),
+        test=msg("DeLong's test"),
+    ),
+    "log_loss": ClassMetric(
+        msg("log loss"),
+        -1,
+        ".4f",
+        _log_loss,
+        msg("Log loss"),
+        msg("Log loss is low where the tree gives each row's own class a high probability."),
+    ),
+    "cost": ClassMetric(
+        msg("cost per row"),
+        -1,
+        ",.4~r",
+        lambda rows: mean_of(rows.costs[rows.actual, rows.predicted], rows.weights),
+        msg("Cost"),
+        msg("An error costs 1, unless you set other costs."),
+    ),
+}
+ACCURACY, MEAN_COST = METRICS["accuracy"], METRICS["cost"]

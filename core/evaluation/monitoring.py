@@ -7,6 +7,7 @@ import pandas as pd
 
 from gainly.core.evaluation.run import score_file
 from gainly.core.evaluation.scored import Scored
+from gainly.core.i18n.messages import Message, about_file, msg
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, read_for
@@ -21,7 +22,6 @@ from gainly.core.reading.table import Table, as_categorical
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError, naming
-from gainly.core.support.messages import Message, about_file, msg
 from gainly.core.support.tolerances import EPSILON
 
 EMPTY_SHARE = 1e-4

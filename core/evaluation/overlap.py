@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.scored import Scored
-from gainly.core.preparing.advice import Advice, Harm
-from gainly.core.preparing.identifiers import numbers_the_rows
+from gainly.core.i18n.messages import msg
+from gainly.core.preparing.checks.advice import Advice, Harm
+from gainly.core.preparing.checks.identifiers import numbers_the_rows
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
 
 _FEWEST_REPEATS, _LEAST_SHARE = 5, 0.02
 _TIMES_CHANCE = 30  # Columns depend on one another, so equal rows are likelier than their shares suggest.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.preparing.dealing import RowGroups, fold_numbers, hold_out
+from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.preparing.encode import EncodedTarget
+from gainly.core.preparing.sampling import RowGroups, fold_numbers, hold_out
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.recipe.schema import Evaluate
 from gainly.core.support import limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, plural
 
 FEWEST_ROWS_TO_HOLD_OUT = 50
 

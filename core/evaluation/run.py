@@ -4,26 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from gainly.core.evaluation.folds import Fold, Predictor, predicted_fold, training_fold
 from gainly.core.evaluation.overlap import about_repeats, without_repeats
 from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
-from gainly.core.evaluation.scored import (
-    Fold,
-    Scored,
-    predicted_fold,
-    scored_rows,
-    training_fold,
-)
+from gainly.core.evaluation.scored import Scored, scored_rows
 from gainly.core.evaluation.unseen import unseen_labels
+from gainly.core.i18n.messages import Message, about_file, msg, plural, sentences
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.models.routes import require_columns
-from gainly.core.preparing.advice import Advice, worst_first
-from gainly.core.preparing.checkup import check_up
-from gainly.core.preparing.dealing import RowGroups, row_groups
+from gainly.core.preparing.checks.advice import Advice, worst_first
+from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.deriving import training_table
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
+from gainly.core.preparing.sampling import RowGroups, row_groups
 from gainly.core.preparing.specs import FeatureSpec, feature_spec
 from gainly.core.preparing.weights import check_class_names, with_declared_weights
 from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
@@ -33,7 +29,6 @@ from gainly.core.recipe.schema import Evaluate, Recipe
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import naming
-from gainly.core.support.messages import Message, about_file, msg, plural, sentences
 from gainly.core.support.progress import Progress, silently
 
 _FOLDS_CACHED = 20  # More would only push everything else out of the stage cache.
@@ -79,6 +74,16 @@ class Run:
     def messages(self) -> list[Message]:
         advice = [*self.advice, *([self.label_advice] if self.label_advice else [])]
         return [*self.warnings, *unused_keys(self.recipe.tree), *(item.message for item in advice)]
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The stage before learning: a table with its derived columns, and the rows to train and test on."""
+
+    recipe: Recipe
+    table: Table
+    kept: KeptRows
+    plan: SplitPlan
 
 
 def first_recipe(sheet: Sheet) -> Recipe:
@@ -131,22 +136,26 @@ def _pooled_warnings(folds: Sequence[Fold]) -> list[Message]:
     return [sentences(summary, noted[0])] if noted else []
 
 
-def _score_plan(
-    plan: SplitPlan, table: Table, fitted: TrainingResult, cache: StageCache, progress: Progress
+def score_plan(
+    prepared: Prepared,
+    model: FittedModel,
+    predictor_from: Callable[[Ints], Predictor],
+    progress: Progress = silently,
+    predictor: Predictor | None = None,
 ) -> Tested:
-    model, recipe = fitted.model, fitted.recipe
+    """Score the model, or another `predictor` in its terms. Folds get theirs from their training rows."""
+    plan, table = prepared.plan, prepared.table
     if plan.source is None:
         return Tested(None)
     if plan.held_out is not None:
-        fold = predicted_fold(model, table, plan.held_out)
+        fold = predicted_fold(predictor or model, table, plan.held_out)
         return Tested(scored_rows(plan.source, table, model, [fold]), fold.warnings)
     folds, total = [], len(plan.folds or ())
-    cache = cache if total <= _FOLDS_CACHED else NO_CACHE
     for number, (training, test) in enumerate(plan.folds or ()):
         progress(
             number / total, msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=total)
         )
-        fold = predicted_fold(fit(table, training, recipe, cache).model, table, test).named_as(model)
+        fold = predicted_fold(predictor_from(training), table, test).named_as(model)
         folds.append(fold if total <= _FOLDS_CACHED else fold.without_unvisited(table))
     scored = scored_rows(plan.source, table, model, folds, len(plan.folds.numbers) if plan.folds else 1)
     return Tested(scored, _pooled_warnings(folds))
@@ -169,25 +178,40 @@ def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Sco
     return train, scored_rows(source, table, model, [training_fold(fitted, table, fitted.validation)])
 
 
-def split_plan(table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE) -> SplitPlan:
+def _split_plan(table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE) -> SplitPlan:
     if recipe.evaluate.method == "latest_rows":
         return cache.run(latest_rows, table, rows, recipe.evaluate)
     target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
     return cache.run(_plan, *target, rows, recipe.evaluate, row_groups(table, recipe, rows))
 
 
+def prepare(table: Table, recipe: Recipe, holds_out: bool, cache: StageCache = NO_CACHE) -> Prepared:
+    table = training_table(table, recipe, cache)
+    kept = usable_rows(table, recipe, cache)
+    plan = _split_plan(table, kept.rows, recipe, cache) if holds_out else SplitPlan(kept.rows)
+    return Prepared(recipe, table, kept, plan)
+
+
+def learn(prepared: Prepared, cache: StageCache = NO_CACHE, progress: Progress = silently) -> TrainingResult:
+    fitted = fit(prepared.table, prepared.plan.training, prepared.recipe, cache, progress)
+    check_class_names(prepared.recipe, prepared.table, fitted.model.target)
+    return fitted
+
+
 def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
+    """Read, prepare, learn and score. A caller that needs less calls those stages itself."""
     recipe = setup.recipe
     progress(0.0, msg("Reading {file}", file=setup.source.name))
     sheet = read_sheet(setup.source, recipe.read, cache)
-    table = typed_table(sheet, typings_of(recipe, list(sheet.columns)), cache)
+    typed = typed_table(sheet, typings_of(recipe, list(sheet.columns)), cache)
     with naming(setup.source.name):
-        table = training_table(table, recipe, cache)
-        kept = usable_rows(table, recipe, cache)
-        plan = SplitPlan(kept.rows) if setup.test else split_plan(table, kept.rows, recipe, cache)
-        fitted = fit(table, plan.training, recipe, cache, progress)
-        check_class_names(recipe, table, fitted.model.target)
-        test = _score_plan(plan, table, fitted, cache, progress)
+        prepared = prepare(typed, recipe, setup.test is None, cache)
+        table, kept, plan = prepared.table, prepared.kept, prepared.plan
+        fitted = learn(prepared, cache, progress)
+        fold_cache = cache if len(plan.folds or ()) <= _FOLDS_CACHED else NO_CACHE
+        test = score_plan(
+            prepared, fitted.model, lambda rows: fit(table, rows, recipe, fold_cache).model, progress
+        )
     if setup.test:
         progress(1.0, msg("Scoring {file}", file=setup.test.name))
         among = partial(without_repeats, table, plan.training) if recipe.evaluate.drop_repeats else None

@@ -2,100 +2,37 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from gainly.core.evaluation.measures import ACCURACY, METRICS, RMSE, Judged, Measure, Metric
-from gainly.core.kernels.route import Tally
-from gainly.core.learners.training import TrainingResult
+from gainly.core.evaluation.folds import Fold
+from gainly.core.evaluation.metrics import (
+    ACCURACY,
+    ERROR_RATE,
+    MEAN_COST,
+    METRICS,
+    RMSE,
+    SQUARED_ERRORS,
+    ClassMetric,
+    Estimate,
+    Judged,
+    Metric,
+    mean_of,
+)
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
-from gainly.core.models.routes import route, route_table
-from gainly.core.models.targets import cost_matrix
-from gainly.core.models.tree import StopReason
-from gainly.core.preparing.binning import bin_labels
-from gainly.core.preparing.features import BinnedFeature, NumberFeature
-from gainly.core.preparing.weights import positive_class, row_weights
-from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.models.targets import Target, cost_matrix
+from gainly.core.preparing.weights import positive_class
+from gainly.core.reading.table import Categorical, Table, as_categorical
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import EPSILON
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """The rows that one tree predicted."""
-
-    model: FittedModel
-    rows: Ints  # positions in the table
-    weights: Floats | None
-    actual: Column
-    predicted: Numbers  # numbers, or positions among `classes`
-    ends: Ints  # the node that took most of each row
-    classes: tuple[str, ...]  # the tree's classes, under the names they are reported by
-    warnings: tuple[Message, ...] = ()
-
-    def without_unvisited(self, table: Table) -> "Fold":
-        """With a tree that ends wherever none of these rows came.
-
-        Thousands of whole ones would fill the memory.
-        """
-        tree, every = self.model.tree, np.zeros(len(self.rows), np.int64)
-        is_visited = (
-            route_table(self.model, table, self.rows, Tally(every, np.ones(len(every)))).arrivals[:, 0] > 0
-        )
-        stop = np.where(is_visited | (tree.stop > 0), tree.stop, StopReason.UNKNOWN)
-        model = replace(self.model, tree=replace(tree, stop=stop).without_pruned())
-        ends = route_table(model, table, self.rows).end
-        # The copies have none of the arrays that routing caches.
-        return replace(self, model=replace(model, tree=replace(model.tree)), ends=ends)
-
-    def named_as(self, model: FittedModel) -> "Fold":
-        """Report a fold's bins of the target under the names that they have in another tree."""
-        here, there = self.model.target, model.target
-        if not (isinstance(here, BinnedFeature) and isinstance(there, BinnedFeature)) or len(
-            here.edges
-        ) != len(there.edges):
-            return self
-        actual = as_categorical(self.actual)
-        names = dict(zip(actual.labels, bin_labels(there.edges, there.notation), strict=True))
-        actual = Categorical(actual.codes, tuple(names.values()))
-        return replace(self, actual=actual, classes=tuple(names[label] for label in self.classes))
-
-
-def predicted_fold(model: FittedModel, table: Table, rows: Ints) -> Fold:
-    predicted, target = predict(model, table, rows), model.target
-    cells, routes = table.columns[target.name][rows], predicted.routes
-    actual: Column
-    if isinstance(target, NumberFeature) and model.is_regression:
-        actual = target.numbers(cells).astype(np.float64)
-    else:
-        actual = target.labels(cells)
-    weights = row_weights(table, model.recipe, rows)
-    return Fold(model, rows, weights, actual, routes.predicted, routes.end, model.classes, predicted.warnings)
-
-
-def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None = None) -> Fold:
-    """The same for some of the training rows, which are already encoded."""
-    dataset, model = fitted.dataset, fitted.model
-    positions = np.arange(len(dataset.rows)) if positions is None else positions
-    routes, outcomes = route(model.tree, dataset.data.codes, positions), dataset.outcomes[positions]
-    actual = Categorical(outcomes.classes, model.classes) if outcomes.numbers is None else outcomes.numbers
-    rows = dataset.rows[positions]
-    return Fold(
-        model,
-        rows,
-        row_weights(table, model.recipe, rows),
-        actual,
-        routes.predicted,
-        routes.end,
-        model.classes,
-    )
 
 
 def _joined(arrays: Sequence[Numbers]) -> Numbers:
@@ -139,7 +76,7 @@ class _Scored(ABC):
 
     @property
     @abstractmethod
-    def measure(self) -> Measure:
+    def metric(self) -> Metric:
         """The one that `score` is."""
 
     @property
@@ -155,6 +92,18 @@ class _Scored(ABC):
     def as_dict(self) -> dict[str, float | None]:
         """For the command line's JSON."""
 
+    @abstractmethod
+    def by_name(self) -> dict[str, Callable[[], float]]:
+        """Every metric that suits the task, by its key."""
+
+    @abstractmethod
+    def estimate(self, rows: Ints, by: Recipe) -> tuple[Estimate, Metric]:
+        """Estimate the figure by which a recipe compares runs, on some of the rows."""
+
+    @abstractmethod
+    def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
+        """The metric that a tree's mean loss is reported as, and the way from the one to the other."""
+
     def ends_in(self, model: FittedModel) -> Ints:
         """Where each row ends in a tree. Under cross-validation, that is not the tree that predicted it."""
         if len(self.folds) == 1 and self.folds[0].model is model:
@@ -165,7 +114,7 @@ class _Scored(ABC):
         """The tree that predicted one of the rows, and the node where the row ended."""
         for fold in self.folds:
             if position < len(fold.rows):
-                return fold.model, int(fold.ends[position])
+                return cast(FittedModel, fold.model), int(fold.ends[position])
             position -= len(fold.rows)
         raise IndexError(position)
 
@@ -174,7 +123,7 @@ class Predictions(_Scored):
     """Of classes."""
 
     @property
-    def measure(self) -> Metric:
+    def metric(self) -> ClassMetric:
         return METRICS[self.model.recipe.evaluate.metric]
 
     @property
@@ -232,13 +181,13 @@ class Predictions(_Scored):
 
     @cached_property
     def score(self) -> float:
-        return self.accuracy if self.measure is ACCURACY else self.measure.estimate(self.judged()).value
+        return self.accuracy if self.metric is ACCURACY else self.metric.estimate(self.judged()).value
 
     @cached_property
     def baseline(self) -> float:
         """The accuracy of always answering the training rows' commonest class."""
         answers = [
-            np.full(len(fold.rows), self._positions(fold)[fold.model.commonest_class]) for fold in self.folds
+            np.full(len(fold.rows), self._positions(fold)[int(fold.model.guess)]) for fold in self.folds
         ]
         return self.sum_of(_joined(answers) == self.actual) / self.total
 
@@ -255,12 +204,28 @@ class Predictions(_Scored):
             figures[key] = None if math.isnan(self.score) else self.score
         return figures if self.cost is None else figures | {"cost": self.cost}
 
+    def by_name(self) -> dict[str, Callable[[], float]]:
+        def value(metric: ClassMetric) -> float:
+            return metric.estimate(self.judged()).value
+
+        return {key: partial(value, metric) for key, metric in METRICS.items()}
+
+    def estimate(self, rows: Ints, by: Recipe) -> tuple[Estimate, Metric]:
+        return METRICS[by.evaluate.metric].estimate(self.judged(rows, by)), METRICS[by.evaluate.metric]
+
+    def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
+        return ERROR_RATE if target.counts_hits else MEAN_COST, np.asarray
+
+    @property
+    def usual_score(self) -> float:
+        return self.score
+
     @cached_property
     def shares(self) -> Floats:
         """The share that the tree gave each label in each row."""
         found, start = np.zeros((len(self.rows), len(self.labels))), 0
         for fold in self.folds:
-            shares = predict(fold.model, self.table, fold.rows, shares=True).routes.shares
+            shares = fold.model.answers(self.table, fold.rows, shares=True).routes.shares
             found[start : start + len(shares), self._positions(fold)] = shares
             start += len(shares)
         return found
@@ -274,7 +239,7 @@ class Errors(NamedTuple):
 
 class NumberPredictions(_Scored):
     @property
-    def measure(self) -> Measure:
+    def metric(self) -> Metric:
         return RMSE
 
     @cached_property
@@ -304,13 +269,25 @@ class NumberPredictions(_Scored):
     @cached_property
     def baseline(self) -> Errors:
         """Of always guessing the training rows' mean."""
-        return self._errors_of(
-            _joined([np.full(len(fold.rows), fold.model.tree.prediction[0]) for fold in self.folds])
-        )
+        return self._errors_of(_joined([np.full(len(fold.rows), fold.model.guess) for fold in self.folds]))
 
     @cached_property
     def score(self) -> float:
         return self.errors.rmse
+
+    @property
+    def usual_score(self) -> float:
+        """scikit-learn's users expect R² of `score`."""
+        return self.errors.r2
+
+    def by_name(self) -> dict[str, Callable[[], float]]:
+        return {key: partial(getattr, self.errors, key) for key in Errors._fields}
+
+    def estimate(self, rows: Ints, by: Recipe) -> tuple[Estimate, Metric]:
+        return mean_of(self.losses[rows], self.row_weights[rows]), SQUARED_ERRORS
+
+    def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
+        return RMSE, lambda losses: np.sqrt(np.maximum(losses, 0))
 
     def as_dict(self) -> dict[str, float | None]:
         rmse, mae, r2 = self.errors

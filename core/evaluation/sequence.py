@@ -8,24 +8,23 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.measures import ERROR_RATE, MEAN_COST, RMSE
+from gainly.core.evaluation.folds import predicted_fold
 from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.scored import predicted_fold
-from gainly.core.evaluation.studies import SEARCH_FOLDS, Study, adopting, training_folds
+from gainly.core.evaluation.studies import SEARCH_FOLDS, Study, training_folds
 from gainly.core.evaluation.trials import TrainTestSplit, Workers
-from gainly.core.learners.prune import counts_hits, priced
+from gainly.core.i18n.messages import msg
+from gainly.core.learners.prune import priced
 from gainly.core.learners.subtrees import open_splits, weakest_links
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.routes import losses_as_leaves, route_table
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.reading.table import Categorical
-from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.parameters import adopting
 from gainly.core.recipe.schema import changed
 from gainly.core.support.arrays import Floats
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
 from gainly.core.support.tolerances import CART_TIE
 
 
@@ -76,7 +75,7 @@ def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) ->
 
 def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE) -> Study:
     """Only the training rows take part. As in rpart, folds are pruned mid-way in each range of cp."""
-    if ALGORITHMS[result.recipe.tree.algorithm].is_search:
+    if not result.fit.learner.prunes:
         raise GainlyError(
             msg("A compact tree is not pruned, so it has no sequence. Compare its sizes instead.")
         )
@@ -94,10 +93,8 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
         )
         folded.append(_on_test_rows(fit(split.table, split.training, unpruned), split, cps))
     train, test = _summed_over_leaves(tree, strength, tree.loss, cps) / tree.weight[0], np.array(folded)
-    if tree.target.has_means:
-        measure, train, test = RMSE, np.sqrt(np.maximum(train, 0)), np.sqrt(np.maximum(test, 0))
-    else:
-        measure = ERROR_RATE if counts_hits(tree.target) else MEAN_COST
+    metric, as_score = result.train.loss_metric(tree.target)
+    train, test = as_score(train), as_score(test)
     points = pd.DataFrame(
         {
             "cp": cps,
@@ -108,4 +105,4 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
         }
     )
     changes = tuple(adopting("cp", cp) | {("tree", "max_leaves"): None} for cp in cps.tolist())
-    return Study(points, source, measure, changes).with_choice()
+    return Study(points, source, metric, changes).with_choice()

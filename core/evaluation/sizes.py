@@ -3,33 +3,27 @@
 import pandas as pd
 
 from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.studies import Study, cross_validated, searched_sizes
+from gainly.core.evaluation.studies import Study, cross_validated
 from gainly.core.evaluation.trials import Workers
-from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import choices_for
+from gainly.core.learners.learner import learner_of, sizes_to_try
+from gainly.core.recipe.parameters import TreeParams, choices_for
 
 _FOLDS = 5
-_LIFTED = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp")
-
-
-def _at_size(algorithm: str, leaves: int, ranks: bool) -> Changes:
-    """Nothing but the size and the algorithm's usual pruning holds the tree back. CART's is by size alone."""
-    keys: dict[str, object] = {**dict.fromkeys(_LIFTED), "algorithm": algorithm, "max_leaves": leaves}
-    keys |= {"cp": 0} if ALGORITHMS[algorithm].defaults["prune"] == "cp" else {}
-    keys |= {"prune": "none", "cp": None} if ranks else {}
-    keys |= {"objective": "log_loss" if ranks and ALGORITHMS[algorithm].is_search else None}
-    return {("tree", key): value for key, value in keys.items()}
 
 
 def size_against_accuracy(result: Run, workers: Workers) -> Study:
     """Of the sizes that give one algorithm the same number of leaves, the smallest stands."""
     tried = [
-        (key, size) for key in choices_for("algorithm", result.recipe.tree) for size in searched_sizes(result)
+        (key, size)
+        for key in choices_for("algorithm", result.recipe.tree)
+        for size in sizes_to_try(len(result.fit.dataset.rows))
     ]
-    changes = [_at_size(*pair, result.recipe.evaluate.metric in ("auc", "log_loss")) for pair in tried]
+    changes = [
+        learner_of(TreeParams(algorithm=key)).at_size(size, result.recipe.evaluate.ranks)
+        for key, size in tried
+    ]
     scores, source = cross_validated(result, changes, _FOLDS, workers)
     points = pd.DataFrame(tried, columns=["algorithm", "max_leaves"]).join(scores.drop(columns="nodes"))
     points = points.drop_duplicates(["algorithm", "leaves"])
     kept = tuple(changes[position] for position in points.index)
-    return Study(points.reset_index(drop=True), source, result.train.measure, kept).with_choice()
+    return Study(points.reset_index(drop=True), source, result.train.metric, kept).with_choice()

@@ -6,32 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.measures import Measure
+from gainly.core.evaluation.metrics import Metric
 from gainly.core.evaluation.plan import repeated_folds
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.trials import MEASURES, Splits, TrainTestSplit, Workers, measure_all
-from gainly.core.preparing.dealing import hold_out, row_groups
+from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.preparing.deriving import training_table
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import usable_rows
+from gainly.core.preparing.sampling import hold_out, row_groups
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.sheet import typed_table, typings_of
-from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.criteria import ENTROPY
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import PARAMETERS, SWEEPABLE, TreeParams, applies, choices_for
+from gainly.core.recipe.parameters import PARAMETERS, SWEEPABLE, TreeParams, adopting, applies, choices_for
 from gainly.core.recipe.schema import Evaluate, Recipe, changed
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats
 from gainly.core.support.documents import first_complaint
 from gainly.core.support.errors import GainlyError, no_such_column
-from gainly.core.support.messages import Message, msg, plural, sentences
 
-_SEARCHED_LEAVES = (2, 5, 10, 20, 50, 100)
-_SEARCHED_CONFIDENCES = (0.25, 0.1, 0.03, 0.01, 0.001, 0.0001)
-_SEARCHED_CPS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
-_SEARCHED_SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 64)
-_SEARCHED_ALPHAS = 10
 SEARCH_FOLDS = 10
 
 
@@ -41,17 +34,17 @@ class Study:
 
     points: pd.DataFrame
     source: Message  # which rows `test` comes from
-    measure: Measure  # of `train` and `test`
+    metric: Metric  # of `train` and `test`
     changes: tuple[Changes, ...] = ()  # what adopting each point does to the recipe
     chosen: int | None = None
 
     @property
     def best(self) -> int:
-        return int((self.measure.sign * self.points["test"]).argmax())
+        return int((self.metric.sign * self.points["test"]).argmax())
 
     def with_choice(self) -> "Study":
         """The smallest tree within one standard error of the best."""
-        points, merit = self.points, self.measure.sign * self.points["test"]
+        points, merit = self.points, self.metric.sign * self.points["test"]
         good = points.assign(merit=merit)[
             merit >= merit.iloc[self.best] - points["test_se"].iloc[self.best] - 1e-12
         ]
@@ -106,11 +99,6 @@ def _test_rows(result: Run) -> tuple[Splits, Message]:
     return Splits(len(folds), split), test.source
 
 
-def adopting(key: str, value: float) -> Changes:
-    method = PARAMETERS[key].pruning
-    return {("tree", key): value} | ({("tree", "prune"): method} if method else {})
-
-
 def _check_values(key: str, values: Sequence[float]) -> None:
     for value in values:
         try:
@@ -143,7 +131,7 @@ def sweep(result: Run, key: str, values: Sequence[float], folds: int | None, wor
     splits, source = training_folds(result, folds) if folds else _test_rows(result)
     points = _summary(measure_all(splits, [changed(result.recipe, change) for change in changes], workers))
     points.insert(0, key, values)
-    return Study(points, source, result.train.measure, changes)
+    return Study(points, source, result.train.metric, changes)
 
 
 def _using(recipe: Recipe, names: Sequence[str], features: Sequence[str]) -> Recipe:
@@ -195,40 +183,8 @@ def learning_curves(
             "the rows not trained on, as the mean of {count} shuffles",
             shuffles,
         ),
-        result.train.measure,
+        result.train.metric,
     )
-
-
-def _searched_prunings(result: Run) -> list[Changes]:
-    """Each runs from mild up to where only a few leaves are left."""
-    tree = result.fit.grown.tree
-    ranks = result.recipe.evaluate.metric in ("auc", "log_loss")  # Pruning by errors is blind to a ranking.
-    if ALGORITHMS[result.recipe.tree.algorithm].is_two_way and not ranks:
-        return [adopting("cp", cp) for cp in _SEARCHED_CPS]
-    least = 1.5 if tree.target.criterion.impurity is ENTROPY else 0.2
-    most = float(tree.target.weighted_impurity(tree.statistics[:1])[0]) / 50
-    alphas = np.geomspace(least, max(2 * least, most), _SEARCHED_ALPHAS)
-    return [
-        *(adopting("confidence", confidence) for confidence in _SEARCHED_CONFIDENCES if not ranks),
-        *(adopting("alpha", alpha) for alpha in dict.fromkeys(float(f"{exact:.2g}") for exact in alphas)),
-    ]
-
-
-def searched_sizes(result: Run) -> list[int]:
-    return [size for size in _SEARCHED_SIZES if size <= max(2, len(result.fit.dataset.rows) / 2)]
-
-
-def _searched_settings(result: Run) -> list[Changes]:
-    """Minimum leaves crossed with prunings; or for a search, which has no pruning, its sizes."""
-    if ALGORITHMS[result.recipe.tree.algorithm].is_search:
-        return [adopting("max_leaves", size) for size in searched_sizes(result)]
-    lifted: Changes = {
-        ("tree", key): None
-        for key in ("max_depth", "max_leaves", "purity", "min_gain", "confidence", "alpha", "cp")
-    }
-    rows, prunings = result.fit.grown.tree.weight[0], _searched_prunings(result)
-    leaves = [size for size in _SEARCHED_LEAVES if size == _SEARCHED_LEAVES[0] or 10 * size <= rows]
-    return [{**lifted, **adopting("min_leaf", size), **pruning} for size in leaves for pruning in prunings]
 
 
 def cross_validated(
@@ -253,8 +209,10 @@ def cross_validated(
 
 def suggest(result: Run, workers: Workers) -> Study:
     """Choose the smallest tree within one standard error of the best, from the training rows alone."""
-    changes = _searched_settings(result)
+    changes = result.fit.learner.settings_to_try(
+        result.fit.grown.tree, len(result.fit.dataset.rows), result.recipe.evaluate.ranks
+    )
     scores, source = cross_validated(result, changes, SEARCH_FOLDS, workers)
     searched = [key for key in SWEEPABLE if any(change.get(("tree", key)) is not None for change in changes)]
     points = pd.DataFrame({key: [change["tree", key] for change in changes] for key in searched}, dtype=float)
-    return Study(points.join(scores), source, result.train.measure, tuple(changes)).with_choice()
+    return Study(points.join(scores), source, result.train.metric, tuple(changes)).with_choice()

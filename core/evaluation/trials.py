@@ -9,16 +9,18 @@ from itertools import chain, islice
 import numpy as np
 
 from gainly.core.evaluation.cluster import run_on_cluster
-from gainly.core.evaluation.scored import Fold, predicted_fold, scored_rows, training_fold
+from gainly.core.evaluation.folds import Fold, predicted_fold, training_fold
+from gainly.core.evaluation.scored import scored_rows
+from gainly.core.host.cores import using_cores
+from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import fit
+from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import for_growing
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
-from gainly.core.support.cores import using_cores
-from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress, silently
 
 MEASURES = ("train", "test", "leaves", "nodes")
@@ -64,8 +66,8 @@ class Workers:
     between_steps: Callable[[], None] = lambda: None  # Each thread calls it as it trains, and may rest in it.
 
 
-def _score(table: Table, fold: Fold) -> float:
-    return scored_rows(msg("one fold"), table, fold.model, [fold]).score
+def _score(table: Table, model: FittedModel, fold: Fold) -> float:
+    return scored_rows(msg("one fold"), table, model, [fold]).score
 
 
 def _measure(
@@ -78,9 +80,14 @@ def _measure(
             fitted = fit(split.table, split.training, recipe, cache, progress)
         model, tree, test = fitted.model, fitted.model.tree, np.nan
         if len(split.test):
-            test = _score(split.test_table, predicted_fold(model, split.test_table, split.test))
+            test = _score(split.test_table, model, predicted_fold(model, split.test_table, split.test))
         measured.append(
-            [_score(split.table, training_fold(fitted, split.table)), test, tree.n_leaves, tree.n_nodes]
+            [
+                _score(split.table, model, training_fold(fitted, split.table)),
+                test,
+                tree.n_leaves,
+                tree.n_nodes,
+            ]
         )
     return measured
 

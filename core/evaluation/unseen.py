@@ -4,12 +4,12 @@ import numpy as np
 
 from gainly.core.evaluation.plan import counted_label
 from gainly.core.evaluation.scored import Predictions, Scored
-from gainly.core.preparing.advice import Advice
+from gainly.core.i18n.messages import msg
 from gainly.core.preparing.changes import merging
+from gainly.core.preparing.checks.advice import Advice
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.schema import Recipe
-from gainly.core.support.messages import msg
-from gainly.core.support.spellings import loosely
+from gainly.core.values.spellings import loosely
 
 
 def unseen_labels(scored: Scored, recipe: Recipe) -> Advice | None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.explain.rules import rule_at
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import tested_table
@@ -17,8 +18,6 @@ from gainly.core.reading.column_types import DATE
 from gainly.core.reading.numbers import INFINITIES
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, rows_phrase, sentences
-from gainly.core.support.tolerances import EPSILON
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,28 +53,7 @@ def _reason(model: FittedModel, visited: frozenset[int], end: int, unseen_at: in
                 "Training never saw its {column:q}, so it took the branch for other values.", column=column
             )
         )
-    label, weight = model.shown(tree.prediction[end]), tree.weight[end]
-    if model.is_regression:
-        return sentences(
-            *parts,
-            msg(
-                "In training, the mean of the {rows} there was {mean}.", rows=rows_phrase(weight), mean=label
-            ),
-        )
-    if weight < EPSILON:
-        return sentences(
-            *parts, msg("No training row came there, so the node above answers with {label:q}.", label=label)
-        )
-    right = round(weight - tree.errors[end])
-    return sentences(
-        *parts,
-        msg(
-            "In training, {right} of the {rows} there had the class {label:q}.",
-            right=right,
-            rows=rows_phrase(weight),
-            label=label,
-        ),
-    )
+    return sentences(*parts, model.evidence(end))
 
 
 def check_cell(model: FittedModel, feature: Feature, text: str) -> None:

@@ -9,7 +9,7 @@ from gainly.core.evaluation.monitoring import Monitoring, stability_terms
 from gainly.core.explain.rules import conditions_at, in_plain_words
 from gainly.core.explain.scores import score_in_full
 from gainly.core.explain.segments import FAILS, segments
-from gainly.core.support.messages import Listing, Message, as_is, msg, plural, rows_phrase
+from gainly.core.i18n.messages import Listing, Message, as_is, msg, plural, rows_phrase
 
 MODERATE, LARGE = 0.1, 0.25
 THRESHOLDS = msg(

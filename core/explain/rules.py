@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from gainly.core.i18n.messages import Listing, Message, as_is, joined, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.conditions import Condition, Equals, OneOf, OrMissing, described, members_of, merged
-from gainly.core.support.messages import Listing, Message, as_is, joined, msg
 from gainly.core.support.tolerances import EPSILON
 
 Conditions = dict[str, Condition]  # by column

@@ -4,18 +4,18 @@ import math
 
 import pandas as pd
 
-from gainly.core.evaluation.measures import ACCURACY, METRICS
-from gainly.core.evaluation.metrics import accuracy_interval, confusion, kappa, rare_class, rates
+from gainly.core.evaluation.diagnostics import accuracy_interval, confusion, kappa, rare_class, rates
+from gainly.core.evaluation.metrics import ACCURACY, METRICS
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
+from gainly.core.i18n.messages import Message, msg, plural, rows_phrase, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.rows import KeptRows
-from gainly.core.support.messages import Message, msg, plural, rows_phrase, sentences
 
 
 def _by_its_metric(model: FittedModel, scored: Predictions) -> Message:
-    figures = {"value": scored.measure.write(scored.score), "rows": scored.source}
-    if scored.measure is METRICS["auc"] and model.positive is not None:
+    figures = {"value": scored.metric.write(scored.score), "rows": scored.source}
+    if scored.metric is METRICS["auc"] and model.positive is not None:
         return msg(
             "The tree ranks rows by their chance of {target:q} being {label:q}, "
             "with an AUC of {value} on {rows}; "
@@ -27,7 +27,7 @@ def _by_its_metric(model: FittedModel, scored: Predictions) -> Message:
     return msg(
         "The tree predicts {target:q}. Its {measure} is {value} on {rows}.",
         target=model.target.name,
-        measure=scored.measure.name,
+        measure=scored.metric.name,
         **figures,
     )
 
@@ -42,7 +42,7 @@ def _lead(model: FittedModel, scored: Scored) -> Message:
             rows=scored.source,
             baseline=scored.baseline.rmse,
         )
-    if scored.measure is not ACCURACY:
+    if scored.metric is not ACCURACY:
         return _by_its_metric(model, scored)
     if (rare := rare_class(scored)) is not None:
         return msg(
@@ -105,9 +105,9 @@ def score_in_full(scored: Scored) -> Message:
     beyond_chance = msg("Kappa, the agreement beyond chance, is {kappa:.3f}.", kappa=agreement)
     cost = None if scored.cost is None else msg("The total cost is {cost:s}.", cost=scored.cost)
     leading = None
-    if scored.measure is not ACCURACY:
+    if scored.metric is not ACCURACY:
         leading = msg(
-            "The {measure} is {value}.", measure=scored.measure.name, value=scored.measure.write(scored.score)
+            "The {measure} is {value}.", measure=scored.metric.name, value=scored.metric.write(scored.score)
         )
     return sentences(
         accuracy, leading, cost, repeats_note(scored), None if math.isnan(agreement) else beyond_chance
@@ -160,3 +160,34 @@ def tally(file: str, kept: KeptRows) -> Message:
     if not reasons:
         return msg("{file} has {rows} in use.", file=file, rows=rows)
     return msg("{file} has {rows} in use, after removing {removed}.", file=file, rows=rows, removed=reasons)
+
+
+def score_line(part: Message, scored: Scored) -> Message:
+    if isinstance(scored, NumberPredictions):
+        return msg(
+            "{part}: RMSE {rmse:.6g}, MAE {mae:.6g}, R² {r2:.4f}, RMSE of the mean {baseline:.6g}, on {rows}",
+            part=part,
+            **scored.errors._asdict(),
+            baseline=scored.baseline.rmse,
+            rows=scored.source,
+        )
+    line = msg(
+        "{part}: {correct:w} of {total:w} right ({accuracy:.1%}), majority baseline {baseline:.1%}, "
+        "on {rows}",
+        part=part,
+        correct=scored.correct,
+        total=scored.total,
+        accuracy=scored.accuracy,
+        baseline=scored.baseline,
+        rows=scored.source,
+    )
+    if scored.metric is not ACCURACY:
+        line = msg(
+            "{scores}; {measure} {value}",
+            scores=line,
+            measure=scored.metric.name,
+            value=scored.metric.write(scored.score),
+        )
+    return (
+        line if scored.cost is None else msg("{scores}; total cost {cost:s}", scores=line, cost=scored.cost)
+    )

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.metrics import Z_95, wilson_interval
+from gainly.core.evaluation.diagnostics import Z_95, wilson_interval
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.explain.rules import in_plain_words, rules
+from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route_table
 from gainly.core.support.arrays import Floats, Ints
-from gainly.core.support.messages import Message, msg, rows_phrase, sentences
 from gainly.core.support.tolerances import EPSILON, TIE
 
 HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few rows")
@@ -57,6 +57,12 @@ class Segments:
             rows=self.test.source,
         )
         return sentences(training, what, lift, tested)
+
+    @property
+    def why_no_gains(self) -> Message:
+        if self.model.is_regression:
+            return msg("The target has values below zero, so its shares cannot be added up.")
+        return msg("Choose a class of interest to see how much of it the best segments hold.")
 
     def gains(self, prefix: str = "") -> tuple[Floats, Floats] | None:
         """Segment by segment, the share of the rows and the share of the class or the total so far."""

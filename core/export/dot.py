@@ -2,12 +2,12 @@
 
 import re
 
-from gainly.core.explain.facts import facts_at
+from gainly.core.explain.working.node_figures import facts_at
 from gainly.core.export.pictures import USUAL, PictureOptions
+from gainly.core.i18n.messages import exact_rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import branch_text
 from gainly.core.render.palette import colours_of
-from gainly.core.support.messages import exact_rows_phrase
 
 _LONGEST_LINE = 400  # Graphviz refuses a long run of characters, and a very wide node.
 

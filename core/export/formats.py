@@ -16,9 +16,9 @@ from gainly.core.export.segments import segments_csv
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.export.text import rules_text
 from gainly.core.export.word import solution_word
+from gainly.core.i18n.messages import Listing, Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Listing, Message, msg
 
 
 class Format(NamedTuple):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from gainly.core.explain.formulas import Formula
-from gainly.core.explain.solution import Block, Figures, Heading, Sums, solution_blocks
+from gainly.core.explain.working.formulas import Formula
+from gainly.core.explain.working.solution import Block, Figures, Heading, Sums, solution_blocks
 from gainly.core.export.pictures import USUAL, PictureOptions
 from gainly.core.export.programs import TEMPLATES
 from gainly.core.export.word import MOST_NODES

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from gainly.core.explain.solution import Block, Figures, Heading, Sums, solution_blocks
+from gainly.core.explain.working.solution import Block, Figures, Heading, Sums, solution_blocks
 from gainly.core.export.text import tree_text
 from gainly.core.learners.training import TrainingResult
 from gainly.core.render.tables import cells_as_text

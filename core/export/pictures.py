@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from gainly.core.explain.facts import FACTS, facts_at
+from gainly.core.explain.working.node_figures import FACTS, facts_at
+from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.cards import CardOptions, usual_rate
@@ -12,7 +13,6 @@ from gainly.core.render.layout import Layout, arrange
 from gainly.core.render.svg import standalone
 from gainly.core.render.unfolding import Folding, unfolded
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
 
 STYLES = {"colour": msg("Colour"), "print": msg("Black and white")}
 PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8

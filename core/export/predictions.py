@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.explain.rules import conditions_at, in_plain_words
+from gainly.core.i18n.messages import Message, about_file, msg, plural
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import predict, predicted_column, require_classes
+from gainly.core.models.predicting import predict, require_classes
 from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError, naming, no_such_column
-from gainly.core.support.messages import Message, about_file, msg, plural
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def predictions(
     with naming(sheet.name):
         columns = _copied(sheet, output)
         predicted = predict(model, table, shares=output.probabilities)
-    columns.append((output.name, predicted_column(model, predicted.routes)))
+    columns.append((output.name, model.predicted_column(predicted.routes.predicted)))
     columns += _leaves(model, predicted.routes.end) if output.leaf else []
     if output.probabilities:
         require_classes(model)

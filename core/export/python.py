@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from types import ModuleType
 
 from gainly.core.export.columns import RawColumn, raw_column
-from gainly.core.export.programs import TEMPLATES, merits
+from gainly.core.export.programs import TEMPLATES
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit
-from gainly.core.models.targets import ClassTarget
 from gainly.core.reading.cells import PADDING
 from gainly.core.reading.numbers import INFINITIES
 from gainly.core.recipe.conditions import Equals, members_of
-from gainly.core.support import amounts, moments, spellings
-from gainly.core.support.notations import DateNotation
 from gainly.core.support.tolerances import EPSILON, TIE
+from gainly.core.values import amounts, spellings, timestamps
+from gainly.core.values.notations import DateNotation
 
 _NO_VALUE = Equals("")  # An empty cell is missing, so no value meets this.
 
@@ -66,7 +65,7 @@ def _helpers(columns: Sequence[RawColumn]) -> list[str]:
     features = [raw.feature for column in columns for raw in (column, *column.sources)]
     needed = {
         amounts: any(feature.type.key == "number" for feature in features),
-        moments: any(isinstance(feature.notation, DateNotation) for feature in features),
+        timestamps: any(isinstance(feature.notation, DateNotation) for feature in features),
         spellings: any(getattr(feature, "loose_spellings", None) for feature in features),
     }
     return [_body(module) for module, is_needed in needed.items() if is_needed]
@@ -78,7 +77,7 @@ def python_program(model: FittedModel) -> str:
         _Node(
             node,
             None if tree.stop[node] else tested.index(tree.column[node]),
-            merits(model, node),
+            tree.target.vote(tree.statistics[node]),
             [] if tree.stop[node] else _branches(model, node),
         )
         for node in range(len(tree))
@@ -94,7 +93,7 @@ def python_program(model: FittedModel) -> str:
         has_derived=any(column.derived for column in columns),
         infinities=list(INFINITIES),
         nodes=nodes,
-        threshold=tree.target.threshold if isinstance(tree.target, ClassTarget) else None,
+        threshold=tree.target.threshold,
         by_cost=bool(model.recipe.costs and not model.recipe.threshold),
         tie=TIE,
         classes=model.classes,

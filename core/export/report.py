@@ -7,16 +7,18 @@ import jinja2
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from gainly.core.evaluation import metrics
+from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.comparing import Pin, scoreboard, verdict
 from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.explain import monitoring
-from gainly.core.explain.distributions import column_facts, column_scores
+from gainly.core.explain.columns.distributions import column_facts, column_scores
 from gainly.core.explain.scores import errors_table, grown_on, headline, importance_note, score_in_full, tally
 from gainly.core.explain.segments import segments
 from gainly.core.export.text import group_definitions, rules_text
+from gainly.core.i18n.languages import LANGUAGE
+from gainly.core.i18n.messages import Message, leaves_phrase, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -29,8 +31,6 @@ from gainly.core.render.segments import listed
 from gainly.core.render.svg import standalone
 from gainly.core.render.tables import as_shown
 from gainly.core.render.unfolding import Folding, unfolded
-from gainly.core.support.languages import LANGUAGE
-from gainly.core.support.messages import Message, leaves_phrase, msg
 
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.export"), undefined=jinja2.StrictUndefined, autoescape=True
@@ -56,9 +56,9 @@ def _errors(scored: Scored) -> dict[str, object]:
         figures = zip(titles, map(_figure, charts.errors_charts(scored)), strict=True)
         return {"errors": _table(errors_table(scored)), "matrix": None, "curves": list(figures)}
     labels = [scored.model.shown_class(label) for label in scored.labels]
-    curves = metrics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
-    label = metrics.class_of_interest(scored.model)
-    by_class = metrics.per_class(scored).assign(**{"class": list(map(str, labels))})
+    curves = diagnostics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
+    label = diagnostics.class_of_interest(scored.model)
+    by_class = diagnostics.per_class(scored).assign(**{"class": list(map(str, labels))})
     return {
         "errors": _table(by_class.iloc[natural_order(scored.labels)]),
         "matrix": drawn_matrix(scored),
@@ -67,7 +67,7 @@ def _errors(scored: Scored) -> dict[str, object]:
             (msg("Precision and recall"), _figure(charts.precision_recall(curves, labels))),
             (
                 msg("Calibration"),
-                _figure(charts.calibration(metrics.calibration(scored, label), labels[label])),
+                _figure(charts.calibration(diagnostics.calibration(scored, label), labels[label])),
             ),
         ],
     }
@@ -101,7 +101,7 @@ def html_report(
         about_segments=found.description,
         gains=gains and _figure(gains),
         rules=rules_text(model),
-        importance=(importance_note(model), _figure(charts.importance(metrics.importance(model)))),
+        importance=(importance_note(model), _figure(charts.importance(diagnostics.importance(model)))),
         pins=_table(scoreboard(pins, result.recipe)) if pins else None,
         verdicts=[verdict(first, second, result.recipe) for first, second in pairwise(pins)],
         studies=[(title, _figure(chart)) for title, chart in studies],

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from gainly.core.explain.solution import Figures, Heading, Sums, solution_blocks
+from gainly.core.explain.working.solution import Figures, Heading, Sums, solution_blocks
 from gainly.core.export.pictures import PictureOptions, tree_svg
 from gainly.core.export.report import PAGES
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.tables import cells_as_text
-from gainly.core.support.messages import Message, msg
 from gainly.core.teaching.exercises import Solved
 
 _TASKS = {

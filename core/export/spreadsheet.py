@@ -7,10 +7,10 @@ from datetime import datetime
 
 import pandas as pd
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.numbers import parse_numbers
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg
 
 _FORMULA = re.compile(r"\s*(=|[-+@].)|[\t\r]", re.DOTALL)
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767

@@ -4,13 +4,13 @@ import math
 import re
 
 from gainly.core.explain.rules import Rule, as_texts, members_of_groups, rules
+from gainly.core.i18n.messages import Listing, Message, exact_rows_phrase, joined, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import branch_text
 from gainly.core.preparing.features import CategoryFeature
 from gainly.core.recipe.conditions import Equals
-from gainly.core.support.messages import Listing, Message, exact_rows_phrase, joined, msg
-from gainly.core.support.numbers import weight_text
 from gainly.core.support.tolerances import EPSILON
+from gainly.core.values.numbers import weight_text
 
 _DEEPEST_INDENT = 60
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -29,11 +29,7 @@ def tree_text(model: FittedModel) -> str:
         split, branch = model.branch_to(node) if node else (None, 0)
         line = f"{indent}{split.feature.name} {branch_text(split, branch)}" if split else ""
         if tree.stop[node]:
-            wrong = (
-                f"/{weight_text(tree.errors[node])}"
-                if tree.errors[node] > EPSILON and not model.is_regression
-                else ""
-            )
+            wrong = f"/{weight_text(errors)}" if (errors := model.misclassified(node)) > EPSILON else ""
             leaf = f"{model.written(tree.prediction[node])} ({weight_text(tree.weight[node])}{wrong})"
             line = f"{line}: {leaf}" if node else leaf
         if line:
@@ -44,11 +40,7 @@ def tree_text(model: FittedModel) -> str:
 def _rule_line(model: FittedModel, rule: Rule) -> Message:
     figures = [exact_rows_phrase(rule.rows), msg("coverage {share:.1%}", share=rule.coverage)]
     if not math.isnan(rule.error):
-        figures.append(
-            msg("RMSE {rmse:.4g}", rmse=math.sqrt(rule.error))
-            if model.is_regression
-            else msg("accuracy {share:.1%}", share=1 - rule.error)
-        )
+        figures.append(model.error_text(rule.error))
     outcome = Equals(rule.prediction).as_text(model.target.name)
     if not rule.conditions:
         return msg("ALWAYS {outcome}  [{figures}]", outcome=outcome, figures=figures)

@@ -3,7 +3,7 @@
 import io
 from typing import Any
 
-from gainly.core.explain.solution import Figures, Heading, Sums, solution_blocks
+from gainly.core.explain.working.solution import Figures, Heading, Sums, solution_blocks
 from gainly.core.export.pictures import PictureOptions, check_fonts, fitting_svg, rasterised
 from gainly.core.learners.training import TrainingResult
 from gainly.core.render.svg import in_xml

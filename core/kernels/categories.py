@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper
+from gainly.core.kernels.histograms import Entries
 from gainly.core.kernels.impurity import Totals, class_term, gain_per_row, weighted_impurity, x_log_x
 from gainly.core.kernels.layout import SplitRules
-from gainly.core.kernels.listing import Entries
 from gainly.core.kernels.ordering import mark_members, sort_positions
 from gainly.core.support.arrays import Floats, Ints
 

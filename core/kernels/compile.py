@@ -82,29 +82,27 @@ def _sources_digest(module: str) -> str:
 class _Compiled:
     """A function with its numba twin. Python calls the function, and a kernel the twin."""
 
-    def __init__(self, function: Callable[..., Any], is_cached: bool, **options: object) -> None:
-        self.function, self._is_cached, self._options = function, is_cached, options
+    def __init__(
+        self, function: Callable[..., Any], *, allocates: bool = False, is_inlined: bool = False
+    ) -> None:
+        self.function, self._allocates, self._is_inlined = function, allocates, is_inlined
         self._dispatcher: Any = None
 
     @property
     def dispatcher(self) -> Any:
         if self._dispatcher is None:
             with _LOCK:
-                from gainly.core.kernels.numba_internals import dispatcher
+                from gainly.core.kernels import numba_internals
 
-                on_miss, digest = (
-                    _announce if self._is_cached else None,
+                numba_internals.call_dispatchers_of(_Compiled)
+                self._dispatcher = self._dispatcher or numba_internals.dispatcher(
+                    self.function,
+                    None if self._is_inlined else _announce,
                     _sources_digest(self.function.__module__),
-                )
-                self._dispatcher = self._dispatcher or dispatcher(
-                    self.function, on_miss, self._options, digest
+                    allocates=self._allocates,
+                    is_called_by_python=isinstance(self, Kernel),
                 )
         return self._dispatcher
-
-    @property
-    def _numba_type_(self) -> object:
-        """numba asks for this when it meets the name in a kernel."""
-        return self.dispatcher._numba_type_
 
     def __call__(self, *arguments: object) -> object:
         return self.function(*arguments)
@@ -142,12 +140,12 @@ class Kernel(_Compiled):
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls and that may allocate arrays."""
-    return cast(Function, Kernel(function, True))
+    return cast(Function, Kernel(function, allocates=True))
 
 
 def lean_kernel(function: Function) -> Function:
     """Compile a function that allocates nothing, and so needs no reference counting in its loops."""
-    return cast(Function, Kernel(function, True, _nrt=False))
+    return cast(Function, Kernel(function))
 
 
 def interpretable(function: Function) -> Function:
@@ -158,9 +156,9 @@ def interpretable(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a large function that allocates nothing, once, for several kernels to call."""
-    return cast(Function, _Compiled(function, True, _nrt=False, no_cpython_wrapper=True))
+    return cast(Function, _Compiled(function))
 
 
 def helper(function: Function) -> Function:
     """Compile a small function that allocates nothing into the kernels that call it."""
-    return cast(Function, _Compiled(function, False, _nrt=False, forceinline=True, no_cpython_wrapper=True))
+    return cast(Function, _Compiled(function, is_inlined=True))

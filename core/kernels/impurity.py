@@ -24,11 +24,12 @@ class Totals(NamedTuple):
 
 
 @helper
-def x_log_x(x: float, n_log_n: Floats, tolerance: float) -> float:
+def x_log_x(x: float, n_log_n: Floats, tolerance: float, in_bits: bool = True) -> float:
+    """Whole numbers are looked up in `n_log_n`, which must be in the same unit: bits or nats."""
     whole = int(x)
     if whole == x and np.uint64(whole) < np.uint64(len(n_log_n)):
         return n_log_n[np.uint64(whole)]  # type: ignore[no-any-return]
-    return x * math.log2(x) if x >= tolerance else 0.0
+    return x * (math.log2(x) if in_bits else math.log(x)) if x >= tolerance else 0.0
 
 
 # These three define the criteria. An impurity is made of the total weight and a sum with a term per class.

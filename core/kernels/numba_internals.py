@@ -1,16 +1,17 @@
 """All that relies on private parts of numba: a kernel's cache on disk, and the prefetch instruction."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numba
 from numba.core import cgutils
 from numba.core.caching import FunctionCache, NullCache
-from numba.extending import lower_builtin, type_callable
+from numba.extending import lower_builtin, type_callable, typeof_impl
 
+from gainly.core.host.log import log_failure
 from gainly.core.kernels.intrinsics import prefetch
-from gainly.core.support.log import log_failure
 
 
 class _CacheOfSources(FunctionCache):  # type: ignore[misc]
@@ -49,17 +50,29 @@ class _Cache(NullCache):  # type: ignore[misc]
             log_failure("Caching a compiled kernel", error)
 
 
+@cache
+def call_dispatchers_of(wrapper: type) -> None:
+    """Make a kernel that names an instance of this class call that instance's `dispatcher`."""
+    typeof_impl.register(wrapper)(lambda wrapped, _: numba.typeof(wrapped.dispatcher))
+
+
 def dispatcher(
     function: Callable[..., Any],
     on_miss: Callable[[], None] | None,
-    options: Mapping[str, object],
     digest: str,
+    *,
+    allocates: bool,
+    is_called_by_python: bool,
 ) -> Any:
-    """Compile a function. With `on_miss`, it is cached for as long as the `digest` of its sources holds."""
-    # nogil lets visitors train side by side; numba's own parallel mode is unsafe under Streamlit's threads.
-    compiled = numba.njit(nogil=bool(on_miss), error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    """With `on_miss`, the function is cached while the `digest` of its sources holds. Else it is inlined."""
+    compiled = numba.njit(
+        nogil=bool(on_miss),  # Visitors train side by side. numba's parallel mode is unsafe under threads.
+        forceinline=not on_miss,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        no_cpython_wrapper=not is_called_by_python,
+        _nrt=allocates,
+    )(function)
     if on_miss:
         compiled._cache = _Cache(function, on_miss, digest)
     return compiled

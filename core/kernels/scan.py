@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainly.core.kernels.binary_columns import FlagCounts, score_flags
 from gainly.core.kernels.categories import Values, score_branches, score_subsets, sum_by_value
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
 from gainly.core.kernels.cuts import best_cut
-from gainly.core.kernels.fetching import fetch_cell
-from gainly.core.kernels.flags import FlagCounts, score_flags
+from gainly.core.kernels.histograms import Entries, Gathered, gather_bins, list_narrow, list_wide
 from gainly.core.kernels.impurity import (
     Totals,
     class_term,
@@ -33,8 +33,8 @@ from gainly.core.kernels.layout import (
     Scores,
     SplitRules,
 )
-from gainly.core.kernels.listing import Entries, Gathered, gather_bins, list_narrow, list_wide
 from gainly.core.kernels.ordering import keep_winner
+from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 AVERAGE_SLACK = 1e-3  # To J48, a gain this far below the average still counts as average.

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.layout import Frontier, Tests
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
 from gainly.core.models.splits import ABOVE_ALL, branch_taken, split_at
@@ -15,7 +16,6 @@ from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.parameters import Forced
 from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, sentences
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,12 @@ from statistics import NormalDist
 import numpy as np
 
 from gainly.core.kernels.layout import Data, Frontier, Nodes
-from gainly.core.kernels.route import ErrorPruning, Estimates, Tally, prune_by_errors
+from gainly.core.kernels.prune import ErrorPruning, Estimates, prune_by_errors
+from gainly.core.kernels.route import Tally
 from gainly.core.learners.splitter import root_node
 from gainly.core.learners.subtrees import cuts_for_size, open_splits, protected_nodes
 from gainly.core.models.routes import losses_as_leaves, route
-from gainly.core.models.targets import ClassTarget, Target, target_under
+from gainly.core.models.targets import Target, target_under
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -113,15 +114,10 @@ def to_size(tree: Tree, most_leaves: int) -> Tree:
     return _with_verdicts(tree, StopReason.MAX_LEAVES, as_leaf, tree.sum_over_leaves(tree.loss), cut)
 
 
-def counts_hits(target: Target) -> bool:
-    """Whether validation goes by the rows that are right. If not, it goes by their loss."""
-    return isinstance(target, ClassTarget) and target.costs is None
-
-
 def _merit_as_leaf(tree: Tree, dataset: Dataset, validation: Ints) -> Floats:
     """The weight of validation rows that each node would get right as a leaf, or minus their loss."""
     send, outcomes = partial(route, tree, dataset.data.codes, validation), dataset.outcomes[validation]
-    if not counts_hits(tree.target):
+    if not tree.target.counts_hits:
         return -losses_as_leaves(tree, send, outcomes)
     arrivals = send(Tally(outcomes.classes, outcomes.row_weights)).arrivals
     return np.asarray(arrivals[np.arange(len(tree)), tree.prediction])
@@ -170,9 +166,9 @@ def _by_its_method(tree: Tree, dataset: Dataset, growing: Ints, validation: Ints
 
 def loss_target(params: TreeParams, target: Target) -> Target:
     """What shapes a tree. Costs count for two-way trees alone, and a threshold never does."""
-    if isinstance(target, ClassTarget) and ALGORITHMS[params.algorithm].is_two_way:
-        return replace(target, threshold=None)
-    return target_under(params)
+    return (
+        replace(target, threshold=None) if ALGORITHMS[params.algorithm].is_two_way else target_under(params)
+    )
 
 
 def priced(tree: Tree, params: TreeParams, target: Target) -> Tree:
@@ -183,8 +179,6 @@ def prune(
     tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams, target: Target
 ) -> Tree:
     tree, params = priced(tree, params, target), in_force(params)
-    if ALGORITHMS[params.algorithm].is_search:
-        return replace(tree, target=target)
     if ALGORITHMS[params.algorithm].j48_rules:
         tree = collapse(tree)
     if params.stop_early and len(validation):

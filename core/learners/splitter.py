@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gainly.core.host.cores import on_idle_cores
+from gainly.core.kernels.binary_columns import FlagCounts
 from gainly.core.kernels.categories import Values
-from gainly.core.kernels.flags import FlagCounts
+from gainly.core.kernels.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
-from gainly.core.kernels.listing import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
+from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, split_frontier
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
-from gainly.core.kernels.route import FRAGMENTS_AT_ONCE, split_frontier
 from gainly.core.kernels.scan import Scratch, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.binning import LARGEST, midpoint, midpoints
@@ -21,7 +22,6 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
-from gainly.core.support.cores import on_idle_cores
 from gainly.core.support.lazy import cached_property
 
 CELLS_WORTH_A_THREAD = 100_000
@@ -141,6 +141,11 @@ class Splitter(ABC):
         return Tests(
             column, threshold, np.stack([start, start + n_members * ~is_cut], axis=1), members, missing
         )
+
+    def n_branches(self, tests: Tests) -> Ints:
+        n_values = np.append(self._codes.n_values + self._codes.keeps_missing, 0)  # A leaf's column is -1.
+        is_two_way = (tests.column >= 0) & (self.rules.two_way | ~np.isnan(tests.threshold))
+        return np.where(is_two_way, 2, n_values[tests.column])
 
     def test_of(self, column: int, threshold: float, members: Ints) -> Tests:
         """The same for one node."""

@@ -5,26 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gainly.core.learners.compact.learner import search_tree
-from gainly.core.learners.grow import GrownTree, grow
-from gainly.core.learners.prune import loss_target, prune
+from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.learners.grow import GrownTree
+from gainly.core.learners.learner import Learner, learner_of
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import deciding_target
+from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.dealing import hold_out, row_groups
 from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.rows import feature_names
+from gainly.core.preparing.sampling import hold_out, row_groups
 from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe, source_features
 from gainly.core.preparing.weights import light_weights_note, row_weights
 from gainly.core.reading.table import Table
-from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.parameters import for_growing, in_force, validation_of
+from gainly.core.recipe.parameters import in_force, validation_of
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message, msg, plural
 from gainly.core.support.progress import Progress, silently
 
 _NOTES_SHOWN, _LOST_SHOWN = 3, 50
@@ -42,6 +41,10 @@ class TrainingResult:
     grown: GrownTree
     pruned_tree: Tree  # the final tree, with the pruned branches still attached
 
+    @property
+    def learner(self) -> Learner:
+        return learner_of(self.recipe.tree)
+
     @cached_property
     def grown_model(self) -> FittedModel:
         return replace(self.model, tree=replace(self.grown.tree, target=self.model.tree.target))
@@ -53,8 +56,7 @@ class TrainingResult:
     @cached_property
     def coloured_rows(self) -> Ints:
         """Each training row's place among the values that colours stand for."""
-        outcomes = self.dataset.outcomes
-        return self.model.colour_positions(outcomes.classes if outcomes.numbers is None else outcomes.numbers)
+        return self.model.colour_positions(self.dataset.outcomes.values)
 
     @property
     def validation_weight(self) -> float:
@@ -145,23 +147,15 @@ def fit(
     )
     dataset = cache.run(encode, table, rows, encoded, specs, cache=cache, progress=progress)
     growing, held = _set_aside(table, dataset, recipe)
-    params, deciding = for_growing(recipe.tree), deciding_target(recipe, dataset.target)
-    grown: GrownTree
-    if ALGORITHMS[params.algorithm].is_search:
-        costed = loss_target(params, deciding)
-        grown = cache.run(search_tree, dataset, growing, params, costed, progress=progress)
-    else:
-        grown = cache.run(grow, dataset, growing, params, progress=progress)
-    progress(1.0, msg("Pruning the tree"))
-    pruned = cache.run(prune, grown.tree, dataset, growing, held, recipe.tree, deciding)
-
+    deciding = deciding_target(recipe, dataset.target)
+    grown, pruned = learner_of(recipe.tree).fit(dataset, growing, held, deciding, cache, progress)
     types = {name: column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
     if encoded.outcomes.factors is not None:
         factors = dict(zip(dataset.target.values, encoded.outcomes.factors.tolist(), strict=True))
         fixed = changed(fixed, {("class_weights",): factors})
     tree = pruned.without_pruned()
-    model = FittedModel(
+    model = model_class(recipe)(
         fixed,
         types,
         dataset.target,

@@ -9,8 +9,13 @@ from contextlib import suppress
 import numpy as np
 import psutil
 
+from gainly.core.host.log import log_failure
+from gainly.core.host.machine import memory_bytes, n_cores
+from gainly.core.host.processes import end_with_the_parent, failure_of, start_helper
+from gainly.core.i18n.messages import msg
 from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
 from gainly.core.kernels.layout import Tests
+from gainly.core.kernels.partition import partition
 from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
 from gainly.core.learners.splitter import root_node
@@ -21,12 +26,9 @@ from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import Table
+from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.support.log import log_failure
-from gainly.core.support.machine import memory_bytes, n_cores
-from gainly.core.support.messages import msg
-from gainly.core.support.processes import end_with_the_parent, failure_of, start_helper
 from gainly.core.support.progress import silently
 
 COMPILING_NOTICE = msg("First start: compiling the kernels. This is done once, and later starts are quick.")
@@ -45,7 +47,12 @@ def _dataset() -> Dataset:
 
 
 def _use_growing_kernels() -> None:
-    grow(_dataset(), _ROWS, _RECIPE.tree, progress=silently)
+    dataset = _dataset()
+    tree, root = (
+        grow(dataset, _ROWS, TreeParams(algorithm="id3"), progress=silently).tree,
+        root_node(dataset, _ROWS),
+    )
+    partition(dataset.data.codes, tree.tests, 0, root.rows, root.weights, np.empty(0), 0, -1)
 
 
 def _use_routing_kernels() -> None:

@@ -1,31 +1,33 @@
 """What training yields, and all that predicting needs."""
 
-import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import pairwise
-from typing import cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message
 from gainly.core.models.splits import Split, branch_taken, split_at
-from gainly.core.models.targets import deciding_target, target_under
+from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.weights import positive_class
+from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message, as_is
 
-_FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)
+if TYPE_CHECKING:
+    from gainly.core.models.predicting import Routed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedModel:
-    """All that a model file holds."""
+class FittedModel(ABC):
+    """All that a model file holds. `tasks.py` has the answers that depend on what it predicts."""
 
     recipe: Recipe  # with fixed edges, fills and class weights in place of the methods that found them
     types: dict[str, TypeKey]  # of every column of the training table, in order
@@ -34,6 +36,9 @@ class FittedModel:
     tree: Tree
     incomplete: frozenset[str] = frozenset()  # the columns that lacked values, where splits name their branch
     sources: dict[str, NumberFeature] = field(default_factory=dict)  # of the derived columns
+
+    why_pure: ClassVar[Message]
+    has_probabilities: ClassVar[bool]
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -77,47 +82,74 @@ class FittedModel:
         return np.asarray(self.tree.statistics / [factors.get(label, 1.0) for label in self.classes])
 
     @property
-    def commonest_class(self) -> int:
-        """Among the rows that the tree was grown on, whatever the costs and the class weights."""
-        return int(target_under(self.recipe.tree).predict(self.unweighted_statistics[:1])[0])
-
-    @property
     def positive(self) -> int | None:
         """The class of interest: the recipe's, else its threshold's, else the rarer of two."""
         return positive_class(self.recipe, self.target, self.unweighted_statistics[0])
 
-    def rounded(self, number: float, digits: int = 3) -> float:
-        """A value of the target, to this many significant digits of its standard deviation."""
-        weight, mean, error = self.tree.statistics[0].tolist()
-        spread = math.sqrt(error / weight) or abs(mean) or 1.0
-        return round(float(number), digits - 1 - math.floor(math.log10(spread)))
+    @property
+    @abstractmethod
+    def guess(self) -> float:
+        """What to predict without a tree, whatever the costs and the class weights."""
 
     @cached_property
+    @abstractmethod
     def coloured(self) -> Feature:
-        """What colours stand for: the classes or, under regression, five ranges about the mean."""
-        if not (self.is_regression and isinstance(self.target, NumberFeature)):
-            return self.target
-        weight, mean, error = self.tree.statistics[0].tolist()
-        edges = {self.rounded(mean + z * math.sqrt(error / weight), 2) for z in _FIFTHS_OF_A_NORMAL}
-        return self.target.binned(tuple(sorted(edges)))
+        """The feature whose values the colours stand for."""
 
+    @abstractmethod
     def colour_positions(self, predictions: Numbers) -> Ints:
-        """Among the values of `coloured`."""
-        return self.coloured.codes(predictions) if self.is_regression else predictions
+        """Each prediction's position among the values of `coloured`."""
 
+    @abstractmethod
+    def bar(self, statistics: Floats) -> list[tuple[float, int]]:
+        """The parts of a node's bar, each as a length from 0 to 1 and the position of its colour."""
+
+    @abstractmethod
     def shown(self, prediction: float) -> Message:
-        """A prediction on screen."""
-        if self.is_regression:
-            return as_is(self.target.notation.shown(self.rounded(prediction)))
-        return self.shown_class(self.classes[int(prediction)])
+        """Write a prediction for the screen."""
 
+    @abstractmethod
     def written(self, prediction: float) -> str:
-        """The same in a file that people read."""
-        return (
-            self.target.notation.written(self.rounded(prediction, 6))
-            if self.is_regression
-            else self.classes[int(prediction)]
-        )
+        """Write a prediction for a file that people read."""
+
+    @abstractmethod
+    def predicted_column(self, predictions: Numbers) -> Any:
+        """The predictions as a column of text or numbers."""
+
+    @abstractmethod
+    def actual(self, cells: Column) -> Column:
+        """What the target's cells say, in the terms of the predictions."""
+
+    @abstractmethod
+    def answers(self, table: Table, rows: Ints, shares: bool = False) -> "Routed": ...
+
+    @abstractmethod
+    def misclassified(self, node: int) -> float:
+        """The weight of a node's rows that have another class than it predicts."""
+
+    @abstractmethod
+    def contents(self, node: int) -> Message:
+        """Say which training rows a node holds."""
+
+    @abstractmethod
+    def leaf_sentence(self, node: int) -> Message:
+        """Say what a leaf predicts."""
+
+    @abstractmethod
+    def evidence(self, node: int) -> Message:
+        """Say how the training rows at a node bear out its prediction."""
+
+    @abstractmethod
+    def split_detail(self, node: int, rows: Message) -> Message:
+        """Write the line of figures on a split's card."""
+
+    @abstractmethod
+    def error_text(self, error: float) -> Message:
+        """Write a leaf's mean error."""
+
+    @abstractmethod
+    def branch_figures(self, statistics: Floats) -> dict[str, Any]:
+        """The columns of a table of branches. A class goes by its position."""
 
     def _names_missing(self, node: int) -> bool:
         """Whether training had missing values in the node's column, and they can come this far."""

@@ -9,10 +9,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, StrictStr
 
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.layout import Tests
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import deciding_target
+from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.specs import effective_spec, plain_feature
@@ -23,9 +25,8 @@ from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, naming
-from gainly.core.support.messages import Message, msg, sentences
-from gainly.core.support.notations import PLAIN, DateNotation, Notation
 from gainly.core.support.tolerances import EPSILON
+from gainly.core.values.notations import PLAIN, DateNotation, Notation
 
 FORMAT = 2
 Weight = Annotated[float, Field(ge=0, le=1e30)]
@@ -69,9 +70,7 @@ class _File(Part):
 
 
 def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, Any]:
-    # Format 1 knows no dates, and the type of a column that is left out is never used.
-    is_unused = model.types[name] == "date" and name not in model.by_name and name not in model.sources
-    entry: dict[str, Any] = {"name": name, "type": "category" if is_unused else model.types[name]}
+    entry: dict[str, Any] = {"name": name, "type": model.types[name]}
     feature = model.by_name.get(name) or model.sources.get(name)
     if feature and feature.notation != PLAIN:
         entry["unit" if feature.notation.unit else "dates"] = feature.notation.as_dict()
@@ -97,17 +96,6 @@ def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
     return entry | model.split(node).as_dict() | missing | {"children": list(tree.children(node))}
 
 
-def _format_needed(model: FittedModel) -> int:
-    """The oldest that can hold the model, so that programs which read that one keep working."""
-    tree = model.tree
-    has_additions = (tree.stop == 0) & ((tree.subset[:, 1] > tree.subset[:, 0]) | (tree.missing >= 0))
-    has_notations = any(feature.notation != PLAIN for feature in model.by_name.values())
-    is_read_otherwise = model.recipe.derived or any(
-        spec.match_loosely for spec in model.recipe.columns.values()
-    )
-    return 2 if model.is_regression or has_additions.any() or has_notations or is_read_otherwise else 1
-
-
 def model_json(model: FittedModel) -> bytes:
     """One column or node per line, so that people can read and compare the files."""
 
@@ -119,7 +107,7 @@ def model_json(model: FittedModel) -> bytes:
     nodes = ",\n  ".join(line(_node_entry(model, node)) for node in range(len(model.tree)))
     recipe = line(model.recipe.as_dict())
     content = (
-        f'{{"format": {_format_needed(model)},\n "recipe": {recipe},\n "columns": [\n  {columns}],\n'
+        f'{{"format": {FORMAT},\n "recipe": {recipe},\n "columns": [\n  {columns}],\n'
         f' "classes": {line(model.classes)},\n "nodes": [\n  {nodes}]}}\n'
     ).encode()
     limits.MODEL_BYTES.check(len(content))
@@ -191,7 +179,7 @@ def _fault_of_test(
     else:
         fits, n_branches = node.values == feature.values, len(feature.values) + node.missing_branch
     fits &= not node.missing_branch or node.missing == n_branches - 1
-    fits &= node.missing is not None or not ALGORITHMS[algorithm].is_search
+    fits &= node.missing is not None or not ALGORITHMS[algorithm].places_missing
     if not (fits and len(node.children) == n_branches > (node.missing or 0)):
         return msg("The test and the children of node {node:d} do not fit its column.", node=position)
     return None
@@ -257,7 +245,7 @@ def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
             [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes], np.int64
         ),
         np.zeros(len(nodes), bool),
-        ALGORITHMS[file.recipe.tree.algorithm].is_search,
+        ALGORITHMS[file.recipe.tree.algorithm].places_missing,
     )
     _require(tree.weight[0] >= EPSILON, msg("The root holds no rows."))
     limits.DEPTH.check(len(tree.internal_nodes_by_level))
@@ -302,7 +290,7 @@ def parse_model(content: bytes) -> FittedModel:
         if column.name in recipe.sources and column.type != "category" and column.name not in recipe.derived
     }
     _require(len(sources) == len(recipe.sources), msg("A derived column lacks its source."))
-    return FittedModel(recipe, types, target, tuple(features.values()), tree, incomplete, sources)
+    return model_class(recipe)(recipe, types, target, tuple(features.values()), tree, incomplete, sources)
 
 
 def load_model(path: files.FilePath) -> FittedModel:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.kernels.route import Routes
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import require_columns, route_table
@@ -17,15 +18,14 @@ from gainly.core.reading.dates import parse_dates
 from gainly.core.reading.frames import names_of, notation_in, table_of_frame
 from gainly.core.reading.matching import Expected, match_names
 from gainly.core.reading.numbers import parse_amounts
-from gainly.core.reading.second import read_second_sheet
 from gainly.core.reading.sheet import Sheet, Source, typed_table
 from gainly.core.reading.table import Column, Table, as_categorical, is_missing
+from gainly.core.reading.test_tables import read_second_sheet
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, plural
-from gainly.core.support.notations import DateNotation, Notation
+from gainly.core.values.notations import DateNotation, Notation
 
 
 def expected_by(model: FittedModel) -> Expected:
@@ -150,15 +150,6 @@ def predict(model: FittedModel, table: Table, rows: Ints | None = None, *, share
     return Routed(routes, (*table.doubts, *_unseen_warnings(model, table, rows, routes)))
 
 
-def predicted_column(model: FittedModel, routes: Routes) -> Any:
-    """Labels as text, or numbers."""
-    return (
-        routes.predicted
-        if model.is_regression
-        else pd.array(model.classes, dtype="str").take(routes.predicted)
-    )
-
-
 def require_classes(model: FittedModel) -> None:
-    if model.is_regression:
+    if not model.has_probabilities:
         raise GainlyError(msg("This model predicts a number, so it has no probabilities."))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Codes
 from gainly.core.kernels.route import Routes, Tally, route_rows
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.targets import ClassTarget
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.encode import EncodedColumn, lay_out, shrunk
@@ -17,7 +17,6 @@ from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.reading.table import Column, Table
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.errors import no_such_column
-from gainly.core.support.messages import msg
 
 
 def route(
@@ -26,7 +25,7 @@ def route(
     """With a `tally`, also sum the amounts of each group at every node."""
     n, target = len(rows), tree.target
     n_shares = 1 if target.has_means else tree.statistics.shape[1]
-    is_vote = isinstance(target, ClassTarget) and target.is_majority_vote
+    is_vote = target.is_majority_vote
     routes = Routes(
         np.empty(n, np.int32),
         np.empty(n, np.int32),

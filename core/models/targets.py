@@ -9,10 +9,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.impurity import weighted_impurities
 from gainly.core.kernels.layout import Frontier, SplitRules
+from gainly.core.kernels.partition import majorities
 from gainly.core.kernels.regress import describe
-from gainly.core.kernels.route import majorities
 from gainly.core.preparing.features import Feature
 from gainly.core.preparing.information import class_counts
 from gainly.core.preparing.outcomes import Outcomes
@@ -21,7 +22,7 @@ from gainly.core.recipe.criteria import Criterion
 from gainly.core.recipe.parameters import TreeParams, criterion_of, predicts_numbers
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
-from gainly.core.support.tolerances import TIE
+from gainly.core.support.tolerances import EPSILON, TIE, TINY
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,29 @@ class ClassTarget:
     def is_majority_vote(self) -> bool:
         return self.costs is None and self.threshold is None
 
+    @property
+    def counts_hits(self) -> bool:
+        """Whether validation goes by the rows that are right. If not, it goes by their loss."""
+        return self.costs is None
+
+    @property
+    def loss_name(self) -> Message:
+        return msg("errors") if self.costs is None else msg("cost")
+
     def weight(self, statistics: Floats) -> Floats:
         return np.asarray(statistics.sum(axis=-1))
+
+    def purity(self, statistics: Floats) -> Floats:
+        return np.asarray(statistics.max(axis=-1) / np.maximum(self.weight(statistics), EPSILON))
+
+    def score_unit(self, statistics: Floats) -> float:
+        """The size of the scores at a node, by which the tolerance for a tie is scaled."""
+        return 1.0
+
+    def vote(self, statistics: Floats) -> dict[int, float]:
+        """What a row gets at a node, by class: the shares or, with costs, what each would save."""
+        found = self.merits(statistics / self.weight(statistics)).tolist()
+        return {k: merit for k, merit in enumerate(found) if merit or not self.is_majority_vote}
 
     def merits(self, statistics: Floats) -> Floats:
         """What the classes are ranked by: their weights or, with costs, how much each would save."""
@@ -68,10 +90,9 @@ class ClassTarget:
         return np.asarray((statistics * self.costs.T[prediction]).sum(axis=-1))
 
     def weighted_impurity(self, statistics: Floats) -> Floats:
-        tiny = float(np.finfo(float).tiny)
         found, rules = (
             np.empty(len(statistics)),
-            SplitRules(self.criterion.code, False, False, 0.0, tiny, tiny, False),
+            SplitRules(self.criterion.code, False, False, 0.0, TINY, TINY, False),
         )
         weighted_impurities(np.ascontiguousarray(statistics, np.float64), rules, np.empty(0), found)
         return found
@@ -95,7 +116,22 @@ class NumberTarget:
     criterion: Criterion
     tolerance: float
 
+    costs: None = None
+    threshold: None = None
+
     has_means: ClassVar[bool] = True
+    counts_hits: ClassVar[bool] = False
+    is_majority_vote: ClassVar[bool] = False
+    loss_name: ClassVar[Message] = msg("squared error")
+
+    def purity(self, statistics: Floats) -> Floats:
+        return np.zeros(len(statistics))
+
+    def score_unit(self, statistics: Floats) -> float:
+        return impurity_of(self, statistics)
+
+    def vote(self, statistics: Floats) -> dict[int, float]:
+        return {0: float(statistics[1])}
 
     def weight(self, statistics: Floats) -> Floats:
         return statistics[..., 0]

@@ -9,17 +9,17 @@ from itertools import pairwise
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.preparing.information import entropy, information
+from gainly.core.preparing.optimal_cuts import Constraints, best_cuts_within_reach, cuts_among
 from gainly.core.preparing.outcomes import Outcomes, quantiles
-from gainly.core.preparing.segmenting import Constraints, best_cuts_within_reach, cuts_among
 from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.schema import Bins
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, plural
-from gainly.core.support.notations import PLAIN, DateNotation, Notation
 from gainly.core.support.tolerances import TIE
+from gainly.core.values.notations import PLAIN, DateNotation, Notation
 
 LARGEST = sys.float_info.max  # A feature takes an infinite number as this, which lies beyond every edge.
 SUPERVISED_BINS = ("mdl", "best")  # These learn from the target, so they cannot bin the target.

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainly.core.i18n.messages import msg
 from gainly.core.reading.column_types import DATE, NUMBER, type_of
 from gainly.core.reading.table import Table, compacted
 from gainly.core.recipe.derived import Derived
@@ -12,8 +13,7 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Floats
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, no_such_column
-from gainly.core.support.messages import msg
-from gainly.core.support.notations import DAY, PLAIN, DateNotation, Notation
+from gainly.core.values.notations import DAY, PLAIN, DateNotation, Notation
 
 _ARITHMETIC = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Bins, Codes, Data
 from gainly.core.kernels.pack import pack_rows
 from gainly.core.preparing.features import Feature, NumberFeature
@@ -19,7 +20,6 @@ from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import EPSILON
 

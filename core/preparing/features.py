@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message
 from gainly.core.preparing.binning import LARGEST, bin_codes, bin_labels
 from gainly.core.reading.cells import Typing
 from gainly.core.reading.column_types import CATEGORY, ColumnType, numeric_type
@@ -16,9 +17,8 @@ from gainly.core.reading.table import Categorical, Column, as_categorical
 from gainly.core.recipe.conditions import Equals, Interval
 from gainly.core.support.arrays import Ints, Numbers
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message
-from gainly.core.support.notations import PLAIN, DateNotation, Notation
-from gainly.core.support.spellings import loosely
+from gainly.core.values.notations import PLAIN, DateNotation, Notation
+from gainly.core.values.spellings import loosely
 
 _TRUTHS = {"true": ("true", "True", "TRUE", "1", "1.0"), "false": ("false", "False", "FALSE", "0", "0.0")}
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")

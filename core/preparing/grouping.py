@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gainly.core.preparing.segmenting import best_cuts_within_reach
+from gainly.core.preparing.optimal_cuts import best_cuts_within_reach
 from gainly.core.support.arrays import Numbers
 from gainly.core.support.names import free_name
 

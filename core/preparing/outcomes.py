@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gainly.core.preparing.information import class_counts
+from gainly.core.reading.table import Categorical, Column
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import TIE
 
@@ -28,12 +29,19 @@ class Outcomes:
         return self.numbers is not None
 
     @property
+    def values(self) -> Numbers:
+        return self.classes if self.numbers is None else self.numbers
+
+    @property
     def row_weights(self) -> Floats:
         return np.ones(len(self.classes)) if self.weights is None else self.weights
 
     @property
     def without_class_weights(self) -> Floats:
         return self.row_weights if self.factors is None else self.row_weights / self.factors[self.classes]
+
+    def as_column(self, labels: tuple[str, ...]) -> Column:
+        return Categorical(self.classes, labels) if self.numbers is None else self.numbers
 
     def in_classes(self) -> "Outcomes":
         """For a method that needs classes, numbers are cut into fifths."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.preparing.specs import check_orders, feature_spec
 from gainly.core.preparing.weights import check_weights
 from gainly.core.reading.table import Categorical, Table, is_missing
@@ -13,7 +14,6 @@ from gainly.core.recipe.schema import Recipe, spec_for
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, no_such_column
-from gainly.core.support.messages import Message, msg, plural
 
 
 @dataclass(frozen=True, eq=False)

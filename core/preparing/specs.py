@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from gainly.core.i18n.messages import msg
 from gainly.core.preparing.binning import SUPERVISED_BINS, find_edges, is_finite
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature, number_in
 from gainly.core.preparing.outcomes import Outcomes, quantiles
@@ -17,9 +18,8 @@ from gainly.core.recipe.schema import ColumnSpec, Recipe, TypeKey, declared_type
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
-from gainly.core.support.notations import PLAIN, DateNotation, Moment, Notation
-from gainly.core.support.spellings import loosely
+from gainly.core.values.notations import PLAIN, DateNotation, Moment, Notation
+from gainly.core.values.spellings import loosely
 
 
 @dataclass(frozen=True)

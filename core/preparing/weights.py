@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.numbers import parse_numbers
@@ -12,7 +13,6 @@ from gainly.core.reading.table import Categorical, Table, place_in_row
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg
 
 _HEAVIEST = 1e9
 

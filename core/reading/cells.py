@@ -20,8 +20,8 @@ from gainly.core.reading.table import code_type
 from gainly.core.recipe.schema import TypeKey
 from gainly.core.support.arrays import Flags, Ints, Numbers
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.notations import Notation
-from gainly.core.support.numbers import spelled
+from gainly.core.values.notations import Notation
+from gainly.core.values.numbers import spelled
 
 ALWAYS_MISSING = ("", "?")
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.cells import (
     ALWAYS_MISSING,
     MISSING_AMONG_NUMBERS,
@@ -23,13 +24,12 @@ from gainly.core.reading.numbers import Amounts, matches, parse_amounts, parse_n
 from gainly.core.reading.table import Categorical, Table, TypedColumn, as_categorical, compacted
 from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.schema import ColumnSpec, TypeKey
-from gainly.core.support.amounts import amount_parts
 from gainly.core.support.arrays import Flags, Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message, msg
-from gainly.core.support.moments import moment_parts
-from gainly.core.support.notations import DateNotation, Moment, Notation, moment_in
+from gainly.core.values.amounts import amount_parts
+from gainly.core.values.notations import DateNotation, Moment, Notation, moment_in
+from gainly.core.values.timestamps import moment_parts
 
 _FEWEST_TARIFF_ROWS = 6
 _FOR_CATEGORIES = ("groups", "rest", "order", "match_loosely")

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from gainly.core.reading.numbers import Words, as_words, matches
 from gainly.core.support.arrays import Floats
-from gainly.core.support.moments import moment_of, moment_parts
-from gainly.core.support.notations import DAY, DateNotation
+from gainly.core.values.notations import DAY, DateNotation
+from gainly.core.values.timestamps import moment_of, moment_parts
 
 _SAMPLE = 12
 _PLAIN_ISO = r"^[1-9]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.cells import Cells
 from gainly.core.reading.numbers import parse_numbers, without_units
 from gainly.core.support.arrays import Flags
-from gainly.core.support.messages import Message, msg
 
 _MOSTLY = 0.5
 _IN_DOLLARS = re.compile(r"[-(]?[$£¥￥][^.]*$")  # After these signs, a comma groups thousands.

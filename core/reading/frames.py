@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gainly.core.i18n.messages import msg
 from gainly.core.reading.cells import Typing, cells_of_series, clean, spell_value, without_markers
 from gainly.core.reading.column_types import typed
 from gainly.core.reading.dates import notation_of
 from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.numbers import as_printed
 from gainly.core.reading.table import Table, TypedColumn, place_in_row
-from gainly.core.reading.tabulating import table_of
+from gainly.core.reading.typed_columns import table_of
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
-from gainly.core.support.notations import PLAIN, DateNotation, Notation
+from gainly.core.values.notations import PLAIN, DateNotation, Notation
 
 
 def names_of(frame: pd.DataFrame) -> list[str]:

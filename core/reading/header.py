@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.reading.cells import (
     ALWAYS_MISSING,
     MISSING_AMONG_NUMBERS,
@@ -13,10 +14,9 @@ from gainly.core.reading.cells import (
     clean,
     measure_in,
 )
-from gainly.core.reading.grid import Grid
+from gainly.core.reading.files.grid import Grid
 from gainly.core.recipe.schema import Read
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, plural
 
 _ROWS_TO_DOUBT_A_HEADER = 4
 _ROWS_INSPECTED = 200

@@ -7,12 +7,12 @@ from itertools import chain, groupby, islice, takewhile
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, PADDING, Cells, measure_in
-from gainly.core.reading.grid import Row, extent
+from gainly.core.reading.files.grid import Row, extent
 from gainly.core.reading.numbers import parse_amounts
 from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, plural
 
 _ROWS_INSPECTED = 200
 _FEWEST_ROWS = 3  # that make a table, or a sum

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from gainly.core.i18n.messages import plural
 from gainly.core.reading.cells import Cells, Typing
-from gainly.core.reading.grid import Grid
+from gainly.core.reading.files.grid import Grid
 from gainly.core.reading.header import (
     Named,
     by_first_row,
@@ -14,7 +15,6 @@ from gainly.core.reading.header import (
     without_empty_tail,
 )
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import plural
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gainly.core.support.amounts import amount_parts
 from gainly.core.support.arrays import Flags, Floats, Numbers
-from gainly.core.support.notations import PLAIN, Notation
+from gainly.core.values.amounts import amount_parts
+from gainly.core.values.notations import PLAIN, Notation
 
 INFINITIES = {
     sign + word: float(sign.replace("−", "-") + "inf")

@@ -13,23 +13,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from gainly.core.i18n.messages import Message, about_file, msg
 from gainly.core.reading.cells import Cells, Typing
 from gainly.core.reading.column_types import typed
 from gainly.core.reading.decimal import detect_decimal
-from gainly.core.reading.formats import read_grid
-from gainly.core.reading.grid import Grid, check_size
+from gainly.core.reading.files.formats import read_grid
+from gainly.core.reading.files.grid import Grid, check_size
 from gainly.core.reading.header import name_columns
 from gainly.core.reading.margins import rows_of_the_footer, skipped_below
 from gainly.core.reading.matching import Expected, name_second_columns
 from gainly.core.reading.table import Table, TypedColumn, place_in_row
-from gainly.core.reading.tabulating import table_of
+from gainly.core.reading.typed_columns import table_of
 from gainly.core.recipe.schema import CellEdit, Read, Recipe, declared_type, spec_for
 from gainly.core.support import files, limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, naming, no_such_column
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message, about_file, msg
 
 HAND_CHANGES = {"rename", "edits", "skip_rows"}
 

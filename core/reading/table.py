@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.support.arrays import Flags, Ints, Numbers
-from gainly.core.support.messages import Message, msg
-from gainly.core.support.notations import PLAIN, DateNotation, Notation, as_datetime
-from gainly.core.support.numbers import spelled
+from gainly.core.values.notations import PLAIN, DateNotation, Notation, as_datetime
+from gainly.core.values.numbers import spelled
 
 _LARGE_TABLE_CELLS = 5_000_000
 

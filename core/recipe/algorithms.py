@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.criteria import GAIN, GAIN_RATIO, GINI, Criterion
-from gainly.core.support.messages import Message, msg
 from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
 
@@ -17,7 +17,8 @@ class Algorithm:
     ignores: tuple[str, ...] = ("criterion", "objective")
     j48_rules: bool = False  # See docs/algorithms.md.
     is_two_way: bool = False  # It splits a category into two subsets, predicts numbers, and minds costs.
-    is_search: bool = False  # It chooses the whole tree at once, in place of growing and pruning.
+    places_missing: bool = False  # Every split names a branch for missing and unseen values.
+    learner: str = "greedy:GreedyLearner"  # a module of `learners/`, and the class in it
     tolerance: float = TIE  # within which weights are equal...
     tie: float = TIE  # ...and scores
 
@@ -77,7 +78,8 @@ ALGORITHMS = {
         prominent=("max_leaves",),
         ignores=("criterion", *_NO_STOPPING_RULES),
         is_two_way=True,
-        is_search=True,
+        places_missing=True,
+        learner="compact.learner:CompactLearner",
         tie=CART_TIE,
     ),
 }

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from gainly.core.i18n.messages import Listing, Message, as_is, joined, msg
 from gainly.core.recipe.fields import NodePath
-from gainly.core.support.messages import Listing, Message, as_is, joined, msg
-from gainly.core.support.notations import PLAIN, DateNotation, Notation, moment_in
+from gainly.core.values.notations import PLAIN, DateNotation, Notation, moment_in
 
 IS_KNOWN, IS_MISSING, OR_MISSING = "is known", "is missing", " or missing"  # in paths and files
 _MEMBERS_NAMED = 12

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gainly.core.support.messages import Message, in_context, msg
+from gainly.core.i18n.messages import Message, in_context, msg
 
 GAIN_CODE, GAIN_RATIO_CODE, GINI_CODE, SQUARED_ERROR_CODE = range(4)  # What the kernels call them.
 

@@ -5,9 +5,9 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import model_validator
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.fields import one_of
 from gainly.core.support.documents import Part, invalid
-from gainly.core.support.messages import Message, msg
 
 
 class Operation(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WrapValidator
 
+from gainly.core.i18n.messages import msg
 from gainly.core.support import limits
 from gainly.core.support.documents import invalid
-from gainly.core.support.messages import msg
-from gainly.core.support.notations import Moment, moment_in
-from gainly.core.support.numbers import spelled
+from gainly.core.values.notations import Moment, moment_in
+from gainly.core.values.numbers import spelled
 
 Key = tuple[str, ...]  # A place in a recipe, such as ("tree", "alpha").
 Changes = dict[Key, Any]  # New values by place. None unsets a key.

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.criteria import CRITERIA, Criterion
-from gainly.core.recipe.fields import Cut, NodePath, RowNumber, Seed, Share, one_of
+from gainly.core.recipe.fields import Changes, Cut, NodePath, RowNumber, Seed, Share, one_of
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, invalid
-from gainly.core.support.messages import Message, msg
 
 PRUNINGS = {
     "none": msg("None"),
@@ -300,8 +300,10 @@ _LEAVES = replace(
 
 
 def parameter_for(key: str, params: TreeParams) -> Parameter:
-    """To a search, the number of leaves is what it works with, and no limit that could be off."""
-    return _LEAVES if key == "max_leaves" and ALGORITHMS[params.algorithm].is_search else PARAMETERS[key]
+    """An algorithm that always needs a number of leaves has a slider for it that cannot be off."""
+    return (
+        _LEAVES if key == "max_leaves" and key in ALGORITHMS[params.algorithm].defaults else PARAMETERS[key]
+    )
 
 
 def in_force(params: TreeParams) -> TreeParams:
@@ -369,15 +371,24 @@ def unused_keys(params: TreeParams) -> list[Message]:
     algorithm = ALGORITHMS[params.algorithm]
     if params.criterion and algorithm.criterion and not predicts_numbers(params):
         found.append(msg("tree.criterion has no effect unless tree.algorithm is cart."))
-    if params.objective and not algorithm.is_search:
+    if params.objective and "objective" in algorithm.ignores:
         found.append(msg("tree.objective has no effect unless tree.algorithm is compact."))
     found += [
-        msg("tree.{key} has no effect when tree.algorithm is compact.", key=key)
+        msg(
+            "tree.{key} has no effect when tree.algorithm is {algorithm}.",
+            key=key,
+            algorithm=params.algorithm,
+        )
         for key in algorithm.ignores
-        if algorithm.is_search
+        if not applies("prune", params)
         and getattr(params, key)
         and getattr(params, key) != getattr(in_force(params), key)
     ]
     if params.purity is not None and predicts_numbers(params):
         found.append(msg("tree.purity has no effect under regression."))
     return found
+
+
+def adopting(key: str, value: float) -> Changes:
+    method = PARAMETERS[key].pruning
+    return {("tree", key): value} | ({("tree", "prune"): method} if method else {})

@@ -13,14 +13,14 @@ from pydantic import (
     model_validator,
 )
 
+from gainly.core.i18n.messages import msg
 from gainly.core.recipe.derived import Derived
 from gainly.core.recipe.fields import Changes, Cut, Label, Name, RowNumber, Seed, Share
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
 from gainly.core.support.errors import GainlyError, naming
-from gainly.core.support.messages import msg
-from gainly.core.support.notations import Moment
+from gainly.core.values.notations import Moment
 
 FORMAT = 1
 _INVALID = msg("The recipe is not valid.")
@@ -154,6 +154,11 @@ class Evaluate(Part):
     @property
     def requested_method(self) -> str | None:
         return self.method or ("holdout" if self._asks_for_holdout else None)
+
+    @property
+    def ranks(self) -> bool:
+        """Whether the metric judges the rows' probabilities, and not their predicted classes."""
+        return self.metric in ("auc", "log_loss")
 
     @property
     def dated_by(self) -> str | None:

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, branch_text
 from gainly.core.models.tree import StopReason
-from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.conditions import OneOf, OrMissing, described, members_of, or_missing
+from gainly.core.recipe.parameters import applies
 from gainly.core.render.lettering import clipped, text_width, wrapped
 from gainly.core.render.palette import colours_of, rate_colour
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.support.tolerances import EPSILON
 
 _LINE_EMS, _LONGEST_EMS = 7.5, 22.0
@@ -38,8 +38,8 @@ class CardOptions:
 def usual_rate(model: FittedModel) -> int | None:
     """A tree that is meant to rank shows the rate of the class of interest."""
     recipe = model.recipe
-    ranks = recipe.evaluate.metric in ("auc", "log_loss") or (
-        recipe.tree.objective == "log_loss" and ALGORITHMS[recipe.tree.algorithm].is_search
+    ranks = recipe.evaluate.ranks or (
+        recipe.tree.objective == "log_loss" and applies("objective", recipe.tree)
     )
     return model.positive if ranks else None
 
@@ -125,7 +125,9 @@ class CardMaker:
             for child in tree.children(node):
                 if self._leaves[child]:
                     merges = self.options.merge_leaves and not (
-                        self.can_open[child] or self.model.is_regression or self.options.rate_of is not None
+                        self.can_open[child]
+                        or not self.model.has_probabilities
+                        or self.options.rate_of is not None
                     )
                     found[~int(tree.prediction[child]) if merges else child].append(child)
             self._branches[node] = [
@@ -172,18 +174,16 @@ class CardMaker:
 
     def _detail(self, branch: Branch) -> Message:
         tree, node, weight = self.tree, branch[0], self.weight(branch)
-        errors = sum(tree.errors[leaf] for leaf in branch)
+        errors = sum(map(self.model.misclassified, branch))
         if tree.stop[node] and self.can_open[node]:
             as_leaf, as_split = (round(abs(value[node]), 2) for value in (tree.as_leaf, tree.as_split))
             return msg("leaf {as_leaf}, split {as_split}", as_leaf=as_leaf, as_split=as_split)
-        if self.model.is_regression and not tree.stop[node]:
-            return msg(
-                "{rows}, mean {mean}", rows=self._rows(weight), mean=self.model.shown(tree.prediction[node])
-            )
         if self.options.rate_of is not None and weight >= EPSILON:
             rows, rate = self._rows(weight), self._rate(branch)
             return rows if tree.stop[node] else msg("{rate:.1%} of {rows}", rate=rate, rows=rows)
-        if not tree.stop[node] or errors <= EPSILON or self.model.is_regression:
+        if not tree.stop[node]:
+            return self.model.split_detail(node, self._rows(weight))
+        if errors <= EPSILON:
             return self._rows(weight)
         if self.options.as_in_files:
             return msg("{rows} · {share:.0%}", rows=self._rows(weight), share=min(1 - errors / weight, 0.99))

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.metrics import Curves, Rates
+from gainly.core.evaluation.diagnostics import Curves, Rates
 from gainly.core.evaluation.scored import NumberPredictions
 from gainly.core.explain.segments import Segments
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.render.palette import ACCENT, NEUTRAL, class_colour
 from gainly.core.render.plotting import (
     SERIES,
@@ -21,8 +22,7 @@ from gainly.core.render.plotting import (
     share_axis,
 )
 from gainly.core.support.arrays import Flags, Floats
-from gainly.core.support.messages import Message, msg
-from gainly.core.support.notations import DateNotation, Notation, as_datetime
+from gainly.core.values.notations import DateNotation, Notation, as_datetime
 
 _COLUMNS_CHARTED, _MOST_POINTS = 20, 2_000
 

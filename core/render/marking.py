@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
-from gainly.core.explain.histograms import histogram
-from gainly.core.explain.node import explain_node
+from gainly.core.explain.columns.histograms import histogram
+from gainly.core.explain.working.node import explain_node
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.tree import Tree

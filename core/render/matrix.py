@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.evaluation.metrics import confusion
+from gainly.core.evaluation.diagnostics import confusion
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.explain.scores import repeats_note
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.reading.column_types import natural_order
-from gainly.core.support.messages import Message, msg, sentences
 
 _MOST_CLASSES = 40
 
@@ -34,7 +34,7 @@ class Matrix:
 
 
 def drawn_matrix(scored: Predictions) -> Matrix:
-    counts, model = confusion(scored), scored.folds[0].model
+    counts, model = confusion(scored), scored.model
     totals = counts.sum(axis=1)
     kept = set(np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist())
     order = [k for k in natural_order(scored.labels) if k in kept]

@@ -3,9 +3,9 @@
 import colorsys
 from bisect import bisect_left
 
+from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
-from gainly.core.support.messages import msg
 
 # Okabe and Ito's colours, then four of Paul Tol's: all stay apart for colour-blind readers, in both themes.
 _COLOURS = (
@@ -30,7 +30,7 @@ def class_colour(position: int) -> str:
 def colours_of(model: FittedModel) -> list[str]:
     """One for each of the values of `model.coloured`."""
     n = len(model.coloured.values)
-    if model.is_regression:
+    if model.coloured is not model.target:  # They are ranges of a number.
         return [_LOW_TO_HIGH[round(k * (len(_LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
     return [class_colour(position) for position in range(n)]
 

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import plotly.graph_objects as go
 
+from gainly.core.i18n.messages import Message
 from gainly.core.render.palette import ACCENT
-from gainly.core.support.messages import Message
 
 Chart: TypeAlias = go.Figure
 SERIES = (ACCENT, "#B45309", "#6F5FC6", "#BE185D", "#4D7C0F", "#0369A1")

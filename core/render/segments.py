@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
 from gainly.core.explain.segments import FAILS, Segments
-from gainly.core.support.messages import Message, msg
+from gainly.core.i18n.messages import Message, msg
 
 _MOST_LINES = 200
 
@@ -30,7 +30,7 @@ def _times(lift: float) -> str:
 
 def _columns_of(found: Segments) -> list[Column]:
     """Those that hold figures."""
-    is_mean = found.model.is_regression
+    is_mean = found.value == "mean"
     value: Callable[[float], object] = found.model.shown if is_mean else _percent
     columns = [
         Column(msg("Rows"), _whole, "rows"),

@@ -5,15 +5,15 @@ from typing import Any
 import pandas as pd
 
 from gainly.core.evaluation.studies import Study
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.palette import ACCENT, NEUTRAL
 from gainly.core.render.plotting import SERIES, Chart, axis, figure, labelled_axis, line_trace, share_axis
-from gainly.core.support.messages import Message, msg
-from gainly.core.support.numbers import shown
+from gainly.core.values.numbers import shown
 
 
 def _measure_axis(study: Study) -> dict[str, Any]:
-    return axis(study.measure.name, tickformat=study.measure.specification)
+    return axis(study.metric.name, tickformat=study.metric.specification)
 
 
 def _with_spread(x: Any, points: pd.DataFrame, measure: str, name: Message, colour: str) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def learning_chart(study: Study) -> Chart:
 
 def _hover(study: Study) -> dict[str, str]:
     return {
-        "hovertemplate": f"%{{x:,}}: %{{y:{study.measure.specification}}}<extra>%{{fullData.name}}</extra>"
+        "hovertemplate": f"%{{x:,}}: %{{y:{study.metric.specification}}}<extra>%{{fullData.name}}</extra>"
     }
 
 
@@ -76,7 +76,7 @@ def _against_size(study: Study, traces: list[dict[str, Any]], leaves_now: int | 
     """With the choice by one standard error marked."""
     points = study.points
     best, chosen = points.iloc[study.best], points[points["suggested"]]
-    floor = best["test"] - study.measure.sign * best["test_se"]
+    floor = best["test"] - study.metric.sign * best["test_se"]
     span, dotted = [points["leaves"].min(), points["leaves"].max()], {"color": NEUTRAL, "dash": "dot"}
     star = {
         "mode": "markers",

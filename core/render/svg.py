@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from gainly.core.i18n.messages import msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.conditions import described
 from gainly.core.render import layout as sizes
@@ -14,14 +15,12 @@ from gainly.core.render.cards import Card, Distribution
 from gainly.core.render.layout import Box, Layout
 from gainly.core.render.palette import colours_of
 from gainly.core.render.plain_svg import as_plain_svg
-from gainly.core.support.messages import msg, rows_phrase
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _BAR_HEIGHT = 6
 _WIDEST_BRANCH = 10
 _CLASSES_NAMED = 8
-_DEVIATIONS_IN_A_BAR = 2.2  # on either side of the mean
 
 
 def in_xml(text: str) -> str:
@@ -52,18 +51,7 @@ def _draw_branch(parent: Element, card: Card, start: Box, end: Box, sideways: bo
 
 
 def _bar_parts(card: Card, model: FittedModel, colours: Sequence[str]) -> list[tuple[float, str]]:
-    """The classes' shares or, under regression, a length that grows with the mean."""
-    if card.bar:
-        return [card.bar]
-    if not model.is_regression:
-        total = card.statistics.sum()
-        return [
-            (card.statistics[k] / total, colours[k])
-            for k in np.flatnonzero(card.statistics > total / 500).tolist()
-        ]
-    weight, mean, error = model.tree.statistics[0].tolist()
-    place = 0.5 + (card.statistics[1] - mean) / (2 * _DEVIATIONS_IN_A_BAR * math.sqrt(error / weight) or 1)
-    return [(min(max(place, 0.04), 1.0), colours[model.colour_positions(card.statistics[1:2])[0]])]
+    return [card.bar] if card.bar else [(length, colours[k]) for length, k in model.bar(card.statistics)]
 
 
 def _draw_bar(group: Element, parts: Sequence[tuple[float, str]], box: Box, y: float) -> None:

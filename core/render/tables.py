@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.measures import ACCURACY, METRICS
+from gainly.core.evaluation.metrics import ACCURACY, METRICS
 from gainly.core.evaluation.studies import Study
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.parameters import SWEEPABLE
-from gainly.core.support.messages import Message, msg
-from gainly.core.support.numbers import score_text, shown, significant
+from gainly.core.values.numbers import score_text, shown, significant
 
 HEADINGS = {
     "95% interval": msg("95% interval"),
@@ -179,10 +179,10 @@ def cells_as_text(frame: pd.DataFrame, headings: Mapping[str, Message]) -> list[
 
 def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:
     """Its points, and the headings of the columns that depend on what it measures."""
-    if study.measure is ACCURACY:
+    if study.metric is ACCURACY:
         return study.points, {}
-    name = study.measure.name
+    name = study.metric.name
     headings = {"train": msg("training {measure}", measure=name), "test": msg("test {measure}", measure=name)}
     measured = [key for key in study.points.columns if key.startswith(("train", "test"))]
-    texts = {key: study.points[key].map(study.measure.write) for key in measured}
+    texts = {key: study.points[key].map(study.metric.write) for key in measured}
     return study.points.assign(**texts), {key: str(heading) for key, heading in headings.items()}

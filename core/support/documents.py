@@ -8,9 +8,9 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, sentences
 
 
 class Part(BaseModel):

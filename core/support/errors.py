@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-from gainly.core.support.messages import Listing, Message, about_file, as_is, msg, sentences
+from gainly.core.i18n.messages import Listing, Message, about_file, as_is, msg, sentences
 
 
 class GainlyError(ValueError):

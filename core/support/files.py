@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from gainly.core.i18n.messages import about_file, msg
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import about_file, msg
 
 FilePath = str | os.PathLike[str]
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg
 
 
 @dataclass(frozen=True)

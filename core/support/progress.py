@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gainly.core.support.messages import Message
+from gainly.core.i18n.messages import Message
 
 Progress = Callable[[float, Message], None]
 

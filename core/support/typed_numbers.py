@@ -5,9 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
-from gainly.core.support.notations import PLAIN, DateNotation, Notation, moment_in
+from gainly.core.values.notations import PLAIN, DateNotation, Notation, moment_in
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
 _GROUPED = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!,?\d)")

@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from gainly.core.evaluation.run import Run, Setup, run
-from gainly.core.explain.node import NodeExplanation, explain_node
-from gainly.core.explain.subsets import subsets_tried
+from gainly.core.explain.working.node import NodeExplanation, explain_node
+from gainly.core.explain.working.subsets import subsets_tried
+from gainly.core.i18n.messages import msg
 from gainly.core.preparing.information import class_counts, information
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -19,7 +20,6 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.documents import Part, validated
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress, silently
 
 PRACTISED = ("id3", "c45-textbook", "cart")

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.fields import Changes
-from gainly.core.support.messages import Message, msg
 
 
 class LessonStep(NamedTuple):
@@ -26,7 +26,7 @@ _WHOLE_TITANIC: Changes = {
     ("evaluate",): {"method": "holdout"},
 }
 _NUMBERED: Changes = {("drop",): None, ("columns", "编号"): {"type": "category"}}
-_CANDIDATES = {"part of the working": "candidates"}
+_CANDIDATES = {"part of sums/candidates/rows/pruning": "candidates"}
 _ONLY_GAIN: Changes = {
     ("drop",): [
         "age", "workclass", "fnlwgt", "education", "educationNum", "maritalStatus", "occupation",

@@ -6,13 +6,13 @@ import unicodedata
 from dataclasses import replace
 
 from gainly.core.evaluation.run import Run, Setup, run
-from gainly.core.explain.steps import forcing
+from gainly.core.explain.working.steps import forcing
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg
 from gainly.core.teaching.exercises import unpruned_tree
 from gainly.core.teaching.questions import Question, questions
 
@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"(-?(?:\d{1,9}(?:\.(\d{0,20}))?|\.(\d{1,20})))(?:/(\d{1,9}
 
 
 def check_practicable(result: Run) -> None:
-    if result.recipe.is_regression:
+    if not result.model.classes:
         raise GainlyError(msg("Practice needs a table with classes to predict."))
     limits.PRACTICE_ROWS.check(len(result.kept.rows))
     limits.PRACTICE_COLUMNS.check(len(result.model.features))

@@ -8,10 +8,11 @@ import numpy as np
 
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.decision_path import decision_path
-from gainly.core.explain.formulas import Formula, branch_formulas, impurity_formula, score_formulas
-from gainly.core.explain.node import NodeExplanation
-from gainly.core.explain.reasons import contents, leaf_reason, pruning_verdict, split_reason
-from gainly.core.explain.steps import split_order, stage
+from gainly.core.explain.working.formulas import Formula, branch_formulas, impurity_formula, score_formulas
+from gainly.core.explain.working.node import NodeExplanation
+from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
+from gainly.core.explain.working.steps import split_order, stage
+from gainly.core.i18n.messages import Listing, Message, as_is, msg, sentences
 from gainly.core.models.splits import ValueSplit
 from gainly.core.models.targets import impurity_of
 from gainly.core.models.tree import StopReason, Tree
@@ -20,10 +21,9 @@ from gainly.core.recipe.conditions import described
 from gainly.core.recipe.criteria import ENTROPY, GAIN_RATIO
 from gainly.core.recipe.parameters import in_force
 from gainly.core.support.arrays import Floats
-from gainly.core.support.messages import Listing, Message, as_is, msg, sentences
-from gainly.core.support.numbers import score_text
 from gainly.core.support.tolerances import EPSILON, TIE
 from gainly.core.teaching.exercises import workings
+from gainly.core.values.numbers import score_text
 
 Mistake = tuple[float | str, Message]  # a wrong answer, and what probably led to it
 
@@ -71,7 +71,7 @@ def _impurity(working: NodeExplanation, parent: NodeExplanation | None, tree: Tr
         mistakes.append((entropy(counts), msg("That is the entropy. This algorithm uses the Gini index.")))
         hint = msg("Square each class's share, and take the sum away from 1.")
     text = msg("What is the {impurity} of this node's rows?", impurity=impurity.name)
-    hint = sentences(contents(working.model, working.node), hint)
+    hint = sentences(working.model.contents(working.node), hint)
     return Question(
         text, value, hint, tree, working, mistakes=mistakes, formulas=[impurity_formula(target, counts)]
     )

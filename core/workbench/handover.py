@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gainly.core.evaluation.run import Setup
-from gainly.core.preparing.deriving import training_table
-from gainly.core.preparing.rows import usable_rows
+from gainly.core.evaluation.run import Setup, prepare
 from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, Recipe
@@ -56,9 +54,7 @@ class Handover:
             recipe = fresh_recipe(sheet, Read(), TreeParams(), None, NO_CACHE)[0]
             (self.folder / "unasked").touch()
         else:
-            usable_rows(
-                training_table(typed_table(sheet, typings_of(recipe, list(sheet.columns))), recipe), recipe
-            )
+            prepare(typed_table(sheet, typings_of(recipe, list(sheet.columns))), recipe, holds_out=False)
         recipe.save(self.folder / "recipe.json")
 
     def report(self, setup: Setup) -> None:

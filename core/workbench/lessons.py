@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from gainly.core.evaluation.run import Setup
+from gainly.core.i18n.messages import msg
 from gainly.core.recipe.schema import changed
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
 from gainly.core.teaching.lessons import LESSONS
+from gainly.core.workbench.page_state import PageState
+from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.samples import SAMPLES
 from gainly.core.workbench.state import History
-from gainly.core.workbench.workspace import Outcome, PendingChange, Workspace
+from gainly.core.workbench.workspace import Workspace
 
 
 def step_setup(key: str, number: int) -> Setup:
@@ -21,12 +23,14 @@ def open_step(workspace: Workspace, key: str, number: int = 0) -> None:
     """Within one lesson the table stays, so that the scores show what each step changed."""
     if key not in LESSONS:
         raise GainlyError(msg("There is no lesson {key:q}. There are {keys:q}.", key=key, keys=list(LESSONS)))
-    step, is_under_way = LESSONS[key].steps[number], workspace.view.get("lesson", (None,))[0] == key
-    view = {"lesson": (key, number), "page to open": step.page, **step.view}
+    step, under_way = LESSONS[key].steps[number], workspace.pages.lesson
+
+    def set_up(pages: PageState) -> None:
+        pages.lesson, pages.page_to_open = (key, number), step.page
+        pages.choices.update(step.view)
 
     def apply(history: History, _: object) -> Outcome:
-        return Outcome(
-            (history.then if is_under_way else history.with_table)(step_setup(key, number)), view=view
-        )
+        go_on = history.then if under_way and under_way[0] == key else history.with_table
+        return Outcome(go_on(step_setup(key, number)), set_up_pages=set_up)
 
     workspace.request(PendingChange(apply))

@@ -8,19 +8,20 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from gainly.core.evaluation.run import Setup
+from gainly.core.i18n.messages import Listing, msg
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.documents import Part, parse_json, validated
 from gainly.core.support.errors import GainlyError, explained
-from gainly.core.support.messages import Listing, msg
 from gainly.core.support.progress import Progress, silently
 from gainly.core.workbench.handover import Handover
 from gainly.core.workbench.lessons import open_step
+from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.samples import SAMPLES, Sample, sample_of
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
-from gainly.core.workbench.workspace import Outcome, PendingChange, Problem, Workspace
+from gainly.core.workbench.workspace import Problem, Workspace
 
 _INVALID = msg("The link is not valid.")
 

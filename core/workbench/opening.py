@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from gainly.core.evaluation.plan import FEWEST_ROWS_TO_HOLD_OUT
 from gainly.core.evaluation.run import Setup, first_recipe
-from gainly.core.preparing.identifiers import identifiers
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.preparing.checks.identifiers import identifiers
 from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typed_table
 from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -13,11 +14,10 @@ from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg
+from gainly.core.workbench.edits.table import set_by_the_task, targeting
 from gainly.core.workbench.proposals import NOT_RANKING, suiting_the_target
 from gainly.core.workbench.quick_tree import without_quick_settings
 from gainly.core.workbench.samples import sample_of
-from gainly.core.workbench.table_edits import targeting
 
 _TIED_TO_ROWS = ("forced", "validation", "stop_early", "prune_ties")
 _LAYOUT = ("encoding", "separator", "decimal", "header_row", "sheet")
@@ -32,8 +32,7 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
         given["algorithm"] = "compact"
     if tree.prune == "reduced_error":  # It goes with the validation rows.
         given["prune"] = "reduced_error"
-    if setup.recipe.is_regression:  # The task chose these.
-        given |= {key: getattr(tree, key) for key in ("algorithm", "criterion")}
+    given |= {key: getattr(tree, key) for key in set_by_the_task(setup.recipe)}
     chosen = {key: value for key, value in tree.as_dict().items() if given.get(key) != value}
     return TreeParams(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
 

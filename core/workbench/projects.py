@@ -7,11 +7,11 @@ import zlib
 from contextlib import suppress
 from functools import cache
 
+from gainly.core.i18n.messages import msg
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
+from gainly.core.workbench.saved_work import Work, as_document, parse_work
 from gainly.core.workbench.state import TableState
-from gainly.core.workbench.work import Work, as_document, parse_work
 
 _DOCUMENT = "gainly-project.json"
 

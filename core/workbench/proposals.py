@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gainly.core.evaluation.metrics import RARE_SHARE
+from gainly.core.evaluation.diagnostics import RARE_SHARE
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.evidence import missing_tells
-from gainly.core.preparing.advice import Advice, Harm
+from gainly.core.explain.columns.evidence import missing_tells
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.preparing.changes import spec_change
-from gainly.core.preparing.checkup import own_order
+from gainly.core.preparing.checks.advice import Advice, Harm
+from gainly.core.preparing.checks.checkup import own_order
 from gainly.core.preparing.rows import feature_names
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.schema import Recipe, spec_for
-from gainly.core.support.messages import Message, msg
+from gainly.core.recipe.schema import Recipe, declared_type, spec_for
 
 RANKING: Changes = {
     ("tree", "algorithm"): "compact",
@@ -42,7 +42,7 @@ _SCALES = (
 def rare_share(table: Table, recipe: Recipe) -> tuple[str, float] | None:
     """The smaller of two classes and its share, if it is rare."""
     spec = spec_for(recipe, recipe.target)
-    if recipe.is_regression or spec.is_binned or spec.is_grouped:
+    if spec.is_grouped or declared_type(recipe, recipe.target) == "number":
         return None
     text = as_categorical(table.columns[recipe.target])
     shares = text.counts() / max(text.counts().sum(), 1)
@@ -102,7 +102,7 @@ def _about_units(table: Table, recipe: Recipe) -> Iterator[Advice]:
 
 def keeping_missing(result: Run, column: int) -> Advice | None:
     feature = result.model.features[column]
-    is_kept = feature.keeps_missing or ALGORITHMS[result.recipe.tree.algorithm].is_search
+    is_kept = feature.keeps_missing or ALGORITHMS[result.recipe.tree.algorithm].places_missing
     if (message := missing_tells(result.fit, column)) is None:
         return None
     changes = {} if is_kept else spec_change(result.recipe, feature.name, feature.type, keep_missing=True)

@@ -5,10 +5,10 @@ from functools import cache
 from importlib.resources import files
 
 from gainly.core.evaluation.run import Setup
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.schema import recipe_document, recipe_from
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.messages import Message, msg
 
 
 @cache

@@ -1,6 +1,6 @@
-"""A visitor's work as a plain value. Files are known by their digests, and every result follows from it."""
+"""The part of a visitor's work that is stored, as a plain value. Every result follows from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from gainly.core.evaluation.run import Setup
@@ -77,6 +77,17 @@ class WorkspaceState:
     @property
     def table(self) -> TableState:
         return self.tables.get(self.history.current.table, TableState())
+
+    def holdings(self) -> Iterator[tuple[object, int]]:
+        """The files and the studies that it keeps in memory, with their bytes."""
+        setups = [step.setup for step in self.history.steps]
+        for table in self.tables.values():
+            setups += [*table.pins.values(), *(finished.setup for finished in table.studies.values())]
+            yield from ((finished, 500 * len(finished.study.points)) for finished in table.studies.values())
+        for source in {
+            id(file): file for setup in setups for file in (setup.source, setup.test) if file
+        }.values():
+            yield source, len(source.content)
 
     def with_table_state(self, table: TableState) -> "WorkspaceState":
         return replace(self, tables={**self.tables, self.history.current.table: table})

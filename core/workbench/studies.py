@@ -6,10 +6,10 @@ from typing import Literal
 
 from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.studies import Study
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.parameters import parameter_for
 from gainly.core.render import study_charts
 from gainly.core.render.plotting import Chart
-from gainly.core.support.messages import Message, msg, sentences
 
 StudyKind = Literal["sweep", "learning", "suggestion", "sizes"]
 _KINDS = {
@@ -43,7 +43,7 @@ class Finished:
             title=msg("Sweep of {parameter:q}", parameter=self._swept)
             if self.kind == "sweep"
             else _KINDS[self.kind][0],
-            measure=self.study.measure.name,
+            measure=self.study.metric.name,
             rows=self.study.source,
         )
         return sentences(

@@ -5,20 +5,22 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gainly.core.evaluation.run import Setup, run
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.models.model_file import parse_model
-from gainly.core.reading.formats import sheet_names, unpacked_size
+from gainly.core.reading.files.formats import sheet_names, unpacked_size
 from gainly.core.reading.sheet import Source, as_in_file, read_sheet
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, recipe_from
 from gainly.core.support.errors import GainlyError, naming
-from gainly.core.support.messages import Message, msg, sentences
 from gainly.core.support.progress import Progress
+from gainly.core.workbench.edits.table import following_file_names
 from gainly.core.workbench.opening import carried_over, chosen_tree_params, fresh_recipe, without_row_numbers
+from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.projects import is_project, parse_project
+from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.core.workbench.state import History
-from gainly.core.workbench.table_edits import following_file_names
-from gainly.core.workbench.viewed import OpenedModel
-from gainly.core.workbench.workspace import Outcome, PendingChange, RefusedUpload, Workspace
+from gainly.core.workbench.waiting_files import RefusedUpload
+from gainly.core.workbench.workspace import Workspace
 
 
 def _fitting(workspace: Workspace, setups: Iterable[Setup], progress: Progress) -> Setup | None:
@@ -33,7 +35,7 @@ def _fitting(workspace: Workspace, setups: Iterable[Setup], progress: Progress) 
 def _with_a_test(
     workspace: Workspace, source: Source, recipe: Recipe, test: Source | None = None
 ) -> list[Setup]:
-    tests = dict.fromkeys([workspace.waiting_test, test])
+    tests = dict.fromkeys([workspace.waiting.test, test])
     return [*(Setup(source, recipe, file) for file in tests if file), Setup(source, recipe)]
 
 
@@ -58,7 +60,7 @@ def open_table(
 
     def apply(history: History, progress: Progress) -> Outcome:
         progress(0.0, msg("Reading {file}", file=source.name))
-        earlier, given = history.current.setup, workspace.waiting_recipe
+        earlier, given = history.current.setup, workspace.waiting.recipe
         if given and (setup := _fitting(workspace, _with_a_test(workspace, source, given), progress)):
             return Outcome(history.with_table(setup), [msg("The recipe that you gave earlier was applied.")])
         kept = None if read else carried_over(earlier, source, workspace.cache)
@@ -79,7 +81,7 @@ def open_table(
         )
 
     def on_refusal(message: Message) -> Message:
-        workspace.refused = RefusedUpload(source, read or Read(), names, sheet_names(source.content))
+        workspace.waiting.refused = RefusedUpload(source, read or Read(), names, sheet_names(source.content))
         return message
 
     workspace.request(
@@ -90,19 +92,19 @@ def open_table(
 def open_recipe(workspace: Workspace, source: Source) -> None:
     with naming(source.name):
         recipe = recipe_from(recipe_document(source.content))
-    is_early = workspace.sample or workspace.refused or workspace.is_reading
-    workspace.waiting_recipe = recipe if is_early else None
+    is_early = workspace.sample or workspace.waiting.refused or workspace.is_reading
+    workspace.waiting.recipe = recipe if is_early else None
 
     def on_refusal(message: Message) -> Message:
-        workspace.waiting_recipe = recipe
+        workspace.waiting.recipe = recipe
         return sentences(
             msg("{file} does not fit.", file=source.name),
             message,
             msg("It will be tried on your next table."),
         )
 
-    if workspace.refused:
-        setup = Setup(workspace.refused.source, recipe, workspace.waiting_test)
+    if workspace.waiting.refused:
+        setup = Setup(workspace.waiting.refused.source, recipe, workspace.waiting.test)
         workspace.request(
             PendingChange(lambda history, _: Outcome(history.with_table(setup)), on_refusal=on_refusal)
         )
@@ -111,10 +113,10 @@ def open_recipe(workspace: Workspace, source: Source) -> None:
 
 
 def open_test(workspace: Workspace, source: Source | None) -> None:
-    workspace.waiting_test = source if workspace.sample else None
+    workspace.waiting.test = source if workspace.sample else None
 
     def on_refusal(message: Message) -> Message:
-        workspace.waiting_test = source
+        workspace.waiting.test = source
         return message
 
     workspace.alter(lambda setup: replace(setup, test=source), on_refusal=on_refusal)

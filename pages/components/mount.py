@@ -4,7 +4,6 @@ A component numbers its gestures, and keeps sending each until the page has ackn
 when Streamlit merges several reruns into one, or cuts one short.
 """
 
-import threading
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
@@ -12,10 +11,10 @@ from typing import Any
 
 import streamlit as st
 
+from gainly.core.i18n.messages import Message
 from gainly.core.render.plain_svg import STYLE
-from gainly.core.support.messages import Message
-from gainly.pages.parts.language import speak
-from gainly.pages.parts.session import kept_for_the_visit
+from gainly.pages.server.language import speak
+from gainly.pages.server.visit import visit
 
 # Streamlit loads a component as one module, so its files are joined in this order.
 _SCRIPTS = {
@@ -50,22 +49,25 @@ def mount(
     on_gesture: Callable[[Gesture], object],
 ) -> None:
     key = f"{name}-{key}"
-    seen, lock = kept_for_the_visit("gestures").setdefault(
-        key, ({"sender": None, "number": 0}, threading.Lock())
-    )
+    seen = visit().gestures[key]
 
     def receive() -> None:
         speak()
         outbox = st.session_state.get(key, {}).get("outbox") or {"sender": None, "gestures": []}
-        with lock:  # A run that was cut short can still be here.
+        with seen.lock:  # A run that was cut short can still be here.
             for gesture in outbox["gestures"]:
-                if outbox["sender"] != seen["sender"] or gesture["number"] > seen["number"]:
+                if outbox["sender"] != seen.sender or gesture["number"] > seen.number:
                     on_gesture(gesture)
-                    seen.update(sender=outbox["sender"], number=gesture["number"])
+                    seen.sender, seen.number = outbox["sender"], gesture["number"]
 
     component = st.components.v2.component(f"gainly_{name}", **_definition(name))
-    data = data | {"words": {word: str(message) for word, message in words.items()}, "seen": dict(seen)}
+    data = data | {
+        "words": {word: str(message) for word, message in words.items()},
+        "seen": {"sender": seen.sender, "number": seen.number},
+    }
     component(key=key, data=data, on_outbox_change=receive)
     receive()
-    if seen != data["seen"]:  # The callback belonged to a run that was cut short.
+    if [seen.sender, seen.number] != list(
+        data["seen"].values()
+    ):  # The callback belonged to a run that was cut short.
         st.rerun()

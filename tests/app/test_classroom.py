@@ -6,7 +6,7 @@ import re
 import pytest
 from screens import PAGES, Screen
 
-from gainly.core.support import languages
+from gainly.core.i18n import languages
 
 
 def test_a_wrong_answer_gets_the_cause_then_a_hint_then_the_working():
@@ -45,7 +45,10 @@ def test_two_visitors_on_one_sample_keep_their_languages():
         True,
         None,
     )
-    assert ("Leaves" in chinese.click("English").scores, chinese.workspace.can_undo) == (True, False)
+    assert ("Leaves" in chinese.click("English").scores, chinese.workspace.history.can_move(-1)) == (
+        True,
+        False,
+    )
 
 
 def texts_on(screen):

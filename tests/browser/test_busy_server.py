@@ -6,7 +6,7 @@ import pytest
 from driving import Visitor, serving
 from playwright.sync_api import expect
 
-from gainly.core.support.machine import n_cores
+from gainly.core.host.machine import n_cores
 
 pytestmark = pytest.mark.long
 

@@ -7,7 +7,7 @@ from driving import Visitor, serving
 from playwright.sync_api import expect
 
 BROKEN = """
-import gainly.pages.parts.frame as frame
+import gainly.pages.frame.page as frame
 def fail(*_):
     raise KeyError("private".upper())
 frame.strip = fail

@@ -12,6 +12,13 @@ from gainly.core import GainlyError, Model, Recipe
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
+def contents(path):
+    """A file is always written in the current format, whichever it was read in."""
+    document = json.loads(path.read_text("utf-8"))
+    assert document.pop("format") in (1, 2)
+    return document
+
+
 def test_format_1_opens_whole_and_predicts_the_same(tmp_path):
     expected = pd.read_csv(FORMAT_1 / "predictions.csv")
     gainly(
@@ -22,7 +29,7 @@ def test_format_1_opens_whole_and_predicts_the_same(tmp_path):
         pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(written)), expected)
     for kind, name in ((Model, "model.json"), (Recipe, "recipe.json")):
         kind.load(FORMAT_1 / name).save(tmp_path / name)
-        assert json.loads((tmp_path / name).read_text()) == json.loads((FORMAT_1 / name).read_text())
+        assert contents(tmp_path / name) == contents(FORMAT_1 / name)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +51,8 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
 
 def test_the_same_table_and_recipe_still_give_the_same_file(tmp_path):
     gainly("train", FORMAT_1 / "table.csv", "--recipe", FORMAT_1 / "recipe.json", "--save", tmp_path / "m")
-    new, old = (json.loads(path.read_text()) for path in (tmp_path / "m", FORMAT_1 / "model.json"))
-    assert new == old
+    assert contents(tmp_path / "m") == contents(FORMAT_1 / "model.json")
+    assert json.loads((tmp_path / "m").read_text())["format"] == 2
 
 
 FORMAT_2 = sorted((FIXTURES / "format-2").glob("*.json"))
@@ -58,7 +65,7 @@ def test_format_2_opens_whole_and_predicts_the_same(path, tmp_path):
         pd.read_csv(io.StringIO(written))[["prediction", "leaf"]], pd.read_csv(path.with_suffix(".csv"))
     )
     Model.load(path).save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(path.read_text())
+    assert contents(tmp_path / "again.json") == contents(path)
 
 
 @pytest.mark.parametrize("path", FORMAT_2, ids=lambda path: path.stem)

@@ -7,7 +7,7 @@ from pathlib import Path
 from public import FIXTURES
 
 from gainly.core.evaluation.run import Setup, run
-from gainly.core.explain.node import explain_node
+from gainly.core.explain.working.node import explain_node
 from gainly.core.export.text import tree_text
 from gainly.core.models.predicting import predict, read_for
 from gainly.core.reading.sheet import Source, read_sheet

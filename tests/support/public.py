@@ -4,11 +4,14 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+
+from gainly.core import Model
 
 ROOT = Path(__file__).parents[2]
 DATA, FIXTURES = ROOT / "data", ROOT / "tests" / "fixtures"
@@ -51,3 +54,24 @@ def built_wheel(folder):
     subprocess.run(["uv", "build", "--wheel", "source", "--out-dir", "dist"], cwd=folder, check=True)
     shutil.rmtree(folder / "source")
     return next(folder.glob("dist/*.whl"))
+
+
+def saved(model):
+    """The model's file."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder) / "model.json")
+        return path.read_bytes()
+
+
+def saved_nodes(model):
+    return json.loads(saved(model))["nodes"]
+
+
+def n_leaves(model):
+    return sum("children" not in node for node in saved_nodes(model))
+
+
+def reloaded(model):
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder) / "model.json")
+        return Model.load(path)

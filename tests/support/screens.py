@@ -42,7 +42,7 @@ class Screen:
 
     def disclose(self, *keys):
         """Open expanders, which AppTest cannot click."""
-        self.app.session_state["disclosed"] = dict.fromkeys(keys, True)
+        self.app.session_state["visit"].disclosed = dict.fromkeys(keys, True)
         return self.run()
 
     def component(self, name):

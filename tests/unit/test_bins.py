@@ -9,8 +9,8 @@ from accounts import accounts
 from helpers import trained
 
 from gainly.core import GainlyError, Recipe
-from gainly.core.explain.distributions import branch_counts, column_scores, counts_table
-from gainly.core.explain.evidence import missing_tells, tiny_bin
+from gainly.core.explain.columns.distributions import branch_counts, column_scores, counts_table
+from gainly.core.explain.columns.evidence import missing_tells, tiny_bin
 from gainly.core.preparing.binning import find_edges
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.recipe.schema import Bins

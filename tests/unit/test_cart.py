@@ -1,7 +1,6 @@
 """CART against rpart's recorded trees, scikit-learn, a slow version and Li Hang's worked example."""
 
 import itertools
-import json
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -11,7 +10,7 @@ import pandas as pd
 import pytest
 import slow_cart
 from helpers import predicted, sample_run, text_of, trained
-from public import FIXTURES
+from public import FIXTURES, saved_nodes
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from gainly.core import Recipe, TreeClassifier, TreeRegressor, train
@@ -19,22 +18,17 @@ from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import run
 from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.formulas import impurity_formula, score_formulas
-from gainly.core.explain.node import explain_node
-from gainly.core.explain.subsets import subsets_tried
+from gainly.core.explain.working.formulas import impurity_formula, score_formulas
+from gainly.core.explain.working.node import explain_node
+from gainly.core.explain.working.subsets import subsets_tried
 from gainly.core.kernels import layout
 from gainly.core.learners.prune import by_cp
-from gainly.core.models.model_file import model_json
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.binning import midpoint, midpoints
 from gainly.core.recipe.schema import changed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RECORDED = sorted((FIXTURES / "rpart").glob("*.csv.gz"))
-
-
-def nodes_of(model):
-    return json.loads(model_json(model._fitted))["nodes"]
 
 
 def goes_left(node, frame):
@@ -121,7 +115,7 @@ def rpart_sides(leaves):
 def test_rpart_splits_the_same_but_at_exact_ties(path):
     table, leaves, criterion, fit = recorded(path)
     ties = ties_against(
-        table, lambda rows: nodes_of(fit(rows, prune="none")), criterion, rpart_sides(leaves["rpart 0"])
+        table, lambda rows: saved_nodes(fit(rows, prune="none")), criterion, rpart_sides(leaves["rpart 0"])
     )
     assert ties < leaves["rpart 0"].nunique() / 2
 
@@ -182,7 +176,9 @@ def test_scikit_learn_splits_the_same_but_at_exact_ties(seed, criterion):
         return None
 
     def fit(rows):
-        return nodes_of(kinds[1]("cart", prune="none").fit(rows[list("abcd")], rows["y"], rows["w"]).model_)
+        return saved_nodes(
+            kinds[1]("cart", prune="none").fit(rows[list("abcd")], rows["y"], rows["w"]).model_
+        )
 
     assert ties_against(X.assign(y=y, w=weights), fit, criterion, sides) < peer.get_n_leaves() * 0.7
 
@@ -210,7 +206,7 @@ def test_every_split_is_the_best_that_a_slow_search_finds(seed, criterion):
     frame = mixed_table(seed, criterion == "squared_error")
     task = "regression" if criterion == "squared_error" else "classification"
     tree = {"algorithm": "cart", "criterion": criterion, "prune": "none", "max_depth": 3}
-    nodes = nodes_of(train(frame, Recipe(target="y", weight="w", task=task, tree=tree)))
+    nodes = saved_nodes(train(frame, Recipe(target="y", weight="w", task=task, tree=tree)))
     pending = [(nodes[0], exact_rows(frame))]
     for node, rows in pending:
         assert node["weight"] == pytest.approx(float(sum(weight for _, weight in rows)))

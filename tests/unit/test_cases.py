@@ -6,10 +6,10 @@ from helpers import candidates, gains, predicted, root_of, text_of, trained
 from public import CASES
 
 from gainly.core import GainlyError, read_table
-from gainly.core.evaluation.metrics import per_class
-from gainly.core.explain.distributions import branch_counts
-from gainly.core.explain.node import explain_node
-from gainly.core.explain.reasons import stop_reason
+from gainly.core.evaluation.diagnostics import per_class
+from gainly.core.explain.columns.distributions import branch_counts
+from gainly.core.explain.working.node import explain_node
+from gainly.core.explain.working.reasons import stop_reason
 from gainly.core.export.pictures import tree_svg
 
 

@@ -8,7 +8,7 @@ from public import CASES, DATA
 
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.recipe.schema import changed
-from gainly.core.support.spellings import loosely
+from gainly.core.values.spellings import loosely
 
 RANDOM = np.random.RandomState(0)
 CLEAN = pd.DataFrame(

@@ -1,7 +1,6 @@
 """The search for a compact tree: its quality, its limits, its choices by hand and its working."""
 
 import functools
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,19 +8,17 @@ import pandas as pd
 import pytest
 from awkward import AWKWARD, awkward_table
 from helpers import sample_run, text_of, trained
-from public import CASES, DATA, shared
+from public import CASES, DATA, n_leaves, reloaded, saved_nodes, shared
 
-from gainly.core import GainlyError, Model, Recipe, TreeClassifier, train
+from gainly.core import GainlyError, Recipe, TreeClassifier, train
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import run
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.alternatives import alternatives
-from gainly.core.explain.node import explain_node
-from gainly.core.explain.steps import forcing
+from gainly.core.explain.working.alternatives import alternatives
+from gainly.core.explain.working.node import explain_node
+from gainly.core.explain.working.steps import forcing
 from gainly.core.export.markdown import solution_markdown
-from gainly.core.export.text import rules_text
-from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.recipe.schema import changed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -31,10 +28,6 @@ def compact(table, leaves=12, tree=None, **keys):
     return train(
         table, Recipe(target="y", tree={"algorithm": "compact", "max_leaves": leaves, **(tree or {})}, **keys)
     )
-
-
-def nodes_of(model):
-    return json.loads(model_json(model._fitted))["nodes"]
 
 
 def errors_of(model, table):
@@ -88,15 +81,15 @@ def test_it_solves_what_greedy_growth_cannot_see():
     table = pd.DataFrame(np.random.RandomState(0).rand(2000, 6)).add_prefix("x")
     table["y"] = (table["x2"] > 0.37) ^ (table["x4"] > 0.61)
     model = compact(table)
-    assert (errors_of(model, table), model._fitted.tree.n_leaves) == (0, 4)
+    assert (errors_of(model, table), n_leaves(model)) == (0, 4)
 
 
 def test_a_textbooks_table_is_fitted_in_full_and_noise_is_not():
     assert sample_run("weather", algorithm="compact").train.score == 1
     random = np.random.RandomState(0)
     noise = pd.DataFrame(random.rand(400, 5)).add_prefix("x")
-    assert compact(noise.assign(y=random.rand(400) < 0.2), 32)._fitted.tree.n_leaves <= 3
-    assert compact(noise.assign(y=random.randn(400)), 32, task="regression")._fitted.tree.n_leaves <= 3
+    assert n_leaves(compact(noise.assign(y=random.rand(400) < 0.2), 32)) <= 3
+    assert n_leaves(compact(noise.assign(y=random.randn(400)), 32, task="regression")) <= 3
 
 
 @pytest.mark.parametrize("keys", [{}, {"task": "regression"}, {"tree": {"objective": "log_loss"}}])
@@ -106,13 +99,15 @@ def test_limits_hold_and_every_row_follows_one_path(seed, keys):
     table["y"] = table["y"].map(AWKWARD.index)
     tree = {"max_depth": 3 + seed, "min_leaf": 9, **keys.get("tree", {})}
     model = compact(table, 6 + 5 * seed, **{**keys, "tree": tree})
-    fitted, nodes = model._fitted.tree, nodes_of(model)
-    assert 2 < fitted.n_leaves <= 6 + 5 * seed
-    assert len(fitted.internal_nodes_by_level) <= 3 + seed
+    nodes, depths = saved_nodes(model), {0: 0}
+    for position, node in enumerate(nodes):
+        depths |= dict.fromkeys(node.get("children", ()), depths[position] + 1)
+    assert 2 < n_leaves(model) <= 6 + 5 * seed
+    assert max(depths.values()) <= 3 + seed
     assert all(node["weight"] >= 9 and node["weight"] % 1 == 0 for node in nodes)
     assert all(node["missing"] in (0, 1) for node in nodes if "children" in node)
-    assert Model(parse_model(model_json(model._fitted))).predict(table).equals(model.predict(table))
-    assert rules_text(parse_model(model_json(model._fitted))) == rules_text(model._fitted)
+    assert reloaded(model).predict(table).equals(model.predict(table))
+    assert reloaded(model).rules() == model.rules()
 
 
 def test_the_same_rows_give_the_same_tree_whatever_the_test_rows_hold():
@@ -132,14 +127,14 @@ def test_it_minimises_the_cost_in_any_currency():
 
 def test_rules_say_where_missing_values_go():
     table = pd.DataFrame({"x": [1, 2, 3, 4, None] * 8, "y": list("aabba") * 8})
-    assert rules_text(compact(table)._fitted).startswith("IF x <= 2.5 or missing THEN y = a")
+    assert compact(table).rules().startswith("IF x <= 2.5 or missing THEN y = a")
     alone = compact(table.assign(y=list("aaaab") * 8))
-    assert [line.split(" THEN")[0] for line in rules_text(alone._fitted).splitlines()] == [
+    assert [line.split(" THEN")[0] for line in alone.rules().splitlines()] == [
         "IF x is known",
         "IF x is missing",
     ]
-    assert nodes_of(alone)[0]["missing_branch"] is True
-    assert "missing" not in rules_text(compact(table.dropna())._fitted)
+    assert saved_nodes(alone)[0]["missing_branch"] is True
+    assert "missing" not in compact(table.dropna()).rules()
 
 
 def test_a_choice_at_any_node_keeps_the_splits_above_it():
@@ -204,7 +199,7 @@ def test_many_values_are_used_if_they_tell_and_not_memorised_if_they_do_not():
     table = X.assign(x=random.rand(3000)).assign(
         y=lambda rows: (rows["x"] > 0.5) ^ (random.rand(3000) < 0.25)
     )
-    assert [feature.name for feature in compact(table)._fitted.tested_features] == ["x"]
+    assert {node.get("column") for node in saved_nodes(compact(table))} == {"x", None}
     raw = trained(DATA / "titanic-train.csv", algorithm="compact", target="Survived", tree={"max_leaves": 2})
     assert text_of(raw).startswith("Sex")
     assert text_of(rerun(raw, {("tree", "forced"): [{"column": "Name"}]})).startswith("Name")

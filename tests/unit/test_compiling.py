@@ -86,10 +86,10 @@ def test_helpers_take_turns_on_a_small_host(monkeypatch, helpers_run, memory, mo
 @pytest.mark.slow
 def test_a_helper_ends_when_its_parent_is_killed(tmp_path):
     (tmp_path / "idle.py").write_text(
-        "import time, pathlib; from gainly.core.support.processes import end_with_the_parent\n"
+        "import time, pathlib; from gainly.core.host.processes import end_with_the_parent\n"
         "end_with_the_parent(); import numpy; pathlib.Path('imported').touch(); time.sleep(100)"
     )
-    code = "import time, gainly.core.support.processes as p; p.start_helper('idle'); time.sleep(100)"
+    code = "import time, gainly.core.host.processes as p; p.start_helper('idle'); time.sleep(100)"
     with subprocess.Popen(
         [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}
     ) as parent:

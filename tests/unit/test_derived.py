@@ -9,7 +9,7 @@ from gainly.core.export.python import python_program
 from gainly.core.export.sql.query import sql_program
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.recipe.schema import changed
-from gainly.core.workbench.table_edits import removing_derived, renaming, targeting
+from gainly.core.workbench.edits.table import removing_derived, renaming, targeting
 
 
 def test_the_values():

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from gainly.core.evaluation.run import run
-from gainly.core.explain.node import explain_node
-from gainly.core.explain.steps import forcing
+from gainly.core.explain.working.node import explain_node
+from gainly.core.explain.working.steps import forcing
 from gainly.core.models.model_file import model_json
 from gainly.core.reading.column_types import CATEGORY, NUMBER
 from gainly.core.recipe.parameters import PARAMETERS, choices_for
@@ -16,18 +16,29 @@ from gainly.core.recipe.schema import ColumnSpec
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import AmbiguousNumbers, typed_numbers, written
-from gainly.core.workbench.column_edits import ColumnEditor
-from gainly.core.workbench.links import follow
-from gainly.core.workbench.spreading import RULE_PARTS, columns_alike, parts_set, spreading
-from gainly.core.workbench.table_edits import TASKS, can_be_regressed, targeting, with_task
-from gainly.core.workbench.testing_edits import (
+from gainly.core.workbench.edits.bins import bin_methods, with_bins, with_edges
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.copy_column_rule import RULE_PARTS, columns_alike, parts_set, spreading
+from gainly.core.workbench.edits.groups import (
+    group_of,
+    groups_of,
+    joining,
+    moving,
+    naming_the_rest,
+    renaming_group,
+)
+from gainly.core.workbench.edits.table import TASKS, can_be_regressed, targeting, with_task
+from gainly.core.workbench.edits.testing import (
     TEST_METHODS,
     scoring_by,
     validated_by,
     validation_way,
     validation_ways,
 )
-from gainly.core.workbench.weight_edits import CLASS_WEIGHTINGS, weighing_classes, with_cost, with_threshold
+from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, retyping
+from gainly.core.workbench.edits.values import filling
+from gainly.core.workbench.edits.weights import CLASS_WEIGHTINGS, weighing_classes, with_cost, with_threshold
+from gainly.core.workbench.links import follow
 
 CACHE = StageCache(128_000_000)
 
@@ -102,48 +113,48 @@ class Editing(RuleBasedStateMachine):
     )
     def set_edges(self, data, edges):
         if editor := self.editor(data, NUMBER):
-            self.apply(editor.with_edges(edges), keys(editor.name, "edges", "bins") | FORCED)
+            self.apply(with_edges(editor, edges), keys(editor.name, "edges", "bins") | FORCED)
             assert self.workspace.run.model.by_name[editor.name].edges == tuple(sorted(set(edges)))
 
     @rule(data=st.data(), count=st.integers(2, 5))
     def learn_bins(self, data, count):
         if editor := self.editor(data, NUMBER):
-            method = data.draw(st.sampled_from(editor.bin_methods))
-            self.apply(editor.with_bins(method, count), keys(editor.name, "edges", "bins"))
+            method = data.draw(st.sampled_from(bin_methods(editor)))
+            self.apply(with_bins(editor, method, count), keys(editor.name, "edges", "bins"))
 
     @rule(data=st.data())
     def fill(self, data):
         editor = self.editor(data)
         method = data.draw(st.sampled_from([None, "value", *editor.kind.fills]))
-        changes = editor.filling(value="0") if method == "value" else editor.filling(method)
+        changes = filling(editor, value="0") if method == "value" else filling(editor, method)
         self.apply(changes, keys(editor.name, "fill", "fill_with"))
 
     @rule(data=st.data(), resets=st.booleans())
     def retype_or_reset(self, data, resets):
         editor = self.editor(data)
         named = keys(editor.name, *ColumnSpec.model_fields.keys() - {"missing"})
-        if resets and editor.can_be_reset:
-            self.apply(editor.resetting(), named)
-        elif others := [kind for kind in editor.types if kind is not editor.kind]:
-            self.apply(editor.retyping(others[0]), named)
+        if resets and can_be_reset(editor):
+            self.apply(resetting(editor), named)
+        elif others := [kind for kind in offered_types(editor) if kind is not editor.kind]:
+            self.apply(retyping(editor, others[0]), named)
             assert editor_of(self.workspace, editor.name).kind is others[0]
 
     @rule(data=st.data())
     def drag_a_chip(self, data):
         if editor := self.editor(data, CATEGORY):
             value, member = (data.draw(st.sampled_from(sorted(editor.values))) for _ in range(2))
-            others = {other: editor.group_of(other) is None for other in editor.values - {value, member}}
-            self.apply(editor.joining([value], member), keys(editor.name, "groups") | FORCED)
+            others = {other: group_of(editor, other) is None for other in editor.values - {value, member}}
+            self.apply(joining(editor, [value], member), keys(editor.name, "groups") | FORCED)
             editor = editor_of(self.workspace, editor.name)
-            assert editor.group_of(value) == editor.group_of(member) is not None
-            assert others == {other: editor.group_of(other) is None for other in others}
+            assert group_of(editor, value) == group_of(editor, member) is not None
+            assert others == {other: group_of(editor, other) is None for other in others}
 
     @rule(data=st.data(), name=st.sampled_from(["kept", "", "other"]))
     def rename_a_group_or_the_rest(self, data, name):
         editor = self.editor(data, CATEGORY)
-        if editor and name not in (*editor.groups, editor.spec.rest):
-            old = data.draw(st.sampled_from([None, *editor.groups]))
-            changes = editor.renaming_group(old, name) if old else editor.naming_the_rest(name)
+        if editor and name not in (*groups_of(editor), editor.spec.rest):
+            old = data.draw(st.sampled_from([None, *groups_of(editor)]))
+            changes = renaming_group(editor, old, name) if old else naming_the_rest(editor, name)
             self.apply(changes, keys(editor.name, "groups", "rest") | FORCED)
 
     @rule(data=st.data())
@@ -244,21 +255,21 @@ def test_a_rule_for_all_numbers_leaves_categories_editable(key, number, given, c
     edit(workspace, {("other_columns",): given, ("columns", number): given})
     editor = editor_of(workspace, number)
     edit(workspace, spreading(editor, parts_set(editor), columns_alike(editor)))
-    edit(workspace, editor_of(workspace, category).filling("mode"))
+    edit(workspace, filling(editor_of(workspace, category), "mode"))
     edit(
         workspace,
-        editor_of(workspace, category).joining(sorted(editor_of(workspace, category).values)[:2], None),
+        joining(editor_of(workspace, category), sorted(editor_of(workspace, category).values)[:2], None),
     )
     assert workspace.run.model.by_name[category].fill is not None
 
 
 def test_renaming_a_group_merges_nothing_and_keeps_the_pruning_below_it():
     workspace = opened("weather")
-    edit(workspace, editor_of(workspace, "outlook").moving(["sunny"], "bright"))
+    edit(workspace, moving(editor_of(workspace, "outlook"), ["sunny"], "bright"))
     edit(workspace, {("tree", "forced"): [{"path": [["outlook", "= bright"]]}]})
     with pytest.raises(GainlyError, match="“rainy” is a value outside this group"):
-        editor_of(workspace, "outlook").renaming_group("bright", "rainy")
-    edit(workspace, editor_of(workspace, "outlook").renaming_group("bright", "fine"))
+        renaming_group(editor_of(workspace, "outlook"), "bright", "rainy")
+    edit(workspace, renaming_group(editor_of(workspace, "outlook"), "bright", "fine"))
     assert "outlook = fine: no (5/2)" in text_of(workspace.run)
 
 

@@ -8,7 +8,7 @@ from helpers import candidates, root_of, sample_run, trained
 from public import DATA, gainly, shared, summary
 
 from gainly.core.evaluation.run import Setup, run
-from gainly.core.explain.distributions import root_scores, value_counts
+from gainly.core.explain.columns.distributions import root_scores, value_counts
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.schema import Recipe, changed

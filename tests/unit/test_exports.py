@@ -16,7 +16,7 @@ import pytest
 import python_calamine
 from awkward import AWKWARD, awkward_table
 from helpers import sample_run, text_of, trained
-from public import CASES, DATA, gainly, require
+from public import CASES, DATA, gainly, n_leaves, reloaded, require
 
 from gainly.core import Model, Recipe, train
 from gainly.core.api.model import read_table
@@ -24,7 +24,7 @@ from gainly.core.evaluation.comparing import Pin
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.report import html_report
-from gainly.core.models.model_file import model_json, parse_model
+from gainly.core.models.model_file import model_json
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.cards import CardOptions
 from gainly.core.render.marking import mark_changes
@@ -89,14 +89,14 @@ def test_rules_merge_the_conditions_on_a_column():
 
 def by_python(model, rows):
     scope = {}
-    exec(FORMATS["python"].write(model._fitted), scope)
+    exec(model.export("python"), scope)
     return [scope["predict"](row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
 
 
 def by_sql(model, rows):
     with sqlite3.connect(":memory:") as database:
         rows.to_sql("data", database, index=False)
-        return pd.read_sql(FORMATS["sql"].write(model._fitted), database)["prediction"].tolist()
+        return pd.read_sql(model.export("sql"), database)["prediction"].tolist()
 
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45-textbook", "c45"])
@@ -139,13 +139,13 @@ def test_a_tree_3000_levels_deep(tmp_path):
     table = pd.DataFrame({"x": range(3001), "y": ["ab"[i % 2] for i in range(3001)]})
     train(table, Recipe(target="y", tree={"algorithm": "id3"})).save(tmp_path / "deep.json")
     model = Model.load(tmp_path / "deep.json")
-    assert len(model._fitted.tree.internal_nodes_by_level) == 3000
+    assert n_leaves(model) == 3001
     assert model.predict(table).tolist() == table["y"].tolist()
     assert by_python(model, table.tail(2)) == by_sql(model, table.tail(2)) == ["b", "a"]
-    svg = ElementTree.parse(io.StringIO(FORMATS["svg"].write(model._fitted)))
+    svg = ElementTree.parse(io.StringIO(model.export("svg")))
     assert len(svg.findall(".//{*}g[@transform]")) == 6001
-    assert FORMATS["dot"].write(model._fitted).count("->") == 6000
-    assert len(FORMATS["rules"].write(model._fitted).splitlines()) == 3001
+    assert model.export("dot").count("->") == 6000
+    assert len(model.export("rules").splitlines()) == 3001
     assert len(json.loads((tmp_path / "deep.json").read_text())["nodes"]) == 6001
 
 
@@ -197,7 +197,7 @@ def test_spellings_that_training_told_apart_stay_apart():
 def test_the_python_program_takes_pandas_missing_values():
     table = read_table(DATA / "penguins.csv")
     model, program = train(table, Recipe(target="species")), {}
-    exec(FORMATS["python"].write(model._fitted), program)
+    exec(model.export("python"), program)
     gaps = [dict.fromkeys(table.columns, gap) for gap in (pd.NA, pd.NaT, None, float("nan"))]
     assert [program["predict"](row) for row in gaps] == ["Adelie"] * 4
 
@@ -232,12 +232,12 @@ def test_programs_agree_with_two_way_trees(algorithm, keys):
             **{"target": "y", "tree": {"algorithm": algorithm, "max_leaves": 14, "prune": "none"}, **keys}
         ),
     )
-    loaded, expected = Model(parse_model(model_json(model._fitted))), model.predict(new).tolist()
+    loaded, expected = reloaded(model), model.predict(new).tolist()
     assert loaded.predict(new).tolist() == expected
     assert by_python(loaded, new) == pytest.approx(expected)
     assert by_sql(loaded, new) == pytest.approx(expected)
     assert len(set(expected)) > 2
-    assert all(entry.write(loaded._fitted) for entry in FORMATS.values())
+    assert all(map(loaded.export, FORMATS))
 
 
 def test_format_2_is_written_only_where_it_is_needed():

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from public import DATA
 
 from gainly.core import GainlyError, read_table, train
-from gainly.core.reading.formats import sheet_names
+from gainly.core.reading.files.formats import sheet_names
 from gainly.core.reading.sheet import read_sheet, typed_table
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits

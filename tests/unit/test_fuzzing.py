@@ -8,9 +8,9 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gainly.core.reading import counts
-from gainly.core.reading.counts import parse_counts
-from gainly.core.reading.grid import parse_regular
+from gainly.core.reading.files import whole_numbers
+from gainly.core.reading.files.grid import parse_regular
+from gainly.core.reading.files.whole_numbers import parse_counts
 from gainly.core.support.cache import StageCache
 from gainly.core.workbench.links import follow
 
@@ -27,7 +27,7 @@ def words(columns):
 
 
 def test_whole_numbers_are_read_as_arrow_reads_them_or_left_to_it(monkeypatch):
-    monkeypatch.setattr(counts, "CHARACTERS_AT_ONCE", 12)
+    monkeypatch.setattr(whole_numbers, "CHARACTERS_AT_ONCE", 12)
     outcomes = Counter()
 
     @settings(max_examples=600)

@@ -8,10 +8,10 @@ import pytest
 from helpers import source
 from public import DATA
 
+from gainly.core.host.machine import memory_bytes
+from gainly.core.server.autosave import Autosave
+from gainly.core.server.storage import Storage
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.support.machine import memory_bytes
-from gainly.core.workbench.autosave import Autosave
-from gainly.core.workbench.storage import Storage
 from gainly.core.workbench.uploads import open_table
 from gainly.core.workbench.workspace import Workspace
 

@@ -16,8 +16,8 @@ from public import DATA, ROOT, gainly
 from gainly.core.cli.main import main
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.report import html_report
-from gainly.core.support.languages import catalogue, speaking
-from gainly.core.support.messages import leaves_phrase
+from gainly.core.i18n.languages import catalogue, speaking
+from gainly.core.i18n.messages import leaves_phrase
 
 KEYWORDS = {"msg": None, "plural": (1, 2), "in_context": ((1, "c"), 2)}
 

@@ -155,7 +155,7 @@ def test_files(tmp_path, name):
 
 
 IN_THE_APP = {
-    "PINS": "[opened.pin(str(number)) for number in range(13)]",
+    "PINS": "[pin(opened, str(number)) for number in range(13)]",
     "STORED_ENTRIES": "[stored.save(f'{number:016x}', Work.of(opened.state), {}) for number in range(101)]",
     "PRACTICE_ROWS": "practise(61, 2)",
     "PRACTICE_COLUMNS": "practise(9, 11)",
@@ -169,8 +169,9 @@ from gainly.core.reading.sheet import Source
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.teaching.practice import check_practicable
 from gainly.core.workbench.links import follow
-from gainly.core.workbench.storage import Storage
-from gainly.core.workbench.work import Work
+from gainly.core.workbench.pins import pin
+from gainly.core.server.storage import Storage
+from gainly.core.workbench.saved_work import Work
 opened, stored = follow(NO_CACHE, {"sample": "weather"}), Storage(pathlib.Path(sys.argv[1])).of_visitor("s")
 def practise(rows, columns):
     lines = [",".join(f"c{i}" for i in range(columns + 1))]

@@ -5,8 +5,8 @@ from string import Formatter
 
 from public import ROOT
 
+from gainly.core.i18n.messages import leaves_phrase, msg, rows_phrase
 from gainly.core.recipe.conditions import Interval
-from gainly.core.support.messages import leaves_phrase, msg, rows_phrase
 
 SOURCES = [ROOT / "app.py", *sorted(ROOT.glob("core/**/*.py")), *sorted(ROOT.glob("pages/**/*.py"))]
 CALLS = [

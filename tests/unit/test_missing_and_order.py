@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 from awkward import AWKWARD, awkward_table
 from helpers import predicted, text_of, trained
+from public import n_leaves, reloaded, saved_nodes
 
-from gainly.core import GainlyError, Model, Recipe, train
-from gainly.core.explain.node import explain_node
+from gainly.core import GainlyError, Recipe, train
+from gainly.core.explain.working.node import explain_node
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.text import rules_text
-from gainly.core.models.model_file import model_json, parse_model
+from gainly.core.models.model_file import model_json
 from gainly.core.recipe.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -37,7 +38,7 @@ def test_a_kept_gap_is_one_more_category_or_bin(algorithm):
         "gap"
     )
     plain = train(named, Recipe(target="y", tree={"algorithm": algorithm}))
-    assert kept._fitted.tree.n_leaves == plain._fitted.tree.n_leaves > 5
+    assert n_leaves(kept) == n_leaves(plain) > 5
     assert kept.predict_proba(table).to_numpy() == pytest.approx(plain.predict_proba(named).to_numpy())
 
 
@@ -66,10 +67,10 @@ def test_no_row_is_shared_out_and_the_file_keeps_that(algorithm, keys):
     table, new = awkward_table(0, AWKWARD[:7]), awkward_table(1, AWKWARD)
     table = table.assign(y=table["y"].map(AWKWARD.index), select=table["select"].fillna(0))
     model = train(table, Recipe(target="y", other_columns=KEEP, tree={"algorithm": algorithm}, **keys))
-    nodes, loaded = nodes_of(model._fitted), Model(parse_model(model_json(model._fitted)))
+    nodes, loaded = saved_nodes(model), reloaded(model)
     assert all(node["weight"] % 1 == 0 and ("missing" in node) == ("children" in node) for node in nodes)
     assert loaded.predict(new).equals(model.predict(new))
-    assert rules_text(loaded._fitted) == rules_text(model._fitted)
+    assert loaded.rules() == model.rules()
 
 
 def test_the_last_branch_holds_the_gaps():

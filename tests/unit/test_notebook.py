@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import sklearn
 from helpers import sample_run
-from public import DATA, ROOT, gainly, summary
+from public import DATA, ROOT, gainly, saved, summary
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
@@ -92,7 +92,7 @@ def test_a_large_model_draws_itself_at_full_size_in_a_cell():
 def test_the_script_gives_the_tree_on_screen(key, capsys):
     result, scope = sample_run(key), {}
     exec(reproducing_script(result), scope)
-    assert model_json(scope["model"]._fitted) == model_json(result.model)
+    assert saved(scope["model"]) == model_json(result.model)
     assert float(capsys.readouterr().out) == pytest.approx(
         result.headline.errors.r2 if key == "cars" else result.headline.score
     )

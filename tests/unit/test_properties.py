@@ -12,11 +12,11 @@ import slow_tree
 from helpers import source, trained
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from public import FIXTURES
+from public import FIXTURES, saved
 
 from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.evaluation.run import Setup, run
-from gainly.core.explain.histograms import histogram
+from gainly.core.explain.columns.histograms import histogram
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.models.model_file import model_json, parse_model
@@ -24,8 +24,8 @@ from gainly.core.models.predicting import predict, read_for
 from gainly.core.preparing.binning import find_edges
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.preparing.information import information
+from gainly.core.preparing.optimal_cuts import best_cuts
 from gainly.core.preparing.outcomes import Outcomes
-from gainly.core.preparing.segmenting import best_cuts
 from gainly.core.reading.column_types import NUMBER
 from gainly.core.recipe.schema import Bins, recipe_document, recipe_from
 
@@ -57,13 +57,13 @@ def random_table(seed):
 def test_kernels_agree_with_a_slow_version(seed, algorithm):
     frame, min_leaf = random_table(seed), 1 + seed % 3
     rules = {"algorithm": algorithm, "min_leaf": min_leaf, "max_depth": 5}
-    saved = json.loads(model_json(train(frame, Recipe(target="class", tree=rules))._fitted))
+    file = json.loads(saved(train(frame, Recipe(target="class", tree=rules))))
     rows = [(row, 1.0) for row in frame.astype(object).where(frame.notna(), None).to_dict("records")]
     categories = {name: frame[name].dropna().unique().tolist() for name in ("flag", "colour")}
     pending = [(0, slow_tree.grow(rows, list(frame)[:-1], categories, algorithm != "id3", min_leaf, 5))]
     for position, slow in pending:
-        node = saved["nodes"][position]
-        assert node["class_weights"] == pytest.approx([slow["weights"][own] for own in saved["classes"]])
+        node = file["nodes"][position]
+        assert node["class_weights"] == pytest.approx([slow["weights"][label] for label in file["classes"]])
         assert (node.get("column"), node.get("threshold")) == (slow.get("column"), slow.get("threshold"))
         pending += zip(node.get("children", []), slow["children"], strict=True)
 

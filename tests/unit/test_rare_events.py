@@ -14,7 +14,7 @@ from public import gainly, summary
 from sklearn import metrics as peer
 
 from gainly.core import GainlyError
-from gainly.core.evaluation import metrics, studies
+from gainly.core.evaluation import diagnostics, studies
 from gainly.core.evaluation.comparing import Pin, paired_z, verdict
 from gainly.core.evaluation.run import run
 from gainly.core.evaluation.trials import Workers
@@ -58,8 +58,8 @@ def test_each_metric_is_scikit_learns_and_changes_no_tree():
         judged = rerun(result, {("evaluate", "metric"): metric})
         assert (judged.test.score, text_of(judged)) == (pytest.approx(value), text_of(result))
     false_alarms, hits, _ = peer.roc_curve(actual, shares, sample_weight=test.weights)
-    assert metrics.curves_by_class(test, [label])[label].ks == pytest.approx((hits - false_alarms).max())
-    points = metrics.calibration(result.train, label)
+    assert diagnostics.curves_by_class(test, [label])[label].ks == pytest.approx((hits - false_alarms).max())
+    points = diagnostics.calibration(result.train, label)
     assert points["actual"].tolist() == pytest.approx(points["predicted"].tolist())
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 from helpers import predicted, source, text_of, trained
-from public import CASES
+from public import CASES, saved, saved_nodes
 
 from gainly.core import GainlyError, Model, Recipe, read_table, train
 from gainly.core.evaluation.run import Setup, run
@@ -18,7 +18,7 @@ from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import read_sheet, typed_table
 from gainly.core.recipe.schema import Read, changed
-from gainly.core.workbench.table_edits import editing_cells
+from gainly.core.workbench.edits.table import editing_cells
 
 WIDTHS = "width <= 4: keep (4)\nwidth > 4: toss (4)\n"
 PLAIN = (CASES / "space-separated/train.txt").read_text().replace(" ", ",")
@@ -85,9 +85,7 @@ def test_cases_predict_alike_from_a_file_a_saved_model_and_a_dataframe(file, new
     assert predicted(result, new) == (labels, ())
     saved = Model(parse_model(model_json(result.model)))
     assert saved.predict(pd.read_csv(new)).tolist() == saved.predict(saved.read_table(new)).tolist() == labels
-    assert model_json(train(read_table(CASES / file, result.recipe), result.recipe)._fitted) == model_json(
-        result.model
-    )
+    assert saved(train(read_table(CASES / file, result.recipe), result.recipe)) == model_json(result.model)
 
 
 def test_the_other_cases():
@@ -237,7 +235,7 @@ def test_stored_dates():
         trained(zoned.to_parquet()).table.columns["x"][0]
         == datetime(2023, 12, 31, 16, tzinfo=UTC).timestamp()
     )
-    assert model_json(train(zoned, trained(zoned.to_parquet()).recipe)._fitted) == model_json(
+    assert saved(train(zoned, trained(zoned.to_parquet()).recipe)) == model_json(
         trained(zoned.to_parquet()).model
     )
 
@@ -281,7 +279,10 @@ def test_infinities_lie_beyond_every_edge(algorithm, bins):
     frame = pd.DataFrame({"x": [-np.inf, 1, 2, 3, 4, np.inf] * 20, "y": list("abbbbc") * 20})
     rule = {"bins": {"method": bins, "count": 3}} if bins else {}
     model = train(frame, Recipe(target="y", tree={"algorithm": algorithm}, columns={"x": rule}))
-    cuts = [*(model.recipe.columns["x"].edges or ()), *np.nan_to_num(model._fitted.tree.threshold)]
+    cuts = [
+        *(model.recipe.columns["x"].edges or ()),
+        *(node.get("threshold", 0) for node in saved_nodes(model)),
+    ]
     assert max(map(abs, cuts)) < 10
     assert bins in ("equal_width", "equal_frequency") or model.predict(frame).tolist() == frame["y"].tolist()
 
@@ -294,7 +295,7 @@ def test_a_short_float_is_the_decimal_that_it_prints_as():
         frame.astype({"x": np.float16}),
         frame.astype({"x": "float[pyarrow]"}),
     ):
-        assert train(table, Recipe(target="y"))._fitted.tree.threshold[0] == 0.1
+        assert saved_nodes(train(table, Recipe(target="y")))[0]["threshold"] == 0.1
         assert trained(table.to_parquet(), algorithm="c45").model.tree.threshold[0] == 0.1
 
 

@@ -16,7 +16,7 @@ from gainly.core import GainlyError, Model, Recipe, TreeRegressor, read_table, t
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.comparing import Pin, verdict
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.distributions import value_counts
+from gainly.core.explain.columns.distributions import value_counts
 from gainly.core.preparing.grouping import best_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 from helpers import sample_run, trained
-from public import DATA, gainly
+from public import DATA, gainly, saved_nodes
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from gainly.core import Model, Recipe
-from gainly.core.evaluation import metrics, studies
+from gainly.core.evaluation import diagnostics, studies
 from gainly.core.evaluation.comparing import Pin, differences, paired
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
@@ -25,16 +25,16 @@ TITANIC = DATA / "titanic-train.csv", "--recipe", DATA / "titanic.json"
 @pytest.mark.parametrize("evaluate", [{"method": "holdout"}, FOLDED])
 def test_metrics(evaluate):
     result = trained(DATA / "penguins.csv", target="island", algorithm="c45", evaluate=evaluate)
-    scored, matrix = result.test, metrics.confusion(result.test)
+    scored, matrix = result.test, diagnostics.confusion(result.test)
     pair = scored.actual, scored.predicted
     assert matrix.tolist() == reference.confusion_matrix(*pair).tolist()
-    assert metrics.kappa(matrix) == pytest.approx(reference.cohen_kappa_score(*pair))
+    assert diagnostics.kappa(matrix) == pytest.approx(reference.cohen_kappa_score(*pair))
     expected = np.array(reference.precision_recall_fscore_support(*pair, zero_division=np.nan)).T
     expected[:, 3] /= evaluate.get("repeats", 1)  # A row counts once, however often it was predicted.
-    assert metrics.per_class(scored)[["precision", "recall", "F1", "rows"]].to_numpy() == pytest.approx(
+    assert diagnostics.per_class(scored)[["precision", "recall", "F1", "rows"]].to_numpy() == pytest.approx(
         expected, nan_ok=True
     )
-    for label, curves in metrics.curves_by_class(scored, range(3)).items():
+    for label, curves in diagnostics.curves_by_class(scored, range(3)).items():
         ranked = scored.actual == label, scored.shares[:, label]
         assert curves.area_under_roc == pytest.approx(reference.roc_auc_score(*ranked))
         assert curves.average_precision == pytest.approx(reference.average_precision_score(*ranked))
@@ -43,12 +43,12 @@ def test_metrics(evaluate):
 
 def test_interval_baseline_and_importance():
     result = sample_run("titanic")
-    assert metrics.accuracy_interval(result.test) == pytest.approx(
+    assert diagnostics.accuracy_interval(result.test) == pytest.approx(
         binomtest(67, 81).proportion_ci(method="wilson")
     )
     died = pd.read_csv(DATA / "titanic-train.csv")["Survived"].tail(81).eq(0).mean()
     assert result.test.baseline == pytest.approx(died)
-    weights = metrics.importance(sample_run("weather").model).set_index("column")["importance"]
+    weights = diagnostics.importance(sample_run("weather").model).set_index("column")["importance"]
     assert weights["outlook"] == pytest.approx(0.2467 / 0.9403, abs=1e-3)
 
 
@@ -122,4 +122,4 @@ def test_a_listener_cancels_a_study():
 
 def test_refit_uses_the_held_out_rows_too(tmp_path):
     gainly("train", *TITANIC, "--save", tmp_path / "all.json", "--refit")
-    assert Model.load(tmp_path / "all.json")._fitted.tree.weight[0] == 891
+    assert saved_nodes(Model.load(tmp_path / "all.json"))[0]["weight"] == 891

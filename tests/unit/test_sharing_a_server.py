@@ -9,17 +9,17 @@ from helpers import sample_run
 from public import DATA
 
 from gainly.core import GainlyError
+from gainly.core.host import cores
+from gainly.core.i18n.messages import msg
 from gainly.core.learners import splitter
 from gainly.core.models.model_file import model_json
 from gainly.core.reading.sheet import Source
-from gainly.core.support import cores
+from gainly.core.server import queueing
+from gainly.core.server.memory import MemoryBudget
+from gainly.core.server.queueing import PageQueue, WorkQueue
 from gainly.core.support.cache import NO_CACHE, StageCache
-from gainly.core.support.messages import msg
 from gainly.core.support.progress import silently
-from gainly.core.workbench import queueing
 from gainly.core.workbench.links import follow
-from gainly.core.workbench.memory import MemoryBudget
-from gainly.core.workbench.queueing import PageQueue, WorkQueue
 from gainly.core.workbench.uploads import open_table
 
 WORKING = msg("Starting")
@@ -76,7 +76,11 @@ def test_an_idle_visitor_gives_up_results_and_loses_nothing():
     before, held = idle.run.test.correct, sum(size for _, size in idle.holdings())
     budget.visit(idle, has_grown=True)
     assert idle.is_released and sum(size for _, size in idle.holdings()) < held / 2
-    assert (idle.run.test.correct, idle.run.model.tree.n_leaves, idle.can_undo) == (before, 2, True)
+    assert (idle.run.test.correct, idle.run.model.tree.n_leaves, idle.history.can_move(-1)) == (
+        before,
+        2,
+        True,
+    )
 
 
 def test_visitors_on_one_sample_count_once():

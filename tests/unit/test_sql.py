@@ -10,8 +10,6 @@ from helpers import sample_run
 from public import DATA, gainly
 
 from gainly.core import Model, Recipe, train
-from gainly.core.export.sql.query import SqlOptions, sql_program
-from gainly.core.models import predicting
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 GROUPS = {"groups": {"it's": AWKWARD[2:4], "b": AWKWARD[:2]}, "rest": "r'", "fill_with": "mode"}
@@ -35,14 +33,13 @@ def database(request):
 
 def agrees(database, model, rows, types=None, **options):
     """Return the query."""
-    sql = sql_program(model._fitted, SqlOptions(database.dialect, **options))
+    sql = model.export("sql", dialect=database.dialect, **options)
     found, expected = database.predict(sql, rows, options.get("table", "data"), types), model.predict(rows)
     assert expected.nunique() > 1
     wanted = expected.tolist() if model.classes else pytest.approx(expected.tolist(), rel=1e-12)
     assert found["prediction"].tolist() == wanted
     if options.get("leaf"):
-        routes = predicting.predict(model._fitted, predicting.tested_table(model._fitted, rows)).routes
-        assert found["leaf"].tolist() == routes.end.tolist()
+        assert found["leaf"].tolist() == model.apply(rows).tolist()
     if options.get("probabilities"):
         shares = found[[f"p({label})" for label in model.classes]].to_numpy(float)
         assert shares == pytest.approx(model.predict_proba(rows).to_numpy())

@@ -8,6 +8,7 @@ import stat
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from helpers import source
@@ -19,15 +20,16 @@ from gainly.core import GainlyError
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
+from gainly.core.server.autosave import Autosave, entry_title
+from gainly.core.server.storage import Storage
 from gainly.core.support import files, limits
 from gainly.core.support.cache import StageCache
-from gainly.core.workbench.autosave import Autosave, entry_title
 from gainly.core.workbench.links import link
+from gainly.core.workbench.pins import pin
 from gainly.core.workbench.projects import parse_project, project_bytes
-from gainly.core.workbench.storage import Storage
+from gainly.core.workbench.saved_work import Work
 from gainly.core.workbench.studies import Finished
 from gainly.core.workbench.uploads import open_table, open_test
-from gainly.core.workbench.work import Work
 from gainly.core.workbench.workspace import Workspace
 
 CACHE, SECRET = StageCache(10**8), "s" * 43
@@ -61,7 +63,7 @@ def storage(tmp_path):
 
 def busy(storage):
     tab = Tab(storage).do(open_table, source(TABLE)).do(open_test, source(TABLE + b"sunny,1,1,TRUE,no\n"))
-    return tab.depth(1).do(Workspace.pin, "stump").depth(2).depth(3).do(Workspace.undo)
+    return tab.depth(1).do(pin, "stump").depth(2).depth(3).do(Workspace.undo)
 
 
 def test_all_comes_back_after_a_restart(storage):
@@ -73,9 +75,10 @@ def test_all_comes_back_after_a_restart(storage):
         "sizes": size_against_accuracy(result, Workers()),
     }
     for kind, study in made.items():
-        tab.do(Workspace.keep_study, kind, Finished(kind, study, result.setup))
+        studies_so_far = {**tab.workspace.state.table.studies, kind: Finished(kind, study, result.setup)}
+        tab.do(partial(Workspace.keep, studies=studies_so_far))
     again = Tab(Storage(storage.root), tab.address).workspace
-    assert (Work.of(again.state).setups, again.run.setup, list(again.pins), again.can_redo) == (
+    assert (Work.of(again.state).setups, again.run.setup, list(again.pins), again.history.can_move(1)) == (
         Work.of(tab.workspace.state).setups,
         result.setup,
         ["stump"],
@@ -104,7 +107,7 @@ def test_two_tabs_do_not_overwrite_each_other_and_others_see_nothing(storage):
 def test_a_samples_link_finds_its_history_and_stays_what_it_was(storage):
     tab = Tab(storage).depth(1)
     earlier = link(tab.workspace.state)
-    assert Tab(storage, earlier).workspace.can_undo
+    assert Tab(storage, earlier).workspace.history.can_move(-1)
     assert tab.depth(2).autosave.key_for(earlier) is None
 
 

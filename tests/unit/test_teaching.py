@@ -8,7 +8,7 @@ from helpers import candidates, text_of
 from public import gainly
 
 from gainly.core import GainlyError
-from gainly.core.evaluation import metrics
+from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.run import run
 from gainly.core.support.cache import StageCache
 from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
@@ -149,4 +149,4 @@ def test_the_lessons_say_what_is_on_screen():
         balanced.test.accuracy < 0.9,
         ranking.test.score > 0.7,
     ) == (1, True, True, True)
-    assert metrics.rates(balanced.test, balanced.model.positive).recall > 0.5
+    assert diagnostics.rates(balanced.test, balanced.model.positive).recall > 0.5

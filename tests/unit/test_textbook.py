@@ -6,11 +6,11 @@ import pytest
 from helpers import TEXTBOOK, candidates, gains, root_of, sample_run, text_of, trained
 from public import DATA
 
-from gainly.core.explain.formulas import impurity_formula, score_formulas
-from gainly.core.explain.node import explain_node
-from gainly.core.explain.reasons import pruning_table, split_reason
-from gainly.core.explain.solution import written_path
-from gainly.core.explain.steps import split_order, stage
+from gainly.core.explain.working.formulas import impurity_formula, score_formulas
+from gainly.core.explain.working.node import explain_node
+from gainly.core.explain.working.reasons import pruning_table, split_reason
+from gainly.core.explain.working.solution import written_path
+from gainly.core.explain.working.steps import split_order, stage
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.render.tables import in_words
 

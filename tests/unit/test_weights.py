@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import trained
-from public import DATA, summary
+from public import DATA, saved_nodes, summary
 
 from gainly.core import GainlyError, Model, Recipe, read_table, train
-from gainly.core.export.text import tree_text
 from gainly.core.recipe.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -26,7 +25,7 @@ def titanic():
 
 
 def tree_of(table, **keys):
-    return tree_text(train(table, Recipe(**{"target": "Survived", **keys}))._fitted)
+    return train(table, Recipe(**{"target": "Survived", **keys})).rules()
 
 
 @pytest.mark.parametrize("columns", [{}, SHAPING])
@@ -62,7 +61,7 @@ def test_class_weights_are_weights_by_class():
     table = titanic()
     by_hand = tree_of(table.assign(w=1 + 2 * table["Survived"]), weight="w")
     assert tree_of(table, class_weights={"1": 3}) == by_hand != tree_of(table)
-    root = train(table, Recipe(target="Survived", class_weights="balanced"))._fitted.tree.statistics[0]
+    root = saved_nodes(train(table, Recipe(target="Survived", class_weights="balanced")))[0]["class_weights"]
     assert root == pytest.approx([445.5, 445.5])
 
 

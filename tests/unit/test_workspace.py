@@ -10,11 +10,12 @@ from public import DATA
 from gainly.core.explain.marks import nodes_testing
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.workbench import uploads
-from gainly.core.workbench.column_edits import ColumnEditor
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.copy_column_rule import spreading
+from gainly.core.workbench.edits.table import editing_cells, renaming
 from gainly.core.workbench.links import follow, link
+from gainly.core.workbench.pins import pin
 from gainly.core.workbench.samples import SAMPLES
-from gainly.core.workbench.spreading import spreading
-from gainly.core.workbench.table_edits import editing_cells, renaming
 from gainly.core.workbench.workspace import Workspace
 
 
@@ -92,16 +93,16 @@ def test_a_newer_change_supersedes_one_in_training():
     change(workspace, {("tree", "max_depth"): 1})
     workspace.undo()
     workspace.apply_pending()
-    assert (workspace.run.model.tree.n_leaves, workspace.can_undo) == (1, True)
+    assert (workspace.run.model.tree.n_leaves, workspace.history.can_move(-1)) == (1, True)
 
 
 def test_a_link_restores_the_state():
     teacher = opened("watermelon")
-    teacher.pin("before")
+    pin(teacher, "before")
     change(teacher, {("tree", "forced"): [{"column": "脐部"}]})
-    teacher.selected = (("脐部", "= 稍凹"),)
+    teacher.keep(selected=(("脐部", "= 稍凹"),))
     student = follow(NO_CACHE, link(teacher.state))
-    assert (student.recipe, student.selected) == (teacher.recipe, teacher.selected)
+    assert (student.recipe, student.state.table.selected) == (teacher.recipe, teacher.state.table.selected)
     assert student.pins["before"].model.tree.n_leaves == 9
 
 
@@ -150,10 +151,10 @@ def test_one_rule_for_all_pixels():
 
 def test_a_link_keeps_each_pins_own_test_file():
     workspace = opened("adult")
-    workspace.pin("with")
+    pin(workspace, "with")
     uploads.open_test(workspace, None)
     settle(workspace)
-    workspace.pin("without")
+    pin(workspace, "without")
     pins = follow(NO_CACHE, link(workspace.state)).pins
     assert f"{pins['with'].test.accuracy:.2%}" == "83.23%"
     assert pins["without"].test.accuracy == workspace.run.test.accuracy != pins["with"].test.accuracy
@@ -161,19 +162,23 @@ def test_a_link_keeps_each_pins_own_test_file():
 
 def test_undo_brings_back_a_table_with_its_pins_and_selection():
     workspace = opened("weather")
-    workspace.pin("mine")
-    workspace.selected = (("outlook", "= sunny"),)
+    pin(workspace, "mine")
+    workspace.keep(selected=(("outlook", "= sunny"),))
     for step, pins in ((lambda: workspace.open_sample(SAMPLES["loan"]), []), (workspace.undo, ["mine"])):
         step()
         settle(workspace)
-        assert (list(workspace.pins), bool(workspace.selected)) == (pins, bool(pins))
+        assert (list(workspace.pins), bool(workspace.state.table.selected)) == (pins, bool(pins))
 
 
 def test_naming_the_default_share_is_a_change():
     workspace = opened("weather")
     before = workspace.recipe
     change(workspace, {("evaluate", "share"): 0.3})
-    assert (workspace.recipe != before, workspace.can_undo, workspace.run.test.total) == (True, True, 5)
+    assert (workspace.recipe != before, workspace.history.can_move(-1), workspace.run.test.total) == (
+        True,
+        True,
+        5,
+    )
     assert follow(NO_CACHE, link(workspace.state)).run.test.total == 5
 
 
@@ -191,7 +196,7 @@ def test_a_corrected_copy_keeps_forced_splits_and_pins():
     workspace, text = opened("penguins"), (DATA / "weather-nominal.csv").read_text()
     uploads.open_table(workspace, source(text))
     change(workspace, {("tree", "forced"): [{"column": "windy"}]})
-    workspace.pin("mine")
+    pin(workspace, "mine")
     uploads.open_table(workspace, source(text.replace("hot", "mild", 1)))
     settle(workspace)
     assert (root_of(workspace.run), list(workspace.pins)) == ("windy", ["mine"])

@@ -14,7 +14,7 @@ from gainly.core.export.sql.values import cut_literal, numeric_value
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature
-from gainly.core.support.numbers import spelled
+from gainly.core.values.numbers import spelled
 
 MISSING = -1
 _WHENS_IN_A_CASE = 12

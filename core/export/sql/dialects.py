@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg
-from gainly.core.support.numbers import spelled
+from gainly.core.values.numbers import spelled
 
 _EXACT_DIGITS = 15  # A longer decimal literal can turn into a neighbouring double.
 

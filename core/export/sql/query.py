@@ -4,16 +4,15 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gainly.core.export.programs import TEMPLATES, merits
+from gainly.core.export.programs import TEMPLATES
 from gainly.core.export.sql.cells import MISSING, cells_of
 from gainly.core.export.sql.dialects import DIALECTS, Dialect
 from gainly.core.export.sql.paths import Paths
+from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import require_classes
-from gainly.core.models.targets import ClassTarget
 from gainly.core.recipe.schema import name_in_file
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
 from gainly.core.support.tolerances import EPSILON, TIE
 
 
@@ -83,7 +82,7 @@ def _outcome_rows(model: FittedModel, paths: Paths) -> Iterator[tuple[float, ...
     tree = model.tree
     for place, (node, _) in enumerate(tree.depth_first()):
         if tree.weight[node] >= EPSILON and (node not in paths.exits or node in paths.exits[node]):
-            for k, merit in merits(model, node).items():
+            for k, merit in tree.target.vote(tree.statistics[node]).items():
                 share = 0.0 if model.is_regression else float(tree.statistics[node, k] / tree.weight[node])
                 yield ~node if node in paths.exits else node, node, place, k, merit, share
 
@@ -130,7 +129,7 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
         has_dates=any(feature.type.key == "date" for feature in model.inputs),
         n_shares=len(model.classes) * options.probabilities,
         options=options,
-        threshold=tree.target.threshold if isinstance(tree.target, ClassTarget) else None,
+        threshold=tree.target.threshold,
         tie=TIE,
         tolerance=tree.target.tolerance,
         names_clash=len(set(names)) < len(names),

@@ -3,7 +3,7 @@
 from gainly.core.export.columns import RawColumn
 from gainly.core.export.sql.dialects import Dialect
 from gainly.core.preparing.binning import LARGEST
-from gainly.core.support.notations import DateNotation, Notation
+from gainly.core.values.notations import DateNotation, Notation
 
 _PARTS = ("year", "month", "weekday", "hour")
 

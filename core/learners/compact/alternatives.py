@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gainly.core.kernels.search_layout import COLUMN_HELD, ENTROPY, FREE, HELD
+from gainly.core.kernels.compact.layout import COLUMN_HELD, ENTROPY, FREE, HELD
 from gainly.core.learners.compact.assembly import assembled
-from gainly.core.learners.compact.learner import SearchedTree, most_depth
+from gainly.core.learners.compact.fitting import SearchedTree, most_depth
 from gainly.core.learners.compact.moves import Growth, Mover, depths, n_leaves, subtree_ends
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset

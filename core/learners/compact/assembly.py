@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainly.core.kernels.compact.layout import COLUMN, HELD
 from gainly.core.kernels.layout import Tests
-from gainly.core.kernels.search_layout import COLUMN, HELD
-from gainly.core.learners.compact.held import HeldNode
+from gainly.core.learners.compact.forced_top import HeldNode
 from gainly.core.learners.compact.moves import n_leaves, subtree_ends
 from gainly.core.learners.compact.problem import BinnedRows
 from gainly.core.models.splits import ABOVE_ALL

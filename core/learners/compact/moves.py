@@ -1,12 +1,12 @@
-"""The moves of the search, on trees in the form that `kernels/search_layout.py` describes."""
+"""The moves of the search, on trees in the form that `kernels/compact/layout.py` describes."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels import rearrange
-from gainly.core.kernels.search_layout import (
+from gainly.core.kernels.compact import moves
+from gainly.core.kernels.compact.layout import (
     COLUMN,
     ENTROPY,
     HELD,
@@ -39,7 +39,7 @@ def simple_test(column: int, code: int, is_ordered: bool) -> Ints:
 
 def subtree_ends(nodes: Ints) -> Ints:
     after = np.empty(len(nodes), np.int64)
-    rearrange.find_ends(nodes, after)
+    moves.find_ends(nodes, after)
     return after
 
 
@@ -101,8 +101,8 @@ class Mover:
     def all_rows(self) -> Ints:
         return np.arange(len(self.problem.weights), dtype=np.uint32)
 
-    def _layout_for(self, n: int) -> rearrange.Layout:
-        return rearrange.Layout(
+    def _layout_for(self, n: int) -> moves.Layout:
+        return moves.Layout(
             np.zeros(n, np.int64),
             np.zeros((n, 2), np.int64),
             np.zeros((n, self._width)),
@@ -118,14 +118,14 @@ class Mover:
             self._layout = self._layout_for(2 * n_nodes)
 
     def divide(self, line: Ints, rows: Ints) -> tuple[Ints, Ints]:
-        n_first = rearrange.divide(self.problem, line, rows, self._space)
+        n_first = moves.divide(self.problem, line, rows, self._space)
         return rows[:n_first], rows[n_first:]
 
     def refined(self, nodes: Ints, rows: Ints, passes: int = PASSES) -> Scored:
         """Re-choose each split with its subtrees fixed. Without passes, this only scores the tree."""
         self._make_room(len(nodes))
         nodes = nodes.copy()
-        n, score = rearrange.refine(
+        n, score = moves.refine(
             self.problem,
             self.objective,
             nodes,
@@ -157,7 +157,7 @@ class Mover:
         )
         price = self.objective.price if self.objective.measure == SQUARES else _GROWING_PRICE[measure]
         impurity = self.objective._replace(measure=measure, costs=costs[:0], price=price)
-        n = rearrange.overgrow(
+        n = moves.overgrow(
             self.problem,
             impurity,
             growth.balance,
@@ -183,7 +183,7 @@ class Mover:
     def pruned(self, nodes: Ints, rows: Ints, most_leaves: int, leaf_price: float = 0.0) -> Ints:
         self.refined(nodes, rows, 0)
         least, sizes = np.empty((len(nodes), most_leaves + 1)), np.empty(len(nodes), np.int64)
-        rearrange.best_subtree(self.problem, self.objective, nodes, leaf_price, self._layout, least, sizes)
+        moves.best_subtree(self.problem, self.objective, nodes, leaf_price, self._layout, least, sizes)
         kept = nodes[sizes > 0]
         kept[sizes[sizes > 0] == 1, COLUMN] = -1
         return kept
@@ -192,7 +192,7 @@ class Mover:
         """With one more leaf, split off above any node; and what that gains, which may be minus infinity."""
         self.refined(nodes, rows, 0)
         tests, gains, after = np.zeros_like(nodes), np.empty(len(nodes)), subtree_ends(nodes)
-        rearrange.survey(
+        moves.survey(
             self.problem, self.objective, nodes, rows, self.columns, self._layout, self._space, tests, gains
         )
         too_deep = np.cumsum(np.append(0, depths(nodes) >= self.most_depth))
@@ -206,7 +206,7 @@ class Mover:
         """There must be one that is not held."""
         self.refined(nodes, rows, 0)
         values, after = np.full(len(nodes), math.inf), subtree_ends(nodes)
-        rearrange.leaf_values(self.problem, self.objective, nodes, rows, self._layout, self._space, values)
+        moves.leaf_values(self.problem, self.objective, nodes, rows, self._layout, self._space, values)
         node = int(values.argmin())
         parent = next(above for above in range(node - 1, -1, -1) if after[above] > node)
         return np.delete(nodes, [parent, node], axis=0)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.search_layout import ENTROPY, ERRORS, SQUARES, Objective
+from gainly.core.kernels.compact.layout import ENTROPY, ERRORS, SQUARES, Objective
 from gainly.core.learners.compact.problem import BinnedRows
-from gainly.core.models.targets import ClassTarget, Target
+from gainly.core.models.targets import Target
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.support.arrays import Floats
 from gainly.core.support.tolerances import TIE
@@ -55,7 +55,7 @@ def guarded_objective(
     by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
     total, costs = by_class.sum(), np.zeros((0, 0))
     measure = _measure(params, target)
-    if measure == ERRORS and isinstance(target, ClassTarget) and target.costs is not None:
+    if measure == ERRORS and target.costs is not None:
         costs = _regrets(target.costs, by_class / total)
     # Class weights add no rows, so they must not make noise look like evidence.
     unit = 1.0 if factors is None else math.exp(by_class / total @ np.log(factors))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gainly.core.kernels.search_layout import COLUMN, LINE, MOST_BINS, Problem
+from gainly.core.kernels.compact.layout import COLUMN, LINE, MOST_BINS, Problem
 from gainly.core.preparing.encode import Dataset
 from gainly.core.support.arrays import Ints, Numbers
 

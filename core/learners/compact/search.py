@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from gainly.core.kernels.search_layout import COLUMN, ENTROPY, HELD, SQUARES
+from gainly.core.i18n.messages import msg
+from gainly.core.kernels.compact.layout import COLUMN, ENTROPY, HELD, SQUARES
 from gainly.core.learners.compact.moves import (
     Growth,
     Mover,
@@ -17,7 +18,6 @@ from gainly.core.learners.compact.moves import (
     subtree_ends,
 )
 from gainly.core.support.arrays import Ints
-from gainly.core.support.messages import msg
 from gainly.core.support.progress import Progress, silently
 
 # Each is an impurity, and the power of the split information that a gain is divided by.

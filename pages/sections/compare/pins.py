@@ -7,15 +7,17 @@ import pandas as pd
 import streamlit as st
 
 from gainly.core.evaluation.comparing import Pin, differences, scoreboard, verdict
+from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.support.messages import leaves_phrase, msg
+from gainly.core.recipe.parameters import choices_for
 from gainly.core.workbench.links import pins_left_out
-from gainly.pages.parts.downloads import table_downloads
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import table
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.tree_view import Look, tree_view
-from gainly.pages.parts.widgets import action, remembered
+from gainly.core.workbench.pins import pin, return_to, unpin
+from gainly.pages.controls.tables import table
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import action, remembered
+from gainly.pages.server.session import workspace
+from gainly.pages.views.downloads import table_downloads
+from gainly.pages.views.tree import Look, tree_view
 
 _SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third run": msg("Third run")}
 _ROOM = (520, 420)
@@ -28,33 +30,33 @@ def _pin_current() -> None:
         leaves_phrase(current.run.model.tree.n_leaves),
     )
     usual = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
-    name = current.pin(current.view.get("pin name", "").strip() or usual)
-    current.view[list(_SIDES)[min(len(current.pins), len(_SIDES)) - 1]] = name
-    current.view.pop("pin name", None)
+    name = pin(current, current.pages.choice("pin name", "").strip() or usual)
+    current.pages.choices[list(_SIDES)[min(len(current.pins), len(_SIDES)) - 1]] = name
+    current.pages.choices.pop("pin name", None)
 
 
 def _pin_algorithms() -> None:
     current = workspace()
     c45 = "c45-textbook" if current.run.recipe.tree.algorithm == "c45-textbook" else "c45"
     names = [
-        current.pin(str(ALGORITHMS[key].name), {("tree", "algorithm"): key}) for key in ("id3", c45, "cart")
+        pin(current, str(ALGORITHMS[key].name), {("tree", "algorithm"): key}) for key in ("id3", c45, "cart")
     ]
-    current.view.update(zip(_SIDES, names, strict=True))
+    current.pages.choices.update(zip(_SIDES, names, strict=True))
 
 
 def _side(key: str, usual: str) -> Pin:
     current = workspace()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pin = current.pins[remembered(st.selectbox, key, _SIDES[key], usual, options=list(current.pins))]
+        pinned = current.pins[remembered(st.selectbox, key, _SIDES[key], usual, options=list(current.pins))]
         action(
             f"restore {key}",
             msg("Restore"),
-            partial(current.restore, pin),
+            partial(return_to, current, pinned),
             help=msg("Make these the current settings."),
         )
-        action(f"remove {key}", msg("Remove"), partial(current.unpin, pin.name))
-    tree_view(pin.model, Look(key, _ROOM))
-    return pin
+        action(f"remove {key}", msg("Remove"), partial(unpin, current, pinned.name))
+    tree_view(pinned.model, Look(key, _ROOM))
+    return pinned
 
 
 def show() -> None:
@@ -71,7 +73,7 @@ def show() -> None:
             max_chars=60,
         )
         action("pin", msg("Pin the current run"), _pin_current, icon=":material/push_pin:", type="primary")
-        if not workspace().run.recipe.is_regression:
+        if "id3" in choices_for("algorithm", workspace().run.recipe.tree):
             about = msg("Pin all three, with the other settings as they are.")
             action("pin algorithms", msg("ID3, C4.5 and CART"), _pin_algorithms, help=about)
     if not pins:
@@ -93,7 +95,7 @@ def show() -> None:
         compared = list(dict.fromkeys(sides))
         for first, second in combinations(compared, 2):
             say(verdict(first, second, by))
-        if unlike := differences(*(pin.setup.recipe for pin in compared)):
-            headings = {str(i): pin.name for i, pin in enumerate(compared)}
+        if unlike := differences(*(side.setup.recipe for side in compared)):
+            headings = {str(i): side.name for i, side in enumerate(compared)}
             table(pd.DataFrame(unlike, columns=["setting", *headings]).fillna(""), headings)
     table_downloads("runs", board)

@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.evaluation.sizes import size_against_accuracy
+from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import changed
-from gainly.core.support.messages import leaves_phrase, msg
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.studies import clickable_chart, figures_table, run_study
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.widgets import action, bound, worded
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import action, bound, worded
+from gainly.pages.server.session import workspace
+from gainly.pages.views.studies import clickable_chart, figures_table, run_study
 
 
 def show() -> None:
@@ -33,7 +33,7 @@ def show() -> None:
             "{algorithm} with {leaves}: {score}",
             algorithm=ALGORITHMS[algorithm].name,
             leaves=leaves_phrase(leaves),
-            score=study.measure.write(score),
+            score=study.metric.write(score),
         )
         for algorithm, leaves, score in study.points[["algorithm", "leaves", "test"]].to_numpy().tolist()
     ]

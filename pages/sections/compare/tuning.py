@@ -9,16 +9,16 @@ import streamlit as st
 
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import Run
+from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, sentences
 from gainly.core.recipe.parameters import SWEEPABLE, parameter_for
-from gainly.core.support.messages import Message, joined, leaves_phrase, msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers, written
 from gainly.core.workbench.studies import Finished
-from gainly.pages.parts.refusals import OnReading
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.studies import figures_table, run_study
-from gainly.pages.parts.tables import chart
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.widgets import changing, remembered, worded
+from gainly.pages.controls.refusals import OnReading
+from gainly.pages.controls.tables import chart
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import changing, remembered, worded
+from gainly.pages.server.session import workspace
+from gainly.pages.views.studies import figures_table, run_study
 
 _SCORINGS = {
     5: msg("5 folds of the training rows"),
@@ -31,13 +31,13 @@ _SPREAD = msg("A bar reaches one standard deviation each way.")
 
 def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, Message]) -> None:
     """The charts, on which a click chooses a point, and the button that adopts it."""
-    points, view, figures = finished.study.points, workspace().view, finished.charts
+    points, choices, figures = finished.study.points, workspace().pages.choices, finished.charts
     choice = f"point of {key} {id(finished)}"
 
     def on_select() -> None:
         for point in st.session_state[f"{key} 0"].selection.points[:1]:
             if key == "sweep" or point["curve_number"] == 0:
-                view[choice] = point["point_index"]
+                choices[choice] = point["point_index"]
 
     for number, (figure, column) in enumerate(zip(figures, st.columns(len(figures)), strict=True)):
         with column:
@@ -50,7 +50,7 @@ def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, 
         number: msg(
             "{settings}: {score} with {leaves}",
             settings=described_as,
-            score=finished.study.measure.write(points["test"].iloc[number]),
+            score=finished.study.metric.write(points["test"].iloc[number]),
             leaves=leaves_phrase(round(points["leaves"].iloc[number])),
         )
         for number, described_as in settings.items()
@@ -72,7 +72,7 @@ def _setting(key: str, value: float) -> Message:
 
 
 def _typing(key: str) -> OnReading:
-    return lambda reading: workspace().view.update({key: reading})
+    return lambda reading: workspace().pages.choices.update({key: reading})
 
 
 def show_sweep() -> None:
@@ -181,7 +181,7 @@ def show_suggestion() -> None:
                 "It is the smallest tree within one standard error of the best.",
                 settings=_searched(point),
                 leaves=leaves_phrase(int(point["leaves"])),
-                score=finished.study.measure.write(point["test"]),
+                score=finished.study.metric.write(point["test"]),
             )
         )
         by_size = np.argsort(points["leaves"].to_numpy(), kind="stable").tolist()

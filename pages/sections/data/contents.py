@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gainly.core.explain.distributions import column_facts, column_scores
+from gainly.core.explain.columns.distributions import column_facts, column_scores
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.column_types import COLUMN_TYPES
 from gainly.core.reading.sheet import Sheet
-from gainly.core.support.messages import Message, msg
-from gainly.core.workbench.table_edits import editing_cells, renaming
-from gainly.pages.parts.refusals import show_refusal
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import SHOWN_COLUMNS, Edits, editable_table
-from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import remembered, taken, worded
+from gainly.core.workbench.edits.table import editing_cells, renaming
+from gainly.pages.controls.refusals import show_refusal
+from gainly.pages.controls.tables import SHOWN_COLUMNS, Edits, editable_table
+from gainly.pages.controls.text import caption
+from gainly.pages.controls.widgets import remembered, taken, worded
+from gainly.pages.server.session import workspace
 
 _PAGE_ROWS = 500
 

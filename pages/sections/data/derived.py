@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
+from gainly.core.i18n.messages import msg
 from gainly.core.preparing.deriving import can_take
 from gainly.core.reading.column_types import type_of
 from gainly.core.recipe.derived import OPERATIONS
-from gainly.core.support.messages import msg
-from gainly.core.workbench.table_edits import deriving, removing_derived
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.widgets import changing, remembered, worded
+from gainly.core.workbench.edits.table import deriving, removing_derived
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import changing, remembered, worded
+from gainly.pages.server.session import workspace
 
 
 def _form() -> None:

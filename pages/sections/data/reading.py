@@ -1,11 +1,11 @@
 """What was detected about the file, and the means to overrule it."""
 
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.reading.sheet import Sheet
-from gainly.core.support.messages import Message, msg, sentences
 from gainly.core.workbench.uploads import reread
-from gainly.pages.parts.reading import DECIMALS, SEPARATORS, reading_controls
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import say
+from gainly.pages.controls.text import say
+from gainly.pages.server.session import workspace
+from gainly.pages.views.reading import DECIMALS, SEPARATORS, reading_controls
 
 
 def _detected(sheet: Sheet) -> Message:

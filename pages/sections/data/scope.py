@@ -3,11 +3,11 @@
 import streamlit as st
 
 from gainly.core.explain.scores import tally
-from gainly.core.support.messages import msg, sentences
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import caption
-from gainly.pages.parts.weights import weight_controls
-from gainly.pages.parts.widgets import setting
+from gainly.core.i18n.messages import msg, sentences
+from gainly.pages.controls.text import caption
+from gainly.pages.controls.widgets import setting
+from gainly.pages.server.session import workspace
+from gainly.pages.views.weights import weight_controls
 
 
 def show() -> None:

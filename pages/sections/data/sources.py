@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
+from gainly.core.i18n.messages import msg, plural, rows_phrase, sentences
 from gainly.core.recipe.schema import recipe_json
-from gainly.core.support.messages import msg, plural, rows_phrase, sentences
 from gainly.core.workbench.projects import check_project, project_bytes
+from gainly.core.workbench.saved_work import Work
 from gainly.core.workbench.uploads import open_recipe, open_test
-from gainly.core.workbench.work import Work
-from gainly.pages.parts.downloads import download, offering
-from gainly.pages.parts.session import autosave, workspace
-from gainly.pages.parts.text import say
-from gainly.pages.parts.widgets import action, uploader
+from gainly.pages.controls.text import say
+from gainly.pages.controls.widgets import action, uploader
+from gainly.pages.server.session import autosave, workspace
+from gainly.pages.views.downloads import download, offering
 
 
 def describe() -> None:

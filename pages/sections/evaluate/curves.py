@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from gainly.core.evaluation import metrics
+from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.scored import Predictions
+from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
 from gainly.core.render import charts
 from gainly.core.support.fingerprints import digest
-from gainly.core.support.messages import msg
-from gainly.pages.parts.tables import chart
-from gainly.pages.parts.text import caption, heading
-from gainly.pages.parts.widgets import remembered, worded
+from gainly.pages.controls.tables import chart
+from gainly.pages.controls.text import caption, heading
+from gainly.pages.controls.widgets import remembered, worded
 
 _CURVES_AT_FIRST = 10
 
@@ -19,11 +19,11 @@ _CURVES_AT_FIRST = 10
 def show(scored: Predictions, model: FittedModel) -> None:
     labels = [model.shown_class(label) for label in scored.classes]
     names = {scored.classes[k]: labels[k] for k in natural_order(scored.classes)}
-    label = metrics.class_of_interest(model)
+    label = diagnostics.class_of_interest(model)
     usual = [scored.classes[label]] if len(names) == 2 else list(names)[:_CURVES_AT_FIRST]
     key = f"curves of {digest((model.target.name, *sorted(names)))!r}"  # Other classes start afresh.
     chosen = remembered(st.multiselect, key, msg("Classes, each against the rest"), usual, **worded(names))
-    curves = metrics.curves_by_class(scored, map(scored.classes.index, chosen))
+    curves = diagnostics.curves_by_class(scored, map(scored.classes.index, chosen))
     left, right = st.columns(2)
     with left:
         heading(msg("ROC curves"))
@@ -36,7 +36,7 @@ def show(scored: Predictions, model: FittedModel) -> None:
 
     heading(msg("Calibration"))
     label = next(iter(curves)) if len(curves) == 1 else label
-    chart(charts.calibration(metrics.calibration(scored, label), labels[label]), "calibration")
+    chart(charts.calibration(diagnostics.calibration(scored, label), labels[label]), "calibration")
     caption(
         msg(
             "On the dotted line, the tree's chances come true; a bar is a 95% interval. "

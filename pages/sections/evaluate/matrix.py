@@ -3,27 +3,27 @@
 import numpy as np
 import streamlit as st
 
-from gainly.core.evaluation import metrics
+from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.explain.rules import rule_at
+from gainly.core.i18n.messages import msg, plural, sentences
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
 from gainly.core.render.images import find_pixels
-from gainly.core.support.messages import msg, plural, sentences
 from gainly.core.support.names import free_name
-from gainly.pages.parts.downloads import table_downloads
-from gainly.pages.parts.matrix_view import ACTUAL, PREDICTED, chosen_cell, matrix_view
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, rows_table, table
-from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import remembered, worded
+from gainly.pages.controls.tables import SHOWN_COLUMNS, SHOWN_ROWS, rows_table, table
+from gainly.pages.controls.text import caption
+from gainly.pages.controls.widgets import remembered, worded
+from gainly.pages.server.session import workspace
+from gainly.pages.views.downloads import table_downloads
+from gainly.pages.views.matrix import ACTUAL, PREDICTED, chosen_cell, matrix_view
 
 _PICTURES = 60
 _CLASSES_SIDE_BY_SIDE = 10
 
 
 def _by_class(scored: Predictions, model: FittedModel) -> None:
-    frame = metrics.per_class(scored).iloc[natural_order(scored.labels)]
+    frame = diagnostics.per_class(scored).iloc[natural_order(scored.labels)]
     table(frame.assign(**{"class": [str(model.shown_class(label)) for label in frame["class"]]}))
     caption(
         msg(
@@ -71,7 +71,7 @@ def show(scored: Predictions, model: FittedModel) -> None:
     is_small = len(scored.labels) <= _CLASSES_SIDE_BY_SIDE
     left, right = st.columns(2, gap="medium") if is_small else (st.container(), st.container())
     with left:
-        matrix_view(scored, as_shares=workspace().view.get("matrix shares", False))
+        matrix_view(scored, as_shares=workspace().pages.choice("matrix shares", False))
         remembered(st.toggle, "matrix shares", msg("Show shares of each actual class"), False)
     with right:
         _by_class(scored, model)

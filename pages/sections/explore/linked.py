@@ -6,20 +6,20 @@ import streamlit as st
 
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.explain.marks import cells_filled_by, flipped_leaves, leaves_filling
+from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
-from gainly.core.support.messages import msg
-from gainly.core.workbench.column_edits import ColumnEditor
-from gainly.core.workbench.viewed import Viewed
-from gainly.pages.parts.frame import panels
-from gainly.pages.parts.matrix_view import choose_cell, chosen_cell, errors_view, matrix_view
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import escaped, reporting
-from gainly.pages.parts.tree_view import Marks, marks_of_column, selected_node, tree_view, usual_look
-from gainly.pages.parts.weights import costs_and_weights, trade_off
-from gainly.pages.parts.widgets import disclosure, sections
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.shown_tree import Viewed
+from gainly.pages.controls.text import escaped, reporting
+from gainly.pages.controls.widgets import disclosure, sections
+from gainly.pages.frame.page import panels
 from gainly.pages.sections.explore import map_panel
 from gainly.pages.sections.prepare import column
 from gainly.pages.sections.tree import node
+from gainly.pages.server.session import workspace
+from gainly.pages.views.matrix import choose_cell, chosen_cell, errors_view, matrix_view
+from gainly.pages.views.tree import Marks, marks_of_column, selected_node, tree_view, usual_look
+from gainly.pages.views.weights import costs_and_weights, trade_off
 
 _PANEL = "panel"
 _PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map"), "costs": msg("Costs")}
@@ -29,12 +29,12 @@ _ROOM, _CHART_PIXELS = (660, 550), 175
 def _select(model: FittedModel, chosen: int) -> None:
     """A split opens its column. A leaf has none, so it opens its own panel."""
     current = workspace()
-    current.selected = model.path_to(chosen)
+    current.keep(selected=model.path_to(chosen))
     choose_cell(None)
     if not model.tree.stop[chosen]:
-        current.view[column.CHOSEN] = model.split(chosen).feature.name
-    elif current.view.get(_PANEL, "column") == "column":
-        current.view[_PANEL] = "node"
+        current.pages.choices[column.CHOSEN] = model.split(chosen).feature.name
+    elif current.pages.choice(_PANEL, "column") == "column":
+        current.pages.choices[_PANEL] = "node"
 
 
 def _marks_of_cell(viewed: Viewed) -> Marks | None:
@@ -48,7 +48,7 @@ def _marks_of_cell(viewed: Viewed) -> Marks | None:
 
 def _suggest_a_first_step(editor: ColumnEditor) -> None:
     """It stays after an edit, or the editor would move under the pointer."""
-    sample = None if "lesson" in workspace().view else workspace().sample
+    sample = None if workspace().pages.lesson else workspace().sample
     with st.container(key="suggestion"):
         if sample and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target):
             st.info(escaped(sample.suggestion), icon=":material/lightbulb:")
@@ -62,7 +62,7 @@ def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
         panel = sections(
             _PANEL,
             msg("Panel"),
-            {key: name for key, name in _PANELS.items() if key != "costs" or not viewed.model.is_regression},
+            {key: name for key, name in _PANELS.items() if key != "costs" or viewed.model.has_probabilities},
         )
         if panel == "column":
             editor = column.choose(result, label_visibility="collapsed", width="stretch")
@@ -84,10 +84,15 @@ def show(viewed: Viewed) -> None:
     model, scored, place = viewed.model, viewed.scored, panels("explore")
     selected, in_cell = selected_node(model), _marks_of_cell(viewed)
     marks = in_cell or (viewed.run and marks_of_column(model, column.chosen_name(model)))
-    if viewed.run and not in_cell and workspace().view.get(_PANEL) == "costs" and not model.is_regression:
+    if (
+        viewed.run
+        and not in_cell
+        and workspace().pages.choices.get(_PANEL) == "costs"
+        and model.has_probabilities
+    ):
         marks = Marks(flipped_leaves(model), msg("no longer its commonest class"))
     with place.tree:
-        is_shown = selected or not viewed.run or workspace().view.get(_PANEL) == "node"
+        is_shown = selected or not viewed.run or workspace().pages.choices.get(_PANEL) == "node"
         keys = {"room": _ROOM, "marks": marks, "selected": selected if is_shown else None}
         tree_view(model, usual_look("explore", viewed, on_select=partial(_select, model), **keys))
     with place.matrix:

@@ -5,17 +5,17 @@ from typing import Any
 
 import streamlit as st
 
-from gainly.core.evaluation import metrics
+from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.regions import MapAxis, decision_map, step_function
+from gainly.core.explain.columns.decision_map import MapAxis, decision_map, step_function
 from gainly.core.explain.rules import conditions_at
+from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.palette import colours_of
 from gainly.core.support.arrays import Ints
-from gainly.core.support.messages import msg
 from gainly.pages.components.mount import mount
-from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import remembered
+from gainly.pages.controls.text import caption
+from gainly.pages.controls.widgets import remembered
 from gainly.pages.sections.prepare import column
 
 _WORDS = {"picture": msg("A map of two columns. The tree holds the same regions, for the keyboard.")}
@@ -33,19 +33,21 @@ def _axis(axis: MapAxis, points: Ints) -> dict[str, Any]:
 def _choose_columns(model: FittedModel) -> tuple[str, str]:
     """The column across is the one that is chosen everywhere."""
     names = [feature.name for feature in model.features]
-    ranked = list(dict.fromkeys([*metrics.importance(model)["column"], *names]))
+    ranked = list(dict.fromkeys([*diagnostics.importance(model)["column"], *names]))
     usual = name if (name := column.chosen_name(model)) in names else ranked[0]
     with st.container(horizontal=True):
         across = remembered(st.selectbox, column.CHOSEN, msg("Across"), usual, options=names)
         # Over one column, a regression tree is a step function.
-        others = [name for name in (*[model.target.name] * model.is_regression, *ranked) if name != across]
+        others = [
+            name for name in (*[model.target.name] * model.target.has_thresholds, *ranked) if name != across
+        ]
         up = remembered(st.selectbox, "map up", msg("Up"), others[0], options=others)
     return across, up
 
 
 def show(result: Run, selected: int, marked: Sequence[int], on_select: Callable[[int], object]) -> None:
     model = result.model
-    if len(model.features) < 2 and not model.is_regression:
+    if len(model.features) + model.target.has_thresholds < 2:
         caption(msg("A map needs two columns besides the target."))
         return
     names = _choose_columns(model)

@@ -1,59 +1,66 @@
 """The student grows the tree, and Gainly checks each step."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import streamlit as st
 
 from gainly.core.evaluation.run import Setup
-from gainly.core.explain.formulas import typeset
 from gainly.core.explain.rules import rule_at
+from gainly.core.explain.working.formulas import typeset
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.models.predicting import shaped_frame
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, msg, sentences
-from gainly.core.support.numbers import score_text
 from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
 from gainly.core.teaching.practice import CAUSE, HINT, WORKED, Practice, check_practicable, practice_setup
 from gainly.core.teaching.questions import Question
-from gainly.pages.parts.language import speak
-from gainly.pages.parts.refusals import guarded, show_refusal
-from gainly.pages.parts.session import kept_for_the_visit, workspace
-from gainly.pages.parts.tables import rows_table
-from gainly.pages.parts.text import caption, escaped, heading, notice, say, success, warning
-from gainly.pages.parts.tree_view import Look, tree_view
-from gainly.pages.parts.widgets import action, bound, popover, worded
+from gainly.core.values.numbers import score_text
+from gainly.pages.controls.refusals import guarded, show_refusal
+from gainly.pages.controls.tables import rows_table
+from gainly.pages.controls.text import caption, escaped, heading, notice, say, success, warning
+from gainly.pages.controls.widgets import action, bound, popover, worded
+from gainly.pages.server.language import speak
+from gainly.pages.server.session import workspace
+from gainly.pages.views.tree import Look, tree_view
 
 _ROOM = (560, 330)
 _ANSWER = "answer"
 
 
-def _choices() -> dict[str, object]:
-    """They start from the address, if that names an exercise."""
-    kept = kept_for_the_visit("practice")
-    if not kept:
-        own = workspace().run.recipe.tree.algorithm
-        kept.update(exercise=Exercise(algorithm=own if own in PRACTISED else "id3"), is_generated=False)
+@dataclass
+class _Chosen:
+    exercise: Exercise
+    is_generated: bool = False
+    under_way: tuple[object, Practice] | None = None
+
+
+def _chosen() -> _Chosen:
+    """The choices start from the address, if that names an exercise."""
+    if "practice" not in st.session_state:
+        algorithm = workspace().run.recipe.tree.algorithm
+        st.session_state["practice"] = _Chosen(
+            Exercise(algorithm=algorithm if algorithm in PRACTISED else "id3")
+        )
         with workspace().trying():
             if "exercise" in st.query_params:
-                kept.update(exercise=Exercise.in_link(st.query_params.to_dict()), is_generated=True)
-    return kept
+                st.session_state["practice"] = _Chosen(Exercise.in_link(st.query_params.to_dict()), True)
+    return cast(_Chosen, st.session_state["practice"])
 
 
 def _exercise() -> Exercise:
-    exercise = _choices()["exercise"]
-    assert isinstance(exercise, Exercise)
-    return exercise
+    return _chosen().exercise
 
 
 def address() -> dict[str, str]:
-    return _exercise().link if _choices()["is_generated"] else {}
+    return _exercise().link if _chosen().is_generated else {}
 
 
 def _set(key: str, value: object) -> None:
-    _choices()["exercise"] = Exercise.of(**_exercise().as_dict() | {key: value})
+    _chosen().exercise = Exercise.of(**_exercise().as_dict() | {key: value})
 
 
 def choose_algorithm() -> str:
@@ -96,12 +103,12 @@ def choose_exercise() -> Exercise:
 
 def _table_to_practise() -> tuple[object, Setup | None]:
     """What tells it from others, and the open table unless an exercise is wanted."""
-    current, kept = workspace(), _choices()
+    current, kept = workspace(), _chosen()
     tables: dict[bool, Message | str] = {True: msg("A generated exercise")}
     with suppress(GainlyError):
         check_practicable(current.run)
         tables[False] = current.sample.title if current.sample else current.run.sheet.name
-    is_generated = kept["is_generated"] = bool(kept["is_generated"] or False not in tables)
+    is_generated = kept.is_generated = kept.is_generated or False not in tables
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg(
             "You can also practise on the table that is open, if it has up to 60 rows and 10 columns."
@@ -111,7 +118,7 @@ def _table_to_practise() -> tuple[object, Setup | None]:
             "practice table",
             msg("Table"),
             is_generated,
-            partial(kept.__setitem__, "is_generated"),
+            partial(setattr, kept, "is_generated"),
             help=about,
             width=240,
             **worded(tables),
@@ -121,7 +128,7 @@ def _table_to_practise() -> tuple[object, Setup | None]:
             with popover("exercise options", msg("Exercise {number:d}", number=_exercise().seed)):
                 choose_exercise()
             action("another", msg("Another exercise"), lambda: _set("seed", (_exercise().seed + 1) % 2**32))
-        action("start over", msg("Start over"), partial(kept.pop, "session", None))
+        action("start over", msg("Start over"), partial(setattr, kept, "under_way", None))
     return (
         ((_exercise(), speak()), None)
         if is_generated
@@ -130,12 +137,11 @@ def _table_to_practise() -> tuple[object, Setup | None]:
 
 
 def _practice() -> Practice:
-    (basis, setup), kept, cache = _table_to_practise(), kept_for_the_visit("practice"), workspace().cache
-    if kept.get("session", (None,))[0] != basis:
+    (basis, setup), kept, cache = _table_to_practise(), _chosen(), workspace().cache
+    if not kept.under_way or kept.under_way[0] != basis:
         setup = setup or solved(_exercise()).run.setup
-        kept["session"] = basis, Practice(practice_setup(setup, _exercise().algorithm, cache), cache)
-    practice: Practice = kept["session"][1]
-    return practice
+        kept.under_way = basis, Practice(practice_setup(setup, _exercise().algorithm, cache), cache)
+    return kept.under_way[1]
 
 
 def _answer_text(question: Question) -> object:

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from gainly.core.support.messages import msg
+from gainly.core.i18n.messages import msg
 from gainly.core.teaching.lessons import LESSONS
 from gainly.core.workbench.lessons import open_step
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import say
-from gainly.pages.parts.widgets import action
+from gainly.pages.controls.text import say
+from gainly.pages.controls.widgets import action
+from gainly.pages.server.session import workspace
 
 
 def show() -> None:

@@ -6,20 +6,20 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from gainly.core.export.sheets import answer_key, exercise_sheets
+from gainly.core.i18n.messages import msg, plural
 from gainly.core.support import limits
-from gainly.core.support.messages import msg, plural
 from gainly.core.teaching.exercises import Exercise, different_exercises, solved
-from gainly.pages.parts.downloads import download
-from gainly.pages.parts.language import speak
-from gainly.pages.parts.session import showing_progress, workspace
-from gainly.pages.parts.tables import rows_table
-from gainly.pages.parts.text import caption, escaped, heading, say
-from gainly.pages.parts.widgets import remembered
+from gainly.pages.controls.tables import rows_table
+from gainly.pages.controls.text import caption, escaped, heading, say
+from gainly.pages.controls.widgets import remembered
 from gainly.pages.sections.practice.growing import choose_algorithm, choose_exercise
+from gainly.pages.server.language import speak
+from gainly.pages.server.session import showing_progress, workspace
+from gainly.pages.views.downloads import download
 
 
 def _printing(exercise: Exercise) -> None:
-    view, most = workspace().view, limits.EXERCISES.most
+    memo, most = workspace().pages.results.sheets, limits.EXERCISES.most
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = remembered(
             st.number_input, "sheets", msg("Sheets"), 30, min_value=1, max_value=most, width=150
@@ -27,9 +27,8 @@ def _printing(exercise: Exercise) -> None:
         asked = exercise, count, speak()
         if st.button(escaped(msg("Make the sheets")), key="make sheets", type="primary"):
             with showing_progress(0) as progress:
-                view["sheets made"] = asked, different_exercises(exercise, count, progress)
-    if view.get("sheets made", (None,))[0] == asked:
-        made = view["sheets made"][1]
+                memo.get(asked, lambda: different_exercises(exercise, count, progress))
+    if made := memo.found(asked):
         with st.container(horizontal=True):
             download(
                 plural("{count} sheet", "{count} sheets", count),

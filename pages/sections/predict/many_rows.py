@@ -6,18 +6,18 @@ from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.explain.scores import score_in_full
 from gainly.core.export.predictions import Output, predictions
+from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Sheet, Source
-from gainly.core.support.messages import Message, msg, plural, sentences
 from gainly.core.workbench.samples import bundled
-from gainly.core.workbench.viewed import check_predictable, scores_on, trained_on
-from gainly.pages.parts.downloads import download_after_rerun, table_downloads
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import rows_table
-from gainly.pages.parts.text import caption, say, warning
-from gainly.pages.parts.widgets import remembered, uploader, worded
+from gainly.core.workbench.shown_tree import check_predictable, scores_on, trained_on
+from gainly.pages.controls.tables import rows_table
+from gainly.pages.controls.text import caption, say, warning
+from gainly.pages.controls.widgets import remembered, uploader, worded
+from gainly.pages.server.session import workspace
+from gainly.pages.views.downloads import download_after_rerun, table_downloads
 
 _NO_ID, _RUNNING = ("none",), ("running",)  # A column goes by its name, which equals neither.
 
@@ -30,7 +30,7 @@ def new_rows(model: FittedModel, label: Message) -> Source | None:
             current.opened = current.opened.with_table(source, current.cache)
         else:
             check_predictable(model, source, current.cache)  # A bad file replaces nothing.
-            current.view["to predict"] = source
+            current.pages.to_predict = source
 
     with st.container(key="table-to-predict"):
         about = msg("It can have labels or none. It needs only the columns that the tree tests.")
@@ -42,14 +42,13 @@ def new_rows(model: FittedModel, label: Message) -> Source | None:
         if current.sample and current.sample.unlabelled
         else current.run.setup.test
     )
-    source: Source | None = current.view.get("to predict", usual)
-    return source
+    return current.pages.to_predict or usual
 
 
 def _output(sheet: Sheet, model: FittedModel) -> Output:
     ids: dict[object, Message | str] = {_NO_ID: msg("(none)"), _RUNNING: msg("(a running number from 1)")}
     ids |= {name: name for name in sheet.columns}
-    wished = workspace().view.get("id column", _NO_ID)
+    wished = workspace().pages.choice("id column", _NO_ID)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg("It comes first in the file.")
         chosen: object = remembered(
@@ -64,7 +63,7 @@ def _output(sheet: Sheet, model: FittedModel) -> Output:
             st.text_input, "name of predictions", msg("Name of the predictions"), "prediction"
         ).strip()
         about = msg("This adds a column for each class.")
-        probabilities = not model.is_regression and remembered(
+        probabilities = model.has_probabilities and remembered(
             st.toggle, "probabilities", msg("Probabilities"), False, help=about
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):

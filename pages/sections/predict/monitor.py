@@ -8,24 +8,23 @@ from gainly.core.evaluation.monitoring import Monitoring, monitor
 from gainly.core.explain.marks import differing_splits
 from gainly.core.explain.monitoring import THRESHOLDS, columns_table, leaves_table, verdict
 from gainly.core.export.report import monitoring_report
+from gainly.core.i18n.messages import leaves_phrase, msg, plural, rows_phrase
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Table
-from gainly.core.support.messages import leaves_phrase, msg, plural, rows_phrase
 from gainly.core.workbench.retraining import retrained
-from gainly.pages.parts.downloads import download
-from gainly.pages.parts.session import showing_progress, workspace
-from gainly.pages.parts.tables import SHOWN_ROWS, table
-from gainly.pages.parts.text import caption, escaped, heading, notice, say, warning
-from gainly.pages.parts.tree_view import Look, Marks, tree_view
-from gainly.pages.parts.widgets import action, uploader
+from gainly.pages.controls.tables import SHOWN_ROWS, table
+from gainly.pages.controls.text import caption, escaped, heading, notice, say, warning
+from gainly.pages.controls.widgets import action, uploader
 from gainly.pages.sections.predict.many_rows import new_rows
+from gainly.pages.server.session import showing_progress, workspace
+from gainly.pages.views.downloads import download
+from gainly.pages.views.tree import Look, Marks, tree_view
 
 _ROOM = (520, 420)
-_RETRAINED, _BASELINE = "retrained on", "baseline"
 
 
 def _baseline(model: FittedModel, fit: TrainingResult | None) -> Table | None:
@@ -35,12 +34,14 @@ def _baseline(model: FittedModel, fit: TrainingResult | None) -> Table | None:
 
     def take(source: Source) -> None:
         read_for(model, source, current.cache)  # A bad file replaces nothing.
-        current.view[_BASELINE] = model, source
+        current.pages.baseline = model, source
 
     with st.container(key="baseline-table"):
-        uploader(_BASELINE, msg("Training table"), take, msg("With it, each column's drift is measured too."))
-    owner, source = current.view.get(_BASELINE, (None, None))
-    return read_for(model, source, current.cache)[1] if owner is model else None
+        uploader(
+            "baseline", msg("Training table"), take, msg("With it, each column's drift is measured too.")
+        )
+    given = current.pages.baseline
+    return read_for(model, given[1], current.cache)[1] if given and given[0] is model else None
 
 
 def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source) -> None:
@@ -73,7 +74,7 @@ def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source
 
 
 def _findings(found: Monitoring, source: Source) -> None:
-    leaves, view = leaves_table(found), workspace().view
+    leaves = leaves_table(found)
     judged = verdict(found, leaves)
     (notice if judged.level == "stable" else warning)(judged.lead)
     st.markdown("\n".join(f"- {escaped(reason)}" for reason in judged.reasons))
@@ -83,7 +84,7 @@ def _findings(found: Monitoring, source: Source) -> None:
         action(
             "retrain",
             msg("Retrain with these settings"),
-            lambda: view.update({_RETRAINED: source}),
+            partial(setattr, workspace().pages, "retrained_on", source),
             disabled=found.test is None,
             help=msg("This needs labels. It shows a new tree beside the old one, and changes nothing."),
         )
@@ -98,7 +99,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     with st.container():
         _findings(found, source)
     with st.container():
-        if found.test and workspace().view.get(_RETRAINED) == source:
+        if found.test and workspace().pages.retrained_on == source:
             _side_by_side(model, fit, source)
     heading(msg("Leaves"))
     caption(

@@ -7,16 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from gainly.core.explain.decision_path import check_cell, decision_path
+from gainly.core.i18n.messages import as_is, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.table import Table, as_categorical
-from gainly.core.support.messages import as_is, msg
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import shares_table
-from gainly.pages.parts.text import caption, heading, reporting, say
-from gainly.pages.parts.tree_view import Look, tree_view
-from gainly.pages.parts.widgets import bound
+from gainly.pages.controls.tables import shares_table
+from gainly.pages.controls.text import caption, heading, reporting, say
+from gainly.pages.controls.widgets import bound
+from gainly.pages.server.session import workspace
+from gainly.pages.views.tree import Look, tree_view
 
 _MOST_FIELDS, _MOST_OPTIONS = 16, 1_000
 _ROOM = (790, 420)
@@ -24,11 +24,11 @@ _ROOM = (790, 420)
 
 def _example(features: Sequence[Feature], source: Table) -> dict[str, str]:
     """A row of the table to start from."""
-    view = workspace().view
-    number = min(view.get("example", 1), source.n_rows)
+    pages = workspace().pages
+    number = min(pages.choice("example", 1), source.n_rows)
 
     def restart(new: int) -> None:
-        view.update(example=new, typed={})
+        pages.choices["example"], pages.typed_row = new, {}
 
     bound(
         st.number_input,
@@ -71,7 +71,7 @@ def _field(
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
     features, source = model.inputs, workspace().run.table if fit else None
-    typed: dict[str, str] = workspace().view.setdefault("typed", {})
+    typed = workspace().pages.typed_row
     left, right = st.columns([1, 3], gap="medium")
     form = left.container(key="row-form")
     with form:
@@ -87,7 +87,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
         heading(msg("Prediction: {label}", label=path.prediction))
         say(path.reason)
         tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))
-        if not model.is_regression:
+        if model.has_probabilities:
             shares_table(
                 pd.DataFrame({str(k): [share] for k, share in enumerate(path.shares.tolist())}), model
             )

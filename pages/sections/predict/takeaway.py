@@ -5,17 +5,17 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.export.script import reproducing_script
+from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.schema import recipe_json
-from gainly.core.support.messages import leaves_phrase, msg
-from gainly.pages.parts.downloads import download, pictures, programs
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.studies import report_download
-from gainly.pages.parts.text import caption, escaped
-from gainly.pages.parts.tree_view import Look, tree_view
-from gainly.pages.parts.widgets import disclosure
+from gainly.pages.controls.text import caption, escaped
+from gainly.pages.controls.widgets import disclosure
+from gainly.pages.server.session import workspace
+from gainly.pages.views.downloads import download, pictures, programs
+from gainly.pages.views.studies import report_download
+from gainly.pages.views.tree import Look, tree_view
 
 _ROOM = (1080, 420)
 

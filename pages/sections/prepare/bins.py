@@ -4,22 +4,30 @@ from typing import Any
 
 import streamlit as st
 
-from gainly.core.explain.histograms import Histogram, histogram
+from gainly.core.explain.columns.histograms import Histogram, histogram
+from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.preparing.features import NumberFeature
 from gainly.core.reading.column_types import DATE
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
 from gainly.core.support import limits
-from gainly.core.support.messages import Message, msg, plural, sentences
-from gainly.core.support.notations import DateNotation
 from gainly.core.support.typed_numbers import typed_numbers, written
-from gainly.core.workbench.column_edits import BIN_METHODS, ColumnEditor
+from gainly.core.values.notations import DateNotation
+from gainly.core.workbench.edits.bins import (
+    BIN_METHODS,
+    bin_methods,
+    constraining_bins,
+    with_bins,
+    with_edges,
+)
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.values import keeping_missing
 from gainly.pages.components.mount import Gesture, mount
-from gainly.pages.parts.refusals import show_refusal
-from gainly.pages.parts.session import latest, workspace
-from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import Widget, editing, worded
+from gainly.pages.controls.refusals import show_refusal
+from gainly.pages.controls.text import caption
+from gainly.pages.controls.widgets import Widget, editing, worded
 from gainly.pages.sections.prepare import missing
+from gainly.pages.server.session import latest, workspace
 
 _WORDS = {
     "picture": msg("A histogram by class, with the edges of the bins"),
@@ -35,16 +43,16 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
     bins = editor.spec.bins
     count = bins.count if bins else len(editor.edges) + 1 if editor.edges else _USUAL_COUNT
     ways = {
-        **({} if editor.is_target and not editor.recipe.is_regression else {"none": msg("None")}),
+        **({} if editor.is_target and not editor.feature.has_thresholds else {"none": msg("None")}),
         "edges": msg("My own edges"),
-        **{method: BIN_METHODS[method] for method in editor.bin_methods},
+        **{method: BIN_METHODS[method] for method in bin_methods(editor)},
     }
 
     def switch(way: str) -> Changes:
         if way in BIN_METHODS:
-            return latest(editor).with_bins(way, count)
-        return latest(editor).with_edges(
-            () if way == "none" else editor.edges or [bars.median if bars else 0.0]
+            return with_bins(latest(editor), way, count)
+        return with_edges(
+            latest(editor), () if way == "none" else editor.edges or [bars.median if bars else 0.0]
         )
 
     way = bins.method if bins else "none" if editor.spec.edges is None else "edges"
@@ -61,7 +69,7 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
                 "bin count",
                 msg("How many"),
                 count,
-                lambda new: latest(editor).with_bins(way, new),
+                lambda new: with_bins(latest(editor), way, new),
                 **counts,
             )
         editing(
@@ -69,7 +77,7 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
             "edges",
             msg("Edges"),
             written(editor.edges, editor.feature.notation),
-            lambda text: latest(editor).with_edges(typed_numbers(text, editor.feature.notation)),
+            lambda text: with_edges(latest(editor), typed_numbers(text, editor.feature.notation)),
             placeholder=msg("such as 2024-12-31") if editor.kind is DATE else msg("such as 20, 40"),
             help=msg("A value on an edge belongs to the bin below it."),
         )
@@ -85,7 +93,7 @@ def _constraints(editor: ColumnEditor) -> None:
             key,
             label,
             getattr(bins, key) or 0,
-            lambda new: latest(editor).constraining_bins(**{key: new}),
+            lambda new: constraining_bins(latest(editor), **{key: new}),
             **options,
         )
 
@@ -105,7 +113,9 @@ def _constraints(editor: ColumnEditor) -> None:
     if editor.kind is not DATE:
         constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
     if bins.method == "best" and (
-        editor.result.model.positive is not None or editor.recipe.is_regression or bins.monotone
+        editor.result.model.positive is not None
+        or editor.result.fit.dataset.outcomes.by_variance
+        or bins.monotone
     ):
         about = msg("From bin to bin, the rate or the mean only rises or only falls.")
         editing(
@@ -113,7 +123,7 @@ def _constraints(editor: ColumnEditor) -> None:
             "monotone",
             msg("Monotone"),
             bins.monotone,
-            lambda new: latest(editor).constraining_bins(monotone=new),
+            lambda new: constraining_bins(latest(editor), monotone=new),
             help=about,
         )
 
@@ -122,9 +132,9 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("histogram"):
             if gesture["column"] == editor.name and gesture["kind"] == "missing":
-                workspace().change(latest(editor).keeping_missing(gesture["keeps"]))
+                workspace().change(keeping_missing(latest(editor), gesture["keeps"]))
             elif gesture["column"] == editor.name:
-                workspace().change(latest(editor).with_edges(gesture["edges"]))
+                workspace().change(with_edges(latest(editor), gesture["edges"]))
 
     axis = bars.axis
     data = {

@@ -5,20 +5,26 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.distributions import branch_counts, column_scores, counts_table, gains_at_root
-from gainly.core.explain.evidence import missing_tells, tiny_bin
+from gainly.core.explain.columns.distributions import (
+    branch_counts,
+    column_scores,
+    counts_table,
+    gains_at_root,
+)
+from gainly.core.explain.columns.evidence import missing_tells, tiny_bin
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import COLUMN_TYPES
-from gainly.core.support.messages import Message, msg
-from gainly.core.support.notations import DateNotation
-from gainly.core.support.numbers import score_text
-from gainly.core.workbench.column_edits import ColumnEditor
-from gainly.core.workbench.weight_edits import names_classes
-from gainly.pages.parts.session import latest, workspace
-from gainly.pages.parts.tables import shares_table, table
-from gainly.pages.parts.text import caption, warning
-from gainly.pages.parts.widgets import changing, disclosure, editing, remembered, worded
-from gainly.pages.sections.prepare import bins, groups, missing, order, spreading
+from gainly.core.values.notations import DateNotation
+from gainly.core.values.numbers import score_text
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, retyping
+from gainly.core.workbench.edits.weights import names_classes
+from gainly.pages.controls.tables import shares_table, table
+from gainly.pages.controls.text import caption, warning
+from gainly.pages.controls.widgets import changing, disclosure, editing, remembered, worded
+from gainly.pages.sections.prepare import bins, copy_rule, groups, missing, order
+from gainly.pages.server.session import latest, workspace
 
 CHOSEN = "column"  # the key of the workspace's view
 _VALUES_SHOWN = 1_000
@@ -27,11 +33,16 @@ _VALUES_SHOWN = 1_000
 def chosen_name(model: FittedModel) -> str:
     """At first the sample's own choice, or else what the root tests. It stays until the target changes."""
     current, sample = workspace(), workspace().sample
-    if current.view.get("column is for") != model.target.name:
-        current.view.update({"column is for": model.target.name, CHOSEN: None})
-    wished = (current.view.get(CHOSEN), sample and sample.column != model.target.name and sample.column)
+    if current.pages.choices.get("column is for") != model.target.name:
+        current.pages.choices.update({"column is for": model.target.name, CHOSEN: None})
+    wished = (
+        current.pages.choices.get(CHOSEN),
+        sample and sample.column != model.target.name and sample.column,
+    )
     usual = model.features[max(0, model.tree.column[0])].name
-    name = current.view[CHOSEN] = next((name for name in wished if name and name in model.by_name), usual)
+    name = current.pages.choices[CHOSEN] = next(
+        (name for name in wished if name and name in model.by_name), usual
+    )
     return name
 
 
@@ -44,13 +55,13 @@ def choose(result: Run, **options: Any) -> ColumnEditor:
 
 
 def _type_and_reset(editor: ColumnEditor) -> None:
-    kinds = {kind.key: kind.name for kind in dict.fromkeys([*editor.types, editor.kind])}
+    kinds = {kind.key: kind.name for kind in dict.fromkeys([*offered_types(editor), editor.kind])}
     editing(
         st.segmented_control,
         "type",
         msg("Type"),
         editor.kind.key,
-        lambda key: latest(editor).retyping(COLUMN_TYPES[key]),
+        lambda key: retyping(latest(editor), COLUMN_TYPES[key]),
         required=True,
         **worded(kinds),
     )
@@ -69,8 +80,8 @@ def _type_and_reset(editor: ColumnEditor) -> None:
     changing(
         "reset",
         msg("Reset"),
-        lambda: latest(editor).resetting(),
-        disabled=not editor.can_be_reset,
+        lambda: resetting(latest(editor)),
+        disabled=not can_be_reset(editor),
         help=about,
     )
 
@@ -80,7 +91,7 @@ def _gain(editor: ColumnEditor) -> None:
     if feature.note:
         warning(feature.note)
     if editor.is_target:
-        if recipe.is_regression:
+        if feature.has_thresholds:
             caption(msg("Cutting the target makes the tree predict classes, and no longer a number."))
         elif names_classes(recipe):
             caption(msg("Changing the classes clears their costs, their weights and the threshold."))
@@ -161,7 +172,7 @@ def show_compact(editor: ColumnEditor) -> None:
             if not editor.kind.is_numeric:
                 order.show(editor)
             _class_mix(editor)
-            spreading.show(editor)
+            copy_rule.show(editor)
 
 
 def show_in_full(result: Run) -> None:
@@ -177,5 +188,5 @@ def show_in_full(result: Run) -> None:
         if not editor.kind.is_numeric:
             order.show(editor)
             groups.show_without_dragging(editor)
-    spreading.show(editor)
+    copy_rule.show(editor)
     _every_column(result)

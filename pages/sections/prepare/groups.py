@@ -3,20 +3,30 @@
 import pandas as pd
 import streamlit as st
 
-from gainly.core.explain.distributions import ClassCounts, value_counts
+from gainly.core.explain.columns.distributions import ClassCounts, value_counts
+from gainly.core.i18n.messages import msg
 from gainly.core.preparing.grouping import best_groups, merge_rare
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import msg
-from gainly.core.workbench.column_edits import ColumnEditor
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.groups import (
+    group_of,
+    groups_of,
+    joining,
+    moving,
+    naming_the_rest,
+    renaming_group,
+    with_groups,
+)
+from gainly.core.workbench.edits.values import keeping_missing
 from gainly.pages.components.mount import Gesture, mount
-from gainly.pages.parts.refusals import show_refusal
-from gainly.pages.parts.session import latest, workspace
-from gainly.pages.parts.tables import Edits, editable_table
-from gainly.pages.parts.text import caption, escaped
-from gainly.pages.parts.widgets import action, changing, disclosure, editing, remembered
+from gainly.pages.controls.refusals import show_refusal
+from gainly.pages.controls.tables import Edits, editable_table
+from gainly.pages.controls.text import caption, escaped
+from gainly.pages.controls.widgets import action, changing, disclosure, editing, remembered
 from gainly.pages.sections.prepare import missing
+from gainly.pages.server.session import latest, workspace
 
 _MOST_CHIPS = 5_000
 _WORDS = {
@@ -37,35 +47,34 @@ def _values(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, list[int]], di
     result = editor.result
     mix = value_counts(result.fit, result.table, editor.feature)
     counts = dict(zip(mix.labels, mix.counts.round(2).tolist(), strict=True))
-    group_of = {value: name for name, values in editor.groups.items() for value in values}
+    group_by_value = {value: name for name, values in groups_of(editor).items() for value in values}
     return (
         mix,
         counts
-        | {value: [0] * len(result.model.coloured.values) for value in group_of if value not in counts},
-        group_of,
+        | {value: [0] * len(result.model.coloured.values) for value in group_by_value if value not in counts},
+        group_by_value,
     )
 
 
 def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
-    view = workspace().view
-
     def find_best() -> Changes:
-        return latest(editor).with_groups(
+        return with_groups(
+            latest(editor),
             best_groups(
                 mix.labels,
                 mix.for_grouping,
-                view.get("group count", count),
-                editor.recipe.is_regression,
+                workspace().pages.choice("group count", count),
+                editor.result.fit.dataset.outcomes.by_variance,
                 bool(editor.spec.order),
-            )
+            ),
         )
 
     def merge() -> Changes:
-        rare = merge_rare(mix.labels, mix.counts, view.get("rare rows", least))
+        rare = merge_rare(mix.labels, mix.counts, workspace().pages.choice("rare rows", least))
         if not rare:
             raise GainlyError(msg("Fewer than two values are that rare, so there is nothing to merge."))
         ((name, values),) = rare.items()
-        return latest(editor).moving(values, name)
+        return moving(latest(editor), values, name)
 
     with st.popover(escaped(msg("Suggest groups")), icon=":material/lightbulb:"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -91,31 +100,31 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
 def _gestured(editor: ColumnEditor, gesture: Gesture) -> Changes:
     match gesture["kind"]:
         case "rename":
-            return editor.renaming_group(editor.group_of(gesture["member"]) or "", gesture["name"])
+            return renaming_group(editor, group_of(editor, gesture["member"]) or "", gesture["name"])
         case "missing":
-            return editor.keeping_missing(gesture["keeps"])
+            return keeping_missing(editor, gesture["keeps"])
         case "loose":
-            return editor.moving(gesture["values"], None)
-    return editor.joining(gesture["values"], gesture["member"])
+            return moving(editor, gesture["values"], None)
+    return joining(editor, gesture["values"], gesture["member"])
 
 
 def show(editor: ColumnEditor) -> None:
-    (mix, counts, group_of), rest = _values(editor), editor.spec.rest
+    (mix, counts, group_by_value), rest = _values(editor), editor.spec.rest
 
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("chips"):
             if gesture["column"] == editor.name:
                 workspace().change(_gestured(latest(editor), gesture))
 
-    chips = [label for i, label in enumerate(counts) if i < _MOST_CHIPS or label in group_of]
+    chips = [label for i, label in enumerate(counts) if i < _MOST_CHIPS or label in group_by_value]
     data = {
         "column": editor.name,
         "values": [
-            {"label": label, "counts": counts[label], "group": group_of.get(label)} for label in chips
+            {"label": label, "counts": counts[label], "group": group_by_value.get(label)} for label in chips
         ],
-        "groups": list(dict.fromkeys(group_of[label] for label in counts if label in group_of))
+        "groups": list(dict.fromkeys(group_by_value[label] for label in counts if label in group_by_value))
         if editor.spec.order
-        else list(editor.groups),
+        else list(groups_of(editor)),
         "rest": rest,
         "colours": colours_of(editor.result.model),
     }
@@ -130,7 +139,7 @@ def show(editor: ColumnEditor) -> None:
             "rest",
             msg("Group everything else as"),
             rest or "",
-            lambda name: latest(editor).naming_the_rest(name),
+            lambda name: naming_the_rest(latest(editor), name),
             placeholder=msg("No group"),
             help=msg("This group takes all other values, also those that training never saw."),
         )
@@ -147,18 +156,20 @@ def show(editor: ColumnEditor) -> None:
 def show_without_dragging(editor: ColumnEditor) -> None:
     if not (expander := disclosure("group table", msg("Group without dragging"))):
         return
-    (_, counts, group_of), view = _values(editor), workspace().view
+    (_, counts, group_by_value), choices = _values(editor), workspace().pages.choices
     labels = list(counts)
 
     def move() -> None:
-        picked = [value for value in view.get("picked values", ()) if value in counts]
-        workspace().change(latest(editor).moving(picked, view.get("picked group")))
-        view.update({"picked values": [], "picked group": ""})
+        picked = [
+            value for value in workspace().pages.choice("picked values", list[str]()) if value in counts
+        ]
+        workspace().change(moving(latest(editor), picked, workspace().pages.choice("picked group", "")))
+        choices.update({"picked values": [], "picked group": ""})
 
     def on_edits(edits: Edits) -> None:
         for name in dict.fromkeys(edits.values()):
             values = [labels[position] for (position, _), group in edits.items() if group == name]
-            workspace().change(latest(editor).moving(values, name))
+            workspace().change(moving(latest(editor), values, name))
 
     with expander:
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -166,7 +177,7 @@ def show_without_dragging(editor: ColumnEditor) -> None:
             about = msg("Leave it empty to ungroup them.")
             remembered(st.text_input, "picked group", msg("Their group"), "", width=160, help=about)
             action("move", msg("Move"), move)
-        names = [group_of.get(label, "") for label in labels]
+        names = [group_by_value.get(label, "") for label in labels]
         frame = pd.DataFrame(
             {"value": labels, "rows": [round(sum(by_class)) for by_class in counts.values()], "group": names}
         )

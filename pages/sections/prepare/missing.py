@@ -4,16 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from gainly.core.explain.distributions import missing_counts
-from gainly.core.explain.idle import idle_fill
+from gainly.core.explain.columns.distributions import missing_counts
+from gainly.core.explain.unused_settings import idle_fill
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.table import is_missing
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
-from gainly.core.support.messages import Message, msg
-from gainly.core.workbench.column_edits import FILL_METHODS, ColumnEditor
-from gainly.pages.parts.session import latest
-from gainly.pages.parts.text import caption
-from gainly.pages.parts.widgets import editing, worded
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.values import FILL_METHODS, filling, keeping_missing
+from gainly.pages.controls.text import caption
+from gainly.pages.controls.widgets import editing, worded
+from gainly.pages.server.session import latest
 
 
 def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
@@ -21,7 +22,7 @@ def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
     result, is_kept = editor.result, editor.spec.keep_missing
     counts, is_fixed = (
         missing_counts(result.fit, editor.name),
-        ALGORITHMS[editor.recipe.tree.algorithm].is_search,
+        ALGORITHMS[editor.recipe.tree.algorithm].places_missing,
     )
     if is_fixed:
         about = msg("Each split names their branch.")
@@ -48,9 +49,11 @@ def show(editor: ColumnEditor) -> None:
 
     def switch(way: str) -> Changes:
         if way == "keep":
-            return latest(editor).keeping_missing(True)
+            return keeping_missing(latest(editor), True)
         first = editor.feature.notation.spelled(0) if editor.kind.is_numeric else str(msg("unknown"))
-        return latest(editor).filling(way if way in FILL_METHODS else None, first if way == "value" else None)
+        return filling(
+            latest(editor), way if way in FILL_METHODS else None, first if way == "value" else None
+        )
 
     label = msg("Missing values ({count})", count=int(is_missing(result.table.columns[editor.name]).sum()))
     way = "keep" if spec.keep_missing else spec.fill_with or ("none" if spec.fill is None else "value")
@@ -64,7 +67,7 @@ def show(editor: ColumnEditor) -> None:
                 "fill value",
                 msg("Value"),
                 value,
-                lambda new: latest(editor).filling(value=new.strip() or None),
+                lambda new: filling(latest(editor), value=new.strip() or None),
             )
     if remark := idle_fill(result, editor.name):
         caption(remark)

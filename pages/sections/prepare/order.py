@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from gainly.core.support.messages import msg
-from gainly.core.workbench.column_edits import ColumnEditor
+from gainly.core.i18n.messages import msg
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.values import ordering
 from gainly.core.workbench.proposals import likely_order
 from gainly.pages.components.mount import Gesture, mount
-from gainly.pages.parts.refusals import show_refusal
-from gainly.pages.parts.session import latest, workspace
-from gainly.pages.parts.widgets import editing
+from gainly.pages.controls.refusals import show_refusal
+from gainly.pages.controls.widgets import editing
+from gainly.pages.server.session import latest, workspace
 
 _MOST_VALUES = 300
 _WORDS = {
@@ -25,7 +26,7 @@ def show(editor: ColumnEditor) -> None:
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("order"):
             if gesture["column"] == editor.name:
-                workspace().change(latest(editor).ordering(gesture["order"]))
+                workspace().change(ordering(latest(editor), gesture["order"]))
 
     usual = likely_order(editor.result.table, editor.name, None if fill is None else str(fill))
     editing(
@@ -33,7 +34,7 @@ def show(editor: ColumnEditor) -> None:
         "has order",
         msg("The values have an order"),
         bool(order),
-        lambda has_order: latest(editor).ordering(usual if has_order else ()),
+        lambda has_order: ordering(latest(editor), usual if has_order else ()),
         help=msg(
             "Branches then keep that order, and two-way splits and suggested groups join only neighbours."
         ),

@@ -6,39 +6,40 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from gainly.core.explain.formulas import impurity_formula, typeset
-from gainly.core.explain.node import NodeExplanation, explain_node
-from gainly.core.explain.reasons import contents, leaf_reason, pruning_verdict, split_reason
 from gainly.core.explain.rules import rule_at
-from gainly.core.explain.steps import choices_at, choices_under, forcing, releasing
+from gainly.core.explain.working.formulas import impurity_formula, typeset
+from gainly.core.explain.working.node import NodeExplanation, explain_node
+from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
+from gainly.core.explain.working.steps import choices_at, choices_under, forcing, releasing
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.forcing import checked_column
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import Forced
 from gainly.core.render.cards import Card
 from gainly.core.render.images import find_pixels
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.messages import Message, in_context, msg, sentences
 from gainly.core.support.typed_numbers import typed_numbers
-from gainly.pages.parts.node_rows import show_rows
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.widgets import action, bound, changing, close, popover, remembered, sections, worded
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import (
+    action,
+    bound,
+    changing,
+    close,
+    popover,
+    remembered,
+    sections,
+    worded,
+)
 from gainly.pages.sections.tree import working as parts
+from gainly.pages.server.session import workspace
+from gainly.pages.views.node_rows import show_rows
 
 _NODES_LISTED = 300
-_PARTS = {
-    "sums": msg("The sums"),
-    "candidates": msg("Candidates"),
-    "rows": in_context("of a table", "Rows"),
-    "pruning": msg("Pruning"),
-}
-_AFTER_A_SEARCH = {"others": msg("Other columns"), "sums": msg("Gain alone"), "rows": _PARTS["rows"]}
 
 
 def select(model: FittedModel, node: int) -> None:
-    workspace().selected = model.path_to(node)
+    workspace().keep(selected=model.path_to(node))
 
 
 def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
@@ -68,7 +69,7 @@ def _place(model: FittedModel, node: int) -> Message:
 
 
 def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
-    view, model = workspace().view, working.model
+    choices, model = workspace().pages.choices, working.model
     features = {model.features[column].name: model.features[column] for column in working.splittable()}
     with popover(
         "force", msg("Force a split"), icon=":material/call_split:", disabled=not features, size="medium"
@@ -86,7 +87,7 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
 
         def force(reading: str | None = None) -> None:
             typed = (
-                typed_numbers(reading or view.get(key, ""), features[name].notation)
+                typed_numbers(reading or workspace().pages.choice(key, ""), features[name].notation)
                 if features[name].has_thresholds
                 else []
             )
@@ -97,7 +98,7 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
             threshold = typed[0] if typed else None
             checked_column(working.fit.dataset, Forced(column=name, threshold=threshold), working.rows.rows)
             workspace().change(forcing(working.fit, model, working.node, name, threshold))
-            view.pop(key, None)
+            choices.pop(key, None)
             close("force")
 
         action("split here", msg("Split here"), force, force, type="primary")
@@ -134,15 +135,11 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     working, table = explain_node(fit, model, node), workspace().run.table
     reason = leaf_reason(model, node) if model.tree.stop[node] else split_reason(working)
     verdict = pruning_verdict(fit, model.tree, node)
-    say(sentences(_place(model, node) if says_rule else None, contents(model, node), reason, verdict))
+    say(sentences(_place(model, node) if says_rule else None, model.contents(node), reason, verdict))
     _overrule(working)
     pixels = find_pixels(table, model.target.name)
-    is_search = ALGORITHMS[fit.recipe.tree.algorithm].is_search
-    part = sections(
-        "part of the search" if is_search else "part of the working",
-        msg("Part of the working"),
-        ({"pictures": msg("Pictures")} if pixels else {}) | (_AFTER_A_SEARCH if is_search else _PARTS),
-    )
+    names = ({"pictures": msg("Pictures")} if pixels else {}) | dict(fit.learner.working)
+    part = sections(f"part of {'/'.join(fit.learner.working)}", msg("Part of the working"), names)
     if part == "pruning":
         parts.pruning(fit)
     elif not len(working.rows.rows):
@@ -152,8 +149,8 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     elif part == "rows":
         show_rows(working, table)
     else:
-        if is_search and part == "sums":
-            caption(msg("This is how CART would judge one split by itself. The search did not go by it."))
+        if note := fit.learner.notes.get(part):
+            caption(note)
         {"sums": parts.sums, "candidates": parts.candidates, "others": parts.other_columns}[part](working)
 
 
@@ -165,6 +162,6 @@ def show_saved(model: FittedModel, node: int) -> None:
         if tree.stop[node]
         else msg("It tests {column:q}.", column=model.split(node).feature.name)
     )
-    say(sentences(_place(model, node), contents(model, node), reason))
+    say(sentences(_place(model, node), model.contents(node), reason))
     st.latex(typeset([impurity_formula(tree.target, tree.statistics[node])]))
     caption(msg("The other candidates' scores need the training table, which a model file does not hold."))

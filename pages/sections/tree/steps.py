@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.explain.steps import split_order, stage
+from gainly.core.explain.working.steps import split_order, stage
+from gainly.core.i18n.messages import msg, plural
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.tree import Tree
-from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.support.messages import msg, plural
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.widgets import action, bound
+from gainly.core.workbench.page_state import Steps
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import action, bound
+from gainly.pages.server.session import workspace
 
 _SECONDS_PER_SPLIT = 1.5
 
@@ -21,45 +21,43 @@ def switch() -> bool:
     current = workspace()
 
     def on_value(stepping: bool) -> None:
-        current.view.update(stepping=stepping, splits=0, playing=None)
-        current.selected = ()
+        current.pages.steps = Steps(stepping)
+        current.keep(selected=())
 
     about = msg("Grow the tree one split at a time, before any pruning.")
-    return bound(
-        st.toggle, "stepping", msg("Step by step"), bool(current.view.get("stepping")), on_value, help=about
-    )
+    return bound(st.toggle, "stepping", msg("Step by step"), current.pages.steps.is_on, on_value, help=about)
 
 
 def _go(fit: TrainingResult, order: list[int], splits: int) -> None:
     """Select the split that was just made, so that its working is shown."""
     current, splits = workspace(), min(max(splits, 0), len(order))
-    current.view["splits"] = splits
-    current.selected = fit.grown_model.path_to(order[splits - 1]) if splits else ()
+    current.pages.steps.splits = splits
+    current.keep(selected=fit.grown_model.path_to(order[splits - 1]) if splits else ())
 
 
 @st.fragment(run_every=_SECONDS_PER_SPLIT / 3)
 def _play(fit: TrainingResult, order: list[int]) -> None:
-    view = workspace().view
-    if view.get("playing") and time.monotonic() >= view["playing"] + _SECONDS_PER_SPLIT:
-        _go(fit, order, view["splits"] + 1)
-        view["playing"] = time.monotonic() if view["splits"] < len(order) else None
+    steps = workspace().pages.steps
+    if steps.playing_since and time.monotonic() >= steps.playing_since + _SECONDS_PER_SPLIT:
+        _go(fit, order, steps.splits + 1)
+        steps.playing_since = time.monotonic() if steps.splits < len(order) else None
         st.rerun()
 
 
 def show(fit: TrainingResult) -> Tree:
-    view, order = workspace().view, split_order(fit.grown.tree)
+    steps, order = workspace().pages.steps, split_order(fit.grown.tree)
     if not order:
         caption(msg("This tree has no split to play."))
         return fit.grown.tree
-    splits, playing = min(view.get("splits", 0), len(order)), view.get("playing")
+    splits, playing = min(steps.splits, len(order)), steps.playing_since
 
     def play_or_pause() -> None:
-        view["playing"] = None if playing else time.monotonic()
+        steps.playing_since = None if playing else time.monotonic()
         if not playing:
             _go(fit, order, splits + 1 if splits < len(order) else 0)
 
     def step(by: int) -> None:
-        _go(fit, order, min(view.get("splits", 0), len(order)) + by)
+        _go(fit, order, min(steps.splits, len(order)) + by)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         action("back", msg("Back"), partial(step, -1), icon=":material/skip_previous:", disabled=not splits)
@@ -75,8 +73,8 @@ def show(fit: TrainingResult) -> Tree:
         options = {"min_value": 0, "max_value": len(order), "label_visibility": "collapsed"}
         bound(st.slider, "splits", msg("Splits made"), splits, partial(_go, fit, order), **options)
         say(plural("{made} of {count} split", "{made} of {count} splits", len(order), made=splits))
-    if ALGORITHMS[fit.recipe.tree.algorithm].is_search:
-        caption(msg("The search chose all these splits together. They are only shown one at a time."))
+    if note := fit.learner.notes.get("steps"):
+        caption(note)
     if playing:
         _play(fit, order)
     return stage(fit.grown.tree, order[splits:])

@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from gainly.core.explain.steps import releasing
+from gainly.core.explain.working.steps import releasing
+from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.support.messages import msg
-from gainly.core.workbench.viewed import Viewed
-from gainly.pages.parts.downloads import pictures, programs
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.text import caption, escaped, warning
-from gainly.pages.parts.widgets import changing, popover, remembered
+from gainly.core.workbench.shown_tree import Viewed
+from gainly.pages.controls.text import caption, escaped, warning
+from gainly.pages.controls.widgets import changing, popover, remembered
 from gainly.pages.sections.tree import steps
+from gainly.pages.server.session import workspace
+from gainly.pages.views.downloads import pictures, programs
 
 _LOST_SHOWN = 10
 
@@ -57,12 +56,12 @@ def show(viewed: Viewed) -> Stage:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_stepping = steps.switch()
         about = msg("They are drawn in grey, with the two numbers that decided.")
-        show_pruned = not ALGORITHMS[fit.recipe.tree.algorithm].is_search and remembered(
+        show_pruned = fit.learner.prunes and remembered(
             st.toggle, "show pruned", msg("Show pruned branches"), False, help=about
         )
         st.space("stretch")
         if st.button(escaped(msg("As segments")), icon=":material/table_rows:", type="tertiary"):
-            workspace().view["evaluation"] = "segments"
+            workspace().pages.choices["evaluation"] = "segments"
             st.switch_page("pages/evaluate.py", query_params=st.query_params.to_dict())
         _downloads(fit.model, fit)
     with st.container():

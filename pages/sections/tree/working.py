@@ -4,28 +4,27 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gainly.core.explain.alternatives import METHOD, alternatives
-from gainly.core.explain.formulas import branch_formulas, impurity_formula, score_formulas, typeset
-from gainly.core.explain.node import Branches, NodeExplanation
-from gainly.core.explain.reasons import pruning_table
-from gainly.core.explain.subsets import subsets_tried
+from gainly.core.explain.working.alternatives import METHOD, alternatives
+from gainly.core.explain.working.formulas import branch_formulas, impurity_formula, score_formulas, typeset
+from gainly.core.explain.working.node import Branches, NodeExplanation
+from gainly.core.explain.working.reasons import pruning_table
+from gainly.core.explain.working.subsets import subsets_tried
+from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit
 from gainly.core.models.tree import StopReason
-from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import in_force
 from gainly.core.render import charts
 from gainly.core.render.images import Pixels
 from gainly.core.render.tables import HEADINGS
-from gainly.core.support.messages import msg, sentences
-from gainly.core.support.numbers import weight_text
-from gainly.pages.parts.sequence import show_sequence
-from gainly.pages.parts.session import workspace
-from gainly.pages.parts.tables import SHOWN_COLUMNS, SHOWN_ROWS, chart, table
-from gainly.pages.parts.text import caption, say
-from gainly.pages.parts.widgets import remembered
+from gainly.core.values.numbers import weight_text
+from gainly.pages.controls.tables import SHOWN_ROWS, chart, table
+from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.widgets import remembered
+from gainly.pages.server.session import workspace
+from gainly.pages.views.sequence import show_sequence
 
 _COLUMNS_CHARTED = 12
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -53,10 +52,8 @@ def candidates(working: NodeExplanation) -> None:
 
 def other_columns(working: NodeExplanation) -> None:
     """It takes a small search for each column, so the last node's result is kept."""
-    view, asked = workspace().view, (working.fit, working.model.path_to(working.node), len(working.tree))
-    if view.get("alternatives", (None,))[0] != asked:
-        view["alternatives"] = asked, alternatives(working)
-    if (found := view["alternatives"][1]) is None:
+    asked = working.fit.recipe, workspace().run.setup, working.model.path_to(working.node), len(working.tree)
+    if (found := workspace().pages.results.alternatives.get(asked, lambda: alternatives(working))) is None:
         caption(msg("A leaf has no split to compare. You can force one, and the search will work around it."))
         return
     say(found.verdict)
@@ -77,14 +74,9 @@ def _branch_table(model: FittedModel, branches: Branches) -> None:
     ]
     if target.weight(branches.missing):
         labels, statistics = [*labels, msg("(missing)")], np.vstack([statistics, branches.missing])
-    classes = natural_order(model.classes)[:SHOWN_COLUMNS]
-    figures = (
-        {"mean": statistics[:, 1]}
-        if model.is_regression
-        else {str(k): list(map(weight_text, statistics[:, k])) for k in classes}
-    )
+    figures = model.branch_figures(statistics)
     frame = pd.DataFrame({"label": labels, "rows": map(weight_text, target.weight(statistics)), **figures})
-    table(frame, {str(k): str(model.shown_class(model.classes[k])) for k in classes})
+    table(frame, {key: str(model.shown(int(key))) for key in figures if key.isdigit()})
 
 
 def sums(working: NodeExplanation) -> None:

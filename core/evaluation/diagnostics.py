@@ -1,0 +1,171 @@
+"""Measures of a tree's predictions."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.information import class_counts
+from gainly.core.preparing.outcomes import quantiles
+from gainly.core.support import limits
+from gainly.core.support.arrays import Flags, Floats, Numbers
+
+RARE_SHARE = 0.15
+_CALIBRATION_POINTS = 20
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+def confusion(scored: Predictions) -> Numbers:
+    """Rows are actual labels, and columns predicted ones."""
+    limits.CLASSES.check(len(scored.labels) - len(scored.classes), column=scored.folds[0].model.target.name)
+    return class_counts(
+        scored.actual, len(scored.labels), scored.predicted, len(scored.labels), scored.weights
+    )
+
+
+def wilson_interval(share: Floats, n: Floats) -> tuple[Floats, Floats]:
+    """At 95%, for a share of n rows."""
+    z = Z_95
+    centre = share + z * z / (2 * n)
+    spread = z * np.sqrt(np.maximum(share * (1 - share), 0) / n + z * z / (4 * n * n))
+    return np.maximum(0, (centre - spread) / (1 + z * z / n)), np.minimum(
+        1, (centre + spread) / (1 + z * z / n)
+    )
+
+
+def accuracy_interval(scored: Predictions) -> tuple[float, float]:
+    """Repeating a cross-validation adds no rows, so it does not narrow this."""
+    low, high = wilson_interval(np.array(scored.accuracy), np.array(scored.total / scored.repeats))
+    return float(low), float(high)
+
+
+def kappa(matrix: Numbers) -> float:
+    """Cohen's kappa; NaN where chance alone agrees on every row."""
+    shares = matrix / matrix.sum()
+    chance = float(shares.sum(axis=0) @ shares.sum(axis=1))
+    return (float(shares.trace()) - chance) / (1 - chance) if chance < 1 else math.nan
+
+
+def per_class(scored: Predictions) -> pd.DataFrame:
+    """A row counts once, however often a cross-validation is repeated. With nothing to divide by, NaN."""
+    matrix = confusion(scored)
+    hits, actual, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        measures = {
+            "precision": hits / predicted,
+            "recall": hits / actual,
+            "F1": 2 * hits / (actual + predicted),
+        }
+    return pd.DataFrame(
+        {"class": scored.labels, "rows": np.rint(actual / scored.repeats).astype(int), **measures}
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One class against the rest, at every share that the tree gives it, from the highest down."""
+
+    false_positive_rate: Floats
+    recall: Floats
+    precision: Floats
+
+    @property
+    def area_under_roc(self) -> float:
+        return float(np.trapezoid(self.recall, self.false_positive_rate))
+
+    @property
+    def ks(self) -> float:
+        """Kolmogorov and Smirnov's statistic: the widest gap between the two rates."""
+        return float((self.recall - self.false_positive_rate).max())
+
+    @property
+    def average_precision(self) -> float:
+        return float(np.diff(self.recall) @ self.precision[1:])
+
+
+def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Curves | None:
+    """None unless there are rows both of the class and of others."""
+    if positive.all() or not positive.any():
+        return None
+    _, step = np.unique(-shares.round(12), return_inverse=True)
+    weights = np.ones(len(shares)) if weights is None else weights
+    hits, called = np.cumsum(np.bincount(step, positive * weights)), np.cumsum(np.bincount(step, weights))
+    false_alarms = called - hits
+    return Curves(
+        np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], np.r_[1, hits / called]
+    )
+
+
+def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
+    found = {
+        label: curves(scored.actual == label, scored.shares[:, label], scored.weights) for label in labels
+    }
+    return {label: curve for label, curve in found.items() if curve}
+
+
+def calibration(scored: Predictions, label: int) -> pd.DataFrame:
+    """The predicted and the actual rate of a class, for each predicted share or, of many, each tenth."""
+    shares, weights = scored.shares[:, label].round(12), scored.row_weights
+    keys = shares
+    if len(np.unique(shares)) > _CALIBRATION_POINTS:
+        keys = np.searchsorted(quantiles(shares, scored.weights, np.arange(1, 10) / 10), shares).astype(float)
+    group = np.unique(keys, return_inverse=True)[1]
+    rows = np.bincount(group, weights)
+    predicted, actual = (
+        np.bincount(group, weights * part) / rows for part in (shares, scored.actual == label)
+    )
+    low, high = wilson_interval(actual, rows / scored.repeats)
+    return pd.DataFrame({"rows": rows, "predicted": predicted, "actual": actual, "low": low, "high": high})
+
+
+class Rates(NamedTuple):
+    """One class against the rest. With nothing to divide by, NaN."""
+
+    recall: float
+    precision: float
+    false_positive_rate: float
+
+
+def rates(scored: Predictions, label: int) -> Rates:
+    is_actual, is_called = scored.actual == label, scored.predicted == label
+    pairs = (is_called, is_actual), (is_actual, is_called), (is_called, ~is_actual)
+    return Rates(*(scored.sum_of(part & whole) / (scored.sum_of(whole) or math.nan) for part, whole in pairs))
+
+
+def class_of_interest(model: FittedModel) -> int:
+    """Among many classes with none named, the rarest."""
+    return int(model.unweighted_statistics[0].argmin()) if model.positive is None else model.positive
+
+
+def rare_class(scored: Predictions) -> int | None:
+    """The smaller of two classes, if it is so small that accuracy says little about it."""
+    shares = np.bincount(scored.actual, scored.weights, 2)[:2] / scored.total
+    return int(shares.argmin()) if len(scored.classes) == 2 and 0 < shares.min() <= RARE_SHARE else None
+
+
+def importance(model: FittedModel) -> pd.DataFrame:
+    """Each tested column's share of the impurity that the tree's splits remove, weighted by rows."""
+    tree, n_columns = model.tree, len(model.features)
+    impurity, removed = tree.target.weighted_impurity(tree.statistics), np.zeros(len(model.tree))
+    for internal_nodes in tree.internal_nodes_by_level:
+        removed[internal_nodes] = np.maximum(
+            impurity[internal_nodes] - tree.sum_over_children(impurity, internal_nodes), 0.0
+        )
+    splits = np.flatnonzero(tree.branches)
+    total = np.bincount(tree.column[splits], removed[splits], n_columns)
+    frame = pd.DataFrame(
+        {
+            "column": [feature.name for feature in model.features],
+            "importance": total / (total.sum() or 1),
+            "splits": np.bincount(tree.column[splits], minlength=n_columns),
+        }
+    )
+    return frame[frame["splits"] > 0].sort_values(
+        "importance", ascending=False, kind="stable", ignore_index=True
+    )

@@ -1,0 +1,113 @@
+"""Some rows with what is true of them, and what anything that predicts made of them."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from gainly.core.i18n.messages import Message
+from gainly.core.kernels.route import Tally
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.predicting import Routed
+from gainly.core.models.routes import route, route_table
+from gainly.core.models.tree import StopReason
+from gainly.core.preparing.binning import bin_labels
+from gainly.core.preparing.features import BinnedFeature, Feature
+from gainly.core.preparing.weights import row_weights
+from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.arrays import Floats, Ints, Numbers
+
+
+class Predictor(Protocol):
+    """All that scoring needs of a model. A tree has it, and so may an ensemble."""
+
+    @property
+    def recipe(self) -> Recipe: ...
+
+    @property
+    def target(self) -> Feature: ...
+
+    @property
+    def guess(self) -> float: ...
+
+    def actual(self, cells: Column) -> Column: ...
+
+    def answers(self, table: Table, rows: Ints, shares: bool = False) -> Routed: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """The rows that one model predicted."""
+
+    model: Predictor
+    rows: Ints  # positions in the table
+    weights: Floats | None
+    actual: Column
+    predicted: Numbers  # numbers, or positions among `classes`
+    ends: Ints  # the node that took most of each row
+    classes: tuple[str, ...]  # the tree's classes, under the names they are reported by
+    warnings: tuple[Message, ...] = ()
+
+    def without_unvisited(self, table: Table) -> "Fold":
+        """With a tree that ends wherever none of these rows came.
+
+        Thousands of whole ones would fill the memory.
+        """
+        if not isinstance(self.model, FittedModel):
+            return self
+        tree, every = self.model.tree, np.zeros(len(self.rows), np.int64)
+        is_visited = (
+            route_table(self.model, table, self.rows, Tally(every, np.ones(len(every)))).arrivals[:, 0] > 0
+        )
+        stop = np.where(is_visited | (tree.stop > 0), tree.stop, StopReason.UNKNOWN)
+        model = replace(self.model, tree=replace(tree, stop=stop).without_pruned())
+        ends = route_table(model, table, self.rows).end
+        # The copies have none of the arrays that routing caches.
+        return replace(self, model=replace(model, tree=replace(model.tree)), ends=ends)
+
+    def named_as(self, model: FittedModel) -> "Fold":
+        """Report a fold's bins of the target under the names that they have in another tree."""
+        here, there = self.model.target, model.target
+        if not (isinstance(here, BinnedFeature) and isinstance(there, BinnedFeature)) or len(
+            here.edges
+        ) != len(there.edges):
+            return self
+        actual = as_categorical(self.actual)
+        names = dict(zip(actual.labels, bin_labels(there.edges, there.notation), strict=True))
+        actual = Categorical(actual.codes, tuple(names.values()))
+        return replace(self, actual=actual, classes=tuple(names[label] for label in self.classes))
+
+
+def predicted_fold(model: Predictor, table: Table, rows: Ints) -> Fold:
+    routed, target = model.answers(table, rows), model.target
+    actual, weights = model.actual(table.columns[target.name][rows]), row_weights(table, model.recipe, rows)
+    return Fold(
+        model,
+        rows,
+        weights,
+        actual,
+        routed.routes.predicted,
+        routed.routes.end,
+        target.values,
+        routed.warnings,
+    )
+
+
+def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None = None) -> Fold:
+    """The same for some of the training rows, which are already encoded."""
+    dataset, model = fitted.dataset, fitted.model
+    positions = np.arange(len(dataset.rows)) if positions is None else positions
+    routes = route(model.tree, dataset.data.codes, positions)
+    actual = dataset.outcomes[positions].as_column(model.classes)
+    rows = dataset.rows[positions]
+    return Fold(
+        model,
+        rows,
+        row_weights(table, model.recipe, rows),
+        actual,
+        routes.predicted,
+        routes.end,
+        model.classes,
+    )

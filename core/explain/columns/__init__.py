@@ -1,0 +1,1 @@
+"""What one or two columns say about the target."""

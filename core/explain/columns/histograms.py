@@ -1,0 +1,159 @@
+"""A number column along an axis: its bars by class, and round ticks."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gainly.core.kernels.layout import Frontier
+from gainly.core.learners.training import TrainingResult
+from gainly.core.preparing.binning import bin_codes, is_finite, rounded
+from gainly.core.preparing.features import NumberFeature
+from gainly.core.preparing.information import class_counts
+from gainly.core.reading.table import Table
+from gainly.core.support.arrays import Floats, Numbers
+from gainly.core.values.notations import DAY, PLAIN, DateNotation, Notation
+
+_BARS = 48
+_SKEWED_SHARE = 0.6  # With this share of the rows in a tenth of the range, an even axis hides the detail.
+_MOST_TICKS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class NumberAxis:
+    """Bars of equal width on screen. On a `logarithmic` axis they cover growing ranges."""
+
+    bounds: Floats  # (bars + 1,) right-closed, like bins
+    logarithmic: bool
+    whole: bool  # all the values are whole numbers
+    notation: Notation = PLAIN
+
+    def place(self, numbers: Numbers | Sequence[float]) -> Floats:
+        """From 0 to 1."""
+        return np.asarray(np.interp(numbers, self.bounds, np.linspace(0, 1, len(self.bounds))))
+
+    @property
+    def has_bar_per_value(self) -> bool:
+        return self.whole and bool(np.all(np.diff(self.bounds) == 1))
+
+    def ticks(self) -> list[float]:
+        """Equal round steps, or powers of ten."""
+        low, high = float(self.bounds[0]) + self.whole, float(self.bounds[-1])
+        if isinstance(self.notation, DateNotation):
+            return _date_ticks(low, high)
+        if self.logarithmic and len(powers := self._powers_of_ten(low, high)) >= 3:
+            return powers
+        rough = max(high / _MOST_TICKS - low / _MOST_TICKS, 1.0 if self.whole else 1e-300)
+        step = next(
+            step
+            for times in (1, 2, 5, 10)
+            if (step := times * 10.0 ** math.floor(math.log10(rough))) >= rough
+        )
+        return [rounded(i * step) for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+    def _powers_of_ten(self, low: float, high: float) -> list[float]:
+        top = math.ceil(math.log10(max(abs(low), abs(high))))
+        sizes = [rounded(10.0**power) for power in range(min(top, 308), top - 12, -1)]
+        found = [0.0] if low <= 0 <= high else []
+        for tick in (sign * size for size in sizes for sign in (1, -1)):
+            is_clear = np.all(np.abs(self.place(found) - self.place([tick])) > 1 / (_MOST_TICKS + 2))
+            found += [tick] if low <= tick <= high and is_clear else []
+        return sorted(found)
+
+
+def _date_ticks(low: float, high: float) -> list[float]:
+    """The starts of years, months, days, hours or minutes."""
+    for unit in "YMDhms":
+        first, last = (
+            np.datetime64(math.floor(end), "s").astype(f"datetime64[{unit}]") for end in (low, high)
+        )
+        starts = np.arange(first, last + 1).astype("datetime64[s]").astype(np.float64)
+        if len(starts := starts[starts >= low]) >= 2:
+            break
+    return [float(start) for start in starts[:: max(1, math.ceil(len(starts) / _MOST_TICKS))]]
+
+
+def _date_axis(low: float, high: float, bars: int, notation: DateNotation) -> NumberAxis:
+    least = DAY if notation.shows == "date" else 1
+    step = math.ceil((high - low + least) / bars / least) * least
+    return NumberAxis(
+        low - least + step * np.arange(math.ceil((high - low + least) / step) + 1, dtype=np.float64),
+        False,
+        False,
+        notation,
+    )
+
+
+def _logarithmic_bounds(values: Floats, whole: bool) -> Floats:
+    """Even near zero and logarithmic beyond. The lowest value, often a crowd of zeros, has its own bar."""
+    sizes = np.abs(values[values != 0])
+    unit = max(float(np.quantile(sizes, 0.02, method="lower")), float(sizes.max()) * 1e-9)
+    bounds = unit * np.sinh(np.linspace(math.asinh(values[0] / unit), math.asinh(values[-1] / unit), _BARS))
+    inner = (np.round(bounds) if whole else bounds)[1:-1]
+    bounds = np.unique([values[0], *inner[(values[0] < inner) & (inner < values[-1])], values[-1]])
+    return np.concatenate([[bounds[0] - (1 if whole else bounds[1] - bounds[0])], bounds])
+
+
+def number_axis(numbers: Floats, bars: int = _BARS, notation: Notation = PLAIN) -> NumberAxis:
+    """Infinite numbers lie at its ends."""
+    numbers = numbers[finite] if (finite := is_finite(numbers)).any() else np.zeros(1)
+    if isinstance(notation, DateNotation):
+        return _date_axis(float(numbers.min()), float(numbers.max()), bars, notation)
+    return replace(_plain_axis(numbers, bars), notation=notation)
+
+
+def _plain_axis(numbers: Floats, bars: int) -> NumberAxis:
+    values = np.unique(numbers)
+    whole = bool(np.all(values == np.floor(values)) and np.abs(values).max() < 2**50)
+    low, high = float(values[0]), float(values[-1])
+    if whole and high - low < 2 * bars:
+        return NumberAxis(np.arange(low - 1, high + 1), False, whole)
+    if len(values) == 1:
+        return NumberAxis(np.array([low - max(1, abs(low)), low]), False, whole)
+    step, places = high / bars - low / bars, np.arange(bars + 1)
+    even = np.unique(low - 1 + np.ceil(step + 1 / bars) * places if whole else low + step * places)
+    even = even[: np.searchsorted(even, high) + 1]
+    crowded = np.convolve(np.histogram(numbers, even)[0], np.ones(bars // 10 + 1)).max()
+    if crowded < _SKEWED_SHARE * len(numbers) or len(values) <= bars // 4:
+        return NumberAxis(even, False, whole)
+    return NumberAxis(_logarithmic_bounds(values, whole), True, whole)
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    axis: NumberAxis
+    counts: Numbers  # (bars, C)
+
+    @property
+    def median(self) -> float:
+        """Roughly, and as a round number."""
+        below = np.cumsum(self.counts.sum(axis=1))
+        bound, notation = (
+            float(self.axis.bounds[1 + np.searchsorted(below, below[-1] / 2)]),
+            self.axis.notation,
+        )
+        return bound if isinstance(notation, DateNotation) else rounded(bound, 4)
+
+
+def histogram(
+    fit: TrainingResult, table: Table, feature: NumberFeature, rows: Frontier | None = None, bars: int = _BARS
+) -> Histogram | None:
+    """Of all the training rows, or of a node's. None if none of them has a value."""
+    dataset = fit.dataset
+    positions = np.arange(len(dataset.rows)) if rows is None else rows.rows
+    numbers = feature.numbers(table.columns[feature.name][dataset.rows[positions]]).astype(np.float64)
+    if not (known := ~np.isnan(numbers)).any():
+        return None
+    axis, weights = (
+        number_axis(numbers[known], bars, feature.notation),
+        dataset.outcomes.weights if rows is None else rows.weights,
+    )
+    weights = None if weights is None else weights[known]
+    codes, classes = (
+        bin_codes(numbers[known], axis.bounds[1:-1].tolist()),
+        fit.coloured_rows[positions[known]],
+    )
+    return Histogram(
+        axis, class_counts(codes, len(axis.bounds) - 1, classes, len(fit.model.coloured.values), weights)
+    )

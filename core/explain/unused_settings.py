@@ -1,0 +1,87 @@
+"""Why a setting has no effect, to be said where it is set."""
+
+import numpy as np
+
+from gainly.core.evaluation.run import Run
+from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.tree import StopReason
+from gainly.core.preparing.specs import feature_spec
+from gainly.core.reading.table import is_missing
+from gainly.core.recipe.parameters import PARAMETERS, in_force, validation_of
+
+_STOPS = {
+    "max_depth": (
+        StopReason.DEPTH,
+        msg("This has no effect here: every branch ends earlier for another reason."),
+    ),
+    "min_split": (StopReason.TOO_FEW_ROWS, msg("This has no effect here: no mixed node is that small.")),
+    "purity": (StopReason.PURITY, msg("This has no effect here: no mixed node is that pure.")),
+    "min_gain": (StopReason.MIN_GAIN, msg("This has no effect here: every split gains more than that.")),
+}
+
+
+def _about_pruning(fit: TrainingResult) -> Message | None:
+    method, tree = in_force(fit.recipe.tree).prune, fit.pruned_tree
+    if method == "none":
+        collapsed = int(np.count_nonzero(tree.live & (tree.stop == StopReason.COLLAPSED)))
+        remark = plural(
+            "Even without pruning, J48 undid {count} split that saves no training error. "
+            "C4.5 (textbook) does not.",
+            "Even without pruning, J48 undid {count} splits that save no training error. "
+            "C4.5 (textbook) does not.",
+            collapsed,
+        )
+        return remark if collapsed else None
+    if method == "reduced_error" and not len(fit.validation):
+        return msg("This pruning needs validation rows. Pick some, or set a share above 0.")
+    if tree.n_nodes == fit.grown.tree.n_nodes:
+        return msg("Pruning finds no split to remove here.")
+    return None
+
+
+def _about_validation(fit: TrainingResult) -> Message | None:
+    params = in_force(fit.recipe.tree)
+    if (validation := validation_of(params)) is None:
+        return None
+    if validation.rows == ():
+        return msg("No row is picked yet, so nothing is validated.")
+    if not len(fit.validation):
+        return msg("This leaves no validation row, so nothing is validated.")
+    if not fit.learner.prunes:
+        return msg("These rows are only scored. A compact tree is not pruned.")
+    if not (params.stop_early or params.prune == "reduced_error"):
+        return msg("These rows are only scored. To prune by them, choose that pruning, or Stop early.")
+    return None
+
+
+def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
+    """By key of the recipe's `tree`."""
+    params, stops = in_force(fit.recipe.tree), set(np.unique(fit.grown.tree.stop).tolist())
+    found = {
+        key: reason
+        for key, (stop, reason) in _STOPS.items()
+        if getattr(fit.recipe.tree, key) not in (None, PARAMETERS[key].off) and stop not in stops
+    }
+    if params.stop_early and not len(fit.validation):
+        found["stop_early"] = msg("Stopping early needs validation rows. Pick some, or set a share above 0.")
+    remarks = {
+        "max_leaves": fit.learner.remark_on_size(fit.pruned_tree),
+        "prune": _about_pruning(fit),
+        "validation": _about_validation(fit),
+    }
+    return found | {key: remark for key, remark in remarks.items() if remark}
+
+
+def idle_fill(result: Run, name: str) -> Message | None:
+    if not feature_spec(result.recipe, result.table, name).is_filled:
+        return None
+    missing = is_missing(result.table.columns[name])
+    if not missing.any():
+        return msg("This table has no missing value here, so the fill counts only for new rows.")
+    if not missing[result.kept.rows].any():
+        return msg(
+            "This fill changes no training row: the rows that lack this value are dropped anyway, "
+            "by the row rules on the Data page."
+        )
+    return None

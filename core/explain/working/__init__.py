@@ -1,0 +1,1 @@
+"""The arithmetic and the reasons behind each node."""

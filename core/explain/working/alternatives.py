@@ -1,0 +1,94 @@
+"""The working of a compact tree. A split was chosen for the whole tree, so it is judged by the whole tree."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.explain.working.node import NodeExplanation
+from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.information import x_log_x
+from gainly.core.recipe.parameters import TreeParams, in_force
+from gainly.core.support.arrays import Floats
+from gainly.core.support.tolerances import EPSILON
+
+_COLUMNS_TRIED = 8
+
+
+class Alternatives(NamedTuple):
+    table: pd.DataFrame  # the tree as it is, then each other column from the best down, then a leaf
+    measure: Message
+    verdict: Message
+
+
+def _measure(tree: Tree, params: TreeParams) -> Message:
+    return msg("log loss in bits") if params.objective == "log_loss" else tree.target.loss_name
+
+
+def _losses(tree: Tree, params: TreeParams) -> Floats:
+    """Of each node as a leaf."""
+    if params.objective == "log_loss":
+        return np.asarray(x_log_x(tree.weight) - x_log_x(tree.statistics).sum(axis=1))
+    return tree.loss
+
+
+def _verdict(table: pd.DataFrame, measure: Message) -> Message:
+    own, rival, as_leaf = (table.iloc[line] for line in (0, 1, -1))
+    without = msg(
+        "Without this split, the tree's {measure} on its training rows would go from {own:s} to {other:s}.",
+        measure=measure,
+        own=own["loss"],
+        other=as_leaf["loss"],
+    )
+    if len(table) == 2:
+        return sentences(without, msg("No other column tells these rows apart."))
+    figures = {"column": rival["column"], "loss": rival["loss"]}
+    if rival["loss"] > own["loss"] + EPSILON:
+        return sentences(
+            without, msg("The next-best column here, {column:q}, would give {loss:s}.", **figures)
+        )
+    if rival["loss"] > own["loss"] - EPSILON:
+        return sentences(without, msg("{column:q} would do just as well here.", **figures))
+    better = msg(
+        "{column:q} would give {loss:s}. The search passes over a saving that noise could explain, "
+        "and it can miss one.",
+        **figures,
+    )
+    return sentences(without, better)
+
+
+def alternatives(working: NodeExplanation) -> Alternatives | None:
+    """Compare a split with other columns, if its learner judges splits by the whole tree."""
+    fit = working.fit
+    if "others" not in fit.learner.working or working.tree.stop[working.node]:
+        return None
+    params, tree = in_force(fit.recipe.tree), fit.grown.tree
+    node = fit.grown_model.node_at(working.model.path_to(working.node)) or 0
+    losses, counted = _losses(tree, params), np.ones(len(tree))
+    below, leaves = tree.sum_over_leaves(losses), tree.sum_over_leaves(counted)
+
+    def line(subtree: Tree, top: int) -> tuple[object, ...]:
+        split = replace(fit.model, tree=subtree).split(top)
+        loss = below[0] - below[node] + subtree.sum_over_leaves(_losses(subtree, params))[top]
+        size = leaves[0] - leaves[node] + subtree.sum_over_leaves(np.ones(len(subtree)))[top]
+        return split.feature.name, split.condition(0).label(), int(size), loss
+
+    columns = [column for column in working.splittable() if column != tree.column[node]][:_COLUMNS_TRIED]
+    rivals = fit.learner.rivals(fit.grown, fit.dataset, node, working.rows.rows, columns)
+    lines = [
+        line(tree, node),
+        *sorted((line(rival, 0) for rival in rivals), key=lambda found: found[::-1][:2]),
+        (msg("(no split)"), "", int(leaves[0] - leaves[node] + 1), below[0] - below[node] + losses[node]),
+    ]
+    table = pd.DataFrame(lines, columns=["column", "first branch", "leaves", "loss"])
+    measure = _measure(tree, params)
+    return Alternatives(table.assign(change=table["loss"] - below[0]), measure, _verdict(table, measure))
+
+
+METHOD = msg(
+    "Each line is the whole tree with another column at this node. The splits below it were chosen again, "
+    "with no more leaves. The {count} other columns of highest gain are tried.",
+    count=_COLUMNS_TRIED,
+)

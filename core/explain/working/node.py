@@ -1,0 +1,242 @@
+"""The working at a node, computed on demand by the code that chose the split."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.kernels.layout import BELOW_AVERAGE, ELIGIBLE, ONE_VALUE, PENALISED, TOO_FEW_ROWS, Frontier
+from gainly.core.kernels.partition import partition
+from gainly.core.learners.splitter import (
+    CandidateScores,
+    Splitter,
+    root_node,
+    split_rules,
+    splitter_for,
+)
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import ABOVE_ALL, Split, split_on
+from gainly.core.models.targets import impurity_of
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.information import x_log_x
+from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.lazy import cached_property
+from gainly.core.support.tolerances import EPSILON, TIE
+
+_PASSED_OVER = {
+    BELOW_AVERAGE: msg("gain below the average"),
+    ONE_VALUE: msg("does not tell these rows apart"),
+    TOO_FEW_ROWS: msg("too few rows in its branches"),
+    PENALISED: msg("no gain left after the penalty for thresholds"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Branches:
+    """One candidate's statistics."""
+
+    split: Split
+    statistics: Floats  # one line per branch, of the rows that have a value
+    missing: Floats  # of the others
+
+
+@dataclass(frozen=True, eq=False)
+class NodeExplanation:
+    fit: TrainingResult
+    model: FittedModel  # with the grown or the pruned tree of the fit, or a stage of growth
+    node: int
+    rows: Frontier  # positions in the dataset, with weights
+
+    @property
+    def tree(self) -> Tree:
+        return self.model.tree
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        return splitter_for(self.fit.dataset, split_rules(self.fit.recipe.tree))
+
+    @cached_property
+    def scored(self) -> CandidateScores:
+        return self.splitter.scores_at(self.rows)
+
+    @property
+    def statistics(self) -> Floats:
+        return np.asarray(self.tree.statistics[self.node])
+
+    @property
+    def tie(self) -> float:
+        """Within which scores are equal here."""
+        return self.splitter.rules.tie * self.tree.target.score_unit(self.statistics)
+
+    def tally(self, groups: Ints, n_groups: int) -> Floats:
+        """The statistics of each group of the node's rows."""
+        dataset = self.fit.dataset
+        outcomes = replace(dataset.outcomes[self.rows.rows], weights=self.rows.weights)
+        return self.tree.target.tally(outcomes, groups, n_groups, dataset.data.n_classes)
+
+    def is_shared_out(self, column: int) -> Flags:
+        """Which of the node's rows a split on this column would share among its branches."""
+        codes = self.fit.dataset.data.codes
+        return np.asarray(
+            (codes.of(column)[self.rows.rows] == codes.n_values[column]) & ~codes.keeps_missing[column]
+        )
+
+    def impurity_after(self, column: int, gain: Any) -> Any:
+        """The branches' mean impurity, from a column's gain. It is that of the rows that take one branch."""
+        target, known = self.tree.target, self.tally(self.is_shared_out(column).astype(np.int64), 2)[0]
+        share = float(target.weight(known)) / self.tree.weight[self.node]
+        return np.maximum(impurity_of(target, known) - gain / (share or 1), 0.0)
+
+    def threshold(self, column: int) -> float:
+        """Where a number column is best cut; NaN for a category, or if no cut is allowed."""
+        scores = self.scored.scores
+        if scores.verdict[column] == ONE_VALUE or scores.below[column] < 0:
+            return math.nan
+        return self.splitter.threshold(column, scores.below[column], scores.above[column])
+
+    @cached_property
+    def tied(self) -> list[int]:
+        """The columns that score as well as the winner, which is the first of them."""
+        scores, winner = self.scored.scores, self.scored.winner
+        is_close = np.abs(scores.score - scores.score[winner]) <= self.tie
+        return np.flatnonzero(is_close & (scores.verdict == ELIGIBLE)).tolist() if winner >= 0 else []
+
+    def outcome(self, column: int) -> Message:
+        scores, winner = self.scored.scores, self.scored.winner
+        if column in self.tied and len(self.tied) > 1:
+            return (
+                msg("best: wins the tie as the first column")
+                if column == winner
+                else msg("ties with the best")
+            )
+        if column == winner:
+            return msg("best")
+        if scores.verdict[column] != ELIGIBLE:
+            return _PASSED_OVER[int(scores.verdict[column])]
+        if scores.gain[column] <= self.tie:
+            return msg("no gain")
+        return msg("lower {criterion}", criterion=self.tree.target.criterion.name)
+
+    @cached_property
+    def candidates(self) -> pd.DataFrame:
+        """One line per column, indexed by its position. Columns that would say nothing are left out."""
+        scores, features, weight = self.scored.scores, self.model.features, self.tree.weight[self.node]
+        cuts = [self.threshold(column) for column in range(len(features))]
+        frame = pd.DataFrame({"column": [feature.name for feature in features]})
+        if not np.isnan(cuts).all():
+            frame["cut"] = [
+                feature.notation.shown(cut) if cut < ABOVE_ALL else ""
+                for feature, cut in zip(features, cuts, strict=True)
+            ]
+        outcomes = pd.Series([self.outcome(column) for column in range(len(features))], dtype=object)
+        if self.splitter.rules.two_way:
+            return self._two_way_candidates(frame).assign(outcome=outcomes)
+        frame["gain"] = scores.gain
+        if scores.penalty.any():
+            frame["after a penalty of"] = scores.penalty
+        frame["split information"], frame["gain ratio"] = scores.split_information, scores.ratio
+        frame["outcome"] = outcomes
+        varies = scores.verdict != ONE_VALUE
+        if np.any(varies & (weight - scores.known > EPSILON)):
+            known = np.where(varies, scores.known, np.nan)
+            branch_terms = (
+                x_log_x(np.array(weight)) - x_log_x(weight - known) - scores.split_information * weight
+            )
+            spread = (x_log_x(known) - branch_terms) / known
+            frame["known rows"], frame["split information, known rows"] = known, spread
+            frame["gain ratio, known rows"] = scores.gain / np.where(spread > TIE, spread, np.nan)
+        return frame
+
+    def _split(self, column: int) -> Split | None:
+        """None for a column that cannot be split here."""
+        feature, cut, members = (
+            self.model.features[column],
+            self.threshold(column),
+            self.scored.members(column),
+        )
+        if math.isnan(cut) if feature.has_thresholds else self.splitter.rules.two_way and not len(members):
+            return None
+        test = self.splitter.test_of(column, cut, members)
+        return split_on(feature, cut, members[: test.subset[0, 1]].tolist(), int(test.missing[0]))
+
+    def _two_way_candidates(self, frame: pd.DataFrame) -> pd.DataFrame:
+        splits = [
+            None if feature.has_thresholds else self._split(column)
+            for column, feature in enumerate(self.model.features)
+        ]
+        if any(splits):
+            frame["subset"] = pd.Series(
+                [split.condition(0).label() if split else "" for split in splits], dtype=object
+            )
+        scores = self.scored.scores
+        after = [
+            self.impurity_after(column, gain) if scores.verdict[column] == ELIGIBLE else math.nan
+            for column, gain in enumerate(scores.gain)
+        ]
+        frame["impurity after"], frame["gain"] = after, scores.gain
+        return frame
+
+    def ranked(self) -> list[int]:
+        """The columns from the best down."""
+        score = (self.scored.scores.score / self.tie).round() if self.tie else self.scored.scores.score
+        return sorted(range(len(score)), key=lambda column: (column != self.scored.winner, -score[column]))
+
+    def splittable(self) -> list[int]:
+        """The ranked columns that tell the node's rows apart."""
+        codes = self.fit.dataset.data.codes
+
+        def varies(column: int) -> bool:
+            known = codes.of(column)[self.rows.rows][~self.is_shared_out(column)]
+            return bool(len(known)) and bool(known.min() < known.max())
+
+        return [column for column in self.ranked() if self.scored.scores.gain[column] > 0 or varies(column)]
+
+    def branches(self, column: int) -> Branches | None:
+        if (split := self._split(column)) is None:
+            return None
+        statistics = self.tally(
+            split.branches_of_rows(self.fit.dataset, column, self.rows.rows), len(split) + 1
+        )
+        return Branches(split, statistics[:-1], statistics[-1])
+
+    def cuts(self, column: int) -> pd.DataFrame:
+        """The gain, before any penalty, at every threshold of a number column."""
+        cuts = self.splitter.scores_at(self.rows, column).cuts
+        thresholds = self.splitter.thresholds(np.full(len(cuts.gain), column), cuts.below, cuts.above)
+        after = (
+            {"impurity after": self.impurity_after(column, cuts.gain)} if self.splitter.rules.two_way else {}
+        )
+        frame = pd.DataFrame(
+            {"threshold": thresholds, **after, "gain": cuts.gain, "allowed": cuts.admissible}
+        )
+        return frame[thresholds < ABOVE_ALL]
+
+    def children(self) -> Iterator["NodeExplanation"]:
+        for branch, child in enumerate(self.tree.children(self.node)):
+            yield NodeExplanation(
+                self.fit, self.model, child, _branch_rows(self.fit, self.tree, self.node, self.rows, branch)
+            )
+
+    def table_rows(self) -> tuple[Ints, Floats]:
+        """The node's rows as positions in the table, ascending, with their weights."""
+        order = np.argsort(self.rows.rows)
+        return self.fit.dataset.rows[self.rows.rows[order]], self.rows.weights[order]
+
+
+def _branch_rows(fit: TrainingResult, tree: Tree, node: int, rows: Frontier, branch: int) -> Frontier:
+    return partition(
+        fit.dataset.data.codes, tree.tests, node, rows.rows, rows.weights, np.empty(0), branch, -1
+    )
+
+
+def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:
+    rows, tree = root_node(fit.dataset, fit.growing), model.tree
+    for parent, child in pairwise(tree.lineage(node)):
+        rows = _branch_rows(fit, tree, parent, rows, child - int(tree.first_child[parent]))
+    return NodeExplanation(fit, model, node, rows)

@@ -1,0 +1,116 @@
+"""The full worked solution, as blocks that each format writes in its own way."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from gainly.core.explain.rules import as_texts, conditions_at
+from gainly.core.explain.working.alternatives import METHOD, alternatives
+from gainly.core.explain.working.formulas import Formula, branch_formulas, impurity_formula, score_formulas
+from gainly.core.explain.working.node import NodeExplanation, explain_node
+from gainly.core.explain.working.reasons import leaf_reason, pruning_table, split_reason
+from gainly.core.explain.working.subsets import subsets_tried
+from gainly.core.i18n.messages import Message, joined, msg, plural
+from gainly.core.kernels.layout import ONE_VALUE
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import SubsetSplit
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.conditions import path_text
+
+MOST_NODES = 2_000
+_COLUMNS_WORKED, _SUBSETS_WORKED = 25, 15
+
+
+class Heading(NamedTuple):
+    level: int
+    text: Message
+
+
+class Sums(NamedTuple):
+    formulas: Sequence[Formula]
+
+
+class Figures(NamedTuple):
+    frame: pd.DataFrame
+    headings: Mapping[str, Message] = {}  # in place of the usual ones
+
+
+Block = Heading | Sums | Figures | Message  # The tree itself follows the last one.
+
+
+def written_path(model: FittedModel, node: int) -> Message:
+    return path_text(model.path_to(node)) if node else msg("the root")
+
+
+def _candidates(working: NodeExplanation) -> Iterator[Block]:
+    usable = [column for column in working.ranked() if working.scored.scores.verdict[column] != ONE_VALUE]
+    columns = sorted(usable[:_COLUMNS_WORKED])
+    for column in columns:
+        if branches := working.branches(column):
+            yield msg("{column:q}:", column=working.model.features[column].name)
+            yield Sums(
+                [*branch_formulas(working.tree.target, branches), *score_formulas(working, column, branches)]
+            )
+            if (
+                isinstance(branches.split, SubsetSplit)
+                and len(tried := subsets_tried(working, column).table) > 1
+            ):
+                yield Figures(tried.head(_SUBSETS_WORKED))
+    yield Figures(working.candidates.loc[columns])
+    if hidden := len(usable) - len(columns):
+        yield plural(
+            "{count} column with a lower score is not shown.",
+            "{count} columns with lower scores are not shown.",
+            hidden,
+        )
+
+
+def _section(working: NodeExplanation, number: int) -> Iterator[Block]:
+    model, node, target = working.model, working.node, working.tree.target
+    place = joined(as_texts(conditions_at(model, node)), msg(" and "))
+    yield Heading(
+        3, msg("{number:d}. {place:q}", number=number, place=str(place)) if node else msg("1. The root")
+    )
+    yield model.contents(node)
+    if target.weight(working.statistics) and not target.is_pure(working.statistics):
+        yield Sums([impurity_formula(target, working.statistics)])
+    if model.tree.stop[node]:
+        yield leaf_reason(model, node)
+        return
+    found = alternatives(working)
+    if found:
+        yield found.verdict
+        yield Figures(found.table, {"loss": found.measure})
+    else:
+        yield from _candidates(working)
+    yield split_reason(working)
+
+
+def solution_blocks(fit: TrainingResult, most_nodes: int = MOST_NODES) -> Iterator[Block]:
+    grown, algorithm = fit.grown_model, ALGORITHMS[fit.recipe.tree.algorithm]
+    impurity = grown.tree.target.criterion.impurity
+    yield Heading(
+        1, msg("Predicting {target:q} with {algorithm}", target=grown.target.name, algorithm=algorithm.name)
+    )
+    yield msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
+    yield Heading(2, fit.learner.splits_heading)
+    yield from [METHOD] * ("others" in fit.learner.working)
+    pending: list[Iterator[NodeExplanation]] = [iter([explain_node(fit, grown, 0)])]
+    number = 0
+    while pending and number < most_nodes:
+        if (working := next(pending[-1], None)) is None:
+            pending.pop()
+            continue
+        number += 1
+        yield from _section(working, number)
+        pending += [] if grown.tree.stop[working.node] else [working.children()]
+    if number < grown.tree.n_nodes:
+        yield msg(
+            "The working stops here, after {shown} of {nodes} nodes.", shown=number, nodes=len(grown.tree)
+        )
+    if fit.pruned_tree.pruned_by.any():
+        yield Heading(2, msg("Pruning"))
+        yield Figures(pruning_table(fit, most_nodes, written_path))
+    yield Heading(2, msg("The tree"))

@@ -1,0 +1,1 @@
+"""The machine that Gainly runs on: its limits, settings, processes and log."""

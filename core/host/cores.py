@@ -1,0 +1,39 @@
+"""Lend idle cores to one large piece of work."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from gainly.core.host.machine import n_cores
+from gainly.core.host.settings import host_number
+
+_MOST_THREADS = 4  # Each needs working space of its own.
+_busy: set[object] = set()
+_lock = threading.Lock()
+
+
+@contextmanager
+def using_cores(most: int = 1) -> Iterator[int]:
+    """Count this thread as busy, with as many more as there are idle cores. It gives their number."""
+    own = threading.get_ident()
+    with _lock:
+        taken = {own} - _busy | {object() for _ in range(min(most - 1, n_cores() - len(_busy | {own})))}
+        _busy.update(taken)
+    try:
+        yield len(taken | {own})
+    finally:
+        with _lock:
+            _busy.difference_update(taken)
+
+
+def on_idle_cores(work: Callable[[int], object]) -> None:
+    """Call `work` with 0 on this thread, and with 1, 2 and so on on others, if there are idle cores."""
+    with (
+        using_cores(int(host_number("GAINLY_THREADS", _MOST_THREADS))) as count,
+        ThreadPoolExecutor(count) as pool,
+    ):
+        others = [pool.submit(work, number) for number in range(1, count)]
+        work(0)
+        for other in others:
+            other.result()

@@ -1,0 +1,46 @@
+"""The language that messages are put into. Each thread has its own, and starts in English."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib.resources import files
+
+LANGUAGES = {"en": "English", "zh": "中文"}
+LANGUAGE = ContextVar("language", default="en")
+
+
+def _first(forms: object) -> str:
+    return str(forms[0] if isinstance(forms, tuple | list) else forms)
+
+
+@cache
+def catalogue(language: str) -> Mapping[tuple[str, str | None], str]:
+    """Translations by their English template and its context. A plural goes by its singular."""
+    if language == "en":
+        return {}
+    from babel.messages.pofile import read_po
+
+    with files(__package__).joinpath(f"{language}.po").open("rb") as file:
+        return {
+            (_first(entry.id), entry.context): _first(entry.string) for entry in read_po(file) if entry.id
+        }
+
+
+def translated(template: str, context: str | None = None) -> str | None:
+    return catalogue(LANGUAGE.get()).get((template, context))
+
+
+def language_of(tag: str | None) -> str | None:
+    """Of a tag such as zh-CN, if Gainly speaks it."""
+    key = (tag or "").replace("_", "-").partition("-")[0].lower()
+    return key if key in LANGUAGES else None
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    token = LANGUAGE.set(language)
+    try:
+        yield
+    finally:
+        LANGUAGE.reset(token)

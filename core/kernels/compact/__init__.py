@@ -1,0 +1,1 @@
+"""The kernels of the search for a compact tree."""

@@ -1,0 +1,219 @@
+"""Hand a node's rows to its branches."""
+
+import math
+
+import numpy as np
+
+from gainly.core.kernels.compile import helper, interpretable, kernel, lean_kernel
+from gainly.core.kernels.layout import Codes, Data, Frontier, Tests
+from gainly.core.kernels.prefetch import fetch_cell
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.tolerances import EPSILON
+
+# A row without a value is copied into every branch. So many copies are made at a time, and the others later.
+FRAGMENTS_AT_ONCE = 500_000
+
+
+@helper
+def code_of(codes: Codes, column: int, row: int) -> int:
+    slot = codes.slot[column]
+    return int(codes.narrow[slot, row] if slot >= 0 else codes.wide[~slot, row])
+
+
+@helper
+def last_code_within(codes: Codes, column: int, threshold: float) -> int:
+    """The highest code whose value is at most the threshold, or -1."""
+    first = low = codes.value_start[column]
+    high = codes.value_start[column + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if codes.values[middle] <= threshold:
+            low = middle + 1
+        else:
+            high = middle
+    return int(low - first - 1)
+
+
+@helper
+def side_of(members: Ints, code: int) -> int:
+    """The branch whose subset holds a code, or -1."""
+    low, high = 0, len(members)
+    while low < high:
+        middle = (low + high) // 2
+        if members[middle] < 2 * code:
+            low = middle + 1
+        else:
+            high = middle
+    return members[low] & 1 if low < len(members) and members[low] >> 1 == code else -1
+
+
+@helper
+def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int, branch_of: Ints) -> None:
+    for i in range(len(rows)):
+        fetch_cell(cells, rows, i)
+        code = cells[np.uint32(rows[i])]
+        branch_of[i] = -1 if code == missing else int(code > cut) if is_cut else code
+
+
+@helper
+def find_branches(codes: Codes, tests: Tests, node: int, rows: Ints, branch_of: Ints) -> None:
+    """Fill in the branch that each row takes, or -1 if it has no value."""
+    column, threshold = tests.column[node], tests.threshold[node]
+    slot, missing, is_cut = codes.slot[column], codes.n_values[column], not math.isnan(threshold)
+    cut = last_code_within(codes, column, threshold)
+    if slot >= 0:
+        _read_branches(codes.narrow[slot], rows, missing, is_cut, cut, branch_of)
+    else:
+        _read_branches(codes.wide[~slot], rows, missing, is_cut, cut, branch_of)
+    members = tests.members[tests.subset[node, 0] : tests.subset[node, 1]]
+    for i in range(len(rows) if len(members) else 0):
+        branch_of[i] = side_of(members, branch_of[i])
+
+
+@helper
+def majority_of(class_weights: Floats, tolerance: float) -> int:
+    """The heaviest class; a tie goes to the first."""
+    winner, best = 0, 0.0
+    for k in range(len(class_weights)):
+        if class_weights[k] - best > tolerance:
+            winner, best = k, class_weights[k]
+    return winner
+
+
+@interpretable
+@lean_kernel
+def majorities(class_weights: Floats, tolerance: float, winners: Ints) -> None:
+    for node in range(len(winners)):
+        winners[node] = majority_of(class_weights[node], tolerance)
+
+
+@helper
+def total_of(weights: Floats) -> float:
+    total = 0.0
+    for weight in weights:
+        total += weight
+    return total
+
+
+@helper
+def weigh_classes(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) -> None:
+    for k in range(len(class_weights)):
+        class_weights[k] = 0.0
+    last, total = 0, 0.0  # Rows come class by class, so the sum can stay in a register.
+    for i in range(len(rows)):
+        fetch_cell(classes, rows, i)
+        row_class = classes[np.uint32(rows[i])]
+        if row_class != last:
+            class_weights[last], total, last = total, class_weights[row_class], row_class
+        total += weights[i]
+    class_weights[last] = total
+
+
+@helper
+def _count_two(branch_of: Ints, counts: Ints) -> None:
+    second, missing = 0, 0
+    for i in range(len(branch_of)):
+        second, missing = second + (branch_of[i] > 0), missing + (branch_of[i] < 0)
+    counts[0], counts[1], counts[2] = len(branch_of) - second - missing, second, missing
+
+
+@helper
+def _deal_two(branch_of: Ints, rows: Ints, weights: Floats, children: Frontier) -> None:
+    """Where every row has a value, both places can stay in registers."""
+    left, right = 0, children.start[1]
+    for i in range(len(rows)):
+        branch = branch_of[i]
+        at = np.uint64(left + (right - left) * branch)
+        children.rows[at], children.weights[at] = rows[i], weights[i]
+        left, right = left + 1 - branch, right + branch
+
+
+@interpretable
+@kernel
+def partition(
+    codes: Codes, tests: Tests, node: int, rows: Ints, weights: Floats, ahead: Floats, first: int, room: int
+) -> Frontier:
+    """Share rows among a split's branches. Without a branch for it, a missing value takes part of each.
+
+    `ahead` is empty, or holds the weight of further rows that each branch has already.
+    The branches given are the `first`, and as many after it as keep all their rows within `room`.
+    """
+    has_two = not math.isnan(tests.threshold[node]) or tests.subset[node, 1] > tests.subset[node, 0]
+    missing = tests.missing[node]
+    branches = 2 if has_two else max(codes.n_values[tests.column[node]], missing + 1)
+    branch_of = np.empty(len(rows), np.int32)
+    find_branches(codes, tests, node, rows, branch_of)
+    for i in range(len(rows) if missing >= 0 else 0):
+        branch_of[i] = missing if branch_of[i] < 0 else branch_of[i]
+    place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
+    for branch in range(branches + 1):
+        place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
+    if branches == 2:
+        _count_two(branch_of, place)
+    for i in range(len(rows) if branches != 2 else 0):
+        place[branch_of[i]] += 1  # -1 counts in the last place.
+    for i in range(len(rows) if place[branches] else 0):
+        shares[branch_of[i]] += weights[i]
+    known = total_of(shares[:branches])
+    start = np.empty(branches + 1, np.int64)
+    start[first], end = 0, first
+    for branch in range(first, branches):
+        shares[branch] = shares[branch] / known if known >= EPSILON else 1 / branches
+        start[branch + 1] = start[branch] + place[branch] + place[branches] * (shares[branch] > EPSILON)
+        if branch > first and start[branch + 1] > room:
+            break
+        place[branch], end = start[branch], branch + 1
+    child_rows, child_weights = np.empty(start[end], np.int32), np.empty(start[end], np.float64)
+    children = Frontier(start[first : end + 1], child_rows, child_weights)
+    if branches == end - first == 2 and not place[branches]:
+        _deal_two(branch_of, rows, weights, children)
+        return children
+    for i in range(len(rows)):
+        branch = branch_of[i]
+        if first <= branch < end:
+            at = np.uint64(place[branch])
+            place[branch] += 1
+            child_rows[at], child_weights[at] = rows[i], weights[i]
+        elif branch < 0:
+            for branch in range(first, end):
+                if shares[branch] > EPSILON:
+                    child_rows[place[branch]], child_weights[place[branch]] = (
+                        rows[i],
+                        weights[i] * shares[branch],
+                    )
+                    place[branch] += 1
+    return children
+
+
+@interpretable
+@kernel
+def split_frontier(
+    data: Data, level: Frontier, tests: Tests, branches: Ints, skipped: int, room: int, class_weights: Floats
+) -> Frontier:
+    """The children after the `skipped` ones, as many as have room. It fills in their `class_weights`."""
+    parts, size, n_children = [], 0, 0
+    for node in range(len(branches)):
+        if skipped >= branches[node]:
+            skipped -= branches[node]
+            continue
+        first, end = level.start[node], level.start[node + 1]
+        rows, weights = level.rows[first:end], level.weights[first:end]
+        parts.append(partition(data.codes, tests, node, rows, weights, weights[:0], skipped, room - size))
+        size, n_children = size + len(parts[-1].rows), n_children + len(parts[-1].start) - 1
+        if skipped + len(parts[-1].start) - 1 < branches[node] or size > room:
+            break
+        skipped = 0
+    start = np.empty(n_children + 1, np.int64)
+    rows, weights = np.empty(size, np.int32), np.empty(size, np.float64)
+    start[0] = child = 0
+    for part in parts:
+        offset = start[child]
+        part_rows, part_weights = rows[offset:], weights[offset:]
+        for i in range(len(part.rows)):
+            part_rows[i], part_weights[i] = part.rows[i], part.weights[i]
+        for branch in range(len(part.start) - 1):
+            first, end = start[child], offset + part.start[branch + 1]
+            weigh_classes(data.classes, rows[first:end], weights[first:end], class_weights[child])
+            child += 1
+            start[child] = end
+    return Frontier(start, rows, weights)

@@ -1,0 +1,82 @@
+"""ID3, C4.5 and CART: grow by the best split at each node, and then prune."""
+
+import numpy as np
+
+from gainly.core.i18n.messages import Message, in_context, msg
+from gainly.core.learners.grow import GrownTree, grow
+from gainly.core.learners.learner import Learner
+from gainly.core.learners.prune import prune
+from gainly.core.models.targets import Target
+from gainly.core.models.tree import StopReason, Tree
+from gainly.core.preparing.encode import Dataset
+from gainly.core.recipe.criteria import ENTROPY
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import adopting, for_growing
+from gainly.core.support.arrays import Ints
+from gainly.core.support.cache import StageCache
+from gainly.core.support.progress import Progress
+
+_MIN_LEAVES = (2, 5, 10, 20, 50, 100)
+_CONFIDENCES = (0.25, 0.1, 0.03, 0.01, 0.001, 0.0001)
+_CPS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
+_N_ALPHAS = 10
+_LIMITS = ("max_depth", "max_leaves", "purity", "min_gain", "confidence", "alpha", "cp")
+
+
+class GreedyLearner(Learner):
+    working = {
+        "sums": msg("The sums"),
+        "candidates": msg("Candidates"),
+        "rows": in_context("of a table", "Rows"),
+        "pruning": msg("Pruning"),
+    }
+    splits_heading = msg("Growing")
+
+    def fit(
+        self,
+        dataset: Dataset,
+        growing: Ints,
+        validation: Ints,
+        target: Target,
+        cache: StageCache,
+        progress: Progress,
+    ) -> tuple[GrownTree, Tree]:
+        grown = cache.run(grow, dataset, growing, for_growing(self.params), progress=progress)
+        progress(1.0, msg("Pruning the tree"))
+        return grown, cache.run(prune, grown.tree, dataset, growing, validation, self.params, target)
+
+    def at_size(self, leaves: int, ranks: bool) -> Changes:
+        """Only the size and the algorithm's usual pruning hold the tree back. CART's is by size alone."""
+        changes = super().at_size(leaves, ranks) | {("tree", "objective"): None}
+        if ranks:
+            return changes | {("tree", "prune"): "none"}
+        return changes | ({("tree", "cp"): 0} if self.algorithm.defaults["prune"] == "cp" else {})
+
+    def _prunings(self, grown: Tree, ranks: bool) -> list[Changes]:
+        """Each method runs from mild up to where only a few leaves are left."""
+        if self.algorithm.is_two_way and not ranks:  # Pruning by errors is blind to a ranking.
+            return [adopting("cp", cp) for cp in _CPS]
+        least = 1.5 if grown.target.criterion.impurity is ENTROPY else 0.2
+        most = float(grown.target.weighted_impurity(grown.statistics[:1])[0]) / 50
+        alphas = dict.fromkeys(
+            float(f"{exact:.2g}") for exact in np.geomspace(least, max(2 * least, most), _N_ALPHAS)
+        )
+        by_errors = [adopting("confidence", confidence) for confidence in _CONFIDENCES if not ranks]
+        return [*by_errors, *(adopting("alpha", alpha) for alpha in alphas)]
+
+    def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
+        lifted: Changes = {("tree", key): None for key in _LIMITS}
+        sizes = [size for size in _MIN_LEAVES if size == _MIN_LEAVES[0] or 10 * size <= grown.weight[0]]
+        prunings = self._prunings(grown, ranks)
+        return [lifted | adopting("min_leaf", size) | pruning for size in sizes for pruning in prunings]
+
+    def remark_on_size(self, pruned: Tree) -> Message | None:
+        most = self.params.max_leaves or 0
+        if most and not np.any(pruned.stop == StopReason.MAX_LEAVES):
+            return msg("This has no effect here: the tree has no more leaves than that anyway.")
+        if pruned.stop[0] == StopReason.MAX_LEAVES and pruned.branches[0] > most > 1:
+            return msg(
+                "The first split alone has {count} branches, so only the root is left.",
+                count=pruned.branches[0],
+            )
+        return None

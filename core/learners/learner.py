@@ -1,0 +1,97 @@
+"""What every learner answers. The table of algorithms names each one's class."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import ClassVar
+
+from gainly.core.i18n.messages import Message
+from gainly.core.learners.grow import GrownTree
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.targets import Target
+from gainly.core.models.tree import StopReason, Tree
+from gainly.core.preparing.encode import Dataset
+from gainly.core.recipe.algorithms import ALGORITHMS, Algorithm
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies
+from gainly.core.support.arrays import Ints
+from gainly.core.support.cache import StageCache
+from gainly.core.support.progress import Progress
+
+_SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 64)
+_LIMITS_BESIDE_THE_SIZE = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp")
+
+
+@dataclass(frozen=True)
+class Learner(ABC):
+    """An algorithm with its settings."""
+
+    params: TreeParams
+
+    # The names of the parts of the working at a node, by their keys, and notes to show with some of them.
+    working: ClassVar[Mapping[str, Message]]
+    notes: ClassVar[Mapping[str, Message]] = {}
+    splits_heading: ClassVar[Message]
+    stop_reasons: ClassVar[Mapping[StopReason, Message]] = {}  # in place of the usual sentences
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return ALGORITHMS[self.params.algorithm]
+
+    @property
+    def settings(self) -> list[str]:
+        """The keys of the parameters that count under this task and this pruning."""
+        return [key for key in PARAMETERS if applies(key, self.params)]
+
+    @property
+    def prunes(self) -> bool:
+        return applies("prune", self.params)
+
+    @abstractmethod
+    def fit(
+        self,
+        dataset: Dataset,
+        growing: Ints,
+        validation: Ints,
+        target: Target,
+        cache: StageCache,
+        progress: Progress,
+    ) -> tuple[GrownTree, Tree]:
+        """Return the tree as it was grown, and the final one with its pruned branches still attached."""
+
+    def at_size(self, leaves: int, ranks: bool) -> Changes:
+        """The changes that give the best tree of that size, which `ranks` rows or else classifies them."""
+        keys = {
+            **dict.fromkeys(_LIMITS_BESIDE_THE_SIZE),
+            "algorithm": self.params.algorithm,
+            "max_leaves": leaves,
+        }
+        return {("tree", key): value for key, value in keys.items()}
+
+    @abstractmethod
+    def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
+        """Changes that range from a large tree to a small one."""
+
+    @abstractmethod
+    def remark_on_size(self, pruned: Tree) -> Message | None:
+        """Say why the tree has fewer leaves than the settings allow, if that needs saying."""
+
+    def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message | None:
+        """Say why a node has its split, unless the candidates' scores at that node say it."""
+        return None
+
+    def rivals(
+        self, grown: GrownTree, dataset: Dataset, node: int, rows: Ints, columns: Sequence[int]
+    ) -> Iterator[Tree]:
+        """If splits are judged by the whole tree, give the subtree that each column would lead to here."""
+        return iter(())
+
+
+def learner_of(params: TreeParams) -> Learner:
+    kind: type[Learner] = resolve_name(f"{__package__}.{ALGORITHMS[params.algorithm].learner}")
+    return kind(params)
+
+
+def sizes_to_try(n_rows: int) -> list[int]:
+    return [size for size in _SIZES if size <= max(2, n_rows / 2)]

@@ -1,0 +1,182 @@
+"""A model of classes and a model of a number: how each sums up a node, colours it and writes a prediction."""
+
+import math
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.i18n.messages import Listing, Message, as_is, exact_rows_phrase, msg, rows_phrase, sentences
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.predicting import Routed, predict
+from gainly.core.models.targets import target_under
+from gainly.core.preparing.features import Feature, NumberFeature
+from gainly.core.reading.column_types import natural_order
+from gainly.core.reading.table import Column, Table
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.lazy import cached_property
+from gainly.core.support.tolerances import EPSILON
+from gainly.core.values.numbers import weight_text
+
+_CLASSES_NAMED, _CLASSES_IN_A_TABLE = 12, 60
+_FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)
+_DEVIATIONS_IN_A_BAR = 2.2  # on either side of the mean
+
+
+class _TreeModel(FittedModel):
+    def answers(self, table: Table, rows: Ints, shares: bool = False) -> Routed:
+        return predict(self, table, rows, shares=shares)
+
+
+class ClassificationModel(_TreeModel):
+    why_pure = msg("It is pure: all its rows have one class.")
+    has_probabilities = True
+
+    @property
+    def guess(self) -> int:
+        return int(target_under(self.recipe.tree).predict(self.unweighted_statistics[:1])[0])
+
+    @cached_property
+    def coloured(self) -> Feature:
+        return self.target
+
+    def colour_positions(self, predictions: Numbers) -> Ints:
+        return predictions
+
+    def bar(self, statistics: Floats) -> list[tuple[float, int]]:
+        total = statistics.sum()
+        return [(statistics[k] / total, k) for k in np.flatnonzero(statistics > total / 500).tolist()]
+
+    def shown(self, prediction: float) -> Message:
+        return self.shown_class(self.classes[int(prediction)])
+
+    def written(self, prediction: float) -> str:
+        return self.classes[int(prediction)]
+
+    def predicted_column(self, predictions: Numbers) -> Any:
+        return pd.array(self.classes, dtype="str").take(predictions)
+
+    def actual(self, cells: Column) -> Column:
+        return self.target.labels(cells)
+
+    def misclassified(self, node: int) -> float:
+        return float(self.tree.errors[node])
+
+    def contents(self, node: int) -> Message:
+        weights = self.tree.statistics[node]
+        order = [k for k in natural_order(self.classes) if weights[k]]
+        if not order:
+            return msg("It holds no training rows.")
+        present = tuple(msg("{weight:w} {label:q}", weight=weights[k], label=self.shown(k)) for k in order)
+        rows, classes = exact_rows_phrase(weights.sum()), Listing(present, _CLASSES_NAMED)
+        shared = msg("A row without a value is shared among the branches, so these counts have fractions.")
+        if self.recipe.weight is not None or self.recipe.class_weights:
+            shared = msg("Each row counts by its weight.")
+        is_whole = np.allclose(weights, weights.round(), rtol=0, atol=EPSILON)
+        return sentences(
+            msg("It holds {rows}: {classes}.", rows=rows, classes=classes), None if is_whole else shared
+        )
+
+    def leaf_sentence(self, node: int) -> Message:
+        weights, label = self.tree.statistics[node], self.tree.prediction[node]
+        why = msg("That is not its commonest class, but it has the least expected cost.")
+        if self.recipe.threshold:
+            why = msg("That is not its commonest class, because of the threshold.")
+        is_overruled = weights[label] < weights.max() - EPSILON
+        return sentences(
+            msg("This leaf predicts {label:q}.", label=self.shown(label)), why if is_overruled else None
+        )
+
+    def evidence(self, node: int) -> Message:
+        label, weight = self.shown(self.tree.prediction[node]), self.tree.weight[node]
+        if weight < EPSILON:
+            return msg("No training row came there, so the node above answers with {label:q}.", label=label)
+        figures = {
+            "right": round(weight - self.tree.errors[node]),
+            "rows": rows_phrase(weight),
+            "label": label,
+        }
+        return msg("In training, {right} of the {rows} there had the class {label:q}.", **figures)
+
+    def split_detail(self, node: int, rows: Message) -> Message:
+        return rows
+
+    def error_text(self, error: float) -> Message:
+        return msg("accuracy {share:.1%}", share=1 - error)
+
+    def branch_figures(self, statistics: Floats) -> dict[str, Any]:
+        listed = natural_order(self.classes)[:_CLASSES_IN_A_TABLE]
+        return {str(k): list(map(weight_text, statistics[:, k])) for k in listed}
+
+
+class RegressionModel(_TreeModel):
+    why_pure = msg("All its rows have the same value.")
+    has_probabilities = False
+
+    @property
+    def guess(self) -> float:
+        return float(self.tree.statistics[0, 1])
+
+    def _deviation(self, node: int = 0) -> float:
+        return math.sqrt(self.tree.statistics[node, 2] / self.tree.statistics[node, 0])
+
+    def _rounded(self, number: float, digits: int = 3) -> float:
+        """Round a value of the target to this many significant digits of its standard deviation."""
+        spread = self._deviation() or abs(self.guess) or 1.0
+        return round(float(number), digits - 1 - math.floor(math.log10(spread)))
+
+    @cached_property
+    def coloured(self) -> Feature:
+        edges = {self._rounded(self.guess + z * self._deviation(), 2) for z in _FIFTHS_OF_A_NORMAL}
+        return cast(NumberFeature, self.target).binned(tuple(sorted(edges)))
+
+    def colour_positions(self, predictions: Numbers) -> Ints:
+        return self.coloured.codes(predictions)
+
+    def bar(self, statistics: Floats) -> list[tuple[float, int]]:
+        place = 0.5 + (statistics[1] - self.guess) / (2 * _DEVIATIONS_IN_A_BAR * self._deviation() or 1)
+        return [(min(max(place, 0.04), 1.0), self.colour_positions(statistics[1:2])[0])]
+
+    def shown(self, prediction: float) -> Message:
+        return as_is(self.target.notation.shown(self._rounded(prediction)))
+
+    def written(self, prediction: float) -> str:
+        return self.target.notation.written(self._rounded(prediction, 6))
+
+    def predicted_column(self, predictions: Numbers) -> Any:
+        return predictions
+
+    def actual(self, cells: Column) -> Column:
+        return cast(NumberFeature, self.target).numbers(cells).astype(np.float64)
+
+    def misclassified(self, node: int) -> float:
+        return 0.0
+
+    def contents(self, node: int) -> Message:
+        return msg(
+            "It holds {rows}, with a mean of {mean} and a standard deviation of {spread:s}.",
+            rows=exact_rows_phrase(self.tree.weight[node]),
+            mean=self.shown(self.tree.statistics[node, 1]),
+            spread=self._deviation(node),
+        )
+
+    def leaf_sentence(self, node: int) -> Message:
+        return msg("This leaf predicts that mean.")
+
+    def evidence(self, node: int) -> Message:
+        rows, mean = rows_phrase(self.tree.weight[node]), self.shown(self.tree.prediction[node])
+        return msg("In training, the mean of the {rows} there was {mean}.", rows=rows, mean=mean)
+
+    def split_detail(self, node: int, rows: Message) -> Message:
+        return msg("{rows}, mean {mean}", rows=rows, mean=self.shown(self.tree.prediction[node]))
+
+    def error_text(self, error: float) -> Message:
+        return msg("RMSE {rmse:.4g}", rmse=math.sqrt(error))
+
+    def branch_figures(self, statistics: Floats) -> dict[str, Any]:
+        return {"mean": statistics[:, 1]}
+
+
+def model_class(recipe: Recipe) -> type[ClassificationModel | RegressionModel]:
+    return RegressionModel if recipe.is_regression else ClassificationModel

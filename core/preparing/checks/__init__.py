@@ -1,0 +1,1 @@
+"""The check-up, which finds what in a table will spoil its tree."""

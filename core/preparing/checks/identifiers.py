@@ -1,0 +1,67 @@
+"""Columns that only name or number the rows."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.preparing.checks.spellings import stray_words
+from gainly.core.preparing.rows import feature_names
+from gainly.core.reading.table import Categorical, Table
+from gainly.core.recipe.schema import Recipe
+
+_FEWEST_ROWS = 5  # In fewer, all-distinct values say nothing.
+_FEWEST_RISING, _WIDEST_GAPS = 20, 10
+_WRITTEN_BY_PANDAS = re.compile(r"Unnamed: \d+(\.\d+)?|level_0|rownames|row\.names|\.\.\.1")
+_NAMES_A_NUMBERING = re.compile(
+    r"(?i:(^|[\W_])(id|index|idx|key)$|^(row|no\.?|nr\.?|#)$)|[a-z]I[dD]$|[编序]号$"
+)
+
+
+def is_row_labels(table: Table, name: str) -> bool:
+    """As pandas or R writes them. A table that was put together from several repeats its numbers."""
+    if name != table.row_labels and not _WRITTEN_BY_PANDAS.fullmatch(name):
+        return False
+    column = table.columns[name]
+    if isinstance(column, Categorical):
+        return bool(column.counts().max(initial=0) == 1)
+    return bool(np.all(column == np.floor(column)) and len(pd.unique(column)) > len(column) / _WIDEST_GAPS)
+
+
+def numbers_the_rows(table: Table, name: str) -> bool:
+    """With distinct whole numbers that run on, that rise down the first column, or that are called an id."""
+    column = table.columns[name]
+    if is_row_labels(table, name):
+        return True
+    if isinstance(column, Categorical) or len(column) < _FEWEST_ROWS or name in table.notations:
+        return False
+    top = column[:16].tolist()
+    if (
+        len(set(top)) < len(top)
+        or not np.all(column == np.floor(column))
+        or len(pd.unique(column)) < len(column)
+    ):
+        return False
+    span, is_first = float(column.max()) - float(column.min()) + 1, name == next(iter(table.columns))
+    rises = is_first and len(column) >= _FEWEST_RISING and np.all(column[1:] > column[:-1])
+    return bool(
+        span == len(column)
+        or (rises and span <= _WIDEST_GAPS * len(column))
+        or _NAMES_A_NUMBERING.search(name)
+    )
+
+
+def _names_the_rows(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    if not isinstance(column, Categorical) or not _FEWEST_ROWS <= len(column) <= len(column.labels):
+        return False
+    return bool(
+        column.codes.min() >= 0 and column.counts().max() == 1 and not stray_words(column, table.decimal)[0]
+    )
+
+
+def identifiers(table: Table, recipe: Recipe) -> list[str]:
+    """Among the features, unless nothing else would be left."""
+    names = feature_names(table, recipe)
+    found = [name for name in names if numbers_the_rows(table, name) or _names_the_rows(table, name)]
+    return found if len(found) < len(names) else []

@@ -1,0 +1,75 @@
+"""Find columns that give the target away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gainly.core.preparing.checks.identifiers import numbers_the_rows
+from gainly.core.reading.table import Categorical, Column, Table, is_missing
+from gainly.core.support.arrays import Ints, Numbers
+
+_FEWEST_ROWS, _FEWEST_ERRORS = 50, 10
+_SAMPLES = (100, 3_000, 30_000)  # Most columns are cleared by the first few rows.
+_SHARE_OF_ERRORS = 0.02  # of those that always guessing the commonest class makes
+_ROWS_PER_VALUE = 10
+_LEAST_CORRELATION = 0.999
+
+
+def _values(column: Column, rows: Ints) -> Numbers:
+    return (column.codes if isinstance(column, Categorical) else column)[rows]
+
+
+def _tells_classes(column: Column, rows: Ints, classes: Ints, allowed: float, is_final: bool) -> bool:
+    """Sorted by the column, the class changes only between values. Each error adds two changes."""
+    values = _values(column, rows)
+    order = values.argsort(kind="stable")
+    values, classes = values[order], classes[order]
+    changes = classes[1:] != classes[:-1]
+    is_tie = (values[1:] == values[:-1]) | ((values[1:] != values[1:]) & (values[:-1] != values[:-1]))
+    ties_agree = bool(np.count_nonzero(changes & is_tie) <= 2 * allowed)
+    if not (ties_agree and is_final):
+        return ties_agree
+    n_values = np.count_nonzero(~is_tie) + 1
+    if n_values * _ROWS_PER_VALUE <= len(rows):
+        return True
+    return (
+        not isinstance(column, Categorical) and np.count_nonzero(changes) - classes.max() - 1 <= 2 * allowed
+    )
+
+
+def _tells_number(column: Column, rows: Ints, ranks: "pd.Series[float]") -> bool:
+    if (
+        isinstance(column, Categorical)
+        or np.isnan(values := column[rows]).mean() > 0.5
+        or len(pd.unique(values)) < 4
+    ):
+        return False
+    return abs(ranks.corr(pd.Series(values).rank())) >= _LEAST_CORRELATION
+
+
+def leaking_columns(table: Table, target: str, names: Sequence[str]) -> list[str]:
+    outcome = table.columns[target]
+    shuffled = np.random.RandomState(0).permutation(np.flatnonzero(~is_missing(outcome)))
+    if len(shuffled) < _FEWEST_ROWS or len(names) < 2:
+        return []
+    for size in _SAMPLES:
+        rows = shuffled[:size]
+        classes = pd.factorize(_values(outcome, rows))[0]
+        errors, is_last = (
+            len(rows) - np.bincount(classes).max(),
+            size in (_SAMPLES[-1], max(size, len(shuffled))),
+        )
+        if not isinstance(outcome, Categorical) and classes.max() > _ROWS_PER_VALUE:
+            ranks = pd.Series(outcome[rows]).rank()
+            names = [name for name in names if _tells_number(table.columns[name], rows, ranks)]
+        elif is_last and errors < _FEWEST_ERRORS:
+            return []
+        else:
+            allowed = errors * _SHARE_OF_ERRORS + (0 if is_last else 4)
+            names = [
+                name for name in names if _tells_classes(table.columns[name], rows, classes, allowed, is_last)
+            ]
+        if is_last or not names:
+            break
+    return [name for name in names if not numbers_the_rows(table, name)]

@@ -1,0 +1,64 @@
+"""Tell a file's format by its content, and read it into a grid of cells."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import replace
+
+from gainly.core.i18n.messages import msg
+from gainly.core.reading.files.arff import is_arff, read_arff
+from gainly.core.reading.files.delimited import read_delimited
+from gainly.core.reading.files.encodings import decode, encoding_doubts
+from gainly.core.reading.files.grid import Grid
+from gainly.core.reading.files.parquet import read_parquet
+from gainly.core.reading.files.workbook import SIGNATURES, Workbook, read_workbook
+from gainly.core.recipe.schema import Read
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+
+_GZIP = b"\x1f\x8b"
+
+
+def _unpacked(content: bytes) -> bytes:
+    limits.BYTES.check(len(content))
+    if not content.startswith(_GZIP):
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.BYTES.most + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise GainlyError(
+            msg("The gzip file is cut off or damaged ({reason}). Fetch or pack it again.", reason=str(error))
+        ) from error
+    limits.UNPACKED_BYTES.check(len(content))
+    return content
+
+
+def unpacked_size(content: bytes) -> int:
+    """As the file says, without unpacking it. One that claims more than the limit is refused on reading."""
+    size = int.from_bytes(content[-4:], "little") if content.startswith(_GZIP) else 0
+    with suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        if content.startswith(b"PK"):
+            size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+    return max(len(content), size if size <= limits.BYTES.most else 0)
+
+
+def sheet_names(content: bytes) -> tuple[str, ...]:
+    """None unless it is a workbook that opens."""
+    with suppress(GainlyError):
+        return Workbook(content).names if (content := _unpacked(content)).startswith(SIGNATURES) else ()
+    return ()
+
+
+def read_grid(content: bytes, read: Read) -> Grid:
+    content = _unpacked(content)
+    if content.startswith(SIGNATURES):
+        return read_workbook(content, read)
+    if content.startswith(b"PAR1\x15"):
+        return read_parquet(content)
+    text, encoding = decode(content, read.encoding)
+    doubts = () if read.encoding else encoding_doubts(content, text, encoding)
+    del content
+    grid = read_arff(text) if is_arff(text) else read_delimited(text, read)
+    return replace(grid, encoding=encoding, warnings=(*doubts, *grid.warnings))

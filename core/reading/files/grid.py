@@ -1,0 +1,125 @@
+"""A file's rows as columns of cells. Rows of the wrong length are refused."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.reading.cells import PADDING, Cells
+from gainly.core.support import limits
+from gainly.core.support.arrays import Ints
+from gainly.core.support.errors import GainlyError
+
+Row = tuple[int, Sequence[str]]  # A line number, from 1, and the cells that start on it.
+
+
+_BLOCK_BYTES = 1 << 24
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The table's cells. The first row may be a header."""
+
+    columns: tuple[Cells, ...]
+    lines: Ints
+    kind: str = "text"
+    names: tuple[str, ...] | None = None  # Given by formats that keep names apart from the rows.
+    encoding: str | None = None
+    separator: str | None = None
+    last_line: int = 0  # of a text file, not counting blank ones
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    row_labels: str | None = None  # the column that the file marks as such
+    weights: str | None = None  # likewise
+    warnings: tuple[Message, ...] = ()
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    limits.COLUMNS.check(n_columns)
+    limits.ROWS.check(n_rows)
+    limits.CELLS.check(n_rows * n_columns)
+
+
+def extent(cells: Sequence[str]) -> int:
+    """The number of cells, not counting empty ones at the end."""
+    n = len(cells)
+    while n and not cells[n - 1].strip(PADDING):
+        n -= 1
+    return n
+
+
+def _wrong_length(row: Row, first: Row, width: int) -> GainlyError:
+    found = len(row[1]) if len(row[1]) < width else extent(row[1])
+    return GainlyError(
+        plural(
+            "On line {line:d} there is {count} cell where the header (line {header:d}) has {width}. "
+            "Correct that line, or set the separator or the header's line.",
+            "On line {line:d} there are {count} cells where the header (line {header:d}) has {width}. "
+            "Correct that line, or set the separator or the header's line.",
+            found,
+            line=row[0],
+            header=first[0],
+            width=width,
+        )
+    )
+
+
+def parse_regular(content: bytes, width: int, separator: str) -> tuple[Cells, ...]:
+    """Parse UTF-8 rows of one length. An empty line gives a row of empty cells."""
+    names = [str(position) for position in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=b'"' in content, ignore_empty_lines=False
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+    )
+    return tuple(Cells.from_arrow(column) for column in table.columns)
+
+
+def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
+    """Check each row's length against the first row's. Empty cells at the end do not count."""
+    width, needed = len(first[1]), extent(first[1])
+    check_size(1, width)
+    tidy, lines = io.StringIO(), []
+    writer = csv.writer(tidy)
+    shortest, longest = first, needed
+    for row in chain([first], others):
+        line, cells = row
+        if len(cells) != needed:
+            longest = max(longest, extent(cells))
+            if longest > width:
+                raise _wrong_length(row, first, width)
+            shortest = row if len(cells) < len(shortest[1]) else shortest
+            cells = [*cells[:width], *[""] * (width - len(cells))]
+        elif needed < width:
+            shortest = row if len(cells) < len(shortest[1]) else shortest
+            cells = [*cells, *[""] * (width - needed)]
+        if len(shortest[1]) < longest:
+            raise _wrong_length(shortest, first, longest)
+        writer.writerow(cells)
+        lines.append(line)
+        if len(lines) % 10_000 == 1:
+            check_size(len(lines), width)
+    try:
+        return Grid(parse_regular(tidy.getvalue().encode(), width, ","), np.array(lines))
+    except pa.ArrowInvalid as error:
+        raise GainlyError(
+            msg("A row is longer than {most} bytes. Check the separator.", most=_BLOCK_BYTES)
+        ) from error
+
+
+def without_empty_rows(grid: Grid) -> Grid:
+    empty = np.ones(len(grid.lines), bool)
+    for column in grid.columns:
+        empty &= column.empty()
+        if not empty.any():
+            return grid
+    return replace(grid, columns=tuple(column[~empty] for column in grid.columns), lines=grid.lines[~empty])

@@ -1,0 +1,80 @@
+"""Read a Parquet file, with the categories and the index that it declares."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from gainly.core.i18n.messages import msg
+from gainly.core.reading.cells import Cells, spell_value
+from gainly.core.reading.files.grid import Grid, check_size
+from gainly.core.reading.numbers import as_printed
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+
+
+def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) -> Cells | None:
+    """None if it holds no plain values."""
+    if pa.types.is_nested(declared) or isinstance(declared, pa.BaseExtensionType):
+        return None
+    if pa.types.is_float16(declared):
+        column = pa.chunked_array([as_printed(column.to_numpy())])
+    try:
+        cells = Cells.from_arrow(column)[:]
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # Bytes that are no text.
+        return None
+    has_order = (
+        pa.types.is_dictionary(column.type) and getattr(declared, "ordered", False) and column.num_chunks
+    )
+    return replace(
+        cells,
+        is_category=is_category or pa.types.is_dictionary(declared),
+        is_text=pa.types.is_string(declared) or pa.types.is_large_string(declared),
+        has_true_numbers=pa.types.is_floating(column.type) or pa.types.is_decimal(column.type),
+        order=tuple(map(spell_value, column.chunk(0).dictionary.to_pylist())) if has_order else (),
+    )
+
+
+def _grid(content: bytes) -> Grid:
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+    schema, n_rows = file.schema_arrow, file.metadata.num_rows
+    check_size(n_rows, len(schema))
+    groups = (file.metadata.row_group(group) for group in range(file.metadata.num_row_groups))
+    limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups))
+    by_pandas = schema.pandas_metadata or {}
+    categories = {
+        entry["field_name"] for entry in by_pandas.get("columns", ()) if entry["pandas_type"] == "categorical"
+    }
+    names = [name for name in schema.names if not name.startswith("__index_level_")]
+    index = [name for name in by_pandas.get("index_columns", ()) if name in names]
+    names = [*index, *(name for name in names if name not in index)]
+    flat = [name for name in names if not pa.types.is_nested(schema.field(name).type)]
+    texts = [name for name in flat if not isinstance(schema.field(name).type, pa.BaseExtensionType)]
+    table = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read(flat)
+    found = ((name, _cells(table[name], schema.field(name).type, name in categories)) for name in flat)
+    columns = {name: cells for name, cells in found if cells is not None}
+    left_out = [name for name in names if name not in columns]
+    warning = msg(
+        "These columns hold lists, records or bytes, so they are left out: {columns:q}.", columns=left_out
+    )
+    return Grid(
+        tuple(columns.values()),
+        np.arange(1, n_rows + 1),
+        "Parquet",
+        tuple(columns),
+        row_labels=index[0] if len(index) == 1 else None,
+        warnings=(warning,) if left_out else (),
+    )
+
+
+def read_parquet(content: bytes) -> Grid:
+    try:
+        return _grid(content)
+    except GainlyError:
+        raise
+    except (pa.ArrowException, OSError, KeyError, ValueError, TypeError) as error:
+        problem = msg(
+            "The Parquet file cannot be read ({reason}). Fetch or save it again.", reason=str(error)
+        )
+        raise GainlyError(problem) from error

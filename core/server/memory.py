@@ -1,0 +1,70 @@
+"""Bound the memory that all visitors' tables and results take together."""
+
+import threading
+import time
+from weakref import WeakKeyDictionary
+
+from gainly.core.host.machine import memory_bytes
+from gainly.core.host.settings import MEGABYTE, host_number
+from gainly.core.i18n.messages import msg
+from gainly.core.reading.files.formats import unpacked_size
+from gainly.core.reading.sheet import Source
+from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.workspace import Workspace
+
+_NEEDED_PER_BYTE = 5  # to read a file and train on it
+_IDLE_SECONDS = 20
+_MEGABYTES_FOR_GAINLY = 600  # its code, its kernels and the stage cache
+
+
+class MemoryBudget:
+    def __init__(self, most_bytes: float, idle_seconds: float = _IDLE_SECONDS) -> None:
+        self._most_bytes, self._idle_seconds = most_bytes, idle_seconds
+        self._last_seen: WeakKeyDictionary[Workspace, float] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    @classmethod
+    def of_the_host(cls) -> "MemoryBudget":
+        total = memory_bytes() / MEGABYTE
+        usual = max(min(total / 2, total - _MEGABYTES_FOR_GAINLY), total / 10)
+        return cls(MEGABYTE * host_number("GAINLY_MEMORY_MB", usual))
+
+    def _held(self) -> int:
+        """What several visitors share counts once."""
+        sizes = {id(part): size for workspace in self._last_seen for part, size in workspace.holdings()}
+        reading = sum(workspace.bytes_to_read for workspace in self._last_seen)
+        return sum(sizes.values()) + _NEEDED_PER_BYTE * reading
+
+    def _make_room(self, needed: int) -> bool:
+        """Whoever has been idle longest gives up their results, which are computed again when they return."""
+        for workspace, seen in sorted(self._last_seen.items(), key=lambda entry: entry[1]):
+            if workspace.is_released:
+                continue
+            if self._held() + needed <= self._most_bytes:
+                return True
+            if time.monotonic() - seen < self._idle_seconds:
+                break
+            workspace.release()
+        return self._held() + needed <= self._most_bytes
+
+    def visit(self, workspace: Workspace, has_grown: bool) -> None:
+        with self._lock:
+            self._last_seen[workspace] = time.monotonic()
+            if has_grown:
+                self._make_room(0)
+
+    def admit(self, workspace: Workspace, upload: Source) -> None:
+        """Refuse an upload that there is no room for. Someone who has the server alone is not refused."""
+        needed = _NEEDED_PER_BYTE * unpacked_size(upload.content)
+        with self._lock:
+            self._last_seen[workspace] = time.monotonic()
+            if not self._make_room(needed) and sum(not own.is_released for own in self._last_seen) > 1:
+                raise GainlyError(
+                    msg(
+                        "The server has no room for {file} now: it needs about {needed} MB, and all visitors "
+                        "share {most} MB. Try again later, or use fewer rows.",
+                        file=upload.name,
+                        needed=-(-needed // MEGABYTE),
+                        most=round(self._most_bytes / MEGABYTE),
+                    )
+                )

@@ -1,0 +1,115 @@
+"""Pages and heavy work take turns, so that no visitor starves the others."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from gainly.core.i18n.messages import Message, plural
+from gainly.core.support.progress import Progress
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+_REST_PER_SECOND_OF_WORK = 4  # So heavy work keeps a fifth of its speed, however many pages there are.
+_LONGEST_REST = 2.0
+
+
+class WorkQueue:
+    """Work is heavy once it has had `light_seconds` of the processor. It can wait only where it reports."""
+
+    def __init__(
+        self,
+        at_once: int,
+        light_seconds: float = 1.0,
+        turn_seconds: float = 10.0,
+        give_way: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._at_once, self._light_seconds, self._turn_seconds = at_once, light_seconds, turn_seconds
+        self._give_way = give_way
+        self._line: list[object] = []  # The first are at work.
+        self._changed = threading.Condition()
+
+    def __len__(self) -> int:
+        return len(self._line)
+
+    def _leave(self, job: object) -> None:
+        with self._changed:
+            if job in self._line:
+                self._line.remove(job)
+                self._changed.notify_all()
+
+    def _wait_for_a_turn(self, job: object, share_done: float, progress: Progress) -> None:
+        """The reports give the listener its chance to cancel."""
+        with self._changed:
+            self._leave(job)
+            self._line.append(job)
+        while True:
+            with self._changed:
+                if self._changed.wait_for(lambda: job in self._line[: self._at_once], _SECONDS_BETWEEN_LOOKS):
+                    return
+                ahead = self._line.index(job)
+            waiting = plural(
+                "The server is busy. {count} large job is ahead of yours.",
+                "The server is busy. {count} large jobs are ahead of yours.",
+                ahead,
+            )
+            progress(share_done, waiting)
+
+    @contextmanager
+    def taking_turns(self, progress: Progress, is_heavy: bool = False) -> Iterator[Progress]:
+        """Give the work this listener in place of `progress`."""
+        job, began, turn_ends = object(), time.thread_time(), -float("inf")
+        light_until = time.monotonic() + self._light_seconds  # at least; this clock is far cheaper to read
+
+        def report(share_done: float, doing: Message) -> None:
+            nonlocal turn_ends
+            now = time.monotonic()
+            if is_heavy or (now > light_until and time.thread_time() - began > self._light_seconds):
+                self._give_way()
+                if now > turn_ends:
+                    self._wait_for_a_turn(job, share_done, progress)
+                    turn_ends = time.monotonic() + self._turn_seconds
+            progress(share_done, doing)
+
+        try:
+            yield report
+        finally:
+            self._leave(job)
+
+
+class PageQueue:
+    """Python runs one thread at a time, so many pages made side by side would all be late."""
+
+    def __init__(self, at_once: int, turn_seconds: float = 0.7) -> None:
+        self._at_once, self._turn_seconds = at_once, turn_seconds
+        self._line: list[int] = []  # threads, of which the first are making their pages
+        self._changed, self._own = threading.Condition(), threading.local()
+
+    def _leave(self, thread: int) -> None:
+        with self._changed:
+            if thread in self._line:
+                self._line.remove(thread)
+                self._changed.notify_all()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """A page that outlasts its turn goes on, but lets the next one begin."""
+        thread = threading.get_ident()
+        with self._changed:
+            self._line.append(thread)
+            self._changed.wait_for(lambda: thread in self._line[: self._at_once])
+        (timer := threading.Timer(self._turn_seconds, self._leave, [thread])).start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            self._leave(thread)
+
+    def give_way(self) -> None:
+        """For heavy work, between its steps: rest while other visitors' pages are being made."""
+        worked = time.monotonic() - getattr(self._own, "resumed", time.monotonic())
+        with self._changed:
+            self._leave(threading.get_ident())
+            self._changed.wait_for(
+                lambda: not self._line, min(_REST_PER_SECOND_OF_WORK * worked, _LONGEST_REST)
+            )
+        self._own.resumed = time.monotonic()

@@ -1,0 +1,1 @@
+"""How single numbers, amounts, dates and labels are read and written."""

@@ -1,0 +1,111 @@
+"""How a column's numbers are written: bare, with a unit, or as dates."""
+
+import math
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from gainly.core.values.numbers import shown, spelled
+from gainly.core.values.timestamps import moment_of, moment_parts
+
+DAY = 86_400
+_EPOCH = datetime(1970, 1, 1)
+_FIRST, _LAST = (
+    (moment - _EPOCH).total_seconds() for moment in (datetime.min, datetime(9999, 12, 31, 23, 59, 59))
+)
+
+
+class Moment(float):
+    """A date in a recipe or a model file. It counts as its seconds, and is saved as its text."""
+
+    text: str
+
+
+def moment_in(text: str) -> Moment | None:
+    """From any layout that can be meant in one way only. Bare digits are a number."""
+    parts = {} if text.isdigit() else moment_parts(text)
+    if "mark" in parts or (seconds := moment_of(parts)) is None:
+        return None
+    moment = Moment(seconds)
+    moment.text = text
+    return moment
+
+
+def as_datetime(seconds: float) -> datetime:
+    return _EPOCH + timedelta(seconds=min(max(seconds, _FIRST), _LAST))
+
+
+@dataclass(frozen=True)
+class Notation:
+    prefix: str = ""
+    suffix: str = ""
+
+    @property
+    def unit(self) -> str:
+        return self.prefix or self.suffix
+
+    @property
+    def is_share(self) -> bool:
+        return self.suffix in ("%", "‰")
+
+    def _with_unit(self, text: str) -> str:
+        digits = text.lstrip("-−")
+        before = self.prefix + " " * self.prefix[-1:].isalpha()
+        after = " " * (self.suffix not in ("", "%", "‰", "元", "円")) + self.suffix
+        return f"{text[: len(text) - len(digits)]}{before}{digits}{after}"
+
+    def spelled(self, number: float) -> str:
+        """In paths and labels, where it is read back."""
+        return spelled(number)
+
+    def stored(self, number: float) -> float | str:
+        """In JSON."""
+        return float(number)
+
+    def written(self, number: float) -> str:
+        """In a file that people read."""
+        return self._with_unit(spelled(number)) if math.isfinite(number) else spelled(number)
+
+    def shown(self, number: float) -> str:
+        return self._with_unit(shown(number))
+
+    def as_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value not in ("", None)}
+
+
+@dataclass(frozen=True)
+class DateNotation(Notation):
+    shows: Literal["date", "datetime", "time"] = "date"
+    is_utc: bool = False
+    # Of a layout such as 05/03/2024, if the column has one.
+    mark: Literal["/", ".", "-"] | None = None
+    day_first: bool | None = None
+
+    def spelled(self, number: float) -> str:
+        if math.isinf(number):
+            return spelled(number)
+        moment = as_datetime(number)
+        text = moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
+        if self.shows == "time" and 0 <= number < DAY:
+            return text[11:]
+        return text.removesuffix(" 00:00") if self.shows == "date" else text
+
+    def stored(self, number: float) -> float | str:
+        return self.spelled(number) if _FIRST <= number <= _LAST else float(number)
+
+    def written(self, number: float) -> str:
+        return self.spelled(number) + " UTC" * (self.is_utc and math.isfinite(number))
+
+    def shown(self, number: float) -> str:
+        return self.written(number)
+
+    def cut_near(self, wanted: float, below: float, above: float) -> float:
+        """The roundest moment near `wanted` that parts these two."""
+        for step in (DAY, 3600, 60, 1):
+            for cut in (wanted // step * step, (wanted // step + 1) * step):
+                if below <= cut < above:
+                    return cut
+        return below
+
+
+PLAIN = Notation()

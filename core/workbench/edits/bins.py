@@ -1,0 +1,58 @@
+"""Edits of a number column's edges and bins."""
+
+from collections.abc import Iterable
+
+from gainly.core.i18n.messages import msg
+from gainly.core.preparing.binning import SUPERVISED_BINS, bin_labels
+from gainly.core.reading.column_types import CATEGORY
+from gainly.core.recipe.fields import Changes
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.types import can_be_unbinned, retyping
+
+BIN_METHODS = {
+    "equal_width": msg("Equal width"),
+    "equal_frequency": msg("Equal frequency"),
+    "mdl": msg("As many as pay off (MDL)"),
+    "best": msg("Best: the highest gain"),
+}
+USUAL_LEAST_SHARE = 0.05
+
+
+def with_edges(editor: ColumnEditor, edges: Iterable[float]) -> Changes:
+    old, new = editor.edges, tuple(sorted(set(edges)))
+    limits.BINS.check(len(new) + 1)
+    if not new and editor.is_target and editor.feature.has_thresholds:
+        return {}
+    if not new and editor.is_target:
+        if not can_be_unbinned(editor):
+            raise GainlyError(msg("The target has too many different numbers to do without an edge."))
+        return retyping(editor, CATEGORY)
+    is_move = len(old) == len(new) and sum(a != b for a, b in zip(old, new, strict=True)) == 1
+    notation = editor.feature.notation
+    labels = dict(zip(bin_labels(old, notation), bin_labels(new, notation), strict=True)) if is_move else {}
+    return editor.with_keys(edges=list(map(notation.stored, new)) or None, bins=None) | editor.relabelling(
+        labels
+    )
+
+
+def with_bins(editor: ColumnEditor, method: str, count: int) -> Changes:
+    """The best bins start from a least share."""
+    bins = editor.spec.bins
+    kept = {} if bins is None else (bins if bins.method == method else bins.only("digits")).as_dict()
+    usual = {"min_share": USUAL_LEAST_SHARE} if method == "best" and "method" not in kept else {}
+    return editor.with_keys(edges=None, bins=kept | usual | {"method": method, "count": count})
+
+
+def constraining_bins(editor: ColumnEditor, **keys: object) -> Changes:
+    given = (editor.spec.bins.as_dict() if editor.spec.bins else {}) | keys
+    return (
+        editor.with_keys(bins={key: value for key, value in given.items() if value})
+        if editor.spec.bins
+        else {}
+    )
+
+
+def bin_methods(editor: ColumnEditor) -> list[str]:
+    return [method for method in BIN_METHODS if not (editor.is_target and method in SUPERVISED_BINS)]

@@ -1,0 +1,105 @@
+"""The column that is being edited, and the change of its rule that every edit comes down to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gainly.core.evaluation.run import Run
+from gainly.core.preparing.changes import spec_change
+from gainly.core.preparing.features import BinnedFeature, Feature
+from gainly.core.preparing.specs import column_type, effective_spec
+from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, ColumnType, possible_types
+from gainly.core.reading.table import as_categorical
+from gainly.core.recipe.conditions import Interval, labels_in_step, step_takes_missing, subset_step
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import ColumnSpec, Recipe
+from gainly.core.support.lazy import cached_property
+from gainly.core.workbench.edits.table import leaving_regression
+from gainly.core.workbench.edits.weights import forgetting_classes
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnEditor:
+    result: Run  # the last one that trained
+    recipe: Recipe  # with any change that is still training
+    name: str
+
+    @property
+    def feature(self) -> Feature:
+        return self.result.model.by_name[self.name]
+
+    @property
+    def is_target(self) -> bool:
+        return self.name == self.recipe.target
+
+    @property
+    def kind(self) -> ColumnType:
+        return column_type(self.recipe, self.result.table, self.name)
+
+    @property
+    def spec(self) -> ColumnSpec:
+        return effective_spec(self.recipe, self.name, self.kind)
+
+    @cached_property
+    def possible_types(self) -> list[ColumnType]:
+        sheet, markers = self.result.sheet, self.recipe.read.missing + self.spec.missing
+        if self.name not in sheet.columns:
+            return [NUMBER, CATEGORY]
+        found = possible_types(sheet.columns[self.name], markers, sheet.decimal)
+        return [kind for kind in dict.fromkeys([*found, self.kind]) if kind is not DATE or not self.is_target]
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Or dates."""
+        return any(kind.is_numeric for kind in self.possible_types)
+
+    def with_keys(self, **keys: object) -> Changes:
+        changes = spec_change(self.recipe, self.name, self.kind, **keys)
+        spec = changes["columns", self.name]
+        if (
+            self.spec.is_grouped
+            and not (spec.get("groups") or spec.get("rest") or self.is_target)
+            and self.holds_numbers
+        ):
+            spec["type"] = CATEGORY.key  # Its groups were all that made it one.
+        return changes | ({} if "fill" in keys or "order" in keys else self.with_other_classes)
+
+    @property
+    def with_other_classes(self) -> Changes:
+        """What follows from cutting or grouping the target."""
+        return leaving_regression(self.recipe) | forgetting_classes(self.recipe) if self.is_target else {}
+
+    def relabelling(self, labels: Mapping[str, str]) -> Changes:
+        """Choices forced below a branch follow it to its new label."""
+
+        def relabelled(label: str) -> str:
+            label = (
+                interval.bin_label
+                if self.kind.is_numeric and (interval := Interval.parse(label, self.feature.notation))
+                else label
+            )
+            return labels.get(label, label)
+
+        def step(column: str, written: str) -> tuple[str, str]:
+            named = labels_in_step(written) if column == self.name else None
+            if not named:
+                return column, written
+            return column, subset_step(list(map(relabelled, named)), step_takes_missing(written))
+
+        forced = [
+            choice.as_dict() | {"path": [step(*pair) for pair in choice.path]}
+            if choice.path
+            else choice.as_dict()
+            for choice in self.recipe.tree.forced
+        ]
+        return {("tree", "forced"): forced} if forced and labels else {}
+
+    @property
+    def edges(self) -> tuple[float, ...]:
+        learned = self.feature.edges if self.spec.bins and isinstance(self.feature, BinnedFeature) else ()
+        return learned if self.spec.edges is None else self.spec.edges
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        """All that a category's branches could be named after."""
+        fill = () if self.feature.fill is None else (str(self.feature.fill),)
+        return frozenset((*as_categorical(self.result.table.columns[self.name]).labels, *fill))

@@ -1,0 +1,91 @@
+"""Edits of the groups that a category's values are merged into."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from gainly.core.i18n.messages import msg
+from gainly.core.preparing.grouping import Groups
+from gainly.core.reading.cells import clean
+from gainly.core.recipe.fields import Changes
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.names import free_name
+from gainly.core.workbench.edits.column import ColumnEditor
+
+
+def groups_of(editor: ColumnEditor) -> Groups:
+    """As the tree has them: without a `rest`, an ungrouped value joins a group of its own name."""
+    groups = {name: [clean(value) for value in values] for name, values in editor.spec.groups.items()}
+    for name in _namesakes(editor, groups, editor.spec.rest):
+        groups[name].append(name)
+    return groups
+
+
+def _namesakes(editor: ColumnEditor, groups: Groups, rest: str | None) -> list[str]:
+    grouped = {value for values in groups.values() for value in values}
+    return [] if rest else [name for name in groups if name in editor.values and name not in grouped]
+
+
+def unused_name(editor: ColumnEditor, wanted: str, groups: Iterable[str] = ()) -> str:
+    return free_name(wanted, {*editor.values, *editor.spec.groups, *groups, editor.spec.rest or ""})
+
+
+def _regrouped(editor: ColumnEditor, groups: Groups, rest: str | None, renamed: Mapping[str, str]) -> Changes:
+    """A group that a value of its own name has left takes another name, or they would merge again."""
+    groups = {name: values for name, values in groups.items() if values}
+    evading = {name: unused_name(editor, name, groups) for name in _namesakes(editor, groups, rest)}
+    groups = {evading.get(name, name): values for name, values in groups.items()}
+    return editor.with_keys(groups=groups or None, rest=rest) | editor.relabelling({**renamed, **evading})
+
+
+def moving(editor: ColumnEditor, values: Collection[str], group: str | None) -> Changes:
+    """Move values into a group or, with none, out of any. A group named after a value includes it."""
+    group, groups, moved = clean(group or ""), groups_of(editor), set(values)
+    joins_a_value = group not in groups and _namesakes(
+        editor, {**groups, group: list(values)}, editor.spec.rest
+    )
+    groups = {name: [value for value in members if value not in moved] for name, members in groups.items()}
+    if values and group and group != editor.spec.rest:
+        groups.setdefault(group, [group] if joins_a_value else []).extend(dict.fromkeys(values))
+    return _regrouped(editor, groups, editor.spec.rest, {})
+
+
+def group_of(editor: ColumnEditor, value: str | None) -> str | None:
+    return next((name for name, members in groups_of(editor).items() if value in members), None)
+
+
+def joining(editor: ColumnEditor, values: Sequence[str], member: str | None) -> Changes:
+    """Move values to where `member` is or, without one, into a new group. No rename can mislead this."""
+    if group := group_of(editor, member):
+        return moving(editor, values, group)
+    name = unused_name(editor, str(msg("group {number}", number=len(groups_of(editor)) + 1)))
+    return moving(editor, values if member is None else [member, *values], name)
+
+
+def with_groups(editor: ColumnEditor, groups: Groups) -> Changes:
+    return _regrouped(editor, groups, None, {})
+
+
+def renaming_group(editor: ColumnEditor, old: str, new: str) -> Changes:
+    """It keeps its place among the groups. Without a name, it is dissolved."""
+    groups, new = groups_of(editor), clean(new)
+    if old not in groups or not new:
+        return moving(editor, groups.get(old, ()), None)
+    renamed = {new if name == old else name: values for name, values in groups.items()}
+    if new != old and (new in groups or new == editor.spec.rest):
+        raise GainlyError(
+            msg("There is a group {name:q} already. To merge the two, move the values there.", name=new)
+        )
+    if _namesakes(editor, renamed, editor.spec.rest):
+        raise GainlyError(
+            msg(
+                "{name:q} is a value outside this group. Move it in first, or choose another name.",
+                name=new,
+            )
+        )
+    return _regrouped(editor, renamed, editor.spec.rest, {old: new})
+
+
+def naming_the_rest(editor: ColumnEditor, name: str) -> Changes:
+    old, new = editor.spec.rest, clean(name) or None
+    if new != old and new in editor.spec.groups:
+        raise GainlyError(msg("There is a group {name:q} already. Choose another name.", name=new))
+    return _regrouped(editor, groups_of(editor), new, {old: new} if old and new else {})

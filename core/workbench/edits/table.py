@@ -1,0 +1,228 @@
+"""Edits of a whole table: its target, its columns' names and its cells."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from gainly.core.i18n.messages import msg
+from gainly.core.preparing.binning import SUPERVISED_BINS
+from gainly.core.preparing.changes import TARGET_BINS, spec_change
+from gainly.core.preparing.checks.advice import Advice
+from gainly.core.preparing.checks.checkup import looks_continuous
+from gainly.core.reading.cells import clean
+from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
+from gainly.core.reading.numbers import parse_amounts
+from gainly.core.reading.sheet import Sheet
+from gainly.core.reading.table import Table, as_categorical
+from gainly.core.recipe.derived import OPERATIONS
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
+from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, changed, name_in_file
+from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.names import free_name
+from gainly.core.workbench.edits.weights import forgetting_classes
+
+
+def needs_bins_as_target(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    return len(as_categorical(column).labels) > limits.CLASSES.most and looks_continuous(
+        column, table.decimal
+    )
+
+
+TASKS = {"regression": msg("A number"), "classification": msg("Classes")}
+
+
+def leaving_regression(recipe: Recipe) -> Changes:
+    return {("task",): None, ("tree", "criterion"): None} if recipe.is_regression else {}
+
+
+def set_by_the_task(recipe: Recipe) -> tuple[str, ...]:
+    """The keys of `tree` that the user did not choose."""
+    return ("algorithm", "criterion") if recipe.is_regression else ()
+
+
+def offer_of_classes(recipe: Recipe, table: Table) -> Advice | None:
+    proposal = msg(
+        "{column:q} has many different numbers, so the tree predicts a number: this is regression.",
+        column=recipe.target,
+    )
+    remedy = msg("Cut it into three classes instead")
+    return (
+        Advice(proposal, remedy, with_task(recipe, table, "classification")) if recipe.is_regression else None
+    )
+
+
+def holds_many_numbers(table: Table, name: str) -> bool:
+    return type_of(table, name) is not DATE and looks_continuous(table.columns[name], table.decimal)
+
+
+def can_be_regressed(table: Table, name: str) -> bool:
+    labels = as_categorical(table.columns[name]).labels
+    return len(labels) > 2 and bool(np.isfinite(parse_amounts(labels, table.decimal).numbers).all())
+
+
+def _as_number(recipe: Recipe, name: str) -> Changes:
+    """Regression, without what needs classes."""
+    spec = NUMBER.suited(recipe.columns.get(name, EMPTY_SPEC)).only("missing", "fill", "fill_with")
+    changes = forgetting_classes(recipe) | {
+        ("task",): "regression",
+        ("class_weights",): None,
+        ("evaluate", "metric"): None,
+        ("columns", name): spec.as_dict() or None,
+    }
+    numeric = TreeParams(algorithm="cart", criterion="squared_error")
+    unsuited = (key for key in MENUS if getattr(recipe.tree, key) not in choices_for(key, numeric))
+    return changes | {("tree", key): None for key in (*unsuited, "purity")}
+
+
+def _as_classes(recipe: Recipe, table: Table, name: str) -> Changes:
+    spec = recipe.columns.get(name, EMPTY_SPEC)
+    if spec.bins and spec.bins.method in SUPERVISED_BINS:
+        return spec_change(recipe, name, NUMBER, bins=TARGET_BINS)
+    if spec.is_binned or spec.is_grouped:
+        return {}
+    if holds_many_numbers(table, name):
+        kept = NUMBER.suited(spec).only("missing", "fill", "fill_with")
+        return {("columns", name): kept.as_dict() | {"bins": TARGET_BINS}}
+    return {("columns", name): CATEGORY.suited(spec).as_dict()} if spec.fill_with == "median" else {}
+
+
+def with_task(recipe: Recipe, table: Table, task: str) -> Changes:
+    """As classes, many numbers are cut into three."""
+    if task == "regression":
+        return _as_number(recipe, recipe.target)
+    return leaving_regression(recipe) | _as_classes(recipe, table, recipe.target)
+
+
+def _as_target(recipe: Recipe, table: Table, name: str) -> Changes:
+    spec = recipe.columns.get(name, EMPTY_SPEC)
+    if holds_many_numbers(table, name) and not (
+        spec.is_binned or spec.is_grouped or spec.order or spec.type == "category"
+    ):
+        return _as_number(recipe, name)
+    return leaving_regression(recipe) | _as_classes(recipe, table, name)
+
+
+def _as_feature(recipe: Recipe, name: str) -> Changes:
+    spec = recipe.columns.get(name, EMPTY_SPEC)
+    if spec.as_dict() == {"bins": TARGET_BINS}:
+        return {("columns", name): None}
+    needs_type = not spec.is_binned and not spec.is_grouped and NUMBER.suited(spec) != spec
+    return spec_change(recipe, name, CATEGORY, type="category") if needs_type else {}
+
+
+def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
+    """Choose the target. For one with many different numbers, this proposes regression."""
+    if name == recipe.target:
+        return _as_target(recipe, table, name)
+    unkept: Changes = {}
+    if recipe.columns.get(name, EMPTY_SPEC).keep_missing:  # A target's missing values are no class.
+        unkept["columns", name, "keep_missing"] = None
+        recipe = changed(recipe, unkept)
+    giving_it_away = [other for other, derived in recipe.derived.items() if name in derived.of]
+    # Splits were forced for the sake of the last target.
+    changes: Changes = {
+        **unkept,
+        ("target",): name,
+        ("drop",): [other for other in dict.fromkeys([*recipe.drop, *giving_it_away]) if other != name],
+        ("tree", "forced"): None,
+        ("weight",): None if recipe.weight == name else recipe.weight,
+        **({("evaluate", "group_by"): None} if recipe.evaluate.group_by == name else {}),
+    }
+    return (
+        changes
+        | forgetting_classes(recipe)
+        | _as_feature(recipe, recipe.target)
+        | _as_target(recipe, table, name)
+    )
+
+
+def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
+    """New names for columns wherever the recipe speaks of them outside `read`."""
+    forced = [
+        choice.as_dict()
+        | {"path": [(names.get(column, column), condition) for column, condition in choice.path]}
+        | ({"column": names.get(choice.column, choice.column)} if choice.column else {})
+        for choice in recipe.tree.forced
+    ]
+    group_by, by = recipe.evaluate.group_by, recipe.evaluate.by
+    return {
+        ("derived",): {
+            names.get(name, name): derived.as_dict()
+            | {"of": [names.get(source, source) for source in derived.of]}
+            for name, derived in recipe.derived.items()
+        },
+        ("evaluate", "by"): by and names.get(by, by),
+        ("target",): names.get(recipe.target, recipe.target),
+        ("weight",): None if recipe.weight is None else names.get(recipe.weight, recipe.weight),
+        ("evaluate", "group_by"): group_by and names.get(group_by, group_by),
+        ("drop",): [names.get(name, name) for name in recipe.drop],
+        ("columns",): {names.get(name, name): spec.as_dict() for name, spec in recipe.columns.items()},
+        ("tree", "forced"): forced or None,
+    }
+
+
+def renaming(recipe: Recipe, table: Table, names: Mapping[str, str]) -> Changes:
+    names = {old: clean(new) for old, new in names.items()}
+    if blank := [old for old, new in names.items() if not new]:
+        raise GainlyError(msg("The column {column:q} needs a name.", column=blank[0]))
+    if twice := [name for name, n in Counter(names.get(old, old) for old in table.columns).items() if n > 1]:
+        raise GainlyError(msg("Two columns would be called {names:q}. Choose another name.", names=twice))
+    own = {old: new for old, new in names.items() if old not in recipe.derived}
+    rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in own.items()}
+    return {("read", "rename"): {old: new for old, new in rename.items() if old != new} or None} | _following(
+        recipe, names
+    )
+
+
+def following_file_names(recipe: Recipe, names: Mapping[str, str]) -> Changes:
+    """The file's own columns have new names, which replace any given by hand."""
+    edits = [edit.as_dict() | {"column": names[edit.column]} for edit in recipe.read.edits]
+    shown_as = {recipe.read.rename.get(old, old): new for old, new in names.items()}
+    return {("read", "rename"): None, ("read", "edits"): edits or None} | _following(recipe, shown_as)
+
+
+def deriving(table: Table, operation: str, columns: tuple[str, ...]) -> Changes:
+    name = free_name(OPERATIONS[operation].usual_name(columns), table.columns)
+    return {("derived", name): {"operation": operation, "of": list(columns)}}
+
+
+def removing_derived(recipe: Recipe, name: str) -> Changes:
+    if name in recipe.roles or recipe.evaluate.dated_by == name:
+        raise GainlyError(
+            msg(
+                "{column:q} is in use as the target, as weights or for testing. "
+                "Choose another column for that first.",
+                column=name,
+            )
+        )
+    return {
+        ("derived", name): None,
+        ("columns", name): None,
+        ("drop",): [other for other in recipe.drop if other != name],
+    }
+
+
+def editing_cells(
+    recipe: Recipe, sheet: Sheet, cells: Mapping[int, Mapping[str, str]], deleted: Sequence[int]
+) -> Changes:
+    """Rows go by their position in the sheet as shown. Positions past it are new rows."""
+    read, skipped = recipe.read, set(recipe.read.skip_rows)
+    last = max([len(sheet.lines), *(position + 1 for position in cells)]) + len(sheet.skipped)
+    numbers = np.setdiff1d(np.arange(1, last + 1), sheet.skipped).tolist()
+    values = {(edit.row, edit.column): edit.value for edit in read.edits}
+    for position, row in cells.items():
+        values |= {(numbers[position], name_in_file(read, name)): value for name, value in row.items()}
+    edits = [{"row": row, "column": column, "value": value} for (row, column), value in values.items()]
+    changes: Changes = {
+        ("read", "edits"): edits or None,
+        ("read", "skip_rows"): sorted(skipped | {numbers[position] for position in deleted}) or None,
+    }
+    if deleted and recipe.tree.validation and (picked := recipe.tree.validation.rows):
+        changes["tree", "validation", "rows"] = [
+            row - sum(position < row for position in deleted) for row in picked if row - 1 not in deleted
+        ]
+    return changes

@@ -1,0 +1,41 @@
+"""Edits of a column's missing values, and of the order of its values."""
+
+from collections.abc import Sequence
+
+from gainly.core.i18n.messages import msg
+from gainly.core.reading.cells import clean
+from gainly.core.reading.column_types import CATEGORY, DATE
+from gainly.core.reading.table import as_categorical
+from gainly.core.recipe.fields import Changes
+from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.edits.column import ColumnEditor
+
+FILL_METHODS = {"mode": msg("Fill with the commonest value"), "median": msg("Fill with the median")}
+
+
+def keeping_missing(editor: ColumnEditor, keeps: bool) -> Changes:
+    return (
+        editor.with_keys(keep_missing=True, fill=None, fill_with=None)
+        if keeps
+        else editor.with_keys(keep_missing=None)
+    )
+
+
+def ordering(editor: ColumnEditor, order: Sequence[str]) -> Changes:
+    """Without an order, a column of numbers stays the category that it was."""
+    return editor.with_keys(
+        order=list(order) or None, **({"type": CATEGORY.key} if editor.holds_numbers else {})
+    )
+
+
+def filling(editor: ColumnEditor, method: str | None = None, value: str | None = None) -> Changes:
+    if value is not None and editor.kind is DATE and DATE.parse_value(value) is None:
+        raise GainlyError(msg("{text:q} is not a date. Type one such as 2024-12-31.", text=value))
+    if value is not None and editor.kind.parse_value(value) is None:
+        raise GainlyError(msg("{text:q} is not a number. Type one, with a point for decimals.", text=value))
+    old, order = editor.spec.fill, list(editor.spec.order)
+    if order:  # A fill that is no value of the table needs a place too.
+        own = as_categorical(editor.result.table.columns[editor.name]).labels
+        order = [label for label in order if label != old or label in own]
+        order += [clean(value)] if value is not None and clean(value) not in order else []
+    return editor.with_keys(fill=value, fill_with=method, keep_missing=None, order=order or None)

@@ -1,0 +1,85 @@
+"""Edits of what rows and errors count for: weights, costs and the threshold."""
+
+from collections.abc import Sequence
+
+from gainly.core.i18n.messages import msg
+from gainly.core.preparing.rows import feature_names
+from gainly.core.preparing.specs import column_type
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.reading.table import Table
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.typed_numbers import typed_numbers
+
+CLASS_WEIGHTINGS = {
+    "none": msg("None"),
+    "balanced": msg("Balanced"),
+    "factors": msg("A factor for each class"),
+}
+
+
+def weight_columns(recipe: Recipe, table: Table) -> list[str]:
+    """Those that hold numbers, as long as a column is left to learn from."""
+    features = feature_names(table, recipe)
+    return [
+        name
+        for name in table.columns
+        if name not in (recipe.target, recipe.evaluate.group_by)
+        and column_type(recipe, table, name) is NUMBER
+        and features != [name]
+    ]
+
+
+def weighing_by(recipe: Recipe, name: str | None) -> Changes:
+    return {("weight",): name, ("drop",): [other for other in recipe.drop if other != name]}
+
+
+def class_weighting(recipe: Recipe) -> str:
+    return "factors" if isinstance(recipe.class_weights, dict) else recipe.class_weights or "none"
+
+
+def weighing_classes(way: str, classes: Sequence[str]) -> Changes:
+    return {("class_weights",): {"balanced": way, "factors": dict.fromkeys(classes, 1)}.get(way)}
+
+
+def _one_number(text: str, usual: float) -> float:
+    numbers = typed_numbers(text)
+    if len(numbers) > 1:
+        raise GainlyError(
+            msg("{text:q} is more than one number. Type one, with a point for decimals.", text=text)
+        )
+    return numbers[0] if numbers else usual
+
+
+def with_factor(label: str, text: str) -> Changes:
+    if (factor := _one_number(text, 1)) <= 0:
+        raise GainlyError(msg("The weight of the class {label:q} must be above 0.", label=label))
+    return {("class_weights", label): factor}
+
+
+def with_cost(recipe: Recipe, actual: str, predicted: str, text: str) -> Changes:
+    """A cost that is the usual one is not kept."""
+    usual = float(actual != predicted)
+    if (cost := _one_number(text, usual)) < 0:
+        raise GainlyError(msg("A cost cannot be negative. Add the same amount to all in its row instead."))
+    line = {label: value for label, value in recipe.costs.get(actual, {}).items() if label != predicted}
+    return {("costs", actual): line | ({} if cost == usual else {predicted: cost}) or None}
+
+
+def with_threshold(label: str, at: float | None) -> Changes:
+    return {("threshold",): None if at is None else {"class": label, "at": at}}
+
+
+def names_classes(recipe: Recipe) -> bool:
+    return bool(recipe.costs or recipe.threshold or recipe.positive or isinstance(recipe.class_weights, dict))
+
+
+def forgetting_classes(recipe: Recipe) -> Changes:
+    """For an edit that gives the target other classes."""
+    factors: Changes = {("class_weights",): None} if isinstance(recipe.class_weights, dict) else {}
+    return (
+        {("costs",): None, ("threshold",): None, ("positive",): None, **factors}
+        if names_classes(recipe)
+        else {}
+    )

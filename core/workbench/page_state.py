@@ -1,0 +1,95 @@
+"""What the pages remember about one opened table in one tab. None of it is stored, so a reload drops it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar, cast
+
+from gainly.core.evaluation.studies import Study
+from gainly.core.explain.working.alternatives import Alternatives
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.checks.advice import Advice
+from gainly.core.reading.sheet import Source
+from gainly.core.recipe.fields import NodePath
+from gainly.core.teaching.exercises import Solved
+
+Choice = str | float | tuple[str, ...] | list[str] | None
+Value = TypeVar("Value")
+Holding = tuple[object, int]  # something large, with its bytes
+
+
+@dataclass
+class Memo(Generic[Value]):
+    """The last result of something slow, with what it was worked out for."""
+
+    bytes_of: Callable[[Value], int]
+    _last: tuple[object, Value] | None = None
+
+    def found(self, basis: object) -> Value | None:
+        return last[1] if (last := self._last) and last[0] == basis else None
+
+    def get(self, basis: object, work: Callable[[], Value]) -> Value:
+        if not ((last := self._last) and last[0] == basis):
+            last = self._last = basis, work()
+        return last[1]
+
+    def holdings(self) -> list[Holding]:
+        return [(last[1], self.bytes_of(last[1]))] if (last := self._last) else []
+
+
+@dataclass
+class Results:
+    """Results that a page worked out from the run. They go when the memory budget releases the run."""
+
+    proposals: Memo[list[Advice]] = field(default_factory=lambda: Memo(lambda found: 1_000 * len(found)))
+    sequence: Memo[Study] = field(default_factory=lambda: Memo(lambda study: 500 * len(study.points)))
+    alternatives: Memo[Alternatives | None] = field(default_factory=lambda: Memo(lambda _: 10_000))
+    sheets: Memo[list[Solved]] = field(default_factory=lambda: Memo(lambda made: 200_000 * len(made)))
+
+
+@dataclass
+class Folds:
+    clicks: dict[str, int] = field(default_factory=dict)
+    focus: NodePath = ()
+
+
+@dataclass
+class Drawing:
+    """The choices in the tree's View menu."""
+
+    layout: str = "auto"
+    by_rate: bool | None = None  # Until the visitor chooses, it is as suits the tree.
+    merge_leaves: bool = False
+    show_empty: bool = False
+    distributions: bool = False
+    unfold_all: bool = False
+
+
+@dataclass
+class Steps:
+    is_on: bool = False
+    splits: int = 0
+    playing_since: float | None = None
+
+
+@dataclass
+class PageState:
+    choices: dict[str, Choice] = field(default_factory=dict)  # the values of widgets that change no recipe
+    lesson: tuple[str, int] | None = None  # its key, and the number of the step
+    page_to_open: str | None = None
+    drawing: Drawing = field(default_factory=Drawing)
+    folds: dict[str, Folds] = field(default_factory=dict)
+    steps: Steps = field(default_factory=Steps)
+    typed_row: dict[str, str] = field(default_factory=dict)
+    to_predict: Source | None = None
+    retrained_on: Source | None = None
+    baseline: tuple[FittedModel, Source] | None = None  # the training table of a saved model
+    results: Results = field(default_factory=Results)
+
+    def choice(self, key: str, default: Value) -> Value:
+        return cast(Value, self.choices.get(key, default))
+
+    def holdings(self) -> Iterator[Holding]:
+        for source in filter(None, [self.to_predict, self.retrained_on, self.baseline and self.baseline[1]]):
+            yield source, len(source.content)
+        for memo in vars(self.results).values():
+            yield from memo.holdings()

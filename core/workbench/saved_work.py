@@ -1,0 +1,208 @@
+"""One table's work as validated data: what is stored for a visitor, and what a project file holds."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from gainly.core.evaluation.metrics import METRICS, RMSE, Metric
+from gainly.core.evaluation.run import Setup
+from gainly.core.evaluation.studies import Study
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.reading.sheet import Source
+from gainly.core.recipe.fields import NodePath
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support import limits
+from gainly.core.support.documents import Part, check_format, parse_json, validated
+from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.samples import BUNDLED_FILES, bundled
+from gainly.core.workbench.state import UNDO_STEPS, TableState, WorkspaceState
+from gainly.core.workbench.studies import Finished, StudyKind
+
+FORMAT = 1
+DAMAGED = msg("This saved work is damaged.")
+_MEASURES: dict[str, Metric] = {**METRICS, "rmse": RMSE}
+Position = Annotated[int, Field(ge=0)]
+
+
+@dataclass(frozen=True)
+class Work:
+    setups: tuple[Setup, ...]  # the undo history
+    position: int
+    table: TableState
+
+    @classmethod
+    def of(cls, state: WorkspaceState) -> "Work":
+        """Of the table that is open."""
+        history = state.history
+        own = [place for place, step in enumerate(history.steps) if step.table == history.current.table]
+        return cls(
+            tuple(history.steps[place].setup for place in own), own.index(history.position), state.table
+        )
+
+    @property
+    def current(self) -> Setup:
+        return self.setups[self.position]
+
+    @property
+    def sources(self) -> list[Source]:
+        setups = (
+            *self.setups,
+            *self.table.pins.values(),
+            *(entry.setup for entry in self.table.studies.values()),
+        )
+        return list(
+            dict.fromkeys(source for setup in setups for source in (setup.source, setup.test) if source)
+        )
+
+
+class _File(Part):
+    name: str
+    digest: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    is_bundled: bool = False
+
+
+class _Setup(Part):
+    table: Position  # among the files
+    recipe: Recipe
+    test: Position | None = None
+
+
+class _Message(Part):
+    template: str
+    plural_template: str | None = None
+    arguments: "dict[str, int | float | str | _Message]" = {}
+
+    def restored(self) -> Message:
+        arguments = {
+            key: own.restored() if isinstance(own, _Message) else own for key, own in self.arguments.items()
+        }
+        return Message(self.template, dict(arguments), self.plural_template)
+
+
+class _Study(Part):
+    kind: StudyKind
+    setup: _Setup
+    points: dict[str, list[bool | int | float | str | None]]
+    source: _Message
+    measure: str
+    changes: list[list[tuple[tuple[str, ...], Any]]]
+    chosen: Position | None = None
+
+
+class _Document(Part):
+    format: Literal[1]
+    files: list[_File]
+    steps: Annotated[list[_Setup], Field(min_length=1, max_length=UNDO_STEPS + 1)]
+    position: Position = 0
+    pins: Annotated[dict[str, _Setup], Field(max_length=limits.PINS.most)] = {}
+    selected: NodePath = ()
+    studies: dict[str, _Study] = {}
+    about: dict[str, Any] = {}  # for the list of recent work
+
+
+def _message(value: object) -> object:
+    if isinstance(value, Message):
+        arguments = {key: _message(own) for key, own in value.arguments.items()}
+        return {"template": value.template, "plural_template": value.plural_template, "arguments": arguments}
+    return (
+        int(value) if isinstance(value, Integral) else float(value) if isinstance(value, Real) else str(value)
+    )
+
+
+def _study(finished: Finished) -> dict[str, Any]:
+    study = finished.study
+    return {
+        "kind": finished.kind,
+        "points": {
+            key: [
+                None if isinstance(value, float) and not math.isfinite(value) else value
+                for value in column.tolist()
+            ]
+            for key, column in study.points.items()
+        },
+        "source": _message(study.source),
+        "measure": next(key for key, measure in _MEASURES.items() if measure is study.metric),
+        "changes": [list(change.items()) for change in study.changes],
+        "chosen": study.chosen,
+    }
+
+
+def as_document(work: Work) -> dict[str, Any]:
+    sources = work.sources
+    limits.PROJECT_FILES.check(len(sources))
+
+    def entry(setup: Setup) -> dict[str, Any]:
+        return {
+            "table": sources.index(setup.source),
+            "recipe": setup.recipe.as_dict(),
+            "test": setup.test and sources.index(setup.test),
+        }
+
+    return {
+        "format": FORMAT,
+        "files": [{"name": own.name, "digest": own.digest, "is_bundled": own.is_bundled} for own in sources],
+        "steps": list(map(entry, work.setups)),
+        "position": work.position,
+        "pins": {name: entry(setup) for name, setup in work.table.pins.items()},
+        "selected": work.table.selected,
+        "studies": {
+            key: _study(own) | {"setup": entry(own.setup)} for key, own in work.table.studies.items()
+        },
+    }
+
+
+def _source(file: _File, content_of: Callable[[str], bytes]) -> Source:
+    """A sample stays one if this release has the same."""
+    if file.is_bundled and file.name in BUNDLED_FILES and bundled(file.name).digest == file.digest:
+        return bundled(file.name)
+    if (source := Source(file.name, content_of(file.digest))).digest != file.digest:
+        raise GainlyError(DAMAGED)
+    return source
+
+
+def _work(document: _Document, sources: Sequence[Source]) -> Work:
+    def setup(entry: _Setup) -> Setup:
+        return Setup(sources[entry.table], entry.recipe, None if entry.test is None else sources[entry.test])
+
+    def finished(entry: _Study) -> Finished:
+        points = pd.DataFrame(
+            {
+                key: [math.nan if value is None else value for value in own]
+                for key, own in entry.points.items()
+            }
+        )
+        study = Study(
+            points,
+            entry.source.restored(),
+            _MEASURES[entry.measure],
+            tuple(map(dict, entry.changes)),
+            entry.chosen,
+        )
+        return Finished(entry.kind, study, setup(entry.setup))
+
+    pins = {name: setup(entry) for name, entry in document.pins.items()}
+    studies = {key: finished(entry) for key, entry in document.studies.items()}
+    position = range(len(document.steps))[document.position]
+    return Work(tuple(map(setup, document.steps)), position, TableState(pins, document.selected, studies))
+
+
+def parse_work(content: bytes, content_of: Callable[[str], bytes], with_studies: bool = True) -> Work:
+    """`content_of` gives a file by its digest."""
+    limits.WORK_BYTES.check(len(content))
+    try:
+        keys = parse_json(content, limits.WORK_BYTES)
+    except GainlyError as error:
+        raise GainlyError(DAMAGED) from error
+    check_format(keys, FORMAT)
+    document = validated(_Document, keys if with_studies else keys | {"studies": {}}, DAMAGED)
+    limits.PROJECT_FILES.check(len(document.files))
+    sources = [_source(file, content_of) for file in document.files]
+    try:
+        return _work(document, sources)
+    except (LookupError, ValueError) as error:
+        raise GainlyError(DAMAGED) from error

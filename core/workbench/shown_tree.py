@@ -1,0 +1,92 @@
+"""The tree on screen with its scores. It is the table's own, or that of a model file."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gainly.core.evaluation.comparing import Pin
+from gainly.core.evaluation.overlap import are_repeats
+from gainly.core.evaluation.run import Run, score_file
+from gainly.core.evaluation.scored import Scored
+from gainly.core.explain.scores import headline
+from gainly.core.export.predictions import Output, predictions
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.predicting import read_for
+from gainly.core.reading.sheet import Source
+from gainly.core.support.arrays import Ints
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError
+
+
+def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Scored | None:
+    """None without labels, or if the row rules leave nothing to score."""
+    with suppress(GainlyError):
+        return score_file(model, source, cache).scored
+    return None
+
+
+def trained_on(result: Run, training: Ints, scored: Scored, source: Source) -> int:
+    """How many scored rows: by position in the training file itself, and in any other by their cells."""
+    read = result.recipe.read
+    if source.digest == result.setup.source.digest and not (read.edits or read.skip_rows):
+        return int(np.isin(scored.rows, training).sum())
+    return int(are_repeats(result.table, training, scored.table, scored.rows).sum())
+
+
+def check_predictable(model: FittedModel, source: Source, cache: StageCache) -> None:
+    predictions(model, *read_for(model, source, cache), Output())
+
+
+@dataclass(frozen=True, eq=False)
+class OpenedModel:
+    name: str
+    model: FittedModel
+    table: Source | None = None  # to predict and, if it has labels, to score
+    scored: Scored | None = None
+
+    def with_table(self, source: Source, cache: StageCache) -> "OpenedModel":
+        check_predictable(self.model, source, cache)
+        return replace(self, table=source, scored=scores_on(self.model, source, cache))
+
+
+@dataclass(frozen=True, eq=False)
+class Viewed:
+    model: FittedModel
+    scores: dict[str, Scored]  # under "test", "validation" and "training", as far as there are any
+    run: Run | None = None  # A model file comes without its training rows.
+    earlier: "Viewed | None" = None  # before the last change
+
+    @classmethod
+    def of_run(cls, result: Run, previous: Pin | None) -> "Viewed":
+        earlier = cls(previous.model, _scores(previous)) if previous else None
+        return cls(result.model, _scores(result), result, earlier)
+
+    @classmethod
+    def of_file(cls, opened: OpenedModel) -> "Viewed":
+        return cls(opened.model, {"test": opened.scored} if opened.scored else {})
+
+    @property
+    def fit(self) -> TrainingResult | None:
+        return self.run.fit if self.run else None
+
+    @property
+    def scored(self) -> Scored | None:
+        """The fairest of the scores."""
+        return next(iter(self.scores.values()), None)
+
+    @property
+    def summary(self) -> Message:
+        if self.scored:
+            return headline(self.model, self.scored, self.scored is not self.scores.get("training"))
+        return msg(
+            "This model predicts {target:q}. To score it, give it a table with that column.",
+            target=self.model.target.name,
+        )
+
+
+def _scores(result: Run | Pin) -> dict[str, Scored]:
+    found = {"test": result.test, "validation": result.validation, "training": result.train}
+    return {key: scored for key, scored in found.items() if scored}

@@ -1,0 +1,63 @@
+"""Bad input is refused where it was given: under its control or, failing that, at the foot of the window."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.resources import files
+
+import streamlit as st
+
+from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.pages.controls.text import escaped, problem
+from gainly.pages.server.language import speak
+from gainly.pages.server.session import workspace
+from gainly.pages.server.visit import visit
+
+_REVEAL = files(__package__).joinpath("reveal_refusal.js").read_text("utf-8")
+OnReading = Callable[[str], object]
+
+
+def guarded(
+    do: Callable[[], object], control: str | None, label: Message | None = None
+) -> Callable[[], None]:
+    """A callback in which bad input becomes the workspace's problem."""
+
+    def callback() -> None:
+        speak()
+        with workspace().trying(control, label):
+            do()
+
+    return callback
+
+
+def is_refused(control: str) -> bool:
+    found = workspace().problem
+    return found is not None and found.control == control
+
+
+def show_refusal(control: str, on_reading: OnReading | None = None) -> None:
+    found = workspace().problem
+    if found is None or found.control != control:
+        return
+    visit().shown_problem = found
+    with st.container(key="refusal", horizontal=True, vertical_alignment="center"):
+        problem(found.message)
+        for number, reading in enumerate(found.readings):
+            if on_reading:
+                take = guarded(partial(on_reading, reading), control)
+                st.button(escaped(reading), key=f"reading {number}", on_click=take)
+        st.html(f"<script>{_REVEAL}</script>", unsafe_allow_javascript=True)
+
+
+@contextmanager
+def showing_every_refusal(page: str) -> Iterator[None]:
+    """A refusal stays on the page where it was met."""
+    tab, current = visit(), workspace()
+    if tab.page not in (None, page):
+        current.problem = None
+    tab.page, tab.shown_problem = page, None
+    yield
+    if current.problem and tab.shown_problem is not current.problem:
+        with st.container(key="stray-refusal", horizontal=True, vertical_alignment="center", wrap=False):
+            problem(sentences(current.problem.message, msg("The last good state stays.")))
+            st.button(escaped(msg("Close")), key="close refusal", on_click=guarded(lambda: None, None))

@@ -1,0 +1,115 @@
+"""Show tables and charts."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from gainly.core.models.fitted import FittedModel
+from gainly.core.reading.column_types import natural_order
+from gainly.core.render.palette import colours_of
+from gainly.core.render.plotting import Chart
+from gainly.core.render.tables import HEADINGS, in_words, number_formats
+from gainly.pages.controls.refusals import guarded, show_refusal
+from gainly.pages.server.visit import visit
+
+SHOWN_ROWS, SHOWN_COLUMNS = 200, 60
+_ROW_PIXELS = 30
+Edits = dict[tuple[int, str], str]  # by a row's position and a column
+
+
+def _headings(frame: pd.DataFrame) -> dict[str, Any]:
+    return {key: str(HEADINGS[key]) for key in frame.columns if key in HEADINGS}
+
+
+def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
+    """Gainly's own figures. `columns` gives other headings, or whole configurations."""
+    configured = {key for key, config in (columns or {}).items() if not isinstance(config, str)}
+    formats: dict[Any, Any] = {
+        key: write for key, write in number_formats(frame).items() if key not in configured
+    }
+    options = {"hide_index": True, "placeholder": "", "row_height": _ROW_PIXELS, **options}
+    st.dataframe(
+        in_words(frame).style.format(formats), column_config=_headings(frame) | dict(columns or {}), **options
+    )
+
+
+def rows_table(frame: pd.DataFrame, **options: Any) -> None:
+    """The start of a user's rows, under their numbers and with their cells as a file holds them."""
+    start = frame.iloc[:SHOWN_ROWS, :SHOWN_COLUMNS]
+    # Columns go by position: Streamlit gives some names a meaning of its own.
+    config: dict[str, Any] = {
+        str(i): st.column_config.NumberColumn(str(name), format="%s") if dtype.kind in "iuf" else str(name)
+        for i, (name, dtype) in enumerate(start.dtypes.items())
+    }
+    start = start.set_axis(np.asarray(start.index) + 1).set_axis(list(config), axis=1)
+    st.dataframe(start, column_config=config, placeholder="", row_height=_ROW_PIXELS, **options)
+
+
+def editable_table(
+    key: str,
+    frame: pd.DataFrame,
+    editable: Collection[str],
+    on_edits: Callable[[Edits], object],
+    headings: Mapping[str, str] | None = None,
+) -> None:
+    """Some columns of text can be edited. The cursor stays, unless an edit is refused or undone."""
+    tab, cells = visit(), {column: frame[column].tolist() for column in editable}
+
+    def edits() -> Edits:
+        rows = st.session_state.get(tab.widget_key(key), {}).get("edited_rows", {})
+        typed = {
+            (int(position), column): text or ""
+            for position, row in rows.items()
+            for column, text in row.items()
+        }
+        return {
+            (i, column): text
+            for (i, column), text in typed.items()
+            if cells.get(column, [])[i : i + 1] != [text]
+        }
+
+    if edits():
+        tab.renewals[key] += 1
+    texts = {name: frame[name].map(write) for name, write in number_formats(frame).items()}
+    st.data_editor(
+        in_words(frame.assign(**texts)),
+        key=tab.widget_key(key),
+        on_change=guarded(lambda: on_edits(edits()), key),
+        column_config=_headings(frame) | dict(headings or {}),
+        disabled=[name for name in frame.columns if name not in editable],
+        hide_index=True,
+        placeholder="",
+        row_height=_ROW_PIXELS,
+    )
+    show_refusal(key)
+
+
+def _share_columns(model: FittedModel) -> dict[str, Any]:
+    """For columns that are named by the position of their class."""
+    return {
+        str(k): st.column_config.ProgressColumn(
+            str(model.shown_class(label)),
+            format="%.1f%%",
+            min_value=0,
+            max_value=100,
+            color=colour,
+            width=115,
+        )
+        for k, (label, colour) in enumerate(zip(model.classes, colours_of(model), strict=False))
+    }
+
+
+def shares_table(frame: pd.DataFrame, model: FittedModel) -> None:
+    """With a bar in each column of a class's shares."""
+    columns = dict(list(_share_columns(model).items())[:SHOWN_COLUMNS])
+    order = [str(k) for k in natural_order(model.classes) if str(k) in columns]
+    others = [key for key in frame.columns if not key.isdigit()]
+    table(frame[others].join(100 * frame[order]), {key: columns[key] for key in order})
+
+
+def chart(figure: Chart, key: str, **options: Any) -> None:
+    buttons = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
+    st.plotly_chart(figure, key=key, config=buttons, **options)

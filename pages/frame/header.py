@@ -1,0 +1,122 @@
+"""The first line of every page: the table, its target, a way to open another, Undo and Redo."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.reading.sheet import Source
+from gainly.core.workbench.edits.table import targeting
+from gainly.core.workbench.opening import first_targeting
+from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.shown_tree import OpenedModel
+from gainly.core.workbench.uploads import open_model, open_recipe, open_table, open_test
+from gainly.core.workbench.workspace import Workspace
+from gainly.pages.controls.refusals import guarded
+from gainly.pages.controls.text import caption, escaped, say
+from gainly.pages.controls.widgets import action, bound, close, editing, popover, uploader, worded
+from gainly.pages.frame.notes import notes_popover
+from gainly.pages.frame.recent import recent_work
+from gainly.pages.server.session import workspace
+
+OPENING = "opening"  # Files that are refused are refused under this line.
+_POPOVER = "open"
+_UPLOAD = ""
+
+
+def _file_to_open(
+    key: str, label: Message, open_file: Callable[[Workspace, Source], object], about: Message
+) -> None:
+    uploader(key, label, lambda source: open_file(workspace(), source), about, OPENING, _POPOVER)
+
+
+def _open_files() -> None:
+    def use_pasted() -> None:
+        close(_POPOVER)
+        cells = st.session_state["pasted"].encode(errors="replace")
+        open_table(workspace(), Source(str(msg("pasted table")), cells))
+
+    with popover(_POPOVER, msg("Open your table"), icon=":material/upload:", type="primary"):
+        about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not, or a Gainly project.")
+        _file_to_open("table", msg("Your table"), open_table, about)
+        st.text_area(escaped(msg("Or paste cells from a spreadsheet")), key="pasted", height=90)
+        st.button(
+            escaped(msg("Use the pasted cells")), key="use pasted", on_click=guarded(use_pasted, OPENING)
+        )
+        caption(msg("You can also open these:"))
+        with st.container(key="other-files", horizontal=True):
+            about = msg("It is scored in place of held-out rows.")
+            _file_to_open("test", msg("Test table"), open_test, about)
+            about = msg("A recipe holds every setting. A model file holds its recipe.")
+            _file_to_open("recipe", msg("Recipe"), open_recipe, about)
+            _file_to_open("model", msg("Saved model"), open_model, msg("A model needs no training table."))
+
+
+def choose_target(key: str, label: Message, **options: Any) -> None:
+    result, changes = workspace().run, first_targeting if workspace().asks_for_target else targeting
+    editing(
+        st.selectbox,
+        key,
+        label,
+        result.recipe.target,
+        lambda name: changes(workspace().recipe, result.table, name),
+        options=list(result.table.columns),
+        **options,
+    )
+
+
+def _table_and_target() -> None:
+    current = workspace()
+    tables = {key: sample.title for key, sample in SAMPLES.items()}
+    if not current.sample:
+        tables = {_UPLOAD: msg("{file} (yours)", file=current.run.sheet.name), **tables}
+    bound(
+        st.selectbox,
+        "sample",
+        msg("Table"),
+        current.sample.key if current.sample else _UPLOAD,
+        lambda key: current.open_sample(SAMPLES[key]) if key in SAMPLES else None,
+        label_visibility="collapsed",
+        **worded(tables),
+    )
+    st.container(key="predicts", width="content").text(str(msg("predicts")))
+    choose_target("target", msg("Target"), label_visibility="collapsed")
+
+
+def table_header() -> None:
+    current = workspace()
+    with st.container(key="table-and-target", horizontal=True, vertical_alignment="center"):
+        _table_and_target()
+    _open_files()
+    with st.container(key="recent-and-notes", horizontal=True, width="content"):
+        recent_work()
+        notes_popover(current.run)
+    with st.container(key="history", horizontal=True, horizontal_alignment="right"):
+        action(
+            "undo",
+            msg("Undo"),
+            current.undo,
+            icon=":material/undo:",
+            disabled=not current.history.can_move(-1),
+        )
+        action(
+            "redo",
+            msg("Redo"),
+            current.redo,
+            icon=":material/redo:",
+            disabled=not current.history.can_move(1),
+        )
+
+
+def model_header(opened: OpenedModel) -> None:
+    current = workspace()
+
+    def take(source: Source) -> None:
+        current.opened = opened.with_table(source, current.cache)
+
+    say(msg("You are looking at the saved model {file}.", file=opened.name))
+    with popover("give table", msg("Give it a table"), icon=":material/upload:", type="primary"):
+        about = msg("Its rows are predicted. If it has the target column, they are scored too.")
+        uploader("table for model", msg("Table for the model"), take, about, OPENING, "give table")
+    action("close model", msg("Close the model"), lambda: setattr(current, "opened", None))

@@ -1,0 +1,59 @@
+"""Warnings and advice about the table, with the remedies that take one click."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from gainly.core.evaluation.run import Run
+from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.preparing.checks.advice import Advice, worst_first
+from gainly.core.workbench.proposals import proposals
+from gainly.pages.controls.text import caption, escaped, heading, warning
+from gainly.pages.controls.widgets import changing
+from gainly.pages.server.session import workspace
+
+_MOST_ADVICE = 30
+
+
+def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warning) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(advice.message)
+        if advice.changes:
+            changing(key, advice.remedy, advice.changes.copy)
+        if advice.alternative:
+            changing(f"{key} otherwise", advice.alternative[0], advice.alternative[1].copy)
+
+
+def _advice(result: Run) -> tuple[Advice, ...]:
+    proposed = workspace().pages.results.proposals.get(result.setup, lambda: list(proposals(result)))
+    return worst_first([*proposed, *result.advice])
+
+
+def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
+    every = _advice(result)
+    for number, advice in enumerate(every[:most]):
+        show_advice(f"{place} advice {number}", advice)
+    if (others := len(every) - most) > 0:
+        caption(
+            plural(
+                "There is {count} more piece of advice.", "There are {count} more pieces of advice.", others
+            )
+        )
+    for message in result.warnings:
+        warning(message)
+
+
+def show_check_up(result: Run) -> None:
+    """A clean table shows nothing."""
+    if _advice(result) or result.warnings:
+        heading(msg("Check-up"))
+        show_notes("data", result)
+
+
+def notes_popover(result: Run) -> None:
+    if count := len(_advice(result)) + len(result.warnings):
+        label = escaped(plural("{count} note", "{count} notes", count))
+        with st.popover(
+            label, key="notes", icon=":material/warning:"
+        ):  # With on_change, a new label shuts it.
+            show_notes("popover", result)

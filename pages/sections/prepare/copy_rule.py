@@ -1,0 +1,55 @@
+"""Give parts of this column's rule to other columns."""
+
+import streamlit as st
+
+from gainly.core.i18n.messages import msg, plural
+from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.copy_column_rule import (
+    RULE_PARTS,
+    columns_alike,
+    parts_set,
+    replaced_by_spreading,
+    spreading,
+)
+from gainly.pages.controls.text import escaped, warning
+from gainly.pages.controls.widgets import changing, remembered, worded
+from gainly.pages.server.session import latest
+
+
+def show(editor: ColumnEditor) -> None:
+    alike, available = columns_alike(editor), parts_set(editor)
+    if not (alike and available):
+        return
+    with st.popover(escaped(msg("Give this rule to other columns")), icon=":material/content_copy:"):
+        names = worded({key: RULE_PARTS[key].name for key in available})
+        # Groups name this column's own values, so they are passed on only when asked for.
+        usual = [key for key in available if key != "groups"]
+        parts = remembered(
+            st.pills,
+            f"parts of {editor.name}",
+            msg("What to pass on"),
+            usual,
+            selection_mode="multi",
+            **names,
+        )
+        everything = plural(
+            "The {count} other column of this type", "All {count} other columns of this type", len(alike)
+        )
+        chosen: list[str] = remembered(
+            st.multiselect, "spread to", msg("To these columns"), [], options=alike, placeholder=everything
+        )
+        for key, columns in replaced_by_spreading(editor, parts, chosen or alike).items():
+            warning(
+                msg(
+                    "This replaces the setting {part:q} of {columns:q}.",
+                    part=RULE_PARTS[key].name,
+                    columns=columns,
+                )
+            )
+        changing(
+            "spread",
+            msg("Apply"),
+            lambda: spreading(latest(editor), parts, chosen or alike),
+            disabled=not parts,
+            type="primary",
+        )

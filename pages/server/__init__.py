@@ -1,0 +1,1 @@
+"""The web server's side: its start, its cookies and each visitor's session."""

@@ -1,0 +1,26 @@
+"""Let the app's own page upload without cookies, as it must in a frame on another site."""
+
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from gainly.pages.server.streamlit_internals import is_upload, with_xsrf_token
+
+
+def _is_from_the_app(headers: Headers) -> bool:
+    """Only the browser can write these two headers. Over plain HTTP, it sends just the second."""
+    if site := headers.get("sec-fetch-site"):
+        return site == "same-origin"
+    return urlsplit(headers.get("origin", "")).netloc == headers.get("host")
+
+
+class FramedUploads:
+    """Streamlit tells a forged upload by a cookie. The request's origin tells the same, and needs none."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_vouched_for = is_upload(scope) and _is_from_the_app(Headers(scope=scope))
+        await self._app(with_xsrf_token(scope) if is_vouched_for else scope, receive, send)

@@ -1,0 +1,57 @@
+"""The visitor's language: the address's, else the one chosen before in this browser, else the browser's."""
+
+import json
+import os
+from importlib.resources import files
+
+import streamlit as st
+
+from gainly.core.i18n.languages import LANGUAGE, LANGUAGES, language_of
+from gainly.core.i18n.messages import msg
+from gainly.pages.server.visit import visit
+
+COOKIE = "gainly_language"
+_REMEMBER = files(__package__).joinpath("language.js").read_text("utf-8")
+
+
+def _usual() -> str:
+    cookie = st.context.cookies.get(COOKIE)
+    chosen = language_of(cookie if isinstance(cookie, str) else None)
+    browsers, hosts = language_of(st.context.locale), language_of(os.environ.get("GAINLY_LANGUAGE"))
+    return chosen or (hosts if hosts != "en" else None) or browsers or "en"
+
+
+def speak() -> str:
+    """Streamlit runs pages, callbacks and fragments on threads of its own, and each has to be told."""
+    if "language" not in st.session_state:
+        st.session_state["language"] = language_of(st.query_params.get("lang")) or _usual()
+    LANGUAGE.set(language := str(st.session_state["language"]))
+    return language
+
+
+def in_the_address() -> dict[str, str]:
+    """Only a language that was asked for, so that a link leaves others their own."""
+    return {"lang": speak()} if "lang" in st.query_params else {}
+
+
+def switch() -> None:
+    other = next(key for key in LANGUAGES if key != speak())
+
+    def change() -> None:
+        st.session_state["language"] = st.query_params["lang"] = other
+        st.session_state["chose language"] = True
+        visit().renewals.update(list(visit().renewals))  # A widget knows its options by their words.
+
+    st.button(
+        LANGUAGES[other], key="switch language", on_click=change, type="tertiary", icon=":material/translate:"
+    )
+
+
+def tell_the_browser() -> None:
+    if (language := speak()) != "en" or "chose language" in st.session_state:
+        told = {
+            "language": language,
+            "cookie": COOKIE * ("chose language" in st.session_state),
+            "upload": str(msg("Upload")),
+        }
+        st.html(f"<script>({_REMEMBER})({json.dumps(told)})</script>", unsafe_allow_javascript=True)

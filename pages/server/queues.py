@@ -1,0 +1,7 @@
+"""The two queues that all visitors of a server share."""
+
+from gainly.core.host.machine import n_cores
+from gainly.core.server.queueing import PageQueue, WorkQueue
+
+PAGE_QUEUE = PageQueue(2)
+WORK_QUEUE = WorkQueue(max(1, n_cores() // 2), give_way=PAGE_QUEUE.give_way)

@@ -1,0 +1,57 @@
+"""Start quickly: import while the first browser loads, and draw small trees before the kernels are ready."""
+
+import gc
+import logging
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager
+from functools import cache
+from importlib import import_module
+
+import streamlit as st
+
+from gainly.core.host.machine import n_cores
+from gainly.pages.server.streamlit_internals import keep_tracebacks_out_of_the_log
+
+
+def _import_the_first_page() -> None:
+    """Modules last as long as the server, so the garbage collector need never look through them."""
+    gc.disable()
+    try:
+        import_module("gainly.pages.sections.explore.linked")
+        import_module("pyarrow").set_cpu_count(n_cores())  # By itself it counts the cores of the machine.
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
+@cache
+def _importing() -> Future[None]:
+    return ThreadPoolExecutor(1).submit(_import_the_first_page)
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
+    keep_tracebacks_out_of_the_log()
+    _importing()
+    yield
+
+
+@contextmanager
+def while_starting() -> Iterator[None]:
+    """Around a run of the page."""
+    _importing().result()  # Two threads that import one package can each see half of it.
+    from gainly.core.kernels.compile import interpreting_small_work, on_compiling
+    from gainly.core.learners.warmup import COMPILING_NOTICE
+    from gainly.pages.controls.text import escaped
+    from gainly.pages.server.kernels import KERNELS, load_behind_the_page
+
+    try:
+        with (
+            interpreting_small_work(KERNELS.begin),
+            on_compiling(cache(lambda: st.toast(escaped(COMPILING_NOTICE)))),
+        ):
+            yield
+    finally:
+        load_behind_the_page()

@@ -1,0 +1,46 @@
+"""What one tab's widgets remember, whichever table is open. It is small, and a reload drops it."""
+
+import threading
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import cast
+
+import streamlit as st
+
+from gainly.core.workbench.state import History
+from gainly.core.workbench.workspace import Problem
+
+
+@dataclass
+class Room:
+    """The space that the browser has for a tree, in pixels."""
+
+    width: int
+    height: int
+    is_phone: bool = False
+
+
+@dataclass
+class LastGesture:
+    sender: str | None = None
+    number: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass
+class Visit:
+    renewals: Counter[str] = field(default_factory=Counter)  # how often each control got a new widget
+    disclosed: dict[str, bool] = field(default_factory=dict)
+    rooms: dict[str, Room] = field(default_factory=dict)
+    gestures: defaultdict[str, LastGesture] = field(default_factory=lambda: defaultdict(LastGesture))
+    page: str | None = None
+    shown_problem: Problem | None = None
+    arrivals: dict[str, object] = field(default_factory=dict)  # the table and the model last landed on
+    told_unstored_at: History | None = None
+
+    def widget_key(self, control: str) -> str:
+        return f"{control} {self.renewals[control]}"
+
+
+def visit() -> Visit:
+    return cast(Visit, st.session_state.setdefault("visit", Visit()))

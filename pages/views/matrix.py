@@ -1,0 +1,85 @@
+"""Where a tree goes wrong: the confusion matrix with its chosen cell or, for numbers, two charts."""
+
+from collections.abc import Collection, Sequence
+
+import streamlit as st
+
+from gainly.core.evaluation.scored import NumberPredictions, Predictions
+from gainly.core.i18n.messages import msg, sentences
+from gainly.core.render import charts
+from gainly.core.render.matrix import drawn_matrix
+from gainly.core.support.arrays import Flags
+from gainly.core.values.numbers import weight_text
+from gainly.pages.components.mount import mount
+from gainly.pages.controls.tables import chart
+from gainly.pages.controls.text import caption
+from gainly.pages.server.session import workspace
+
+ACTUAL, PREDICTED = "actual class", "predicted class"  # keys of the workspace's view
+_WORDS = {
+    "actual": msg("Actual"),
+    "predicted": msg("Predicted"),
+    "hint": msg("Green is right and red is wrong. Click a cell to follow its rows."),
+    # The browser fills in the names in angle brackets.
+    "cell": msg("Actual <actual>, predicted <predicted>: <count>"),
+}
+
+
+def chosen_cell(scored: Predictions) -> tuple[int, int] | None:
+    actual, predicted = (workspace().pages.choices.get(key) for key in (ACTUAL, PREDICTED))
+    is_known = actual in scored.labels and predicted in scored.labels
+    return (scored.labels.index(actual), scored.labels.index(predicted)) if is_known else None
+
+
+def choose_cell(labels: Sequence[str] | None) -> None:
+    workspace().pages.choices.update(zip((ACTUAL, PREDICTED), labels or (None, None), strict=True))
+
+
+def matrix_view(
+    scored: Predictions,
+    *,
+    is_compact: bool = False,
+    as_shares: bool = False,
+    filled: Collection[tuple[int, int]] = (),
+) -> None:
+    """The cells that are `filled` get a frame."""
+    matrix, chosen = drawn_matrix(scored), chosen_cell(scored)
+    order = [row[0].actual for row in matrix.rows]
+    data = {
+        "labels": list(map(str, matrix.labels)),
+        "keys": [scored.labels[k] for k in order],
+        "rows": [
+            [
+                {
+                    "text": f"{cell.share:.0%}" if as_shares else weight_text(cell.count),
+                    "count": cell.count,
+                    "shade": round(cell.shade, 3),
+                    "filled": (cell.actual, cell.predicted) in filled,
+                }
+                for cell in row
+            ]
+            for row in matrix.rows
+        ],
+        "chosen": [order.index(k) for k in chosen] if chosen and set(chosen) <= set(order) else None,
+        "isCompact": is_compact,
+    }
+    words = _WORDS | {"caption": matrix.caption}
+    if filled:
+        words["hint"] = msg("The framed cells hold the rows of the selected node.")
+    mount("matrix", "cells", data, words, lambda gesture: choose_cell(gesture["labels"]))
+
+
+def errors_view(scored: NumberPredictions, height: int, marked: Flags | None = None) -> None:
+    caption(
+        sentences(
+            msg("Each point is one of {rows}; on the dotted line it is right.", rows=scored.source),
+            None if marked is None else msg("The selected node's rows are coloured."),
+        )
+    )
+    with st.container(horizontal=True, wrap=False):
+        for key, figure in zip(
+            ("predicted against actual", "residuals"),
+            charts.errors_charts(scored, height, marked),
+            strict=True,
+        ):
+            chart(figure, key)

@@ -1,0 +1,113 @@
+"""The means to overrule how a file is read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.reading.files.encodings import ENCODINGS
+from gainly.core.recipe.schema import Read
+from gainly.core.support.documents import validated
+from gainly.core.workbench.uploads import open_table
+from gainly.pages.controls.text import escaped
+from gainly.pages.controls.widgets import action, bound, worded
+from gainly.pages.server.session import workspace
+
+SEPARATORS = {
+    ",": msg("commas"),
+    ";": msg("semicolons"),
+    "\t": msg("tabs"),
+    "|": msg("bars"),
+    " ": msg("spaces"),
+    "，": msg("full-width commas"),
+}
+DECIMALS = {".": msg("point"), ",": msg("comma")}
+_ENCODINGS = (*ENCODINGS[1:], "big5", "shift_jis", "cp1250", "cp1251")
+_DETECT = ""
+
+
+def _split(text: str) -> list[str] | None:
+    return [word.strip() for word in text.split(",") if word.strip()] or None
+
+
+def reading_controls(
+    place: str, read: Read, sheets: Sequence[str], on_key: Callable[[str, Any], object]
+) -> None:
+    def choice(key: str, label: Message, words: Mapping[str, Message | str]) -> None:
+        value = getattr(read, key) or _DETECT
+        words = {value: value, _DETECT: msg("detect"), **words}
+        bound(
+            st.selectbox,
+            f"{place} {key}",
+            label,
+            value,
+            lambda new: on_key(key, new or None),
+            **worded(words),
+        )
+
+    def listing(key: str, label: Message, help: Message) -> None:
+        value = ", ".join(getattr(read, key) or ())
+        bound(st.text_input, f"{place} {key}", label, value, lambda new: on_key(key, _split(new)), help=help)
+
+    with st.container(horizontal=True):
+        choice("encoding", msg("Encoding"), {name: name for name in _ENCODINGS})
+        choice("separator", msg("Separators"), SEPARATORS)
+        choice("decimal", msg("Decimal mark"), DECIMALS)
+        bound(
+            st.number_input,
+            f"{place} header",
+            msg("Header line"),
+            read.header_row,
+            partial(on_key, "header_row"),
+            min_value=0,
+            placeholder=msg("detect"),
+            help=msg("This line holds the columns' names. 0 means that there is none."),
+        )
+    if len(sheets) > 1:
+        choice("sheet", msg("Sheet"), {name: name for name in sheets})
+    listing(
+        "names", msg("Column names"), msg("If the file has no header, type every name, with commas between.")
+    )
+    about = msg("Type them with commas between, such as -999, unknown.")
+    listing("missing", msg("More markers of a missing value"), about)
+    about = msg("Otherwise a row of units below the header, and notes and totals at the end, are skipped.")
+    label = msg("Take every row as data")
+    bound(
+        st.toggle,
+        f"{place} every row",
+        label,
+        read.keep_every_row,
+        lambda new: on_key("keep_every_row", new or None),
+        help=about,
+    )
+
+
+def show_refused_upload() -> None:
+    """A file that gave no tree may still give one, read in another way or with another target."""
+    current = workspace()
+    if (refused := current.waiting.refused) is None:
+        return
+
+    def on_key(key: str, value: object) -> None:
+        keys = {
+            name: given
+            for name, given in (refused.read.as_dict() | {key: value}).items()
+            if given is not None
+        }
+        open_table(
+            current, refused.source, validated(Read, keys, msg("The file cannot be read in that way."))
+        )
+
+    with st.expander(
+        escaped(msg("Read {file} in another way", file=refused.source.name)),
+        bool(refused.names or refused.sheets[1:]),
+    ):
+        if refused.names:
+            retry = partial(open_table, current, refused.source, refused.read)
+            bound(
+                st.selectbox, "retry target", msg("Try with this target"), None, retry, options=refused.names
+            )
+        reading_controls("retry", refused.read, refused.sheets, on_key)
+        action("discard", msg("Discard this file"), lambda: setattr(current.waiting, "refused", None))

@@ -1,0 +1,91 @@
+"""Run a study with progress and a way to cancel, and keep its result for the page and the report."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from gainly.core.evaluation.run import refitted
+from gainly.core.evaluation.studies import Study
+from gainly.core.evaluation.trials import Workers
+from gainly.core.export.report import html_report
+from gainly.core.host.machine import n_cores
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.render.plotting import Chart
+from gainly.core.render.tables import study_table
+from gainly.core.workbench.studies import Finished, StudyKind
+from gainly.pages.controls.refusals import OnReading, show_refusal
+from gainly.pages.controls.tables import chart, table
+from gainly.pages.controls.text import caption, escaped
+from gainly.pages.controls.widgets import taken
+from gainly.pages.server.queues import PAGE_QUEUE
+from gainly.pages.server.session import save, showing_progress, workspace
+from gainly.pages.views.downloads import download, table_downloads
+
+REFIT = "refit"  # a key of the workspace's view
+_MOST_LINES = 2_000
+_THREADS = min(n_cores(), 2)  # The queue lets one study run for every two cores.
+
+
+def run_study(
+    key: str,
+    label: Message,
+    kind: StudyKind,
+    work: Callable[[Workers], Study],
+    on_reading: OnReading | None = None,
+) -> Finished | None:
+    """Show the button that starts a study. Return the last one that finished under this key."""
+    setup, control = workspace().run.setup, f"run {key}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button(escaped(label), key=control, type="primary"):
+            cancel = st.empty()
+            cancel.button(
+                escaped(msg("Cancel")), key="cancel"
+            )  # Any press starts a new run, which ends this.
+            with workspace().trying(control), showing_progress(0, is_heavy=True) as progress:
+                progress(0, msg("Starting"))
+                workers = Workers(_THREADS, progress=progress, between_steps=PAGE_QUEUE.give_way)
+                done = Finished(kind, work(workers), setup)
+                workspace().keep(studies={**workspace().state.table.studies, key: done})
+                save()
+            cancel.empty()
+    show_refusal(control, on_reading)
+    if finished := workspace().state.table.studies.get(key):
+        caption(finished.description(setup))
+    return finished
+
+
+def report_download() -> None:
+    current = workspace()
+    result, pins, finished = (
+        current.run,
+        list(current.pins.values()),
+        list(current.state.table.studies.values()),
+    )
+    refits = current.pages.choices.get(REFIT) and len(result.kept.rows) > len(result.fit.dataset.rows)
+
+    def write() -> str:
+        figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
+        return html_report(result, figures, pins, refitted(result, current.cache) if refits else None)
+
+    about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
+    download(msg("Report"), "report.html", write, about)
+
+
+def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) -> None:
+    """`on_point` gets the position in the study of the point that was clicked."""
+
+    def on_click(chosen: Any) -> None:
+        for point in [point for point in chosen.selection.points if "customdata" in point][:1]:
+            data = point["customdata"]
+            on_point(int(data["0"] if isinstance(data, Mapping) else data[0]))
+
+    clicks = taken(key, on_click)
+    chart(figure, clicks["key"], on_select=clicks["on_change"], selection_mode="points")
+
+
+def figures_table(stem: str, study: Study) -> None:
+    with st.expander(escaped(msg("The figures"))):
+        frame, headings = study_table(study)
+        table(frame.head(_MOST_LINES), headings)
+    table_downloads(stem, study.points)

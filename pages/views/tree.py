@@ -1,0 +1,201 @@
+"""The drawn tree, with what the visitor has folded, focused and selected in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, astuple, dataclass, replace
+from functools import partial
+from typing import Any
+
+from gainly.core.evaluation.diagnostics import class_of_interest
+from gainly.core.explain.marks import nodes_testing
+from gainly.core.explain.scores import grown_on
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.render import svg
+from gainly.core.render.cards import Card, CardOptions, usual_rate
+from gainly.core.render.layout import Layout
+from gainly.core.render.marking import distribution_at, mark, mark_changes
+from gainly.core.render.palette import legend
+from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
+from gainly.core.workbench.page_state import Drawing, Folds
+from gainly.core.workbench.shown_tree import Viewed
+from gainly.pages.components.mount import Gesture, mount
+from gainly.pages.server.session import workspace
+from gainly.pages.server.visit import Room, visit
+
+_OUTLINE_CARDS = 16
+_MARKED_IN_SIGHT = 2
+_WORDS = {
+    "keys": msg(
+        "The tree. Arrows move between nodes, Enter selects, Space folds, F focuses, plus and minus zoom."
+    ),
+    "whole": msg("Whole tree"),
+    "out": msg("Zoom out"),
+    "in": msg("Zoom in"),
+    "view": msg("View"),
+    "layout": msg("Layout"),
+    "auto": msg("Whichever shows more"),
+    "down": msg("Top down"),
+    "sideways": msg("Left to right"),
+    "outline": msg("Outline"),
+    "by_rate": msg("Shade by the rate of the class of interest"),
+    "merge_leaves": msg("Merge leaves that predict the same"),
+    "show_empty": msg("Show empty branches"),
+    "distributions": msg("Show each split's distribution"),
+    "unfold_all": msg("Unfold everything"),
+    "focus": msg("Show only the selected branch"),
+    "fit": msg("Zoom to fit"),
+    "png": msg("Save as PNG"),
+    "present": msg("Present"),
+    "leave": msg("Stop presenting"),
+    "changed": msg("just changed"),
+}
+
+
+@dataclass(frozen=True)
+class Marks:
+    nodes: Sequence[int]  # from the most important down
+    meaning: Message
+
+
+@dataclass(frozen=True)
+class Look:
+    name: str  # Each name has its own folds and room.
+    room: tuple[int, int] = (475, 540)  # as on a laptop, until the browser has told its own
+    fit: TrainingResult | None = None  # for the rows behind the nodes
+    earlier: FittedModel | None = None
+    selected: int | None = None
+    on_select: Callable[[int], object] | None = None
+    lit: Sequence[int] = ()  # ending with the node to bring into sight
+    marks: Marks | None = None
+    show_pruned: bool = False
+    title: Message | None = None  # for presenting
+
+
+def marks_of_column(model: FittedModel, name: str) -> Marks:
+    return Marks(nodes_testing(model, name), msg("tests {column}", column=name))
+
+
+def _act(model: FittedModel, look: Look, cards: Sequence[Card], folds: Folds, gesture: Gesture) -> None:
+    if (card := next((card for card in cards if card.id == gesture["id"]), None)) is None:
+        return
+    branching = card.parent if card.is_stub and card.parent else card
+    match gesture["kind"]:
+        case "select" if look.on_select:
+            look.on_select(card.node)
+        case "focus":
+            folds.focus = model.path_to(branching.node)
+        case "unfold":
+            folds.clicks[branching.id] = folds.clicks.get(branching.id, 0) + 1
+        case "fold":
+            folds.clicks[card.id] = 0
+            if look.on_select and look.selected and card.node in model.tree.lineage(look.selected):
+                look.on_select(card.node)
+
+
+def _rate_of(model: FittedModel, view: Drawing) -> int | None:
+    if view.by_rate is None or not model.has_probabilities:
+        return usual_rate(model)
+    return class_of_interest(model) if view.by_rate else None
+
+
+def _laid_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Room) -> Layout:
+    required = [*look.lit[-1:], *([look.selected] if look.selected else [])]
+    focus = model.node_at(folds.focus) or 0
+    if not (model.tree.live[focus] or look.show_pruned) or any(
+        focus not in model.tree.lineage(n) for n in required
+    ):
+        focus = 0
+    is_outline = view.layout == "outline" or (view.layout == "auto" and room.is_phone)
+    folding = Folding(
+        room=None if is_outline or view.unfold_all else (room.width, room.height),
+        sideways=True if is_outline else {"down": False, "sideways": True}.get(view.layout),
+        most_cards=MOST_CARDS if view.unfold_all or not is_outline else _OUTLINE_CARDS,
+        focus=focus,
+        wanted=look.marks.nodes[:_MARKED_IN_SIGHT] if look.marks else (),
+        required=required,
+        clicks=folds.clicks,
+    )
+    options = CardOptions(
+        not view.show_empty, view.merge_leaves, look.show_pruned, rate_of=_rate_of(model, view)
+    )
+    if view.distributions and look.fit:
+        options = replace(
+            options, distribution=partial(distribution_at, look.fit, workspace().run.table, model)
+        )
+    return unfolded(model, folding, options)
+
+
+def _mark(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
+    if look.earlier:
+        mark_changes(cards, model, look.earlier)
+    if look.marks:
+        mark(cards, model.tree, look.marks.nodes, "marked")
+    for card in cards:
+        if not card.is_stub:
+            card.marks |= {"selected"} if look.selected in card.nodes else set()
+            card.marks |= set() if set(look.lit).isdisjoint(card.nodes) else {"lit"}
+
+
+def tree_view(model: FittedModel, look: Look) -> list[Card]:
+    current = workspace()
+    folds, view = current.pages.folds.setdefault(look.name, Folds()), current.pages.drawing
+    room = visit().rooms.setdefault(look.name, Room(*look.room))
+    layout = _laid_out(model, look, folds, view, room)
+    cards = list(layout.boxes)
+    _mark(cards, model, look)
+
+    def on_gesture(gesture: Gesture) -> None:
+        match gesture["kind"]:
+            case "room":
+                visit().rooms[look.name] = Room(**{key: gesture[key] for key in asdict(room)})
+            case "view" if gesture["name"] in asdict(view):
+                setattr(view, gesture["name"], gesture["value"])
+                folds.clicks.clear()
+            case "whole":
+                folds.focus = ()
+            case _:
+                _act(model, look, cards, folds, gesture)
+
+    data = {
+        "svg": svg.markup(svg.drawing(layout, model, handles=True)),
+        "legend": legend(model, _rate_of(model, view)),
+        "view": asdict(view) | {"by_rate": _rate_of(model, view) is not None},
+        "hasClasses": model.has_probabilities,
+        "room": asdict(room),
+        # The zoom is kept for as long as this stays the same.
+        "scene": [current.state.history.current.table, model.target.name, cards[0].id, *astuple(view)],
+        "selectable": look.on_select is not None,
+        "focused": bool(cards[0].node),
+        "hasRows": look.fit is not None,
+    }
+    words = {
+        "title": look.title,
+        "marked": look.marks and look.marks.meaning,
+        "note": look.fit and grown_on(look.fit),
+    }
+    mount(
+        "tree",
+        look.name,
+        data,
+        _WORDS | {key: message for key, message in words.items() if message},
+        on_gesture,
+    )
+    return cards
+
+
+def usual_look(name: str, viewed: Viewed, **keys: Any) -> Look:
+    """With the rows behind the tree, and what the last change did to it."""
+    earlier = viewed.earlier.model if viewed.earlier else None
+    return replace(Look(name, fit=viewed.fit, earlier=earlier, title=viewed.summary), **keys)
+
+
+def selected_node(model: FittedModel, show_pruned: bool = False) -> int:
+    """If a change has taken the selected node away, the nearest one above it."""
+    node = 0
+    for step in workspace().state.table.selected:
+        below = model.follow(node, step)
+        if below is None or not (show_pruned or model.tree.live[below]):
+            break
+        node = below
+    return node

@@ -1,0 +1,58 @@
+"""Each of these fails if a library moves a private part that Gainly relies on."""
+
+import re
+from pathlib import Path
+
+import click
+import numpy as np
+import streamlit
+from numba.core.caching import FunctionCache
+from public import ROOT
+from streamlit import config, error_util
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.web.server.starlette.starlette_app_utils import validate_xsrf_token
+from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_NAME
+
+from gainly.core.cli.click_internals import CLICKS_WORDS
+from gainly.core.kernels.partition import majorities
+from gainly.pages.server.streamlit_internals import with_xsrf_token
+
+
+def text_of(folder, pattern):
+    return "".join(path.read_text("utf-8") for path in Path(folder).glob(pattern))
+
+
+def test_streamlit_has_every_element_that_the_styles_name():
+    scripts = text_of(Path(streamlit.__file__).parent, "static/static/js/*.js")
+    named = set(re.findall(r'data-testid="(\w+)"', text_of(ROOT, "pages/frame/streamlit_internals.css")))
+    assert (len(named) > 5, named - set(re.findall(r"\b(?:st[A-Z]\w+|InputInstructions)", scripts))) == (
+        True,
+        set(),
+    )
+
+
+def test_no_other_file_uses_streamlits_private_parts():
+    paths = (path for path in [ROOT / "app.py", *ROOT.glob("pages/**/*.*")] if path.suffix != ".pyc")
+    private = re.compile(r"data-testid|streamlit\.(runtime|elements|web)")
+    assert {path.stem for path in paths if private.search(path.read_text("utf-8"))} == {"streamlit_internals"}
+
+
+def test_streamlits_uploads_and_log():
+    headers = dict(with_xsrf_token({"headers": []})["headers"])
+    name, cookie = headers[b"cookie"].decode().split("=")
+    assert (name, validate_xsrf_token(headers[b"x-xsrftoken"].decode(), cookie)) == (XSRF_COOKIE_NAME, True)
+    assert callable(MemoryUploadedFileManager.remove_file)
+    assert error_util._LOGGER.name == "streamlit.error_util"
+    assert config.get_option("logger.enableRich") in (True, False)  # An unknown option raises.
+
+
+def test_numbas_cache():
+    majorities(np.eye(2), 0.0, np.zeros(2, np.int64))
+    assert "_source_stamp" in vars(FunctionCache(majorities.function)._cache_file)
+    assert majorities.dispatcher.stats.cache_hits or majorities.dispatcher.stats.cache_misses
+    assert majorities.dispatcher.targetoptions["_nrt"] is False
+
+
+def test_click_still_says_the_words_that_are_translated():
+    source = text_of(Path(click.__file__).parent, "*.py")
+    assert [words.template for words in CLICKS_WORDS if words.template not in source] == []
