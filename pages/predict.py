@@ -4,11 +4,10 @@ import streamlit as st
 
 from gainly.core.evaluation.run import refitted
 from gainly.core.i18n.messages import msg
-from gainly.pages.controls.widgets import remembered, sections
+from gainly.pages.controls.widgets import bound, sections
 from gainly.pages.frame.page import frame
 from gainly.pages.sections.predict import many_rows, monitor, one_row, takeaway
 from gainly.pages.server.session import showing_progress, workspace
-from gainly.pages.views.studies import REFIT
 
 PARTS = {
     "row": msg("One row"),
@@ -26,8 +25,14 @@ with frame("predict") as viewed:
             about = msg(
                 "This counts for predictions, exports and the report's tree. The scores stay as they are."
             )
-            if remembered(
-                st.toggle, REFIT, msg("Refit on all {count} rows", count=n_rows), False, help=about
+            label, current = msg("Refit on all {count} rows", count=n_rows), workspace()
+            if bound(
+                st.toggle,
+                "refit",
+                label,
+                current.state.table.refits,
+                lambda new: current.keep(refits=new),
+                help=about,
             ):
                 with showing_progress() as progress:
                     fit = refitted(viewed.run, workspace().cache, progress)

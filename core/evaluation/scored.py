@@ -104,6 +104,11 @@ class _Scored(ABC):
     def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
         """The metric that a tree's mean loss is reported as, and the way from the one to the other."""
 
+    @property
+    def unseen(self) -> dict[str, int]:
+        """The labels that training never saw, with their numbers of rows."""
+        return {}
+
     def ends_in(self, model: FittedModel) -> Ints:
         """Where each row ends in a tree. Under cross-validation, that is not the tree that predicted it."""
         if len(self.folds) == 1 and self.folds[0].model is model:
@@ -139,6 +144,11 @@ class Predictions(_Scored):
             for label in (*fold.classes, *as_categorical(fold.actual).in_order_of_appearance())
         )
         return tuple(dict.fromkeys([*self.classes, *found]))
+
+    @property
+    def unseen(self) -> dict[str, int]:
+        counts = np.bincount(self.actual, minlength=len(self.labels)).tolist()
+        return dict(list(zip(self.labels, counts, strict=True))[len(self.classes) :])
 
     def _positions(self, fold: Fold) -> Ints:
         return Categorical(np.arange(len(fold.classes)), fold.classes).positions_in(self.labels, -1, -1)

@@ -1,9 +1,7 @@
 """Test labels that training never saw."""
 
-import numpy as np
-
 from gainly.core.evaluation.plan import counted_label
-from gainly.core.evaluation.scored import Predictions, Scored
+from gainly.core.evaluation.scored import Scored
 from gainly.core.i18n.messages import msg
 from gainly.core.preparing.changes import merging
 from gainly.core.preparing.checks.advice import Advice
@@ -13,14 +11,10 @@ from gainly.core.values.spellings import loosely
 
 
 def unseen_labels(scored: Scored, recipe: Recipe) -> Advice | None:
-    if not isinstance(scored, Predictions):
-        return None
-    counts = np.bincount(scored.actual, minlength=len(scored.labels))
-    unseen = {label: int(counts[i]) for i, label in enumerate(scored.labels) if i >= len(scored.classes)}
-    if not unseen:
+    if not (unseen := scored.unseen):
         return None
     raw = as_categorical(scored.table.columns[recipe.target]).labels
-    known = {loosely(label): label for label in scored.classes}
+    known = {loosely(label): label for label in scored.model.classes}
     near = {label: known[loosely(label)] for label in unseen if loosely(label) in known and label in raw}
     parts = [
         msg("{label} nearly matches {known:q}", label=counted_label(label, count), known=near[label])

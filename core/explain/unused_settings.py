@@ -9,6 +9,7 @@ from gainly.core.models.tree import StopReason
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import is_missing
 from gainly.core.recipe.parameters import PARAMETERS, in_force, validation_of
+from gainly.core.recipe.schema import Recipe
 
 _STOPS = {
     "max_depth": (
@@ -85,3 +86,15 @@ def idle_fill(result: Run, name: str) -> Message | None:
             "by the row rules on the Data page."
         )
     return None
+
+
+def set_elsewhere(recipe: Recipe) -> list[Message]:
+    """Name the settings in force that shape the tree but have no control in the sidebar."""
+    settings = {
+        msg("splits forced on Tree"): recipe.tree.forced,
+        msg("row weights on Data"): recipe.weight,
+        msg("class weights under Costs"): recipe.class_weights,
+        msg("the costs of errors under Costs"): recipe.costs,
+        msg("a probability threshold under Costs"): recipe.threshold,
+    }
+    return [name for name, value in settings.items() if value]

@@ -19,7 +19,7 @@ from gainly.core.preparing.specs import column_type, feature_spec, learned_recip
 from gainly.core.preparing.weights import light_weights_note, row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import in_force, validation_of
-from gainly.core.recipe.schema import Recipe, changed
+from gainly.core.recipe.schema import Recipe, changed, without_cells
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
@@ -151,6 +151,7 @@ def fit(
     grown, pruned = learner_of(recipe.tree).fit(dataset, growing, held, deciding, cache, progress)
     types = {name: column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
+    fixed = without_cells(fixed)
     if encoded.outcomes.factors is not None:
         factors = dict(zip(dataset.target.values, encoded.outcomes.factors.tolist(), strict=True))
         fixed = changed(fixed, {("class_weights",): factors})

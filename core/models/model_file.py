@@ -21,7 +21,7 @@ from gainly.core.preparing.specs import effective_spec, plain_feature
 from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Cut
-from gainly.core.recipe.schema import Recipe, TypeKey
+from gainly.core.recipe.schema import Recipe, TypeKey, without_cells
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, naming
@@ -269,7 +269,7 @@ def parse_model(content: bytes) -> FittedModel:
     if "target" in document and "nodes" not in document:
         raise GainlyError(msg("This is a recipe, not a model. Train with it, and save the model."))
     file = validated(_File, document, msg("The model is not valid."))
-    recipe, types = file.recipe, {column.name: column.type for column in file.columns}
+    recipe, types = without_cells(file.recipe), {column.name: column.type for column in file.columns}
     _require(len(types) == len(file.columns), msg("Two columns share a name."))
     _require(recipe.target in types, msg("The target is not among the columns."))
     _require(len(set(file.classes)) == len(file.classes), msg("A class is listed twice."))

@@ -373,6 +373,12 @@ def changed(recipe: Recipe, changes: Changes) -> Recipe:
     return recipe_from({key: value for key, value in document.items() if value or key in keep_empty})
 
 
+def without_cells(recipe: Recipe) -> Recipe:
+    """Leave out what was done by hand to the training table's rows. A model needs none of it."""
+    is_edited = recipe.read.edits or recipe.read.skip_rows
+    return changed(recipe, {("read", "edits"): None, ("read", "skip_rows"): None}) if is_edited else recipe
+
+
 def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
     if column in recipe.columns:
         return recipe.columns[column]

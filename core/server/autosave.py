@@ -12,7 +12,7 @@ from gainly.core.workbench.links import link
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.samples import SAMPLES, sample_of
 from gainly.core.workbench.saved_work import Work
-from gainly.core.workbench.state import History, Step, WorkspaceState
+from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Workspace
 
 
@@ -34,6 +34,7 @@ def entry_title(entry: Entry) -> Message:
 class Autosave:
     storage: VisitorStorage
     problem: Message | None = None
+    is_deleted: bool = False  # The open work's entry has been removed, so it is not stored any more.
     # By the number of an opened table: its entry, the revision that this tab last saw, and the work in it.
     _entries: dict[int, tuple[str, object, Work]] = field(default_factory=dict)
     _tried: WorkspaceState | None = None
@@ -41,17 +42,35 @@ class Autosave:
     def key_of(self, state: WorkspaceState) -> str | None:
         return self._entries.get(state.history.current.table, (None,))[0]
 
-    def save(self, workspace: Workspace) -> None:
-        """If another tab has written the entry since, this one goes on in an entry of its own."""
-        if (state := workspace.state) is self._tried:
-            return
-        self._tried, self.problem, work = state, None, Work.of(state)
-        key, revision, saved = self._entries.get(state.history.current.table, ("", None, None))
-        sample = sample_of(work.current.source)
-        is_untouched = (
-            sample and work.setups == (sample.setup,) and not (work.table.pins or work.table.studies)
+    def _was_deleted(self, table: int, work: Work) -> bool:
+        """Whether storing this work would bring back an entry, or an upload, that has been deleted."""
+        gone = {
+            number: saved for number, (key, _, saved) in self._entries.items() if not self.storage.has(key)
+        }
+        if table in self._entries:
+            return table in gone
+        return any(
+            file in saved.sources for saved in gone.values() for file in work.sources if not file.is_bundled
         )
-        if work == saved or (is_untouched and not key):
+
+    def store_again(self) -> None:
+        self._entries = {
+            number: entry for number, entry in self._entries.items() if self.storage.has(entry[0])
+        }
+        self._tried = None
+
+    def save(self, workspace: Workspace) -> None:
+        state = workspace.state
+        work = Work.of(state)
+        self.is_deleted = self._was_deleted(state.history.current.table, work)
+        if self.is_deleted or state is self._tried:
+            return
+        self._tried, self.problem = state, None
+        key, revision, saved = self._entries.get(state.history.current.table, (None, None, None))
+        sample = sample_of(work.current.source)
+        if work == saved or (
+            sample and not key and work == Work((sample.setup,), 0, TableState(selected=work.table.selected))
+        ):
             return
         about: dict[str, object] = {
             "revision": secrets.token_hex(8),
@@ -63,10 +82,9 @@ class Autosave:
         with suppress(GainlyError):
             about["link"] = link(state)
         try:
-            with self.storage.storage.lock:
-                key = key if key and self.storage.revision(key) == revision else secrets.token_hex(8)
-                self.storage.save(key, work, about)
-            self._entries[state.history.current.table] = key, about["revision"], work
+            if key := self.storage.save(key, revision, work, about):
+                self._entries[state.history.current.table] = key, about["revision"], work
+            self.is_deleted = key is None
         except GainlyError as error:
             self.problem = sentences(
                 msg("This work is not stored, so a reload would lose it."),
@@ -86,6 +104,16 @@ class Autosave:
             )
 
         workspace.request(PendingChange(apply, reads_a_file=True))
+
+    def arrive(self, workspace: Workspace, key: str) -> None:
+        """Restore work for a visitor who has nothing open yet, and so no last good state to keep."""
+        try:
+            self.restore(workspace, key)
+        except GainlyError as error:
+            instead = msg(
+                "A sample is shown instead. Upload the table again, and then open the work under “Recent”."
+            )
+            workspace.notices = [error.message, instead]
 
     def key_for(self, parameters: Mapping[str, str]) -> str | None:
         """The work that an address stands for in this browser. A bare one stands for the latest."""

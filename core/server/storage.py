@@ -4,16 +4,18 @@ import hashlib
 import json
 import os
 import re
+import secrets
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
+from filelock import FileLock
 
 from gainly.core.host.log import log_failure
 from gainly.core.host.settings import MEGABYTE, host_number
@@ -24,13 +26,22 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import DAY
 from gainly.core.workbench.saved_work import DAMAGED, Work, as_document, parse_work
 
-_SECONDS_BETWEEN_SWEEPS = 3600
+_SECONDS_BETWEEN_SWEEPS, _SECONDS_TO_WAIT_FOR_THE_LOCK = 3600, 30
+_PRACTICE = "practice"
 
 
 class Entry(NamedTuple):
     key: str
     saved: float
     about: dict[str, Any]  # It is empty if the entry is damaged.
+
+
+@contextmanager
+def _logging_failure(work: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        log_failure(work, error)
 
 
 def _size(folder: Path) -> int:
@@ -52,6 +63,12 @@ def _document(path: Path) -> dict[str, Any]:
     return {}
 
 
+def _holds(path: Path, content: bytes) -> bool:
+    with suppress(OSError):
+        return path.read_bytes() == content
+    return False
+
+
 def _remove_unused_files(folder: Path) -> None:
     texts = b"".join(path.read_bytes() for path in folder.glob("*.json"))
     for path in folder.glob("files/*"):
@@ -63,13 +80,31 @@ class Storage:
     def __init__(
         self, root: Path, days: float = 30, visitor_megabytes: float = 200, total_megabytes: float = 2000
     ) -> None:
-        self.root, self.days, self.visitor_megabytes, self.total_megabytes = (
-            root,
-            days,
-            visitor_megabytes,
-            total_megabytes,
-        )
-        self.lock, self.used_bytes, self._swept = threading.RLock(), 0, -float("inf")
+        self.root, self.days = root, days
+        self.visitor_megabytes, self.total_megabytes = visitor_megabytes, total_megabytes
+        self._threads, self._swept = threading.RLock(), -float("inf")
+        self._processes = FileLock(root / "lock", _SECONDS_TO_WAIT_FOR_THE_LOCK, 0o600, thread_local=False)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Shut out other threads, and other servers on the same folder."""
+        with self._threads:
+            self.root.mkdir(0o700, parents=True, exist_ok=True)
+            with self._processes:
+                yield
+
+    @property
+    def used_bytes(self) -> int:
+        """The total is kept in the folder, so that all its servers count alike. Each sweep corrects it."""
+        with suppress(OSError, ValueError):
+            return int((self.root / "used-bytes").read_bytes())
+        return 0
+
+    @used_bytes.setter
+    def used_bytes(self, total: int) -> None:
+        with suppress(OSError):
+            (self.root / "used-bytes").touch(0o600)
+            (self.root / "used-bytes").write_text(str(total))
 
     @classmethod
     def of_the_host(cls) -> "Storage | None":
@@ -79,18 +114,29 @@ class Storage:
         settings = (host_number(f"GAINLY_STORAGE_{name}", number) for name, number in usual.items())
         return cls(Path(folder), *settings) if is_storage_on() else None
 
+    def _sweep_one(self, folder: Path) -> None:
+        for path in (*folder.glob("*.json"), *folder.glob(_PRACTICE)):
+            with _logging_failure("Removing expired work"):
+                if path.stat().st_mtime < time.time() - self.days * DAY:
+                    path.unlink()
+        is_in_use = any(folder.glob("*.json")) or (folder / _PRACTICE).exists()
+        _remove_unused_files(folder) if is_in_use else shutil.rmtree(folder)
+
     def sweep(self, at_once: bool = False) -> None:
-        """Remove what has expired, and count what is left. Only visitors' folders are touched."""
-        with self.lock, suppress(OSError):
-            if not at_once and time.monotonic() < self._swept + _SECONDS_BETWEEN_SWEEPS:
-                return
-            self._swept, self.used_bytes = time.monotonic(), 0
+        """Remove what has expired, and count what is left. A folder that fails does not stop the others."""
+        if (
+            not (at_once or time.monotonic() > self._swept + _SECONDS_BETWEEN_SWEEPS)
+            or not self.root.is_dir()
+        ):
+            return
+        self._swept, total = time.monotonic(), 0
+        with _logging_failure("Removing expired work"), self.locked():
             for folder in self.root.glob("visitor-*"):
-                for path in folder.glob("*.json"):
-                    if path.stat().st_mtime < time.time() - self.days * DAY:
-                        path.unlink()
-                _remove_unused_files(folder) if any(folder.glob("*.json")) else shutil.rmtree(folder)
-                self.used_bytes += _size(folder)
+                with _logging_failure("Removing expired work"):
+                    self._sweep_one(folder)
+                with suppress(OSError):
+                    total += _size(folder)
+            self.used_bytes = total
 
     def of_visitor(self, secret: str) -> "VisitorStorage":
         """The folder's name does not give the secret away."""
@@ -107,25 +153,41 @@ class VisitorStorage:
         return self.folder / f"{key if re.fullmatch('[0-9a-f]{16}', key) else 'none'}.json"
 
     @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            with self.storage.locked():
+                yield
+        except OSError as error:
+            log_failure("Storing work", error)
+            reason = error.strerror or type(error).__name__
+            raise GainlyError(msg("The server's storage failed ({reason}).", reason=reason)) from error
+
+    @contextmanager
     def _changing(self) -> Iterator[int]:
-        """It gives the bytes that the visitor holds, and keeps the total up to date."""
-        with self.storage.lock:
+        """Give the bytes that the visitor holds, and keep the total up to date."""
+        with self._locked():
+            before = _size(self.folder)
             try:
-                before = _size(self.folder)
-                try:
-                    yield before
-                finally:
-                    self.storage.used_bytes += _size(self.folder) - before
-            except OSError as error:
-                log_failure("Storing work", error)
-                raise GainlyError(
-                    msg("The server's storage failed ({reason}).", reason=error.strerror)
-                ) from error
+                yield before
+            finally:
+                self.storage.used_bytes += _size(self.folder) - before
+
+    def _write(self, contents: Mapping[Path, bytes]) -> None:
+        for folder in (self.folder, self.folder / "files"):
+            folder.mkdir(0o700, exist_ok=True)
+        try:
+            for path, content in contents.items():
+                files.write_whole(path, content, 0o600)
+        except GainlyError as error:
+            raise error.__cause__ or error from None  # Its message would name the server's folder.
+
+    def has(self, key: str) -> bool:
+        return self._path(key).exists()
 
     def entries(self) -> list[Entry]:
         """From the latest back."""
         found = []
-        with self.storage.lock, suppress(OSError):
+        with suppress(OSError):
             for path in self.folder.glob("*.json"):
                 about = _document(path).get("about")
                 found.append(Entry(path.stem, path.stat().st_mtime, about if isinstance(about, dict) else {}))
@@ -137,7 +199,7 @@ class VisitorStorage:
 
     def load(self, key: str) -> tuple[Work, object]:
         """With its revision. Opening it puts off its expiry."""
-        with self.storage.lock:
+        with self._locked():
             work = parse_work(
                 _stored(self._path(key)), lambda digest: _stored(self.folder / "files" / digest)
             )
@@ -159,34 +221,50 @@ class VisitorStorage:
             log_failure("Storing work", "the quota of all visitors is used up")
             raise GainlyError(msg("The server's storage is full."))
 
-    def save(self, key: str, work: Work, about: dict[str, Any]) -> None:
-        """The files come first, so an entry never names one that is not there."""
-        content, path = (
-            json.dumps(as_document(work) | {"about": about}, ensure_ascii=False).encode(),
-            self._path(key),
-        )
+    def save(self, key: str | None, revision: object, work: Work, about: dict[str, Any]) -> str | None:
+        """Write over the entry that a tab last saw at `revision`, and return its key.
+
+        If another tab has written it since, this one gets a new entry. If it was deleted, nothing is written.
+        """
+        content = json.dumps(as_document(work) | {"about": about}, ensure_ascii=False).encode()
         limits.WORK_BYTES.check(len(content))
         with self._changing() as held:
+            if key and not self.has(key):
+                return None
+            key = key if key and self.revision(key) == revision else secrets.token_hex(8)
+            path = self._path(key)
+            replaced = path.read_bytes() if path.exists() else b""
             uploads = {
-                self.folder / "files" / own.digest: own.content for own in work.sources if not own.is_bundled
+                self.folder / "files" / file.digest: file.content
+                for file in work.sources
+                if not file.is_bundled
             }
+            # A file that is new to the entry is compared byte for byte, which heals a damaged copy.
             new = {
-                place: own
-                for place, own in uploads.items()
-                if not place.exists() or place.stat().st_size != len(own)
+                place: upload
+                for place, upload in uploads.items()
+                if not (place.exists() if place.name.encode() in replaced else _holds(place, upload))
             }
-            replaced = path.stat().st_size if path.exists() else 0
-            self._check_room(held, sum(map(len, new.values())) + len(content) - replaced, not replaced)
-            for folder in (self.storage.root, self.folder, self.folder / "files"):
-                folder.mkdir(0o700, parents=True, exist_ok=True)
+            added = sum(
+                len(upload) - (place.stat().st_size if place.exists() else 0) for place, upload in new.items()
+            )
+            self._check_room(held, added + len(content) - len(replaced), not replaced)
             try:
-                for place, own in (new | {path: content}).items():
-                    files.write_whole(place, own, 0o600)
-            except GainlyError as error:
-                raise error.__cause__ or error from None  # Its message would name the server's folder.
+                self._write(new | {path: content})  # The files come first, so an entry never lacks one.
             finally:
                 if new:
                     _remove_unused_files(self.folder)
+        return key
+
+    @property
+    def practice(self) -> dict[str, Any]:
+        return _document(self.folder / _PRACTICE)
+
+    def save_practice(self, updated: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        with self._changing() as held:
+            content = json.dumps(updated(self.practice)).encode()
+            self._check_room(held, len(content), False)
+            self._write({self.folder / _PRACTICE: content})
 
     def remove(self, key: str) -> None:
         with self._changing():

@@ -46,6 +46,22 @@ def _remove_dead_drafts(folder: Path) -> None:
                 draft.unlink()
 
 
+def _rename(draft: Path, destination: Path) -> None:
+    if sys.platform == "win32":  # A file cannot be replaced while another program reads it.
+        for _ in range(20):
+            with suppress(PermissionError):
+                draft.replace(destination)
+                return
+            time.sleep(0.05)
+    draft.replace(destination)
+    with suppress(OSError):  # Windows cannot open a folder, and some file systems cannot flush one.
+        folder = os.open(destination.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
 def _replace(destination: Path, content: bytes, mode: int) -> None:
     """A file that exists keeps its permissions."""
     _remove_dead_drafts(destination.parent)
@@ -57,11 +73,12 @@ def _replace(destination: Path, content: bytes, mode: int) -> None:
                 _lock(file)
             file.write(content)
             file.flush()
+            os.fsync(file.fileno())  # Else a power cut could leave an empty file under the old one's name.
             if kept is not None:
                 draft.chmod(kept)
             if sys.platform == "win32":
                 file.close()
-            draft.replace(destination)
+            _rename(draft, destination)
     finally:
         draft.unlink(missing_ok=True)
 

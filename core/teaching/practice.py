@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from gainly.core.evaluation.run import Run, Setup, run
@@ -17,6 +19,7 @@ from gainly.core.teaching.exercises import unpruned_tree
 from gainly.core.teaching.questions import Question, questions
 
 CAUSE, HINT, WORKED = 1, 2, 3  # What a student gets after so many wrong answers.
+_HELP, _NEXT = "help", "next"
 _PRICE_OF_A_LEAF = 1.2  # in errors. With it, a split must save more than one to stay.
 _ROUNDING = {2: 0.0105}  # by the decimals typed: what rounding on the way can add up to
 _FINE_ROUNDING = 0.0025
@@ -85,28 +88,46 @@ def judged(question: Question, given: str) -> tuple[bool, Message | None]:
 
 
 class Practice:
-    def __init__(self, setup: Setup, cache: StageCache) -> None:
+    """Its `moves` hold no words of the table, so they can be stored, and played again in another language."""
+
+    def __init__(self, setup: Setup, cache: StageCache, moves: Sequence[object] = ()) -> None:
+        self.moves: list[str | int] = []
         self.setup, self._cache = setup, cache
         self.run = run(setup, cache)
         self.questions, self.position, self.right_at_once = questions(self.run), 0, 0
         self.wrong_answers = 0
         self.cause: Message | None = None
         self.last: Question | None = None  # if it has just been answered rightly
+        with suppress(GainlyError, IndexError):  # Stored moves may be damaged.
+            for move in moves:
+                self._play(move)
+
+    def _play(self, move: object) -> None:
+        if move in (_HELP, _NEXT):
+            self.ask_for_help() if move == _HELP else self.move_on()
+        elif self.question:
+            self.answer(list(self.question.choices)[move] if isinstance(move, int) else str(move))
 
     @property
     def question(self) -> Question | None:
         return self.questions[self.position] if self.position < len(self.questions) else None
 
     def move_on(self) -> None:
+        self.moves.append(_NEXT)
+        self._next_question()
+
+    def _next_question(self) -> None:
         self.position, self.wrong_answers, self.cause, self.last = self.position + 1, 0, None, None
 
     def ask_for_help(self) -> None:
+        self.moves.append(_HELP)
         self.wrong_answers, self.cause, self.last = max(self.wrong_answers + 1, HINT), None, None
 
     def answer(self, given: str) -> None:
         if (question := self.question) is None:
             return
         is_right, cause = judged(question, given)
+        self.moves.append(list(question.choices).index(given) if given in question.choices else given[:80])
         if not is_right:
             self.wrong_answers, self.cause, self.last = self.wrong_answers + 1, cause, None
             return
@@ -118,5 +139,5 @@ class Practice:
             recipe = changed(self.run.recipe, forcing(self.run.fit, working.model, working.node, given, None))
             self.run = run(replace(self.setup, recipe=recipe), self._cache)
             self.questions = questions(self.run)
-        self.move_on()
+        self._next_question()
         self.last = question

@@ -32,6 +32,7 @@ class LinkState(Part):
     recipe: Recipe | None = None
     without_test: bool = False
     node: NodePath = ()
+    refits: bool = False
     pins: dict[str, Recipe] = Field(default={}, max_length=limits.PINS.most)
     pins_without_test: dict[str, bool] = {}  # for the pins that differ from `without_test`
 
@@ -44,7 +45,8 @@ class LinkState(Part):
             for name, recipe in self.pins.items()
         }
         return WorkspaceState.starting_at(
-            setup(self.recipe or sample.setup.recipe, self.without_test), TableState(pins, self.node)
+            setup(self.recipe or sample.setup.recipe, self.without_test),
+            TableState(pins, self.node, refits=self.refits),
         )
 
 
@@ -91,13 +93,14 @@ def pins_left_out(state: WorkspaceState) -> list[str]:
 def link(state: WorkspaceState) -> dict[str, str]:
     """The parameters of an address that restores this state, or that says an upload was open."""
     setup = state.history.current.setup
-    if not (_is_bundled(setup) and (sample := sample_of(setup.source))):
+    if state.table.model or not (_is_bundled(setup) and (sample := sample_of(setup.source))):
         return {"upload": "1"}
     pins = {name: pinned for name, pinned in state.table.pins.items() if _is_bundled(pinned)}
     linked = LinkState(
         recipe=None if setup.recipe == sample.setup.recipe else setup.recipe,
         without_test=setup.test != sample.setup.test,
         node=state.table.selected,
+        refits=state.table.refits,
         pins={name: pinned.recipe for name, pinned in pins.items()},
         pins_without_test={
             name: pinned.test is None for name, pinned in pins.items() if pinned.test != setup.test

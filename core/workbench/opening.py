@@ -88,7 +88,7 @@ def _with_rows_that_stayed(recipe: Recipe, before: Sheet, after: Sheet) -> tuple
     """What goes by row number is kept only if the rows that it names still hold what they did."""
     before, after = before.unedited or before, after.unedited or after
     picked = (recipe.tree.validation and recipe.tree.validation.rows) or ()
-    named = {*recipe.read.skip_rows, *(edit.row for edit in recipe.read.edits)}
+    named = {*picked, *recipe.read.skip_rows, *(edit.row for edit in recipe.read.edits)}
     rows = [row - 1 for row in named if row <= len(before.lines)]
     same_length = len(before.lines) == len(after.lines)
     if same_length and all(
@@ -97,7 +97,7 @@ def _with_rows_that_stayed(recipe: Recipe, before: Sheet, after: Sheet) -> tuple
         for row in rows
     ):
         return recipe, []
-    return without_row_numbers(recipe) if named or picked else (recipe, [])
+    return without_row_numbers(recipe) if named else (recipe, [])
 
 
 def carried_over(earlier: Setup, source: Source, cache: StageCache) -> tuple[Recipe, list[Message]] | None:
@@ -112,8 +112,13 @@ def carried_over(earlier: Setup, source: Source, cache: StageCache) -> tuple[Rec
             sheet = read_sheet(source, as_found, cache)
             unnamed = read_sheet(source, as_found.only(*_LAYOUT), cache)
             has_header = bool(unnamed.header_line or unnamed.layout.names)
-            is_alike = set(unnamed.columns) == set(before.columns) and has_header
-            if set(sheet.columns) == set(before.columns) and (is_alike or source.name == earlier.source.name):
+            # Names that were typed for one file would fit any table as wide, and would hide its header.
+            is_alike = (
+                set(unnamed.columns) == set(before.columns)
+                if has_header
+                else source.name == earlier.source.name
+            )
+            if is_alike and set(sheet.columns) == set(before.columns):
                 kept, notices = _with_rows_that_stayed(candidate, before, sheet)
                 return kept, [
                     msg(

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
+from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.studies import Study
 from gainly.core.explain.working.alternatives import Alternatives
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.checks.advice import Advice
-from gainly.core.reading.sheet import Source
+from gainly.core.reading.sheet import Sheet, Source
 from gainly.core.recipe.fields import NodePath
+from gainly.core.recipe.schema import Recipe
 from gainly.core.teaching.exercises import Solved
 
 Choice = str | float | tuple[str, ...] | list[str] | None
@@ -72,6 +74,26 @@ class Steps:
 
 
 @dataclass
+class RowsGrid:
+    """The grid keeps the cells that it opened with, since new ones would reset what is being typed."""
+
+    key: str  # of its widget
+    setup: Setup  # when it opened
+    sheet: Sheet
+    window: tuple[int, int]  # its first row and column
+    recipe: Recipe  # with the grid's edits since
+
+    def shows(self, setup: Setup, window: tuple[int, int]) -> bool:
+        now, known = setup.recipe, self.recipe
+        return (setup.source, window, now.read, now.tree.validation) == (
+            self.setup.source,
+            self.window,
+            known.read,
+            known.tree.validation,
+        )
+
+
+@dataclass
 class PageState:
     choices: dict[str, Choice] = field(default_factory=dict)  # the values of widgets that change no recipe
     lesson: tuple[str, int] | None = None  # its key, and the number of the step
@@ -83,6 +105,7 @@ class PageState:
     to_predict: Source | None = None
     retrained_on: Source | None = None
     baseline: tuple[FittedModel, Source] | None = None  # the training table of a saved model
+    grid: RowsGrid | None = None
     results: Results = field(default_factory=Results)
 
     def choice(self, key: str, default: Value) -> Value:
@@ -91,5 +114,7 @@ class PageState:
     def holdings(self) -> Iterator[Holding]:
         for source in filter(None, [self.to_predict, self.retrained_on, self.baseline and self.baseline[1]]):
             yield source, len(source.content)
+        if grid := self.grid:
+            yield grid.sheet, 2 * grid.sheet.nbytes
         for memo in vars(self.results).values():
             yield from memo.holdings()

@@ -11,6 +11,7 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.progress import Progress, silently
 from gainly.core.workbench.page_state import PageState
+from gainly.core.workbench.shown_tree import opened_model
 from gainly.core.workbench.state import History, TableState
 
 
@@ -53,6 +54,8 @@ def _trained(
     for table in outcome.tables.values():  # A pin that gives no tree refuses the whole.
         for setup in table.pins.values():
             run(setup, cache, progress)
+        if table.model:
+            cache.run(opened_model, table.model, table.model_table, cache=cache)
     return outcome, run(outcome.history.current.setup, cache, progress)
 
 

@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 
 from gainly.core.evaluation.comparing import Pin
+from gainly.core.evaluation.run import Setup
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.names import free_name
+from gainly.core.workbench.opening import without_row_numbers
 from gainly.core.workbench.workspace import Workspace
 
 
@@ -31,5 +33,15 @@ def unpin(workspace: Workspace, name: str) -> None:
 
 
 def return_to(workspace: Workspace, pinned: Pin) -> None:
-    """Take a pin's settings. A corrected copy of the table stays."""
-    workspace.alter(lambda setup: replace(pinned.setup, source=setup.source))
+    """Take a pin's settings. A newer file stays, with what was done to its own rows."""
+
+    def returned(setup: Setup) -> Setup:
+        if setup.source == pinned.setup.source:
+            return pinned.setup
+        recipe = changed(
+            without_row_numbers(pinned.setup.recipe)[0],
+            {("read",): setup.recipe.read.as_dict() | {"rename": pinned.setup.recipe.read.rename}},
+        )
+        return Setup(setup.source, recipe, pinned.setup.test)
+
+    workspace.alter(returned)

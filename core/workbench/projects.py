@@ -30,7 +30,9 @@ def _lists_the_document(content: bytes) -> bool:
 
 
 def _handed_on(work: Work) -> Work:
-    return Work((work.current,), 0, TableState(work.table.pins, work.table.selected))
+    return Work(
+        (work.current,), 0, TableState(work.table.pins, work.table.selected, refits=work.table.refits)
+    )
 
 
 def check_project(work: Work) -> None:

@@ -23,7 +23,7 @@ from gainly.core.workbench.samples import BUNDLED_FILES, bundled
 from gainly.core.workbench.state import UNDO_STEPS, TableState, WorkspaceState
 from gainly.core.workbench.studies import Finished, StudyKind
 
-FORMAT = 1
+FORMAT = 2
 DAMAGED = msg("This saved work is damaged.")
 _MEASURES: dict[str, Metric] = {**METRICS, "rmse": RMSE}
 Position = Annotated[int, Field(ge=0)]
@@ -55,9 +55,8 @@ class Work:
             *self.table.pins.values(),
             *(entry.setup for entry in self.table.studies.values()),
         )
-        return list(
-            dict.fromkeys(source for setup in setups for source in (setup.source, setup.test) if source)
-        )
+        tables = (source for setup in setups for source in (setup.source, setup.test) if source)
+        return list(dict.fromkeys([*tables, *self.table.model_files]))
 
 
 class _File(Part):
@@ -95,13 +94,16 @@ class _Study(Part):
 
 
 class _Document(Part):
-    format: Literal[1]
+    format: Literal[1, 2]  # Format 2 only added keys.
     files: list[_File]
     steps: Annotated[list[_Setup], Field(min_length=1, max_length=UNDO_STEPS + 1)]
     position: Position = 0
     pins: Annotated[dict[str, _Setup], Field(max_length=limits.PINS.most)] = {}
     selected: NodePath = ()
     studies: dict[str, _Study] = {}
+    refits: bool = False
+    model: Position | None = None
+    model_table: Position | None = None
     about: dict[str, Any] = {}  # for the list of recent work
 
 
@@ -150,6 +152,9 @@ def as_document(work: Work) -> dict[str, Any]:
         "position": work.position,
         "pins": {name: entry(setup) for name, setup in work.table.pins.items()},
         "selected": work.table.selected,
+        "refits": work.table.refits,
+        "model": work.table.model and sources.index(work.table.model),
+        "model_table": work.table.model_table and sources.index(work.table.model_table),
         "studies": {
             key: _study(own) | {"setup": entry(own.setup)} for key, own in work.table.studies.items()
         },
@@ -188,7 +193,11 @@ def _work(document: _Document, sources: Sequence[Source]) -> Work:
     pins = {name: setup(entry) for name, entry in document.pins.items()}
     studies = {key: finished(entry) for key, entry in document.studies.items()}
     position = range(len(document.steps))[document.position]
-    return Work(tuple(map(setup, document.steps)), position, TableState(pins, document.selected, studies))
+    model_files = (
+        None if place is None else sources[place] for place in (document.model, document.model_table)
+    )
+    table = TableState(pins, document.selected, studies, document.refits, *model_files)
+    return Work(tuple(map(setup, document.steps)), position, table)
 
 
 def parse_work(content: bytes, content_of: Callable[[str], bytes], with_studies: bool = True) -> Work:

@@ -1,7 +1,7 @@
 """The tree on screen with its scores. It is the table's own, or that of a model file."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from gainly.core.export.predictions import Output, predictions
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.model_file import parse_model
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
-from gainly.core.support.errors import GainlyError
+from gainly.core.support.errors import GainlyError, naming
 
 
 def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Scored | None:
@@ -47,9 +48,21 @@ class OpenedModel:
     table: Source | None = None  # to predict and, if it has labels, to score
     scored: Scored | None = None
 
-    def with_table(self, source: Source, cache: StageCache) -> "OpenedModel":
-        check_predictable(self.model, source, cache)
-        return replace(self, table=source, scored=scores_on(self.model, source, cache))
+    @property
+    def nbytes(self) -> int:
+        return self.model.tree.nbytes
+
+
+def _parsed(file: Source) -> FittedModel:
+    with naming(file.name):
+        return parse_model(file.content)
+
+
+def opened_model(file: Source, table: Source | None, *, cache: StageCache) -> OpenedModel:
+    model = cache.run(_parsed, file)
+    if table:
+        check_predictable(model, table, cache)
+    return OpenedModel(file.name, model, table, scores_on(model, table, cache) if table else None)
 
 
 @dataclass(frozen=True, eq=False)

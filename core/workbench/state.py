@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from gainly.core.evaluation.run import Setup
+from gainly.core.reading.sheet import Source
 from gainly.core.recipe.fields import NodePath
+from gainly.core.recipe.schema import Recipe
 from gainly.core.workbench.studies import Finished
 
 UNDO_STEPS = 200
@@ -26,6 +28,13 @@ class History:
     @property
     def current(self) -> Step:
         return self.steps[self.position]
+
+    @property
+    def recipes_so_far(self) -> list[Recipe]:
+        """The open table's recipes, from the present one back."""
+        return [
+            step.setup.recipe for step in self.steps[self.position :: -1] if step.table == self.current.table
+        ]
 
     def _then(self, step: Step) -> "History":
         steps, sources = [step], {step.setup.source}
@@ -49,6 +58,9 @@ class History:
     def moved(self, by: int) -> "History":
         return replace(self, position=self.position + by) if self.can_move(by) else self
 
+    def moved_to(self, step: Step | None) -> "History":
+        return next((replace(self, position=i) for i, known in enumerate(self.steps) if known is step), self)
+
     def without_neighbour(self, by: int) -> "History":
         gone = self.position + by
         return replace(
@@ -63,6 +75,13 @@ class TableState:
     pins: Mapping[str, Setup] = field(default_factory=dict)
     selected: NodePath = ()
     studies: Mapping[str, Finished] = field(default_factory=dict)
+    refits: bool = False  # Predictions and exports use a tree that learned from the held-out rows too.
+    model: Source | None = None  # a model file that is being looked at in place of the table...
+    model_table: Source | None = None  # ...and the rows that it was given
+
+    @property
+    def model_files(self) -> list[Source]:
+        return [source for source in (self.model, self.model_table) if source]
 
 
 @dataclass(frozen=True)
@@ -83,6 +102,7 @@ class WorkspaceState:
         setups = [step.setup for step in self.history.steps]
         for table in self.tables.values():
             setups += [*table.pins.values(), *(finished.setup for finished in table.studies.values())]
+            yield from ((source, len(source.content)) for source in table.model_files)
             yield from ((finished, 500 * len(finished.study.points)) for finished in table.studies.values())
         for source in {
             id(file): file for setup in setups for file in (setup.source, setup.test) if file

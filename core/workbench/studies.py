@@ -8,8 +8,10 @@ from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.studies import Study
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.parameters import parameter_for
+from gainly.core.recipe.schema import changed
 from gainly.core.render import study_charts
 from gainly.core.render.plotting import Chart
+from gainly.core.support.errors import GainlyError
 
 StudyKind = Literal["sweep", "learning", "suggestion", "sizes"]
 _KINDS = {
@@ -37,6 +39,18 @@ class Finished:
             else [_KINDS[self.kind][1](self.study)]
         )
 
+    def suits(self, current: Setup) -> bool:
+        """Whether adopting a point would still give the tree that the study scored."""
+        if (current.source, current.test) != (self.setup.source, self.setup.test):
+            return False
+        try:
+            return all(
+                changed(current.recipe, change) == changed(self.setup.recipe, change)
+                for change in self.study.changes[:1] or [{}]
+            )
+        except GainlyError:
+            return False
+
     def description(self, current: Setup) -> Message:
         scope = msg(
             "{title}. The test {measure} is on {rows}.",
@@ -46,6 +60,4 @@ class Finished:
             measure=self.study.metric.name,
             rows=self.study.source,
         )
-        return sentences(
-            scope, None if self.setup == current else msg("It was run before your last changes.")
-        )
+        return sentences(scope, None if self.suits(current) else msg("It was run before your last changes."))

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.models.model_file import parse_model
 from gainly.core.reading.files.formats import sheet_names, unpacked_size
 from gainly.core.reading.sheet import Source, as_in_file, read_sheet
 from gainly.core.recipe.fields import Changes
@@ -17,8 +18,7 @@ from gainly.core.workbench.edits.table import following_file_names
 from gainly.core.workbench.opening import carried_over, chosen_tree_params, fresh_recipe, without_row_numbers
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.projects import is_project, parse_project
-from gainly.core.workbench.shown_tree import OpenedModel
-from gainly.core.workbench.state import History
+from gainly.core.workbench.state import History, TableState
 from gainly.core.workbench.waiting_files import RefusedUpload
 from gainly.core.workbench.workspace import Workspace
 
@@ -67,7 +67,11 @@ def open_table(
         if kept and (
             setup := _fitting(workspace, _with_a_test(workspace, source, kept[0], earlier.test), progress)
         ):
-            return Outcome(history.then(setup), kept[1])
+            opened, pins = (
+                history.with_table(setup),
+                workspace.state.tables.get(history.current.table, TableState()).pins,
+            )
+            return Outcome(opened, kept[1], tables={opened.current.table: TableState(pins)})
         sheet = read_sheet(source, read or Read(), workspace.cache)
         names[:] = sheet.columns
         recipe, notices = fresh_recipe(
@@ -113,18 +117,18 @@ def open_recipe(workspace: Workspace, source: Source) -> None:
 
 
 def open_test(workspace: Workspace, source: Source | None) -> None:
-    workspace.waiting.test = source if workspace.sample else None
-
-    def on_refusal(message: Message) -> Message:
+    """A test table that comes before the visitor's own table waits for it, in plain sight."""
+    is_early = workspace.sample or workspace.waiting.refused or workspace.is_reading
+    workspace.waiting.test = None
+    if source and is_early:
+        read_sheet(source, Read(), workspace.cache)  # What is no table at all is refused for good.
         workspace.waiting.test = source
-        return message
 
-    workspace.alter(lambda setup: replace(setup, test=source), on_refusal=on_refusal)
+    workspace.alter(lambda setup: replace(setup, test=source))
 
 
 def open_model(workspace: Workspace, source: Source) -> None:
-    with naming(source.name):
-        workspace.opened = OpenedModel(source.name, parse_model(source.content))
+    workspace.keep(model=source, model_table=None)
 
 
 def reread(workspace: Workspace, changes: Changes) -> None:
@@ -151,7 +155,7 @@ def reread(workspace: Workspace, changes: Changes) -> None:
             recipe = changed(
                 recipe, following_file_names(recipe, dict(zip(before.columns, after.columns, strict=True)))
             )
-        if len(before.lines) != len(after.lines):
+        if before.layout.sheet != after.layout.sheet or not np.array_equal(before.lines, after.lines):
             recipe, lost = without_row_numbers(recipe)
             notices += lost
         return Outcome(history.then(replace(setup, recipe=recipe)), notices)

@@ -21,8 +21,8 @@ from gainly.core.workbench.page_state import Holding, PageState, Results
 from gainly.core.workbench.pending import Outcome, PendingChange, attempt, expected_history
 from gainly.core.workbench.quick_tree import quick_recipe
 from gainly.core.workbench.samples import FIRST_SAMPLE, Sample, sample_of
-from gainly.core.workbench.shown_tree import OpenedModel
-from gainly.core.workbench.state import History, WorkspaceState
+from gainly.core.workbench.shown_tree import OpenedModel, opened_model
+from gainly.core.workbench.state import History, TableState, WorkspaceState
 from gainly.core.workbench.waiting_files import WaitingFiles
 
 
@@ -45,7 +45,7 @@ class Workspace:
         self.notices: Sequence[Message] = ()
         self.asks_for_target = False
         self.waiting = WaitingFiles()
-        self.opened: OpenedModel | None = None
+        self.opened = self._opened(self.state.table)
         self.handover: Handover | None = None
         self.is_search_compiling: Callable[[], bool] = lambda: False
         self._pages: dict[int, PageState] = {}
@@ -76,11 +76,11 @@ class Workspace:
             if not self._pending:
                 self._run = self.previous = None
                 for pages in self._pages.values():
-                    pages.results = Results()
+                    pages.results, pages.grid = Results(), None
 
     def holdings(self) -> Iterator[Holding]:
         yield from self.state.holdings()
-        for source in (*self.waiting.sources, *filter(None, [self.opened.table] if self.opened else [])):
+        for source in self.waiting.sources:
             yield source, len(source.content)
         for pages in list(self._pages.values()):
             yield from pages.holdings()
@@ -191,7 +191,7 @@ class Workspace:
         if outcome.history.current.table == table:
             self.previous = Pin.of("", earlier) if earlier else None
             return
-        self.previous, self.pins, self.opened = None, pins, None
+        self.previous, self.pins, self.opened = None, pins, self._opened(self.state.table)
         self.waiting = WaitingFiles()
         reachable = {step.table for step in outcome.history.steps}
         self._pages = {table: pages for table, pages in self._pages.items() if table in reachable}
@@ -204,9 +204,18 @@ class Workspace:
             for name, setup in state.table.pins.items()
         }
 
+    def _opened(self, table: TableState) -> OpenedModel | None:
+        return (
+            self.cache.run(opened_model, table.model, table.model_table, cache=self.cache)
+            if table.model
+            else None
+        )
+
     def keep(self, **parts: Any) -> None:
         """Replace parts of the open table's `TableState`. They are stored, but are no step to undo."""
         table = replace(self.state.table, **parts)
         pins = self._pinned(self.state.with_table_state(table), self.pins, silently)
+        opened = self._opened(table) if table.model_files != self.state.table.model_files else self.opened
         with self._lock:
-            self.pins, self.state = pins, self.state.with_table_state(replace(self.state.table, **parts))
+            self.opened, self.pins = opened, pins
+            self.state = self.state.with_table_state(replace(self.state.table, **parts))

@@ -54,7 +54,11 @@ def _place(
     """
     tab, keeps_refused_text = visit(), widget == st.text_input and is_refused(control)
     key = tab.widget_key(control)
-    if key not in st.session_state or (st.session_state[key] != value and not keeps_refused_text):
+    # A menu goes on showing the old words of a value that is still the same, such as another file's name.
+    words = options["format_func"](value) if widget == st.selectbox and "format_func" in options else ""
+    before, tab.option_words[control] = tab.option_words.get(control, (value, words)), (value, words)
+    is_stale = key not in st.session_state or (before[0] == value and before[1] != words)
+    if is_stale or (st.session_state[key] != value and not keeps_refused_text):
         tab.renewals[control] += 1
         key = tab.widget_key(control)
     options = _starting_at(widget, value, options) | _in_words(options)

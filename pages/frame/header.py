@@ -7,6 +7,7 @@ import streamlit as st
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
+from gainly.core.support.names import free_name
 from gainly.core.workbench.edits.table import targeting
 from gainly.core.workbench.opening import first_targeting
 from gainly.core.workbench.samples import SAMPLES
@@ -35,7 +36,10 @@ def _open_files() -> None:
     def use_pasted() -> None:
         close(_POPOVER)
         cells = st.session_state["pasted"].encode(errors="replace")
-        open_table(workspace(), Source(str(msg("pasted table")), cells))
+        open_table(
+            workspace(),
+            Source(free_name(str(msg("pasted table")), [workspace().run.setup.source.name]), cells),
+        )
 
     with popover(_POPOVER, msg("Open your table"), icon=":material/upload:", type="primary"):
         about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not, or a Gainly project.")
@@ -113,10 +117,10 @@ def model_header(opened: OpenedModel) -> None:
     current = workspace()
 
     def take(source: Source) -> None:
-        current.opened = opened.with_table(source, current.cache)
+        current.keep(model_table=source)
 
     say(msg("You are looking at the saved model {file}.", file=opened.name))
     with popover("give table", msg("Give it a table"), icon=":material/upload:", type="primary"):
         about = msg("Its rows are predicted. If it has the target column, they are scored too.")
         uploader("table for model", msg("Table for the model"), take, about, OPENING, "give table")
-    action("close model", msg("Close the model"), lambda: setattr(current, "opened", None))
+    action("close model", msg("Close the model"), lambda: current.keep(model=None, model_table=None))

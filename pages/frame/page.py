@@ -8,58 +8,28 @@ from typing import Literal, NamedTuple
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.unseen import unseen_labels
-from gainly.core.i18n.messages import msg, sentences
-from gainly.core.preparing.checks.advice import Advice, Harm
-from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.edits.table import offer_of_classes
-from gainly.core.workbench.links import link
-from gainly.core.workbench.proposals import why_it_ranks
-from gainly.core.workbench.quick_tree import compact_changes, is_quick
-from gainly.core.workbench.shown_tree import OpenedModel, Viewed
+from gainly.core.i18n.messages import msg
+from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.controls.refusals import show_refusal, showing_every_refusal
-from gainly.pages.controls.text import caption, notice, reporting, say, warning
-from gainly.pages.controls.widgets import action
-from gainly.pages.frame.header import OPENING, choose_target, model_header, table_header
-from gainly.pages.frame.lesson import show_lesson
-from gainly.pages.frame.notes import show_advice
+from gainly.pages.controls.text import caption, reporting
+from gainly.pages.frame.address import follow_the_browser, keep_address
+from gainly.pages.frame.header import OPENING, model_header, table_header
+from gainly.pages.frame.messages import model_messages, table_messages
 from gainly.pages.frame.scores import strip
 from gainly.pages.frame.sidebar import sidebar
-from gainly.pages.server.kernels import is_search_compiling, rerun_when_the_search_is_ready
 from gainly.pages.server.language import in_the_address, speak, switch, tell_the_browser
-from gainly.pages.server.session import apply_pending, autosave, save, workspace
+from gainly.pages.server.session import apply_pending, save, workspace
 from gainly.pages.server.visit import visit
-from gainly.pages.views.reading import show_refused_upload
 
 _FILES = files(__package__)
 _STYLE = "".join(
     _FILES.joinpath(name).read_text("utf-8")
     for name in ("streamlit_internals.css", "frame.css", "panels.css")
 )
+_SCRIPT = "".join(_FILES.joinpath(name).read_text("utf-8") for name in ("navigation.js", "double_clicks.js"))
 _LOGO = _FILES.joinpath("logo.svg").read_text("utf-8")
 _HOME = "explore"
 _SHOW_A_MODEL = (_HOME, "tree", "evaluate", "predict")
-
-
-def _keep_address(own: Mapping[str, str] | None = None) -> None:
-    """A page can have its `own` parameters."""
-    stored = autosave()
-    if stored and stored.problem:
-        warning(stored.problem)
-    try:
-        parameters = link(workspace().state)
-    except GainlyError as error:
-        if not stored:
-            warning(sentences(msg("A reload would lose these settings."), error.message))
-        parameters = {}
-    if stored and "sample" not in parameters and (key := stored.key_of(workspace().state)):
-        parameters["work"] = key
-    if handover := workspace().handover:
-        parameters = {"notebook": handover.key}
-    parameters = {**(own or parameters), **in_the_address()}
-    if st.query_params.to_dict() != parameters:
-        st.query_params.from_dict(parameters)
 
 
 def _land(page: str) -> None:
@@ -78,87 +48,16 @@ def _land(page: str) -> None:
         st.switch_page(f"pages/{wanted}.py", query_params=in_the_address())
 
 
-def _ask_for_target() -> None:
-    current = workspace()
-    with st.container(key="question", border=True, horizontal=True, vertical_alignment="center"):
-        question = msg("Which column should the tree predict?")
-        with st.container(key="first-question", width="content"):
-            say(question)
-        choose_target("first target", question, label_visibility="collapsed", width=220)
-        action("keep target", msg("That one is right"), lambda: setattr(current, "asks_for_target", False))
-
-
-def _offer_the_compact_tree(result: Run) -> None:
-    if is_search_compiling():
-        notice(
-            msg(
-                "This is a quick, greedy tree. Gainly is still compiling its search for a better one, "
-                "which will be offered here when it is ready."
-            )
-        )
-        rerun_when_the_search_is_ready()
-        return
-    offer = msg("This is a quick, greedy tree. The search for a better small tree is ready.")
-    changes = compact_changes(result.table, result.recipe)
-    show_advice("compact offer", Advice(offer, msg("Search for the better tree"), changes), notice)
-
-
-def _say_once_that_nothing_is_stored() -> None:
-    current, tab = workspace(), visit()
-    if autosave() or current.handover or current.sample:
-        return
-    tab.told_unstored_at = tab.told_unstored_at or current.state.history
-    if tab.told_unstored_at is current.state.history:
-        notice(
-            msg(
-                "Your work is not stored here, so a reload would lose it. "
-                "To keep it, save it as a project on Data."
-            )
-        )
-
-
-def _table_messages(page: str) -> None:
-    current = workspace()
-    show_lesson()
-    show_refused_upload()
-    if current.asks_for_target:
-        _ask_for_target()
-    is_new = current.asks_for_target or (
-        current.previous and current.previous.model.target.name != current.run.recipe.target
-    )
-    if is_new and (offer := offer_of_classes(current.run.recipe, current.run.table)):
-        show_advice("proposal", offer, notice)
-    if is_new and (reason := why_it_ranks(current.run)):
-        notice(reason)
-    if not current.sample and is_quick(current.run.recipe.tree):
-        _offer_the_compact_tree(current.run)
-    _say_once_that_nothing_is_stored()
-    if current.notices:
-        notice(sentences(*current.notices))
-    if current.asks_for_target and page == _HOME:
-        for message in current.run.sheet.warnings:
-            warning(message)
-        urgent = [item for item in current.run.advice if item.alternative or item.harm == Harm.FLATTERS]
-        for number, advice in enumerate(urgent):
-            show_advice(f"first choice {number}", advice)
-    if current.run.label_advice:
-        show_advice("label advice", current.run.label_advice)
-    if current.opened:
-        notice(msg("This page is about the table, and not the saved model {file}.", file=current.opened.name))
-
-
-def _model_messages(opened: OpenedModel) -> None:
-    if opened.scored and (advice := unseen_labels(opened.scored, opened.model.recipe)):
-        warning(advice.message)
-
-
 def _begin(page: str) -> None:
     speak()
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, size="large")
     with st.container(key="unseen"):
         tell_the_browser()
+        st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     with st.container(key="working"):
+        if "workspace" in st.session_state:
+            follow_the_browser()
         apply_pending()
     _land(page)
 
@@ -176,7 +75,7 @@ def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) ->
         with reporting():
             yield header
         with messages:
-            _keep_address(address())
+            keep_address(address())
 
 
 @contextmanager
@@ -196,8 +95,8 @@ def frame(page: str) -> Iterator[Viewed]:
             strip(viewed)
         with st.container(key="messages"):
             show_refusal(OPENING)
-            _model_messages(opened) if opened else _table_messages(page)
-            _keep_address()
+            model_messages(opened) if opened else table_messages(page == _HOME)
+            keep_address()
         with st.sidebar:
             if opened:
                 caption(msg("A saved model has no settings to change. Close it to return to your table."))

@@ -5,13 +5,15 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.server.autosave import Autosave, entry_title
-from gainly.pages.controls.text import caption
+from gainly.core.server.storage import Entry
+from gainly.pages.controls.text import caption, warning
 from gainly.pages.controls.widgets import action, close, popover
 from gainly.pages.server.session import autosave, start_afresh, workspace
+from gainly.pages.server.visit import visit
 
-_POPOVER = "recent"
+_POPOVER, _EVERYTHING = "recent", "everything"
 
 
 def _age(saved: float) -> Message:
@@ -32,36 +34,64 @@ def _open(stored: Autosave, key: str) -> None:
     close(_POPOVER)
 
 
-def _forget(stored: Autosave) -> None:
-    stored.storage.forget()
-    close(_POPOVER)
-    start_afresh(msg("All your stored work has been deleted."))
+def _delete(stored: Autosave, key: str) -> None:
+    """Work that is open goes with its entry, or it would stay on screen without being stored."""
+    visit().confirming = None
+    if key == _EVERYTHING:
+        stored.storage.forget()
+    else:
+        stored.remove(key)
+    if key in (_EVERYTHING, stored.key_of(workspace().state)):
+        close(_POPOVER)
+        start_afresh(
+            msg("All your stored work has been deleted.")
+            if key == _EVERYTHING
+            else msg("The work has been deleted.")
+        )
+
+
+def _confirm(stored: Autosave, key: str, question: Message) -> None:
+    if visit().confirming == key:
+        warning(sentences(question, msg("This cannot be undone.")))
+        with st.container(horizontal=True):
+            action(
+                "keep work", msg("No, keep it"), partial(setattr, visit(), "confirming", None), type="primary"
+            )
+            action("delete work", msg("Yes, delete it"), partial(_delete, stored, key))
+
+
+def _entry(stored: Autosave, entry: Entry) -> None:
+    is_open = entry.key == stored.key_of(workspace().state)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        label = msg(
+            "{work} ({age})", work=entry_title(entry), age=msg("open now") if is_open else _age(entry.saved)
+        )
+        action(
+            f"open {entry.key}", label, partial(_open, stored, entry.key), width="stretch", disabled=is_open
+        )
+        action(
+            f"remove {entry.key}",
+            msg("Remove"),
+            partial(setattr, visit(), "confirming", entry.key),
+            type="tertiary",
+        )
+    question = (
+        msg("Close this work, and delete it with its table?")
+        if is_open
+        else msg("Delete this work with its table?")
+    )
+    _confirm(stored, entry.key, question)
 
 
 def recent_work() -> None:
     if (stored := autosave()) is None or not (
         menu := popover(_POPOVER, msg("Recent"), icon=":material/history:")
     ).open:
+        visit().confirming = None
         return
     with menu:
-        entries, current = stored.storage.entries(), stored.key_of(workspace().state)
-        for entry in entries:
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                label = msg(
-                    "{work} ({age})",
-                    work=entry_title(entry),
-                    age=msg("open now") if entry.key == current else _age(entry.saved),
-                )
-                action(
-                    f"open {entry.key}",
-                    label,
-                    partial(_open, stored, entry.key),
-                    width="stretch",
-                    disabled=entry.key == current,
-                )
-                action(
-                    f"remove {entry.key}", msg("Remove"), partial(stored.remove, entry.key), type="tertiary"
-                )
+        for entry in (entries := stored.storage.entries()):
+            _entry(stored, entry)
         caption(
             msg(
                 "Your work is kept on this server for {days} days after you last use it. "
@@ -69,12 +99,9 @@ def recent_work() -> None:
                 days=stored.storage.storage.days,
             )
         )
-        about = msg("This deletes all your stored tables and settings, and cannot be undone.")
-        action(
-            "forget",
-            msg("Forget my data"),
-            partial(_forget, stored),
-            help=about,
-            disabled=not entries,
-            icon=":material/delete:",
+        ask, is_empty = (
+            partial(setattr, visit(), "confirming", _EVERYTHING),
+            not (entries or stored.storage.practice),
         )
+        action("forget", msg("Forget my data"), ask, disabled=is_empty, icon=":material/delete:")
+        _confirm(stored, _EVERYTHING, msg("Delete all your stored tables, settings and practice?"))

@@ -9,7 +9,7 @@ import streamlit as st
 from gainly.core.evaluation.metrics import METRICS
 from gainly.core.evaluation.plan import method_of
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.unused_settings import idle_parameters
+from gainly.core.explain.unused_settings import idle_parameters, set_elsewhere
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Key
@@ -252,10 +252,7 @@ def sidebar(result: Run) -> None:
             _metric(result)
     others = [key for key in applying if key not in in_sight]
     usual = in_force(params.only("algorithm"))
-    changed_keys = [
-        PARAMETERS[key].label for key in others if getattr(in_force(params), key) != getattr(usual, key)
-    ]
-    changed_keys += [msg("Keep together by")] * (result.recipe.evaluate.group_by is not None)
+    in_use = [key for key in others if getattr(in_force(params), key) != getattr(usual, key)]
     if more := disclosure("more settings", msg("More settings")):
         with more:
             if has_task and not task_in_sight:
@@ -270,5 +267,12 @@ def sidebar(result: Run) -> None:
                 _parameter(key, params, remarks)
             if not validates_in_sight:
                 _validation(result, remarks)
-    elif changed_keys:
-        caption(msg("Also set there: {settings}.", settings=changed_keys))
+    else:  # A setting that shapes the tree is never out of sight.
+        for key in in_use:
+            _parameter(key, params, remarks)
+        if validation_of(params) and not validates_in_sight:
+            _validation(result, remarks)
+        if result.recipe.evaluate.group_by is not None:
+            _group_by(result)
+    if elsewhere := set_elsewhere(result.recipe):
+        caption(msg("These also shape the tree: {settings}.", settings=elsewhere))

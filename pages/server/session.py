@@ -97,8 +97,7 @@ def _arrival(progress: Progress) -> Workspace:
     key = stored and stored.key_for(parameters)
     opened = follow(_CACHE, {} if key and "sample" not in parameters else parameters, progress)
     if stored and key:
-        with opened.trying():
-            stored.restore(opened, key)
+        stored.arrive(opened, key)
     return opened
 
 

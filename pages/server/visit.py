@@ -1,13 +1,15 @@
 """What one tab's widgets remember, whichever table is open. It is small, and a reload drops it."""
 
 import threading
+import weakref
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import cast
 
 import streamlit as st
 
-from gainly.core.workbench.state import History
+from gainly.core.recipe.fields import NodePath
+from gainly.core.workbench.state import History, Step
 from gainly.core.workbench.workspace import Problem
 
 
@@ -36,6 +38,14 @@ class Visit:
     page: str | None = None
     shown_problem: Problem | None = None
     arrivals: dict[str, object] = field(default_factory=dict)  # the table and the model last landed on
+    addresses: dict[tuple[str | None, ...], tuple["weakref.ref[Step]", NodePath]] = field(
+        default_factory=dict
+    )
+    went_back: str | None = None  # the mark of the last use of the browser's Back or Forward
+    confirming: str | None = None  # the deletion that waits for a yes
+    option_words: dict[str, tuple[object, str]] = field(
+        default_factory=dict
+    )  # each menu's value and its words
     told_unstored_at: History | None = None
 
     def widget_key(self, control: str) -> str:

@@ -13,6 +13,7 @@ from gainly.core.host.machine import n_cores
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
+from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.studies import Finished, StudyKind
 from gainly.pages.controls.refusals import OnReading, show_refusal
 from gainly.pages.controls.tables import chart, table
@@ -22,7 +23,7 @@ from gainly.pages.server.queues import PAGE_QUEUE
 from gainly.pages.server.session import save, showing_progress, workspace
 from gainly.pages.views.downloads import download, table_downloads
 
-REFIT = "refit"  # a key of the workspace's view
+RUN_AGAIN = msg("The settings have changed since this study. Run it again to adopt a point.")
 _MOST_LINES = 2_000
 _THREADS = min(n_cores(), 2)  # The queue lets one study run for every two cores.
 
@@ -55,6 +56,12 @@ def run_study(
     return finished
 
 
+def adopt(finished: Finished, position: int) -> None:
+    if not finished.suits(workspace().history.current.setup):
+        raise GainlyError(RUN_AGAIN)
+    workspace().change(finished.study.changes[position])
+
+
 def report_download() -> None:
     current = workspace()
     result, pins, finished = (
@@ -62,7 +69,7 @@ def report_download() -> None:
         list(current.pins.values()),
         list(current.state.table.studies.values()),
     )
-    refits = current.pages.choices.get(REFIT) and len(result.kept.rows) > len(result.fit.dataset.rows)
+    refits = current.state.table.refits and len(result.kept.rows) > len(result.fit.dataset.rows)
 
     def write() -> str:
         figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]

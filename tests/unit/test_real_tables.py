@@ -18,7 +18,7 @@ from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import read_sheet, typed_table
 from gainly.core.recipe.schema import Read, changed
-from gainly.core.workbench.edits.table import editing_cells
+from gainly.core.workbench.edits.cells import editing_cells
 
 WIDTHS = "width <= 4: keep (4)\nwidth > 4: toss (4)\n"
 PLAIN = (CASES / "space-separated/train.txt").read_text().replace(" ", ",")

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from gainly.core.explain.columns.distributions import ClassCounts
 from gainly.core.i18n.messages import msg
-from gainly.core.preparing.grouping import Groups
+from gainly.core.preparing.grouping import Groups, merge_rare
 from gainly.core.reading.cells import clean
 from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
@@ -89,3 +90,15 @@ def naming_the_rest(editor: ColumnEditor, name: str) -> Changes:
     if new != old and new in editor.spec.groups:
         raise GainlyError(msg("There is a group {name:q} already. Choose another name.", name=new))
     return _regrouped(editor, groups_of(editor), new, {old: new} if old and new else {})
+
+
+def merging_rare(editor: ColumnEditor, mix: ClassCounts, fewer_than: int) -> Changes:
+    """Put the rare values that are in no group into a new one. The groups that exist stay as they are."""
+    grouped = {value for values in groups_of(editor).values() for value in values}
+    loose = [position for position, label in enumerate(mix.labels) if label not in grouped]
+    if not (rare := merge_rare([mix.labels[i] for i in loose], mix.counts[loose], fewer_than)):
+        raise GainlyError(
+            msg("Fewer than two values outside the groups are that rare, so there is nothing to merge.")
+        )
+    ((name, values),) = rare.items()
+    return moving(editor, values, unused_name(editor, name))

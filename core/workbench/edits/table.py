@@ -1,7 +1,7 @@
-"""Edits of a whole table: its target, its columns' names and its cells."""
+"""Edits of a whole table: its target, its columns' names and its derived columns."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from gainly.core.preparing.checks.checkup import looks_continuous
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
 from gainly.core.reading.numbers import parse_amounts
-from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.derived import OPERATIONS
 from gainly.core.recipe.fields import Changes
@@ -204,25 +203,3 @@ def removing_derived(recipe: Recipe, name: str) -> Changes:
         ("columns", name): None,
         ("drop",): [other for other in recipe.drop if other != name],
     }
-
-
-def editing_cells(
-    recipe: Recipe, sheet: Sheet, cells: Mapping[int, Mapping[str, str]], deleted: Sequence[int]
-) -> Changes:
-    """Rows go by their position in the sheet as shown. Positions past it are new rows."""
-    read, skipped = recipe.read, set(recipe.read.skip_rows)
-    last = max([len(sheet.lines), *(position + 1 for position in cells)]) + len(sheet.skipped)
-    numbers = np.setdiff1d(np.arange(1, last + 1), sheet.skipped).tolist()
-    values = {(edit.row, edit.column): edit.value for edit in read.edits}
-    for position, row in cells.items():
-        values |= {(numbers[position], name_in_file(read, name)): value for name, value in row.items()}
-    edits = [{"row": row, "column": column, "value": value} for (row, column), value in values.items()]
-    changes: Changes = {
-        ("read", "edits"): edits or None,
-        ("read", "skip_rows"): sorted(skipped | {numbers[position] for position in deleted}) or None,
-    }
-    if deleted and recipe.tree.validation and (picked := recipe.tree.validation.rows):
-        changes["tree", "validation", "rows"] = [
-            row - sum(position < row for position in deleted) for row in picked if row - 1 not in deleted
-        ]
-    return changes

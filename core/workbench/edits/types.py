@@ -1,8 +1,11 @@
 """Edits of a column's type."""
 
+from collections.abc import Iterable
+
 from gainly.core.preparing.changes import TARGET_BINS
 from gainly.core.reading.column_types import NUMBER, ColumnType
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import Recipe, spec_for
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.table import needs_bins_as_target
 from gainly.core.workbench.edits.weights import forgetting_classes
@@ -43,3 +46,29 @@ def offered_types(editor: ColumnEditor) -> list[ColumnType]:
         if is_bound
         else [kind for kind in editor.possible_types if kind.is_numeric or can_be_unbinned(editor)]
     )
+
+
+def switching_type(editor: ColumnEditor, kind: ColumnType, earlier: Iterable[Recipe]) -> Changes:
+    """Change the type, and bring back the bins or groups that the column last had as that type.
+
+    `earlier` holds the table's recipes from the latest back.
+    """
+    changes = retyping(editor, kind)
+    for recipe in earlier:
+        spec = spec_for(recipe, editor.name)
+        if (recipe.target == editor.name) != editor.is_target:
+            break
+        # What no longer suits the present type is what the switch to it took away.
+        taken = kind.suited(spec).as_dict().items()
+        as_switched = editor.kind.suited(spec).as_dict()
+        if spec.type != editor.kind.key and (
+            lost := {k: v for k, v in taken if k not in as_switched and k != "type"}
+        ):
+            now = changes["columns", editor.name]
+            fills = {"fill", "fill_with", "keep_missing"}
+            lost = {key: value for key, value in lost.items() if not (key in fills and fills & now.keys())}
+            kept = {key: value for key, value in now.items() if key != "bins" or "edges" not in lost}
+            return changes | {("columns", editor.name): kept | lost}
+        if spec.type != editor.kind.key and not editor.is_target:
+            break
+    return changes

@@ -11,7 +11,7 @@ from gainly.core.recipe.schema import changed
 from gainly.pages.controls.text import caption, say
 from gainly.pages.controls.widgets import action, bound, worded
 from gainly.pages.server.session import workspace
-from gainly.pages.views.studies import clickable_chart, figures_table, run_study
+from gainly.pages.views.studies import RUN_AGAIN, adopt, clickable_chart, figures_table, run_study
 
 
 def show() -> None:
@@ -38,19 +38,31 @@ def show() -> None:
         for algorithm, leaves, score in study.points[["algorithm", "leaves", "test"]].to_numpy().tolist()
     ]
 
-    def adopt(position: int) -> None:
-        workspace().change(study.changes[position])
-
     say(
         msg(
             "The smallest tree within one standard error of the best is {point}. Click a point to adopt it.",
             point=words[chosen],
         )
     )
-    clickable_chart(finished.charts[0], "sizes chart", adopt)
+    clickable_chart(finished.charts[0], "sizes chart", partial(adopt, finished))
+    is_stale = not finished.suits(result.setup)
     adopted = (changed(finished.setup.recipe, change) == result.recipe for change in study.changes)
     current = next((position for position, is_adopted in enumerate(adopted) if is_adopted), None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        bound(st.selectbox, "point", msg("Point"), current, adopt, **worded(dict(enumerate(words))))
-        action("adopt choice", msg("Adopt the marked point"), partial(adopt, chosen))
+        bound(
+            st.selectbox,
+            "point",
+            msg("Point"),
+            current,
+            partial(adopt, finished),
+            disabled=is_stale,
+            **worded(dict(enumerate(words))),
+        )
+        action(
+            "adopt choice",
+            msg("Adopt the marked point"),
+            partial(adopt, finished, chosen),
+            disabled=is_stale,
+            help=RUN_AGAIN if is_stale else None,
+        )
     figures_table("sizes", study)

@@ -16,9 +16,9 @@ from gainly.core.workbench.studies import Finished
 from gainly.pages.controls.refusals import OnReading
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, say
-from gainly.pages.controls.widgets import changing, remembered, worded
+from gainly.pages.controls.widgets import action, remembered, worded
 from gainly.pages.server.session import workspace
-from gainly.pages.views.studies import figures_table, run_study
+from gainly.pages.views.studies import RUN_AGAIN, adopt, figures_table, run_study
 
 _SCORINGS = {
     5: msg("5 folds of the training rows"),
@@ -58,12 +58,9 @@ def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg("You can also click a point in the chart.")
         point = remembered(st.selectbox, choice, msg("Point"), usual, help=about, **worded(words))
-        changing(
-            "adopt",
-            msg("Adopt"),
-            finished.study.changes[point].copy,
-            help=msg("Make these the current settings."),
-        )
+        is_stale = not finished.suits(workspace().run.setup)
+        about = RUN_AGAIN if is_stale else msg("Make these the current settings.")
+        action("adopt", msg("Adopt"), partial(adopt, finished, point), help=about, disabled=is_stale)
     figures_table(key, finished.study)
 
 

@@ -1,7 +1,6 @@
 """The table's rows and columns, each editable in place."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -9,18 +8,23 @@ import streamlit as st
 from gainly.core.explain.columns.distributions import column_facts, column_scores
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.column_types import COLUMN_TYPES
-from gainly.core.reading.sheet import Sheet
-from gainly.core.workbench.edits.table import editing_cells, renaming
-from gainly.pages.controls.refusals import show_refusal
-from gainly.pages.controls.tables import SHOWN_COLUMNS, Edits, editable_table
+from gainly.core.recipe.schema import changed
+from gainly.core.workbench.edits.cells import edited_cells, editing_cells
+from gainly.core.workbench.edits.table import renaming
+from gainly.core.workbench.page_state import RowsGrid
+from gainly.pages.controls.refusals import guarded, show_refusal
+from gainly.pages.controls.tables import SHOWN_COLUMNS, Edits, editable_table, table
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import remembered, taken, worded
+from gainly.pages.controls.widgets import remembered, worded
 from gainly.pages.server.session import workspace
+from gainly.pages.server.visit import visit
 
 _PAGE_ROWS = 500
 
 
-def _edit(sheet: Sheet, names: list[str], first_row: int, edits: dict[str, Any]) -> None:
+def _edit(grid: RowsGrid, names: list[str], key: str) -> None:
+    """The widget reports all its edits since it opened."""
+    edits, sheet, first_row = st.session_state[key], grid.sheet, grid.window[0]
     rows = {first_row + int(position): row for position, row in edits["edited_rows"].items()}
     rows |= {len(sheet.lines) + i: {"0": ""} | row for i, row in enumerate(edits["added_rows"])}
     cells = {
@@ -28,7 +32,9 @@ def _edit(sheet: Sheet, names: list[str], first_row: int, edits: dict[str, Any])
         for position, row in rows.items()
     }
     deleted = [first_row + position for position in edits["deleted_rows"]]
-    workspace().change(editing_cells(workspace().recipe, sheet, cells, deleted))
+    changes = editing_cells(grid.setup.recipe, sheet, cells, deleted)
+    grid.recipe = changed(grid.setup.recipe, changes)
+    workspace().change(changes)
 
 
 def _page(key: str, label: Message, count: int, size: int) -> range:
@@ -41,12 +47,24 @@ def _page(key: str, label: Message, count: int, size: int) -> range:
     return range(start, min(start + size, count))
 
 
+def _grid(window: tuple[int, int]) -> RowsGrid:
+    """The grid starts afresh only if the cells were changed elsewhere, as by Undo, or an edit was refused."""
+    pages, result, tab = workspace().pages, workspace().run, visit()
+    if not (pages.grid and pages.grid.key in st.session_state and pages.grid.shows(result.setup, window)):
+        tab.renewals["cells"] += 1
+        pages.grid = RowsGrid(tab.widget_key("cells"), result.setup, result.sheet, window, result.recipe)
+    return pages.grid
+
+
 def show_rows() -> None:
     sheet = workspace().run.sheet
     with st.container(horizontal=True):
         rows = _page("page of rows", msg("Rows shown"), len(sheet.lines), _PAGE_ROWS)
         shown = _page("page of columns", msg("Columns shown"), len(sheet.columns), SHOWN_COLUMNS)
+    grid = _grid((rows.start, shown.start))
+    sheet, key = grid.sheet, grid.key
     names = list(sheet.columns)[shown.start : shown.stop]
+    rows = range(rows.start, min(rows.start + _PAGE_ROWS, len(sheet.lines)))
     with st.container():
         show_refusal("cells")
         caption(
@@ -68,8 +86,13 @@ def show_rows() -> None:
         num_rows="dynamic",
         hide_index=True,
         placeholder="",
-        **taken("cells", partial(_edit, sheet, names, rows.start)),
+        key=key,
+        on_change=guarded(partial(_edit, grid, names, key), "cells"),
     )
+    if len(edited := edited_cells(workspace().run.recipe.read, workspace().run.sheet)):
+        caption(msg("These cells differ from the file."))
+        headings = {"row": msg("Row"), "in the file": msg("In the file"), "now": msg("Now")}
+        table(edited, {key: str(heading) for key, heading in headings.items()})
 
 
 def show_columns() -> None:

@@ -6,13 +6,12 @@ import streamlit as st
 
 from gainly.core.i18n.messages import msg, plural, rows_phrase, sentences
 from gainly.core.recipe.schema import recipe_json
-from gainly.core.workbench.projects import check_project, project_bytes
-from gainly.core.workbench.saved_work import Work
 from gainly.core.workbench.uploads import open_recipe, open_test
 from gainly.pages.controls.text import say
 from gainly.pages.controls.widgets import action, uploader
 from gainly.pages.server.session import autosave, workspace
-from gainly.pages.views.downloads import download, offering
+from gainly.pages.views.downloads import download
+from gainly.pages.views.project import save_project
 
 
 def describe() -> None:
@@ -47,10 +46,4 @@ def show() -> None:
             msg("A recipe holds every setting. A model file holds its recipe."),
         )
         download(msg("Download recipe"), "recipe.json", partial(recipe_json, setup.recipe))
-    work = Work.of(current.state)
-    with offering(msg("Save project")):
-        check_project(work)
-        about = msg(
-            "One file with the tables, the recipe and the pinned runs. It opens under “Open your table”."
-        )
-        download(msg("Save project"), "project.gainly", partial(project_bytes, work), about, type="primary")
+    save_project()

@@ -14,6 +14,7 @@ from gainly.core.explain.working.formulas import typeset
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.models.predicting import shaped_frame
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.server.practice_progress import PracticeProgress, progress_key
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
 from gainly.core.teaching.practice import CAUSE, HINT, WORKED, Practice, check_practicable, practice_setup
@@ -24,7 +25,7 @@ from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, escaped, heading, notice, say, success, warning
 from gainly.pages.controls.widgets import action, bound, popover, worded
 from gainly.pages.server.language import speak
-from gainly.pages.server.session import workspace
+from gainly.pages.server.session import autosave, workspace
 from gainly.pages.views.tree import Look, tree_view
 
 _ROOM = (560, 330)
@@ -33,6 +34,7 @@ _ANSWER = "answer"
 
 @dataclass
 class _Chosen:
+    progress: PracticeProgress
     exercise: Exercise
     is_generated: bool = False
     under_way: tuple[object, Practice] | None = None
@@ -41,13 +43,17 @@ class _Chosen:
 def _chosen() -> _Chosen:
     """The choices start from the address, if that names an exercise."""
     if "practice" not in st.session_state:
-        algorithm = workspace().run.recipe.tree.algorithm
-        st.session_state["practice"] = _Chosen(
-            Exercise(algorithm=algorithm if algorithm in PRACTISED else "id3")
+        algorithm, stored = (
+            st.query_params.get("algorithm", workspace().run.recipe.tree.algorithm),
+            autosave(),
+        )
+        usual = Exercise(algorithm=algorithm if algorithm in PRACTISED else "id3")
+        chosen = st.session_state["practice"] = _Chosen(
+            PracticeProgress(stored.storage if stored else None), usual
         )
         with workspace().trying():
             if "exercise" in st.query_params:
-                st.session_state["practice"] = _Chosen(Exercise.in_link(st.query_params.to_dict()), True)
+                chosen.exercise, chosen.is_generated = Exercise.in_link(st.query_params.to_dict()), True
     return cast(_Chosen, st.session_state["practice"])
 
 
@@ -56,7 +62,7 @@ def _exercise() -> Exercise:
 
 
 def address() -> dict[str, str]:
-    return _exercise().link if _chosen().is_generated else {}
+    return _exercise().link if _chosen().is_generated else {"algorithm": _exercise().algorithm}
 
 
 def _set(key: str, value: object) -> None:
@@ -101,8 +107,8 @@ def choose_exercise() -> Exercise:
     return own
 
 
-def _table_to_practise() -> tuple[object, Setup | None]:
-    """What tells it from others, and the open table unless an exercise is wanted."""
+def _table_to_practise() -> Setup | None:
+    """Show the controls, and return the open table unless a generated exercise is wanted."""
     current, kept = workspace(), _chosen()
     tables: dict[bool, Message | str] = {True: msg("A generated exercise")}
     with suppress(GainlyError):
@@ -123,24 +129,29 @@ def _table_to_practise() -> tuple[object, Setup | None]:
             width=240,
             **worded(tables),
         )
-        algorithm = choose_algorithm()
+        choose_algorithm()
         if is_generated:
             with popover("exercise options", msg("Exercise {number:d}", number=_exercise().seed)):
                 choose_exercise()
             action("another", msg("Another exercise"), lambda: _set("seed", (_exercise().seed + 1) % 2**32))
-        action("start over", msg("Start over"), partial(setattr, kept, "under_way", None))
-    return (
-        ((_exercise(), speak()), None)
-        if is_generated
-        else ((current.run.setup, algorithm), current.run.setup)
-    )
+        action("start over", msg("Start over"), _start_over)
+    return None if is_generated else current.run.setup
+
+
+def _start_over() -> None:
+    kept = _chosen()
+    kept.progress.keep(progress_key(kept.exercise, None if kept.is_generated else workspace().run.setup), [])
+    kept.under_way = None
 
 
 def _practice() -> Practice:
-    (basis, setup), kept, cache = _table_to_practise(), _chosen(), workspace().cache
-    if not kept.under_way or kept.under_way[0] != basis:
-        setup = setup or solved(_exercise()).run.setup
-        kept.under_way = basis, Practice(practice_setup(setup, _exercise().algorithm, cache), cache)
+    """A generated table is in the visitor's language, so a change of language plays the moves again."""
+    table, kept, cache = _table_to_practise(), _chosen(), workspace().cache
+    key = progress_key(kept.exercise, table)
+    if not kept.under_way or kept.under_way[0] != (key, speak()):
+        setup = practice_setup(table or solved(kept.exercise).run.setup, kept.exercise.algorithm, cache)
+        kept.under_way = (key, speak()), Practice(setup, cache, kept.progress.moves(key))
+    kept.progress.keep(key, list(kept.under_way[1].moves))
     return kept.under_way[1]
 
 

@@ -27,7 +27,7 @@ def new_rows(model: FittedModel, label: Message) -> Source | None:
 
     def take(source: Source) -> None:
         if current.opened:
-            current.opened = current.opened.with_table(source, current.cache)
+            current.keep(model_table=source)
         else:
             check_predictable(model, source, current.cache)  # A bad file replaces nothing.
             current.pages.to_predict = source

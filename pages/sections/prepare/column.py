@@ -18,7 +18,7 @@ from gainly.core.reading.column_types import COLUMN_TYPES
 from gainly.core.values.notations import DateNotation
 from gainly.core.values.numbers import score_text
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, retyping
+from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, switching_type
 from gainly.core.workbench.edits.weights import names_classes
 from gainly.pages.controls.tables import shares_table, table
 from gainly.pages.controls.text import caption, warning
@@ -61,7 +61,7 @@ def _type_and_reset(editor: ColumnEditor) -> None:
         "type",
         msg("Type"),
         editor.kind.key,
-        lambda key: retyping(latest(editor), COLUMN_TYPES[key]),
+        lambda key: switching_type(latest(editor), COLUMN_TYPES[key], workspace().history.recipes_so_far),
         required=True,
         **worded(kinds),
     )

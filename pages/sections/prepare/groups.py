@@ -5,15 +5,15 @@ import streamlit as st
 
 from gainly.core.explain.columns.distributions import ClassCounts, value_counts
 from gainly.core.i18n.messages import msg
-from gainly.core.preparing.grouping import best_groups, merge_rare
+from gainly.core.preparing.grouping import best_groups
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
-from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.groups import (
     group_of,
     groups_of,
     joining,
+    merging_rare,
     moving,
     naming_the_rest,
     renaming_group,
@@ -70,11 +70,7 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
         )
 
     def merge() -> Changes:
-        rare = merge_rare(mix.labels, mix.counts, workspace().pages.choice("rare rows", least))
-        if not rare:
-            raise GainlyError(msg("Fewer than two values are that rare, so there is nothing to merge."))
-        ((name, values),) = rare.items()
-        return moving(latest(editor), values, name)
+        return merging_rare(latest(editor), mix, workspace().pages.choice("rare rows", least))
 
     with st.popover(escaped(msg("Suggest groups")), icon=":material/lightbulb:"):
         with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -14,7 +14,7 @@ from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.values import FILL_METHODS, filling, keeping_missing
 from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import editing, worded
-from gainly.pages.server.session import latest
+from gainly.pages.server.session import latest, workspace
 
 
 def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
@@ -47,27 +47,36 @@ def show(editor: ColumnEditor) -> None:
         "value": msg("Fill with a value"),
     }
 
+    choices, asks = workspace().pages.choices, f"asks for a fill of {editor.name}"
+
     def switch(way: str) -> Changes:
+        """Nothing is filled with a value until one has been typed."""
+        choices[asks] = spec.cache_key if way == "value" else None
         if way == "keep":
             return keeping_missing(latest(editor), True)
-        first = editor.feature.notation.spelled(0) if editor.kind.is_numeric else str(msg("unknown"))
-        return filling(
-            latest(editor), way if way in FILL_METHODS else None, first if way == "value" else None
-        )
+        return {} if way == "value" else filling(latest(editor), way if way in FILL_METHODS else None)
+
+    def fill_with(text: str) -> Changes:
+        changes = filling(latest(editor), value=text.strip() or None)
+        choices[asks] = None
+        return changes
 
     label = msg("Missing values ({count})", count=int(is_missing(result.table.columns[editor.name]).sum()))
     way = "keep" if spec.keep_missing else spec.fill_with or ("none" if spec.fill is None else "value")
+    is_asking = choices.get(asks) == spec.cache_key
+    way = "value" if is_asking else way
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing(st.selectbox, "fill", label, way, switch, **worded(ways))
         if way not in ("none", "keep"):
-            fill = editor.feature.fill
+            fill = None if is_asking else editor.feature.fill
             value = editor.feature.notation.spelled(fill) if isinstance(fill, float) else fill or ""
             editing(
                 st.text_input,
                 "fill value",
                 msg("Value"),
                 value,
-                lambda new: filling(latest(editor), value=new.strip() or None),
+                fill_with,
+                placeholder=msg("Type it, and press Enter"),
             )
     if remark := idle_fill(result, editor.name):
         caption(remark)

@@ -1,0 +1,82 @@
+"""Work with only the columns that its recipe uses, for a project that must not pass the others on."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import PurePath
+
+import pandas as pd
+
+from gainly.core.evaluation.run import Run, Setup, run
+from gainly.core.export.text import rules_text
+from gainly.core.i18n.messages import msg
+from gainly.core.models.predicting import read_for
+from gainly.core.preparing.specs import effective_spec
+from gainly.core.reading.sheet import Sheet, Source
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import changed, name_in_file
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.saved_work import Work
+
+
+def unused_columns(result: Run) -> list[str]:
+    """The file's columns that are left out, and that nothing else in the recipe needs."""
+    recipe = result.recipe
+    needed = {*recipe.roles, *recipe.sources, recipe.evaluate.dated_by}
+    return [name for name in result.sheet.columns if name in recipe.drop and name not in needed]
+
+
+def _as_csv(sheet: Sheet, names: Collection[str]) -> Source:
+    """The cells keep their spellings, with the edits made by hand."""
+    columns = {
+        name: cells.spellings.take(cells.codes).to_pandas()
+        for name, cells in sheet.columns.items()
+        if name in names
+    }
+    content = pd.DataFrame(columns).to_csv(index=False, lineterminator="\n").encode()
+    return Source(PurePath(sheet.name.removesuffix(".gz")).stem + ".csv", content)
+
+
+def _trimmed(result: Run, cache: StageCache) -> Setup:
+    recipe, sheet, unused = result.recipe, result.sheet, set(unused_columns(result))
+    names = sheet.columns.keys() - unused
+    gone = unused | {name for name, derived in recipe.derived.items() if unused & {*derived.of}}
+    layout = {
+        "encoding": "utf-8",
+        "separator": ",",
+        "decimal": sheet.decimal,
+        "header_row": 1,
+        "keep_every_row": True,
+    }
+    changes: Changes = {
+        ("read",): recipe.read.only("missing").as_dict() | layout,
+        ("drop",): [name for name in recipe.drop if name not in gone],
+        **{(part, name): None for part in ("columns", "derived") for name in gone},
+    }
+    for name in names - {*recipe.roles, *recipe.drop}:  # CSV cannot declare what the file did.
+        if sheet.columns[name].is_category or sheet.columns[name].is_text:
+            spec = effective_spec(recipe, name, kind := result.model.by_name[name].type).as_dict()
+            order = {"order": list(result.table.orders[name])} if name in result.table.orders else {}
+            changes["columns", name] = order | spec | {"type": kind.key}
+    test = result.setup.test and _as_csv(read_for(result.model, result.setup.test, cache)[0], names)
+    setup = Setup(_as_csv(sheet, names), changed(recipe, changes), test)
+    again = run(setup, cache)
+    if (rules_text(again.model), again.headline.as_dict()) != (
+        rules_text(result.model),
+        result.headline.as_dict(),
+    ):
+        raise GainlyError(
+            msg("Without those columns, this table would give another tree. Delete them in the file itself.")
+        )
+    return setup
+
+
+def trimmed(work: Work, cache: StageCache) -> Work:
+    """Leave out the unused columns, and the pinned runs that use one of them."""
+    result, pins = run(work.current, cache), {}
+    unused = {name_in_file(result.recipe.read, name) for name in unused_columns(result)}
+    for name, setup in work.table.pins.items():
+        pinned = run(setup, cache)
+        if unused <= {name_in_file(setup.recipe.read, column) for column in unused_columns(pinned)}:
+            pins[name] = _trimmed(pinned, cache)
+    return Work((_trimmed(result, cache),), 0, replace(work.table, pins=pins))

@@ -1,0 +1,72 @@
+"""The page's address follows the state, and the browser's Back and Forward lead the other way."""
+
+import weakref
+from collections.abc import Mapping
+
+import streamlit as st
+
+from gainly.core.i18n.messages import msg, sentences
+from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.links import link
+from gainly.core.workbench.pending import Outcome, PendingChange
+from gainly.core.workbench.state import History
+from gainly.pages.controls.text import warning
+from gainly.pages.controls.widgets import action
+from gainly.pages.server.language import in_the_address
+from gainly.pages.server.session import autosave, workspace
+from gainly.pages.server.visit import visit
+
+_WENT_BACK = "back"  # navigation.js adds this parameter, so that no late request is mistaken for it.
+_ADDRESSES_REMEMBERED = 200
+
+
+def _place(parameters: Mapping[str, str]) -> tuple[str | None, ...]:
+    return tuple(map(parameters.get, ("sample", "state", "upload", "work")))
+
+
+def follow_the_browser() -> None:
+    """Return to the step that an earlier address stood for. As after Undo, the later steps are kept."""
+    tab, current, mark = visit(), workspace(), st.query_params.get(_WENT_BACK)
+    if mark in (None, tab.went_back):
+        return
+    tab.went_back = mark
+    if (known := tab.addresses.get(_place(st.query_params.to_dict()))) is None:
+        return
+    step, selected = known[0](), known[1]
+
+    def apply(history: History, _: object) -> Outcome:
+        return Outcome(history.moved_to(step))
+
+    if step is current.state.history.current:
+        current.keep(selected=selected)
+    elif step:
+        current.request(PendingChange(apply))
+
+
+def keep_address(of_the_page: Mapping[str, str] | None = None) -> None:
+    """An exercise has an address of its own. Other parameters of a page are added to the link."""
+    stored = autosave()
+    if stored and stored.is_deleted:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            warning(msg("This work was deleted from the server, so it is no longer being stored."))
+            action("store again", msg("Store it again"), stored.store_again)
+    elif stored and stored.problem:
+        warning(stored.problem)
+    try:
+        parameters = link(workspace().state)
+    except GainlyError as error:
+        if not stored:
+            warning(sentences(msg("A reload would lose these settings."), error.message))
+        parameters = {}
+    if stored and "sample" not in parameters and (key := stored.key_of(workspace().state)):
+        parameters["work"] = key
+    if handover := workspace().handover:
+        parameters = {"notebook": handover.key}
+    addresses, state = visit().addresses, workspace().state
+    addresses[_place(parameters)] = weakref.ref(state.history.current), state.table.selected
+    if len(addresses) > _ADDRESSES_REMEMBERED:
+        del addresses[next(iter(addresses))]
+    extra = of_the_page or {}
+    parameters = {**({} if "exercise" in extra else parameters), **extra, **in_the_address()}
+    if st.query_params.to_dict() != parameters:
+        st.query_params.from_dict(parameters)

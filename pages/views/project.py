@@ -1,0 +1,43 @@
+"""Save the work as a project, and say what the file holds."""
+
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.i18n.messages import msg
+from gainly.core.workbench.projects import check_project, project_bytes
+from gainly.core.workbench.saved_work import Work
+from gainly.core.workbench.trimming import trimmed, unused_columns
+from gainly.pages.controls.text import caption, reporting
+from gainly.pages.controls.widgets import remembered
+from gainly.pages.server.session import workspace
+from gainly.pages.views.downloads import download, offering
+
+
+def save_project() -> None:
+    current = workspace()
+    work = Work.of(current.state)
+    if unused := unused_columns(current.run):
+        about = msg("The tables are then saved as CSV, and pinned runs that use those columns are left out.")
+        if remembered(
+            st.toggle, "trim project", msg("Save without the columns that are left out"), False, help=about
+        ):
+            with reporting():
+                _offer(trimmed(work, current.cache))
+            return
+        caption(
+            msg(
+                "The project holds the whole file, with the columns that you left out: {columns:q}.",
+                columns=unused,
+            )
+        )
+    _offer(work)
+
+
+def _offer(work: Work) -> None:
+    with offering(msg("Save project")):
+        check_project(work)
+        about = msg(
+            "One file with the tables, the recipe and the pinned runs. It opens under “Open your table”."
+        )
+        download(msg("Save project"), "project.gainly", partial(project_bytes, work), about, type="primary")
