@@ -52,9 +52,9 @@ class _Estimator:
 
         request = MetadataRequest(owner=type(self).__name__)
         for method in ("fit", "score"):
-            own = getattr(getattr(self, "_metadata_request", None), method, None)
+            requested = getattr(getattr(self, "_metadata_request", None), method, None)
             getattr(request, method).add_request(
-                param="sample_weight", alias=own.requests["sample_weight"] if own else None
+                param="sample_weight", alias=requested.requests["sample_weight"] if requested else None
             )
         return request
 
@@ -75,7 +75,7 @@ class _Estimator:
         return np.array(self.model_.feature_importances, np.float64)
 
     def apply(self, X: Any) -> Numbers:
-        """Each row's leaf."""
+        """Return the leaf that each row ends in."""
         table = self._table(X)
         return self.model_.apply(table).to_numpy()
 
@@ -106,7 +106,7 @@ class _Estimator:
     def _train(
         self, frame: pd.DataFrame, name: str, targets: Any, sample_weight: Any, keys: dict[str, Any]
     ) -> Model:
-        """`keys` are further keys of the recipe."""
+        """Train and keep the model. `keys` are further keys of the recipe."""
         is_named = all(isinstance(column, str) for column in frame.columns)
         names = list(frame.columns) if is_named else [f"x{i}" for i in range(frame.shape[1])]
         given = {key: v.item() if isinstance(v, np.generic) else v for key, v in self.get_params().items()}
@@ -148,7 +148,7 @@ class _Estimator:
 
 
 def _spellings(classes: Numbers) -> list[str]:
-    """Labels such as "?" or " a" would be read as missing or be trimmed, so then all go by their position."""
+    """Spell the labels. If one, such as "?" or " a", would be read as missing or trimmed, number them all."""
     texts = [spell_value(label) for label in classes.tolist()]
     if any(label != clean(label) or label in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS) for label in texts):
         return [f"{position}: {label!a}" for position, label in enumerate(texts)]
@@ -183,11 +183,9 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
         )
         # scikit-learn gives a tie to the first of `classes_`, and so must the model that is saved.
         order = dict.fromkeys([*(label for label in spellings if label in model.classes), *model.classes])
-        self.model_, self.classes_, self._spellings = (
-            Model(model._fitted.with_classes(list(order)), type_name(pd.Series(classes))),
-            classes,
-            spellings,
-        )
+        self.model_ = Model(model._fitted.with_classes(list(order)), type_name(pd.Series(classes)))
+        self.classes_ = classes
+        self._spellings = spellings
         return self
 
     def predict(self, X: Any) -> Numbers:
@@ -197,7 +195,7 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
         )
 
     def predict_proba(self, X: Any) -> Floats:
-        """One column per entry of `classes_`. Under a plain vote, `predict` gives the first largest."""
+        """Return a column of shares per entry of `classes_`. A plain vote predicts the first largest."""
         table, fitted = self._table(X), self.model_._fitted
         routed = predict(fitted, tested_table(fitted, table), shares=True)
         warn(routed.warnings)
@@ -213,7 +211,7 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
         )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy."""
+        """Return the accuracy."""
         return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
 
 
@@ -238,7 +236,7 @@ class TreeRegressor(_Estimator, _NumberParameters):  # type: ignore[misc]
         return np.array(self.model_.predict(table), np.float64)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², as scikit-learn defines it."""
+        """Return R², as scikit-learn defines it."""
         actual = np.ravel(y).astype(np.float64)
         error = np.average((actual - self.predict(X)) ** 2, weights=sample_weight)
         variance = np.average(

@@ -11,14 +11,14 @@ _TRUTHS = {"true": True, "false": False}
 
 
 def type_name(column: "pd.Series[Any]") -> str:
-    """Of its values, also where they are held as objects or categories."""
+    """The name of the type of a column's values, even if they are held as objects or categories."""
     values = pd.Index(column.dropna().unique().tolist())
     is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb"
     return str(column.dtype if is_plain else values.dtype) if values.dtype.kind in "iufbM" else "str"
 
 
 def in_type(classes: Sequence[str], name: str | None) -> "pd.Index[Any]":
-    """Without a type, the one that pandas would read from a CSV file. Bins and groups stay text."""
+    """The classes in the named type, or else as pandas would read a CSV file. Bins and groups stay text."""
     texts = pd.Index(list(classes), dtype="str")
     if name in (None, "bool") and {label.lower() for label in classes} <= _TRUTHS.keys():
         return pd.Index([_TRUTHS[label.lower()] for label in classes])

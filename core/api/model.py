@@ -95,14 +95,16 @@ class Model:
         routes, fitted = self._routes(table), self._fitted
         if not (typed and fitted.classes):
             return pd.Series(fitted.predicted_column(routes.predicted), index=table.index, name="prediction")
-        own = table.get(fitted.target.name)
-        name = self._label_type or (None if own is None or own.isna().all() else type_name(own))
+        target_cells = table.get(fitted.target.name)
+        name = self._label_type or (
+            None if target_cells is None or target_cells.isna().all() else type_name(target_cells)
+        )
         return pd.Series(
             in_type(fitted.classes, name).take(routes.predicted), index=table.index, name="prediction"
         )
 
     def apply(self, table: pd.DataFrame) -> "pd.Series[Any]":
-        """Each row's leaf, by its position in the model file. A row that is shared out names its heaviest."""
+        """Each row's leaf, by position in the model file. A row that is shared out gets its heaviest leaf."""
         return pd.Series(self._routes(table).end.astype(np.int64), index=table.index, name="leaf")
 
     def transform(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -122,7 +124,7 @@ class Model:
         return scored
 
     def score(self, table: pd.DataFrame, metric: str | None = None) -> float:
-        """On the rows that the row rules keep: by default the recipe's metric, or R² under regression."""
+        """Score the rows that the row rules keep: by default by the recipe's metric, or R² for regression."""
         return score_by(self._scored(table), metric)
 
     def rules(self) -> str:
@@ -141,7 +143,7 @@ class Model:
         return shares.reindex([feature.name for feature in self._fitted.features], fill_value=0.0)
 
     def export(self, to: str, **options: Any) -> str | bytes:
-        """As `gainly export` writes it, with its flags as keywords. Only PNG and PDF are bytes."""
+        """Export as `gainly export` does, with its flags as keywords. Only PNG and PDF are bytes."""
         from gainly.core.export.formats import exported  # Drawing and templates are slow to import.
 
         if isinstance(options.get("show"), str):

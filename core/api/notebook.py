@@ -61,7 +61,7 @@ class Explorer:
         return f'<a href="{self.url}" target="_blank">{words}</a>' if self._stop.alive else words
 
     def wait(self, timeout: float = 60) -> Self:
-        """Until the link answers."""
+        """Wait until the app accepts connections."""
         deadline = time.monotonic() + timeout
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(OSError), socket.create_connection((_HOST, self._port), timeout):
@@ -71,7 +71,7 @@ class Explorer:
 
     @property
     def recipe(self) -> Recipe:
-        """As it stands in the app."""
+        """The recipe as it stands in the app."""
         return self._last or self._handover.recipe()
 
     @property
@@ -80,7 +80,7 @@ class Explorer:
         return Model(run(Setup(self._source, self.recipe)).model)
 
     def stop(self) -> None:
-        """The recipe and the model stay."""
+        """Stop the app. Its recipe and model can still be read."""
         self._last = self.recipe
         self._stop()
 

@@ -38,7 +38,7 @@ class _Refusal(click.ClickException):
 
 
 def _abort(*_: object) -> None:
-    """An exception would be lost, or turn into a traceback, inside an import or the compiler."""
+    """Exit at once. An exception would be lost, or become a traceback, inside an import or the compiler."""
     with suppress(OSError, RuntimeError):  # It may have interrupted a write to the same stream.
         print("", msg("Aborted!"), sep="\n", file=sys.stderr, flush=True)
     os._exit(1)
@@ -72,7 +72,7 @@ class _Commands(Command, click.Group):
             raise _incomplete(error) from error
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """As the whole of a process."""
+        """Run the command line as the whole process, taking over Ctrl-C and the standard streams."""
         signal.signal(signal.SIGINT, _abort)
         for stream in (sys.stdout, sys.stderr):  # On Windows, a pipe would get the ANSI code page.
             if isinstance(stream, io.TextIOWrapper):

@@ -67,7 +67,7 @@ def output_options(command: Command) -> Command:
 
 
 def names_in(text: str, columns: Collection[str]) -> list[str]:
-    """Columns parted by commas, unless the whole text names one."""
+    """Split a text into column names at its commas, unless the whole text names one column."""
     return [text] if text in columns else [name.strip() for name in text.split(",")]
 
 
@@ -77,7 +77,7 @@ def warn(messages: Iterable[Message]) -> None:
 
 
 def emit(content: str | bytes, output: str | None = None) -> None:
-    """To a file, or to standard output, which is UTF-8 whatever the locale says."""
+    """Write to a file, or to standard output, which is UTF-8 whatever the locale says."""
     content = content.encode() if isinstance(content, str) else content
     if output is not None:
         files.write_whole(output, content)

@@ -16,7 +16,7 @@ translate_click()
 
 
 class _Helped:
-    """Its help is put into words when it is read."""
+    """A mixin whose help text is translated each time it is read."""
 
     @property
     def help(self) -> str | None:
@@ -41,9 +41,9 @@ class Command(_Helped, click.Command):
         self.params.append(Option(["--language"], type=choices, expose_value=False, about=purpose))
 
     def get_help_option(self, ctx: click.Context) -> click.Option | None:
-        if own := super().get_help_option(ctx):  # click keeps it in the language of its first use.
-            own.help = str(msg("Show this message and exit."))
-        return own
+        if option := super().get_help_option(ctx):  # click keeps it in the language of its first use.
+            option.help = str(msg("Show this message and exit."))
+        return option
 
 
 def option(*names: str, help: Message | None = None, **keys: Any) -> Callable[[Decorated], Decorated]:
@@ -55,7 +55,7 @@ def command(about: Message) -> Callable[[Callable[..., None]], click.Command]:
 
 
 def language_in(arguments: Sequence[str]) -> str:
-    """It is needed before click has parsed anything, for its help and its errors."""
+    """Find `--language` in the raw arguments, since click's help and errors need it before parsing."""
     words = [
         part
         for word in arguments

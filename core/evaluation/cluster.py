@@ -25,7 +25,7 @@ def _check(client: Any, address: str) -> None:
     found = client.run(version, "gainly", on_error="return")
     found |= {place: None for place, spec in client.run(find_spec, "gainly").items() if spec is None}
     found[address] = client.run_on_scheduler(find_spec, "gainly") and version("gainly")
-    if lacking := [place for place, own in found.items() if own != version("gainly")]:
+    if lacking := [place for place, installed in found.items() if installed != version("gainly")]:
         raise GainlyError(
             msg(
                 "Gainly {version} is not installed at {places}. "
@@ -47,7 +47,7 @@ def _result(future: Any, client: Any, address: str) -> Any:
 def run_on_cluster(
     address: str, work: Callable[..., Result], tasks: Iterable[tuple[object, ...]]
 ) -> Iterator[Result]:
-    """The results in the order of the tasks."""
+    """Run the tasks on a Dask cluster, and yield the results in the order of the tasks."""
     try:
         from distributed import Client
     except ImportError as error:
@@ -79,5 +79,5 @@ def run_on_cluster(
 
 
 def _unpacking(work: Callable[..., Result], task: bytes) -> Result:
-    """As bytes, a table is not taken apart by Dask's search for further tasks."""
+    """Run a pickled task. Pickling keeps Dask from taking a table apart in search of further tasks."""
     return work(*pickle.loads(task))

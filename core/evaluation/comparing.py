@@ -26,7 +26,7 @@ _MOST_TOSSES = 1_000_000  # Past this, the normal curve is as good as the exact 
 
 @dataclass(frozen=True, eq=False)
 class Pin:
-    """A run without its working."""
+    """A run kept for comparison: its setup, model and scores, without the training data."""
 
     name: str
     setup: Setup
@@ -44,7 +44,7 @@ class Pin:
 
     @property
     def tested_file(self) -> Hashable:
-        """Where this is equal, a row number means the same row."""
+        """The identity of the tested file. In runs where it is equal, a row number means the same row."""
         read = self.setup.recipe.read
         return (
             self.setup.test.digest
@@ -78,7 +78,7 @@ def _figures(pin: Pin, by: Recipe) -> dict[str, object]:
 
 
 def scoreboard(pins: Sequence[Pin], by: Recipe) -> pd.DataFrame:
-    """All are judged by one recipe's metric, costs and class of interest."""
+    """A table of the pinned runs, all judged by one recipe's metric, costs and class of interest."""
     return pd.DataFrame(
         {
             "run": pin.name,
@@ -130,7 +130,7 @@ class Paired:
 
 
 def _shared_rows(first: Scored, second: Scored) -> tuple[Ints, Ints]:
-    """In each, the positions of the rows that both tested, in the first repeat."""
+    """The positions, in each run, of the rows that both tested in the first repeat."""
     rows, other_rows = (scored.rows[: len(scored.rows) // scored.repeats] for scored in (first, second))
     _, here, there = np.intersect1d(rows, other_rows, return_indices=True)
     return here, there
@@ -158,7 +158,7 @@ def _obstacle(first: Pin, second: Pin) -> Message | None:
 
 
 def paired(first: Pin, second: Pin) -> Paired | None:
-    """None unless both runs tested some of the same rows for the same classes."""
+    """McNemar's test of two runs, or None unless both tested some of the same rows for the same classes."""
     if _obstacle(first, second) or not (isinstance(first.test, Predictions) and second.test):
         return None
     here, there = _shared_rows(first.test, second.test)
@@ -172,7 +172,7 @@ def _p_text(p_value: float) -> str:
 
 
 def paired_z(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, float]:
-    """The first's lead, its p-value, and the rows. Both are NaN if the shared rows are too few."""
+    """The first run's lead, its p-value, and the shared rows. With too few rows, the first two are NaN."""
     here, there = _shared_rows(first, second)
     if (rows := float((weights := first.row_weights[here]).sum())) < 2:
         return math.nan, math.nan, rows
@@ -209,7 +209,7 @@ def _verdict_by_z(first: Pin, second: Pin, by: Recipe) -> Message | None:
 
 
 def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
-    """Both are judged by one recipe, which is the second's unless another is given."""
+    """Say whether one run is better than the other, judged by the recipe `by` or else the second run's."""
     by = by or second.setup.recipe
     if by.evaluate.metric != "accuracy" or (test := paired(first, second)) is None:
         return (

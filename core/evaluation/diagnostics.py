@@ -22,7 +22,7 @@ Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def confusion(scored: Predictions) -> Numbers:
-    """Rows are actual labels, and columns predicted ones."""
+    """The confusion matrix, with actual labels as rows and predicted labels as columns."""
     limits.CLASSES.check(len(scored.labels) - len(scored.classes), column=scored.folds[0].model.target.name)
     return class_counts(
         scored.actual, len(scored.labels), scored.predicted, len(scored.labels), scored.weights
@@ -30,7 +30,7 @@ def confusion(scored: Predictions) -> Numbers:
 
 
 def wilson_interval(share: Floats, n: Floats) -> tuple[Floats, Floats]:
-    """At 95%, for a share of n rows."""
+    """The 95% Wilson interval for a share of n rows."""
     z = Z_95
     centre = share + z * z / (2 * n)
     spread = z * np.sqrt(np.maximum(share * (1 - share), 0) / n + z * z / (4 * n * n))
@@ -40,7 +40,7 @@ def wilson_interval(share: Floats, n: Floats) -> tuple[Floats, Floats]:
 
 
 def accuracy_interval(scored: Predictions) -> tuple[float, float]:
-    """Repeating a cross-validation adds no rows, so it does not narrow this."""
+    """The 95% interval of the accuracy. Repeating a cross-validation adds no rows, so does not narrow it."""
     low, high = wilson_interval(np.array(scored.accuracy), np.array(scored.total / scored.repeats))
     return float(low), float(high)
 
@@ -53,7 +53,7 @@ def kappa(matrix: Numbers) -> float:
 
 
 def per_class(scored: Predictions) -> pd.DataFrame:
-    """A row counts once, however often a cross-validation is repeated. With nothing to divide by, NaN."""
+    """Each class's rows and metrics, NaN where undefined. A row counts once, however many repeats test it."""
     matrix = confusion(scored)
     hits, actual, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
     with np.errstate(invalid="ignore"):
@@ -69,7 +69,7 @@ def per_class(scored: Predictions) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """One class against the rest, at every share that the tree gives it, from the highest down."""
+    """The curves of one class against the rest, with a point per predicted share, from the highest down."""
 
     false_positive_rate: Floats
     recall: Floats
@@ -90,7 +90,7 @@ class Curves:
 
 
 def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Curves | None:
-    """None unless there are rows both of the class and of others."""
+    """The curves of one class against the rest, or None unless there are rows of both kinds."""
     if positive.all() or not positive.any():
         return None
     _, step = np.unique(-shares.round(12), return_inverse=True)
@@ -125,7 +125,7 @@ def calibration(scored: Predictions, label: int) -> pd.DataFrame:
 
 
 class Rates(NamedTuple):
-    """One class against the rest. With nothing to divide by, NaN."""
+    """The rates of one class against the rest. A rate with nothing to divide by is NaN."""
 
     recall: float
     precision: float
@@ -139,7 +139,7 @@ def rates(scored: Predictions, label: int) -> Rates:
 
 
 def class_of_interest(model: FittedModel) -> int:
-    """Among many classes with none named, the rarest."""
+    """The model's positive class or, among many classes with none named, the rarest."""
     return int(model.unweighted_statistics[0].argmin()) if model.positive is None else model.positive
 
 

@@ -51,10 +51,7 @@ class Fold:
     warnings: tuple[Message, ...] = ()
 
     def without_unvisited(self, table: Table) -> "Fold":
-        """With a tree that ends wherever none of these rows came.
-
-        Thousands of whole ones would fill the memory.
-        """
+        """Cut the tree off where none of these rows came: thousands of whole trees would fill the memory."""
         if not isinstance(self.model, FittedModel):
             return self
         tree, every = self.model.tree, np.zeros(len(self.rows), np.int64)
@@ -96,7 +93,7 @@ def predicted_fold(model: Predictor, table: Table, rows: Ints) -> Fold:
 
 
 def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None = None) -> Fold:
-    """The same for some of the training rows, which are already encoded."""
+    """The model's predictions for some of its training rows, which are already encoded."""
     dataset, model = fitted.dataset, fitted.model
     positions = np.arange(len(dataset.rows)) if positions is None else positions
     routes = route(model.tree, dataset.data.codes, positions)

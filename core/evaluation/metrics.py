@@ -27,7 +27,7 @@ class Judged(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """To first order, the value's error is the mean of the rows' `influence`. That gives paired tests."""
+    """A metric's value, whose error is to first order the mean of the rows' `influence`, for paired tests."""
 
     value: float
     influence: Floats
@@ -51,7 +51,7 @@ def _balanced_accuracy(rows: Judged) -> Estimate:
 
 
 def _area(is_positive: Flags, shares: Floats, weights: Floats) -> Estimate:
-    """By each row's place among the rows of the other kind (DeLong and others). A tie counts half."""
+    """The AUC, from each row's rank among the rows of the other kind (DeLong et al.). A tie counts half."""
     _, step = np.unique(shares.round(12), return_inverse=True)
     negatives, positives = (np.bincount(step, weights * kind) for kind in (~is_positive, is_positive))
     above = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
@@ -63,7 +63,7 @@ def _area(is_positive: Flags, shares: Floats, weights: Floats) -> Estimate:
 
 
 def _auc(rows: Judged) -> Estimate:
-    """Of the class of interest against the rest; without one, the mean over the classes."""
+    """The AUC of the class of interest against the rest or, without one, the mean over the classes."""
     present, shares = np.unique(rows.actual).tolist(), rows.shares()
     labels = [label for label in present if rows.positive in (None, label)] if len(present) > 1 else []
     areas = [_area(rows.actual == label, shares[:, label], rows.weights) for label in labels]
@@ -75,8 +75,8 @@ def _auc(rows: Judged) -> Estimate:
 
 
 def _log_loss(rows: Judged) -> Estimate:
-    own = rows.shares()[np.arange(len(rows.actual)), rows.actual]
-    return mean_of(-np.log(np.maximum(own, _LEAST_SHARE)), rows.weights)
+    actual_shares = rows.shares()[np.arange(len(rows.actual)), rows.actual]
+    return mean_of(-np.log(np.maximum(actual_shares, _LEAST_SHARE)), rows.weights)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Metric:
 
 @dataclass(frozen=True)
 class ClassMetric(Metric):
-    """One that a recipe can choose."""
+    """A classification metric that a recipe can choose."""
 
     estimate: Callable[[Judged], Estimate]
     title: Message

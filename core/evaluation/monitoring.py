@@ -29,7 +29,7 @@ _DECILES = np.arange(1, 10) / 10
 
 
 def stability_terms(old: Numbers, new: Numbers) -> Floats:
-    """They add up to the population stability index."""
+    """Each bin's term of the population stability index, which is their sum."""
     before, after = (np.where(part > EPSILON, part / part.sum(), EMPTY_SHARE) for part in (old, new))
     return np.asarray((after - before) * np.log(after / before))
 
@@ -70,7 +70,7 @@ def _weights(model: FittedModel, table: Table) -> Floats:
 
 
 def _edges(numbers: Floats, weights: Floats) -> list[float]:
-    """Deciles. Few values have a bin each, and so has a highest value that many rows share."""
+    """Bin edges at the deciles. Few values get a bin each, as does a highest value that many rows share."""
     values = np.unique(numbers)
     if len(values) <= 2 * len(_DECILES):
         return [float(value) for value in values]
@@ -81,7 +81,7 @@ def _edges(numbers: Floats, weights: Floats) -> list[float]:
 def _drift(
     feature: Feature, tables: tuple[Table, Table], weights: tuple[Floats, Floats], is_tested: bool
 ) -> Drift:
-    """Of the raw values: a number's by the baseline's deciles. Missing is one more value."""
+    """The drift of a column's raw values. Numbers go by the baseline's deciles; missing is one more value."""
     old, new = (table.columns[feature.name] for table in tables)
     unseen: dict[str, float] = {}
     if isinstance(feature, NumberFeature):
@@ -104,7 +104,7 @@ def _drift(
 
 
 def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drift]:
-    """From the largest down."""
+    """The drift of each column that both tables have, largest first."""
     tables, tested = (baseline, table), {feature.name for feature in model.tested_features}
     weights = _weights(model, baseline), _weights(model, table)
     found = {
@@ -116,7 +116,7 @@ def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drif
 
 
 def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: StageCache) -> Monitoring:
-    """The leaves keep to the row rules, as the training rows did. A column's drift counts every row."""
+    """Compare a table with training. Leaves count the rows that the row rules keep; drift counts all rows."""
     (sheet, table), tree = read_for(model, source, cache), model.tree
     with naming(source.name):
         present = [feature.name for feature in model.features if feature.name in table.columns]

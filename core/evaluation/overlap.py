@@ -41,10 +41,10 @@ def are_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> Flags
     """Which of these rows equal a training row in every shared column but one that numbers the rows."""
     names = _compared(table, other)
     some = names[:: max(1, len(names) // _COLUMNS_COMPARED * 4)]
-    known, own = _row_hashes(table, training, some), _row_hashes(other, rows, some)
-    found = np.isin(own, known)
+    known, hashes = _row_hashes(table, training, some), _row_hashes(other, rows, some)
+    found = np.isin(hashes, known)
     if some != names:
-        known = _row_hashes(table, training[np.isin(known, own)], names)
+        known = _row_hashes(table, training[np.isin(known, hashes)], names)
         found[found] = np.isin(_row_hashes(other, rows[found], names), known)
     return found
 
@@ -65,7 +65,7 @@ def _chance_of_a_repeat(table: Table, training: Ints) -> float:
 
 
 def _count_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> int:
-    """0 if chance explains them, as it does in a table of a few short categories."""
+    """Count rows that repeat a training row, or 0 if chance explains them, as with few short categories."""
     if (
         other is table and len(rows) >= len(training) and np.isin(rows, training).all()
     ):  # under cross-validation

@@ -21,7 +21,7 @@ RowSplit = tuple[Ints, Ints]
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """Each fold's rows are listed only when its turn comes, so memory does not grow with the folds."""
+    """The folds of a cross-validation. Each one's rows are listed on demand, to save memory."""
 
     rows: Ints
     numbers: Ints  # of each row's fold: (repeats, rows)
@@ -77,7 +77,7 @@ def _leave_one_out(rows: Ints, groups: RowGroups | None) -> SplitPlan:
 
 
 def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
-    """Rows of one date stay together, and those without one are trained on."""
+    """Hold out the latest rows. Rows of one date stay together, and those without a date are trained on."""
     name = evaluate.by or ""
     if isinstance(column := table.columns[name], Categorical):
         raise GainlyError(
@@ -121,10 +121,8 @@ def _rare_classes(target: EncodedTarget, fewer_than: int) -> list[Message]:
 def _cross_validation(
     rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None
 ) -> SplitPlan:
-    dealt, rare = (
-        repeated_folds(rows, target.outcomes.classes, evaluate, groups),
-        _rare_classes(target, evaluate.folds),
-    )
+    dealt = repeated_folds(rows, target.outcomes.classes, evaluate, groups)
+    rare = _rare_classes(target, evaluate.folds)
     source = plural(
         "all {rows} rows by {folds}-fold cross-validation",
         "all {rows} rows by {folds}-fold cross-validation, repeated {count} times",
@@ -144,10 +142,8 @@ def _holdout(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowG
         return SplitPlan(
             rows, warnings=(msg("The classes are too small to hold any row out, so there is no test."),)
         )
-    rare, source = (
-        _rare_classes(target, 2),
-        plural("{count} held-out row", "{count} held-out rows", len(test)),
-    )
+    rare = _rare_classes(target, 2)
+    source = plural("{count} held-out row", "{count} held-out rows", len(test))
     warning = msg("Too few rows to test these classes, which stay in training: {classes}.", classes=rare)
     return SplitPlan(rows[training], rows[test], source=source, warnings=(warning,) if rare else ())
 
@@ -174,7 +170,7 @@ def _first_rows(rows: Ints, count: int, groups: RowGroups | None) -> SplitPlan:
 
 
 def plan_for(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None) -> SplitPlan:
-    """`target` holds the classes of `rows`."""
+    """Plan which of `rows` to train on and which to test on. `target` holds their classes."""
     match method_of(evaluate, len(rows)):
         case "holdout":
             return _holdout(rows, target, evaluate, groups)

@@ -87,7 +87,7 @@ class Prepared:
 
 
 def first_recipe(sheet: Sheet) -> Recipe:
-    """With no target named, it is the last column."""
+    """The default recipe for a sheet, with its last column as the target."""
     return with_declared_weights(Recipe(target=list(sheet.columns)[-1]), sheet.layout.weights, sheet.columns)
 
 
@@ -168,7 +168,7 @@ def _plan(
 
 
 def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
-    """On all of them, and on those among them that are validation rows."""
+    """Score the model on all its training rows, and on the validation rows among them."""
     model, n_rows, n_held = fitted.model, len(fitted.dataset.rows), len(fitted.validation)
     source = plural("{count} training row", "{count} training rows", n_rows)
     train = scored_rows(source, table, model, [training_fold(fitted, table)])
@@ -233,5 +233,5 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
 
 
 def refitted(result: Run, cache: StageCache = NO_CACHE, progress: Progress = silently) -> TrainingResult:
-    """The same recipe on every row of the training table that the row rules keep."""
+    """Fit the same recipe again on every row of the training table that the row rules keep."""
     return fit(result.table, result.kept.rows, result.recipe, cache, progress)

@@ -40,7 +40,7 @@ def _joined(arrays: Sequence[Numbers]) -> Numbers:
 
 
 def _count(weight: float) -> float:
-    """An int, if it is whole."""
+    """The weight as an int if it is whole, and otherwise as a float."""
     return round(weight) if abs(weight - round(weight)) < EPSILON else float(weight)
 
 
@@ -77,12 +77,12 @@ class _Scored(ABC):
     @property
     @abstractmethod
     def metric(self) -> Metric:
-        """The one that `score` is."""
+        """The metric that `score` reports."""
 
     @property
     @abstractmethod
     def losses(self) -> Numbers:
-        """For each row."""
+        """The loss of each row."""
 
     @cached_property
     @abstractmethod
@@ -90,7 +90,7 @@ class _Scored(ABC):
 
     @abstractmethod
     def as_dict(self) -> dict[str, float | None]:
-        """For the command line's JSON."""
+        """The scores as the command line writes them in JSON."""
 
     @abstractmethod
     def by_name(self) -> dict[str, Callable[[], float]]:
@@ -125,7 +125,7 @@ class _Scored(ABC):
 
 
 class Predictions(_Scored):
-    """Of classes."""
+    """The scored rows of a classification tree."""
 
     @property
     def metric(self) -> ClassMetric:
@@ -178,7 +178,7 @@ class Predictions(_Scored):
         return self.correct / self.total
 
     def judged(self, rows: Ints | slice = slice(None), by: Recipe | None = None) -> Judged:
-        """By the costs and the class of interest of its own recipe, or of another."""
+        """These rows as a metric takes them, with the costs and class of interest of `by` or the model."""
         model, by = self.model, by or self.model.recipe
         costs = cost_matrix(by.costs, replace(model.target, values=self.labels))
         answers = self.actual[rows], self.predicted[rows], self.row_weights[rows]
@@ -278,7 +278,7 @@ class NumberPredictions(_Scored):
 
     @cached_property
     def baseline(self) -> Errors:
-        """Of always guessing the training rows' mean."""
+        """The errors of always guessing the training rows' mean."""
         return self._errors_of(_joined([np.full(len(fold.rows), fold.model.guess) for fold in self.folds]))
 
     @cached_property
@@ -287,7 +287,7 @@ class NumberPredictions(_Scored):
 
     @property
     def usual_score(self) -> float:
-        """scikit-learn's users expect R² of `score`."""
+        """R², which scikit-learn's users expect of `score`."""
         return self.errors.r2
 
     def by_name(self) -> dict[str, Callable[[], float]]:

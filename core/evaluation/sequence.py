@@ -29,12 +29,12 @@ from gainly.core.support.tolerances import CART_TIE
 
 
 def _full_tree(fitted: TrainingResult) -> Tree:
-    """As pruning by cp meets it."""
+    """The tree that pruning by cp starts from."""
     return priced(fitted.pruned_tree, fitted.recipe.tree, fitted.model.tree.target)
 
 
 def _summed_over_leaves(tree: Tree, strength: Floats, values: Floats, cps: Floats) -> Floats:
-    """For the subtree at each cp. A split that stands replaces its own value by its children's."""
+    """Sum `values` over the leaves at each cp. A split that stays replaces its value by its children's."""
     added = np.bincount(tree.parent[1:], values[1:], len(tree)) - values
     splits = np.flatnonzero(open_splits(tree))
     splits = splits[np.argsort(-strength[splits], kind="stable")]
@@ -56,16 +56,14 @@ def _between(low: float, high: float) -> float:
 
 
 def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) -> Floats:
-    """The mean loss at each cp. A row that is shared out counts by its parts."""
+    """The mean loss on the test rows at each cp. A row that is shared out counts by its parts."""
     tree, model = _full_tree(fitted), fitted.model
     fold = predicted_fold(model, split.test_table, split.test)
     weights = np.ones(len(split.test)) if fold.weights is None else fold.weights
     if isinstance(fold.actual, Categorical):
         classes = fold.actual.positions_in(model.classes, -1, -1)
-        outcomes, unseen = (
-            Outcomes(np.maximum(classes, 0), weights * (classes >= 0)),
-            weights[classes < 0].sum(),
-        )
+        outcomes = Outcomes(np.maximum(classes, 0), weights * (classes >= 0))
+        unseen = weights[classes < 0].sum()
     else:
         outcomes, unseen = Outcomes(np.zeros(len(weights), int), weights, fold.actual), 0.0
     send = partial(route_table, replace(model, tree=tree), split.test_table, split.test)
@@ -74,7 +72,7 @@ def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) ->
 
 
 def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE) -> Study:
-    """Only the training rows take part. As in rpart, folds are pruned mid-way in each range of cp."""
+    """Cross-validate the subtrees on training rows only. As in rpart, folds are pruned mid-range in cp."""
     if not result.fit.learner.prunes:
         raise GainlyError(
             msg("A compact tree is not pruned, so it has no sequence. Compare its sizes instead.")

@@ -12,7 +12,7 @@ _FOLDS = 5
 
 
 def size_against_accuracy(result: Run, workers: Workers) -> Study:
-    """Of the sizes that give one algorithm the same number of leaves, the smallest stands."""
+    """Score each algorithm at several sizes. Of sizes that give the same leaf count, the smallest is kept."""
     tried = [
         (key, size)
         for key in choices_for("algorithm", result.recipe.tree)

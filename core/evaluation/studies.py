@@ -43,7 +43,7 @@ class Study:
         return int((self.metric.sign * self.points["test"]).argmax())
 
     def with_choice(self) -> "Study":
-        """The smallest tree within one standard error of the best."""
+        """Mark as suggested the smallest tree within one standard error of the best."""
         points, merit = self.points, self.metric.sign * self.points["test"]
         good = points.assign(merit=merit)[
             merit >= merit.iloc[self.best] - points["test_se"].iloc[self.best] - 1e-12
@@ -53,7 +53,7 @@ class Study:
 
 
 def _summary(measured: Floats) -> pd.DataFrame:
-    """An AUC needs both kinds of row, so folds that lack one are left out."""
+    """The mean and spread of each measure. Folds that lack a kind of row have no AUC, and are left out."""
     is_scored = ~np.isnan(measured).any(axis=(1, 2))
     if not is_scored.any():
         raise GainlyError(
@@ -110,7 +110,7 @@ def _check_values(key: str, values: Sequence[float]) -> None:
 
 
 def can_be_swept(key: str, params: TreeParams) -> bool:
-    """A threshold of pruning brings its method with it."""
+    """Whether a sweep can vary this parameter. A pruning threshold switches its pruning method on."""
     method = PARAMETERS[key].pruning
     has_method = method is None or method in choices_for("prune", params)
     return has_method and applies(key, params.model_copy(update={"prune": method or params.prune}))

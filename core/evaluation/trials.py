@@ -38,7 +38,7 @@ class TrainTestSplit:
     test: Ints
 
     def to_send(self) -> "TrainTestSplit":
-        """Without the cells that the tables were read from, which a worker does not need."""
+        """This split without the cells that its tables were read from, which a worker does not need."""
         table = replace(self.table, origin=None)
         test_table = table if self.test_table is self.table else replace(self.test_table, origin=None)
         return TrainTestSplit(table, self.training, test_table, self.test)
@@ -46,7 +46,7 @@ class TrainTestSplit:
 
 @dataclass(frozen=True)
 class Splits:
-    """Each is made when its turn comes, so memory does not grow with their number."""
+    """A sequence of train-test splits, each made on demand so that memory does not grow with their number."""
 
     count: int
     make: Callable[[int], TrainTestSplit]
@@ -73,7 +73,7 @@ def _score(table: Table, model: FittedModel, fold: Fold) -> float:
 def _measure(
     split: TrainTestSplit, recipes: Sequence[Recipe], progress: Progress = silently
 ) -> list[list[float]]:
-    """The recipes differ only in pruning, so the stage cache lets them share one grown tree."""
+    """Measure each recipe on one split. They differ only in pruning, so they share one cached grown tree."""
     cache, measured = StageCache(_TASK_MEMORY), []
     for recipe in recipes:
         with using_cores():

@@ -75,7 +75,7 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
 
 
 def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
-    """`cells` holds the tested columns as they would stand in a file."""
+    """Trace one row through the tree. `cells` holds the tested columns as they would stand in a file."""
     table = tested_table(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
     only = np.zeros(1, np.int64)
     routes = route_table(model, table, only, Tally(only, np.ones(1)), shares=True)

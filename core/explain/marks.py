@@ -11,21 +11,21 @@ from gainly.core.support.tolerances import EPSILON
 
 
 def nodes_testing(model: FittedModel, name: str) -> list[int]:
-    """From the heaviest down."""
+    """The nodes that split on this column, heaviest first."""
     tree, names = model.tree, [feature.name for feature in model.features]
     tests = tree.live & (tree.stop == 0) & (tree.column == (names.index(name) if name in names else -2))
     return sorted(np.flatnonzero(tests).tolist(), key=lambda node: -tree.weight[node])
 
 
 def leaves_filling(scored: Predictions, model: FittedModel, cell: tuple[int, int]) -> list[int]:
-    """Where the rows of one cell end, from the node that takes most of them down."""
+    """The nodes where the rows of one confusion-matrix cell end, the one with most of them first."""
     in_cell = (scored.actual == cell[0]) & (scored.predicted == cell[1])
     nodes, counts = np.unique(scored.ends_in(model)[in_cell], return_counts=True)
     return [int(node) for node in nodes[np.argsort(-counts, kind="stable")]]
 
 
 def cells_filled_by(scored: Predictions, model: FittedModel, node: int) -> list[tuple[int, int]]:
-    """The (actual, predicted) of the rows that pass through a node."""
+    """The (actual, predicted) cells of the confusion matrix that hold rows passing through a node."""
     through, n = model.tree.subtree(node)[scored.ends_in(model)], len(scored.labels)
     return [
         divmod(int(pair), n) for pair in np.unique(scored.actual[through] * n + scored.predicted[through])
@@ -33,7 +33,7 @@ def cells_filled_by(scored: Predictions, model: FittedModel, node: int) -> list[
 
 
 def flipped_leaves(model: FittedModel) -> list[int]:
-    """Those that costs or a threshold turn from their commonest class, from the heaviest down."""
+    """The leaves that costs or a threshold turn from their commonest class, heaviest first."""
     tree = model.tree
     by_vote = replace(tree, target=target_under(model.recipe.tree)).prediction
     flipped = np.flatnonzero((tree.stop != 0) & (tree.prediction != by_vote) & (tree.weight >= EPSILON))
@@ -45,7 +45,8 @@ def differing_splits(model: FittedModel, other: FittedModel) -> list[int]:
     found, pairs = [], [(0, 0)]
     for node, twin in pairs:
         splits = [
-            own.split(at) if own.tree.branches[at] else None for own, at in ((model, node), (other, twin))
+            fitted.split(at) if fitted.tree.branches[at] else None
+            for fitted, at in ((model, node), (other, twin))
         ]
         if splits[0] is None or splits[1] is None or splits[0].feature.name != splits[1].feature.name:
             found += [node] if splits[0] or splits[1] else []

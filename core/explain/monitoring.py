@@ -21,7 +21,7 @@ _NOTABLE_NEW_SHARE, _NOTABLE_FAILING, _MOST_FAILING = 0.01, 0.1, 0.5  # of the r
 
 
 def leaves_table(found: Monitoring) -> pd.DataFrame:
-    """From the leaf that adds most to the index down. Rates are those of `segments`."""
+    """The leaves, by their term of the stability index, largest first. Rates are as in `segments`."""
     model, judged = found.model, segments(found.model, found.test)
     by_leaf, key = judged.table.set_index("leaf").reindex(found.nodes), judged.value
 
@@ -98,7 +98,7 @@ def _about_columns(found: Monitoring) -> list[Message]:
 
 
 def _about_labels(found: Monitoring, leaves: pd.DataFrame) -> tuple[float, list[Message]]:
-    """Also the share of the rows in leaves that do not hold up."""
+    """The share of the rows in leaves that do not hold up, and remarks on what the labels show."""
     if found.test is None:
         return 0.0, [msg("The table has no labels, so it cannot show whether the tree is still right.")]
     failing = leaves["actual_share"][[verdict == FAILS for verdict in leaves["holds_up"]]]
@@ -133,7 +133,7 @@ def verdict(found: Monitoring, leaves: pd.DataFrame) -> Verdict:
 
 
 def as_document(found: Monitoring) -> dict[str, Any]:
-    """For the command line's JSON."""
+    """The monitoring result as the command line writes it in JSON."""
     leaves = leaves_table(found)
     judged = verdict(found, leaves)
     records = leaves.drop(columns="holds_up", errors="ignore").assign(rule=leaves["rule"].map(str))

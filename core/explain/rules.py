@@ -31,7 +31,7 @@ def conditions_at(model: FittedModel, node: int) -> Conditions:
 
 
 def rule_at(model: FittedModel, node: int) -> Message:
-    """For the screen. Where a condition has an "or", an "and" beside it could be misread."""
+    """A node's rule for the screen. It is put in plain words if "and" beside "or" could be misread."""
     conditions = conditions_at(model, node)
     if any(isinstance(condition, OneOf | OrMissing) for condition in conditions.values()):
         return in_plain_words(model, conditions)
@@ -46,7 +46,7 @@ def members_of_groups(feature: Feature) -> dict[str, list[str]]:
 
 
 def _values_in_words(feature: CategoryFeature, labels: list[str], most: int | None) -> Listing:
-    """A group comes with its members."""
+    """List values in words, naming each group with its members."""
     members = members_of_groups(feature)
 
     def words(label: str) -> Message:
@@ -65,10 +65,8 @@ def _clause(feature: Feature, condition: Condition, most: int | None) -> Message
     if not (labels and isinstance(feature, CategoryFeature)):
         return described([(feature.name, condition)])
     named = set(labels)
-    others, words = (
-        [label for label in feature.values if label not in named],
-        _values_in_words(feature, labels, most),
-    )
+    others = [label for label in feature.values if label not in named]
+    words = _values_in_words(feature, labels, most)
     if not others and len(labels) > 1:
         values = msg("known")
     elif len(labels) > max(len(others), _ALWAYS_NAMED):
@@ -82,14 +80,14 @@ def _clause(feature: Feature, condition: Condition, most: int | None) -> Message
 
 
 def in_plain_words(model: FittedModel, conditions: Conditions, in_full: bool = False) -> Message:
-    """For a reader who does not know the recipe."""
+    """Write conditions for a reader who does not know the recipe."""
     most = None if in_full else _VALUES_NAMED
     clauses = [_clause(model.by_name[name], condition, most) for name, condition in conditions.items()]
     return joined(clauses, msg("; ")) if clauses else msg("all rows")
 
 
 def as_texts(conditions: Conditions) -> list[str]:
-    """For files, where they are joined by "and"."""
+    """Write each condition for a file, bracketed where needed so that they can be joined by "and"."""
     return [
         f"({condition.as_text(name)})"
         if isinstance(condition, OrMissing) and condition.known and len(conditions) > 1
@@ -109,7 +107,7 @@ class Rule:
 
 
 def rules(model: FittedModel) -> Iterator[Rule]:
-    """One per leaf, with its figures on the rows that the tree was grown on."""
+    """Yield one rule per leaf, with its figures on the rows that the tree was grown on."""
     tree, by_depth = model.tree, list[Conditions]()
     for node, depth in tree.depth_first():
         by_depth[depth:] = [_narrowed(by_depth[depth - 1], model, node) if node else {}]

@@ -64,7 +64,7 @@ def _lead(model: FittedModel, scored: Scored) -> Message:
 
 
 def headline(model: FittedModel, scored: Scored, is_unseen: bool) -> Message:
-    """What the tree predicts, and how well."""
+    """Say what the tree predicts, and how well."""
     return sentences(
         _lead(model, scored),
         None if is_unseen else msg("It has seen these rows, so new ones will be harder."),

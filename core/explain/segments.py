@@ -23,7 +23,7 @@ _NOTABLE_LOSS = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """From the highest rate or mean down. The table's `leaf` is the node's position in the model file."""
+    """The leaves, from the highest rate or mean down. `leaf` is the node's position in the model file."""
 
     model: FittedModel
     table: pd.DataFrame
@@ -32,7 +32,7 @@ class Segments:
 
     @property
     def value(self) -> str:
-        """The key of the rate or the mean."""
+        """The name of the table's column that holds the rate or the mean."""
         return "mean" if self.model.is_regression else "rate"
 
     @property
@@ -79,10 +79,8 @@ def _arrivals(model: FittedModel, test: Scored, groups: Ints, amounts: Floats) -
 
 def _on_test_rows(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> tuple[Floats, ...]:
     """Each leaf's rows, its rate or mean, the ends of that one's interval, and the overall figure."""
-    weights, zeros = (
-        np.ones(len(test.rows)) if test.weights is None else test.weights,
-        np.zeros_like(test.rows),
-    )
+    weights = np.ones(len(test.rows)) if test.weights is None else test.weights
+    zeros = np.zeros_like(test.rows)
     rows = _arrivals(model, test, zeros, weights)[leaves, 0]
     divisor = np.where(rows > EPSILON, rows, math.nan)
     if isinstance(test, NumberPredictions):
@@ -105,7 +103,7 @@ def _lift(values: Floats, overall: Floats) -> Floats:
 
 
 def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = False) -> Segments:
-    """A row that is shared out counts by its parts. `in_full` lists every value, however many."""
+    """Describe each leaf. A shared-out row counts by its parts. `in_full` lists every value, however many."""
     tree, statistics, label = model.tree, model.unweighted_statistics, model.positive
     found = [rule for rule in rules(model) if rule.rows >= EPSILON]
     leaves, weights = np.array([rule.node for rule in found]), tree.target.weight(statistics)
@@ -124,8 +122,8 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
         key: values,
         "lift": _lift(values, overall),
     }
-    is_own = test is not None and len(test.folds) == 1 and test.folds[0].model is model
-    if test is not None and is_own:  # The folds of a cross-validation have other trees.
+    is_same_tree = test is not None and len(test.folds) == 1 and test.folds[0].model is model
+    if test is not None and is_same_tree:  # The folds of a cross-validation have other trees.
         rows, tested, low, high, tested_overall = _on_test_rows(model, test, leaves, labels)
         fails = np.where(values >= overall, high < values - TIE, low > values + TIE)
         fails &= np.abs(tested - values) > _NOTABLE_LOSS * np.abs(values - overall)
@@ -145,4 +143,4 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
     for counted in {"rows", "test_rows"} & set(table):
         if np.allclose(table[counted], table[counted].round(), rtol=0, atol=EPSILON):
             table[counted] = table[counted].round().astype(np.int64)
-    return Segments(model, table, label, test if is_own else None)
+    return Segments(model, table, label, test if is_same_tree else None)

@@ -57,7 +57,7 @@ def _about_validation(fit: TrainingResult) -> Message | None:
 
 
 def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
-    """By key of the recipe's `tree`."""
+    """A remark on each setting that had no effect, by its key in the recipe's `tree`."""
     params, stops = in_force(fit.recipe.tree), set(np.unique(fit.grown.tree.stop).tolist())
     found = {
         key: reason

@@ -13,7 +13,7 @@ _LONGEST_LINE = 400  # Graphviz refuses a long run of characters, and a very wid
 
 
 def _label(*lines: str) -> str:
-    """Graphviz reads backslashes and HTML entities even inside quotes."""
+    """Quote a label. Graphviz reads backslashes and HTML entities even inside quotes."""
     short = (re.sub(rf"(.{{{_LONGEST_LINE}}})(?=.)", r"\1\n", line) for line in lines)
     text = "\n".join(short).replace("\\", "\\\\").replace('"', '\\"')
     return '"' + re.sub(r"\r\n?|\n", r"\\n", re.sub(r"&(?=#?\w+;)", "&amp;", text)) + '"'

@@ -30,7 +30,7 @@ _SECTIONS = ("section", "subsection", "subsubsection")
 
 
 def escaped(text: object) -> str:
-    """Two dashes or commas stay two."""
+    """Escape text for LaTeX, and keep two dashes or two commas from forming a ligature."""
     plain = re.sub(r"[\x00-\x1f\x7f]", " ", str(text)).translate(str.maketrans(_ESCAPED))
     return re.sub(r"([-,])(?=\1)", r"\1\\kern0pt{}", plain)
 

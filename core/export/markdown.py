@@ -12,7 +12,7 @@ _USERS_TEXT = ("column", "cut", "node", "splits on", "subset", "first branch")
 
 
 def _code(text: str) -> str:
-    """Inside a code span, Markdown leaves every character as it is."""
+    """Put text in a code span, where Markdown leaves every character as it is."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}" if text else ""

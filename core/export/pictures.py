@@ -58,7 +58,7 @@ USUAL = PictureOptions()
 
 
 def _whole(model: FittedModel, options: PictureOptions) -> Layout:
-    """Downwards, unless sideways fits a page clearly better."""
+    """Lay out the whole tree downwards, unless sideways fits a page clearly better."""
     down = unfolded(model, Folding(sideways=False), options.cards(model))
     turned, scale = arrange(list(down.boxes), sideways=True), down.scale_to_fit(PAGE)
     return turned if scale < _READABLE_SCALE and turned.scale_to_fit(PAGE) > 1.1 * scale else down
@@ -71,7 +71,7 @@ def tree_svg(model: FittedModel, options: PictureOptions = USUAL) -> str:
 def fitting_svg(
     model: FittedModel, options: PictureOptions, room: tuple[float, float] = _LARGEST_ROOM
 ) -> str:
-    """As much of the tree as fits the room at full size."""
+    """Draw as much of the tree as fits the room at full size."""
     layout = _whole(model, options) if len(model.tree) <= _MOST_NODES else None
     if layout is None or layout.scale_to_fit(room) < 1:
         cards = replace(options.cards(model), hide_empty=True, as_in_files=False)
@@ -91,7 +91,7 @@ def _has_letter(letter: str, absent: str) -> bool:
 
 
 def check_fonts(model: FittedModel) -> None:
-    """Without one, letters would silently be left out or turn into boxes."""
+    """Refuse if a needed font is missing, since letters would silently be left out or turn into boxes."""
     if not _has_letter("A", ""):
         raise GainlyError(
             msg("This picture needs a font. Install Arial, Liberation Sans or DejaVu Sans, or export SVG.")
@@ -112,7 +112,7 @@ def tree_png(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
 
 
 def tree_pdf(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
-    """Its text is text, in embedded fonts."""
+    """Draw the tree as a PDF with real text in embedded fonts."""
     import typst
 
     check_fonts(model)

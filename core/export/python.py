@@ -22,7 +22,7 @@ _NO_VALUE = Equals("")  # An empty cell is missing, so no value meets this.
 
 @dataclass(frozen=True)
 class _Branch:
-    """A subset has a line for each member."""
+    """One line of the exported table of branches. A subset has a line for each member."""
 
     child: int
     value: str | None  # a category...

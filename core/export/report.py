@@ -79,7 +79,7 @@ def html_report(
     pins: Sequence[Pin] = (),
     refit: TrainingResult | None = None,
 ) -> str:
-    """With a `refit`, the tree is that one. The scores are always those of the run."""
+    """Write the HTML report. It shows the tree of `refit` if given, but always the scores of the run."""
     fit, scored = refit or result.fit, result.headline
     model, found = fit.model, segments(fit.model, result.test)
     gains = charts.gains_chart(found)

@@ -35,7 +35,7 @@ def _all_formulas(frame: pd.DataFrame) -> list[str]:
 
 
 def formula_warning(frame: pd.DataFrame) -> Message | None:
-    """What `to_csv` will change, unless it is told to write verbatim."""
+    """A warning about the text that `to_csv` will change unless it is told to write verbatim."""
     if not (found := _all_formulas(frame)):
         return None
     return msg(
@@ -70,7 +70,7 @@ def check_workbook(texts: pd.DataFrame, n_columns: int = 0) -> None:
 
 
 def to_workbook(frame: pd.DataFrame) -> bytes:
-    """Cells are typed, so no text needs changing."""
+    """Write a table as a workbook. Its cells are typed, so text that looks like a formula is left alone."""
     import xlsxwriter  # It is slow to load, and the app's first page does not need it.
 
     check_workbook(frame)

@@ -22,7 +22,7 @@ def one_line(text: str) -> str:
 
 
 def tree_text(model: FittedModel) -> str:
-    """A leaf shows its rows and, after a slash, those of other classes."""
+    """Write the tree as text. A leaf shows its rows and, after a slash, those of other classes."""
     tree, lines = model.tree, []
     for node, depth in tree.depth_first():
         indent = "|   " * (depth - 1) if depth <= _DEEPEST_INDENT else f"{'|   ' * _DEEPEST_INDENT}[{depth}] "
@@ -49,7 +49,7 @@ def _rule_line(model: FittedModel, rule: Rule) -> Message:
 
 
 def group_definitions(model: FittedModel) -> list[Message]:
-    """Of the groups in the columns that the tree tests."""
+    """Lines that define the groups of the columns that the tree tests."""
     lines = []
     for feature in model.tested_features:
         for group, members in members_of_groups(feature).items():

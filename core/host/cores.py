@@ -15,13 +15,13 @@ _lock = threading.Lock()
 
 @contextmanager
 def using_cores(most: int = 1) -> Iterator[int]:
-    """Count this thread as busy, with as many more as there are idle cores. It gives their number."""
-    own = threading.get_ident()
+    """Count this thread as busy, claim idle cores up to `most` in all, and yield the number of threads."""
+    thread = threading.get_ident()
     with _lock:
-        taken = {own} - _busy | {object() for _ in range(min(most - 1, n_cores() - len(_busy | {own})))}
+        taken = {thread} - _busy | {object() for _ in range(min(most - 1, n_cores() - len(_busy | {thread})))}
         _busy.update(taken)
     try:
-        yield len(taken | {own})
+        yield len(taken | {thread})
     finally:
         with _lock:
             _busy.difference_update(taken)

@@ -9,7 +9,7 @@ _LOG = logging.getLogger("gainly")
 
 
 def _kind_and_place(error: BaseException) -> str:
-    """An error's own message is left out, because it can quote a cell, a column or a file's name."""
+    """An error's type and place. Its message is left out, as it can quote a cell, column or file name."""
     code = errno.errorcode.get(error.errno or 0, "") if isinstance(error, OSError) else ""
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     places = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)

@@ -32,7 +32,7 @@ def translated(template: str, context: str | None = None) -> str | None:
 
 
 def language_of(tag: str | None) -> str | None:
-    """Of a tag such as zh-CN, if Gainly speaks it."""
+    """The language of a tag such as zh-CN, or None if Gainly does not have it."""
     key = (tag or "").replace("_", "-").partition("-")[0].lower()
     return key if key in LANGUAGES else None
 

@@ -32,11 +32,13 @@ class Message:
         return self.in_words()
 
     def in_words(self, quote: Callable[[str], str] = quoted) -> str:
-        """`quote` marks users' text, for formats that have their own way of keeping text as text."""
+        """Write the message out. `quote` marks users' text, for formats that escape it in their own way."""
         count = self.arguments.get("count")
         is_one = isinstance(count, Real) and weight_text(float(count)) == "1"
         template = self.template if is_one or self.plural_template is None else self.plural_template
-        template = template if (own := translated(self.template, self.context)) is None else own
+        template = (
+            template if (translation := translated(self.template, self.context)) is None else translation
+        )
         return _Wording(quote).vformat(template, (), self.arguments)
 
 
@@ -83,7 +85,7 @@ def in_context(context: str, template: str, /) -> Message:
 
 
 def plural(one: str, many: str, count: float, /, **arguments: object) -> Message:
-    """The templates call the number `count`."""
+    """A message with a singular and a plural template, which both call the number `count`."""
     return Message(one, {"count": count, **arguments}, many)
 
 
@@ -97,7 +99,6 @@ def joined(parts: Iterable[object], separator: Message) -> Message:
 
 
 def sentences(*parts: Message | None) -> Message:
-    """Whole sentences, one after another."""
     return joined(filter(None, parts), msg(" "))
 
 

@@ -111,7 +111,7 @@ def score_flags(
     work: FlagCounts,
     scores: Scores,
 ) -> None:
-    """Those that have one value at the node are left as they are."""
+    """Score the binary columns. Those that have only one value at the node are left as they are."""
     _count(bins.flags, rows, row_class, weights, work)
     varying = work.varying[: _list_varying(work, len(bins.flagged), node, counts_empty_branches(rule))]
     _sum_terms(work, varying, totals, rule, logs)

@@ -26,7 +26,7 @@ class Values(NamedTuple):
 
 @helper
 def sum_by_value(entries: Entries, start: int, end: int, n_present: int, found: Values) -> int:
-    """Return the number of values."""
+    """Sum the entries' class weights by value into `found`, and return the number of values."""
     n, last = 0, -1
     for at in range(np.uint64(start), np.uint64(end)):
         if entries.code[at] != last:
@@ -46,7 +46,7 @@ def _move_value(found: Values, value: int, sign: float, side: Floats) -> None:
 
 @helper
 def _two_way_gain(side: Floats, known: Floats, node: Totals, rule: SplitRules, logs: Floats) -> float:
-    """From the class weights of one side; -1 if either side has too few rows."""
+    """A two-way split's gain from the class weights of one side; -1 if either side has too few rows."""
     weight, terms, other_terms = 0.0, 0.0, 0.0
     for k in range(len(side)):
         weight, terms = weight + side[k], terms + class_term(side[k], rule, logs)

@@ -159,8 +159,8 @@ def best_cut(
     known, lefts, turns = by_class[1], by_class[2][: node.n_present], 1 + (span[2] > span[1])
     cuts, highest = 0, 0.0
     for turn in range(turns):
-        own = _bound_cuts(entries, span, turn, node, rule, logs, numbers, by_class, bounds[turn])
-        cuts, highest = cuts + own[0], max(highest, own[1])
+        bounded = _bound_cuts(entries, span, turn, node, rule, logs, numbers, by_class, bounds[turn])
+        cuts, highest = cuts + bounded[0], max(highest, bounded[1])
     floor = _NEARLY_BEST * highest / node.weight - 4 * rule.tie
     best, best_left, best_at, best_turn = 0.0, 0.0, -1, 0
     for has_floor in range(int(floor > rule.tie and not len(trace)) if cuts or len(trace) else -1, -1, -1):

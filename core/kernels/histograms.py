@@ -87,24 +87,21 @@ def gather_bins(
     for i in range(len(rows) if n else 0):
         fetch_bins(row_start, of_rows, rows, i)
         row, weight, k = np.uint32(rows[i]), weights[i], np.uint64(row_class[i])
-        own = of_rows[row_start[row] : row_start[row + np.uint32(1)]]
+        row_bins = of_rows[row_start[row] : row_start[row + np.uint32(1)]]
         if n > most:
-            for bin_index in own:
+            for bin_index in row_bins:
                 table[bin_index * stride + k] += weight
         else:
             target = keys[filled:]
-            for j in range(len(own)):
-                target[j] = np.int64(own[j]) << 32 | i
-            filled += len(own)
+            for j in range(len(row_bins)):
+                target[j] = np.int64(row_bins[j]) << 32 | i
+            filled += len(row_bins)
     return _sort(work.keys, filled, bins.start[-1], work.digits), -1 if n > most else n
 
 
 @helper
 def _add_commonest(code: int, end: int, totals: Floats, noise: float, rest: Floats, found: Entries) -> int:
-    """Recover its weights by subtraction.
-
-    The entries begin after a place for each class; return where now.
-    """
+    """Add the commonest value's entries by subtraction, in the spare places in front. Return the start."""
     n_present, n_below, n_classes = len(totals), 0, 0
     for k in range(n_present):
         rest[k] = totals[k]
@@ -172,7 +169,7 @@ def list_narrow(
 def list_wide(
     codes: Ints, largest: int, rows: Ints, row_class: Ints, weights: Floats, work: Gathered, found: Entries
 ) -> None:
-    """An entry for each row."""
+    """List one entry for each row of a wide column, sorted by code."""
     keys = work.wide_keys[0]
     for i in range(len(rows)):
         fetch_cell(codes, rows, i)

@@ -25,7 +25,7 @@ class Totals(NamedTuple):
 
 @helper
 def x_log_x(x: float, n_log_n: Floats, tolerance: float, in_bits: bool = True) -> float:
-    """Whole numbers are looked up in `n_log_n`, which must be in the same unit: bits or nats."""
+    """Return x log x. Whole numbers are looked up in `n_log_n`, which must match in unit: bits or nats."""
     whole = int(x)
     if whole == x and np.uint64(whole) < np.uint64(len(n_log_n)):
         return n_log_n[np.uint64(whole)]  # type: ignore[no-any-return]
@@ -56,7 +56,7 @@ def ranking_score(gain: float, ratio: float, rule: SplitRules) -> float:
 @interpretable
 @lean_kernel
 def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, found: Floats) -> None:
-    """For pruning and the working, by the very arithmetic that chooses splits."""
+    """Fill in nodes' weighted impurities for pruning and the working, by the arithmetic that picks splits."""
     for node in range(len(found)):
         weight, terms = 0.0, 0.0
         for class_weight in class_weights[node]:
@@ -66,7 +66,7 @@ def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, f
 
 @helper
 def gain_per_row(saved: float, node: Totals) -> float:
-    """Per row of the node, from the impurity removed from the rows that have a value."""
+    """The gain per row of the node, given the impurity removed from the rows that have a value."""
     return saved / node.weight if saved * node.known > node.tie * node.weight else 0.0
 
 
@@ -74,7 +74,7 @@ def gain_per_row(saved: float, node: Totals) -> float:
 def keep_score(
     scores: Scores, column: int, gain: float, penalty: float, spread: float, node: Totals, rule: SplitRules
 ) -> None:
-    """`spread` is the split information times the node's weight."""
+    """Record a column's figures in `scores`. `spread` is the split information times the node's weight."""
     gain -= penalty
     ratio = gain * node.weight / spread if spread >= node.tolerance else 0.0
     scores.gain[column], scores.penalty[column], scores.known[column] = gain, penalty, node.known
@@ -84,5 +84,5 @@ def keep_score(
 
 @helper
 def counts_empty_branches(rule: SplitRules) -> bool:
-    """With no minimum J48 does, so that a category with one value is still a candidate."""
+    """Whether empty branches count, as in J48 with no minimum, where a one-value category is a candidate."""
     return rule.j48 & (rule.min_leaf < rule.tolerance)

@@ -95,7 +95,7 @@ ELIGIBLE, BELOW_AVERAGE, ONE_VALUE, TOO_FEW_ROWS, PENALISED = range(5)
 
 
 class Scores(NamedTuple):
-    """One entry per column. The figures mean nothing where the verdict is ONE_VALUE."""
+    """The scores at a node, one entry per column. They mean nothing where the verdict is ONE_VALUE."""
 
     verdict: Ints
     gain: Floats  # after the penalty
@@ -112,7 +112,7 @@ class Scores(NamedTuple):
 
 
 class BestSplits(NamedTuple):
-    """One entry per node of a level."""
+    """The best split of each node of a level."""
 
     column: Ints  # -1 if none wins
     gain: Floats

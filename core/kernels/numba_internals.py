@@ -15,7 +15,7 @@ from gainly.core.kernels.intrinsics import prefetch
 
 
 class _CacheOfSources(FunctionCache):  # type: ignore[misc]
-    """numba by itself would miss a change to a function or a constant from another file."""
+    """A cache that notices changes to functions and constants in other files, which numba would miss."""
 
     def __init__(self, function: Callable[..., Any], digest: str) -> None:
         super().__init__(function)

@@ -28,7 +28,7 @@ def sort_positions(keys: Floats, order: Ints) -> None:
 
 @helper
 def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None:
-    """The subsets on either side of a place in an order. The first value takes the first branch."""
+    """Write the subsets on either side of a place in an order. The first value takes the first branch."""
     for i in range(len(order)):
         members[order[i]] = 2 * codes[order[i]] + (i >= n_before)
     flipped = members[0] & 1
@@ -38,7 +38,7 @@ def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None
 
 @helper
 def note_cut(trace: Floats, below: int, above: int, gain: float, is_admissible: bool) -> None:
-    """A cut can be scored twice, with the missing values on either side. The better score stands."""
+    """Record a cut's score. If it is scored with the missing values on each side, the better is kept."""
     if is_admissible > trace[below, 2] or (is_admissible == trace[below, 2] and gain >= trace[below, 0]):
         trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, is_admissible
 

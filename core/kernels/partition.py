@@ -119,7 +119,7 @@ def _count_two(branch_of: Ints, counts: Ints) -> None:
 
 @helper
 def _deal_two(branch_of: Ints, rows: Ints, weights: Floats, children: Frontier) -> None:
-    """Where every row has a value, both places can stay in registers."""
+    """Partition rows that all have a value between two children. Both write positions stay in registers."""
     left, right = 0, children.start[1]
     for i in range(len(rows)):
         branch = branch_of[i]
@@ -190,7 +190,7 @@ def partition(
 def split_frontier(
     data: Data, level: Frontier, tests: Tests, branches: Ints, skipped: int, room: int, class_weights: Floats
 ) -> Frontier:
-    """The children after the `skipped` ones, as many as have room. It fills in their `class_weights`."""
+    """The children after the `skipped` ones, as many as have room. Their `class_weights` are filled in."""
     parts, size, n_children = [], 0, 0
     for node in range(len(branches)):
         if skipped >= branches[node]:

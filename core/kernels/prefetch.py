@@ -12,7 +12,7 @@ _CELLS_PER_LINE = 16  # of the processor's cache
 
 @helper
 def fetch_cell(cells: Ints | Flags, rows: Ints, i: int) -> None:
-    """For a loop over `rows` that has reached `i`."""
+    """Prefetch a cell that a loop over `rows`, now at `i`, will soon need."""
     prefetch(cells, rows[np.uint64(min(i + _AHEAD, len(rows) - 1))])
 
 

@@ -55,7 +55,7 @@ def describe(level: Frontier, target: Floats, statistics: Floats) -> None:
 
 @helper
 def _find_places(rows: Ints, child_rows: Ints, first: int, end: int, places: Ints) -> None:
-    """A child's rows keep their parent's order. -1 stands for a row that the child does not get."""
+    """Find each row's place in a child, or -1 if it is not there. A child keeps its parent's row order."""
     for i in range(len(rows)):
         is_there = first < end and child_rows[first] == rows[i]
         places[i] = first if is_there else -1
@@ -203,7 +203,7 @@ def find_least_squares(
     trace: Floats,
     best_splits: BestSplits,
 ) -> None:
-    """As `find_best_splits` does for classes. Scores tie within a share of the node's squared error."""
+    """Find each node's best regression split. Scores tie within a share of the node's squared error."""
     least = rule.min_leaf - rule.tolerance
     for node in nodes:
         start, end = level.start[node], level.start[node + 1]

@@ -77,7 +77,7 @@ def _weigh_classes(
 
 @helper
 def _totals(known: Floats, node: Totals, rule: SplitRules, logs: Floats) -> Totals:
-    """Of the node's rows that have a value, from their class weights."""
+    """The totals of the node's rows that have a value, from their class weights."""
     weight, terms = 0.0, 0.0
     for k in range(node.n_present):
         weight, terms = weight + known[k], terms + class_term(known[k], rule, logs)

@@ -34,10 +34,8 @@ class LostChoice:
 
     @property
     def message(self) -> Message:
-        column, node = (
-            self.choice.column,
-            path_text(self.choice.path) if self.choice.path else msg("the root"),
-        )
+        column = self.choice.column
+        node = path_text(self.choice.path) if self.choice.path else msg("the root")
         if column is None:
             return sentences(msg("The forced leaf at {node} no longer applies.", node=node), self.reason)
         lost = msg("The forced split on {column:q} at {node} no longer applies.", column=column, node=node)
@@ -74,11 +72,9 @@ def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
 
 
 def side_for_missing(dataset: Dataset, target: Target, node: Frontier, column: int, threshold: float) -> int:
-    """Of a threshold's two, the one where the missing values add least impurity."""
-    outcomes, codes = (
-        replace(dataset.outcomes[node.rows], weights=node.weights),
-        dataset.data.codes.of(column),
-    )
+    """The side of a threshold on which the missing values add least impurity."""
+    outcomes = replace(dataset.outcomes[node.rows], weights=node.weights)
+    codes = dataset.data.codes.of(column)
 
     def impurity(side: int) -> float:
         sides = np.append(dataset.numbers_of(column) > threshold, side)[codes[node.rows]]
@@ -110,7 +106,7 @@ class Forcing:
         return column, splitter.threshold(column, cuts.below[best], cuts.above[best])
 
     def _members(self, column: int, threshold: float, node: Frontier) -> Ints:
-        """As `Scores` holds them. If the minimum leaf allows no subsets, the best without it."""
+        """A forced split's members as in `Scores`. If the minimum leaf allows no subsets, it is ignored."""
         splitter, codes = self._splitter, self._splitter.dataset.data.codes
         if (
             column >= 0
@@ -138,13 +134,11 @@ class Forcing:
             except GainlyError as error:
                 self.lost.append(LostChoice(choice, error.message))
                 continue
-            tests, own = (
-                decisions.tests,
-                self._splitter.test_of(*split, self._members(*split, rows_of(level, node))),
-            )
-            tests.column[node], tests.threshold[node], tests.missing[node] = *split, own.missing[0]
-            tests.subset[node, 1] = tests.subset[node, 0] + own.subset[0, 1]
-            tests.members[slice(*tests.subset[node])] = own.members[: own.subset[0, 1]]
+            tests = decisions.tests
+            forced_test = self._splitter.test_of(*split, self._members(*split, rows_of(level, node)))
+            tests.column[node], tests.threshold[node], tests.missing[node] = *split, forced_test.missing[0]
+            tests.subset[node, 1] = tests.subset[node, 0] + forced_test.subset[0, 1]
+            tests.members[slice(*tests.subset[node])] = forced_test.members[: forced_test.subset[0, 1]]
             decisions.stop[node] = StopReason.BY_HAND if choice.column is None else StopReason.SPLIT
             decisions.forced[node] = True
 

@@ -46,14 +46,14 @@ class GreedyLearner(Learner):
         return grown, cache.run(prune, grown.tree, dataset, growing, validation, self.params, target)
 
     def at_size(self, leaves: int, ranks: bool) -> Changes:
-        """Only the size and the algorithm's usual pruning hold the tree back. CART's is by size alone."""
+        """Changes that limit the tree only by size and its algorithm's usual pruning; CART by size alone."""
         changes = super().at_size(leaves, ranks) | {("tree", "objective"): None}
         if ranks:
             return changes | {("tree", "prune"): "none"}
         return changes | ({("tree", "cp"): 0} if self.algorithm.defaults["prune"] == "cp" else {})
 
     def _prunings(self, grown: Tree, ranks: bool) -> list[Changes]:
-        """Each method runs from mild up to where only a few leaves are left."""
+        """Pruning settings to try. Each method runs from mild up to where only a few leaves are left."""
         if self.algorithm.is_two_way and not ranks:  # Pruning by errors is blind to a ranking.
             return [adopting("cp", cp) for cp in _CPS]
         least = 1.5 if grown.target.criterion.impurity is ENTROPY else 0.2

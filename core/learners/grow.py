@@ -67,7 +67,7 @@ def _choose_splits(splitter: Splitter, level: Frontier, stop: Ints, params: Tree
 
 
 def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
-    """Missing values that are kept follow the largest child of a split that none of them reached."""
+    """Send kept missing values to the largest child of each split that none of them reached in training."""
     keeps = np.array([*(feature.keeps_missing for feature in dataset.features), False])
     missing = tree.missing.copy()
     for node in np.flatnonzero(keeps[tree.column] & (missing < 0)).tolist():

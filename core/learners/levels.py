@@ -16,16 +16,14 @@ from gainly.core.support.arrays import Floats, Ints
 
 
 def _joined(levels: Sequence[Tests]) -> Tests:
-    """With only the members that are in use."""
+    """Join the tests of several levels, keeping only the members that are in use."""
     sizes = [tests.subset[:, 1] - tests.subset[:, 0] for tests in levels]
     members = [
         tests.members[ranges(tests.subset[:, 0], size)] for tests, size in zip(levels, sizes, strict=True)
     ]
     ends = np.cumsum(np.concatenate([[0], *sizes]))
-    column, threshold = (
-        np.concatenate([tests.column for tests in levels]),
-        np.concatenate([tests.threshold for tests in levels]),
-    )
+    column = np.concatenate([tests.column for tests in levels])
+    threshold = np.concatenate([tests.threshold for tests in levels])
     return Tests(
         column,
         threshold,
@@ -54,7 +52,7 @@ class Levels:
         self._done: list[tuple[Any, ...]] = []
 
     def __iter__(self) -> Iterator[Batch]:
-        """A batch's children come before its neighbours, and a level is let go with its last batch."""
+        """Yield batches, a batch's children before its neighbours. A level is freed with its last batch."""
         while self._waiting:
             batch = next(self._waiting[-1])
             self._still_to_come[batch.depth] -= len(batch.statistics)

@@ -43,7 +43,7 @@ def collapse(tree: Tree) -> Tree:
 
 
 def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: float, raising: bool) -> Tree:
-    """C4.5's error-based pruning. J48 holds the confidence in 32 bits, which can decide a close call."""
+    """Prune by C4.5's estimated errors. J48 holds the confidence in 32 bits, which can decide close calls."""
     rounded = np.float32(confidence)
     z = NormalDist().inv_cdf(float(1 - rounded)) if rounded <= 0.5 else 0.0
     tests = tree.tests._replace(
@@ -102,7 +102,7 @@ def by_cost_complexity(tree: Tree, alpha: float) -> Tree:
 
 
 def by_cp(tree: Tree, cp: float) -> Tree:
-    """rpart's rule: the same with the loss, and with `cp` times the root's loss for each leaf."""
+    """Prune by rpart's rule: the least total loss, plus `cp` times the root's loss for each leaf."""
     leaf_cost = tree.loss + cp * tree.loss[0]
     as_split, cut = _upwards(tree, leaf_cost, -CART_TIE * tree.loss[0] - np.finfo(float).tiny)
     return _with_verdicts(tree, StopReason.CP, np.where(np.isnan(as_split), np.nan, leaf_cost), as_split, cut)
@@ -165,7 +165,7 @@ def _by_its_method(tree: Tree, dataset: Dataset, growing: Ints, validation: Ints
 
 
 def loss_target(params: TreeParams, target: Target) -> Target:
-    """What shapes a tree. Costs count for two-way trees alone, and a threshold never does."""
+    """The target that shapes a tree. Costs count only for two-way trees, and a threshold never does."""
     return (
         replace(target, threshold=None) if ALGORITHMS[params.algorithm].is_two_way else target_under(params)
     )

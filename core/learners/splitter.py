@@ -71,7 +71,7 @@ class CandidateScores:
     cuts: Cuts
 
     def members(self, column: int) -> Ints:
-        """As `Scores` holds them."""
+        """The members of a column's best subsets, encoded as in `Scores`."""
         return self.scores.members[self.scores.member_start[column] :][: self.scores.n_members[column]]
 
 
@@ -88,7 +88,7 @@ class Splitter(ABC):
     def _score(
         self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
     ) -> float:
-        """Return the last node's average gain."""
+        """Score the nodes, and return the last one's average gain."""
 
     def _blank_scores(self) -> Scores:
         n_columns = len(self.dataset.features)
@@ -129,7 +129,7 @@ class Splitter(ABC):
         return below, class_weights if n_children == len(class_weights) else class_weights[:n_children].copy()
 
     def tests(self, column: Ints, threshold: Floats, start: Ints, n_members: Ints, members: Ints) -> Tests:
-        """From the kernels' findings. The last of a node's members may stand for its missing values."""
+        """Build tests from the kernels' results. A node's last member may stand for its missing values."""
         codes, is_cut = self._codes, ~np.isnan(threshold)
         missing, n_members = np.full(len(column), -1), n_members * (column >= 0)
         keeping = np.flatnonzero(codes.keeps_missing[column] & (column >= 0))
@@ -148,7 +148,7 @@ class Splitter(ABC):
         return np.where(is_two_way, 2, n_values[tests.column])
 
     def test_of(self, column: int, threshold: float, members: Ints) -> Tests:
-        """The same for one node."""
+        """Build the test of a single node."""
         one = np.ones(1, np.int64)
         return self.tests(column * one, threshold * np.ones(1), 0 * one, len(members) * one, members)
 
@@ -157,7 +157,7 @@ class Splitter(ABC):
         return np.array([feature.type is DATE for feature in self.dataset.features])
 
     def thresholds(self, columns: Ints, below: Ints, above: Ints) -> Floats:
-        """Each between two codes: the midpoint, or under J48 the last training value within it."""
+        """The threshold between each two codes: the midpoint, or in J48 the last training value up to it."""
         found, is_known = np.full(len(columns), ABOVE_ALL), above < self._codes.n_values[columns]
         columns, below, above = columns[is_known], below[is_known], above[is_known]
         values, start = self._codes.values, self._codes.value_start[columns]
@@ -184,11 +184,9 @@ class _ClassSplitter(Splitter):
 
     def _scratch(self) -> Scratch:
         data, codes = self.dataset.data, self._codes
-        n_rows, n_classes, n_cells = (
-            len(data.classes),
-            data.n_classes,
-            int(data.bins.start[-1]) * data.n_classes,
-        )
+        n_rows = len(data.classes)
+        n_classes = data.n_classes
+        n_cells = int(data.bins.start[-1]) * data.n_classes
         n_keys, n_wide = min(n_cells // CELLS_PER_KEY, len(data.bins.of_rows)), n_rows * bool(len(codes.wide))
         n_entries = max(n_wide, min(n_rows, n_cells)) + n_classes + 1
         n_values = int(codes.n_values[~codes.is_number].max(initial=0)) + 1
@@ -230,7 +228,7 @@ class _ClassSplitter(Splitter):
         )
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
-        """One thread scores the whole of a node, so the tree does not depend on how many there are."""
+        """Find each node's best split. One thread scores a whole node, so the thread count has no effect."""
         sizes, data = np.diff(level.start)[nodes], self.dataset.data
         if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
             return super().best_splits(level, nodes)
@@ -255,7 +253,7 @@ class _NumberSplitter(Splitter):
         self._spare: Ints = np.empty((0, 0), np.int64)
 
     def _keys(self, level: Frontier) -> Ints:
-        """Only a single node is ever sorted; a level gets its keys from the one above."""
+        """A level's sorted keys. Only a single node is ever sorted; a level gets keys from the one above."""
         if self._sorted and self._sorted[0] is level:
             return self._sorted[1]
         keys = np.empty((len(self.dataset.features), len(level.rows)), np.int64)

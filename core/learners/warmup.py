@@ -48,10 +48,8 @@ def _dataset() -> Dataset:
 
 def _use_growing_kernels() -> None:
     dataset = _dataset()
-    tree, root = (
-        grow(dataset, _ROWS, TreeParams(algorithm="id3"), progress=silently).tree,
-        root_node(dataset, _ROWS),
-    )
+    tree = grow(dataset, _ROWS, TreeParams(algorithm="id3"), progress=silently).tree
+    root = root_node(dataset, _ROWS)
     partition(dataset.data.codes, tree.tests, 0, root.rows, root.weights, np.empty(0), 0, -1)
 
 
@@ -114,11 +112,9 @@ class Warmup:
 
     def __init__(self, parts: Iterable[str] = _PARTS) -> None:
         self._pending = list(parts)
-        self._begun, self._has_looked, self._has_ended = (
-            threading.Lock(),
-            threading.Event(),
-            threading.Event(),
-        )
+        self._begun = threading.Lock()
+        self._has_looked = threading.Event()
+        self._has_ended = threading.Event()
 
     def _look_in_the_cache(self) -> None:
         try:

@@ -58,10 +58,12 @@ class FittedModel(ABC):
         return self.inputs_of(self.tested_features)
 
     def inputs_of(self, features: Sequence[Feature]) -> list[Feature]:
-        """Themselves, or the columns that they are derived from."""
+        """The columns that these features need: each feature itself, or those that it is derived from."""
         derived = self.recipe.derived
         names = (
-            name for own in features for name in (derived[own.name].of if own.name in derived else [own.name])
+            name
+            for feature in features
+            for name in (derived[feature.name].of if feature.name in derived else [feature.name])
         )
         return [self.by_name.get(name) or self.sources[name] for name in dict.fromkeys(names)]
 
@@ -162,7 +164,7 @@ class FittedModel(ABC):
         )
 
     def split(self, node: int) -> Split:
-        """Of a node that has branches, pruned ones included."""
+        """The split of a node that has branches, even if it is pruned."""
         return split_at(self.features, self.tree.tests, node, self._names_missing(node))
 
     def branch_to(self, node: int) -> tuple[Split, int]:
@@ -191,9 +193,7 @@ class FittedModel(ABC):
     def with_classes(self, wanted: Sequence[str]) -> "FittedModel":
         """The same tree with its classes in another order, which decides ties between them."""
         order = [self.classes.index(label) for label in wanted]
-        target, statistics = (
-            replace(self.target, values=tuple(wanted)),
-            np.ascontiguousarray(self.tree.statistics[:, order]),
-        )
+        target = replace(self.target, values=tuple(wanted))
+        statistics = np.ascontiguousarray(self.tree.statistics[:, order])
         tree = replace(self.tree, target=deciding_target(self.recipe, target), statistics=statistics)
         return replace(self, target=target, tree=tree)

@@ -49,7 +49,7 @@ def read_for(model: FittedModel, source: Source, cache: StageCache = NO_CACHE) -
 def _as_first_written(
     feature: Feature, series: "pd.Series[Any]", told: Notation, decimal: str
 ) -> "pd.Series[Any]":
-    """`read_table` makes numbers of 5% and of dates, which the tree may know as categories."""
+    """Restore the spellings of categories, such as 5% or dates, that `read_table` turned into numbers."""
     spellings = feature.raw_values
     if isinstance(told, DateNotation):
         seconds = parse_dates(spellings, told.day_first, False, True).seconds
@@ -61,12 +61,12 @@ def _as_first_written(
 
 
 def table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature]) -> Table:
-    """Those of these columns that a DataFrame has, with the ones derived from them."""
+    """A table of those of these features that a DataFrame has, with the columns derived from them."""
     expected, wanted = expected_by(model), {feature.name: feature for feature in features}
     matched, frame = match_names(names_of(frame), expected), frame.copy(deep=False)
     require_columns(model, list(matched.values()))
-    for position, (own, name) in enumerate(matched.items()):
-        if name in wanted and wanted[name].raw_values and (told := notation_in(frame, own)):
+    for position, (frame_name, name) in enumerate(matched.items()):
+        if name in wanted and wanted[name].raw_values and (told := notation_in(frame, frame_name)):
             frame.isetitem(
                 position,
                 _as_first_written(wanted[name], frame.iloc[:, position], told, expected.decimal).to_numpy(),
@@ -84,10 +84,10 @@ def _shaped(feature: Feature, column: Column) -> Column:
 
 
 def shaped_frame(table: Table, features: Sequence[Feature]) -> pd.DataFrame:
-    """Those that the table has, filled, binned and grouped."""
+    """A DataFrame of those of these features that the table has, filled, binned and grouped."""
     features = [feature for feature in features if feature.name in table.columns]
     frame = replace(
-        table, columns={own.name: _shaped(own, table.columns[own.name]) for own in features}
+        table, columns={kept.name: _shaped(kept, table.columns[kept.name]) for kept in features}
     ).frame()
     for feature in features:
         if isinstance(feature, BinnedFeature):

@@ -22,7 +22,7 @@ from gainly.core.support.errors import no_such_column
 def route(
     tree: Tree, codes: Codes, rows: Ints, tally: Tally | None = None, *, shares: bool = False
 ) -> Routes:
-    """With a `tally`, also sum the amounts of each group at every node."""
+    """Send rows down the tree. With a `tally`, also sum the amounts of each group at every node."""
     n, target = len(rows), tree.target
     n_shares = 1 if target.has_means else tree.statistics.shape[1]
     is_vote = target.is_majority_vote

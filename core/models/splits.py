@@ -32,7 +32,7 @@ _KNOWN_OR_NOT = (IS_KNOWN, IS_MISSING)
 
 
 def position_in(feature: Feature, label: str) -> int | None:
-    """Of a value that a path names."""
+    """The position, among a feature's values, of a label that a path names."""
     exact = feature.position_of(label)
     return feature.position_of(clean(label)) if exact is None else exact
 
@@ -62,7 +62,7 @@ class _TwoWaySplit(ABC):
 
     @abstractmethod
     def _sides(self, dataset: Dataset, column: int) -> Ints:
-        """By code, with 2 for a value that neither branch names."""
+        """The branch that each code takes, or 2 for a value that neither branch names."""
 
     def condition(self, branch: int) -> Condition:
         if self.isolates_missing and branch:
@@ -79,7 +79,7 @@ class _TwoWaySplit(ABC):
         return next((branch for branch in (0, 1) if self._is_written(branch, written)), None)
 
     def branches_of_rows(self, dataset: Dataset, column: int, rows: Ints) -> Ints:
-        """A row that is shared out gets the number after the last branch."""
+        """The branch that each row takes. A row that is shared out gets the number after the last branch."""
         sides = np.append(self._sides(dataset, column), 2 if self.missing is None else self.missing)
         return sides[dataset.data.codes.of(column)[rows]]
 
@@ -187,7 +187,7 @@ Split = ThresholdSplit | ValueSplit | SubsetSplit
 
 
 def split_on(feature: Feature, threshold: float, members: Sequence[int], missing: int) -> Split:
-    """From the form that `Tests` holds."""
+    """Build a split from the form in which `Tests` holds it."""
     named, n_values = None if missing < 0 else missing, len(feature.values)
     if not math.isnan(threshold):
         return ThresholdSplit(feature, float(threshold), missing=named)
@@ -206,7 +206,7 @@ def split_at(features: Sequence[Feature], tests: Tests, node: int, names_missing
 
 
 def branch_text(split: Split, branch: int) -> str:
-    """For people who read a file: as a path writes it, but a subset in braces."""
+    """Write a branch for a file that people read: as a path writes it, but with a subset in braces."""
     condition = split.condition(branch)
     if isinstance(condition, Interval) and not split.feature.has_thresholds:
         return f"= {condition.written_bin}"

@@ -27,7 +27,7 @@ from gainly.core.support.tolerances import EPSILON, TIE, TINY
 
 @dataclass(frozen=True, eq=False)
 class ClassTarget:
-    """The statistics are the weight of each class."""
+    """A classification target. A node's statistics are the weight of each class."""
 
     criterion: Criterion
     tolerance: float
@@ -71,7 +71,7 @@ class ClassTarget:
         return np.asarray(statistics @ (1 - self.costs / (self.costs.max() or 1)))
 
     def predict(self, statistics: Floats) -> Numbers:
-        """A tie goes to the first class."""
+        """The class that each node predicts. A tie goes to the first class."""
         merits, winners = self.merits(statistics), np.empty(len(statistics), np.int64)
         if self.threshold:
             (label, at), total = self.threshold, self.weight(statistics)
@@ -90,10 +90,8 @@ class ClassTarget:
         return np.asarray((statistics * self.costs.T[prediction]).sum(axis=-1))
 
     def weighted_impurity(self, statistics: Floats) -> Floats:
-        found, rules = (
-            np.empty(len(statistics)),
-            SplitRules(self.criterion.code, False, False, 0.0, TINY, TINY, False),
-        )
+        found = np.empty(len(statistics))
+        rules = SplitRules(self.criterion.code, False, False, 0.0, TINY, TINY, False)
         weighted_impurities(np.ascontiguousarray(statistics, np.float64), rules, np.empty(0), found)
         return found
 
@@ -101,7 +99,7 @@ class ClassTarget:
         return np.asarray(self.weight(statistics) - statistics.max(axis=-1) < self.tolerance)
 
     def pooled(self, statistics: Floats) -> Floats:
-        """Of several nodes as one."""
+        """The statistics of several nodes taken as one."""
         return np.asarray(statistics.sum(axis=0))
 
     def tally(self, outcomes: Outcomes, groups: Ints, n_groups: int, n_classes: int) -> Floats:
@@ -111,7 +109,7 @@ class ClassTarget:
 
 @dataclass(frozen=True, eq=False)
 class NumberTarget:
-    """The statistics are the weight, the mean and the squared error. Plain sums of squares would cancel."""
+    """A regression target. Statistics are weight, mean and squared error, as sums of squares would cancel."""
 
     criterion: Criterion
     tolerance: float
@@ -169,19 +167,18 @@ Target = ClassTarget | NumberTarget
 
 
 def impurity_of(target: Target, statistics: Floats) -> float:
-    """Of one node or branch."""
     weight = float(target.weight(statistics))
     return float(target.weighted_impurity(statistics[None])[0]) / weight if weight > 0 else 0.0
 
 
 def target_under(params: TreeParams) -> Target:
-    """As it is while the tree grows, before costs and a threshold have a say."""
+    """The target as it is while the tree grows, before costs and a threshold apply."""
     kind = NumberTarget if predicts_numbers(params) else ClassTarget
     return kind(criterion_of(params), ALGORITHMS[params.algorithm].tolerance)
 
 
 def cost_matrix(costs: Mapping[str, Mapping[str, float]], target: Feature) -> Floats:
-    """An error costs 1 and a hit 0, unless the recipe says otherwise."""
+    """The costs by actual and predicted class: 1 for an error and 0 for a hit, unless the recipe differs."""
     matrix = 1 - np.eye(len(target.values))
     for actual, by_prediction in costs.items():
         for predicted, cost in by_prediction.items():

@@ -43,7 +43,7 @@ def ranges(first: Ints, lengths: Ints) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Node 0 is the root. A pruned node is a leaf that still has its branches, so that they can be shown."""
+    """A tree as arrays, with the root at 0. A pruned node is a leaf that keeps its branches, to be shown."""
 
     target: Target
     members: Ints  # See `Tests` for this and for `subset`.
@@ -100,7 +100,7 @@ class Tree:
 
     @cached_property
     def parent(self) -> Ints:
-        """The root is its own parent."""
+        """Each node's parent. The root is its own parent."""
         return np.concatenate([[0], np.repeat(np.arange(len(self)), self.branches)])
 
     @cached_property
@@ -109,7 +109,7 @@ class Tree:
 
     @cached_property
     def prediction(self) -> Numbers:
-        """An empty leaf predicts as its parent."""
+        """What each node predicts. An empty leaf predicts as its parent does."""
         decided = self.target.predict(self.statistics)
         return np.where(self.weight < EPSILON, decided[self.parent], decided)
 
@@ -120,7 +120,7 @@ class Tree:
 
     @cached_property
     def loss(self) -> Floats:
-        """The same, but by their costs where there are any."""
+        """Each node's loss as a leaf: its `errors`, weighted by their costs where there are any."""
         return self.target.loss(self.statistics, self.prediction)
 
     @cached_property
@@ -171,7 +171,7 @@ class Tree:
 
     @cached_property
     def others(self) -> Ints:
-        """Of two subsets, the branch for a value that neither names."""
+        """For each split into two subsets, the branch for a value that neither names."""
         if self.others_follow_missing:
             return self.missing
         first = np.minimum(self.first_child, len(self) - 1)

@@ -73,7 +73,7 @@ def midpoint(below: float, above: float, notation: Notation = PLAIN) -> float:
 
 
 def midpoints(below: Floats, above: Floats) -> Floats:
-    """The same for many. Only those that arithmetic cannot round safely take the slow way."""
+    """The `midpoint` of each pair. Only pairs that array arithmetic cannot round safely are done singly."""
     middle = below / 2 + above / 2
     with np.errstate(all="ignore"):
         decimals = 11 - np.floor(np.log10(np.abs(middle)))
@@ -185,7 +185,7 @@ def _rounded_within(
     by_variance: bool,
     constraints: Constraints,
 ) -> list[float]:
-    """If rounding the best edges breaks a constraint, the best of the round numbers about them take over."""
+    """Round the edges. If that breaks a constraint, choose the best of the round numbers near them."""
     digits = bins.digits or 0
     edges = sorted({rounded(edge, digits) for edge in edges})
     if constraints.hold(counts, values.searchsorted(edges, "right").tolist()):

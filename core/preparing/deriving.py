@@ -37,7 +37,7 @@ def _part_of_dates(part: str, seconds: Floats) -> Floats:
 
 
 def _derived(table: Table, derived: Derived) -> tuple[Floats, Notation]:
-    """A ratio to zero is missing. The difference of two dates is in days."""
+    """Compute a derived column. A ratio to zero is missing, and the difference of two dates is in days."""
     first, second = (np.asarray(table.columns[derived.of[i]], np.float64) for i in (0, -1))
     if not derived.symbol:
         return _part_of_dates(derived.operation, first), PLAIN
@@ -61,7 +61,7 @@ def _with_columns(table: Table, wanted: Mapping[str, Derived]) -> Table:
 
 
 def with_derived(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
-    """Those whose columns the table has."""
+    """The table with each derived column whose source columns it has."""
     wanted = {
         name: derived for name, derived in recipe.derived.items() if set(derived.of) <= table.columns.keys()
     }
@@ -105,7 +105,7 @@ def _check(table: Table, name: str, derived: Derived) -> None:
 
 
 def training_table(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
-    """With all the derived columns."""
+    """The table with all the recipe's derived columns. One that cannot be derived is refused."""
     for name, derived in recipe.derived.items():
         _check(table, name, derived)
     return with_derived(table, recipe, cache)

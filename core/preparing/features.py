@@ -46,7 +46,7 @@ class Feature(ABC):
     @property
     @abstractmethod
     def type(self) -> ColumnType:
-        """Of the raw cells."""
+        """The type of the column's raw cells."""
 
     @property
     def typing(self) -> Typing:
@@ -81,7 +81,7 @@ class Feature(ABC):
 
 @dataclass(frozen=True)
 class NumberFeature(Feature):
-    """The tree finds its thresholds."""
+    """A numeric feature without bins, whose thresholds the tree finds."""
 
     has_thresholds: ClassVar[bool] = True
 

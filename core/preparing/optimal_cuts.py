@@ -58,7 +58,7 @@ def _fewest(impurities: Floats, slack: float) -> int:
 def best_cuts(
     counts: Numbers, n_bins: int, by_variance: bool = False, limits: Constraints = _FREE
 ) -> list[int]:
-    """With a least share, there may be fewer bins."""
+    """The cuts of the best `n_bins` bins. With a minimum share per bin, there may be fewer bins."""
     n_bins, total, slack = min(n_bins, len(counts)), float(counts.sum()), _slack(counts, by_variance)
     starts = np.zeros((n_bins, len(counts) + 1), np.int64)
     is_whole = total <= _LONGEST_TABLE and np.all(counts == np.floor(counts))
@@ -103,8 +103,10 @@ def _constrained_cuts(counts: Numbers, n_bins: int, by_variance: bool, limits: C
     for start in range(n - 1):
         bins = before[start + 1 :] - before[start]
         rows = np.maximum(bins.sum(axis=1), TIE)
-        own = -(bins**2).sum(axis=1) / rows if by_variance else information(bins)
-        impurity[start, start + 1 :] = np.where(sizes[start + 1 :] - sizes[start] < least, math.inf, own)
+        bin_impurity = -(bins**2).sum(axis=1) / rows if by_variance else information(bins)
+        impurity[start, start + 1 :] = np.where(
+            sizes[start + 1 :] - sizes[start] < least, math.inf, bin_impurity
+        )
         rate[start, start + 1 :] = bins[:, limits.monotone_in] / rows
     slack = _slack(counts, by_variance)
     return min(_monotone_run(impurity, sign * rate, min(n_bins, n - 1), slack) for sign in (1, -1))[1]
@@ -113,13 +115,12 @@ def _constrained_cuts(counts: Numbers, n_bins: int, by_variance: bool, limits: C
 def cuts_among(
     places: Ints, counts: Numbers, n_bins: int, by_variance: bool, limits: Constraints
 ) -> list[int]:
-    """The best of the ascending `places`."""
     merged = np.add.reduceat(counts, np.append(0, places), axis=0)
     return [int(places[cut - 1]) for cut in _constrained_cuts(merged, n_bins, by_variance, limits)]
 
 
 def _by_closer_looks(counts: Numbers, n_bins: int, by_variance: bool, limits: Constraints) -> list[int]:
-    """First among evenly spread places, and then again and again among places near the best so far."""
+    """Find cuts among evenly spread places, and then repeatedly among places near the best so far."""
     ends, width = np.cumsum(limits.rows(counts)), len(counts) / _PLACES_AT_ONCE
     places = ends.searchsorted(np.linspace(0, ends[-1], _PLACES_AT_ONCE + 1)[1:-1] - TIE) + 1
     for _ in range(_CLOSER_LOOKS):
@@ -134,7 +135,7 @@ def _by_closer_looks(counts: Numbers, n_bins: int, by_variance: bool, limits: Co
 def best_cuts_within_reach(
     counts: Numbers, n_bins: int, by_variance: bool, limits: Constraints | None = None
 ) -> tuple[list[int], bool]:
-    """For any number of values. Also returns whether some places to cut were left untried."""
+    """The best cuts for any number of values, and whether some places to cut were left untried."""
     most = min(MOST_PLACES, int(math.sqrt(2 * _MOST_STEPS / (n_bins + 2 * counts.shape[1]))))
     if limits:
         n_bins = min(n_bins, int(1 / limits.min_share + TIE) if limits.min_share else _PLACES_AT_ONCE)

@@ -44,7 +44,7 @@ class Outcomes:
         return Categorical(self.classes, labels) if self.numbers is None else self.numbers
 
     def in_classes(self) -> "Outcomes":
-        """For a method that needs classes, numbers are cut into fifths."""
+        """The outcomes as classes, for a method that needs them. Numbers are cut into fifths."""
         if self.numbers is None:
             return self
         edges = quantiles(self.numbers, self.weights, np.arange(1, _STRATA) / _STRATA)

@@ -41,7 +41,7 @@ class KeptRows:
 
 
 def check_columns(recipe: Recipe, names: Collection[str]) -> None:
-    """Every column that the recipe names must exist: a typing slip would otherwise change the tree unseen."""
+    """Refuse a recipe that names an absent column, since a typing slip would change the tree unnoticed."""
     for name in (
         recipe.target,
         *recipe.drop,
@@ -74,7 +74,7 @@ def feature_names(table: Table, recipe: Recipe) -> list[str]:
 
 
 def _unfilled(table: Table, recipe: Recipe, names: list[str]) -> list[str]:
-    """Those whose missing values are neither filled nor kept as a value."""
+    """The columns whose missing values are neither filled nor kept as a value."""
     specs = (feature_spec(recipe, table, name) for name in names)
     return [asked.name for asked in specs if not (asked.is_filled or asked.spec.keep_missing)]
 
@@ -132,7 +132,7 @@ def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCac
 
 
 def comparable_rows(table: Table, recipe: Recipe, features: list[str]) -> Ints:
-    """Of a new table, those that the row rules keep. They need no target."""
+    """The rows of a new table that the row rules keep. They need no target."""
     present = [name for name in (recipe.target, recipe.weight) if name is not None and name in table.columns]
     compared = [*features, *present] if recipe.rows.drop_duplicates else []
     required = _unfilled(table, recipe, features) if recipe.rows.drop_missing else []

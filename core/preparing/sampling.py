@@ -23,7 +23,7 @@ class RowGroups:
 
 
 def row_groups(table: Table, recipe: Recipe, rows: Ints) -> RowGroups | None:
-    """A row without a value is a group by itself."""
+    """The groups of rows that must stay together, if any. A row without a value is a group by itself."""
     if (name := recipe.evaluate.group_by) is None:
         return None
     column = table.columns[name][rows]
@@ -42,7 +42,7 @@ def row_groups(table: Table, recipe: Recipe, rows: Ints) -> RowGroups | None:
 
 
 def _strata(classes: Ints, groups: RowGroups | None) -> Ints:
-    """Of each row or, with groups, of each group: the rarest class in it."""
+    """The stratum of each row, which is its class, or of each group, which is its rarest class."""
     if groups is None:
         return classes
     strata = np.full(groups.count, len(classes))

@@ -129,7 +129,7 @@ def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec, notation: Notat
 
 
 def _places_in_order(feature: CategoryFeature, order: Sequence[str]) -> dict[str, int]:
-    """A group lies where its first member does, and the rest at the end unless the order names one of it."""
+    """Each label's place in the order: a group's is its first member's; the rest is last unless named."""
     labels = [label if label in feature.values else feature.label_of(label) for label in map(clean, order)]
     return {label: place for place, label in enumerate(dict.fromkeys([*labels, feature.rest])) if label}
 
@@ -152,7 +152,7 @@ def _identity(label: str) -> object:
 
 
 def check_orders(recipe: Recipe, table: Table) -> None:
-    """A value that an order names must occur in the table, if only among the held-out rows."""
+    """Refuse an order that names a value which the table lacks. One among the held-out rows is enough."""
     for name, spec in recipe.columns.items():
         labels = (
             (*as_categorical(table.columns[name]).labels, *spec.groups, spec.rest, spec.fill)
@@ -250,10 +250,8 @@ def _learned_keys(feature: Feature, spec: ColumnSpec) -> dict[str, object]:
             "fill": store(fill) if isinstance(fill, float) else fill,
         }
     if isinstance(feature, CategoryFeature) and (feature.rest or feature.matches_loosely):
-        listed, groups = (
-            {clean(value) for values in spec.groups.values() for value in values},
-            dict(spec.groups),
-        )
+        listed = {clean(value) for values in spec.groups.values() for value in values}
+        groups = dict(spec.groups)
         for value in [value for value in feature.group_of if value not in listed]:
             group = feature.group_of[value]
             keys["groups"] = groups = groups | {group: (*groups.get(group, ()), value)}

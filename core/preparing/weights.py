@@ -18,7 +18,7 @@ _HEAVIEST = 1e9
 
 
 def with_declared_weights(recipe: Recipe, name: str | None, names: Collection[str]) -> Recipe:
-    """A file's own weights count, unless the recipe gives their column another job."""
+    """The recipe with the weights that the file declares, unless it gives their column another role."""
     is_free = (
         name in names and recipe.weight is None and name not in (*recipe.roles, *recipe.drop, *recipe.columns)
     )
@@ -53,7 +53,7 @@ def check_weights(table: Table, name: str, rows: Ints) -> None:
 
 
 def row_weights(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
-    """None if each row counts once. The rows have passed the row rules."""
+    """The weights of rows that have passed the row rules, or None if each row counts once."""
     if recipe.weight is None or recipe.weight not in table.columns:
         return None
     weights = np.asarray(table.columns[recipe.weight][rows], np.float64)
@@ -61,7 +61,7 @@ def row_weights(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
 
 
 def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, float]) -> Floats:
-    """Under `balanced`, every class weighs the same, and all together as much as before."""
+    """Each class's weight factor. Under `balanced`, classes weigh the same and the total is unchanged."""
     if isinstance(asked, str):
         return np.asarray(totals.sum() / (len(totals) * totals), np.float64)
     factors = np.ones(len(target.values))
@@ -72,7 +72,7 @@ def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, fl
 
 
 def positive_class(recipe: Recipe, target: Feature, totals: Numbers) -> int | None:
-    """Of two classes with equal `totals`, the later by name, as with no and yes."""
+    """The recipe's class of interest, else the rarer of two. A tie goes to the later name: yes over no."""
     for label in (recipe.positive, recipe.threshold.label if recipe.threshold else None):
         if label is not None and (position := target.position_of(label)) is not None:
             return position
@@ -82,7 +82,7 @@ def positive_class(recipe: Recipe, target: Feature, totals: Numbers) -> int | No
 
 
 def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:
-    """A class that the recipe names must occur in the table, if only among the held-out rows."""
+    """Refuse a recipe that names a class which the table lacks. One among the held-out rows is enough."""
     named = {
         "class_weights": [] if isinstance(recipe.class_weights, str) else list(recipe.class_weights or ()),
         "costs": [label for actual, costs in recipe.costs.items() for label in (actual, *costs)],

@@ -74,10 +74,8 @@ class Cells:
         encoded = pc.dictionary_encode(column).combine_chunks()
         codes, words = encoded.indices, encoded.dictionary.cast(pa.string())
         if codes.null_count:
-            codes, words = (
-                codes.cast(pa.int32()).fill_null(len(words)),
-                pa.concat_arrays([words, pa.array([""])]),
-            )
+            codes = codes.cast(pa.int32()).fill_null(len(words))
+            words = pa.concat_arrays([words, pa.array([""])])
         return cls.of(np.asarray(codes), words)
 
     def __len__(self) -> int:
@@ -91,7 +89,7 @@ class Cells:
         return replace(self, codes=renumbered.take(codes), spellings=self.spellings.filter(used))
 
     def below_first(self) -> "Cells":
-        """Without the first row. Much quicker than a slice, for a header that no other cell repeats."""
+        """The cells below the first row. For a header that no cell repeats, this is quicker than a slice."""
         rest = self.codes[1:]
         if self.codes[0] == 0 and rest.all():
             return replace(self, codes=rest - 1, spellings=self.spellings[1:])
@@ -136,7 +134,7 @@ class Cells:
         return self.among([""]).take(self.codes)
 
     def measure(self, markers: Iterable[str] = ()) -> str | None:
-        """As `measure_in`, if it holds for all of the first spellings that are not missing."""
+        """What `measure_in` gives for the first spellings that are not missing, if it holds for them all."""
         if self.are_digits:
             return "number"
         words = self.spellings.filter(~self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)))[

@@ -50,7 +50,7 @@ class _Spellings:
 
     @cached_property
     def maybe_missing(self) -> Flags:
-        """With those, such as NA, that are missing only among numbers or dates."""
+        """Which spellings are missing, counting those such as NA that are so only among numbers or dates."""
         return self.missing | self.cells.among(MISSING_AMONG_NUMBERS)
 
     @cached_property
@@ -70,7 +70,7 @@ class _Spellings:
 
     @property
     def are_numbers(self) -> bool:
-        """Infinities alone are words, and so are bracketed labels such as (1) and (2)."""
+        """Whether the cells are numbers. Infinities alone are words, and so are labels like (1) and (2)."""
         if not len(self.known):
             return bool(self.missing.all())
         if (
@@ -84,7 +84,7 @@ class _Spellings:
 
     @property
     def are_two_tariffs(self) -> bool:
-        """Such as 5 € and 9 €, over and over. They part the rows alike as numbers and as names."""
+        """Whether two amounts, such as 5 € and 9 €, recur. They split rows alike as numbers and as names."""
         if len(self.known) != 2 or len(self.cells) < _FEWEST_TARIFF_ROWS:
             return False
         return bool(self.amounts.notation.suffix) and not self.amounts.notation.is_share
@@ -94,7 +94,7 @@ class _Spellings:
         return mostly_dates(self.known) and not np.isnan(self.dates.seconds).any()
 
     def by_row(self, values: Floats, refusal: Callable[[int], Message]) -> Numbers:
-        """From the values of the known spellings. It refuses the first row whose spelling has none."""
+        """Each row's value from those of the known spellings. The first row without one is refused."""
         numbers = np.full(len(self.missing), np.nan)
         numbers[~self.maybe_missing] = values
         if np.isnan(values).any():
@@ -131,7 +131,7 @@ class ColumnType(ABC):
 
 
 def share_doubts(name: str, numbers: Numbers, trained: Notation | None) -> tuple[Message, ...]:
-    """For bare numbers. A workbook stores 5% as 0.05."""
+    """Warn if a column trained in percent has bare numbers of at most 1: a workbook stores 5% as 0.05."""
     sizes = np.abs(numbers[np.isfinite(numbers)]) if trained and trained.is_share else np.zeros(0)
     if not 0 < sizes.max(initial=0) <= 1:
         return ()

@@ -23,7 +23,7 @@ class Dates(NamedTuple):
 
 
 def _is_plainly_a_date(word: str, parts: dict[str, str]) -> bool:
-    """Versions such as 1.2.10, codes such as 10-12-14 and bare digits are dates only if they are declared."""
+    """Whether a word is a date even if undeclared, unlike 1.2.10, codes such as 10-12-14, or bare digits."""
     if "mark" in parts and len(parts["year"]) == 2:
         return parts["mark"] == "/" or (parts["mark"] == "." and len(parts["one"] + parts["other"]) == 4)
     return bool(parts) and not word.isdigit()
@@ -53,7 +53,7 @@ def _seconds(parts: Sequence[dict[str, str]], day_first: bool) -> Floats:
 
 
 def parse_dates(words: Words, day_first: bool | None, usually_day_first: bool, is_declared: bool) -> Dates:
-    """Unless the type is declared, a column that a spreadsheet has half converted is not taken on trust."""
+    """Parse words as dates. A column that a spreadsheet half converted is trusted only if it is declared."""
     words = as_words(words)
     if len(words) > _SAMPLE and matches(words, _PLAIN_ISO).all():
         with suppress(pa.ArrowInvalid):

@@ -31,7 +31,7 @@ def _first(words: list[str], flags: Flags) -> str | None:
 
 
 def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
-    """From each column of text that is mostly numbers."""
+    """Yield evidence of the decimal mark from each column of text that is mostly numbers."""
     for column in columns:
         if column.is_category or column.has_true_numbers or column.are_digits:
             continue
@@ -67,10 +67,8 @@ def detect_decimal(
 ) -> tuple[str, tuple[Message, ...]]:
     """Return the decimal mark, and a warning if it is a guess. `usual` is the training table's."""
     found = list(_evidence(columns))
-    points, commas = (
-        [column.point for column in found if column.point],
-        [column.comma for column in found if column.comma],
-    )
+    points = [column.point for column in found if column.point]
+    commas = [column.comma for column in found if column.comma]
     unclear = [column.either for column in found if column.either and not (column.point or column.comma)]
     if points or commas or not unclear:
         decimal = "," if len(commas) > len(points) else "."

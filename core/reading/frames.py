@@ -30,7 +30,7 @@ def names_of(frame: pd.DataFrame) -> list[str]:
 
 
 def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> pd.DataFrame:
-    """With one value in each unused column, of its type, so that nothing in them can be refused."""
+    """The frame with a constant of the same kind in each unused column, so that none can be refused."""
     frame = frame.copy(deep=False)
     for position, name in enumerate(names):
         if name in unused:
@@ -42,7 +42,7 @@ def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> p
 
 
 def as_frame(table: Table, names: Iterable[str] | None = None) -> pd.DataFrame:
-    """With what else the file told in its `attrs`, where `table_of_frame` finds it again."""
+    """The table as a DataFrame, with the file's metadata in `attrs`, where `table_of_frame` finds it."""
     frame = table.frame(names=names)
     notations = {name: table.notations[name].as_dict() for name in frame.columns if name in table.notations}
     told = {"notations": notations, "row_labels": table.row_labels, "weights": table.weights}
@@ -112,8 +112,8 @@ def _column(
     if dtype.kind != "f" and isinstance(dtype, np.dtype):
         numbers = np.asarray(series.values)
     else:
-        own: Any = getattr(dtype, "numpy_dtype", dtype) if dtype.kind == "f" else np.float64
-        numbers = as_printed(series.to_numpy(own, na_value=np.nan))
+        float_type: Any = getattr(dtype, "numpy_dtype", dtype) if dtype.kind == "f" else np.float64
+        numbers = as_printed(series.to_numpy(float_type, na_value=np.nan))
     notation = told if told and told.unit else PLAIN
     return TypedColumn(without_markers(numbers, typing.markers), notation, lacks_unit=not notation.unit)
 

@@ -42,7 +42,7 @@ def hold_measures(cells: Sequence[str], markers: Sequence[str]) -> bool:
 
 
 def first_row_is_data(grid: Grid, markers: Sequence[str]) -> bool | None:
-    """By the columns of numbers or dates; None if there are none to go by."""
+    """Whether the first row is data, judged by the columns of numbers or dates; None if there are none."""
     measured = []
     for column in grid.columns:
         if measure := column.below_first().measure(markers):

@@ -40,7 +40,7 @@ def _is_wide(cells: Sequence[str]) -> bool:
 
 
 def _with_comments_joined(top: list[Row]) -> list[Row]:
-    """A comment can hold separators. A header can start with # too, but then it is as wide as the table."""
+    """Join each leading comment into one cell. A line with # that is as wide as the table is a header."""
     usual = Counter(len(cells) for _, cells in top if not cells[0].startswith("#")).most_common(1)
     comments = list(
         takewhile(lambda row: usual and re.match(r"#[ #]", row[1][0]) and len(row[1]) != usual[0][0], top)
@@ -65,7 +65,7 @@ def _first_of_the_table(top: Sequence[Row]) -> int:
 
 
 def _with_a_cell_for_row_labels(top: Sequence[Row]) -> Row:
-    """R writes no header cell above its row names."""
+    """The header, with an empty cell put in front if it lacks one above the row names, as R writes it."""
     (line, header), body = top[0], [cells for _, cells in top[1:] if _is_wide(cells)]
     longer = [cells for cells in body if len(cells) == len(header) + 1]
     is_short = len(longer) > max(1, 0.8 * len(body)) and any(cells[-1].strip(PADDING) for cells in longer)
@@ -106,7 +106,7 @@ def skipped_below(count: int, first: Iterable[str]) -> Message:
 
 
 def _is_note(cells: Sequence[str], stands_apart: bool) -> bool:
-    """A row that was cut off is none, so that it is still refused."""
+    """Whether a row is a note or a total. A truncated data row is neither, so that it is still refused."""
     first = next(_filled(cells))
     if _OPENS_A_NOTE.match(first) or _IS_A_TOTAL.fullmatch(first):
         return True
@@ -117,7 +117,7 @@ def _is_note(cells: Sequence[str], stands_apart: bool) -> bool:
 
 
 def without_ragged_notes(first: Row, others: Iterable[Row], warnings: list[Message]) -> Iterator[Row]:
-    """Without a last run of notes that opens on a line of another length than the table's."""
+    """Yield the rows, except a last run of notes that opens on a line of another length than the table's."""
     held, last_line, width = list[Row](), first[0], len(first[1])
     for row in others:
         is_ragged, stands_apart = len(row[1]) != width, bool(held) or row[0] > last_line + 1
@@ -147,7 +147,7 @@ def _is_sum(cells: Cells, row: int) -> bool:
 
 
 def _is_footer(columns: Sequence[Cells], row: int, stands_apart: bool) -> bool:
-    """Of a row with as many cells as the table's."""
+    """Whether a row with as many cells as the table's is a note or a total."""
     filled = [(cells, word) for cells in columns if (word := cells.word(row))]
     if not filled:
         return False

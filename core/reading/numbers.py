@@ -68,7 +68,7 @@ class Amounts(NamedTuple):
 
 
 def parse_amounts(words: Words, decimal: str = ".", known: Notation | None = None) -> Amounts:
-    """The column's unit is the commonest, unless it is `known` from the training table."""
+    """Parse numbers with units. The column's unit is the commonest, unless it is `known` from training."""
     words = as_words(words)
     numbers = parse_numbers(words, decimal)
     if not (is_other := np.isnan(numbers)).any():
@@ -92,7 +92,7 @@ def parse_amounts(words: Words, decimal: str = ".", known: Notation | None = Non
 
 
 def as_printed(numbers: Numbers) -> Floats:
-    """A short float means the decimal that it prints as: 0.1, and not 0.10000000149."""
+    """Widen short floats to the decimals that they print as: 0.1, and not 0.10000000149."""
     wide = numbers.astype(np.float64)
     if numbers.dtype.itemsize >= 8 or np.all((wide == np.floor(wide)) & (np.abs(wide) < 2048)):
         return wide

@@ -169,7 +169,7 @@ def _edited(sheet: Sheet, edits: Sequence[CellEdit]) -> Sheet:
 
 
 def as_edited(sheet: Sheet, read: Read) -> Sheet:
-    """With the changes made by hand, and without the rows that are no data, unless they were edited."""
+    """The sheet with the changes made by hand, and without rows that are not data, unless edited."""
     skipped = tuple(
         sorted({*sheet.not_data}.difference(edit.row for edit in read.edits).union(read.skip_rows))
     )
@@ -203,7 +203,7 @@ def as_edited(sheet: Sheet, read: Read) -> Sheet:
 
 
 def as_in_file(read: Read) -> Read:
-    """Without the changes made by hand."""
+    """The reading settings without the changes made by hand."""
     return read.only(*(Read.model_fields.keys() - HAND_CHANGES))
 
 
@@ -219,7 +219,7 @@ def read_sheet(source: Source, read: Read, cache: StageCache = NO_CACHE) -> Shee
 
 
 def sheet_at(path: files.FilePath, read: Read) -> Sheet:
-    """The same for a file that need not be kept. Its bytes are handed over, and go once they are text."""
+    """Read a training file that need not be kept. Its bytes are freed once they are decoded."""
     name, content, in_file = Path(path).name, [Source.at(path).content], as_in_file(read)
     with naming(name):
         sheet = _sheet_of(name, read_grid(content.pop(), in_file), in_file, None)

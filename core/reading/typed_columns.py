@@ -26,7 +26,7 @@ def day_and_month_doubt(name: str, column: TypedColumn) -> Message:
 
 
 def _doubts(columns: Mapping[str, TypedColumn], typings: Mapping[str, Typing]) -> Iterator[Message]:
-    """Of a second table. Those of a training table are part of its check-up, with remedies."""
+    """Yield warnings about a second table. Those of a training table are in its check-up, with remedies."""
     for name, column in columns.items():
         trained = typings[name].trained if name in typings else None
         if trained and column.guessed_from:

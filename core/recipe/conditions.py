@@ -32,7 +32,7 @@ class Interval:
 
     @classmethod
     def parse(cls, text: str, notation: Notation = PLAIN) -> "Interval | None":
-        """From `<= 5`, `> 5` or a bin's `(1, 5]`, however the numbers or dates are spelled."""
+        """Parse `<= 5`, `> 5` or a bin's `(1, 5]`, however the numbers or dates are spelled."""
         with suppress(ValueError):
             if bound := _BOUND.fullmatch(text.removesuffix(OR_MISSING)):
                 return cls(**{"low" if bound[1] == ">" else "high": _bound(bound[2])}, notation=notation)
@@ -50,7 +50,7 @@ class Interval:
 
     @property
     def bin_label(self) -> str:
-        """Each edge is spelled in full, so the edge written is the edge used."""
+        """The interval as a bin's label. Edges are spelled in full, so the edge written is the edge used."""
         return self._bracketed(self.notation.spelled)
 
     @property
@@ -58,18 +58,18 @@ class Interval:
         return self._bracketed(self.notation.written)
 
     def as_text(self, column: str) -> str:
-        """For files and the command line."""
+        """Write the condition for files and the command line."""
         low, high = map(self.notation.written, (self.low, self.high))
         if self.high == math.inf:
             return f"{column} > {low}" if self.low > -math.inf else f"{column} {IS_KNOWN}"
         return f"{'' if self.low == -math.inf else f'{low} < '}{column} <= {high}"
 
     def as_row(self) -> tuple[str | None, float | None, float | None]:
-        """For the tables of branches in Python and SQL: (category, above, up to)."""
+        """The condition as (category, above, up to), for the tables of branches in Python and SQL."""
         return None, self.low if self.low > -math.inf else None, self.high if self.high < math.inf else None
 
     def label(self) -> Message:
-        """For the screen, where the column is named nearby."""
+        """Write the condition for the screen, where the column is named nearby."""
         low, high = map(self.notation.shown, (self.low, self.high))
         if (self.low, self.high) == (-math.inf, math.inf):
             return msg("any value")
@@ -114,7 +114,7 @@ class OneOf:
     members: tuple["Interval | Equals", ...]
 
     def merged(self, earlier: "Known | None") -> "OneOf":
-        """A subset names only values that can reach its node, so it is the narrower already."""
+        """Return this subset: it names only values that can reach its node, so it is already the narrower."""
         return self
 
     def as_text(self, column: str) -> str:
@@ -122,7 +122,7 @@ class OneOf:
         return f"{column} in {{{', '.join(labels)}}}"
 
     def label(self, most: int | None = _MEMBERS_NAMED) -> Message:
-        """Bins that touch read as one interval."""
+        """Write the members for the screen, with adjacent bins joined into one interval."""
         joined_up: list[Interval | Equals] = []
         for member in self.members:
             last = joined_up[-1] if joined_up else None
@@ -161,7 +161,7 @@ def known_part(condition: Condition | None) -> Known | None:
 
 
 def merged(condition: Condition, earlier: Condition | None) -> Condition:
-    """Together with what a branch above asked of the same column."""
+    """Combine a condition with what a branch above asked of the same column."""
     if (known := known_part(condition)) is None:
         return condition
     known = known.merged(known_part(earlier))
@@ -169,7 +169,7 @@ def merged(condition: Condition, earlier: Condition | None) -> Condition:
 
 
 def members_of(condition: Condition) -> tuple[Interval | Equals, ...]:
-    """Of its known values."""
+    """The categories or intervals that a condition accepts, leaving out the missing value."""
     known = known_part(condition)
     return known.members if isinstance(known, OneOf) else (known,) if known else ()
 
@@ -182,12 +182,12 @@ def subset_step(labels: Sequence[str], takes_missing: bool = False) -> str:
 
 
 def step_takes_missing(written: str) -> bool:
-    """After an equals sign, all is the value's own name."""
+    """Whether a path's step takes missing values. After an equals sign, all the text is a value's name."""
     return written == IS_MISSING or (written.endswith(OR_MISSING) and not written.lstrip().startswith("="))
 
 
 def labels_in_step(written: str) -> list[str] | None:
-    """None unless it is `= value`, or `in` and a JSON list of texts."""
+    """The labels that a path's step names; None unless it is `= value`, or `in` and a JSON list of texts."""
     before, sign, label = written.partition("=")
     if sign and not before.strip():
         return [label.removeprefix(" ")]
@@ -199,7 +199,7 @@ def labels_in_step(written: str) -> list[str] | None:
 
 
 def described(conditions: Iterable[tuple[str, Condition]]) -> Message:
-    """Conditions on their columns, for the screen."""
+    """Write conditions with the names of their columns, for the screen."""
     clauses = [
         msg("{column} is {condition}", column=name, condition=test.label()) for name, test in conditions
     ]
@@ -207,5 +207,5 @@ def described(conditions: Iterable[tuple[str, Condition]]) -> Message:
 
 
 def path_text(path: NodePath) -> Message:
-    """With each condition as the recipe writes it."""
+    """Write a path, with each condition as the recipe writes it."""
     return joined([as_is(f"{column} {condition}") for column, condition in path], msg(" and "))

@@ -27,7 +27,7 @@ OBJECTIVES = {"errors": msg("Fewest errors"), "log_loss": msg("Best ranking (log
 
 @dataclass(frozen=True, eq=False)
 class Parameter:
-    """One with `choices` is a menu, one with `stops` a slider, and any other a switch."""
+    """A setting of the tree. With `choices` it is a menu, with `stops` a slider, and otherwise a switch."""
 
     label: Message
     help: Message
@@ -41,7 +41,7 @@ class Parameter:
 
 
 def _steps(*runs: tuple[float, float, float]) -> tuple[float, ...]:
-    """Each run is (first, last, step)."""
+    """The stops of a slider, from runs of (first, last, step)."""
     return tuple(
         round(first + i * step, 6)
         for first, last, step in runs
@@ -300,14 +300,14 @@ _LEAVES = replace(
 
 
 def parameter_for(key: str, params: TreeParams) -> Parameter:
-    """An algorithm that always needs a number of leaves has a slider for it that cannot be off."""
+    """The parameter for a key. If the algorithm needs a number of leaves, that slider cannot be off."""
     return (
         _LEAVES if key == "max_leaves" and key in ALGORITHMS[params.algorithm].defaults else PARAMETERS[key]
     )
 
 
 def in_force(params: TreeParams) -> TreeParams:
-    """With the algorithm's defaults for what is unset, and for what the algorithm ignores."""
+    """The parameters, with the algorithm's defaults for those that are unset or that it ignores."""
     algorithm = ALGORITHMS[params.algorithm]
     unset = (key for key in algorithm.defaults if getattr(params, key) is None or key in algorithm.ignores)
     return params.model_copy(
@@ -316,7 +316,7 @@ def in_force(params: TreeParams) -> TreeParams:
 
 
 def for_growing(params: TreeParams) -> TreeParams:
-    """Only what the grower may depend on."""
+    """The parameters reduced to those that the grower may depend on."""
     params = in_force(params)
     shaping = {key: getattr(params, key) for key in PARAMETERS if parameter_for(key, params).shapes_growth}
     return TreeParams(forced=params.forced, **shaping)
@@ -327,12 +327,12 @@ def predicts_numbers(params: TreeParams) -> bool:
 
 
 def criterion_of(params: TreeParams) -> Criterion:
-    own = None if predicts_numbers(params) else ALGORITHMS[params.algorithm].criterion
-    return own or CRITERIA[in_force(params).criterion or ""]
+    fixed_criterion = None if predicts_numbers(params) else ALGORITHMS[params.algorithm].criterion
+    return fixed_criterion or CRITERIA[in_force(params).criterion or ""]
 
 
 def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
-    """Those of a menu that suit the task."""
+    """The choices of a menu that suit the task."""
     if predicts_numbers(params):
         unsuited = {
             "gini",
@@ -354,7 +354,7 @@ def applies(key: str, params: TreeParams) -> bool:
 
 
 def validation_of(params: TreeParams) -> Validation | None:
-    """Validation rows are set aside when the recipe names them or a method needs them."""
+    """The validation settings, or None if the recipe names no validation rows and no method needs them."""
     params = in_force(params)
     needed = params.stop_early or params.prune == "reduced_error"
     return params.validation or (Validation() if needed else None)

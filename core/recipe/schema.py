@@ -340,7 +340,7 @@ Recipe.__module__ = "gainly.core"
 
 
 def recipe_document(content: bytes) -> dict[str, Any]:
-    """From a recipe file, or from a model file, which holds its own."""
+    """The recipe's JSON object, from a recipe file or from a model file, which holds its recipe."""
     is_model = b'"nodes"' in content
     document = parse_json(content, limits.MODEL_BYTES if is_model else limits.RECIPE_BYTES)
     if "nodes" in document and isinstance(document.get("recipe"), dict):

@@ -36,7 +36,7 @@ class CardOptions:
 
 
 def usual_rate(model: FittedModel) -> int | None:
-    """A tree that is meant to rank shows the rate of the class of interest."""
+    """The class whose rate the cards show: the class of interest if the tree is meant to rank, or None."""
     recipe = model.recipe
     ranks = recipe.evaluate.ranks or (
         recipe.tree.objective == "log_loss" and applies("objective", recipe.tree)
@@ -196,10 +196,8 @@ class CardMaker:
         by_path, by_place = (parent.id, parent.place) if parent else ("root", "root")
         for below in [node] if parent else self.tree.lineage(node)[1:]:
             split, branch = self.model.branch_to(below)
-            by_path, by_place = (
-                _chained(by_path, split.step(branch)),
-                _chained(by_place, (split.feature.name, branch)),
-            )
+            by_path = _chained(by_path, split.step(branch))
+            by_place = _chained(by_place, (split.feature.name, branch))
         return by_path, by_place
 
     def _new_card(self, branch: Branch, parent: Card | None) -> Card:

@@ -68,7 +68,7 @@ def _dot(x: float, y: float, name: Message, symbol: str = "circle") -> dict[str,
 
 
 def _legend_unless(now: Rates | None) -> dict[str, Any]:
-    """Beside a threshold's slider there is one curve, and little room."""
+    """Layout options that hide the legend beside a threshold's slider, with its one curve and little room."""
     return (
         {"showlegend": False, "margin": {"l": 10, "r": 10, "t": 6, "b": 10}} if now else {"showlegend": True}
     )
@@ -118,7 +118,7 @@ def precision_recall(
 
 
 def calibration(points: pd.DataFrame, label: Message) -> Chart:
-    """The bars are 95% intervals."""
+    """Chart the actual against the predicted rates, with 95% intervals as error bars."""
     top = min(1.0, 1.15 * max(points["predicted"].max(), points["actual"].max())) or 1.0
     bars = {"array": points["high"] - points["actual"], "arrayminus": points["actual"] - points["low"]}
     options = {
@@ -200,7 +200,7 @@ def _scatter(
     height: int,
     marked: Flags | None,
 ) -> Chart:
-    """With a line from the lowest `x` to the highest, which ends at the two heights of `reference`."""
+    """A scatter plot with a line from the lowest `x` to the highest, at the two heights of `reference`."""
     drawn = np.sort(np.random.RandomState(0).permutation(len(x))[:_MOST_POINTS])
     colours = ACCENT if marked is None else np.where(marked[drawn], SERIES[1], NEUTRAL).tolist()
     hover = {"hovertemplate": "%{x:,.4r}, %{y:,.4r}<extra></extra>"}
@@ -230,7 +230,7 @@ def _scatter(
 def errors_charts(
     scored: NumberPredictions, height: int = 360, marked: Flags | None = None
 ) -> tuple[Chart, Chart]:
-    """Predicted against actual, and the residuals against the predictions."""
+    """Chart predicted against actual values, and the residuals against the predictions."""
     actual, predicted = scored.actual, scored.predicted
     return (
         _scatter(
@@ -241,11 +241,9 @@ def errors_charts(
 
 
 def gains_chart(found: Segments) -> Chart | None:
-    """None where there is nothing to add up: no one class, or numbers below zero."""
-    model, hover = (
-        found.model,
-        {"hovertemplate": "%{x:.1%}: %{y:.1%}<extra></extra>", "mode": "lines+markers"},
-    )
+    """The cumulative gains chart, or None if there is no single class to add up or numbers are negative."""
+    model = found.model
+    hover = {"hovertemplate": "%{x:.1%}: %{y:.1%}<extra></extra>", "mode": "lines+markers"}
     if (training := found.gains()) is None:
         return None
     dotted = {"line": {"color": NEUTRAL, "dash": "dot"}, "hoverinfo": "skip"}

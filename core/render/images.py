@@ -24,7 +24,7 @@ class Pixels:
         return divmod(self.names.index(name), self.side) if name in self.names else None
 
     def pictures(self, table: Table, rows: Ints) -> Floats:
-        """Shape (rows, side, side). A column that the table lacks is blank."""
+        """The rows as images, of shape (rows, side, side). A column that the table lacks is blank."""
         columns = (table.columns.get(name) for name in self.names)
         values = [cells[rows] if isinstance(cells, np.ndarray) else np.zeros(len(rows)) for cells in columns]
         return np.nan_to_num(np.array(values, np.float64).T).reshape(-1, self.side, self.side)
@@ -49,7 +49,7 @@ class Pixels:
 
 
 def find_pixels(table: Table, target: str) -> Pixels | None:
-    """A square number of numeric columns whose names differ only in their digits."""
+    """Find the columns of an image: a square number of numeric ones whose names differ only in digits."""
     families: dict[str, list[str]] = {}
     for name, column in table.columns.items():
         if name != target and not isinstance(column, Categorical):

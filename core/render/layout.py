@@ -107,7 +107,7 @@ def _offsets(cards: Sequence[Card], breadth: dict[Card, float], gap: float) -> d
 
 
 def arrange(cards: Sequence[Card], sideways: bool, more_gap: float = 0.0) -> Layout:
-    """Each card comes after its parent."""
+    """Lay out the cards, each of which must come after its parent in the list."""
     sizes = {card: _size(card) for card in cards}
     breadth = {card: size[sideways] for card, size in sizes.items()}
     offsets = _offsets(cards, breadth, _GAP_ACROSS[sideways])
@@ -131,7 +131,7 @@ def arrange(cards: Sequence[Card], sideways: bool, more_gap: float = 0.0) -> Lay
 
 
 def spread_out(layout: Layout, room: Room) -> Layout:
-    """With the levels further apart, if the room has more length than the tree needs."""
+    """The layout with its levels further apart, if the room has more length than the tree needs."""
     scale, along = layout.scale_to_fit(room), int(not layout.sideways)
     spare = room[along] / scale - (layout.width, layout.height)[along]
     n_gaps = len({box[along] for box in layout.boxes.values()}) - 1

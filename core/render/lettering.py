@@ -35,7 +35,7 @@ def _em_width(character: str) -> float:
 
 @lru_cache(maxsize=4096)
 def text_width(text: str) -> float:
-    """In ems."""
+    """The width of a text in ems."""
     return sum(map(_em_width, text))
 
 
@@ -47,7 +47,7 @@ def clipped(text: str, ems: float) -> str:
 
 
 def wrapped(text: str, ems: float) -> tuple[str, ...]:
-    """One line or, past this width, the two most even ones. Together they spell the text."""
+    """The text as one line or, past this width, as the two most even lines. No character is dropped."""
     breaks = [match.end() for match in re.finditer(r"(?<=\S)(?: |(?<=[^\W\d_])[-_/](?=\w))", text)]
     if text_width(text) <= ems or not breaks:
         return (text,)

@@ -30,7 +30,7 @@ def _signatures(model: FittedModel) -> Callable[[int, bool], object]:
 
 
 def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel) -> None:
-    """A folded card also stands for the nodes under it."""
+    """Mark the cards that differ from the earlier tree. A folded card also stands for the nodes under it."""
     now, then, counterparts = _signatures(model), _signatures(earlier), dict[Card, int | None]()
     for card in cards:
         if card.is_stub or "pruned" in card.marks:
@@ -46,7 +46,7 @@ def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel
 
 
 def mark(cards: Iterable[Card], tree: Tree, nodes: Collection[int], name: str) -> None:
-    """A folded card that hides one of the nodes gets the mark too, and `inside`."""
+    """Mark the cards of these nodes. A folded card that hides one gets the mark too, and `inside`."""
     chosen = np.zeros(len(tree))
     chosen[list(nodes)] = 1
     within = chosen.copy()

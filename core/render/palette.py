@@ -20,7 +20,7 @@ ACCENT = "#0F766E"
 
 
 def class_colour(position: int) -> str:
-    """Past twelve classes, hues a golden angle apart; the labels then have to do the telling."""
+    """A class's colour. Past twelve, hues are a golden angle apart, and labels must tell classes apart."""
     if position < len(_COLOURS):
         return _COLOURS[position]
     channels = colorsys.hls_to_rgb(position * 0.381966 % 1, 0.42 + 0.1 * (position % 3), 0.55)
@@ -28,7 +28,7 @@ def class_colour(position: int) -> str:
 
 
 def colours_of(model: FittedModel) -> list[str]:
-    """One for each of the values of `model.coloured`."""
+    """A colour for each of the values of `model.coloured`."""
     n = len(model.coloured.values)
     if model.coloured is not model.target:  # They are ranges of a number.
         return [_LOW_TO_HIGH[round(k * (len(_LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
@@ -37,8 +37,8 @@ def colours_of(model: FittedModel) -> list[str]:
 
 def _rate_edges(model: FittedModel, label: int) -> list[float]:
     weights = model.unweighted_statistics[0]
-    own, others = float(weights[label]), float(weights.sum() - weights[label])
-    return [float(f"{ratio * own / (ratio * own + others):.2g}") for ratio in _ODDS_RATIOS]
+    class_weight, others = float(weights[label]), float(weights.sum() - weights[label])
+    return [float(f"{ratio * class_weight / (ratio * class_weight + others):.2g}") for ratio in _ODDS_RATIOS]
 
 
 def rate_colour(model: FittedModel, label: int, rate: float) -> str:

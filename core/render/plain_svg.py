@@ -18,7 +18,7 @@ Selector = tuple[frozenset[str], ...]  # from the outermost element in: a tag, o
 
 @cache
 def _rules() -> list[tuple[Selector, dict[str, str]]]:
-    """From the least specific up."""
+    """The style sheet's rules, the least specific first."""
     css, rules = re.sub(r"var\(--\w+, (#\w+)\)", r"\1", re.sub(r"/\*.*?\*/", "", STYLE)), []
     for selectors, body in re.findall(r"([^{}]+)\{([^}]*)\}", css):
         style = {
@@ -57,7 +57,7 @@ def _restyle(element: Element, above: Selector) -> None:
 
 
 def _without_colour(root: Element, colours: Sequence[str]) -> None:
-    """A class keeps its own grey in the bars. The letters of a leaf say the rest."""
+    """Turn a drawing grey. Each class keeps its own grey in the bars, and a leaf's text names its class."""
     greys = {colour: _GREYS[position % len(_GREYS)] for position, colour in enumerate(colours)}
     for element in root.iter():
         if (fill := element.get("fill", "none")) not in ("none", "#fff"):

@@ -29,7 +29,7 @@ def _times(lift: float) -> str:
 
 
 def _columns_of(found: Segments) -> list[Column]:
-    """Those that hold figures."""
+    """The columns of the segments table that hold figures."""
     is_mean = found.value == "mean"
     value: Callable[[float], object] = found.model.shown if is_mean else _percent
     columns = [

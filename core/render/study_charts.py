@@ -24,7 +24,7 @@ def _with_spread(x: Any, points: pd.DataFrame, measure: str, name: Message, colo
 
 
 def sweep_charts(study: Study, title: Message) -> tuple[Chart, Chart]:
-    """Accuracy and size. The values are spaced evenly, as they are seldom chosen evenly."""
+    """Chart accuracy and size. The swept values are spaced evenly, as they are seldom chosen evenly."""
     points = study.points
     x, across = range(len(points)), labelled_axis([shown(value) for value in points.iloc[:, 0]], title)
     accuracy = [
@@ -73,7 +73,7 @@ def _hover(study: Study) -> dict[str, str]:
 
 
 def _against_size(study: Study, traces: list[dict[str, Any]], leaves_now: int | None, height: int) -> Chart:
-    """With the choice by one standard error marked."""
+    """Chart the score against the number of leaves, and mark the choice by one standard error."""
     points = study.points
     best, chosen = points.iloc[study.best], points[points["suggested"]]
     floor = best["test"] - study.metric.sign * best["test_se"]
@@ -101,7 +101,7 @@ def _against_size(study: Study, traces: list[dict[str, Any]], leaves_now: int | 
 
 
 def _clickable(study: Study, points: pd.DataFrame, name: Message, colour: str, mode: str) -> dict[str, Any]:
-    """Each point carries its position in the study."""
+    """A trace in which each point carries its position in the study, so that a click can identify it."""
     options = {"mode": mode, "marker": {"size": 9}, "customdata": [[line] for line in points.index]}
     return line_trace(points["leaves"], points["test"], name, colour, **options, **_hover(study))
 

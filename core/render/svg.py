@@ -79,7 +79,7 @@ def _draw_distribution(
 
 
 def _summary(card: Card, model: FittedModel) -> str:
-    """In full, for the pointer to rest on."""
+    """The full text of a card, for its tooltip."""
     weights = card.statistics[: len(model.classes)]
     heaviest = [k for k in np.argsort(-weights, kind="stable")[:_CLASSES_NAMED] if weights[k]]
     lines = [

@@ -134,7 +134,7 @@ _SIZES = frozenset({"leaves", "leaves_sd", "nodes", "nodes_sd", "known rows"})
 
 
 def in_words(frame: pd.DataFrame) -> pd.DataFrame:
-    """With the messages in its cells as text."""
+    """The frame with the messages in its cells turned into text."""
     keys = [key for key, dtype in frame.dtypes.items() if dtype == object]  # noqa: E721
     return frame.assign(
         **{
@@ -162,13 +162,13 @@ def number_formats(frame: pd.DataFrame) -> dict[Any, Callable[[Any], str]]:
 
 
 def as_shown(frame: pd.DataFrame) -> pd.DataFrame:
-    """All as text, under its headings."""
+    """The frame with every cell as text, under the headings shown on screen."""
     texts = {key: frame[key].map(write) for key, write in number_formats(frame).items()}
     return in_words(frame.assign(**texts)).fillna("").rename(columns=lambda key: str(HEADINGS[key]))
 
 
 def cells_as_text(frame: pd.DataFrame, headings: Mapping[str, Message]) -> list[list[str]]:
-    """Of a table of the working, with the headings first."""
+    """The rows of a table of the working as text, with the headings first."""
 
     def cell(value: object) -> str:
         return ("" if math.isnan(value) else score_text(value)) if isinstance(value, float) else str(value)
@@ -178,7 +178,7 @@ def cells_as_text(frame: pd.DataFrame, headings: Mapping[str, Message]) -> list[
 
 
 def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Its points, and the headings of the columns that depend on what it measures."""
+    """A study's points, and the headings of the columns that depend on what it measures."""
     if study.metric is ACCURACY:
         return study.points, {}
     name = study.metric.name

@@ -42,7 +42,7 @@ class _Unfolder:
         return self._ranked[node]
 
     def adding(self, shown: Shown, node: int, branches: Iterable[Branch]) -> frozenset[Branch]:
-        """A stub for one branch would save no room, so a last one comes along."""
+        """A node's shown branches with these added. A single one left is added too: a stub saves no room."""
         more, every = shown.get(node, frozenset()).union(branches), self.ranked(node)
         return frozenset(every) if len(more) + 1 >= len(every) else more
 
@@ -103,7 +103,7 @@ class _Unfolder:
         return shown
 
     def clicked(self, shown: Shown) -> Shown:
-        """What the reader folds and unfolds comes last, so that doing so moves nothing else."""
+        """Apply the reader's folding and unfolding. It comes last, so that a click moves nothing else."""
         shown, pending = dict(shown), [self.maker.card((self.folding.focus,), None)]
         for card in pending if self.folding.clicks else ():
             clicks, node = self.folding.clicks.get(card.id), card.node
@@ -117,11 +117,11 @@ class _Unfolder:
 
     @cached_property
     def opening(self) -> Shown:
-        """Before the reader selects or unfolds anything."""
+        """The branches that are shown before the reader selects or unfolds anything."""
         return self._including(self.folding.wanted, self.filled({}))
 
     def _including(self, nodes: Sequence[int], shown: Shown) -> Shown:
-        """If they are not in sight yet, fill the room anew, starting with the way to them."""
+        """Bring these nodes into sight if they are not, by filling the room anew from the paths to them."""
         start: Shown = {}
         for node in nodes:
             if self.down_to(shown, node) != shown and self.fits(way := self.down_to(start, node)):

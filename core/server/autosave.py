@@ -117,10 +117,8 @@ class Autosave:
 
     def key_for(self, parameters: Mapping[str, str]) -> str | None:
         """The work that an address stands for in this browser. A bare one stands for the latest."""
-        entries, asked = (
-            self.storage.entries(),
-            {key: parameters[key] for key in ("sample", "state") if key in parameters},
-        )
+        entries = self.storage.entries()
+        asked = {key: parameters[key] for key in ("sample", "state") if key in parameters}
         if "work" in parameters:
             entries = [entry for entry in entries if entry.key == parameters["work"]]
         elif asked or parameters.keys() & {"upload", "lesson", "notebook"}:

@@ -30,13 +30,13 @@ class MemoryBudget:
         return cls(MEGABYTE * host_number("GAINLY_MEMORY_MB", usual))
 
     def _held(self) -> int:
-        """What several visitors share counts once."""
+        """The bytes that all the workspaces hold or need for reading. What visitors share counts once."""
         sizes = {id(part): size for workspace in self._last_seen for part, size in workspace.holdings()}
         reading = sum(workspace.bytes_to_read for workspace in self._last_seen)
         return sum(sizes.values()) + _NEEDED_PER_BYTE * reading
 
     def _make_room(self, needed: int) -> bool:
-        """Whoever has been idle longest gives up their results, which are computed again when they return."""
+        """Release the results of whoever has been idle longest. They are computed again on their return."""
         for workspace, seen in sorted(self._last_seen.items(), key=lambda entry: entry[1]):
             if workspace.is_released:
                 continue
@@ -58,7 +58,10 @@ class MemoryBudget:
         needed = _NEEDED_PER_BYTE * unpacked_size(upload.content)
         with self._lock:
             self._last_seen[workspace] = time.monotonic()
-            if not self._make_room(needed) and sum(not own.is_released for own in self._last_seen) > 1:
+            if (
+                not self._make_room(needed)
+                and sum(not visitor.is_released for visitor in self._last_seen) > 1
+            ):
                 raise GainlyError(
                     msg(
                         "The server has no room for {file} now: it needs about {needed} MB, and all visitors "

@@ -14,7 +14,7 @@ _LONGEST_REST = 2.0
 
 
 class WorkQueue:
-    """Work is heavy once it has had `light_seconds` of the processor. It can wait only where it reports."""
+    """A queue for work that has had `light_seconds` of processor time. It can wait only where it reports."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class WorkQueue:
                 self._changed.notify_all()
 
     def _wait_for_a_turn(self, job: object, share_done: float, progress: Progress) -> None:
-        """The reports give the listener its chance to cancel."""
+        """Wait in the queue, and keep reporting progress so that the listener can cancel."""
         with self._changed:
             self._leave(job)
             self._line.append(job)
@@ -56,7 +56,7 @@ class WorkQueue:
 
     @contextmanager
     def taking_turns(self, progress: Progress, is_heavy: bool = False) -> Iterator[Progress]:
-        """Give the work this listener in place of `progress`."""
+        """Yield a listener that waits for its turn, to be given to the work in place of `progress`."""
         job, began, turn_ends = object(), time.thread_time(), -float("inf")
         light_until = time.monotonic() + self._light_seconds  # at least; this clock is far cheaper to read
 
@@ -77,12 +77,12 @@ class WorkQueue:
 
 
 class PageQueue:
-    """Python runs one thread at a time, so many pages made side by side would all be late."""
+    """A queue for making pages. Python runs one thread at a time, so pages made at once would all be late."""
 
     def __init__(self, at_once: int, turn_seconds: float = 0.7) -> None:
         self._at_once, self._turn_seconds = at_once, turn_seconds
         self._line: list[int] = []  # threads, of which the first are making their pages
-        self._changed, self._own = threading.Condition(), threading.local()
+        self._changed, self._per_thread = threading.Condition(), threading.local()
 
     def _leave(self, thread: int) -> None:
         with self._changed:
@@ -92,7 +92,7 @@ class PageQueue:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """A page that outlasts its turn goes on, but lets the next one begin."""
+        """Wait for a turn to make a page. A page that outlasts its turn goes on, but lets the next begin."""
         thread = threading.get_ident()
         with self._changed:
             self._line.append(thread)
@@ -106,10 +106,10 @@ class PageQueue:
 
     def give_way(self) -> None:
         """For heavy work, between its steps: rest while other visitors' pages are being made."""
-        worked = time.monotonic() - getattr(self._own, "resumed", time.monotonic())
+        worked = time.monotonic() - getattr(self._per_thread, "resumed", time.monotonic())
         with self._changed:
             self._leave(threading.get_ident())
             self._changed.wait_for(
                 lambda: not self._line, min(_REST_PER_SECOND_OF_WORK * worked, _LONGEST_REST)
             )
-        self._own.resumed = time.monotonic()
+        self._per_thread.resumed = time.monotonic()

@@ -108,7 +108,7 @@ class Storage:
 
     @classmethod
     def of_the_host(cls) -> "Storage | None":
-        """None if the host has turned it off."""
+        """The storage that the host's environment sets up, or None if the host has turned it off."""
         folder = os.environ.get("GAINLY_STORAGE") or platformdirs.user_data_path("gainly", False)
         usual = {"DAYS": 30, "MB": 200, "TOTAL_MB": 2000}
         settings = (host_number(f"GAINLY_STORAGE_{name}", number) for name, number in usual.items())
@@ -139,7 +139,7 @@ class Storage:
             self.used_bytes = total
 
     def of_visitor(self, secret: str) -> "VisitorStorage":
-        """The folder's name does not give the secret away."""
+        """One visitor's storage, in a folder whose name does not reveal the secret."""
         self.sweep()
         return VisitorStorage(self, self.root / f"visitor-{hashlib.sha256(secret.encode()).hexdigest()}")
 
@@ -185,7 +185,7 @@ class VisitorStorage:
         return self._path(key).exists()
 
     def entries(self) -> list[Entry]:
-        """From the latest back."""
+        """The visitor's stored entries, the latest first."""
         found = []
         with suppress(OSError):
             for path in self.folder.glob("*.json"):
@@ -198,7 +198,7 @@ class VisitorStorage:
         return about.get("revision") if isinstance(about, dict) else None
 
     def load(self, key: str) -> tuple[Work, object]:
-        """With its revision. Opening it puts off its expiry."""
+        """Return the stored work and its revision. Loading it puts off its expiry."""
         with self._locked():
             work = parse_work(
                 _stored(self._path(key)), lambda digest: _stored(self.folder / "files" / digest)

@@ -17,7 +17,7 @@ _SERVICES = {"cache", "progress"}
 
 
 class StageCache:
-    """A stage is a plain function. Its key is derived from its arguments, so none can be forgotten."""
+    """A cache of stages, which are plain functions. Keys derive from all arguments, so none is forgotten."""
 
     def __init__(self, budget_bytes: int | None) -> None:
         """Without a budget, nothing is kept and no key is derived."""
@@ -51,7 +51,7 @@ class StageCache:
             return self._entries[key][0]
 
     def _keep(self, key: Hashable, result: object, budget: int) -> None:
-        """Past the budget the oldest results are forgotten, unless they are still in use."""
+        """Cache a result. Past the budget the oldest are forgotten, unless they are still in use."""
         size = int(getattr(result, "nbytes", 0)) + _ENTRY_BYTES
         with self._lock:
             with suppress(TypeError):  # A tuple or a list takes no weak reference.

@@ -23,7 +23,7 @@ class Part(BaseModel):
         return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
     def only(self, *keys: str) -> Self:
-        """The same with every other key unset, for a stage that depends on no more."""
+        """A copy with every other key unset, for a stage that depends only on these."""
         kept = self.model_fields_set.intersection(keys)
         return self.model_construct(kept, **{key: getattr(self, key) for key in kept})
 
@@ -119,12 +119,12 @@ class Complaint:
     problem: Message  # It calls the key `key`.
 
     def about(self, name: object) -> Message:
-        """With the key under a name that the reader knows: its place in a file, or its label on screen."""
+        """The problem, with its key named as the reader knows it: by place in a file, or label on screen."""
         return replace(self.problem, arguments={**self.problem.arguments, "key": name})
 
 
 def invalid(problem: Message) -> GainlyError:
-    """For a validator, which does not know where it stands. The problem's `key` is filled in later."""
+    """An error for a validator to raise. It does not know its place, so the `key` is filled in later."""
     return GainlyError(Complaint((), problem).about(""))
 
 

@@ -28,7 +28,7 @@ def read_bytes(path: FilePath, limit: limits.Limit) -> bytes:
 
 
 def _lock(file: BinaryIO) -> None:
-    """It lasts as long as its process. Windows needs none, since it deletes no open file."""
+    """Lock a file until it is closed or its process ends. Windows needs no lock: it deletes no open file."""
     if sys.platform != "win32":
         import fcntl
 
@@ -36,7 +36,7 @@ def _lock(file: BinaryIO) -> None:
 
 
 def _remove_dead_drafts(folder: Path) -> None:
-    """Those of a save that was killed."""
+    """Remove the temporary files left by a save that was killed."""
     for draft in folder.glob(".gainly-*.part"):
         with suppress(OSError), draft.open("rb") as file:
             _lock(file)
@@ -63,7 +63,7 @@ def _rename(draft: Path, destination: Path) -> None:
 
 
 def _replace(destination: Path, content: bytes, mode: int) -> None:
-    """A file that exists keeps its permissions."""
+    """Write a temporary file and rename it to the destination. An existing file keeps its permissions."""
     _remove_dead_drafts(destination.parent)
     draft = destination.with_name(f".gainly-{uuid.uuid4().hex}.part")
     kept = stat.S_IMODE(destination.stat().st_mode) if destination.exists() else None

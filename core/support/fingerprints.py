@@ -26,7 +26,7 @@ def digest(key: Hashable) -> bytes:
 
 
 def fingerprint(value: object) -> Hashable:
-    """A dataclass goes by the fields that it compares, and anything with a `cache_key` by that."""
+    """A value's cache key: a dataclass goes by its compared fields, anything with a `cache_key` by that."""
     if value is None or isinstance(value, str | int | float):
         return value
     if (entry := _known.get(id(value))) and entry[0]() is value:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):
-        """Python 3.11's has one lock for all objects, so one visitor's large table would stall the others."""
+        """A lock-free cached property. Python 3.11's shared lock would let one large table stall everyone."""
 
         def __get__(self, instance: object, owner: type | None = None) -> object:
             return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))

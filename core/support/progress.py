@@ -8,4 +8,4 @@ Progress = Callable[[float, Message], None]
 
 
 def silently(share_done: float, doing: Message) -> None:
-    """Listen to nothing."""
+    """A progress listener that ignores every report."""

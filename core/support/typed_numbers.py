@@ -15,7 +15,7 @@ _DECIMAL_COMMA = re.compile(r"(?<![\d.])(?<!\d,)(\d+),(\d+)(?![\d.]|,\d)")
 
 
 class AmbiguousNumbers(GainlyError):
-    """Each reading is the same numbers, written so that they can be meant in one way only."""
+    """Typed numbers that can be read in several ways. Each reading is written so as to be unambiguous."""
 
     def __init__(self, text: str, readings: Sequence[str] = ()) -> None:
         super().__init__(msg("{text:q} can be read in more than one way. Which do you mean?", text=text))
@@ -37,7 +37,7 @@ def _plain(text: str) -> str:
 
 
 def written(numbers: Iterable[float], notation: Notation = PLAIN) -> str:
-    """As `typed_numbers` reads them back."""
+    """Write numbers so that `typed_numbers` reads them back."""
     return ", ".join(map(notation.spelled, numbers))
 
 
@@ -53,7 +53,7 @@ def _date(word: str) -> float:
 
 
 def typed_numbers(text: str, notation: Notation = PLAIN) -> list[float]:
-    """From a field on screen, where a comma or a space can also be part of a number."""
+    """Parse the numbers in a field on screen, where a comma or a space can also be part of a number."""
     if isinstance(notation, DateNotation):
         return [_date(word) for word in re.split("[,;，、]", text) if word.strip()]
     plain = _plain(text).replace(notation.unit, "")
@@ -67,7 +67,7 @@ def typed_numbers(text: str, notation: Notation = PLAIN) -> list[float]:
 
 
 def flag_numbers(text: str) -> list[float]:
-    """From a flag of the command line, where a comma always separates."""
+    """Parse the numbers in a command-line flag, where a comma always separates."""
     mixed = re.search(r"\d,\d", text) and re.search(r"[\d,;]\s+[-+.\d]|;", text)
     if doubtful := mixed or re.search(r"\d,0\d", text):
         raise GainlyError(

@@ -93,8 +93,13 @@ def _leader(scores: Floats) -> int | None:
 
 def _disagree(cells: Ints, classes: Ints) -> bool:
     counts = [class_counts(column, len(_COLUMNS[0]), classes, 2) for column in cells.T]
-    gains = np.array([information(own.sum(axis=0)) - information(own).sum() for own in counts])
-    ratios = gains / np.maximum([information(own.sum(axis=1)) for own in counts], 1e-9)
+    gains = np.array(
+        [
+            information(column_counts.sum(axis=0)) - information(column_counts).sum()
+            for column_counts in counts
+        ]
+    )
+    ratios = gains / np.maximum([information(column_counts.sum(axis=1)) for column_counts in counts], 1e-9)
     leaders = {_leader(gains / len(classes)), _leader(ratios)}
     return len(leaders) == 2 and None not in leaders
 
@@ -114,7 +119,7 @@ def _setup(exercise: Exercise, cells: Ints, classes: Ints) -> Setup:
 
 
 def workings(result: Run) -> Iterator[NodeExplanation]:
-    """Of the grown tree, in the order of the textbook's recursion."""
+    """The working of each node of the grown tree, in the order of the textbook's recursion."""
     grown = result.fit.grown_model
     return (explain_node(result.fit, grown, node) for node, _ in grown.tree.depth_first())
 
@@ -140,7 +145,7 @@ class Solved(NamedTuple):
 
 
 def solved(exercise: Exercise) -> Solved:
-    """No split is close to a tie, no leaf is empty or evenly divided, and the depth is as asked."""
+    """Draw a table whose tree has the asked depth, no near ties, and no empty or evenly divided leaf."""
     random = np.random.RandomState(exercise.seed)
     for _ in range(_MOST_DRAWS):
         cells, classes = _drawn(random, exercise)
@@ -153,7 +158,7 @@ def solved(exercise: Exercise) -> Solved:
 
 
 def different_exercises(first: Exercise, count: int, progress: Progress = silently) -> list[Solved]:
-    """With the seeds from the first one's on."""
+    """Generate `count` exercises with different tables, trying seeds upwards from the first one's."""
     limits.EXERCISES.check(count)
     found, seed = dict[bytes, Solved](), first.seed
     while len(found) < count:

@@ -34,17 +34,17 @@ def check_practicable(result: Run) -> None:
 
 
 def practice_setup(setup: Setup, algorithm: str, cache: StageCache) -> Setup:
-    """All the rows, grown as in the books, and then pruned in a way that can be done by hand."""
-    own = setup.recipe.tree
+    """A setup that uses all the rows, grows as in the books, and prunes in a way that can be done by hand."""
+    params = setup.recipe.tree
     plain: Changes = {(key,): None for key in ("weight", "class_weights", "costs", "threshold")}
-    tree = own.only("validation", "max_depth", "prune_ties").as_dict() | unpruned_tree(algorithm)
+    tree = params.only("validation", "max_depth", "prune_ties").as_dict() | unpruned_tree(algorithm)
     setup = Setup(
         setup.source, changed(setup.recipe, {**plain, ("tree",): tree, ("evaluate",): {"method": "training"}})
     )
     errors = float(run(setup, cache).model.tree.errors[0])
     pruning = (
         {"prune": "reduced_error"}
-        if own.validation
+        if params.validation
         else {"prune": "cp", "cp": min(1.0, _PRICE_OF_A_LEAF / (errors or 1))}
     )
     return replace(setup, recipe=changed(setup.recipe, {("tree",): tree | pruning}))
@@ -68,7 +68,7 @@ def _typed(text: str) -> tuple[float, float]:
 
 
 def judged(question: Question, given: str) -> tuple[bool, Message | None]:
-    """Whether it is right, and else the likely cause."""
+    """Whether the given answer is right and, if it is not, the likely cause."""
     if isinstance(question.answer, tuple):
         return given in question.answer, next(
             (cause for wrong, cause in question.mistakes if wrong == given), None

@@ -78,7 +78,7 @@ def _impurity(working: NodeExplanation, parent: NodeExplanation | None, tree: Tr
 
 
 def _score(working: NodeExplanation, column: int) -> float:
-    """The books rank CART's splits by the impurity that is left."""
+    """A column's score as the books give it. They rank CART's splits by the impurity that is left."""
     scores = working.scored.scores
     if working.splitter.rules.two_way:
         return float(working.impurity_after(column, scores.gain[column]))
@@ -92,13 +92,11 @@ def _score_name(working: NodeExplanation) -> Message:
 
 
 def _score_mistakes(working: NodeExplanation, column: int, branches: Floats) -> tuple[list[Mistake], Message]:
-    """And the hint."""
+    """The likely mistakes in working out a column's score, and a hint."""
     target, scores = working.tree.target, working.scored.scores
-    gain, spread, after = (
-        scores.gain[column],
-        scores.split_information[column],
-        working.impurity_after(column, scores.gain[column]),
-    )
+    gain = scores.gain[column]
+    spread = scores.split_information[column]
+    after = working.impurity_after(column, scores.gain[column])
     plain_mean = float(np.mean([impurity_of(target, counts) for counts in branches if counts.sum()]))
     unweighted = impurity_of(target, working.statistics) - plain_mean
     if working.splitter.rules.two_way:
@@ -149,10 +147,8 @@ def _candidate(working: NodeExplanation, parent: NodeExplanation | None, column:
 
 def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Question:
     names, scores = {column: working.model.features[column].name for column in columns}, working.scored.scores
-    is_two_way, tied = (
-        working.splitter.rules.two_way,
-        tuple(names[column] for column in working.tied if column in names),
-    )
+    is_two_way = working.splitter.rules.two_way
+    tied = tuple(names[column] for column in working.tied if column in names)
     hint = (
         msg("The split that leaves the least impurity wins.")
         if is_two_way
@@ -185,10 +181,8 @@ def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Que
 
 
 def _at_a_split(working: NodeExplanation, parent: NodeExplanation | None, tree: Tree) -> Iterator[Question]:
-    first, columns = (
-        _impurity(working, parent, tree),
-        sorted(c for c in working.splittable() if working.branches(c)),
-    )
+    first = _impurity(working, parent, tree)
+    columns = sorted(c for c in working.splittable() if working.branches(c))
     yield first
     found = [(working.tree.target.criterion.impurity.name, first.answer)]
 
@@ -251,11 +245,11 @@ def _pruning(result: Run) -> Iterator[Question]:
 
 
 def _prediction(result: Run) -> Question:
-    """Of a row that takes its cells from several rows of the table."""
+    """A question that asks to predict a row whose cells come from several rows of the table."""
     model, table = result.model, result.table
     cells = {
-        own.name: own.type.write(table, own.name, (3 * place + 1) % table.n_rows)
-        for place, own in enumerate(model.inputs_of(model.features))
+        feature.name: feature.type.write(table, feature.name, (3 * place + 1) % table.n_rows)
+        for place, feature in enumerate(model.inputs_of(model.features))
     }
     path = decision_path(model, cells)
     row = Listing(

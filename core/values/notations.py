@@ -22,7 +22,7 @@ class Moment(float):
 
 
 def moment_in(text: str) -> Moment | None:
-    """From any layout that can be meant in one way only. Bare digits are a number."""
+    """Parse a date or time in any unambiguous layout, or return None. Bare digits are a number."""
     parts = {} if text.isdigit() else moment_parts(text)
     if "mark" in parts or (seconds := moment_of(parts)) is None:
         return None
@@ -55,15 +55,15 @@ class Notation:
         return f"{text[: len(text) - len(digits)]}{before}{digits}{after}"
 
     def spelled(self, number: float) -> str:
-        """In paths and labels, where it is read back."""
+        """Write a number for paths and labels, from which it is read back."""
         return spelled(number)
 
     def stored(self, number: float) -> float | str:
-        """In JSON."""
+        """The value that stands for a number in JSON."""
         return float(number)
 
     def written(self, number: float) -> str:
-        """In a file that people read."""
+        """Write a number for a file that people read."""
         return self._with_unit(spelled(number)) if math.isfinite(number) else spelled(number)
 
     def shown(self, number: float) -> str:
@@ -100,7 +100,7 @@ class DateNotation(Notation):
         return self.written(number)
 
     def cut_near(self, wanted: float, below: float, above: float) -> float:
-        """The roundest moment near `wanted` that parts these two."""
+        """The roundest moment near `wanted` that separates `below` from `above`."""
         for step in (DAY, 3600, 60, 1):
             for cut in (wanted // step * step, (wanted // step + 1) * step):
                 if below <= cut < above:

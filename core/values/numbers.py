@@ -6,12 +6,12 @@ _PLAIN_BELOW = 1e15
 
 
 def spelled(number: float) -> str:
-    """For files: the shortest text that reads back as this very number, 3 rather than 3.0."""
+    """Write a number for files: the shortest text that reads back exactly, 3 rather than 3.0."""
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def shown(number: float) -> str:
-    """For the screen: the same digits, with the thousands grouped and a real minus sign."""
+    """Write a number for the screen: all its digits, with the thousands grouped and a real minus sign."""
     text = f"{float(number) + 0.0:,}".removesuffix(".0") if abs(number) < _PLAIN_BELOW else spelled(number)
     return "−" + text[1:] if number < 0 else text
 
@@ -31,5 +31,5 @@ def significant(number: float, digits: int = 4) -> str:
 
 
 def score_text(score: float) -> str:
-    """A gain or an impurity: with four decimals, as in the books, unless its size makes nonsense of that."""
+    """Write a gain or an impurity with four decimals, as in the books, unless it is very large or small."""
     return f"{score:,.4f}" if abs(score) < 1e-13 or 1e-4 <= abs(score) < 1000 else significant(score)

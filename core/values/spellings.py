@@ -5,6 +5,6 @@ import unicodedata
 
 
 def loosely(label: str) -> str:
-    """Without letter case, width, a trailing .0, or punctuation between letters and at the end."""
+    """A label without letter case, width, a trailing .0, or punctuation between letters and at the end."""
     text = unicodedata.normalize("NFKC", label).casefold().rstrip(".!,;。 ")
     return re.sub(r"(?<=[^\W\d_])[ ._,'’/-]+(?=[^\W\d_])|(?<=\d)\.0+$", "", text) or label

@@ -25,7 +25,7 @@ _PATTERNS = [re.compile(layout, re.ASCII) for layout in _LAYOUTS]
 
 
 def moment_parts(text: str) -> dict[str, str]:
-    """The fields by name, or none if it is not laid out as a date or time."""
+    """The fields of a date or time by name; empty if the text is not laid out as one."""
     plain = " ".join(unicodedata.normalize("NFKC", text[:80]).lower().split())
     for pattern in _PATTERNS:
         if match := pattern.fullmatch(plain):
@@ -40,7 +40,7 @@ def _month(written: str) -> int:
 
 
 def moment_of(parts: dict[str, str], day_first: bool = False) -> float | None:
-    """A time with a zone counts in UTC, and one without a date lies on the first day of 1970."""
+    """Seconds since 1970, or None. A time with a zone counts in UTC; one with no date is on 1970-01-01."""
     day, month = parts.get("day", "1"), parts.get("month", "1")
     if "mark" in parts:
         day, month = (parts["one"], parts["other"]) if day_first else (parts["other"], parts["one"])

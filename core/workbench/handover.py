@@ -47,7 +47,7 @@ class Handover:
         return (self.folder / "unasked").exists()
 
     def begin(self, content: bytes, recipe: Recipe | None) -> None:
-        """A recipe that does not fit is refused here, in the notebook."""
+        """Write the app's table and recipe. A recipe that does not fit is refused here, in the notebook."""
         (self.folder / _TABLE).write_bytes(content)
         sheet = read_sheet(Source(_TABLE, content), Read())
         if recipe is None:
@@ -58,7 +58,7 @@ class Handover:
         recipe.save(self.folder / "recipe.json")
 
     def report(self, setup: Setup) -> None:
-        """Unless another table has been opened."""
+        """Save the app's recipe for the notebook, unless another table has been opened."""
         if setup.source.name == _TABLE and setup.recipe != self.recipe() and setup.source == self.source():
             (self.folder / "unasked").unlink(missing_ok=True)
             setup.recipe.save(self.folder / "recipe.json")

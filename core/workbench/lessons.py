@@ -20,7 +20,7 @@ def step_setup(key: str, number: int) -> Setup:
 
 
 def open_step(workspace: Workspace, key: str, number: int = 0) -> None:
-    """Within one lesson the table stays, so that the scores show what each step changed."""
+    """Open a lesson's step. Within a lesson the table stays, so the scores show what each step changed."""
     if key not in LESSONS:
         raise GainlyError(msg("There is no lesson {key:q}. There are {keys:q}.", key=key, keys=list(LESSONS)))
     step, under_way = LESSONS[key].steps[number], workspace.pages.lesson

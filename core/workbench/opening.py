@@ -38,7 +38,7 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
 
 
 def _readable(chosen: TreeParams, n_rows: int) -> dict[str, object]:
-    """A compact tree, unless the user chose another kind. A table of a textbook's size keeps C4.5."""
+    """The parameters with a compact tree, unless the user chose another kind. A tiny table keeps C4.5."""
     keys = chosen.as_dict()
     is_open = n_rows >= FEWEST_ROWS_TO_HOLD_OUT and not keys.keys() & {
         "algorithm",
@@ -76,7 +76,7 @@ def first_targeting(recipe: Recipe, table: Table, name: str) -> Changes:
 
 
 def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:
-    """For a table whose rows have moved."""
+    """The recipe without what goes by row number, for a table whose rows have moved; and notices of that."""
     keys: list[Key] = [("read", "edits"), ("read", "skip_rows")]
     picked = recipe.tree.validation and recipe.tree.validation.rows
     notice = msg("The rows have changed, so cells edited and rows deleted or picked by hand were not kept.")
@@ -85,7 +85,7 @@ def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:
 
 
 def _with_rows_that_stayed(recipe: Recipe, before: Sheet, after: Sheet) -> tuple[Recipe, list[Message]]:
-    """What goes by row number is kept only if the rows that it names still hold what they did."""
+    """The recipe and notices. What goes by row number is kept only if those rows still hold what they did."""
     before, after = before.unedited or before, after.unedited or after
     picked = (recipe.tree.validation and recipe.tree.validation.rows) or ()
     named = {*picked, *recipe.read.skip_rows, *(edit.row for edit in recipe.read.edits)}

@@ -17,7 +17,7 @@ _DOCUMENT = "gainly-project.json"
 
 
 def is_project(content: bytes) -> bool:
-    """Its first member says so, even if the end is cut off."""
+    """Whether a file is a project. Its first member tells, even if the end is cut off."""
     return (
         content.startswith(b"PK\x03\x04") and content[30:].startswith(_DOCUMENT.encode())
     ) or _lists_the_document(content)
@@ -40,7 +40,7 @@ def check_project(work: Work) -> None:
 
 
 def project_bytes(work: Work) -> bytes:
-    """Without the undo history and the studies."""
+    """Write the work as a project file, without the undo history and the studies."""
     check_project(work := _handed_on(work))
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_DOCUMENT, json.dumps(as_document(work), ensure_ascii=False, indent=1))

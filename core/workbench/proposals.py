@@ -11,7 +11,7 @@ from gainly.core.explain.columns.evidence import missing_tells
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm
-from gainly.core.preparing.checks.checkup import own_order
+from gainly.core.preparing.checks.checkup import declared_order
 from gainly.core.preparing.rows import feature_names
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Table, as_categorical
@@ -54,7 +54,7 @@ def rare_share(table: Table, recipe: Recipe) -> tuple[str, float] | None:
 
 
 def suiting_the_target(table: Table, recipe: Recipe) -> Changes:
-    """For a table that has only just been opened."""
+    """The changes that make a new table's compact tree rank rows if a class is rare, and else classify."""
     return RANKING if recipe.tree.algorithm == "compact" and rare_share(table, recipe) else NOT_RANKING
 
 
@@ -81,9 +81,9 @@ def _on_a_scale(labels: list[str]) -> list[str]:
 
 
 def likely_order(table: Table, name: str, fill: str | None = None) -> list[str]:
-    """The file's own, or that of a well-known scale, or else as in an index."""
+    """A likely order for a column's values: the file's, a well-known scale's, or else natural sort order."""
     labels = list(as_categorical(table.columns[name]).labels)
-    order = own_order(table, name) or _on_a_scale(labels) or [labels[i] for i in natural_order(labels)]
+    order = declared_order(table, name) or _on_a_scale(labels) or [labels[i] for i in natural_order(labels)]
     return list(dict.fromkeys([*order, *([] if fill is None else [fill])]))
 
 

@@ -11,7 +11,7 @@ _GREEDY = {"algorithm": "cart", "prune": "none", "min_split": 20}
 
 
 def is_quick(params: TreeParams) -> bool:
-    """The recipe alone tells, so the offer of a better tree outlasts a reload."""
+    """Whether this is a quick tree. The recipe alone tells, so the offer of a better one survives reloads."""
     return _GREEDY.items() <= params.as_dict().items() and 0 < (params.max_depth or 0) <= _DEPTH
 
 

@@ -16,7 +16,7 @@ from gainly.core.workbench.opening import without_row_numbers
 def retrained(
     model: FittedModel, recipe: Recipe, source: Source, cache: StageCache, progress: Progress
 ) -> TrainingResult:
-    """On all its rows. Columns that the model never had are left out, and new values end an order."""
+    """Retrain on all of a file's rows. Columns the model never had are dropped; new values end an order."""
     table = read_for(model, source, cache)[1]
     used = {*model.by_name, *recipe.roles}
     changes: dict[tuple[str, ...], object] = {("drop",): [name for name in table.columns if name not in used]}

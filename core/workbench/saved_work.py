@@ -37,11 +37,11 @@ class Work:
 
     @classmethod
     def of(cls, state: WorkspaceState) -> "Work":
-        """Of the table that is open."""
+        """The work on the table that is open, without the undo steps of other tables."""
         history = state.history
-        own = [place for place, step in enumerate(history.steps) if step.table == history.current.table]
+        places = [place for place, step in enumerate(history.steps) if step.table == history.current.table]
         return cls(
-            tuple(history.steps[place].setup for place in own), own.index(history.position), state.table
+            tuple(history.steps[place].setup for place in places), places.index(history.position), state.table
         )
 
     @property
@@ -78,7 +78,8 @@ class _Message(Part):
 
     def restored(self) -> Message:
         arguments = {
-            key: own.restored() if isinstance(own, _Message) else own for key, own in self.arguments.items()
+            key: argument.restored() if isinstance(argument, _Message) else argument
+            for key, argument in self.arguments.items()
         }
         return Message(self.template, dict(arguments), self.plural_template)
 
@@ -109,7 +110,7 @@ class _Document(Part):
 
 def _message(value: object) -> object:
     if isinstance(value, Message):
-        arguments = {key: _message(own) for key, own in value.arguments.items()}
+        arguments = {key: _message(argument) for key, argument in value.arguments.items()}
         return {"template": value.template, "plural_template": value.plural_template, "arguments": arguments}
     return (
         int(value) if isinstance(value, Integral) else float(value) if isinstance(value, Real) else str(value)
@@ -147,7 +148,10 @@ def as_document(work: Work) -> dict[str, Any]:
 
     return {
         "format": FORMAT,
-        "files": [{"name": own.name, "digest": own.digest, "is_bundled": own.is_bundled} for own in sources],
+        "files": [
+            {"name": source.name, "digest": source.digest, "is_bundled": source.is_bundled}
+            for source in sources
+        ],
         "steps": list(map(entry, work.setups)),
         "position": work.position,
         "pins": {name: entry(setup) for name, setup in work.table.pins.items()},
@@ -156,13 +160,13 @@ def as_document(work: Work) -> dict[str, Any]:
         "model": work.table.model and sources.index(work.table.model),
         "model_table": work.table.model_table and sources.index(work.table.model_table),
         "studies": {
-            key: _study(own) | {"setup": entry(own.setup)} for key, own in work.table.studies.items()
+            key: _study(study) | {"setup": entry(study.setup)} for key, study in work.table.studies.items()
         },
     }
 
 
 def _source(file: _File, content_of: Callable[[str], bytes]) -> Source:
-    """A sample stays one if this release has the same."""
+    """The source for a stored file. A sample stays a sample if this release has the same file."""
     if file.is_bundled and file.name in BUNDLED_FILES and bundled(file.name).digest == file.digest:
         return bundled(file.name)
     if (source := Source(file.name, content_of(file.digest))).digest != file.digest:
@@ -177,8 +181,8 @@ def _work(document: _Document, sources: Sequence[Source]) -> Work:
     def finished(entry: _Study) -> Finished:
         points = pd.DataFrame(
             {
-                key: [math.nan if value is None else value for value in own]
-                for key, own in entry.points.items()
+                key: [math.nan if value is None else value for value in values]
+                for key, values in entry.points.items()
             }
         )
         study = Study(
@@ -201,7 +205,7 @@ def _work(document: _Document, sources: Sequence[Source]) -> Work:
 
 
 def parse_work(content: bytes, content_of: Callable[[str], bytes], with_studies: bool = True) -> Work:
-    """`content_of` gives a file by its digest."""
+    """Parse stored work. `content_of` gives a file's bytes by its digest."""
     limits.WORK_BYTES.check(len(content))
     try:
         keys = parse_json(content, limits.WORK_BYTES)

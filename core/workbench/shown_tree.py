@@ -23,14 +23,14 @@ from gainly.core.support.errors import GainlyError, naming
 
 
 def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Scored | None:
-    """None without labels, or if the row rules leave nothing to score."""
+    """The model's scores on a file, or None if it has no labels or the row rules leave nothing to score."""
     with suppress(GainlyError):
         return score_file(model, source, cache).scored
     return None
 
 
 def trained_on(result: Run, training: Ints, scored: Scored, source: Source) -> int:
-    """How many scored rows: by position in the training file itself, and in any other by their cells."""
+    """Count scored rows that were trained on: by position in the training file, or else by their cells."""
     read = result.recipe.read
     if source.digest == result.setup.source.digest and not (read.edits or read.skip_rows):
         return int(np.isin(scored.rows, training).sum())
@@ -87,7 +87,7 @@ class Viewed:
 
     @property
     def scored(self) -> Scored | None:
-        """The fairest of the scores."""
+        """The first of the scores, which is the fairest, or None if there are none."""
         return next(iter(self.scores.values()), None)
 
     @property

@@ -46,7 +46,7 @@ class History:
         return History(tuple(reversed(steps)), len(steps) - 1, max(self.last_table, step.table))
 
     def then(self, setup: Setup) -> "History":
-        """After a change to the table that is open. One that changes nothing is no step."""
+        """The history after a change to the open table. A change that alters nothing adds no step."""
         return self if setup == self.current.setup else self._then(Step(setup, self.current.table))
 
     def with_table(self, setup: Setup) -> "History":
@@ -70,7 +70,7 @@ class History:
 
 @dataclass(frozen=True)
 class TableState:
-    """What belongs to one opened table, and is no step to undo."""
+    """The state that belongs to one opened table and is not part of the undo history."""
 
     pins: Mapping[str, Setup] = field(default_factory=dict)
     selected: NodePath = ()
@@ -113,7 +113,7 @@ class WorkspaceState:
         return replace(self, tables={**self.tables, self.history.current.table: table})
 
     def with_history(self, history: History, tables: Mapping[int, TableState]) -> "WorkspaceState":
-        """`tables` are those that come with it."""
+        """The state with another history. `tables` holds the states of the tables that come with it."""
         reachable = {step.table for step in history.steps}
         return WorkspaceState(
             history, {key: table for key, table in {**self.tables, **tables}.items() if key in reachable}

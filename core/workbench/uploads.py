@@ -24,7 +24,7 @@ from gainly.core.workbench.workspace import Workspace
 
 
 def _fitting(workspace: Workspace, setups: Iterable[Setup], progress: Progress) -> Setup | None:
-    """The first that gives a tree."""
+    """The first of these setups that gives a tree, or None."""
     for setup in setups:
         with suppress(GainlyError):
             run(setup, workspace.cache, progress)
@@ -67,10 +67,8 @@ def open_table(
         if kept and (
             setup := _fitting(workspace, _with_a_test(workspace, source, kept[0], earlier.test), progress)
         ):
-            opened, pins = (
-                history.with_table(setup),
-                workspace.state.tables.get(history.current.table, TableState()).pins,
-            )
+            opened = history.with_table(setup)
+            pins = workspace.state.tables.get(history.current.table, TableState()).pins
             return Outcome(opened, kept[1], tables={opened.current.table: TableState(pins)})
         sheet = read_sheet(source, read or Read(), workspace.cache)
         names[:] = sheet.columns

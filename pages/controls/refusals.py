@@ -51,7 +51,7 @@ def show_refusal(control: str, on_reading: OnReading | None = None) -> None:
 
 @contextmanager
 def showing_every_refusal(page: str) -> Iterator[None]:
-    """A refusal stays on the page where it was met."""
+    """Show any refusal that the page has not shown itself. A refusal stays on the page where it arose."""
     tab, current = visit(), workspace()
     if tab.page not in (None, page):
         current.problem = None

@@ -25,7 +25,7 @@ def _headings(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
-    """Gainly's own figures. `columns` gives other headings, or whole configurations."""
+    """Show a table of Gainly's own figures. `columns` gives other headings, or whole configurations."""
     configured = {key for key, config in (columns or {}).items() if not isinstance(config, str)}
     formats: dict[Any, Any] = {
         key: write for key, write in number_formats(frame).items() if key not in configured
@@ -55,7 +55,7 @@ def editable_table(
     on_edits: Callable[[Edits], object],
     headings: Mapping[str, str] | None = None,
 ) -> None:
-    """Some columns of text can be edited. The cursor stays, unless an edit is refused or undone."""
+    """Show a table with editable text columns. The cursor stays, unless an edit is refused or undone."""
     tab, cells = visit(), {column: frame[column].tolist() for column in editable}
 
     def edits() -> Edits:
@@ -88,7 +88,7 @@ def editable_table(
 
 
 def _share_columns(model: FittedModel) -> dict[str, Any]:
-    """For columns that are named by the position of their class."""
+    """The configurations of the columns that are named by the position of their class."""
     return {
         str(k): st.column_config.ProgressColumn(
             str(model.shown_class(label)),
@@ -103,7 +103,7 @@ def _share_columns(model: FittedModel) -> dict[str, Any]:
 
 
 def shares_table(frame: pd.DataFrame, model: FittedModel) -> None:
-    """With a bar in each column of a class's shares."""
+    """Show a table with a bar in each column of a class's shares."""
     columns = dict(list(_share_columns(model).items())[:SHOWN_COLUMNS])
     order = [str(k) for k in natural_order(model.classes) if str(k) in columns]
     others = [key for key in frame.columns if not key.isdigit()]

@@ -28,7 +28,7 @@ def _in_words(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _label(label: Message, options: Mapping[str, Any]) -> str:
-    """A collapsed label is only read aloud, escapes and all. It must merely not load a picture."""
+    """Escape a label. A collapsed one is only read aloud, so it is merely kept from loading a picture."""
     is_unseen = options.get("label_visibility") == "collapsed"
     return str(label).replace("![", "!\u2060[") if is_unseen else escaped(label)
 
@@ -118,7 +118,7 @@ def remembered(widget: Widget, key: str, label: Message, default: Value, /, **op
 
 def worded(words: Mapping[Any, Message | str]) -> dict[str, Any]:
     """The options of a widget that chooses among the keys of `words`."""
-    texts = {key: str(own) for key, own in words.items()}
+    texts = {key: str(wording) for key, wording in words.items()}
     return {"options": list(words), "format_func": lambda key: texts.get(key, str(key))}
 
 
@@ -140,7 +140,7 @@ def changing(key: str, label: Message, changes: Callable[[], Changes], **options
 
 
 def popover(key: str, label: Message, **options: Any) -> PopoverContainer:
-    """`close` shuts it."""
+    """A popover that `close` can shut by its key."""
     return st.popover(escaped(label), key=key, on_change="rerun", **_in_words(options))
 
 

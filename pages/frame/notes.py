@@ -44,7 +44,7 @@ def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
 
 
 def show_check_up(result: Run) -> None:
-    """A clean table shows nothing."""
+    """Show the table's advice and warnings. A clean table shows nothing."""
     if _advice(result) or result.warnings:
         heading(msg("Check-up"))
         show_notes("data", result)

@@ -33,7 +33,7 @@ _SHOW_A_MODEL = (_HOME, "tree", "evaluate", "predict")
 
 
 def _land(page: str) -> None:
-    """A table or a model that has just been opened shows its tree."""
+    """Switch page if one is asked for. A table or a model that has just been opened shows its tree."""
     current, kept = workspace(), visit().arrivals
     arrived = {
         "table": current.asks_for_target and current.state.history.last_table,
@@ -64,7 +64,7 @@ def _begin(page: str) -> None:
 
 @contextmanager
 def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) -> Iterator[DeltaGenerator]:
-    """For a page on which they would give the answers away. It gives the place for the page's own header."""
+    """Frame a page on which scores would give the answers away. Yield the place for the page's own header."""
     _begin(page)
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):

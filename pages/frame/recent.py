@@ -99,9 +99,7 @@ def recent_work() -> None:
                 days=stored.storage.storage.days,
             )
         )
-        ask, is_empty = (
-            partial(setattr, visit(), "confirming", _EVERYTHING),
-            not (entries or stored.storage.practice),
-        )
+        ask = partial(setattr, visit(), "confirming", _EVERYTHING)
+        is_empty = not (entries or stored.storage.practice)
         action("forget", msg("Forget my data"), ask, disabled=is_empty, icon=":material/delete:")
         _confirm(stored, _EVERYTHING, msg("Delete all your stored tables, settings and practice?"))

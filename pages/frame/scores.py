@@ -41,7 +41,7 @@ def _loss(label: Message, now: float, before: float | None, help: Message) -> No
 
 
 def _about_one_class(now: Predictions, before: Scored | None) -> bool:
-    """Recall and precision, where a class is rare or has a threshold. Return whether they were shown."""
+    """Show recall and precision if a class is rare or has a threshold. Return whether they were shown."""
     if not (now.model.recipe.threshold or diagnostics.rare_class(now) is not None):
         return False
     label = diagnostics.class_of_interest(now.model)

@@ -10,7 +10,7 @@ _A_YEAR = 365 * 86_400
 
 
 def _cookie_for(request: HTTPConnection) -> str:
-    """In a frame, the cookie is partitioned: each site that frames the app sees only the work done there."""
+    """The Set-Cookie value. In a frame it is partitioned: each framing site sees only the work done there."""
     lasting = f"{secret_in(request.cookies) or new_secret()}; Path=/; Max-Age={_A_YEAR}; HttpOnly"
     if request.headers.get("sec-fetch-dest") == "iframe":  # Browsers say so only where they accept Secure.
         return f"{FRAMED_COOKIE}={lasting}; SameSite=None; Secure; Partitioned"

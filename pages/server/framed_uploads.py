@@ -9,14 +9,14 @@ from gainly.pages.server.streamlit_internals import is_upload, with_xsrf_token
 
 
 def _is_from_the_app(headers: Headers) -> bool:
-    """Only the browser can write these two headers. Over plain HTTP, it sends just the second."""
+    """Whether the app sent a request, by two headers that only browsers write. Plain HTTP has only Origin."""
     if site := headers.get("sec-fetch-site"):
         return site == "same-origin"
     return urlsplit(headers.get("origin", "")).netloc == headers.get("host")
 
 
 class FramedUploads:
-    """Streamlit tells a forged upload by a cookie. The request's origin tells the same, and needs none."""
+    """Middleware that detects forged uploads by the request's origin, where Streamlit needs a cookie."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -22,7 +22,7 @@ def _usual() -> str:
 
 
 def speak() -> str:
-    """Streamlit runs pages, callbacks and fragments on threads of its own, and each has to be told."""
+    """Set this thread's language. Pages, callbacks and fragments run on separate threads, so each must."""
     if "language" not in st.session_state:
         st.session_state["language"] = language_of(st.query_params.get("lang")) or _usual()
     LANGUAGE.set(language := str(st.session_state["language"]))
@@ -30,7 +30,7 @@ def speak() -> str:
 
 
 def in_the_address() -> dict[str, str]:
-    """Only a language that was asked for, so that a link leaves others their own."""
+    """The address's language parameter, only if one was asked for, so that a link leaves others their own."""
     return {"lang": speak()} if "lang" in st.query_params else {}
 
 

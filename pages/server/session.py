@@ -59,7 +59,7 @@ def workspace() -> Workspace:
 
 
 def latest(editor: ColumnEditor) -> ColumnEditor:
-    """For a callback: with the changes that have come in since the editor was drawn."""
+    """The editor with the changes that have come in since it was drawn, for use in a callback."""
     return replace(editor, recipe=workspace().recipe)
 
 
@@ -74,7 +74,7 @@ def _storage() -> Storage | None:
 
 
 def autosave() -> Autosave | None:
-    """None if the host stores nothing, or the browser keeps no cookie."""
+    """This session's autosave, or None if the host stores nothing or the browser keeps no cookie."""
     if "autosave" not in st.session_state:
         st.session_state["autosave"], secret = None, secret_in(st.context.cookies)
         with reporting():

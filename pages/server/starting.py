@@ -15,7 +15,7 @@ from gainly.pages.server.streamlit_internals import keep_tracebacks_out_of_the_l
 
 
 def _import_the_first_page() -> None:
-    """Modules last as long as the server, so the garbage collector need never look through them."""
+    """Import the first page's modules and freeze them, so the garbage collector never scans them."""
     gc.disable()
     try:
         import_module("gainly.pages.sections.explore.linked")
@@ -40,7 +40,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 @contextmanager
 def while_starting() -> Iterator[None]:
-    """Around a run of the page."""
+    """Wrap a run of the page: wait for the imports, and interpret small work until the kernels are loaded."""
     _importing().result()  # Two threads that import one package can each see half of it.
     from gainly.core.kernels.compile import interpreting_small_work, on_compiling
     from gainly.core.learners.warmup import COMPILING_NOTICE

@@ -13,7 +13,7 @@ def is_run_as_a_script() -> bool:
 
 
 def discard_upload(file_id: str) -> None:
-    """Streamlit would keep every upload in memory until its visitor leaves."""
+    """Free an upload, which Streamlit would otherwise keep in memory until its visitor leaves."""
     if (context := get_script_run_ctx()) and hasattr(context.uploaded_file_mgr, "remove_file"):
         context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
@@ -34,5 +34,5 @@ def with_xsrf_token(scope: Scope) -> Scope:
 
 
 def keep_tracebacks_out_of_the_log() -> None:
-    """Streamlit logs a page's exception with its message, which can quote a visitor's data."""
+    """Stop Streamlit from logging a page's exception, whose message can quote a visitor's data."""
     logging.getLogger("streamlit.error_util").addFilter(lambda record: not record.exc_info)

@@ -33,7 +33,7 @@ Writer = Callable[[], str | bytes]
 
 @contextmanager
 def offering(label: Message) -> Iterator[None]:
-    """Streamlit hides why a download fails, so what is checked here gives a disabled button instead."""
+    """Turn an error raised inside into a disabled button, since Streamlit hides why a download fails."""
     try:
         yield
     except GainlyError as error:
@@ -43,7 +43,7 @@ def offering(label: Message) -> Iterator[None]:
 def download(
     label: Message, file_name: str, write: Writer, help: Message | None = None, **options: Any
 ) -> None:
-    """The file is written only when the button is pressed."""
+    """Show a download button. The file is written only when the button is pressed."""
     language = LANGUAGE.get()
 
     def written() -> str | bytes:
@@ -63,7 +63,7 @@ def download(
 
 
 def download_after_rerun(label: Message, file_name: str, write: Writer) -> None:
-    """For a file that depends on typed fields. A plain download would start before the last one arrives."""
+    """Offer a file that depends on typed fields. A plain download would start before the last one arrives."""
     if st.button(escaped(label), key=f"ask for {file_name}", icon=_ICON):
         with st.container(key="pending-download"):
             st.download_button(escaped(label), write(), file_name, key=file_name, on_click="ignore")
@@ -101,7 +101,7 @@ def _offer(entry: Format, model: FittedModel, *arguments: object) -> None:
 
 
 def pictures(model: FittedModel, fit: TrainingResult | None) -> None:
-    """And the worked solution, which ends in one."""
+    """Offer the pictures of the tree, and the worked solution, which ends in one."""
     options = _picture_options(fit)
     with st.container(horizontal=True):
         for entry in FORMATS.values():

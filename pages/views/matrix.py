@@ -42,7 +42,7 @@ def matrix_view(
     as_shares: bool = False,
     filled: Collection[tuple[int, int]] = (),
 ) -> None:
-    """The cells that are `filled` get a frame."""
+    """Show the confusion matrix, with a frame around the cells in `filled`."""
     matrix, chosen = drawn_matrix(scored), chosen_cell(scored)
     order = [row[0].actual for row in matrix.rows]
     data = {

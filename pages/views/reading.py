@@ -85,7 +85,7 @@ def reading_controls(
 
 
 def show_refused_upload() -> None:
-    """A file that gave no tree may still give one, read in another way or with another target."""
+    """Offer other ways to read a file that gave no tree, since they or another target may still give one."""
     current = workspace()
     if (refused := current.waiting.refused) is None:
         return

@@ -22,7 +22,7 @@ _MOST_SIZES = 300
 
 
 def _sequence(result: Run) -> Study | None:
-    """It does not depend on where the tree is cut, so adopting a size keeps it."""
+    """The pruning sequence. It does not depend on where the tree is cut, so adopting a size keeps it."""
     current = workspace()
     uncut = changed(result.recipe, dict.fromkeys([("tree", "cp"), ("tree", "max_leaves"), ("tree", "prune")]))
     basis, memo = replace(result.setup, recipe=uncut), current.pages.results.sequence

@@ -64,11 +64,9 @@ def adopt(finished: Finished, position: int) -> None:
 
 def report_download() -> None:
     current = workspace()
-    result, pins, finished = (
-        current.run,
-        list(current.pins.values()),
-        list(current.state.table.studies.values()),
-    )
+    result = current.run
+    pins = list(current.pins.values())
+    finished = list(current.state.table.studies.values())
     refits = current.state.table.refits and len(result.kept.rows) > len(result.fit.dataset.rows)
 
     def write() -> str:
@@ -80,7 +78,7 @@ def report_download() -> None:
 
 
 def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) -> None:
-    """`on_point` gets the position in the study of the point that was clicked."""
+    """Show a chart. `on_point` gets the position in the study of the point that was clicked."""
 
     def on_click(chosen: Any) -> None:
         for point in [point for point in chosen.selection.points if "customdata" in point][:1]:

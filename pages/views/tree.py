@@ -185,13 +185,13 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
 
 
 def usual_look(name: str, viewed: Viewed, **keys: Any) -> Look:
-    """With the rows behind the tree, and what the last change did to it."""
+    """The default look of a tree view, with the rows behind the tree and what the last change did to it."""
     earlier = viewed.earlier.model if viewed.earlier else None
     return replace(Look(name, fit=viewed.fit, earlier=earlier, title=viewed.summary), **keys)
 
 
 def selected_node(model: FittedModel, show_pruned: bool = False) -> int:
-    """If a change has taken the selected node away, the nearest one above it."""
+    """The selected node or, if a change has removed it, the nearest node above it."""
     node = 0
     for step in workspace().state.table.selected:
         below = model.follow(node, step)

@@ -97,10 +97,8 @@ def _class_weights(result: Run) -> None:
 
 def _costs(result: Run) -> None:
     model, order = result.model, _listed_classes(result.model)
-    matrix, names = (
-        cost_matrix(result.recipe.costs, model.target),
-        {k: model.shown_class(model.classes[k]) for k in order},
-    )
+    matrix = cost_matrix(result.recipe.costs, model.target)
+    names = {k: model.shown_class(model.classes[k]) for k in order}
 
     def on_edits(edits: Edits) -> None:
         for (position, column), text in edits.items():
@@ -125,7 +123,7 @@ def _costs(result: Run) -> None:
 
 
 def _threshold(scored: Predictions) -> int:
-    """Return the class that it is for."""
+    """Show the threshold's controls, and return the class that it is for."""
     model, threshold = scored.model, scored.model.recipe.threshold
     names = {model.classes[k]: model.shown_class(model.classes[k]) for k in natural_order(model.classes)}
     position = model.target.position_of(threshold.label) if threshold else None

@@ -25,7 +25,7 @@ _MOST_CUTS = 60
 
 @dataclass(frozen=True, eq=False)
 class MapAxis:
-    """Places run from 0 to 1. The tree treats all of one band alike."""
+    """An axis of the decision map, from 0 to 1, cut into bands whose values the tree treats alike."""
 
     feature: Feature
     borders: Floats  # (bands + 1,)
@@ -66,7 +66,7 @@ def _number_axis(model: FittedModel, feature: NumberFeature, cells: Column) -> M
 
 
 def _category_axis(feature: Feature, cells: Column, seed: int) -> MapAxis:
-    """The rows are scattered within their value's band, so that they do not hide one another."""
+    """An axis with a band per value. Rows are scattered within their band so as not to hide one another."""
     text = feature.labels(cells)
     commonest = [
         text.labels[i] for i in np.argsort(-text.counts(), kind="stable") if text.labels[i] in feature.values
@@ -78,10 +78,8 @@ def _category_axis(feature: Feature, cells: Column, seed: int) -> MapAxis:
         else [labels[i] for i in natural_order(labels)],
         max(len(labels), 1),
     )
-    bands, scatter = (
-        text.positions_in(labels, -1, -1),
-        np.random.RandomState(seed).uniform(0.12, 0.88, len(text)),
-    )
+    bands = text.positions_in(labels, -1, -1)
+    scatter = np.random.RandomState(seed).uniform(0.12, 0.88, len(text))
     examples = Categorical(np.arange(n) if labels else np.full(1, -1), tuple(labels))
     ticks = [((i + 0.5) / n, as_is(label)) for i, label in enumerate(labels)]
     return MapAxis(
@@ -114,7 +112,7 @@ class DecisionMap:
 
 
 def _bare(feature: Feature) -> Feature:
-    """Without fill and groups, so that it takes its branches' own labels and leaves missing missing."""
+    """The feature without fill or groups, so that it takes its branches' labels and missing stays missing."""
     return (
         replace(feature, fill=None)
         if feature.type.is_numeric
@@ -135,7 +133,7 @@ def _axes(fit: TrainingResult, table: Table, names: Sequence[str]) -> list[MapAx
 
 
 def _predicted(model: FittedModel, known: dict[str, Column], n_regions: int) -> Routes:
-    """With the other columns unknown."""
+    """Predict each region from the `known` columns, with all the other columns missing."""
     columns: dict[str, Column] = {
         feature.name: np.full(n_regions, np.nan) for feature in model.tested_features
     }
@@ -152,7 +150,7 @@ def _drawn(drawable: Flags) -> Ints:
 
 
 def step_function(fit: TrainingResult, table: Table, name: str) -> DecisionMap:
-    """One column across and a number target up. Each band has a single region."""
+    """A map with one column across and a numeric target up. Each band has a single region."""
     model, (across, up) = fit.model, _axes(fit, table, (name, fit.model.target.name))
     routes = _predicted(model, {name: across.examples}, len(across.examples))
     others = [feature.name for feature in model.tested_features if feature.name != name]

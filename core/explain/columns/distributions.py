@@ -26,7 +26,7 @@ from gainly.core.support.cache import NO_CACHE, StageCache
 
 @dataclass(frozen=True, eq=False)
 class ClassCounts:
-    """Under regression, the classes are the ranges of the target that colours stand for."""
+    """Counts by class. Under regression, the classes are the ranges of the target that colours stand for."""
 
     labels: tuple[str, ...]
     counts: Numbers  # (labels, C)
@@ -55,23 +55,21 @@ def _counts(fit: TrainingResult, table: Table, feature: Feature, first: Sequence
 
 
 def branch_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
-    """Per bin or group: in their order, or else from the largest down."""
+    """The class counts of each bin or group, in their order if they have one, or else largest first."""
     return _counts(fit, table, feature, feature.values if feature.is_ordered else ())
 
 
 def value_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
-    """Per value of a category before grouping: in its order, or else from the commonest down."""
+    """The class counts of each value before grouping, in the column's order or else commonest first."""
     order = tuple(map(clean, spec_for(fit.recipe, feature.name).order))
     return _counts(fit, table, CategoryFeature(feature.name, fill=feature.fill), order)
 
 
 def missing_counts(fit: TrainingResult, name: str) -> Numbers:
-    """Of the training rows that lack a feature's value even after its fill."""
-    names, codes, n_colours = (
-        [feature.name for feature in fit.model.features],
-        fit.dataset.data.codes,
-        len(fit.model.coloured.values),
-    )
+    """The class counts of the training rows that lack a feature's value even after its fill."""
+    names = [feature.name for feature in fit.model.features]
+    codes = fit.dataset.data.codes
+    n_colours = len(fit.model.coloured.values)
     if name not in names:
         return np.zeros(n_colours)
     lacks = codes.of(column := names.index(name)) == codes.n_values[column]
@@ -81,7 +79,7 @@ def missing_counts(fit: TrainingResult, name: str) -> Numbers:
 def counts_table(
     found: ClassCounts, feature: Feature, most: int, positive: int | None = None
 ) -> pd.DataFrame:
-    """Columns go by position, since a class may be called anything: label, rows, then each class's share."""
+    """A table of label, rows and each class's share. Columns go by position, as a class may have any name."""
     labels, counts = [feature.condition(label).label() for label in found.labels[:most]], found.counts[:most]
     if found.missing.any():
         labels, counts = [*labels, msg("(missing)")], np.vstack([counts, found.missing])
@@ -120,7 +118,7 @@ def gains_at_root(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataF
 
 
 def column_scores(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataFrame:
-    """By column: its gain and, for two classes, its information value."""
+    """Each column's gain and, for two classes, its information value."""
     scores = gains_at_root(fit, cache)[["gain"]]
     return scores.join(cache.run(information_values, fit.dataset)) if len(fit.model.classes) == 2 else scores
 

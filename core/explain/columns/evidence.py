@@ -20,21 +20,21 @@ _FEWEST_ROWS = 20
 
 
 def _class_shares(counts: Numbers, positive: int) -> tuple[Floats, Floats]:
-    """Of all the other rows and of all the positive rows, those in each bin."""
+    """Each bin's share of the negative rows, and its share of the positive rows."""
     is_lopsided = (counts.min(axis=1) == 0) & (counts.max(axis=1) > 0)
     shares = (counts + _ADDED_TO_EMPTY * is_lopsided[:, None]) / np.maximum(counts.sum(axis=0), 1e-300)
     return shares[:, 1 - positive], shares[:, positive]
 
 
 def weights_of_evidence(counts: Numbers, positive: int) -> Floats:
-    """From (bins, 2). Below 0, a bin has more than its part of the positive class; NaN without rows."""
+    """Each bin's weight of evidence from counts (bins, 2): below 0 if rich in positives, NaN if empty."""
     others, positives = _class_shares(counts, positive)
     with np.errstate(invalid="ignore"):
         return np.asarray(np.log(others / positives))
 
 
 def _bins_of(dataset: Dataset, column: int) -> tuple[Ints, int]:
-    """A number without bins goes by its deciles. The missing values are the last bin."""
+    """Each row's bin, and the number of bins. Unbinned numbers go by deciles; missing is the last bin."""
     codes, n_values = dataset.data.codes.of(column), int(dataset.data.codes.n_values[column])
     if not dataset.features[column].has_thresholds:
         return codes, n_values + 1
@@ -44,7 +44,7 @@ def _bins_of(dataset: Dataset, column: int) -> tuple[Ints, int]:
 
 
 def information_values(dataset: Dataset) -> "pd.Series[float]":
-    """For two classes, by column."""
+    """Each column's information value, for a target with two classes."""
     found = {}
     for column, feature in enumerate(dataset.features):
         counts = class_counts(*_bins_of(dataset, column), dataset.data.classes, 2, dataset.outcomes.weights)
@@ -54,7 +54,7 @@ def information_values(dataset: Dataset) -> "pd.Series[float]":
 
 
 def missing_tells(fit: TrainingResult, column: int) -> Message | None:
-    """If the training rows without a value differ from the others by far more than chance."""
+    """A remark if the training rows without a value differ from the others by far more than chance."""
     model, dataset, codes = fit.model, fit.dataset, fit.dataset.data.codes
     is_missing = codes.of(column) == codes.n_values[column]
     if not is_missing.any():
@@ -69,17 +69,17 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
         if outcomes.numbers is not None
         else ((k, outcomes.classes == k) for k in labels)
     ):
-        other, own = (np.bincount(is_missing, weights * values) / sizes).tolist()
+        other, missing_mean = (np.bincount(is_missing, weights * values) / sizes).tolist()
         variance = np.average((values - np.average(values, weights=weights)) ** 2, weights=weights)
         error = math.sqrt(variance * (1 / sizes).sum())
-        if abs(own - other) <= _TELLING_Z * error:
+        if abs(missing_mean - other) <= _TELLING_Z * error:
             continue
         if model.is_regression:
             return msg(
                 "Being missing says something: rows without {column:q} have a mean of {own}, "
                 "and the others {other}.",
                 column=name,
-                own=model.shown(own),
+                own=model.shown(missing_mean),
                 other=model.shown(other),
             )
         return msg(
@@ -87,7 +87,7 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
             "and {other:.1%} of the others.",
             column=name,
             label=model.shown(label),
-            own=own,
+            own=missing_mean,
             other=other,
         )
     return None

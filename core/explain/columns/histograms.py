@@ -30,7 +30,7 @@ class NumberAxis:
     notation: Notation = PLAIN
 
     def place(self, numbers: Numbers | Sequence[float]) -> Floats:
-        """From 0 to 1."""
+        """Each number's position along the axis, from 0 to 1."""
         return np.asarray(np.interp(numbers, self.bounds, np.linspace(0, 1, len(self.bounds))))
 
     @property
@@ -38,7 +38,7 @@ class NumberAxis:
         return self.whole and bool(np.all(np.diff(self.bounds) == 1))
 
     def ticks(self) -> list[float]:
-        """Equal round steps, or powers of ten."""
+        """The axis's ticks, at equal round steps or at powers of ten."""
         low, high = float(self.bounds[0]) + self.whole, float(self.bounds[-1])
         if isinstance(self.notation, DateNotation):
             return _date_ticks(low, high)
@@ -63,7 +63,7 @@ class NumberAxis:
 
 
 def _date_ticks(low: float, high: float) -> list[float]:
-    """The starts of years, months, days, hours or minutes."""
+    """Ticks at the starts of years, months, days, hours or minutes."""
     for unit in "YMDhms":
         first, last = (
             np.datetime64(math.floor(end), "s").astype(f"datetime64[{unit}]") for end in (low, high)
@@ -86,7 +86,7 @@ def _date_axis(low: float, high: float, bars: int, notation: DateNotation) -> Nu
 
 
 def _logarithmic_bounds(values: Floats, whole: bool) -> Floats:
-    """Even near zero and logarithmic beyond. The lowest value, often a crowd of zeros, has its own bar."""
+    """Bar bounds, even near zero and logarithmic beyond. The lowest value, often zero, has its own bar."""
     sizes = np.abs(values[values != 0])
     unit = max(float(np.quantile(sizes, 0.02, method="lower")), float(sizes.max()) * 1e-9)
     bounds = unit * np.sinh(np.linspace(math.asinh(values[0] / unit), math.asinh(values[-1] / unit), _BARS))
@@ -96,7 +96,7 @@ def _logarithmic_bounds(values: Floats, whole: bool) -> Floats:
 
 
 def number_axis(numbers: Floats, bars: int = _BARS, notation: Notation = PLAIN) -> NumberAxis:
-    """Infinite numbers lie at its ends."""
+    """An axis that spans the finite numbers. Infinite numbers lie at its ends."""
     numbers = numbers[finite] if (finite := is_finite(numbers)).any() else np.zeros(1)
     if isinstance(notation, DateNotation):
         return _date_axis(float(numbers.min()), float(numbers.max()), bars, notation)
@@ -127,33 +127,27 @@ class Histogram:
 
     @property
     def median(self) -> float:
-        """Roughly, and as a round number."""
+        """The approximate median, as a round number."""
         below = np.cumsum(self.counts.sum(axis=1))
-        bound, notation = (
-            float(self.axis.bounds[1 + np.searchsorted(below, below[-1] / 2)]),
-            self.axis.notation,
-        )
+        bound = float(self.axis.bounds[1 + np.searchsorted(below, below[-1] / 2)])
+        notation = self.axis.notation
         return bound if isinstance(notation, DateNotation) else rounded(bound, 4)
 
 
 def histogram(
     fit: TrainingResult, table: Table, feature: NumberFeature, rows: Frontier | None = None, bars: int = _BARS
 ) -> Histogram | None:
-    """Of all the training rows, or of a node's. None if none of them has a value."""
+    """A column's histogram over all the training rows or a node's rows; None if none of them has a value."""
     dataset = fit.dataset
     positions = np.arange(len(dataset.rows)) if rows is None else rows.rows
     numbers = feature.numbers(table.columns[feature.name][dataset.rows[positions]]).astype(np.float64)
     if not (known := ~np.isnan(numbers)).any():
         return None
-    axis, weights = (
-        number_axis(numbers[known], bars, feature.notation),
-        dataset.outcomes.weights if rows is None else rows.weights,
-    )
+    axis = number_axis(numbers[known], bars, feature.notation)
+    weights = dataset.outcomes.weights if rows is None else rows.weights
     weights = None if weights is None else weights[known]
-    codes, classes = (
-        bin_codes(numbers[known], axis.bounds[1:-1].tolist()),
-        fit.coloured_rows[positions[known]],
-    )
+    codes = bin_codes(numbers[known], axis.bounds[1:-1].tolist())
+    classes = fit.coloured_rows[positions[known]]
     return Histogram(
         axis, class_counts(codes, len(axis.bounds) - 1, classes, len(fit.model.coloured.values), weights)
     )

@@ -28,28 +28,28 @@ def _measure(tree: Tree, params: TreeParams) -> Message:
 
 
 def _losses(tree: Tree, params: TreeParams) -> Floats:
-    """Of each node as a leaf."""
+    """The loss that each node would have as a leaf."""
     if params.objective == "log_loss":
         return np.asarray(x_log_x(tree.weight) - x_log_x(tree.statistics).sum(axis=1))
     return tree.loss
 
 
 def _verdict(table: pd.DataFrame, measure: Message) -> Message:
-    own, rival, as_leaf = (table.iloc[line] for line in (0, 1, -1))
+    chosen, rival, as_leaf = (table.iloc[line] for line in (0, 1, -1))
     without = msg(
         "Without this split, the tree's {measure} on its training rows would go from {own:s} to {other:s}.",
         measure=measure,
-        own=own["loss"],
+        own=chosen["loss"],
         other=as_leaf["loss"],
     )
     if len(table) == 2:
         return sentences(without, msg("No other column tells these rows apart."))
     figures = {"column": rival["column"], "loss": rival["loss"]}
-    if rival["loss"] > own["loss"] + EPSILON:
+    if rival["loss"] > chosen["loss"] + EPSILON:
         return sentences(
             without, msg("The next-best column here, {column:q}, would give {loss:s}.", **figures)
         )
-    if rival["loss"] > own["loss"] - EPSILON:
+    if rival["loss"] > chosen["loss"] - EPSILON:
         return sentences(without, msg("{column:q} would do just as well here.", **figures))
     better = msg(
         "{column:q} would give {loss:s}. The search passes over a saving that noise could explain, "

@@ -35,7 +35,7 @@ class Formula:
 
     @property
     def sum_text(self) -> str:
-        """For example: − 9/14 log₂(9/14) − 5/14 log₂(5/14) = 0.9403"""
+        """Write the sum out, for example: − 9/14 log₂(9/14) − 5/14 log₂(5/14) = 0.9403"""
         return f"{' '.join(term.text for term in self.terms) or '0'} = {score_text(self.result)}"
 
     @property
@@ -91,11 +91,9 @@ def _impurity_terms(impurity: Impurity, weights: Floats) -> list[Term]:
 
 def _squared_error_terms(statistics: Floats) -> list[Term]:
     weight, mean, error = statistics.tolist()
-    rows, centre, total = (
-        weight_text(weight).replace(",", ""),
-        f"{'+' if mean < 0 else '−'} {abs(mean):.6g}",
-        f"{error:.6g}",
-    )
+    rows = weight_text(weight).replace(",", "")
+    centre = f"{'+' if mean < 0 else '−'} {abs(mean):.6g}"
+    total = f"{error:.6g}"
     return [
         Term(
             f"Σ (y {centre})² / {rows}", rf"\tfrac{{1}}{{{rows}}} \textstyle\sum (y {_plain(centre).latex})^2"
@@ -120,10 +118,8 @@ def _branch_terms(target: Target, branches: Branches) -> list[Term]:
     """Each branch's share times its impurity, to be summed."""
     weights, terms = target.weight(branches.statistics), list[Term]()
     for branch in np.flatnonzero(weights)[: _MOST_TERMS + 1]:
-        share, impurity = (
-            _fraction(weights[branch], weights.sum()),
-            _figure(impurity_of(target, branches.statistics[branch])),
-        )
+        share = _fraction(weights[branch], weights.sum())
+        impurity = _figure(impurity_of(target, branches.statistics[branch]))
         sign = "+ " if terms else ""
         terms.append(Term(f"{sign}{share.text} × {impurity}", rf"{sign}{share.latex} \times {impurity}"))
     return _some(terms or [_plain("0")])
@@ -171,11 +167,9 @@ def score_formulas(working: NodeExplanation, column: int, branches: Branches) ->
         return [after, Formula(msg("gain"), symbol, _gain_terms(target, branches, weight, after), gain)]
     formulas = [Formula(msg("gain"), symbol, _gain_terms(target, branches, weight, None), gain + penalty)]
     if penalty:
-        cuts, rows, symbol = (
-            f"{2 ** (penalty * weight):.0f}",
-            weight_text(weight).replace(",", ""),
-            r"\mathrm{Gain}'",
-        )
+        cuts = f"{2 ** (penalty * weight):.0f}"
+        rows = weight_text(weight).replace(",", "")
+        symbol = r"\mathrm{Gain}'"
         terms = [
             _plain(f"{gain + penalty:.4f}"),
             Term(f"− log₂({cuts})/{rows}", rf"- \log_2({cuts}) / {rows}"),

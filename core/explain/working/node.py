@@ -71,7 +71,7 @@ class NodeExplanation:
 
     @property
     def tie(self) -> float:
-        """Within which scores are equal here."""
+        """Two scores tie at this node if they differ by less than this."""
         return self.splitter.rules.tie * self.tree.target.score_unit(self.statistics)
 
     def tally(self, groups: Ints, n_groups: int) -> Floats:
@@ -154,12 +154,10 @@ class NodeExplanation:
         return frame
 
     def _split(self, column: int) -> Split | None:
-        """None for a column that cannot be split here."""
-        feature, cut, members = (
-            self.model.features[column],
-            self.threshold(column),
-            self.scored.members(column),
-        )
+        """The split that a column would make at this node, or None if it cannot be split here."""
+        feature = self.model.features[column]
+        cut = self.threshold(column)
+        members = self.scored.members(column)
         if math.isnan(cut) if feature.has_thresholds else self.splitter.rules.two_way and not len(members):
             return None
         test = self.splitter.test_of(column, cut, members)

@@ -29,7 +29,7 @@ def _counts(model: FittedModel, node: int) -> Iterator[Message]:
 
 
 def _scores(model: FittedModel, node: int, fit: TrainingResult | None) -> Iterator[Message]:
-    """From the branches' counts. Those hide which rows were shared out, so that needs the training rows."""
+    """Yield a split's scores from its branches' counts. Only `fit` can tell which rows were shared out."""
     tree, children = model.tree, model.tree.children(node)
     impurities = tree.target.weighted_impurity(tree.statistics[[node, *children]])
     gain, spread = (impurities[0] - impurities[1:].sum()) / tree.weight[node], entropy(tree.weight[children])

@@ -124,11 +124,9 @@ def pruning_table(
 
 def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
     scored = working.scored
-    name, score, criterion = (
-        names[scored.winner],
-        scored.scores.score[scored.winner],
-        working.tree.target.criterion.name,
-    )
+    name = names[scored.winner]
+    score = scored.scores.score[scored.winner]
+    criterion = working.tree.target.criterion.name
     won = msg(
         "{column:q} has the highest {criterion}, {score}.",
         column=name,

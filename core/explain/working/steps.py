@@ -39,7 +39,7 @@ def _choices_that_reach(fit: TrainingResult, model: FittedModel, node: int) -> l
 
 
 def choices_under(fit: TrainingResult, model: FittedModel, node: int) -> list[Forced]:
-    """At the node and below it, however their paths are spelled."""
+    """The forced choices at a node and below it, however their paths are spelled."""
     depth = len(model.tree.lineage(node)) - 1
     return [choice for choice in fit.recipe.tree.forced if model.node_at(choice.path[:depth]) == node]
 

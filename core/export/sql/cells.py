@@ -42,7 +42,7 @@ class Cells(ABC):
 
 
 class NumberCells(Cells):
-    """A code counts the `cuts` below the number."""
+    """A number column in SQL. A cell's code is the count of `cuts` below its number."""
 
     def __init__(self, column: RawColumn, cuts: list[float], dialect: Dialect, decimal: str) -> None:
         fill, self._literal = column.feature.fill, partial(cut_literal, column.feature.notation, dialect)
@@ -63,7 +63,7 @@ class NumberCells(Cells):
         return " OR ".join(options)
 
     def _among(self, codes: range) -> str:
-        """Many cuts are searched in stages."""
+        """SQL that finds a number's code among these. With many cuts, the CASE expressions are nested."""
         if len(codes) == 1:
             return str(codes[0])
         size = math.ceil(len(codes) / _WHENS_IN_A_CASE)
@@ -77,7 +77,7 @@ class NumberCells(Cells):
 
 
 def _as_known_spelling(text: str, feature: CategoryFeature, dialect: Dialect) -> str:
-    """For a column that matches loosely."""
+    """SQL that maps a cell to the known spelling that it loosely matches."""
 
     bare = f"LOWER({text})"
     for mark in " ._,'/-!":
@@ -90,15 +90,15 @@ def _as_known_spelling(text: str, feature: CategoryFeature, dialect: Dialect) ->
         f"{dialect.literal(form)} THEN {dialect.literal(value)}"
         for form, value in forms.items()
     )
-    own = (
+    exact_step = (
         f"WHEN {dialect.exact.format(text)} IN ({', '.join(map(dialect.literal, feature.raw_values))}) "
         f"THEN {text}"
     )
-    return f"CASE {own} {' '.join(steps)} ELSE {text} END"
+    return f"CASE {exact_step} {' '.join(steps)} ELSE {text} END"
 
 
 class CategoryCells(Cells):
-    """A code is a position among the feature's values. An unseen value has the one after them."""
+    """A category column in SQL. A code is a position among its values; an unseen value comes after them."""
 
     def __init__(self, column: RawColumn, feature: CategoryFeature, dialect: Dialect, decimal: str) -> None:
         def code_of(spelling: str) -> int:

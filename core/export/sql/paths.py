@@ -16,13 +16,11 @@ Exits = dict[int | None, list[range]]  # Codes by their child; by the node itsel
 
 
 def _codes_by_branch(model: FittedModel, node: int, cells: Cells) -> Mapping[int | None, list[range]]:
-    """Of the known values. None has those that no branch takes."""
+    """The codes of the known values that each branch takes. The key None has those that no branch takes."""
     split, by_branch = model.split(node), defaultdict[int | None, list[int]](list)
     if isinstance(split, ThresholdSplit) and isinstance(cells, NumberCells):
-        codes, n_first = (
-            range(len(cells.cuts) + 1),
-            bisect_right(cells.cuts, split.threshold) + split.isolates_missing,
-        )
+        codes = range(len(cells.cuts) + 1)
+        n_first = bisect_right(cells.cuts, split.threshold) + split.isolates_missing
         return {branch: [run] for branch, run in enumerate((codes[:n_first], codes[n_first:])) if run}
     named, otherwise = {code: code for code in range(len(split.feature.values))}, None
     if isinstance(split, SubsetSplit):
@@ -63,7 +61,7 @@ class Paths:
         return any(None in exits for exits in self.exits.values())
 
     def _last_exit(self, node: int) -> int | None:
-        """The one whose tests go on in the same CASE. In a deep tree it is the largest child."""
+        """The exit whose tests go on in the same CASE. In a deep tree it is the largest child."""
         exits, fallback = self.exits[node], self._cells[int(self._tree.column[node])].fallback
         if self._is_deep and (children := [to for to in exits if to not in (None, node)]):
             return max(children, key=lambda child: self._leaves[child])
@@ -77,7 +75,7 @@ class Paths:
             yield from (f"  {line}" for line in self.case(value, to))
 
     def case(self, value: Callable[[int], str], node: int = 0) -> list[str]:
-        """Its lines. `value` writes the result at a node; a row that is shared out gets NULL."""
+        """The lines of a node's CASE. `value` writes the result at a node; a shared-out row gets NULL."""
         if node not in self.exits:
             return [value(node)]
         lines: list[str] = []

@@ -66,7 +66,7 @@ def _outputs(model: FittedModel, options: SqlOptions, dialect: Dialect) -> Itera
 
 
 def _branch_rows(model: FittedModel, paths: Paths) -> Iterator[tuple[float, ...]]:
-    """A row that stops at a split goes on to the complement (~) of its number."""
+    """Yield the branch table's rows. A row that stops at a split goes to the complement (~) of its number."""
     tree = model.tree
     for node, exits in paths.exits.items():
         test = tree.tested_columns.index(tree.column[node])

@@ -39,7 +39,7 @@ def _year_first(text: str, notation: DateNotation, dialect: Dialect) -> str:
 
 
 def _moment(text: str, notation: DateNotation, dialect: Dialect) -> str:
-    """Other layouts stop the query, since a database would guess at them or take them for missing."""
+    """SQL that reads a date or time. Unknown layouts stop the query: a database would guess or give NULL."""
     cast = (
         dialect.time
         if notation.shows == "time"
@@ -49,12 +49,12 @@ def _moment(text: str, notation: DateNotation, dialect: Dialect) -> str:
     )
     refusal = _joined(dialect, "'Not an ISO date or time: '", text)
     layout = "%_:__%" if notation.shows == "time" else "____-__-__%"
-    own = (
+    to_iso = (
         f" WHEN {text} LIKE '%{notation.mark}%{notation.mark}____%' THEN "
         f"{_year_first(text, notation, dialect)}"
     )
     moment = cast.format(
-        f"CASE WHEN {text} LIKE '{layout}' THEN {text}{own if notation.mark else ''} ELSE {refusal} END"
+        f"CASE WHEN {text} LIKE '{layout}' THEN {text}{to_iso if notation.mark else ''} ELSE {refusal} END"
     )
     return moment if dialect.failure == "{}" else f"COALESCE({moment}, {dialect.failure.format(refusal)})"
 

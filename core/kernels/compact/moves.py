@@ -426,7 +426,7 @@ def overgrow(
 
 @helper
 def _first_share(first: Floats, second: Floats, n_leaves: int) -> int:
-    """How many of the leaves the first child best takes."""
+    """How many of `n_leaves` the first child should take for the least joint score."""
     share, least = 0, math.inf
     for size in range(1, n_leaves):
         joint = first[size] + second[n_leaves - size]

@@ -40,7 +40,7 @@ def least_cost(sums: Floats, costs: Floats) -> tuple[int, float]:
 
 @helper
 def leaf_score(sums: Floats, objective: Objective, n_log_n: Floats) -> float:
-    """SQUARES leaves out a term that is the same for every tree."""
+    """A leaf's score. Under SQUARES it leaves out a term that is the same for every tree."""
     n_classes = len(sums) - 2
     weight, terms = sums[n_classes], 0.0
     if objective.measure == SQUARES:
@@ -57,7 +57,7 @@ def leaf_score(sums: Floats, objective: Objective, n_log_n: Floats) -> float:
 
 @helper
 def _count(problem: Problem, rows: Ints, columns: Ints, losses: Floats, table: Floats) -> None:
-    """Rows whose `losses` are zero are skipped if the table has no room for amounts."""
+    """Sum rows by bin into `table`. If it has no room for amounts, rows with zero `losses` are skipped."""
     stride, flat = np.uint64(table.shape[1]), table.reshape(-1)
     at_weight, at_loss = stride - np.uint64(2), stride - np.uint64(1)
     for row in rows:
@@ -113,7 +113,7 @@ def _best_place(
 
 @helper
 def _order_values(bins: Floats, present: Ints, by: int, with_loss: bool, space: Space) -> None:
-    """By their share of one class; with `with_loss`, by how far that beats what is right there now."""
+    """Order values by their share of one class; if `with_loss`, by how far that beats what is right now."""
     total, order = space.sums[0, : bins.shape[1]], space.order[1, : len(present)]
     mean = (total[by] + with_loss * total[-1]) / total[-2]
     for i in range(len(present)):
@@ -127,7 +127,7 @@ def _order_values(bins: Floats, present: Ints, by: int, with_loss: bool, space: 
 
 @helper
 def _heaviest_left(weights: Floats) -> int:
-    """Each call takes one class out."""
+    """Return the heaviest remaining class, and take it out of `weights`."""
     best = 0
     for k in range(len(weights)):
         best = k if weights[k] > weights[best] else best
@@ -137,7 +137,7 @@ def _heaviest_left(weights: Floats) -> int:
 
 @helper
 def _write_test(order: Ints, place: int, n_bins: int, is_ordered: bool, heavier: int, line: Ints) -> None:
-    """Bins without rows go to the heavier side, or for a threshold to the nearer one."""
+    """Write a test into a line. Empty bins go to the heavier side, or for a threshold to the nearer one."""
     n_first, flip, missing = abs(place), int(place < 0), n_bins - 1
     for code in range(n_bins):
         line[code] = heavier ^ flip

@@ -35,7 +35,7 @@ class _Test(NamedTuple):
 
 
 def _test(dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldNode | None) -> _Test:
-    """Values that no row brought here follow the larger child, unless the test is held."""
+    """Make a node's test. Values that no row brought here follow the larger child, unless it is forced."""
     codes, weights = dataset.data.codes.of(column)[place.rows], dataset.outcomes.row_weights[place.rows]
     by_code = np.bincount(codes, weights, len(sides))
     present, is_held = np.flatnonzero(by_code[:-1]), held is not None and held.sides is not None

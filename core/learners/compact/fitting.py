@@ -37,7 +37,7 @@ _SHARPENINGS = 2
 
 @dataclass(frozen=True, eq=False)
 class SearchedTree(GrownTree):
-    """With the search's own view of it, for the working."""
+    """A grown tree together with the search's representation of it, which the working needs."""
 
     binned: BinnedRows
     objective: Objective

@@ -119,7 +119,7 @@ class _Holder:
 def held_nodes(
     dataset: Dataset, rows: Ints, choices: Sequence[Forced], target: Target
 ) -> tuple[list[HeldNode], tuple[LostChoice, ...]]:
-    """In preorder; and the choices that no longer apply. Of several for one node, the last counts."""
+    """The forced nodes in preorder, and the choices that no longer apply. A node's last choice counts."""
     holder, nodes = _Holder(dataset, target), list[HeldNode]()
     kept = list(choices)
     while not nodes or len(kept) + len(holder.lost) > len(choices):  # A lost choice holds nothing above it.

@@ -144,17 +144,15 @@ class Mover:
         return [rows[start:end].copy() for start, end in self._layout.span[: len(nodes)].tolist()]
 
     def overgrown(self, rows: Ints, growth: Growth, leaves: int, depth: int) -> Ints:
-        """Large enough to choose that many leaves from."""
+        """Grow a tree large enough to choose that many leaves from."""
         return self.grown(rows, growth, 2 * leaves + 3, depth)
 
     def grown(self, rows: Ints, growth: Growth, leaves: int, depth: int) -> Ints:
-        """Greedily, the best leaf first, from a node at this depth."""
+        """Grow a subtree greedily, the best leaf first, from a node at this depth."""
         self._make_room(2 * leaves)
         lines, preorder = np.zeros((2 * leaves - 1, LINE), np.int16), np.empty(2 * leaves, np.int64)
-        measure, costs = (
-            SQUARES if self.objective.measure == SQUARES else growth.measure,
-            self.objective.costs,
-        )
+        measure = SQUARES if self.objective.measure == SQUARES else growth.measure
+        costs = self.objective.costs
         price = self.objective.price if self.objective.measure == SQUARES else _GROWING_PRICE[measure]
         impurity = self.objective._replace(measure=measure, costs=costs[:0], price=price)
         n = moves.overgrow(
@@ -189,7 +187,7 @@ class Mover:
         return kept
 
     def with_best_leaf(self, nodes: Ints, rows: Ints) -> tuple[Ints, float]:
-        """With one more leaf, split off above any node; and what that gains, which may be minus infinity."""
+        """The tree with one more leaf, split off above any node, and the gain, perhaps minus infinity."""
         self.refined(nodes, rows, 0)
         tests, gains, after = np.zeros_like(nodes), np.empty(len(nodes)), subtree_ends(nodes)
         moves.survey(
@@ -203,7 +201,7 @@ class Mover:
         )
 
     def without_worst_leaf(self, nodes: Ints, rows: Ints) -> Ints:
-        """There must be one that is not held."""
+        """The tree without its least useful leaf. At least one leaf must not be forced."""
         self.refined(nodes, rows, 0)
         values, after = np.full(len(nodes), math.inf), subtree_ends(nodes)
         moves.leaf_values(self.problem, self.objective, nodes, rows, self._layout, self._space, values)

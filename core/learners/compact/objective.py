@@ -17,7 +17,7 @@ from gainly.core.support.tolerances import TIE
 
 
 class _Guard(NamedTuple):
-    """At a noise of 1, where the tree explains nothing."""
+    """The strength of the guard against overfitting at a noise of 1, where the tree explains nothing."""
 
     price: float  # of a split, in units of the loss, for each unit of the logarithm of its rivals' number
     subset_factor: float  # See `binned_rows`.
@@ -35,7 +35,7 @@ _PRIOR_ROWS = 1.0
 
 
 def _regrets(costs: Floats, shares: Floats) -> Floats:
-    """Above the cheapest answer for each class, in units of a typical error."""
+    """The costs above the cheapest answer for each class, in units of a typical error."""
     regrets = costs - costs.min(axis=1, keepdims=True)
     return np.asarray(regrets / (shares @ regrets.sum(axis=1) / max(len(shares) - 1, 1) or 1))
 
@@ -51,7 +51,7 @@ def subset_factor(params: TreeParams, target: Target) -> float:
 def guarded_objective(
     binned: BinnedRows, params: TreeParams, target: Target, factors: Floats | None, noise: float
 ) -> Objective:
-    """`noise` is the share of the root's loss that a cautious tree leaves."""
+    """The search's objective. `noise` is the share of the root's loss that a cautious tree leaves."""
     by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
     total, costs = by_class.sum(), np.zeros((0, 0))
     measure = _measure(params, target)

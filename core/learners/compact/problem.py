@@ -41,7 +41,7 @@ class BinnedRows:
 
 
 def _number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
-    """A column with too many values is cut at quantiles, and after each of `held_cuts`."""
+    """Each code's bin. A column with too many values is cut at quantiles, and after each of `held_cuts`."""
     if len(weights) < MOST_BINS:
         return np.arange(len(weights) + 1)
     ends = np.cumsum(weights)
@@ -52,7 +52,7 @@ def _number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
 
 
 def _category_bins(weights: Numbers, named: Sequence[int]) -> Ints:
-    """Among many values, the rare ones that are not `named` share a bin, or they would be memorised."""
+    """Each code's bin. Among many values, rare ones not `named` share a bin, or they would be memorised."""
     if len(weights) <= _FEW_VALUES:
         return np.arange(len(weights) + 1)
     importance = weights.astype(float)
@@ -64,7 +64,7 @@ def _category_bins(weights: Numbers, named: Sequence[int]) -> Ints:
 
 
 def _log_choices(weights: Numbers, is_ordered: bool, subset_factor: float) -> float:
-    """Of the tests on one column. A rare value is only part of a choice, but many small ones invite noise."""
+    """The log of a column's number of tests. A rare value counts in part; many small ones invite noise."""
     n_values = np.sqrt(weights / weights.sum()).sum() ** 2
     if is_ordered:
         return math.log(max(n_values - 1, 1))
@@ -86,11 +86,11 @@ def binned_rows(
     n_columns, weights = len(dataset.features), outcomes.row_weights
     cells, bin_of, log_choices = np.empty((len(rows), n_columns + 2), np.uint8), [], []
     for column, is_ordered in enumerate(codes.is_ordered.tolist()):
-        own = codes.of(column)[rows]
-        by_value = np.bincount(own, weights, codes.n_values[column] + 1)
+        column_codes = codes.of(column)[rows]
+        by_value = np.bincount(column_codes, weights, codes.n_values[column] + 1)
         bins = (_number_bins if is_ordered else _category_bins)(by_value[:-1], held_codes.get(column, ()))
         bin_of.append(bins.astype(np.uint8))
-        cells[:, column + 2] = bin_of[-1][own]
+        cells[:, column + 2] = bin_of[-1][column_codes]
         log_choices.append(
             math.log(n_columns) + _log_choices(np.bincount(bins, by_value), is_ordered, subset_factor)
         )

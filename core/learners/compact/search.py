@@ -34,7 +34,7 @@ _RIVAL_PASSES = 2
 
 
 class Search:
-    """It stops after `work` steps of the kernels, so that the clock has no say in the tree."""
+    """The search for a compact tree. It stops after `work` kernel steps, so timing never affects the tree."""
 
     def __init__(self, mover: Mover, most_leaves: int, work: float, progress: Progress = silently) -> None:
         self._mover, self._most_leaves, self._work, self._progress = mover, most_leaves, work, progress
@@ -55,7 +55,7 @@ class Search:
         return Growth(*criterion, first, some)
 
     def _overgrown(self, rows: Ints, leaves: int, depth: int, criterion: int | None = None) -> Ints:
-        """By one of the criteria on all the rows and columns, or else at random."""
+        """Grow an oversized tree by `criterion` on all the rows and columns or, without one, at random."""
         mover = self._mover
         if criterion is not None:
             return mover.overgrown(
@@ -74,7 +74,7 @@ class Search:
         return mover.refined(mover.pruned(nodes, self._rows, self._most_leaves), self._rows, _RIVAL_PASSES)
 
     def _rotated(self, nodes: Ints, rows: Ints, top: int | None = None) -> Ints:
-        """With one of its lower tests asked first, and the whole subtree on both sides of that."""
+        """The subtree with one of its lower tests moved to the top, and a full copy on both sides of that."""
         if top is None:
             splits = np.flatnonzero(nodes[:, COLUMN] >= 0)[1:]
             odds = _NEARER_IS_LIKELIER ** -depths(nodes)[splits].astype(float)
@@ -88,8 +88,8 @@ class Search:
         rotates = leaves > 2 and self._random.rand() < _ROTATION_CHANCE and has_room
         large = self._rotated(nodes, rows) if rotates else self._overgrown(rows, leaves, depth)
         pruned = mover.pruned(large, rows, min(leaves + _SPARE_LEAVES, self._most_leaves), leaf_price)
-        rival, own = mover.refined(pruned, rows, _RIVAL_PASSES), mover.refined(nodes, rows, 0)
-        return rival.nodes if rival.priced(leaf_price) < own.priced(leaf_price) + self._tie else nodes
+        rival, current = mover.refined(pruned, rows, _RIVAL_PASSES), mover.refined(nodes, rows, 0)
+        return rival.nodes if rival.priced(leaf_price) < current.priced(leaf_price) + self._tie else nodes
 
     def _round(self, nodes: Ints, leaf_price: float) -> Ints:
         node, pending = 0, [(self._rows.copy(), 0)]
@@ -104,7 +104,7 @@ class Search:
         return nodes
 
     def _resized(self, nodes: Ints) -> tuple[Scored, float]:
-        """Move leaves from where they help least to where they help most. Also give a leaf's worth."""
+        """Move leaves from where they help least to where they help most. Also return a leaf's worth."""
         mover, rows = self._mover, self._rows
         while n_leaves(nodes) > self._most_leaves:
             nodes = mover.without_worst_leaf(nodes, rows)
@@ -127,7 +127,7 @@ class Search:
         return rival if rival.score < best.score - self._tie else best
 
     def _with_every_root(self, best: Scored) -> Scored:
-        """Where work is left, as on a very small table, any threshold or single value may start a tree."""
+        """Try every threshold or single value at the root, if work is left, as on a very small table."""
         mover, problem = self._mover, self._mover.problem
         columns = zip(np.diff(problem.first_bin).tolist(), problem.is_ordered.tolist(), strict=True)
         tests = [
@@ -146,7 +146,7 @@ class Search:
         return best
 
     def simplified(self, nodes: Ints) -> Ints:
-        """A tree with leaves to spare is often a long form of a smaller one. Shrink it, and rotate it."""
+        """Shrink and rotate a tree, since one with leaves to spare is often a long form of a smaller one."""
         if nodes[0, HELD] or n_leaves(nodes) >= self._most_leaves:
             return nodes
         best, top = self._mover.refined(nodes, self._rows, 0), 1
@@ -162,7 +162,7 @@ class Search:
         return best.nodes
 
     def run(self, skeleton: Ints) -> Ints:
-        """The best start is improved until a round fails, then the next best, and so on."""
+        """Improve the best starting tree until a round fails, then the next best, and so on."""
         starts = [self._start(skeleton, 0)]
         while len(starts) < _MOST_STARTS and self._has_work_left(_SHARE_FOR_STARTS):
             starts.append(self._start(skeleton, len(starts) if len(starts) < _PLAIN_STARTS else None))

@@ -12,7 +12,7 @@ from gainly.core.recipe.schema import Recipe, spec_for
 
 
 class Harm(IntEnum):
-    """What it does to the tree, from the worst down."""
+    """How a problem in the data harms the tree, from the worst down."""
 
     FLATTERS = 0  # The scores are too good to be true.
     MISREADS = 1

@@ -40,8 +40,8 @@ def looks_continuous(column: Column, decimal: str) -> bool:
     )
 
 
-def own_order(table: Table, name: str) -> list[str]:
-    """The one that its file declares, of the values that occur."""
+def declared_order(table: Table, name: str) -> list[str]:
+    """The order that the file declares for a column's values; empty unless it covers all that occur."""
     labels = set(as_categorical(table.columns[name]).labels)
     order = [label for label in map(clean, table.orders.get(name, ())) if label in labels]
     return order if len(order) == len(labels) else []
@@ -52,7 +52,7 @@ def _about_orders(table: Table, recipe: Recipe) -> Iterator[Advice]:
         if (
             name in table.orders
             and not spec_for(recipe, name).order
-            and len(order := own_order(table, name)) > 2
+            and len(order := declared_order(table, name)) > 2
         ):
             message = msg(
                 "The values of {column:q} come with an order: {values:q}. The tree does not keep to it yet.",
@@ -63,7 +63,7 @@ def _about_orders(table: Table, recipe: Recipe) -> Iterator[Advice]:
 
 
 def _likely_codes(numbers: Numbers) -> Iterator[tuple[float, int]]:
-    """The lowest or highest number, if it is a usual code and lies far from the others. With its count."""
+    """Yield the lowest or highest number, with its count, if it is a usual missing code far from the rest."""
     if not len(known := numbers[np.isfinite(numbers)] if numbers.dtype.kind == "f" else numbers):
         return
     for code in _CODES.intersection([known.min().item(), known.max().item()]):

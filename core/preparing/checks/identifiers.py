@@ -19,7 +19,7 @@ _NAMES_A_NUMBERING = re.compile(
 
 
 def is_row_labels(table: Table, name: str) -> bool:
-    """As pandas or R writes them. A table that was put together from several repeats its numbers."""
+    """Whether a column is row labels as pandas or R writes them. A concatenated table repeats its numbers."""
     if name != table.row_labels and not _WRITTEN_BY_PANDAS.fullmatch(name):
         return False
     column = table.columns[name]
@@ -29,7 +29,7 @@ def is_row_labels(table: Table, name: str) -> bool:
 
 
 def numbers_the_rows(table: Table, name: str) -> bool:
-    """With distinct whole numbers that run on, that rise down the first column, or that are called an id."""
+    """Whether a column has distinct whole numbers that run on, rise down the first column or are named id."""
     column = table.columns[name]
     if is_row_labels(table, name):
         return True
@@ -61,7 +61,7 @@ def _names_the_rows(table: Table, name: str) -> bool:
 
 
 def identifiers(table: Table, recipe: Recipe) -> list[str]:
-    """Among the features, unless nothing else would be left."""
+    """The features that only identify rows; none if leaving them out would leave no feature."""
     names = feature_names(table, recipe)
     found = [name for name in names if numbers_the_rows(table, name) or _names_the_rows(table, name)]
     return found if len(found) < len(names) else []

@@ -21,7 +21,7 @@ def _values(column: Column, rows: Ints) -> Numbers:
 
 
 def _tells_classes(column: Column, rows: Ints, classes: Ints, allowed: float, is_final: bool) -> bool:
-    """Sorted by the column, the class changes only between values. Each error adds two changes."""
+    """Whether, sorted by the column, the class changes only between values. Each error adds two changes."""
     values = _values(column, rows)
     order = values.argsort(kind="stable")
     values, classes = values[order], classes[order]
@@ -56,10 +56,8 @@ def leaking_columns(table: Table, target: str, names: Sequence[str]) -> list[str
     for size in _SAMPLES:
         rows = shuffled[:size]
         classes = pd.factorize(_values(outcome, rows))[0]
-        errors, is_last = (
-            len(rows) - np.bincount(classes).max(),
-            size in (_SAMPLES[-1], max(size, len(shuffled))),
-        )
+        errors = len(rows) - np.bincount(classes).max()
+        is_last = size in (_SAMPLES[-1], max(size, len(shuffled)))
         if not isinstance(outcome, Categorical) and classes.max() > _ROWS_PER_VALUE:
             ranks = pd.Series(outcome[rows]).rank()
             names = [name for name in names if _tells_number(table.columns[name], rows, ranks)]

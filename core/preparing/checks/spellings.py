@@ -65,7 +65,7 @@ def _near_twins(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[A
 
 
 def _misspelt_members(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
-    """A member that no row has may be meant for another file, so it counts only beside a likely original."""
+    """Yield advice on group members that no row has, only if a value is close: they may suit another file."""
     members = [value for values in spec_for(recipe, name).groups.values() for value in values]
     absent = [member for member in members if clean(member) not in counts]
     ungrouped = sorted(counts.keys() - set(members))[:_MOST_COMPARED] if absent else []
@@ -135,7 +135,7 @@ def _about_measures_as_text(table: Table, recipe: Recipe, name: str, column: Cat
 
 
 def _about_many_values(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
-    """Such a column tends to win the root and then be pruned, which leaves a single leaf."""
+    """Yield advice on a column with many values: it tends to win the root and be pruned to a single leaf."""
     rows, n_values = sum(counts.values()), len(counts)
     is_thin = n_values >= max(_MANY_VALUES, MANY_VALUED_SHARE * rows) or n_values >= max(
         _VERY_MANY_VALUES, rows / _AMPLE_ROWS

@@ -67,7 +67,7 @@ def _value(token: str) -> str:
 
 
 def _date_format(pattern: str, line: int) -> str:
-    """From Java's notation to C's."""
+    """Translate a date pattern from Java's notation to C's."""
 
     def translated(match: re.Match[str]) -> str:
         if not match[1]:
@@ -101,7 +101,7 @@ class _Attribute:
         self.codes.append(code)
 
     def _spellings(self, words: list[str]) -> list[str | None]:
-        """None for one that the attribute cannot take."""
+        """Each word's spelling as a cell, or None for a word that the attribute cannot take."""
         if self.kind in _NUMBERS:
             words = [re.sub(r"(?<=[\d.])[dDfF]$", "", word.strip()) for word in words]
             are_bad = np.isnan(parse_numbers([word.replace(",", "!") for word in words]))
@@ -123,7 +123,7 @@ class _Attribute:
         return [word if self.kind == "string" or word in declared else None for word in words]
 
     def cells(self, n_rows: int) -> Cells:
-        """A sparse row leaves out a 0, or the first declared value."""
+        """The attribute's cells. Where a sparse row omits one, it is 0 or the first declared value."""
         words = list(map(_value, self.tokens))
         spellings = [
             "?" if token == "?" else word

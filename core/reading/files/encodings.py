@@ -43,7 +43,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
 
 
 def encoding_doubts(content: bytes, text: str, encoding: str) -> tuple[Message, ...]:
-    """Only where another encoding suits the bytes better, and would give other words."""
+    """Warn about the encoding, but only if another suits the bytes better and would give other words."""
     if encoding not in _DOUBTFUL or not (
         word := re.search(r"[a-zA-Z]{0,12}[^\x00-\x7f]+[a-zA-Z]{0,12}", text)
     ):

@@ -36,7 +36,7 @@ def _unpacked(content: bytes) -> bytes:
 
 
 def unpacked_size(content: bytes) -> int:
-    """As the file says, without unpacking it. One that claims more than the limit is refused on reading."""
+    """The size that a file claims to unpack to. One that claims more than the limit is refused on reading."""
     size = int.from_bytes(content[-4:], "little") if content.startswith(_GZIP) else 0
     with suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
         if content.startswith(b"PK"):
@@ -45,7 +45,7 @@ def unpacked_size(content: bytes) -> int:
 
 
 def sheet_names(content: bytes) -> tuple[str, ...]:
-    """None unless it is a workbook that opens."""
+    """The names of a workbook's sheets; empty if the content is not a workbook that opens."""
     with suppress(GainlyError):
         return Workbook(content).names if (content := _unpacked(content)).startswith(SIGNATURES) else ()
     return ()

@@ -15,7 +15,7 @@ from gainly.core.support.errors import GainlyError
 
 
 def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) -> Cells | None:
-    """None if it holds no plain values."""
+    """The cells of a Parquet column, or None if it holds no plain values."""
     if pa.types.is_nested(declared) or isinstance(declared, pa.BaseExtensionType):
         return None
     if pa.types.is_float16(declared):

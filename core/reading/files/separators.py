@@ -23,13 +23,13 @@ def _top_lines(text: str, header_row: int | None) -> list[str]:
 
 
 def _fullest_run(counts: Sequence[int]) -> tuple[int, int]:
-    """Of the runs of lines with one count of separators, the one with most: that sum, and minus its start."""
+    """Find the run of equal separator counts with the largest sum. Return that sum and minus its start."""
     runs = ([line for line, _ in run] for _, run in groupby(enumerate(counts), key=lambda pair: pair[1]))
     return max(((counts[run[0]] * (len(run) - 1), -run[0]) for run in runs), default=(0, 0))
 
 
 def _near_the_table(lines: Sequence[str]) -> Sequence[str]:
-    """Titles and notes can outnumber the rows."""
+    """A sample of the lines in and around the table, since titles and notes can outnumber its rows."""
     bare = [_QUOTED.sub("", line) for line in lines]
     marks = (*SEPARATORS, *_FULL_WIDTH)
     size, start = max(_fullest_run([line.count(mark) for line in bare]) for mark in marks)
@@ -38,7 +38,7 @@ def _near_the_table(lines: Sequence[str]) -> Sequence[str]:
 
 
 def _on_most_lines(marks: Sequence[str], sample: Sequence[str]) -> list[str]:
-    """A separator stands on most lines; one that does not is part of some cell."""
+    """The marks that occur on at least half the lines. A rarer one is part of some cell, not a separator."""
     return [mark for mark in marks if 2 * sum(mark in line for line in sample) >= len(sample) > 0]
 
 

@@ -17,18 +17,18 @@ _NUMBERS = 1000  # They run from 0 to 999.
 
 
 def _rows_of_numbers(lines: str, separator: str, width: int) -> Ints | None:
-    """Each line must have `width` numbers of one to three digits, without a zero in front."""
+    """Parse lines of `width` numbers of one to three digits without leading zeros; None for other text."""
     lines = lines.replace("\r\n", "\n") if "\r" in lines else lines
     characters = np.frombuffer(("\n\n\n" + lines.removesuffix("\n") + "\n").encode(), np.uint8)
     digits = characters - np.uint8(ord("0"))
     is_digit = digits < 10
     digits *= is_digit
     # For each character, whether it is a digit, and whether the three before it are.
-    own, last, second, third = (is_digit[3 - back : len(is_digit) - back] for back in range(4))
-    is_empty, is_long = ~own & ~last, own & last & second & third
-    if (is_empty | is_long | (own & last & ~second & (digits[2:-1] == 0))).any():
+    current, last, second, third = (is_digit[3 - back : len(is_digit) - back] for back in range(4))
+    is_empty, is_long = ~current & ~last, current & last & second & third
+    if (is_empty | is_long | (current & last & ~second & (digits[2:-1] == 0))).any():
         return None
-    ends = np.flatnonzero(~own)
+    ends = np.flatnonzero(~current)
     marks = np.frombuffer((separator * (width - 1) + "\n").encode(), np.uint8)
     if len(ends) % width or (characters[3:].take(ends).reshape(-1, width) != marks).any():
         return None

@@ -51,7 +51,7 @@ def _refusing_damage() -> Iterator[None]:
 
 
 def _check_extent(xml: bytes) -> None:
-    """calamine makes room for the whole rectangle of a sheet, however few of its cells are filled."""
+    """Refuse a sheet that spans too many cells: calamine allocates the whole rectangle, however empty."""
     rows, columns = 0, 0
     for cell in _FILLED_CELL.finditer(xml):
         letters = cell[1].rjust(3, b"@")
@@ -61,7 +61,7 @@ def _check_extent(xml: bytes) -> None:
 
 
 def _cells_without_values(xml: bytes) -> Iterator[Message]:
-    """calamine gives them as empty."""
+    """Yield warnings about error cells and formulas without a saved value, which calamine reads as empty."""
     errors, formulas = list[Message](), list[str]()
     for _, cell in ElementTree.iterparse(io.BytesIO(xml)) if re.search(rb't="e"|[<:]f[ >/]', xml) else ():
         if cell.tag.endswith("}c"):
@@ -90,7 +90,7 @@ def _cells_without_values(xml: bytes) -> Iterator[Message]:
 
 
 def _fill_merged_cells(values: Values, sheet: python_calamine.CalamineSheet) -> None:
-    """A cell that is alone on its line is a title or a note, and is not spread sideways."""
+    """Copy each merged cell over its range. One alone on its line is a title or note, not spread sideways."""
     top, left = sheet.start or (0, 0)
     ranges = [
         (first[0] - top, first[1] - left, last[0] - top + 1, last[1] - left + 1)
@@ -127,7 +127,7 @@ class Workbook:
 
     @cached_property
     def _paths(self) -> dict[str, str]:
-        """Of each sheet's XML, in the usual format."""
+        """The path of each sheet's XML in the archive; empty unless the workbook is in the usual format."""
         parts = ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
         if not self._archive or not set(parts) <= set(members := self._archive.namelist()):
             return {}
@@ -147,7 +147,7 @@ class Workbook:
         return self._archive.read(self._paths[name]) if self._archive and self._paths.get(name) else b""
 
     def rows(self, name: str) -> tuple[Values, int]:
-        """And the line of the first."""
+        """A sheet's rows, and the line number of the first."""
         _check_extent(self.xml(name))
         sheet = self._book.get_sheet_by_name(name)
         values = sheet.to_python() if sheet.height else []
@@ -156,7 +156,7 @@ class Workbook:
 
 
 def _holds_a_table(values: Values) -> bool:
-    """Notes run down one column."""
+    """Whether enough rows have more than one filled cell. Notes, unlike a table, run down one column."""
     widths = [count for row in values[:1000] if (count := sum(value != "" for value in row))]
     return sum(width > 1 for width in widths) >= max(2, len(widths) / 5)
 

@@ -38,7 +38,7 @@ def with_edges(editor: ColumnEditor, edges: Iterable[float]) -> Changes:
 
 
 def with_bins(editor: ColumnEditor, method: str, count: int) -> Changes:
-    """The best bins start from a least share."""
+    """The changes that bin a column by this method. The best bins start with the usual minimum share."""
     bins = editor.spec.bins
     kept = {} if bins is None else (bins if bins.method == method else bins.only("digits")).as_dict()
     usual = {"min_share": USUAL_LEAST_SHARE} if method == "best" and "method" not in kept else {}

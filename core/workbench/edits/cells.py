@@ -15,7 +15,7 @@ from gainly.core.recipe.schema import Read, Recipe, name_in_file
 def editing_cells(
     recipe: Recipe, sheet: Sheet, cells: Mapping[int, Mapping[str, str]], deleted: Sequence[int]
 ) -> Changes:
-    """Rows go by their position in the sheet as shown. Positions past it are new rows."""
+    """The changes for cell edits. Rows go by position in the sheet as shown; those past it are new rows."""
     read, skipped = recipe.read, set(recipe.read.skip_rows)
     last = max([len(sheet.lines), *(position + 1 for position in cells)]) + len(sheet.skipped)
     numbers = np.setdiff1d(np.arange(1, last + 1), sheet.skipped).tolist()

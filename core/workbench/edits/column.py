@@ -49,7 +49,7 @@ class ColumnEditor:
 
     @property
     def holds_numbers(self) -> bool:
-        """Or dates."""
+        """Whether the column can be read as numbers or dates."""
         return any(kind.is_numeric for kind in self.possible_types)
 
     def with_keys(self, **keys: object) -> Changes:
@@ -65,11 +65,11 @@ class ColumnEditor:
 
     @property
     def with_other_classes(self) -> Changes:
-        """What follows from cutting or grouping the target."""
+        """The changes that follow from binning or grouping this column, if it is the target."""
         return leaving_regression(self.recipe) | forgetting_classes(self.recipe) if self.is_target else {}
 
     def relabelling(self, labels: Mapping[str, str]) -> Changes:
-        """Choices forced below a branch follow it to its new label."""
+        """The changes that make the choices forced below a branch follow it to its new label."""
 
         def relabelled(label: str) -> str:
             label = (

@@ -45,7 +45,7 @@ def columns_alike(editor: ColumnEditor) -> list[str]:
 def replaced_by_spreading(
     editor: ColumnEditor, parts: Collection[str], names: Sequence[str]
 ) -> dict[str, list[str]]:
-    """For each part, the columns that have another of their own."""
+    """For each setting, the columns whose present value it would overwrite."""
     specs = {name: effective_spec(editor.recipe, name, editor.kind) for name in names}
     found = {
         key: [

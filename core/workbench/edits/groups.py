@@ -13,7 +13,7 @@ from gainly.core.workbench.edits.column import ColumnEditor
 
 
 def groups_of(editor: ColumnEditor) -> Groups:
-    """As the tree has them: without a `rest`, an ungrouped value joins a group of its own name."""
+    """The groups as the tree has them: without a `rest`, an ungrouped value joins a group of its name."""
     groups = {name: [clean(value) for value in values] for name, values in editor.spec.groups.items()}
     for name in _namesakes(editor, groups, editor.spec.rest):
         groups[name].append(name)
@@ -30,7 +30,7 @@ def unused_name(editor: ColumnEditor, wanted: str, groups: Iterable[str] = ()) -
 
 
 def _regrouped(editor: ColumnEditor, groups: Groups, rest: str | None, renamed: Mapping[str, str]) -> Changes:
-    """A group that a value of its own name has left takes another name, or they would merge again."""
+    """The changes that set these groups. One named after a value outside it is renamed, to avoid a merge."""
     groups = {name: values for name, values in groups.items() if values}
     evading = {name: unused_name(editor, name, groups) for name in _namesakes(editor, groups, rest)}
     groups = {evading.get(name, name): values for name, values in groups.items()}
@@ -66,7 +66,7 @@ def with_groups(editor: ColumnEditor, groups: Groups) -> Changes:
 
 
 def renaming_group(editor: ColumnEditor, old: str, new: str) -> Changes:
-    """It keeps its place among the groups. Without a name, it is dissolved."""
+    """The changes that rename a group, keeping its place among the groups. An empty name dissolves it."""
     groups, new = groups_of(editor), clean(new)
     if old not in groups or not new:
         return moving(editor, groups.get(old, ()), None)

@@ -64,7 +64,7 @@ def can_be_regressed(table: Table, name: str) -> bool:
 
 
 def _as_number(recipe: Recipe, name: str) -> Changes:
-    """Regression, without what needs classes."""
+    """The changes that switch to regression and unset whatever needs classes."""
     spec = NUMBER.suited(recipe.columns.get(name, EMPTY_SPEC)).only("missing", "fill", "fill_with")
     changes = forgetting_classes(recipe) | {
         ("task",): "regression",
@@ -90,7 +90,7 @@ def _as_classes(recipe: Recipe, table: Table, name: str) -> Changes:
 
 
 def with_task(recipe: Recipe, table: Table, task: str) -> Changes:
-    """As classes, many numbers are cut into three."""
+    """The changes that set the task. For classification, a target with many numbers is cut into three."""
     if task == "regression":
         return _as_number(recipe, recipe.target)
     return leaving_regression(recipe) | _as_classes(recipe, table, recipe.target)
@@ -140,7 +140,7 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
 
 
 def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
-    """New names for columns wherever the recipe speaks of them outside `read`."""
+    """The changes that rename columns wherever the recipe names them outside `read`."""
     forced = [
         choice.as_dict()
         | {"path": [(names.get(column, column), condition) for column, condition in choice.path]}
@@ -170,15 +170,15 @@ def renaming(recipe: Recipe, table: Table, names: Mapping[str, str]) -> Changes:
         raise GainlyError(msg("The column {column:q} needs a name.", column=blank[0]))
     if twice := [name for name, n in Counter(names.get(old, old) for old in table.columns).items() if n > 1]:
         raise GainlyError(msg("Two columns would be called {names:q}. Choose another name.", names=twice))
-    own = {old: new for old, new in names.items() if old not in recipe.derived}
-    rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in own.items()}
+    file_names = {old: new for old, new in names.items() if old not in recipe.derived}
+    rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in file_names.items()}
     return {("read", "rename"): {old: new for old, new in rename.items() if old != new} or None} | _following(
         recipe, names
     )
 
 
 def following_file_names(recipe: Recipe, names: Mapping[str, str]) -> Changes:
-    """The file's own columns have new names, which replace any given by hand."""
+    """The changes that follow new names for the file's columns, which replace any given by hand."""
     edits = [edit.as_dict() | {"column": names[edit.column]} for edit in recipe.read.edits]
     shown_as = {recipe.read.rename.get(old, old): new for old, new in names.items()}
     return {("read", "rename"): None, ("read", "edits"): edits or None} | _following(recipe, shown_as)

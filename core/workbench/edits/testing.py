@@ -24,7 +24,7 @@ def date_columns(table: Table) -> list[str]:
 
 
 def test_methods(table: Table, n_rows: int, current: str) -> dict[str, Message]:
-    """Those that suit the table."""
+    """The ways of testing that suit this table's rows and columns, and always the current one."""
     suits = {"latest_rows": bool(date_columns(table)), "leave_one_out": can_leave_one_out(n_rows)}
     return {
         method: name for method, name in TEST_METHODS.items() if suits.get(method, True) or method == current
@@ -32,7 +32,7 @@ def test_methods(table: Table, n_rows: int, current: str) -> dict[str, Message]:
 
 
 def scoring_by(evaluate: Evaluate, table: Table, n_rows: int, method: str) -> Changes:
-    """The settings of the other methods stay, and this one's are kept within the table's size."""
+    """The changes that choose a test method, with its settings kept within the table's size. Others' stay."""
     changes: Changes = {("evaluate", "method"): method}
     if method == "first_rows" and not 0 < (evaluate.rows or 0) < n_rows:
         changes["evaluate", "rows"] = max(1, n_rows * 7 // 10)
@@ -49,7 +49,7 @@ def validation_way(params: TreeParams) -> str:
 
 
 def validation_ways(params: TreeParams) -> dict[str, Message]:
-    """While a method needs validation rows, there is no doing without."""
+    """The ways of choosing validation rows. "none" is left out while a method needs such rows."""
     is_needed = validation_of(params.only("stop_early", "prune")) is not None
     return {way: name for way, name in _VALIDATIONS.items() if way != "none" or not is_needed}
 

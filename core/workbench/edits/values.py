@@ -22,7 +22,7 @@ def keeping_missing(editor: ColumnEditor, keeps: bool) -> Changes:
 
 
 def ordering(editor: ColumnEditor, order: Sequence[str]) -> Changes:
-    """Without an order, a column of numbers stays the category that it was."""
+    """The changes that set or clear an order. A column of numbers stays a category even without one."""
     return editor.with_keys(
         order=list(order) or None, **({"type": CATEGORY.key} if editor.holds_numbers else {})
     )
@@ -35,7 +35,7 @@ def filling(editor: ColumnEditor, method: str | None = None, value: str | None =
         raise GainlyError(msg("{text:q} is not a number. Type one, with a point for decimals.", text=value))
     old, order = editor.spec.fill, list(editor.spec.order)
     if order:  # A fill that is no value of the table needs a place too.
-        own = as_categorical(editor.result.table.columns[editor.name]).labels
-        order = [label for label in order if label != old or label in own]
+        labels = as_categorical(editor.result.table.columns[editor.name]).labels
+        order = [label for label in order if label != old or label in labels]
         order += [clean(value)] if value is not None and clean(value) not in order else []
     return editor.with_keys(fill=value, fill_with=method, keep_missing=None, order=order or None)

@@ -20,7 +20,7 @@ CLASS_WEIGHTINGS = {
 
 
 def weight_columns(recipe: Recipe, table: Table) -> list[str]:
-    """Those that hold numbers, as long as a column is left to learn from."""
+    """The numeric columns that could be the weights and still leave a feature to learn from."""
     features = feature_names(table, recipe)
     return [
         name
@@ -59,7 +59,7 @@ def with_factor(label: str, text: str) -> Changes:
 
 
 def with_cost(recipe: Recipe, actual: str, predicted: str, text: str) -> Changes:
-    """A cost that is the usual one is not kept."""
+    """The change that sets one cost. A cost that equals the default is left out of the recipe."""
     usual = float(actual != predicted)
     if (cost := _one_number(text, usual)) < 0:
         raise GainlyError(msg("A cost cannot be negative. Add the same amount to all in its row instead."))
@@ -76,7 +76,7 @@ def names_classes(recipe: Recipe) -> bool:
 
 
 def forgetting_classes(recipe: Recipe) -> Changes:
-    """For an edit that gives the target other classes."""
+    """The changes that unset whatever names classes, for an edit that gives the target other classes."""
     factors: Changes = {("class_weights",): None} if isinstance(recipe.class_weights, dict) else {}
     return (
         {("costs",): None, ("threshold",): None, ("positive",): None, **factors}

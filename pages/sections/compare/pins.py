@@ -25,10 +25,8 @@ _ROOM = (520, 420)
 
 def _pin_current() -> None:
     current = workspace()
-    algorithm, size = (
-        ALGORITHMS[current.run.recipe.tree.algorithm].name,
-        leaves_phrase(current.run.model.tree.n_leaves),
-    )
+    algorithm = ALGORITHMS[current.run.recipe.tree.algorithm].name
+    size = leaves_phrase(current.run.model.tree.n_leaves)
     usual = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
     name = pin(current, current.pages.choice("pin name", "").strip() or usual)
     current.pages.choices[list(_SIDES)[min(len(current.pins), len(_SIDES)) - 1]] = name

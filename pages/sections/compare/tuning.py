@@ -30,7 +30,7 @@ _SPREAD = msg("A bar reaches one standard deviation each way.")
 
 
 def _adoptable(key: str, finished: Finished, usual: int, settings: Mapping[int, Message]) -> None:
-    """The charts, on which a click chooses a point, and the button that adopts it."""
+    """Show the charts, on which a click chooses a point, and the button that adopts it."""
     points, choices, figures = finished.study.points, workspace().pages.choices, finished.charts
     choice = f"point of {key} {id(finished)}"
 
@@ -96,16 +96,12 @@ def show_sweep() -> None:
 
 
 def _feature_sets(result: Run) -> dict[str, list[str]]:
-    names, sets = (
-        [name for name in result.table.columns if name not in result.recipe.roles],
-        {},
-    )
+    names = [name for name in result.table.columns if name not in result.recipe.roles]
+    sets = {}
     for number, column in enumerate(st.columns(_FEATURE_SETS), 1):
         with column:
-            label, empty = (
-                msg("Feature set {number}", number=number),
-                msg("The columns in use") if number == 1 else msg("Optional"),
-            )
+            label = msg("Feature set {number}", number=number)
+            empty = msg("The columns in use") if number == 1 else msg("Optional")
             chosen: list[str] = remembered(
                 st.multiselect, f"feature set {number}", label, [], options=names, placeholder=empty
             )

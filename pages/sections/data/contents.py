@@ -38,7 +38,7 @@ def _edit(grid: RowsGrid, names: list[str], key: str) -> None:
 
 
 def _page(key: str, label: Message, count: int, size: int) -> range:
-    """Of rows or columns. A table that fits on one page needs no control."""
+    """Let the user choose a page of rows or columns, and return it. A single page needs no control."""
     pages = {
         start: msg("{first} to {last}", first=start + 1, last=min(start + size, count))
         for start in range(0, count, size)

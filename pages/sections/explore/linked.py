@@ -27,7 +27,7 @@ _ROOM, _CHART_PIXELS = (660, 550), 175
 
 
 def _select(model: FittedModel, chosen: int) -> None:
-    """A split opens its column. A leaf has none, so it opens its own panel."""
+    """Select a node. A split opens its column; a leaf has none, so it opens the node panel."""
     current = workspace()
     current.keep(selected=model.path_to(chosen))
     choose_cell(None)
@@ -47,7 +47,7 @@ def _marks_of_cell(viewed: Viewed) -> Marks | None:
 
 
 def _suggest_a_first_step(editor: ColumnEditor) -> None:
-    """It stays after an edit, or the editor would move under the pointer."""
+    """Show the sample's suggestion. It stays after an edit, or the editor would move under the pointer."""
     sample = None if workspace().pages.lesson else workspace().sample
     with st.container(key="suggestion"):
         if sample and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target):

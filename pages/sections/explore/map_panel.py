@@ -31,7 +31,7 @@ def _axis(axis: MapAxis, points: Ints) -> dict[str, Any]:
 
 
 def _choose_columns(model: FittedModel) -> tuple[str, str]:
-    """The column across is the one that is chosen everywhere."""
+    """Let the user choose the map's two columns. The one across is the column chosen on every page."""
     names = [feature.name for feature in model.features]
     ranked = list(dict.fromkeys([*diagnostics.importance(model)["column"], *names]))
     usual = name if (name := column.chosen_name(model)) in names else ranked[0]

@@ -41,12 +41,10 @@ class _Chosen:
 
 
 def _chosen() -> _Chosen:
-    """The choices start from the address, if that names an exercise."""
+    """This session's choices for practice. They start from the address, if that names an exercise."""
     if "practice" not in st.session_state:
-        algorithm, stored = (
-            st.query_params.get("algorithm", workspace().run.recipe.tree.algorithm),
-            autosave(),
-        )
+        algorithm = st.query_params.get("algorithm", workspace().run.recipe.tree.algorithm)
+        stored = autosave()
         usual = Exercise(algorithm=algorithm if algorithm in PRACTISED else "id3")
         chosen = st.session_state["practice"] = _Chosen(
             PracticeProgress(stored.storage if stored else None), usual
@@ -83,12 +81,12 @@ def choose_algorithm() -> str:
 
 
 def choose_exercise() -> Exercise:
-    own = _exercise()
+    exercise = _exercise()
     bound(
         st.number_input,
         "exercise",
         msg("Exercise number"),
-        own.seed,
+        exercise.seed,
         partial(_set, "seed"),
         min_value=0,
         max_value=2**32 - 1,
@@ -98,13 +96,19 @@ def choose_exercise() -> Exercise:
         st.selectbox,
         "exercise depth",
         msg("Depth"),
-        own.depth,
+        exercise.depth,
         partial(_set, "depth"),
         options=DEPTHS,
         width=100,
     )
-    bound(st.toggle, "disagree", msg("Gain and gain ratio disagree"), own.disagree, partial(_set, "disagree"))
-    return own
+    bound(
+        st.toggle,
+        "disagree",
+        msg("Gain and gain ratio disagree"),
+        exercise.disagree,
+        partial(_set, "disagree"),
+    )
+    return exercise
 
 
 def _table_to_practise() -> Setup | None:

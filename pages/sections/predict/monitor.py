@@ -67,10 +67,10 @@ def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source
         ),
     )
     pairs = ("old", model, new.model), ("new", new.model, model)
-    for column, title, (name, own, other) in zip(st.columns(2), titles, pairs, strict=True):
+    for column, title, (name, drawn, other) in zip(st.columns(2), titles, pairs, strict=True):
         with column:
             caption(title)
-            tree_view(own, Look(name, _ROOM, marks=Marks(differing_splits(own, other), msg("differs"))))
+            tree_view(drawn, Look(name, _ROOM, marks=Marks(differing_splits(drawn, other), msg("differs"))))
 
 
 def _findings(found: Monitoring, source: Source) -> None:

@@ -31,7 +31,7 @@ _VALUES_SHOWN = 1_000
 
 
 def chosen_name(model: FittedModel) -> str:
-    """At first the sample's own choice, or else what the root tests. It stays until the target changes."""
+    """The chosen column, at first the sample's choice or the root's. It stays until the target changes."""
     current, sample = workspace(), workspace().sample
     if current.pages.choices.get("column is for") != model.target.name:
         current.pages.choices.update({"column is for": model.target.name, CHOSEN: None})

@@ -20,10 +20,8 @@ from gainly.pages.server.session import latest, workspace
 def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
     """The data and the words for an editor's component."""
     result, is_kept = editor.result, editor.spec.keep_missing
-    counts, is_fixed = (
-        missing_counts(result.fit, editor.name),
-        ALGORITHMS[editor.recipe.tree.algorithm].places_missing,
-    )
+    counts = missing_counts(result.fit, editor.name)
+    is_fixed = ALGORITHMS[editor.recipe.tree.algorithm].places_missing
     if is_fixed:
         about = msg("Each split names their branch.")
     elif is_kept:

@@ -155,7 +155,7 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
 
 
 def show_saved(model: FittedModel, node: int) -> None:
-    """A model file has each node's counts, but not the rows behind them."""
+    """Show a node of a model file, which has each node's counts but not the rows behind them."""
     tree = model.tree
     reason = (
         leaf_reason(model, node)

@@ -51,7 +51,7 @@ def candidates(working: NodeExplanation) -> None:
 
 
 def other_columns(working: NodeExplanation) -> None:
-    """It takes a small search for each column, so the last node's result is kept."""
+    """Show how other columns would do here. Each takes a small search, so the last node's result is kept."""
     asked = working.fit.recipe, workspace().run.setup, working.model.path_to(working.node), len(working.tree)
     if (found := workspace().pages.results.alternatives.get(asked, lambda: alternatives(working))) is None:
         caption(msg("A leaf has no split to compare. You can force one, and the search will work around it."))
@@ -62,7 +62,7 @@ def other_columns(working: NodeExplanation) -> None:
 
 
 def _branch_table(model: FittedModel, branches: Branches) -> None:
-    """It names the branches as the formulas do."""
+    """Show a table of the branches, named as in the formulas."""
     statistics, target = branches.statistics[:SHOWN_ROWS], model.tree.target
     labels = [
         msg(
