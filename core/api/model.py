@@ -25,7 +25,7 @@ from gainly.core.models.predicting import (
     tested_table,
 )
 from gainly.core.preparing.checks.checkup import check_up
-from gainly.core.preparing.features import NumberFeature
+from gainly.core.preparing.features import CategoryFeature, NumberFeature
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.files.grid import check_size
 from gainly.core.reading.frames import as_frame, blanked, names_of, table_of_frame
@@ -116,8 +116,15 @@ class Model:
     def _scored(self, table: pd.DataFrame) -> Scored:
         fitted = self._fitted
         weight = [] if fitted.recipe.weight is None else [NumberFeature(fitted.recipe.weight)]
+        groups = (
+            []
+            if fitted.recipe.evaluate.group_by is None
+            else [CategoryFeature(fitted.recipe.evaluate.group_by)]
+        )
         raw = table_for(
-            fitted, table, [*fitted.features, *fitted.inputs_of([*fitted.features, fitted.target]), *weight]
+            fitted,
+            table,
+            [*fitted.features, *fitted.inputs_of([*fitted.features, fitted.target]), *weight, *groups],
         )
         scored, notes = scored_table(fitted, raw)
         warn(notes, 4)

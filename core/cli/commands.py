@@ -17,6 +17,7 @@ from gainly.core.cli.options import (
     write_table,
 )
 from gainly.core.cli.wording import command, option
+from gainly.core.evaluation.intervals import with_interval
 from gainly.core.evaluation.run import Run, refitted
 from gainly.core.explain.scores import score_line
 from gainly.core.export.formats import solution_format
@@ -38,7 +39,8 @@ def _as_json(result: Run) -> str:
         "leaves": tree.n_leaves,
         "warnings": list(map(str, result.messages)),
         "train": result.train.as_dict(),
-        "test": result.test.as_dict() if result.test else None,
+        **({"validation": result.validation.as_dict()} if result.validation else {}),
+        "test": with_interval(result.test) if result.test else None,
     }
     return json.dumps(summary, ensure_ascii=False) + "\n"
 
@@ -50,6 +52,7 @@ def _as_text(result: Run) -> str:
         plural("{count} split", "{count} splits", tree.n_splits),
         leaves_phrase(tree.n_leaves),
     ]
+    sizes += [msg("{count} of them empty", count=tree.n_empty_leaves)] * bool(tree.n_empty_leaves)
     lines = [msg("Target: {column}", column=result.recipe.target), joined(sizes, msg(", "))]
     parts = (
         (msg("Training"), result.train),

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from functools import cache as once
 from typing import Any, TypeVar
 
@@ -16,8 +17,9 @@ from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.compile import on_compiling
 from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, warm_up
+from gainly.core.preparing.checks.identifiers import identifiers
 from gainly.core.preparing.weights import with_declared_weights
-from gainly.core.reading.sheet import Source, read_sheet
+from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import changed, recipe_document, recipe_from
 from gainly.core.support import files, limits
@@ -114,7 +116,17 @@ def run_of(
     chosen = changed(chosen, {key: value for key, value in overrides.items() if value})
     sheet = read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
     chosen = with_declared_weights(chosen, sheet.layout.weights, sheet.columns)
+    left_out: list[str] = []
+    if not (recipe or project) and chosen.target in sheet.columns:
+        left_out = identifiers(typed_table(sheet, typings_of(chosen, list(sheet.columns)), cache), chosen)
+        chosen = changed(chosen, {("drop",): left_out})
     setup = Setup(source, chosen, Source.at(test) if test is not None else project.test if project else None)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
     with on_compiling(once(lambda: click.echo(str(COMPILING_MORE), err=True))):
-        return run(setup, cache)
+        result = run(setup, cache)
+    note = msg(
+        "These columns are identifiers, which only name or number the rows, so they are left out: "
+        "{columns:q}. To keep them, give a recipe that does not drop them.",
+        columns=left_out,
+    )
+    return replace(result, warnings=(note, *result.warnings)) if left_out else result

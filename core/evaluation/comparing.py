@@ -4,13 +4,14 @@ import json
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.diagnostics import accuracy_interval
-from gainly.core.evaluation.metrics import METRICS
+from gainly.core.evaluation.intervals import accuracy_interval, paired_t, shared_rows
+from gainly.core.evaluation.metrics import METRICS, NO_RANKING
 from gainly.core.evaluation.run import Run, Setup
 from gainly.core.evaluation.scored import Errors, NumberPredictions, Predictions, Scored
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
@@ -18,7 +19,6 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.schema import Recipe
-from gainly.core.support.arrays import Ints
 
 SIGNIFICANT = 0.05
 _MOST_TOSSES = 1_000_000  # Past this, the normal curve is as good as the exact sum.
@@ -129,13 +129,6 @@ class Paired:
         return min(1.0, 2 * math.fsum(map(math.exp, logs)))
 
 
-def _shared_rows(first: Scored, second: Scored) -> tuple[Ints, Ints]:
-    """The positions, in each run, of the rows that both tested in the first repeat."""
-    rows, other_rows = (scored.rows[: len(scored.rows) // scored.repeats] for scored in (first, second))
-    _, here, there = np.intersect1d(rows, other_rows, return_indices=True)
-    return here, there
-
-
 def _obstacle(first: Pin, second: Pin) -> Message | None:
     targets = first.model.target.name, second.model.target.name
     if targets[0] != targets[1]:
@@ -158,79 +151,81 @@ def _obstacle(first: Pin, second: Pin) -> Message | None:
 
 
 def paired(first: Pin, second: Pin) -> Paired | None:
-    """McNemar's test of two runs, or None unless both tested some of the same rows for the same classes."""
-    if _obstacle(first, second) or not (isinstance(first.test, Predictions) and second.test):
+    """Count for McNemar's test. It needs shared rows that were drawn apart, and one tree in each run."""
+    one, other = first.test, second.test
+    if _obstacle(first, second) or not (isinstance(one, Predictions) and other):
         return None
-    here, there = _shared_rows(first.test, second.test)
-    one, other, weights = first.test.losses[here], second.test.losses[there], first.test.row_weights[here]
-    counts = (round(weights[rows].sum()) for rows in (one | ~one, other & ~one, one & ~other))
-    return Paired(*counts) if len(weights) else None
-
-
-def _p_text(p_value: float) -> str:
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
-
-
-def paired_z(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, float]:
-    """The first run's lead, its p-value, and the shared rows. With too few rows, the first two are NaN."""
-    here, there = _shared_rows(first, second)
-    if (rows := float((weights := first.row_weights[here]).sum())) < 2:
-        return math.nan, math.nan, rows
-    (one, metric), (other, _) = first.estimate(here, by), second.estimate(there, by)
-    lead = (one.value - other.value) * metric.sign
-    error = math.sqrt(np.average((one.influence - other.influence) ** 2, weights=weights) / (rows - 1))
-    return lead, 2 * NormalDist().cdf(-abs(lead) / error) if error > 1e-12 else float(abs(lead) < 1e-12), rows
-
-
-def _verdict_by_z(first: Pin, second: Pin, by: Recipe) -> Message | None:
-    if not (first.test and second.test):
+    here, there = shared_rows(one, other)
+    if (
+        not len(here)
+        or one.folds[1:]
+        or other.folds[1:]
+        or not (one.sample.is_simple and other.sample.is_simple)
+    ):
         return None
-    lead, p_value, rows = paired_z(first.test, second.test, by)
-    if math.isnan(lead):
-        return None
-    metric = first.test.estimate(np.arange(len(first.test.rows)), by)[1]
-    test = msg(
-        "{p}, {test} of the {measure} on {rows}",
-        p=_p_text(p_value),
-        test=metric.test,
-        measure=metric.name,
-        rows=rows_phrase(rows),
+    wrong, other_wrong = one.losses[here], other.losses[there]
+    copies = one.sample.weights[here] if one.sample.are_counts else np.ones(len(here))
+    return Paired(
+        *(round(copies[rows].sum()) for rows in (wrong | ~wrong, other_wrong & ~wrong, wrong & ~other_wrong))
     )
+
+
+def _judgement(first: Pin, second: Pin, lead: float, p_value: float, test: Message) -> Message:
+    chance = "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
+    test = msg("{p}, {test}", p=chance, test=test)
+    names = {"first": first.name, "second": second.name}
+    if abs(lead) < 1e-12:
+        return msg("{first:q} and {second:q} score the same ({test}).", **names, test=test)
     if p_value >= SIGNIFICANT:
         return msg(
-            "The difference between {first:q} and {second:q} could be noise ({test}).",
-            first=first.name,
-            second=second.name,
-            test=test,
+            "The difference between {first:q} and {second:q} could be noise ({test}).", **names, test=test
         )
+    better, worse = (first, second) if lead > 0 else (second, first)
     return msg(
-        "{run:q} is better by more than noise ({test}).", run=(first if lead > 0 else second).name, test=test
+        "{run:q} is better than {other:q} by more than noise ({test}).",
+        run=better.name,
+        other=worse.name,
+        test=test,
     )
 
 
 def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
-    """Say whether one run is better than the other, judged by the recipe `by` or else the second run's."""
+    """Say whether two runs differ by more than noise, by the second's recipe unless another is given."""
     by = by or second.setup.recipe
-    if by.evaluate.metric != "accuracy" or (test := paired(first, second)) is None:
-        return (
-            _obstacle(first, second)
-            or _verdict_by_z(first, second, by)
-            or msg("The two runs share too few test rows for a paired test.")
+    if obstacle := _obstacle(first, second):
+        return sentences(
+            msg("{first:q} and {second:q} are not compared.", first=first.name, second=second.name), obstacle
         )
-    counts = msg(
-        "On the {rows} that both tested, {first:q} alone gets {only_first} right, "
-        "and {second:q} alone {only_second}.",
-        rows=rows_phrase(test.rows),
-        first=first.name,
-        second=second.name,
-        only_first=test.only_first,
-        only_second=test.only_second,
+    assert first.test and second.test
+    if by.evaluate.metric == "accuracy" and (test := paired(first, second)):
+        counts = msg(
+            "On the {rows} that both tested, {first:q} alone gets {only_first} right, "
+            "and {second:q} alone {only_second}.",
+            rows=rows_phrase(test.rows),
+            first=first.name,
+            second=second.name,
+            only_first=test.only_first,
+            only_second=test.only_second,
+        )
+        ahead = test.only_first - test.only_second
+        return sentences(_judgement(first, second, ahead, test.p_value, msg("McNemar's exact test")), counts)
+    lead, p_value, n_rows = paired_t(first.test, second.test, by)
+    if math.isnan(lead):
+        is_unranked = by.evaluate.metric == "auc" and (
+            first.test.leaves_one_out or second.test.leaves_one_out
+        )
+        too_few = msg(
+            "{first:q} and {second:q} share too few test rows for a paired test.",
+            first=first.name,
+            second=second.name,
+        )
+        return NO_RANKING if is_unranked else too_few
+    metric = first.test.estimate(np.arange(len(first.test.rows)), by)[1]
+    name = msg(
+        "{test} of the {measure} on {rows}", test=metric.test, measure=metric.name, rows=rows_phrase(n_rows)
     )
-    p_value = _p_text(test.p_value)
-    if test.p_value >= SIGNIFICANT:
-        return sentences(msg("The difference could be noise ({p}, McNemar's exact test).", p=p_value), counts)
-    better = first if test.only_first > test.only_second else second
-    return sentences(
-        msg("{run:q} is better by more than noise ({p}, McNemar's exact test).", run=better.name, p=p_value),
-        counts,
-    )
+    return _judgement(first, second, lead, p_value, name)
+
+
+def verdicts(pins: Sequence[Pin], by: Recipe) -> list[Message]:
+    return [verdict(first, second, by) for first, second in combinations(pins, 2)]

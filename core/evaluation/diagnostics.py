@@ -1,15 +1,16 @@
 """Measures of a tree's predictions."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.metrics import rankable_folds
 from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.uncertainty import wilson_interval
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.information import class_counts
 from gainly.core.preparing.outcomes import quantiles
@@ -18,7 +19,6 @@ from gainly.core.support.arrays import Flags, Floats, Numbers
 
 RARE_SHARE = 0.15
 _CALIBRATION_POINTS = 20
-Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def confusion(scored: Predictions) -> Numbers:
@@ -27,22 +27,6 @@ def confusion(scored: Predictions) -> Numbers:
     return class_counts(
         scored.actual, len(scored.labels), scored.predicted, len(scored.labels), scored.weights
     )
-
-
-def wilson_interval(share: Floats, n: Floats) -> tuple[Floats, Floats]:
-    """The 95% Wilson interval for a share of n rows."""
-    z = Z_95
-    centre = share + z * z / (2 * n)
-    spread = z * np.sqrt(np.maximum(share * (1 - share), 0) / n + z * z / (4 * n * n))
-    return np.maximum(0, (centre - spread) / (1 + z * z / n)), np.minimum(
-        1, (centre + spread) / (1 + z * z / n)
-    )
-
-
-def accuracy_interval(scored: Predictions) -> tuple[float, float]:
-    """The 95% interval of the accuracy. Repeating a cross-validation adds no rows, so does not narrow it."""
-    low, high = wilson_interval(np.array(scored.accuracy), np.array(scored.total / scored.repeats))
-    return float(low), float(high)
 
 
 def kappa(matrix: Numbers) -> float:
@@ -82,7 +66,7 @@ class Curves:
     @property
     def ks(self) -> float:
         """Kolmogorov and Smirnov's statistic: the widest gap between the two rates."""
-        return float((self.recall - self.false_positive_rate).max())
+        return float(np.abs(self.recall - self.false_positive_rate).max())
 
     @property
     def average_precision(self) -> float:
@@ -102,11 +86,43 @@ def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Cu
     )
 
 
+def _recall_at(curve: Curves, rates: Floats) -> Floats:
+    """A curve can rise straight up, so give its lowest and its highest recall at each false positive rate."""
+    x, y = curve.false_positive_rate.round(12), curve.recall
+    first, last = np.searchsorted(x, rates, "left"), np.searchsorted(x, rates, "right") - 1
+    before, after = np.minimum(first, last), np.maximum(first, last)
+    between = y[before] + (y[after] - y[before]) * (rates - x[before]) / np.maximum(
+        x[after] - x[before], 1e-12
+    )
+    return np.where(first <= last, [y[first], y[last]], between).T
+
+
+def _averaged(by_fold: Sequence[Curves], share_positive: float) -> Curves:
+    """Average the recall at each false positive rate, so that the area is the mean of the folds' areas."""
+    rates = np.unique(np.concatenate([curve.false_positive_rate for curve in by_fold]).round(12))
+    points = np.stack(
+        [np.repeat(rates, 2), np.mean([_recall_at(curve, rates) for curve in by_fold], axis=0).ravel()]
+    )
+    rates, recall = np.unique(points, axis=1)
+    hits, false_alarms = share_positive * recall[1:], (1 - share_positive) * rates[1:]
+    return Curves(rates, recall, np.r_[1, hits / (hits + false_alarms)])
+
+
 def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
-    found = {
-        label: curves(scored.actual == label, scored.shares[:, label], scored.weights) for label in labels
-    }
-    return {label: curve for label, curve in found.items() if curve}
+    found, weights = {}, scored.row_weights
+    for label in labels:
+        is_positive = scored.actual == label
+        members = rankable_folds(is_positive, scored.fold_numbers)
+        by_fold = [
+            curve
+            for rows in members
+            if (curve := curves(is_positive[rows], scored.shares[rows, label], weights[rows]))
+        ]
+        if by_fold:
+            found[label] = (
+                _averaged(by_fold, np.average(is_positive, weights=weights)) if by_fold[1:] else by_fold[0]
+            )
+    return found
 
 
 def calibration(scored: Predictions, label: int) -> pd.DataFrame:
@@ -120,7 +136,9 @@ def calibration(scored: Predictions, label: int) -> pd.DataFrame:
     predicted, actual = (
         np.bincount(group, weights * part) / rows for part in (shares, scored.actual == label)
     )
-    low, high = wilson_interval(actual, rows / scored.repeats)
+    per_weight = scored.sample.effective_rows_by_cell(scored.actual == label, group, np.arange(len(rows)))
+    per_weight *= scored.sample.weights.sum() / weights.sum()
+    low, high = wilson_interval(actual, rows * per_weight)
     return pd.DataFrame({"rows": rows, "predicted": predicted, "actual": actual, "low": low, "high": high})
 
 

@@ -64,6 +64,11 @@ class Fold:
         # The copies have none of the arrays that routing caches.
         return replace(self, model=replace(model, tree=replace(model.tree)), ends=ends)
 
+    def of_rows(self, positions: Ints) -> "Fold":
+        weights = None if self.weights is None else self.weights[positions]
+        parts = {name: getattr(self, name)[positions] for name in ("rows", "actual", "predicted", "ends")}
+        return replace(self, weights=weights, **parts)
+
     def named_as(self, model: FittedModel) -> "Fold":
         """Report a fold's bins of the target under the names that they have in another tree."""
         here, there = self.model.target, model.target
@@ -95,7 +100,8 @@ def predicted_fold(model: Predictor, table: Table, rows: Ints) -> Fold:
 def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None = None) -> Fold:
     """The model's predictions for some of its training rows, which are already encoded."""
     dataset, model = fitted.dataset, fitted.model
-    positions = np.arange(len(dataset.rows)) if positions is None else positions
+    if positions is None:  # the rows that the tree was grown on
+        positions = np.delete(np.arange(len(dataset.rows)), fitted.validation)
     routes = route(model.tree, dataset.data.codes, positions)
     actual = dataset.outcomes[positions].as_column(model.classes)
     rows = dataset.rows[positions]

@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.values.numbers import significant
 
-_Z_TEST = msg("a paired z-test")
+_T_TEST = msg("a paired t-test")
+NO_RANKING = msg(
+    "Leave-one-out gives no AUC and no curves, because each row is predicted by another tree, "
+    "and their probabilities cannot be ranked together. Use cross-validation."
+)
 _LEAST_SHARE = 1e-15  # A pure leaf that is wrong would else make the log loss infinite.
 
 
@@ -24,6 +29,7 @@ class Judged(NamedTuple):
     shares: Callable[[], Floats]  # (rows, labels). They take time, and few measures need them.
     costs: Floats
     positive: int | None
+    folds: Ints | None  # each row's fold; None if no fold has rows that could be ranked
 
 
 class Estimate(NamedTuple):
@@ -31,6 +37,7 @@ class Estimate(NamedTuple):
 
     value: float
     influence: Floats
+    unseen_variance: float = 0.0  # what the rows cannot show, as when all of a small class are right
 
 
 def mean_of(values: Numbers, weights: Floats) -> Estimate:
@@ -47,31 +54,57 @@ def _mean_by_stratum(values: Numbers, strata: Ints, weights: Floats) -> tuple[Fl
 
 def _balanced_accuracy(rows: Judged) -> Estimate:
     recalls, influence = _mean_by_stratum(rows.actual == rows.predicted, rows.actual, rows.weights)
-    return Estimate(float(recalls.mean()), influence / len(recalls))
+    # Agresti and Coull add two rows of each kind.
+    sizes = np.bincount(rows.actual)[np.unique(rows.actual)] + 4.0
+    is_one_sided = (recalls * (1 - recalls) < 1e-12) & (np.ptp(rows.predicted) > 0)
+    unseen = float((2 / sizes * (1 - 2 / sizes) / sizes) @ is_one_sided) / len(recalls) ** 2
+    return Estimate(float(recalls.mean()), influence / len(recalls), unseen)
 
 
-def _area(is_positive: Flags, shares: Floats, weights: Floats) -> Estimate:
-    """The AUC, from each row's rank among the rows of the other kind (DeLong et al.). A tie counts half."""
+def _placements(is_positive: Flags, shares: Floats, weights: Floats) -> Floats:
+    """Each row's place among the rows of the other kind (DeLong and others). A tie counts half."""
     _, step = np.unique(shares.round(12), return_inverse=True)
     negatives, positives = (np.bincount(step, weights * kind) for kind in (~is_positive, is_positive))
     above = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
     below = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
-    means, influence = _mean_by_stratum(
-        np.where(is_positive, above[step], below[step]), is_positive * 1, weights
-    )
-    return Estimate(float(means[0]), influence)
+    return np.asarray(np.where(is_positive, above[step], below[step]))
+
+
+def rankable_folds(is_positive: Flags, folds: Ints | None) -> list[Ints]:
+    """The positions of the rows of each fold that has both kinds of row.
+
+    Each fold has a tree of its own, so rows of different folds are never ranked against each other.
+    """
+    members = () if folds is None else pd.Series(folds).groupby(folds).indices.values()
+    return [np.asarray(inside) for inside in members if 0 < is_positive[inside].sum() < len(inside)]
+
+
+def _area(is_positive: Flags, shares: Floats, weights: Floats, folds: Ints | None) -> Estimate | None:
+    if not (members := rankable_folds(is_positive, folds)):
+        return None
+    places, parts = np.zeros(len(shares)), np.zeros(len(shares))
+    for inside in members:
+        kind, counted = is_positive[inside], weights[inside]
+        places[inside] = _placements(kind, shares[inside], counted)
+        parts[inside] = 1 / np.bincount(kind, counted)[kind * 1] / len(members)
+    area = float((places * parts * weights) @ is_positive)
+    n_rarer = min(is_positive.sum(), (~is_positive).sum()) + 4.0
+    # A few rows of the rarer kind understate the spread, so allow for one more, which ranks the other way.
+    unseen = (1 / n_rarer) ** 2 * (np.ptp(places) > 0 or abs(area - 0.5) > 1e-12)
+    return Estimate(area, (places - area) * parts * weights.sum(), unseen)
 
 
 def _auc(rows: Judged) -> Estimate:
     """The AUC of the class of interest against the rest or, without one, the mean over the classes."""
     present, shares = np.unique(rows.actual).tolist(), rows.shares()
     labels = [label for label in present if rows.positive in (None, label)] if len(present) > 1 else []
-    areas = [_area(rows.actual == label, shares[:, label], rows.weights) for label in labels]
+    areas = [
+        area for k in labels if (area := _area(rows.actual == k, shares[:, k], rows.weights, rows.folds))
+    ]
     if not areas:
         return Estimate(math.nan, np.zeros(len(shares)))
-    return Estimate(
-        float(np.mean([area.value for area in areas])), np.mean([area.influence for area in areas], axis=0)
-    )
+    values, influences, unseen = zip(*areas, strict=True)
+    return Estimate(float(np.mean(values)), np.mean(influences, axis=0), sum(unseen) / len(areas) ** 2)
 
 
 def _log_loss(rows: Judged) -> Estimate:
@@ -84,7 +117,7 @@ class Metric:
     name: Message
     sign: int  # 1 if more is better, and -1 if less is
     specification: str  # for Python's `format` and Plotly's alike
-    test: Message = field(default=_Z_TEST, kw_only=True)  # the name of its paired test
+    test: Message = field(default=_T_TEST, kw_only=True)  # the name of its paired test
 
     def write(self, value: float) -> str:
         if math.isnan(value):
@@ -111,7 +144,6 @@ METRICS = {
         lambda rows: mean_of(rows.actual == rows.predicted, rows.weights),
         msg("Accuracy"),
         msg("Accuracy is the share of the rows that are predicted correctly."),
-        test=msg("McNemar's exact test"),
     ),
     "balanced_accuracy": ClassMetric(
         msg("balanced accuracy"),

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.drift import Shift, shift
 from gainly.core.evaluation.run import score_file
 from gainly.core.evaluation.scored import Scored
+from gainly.core.evaluation.uncertainty import Sample
 from gainly.core.i18n.messages import Message, about_file, msg
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
@@ -19,26 +21,25 @@ from gainly.core.preparing.rows import comparable_rows
 from gainly.core.preparing.weights import check_weights, row_weights
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Table, as_categorical
-from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
-EMPTY_SHARE = 1e-4
 _DECILES = np.arange(1, 10) / 10
-
-
-def stability_terms(old: Numbers, new: Numbers) -> Floats:
-    """Each bin's term of the population stability index, which is their sum."""
-    before, after = (np.where(part > EPSILON, part / part.sum(), EMPTY_SHARE) for part in (old, new))
-    return np.asarray((after - before) * np.log(after / before))
 
 
 @dataclass(frozen=True)
 class Drift:
-    psi: float
+    shift: Shift
     unseen: dict[str, float]  # each new value's share of the new rows, the largest first
     is_tested: bool
+    usual_unseen: float = 0.0  # the share of new values to be expected, from those that the baseline has once
+
+    @property
+    def psi(self) -> float:
+        return self.shift.psi
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +54,19 @@ class Monitoring:
     test: Scored | None
     columns: dict[str, Drift] | None
     warnings: list[Message]
+    n_old: float  # the effective number of training rows...
+    n_new: float  # ...and of new ones
+
+    @cached_property
+    def shift(self) -> Shift:
+        """Neighbours in the tree are merged where leaves are small."""
+        place = {node: number for number, (node, _) in enumerate(self.model.tree.depth_first())}
+        order = np.argsort([place[node] for node in self.nodes.tolist()])
+        return shift(self.expected[order], self.actual[order], self.n_old, self.n_new)
 
     @property
     def psi(self) -> float:
-        return float(stability_terms(self.expected, self.actual).sum())
+        return self.shift.psi
 
 
 def _weights(model: FittedModel, table: Table) -> Floats:
@@ -70,20 +80,28 @@ def _weights(model: FittedModel, table: Table) -> Floats:
 
 
 def _edges(numbers: Floats, weights: Floats) -> list[float]:
-    """Bin edges at the deciles. Few values get a bin each, as does a highest value that many rows share."""
-    values = np.unique(numbers)
-    if len(values) <= 2 * len(_DECILES):
-        return [float(value) for value in values]
-    edges = quantiles(numbers, weights, _DECILES)
-    return [float(edge) for edge in np.unique([*edges, *values[-2:-1][edges[-1:] >= values[-1]]])]
+    """Cut at the deciles. A value that many rows share, or one of only a few, gets a cell to itself."""
+    values, codes = np.unique(numbers, return_inverse=True)
+    is_few = len(values) <= 2 * len(_DECILES)
+    common = values[is_few | (np.bincount(codes, weights) >= weights.sum() / 10)]
+    edges = [
+        *common,
+        *np.nextafter(common, -np.inf),
+        *([] if is_few else quantiles(numbers, weights, _DECILES)),
+    ]
+    return [float(edge) for edge in np.unique(edges)]
 
 
 def _drift(
-    feature: Feature, tables: tuple[Table, Table], weights: tuple[Floats, Floats], is_tested: bool
+    feature: Feature,
+    tables: tuple[Table, Table],
+    weights: tuple[Floats, Floats],
+    sizes: tuple[float, float],
+    is_tested: bool,
 ) -> Drift:
     """The drift of a column's raw values. Numbers go by the baseline's deciles; missing is one more value."""
     old, new = (table.columns[feature.name] for table in tables)
-    unseen: dict[str, float] = {}
+    unseen, usual = dict[str, float](), 0.0
     if isinstance(feature, NumberFeature):
         numbers = [NumberFeature(feature.name).numbers(column).astype(np.float64) for column in (old, new)]
         known = is_finite(numbers[0]) & (weights[0] > 0)
@@ -94,21 +112,30 @@ def _drift(
         texts = [CategoryFeature(feature.name, values=seen).labels(column) for column in (old, new)]
         labels = list(dict.fromkeys([*seen, *texts[1].in_order_of_appearance()]))
         codes, n_codes = [text.positions_in(labels, len(labels), -1) for text in texts], len(labels) + 1
+        usual = (np.count_nonzero(np.bincount(codes[0]) <= len(old) / sizes[0] * 1.5) + 1) / (sizes[0] + 1)
         shares = pd.Series(np.bincount(codes[1], weights[1], n_codes)[:-1] / weights[1].sum(), labels)
         unseen = {
             str(k): share
             for k, share in shares.iloc[len(seen) :].sort_values(ascending=False, kind="stable").items()
         }
-    counts = (np.bincount(part, weight, n_codes) for part, weight in zip(codes, weights, strict=True))
-    return Drift(float(stability_terms(*counts).sum()), unseen, is_tested)
+    before, after = (np.bincount(part, weight, n_codes) for part, weight in zip(codes, weights, strict=True))
+    return Drift(shift(before, after, *sizes), unseen, is_tested, min(float(usual), 1.0))
+
+
+def _n_units(model: FittedModel, table: Table, weights: Floats, rows: Ints | None = None) -> float:
+    rows = np.arange(table.n_rows) if rows is None else rows
+    return Sample.of(
+        table, model.recipe, rows, weights if model.recipe.weight in table.columns else None
+    ).n_units
 
 
 def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drift]:
     """The drift of each column that both tables have, largest first."""
     tables, tested = (baseline, table), {feature.name for feature in model.tested_features}
     weights = _weights(model, baseline), _weights(model, table)
+    sizes = _n_units(model, baseline, weights[0]), _n_units(model, table, weights[1])
     found = {
-        feature.name: _drift(feature, tables, weights, feature.name in tested)
+        feature.name: _drift(feature, tables, weights, sizes, feature.name in tested)
         for feature in model.features
         if feature.name in baseline.columns and feature.name in table.columns
     }
@@ -145,6 +172,14 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         )
         warnings.append(about_file(source.name, note))
     test = score_file(model, source, cache).scored
+    # A model holds only its rows' weight, so they are taken to be weighted and grouped as other rows are.
+    n_new, trained = (
+        _n_units(model, table, weights, rows),
+        float(tree.target.weight(model.unweighted_statistics[0])),
+    )
+    n_old = trained * n_new / weights.sum()
+    if baseline is not None:
+        n_old = trained * _n_units(model, baseline, known := _weights(model, baseline)) / known.sum()
     shares = expected[nodes], ended[nodes] / arrivals[0]
     return Monitoring(
         model,
@@ -156,4 +191,6 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         test,
         columns,
         warnings,
+        n_old,
+        n_new,
     )

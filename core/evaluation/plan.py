@@ -26,6 +26,7 @@ class Folds:
     rows: Ints
     numbers: Ints  # of each row's fold: (repeats, rows)
     count: int
+    leaves_one_out: bool = False
 
     def __len__(self) -> int:
         return self.count * len(self.numbers)
@@ -59,7 +60,7 @@ def repeated_folds(rows: Ints, classes: Ints, evaluate: Evaluate, groups: RowGro
     limits.FOLD_ROWS.check(evaluate.folds * evaluate.repeats * len(rows))
     random = np.random.RandomState(evaluate.seed)
     dealt = [fold_numbers(classes, evaluate.folds, random, groups) for _ in range(evaluate.repeats)]
-    return Folds(rows, np.array(dealt), evaluate.folds)
+    return Folds(rows, np.array(dealt), evaluate.folds, evaluate.folds == len(rows))
 
 
 def can_leave_one_out(n_rows: int) -> bool:
@@ -73,7 +74,7 @@ def _leave_one_out(rows: Ints, groups: RowGroups | None) -> SplitPlan:
     limits.STUDY_TREES.check(count)
     limits.FOLD_ROWS.check(count * len(rows))
     source = msg("all {rows} rows by leave-one-out", rows=len(rows))
-    return SplitPlan(rows, folds=Folds(rows, numbers[None], count), source=source)
+    return SplitPlan(rows, folds=Folds(rows, numbers[None], count, True), source=source)
 
 
 def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from gainly.core.evaluation.folds import Fold, Predictor, predicted_fold, training_fold
+from gainly.core.evaluation.metrics import NO_RANKING
 from gainly.core.evaluation.overlap import about_repeats, without_repeats
 from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
 from gainly.core.evaluation.scored import Scored, scored_rows
@@ -157,7 +158,8 @@ def score_plan(
         )
         fold = predicted_fold(predictor_from(training), table, test).named_as(model)
         folds.append(fold if total <= _FOLDS_CACHED else fold.without_unvisited(table))
-    scored = scored_rows(plan.source, table, model, folds, len(plan.folds.numbers) if plan.folds else 1)
+    assert plan.folds
+    scored = scored_rows(plan.source, table, model, folds, len(plan.folds.numbers), plan.folds.leaves_one_out)
     return Tested(scored, _pooled_warnings(folds))
 
 
@@ -168,8 +170,8 @@ def _plan(
 
 
 def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
-    """Score the model on all its training rows, and on the validation rows among them."""
-    model, n_rows, n_held = fitted.model, len(fitted.dataset.rows), len(fitted.validation)
+    """Score the rows that the tree was grown on and, apart from them, any validation rows."""
+    model, n_rows, n_held = fitted.model, len(fitted.growing), len(fitted.validation)
     source = plural("{count} training row", "{count} training rows", n_rows)
     train = scored_rows(source, table, model, [training_fold(fitted, table)])
     if not n_held:
@@ -216,6 +218,9 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         progress(1.0, msg("Scoring {file}", file=setup.test.name))
         among = partial(without_repeats, table, plan.training) if recipe.evaluate.drop_repeats else None
         test = score_file(fitted.model, setup.test, cache, among)
+    no_auc = (
+        [NO_RANKING] if plan.folds and plan.folds.leaves_one_out and recipe.evaluate.metric == "auc" else []
+    )
     repeats = about_repeats(table, plan.training, test.scored, recipe, cache) if test.scored else []
     return Run(
         setup,
@@ -226,7 +231,7 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         *_on_training_rows(fitted, table),
         test.scored,
         test.kept,
-        warnings=(*sheet.warnings, *kept.warnings, *plan.warnings, *fitted.warnings, *test.warnings),
+        warnings=(*sheet.warnings, *kept.warnings, *plan.warnings, *fitted.warnings, *test.warnings, *no_auc),
         advice=worst_first([*repeats, *check_up(table, recipe, cache)]),
         label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
     )

@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
+import pandas as pd
 
-from gainly.core.evaluation.folds import Fold
+from gainly.core.evaluation.folds import Fold, predicted_fold
 from gainly.core.evaluation.metrics import (
     ACCURACY,
     ERROR_RATE,
@@ -23,6 +24,7 @@ from gainly.core.evaluation.metrics import (
     Metric,
     mean_of,
 )
+from gainly.core.evaluation.uncertainty import Sample
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
@@ -53,6 +55,7 @@ class _Scored(ABC):
     model: FittedModel  # the one on screen
     folds: tuple[Fold, ...]
     repeats: int = 1
+    leaves_one_out: bool = False
 
     @cached_property
     def rows(self) -> Ints:
@@ -62,6 +65,28 @@ class _Scored(ABC):
     def weights(self) -> Floats | None:
         parts = [fold.weights for fold in self.folds if fold.weights is not None]
         return _joined(parts) if parts else None
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.table, self.model.recipe, self.rows, self.weights)
+
+    @cached_property
+    def fold_numbers(self) -> Ints | None:
+        """Each row's fold, or None under leave-one-out, whose folds have no rows to rank."""
+        return (
+            None
+            if self.leaves_one_out
+            else np.repeat(np.arange(len(self.folds)), [len(fold.rows) for fold in self.folds])
+        )
+
+    @cached_property
+    def by_the_final_tree(self) -> Self:
+        """Under cross-validation, the same rows as the tree on screen predicts them, having learned them."""
+        if len(self.folds) == 1 or not isinstance(self.folds[0].model, FittedModel):
+            return self
+        fold = predicted_fold(self.model, self.table, self.rows[: len(self.rows) // self.repeats])
+        positions = pd.Index(fold.rows).get_indexer(pd.Index(self.rows))
+        return replace(self, folds=(fold.of_rows(positions),), leaves_one_out=False)
 
     def sum_of(self, values: Numbers) -> float:
         return _count(float(values.sum() if self.weights is None else values @ self.weights))
@@ -187,6 +212,7 @@ class Predictions(_Scored):
             lambda: self.shares[rows],
             costs,
             positive_class(by, model.target, model.unweighted_statistics[0]),
+            None if self.fold_numbers is None else self.fold_numbers[rows],
         )
 
     @cached_property
@@ -308,9 +334,14 @@ Scored = Predictions | NumberPredictions
 
 
 def scored_rows(
-    source: Message, table: Table, model: FittedModel, folds: Sequence[Fold], repeats: int = 1
+    source: Message,
+    table: Table,
+    model: FittedModel,
+    folds: Sequence[Fold],
+    repeats: int = 1,
+    leaves_one_out: bool = False,
 ) -> Scored:
     kind = NumberPredictions if model.is_regression else Predictions
     if folds[0].weights is not None:
         source = msg("{rows} (weighted)", rows=source)
-    return kind(source, table, model, tuple(folds), repeats)
+    return kind(source, table, model, tuple(folds), repeats, leaves_one_out)

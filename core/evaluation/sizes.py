@@ -19,7 +19,7 @@ def size_against_accuracy(result: Run, workers: Workers) -> Study:
         for size in sizes_to_try(len(result.fit.dataset.rows))
     ]
     changes = [
-        learner_of(TreeParams(algorithm=key)).at_size(size, result.recipe.evaluate.ranks)
+        learner_of(TreeParams(algorithm=key)).at_size(size, result.recipe.evaluate.metric)
         for key, size in tried
     ]
     scores, source = cross_validated(result, changes, _FOLDS, workers)

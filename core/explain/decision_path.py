@@ -56,6 +56,28 @@ def _reason(model: FittedModel, visited: frozenset[int], end: int, unseen_at: in
     return sentences(*parts, model.evidence(end))
 
 
+def _decided_by(model: FittedModel, shares: Floats, predicted: float) -> Message | None:
+    """Name the threshold or the costs, where they and not a majority decide."""
+    target = model.tree.target
+    if target.threshold:
+        label, at = target.threshold
+        figures = {"label": model.shown(label), "share": shares[label], "at": f"{100 * at:g}%"}
+        if label == predicted:
+            return msg(
+                "Its probability of {label:q} is {share:.1%}, "
+                "which reaches the probability threshold of {at}.",
+                **figures,
+            )
+        return msg(
+            "Its probability of {label:q} is {share:.1%}, which is below the probability threshold of {at}.",
+            **figures,
+        )
+    cheapest = msg(
+        "Of all the classes, {label:q} has the least expected cost for it.", label=model.shown(predicted)
+    )
+    return None if target.costs is None else cheapest
+
+
 def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
     """Refuse what is typed for one column in the terms of a form, which has neither cells nor lines."""
     is_missing = clean(text) in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *feature.missing)
@@ -81,4 +103,5 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     routes = route_table(model, table, only, Tally(only, np.ones(1)), shares=True)
     visited, end = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist()), int(routes.end[0])
     reason = _reason(model, visited, end, int(routes.unseen_at[0]))
+    reason = sentences(reason, _decided_by(model, routes.shares[0], routes.predicted[0]))
     return DecisionPath(model.shown(routes.predicted[0]), routes.shares[0], visited, end, reason)

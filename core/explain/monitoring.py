@@ -3,21 +3,57 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.monitoring import Monitoring, stability_terms
+from gainly.core.evaluation.drift import Shift, shift, stability_terms
+from gainly.core.evaluation.monitoring import Monitoring
+from gainly.core.evaluation.scored import NumberPredictions
+from gainly.core.evaluation.uncertainty import t_of, z_of
+from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.explain.rules import conditions_at, in_plain_words
 from gainly.core.explain.scores import score_in_full
-from gainly.core.explain.segments import FAILS, segments
+from gainly.core.explain.segments import FAILS, HOLDS, TOO_FEW, Segments, is_notable, observed, segments
 from gainly.core.i18n.messages import Listing, Message, as_is, msg, plural, rows_phrase
+from gainly.core.support.arrays import Flags
 
 MODERATE, LARGE = 0.1, 0.25
 THRESHOLDS = msg(
-    "A stability index (PSI) under {moderate} means little change, and one over {large} a large change.",
+    "A stability index (PSI) under {moderate} means little change, and one over {large} a large change. "
+    "Few rows give a high index by chance, so the verdict counts only what chance does not explain.",
     moderate=MODERATE,
     large=LARGE,
 )
-_NOTABLE_NEW_SHARE, _NOTABLE_FAILING, _MOST_FAILING = 0.01, 0.1, 0.5  # of the rows
+_NOTABLE_NEW_SHARE, _MOST_FAILING = 0.01, 0.5  # of the rows
+# Each of five kinds of test may raise a false alarm this often, over all its columns or leaves together.
+_FALSE_ALARMS = 0.008
+# A leaf was chosen because its training rows looked extreme, so the truth lies nearer to the overall figure.
+_CHOSEN_Z = 4.5
+_LEAST_MOVE_OF_A_RATE, _LEAST_MOVE_OF_THE_MEAN = 0.2, 0.1  # of the rate, and of the standard deviation
+
+
+def _has_changed(found: Monitoring, judged: Segments) -> Flags:
+    """Whether each segment's figure has moved by more than chance, in the old rows and the new, explains."""
+    assert found.test
+    table, z = judged.table, z_of(_FALSE_ALARMS / len(judged.table))
+    old, new = (
+        judged.in_training(found.n_old),
+        observed(found.model, found.test, table["leaf"].to_numpy(), judged.labels),
+    )
+    is_rate, is_inward = judged.value == "rate", (new.values - old.values) * (old.overall - old.values) > 0
+    if not is_rate:  # A small leaf's own spread was chosen to be low.
+        old = old._replace(spread=np.maximum(old.spread, new.spread))
+        new = new._replace(spread=old.spread)
+    is_higher = new.values > old.values
+    usual, chosen = (
+        np.where(is_higher, *old.interval(is_rate, reach)[::-1]) for reach in (z, max(z, _CHOSEN_Z))
+    )
+    slack = np.hypot(
+        np.where(is_inward, chosen, usual) - old.values,
+        np.where(is_higher, *new.interval(is_rate, z)) - new.values,
+    )
+    is_beyond_chance = np.abs(new.values - old.values) > slack
+    return np.asarray(is_beyond_chance & is_notable(new.values, old.values, old.overall, judged.spread))
 
 
 def leaves_table(found: Monitoring) -> pd.DataFrame:
@@ -42,9 +78,14 @@ def leaves_table(found: Monitoring) -> pd.DataFrame:
         f"expected_{key}": by_leaf[key].to_numpy(),
     }
     if judged.test:
+        pairs = zip(_has_changed(found, judged).tolist(), judged.table["holds_up"], strict=True)
+        words = [
+            FAILS if has_changed else TOO_FEW if said == TOO_FEW else HOLDS for has_changed, said in pairs
+        ]
+        verdicts = pd.Series(words, judged.table["leaf"], object)
         columns |= {
             f"actual_{key}": by_leaf[f"test_{key}"].to_numpy(),
-            "holds_up": by_leaf["holds_up"].fillna("").to_numpy(),
+            "holds_up": verdicts.reindex(found.nodes).fillna("").to_numpy(),
         }
     table = pd.DataFrame(columns)[(found.expected > 0) | (found.actual > 0)]
     return table.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
@@ -70,17 +111,64 @@ class Verdict(NamedTuple):
     reasons: list[Message]
 
 
+def _level(moved: Shift, n_tests: int = 1) -> int:
+    """Return 0 for no change beyond chance, 1 for a moderate one and 2 for a large one."""
+    if moved.p_value > _FALSE_ALARMS / n_tests or moved.psi < MODERATE:
+        return 0
+    return 2 if moved.beyond_chance > LARGE else 1
+
+
+def _is_unusual(share: float, usual: float, found: Monitoring, n_tests: int = 1) -> bool:
+    """Whether more rows have a new value than a column with so many rare values would give anyway."""
+    old, new = (np.array([part, 1 - part]) for part in (usual, share))
+    is_more = share > max(usual, _NOTABLE_NEW_SHARE)
+    return is_more and shift(old, new, found.n_old, found.n_new).p_value < _FALSE_ALARMS / n_tests
+
+
+def _about_the_target(found: Monitoring) -> tuple[int, list[Message]]:
+    """Compare the overall rate or mean with that of the training rows."""
+    model, test = found.model, found.test
+    if test is None:
+        return 0, []
+    root, n_new = model.unweighted_statistics[0], test.sample.n_units
+    if isinstance(test, NumberPredictions):
+        mean, spread = float(np.average(test.actual, weights=test.weights)), math.sqrt(root[2] / root[0])
+        error = max(spread, float(np.std(test.actual))) * math.sqrt(1 / found.n_old + 1 / n_new)
+        gap = abs(mean - root[1])
+        is_moved = gap > max(t_of(z_of(_FALSE_ALARMS), n_new - 1) * error, _LEAST_MOVE_OF_THE_MEAN * spread)
+        remark = msg(
+            "The mean has gone from {old} to {new}.", old=model.shown(root[1]), new=model.shown(mean)
+        )
+        return (1 + (gap - error > spread / 2), [remark]) if is_moved else (0, [])
+    new = np.bincount(test.actual, test.weights, len(test.labels)) / test.total
+    old = np.pad(root / root.sum(), (0, len(new) - len(root)))
+    moved, terms = shift(old, new, found.n_old, n_new), stability_terms(old, new)
+    label = model.positive if model.positive is not None and len(new) == 2 else int(terms.argmax())
+    if moved.p_value > _FALSE_ALARMS or abs(new[label] - old[label]) < _LEAST_MOVE_OF_A_RATE * min(
+        old[label], 1 - old[label]
+    ):
+        return 0, []
+    remark = msg(
+        "The share of {label:q} has gone from {old:.1%} to {new:.1%}.",
+        label=model.shown_class(test.labels[label]),
+        old=old[label],
+        new=new[label],
+    )
+    return 1 + (moved.beyond_chance > LARGE), [remark]
+
+
 def _about_columns(found: Monitoring) -> list[Message]:
     drifts, remarks = found.columns or {}, []
     moved = [
         msg("{column:q} ({psi:.2f})", column=name, psi=drift.psi)
         for name, drift in drifts.items()
-        if drift.psi >= MODERATE
+        if _level(drift.shift, len(drifts))
     ]
     if moved:
         remarks.append(msg("These columns have drifted: {columns}.", columns=moved))
     for name, drift in drifts.items():
-        if (share := sum(drift.unseen.values())) >= _NOTABLE_NEW_SHARE and len(remarks) < 4:
+        share = sum(drift.unseen.values())
+        if _is_unusual(share, drift.usual_unseen, found, len(drifts)) and len(remarks) < 4:
             values = Listing(tuple(drift.unseen), 3)
             remarks.append(
                 msg(
@@ -90,7 +178,8 @@ def _about_columns(found: Monitoring) -> list[Message]:
                     values=values,
                 )
             )
-    if not drifts and found.unseen_share >= _NOTABLE_NEW_SHARE:
+    n_values = sum(len(feature.raw_values) for feature in found.model.tested_features)
+    if not drifts and _is_unusual(found.unseen_share, min(n_values / found.n_old, 1.0), found):
         remarks.append(
             msg("{share:.0%} of the rows meet a value that training never saw.", share=found.unseen_share)
         )
@@ -113,16 +202,21 @@ def _about_labels(found: Monitoring, leaves: pd.DataFrame) -> tuple[float, list[
 
 def verdict(found: Monitoring, leaves: pd.DataFrame) -> Verdict:
     psi, remarks, (failing, scores) = found.psi, _about_columns(found), _about_labels(found, leaves)
-    if len(leaves) - 1 > MODERATE * found.rows:  # Chance alone gives an index of about their quotient.
-        level, lead = "watch", msg("These are too few rows to judge so many leaves by.")
-    elif psi > LARGE:
+    of_the_rows, (of_the_target, overall) = _level(found.shift), _about_the_target(found)
+    if of_the_rows == 2:
         level, lead = "retrain", msg("The rows have changed a lot. Consider retraining.")
     elif failing > _MOST_FAILING:
         level, lead = "retrain", msg("Most rows lie in leaves that no longer hold up. Consider retraining.")
-    elif psi >= MODERATE or remarks or failing >= _NOTABLE_FAILING:
+    elif of_the_target == 2:
+        level, lead = "retrain", msg("The target has changed a lot. Consider retraining.")
+    elif of_the_rows or of_the_target or remarks or failing:
         level, lead = "watch", msg("Something has changed. Look into it before you rely on the tree.")
+    elif len(leaves) - 1 > MODERATE * found.n_new:  # Chance alone gives an index of about their quotient.
+        level, lead = "stable", msg("No change shows, but so few rows could show only a large one.")
     else:
         level, lead = "stable", msg("The rows are much like those that the tree was grown on.")
+    unseen = found.test and unseen_labels(found.test, found.model.recipe)
+    scores = [*overall, *scores, *([unseen.message] if unseen else [])]
     index = msg(
         "On the {rows} of {file}, the leaves have a stability index of {psi:.3f}.",
         rows=rows_phrase(found.rows),
@@ -136,6 +230,7 @@ def as_document(found: Monitoring) -> dict[str, Any]:
     """The monitoring result as the command line writes it in JSON."""
     leaves = leaves_table(found)
     judged = verdict(found, leaves)
+    unseen = found.test and unseen_labels(found.test, found.model.recipe)
     records = leaves.drop(columns="holds_up", errors="ignore").assign(rule=leaves["rule"].map(str))
     document = {
         "rows": found.rows,
@@ -143,7 +238,7 @@ def as_document(found: Monitoring) -> dict[str, Any]:
         "verdict": judged.level,
         "leaves": records.astype(object).where(records.notna(), None).to_dict("records"),
         "test": found.test.as_dict() if found.test else None,
-        "warnings": list(map(str, found.warnings)),
+        "warnings": [*map(str, found.warnings), *([str(unseen.message)] if unseen else [])],
     }
     drifts = {
         name: {"psi": drift.psi, "unseen": list(drift.unseen)}

@@ -4,8 +4,9 @@ import math
 
 import pandas as pd
 
-from gainly.core.evaluation.diagnostics import accuracy_interval, confusion, kappa, rare_class, rates
-from gainly.core.evaluation.metrics import ACCURACY, METRICS
+from gainly.core.evaluation.diagnostics import confusion, kappa, rare_class, rates
+from gainly.core.evaluation.intervals import accuracy_interval, interval
+from gainly.core.evaluation.metrics import ACCURACY, METRICS, NO_RANKING
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.i18n.messages import Message, msg, plural, rows_phrase, sentences
 from gainly.core.learners.training import TrainingResult
@@ -14,6 +15,8 @@ from gainly.core.preparing.rows import KeptRows
 
 
 def _by_its_metric(model: FittedModel, scored: Predictions) -> Message:
+    if math.isnan(scored.score) and scored.leaves_one_out:
+        return NO_RANKING
     figures = {"value": scored.metric.write(scored.score), "rows": scored.source}
     if scored.metric is METRICS["auc"] and model.positive is not None:
         return msg(
@@ -86,9 +89,12 @@ def repeats_note(scored: Scored) -> Message | None:
 def score_in_full(scored: Scored) -> Message:
     if isinstance(scored, NumberPredictions):
         errors = scored.errors
+        low, high = interval(scored)
         figures = msg(
             "On {rows}: RMSE {rmse:s} and MAE {mae:s}.", rows=scored.source, rmse=errors.rmse, mae=errors.mae
         )
+        sure = msg("The 95% interval of the RMSE is {low:s} to {high:s}.", low=low, high=high)
+        figures = sentences(figures, None if math.isnan(low) else sure, _counted_as(scored))
         explained = msg("R², the share of the variance that the tree explains, is {r2:.3f}.", r2=errors.r2)
         return sentences(figures, None if math.isnan(errors.r2) else explained)
     (low, high), agreement = accuracy_interval(scored), kappa(confusion(scored))
@@ -105,13 +111,38 @@ def score_in_full(scored: Scored) -> Message:
     beyond_chance = msg("Kappa, the agreement beyond chance, is {kappa:.3f}.", kappa=agreement)
     cost = None if scored.cost is None else msg("The total cost is {cost:s}.", cost=scored.cost)
     leading = None
-    if scored.metric is not ACCURACY:
+    if math.isnan(scored.score) and scored.leaves_one_out:
+        leading = NO_RANKING
+    elif scored.metric is not ACCURACY:
+        value, start, end = map(scored.metric.write, (scored.score, *interval(scored)))
         leading = msg(
-            "The {measure} is {value}.", measure=scored.metric.name, value=scored.metric.write(scored.score)
+            "The {measure} is {value} (95% interval {low} to {high}).",
+            measure=scored.metric.name,
+            value=value,
+            low=start,
+            high=end,
         )
-    return sentences(
-        accuracy, leading, cost, repeats_note(scored), None if math.isnan(agreement) else beyond_chance
+    agreeing = None if math.isnan(agreement) else beyond_chance
+    return sentences(accuracy, leading, _counted_as(scored), cost, repeats_note(scored), agreeing)
+
+
+def _counted_as(scored: Scored) -> Message | None:
+    sample, name = scored.sample, scored.model.recipe.evaluate.group_by
+    if sample.groups is not None:
+        return msg("The interval takes the rows of one {column:q} as one draw.", column=name)
+    if scored.weights is None or sample.are_counts:
+        return None
+    return msg("The interval goes by the effective number of rows, {count}.", count=round(sample.n_rows))
+
+
+def empty_leaves_note(model: FittedModel) -> Message | None:
+    note = plural(
+        "{count} of the {leaves} leaves is empty: no training row reaches it, and the drawing hides it.",
+        "{count} of the {leaves} leaves are empty: no training row reaches them, and the drawing hides them.",
+        model.tree.n_empty_leaves,
+        leaves=model.tree.n_leaves,
     )
+    return note if model.tree.n_empty_leaves else None
 
 
 def grown_on(fit: TrainingResult) -> Message:

@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.diagnostics import Z_95, wilson_interval
 from gainly.core.evaluation.scored import NumberPredictions, Scored
+from gainly.core.evaluation.uncertainty import Z_95, t_of, wilson_interval
 from gainly.core.explain.rules import in_plain_words, rules
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route_table
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import EPSILON, TIE
 
 HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few rows")
 _FEWEST_TEST_ROWS = 5
-_NOTABLE_LOSS = 0.2
+_NOTABLE_MOVE = 0.2  # of a leaf's distance from the overall figure
+_LEAST_MOVE = 0.05  # of the standard deviation of all rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,9 @@ class Segments:
     table: pd.DataFrame
     label: int | None  # the class whose rate is given; None for a mean, or for each leaf's own class
     test: Scored | None
+    labels: Ints  # for each line, the class whose rate it gives
+    overall: Floats  # the same figure of all the training rows...
+    spread: Floats  # ...and its standard deviation
 
     @property
     def value(self) -> str:
@@ -52,8 +57,9 @@ class Segments:
         if self.test is None:
             return sentences(training, what, lift)
         tested = msg(
-            "The test figures count {rows}, with a 95% interval. A segment does not hold up if it loses "
-            "over a fifth of its distance from the overall figure, by more than chance explains.",
+            "The test figures count {rows}, with a 95% interval. A segment does not hold up if its figure "
+            "rises or falls by over a fifth of its distance from the overall one, "
+            "and by more than chance explains.",
             rows=self.test.source,
         )
         return sentences(training, what, lift, tested)
@@ -63,6 +69,20 @@ class Segments:
         if self.model.is_regression:
             return msg("The target has values below zero, so its shares cannot be added up.")
         return msg("Choose a class of interest to see how much of it the best segments hold.")
+
+    def in_training(self, n_rows: float) -> "Observed":
+        """The training figures, as if all the leaves together held this many independent rows."""
+        rows, values, statistics = (
+            self.table["rows"].to_numpy(float),
+            self.table[self.value].to_numpy(),
+            self.model.tree.statistics,
+        )
+        variance = (
+            statistics[self.table["leaf"], 2] / rows if self.model.is_regression else values * (1 - values)
+        )
+        return Observed(
+            rows, values, np.sqrt(np.maximum(variance, 0)), rows / rows.sum() * n_rows, self.overall
+        )
 
     def gains(self, prefix: str = "") -> tuple[Floats, Floats] | None:
         """Segment by segment, the share of the rows and the share of the class or the total so far."""
@@ -77,29 +97,58 @@ def _arrivals(model: FittedModel, test: Scored, groups: Ints, amounts: Floats) -
     return route_table(model, test.table, test.rows, Tally(groups, amounts)).arrivals
 
 
-def _on_test_rows(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> tuple[Floats, ...]:
-    """Each leaf's rows, its rate or mean, the ends of that one's interval, and the overall figure."""
-    weights = np.ones(len(test.rows)) if test.weights is None else test.weights
-    zeros = np.zeros_like(test.rows)
+class Observed(NamedTuple):
+    """What some new rows show at each leaf."""
+
+    rows: Floats  # their weight
+    values: Floats  # the rate or the mean
+    spread: Floats  # the standard deviation of one row
+    effective_rows: Floats
+    overall: Floats
+
+    def interval(self, is_rate: bool, z: float = Z_95) -> tuple[Floats, Floats]:
+        n = np.where(self.rows > EPSILON, self.effective_rows, math.nan)
+        if is_rate:
+            return wilson_interval(self.values, n, z)
+        reach = t_of(z, n - 1) * self.spread / np.sqrt(np.where(n > 1, n - 1, math.nan))
+        return self.values - reach, self.values + reach
+
+
+def observed(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> Observed:
+    weights, zeros, ends = test.row_weights, np.zeros_like(test.rows), test.ends_in(model)
     rows = _arrivals(model, test, zeros, weights)[leaves, 0]
     divisor = np.where(rows > EPSILON, rows, math.nan)
     if isinstance(test, NumberPredictions):
-        overall = np.average(test.actual, weights=weights)
+        mean, outcomes = np.average(test.actual, weights=weights), test.actual
         distance, square = (
-            _arrivals(model, test, zeros, weights * (test.actual - overall) ** power)[leaves, 0] / divisor
+            _arrivals(model, test, zeros, weights * (test.actual - mean) ** power)[leaves, 0] / divisor
             for power in (1, 2)
         )
-        error = np.sqrt(np.maximum(square - distance**2, 0) / np.where(rows > 1, rows - 1, math.nan))
-        mean = overall + distance
-        return rows, mean, mean - Z_95 * error, mean + Z_95 * error, np.full(len(rows), overall)
-    is_known = test.actual < len(model.classes)
-    by_class = _arrivals(model, test, test.actual * is_known, weights * is_known)
-    rate = by_class[leaves, labels] / divisor
-    return rows, rate, *wilson_interval(rate, divisor), by_class[0, labels] / test.total
+        values, variance, overall = mean + distance, square - distance**2, np.full(len(rows), mean)
+    else:
+        is_known, label_at = test.actual < len(model.classes), np.zeros(len(model.tree), np.int64)
+        by_class = _arrivals(model, test, test.actual * is_known, weights * is_known)
+        label_at[leaves], values = labels, by_class[leaves, labels] / divisor
+        outcomes, variance, overall = (
+            test.actual == label_at[ends],
+            values * (1 - values),
+            by_class[0, labels] / test.total,
+        )
+    per_weight = (
+        test.sample.effective_rows_by_cell(outcomes, ends, leaves) * test.sample.weights.sum() / weights.sum()
+    )
+    return Observed(rows, values, np.sqrt(np.maximum(variance, 0)), rows * per_weight, overall)
 
 
 def _lift(values: Floats, overall: Floats) -> Floats:
     return values / np.where(overall > 0, overall, math.nan)
+
+
+def is_notable(new: Floats, old: Floats, overall: Floats, spread: Floats) -> Flags:
+    """Whether a leaf's figure has moved enough to matter, up or down."""
+    return np.asarray(
+        np.abs(new - old) > np.maximum(_NOTABLE_MOVE * np.abs(old - overall), _LEAST_MOVE * spread)
+    )
 
 
 def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = False) -> Segments:
@@ -110,9 +159,11 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
     if model.is_regression:
         key, labels = "mean", np.zeros_like(leaves)
         values, overall = statistics[leaves, 1], np.full(len(leaves), statistics[0, 1])
+        spread = np.full(len(leaves), math.sqrt(statistics[0, 2] / weights[0]))
     else:
         key, labels = "rate", tree.prediction[leaves] if label is None else np.full(len(leaves), label)
         values, overall = statistics[leaves, labels] / weights[leaves], statistics[0, labels] / weights[0]
+        spread = np.sqrt(np.maximum(overall * (1 - overall), 0))
     columns = {
         "leaf": leaves,
         "segment": [in_plain_words(model, rule.conditions, in_full) for rule in found],
@@ -124,10 +175,15 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
     }
     is_same_tree = test is not None and len(test.folds) == 1 and test.folds[0].model is model
     if test is not None and is_same_tree:  # The folds of a cross-validation have other trees.
-        rows, tested, low, high, tested_overall = _on_test_rows(model, test, leaves, labels)
-        fails = np.where(values >= overall, high < values - TIE, low > values + TIE)
-        fails &= np.abs(tested - values) > _NOTABLE_LOSS * np.abs(values - overall)
-        verdicts = np.where(rows < _FEWEST_TEST_ROWS, 2, fails)
+        new = observed(model, test, leaves, labels)
+        rows, tested, tested_overall, (low, high) = (
+            new.rows,
+            new.values,
+            new.overall,
+            new.interval(key == "rate"),
+        )
+        fails = ((high < values - TIE) | (low > values + TIE)) & is_notable(tested, values, overall, spread)
+        verdicts = np.where(new.effective_rows < _FEWEST_TEST_ROWS - EPSILON, 2, fails)
         columns |= {
             "test_rows": rows,
             "test_share": rows / test.total,
@@ -143,4 +199,7 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
     for counted in {"rows", "test_rows"} & set(table):
         if np.allclose(table[counted], table[counted].round(), rtol=0, atol=EPSILON):
             table[counted] = table[counted].round().astype(np.int64)
-    return Segments(model, table, label, test if is_same_tree else None)
+    order = pd.Index(leaves).get_indexer(pd.Index(table["leaf"]))
+    return Segments(
+        model, table, label, test if is_same_tree else None, labels[order], overall[order], spread[order]
+    )

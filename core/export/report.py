@@ -1,20 +1,27 @@
 """One HTML file that stands alone. It leads with the tree and its segments, and then gives the evidence."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import jinja2
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from gainly.core.evaluation import diagnostics
-from gainly.core.evaluation.comparing import Pin, scoreboard, verdict
+from gainly.core.evaluation.comparing import Pin, scoreboard, verdicts
 from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.explain import monitoring
 from gainly.core.explain.columns.distributions import column_facts, column_scores
-from gainly.core.explain.scores import errors_table, grown_on, headline, importance_note, score_in_full, tally
+from gainly.core.explain.scores import (
+    empty_leaves_note,
+    errors_table,
+    grown_on,
+    headline,
+    importance_note,
+    score_in_full,
+    tally,
+)
 from gainly.core.explain.segments import segments
 from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.i18n.languages import LANGUAGE
@@ -69,7 +76,8 @@ def _errors(scored: Scored) -> dict[str, object]:
                 msg("Calibration"),
                 _figure(charts.calibration(diagnostics.calibration(scored, label), labels[label])),
             ),
-        ],
+        ]
+        * (not scored.leaves_one_out),
     }
 
 
@@ -78,6 +86,7 @@ def html_report(
     studies: Sequence[tuple[Message, Chart]] = (),
     pins: Sequence[Pin] = (),
     refit: TrainingResult | None = None,
+    compared: Sequence[Pin] | None = None,
 ) -> str:
     """Write the HTML report. It shows the tree of `refit` if given, but always the scores of the run."""
     fit, scored = refit or result.fit, result.headline
@@ -88,6 +97,7 @@ def html_report(
         run=result,
         algorithm=ALGORITHMS[result.recipe.tree.algorithm].name,
         size=leaves_phrase(model.tree.n_leaves),
+        empty_leaves=empty_leaves_note(model),
         headline=headline(result.model, scored, scored is not result.train),
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors(scored),
@@ -103,7 +113,7 @@ def html_report(
         rules=rules_text(model),
         importance=(importance_note(model), _figure(charts.importance(diagnostics.importance(model)))),
         pins=_table(scoreboard(pins, result.recipe)) if pins else None,
-        verdicts=[verdict(first, second, result.recipe) for first, second in pairwise(pins)],
+        verdicts=verdicts(pins if compared is None else compared, result.recipe),
         studies=[(title, _figure(chart)) for title, chart in studies],
         tally=tally(result.sheet.name, result.kept),
         columns=_table(column_facts(result.table).join(column_scores(result.fit), on="column")),

@@ -2,7 +2,8 @@
 
 A template is always a literal in a call of `msg` or `plural`. Its fields take Python's format
 specifications, and three more: `q` quotes users' text, `w` writes a weight of rows, and `s` rounds a measured
-figure. A number without a specification is written as on screen, and a tuple or list as a listing.
+figure. `.1%` never rounds a share to none or all. A number without a specification is written as on screen,
+and a tuple or list as a listing.
 """
 
 from collections.abc import Callable, Iterable
@@ -11,7 +12,7 @@ from numbers import Integral, Real
 from string import Formatter
 
 from gainly.core.i18n.languages import translated
-from gainly.core.values.numbers import shown, significant, weight_text
+from gainly.core.values.numbers import percent, shown, significant, weight_text
 
 _LONGEST_QUOTATION = 80
 _LISTED = 6
@@ -69,6 +70,8 @@ class _Wording(Formatter):
             return self._quote(str(value))
         if isinstance(value, Real) and format_spec == "w":
             return weight_text(float(value))
+        if isinstance(value, Real) and format_spec == ".1%":
+            return percent(float(value))
         if isinstance(value, Real) and format_spec == "s":
             return significant(float(value))
         if isinstance(value, Real) and not format_spec:

@@ -12,6 +12,7 @@ from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.criteria import ENTROPY
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import adopting, for_growing
+from gainly.core.recipe.schema import RANKING_METRICS
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
@@ -45,11 +46,11 @@ class GreedyLearner(Learner):
         progress(1.0, msg("Pruning the tree"))
         return grown, cache.run(prune, grown.tree, dataset, growing, validation, self.params, target)
 
-    def at_size(self, leaves: int, ranks: bool) -> Changes:
+    def at_size(self, leaves: int, metric: str) -> Changes:
         """Changes that limit the tree only by size and its algorithm's usual pruning; CART by size alone."""
-        changes = super().at_size(leaves, ranks) | {("tree", "objective"): None}
-        if ranks:
-            return changes | {("tree", "prune"): "none"}
+        changes = super().at_size(leaves, metric) | {("tree", "objective"): None}
+        if metric in RANKING_METRICS or (metric == "cost" and not self.algorithm.is_two_way):
+            return changes | {("tree", "prune"): "impurity"}  # Cutting back by errors is blind to those.
         return changes | ({("tree", "cp"): 0} if self.algorithm.defaults["prune"] == "cp" else {})
 
     def _prunings(self, grown: Tree, ranks: bool) -> list[Changes]:

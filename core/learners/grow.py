@@ -13,6 +13,7 @@ from gainly.core.learners.splitter import Splitter, root_node, split_rules, spli
 from gainly.core.models.targets import Target, target_under
 from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.encode import Dataset
+from gainly.core.preparing.features import BinnedFeature
 from gainly.core.recipe.parameters import TreeParams, in_force
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.lazy import cached_property
@@ -75,6 +76,29 @@ def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
     return replace(tree, missing=missing)
 
 
+def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
+    """A bin that no training row brought to a two-way split goes with its neighbour, the lower of two."""
+    is_binned = np.array([*(isinstance(feature, BinnedFeature) for feature in dataset.features), False])
+    nodes = np.flatnonzero(is_binned[tree.column] & (tree.subset[:, 1] > tree.subset[:, 0]))
+    subset, members, sides_at = tree.subset.copy(), [tree.members], dict[int, Ints]()
+    parent, column_of, end = tree.parent.tolist(), tree.column.tolist(), len(tree.members)
+    for node in nodes.tolist():
+        n_bins, below, above = len(dataset.features[column_of[node]].values), node, parent[node]
+        while below and column_of[above] != column_of[node]:
+            below, above = above, parent[above]
+        can_come = sides_at[above] == below - tree.first_child[above] if below else np.ones(n_bins, bool)
+        named = tree.members[slice(*tree.subset[node])]
+        known = np.sort(named[named >> 1 < n_bins])
+        sides = known[np.maximum(np.searchsorted(known >> 1, np.arange(n_bins), "right") - 1, 0)] & 1
+        sides_at[node] = np.where(can_come, sides, -1)
+        if can_come.sum() > len(known):
+            members.append(
+                np.concatenate([2 * np.flatnonzero(can_come) + sides[can_come], named[len(known) :]])
+            )
+            subset[node], end = (end, end + len(members[-1])), end + len(members[-1])
+    return replace(tree, subset=subset, members=np.concatenate(members)) if members[1:] else tree
+
+
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
     """Grow a tree on some of the dataset's rows, all the nodes of one level at a time."""
     params, target = in_force(params), target_under(params)
@@ -96,4 +120,5 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
         levels.partition(
             nodes, decisions, branches, forcing.descend(decisions, branches, nodes.choices, nodes.depth)
         )
-    return GrownTree(_with_every_missing_branch(levels.tree(target), dataset), tuple(forcing.lost))
+    tree = _with_every_bin(_with_every_missing_branch(levels.tree(target), dataset), dataset)
+    return GrownTree(tree, tuple(forcing.lost))

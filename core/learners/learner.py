@@ -60,8 +60,8 @@ class Learner(ABC):
     ) -> tuple[GrownTree, Tree]:
         """Return the tree as it was grown, and the final one with its pruned branches still attached."""
 
-    def at_size(self, leaves: int, ranks: bool) -> Changes:
-        """The changes that give the best tree of that size, which `ranks` rows or else classifies them."""
+    def at_size(self, leaves: int, metric: str) -> Changes:
+        """The changes that give the tree of that size which does best by a metric."""
         keys = {
             **dict.fromkeys(_LIMITS_BESIDE_THE_SIZE),
             "algorithm": self.params.algorithm,

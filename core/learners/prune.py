@@ -108,10 +108,11 @@ def by_cp(tree: Tree, cp: float) -> Tree:
     return _with_verdicts(tree, StopReason.CP, np.where(np.isnan(as_split), np.nan, leaf_cost), as_split, cut)
 
 
-def to_size(tree: Tree, most_leaves: int) -> Tree:
-    cut = cuts_for_size(tree, most_leaves)
-    as_leaf = np.where(cut, tree.loss, np.nan)
-    return _with_verdicts(tree, StopReason.MAX_LEAVES, as_leaf, tree.sum_over_leaves(tree.loss), cut)
+def to_size(tree: Tree, most_leaves: int, loss: Floats) -> Tree:
+    cut = cuts_for_size(tree, most_leaves, loss)
+    return _with_verdicts(
+        tree, StopReason.MAX_LEAVES, np.where(cut, loss, np.nan), tree.sum_over_leaves(loss), cut
+    )
 
 
 def _merit_as_leaf(tree: Tree, dataset: Dataset, validation: Ints) -> Floats:
@@ -179,11 +180,16 @@ def prune(
     tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams, target: Target
 ) -> Tree:
     tree, params = priced(tree, params, target), in_force(params)
-    if ALGORITHMS[params.algorithm].j48_rules:
+    by_impurity = params.prune == "impurity"  # A split that saves no error can still improve a ranking.
+    if ALGORITHMS[params.algorithm].j48_rules and not by_impurity:
         tree = collapse(tree)
     if params.stop_early and len(validation):
         tree = stop_early(tree, dataset, validation)
     tree = _by_its_method(tree, dataset, growing, validation, params)
     if params.max_leaves and tree.n_leaves > params.max_leaves:
-        tree = to_size(tree, params.max_leaves)
+        tree = to_size(
+            tree,
+            params.max_leaves,
+            tree.target.weighted_impurity(tree.statistics) if by_impurity else tree.loss,
+        )
     return replace(tree, target=target)

@@ -58,7 +58,7 @@ def _together(first: Floats, second: Floats, most: int) -> tuple[Floats, Ints]:
     return least, share
 
 
-def cuts_for_size(tree: Tree, most_leaves: int) -> Flags:
+def cuts_for_size(tree: Tree, most_leaves: int, loss: Floats) -> Flags:
     """Where to cut for the least loss within that many leaves, or within as few as forced splits allow."""
     is_open, protected = open_splits(tree), protected_nodes(tree)
     most = max(most_leaves, 1 + int((tree.branches[protected] - 1).sum()))
@@ -72,13 +72,13 @@ def cuts_for_size(tree: Tree, most_leaves: int) -> Flags:
         best, shares[node] = np.zeros(1), []
         for child in tree.children(node):
             best, share = _together(
-                best, least.pop(child, np.array([math.inf, tree.loss[child]])), spare[node] + 1
+                best, least.pop(child, np.array([math.inf, loss[child]])), spare[node] + 1
             )
             shares[node].append(share)
-        best[1] = math.inf if protected[node] else tree.loss[node]
+        best[1] = math.inf if protected[node] else loss[node]
         least[node] = best
     by_size, cut = least.get(0, np.array([math.inf, 0.0])), np.zeros(len(tree), bool)
-    pending = [(0, int(np.argmax(by_size <= by_size.min() + CART_TIE * tree.loss[0])))]
+    pending = [(0, int(np.argmax(by_size <= by_size.min() + CART_TIE * loss[0])))]
     for node, size in pending:
         cut[node] = size == 1 and is_open[node]
         for child, share in (

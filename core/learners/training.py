@@ -13,7 +13,7 @@ from gainly.core.models.targets import deciding_target
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset, encode, encode_target
-from gainly.core.preparing.rows import feature_names
+from gainly.core.preparing.rows import feature_names, unnamed_row_labels
 from gainly.core.preparing.sampling import hold_out, row_groups
 from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe, source_features
 from gainly.core.preparing.weights import light_weights_note, row_weights
@@ -57,6 +57,12 @@ class TrainingResult:
     def coloured_rows(self) -> Ints:
         """Each training row's place among the values that colours stand for."""
         return self.model.colour_positions(self.dataset.outcomes.values)
+
+    @property
+    def rows_phrase(self) -> Message:
+        """All the training rows, validation rows included. Bins, fills and the columns' gains count them."""
+        rows = plural("{count} training row", "{count} training rows", len(self.dataset.rows))
+        return msg("{rows} (validation rows included)", rows=rows) if len(self.validation) else rows
 
     @property
     def validation_weight(self) -> float:
@@ -152,6 +158,8 @@ def fit(
     types = {name: column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
     fixed = without_cells(fixed)
+    if labels := unnamed_row_labels(table, recipe):
+        fixed = changed(fixed, {("drop",): [*recipe.drop, *labels]})
     if encoded.outcomes.factors is not None:
         factors = dict(zip(dataset.target.values, encoded.outcomes.factors.tolist(), strict=True))
         fixed = changed(fixed, {("class_weights",): factors})

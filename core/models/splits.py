@@ -10,7 +10,7 @@ import numpy as np
 from gainly.core.kernels.layout import Tests
 from gainly.core.preparing.binning import LARGEST
 from gainly.core.preparing.encode import Dataset
-from gainly.core.preparing.features import Feature
+from gainly.core.preparing.features import BinnedFeature, Feature
 from gainly.core.reading.cells import clean
 from gainly.core.recipe.conditions import (
     IS_KNOWN,
@@ -171,7 +171,15 @@ class SubsetSplit(_TwoWaySplit):
 
     def _is_written(self, branch: int, written: str) -> bool:
         named = {position_in(self.feature, label) for label in labels_in_step(written) or ()}
-        return named == set(self.subsets[branch])
+        # While a tree grows, a split does not yet name the bins that none of its rows has.
+        is_wider = isinstance(self.feature, BinnedFeature) and named.isdisjoint(
+            [*self.subsets[1 - branch], None]
+        )
+        return (
+            named >= set(self.subsets[branch])
+            if is_wider and self.subsets[branch]
+            else named == set(self.subsets[branch])
+        )
 
     def _sides(self, dataset: Dataset, column: int) -> Ints:
         sides = np.full(len(self.feature.values), 2)

@@ -155,6 +155,10 @@ class Tree:
         return int(np.count_nonzero(self.live & (self.stop != 0)))
 
     @property
+    def n_empty_leaves(self) -> int:
+        return int(np.count_nonzero(self.live & (self.stop != 0) & (self.weight < EPSILON)))
+
+    @property
     def n_nodes(self) -> int:
         return int(np.count_nonzero(self.live))
 

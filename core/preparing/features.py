@@ -108,6 +108,7 @@ class NumberFeature(Feature):
             note,
             edges,
             keeps_missing=self.keeps_missing,
+            is_ordered=True,
             notation=self.notation,
         )
 

@@ -1,5 +1,6 @@
 """Which rows count."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ from gainly.core.recipe.schema import Recipe, spec_for
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, no_such_column
+
+_WRITTEN_BY_PANDAS = re.compile(r"Unnamed: \d+(\.\d+)?|level_0|rownames|row\.names|\.\.\.1")
+_MOST_TABLES_JOINED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +72,29 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
         raise no_such_column(problem, name, names)
 
 
-def feature_names(table: Table, recipe: Recipe) -> list[str]:
+def is_row_labels(table: Table, name: str) -> bool:
+    """Whether a column is row labels as pandas or R writes them. A concatenated table repeats its numbers."""
+    if name != table.row_labels and not _WRITTEN_BY_PANDAS.fullmatch(name):
+        return False
+    column = table.columns[name]
+    if isinstance(column, Categorical):
+        return bool(column.counts().max(initial=0) == 1)
+    return bool(
+        np.all(column == np.floor(column)) and len(pd.unique(column)) > len(column) / _MOST_TABLES_JOINED
+    )
+
+
+def unnamed_row_labels(table: Table, recipe: Recipe) -> list[str]:
+    """The columns of row labels that the recipe does not speak of. They are never features, unless alone."""
     left_out = {*recipe.roles, *recipe.drop}
+    names = [name for name in table.columns if name not in left_out]
+    unnamed = (name for name in names if name == "column1" or _WRITTEN_BY_PANDAS.fullmatch(name))
+    found = [name for name in unnamed if name not in recipe.columns and is_row_labels(table, name)]
+    return found if len(found) < len(names) else []
+
+
+def feature_names(table: Table, recipe: Recipe) -> list[str]:
+    left_out = {*recipe.roles, *recipe.drop, *unnamed_row_labels(table, recipe)}
     return [name for name in table.columns if name not in left_out]
 
 

@@ -20,6 +20,7 @@ PRUNINGS = {
     "reduced_error": msg("By validation rows"),
     "cost_complexity": msg("By a price per leaf"),
     "cp": msg("By weakest links (cp)"),
+    "impurity": msg("To the maximum leaves, by impurity"),
 }
 
 OBJECTIVES = {"errors": msg("Fewest errors"), "log_loss": msg("Best ranking (log loss)")}

@@ -27,6 +27,7 @@ _INVALID = msg("The recipe is not valid.")
 
 BinMethod = Literal["equal_width", "equal_frequency", "mdl", "best"]
 MetricKey = Literal["accuracy", "balanced_accuracy", "auc", "log_loss", "cost"]
+RANKING_METRICS = ("auc", "log_loss")
 TypeKey = Literal["number", "category", "date"]
 
 
@@ -158,7 +159,7 @@ class Evaluate(Part):
     @property
     def ranks(self) -> bool:
         """Whether the metric judges the rows' probabilities, and not their predicted classes."""
-        return self.metric in ("auc", "log_loss")
+        return self.metric in RANKING_METRICS
 
     @property
     def dated_by(self) -> str | None:
@@ -205,6 +206,7 @@ class Recipe(Part):
     task: Literal["classification", "regression"] = "classification"
     weight: str | None = None
     scale_weights: bool = False
+    weights_are_counts: bool = False
     class_weights: Literal["balanced"] | dict[Label, Annotated[float, Field(gt=0, le=1e9)]] | None = None
     costs: dict[Label, dict[Label, Annotated[float, Field(ge=0, le=1e15)]]] = {}
     threshold: Threshold | None = None

@@ -18,6 +18,7 @@ from gainly.core.render.palette import colours_of, rate_colour
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
+from gainly.core.values.numbers import percent
 
 _LINE_EMS, _LONGEST_EMS = 7.5, 22.0
 _VALUES_NAMED, _LIST_EMS = 4, 17.0
@@ -169,7 +170,7 @@ class CardMaker:
             rate = self._rate(card.nodes)
             card.bar = max(rate / self._highest_rate, 0.02), rate_colour(self.model, label, rate)
             if card.colour:
-                card.title, card.colour = (f"{rate:.1%}",), card.bar[1]
+                card.title, card.colour = (percent(rate),), card.bar[1]
         return card
 
     def _detail(self, branch: Branch) -> Message:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gainly.core.explain.segments import FAILS, Segments
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.values.numbers import percent
 
 _MOST_LINES = 200
 
@@ -14,10 +15,6 @@ class Column(NamedTuple):
     heading: Message
     write: Callable[[float], object]
     key: str  # of its figures, by which it is sorted
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}"
 
 
 def _whole(rows: float) -> str:
@@ -31,10 +28,10 @@ def _times(lift: float) -> str:
 def _columns_of(found: Segments) -> list[Column]:
     """The columns of the segments table that hold figures."""
     is_mean = found.value == "mean"
-    value: Callable[[float], object] = found.model.shown if is_mean else _percent
+    value: Callable[[float], object] = found.model.shown if is_mean else percent
     columns = [
         Column(msg("Rows"), _whole, "rows"),
-        Column(msg("Share"), _percent, "share"),
+        Column(msg("Share"), percent, "share"),
         Column(msg("Mean") if is_mean else msg("Rate"), value, found.value),
         Column(msg("Lift"), _times, "lift"),
         Column(msg("Test rows"), _whole, "test_rows"),
@@ -73,7 +70,7 @@ def _figure_cell(row: Mapping[Hashable, Any], column: Column) -> Cell:
             msg("{low} to {high}", low=column.write(row["test_low"]), high=column.write(row["test_high"]))
         )
     elif column.key == "test_rows":
-        remark = _percent(row["test_share"])
+        remark = percent(row["test_share"])
     return Cell(str(column.write(figure)), remark, figure)
 
 

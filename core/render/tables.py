@@ -63,7 +63,7 @@ HEADINGS = {
     "leaves": msg("leaves"),
     "leaves_sd": msg("leaves, standard deviation"),
     "measure": msg("measure"),
-    "missing": msg("missing"),
+    "missing": msg("missing in all rows, before filling"),
     "node": msg("node"),
     "nodes": msg("nodes"),
     "nodes_sd": msg("nodes, standard deviation"),

@@ -12,6 +12,8 @@ class LessonStep(NamedTuple):
     changes: Changes  # to the sample's recipe
     page: str = "explore"
     view: Mapping[str, str] = {}
+    hides_test: bool = False
+    keeps_settings: bool = False  # It goes on with the student's own, in place of its changes.
 
 
 class Lesson(NamedTuple):
@@ -25,6 +27,7 @@ _WHOLE_TITANIC: Changes = {
     ("columns",): None,
     ("evaluate",): {"method": "holdout"},
 }
+_VALIDATED = {"algorithm": "cart", "validation": {"share": 0.3}}
 _NUMBERED: Changes = {("drop",): None, ("columns", "编号"): {"type": "category"}}
 _CANDIDATES = {"part of sums/candidates/rows/pruning": "candidates"}
 _ONLY_GAIN: Changes = {
@@ -49,24 +52,36 @@ LESSONS = {
         (
             LessonStep(
                 msg(
-                    "This tree was grown until nothing more could be split. Compare its training "
-                    "accuracy with its test accuracy: it has memorised its passengers."
+                    "This tree was grown until nothing more could be split. Compare its training accuracy "
+                    "with its accuracy on the validation rows, which it never saw: "
+                    "it has memorised its passengers."
                 ),
-                _WHOLE_TITANIC | {("tree",): {"algorithm": "cart", "prune": "none"}},
+                _WHOLE_TITANIC | {("tree",): _VALIDATED | {"prune": "none"}},
+                hides_test=True,
             ),
             LessonStep(
                 msg(
                     "Pruning has removed the splits that saved only a few errors. "
-                    "Training accuracy fell, but test accuracy rose, with far fewer leaves."
+                    "Training accuracy fell, but validation accuracy rose, with far fewer leaves."
                 ),
-                _WHOLE_TITANIC | {("tree",): {"algorithm": "cart", "cp": 0.01}},
+                _WHOLE_TITANIC | {("tree",): _VALIDATED | {"cp": 0.01}},
+                hides_test=True,
             ),
             LessonStep(
                 msg(
-                    "Pruned too hard, the tree underfits, and both accuracies fall. "
-                    "Move the pruning threshold in the sidebar to find the best size."
+                    "Pruned too hard, the tree underfits, and both accuracies fall. Move “Complexity (cp)” "
+                    "in the sidebar until validation accuracy is at its best, and then press Next."
                 ),
-                _WHOLE_TITANIC | {("tree",): {"algorithm": "cart", "cp": 0.2}},
+                _WHOLE_TITANIC | {("tree",): _VALIDATED | {"cp": 0.2}},
+                hides_test=True,
+            ),
+            LessonStep(
+                msg(
+                    "Now look at the test rows, once. They played no part in your choice, so their accuracy "
+                    "is a fair estimate. If you tuned the tree on them too, it would no longer be."
+                ),
+                _WHOLE_TITANIC | {("tree",): _VALIDATED | {"cp": 0.01}},
+                keeps_settings=True,
             ),
         ),
     ),

@@ -33,3 +33,10 @@ def significant(number: float, digits: int = 4) -> str:
 def score_text(score: float) -> str:
     """Write a gain or an impurity with four decimals, as in the books, unless it is very large or small."""
     return f"{score:,.4f}" if abs(score) < 1e-13 or 1e-4 <= abs(score) < 1000 else significant(score)
+
+
+def percent(share: float) -> str:
+    """Write a share with one decimal, or with more where that would make it look like none or all."""
+    gap = 100 * min(share, 1 - share)
+    decimals = min(1 - math.floor(math.log10(gap)), 6) if 1e-7 < gap < 0.1 else 1
+    return f"{share:.{decimals}%}"

@@ -30,7 +30,15 @@ def open_step(workspace: Workspace, key: str, number: int = 0) -> None:
         pages.choices.update(step.view)
 
     def apply(history: History, _: object) -> Outcome:
-        go_on = history.then if under_way and under_way[0] == key else history.with_table
+        is_under_way = under_way and under_way[0] == key
+        if is_under_way and step.keeps_settings:
+            return Outcome(history, set_up_pages=set_up)
+        go_on = history.then if is_under_way else history.with_table
         return Outcome(go_on(step_setup(key, number)), set_up_pages=set_up)
 
     workspace.request(PendingChange(apply))
+
+
+def hides_test(workspace: Workspace) -> bool:
+    lesson = workspace.pages.lesson
+    return lesson is not None and LESSONS[lesson[0]].steps[lesson[1]].hides_test

@@ -6,6 +6,7 @@ from gainly.core.evaluation.plan import FEWEST_ROWS_TO_HOLD_OUT
 from gainly.core.evaluation.run import Setup, first_recipe
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.preparing.checks.identifiers import identifiers
+from gainly.core.preparing.rows import unnamed_row_labels
 from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typed_table
 from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -59,7 +60,7 @@ def fresh_recipe(
     recipe, notices = changed(recipe, suiting_the_target(table, recipe)), []
     if kept := [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]:
         notices.append(msg("These settings of the tree were kept: {settings:q}.", settings=kept))
-    if found := identifiers(table, recipe):
+    if found := [*unnamed_row_labels(table, recipe), *identifiers(table, recipe)]:
         notices.append(
             msg(
                 "These columns only name or number the rows, so they are left out: {columns:q}.",

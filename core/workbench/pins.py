@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from gainly.core.evaluation.comparing import Pin
 from gainly.core.evaluation.run import Setup
+from gainly.core.i18n.messages import msg
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.names import free_name
 from gainly.core.workbench.opening import without_row_numbers
 from gainly.core.workbench.workspace import Workspace
+
+SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third run": msg("Third run")}
 
 
 def pin(workspace: Workspace, name: str, changes: Changes | None = None) -> str:
@@ -45,3 +48,14 @@ def return_to(workspace: Workspace, pinned: Pin) -> None:
         return Setup(setup.source, recipe, pinned.setup.test)
 
     workspace.alter(returned)
+
+
+def side_by_side(workspace: Workspace) -> dict[str, Pin]:
+    """The pinned runs that are compared, on screen and in the report, by the keys of their menus."""
+    names = list(workspace.pins)
+    usual = [*names[: min(len(names), len(SIDES)) - 1], *names[-1:]]
+    chosen = {key: (workspace.pages.choice(key, name), name) for key, name in zip(SIDES, usual, strict=False)}
+    return {
+        key: workspace.pins.get(name) or workspace.pins[otherwise]
+        for key, (name, otherwise) in chosen.items()
+    }

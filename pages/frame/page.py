@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gainly.core.i18n.messages import msg
+from gainly.core.workbench.lessons import hides_test
 from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.controls.refusals import show_refusal, showing_every_refusal
 from gainly.pages.controls.text import caption, reporting
@@ -88,6 +90,10 @@ def frame(page: str) -> Iterator[Viewed]:
     current = workspace()
     opened = current.opened if page in _SHOW_A_MODEL else None
     viewed = Viewed.of_file(opened) if opened else Viewed.of_run(current.run, current.previous)
+    if hides_test(current):
+        viewed = replace(
+            viewed, scores={key: scored for key, scored in viewed.scores.items() if key != "test"}
+        )
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
             model_header(opened) if opened else table_header()

@@ -9,9 +9,9 @@ import streamlit as st
 from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.metrics import ACCURACY
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
-from gainly.core.explain.scores import score_in_full
+from gainly.core.explain.scores import empty_leaves_note, score_in_full
 from gainly.core.i18n.messages import Message, msg, plural, sentences
-from gainly.core.values.numbers import significant
+from gainly.core.values.numbers import percent, significant
 from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.controls.text import escaped, say
 
@@ -31,7 +31,7 @@ def _metric(label: Message, value: str, delta: str | None, help: Message, **opti
 def _share(label: Message, now: float, before: float | None, help: Message) -> None:
     points = 0.0 if before is None else 100 * (now - before)
     delta = f"{points:+.{1 if abs(points) >= 0.1 else 2}f}" if abs(points) >= 0.005 else None
-    _metric(label, "–" if math.isnan(now) else f"{now:.1%}", delta, help)
+    _metric(label, "–" if math.isnan(now) else percent(now), delta, help)
 
 
 def _loss(label: Message, now: float, before: float | None, help: Message) -> None:
@@ -52,11 +52,16 @@ def _about_one_class(now: Predictions, before: Scored | None) -> bool:
         else None
     )
     about = msg("The tree finds this share of the {label:q} rows among {rows}.", label=name, rows=now.source)
-    _share(msg("Recall"), rates.recall, earlier.recall if earlier else None, about)
+    _share(msg("Recall of {label:q}", label=name), rates.recall, earlier.recall if earlier else None, about)
     about = msg(
         "Where it predicts {label:q} among {rows}, it is right this often.", label=name, rows=now.source
     )
-    _share(msg("Precision"), rates.precision, earlier.precision if earlier else None, about)
+    _share(
+        msg("Precision for {label:q}", label=name),
+        rates.precision,
+        earlier.precision if earlier else None,
+        about,
+    )
     return True
 
 
@@ -116,4 +121,11 @@ def strip(viewed: Viewed) -> None:
             msg("Before pruning it had {count} leaves.", count=grown) if grown > tree.n_leaves else None
         )
         delta = f"{added:+,}" if added else None
-        _metric(msg("Leaves"), f"{tree.n_leaves:,}", delta, sentences(size, unpruned), delta_color="off")
+        empty = msg("Leaves ({count} empty)", count=tree.n_empty_leaves)
+        _metric(
+            empty if tree.n_empty_leaves else msg("Leaves"),
+            f"{tree.n_leaves:,}",
+            delta,
+            sentences(size, empty_leaves_note(viewed.model), unpruned),
+            delta_color="off",
+        )

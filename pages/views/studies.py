@@ -14,6 +14,7 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
 from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.pins import side_by_side
 from gainly.core.workbench.studies import Finished, StudyKind
 from gainly.pages.controls.refusals import OnReading, show_refusal
 from gainly.pages.controls.tables import chart, table
@@ -69,9 +70,13 @@ def report_download() -> None:
     finished = list(current.state.table.studies.values())
     refits = current.state.table.refits and len(result.kept.rows) > len(result.fit.dataset.rows)
 
+    compared = list(dict.fromkeys(side_by_side(current).values()))
+
     def write() -> str:
         figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
-        return html_report(result, figures, pins, refitted(result, current.cache) if refits else None)
+        return html_report(
+            result, figures, pins, refitted(result, current.cache) if refits else None, compared
+        )
 
     about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
     download(msg("Report"), "report.html", write, about)

@@ -56,6 +56,17 @@ def weight_controls(result: Run) -> None:
             setting(
                 st.toggle, ("scale_weights",), msg("Scale to a mean of 1"), recipe.scale_weights, help=about
             )
+            about = msg(
+                "Switch this on if a weight of 3 stands for three observations. "
+                "Otherwise intervals and tests go by the effective number of rows."
+            )
+            setting(
+                st.toggle,
+                ("weights_are_counts",),
+                msg("Weights are counts"),
+                recipe.weights_are_counts,
+                help=about,
+            )
 
 
 def _listed_classes(model: FittedModel) -> list[int]:

@@ -35,8 +35,10 @@ def test_an_exercise_is_a_link():
 def test_a_lesson_opens_from_its_link():
     screen = Screen(lesson="overfitting")
     before = int(screen.scores["Leaves"])
-    assert "step 2 of 3" in screen.click("Next").words
+    assert "step 2 of 4" in screen.click("Next").words
     assert int(screen.scores["Leaves"]) < before
+    assert "Test accuracy" not in screen.scores
+    assert "Test accuracy" in screen.click("Next").click("Next").scores
 
 
 def test_two_visitors_on_one_sample_keep_their_languages():

@@ -15,7 +15,7 @@ def neighbours(screen, label):
 def test_passing_a_fill_on_leaves_groups_alone_and_says_what_it_replaces():
     screen = Screen(sample="adult").go("prepare").set("Column", "occupation")
     before = {name: spec.groups for name, spec in screen.workspace.recipe.columns.items() if spec.groups}
-    screen.set("Missing values (1,843)", "mode").click("Apply")
+    screen.set("Missing values", "mode").click("Apply")
     columns = screen.workspace.recipe.columns
     assert {name: spec.groups for name, spec in columns.items() if spec.groups} == before
     assert columns["workclass"].fill_with == "mode"
@@ -98,7 +98,7 @@ def test_a_setting_without_effect_says_why():
     screen = Screen(sample="watermelon").set("Pruning", "reduced_error").set("Validation rows", "rows")
     assert "No row is picked yet" in "".join(caption.value for caption in screen.app.sidebar.caption)
     screen = Screen(sample="adult").go("prepare").set("Column", "workclass")
-    assert "dropped anyway" in screen.set("Missing values (1,836)", "mode").words
+    assert "dropped anyway" in screen.set("Missing values", "mode").words
     rows = "".join(f"{'ab'[i % 2]},{'yes' if i in (0, 2, 4) else 'no'}\n" for i in range(20))
     screen = Screen().upload("Your table", "rare.csv", f"x,y\n{rows}".encode()).set("Pruning", "none")
     assert (screen.scores["Leaves"], "J48 undid 1 split" in screen.words) == ("1", True)
@@ -110,3 +110,25 @@ def test_another_target_keeps_its_curves_and_is_not_compared():
     assert len(screen.set("Target", "island").chart()) == 4
     screen.go("compare").click("Pin the current run")
     assert "One run predicts “species” and the other “island”" in screen.words
+
+
+def test_nothing_is_filled_until_a_value_is_typed():
+    screen = Screen(sample="penguins").go("prepare")
+    menu = next(widget.label for widget in screen.widgets if widget.label.startswith("Missing values"))
+    assert screen.set(menu.replace("\\", ""), "value").workspace.history.position == 0
+    assert screen.set("Value", "200").workspace.run.model.by_name["flipper_length_mm"].fill == 200
+
+
+def test_a_setting_that_shapes_the_tree_stays_in_sight():
+    screen = Screen(sample="penguins").set("Algorithm", "compact").set("Leaves", 3).set("Algorithm", "id3")
+    assert screen.widget("Maximum leaves").value == 3
+    screen.workspace.change({("tree", "validation"): {"rows": [2]}})
+    assert screen.run().widget("Validation rows").value == "rows"
+
+
+def test_a_second_paste_has_its_own_names():
+    screen = Screen()
+    for cells in ("1\t2\ta\n3\t4\tb", "5\t6\tc\n7\t8\td"):
+        screen.set("Or paste cells from a spreadsheet", cells).click("Use the pasted cells")
+        assert list(screen.workspace.run.table.columns) == ["column1", "column2", "column3"]
+        screen.workspace.change({("read", "rename"): {"column1": "mine"}})

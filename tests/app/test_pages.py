@@ -7,7 +7,7 @@ from public import CASES, DATA, FIXTURES
 from screens import PAGES, Screen
 
 from gainly.core import Model, read_table, train
-from gainly.core.learners import training
+from gainly.core.learners import greedy
 
 
 def test_the_app_opens_on_a_trained_sample():
@@ -43,7 +43,8 @@ def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
     screen = Screen().upload("Your table", DATA / "weather-numeric.csv")
 
     def figures():
-        return screen.scores["Training accuracy"], screen.scores["Leaves"], root_of(screen.workspace.run)
+        leaves = next(count for label, count in screen.scores.items() if label.startswith("Leaves"))
+        return screen.scores["Training accuracy"], leaves, root_of(screen.workspace.run)
 
     assert figures() == ("100.0%", "5", "outlook")
     screen.set("Algorithm", "c45-textbook")
@@ -143,8 +144,8 @@ def test_forcing_the_split_that_gains_nothing():
 
 def test_selecting_a_node_or_a_page_trains_nothing(monkeypatch):
     screen = Screen(sample="adult")
-    monkeypatch.delattr(training, "grow")
-    monkeypatch.delattr(training, "prune")
+    monkeypatch.delattr(greedy, "grow")
+    monkeypatch.delattr(greedy, "prune")
     assert "26,179 rows" in screen.go("tree").set("Node", 1).words
     assert [screen.go(page).scores["Test accuracy"] for page in PAGES if page != "practice"] == ["83.2%"] * 7
 
@@ -168,7 +169,7 @@ def test_compare_restore_sweep_and_adopt():
     screen = Screen(sample="adult").go("compare").click("ID3, C4.5 and CART")
     board = screen.table().set_index("run")
     assert board.at["C4.5 (textbook)", "test accuracy"] == pytest.approx(11760 / 14130)
-    assert "“C4.5 (textbook)” is better by more than noise" in screen.words
+    assert "“C4.5 (textbook)” is better than “" in screen.words
     assert screen.click("Restore").scores["Leaves"] == f"{board.at['ID3', 'leaves']:,}"
     screen.set("Way to compare", "sweep").set("Values", "1, 3").set("Score on", 0)
     swept = screen.click("Run the sweep").table()
@@ -247,7 +248,8 @@ def test_the_threshold_moves_the_point_the_leaves_and_the_matrix():
     assert f"{point:.0%}" == "49%"
     screen.set("Probability threshold", 0.25)
     recall = screen.matrix[1][1] / sum(before[1])
-    assert (screen.chart()[-1]["y"][0], screen.scores["Recall"]) == (pytest.approx(recall), f"{recall:.1%}")
+    name = next(label for label in screen.scores if label.startswith("Recall of “"))
+    assert (screen.chart()[-1]["y"][0], screen.scores[name]) == (pytest.approx(recall), f"{recall:.1%}")
     assert (recall > 0.8, "marked" in screen.component("tree")["svg"], screen.scores["Leaves"]) == (
         True,
         True,
@@ -260,7 +262,7 @@ def test_with_a_rare_class_the_scores_lead_with_auc_or_else_with_recall():
     screen = Screen().upload("Your table", "rare.csv", f"x,y\n{rows}".encode())
     assert next(iter(screen.scores)) == "Test AUC"
     screen.set("Judge by", "accuracy")
-    assert list(screen.scores) == ["Recall", "Precision", "Test accuracy", "Leaves"]
+    assert list(screen.scores) == ["Recall of “fraud”", "Precision for “fraud”", "Test accuracy", "Leaves"]
     assert "Accuracy misleads here: never predicting it would get 97.0%" in screen.words
 
 

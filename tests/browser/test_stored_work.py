@@ -33,7 +33,8 @@ def test_a_server_killed_in_the_middle_of_a_change(server, tmp_path):
         expect(stranger.page.get_by_text("not stored for this browser")).to_be_visible()
         visitor.click("Recent")
         visitor.click("Forget my data")
+        visitor.click("Yes, delete it")
         expect(visitor.page.get_by_text("has been deleted")).to_be_visible()
-        assert list(tmp_path.iterdir()) == []
+        assert list(tmp_path.glob("visitor-*")) == []
         for tab in (visitor, stranger):
             tab.page.close()

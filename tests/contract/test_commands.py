@@ -54,6 +54,7 @@ def test_train_as_json_and_refitted(tmp_path):
     found = summary(*TITANIC, "--save", tmp_path / "m.json", "--refit")
     released = {"nodes": 27, "splits": 9, "leaves": 18, "warnings": []}
     released |= {"train": {"correct": 656, "total": 810}, "test": {"correct": 67, "total": 81}}
+    assert found["test"].pop("interval") == [0.730539, 0.894156]
     assert {key: found[key] for key in released} == released
     assert json.loads((tmp_path / "m.json").read_text())["nodes"][0]["weight"] == 891
 

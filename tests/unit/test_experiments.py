@@ -15,7 +15,7 @@ from gainly.core.recipe.schema import Recipe, changed
 
 
 def figures(found):
-    return found["splits"], *found["train"].values(), *found["test"].values()
+    return found["splits"], *found["train"].values(), found["test"]["correct"], found["test"]["total"]
 
 
 def test_adult():

@@ -207,7 +207,7 @@ def test_the_report_has_the_pinned_runs_and_says_what_importance_counts():
     report = html_report(
         result, pins=[Pin.of("<first>", result), Pin.of("stump", sample_run("penguins", max_depth=1))]
     )
-    assert "“&lt;first&gt;” is better by more than noise" in report
+    assert "“&lt;first&gt;” is better than “" in report
     assert "from the 241 rows that the tree was grown on" in report
 
 
@@ -240,11 +240,11 @@ def test_programs_agree_with_two_way_trees(algorithm, keys):
     assert all(map(loaded.export, FORMATS))
 
 
-def test_format_2_is_written_only_where_it_is_needed():
+def test_the_current_format_is_always_written():
     def written(key, **tree):
         return json.loads(model_json(sample_run(key, algorithm="cart", **tree).model))
 
-    assert written("penguins", max_leaves=2)["format"] == 1
+    assert written("penguins", max_leaves=2)["format"] == 2
     document = written("weather")
     assert (document["format"], document["nodes"][0]["subsets"]) == (2, [["sunny", "rainy"], ["overcast"]])
 

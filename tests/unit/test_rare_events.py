@@ -15,7 +15,8 @@ from sklearn import metrics as peer
 
 from gainly.core import GainlyError
 from gainly.core.evaluation import diagnostics, studies
-from gainly.core.evaluation.comparing import Pin, paired_z, verdict
+from gainly.core.evaluation.comparing import Pin, verdict
+from gainly.core.evaluation.intervals import paired_t
 from gainly.core.evaluation.run import run
 from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.marks import differing_splits
@@ -72,14 +73,14 @@ def test_aucs_are_compared_as_delong_does_where_accuracy_sees_nothing():
         wins.append((np.sign(shares[is_positive][:, None] - shares[~is_positive]) + 1) / 2)
     lead = wins[0] - wins[1]
     error = np.sqrt(sum(lead.mean(axis=axis).var(ddof=1) / lead.shape[1 - axis] for axis in (0, 1)))
-    found, p_value, _ = paired_z(good.test, poor.test, good.recipe)
+    found, p_value, _ = paired_t(good.test, poor.test, good.recipe)
     assert found == pytest.approx(lead.mean())
     assert np.log(p_value) == pytest.approx(np.log(math.erfc(lead.mean() / error / math.sqrt(2))), rel=0.03)
     pins = Pin.of("good", good), Pin.of("poor", poor)
-    assert "“good” is better by more than noise" in str(verdict(*pins))
+    assert "“good” is better than “poor” by more than noise" in str(verdict(*pins))
     assert "p = 1.0000" in str(verdict(*pins, changed(good.recipe, {("evaluate", "metric"): None})))
     dearer = Pin.of("dearer", rerun(good, {("costs",): {"1": {"0": 2}}, ("evaluate", "metric"): "cost"}))
-    assert "could be noise (p = 1.0000" in str(verdict(pins[0], dearer))
+    assert "score the same (p = 1.0000" in str(verdict(pins[0], dearer))
 
 
 @pytest.mark.slow

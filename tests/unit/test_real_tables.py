@@ -83,8 +83,9 @@ def test_cases(file, tree, warning):
 def test_cases_predict_alike_from_a_file_a_saved_model_and_a_dataframe(file, new, labels):
     result, new = trained(CASES / file), (CASES / file).with_name(new)
     assert predicted(result, new) == (labels, ())
-    saved = Model(parse_model(model_json(result.model)))
-    assert saved.predict(pd.read_csv(new)).tolist() == saved.predict(saved.read_table(new)).tolist() == labels
+    loaded = Model(parse_model(model_json(result.model)))
+    assert loaded.predict(pd.read_csv(new)).tolist() == labels
+    assert loaded.predict(loaded.read_table(new)).tolist() == labels
     assert saved(train(read_table(CASES / file, result.recipe), result.recipe)) == model_json(result.model)
 
 
@@ -349,8 +350,10 @@ def test_row_labels_are_announced(header, separator):
     header = {",": '"",', "Unnamed: 0,": '"Unnamed: 0",'}.get(header, header)
     result = trained(f"{header}width,tint,verdict\n{rows}".replace(",", separator))
     (advice,) = result.advice
-    assert "identifier" in str(advice.message)
-    assert text_of(run(Setup(result.setup.source, changed(result.recipe, advice.changes)))) == WIDTHS
+    assert "holds row labels" in str(advice.message)
+    assert text_of(result) == WIDTHS
+    kept = run(Setup(result.setup.source, changed(result.recipe, advice.changes)))
+    assert len(kept.model.features) == len(result.model.features) + 1
 
 
 @pytest.mark.parametrize("title", ["A survey of widths\n", "Widths, as surveyed\n"])

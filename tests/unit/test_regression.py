@@ -32,9 +32,10 @@ def test_scores_against_scikit_learn_and_the_mean():
         reference.mean_absolute_error(*pair),
         reference.r2_score(*pair),
     )
-    assert summary(*CARS)["test"] == pytest.approx(
-        {"total": 119, **dict(zip(("rmse", "mae", "r2"), expected, strict=True))}
-    )
+    found = summary(*CARS)["test"]
+    low, high = found.pop("interval")
+    assert low < found["rmse"] < high
+    assert found == pytest.approx({"total": 119, **dict(zip(("rmse", "mae", "r2"), expected, strict=True))})
     guesses = np.full(119, result.train.actual.mean())
     assert scored.baseline.rmse == pytest.approx(reference.root_mean_squared_error(scored.actual, guesses))
 
@@ -100,7 +101,7 @@ def test_studies_go_by_the_lowest_error():
     suggested = studies.suggest(result, Workers())
     assert suggested.points["test"][suggested.chosen] < study.points["test"][1]
     pins = Pin.of("stump", sample_run("cars", max_leaves=2)), Pin.of("full", result)
-    assert str(verdict(*pins)).startswith("“full” is better by more than noise")
+    assert str(verdict(*pins)).startswith("“full” is better than “stump” by more than noise")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Metrics against scikit-learn's, comparisons, and the studies."""
 
 import io
+import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from sklearn import metrics as reference
 from gainly.core import Model, Recipe
 from gainly.core.evaluation import diagnostics, studies
 from gainly.core.evaluation.comparing import Pin, differences, paired
+from gainly.core.evaluation.intervals import accuracy_interval
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
 from gainly.core.recipe.schema import changed
@@ -35,17 +38,18 @@ def test_metrics(evaluate):
         expected, nan_ok=True
     )
     for label, curves in diagnostics.curves_by_class(scored, range(3)).items():
-        ranked = scored.actual == label, scored.shares[:, label]
-        assert curves.area_under_roc == pytest.approx(reference.roc_auc_score(*ranked))
-        assert curves.average_precision == pytest.approx(reference.average_precision_score(*ranked))
+        folds = (scored.folds == fold for fold in np.unique(scored.folds))
+        ranked = [(scored.actual[rows] == label, scored.shares[rows, label]) for rows in folds]
+        areas = [
+            (reference.roc_auc_score(*pair), reference.average_precision_score(*pair)) for pair in ranked
+        ]
+        assert (curves.area_under_roc, curves.average_precision) == pytest.approx(np.mean(areas, axis=0))
     assert sorted(np.bincount(scored.rows))[-1] == evaluate.get("repeats", 1)
 
 
 def test_interval_baseline_and_importance():
     result = sample_run("titanic")
-    assert diagnostics.accuracy_interval(result.test) == pytest.approx(
-        binomtest(67, 81).proportion_ci(method="wilson")
-    )
+    assert accuracy_interval(result.test) == pytest.approx(binomtest(67, 81).proportion_ci(method="wilson"))
     died = pd.read_csv(DATA / "titanic-train.csv")["Survived"].tail(81).eq(0).mean()
     assert result.test.baseline == pytest.approx(died)
     weights = diagnostics.importance(sample_run("weather").model).set_index("column")["importance"]
@@ -79,6 +83,8 @@ def test_results_do_not_depend_on_the_workers():
     alone = sweep("--workers", 1)
     assert len(alone.splitlines()) == 9
     assert sweep("--workers", 4) == alone
+    if sys.platform == "win32" and os.environ.get("WINEPREFIX"):
+        pytest.skip("Dask's scheduler never settles its clock under Wine.")
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         assert sweep("--scheduler", cluster.scheduler_address) == alone
         assert cluster.scheduler.n_tasks >= 40

@@ -9,6 +9,7 @@ import python_calamine
 from helpers import sample_run, trained
 from PIL import Image
 from public import DATA, gainly
+from scipy import stats
 
 from gainly.core.evaluation.run import refitted
 from gainly.core.explain.segments import segments
@@ -50,7 +51,7 @@ def test_the_means_of_a_regression_tree():
     by_leaf = pd.Series(test.actual).groupby(test.ends_in(result.model))
     assert table["test_mean"].tolist() == pytest.approx(by_leaf.mean().tolist())
     assert (table["test_high"] - table["test_mean"]).tolist() == pytest.approx(
-        (1.959964 * by_leaf.sem()).tolist()
+        (stats.t.ppf(0.975, by_leaf.size() - 1) * by_leaf.sem()).tolist(), rel=0.005
     )
 
 

@@ -15,15 +15,15 @@ from helpers import source
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from public import DATA, FIXTURES, gainly, summary
+from tabs import CACHE, SECRET, Tab
 
 from gainly.core import GainlyError
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
-from gainly.core.server.autosave import Autosave, entry_title
+from gainly.core.server.autosave import entry_title
 from gainly.core.server.storage import Storage
 from gainly.core.support import files, limits
-from gainly.core.support.cache import StageCache
 from gainly.core.workbench.links import link
 from gainly.core.workbench.pins import pin
 from gainly.core.workbench.projects import parse_project, project_bytes
@@ -32,28 +32,7 @@ from gainly.core.workbench.studies import Finished
 from gainly.core.workbench.uploads import open_table, open_test
 from gainly.core.workbench.workspace import Workspace
 
-CACHE, SECRET = StageCache(10**8), "s" * 43
 TABLE = (DATA / "weather-numeric.csv").read_bytes()
-
-
-class Tab:
-    def __init__(self, storage, parameters=None, secret=SECRET):
-        self.workspace, self.autosave = Workspace(CACHE), Autosave(storage.of_visitor(secret))
-        if parameters is not None and (key := self.autosave.key_for(parameters)):
-            self.do(self.autosave.restore, key)
-
-    def do(self, action, *arguments):
-        action(self.workspace, *arguments)
-        self.workspace.apply_pending()
-        self.autosave.save(self.workspace)
-        return self
-
-    def depth(self, depth):
-        return self.do(Workspace.change, {("tree", "max_depth"): depth})
-
-    @property
-    def address(self):
-        return {"work": self.autosave.key_of(self.workspace.state)}
 
 
 @pytest.fixture
@@ -92,7 +71,8 @@ def test_all_comes_back_after_a_restart(storage):
             str(study.source),
         )
         assert own.charts
-    assert {stat.S_IMODE(path.stat().st_mode) for path in storage.root.rglob("*")} == {0o600, 0o700}
+    if os.name == "posix":  # Windows keeps the user's data folder private by other means.
+        assert {stat.S_IMODE(path.stat().st_mode) for path in storage.root.rglob("*")} == {0o600, 0o700}
     assert SECRET not in "".join(map(str, storage.root.rglob("*")))
 
 
@@ -121,9 +101,9 @@ def test_quotas_expiry_and_forgetting(storage):
     (entry,) = other.autosave.storage.folder.glob("*.json")
     os.utime(entry, (0, 0))
     storage.sweep(at_once=True)
-    assert list(storage.root.iterdir()) == [tab.autosave.storage.folder]
+    assert list(storage.root.glob("visitor-*")) == [tab.autosave.storage.folder]
     tab.autosave.storage.forget()
-    assert (list(storage.root.iterdir()), storage.used_bytes) == ([], 0)
+    assert (list(storage.root.glob("visitor-*")), storage.used_bytes) == ([], 0)
 
 
 def test_a_full_disk_leaves_the_last_entry(storage, monkeypatch):
@@ -162,7 +142,7 @@ def test_a_project_opens_in_the_app_and_in_train(storage, tmp_path):
 
 def test_format_1_opens_whole():
     folder = FIXTURES / "work-1"
-    assert summary(folder / "project.gainly")["test"] == {"correct": 14, "total": 15}
+    assert summary(folder / "project.gainly")["test"].items() > {"correct": 14, "total": 15}.items()
     work = replace(Storage(folder).of_visitor(SECRET), folder=folder / "stored").load("0" * 16)[0]
     assert (len(work.setups), work.position, list(work.table.pins), list(work.table.studies)) == (
         5,

@@ -130,8 +130,9 @@ def steps(key):
 
 
 def test_the_lessons_say_what_is_on_screen():
-    full, pruned, stump = (
-        (own.train.accuracy, own.test.accuracy, own.model.tree.n_leaves) for own in steps("overfitting")
+    full, pruned, stump, _ = (
+        (step.train.accuracy, step.validation.accuracy, step.model.tree.n_leaves)
+        for step in steps("overfitting")
     )
     assert (
         full[0] > full[1] + 0.1,

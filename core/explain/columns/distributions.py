@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.explain.columns.evidence import information_values, weights_of_evidence
-from gainly.core.i18n.messages import msg
+from gainly.core.i18n.messages import Message, msg, rows_phrase
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.learners.training import TrainingResult
 from gainly.core.preparing.encode import Dataset
@@ -74,6 +74,17 @@ def missing_counts(fit: TrainingResult, name: str) -> Numbers:
         return np.zeros(n_colours)
     lacks = codes.of(column := names.index(name)) == codes.n_values[column]
     return np.bincount(fit.coloured_rows[lacks], fit.dataset.outcomes.row_weights[lacks], n_colours)
+
+
+def missing_note(fit: TrainingResult, table: Table, name: str) -> Message:
+    lacks = is_missing(table.columns[name])
+    return msg(
+        "Before any filling, {count} of the table's {rows} lack this value, and {trained} of the {training}.",
+        count=int(lacks.sum()),
+        rows=rows_phrase(table.n_rows),
+        trained=int(lacks[fit.dataset.rows].sum()),
+        training=fit.rows_phrase,
+    )
 
 
 def counts_table(

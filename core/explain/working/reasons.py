@@ -161,4 +161,8 @@ def split_reason(working: NodeExplanation) -> Message:
         return _why_it_won(working, names)
     if winner < 0:
         return sentences(chosen, msg("On these rows, no column has a gain."))
+    if tree.column[node] != winner and tree.column[node] in working.tied:
+        return sentences(
+            chosen, msg("On these rows, it ties with {column:q} for the best score.", column=names[winner])
+        )
     return sentences(chosen, msg("On these rows, {column:q} scores best.", column=names[winner]))

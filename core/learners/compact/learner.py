@@ -16,6 +16,7 @@ from gainly.core.models.tree import StopReason, Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import adopting, for_growing, in_force
+from gainly.core.recipe.schema import RANKING_METRICS
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
@@ -54,8 +55,10 @@ class CompactLearner(Learner):
         )
         return found, replace(found.tree, target=target)
 
-    def at_size(self, leaves: int, ranks: bool) -> Changes:
-        return super().at_size(leaves, ranks) | {("tree", "objective"): "log_loss" if ranks else None}
+    def at_size(self, leaves: int, metric: str) -> Changes:
+        return super().at_size(leaves, metric) | {
+            ("tree", "objective"): "log_loss" if metric in RANKING_METRICS else None
+        }
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
         return [adopting("max_leaves", size) for size in sizes_to_try(n_rows)]

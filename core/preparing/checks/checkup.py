@@ -7,10 +7,10 @@ import numpy as np
 from gainly.core.i18n.messages import msg, plural
 from gainly.core.preparing.changes import binning_the_target, spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm, as_missing, leaving_out, worst_first
-from gainly.core.preparing.checks.identifiers import identifiers, is_row_labels
+from gainly.core.preparing.checks.identifiers import identifiers
 from gainly.core.preparing.checks.leaks import leaking_columns
 from gainly.core.preparing.checks.spellings import about_category
-from gainly.core.preparing.rows import feature_names
+from gainly.core.preparing.rows import feature_names, is_row_labels, unnamed_row_labels
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
 from gainly.core.reading.numbers import parse_amounts
@@ -132,6 +132,13 @@ def _about_identifier(table: Table, recipe: Recipe, name: str) -> Advice:
 def _about_columns(table: Table, recipe: Recipe) -> list[Advice]:
     flagged, target_spec = identifiers(table, recipe), spec_for(recipe, recipe.target)
     advice = [*_about_orders(table, recipe), *(_about_identifier(table, recipe, name) for name in flagged)]
+    for labels in unnamed_row_labels(table, recipe):
+        message = msg(
+            "{column:q} holds row labels, as pandas and R write them, so it is left out. "
+            "To learn from it, give it a rule under columns in the recipe.",
+            column=labels,
+        )
+        advice.append(Advice(message, msg("Learn from it"), {("columns", labels): {}}))
     is_shaped = target_spec.is_grouped or declared_type(recipe, recipe.target) == "number"
     if not is_shaped and looks_continuous(table.columns[recipe.target], table.decimal):
         message = msg(

@@ -6,26 +6,15 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.preparing.checks.spellings import stray_words
-from gainly.core.preparing.rows import feature_names
+from gainly.core.preparing.rows import feature_names, is_row_labels
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.recipe.schema import Recipe
 
 _FEWEST_ROWS = 5  # In fewer, all-distinct values say nothing.
 _FEWEST_RISING, _WIDEST_GAPS = 20, 10
-_WRITTEN_BY_PANDAS = re.compile(r"Unnamed: \d+(\.\d+)?|level_0|rownames|row\.names|\.\.\.1")
 _NAMES_A_NUMBERING = re.compile(
     r"(?i:(^|[\W_])(id|index|idx|key)$|^(row|no\.?|nr\.?|#)$)|[a-z]I[dD]$|[编序]号$"
 )
-
-
-def is_row_labels(table: Table, name: str) -> bool:
-    """Whether a column is row labels as pandas or R writes them. A concatenated table repeats its numbers."""
-    if name != table.row_labels and not _WRITTEN_BY_PANDAS.fullmatch(name):
-        return False
-    column = table.columns[name]
-    if isinstance(column, Categorical):
-        return bool(column.counts().max(initial=0) == 1)
-    return bool(np.all(column == np.floor(column)) and len(pd.unique(column)) > len(column) / _WIDEST_GAPS)
 
 
 def numbers_the_rows(table: Table, name: str) -> bool:

@@ -1,17 +1,16 @@
 """Pinned runs, side by side."""
 
 from functools import partial
-from itertools import combinations
 
 import pandas as pd
 import streamlit as st
 
-from gainly.core.evaluation.comparing import Pin, differences, scoreboard, verdict
+from gainly.core.evaluation.comparing import differences, scoreboard, verdicts
 from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import choices_for
 from gainly.core.workbench.links import pins_left_out
-from gainly.core.workbench.pins import pin, return_to, unpin
+from gainly.core.workbench.pins import SIDES, pin, return_to, side_by_side, unpin
 from gainly.pages.controls.tables import table
 from gainly.pages.controls.text import caption, say
 from gainly.pages.controls.widgets import action, remembered
@@ -19,7 +18,6 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.tree import Look, tree_view
 
-_SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third run": msg("Third run")}
 _ROOM = (520, 420)
 
 
@@ -29,7 +27,7 @@ def _pin_current() -> None:
     size = leaves_phrase(current.run.model.tree.n_leaves)
     usual = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
     name = pin(current, current.pages.choice("pin name", "").strip() or usual)
-    current.pages.choices[list(_SIDES)[min(len(current.pins), len(_SIDES)) - 1]] = name
+    current.pages.choices[list(SIDES)[min(len(current.pins), len(SIDES)) - 1]] = name
     current.pages.choices.pop("pin name", None)
 
 
@@ -39,13 +37,13 @@ def _pin_algorithms() -> None:
     names = [
         pin(current, str(ALGORITHMS[key].name), {("tree", "algorithm"): key}) for key in ("id3", c45, "cart")
     ]
-    current.pages.choices.update(zip(_SIDES, names, strict=True))
+    current.pages.choices.update(zip(SIDES, names, strict=True))
 
 
-def _side(key: str, usual: str) -> Pin:
+def _side(key: str, usual: str) -> None:
     current = workspace()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pinned = current.pins[remembered(st.selectbox, key, _SIDES[key], usual, options=list(current.pins))]
+        pinned = current.pins[remembered(st.selectbox, key, SIDES[key], usual, options=list(current.pins))]
         action(
             f"restore {key}",
             msg("Restore"),
@@ -54,7 +52,6 @@ def _side(key: str, usual: str) -> Pin:
         )
         action(f"remove {key}", msg("Remove"), partial(unpin, current, pinned.name))
     tree_view(pinned.model, Look(key, _ROOM))
-    return pinned
 
 
 def show() -> None:
@@ -80,19 +77,18 @@ def show() -> None:
     by = workspace().run.recipe
     board = scoreboard(list(pins.values()), by)
     table(board)
-    summary, sides = st.container(), []
-    usual_names = [*list(pins)[: min(len(pins), len(_SIDES)) - 1], list(pins)[-1]]
-    for key, usual, column in zip(_SIDES, usual_names, st.columns(len(usual_names)), strict=False):
+    summary, sides = st.container(), side_by_side(workspace())
+    for (key, side), column in zip(sides.items(), st.columns(len(sides)), strict=True):
         with column:
-            sides.append(_side(key, usual))
+            _side(key, side.name)
     with summary:
         if unlinked := pins_left_out(workspace().state):
             caption(
                 msg("The page's address leaves out {runs:q}, which needs an uploaded file.", runs=unlinked)
             )
-        compared = list(dict.fromkeys(sides))
-        for first, second in combinations(compared, 2):
-            say(verdict(first, second, by))
+        compared = list(dict.fromkeys(sides.values()))
+        for sentence in verdicts(compared, by):
+            say(sentence)
         if unlike := differences(*(side.setup.recipe for side in compared)):
             headings = {str(i): side.name for i, side in enumerate(compared)}
             table(pd.DataFrame(unlike, columns=["setting", *headings]).fillna(""), headings)

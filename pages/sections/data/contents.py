@@ -113,5 +113,7 @@ def show_columns() -> None:
         new = {names[position]: name for (position, _), name in edits.items()}
         current.change(renaming(current.recipe, result.table, new))
 
-    caption(msg("Double-click a name to change it. The gains are on the {rows}.", rows=result.train.source))
+    caption(
+        msg("Double-click a name to change it. The gains are on the {rows}.", rows=result.fit.rows_phrase)
+    )
     editable_table("names", frame.join(gains, on="column"), ["column"], rename)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from gainly.core.evaluation import diagnostics
+from gainly.core.evaluation.metrics import NO_RANKING
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
@@ -17,6 +18,9 @@ _CURVES_AT_FIRST = 10
 
 
 def show(scored: Predictions, model: FittedModel) -> None:
+    if scored.leaves_one_out:
+        caption(NO_RANKING)
+        return
     labels = [model.shown_class(label) for label in scored.classes]
     names = {scored.classes[k]: labels[k] for k in natural_order(scored.classes)}
     label = diagnostics.class_of_interest(model)
@@ -34,6 +38,8 @@ def show(scored: Predictions, model: FittedModel) -> None:
     if len(curves) < len(chosen):
         caption(msg("A class has no curve if none of these rows has it, or if all do."))
 
+    if len(scored.folds) > 1:
+        caption(msg("Each fold has its own tree, so each curve is the mean of the folds' curves."))
     heading(msg("Calibration"))
     label = next(iter(curves)) if len(curves) == 1 else label
     chart(charts.calibration(diagnostics.calibration(scored, label), labels[label]), "calibration")

@@ -97,7 +97,7 @@ def _gain(editor: ColumnEditor) -> None:
             caption(msg("Changing the classes clears their costs, their weights and the threshold."))
         return
     scores = gains_at_root(editor.result.fit, workspace().cache).loc[feature.name].to_dict()
-    figures = {"gain": score_text(scores["gain"]), "rows": editor.result.train.source}
+    figures = {"gain": score_text(scores["gain"]), "rows": editor.result.fit.rows_phrase}
     if "ratio" not in scores:
         impurity = editor.result.model.tree.target.criterion.impurity.name
         caption(
@@ -136,7 +136,7 @@ def _every_column(result: Run) -> None:
                 msg(
                     "They are on the {rows}; click a heading to sort. Information value needs two classes, "
                     "and takes a number without bins by its deciles.",
-                    rows=result.train.source,
+                    rows=result.fit.rows_phrase,
                 )
             )
 

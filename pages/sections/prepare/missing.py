@@ -4,10 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from gainly.core.explain.columns.distributions import missing_counts
+from gainly.core.explain.columns.distributions import missing_counts, missing_note
 from gainly.core.explain.unused_settings import idle_fill
-from gainly.core.i18n.messages import Message, msg
-from gainly.core.reading.table import is_missing
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.workbench.edits.column import ColumnEditor
@@ -33,7 +32,7 @@ def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
         if counts.any()
         else None
     )
-    return {"missing": data}, {"missing": msg("missing"), "aboutMissing": about}
+    return {"missing": data}, {"missing": msg("missing in training"), "aboutMissing": about}
 
 
 def show(editor: ColumnEditor) -> None:
@@ -59,7 +58,7 @@ def show(editor: ColumnEditor) -> None:
         choices[asks] = None
         return changes
 
-    label = msg("Missing values ({count})", count=int(is_missing(result.table.columns[editor.name]).sum()))
+    label = msg("Missing values")
     way = "keep" if spec.keep_missing else spec.fill_with or ("none" if spec.fill is None else "value")
     is_asking = choices.get(asks) == spec.cache_key
     way = "value" if is_asking else way
@@ -76,5 +75,4 @@ def show(editor: ColumnEditor) -> None:
                 fill_with,
                 placeholder=msg("Type it, and press Enter"),
             )
-    if remark := idle_fill(result, editor.name):
-        caption(remark)
+    caption(sentences(missing_note(result.fit, result.table, editor.name), idle_fill(result, editor.name)))
