@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gainly.core.reading.files.grid import check_size
+from gainly.core.reading.frames import as_pandas
 from gainly.core.support.arrays import Floats, Numbers
 
 
@@ -16,13 +18,10 @@ def sklearn_exception(name: str, otherwise: type[Exception]) -> Any:
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    if hasattr(X, "toarray"):
-        raise TypeError(
-            "Sparse input is not supported. Pass a dense array; categories need no one-hot coding."
-        )
-    if isinstance(X, pd.DataFrame):
-        frame = X
-    else:
+    if hasattr(X, "toarray"):  # A cell that a sparse matrix does not store is 0.
+        check_size(X.shape[0], X.shape[-1])
+        X = X.toarray()
+    if (frame := None if isinstance(X, np.ndarray) else as_pandas(X)) is None:
         array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
         if array.ndim != 2:
             raise ValueError(f"X must have 2 dimensions, not {array.ndim}. Reshape your data.")

@@ -100,7 +100,10 @@ class _Estimator:
         from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags(
-            kind, TargetTags(required=True), input_tags=InputTags(allow_nan=True, string=True), **tags
+            kind,
+            TargetTags(required=True),
+            input_tags=InputTags(allow_nan=True, string=True, sparse=True),
+            **tags,
         )
 
     def _train(
@@ -123,7 +126,7 @@ class _Estimator:
             document["weight"] = free_name("sample_weight", list(map(clean, table.columns)))
             table[document["weight"]] = as_weights(sample_weight, len(frame))
         model = train(table, recipe_from(document))
-        self.n_features_in_, self._names = len(names), names
+        self.n_features_in_, self._names, self._labels = len(names), names, list(frame.columns)
         self.__dict__.pop("feature_names_in_", None)
         if is_named:
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -139,6 +142,9 @@ class _Estimator:
         kind, frame = type(self).__name__, as_frame(X)
         if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in frame.columns):
             return frame
+        labels = getattr(self, "_labels", [])
+        if isinstance(X, pd.DataFrame) and frame.columns.is_unique and set(frame.columns) == set(labels):
+            frame = frame[labels]  # They are labelled by numbers, in another order.
         if frame.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {frame.shape[1]} features, but {kind} is expecting "
@@ -167,6 +173,28 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         return self._tags("classifier", classifier_tags=import_module("sklearn.utils").ClassifierTags())
 
+    def _naming_classes(self, spellings: Mapping[Any, str]) -> dict[str, Any]:
+        """The parameters that name classes, with each class as the recipe spells it, whatever its type."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {
+                    spellings.get(key, spell_value(plain(key))): plain(inner) for key, inner in value.items()
+                }
+            return value.item() if isinstance(value, np.generic) else value
+
+        keys = {
+            key: plain(value)
+            for key in ("class_weights", "costs")
+            if (value := getattr(self, key)) is not None
+        }
+        if isinstance(self.threshold, Mapping):
+            keys["threshold"] = {
+                key: plain(value) if key == "at" else spellings.get(value, plain(value))
+                for key, value in self.threshold.items()
+            }
+        return keys
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame = as_frame(X)
         labels = as_targets(y, len(frame))
@@ -179,7 +207,7 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
             _target_name(y, "class"),
             pd.Categorical.from_codes(codes, pd.Index(spellings)),
             sample_weight,
-            {},
+            self._naming_classes(dict(zip(classes.tolist(), spellings, strict=True))),
         )
         # scikit-learn gives a tie to the first of `classes_`, and so must the model that is saved.
         order = dict.fromkeys([*(label for label in spellings if label in model.classes), *model.classes])

@@ -28,12 +28,13 @@ from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.features import CategoryFeature, NumberFeature
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.files.grid import check_size
-from gainly.core.reading.frames import as_frame, blanked, names_of, table_of_frame
+from gainly.core.reading.frames import as_frame, blanked, frame_of, names_of, table_of_frame
 from gainly.core.reading.sheet import Source, sheet_at, typed_table, typings_of
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support import files
 
+Frame = Any  # of pandas, polars, Arrow or any other library that narwhals knows
 _CELL = (950.0, 700.0)  # A larger tree shows its heaviest nodes in a notebook.
 
 
@@ -90,8 +91,9 @@ class Model:
         warn(predicted.warnings, 4)
         return predicted.routes
 
-    def predict(self, table: pd.DataFrame, *, typed: bool = False) -> "pd.Series[Any]":
+    def predict(self, table: Frame, *, typed: bool = False) -> "pd.Series[Any]":
         """One label or number per row. Labels are text or, if `typed`, as the training column had them."""
+        table = frame_of(table)
         routes, fitted = self._routes(table), self._fitted
         if not (typed and fitted.classes):
             return pd.Series(fitted.predicted_column(routes.predicted), index=table.index, name="prediction")
@@ -103,17 +105,18 @@ class Model:
             in_type(fitted.classes, name).take(routes.predicted), index=table.index, name="prediction"
         )
 
-    def apply(self, table: pd.DataFrame) -> "pd.Series[Any]":
+    def apply(self, table: Frame) -> "pd.Series[Any]":
         """Each row's leaf, by position in the model file. A row that is shared out gets its heaviest leaf."""
+        table = frame_of(table)
         return pd.Series(self._routes(table).end.astype(np.int64), index=table.index, name="leaf")
 
-    def transform(self, table: pd.DataFrame) -> pd.DataFrame:
+    def transform(self, table: Frame) -> pd.DataFrame:
         """The features as the tree sees them: derived, filled, binned and grouped."""
-        fitted = self._fitted
+        fitted, table = self._fitted, frame_of(table)
         raw = table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
         return shaped_frame(raw, fitted.features).set_axis(table.index)
 
-    def _scored(self, table: pd.DataFrame) -> Scored:
+    def _scored(self, table: Frame) -> Scored:
         fitted = self._fitted
         weight = [] if fitted.recipe.weight is None else [NumberFeature(fitted.recipe.weight)]
         groups = (
@@ -123,21 +126,21 @@ class Model:
         )
         raw = table_for(
             fitted,
-            table,
+            frame_of(table),
             [*fitted.features, *fitted.inputs_of([*fitted.features, fitted.target]), *weight, *groups],
         )
         scored, notes = scored_table(fitted, raw)
         warn(notes, 4)
         return scored
 
-    def score(self, table: pd.DataFrame, metric: str | None = None) -> float:
+    def score(self, table: Frame, metric: str | None = None) -> float:
         """Score the rows that the row rules keep: by default by the recipe's metric, or R² for regression."""
         return score_by(self._scored(table), metric)
 
     def rules(self) -> str:
         return str(self.export("rules"))
 
-    def segments(self, test: pd.DataFrame | None = None) -> pd.DataFrame:
+    def segments(self, test: Frame | None = None) -> pd.DataFrame:
         """One line per leaf, in plain words. With labelled `test` rows, also how each holds up on them."""
         from gainly.core.export.segments import segments_frame
 
@@ -158,9 +161,10 @@ class Model:
         content = exported(self._fitted, to, options)
         return content.decode() if to == "segments" and isinstance(content, bytes) else content
 
-    def predict_proba(self, table: pd.DataFrame) -> pd.DataFrame:
+    def predict_proba(self, table: Frame) -> pd.DataFrame:
         """The share of each class, one column per class."""
         require_classes(self._fitted)
+        table = frame_of(table)
         return pd.DataFrame(self._routes(table, shares=True).shares, index=table.index, columns=self.classes)
 
     def save(self, path: files.FilePath) -> None:
@@ -178,8 +182,9 @@ def read_table(path: files.FilePath, recipe: Recipe | None = None) -> pd.DataFra
     return as_frame(typed_table(sheet, typings_of(recipe, list(sheet.columns))))
 
 
-def train(table: pd.DataFrame, recipe: Recipe, *, hold_out: bool = False) -> Model:
+def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
     """Learn from all the rows that the row rules keep or, with `hold_out`, from those that the app would."""
+    table = frame_of(table)
     names = names_of(table)
     check_size(len(table), len(names))
     if not isinstance(recipe, Recipe):

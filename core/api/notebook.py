@@ -13,13 +13,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-import pandas as pd
-
-from gainly.core.api.model import Model
+from gainly.core.api.model import Frame, Model
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.host.processes import start_helper
 from gainly.core.i18n.messages import msg
-from gainly.core.reading.frames import as_parquet
+from gainly.core.reading.frames import as_parquet, frame_of
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.handover import Handover
@@ -91,9 +89,9 @@ class Explorer:
         self.stop()
 
 
-def explore(table: pd.DataFrame, recipe: Recipe | None = None) -> Explorer:
+def explore(table: Frame, recipe: Recipe | None = None) -> Explorer:
     """Start the app on the loopback address, and return at once."""
-    content = as_parquet(table)
+    content = as_parquet(frame_of(table))
     if recipe is not None:  # As in `train`, the table has been read already.
         recipe = changed(recipe, {("read",): recipe.read.only("missing").as_dict()})
     handover = Handover(Path(tempfile.mkdtemp(prefix="gainly-")), secrets.token_urlsafe(16))

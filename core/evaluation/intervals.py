@@ -81,11 +81,8 @@ def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, i
     (one, final, metric), (other, other_final, _) = _estimates(first, here, by), _estimates(second, there, by)
     lead, influence = (one.value - other.value) * metric.sign, one.influence - other.influence
     error, freedom = sample.standard_error(influence)
-    error = math.sqrt(
-        _widening(influence, final - other_final, sample.weights) * error**2
-        + one.unseen_variance
-        + other.unseen_variance
-    )
+    variance = _widening(influence, final - other_final, sample.weights) * error**2
+    error = math.sqrt(max(variance, one.unseen_variance + other.unseen_variance))
     if error < 1e-12 * max(1.0, abs(one.value)):
         return lead, float(abs(lead) < 1e-12), len(here)
     return lead, p_of_t(lead / error, freedom), len(here)

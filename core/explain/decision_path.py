@@ -14,10 +14,11 @@ from gainly.core.models.predicting import tested_table
 from gainly.core.models.routes import route_table
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean
-from gainly.core.reading.column_types import DATE
+from gainly.core.reading.column_types import DATE, DURATION
 from gainly.core.reading.numbers import INFINITIES
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
+from gainly.core.values.notations import duration_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
         raise GainlyError(
             msg("{text:q} is not a date. Type one such as 2024-12-31, or leave the field empty.", text=text)
         )
+    if not is_missing and feature.type is DURATION and duration_in(text) is None:
+        raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=text))
     if (
         not is_missing
         and clean(text) not in INFINITIES

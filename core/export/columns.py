@@ -23,6 +23,13 @@ class RawColumn:
     derived: Derived | None = None
     sources: tuple["RawColumn", ...] = ()  # that it is derived from
 
+    @property
+    def spans_zones(self) -> bool:
+        """Whether it is the time that passed between two times with zones."""
+        return len(self.sources) == 2 and all(
+            getattr(raw.feature.notation, "has_zone", None) for raw in self.sources
+        )
+
 
 def without_trailing_zeros(text: str) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
@@ -35,7 +42,7 @@ def _shortest(number: Decimal) -> str:
 def raw_column(model: FittedModel, feature: Feature) -> RawColumn:
     numbers = zip(parse_numbers(feature.raw_values).tolist(), feature.raw_values, strict=True)
     by_value = feature.spelling_of if isinstance(feature, CategoryFeature) else {}
-    markers = (*ALWAYS_MISSING, *feature.missing, *MISSING_AMONG_NUMBERS * feature.type.is_numeric)
+    markers = (*ALWAYS_MISSING, *feature.typing.markers, *MISSING_AMONG_NUMBERS * feature.type.is_numeric)
     derived = model.recipe.derived.get(feature.name)
     return RawColumn(
         feature,

@@ -19,6 +19,7 @@ PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8
 _LARGEST_ROOM = (4000.0, 4000.0)  # A larger tree shows its heaviest nodes, and says what it hides.
 _MOST_NODES = 400
 _ZOOM = 2
+_NO_LETTER = "\u0378"  # Unicode assigns nothing to it, so it is drawn as a missing letter is.
 _FALLBACK_FONT = "DejaVu Sans"
 _PDF_PAGE = b"#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg))"
 _SAMPLE = (
@@ -86,24 +87,28 @@ def rasterised(svg: str) -> bytes:
 
 
 @cache
-def _has_letter(letter: str, absent: str) -> bool:
-    return rasterised(_SAMPLE.format(letter)) != rasterised(_SAMPLE.format(absent))
+def _picture_of(text: str) -> bytes:
+    return rasterised(_SAMPLE.format(text))
 
 
 def check_fonts(model: FittedModel) -> None:
-    """Refuse if a needed font is missing, since letters would silently be left out or turn into boxes."""
-    if not _has_letter("A", ""):
+    """Refuse if no font of the machine has a letter, since it would silently turn into a box."""
+    if _picture_of("A") == _picture_of(""):
         raise GainlyError(
             msg("This picture needs a font. Install Arial, Liberation Sans or DejaVu Sans, or export SVG.")
         )
-    words = (
-        word for feature in (*model.tested_features, model.target) for word in (feature.name, *feature.values)
-    )
-    is_chinese = any(
-        "\u4e00" <= letter <= "\u9fff" for word in (*words, str(FACTS["score"])) for letter in word
-    )
-    if is_chinese and not _has_letter("中", "文"):
-        raise GainlyError(msg("This picture needs a Chinese font. Install Noto Sans CJK, or export SVG."))
+    features = (*model.tested_features, model.target)
+    words = [*(word for feature in features for word in (feature.name, *feature.values)), str(FACTS["score"])]
+    # Fonts cover whole blocks of letters, so one letter stands for its block.
+    by_block = {ord(letter) // 128: (letter, word) for word in words for letter in word if letter.isalpha()}
+    for letter, word in by_block.values():
+        if _picture_of(letter) in (_picture_of(_NO_LETTER), _picture_of("")):
+            problem = msg(
+                "No font on this machine can draw {text:q}. Install one for its script, such as a Noto "
+                "font, or export SVG.",
+                text=word,
+            )
+            raise GainlyError(problem)
 
 
 def tree_png(model: FittedModel, options: PictureOptions = USUAL) -> bytes:

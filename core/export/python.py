@@ -14,8 +14,8 @@ from gainly.core.reading.cells import PADDING
 from gainly.core.reading.numbers import INFINITIES
 from gainly.core.recipe.conditions import Equals, members_of
 from gainly.core.support.tolerances import EPSILON, TIE
-from gainly.core.values import amounts, spellings, timestamps
-from gainly.core.values.notations import DateNotation
+from gainly.core.values import amounts, durations, spellings, timestamps
+from gainly.core.values.notations import DURATIONS, DateNotation
 
 _NO_VALUE = Equals("")  # An empty cell is missing, so no value meets this.
 
@@ -66,6 +66,7 @@ def _helpers(columns: Sequence[RawColumn]) -> list[str]:
     needed = {
         amounts: any(feature.type.key == "number" for feature in features),
         timestamps: any(isinstance(feature.notation, DateNotation) for feature in features),
+        durations: any(feature.notation == DURATIONS for feature in features),
         spellings: any(getattr(feature, "loose_spellings", None) for feature in features),
     }
     return [_body(module) for module, is_needed in needed.items() if is_needed]
@@ -89,6 +90,9 @@ def python_program(model: FittedModel) -> str:
         helpers=_helpers(columns),
         has_dates=any(
             raw.feature.type.key == "date" for column in columns for raw in (column, *column.sources)
+        ),
+        has_durations=any(
+            raw.feature.notation == DURATIONS for column in columns for raw in (column, *column.sources)
         ),
         has_derived=any(column.derived for column in columns),
         infinities=list(INFINITIES),

@@ -1,9 +1,10 @@
 """Tables for a spreadsheet, in which users' text stays text."""
 
+import codecs
 import io
 import math
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pandas as pd
 
@@ -12,7 +13,8 @@ from gainly.core.reading.numbers import parse_numbers
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 
-_FORMULA = re.compile(r"\s*(=|[-+@].)|[\t\r]", re.DOTALL)
+# A sign before one plain word, as in +ve, calls nothing and refers to no cell.
+_FORMULA = re.compile(r"\s*(=|[-+@](?![^\W\d_]+\Z|-*\Z).)|[\t\r]", re.DOTALL)
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
@@ -25,7 +27,7 @@ def _formulas(values: "pd.Series[str] | pd.Index[str]") -> list[str]:
 
 def _text_columns(frame: pd.DataFrame) -> list[str]:
     return [
-        name for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if dtype.kind not in "iufbM"
+        name for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if dtype.kind not in "iufbMm"
     ]
 
 
@@ -40,8 +42,13 @@ def formula_warning(frame: pd.DataFrame) -> Message | None:
         return None
     return msg(
         "A spreadsheet would run text such as {example:q} as a formula, "
-        "so the CSV has an apostrophe in front. "
+        "so the CSV has an apostrophe in front of it in {columns:q}. "
         "Write it verbatim, or as a workbook, to keep text exact.",
+        columns=[
+            name
+            for name in frame.columns
+            if name in found or (name in _text_columns(frame) and _formulas(frame[name]))
+        ],
         example=found[0],
     )
 
@@ -53,6 +60,11 @@ def to_csv(frame: pd.DataFrame, verbatim: bool = False) -> bytes:
     # With lines that end in \n alone, the csv module would leave a \r inside a cell unquoted.
     content = frame.to_csv(index=False, lineterminator="\n")
     return (frame.to_csv(index=False, lineterminator="\r\n") if "\r" in content else content).encode()
+
+
+def marked_as_utf8(content: bytes) -> bytes:
+    """Without the mark, Excel opens a CSV file in the machine's own encoding."""
+    return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
 def check_workbook(texts: pd.DataFrame, n_columns: int = 0) -> None:
@@ -77,13 +89,15 @@ def to_workbook(frame: pd.DataFrame) -> bytes:
     buffer = io.BytesIO()
     options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with xlsxwriter.Workbook(buffer, options) as workbook:
-        sheet = workbook.add_worksheet()
+        sheet, hours = workbook.add_worksheet(), workbook.add_format({"num_format": "[h]:mm:ss"})
         for column, name in enumerate(frame.columns):
             for row, value in enumerate([name, *frame[name].tolist()]):
                 if pd.isna(value):
                     continue
                 if isinstance(value, datetime) and value.year >= 1900:
                     sheet.write_datetime(row, column, value)
+                elif isinstance(value, timedelta) and value >= timedelta(0):
+                    sheet.write_number(row, column, value.total_seconds() / 86400, hours)
                 elif isinstance(value, int | float) and math.isfinite(value):
                     sheet.write_number(row, column, value)
                 else:

@@ -16,7 +16,7 @@ from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.rows import feature_names, unnamed_row_labels
 from gainly.core.preparing.sampling import hold_out, row_groups
 from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe, source_features
-from gainly.core.preparing.weights import light_weights_note, row_weights
+from gainly.core.preparing.weights import row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import in_force, validation_of
 from gainly.core.recipe.schema import Recipe, changed, without_cells
@@ -102,7 +102,6 @@ class TrainingResult:
         )
         return (
             notes
-            + light_weights_note(self.dataset.outcomes.weights)
             + [lost.message for lost in self.grown.lost[:_LOST_SHOWN]]
             + [more] * (len(self.grown.lost) > _LOST_SHOWN)
         )

@@ -36,6 +36,9 @@ class FittedModel(ABC):
     tree: Tree
     incomplete: frozenset[str] = frozenset()  # the columns that lacked values, where splits name their branch
     sources: dict[str, NumberFeature] = field(default_factory=dict)  # of the derived columns
+    takes_ticks: bool = (
+        False  # Models of formats 1 and 2 take a Parquet duration as the number that it stores.
+    )
 
     why_pure: ClassVar[Message]
     has_probabilities: ClassVar[bool]

@@ -26,9 +26,9 @@ from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.tolerances import EPSILON
-from gainly.core.values.notations import PLAIN, DateNotation, Notation
+from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation
 
-FORMAT = 2
+FORMAT = 3
 Weight = Annotated[float, Field(ge=0, le=1e30)]
 
 
@@ -43,7 +43,7 @@ class _Column(Part):
 
     @property
     def notation(self) -> Notation:
-        return self.dates if self.type == "date" else self.unit
+        return {"date": self.dates, "duration": DURATIONS}.get(self.type, self.unit)
 
 
 class _Node(Part):
@@ -62,7 +62,8 @@ class _Node(Part):
 
 
 class _File(Part):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
+    durations: Literal["ticks"] | None = None
     recipe: Recipe
     columns: Annotated[list[_Column], Field(max_length=limits.COLUMNS.most)]
     classes: Annotated[tuple[str, ...], Field(max_length=limits.CLASSES.most)] = ()
@@ -72,7 +73,7 @@ class _File(Part):
 def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": name, "type": model.types[name]}
     feature = model.by_name.get(name) or model.sources.get(name)
-    if feature and feature.notation != PLAIN:
+    if feature and feature.notation not in (PLAIN, DURATIONS):
         entry["unit" if feature.notation.unit else "dates"] = feature.notation.as_dict()
     if feature and feature.missing:
         entry["missing"] = feature.missing
@@ -106,8 +107,9 @@ def model_json(model: FittedModel) -> bytes:
     columns = ",\n  ".join(line(_column_entry(model, name, tested)) for name in model.types)
     nodes = ",\n  ".join(line(_node_entry(model, node)) for node in range(len(model.tree)))
     recipe = line(model.recipe.as_dict())
+    ticks = ' "durations": "ticks",' * model.takes_ticks
     content = (
-        f'{{"format": {FORMAT},\n "recipe": {recipe},\n "columns": [\n  {columns}],\n'
+        f'{{"format": {FORMAT},{ticks}\n "recipe": {recipe},\n "columns": [\n  {columns}],\n'
         f' "classes": {line(model.classes)},\n "nodes": [\n  {nodes}]}}\n'
     ).encode()
     limits.MODEL_BYTES.check(len(content))
@@ -263,12 +265,23 @@ def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
     return tree
 
 
+def _migrated(file: _File) -> _File:
+    """Record how formats 1 and 2 read times, so that such a model predicts as it was trained."""
+    if file.format == FORMAT:
+        return file
+    columns = [
+        column.model_copy(update={"dates": replace(column.dates, first_year=1969, to_utc=True)})
+        for column in file.columns
+    ]
+    return file.model_copy(update={"columns": columns, "durations": "ticks"})
+
+
 def parse_model(content: bytes) -> FittedModel:
     document = parse_json(content, limits.MODEL_BYTES)
     check_format(document, FORMAT)
     if "target" in document and "nodes" not in document:
         raise GainlyError(msg("This is a recipe, not a model. Train with it, and save the model."))
-    file = validated(_File, document, msg("The model is not valid."))
+    file = _migrated(validated(_File, document, msg("The model is not valid.")))
     recipe, types = without_cells(file.recipe), {column.name: column.type for column in file.columns}
     _require(len(types) == len(file.columns), msg("Two columns share a name."))
     _require(recipe.target in types, msg("The target is not among the columns."))
@@ -290,7 +303,9 @@ def parse_model(content: bytes) -> FittedModel:
         if column.name in recipe.sources and column.type != "category" and column.name not in recipe.derived
     }
     _require(len(sources) == len(recipe.sources), msg("A derived column lacks its source."))
-    return model_class(recipe)(recipe, types, target, tuple(features.values()), tree, incomplete, sources)
+    return model_class(recipe)(
+        recipe, types, target, tuple(features.values()), tree, incomplete, sources, file.durations == "ticks"
+    )
 
 
 def load_model(path: files.FilePath) -> FittedModel:

@@ -19,13 +19,14 @@ from gainly.core.reading.frames import names_of, notation_in, table_of_frame
 from gainly.core.reading.matching import Expected, match_names
 from gainly.core.reading.numbers import parse_amounts
 from gainly.core.reading.sheet import Sheet, Source, typed_table
-from gainly.core.reading.table import Column, Table, as_categorical, is_missing
+from gainly.core.reading.table import Column, Table, TypedColumn, as_categorical, is_missing
 from gainly.core.reading.test_tables import read_second_sheet
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.values.notations import DateNotation, Notation
+from gainly.core.values.durations import duration_of
+from gainly.core.values.notations import DURATIONS, DateNotation, Notation
 
 
 def expected_by(model: FittedModel) -> Expected:
@@ -37,6 +38,7 @@ def expected_by(model: FittedModel) -> Expected:
         labels=frozenset(value for feature in model.by_name.values() for value in feature.raw_values),
         original_names=read.rename,
         decimal=read.decimal or ".",
+        takes_ticks=model.takes_ticks,
     )
 
 
@@ -52,8 +54,11 @@ def _as_first_written(
     """Restore the spellings of categories, such as 5% or dates, that `read_table` turned into numbers."""
     spellings = feature.raw_values
     if isinstance(told, DateNotation):
-        seconds = parse_dates(spellings, told.day_first, False, True).seconds
-        values = Table({"": seconds}, len(seconds), notations={"": told}).frame()[""].tolist()
+        seconds, _, _, offsets = parse_dates(spellings, told.day_first, False, True, told)
+        typed = {"": TypedColumn(seconds, told, offsets=offsets)}
+        values = Table({"": seconds}, len(seconds), typed=typed, notations={"": told}).frame()[""].tolist()
+    elif told == DURATIONS:
+        values = pd.to_timedelta(list(map(duration_of, spellings)), unit="s").tolist()
     else:
         values = parse_amounts(spellings, decimal, told).numbers.tolist()
     known = {value: text for value, text in zip(values, spellings, strict=True) if not pd.isna(value)}

@@ -19,7 +19,7 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
-from gainly.core.values.notations import PLAIN, DateNotation, Notation
+from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation
 
 LARGEST = sys.float_info.max  # A feature takes an infinite number as this, which lies beyond every edge.
 SUPERVISED_BINS = ("mdl", "best")  # These learn from the target, so they cannot bin the target.
@@ -228,7 +228,8 @@ def find_edges(
     name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins, notation: Notation = PLAIN
 ) -> FoundEdges:
     known = ~np.isnan(numbers) if bins.method in SUPERVISED_BINS else is_finite(numbers)
-    bins = bins.model_copy(update={"digits": None}) if isinstance(notation, DateNotation) else bins
+    is_time = isinstance(notation, DateNotation) or notation == DURATIONS
+    bins = bins.model_copy(update={"digits": None}) if is_time else bins
     numbers, outcomes = numbers[known].astype(np.float64), outcomes[known]
     values, codes = np.unique(numbers, return_inverse=True)
     thinned = False

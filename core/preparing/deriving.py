@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gainly.core.i18n.messages import msg
-from gainly.core.reading.column_types import DATE, NUMBER, type_of
+from gainly.core.reading.column_types import DATE, DURATION, NUMBER, type_of
 from gainly.core.reading.table import Table, compacted
 from gainly.core.recipe.derived import Derived
 from gainly.core.recipe.schema import Recipe
@@ -21,7 +21,7 @@ _ARITHMETIC = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
 def can_take(table: Table, operation: str, name: str) -> bool:
     notation, kind = table.notation(name), type_of(table, name)
     if operation in ("ratio", "difference", "sum", "product"):
-        return kind is NUMBER or (kind is DATE and operation == "difference")
+        return kind in (NUMBER, DURATION) or (kind is DATE and operation == "difference")
     return isinstance(notation, DateNotation) and notation.shows != (
         "date" if operation == "hour" else "time"
     )
@@ -47,6 +47,9 @@ def _derived(table: Table, derived: Derived) -> tuple[Floats, Notation]:
         )
     notation, other = map(table.notation, derived.of)
     if isinstance(notation, DateNotation):
+        zone, other_zone = map(table.offsets, derived.of)
+        if zone is not None and other_zone is not None:  # The time that passed, whatever the clocks say.
+            numbers = numbers - zone + other_zone
         return numbers / DAY, PLAIN
     return numbers, notation if notation == other and derived.symbol in "+-" else PLAIN
 
@@ -56,7 +59,8 @@ def _with_columns(table: Table, wanted: Mapping[str, Derived]) -> Table:
     return replace(
         table,
         columns=table.columns | {name: compacted(numbers) for name, (numbers, _) in made.items()},
-        notations=table.notations | {name: notation for name, (_, notation) in made.items() if notation.unit},
+        notations=table.notations
+        | {name: notation for name, (_, notation) in made.items() if notation != PLAIN},
     )
 
 
@@ -85,7 +89,7 @@ def _check(table: Table, name: str, derived: Derived) -> None:
             )
             raise no_such_column(problem, source, table.columns)
     kinds = {type_of(table, source) for source in derived.of}
-    if derived.symbol and kinds != {NUMBER} and (kinds != {DATE} or derived.symbol != "-"):
+    if derived.symbol and not kinds <= {NUMBER, DURATION} and (kinds != {DATE} or derived.symbol != "-"):
         raise GainlyError(
             msg(
                 "{derived:q} needs two columns of numbers or, for a difference, of dates. "

@@ -194,6 +194,13 @@ def encode_target(
                 column=asked.name,
             )
             raise GainlyError(problem)
+        if 0 < np.ptp(numbers) < 1 / _LARGEST_TARGET:
+            problem = msg(
+                "The target {column:q} has numbers that are too small to square. Rescale it to smaller "
+                "units.",
+                column=asked.name,
+            )
+            raise GainlyError(problem)
         return EncodedTarget(feature, Outcomes(zeros, weights, numbers))
     labels = feature.labels(column)
     feature = replace(feature, values=labels.in_order_of_appearance())

@@ -11,7 +11,7 @@ import numpy as np
 
 from gainly.core.i18n.messages import Message
 from gainly.core.preparing.binning import LARGEST, bin_codes, bin_labels
-from gainly.core.reading.cells import Typing
+from gainly.core.reading.cells import SPREADSHEET_ERRORS, Typing
 from gainly.core.reading.column_types import CATEGORY, ColumnType, numeric_type
 from gainly.core.reading.table import Categorical, Column, as_categorical
 from gainly.core.recipe.conditions import Equals, Interval
@@ -146,6 +146,11 @@ class CategoryFeature(Feature):
     @property
     def type(self) -> ColumnType:
         return CATEGORY
+
+    @property
+    def typing(self) -> Typing:
+        errors = (error for error in SPREADSHEET_ERRORS if error not in self.raw_values)
+        return super().typing._replace(markers=(*self.missing, *errors))
 
     @cached_property
     def loose_spellings(self) -> dict[str, str]:

@@ -11,7 +11,7 @@ from gainly.core.preparing.binning import SUPERVISED_BINS, find_edges, is_finite
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature, number_in
 from gainly.core.preparing.outcomes import Outcomes, quantiles
 from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean
-from gainly.core.reading.column_types import COLUMN_TYPES, DATE, ColumnType, type_of
+from gainly.core.reading.column_types import COLUMN_TYPES, DATE, DURATION, ColumnType, type_of
 from gainly.core.reading.numbers import parse_numbers
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical, is_missing
 from gainly.core.recipe.schema import ColumnSpec, Recipe, TypeKey, declared_type, recipe_from, spec_for
@@ -42,7 +42,7 @@ class FeatureSpec:
 def column_type(recipe: Recipe, table: Table, name: str) -> ColumnType:
     declared = declared_type(recipe, name)
     found = type_of(table, name)
-    return COLUMN_TYPES[declared] if declared and found is not DATE else found
+    return COLUMN_TYPES[declared] if declared and found not in (DATE, DURATION) else found
 
 
 def effective_spec(recipe: Recipe, name: str, kind: ColumnType) -> ColumnSpec:

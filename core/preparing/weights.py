@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import msg
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.numbers import parse_numbers
@@ -53,11 +53,15 @@ def check_weights(table: Table, name: str, rows: Ints) -> None:
 
 
 def row_weights(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
-    """The weights of rows that have passed the row rules, or None if each row counts once."""
+    """The weights of rows that have passed the row rules, or None if each row counts once.
+
+    Weights that average under 1 are scaled up, or a minimum leaf of 1 would stop the tree.
+    """
     if recipe.weight is None or recipe.weight not in table.columns:
         return None
     weights = np.asarray(table.columns[recipe.weight][rows], np.float64)
-    return weights / weights.mean() if recipe.scale_weights and len(rows) else weights
+    mean = weights[weights > 0].mean() if weights.any() else 1.0
+    return weights / mean if recipe.scale_weights or mean < 1 else weights
 
 
 def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, float]) -> Floats:
@@ -103,10 +107,3 @@ def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:
                         classes=target.values,
                     )
                 )
-
-
-def light_weights_note(weights: Floats | None) -> list[Message]:
-    note = msg(
-        "The weights average under 1, so the minimum leaf may stop the tree early. Scale them to a mean of 1."
-    )
-    return [note] if weights is not None and weights.mean() < 0.5 else []

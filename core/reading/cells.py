@@ -4,8 +4,9 @@ A file's column is held as its distinct spellings, so each rule runs once per sp
 """
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gainly.core.reading.dates import looks_like_a_date, mostly_dates
+from gainly.core.reading.durations import are_durations, looks_like_a_duration
 from gainly.core.reading.numbers import all_digits, matches, parse_amounts, parse_numbers
 from gainly.core.reading.table import code_type
 from gainly.core.recipe.schema import TypeKey
@@ -24,7 +26,9 @@ from gainly.core.values.notations import Notation
 from gainly.core.values.numbers import spelled
 
 ALWAYS_MISSING = ("", "?")
-MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A")
+# A workbook holds no value in such a cell, so its CSV file must not either.
+SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A", *SPREADSHEET_ERRORS)
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
 
 _SAMPLE = 1_000
@@ -35,13 +39,13 @@ def clean(cell: str) -> str:
 
 
 def measure_in(word: str) -> str | None:
-    """What a cell is under either decimal mark: "number", its unit, or "date". None for a word."""
+    """What a cell is under either decimal mark: "number", its unit, "date" or "duration". None for a word."""
     if word.isascii() and word.isdigit():
         return "number"
     for mark in ".,":
         if np.isfinite((found := parse_amounts([word], mark)).numbers[0]):
             return found.notation.unit or "number"
-    return "date" if looks_like_a_date(word) else None
+    return "date" if looks_like_a_date(word) else "duration" if looks_like_a_duration(word) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,9 @@ class Cells:
     is_text: bool = False  # It stored them as text, so 007 is no number.
     has_true_numbers: bool = False  # It stored fractions as numbers, which are spelled with a point here.
     order: tuple[str, ...] = ()  # of its values, if the file declares one
+    are_durations: bool = False  # It stored them as such, so 01:30 is no time of day.
+    ticks_per_second: int = 0  # of the durations that Parquet stored
+    are_percentages: bool = False  # A workbook stored 0.45, and shows 45%.
 
     @classmethod
     def of(cls, codes: Ints, spellings: pa.Array | Sequence[str]) -> "Cells":
@@ -71,7 +78,8 @@ class Cells:
 
     @classmethod
     def from_arrow(cls, column: pa.ChunkedArray) -> "Cells":
-        encoded = pc.dictionary_encode(column).combine_chunks()
+        plain = column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+        encoded = pc.dictionary_encode(plain).combine_chunks()
         codes, words = encoded.indices, encoded.dictionary.cast(pa.string())
         if codes.null_count:
             codes = codes.cast(pa.int32()).fill_null(len(words))
@@ -87,6 +95,10 @@ class Cells:
         used[codes] = True
         renumbered = (np.cumsum(used) - 1).astype(codes.dtype)
         return replace(self, codes=renumbered.take(codes), spellings=self.spellings.filter(used))
+
+    def respelled(self, spell: Callable[[str], str]) -> "Cells":
+        new = Cells.of(self.codes, [spell(word) for word in self.spellings.to_pylist()])
+        return replace(self, codes=new.codes, spellings=new.spellings)
 
     def below_first(self) -> "Cells":
         """The cells below the first row. For a header that no cell repeats, this is quicker than a slice."""
@@ -143,7 +155,9 @@ class Cells:
         for mark in ".," if len(words) else ():
             if not np.isnan((found := parse_amounts(words, mark)).numbers).any():
                 return found.notation.unit or "number"
-        return "date" if mostly_dates(words) and all(map(looks_like_a_date, words.to_pylist())) else None
+        if mostly_dates(words) and all(map(looks_like_a_date, words.to_pylist())):
+            return "date"
+        return "duration" if are_durations(words) else None
 
 
 class Typing(NamedTuple):
@@ -151,11 +165,9 @@ class Typing(NamedTuple):
 
     type: TypeKey | None = None  # None leaves it to the cells.
     markers: tuple[str, ...] = ()  # Missing, beside the empty cell and "?".
-    trained: Notation | None = (
-        None  # Given for a second table, where it is settled whether NA is missing too.
-    )
+    trained: Notation | None = None  # For a second table, where it is settled whether NA is missing too.
     day_first: bool | None = None
-    may_be_dates: bool = False  # Only its bins make the column a number.
+    may_be_dates: bool = False  # Only its bins make the column a number, so it may be dates or durations.
 
 
 def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:
@@ -174,7 +186,17 @@ def cells_of_series(series: "pd.Series[str]") -> Cells:
     declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
     words = [spell_value(value) for value in values]
     cells = Cells.of(codes, [*words, ""] if (codes < 0).any() else words)
-    return replace(cells, is_category=declared, is_text=True, has_true_numbers=holds_fractions(values))
+    return replace(
+        cells,
+        is_category=declared,
+        is_text=True,
+        has_true_numbers=holds_fractions(values),
+        are_durations=holds_durations(values),
+    )
+
+
+def holds_durations(values: Iterable[object]) -> bool:
+    return any(isinstance(value, timedelta) for value in values)
 
 
 def holds_fractions(values: Iterable[object]) -> bool:

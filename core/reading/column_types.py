@@ -13,6 +13,7 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.cells import (
     ALWAYS_MISSING,
     MISSING_AMONG_NUMBERS,
+    SPREADSHEET_ERRORS,
     Cells,
     Typing,
     clean,
@@ -20,6 +21,7 @@ from gainly.core.reading.cells import (
     without_markers,
 )
 from gainly.core.reading.dates import Dates, mostly_dates, parse_dates
+from gainly.core.reading.durations import are_durations
 from gainly.core.reading.numbers import Amounts, matches, parse_amounts, parse_numbers
 from gainly.core.reading.table import Categorical, Table, TypedColumn, as_categorical, compacted
 from gainly.core.recipe.conditions import Interval
@@ -28,7 +30,8 @@ from gainly.core.support.arrays import Flags, Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
 from gainly.core.values.amounts import amount_parts
-from gainly.core.values.notations import DateNotation, Moment, Notation, moment_in
+from gainly.core.values.durations import duration_of
+from gainly.core.values.notations import DURATIONS, DateNotation, Moment, Notation, duration_in, moment_in
 from gainly.core.values.timestamps import moment_parts
 
 _FEWEST_TARIFF_ROWS = 6
@@ -46,7 +49,8 @@ class _Spellings:
 
     @cached_property
     def missing(self) -> Flags:
-        return self.cells.among((*ALWAYS_MISSING, *self.typing.markers))
+        errors = SPREADSHEET_ERRORS if self.typing.trained is None else ()
+        return self.cells.among((*ALWAYS_MISSING, *errors, *self.typing.markers))
 
     @cached_property
     def maybe_missing(self) -> Flags:
@@ -66,7 +70,9 @@ class _Spellings:
     @cached_property
     def dates(self) -> Dates:
         typing = self.typing
-        return parse_dates(self.known, typing.day_first, self.decimal == ",", typing.type == "date")
+        return parse_dates(
+            self.known, typing.day_first, self.decimal == ",", typing.type == "date", typing.trained
+        )
 
     @property
     def are_numbers(self) -> bool:
@@ -92,6 +98,12 @@ class _Spellings:
     @property
     def are_dates(self) -> bool:
         return mostly_dates(self.known) and not np.isnan(self.dates.seconds).any()
+
+    @property
+    def are_durations(self) -> bool:
+        if self.cells.are_durations:
+            return all(duration_of(word) is not None for word in self.known.to_pylist())
+        return are_durations(self.known)
 
     def by_row(self, values: Floats, refusal: Callable[[int], Message]) -> Numbers:
         """Each row's value from those of the known spellings. The first row without one is refused."""
@@ -131,7 +143,7 @@ class ColumnType(ABC):
 
 
 def share_doubts(name: str, numbers: Numbers, trained: Notation | None) -> tuple[Message, ...]:
-    """Warn if a column trained in percent has bare numbers of at most 1: a workbook stores 5% as 0.05."""
+    """Warn if a column trained in percent has bare numbers of at most 1, as when pandas read its workbook."""
     sizes = np.abs(numbers[np.isfinite(numbers)]) if trained and trained.is_share else np.zeros(0)
     if not 0 < sizes.max(initial=0) <= 1:
         return ()
@@ -174,14 +186,15 @@ class _Number(ColumnType):
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
         is_word = isinstance(spec.fill, str) and self.parse_value(spec.fill) is None
-        return (*_FOR_CATEGORIES, "day_first", *["fill"] * is_word, *["edges"] * spec.has_date_edges)
+        are_times = spec.has_date_edges or spec.has_duration_edges
+        return (*_FOR_CATEGORIES, "day_first", *["fill"] * is_word, *["edges"] * are_times)
 
 
 class _Date(ColumnType):
     key, name, fills = "date", msg("Date"), ("mode", "median")
 
     def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
-        seconds, notation, guessed_from = spellings.dates
+        seconds, notation, guessed_from, offsets = spellings.dates
         trained = spellings.typing.trained
         if isinstance(trained, DateNotation) and (trained.shows == "time") != (notation.shows == "time"):
             seconds = np.full_like(seconds, np.nan)
@@ -199,7 +212,9 @@ class _Date(ColumnType):
                 example=example if notation.mark else "09:30" if usual.shows == "time" else "2024-12-31",
             )
 
-        return TypedColumn(spellings.by_row(seconds, refusal), notation, guessed_from)
+        values = spellings.by_row(seconds, refusal)
+        zones = None if offsets is None else spellings.by_row(offsets, refusal)
+        return TypedColumn(values, notation, guessed_from, offsets=zones)
 
     def parse_value(self, value: object, decimal: str = ".") -> Moment | None:
         return moment_in(clean(spell_value(value)))
@@ -211,6 +226,40 @@ class _Date(ColumnType):
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
         is_other = spec.fill is not None and self.parse_value(spec.fill) is None
         return (*_FOR_CATEGORIES, *["fill"] * is_other, *["edges"] * (not spec.has_date_edges))
+
+
+class _Duration(ColumnType):
+    key, name, fills = "duration", msg("Duration"), ("mode", "median")
+
+    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
+        def refusal(row: int) -> Message:
+            return msg(
+                "{place} holds {word:q}, but the column must hold durations such as 1 h 30 min or 1:30:00. "
+                "Correct the cell, or add it to the missing markers.",
+                place=place(row),
+                word=spellings.cells.word(row),
+            )
+
+        seconds = np.array(list(map(duration_of, spellings.known.to_pylist())), np.float64)
+        if spellings.typing.trained is None:  # Later, a bare number could be in any unit.
+            seconds = np.where(np.isnan(seconds), parse_numbers(spellings.known, spellings.decimal), seconds)
+        return TypedColumn(spellings.by_row(seconds, refusal), DURATIONS)
+
+    def parse_value(self, value: object, decimal: str = ".") -> float | None:
+        duration = duration_in(clean(spell_value(value)))
+        return NUMBER.parse_value(value, decimal) if duration is None else duration
+
+    def write(self, table: Table, name: str, row: int) -> str:
+        return DATE.write(table, name, row)
+
+    def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
+        is_other = spec.fill is not None and duration_in(str(spec.fill)) is None
+        return (
+            *_FOR_CATEGORIES,
+            "day_first",
+            *["fill"] * is_other,
+            *["edges"] * (not spec.has_duration_edges),
+        )
 
 
 class _Category(ColumnType):
@@ -234,12 +283,12 @@ class _Category(ColumnType):
         return ("edges", "bins", "day_first", *["fill_with"] * (spec.fill_with not in self.fills))
 
 
-NUMBER, DATE, CATEGORY = _Number(), _Date(), _Category()
-COLUMN_TYPES: dict[str, ColumnType] = {kind.key: kind for kind in (NUMBER, DATE, CATEGORY)}
+NUMBER, DATE, DURATION, CATEGORY = _Number(), _Date(), _Duration(), _Category()
+COLUMN_TYPES: dict[str, ColumnType] = {kind.key: kind for kind in (NUMBER, DATE, DURATION, CATEGORY)}
 
 
 def numeric_type(notation: Notation) -> ColumnType:
-    return DATE if isinstance(notation, DateNotation) else NUMBER
+    return DATE if isinstance(notation, DateNotation) else DURATION if notation == DURATIONS else NUMBER
 
 
 def type_of(table: Table, name: str) -> ColumnType:
@@ -250,18 +299,22 @@ def possible_types(cells: Cells, markers: tuple[str, ...], decimal: str) -> list
     as_found, as_dates = (_Spellings(cells, Typing(key, markers), decimal) for key in (None, DATE.key))
     first = as_dates.known[:1].to_pylist()
     are_dates = any(map(moment_parts, first)) and not np.isnan(as_dates.dates.seconds).any()
-    return [*[NUMBER] * (as_found.are_numbers and bool(first)), *[DATE] * are_dates, CATEGORY]
+    are_lengths = bool(first) and all(duration_of(word) is not None for word in as_found.known.to_pylist())
+    numbers = [NUMBER] * (as_found.are_numbers and bool(first))
+    return [*numbers, *[DATE] * are_dates, *[DURATION] * are_lengths, CATEGORY]
 
 
 def typed(cells: Cells, typing: Typing, decimal: str, place: Place) -> TypedColumn:
-    """Parse cells as their declared type or, without one, as numbers or dates if they all are."""
+    """Parse cells as their declared type or, without one, as numbers, durations or dates if they all are."""
     spellings = _Spellings(cells, typing, decimal)
-    if typing.type and not (typing.may_be_dates and spellings.are_dates):
+    if typing.type and not (typing.may_be_dates and (spellings.are_dates or spellings.are_durations)):
         kind = COLUMN_TYPES[typing.type]
     elif not typing.type and (cells.are_codes or spellings.are_two_tariffs):
         kind = CATEGORY
+    elif spellings.are_numbers:
+        kind = NUMBER
     else:
-        kind = NUMBER if spellings.are_numbers else DATE if spellings.are_dates else CATEGORY
+        kind = DURATION if spellings.are_durations else DATE if spellings.are_dates else CATEGORY
     return kind.parse(spellings, place)
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.cells import Cells
-from gainly.core.reading.numbers import parse_numbers, without_units
+from gainly.core.reading.numbers import parse_amounts, parse_numbers, without_units
 from gainly.core.support.arrays import Flags
 
 _MOSTLY = 0.5
@@ -24,10 +24,19 @@ class _Evidence:
     point: str | None
     comma: str | None
     either: str | None
+    groups_thousands: bool = False  # The column's other cells suggest it.
 
 
 def _first(words: list[str], flags: Flags) -> str | None:
     return words[int(flags.argmax())] if flags.any() else None
+
+
+def _groups_thousands(column: Cells, bare: list[str]) -> bool:
+    """Whether 4.558 is more likely thousands: it is money, or stands among numbers such as 640."""
+    whole = [len(word) for word in bare if word.isdigit() and word != "0"]
+    notation = parse_amounts(column.spellings[:_SAMPLE]).notation
+    is_money = bool(notation.unit) and not notation.is_share and not notation.prefix.endswith(("$", "£"))
+    return (is_money and (3 in whole or not whole)) or (len(whole) > 1 and 2 * whole.count(3) > len(whole))
 
 
 def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
@@ -44,7 +53,10 @@ def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
                 point, comma = (~np.isnan(parse_numbers(words, mark)) for mark in ".,")
                 if not (point & comma).all() or not all(map(_IN_DOLLARS.match, marked[:_SAMPLE].to_pylist())):
                     yield _Evidence(
-                        *(_first(words, flags) for flags in (point > comma, comma > point, point & comma))
+                        _first(words, point > comma),
+                        _first(words, comma > point),
+                        _first(words, point & comma),
+                        _groups_thousands(column, sample),
                     )
                 else:
                     yield _Evidence(words[0], None, None)
@@ -73,6 +85,13 @@ def detect_decimal(
     if points or commas or not unclear:
         decimal = "," if len(commas) > len(points) else "."
         is_sure = not (points and commas)
+    elif (
+        "." in unclear[0]
+        and usual != "."
+        and (usual or separator != ",")
+        and any(column.groups_thousands for column in found)
+    ):
+        decimal, is_sure = ",", usual == ","
     else:
         decimal = usual or ("," if separator == ";" and "," in unclear[0] else ".")
         decimal = "." if separator == "," and "." in unclear[0] else decimal

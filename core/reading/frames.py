@@ -7,22 +7,47 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gainly.core.i18n.messages import msg
 from gainly.core.reading.cells import Typing, cells_of_series, clean, spell_value, without_markers
 from gainly.core.reading.column_types import typed
 from gainly.core.reading.dates import notation_of
 from gainly.core.reading.decimal import detect_decimal
+from gainly.core.reading.durations import seconds_of
 from gainly.core.reading.numbers import as_printed
-from gainly.core.reading.table import Table, TypedColumn, place_in_row
+from gainly.core.reading.table import Table, TypedColumn, compacted, place_in_row
 from gainly.core.reading.typed_columns import table_of
+from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
-from gainly.core.values.notations import PLAIN, DateNotation, Notation
+from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, notation_from
+
+
+def as_pandas(table: Any) -> pd.DataFrame | None:
+    """A frame of any library, such as polars or Arrow, as one of pandas. None if it is no frame."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    import narwhals
+
+    frame = narwhals.from_native(table, pass_through=True)
+    frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+    if not isinstance(frame, narwhals.DataFrame):
+        return None
+    try:  # Whole numbers with gaps stay whole, as in a file.
+        return frame.to_arrow().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)  # type: ignore[no-any-return]
+    except pa.ArrowException as error:
+        raise GainlyError(msg("The table cannot be read ({reason}).", reason=str(error))) from error
+
+
+def frame_of(table: Any) -> pd.DataFrame:
+    if (frame := as_pandas(table)) is None:
+        raise TypeError(
+            f"The table must be a DataFrame of pandas, polars or Arrow, not {type(table).__name__}."
+        )
+    return frame
 
 
 def names_of(frame: pd.DataFrame) -> list[str]:
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
     names = [clean(str(name)) for name in frame.columns.tolist()]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise GainlyError(msg("Several columns are called {names:q}. Rename them.", names=twice))
@@ -55,7 +80,7 @@ def as_parquet(frame: pd.DataFrame) -> bytes:
     """A file that is read as the DataFrame itself is."""
     plain = frame.set_axis(names_of(frame), axis=1).reset_index(drop=True)
     for name, series in plain.items():
-        if series.dtype.kind not in "iufM":
+        if series.dtype.kind not in "iufMm" and not isinstance(series.dtype, pd.PeriodDtype):
             cells = cells_of_series(series.map(_hashable) if series.dtype == object else series)
             words = pd.Series(cells.spellings.take(cells.codes).to_pylist(), dtype="str")
             is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered
@@ -73,7 +98,7 @@ def _hashable(value: Any) -> Any:
 
 def notation_in(frame: pd.DataFrame, name: str) -> Notation | None:
     keys = frame.attrs.get("notations", {}).get(name)
-    return keys and (DateNotation(**keys) if "shows" in keys else Notation(**keys))
+    return keys and notation_from(keys)
 
 
 def _parsed(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> TypedColumn:
@@ -88,11 +113,19 @@ def _parsed(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> 
     return typed(cells, typing, decimal, partial(place_in_row, name))
 
 
-def _dates(series: "pd.Series[Any]", told: Notation | None) -> TypedColumn:
+def _since_1970(dates: pd.DatetimeIndex) -> Floats:
+    return np.where(dates.isna(), np.nan, dates.to_numpy("datetime64[us]").astype(np.int64) / 1e6)
+
+
+def _dates(series: "pd.Series[Any]", told: Notation | None, trained: Notation | None) -> TypedColumn:
     dates = pd.DatetimeIndex(series).as_unit("us")
-    seconds = np.where(dates.isna(), np.nan, dates.to_numpy("datetime64[us]").astype(np.int64) / 1e6)
-    keys = told.as_dict() if isinstance(told, DateNotation) else {}
-    return TypedColumn(seconds, notation_of(seconds, **keys | {"is_utc": dates.tz is not None}))
+    keys = (told.as_dict() if isinstance(told, DateNotation) else {}) | {"is_utc": False, "to_utc": None}
+    in_utc = _since_1970(dates)
+    if dates.tz is None or (isinstance(trained, DateNotation) and trained.to_utc):
+        return TypedColumn(in_utc, notation_of(in_utc, **keys | {"is_utc": dates.tz is not None}))
+    seconds = _since_1970(dates.tz_localize(None))
+    notation = notation_of(seconds, **keys | {"has_zone": True})
+    return TypedColumn(seconds, notation, offsets=np.round(seconds - in_utc))
 
 
 def _column(
@@ -105,9 +138,14 @@ def _column(
     ):
         series = series.astype("boolean").astype("Int8")
     dtype = series.dtype
-    if dtype.kind == "M" and (typing.type in (None, "date") or typing.may_be_dates):
-        return _dates(series, told)
-    if dtype.kind not in "iuf" or typing.type == "date":
+    if typing.type in (None, "date") or typing.may_be_dates:
+        if isinstance(dtype, pd.PeriodDtype):
+            return _dates(series.dt.start_time, told, typing.trained)
+        if dtype.kind == "M":
+            return _dates(series, told, typing.trained)
+    if dtype.kind == "m" and (typing.type in (None, "duration") or typing.may_be_dates):
+        return TypedColumn(compacted(seconds_of(series)), DURATIONS)
+    if dtype.kind not in "iuf" or typing.type in ("date", "duration"):
         return _parsed(name, series, typing, usual)
     if dtype.kind != "f" and isinstance(dtype, np.dtype):
         numbers = np.asarray(series.values)

@@ -14,12 +14,16 @@ from gainly.core.reading.cells import (
     clean,
     measure_in,
 )
+from gainly.core.reading.dates import looks_like_a_date, parse_dates
 from gainly.core.reading.files.grid import Grid
+from gainly.core.reading.numbers import parse_numbers
 from gainly.core.recipe.schema import Read
 from gainly.core.support.errors import GainlyError
 
 _ROWS_TO_DOUBT_A_HEADER = 4
 _ROWS_INSPECTED = 200
+_FEWEST_IN_A_SERIES = 3
+_YEAR = re.compile(r"(19|20)\d\d")
 _UNIT = re.compile(
     r"[(\[（].*[)\]）]|[%$€£¥-]|°.?|[kcmµn]?(m[23²³]?|g|l|s|w|v|a|j|pa|hz)(/\w+)?|in|ft|lbs?|h|min|usd|eur"
     r"|(year|month|day|hour)s?|yrs?|mph|count|厘米|米|千克|克|元|岁",
@@ -191,7 +195,8 @@ def _stands_apart(cells: Cells) -> bool:
 def _header_doubts(named: Named, grid: Grid) -> tuple[Message, ...]:
     columns = named.columns
     if len(columns) > 1 and len(grid.lines) > 1:
-        if 2 * sum(cells.among([name]).any() for name, cells in columns.items()) > len(columns):
+        recurs = [bool(cells.among([name]).any()) for name, cells in columns.items()]
+        if 2 * sum(recurs) >= len(recurs) or (recurs[-1] and first_row_is_data(grid, ()) is None):
             return (
                 msg(
                     "Line {line:d} was read as the header, but its cells also occur below. If the file "
@@ -224,13 +229,69 @@ def _by_own_header(grid: Grid, read: Read) -> Named:
     return replace(named, warnings=(*named.warnings, *_header_doubts(named, grid))) if is_doubted else named
 
 
+def _names_a_series(grid: Grid) -> bool:
+    """Whether a first row of numbers or dates is a header, such as the years 2019, 2020 and 2021."""
+    columns = without_empty_tail(grid.columns, 1)
+    words = [cells for cells in columns if not measure_in(cells.word(0))]
+    measured = [cells for cells in columns if measure_in(cells.word(0))]
+    first = [cells.word(0) for cells in measured]
+    values = parse_numbers(first)
+    values = parse_dates(first, None, False, False).seconds if np.isnan(values).all() else values
+    if len(grid.lines) <= _ROWS_TO_DOUBT_A_HEADER or not (
+        np.all(np.diff(values) > 0) or np.all(np.diff(values) < 0)
+    ):
+        return False
+    # A year or a date names a column that holds nothing like it.
+    are_times = all(_YEAR.fullmatch(word) or measure_in(word) == "date" for word in first)
+    below = [word for cells in measured for word in cells[1:_ROWS_INSPECTED].spellings.to_pylist()]
+    is_unlike = (
+        are_times
+        and sum(bool(_YEAR.fullmatch(word)) or looks_like_a_date(word) for word in below) < len(below) / 4
+    )
+    has_name = any(map(_stands_apart, words))
+    if len(first) < _FEWEST_IN_A_SERIES:
+        return is_unlike and (has_name or len(first) > 1)
+    is_numbering = not words and first == list(map(str, range(len(first))))  # as pandas writes an array
+    return (
+        is_unlike
+        or is_numbering
+        or (has_name and (len(set(np.diff(values))) == 1 or len(first) > 2 * _FEWEST_IN_A_SERIES))
+    )
+
+
+def _recurring(grid: Grid) -> list[bool]:
+    """Whether each cell of the first row occurs again in its column."""
+    return [
+        bool(cells.word(0)) and bool((cells.codes[1:] == cells.codes[0]).any())
+        for cells in without_empty_tail(grid.columns, 1)
+    ]
+
+
+def _is_a_row_of_categories(grid: Grid) -> bool:
+    """Whether the first row's class and half its cells recur, and not merely in a second header."""
+    recurs = _recurring(grid)
+    if not recurs[-1] or 2 * sum(recurs) < len(recurs) or sum(recurs) < 2:
+        return False
+    alike = np.array([cells.codes[1:] == cells.codes[0] for cells in grid.columns[: len(recurs)]])
+    return bool((alike.any(axis=0) & ~alike.all(axis=0)).any())
+
+
 def name_columns(grid: Grid, read: Read) -> Named:
     if read.names is not None:
         return _by_given_names(grid, read, [clean(name) for name in read.names])
-    if (
-        grid.names is not None
-        or read.header_row
-        or (read.header_row is None and not first_row_is_data(grid, read.missing))
+    if grid.names is not None or read.header_row:
+        return _by_own_header(grid, read)
+    has_numbers = None if read.header_row == 0 else first_row_is_data(grid, read.missing)
+    if read.header_row is None and has_numbers and _names_a_series(grid):
+        named = by_first_row(grid)
+        note = msg(
+            "Line {line:d} holds numbers, but they look like names, so it was read as the header. "
+            "If it is data, set the header's line to 0.",
+            line=grid.lines[0],
+        )
+        return replace(named, warnings=(note, *named.warnings))
+    if read.header_row is None and not (
+        _is_a_row_of_categories(grid) if has_numbers is None else has_numbers
     ):
         return _by_own_header(grid, read)
     columns = {f"column{n}": cells for n, cells in enumerate(without_empty_tail(grid.columns, 1), 1)}
@@ -239,4 +300,9 @@ def name_columns(grid: Grid, read: Read) -> Named:
         "The columns are called column1, column2 and so on.",
         line=grid.lines[0],
     )
-    return Named(columns, 0, () if read.header_row == 0 else (warning,))
+    recurs = msg(
+        "The cells of line {line:d} also occur below, so it was read as data, and the columns are called "
+        "column1, column2 and so on. If it is the header, set its line.",
+        line=grid.lines[0],
+    )
+    return Named(columns, 0, () if read.header_row == 0 else (warning if has_numbers else recurs,))

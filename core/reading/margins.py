@@ -9,6 +9,7 @@ import numpy as np
 
 from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, PADDING, Cells, measure_in
+from gainly.core.reading.dates import looks_like_a_date
 from gainly.core.reading.files.grid import Row, extent
 from gainly.core.reading.numbers import parse_amounts
 from gainly.core.support.arrays import Ints
@@ -21,6 +22,12 @@ _OPENS_A_NOTE = re.compile(
     r"|fuente|nota)\s?[:：]"
     r"|(exported|generated|printed|downloaded|last updated|copyright)[ :]|(数据|资料)?来源[:：]|(备?注"
     r"|说明)[:：]",
+    re.IGNORECASE,
+)
+_MOST_CELLS_OF_A_TITLE = 3
+_IS_A_STAMP = re.compile(
+    r"^(printed|exported|generated|created|updated|as of|page|stand|gedruckt|seite)\b.*\d"
+    r"|\D[:：] ?\d|^(打印|制表|导出)",
     re.IGNORECASE,
 )
 _IS_PROSE = re.compile(r"[^\W\d_]\S* \S|\S [^\W\d_]|[\u4e00-\u9fff]{5}|^[-=_*`]{3,}$")
@@ -48,6 +55,26 @@ def _with_comments_joined(top: list[Row]) -> list[Row]:
     return [*((line, [" ".join(_filled(cells))]) for line, cells in comments), *top[len(comments) :]]
 
 
+def _is_header(cells: Sequence[str], width: int) -> bool:
+    """Whether a row could name all the columns by itself."""
+    names = list(_filled(cells))
+    return len(set(names)) == len(names) == extent(cells) >= max(width - 1, 3) and not any(
+        map(measure_in, names)
+    )
+
+
+def _is_a_wide_title(cells: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether a line with gaps is a title with its date or page, and no heading that spans columns."""
+    words = list(_filled(cells))
+    if len(words) >= len(list(_filled(header))) or len(words) > _MOST_CELLS_OF_A_TITLE:
+        return False
+    is_stamped = any(
+        _IS_A_STAMP.search(word) or looks_like_a_date(word) or word.endswith((":", "：")) for word in words
+    )
+    spans_nothing = len(words) == 2 and extent(cells) == extent(header) and len(words[0].split()) > 2
+    return is_stamped or spans_nothing
+
+
 def _first_of_the_table(top: Sequence[Row]) -> int:
     wide = [_is_wide(cells) for _, cells in top]
     longest_run = max((len(list(run)) for is_wide, run in groupby(wide) if is_wide), default=0)
@@ -61,7 +88,13 @@ def _first_of_the_table(top: Sequence[Row]) -> int:
         word = "".join(cells).strip(PADDING)
         return len(cells) == 1 or (extent(cells) <= indent + 1 and not word.replace(".", "").isdigit())
 
-    return next(i for i, (_, cells) in enumerate(top) if wide[i] or not is_title(cells))
+    def is_heading(i: int) -> bool:
+        if not wide[i]:
+            return is_title(top[i][1])
+        below = next((cells for _, cells in top[i + 1 : i + 5] if _is_header(cells, len(top[-1][1]))), None)
+        return below is not None and _is_a_wide_title(top[i][1], below)
+
+    return next((i for i in range(len(top)) if not is_heading(i)), 0)
 
 
 def _with_a_cell_for_row_labels(top: Sequence[Row]) -> Row:
@@ -90,7 +123,7 @@ def skip_titles(rows: Iterable[Row], header_row: int | None) -> tuple[Row, Itera
         "Skipped {count} line above the table, starting with {title:q}.",
         "Skipped {count} lines above the table, starting with {title:q}.",
         start,
-        title="".join(top[0][1]).strip(PADDING),
+        title=" ".join(_filled(top[0][1])),
     )
     first = top[start] if header_row == 0 else _with_a_cell_for_row_labels(top[start:])
     return first, chain(top[start + 1 :], filled), [skipped] * bool(start)

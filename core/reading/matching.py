@@ -1,7 +1,10 @@
 """Match the columns of a file to test or predict with those of the training table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import partial
 
 from gainly.core.i18n.messages import plural
 from gainly.core.reading.cells import Cells, Typing
@@ -15,6 +18,11 @@ from gainly.core.reading.header import (
     without_empty_tail,
 )
 from gainly.core.support.errors import GainlyError
+from gainly.core.values.durations import duration_of
+from gainly.core.values.notations import PLAIN
+from gainly.core.values.numbers import spelled
+
+_PERCENTAGE = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]{1,3})?%")
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Expected:
     labels: frozenset[str] = frozenset()  # the categories that training saw
     original_names: dict[str, str] = field(default_factory=dict)  # to the names that the recipe gave them
     decimal: str = "."
+    takes_ticks: bool = False  # See `FittedModel`.
 
     @property
     def numbers(self) -> tuple[str, ...]:
@@ -57,7 +66,36 @@ def match_names(columns: Sequence[str], expected: Expected) -> dict[str, str]:
     }
 
 
-def name_second_columns(grid: Grid, expected: Expected, markers: Sequence[str]) -> Named:
+def _as_fraction(word: str) -> str:
+    return spelled(float(Decimal(word[:-1]) / 100)) if _PERCENTAGE.fullmatch(word) else word
+
+
+def _as_ticks(word: str, per_second: int) -> str:
+    return word if (seconds := duration_of(word)) is None else str(round(Decimal(repr(seconds)) * per_second))
+
+
+def _as_trained(cells: Cells, typing: Typing | None, expected: Expected) -> Cells:
+    """A tree that learned bare numbers gets those that the file stores: fractions, or ticks."""
+    if typing is None or typing.trained != PLAIN:
+        return cells
+    is_known = typing.type == "category" and cells.are_percentages and cells.among(expected.labels).any()
+    if cells.are_percentages and not is_known:
+        return cells.respelled(_as_fraction)
+    if cells.ticks_per_second and expected.takes_ticks:
+        return cells.respelled(partial(_as_ticks, per_second=cells.ticks_per_second))
+    return cells
+
+
+def second_columns(grid: Grid, expected: Expected, markers: Sequence[str]) -> Named:
+    named = _name_columns(grid, expected, markers)
+    columns = {
+        name: _as_trained(cells, expected.typings.get(name), expected)
+        for name, cells in named.columns.items()
+    }
+    return replace(named, columns=columns)
+
+
+def _name_columns(grid: Grid, expected: Expected, markers: Sequence[str]) -> Named:
     """Name a second file's columns: by its own header, or else as in the training table."""
     first = [column.word(0) for column in grid.columns] if grid.names is None else []
     known = {name.casefold() for name in (*expected.names, *expected.original_names)}

@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gainly.core.i18n.messages import Message, about_file, msg
-from gainly.core.reading.cells import Cells, Typing
+from gainly.core.i18n.messages import Message, about_file, msg, plural
+from gainly.core.reading.cells import SPREADSHEET_ERRORS, Cells, Typing
 from gainly.core.reading.column_types import typed
 from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.files.formats import read_grid
 from gainly.core.reading.files.grid import Grid, check_size
 from gainly.core.reading.header import name_columns
 from gainly.core.reading.margins import rows_of_the_footer, skipped_below
-from gainly.core.reading.matching import Expected, name_second_columns
+from gainly.core.reading.matching import Expected, second_columns
 from gainly.core.reading.table import Table, TypedColumn, place_in_row
 from gainly.core.reading.typed_columns import table_of
 from gainly.core.recipe.schema import CellEdit, Read, Recipe, declared_type, spec_for
@@ -105,7 +105,7 @@ def _sheet_of(name: str, grid: Grid, read: Read, expected: Expected | None) -> S
     if not grid.columns or not len(grid.lines):
         raise GainlyError(msg("The table has no rows. Choose a file with at least one row below the header."))
     check_size(len(grid.lines) - 1, len(grid.columns))
-    named = name_second_columns(grid, expected, read.missing) if expected else name_columns(grid, read)
+    named = second_columns(grid, expected, read.missing) if expected else name_columns(grid, read)
     header_line = int(grid.lines[0]) if named.header_rows and grid.names is None else 0
     lines, warnings = grid.lines[1:] if header_line else grid.lines, [*grid.warnings, *named.warnings]
     if not len(lines):
@@ -114,6 +114,7 @@ def _sheet_of(name: str, grid: Grid, read: Read, expected: Expected | None) -> S
     data = range(max(named.header_rows - 1, 0), len(lines) - n_footer)
     if n_footer:
         warnings.append(skipped_below(n_footer, (cells.word(data.stop) for cells in named.columns.values())))
+    warnings += _errors_note(named.columns, expected)
     decimal, doubts = (
         (read.decimal, ()) if read.decimal else _decimal_mark(named.columns, data, grid, expected)
     )
@@ -127,6 +128,22 @@ def _sheet_of(name: str, grid: Grid, read: Read, expected: Expected | None) -> S
         tuple(about_file(name, warning) for warning in (*warnings, *doubts)),
         (*range(1, data.start + 1), *range(data.stop + 1, len(lines) + 1)),
     )
+
+
+def _errors_note(columns: Mapping[str, Cells], expected: Expected | None) -> list[Message]:
+    errors = [error for error in SPREADSHEET_ERRORS if not expected or error not in expected.labels]
+    found = {name: marked for name, cells in columns.items() if (marked := cells.among(errors)).any()}
+    note = plural(
+        "{count} cell holds an error, and counts as missing: {cells}.",
+        "{count} cells hold errors, and count as missing: {cells}.",
+        sum(int(marked[columns[name].codes].sum()) for name, marked in found.items()),
+        cells=[
+            msg("{cell} ({error})", cell=name, error=error)
+            for name, marked in found.items()
+            for error in columns[name].spellings.filter(marked).to_pylist()
+        ],
+    )
+    return [note] * bool(found)
 
 
 def _decimal_mark(

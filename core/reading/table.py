@@ -1,17 +1,19 @@
-"""A typed table: each column is an array of numbers or a `Categorical`. Dates are seconds since 1970."""
+"""A typed table: each column is an array of numbers or a `Categorical`. Dates and durations are seconds."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta, timezone
 
 import numpy as np
 import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.support.arrays import Flags, Ints, Numbers
-from gainly.core.values.notations import PLAIN, DateNotation, Notation, as_datetime
+from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, as_datetime
 from gainly.core.values.numbers import spelled
 
 _LARGE_TABLE_CELLS = 5_000_000
+_MOST_SECONDS = 9e12  # that 64 bits hold as microseconds
 
 
 def code_type(n_labels: int) -> np.dtype[np.signedinteger]:
@@ -93,22 +95,42 @@ class TypedColumn:
     notation: Notation = PLAIN
     guessed_from: str | None = None  # a date whose day and month could be the other way round
     lacks_unit: bool = False  # which the training table had
+    offsets: Numbers | None = None  # of the times' zones, in seconds east of UTC
 
     @property
     def nbytes(self) -> int:
-        return self.values.nbytes
+        return self.values.nbytes + (0 if self.offsets is None else self.offsets.nbytes)
 
 
-def _as_dates(seconds: Numbers, notation: DateNotation) -> object:
-    if notation.shows == "time":
-        return np.array([None if np.isnan(time) else as_datetime(time).time() for time in seconds.tolist()])
+def _as_microseconds(seconds: Numbers, kind: str) -> Numbers:
     whole = np.floor(seconds := seconds.astype(np.float64))
     micro = np.nan_to_num(whole).astype(np.int64) * 10**6 + np.nan_to_num(
         np.rint((seconds - whole) * 1e6)
     ).astype(int)
-    dates = pd.DatetimeIndex(
-        np.where(np.isnan(seconds), np.datetime64("NaT"), micro.astype("datetime64[us]"))
-    )
+    return np.where(np.isnan(seconds), np.array("NaT", f"{kind}64[us]"), micro.astype(f"{kind}64[us]"))
+
+
+def _as_durations(seconds: Numbers) -> object:
+    if not np.any(np.abs(seconds) > _MOST_SECONDS):
+        return _as_microseconds(seconds, "timedelta")
+    return np.where(np.isnan(seconds), np.nan, np.rint(seconds)).astype("timedelta64[s]")
+
+
+def _as_dates(seconds: Numbers, notation: DateNotation, offsets: Numbers | None) -> object:
+    if notation.shows == "time":
+        return np.array([None if np.isnan(time) else as_datetime(time).time() for time in seconds.tolist()])
+    dates = pd.DatetimeIndex(_as_microseconds(seconds, "datetime"))
+    if offsets is not None and not notation.is_utc:
+        zones = {
+            offset: timezone(timedelta(seconds=offset))
+            for offset in set(offsets[~np.isnan(offsets)].tolist())
+        }
+        if len(zones) == 1:
+            return dates.tz_localize(next(iter(zones.values()))).array
+        pairs = zip(dates, offsets.tolist(), strict=True)
+        return np.array(
+            [None if pd.isna(date) else date.tz_localize(zones[zone]) for date, zone in pairs], object
+        )
     return (dates.tz_localize("UTC") if notation.is_utc else dates).array
 
 
@@ -130,20 +152,26 @@ class Table:
     def notation(self, name: str) -> Notation:
         return self.notations.get(name, PLAIN)
 
+    def offsets(self, name: str) -> Numbers | None:
+        return self.typed[name].offsets if name in self.typed else None
+
     def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
         """As a DataFrame. Only a large one keeps the small integer types, whose arithmetic can overflow."""
         positions = np.arange(self.n_rows)[rows]
         large = len(positions) * len(self.columns) > _LARGE_TABLE_CELLS
 
-        def series(column: Column, notation: Notation) -> object:
+        def series(name: str) -> object:
+            column, notation, offsets = self.columns[name][rows], self.notation(name), self.offsets(name)
             if isinstance(column, Categorical):
                 return pd.Categorical.from_codes(column.codes, pd.Index(column.labels, dtype="str"))
             if isinstance(notation, DateNotation):
-                return _as_dates(column, notation)
+                return _as_dates(column, notation, None if offsets is None else offsets[rows])
+            if notation == DURATIONS:
+                return _as_durations(column)
             return column if large or column.dtype.kind == "f" else column.astype(np.int64)
 
         names = self.columns if names is None else names
-        data = {name: series(self.columns[name][rows], self.notation(name)) for name in names}
+        data = {name: series(name) for name in names}
         return pd.DataFrame(
             data,
             index=pd.RangeIndex(self.n_rows)

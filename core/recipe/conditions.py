@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from gainly.core.i18n.messages import Listing, Message, as_is, joined, msg
 from gainly.core.recipe.fields import NodePath
-from gainly.core.values.notations import PLAIN, DateNotation, Notation, moment_in
+from gainly.core.values.notations import PLAIN, DateNotation, Notation, seconds_in
 
 IS_KNOWN, IS_MISSING, OR_MISSING = "is known", "is missing", " or missing"  # in paths and files
 _MEMBERS_NAMED = 12
@@ -18,7 +18,7 @@ _BIN = re.compile(r"\(([^,]+),([^,]+)[\])]")
 
 
 def _bound(text: str) -> float:
-    moment = moment_in(text.strip())
+    moment = seconds_in(text.strip())
     return float(text if moment is None else moment)
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Wr
 from gainly.core.i18n.messages import msg
 from gainly.core.support import limits
 from gainly.core.support.documents import invalid
-from gainly.core.values.notations import Moment, moment_in
+from gainly.core.values.notations import Written, seconds_in
 from gainly.core.values.numbers import spelled
 
 Key = tuple[str, ...]  # A place in a recipe, such as ("tree", "alpha").
@@ -30,14 +30,14 @@ def one_of(choices: Collection[str]) -> AfterValidator:
 
 
 def _number_or_date(value: object, as_number: Callable[[object], float]) -> float:
-    moment = value if isinstance(value, Moment) else moment_in(value) if isinstance(value, str) else None
+    moment = value if isinstance(value, Written) else seconds_in(value) if isinstance(value, str) else None
     return as_number(value) if moment is None else moment
 
 
 Cut = Annotated[
     float,
     WrapValidator(_number_or_date),
-    PlainSerializer(lambda cut: cut.text if isinstance(cut, Moment) else cut, return_type=Any),
+    PlainSerializer(lambda cut: cut.text if isinstance(cut, Written) else cut, return_type=Any),
 ]
 Label = Annotated[str, BeforeValidator(_number_as_text)]
 Name = Annotated[str, Field(min_length=1)]

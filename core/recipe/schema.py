@@ -20,7 +20,7 @@ from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
 from gainly.core.support.errors import GainlyError, naming
-from gainly.core.values.notations import Moment
+from gainly.core.values.notations import Duration, Moment
 
 FORMAT = 1
 _INVALID = msg("The recipe is not valid.")
@@ -28,7 +28,7 @@ _INVALID = msg("The recipe is not valid.")
 BinMethod = Literal["equal_width", "equal_frequency", "mdl", "best"]
 MetricKey = Literal["accuracy", "balanced_accuracy", "auc", "log_loss", "cost"]
 RANKING_METRICS = ("auc", "log_loss")
-TypeKey = Literal["number", "category", "date"]
+TypeKey = Literal["number", "category", "date", "duration"]
 
 
 class CellEdit(Part):
@@ -125,6 +125,10 @@ class ColumnSpec(Part):
     @property
     def is_binned(self) -> bool:
         return self.edges is not None or self.bins is not None
+
+    @property
+    def has_duration_edges(self) -> bool:
+        return any(isinstance(edge, Duration) for edge in self.edges or ())
 
     @property
     def has_date_edges(self) -> bool:
@@ -244,13 +248,13 @@ class Recipe(Part):
                 raise GainlyError(
                     msg("{column:q} has edges or bins, so it cannot be a category with groups.", column=name)
                 )
-            if spec.order and (spec.is_binned or spec.type in ("number", "date")):
+            if spec.order and (spec.is_binned or spec.type not in (None, "category")):
                 raise GainlyError(msg("{column:q} is a number, so it takes no order.", column=name))
             if spec.keep_missing and name == self.target:
                 raise GainlyError(
                     msg("The target {column:q} cannot keep missing values. Fill them.", column=name)
                 )
-            if spec.is_grouped and spec.type in ("number", "date"):
+            if spec.is_grouped and spec.type not in (None, "category"):
                 raise GainlyError(msg("{column:q} has groups, so it cannot be a number.", column=name))
         return self
 
@@ -400,5 +404,7 @@ def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
     if column in recipe.columns and not spec.type:
         if spec.has_date_edges or spec.day_first is not None:
             return "date"
+        if spec.has_duration_edges:
+            return "duration"
         return "number" if spec.is_binned else "category" if spec.is_grouped or spec.order else None
     return spec.type

@@ -22,7 +22,7 @@ from gainly.core.render.plotting import (
     share_axis,
 )
 from gainly.core.support.arrays import Flags, Floats
-from gainly.core.values.notations import DateNotation, Notation, as_datetime
+from gainly.core.values.notations import DURATIONS, DateNotation, Notation, as_datetime
 
 _COLUMNS_CHARTED, _MOST_POINTS = 20, 2_000
 
@@ -146,6 +146,8 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Char
     if isinstance(notation, DateNotation):
         cuts = cuts.assign(threshold=cuts["threshold"].map(as_datetime))
         ticks = {"tickformat": "%H:%M"} if notation.shows == "time" else {}
+    if notation == DURATIONS:
+        ticks["ticksuffix"] = " s"
     allowed, barred = cuts[cuts["allowed"]], cuts[~cuts["allowed"]]
     hover = {"hovertemplate": "%{x}: %{y:.4f}<extra></extra>"}
     traces = [

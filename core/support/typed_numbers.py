@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
-from gainly.core.values.notations import PLAIN, DateNotation, Notation, moment_in
+from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, duration_in, moment_in
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
 _GROUPED = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!,?\d)")
@@ -52,10 +52,18 @@ def _date(word: str) -> float:
     return moment
 
 
+def _duration(word: str) -> float:
+    if (duration := duration_in(word.strip())) is None:
+        raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=word.strip()))
+    return duration
+
+
 def typed_numbers(text: str, notation: Notation = PLAIN) -> list[float]:
     """Parse the numbers in a field on screen, where a comma or a space can also be part of a number."""
     if isinstance(notation, DateNotation):
         return [_date(word) for word in re.split("[,;，、]", text) if word.strip()]
+    if notation == DURATIONS:
+        return [_duration(word) for word in re.split("[,;，、]", text) if word.strip()]
     plain = _plain(text).replace(notation.unit, "")
     as_thousands = _GROUPED.sub(lambda match: re.sub("[, ]", "", match[0]), plain)
     as_decimals = _DECIMAL_COMMA.sub(r"\1.\2", plain)

@@ -27,7 +27,7 @@ _WHOLE_TITANIC: Changes = {
     ("columns",): None,
     ("evaluate",): {"method": "holdout"},
 }
-_VALIDATED = {"algorithm": "cart", "validation": {"share": 0.3}}
+_VALIDATED = {"algorithm": "cart", "validation": {"share": 0.3, "seed": 2}}
 _NUMBERED: Changes = {("drop",): None, ("columns", "编号"): {"type": "category"}}
 _CANDIDATES = {"part of sums/candidates/rows/pruning": "candidates"}
 _ONLY_GAIN: Changes = {

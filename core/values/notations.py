@@ -1,30 +1,55 @@
-"""How a column's numbers are written: bare, with a unit, or as dates."""
+"""How a column's numbers are written: bare, with a unit, as dates or as durations."""
 
 import math
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any, Literal
 
+from gainly.core.values.durations import duration_of
 from gainly.core.values.numbers import shown, spelled
 from gainly.core.values.timestamps import moment_of, moment_parts
 
 DAY = 86_400
+_LONGEST = 1e20  # A longer duration is written as bare seconds.
 _EPOCH = datetime(1970, 1, 1)
 _FIRST, _LAST = (
     (moment - _EPOCH).total_seconds() for moment in (datetime.min, datetime(9999, 12, 31, 23, 59, 59))
 )
 
 
-class Moment(float):
-    """A date in a recipe or a model file. It counts as its seconds, and is saved as its text."""
+class Written(float):
+    """A date or a duration in a recipe or a model. It counts as its seconds, and is saved as its text."""
 
     text: str
+
+
+class Moment(Written):
+    """A date or a time of day."""
+
+
+class Duration(Written):
+    """A length of time."""
+
+
+def duration_in(text: str) -> Duration | None:
+    if (seconds := duration_of(text)) is None:
+        return None
+    duration = Duration(seconds)
+    duration.text = text
+    return duration
+
+
+def seconds_in(text: str) -> Written | None:
+    """Parse a date, a time of day or a duration, or return None."""
+    moment = moment_in(text)
+    return duration_in(text) if moment is None else moment
 
 
 def moment_in(text: str) -> Moment | None:
     """Parse a date or time in any unambiguous layout, or return None. Bare digits are a number."""
     parts = {} if text.isdigit() else moment_parts(text)
-    if "mark" in parts or (seconds := moment_of(parts)) is None:
+    if "mark" in parts or (seconds := moment_of(parts, to_utc=True)) is None:
         return None
     moment = Moment(seconds)
     moment.text = text
@@ -80,6 +105,9 @@ class DateNotation(Notation):
     # Of a layout such as 05/03/2024, if the column has one.
     mark: Literal["/", ".", "-"] | None = None
     day_first: bool | None = None
+    first_year: int | None = None  # of the hundred years in which those of two digits lie
+    has_zone: bool | None = None
+    to_utc: bool | None = None  # Models of formats 1 and 2 count a time with a zone in UTC.
 
     def spelled(self, number: float) -> str:
         if math.isinf(number):
@@ -108,4 +136,32 @@ class DateNotation(Notation):
         return below
 
 
-PLAIN = Notation()
+@dataclass(frozen=True)
+class DurationNotation(Notation):
+    shows: Literal["duration"] = "duration"
+
+    def spelled(self, number: float) -> str:
+        if not abs(number) < _LONGEST:
+            return spelled(number)
+        left, parts = Decimal(repr(abs(float(number)))), []
+        for unit, size in (("d", DAY), ("h", 3600), ("min", 60)):
+            count, left = divmod(left, size)
+            parts += [f"{count:f} {unit}"] * bool(count)
+        parts += [f"{left.normalize():f} s"] * bool(left or not parts)
+        return "-" * bool(number < 0) + " ".join(parts)
+
+    def written(self, number: float) -> str:
+        return self.spelled(number)
+
+    def shown(self, number: float) -> str:
+        return self.spelled(number).replace("-", "−")
+
+
+PLAIN, DURATIONS = Notation(), DurationNotation()
+
+
+def notation_from(keys: dict[str, Any]) -> Notation:
+    """The inverse of `as_dict`."""
+    if keys.get("shows") == DURATIONS.shows:
+        return DURATIONS
+    return DateNotation(**keys) if "shows" in keys else Notation(**keys)

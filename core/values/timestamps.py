@@ -19,6 +19,7 @@ _DATES = (
     rf"{_NAME}[- ](?P<year>\d{{4}})",
     r"(?P<year>(?:1[89]|2[01])\d\d)(?:-(?=\d\d$)|年)(?P<month>\d\d?)月?",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+    r"(?P<year>(?:1[89]|2[01])\d\d)[- ]?q(?P<quarter>[1-4])",
 )
 _LAYOUTS = [*(rf"{date}(?:(?:t|,? (?:at )?|(?<=日)){_CLOCK})?" for date in _DATES), _CLOCK]
 _PATTERNS = [re.compile(layout, re.ASCII) for layout in _LAYOUTS]
@@ -39,17 +40,23 @@ def _month(written: str) -> int:
     return [name.startswith(written) for name in _MONTHS.split()].index(True) + 1
 
 
-def moment_of(parts: dict[str, str], day_first: bool = False) -> float | None:
-    """Seconds since 1970, or None. A time with a zone counts in UTC; one with no date is on 1970-01-01."""
-    day, month = parts.get("day", "1"), parts.get("month", "1")
+def moment_of(
+    parts: dict[str, str], day_first: bool = False, first_year: int | None = None, to_utc: bool = False
+) -> float | None:
+    """Seconds since 1970 by the clock as written, or None. A time with no date is on 1970-01-01.
+
+    A year of two digits lies in the hundred years from `first_year`.
+    """
+    day, month = parts.get("day", "1"), parts.get("month", str(3 * int(parts.get("quarter", "1")) - 2))
     if "mark" in parts:
         day, month = (parts["one"], parts["other"]) if day_first else (parts["other"], parts["one"])
     year, hour = int(parts.get("year", "1970")), int(parts.get("hour", "0"))
     if len(parts.get("year", "")) == 2:
-        year += 1900 if year >= 69 else 2000
+        year = (first := first_year or 1969) + (year - first) % 100
     if (half := parts.get("half") or parts.get("noon")) and hour <= 12:
         hour = hour % 12 + 12 * (half in ("p", "下午"))
-    clock = f"{hour:02}:{parts.get('minute', '00')}:{parts.get('second', '00')}{parts.get('offset', 'Z')}"
+    offset = parts.get("offset", "Z") if to_utc else "Z"
+    clock = f"{hour:02}:{parts.get('minute', '00')}:{parts.get('second', '00')}{offset}"
     try:
         moment = datetime.fromisoformat(f"{year:04}-{_month(month):02}-{int(day):02}T{clock}")
     except ValueError:

@@ -58,3 +58,19 @@ class DateAxis extends Axis {
     return options.find((round) => low <= round && round <= high) ?? options.at(-1);
   }
 }
+
+// Its values are seconds.
+class DurationAxis extends Axis {
+  label(value) {
+    const left = Math.abs(value);
+    const counts = [Math.floor(left / 86400), Math.floor(left / 3600) % 24, Math.floor(left / 60) % 60, Number((left % 60).toFixed(6))];
+    const parts = counts.flatMap((count, place) => (count ? `${count} ${["d", "h", "min", "s"][place]}` : []));
+    return (value < 0 ? "−" : "") + (parts.join(" ") || "0 s");
+  }
+
+  valueAt(x, slack = 2) {
+    const [low, value, high] = [x - slack, x, x + slack].map((place) => this.exactly(place));
+    const options = [86400, 3600, 900, 300, 60, 15, 1].map((step) => Math.round(value / step) * step + 0);
+    return options.find((round) => low <= round && round <= high) ?? super.valueAt(x, slack);
+  }
+}

@@ -108,7 +108,8 @@ class BinEditor extends Component {
   draw() {
     const width = this.root.clientWidth;
     if (!width) return;
-    const axis = (this.axis = new (this.data.dates ? DateAxis : Axis)(this.data, MARGIN, width - MARGIN));
+    const Kind = this.data.dates === "duration" ? DurationAxis : this.data.dates ? DateAxis : Axis;
+    const axis = (this.axis = new Kind(this.data, MARGIN, width - MARGIN));
     const tags = this.edges.map((value) => ({ value, label: axis.label(value), x: axis.xOf(value) }));
     for (const tag of tags) tag.width = textWidth(tag.label, this.root, 13, 700) + 26;
     const top = LANE * placeTags(tags, width) + LEADER;

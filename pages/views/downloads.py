@@ -13,7 +13,13 @@ import streamlit as st
 from gainly.core.explain.working.node_figures import FACTS
 from gainly.core.export.formats import FORMATS, SOLUTIONS, Format
 from gainly.core.export.pictures import STYLES, PictureOptions
-from gainly.core.export.spreadsheet import check_workbook, formula_warning, to_csv, to_workbook
+from gainly.core.export.spreadsheet import (
+    check_workbook,
+    formula_warning,
+    marked_as_utf8,
+    to_csv,
+    to_workbook,
+)
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.i18n.languages import LANGUAGE, speaking
@@ -40,6 +46,11 @@ def offering(label: Message) -> Iterator[None]:
         st.button(escaped(label), icon=_ICON, disabled=True, help=escaped(error.message))
 
 
+def _for_download(file_name: str, content: str | bytes) -> bytes:
+    content = content.encode() if isinstance(content, str) else content
+    return marked_as_utf8(content) if file_name.endswith(".csv") else content
+
+
 def download(
     label: Message, file_name: str, write: Writer, help: Message | None = None, **options: Any
 ) -> None:
@@ -48,7 +59,7 @@ def download(
 
     def written() -> str | bytes:
         with speaking(language):
-            return write()
+            return _for_download(file_name, write())
 
     st.download_button(
         escaped(label),
@@ -66,7 +77,9 @@ def download_after_rerun(label: Message, file_name: str, write: Writer) -> None:
     """Offer a file that depends on typed fields. A plain download would start before the last one arrives."""
     if st.button(escaped(label), key=f"ask for {file_name}", icon=_ICON):
         with st.container(key="pending-download"):
-            st.download_button(escaped(label), write(), file_name, key=file_name, on_click="ignore")
+            st.download_button(
+                escaped(label), _for_download(file_name, write()), file_name, key=file_name, on_click="ignore"
+            )
             st.html(f"<script>{_CLICK}// {time.monotonic()}\n</script>", unsafe_allow_javascript=True)
 
 

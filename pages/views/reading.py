@@ -24,7 +24,7 @@ SEPARATORS = {
     "，": msg("full-width commas"),
 }
 DECIMALS = {".": msg("point"), ",": msg("comma")}
-_ENCODINGS = (*ENCODINGS[1:], "big5", "shift_jis", "cp1250", "cp1251")
+_ENCODINGS = ENCODINGS[1:]
 _DETECT = ""
 
 

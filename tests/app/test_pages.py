@@ -43,8 +43,7 @@ def test_upload_then_change_the_algorithm_an_edge_a_threshold_and_a_group():
     screen = Screen().upload("Your table", DATA / "weather-numeric.csv")
 
     def figures():
-        leaves = next(count for label, count in screen.scores.items() if label.startswith("Leaves"))
-        return screen.scores["Training accuracy"], leaves, root_of(screen.workspace.run)
+        return screen.scores["Training accuracy"], screen.scores["Leaves"], root_of(screen.workspace.run)
 
     assert figures() == ("100.0%", "5", "outlook")
     screen.set("Algorithm", "c45-textbook")

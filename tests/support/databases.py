@@ -13,6 +13,7 @@ import duckdb
 import pandas as pd
 import psycopg
 import pymysql
+import pytest
 from public import require
 
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
@@ -111,9 +112,36 @@ def _mariadb():
     )
 
 
+def _mysql():
+    """MySQL itself, which refuses some of what MariaDB accepts. Debian has no package of it."""
+    if not (server := os.environ.get("GAINLY_TESTS_MYSQLD")):
+        pytest.skip("GAINLY_TESTS_MYSQLD does not name MySQL's mysqld.")
+
+    def connect(folder):
+        connection = pymysql.connect(unix_socket=f"{folder}/socket", user="root", autocommit=True)
+        connection.query("CREATE DATABASE test")
+        connection.select_db("test")
+        return connection
+
+    private = ["--skip-networking", "--mysqlx=OFF", "--skip-log-bin", "--innodb-flush-log-at-trx-commit=0"]
+    return _serving(
+        lambda folder: [server, "--no-defaults", f"--datadir={folder}/data", "--initialize-insecure"],
+        lambda folder: [
+            server,
+            "--no-defaults",
+            f"--datadir={folder}/data",
+            f"--socket={folder}/socket",
+            *private,
+        ],
+        connect,
+        "mysql",
+    )
+
+
 OPENERS = {
     "sqlite": lambda: closing(sqlite3.connect(":memory:")),
     "duckdb": duckdb.connect,
     "postgres": _postgres,
     "mysql": _mariadb,
+    "mysql itself": _mysql,
 }

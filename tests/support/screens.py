@@ -1,6 +1,7 @@
 """Drive app.py itself through AppTest, by the labels that a visitor sees."""
 
 import json
+import re
 
 from public import ROOT
 from streamlit.testing.v1 import AppTest
@@ -60,7 +61,7 @@ class Screen:
 
     @property
     def scores(self):
-        return {element.label: element.value for element in self.app.metric}
+        return {re.sub(r" \\?\(.* empty\\?\)", "", metric.label): metric.value for metric in self.app.metric}
 
     @property
     def words(self):

@@ -204,12 +204,15 @@ def test_monitoring_finds_the_shift_and_the_new_product(files):
 
 
 def test_rows_that_stop_at_a_new_value_raise_the_index(tmp_path):
-    for name, text in {"old.csv": "x,y\na,1\nb,0\n", "new.csv": "x\na\nb\nc\nc\n"}.items():
+    for name, text in {
+        "old.csv": "x,y\n" + "a,1\nb,0\n" * 20,
+        "new.csv": "x\n" + "a\nb\nc\nc\n" * 20,
+    }.items():
         (tmp_path / name).write_text(text)
     gainly("train", tmp_path / "old.csv", "--algorithm", "id3", "--save", tmp_path / "m.json")
     found = monitored(tmp_path, "new.csv")
     assert found["psi"] == pytest.approx(psi(pd.Series(list("ab")), pd.Series(list("abcc"))))
-    assert (found["leaves"][0]["rule"], found["verdict"]) == ("x has a new value", "watch")
+    assert (found["leaves"][0]["rule"], found["verdict"]) == ("x has a new value", "retrain")
 
 
 def test_what_the_leaves_alone_would_miss(tmp_path):

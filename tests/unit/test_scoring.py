@@ -38,7 +38,7 @@ def test_metrics(evaluate):
         expected, nan_ok=True
     )
     for label, curves in diagnostics.curves_by_class(scored, range(3)).items():
-        folds = (scored.folds == fold for fold in np.unique(scored.folds))
+        folds = (scored.fold_numbers == fold for fold in range(len(scored.folds)))
         ranked = [(scored.actual[rows] == label, scored.shares[rows, label]) for rows in folds]
         areas = [
             (reference.roc_auc_score(*pair), reference.average_precision_score(*pair)) for pair in ranked

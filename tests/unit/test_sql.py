@@ -1,4 +1,4 @@
-"""The exported SQL gives what `predict` does, in SQLite, DuckDB, PostgreSQL and MariaDB."""
+"""The exported SQL gives what `predict` does, in SQLite, DuckDB, PostgreSQL, MariaDB and MySQL."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from awkward import AWKWARD, awkward_table
 from databases import OPENERS, Database
 from dated import FEATURES, TABLE, using
 from helpers import sample_run
-from public import DATA, gainly
+from public import CASES, DATA, gainly
 
 from gainly.core import Model, Recipe, train
 
@@ -28,7 +28,7 @@ RECIPES = {
 @pytest.fixture(scope="module", params=OPENERS)
 def database(request):
     with OPENERS[request.param]() as connection:
-        yield Database(request.param, connection)
+        yield Database(request.param.split()[0], connection)
 
 
 def agrees(database, model, rows, types=None, **options):
@@ -127,3 +127,48 @@ def test_the_command_takes_a_dialect_and_a_table(tmp_path):
 @pytest.mark.parametrize("name", FEATURES)
 def test_dates_units_derived_columns_and_loose_spellings(database, name):
     agrees(database, Model(using(name).model), TABLE.assign(plan=TABLE["plan"].str.upper()))
+
+
+@pytest.mark.parametrize(
+    "case", ["thousands-sql", "euro-thousands", "two-digit-years", "zoned-times", "csv-error-cells"]
+)
+def test_cells_as_people_write_them(database, tmp_path, case):
+    folder = CASES / case
+    recipe = ["--recipe", folder / "recipe.json"] * (folder / "recipe.json").exists()
+    gainly("train", folder / "train.csv", *recipe, "--algorithm", "id3", "--save", tmp_path / "model.json")
+    model = Model.load(tmp_path / "model.json")
+    agrees(database, model, pd.read_csv(folder / "new.csv", sep=";" if "euro" in case else ",", dtype=str))
+    if "thousands" in case:
+        agrees(database, model, model.read_table(folder / "new.csv"))
+
+
+def test_a_point_groups_thousands_in_text_and_not_in_a_number(database, tmp_path):
+    (tmp_path / "table.csv").write_text("x;y\n0,5;a\n900;a\n1.200,5;b\n4.000;b\n")
+    gainly("train", tmp_path / "table.csv", "--algorithm", "id3", "--save", tmp_path / "model.json")
+    model = Model.load(tmp_path / "model.json")
+    agrees(database, model, pd.DataFrame({"x": ["1.234", "1,234", "2.000,5", "17"]}))
+    agrees(database, model, pd.DataFrame({"x": [1.234, 2000.5]}))
+
+
+def test_durations_and_the_time_between_zones(database):
+    model = train(
+        pd.read_parquet(CASES / "parquet-duration/train-s.parquet"),
+        Recipe(target="state", tree={"algorithm": "id3"}),
+    )
+    agrees(
+        database,
+        model,
+        pd.DataFrame({"wait": ["1:30:00", "01:30:01", "50:00", "0 days 01:20:00", "1 day, 0:10:00", None]}),
+    )
+    arrivals = ["2024-03-04T09:00:00+02:00", "2024-03-04T09:00:00-04:00"]
+    flights = pd.DataFrame({"left": "2024-03-04T09:00:00+08:00", "came": arrivals, "y": [*"ab"]})
+    derived = {"days": {"operation": "difference", "of": ["came", "left"]}}
+    recipe = Recipe(target="y", derived=derived, drop=["left", "came"], tree={"algorithm": "id3"})
+    agrees(database, train(flights, recipe), flights)
+
+
+def test_a_widened_float_in_sqlite():
+    model = train(pd.read_parquet(CASES / "float32-exports/train.parquet"), Recipe(target="crop"))
+    with OPENERS["sqlite"]() as connection:
+        pd.read_parquet(CASES / "float32-exports/new.parquet").to_sql("data", connection)
+        assert list(pd.read_sql(model.export("sql"), connection)["prediction"]) == ["rice", "rice", "reed"]

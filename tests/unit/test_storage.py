@@ -135,7 +135,7 @@ def test_a_project_opens_in_the_app_and_in_train(storage, tmp_path):
     (tmp_path / "p.gainly").write_bytes(project_bytes(Work.of(first.state)))
     opened = Tab(storage).do(open_table, source(tmp_path / "p.gainly")).workspace
     assert (opened.run.setup, opened.state.table.pins) == (first.run.setup, first.state.table.pins)
-    assert summary(tmp_path / "p.gainly")["test"] == first.run.test.as_dict()
+    assert summary(tmp_path / "p.gainly")["test"].items() > first.run.test.as_dict().items()
     (tmp_path / "cut.gainly").write_bytes((tmp_path / "p.gainly").read_bytes()[:-40])
     assert "cut off" in gainly("train", tmp_path / "cut.gainly", code=2).stderr
 

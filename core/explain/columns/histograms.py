@@ -13,11 +13,27 @@ from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.information import class_counts
 from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Floats, Numbers
-from gainly.core.values.notations import DAY, PLAIN, DateNotation, Notation
+from gainly.core.values.notations import DAY, DURATIONS, PLAIN, DateNotation, Notation
 
 _BARS = 48
 _SKEWED_SHARE = 0.6  # With this share of the rows in a tenth of the range, an even axis hides the detail.
 _MOST_TICKS = 6
+_ROUND_DURATIONS = (
+    1,
+    5,
+    15,
+    60,
+    300,
+    900,
+    3600,
+    3 * 3600,
+    DAY // 2,
+    DAY,
+    7 * DAY,
+    30 * DAY,
+    100 * DAY,
+    1000 * DAY,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +58,9 @@ class NumberAxis:
         low, high = float(self.bounds[0]) + self.whole, float(self.bounds[-1])
         if isinstance(self.notation, DateNotation):
             return _date_ticks(low, high)
+        if self.notation == DURATIONS and 1 < high - low < _MOST_TICKS * _ROUND_DURATIONS[-1]:
+            size = next(size for size in _ROUND_DURATIONS if size * _MOST_TICKS >= high - low)
+            return [float(i * size) for i in range(math.ceil(low / size), math.floor(high / size) + 1)]
         if self.logarithmic and len(powers := self._powers_of_ten(low, high)) >= 3:
             return powers
         rough = max(high / _MOST_TICKS - low / _MOST_TICKS, 1.0 if self.whole else 1e-300)

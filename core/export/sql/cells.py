@@ -14,6 +14,7 @@ from gainly.core.export.sql.values import cut_literal, numeric_value
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature
+from gainly.core.reading.column_types import NUMBER
 from gainly.core.values.numbers import spelled
 
 MISSING = -1
@@ -27,6 +28,12 @@ def runs(codes: Iterable[int]) -> list[range]:
         is_next = bool(found) and found[-1].stop == code != MISSING + 1
         found.append(range(found.pop().start if is_next else code, code + 1))
     return found
+
+
+def _widened(cut: float) -> float:
+    """The cut as it arrives from a 32-bit column, if that is too long for anyone to have written it."""
+    short = np.float32(cut if abs(cut) < 3e38 else 0)
+    return float(short) if float(str(short)) == cut and len(repr(abs(float(short))).strip("0.")) > 11 else cut
 
 
 class Cells(ABC):
@@ -51,6 +58,12 @@ class NumberCells(Cells):
             self._value if fill is None else f"COALESCE({self._value}, {self._literal(float(fill))})"
         )
         self.cuts, self.codes = cuts, range(MISSING if fill is None else 0, len(cuts) + 1)
+        is_widened = dialect.widens_floats and column.feature.type is NUMBER and not column.derived
+        self._widened = {
+            code: dialect.literal(wide)
+            for code, cut in enumerate(cuts)
+            if is_widened and (wide := _widened(cut)) > cut
+        }
         self.fallback = MISSING if fill is None else len(cuts)
 
     def have(self, codes: Codes) -> str:
@@ -59,7 +72,12 @@ class NumberCells(Cells):
             bounds = [f"> {self._literal(self.cuts[run.start - 1])}"] if run.start > 0 else []
             bounds += [f"<= {self._literal(self.cuts[run[-1]])}"] if 0 <= run[-1] < len(self.cuts) else []
             bounds = bounds or ["IS NULL" if MISSING in run else "IS NOT NULL"]
-            options.append(" AND ".join(f"{self._value} {bound}" for bound in bounds))
+            option = " AND ".join(f"{self._value} {bound}" for bound in bounds)
+            if wide := self._widened.get(run.start - 1):
+                option += f" AND {self._value} <> {wide}"
+            if wide := self._widened.get(run[-1]):
+                option = f"({option} OR {self._value} = {wide})"
+            options.append(option)
         return " OR ".join(options)
 
     def _among(self, codes: range) -> str:

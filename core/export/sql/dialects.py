@@ -13,9 +13,15 @@ class Dialect(NamedTuple):
     key: str  # as sqlglot knows it
     name: Message
     double: str = "DOUBLE PRECISION"
+    integer: str = "INTEGER"
     text: str = "CAST({} AS TEXT)"
     has_digit: str = "CAST({} AS TEXT) ~ '[0-9]'"
     number: str = "CAST(CAST({} AS TEXT) AS DOUBLE PRECISION)"  # By its text, a 32-bit 0.1 stays 0.1.
+    is_written_out: str = "{0} ~ '[0-9][, ''{1}][0-9]'"  # It has marks between its digits.
+    is_text: str = "CAST(PG_TYPEOF({}) AS TEXT) IN ('text', 'character varying')"
+    widens_floats: bool = False  # It stores a 32-bit 2.2 as 2.200000047683716.
+    interval: str | None = "CAST(EXTRACT(EPOCH FROM CAST({} AS INTERVAL)) AS DOUBLE PRECISION)"
+    without_zone: str = "REGEXP_REPLACE({}, '(:[0-9.]+) ?(Z|[-+][0-9:]+)$', '\\1')"
     exact: str = "{}"  # text that is compared letter by letter, with its case
     without_zeros: str = "RTRIM(RTRIM({}, '0'), '.')"
     position: str = "POSITION({1} IN {0})"
@@ -51,6 +57,7 @@ class Dialect(NamedTuple):
 
 
 _GLOB = "CAST({} AS TEXT) GLOB '*[0-9]*'"
+_GLOB_OF_MARKS = "{0} GLOB '*[0-9][, ''{1}][0-9]*'"
 DIALECTS = {
     dialect.key: dialect
     for dialect in (
@@ -59,6 +66,12 @@ DIALECTS = {
             msg("SQLite"),
             has_digit=_GLOB,
             number="CAST({} AS DOUBLE PRECISION)",
+            is_written_out=_GLOB_OF_MARKS,
+            is_text="TYPEOF({}) = 'text'",
+            widens_floats=True,
+            interval=None,
+            without_zone="CASE WHEN {0} GLOB '*:*[-+]??:??' THEN SUBSTR({0}, 1, LENGTH({0}) - 6) ELSE {0} "
+            "END",
             position="INSTR({0}, {1})",
             joined=("(", " || ", ")"),
             two_digits="PRINTF('%02d', {})",
@@ -71,7 +84,13 @@ DIALECTS = {
             parts=("Y", "m", "w", "H"),
             weekday="(({} + 6) % 7 + 1)",
         ),
-        Dialect("duckdb", msg("DuckDB"), has_digit=_GLOB),
+        Dialect(
+            "duckdb",
+            msg("DuckDB"),
+            has_digit=_GLOB,
+            is_written_out="REGEXP_MATCHES({0}, '[0-9][, ''{1}][0-9]')",
+            is_text="TYPEOF({}) = 'VARCHAR'",
+        ),
         Dialect("postgres", msg("PostgreSQL")),
         Dialect(
             "mysql",
@@ -80,6 +99,12 @@ DIALECTS = {
             text="CONVERT({} USING utf8mb4)",
             has_digit="{} REGEXP '[0-9]'",
             number="CAST(CAST({} AS CHAR) AS DOUBLE)",
+            is_written_out="{0} REGEXP '[0-9][, ''{1}][0-9]'",
+            is_text="CHARSET({}) <> 'binary'",
+            interval=None,
+            without_zone="CASE WHEN {0} REGEXP ':.*[-+]..:..$' THEN LEFT({0}, LENGTH({0}) - 6) ELSE "
+            "TRIM(TRAILING 'Z' FROM {0}) END",
+            integer="SIGNED",
             exact="CAST({} AS BINARY)",
             without_zeros="TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {}))",
             moment="CAST({} AS DATETIME(6))",

@@ -1,9 +1,11 @@
 """A column of numbers or dates as an SQL expression, which is NULL where a cell is missing."""
 
+from dataclasses import replace
+
 from gainly.core.export.columns import RawColumn
 from gainly.core.export.sql.dialects import Dialect
 from gainly.core.preparing.binning import LARGEST
-from gainly.core.values.notations import DateNotation, Notation
+from gainly.core.values.notations import DURATIONS, DateNotation, Notation
 
 _PARTS = ("year", "month", "weekday", "hour")
 
@@ -27,7 +29,7 @@ def cut_literal(notation: Notation, dialect: Dialect, cut: float) -> str:
     )
 
 
-def _year_first(text: str, notation: DateNotation, dialect: Dialect) -> str:
+def _year_first(text: str, notation: DateNotation, dialect: Dialect, is_short: bool = False) -> str:
     def parted(text: str) -> tuple[str, str]:
         place = dialect.position.format(text, f"'{notation.mark}'")
         return dialect.two_digits.format(f"SUBSTR({text}, 1, {place} - 1)"), f"SUBSTR({text}, {place} + 1)"
@@ -35,7 +37,14 @@ def _year_first(text: str, notation: DateNotation, dialect: Dialect) -> str:
     one, rest = parted(text)
     other, rest = parted(rest)
     month, day = (other, one) if notation.day_first else (one, other)
-    return _joined(dialect, f"SUBSTR({rest}, 1, 4)", "'-'", month, "'-'", day, f"SUBSTR({rest}, 5)")
+    year, time = f"SUBSTR({rest}, 1, 4)", f"SUBSTR({rest}, 5)"
+    if is_short:
+        century, pivot = divmod(notation.first_year or 1969, 100)
+        year, time = f"SUBSTR({rest}, 1, 2)", f"SUBSTR({rest}, 3)"
+        year = _joined(
+            dialect, f"CASE WHEN {year} < '{pivot:02}' THEN '{century + 1}' ELSE '{century}' END", year
+        )
+    return _joined(dialect, year, "'-'", month, "'-'", day, time)
 
 
 def _moment(text: str, notation: DateNotation, dialect: Dialect) -> str:
@@ -53,14 +62,29 @@ def _moment(text: str, notation: DateNotation, dialect: Dialect) -> str:
         f" WHEN {text} LIKE '%{notation.mark}%{notation.mark}____%' THEN "
         f"{_year_first(text, notation, dialect)}"
     )
+    if notation.first_year and not notation.to_utc:
+        to_iso = (
+            f" WHEN {text} LIKE '%{notation.mark}%{notation.mark}__' OR {text} LIKE "
+            f"'%{notation.mark}%{notation.mark}__ %' "
+            f"THEN {_year_first(text, notation, dialect, is_short=True)}{to_iso}"
+        )
+    iso = dialect.without_zone.format(text) if notation.has_zone and not notation.is_utc else text
     moment = cast.format(
-        f"CASE WHEN {text} LIKE '{layout}' THEN {text}{to_iso if notation.mark else ''} ELSE {refusal} END"
+        f"CASE WHEN {text} LIKE '{layout}' THEN {iso}{to_iso if notation.mark else ''} ELSE {refusal} END"
     )
     return moment if dialect.failure == "{}" else f"COALESCE({moment}, {dialect.failure.format(refusal)})"
 
 
 def _number(cell: str, text: str, notation: Notation, dialect: Dialect, decimal: str) -> str:
-    plain = dialect.number.format(f"REPLACE({text}, ',', '.')" if decimal == "," else cell)
+    grouping, point = (".", {",": "."}) if decimal == "," else (",", {})
+    ungrouped = _replaced(text, dict.fromkeys((grouping, " ", "\xa0", "\u202f", "'"), "") | point, dialect)
+    is_written_out = dialect.is_written_out.format(text, "\xa0\u202f")
+    if decimal == ",":  # A point groups thousands only in text.
+        is_written_out += f" OR ({dialect.is_text.format(cell)} AND {text} LIKE '%.___')"
+    else:
+        is_written_out += f" AND ({text} LIKE '%,___%' OR {text} NOT LIKE '%,%')"
+    from_text, as_stored = dialect.number.format(ungrouped), dialect.number.format(cell)
+    plain = f"CASE WHEN {is_written_out} THEN {from_text} ELSE {as_stored} END"
     if not notation.unit:
         return plain
     marks = {notation.unit: "", " ": "", "\xa0": "", "." if decimal == "," else ",": "", "(": "-", ")": ""}
@@ -71,9 +95,34 @@ def _number(cell: str, text: str, notation: Notation, dialect: Dialect, decimal:
     )
 
 
+def _in_utc(column: RawColumn) -> RawColumn:
+    notation = column.feature.notation
+    assert isinstance(notation, DateNotation)
+    return replace(column, feature=replace(column.feature, notation=replace(notation, is_utc=True)))
+
+
+def _duration(text: str, dialect: Dialect) -> str:
+    """SQL that reads seconds, an interval, or text such as 26:30:00 and 1 day 02:30:00."""
+    if dialect.interval:
+        return dialect.interval.format(f"REPLACE({text}, ',', '')")
+    colon = dialect.position.format(text, "':'")
+    leading = f"({text} + 0e0)"  # Both databases take the number with which a text begins.
+    rest = f"60 * (SUBSTR({text}, {colon} + 1, 2) + 0e0) + (SUBSTR({text}, {colon} + 4) + 0e0)"
+    refusal = dialect.failure.format(_joined(dialect, "'Not a duration such as 26:30:00: '", text))
+    return (
+        f"CASE WHEN {text} LIKE '%day%:%' THEN 86400 * {leading} + 3600 * (SUBSTR({text}, {colon} - 2, 2) "
+        f"+ 0e0) + {rest} "
+        f"WHEN {text} LIKE '-%:%' THEN 3600 * {leading} - ({rest}) "
+        f"WHEN {text} LIKE '%:%' THEN 3600 * {leading} + {rest} "
+        f"WHEN {dialect.exact.format(f'LOWER({text})')} = UPPER({text}) THEN {leading} "
+        f"ELSE {'NULL' if dialect.failure == '{}' else refusal} END"
+    )
+
+
 def _derived(column: RawColumn, dialect: Dialect, decimal: str) -> str:
     assert column.derived
-    first, second = (numeric_value(column.sources[i], dialect, decimal) for i in (0, -1))
+    sources = [_in_utc(source) if column.spans_zones else source for source in column.sources]
+    first, second = (numeric_value(sources[i], dialect, decimal) for i in (0, -1))
     if not (symbol := column.derived.symbol):
         part = dialect.part.format(first, dialect.parts[_PARTS.index(column.derived.operation)])
         return dialect.weekday.format(part) if column.derived.operation == "weekday" else part
@@ -91,6 +140,8 @@ def numeric_value(column: RawColumn, dialect: Dialect, decimal: str) -> str:
         is_known += f" AND TRIM({text}) NOT IN ({', '.join(map(dialect.literal, markers))})"
     if isinstance(notation, DateNotation):
         return f"CASE WHEN {is_known} THEN {_moment(f'TRIM({text})', notation, dialect)} END"
+    if notation == DURATIONS:
+        return f"CASE WHEN {is_known} THEN {_duration(f'TRIM({text})', dialect)} END"
     number = _number(cell, text, notation, dialect, decimal)
     for marker in column.missing_numbers:
         number = f"NULLIF({number}, {dialect.literal(marker)})"

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from contextlib import suppress
@@ -10,7 +11,7 @@ from dataclasses import replace
 from gainly.core.i18n.messages import msg
 from gainly.core.reading.files.arff import is_arff, read_arff
 from gainly.core.reading.files.delimited import read_delimited
-from gainly.core.reading.files.encodings import decode, encoding_doubts
+from gainly.core.reading.files.encodings import decode
 from gainly.core.reading.files.grid import Grid
 from gainly.core.reading.files.parquet import read_parquet
 from gainly.core.reading.files.workbook import SIGNATURES, Workbook, read_workbook
@@ -19,6 +20,21 @@ from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 
 _GZIP = b"\x1f\x8b"
+_OTHER_FORMATS = {
+    name: re.compile(signature, re.DOTALL)
+    for name, signature in {
+        "SPSS": rb"\$FL[23]@",
+        "Stata": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01[\x00\x01]",
+        "SAS": rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
+        "R data": rb"(RD[AXB][23]\n)?X\n\x00\x00\x00[\x02\x03]",
+        "Python pickle": rb"\x80[\x02-\x05]",
+        "JSON": rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[[^\]]*\]\s*,\s*\[)',
+        "Feather": rb"ARROW1\x00|FEA1\x00",
+        "SQLite": rb"SQLite format 3\x00",
+        "HDF5": rb"\x89HDF",
+        "PDF": rb"%PDF-\d",
+    }.items()
+}
 
 
 def _unpacked(content: bytes) -> bytes:
@@ -57,8 +73,15 @@ def read_grid(content: bytes, read: Read) -> Grid:
         return read_workbook(content, read)
     if content.startswith(b"PAR1\x15"):
         return read_parquet(content)
+    for name, signature in _OTHER_FORMATS.items():
+        if signature.match(content):
+            problem = msg(
+                "This file is in the {kind} format, which Gainly does not read. Save its table as CSV or "
+                "Parquet.",
+                kind=name,
+            )
+            raise GainlyError(problem)
     text, encoding = decode(content, read.encoding)
-    doubts = () if read.encoding else encoding_doubts(content, text, encoding)
     del content
     grid = read_arff(text) if is_arff(text) else read_delimited(text, read)
-    return replace(grid, encoding=encoding, warnings=(*doubts, *grid.warnings))
+    return replace(grid, encoding=encoding)

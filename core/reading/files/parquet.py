@@ -1,22 +1,41 @@
 """Read a Parquet file, with the categories and the index that it declares."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from gainly.core.i18n.messages import msg
 from gainly.core.reading.cells import Cells, spell_value
+from gainly.core.reading.durations import TICKS_PER_SECOND
 from gainly.core.reading.files.grid import Grid, check_size
 from gainly.core.reading.numbers import as_printed
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
+from gainly.core.values.notations import DURATIONS
+
+
+def _is_period(declared: pa.DataType) -> bool:
+    return isinstance(declared, pa.BaseExtensionType) and declared.extension_name == "pandas.period"
+
+
+def _durations(column: pa.ChunkedArray) -> Cells:
+    per_second = TICKS_PER_SECOND[column.type.unit]
+    cells = Cells.from_arrow(column.cast(pa.int64()))[:]
+    cells = cells.respelled(lambda ticks: ticks and DURATIONS.spelled(int(ticks) / per_second))
+    return replace(cells, are_durations=True, ticks_per_second=per_second)
 
 
 def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) -> Cells | None:
     """The cells of a Parquet column, or None if it holds no plain values."""
-    if pa.types.is_nested(declared) or isinstance(declared, pa.BaseExtensionType):
+    if pa.types.is_duration(declared):
+        return _durations(column.cast(declared))
+    if _is_period(declared):
+        column = pa.chunked_array([pa.array(column.to_pandas().dt.start_time)])
+    elif pa.types.is_nested(declared) or isinstance(declared, pa.BaseExtensionType):
         return None
     if pa.types.is_float16(declared):
         column = pa.chunked_array([as_printed(column.to_numpy())])
@@ -30,13 +49,16 @@ def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) ->
     return replace(
         cells,
         is_category=is_category or pa.types.is_dictionary(declared),
-        is_text=pa.types.is_string(declared) or pa.types.is_large_string(declared),
+        is_text=pa.types.is_string(declared)
+        or pa.types.is_large_string(declared)
+        or pa.types.is_string_view(declared),
         has_true_numbers=pa.types.is_floating(column.type) or pa.types.is_decimal(column.type),
         order=tuple(map(spell_value, column.chunk(0).dictionary.to_pylist())) if has_order else (),
     )
 
 
 def _grid(content: bytes) -> Grid:
+    pa.array(pd.PeriodIndex([], freq="D").array)  # Arrow knows pandas' periods only once it has met one.
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
     schema, n_rows = file.schema_arrow, file.metadata.num_rows
     check_size(n_rows, len(schema))
@@ -74,6 +96,15 @@ def read_parquet(content: bytes) -> Grid:
     except GainlyError:
         raise
     except (pa.ArrowException, OSError, KeyError, ValueError, TypeError) as error:
+        if re.search(
+            r"codec.*not (built|implemented|supported)|(unknown|unrecognized).*compression", str(error), re.I
+        ):
+            lacking = msg(
+                "The Parquet file is compressed with a codec that is not installed ({reason}). "
+                "Save it with Snappy or Zstandard.",
+                reason=str(error),
+            )
+            raise GainlyError(lacking) from error
         problem = msg(
             "The Parquet file cannot be read ({reason}). Fetch or save it again.", reason=str(error)
         )

@@ -4,17 +4,26 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 from xml.etree import ElementTree
 
 import python_calamine
 
-from gainly.core.i18n.messages import Message, msg, plural
-from gainly.core.reading.cells import holds_fractions, spell_value
+from gainly.core.i18n.messages import msg
+from gainly.core.reading.cells import Cells, holds_fractions, spell_value
 from gainly.core.reading.files.grid import Grid, grid_of_rows
+from gainly.core.reading.files.sheet_xml import (
+    Formats,
+    Place,
+    cells_without_values,
+    check_extent,
+    ods_formats,
+    xlsx_formats,
+)
 from gainly.core.reading.margins import skip_titles
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
@@ -22,7 +31,6 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 _NAMES_NOTES = re.compile(
     r"read.?me|^(notes?|info|about|cover|contents|instructions|metadata|legend|codebook)$|dictionary|说明|目录",
     re.I,
@@ -35,7 +43,12 @@ _FAILURES = (
     RuntimeError,
     ElementTree.ParseError,
 )
+_MOST_ROWS_OF_A_SUMMARY = 30
 Values = list[list[Any]]
+
+
+class _Percentage(float):
+    """A fraction that the sheet shows in percent."""
 
 
 @contextmanager
@@ -50,51 +63,12 @@ def _refusing_damage() -> Iterator[None]:
         raise GainlyError(problem) from error
 
 
-def _check_extent(xml: bytes) -> None:
-    """Refuse a sheet that spans too many cells: calamine allocates the whole rectangle, however empty."""
-    rows, columns = 0, 0
-    for cell in _FILLED_CELL.finditer(xml):
-        letters = cell[1].rjust(3, b"@")
-        number = (letters[0] - 64) * 676 + (letters[1] - 64) * 26 + letters[2] - 64
-        rows, columns = max(rows, int(cell[2])), max(columns, number)
-    limits.WORKBOOK_CELLS.check(rows * columns)
-
-
-def _cells_without_values(xml: bytes) -> Iterator[Message]:
-    """Yield warnings about error cells and formulas without a saved value, which calamine reads as empty."""
-    errors, formulas = list[Message](), list[str]()
-    for _, cell in ElementTree.iterparse(io.BytesIO(xml)) if re.search(rb't="e"|[<:]f[ >/]', xml) else ():
-        if cell.tag.endswith("}c"):
-            value, place = cell.findtext("{*}v"), cell.get("r", "?")
-            if cell.get("t") == "e":
-                errors.append(msg("{cell} ({error})", cell=place, error=value or "?"))
-            elif cell.find("{*}f") is not None and (value is None or not (value or cell.get("t") == "str")):
-                formulas.append(place)
-            cell.clear()
-    if errors:
-        yield plural(
-            "{count} cell holds an error, and counts as missing: {cells}.",
-            "{count} cells hold errors, and count as missing: {cells}.",
-            len(errors),
-            cells=errors,
-        )
-    if formulas:
-        yield plural(
-            "{count} formula has no stored value, and counts as missing: {cells}. "
-            "Open the workbook in a spreadsheet, and save it again.",
-            "{count} formulas have no stored value, and count as missing: {cells}. "
-            "Open the workbook in a spreadsheet, and save it again.",
-            len(formulas),
-            cells=formulas,
-        )
-
-
-def _fill_merged_cells(values: Values, sheet: python_calamine.CalamineSheet) -> None:
+def _fill_merged_cells(values: Values, start: Place, merged: Iterable[tuple[Place, Place]]) -> None:
     """Copy each merged cell over its range. One alone on its line is a title or note, not spread sideways."""
-    top, left = sheet.start or (0, 0)
+    top, left = start
     ranges = [
         (first[0] - top, first[1] - left, last[0] - top + 1, last[1] - left + 1)
-        for first, last in sheet.merged_cell_ranges or ()
+        for first, last in merged
         if 0 <= first[0] - top < len(values) and 0 <= first[1] - left < len(values[0])
     ]
     areas = (len(values[row:end]) * len(values[0][column:right]) for row, column, end, right in ranges)
@@ -146,13 +120,26 @@ class Workbook:
     def xml(self, name: str) -> bytes:
         return self._archive.read(self._paths[name]) if self._archive and self._paths.get(name) else b""
 
+    def _member(self, path: str) -> bytes:
+        return self._archive.read(path) if self._archive and path in self._archive.namelist() else b""
+
+    def _formats(self, name: str) -> Formats:
+        if content := self._member("content.xml"):
+            return ods_formats(content, name)
+        return xlsx_formats(self.xml(name), self._member("xl/styles.xml"))
+
     def rows(self, name: str) -> tuple[Values, int]:
         """A sheet's rows, and the line number of the first."""
-        _check_extent(self.xml(name))
+        check_extent(self.xml(name))
         sheet = self._book.get_sheet_by_name(name)
-        values = sheet.to_python() if sheet.height else []
-        _fill_merged_cells(values, sheet)
-        return values, (sheet.start[0] if sheet.start else 0) + 1
+        values: Values = sheet.to_python() if sheet.height else []
+        (top, left), formats = sheet.start or (0, 0), self._formats(name)
+        for row, column in ((row - top, column - left) for row, column in formats.percentages):
+            is_inside = 0 <= row < len(values) and 0 <= column < len(values[0])
+            if is_inside and type(values[row][column]) in (int, float):
+                values[row][column] = _Percentage(values[row][column])
+        _fill_merged_cells(values, (top, left), sheet.merged_cell_ranges or formats.merged)
+        return values, top + 1
 
 
 def _holds_a_table(values: Values) -> bool:
@@ -161,23 +148,33 @@ def _holds_a_table(values: Values) -> bool:
     return sum(width > 1 for width in widths) >= max(2, len(widths) / 5)
 
 
+def _could_be_a_summary(values: Values) -> bool:
+    """Whether a sheet is a few labels, each with its value."""
+    rows = [filled for row in values[:1000] if (filled := [value for value in row if value != ""])]
+    labels = {row[0] for row in rows if isinstance(row[0], str) and len(row) <= 2}
+    return len(labels) == len(rows) <= _MOST_ROWS_OF_A_SUMMARY
+
+
 def _likeliest_sheet(book: Workbook) -> tuple[str, Values, int]:
-    """The first that holds a table, with notes and hidden sheets last.
+    """The first that holds a table, with summaries, notes and hidden sheets last.
 
     Failing that, the first with anything.
     """
-    fallback, refusal = None, None
+    fallback, summary, refusal = None, None, None
     for name in sorted(book.names, key=lambda name: (name in book.hidden, bool(_NAMES_NOTES.search(name)))):
-        if fallback and name in book.hidden:
+        if (fallback and name in book.hidden) or (summary and _NAMES_NOTES.search(name)):
             break
         try:
             values, line = book.rows(name)
         except GainlyError as error:
             refusal = refusal or error
             continue
-        if _holds_a_table(values):
+        if _holds_a_table(values) and not _could_be_a_summary(values):
             return name, values, line
+        summary = summary or ((name, values, line) if _holds_a_table(values) else None)
         fallback = fallback or (values and (name, values, line))
+    if summary and not refusal:
+        return summary
     if refusal or not fallback:
         raise refusal or GainlyError(
             msg("The workbook is empty. Choose one with a header and at least one row.")
@@ -186,9 +183,34 @@ def _likeliest_sheet(book: Workbook) -> tuple[str, Values, int]:
 
 
 def _spelled(value: object) -> str:
+    if isinstance(value, _Percentage):
+        return spell_value(float(f"{100 * value:.15g}")) + "%"
     if isinstance(value, float):
         value = float(f"{value:.15g}")  # A spreadsheet shows, and exports, 15 digits.
     return str(value).upper() if isinstance(value, bool) else spell_value(value)
+
+
+def _as_stored(cells: Cells, values: list[Any]) -> Cells:
+    """The cells with what their stored values say of them."""
+    kinds = set(map(type, values))
+    are_percentages = _Percentage in kinds
+    if are_percentages and (
+        bare := _unformatted(values)
+    ):  # A fraction without the format is in the same unit.
+        cells = cells.respelled(lambda word: bare.get(word, word))
+    return replace(
+        cells,
+        is_text=True,
+        has_true_numbers=are_percentages or holds_fractions(values),
+        are_durations=timedelta in kinds,
+        are_percentages=are_percentages,
+    )
+
+
+def _unformatted(values: list[Any]) -> dict[str, str]:
+    """The spelling in percent of each bare number. The first cell may be a name, such as a year."""
+    filled = [value for value in values if value != ""][1:]
+    return {_spelled(value): _spelled(_Percentage(value)) for value in filled if type(value) in (int, float)}
 
 
 def read_workbook(content: bytes, read: Read) -> Grid:
@@ -201,7 +223,7 @@ def read_workbook(content: bytes, read: Read) -> Grid:
         )
     with _refusing_damage():
         name, values, top = (read.sheet, *book.rows(read.sheet)) if read.sheet else _likeliest_sheet(book)
-        gaps = list(_cells_without_values(book.xml(name)))
+        gaps = list(cells_without_values(book.xml(name)))
         others = [
             other for other in book.names if other != name and b"<sheetData/>" not in book.xml(other)[:4000]
         ]
@@ -212,10 +234,8 @@ def read_workbook(content: bytes, read: Read) -> Grid:
             msg("Read the sheet {sheet:q}. The workbook also has {others:q}.", sheet=name, others=others)
         )
     grid = grid_of_rows(first, below)
-    columns = tuple(
-        replace(cells, is_text=True, has_true_numbers=holds_fractions(row[position] for row in values))
-        for position, cells in enumerate(grid.columns)
-    )
+    stored = ([row[position] for row in values] for position in range(len(grid.columns)))
+    columns = tuple(map(_as_stored, grid.columns, stored))
     return replace(
         grid, columns=columns, kind="workbook", sheets=book.names, sheet=name, warnings=(*warnings, *gaps)
     )

@@ -7,7 +7,7 @@ from gainly.core.evaluation.run import Run
 from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.features import BinnedFeature, Feature
 from gainly.core.preparing.specs import column_type, effective_spec
-from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, ColumnType, possible_types
+from gainly.core.reading.column_types import CATEGORY, DATE, DURATION, NUMBER, ColumnType, possible_types
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.conditions import Interval, labels_in_step, step_takes_missing, subset_step
 from gainly.core.recipe.fields import Changes
@@ -45,7 +45,11 @@ class ColumnEditor:
         if self.name not in sheet.columns:
             return [NUMBER, CATEGORY]
         found = possible_types(sheet.columns[self.name], markers, sheet.decimal)
-        return [kind for kind in dict.fromkeys([*found, self.kind]) if kind is not DATE or not self.is_target]
+        return [
+            kind
+            for kind in dict.fromkeys([*found, self.kind])
+            if kind not in (DATE, DURATION) or not self.is_target
+        ]
 
     @property
     def holds_numbers(self) -> bool:

@@ -7,12 +7,11 @@ import streamlit as st
 from gainly.core.explain.columns.histograms import Histogram, histogram
 from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.preparing.features import NumberFeature
-from gainly.core.reading.column_types import DATE
+from gainly.core.reading.column_types import DATE, DURATION
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
 from gainly.core.support import limits
 from gainly.core.support.typed_numbers import typed_numbers, written
-from gainly.core.values.notations import DateNotation
 from gainly.core.workbench.edits.bins import (
     BIN_METHODS,
     bin_methods,
@@ -36,6 +35,7 @@ _WORDS = {
     "edge": msg("Edge. Arrows move it, and Delete removes it."),
 }
 _USUAL_COUNT = 4
+_EXAMPLES = {DATE: msg("such as 2024-12-31"), DURATION: msg("such as 45 min, 1 h 30 min")}
 _LEAST_SHARES = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)
 
 
@@ -78,7 +78,7 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
             msg("Edges"),
             written(editor.edges, editor.feature.notation),
             lambda text: with_edges(latest(editor), typed_numbers(text, editor.feature.notation)),
-            placeholder=msg("such as 2024-12-31") if editor.kind is DATE else msg("such as 20, 40"),
+            placeholder=_EXAMPLES.get(editor.kind, msg("such as 20, 40")),
             help=msg("A value on an edge belongs to the bin below it."),
         )
 
@@ -110,7 +110,7 @@ def _constraints(editor: ColumnEditor) -> None:
         count: plural("{count} digit", "{count} digits", count)
         for count in sorted({1, 2, 3, 4, bins.digits or 1})
     }
-    if editor.kind is not DATE:
+    if editor.kind not in _EXAMPLES:
         constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
     if bins.method == "best" and (
         editor.result.model.positive is not None
@@ -143,7 +143,7 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
         "ticks": axis.ticks(),
         "counts": bars.counts.tolist(),
         "whole": axis.whole,
-        "dates": axis.notation.shows if isinstance(axis.notation, DateNotation) else None,
+        "dates": getattr(axis.notation, "shows", None),
         "unit": axis.notation.shown(5).split("5") if axis.notation.unit else ["", ""],
         "logarithmic": axis.logarithmic,
         "hasBarPerValue": axis.has_bar_per_value,
