@@ -24,6 +24,7 @@ PAGES = {
     "evaluate": (msg("Evaluate"), "fact_check"),
     "compare": (msg("Compare"), "compare_arrows"),
     "predict": (msg("Predict"), "send"),
+    "learn": (msg("Learn"), "school"),
     "practice": (msg("Practice"), "school"),
 }
 SIDEBAR_PIXELS = 240
@@ -34,7 +35,12 @@ def main() -> None:
     folder = Path(__file__).parent / "pages"
     st.set_page_config("Gainly", str(folder / "frame/icon.svg"), "wide", SIDEBAR_PIXELS)
     pages = [
-        st.Page(folder / f"{name}.py", title=str(title), icon=f":material/{icon}:")
+        st.Page(
+            folder / f"{name}.py",
+            title=str(title),
+            icon=f":material/{icon}:",
+            visibility="hidden" if name == "practice" else "visible",
+        )
         for name, (title, icon) in PAGES.items()
     ]
     with while_starting(), PAGE_QUEUE.turn(), using_cores():

@@ -3,17 +3,12 @@
 from gainly.core.i18n.messages import msg
 from gainly.pages.controls.widgets import sections
 from gainly.pages.frame.page import frame
-from gainly.pages.sections.compare import pins, sizes, tuning
-from gainly.pages.server.session import workspace
-from gainly.pages.views.sequence import show_sequence
+from gainly.pages.sections.compare import learning, pins, size
 
 PARTS = {
     "pins": (msg("Pinned runs"), pins.show),
-    "sizes": (msg("Size against accuracy"), sizes.show),
-    "sweep": (msg("Sweep a threshold"), tuning.show_sweep),
-    "sequence": (msg("Pruning sequence"), lambda: show_sequence(workspace().run)),
-    "learning": (msg("Learning curves"), tuning.show_learning_curves),
-    "suggestion": (msg("Suggest settings"), tuning.show_suggestion),
+    "size": (msg("Tree size"), size.show),
+    "learning": (msg("Learning curves"), learning.show),
 }
 
 with frame("compare"):

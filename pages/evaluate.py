@@ -15,7 +15,6 @@ from gainly.pages.sections.evaluate import curves, matrix
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.matrix import errors_view, matrix_view
 from gainly.pages.views.segments import show_segments
-from gainly.pages.views.studies import report_download
 from gainly.pages.views.weights import costs_and_weights, trade_off
 
 PARTS = {
@@ -42,8 +41,6 @@ with frame("evaluate") as viewed:
         if len(viewed.scores) > 1 and part not in ("importance", "segments"):
             offered = {key: ROWS[key] for key in viewed.scores}
             scored = viewed.scores[sections("rows to score", msg("Rows to score"), offered)]
-        if viewed.run:
-            report_download()
 
     if part == "importance":
         weights = diagnostics.importance(viewed.model)

@@ -1,4 +1,4 @@
-"""What does the tree say for new rows, and how do I take it with me?"""
+"""What does the tree say for new rows?"""
 
 import streamlit as st
 
@@ -6,14 +6,13 @@ from gainly.core.evaluation.run import refitted
 from gainly.core.i18n.messages import msg
 from gainly.pages.controls.widgets import bound, sections
 from gainly.pages.frame.page import frame
-from gainly.pages.sections.predict import many_rows, monitor, one_row, takeaway
+from gainly.pages.sections.predict import many_rows, monitor, one_row
 from gainly.pages.server.session import showing_progress, workspace
 
 PARTS = {
     "row": msg("One row"),
     "table": msg("A table"),
     "monitor": msg("Monitor"),
-    "takeaway": msg("Take it away"),
 }
 
 with frame("predict") as viewed:
@@ -36,6 +35,6 @@ with frame("predict") as viewed:
             ):
                 with showing_progress() as progress:
                     fit = refitted(viewed.run, workspace().cache, progress)
-    {"row": one_row, "table": many_rows, "monitor": monitor, "takeaway": takeaway}[part].show(
+    {"row": one_row, "table": many_rows, "monitor": monitor}[part].show(
         fit.model if fit else viewed.model, fit
     )

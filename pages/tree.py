@@ -13,13 +13,15 @@ ROOM = (600, 510)
 with frame("tree") as viewed:
     model, show_pruned, is_stepping = toolbar.show(viewed)
     place, selected = panels("tree"), selected_node(model, show_pruned)
-    look = usual_look("main", viewed, room=ROOM, selected=selected, show_pruned=show_pruned)
+    look = usual_look(
+        "main", viewed, room=ROOM, selected=selected, show_pruned=show_pruned, opens_selected=is_stepping
+    )
     look = replace(look, on_select=partial(node.select, model), earlier=None if is_stepping else look.earlier)
     with place.tree:
         cards = tree_view(model, look)
     with place.side, reporting():
         node.choose(model, selected, cards)
         if viewed.run:
-            node.show(viewed.run.fit, model, selected, says_rule=False)
+            node.show(viewed.run.fit, model, selected, says_rule=len(model.tree.lineage(selected)) > 2)
         else:
             node.show_saved(model, selected)

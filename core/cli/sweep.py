@@ -27,7 +27,7 @@ def _show_progress(share_done: float, doing: Message) -> None:
 
 @command(msg("Train many trees on TABLE and write their scores as CSV. Each study has its own flag."))
 @training_options
-@option("--vary", type=click.Choice(list(SWEEPABLE)), help=msg("Sweep this threshold."))
+@option("--vary", type=click.Choice(list(SWEEPABLE)), help=msg("Sweep this setting."))
 @option("--values", metavar="A,B,...", help=msg("Its values; by default a usual range."))
 @option(
     "--folds", type=click.IntRange(2), default=5, show_default=True, help=msg("Folds of the training rows.")

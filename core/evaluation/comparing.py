@@ -1,6 +1,5 @@
 """Pinned runs: what differs between their recipes, and whether their scores differ by more than noise."""
 
-import json
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -16,8 +15,6 @@ from gainly.core.evaluation.run import Run, Setup
 from gainly.core.evaluation.scored import Errors, NumberPredictions, Predictions, Scored
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.models.fitted import FittedModel
-from gainly.core.recipe.fields import Key
-from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.schema import Recipe
 
 SIGNIFICANT = 0.05
@@ -89,24 +86,6 @@ def scoreboard(pins: Sequence[Pin], by: Recipe) -> pd.DataFrame:
         }
         for pin in pins
     )
-
-
-def _settings(recipe: Recipe) -> dict[Key, str]:
-    flat: dict[Key, str] = {}
-    pending: list[tuple[Key, object]] = [((), recipe.as_dict())]
-    for key, value in pending:
-        if isinstance(value, dict):
-            pending += [((*key, name), inner) for name, inner in value.items()]
-        else:
-            flat[key] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return flat
-
-
-def differences(*recipes: Recipe) -> list[tuple[str | None, ...]]:
-    """Each setting that differs, with its value in each recipe. The algorithms' defaults count as set."""
-    settings = [_settings(recipe.model_copy(update={"tree": in_force(recipe.tree)})) for recipe in recipes]
-    lines = {key: [each.get(key) for each in settings] for some in settings for key in some}
-    return [(".".join(key), *values) for key, values in lines.items() if len(set(values)) > 1]
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ class Curves:
     false_positive_rate: Floats
     recall: Floats
     precision: Floats
+    by_fold: Sequence["Curves"] = ()  # if these are their mean
 
     @property
     def area_under_roc(self) -> float:
@@ -70,6 +71,8 @@ class Curves:
 
     @property
     def average_precision(self) -> float:
+        if self.by_fold:
+            return float(np.mean([fold.average_precision for fold in self.by_fold]))
         return float(np.diff(self.recall) @ self.precision[1:])
 
 
@@ -105,7 +108,7 @@ def _averaged(by_fold: Sequence[Curves], share_positive: float) -> Curves:
     )
     rates, recall = np.unique(points, axis=1)
     hits, false_alarms = share_positive * recall[1:], (1 - share_positive) * rates[1:]
-    return Curves(rates, recall, np.r_[1, hits / (hits + false_alarms)])
+    return Curves(rates, recall, np.r_[1, hits / (hits + false_alarms)], by_fold)
 
 
 def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:

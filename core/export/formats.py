@@ -5,7 +5,7 @@ The command line, Python and the app follow these tables.
 
 from collections.abc import Callable, Mapping
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from gainly.core.export.dot import tree_dot
 from gainly.core.export.latex import solution_latex, tree_latex
@@ -27,6 +27,7 @@ class Format(NamedTuple):
     file_name: str
     options: type[PictureOptions | SqlOptions] | None = None
     check: Callable[[FittedModel], object] = lambda model: None  # It raises what would make writing fail.
+    purpose: Literal["reading", "predicting"] = "reading"
 
 
 FORMATS = {
@@ -37,7 +38,7 @@ FORMATS = {
     "latex": Format(tree_latex, msg("LaTeX"), "tree.tex", PictureOptions),
     "rules": Format(rules_text, msg("Rules"), "rules.txt"),
     "segments": Format(segments_csv, msg("Segments"), "tree-segments.csv"),
-    "python": Format(python_program, msg("Python"), "predict.py"),
+    "python": Format(python_program, msg("Python"), "predict.py", purpose="predicting"),
     "sql": Format(sql_program, msg("SQL"), "predict.sql", SqlOptions),
 }
 SOLUTIONS = {  # Each writes a `TrainingResult`.

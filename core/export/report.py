@@ -32,6 +32,7 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
 from gainly.core.render.cards import CardOptions, usual_rate
+from gainly.core.render.marking import codes_met
 from gainly.core.render.matrix import drawn_matrix
 from gainly.core.render.plotting import Chart
 from gainly.core.render.segments import listed
@@ -43,7 +44,7 @@ PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.export"), undefined=jinja2.StrictUndefined, autoescape=True
 )
 PAGES.globals["language"] = LANGUAGE.get
-_ROOM = (1080.0, 900.0)
+_ROOM = (1080.0, 5000.0)  # Some three hundred leaves fit.
 _CLASSES_CHARTED = 12
 
 
@@ -102,7 +103,12 @@ def html_report(
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors(scored),
         tree=standalone(
-            unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True, rate_of=usual_rate(model))), model
+            unfolded(
+                model,
+                Folding(_ROOM),
+                CardOptions(hide_empty=True, rate_of=usual_rate(model), codes_at=codes_met(fit, model)),
+            ),
+            model,
         ),
         groups=group_definitions(model),
         grown_on=grown_on(fit),

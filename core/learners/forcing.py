@@ -64,10 +64,10 @@ def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
         return column
     if not dataset.features[column].has_thresholds:
         raise GainlyError(
-            msg("{column:q} is binned or a category, so it takes no threshold.", column=choice.column)
+            msg("{column:q} is binned or a category, so it takes no cut point.", column=choice.column)
         )
     if not dataset.numbers_of(column)[codes[0]] <= choice.threshold < dataset.numbers_of(column)[codes[-1]]:
-        raise GainlyError(msg("All the node's rows lie on one side of the threshold."))
+        raise GainlyError(msg("All the node's rows lie on one side of the cut point."))
     return column
 
 

@@ -82,7 +82,7 @@ class ClassificationModel(_TreeModel):
         weights, label = self.tree.statistics[node], self.tree.prediction[node]
         why = msg("That is not its commonest class, but it has the least expected cost.")
         if self.recipe.threshold:
-            why = msg("That is not its commonest class, because of the threshold.")
+            why = msg("That is not its commonest class, because of the probability threshold.")
         is_overruled = weights[label] < weights.max() - EPSILON
         return sentences(
             msg("This leaf predicts {label:q}.", label=self.shown(label)), why if is_overruled else None

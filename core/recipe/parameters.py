@@ -16,10 +16,10 @@ from gainly.core.support.documents import Part, invalid
 
 PRUNINGS = {
     "none": msg("None"),
-    "error": msg("By estimated errors"),
-    "reduced_error": msg("By validation rows"),
-    "cost_complexity": msg("By a price per leaf"),
-    "cp": msg("By weakest links (cp)"),
+    "error": msg("Error-based (C4.5)"),
+    "reduced_error": msg("Reduced-error"),
+    "cost_complexity": msg("Cost-complexity (alpha)"),
+    "cp": msg("Cost-complexity (cp)"),
     "impurity": msg("To the maximum leaves, by impurity"),
 }
 
@@ -110,7 +110,7 @@ class TreeParams(Part):
         Annotated[int, Field(ge=1, le=limits.NODES.most), _NUMBER] | None,
         Parameter(
             msg("Maximum leaves"),
-            msg("The tree is cut back to the best one with at most this many leaves."),
+            msg("With 8, the tree is cut back to the best one that has at most 8 leaves."),
             stops=(*range(1, 21), 24, 28, 32, 40, 48, 64, 100, 128, math.inf),
             off=math.inf,
             sweep=(2, 3, 4, 6, 8, 12, 16, 24, 32, 64),
@@ -120,7 +120,7 @@ class TreeParams(Part):
         str | None,
         one_of(OBJECTIVES),
         Parameter(
-            msg("Aim"),
+            msg("Objective"),
             msg(
                 "A tree that ranks gives each leaf a rate that can be trusted, "
                 "even where no leaf has a rare class in the majority."
@@ -133,7 +133,7 @@ class TreeParams(Part):
         Annotated[int, Field(ge=0, le=2**31), _NUMBER] | None,
         Parameter(
             msg("Maximum depth"),
-            msg("The most questions that the tree may ask on the way to a leaf."),
+            msg("With 3, the tree asks at most three questions on the way to a leaf."),
             shapes_growth=True,
             stops=(*range(21), 25, 30, 40, 50, math.inf),
             off=math.inf,
@@ -144,7 +144,7 @@ class TreeParams(Part):
         Annotated[float, Field(ge=0, le=1), _NUMBER] | None,
         Parameter(
             msg("Purity"),
-            msg("A node is a leaf once its commonest class has more than this share of its rows."),
+            msg("With 0.9, a node is not split once over 90% of its rows have one class."),
             shapes_growth=True,
             stops=_steps((0.5, 1, 0.01)),
             off=1.0,
@@ -155,7 +155,7 @@ class TreeParams(Part):
         Annotated[float, Field(ge=0), _NUMBER] | None,
         Parameter(
             msg("Minimum gain"),
-            msg("A node is a leaf if its best split gains less than this."),
+            msg("With 0.05, a node is not split if its best split gains less than 0.05."),
             shapes_growth=True,
             stops=_steps((0, 0.01, 0.001), (0.015, 0.1, 0.005), (0.11, 0.3, 0.01), (0.35, 1, 0.05)),
             off=0.0,
@@ -166,7 +166,7 @@ class TreeParams(Part):
         Annotated[float, Field(ge=0, le=1e15), _NUMBER] | None,
         Parameter(
             msg("Minimum leaf"),
-            msg("A split needs two branches with at least this many rows."),
+            msg("With 10, a split is made only if two of its branches get 10 rows or more."),
             shapes_growth=True,
             stops=_steps((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
             sweep=(1, 2, 5, 10, 20, 50, 100, 200),
@@ -176,7 +176,7 @@ class TreeParams(Part):
         Annotated[float, Field(ge=0, le=1e15), _NUMBER] | None,
         Parameter(
             msg("Minimum split"),
-            msg("A node with fewer rows than this is a leaf."),
+            msg("With 20, a node that has fewer than 20 rows is not split."),
             shapes_growth=True,
             stops=_steps((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
             off=0.0,
@@ -208,7 +208,7 @@ class TreeParams(Part):
         Field(ge=1e-6, lt=1),
         Parameter(
             msg("Confidence"),
-            msg("A lower confidence prunes more."),
+            msg("This is C4.5's confidence factor. The usual 0.25 prunes lightly, and 0.01 prunes hard."),
             stops=(0.0001, 0.001, 0.005, *_steps((0.01, 0.5, 0.01))),
             sweep=(0.001, 0.01, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5),
             pruning="error",
@@ -226,7 +226,10 @@ class TreeParams(Part):
         _NUMBER,
         Parameter(
             msg("Alpha"),
-            msg("This is the price of a leaf, in rows times impurity. A higher price prunes more."),
+            msg(
+                "With 2, a split stays only if it lowers rows times impurity by more than 2 for each leaf "
+                "that it adds."
+            ),
             stops=_steps((0, 10, 0.5), (11, 20, 1), (25, 100, 5), (150, 500, 50)),
             sweep=(0, 1, 2, 4, 8, 16, 32, 64),
             pruning="cost_complexity",
@@ -239,7 +242,7 @@ class TreeParams(Part):
         Parameter(
             msg("Complexity (cp)"),
             msg(
-                "Each further leaf must save more than this share of the root's loss. "
+                "With 0.01, each further leaf must remove over 1% of the errors that the root alone makes. "
                 "A higher value prunes more."
             ),
             stops=(

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gainly.core.i18n.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import Split, branch_text
+from gainly.core.models.splits import Split, SubsetSplit, ValueSplit, branch_text
 from gainly.core.models.tree import StopReason
 from gainly.core.recipe.conditions import OneOf, OrMissing, described, members_of, or_missing
 from gainly.core.recipe.parameters import applies
@@ -22,6 +22,7 @@ from gainly.core.values.numbers import percent
 
 _LINE_EMS, _LONGEST_EMS = 7.5, 22.0
 _VALUES_NAMED, _LIST_EMS = 4, 17.0
+MISSING = -1  # among `CardOptions.codes_at`
 Branch = tuple[int, ...]  # One child, or several merged leaves from the heaviest down.
 
 
@@ -33,6 +34,8 @@ class CardOptions:
     as_in_files: bool = False  # Numbers and intervals as files write them, and no label shortened.
     rate_of: int | None = None  # a class whose rate the nodes show, in place of their predictions
     distribution: Callable[[int], "Distribution | None"] | None = None  # of the column that a node tests
+    # The codes that the rows at a split have in its column. A branch then names only what training met.
+    codes_at: Callable[[int], Collection[int]] | None = None
     facts: Callable[[int], tuple[str, ...]] = lambda node: ()  # further lines on a node's card
 
 
@@ -57,7 +60,7 @@ class Card:
     place: str  # the same of its columns and branch numbers alone, which also survives a moved edge
     nodes: Branch
     parent: "Card | None"
-    condition: tuple[str, ...]  # line by line
+    condition: tuple[str, ...]  # the answer on the branch that leads to it, line by line
     title: tuple[str, ...]
     detail: str
     statistics: Floats
@@ -86,8 +89,16 @@ def _chained(parent: str, step: object) -> str:
     return hashlib.blake2s(ascii((parent, step)).encode(), digest_size=8).hexdigest()
 
 
+def _as_met(split: Split, codes: Collection[int]) -> Split:
+    """The split without the categories and missing values that no training row brought to it."""
+    if isinstance(split, SubsetSplit) and not split.feature.is_ordered and split.feature.raw_values:
+        subsets = tuple(tuple(code for code in side if code in codes) or side for side in split.subsets)
+        split = replace(split, subsets=subsets)
+    return split if isinstance(split, ValueSplit) or MISSING in codes else replace(split, missing=None)
+
+
 def _short_label(split: Split, branches: Sequence[int]) -> Message:
-    """As many values as a card has room for. The larger of two subsets goes as the others."""
+    """As many values as a branch has room for. The larger of two subsets goes as the others."""
     conditions = [split.condition(branch) for branch in sorted(branches)]
     members = tuple(member for condition in conditions for member in members_of(condition))
     if not members:
@@ -115,6 +126,9 @@ class CardMaker:
         self._branches: dict[int, list[Branch]] = {}
         self._cards: dict[Branch, Card] = {}
         self._colours = colours_of(model)
+
+    def n_leaves(self, node: int) -> int:
+        return int(self._leaves[node])
 
     def weight(self, branch: Branch) -> float:
         return float(sum(self.tree.weight[node] for node in branch))
@@ -148,6 +162,8 @@ class CardMaker:
             return (written.removeprefix("= ") if written[0] == "=" else written.replace("<=", "≤"),)
         if is_top:
             return self._lines(described([(split.feature.name, split.condition(first))]))
+        if self.options.codes_at and not isinstance(split, ValueSplit):
+            split = _as_met(split, self.options.codes_at(int(self.tree.parent[branch[0]])))
         return self._lines(_short_label(split, [first + node - branch[0] for node in branch]))
 
     def _rows(self, weight: float) -> Message:
@@ -206,7 +222,9 @@ class CardMaker:
         prediction = tree.prediction[node]
         title: object
         if not tree.stop[node]:
-            title, colour = model.split(node).feature.name, ""
+            name, colour = model.split(node).feature.name, ""
+            is_plain = self.options.as_in_files or name.endswith(("?", "？"))
+            title = name if is_plain else msg("{column}?", column=name)
         else:
             title = model.written(prediction) if self.options.as_in_files else model.shown(prediction)
             colour = self._colours[model.colour_positions(tree.prediction[node : node + 1])[0]]

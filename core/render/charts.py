@@ -171,7 +171,7 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Char
     return figure(
         traces,
         260,
-        xaxis=axis(msg("Threshold of {column}", column=name), **ticks),
+        xaxis=axis(msg("Cut point of {column}", column=name), **ticks),
         yaxis=axis(msg("Gain")),
         showlegend=bool(len(barred)),
     )

@@ -11,48 +11,47 @@ from gainly.core.render.lettering import BOLD, text_width
 
 CONDITION_SIZE, TITLE_SIZE, DETAIL_SIZE = 12.5, 14.0, 12.0  # A drawing never opens at less than its size.
 LINE, TITLE_LINE, BAR, DISTRIBUTION = 15.0, 17.0, 11.0, 36.0
-PADDING, SWATCH = 7.0, 13.0
+PADDING, SWATCH, STEM = 7.0, 13.0, 7.0  # The stem joins an answer to its card.
 _GAP_ACROSS = {False: 7.0, True: 6.0}
-_GAP_ALONG = {False: 26.0, True: 28.0}
+_GAP_ALONG = {False: 19.0, True: 24.0}
 _MOST_ADDED_GAP = 34.0
 _MARGIN = 10.0
 _DISTRIBUTION_WIDTH = 104.0
 Room = tuple[float, float]
 
 
-def header_height(card: Card) -> float:
-    return LINE * len(card.condition) + 4 if card.condition else 0.0
+def answer_size(card: Card, sideways: bool) -> float:
+    """The room that the answer on a card's branch takes: above the card, or else to the left of it."""
+    if not card.condition:
+        return 0.0
+    if sideways:
+        return CONDITION_SIZE * max(map(text_width, card.condition)) + 4 + STEM
+    return LINE * len(card.condition) + 1 + STEM
 
 
 @lru_cache(maxsize=4096)
-def _width(
-    condition: tuple[str, ...], title: tuple[str, ...], details: tuple[str, ...], is_leaf: bool
-) -> float:
+def _width(title: tuple[str, ...], details: tuple[str, ...], is_leaf: bool) -> float:
     return 2 * PADDING + max(
-        *(CONDITION_SIZE * text_width(line) for line in condition),
         *(BOLD * TITLE_SIZE * text_width(line) + SWATCH * is_leaf for line in title),
         DETAIL_SIZE * text_width(details[0]) + 4,
         *(DETAIL_SIZE * text_width(line) for line in details[1:]),
     )
 
 
-def _size(card: Card) -> tuple[float, float]:
-    is_folded = card.is_folded
-    width = _width(
-        card.condition, card.title, (card.hidden * is_folded, card.detail, *card.facts), bool(card.colour)
-    )
-    height = (
-        header_height(card)
-        + 2
-        + TITLE_LINE * len(card.title)
-        + LINE * (1 + len(card.facts))
-        + BAR
-        + (LINE + 5) * is_folded
-    )
-    return (max(width, _DISTRIBUTION_WIDTH), height + DISTRIBUTION) if card.distribution else (width, height)
+def _size(card: Card, sideways: bool) -> tuple[float, float]:
+    is_folded, answer = card.is_folded, answer_size(card, sideways)
+    width = _width(card.title, (card.hidden * is_folded, card.detail, *card.facts), bool(card.colour))
+    height = 2 + TITLE_LINE * len(card.title) + LINE * (1 + len(card.facts)) + BAR + (LINE + 5) * is_folded
+    if card.distribution:
+        width, height = max(width, _DISTRIBUTION_WIDTH), height + DISTRIBUTION
+    if sideways:
+        return width + answer, height
+    return max([width, *(CONDITION_SIZE * text_width(line) + 4 for line in card.condition)]), height + answer
 
 
 class Box(NamedTuple):
+    """The place of a card together with the answer that leads to it."""
+
     x: float
     y: float
     width: float
@@ -65,6 +64,7 @@ class Layout:
     width: float
     height: float
     sideways: bool
+    is_in_lines: bool = False  # See `lines.py`.
 
     def scale_to_fit(self, room: Room) -> float:
         return min(room[0] / self.width, room[1] / self.height)
@@ -108,7 +108,7 @@ def _offsets(cards: Sequence[Card], breadth: dict[Card, float], gap: float) -> d
 
 def arrange(cards: Sequence[Card], sideways: bool, more_gap: float = 0.0) -> Layout:
     """Lay out the cards, each of which must come after its parent in the list."""
-    sizes = {card: _size(card) for card in cards}
+    sizes = {card: _size(card, sideways) for card in cards}
     breadth = {card: size[sideways] for card, size in sizes.items()}
     offsets = _offsets(cards, breadth, _GAP_ACROSS[sideways])
     depth, centre, bands = dict[Card, int](), dict[Card, float](), dict[int, float]()

@@ -26,7 +26,7 @@ BOLD = 1.1  # How much wider bold type is.
 
 
 def _em_width(character: str) -> float:
-    if unicodedata.combining(character):
+    if unicodedata.category(character) == "Mn":
         return 0.0
     if unicodedata.east_asian_width(character) in "WF":
         return 1.3 if character > "\U0001f000" else 1.02

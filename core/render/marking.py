@@ -1,6 +1,8 @@
 """Mark the cards that a change altered, or that are chosen elsewhere, and give them their charts."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.information import class_counts
 from gainly.core.reading.table import Table
 from gainly.core.recipe.conditions import members_of
-from gainly.core.render.cards import Card, Distribution
+from gainly.core.render.cards import MISSING, Card, Distribution
 
 _BARS = 20
 
@@ -29,6 +31,16 @@ def _signatures(model: FittedModel) -> Callable[[int, bool], object]:
     return signature
 
 
+def _counterpart(model: FittedModel, node: int, earlier: FittedModel, above: int | None) -> int | None:
+    """The node that took the same branch in the earlier tree, even if the cut above it has moved."""
+    if above is None or not earlier.tree.branches[above]:
+        return None
+    (split, branch), before = model.branch_to(node), earlier.split(above)
+    same = earlier.follow(above, model.step_to(node))
+    is_alike = before.feature.name == split.feature.name and len(before) == len(split)
+    return earlier.tree.children(above)[branch] if same is None and is_alike else same
+
+
 def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel) -> None:
     """Mark the cards that differ from the earlier tree. A folded card also stands for the nodes under it."""
     now, then, counterparts = _signatures(model), _signatures(earlier), dict[Card, int | None]()
@@ -36,7 +48,7 @@ def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel
         if card.is_stub or "pruned" in card.marks:
             continue
         before = counterparts[card] = (
-            earlier.follow(counterparts[card.parent], model.step_to(card.node))
+            _counterpart(model, card.node, earlier, counterparts[card.parent])
             if card.parent
             else earlier.node_at(model.path_to(card.node))
         )
@@ -57,6 +69,24 @@ def mark(cards: Iterable[Card], tree: Tree, nodes: Collection[int], name: str) -
             card.marks.add(name)
         elif card.is_folded and within[list(card.nodes)].any():
             card.marks |= {name, "inside"}
+
+
+def codes_met(fit: TrainingResult, model: FittedModel) -> Callable[[int], Collection[int]]:
+    """For `CardOptions.codes_at`. A row that is shared out counts as reaching every branch."""
+    dataset, tree, rows_at = fit.dataset, model.tree, {0: fit.growing}
+
+    @cache
+    def codes_at(node: int) -> Collection[int]:
+        for parent, child in pairwise(tree.lineage(node)):
+            if child not in rows_at:
+                (split, branch), rows = model.branch_to(child), rows_at[parent]
+                taken = split.branches_of_rows(dataset, int(tree.column[parent]), rows)
+                rows_at[child] = rows[(taken == branch) | (taken == len(split))]
+        codes, column = dataset.data.codes, int(tree.column[node])
+        found = np.flatnonzero(np.bincount(codes.of(column)[rows_at[node]]))
+        return set(np.where(found == codes.n_values[column], MISSING, found).tolist())
+
+    return codes_at
 
 
 def distribution_at(fit: TrainingResult, table: Table, model: FittedModel, node: int) -> Distribution | None:

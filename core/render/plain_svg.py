@@ -1,6 +1,7 @@
 """Turn a drawing into plain SVG 1.1, whose every element carries its own style. Few programs know CSS."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -12,6 +13,7 @@ _ONLY_IN_BROWSERS = ("filter", "white-space")
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 # Some programs try only the first font, so such text must name its own.
 _CJK_FONTS = "'Noto Sans CJK SC', 'Microsoft YaHei', 'PingFang SC', 'WenQuanYi Micro Hei', SimHei, sans-serif"
+_JOINED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # These scripts are shaped well only within one font.
 _GREYS = ("#111111", "#bbbbbb", "#666666", "#e0e0e0", "#3c3c3c", "#909090")
 Selector = tuple[frozenset[str], ...]  # from the outermost element in: a tag, or classes with their points
 
@@ -52,6 +54,11 @@ def _restyle(element: Element, above: Selector) -> None:
     element.attrib = kept | _style_at(path)
     if element.tag == "text" and _CJK.search("".join(element.itertext())):
         element.set("font-family", _CJK_FONTS)
+    elif element.tag == "text" and (letter := _JOINED.search("".join(element.itertext()))):
+        script = unicodedata.name(letter[0], "").partition(" ")[0].title()
+        element.set(
+            "font-family", f"'Noto Sans {script}', 'Nirmala UI', '{script} Sangam MN', Arial, sans-serif"
+        )
     for child in element:
         _restyle(child, path)
 

@@ -11,6 +11,8 @@ from gainly.core.render.palette import ACCENT, NEUTRAL
 from gainly.core.render.plotting import SERIES, Chart, axis, figure, labelled_axis, line_trace, share_axis
 from gainly.core.values.numbers import shown
 
+_STAR = {"mode": "markers", "marker": {"size": 20, "symbol": "star", "color": SERIES[3]}, "hoverinfo": "skip"}
+
 
 def _measure_axis(study: Study) -> dict[str, Any]:
     return axis(study.metric.name, tickformat=study.metric.specification)
@@ -29,7 +31,8 @@ def sweep_charts(study: Study, title: Message) -> tuple[Chart, Chart]:
     x, across = range(len(points)), labelled_axis([shown(value) for value in points.iloc[:, 0]], title)
     accuracy = [
         _with_spread(x, points, "train", msg("training"), NEUTRAL),
-        _with_spread(x, points, "test", msg("test"), ACCENT),
+        _with_spread(x, points, "test", msg("test"), ACCENT) | {"customdata": [[line] for line in x]},
+        line_trace([study.best], [points["test"].iloc[study.best]], msg("suggested"), SERIES[3], **_STAR),
     ]
     return (
         figure(accuracy, 340, xaxis=across, yaxis=_measure_axis(study)),
@@ -72,29 +75,22 @@ def _hover(study: Study) -> dict[str, str]:
     }
 
 
-def _against_size(study: Study, traces: list[dict[str, Any]], leaves_now: int | None, height: int) -> Chart:
+def _against_size(study: Study, traces: list[dict[str, Any]], height: int) -> Chart:
     """Chart the score against the number of leaves, and mark the choice by one standard error."""
     points = study.points
     best, chosen = points.iloc[study.best], points[points["suggested"]]
     floor = best["test"] - study.metric.sign * best["test_se"]
     span, dotted = [points["leaves"].min(), points["leaves"].max()], {"color": NEUTRAL, "dash": "dot"}
-    star = {
-        "mode": "markers",
-        "marker": {"size": 20, "symbol": "star", "color": SERIES[3]},
-        "hoverinfo": "skip",
-    }
     marks = [
         line_trace(
             span, [floor] * 2, msg("one standard error from the best"), "", line=dotted, hoverinfo="skip"
         ),
-        line_trace(chosen["leaves"], chosen["test"], msg("suggested"), SERIES[3], **star),
+        line_trace(chosen["leaves"], chosen["test"], msg("suggested"), SERIES[3], **_STAR),
     ]
-    now = {"x0": leaves_now, "x1": leaves_now, "yref": "paper", "y0": 0, "y1": 1}
     ticks = [step * 10**power for power in range(7) for step in (1, 2, 5)]
     return figure(
         [*traces, *marks],
         height,
-        shapes=[{"type": "line", "line": {"color": NEUTRAL, "width": 1}, **now}] if leaves_now else [],
         xaxis=axis(msg("Leaves"), type="log", tickformat=",", tickvals=ticks),
         yaxis=_measure_axis(study),
     )
@@ -108,16 +104,16 @@ def _clickable(study: Study, points: pd.DataFrame, name: Message, colour: str, m
 
 def suggestion_chart(study: Study) -> Chart:
     tried = _clickable(study, study.points, msg("settings tried"), ACCENT, "markers")
-    return _against_size(study, [tried], None, 340)
+    return _against_size(study, [tried], 340)
 
 
-def sequence_chart(study: Study, leaves_now: int) -> Chart:
+def sequence_chart(study: Study) -> Chart:
     points = study.points
     traces = [
         _clickable(study, points, msg("cross-validated"), ACCENT, "lines+markers"),
         line_trace(points["leaves"], points["train"], msg("training"), NEUTRAL, hoverinfo="skip"),
     ]
-    return _against_size(study, traces, leaves_now, 340)
+    return _against_size(study, traces, 340)
 
 
 def sizes_chart(study: Study) -> Chart:
@@ -128,4 +124,4 @@ def sizes_chart(study: Study) -> Chart:
         )
         for key, points in study.points.groupby("algorithm", sort=False)
     ]
-    return _against_size(study, traces, None, 380)
+    return _against_size(study, traces, 380)

@@ -11,6 +11,7 @@ from gainly.core.i18n.messages import msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.conditions import described
 from gainly.core.render import layout as sizes
+from gainly.core.render import lines
 from gainly.core.render.cards import Card, Distribution
 from gainly.core.render.layout import Box, Layout
 from gainly.core.render.palette import colours_of
@@ -38,16 +39,29 @@ def _add(
     return element
 
 
-def _draw_branch(parent: Element, card: Card, start: Box, end: Box, sideways: bool, share: float) -> None:
-    if sideways:
-        x0, y0, x1, y1 = start.x + start.width, start.y + start.height / 2, end.x, end.y + end.height / 2
-        bend = f"{(x0 + x1) / 2:.1f},{y0:.1f} {(x0 + x1) / 2:.1f},{y1:.1f}"
-    else:
+def _branch_path(parent: Card, start: Box, end: Box, layout: Layout) -> str:
+    if not layout.sideways:
         x0, y0, x1, y1 = start.x + start.width / 2, start.y + start.height, end.x + end.width / 2, end.y
-        bend = f"{x0:.1f},{(y0 + y1) / 2:.1f} {x1:.1f},{(y0 + y1) / 2:.1f}"
+        return (
+            f"M{x0:.1f},{y0:.1f} C{x0:.1f},{(y0 + y1) / 2:.1f} {x1:.1f},{(y0 + y1) / 2:.1f} {x1:.1f},{y1:.1f}"
+        )
+    x0, y0, x1, y1 = start.x + start.width, start.y + start.height / 2, end.x, end.y + end.height / 2
+    if not layout.is_in_lines:
+        return (
+            f"M{x0:.1f},{y0:.1f} C{(x0 + x1) / 2:.1f},{y0:.1f} {(x0 + x1) / 2:.1f},{y1:.1f} {x1:.1f},{y1:.1f}"
+        )
+    if x1 > x0:
+        return f"M{x0:.1f},{y0:.1f} H{x1 - lines.INDENT + lines.FOOT:.1f} V{y1:.1f} H{x1:.1f}"
+    # It leaves the card's foot, and runs back under the answer.
+    x0, y0 = start.x + sizes.answer_size(parent, True) + lines.FOOT, start.y + start.height
+    return f"M{x0:.1f},{y0:.1f} v1.5 H{start.x + lines.FOOT:.1f} V{y1:.1f} H{x1:.1f}"
+
+
+def _draw_branch(group: Element, card: Card, parent: Card, layout: Layout, share: float) -> None:
     kind = " ".join(["branch", *sorted(card.marks & {"pruned", "empty", "lit"})])
-    path = f"M{x0:.1f},{y0:.1f} C{bend} {x1:.1f},{y1:.1f}"
-    _add(parent, "path", kind, d=path, data_to=card.id, stroke_width=1.2 + _WIDEST_BRANCH * share)
+    path = _branch_path(parent, layout.boxes[parent], layout.boxes[card], layout)
+    width = 1.5 if layout.is_in_lines else 1.2 + _WIDEST_BRANCH * share
+    _add(group, "path", kind, d=path, data_to=card.id, stroke_width=width)
 
 
 def _bar_parts(card: Card, model: FittedModel, colours: Sequence[str]) -> list[tuple[float, str]]:
@@ -82,7 +96,7 @@ def _summary(card: Card, model: FittedModel) -> str:
     """The full text of a card, for its tooltip."""
     weights = card.statistics[: len(model.classes)]
     heaviest = [k for k in np.argsort(-weights, kind="stable")[:_CLASSES_NAMED] if weights[k]]
-    lines = [
+    said = [
         msg(
             "{label}: {rows}", label=model.shown_class(model.classes[k]), rows=rows_phrase(card.statistics[k])
         )
@@ -90,8 +104,8 @@ def _summary(card: Card, model: FittedModel) -> str:
     ]
     if card.node and not card.is_stub:
         branches = (model.branch_to(node) for node in card.nodes[:_CLASSES_NAMED])
-        lines[:0] = [described([(split.feature.name, split.condition(branch))]) for split, branch in branches]
-    return "\n".join(map(str, lines))
+        said[:0] = [described([(split.feature.name, split.condition(branch))]) for split, branch in branches]
+    return "\n".join(map(str, said))
 
 
 def _draw_handle(group: Element, card: Card, box: Box, sideways: bool) -> None:
@@ -107,43 +121,81 @@ def _draw_handle(group: Element, card: Card, box: Box, sideways: bool) -> None:
     _add(handle, "line", x1=x - 3, x2=x + 3, y1=y, y2=y)
 
 
-def _draw_lines(group: Element, kind: str, lines: Sequence[str], x: float, top: float, size: float) -> None:
+def _draw_lines(group: Element, kind: str, texts: Sequence[str], x: float, top: float, size: float) -> None:
     step = sizes.TITLE_LINE if size == sizes.TITLE_SIZE else sizes.LINE
-    text = _add(group, "text", kind, lines[0], x=x, y=top + size, font_size=size)
-    for number, line in enumerate(lines[1:], 1):
+    text = _add(group, "text", kind, texts[0], x=x, y=top + size, font_size=size)
+    for number, line in enumerate(texts[1:], 1):
         _add(text, "tspan", text=line, x=x, y=top + size + number * step)
 
 
-def _draw_card(parent: Element, card: Card, box: Box, model: FittedModel, colours: Sequence[str]) -> Element:
-    kind = " ".join(["card", *sorted(card.marks), *["folded"] * card.is_folded])
+def _draw_answer(group: Element, card: Card, face: Box, sideways: bool) -> None:
+    """Write the answer on the end of the branch. The group's origin is the corner of the card's face."""
+    size, stem = sizes.answer_size(card, sideways), sizes.STEM
+    if sideways:
+        x, top = -(size + stem) / 2, (face.height - sizes.LINE * len(card.condition)) / 2 - 0.5
+        _add(group, "line", "stem", x1=1 - stem, y1=face.height / 2, y2=face.height / 2)
+    else:
+        x, top = face.width / 2, -size
+        _add(group, "line", "stem", x1=x, x2=x, y1=1 - stem)
+    _draw_lines(group, "condition", card.condition, x, top, sizes.CONDITION_SIZE)
+
+
+def _draw_in_one_line(group: Element, card: Card, face: Box) -> None:
+    start, end = sizes.PADDING + sizes.SWATCH * bool(card.colour), lines.title_end(card)
+    top = face.height / 2 - 7.8
+    _draw_lines(group, "name", card.title, (start + end) / 2, top, sizes.DETAIL_SIZE)
+    if more := lines.after_title(card):
+        inside = _add(group, "g", "handle") if card.is_folded else group
+        _draw_lines(inside, "detail", [more], (end + face.width) / 2, top, sizes.DETAIL_SIZE)
+
+
+def _draw_in_full(group: Element, card: Card, face: Box, model: FittedModel, colours: Sequence[str]) -> None:
+    middle = face.width / 2
+    _draw_lines(group, "name", card.title, middle + bool(card.colour) * sizes.SWATCH / 2, 1, sizes.TITLE_SIZE)
+    top = 2 + sizes.TITLE_LINE * len(card.title)
+    for number, line in enumerate((card.detail, *card.facts)):
+        _draw_lines(group, "detail", [line], middle, top + number * sizes.LINE, sizes.DETAIL_SIZE)
+    top += len(card.facts) * sizes.LINE
+    _draw_bar(group, _bar_parts(card, model, colours), face, top + sizes.LINE + 1)
+    if card.distribution:
+        _draw_distribution(group, card.distribution, colours, face, top + sizes.LINE + sizes.BAR - 2)
+
+
+def _face_of(card: Card, layout: Layout) -> Box:
+    (x, y, width, height), answer = layout.boxes[card], sizes.answer_size(card, layout.sideways)
+    return (
+        Box(x + answer, y, width - answer, height)
+        if layout.sideways
+        else Box(x, y + answer, width, height - answer)
+    )
+
+
+def _draw_card(
+    parent: Element, card: Card, layout: Layout, model: FittedModel, colours: Sequence[str]
+) -> Element:
+    kind, face = " ".join(["card", *sorted(card.marks), *["folded"] * card.is_folded]), _face_of(card, layout)
     identity = {
         "data_id": card.id,
         "data_place": card.place,
         "data_parent": card.parent.id if card.parent else "",
     }
-    group = _add(parent, "g", kind, None, transform=f"translate({box.x:.1f},{box.y:.1f})", **identity)
+    group = _add(parent, "g", kind, None, transform=f"translate({face.x:.1f},{face.y:.1f})", **identity)
     _add(group, "title", text=_summary(card, model))
     if "marked" in card.marks:
-        _add(group, "rect", "halo", x=-2.5, y=-2.5, width=box.width + 5, height=box.height + 5, rx=9)
-    _add(group, "rect", "face", width=box.width, height=box.height, rx=7)
-    top, middle, is_leaf = sizes.header_height(card), box.width / 2, bool(card.colour)
-    if is_leaf:
-        colour = card.colour
-        _add(group, "rect", "tint", y=top, width=box.width, height=box.height - top, rx=7, fill=colour)
-        _add(group, "circle", "swatch", cx=sizes.PADDING + 4, cy=top + 10, r=4.5, fill=colour)
+        _add(group, "rect", "halo", x=-2.5, y=-2.5, width=face.width + 5, height=face.height + 5, rx=9)
+    _add(group, "rect", "face", width=face.width, height=face.height, rx=7)
+    if card.colour:
+        _add(group, "rect", "tint", width=face.width, height=face.height, rx=7, fill=card.colour)
+        y = face.height / 2 if layout.is_in_lines else 10
+        _add(group, "circle", "swatch", cx=sizes.PADDING + 4, cy=y, r=4.5, fill=card.colour)
     if card.condition:
-        _add(group, "line", "rule", x2=box.width, y1=top, y2=top)
-        _draw_lines(group, "condition", card.condition, middle, 1.5, sizes.CONDITION_SIZE)
-    _draw_lines(group, "name", card.title, middle + is_leaf * sizes.SWATCH / 2, top + 1, sizes.TITLE_SIZE)
-    top += 2 + sizes.TITLE_LINE * len(card.title)
-    for number, line in enumerate((card.detail, *card.facts)):
-        _draw_lines(group, "detail", [line], middle, top + number * sizes.LINE, sizes.DETAIL_SIZE)
-    top += len(card.facts) * sizes.LINE
-    _draw_bar(group, _bar_parts(card, model, colours), box, top + sizes.LINE + 1)
-    if card.distribution:
-        _draw_distribution(group, card.distribution, colours, box, top + sizes.LINE + sizes.BAR - 2)
+        _draw_answer(group, card, face, layout.sideways)
+    if layout.is_in_lines:
+        _draw_in_one_line(group, card, face)
+    else:
+        _draw_in_full(group, card, face, model, colours)
     if "changed" in card.marks:
-        _add(group, "path", "spark", d=f"M{box.width - 2:.1f},-5 l6,6 l-6,6 l-6,-6 z")
+        _add(group, "path", "spark", d=f"M{face.width - 2:.1f},-5 l6,6 l-6,6 l-6,-6 z")
     return group
 
 
@@ -152,16 +204,16 @@ def drawing(layout: Layout, model: FittedModel, *, handles: bool = False) -> Ele
     size = {"viewBox": f"0 0 {width} {height}", "width": str(width), "height": str(height)}
     root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "class": "tree", **size})
     root.set("data-direction", "sideways" if layout.sideways else "down")
+    root.set("data-lines", str(layout.is_in_lines).lower())
     branches, faces = _add(root, "g"), _add(root, "g")
     weight_of, colours = model.tree.target.weight, colours_of(model)
     total = float(weight_of(next(iter(layout.boxes)).statistics)) or 1.0
-    for card, box in layout.boxes.items():
+    for card in layout.boxes:
         if card.parent:
-            share = float(weight_of(card.statistics)) / total
-            _draw_branch(branches, card, layout.boxes[card.parent], box, layout.sideways, share)
-        group = _draw_card(faces, card, box, model, colours)
-        if card.is_folded or (handles and card.children):
-            _draw_handle(group, card, box, layout.sideways)
+            _draw_branch(branches, card, card.parent, layout, float(weight_of(card.statistics)) / total)
+        group = _draw_card(faces, card, layout, model, colours)
+        if (card.is_folded and not layout.is_in_lines) or (handles and card.children):
+            _draw_handle(group, card, _face_of(card, layout), layout.sideways)
     return root
 
 

@@ -83,7 +83,7 @@ HEADINGS = {
     "test_sd": msg("test, standard deviation"),
     "test_se": msg("test, standard error"),
     "tested on": msg("tested on"),
-    "threshold": msg("threshold"),
+    "threshold": msg("cut point"),
     "train": msg("training accuracy"),
     "train_sd": msg("training, standard deviation"),
     "training accuracy": msg("training accuracy"),
@@ -161,10 +161,14 @@ def number_formats(frame: pd.DataFrame) -> dict[Any, Callable[[Any], str]]:
     return {key: partial(figure_text, str(key)) for key, dtype in frame.dtypes.items() if dtype.kind in "iuf"}
 
 
-def as_shown(frame: pd.DataFrame) -> pd.DataFrame:
+def as_shown(frame: pd.DataFrame, headings: Mapping[str, str] | None = None) -> pd.DataFrame:
     """The frame with every cell as text, under the headings shown on screen."""
     texts = {key: frame[key].map(write) for key, write in number_formats(frame).items()}
-    return in_words(frame.assign(**texts)).fillna("").rename(columns=lambda key: str(HEADINGS[key]))
+    return (
+        in_words(frame.assign(**texts))
+        .fillna("")
+        .rename(columns=lambda key: (headings or {}).get(key) or str(HEADINGS[key]))
+    )
 
 
 def cells_as_text(frame: pd.DataFrame, headings: Mapping[str, Message]) -> list[list[str]]:

@@ -1,15 +1,16 @@
-"""Choose the nodes to draw: those with the most rows, for as long as they fit the room at full size."""
+"""Choose the nodes to draw: all if they fit the room at full size, and otherwise those with the most rows."""
 
 import heapq
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import pairwise
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.cards import Branch, Card, CardMaker, CardOptions
 from gainly.core.render.layout import Layout, Room, arrange, spread_out
+from gainly.core.render.lines import LEAST_LINE, in_lines
 from gainly.core.support.lazy import cached_property
 
 MOST_CARDS = 3_000
@@ -145,8 +146,26 @@ class _Unfolder:
         return has_wanted, rows * (1.0 if self.sideways else _PREFERENCE_FOR_DOWNWARDS)
 
 
+def _whole(maker: CardMaker, folding: Folding, room: Room) -> Layout | None:
+    """Lay out the whole tree, in the first way that fits: top down, sideways or in lines."""
+    if maker.n_leaves(folding.focus) * LEAST_LINE > room[1]:
+        return None
+    everything = _Unfolder(maker, replace(folding, room=None), False)
+    shown = everything.filled({})
+    for sideways in (False, True) if folding.sideways is None else (folding.sideways,):
+        way = _Unfolder(maker, folding, sideways)
+        if way.fits(shown):
+            return spread_out(way.layout(everything.chosen()), room)
+    is_plain = not any(card.distribution or card.facts for card in everything.cards(shown))
+    if folding.sideways is False or not is_plain:
+        return None
+    return in_lines(everything.cards(everything.chosen()), room)
+
+
 def unfolded(model: FittedModel, folding: Folding, options: CardOptions) -> Layout:
     maker = CardMaker(model, options)
+    if folding.room and (whole := _whole(maker, folding, folding.room)):
+        return whole
     best = _Unfolder(maker, folding, bool(folding.sideways))
     if folding.sideways is None and any(card.is_folded for card in best.cards(best.opening)):
         best = max(best, _Unfolder(maker, folding, True), key=lambda way: way.merit)

@@ -115,8 +115,8 @@ LESSONS = {
         (
             LessonStep(
                 msg(
-                    "This tree sees only capitalGain, and is free to choose its thresholds. "
-                    "Note its test accuracy."
+                    "This tree sees only capitalGain, and is free to choose its cut points. Note its test "
+                    "accuracy."
                 ),
                 _ONLY_GAIN | {("columns", "capitalGain"): None},
                 view=_GAIN_COLUMN,

@@ -92,7 +92,8 @@ class Notation:
         return self._with_unit(spelled(number)) if math.isfinite(number) else spelled(number)
 
     def shown(self, number: float) -> str:
-        return self._with_unit(shown(number))
+        could_be_a_year = not self.unit and 1800 <= number <= 2100
+        return spelled(number) if could_be_a_year else self._with_unit(shown(number))
 
     def as_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value not in ("", None)}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
 from gainly.core.evaluation.run import Setup
-from gainly.core.evaluation.studies import Study
 from gainly.core.explain.working.alternatives import Alternatives
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.checks.advice import Advice
@@ -43,7 +42,6 @@ class Results:
     """Results that a page worked out from the run. They go when the memory budget releases the run."""
 
     proposals: Memo[list[Advice]] = field(default_factory=lambda: Memo(lambda found: 1_000 * len(found)))
-    sequence: Memo[Study] = field(default_factory=lambda: Memo(lambda study: 500 * len(study.points)))
     alternatives: Memo[Alternatives | None] = field(default_factory=lambda: Memo(lambda _: 10_000))
     sheets: Memo[list[Solved]] = field(default_factory=lambda: Memo(lambda made: 200_000 * len(made)))
 

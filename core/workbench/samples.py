@@ -40,11 +40,13 @@ _SAMPLES = (
     Sample(
         "penguins",
         msg("Penguins"),
-        msg("Three species, told apart by thresholds on measurements. A few values are missing."),
+        msg("Three species, told apart by cut points on measurements. A few values are missing."),
         "Horst, Hill and Gorman; CC0",
         "penguins.csv",
         "flipper_length_mm",
-        msg("Try it: click the histogram to cut this column into bins, and watch the tree change."),
+        msg(
+            "Try it: click the histogram to cut this column into bins. New to trees? Learn has short lessons."
+        ),
     ),
     Sample(
         "weather",
@@ -58,7 +60,7 @@ _SAMPLES = (
     Sample(
         "weather-numeric",
         msg("Weather with numbers"),
-        msg("How a threshold is chosen, and how gain ratio can be fooled by a 13:1 cut."),
+        msg("How a cut point is chosen, and how gain ratio can be fooled by a 13:1 cut."),
         "Quinlan",
         "weather-numeric.csv",
         "humidity",
@@ -85,7 +87,7 @@ _SAMPLES = (
     Sample(
         "watermelon-numeric",
         msg("Watermelon 3.0 (numbers)"),
-        msg("Numbers compete with categories at their best threshold."),
+        msg("Numbers compete with categories at their best cut point."),
         _ZHOU,
         "watermelon-3.0.csv",
         "密度",

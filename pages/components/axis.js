@@ -6,6 +6,7 @@ class Axis {
   }
 
   label(value) {
+    if (!this.unit.join("") && value >= 1800 && value <= 2100) return String(value); // It could be a year.
     return (value < 0 ? "−" : "") + this.unit.join(shown(Math.abs(value)));
   }
 

@@ -1,6 +1,6 @@
 // A histogram stacked by class, on which bin edges are dragged, added and removed.
 
-const [LANE, LEADER, BELOW, MARGIN] = [22, 9, 20, 8];
+const [LANE, LEADER, BELOW, MARGIN] = [27, 6, 20, 8];
 const KEY_PAUSE_MS = 350;
 
 class BinEditor extends Component {
@@ -98,10 +98,11 @@ class BinEditor extends Component {
     return shape(
       "g",
       { class: isCrowded ? "edge crowded" : "edge", "data-index": index, tabindex: 0, role: "slider", "aria-label": this.words.edge, ...range },
-      shape("rect", { class: "grip", x: x - 6, y: top, width: 12, height: floor - top }),
+      shape("rect", { class: "grip", x: x - 12, y: top, width: 24, height: floor - top }),
       shape("rect", { class: "tag", x: left, y, width, height: LANE - 3, rx: 5 }),
-      shape("text", { x: left + width / 2 - 7, y: y + 14 }, label),
-      shape("text", { class: "remove", x: left + width - 9, y: y + 14 }, "×"),
+      shape("text", { x: left + width / 2 - 9, y: y + 17 }, label),
+      shape("text", { x: left + width - 12, y: y + 17 }, "×"),
+      shape("rect", { class: "remove", x: left + width - 24, y, width: 24, height: 24, rx: 5 }),
     );
   }
 
@@ -111,9 +112,15 @@ class BinEditor extends Component {
     const Kind = this.data.dates === "duration" ? DurationAxis : this.data.dates ? DateAxis : Axis;
     const axis = (this.axis = new Kind(this.data, MARGIN, width - MARGIN));
     const tags = this.edges.map((value) => ({ value, label: axis.label(value), x: axis.xOf(value) }));
-    for (const tag of tags) tag.width = textWidth(tag.label, this.root, 13, 700) + 26;
-    const top = LANE * placeTags(tags, width) + LEADER;
-    const height = Math.round(clamp(innerHeight * 0.4 - (this.data.isCompact ? 167 : 90), top + 109, 340));
+    for (const tag of tags) tag.width = textWidth(tag.label, this.root, 13, 700) + 32;
+    // Nothing may move under the finger, although tags change lanes and a phone's window changes height.
+    const lanes = placeTags(tags, width);
+    if (!this.isBusy || !this.frame) {
+      const top = LANE * lanes + LEADER;
+      const wanted = innerWidth < 640 ? 230 : innerHeight * 0.4 - (this.data.isCompact ? 167 : 90);
+      this.frame = { top, height: Math.round(clamp(wanted, top + 107, 340)) };
+    }
+    const { top, height } = this.frame;
     const floor = height - BELOW;
     const middle = this.data.hasBarPerValue ? 0.5 : 0;
     const leader = (tag) => `M${clamp(tag.x, tag.left + 6, tag.left + tag.width - 6)},${LANE * (tag.lane + 1) - 2}L${tag.x},${top}V${floor}`;

@@ -7,7 +7,7 @@ function outlineItem(card, level, parent) {
   const dot = card.querySelector(".swatch");
   const handle = opens ? (isFolded ? "▸" : "▾") : dot ? swatch(dot.getAttribute("fill")) : "";
   const condition = text(".condition") && `${text(".condition")} → `;
-  const details = [text(".detail"), text(".handle text")].filter(Boolean).join(" ");
+  const details = [...new Set([text(".detail"), text(".handle text")])].filter(Boolean).join(" ");
   const item = html(
     "div",
     { class: ["item", ...[...card.classList].slice(1)].join(" "), role: "treeitem", id: `item-${card.dataset.id}` },

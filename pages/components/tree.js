@@ -52,7 +52,7 @@ class TreeViewer extends Component {
     const [room, drawn, isPhone] = [this.data.room, this.viewport.size, innerWidth < PHONE_PIXELS];
     const isCutOff = (drawn.width > width && room.width > width) || (drawn.height > height && room.height > height);
     const hasGrown = width > room.width + SPARE_ROOM || height > room.height + SPARE_ROOM;
-    const couldShowMore = hasGrown && this.find(".card.folded");
+    const couldShowMore = hasGrown && this.find('.card.folded, [data-lines="true"]');
     const differs = isPhone !== room.is_phone || (!this.isOutline && (isCutOff || couldShowMore));
     if (width && differs && !this.outbox.length) this.report({ kind: "room", width, height, is_phone: isPhone });
   }
@@ -157,7 +157,7 @@ class TreeViewer extends Component {
   command(name) {
     if (!name) return;
     const styles = () => [...this.root.getRootNode().querySelectorAll("style")].map((style) => style.textContent).join("");
-    this.find("details").open = false;
+    this.find("details").open &&= name === "in" || name === "out";
     ({
       in: () => this.viewport.zoom(ZOOM_STEP),
       out: () => this.viewport.zoom(1 / ZOOM_STEP),

@@ -11,7 +11,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
 from gainly.core.render.palette import colours_of
 from gainly.core.render.plotting import Chart
-from gainly.core.render.tables import HEADINGS, in_words, number_formats
+from gainly.core.render.tables import HEADINGS, as_shown, in_words, number_formats
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.server.visit import visit
 
@@ -34,6 +34,13 @@ def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **optio
     st.dataframe(
         in_words(frame).style.format(formats), column_config=_headings(frame) | dict(columns or {}), **options
     )
+
+
+def narrow_table(frame: pd.DataFrame, headings: Mapping[str, str] | None = None) -> None:
+    """Show a table in a side panel. Its cells wrap, where those of a grid would be clipped."""
+    with pd.option_context("display.max_colwidth", None):
+        cells = as_shown(frame, headings).to_html(index=False, border=0)
+    st.html(f'<div class="narrow-table" tabindex="0">{cells}</div>')
 
 
 def rows_table(frame: pd.DataFrame, **options: Any) -> None:

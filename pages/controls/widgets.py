@@ -122,10 +122,10 @@ def worded(words: Mapping[Any, Message | str]) -> dict[str, Any]:
     return {"options": list(words), "format_func": lambda key: texts.get(key, str(key))}
 
 
-def sections(key: str, label: Message, names: Mapping[str, Message]) -> str:
+def sections(key: str, label: Message, names: Mapping[str, Message], first: str | None = None) -> str:
     """Like tabs, but only the open one is computed."""
     options = {"required": True, "label_visibility": "collapsed", **worded(names)}
-    return remembered(st.segmented_control, key, label, next(iter(names)), **options)
+    return remembered(st.segmented_control, key, label, first or next(iter(names)), **options)
 
 
 def action(

@@ -17,6 +17,7 @@ from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.refusals import guarded
 from gainly.pages.controls.text import caption, escaped, say
 from gainly.pages.controls.widgets import action, bound, close, editing, popover, uploader, worded
+from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.notes import notes_popover
 from gainly.pages.frame.recent import recent_work
 from gainly.pages.server.session import workspace
@@ -93,6 +94,7 @@ def table_header() -> None:
     with st.container(key="table-and-target", horizontal=True, vertical_alignment="center"):
         _table_and_target()
     _open_files()
+    export_menu()
     with st.container(key="recent-and-notes", horizontal=True, width="content"):
         recent_work()
         notes_popover(current.run)
@@ -123,4 +125,5 @@ def model_header(opened: OpenedModel) -> None:
     with popover("give table", msg("Give it a table"), icon=":material/upload:", type="primary"):
         about = msg("Its rows are predicted. If it has the target column, they are scored too.")
         uploader("table for model", msg("Table for the model"), take, about, OPENING, "give table")
+    export_menu(opened.model)
     action("close model", msg("Close the model"), lambda: current.keep(model=None, model_table=None))

@@ -57,8 +57,8 @@ def _say_once_that_nothing_is_stored() -> None:
     if tab.told_unstored_at is current.state.history:
         notice(
             msg(
-                "Your work is not stored here, so a reload would lose it. "
-                "To keep it, save it as a project on Data."
+                "Your work is not stored here, so a reload would lose it. To keep it, save the project "
+                "under Export."
             )
         )
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import streamlit as st
 
 from gainly.core.evaluation.run import Run
-from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.i18n.messages import Message, plural
 from gainly.core.preparing.checks.advice import Advice, worst_first
 from gainly.core.workbench.proposals import proposals
-from gainly.pages.controls.text import caption, escaped, heading, warning
-from gainly.pages.controls.widgets import changing
+from gainly.pages.controls.text import caption, escaped, warning
+from gainly.pages.controls.widgets import changing, disclosure
 from gainly.pages.server.session import workspace
 
 _MOST_ADVICE = 30
@@ -45,9 +45,11 @@ def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
 
 def show_check_up(result: Run) -> None:
     """Show the table's advice and warnings. A clean table shows nothing."""
-    if _advice(result) or result.warnings:
-        heading(msg("Check-up"))
-        show_notes("data", result)
+    count = len(_advice(result)) + len(result.warnings)
+    label = plural("The check-up has {count} note", "The check-up has {count} notes", count)
+    if count and (notes := disclosure("check-up", label)):
+        with notes:
+            show_notes("data", result)
 
 
 def notes_popover(result: Run) -> None:

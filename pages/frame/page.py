@@ -13,8 +13,9 @@ from gainly.core.i18n.messages import msg
 from gainly.core.workbench.lessons import hides_test
 from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.controls.refusals import show_refusal, showing_every_refusal
-from gainly.pages.controls.text import caption, reporting
+from gainly.pages.controls.text import caption, reporting, say
 from gainly.pages.frame.address import follow_the_browser, keep_address
+from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.header import OPENING, model_header, table_header
 from gainly.pages.frame.messages import model_messages, table_messages
 from gainly.pages.frame.scores import strip
@@ -71,6 +72,7 @@ def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) ->
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
             header = st.container(width="stretch")
+            export_menu()
             switch()
         address()  # It reads the address before that is rewritten.
         messages = st.container(key="messages")
@@ -107,6 +109,8 @@ def frame(page: str) -> Iterator[Viewed]:
             if opened:
                 caption(msg("A saved model has no settings to change. Close it to return to your table."))
             else:
+                with st.container(key="sidebar-score"):  # On a phone, the sidebar covers the scores.
+                    say(viewed.summary)
                 sidebar(current.run)
             switch()
         with reporting():

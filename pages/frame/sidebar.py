@@ -196,7 +196,12 @@ def _metric(result: Run) -> None:
     metric = result.recipe.evaluate.metric
     titles = worded({key: entry.title for key, entry in METRICS.items()})
     setting(
-        st.selectbox, ("evaluate", "metric"), msg("Judge by"), metric, help=METRICS[metric].meaning, **titles
+        st.selectbox,
+        ("evaluate", "metric"),
+        msg("Evaluation metric"),
+        metric,
+        help=METRICS[metric].meaning,
+        **titles,
     )
 
 
@@ -212,12 +217,12 @@ def _group_by(result: Run) -> None:
     editing(
         st.selectbox,
         "group by",
-        msg("Keep together by"),
+        msg("Group rows by"),
         none if recipe.evaluate.group_by is None else recipe.evaluate.group_by,
         lambda name: {("evaluate", "group_by"): None if name == none else name},
         help=msg(
-            "Rows with one value here, such as a customer's, are all trained on or all tested. "
-            "It is no feature."
+            "If a customer has several rows, choose the customer's column. All their rows are then trained "
+            "on, or all tested, and the tree does not see that column."
         ),
         **worded(names),
     )

@@ -16,22 +16,19 @@ from gainly.pages.views.downloads import download, offering
 
 def save_project() -> None:
     current = workspace()
-    work = Work.of(current.state)
-    if unused := unused_columns(current.run):
-        about = msg("The tables are then saved as CSV, and pinned runs that use those columns are left out.")
-        if remembered(
-            st.toggle, "trim project", msg("Save without the columns that are left out"), False, help=about
-        ):
-            with reporting():
-                _offer(trimmed(work, current.cache))
-            return
+    work, unused, button = Work.of(current.state), unused_columns(current.run), st.container(width="content")
+    about = msg("The tables are then saved as CSV, and pinned runs that use those columns are left out.")
+    label = msg("Save without the columns that are left out")
+    is_trimmed = bool(unused) and remembered(st.toggle, "trim project", label, False, help=about)
+    if unused and not is_trimmed:
         caption(
             msg(
                 "The project holds the whole file, with the columns that you left out: {columns:q}.",
                 columns=unused,
             )
         )
-    _offer(work)
+    with button, reporting():
+        _offer(trimmed(work, current.cache) if is_trimmed else work)
 
 
 def _offer(work: Work) -> None:
@@ -40,4 +37,4 @@ def _offer(work: Work) -> None:
         about = msg(
             "One file with the tables, the recipe and the pinned runs. It opens under “Open your table”."
         )
-        download(msg("Save project"), "project.gainly", partial(project_bytes, work), about, type="primary")
+        download(msg("Save project"), "project.gainly", partial(project_bytes, work), about)

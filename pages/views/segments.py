@@ -7,7 +7,7 @@ import streamlit as st
 from gainly.core.explain.rules import conditions_at, in_plain_words
 from gainly.core.explain.segments import Segments, segments
 from gainly.core.explain.working.node import explain_node
-from gainly.core.export.segments import segments_frame
+from gainly.core.export.segments import HEADINGS, segments_frame
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.render.charts import gains_chart
@@ -64,7 +64,7 @@ def show_segments(viewed: Viewed) -> None:
     with right:
         if viewed.run and model.has_probabilities:
             choose_positive(model)
-        table_downloads("segments", found.table, partial(segments_frame, model, test))
+        table_downloads("segments", found.table, partial(segments_frame, model, test), headings=HEADINGS)
     with left:
         heading(msg("Cumulative gains"))
         if gains := gains_chart(found):

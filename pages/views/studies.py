@@ -1,20 +1,17 @@
-"""Run a study with progress and a way to cancel, and keep its result for the page and the report."""
+"""Run a study with progress and a way to cancel, and keep its result for the page."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from gainly.core.evaluation.run import refitted
 from gainly.core.evaluation.studies import Study
 from gainly.core.evaluation.trials import Workers
-from gainly.core.export.report import html_report
 from gainly.core.host.machine import n_cores
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.pins import side_by_side
 from gainly.core.workbench.studies import Finished, StudyKind
 from gainly.pages.controls.refusals import OnReading, show_refusal
 from gainly.pages.controls.tables import chart, table
@@ -22,9 +19,10 @@ from gainly.pages.controls.text import caption, escaped
 from gainly.pages.controls.widgets import taken
 from gainly.pages.server.queues import PAGE_QUEUE
 from gainly.pages.server.session import save, showing_progress, workspace
-from gainly.pages.views.downloads import download, table_downloads
+from gainly.pages.views.downloads import table_downloads
 
 RUN_AGAIN = msg("The settings have changed since this study. Run it again to adopt a point.")
+SPREAD = msg("A bar reaches one standard deviation each way.")
 _MOST_LINES = 2_000
 _THREADS = min(n_cores(), 2)  # The queue lets one study run for every two cores.
 
@@ -63,23 +61,8 @@ def adopt(finished: Finished, position: int) -> None:
     workspace().change(finished.study.changes[position])
 
 
-def report_download() -> None:
-    current = workspace()
-    result = current.run
-    pins = list(current.pins.values())
-    finished = list(current.state.table.studies.values())
-    refits = current.state.table.refits and len(result.kept.rows) > len(result.fit.dataset.rows)
-
-    compared = list(dict.fromkeys(side_by_side(current).values()))
-
-    def write() -> str:
-        figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
-        return html_report(
-            result, figures, pins, refitted(result, current.cache) if refits else None, compared
-        )
-
-    about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
-    download(msg("Report"), "report.html", write, about)
+def typing_into(key: str) -> OnReading:
+    return lambda reading: workspace().pages.choices.update({key: reading})
 
 
 def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) -> None:
@@ -95,7 +78,6 @@ def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) 
 
 
 def figures_table(stem: str, study: Study) -> None:
-    with st.expander(escaped(msg("The figures"))):
-        frame, headings = study_table(study)
-        table(frame.head(_MOST_LINES), headings)
+    frame, headings = study_table(study)
+    table(frame.head(_MOST_LINES), headings)
     table_downloads(stem, study.points)

@@ -14,7 +14,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.render import svg
 from gainly.core.render.cards import Card, CardOptions, usual_rate
 from gainly.core.render.layout import Layout
-from gainly.core.render.marking import distribution_at, mark, mark_changes
+from gainly.core.render.marking import codes_met, distribution_at, mark, mark_changes
 from gainly.core.render.palette import legend
 from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.workbench.page_state import Drawing, Folds
@@ -23,7 +23,7 @@ from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import Room, visit
 
-_OUTLINE_CARDS = 16
+_OUTLINE_CARDS = 24
 _MARKED_IN_SIGHT = 2
 _WORDS = {
     "keys": msg(
@@ -34,7 +34,7 @@ _WORDS = {
     "in": msg("Zoom in"),
     "view": msg("View"),
     "layout": msg("Layout"),
-    "auto": msg("Whichever shows more"),
+    "auto": msg("Whichever fits"),
     "down": msg("Top down"),
     "sideways": msg("Left to right"),
     "outline": msg("Outline"),
@@ -66,6 +66,7 @@ class Look:
     earlier: FittedModel | None = None
     selected: int | None = None
     on_select: Callable[[int], object] | None = None
+    opens_selected: bool = False  # Its children are shown too.
     lit: Sequence[int] = ()  # ending with the node to bring into sight
     marks: Marks | None = None
     show_pruned: bool = False
@@ -101,6 +102,7 @@ def _rate_of(model: FittedModel, view: Drawing) -> int | None:
 
 def _laid_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Room) -> Layout:
     required = [*look.lit[-1:], *([look.selected] if look.selected else [])]
+    required += model.tree.children(look.selected)[:1] if look.selected and look.opens_selected else []
     focus = model.node_at(folds.focus) or 0
     if not (model.tree.live[focus] or look.show_pruned) or any(
         focus not in model.tree.lineage(n) for n in required
@@ -119,6 +121,7 @@ def _laid_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room:
     options = CardOptions(
         not view.show_empty, view.merge_leaves, look.show_pruned, rate_of=_rate_of(model, view)
     )
+    options = replace(options, codes_at=codes_met(look.fit, model) if look.fit else None)
     if view.distributions and look.fit:
         options = replace(
             options, distribution=partial(distribution_at, look.fit, workspace().run.table, model)

@@ -130,7 +130,12 @@ def _costs(result: Run) -> None:
         headings,
     )
     if result.recipe.costs and result.recipe.threshold:
-        caption(msg("The threshold decides the predictions. These costs still add up to the total cost."))
+        caption(
+            msg(
+                "The probability threshold decides the predictions. These costs still add up to the total "
+                "cost."
+            )
+        )
 
 
 def _threshold(scored: Predictions) -> int:

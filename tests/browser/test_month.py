@@ -38,7 +38,7 @@ def test_from_upload_to_monitoring(visit, tmp_path):
     visitor.go("Prepare")
     visitor.choose("Column", "income")
     visitor.choose("Bins", "Best")
-    expect(page.get_by_role("combobox", name="Least share")).to_have_value("5%")
+    expect(page.get_by_role("combobox", name="Minimum bin size")).to_have_value("5%")
     visitor.click("Monotone")
     visitor.choose("Round edges", "2 digits")
     expect(page.get_by_role("columnheader", name="weight of evidence", include_hidden=True)).to_have_count(1)

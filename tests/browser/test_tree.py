@@ -66,7 +66,7 @@ def test_the_books_pruning_example_by_mouse_alone(visit):
     expect(accuracy).to_have_text("71.4%")
     expect(visitor.metric("Leaves")).to_have_text("3")
     visitor.click("Stop early")
-    visitor.choose("Pruning", "By validation rows")
+    visitor.choose("Pruning", "Reduced-error")
     expect(accuracy).to_have_text("71.4%")
     expect(visitor.metric("Leaves")).to_have_text("7")
     visitor.click("Show pruned branches")

@@ -244,7 +244,7 @@ def test_the_current_format_is_always_written():
     def written(key, **tree):
         return json.loads(model_json(sample_run(key, algorithm="cart", **tree).model))
 
-    assert written("penguins", max_leaves=2)["format"] == 2
+    assert written("penguins", max_leaves=2)["format"] == 3
     document = written("weather")
     assert (document["format"], document["nodes"][0]["subsets"]) == (2, [["sunny", "rainy"], ["overcast"]])
 

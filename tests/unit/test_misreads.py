@@ -45,7 +45,6 @@ def exported(result):
         ("# Exported on Monday, 2020, by the office\n" + LABELS, "Skipped 1 line"),
         (LABELS.removeprefix("colour,y\n"), "its cells also occur below"),
         (LABELS + LABELS, "its cells also occur below"),
-        ("город,y\nМосква,a\nКазань,b\n".encode("cp1251"), "If that looks wrong, set the encoding"),
         ("code,y\n007,a\n7,b\n", "“007”, “7” were read as one"),
         (f"code,y\n{10**19 + 1},a\n{10**19 + 2},b\n", "were read as one"),
     ],

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 from accounts import accounts
 from helpers import source, text_of, trained
 from public import gainly, summary
+from scipy import stats
 from sklearn import metrics as peer
 
 from gainly.core import GainlyError
@@ -75,7 +75,11 @@ def test_aucs_are_compared_as_delong_does_where_accuracy_sees_nothing():
     error = np.sqrt(sum(lead.mean(axis=axis).var(ddof=1) / lead.shape[1 - axis] for axis in (0, 1)))
     found, p_value, _ = paired_t(good.test, poor.test, good.recipe)
     assert found == pytest.approx(lead.mean())
-    assert np.log(p_value) == pytest.approx(np.log(math.erfc(lead.mean() / error / math.sqrt(2))), rel=0.03)
+    rows = np.arange(len(good.test.rows))
+    one, other = (result.test.estimate(rows, good.recipe)[0].influence for result in (good, poor))
+    size, freedom = good.test.sample.standard_error(one - other)
+    assert size == pytest.approx(error, rel=0.01)
+    assert np.log(p_value) == pytest.approx(np.log(2 * stats.t.sf(lead.mean() / error, freedom)), rel=0.03)
     pins = Pin.of("good", good), Pin.of("poor", poor)
     assert "“good” is better than “poor” by more than noise" in str(verdict(*pins))
     assert "p = 1.0000" in str(verdict(*pins, changed(good.recipe, {("evaluate", "metric"): None})))

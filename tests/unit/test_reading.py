@@ -133,7 +133,7 @@ def column_of(cells, target="pq" * 15):
         (column_of(list(range(7, 37))), "identifier"),
         (column_of(["a", "b"], [i / 7 for i in range(30)]), "looks continuous"),
         (column_of([1, 2.5, 3, 4, "unknown"]), "numbers except for “unknown”"),
-        (column_of([*(i / 7 for i in range(29)), "#DIV/0!"]), "numbers except for “#DIV/0!”"),
+        (column_of([*(i / 7 for i in range(29)), "failed"]), "numbers except for “failed”"),
         (column_of(["Red", "red", "blue"]), "letter case"),
         (column_of(["EU", "NA", "US"]), "may mean missing"),
     ],

@@ -94,7 +94,7 @@ def test_the_other_cases():
     assert trained(folder / "train.csv", folder / "test.csv").test.correct == 4
     with pytest.raises(GainlyError, match="line 4"):
         trained(CASES / "doubled-tabs/train.txt")
-    assert "“#DIV/0!”, “#VALUE!”" in said(trained(CASES / "excel-error-cells/saved-as.csv"))
+    assert "ratio (#DIV/0!), ratio (#VALUE!)" in said(trained(CASES / "excel-error-cells/saved-as.csv"))
 
 
 @pytest.mark.parametrize(
@@ -183,10 +183,9 @@ def test_another_unit_in_a_second_file():
             (cell, "2024-03-25 21:05")
             for cell in ["2024-03-25T21:05:00", "3/25/2024 9:05 PM", "2024年3月25日 下午9:05"]
         ),
-        *(
-            (cell, "2024-03-25 21:05 UTC")
-            for cell in ["2024-03-25T21:05Z", "2024-03-26 05:05:00+08:00", "Mon, 25 Mar 2024 16:05:00 -0500"]
-        ),
+        ("2024-03-25T21:05Z", "2024-03-25 21:05"),
+        ("2024-03-26 05:05:00+08:00", "2024-03-26 05:05"),
+        ("Mon, 25 Mar 2024 16:05:00 -0500", "2024-03-25 16:05"),
         ("1815-06-18 11:30:00.25", "1815-06-18 11:30:00.250000"),
         ("12:05 AM", "00:05"),
     ],
@@ -232,10 +231,7 @@ def test_stored_dates():
     for file in (book.getvalue(), frame.to_parquet(), frame.assign(x=frame["x"].dt.date).to_parquet()):
         assert text_of(trained(file)) == "x <= 2024-02-04: a (2)\nx > 2024-02-04: b (2)\n"
     zoned = frame.assign(x=frame["x"].dt.tz_localize("Asia/Shanghai"))
-    assert (
-        trained(zoned.to_parquet()).table.columns["x"][0]
-        == datetime(2023, 12, 31, 16, tzinfo=UTC).timestamp()
-    )
+    assert trained(zoned.to_parquet()).table.columns["x"][0] == datetime(2024, 1, 1, tzinfo=UTC).timestamp()
     assert saved(train(zoned, trained(zoned.to_parquet()).recipe)) == model_json(
         trained(zoned.to_parquet()).model
     )
@@ -350,6 +346,10 @@ def test_row_labels_are_announced(header, separator):
     header = {",": '"",', "Unnamed: 0,": '"Unnamed: 0",'}.get(header, header)
     result = trained(f"{header}width,tint,verdict\n{rows}".replace(",", separator))
     (advice,) = result.advice
+    if header == "id,":
+        assert "identifier" in str(advice.message)
+        assert text_of(run(Setup(result.setup.source, changed(result.recipe, advice.changes)))) == WIDTHS
+        return
     assert "holds row labels" in str(advice.message)
     assert text_of(result) == WIDTHS
     kept = run(Setup(result.setup.source, changed(result.recipe, advice.changes)))

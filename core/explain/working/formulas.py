@@ -175,7 +175,7 @@ def score_formulas(working: NodeExplanation, column: int, branches: Branches) ->
             Term(f"− log₂({cuts})/{rows}", rf"- \log_2({cuts}) / {rows}"),
         ]
         formulas.append(
-            Formula(msg("gain after the penalty for {cuts} thresholds", cuts=cuts), symbol, terms, gain)
+            Formula(msg("gain after the penalty for {cuts} cut points", cuts=cuts), symbol, terms, gain)
         )
     if spread > 0:
         sizes = np.append(branches.statistics.sum(axis=1), branches.missing.sum())

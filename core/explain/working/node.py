@@ -33,7 +33,7 @@ _PASSED_OVER = {
     BELOW_AVERAGE: msg("gain below the average"),
     ONE_VALUE: msg("does not tell these rows apart"),
     TOO_FEW_ROWS: msg("too few rows in its branches"),
-    PENALISED: msg("no gain left after the penalty for thresholds"),
+    PENALISED: msg("no gain left after the penalty for cut points"),
 }
 
 

@@ -34,7 +34,7 @@ def stop_reason(model: FittedModel, node: int) -> Message:
         StopReason.EMPTY: msg("No training row comes here, so it predicts as its parent does."),
         StopReason.PURE: model.why_pure,
         StopReason.PURITY: msg(
-            "Its majority share is above the purity threshold of {purity}.", purity=params.purity
+            "Its majority share is above the purity limit of {purity}.", purity=params.purity
         ),
         StopReason.DEPTH: msg("It lies at the maximum depth of {depth}.", depth=params.max_depth),
         StopReason.TOO_FEW_ROWS: msg(

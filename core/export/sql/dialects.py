@@ -19,6 +19,7 @@ class Dialect(NamedTuple):
     number: str = "CAST(CAST({} AS TEXT) AS DOUBLE PRECISION)"  # By its text, a 32-bit 0.1 stays 0.1.
     is_written_out: str = "{0} ~ '[0-9][, ''{1}][0-9]'"  # It has marks between its digits.
     is_text: str = "CAST(PG_TYPEOF({}) AS TEXT) IN ('text', 'character varying')"
+    leading_number: str = "({} + 0e0)"  # SQLite takes the number with which a text begins.
     widens_floats: bool = False  # It stores a 32-bit 2.2 as 2.200000047683716.
     interval: str | None = "CAST(EXTRACT(EPOCH FROM CAST({} AS INTERVAL)) AS DOUBLE PRECISION)"
     without_zone: str = "REGEXP_REPLACE({}, '(:[0-9.]+) ?(Z|[-+][0-9:]+)$', '\\1')"
@@ -104,6 +105,7 @@ DIALECTS = {
             interval=None,
             without_zone="CASE WHEN {0} REGEXP ':.*[-+]..:..$' THEN LEFT({0}, LENGTH({0}) - 6) ELSE "
             "TRIM(TRAILING 'Z' FROM {0}) END",
+            leading_number="(REGEXP_SUBSTR({}, '^-?[0-9.]+') + 0e0)",
             integer="SIGNED",
             exact="CAST({} AS BINARY)",
             without_zeros="TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {}))",

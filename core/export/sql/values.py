@@ -106,8 +106,9 @@ def _duration(text: str, dialect: Dialect) -> str:
     if dialect.interval:
         return dialect.interval.format(f"REPLACE({text}, ',', '')")
     colon = dialect.position.format(text, "':'")
-    leading = f"({text} + 0e0)"  # Both databases take the number with which a text begins.
-    rest = f"60 * (SUBSTR({text}, {colon} + 1, 2) + 0e0) + (SUBSTR({text}, {colon} + 4) + 0e0)"
+    leading = dialect.leading_number.format(text)
+    seconds = _joined(dialect, "'0'", f"SUBSTR({text}, {colon} + 4)") + " + 0e0"
+    rest = f"60 * (SUBSTR({text}, {colon} + 1, 2) + 0e0) + {seconds}"
     refusal = dialect.failure.format(_joined(dialect, "'Not a duration such as 26:30:00: '", text))
     return (
         f"CASE WHEN {text} LIKE '%day%:%' THEN 86400 * {leading} + 3600 * (SUBSTR({text}, {colon} - 2, 2) "

@@ -5,10 +5,12 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from gainly.core.evaluation.comparing import differences, scoreboard, verdicts
+from gainly.core.evaluation.comparing import scoreboard, verdicts
+from gainly.core.explain.differences import differences
 from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import choices_for
+from gainly.core.render.tables import HEADINGS
 from gainly.core.workbench.links import pins_left_out
 from gainly.core.workbench.pins import SIDES, pin, return_to, side_by_side, unpin
 from gainly.pages.controls.tables import table
@@ -92,4 +94,4 @@ def show() -> None:
         if unlike := differences(*(side.setup.recipe for side in compared)):
             headings = {str(i): side.name for i, side in enumerate(compared)}
             table(pd.DataFrame(unlike, columns=["setting", *headings]).fillna(""), headings)
-    table_downloads("runs", board)
+    table_downloads("runs", board, headings=HEADINGS)

@@ -5,13 +5,10 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.i18n.messages import msg, plural, rows_phrase, sentences
-from gainly.core.recipe.schema import recipe_json
 from gainly.core.workbench.uploads import open_recipe, open_test
 from gainly.pages.controls.text import say
 from gainly.pages.controls.widgets import action, uploader
 from gainly.pages.server.session import autosave, workspace
-from gainly.pages.views.downloads import download
-from gainly.pages.views.project import save_project
 
 
 def describe() -> None:
@@ -45,5 +42,3 @@ def show() -> None:
             partial(open_recipe, current),
             msg("A recipe holds every setting. A model file holds its recipe."),
         )
-        download(msg("Download recipe"), "recipe.json", partial(recipe_json, setup.recipe))
-    save_project()

@@ -34,8 +34,9 @@ def _printing(exercise: Exercise) -> None:
                 plural("{count} sheet", "{count} sheets", count),
                 "sheets.html",
                 partial(exercise_sheets, made),
+                is_of_the_table=False,
             )
-            download(msg("Answer key"), "answer-key.html", partial(answer_key, made))
+            download(msg("Answer key"), "answer-key.html", partial(answer_key, made), is_of_the_table=False)
         caption(
             msg("Open a file in the browser, and print it. Each sheet has a page and a table of its own.")
         )

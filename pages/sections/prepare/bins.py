@@ -57,7 +57,7 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
 
     way = bins.method if bins else "none" if editor.spec.edges is None else "edges"
     about = msg(
-        "Without bins, the tree finds its own thresholds. Learned edges come from the training rows alone, "
+        "Without bins, the tree finds its own cut points. Learned edges come from the training rows alone, "
         "and moving one makes them your own."
     )
     with st.container(horizontal=True):
@@ -102,8 +102,8 @@ def _constraints(editor: ColumnEditor) -> None:
         constraint(
             st.selectbox,
             "min_share",
-            msg("Least share"),
-            help=msg("No bin holds less of the known rows."),
+            msg("Minimum bin size"),
+            help=msg("With 5%, every bin holds at least 5 of each 100 rows that have a value."),
             **worded(shares),
         )
     digits = {

@@ -94,7 +94,9 @@ def _gain(editor: ColumnEditor) -> None:
         if feature.has_thresholds:
             caption(msg("Cutting the target makes the tree predict classes, and no longer a number."))
         elif names_classes(recipe):
-            caption(msg("Changing the classes clears their costs, their weights and the threshold."))
+            caption(
+                msg("Changing the classes clears their costs, their weights and the probability threshold.")
+            )
         return
     scores = gains_at_root(editor.result.fit, workspace().cache).loc[feature.name].to_dict()
     figures = {"gain": score_text(scores["gain"]), "rows": editor.result.fit.rows_phrase}
@@ -106,7 +108,7 @@ def _gain(editor: ColumnEditor) -> None:
     elif feature.has_thresholds:
         caption(
             msg(
-                "Its best threshold has gain {gain} and gain ratio {ratio:.4f} on {rows}.",
+                "Its best cut point has gain {gain} and gain ratio {ratio:.4f} on {rows}.",
                 ratio=scores["ratio"],
                 **figures,
             )

@@ -81,7 +81,7 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
         )
         key = f"threshold of {name}"
         if features[name].has_thresholds:
-            remembered(st.text_input, key, msg("At the threshold"), "", placeholder=msg("the best one"))
+            remembered(st.text_input, key, msg("At the cut point"), "", placeholder=msg("the best one"))
         if loss:
             caption(loss)
 
@@ -93,7 +93,7 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
             )
             if len(typed) > 1:
                 raise GainlyError(
-                    msg("A split has one threshold. Type one number, with a point for decimals.")
+                    msg("A split has one cut point. Type one number, with a point for decimals.")
                 )
             threshold = typed[0] if typed else None
             checked_column(working.fit.dataset, Forced(column=name, threshold=threshold), working.rows.rows)

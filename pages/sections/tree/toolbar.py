@@ -1,4 +1,4 @@
-"""What stands above the tree: forced choices that no longer apply, its stages, and its downloads."""
+"""What stands above the tree: forced choices that no longer apply, and its stages."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,11 +11,10 @@ from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.workbench.shown_tree import Viewed
-from gainly.pages.controls.text import caption, escaped, warning
-from gainly.pages.controls.widgets import changing, popover, remembered
+from gainly.pages.controls.text import escaped, warning
+from gainly.pages.controls.widgets import changing, remembered
 from gainly.pages.sections.tree import steps
 from gainly.pages.server.session import workspace
-from gainly.pages.views.downloads import pictures, programs
 
 _LOST_SHOWN = 10
 
@@ -33,22 +32,8 @@ def _lost_choices(fit: TrainingResult) -> None:
             changing(f"lost {number}", msg("Forget it"), partial(releasing, fit.recipe, [lost.choice]))
 
 
-def _downloads(model: FittedModel, fit: TrainingResult | None) -> None:
-    if not (
-        menu := popover("tree downloads", msg("Download"), icon=":material/download:", size="medium")
-    ).open:
-        return
-    with menu:
-        pictures(model, fit)
-        caption(msg("The tree as text or as a program:"))
-        with st.container(horizontal=True):
-            programs(model)
-        caption(msg("For a PNG of only what is unfolded, open View under the tree."))
-
-
 def show(viewed: Viewed) -> Stage:
     if viewed.run is None:
-        _downloads(viewed.model, None)
         return Stage(viewed.model)
     fit = viewed.run.fit
     with st.container():
@@ -63,7 +48,6 @@ def show(viewed: Viewed) -> Stage:
         if st.button(escaped(msg("As segments")), icon=":material/table_rows:", type="tertiary"):
             workspace().pages.choices["evaluation"] = "segments"
             st.switch_page("pages/evaluate.py", query_params=st.query_params.to_dict())
-        _downloads(fit.model, fit)
     with st.container():
         model = replace(fit.model, tree=steps.show(fit)) if is_stepping else fit.with_pruned_branches
     return Stage(model, show_pruned, is_stepping)

@@ -20,11 +20,10 @@ from gainly.core.render import charts
 from gainly.core.render.images import Pixels
 from gainly.core.render.tables import HEADINGS
 from gainly.core.values.numbers import weight_text
-from gainly.pages.controls.tables import SHOWN_ROWS, chart, table
-from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.tables import SHOWN_ROWS, chart, narrow_table, table
+from gainly.pages.controls.text import caption, escaped, say
 from gainly.pages.controls.widgets import remembered
 from gainly.pages.server.session import workspace
-from gainly.pages.views.sequence import show_sequence
 
 _COLUMNS_CHARTED = 12
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -39,7 +38,7 @@ def _after(working: NodeExplanation) -> dict[str, str]:
 def candidates(working: NodeExplanation) -> None:
     frame, ranked = working.candidates, working.ranked()
     best = frame.loc[ranked[:_COLUMNS_CHARTED]]
-    table(frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]], _after(working))
+    narrow_table(frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]], _after(working))
     measures = sorted(
         (key for key in ("gain", "gain ratio") if key in frame),
         key=lambda key: HEADINGS[key] != working.tree.target.criterion.name,
@@ -57,7 +56,7 @@ def other_columns(working: NodeExplanation) -> None:
         caption(msg("A leaf has no split to compare. You can force one, and the search will work around it."))
         return
     say(found.verdict)
-    table(found.table, {"loss": str(found.measure)})
+    narrow_table(found.table, {"loss": str(found.measure)})
     caption(METHOD)
 
 
@@ -107,7 +106,7 @@ def sums(working: NodeExplanation) -> None:
             msg("D with a star stands for its rows that have a value.")
             if tree.target.weight(branches.missing)
             else None,
-            msg("Gain′ is the gain after J48's penalty for trying many thresholds.")
+            msg("Gain′ is the gain after J48's penalty for trying many cut points.")
             if working.scored.scores.penalty[column]
             else None,
         )
@@ -128,13 +127,13 @@ def sums(working: NodeExplanation) -> None:
 
 
 def pruning(fit: TrainingResult) -> None:
-    if in_force(fit.recipe.tree).prune == "cp":
-        with st.container():
-            show_sequence(workspace().run)
+    if in_force(fit.recipe.tree).prune == "cp" and st.button(escaped(msg("Show the pruning sequence"))):
+        workspace().pages.choices.update({"way to compare": "size", "what to try": "sequence"})
+        st.switch_page("pages/compare.py", query_params=st.query_params.to_dict())
     if not fit.pruned_tree.pruned_by.any():
         caption(msg("No split was weighed for pruning. Choose a method in the sidebar."))
         return
-    table(pruning_table(fit, SHOWN_ROWS))
+    narrow_table(pruning_table(fit, SHOWN_ROWS))
     caption(
         msg(
             "These splits were weighed. Pruning works from the leaves up, "

@@ -1,0 +1,64 @@
+"""Learning curves for up to three sets of columns."""
+
+import streamlit as st
+
+from gainly.core.evaluation import studies
+from gainly.core.evaluation.run import Run
+from gainly.core.i18n.messages import msg
+from gainly.core.support.typed_numbers import typed_numbers, written
+from gainly.pages.controls.tables import chart
+from gainly.pages.controls.text import caption, escaped
+from gainly.pages.controls.widgets import remembered
+from gainly.pages.server.session import workspace
+from gainly.pages.views.studies import SPREAD, figures_table, run_study, typing_into
+
+_FEATURE_SETS, _NAMES_IN_A_LEGEND = 3, 4
+
+
+def _feature_sets(result: Run) -> dict[str, list[str]]:
+    names = [name for name in result.table.columns if name not in result.recipe.roles]
+    sets = {}
+    for number, column in enumerate(st.columns(_FEATURE_SETS), 1):
+        with column:
+            label = msg("Feature set {number}", number=number)
+            empty = msg("The columns in use") if number == 1 else msg("Optional")
+            chosen: list[str] = remembered(
+                st.multiselect, f"feature set {number}", label, [], options=names, placeholder=empty
+            )
+        if chosen := chosen or [feature.name for feature in result.model.features if number == 1]:
+            sets[", ".join(chosen) if len(chosen) <= _NAMES_IN_A_LEGEND else str(label)] = chosen
+    return sets
+
+
+def show() -> None:
+    result = workspace().run
+    sets = _feature_sets(result)
+    with st.container(horizontal=True):
+        shares = remembered(
+            st.text_input, "training shares", msg("Training shares, in percent"), written(range(10, 100, 10))
+        )
+        about = msg("Each point is the mean of this many random draws.")
+        shuffles = remembered(
+            st.number_input,
+            "shuffles",
+            msg("Shuffles"),
+            10,
+            min_value=1,
+            max_value=1000,
+            width=160,
+            help=about,
+        )
+    finished = run_study(
+        "learning curves",
+        msg("Draw the curves"),
+        "learning",
+        lambda workers: studies.learning_curves(
+            result, sets, [share / 100 for share in typed_numbers(shares)], shuffles, workers
+        ),
+        typing_into("training shares"),
+    )
+    if finished:
+        chart(finished.charts[0], "learning")
+        caption(SPREAD)
+        with st.expander(escaped(msg("The figures"))):
+            figures_table("learning-curves", finished.study)
