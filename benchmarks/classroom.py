@@ -45,8 +45,8 @@ async def upload(client, dice):
 
 async def sweep(client, dice):
     """A study is no update, so it is not timed."""
-    await client.choose("Way to compare", "Sweep a threshold")
-    await client.press("Run the sweep")
+    await client.choose("Way to compare", "Tree size")
+    await client.press("Find the best size")
 
 
 async def empty(client, dice):

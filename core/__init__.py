@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gainly.core.api.assessing import assess
     from gainly.core.api.estimator import TreeClassifier, TreeRegressor
     from gainly.core.api.model import Model, read_table, train
     from gainly.core.api.notebook import explore
@@ -16,6 +17,7 @@ __all__ = [
     "Recipe",
     "TreeClassifier",
     "TreeRegressor",
+    "assess",
     "explore",
     "read_table",
     "train",
@@ -25,6 +27,7 @@ __all__ = [
 _HOMES = {
     "GainlyError": "support.errors",
     "Recipe": "recipe.schema",
+    "assess": "api.assessing",
     "explore": "api.notebook",
     **dict.fromkeys(["Model", "read_table", "train"], "api.model"),
     **dict.fromkeys(["TreeClassifier", "TreeRegressor"], "api.estimator"),

@@ -11,7 +11,7 @@ from gainly.pages.controls.tables import chart, table
 from gainly.pages.controls.text import caption, say
 from gainly.pages.controls.widgets import sections
 from gainly.pages.frame.page import frame
-from gainly.pages.sections.evaluate import curves, matrix
+from gainly.pages.sections.evaluate import curves, matrix, trust
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.matrix import errors_view, matrix_view
 from gainly.pages.views.segments import show_segments
@@ -19,12 +19,13 @@ from gainly.pages.views.weights import costs_and_weights, trade_off
 
 PARTS = {
     "matrix": msg("Confusion matrix"),
+    "trust": msg("Trust"),
     "segments": msg("Segments"),
     "curves": msg("Curves"),
     "costs": msg("Costs and threshold"),
     "importance": msg("Column importance"),
 }
-FOR_NUMBERS = {"errors": msg("Errors"), "segments": PARTS["segments"], "importance": PARTS["importance"]}
+FOR_NUMBERS = {"errors": msg("Errors")} | {key: PARTS[key] for key in ("trust", "segments", "importance")}
 CHART_PIXELS = 340
 ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 
@@ -35,10 +36,10 @@ with frame("evaluate") as viewed:
         part = sections(
             "evaluation",
             msg("Part of the evaluation"),
-            {key: name for key, name in parts.items() if viewed.run or key != "costs"},
+            {key: name for key, name in parts.items() if viewed.run or key not in ("costs", "trust")},
         )
         st.space("stretch")
-        if len(viewed.scores) > 1 and part not in ("importance", "segments"):
+        if len(viewed.scores) > 1 and part not in ("importance", "segments", "trust"):
             offered = {key: ROWS[key] for key in viewed.scores}
             scored = viewed.scores[sections("rows to score", msg("Rows to score"), offered)]
 
@@ -47,6 +48,8 @@ with frame("evaluate") as viewed:
         say(importance_note(viewed.model))
         chart(charts.importance(weights), "importance")
         table_downloads("importance", weights)
+    elif part == "trust" and viewed.run:
+        trust.show(viewed.run)
     elif part == "segments":
         show_segments(viewed)
     elif scored is None:

@@ -22,7 +22,7 @@ from gainly.core.support.names import free_name
 
 _TREE = {key: TreeParams.model_fields[key].default for key, entry in PARAMETERS.items() if entry.in_estimator}
 _SHAPING = dict.fromkeys(["columns", "other_columns"])
-_FOR_CLASSES = ("criterion", "objective", "purity", "above_average_gain", "confidence", "subtree_raising")
+_FOR_CLASSES = ("criterion", "purity", "above_average_gain", "confidence", "subtree_raising")
 
 
 def _parameters(defaults: Mapping[str, object]) -> Any:

@@ -25,6 +25,7 @@ from gainly.core.support.errors import GainlyError, explained
 _MODULES = {
     "train": "commands",
     "predict": "commands",
+    "assess": "assess",
     "export": "export",
     "sweep": "sweep",
     "monitor": "monitor",

@@ -32,6 +32,7 @@ from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import naming
 from gainly.core.support.progress import Progress, silently
 
+TUNED_ON_TEST = msg("The test rows have helped to prune this tree, so its test score is too hopeful.")
 _FOLDS_CACHED = 20  # More would only push everything else out of the stage cache.
 
 
@@ -221,6 +222,7 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
     no_auc = (
         [NO_RANKING] if plan.folds and plan.folds.leaves_one_out and recipe.evaluate.metric == "auc" else []
     )
+    tuned = [TUNED_ON_TEST] * recipe.evaluate.tuned_on_test
     repeats = about_repeats(table, plan.training, test.scored, recipe, cache) if test.scored else []
     return Run(
         setup,
@@ -231,7 +233,15 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         *_on_training_rows(fitted, table),
         test.scored,
         test.kept,
-        warnings=(*sheet.warnings, *kept.warnings, *plan.warnings, *fitted.warnings, *test.warnings, *no_auc),
+        warnings=(
+            *sheet.warnings,
+            *kept.warnings,
+            *plan.warnings,
+            *fitted.warnings,
+            *test.warnings,
+            *no_auc,
+            *tuned,
+        ),
         advice=worst_first([*repeats, *check_up(table, recipe, cache)]),
         label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
     )

@@ -6,6 +6,8 @@ from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.studies import Study, cross_validated
 from gainly.core.evaluation.trials import Workers
 from gainly.core.learners.learner import learner_of, sizes_to_try
+from gainly.core.learners.trends.learner import TrendLearner
+from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, choices_for
 
 _FOLDS = 5
@@ -16,10 +18,13 @@ def size_against_accuracy(result: Run, workers: Workers) -> Study:
     tried = [
         (key, size)
         for key in choices_for("algorithm", result.recipe.tree)
+        if ALGORITHMS[key].is_two_way or not isinstance(result.fit.learner, TrendLearner)
         for size in sizes_to_try(len(result.fit.dataset.rows))
     ]
     changes = [
-        learner_of(TreeParams(algorithm=key)).at_size(size, result.recipe.evaluate.metric)
+        learner_of(TreeParams(algorithm=key, objective=result.recipe.tree.objective)).at_size(
+            size, result.recipe.evaluate.metric
+        )
         for key, size in tried
     ]
     scores, source = cross_validated(result, changes, _FOLDS, workers)

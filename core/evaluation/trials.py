@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, S
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress, silently
 
+Result = TypeVar("Result")
 MEASURES = ("train", "test", "leaves", "nodes")
 _TASKS_EACH = 6
 _TASK_MEMORY = 2_000_000_000
@@ -92,19 +94,20 @@ def _measure(
     return measured
 
 
-def _results(
-    tasks: Iterable[tuple[TrainTestSplit, list[Recipe]]], workers: Workers
-) -> Generator[list[list[float]], None, None]:
+def results_of(
+    work: Callable[..., Result], tasks: Iterable[tuple[TrainTestSplit, object]], workers: Workers
+) -> Generator[Result, None, None]:
+    """Call `work` with each split and its recipes, in order. On a thread it also gets a `Progress`."""
     if workers.scheduler is not None:
         yield from run_on_cluster(
-            workers.scheduler, _measure, ((split.to_send(), recipes) for split, recipes in tasks)
+            workers.scheduler, work, ((split.to_send(), recipes) for split, recipes in tasks)
         )
         return
     import joblib  # It is slow to load, and the app's first page does not need it.
 
     # The kernels release the interpreter lock, so threads work side by side and share the table.
     # They get a few tasks at a time, so that they rest while the listener to the progress waits.
-    calls = (joblib.delayed(_measure)(*task, lambda *_: workers.between_steps()) for task in tasks)
+    calls = (joblib.delayed(work)(*task, lambda *_: workers.between_steps()) for task in tasks)
     with joblib.Parallel(workers.count, backend="threading", return_as="generator", batch_size=1) as parallel:
         for first in calls:
             yield from parallel(chain([first], islice(calls, _TASKS_EACH * workers.count - 1)))
@@ -120,7 +123,7 @@ def measure_all(splits: Splits, recipes: Sequence[Recipe], workers: Workers) -> 
     calls = ((splits.make(number), [recipes[i] for i in family]) for number, family in tasks)
     measured, done = np.empty((len(splits), len(recipes), len(MEASURES))), 0
     total = len(splits) * len(recipes)
-    with closing(_results(calls, workers)) as results:
+    with closing(results_of(_measure, calls, workers)) as results:
         for (number, family), result in zip(tasks, results, strict=True):
             measured[number, family] = result
             done += len(family)

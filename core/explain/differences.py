@@ -43,6 +43,7 @@ _NAMES = {
     "bins": msg("Bins"),
     "groups": msg("Groups"),
     "rest": msg("Group everything else as"),
+    "trend": msg("Trend"),
     "order": msg("Order"),
     "match_loosely": msg("Merge spellings"),
     **dict.fromkeys(("fill", "fill_with", "keep_missing", "missing"), msg("Missing values")),

@@ -7,6 +7,7 @@ import pandas as pd
 from gainly.core.evaluation.diagnostics import confusion, kappa, rare_class, rates
 from gainly.core.evaluation.intervals import accuracy_interval, interval
 from gainly.core.evaluation.metrics import ACCURACY, METRICS, NO_RANKING
+from gainly.core.evaluation.run import TUNED_ON_TEST
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.i18n.messages import Message, msg, plural, rows_phrase, sentences
 from gainly.core.learners.training import TrainingResult
@@ -71,6 +72,7 @@ def headline(model: FittedModel, scored: Scored, is_unseen: bool) -> Message:
     return sentences(
         _lead(model, scored),
         None if is_unseen else msg("It has seen these rows, so new ones will be harder."),
+        TUNED_ON_TEST if is_unseen and model.recipe.evaluate.tuned_on_test else None,
     )
 
 

@@ -7,12 +7,14 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from gainly.core.evaluation import diagnostics
+from gainly.core.evaluation.assessing.assessment import Assessment
 from gainly.core.evaluation.comparing import Pin, scoreboard, verdicts
 from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.explain import monitoring
 from gainly.core.explain.columns.distributions import column_facts, column_scores
+from gainly.core.explain.rules import rule_at
 from gainly.core.explain.scores import (
     empty_leaves_note,
     errors_table,
@@ -23,6 +25,7 @@ from gainly.core.explain.scores import (
     tally,
 )
 from gainly.core.explain.segments import segments
+from gainly.core.explain.trust import about_a_split, on_one_scale, review
 from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, leaves_phrase, msg
@@ -38,6 +41,7 @@ from gainly.core.render.plotting import Chart
 from gainly.core.render.segments import listed
 from gainly.core.render.svg import standalone
 from gainly.core.render.tables import as_shown
+from gainly.core.render.trust_charts import columns_chart, yardstick_chart
 from gainly.core.render.unfolding import Folding, unfolded
 
 PAGES = jinja2.Environment(
@@ -45,7 +49,7 @@ PAGES = jinja2.Environment(
 )
 PAGES.globals["language"] = LANGUAGE.get
 _ROOM = (1080.0, 5000.0)  # Some three hundred leaves fit.
-_CLASSES_CHARTED = 12
+_CLASSES_CHARTED, _SPLITS_LISTED = 12, 100
 
 
 def _table(frame: pd.DataFrame) -> str:
@@ -82,12 +86,38 @@ def _errors(scored: Scored) -> dict[str, object]:
     }
 
 
+def _review(found: Assessment | None) -> dict[str, object]:
+    if found is None:
+        return {"review": None}
+    model, test, tests = found.run.model, found.run.test, found.splits.by_node if found.splits else {}
+    scale = (
+        test and found.yardsticks and yardstick_chart(on_one_scale(found.run, found.yardsticks), test.metric)
+    )
+    return {
+        "review": review(found),
+        "review_figures": [
+            scale and _figure(scale),
+            found.stability and found.stability.columns and _figure(columns_chart(found.stability)),
+        ],
+        "split_verdicts": [
+            (
+                msg(
+                    "{column:q}, at {rule}:", column=model.split(node).feature.name, rule=rule_at(model, node)
+                ),
+                about_a_split(model, tested),
+            )
+            for node, tested in list(tests.items())[:_SPLITS_LISTED]
+        ],
+    }
+
+
 def html_report(
     result: Run,
     studies: Sequence[tuple[Message, Chart]] = (),
     pins: Sequence[Pin] = (),
     refit: TrainingResult | None = None,
     compared: Sequence[Pin] | None = None,
+    assessment: Assessment | None = None,
 ) -> str:
     """Write the HTML report. It shows the tree of `refit` if given, but always the scores of the run."""
     fit, scored = refit or result.fit, result.headline
@@ -102,6 +132,7 @@ def html_report(
         headline=headline(result.model, scored, scored is not result.train),
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors(scored),
+        **_review(assessment),
         tree=standalone(
             unfolded(
                 model,

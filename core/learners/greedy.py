@@ -1,5 +1,7 @@
 """ID3, C4.5 and CART: grow by the best split at each node, and then prune."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gainly.core.i18n.messages import Message, in_context, msg
@@ -39,6 +41,7 @@ class GreedyLearner(Learner):
         growing: Ints,
         validation: Ints,
         target: Target,
+        unbinned: Callable[[], Dataset],
         cache: StageCache,
         progress: Progress,
     ) -> tuple[GrownTree, Tree]:

@@ -1,7 +1,7 @@
 """What every learner answers. The table of algorithms names each one's class."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import ClassVar
@@ -55,6 +55,7 @@ class Learner(ABC):
         growing: Ints,
         validation: Ints,
         target: Target,
+        unbinned: Callable[[], Dataset],
         cache: StageCache,
         progress: Progress,
     ) -> tuple[GrownTree, Tree]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.learners.ensembles.cells import unbinned
 from gainly.core.learners.grow import GrownTree
-from gainly.core.learners.learner import Learner, learner_of
+from gainly.core.learners.learner import Learner
+from gainly.core.learners.trends.learner import learner_for
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tasks import model_class
@@ -40,10 +42,7 @@ class TrainingResult:
     validation: Ints  # ...and the others
     grown: GrownTree
     pruned_tree: Tree  # the final tree, with the pruned branches still attached
-
-    @property
-    def learner(self) -> Learner:
-        return learner_of(self.recipe.tree)
+    learner: Learner
 
     @cached_property
     def grown_model(self) -> FittedModel:
@@ -153,7 +152,14 @@ def fit(
     dataset = cache.run(encode, table, rows, encoded, specs, cache=cache, progress=progress)
     growing, held = _set_aside(table, dataset, recipe)
     deciding = deciding_target(recipe, dataset.target)
-    grown, pruned = learner_of(recipe.tree).fit(dataset, growing, held, deciding, cache, progress)
+
+    def without_bins() -> Dataset:
+        return cache.run(
+            encode, table, rows, encoded, list(map(unbinned, specs)), cache=cache, progress=progress
+        )
+
+    learner = learner_for(recipe, specs)
+    grown, pruned = learner.fit(dataset, growing, held, deciding, without_bins, cache, progress)
     types = {name: column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
     fixed = without_cells(fixed)
@@ -172,4 +178,4 @@ def fit(
         _incomplete(dataset, tree),
         source_features(recipe, table),
     )
-    return TrainingResult(recipe, model, dataset, growing, held, grown, pruned)
+    return TrainingResult(recipe, model, dataset, growing, held, grown, pruned, learner)

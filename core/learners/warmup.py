@@ -16,6 +16,8 @@ from gainly.core.i18n.messages import msg
 from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
 from gainly.core.kernels.layout import Tests
 from gainly.core.kernels.partition import partition
+from gainly.core.learners.ensembles.cells import Binning
+from gainly.core.learners.ensembles.learning import boosting, forest
 from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
 from gainly.core.learners.splitter import root_node
@@ -71,6 +73,14 @@ def _use_search_kernels() -> None:
     fit(table, rows, Recipe(target="class", tree={"algorithm": "compact", "max_leaves": 6}))
 
 
+def _use_ensemble_kernels() -> None:
+    dataset = _dataset()
+    binning = Binning.of(dataset)
+    cells = binning.cells(*[binning.of_the_dataset()] * 2)
+    forest(cells, dataset.outcomes, 2, 1)
+    boosting(cells, dataset.outcomes, 2, 1)
+
+
 def _use_number_kernels() -> None:
     fit(_TABLE, _ROWS, Recipe(target="class", task="regression"))
     fit(_TABLE, _ROWS, Recipe(target="class", columns={"x": {"bins": {"method": "best", "count": 2}}}))
@@ -80,6 +90,7 @@ _PARTS = {
     "growing": _use_growing_kernels,
     "routing": _use_routing_kernels,
     "search": _use_search_kernels,
+    "ensembles": _use_ensemble_kernels,
     "numbers": _use_number_kernels,
 }
 

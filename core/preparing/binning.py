@@ -19,7 +19,7 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
-from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation
+from gainly.core.values.notations import DAY, DURATIONS, PLAIN, DateNotation, Notation
 
 LARGEST = sys.float_info.max  # A feature takes an infinite number as this, which lies beyond every edge.
 SUPERVISED_BINS = ("mdl", "best")  # These learn from the target, so they cannot bin the target.
@@ -70,6 +70,23 @@ def midpoint(below: float, above: float, notation: Notation = PLAIN) -> float:
     if isinstance(notation, DateNotation):
         return notation.cut_near(middle, below, above)
     return next(cut for cut in (rounded(middle), middle, below) if below <= cut < above)
+
+
+def roundest_cut(below: float, above: float, notation: Notation = PLAIN) -> float:
+    """The cut between two values that has the fewest digits, and of those the nearest to their middle."""
+    middle = midpoint(below, above, notation)
+    if isinstance(notation, DateNotation) or max(-below, above) >= LARGEST:
+        return middle
+    top = math.ceil(math.log10(max(abs(below), abs(above))))
+    steps = (
+        factor * 10.0**power for power in range(min(top, 307), max(top - 15, -300), -1) for factor in (1, 0.5)
+    )
+    for step in (*((DAY, 3600, 900, 60) if notation == DURATIONS else ()), *steps):
+        cut = float(f"{round(middle / step) * step:.15g}")
+        for option in (cut, float(f"{cut - step:.15g}")):
+            if below <= option < above:
+                return option + 0.0
+    return middle
 
 
 def midpoints(below: Floats, above: Floats) -> Floats:

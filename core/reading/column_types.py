@@ -280,7 +280,13 @@ class _Category(ColumnType):
         return cell.labels[cell.codes[0]] if cell.codes[0] >= 0 else ""
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
-        return ("edges", "bins", "day_first", *["fill_with"] * (spec.fill_with not in self.fills))
+        return (
+            "edges",
+            "bins",
+            "day_first",
+            *["trend"] * (not spec.order),
+            *["fill_with"] * (spec.fill_with not in self.fills),
+        )
 
 
 NUMBER, DATE, DURATION, CATEGORY = _Number(), _Date(), _Duration(), _Category()

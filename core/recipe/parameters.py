@@ -23,7 +23,11 @@ PRUNINGS = {
     "impurity": msg("To the maximum leaves, by impurity"),
 }
 
-OBJECTIVES = {"errors": msg("Fewest errors"), "log_loss": msg("Best ranking (log loss)")}
+OBJECTIVES = {
+    "overall": msg("Best on unseen rows"),
+    "errors": msg("Fewest errors"),
+    "log_loss": msg("Best ranking (log loss)"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -352,7 +356,7 @@ def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
 
 def applies(key: str, params: TreeParams) -> bool:
     """Whether a parameter counts under this task, this algorithm and this pruning."""
-    needs_classes = key in ("purity", "criterion", "objective") and predicts_numbers(params)
+    needs_classes = key in ("purity", "criterion") and predicts_numbers(params)
     is_ignored = key in ALGORITHMS[params.algorithm].ignores
     return not (is_ignored or needs_classes) and PARAMETERS[key].pruning in (None, in_force(params).prune)
 

@@ -99,6 +99,7 @@ class ColumnSpec(Part):
     order: tuple[Label, ...] = ()
     keep_missing: bool = False
     match_loosely: bool = False
+    trend: Literal["rises", "falls"] | None = None
     day_first: bool | None = None
 
     @field_validator("edges")
@@ -153,6 +154,7 @@ class Evaluate(Part):
     repeats: Annotated[int, Field(ge=1)] = 1
     metric: MetricKey = "accuracy"
     group_by: str | None = None
+    tuned_on_test: bool = False  # The test rows have helped to shape the tree.
     # Naming a share asks for a holdout even on a small table. As an attribute, that counts in comparisons.
     _asks_for_holdout: bool = PrivateAttr(False)
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from gainly.core.evaluation.assessing.split_tests import SplitTests
 from gainly.core.explain.columns.histograms import histogram
 from gainly.core.explain.working.node import explain_node
 from gainly.core.learners.training import TrainingResult
@@ -55,6 +56,13 @@ def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel
         is_folded = card.is_folded and not card.colour
         if before is None or then(before, is_folded) != now(card.node, is_folded):
             card.marks.add("changed")
+
+
+def mark_tests(cards: Iterable[Card], model: FittedModel, tested: FittedModel, tests: SplitTests) -> None:
+    for card in cards:
+        node = None if card.is_stub else tested.node_at(model.path_to(card.node))
+        if node is not None and node in tests.by_node:
+            card.marks.add({True: "holds", False: "fails", None: "untested"}[tests.by_node[node].holds])
 
 
 def mark(cards: Iterable[Card], tree: Tree, nodes: Collection[int], name: str) -> None:

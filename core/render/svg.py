@@ -22,6 +22,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _BAR_HEIGHT = 6
 _WIDEST_BRANCH = 10
 _CLASSES_NAMED = 8
+_VERDICTS = {"holds": "M-3,0 l2,2.5 l4,-5", "fails": "M-2.5,-2.5 l5,5 m0,-5 l-5,5", "untested": "M-3,0 h6"}
 
 
 def in_xml(text: str) -> str:
@@ -194,6 +195,10 @@ def _draw_card(
         _draw_in_one_line(group, card, face)
     else:
         _draw_in_full(group, card, face, model, colours)
+    for verdict in card.marks & _VERDICTS.keys():
+        badge = _add(group, "g", f"verdict is-{verdict}", transform=f"translate({face.width - 1:.1f},1)")
+        _add(badge, "circle", r=6.5)
+        _add(badge, "path", d=_VERDICTS[verdict])
     if "changed" in card.marks:
         _add(group, "path", "spark", d=f"M{face.width - 2:.1f},-5 l6,6 l-6,6 l-6,-6 z")
     return group

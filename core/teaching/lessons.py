@@ -28,6 +28,7 @@ _WHOLE_TITANIC: Changes = {
     ("evaluate",): {"method": "holdout"},
 }
 _VALIDATED = {"algorithm": "cart", "validation": {"share": 0.3, "seed": 2}}
+_FULL_TREE = _WHOLE_TITANIC | {("tree",): {"algorithm": "cart", "prune": "none"}}
 _NUMBERED: Changes = {("drop",): None, ("columns", "编号"): {"type": "category"}}
 _CANDIDATES = {"part of sums/candidates/rows/pruning": "candidates"}
 _ONLY_GAIN: Changes = {
@@ -136,6 +137,40 @@ LESSONS = {
                 ),
                 _ONLY_GAIN | {("columns", "capitalGain"): {"bins": {"method": "best", "count": 3}}},
                 view=_GAIN_COLUMN,
+            ),
+        ),
+    ),
+    "many-trees": Lesson(
+        msg("Why many trees beat one"),
+        "titanic",
+        (
+            LessonStep(
+                msg(
+                    "This tree was grown in full. Each bar shows how often a column is used when the same "
+                    "settings get other passengers. See how far the cut points of a number scatter."
+                ),
+                _FULL_TREE,
+                "evaluate",
+                {"evaluation": "trust", "question of trust": "stability"},
+            ),
+            LessonStep(
+                msg(
+                    "Now those trees vote. One tree has sharp, odd boxes, but the vote on the map is smooth. "
+                    "Follow the accuracy as more trees join."
+                ),
+                _FULL_TREE,
+                "evaluate",
+                {"evaluation": "trust", "question of trust": "votes"},
+            ),
+            LessonStep(
+                msg(
+                    "A forest does this with deeper differences between its trees, and boosting lets each "
+                    "tree "
+                    "mend the errors of the last. They beat the full tree, but nobody can read them."
+                ),
+                _FULL_TREE,
+                "evaluate",
+                {"evaluation": "trust", "question of trust": "yardstick"},
             ),
         ),
     ),

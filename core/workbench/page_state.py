@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
+from gainly.core.evaluation.assessing.split_tests import SplitTests
+from gainly.core.evaluation.assessing.stability import Stability
+from gainly.core.evaluation.assessing.yardsticks import Yardstick
 from gainly.core.evaluation.run import Setup
 from gainly.core.explain.working.alternatives import Alternatives
 from gainly.core.models.fitted import FittedModel
@@ -12,6 +15,7 @@ from gainly.core.reading.sheet import Sheet, Source
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
 from gainly.core.teaching.exercises import Solved
+from gainly.core.workbench.background import Background
 
 Choice = str | float | tuple[str, ...] | list[str] | None
 Value = TypeVar("Value")
@@ -43,6 +47,11 @@ class Results:
 
     proposals: Memo[list[Advice]] = field(default_factory=lambda: Memo(lambda found: 1_000 * len(found)))
     alternatives: Memo[Alternatives | None] = field(default_factory=lambda: Memo(lambda _: 10_000))
+    yardsticks: Background[dict[str, Yardstick]] = field(
+        default_factory=lambda: Background(lambda found: 2 * found["forest"].values.nbytes if found else 0)
+    )
+    stability: Memo[Stability] = field(default_factory=lambda: Memo(lambda found: found.nbytes))
+    splits: Memo[SplitTests] = field(default_factory=lambda: Memo(lambda found: 2_000 * len(found.by_node)))
     sheets: Memo[list[Solved]] = field(default_factory=lambda: Memo(lambda made: 200_000 * len(made)))
 
 
@@ -62,6 +71,7 @@ class Drawing:
     show_empty: bool = False
     distributions: bool = False
     unfold_all: bool = False
+    split_tests: bool = False
 
 
 @dataclass

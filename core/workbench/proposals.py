@@ -21,7 +21,7 @@ from gainly.core.recipe.schema import Recipe, declared_type, spec_for
 
 RANKING: Changes = {
     ("tree", "algorithm"): "compact",
-    ("tree", "objective"): "log_loss",
+    ("tree", "objective"): "overall",
     ("evaluate", "metric"): "auc",
 }
 NOT_RANKING: Changes = {("tree", "objective"): None, ("evaluate", "metric"): None}
@@ -54,12 +54,14 @@ def rare_share(table: Table, recipe: Recipe) -> tuple[str, float] | None:
 
 
 def suiting_the_target(table: Table, recipe: Recipe) -> Changes:
-    """The changes that make a new table's compact tree rank rows if a class is rare, and else classify."""
-    return RANKING if recipe.tree.algorithm == "compact" and rare_share(table, recipe) else NOT_RANKING
+    """A new table's compact tree is the best on unseen rows. It is judged by AUC if a class is rare."""
+    if recipe.tree.algorithm != "compact":
+        return NOT_RANKING
+    return RANKING | ({} if rare_share(table, recipe) else {("evaluate", "metric"): None})
 
 
 def why_it_ranks(result: Run) -> Message | None:
-    ranks = (result.recipe.tree.objective, result.recipe.evaluate.metric) == ("log_loss", "auc")
+    ranks = (result.recipe.tree.objective, result.recipe.evaluate.metric) == ("overall", "auc")
     if not ranks or not (rare := rare_share(result.table, result.recipe)):
         return None
     return msg(

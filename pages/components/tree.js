@@ -62,7 +62,9 @@ class TreeViewer extends Component {
     this.data = data;
     if (isRedrawn) this.draw();
     const key = (kind, words) => (this.find(`.card .${kind}`) ? [html("span", {}, html("i", { class: kind }), words)] : []);
-    this.find(".legend").replaceChildren(...legendOf(data.legend), ...key("spark", this.words.changed), ...key("halo", this.words.marked));
+    const verdicts = ["holds", "fails", "untested"].flatMap((name) => key(`is-${name}`, this.words[name]));
+    this.find("[name=split_tests]").parentElement.hidden = !data.hasRows;
+    this.find(".legend").replaceChildren(...legendOf(data.legend), ...verdicts, ...key("spark", this.words.changed), ...key("halo", this.words.marked));
     this.find(".key .hint").textContent = this.words.note ?? "";
     this.find(".title").textContent = this.words.title ?? "";
     this.find("[data-do=whole]").hidden = !data.focused;
@@ -83,7 +85,7 @@ class TreeViewer extends Component {
     const candidates = [isNew && selected, this.cursor, svg.querySelector(".card").dataset.id];
     const anchor = candidates.find((id) => id && svg.querySelector(`[data-id="${id}"]`));
     this.viewport.show(document.adoptNode(svg), String(this.data.scene), anchor);
-    this.find(".outline").replaceChildren(...outlineOf(svg));
+    this.find(".outline").replaceChildren(...outlineOf(svg, this.words));
     this.selected = selected;
     this.point(anchor);
     if (isNew) this.viewport.bringIntoSight(selected);

@@ -1,11 +1,15 @@
 """The Export menu: everything that can be taken away, grouped by what it is for."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gainly.core.evaluation.assessing.assessment import PARTS, assess
+from gainly.core.evaluation.assessing.yardsticks import basis_of
 from gainly.core.evaluation.run import refitted
+from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.working.node_figures import FACTS
 from gainly.core.export.formats import FORMATS, SOLUTIONS, Format
 from gainly.core.export.pictures import STYLES, PictureOptions
@@ -24,6 +28,7 @@ from gainly.pages.controls.widgets import disclosure, popover, remembered, worde
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.views.downloads import ICON, download, download_after_rerun, offering
 from gainly.pages.views.project import save_project
+from gainly.pages.views.trust import known_stability
 
 
 def _sql(model: FittedModel) -> None:
@@ -65,9 +70,17 @@ def _report(fit: TrainingResult) -> None:
     )
     compared = list(dict.fromkeys(side_by_side(current).values()))
 
+    known, stable = current.pages.results.yardsticks.found(basis_of(result)), known_stability(result)
+
     def write() -> str:
         figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
-        return html_report(result, figures, pins, None if fit is result.fit else fit, compared)
+        tested = assess(
+            result,
+            Workers(),
+            [part for part in PARTS if part != "stability" and not (known and part in known)],
+        )
+        found = replace(tested, parts=PARTS, yardsticks=known or tested.yardsticks, stability=stable)
+        return html_report(result, figures, pins, None if fit is result.fit else fit, compared, found)
 
     about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
     download(msg("Report"), "report.html", write, about)

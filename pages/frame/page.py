@@ -100,7 +100,7 @@ def frame(page: str) -> Iterator[Viewed]:
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
             model_header(opened) if opened else table_header()
         with st.container(key="strip", horizontal=True, vertical_alignment="center"):
-            strip(viewed)
+            strip(viewed, page == _HOME)
         with st.container(key="messages"):
             show_refusal(OPENING)
             model_messages(opened) if opened else table_messages(page == _HOME)

@@ -14,6 +14,7 @@ from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.values.numbers import percent, significant
 from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.controls.text import escaped, say
+from gainly.pages.views.trust import trust_line
 
 _ACCURACIES = {
     "test": msg("Test accuracy"),
@@ -108,10 +109,12 @@ def _scores(viewed: Viewed) -> None:
         _metric(msg("R²"), f"{lead.errors.r2:.3f}", None, score_in_full(lead))
 
 
-def strip(viewed: Viewed) -> None:
+def strip(viewed: Viewed, says_trust: bool) -> None:
     earlier, tree = viewed.earlier, viewed.model.tree
     with st.container(key="headline"):
         say(viewed.summary)
+        if says_trust and viewed.run and "test" in viewed.scores:
+            trust_line(viewed.run)
     with st.container(key="scores", horizontal=True, width="content"):
         _scores(viewed)
         added = tree.n_leaves - earlier.model.tree.n_leaves if earlier else 0

@@ -20,7 +20,7 @@ def load_behind_the_page() -> None:
 
 
 def is_search_compiling() -> bool:
-    return KERNELS.is_compiling("search")
+    return KERNELS.is_compiling("search") or KERNELS.is_compiling("ensembles")
 
 
 @st.fragment(run_every=2)

@@ -1,6 +1,7 @@
 """Run a study with progress and a way to cancel, and keep its result for the page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
@@ -27,6 +28,19 @@ _MOST_LINES = 2_000
 _THREADS = min(n_cores(), 2)  # The queue lets one study run for every two cores.
 
 
+@contextmanager
+def working_in_the_queue(control: str) -> Iterator[Workers]:
+    """Show progress and a button to cancel. Any press starts a new run of the page, which ends the work."""
+    cancel = st.empty()
+    cancel.button(escaped(msg("Cancel")), key="cancel")
+    try:
+        with workspace().trying(control), showing_progress(0, is_heavy=True) as progress:
+            progress(0, msg("Starting"))
+            yield Workers(_THREADS, progress=progress, between_steps=PAGE_QUEUE.give_way)
+    finally:
+        cancel.empty()
+
+
 def run_study(
     key: str,
     label: Message,
@@ -38,17 +52,10 @@ def run_study(
     setup, control = workspace().run.setup, f"run {key}"
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(escaped(label), key=control, type="primary"):
-            cancel = st.empty()
-            cancel.button(
-                escaped(msg("Cancel")), key="cancel"
-            )  # Any press starts a new run, which ends this.
-            with workspace().trying(control), showing_progress(0, is_heavy=True) as progress:
-                progress(0, msg("Starting"))
-                workers = Workers(_THREADS, progress=progress, between_steps=PAGE_QUEUE.give_way)
+            with working_in_the_queue(control) as workers:
                 done = Finished(kind, work(workers), setup)
                 workspace().keep(studies={**workspace().state.table.studies, key: done})
                 save()
-            cancel.empty()
     show_refusal(control, on_reading)
     if finished := workspace().state.table.studies.get(key):
         caption(finished.description(setup))

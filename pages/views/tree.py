@@ -14,7 +14,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.render import svg
 from gainly.core.render.cards import Card, CardOptions, usual_rate
 from gainly.core.render.layout import Layout
-from gainly.core.render.marking import codes_met, distribution_at, mark, mark_changes
+from gainly.core.render.marking import codes_met, distribution_at, mark, mark_changes, mark_tests
 from gainly.core.render.palette import legend
 from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.workbench.page_state import Drawing, Folds
@@ -22,6 +22,7 @@ from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import Room, visit
+from gainly.pages.views.trust import splits_of
 
 _OUTLINE_CARDS = 24
 _MARKED_IN_SIGHT = 2
@@ -48,6 +49,10 @@ _WORDS = {
     "png": msg("Save as PNG"),
     "present": msg("Present"),
     "leave": msg("Stop presenting"),
+    "split_tests": msg("Mark the splits that hold on unseen rows"),
+    "holds": msg("holds"),
+    "fails": msg("could be noise"),
+    "untested": msg("too few rows to say"),
     "changed": msg("just changed"),
 }
 
@@ -70,6 +75,7 @@ class Look:
     lit: Sequence[int] = ()  # ending with the node to bring into sight
     marks: Marks | None = None
     show_pruned: bool = False
+    shows_tests: bool = False  # whatever the View menu says
     title: Message | None = None  # for presenting
 
 
@@ -134,6 +140,13 @@ def _mark(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
         mark_changes(cards, model, look.earlier)
     if look.marks:
         mark(cards, model.tree, look.marks.nodes, "marked")
+    is_tested = look.shows_tests or workspace().pages.drawing.split_tests
+    if (
+        is_tested
+        and look.fit is workspace().run.fit
+        and model.tree.n_nodes == workspace().run.model.tree.n_nodes
+    ):
+        mark_tests(cards, model, workspace().run.model, splits_of(workspace().run))
     for card in cards:
         if not card.is_stub:
             card.marks |= {"selected"} if look.selected in card.nodes else set()

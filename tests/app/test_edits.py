@@ -46,10 +46,10 @@ def test_pins_and_sweeps_are_never_replaced():
         "C4.5 (J48) (2)",
         "CART (2)",
     ]
-    screen.set("Way to compare", "sweep").set("Values", "2, 3").click("Run the sweep")
-    screen.set("Threshold", "min_leaf")
+    screen.sweeping().set("Values", "2, 3").click("Find the best size")
+    screen.set("Setting", "min_leaf")
     assert "Adopt" not in [widget.label for widget in screen.widgets]
-    screen.set("Values", "40").click("Run the sweep").set("Threshold", "max_depth").set("Point", 1).click(
+    screen.set("Values", "40").click("Find the best size").set("Setting", "max_depth").set("Point", 1).click(
         "Adopt"
     )
     assert (screen.workspace.recipe.tree.max_depth, screen.workspace.recipe.tree.min_leaf) == (3, None)
@@ -66,7 +66,7 @@ def test_the_id_column_goes_by_its_name():
 
 
 def test_refusals_stand_by_their_controls_in_the_screens_terms():
-    screen = Screen().go("compare").set("Way to compare", "sweep").set("Values", "2.5").click("Run the sweep")
+    screen = Screen().go("compare").sweeping().set("Values", "2.5").click("Find the best size")
     assert "The value 2.5 cannot be tried. “Maximum depth” must be a whole number." in screen.words
     screen.go("predict")
     assert not screen.app.error

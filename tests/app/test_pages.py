@@ -5,6 +5,7 @@ import pytest
 from helpers import TEXTBOOK, candidates, root_of
 from public import CASES, DATA, FIXTURES
 from screens import PAGES, Screen
+from streamlit.testing.v1.element_tree import Widget
 
 from gainly.core import Model, read_table, train
 from gainly.core.learners import greedy
@@ -15,7 +16,7 @@ def test_the_app_opens_on_a_trained_sample():
     assert screen.scores == {"Test accuracy": "97.1%", "Training accuracy": "98.8%", "Leaves": "7"}
     assert "predicts “species” correctly for 97.1% of 103 held-out rows" in screen.words
     assert screen.words.count("Try it:") == 1
-    assert [widget.label for widget in screen.app.sidebar if hasattr(widget, "set_value")] == [
+    assert [widget.label for widget in screen.app.sidebar if isinstance(widget, Widget)] == [
         "Algorithm",
         "Maximum depth",
         "Minimum leaf",
@@ -129,7 +130,7 @@ def test_a_second_upload_clears_what_no_longer_applies(name):
 def test_the_textbook_scores_are_on_the_screen(key):
     expected, screen = TEXTBOOK["tables"][key], Screen(sample=key).go("tree")
     assert f"= {expected['entropy']}" in screen.app.latex[0].value
-    found = screen.set("Part of the working", "candidates").table().round(4)
+    found = screen.set("Part of the working", "candidates").narrow_table().round(4)
 
     assert {name: found[name].tolist() for name in expected["scores"]} == expected["scores"]
 
@@ -170,8 +171,8 @@ def test_compare_restore_sweep_and_adopt():
     assert board.at["C4.5 (textbook)", "test accuracy"] == pytest.approx(11760 / 14130)
     assert "“C4.5 (textbook)” is better than “" in screen.words
     assert screen.click("Restore").scores["Leaves"] == f"{board.at['ID3', 'leaves']:,}"
-    screen.set("Way to compare", "sweep").set("Values", "1, 3").set("Score on", 0)
-    swept = screen.click("Run the sweep").table()
+    screen.sweeping().set("Values", "1, 3").set("Score on", 0)
+    swept = screen.click("Find the best size").table()
     screen.set("Point", 0).click("Adopt")
     assert (screen.scores["Test accuracy"], screen.scores["Leaves"]) == (f"{swept['test'][0]:.1%}", "6")
 
@@ -236,9 +237,12 @@ def test_the_gini_values_of_the_loan_table_are_on_the_screen():
 
 def test_a_size_is_adopted_from_the_pruning_sequence():
     screen = Screen(sample="cars").go("tree").set("Part of the working", "pruning")
-    sizes = screen.chart()[0]["x"]
-    assert screen.set("Size", 3).scores["Leaves"] == str(sizes[3])
-    assert screen.click("Adopt the marked size").scores["Leaves"] == str(screen.chart()[-1]["x"][0])
+    screen.click("Show the pruning sequence").go("compare").disclose("more of the size").click(
+        "Find the best size"
+    )
+    sizes, starred = screen.chart()[0]["x"], screen.chart()[-1]["x"][0]
+    assert screen.click("Adopt").scores["Leaves"] == str(starred)
+    assert screen.set("Point", 3).click("Adopt").scores["Leaves"] == str(sizes[3])
 
 
 def test_the_threshold_moves_the_point_the_leaves_and_the_matrix():

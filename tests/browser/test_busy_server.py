@@ -26,10 +26,10 @@ def test_the_refusal_of_an_upload_is_not_hidden_by_its_menu(server, tmp_path):
 def test_a_second_study_shows_its_place_in_the_queue_and_then_starts(visit):
     first, second = (visit("compare?sample=mnist") for _ in range(2))
     for visitor in first, second:
-        visitor.click("Suggest settings")
-    first.page.get_by_role("button", name="Search").click()
+        visitor.click("Tree size")
+    first.page.get_by_role("button", name="Find the best size").click()
     expect(first.page.get_by_test_id("stProgress")).to_contain_text("trees")
-    second.page.get_by_role("button", name="Search").click()
+    second.page.get_by_role("button", name="Find the best size").click()
     expect(second.page.get_by_test_id("stProgress")).to_contain_text("1 large job is ahead of yours")
     first.page.close()
     expect(second.page.get_by_test_id("stProgress")).to_contain_text("trees")

@@ -42,7 +42,7 @@ def test_a_split_a_column_a_cell_and_a_region_mark_one_another(visit):
     expect(page.get_by_role("combobox", name="Column")).to_have_value("bill_length_mm")
     expect(page.locator(".matrix td.filled")).to_have_count(3)
     visitor.choose("Column", "island")
-    expect(marked).to_have_text(["island", "island"])
+    expect(marked).to_have_text(["island?", "island?"])
     page.locator(".matrix td").nth(8).click()
     expect(marked).to_have_text(["Gentoo"])
     visitor.click("Map")

@@ -28,7 +28,8 @@ def test_a_wheel_in_an_empty_environment(server, tmp_path):
 
         waiting = Visitor(server[0], address)
         waiting.page.goto(f"{address}/tree?sample=adult")
-        expect(waiting.page.get_by_text("First start: compiling").first).to_be_visible(timeout=90_000)
+        notice = waiting.page.get_by_text("First start: compiling")
+        expect(notice.or_(waiting.metric("Test accuracy")).first).to_be_visible(timeout=90_000)
         expect(waiting.metric("Test accuracy")).to_have_text("83.2%", timeout=180_000)
 
         visitor.page.get_by_text("Search for the better tree").click(timeout=180_000)

@@ -16,6 +16,7 @@ def test_select_fold_and_force(visit):
     expect(cards).to_have_count(6)
     visitor.card("windy").locator(".handle").click()
     expect(cards).to_have_count(8)
+    visitor.click("View")
     page.get_by_label("Zoom out").click()
     zoomed = visitor.idle().card("outlook").locator(".face").bounding_box()["width"]
     visitor.click("Force a split")
@@ -86,7 +87,7 @@ def test_labels_read_character_for_character(visit):
     visitor.view("Unfold everything")
     page = visitor.page
     assert page.locator(".card .condition").all_text_contents() == [value for value, _ in rows[:8]]
-    assert page.locator(".card .name").all_text_contents() == [name, *(label for _, label in rows[:8])]
+    assert page.locator(".card .name").all_text_contents() == [name + "?", *(label for _, label in rows[:8])]
     visitor.go("Evaluate")
     assert set(page.locator(".matrix tbody th").all_text_contents()) == {label for _, label in rows}
     visitor.go("Predict")

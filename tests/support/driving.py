@@ -67,8 +67,8 @@ class Visitor:
         self.page.add_init_script("localStorage.clear()")
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.set_default_timeout(60_000)
-        expect.set_options(timeout=30_000)
+        self.page.set_default_timeout(30_000)
+        expect.set_options(timeout=20_000)
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
@@ -137,9 +137,14 @@ class Visitor:
         return pending.value.path().read_bytes()
 
     def recipe(self):
-        self.go("Predict")
-        self.click("Take it away")
-        return json.loads(self.download("Recipe"))
+        return json.loads(self.export("Recipe"))
+
+    def export(self, text):
+        self.click("Export")
+        content = self.download(text)
+        self.page.keyboard.press("Escape")
+        self.idle()
+        return content
 
     def matrix(self):
         return [int(text.replace(",", "") or 0) for text in self.page.locator(".matrix td").all_inner_texts()]

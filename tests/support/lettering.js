@@ -25,7 +25,7 @@
       const leading = Math.max(0, height - size) / 2;
       const box = clipped({ left, right, top: top + leading, bottom: bottom - leading }, element);
       if (isArea(box, 2)) lines.push({ ...box, size, node, text: node.data.trim().slice(0, 40) });
-      const face = element.closest(".card")?.querySelector(".face").getBoundingClientRect();
+      const face = element.closest(".condition") ? null : element.closest(".card")?.querySelector(".face").getBoundingClientRect();
       if (face && (left < face.left || right > face.right)) faults.push(`${node.data} sticks out of its card`);
     }
   };

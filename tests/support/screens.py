@@ -1,8 +1,10 @@
 """Drive app.py itself through AppTest, by the labels that a visitor sees."""
 
+import io
 import json
 import re
 
+import pandas as pd
 from public import ROOT
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Widget
@@ -71,6 +73,15 @@ class Screen:
 
     def table(self, position=0):
         return self.app.dataframe[position].value
+
+    def narrow_table(self):
+        pages = (element.proto.body for element in self.app.get("html"))
+        return pd.read_html(
+            io.StringIO(next(page for page in pages if page.startswith('<div class="narrow')))
+        )[0]
+
+    def sweeping(self):
+        return self.disclose("more of the size").set("Way to compare", "size").set("What to try", "sweep")
 
     def chart(self, position=0):
         return json.loads(self.app.get("plotly_chart")[position].proto.spec)["data"]

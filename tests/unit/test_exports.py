@@ -246,7 +246,7 @@ def test_the_current_format_is_always_written():
 
     assert written("penguins", max_leaves=2)["format"] == 3
     document = written("weather")
-    assert (document["format"], document["nodes"][0]["subsets"]) == (2, [["sunny", "rainy"], ["overcast"]])
+    assert (document["format"], document["nodes"][0]["subsets"]) == (3, [["sunny", "rainy"], ["overcast"]])
 
 
 def test_the_report_and_the_solution_of_a_regression_tree():

@@ -23,13 +23,17 @@ class Alternatives(NamedTuple):
     verdict: Message
 
 
+def _is_by_log_loss(tree: Tree, params: TreeParams) -> bool:
+    return params.objective in ("log_loss", "overall") and not tree.target.has_means
+
+
 def _measure(tree: Tree, params: TreeParams) -> Message:
-    return msg("log loss in bits") if params.objective == "log_loss" else tree.target.loss_name
+    return msg("log loss in bits") if _is_by_log_loss(tree, params) else tree.target.loss_name
 
 
 def _losses(tree: Tree, params: TreeParams) -> Floats:
     """The loss that each node would have as a leaf."""
-    if params.objective == "log_loss":
+    if _is_by_log_loss(tree, params):
         return np.asarray(x_log_x(tree.weight) - x_log_x(tree.statistics).sum(axis=1))
     return tree.loss
 

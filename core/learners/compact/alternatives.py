@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gainly.core.kernels.compact.layout import COLUMN_HELD, ENTROPY, FREE, HELD
+from gainly.core.kernels.compact.layout import COLUMN, COLUMN_HELD, ENTROPY, FREE, HELD
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.fitting import SearchedTree, most_depth
 from gainly.core.learners.compact.moves import Growth, Mover, depths, n_leaves, subtree_ends
+from gainly.core.learners.compact.overall import supported
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.support.arrays import Ints
+from gainly.core.support.tolerances import TIE
 
 
 def _with_column(mover: Mover, subtree: Ints, rows: Ints, column: int, depth: int) -> Ints:
@@ -47,4 +49,9 @@ def rival_subtrees(
         if cells.min() < cells.max():
             nodes = _with_column(mover, subtree, merged_rows, column, int(depth))
             nodes[0, HELD] = FREE
-            yield assembled(dataset, rows, searched.binned, nodes, [], params, searched.tree.target)[0]
+            nodes = supported(nodes, searched.binned, dataset, rows, TIE)
+            if nodes[0, COLUMN] == column:
+                is_round = params.objective == "overall"
+                yield assembled(
+                    dataset, rows, searched.binned, nodes, [], params, searched.tree.target, is_round
+                )[0]

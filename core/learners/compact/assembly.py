@@ -14,7 +14,7 @@ from gainly.core.learners.compact.problem import BinnedRows
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import StopReason, Tree
-from gainly.core.preparing.binning import midpoint
+from gainly.core.preparing.binning import midpoint, roundest_cut
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.support.arrays import Ints
@@ -34,7 +34,9 @@ class _Test(NamedTuple):
     values: Ints = np.empty(0, np.int64)
 
 
-def _test(dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldNode | None) -> _Test:
+def _test(
+    dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldNode | None, is_round: bool
+) -> _Test:
     """Make a node's test. Values that no row brought here follow the larger child, unless it is forced."""
     codes, weights = dataset.data.codes.of(column)[place.rows], dataset.outcomes.row_weights[place.rows]
     by_code = np.bincount(codes, weights, len(sides))
@@ -56,7 +58,11 @@ def _test(dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldN
         return _Test(sides, is_swapped, held.threshold if held and is_held else ABOVE_ALL)
     cut = int(sides[present].argmax())
     below, above = dataset.numbers_of(column)[present[cut - 1 : cut + 1]].tolist()
-    return _Test(sides, is_swapped, midpoint(below, above, dataset.features[column].notation))
+    return _Test(
+        sides,
+        is_swapped,
+        (roundest_cut if is_round else midpoint)(below, above, dataset.features[column].notation),
+    )
 
 
 def assembled(
@@ -67,6 +73,7 @@ def assembled(
     held: Sequence[HeldNode],
     params: TreeParams,
     target: Target,
+    is_round: bool = False,
 ) -> tuple[Tree, Ints]:
     """The tree, and the line among `nodes` that each of its nodes came from."""
     after, places, found = subtree_ends(nodes), [_Place(0, rows, 0, {})], []
@@ -80,7 +87,7 @@ def assembled(
         if column < 0:
             found.append((statistics, -1, math.nan, groups[:0], -1, is_forced))
             continue
-        test = _test(dataset, column, binned.sides_of(nodes[place.line]), place, by_hand)
+        test = _test(dataset, column, binned.sides_of(nodes[place.line]), place, by_hand, is_round)
         members = 2 * test.values + test.sides[test.values]
         found.append((statistics, column, test.threshold, members, test.sides[-1], is_forced))
         lines, taken = (place.line + 1, int(after[place.line + 1])), dataset.data.codes.of(column)[place.rows]

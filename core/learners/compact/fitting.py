@@ -70,7 +70,7 @@ def _noise(mover: Mover, most_leaves: int) -> float:
     return float(left / root) if root > mover.objective.tie else 0.0
 
 
-def _skeleton(held: Sequence[HeldNode], binned: BinnedRows, mover: Mover) -> Ints:
+def skeleton_of(held: Sequence[HeldNode], binned: BinnedRows, mover: Mover) -> Ints:
     nodes = np.concatenate([leaf() for _ in held])
     for line, node in zip(nodes, held, strict=True):
         if node.sides is not None:
@@ -125,6 +125,7 @@ def search_tree(
     rows: Ints,
     params: TreeParams,
     target: Target,
+    is_round: bool = False,
     *,
     progress: Progress,
 ) -> SearchedTree:
@@ -138,10 +139,10 @@ def search_tree(
     )
     objective = guarded_objective(binned, params, target, factors, _noise(cautious, most_leaves))
     mover = Mover(binned, objective, depth)
-    skeleton = _skeleton(held, binned, mover)
+    skeleton = skeleton_of(held, binned, mover)
     most_leaves, work = max(most_leaves, n_leaves(skeleton)), _work_for(binned)
     nodes = Search(mover, most_leaves, work, progress).run(skeleton)
     binned, nodes = _sharpened(dataset, rows, binned, nodes, mover, codes)
     nodes = Search(Mover(binned, objective, depth), most_leaves, work).simplified(nodes)
-    tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target)
+    tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target, is_round)
     return SearchedTree(tree, lost, binned, objective, nodes, line_of)

@@ -1,12 +1,13 @@
 """The compact tree as a learner. It chooses all its splits together, and is not pruned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
 from gainly.core.i18n.messages import Message, in_context, leaves_phrase, msg
 from gainly.core.learners.compact.alternatives import rival_subtrees
 from gainly.core.learners.compact.fitting import SearchedTree, search_tree
+from gainly.core.learners.compact.overall import overall_tree
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner, sizes_to_try
 from gainly.core.learners.prune import loss_target
@@ -46,19 +47,22 @@ class CompactLearner(Learner):
         growing: Ints,
         validation: Ints,
         target: Target,
+        unbinned: Callable[[], Dataset],
         cache: StageCache,
         progress: Progress,
     ) -> tuple[GrownTree, Tree]:
         params = for_growing(self.params)
-        found = cache.run(
-            search_tree, dataset, growing, params, loss_target(params, target), progress=progress
-        )
+        arguments = dataset, growing, params, loss_target(params, target)
+        if params.objective == "overall":
+            found = overall_tree(*arguments, unbinned, cache, progress)
+        else:
+            found = cache.run(search_tree, *arguments, progress=progress)
         return found, replace(found.tree, target=target)
 
     def at_size(self, leaves: int, metric: str) -> Changes:
-        return super().at_size(leaves, metric) | {
-            ("tree", "objective"): "log_loss" if metric in RANKING_METRICS else None
-        }
+        usual = "log_loss" if metric in RANKING_METRICS else None
+        objective = "overall" if self.params.objective == "overall" else usual
+        return super().at_size(leaves, metric) | {("tree", "objective"): objective}
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
         return [adopting("max_leaves", size) for size in sizes_to_try(n_rows)]
@@ -77,6 +81,13 @@ class CompactLearner(Learner):
         if any(len(path) > depth and model.node_at(path[:depth]) == node for path in paths):
             return msg(
                 "The split on {column:q} is kept, because a choice below it was made by hand.", column=name
+            )
+        if self.params.objective == "overall":
+            return msg(
+                "The split on {column:q} was chosen so that the whole tree does well on unseen rows, "
+                "and not by its own gain. Up to some thousands of rows, a forest and boosting guide that "
+                "choice.",
+                column=name,
             )
         return msg(
             "The split on {column:q} was chosen for the whole tree, and not by its own gain.", column=name

@@ -40,7 +40,7 @@ class BinnedRows:
         return sum(part.nbytes for part in (*self.problem, *self.bin_of))
 
 
-def _number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
+def number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
     """Each code's bin. A column with too many values is cut at quantiles, and after each of `held_cuts`."""
     if len(weights) < MOST_BINS:
         return np.arange(len(weights) + 1)
@@ -51,7 +51,7 @@ def _number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
     return np.append(bins, bins[-1] + 1)
 
 
-def _category_bins(weights: Numbers, named: Sequence[int]) -> Ints:
+def category_bins(weights: Numbers, named: Sequence[int]) -> Ints:
     """Each code's bin. Among many values, rare ones not `named` share a bin, or they would be memorised."""
     if len(weights) <= _FEW_VALUES:
         return np.arange(len(weights) + 1)
@@ -76,7 +76,11 @@ def _log_choices(weights: Numbers, is_ordered: bool, subset_factor: float) -> fl
 
 
 def binned_rows(
-    dataset: Dataset, rows: Ints, held_codes: Mapping[int, Sequence[int]], subset_factor: float
+    dataset: Dataset,
+    rows: Ints,
+    held_codes: Mapping[int, Sequence[int]],
+    subset_factor: float,
+    has_whole_weights: bool = True,
 ) -> BinnedRows:
     """Merging equal rows also makes a weight of 3 the very same as three rows.
 
@@ -88,7 +92,7 @@ def binned_rows(
     for column, is_ordered in enumerate(codes.is_ordered.tolist()):
         column_codes = codes.of(column)[rows]
         by_value = np.bincount(column_codes, weights, codes.n_values[column] + 1)
-        bins = (_number_bins if is_ordered else _category_bins)(by_value[:-1], held_codes.get(column, ()))
+        bins = (number_bins if is_ordered else category_bins)(by_value[:-1], held_codes.get(column, ()))
         bin_of.append(bins.astype(np.uint8))
         cells[:, column + 2] = bin_of[-1][column_codes]
         log_choices.append(
@@ -100,7 +104,10 @@ def binned_rows(
     if outcomes.numbers is not None:
         distances = outcomes.numbers - np.average(outcomes.numbers, weights=weights)
         amounts = weights * distances / (math.sqrt(np.average(distances**2, weights=weights)) or 1)
-    by_row, counts = np.ascontiguousarray(cells[first, 2:]), np.arange(min(weights.sum() + 1, _TABLED_LOGS))
+    by_row, counts = (
+        np.ascontiguousarray(cells[first, 2:]),
+        np.arange(min(weights.sum() + 1.0, _TABLED_LOGS) if has_whole_weights else 1.0),
+    )
     problem = Problem(
         by_row,
         np.ascontiguousarray(by_row.T),

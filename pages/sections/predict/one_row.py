@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from gainly.core.explain.decision_path import check_cell, decision_path
+from gainly.core.explain.trust import about_a_row
 from gainly.core.i18n.messages import as_is, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
@@ -17,6 +18,7 @@ from gainly.pages.controls.text import caption, heading, reporting, say
 from gainly.pages.controls.widgets import bound
 from gainly.pages.server.session import workspace
 from gainly.pages.views.tree import Look, tree_view
+from gainly.pages.views.trust import known_stability
 
 _MOST_FIELDS, _MOST_OPTIONS = 16, 1_000
 _ROOM = (790, 420)
@@ -75,7 +77,13 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     left, right = st.columns([1, 3], gap="medium")
     form = left.container(key="row-form")
     with form:
-        example = _example(features, source) if source else {}
+        example = (
+            _example(
+                model.inputs_of(model.features) if known_stability(workspace().run) else features, source
+            )
+            if source
+            else {}
+        )
     cells = {feature.name: typed.get(feature.name, example.get(feature.name, "")) for feature in features}
     asked = [feature for feature in features if feature.name in typed]
     with right, reporting():
@@ -86,6 +94,8 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
         asked = model.inputs_of(on_path)
         heading(msg("Prediction: {label}", label=path.prediction))
         say(path.reason)
+        if fit and (stable := known_stability(workspace().run)):
+            caption(about_a_row(stable, model, example | typed))
         tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))
         if model.has_probabilities:
             shares_table(

@@ -23,7 +23,7 @@ from gainly.core.workbench.edits.weights import names_classes
 from gainly.pages.controls.tables import shares_table, table
 from gainly.pages.controls.text import caption, warning
 from gainly.pages.controls.widgets import changing, disclosure, editing, remembered, worded
-from gainly.pages.sections.prepare import bins, copy_rule, groups, missing, order
+from gainly.pages.sections.prepare import bins, copy_rule, groups, missing, order, trend
 from gainly.pages.server.session import latest, workspace
 
 CHOSEN = "column"  # the key of the workspace's view
@@ -162,6 +162,7 @@ def _shape(editor: ColumnEditor, is_compact: bool) -> None:
     with st.container():
         _gain(editor)
         _remarks(editor)
+        trend.remark(editor)
 
 
 def show_compact(editor: ColumnEditor) -> None:
@@ -170,6 +171,7 @@ def show_compact(editor: ColumnEditor) -> None:
         with more:
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 _type_and_reset(editor)
+            trend.show(editor)
             missing.show(editor)
             if not editor.kind.is_numeric:
                 order.show(editor)
@@ -184,6 +186,8 @@ def show_in_full(result: Run) -> None:
     _shape(editor, False)
     with st.container():
         _class_mix(editor)
+    with st.container():
+        trend.show(editor)
     with st.container():
         missing.show(editor)
     with st.container():

@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 
 from gainly.core.explain.rules import rule_at
+from gainly.core.explain.trust import about_a_question, about_a_split
 from gainly.core.explain.working.formulas import impurity_formula, typeset
 from gainly.core.explain.working.node import NodeExplanation, explain_node
 from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
@@ -34,6 +35,7 @@ from gainly.pages.controls.widgets import (
 from gainly.pages.sections.tree import working as parts
 from gainly.pages.server.session import workspace
 from gainly.pages.views.node_rows import show_rows
+from gainly.pages.views.trust import known_stability, splits_of
 
 _NODES_LISTED = 300
 
@@ -131,11 +133,29 @@ def _overrule(working: NodeExplanation) -> None:
             )
 
 
+def _evidence(model: FittedModel, node: int) -> None:
+    """Say whether the split holds on unseen rows, and how often resampled trees make it."""
+    result = workspace().run
+    place = result.model.node_at(model.path_to(node))
+    if place is None or not result.model.tree.branches[place]:
+        return
+    is_cheap = result.test is not None and len(result.test.folds) == 1
+    tests = splits_of(result) if is_cheap else workspace().pages.results.splits.found(result.setup)
+    stable = known_stability(result)
+    said = [
+        tests and about_a_split(result.model, tests.by_node[place]),
+        stable and about_a_question(stable, place),
+    ]
+    if any(said):
+        caption(sentences(*(sentence for sentence in said if isinstance(sentence, Message))))
+
+
 def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = True) -> None:
     working, table = explain_node(fit, model, node), workspace().run.table
     reason = leaf_reason(model, node) if model.tree.stop[node] else split_reason(working)
     verdict = pruning_verdict(fit, model.tree, node)
     say(sentences(_place(model, node) if says_rule else None, model.contents(node), reason, verdict))
+    _evidence(model, node)
     _overrule(working)
     pixels = find_pixels(table, model.target.name)
     names = ({"pictures": msg("Pictures")} if pixels else {}) | dict(fit.learner.working)

@@ -1,0 +1,50 @@
+"""gainly assess: how far a tree can be trusted."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from gainly.core.cli.options import emit, names_in, run_of, training_options, warn
+from gainly.core.cli.wording import command, option
+from gainly.core.evaluation.assessing import assessment
+from gainly.core.evaluation.trials import Workers
+from gainly.core.explain.trust import review
+from gainly.core.export.report import html_report
+from gainly.core.export.text import one_line
+from gainly.core.host.machine import n_cores
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.support import files
+
+
+def _show_progress(share: float, doing: Message) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"\r{doing} ({share:.0%})\x1b[K", nl=False, err=True)
+
+
+@command(
+    msg("Compare the tree from TABLE with a forest and boosting, and test its stability and its splits.")
+)
+@training_options
+@option(
+    "--parts", metavar="A,B,...", help=msg("Some of forest, boosting, stability and splits; by default all.")
+)
+@option("--json", "as_json", is_flag=True, help=msg("Print one JSON object in place of the sentences."))
+@option("--report", metavar="R.html", help=msg("Write the report, with its page for the reviewer."))
+@option("--scheduler", metavar="ADDRESS", help=msg("Fit the resampled trees on this Dask cluster."))
+def assess(
+    parts: str | None, as_json: bool, report: str | None, scheduler: str | None, **training: Any
+) -> None:
+    wanted = assessment.checked(assessment.PARTS if parts is None else names_in(parts, ()))
+    result = run_of(**training)
+    found = assessment.assess(result, Workers(min(n_cores(), 4), scheduler, _show_progress), wanted)
+    if sys.stderr.isatty():
+        click.echo("\r\x1b[K", nl=False, err=True)
+    if report is not None:
+        files.write_whole(report, html_report(result, assessment=found).encode())
+    warn(result.messages)
+    if as_json:
+        emit(json.dumps(assessment.as_document(found), ensure_ascii=False) + "\n")
+    else:
+        emit("\n".join(f"{question}\n{one_line(str(answer))}\n" for question, answer in review(found)))

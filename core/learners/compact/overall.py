@@ -1,0 +1,188 @@
+"""The compact tree that does best on unseen rows. docs/algorithms.md gives the method."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gainly.core.kernels.compact.layout import COLUMN, ENTROPY, HELD, SQUARES, Objective
+from gainly.core.learners.compact.assembly import assembled
+from gainly.core.learners.compact.fitting import SearchedTree, most_depth, search_tree, skeleton_of
+from gainly.core.learners.compact.forced_top import held_codes, held_nodes
+from gainly.core.learners.compact.moves import Mover, leaf, n_leaves, subtree_ends
+from gainly.core.learners.compact.problem import BinnedRows, binned_rows
+from gainly.core.learners.compact.search import Search
+from gainly.core.learners.ensembles.teacher import Teaching, teach
+from gainly.core.models.targets import Target
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.encode import Dataset
+from gainly.core.preparing.outcomes import Outcomes
+from gainly.core.recipe.parameters import TreeParams, in_force
+from gainly.core.support import limits
+from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.cache import StageCache
+from gainly.core.support.progress import Progress
+from gainly.core.support.tolerances import TIE
+
+# With more rows, more classes or more cells, the real rows show a small tree all that it can learn.
+_MOST_ROWS, _MOST_CLASSES, _MOST_CELLS = 8_000, 12, 1_000_000
+_FEWEST_ROWS = 50
+_WORK = 5e7
+# These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
+_PRICES = {ENTROPY: 0.6, SQUARES: 0.8}  # See `Objective.price`.
+_LEAST_ROWS = 7.0
+_POWER, _SHARE_SHARPENED = 10, 0.5
+_LEAST_GAIN = 0.1  # of the impurity of one row. Chance alone gains about ten times as much.
+_LEAST_NOISE = {False: 0.12, True: 0.05}  # for classes and numbers. Opinions would blur a cleaner table.
+_LEAST_SHARE = 0.01  # A smaller share of a class in a made-up row is left out.
+_WORTH_OF_RANKING = 0.2  # One point of AUC is worth this many of accuracy.
+
+
+def _sharpened(shares: Floats) -> Floats:
+    """Push shares away from the middle, so that cuts where the prediction changes count for more."""
+    sharp = shares**_POWER
+    return np.asarray(shares + _SHARE_SHARPENED * (sharp / sharp.sum(axis=1, keepdims=True) - shares))
+
+
+def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Dataset, Ints]:
+    """The made-up rows as a dataset that weighs as much as the real one. Each has a line for each class."""
+    codes, opinions = dataset.data.codes, teaching.opinions
+    weights = dataset.outcomes.row_weights[teaching.bases]
+    weights = weights * dataset.outcomes.row_weights[rows].sum() / weights.sum()
+    if dataset.outcomes.by_variance:
+        lines = np.arange(len(weights))
+        outcomes = Outcomes(np.zeros(len(lines), np.int32), weights, opinions[:, 0])
+    else:
+        shares = _sharpened(opinions)
+        lines, classes = np.nonzero(shares > _LEAST_SHARE)
+        outcomes = Outcomes(classes, weights[lines] * shares[lines, classes])
+    narrow, wide = (np.empty((len(block), len(lines)), block.dtype) for block in (codes.narrow, codes.wide))
+    for column, slot in enumerate(codes.slot.tolist()):
+        (narrow if slot >= 0 else wide)[max(slot, ~slot)] = codes.of(column)[teaching.sources[column]][lines]
+    data = dataset.data._replace(codes=codes._replace(narrow=narrow, wide=wide))
+    return replace(dataset, data=data, outcomes=outcomes), np.arange(len(lines))
+
+
+def _noise(dataset: Dataset, rows: Ints, teaching: Teaching) -> float:
+    """The share of the outcomes' variance that the opinions leave."""
+    outcomes = dataset.outcomes[rows]
+    actual = (
+        outcomes.values[:, None] if outcomes.by_variance else np.eye(dataset.data.n_classes)[outcomes.classes]
+    )
+    made_up = teaching.opinions[len(rows) :]
+    return float(np.clip(1 - made_up.var(axis=0).sum() / (actual.var(axis=0).sum() or 1), 0.02, 1))
+
+
+def supported(nodes: Ints, binned: BinnedRows, dataset: Dataset, rows: Ints, min_leaf: float) -> Ints:
+    """Drop each split that leaves one side too few real rows, and keep its other side."""
+    after, kept, pending = subtree_ends(nodes), [], [(0, rows)]
+    while pending:
+        line, here = pending.pop()
+        if (column := int(nodes[line, COLUMN])) < 0:
+            kept.append(line)
+            continue
+        sides = binned.sides_of(nodes[line])[dataset.data.codes.of(column)[here]]
+        weights, children = (
+            np.bincount(sides, dataset.outcomes.row_weights[here], 2),
+            (line + 1, int(after[line + 1])),
+        )
+        if weights.min() < (TIE if nodes[line, HELD] else min_leaf):
+            pending.append((children[int(weights.argmax())], here))
+        else:
+            kept.append(line)
+            pending += [(children[side], here[sides == side]) for side in (1, 0)]
+    return np.asarray(nodes[kept])
+
+
+def _without_idle_splits(
+    nodes: Ints, binned: BinnedRows, dataset: Dataset, rows: Ints, target: Target
+) -> Ints:
+    """Cut off each subtree that tells the real rows apart hardly at all."""
+    after, groups = subtree_ends(nodes), np.zeros(len(rows), np.int64)
+
+    def impurity(here: Ints) -> float:
+        statistics = target.tally(dataset.outcomes[here], groups[: len(here)], 1, dataset.data.n_classes)
+        return float(target.weighted_impurity(statistics)[0])
+
+    least, kept = _LEAST_GAIN * impurity(rows) / len(rows), dict[int, tuple[Ints, float]]()
+    parts = {0: rows}
+    for line in np.flatnonzero(nodes[:, COLUMN] >= 0).tolist():
+        sides = binned.sides_of(nodes[line])[dataset.data.codes.of(int(nodes[line, COLUMN]))[parts[line]]]
+        parts |= {line + 1: parts[line][sides == 0], int(after[line + 1]): parts[line][sides == 1]}
+    for line in reversed(range(len(nodes))):
+        kept[line] = nodes[line : line + 1], impurity(parts[line])
+        if nodes[line, COLUMN] >= 0:
+            (first, one), (second, other) = kept[line + 1], kept[int(after[line + 1])]
+            is_idle = kept[line][1] - one - other <= least and not nodes[line, HELD]
+            kept[line] = (
+                (leaf(), kept[line][1]) if is_idle else (np.vstack([nodes[line], first, second]), one + other)
+            )
+    return kept[0][0]
+
+
+def _taught_tree(
+    dataset: Dataset,
+    rows: Ints,
+    params: TreeParams,
+    target: Target,
+    teaching: Teaching,
+    *,
+    progress: Progress,
+) -> SearchedTree | None:
+    """None if the made-up rows would undo a forced split, which only real rows can keep."""
+    held, lost = held_nodes(dataset, rows, params.forced, target)
+    made_up, lines = _taught_rows(dataset, rows, teaching)
+    binned = binned_rows(made_up, lines, held_codes(held, dataset), 1.0, has_whole_weights=False)
+    by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
+    total, noise = by_class.sum(), _noise(dataset, rows, teaching)
+    measure, unit = SQUARES if target.has_means else ENTROPY, total / len(rows)
+    min_leaf = max(params.min_leaf or 0.0, min(_LEAST_ROWS * noise * unit, total / 40), TIE)
+    prior = np.maximum(by_class / total, TIE)
+    objective = Objective(
+        measure, np.zeros((0, 0)), prior, min_leaf, _PRICES[measure] * noise * unit, 0.0, TIE * total
+    )
+    mover = Mover(binned, objective, most_depth(params))
+    skeleton = skeleton_of(held, binned, mover)
+    nodes = Search(mover, max(params.max_leaves or 1, n_leaves(skeleton)), _WORK, progress).run(skeleton)
+    nodes = supported(nodes, binned, dataset, rows, max(params.min_leaf or 0.0, min_leaf / 2))
+    if np.count_nonzero(nodes[:, HELD]) != np.count_nonzero(skeleton[:, HELD]):
+        return None
+    nodes = _without_idle_splits(nodes, binned, dataset, rows, target)
+    tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target, is_round=True)
+    return SearchedTree(tree, lost, binned, objective, nodes, line_of)
+
+
+def _merit(tree: Tree) -> float:
+    """Accuracy on the training rows, and a little of the classes' mean AUC."""
+    leaves, areas = tree.statistics[tree.branches == 0], []
+    for inside in leaves.T[leaves.any(axis=0)]:
+        order = np.argsort(inside / leaves.sum(axis=1))
+        inside, outside = inside[order], (leaves.sum(axis=1) - inside)[order]
+        areas.append(inside @ (np.cumsum(outside) - outside / 2) / (inside.sum() * outside.sum() or 1))
+    return float(_WORTH_OF_RANKING * np.mean(areas) - tree.loss[tree.branches == 0].sum() / tree.weight[0])
+
+
+def overall_tree(
+    dataset: Dataset,
+    rows: Ints,
+    params: TreeParams,
+    target: Target,
+    unbinned: Callable[[], Dataset],
+    cache: StageCache,
+    progress: Progress,
+) -> SearchedTree:
+    params = in_force(params)
+    limits.SEARCHED_LEAVES.check(params.max_leaves or 1)
+    n_classes, n_cells = dataset.data.n_classes, len(rows) * len(dataset.features)
+    options: list[SearchedTree] = []
+    if _FEWEST_ROWS <= len(rows) <= _MOST_ROWS and n_classes <= _MOST_CLASSES and n_cells <= _MOST_CELLS:
+        teaching = cache.run(teach, unbinned(), rows, progress=progress)
+        is_noisy = _noise(dataset, rows, teaching) > _LEAST_NOISE[target.has_means]
+        if is_noisy and (
+            taught := cache.run(_taught_tree, dataset, rows, params, target, teaching, progress=progress)
+        ):
+            return taught
+    for objective in ("errors",) if target.has_means or len(rows) < _FEWEST_ROWS else ("errors", "log_loss"):
+        plain = params.model_copy(update={"objective": objective})
+        options.append(cache.run(search_tree, dataset, rows, plain, target, True, progress=progress))
+    return max(options, key=lambda found: _merit(found.tree)) if options[1:] else options[0]

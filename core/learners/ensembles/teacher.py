@@ -1,0 +1,70 @@
+"""Made-up rows with the ensembles' opinion of them, from which a small tree learns more than from real ones.
+
+After Breiman and Shang's born-again trees, and Buciluă, Caruana and Niculescu-Mizil's made-up rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gainly.core.learners.ensembles.cells import Binning
+from gainly.core.learners.ensembles.learning import boosting, forest
+from gainly.core.preparing.encode import Dataset
+from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.progress import Progress
+
+# These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
+_MADE_UP_ROWS, _MOST_PER_ROW, _MOST_CELLS = 20_000, 60, 600_000
+_NEIGHBOURS, _MOST_SEARCHED, _SHARE_SWAPPED = 60, 1_500, 0.5
+_TREES, _MIN_LEAF, _ROUNDS, _RATE = 60, 3, 140, 0.04
+_SHARE_OF_BOOSTING = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Teaching:
+    """The real rows come first. Each cell is some real row's, so any binning of a column applies to it."""
+
+    sources: Ints  # (columns, rows) the position in the dataset that each cell comes from
+    bases: Ints  # (rows,) the real row that each is made from
+    opinions: Floats  # (rows, classes) or (rows, 1)
+
+    @property
+    def nbytes(self) -> int:
+        return self.sources.nbytes + self.bases.nbytes + self.opinions.nbytes
+
+
+def _neighbours(cells: Ints, is_ordered: Flags, random: np.random.RandomState) -> Ints:
+    """Each row's nearest rows by ranks. On a large table they are sought within a sample."""
+    axes = []
+    for column, has_order in zip(cells, is_ordered.tolist(), strict=True):
+        shares = np.bincount(column) / len(column)
+        if has_order:
+            axes.append((np.cumsum(shares) - shares / 2)[column])
+        else:
+            axes += [0.4 * (column == code) for code in np.argsort(-shares, kind="stable")[:8]]
+    # Whole numbers make the distances exact, so that no processor's rounding changes the tree.
+    points = np.round(64 * np.stack(axes, axis=1)).astype(np.float32)
+    pool = random.permutation(len(points))[:_MOST_SEARCHED]
+    others, n_kept, found = points[pool], min(_NEIGHBOURS, len(pool) // 5 + 1), []
+    for start in range(0, len(points), 512):
+        distances = ((others**2).sum(axis=1) - 2 * points[start : start + 512] @ others.T).astype(np.int64)
+        keys = distances * len(pool) + np.arange(len(pool))
+        found.append(np.sort(np.partition(keys, n_kept - 1, axis=1)[:, :n_kept], axis=1) % len(pool))
+    return np.asarray(pool[np.concatenate(found)])
+
+
+def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
+    binning, random, outcomes = Binning.of(dataset), np.random.RandomState(0), dataset.outcomes[rows]
+    real, n_rows, n_classes = binning.of_the_dataset()[:, rows], len(rows), dataset.data.n_classes
+    n_made = min(_MADE_UP_ROWS, _MOST_PER_ROW * n_rows, max(_MOST_CELLS // len(real), n_rows))
+    near = _neighbours(real, dataset.data.codes.is_ordered, random)
+    bases = np.concatenate([np.arange(n_rows), np.resize(random.permutation(n_rows), n_made)])
+    partners = near[bases, random.randint(near.shape[1], size=len(bases))]
+    is_swapped = random.random_sample((len(real), len(bases))) < _SHARE_SWAPPED
+    is_swapped[:, :n_rows] = False
+    sources = np.where(is_swapped, partners, bases)
+    cells = binning.cells(real, np.take_along_axis(real, sources, axis=1))
+    by_forest = forest(cells, outcomes, n_classes, _TREES, _MIN_LEAF, progress).values
+    by_boosting = boosting(cells, outcomes, n_classes, _ROUNDS, _RATE, progress).values
+    opinions = by_forest + _SHARE_OF_BOOSTING * (by_boosting - by_forest)
+    return Teaching(rows.astype(np.int32)[sources], rows[bases], opinions)

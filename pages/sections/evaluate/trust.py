@@ -1,0 +1,119 @@
+"""Can I trust the tree? Its yardsticks, its stability, its splits and its trends."""
+
+from functools import partial
+
+import streamlit as st
+
+from gainly.core.evaluation.assessing.split_tests import pruning_unsupported, unsupported
+from gainly.core.evaluation.assessing.stability import Stability, stability
+from gainly.core.evaluation.run import Run
+from gainly.core.explain import trust
+from gainly.core.i18n.messages import msg, plural
+from gainly.core.render import trust_charts
+from gainly.pages.controls.refusals import show_refusal
+from gainly.pages.controls.tables import chart
+from gainly.pages.controls.text import caption, escaped, heading, say
+from gainly.pages.controls.widgets import changing, remembered, sections
+from gainly.pages.server.session import workspace
+from gainly.pages.views.studies import working_in_the_queue
+from gainly.pages.views.tree import Look, tree_view
+from gainly.pages.views.trust import known_stability, splits_of, yardsticks_of
+
+_TREES_SHOWN, _SMALL_ROOM, _ROOM = 3, (340, 400), (1080, 400)
+
+
+def _yardsticks(result: Run) -> None:
+    found = yardsticks_of(result)
+    say(trust.about_yardsticks(result, found))
+    if found and result.test:
+        chart(
+            trust_charts.yardstick_chart(trust.on_one_scale(result, found), result.test.metric), "yardsticks"
+        )
+        caption(
+            msg("A bar is a 95% interval. The larger models see every column without your bins and groups.")
+        )
+
+
+def _resampled(result: Run) -> Stability | None:
+    if found := known_stability(result):
+        return found
+    caption(
+        msg("Gainly fits the same settings to other samples of the training rows, and compares the trees.")
+    )
+    is_wanted = workspace().pages.lesson is not None
+    if is_wanted or st.button(escaped(msg("Resample the rows")), key="resample", type="primary"):
+        with working_in_the_queue("resample") as workers:
+            return workspace().pages.results.stability.get(result.setup, partial(stability, result, workers))
+    return None
+
+
+def _stability(result: Run) -> None:
+    if not (found := _resampled(result)):
+        return
+    say(trust.about_stability(found))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        caption(
+            msg(
+                "The share of the resampled trees in which a column is the first question, or is used at all:"
+            )
+        )
+        chart(trust_charts.columns_chart(found), "stable columns")
+    if numbers := [name for name in found.columns if result.model.by_name[name].has_thresholds]:
+        with right:
+            name = remembered(
+                st.selectbox, "cuts of", msg("Where the trees cut"), numbers[0], options=numbers
+            )
+            chart(trust_charts.cuts_chart(found, result, name), "stable cuts")
+
+
+def _votes(result: Run) -> None:
+    if not (found := _resampled(result)):
+        return
+    say(
+        msg(
+            "Each tree follows some of the noise in its own rows. When many trees vote, that noise cancels "
+            "out."
+        )
+    )
+    figures = [
+        figure for figure in (trust_charts.vote_map(found, result), trust_charts.votes_chart(found)) if figure
+    ]
+    for number, (figure, column) in enumerate(zip(figures, st.columns(2, gap="medium"), strict=False)):
+        with column:
+            chart(figure, f"votes {number}")
+    caption(msg("The map keeps the other columns as in one training row. Three of the trees follow."))
+    for number, column in enumerate(st.columns(_TREES_SHOWN)):
+        with column:
+            tree_view(found.others[number], Look(f"resampled {number}", _SMALL_ROOM))
+
+
+def _splits(result: Run) -> None:
+    tests = splits_of(result)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        say(trust.about_splits(tests))
+        if count := len(unsupported(result.model, tests)):
+            label = plural(
+                "Prune {count} split that does not hold", "Prune {count} splits that do not hold", count
+            )
+            about = msg(
+                "A split stays if one below it holds. The test rows will then have helped to shape the tree."
+            )
+            changing(
+                "prune unsupported", label, partial(pruning_unsupported, result.model, tests), help=about
+            )
+    tree_view(result.model, Look("tested", _ROOM, result.fit, shows_tests=True))
+
+
+def show(result: Run) -> None:
+    parts = {
+        "yardstick": (msg("Yardstick"), _yardsticks),
+        "stability": (msg("Stability"), _stability),
+        "splits": (msg("Splits"), _splits),
+        "trends": (msg("Trends"), lambda _: say(trust.about_trends(result.fit))),
+        "votes": (msg("Many trees"), _votes),
+    }
+    part = sections("question of trust", msg("Question"), {key: name for key, (name, _) in parts.items()})
+    heading(trust.QUESTIONS.get(part) or msg("Why do many trees beat one?"))
+    parts[part][1](result)
+    show_refusal("resample")
