@@ -5,7 +5,7 @@ from functools import partial
 
 from gainly.pages.controls.text import reporting
 from gainly.pages.frame.page import frame, panels
-from gainly.pages.sections.tree import node, toolbar
+from gainly.pages.sections.tree import node, steps, toolbar
 from gainly.pages.views.tree import selected_node, tree_view, usual_look
 
 ROOM = (600, 510)
@@ -17,6 +17,8 @@ with frame("tree") as viewed:
         "main", viewed, room=ROOM, selected=selected, show_pruned=show_pruned, opens_selected=is_stepping
     )
     look = replace(look, on_select=partial(node.select, model), earlier=None if is_stepping else look.earlier)
+    if is_stepping and viewed.fit:
+        look = replace(look, on_step=partial(steps.step, viewed.fit))
     with place.tree:
         cards = tree_view(model, look)
     with place.side, reporting():

@@ -153,7 +153,7 @@ class Model:
         return shares.reindex([feature.name for feature in self._fitted.features], fill_value=0.0)
 
     def export(self, to: str, **options: Any) -> str | bytes:
-        """Export as `gainly export` does, with its flags as keywords. Only PNG and PDF are bytes."""
+        """Export as `gainly export` does, with its flags as keywords. PNG, PDF and XLSX are bytes."""
         from gainly.core.export.formats import exported  # Drawing and templates are slow to import.
 
         if isinstance(options.get("show"), str):

@@ -1,16 +1,33 @@
-"""gainly exercises."""
+"""gainly exercises and gainly mark."""
+
+from pathlib import Path
+from typing import Any
 
 import click
 
-from gainly.core.cli.options import emit
+from gainly.core.cli.options import emit, output_options, warn, write_table
 from gainly.core.cli.wording import command, option
-from gainly.core.export.sheets import answer_key, exercise_sheets
+from gainly.core.export.sheets import answer_key, answers_table, exercise_sheets, moodle_quiz
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
-from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, different_exercises
+from gainly.core.reading.sheet import Source
+from gainly.core.support.errors import GainlyError
+from gainly.core.teaching.exercises import DEPTHS, PRACTISED, SUBJECTS, Exercise, different_exercises
+from gainly.core.teaching.hand_ins import marks_of
+from gainly.core.workbench.course import secret_of
+
+_COURSE = option(
+    "--course", metavar="FOLDER", help=msg("The course whose secret is mixed into its homework.")
+)
 
 
-@command(msg("Write different exercise sheets to print, and their answer key, as HTML."))
+def _folder(course: str | None) -> str | None:
+    if (folder := course or click.get_current_context().obj) and not Path(folder).is_dir():
+        raise GainlyError(msg("There is no folder {folder:q} for the course.", folder=folder))
+    return folder
+
+
+@command(msg("Write different exercise sheets to print, and their answer key."))
 @option("--count", type=click.IntRange(1), default=1, show_default=True, help=msg("How many sheets."))
 @option("--seed", type=click.IntRange(0), default=1, show_default=True, help=msg("The first sheet's number."))
 @option(
@@ -22,15 +39,47 @@ from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, differen
 )
 @option("--algorithm", type=click.Choice(PRACTISED), default="id3", show_default=True)
 @option("--disagree", is_flag=True, help=msg("Gain and gain ratio choose different roots."))
+@option("--subject", type=click.Choice(list(SUBJECTS)), default="plants", show_default=True)
+@option("--numbers", is_flag=True, help=msg("One column is a number."))
+@option("--missing", is_flag=True, help=msg("Two cells are missing."))
+@option(
+    "--to",
+    type=click.Choice(["html", "moodle", "csv"]),
+    default="html",
+    show_default=True,
+    help=msg("Sheets, a Moodle quiz, or the answers."),
+)
 @option("--output", metavar="FILE", help=msg("Write the sheets here, not to standard output."))
 @option("--key", metavar="FILE", help=msg("Write the answer key here."))
+@_COURSE
 def exercises(
-    count: int, seed: int, depth: int, algorithm: str, disagree: bool, output: str | None, key: str | None
+    count: int, to: str, output: str | None, key: str | None, course: str | None, **keys: Any
 ) -> None:
+    secret = secret_of(_folder(course), creates=True)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
-    made = different_exercises(
-        Exercise.of(seed=seed, depth=depth, algorithm=algorithm, disagree=disagree), count
-    )
-    emit(exercise_sheets(made), output)
+    made = different_exercises(Exercise.of(**keys, homework=secret is not None), count, secret=secret)
+    if to == "csv":
+        write_table(answers_table(made), output, False)
+    else:
+        emit((moodle_quiz if to == "moodle" else exercise_sheets)(made), output)
     if key is not None:
         emit(answer_key(made), key)
+
+
+@command(msg("Mark the hand-in FILES, and write a line of CSV for each."))
+@click.argument("files", nargs=-1, required=True)
+@output_options
+@_COURSE
+def mark(files: tuple[str, ...], output: str | None, verbatim: bool, course: str | None) -> None:
+    sources, unread, secret = [], [], secret_of(_folder(course))
+    for path in files:
+        try:
+            sources.append(Source.at(path))
+        except GainlyError as error:
+            unread.append(error.message)
+    warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
+    marks, problems = marks_of(sources, secret)
+    warn([*unread, *problems])
+    if marks.empty:
+        raise GainlyError(msg("No file could be marked."))
+    write_table(marks, output, verbatim)

@@ -33,8 +33,8 @@ def export(model: str, to: str, output: str | None, **flags: Any) -> None:
     for name in given:
         if to not in (suited := formats_taking(name) or ["segments"]):
             raise click.UsageError(str(msg("--{flag} needs --to {format}.", flag=name, format=suited)))
-    if to in ("png", "pdf") and output is None and sys.stdout.isatty():
-        raise click.UsageError(str(msg("This picture cannot be shown here. Name a file with --output.")))
+    if to in ("png", "pdf", "xlsx") and output is None and sys.stdout.isatty():
+        raise click.UsageError(str(msg("This file cannot be shown here. Name a file with --output.")))
     given |= {"show": names_in(given["show"], ())} if "show" in given else {}
     fitted = load_model(model)
     if to == "segments":

@@ -30,6 +30,7 @@ _MODULES = {
     "sweep": "sweep",
     "monitor": "monitor",
     "exercises": "exercises",
+    "mark": "exercises",
     "compile": "compile",
 }
 
@@ -97,11 +98,18 @@ class _Commands(Command, click.Group):
 )
 @option("--host", default="127.0.0.1", show_default=True, help=msg("The address to serve the app on."))
 @option("--port", type=click.IntRange(1, 65535), help=msg("By default 8501, or the next free one."))
+@option(
+    "--course", metavar="FOLDER", envvar="GAINLY_COURSE", help=msg("Serve a teacher's tables and lessons.")
+)
 @click.version_option(package_name="gainly", cls=Option, about=msg("Show the version and exit."))
 @click.pass_context
-def main(context: click.Context, host: str, port: int | None) -> None:
-
+def main(context: click.Context, host: str, port: int | None, course: str | None) -> None:
+    context.obj = course
     if context.invoked_subcommand is None:
+        if course:
+            os.environ["GAINLY_COURSE"] = str(Path(course).resolve())
+            if not Path(course).is_dir():
+                raise GainlyError(msg("There is no folder {folder:q} for the course.", folder=course))
         os.environ.setdefault("GAINLY_LANGUAGE", LANGUAGE.get())
         os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
         options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]

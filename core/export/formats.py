@@ -10,12 +10,15 @@ from typing import Any, Literal, NamedTuple
 from gainly.core.export.dot import tree_dot
 from gainly.core.export.latex import solution_latex, tree_latex
 from gainly.core.export.markdown import solution_markdown
+from gainly.core.export.page import check_page, tree_page
 from gainly.core.export.pictures import PictureOptions, check_fonts, tree_pdf, tree_png, tree_svg
+from gainly.core.export.pmml import tree_pmml
 from gainly.core.export.python import python_program
 from gainly.core.export.segments import segments_csv
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.export.text import rules_text
 from gainly.core.export.word import solution_word
+from gainly.core.export.workbook import check_workbook_of, predicting_workbook
 from gainly.core.i18n.messages import Listing, Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.support.errors import GainlyError
@@ -38,6 +41,11 @@ FORMATS = {
     "latex": Format(tree_latex, msg("LaTeX"), "tree.tex", PictureOptions),
     "rules": Format(rules_text, msg("Rules"), "rules.txt"),
     "segments": Format(segments_csv, msg("Segments"), "tree-segments.csv"),
+    "html": Format(tree_page, msg("Web page"), "tree.html", check=check_page),
+    "xlsx": Format(
+        predicting_workbook, msg("Workbook"), "predict.xlsx", check=check_workbook_of, purpose="predicting"
+    ),
+    "pmml": Format(tree_pmml, msg("PMML"), "tree.pmml", check=tree_pmml, purpose="predicting"),
     "python": Format(python_program, msg("Python"), "predict.py", purpose="predicting"),
     "sql": Format(sql_program, msg("SQL"), "predict.sql", SqlOptions),
 }

@@ -2,58 +2,29 @@
 
 import inspect
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from types import ModuleType
 
-from gainly.core.export.columns import RawColumn, raw_column
+from gainly.core.export.columns import RawColumn
 from gainly.core.export.programs import TEMPLATES
+from gainly.core.export.walk import Node, walk
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import SubsetSplit
 from gainly.core.reading.cells import PADDING
 from gainly.core.reading.numbers import INFINITIES
-from gainly.core.recipe.conditions import Equals, members_of
-from gainly.core.support.tolerances import EPSILON, TIE
+from gainly.core.support.tolerances import TIE
 from gainly.core.values import amounts, durations, spellings, timestamps
 from gainly.core.values.notations import DURATIONS, DateNotation
 
-_NO_VALUE = Equals("")  # An empty cell is missing, so no value meets this.
 
-
-@dataclass(frozen=True)
-class _Branch:
-    """One line of the exported table of branches. A subset has a line for each member."""
-
-    child: int
-    value: str | None  # a category...
-    above: float | str | None  # ...or a range of numbers or dates, with None for an open end
-    up_to: float | str | None
-    share: float  # of a row without a value
-    is_otherwise: bool = False  # It takes the values that no other line does.
-
-
-@dataclass(frozen=True)
-class _Node:
-    number: int
-    column: int | None  # a position among the tested columns
-    shares: dict[int, float]
-    branches: list[_Branch]  # only those that hold training rows: any other value stops here
-
-
-def _branches(model: FittedModel, node: int) -> list[_Branch]:
-    tree, split, lines = model.tree, model.split(node), []
-    children, missing = tree.children(node), int(tree.missing[node])
-    otherwise = int(tree.others[node]) if isinstance(split, SubsetSplit) else None
-    for branch, child in enumerate(children):
-        share = float(tree.weight[child] / tree.weight[node] if missing < 0 else branch == missing)
-        if branch == otherwise:
-            lines.append(_Branch(child, None, None, None, share, True))
-        elif tree.weight[child] >= EPSILON:
-            members = members_of(split.condition(branch)) or (_NO_VALUE,)
-            for position, (value, *ends) in enumerate(member.as_row() for member in members):
-                above, up_to = (None if end is None else split.feature.notation.stored(end) for end in ends)
-                lines.append(_Branch(child, value, above, up_to, 0.0 if position else share))
-    return lines
+def _lines(node: Node, column: RawColumn) -> Iterator[tuple[object, ...]]:
+    """A node's lines in the exported table of branches. A subset has a line for each member."""
+    stored = column.feature.notation.stored
+    for branch in node.branches:
+        tests: list[tuple[object, ...]] = [(value, None, None) for value in branch.values]
+        tests += [(None, *(None if end is None else stored(end) for end in ends)) for ends in branch.ranges]
+        # An empty cell is missing, so no value equals the empty text.
+        for position, test in enumerate(tests or [(None if branch.is_otherwise else "", None, None)]):
+            yield branch.child, *test, 0.0 if position else branch.share, branch.is_otherwise
 
 
 def _body(module: ModuleType) -> str:
@@ -73,18 +44,11 @@ def _helpers(columns: Sequence[RawColumn]) -> list[str]:
 
 
 def python_program(model: FittedModel) -> str:
-    tree, tested = model.tree, model.tree.tested_columns
+    tree, found = model.tree, walk(model)
+    columns = found.columns
     nodes = [
-        _Node(
-            node,
-            None if tree.stop[node] else tested.index(tree.column[node]),
-            tree.target.vote(tree.statistics[node]),
-            [] if tree.stop[node] else _branches(model, node),
-        )
-        for node in range(len(tree))
-        if tree.weight[node] >= EPSILON
+        (node, list(_lines(node, columns[node.column or 0])) if node.branches else []) for node in found.nodes
     ]
-    columns = [raw_column(model, model.features[column]) for column in tested]
     return TEMPLATES.get_template("predict.py.jinja").render(
         columns=columns,
         helpers=_helpers(columns),

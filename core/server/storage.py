@@ -24,6 +24,7 @@ from gainly.core.server.secret import is_storage_on
 from gainly.core.support import files, limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import DAY
+from gainly.core.workbench.samples import is_built_in
 from gainly.core.workbench.saved_work import DAMAGED, Work, as_document, parse_work
 
 _SECONDS_BETWEEN_SWEEPS, _SECONDS_TO_WAIT_FOR_THE_LOCK = 3600, 30
@@ -237,7 +238,7 @@ class VisitorStorage:
             uploads = {
                 self.folder / "files" / file.digest: file.content
                 for file in work.sources
-                if not file.is_bundled
+                if not is_built_in(file)  # A teacher may change a course's table.
             }
             # A file that is new to the entry is compared byte for byte, which heals a damaged copy.
             new = {

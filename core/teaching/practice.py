@@ -15,7 +15,7 @@ from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.teaching.exercises import unpruned_tree
+from gainly.core.teaching.exercises import price_of_a_leaf, unpruned_tree
 from gainly.core.teaching.questions import Question, questions
 
 CAUSE, HINT, WORKED = 1, 2, 3  # What a student gets after so many wrong answers.
@@ -41,11 +41,12 @@ def practice_setup(setup: Setup, algorithm: str, cache: StageCache) -> Setup:
     setup = Setup(
         setup.source, changed(setup.recipe, {**plain, ("tree",): tree, ("evaluate",): {"method": "training"}})
     )
-    errors = float(run(setup, cache).model.tree.errors[0])
+    grown = run(setup, cache).model.tree
+    errors, price = float(grown.errors[0]), price_of_a_leaf(grown) or _PRICE_OF_A_LEAF
     pruning = (
         {"prune": "reduced_error"}
         if params.validation
-        else {"prune": "cp", "cp": min(1.0, _PRICE_OF_A_LEAF / (errors or 1))}
+        else {"prune": "cp", "cp": min(1.0, price / (errors or 1))}
     )
     return replace(setup, recipe=changed(setup.recipe, {("tree",): tree | pruning}))
 

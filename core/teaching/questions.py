@@ -22,11 +22,12 @@ from gainly.core.recipe.criteria import ENTROPY, GAIN_RATIO
 from gainly.core.recipe.parameters import in_force
 from gainly.core.support.arrays import Floats
 from gainly.core.support.tolerances import EPSILON, TIE
-from gainly.core.teaching.exercises import workings
-from gainly.core.values.numbers import score_text
+from gainly.core.teaching.exercises import roots_by_both, workings
+from gainly.core.values.numbers import score_text, spelled
 
 Mistake = tuple[float | str, Message]  # a wrong answer, and what probably led to it
 
+_MOST_CUTS = 20
 _NATURAL_LOG = msg("That is the value with the natural logarithm. Use log₂, which is ln divided by ln 2.")
 _COMMON_LOG = msg("That is the value with the logarithm to base 10. Use log₂.")
 _PARENTS_ROWS = msg("That is the value for the parent's rows. Count only the rows that reach this node.")
@@ -145,6 +146,15 @@ def _candidate(working: NodeExplanation, parent: NodeExplanation | None, column:
     return Question(text, _score(working, column), hint, tree, working, mistakes=mistakes, formulas=formulas)
 
 
+def _cut_point(working: NodeExplanation, column: int, tree: Tree) -> Question:
+    cuts, name = working.cuts(column), working.model.features[column].name
+    best = cuts["threshold"][cuts["gain"] >= cuts["gain"].max() - EPSILON]
+    hint = msg("Sort the rows by this column, and try the midpoint between each two neighbouring values.")
+    text = msg("Where is the best cut point of {column:q}?", column=name)
+    choices = {spelled(cut): as_is(spelled(cut)) for cut in cuts["threshold"]}
+    return Question(text, tuple(map(spelled, best)), hint, tree, working, choices)
+
+
 def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Question:
     names, scores = {column: working.model.features[column].name for column in columns}, working.scored.scores
     is_two_way = working.splitter.rules.two_way
@@ -194,6 +204,8 @@ def _at_a_split(working: NodeExplanation, parent: NodeExplanation | None, tree: 
         return msg("So far: {figures}.", figures=Listing(tuple(figures), None))
 
     for column in columns:
+        if working.model.features[column].has_thresholds and 1 < len(working.cuts(column)) <= _MOST_CUTS:
+            yield replace(_cut_point(working, column, tree), so_far=so_far())
         question = _candidate(working, parent, column, tree)
         yield replace(question, so_far=so_far())
         found.append((as_is(working.model.features[column].name), question.answer))
@@ -276,3 +288,64 @@ def _prediction(result: Run) -> Question:
 
 def questions(result: Run) -> list[Question]:
     return [*_growing(result), *_pruning(result), _prediction(result)]
+
+
+def sheet_questions(result: Run, disagree: bool) -> list[Question]:
+    """The questions of a sheet. They are all in sight at once, so none gives away the answer to another."""
+    tree, by_node = result.fit.grown.tree, {working.node: working for working in workings(result)}
+    root, found = by_node[0], list[Question]()
+    columns = sorted(column for column in root.splittable() if root.branches(column))
+    found.append(
+        replace(
+            _impurity(root, None, tree),
+            text=msg("What is the {impurity} of all the rows?", impurity=tree.target.criterion.impurity.name),
+        )
+    )
+    for column in columns:
+        feature = root.model.features[column]
+        found += [_cut_point(root, column, tree)] if feature.has_thresholds else []
+        text = msg(
+            "At the root, what is the {score} for the best split on {column:q}?",
+            score=_score_name(root),
+            column=feature.name,
+        )
+        found.append(replace(_candidate(root, None, column, tree), text=text))
+    names = {feature.name: as_is(feature.name) for feature in root.model.features}
+    found.append(
+        replace(_winner(root, columns, tree), text=msg("Which column does the root split on?"), choices=names)
+    )
+    if disagree:
+        texts = (
+            msg("With a branch for each value, which root does the gain choose?"),
+            msg("With a branch for each value, which root does the gain ratio choose?"),
+        )
+        found += [
+            Question(text, (name,), text, tree, choices=names)
+            for text, name in zip(texts, roots_by_both(result), strict=True)
+        ]
+    if inner := [child for child in tree.children(0) if tree.branches[child]]:
+        node = min(
+            inner,
+            key=lambda child: (-round(float(tree.weight[child]), 6), by_node[child].table_rows()[0].min()),
+        )
+        which = msg(
+            "Take the largest child of the root that is split again; of equals, the one with the earliest "
+            "row."
+        )
+        below = by_node[node]
+        found.append(replace(first := _impurity(below, root, tree), text=sentences(which, first.text)))
+        winner = _winner(
+            below, sorted(column for column in below.splittable() if below.branches(column)), tree
+        )
+        found.append(replace(winner, text=msg("Which column does that child split on?"), choices=names))
+    last = _prediction(result)
+    return [
+        *found,
+        replace(last, choices=dict(sorted(last.choices.items(), key=lambda item: item[0] != str(msg("no"))))),
+    ]
+
+
+def answer_text(question: Question) -> str:
+    if isinstance(question.answer, tuple):
+        return str(msg(" or ")).join(str(question.choices[key]) for key in question.answer)
+    return score_text(question.answer)

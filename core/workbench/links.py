@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zlib
 from collections.abc import Mapping
 
@@ -17,9 +18,11 @@ from gainly.core.support.documents import Part, parse_json, validated
 from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.progress import Progress, silently
 from gainly.core.workbench.handover import Handover
-from gainly.core.workbench.lessons import open_step
+from gainly.core.workbench.lessons import open_step, place_in_lesson
+from gainly.core.workbench.page_state import Steps
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.samples import SAMPLES, Sample, sample_of
+from gainly.core.workbench.short_links import expanded
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Problem, Workspace
 
@@ -114,9 +117,35 @@ def link(state: WorkspaceState) -> dict[str, str]:
     return {"sample": sample.key, "state": text}
 
 
+def _count(parameters: Mapping[str, str], key: str) -> int | None:
+    return int(parameters[key]) if re.fullmatch("[0-9]{1,6}", parameters.get(key, "")) else None
+
+
+def at_the_step(workspace: Workspace, parameters: Mapping[str, str]) -> Workspace:
+    """Go to the step of a lesson, and of the growth, that an address names."""
+    if (splits := _count(parameters, "growth")) is not None:
+        workspace.pages.steps = Steps(True, splits)
+    if "lesson" in parameters:
+        with workspace.trying():
+            open_step(
+                workspace, parameters["lesson"], (_count(parameters, "step") or 1) - 1, "sample" in parameters
+            )
+    return workspace
+
+
+def steps_in_link(workspace: Workspace) -> dict[str, str]:
+    place, steps = place_in_lesson(workspace), workspace.pages.steps
+    lesson = {"lesson": place[0], "step": str(place[1] + 1)} if place else {}
+    return lesson | ({"growth": str(steps.splits)} if steps.is_on else {})
+
+
 def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress = silently) -> Workspace:
     """The workspace that an address stands for or, if it cannot be restored, the first sample and why."""
     problem = None
+    if "join" in parameters:
+        if found := expanded(parameters["join"]):
+            return follow(cache, found, progress)
+        problem = Problem(msg("This short link has expired. Ask for a new one."))
     if handover := Handover.named_by(parameters):
         workspace = Workspace(cache)
         workspace.handover = handover
@@ -130,14 +159,12 @@ def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress 
         return workspace
     if "sample" in parameters:
         try:
-            return Workspace(cache, _state_of(parameters), progress)
+            return at_the_step(Workspace(cache, _state_of(parameters), progress), parameters)
         except (GainlyError, MemoryError) as error:
             problem = Problem(explained(error))
     workspace = Workspace(cache)
     workspace.problem = problem
-    if "lesson" in parameters:
-        with workspace.trying():
-            open_step(workspace, parameters["lesson"])
+    at_the_step(workspace, parameters)
     if "upload" in parameters:
         workspace.notices = [
             msg(

@@ -104,7 +104,6 @@ class RowsGrid:
 @dataclass
 class PageState:
     choices: dict[str, Choice] = field(default_factory=dict)  # the values of widgets that change no recipe
-    lesson: tuple[str, int] | None = None  # its key, and the number of the step
     page_to_open: str | None = None
     drawing: Drawing = field(default_factory=Drawing)
     folds: dict[str, Folds] = field(default_factory=dict)

@@ -27,9 +27,12 @@ class Sample:
     suggestion: Message  # ...something to try there
     test: str | None = None
     unlabelled: str | None = None  # rows to predict
+    given: Setup | None = None  # that of a course's table
 
     @cached_property
     def setup(self) -> Setup:
+        if self.given:
+            return self.given
         recipe = recipe_from(recipe_document(bundled(f"{self.key}.json").content))
         return Setup(bundled(self.table), recipe, bundled(self.test) if self.test else None)
 
@@ -142,10 +145,26 @@ _SAMPLES = (
         test="mnist-test.csv.gz",
     ),
 )
-SAMPLES = {sample.key: sample for sample in _SAMPLES}
-BUNDLED_FILES = {name for sample in _SAMPLES for name in (sample.table, sample.test)}
-FIRST_SAMPLE = next(iter(SAMPLES.values()))
+BUILT_IN = {sample.key: sample for sample in _SAMPLES}
+SAMPLES = dict(BUILT_IN)  # A course puts its tables in front, when the server starts.
 
 
 def sample_of(source: Source) -> Sample | None:
-    return next((sample for sample in _SAMPLES if source.is_bundled and sample.table == source.name), None)
+    """A course's table stands for itself, even with the name of a built-in one."""
+    found = (sample for sample in SAMPLES.values() if source.is_bundled and sample.table == source.name)
+    return next((sample for sample in found if sample.setup.source == source), None)
+
+
+def bundled_file(name: str, digest: str) -> Source | None:
+    setups = (sample.setup for sample in SAMPLES.values() if name in (sample.table, sample.test))
+    sources = (source for setup in setups for source in (setup.source, setup.test) if source)
+    return next((source for source in sources if (source.name, source.digest) == (name, digest)), None)
+
+
+def first_sample() -> Sample:
+    return next(iter(SAMPLES.values()))
+
+
+def is_built_in(source: Source) -> bool:
+    names = (name for sample in _SAMPLES for name in (sample.table, sample.test))
+    return source.is_bundled and source.name in names and bundled(source.name) == source

@@ -19,7 +19,7 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.samples import BUNDLED_FILES, bundled
+from gainly.core.workbench.samples import bundled_file
 from gainly.core.workbench.state import UNDO_STEPS, TableState, WorkspaceState
 from gainly.core.workbench.studies import Finished, StudyKind
 
@@ -167,8 +167,8 @@ def as_document(work: Work) -> dict[str, Any]:
 
 def _source(file: _File, content_of: Callable[[str], bytes]) -> Source:
     """The source for a stored file. A sample stays a sample if this release has the same file."""
-    if file.is_bundled and file.name in BUNDLED_FILES and bundled(file.name).digest == file.digest:
-        return bundled(file.name)
+    if file.is_bundled and (same := bundled_file(file.name, file.digest)):
+        return same
     if (source := Source(file.name, content_of(file.digest))).digest != file.digest:
         raise GainlyError(DAMAGED)
     return source

@@ -17,6 +17,7 @@ _TABLE_FILES = 2  # Undo leads back to the last table. More would keep every upl
 class Step:
     setup: Setup
     table: int  # Steps with one number belong to one opened table, even across a corrected copy of its file.
+    lesson: tuple[str, int] | None = None  # the lesson under way, and the number of its step
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,14 @@ class History:
 
     def then(self, setup: Setup) -> "History":
         """The history after a change to the open table. A change that alters nothing adds no step."""
-        return self if setup == self.current.setup else self._then(Step(setup, self.current.table))
+        return self if setup == self.current.setup else self._then(replace(self.current, setup=setup))
+
+    def in_lesson(self, lesson: tuple[str, int] | None, setup: Setup, replaces: bool = False) -> "History":
+        """The history at a step of a lesson. It is a step to undo even if only the words change."""
+        step = replace(self.current, setup=setup, lesson=lesson)
+        if not replaces:
+            return self._then(step)
+        return replace(self, steps=(*self.steps[: self.position], step, *self.steps[self.position + 1 :]))
 
     def with_table(self, setup: Setup) -> "History":
         return self._then(Step(setup, self.last_table + 1))

@@ -20,7 +20,7 @@ from gainly.core.workbench.handover import Handover
 from gainly.core.workbench.page_state import Holding, PageState, Results
 from gainly.core.workbench.pending import Outcome, PendingChange, attempt, expected_history
 from gainly.core.workbench.quick_tree import quick_recipe
-from gainly.core.workbench.samples import FIRST_SAMPLE, Sample, sample_of
+from gainly.core.workbench.samples import Sample, first_sample, sample_of
 from gainly.core.workbench.shown_tree import OpenedModel, opened_model
 from gainly.core.workbench.state import History, TableState, WorkspaceState
 from gainly.core.workbench.waiting_files import WaitingFiles
@@ -37,7 +37,7 @@ class Workspace:
     def __init__(
         self, cache: StageCache, state: WorkspaceState | None = None, progress: Progress = silently
     ) -> None:
-        self.cache, self.state = cache, state or WorkspaceState.starting_at(FIRST_SAMPLE.setup)
+        self.cache, self.state = cache, state or WorkspaceState.starting_at(first_sample().setup)
         self._run: Run | None = run(self.state.history.current.setup, cache, progress)
         self.pins = self._pinned(self.state, {}, progress)
         self.previous: Pin | None = None  # the run before the last change

@@ -16,6 +16,7 @@ class TreeViewer extends Component {
     this.stage.onpointerdown = (event) => this.press(event);
     this.stage.onkeydown = (event) => this.key(event);
     this.stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    this.root.addEventListener("keydown", (event) => this.clicker(event), true);
     this.find(".bar").onclick = (event) => this.command(event.target.dataset.do);
     this.find(".menu").onchange = ({ target }) =>
       this.report({ kind: "view", name: target.name, value: target.matches("select") ? target.value : target.checked });
@@ -67,6 +68,7 @@ class TreeViewer extends Component {
     this.find(".legend").replaceChildren(...legendOf(data.legend), ...verdicts, ...key("spark", this.words.changed), ...key("halo", this.words.marked));
     this.find(".key .hint").textContent = this.words.note ?? "";
     this.find(".title").textContent = this.words.title ?? "";
+    for (const button of this.root.querySelectorAll(".stepping")) button.hidden = !data.hasSteps;
     this.find("[data-do=whole]").hidden = !data.focused;
     this.find("[data-do=focus]").hidden = !this.selected || this.selected === this.find(".card").dataset.id;
     this.find("[name=by_rate]").parentElement.hidden = !data.hasClasses;
@@ -139,6 +141,15 @@ class TreeViewer extends Component {
     return { ArrowUp, ArrowDown, ArrowLeft, ArrowRight }[key] ?? item;
   }
 
+  // A presenter's clicker sends the page keys, or the arrows.
+  clicker(event) {
+    const command = { PageDown: "next", ArrowRight: "next", PageUp: "previous", ArrowLeft: "previous" }[event.key];
+    if (!command || event.shiftKey || !this.data.hasSteps || !this.root.matches(":fullscreen")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.command(command);
+  }
+
   key(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const arrow = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
@@ -170,6 +181,8 @@ class TreeViewer extends Component {
       },
       png: () => savePicture(this.data.svg, styles()),
       focus: () => this.report({ kind: "focus", id: this.selected }),
+      next: () => this.report({ kind: "step", by: 1 }),
+      previous: () => this.report({ kind: "step", by: -1 }),
       whole: () => this.report({ kind: "whole" }),
     })[name]();
   }

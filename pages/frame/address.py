@@ -7,7 +7,7 @@ import streamlit as st
 
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.links import link
+from gainly.core.workbench.links import link, steps_in_link
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.state import History
 from gainly.pages.controls.text import warning
@@ -21,7 +21,7 @@ _ADDRESSES_REMEMBERED = 200
 
 
 def _place(parameters: Mapping[str, str]) -> tuple[str | None, ...]:
-    return tuple(map(parameters.get, ("sample", "state", "upload", "work")))
+    return tuple(map(parameters.get, ("sample", "state", "upload", "work", "lesson", "step")))
 
 
 def follow_the_browser() -> None:
@@ -58,6 +58,7 @@ def keep_address(of_the_page: Mapping[str, str] | None = None) -> None:
         if not stored:
             warning(sentences(msg("A reload would lose these settings."), error.message))
         parameters = {}
+    parameters |= steps_in_link(workspace()) if "sample" in parameters else {}
     if stored and "sample" not in parameters and (key := stored.key_of(workspace().state)):
         parameters["work"] = key
     if handover := workspace().handover:

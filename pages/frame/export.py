@@ -25,6 +25,7 @@ from gainly.core.recipe.schema import recipe_json
 from gainly.core.workbench.pins import side_by_side
 from gainly.pages.controls.text import caption, escaped, reporting
 from gainly.pages.controls.widgets import disclosure, popover, remembered, worded
+from gainly.pages.frame.sharing import for_a_class
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.views.downloads import ICON, download, download_after_rerun, offering
 from gainly.pages.views.project import save_project
@@ -143,3 +144,6 @@ def export_menu(opened: FittedModel | None = None) -> None:
             with showing_progress() as progress:
                 fit = refitted(current.run, current.cache, progress)
         _contents(fit.model, fit)
+        if sharing := disclosure("for a class", msg("For a class: a link, or a step of a lesson")):
+            with sharing:
+                for_a_class()

@@ -7,10 +7,13 @@ if (!window.gainlyNavigation) {
     const isBare = !location.search && new URL(address, location).pathname === location.pathname;
     isBare ? history.replaceState(state, title, address) : push(state, title, address);
   };
-  const mark = () => {
+  // Streamlit hears of the move before this does, so it is told once more, with the mark.
+  const mark = (event) => {
+    if (!event.isTrusted) return;
     const address = new URL(location);
     address.searchParams.set("back", Date.now());
     history.replaceState(history.state, "", address);
+    dispatchEvent(new PopStateEvent("popstate", { state: history.state }));
   };
   addEventListener("popstate", mark, true);
 }

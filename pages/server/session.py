@@ -19,7 +19,7 @@ from gainly.core.server.storage import Storage
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.links import follow
+from gainly.core.workbench.links import at_the_step, follow
 from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.text import escaped, reporting
 from gainly.pages.server.kernels import is_search_compiling
@@ -94,10 +94,12 @@ def start_afresh(notice: Message) -> None:
 def _arrival(progress: Progress) -> Workspace:
     """The stored work that the address stands for, or else what its link holds."""
     parameters, stored = st.query_params.to_dict(), autosave()
-    key = stored and stored.key_for(parameters)
+    key = stored and "join" not in parameters and stored.key_for(parameters)
     opened = follow(_CACHE, {} if key and "sample" not in parameters else parameters, progress)
     if stored and key:
         stored.arrive(opened, key)
+        if "sample" in parameters:  # Stored work holds no lesson.
+            at_the_step(opened, parameters)
     return opened
 
 

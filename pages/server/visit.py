@@ -46,6 +46,8 @@ class Visit:
     option_words: dict[str, tuple[object, str]] = field(
         default_factory=dict
     )  # each menu's value and its words
+    lesson_steps: list[str] = field(default_factory=list)  # of the lesson that is being built
+    is_teacher: bool = False
     told_unstored_at: History | None = None
 
     def widget_key(self, control: str) -> str:

@@ -77,14 +77,14 @@ def download(
     )
 
 
-def download_after_rerun(label: Message, file_name: str, write: Writer) -> None:
+def download_after_rerun(label: Message, file_name: str, write: Writer, is_of_the_table: bool = True) -> None:
     """Offer a file that depends on typed fields. A plain download would start before the last one arrives."""
     if st.button(escaped(label), key=f"ask for {file_name}", icon=ICON):
         with st.container(key="pending-download"):
             st.download_button(
                 escaped(label),
                 _for_download(file_name, write()),
-                _named(file_name),
+                _named(file_name) if is_of_the_table else file_name,
                 key=file_name,
                 on_click="ignore",
             )

@@ -8,7 +8,7 @@ from typing import Any
 from gainly.core.evaluation.diagnostics import class_of_interest
 from gainly.core.explain.marks import nodes_testing
 from gainly.core.explain.scores import grown_on
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import Message, as_is, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render import svg
@@ -17,6 +17,7 @@ from gainly.core.render.layout import Layout
 from gainly.core.render.marking import codes_met, distribution_at, mark, mark_changes, mark_tests
 from gainly.core.render.palette import legend
 from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
+from gainly.core.workbench.lessons import move_in_lesson, step_under_way
 from gainly.core.workbench.page_state import Drawing, Folds
 from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.components.mount import Gesture, mount
@@ -48,6 +49,8 @@ _WORDS = {
     "fit": msg("Zoom to fit"),
     "png": msg("Save as PNG"),
     "present": msg("Present"),
+    "previous": msg("Back"),
+    "next": msg("Next"),
     "leave": msg("Stop presenting"),
     "split_tests": msg("Mark the splits that hold on unseen rows"),
     "holds": msg("holds"),
@@ -77,6 +80,7 @@ class Look:
     show_pruned: bool = False
     shows_tests: bool = False  # whatever the View menu says
     title: Message | None = None  # for presenting
+    on_step: Callable[[int], object] | None = None  # with 1 or -1, from a presenter's keys
 
 
 def marks_of_column(model: FittedModel, name: str) -> Marks:
@@ -168,6 +172,8 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
             case "view" if gesture["name"] in asdict(view):
                 setattr(view, gesture["name"], gesture["value"])
                 folds.clicks.clear()
+            case "step" if look.on_step:
+                look.on_step(1 if gesture["by"] > 0 else -1)
             case "whole":
                 folds.focus = ()
             case _:
@@ -182,6 +188,7 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
         # The zoom is kept for as long as this stays the same.
         "scene": [current.state.history.current.table, model.target.name, cards[0].id, *astuple(view)],
         "selectable": look.on_select is not None,
+        "hasSteps": look.on_step is not None,
         "focused": bool(cards[0].node),
         "hasRows": look.fit is not None,
     }
@@ -203,7 +210,10 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
 def usual_look(name: str, viewed: Viewed, **keys: Any) -> Look:
     """The default look of a tree view, with the rows behind the tree and what the last change did to it."""
     earlier = viewed.earlier.model if viewed.earlier else None
-    return replace(Look(name, fit=viewed.fit, earlier=earlier, title=viewed.summary), **keys)
+    look = Look(name, fit=viewed.fit, earlier=earlier, title=viewed.summary)
+    if found := step_under_way(workspace()):
+        look = replace(look, title=as_is(str(found[1].text)), on_step=partial(move_in_lesson, workspace()))
+    return replace(look, **keys)
 
 
 def selected_node(model: FittedModel, show_pruned: bool = False) -> int:

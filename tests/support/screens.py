@@ -77,7 +77,8 @@ class Screen:
     def narrow_table(self):
         pages = (element.proto.body for element in self.app.get("html"))
         return pd.read_html(
-            io.StringIO(next(page for page in pages if page.startswith('<div class="narrow')))
+            io.StringIO(next(page for page in pages if page.startswith('<div class="narrow'))),
+            keep_default_na=False,
         )[0]
 
     def sweeping(self):

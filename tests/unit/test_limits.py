@@ -156,7 +156,7 @@ def test_files(tmp_path, name):
 
 IN_THE_APP = {
     "PINS": "[pin(opened, str(number)) for number in range(13)]",
-    "STORED_ENTRIES": "[stored.save(f'{n:016x}', None, Work.of(opened.state), {}) for n in range(101)]",
+    "STORED_ENTRIES": "[stored.save(None, None, Work.of(opened.state), {}) for n in range(101)]",
     "PRACTICE_ROWS": "practise(61, 2)",
     "PRACTICE_COLUMNS": "practise(9, 11)",
     "LINK_CHARACTERS": "follow(NO_CACHE, {'sample': 'weather', 'state': 'A' * 16_001}).problem.message",

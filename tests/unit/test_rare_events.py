@@ -65,8 +65,8 @@ def test_each_metric_is_scikit_learns_and_changes_no_tree():
 
 
 def test_aucs_are_compared_as_delong_does_where_accuracy_sees_nothing():
-    good = ranked()
-    poor = rerun(good, {("drop",): ["use", "bureau_score", "income"]})
+    good = rerun(ranked(), {("evaluate", "group_by"): None, ("drop",): [ranked().recipe.evaluate.group_by]})
+    poor = rerun(good, {("drop",): [*good.recipe.drop, "use", "bureau_score", "income"]})
     is_positive, wins = good.test.actual == good.model.positive, []
     for result in (good, poor):
         shares = result.test.shares[:, result.model.positive].round(12)
@@ -101,7 +101,7 @@ def test_an_upload_with_a_rare_class_opens_on_a_tree_that_ranks():
     recipe = workspace.run.recipe
     assert (recipe.tree.algorithm, recipe.tree.objective, recipe.evaluate.metric) == (
         "compact",
-        "log_loss",
+        "overall",
         "auc",
     )
     assert workspace.run.test.score > 0.62

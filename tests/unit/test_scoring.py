@@ -15,10 +15,11 @@ from sklearn import metrics as reference
 
 from gainly.core import Model, Recipe
 from gainly.core.evaluation import diagnostics, studies
-from gainly.core.evaluation.comparing import Pin, differences, paired
+from gainly.core.evaluation.comparing import Pin, paired
 from gainly.core.evaluation.intervals import accuracy_interval
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
+from gainly.core.explain.differences import differences
 from gainly.core.recipe.schema import changed
 
 FOLDED = {"method": "cross_validation", "folds": 5, "repeats": 2}
@@ -63,9 +64,9 @@ def test_paired_test_and_differences():
     assert test.p_value == pytest.approx(
         binomtest(test.only_first, test.only_first + test.only_second).pvalue
     )
-    assert differences(first.setup.recipe, second.setup.recipe) == [("tree.algorithm", "c45-textbook", "id3")]
+    assert differences(first.setup.recipe, second.setup.recipe) == [("Algorithm", "C4.5 (textbook)", "ID3")]
     implied = differences(*(Recipe(target="y", tree={"algorithm": own}) for own in ("id3", "c45")))
-    assert {("tree.min_leaf", "1.0", "2.0"), ("tree.prune", "none", "error")} < set(implied)
+    assert {("Minimum leaf size", "1", "2"), ("Pruning", "None", "Error-based")} < set(implied)
     assert paired(first, Pin.of("c", sample_run("titanic"))) is None
 
 

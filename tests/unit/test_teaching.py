@@ -12,8 +12,8 @@ from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.run import run
 from gainly.core.support.cache import StageCache
 from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
-from gainly.core.teaching.lessons import LESSONS
 from gainly.core.teaching.practice import Practice, judged, practice_setup
+from gainly.core.workbench.course import all_lessons
 from gainly.core.workbench.lessons import step_setup
 from gainly.core.workbench.samples import SAMPLES
 
@@ -126,7 +126,7 @@ def test_sheets_differ_and_repeat_with_their_seed(tmp_path):
 
 
 def steps(key):
-    return [run(step_setup(key, number), CACHE) for number in range(len(LESSONS[key].steps))]
+    return [run(step_setup(key, number), CACHE) for number in range(len(all_lessons()[key].steps))]
 
 
 def test_the_lessons_say_what_is_on_screen():

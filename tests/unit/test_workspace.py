@@ -206,8 +206,12 @@ def test_a_corrected_copy_keeps_forced_splits_and_pins():
 @pytest.mark.parametrize(
     ("chosen", "kept", "notices"),
     [
-        ({"prune": "reduced_error", "prune_ties": True}, {"algorithm": "compact"}, []),
-        ({"stop_early": True}, {"algorithm": "compact"}, []),
+        (
+            {"prune": "reduced_error", "prune_ties": True},
+            {"algorithm": "compact", "objective": "overall"},
+            [],
+        ),
+        ({"stop_early": True}, {"algorithm": "compact", "objective": "overall"}, []),
         ({"min_gain": 0.1}, {"min_gain": 0.1}, ["These settings of the tree were kept: “Minimum gain”."]),
     ],
 )

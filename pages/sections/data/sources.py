@@ -16,7 +16,13 @@ def describe() -> None:
     columns = plural("{count} column", "{count} columns", len(sheet.columns))
     size = msg("The table has {rows} and {columns}.", rows=rows_phrase(len(sheet.lines)), columns=columns)
     if sample:
-        say(sentences(size, sample.teaches, msg("Source: {credit}.", credit=sample.credit)))
+        say(
+            sentences(
+                size,
+                sample.teaches,
+                msg("Source: {credit}.", credit=sample.credit) if sample.credit else None,
+            )
+        )
     elif autosave():
         say(size)
     else:

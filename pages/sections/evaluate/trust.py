@@ -10,6 +10,7 @@ from gainly.core.evaluation.run import Run
 from gainly.core.explain import trust
 from gainly.core.i18n.messages import msg, plural
 from gainly.core.render import trust_charts
+from gainly.core.workbench.lessons import place_in_lesson
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, escaped, heading, say
@@ -40,7 +41,7 @@ def _resampled(result: Run) -> Stability | None:
     caption(
         msg("Gainly fits the same settings to other samples of the training rows, and compares the trees.")
     )
-    is_wanted = workspace().pages.lesson is not None
+    is_wanted = place_in_lesson(workspace()) is not None
     if is_wanted or st.button(escaped(msg("Resample the rows")), key="resample", type="primary"):
         with working_in_the_queue("resample") as workers:
             return workspace().pages.results.stability.get(result.setup, partial(stability, result, workers))

@@ -9,6 +9,7 @@ from gainly.core.explain.marks import cells_filled_by, flipped_leaves, leaves_fi
 from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.lessons import place_in_lesson
 from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.controls.text import escaped, reporting
 from gainly.pages.controls.widgets import disclosure, sections
@@ -48,9 +49,13 @@ def _marks_of_cell(viewed: Viewed) -> Marks | None:
 
 def _suggest_a_first_step(editor: ColumnEditor) -> None:
     """Show the sample's suggestion. It stays after an edit, or the editor would move under the pointer."""
-    sample = None if workspace().pages.lesson else workspace().sample
+    sample = None if place_in_lesson(workspace()) else workspace().sample
     with st.container(key="suggestion"):
-        if sample and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target):
+        if (
+            sample
+            and not sample.given
+            and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target)
+        ):
             st.info(escaped(sample.suggestion), icon=":material/lightbulb:")
 
 

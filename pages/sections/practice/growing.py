@@ -16,10 +16,9 @@ from gainly.core.models.predicting import shaped_frame
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.server.practice_progress import PracticeProgress, progress_key
 from gainly.core.support.errors import GainlyError
-from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
+from gainly.core.teaching.exercises import DEPTHS, PRACTISED, SUBJECT_NAMES, Exercise, solved
 from gainly.core.teaching.practice import CAUSE, HINT, WORKED, Practice, check_practicable, practice_setup
-from gainly.core.teaching.questions import Question
-from gainly.core.values.numbers import score_text
+from gainly.core.teaching.questions import Question, answer_text
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, escaped, heading, notice, say, success, warning
@@ -108,7 +107,32 @@ def choose_exercise() -> Exercise:
         exercise.disagree,
         partial(_set, "disagree"),
     )
+    subjects = worded(SUBJECT_NAMES)
+    bound(
+        st.selectbox,
+        "subject",
+        msg("Subject"),
+        exercise.subject,
+        partial(_set, "subject"),
+        width=130,
+        **subjects,
+    )
+    for key, label in (("numbers", msg("One column is a number")), ("missing", msg("Two cells are missing"))):
+        bound(st.toggle, f"exercise {key}", label, getattr(exercise, key), partial(_set, key))
     return exercise
+
+
+def homework_set() -> Exercise | None:
+    """The exercise, if a teacher's link has set it as homework."""
+    return _exercise() if _exercise().homework else None
+
+
+def leave_homework() -> None:
+    _set("homework", False)
+
+
+def kept_progress() -> PracticeProgress:
+    return _chosen().progress
 
 
 def _table_to_practise() -> Setup | None:
@@ -159,14 +183,6 @@ def _practice() -> Practice:
     return kept.under_way[1]
 
 
-def _answer_text(question: Question) -> object:
-    return (
-        [question.choices[key] for key in question.answer]
-        if isinstance(question.answer, tuple)
-        else score_text(question.answer)
-    )
-
-
 def _ask(practice: Practice, question: Question) -> None:
     position = practice.position
 
@@ -214,14 +230,14 @@ def _feedback(practice: Practice, question: Question) -> None:
         return
     if question.formulas:
         st.latex(typeset(question.formulas))
-    say(sentences(msg("The answer is {answer}.", answer=_answer_text(question)), question.reason))
+    say(sentences(msg("The answer is {answer}.", answer=answer_text(question)), question.reason))
     action("move on", msg("Next question"), practice.move_on, type="primary")
 
 
 def _question(practice: Practice) -> None:
     with st.container():
         if last := practice.last:
-            success(sentences(msg("Right: {answer}.", answer=_answer_text(last)), last.reason))
+            success(sentences(msg("Right: {answer}.", answer=answer_text(last)), last.reason))
     if (question := practice.question) is None:
         heading(msg("The tree is finished."))
         say(

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from gainly.core.i18n.messages import msg
-from gainly.core.teaching.lessons import LESSONS
+from gainly.core.i18n.messages import as_is, msg
+from gainly.core.workbench.course import all_lessons
 from gainly.core.workbench.lessons import open_step
 from gainly.pages.controls.text import say
 from gainly.pages.controls.widgets import action
@@ -17,7 +17,10 @@ def show() -> None:
             "It opens a sample with everything set, and says what to look at."
         )
     )
-    for key, lesson in LESSONS.items():
+    for key, lesson in all_lessons().items():
         action(
-            f"lesson {key}", lesson.title, partial(open_step, workspace(), key), icon=":material/play_arrow:"
+            f"lesson {key}",
+            as_is(str(lesson.title)),
+            partial(open_step, workspace(), key),
+            icon=":material/play_arrow:",
         )

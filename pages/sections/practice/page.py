@@ -3,7 +3,7 @@
 from gainly.core.i18n.messages import msg
 from gainly.pages.controls.widgets import sections
 from gainly.pages.frame.page import frame_without_scores
-from gainly.pages.sections.practice import growing, lessons, sheets
+from gainly.pages.sections.practice import growing, homework, lessons, sheets
 
 _PARTS = {
     "lessons": (msg("Lessons"), lessons.show),
@@ -17,4 +17,7 @@ def show(page: str, first: str) -> None:
         with header:
             names = {key: name for key, (name, _) in _PARTS.items()}
             part = sections(f"part of {page}", msg("Way to practise"), names, first)
-        _PARTS[part][1]()
+        if part == "grow" and (exercise := growing.homework_set()):
+            homework.show(exercise)
+        else:
+            _PARTS[part][1]()

@@ -1,24 +1,31 @@
-"""Exercises for a class: a link to one, or different sheets to print."""
+"""Exercises for a class: a link to one, different sheets to print or import, and the marking of hand-ins."""
 
+import hmac
 from functools import partial
-from urllib.parse import urlencode
 
 import streamlit as st
 
-from gainly.core.export.sheets import answer_key, exercise_sheets
+from gainly.core.export.sheets import answer_key, answers_table, exercise_sheets, moodle_quiz
+from gainly.core.export.spreadsheet import to_csv
 from gainly.core.i18n.messages import msg, plural
+from gainly.core.reading.sheet import Source
 from gainly.core.support import limits
+from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import Exercise, different_exercises, solved
+from gainly.core.teaching.hand_ins import marks_of
+from gainly.core.workbench.course import SECRET_FILE, served_course
 from gainly.pages.controls.tables import rows_table
-from gainly.pages.controls.text import caption, escaped, heading, say
-from gainly.pages.controls.widgets import remembered
+from gainly.pages.controls.text import caption, escaped, heading, say, warning
+from gainly.pages.controls.widgets import bound, remembered
+from gainly.pages.frame.sharing import show_link
 from gainly.pages.sections.practice.growing import choose_algorithm, choose_exercise
 from gainly.pages.server.language import speak
 from gainly.pages.server.session import showing_progress, workspace
+from gainly.pages.server.visit import visit
 from gainly.pages.views.downloads import download
 
 
-def _printing(exercise: Exercise) -> None:
+def _printing(exercise: Exercise, secret: str | None) -> None:
     memo, most = workspace().pages.results.sheets, limits.EXERCISES.most
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = remembered(
@@ -27,36 +34,79 @@ def _printing(exercise: Exercise) -> None:
         asked = exercise, count, speak()
         if st.button(escaped(msg("Make the sheets")), key="make sheets", type="primary"):
             with showing_progress(0) as progress:
-                memo.get(asked, lambda: different_exercises(exercise, count, progress))
+                memo.get(asked, lambda: different_exercises(exercise, count, progress, secret))
     if made := memo.found(asked):
+        offer = partial(download, is_of_the_table=False)
         with st.container(horizontal=True):
-            download(
+            offer(
                 plural("{count} sheet", "{count} sheets", count),
                 "sheets.html",
                 partial(exercise_sheets, made),
-                is_of_the_table=False,
             )
-            download(msg("Answer key"), "answer-key.html", partial(answer_key, made), is_of_the_table=False)
+            offer(msg("Answer key"), "answer-key.html", partial(answer_key, made))
+            offer(msg("Moodle quiz"), "moodle.xml", partial(moodle_quiz, made))
+            offer(msg("Answers as CSV"), "answers.csv", lambda: to_csv(answers_table(made)))
         caption(
             msg("Open a file in the browser, and print it. Each sheet has a page and a table of its own.")
         )
 
 
-def show() -> None:
+def _marking(secret: str) -> None:
+    heading(msg("Mark the hand-ins"))
+    given = st.file_uploader(escaped(msg("Hand-in files")), accept_multiple_files=True, key="hand-ins") or ()
+    if files := [Source(file.name, file.getvalue()) for file in given if hasattr(file, "getvalue")]:
+        marks, problems = marks_of(files, secret)
+        for problem in problems:
+            warning(problem)
+        rows_table(marks)
+        download(msg("Marks"), "marks.csv", partial(to_csv, marks), is_of_the_table=False)
+
+
+def _ask_for_the_secret(secret: str) -> None:
+    def unlock(typed: str) -> None:
+        if not hmac.compare_digest(typed.strip().encode(errors="replace"), secret.encode()):
+            raise GainlyError(msg("That is not the course's secret."))
+        visit().is_teacher = True
+
     say(
         msg(
-            "Each number gives a small table with a clean answer: no ties, and a tree of the depth "
-            "that you choose."
+            "Homework and its keys are for the teacher. The secret is in the course's folder, in {file}.",
+            file=SECRET_FILE,
         )
     )
+    bound(st.text_input, "secret", msg("The course's secret"), "", unlock, type="password", width=320)
+
+
+def show() -> None:
+    course = served_course()
+    if (secret := course.secret if course else None) and not visit().is_teacher:
+        _ask_for_the_secret(secret)
+        return
+    for problem in course.problems if course else ():
+        warning(problem)
+    say(
+        msg(
+            "Each number gives a small table with a clean answer: no ties, and a tree of the depth that "
+            "you choose."
+        )
+    )
+    if not secret:
+        caption(
+            msg(
+                "Anyone can make these keys. For homework that is handed in and marked, serve a course "
+                "with a secret."
+            )
+        )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choose_algorithm()
-        exercise = choose_exercise()
+        exercise = choose_exercise().model_copy(update={"homework": bool(secret)})
     left, right = st.columns(2, gap="medium")
     with left:
-        rows_table(solved(exercise).run.table.frame(), height="content")
+        rows_table(solved(exercise, secret).run.table.frame(), height="content")
+        if secret:
+            _marking(secret)
     with right:
-        heading(msg("Share this one"))
-        st.code(f"{st.context.url or ''}?{urlencode(exercise.link)}", None, wrap_lines=True)
         heading(msg("Print different ones"))
-        _printing(exercise)
+        _printing(exercise, secret)
+        heading(msg("Share this one"))
+        show_link(exercise.link)

@@ -35,6 +35,11 @@ def _go(fit: TrainingResult, order: list[int], splits: int) -> None:
     current.keep(selected=fit.grown_model.path_to(order[splits - 1]) if splits else ())
 
 
+def step(fit: TrainingResult, by: int) -> None:
+    order = split_order(fit.grown.tree)
+    _go(fit, order, min(workspace().pages.steps.splits, len(order)) + by)
+
+
 @st.fragment(run_every=_SECONDS_PER_SPLIT / 3)
 def _play(fit: TrainingResult, order: list[int]) -> None:
     steps = workspace().pages.steps
@@ -56,17 +61,16 @@ def show(fit: TrainingResult) -> Tree:
         if not playing:
             _go(fit, order, splits + 1 if splits < len(order) else 0)
 
-    def step(by: int) -> None:
-        _go(fit, order, min(steps.splits, len(order)) + by)
-
     with st.container(horizontal=True, vertical_alignment="center"):
-        action("back", msg("Back"), partial(step, -1), icon=":material/skip_previous:", disabled=not splits)
+        action(
+            "back", msg("Back"), partial(step, fit, -1), icon=":material/skip_previous:", disabled=not splits
+        )
         icon = f":material/{'pause' if playing else 'play_arrow'}:"
         action("play", msg("Pause") if playing else msg("Play"), play_or_pause, icon=icon)
         action(
             "next",
             msg("Next split"),
-            partial(step, 1),
+            partial(step, fit, 1),
             icon=":material/skip_next:",
             disabled=splits == len(order),
         )

@@ -1,0 +1,59 @@
+"""From a course's folder, through a student's link and answers, to the marks."""
+
+import io
+import shutil
+
+import pandas as pd
+import pytest
+from driving import Visitor, serving
+from playwright.sync_api import expect
+from public import DATA
+
+from gainly.core.teaching.exercises import Exercise, solved
+from gainly.core.teaching.hand_ins import questions_of
+
+
+@pytest.fixture(scope="module")
+def arrive(server, tmp_path_factory):
+    folder = shutil.copytree(DATA / "example-course", tmp_path_factory.mktemp("served") / "course")
+    (folder / "secret.txt").write_text("for the teacher")
+    with serving(env={"GAINLY_COURSE": str(folder)}) as (address, _):
+
+        def arrived(path, text):
+            visitor = Visitor(server[0], address)
+            visitor.page.goto(path if path.startswith(address) else f"{address}/{path}")
+            visitor.page.get_by_text(text).first.wait_for()
+            return visitor.idle()
+
+        yield arrived
+
+
+def test_homework_is_set_answered_and_marked(arrive, tmp_path):
+    teacher = arrive("learn", "Your first tree")
+    teacher.click("For teachers")
+    expect(teacher.page.get_by_text("Make the sheets")).to_have_count(0)
+    teacher.type("The course's secret", "for the teacher")
+    student = arrive(teacher.page.locator("code").inner_text(), "Homework 1")
+    student.type("Your name", "学生 <b>1</b>")
+    questions = questions_of(solved(Exercise(seed=1, homework=True), "for the teacher"))
+    for number, asked in enumerate(questions, 1):
+        if asked.choices:
+            student.choose(f"{number}. {asked.text}", str(asked.choices[asked.answer[0]]))
+        else:
+            student.type(f"{number}. {asked.text}", f"{asked.answer + (number == 2):.3f}")
+    (tmp_path / "hand-in.json").write_bytes(student.download("Download the hand-in"))
+    teacher.page.get_by_test_id("stFileUploader").locator("input").set_input_files(tmp_path / "hand-in.json")
+    (line,) = pd.read_csv(io.BytesIO(teacher.download("Marks"))).itertuples()
+    assert (line.name, line.right, line.wrong) == ("学生 <b>1</b>", len(questions) - 1, 2)
+
+
+def test_a_clicker_steps_the_growth_and_the_class_joins_at_that_step(arrive):
+    teacher = arrive("?lesson=first-tree", "step 1 of 2")
+    expect(teacher.page.locator(".card")).to_have_count(1)
+    teacher.click("Present")
+    teacher.page.keyboard.press("PageDown")
+    teacher.page.wait_for_url("**growth=1*")
+    cards = teacher.idle().page.locator(".card").count()
+    student = arrive(teacher.page.url, "step 1 of 2")
+    assert cards > 1
+    expect(student.page.locator(".card")).to_have_count(cards)

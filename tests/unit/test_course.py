@@ -1,0 +1,162 @@
+"""A teacher's folder, its lessons, and homework from the sheet to the marks."""
+
+import io
+import json
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from public import DATA, ROOT, gainly
+
+from gainly.core.evaluation.run import run
+from gainly.core.i18n.languages import LANGUAGE
+from gainly.core.support.cache import StageCache
+from gainly.core.teaching.exercises import PRACTISED, SUBJECTS, Exercise, price_of_a_leaf, solved
+from gainly.core.teaching.hand_ins import hand_in, questions_of
+from gainly.core.teaching.lessons import parse_lesson, written_step
+from gainly.core.teaching.questions import answer_text
+from gainly.core.workbench.course import load_course
+from gainly.core.workbench.lessons import move_in_lesson, place_in_lesson
+from gainly.core.workbench.links import follow, link, steps_in_link
+from gainly.core.workbench.samples import SAMPLES
+
+RELEASED = ROOT / "tests" / "fixtures" / "course-1"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(DATA / "example-course", tmp_path / "course", ignore=lambda *_: ["secret.txt"])
+
+
+def right_answers(made):
+    return [
+        list(asked.choices).index(asked.answer[0]) if asked.choices else f"{asked.answer:.3f}"
+        for asked in questions_of(made)
+    ]
+
+
+def marks(*arguments):
+    result = gainly("mark", *arguments)
+    return pd.read_csv(io.StringIO(result.stdout), keep_default_na=False), result.stderr
+
+
+def test_bad_files_are_named_with_their_lines_and_the_rest_is_served(folder, tmp_path):
+    (folder / "bad.lesson").write_text("# Bad\ntable: cycling\n\n## Step\npage: nowhere\n")
+    (folder / "lost.lesson").write_text("# Lost\n## Step\ntable: ../private\n")
+    (folder / "ragged.csv").write_text("a,b\n1,2\n3,4\n1,2,3\n5,6\n")
+    course = load_course(folder)
+    assert (list(course.samples), list(course.lessons)) == (["cycling"], ["first-tree"])
+    assert run(course.samples["cycling"].setup).recipe.target == "cycles"
+    problems = dict(str(problem).split(": ", 1) for problem in course.problems)
+    assert {name: re.search(r"[Ll]ine (\d+)", text)[1] for name, text in problems.items()} == {
+        "bad.lesson": "5",
+        "lost.lesson": "2",
+        "ragged.csv": "4",
+    }
+
+
+def test_a_link_out_of_the_folder_is_not_followed(folder, tmp_path):
+    shutil.copy(DATA / "loan.csv", tmp_path / "private.csv")
+    try:
+        (folder / "linked.csv").symlink_to(tmp_path / "private.csv")
+    except OSError:
+        pytest.skip("This account may not make links.")
+    course = load_course(folder)
+    assert list(course.samples) == ["cycling"]
+    assert "outside" in str(course.problems[0])
+
+
+def test_a_step_that_the_app_writes_reads_back():
+    recipe = SAMPLES["titanic"].setup.recipe
+    text = "# Mine\n" + written_step("titanic", recipe, "tree", {"column": "Age"}, 2, "Look at **Age**.")
+    (step,) = parse_lesson(text).steps
+    assert (step.table, step.recipe, step.page, step.view, step.growth, str(step.text)) == (
+        ("titanic", recipe, "tree", {"column": "Age"}, 2, "Look at **Age**.")
+    )
+
+
+def test_undo_takes_a_lessons_words_back_and_a_link_joins_at_the_step():
+    cache = StageCache(10**8)
+    teacher = follow(cache, {"lesson": "overfitting"})
+    teacher.apply_pending()
+    first = teacher.recipe
+    move_in_lesson(teacher, 1)
+    teacher.apply_pending()
+    student = follow(cache, link(teacher.state) | steps_in_link(teacher) | {"growth": "2"})
+    student.apply_pending()
+    assert (place_in_lesson(student), student.recipe) == (("overfitting", 1), teacher.recipe)
+    assert student.pages.steps.splits == 2
+    teacher.undo()
+    teacher.apply_pending()
+    assert (place_in_lesson(teacher), teacher.recipe) == (("overfitting", 0), first)
+
+
+@pytest.mark.parametrize("algorithm", PRACTISED)
+def test_every_question_has_an_answer_and_pruning_keeps_one_split_and_cuts_another(algorithm):
+    for seed in range(24):
+        options = {"numbers": seed % 2 == 1, "missing": seed % 4 > 1, "subject": list(SUBJECTS)[seed % 3]}
+        made = solved(Exercise(seed=seed, algorithm=algorithm, **options))
+        assert all(answer_text(asked) not in ("", "nan") for asked in questions_of(made))
+        assert price_of_a_leaf(made.run.model.tree)
+        assert made.run.table.frame().isna().sum().sum() == 2 * options["missing"]
+        assert any("cut point" in str(asked.text) for asked in questions_of(made)) == options["numbers"]
+
+
+def test_homework_depends_on_the_secret():
+    tables = {
+        solved(Exercise(seed=3, homework=secret is not None), secret).run.setup.source.content
+        for secret in (None, "one", "two")
+    }
+    assert len(tables) == 3
+
+
+def test_the_moodle_quiz_and_the_csv_hold_the_same_answers():
+    flags = "exercises", "--count", 2, "--numbers", "--algorithm", "cart", "--to"
+    quiz = ElementTree.fromstring(gainly(*flags, "moodle").stdout.encode())
+    answers = pd.read_csv(io.StringIO(gainly(*flags, "csv").stdout), index_col="exercise", dtype=str)
+    assert [question.get("type") for question in quiz] == ["cloze", "cloze"]
+    for question, (_, line) in zip(quiz, answers.iterrows(), strict=True):
+        gaps = re.findall(r"\{1:(NUMERICAL|MULTICHOICE):(.*?)\}", question.findtext("questiontext/text"))
+        for (kind, gap), answer in zip(gaps, line.dropna(), strict=True):
+            if kind == "NUMERICAL":
+                assert float(re.fullmatch(r"=([\d.]+):0\.0105", gap)[1]) == pytest.approx(
+                    float(answer), abs=1e-3
+                )
+            else:
+                assert [option[1:] for option in gap.split("~") if option[0] == "="] == [answer]
+
+
+def test_marks_are_worked_out_again_in_any_language(folder, tmp_path):
+    exercise = Exercise(seed=5, numbers=True, homework=True)
+    secret, token = load_course(folder).secret, LANGUAGE.set("zh")
+    try:
+        made = solved(exercise, secret)
+        answers = right_answers(made)
+        (tmp_path / "all.json").write_bytes(hand_in(made, "=1+1", answers))
+    finally:
+        LANGUAGE.reset(token)
+    boast = json.loads(hand_in(made, "B", ["9", None, *answers[2:]])) | {"right": 99}
+    (tmp_path / "some.json").write_text(json.dumps(boast))
+    (tmp_path / "other.json").write_bytes(hand_in(solved(exercise, "another"), "C", answers))
+    (tmp_path / "broken.json").write_text("{")
+    table, warnings = marks(*sorted(tmp_path.glob("*.json")), "--course", folder)
+    assert table[["name", "right", "wrong"]].to_numpy().tolist() == [
+        ["'=1+1", len(answers), ""],
+        ["B", len(answers) - 2, "1 2"],
+    ]
+    assert "broken.json" in warnings
+    assert "other.json" in warnings
+
+
+def test_a_lesson_and_a_hand_in_of_format_1_still_open():
+    course = load_course(RELEASED)
+    assert course.problems == []
+    assert [(step.page, step.growth) for step in course.lessons["first-tree"].steps] == [
+        ("tree", 0),
+        ("explore", None),
+    ]
+    table, _ = marks(*sorted((RELEASED / "hand-ins").iterdir()), "--course", RELEASED)
+    assert len(table) == 3
+    assert (table["right"] == table["questions"]).all()
