@@ -1,0 +1,128 @@
+"""The yardsticks, resampling and trends beside their peers, on one thread.
+
+uv run --with lightgbm python benchmarks/trust.py SMALL_TREES_FOLDER
+"""
+
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import heading, print_machine, row, side_by_side, with_peak
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+from small_trees import both
+from training import use_threads
+
+from gainly.core import Recipe, TreeClassifier, train
+from gainly.core.evaluation.assessing.stability import RESAMPLES, SHARE_DRAWN, stability
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.evaluation.trials import Workers
+from gainly.core.learners.ensembles.cells import Binning
+from gainly.core.learners.ensembles.learning import BOOSTING_ROUNDS, FOREST_TREES, boosting, forest
+from gainly.core.learners.warmup import compile_all
+from gainly.core.reading.frames import as_parquet
+from gainly.core.reading.sheet import Source
+
+
+def full_cart(table, labels):
+    recipe = Recipe(target="y", tree={"algorithm": "cart", "prune": "none"}, evaluate={"method": "training"})
+    return run(Setup(Source("table", as_parquet(table.assign(y=labels))), recipe))
+
+
+def ensemble(learn, result):
+    dataset = result.fit.dataset
+    binning = Binning.of(dataset)
+    rows = binning.of_the_dataset()
+    learn(binning.cells(rows, binning.of_table(result.table, np.arange(10))), dataset.outcomes, 2)
+
+
+def speed(folder):
+    import lightgbm
+
+    table, labels = both(folder, "adult")[0]
+    ready, codes = pd.get_dummies(table).to_numpy(np.float32), pd.factorize(labels)[0]
+    result, tenth = full_cart(table, labels), full_cart(table[::10], labels[::10])
+    typed = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+    settings = {
+        "objective": "binary",
+        "num_leaves": 8,
+        "learning_rate": 0.03,
+        "num_threads": 1,
+        "verbose": -1,
+    }
+    settings |= {"bagging_fraction": 0.7, "bagging_freq": 1, "feature_fraction": 0.7}
+
+    def loop():
+        for seed in range(RESAMPLES):
+            drawn = np.random.RandomState(seed).rand(len(codes)) < SHARE_DRAWN
+            DecisionTreeClassifier().fit(ready[drawn], codes[drawn]).predict(ready[:5000])
+
+    pairs = {
+        "Forest, beside scikit-learn's": (
+            partial(ensemble, forest),
+            lambda: RandomForestClassifier(FOREST_TREES).fit(ready, codes),
+        ),
+        "Boosting, beside LightGBM": (
+            partial(ensemble, boosting),
+            lambda: lightgbm.train(settings, lightgbm.Dataset(typed, codes), BOOSTING_ROUNDS),
+        ),
+        "Resampled full CART trees, beside scikit-learn's": (lambda own: stability(own, Workers(1)), loop),
+    }
+    heading("On Adult", "Gainly, s", "Peer, s", "Peak MB", "On a tenth of the rows")
+    for name, (own, peer) in pairs.items():
+        peaks = [f"{with_peak(partial(own, each))[1]:.0f}" for each in (result, tenth)]
+        row(name, *(f"{time:.2f}" for time in side_by_side(partial(own, result), peer, turns=1)), *peaks)
+
+
+def trends(folder):
+    """Both trees may rise with four of Adult's numbers, and never fall."""
+    (table, labels), (test, answers) = both(folder, "adult")
+    numbers = table.select_dtypes("number").columns
+    rising = [numbers[place] for place in (0, 2, 3, 5)]
+    cells = pd.get_dummies(pd.concat([table, test])).astype(np.float32)
+    heading("Leaves", "Test AUC with four trends", "scikit-learn's `monotonic_cst`")
+    for leaves in (8, 16, 32):
+        tree = {"algorithm": "compact", "objective": "log_loss", "max_leaves": leaves}
+        rules = {name: {"trend": "rises"} for name in rising}
+        own = train(
+            table.assign(y=labels), Recipe(target="y", tree=tree, columns=rules, positive=max(labels))
+        )
+        peer = DecisionTreeClassifier(
+            criterion="entropy",
+            max_leaf_nodes=leaves,
+            monotonic_cst=cells.columns.isin(rising) * 1,
+            random_state=0,
+        ).fit(cells[: len(table)], labels)
+        shares = own.predict_proba(test)[max(labels)], peer.predict_proba(cells[len(table) :])[:, 1]
+        row(leaves, *(f"{roc_auc_score(answers == max(answers), each):.3f}" for each in shares))
+
+
+def large_tables(folder):
+    heading("Table", "Test accuracy of `overall`, mean over 4 to 64 leaves", "Of `errors`")
+    for name in ("adult", "letter", "satellite"):
+        training, test = both(folder, name)
+        means = (
+            np.mean(
+                [
+                    TreeClassifier("compact", max_leaves=2**power, objective=objective)
+                    .fit(*training)
+                    .score(*test)
+                    for power in range(2, 7)
+                ]
+            )
+            for objective in ("overall", "errors")
+        )
+        row(name, *(f"{100 * mean:.2f}" for mean in means))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print_machine()
+    compile_all()
+    use_threads(1)
+    for part in (speed, trends, large_tables):
+        part(Path(sys.argv[1]))
