@@ -1,7 +1,7 @@
 """The tree as a PMML 4.4 TreeModel. Fills, groups, bins and derived columns are its transformations."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
@@ -277,6 +277,11 @@ def _nodes(model: FittedModel, found: Walk, fields: list[str]) -> Element:
                     "Keep missing as a value or fill it in every column, or choose Compact."
                 )
             )
+    repeats = Counter[str]()  # Shared-out rows can reach one node in several ways, and an id must be unique.
+    for element in root.iter("Node"):
+        name = element.get("id", "shared")
+        element.set("id", f"{name}.{repeats[name]}" if repeats[name] else name)
+        repeats[name] += 1
     return root
 
 

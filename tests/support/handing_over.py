@@ -61,7 +61,7 @@ def random_rows(seed, n, kinds=KINDS):
     )
     signal += (
         1.5 * (table["wait"] > pd.Timedelta(hours=25))
-        + (table["when"].dt.weekday > 4)
+        + (table["when"].dt.day_of_week > 4)
         + random.normal(size=n) / 2
     )
     return table.mask(random.rand(n, 5) < 0.07).assign(y=signal)

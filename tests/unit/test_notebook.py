@@ -75,8 +75,8 @@ def test_what_a_model_gives(tmp_path):
     model.save(tmp_path / "m.json")
     for to in FORMATS:
         content = model.export(to)
-        assert isinstance(content, bytes if to in ("png", "pdf") else str)
-        assert to == "pdf" or gainly("export", tmp_path / "m.json", "--to", to).stdout_bytes == (
+        assert isinstance(content, bytes if to in ("png", "pdf", "xlsx") else str)
+        assert to in ("pdf", "xlsx") or gainly("export", tmp_path / "m.json", "--to", to).stdout_bytes == (
             content if to == "png" else content.encode()
         )
     with pytest.raises(GainlyError, match="has no option “dialect”"):

@@ -184,6 +184,12 @@ RECIPES = st.fixed_dictionaries(
 )
 
 
+def exports(model):
+    """A workbook has a thousand rows of formulas, so only about one model in ten writes one."""
+    is_due = len(model_json(model)) % 10 == 0
+    return [entry.write(model) for key, entry in FORMATS.items() if is_due or key != "xlsx"]
+
+
 @pytest.mark.slow
 @settings(max_examples=400)
 @given(TABLES, RECIPES)
@@ -197,7 +203,7 @@ def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
     loaded = parse_model(model_json(result.model))
     again = predict(loaded, read_for(loaded, source(text))[1], result.train.rows)
     assert again.routes.predicted.tolist() == result.train.predicted.tolist()
-    assert all(own.write(loaded) for own in FORMATS.values())
+    assert all(exports(loaded))
     assert "nan" not in solution_markdown(result.fit)
     for feature in filter(lambda own: own.type is NUMBER, loaded.features):
         bars = histogram(result.fit, result.table, feature)
@@ -251,9 +257,7 @@ def test_a_damaged_model_is_refused_or_still_works():
         outcomes["opened" if model else "refused"] += 1
         if not model:
             return
-        assert all(
-            isinstance(written := entry.write(model), bytes) or written.encode() for entry in FORMATS.values()
-        )
+        assert all(isinstance(written, bytes) or written.encode() for written in exports(model))
         # A damaged name or marker can leave a sound model that this table does not fit.
         table = source(FIXTURES / "format-1/table.csv")
         if routed := result_or_message(lambda: predict(model, read_for(model, table)[1], shares=True)):

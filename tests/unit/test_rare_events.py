@@ -104,7 +104,9 @@ def test_an_upload_with_a_rare_class_opens_on_a_tree_that_ranks():
         "overall",
         "auc",
     )
-    assert workspace.run.test.score > 0.62
+    # The held-out rows have under 90 defaults, which leaves their AUC unsure by 0.03. Fresh rows do not.
+    fresh = replace(workspace.run.setup, test=source(accounts(40_000, seed=99).to_csv(index=False)))
+    assert run(fresh).test.score > 0.62
 
 
 @pytest.mark.parametrize("method", ["holdout", "cross_validation"])

@@ -16,7 +16,7 @@ from public import CASES, FIXTURES, gainly, reloaded, saved_nodes
 from scipy import sparse
 from sklearn.ensemble import AdaBoostClassifier
 
-from gainly.core import Model, Recipe, TreeClassifier, TreeRegressor, read_table, train
+from gainly.core import GainlyError, Model, Recipe, TreeClassifier, TreeRegressor, read_table, train
 from gainly.core.export.spreadsheet import formula_warning, to_csv
 from gainly.core.reading.dates import first_year_of
 from gainly.core.values.durations import duration_of
@@ -171,10 +171,6 @@ def test_error_cells_of_a_csv_file_are_missing_and_listed():
         (pickle.dumps({"a": [1]}), "pickle format"),
         (json.dumps([{"a": 1, "b": "x"}], indent=1).encode(), "JSON format"),
         (b'{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON format"),
-        (
-            "a,b\n".encode("utf-8-sig") + "Zoë,Köln\n".encode() * 5 + b"Jos\xe9,x\n",
-            "Line 7 is not valid utf-8",
-        ),
     ],
 )
 def test_a_file_that_is_not_read_is_named_for_what_it_is(tmp_path, content, said):
@@ -281,3 +277,9 @@ def test_one_table_in_six_forms_gives_one_tree_and_one_set_of_predictions(tmp_pa
         tuple(model.predict(form)) for model in models for form in (*map(model.read_table, files), *frames)
     }
     assert len(answers) == 1
+
+
+def test_a_byte_that_the_named_encoding_lacks_is_pointed_out(tmp_path):
+    (tmp_path / "t.csv").write_bytes(("a,b\n" + "Zoë,Köln\n" * 5).encode() + b"Jos\xe9,x\n")
+    with pytest.raises(GainlyError, match=r"Line 7 is not valid utf-8.*read\.encoding"):
+        read_table(tmp_path / "t.csv", Recipe(target="b", read={"encoding": "utf-8"}))

@@ -66,7 +66,7 @@ def test_paired_test_and_differences():
     )
     assert differences(first.setup.recipe, second.setup.recipe) == [("Algorithm", "C4.5 (textbook)", "ID3")]
     implied = differences(*(Recipe(target="y", tree={"algorithm": own}) for own in ("id3", "c45")))
-    assert {("Minimum leaf size", "1", "2"), ("Pruning", "None", "Error-based")} < set(implied)
+    assert {("Minimum leaf", "1", "2"), ("Pruning", "None", "Error-based (C4.5)")} < set(implied)
     assert paired(first, Pin.of("c", sample_run("titanic"))) is None
 
 

@@ -38,10 +38,10 @@ def show(exercise: Exercise) -> None:
         progress.keep(key, list(kept))
 
     say(goal_of(made))
-    left, right = st.columns([6, 5], gap="medium")
-    with right:
+    table, form = st.columns([5, 6], gap="medium")
+    with table:
         rows_table(made.run.table.frame(), height="content")
-    with left:
+    with form:
         bound(
             st.text_input,
             "student",
