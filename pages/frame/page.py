@@ -71,7 +71,7 @@ def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) ->
     _begin(page)
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
-            header = st.container(width="stretch")
+            header = st.container(width="stretch", key="page-header")
             export_menu()
             switch()
         address()  # It reads the address before that is rewritten.

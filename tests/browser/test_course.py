@@ -11,6 +11,7 @@ from public import DATA
 
 from gainly.core.teaching.exercises import Exercise, solved
 from gainly.core.teaching.hand_ins import questions_of
+from gainly.pages.controls.text import escaped
 
 
 @pytest.fixture(scope="module")
@@ -37,10 +38,11 @@ def test_homework_is_set_answered_and_marked(arrive, tmp_path):
     student.type("Your name", "学生 <b>1</b>")
     questions = questions_of(solved(Exercise(seed=1, homework=True), "for the teacher"))
     for number, asked in enumerate(questions, 1):
+        label = escaped(f"Question {number}: {asked.text}")
         if asked.choices:
-            student.choose(f"{number}. {asked.text}", str(asked.choices[asked.answer[0]]))
+            student.choose(label, str(asked.choices[asked.answer[0]]))
         else:
-            student.type(f"{number}. {asked.text}", f"{asked.answer + (number == 2):.3f}")
+            student.type(label, f"{asked.answer + (number == 2):.3f}")
     (tmp_path / "hand-in.json").write_bytes(student.download("Download the hand-in"))
     teacher.page.get_by_test_id("stFileUploader").locator("input").set_input_files(tmp_path / "hand-in.json")
     (line,) = pd.read_csv(io.BytesIO(teacher.download("Marks"))).itertuples()

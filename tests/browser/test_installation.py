@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from driving import Visitor, serving
 from playwright.sync_api import expect
 from public import DATA, built_wheel, require
@@ -11,6 +12,7 @@ from public import DATA, built_wheel, require
 PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 
 
+@pytest.mark.long
 def test_a_wheel_in_an_empty_environment(server, tmp_path):
     require(shutil.which("uv"), "uv is not installed.")
     subprocess.run(["uv", "venv", "--no-project", "environment"], cwd=tmp_path, check=True)

@@ -32,12 +32,12 @@ def judged(model, batch, baseline=None):
 @pytest.mark.parametrize(
     ("tree", "kind", "size"),
     [
-        ({"algorithm": "c45"}, {}, 200),
+        pytest.param({"algorithm": "c45"}, {}, 200, marks=pytest.mark.long),
         ({"algorithm": "cart"}, {}, 40),
-        ({"algorithm": "compact"}, {}, 200),
-        ({"algorithm": "compact"}, {"rate": -3}, 2000),
+        pytest.param({"algorithm": "compact"}, {}, 200, marks=pytest.mark.long),
+        pytest.param({"algorithm": "compact"}, {"rate": -3}, 2000, marks=pytest.mark.long),
         ({"algorithm": "cart"}, {"numbers": True}, 200),
-        ({"algorithm": "cart"}, {"weights": True}, 200),
+        pytest.param({"algorithm": "cart"}, {"weights": True}, 200, marks=pytest.mark.long),
         ({"algorithm": "cart"}, {"per_customer": 10}, 400),
     ],
 )

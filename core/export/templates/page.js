@@ -97,3 +97,4 @@ Object.assign(document.forms[0], { oninput: update, onsubmit: () => false, onres
 byId("in").onclick = () => zoom(1.25);
 byId("out").onclick = () => zoom(0.8);
 update();
+byId("drawing").scrollLeft += document.querySelector(".card").getBoundingClientRect().left - innerWidth / 3;

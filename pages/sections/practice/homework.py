@@ -52,7 +52,7 @@ def show(exercise: Exercise) -> None:
         )
         for place, question in enumerate(questions, 1):
             label, on_value = (
-                msg("{number}. {text}", number=place, text=question.text),
+                msg("Question {number}: {text}", number=place, text=question.text),
                 partial(keep, place, question),
             )
             if question.choices:
