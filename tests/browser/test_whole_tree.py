@@ -59,7 +59,9 @@ def test_from_the_yardstick_to_a_pruned_tree_and_a_trend(visit):
     expect(page.locator(".card.holds").first).to_contain_text("Sex")
     before = visitor.metric("Leaves").inner_text()
     page.get_by_role("button", name="not hold").first.click()
-    expect(page.get_by_text("The test rows have helped to prune").locator("visible=true").first).to_be_visible()
+    expect(
+        page.get_by_text("The test rows have helped to prune").locator("visible=true").first
+    ).to_be_visible()
     expect(visitor.metric("Leaves")).not_to_have_text(before)
     page.get_by_role("button", name="Undo").click()
     expect(visitor.metric("Leaves")).to_have_text(before)
