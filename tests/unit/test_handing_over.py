@@ -74,7 +74,8 @@ def as_pmml_takes_them(rows):
 @pytest.fixture(scope="module")
 def backend():
     require(shutil.which("java"), "Java is not installed.")
-    return make_backend("py4j")
+    yield (started := make_backend("py4j"))
+    started.destroyGateway()
 
 
 @pytest.fixture(scope="module")
