@@ -40,7 +40,13 @@ def any_value(widget, dice):
 
 @pytest.mark.parametrize(
     ("seed", "sample"),
-    list(enumerate(["weather-numeric", "watermelon-missing", "titanic", "penguins", "cars"])),
+    [
+        (0, "weather-numeric"),
+        (1, "watermelon-missing"),
+        (2, "titanic"),
+        pytest.param(3, "penguins", marks=pytest.mark.long),
+        (4, "cars"),
+    ],
 )
 def test_walk(seed, sample):
     dice, screen, states = random.Random(seed), Screen(sample=sample), set()

@@ -65,6 +65,7 @@ def storing(server, tmp_path_factory):
         yield server[0], address
 
 
+@pytest.mark.long
 def test_practice_outlasts_a_change_of_language_and_a_reload(storing):
     visitor = Visitor(*storing)
     visitor.page.goto(f"{visitor.address}/practice?exercise=3")

@@ -21,7 +21,8 @@ def faults(visitor):
     return found["faults"]
 
 
-@pytest.mark.parametrize("width", [1366, *(pytest.param(own, marks=pytest.mark.long) for own in (390, 1920))])
+@pytest.mark.long
+@pytest.mark.parametrize("width", [1366, 390, 1920])
 def test_every_sample(visit, width):
     visitor, found = visit("?sample=mnist", width=width), {}
     for key, sample in SAMPLES.items():

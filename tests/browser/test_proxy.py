@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+import pytest
 from driving import Visitor, free_port, serving
 from playwright.sync_api import expect
 from public import DATA, ROOT, require
@@ -35,6 +36,7 @@ def proxying(folder, address):
             process.kill()
 
 
+@pytest.mark.long
 def test_uploads_downloads_and_stored_work_under_a_sub_path(server, tmp_path):
     require(NGINX, "nginx is not installed.")
     settings = {"STREAMLIT_SERVER_BASE_URL_PATH": "gainly", "GAINLY_STORAGE": str(tmp_path / "stored")}

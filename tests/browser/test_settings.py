@@ -28,6 +28,7 @@ def test_settings_survive_every_change_of_page(visit):
     assert visitor.recipe() == recipe
 
 
+@pytest.mark.long
 def test_undo_pressed_in_a_hurry(visit):
     visitor = visit("prepare?sample=adult")
     visitor.choose("Column", "age")

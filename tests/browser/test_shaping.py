@@ -98,6 +98,7 @@ def test_a_chip_dragged_during_a_rename_lands_in_that_group(visit):
     assert value in visitor.recipe()["columns"]["education"]["groups"]["renamed"]
 
 
+@pytest.mark.long
 def test_the_grouping_table_keeps_its_cursor(visit):
     visitor = visit("prepare?sample=titanic")
     visitor.click("Group without dragging")

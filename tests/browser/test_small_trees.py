@@ -18,6 +18,7 @@ def click_point(visitor, trace, point):
     visitor.idle()
 
 
+@pytest.mark.long
 def test_from_an_upload_to_segments_and_sql(visit):
     visitor = visit()
     page = visitor.page

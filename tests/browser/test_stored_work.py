@@ -2,11 +2,13 @@
 
 from urllib.parse import urlsplit
 
+import pytest
 from driving import Visitor, serving
 from playwright.sync_api import expect
 from public import DATA
 
 
+@pytest.mark.long
 def test_a_server_killed_in_the_middle_of_a_change(server, tmp_path):
     browser, settings = server[0], {"GAINLY_STORAGE": str(tmp_path)}
     browser.clear_cookies()

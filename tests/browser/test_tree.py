@@ -77,6 +77,7 @@ def test_the_books_pruning_example_by_mouse_alone(visit):
     expect(visitor.card("leaf 5, split 4")).to_be_visible()
 
 
+@pytest.mark.long
 def test_labels_read_character_for_character(visit):
     table = CASES / "special-characters" / "train.csv"
     (name, _), *rows = csv.reader(table.read_text().splitlines())

@@ -36,9 +36,9 @@ def judged(model, batch, baseline=None):
         ({"algorithm": "cart"}, {}, 40),
         pytest.param({"algorithm": "compact"}, {}, 200, marks=pytest.mark.long),
         pytest.param({"algorithm": "compact"}, {"rate": -3}, 2000, marks=pytest.mark.long),
-        ({"algorithm": "cart"}, {"numbers": True}, 200),
+        pytest.param({"algorithm": "cart"}, {"numbers": True}, 200, marks=pytest.mark.long),
         pytest.param({"algorithm": "cart"}, {"weights": True}, 200, marks=pytest.mark.long),
-        ({"algorithm": "cart"}, {"per_customer": 10}, 400),
+        pytest.param({"algorithm": "cart"}, {"per_customer": 10}, 400, marks=pytest.mark.long),
     ],
 )
 def test_at_most_one_unchanged_batch_in_twenty_is_not_stable(tree, kind, size):
