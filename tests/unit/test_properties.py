@@ -191,7 +191,7 @@ def exports(model):
 
 
 @pytest.mark.slow
-@settings(max_examples=200)
+@settings(max_examples=400)
 @given(TABLES, RECIPES)
 def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
     text = "x,y,z\n" + "".join(",".join(row) + "\n" for row in rows)
