@@ -12,12 +12,12 @@ from gainly.core.evaluation.metrics import rankable_folds
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.evaluation.uncertainty import wilson_interval
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.information import class_counts
 from gainly.core.preparing.outcomes import quantiles
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Numbers
 
-RARE_SHARE = 0.15
 _CALIBRATION_POINTS = 20
 
 

@@ -24,6 +24,8 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON, TIE, TINY
 
+RARE_SHARE = 0.15  # The smaller of two classes is rare with at most this share of the rows.
+
 
 @dataclass(frozen=True, eq=False)
 class ClassTarget:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gainly.core.evaluation.diagnostics import RARE_SHARE
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.columns.evidence import missing_tells
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm
 from gainly.core.preparing.checks.checkup import declared_order

@@ -13,7 +13,7 @@ from gainly.core.learners.compact.moves import Mover, leaf, n_leaves, subtree_en
 from gainly.core.learners.compact.problem import BinnedRows, binned_rows
 from gainly.core.learners.compact.search import Search
 from gainly.core.learners.ensembles.teacher import Teaching, teach
-from gainly.core.models.targets import Target
+from gainly.core.models.targets import RARE_SHARE, Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.outcomes import Outcomes
@@ -31,7 +31,7 @@ _WORK = 5e7
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
 _PRICES = {ENTROPY: 0.6, SQUARES: 0.8}  # See `Objective.price`.
 _LEAST_ROWS = 7.0
-_POWER, _SHARE_SHARPENED, _RARE = 10, 0.5, 0.15
+_POWER, _SHARE_SHARPENED = 10, 0.5
 _LEAST_GAIN = 0.1  # of the impurity of one row. Chance alone gains about ten times as much.
 _LEAST_NOISE = {False: 0.12, True: 0.05}  # for classes and numbers. Opinions would blur a cleaner table.
 _LEAST_SHARE = 0.01  # A smaller share of a class in a made-up row is left out.
@@ -40,7 +40,7 @@ _WORTH_OF_RANKING = 0.2  # One point of AUC is worth this many of accuracy.
 
 def _sharpened(shares: Floats) -> Floats:
     """Push shares away from the middle, so that cuts where the prediction changes count for more."""
-    if shares.shape[1] == 2 and shares.mean(axis=0).min() <= _RARE:
+    if shares.shape[1] == 2 and shares.mean(axis=0).min() <= RARE_SHARE:
         return shares  # The prediction hardly ever changes, and the ranking would only be flattened.
     sharp = shares**_POWER
     return np.asarray(shares + _SHARE_SHARPENED * (sharp / sharp.sum(axis=1, keepdims=True) - shares))
