@@ -283,3 +283,20 @@ def test_a_byte_that_the_named_encoding_lacks_is_pointed_out(tmp_path):
     (tmp_path / "t.csv").write_bytes(("a,b\n" + "Zoë,Köln\n" * 5).encode() + b"Jos\xe9,x\n")
     with pytest.raises(GainlyError, match=r"Line 7 is not valid utf-8.*read\.encoding"):
         read_table(tmp_path / "t.csv", Recipe(target="b", read={"encoding": "utf-8"}))
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("line", ["Zoë,Köln", "晴,是", "да,нет", "हाँ,नहीं"])
+@pytest.mark.parametrize("damage", [b"\xe9", b"\xff", "天".encode()[:2]])
+@pytest.mark.parametrize("before", [0, 5, 40_000])
+def test_a_damaged_byte_in_utf_8_is_pointed_out(tmp_path, mark, line, damage, before):
+    head, tail = f"{mark}a,b\n" + f"{line}\n" * before, f"{line}\n" * 5
+    (tmp_path / "t.csv").write_bytes(head.encode() + b"Jos" + damage + b",x\n" + tail.encode())
+    with pytest.raises(GainlyError, match=rf"Line {before + 2} is not valid utf-8.*read\.encoding"):
+        read_table(tmp_path / "t.csv")
+
+
+def test_gbk_is_not_taken_for_damaged_utf_8(tmp_path):
+    """In GBK, the two bytes of 女 are valid UTF-8 by chance."""
+    (tmp_path / "t.csv").write_bytes(("性别,结果\n" + "女,1\n" * 45 + "男,0\n" * 5).encode("gbk"))
+    assert read_table(tmp_path / "t.csv")["性别"].value_counts().to_dict() == {"女": 45, "男": 5}

@@ -10,6 +10,20 @@ ENCODINGS = (
     *("gb18030", "big5hkscs", "cp932", "cp949"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
 )
+_ASCII = bytes(range(128))
+_STRAY_BYTES, _STRAY_SHARE = 3, 0.01  # At most one broken character, or one byte in a hundred beyond ASCII.
+
+
+def _without_stray_bytes(content: bytes) -> bytes:
+    """UTF-8 text without its few damaged bytes, and any other content as it is.
+
+    chardet rules UTF-8 out at the first such byte, and every other letter of the file would be misread.
+    """
+    intact = content if content.isascii() else content.decode(errors="ignore").encode()
+    if not (stray := len(content) - len(intact)):
+        return content
+    letters = len(intact.translate(None, _ASCII))
+    return intact if 2 * stray <= letters and stray <= max(_STRAY_BYTES, _STRAY_SHARE * letters) else content
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -17,7 +31,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     encoding = (
         encoding
         or chardet.detect(
-            content.removesuffix(b"\x1a"),
+            _without_stray_bytes(content.removesuffix(b"\x1a")),
             max_bytes=max(len(content), 1),
             include_encodings=ENCODINGS,
             compat_names=False,
