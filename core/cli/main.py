@@ -18,6 +18,7 @@ import click
 
 import gainly
 from gainly.core.cli.wording import Command, Option, language_in, option
+from gainly.core.host.garbage import collect_seldom
 from gainly.core.i18n.languages import LANGUAGE, speaking
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError, explained
@@ -76,6 +77,7 @@ class _Commands(Command, click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the command line as the whole process, taking over Ctrl-C and the standard streams."""
         signal.signal(signal.SIGINT, _abort)
+        collect_seldom()
         for stream in (sys.stdout, sys.stderr):  # On Windows, a pipe would get the ANSI code page.
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -13,7 +13,6 @@ from gainly.core.i18n.messages import Message, about_file, msg
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, read_for
-from gainly.core.models.routes import route_table
 from gainly.core.preparing.binning import bin_codes, is_finite
 from gainly.core.preparing.features import CategoryFeature, Feature, NumberFeature
 from gainly.core.preparing.outcomes import quantiles
@@ -150,8 +149,8 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         rows = comparable_rows(table, model.recipe, present)
         if not (weights := _weights(model, table)[rows]).sum():
             raise GainlyError(msg("The recipe's row rules leave none of these rows to judge the model on."))
-        routes = route_table(model, table, rows, Tally(np.zeros_like(rows), weights))
-        arrivals, warnings = routes.arrivals[:, 0], [*sheet.warnings, *predict(model, table, rows).warnings]
+        routed = predict(model, table, rows, Tally(np.zeros_like(rows), weights))
+        arrivals, warnings = routed.routes.arrivals[:, 0], [*sheet.warnings, *routed.warnings]
     if len(rows) < table.n_rows:
         note = msg(
             "The leaves count the {kept} of {rows} rows that the row rules keep.",
@@ -187,7 +186,7 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         table.n_rows,
         nodes,
         *shares,
-        float(np.average(routes.unseen_at >= 0, weights=weights)),
+        float(np.average(routed.routes.unseen_at >= 0, weights=weights)),
         test,
         columns,
         warnings,

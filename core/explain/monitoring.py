@@ -11,9 +11,9 @@ from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.scored import NumberPredictions
 from gainly.core.evaluation.uncertainty import t_of, z_of
 from gainly.core.evaluation.unseen import unseen_labels
-from gainly.core.explain.rules import conditions_at, in_plain_words
+from gainly.core.explain.rules import Rules
 from gainly.core.explain.scores import score_in_full
-from gainly.core.explain.segments import FAILS, HOLDS, TOO_FEW, Segments, is_notable, observed, segments
+from gainly.core.explain.segments import FAILS, HOLDS, TOO_FEW, Segments, is_notable, segments
 from gainly.core.i18n.messages import Listing, Message, as_is, msg, plural, rows_phrase
 from gainly.core.support.arrays import Flags
 
@@ -34,12 +34,8 @@ _LEAST_MOVE_OF_A_RATE, _LEAST_MOVE_OF_THE_MEAN = 0.2, 0.1  # of the rate, and of
 
 def _has_changed(found: Monitoring, judged: Segments) -> Flags:
     """Whether each segment's figure has moved by more than chance, in the old rows and the new, explains."""
-    assert found.test
-    table, z = judged.table, z_of(_FALSE_ALARMS / len(judged.table))
-    old, new = (
-        judged.in_training(found.n_old),
-        observed(found.model, found.test, table["leaf"].to_numpy(), judged.labels),
-    )
+    assert judged.in_test
+    old, new, z = judged.in_training(found.n_old), judged.in_test, z_of(_FALSE_ALARMS / len(judged.table))
     is_rate, is_inward = judged.value == "rate", (new.values - old.values) * (old.overall - old.values) > 0
     if not is_rate:  # A small leaf's own spread was chosen to be low.
         old = old._replace(spread=np.maximum(old.spread, new.spread))
@@ -59,10 +55,10 @@ def _has_changed(found: Monitoring, judged: Segments) -> Flags:
 def leaves_table(found: Monitoring) -> pd.DataFrame:
     """The leaves, by their term of the stability index, largest first. Rates are as in `segments`."""
     model, judged = found.model, segments(found.model, found.test)
-    by_leaf, key = judged.table.set_index("leaf").reindex(found.nodes), judged.value
+    by_leaf, key, rules = judged.table.set_index("leaf").reindex(found.nodes), judged.value, Rules(model)
 
     def rule(node: int) -> Message:
-        words = in_plain_words(model, conditions_at(model, node))
+        words = rules.in_plain_words(node)
         if not model.tree.branches[node]:
             return words
         column = model.split(node).feature.name

@@ -4,9 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
-from gainly.core.i18n.messages import Listing, Message, as_is, joined, msg
+from gainly.core.i18n.messages import Listing, Message, as_is, joined, later, msg
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import Split
 from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.conditions import Condition, Equals, OneOf, OrMissing, described, members_of, merged
@@ -14,27 +17,56 @@ from gainly.core.support.tolerances import EPSILON
 
 Conditions = dict[str, Condition]  # by column
 _ALWAYS_NAMED, _VALUES_NAMED = 3, 12
+_SEMICOLON = msg("; ")
 
 
-def _narrowed(conditions: Conditions, model: FittedModel, node: int) -> Conditions:
-    """Add the condition of the branch that leads to a node."""
-    split, branch = model.branch_to(node)
-    name = split.feature.name
-    return conditions | {name: merged(split.condition(branch), conditions.get(name))}
+class Rules:
+    """The rules of a model's nodes. What lies above several nodes is worked out once for all of them."""
+
+    def __init__(self, model: FittedModel, in_full: bool = False) -> None:
+        self._model, self._most = model, None if in_full else _VALUES_NAMED
+        self._splits: dict[int, tuple[Conditions, Split]] = {}
+        self._clauses: dict[tuple[str, Condition], Message] = {}
+
+    def _below(self, parent: int, node: int) -> Conditions:
+        conditions, split = self._splits[parent]
+        name, branch = split.feature.name, node - int(self._model.tree.first_child[parent])
+        return conditions | {name: merged(split.condition(branch), conditions.get(name))}
+
+    def conditions_at(self, node: int) -> Conditions:
+        line, parents = [node], self._model.tree.parent
+        while line[-1] and line[-1] not in self._splits:
+            line.append(int(parents[line[-1]]))
+        conditions = self._splits[line[-1]][0] if line[-1] else {}
+        for parent, child in pairwise(reversed(line)):
+            if parent not in self._splits:
+                self._splits[parent] = conditions, self._model.split(parent)
+            conditions = self._below(parent, child)
+        return conditions
+
+    def _words_at(self, node: int) -> Message:
+        clauses = []
+        for key in self.conditions_at(node).items():
+            if (clause := self._clauses.get(key)) is None:
+                clause = self._clauses[key] = _clause(self._model.by_name[key[0]], key[1], self._most)
+            clauses.append(clause)
+        return joined(clauses, _SEMICOLON) if clauses else msg("all rows")
+
+    def in_plain_words(self, node: int) -> Message:
+        """A node's rule for a reader who does not know the recipe. It is worked out when it is shown."""
+        return later(partial(self._words_at, node))
 
 
 def conditions_at(model: FittedModel, node: int) -> Conditions:
-    conditions: Conditions = {}
-    for below in model.tree.lineage(node)[1:]:
-        conditions = _narrowed(conditions, model, below)
-    return conditions
+    return Rules(model).conditions_at(node)
 
 
 def rule_at(model: FittedModel, node: int) -> Message:
     """A node's rule for the screen. It is put in plain words if "and" beside "or" could be misread."""
-    conditions = conditions_at(model, node)
+    paths = Rules(model)
+    conditions = paths.conditions_at(node)
     if any(isinstance(condition, OneOf | OrMissing) for condition in conditions.values()):
-        return in_plain_words(model, conditions)
+        return paths.in_plain_words(node)
     return described(conditions.items()) if node else msg("the root")
 
 
@@ -79,13 +111,6 @@ def _clause(feature: Feature, condition: Condition, most: int | None) -> Message
     return msg("{column} is {values}", column=feature.name, values=values)
 
 
-def in_plain_words(model: FittedModel, conditions: Conditions, in_full: bool = False) -> Message:
-    """Write conditions for a reader who does not know the recipe."""
-    most = None if in_full else _VALUES_NAMED
-    clauses = [_clause(model.by_name[name], condition, most) for name, condition in conditions.items()]
-    return joined(clauses, msg("; ")) if clauses else msg("all rows")
-
-
 def as_texts(conditions: Conditions) -> list[str]:
     """Write each condition for a file, bracketed where needed so that they can be joined by "and"."""
     return [
@@ -108,15 +133,14 @@ class Rule:
 
 def rules(model: FittedModel) -> Iterator[Rule]:
     """Yield one rule per leaf, with its figures on the rows that the tree was grown on."""
-    tree, by_depth = model.tree, list[Conditions]()
-    for node, depth in tree.depth_first():
-        by_depth[depth:] = [_narrowed(by_depth[depth - 1], model, node) if node else {}]
+    tree, paths = model.tree, Rules(model)
+    for node, _ in tree.depth_first():
         if tree.stop[node]:
             weight = float(tree.weight[node])
             error = tree.errors[node] / weight if weight >= EPSILON else math.nan
             yield Rule(
                 node,
-                by_depth[depth],
+                paths.conditions_at(node),
                 model.written(tree.prediction[node]),
                 weight,
                 weight / tree.weight[0],

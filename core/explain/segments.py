@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.evaluation.uncertainty import Z_95, t_of, wilson_interval
-from gainly.core.explain.rules import in_plain_words, rules
+from gainly.core.explain.rules import Rules
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
@@ -34,6 +35,7 @@ class Segments:
     labels: Ints  # for each line, the class whose rate it gives
     overall: Floats  # the same figure of all the training rows...
     spread: Floats  # ...and its standard deviation
+    in_test: "Observed | None"
 
     @property
     def value(self) -> str:
@@ -116,7 +118,10 @@ class Observed(NamedTuple):
 
 def observed(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> Observed:
     weights, zeros, ends = test.row_weights, np.zeros_like(test.rows), test.ends_in(model)
-    rows = _arrivals(model, test, zeros, weights)[leaves, 0]
+    is_known = isinstance(test, NumberPredictions) or test.actual < len(model.classes)
+    groups = zeros if isinstance(test, NumberPredictions) else test.actual * is_known
+    by_class = _arrivals(model, test, groups, weights * is_known)
+    rows = (by_class if np.all(is_known) else _arrivals(model, test, zeros, weights))[leaves].sum(axis=1)
     divisor = np.where(rows > EPSILON, rows, math.nan)
     if isinstance(test, NumberPredictions):
         mean, outcomes = np.average(test.actual, weights=weights), test.actual
@@ -126,8 +131,7 @@ def observed(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> Ob
         )
         values, variance, overall = mean + distance, square - distance**2, np.full(len(rows), mean)
     else:
-        is_known, label_at = test.actual < len(model.classes), np.zeros(len(model.tree), np.int64)
-        by_class = _arrivals(model, test, test.actual * is_known, weights * is_known)
+        label_at = np.zeros(len(model.tree), np.int64)
         label_at[leaves], values = labels, by_class[leaves, labels] / divisor
         outcomes, variance, overall = (
             test.actual == label_at[ends],
@@ -154,8 +158,8 @@ def is_notable(new: Floats, old: Floats, overall: Floats, spread: Floats) -> Fla
 def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = False) -> Segments:
     """Describe each leaf. A shared-out row counts by its parts. `in_full` lists every value, however many."""
     tree, statistics, label = model.tree, model.unweighted_statistics, model.positive
-    found = [rule for rule in rules(model) if rule.rows >= EPSILON]
-    leaves, weights = np.array([rule.node for rule in found]), tree.target.weight(statistics)
+    leaves, weights = np.array([node for node, _ in tree.depth_first()]), tree.target.weight(statistics)
+    leaves = leaves[(tree.stop[leaves] != 0) & (tree.weight[leaves] >= EPSILON)]
     if model.is_regression:
         key, labels = "mean", np.zeros_like(leaves)
         values, overall = statistics[leaves, 1], np.full(len(leaves), statistics[0, 1])
@@ -166,14 +170,18 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
         spread = np.sqrt(np.maximum(overall * (1 - overall), 0))
     columns = {
         "leaf": leaves,
-        "segment": [in_plain_words(model, rule.conditions, in_full) for rule in found],
-        **({} if model.is_regression else {"prediction": list(map(model.shown, tree.prediction[leaves]))}),
+        "segment": list(map(Rules(model, in_full).in_plain_words, leaves.tolist())),
+        **(
+            {}
+            if model.is_regression
+            else {"prediction": list(map(cache(model.shown), tree.prediction[leaves].tolist()))}
+        ),
         "rows": weights[leaves],
         "share": weights[leaves] / weights[0],
         key: values,
         "lift": _lift(values, overall),
     }
-    is_same_tree = test is not None and len(test.folds) == 1 and test.folds[0].model is model
+    new, is_same_tree = None, test is not None and len(test.folds) == 1 and test.folds[0].model is model
     if test is not None and is_same_tree:  # The folds of a cross-validation have other trees.
         new = observed(model, test, leaves, labels)
         rows, tested, tested_overall, (low, high) = (
@@ -200,6 +208,14 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
         if np.allclose(table[counted], table[counted].round(), rtol=0, atol=EPSILON):
             table[counted] = table[counted].round().astype(np.int64)
     order = pd.Index(leaves).get_indexer(pd.Index(table["leaf"]))
+    in_test = Observed._make(part[order] for part in new) if new else None
     return Segments(
-        model, table, label, test if is_same_tree else None, labels[order], overall[order], spread[order]
+        model,
+        table,
+        label,
+        test if is_same_tree else None,
+        labels[order],
+        overall[order],
+        spread[order],
+        in_test,
     )

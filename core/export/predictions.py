@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gainly.core.explain.rules import conditions_at, in_plain_words
+from gainly.core.explain.rules import Rules
 from gainly.core.i18n.messages import Message, about_file, msg, plural
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, require_classes
@@ -47,7 +47,7 @@ def _copied(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
 
 def _leaves(model: FittedModel, ends: Ints) -> list[tuple[str, object]]:
     nodes, codes = np.unique(ends, return_inverse=True)
-    rules = [str(in_plain_words(model, conditions_at(model, node), in_full=True)) for node in nodes.tolist()]
+    rules = list(map(str, map(Rules(model, in_full=True).in_plain_words, nodes.tolist())))
     return [("leaf", ends), ("rule", pd.array(rules, dtype="str").take(codes))]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gainly.core.explain.rules import conditions_at, in_plain_words
+from gainly.core.explain.rules import Rules
 from gainly.core.export.columns import RawColumn
 from gainly.core.export.walk import Branch, Node, Walk, refuse_what_only_programs_read, spellings_of, walk
 from gainly.core.i18n.messages import msg
@@ -232,9 +232,7 @@ def _write_rules(sheet: Any, model: FittedModel, found: Walk, n_rows: int, bold:
         sheet.write_number(row, 0, node)
         sheet.write_string(row, 1, model.written(model.tree.prediction[node]))
         sheet.write_number(row, 2, round(float(model.tree.weight[node]), 2))
-        sheet.write_string(
-            row, 3, str(in_plain_words(model, conditions_at(model, node), in_full=True))[:32_767]
-        )
+        sheet.write_string(row, 3, str(Rules(model, in_full=True).in_plain_words(node))[:32_767])
     sheet.set_column(0, 2, 14)
 
 

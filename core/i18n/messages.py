@@ -8,14 +8,17 @@ and a tuple or list as a listing.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from numbers import Integral, Real
 from string import Formatter
+from typing import cast
 
-from gainly.core.i18n.languages import translated
+from gainly.core.i18n.languages import LANGUAGE, translated
 from gainly.core.values.numbers import percent, shown, significant, weight_text
 
 _LONGEST_QUOTATION = 80
 _LISTED = 6
+_FIGURES: dict[str, Callable[[float], str]] = {"w": weight_text, ".1%": percent, "s": significant}
 
 
 def quoted(text: str) -> str:
@@ -30,17 +33,26 @@ class Message:
     context: str | None = field(default=None, compare=False)  # where one English word has two translations
 
     def __str__(self) -> str:
-        return self.in_words()
+        """The words in the thread's language. They are kept, since many pages and rules share a message."""
+        key = f"words in {LANGUAGE.get()}"
+        if (words := self.__dict__.get(key)) is None:
+            words = self.__dict__[key] = self.in_words(quoted)
+        return words
 
-    def in_words(self, quote: Callable[[str], str] = quoted) -> str:
+    def in_words(self, quote: Callable[[str], str]) -> str:
         """Write the message out. `quote` marks users' text, for formats that escape it in their own way."""
-        count = self.arguments.get("count")
-        is_one = isinstance(count, Real) and weight_text(float(count)) == "1"
-        template = self.template if is_one or self.plural_template is None else self.plural_template
-        template = (
-            template if (translation := translated(self.template, self.context)) is None else translation
+        template = translated(self.template, self.context)
+        if template is None:
+            is_one = self.plural_template is None or weight_text(cast(float, self.arguments["count"])) == "1"
+            template = self.template if is_one else str(self.plural_template)
+        return "".join(
+            [
+                literal
+                if name is None
+                else literal + _written(self.arguments[name], specification or "", quote)
+                for literal, name, specification, _ in _fields(template)
+            ]
         )
-        return _Wording(quote).vformat(template, (), self.arguments)
 
 
 @dataclass(frozen=True)
@@ -52,31 +64,33 @@ class Listing:
     separator: Message = field(default_factory=lambda: msg(", "))
 
 
-class _Wording(Formatter):
-    def __init__(self, quote: Callable[[str], str]) -> None:
-        self._quote = quote
+@cache
+def _fields(template: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    return list(Formatter().parse(template))
 
-    def _listed(self, listing: Listing, specification: str) -> str:
-        named = [self.format_field(item, specification) for item in listing.items[: listing.most]]
-        text, others = str(listing.separator).join(named), len(listing.items) - len(named)
-        return str(msg("{items} and {count} more", items=text, count=others)) if others else text
 
-    def format_field(self, value: object, format_spec: str) -> str:
-        if isinstance(value, tuple | list | Listing):
-            return self._listed(value if isinstance(value, Listing) else Listing(tuple(value)), format_spec)
-        if isinstance(value, Message):
-            value = value.in_words(self._quote)
-        if format_spec == "q":
-            return self._quote(str(value))
-        if isinstance(value, Real) and format_spec == "w":
-            return weight_text(float(value))
-        if isinstance(value, Real) and format_spec == ".1%":
-            return percent(float(value))
-        if isinstance(value, Real) and format_spec == "s":
-            return significant(float(value))
-        if isinstance(value, Real) and not format_spec:
-            return f"{value:,}" if isinstance(value, Integral) else shown(float(value))
-        return format(value, format_spec)
+def _listed(listing: Listing, specification: str, quote: Callable[[str], str]) -> str:
+    named = [_written(item, specification, quote) for item in listing.items[: listing.most]]
+    text, others = str(listing.separator).join(named), len(listing.items) - len(named)
+    return str(msg("{items} and {count} more", items=text, count=others)) if others else text
+
+
+def _written(value: object, specification: str, quote: Callable[[str], str]) -> str:
+    if isinstance(value, _Later):
+        value = value.make()
+    if isinstance(value, Message):
+        value = str(value) if quote is quoted else value.in_words(quote)
+    elif isinstance(value, tuple | list | Listing):
+        return _listed(value if isinstance(value, Listing) else Listing(tuple(value)), specification, quote)
+    if specification == "q":
+        return quote(str(value))
+    if isinstance(value, str) or not isinstance(value, Real):
+        return format(value, specification)
+    if specification in _FIGURES:
+        return _FIGURES[specification](float(value))
+    if not specification:
+        return f"{value:,}" if isinstance(value, Integral) else shown(float(value))
+    return format(value, specification)
 
 
 def msg(template: str, /, **arguments: object) -> Message:
@@ -95,6 +109,16 @@ def plural(one: str, many: str, count: float, /, **arguments: object) -> Message
 def as_is(text: str) -> Message:
     """Users' own text, or a figure, where a message is expected. It is never translated."""
     return Message("{text}", {"text": text})
+
+
+@dataclass(frozen=True)
+class _Later:
+    make: Callable[[], Message]
+
+
+def later(make: Callable[[], Message]) -> Message:
+    """A message that is costly to make, and may never be shown."""
+    return Message("{text}", {"text": _Later(make)})
 
 
 def joined(parts: Iterable[object], separator: Message) -> Message:

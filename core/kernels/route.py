@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.compile import interpretable, kernel
+from gainly.core.kernels.compile import helper, interpretable, lean_kernel
 from gainly.core.kernels.layout import Codes, Nodes
-from gainly.core.kernels.partition import code_of, last_code_within, majority_of, side_of, total_of
+from gainly.core.kernels.partition import code_of, last_code_within, majority_of, side_of
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
 
@@ -29,70 +29,90 @@ class Tally(NamedTuple):
     amount: Floats
 
 
+class Walk(NamedTuple):
+    """Working space. What a row meets at a node lies side by side, since a large tree exceeds the cache."""
+
+    steps: Ints  # (nodes, 4) int32: the kind of node, its column, its cut and its first child
+    weight: Floats
+    pending: Ints  # the nodes that parts of a row have yet to go on from...
+    parts: Floats  # ...and those parts
+    shares: Floats
+
+
+_EMPTY, _LEAF, _CUT, _SUBSETS, _VALUES = range(5)
+
+
+@helper
+def _prepare(codes: Codes, nodes: Nodes, walk: Walk) -> None:
+    tests = nodes.tests
+    for node in range(len(walk.steps)):
+        kind, cut = _EMPTY if walk.weight[node] < EPSILON else _LEAF, 0
+        if kind == _LEAF and not nodes.stop[node]:
+            kind = _SUBSETS if tests.subset[node, 1] > tests.subset[node, 0] else _VALUES
+            if kind == _VALUES and not math.isnan(tests.threshold[node]):
+                kind, cut = _CUT, last_code_within(codes, tests.column[node], tests.threshold[node])
+        step = walk.steps[node]
+        step[0], step[1], step[2], step[3] = kind, tests.column[node], cut, nodes.first_child[node]
+
+
 @interpretable
-@kernel
+@lean_kernel
 def route_rows(
-    codes: Codes, nodes: Nodes, has_means: bool, rows: Ints, tally: Tally, tolerance: float, routes: Routes
+    codes: Codes, nodes: Nodes, rows: Ints, tally: Tally, tolerance: float, walk: Walk, routes: Routes
 ) -> None:
     """Predict `rows`. A missing value follows every branch by weight, unless the split names one for it."""
-    tests, statistics = nodes.tests, nodes.statistics
-    n_nodes, n_shares = len(statistics), 1 if has_means else statistics.shape[1]
-    weight_of, cut = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.int64)
-    for node in range(n_nodes):
-        weight_of[node] = statistics[node, 0] if has_means else total_of(statistics[node])
-        if not nodes.stop[node]:
-            cut[node] = last_code_within(codes, tests.column[node], tests.threshold[node])
-    pending, pending_part = np.empty(n_nodes, np.int64), np.empty(n_nodes, np.float64)
-    shares = np.empty(n_shares, np.float64)
-    tallying = len(routes.arrivals) > 0
+    tests, statistics, steps, weight, shares = (
+        nodes.tests,
+        nodes.statistics,
+        walk.steps,
+        walk.weight,
+        walk.shares,
+    )
+    has_means, tallying = len(shares) < statistics.shape[1], len(routes.arrivals) > 0
+    _prepare(codes, nodes, walk)
     for i in range(len(rows)):
-        for k in range(n_shares):
+        for k in range(len(shares)):
             shares[k] = 0.0
-        pending[0], pending_part[0], n_pending, largest_part = 0, 1.0, 1, 0.0
+        walk.pending[0], walk.parts[0], n_pending, largest_part = 0, 1.0, 1, 0.0
         routes.unseen_at[i] = -1
         while n_pending:
             n_pending -= 1
-            node, part = pending[n_pending], pending_part[n_pending]
+            node, part = walk.pending[n_pending], walk.parts[n_pending]
             last_filled = node  # The last node on the way that holds training rows.
             while True:
                 if tallying:
                     routes.arrivals[node, tally.group[i]] += part * tally.amount[i]
-                if weight_of[node] >= EPSILON:
-                    last_filled = node
-                if nodes.stop[node] or last_filled != node:
+                kind, column, first = steps[node, 0], steps[node, 1], np.int64(steps[node, 3])
+                last_filled = last_filled if kind == _EMPTY else node
+                if kind <= _LEAF:
                     break
-                column, first = tests.column[node], nodes.first_child[node]
-                code, has_subsets = (
-                    code_of(codes, column, rows[i]),
-                    tests.subset[node, 1] > tests.subset[node, 0],
-                )
-                if code > codes.n_values[column]:
+                code, missing = code_of(codes, column, rows[i]), codes.n_values[column]
+                if code > missing:
                     routes.unseen_at[i] = node
-                if code == codes.n_values[column] and tests.missing[node] >= 0:
+                if code == missing and tests.missing[node] >= 0:
                     node = first + tests.missing[node]
-                elif code == codes.n_values[column]:
+                elif code == missing:
                     for child in range(first + nodes.branches[node] - 1, first - 1, -1):
-                        if weight_of[child] >= EPSILON:
-                            pending[n_pending] = child
-                            pending_part[n_pending] = part * weight_of[child] / weight_of[node]
+                        if weight[child] >= EPSILON:
+                            walk.pending[n_pending] = child
+                            walk.parts[n_pending] = part * weight[child] / weight[node]
                             n_pending += 1
                     part = 0.0
                     break
-                elif has_subsets:
+                elif kind == _SUBSETS:
                     side = side_of(tests.members[tests.subset[node, 0] : tests.subset[node, 1]], code)
                     node = first + (nodes.others[node] if side < 0 else side)
-                elif code < codes.n_values[column]:
-                    node = first + (code if math.isnan(tests.threshold[node]) else int(code > cut[node]))
+                elif code < missing:
+                    node = first + (code if kind == _VALUES else int(code > steps[node, 2]))
                 else:
                     break
-            for k in range(n_shares):
+            for k in range(len(shares)):
                 if has_means:
                     shares[k] += part * statistics[last_filled, 1]
                 else:
-                    shares[k] += part * statistics[last_filled, k] / weight_of[last_filled]
+                    shares[k] += part * statistics[last_filled, k] / weight[last_filled]
             if part > largest_part:
                 routes.end[i], largest_part = node, part
         routes.predicted[i] = majority_of(shares, tolerance)
-        if len(routes.shares):
-            for k in range(n_shares):
-                routes.shares[i, k] = shares[k]
+        for k in range(len(shares) if len(routes.shares) else 0):
+            routes.shares[i, k] = shares[k]

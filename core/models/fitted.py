@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
@@ -18,7 +17,7 @@ from gainly.core.preparing.weights import positive_class
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
-from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 
 if TYPE_CHECKING:
@@ -156,19 +155,22 @@ class FittedModel(ABC):
     def branch_figures(self, statistics: Floats) -> dict[str, Any]:
         """The columns of a table of branches. A class goes by its position."""
 
-    def _names_missing(self, node: int) -> bool:
-        """Whether training had missing values in the node's column, and they can come this far."""
-        tree = self.tree
-        if tree.missing[node] < 0 or self.features[tree.column[node]].name not in self.incomplete:
-            return False
-        return all(
-            tree.column[above] != tree.column[node] or below == tree.children(above)[tree.missing[above]]
-            for above, below in pairwise(tree.lineage(node))
-        )
+    @cached_property
+    def _names_missing(self) -> Flags:
+        """For each split, whether training had missing values in its column, and they can come this far."""
+        tree, names = self.tree, np.zeros(len(self.tree), bool)
+        branch, takes = np.arange(len(tree)) - tree.first_child[tree.parent], tree.missing[tree.parent]
+        for column in (k for k, feature in enumerate(self.features) if feature.name in self.incomplete):
+            can_come = (tree.column[tree.parent] != column) | (branch == takes)
+            can_come[0] = True
+            for level in map(tree.children_of, tree.internal_nodes_by_level):
+                can_come[level] &= can_come[tree.parent[level]]
+            names |= can_come & (tree.column == column) & (tree.missing >= 0)
+        return names
 
     def split(self, node: int) -> Split:
         """The split of a node that has branches, even if it is pruned."""
-        return split_at(self.features, self.tree.tests, node, self._names_missing(node))
+        return split_at(self.features, self.tree.tests, node, bool(self._names_missing[node]))
 
     def branch_to(self, node: int) -> tuple[Split, int]:
         """The split above a node, and which of its branches leads there."""

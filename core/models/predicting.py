@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg, plural
-from gainly.core.kernels.route import Routes
+from gainly.core.kernels.route import Routes, Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import require_columns, route_table
 from gainly.core.preparing.deriving import with_derived
@@ -149,9 +149,16 @@ def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Route
     )
 
 
-def predict(model: FittedModel, table: Table, rows: Ints | None = None, *, shares: bool = False) -> Routed:
+def predict(
+    model: FittedModel,
+    table: Table,
+    rows: Ints | None = None,
+    tally: Tally | None = None,
+    *,
+    shares: bool = False,
+) -> Routed:
     rows = np.arange(table.n_rows) if rows is None else rows
-    routes = route_table(model, table, rows, shares=shares)
+    routes = route_table(model, table, rows, tally, shares=shares)
     return Routed(routes, (*table.doubts, *_unseen_warnings(model, table, rows, routes)))
 
 

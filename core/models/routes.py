@@ -7,7 +7,7 @@ import numpy as np
 
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Codes
-from gainly.core.kernels.route import Routes, Tally, route_rows
+from gainly.core.kernels.route import Routes, Tally, Walk, route_rows
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import bin_codes
@@ -38,7 +38,15 @@ def route(
         if tally
         else Tally(np.empty(0, np.int32), np.empty(0))
     )
-    route_rows(codes, tree.nodes, target.has_means, rows.astype(np.int32), tally, target.tolerance, routes)
+    size = len(tree)
+    walk = Walk(
+        np.empty((size, 4), np.int32),
+        np.ascontiguousarray(tree.weight),
+        np.empty(size, np.int64),
+        np.empty(size),
+        np.empty(n_shares),
+    )
+    route_rows(codes, tree.nodes, rows.astype(np.int32), tally, target.tolerance, walk, routes)
     if is_vote:
         return routes
     return routes._replace(

@@ -219,11 +219,12 @@ class Tree:
     def depth_first(self) -> list[tuple[int, int]]:
         """Each live node with its depth, in the order of a printed tree."""
         order, pending = [], [(0, 0)]
+        firsts, counts = self.first_child.tolist(), np.where(self.stop == 0, self.branches, 0).tolist()
         while pending:
             node, depth = pending.pop()
             order.append((node, depth))
-            if not self.stop[node]:
-                pending += [(child, depth + 1) for child in reversed(self.children(node))]
+            if count := counts[node]:
+                pending += [(firsts[node] + branch, depth + 1) for branch in reversed(range(count))]
         return order
 
     def relinked(self, first_child: Ints, branches: Ints) -> "Tree":

@@ -1,6 +1,7 @@
 """JSON documents: recipes, models and links. They are parsed within limits and validated on arrival."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -36,11 +37,9 @@ Schema = TypeVar("Schema", bound=Part)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise GainlyError(msg("The key {key:q} appears twice in one object. Keep one of them.", key=key))
-        found[key] = value
+    if len(found := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise GainlyError(msg("The key {key:q} appears twice in one object. Keep one of them.", key=key))
     return found
 
 
@@ -51,7 +50,7 @@ def _check_nesting(document: dict[str, Any]) -> None:
         depth += 1
         limits.NESTING.check(depth)
         members = (item.values() if isinstance(item, dict) else item for item in level)
-        level = [inner for member in members for inner in member if isinstance(inner, dict | list)]
+        level = [inner for member in members for inner in member if type(inner) in (dict, list)]
 
 
 def parse_json(content: bytes, limit: limits.Limit) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.explain.rules import conditions_at, in_plain_words
+from gainly.core.explain.rules import Rules
 from gainly.core.explain.segments import Segments, segments
 from gainly.core.explain.working.node import explain_node
 from gainly.core.export.segments import HEADINGS, segments_frame
@@ -50,7 +50,7 @@ def _table(found: Segments, has_rows: bool) -> None:
 
 def _rows(fit: TrainingResult, leaf: int) -> None:
     speak()
-    say(in_plain_words(fit.model, conditions_at(fit.model, leaf)))
+    say(Rules(fit.model).in_plain_words(leaf))
     show_rows(explain_node(fit, fit.model, leaf), workspace().run.table)
 
 

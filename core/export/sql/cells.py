@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -52,7 +52,10 @@ class NumberCells(Cells):
     """A number column in SQL. A cell's code is the count of `cuts` below its number."""
 
     def __init__(self, column: RawColumn, cuts: list[float], dialect: Dialect, decimal: str) -> None:
-        fill, self._literal = column.feature.fill, partial(cut_literal, column.feature.notation, dialect)
+        fill, self._literal = (
+            column.feature.fill,
+            cache(partial(cut_literal, column.feature.notation, dialect)),
+        )
         self._value = numeric_value(column, dialect, decimal)
         self._value = (
             self._value if fill is None else f"COALESCE({self._value}, {self._literal(float(fill))})"

@@ -45,11 +45,14 @@ class Dialect(NamedTuple):
         return exp.to_identifier(name, quoted=True).sql(self.key)
 
     def literal(self, value: str | float) -> str:
+        if isinstance(value, str):
+            return self._text(value)
+        text = spelled(value)
+        return f"{text}e0" if len(text) > _EXACT_DIGITS and "e" not in text else text
+
+    def _text(self, value: str) -> str:
         from sqlglot import exp
 
-        if not isinstance(value, str):
-            text = spelled(value)
-            return f"{text}e0" if len(text) > _EXACT_DIGITS and "e" not in text else text
         if self.key == "mysql" and ("\\" in value or not value.isprintable()):
             return f"CONVERT(X'{value.encode().hex()}' USING utf8mb4)"  # A backslash depends on the SQL mode.
         if "\0" in value and self.key != "sqlite":

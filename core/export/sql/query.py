@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from gainly.core.export.programs import TEMPLATES
 from gainly.core.export.sql.cells import MISSING, cells_of
@@ -43,7 +44,7 @@ class _Output:
 
 
 def _outputs(model: FittedModel, options: SqlOptions, dialect: Dialect) -> Iterator[_Output]:
-    tree, literal = model.tree, dialect.literal
+    tree, literal = model.tree, cache(dialect.literal)
     if model.is_regression:
         yield _Output("prediction", lambda node: literal(tree.prediction[node]), "shared.merit", True)
     else:
@@ -89,7 +90,8 @@ def _outcome_rows(model: FittedModel, paths: Paths) -> Iterator[tuple[float, ...
 
 def _table_of(rows: Sequence[tuple[float, ...]], dialect: Dialect) -> str:
     if dialect.has_values:
-        return "VALUES\n" + ",\n".join(f"  ({', '.join(map(dialect.literal, row))})" for row in rows)
+        literal = cache(dialect.literal)
+        return "VALUES\n" + ",\n".join(f"  ({', '.join(map(literal, row))})" for row in rows)
     kinds = ["DOUBLE" if isinstance(value, float) else "INT" for value in rows[0]]
     columns = ", ".join(f"c{i} {kind} PATH '$[{i}]'" for i, kind in enumerate(kinds))
     listed = ",\n  ".join(map(json.dumps, rows))

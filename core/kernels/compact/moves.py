@@ -92,7 +92,8 @@ def _predict(sums: Floats, objective: Objective, unit_losses: Floats) -> None:
         unit_losses[k] = objective.costs[k, predicted] if len(objective.costs) else 1.0 - (k == predicted)
         smoothing += objective.prior[k]
     for k in range(n_classes if objective.measure == ENTROPY else 0):
-        unit_losses[k] = math.log((weight + smoothing) / (sums[k] + objective.prior[k]))
+        surprise = math.log((weight + smoothing) / (sums[k] + objective.prior[k]))
+        unit_losses[k] = surprise + objective.error_weight * (k != predicted)
 
 
 @subroutine

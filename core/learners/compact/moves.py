@@ -154,7 +154,7 @@ class Mover:
         measure = SQUARES if self.objective.measure == SQUARES else growth.measure
         costs = self.objective.costs
         price = self.objective.price if self.objective.measure == SQUARES else _GROWING_PRICE[measure]
-        impurity = self.objective._replace(measure=measure, costs=costs[:0], price=price)
+        impurity = self.objective._replace(measure=measure, costs=costs[:0], price=price, error_weight=0.0)
         n = moves.overgrow(
             self.problem,
             impurity,
