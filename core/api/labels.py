@@ -12,6 +12,8 @@ _TRUTHS = {"true": True, "false": False}
 
 def type_name(column: "pd.Series[Any]") -> str:
     """The name of the type of a column's values, even if they are held as objects or categories."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.dtype == "str":
+        return "str"
     values = pd.Index(column.dropna().unique().tolist())
     is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb"
     return str(column.dtype if is_plain else values.dtype) if values.dtype.kind in "iufbM" else "str"

@@ -30,6 +30,7 @@ from gainly.core.recipe.schema import Evaluate, Recipe
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import naming
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress, silently
 
 TUNED_ON_TEST = msg("The test rows have helped to prune this tree, so its test score is too hopeful.")
@@ -57,7 +58,7 @@ class Run:
     test: Scored | None
     test_kept: KeptRows | None  # only with a labelled test file
     warnings: tuple[Message, ...]
-    advice: tuple[Advice, ...]
+    check: Callable[[], tuple[Advice, ...]]
     label_advice: Advice | None  # about test labels that training never saw; never show the score without it
 
     @property
@@ -71,6 +72,11 @@ class Run:
     @property
     def headline(self) -> Scored:
         return self.test or self.validation or self.train
+
+    @cached_property
+    def advice(self) -> tuple[Advice, ...]:
+        """The findings of the check-up, which runs when they are first read."""
+        return self.check()
 
     @property
     def messages(self) -> list[Message]:
@@ -223,7 +229,9 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
         [NO_RANKING] if plan.folds and plan.folds.leaves_one_out and recipe.evaluate.metric == "auc" else []
     )
     tuned = [TUNED_ON_TEST] * recipe.evaluate.tuned_on_test
-    repeats = about_repeats(table, plan.training, test.scored, recipe, cache) if test.scored else []
+    repeats = (
+        partial(about_repeats, table, plan.training, test.scored, recipe, cache) if test.scored else list
+    )
     return Run(
         setup,
         sheet,
@@ -242,7 +250,7 @@ def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silentl
             *no_auc,
             *tuned,
         ),
-        advice=worst_first([*repeats, *check_up(table, recipe, cache)]),
+        check=lambda: worst_first([*repeats(), *check_up(table, recipe, cache)]),
         label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
     )
 

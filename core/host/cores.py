@@ -27,13 +27,14 @@ def using_cores(most: int = 1) -> Iterator[int]:
             _busy.difference_update(taken)
 
 
-def on_idle_cores(work: Callable[[int], object]) -> None:
-    """Call `work` with 0 on this thread, and with 1, 2 and so on on others, if there are idle cores."""
-    with (
-        using_cores(int(host_number("GAINLY_THREADS", _MOST_THREADS))) as count,
-        ThreadPoolExecutor(count) as pool,
-    ):
-        others = [pool.submit(work, number) for number in range(1, count)]
-        work(0)
-        for other in others:
-            other.result()
+def on_idle_cores(work: Callable[[int, int], object]) -> None:
+    """Call `work` here and on each idle core, with the thread's number, 0 here, and how many there are."""
+    with using_cores(int(host_number("GAINLY_THREADS", _MOST_THREADS))) as count:
+        if count == 1:
+            work(0, count)
+            return
+        with ThreadPoolExecutor(count) as pool:
+            others = [pool.submit(work, number, count) for number in range(1, count)]
+            work(0, count)
+            for other in others:
+                other.result()

@@ -6,6 +6,7 @@ from gainly.core.kernels.compile import interpretable, kernel
 from gainly.core.support.arrays import Ints
 
 _BLOCK = 128  # Rows turned at a time, so that the buffer stays in the processor's cache.
+_FLAG_BLOCK = 2048
 
 
 @interpretable
@@ -39,3 +40,26 @@ def pack_rows(
             for k in range(len(source)):
                 target[k] = source[k]
             row_start[first + i + 1] = row_start[first + i] + len(source)
+
+
+@interpretable
+@kernel
+def pack_flags(narrow: Ints, slots: Ints, flags: Ints) -> None:
+    """Set the bits of `flags`, laid out as `Bins` describes, from these `slots` of `narrow`."""
+    octets = np.empty((8, _FLAG_BLOCK), np.uint8)
+    for first in range(0, narrow.shape[1], _FLAG_BLOCK):
+        size = min(_FLAG_BLOCK, narrow.shape[1] - first)
+        for word in range(flags.shape[1]):
+            for byte in range(8):
+                octet = octets[byte]
+                for i in range(size):
+                    octet[i] = 0
+                for flag in range(64 * word + byte, min(64 * word + 64, len(slots)), 8):
+                    codes, bit = narrow[slots[flag], first : first + size], np.uint8(1 << flag % 64 // 8)
+                    for i in range(size):
+                        octet[i] |= bit if codes[i] else np.uint8(0)
+            for i in range(size):
+                bits = np.uint64(0)
+                for byte in range(8):
+                    bits |= np.uint64(octets[byte, i]) << np.uint64(8 * byte)
+                flags[first + i, word] = bits

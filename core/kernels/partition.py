@@ -34,6 +34,15 @@ def last_code_within(codes: Codes, column: int, threshold: float) -> int:
     return int(low - first - 1)
 
 
+@interpretable
+@lean_kernel
+def last_values_within(codes: Codes, columns: Ints, thresholds: Floats, found: Floats) -> None:
+    for i in range(len(columns)):
+        found[i] = codes.values[
+            codes.value_start[columns[i]] + last_code_within(codes, columns[i], thresholds[i])
+        ]
+
+
 @helper
 def side_of(members: Ints, code: int) -> int:
     """The branch whose subset holds a code, or -1."""

@@ -62,16 +62,19 @@ def _weigh_classes(
     for k in range(len(local)):
         local[k], totals[k] = -1, 0.0
     n_present = int(np.int64(0))  # Not a literal 0: numba would compile twice.
-    weight, lightest = 0.0, math.inf
+    weight, lightest, last, place, total = 0.0, math.inf, -1, 0, 0.0
     for i in range(len(rows)):
         fetch_cell(classes, rows, i)
-        label = np.uint32(classes[np.uint32(rows[i])])
-        if local[label] < 0:
-            local[label] = n_present
-            n_present += 1
-        row_class[i] = local[label]
-        totals[row_class[i]] += weights[i]
-        weight, lightest = weight + weights[i], min(lightest, weights[i])
+        label = classes[np.uint32(rows[i])]
+        if label != last:  # Rows come class by class, so the sum can stay in a register.
+            if local[label] < 0:
+                local[label] = n_present
+                n_present += 1
+            totals[place], place, last = total, local[label], label
+            total = totals[place]
+        row_class[i] = place
+        total, weight, lightest = total + weights[i], weight + weights[i], min(lightest, weights[i])
+    totals[place] = total
     return n_present, weight, lightest
 
 

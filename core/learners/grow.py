@@ -1,6 +1,5 @@
 """The one grower behind ID3, C4.5 and CART: stop, choose a split, partition, go on with the next level."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,30 +30,31 @@ class GrownTree:
         return self.tree.nbytes
 
 
-def _first_that_holds(reasons: dict[StopReason, Flags], stop: Ints) -> Ints:
+def _first_that_holds(reasons: dict[StopReason, Flags | bool], stop: Ints) -> Ints:
     """Give each node that has no reason to stop yet the first one that holds for it."""
     for reason, holds in reasons.items():
-        stop = np.where(stop, stop, holds * reason.value)
+        if holds is not False:
+            stop[holds & (stop == 0)] = int(reason)
     return stop
 
 
 def _reasons_to_stop(target: Target, statistics: Floats, depth: int, params: TreeParams) -> Ints:
     """What makes each node a leaf before any column is looked at; SPLIT where nothing does."""
+    statistics = np.asfortranarray(statistics)  # Sums over a node's few classes are far quicker so.
     weight, least = target.weight(statistics), max(2 * (params.min_leaf or 0), params.min_split or 0)
-    reasons = {
+    reasons: dict[StopReason, Flags | bool] = {
         StopReason.EMPTY: weight < EPSILON,
         StopReason.PURE: target.is_pure(statistics),
-        StopReason.PURITY: target.purity(statistics)
-        > (math.inf if params.purity is None else params.purity + TIE),
-        StopReason.DEPTH: np.full(len(weight), params.max_depth is not None and depth >= params.max_depth),
+        StopReason.PURITY: params.purity is not None and target.purity(statistics) > params.purity + TIE,
+        StopReason.DEPTH: params.max_depth is not None and depth >= params.max_depth,
         StopReason.TOO_FEW_ROWS: least - weight > target.tolerance,
     }
     return _first_that_holds(reasons, np.zeros(len(weight), np.int64))
 
 
 def _choose_splits(splitter: Splitter, level: Frontier, stop: Ints, params: TreeParams) -> Decisions:
-    best_splits = splitter.best_splits(level, np.flatnonzero(stop == StopReason.SPLIT))
-    reasons = {
+    best_splits = splitter.best_splits(level, np.flatnonzero(stop == 0))
+    reasons: dict[StopReason, Flags | bool] = {
         StopReason.NO_CANDIDATE: best_splits.candidates == 0,
         StopReason.NO_GAIN: best_splits.column < 0,
         StopReason.MIN_GAIN: best_splits.gain < (params.min_gain or 0) - TIE,
@@ -78,6 +78,8 @@ def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
 
 def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
     """A bin that no training row brought to a two-way split goes with its neighbour, the lower of two."""
+    if not len(tree.members):
+        return tree
     is_binned = np.array([*(isinstance(feature, BinnedFeature) for feature in dataset.features), False])
     nodes = np.flatnonzero(is_binned[tree.column] & (tree.subset[:, 1] > tree.subset[:, 0]))
     subset, members, sides_at = tree.subset.copy(), [tree.members], dict[int, Ints]()

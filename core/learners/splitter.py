@@ -11,7 +11,7 @@ from gainly.core.kernels.binary_columns import FlagCounts
 from gainly.core.kernels.categories import Values
 from gainly.core.kernels.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
-from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, split_frontier
+from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, last_values_within, split_frontier
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
 from gainly.core.kernels.scan import Scratch, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
@@ -132,12 +132,12 @@ class Splitter(ABC):
         """Build tests from the kernels' results. A node's last member may stand for its missing values."""
         codes, is_cut = self._codes, ~np.isnan(threshold)
         missing, n_members = np.full(len(column), -1), n_members * (column >= 0)
-        keeping = np.flatnonzero(codes.keeps_missing[column] & (column >= 0))
-        if not self.rules.two_way:
-            missing[keeping] = np.where(is_cut[keeping], -1, codes.n_values[column[keeping]])
-        keeping = keeping[n_members[keeping] > 0]
-        last = members[start[keeping] + n_members[keeping] - 1]
-        missing[keeping] = np.where(last >> 1 == codes.n_values[column[keeping]], last & 1, -1)
+        if len(keeping := np.flatnonzero(codes.keeps_missing[column] & (column >= 0))):
+            if not self.rules.two_way:
+                missing[keeping] = np.where(is_cut[keeping], -1, codes.n_values[column[keeping]])
+            keeping = keeping[n_members[keeping] > 0]
+            last = members[start[keeping] + n_members[keeping] - 1]
+            missing[keeping] = np.where(last >> 1 == codes.n_values[column[keeping]], last & 1, -1)
         return Tests(
             column, threshold, np.stack([start, start + n_members * ~is_cut], axis=1), members, missing
         )
@@ -163,10 +163,10 @@ class Splitter(ABC):
         values, start = self._codes.values, self._codes.value_start[columns]
         low, high = values[start + below], values[start + above]
         middle = low / 2 + high / 2
-        is_wide = (above > below + 1) & (low <= middle) & (middle < high) & self.rules.j48
-        for i in np.flatnonzero(is_wide).tolist():
-            between = values[start[i] + below[i] : start[i] + above[i]]
-            low[i] = between[between.searchsorted(middle[i], "right") - 1]
+        if self.rules.j48:
+            last_values_within(
+                self._codes, columns, np.where((low <= middle) & (middle < high), middle, low), low
+            )
         cuts = low.copy() if self.rules.j48 else midpoints(low, high)
         for i in np.flatnonzero((low == -LARGEST) | (self._is_date[columns] & (not self.rules.j48))).tolist():
             cuts[i] = midpoint(float(low[i]), float(high[i]), self.dataset.features[columns[i]].notation)
@@ -233,12 +233,12 @@ class _ClassSplitter(Splitter):
         if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
             return super().best_splits(level, nodes)
         best, by_size = self._blank_splits(level), nodes[np.argsort(-sizes)]
-        lots = iter([np.sort(by_size[first::_LOTS]) for first in range(min(_LOTS, len(nodes)))])
+        lots = iter([by_size[first::_LOTS].copy() for first in range(min(_LOTS, len(nodes)))])
 
-        def work(thread: int) -> None:
+        def work(thread: int, n_threads: int) -> None:
             scores = self._blank_scores()
             scratch = self._scratches[thread] = self._scratches.get(thread) or self._scratch()
-            for lot in lots:
+            for lot in lots if n_threads > 1 else [nodes]:
                 find_best_splits(data, self.rules, level, lot, scratch, scores, -1, _NO_TRACE, best)
 
         on_idle_cores(work)

@@ -17,7 +17,13 @@ from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.rows import feature_names, unnamed_row_labels
 from gainly.core.preparing.sampling import hold_out, row_groups
-from gainly.core.preparing.specs import column_type, feature_spec, learned_recipe, source_features
+from gainly.core.preparing.specs import (
+    column_type,
+    feature_spec,
+    feature_specs,
+    learned_recipe,
+    source_features,
+)
 from gainly.core.preparing.weights import row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import in_force, validation_of
@@ -136,7 +142,7 @@ def fit(
 ) -> TrainingResult:
     """Learn from `rows`, which are ascending and have passed the row rules."""
     target = feature_spec(recipe, table, recipe.target)
-    specs = [feature_spec(recipe, table, name) for name in feature_names(table, recipe)]
+    specs = feature_specs(recipe, table, feature_names(table, recipe))
     weights = row_weights(table, recipe, rows)
     is_monotone = any(asked.spec.bins and asked.spec.bins.monotone for asked in specs)
     positive = recipe.positive or (recipe.threshold.label if recipe.threshold else None)
@@ -160,7 +166,8 @@ def fit(
 
     learner = learner_for(recipe, specs)
     grown, pruned = learner.fit(dataset, growing, held, deciding, without_bins, cache, progress)
-    types = {name: column_type(recipe, table, name).key for name in table.columns}
+    known = {asked.name: asked.type_key for asked in specs}
+    types = {name: known.get(name) or column_type(recipe, table, name).key for name in table.columns}
     fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
     fixed = without_cells(fixed)
     if labels := unnamed_row_labels(table, recipe):

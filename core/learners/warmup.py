@@ -50,7 +50,7 @@ def _dataset() -> Dataset:
 
 def _use_growing_kernels() -> None:
     dataset = _dataset()
-    tree = grow(dataset, _ROWS, TreeParams(algorithm="id3"), progress=silently).tree
+    tree = grow(dataset, _ROWS, TreeParams(algorithm="c45"), progress=silently).tree
     root = root_node(dataset, _ROWS)
     partition(dataset.data.codes, tree.tests, 0, root.rows, root.weights, np.empty(0), 0, -1)
 

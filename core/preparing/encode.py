@@ -8,7 +8,7 @@ import pandas as pd
 
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Bins, Codes, Data
-from gainly.core.kernels.pack import pack_rows
+from gainly.core.kernels.pack import pack_flags, pack_rows
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.information import n_log_n
 from gainly.core.preparing.outcomes import Outcomes
@@ -108,11 +108,9 @@ def lay_out(columns: Sequence[EncodedColumn], n_rows: int, n_classes: int) -> Co
 
 
 def _packed_flags(codes: Codes, slots: Ints) -> Ints:
-    n_rows, n_words = codes.narrow.shape[1], -(-len(slots) // 64)
-    packed = np.zeros((8 * n_words, n_rows), np.uint8)
-    for flag, slot in enumerate(slots.tolist()):
-        packed[flag // 64 * 8 + flag % 8] += codes.narrow[slot] * np.uint8(1 << flag % 64 // 8)
-    return np.ascontiguousarray(packed.T).view(np.uint64) if n_words else np.zeros((n_rows, 0), np.uint64)
+    packed = np.zeros((codes.narrow.shape[1], -(-len(slots) // 64)), np.uint64)
+    pack_flags(codes.narrow, slots, packed)
+    return packed
 
 
 def _bins(codes: Codes) -> Bins:

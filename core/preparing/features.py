@@ -64,7 +64,8 @@ class Feature(ABC):
 
     def codes(self, column: Column) -> Ints:
         """Each row's place among the V `values`. V is missing, and V + 1 is unseen."""
-        return self.labels(column).positions_in(self.values, len(self.values), len(self.values) + 1)
+        n = len(self.values)
+        return self.labels(column).positions_in(self.values, n, n + 1, np.uint8 if n < 255 else np.int32)
 
     def condition(self, label: str) -> Interval | Equals:
         """What one of the labels says of the raw cells."""

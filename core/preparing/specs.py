@@ -64,6 +64,19 @@ def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
     return FeatureSpec(name, kind.key, spec, recipe.read.missing + spec.missing, notation)
 
 
+def feature_specs(recipe: Recipe, table: Table, names: Iterable[str]) -> list[FeatureSpec]:
+    """The rule of each column. It is worked out once for all of a kind that the recipe does not name."""
+    named, found, usual = recipe.named, [], dict[bool, FeatureSpec]()
+    for name in names:
+        if name in named or name in table.notations:
+            found.append(feature_spec(recipe, table, name))
+            continue
+        kind = isinstance(table.columns[name], Categorical)
+        first = usual[kind] = usual.get(kind) or feature_spec(recipe, table, name)
+        found.append(FeatureSpec(name, first.type_key, first.spec, first.markers))
+    return found
+
+
 def _mode(column: Column, weights: Floats | None) -> float | str | None:
     """The commonest value; a tie goes to the first to appear."""
     known = ~is_missing(column)

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from gainly.core.reading.dates import looks_like_a_date, mostly_dates
 from gainly.core.reading.durations import are_durations, looks_like_a_duration
 from gainly.core.reading.numbers import all_digits, matches, parse_amounts, parse_numbers
-from gainly.core.reading.table import code_type
+from gainly.core.reading.table import code_type, distinct_codes, recoded
 from gainly.core.recipe.schema import TypeKey
 from gainly.core.support.arrays import Flags, Ints, Numbers
 from gainly.core.support.lazy import cached_property
@@ -32,6 +32,7 @@ MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
 
 _SAMPLE = 1_000
+_FEW_SPELLINGS = 50  # Up to here, Python is quicker than a call of Arrow.
 
 
 def clean(cell: str) -> str:
@@ -72,7 +73,7 @@ class Cells:
         renumbered = np.asarray(merged.indices).astype(code_type(len(words)))
         is_same = len(merged.dictionary) == len(words) and codes.min(initial=0) >= 0
         return cls(
-            codes.astype(renumbered.dtype, copy=False) if is_same else renumbered.take(codes),
+            codes.astype(renumbered.dtype, copy=False) if is_same else recoded(codes, renumbered),
             merged.dictionary,
         )
 
@@ -122,6 +123,10 @@ class Cells:
                 return first[number], code
         return ()
 
+    @cached_property
+    def _words(self) -> list[str]:
+        return list(self.spellings.to_pylist())
+
     def word(self, row: int) -> str:
         return str(self.spellings[int(self.codes[row])].as_py())
 
@@ -139,6 +144,8 @@ class Cells:
         possible = [word for word in words if word.isdigit() or not self.are_digits]
         if not possible:
             return np.zeros(len(self.spellings), bool)
+        if len(self.spellings) <= _FEW_SPELLINGS:
+            return np.array([word in possible for word in self._words], bool)
         return np.asarray(pc.is_in(self.spellings, pa.array(possible, pa.string())), dtype=bool)
 
     def empty(self) -> Flags:
@@ -177,10 +184,20 @@ def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:
     return numbers if marked is None or not marked.any() else np.where(marked, np.nan, numbers)
 
 
+def _factorized(series: "pd.Series[str]") -> tuple[Ints, list[object]]:
+    """The distinct values in order of appearance, and each row's place among them, or -1."""
+    if not isinstance(array := series.array, pd.Categorical):
+        codes, distinct = array.factorize()
+        return codes, distinct.tolist()
+    used, values = distinct_codes(array.codes, len(array.categories)), array.categories.tolist()
+    places = np.full(len(values) + 1, -1, array.codes.dtype)
+    places[used] = np.arange(len(used))
+    return recoded(array.codes, places), [values[code] for code in used]
+
+
 def cells_of_series(series: "pd.Series[str]") -> Cells:
     """The cells of a DataFrame's column that is not of a numeric type."""
-    codes, distinct = series.array.factorize()
-    values = distinct.tolist()
+    codes, values = _factorized(series)
     if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.categories.dtype == np.float32:
         values = [float(str(np.float32(value))) for value in values]
     declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"

@@ -132,6 +132,14 @@ def _column(
     name: str, series: "pd.Series[Any]", typing: Typing, usual: str, told: Notation | None
 ) -> TypedColumn:
     if (
+        isinstance(dtype := series.dtype, np.dtype)
+        and dtype.kind in "iu"
+        and not told
+        and not typing.markers
+        and typing.type not in ("date", "duration")
+    ):
+        return TypedColumn(np.asarray(series.values), lacks_unit=True)
+    if (
         typing.type == "number"
         and series.dtype.kind in "bO"
         and pd.api.types.infer_dtype(series) == "boolean"

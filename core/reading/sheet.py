@@ -250,7 +250,11 @@ def _typing(recipe: Recipe, name: str) -> Typing:
 
 
 def typings_of(recipe: Recipe | None, names: Sequence[str]) -> dict[str, Typing]:
-    return {name: _typing(recipe, name) for name in names} if recipe else {}
+    if not recipe:
+        return {}
+    named = recipe.named
+    usual = next((_typing(recipe, name) for name in names if name not in named), Typing())
+    return {name: _typing(recipe, name) if name in named else usual for name in names}
 
 
 def _typed_column(sheet: Sheet, name: str, typing: Typing) -> TypedColumn:

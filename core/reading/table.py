@@ -13,11 +13,28 @@ from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notatio
 from gainly.core.values.numbers import spelled
 
 _LARGE_TABLE_CELLS = 5_000_000
+_ROWS_WORTH_TRANSLATING = 1_000
 _MOST_SECONDS = 9e12  # that 64 bits hold as microseconds
 
 
 def code_type(n_labels: int) -> np.dtype[np.signedinteger]:
     return np.dtype(np.int8 if n_labels < 127 else np.int16 if n_labels < 32_767 else np.int32)
+
+
+def distinct_codes(codes: Ints, n_labels: int) -> list[int]:
+    """The codes from 0 up that occur, in order of first appearance."""
+    if codes.dtype != np.int8:
+        return [code for code in pd.unique(codes).tolist() if code >= 0]
+    content = codes.tobytes()  # A search for each byte is ten times as quick as hashing them all.
+    return [code for place, code in sorted((content.find(k), k) for k in range(n_labels)) if place >= 0]
+
+
+def recoded(codes: Ints, new: Ints) -> Ints:
+    """`new[codes]`. Codes of one byte are translated as bytes, which spares widening them."""
+    if codes.dtype != np.int8 or new.itemsize > 1 or len(codes) < _ROWS_WORTH_TRANSLATING:
+        return new.take(codes)
+    table = new.tobytes().ljust(255, b"\0") + new[-1:].tobytes()
+    return np.frombuffer(bytearray(codes.data).translate(table), new.dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +61,16 @@ class Categorical:
         """Give each label a new one, merging equals. None is missing; `missing` is what missing becomes."""
         index: dict[str, int] = {}
         new = [-1 if label is None else index.setdefault(label, len(index)) for label in (*labels, missing)]
-        return Categorical(np.array(new, code_type(len(index))).take(self.codes), tuple(index))
+        return Categorical(recoded(self.codes, np.array(new, code_type(len(index)))), tuple(index))
 
     def in_order_of_appearance(self) -> tuple[str, ...]:
-        return tuple(self.labels[code] for code in pd.unique(self.codes).tolist() if code >= 0)
+        return tuple(self.labels[code] for code in distinct_codes(self.codes, len(self.labels)))
 
-    def positions_in(self, labels: Sequence[str], missing: int, other: int) -> Ints:
+    def positions_in(self, labels: Sequence[str], missing: int, other: int, dtype: type = np.int32) -> Ints:
         index = {label: position for position, label in enumerate(labels)}
-        return np.array([*(index.get(label, other) for label in self.labels), missing], np.int32)[self.codes]
+        return recoded(
+            self.codes, np.array([*(index.get(label, other) for label in self.labels), missing], dtype)
+        )
 
 
 Column = Numbers | Categorical

@@ -31,7 +31,7 @@ def _doubts(columns: Mapping[str, TypedColumn], typings: Mapping[str, Typing]) -
         trained = typings[name].trained if name in typings else None
         if trained and column.guessed_from:
             yield day_and_month_doubt(name, column)
-        if column.lacks_unit and not isinstance(column.values, Categorical):
+        if trained and column.lacks_unit and not isinstance(column.values, Categorical):
             yield from share_doubts(name, column.values, trained)
 
 
@@ -42,7 +42,11 @@ def table_of(
         {name: column.values for name, column in columns.items()},
         n_rows,
         typed=columns,
-        notations={name: column.notation for name, column in columns.items() if column.notation != PLAIN},
+        notations={
+            name: column.notation
+            for name, column in columns.items()
+            if column.notation is not PLAIN and column.notation != PLAIN
+        },
         doubts=tuple(_doubts(columns, typings)),
         **declared,
     )

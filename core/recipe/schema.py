@@ -325,6 +325,11 @@ class Recipe(Part):
         return {name for name in (self.target, self.weight, self.evaluate.group_by) if name is not None}
 
     @property
+    def named(self) -> set[str]:
+        """The columns that the recipe speaks of. All others of one type are treated alike."""
+        return {*self.columns, *self.drop, *self.roles}
+
+    @property
     def sources(self) -> list[str]:
         """The columns that those in use are derived from."""
         used = (
@@ -390,7 +395,7 @@ def without_cells(recipe: Recipe) -> Recipe:
 def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
     if column in recipe.columns:
         return recipe.columns[column]
-    return EMPTY_SPEC if column in recipe.roles else recipe.other_columns or EMPTY_SPEC
+    return EMPTY_SPEC if recipe.other_columns is None or column in recipe.roles else recipe.other_columns
 
 
 def declared_type(recipe: Recipe, column: str) -> TypeKey | None:

@@ -114,7 +114,8 @@ def test_more_threads_give_the_same_tree(monkeypatch, algorithm):
 
 def test_only_idle_cores_are_lent(monkeypatch):
     def lent():
-        cores.on_idle_cores((numbers := []).append)
+        numbers = []
+        cores.on_idle_cores(lambda number, _: numbers.append(number))
         return sorted(numbers)
 
     monkeypatch.setattr(cores, "n_cores", lambda: 3)

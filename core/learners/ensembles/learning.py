@@ -65,7 +65,7 @@ def forest(
             add_forest_tree(cells, sums, rows, asked, n_tried, limits, random.randint(2**30), space, found)
         return found
 
-    def work(thread: int) -> None:
+    def work(thread: int, _: int) -> None:
         nonlocal n_added, votes
         try:
             for batch in batches:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from gainly.core.i18n.messages import msg, plural
 from gainly.core.preparing.changes import binning_the_target, spec_change
@@ -67,7 +68,7 @@ def _likely_codes(numbers: Numbers) -> Iterator[tuple[float, int]]:
     if not len(known := numbers[np.isfinite(numbers)] if numbers.dtype.kind == "f" else numbers):
         return
     for code in _CODES.intersection([known.min().item(), known.max().item()]):
-        others = np.unique(known[known != code]).astype(np.float64)
+        others = np.sort(pd.unique(known[known != code])).astype(np.float64)
         if len(others) < 3:
             continue
         count, gap = int(np.count_nonzero(known == code)), np.abs(others[[0, -1]] - code).min()

@@ -25,19 +25,16 @@ def numbers_the_rows(table: Table, name: str) -> bool:
     if isinstance(column, Categorical) or len(column) < _FEWEST_ROWS or name in table.notations:
         return False
     top = column[:16].tolist()
-    if (
-        len(set(top)) < len(top)
-        or not np.all(column == np.floor(column))
-        or len(pd.unique(column)) < len(column)
-    ):
+    if len(set(top)) < len(top):
         return False
     span, is_first = float(column.max()) - float(column.min()) + 1, name == next(iter(table.columns))
     rises = is_first and len(column) >= _FEWEST_RISING and np.all(column[1:] > column[:-1])
-    return bool(
+    looks_so = (
         span == len(column)
         or (rises and span <= _WIDEST_GAPS * len(column))
         or _NAMES_A_NUMBERING.search(name)
     )
+    return bool(looks_so and np.all(column == np.floor(column)) and len(pd.unique(column)) == len(column))
 
 
 def _names_the_rows(table: Table, name: str) -> bool:

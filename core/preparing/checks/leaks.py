@@ -1,6 +1,7 @@
 """Find columns that give the target away."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ _FEWEST_ROWS, _FEWEST_ERRORS = 50, 10
 _SAMPLES = (100, 3_000, 30_000)  # Most columns are cleared by the first few rows.
 _SHARE_OF_ERRORS = 0.02  # of those that always guessing the commonest class makes
 _ROWS_PER_VALUE = 10
+_CELLS_AT_ONCE = 300_000
 _LEAST_CORRELATION = 0.999
 
 
@@ -20,22 +22,25 @@ def _values(column: Column, rows: Ints) -> Numbers:
     return (column.codes if isinstance(column, Categorical) else column)[rows]
 
 
-def _tells_classes(column: Column, rows: Ints, classes: Ints, allowed: float, is_final: bool) -> bool:
-    """Whether, sorted by the column, the class changes only between values. Each error adds two changes."""
-    values = _values(column, rows)
-    order = values.argsort(kind="stable")
-    values, classes = values[order], classes[order]
-    changes = classes[1:] != classes[:-1]
-    is_tie = (values[1:] == values[:-1]) | ((values[1:] != values[1:]) & (values[:-1] != values[:-1]))
-    ties_agree = bool(np.count_nonzero(changes & is_tie) <= 2 * allowed)
-    if not (ties_agree and is_final):
-        return ties_agree
-    n_values = np.count_nonzero(~is_tie) + 1
-    if n_values * _ROWS_PER_VALUE <= len(rows):
-        return True
-    return (
-        not isinstance(column, Categorical) and np.count_nonzero(changes) - classes.max() - 1 <= 2 * allowed
-    )
+def _telling_classes(
+    table: Table, names: Sequence[str], rows: Ints, classes: Ints, allowed: float, is_final: bool
+) -> Iterator[str]:
+    """The columns by whose order the class changes only between values. Each error adds two changes."""
+    for start in range(0, len(names), step := _CELLS_AT_ONCE // len(rows)):
+        columns = [table.columns[name] for name in names[start : start + step]]
+        values = np.array([_values(column, rows) for column in columns])
+        order = values.argsort(axis=1, kind="stable")
+        values, changes = np.take_along_axis(values, order, 1), np.diff(classes[order]) != 0
+        is_missing_twice = np.isnan(values[:, 1:]) & np.isnan(values[:, :-1])
+        is_tie = (values[:, 1:] == values[:, :-1]) | is_missing_twice
+        tells = (changes & is_tie).sum(axis=1) <= 2 * allowed
+        if is_final:
+            has_few_values = ((~is_tie).sum(axis=1) + 1) * _ROWS_PER_VALUE <= len(rows)
+            has_few_runs = changes.sum(axis=1) - classes.max() - 1 <= 2 * allowed
+            tells &= has_few_values | (
+                has_few_runs & [not isinstance(column, Categorical) for column in columns]
+            )
+        yield from compress(names[start:], tells)
 
 
 def _tells_number(column: Column, rows: Ints, ranks: "pd.Series[float]") -> bool:
@@ -65,9 +70,7 @@ def leaking_columns(table: Table, target: str, names: Sequence[str]) -> list[str
             return []
         else:
             allowed = errors * _SHARE_OF_ERRORS + (0 if is_last else 4)
-            names = [
-                name for name in names if _tells_classes(table.columns[name], rows, classes, allowed, is_last)
-            ]
+            names = list(_telling_classes(table, names, rows, classes, allowed, is_last))
         if is_last or not names:
             break
     return [name for name in names if not numbers_the_rows(table, name)]
