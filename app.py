@@ -14,7 +14,7 @@ from gainly.pages.server.framed_uploads import FramedUploads
 from gainly.pages.server.language import speak
 from gainly.pages.server.queues import PAGE_QUEUE
 from gainly.pages.server.starting import lifespan, while_starting
-from gainly.pages.server.streamlit_internals import is_run_as_a_script
+from gainly.pages.server.streamlit_internals import is_run_as_a_script, sending_together
 
 PAGES = {
     "explore": (msg("Explore"), "explore"),
@@ -43,7 +43,7 @@ def main() -> None:
         )
         for name, (title, icon) in PAGES.items()
     ]
-    with while_starting(), PAGE_QUEUE.turn(), using_cores():
+    with while_starting(), PAGE_QUEUE.turn(), using_cores(), sending_together():
         st.navigation(pages, position="top").run()
 
 

@@ -14,7 +14,7 @@ from measuring import ROOT, heading, large_tables, print_machine, row
 
 TURNS = 9
 EMPTY = [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"], "--server.port"
-STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text()
+STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text("utf-8")
 
 
 def report(title, visitor, gesture):

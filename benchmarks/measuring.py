@@ -70,7 +70,9 @@ def with_peak(work):
 def print_machine():
     processor = platform.processor()
     with suppress(OSError, IndexError):
-        processor = Path("/proc/cpuinfo").read_text().split("model name")[1].splitlines()[0].strip("\t :")
+        processor = (
+            Path("/proc/cpuinfo").read_text("utf-8").split("model name")[1].splitlines()[0].strip("\t :")
+        )
     memory = psutil.virtual_memory().total / 1e9
     print(f"{processor}, {os.cpu_count()} cores, {memory:.0f} GB, Python {platform.python_version()}")
 

@@ -101,6 +101,16 @@ def trends(folder):
         row(leaves, *(f"{roc_auc_score(answers == max(answers), each):.3f}" for each in shares))
 
 
+def memory_of_overall(folder):
+    """A tenth of Adult is taught by the ensembles, and the whole is searched as it is."""
+    table, labels = both(folder, "adult")[0]
+    heading("`overall` on Adult's rows", "Seconds", "Peak MB")
+    for step in (100, 10, 1):
+        work = partial(TreeClassifier("compact", objective="overall").fit, table[::step], labels[::step])
+        peak = with_peak(work)[1]
+        row(f"{len(table[::step]):,}", f"{side_by_side(work, turns=3)[0]:.2f}", f"{peak:.0f}")
+
+
 def large_tables(folder):
     heading("Table", "Test accuracy of `overall`, mean over 4 to 64 leaves", "Of `errors`")
     for name in ("adult", "letter", "satellite"):
@@ -124,5 +134,5 @@ if __name__ == "__main__":
     print_machine()
     compile_all()
     use_threads(1)
-    for part in (speed, trends, large_tables):
+    for part in (speed, trends, memory_of_overall, large_tables):
         part(Path(sys.argv[1]))

@@ -1,12 +1,10 @@
 """gainly assess: how far a tree can be trusted."""
 
 import json
-import sys
 from typing import Any
 
-import click
-
 from gainly.core.cli.options import emit, names_in, run_of, training_options, warn
+from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.assessing import assessment
 from gainly.core.evaluation.trials import Workers
@@ -14,13 +12,8 @@ from gainly.core.explain.trust import review
 from gainly.core.export.report import html_report
 from gainly.core.export.text import one_line
 from gainly.core.host.machine import n_cores
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import msg
 from gainly.core.support import files
-
-
-def _show_progress(share: float, doing: Message) -> None:
-    if sys.stderr.isatty():
-        click.echo(f"\r{doing} ({share:.0%})\x1b[K", nl=False, err=True)
 
 
 @command(
@@ -38,9 +31,8 @@ def assess(
 ) -> None:
     wanted = assessment.checked(assessment.PARTS if parts is None else names_in(parts, ()))
     result = run_of(**training)
-    found = assessment.assess(result, Workers(min(n_cores(), 4), scheduler, _show_progress), wanted)
-    if sys.stderr.isatty():
-        click.echo("\r\x1b[K", nl=False, err=True)
+    with showing_progress() as progress:
+        found = assessment.assess(result, Workers(min(n_cores(), 4), scheduler, progress), wanted)
     if report is not None:
         files.write_whole(report, html_report(result, assessment=found).encode())
     warn(result.messages)

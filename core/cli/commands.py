@@ -16,6 +16,7 @@ from gainly.core.cli.options import (
     warn,
     write_table,
 )
+from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.intervals import with_interval
 from gainly.core.evaluation.run import Run, refitted
@@ -88,7 +89,9 @@ def train(
     if writer:
         emit(writer(result.fit, replace(picture, fit=result.fit)), solution)
     if save is not None:
-        files.write_whole(save, model_json(refitted(result).model if refit else result.model))
+        with showing_progress() as progress:
+            model = refitted(result, progress=progress).model if refit else result.model
+        files.write_whole(save, model_json(model))
     warn([] if as_json else result.messages)
     emit(_as_json(result) if as_json else _as_text(result))
 
@@ -116,8 +119,13 @@ def predict(
     **columns: Any,
 ) -> None:
     fitted = load_model(model)
-    sheet, rows = read_for(fitted, Source.at(table))
-    kept = [name for text in keep for name in names_in(text, sheet.columns)] + list(sheet.columns) * keep_all
-    frame, warnings = predictions(fitted, sheet, rows, Output(kept=tuple(kept), **columns))
+    with showing_progress() as progress:
+        progress(0, msg("Reading {file}", file=table))
+        sheet, rows = read_for(fitted, Source.at(table))
+        progress(0, msg("Scoring {file}", file=table))
+        kept = [name for text in keep for name in names_in(text, sheet.columns)] + list(
+            sheet.columns
+        ) * keep_all
+        frame, warnings = predictions(fitted, sheet, rows, Output(kept=tuple(kept), **columns))
     warn(warnings)
     write_table(frame, output, verbatim)

@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from gainly.core.cli.options import emit, names_in, picture_options, warn, write_table
+from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.run import score_file
 from gainly.core.export.formats import FORMATS, exported, formats_taking
 from gainly.core.export.segments import segments_frame
 from gainly.core.export.sql.dialects import DIALECTS
-from gainly.core.i18n.messages import msg
+from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.models.model_file import load_model
 from gainly.core.reading.sheet import Source
 from gainly.core.support.cache import NO_CACHE
@@ -36,10 +37,17 @@ def export(model: str, to: str, output: str | None, **flags: Any) -> None:
     if to in ("png", "pdf", "xlsx") and output is None and sys.stdout.isatty():
         raise click.UsageError(str(msg("This file cannot be shown here. Name a file with --output.")))
     given |= {"show": names_in(given["show"], ())} if "show" in given else {}
-    fitted = load_model(model)
-    if to == "segments":
+    with showing_progress() as progress:
+        fitted = load_model(model)
         tested = score_file(fitted, Source.at(given["test"]), NO_CACHE) if "test" in given else None
-        warn(tested.warnings if tested else [])
-        write_table(segments_frame(fitted, tested.scored if tested else None), output, flags["verbatim"])
+        progress(0, msg("Writing {leaves}", leaves=leaves_phrase(fitted.tree.n_leaves)))
+        content = (
+            segments_frame(fitted, tested.scored if tested else None)
+            if to == "segments"
+            else exported(fitted, to, given)
+        )
+    warn(tested.warnings if tested else [])
+    if isinstance(content, str | bytes):
+        emit(content, output)
     else:
-        emit(exported(fitted, to, given), output)
+        write_table(content, output, flags["verbatim"])

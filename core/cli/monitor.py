@@ -5,6 +5,7 @@ import json
 import click
 
 from gainly.core.cli.options import emit, warn
+from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import monitoring
 from gainly.core.explain.monitoring import THRESHOLDS, as_document, columns_table, leaves_table, verdict
@@ -28,9 +29,13 @@ _LINES = 30
 @option("--json", "as_json", is_flag=True, help=msg("Print one JSON object."))
 @option("--report", metavar="R.html", help=msg("Also write a report."))
 def monitor(model: str, table: str, baseline: str | None, as_json: bool, report: str | None) -> None:
-    fitted, cache = load_model(model), StageCache(_MEMORY)
-    old = None if baseline is None else read_for(fitted, Source.at(baseline))[1]
-    found = monitoring.monitor(fitted, Source.at(table), old, cache)
+    with showing_progress() as progress:
+        fitted, cache = load_model(model), StageCache(_MEMORY)
+        old = None if baseline is None else read_for(fitted, Source.at(baseline))[1]
+        progress(0, msg("Reading {file}", file=table))
+        read_for(fitted, source := Source.at(table), cache)
+        progress(0, msg("Scoring {file}", file=table))
+        found = monitoring.monitor(fitted, source, old, cache)
     if report is not None:
         emit(monitoring_report(found), report)
     if as_json:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 import pandas as pd
 
+from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import option
 from gainly.core.evaluation.run import Run, Setup, first_recipe, run
 from gainly.core.export.pictures import STYLES
@@ -122,8 +123,11 @@ def run_of(
         chosen = changed(chosen, {("drop",): left_out})
     setup = Setup(source, chosen, Source.at(test) if test is not None else project.test if project else None)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
-    with on_compiling(once(lambda: click.echo(str(COMPILING_MORE), err=True))):
-        result = run(setup, cache)
+    with (
+        on_compiling(once(lambda: click.echo(str(COMPILING_MORE), err=True))),
+        showing_progress() as progress,
+    ):
+        result = run(setup, cache, progress)
     note = msg(
         "These columns are identifiers, which only name or number the rows, so they are left out: "
         "{columns:q}. To keep them, give a recipe that does not drop them.",

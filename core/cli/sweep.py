@@ -1,18 +1,19 @@
 """gainly sweep: the studies of the Compare page."""
 
-import sys
 from typing import Any
 
 import click
 
 from gainly.core.cli.options import names_in, output_options, run_of, training_options, warn, write_table
+from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import studies
+from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.evaluation.trials import Workers
 from gainly.core.host.machine import n_cores
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import msg
 from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import flag_numbers
@@ -20,9 +21,18 @@ from gainly.core.support.typed_numbers import flag_numbers
 _PLAIN_STUDIES = {"suggest": studies.suggest, "sequence": pruning_sequence, "sizes": size_against_accuracy}
 
 
-def _show_progress(share_done: float, doing: Message) -> None:
-    if sys.stderr.isatty():
-        click.echo(f"\r{doing}", err=True, nl=share_done >= 1)
+def _study(result: Run, given: dict[str, Any], workers: Workers) -> studies.Study:
+    if given["vary"]:
+        values = SWEEPABLE[given["vary"]].sweep if given["values"] is None else flag_numbers(given["values"])
+        return studies.sweep(
+            result, given["vary"], values, None if given["on_test"] else given["folds"], workers
+        )
+    if given["features"]:
+        sets = {text: names_in(text, result.table.columns) for text in given["features"]}
+        if max(shares := flag_numbers(given["shares"]), default=0) >= 1:
+            raise GainlyError(msg("--shares takes fractions below 1, such as 0.1,0.5."))
+        return studies.learning_curves(result, sets, shares, given["shuffles"], workers)
+    return next(work for flag, work in _PLAIN_STUDIES.items() if given[flag])(result, workers)
 
 
 @command(msg("Train many trees on TABLE and write their scores as CSV. Each study has its own flag."))
@@ -64,19 +74,8 @@ def sweep(**given: Any) -> None:
         raise click.UsageError(str(msg("Give one of --vary, --features, --suggest, --sequence and --sizes.")))
     result = run_of(*(given[name] for name in ("table", "recipe", "target", "algorithm", "test")))
     warn(result.messages)
-    workers = Workers(given["workers"], given["scheduler"], _show_progress)
-    if given["vary"]:
-        values = SWEEPABLE[given["vary"]].sweep if given["values"] is None else flag_numbers(given["values"])
-        study = studies.sweep(
-            result, given["vary"], values, None if given["on_test"] else given["folds"], workers
-        )
-    elif given["features"]:
-        sets = {text: names_in(text, result.table.columns) for text in given["features"]}
-        if max(shares := flag_numbers(given["shares"]), default=0) >= 1:
-            raise GainlyError(msg("--shares takes fractions below 1, such as 0.1,0.5."))
-        study = studies.learning_curves(result, sets, shares, given["shuffles"], workers)
-    else:
-        study = next(work for flag, work in _PLAIN_STUDIES.items() if given[flag])(result, workers)
+    with showing_progress() as progress:
+        study = _study(result, given, Workers(given["workers"], given["scheduler"], progress))
     click.echo(
         str(msg("Test {measure} is on {rows}.", measure=study.metric.name, rows=study.source)), err=True
     )

@@ -10,6 +10,7 @@ from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.uncertainty import Z_95, p_of_t, t_of, wilson_interval
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.lazy import kept_with
 
 _MOST_WIDENING = 2.0  # of the variance, which Nadeau and Bengio's correction comes to for many folds
 _TAIL_UNITS = 3.0
@@ -35,6 +36,10 @@ def _estimates(scored: Scored, rows: Ints, by: Recipe) -> tuple[Estimate, Floats
 
 def interval(scored: Scored, by: Recipe | None = None) -> tuple[float, float]:
     """The 95% interval of the figure that a recipe judges by. It is NaN where there is no such figure."""
+    return _interval(scored, by) if by else kept_with(scored, "interval", lambda: _interval(scored, None))
+
+
+def _interval(scored: Scored, by: Recipe | None) -> tuple[float, float]:
     sample = scored.sample
     (value, influence, unseen), final, metric = _estimates(
         scored, np.arange(len(scored.rows)), by or scored.model.recipe
@@ -60,6 +65,8 @@ def interval(scored: Scored, by: Recipe | None = None) -> tuple[float, float]:
 
 
 def accuracy_interval(scored: Scored) -> tuple[float, float]:
+    if scored.metric is ACCURACY:
+        return interval(scored)
     return interval(scored, changed(scored.model.recipe, {("evaluate", "metric"): None}))
 
 

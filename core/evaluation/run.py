@@ -1,8 +1,11 @@
 """The whole flow, from the bytes of a file and a recipe to a scored tree."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 from gainly.core.evaluation.folds import Fold, Predictor, predicted_fold, training_fold
 from gainly.core.evaluation.metrics import NO_RANKING
@@ -31,9 +34,10 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import naming
 from gainly.core.support.lazy import cached_property
-from gainly.core.support.progress import Progress, silently
+from gainly.core.support.progress import Notice, Progress, silently
 
 TUNED_ON_TEST = msg("The test rows have helped to prune this tree, so its test score is too hopeful.")
+_FOLDS_TIMED = 5
 _FOLDS_CACHED = 20  # More would only push everything else out of the stage cache.
 
 
@@ -60,6 +64,10 @@ class Run:
     warnings: tuple[Message, ...]
     check: Callable[[], tuple[Advice, ...]]
     label_advice: Advice | None  # about test labels that training never saw; never show the score without it
+
+    nbytes: ClassVar[float] = (
+        math.inf
+    )  # It holds a whole file, so the stage cache shares it only while in use.
 
     @property
     def recipe(self) -> Recipe:
@@ -144,6 +152,16 @@ def _pooled_warnings(folds: Sequence[Fold]) -> list[Message]:
     return [sentences(summary, noted[0])] if noted else []
 
 
+def _about_slowness(n_trees: int, minutes: float) -> Notice:
+    slow = msg(
+        "Leave-one-out grows {count} trees here, which will take about {minutes} minutes. "
+        "Cross-validation with 10 folds grows ten, and its score is about as reliable.",
+        count=n_trees,
+        minutes=round(minutes),
+    )
+    return Notice(slow.template, slow.arguments)
+
+
 def score_plan(
     prepared: Prepared,
     model: FittedModel,
@@ -159,7 +177,11 @@ def score_plan(
         fold = predicted_fold(predictor or model, table, plan.held_out)
         return Tested(scored_rows(plan.source, table, model, [fold]), fold.warnings)
     folds, total = [], len(plan.folds or ())
+    began = time.monotonic()
     for number, (training, test) in enumerate(plan.folds or ()):
+        minutes = (time.monotonic() - began) / 60 * total / max(number, 1)
+        if number == _FOLDS_TIMED and plan.folds and plan.folds.leaves_one_out and minutes > 1.5:
+            progress(number / total, _about_slowness(total, minutes))
         progress(
             number / total, msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=total)
         )
@@ -209,6 +231,10 @@ def learn(prepared: Prepared, cache: StageCache = NO_CACHE, progress: Progress =
 
 def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
     """Read, prepare, learn and score. A caller that needs less calls those stages itself."""
+    return cache.run(_run, setup, cache=cache, progress=progress)
+
+
+def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
     recipe = setup.recipe
     progress(0.0, msg("Reading {file}", file=setup.source.name))
     sheet = read_sheet(setup.source, recipe.read, cache)

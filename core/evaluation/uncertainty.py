@@ -11,6 +11,7 @@ import pandas as pd
 from gainly.core.reading.table import Categorical, Table, is_missing
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TINY
 
 Z_95 = NormalDist().inv_cdf(0.975)
@@ -83,20 +84,21 @@ class Sample:
         return self.groups is None and (self.are_counts or not np.ptp(self.weights))
 
     def _units(self, by_group: bool = True) -> Ints:
-        return np.asarray(pd.factorize(self.groups if by_group and self.groups is not None else self.rows)[0])
+        draws = self.groups if by_group and self.groups is not None else self.rows
+        return np.arange(len(draws)) if np.all(draws[1:] > draws[:-1]) else np.asarray(pd.factorize(draws)[0])
 
     def _size(self, by_group: bool) -> float:
         """Kish's effective number of rows or groups."""
         totals = np.bincount(self._units(by_group), self.weights)
         if self.are_counts and not (by_group and self.groups is not None):
             return float(self.weights.sum() * len(totals) / len(self.weights))
-        return float(totals.sum() ** 2 / max(totals @ totals, TINY))
+        return float(totals.sum() ** 2 / max(np.square(totals).sum(), TINY))
 
-    @property
+    @cached_property
     def n_rows(self) -> float:
         return self._size(by_group=False)
 
-    @property
+    @cached_property
     def n_units(self) -> float:
         return self._size(by_group=True)
 

@@ -2,8 +2,10 @@
 
 import gc
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's 700, it takes a third of the time to load a large model.
+# At Python's 700 objects between collections, they take a third of the time to load a large model.
+# The older generations come round sooner instead, so that a closed tab's table is still freed.
+_THRESHOLDS = (20_000, 2, 2)
 
 
 def collect_seldom() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_THRESHOLDS)

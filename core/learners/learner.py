@@ -32,6 +32,7 @@ class Learner(ABC):
     # The names of the parts of the working at a node, by their keys, and notes to show with some of them.
     working: ClassVar[Mapping[str, Message]]
     notes: ClassVar[Mapping[str, Message]] = {}
+    fits_each_size: ClassVar[bool] = False  # If not, another size only cuts the same grown tree back.
     splits_heading: ClassVar[Message]
     stop_reasons: ClassVar[Mapping[StopReason, Message]] = {}  # in place of the usual sentences
 

@@ -23,6 +23,8 @@ from gainly.core.support.lazy import cached_property
 if TYPE_CHECKING:
     from gainly.core.models.predicting import Routed
 
+_SPLITS_KEPT = 500  # A drawing asks for each of its splits many times.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedModel(ABC):
@@ -168,9 +170,17 @@ class FittedModel(ABC):
             names |= can_come & (tree.column == column) & (tree.missing >= 0)
         return names
 
+    @cached_property
+    def _splits(self) -> dict[int, Split]:
+        return {}
+
     def split(self, node: int) -> Split:
         """The split of a node that has branches, even if it is pruned."""
-        return split_at(self.features, self.tree.tests, node, bool(self._names_missing[node]))
+        if (found := self._splits.get(node)) is None:
+            found = split_at(self.features, self.tree.tests, node, bool(self._names_missing[node]))
+            if len(self._splits) < _SPLITS_KEPT:
+                self._splits[node] = found
+        return found
 
     def branch_to(self, node: int) -> tuple[Split, int]:
         """The split above a node, and which of its branches leads there."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -184,7 +184,7 @@ def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:
     return numbers if marked is None or not marked.any() else np.where(marked, np.nan, numbers)
 
 
-def _factorized(series: "pd.Series[str]") -> tuple[Ints, list[object]]:
+def _factorized(series: "pd.Series[str]") -> tuple[Ints, list[Any]]:
     """The distinct values in order of appearance, and each row's place among them, or -1."""
     if not isinstance(array := series.array, pd.Categorical):
         codes, distinct = array.factorize()

@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +35,7 @@ from gainly.core.values.durations import duration_of
 from gainly.core.values.notations import DURATIONS, DateNotation, Moment, Notation, duration_in, moment_in
 from gainly.core.values.timestamps import moment_parts
 
+_FEW_LABELS = 50
 _FEWEST_TARIFF_ROWS = 6
 _FOR_CATEGORIES = ("groups", "rest", "order", "match_loosely")
 Place = Callable[[int], Message]  # Names a row's cell in a message.
@@ -326,6 +328,11 @@ def typed(cells: Cells, typing: Typing, decimal: str, place: Place) -> TypedColu
 
 def natural_order(labels: Sequence[str]) -> list[int]:
     """The positions of labels in the order in which people list them: by size, or else as in an index."""
+    return list((_natural_order if len(labels) <= _FEW_LABELS else _natural_order.__wrapped__)(tuple(labels)))
+
+
+@lru_cache(maxsize=256)  # A page asks for the order of the classes a dozen times.
+def _natural_order(labels: tuple[str, ...]) -> list[int]:
     bins = [Interval.parse(label) for label in labels]
     sizes = np.array([interval.low for interval in bins if interval]) if all(bins) else parse_numbers(labels)
     if not np.isnan(sizes).any():

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.support.arrays import Flags, Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, as_datetime
 from gainly.core.values.numbers import spelled
 
@@ -55,6 +56,10 @@ class Categorical:
         return self.codes.nbytes + 80 * len(self.labels)
 
     def counts(self) -> Ints:
+        return self._counts
+
+    @cached_property
+    def _counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
 
     def relabelled(self, labels: Iterable[str | None], missing: str | None = None) -> "Categorical":

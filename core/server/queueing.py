@@ -84,6 +84,9 @@ class PageQueue:
         self._line: list[int] = []  # threads, of which the first are making their pages
         self._changed, self._per_thread = threading.Condition(), threading.local()
 
+    def __len__(self) -> int:
+        return len(self._line)
+
     def _leave(self, thread: int) -> None:
         with self._changed:
             if thread in self._line:
@@ -106,10 +109,11 @@ class PageQueue:
 
     def give_way(self) -> None:
         """For heavy work, between its steps: rest while other visitors' pages are being made."""
-        worked = time.monotonic() - getattr(self._per_thread, "resumed", time.monotonic())
+        now = time.perf_counter()  # On Windows, the monotonic clock is too coarse for a short step.
+        worked = now - getattr(self._per_thread, "resumed", now)
         with self._changed:
             self._leave(threading.get_ident())
             self._changed.wait_for(
                 lambda: not self._line, min(_REST_PER_SECOND_OF_WORK * worked, _LONGEST_REST)
             )
-        self._per_thread.resumed = time.monotonic()
+        self._per_thread.resumed = time.perf_counter()

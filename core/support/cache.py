@@ -8,11 +8,14 @@ from dataclasses import is_dataclass
 from typing import Any, ParamSpec, TypeVar, cast
 from weakref import WeakValueDictionary
 
+from gainly.core.i18n.messages import msg
 from gainly.core.support.fingerprints import digest, fingerprint, remember
+from gainly.core.support.progress import Progress, silently
 
 Inputs = ParamSpec("Inputs")
 Result = TypeVar("Result")
 _ENTRY_BYTES = 4_000
+_SECONDS_BETWEEN_REPORTS = 0.2
 _SERVICES = {"cache", "progress"}
 
 
@@ -24,24 +27,34 @@ class StageCache:
         self._budget, self.used_bytes = budget_bytes, 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self._under_way: dict[Hashable, threading.Event] = {}
         self._lock = threading.Lock()
 
     def run(
         self, stage: Callable[Inputs, Result], /, *inputs: Inputs.args, **services: Inputs.kwargs
     ) -> Result:
-        """The stage's result. Only `cache` and `progress`, which cannot change it, are passed by keyword."""
+        """The stage's result. A thread that wants what another is computing waits for it.
+
+        Only `cache` and `progress`, which cannot change the result, are passed by keyword.
+        """
         if self._budget is None:
             return stage(*inputs, **services)
         if "<" in stage.__qualname__ or services.keys() - _SERVICES:
             raise TypeError("A stage is a function of a module, and takes all its inputs by position.")
         key = stage.__module__, stage.__qualname__, fingerprint(inputs)
-        if (found := self._find(key)) is not None:
-            return cast(Result, found)
-        result = stage(*inputs, **services)
-        if is_dataclass(result):  # As the input of a later stage, it goes by where it came from.
-            remember(result, digest(key))
-        self._keep(key, result, self._budget)
-        return result
+        while (found := self._find(key)) is None:
+            with self._lock:
+                other = self._under_way.setdefault(key, mine := threading.Event())
+            if other is mine:
+                try:
+                    return self._computed(key, stage(*inputs, **services))
+                finally:
+                    self._under_way.pop(key).set()
+            while not other.wait(
+                _SECONDS_BETWEEN_REPORTS
+            ):  # If that thread fails or is cancelled, one goes on.
+                cast(Progress, services.get("progress", silently))(0.0, msg("Waiting for the same work"))
+        return cast(Result, found)
 
     def _find(self, key: Hashable) -> object:
         with self._lock:
@@ -50,9 +63,15 @@ class StageCache:
             self._entries.move_to_end(key)
             return self._entries[key][0]
 
+    def _computed(self, key: Hashable, result: Result) -> Result:
+        if is_dataclass(result):  # As the input of a later stage, it goes by where it came from.
+            remember(result, digest(key))
+        self._keep(key, result, self._budget or 0)
+        return result
+
     def _keep(self, key: Hashable, result: object, budget: int) -> None:
         """Cache a result. Past the budget the oldest are forgotten, unless they are still in use."""
-        size = int(getattr(result, "nbytes", 0)) + _ENTRY_BYTES
+        size = getattr(result, "nbytes", 0) + _ENTRY_BYTES
         with self._lock:
             with suppress(TypeError):  # A tuple or a list takes no weak reference.
                 self._in_use[key] = result

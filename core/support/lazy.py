@@ -1,9 +1,12 @@
-"""A property that is computed once for each object."""
+"""Properties and other values that are computed once for each object."""
 
 import functools
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, TypeVar, cast
 
-__all__ = ["cached_property"]
+__all__ = ["cached_property", "kept_with"]
+Value = TypeVar("Value")
+_MOST_KEPT = 16
 
 if TYPE_CHECKING:
     from functools import cached_property
@@ -14,3 +17,13 @@ else:
 
         def __get__(self, instance: object, owner: type | None = None) -> object:
             return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
+
+
+def kept_with(owner: object, key: Hashable, make: Callable[[], Value]) -> Value:
+    """What `make` gives, kept with an unchanging owner under a key of all else that it depends on."""
+    kept = vars(owner).setdefault("_kept", {})
+    if key not in (known := kept.copy()):  # Another thread may clear it.
+        if len(kept) >= _MOST_KEPT:
+            kept.clear()
+        known[key] = kept[key] = make()
+    return cast(Value, known[key])

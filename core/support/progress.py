@@ -9,3 +9,7 @@ Progress = Callable[[float, Message], None]
 
 def silently(share_done: float, doing: Message) -> None:
     """A progress listener that ignores every report."""
+
+
+class Notice(Message):
+    """A report that stays in sight while the work goes on, even where no progress is shown."""

@@ -1,80 +1,118 @@
-"""Work that is done behind the pages, one piece at a time for the whole server."""
+"""Work that is done behind the pages. Visitors who want the same result share one job."""
 
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Hashable
 from queue import SimpleQueue
-from typing import Generic, TypeVar
-from weakref import ref
+from typing import Any, Generic, TypeVar, cast
+from weakref import WeakSet, WeakValueDictionary, ref
 
 from gainly.core.host.log import log_failure
 from gainly.core.i18n.messages import Message
+from gainly.core.support.fingerprints import fingerprint
 from gainly.core.support.progress import Progress
 
 Value = TypeVar("Value")
-_QUIET_SECONDS = 0.7  # The page that asked for the work is drawn first.
-_jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
-_begun = threading.Lock()
+_lock = threading.Lock()
 
 
-class _Unwanted(Exception):
+class Unwanted(Exception):
     """Nobody waits for the result any more."""
 
 
-def _serve() -> None:
-    while True:
-        _jobs.get()()
+class _Job:
+    def __init__(self) -> None:
+        self.value: object = None
+        self.is_done = self.is_queued = False
+        self.askers: WeakSet[Background[Any]] = WeakSet()
+
+    def give_up_if_unwanted(self) -> None:
+        with _lock:
+            if self.is_done or not any(asker.waits_for(self) for asker in self.askers):
+                raise Unwanted
+
+
+class Worker:
+    """A thread that does one job at a time. It calls `rest` between steps, which may raise `Unwanted`."""
+
+    def __init__(self, rest: Callable[[], None], quiet_seconds: float) -> None:
+        self._rest, self._quiet_seconds = rest, quiet_seconds
+        self._line: SimpleQueue[tuple[ref[_Job], float]] = SimpleQueue()
+        self._work: dict[ref[_Job], Callable[[Progress], object]] = {}
+        self._begun = threading.Lock()
+        self.jobs: WeakValueDictionary[Hashable, _Job] = WeakValueDictionary()
+
+    def start(self, job: _Job, work: Callable[[Progress], object]) -> None:
+        key = ref(job, lambda gone: self._work.pop(gone, None))  # A dropped job frees its table at once.
+        self._work[key] = work
+        self._line.put((key, time.monotonic() + self._quiet_seconds))
+        if self._begun.acquire(blocking=False):
+            threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            self._do(*self._line.get())
+
+    def _do(self, key: "ref[_Job]", due: float) -> None:
+        time.sleep(max(due - time.monotonic(), 0) if key() else 0)  # The page that asked is drawn first.
+        if (job := key()) is None:
+            return
+
+        def progress(share: float, doing: Message | None) -> None:
+            job.give_up_if_unwanted()
+            self._rest()
+
+        work = self._work.pop(key)
+        try:
+            progress(0, None)
+            job.value, job.is_done = work(progress), True
+        except Unwanted:
+            pass
+        except Exception as error:  # The page goes on without the result.
+            log_failure("Work behind the page", error)
+            job.is_done = True
+        job.is_queued = False
 
 
 class Background(Generic[Value]):
-    """The latest result that was asked for. Asking for another, or dropping this, cancels the work."""
+    """The latest result that one visitor asked for. Asking for another, or dropping this, ends that wish."""
 
     def __init__(self, bytes_of: Callable[[Value], int]) -> None:
-        self._bytes_of, self._basis = bytes_of, object()
-        self._future: Future[Value | None] = Future()
+        self._bytes_of, self._basis, self._job = bytes_of, object(), _Job()
+        self._is_present: Callable[[], bool] = lambda: True
+
+    def waits_for(self, job: _Job) -> bool:
+        return job is self._job and self._is_present()
 
     @property
-    def is_done(self) -> bool:
-        return self._future.done()
+    def is_pending(self) -> bool:
+        return self._job.is_queued and not self._job.is_done
 
-    def found(self, basis: object) -> Value | None:
-        return self._future.result() if basis == self._basis and self.is_done else None
+    def _want(self, basis: object, worker: Worker) -> _Job:
+        if basis != self._basis:
+            with _lock:
+                self._basis, self._job = basis, worker.jobs.setdefault(fingerprint(basis), _Job())
+                self._job.askers.add(self)
+        return self._job
 
-    def keep(self, basis: object, value: Value) -> Value:
-        self._basis, self._future = basis, Future()
-        self._future.set_result(value)
+    def found(self, basis: object, worker: Worker) -> Value | None:
+        return cast(Value | None, self._want(basis, worker).value)
+
+    def keep(self, basis: object, worker: Worker, value: Value) -> Value:
+        job = self._want(basis, worker)
+        job.value, job.is_done = value, True
         return value
 
-    def ask(self, basis: object, work: Callable[[Progress], Value], rest: Callable[[], None]) -> None:
-        """Start the work unless it is under way. It calls `rest` between its steps."""
-        if basis == self._basis:
-            return
-        self._basis, self._future = basis, Future()
-        wanted, due = ref(self._future), time.monotonic() + _QUIET_SECONDS
-
-        def progress(share: float, doing: Message | None) -> None:
-            if wanted() is None:
-                raise _Unwanted
-            rest()
-
-        def job() -> None:
-            value = None
-            try:
-                time.sleep(max(due - time.monotonic(), 0) if wanted() else 0)
-                progress(0, None)
-                value = work(progress)
-            except _Unwanted:
-                pass
-            except Exception as error:  # The page goes on without the result.
-                log_failure("Work behind the page", error)
-            if future := wanted():
-                future.set_result(value)
-
-        _jobs.put(job)
-        if _begun.acquire(blocking=False):
-            threading.Thread(target=_serve, daemon=True).start()
+    def ask(
+        self, basis: object, worker: Worker, work: Callable[[Progress], Value], is_present: Callable[[], bool]
+    ) -> None:
+        """Start the work unless it is done or under way. It stops once none who asked `is_present`."""
+        job, self._is_present = self._want(basis, worker), is_present
+        with _lock:
+            is_new, job.is_queued = not (job.is_queued or job.is_done), not job.is_done
+        if is_new:
+            worker.start(job, work)
 
     def holdings(self) -> list[tuple[object, int]]:
-        value = self.found(self._basis)
+        value = cast(Value | None, self._job.value)
         return [] if value is None else [(value, self._bytes_of(value))]

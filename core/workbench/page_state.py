@@ -10,7 +10,6 @@ from gainly.core.evaluation.assessing.yardsticks import Yardstick
 from gainly.core.evaluation.run import Setup
 from gainly.core.explain.working.alternatives import Alternatives
 from gainly.core.models.fitted import FittedModel
-from gainly.core.preparing.checks.advice import Advice
 from gainly.core.reading.sheet import Sheet, Source
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
@@ -45,11 +44,11 @@ class Memo(Generic[Value]):
 class Results:
     """Results that a page worked out from the run. They go when the memory budget releases the run."""
 
-    proposals: Memo[list[Advice]] = field(default_factory=lambda: Memo(lambda found: 1_000 * len(found)))
     alternatives: Memo[Alternatives | None] = field(default_factory=lambda: Memo(lambda _: 10_000))
     yardsticks: Background[dict[str, Yardstick]] = field(
         default_factory=lambda: Background(lambda found: 2 * found["forest"].values.nbytes if found else 0)
     )
+    next_sizes: Background[None] = field(default_factory=lambda: Background(lambda _: 0))
     stability: Memo[Stability] = field(default_factory=lambda: Memo(lambda found: found.nbytes))
     splits: Memo[SplitTests] = field(default_factory=lambda: Memo(lambda found: 2_000 * len(found.by_node)))
     sheets: Memo[list[Solved]] = field(default_factory=lambda: Memo(lambda made: 200_000 * len(made)))

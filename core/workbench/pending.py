@@ -60,13 +60,13 @@ def _trained(
 
 
 def attempt(
-    outcome: Outcome, result: Run, changes: Sequence[PendingChange], cache: StageCache, progress: Progress
-) -> tuple[Outcome, Run, Refusals]:
-    """Train the changes at once if that works, and else one by one. Each still makes a step to undo."""
+    outcome: Outcome, changes: Sequence[PendingChange], cache: StageCache, progress: Progress
+) -> tuple[Outcome, Run | None, Refusals]:
+    """Train the changes at once if that works, and else one by one. There is no run if all are refused."""
     if len(changes) > 1:
         with suppress(GainlyError, MemoryError):
             return *_trained(outcome, changes, cache, progress), []
-    refusals, to_take_back = [], 0
+    result, refusals, to_take_back = None, [], 0
     for change in changes:
         if change.moves_by < 0 < to_take_back:  # This Undo meant the change that was refused.
             to_take_back -= 1

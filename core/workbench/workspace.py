@@ -165,8 +165,9 @@ class Workspace:
     def apply_pending(self, progress: Progress = silently) -> None:
         """If `progress` interrupts this, the changes stay pending."""
         while changes := self._pending:
+            self.restored(progress)  # The run before the change is what the new one is compared with.
             outcome, result, refusals = attempt(
-                Outcome(self.state.history, self.notices), self.run, changes, self.cache, progress
+                Outcome(self.state.history, self.notices), changes, self.cache, progress
             )
             pins = self._pinned(self.state.with_history(outcome.history, outcome.tables), self.pins, progress)
             with self._lock:
@@ -175,16 +176,16 @@ class Workspace:
                 self._pending = self._pending[len(changes) :]
                 self._commit(outcome, result, pins)
             if self.handover:
-                self.handover.report(result.setup)
+                self.handover.report(self.state.history.current.setup)
             for change, message in refusals:
                 self.problem = Problem(change.on_refusal(message), change.control)
 
-    def _commit(self, outcome: Outcome, result: Run, pins: dict[str, Pin]) -> None:
+    def _commit(self, outcome: Outcome, result: Run | None, pins: dict[str, Pin]) -> None:
         earlier, table = self._run, self.state.history.current.table
         self.state = self.state.with_history(outcome.history, outcome.tables)
-        self._run, self.notices = result, outcome.notices
+        self._run, self.notices = result or earlier, outcome.notices
         outcome.set_up_pages(self.pages)
-        if result is earlier:
+        if result is None:
             return
         self.waiting.refused = None
         self.asks_for_target = outcome.asks_for_target

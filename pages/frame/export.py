@@ -7,7 +7,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gainly.core.evaluation.assessing.assessment import PARTS, assess
-from gainly.core.evaluation.assessing.yardsticks import basis_of
 from gainly.core.evaluation.run import refitted
 from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.working.node_figures import FACTS
@@ -22,14 +21,15 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.schema import recipe_json
+from gainly.core.support.progress import Progress
 from gainly.core.workbench.pins import side_by_side
 from gainly.pages.controls.text import caption, escaped, reporting
 from gainly.pages.controls.widgets import disclosure, popover, remembered, worded
 from gainly.pages.frame.sharing import for_a_class
 from gainly.pages.server.session import showing_progress, workspace
-from gainly.pages.views.downloads import ICON, download, download_after_rerun, offering
+from gainly.pages.views.downloads import ICON, download, download_after_rerun, download_in_turn, offering
 from gainly.pages.views.project import save_project
-from gainly.pages.views.trust import known_stability
+from gainly.pages.views.trust import known_stability, known_yardsticks
 
 
 def _sql(model: FittedModel) -> None:
@@ -71,20 +71,20 @@ def _report(fit: TrainingResult) -> None:
     )
     compared = list(dict.fromkeys(side_by_side(current).values()))
 
-    known, stable = current.pages.results.yardsticks.found(basis_of(result)), known_stability(result)
+    known, stable = known_yardsticks(result), known_stability(result)
 
-    def write() -> str:
+    def write(progress: Progress) -> str:
         figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
         tested = assess(
             result,
-            Workers(),
+            Workers(progress=progress),
             [part for part in PARTS if part != "stability" and not (known and part in known)],
         )
         found = replace(tested, parts=PARTS, yardsticks=known or tested.yardsticks, stability=stable)
         return html_report(result, figures, pins, None if fit is result.fit else fit, compared, found)
 
     about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
-    download(msg("Report"), "report.html", write, about)
+    download_in_turn(msg("Report"), "report.html", write, about, is_heavy=False)
 
 
 def _group(purpose: Message) -> DeltaGenerator:

@@ -7,10 +7,10 @@ import streamlit as st
 from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import Message, plural
 from gainly.core.preparing.checks.advice import Advice, worst_first
+from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.proposals import proposals
 from gainly.pages.controls.text import caption, escaped, warning
 from gainly.pages.controls.widgets import changing, disclosure
-from gainly.pages.server.session import workspace
 
 _MOST_ADVICE = 30
 
@@ -25,7 +25,7 @@ def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warn
 
 
 def _advice(result: Run) -> tuple[Advice, ...]:
-    proposed = workspace().pages.results.proposals.get(result.setup, lambda: list(proposals(result)))
+    proposed = kept_with(result, "proposals", lambda: list(proposals(result)))
     return worst_first([*proposed, *result.advice])
 
 

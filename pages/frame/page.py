@@ -21,7 +21,7 @@ from gainly.pages.frame.messages import model_messages, table_messages
 from gainly.pages.frame.scores import strip
 from gainly.pages.frame.sidebar import sidebar
 from gainly.pages.server.language import in_the_address, speak, switch, tell_the_browser
-from gainly.pages.server.session import apply_pending, save, workspace
+from gainly.pages.server.session import apply_pending, look_ahead, save, workspace
 from gainly.pages.server.visit import visit
 
 _FILES = files(__package__)
@@ -116,6 +116,7 @@ def frame(page: str) -> Iterator[Viewed]:
         with reporting():
             yield viewed
     save()
+    look_ahead()
 
 
 class Panels(NamedTuple):

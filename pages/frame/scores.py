@@ -11,6 +11,7 @@ from gainly.core.evaluation.metrics import ACCURACY
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.explain.scores import empty_leaves_note, score_in_full
 from gainly.core.i18n.messages import Message, msg, plural, sentences
+from gainly.core.support.lazy import kept_with
 from gainly.core.values.numbers import percent, significant
 from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.controls.text import escaped, say
@@ -23,6 +24,10 @@ _ACCURACIES = {
 }
 _ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 _ERRORS = {"test": msg("Test RMSE"), "validation": msg("Validation RMSE"), "training": msg("Training RMSE")}
+
+
+def _in_full(scored: Scored) -> Message:
+    return kept_with(scored, "in full", lambda: score_in_full(scored))
 
 
 def _metric(label: Message, value: str, delta: str | None, help: Message, **options: Any) -> None:
@@ -74,7 +79,7 @@ def _by_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> N
         is_visible = before and measure.write(before.score) != measure.write(scored.score) and abs(change) > 0
         delta = f"{'+' if change > 0 else '-'}{measure.write(abs(change))}" if is_visible else None
         colour = "normal" if measure.sign > 0 else "inverse"
-        _metric(label, measure.write(scored.score), delta, score_in_full(scored), delta_color=colour)
+        _metric(label, measure.write(scored.score), delta, _in_full(scored), delta_color=colour)
     lead = next(iter(scores.values()))
     if isinstance(lead, Predictions) and lead.model.recipe.threshold:
         _about_one_class(lead, next(iter(earlier.values()), None))
@@ -104,9 +109,9 @@ def _scores(viewed: Viewed) -> None:
         show, names = (_share, _ACCURACIES) if isinstance(scored, Predictions) else (_loss, _ERRORS)
         before = earlier.get(key)
         then = before.score if before and before.metric is scored.metric else None
-        show(names[key], scored.score, then, score_in_full(scored))
+        show(names[key], scored.score, then, _in_full(scored))
     if isinstance(lead, NumberPredictions) and not math.isnan(lead.errors.r2):
-        _metric(msg("R²"), f"{lead.errors.r2:.3f}", None, score_in_full(lead))
+        _metric(msg("R²"), f"{lead.errors.r2:.3f}", None, _in_full(lead))
 
 
 def strip(viewed: Viewed, says_trust: bool) -> None:

@@ -4,27 +4,31 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 import streamlit as st
 
-from gainly.core.i18n.messages import Message
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.compile import on_compiling
 from gainly.core.learners.warmup import COMPILING_NOTICE
+from gainly.core.recipe.parameters import in_force
 from gainly.core.server.autosave import Autosave
 from gainly.core.server.memory import MemoryBudget
 from gainly.core.server.secret import secret_in
 from gainly.core.server.storage import Storage
 from gainly.core.support.cache import StageCache
-from gainly.core.support.progress import Progress
+from gainly.core.support.progress import Notice, Progress
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.links import at_the_step, follow
+from gainly.core.workbench.next_sizes import fit_sizes, next_sizes
 from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.text import escaped, reporting
 from gainly.pages.server.kernels import is_search_compiling
 from gainly.pages.server.queues import WORK_QUEUE
+from gainly.pages.server.streamlit_internals import presence, send_at_once
 from gainly.pages.server.visit import visit
+from gainly.pages.server.workers import GUESSING_WORKER
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
 _CACHE = StageCache(128_000_000)
@@ -36,17 +40,23 @@ _SECONDS_BETWEEN_REPORTS = 0.1
 @contextmanager
 def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = False) -> Iterator[Progress]:
     """Each report also lets Streamlit stop this run in favour of a newer one."""
-    place, due = st.empty(), time.monotonic() + quiet_seconds
+    place, due, notices = st.empty(), time.monotonic() + quiet_seconds, list[Message]()
+
+    def show(share_done: float, doing: Message) -> None:
+        send_at_once()
+        place.progress(min(max(float(share_done), 0.0), 1.0), escaped(doing))
 
     def progress(share_done: float, doing: Message) -> None:
         nonlocal due
-        if time.monotonic() >= due:
-            place.progress(min(max(float(share_done), 0.0), 1.0), escaped(doing))
+        if isinstance(doing, Notice):
+            notices.append(doing)
+        elif time.monotonic() >= due:
+            show(share_done, msg("{doing}. {notice}", doing=doing, notice=notices[-1]) if notices else doing)
             due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     try:
         with (
-            on_compiling(lambda: place.progress(0.0, escaped(COMPILING_NOTICE))),
+            on_compiling(lambda: show(0.0, COMPILING_NOTICE)),
             WORK_QUEUE.taking_turns(progress, is_heavy) as in_turn,
         ):
             yield in_turn
@@ -121,3 +131,12 @@ def apply_pending() -> None:
     with reporting():
         memory_budget().visit(current, has_work)
     save()
+
+
+def look_ahead() -> None:
+    """Have the trees of the next sizes found while the visitor looks at this one."""
+    current = workspace()
+    earlier = in_force(current.previous.setup.recipe.tree).max_leaves if current.previous else None
+    if (sizes := next_sizes(result := current.run, earlier)) and not is_search_compiling():
+        work = partial(fit_sizes, result, sizes, current.cache)
+        current.pages.results.next_sizes.ask(result.setup, GUESSING_WORKER, work, presence())

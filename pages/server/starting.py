@@ -10,8 +10,9 @@ from importlib import import_module
 
 import streamlit as st
 
+from gainly.core.host.garbage import collect_seldom
 from gainly.core.host.machine import n_cores
-from gainly.pages.server.streamlit_internals import keep_tracebacks_out_of_the_log
+from gainly.pages.server.streamlit_internals import keep_tracebacks_out_of_the_log, send_at_once
 
 
 def _import_the_first_page() -> None:
@@ -37,6 +38,7 @@ def _importing() -> Future[None]:
 async def lifespan(_: object) -> AsyncIterator[None]:
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     keep_tracebacks_out_of_the_log()
+    collect_seldom()
     _importing()
     yield
 
@@ -50,10 +52,15 @@ def while_starting() -> Iterator[None]:
     from gainly.pages.controls.text import escaped
     from gainly.pages.server.kernels import KERNELS, load_behind_the_page
 
+    @cache
+    def announce() -> None:
+        send_at_once()
+        st.toast(escaped(COMPILING_NOTICE))
+
     try:
         with (
             interpreting_small_work(KERNELS.begin),
-            on_compiling(cache(lambda: st.toast(escaped(COMPILING_NOTICE)))),
+            on_compiling(announce),
         ):
             yield
     finally:

@@ -21,11 +21,15 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.render.tables import in_words
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import file_name_for
+from gainly.core.support.progress import Progress
 from gainly.pages.controls.text import escaped, warning
 from gainly.pages.controls.widgets import remembered
-from gainly.pages.server.session import workspace
+from gainly.pages.server.queues import PAGE_QUEUE, WORK_QUEUE
+from gainly.pages.server.session import showing_progress, workspace
+from gainly.pages.server.streamlit_internals import presence
 
 _WORKBOOK_CELLS = 3_000_000
+_LIGHT_NODES, _LIGHT_CELLS = 5_000, 2_000_000
 ICON = ":material/download:"
 _CLICK = files(__package__).joinpath("click_download.js").read_text("utf-8")
 Writer = Callable[[], str | bytes]
@@ -50,20 +54,30 @@ def _for_download(file_name: str, content: str | bytes) -> bytes:
     return marked_as_utf8(content) if file_name.endswith(".csv") else content
 
 
-def download(
+def download_in_turn(
     label: Message,
     file_name: str,
-    write: Writer,
-    help: Message | None = None,
+    write: Callable[[Progress], str | bytes],
+    help: Message | None,
+    is_heavy: bool,
     is_of_the_table: bool = True,
     **options: Any,
 ) -> None:
-    """Show a download button. The file is written only when the button is pressed."""
-    language = LANGUAGE.get()
+    """Show a download button. When it is pressed, the file waits its turn, and is written."""
+    language, is_present = LANGUAGE.get(), presence()
+
+    def while_present(share_done: float, doing: Message) -> None:
+        if not is_present():
+            raise GainlyError(msg("The tab was closed."))
 
     def written() -> str | bytes:
-        with speaking(language):
-            return _for_download(file_name, write())
+        with (
+            speaking(language),
+            PAGE_QUEUE.turn(),
+            WORK_QUEUE.taking_turns(while_present, is_heavy) as progress,
+        ):
+            progress(0, msg("Starting"))
+            return _for_download(file_name, write(progress))
 
     st.download_button(
         escaped(label),
@@ -77,13 +91,37 @@ def download(
     )
 
 
+def _is_large() -> bool:
+    current = workspace()
+    tree, table = (current.opened or current.run).model.tree, current.run.table
+    to_predict = current.pages.to_predict
+    n_cells = max(table.n_rows * len(table.columns), len(to_predict.content) // 5 if to_predict else 0)
+    return len(tree) > _LIGHT_NODES or n_cells > _LIGHT_CELLS
+
+
+def download(
+    label: Message,
+    file_name: str,
+    write: Writer,
+    help: Message | None = None,
+    is_of_the_table: bool = True,
+    **options: Any,
+) -> None:
+    """Offer a file. That of a large table or tree queues with heavy work, and any other with the pages."""
+    is_heavy = is_of_the_table and _is_large()
+    download_in_turn(label, file_name, lambda _: write(), help, is_heavy, is_of_the_table, **options)
+
+
 def download_after_rerun(label: Message, file_name: str, write: Writer, is_of_the_table: bool = True) -> None:
     """Offer a file that depends on typed fields. A plain download would start before the last one arrives."""
     if st.button(escaped(label), key=f"ask for {file_name}", icon=ICON):
+        with showing_progress(is_heavy=is_of_the_table and _is_large()) as progress:
+            progress(0, msg("Starting"))
+            content = _for_download(file_name, write())
         with st.container(key="pending-download"):
             st.download_button(
                 escaped(label),
-                _for_download(file_name, write()),
+                content,
                 _named(file_name) if is_of_the_table else file_name,
                 key=file_name,
                 on_click="ignore",

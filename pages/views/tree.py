@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from functools import partial
 from typing import Any
+from weakref import ref
 
 from gainly.core.evaluation.diagnostics import class_of_interest
 from gainly.core.explain.marks import nodes_testing
 from gainly.core.explain.scores import grown_on
+from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, as_is, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
@@ -17,6 +19,7 @@ from gainly.core.render.layout import Layout
 from gainly.core.render.marking import codes_met, distribution_at, mark, mark_changes, mark_tests
 from gainly.core.render.palette import legend
 from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
+from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.lessons import move_in_lesson, step_under_way
 from gainly.core.workbench.page_state import Drawing, Folds
 from gainly.core.workbench.shown_tree import Viewed
@@ -139,14 +142,17 @@ def _laid_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room:
     return unfolded(model, folding, options)
 
 
+def _shows_tests(look: Look) -> bool:
+    return look.shows_tests or workspace().pages.drawing.split_tests
+
+
 def _mark(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
     if look.earlier:
         mark_changes(cards, model, look.earlier)
     if look.marks:
         mark(cards, model.tree, look.marks.nodes, "marked")
-    is_tested = look.shows_tests or workspace().pages.drawing.split_tests
     if (
-        is_tested
+        _shows_tests(look)
         and look.fit is workspace().run.fit
         and model.tree.n_nodes == workspace().run.model.tree.n_nodes
     ):
@@ -157,13 +163,31 @@ def _mark(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
             card.marks |= set() if set(look.lit).isdisjoint(card.nodes) else {"lit"}
 
 
+def _drawn(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Room) -> tuple[list[Card], str]:
+    """The cards and their SVG. Visitors who look at one tree in the same way share them."""
+
+    def draw() -> tuple[list[Card], str]:
+        layout = _laid_out(model, look, folds, view, room)
+        _mark(cards := list(layout.boxes), model, look)
+        return cards, svg.markup(svg.drawing(layout, model, handles=True))
+
+    if _shows_tests(look) or view.unfold_all:
+        return draw()
+    marks = (
+        look.earlier and ref(look.earlier),
+        look.selected,
+        tuple(look.lit),
+        look.marks and tuple(look.marks.nodes),
+    )
+    shape = look.opens_selected, look.show_pruned, folds.focus, frozenset(folds.clicks.items()), astuple(room)
+    return kept_with(model, (LANGUAGE.get(), look.fit is None, astuple(view), marks, shape), draw)
+
+
 def tree_view(model: FittedModel, look: Look) -> list[Card]:
     current = workspace()
     folds, view = current.pages.folds.setdefault(look.name, Folds()), current.pages.drawing
     room = visit().rooms.setdefault(look.name, Room(*look.room))
-    layout = _laid_out(model, look, folds, view, room)
-    cards = list(layout.boxes)
-    _mark(cards, model, look)
+    cards, markup = _drawn(model, look, folds, view, room)
 
     def on_gesture(gesture: Gesture) -> None:
         match gesture["kind"]:
@@ -180,7 +204,7 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
                 _act(model, look, cards, folds, gesture)
 
     data = {
-        "svg": svg.markup(svg.drawing(layout, model, handles=True)),
+        "svg": markup,
         "legend": legend(model, _rate_of(model, view)),
         "view": asdict(view) | {"by_rate": _rate_of(model, view) is not None},
         "hasClasses": model.has_probabilities,

@@ -11,11 +11,13 @@ from gainly.core.evaluation.run import Run
 from gainly.core.explain.trust import about_the_root, yardstick_line
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.warmup import COMPILING_NOTICE
+from gainly.core.support.lazy import kept_with
 from gainly.core.support.progress import Progress
 from gainly.pages.controls.text import caption
 from gainly.pages.server.kernels import is_search_compiling
-from gainly.pages.server.queues import PAGE_QUEUE
 from gainly.pages.server.session import showing_progress, workspace
+from gainly.pages.server.streamlit_internals import presence
+from gainly.pages.server.workers import YARDSTICK_WORKER
 
 _SECONDS_BETWEEN_LOOKS = 1.5
 
@@ -23,10 +25,10 @@ _SECONDS_BETWEEN_LOOKS = 1.5
 def yardsticks_of(result: Run) -> dict[str, Yardstick]:
     """Wait for the yardsticks, in the queue and with progress."""
     behind, basis = workspace().pages.results.yardsticks, basis_of(result)
-    if (found := behind.found(basis)) is not None:
+    if (found := behind.found(basis, YARDSTICK_WORKER)) is not None:
         return found
     with showing_progress() as progress:
-        return behind.keep(basis, both_yardsticks(result, progress))
+        return behind.keep(basis, YARDSTICK_WORKER, both_yardsticks(result, progress))
 
 
 def splits_of(result: Run) -> SplitTests:
@@ -39,13 +41,17 @@ def splits_of(result: Run) -> SplitTests:
     return current.pages.results.splits.get(result.setup, work)
 
 
+def known_yardsticks(result: Run) -> dict[str, Yardstick] | None:
+    return workspace().pages.results.yardsticks.found(basis_of(result), YARDSTICK_WORKER)
+
+
 def known_stability(result: Run) -> Stability | None:
     return workspace().pages.results.stability.found(result.setup)
 
 
 @st.fragment(run_every=_SECONDS_BETWEEN_LOOKS)
 def _rerun_when_done() -> None:
-    if workspace().pages.results.yardsticks.is_done:
+    if not workspace().pages.results.yardsticks.is_pending:
         st.rerun()
 
 
@@ -54,9 +60,10 @@ def trust_line(result: Run) -> None:
     if result.test is None:
         return
     behind, basis = workspace().pages.results.yardsticks, basis_of(result)
-    if found := behind.found(basis):
+    if found := behind.found(basis, YARDSTICK_WORKER):
         stable = known_stability(result)
-        caption(sentences(yardstick_line(result, found), about_the_root(stable) if stable else None))
+        line = kept_with(result, "yardstick line", lambda: yardstick_line(result, found))
+        caption(sentences(line, about_the_root(stable) if stable else None))
         return
 
     def work(progress: Progress) -> dict[str, Yardstick]:
@@ -65,8 +72,8 @@ def trust_line(result: Run) -> None:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         return both_yardsticks(result, progress)
 
-    behind.ask(basis, work, PAGE_QUEUE.give_way)
-    if not behind.is_done:
+    behind.ask(basis, YARDSTICK_WORKER, work, presence())
+    if behind.is_pending:
         caption(msg("Gainly is working out what a forest and boosting get on the same rows."))
         with st.container(key="waiting"):
             _rerun_when_done()

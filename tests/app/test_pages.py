@@ -186,7 +186,9 @@ def test_predict_one_row_and_with_a_saved_model():
     saved = FIXTURES / "format-1"
     screen.upload("Saved model", saved / "model.json").set("Way to predict", "table")
     shown = screen.upload("Table to predict", saved / "table.csv").table()["0"].tolist()
-    assert shown == [line.split(",")[0] for line in (saved / "predictions.csv").read_text().splitlines()[1:]]
+    assert shown == [
+        line.split(",")[0] for line in (saved / "predictions.csv").read_text("utf-8").splitlines()[1:]
+    ]
 
 
 def test_the_address_carries_a_sample_and_warns_of_an_upload():

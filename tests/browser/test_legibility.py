@@ -10,7 +10,7 @@ from public import ROOT
 
 from gainly.core.workbench.samples import SAMPLES
 
-LETTERING = (ROOT / "tests/support/lettering.js").read_text()
+LETTERING = (ROOT / "tests/support/lettering.js").read_text("utf-8")
 ROUTES = ("data", "prepare", "tree", "evaluate", "compare", "predict")
 
 

@@ -6,7 +6,7 @@ from driving import centre
 from playwright.sync_api import expect
 from public import DATA, ROOT
 
-LETTERING = (ROOT / "tests/support/lettering.js").read_text()
+LETTERING = (ROOT / "tests/support/lettering.js").read_text("utf-8")
 
 
 def click_point(visitor, trace, point):

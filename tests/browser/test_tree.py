@@ -80,7 +80,7 @@ def test_the_books_pruning_example_by_mouse_alone(visit):
 @pytest.mark.long
 def test_labels_read_character_for_character(visit):
     table = CASES / "special-characters" / "train.csv"
-    (name, _), *rows = csv.reader(table.read_text().splitlines())
+    (name, _), *rows = csv.reader(table.read_text("utf-8").splitlines())
     visitor = visit()
     visitor.upload("Your table", table)
     visitor.choose("Algorithm", "ID3")

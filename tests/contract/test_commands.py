@@ -56,7 +56,7 @@ def test_train_as_json_and_refitted(tmp_path):
     released |= {"train": {"correct": 656, "total": 810}, "test": {"correct": 67, "total": 81}}
     assert found["test"].pop("interval") == [0.730539, 0.894156]
     assert {key: found[key] for key in released} == released
-    assert json.loads((tmp_path / "m.json").read_text())["nodes"][0]["weight"] == 891
+    assert json.loads((tmp_path / "m.json").read_text("utf-8"))["nodes"][0]["weight"] == 891
 
 
 def test_predict(model, tmp_path):
@@ -69,7 +69,7 @@ def test_predict(model, tmp_path):
     assert first_lines("--id-name", "n", "--probabilities") == ["n,prediction,p(no),p(yes)", "1,no,1.0,0.0"]
     assert first_lines("--output", tmp_path / "p.csv") == first_lines("--output", tmp_path / "p.xlsx") == []
     sheet = python_calamine.CalamineWorkbook.from_path(tmp_path / "p.xlsx").get_sheet_by_index(0)
-    assert [row[0] for row in sheet.to_python()] == (tmp_path / "p.csv").read_text().split()
+    assert [row[0] for row in sheet.to_python()] == (tmp_path / "p.csv").read_text("utf-8").split()
 
 
 def test_export(model):
@@ -107,7 +107,7 @@ def test_sweep_varies(key):
 )
 def test_sweep_studies(tmp_path, flags, header, first_cells):
     gainly("sweep", *TITANIC, *flags.split(), "--output", tmp_path / "study.csv")
-    lines = (tmp_path / "study.csv").read_text().splitlines()
+    lines = (tmp_path / "study.csv").read_text("utf-8").splitlines()
     assert (lines[0], [line.split(",")[0] for line in lines[1:3]]) == (header, first_cells)
 
 
@@ -147,4 +147,4 @@ def test_a_bad_recipe_exits_with_one_line_and_keeps_the_old_model(tmp_path, reci
     result = gainly("train", WEATHER, "--recipe", tmp_path / "r.json", "--save", tmp_path / "m.json", code=2)
     (line,) = result.stderr.splitlines()
     assert message in line
-    assert (tmp_path / "m.json").read_text() == "old"
+    assert (tmp_path / "m.json").read_text("utf-8") == "old"

@@ -50,7 +50,7 @@ def test_format_1_opens_whole_and_predicts_the_same(tmp_path):
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, damage, message):
-    model = json.loads((FORMAT_1 / "model.json").read_text())
+    model = json.loads((FORMAT_1 / "model.json").read_text("utf-8"))
     damage(model)
     (tmp_path / "m.json").write_text(json.dumps(model))
     with pytest.raises(GainlyError, match=f"m.json: .*{message}"):
@@ -60,7 +60,7 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
 def test_the_same_table_and_recipe_still_give_the_same_file(tmp_path):
     gainly("train", FORMAT_1 / "table.csv", "--recipe", FORMAT_1 / "recipe.json", "--save", tmp_path / "m")
     assert contents(tmp_path / "m") == contents(FORMAT_1 / "model.json")
-    assert json.loads((tmp_path / "m").read_text())["format"] == 3
+    assert json.loads((tmp_path / "m").read_text("utf-8"))["format"] == 3
 
 
 FORMAT_2 = sorted((FIXTURES / "format-2").glob("*.json"))
@@ -88,7 +88,7 @@ def test_damage_to_a_format_2_node_gives_a_message_or_a_model_that_works(path, t
     }
     for position in range(3):
         for key, value in ((key, value) for key, values in damages.items() for value in values):
-            document = json.loads(path.read_text())
+            document = json.loads(path.read_text("utf-8"))
             document["nodes"][position][key] = value
             (tmp_path / "m.json").write_text(json.dumps(document))
             try:

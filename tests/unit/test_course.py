@@ -4,6 +4,7 @@ import io
 import json
 import re
 import shutil
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -59,9 +60,9 @@ def test_bad_files_are_named_with_their_lines_and_the_rest_is_served(folder, tmp
 
 def test_a_link_out_of_the_folder_is_not_followed(folder, tmp_path):
     shutil.copy(DATA / "loan.csv", tmp_path / "private.csv")
-    try:
+    with suppress(OSError):
         (folder / "linked.csv").symlink_to(tmp_path / "private.csv")
-    except OSError:
+    if not (folder / "linked.csv").is_symlink():
         pytest.skip("This account may not make links.")
     course = load_course(folder)
     assert list(course.samples) == ["cycling"]

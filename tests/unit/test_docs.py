@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 
 import pytest
 from helpers import stated
@@ -27,7 +28,7 @@ def examples(language):
 
 @pytest.fixture(autouse=True)
 def beside_the_samples(tmp_path, monkeypatch):
-    (tmp_path / "data").symlink_to(DATA)
+    shutil.copytree(DATA, tmp_path / "data")
     monkeypatch.chdir(tmp_path)
 
 

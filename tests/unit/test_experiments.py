@@ -47,7 +47,7 @@ def test_mnist(tmp_path, rows, gain, expected):
     table.write_bytes(b"".join(lines[: rows + 1]))
     found = summary(table, "--recipe", DATA / "mnist.json", "--test", test, "--save", model)
     assert figures(found) == expected
-    assert json.loads(model.read_text())["nodes"][0]["column"] == "pixel378"
+    assert json.loads(model.read_text("utf-8"))["nodes"][0]["column"] == "pixel378"
     stump = trained(table, target="label", other_columns={"edges": [100]}, tree={"max_depth": 1})
     assert round(candidates(stump).at["pixel378", "gain"], 4) == gain
     written = gainly("predict", model, test, "--id-name", "ImageId", "--name", "Label").stdout.splitlines()

@@ -33,7 +33,9 @@ from gainly.core.render.unfolding import Folding, unfolded
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SPECIAL = CASES / "special-characters/train.csv"
 LABELS = {
-    cell for row in list(csv.reader(SPECIAL.read_text().splitlines()))[1:] for cell in (row[0], row[-1])
+    cell
+    for row in list(csv.reader(SPECIAL.read_text("utf-8").splitlines()))[1:]
+    for cell in (row[0], row[-1])
 }
 LABELS.add('part: <"kind">')
 
@@ -146,7 +148,7 @@ def test_a_tree_3000_levels_deep(tmp_path):
     assert len(svg.findall(".//{*}g[@transform]")) == 6001
     assert model.export("dot").count("->") == 6000
     assert len(model.export("rules").splitlines()) == 3001
-    assert len(json.loads((tmp_path / "deep.json").read_text())["nodes"]) == 6001
+    assert len(json.loads((tmp_path / "deep.json").read_text("utf-8"))["nodes"]) == 6001
 
 
 @pytest.mark.parametrize("key", ["watermelon-missing", "adult", "mnist"])

@@ -29,7 +29,7 @@ def assert_same(nodes, expected_root):
 @pytest.mark.parametrize("name", [*OWN, *PUBLIC.split(), "weather-nominal", "weather-numeric"])
 def test_golden_trees(name):
     folder = FIXTURES / "j48" if name in OWN else shared("c45")
-    golden = json.loads((folder / f"golden/{name}.json").read_text())
+    golden = json.loads((folder / f"golden/{name}.json").read_text("utf-8"))
     for expected in golden["runs"]:
         options = expected["options"] | {"prune": "error" if expected["options"]["prune"] else "none"}
         test = folder / "csv/adult-test.csv" if "test_correct" in expected else None

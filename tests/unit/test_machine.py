@@ -87,9 +87,13 @@ def test_saving_keeps_a_file_private_and_clears_what_a_killed_save_left(tmp_path
             f"{dying}\nfrom gainly.core.support import files; files.write_whole({str(path)!r}, b'new')",
         ]
     )
-    assert (done.returncode, path.read_text(), len(list(tmp_path.iterdir()))) == (-signal.SIGKILL, "old", 2)
+    assert (done.returncode, path.read_text("utf-8"), len(list(tmp_path.iterdir()))) == (
+        -signal.SIGKILL,
+        "old",
+        2,
+    )
     files.write_whole(path, b"newer")
-    assert (list(tmp_path.iterdir()), stat.S_IMODE(path.stat().st_mode), path.read_text()) == (
+    assert (list(tmp_path.iterdir()), stat.S_IMODE(path.stat().st_mode), path.read_text("utf-8")) == (
         [path],
         0o600,
         "newer",

@@ -10,7 +10,7 @@ from gainly.core.recipe.conditions import Interval
 
 SOURCES = [ROOT / "app.py", *sorted(ROOT.glob("core/**/*.py")), *sorted(ROOT.glob("pages/**/*.py"))]
 CALLS = [
-    (f"{path.relative_to(ROOT)}:{node.lineno}", node)
+    (f"{path.relative_to(ROOT).as_posix()}:{node.lineno}", node)
     for path in SOURCES
     for node in ast.walk(ast.parse(path.read_text("utf-8")))
     if isinstance(node, ast.Call)

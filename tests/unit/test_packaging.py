@@ -29,7 +29,7 @@ def test_the_wheel(tmp_path):
 
 
 def test_every_library_that_is_imported_is_declared():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     declared = {re.match(r"[\w-]+", entry)[0] for entry in project["dependencies"]}
     text = "".join(
         path.read_text("utf-8")
@@ -46,8 +46,8 @@ def test_every_library_that_is_imported_is_declared():
 
 
 def test_ci_pins_every_dependency_and_names_no_index():
-    pinned = (ROOT / ".ci" / "constraints.txt").read_text()
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    pinned = (ROOT / ".ci" / "constraints.txt").read_text("utf-8")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     declared = [*project["project"]["dependencies"], *project["dependency-groups"]["dev"]]
     assert [
         name for name in (re.match(r"[\w-]+", entry)[0] for entry in declared) if f"\n{name}==" not in pinned

@@ -74,7 +74,7 @@ def test_weights_add_up_and_a_saved_model_predicts_the_same(tmp_path, seed, algo
     recipe = Recipe(target="class", columns=columns, tree={"algorithm": algorithm, "prune": prune})
     model, path, new = train(random_table(seed), recipe), tmp_path / "model.json", random_table(101)
     model.save(path)
-    nodes = json.loads(path.read_text())["nodes"]
+    nodes = json.loads(path.read_text("utf-8"))["nodes"]
     for node in filter(lambda own: "children" in own, nodes):
         summed = np.sum([nodes[child]["class_weights"] for child in node["children"]], axis=0)
         assert summed == pytest.approx(node["class_weights"])
@@ -233,7 +233,7 @@ JUNK = st.sampled_from(
 
 
 def damaged(data, name):
-    document = json.loads((FIXTURES / "format-1" / name).read_text())
+    document = json.loads((FIXTURES / "format-1" / name).read_text("utf-8"))
     places = [(document, key) for key in document]
     for holder, key in places:
         inner = holder[key]

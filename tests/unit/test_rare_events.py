@@ -200,7 +200,7 @@ def test_monitoring_finds_the_shift_and_the_new_product(files):
     }
     rates = {str(leaf["leaf"]): leaf["actual_rate"] for leaf in found["leaves"]}
     assert rates == pytest.approx((new["default"] == "1").groupby(new["leaf"]).mean().to_dict())
-    assert "of the rows have a new value: “pay later”" in (files / "r.html").read_text()
+    assert "of the rows have a new value: “pay later”" in (files / "r.html").read_text("utf-8")
     unlabelled = monitored(files, "unlabelled.csv")
     assert (unlabelled["psi"], unlabelled["test"], "columns" in unlabelled) == (found["psi"], None, False)
     assert (

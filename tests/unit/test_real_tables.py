@@ -21,7 +21,7 @@ from gainly.core.recipe.schema import Read, changed
 from gainly.core.workbench.edits.cells import editing_cells
 
 WIDTHS = "width <= 4: keep (4)\nwidth > 4: toss (4)\n"
-PLAIN = (CASES / "space-separated/train.txt").read_text().replace(" ", ",")
+PLAIN = (CASES / "space-separated/train.txt").read_text("utf-8").replace(" ", ",")
 
 
 def said(result):
@@ -380,4 +380,7 @@ def test_a_confidently_read_encoding_draws_no_warning(encoding):
         "cp1252": "Größe,Stadt\ngroß,Köln\nklein,Zürich\n",
     }[encoding]
     sheet = read_sheet(source(text.encode(encoding)), Read())
-    assert (typed_table(sheet, {}).frame().to_csv(index=False), sheet.warnings) == (text, ())
+    assert (typed_table(sheet, {}).frame().to_csv(index=False, lineterminator="\n"), sheet.warnings) == (
+        text,
+        (),
+    )

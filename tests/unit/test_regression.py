@@ -42,7 +42,7 @@ def test_scores_against_scikit_learn_and_the_mean():
 
 def test_a_model_is_saved_whole_and_predicts_numbers(tmp_path):
     gainly("train", *CARS, "--refit", "--save", tmp_path / "model.json")
-    document, table = json.loads((tmp_path / "model.json").read_text()), read_table(DATA / "cars.csv")
+    document, table = json.loads((tmp_path / "model.json").read_text("utf-8")), read_table(DATA / "cars.csv")
     root = document["nodes"][0]
     assert (document["format"], "class_weights" in root) == (3, False)
     assert (root["prediction"], root["squared_error"]) == pytest.approx(

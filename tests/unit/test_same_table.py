@@ -300,3 +300,12 @@ def test_gbk_is_not_taken_for_damaged_utf_8(tmp_path):
     """In GBK, the two bytes of 女 are valid UTF-8 by chance."""
     (tmp_path / "t.csv").write_bytes(("性别,结果\n" + "女,1\n" * 45 + "男,0\n" * 5).encode("gbk"))
     assert read_table(tmp_path / "t.csv")["性别"].value_counts().to_dict() == {"女": 45, "男": 5}
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "America/St_Johns", "+05:30"])
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+def test_zoned_times_in_parquet_are_read_as_the_frame_has_them(tmp_path, zone, unit):
+    times = pd.to_datetime(["2024-01-01 23:30", None, "2024-07-01 00:15"]).as_unit(unit).tz_localize(zone)
+    pd.DataFrame({"when": times, "y": list("aba")}).to_parquet(tmp_path / "t.parquet")
+    found = read_table(tmp_path / "t.parquet")["when"]
+    assert (list(map(str, found.dropna())), found.isna().sum()) == (list(map(str, times.dropna())), 1)

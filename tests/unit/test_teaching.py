@@ -116,7 +116,11 @@ def test_exercises_are_clean(algorithm, depth, disagree):
 def test_sheets_differ_and_repeat_with_their_seed(tmp_path):
     sheets = gainly("exercises", "--count", 4, "--seed", 3, "--key", tmp_path / "key.html").stdout
     tables = re.findall(r"(?s)<table>.*?</table>", sheets)
-    assert (len(set(tables)), "gain =" in sheets, (tmp_path / "key.html").read_text().count("<svg")) == (
+    assert (
+        len(set(tables)),
+        "gain =" in sheets,
+        (tmp_path / "key.html").read_text("utf-8").count("<svg"),
+    ) == (
         4,
         False,
         4,

@@ -194,7 +194,7 @@ def test_undo_while_a_change_trains_takes_back_only_that():
 
 
 def test_a_corrected_copy_keeps_forced_splits_and_pins():
-    workspace, text = opened("penguins"), (DATA / "weather-nominal.csv").read_text()
+    workspace, text = opened("penguins"), (DATA / "weather-nominal.csv").read_text("utf-8")
     uploads.open_table(workspace, source(text))
     change(workspace, {("tree", "forced"): [{"column": "windy"}]})
     pin(workspace, "mine")

@@ -20,6 +20,7 @@ from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import NO_CACHE
+from gainly.core.support.lazy import kept_with
 from gainly.core.support.progress import Progress, silently
 
 NAMES = {
@@ -79,6 +80,10 @@ class Yardstick:
 
 def basis_of(result: Run) -> Setup:
     """All that the yardsticks depend on. The tree's settings, its bins and its groups are not among it."""
+    return kept_with(result, "basis of the yardsticks", lambda: _basis_of(result))
+
+
+def _basis_of(result: Run) -> Setup:
     recipe = result.recipe
     specs = [unbinned(feature_spec(recipe, result.table, feature.name)) for feature in result.model.features]
     rules = {

@@ -38,7 +38,7 @@ class Objective(NamedTuple):
     price: float  # of a split, for each unit of `log_choices`
     optimism: float  # A leaf is charged this many standard deviations of its errors.
     tie: float
-    error_weight: float = 0.0  # Under ENTROPY, each error adds this much to the loss.
+    error_weight: float = 0.0  # Under ENTROPY, the errors or their costs are added, times this.
 
 
 class Space(NamedTuple):

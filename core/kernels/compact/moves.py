@@ -93,7 +93,7 @@ def _predict(sums: Floats, objective: Objective, unit_losses: Floats) -> None:
         smoothing += objective.prior[k]
     for k in range(n_classes if objective.measure == ENTROPY else 0):
         surprise = math.log((weight + smoothing) / (sums[k] + objective.prior[k]))
-        unit_losses[k] = surprise + objective.error_weight * (k != predicted)
+        unit_losses[k] = surprise + objective.error_weight * unit_losses[k]
 
 
 @subroutine

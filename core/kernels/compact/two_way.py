@@ -48,10 +48,10 @@ def leaf_score(sums: Floats, objective: Objective, n_log_n: Floats) -> float:
             terms += sums[k] * sums[k]
         return float(-terms / weight)
     if objective.measure == ENTROPY:
-        right = 0.0
         for k in range(n_classes):
-            terms, right = terms + x_log_x(sums[k], n_log_n, TINY, False), max(right, sums[k])
-        return x_log_x(weight, n_log_n, TINY, False) - terms + objective.error_weight * (weight - right)
+            terms += x_log_x(sums[k], n_log_n, TINY, False)
+        errors = least_cost(sums, objective.costs)[1] if objective.error_weight else 0.0
+        return x_log_x(weight, n_log_n, TINY, False) - terms + objective.error_weight * errors
     loss = least_cost(sums, objective.costs)[1]
     return loss + objective.optimism * math.sqrt(max(loss, 0.0))
 

@@ -24,6 +24,7 @@ from gainly.core.support.progress import Progress
 
 
 class CompactLearner(Learner):
+    fits_each_size = True
     working = {
         "others": msg("Other columns"),
         "sums": msg("Gain alone"),

@@ -31,21 +31,34 @@ _GUARDS = {
     ENTROPY: _Guard(0.4, 6.0, 0.0, 150.0, 1 / 12),
     SQUARES: _Guard(1.6, 1.0, 0.0, 14.0, 1 / 40),
 }
+# On real rows, `overall` weighs errors so that it makes about as few as `errors`, and still ranks well.
+_ERROR_WEIGHT = 12.0
+_OVERALL_GUARD = _Guard(0.35 * _ERROR_WEIGHT, 1.0, 0.0, 7.0, 1 / 40)
 _PRIOR_ROWS = 1.0
 
 
-def _regrets(costs: Floats, shares: Floats) -> Floats:
+def regrets(costs: Floats | None, shares: Floats) -> Floats:
     """The costs above the cheapest answer for each class, in units of a typical error."""
-    regrets = costs - costs.min(axis=1, keepdims=True)
-    return np.asarray(regrets / (shares @ regrets.sum(axis=1) / max(len(shares) - 1, 1) or 1))
+    if costs is None:
+        return np.zeros((0, 0))
+    above = costs - costs.min(axis=1, keepdims=True)
+    return np.asarray(above / (shares @ above.sum(axis=1) / max(len(shares) - 1, 1) or 1))
 
 
 def _measure(params: TreeParams, target: Target) -> int:
-    return SQUARES if target.has_means else ENTROPY if params.objective == "log_loss" else ERRORS
+    return SQUARES if target.has_means else ERRORS if params.objective == "errors" else ENTROPY
+
+
+def _error_weight(params: TreeParams, target: Target) -> float:
+    return _ERROR_WEIGHT if params.objective == "overall" and not target.has_means else 0.0
+
+
+def _guard(params: TreeParams, target: Target) -> _Guard:
+    return _OVERALL_GUARD if _error_weight(params, target) else _GUARDS[_measure(params, target)]
 
 
 def subset_factor(params: TreeParams, target: Target) -> float:
-    return _GUARDS[_measure(params, target)].subset_factor
+    return _guard(params, target).subset_factor
 
 
 def guarded_objective(
@@ -53,13 +66,11 @@ def guarded_objective(
 ) -> Objective:
     """The search's objective. `noise` is the share of the root's loss that a cautious tree leaves."""
     by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
-    total, costs = by_class.sum(), np.zeros((0, 0))
-    measure = _measure(params, target)
-    if measure == ERRORS and target.costs is not None:
-        costs = _regrets(target.costs, by_class / total)
+    total, measure, error_weight = by_class.sum(), _measure(params, target), _error_weight(params, target)
+    costs = regrets(target.costs if measure == ERRORS or error_weight else None, by_class / total)
     # Class weights add no rows, so they must not make noise look like evidence.
     unit = 1.0 if factors is None else math.exp(by_class / total @ np.log(factors))
-    guard = _GUARDS[measure]
+    guard = _guard(params, target)
     return Objective(
         measure,
         costs,
@@ -68,4 +79,5 @@ def guarded_objective(
         guard.price * noise * unit,
         guard.optimism * math.sqrt(unit),
         TIE * total,
+        error_weight,
     )

@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from gainly.core.kernels.compact.layout import COLUMN, ENTROPY, HELD, SQUARES, Objective
+from gainly.core.kernels.route import Tally
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.fitting import SearchedTree, most_depth, search_tree, skeleton_of
 from gainly.core.learners.compact.forced_top import held_codes, held_nodes
 from gainly.core.learners.compact.moves import Mover, leaf, n_leaves, subtree_ends
+from gainly.core.learners.compact.objective import regrets
 from gainly.core.learners.compact.problem import BinnedRows, binned_rows
 from gainly.core.learners.compact.search import Search
 from gainly.core.learners.ensembles.teacher import Teaching, teach
+from gainly.core.models.routes import route
 from gainly.core.models.targets import RARE_SHARE, Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
@@ -29,21 +32,14 @@ _MOST_ROWS, _MOST_CLASSES, _MOST_CELLS = 8_000, 12, 1_000_000
 _FEWEST_ROWS = 50
 _WORK = 5e7
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
-_PRICES = {ENTROPY: 0.6, SQUARES: 0.8}  # See `Objective.price`.
+_PRICES = {ENTROPY: 0.3, SQUARES: 0.8}  # See `Objective.price`.
 _LEAST_ROWS = 7.0
-_POWER, _SHARE_SHARPENED = 10, 0.5
+_ERROR_WEIGHTS = (1.0, 4.0)  # See `Objective.error_weight`. A tree is sought under each.
 _LEAST_GAIN = 0.1  # of the impurity of one row. Chance alone gains about ten times as much.
 _LEAST_NOISE = {False: 0.12, True: 0.05}  # for classes and numbers. Opinions would blur a cleaner table.
+_NOISE_PER_ROW = 5e-5  # The more rows there are, the more noise they overcome by themselves.
 _LEAST_SHARE = 0.01  # A smaller share of a class in a made-up row is left out.
-_WORTH_OF_RANKING = 0.2  # One point of AUC is worth this many of accuracy.
-
-
-def _sharpened(shares: Floats) -> Floats:
-    """Push shares away from the middle, so that cuts where the prediction changes count for more."""
-    if shares.shape[1] == 2 and shares.mean(axis=0).min() <= RARE_SHARE:
-        return shares  # The prediction hardly ever changes, and the ranking would only be flattened.
-    sharp = shares**_POWER
-    return np.asarray(shares + _SHARE_SHARPENED * (sharp / sharp.sum(axis=1, keepdims=True) - shares))
+_WORTH_OF_RANKING = 1.0  # One point of AUC is worth this many of accuracy.
 
 
 def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Dataset, Ints]:
@@ -55,9 +51,8 @@ def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Data
         lines = np.arange(len(weights))
         outcomes = Outcomes(np.zeros(len(lines), np.int32), weights, opinions[:, 0])
     else:
-        shares = _sharpened(opinions)
-        lines, classes = np.nonzero(shares > _LEAST_SHARE)
-        outcomes = Outcomes(classes, weights[lines] * shares[lines, classes])
+        lines, classes = np.nonzero(opinions > _LEAST_SHARE)
+        outcomes = Outcomes(classes, weights[lines] * opinions[lines, classes])
     narrow, wide = (np.empty((len(block), len(lines)), block.dtype) for block in (codes.narrow, codes.wide))
     for column, slot in enumerate(codes.slot.tolist()):
         (narrow if slot >= 0 else wide)[max(slot, ~slot)] = codes.of(column)[teaching.sources[column]][lines]
@@ -140,28 +135,40 @@ def _taught_tree(
     measure, unit = SQUARES if target.has_means else ENTROPY, total / len(rows)
     min_leaf = max(params.min_leaf or 0.0, min(_LEAST_ROWS * noise * unit, total / 40), TIE)
     prior = np.maximum(by_class / total, TIE)
-    objective = Objective(
-        measure, np.zeros((0, 0)), prior, min_leaf, _PRICES[measure] * noise * unit, 0.0, TIE * total
-    )
-    mover = Mover(binned, objective, most_depth(params))
-    skeleton = skeleton_of(held, binned, mover)
-    nodes = Search(mover, max(params.max_leaves or 1, n_leaves(skeleton)), _WORK, progress).run(skeleton)
-    nodes = supported(nodes, binned, dataset, rows, max(params.min_leaf or 0.0, min_leaf / 2))
-    if np.count_nonzero(nodes[:, HELD]) != np.count_nonzero(skeleton[:, HELD]):
-        return None
-    nodes = _without_idle_splits(nodes, binned, dataset, rows, target)
-    tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target, is_round=True)
-    return SearchedTree(tree, lost, binned, objective, nodes, line_of)
+    price, found = _PRICES[measure] * noise * unit, []
+    for error_weight in (0.0,) if target.has_means else _ERROR_WEIGHTS:
+        objective = Objective(
+            measure, regrets(target.costs, prior), prior, min_leaf, price, 0.0, TIE * total, error_weight
+        )
+        mover = Mover(binned, objective, most_depth(params))
+        skeleton = skeleton_of(held, binned, mover)
+        nodes = Search(mover, max(params.max_leaves or 1, n_leaves(skeleton)), _WORK, progress).run(skeleton)
+        nodes = supported(nodes, binned, dataset, rows, max(params.min_leaf or 0.0, min_leaf / 2))
+        if np.count_nonzero(nodes[:, HELD]) != np.count_nonzero(skeleton[:, HELD]):
+            return None
+        nodes = _without_idle_splits(nodes, binned, dataset, rows, target)
+        tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target, is_round=True)
+        found.append(SearchedTree(tree, lost, binned, objective, nodes, line_of))
+
+    def merit(option: SearchedTree) -> float:
+        tally = Tally(made_up.outcomes.classes, made_up.outcomes.row_weights)
+        return _merit(option.tree, route(option.tree, made_up.data.codes, lines, tally).arrivals)
+
+    return max(found, key=merit) if found[1:] else found[0]
 
 
-def _merit(tree: Tree) -> float:
-    """Accuracy on the training rows, and a little of the classes' mean AUC."""
-    leaves, areas = tree.statistics[tree.branches == 0], []
-    for inside in leaves.T[leaves.any(axis=0)]:
-        order = np.argsort(inside / leaves.sum(axis=1))
-        inside, outside = inside[order], (leaves.sum(axis=1) - inside)[order]
+def _merit(tree: Tree, arrivals: Floats) -> float:
+    """The tree's accuracy and some of its mean AUC, on rows that bring these class weights to its nodes."""
+    is_leaf, areas = tree.branches == 0, []
+    rates, met = tree.statistics[is_leaf] / tree.weight[is_leaf, None], arrivals[is_leaf]
+    for label in np.flatnonzero(met.any(axis=0)):
+        ranks = np.unique(rates[:, label], return_inverse=True)[1]
+        inside, outside = (
+            np.bincount(ranks, part) for part in (met[:, label], met.sum(axis=1) - met[:, label])
+        )
         areas.append(inside @ (np.cumsum(outside) - outside / 2) / (inside.sum() * outside.sum() or 1))
-    return float(_WORTH_OF_RANKING * np.mean(areas) - tree.loss[tree.branches == 0].sum() / tree.weight[0])
+    loss = tree.target.loss(met, tree.prediction[is_leaf]).sum() / met.sum()
+    return float(_WORTH_OF_RANKING * np.mean(areas) - loss)
 
 
 def overall_tree(
@@ -179,12 +186,23 @@ def overall_tree(
     options: list[SearchedTree] = []
     if _FEWEST_ROWS <= len(rows) <= _MOST_ROWS and n_classes <= _MOST_CLASSES and n_cells <= _MOST_CELLS:
         teaching = cache.run(teach, unbinned(), rows, progress=progress)
-        is_noisy = _noise(dataset, rows, teaching) > _LEAST_NOISE[target.has_means]
+        more = 0.0 if target.has_means else _NOISE_PER_ROW * len(rows)
+        is_noisy = _noise(dataset, rows, teaching) > _LEAST_NOISE[target.has_means] + more
         if is_noisy and (
             taught := cache.run(_taught_tree, dataset, rows, params, target, teaching, progress=progress)
         ):
             return taught
-    for objective in ("errors",) if target.has_means or len(rows) < _FEWEST_ROWS else ("errors", "log_loss"):
+    shares = np.bincount(dataset.outcomes.classes[rows], dataset.outcomes.row_weights[rows], n_classes)
+    objectives = ["errors" if target.has_means or len(rows) < _FEWEST_ROWS else "overall"]
+    if objectives == ["overall"] and shares.max() >= (1 - RARE_SHARE) * shares.sum():
+        objectives.append(
+            "log_loss"
+        )  # The prediction hardly ever changes, so counting errors finds few splits.
+    for objective in objectives:
         plain = params.model_copy(update={"objective": objective})
         options.append(cache.run(search_tree, dataset, rows, plain, target, True, progress=progress))
-    return max(options, key=lambda found: _merit(found.tree)) if options[1:] else options[0]
+    return (
+        max(options, key=lambda found: _merit(found.tree, found.tree.statistics))
+        if options[1:]
+        else options[0]
+    )

@@ -20,7 +20,7 @@ from gainly.core.support.progress import Progress, silently
 
 FOREST_TREES, BOOSTING_ROUNDS = 200, 300
 _TREES_PER_BATCH = 10  # A batch's votes are summed by one thread, so no sum depends on the number of threads.
-_LEAVES, _SHARE_DRAWN = 8, 0.7  # of the rows and of the columns, for each boosted tree
+_SHARE_DRAWN = 0.7  # of the rows and of the columns, for each boosted tree
 
 
 class Opinion(NamedTuple):
@@ -98,6 +98,7 @@ def boosting(
     n_classes: int,
     n_rounds: int = BOOSTING_ROUNDS,
     rate: float = 0.03,
+    n_leaves: int = 8,
     progress: Progress = silently,
 ) -> Opinion:
     (n_columns, n_all), n_rows = cells.by_column.shape, len(outcomes.classes)
@@ -132,7 +133,7 @@ def boosting(
                 rows.copy(),
                 others.copy(),
                 columns,
-                _LEAVES,
+                n_leaves,
                 limits,
                 rate,
                 space,

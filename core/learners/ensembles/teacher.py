@@ -4,6 +4,7 @@ After Breiman and Shang's born-again trees, and Buciluă, Caruana and Niculescu-
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,18 @@ from gainly.core.support.progress import Progress
 
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
 _MADE_UP_ROWS, _MOST_PER_ROW, _MOST_CELLS = 20_000, 60, 600_000
-_NEIGHBOURS, _MOST_SEARCHED, _SHARE_SWAPPED = 60, 1_500, 0.5
-_TREES, _MIN_LEAF, _ROUNDS, _RATE = 60, 3, 140, 0.04
-_SHARE_OF_BOOSTING = 0.7
+_MOST_SEARCHED, _SHARE_SWAPPED = 1_500, 0.5
+_TREES, _MIN_LEAF, _ROUNDS = 60, 3, 140
+
+
+class _Settings(NamedTuple):
+    neighbours: int
+    rate: float  # of the boosting...
+    leaves: int  # ...and of each of its trees
+    share_of_boosting: float
+
+
+_FOR_CLASSES, _FOR_NUMBERS = _Settings(10, 0.05, 4, 0.85), _Settings(60, 0.04, 8, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +43,7 @@ class Teaching:
         return self.sources.nbytes + self.bases.nbytes + self.opinions.nbytes
 
 
-def _neighbours(cells: Ints, is_ordered: Flags, random: np.random.RandomState) -> Ints:
+def _neighbours(cells: Ints, is_ordered: Flags, most: int, random: np.random.RandomState) -> Ints:
     """Each row's nearest rows by ranks. On a large table they are sought within a sample."""
     axes = []
     for column, has_order in zip(cells, is_ordered.tolist(), strict=True):
@@ -45,7 +55,7 @@ def _neighbours(cells: Ints, is_ordered: Flags, random: np.random.RandomState) -
     # Whole numbers make the distances exact, so that no processor's rounding changes the tree.
     points = np.round(64 * np.stack(axes, axis=1)).astype(np.float32)
     pool = random.permutation(len(points))[:_MOST_SEARCHED]
-    others, n_kept, found = points[pool], min(_NEIGHBOURS, len(pool) // 5 + 1), []
+    others, n_kept, found = points[pool], min(most, len(pool) // 5 + 1), []
     for start in range(0, len(points), 512):
         distances = ((others**2).sum(axis=1) - 2 * points[start : start + 512] @ others.T).astype(np.int64)
         keys = distances * len(pool) + np.arange(len(pool))
@@ -57,7 +67,8 @@ def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
     binning, random, outcomes = Binning.of(dataset), np.random.RandomState(0), dataset.outcomes[rows]
     real, n_rows, n_classes = binning.of_the_dataset()[:, rows], len(rows), dataset.data.n_classes
     n_made = min(_MADE_UP_ROWS, _MOST_PER_ROW * n_rows, max(_MOST_CELLS // len(real), n_rows))
-    near = _neighbours(real, dataset.data.codes.is_ordered, random)
+    settings = _FOR_NUMBERS if outcomes.by_variance else _FOR_CLASSES
+    near = _neighbours(real, dataset.data.codes.is_ordered, settings.neighbours, random)
     bases = np.concatenate([np.arange(n_rows), np.resize(random.permutation(n_rows), n_made)])
     partners = near[bases, random.randint(near.shape[1], size=len(bases))]
     is_swapped = random.random_sample((len(real), len(bases))) < _SHARE_SWAPPED
@@ -65,6 +76,8 @@ def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
     sources = np.where(is_swapped, partners, bases)
     cells = binning.cells(real, np.take_along_axis(real, sources, axis=1))
     by_forest = forest(cells, outcomes, n_classes, _TREES, _MIN_LEAF, progress).values
-    by_boosting = boosting(cells, outcomes, n_classes, _ROUNDS, _RATE, progress).values
-    opinions = by_forest + _SHARE_OF_BOOSTING * (by_boosting - by_forest)
+    by_boosting = boosting(
+        cells, outcomes, n_classes, _ROUNDS, settings.rate, settings.leaves, progress
+    ).values
+    opinions = by_forest + settings.share_of_boosting * (by_boosting - by_forest)
     return Teaching(rows.astype(np.int32)[sources], rows[bases], opinions)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from gainly.core.i18n.messages import msg
@@ -29,6 +30,26 @@ def _durations(column: pa.ChunkedArray) -> Cells:
     return replace(cells, are_durations=True, ticks_per_second=per_second)
 
 
+def _zoned_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Times with their offsets, as Arrow would write them. On Windows it knows no zones, and pandas does."""
+    times = pd.DatetimeIndex(column.to_pandas())
+    local = times.tz_localize(None)
+    codes, seconds = pd.factorize((local - times.tz_convert(None)).total_seconds())
+    marks = [
+        f"{'-' if one < 0 else '+'}{int(abs(one)) // 3600:02}{int(abs(one)) // 60 % 60:02}" for one in seconds
+    ]
+    offsets = pa.array(["Z"] if column.type.tz == "UTC" else marks, pa.string()).take(
+        pa.array(codes, mask=codes < 0)
+    )
+    return pa.chunked_array(
+        [
+            pc.binary_join_element_wise(
+                pa.array(local, pa.timestamp(column.type.unit)).cast(pa.string()), offsets, ""
+            )
+        ]
+    )
+
+
 def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) -> Cells | None:
     """The cells of a Parquet column, or None if it holds no plain values."""
     if pa.types.is_duration(declared):
@@ -37,6 +58,8 @@ def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) ->
         column = pa.chunked_array([pa.array(column.to_pandas().dt.start_time)])
     elif pa.types.is_nested(declared) or isinstance(declared, pa.BaseExtensionType):
         return None
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        column = _zoned_as_text(column)
     if pa.types.is_float16(declared):
         column = pa.chunked_array([as_printed(column.to_numpy())])
     try:

@@ -1,5 +1,6 @@
 """Cut a number column into bins: by dragging, by typing, or by a method."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,6 +12,7 @@ from gainly.core.reading.column_types import DATE, DURATION
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
 from gainly.core.support import limits
+from gainly.core.support.lazy import kept_with
 from gainly.core.support.typed_numbers import typed_numbers, written
 from gainly.core.workbench.edits.bins import (
     BIN_METHODS,
@@ -140,7 +142,7 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
     data = {
         "column": editor.name,
         "bounds": axis.bounds.tolist(),
-        "ticks": axis.ticks(),
+        "ticks": kept_with(axis, "ticks", axis.ticks),
         "counts": bars.counts.tolist(),
         "whole": axis.whole,
         "dates": getattr(axis.notation, "shows", None),
@@ -159,7 +161,11 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
 
 def show(editor: ColumnEditor, is_compact: bool) -> None:
     result, feature = editor.result, editor.feature
-    bars = histogram(result.fit, result.table, feature) if isinstance(feature, NumberFeature) else None
+    bars = None
+    if isinstance(feature, NumberFeature):
+        bars = kept_with(
+            result, ("histogram", feature.name), partial(histogram, result.fit, result.table, feature)
+        )
     with st.container():
         if bars:
             _histogram(editor, bars, is_compact)

@@ -1,0 +1,37 @@
+"""Find the trees of the neighbouring sizes, so that the stage cache holds them when the slider moves."""
+
+from contextlib import suppress
+
+from gainly.core.evaluation.run import Run
+from gainly.core.learners.training import fit
+from gainly.core.recipe.parameters import in_force, parameter_for
+from gainly.core.recipe.schema import changed
+from gainly.core.support.cache import StageCache
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.progress import Progress
+
+_STOPS_AHEAD = (1, -1, 2, -2, 3, -3)
+_MOST_CELLS = 2_000_000  # A search on more would keep a core busy for long, on a mere guess.
+
+
+def next_sizes(result: Run, earlier: int | None) -> list[int]:
+    """The sizes that the slider is likeliest to move to, first as far on as it came from `earlier`."""
+    dataset, size = result.fit.dataset, in_force(result.recipe.tree).max_leaves
+    if (
+        not (size and result.fit.learner.fits_each_size)
+        or len(dataset.rows) * len(dataset.features) > _MOST_CELLS
+    ):
+        return []
+    stops = sorted({*map(int, parameter_for("max_leaves", result.recipe.tree).stops), size})
+    step = stops.index(size) - stops.index(earlier) if earlier in stops else 0
+    places = (
+        stops.index(size) + ahead * (-1 if step < 0 else 1) for ahead in (abs(step), *_STOPS_AHEAD) if ahead
+    )
+    return [stops[place] for place in dict.fromkeys(places) if 0 <= place < len(stops)]
+
+
+def fit_sizes(result: Run, sizes: list[int], cache: StageCache, progress: Progress) -> None:
+    for size in sizes:
+        with suppress(GainlyError):  # The visitor is told of it on moving there.
+            recipe = changed(result.recipe, {("tree", "max_leaves"): size})
+            fit(result.table, result.fit.dataset.rows, recipe, cache, progress)
