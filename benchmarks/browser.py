@@ -7,12 +7,20 @@ import statistics
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from itertools import chain
+from urllib.parse import urlencode
 
 from driving import Visitor, centre, chromium, serving
 from measuring import ROOT, heading, large_tables, print_machine, row
 
-TURNS = 9
+from gainly.core.recipe.schema import changed
+from gainly.core.workbench.links import link
+from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.state import WorkspaceState
+
+TURNS, LOOK_SECONDS = 9, 1  # A visitor looks at each result before the next gesture.
+MEDIANS = []
 EMPTY = [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"], "--server.port"
 STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text("utf-8")
 
@@ -20,12 +28,33 @@ STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text("utf-8")
 def report(title, visitor, gesture):
     times = []
     for _ in range(TURNS):
+        visitor.page.wait_for_timeout(1000 * LOOK_SECONDS)
         visitor.page.evaluate(STOPWATCH)
         gesture()
         times.append(visitor.page.evaluate("window.painted"))
         visitor.idle()
     times = [own for own in times if own is not None]
-    row(title, f"{statistics.median(times):.2f}", f"{max(times):.2f}")
+    MEDIANS.append(statistics.median(times))
+    row(title, f"{MEDIANS[-1]:.3f}", f"{max(times):.3f}", f"{MEDIANS[-1] / MEDIANS[0]:.1f}")
+
+
+def compact_sample(browser, address, key, column, edges, objective):
+    setup = SAMPLES[key].setup
+    changes = {
+        ("drop",): [name for name in setup.recipe.drop if name != column],
+        ("tree",): {"algorithm": "compact", "objective": objective},
+        ("columns", column): {"edges": edges},
+    }
+    state = WorkspaceState.starting_at(replace(setup, recipe=changed(setup.recipe, changes)))
+    visitor = Visitor(browser, address).open(f"?{urlencode(link(state))}")
+    visitor.choose("Column", column)
+    return settled(visitor)
+
+
+def settled(visitor):
+    """Wait for the yardsticks, which a table gets only once."""
+    visitor.page.get_by_text("On the same rows").wait_for()
+    return visitor.idle()
 
 
 def slider(title, visitor, label, step):
@@ -48,19 +77,26 @@ def edge(title, visitor, position):
 
 
 def gestures(browser, folder):
-    heading("Gesture", "Median, s", "Longest, s")
+    heading("Gesture", "Median, s", "Longest, s", "Times the empty page's")
     with serving(*EMPTY, cwd=ROOT) as (address, _):
         slider("A slider on an empty Streamlit page", Visitor(browser, address).open(), "Maximum depth", 50)
     with serving() as (address, _):
         adult = Visitor(browser, address).open("?sample=adult")
         adult.choose("Column", "age")
-        edge("An edge on Adult, on Explore", adult, 1)
+        edge("An edge on Adult, on Explore", settled(adult), 1)
         adult.go("Tree")
         slider("A slider on Adult", adult, "Purity", -6)
         whole = Visitor(browser, address).open()
         whole.upload("Your table", ROOT / "data" / "adult.data.gz")
-        slider("Leaves, on all of Adult", whole, "Leaves", 8)
-        whole.page.close()
+        slider("Leaves, on all of Adult", settled(whole), "Leaves", 8)
+        slider("Leaves, back through those sizes", whole, "Leaves", -8)
+        for visitor in (adult, whole):
+            visitor.page.close()
+        for table in (("titanic", "Fare", [10, 100]), ("adult", "age", [23, 33, 70])):
+            for objective in ("errors", "overall"):
+                visitor = compact_sample(browser, address, *table, objective)
+                edge(f"An edge on {table[0].title()}, under `{objective}`", visitor, 0)
+                visitor.page.close()
         mnist = Visitor(browser, address).open()
         mnist.upload("Recipe", ROOT / "data" / "mnist.json")
         mnist.upload("Your table", folder / "mnist-train.csv.gz")
@@ -69,7 +105,7 @@ def gestures(browser, folder):
         began = time.perf_counter()
         mnist.page.get_by_test_id("stTopNavLink").filter(has_text="Tree").click()
         mnist.page.locator(".card.selected").wait_for()
-        row("Opening its tree of 6,000 nodes", f"{time.perf_counter() - began:.2f}", "")
+        row("Opening its tree of 6,000 nodes", f"{time.perf_counter() - began:.2f}", "", "")
         slider("A slider on full MNIST", mnist.idle(), "Minimum gain", -6)
 
 

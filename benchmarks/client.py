@@ -13,7 +13,8 @@ from websockets.asyncio.client import connect
 
 
 class Client:
-    def __init__(self, socket, address, page, query):
+    def __init__(self, socket, address, page, query, secret):
+        self.secret = secret
         self.socket, self.address, self.page, self.query = socket, address, page, query
         self.elements, self.errors, self.session = {}, [], ""
 
@@ -28,14 +29,14 @@ class Client:
         if getattr(own, "id", "") and hasattr(own, "label"):
             self.elements[own.label] = own
 
-    async def rerun(self, *states):
+    async def rerun(self, *states, waits=True):
         """Return the seconds until the server has sent the whole page."""
         start, request = time.perf_counter(), BackMsg()
         request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
         request.rerun_script.widget_states.widgets.extend(states)
         await self.socket.send(request.SerializeToString())
         self.elements = {}
-        while not (message := await self.receive()).HasField("script_finished"):
+        while waits and not (message := await self.receive()).HasField("script_finished"):
             self.session = self.session or message.new_session.initialize.session_id
             if message.HasField("page_info_changed"):
                 self.query = message.page_info_changed.query_string
@@ -52,17 +53,19 @@ class Client:
     async def choose(self, label, option):
         return await self.slide(label, option)
 
-    async def press(self, label, texts=()):
+    async def press(self, label, texts=(), waits=True):
         typed = [
             WidgetState(id=self.elements[own].id, string_value=text) for own, text in dict(texts).items()
         ]
-        return await self.rerun(*typed, WidgetState(id=self.elements[label].id, trigger_value=True))
+        return await self.rerun(
+            *typed, WidgetState(id=self.elements[label].id, trigger_value=True), waits=waits
+        )
 
     def put(self, path, name, content):
         http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         cookie = http.open(f"{self.address}/_stcore/health").headers["Set-Cookie"].split(";")[0]
         opening = f'--part\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
-        headers = {"Cookie": cookie, "X-Xsrftoken": cookie.split("=", 1)[1]}
+        headers = {"Cookie": f"{cookie}; {self.secret}", "X-Xsrftoken": cookie.split("=", 1)[1]}
         headers["Content-Type"] = "multipart/form-data; boundary=part"
         body = opening.encode() + content + b"\r\n--part--\r\n"
         http.open(urllib.request.Request(self.address + path, body, headers, method="PUT")).close()
@@ -82,8 +85,8 @@ class Client:
 async def visiting(address, page, query=""):
     stream = address.replace("http", "ws") + "/_stcore/stream"
     options = {"max_size": None, "proxy": None, "ping_interval": None, "open_timeout": 60}
-    options["additional_headers"] = {"Cookie": f"gainly_secret={secrets.token_urlsafe(32)}"}
+    options["additional_headers"] = {"Cookie": (secret := f"gainly_secret={secrets.token_urlsafe(32)}")}
     async with connect(stream, subprotocols=["streamlit"], **options) as socket:
-        client = Client(socket, address, page, query)
+        client = Client(socket, address, page, query, secret)
         await client.rerun()
         yield client

@@ -41,14 +41,18 @@ def resting_megabytes():
     return psutil.Process().memory_info().rss / 1e6
 
 
+def family_of(process_id):
+    return [psutil.Process(process_id), *psutil.Process(process_id).children(recursive=True)]
+
+
 @contextmanager
 def watching_memory(process_id=None, every=0.001):
     """Yield a list that fills with the process's resident megabytes."""
-    process, samples, done = psutil.Process(process_id), [], threading.Event()
+    family, samples, done = family_of(process_id) if process_id else [psutil.Process()], [], threading.Event()
 
     def watch():
         while not done.wait(every):
-            samples.append(process.memory_info().rss / 1e6)
+            samples.append(sum(one.memory_info().rss for one in family) / 1e6)
 
     watcher = threading.Thread(target=watch)
     watcher.start()

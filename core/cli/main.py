@@ -5,7 +5,6 @@ Nothing slow is imported until Ctrl-C is taken care of.
 
 import io
 import os
-import runpy
 import signal
 import sys
 from collections.abc import Sequence
@@ -16,7 +15,6 @@ from typing import Any, cast
 
 import click
 
-import gainly
 from gainly.core.cli.wording import Command, Option, language_in, option
 from gainly.core.host.garbage import collect_seldom
 from gainly.core.i18n.languages import LANGUAGE, speaking
@@ -103,9 +101,15 @@ class _Commands(Command, click.Group):
 @option(
     "--course", metavar="FOLDER", envvar="GAINLY_COURSE", help=msg("Serve a teacher's tables and lessons.")
 )
+@option(
+    "--processes",
+    type=click.IntRange(1, 64),
+    default=1,
+    help=msg("Serve a large class from this many processes."),
+)
 @click.version_option(package_name="gainly", cls=Option, about=msg("Show the version and exit."))
 @click.pass_context
-def main(context: click.Context, host: str, port: int | None, course: str | None) -> None:
+def main(context: click.Context, host: str, port: int | None, course: str | None, processes: int) -> None:
     context.obj = course
     if context.invoked_subcommand is None:
         if course:
@@ -113,7 +117,9 @@ def main(context: click.Context, host: str, port: int | None, course: str | None
             if not Path(course).is_dir():
                 raise GainlyError(msg("There is no folder {folder:q} for the course.", folder=course))
         os.environ.setdefault("GAINLY_LANGUAGE", LANGUAGE.get())
-        os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
-        options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
-        sys.argv = ["streamlit", "run", str(Path(gainly.__file__).with_name("app.py")), *options]
-        runpy.run_module("streamlit", run_name="__main__")  # As a program; core/ uses none of its code.
+        from gainly.core.cli.serving import serve, serve_from_several
+
+        if processes > 1:
+            serve_from_several(host, port, processes)
+        else:
+            serve(host, port)

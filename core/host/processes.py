@@ -15,7 +15,11 @@ _SECONDS_BETWEEN_LOOKS = 0.3
 
 
 def start_helper(
-    module: str, *arguments: str, is_detached: bool = False, environment: Mapping[str, str] | None = None
+    module: str,
+    *arguments: str,
+    is_detached: bool = False,
+    keeps_log: bool = False,
+    environment: Mapping[str, str] | None = None,
 ) -> "subprocess.Popen[bytes]":
     """Run a module that calls `end_with_the_parent`. Ctrl-C misses one that `is_detached`."""
     return subprocess.Popen(
@@ -23,7 +27,7 @@ def start_helper(
         env={**os.environ, **(environment or {}), _PARENT: str(os.getpid())},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        stderr=None if keeps_log else subprocess.DEVNULL,
         start_new_session=is_detached,  # Linux ignores a low priority across sessions.
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) * is_detached,
     )

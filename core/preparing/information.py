@@ -1,16 +1,25 @@
 """Class counts and their entropy, with the classes on the last axis. Bins and groups are chosen by it."""
 
+from functools import cache
+
 import numpy as np
 
 from gainly.core.support.arrays import Floats, Ints, Numbers
+
+_USUAL_ROWS = 100_000
 
 
 def x_log_x(x: Numbers) -> Floats:
     return np.asarray(x * np.log2(np.where(x > 0, x, 1)), np.float64)
 
 
+@cache
+def _usual_table() -> Floats:
+    return x_log_x(np.arange(_USUAL_ROWS))
+
+
 def n_log_n(largest: int) -> Floats:
-    return x_log_x(np.arange(largest + 1))
+    return _usual_table()[: largest + 1] if largest < _USUAL_ROWS else x_log_x(np.arange(largest + 1))
 
 
 def information(weights: Numbers) -> Floats:

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from gainly.core.host.machine import memory_bytes
 from gainly.core.host.settings import MEGABYTE, host_number
+from gainly.core.host.siblings import n_processes
 from gainly.core.i18n.messages import msg
 from gainly.core.reading.files.formats import unpacked_size
 from gainly.core.reading.sheet import Source
@@ -21,13 +22,15 @@ class MemoryBudget:
     def __init__(self, most_bytes: float, idle_seconds: float = _IDLE_SECONDS) -> None:
         self._most_bytes, self._idle_seconds = most_bytes, idle_seconds
         self._last_seen: WeakKeyDictionary[Workspace, float] = WeakKeyDictionary()
+        self._at_most = 0  # an upper bound on what is held
         self._lock = threading.Lock()
 
     @classmethod
     def of_the_host(cls) -> "MemoryBudget":
+        """This process's part of the budget. The processes of one server get equal parts."""
         total = memory_bytes() / MEGABYTE
-        usual = max(min(total / 2, total - _MEGABYTES_FOR_GAINLY), total / 10)
-        return cls(MEGABYTE * host_number("GAINLY_MEMORY_MB", usual))
+        usual = max(min(total / 2, total - n_processes() * _MEGABYTES_FOR_GAINLY), total / 10)
+        return cls(MEGABYTE * host_number("GAINLY_MEMORY_MB", usual) / n_processes())
 
     def _held(self) -> int:
         """The bytes that all the workspaces hold or need for reading. What visitors share counts once."""
@@ -50,18 +53,22 @@ class MemoryBudget:
     def visit(self, workspace: Workspace, has_grown: bool) -> None:
         with self._lock:
             self._last_seen[workspace] = time.monotonic()
-            if has_grown:
+            # With hundreds of visitors, counting all that is held is slow. It waits until it could matter.
+            self._at_most += sum(size for _, size in workspace.holdings())
+            if has_grown and self._at_most > self._most_bytes:
                 self._make_room(0)
+                self._at_most = self._held()
 
     def admit(self, workspace: Workspace, upload: Source) -> None:
-        """Refuse an upload that there is no room for. Someone who has the server alone is not refused."""
+        """Refuse an upload that there is no room for. Someone alone on a single process is not refused."""
         needed = _NEEDED_PER_BYTE * unpacked_size(upload.content)
         with self._lock:
             self._last_seen[workspace] = time.monotonic()
-            if (
-                not self._make_room(needed)
-                and sum(not visitor.is_released for visitor in self._last_seen) > 1
-            ):
+            has_room, n_visitors = (
+                self._make_room(needed),
+                sum(not one.is_released for one in self._last_seen),
+            )
+            if not has_room and (n_visitors > 1 or n_processes() > 1):
                 raise GainlyError(
                     msg(
                         "The server has no room for {file} now: it needs about {needed} MB, and all visitors "

@@ -1,16 +1,20 @@
 """Pages and heavy work take turns, so that no visitor starves the others."""
 
+import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from gainly.core.i18n.messages import Message, plural
+from gainly.core.server.lines import Line
 from gainly.core.support.progress import Progress
 
 _SECONDS_BETWEEN_LOOKS = 0.2
-_REST_PER_SECOND_OF_WORK = 4  # So heavy work keeps a fifth of its speed, however many pages there are.
+_REST_PER_SECOND_OF_WORK = 4  # and for each page that waits. So heavy work slows down, but never stops.
 _LONGEST_REST = 2.0
+_BUSY_PAGES, _BUSY_SECONDS = 15, 5.0
 
 
 class WorkQueue:
@@ -22,10 +26,11 @@ class WorkQueue:
         light_seconds: float = 1.0,
         turn_seconds: float = 10.0,
         give_way: Callable[[], None] = lambda: None,
+        line: Line | None = None,
     ) -> None:
         self._at_once, self._light_seconds, self._turn_seconds = at_once, light_seconds, turn_seconds
         self._give_way = give_way
-        self._line: list[object] = []  # The first are at work.
+        self._line = Line() if line is None else line  # The first are at work.
         self._changed = threading.Condition()
 
     def __len__(self) -> int:
@@ -33,20 +38,21 @@ class WorkQueue:
 
     def _leave(self, job: object) -> None:
         with self._changed:
-            if job in self._line:
-                self._line.remove(job)
+            if self._line.leave(job):
                 self._changed.notify_all()
 
     def _wait_for_a_turn(self, job: object, share_done: float, progress: Progress) -> None:
         """Wait in the queue, and keep reporting progress so that the listener can cancel."""
         with self._changed:
             self._leave(job)
-            self._line.append(job)
+            self._line.join(job)
         while True:
             with self._changed:
-                if self._changed.wait_for(lambda: job in self._line[: self._at_once], _SECONDS_BETWEEN_LOOKS):
+                if self._changed.wait_for(
+                    lambda: self._line.ahead_of(job) < self._at_once, _SECONDS_BETWEEN_LOOKS
+                ):
                     return
-                ahead = self._line.index(job)
+                ahead = self._line.ahead_of(job)
             waiting = plural(
                 "The server is busy. {count} large job is ahead of yours.",
                 "The server is busy. {count} large jobs are ahead of yours.",
@@ -82,10 +88,13 @@ class PageQueue:
     def __init__(self, at_once: int, turn_seconds: float = 0.7) -> None:
         self._at_once, self._turn_seconds = at_once, turn_seconds
         self._line: list[int] = []  # threads, of which the first are making their pages
+        self._begun = deque([-math.inf] * _BUSY_PAGES, _BUSY_PAGES)  # when the latest pages began
         self._changed, self._per_thread = threading.Condition(), threading.local()
 
-    def __len__(self) -> int:
-        return len(self._line)
+    @property
+    def is_busy(self) -> bool:
+        """Whether more pages are being asked for than one visitor would."""
+        return len(self._line) > 1 or time.monotonic() - self._begun[0] < _BUSY_SECONDS
 
     def _leave(self, thread: int) -> None:
         with self._changed:
@@ -99,6 +108,7 @@ class PageQueue:
         thread = threading.get_ident()
         with self._changed:
             self._line.append(thread)
+            self._begun.append(time.monotonic())
             self._changed.wait_for(lambda: thread in self._line[: self._at_once])
         (timer := threading.Timer(self._turn_seconds, self._leave, [thread])).start()
         try:
@@ -113,7 +123,6 @@ class PageQueue:
         worked = now - getattr(self._per_thread, "resumed", now)
         with self._changed:
             self._leave(threading.get_ident())
-            self._changed.wait_for(
-                lambda: not self._line, min(_REST_PER_SECOND_OF_WORK * worked, _LONGEST_REST)
-            )
+            rest = _REST_PER_SECOND_OF_WORK * worked * max(len(self._line) - self._at_once, 1)
+            self._changed.wait_for(lambda: not self._line, min(rest, _LONGEST_REST))
         self._per_thread.resumed = time.perf_counter()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 __all__ = ["cached_property", "kept_with"]
 Value = TypeVar("Value")
 _MOST_KEPT = 16
+_ABSENT = object()
 
 if TYPE_CHECKING:
     from functools import cached_property
@@ -22,8 +23,8 @@ else:
 def kept_with(owner: object, key: Hashable, make: Callable[[], Value]) -> Value:
     """What `make` gives, kept with an unchanging owner under a key of all else that it depends on."""
     kept = vars(owner).setdefault("_kept", {})
-    if key not in (known := kept.copy()):  # Another thread may clear it.
+    if (found := kept.get(key, _ABSENT)) is _ABSENT:
         if len(kept) >= _MOST_KEPT:
             kept.clear()
-        known[key] = kept[key] = make()
-    return cast(Value, known[key])
+        found = kept[key] = make()
+    return cast(Value, found)

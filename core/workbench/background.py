@@ -113,6 +113,9 @@ class Background(Generic[Value]):
         if is_new:
             worker.start(job, work)
 
+    def drop(self) -> None:
+        self._basis, self._job = object(), _Job()
+
     def holdings(self) -> list[tuple[object, int]]:
         value = cast(Value | None, self._job.value)
         return [] if value is None else [(value, self._bytes_of(value))]

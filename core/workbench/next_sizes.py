@@ -5,7 +5,7 @@ from contextlib import suppress
 from gainly.core.evaluation.run import Run
 from gainly.core.learners.training import fit
 from gainly.core.recipe.parameters import in_force, parameter_for
-from gainly.core.recipe.schema import changed
+from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress
@@ -24,10 +24,17 @@ def next_sizes(result: Run, earlier: int | None) -> list[int]:
         return []
     stops = sorted({*map(int, parameter_for("max_leaves", result.recipe.tree).stops), size})
     step = stops.index(size) - stops.index(earlier) if earlier in stops else 0
-    places = (
-        stops.index(size) + ahead * (-1 if step < 0 else 1) for ahead in (abs(step), *_STOPS_AHEAD) if ahead
+    ahead = (step, *(more * (-1 if step < 0 else 1) for more in _STOPS_AHEAD)) if step else _STOPS_AHEAD[:2]
+    places = dict.fromkeys(stops.index(size) + more for more in ahead)
+    return [stops[place] for place in places if 0 <= place < len(stops)]
+
+
+def differ_only_in_size(one: Recipe, other: Recipe) -> bool:
+    unsized = {"max_leaves": None}
+    first, second = (
+        own.model_copy(update={"tree": own.tree.model_copy(update=unsized)}) for own in (one, other)
     )
-    return [stops[place] for place in dict.fromkeys(places) if 0 <= place < len(stops)]
+    return first.as_dict() == second.as_dict()
 
 
 def fit_sizes(result: Run, sizes: list[int], cache: StageCache, progress: Progress) -> None:

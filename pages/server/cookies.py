@@ -4,6 +4,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gainly.core.host.siblings import n_processes
 from gainly.core.server.secret import COOKIE, FRAMED_COOKIE, is_storage_on, new_secret, secret_in
 
 _A_YEAR = 365 * 86_400
@@ -24,7 +25,8 @@ class SecretCookie:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope) if scope["type"] == "http" else None
-        if request is None or "text/html" not in request.headers.get("accept", "") or not is_storage_on():
+        is_needed = is_storage_on() or n_processes() > 1  # The proxy picks a visitor's process by it.
+        if request is None or "text/html" not in request.headers.get("accept", "") or not is_needed:
             await self._app(scope, receive, send)
             return
         cookie = _cookie_for(request)

@@ -21,7 +21,7 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Notice, Progress
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.links import at_the_step, follow
-from gainly.core.workbench.next_sizes import fit_sizes, next_sizes
+from gainly.core.workbench.next_sizes import differ_only_in_size, fit_sizes, next_sizes
 from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.text import escaped, reporting
 from gainly.pages.server.kernels import is_search_compiling
@@ -125,6 +125,10 @@ def apply_pending() -> None:
     current = workspace()
     current.is_search_compiling = is_search_compiling
     if has_work := current.is_released or not current.is_settled:
+        if current.is_reading or not differ_only_in_size(
+            current.recipe, current.state.history.current.setup.recipe
+        ):
+            current.pages.results.next_sizes.drop()
         with showing_progress(is_heavy=current.bytes_to_read > _LIGHT_UPLOAD_BYTES) as progress:
             current.restored(progress)
             current.apply_pending(progress)

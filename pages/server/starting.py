@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
@@ -13,6 +14,9 @@ import streamlit as st
 from gainly.core.host.garbage import collect_seldom
 from gainly.core.host.machine import n_cores
 from gainly.pages.server.streamlit_internals import keep_tracebacks_out_of_the_log, send_at_once
+
+# The thread that sends pages waits this long for the interpreter lock, several times for each element.
+_SWITCH_SECONDS = 0.001
 
 
 def _import_the_first_page() -> None:
@@ -39,6 +43,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     keep_tracebacks_out_of_the_log()
     collect_seldom()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     _importing()
     yield
 

@@ -6,7 +6,7 @@ from gainly.pages.server.queues import PAGE_QUEUE, WORK_QUEUE
 
 def _only_when_idle() -> None:
     """Work on a guess never rests, as its visitor may be waiting for it. It ends if others are served."""
-    if len(PAGE_QUEUE) > 1 or len(WORK_QUEUE):
+    if PAGE_QUEUE.is_busy or len(WORK_QUEUE):
         raise Unwanted
 
 

@@ -2,6 +2,8 @@
 
 import random
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -67,3 +69,40 @@ def test_visitors_who_share_a_cache_get_the_trees_that_they_would_alone(budget):
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda setup: model_json(run(setup, cache).model), setups * 4)) == alone * 4
     assert len(set(alone)) == len(setups)
+
+
+CALLS, BEGUN, MAY_END = [], threading.Event(), threading.Event()
+
+
+def slow_block(number, progress):
+    CALLS.append(number)
+    BEGUN.set()
+    assert MAY_END.wait(30)
+    progress(1, None)
+    return Block(number)
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_a_second_thread_waits_for_the_first_and_goes_on_if_that_is_cancelled(is_cancelled):
+    def first_listener(*_):
+        if is_cancelled:
+            raise InterruptedError
+
+    for state in (CALLS, BEGUN, MAY_END):
+        state.clear()
+    cache = StageCache(400_000)
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(cache.run, slow_block, 7, progress=first_listener)
+        assert BEGUN.wait(30)
+        second = pool.submit(cache.run, slow_block, 7, progress=lambda *_: MAY_END.set())
+        assert second.result(30).number == 7
+    assert (len(CALLS), first.exception() is not None) == (1 + is_cancelled, is_cancelled)
+
+
+def test_a_run_is_shared_while_it_is_in_use_and_no_longer():
+    setup, cache = SAMPLES["penguins"].setup, StageCache(128_000_000)
+    first = run(setup, cache)
+    assert run(replace(setup), cache) is first
+    gone = weakref.ref(first)
+    del first
+    assert gone() is None

@@ -1,5 +1,6 @@
 """Each of these fails if a library moves a private part that Gainly relies on."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -9,7 +10,10 @@ import streamlit
 from numba.core.caching import FunctionCache
 from public import ROOT
 from streamlit import config, error_util
+from streamlit.runtime import Runtime
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import ScriptRunContext
+from streamlit.runtime.state import SafeSessionState
 from streamlit.web.server.starlette.starlette_app_utils import validate_xsrf_token
 from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_NAME
 
@@ -56,3 +60,9 @@ def test_numbas_cache():
 def test_click_still_says_the_words_that_are_translated():
     source = text_of(Path(click.__file__).parent, "*.py")
     assert [words.template for words in CLICKS_WORDS if words.template not in source] == []
+
+
+def test_streamlit_sends_through_its_context_and_knows_who_is_connected():
+    assert "self._enqueue(" in inspect.getsource(ScriptRunContext.enqueue)
+    assert "_yield_callback()" in inspect.getsource(SafeSessionState.__getitem__)
+    assert callable(Runtime.is_active_session)

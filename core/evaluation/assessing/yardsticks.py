@@ -1,6 +1,6 @@
 """Score a forest and boosting on a tree's own test rows. They see the columns without bins or groups."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,7 +27,7 @@ NAMES = {
     "forest": msg("a forest of {count} trees", count=FOREST_TREES),
     "boosting": msg("boosting with {count} rounds", count=BOOSTING_ROUNDS),
 }
-_LEARNERS = {"forest": forest, "boosting": boosting}
+_LEARNERS: dict[str, Callable[..., Opinion]] = {"forest": forest, "boosting": boosting}
 _MOST_ROWS, _FEWEST_ROWS, _MOST_WORK = 100_000, 2_000, 30_000_000  # The work is rows by columns by classes.
 _MOST_FITS = 10  # in one repeat. More folds are joined.
 
@@ -135,7 +135,7 @@ def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstic
 
         rows = np.sort(np.random.RandomState(0).permutation(training)[:most])
         cells = binning.cells(known[:, rows], unknown[:, asked])
-        opinion: Opinion = _LEARNERS[kind](cells, binned.outcomes[rows], n_classes, progress=report)
+        opinion = _LEARNERS[kind](cells, binned.outcomes[rows], n_classes, progress=report)
         values[asked], gains = opinion.values, gains + (0 if opinion.gains is None else opinion.gains)
     shares = {asked.name: float(gain / (gains.sum() or 1)) for asked, gain in zip(specs, gains, strict=True)}
     return Yardstick(values, binned.target.values, shares, most if len(fits[0][0]) > most else None)

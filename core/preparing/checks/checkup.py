@@ -20,6 +20,7 @@ from gainly.core.reading.typed_columns import day_and_month_doubt
 from gainly.core.recipe.schema import Recipe, declared_type, spec_for
 from gainly.core.support.arrays import Numbers
 from gainly.core.support.cache import NO_CACHE, StageCache
+from gainly.core.support.lazy import kept_with
 from gainly.core.values.numbers import spelled
 
 _CONTINUOUS_VALUES, _FEW_VALUES = 20, 5
@@ -90,7 +91,11 @@ def _about_number(table: Table, recipe: Recipe, name: str, numbers: Numbers) -> 
             spec_change(recipe, name, CATEGORY, type="category"),
             Harm.MISREADS,
         )
-    for code, count in _likely_codes(numbers):
+    typed = table.typed.get(name)  # The numbers stay the same from one edit to the next.
+    found = (
+        kept_with(typed, "codes", lambda: list(_likely_codes(numbers))) if typed else _likely_codes(numbers)
+    )
+    for code, count in found:
         message = plural(
             "In {column:q}, {count} row holds {code}, far from the other numbers. It probably means missing.",
             "In {column:q}, {count} rows hold {code}, far from the other numbers. It probably means missing.",

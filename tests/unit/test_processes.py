@@ -1,0 +1,65 @@
+"""What the processes of one server share: the queue, the memory budget and short links."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
+
+import pytest
+from helpers import source
+
+from gainly.core.host.siblings import environment_for
+from gainly.core.i18n.messages import msg
+from gainly.core.server.lines import SharedLine
+from gainly.core.server.memory import MemoryBudget
+from gainly.core.server.queueing import WorkQueue
+from gainly.core.support.cache import NO_CACHE
+from gainly.core.support.errors import GainlyError
+from gainly.core.workbench.short_links import expanded
+from gainly.core.workbench.workspace import Workspace
+
+
+@pytest.fixture
+def two_processes(monkeypatch, tmp_path):
+    for name, value in environment_for(2, str(tmp_path)).items():
+        monkeypatch.setenv(name, value)
+
+
+def output_of(code):
+    return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+
+
+def test_heavy_work_waits_for_that_of_another_process_unless_it_has_ended(tmp_path):
+    (tmp_path / f"0-{output_of('import os; print(os.getpid())')}-0").touch()
+    (first, second), heard = (WorkQueue(1, line=SharedLine(tmp_path)) for _ in range(2)), Queue()
+
+    def work(queue):
+        with queue.taking_turns(lambda _, doing: heard.put(str(doing)), True) as report:
+            report(0, msg("Starting"))
+
+    with ThreadPoolExecutor(1) as pool:
+        with first.taking_turns(lambda *_: None, True) as report:
+            report(0, msg("Starting"))
+            waiting = pool.submit(work, second)
+            assert heard.get(timeout=30) == "The server is busy. 1 large job is ahead of yours."
+        waiting.result(30)
+    assert (list(heard.queue)[-1], len(first)) == ("Starting", 0)
+
+
+def test_each_process_keeps_to_its_part_of_the_budget(two_processes, monkeypatch):
+    monkeypatch.setenv("GAINLY_MEMORY_MB", "20")
+    budget, workspace = MemoryBudget.of_the_host(), Workspace(NO_CACHE)
+    budget.admit(workspace, source(b"x" * 1_000_000))
+    with pytest.raises(GainlyError, match="needs about 15 MB, and all visitors share 10 MB"):
+        budget.admit(workspace, source(b"x" * 3_000_000))
+
+
+def test_a_short_link_opens_in_another_process(two_processes):
+    code = output_of(
+        "from gainly.core.workbench.short_links import short_code as s; print(s({'sample': 'loan'}))"
+    )
+    assert (expanded(code.upper()), expanded("../links"), expanded("a" * 8)) == (
+        {"sample": "loan"},
+        None,
+        None,
+    )
