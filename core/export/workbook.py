@@ -228,11 +228,12 @@ def _write_rules(sheet: Any, model: FittedModel, found: Walk, n_rows: int, bold:
         sheet.write_string(row, 0, str(note))
     for column, heading in enumerate((msg("Leaf"), msg("Prediction"), msg("Rows"), msg("Segment"))):
         sheet.write_string(3, column, str(heading), bold)
+    rules = Rules(model, in_full=True)
     for row, node in enumerate((node.number for node in found.nodes if not node.branches), 4):
         sheet.write_number(row, 0, node)
         sheet.write_string(row, 1, model.written(model.tree.prediction[node]))
         sheet.write_number(row, 2, round(float(model.tree.weight[node]), 2))
-        sheet.write_string(row, 3, str(Rules(model, in_full=True).in_plain_words(node))[:32_767])
+        sheet.write_string(row, 3, str(rules.in_plain_words(node))[:32_767])
     sheet.set_column(0, 2, 14)
 
 

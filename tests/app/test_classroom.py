@@ -7,6 +7,9 @@ import pytest
 from screens import PAGES, Screen
 
 from gainly.core.i18n import languages
+from gainly.core.i18n.messages import Message, quoted
+from gainly.core.support.cache import StageCache
+from gainly.pages.server import session
 
 
 def test_a_wrong_answer_gets_the_cause_then_a_hint_then_the_working():
@@ -85,6 +88,8 @@ def test_no_text_bypasses_the_catalogue(page, monkeypatch):
         for key, text in languages.catalogue("zh").items()
     }
     monkeypatch.setattr(languages, "catalogue", lambda language: masked if language == "zh" else {})
+    monkeypatch.setattr(Message, "__str__", lambda message: message.in_words(quoted))  # It keeps its words.
+    monkeypatch.setattr(session, "_CACHE", StageCache(128_000_000))  # So does a tree's drawing.
     screen = (
         Screen(sample="watermelon-numeric", lang="zh")
         .disclose("more settings", "more of the column")

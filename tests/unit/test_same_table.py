@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xlsxwriter
+import xlwt
 from public import CASES, FIXTURES, gainly, reloaded, saved_nodes
 from scipy import sparse
 from sklearn.ensemble import AdaBoostClassifier
@@ -309,3 +310,17 @@ def test_zoned_times_in_parquet_are_read_as_the_frame_has_them(tmp_path, zone, u
     pd.DataFrame({"when": times, "y": list("aba")}).to_parquet(tmp_path / "t.parquet")
     found = read_table(tmp_path / "t.parquet")["when"]
     assert (list(map(str, found.dropna())), found.isna().sum()) == (list(map(str, times.dropna())), 1)
+
+
+def test_percentages_in_an_old_workbook_are_read_as_they_are_shown(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("table")
+    for column, code in enumerate(["0%", "0.0%;[Red]-0.0%", '0.00"%"', "0.00"]):
+        sheet.write(2, column + 1, "abcd"[column])
+        for row, value in enumerate([0.45, 0.125], 3):
+            sheet.write(row, column + 1, value, xlwt.easyxf(num_format_str=code))
+    book.save(tmp_path / "t.xls")
+    assert read_table(tmp_path / "t.xls").to_numpy().tolist() == [
+        [45, 45, 0.45, 0.45],
+        [12.5, 12.5, 0.125, 0.125],
+    ]

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache as once
 
 import numpy as np
 
-from gainly.core.kernels.compact.layout import COLUMN, ENTROPY, HELD, SQUARES, Objective
+from gainly.core.kernels.compact.layout import COLUMN, COLUMN_HELD, ENTROPY, HELD, SQUARES, Objective
 from gainly.core.kernels.route import Tally
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.fitting import SearchedTree, most_depth, search_tree, skeleton_of
 from gainly.core.learners.compact.forced_top import held_codes, held_nodes
-from gainly.core.learners.compact.moves import Mover, leaf, n_leaves, subtree_ends
+from gainly.core.learners.compact.moves import Growth, Mover, leaf, n_leaves, subtree_ends
 from gainly.core.learners.compact.objective import regrets
 from gainly.core.learners.compact.problem import BinnedRows, binned_rows
 from gainly.core.learners.compact.search import Search
@@ -39,6 +40,7 @@ _LEAST_GAIN = 0.1  # of the impurity of one row. Chance alone gains about ten ti
 _LEAST_NOISE = {False: 0.12, True: 0.05}  # for classes and numbers. Opinions would blur a cleaner table.
 _NOISE_PER_ROW = 5e-5  # The more rows there are, the more noise they overcome by themselves.
 _LEAST_SHARE = 0.01  # A smaller share of a class in a made-up row is left out.
+_WORTH_OF_A_PLAIN_ROOT = 0.004  # of the merit
 _WORTH_OF_RANKING = 1.0  # One point of AUC is worth this many of accuracy.
 
 
@@ -135,26 +137,56 @@ def _taught_tree(
     measure, unit = SQUARES if target.has_means else ENTROPY, total / len(rows)
     min_leaf = max(params.min_leaf or 0.0, min(_LEAST_ROWS * noise * unit, total / 40), TIE)
     prior = np.maximum(by_class / total, TIE)
-    price, found = _PRICES[measure] * noise * unit, []
-    for error_weight in (0.0,) if target.has_means else _ERROR_WEIGHTS:
-        objective = Objective(
-            measure, regrets(target.costs, prior), prior, min_leaf, price, 0.0, TIE * total, error_weight
-        )
+    usual = Objective(
+        measure,
+        regrets(target.costs, prior),
+        prior,
+        min_leaf,
+        _PRICES[measure] * noise * unit,
+        0.0,
+        TIE * total,
+    )
+
+    def sought(objective: Objective, root: int | None = None) -> SearchedTree | None:
         mover = Mover(binned, objective, most_depth(params))
         skeleton = skeleton_of(held, binned, mover)
-        nodes = Search(mover, max(params.max_leaves or 1, n_leaves(skeleton)), _WORK, progress).run(skeleton)
+        start = skeleton if root is None else _starting_with(root, mover)
+        nodes = Search(mover, max(params.max_leaves or 1, n_leaves(skeleton)), _WORK, progress).run(start)
+        nodes[0, HELD] = skeleton[0, HELD]
         nodes = supported(nodes, binned, dataset, rows, max(params.min_leaf or 0.0, min_leaf / 2))
         if np.count_nonzero(nodes[:, HELD]) != np.count_nonzero(skeleton[:, HELD]):
             return None
         nodes = _without_idle_splits(nodes, binned, dataset, rows, target)
         tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target, is_round=True)
-        found.append(SearchedTree(tree, lost, binned, objective, nodes, line_of))
+        return SearchedTree(tree, lost, binned, objective, nodes, line_of)
 
+    @once
     def merit(option: SearchedTree) -> float:
         tally = Tally(made_up.outcomes.classes, made_up.outcomes.row_weights)
         return _merit(option.tree, route(option.tree, made_up.data.codes, lines, tally).arrivals)
 
-    return max(found, key=merit) if found[1:] else found[0]
+    if target.has_means:
+        return sought(usual)
+    options = (sought(usual._replace(error_weight=weight)) for weight in _ERROR_WEIGHTS)
+    best = max(filter(None, options), key=merit, default=None)
+    if best is None or best.nodes[0, HELD] or best.tree.n_leaves < 3:
+        return best
+    strongest = _strongest_column(Mover(binned, usual, 1))
+    plainer = sought(best.objective, strongest) if strongest not in (-1, best.nodes[0, COLUMN]) else None
+    return plainer if plainer and merit(plainer) > merit(best) - _WORTH_OF_A_PLAIN_ROOT else best
+
+
+def _strongest_column(mover: Mover) -> int:
+    """The column that gains most by itself, which a reader expects at the root; -1 if none gains."""
+    return int(
+        mover.grown(mover.all_rows(), Growth(ENTROPY, 0.0, mover.columns, mover.columns), 2, 0)[0, COLUMN]
+    )
+
+
+def _starting_with(column: int, mover: Mover) -> Ints:
+    nodes = np.vstack([mover.test_on(mover.all_rows(), column), leaf(), leaf()])
+    nodes[0, HELD] = COLUMN_HELD
+    return nodes
 
 
 def _merit(tree: Tree, arrivals: Floats) -> float:

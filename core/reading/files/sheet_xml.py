@@ -34,13 +34,17 @@ def check_extent(xml: bytes) -> None:
     limits.WORKBOOK_CELLS.check(rows * columns)
 
 
+def is_percent_format(code: str) -> bool:
+    return "%" in _LITERAL.sub("", code)
+
+
 def xlsx_formats(xml: bytes, styles: bytes) -> Formats:
     root = ElementTree.fromstring(styles or b"<none/>")
     codes = {
         code.get("numFmtId"): code.get("formatCode", "") for code in root.iterfind("{*}numFmts/{*}numFmt")
     }
     wanted = _BUILT_IN_PERCENTAGES.difference(codes) | {
-        number for number, code in codes.items() if "%" in _LITERAL.sub("", code)
+        number for number, code in codes.items() if is_percent_format(code)
     }
     marks = [
         b' s="%d"' % position

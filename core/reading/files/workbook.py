@@ -24,6 +24,7 @@ from gainly.core.reading.files.sheet_xml import (
     ods_formats,
     xlsx_formats,
 )
+from gainly.core.reading.files.xls import xls_formats
 from gainly.core.reading.margins import skip_titles
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
@@ -84,6 +85,7 @@ def _fill_merged_cells(values: Values, start: Place, merged: Iterable[tuple[Plac
 
 class Workbook:
     def __init__(self, content: bytes) -> None:
+        self._content = content
         with _refusing_damage():
             self._archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
             if self._archive:
@@ -124,6 +126,8 @@ class Workbook:
         return self._archive.read(path) if self._archive and path in self._archive.namelist() else b""
 
     def _formats(self, name: str) -> Formats:
+        if self._archive is None:
+            return xls_formats(self._content, name)
         if content := self._member("content.xml"):
             return ods_formats(content, name)
         return xlsx_formats(self.xml(name), self._member("xl/styles.xml"))
