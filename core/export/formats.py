@@ -29,7 +29,8 @@ class Format(NamedTuple):
     label: Message
     file_name: str
     options: type[PictureOptions | SqlOptions] | None = None
-    check: Callable[[FittedModel], object] = lambda model: None  # It raises what would make writing fail.
+    # It raises what would make writing fail. None where only writing can tell.
+    check: Callable[[FittedModel], object] | None = lambda model: None
     purpose: Literal["reading", "predicting"] = "reading"
 
 
@@ -45,7 +46,7 @@ FORMATS = {
     "xlsx": Format(
         predicting_workbook, msg("Workbook"), "predict.xlsx", check=check_workbook_of, purpose="predicting"
     ),
-    "pmml": Format(tree_pmml, msg("PMML"), "tree.pmml", check=tree_pmml, purpose="predicting"),
+    "pmml": Format(tree_pmml, msg("PMML"), "tree.pmml", check=None, purpose="predicting"),
     "python": Format(python_program, msg("Python"), "predict.py", purpose="predicting"),
     "sql": Format(sql_program, msg("SQL"), "predict.sql", SqlOptions),
 }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from gainly.core.explain.working.node_figures import FACTS, facts_at
 from gainly.core.i18n.messages import msg
@@ -13,6 +14,9 @@ from gainly.core.render.layout import Layout, arrange
 from gainly.core.render.svg import standalone
 from gainly.core.render.unfolding import Folding, unfolded
 from gainly.core.support.errors import GainlyError
+
+if TYPE_CHECKING:
+    import typst
 
 STYLES = {"colour": msg("Colour"), "print": msg("Black and white")}
 PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8
@@ -116,10 +120,18 @@ def tree_png(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
     return rasterised(fitting_svg(model, options))
 
 
+@cache
+def _fonts() -> "typst.Fonts":
+    """The machine's fonts. Looking for them takes far longer than drawing a tree."""
+    import typst
+
+    return typst.Fonts()
+
+
 def tree_pdf(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
     """Draw the tree as a PDF with real text in embedded fonts."""
     import typst
 
     check_fonts(model)
     svg = fitting_svg(model, options).replace('sans-serif"', f"'{_FALLBACK_FONT}', sans-serif\"")
-    return typst.compile(_PDF_PAGE, sys_inputs={"svg": svg})
+    return typst.compile(_PDF_PAGE, font_paths=_fonts(), sys_inputs={"svg": svg})

@@ -18,6 +18,7 @@ from gainly.core.values.notations import DAY, DateNotation
 from gainly.core.values.numbers import spelled
 
 _MOST_DEPTH, _MOST_NODES = 200, 20_000
+_MOST_PARTS = 1_000_000  # of shared-out rows, summed over all the steps
 _SHARED, _STOPS = 10**9, 10**9 + 1  # They come after every branch.
 Atom = str | float | None
 _DATE_TYPES = {"date": "dateTime", "datetime": "dateTime", "time": "time"}
@@ -243,8 +244,10 @@ def _nodes(model: FittedModel, found: Walk, fields: list[str]) -> Element:
         for place, column in enumerate(found.columns)
     ]
     pending = [(root, {0: 1.0}, dict[int, float](), possible)]
+    n_parts = 0
     while pending:
         element, moving, ended, possible = pending.pop()
+        n_parts += len(moving) - 1
         if (
             node := next((by_number[number] for number in moving if by_number[number].branches), None)
         ) is None:
@@ -270,7 +273,7 @@ def _nodes(model: FittedModel, found: Walk, fields: list[str]) -> Element:
             pending.append(
                 (child, others, stopped, [*possible[:place], frozenset(atoms), *possible[place + 1 :]])
             )
-        if n_nodes > _MOST_NODES + 2 * len(found.nodes):
+        if n_nodes > _MOST_NODES + 2 * len(found.nodes) or n_parts > _MOST_PARTS:
             raise GainlyError(
                 msg(
                     "This tree shares out rows with missing values in too many ways for PMML. "

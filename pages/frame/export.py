@@ -57,6 +57,10 @@ def _picture_options(fit: TrainingResult | None) -> PictureOptions:
 
 
 def _offer(entry: Format, model: FittedModel, *arguments: object) -> None:
+    if entry.check is None:
+        with reporting():
+            download_after_rerun(entry.label, entry.file_name, partial(entry.write, *arguments))
+        return
     with offering(entry.label):
         entry.check(model)
         download(entry.label, entry.file_name, partial(entry.write, *arguments))

@@ -93,3 +93,7 @@ def test_presenting_fills_the_screen_in_large_type(visit):
     tree = visitor.idle().page.locator(".tree")
     assert tree.evaluate("svg => svg.getScreenCTM().a") >= 1.5
     assert tree.bounding_box()["width"] == 1366
+
+
+def test_pmml_is_written_when_it_is_asked_for(visit):
+    assert b"<TreeModel" in visit("?sample=weather").export("PMML")

@@ -6,6 +6,7 @@ import subprocess
 import zipfile
 from importlib.resources import files
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import openpyxl
@@ -17,14 +18,14 @@ from lxml import etree
 from public import require
 
 from gainly.core import GainlyError, Recipe, train
+from gainly.core.export import workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def filled_in(model, rows, path):
-    book = openpyxl.load_workbook(io.BytesIO(model.export("xlsx")))
-    for name in ("Work", book.sheetnames[0]):
-        book[name].delete_rows(len(rows) + 3, 1000)
+    with patch.object(workbook, "_MOST_ROWS", len(rows) + 1):
+        book = openpyxl.load_workbook(io.BytesIO(model.export("xlsx")))
     sheet = book.worksheets[0]
     for column, heading in enumerate([cell.value for cell in sheet[1]], 1):
         for row, value in rows[heading].dropna().items() if heading in rows else ():

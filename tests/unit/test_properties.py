@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from itertools import combinations, product
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from public import FIXTURES, saved
 from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.columns.histograms import histogram
+from gainly.core.export import workbook
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.models.model_file import model_json, parse_model
@@ -185,9 +187,8 @@ RECIPES = st.fixed_dictionaries(
 
 
 def exports(model):
-    """A workbook has a thousand rows of formulas, so only about one model in ten writes one."""
-    is_due = len(model_json(model)) % 10 == 0
-    return [entry.write(model) for key, entry in FORMATS.items() if is_due or key != "xlsx"]
+    with patch.object(workbook, "_MOST_ROWS", 2):  # Its thousand rows of formulas are all alike.
+        return [entry.write(model) for entry in FORMATS.values()]
 
 
 @pytest.mark.slow
