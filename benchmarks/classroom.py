@@ -11,7 +11,7 @@ import tempfile
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 from browser import EMPTY, STOPWATCH
@@ -20,7 +20,8 @@ from driving import GAINLY, Visitor, centre, chromium, serving
 from measuring import ROOT, family_of, heading, print_machine, row, watching_memory
 
 ARRIVAL_SECONDS, LESSON_SECONDS, BROWSERS = 10, 70, 2
-HALLS, PAUSE = (100, 200, 300), (10, 30)  # visitors, and the seconds between their changes
+HALLS = ((100, 1), (200, 1), (200, 2), (300, 1), (300, 2))  # visitors and processes
+PAUSE = (10, 30)  # seconds between a visitor's changes
 HEADINGS = (
     "Page",
     "Visitors",
@@ -165,7 +166,7 @@ async def halls():
     heading(*HEADINGS)
     with serving(*EMPTY, cwd=ROOT) as server:
         await lesson("Empty, without browsers", *server, [(empty, "", "")] * 300, False)
-    for count, processes in product(HALLS, (1, 2)):
+    for count, processes in HALLS:
         async with started(processes) as server:
             await lesson(
                 f"Gainly, --processes {processes}", *server, [SWEEP, *mixed(count - BROWSERS - 1)], True

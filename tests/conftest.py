@@ -18,7 +18,7 @@ def pytest_cmdline_main(config):
     """Use the cores for whole folders, unless -n says otherwise. A file's tests share one process."""
     if config.pluginmanager.hasplugin("xdist") and not hasattr(config, "workerinput"):
         if config.option.numprocesses is None and not any(".py" in word for word in config.args):
-            config.option.numprocesses = min(n_cores() + 1, MOST_PROCESSES)  # Browsers' tests often wait.
+            config.option.numprocesses = min(n_cores(), MOST_PROCESSES)
         if config.option.numprocesses:
             config.option.dist = "loadfile"
     return (yield)

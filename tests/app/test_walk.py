@@ -44,7 +44,7 @@ def any_value(widget, dice):
         (0, "weather-numeric"),
         (1, "watermelon-missing"),
         (2, "titanic"),
-        pytest.param(3, "penguins", marks=pytest.mark.long),
+        pytest.param(3, "penguins", marks=pytest.mark.longest),
         (4, "cars"),
     ],
 )

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from gainly.core.host.machine import n_cores
 
-pytestmark = pytest.mark.long
+pytestmark = pytest.mark.longest
 
 
 def test_the_refusal_of_an_upload_is_not_hidden_by_its_menu(server, tmp_path):

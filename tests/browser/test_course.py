@@ -13,6 +13,8 @@ from gainly.core.teaching.exercises import Exercise, solved
 from gainly.core.teaching.hand_ins import questions_of
 from gainly.pages.controls.text import escaped
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def arrive(server, tmp_path_factory):

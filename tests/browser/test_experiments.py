@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from public import DATA, shared
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_adult(visit, tmp_path):
     visitor = visit()
     page = visitor.page
@@ -35,7 +35,7 @@ def test_adult(visit, tmp_path):
     expect(cells.first).not_to_have_text(f"{before[0]:,}")
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_titanic_and_back_to_its_saved_model(visit, tmp_path):
     visitor = visit()
     visitor.upload("Your table", DATA / "titanic-train.csv")
@@ -55,7 +55,7 @@ def test_titanic_and_back_to_its_saved_model(visit, tmp_path):
     assert (lines[:2], len(lines)) == (["PassengerId,Survived", "892,0"], 419)
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_mnist(visit):
     table, test = shared("data/mnist-train.csv.gz"), shared("data/mnist-test.csv.gz")
     visitor = visit()

@@ -10,6 +10,8 @@ from driving import CHROMIUM, serving
 from playwright.sync_api import expect
 from public import DATA
 
+pytestmark = pytest.mark.long
+
 
 @contextmanager
 def course_site(app):

@@ -5,6 +5,8 @@ from driving import Visitor, serving
 from playwright.sync_api import expect
 from public import DATA
 
+pytestmark = pytest.mark.long
+
 
 def test_a_double_click_acts_once(visit):
     visitor = visit("?lesson=overfitting")
@@ -65,7 +67,7 @@ def storing(server, tmp_path_factory):
         yield server[0], address
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_practice_outlasts_a_change_of_language_and_a_reload(storing):
     visitor = Visitor(*storing)
     visitor.page.goto(f"{visitor.address}/practice?exercise=3")

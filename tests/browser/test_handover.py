@@ -11,7 +11,7 @@ from public import DATA
 from gainly.core import explore
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_a_round_trip(server):
     table = pd.read_csv(DATA / "penguins.csv")[["bill_length_mm", "flipper_length_mm", "species"]]
     with explore(table) as app:

@@ -12,7 +12,7 @@ from public import DATA, built_wheel, require
 PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_a_wheel_in_an_empty_environment(server, tmp_path):
     require(shutil.which("uv"), "uv is not installed.")
     subprocess.run(["uv", "venv", "--no-project", "environment"], cwd=tmp_path, check=True)

@@ -10,6 +10,8 @@ from public import ROOT
 
 from gainly.core.workbench.samples import SAMPLES
 
+pytestmark = pytest.mark.long
+
 LETTERING = (ROOT / "tests/support/lettering.js").read_text("utf-8")
 ROUTES = ("data", "prepare", "tree", "evaluate", "compare", "predict")
 
@@ -21,7 +23,7 @@ def faults(visitor):
     return found["faults"]
 
 
-@pytest.mark.long
+@pytest.mark.longest
 @pytest.mark.parametrize("width", [1366, 390, 1920])
 def test_every_sample(visit, width):
     visitor, found = visit("?sample=mnist", width=width), {}
@@ -42,8 +44,8 @@ def test_every_sample(visit, width):
     ("width", "theme"),
     [
         (390, "dark"),
-        pytest.param(1366, "light", marks=pytest.mark.long),
-        pytest.param(1920, "dark", marks=pytest.mark.long),
+        pytest.param(1366, "light", marks=pytest.mark.longest),
+        pytest.param(1920, "dark", marks=pytest.mark.longest),
     ],
 )
 def test_every_page(visit, width, theme):

@@ -6,7 +6,7 @@ from driving import centre
 from playwright.sync_api import expect
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_the_notes_stay_open_after_a_remedy(visit, tmp_path):
     rows = [
         f"{city},{n % 7},{'ab'[n % 3 > 0]}" for n, city in enumerate(["Paris", "paris", "NA", "Rome"] * 50)
@@ -20,7 +20,7 @@ def test_the_notes_stay_open_after_a_remedy(visit, tmp_path):
     expect(visitor.page.get_by_test_id("stPopoverBody").get_by_text("Treat it as missing")).to_be_visible()
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_from_upload_to_monitoring(visit, tmp_path):
     accounts().to_csv(tmp_path / "march.csv", index=False)
     accounts(8000, 1, next_month=True).to_csv(tmp_path / "april.csv", index=False)

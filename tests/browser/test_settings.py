@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_settings_survive_every_change_of_page(visit):
     visitor = visit("?sample=penguins")
     page = visitor.page
@@ -28,7 +28,7 @@ def test_settings_survive_every_change_of_page(visit):
     assert visitor.recipe() == recipe
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_undo_pressed_in_a_hurry(visit):
     visitor = visit("prepare?sample=adult")
     visitor.choose("Column", "age")

@@ -3,11 +3,14 @@
 import secrets
 
 import psutil
+import pytest
 from driving import GAINLY, Visitor, serving
 from public import DATA
 
 from gainly.core.server.proxy import process_of
 from gainly.core.server.secret import COOKIE
+
+pytestmark = pytest.mark.long
 
 
 def secret_for(process):

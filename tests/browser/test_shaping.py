@@ -6,6 +6,8 @@ import pytest
 from driving import centre
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.long
+
 
 def test_drag_add_and_remove_an_edge(visit):
     visitor = visit("prepare?sample=adult")
@@ -98,7 +100,7 @@ def test_a_chip_dragged_during_a_rename_lands_in_that_group(visit):
     assert value in visitor.recipe()["columns"]["education"]["groups"]["renamed"]
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_the_grouping_table_keeps_its_cursor(visit):
     visitor = visit("prepare?sample=titanic")
     visitor.click("Group without dragging")

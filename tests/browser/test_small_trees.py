@@ -18,7 +18,7 @@ def click_point(visitor, trace, point):
     visitor.idle()
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_from_an_upload_to_segments_and_sql(visit):
     visitor = visit()
     page = visitor.page
@@ -47,7 +47,7 @@ def test_from_an_upload_to_segments_and_sql(visit):
     assert visitor.download("Download the query").endswith(b'FROM "people" AS data;\n')
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_a_click_adopts_a_size(visit):
     visitor = visit("compare?sample=cars")
     visitor.click("Tree size")
@@ -66,7 +66,7 @@ def test_a_click_adopts_a_size(visit):
     expect(visitor.page.get_by_role("combobox", name="Algorithm")).to_have_value("Compact")
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_a_threshold_flips_leaves_and_a_cost_is_typed(visit):
     visitor = visit("?sample=titanic")
     page, before = visitor.page, visitor.matrix()

@@ -50,7 +50,7 @@ def test_keyboard_and_steps(visit):
     expect(cards).to_have_count(6)
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_the_books_pruning_example_by_mouse_alone(visit):
     visitor = visit("tree?sample=watermelon")
     accuracy = visitor.metric("Validation accuracy")
@@ -77,7 +77,7 @@ def test_the_books_pruning_example_by_mouse_alone(visit):
     expect(visitor.card("leaf 5, split 4")).to_be_visible()
 
 
-@pytest.mark.long
+@pytest.mark.longest
 def test_labels_read_character_for_character(visit):
     table = CASES / "special-characters" / "train.csv"
     (name, _), *rows = csv.reader(table.read_text("utf-8").splitlines())

@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 from public import DATA
 
+pytestmark = pytest.mark.long
+
 IN_SIGHT = """(stage) => {
   const room = stage.getBoundingClientRect();
   const texts = [...stage.querySelectorAll("svg text")];

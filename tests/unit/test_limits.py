@@ -144,7 +144,7 @@ TAKE_LONG = ("levels", "fractional rows")
 @pytest.mark.slow
 @NEEDS_LINUX
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.long] * (name in TAKE_LONG)) for name in TOO_MUCH]
+    "name", [pytest.param(name, marks=[pytest.mark.longest] * (name in TAKE_LONG)) for name in TOO_MUCH]
 )
 def test_files(tmp_path, name):
     command, write, limit = TOO_MUCH[name]

@@ -32,13 +32,13 @@ def judged(model, batch, baseline=None):
 @pytest.mark.parametrize(
     ("tree", "kind", "size"),
     [
-        pytest.param({"algorithm": "c45"}, {}, 200, marks=pytest.mark.long),
+        pytest.param({"algorithm": "c45"}, {}, 200, marks=pytest.mark.longest),
         ({"algorithm": "cart"}, {}, 40),
-        pytest.param({"algorithm": "compact"}, {}, 200, marks=pytest.mark.long),
-        pytest.param({"algorithm": "compact"}, {"rate": -3}, 2000, marks=pytest.mark.long),
-        pytest.param({"algorithm": "cart"}, {"numbers": True}, 200, marks=pytest.mark.long),
-        pytest.param({"algorithm": "cart"}, {"weights": True}, 200, marks=pytest.mark.long),
-        pytest.param({"algorithm": "cart"}, {"per_customer": 10}, 400, marks=pytest.mark.long),
+        pytest.param({"algorithm": "compact"}, {}, 200, marks=pytest.mark.longest),
+        pytest.param({"algorithm": "compact"}, {"rate": -3}, 2000, marks=pytest.mark.longest),
+        pytest.param({"algorithm": "cart"}, {"numbers": True}, 200, marks=pytest.mark.longest),
+        pytest.param({"algorithm": "cart"}, {"weights": True}, 200, marks=pytest.mark.longest),
+        pytest.param({"algorithm": "cart"}, {"per_customer": 10}, 400, marks=pytest.mark.longest),
     ],
 )
 def test_at_most_one_unchanged_batch_in_twenty_is_not_stable(tree, kind, size):

@@ -92,7 +92,7 @@ def test_results_do_not_depend_on_the_workers():
 
 
 @pytest.mark.slow
-@pytest.mark.long
+@pytest.mark.longest
 def test_the_titanic_study():
     sets = "--features", "Sex,Embarked", "--features", "Sex,Pclass,Embarked"
     points = pd.read_csv(io.StringIO(gainly("sweep", *TITANIC, *sets, "--shuffles", 100).stdout))
