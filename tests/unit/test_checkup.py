@@ -112,3 +112,10 @@ def test_a_clean_table_draws_nothing(name):
     target = {"target": "species"} if name == "penguins.csv" else {}
     found = trained(DATA / name, evaluate={}, tree={"max_depth": 1}, **target).advice
     assert [str(advice.message) for advice in found if "“NA”" not in str(advice.message)] == []
+
+
+@pytest.mark.parametrize(("empty", "is_named"), [([0], True), ([3, 20], True), (range(0, 40, 4), False)])
+def test_a_numbering_with_a_few_empty_cells_is_still_an_identifier(empty, is_named):
+    lines = (f"{'' if row in empty else row + 1},{'ab'[row % 2]},{'xy'[row < 20]}\n" for row in range(40))
+    said = " ".join(map(str, trained("number,kind,class\n" + "".join(lines)).messages))
+    assert ("“number” looks like an identifier" in said) == is_named

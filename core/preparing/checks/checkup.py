@@ -15,7 +15,7 @@ from gainly.core.preparing.rows import feature_names, is_row_labels, unnamed_row
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
 from gainly.core.reading.numbers import parse_amounts
-from gainly.core.reading.table import Categorical, Column, Table, as_categorical
+from gainly.core.reading.table import Categorical, Column, Table, as_categorical, is_missing
 from gainly.core.reading.typed_columns import day_and_month_doubt
 from gainly.core.recipe.schema import Recipe, declared_type, spec_for
 from gainly.core.support.arrays import Numbers
@@ -127,9 +127,10 @@ def _about_identifier(table: Table, recipe: Recipe, name: str) -> Advice:
         )
     else:
         message = msg(
-            "{column:q} looks like an identifier: it has {rows} distinct values in {rows} rows. "
+            "{column:q} looks like an identifier: it has {values} distinct values in {rows} rows. "
             "A tree can memorise it, and learns nothing from it.",
             column=name,
+            values=np.count_nonzero(~is_missing(table.columns[name])),
             rows=table.n_rows,
         )
     return leaving_out(message, recipe, name, Harm.MEMORISES)

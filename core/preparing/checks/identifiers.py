@@ -12,6 +12,7 @@ from gainly.core.recipe.schema import Recipe
 
 _FEWEST_ROWS = 5  # In fewer, all-distinct values say nothing.
 _FEWEST_RISING, _WIDEST_GAPS = 20, 10
+_SHARE_OF_GAPS = 0.05  # So many cells of a numbering may be empty.
 _NAMES_A_NUMBERING = re.compile(
     r"(?i:(^|[\W_])(id|index|idx|key)$|^(row|no\.?|nr\.?|#)$)|[a-z]I[dD]$|[编序]号$"
 )
@@ -27,10 +28,13 @@ def numbers_the_rows(table: Table, name: str) -> bool:
     top = column[:16].tolist()
     if len(set(top)) < len(top):
         return False
+    n_rows, column = len(column), column[~np.isnan(column)]
+    if n_rows - len(column) > max(1, _SHARE_OF_GAPS * n_rows):
+        return False
     span, is_first = float(column.max()) - float(column.min()) + 1, name == next(iter(table.columns))
     rises = is_first and len(column) >= _FEWEST_RISING and np.all(column[1:] > column[:-1])
     looks_so = (
-        span == len(column)
+        len(column) <= span <= n_rows
         or (rises and span <= _WIDEST_GAPS * len(column))
         or _NAMES_A_NUMBERING.search(name)
     )
