@@ -82,7 +82,8 @@ async def _supervise(host: str, port: int, count: int, folder: str) -> None:
                     "A process of the server", f"it ended with the code {processes[inner].returncode}"
                 )
                 processes[inner] = start(inner)
-                await _until_it_listens(processes[inner], inner)
+                with suppress(GainlyError):  # The next round tries again.
+                    await _until_it_listens(processes[inner], inner)
 
 
 def serve_from_several(host: str, port: int | None, count: int) -> None:

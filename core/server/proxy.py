@@ -59,8 +59,12 @@ async def _forward(request: web.Request, session: aiohttp.ClientSession, url: UR
     ) as inner:
         outer = web.StreamResponse(status=inner.status, headers=_passed_on(inner.headers))
         await outer.prepare(request)
-        async for chunk in inner.content.iter_any():
-            await outer.write(chunk)
+        try:
+            async for chunk in inner.content.iter_any():
+                await outer.write(chunk)
+        except (aiohttp.ClientError, ConnectionError):  # The browser must see that the file is incomplete.
+            if request.transport:
+                request.transport.abort()
     return outer
 
 

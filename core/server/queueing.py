@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from gainly.core.i18n.messages import Message, plural
 from gainly.core.server.lines import Line
-from gainly.core.support.progress import Progress
+from gainly.core.support.progress import WAITING_FOR_THE_SAME_WORK, Progress
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _REST_PER_SECOND_OF_WORK = 4  # and for each page that waits. So heavy work slows down, but never stops.
@@ -69,7 +69,10 @@ class WorkQueue:
         def report(share_done: float, doing: Message) -> None:
             nonlocal turn_ends
             now = time.monotonic()
-            if is_heavy or (now > light_until and time.thread_time() - began > self._light_seconds):
+            if doing is WAITING_FOR_THE_SAME_WORK:
+                self._leave(job)
+                turn_ends = -math.inf
+            elif is_heavy or (now > light_until and time.thread_time() - began > self._light_seconds):
                 self._give_way()
                 if now > turn_ends:
                     self._wait_for_a_turn(job, share_done, progress)

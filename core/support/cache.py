@@ -8,14 +8,13 @@ from dataclasses import is_dataclass
 from typing import Any, ParamSpec, TypeVar, cast
 from weakref import WeakValueDictionary
 
-from gainly.core.i18n.messages import msg
 from gainly.core.support.fingerprints import digest, fingerprint, remember
-from gainly.core.support.progress import Progress, silently
+from gainly.core.support.progress import WAITING_FOR_THE_SAME_WORK, Progress, silently
 
 Inputs = ParamSpec("Inputs")
 Result = TypeVar("Result")
 _ENTRY_BYTES = 4_000
-_SECONDS_BETWEEN_REPORTS = 0.2
+_SECONDS_BETWEEN_REPORTS, _LONGEST_SILENT_WAIT = 0.2, 5.0
 _SERVICES = {"cache", "progress"}
 
 
@@ -33,7 +32,8 @@ class StageCache:
     def run(
         self, stage: Callable[Inputs, Result], /, *inputs: Inputs.args, **services: Inputs.kwargs
     ) -> Result:
-        """The stage's result. A thread that wants what another is computing waits for it.
+        """The stage's result. A thread that wants what another is computing waits for it, and
+        takes over if that one fails or is cancelled.
 
         Only `cache` and `progress`, which cannot change the result, are passed by keyword.
         """
@@ -50,10 +50,11 @@ class StageCache:
                     return self._computed(key, stage(*inputs, **services))
                 finally:
                     self._under_way.pop(key).set()
-            while not other.wait(
-                _SECONDS_BETWEEN_REPORTS
-            ):  # If that thread fails or is cancelled, one goes on.
-                cast(Progress, services.get("progress", silently))(0.0, msg("Waiting for the same work"))
+            if (progress := cast(Progress, services.get("progress", silently))) is not silently:
+                while not other.wait(_SECONDS_BETWEEN_REPORTS):
+                    progress(0.0, WAITING_FOR_THE_SAME_WORK)
+            elif not other.wait(_LONGEST_SILENT_WAIT):  # It might hold the turn that the other thread needs.
+                return self._computed(key, stage(*inputs, **services))
         return cast(Result, found)
 
     def _find(self, key: Hashable) -> object:

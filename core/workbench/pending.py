@@ -56,7 +56,9 @@ def _trained(
             run(setup, cache, progress)
         if table.model:
             cache.run(opened_model, table.model, table.model_table, cache=cache)
-    return outcome, run(outcome.history.current.setup, cache, progress)
+    result = run(outcome.history.current.setup, cache, progress)
+    _ = result.advice  # Every page shows it. Here it runs in the queue, and a failure refuses the change.
+    return outcome, result
 
 
 def attempt(

@@ -115,7 +115,9 @@ def _contents(model: FittedModel, fit: TrainingResult | None) -> None:
     with _group(msg("To open again in Gainly")):
         download(msg("Model"), "model.json", partial(model_json, model))
         if fit:
-            download(msg("Recipe"), "recipe.json", partial(recipe_json, fit.recipe))
+            download_in_turn(
+                msg("Recipe"), "recipe.json", lambda _: recipe_json(fit.recipe), None, is_heavy=False
+            )
             save_project()
     with st.expander(escaped(msg("What the pictures show"))):
         options = _picture_options(fit)

@@ -1,5 +1,6 @@
 """Start quickly: import while the first browser loads, and draw small trees before the kernels are ready."""
 
+import asyncio
 import gc
 import logging
 import sys
@@ -17,6 +18,7 @@ from gainly.pages.server.streamlit_internals import keep_tracebacks_out_of_the_l
 
 # The thread that sends pages waits this long for the interpreter lock, several times for each element.
 _SWITCH_SECONDS = 0.001
+_WAITING_DOWNLOADS = 200  # Each waits for its turn on a thread, of which there would be only a few.
 
 
 def _import_the_first_page() -> None:
@@ -43,6 +45,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     keep_tracebacks_out_of_the_log()
     collect_seldom()
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_WAITING_DOWNLOADS))
     sys.setswitchinterval(_SWITCH_SECONDS)
     _importing()
     yield

@@ -6,13 +6,16 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from queue import Queue
 
 import pytest
 
 from gainly.core.evaluation.run import run
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.schema import changed
+from gainly.core.server.queueing import WorkQueue
 from gainly.core.support.cache import StageCache
+from gainly.core.support.progress import silently
 from gainly.core.workbench.samples import SAMPLES
 
 
@@ -106,3 +109,33 @@ def test_a_run_is_shared_while_it_is_in_use_and_no_longer():
     gone = weakref.ref(first)
     del first
     assert gone() is None
+
+
+def test_a_thread_that_waits_for_a_stage_gives_up_its_turn():
+    for state in (CALLS, BEGUN, MAY_END):
+        state.clear()
+    cache, queue, heard = StageCache(400_000), WorkQueue(1), Queue()
+
+    def waiting():
+        with queue.taking_turns(lambda *_: heard.put(len(queue)), is_heavy=True) as progress:
+            progress(0, None)
+            return cache.run(slow_block, 7, progress=progress)
+
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(cache.run, slow_block, 7, progress=lambda *_: None)
+        assert BEGUN.wait(30)
+        second, in_line = pool.submit(waiting), [heard.get(timeout=30) for _ in range(2)]
+        MAY_END.set()
+    assert (in_line, second.result()) == ([1, 0], first.result())
+
+
+def test_a_thread_that_cannot_report_does_not_wait_for_ever(monkeypatch):
+    monkeypatch.setattr("gainly.core.support.cache._LONGEST_SILENT_WAIT", 0.01)
+    cache, is_held, is_released = StageCache(400_000), threading.Event(), threading.Event()
+    MAY_END.set()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(cache.run, slow_block, 7, progress=lambda *_: (is_held.set(), is_released.wait(30)))
+        assert is_held.wait(30)
+        CALLS.clear()
+        assert (cache.run(slow_block, 7, progress=silently).number, CALLS) == (7, [7])
+        is_released.set()

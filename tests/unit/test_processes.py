@@ -1,10 +1,13 @@
 """What the processes of one server share: the queue, the memory budget and short links."""
 
+import asyncio
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
+import aiohttp
 import pytest
 from helpers import source
 
@@ -12,6 +15,7 @@ from gainly.core.host.siblings import environment_for
 from gainly.core.i18n.messages import msg
 from gainly.core.server.lines import SharedLine
 from gainly.core.server.memory import MemoryBudget
+from gainly.core.server.proxy import proxy
 from gainly.core.server.queueing import WorkQueue
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.errors import GainlyError
@@ -63,3 +67,25 @@ def test_a_short_link_opens_in_another_process(two_processes):
         None,
         None,
     )
+
+
+def test_a_download_that_its_process_breaks_off_fails_at_the_proxy():
+    async def break_off(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 60\r\n\r\nabc")
+        await asyncio.sleep(0.05)
+        writer.close()
+
+    async def download():
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        async with (
+            await asyncio.start_server(break_off, "127.0.0.1", 0) as inner,
+            proxy("127.0.0.1", port, [inner.sockets[0].getsockname()[1]]),
+            aiohttp.ClientSession() as session,
+            session.get(f"http://127.0.0.1:{port}/file") as response,
+        ):
+            return await response.read()
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(aiohttp.ClientPayloadError):
+        pool.submit(asyncio.run, asyncio.wait_for(download(), 30)).result()
