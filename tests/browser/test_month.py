@@ -64,6 +64,7 @@ def test_from_upload_to_monitoring(visit, tmp_path):
         "bureau_score": {"keep_missing": True},
     }
 
+    visitor.go("Predict")
     visitor.click("Monitor")
     visitor.upload("Newer table", tmp_path / "april.csv")
     expect(page.get_by_text("have a new value: “pay later”")).to_be_visible()
