@@ -19,7 +19,7 @@ from training import ADULT, DATA, resampled
 from gainly.core import read_table
 
 GAINLY = [sys.executable, "-c", "from gainly.core.cli.main import main; main()"]
-TREES = ({"prune": "none", "min_leaf": 100}, {"prune": "none", "min_leaf": 10})
+TREES = ({"prune": "none", "min_leaf": 42}, {"prune": "none", "min_leaf": 2})
 EXPORTS = ("segments", "sql", "rules", "python", "pmml", "html", "xlsx", "svg", "dot", "latex", "png")
 COMMANDS = {
     "train": "train table.csv --recipe recipe.json --json --save model.json",

@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ from gainly.core import Recipe, read_table, train
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
+from gainly.core.kernels.compile import Kernel
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.schema import changed
 
@@ -66,6 +68,20 @@ def ready_arrays(training, test, recipe):
     return np.asfortranarray(features[: len(training)]), features[len(training) :]
 
 
+def seconds_in_kernels(work):
+    """The time that would be left if Python and numpy took none."""
+    times, call = [], Kernel.__call__
+
+    def timed(kernel, *arguments):
+        found = []
+        times.append(seconds(lambda: found.append(call(kernel, *arguments))))
+        return found[0]
+
+    with patch.object(Kernel, "__call__", timed):
+        work()
+    return sum(times)
+
+
 def compare(title, training, test, recipe):
     features, test_features = ready_arrays(training, test, recipe)
     classes, labels = pd.factorize(training[recipe.target].astype(str))
@@ -79,10 +95,18 @@ def compare(title, training, test, recipe):
     own, other, shared = side_by_side(*works, lambda: on_two_threads(works[0]), turns=3)
 
     def line(tool, time, peak, nodes, accuracy):
-        row(title, tool, f"{time:.3f}", f"{time / own:.1f}", peak, f"{nodes:,}", f"{accuracy:.2%}")
+        row(
+            title,
+            tool,
+            f"{time:.3f}",
+            f"{time / own:.1f}",
+            peak,
+            *((f"{nodes:,}", f"{accuracy:.2%}") if nodes else ("", "")),
+        )
 
     right, peer_right = model.predict(test) == actual, labels[peer.predict(test_features)] == actual
     line("Gainly", own, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
+    line("Gainly's kernels alone", min(seconds_in_kernels(works[0]) for _ in range(3)), "", 0, 0)
     line("Gainly, two threads", shared, "", model._fitted.tree.n_nodes, right.mean())
     line("scikit-learn", other, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
     if weka.PRESENT and recipe.tree.algorithm == "c45":
