@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from gainly.core.support.fingerprints import digest, fingerprint, remember
-from gainly.core.support.progress import WAITING_FOR_THE_SAME_WORK, Progress, silently
+from gainly.core.support.progress import WAITING_FOR_THE_SAME_WORK, Progress, checkpoint, silently
 
 Inputs = ParamSpec("Inputs")
 Result = TypeVar("Result")
@@ -43,6 +43,7 @@ class StageCache:
             raise TypeError("A stage is a function of a module, and takes all its inputs by position.")
         key = stage.__module__, stage.__qualname__, fingerprint(inputs)
         while (found := self._find(key)) is None:
+            checkpoint()
             with self._lock:
                 other = self._under_way.setdefault(key, mine := threading.Event())
             if other is mine:

@@ -18,7 +18,7 @@ from gainly.core.server.memory import MemoryBudget
 from gainly.core.server.secret import secret_in
 from gainly.core.server.storage import Storage
 from gainly.core.support.cache import StageCache
-from gainly.core.support.progress import Notice, Progress
+from gainly.core.support.progress import Notice, Progress, repeating
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.links import at_the_step, follow
 from gainly.core.workbench.next_sizes import differ_only_in_size, fit_sizes, next_sizes
@@ -58,8 +58,9 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = Fal
         with (
             on_compiling(lambda: show(0.0, COMPILING_NOTICE)),
             WORK_QUEUE.taking_turns(progress, is_heavy) as in_turn,
+            repeating(in_turn) as listener,
         ):
-            yield in_turn
+            yield listener
     finally:
         place.empty()
 

@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 from queue import Queue
 
 import pytest
+from public import DATA
 
+from gainly.core import read_table
 from gainly.core.evaluation.run import run
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.schema import changed
 from gainly.core.server.queueing import WorkQueue
 from gainly.core.support.cache import StageCache
-from gainly.core.support.progress import silently
+from gainly.core.support.progress import repeating, silently
 from gainly.core.workbench.samples import SAMPLES
 
 
@@ -139,3 +141,17 @@ def test_a_thread_that_cannot_report_does_not_wait_for_ever(monkeypatch):
         CALLS.clear()
         assert (cache.run(slow_block, 7, progress=silently).number, CALLS) == (7, [7])
         is_released.set()
+
+
+def test_reading_a_file_can_be_cancelled_though_it_reports_nothing():
+    reports = []
+
+    def cancelling(share, doing):
+        reports.append(doing)
+        if len(reports) > 1:
+            raise KeyboardInterrupt
+
+    with repeating(cancelling) as progress, pytest.raises(KeyboardInterrupt):
+        progress(0, "Reading")
+        read_table(DATA / "loan.csv")
+    assert reports == ["Reading"] * 2

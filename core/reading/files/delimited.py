@@ -73,7 +73,10 @@ def _regular_grid(text: str, separator: str, first: Row, n_lines: int) -> Grid |
     lines = LINE.finditer(text)
     opening = next(match for number, match in enumerate(lines, 1) if number == first[0])
     plain_header = re.sub(r'"([^"]*)"', r"\1", opening.group())
-    if text.find('"', opening.end()) >= 0 or plain_header.rstrip("\r\n").split(separator) != list(first[1]):
+    names = plain_header.rstrip("\r\n").split(separator)
+    if plain_header == opening.group():  # Spaces after a separator are trimmed from every cell later.
+        names = [name.lstrip(" ") for name in names]
+    if text.find('"', opening.end()) >= 0 or names != list(first[1]):
         return None
     check_size(n_lines - first[0], len(first[1]))
     columns = None

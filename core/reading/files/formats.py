@@ -18,6 +18,7 @@ from gainly.core.reading.files.workbook import SIGNATURES, Workbook, read_workbo
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.progress import checkpoint
 
 _GZIP = b"\x1f\x8b"
 _OTHER_FORMATS = {
@@ -83,5 +84,6 @@ def read_grid(content: bytes, read: Read) -> Grid:
             raise GainlyError(problem)
     text, encoding = decode(content, read.encoding)
     del content
+    checkpoint()
     grid = read_arff(text) if is_arff(text) else read_delimited(text, read)
     return replace(grid, encoding=encoding)

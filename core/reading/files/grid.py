@@ -15,6 +15,7 @@ from gainly.core.reading.cells import PADDING, Cells
 from gainly.core.support import limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.progress import checkpoint
 
 Row = tuple[int, Sequence[str]]  # A line number, from 1, and the cells that start on it.
 
@@ -81,6 +82,7 @@ def parse_regular(content: bytes, width: int, separator: str) -> tuple[Cells, ..
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
     )
+    checkpoint()
     return tuple(Cells.from_arrow(column) for column in table.columns)
 
 
@@ -108,6 +110,7 @@ def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
         lines.append(line)
         if len(lines) % 10_000 == 1:
             check_size(len(lines), width)
+            checkpoint()
     try:
         return Grid(parse_regular(tidy.getvalue().encode(), width, ","), np.array(lines))
     except pa.ArrowInvalid as error:
