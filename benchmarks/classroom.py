@@ -210,9 +210,10 @@ async def neighbours():
 
 
 async def stopping():
+    million_rows()
     heading("Work", "Ended by", "Seconds until the server rests")
     for title, work, place, seconds, ways in (
-        ("A million rows", big_upload, ("", ""), 7, ["Closing the tab"]),
+        ("A million rows", big_upload, ("", ""), 2, ["Closing the tab"]),
         ("Their yardsticks", big_upload, ("", ""), None, ["Closing the tab"]),
         ("A study", study, SWEEP[1:], 3, ["Cancel", "Closing the tab"]),
     ):
