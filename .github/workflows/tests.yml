@@ -39,3 +39,4 @@ jobs:
       - if: runner.os == 'Linux'
         run: sudo apt-get update -qq && sudo xargs apt-get install -y -qq graphviz < packages.txt
       - run: uv run pytest
+      - run: uv run pytest -m "long and not longest"
