@@ -48,6 +48,8 @@ class StageCache:
                 other = self._under_way.setdefault(key, mine := threading.Event())
             if other is mine:
                 try:
+                    if (found := self._find(key)) is not None:  # It came while the checkpoint waited.
+                        break
                     return self._computed(key, stage(*inputs, **services))
                 finally:
                     self._under_way.pop(key).set()

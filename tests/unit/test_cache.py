@@ -155,3 +155,15 @@ def test_reading_a_file_can_be_cancelled_though_it_reports_nothing():
         progress(0, "Reading")
         read_table(DATA / "loan.csv")
     assert reports == ["Reading"] * 2
+
+
+def test_a_stage_that_another_finished_during_the_wait_for_a_turn_is_not_computed_again():
+    cache, theirs = StageCache(400_000), []
+
+    def waiting_for_a_turn(*_):
+        with ThreadPoolExecutor(1) as pool:
+            theirs.append(pool.submit(cache.run, block, len(theirs)).result())
+
+    with repeating(waiting_for_a_turn) as progress:
+        progress(0, "Reading")
+        assert cache.run(block, 1) is theirs[1]
