@@ -65,9 +65,8 @@ class Run:
     check: Callable[[], tuple[Advice, ...]]
     label_advice: Advice | None  # about test labels that training never saw; never show the score without it
 
-    nbytes: ClassVar[float] = (
-        math.inf
-    )  # It holds a whole file, so the stage cache shares it only while in use.
+    # It holds a whole file, so the stage cache shares it only while in use.
+    nbytes: ClassVar[float] = math.inf
 
     @property
     def recipe(self) -> Recipe:

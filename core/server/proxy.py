@@ -87,10 +87,8 @@ async def proxy(host: str, port: int, inner_ports: Sequence[int]) -> AsyncIterat
             return await (_forward_socket if is_socket else _forward)(request, session, url)
         except aiohttp.WSServerHandshakeError as error:
             return web.Response(status=error.status)
-        except (
-            aiohttp.ClientError,
-            ConnectionError,
-        ):  # The process is starting again, or the visitor has left.
+        except (aiohttp.ClientError, ConnectionError):
+            # The process is starting again, or the visitor has left.
             return web.Response(status=503)
 
     application = web.Application()

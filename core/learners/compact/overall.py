@@ -41,7 +41,6 @@ _LEAST_NOISE = {False: 0.12, True: 0.05}  # for classes and numbers. Opinions wo
 _NOISE_PER_ROW = 5e-5  # The more rows there are, the more noise they overcome by themselves.
 _LEAST_SHARE = 0.01  # A smaller share of a class in a made-up row is left out.
 _WORTH_OF_A_PLAIN_ROOT = 0.004  # of the merit
-_WORTH_OF_RANKING = 1.0  # One point of AUC is worth this many of accuracy.
 
 
 def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Dataset, Ints]:
@@ -190,7 +189,7 @@ def _starting_with(column: int, mover: Mover) -> Ints:
 
 
 def _merit(tree: Tree, arrivals: Floats) -> float:
-    """The tree's accuracy and some of its mean AUC, on rows that bring these class weights to its nodes."""
+    """The tree's accuracy plus its mean AUC, on rows that bring these class weights to its nodes."""
     is_leaf, areas = tree.branches == 0, []
     rates, met = tree.statistics[is_leaf] / tree.weight[is_leaf, None], arrivals[is_leaf]
     for label in np.flatnonzero(met.any(axis=0)):
@@ -200,7 +199,7 @@ def _merit(tree: Tree, arrivals: Floats) -> float:
         )
         areas.append(inside @ (np.cumsum(outside) - outside / 2) / (inside.sum() * outside.sum() or 1))
     loss = tree.target.loss(met, tree.prediction[is_leaf]).sum() / met.sum()
-    return float(_WORTH_OF_RANKING * np.mean(areas) - loss)
+    return float(np.mean(areas) - loss)
 
 
 def overall_tree(
@@ -227,9 +226,8 @@ def overall_tree(
     shares = np.bincount(dataset.outcomes.classes[rows], dataset.outcomes.row_weights[rows], n_classes)
     objectives = ["errors" if target.has_means or len(rows) < _FEWEST_ROWS else "overall"]
     if objectives == ["overall"] and shares.max() >= (1 - RARE_SHARE) * shares.sum():
-        objectives.append(
-            "log_loss"
-        )  # The prediction hardly ever changes, so counting errors finds few splits.
+        # The prediction hardly ever changes, so counting errors finds few splits.
+        objectives.append("log_loss")
     for objective in objectives:
         plain = params.model_copy(update={"objective": objective})
         options.append(cache.run(search_tree, dataset, rows, plain, target, True, progress=progress))
