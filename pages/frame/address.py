@@ -26,11 +26,12 @@ def _place(parameters: Mapping[str, str]) -> tuple[str | None, ...]:
 
 def follow_the_browser() -> None:
     """Return to the step that an earlier address stood for. As after Undo, the later steps are kept."""
-    tab, current, mark = visit(), workspace(), st.query_params.get(_WENT_BACK)
-    if mark in (None, tab.went_back):
+    # Streamlit may stop the run at any of these three, so they come before the mark is used up.
+    tab, current, parameters = visit(), workspace(), st.query_params.to_dict()
+    if (mark := parameters.get(_WENT_BACK)) in (None, tab.went_back):
         return
     tab.went_back = mark
-    if (known := tab.addresses.get(_place(st.query_params.to_dict()))) is None:
+    if (known := tab.addresses.get(_place(parameters))) is None:
         return
     step, selected = known[0](), known[1]
 

@@ -2,18 +2,29 @@
 if (!window.gainlyNavigation) {
   window.gainlyNavigation = true;
   const push = history.pushState.bind(history);
-  // A page opens without parameters, and gets them a moment later. Back would stop at the bare address.
+  const isMarked = () => new URLSearchParams(location.search).has("back");
+  let walkedTo = null;
+
+  // A page opens without parameters and gets them a moment later, and a mark is soon taken off again.
+  // Neither is a new entry, or Back would stop there.
   history.pushState = (state, title, address) => {
-    const isBare = !location.search && new URL(address, location).pathname === location.pathname;
-    isBare ? history.replaceState(state, title, address) : push(state, title, address);
+    const wanted = new URL(address, location);
+    const isUnsettled = wanted.pathname === location.pathname && (!location.search || isMarked());
+    if (isUnsettled || wanted.href === walkedTo) return history.replaceState(state, title, address);
+    walkedTo = null;
+    push(state, title, address);
   };
-  // Streamlit hears of the move before this does, so it is told once more, with the mark.
-  const mark = (event) => {
-    if (!event.isTrusted) return;
-    const address = new URL(location);
+
+  const mark = () => {
+    if (isMarked()) return;
+    const address = new URL((walkedTo = location.href));
     address.searchParams.set("back", Date.now());
     history.replaceState(history.state, "", address);
-    dispatchEvent(new PopStateEvent("popstate", { state: history.state }));
   };
+  // The mark must be there before Streamlit hears of the move. Chromium calls a window's listeners in
+  // the order of their adding, and Streamlit's came first, so there an earlier event is needed.
   addEventListener("popstate", mark, true);
+  window.navigation?.addEventListener("currententrychange", (event) => {
+    if (event.navigationType === "traverse") mark();
+  });
 }

@@ -14,8 +14,18 @@ def test_a_double_click_acts_once(visit):
     expect(visitor.idle().page.get_by_text("step 2 of")).to_be_visible()
 
 
-def test_back_and_forward_walk_through_pages_and_edits(visit):
+SLOW_HISTORY = """() => {
+  const replace = history.replaceState.bind(history);
+  history.replaceState = (...entry) => {
+    for (const end = performance.now() + 150; performance.now() < end; );
+    replace(...entry);
+  };
+}"""
+
+
+def test_back_and_forward_walk_through_pages_and_edits_even_if_the_server_outruns_the_browser(visit):
     visitor = visit("?sample=weather-numeric")
+    visitor.page.evaluate(SLOW_HISTORY)
     algorithm = visitor.page.get_by_role("combobox", name="Algorithm")
     first = algorithm.input_value()
     visitor.choose("Algorithm", "CART")
