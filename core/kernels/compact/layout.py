@@ -26,6 +26,7 @@ class Problem(NamedTuple):
     amounts: Floats  # what a row adds to its class: its weight, or that times its number
     n_log_n: Floats
     log_choices: Floats  # (F,) the logarithm of the number of tests to choose from
+    has_shares: bool  # What a row's weight exceeds its amount by belongs to class 0.
 
 
 class Objective(NamedTuple):

@@ -22,6 +22,7 @@ from gainly.core.kernels.compact.two_way import (
     TWO_SUBTREES,
     Aim,
     best_test,
+    complete_shares,
     leaf_score,
     least_cost,
 )
@@ -72,6 +73,8 @@ def _add_up(problem: Problem, rows: Ints, sums: Floats) -> None:
         sums[problem.classes[row]] += problem.amounts[row]
         weight += problem.weights[row]
     sums[-2] = weight
+    if problem.has_shares:
+        complete_shares(sums)
 
 
 @helper
@@ -82,7 +85,7 @@ def _note_losses(problem: Problem, rows: Ints, unit_losses: Floats, losses: Floa
 
 
 @helper
-def _predict(sums: Floats, objective: Objective, unit_losses: Floats) -> None:
+def _predict(sums: Floats, objective: Objective, has_shares: bool, unit_losses: Floats) -> None:
     n_classes, weight = len(sums) - 2, max(sums[-2], 1e-300)
     if objective.measure == SQUARES:
         unit_losses[0], unit_losses[1] = -2 * sums[0] / weight, (sums[0] / weight) ** 2
@@ -94,6 +97,10 @@ def _predict(sums: Floats, objective: Objective, unit_losses: Floats) -> None:
     for k in range(n_classes if objective.measure == ENTROPY else 0):
         surprise = math.log((weight + smoothing) / (sums[k] + objective.prior[k]))
         unit_losses[k] = surprise + objective.error_weight * unit_losses[k]
+    if has_shares:
+        unit_losses[-1] = unit_losses[0]
+        for k in range(n_classes):
+            unit_losses[k] -= unit_losses[-1]
 
 
 @subroutine
@@ -271,7 +278,7 @@ def _go_down(
         if nodes[node, COLUMN] < 0:
             sums = layout.sums[node]
             _add_up(problem, rows[start:end], sums)
-            _predict(sums, objective, layout.unit_losses[node])
+            _predict(sums, objective, problem.has_shares, layout.unit_losses[node])
             _note_losses(problem, rows[start:end], layout.unit_losses[node], space.losses[0])
             score += leaf_score(sums, objective, problem.n_log_n) if end > start else 0.0
             space.work[0] += 3 * _STEPS_PER_MOVE * (end - start)

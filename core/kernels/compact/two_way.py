@@ -39,6 +39,15 @@ def least_cost(sums: Floats, costs: Floats) -> tuple[int, float]:
 
 
 @helper
+def complete_shares(sums: Floats) -> None:
+    """Give class 0 the weight that the other classes leave."""
+    rest = sums[-2]
+    for k in range(1, len(sums) - 2):
+        rest -= sums[k]
+    sums[0] = max(rest, 0.0)
+
+
+@helper
 def leaf_score(sums: Floats, objective: Objective, n_log_n: Floats) -> float:
     """A leaf's score. Under SQUARES it leaves out a term that is the same for every tree."""
     n_classes = len(sums) - 2
@@ -179,6 +188,8 @@ def best_test(
             listed[n + 1] = code
             n += bins[code, width - 2] > 0
         present, is_ordered = listed[1 : n + 1], problem.is_ordered[column]
+        for code in present[: n * (problem.has_shares and n_classes > 0)]:
+            complete_shares(bins[code])
         for k in range(width if number == 0 else 0):
             total[k] = 0.0
             for code in present:

@@ -31,11 +31,15 @@ from gainly.core.support.tolerances import TIE
 # With more rows, more classes or more cells, the real rows show a small tree all that it can learn.
 _MOST_ROWS, _MOST_CLASSES, _MOST_CELLS = 8_000, 12, 1_000_000
 _FEWEST_ROWS = 50
-_WORK = 5e7
+_LEAST_WORK, _MOST_WORK, _WORK_PER_CELL = 4e6, 2.5e7, 1_000  # of the first search
+_SHARE_FOR_ADAPTING, _SHARE_FOR_A_PLAIN_ROOT = 0.15, 0.3  # of that work, on top of it
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
 _PRICES = {ENTROPY: 0.3, SQUARES: 0.8}  # See `Objective.price`.
 _LEAST_ROWS = 7.0
-_ERROR_WEIGHTS = (1.0, 4.0)  # See `Objective.error_weight`. A tree is sought under each.
+_ERROR_WEIGHTS = (
+    1.0,
+    4.0,
+)  # See `Objective.error_weight`. A tree is sought under one, and adapted to the other.
 _LEAST_GAIN = 0.1  # of the impurity of one row. Chance alone gains about ten times as much.
 _LEAST_NOISE = {False: 0.12, True: 0.05}  # for classes and numbers. Opinions would blur a cleaner table.
 _NOISE_PER_ROW = 5e-5  # The more rows there are, the more noise they overcome by themselves.
@@ -43,22 +47,29 @@ _LEAST_SHARE = 0.01  # A smaller share of a class in a made-up row is left out.
 _WORTH_OF_A_PLAIN_ROOT = 0.004  # of the merit
 
 
-def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Dataset, Ints]:
-    """The made-up rows as a dataset that weighs as much as the real one. Each has a line for each class."""
-    codes, opinions = dataset.data.codes, teaching.opinions
+def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Dataset, Floats | None]:
+    """The made-up rows as a dataset that weighs as much as the real one, and the amounts of their classes.
+
+    A row has a line for each class but class 0, whose share is added to the weight of the row's first line.
+    """
+    codes, opinions, amounts = dataset.data.codes, teaching.opinions, None
     weights = dataset.outcomes.row_weights[teaching.bases]
     weights = weights * dataset.outcomes.row_weights[rows].sum() / weights.sum()
     if dataset.outcomes.by_variance:
         lines = np.arange(len(weights))
         outcomes = Outcomes(np.zeros(len(lines), np.int32), weights, opinions[:, 0])
     else:
-        lines, classes = np.nonzero(opinions > _LEAST_SHARE)
-        outcomes = Outcomes(classes, weights[lines] * opinions[lines, classes])
+        has_line = opinions > _LEAST_SHARE
+        shares = opinions * has_line * weights[:, None]
+        has_line[:, 0] = ~has_line[:, 1:].any(axis=1)
+        lines, classes = np.nonzero(has_line)
+        amounts = shares[lines, classes] * (classes > 0)
+        outcomes = Outcomes(classes, amounts + shares[lines, 0] * (np.diff(lines, prepend=-1) > 0))
     narrow, wide = (np.empty((len(block), len(lines)), block.dtype) for block in (codes.narrow, codes.wide))
     for column, slot in enumerate(codes.slot.tolist()):
         (narrow if slot >= 0 else wide)[max(slot, ~slot)] = codes.of(column)[teaching.sources[column]][lines]
     data = dataset.data._replace(codes=codes._replace(narrow=narrow, wide=wide))
-    return replace(dataset, data=data, outcomes=outcomes), np.arange(len(lines))
+    return replace(dataset, data=data, outcomes=outcomes), amounts
 
 
 def _noise(dataset: Dataset, rows: Ints, teaching: Teaching) -> float:
@@ -129,10 +140,13 @@ def _taught_tree(
 ) -> SearchedTree | None:
     """None if the made-up rows would undo a forced split, which only real rows can keep."""
     held, lost = held_nodes(dataset, rows, params.forced, target)
-    made_up, lines = _taught_rows(dataset, rows, teaching)
-    binned = binned_rows(made_up, lines, held_codes(held, dataset), 1.0, has_whole_weights=False)
-    by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
-    total, noise = by_class.sum(), _noise(dataset, rows, teaching)
+    made_up, amounts = _taught_rows(dataset, rows, teaching)
+    classes, weights = made_up.outcomes.classes, made_up.outcomes.row_weights
+    lines = np.arange(len(classes))
+    binned = binned_rows(made_up, lines, held_codes(held, dataset), 1.0, amounts)
+    total, noise = weights.sum(), _noise(dataset, rows, teaching)
+    by_class = np.bincount(classes, amounts, binned.n_classes)
+    by_class[0] = total - by_class[1:].sum()
     measure, unit = SQUARES if target.has_means else ENTROPY, total / len(rows)
     min_leaf = max(params.min_leaf or 0.0, min(_LEAST_ROWS * noise * unit, total / 40), TIE)
     prior = np.maximum(by_class / total, TIE)
@@ -146,11 +160,17 @@ def _taught_tree(
         TIE * total,
     )
 
-    def sought(objective: Objective, root: int | None = None) -> SearchedTree | None:
-        mover = Mover(binned, objective, most_depth(params))
-        skeleton = skeleton_of(held, binned, mover)
-        start = skeleton if root is None else _starting_with(root, mover)
-        nodes = Search(mover, max(params.max_leaves or 1, n_leaves(skeleton)), _WORK, progress).run(start)
+    work = min(max(_WORK_PER_CELL * binned.problem.by_row.size, _LEAST_WORK), _MOST_WORK)
+    skeleton = skeleton_of(held, binned, Mover(binned, usual, most_depth(params)))
+    most_leaves = max(params.max_leaves or 1, n_leaves(skeleton))
+
+    def search(objective: Objective, share_of_the_work: float = 1.0) -> Search:
+        return Search(
+            Mover(binned, objective, most_depth(params)), most_leaves, share_of_the_work * work, progress
+        )
+
+    def finished(nodes: Ints, objective: Objective) -> SearchedTree | None:
+        nodes = nodes.copy()
         nodes[0, HELD] = skeleton[0, HELD]
         nodes = supported(nodes, binned, dataset, rows, max(params.min_leaf or 0.0, min_leaf / 2))
         if np.count_nonzero(nodes[:, HELD]) != np.count_nonzero(skeleton[:, HELD]):
@@ -161,17 +181,23 @@ def _taught_tree(
 
     @once
     def merit(option: SearchedTree) -> float:
-        tally = Tally(made_up.outcomes.classes, made_up.outcomes.row_weights)
-        return _merit(option.tree, route(option.tree, made_up.data.codes, lines, tally).arrivals)
+        assert amounts is not None
+        tallies = Tally(classes, amounts), Tally(0 * classes, weights - amounts)
+        own, rest = (route(option.tree, made_up.data.codes, lines, tally).arrivals for tally in tallies)
+        return _merit(option.tree, own + rest)
 
     if target.has_means:
-        return sought(usual)
-    options = (sought(usual._replace(error_weight=weight)) for weight in _ERROR_WEIGHTS)
+        return finished(search(usual).run(skeleton), usual)
+    mild, strict = (usual._replace(error_weight=weight) for weight in _ERROR_WEIGHTS)
+    nodes = search(mild).run(skeleton)
+    options = finished(nodes, mild), finished(search(strict, _SHARE_FOR_ADAPTING).improved(nodes), strict)
     best = max(filter(None, options), key=merit, default=None)
     if best is None or best.nodes[0, HELD] or best.tree.n_leaves < 3:
         return best
-    strongest = _strongest_column(Mover(binned, usual, 1))
-    plainer = sought(best.objective, strongest) if strongest not in (-1, best.nodes[0, COLUMN]) else None
+    if (strongest := _strongest_column(mover := Mover(binned, usual, 1))) in (-1, best.nodes[0, COLUMN]):
+        return best
+    nodes = search(best.objective, _SHARE_FOR_A_PLAIN_ROOT).run(_starting_with(strongest, mover))
+    plainer = finished(nodes, best.objective)
     return plainer if plainer and merit(plainer) > merit(best) - _WORTH_OF_A_PLAIN_ROOT else best
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gainly.core.kernels.compact.layout import COLUMN, LINE, MOST_BINS, Problem
 from gainly.core.preparing.encode import Dataset
-from gainly.core.support.arrays import Ints, Numbers
+from gainly.core.support.arrays import Floats, Ints, Numbers
 
 _TAILS = 2.0 ** -np.arange(8, 14)  # A rare event often lies at one end of a column.
 _CUT_SHARES = np.concatenate([_TAILS[::-1], np.arange(1, 128) / 128, 1 - _TAILS])
@@ -37,7 +37,7 @@ class BinnedRows:
 
     @property
     def nbytes(self) -> int:
-        return sum(part.nbytes for part in (*self.problem, *self.bin_of))
+        return sum(np.asarray(part).nbytes for part in (*self.problem, *self.bin_of))
 
 
 def number_bins(weights: Numbers, held_cuts: Sequence[int]) -> Ints:
@@ -80,11 +80,12 @@ def binned_rows(
     rows: Ints,
     held_codes: Mapping[int, Sequence[int]],
     subset_factor: float,
-    has_whole_weights: bool = True,
+    amounts: Floats | None = None,
 ) -> BinnedRows:
     """Merging equal rows also makes a weight of 3 the very same as three rows.
 
-    Past the first few, each value of a category counts `subset_factor` times among the choices.
+    Past the first few, each value of a category counts `subset_factor` times among the choices. With
+    `amounts`, only that much of a row's weight belongs to its class, and the rest to class 0.
     """
     codes, outcomes = dataset.data.codes, dataset.outcomes[rows]
     n_columns, weights = len(dataset.features), outcomes.row_weights
@@ -100,14 +101,12 @@ def binned_rows(
         )
     cells[:, 0], cells[:, 1] = np.divmod(outcomes.classes, 256)
     _, first, merged = np.unique(cells.view(f"V{n_columns + 2}")[:, 0], True, True)
-    amounts = weights
+    has_shares, amounts = amounts is not None, weights if amounts is None else amounts
     if outcomes.numbers is not None:
         distances = outcomes.numbers - np.average(outcomes.numbers, weights=weights)
         amounts = weights * distances / (math.sqrt(np.average(distances**2, weights=weights)) or 1)
-    by_row, counts = (
-        np.ascontiguousarray(cells[first, 2:]),
-        np.arange(min(weights.sum() + 1.0, _TABLED_LOGS) if has_whole_weights else 1.0),
-    )
+    by_row = np.ascontiguousarray(cells[first, 2:])
+    counts = np.arange(1.0 if has_shares else min(weights.sum() + 1.0, _TABLED_LOGS))
     problem = Problem(
         by_row,
         np.ascontiguousarray(by_row.T),
@@ -118,5 +117,6 @@ def binned_rows(
         np.bincount(merged, amounts).astype(float),
         counts * np.log(np.maximum(counts, 1)),
         np.array(log_choices),
+        has_shares,
     )
     return BinnedRows(problem, tuple(bin_of), dataset.data.n_classes, subset_factor)

@@ -161,6 +161,16 @@ class Search:
             top = top + 1 if best is before else 1
         return best.nodes
 
+    def improved(self, nodes: Ints) -> Ints:
+        """Adapt a tree that is good under a like objective, until a round fails."""
+        best, leaf_price = self._resized(nodes)
+        while self._has_work_left():
+            found, leaf_price = self._resized(self._round(best.nodes, leaf_price))
+            if found.score > best.score - self._tie:
+                break
+            best = found
+        return best.nodes
+
     def run(self, skeleton: Ints) -> Ints:
         """Improve the best starting tree until a round fails, then the next best, and so on."""
         starts = [self._start(skeleton, 0)]

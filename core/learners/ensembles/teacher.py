@@ -15,19 +15,22 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.progress import Progress
 
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
-_MADE_UP_ROWS, _MOST_PER_ROW, _MOST_CELLS = 20_000, 60, 600_000
-_MOST_SEARCHED, _SHARE_SWAPPED = 1_500, 0.5
-_TREES, _MIN_LEAF, _ROUNDS = 60, 3, 140
+_MOST_PER_ROW, _MOST_CELLS = 60, 600_000
+_MOST_SEARCHED, _SHARE_SWAPPED = 1_000, 0.5
+_MIN_LEAF, _ROUNDS = 3, 140
 
 
 class _Settings(NamedTuple):
+    made_up_rows: int
     neighbours: int
+    trees: int  # of the forest
     rate: float  # of the boosting...
     leaves: int  # ...and of each of its trees
     share_of_boosting: float
 
 
-_FOR_CLASSES, _FOR_NUMBERS = _Settings(10, 0.05, 4, 0.85), _Settings(60, 0.04, 8, 0.7)
+_FOR_CLASSES = _Settings(10_000, 10, 30, 0.05, 4, 0.85)
+_FOR_NUMBERS = _Settings(20_000, 60, 60, 0.04, 8, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +69,8 @@ def _neighbours(cells: Ints, is_ordered: Flags, most: int, random: np.random.Ran
 def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
     binning, random, outcomes = Binning.of(dataset), np.random.RandomState(0), dataset.outcomes[rows]
     real, n_rows, n_classes = binning.of_the_dataset()[:, rows], len(rows), dataset.data.n_classes
-    n_made = min(_MADE_UP_ROWS, _MOST_PER_ROW * n_rows, max(_MOST_CELLS // len(real), n_rows))
     settings = _FOR_NUMBERS if outcomes.by_variance else _FOR_CLASSES
+    n_made = min(settings.made_up_rows, _MOST_PER_ROW * n_rows, max(_MOST_CELLS // len(real), n_rows))
     near = _neighbours(real, dataset.data.codes.is_ordered, settings.neighbours, random)
     bases = np.concatenate([np.arange(n_rows), np.resize(random.permutation(n_rows), n_made)])
     partners = near[bases, random.randint(near.shape[1], size=len(bases))]
@@ -75,7 +78,7 @@ def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
     is_swapped[:, :n_rows] = False
     sources = np.where(is_swapped, partners, bases)
     cells = binning.cells(real, np.take_along_axis(real, sources, axis=1))
-    by_forest = forest(cells, outcomes, n_classes, _TREES, _MIN_LEAF, progress).values
+    by_forest = forest(cells, outcomes, n_classes, settings.trees, _MIN_LEAF, progress).values
     by_boosting = boosting(
         cells, outcomes, n_classes, _ROUNDS, settings.rate, settings.leaves, progress
     ).values
