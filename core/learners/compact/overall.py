@@ -31,7 +31,8 @@ from gainly.core.support.tolerances import TIE
 # With more rows, more classes or more cells, the real rows show a small tree all that it can learn.
 _MOST_ROWS, _MOST_CLASSES, _MOST_CELLS = 8_000, 12, 1_000_000
 _FEWEST_ROWS = 50
-_LEAST_WORK, _MOST_WORK, _WORK_PER_CELL = 4e6, 2.5e7, 1_000  # of the first search
+# The first search gets its work by the made-up cells that differ, and on a larger table by the real ones.
+_LEAST_WORK, _USUAL_WORK, _MOST_WORK, _WORK_PER_CELL = 4e6, 2.5e7, 1.5e8, 1_500
 _SHARE_FOR_ADAPTING, _SHARE_FOR_A_PLAIN_ROOT = 0.15, 0.3  # of that work, on top of it
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
 _PRICES = {ENTROPY: 0.3, SQUARES: 0.8}  # See `Objective.price`.
@@ -129,6 +130,11 @@ def _without_idle_splits(
     return kept[0][0]
 
 
+def _work_for(made_up: BinnedRows, real_cells: int) -> float:
+    usual = min(_WORK_PER_CELL * made_up.problem.by_row.size, _USUAL_WORK)
+    return max(_LEAST_WORK, usual, min(_WORK_PER_CELL * real_cells, _MOST_WORK))
+
+
 def _taught_tree(
     dataset: Dataset,
     rows: Ints,
@@ -160,7 +166,7 @@ def _taught_tree(
         TIE * total,
     )
 
-    work = min(max(_WORK_PER_CELL * binned.problem.by_row.size, _LEAST_WORK), _MOST_WORK)
+    work = _work_for(binned, len(rows) * len(dataset.features))
     skeleton = skeleton_of(held, binned, Mover(binned, usual, most_depth(params)))
     most_leaves = max(params.max_leaves or 1, n_leaves(skeleton))
 
