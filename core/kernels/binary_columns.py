@@ -110,6 +110,7 @@ def score_flags(
     logs: Floats,
     work: FlagCounts,
     scores: Scores,
+    wants_gain_only: bool,
 ) -> None:
     """Score the binary columns. Those that have only one value at the node are left as they are."""
     _count(bins.flags, rows, row_class, weights, work)
@@ -119,14 +120,14 @@ def score_flags(
     for i in range(len(varying)):
         column, raised = bins.flagged[varying[i]], work.sums[0, varying[i]]
         other = node.weight - raised
-        terms = x_log_x(raised, logs, node.tolerance) + x_log_x(other, logs, node.tolerance)
         after = weighted_impurity(raised, work.sums[1, i], rule, logs)
         after += weighted_impurity(other, work.sums[2, i], rule, logs)
         has_room = counts_empty_branches(rule) | (rule.min_leaf - min(raised, other) < node.tolerance)
         scores.verdict[column] = ELIGIBLE if has_room else TOO_FEW_ROWS
-        keep_score(
-            scores, column, gain_per_row(node.impurity - after, node), 0.0, weight_term - terms, node, rule
-        )
+        scores.gain[column] = scores.score[column] = gain = gain_per_row(node.impurity - after, node)
+        if not wants_gain_only:
+            terms = x_log_x(raised, logs, node.tolerance) + x_log_x(other, logs, node.tolerance)
+            keep_score(scores, column, gain, 0.0, weight_term - terms, node, rule)
         if rule.two_way:
             scores.n_members[column], at = 2, scores.member_start[column]
             scores.members[at], scores.members[at + 1] = 0, 3

@@ -4,6 +4,8 @@ A first pass gives each cut an upper bound without taking a logarithm. A second 
 own arithmetic, only the cuts whose bound leaves them a chance. So the choice is that of scoring them all.
 """
 
+import math
+
 import numpy as np
 
 from gainly.core.kernels.compile import helper
@@ -149,18 +151,23 @@ def best_cut(
     by_class: Floats,
     bounds: Floats,
     trace: Floats,
+    must_pay: bool,
 ) -> tuple[float, float, int, int, int, int]:
     """Return its gain, its sum of w log w over the two sides, the number of admissible cuts, the codes on
     either side of it, and the side of the missing values.
 
     A cut replaces an earlier one only if it is better by more than a tie. The search may start from a floor
     near the highest bound, provided that the first cut above the floor clears it by that much.
+
+    If it `must_pay` J48's penalty for the number of cuts, and the bounds show that none can, none is sought.
     """
     known, lefts, turns = by_class[1], by_class[2][: node.n_present], 1 + (span[2] > span[1])
     cuts, highest = 0, 0.0
     for turn in range(turns):
         bounded = _bound_cuts(entries, span, turn, node, rule, logs, numbers, by_class, bounds[turn])
         cuts, highest = cuts + bounded[0], max(highest, bounded[1])
+    if must_pay and cuts and highest < math.log2(cuts):
+        return 0.0, 0.0, cuts, -1, -1, 1
     floor = _NEARLY_BEST * highest / node.weight - 4 * rule.tie
     best, best_left, best_at, best_turn = 0.0, 0.0, -1, 0
     for has_floor in range(int(floor > rule.tie and not len(trace)) if cuts or len(trace) else -1, -1, -1):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, kernel, lean_kernel
+from gainly.core.kernels.decisions import n_branches
 from gainly.core.kernels.layout import Codes, Data, Frontier, Tests
 from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.support.arrays import Floats, Ints
@@ -147,9 +148,7 @@ def partition(
     `ahead` is empty, or holds the weight of further rows that each branch has already.
     The branches given are the `first`, and as many after it as keep all their rows within `room`.
     """
-    has_two = not math.isnan(tests.threshold[node]) or tests.subset[node, 1] > tests.subset[node, 0]
-    missing = tests.missing[node]
-    branches = 2 if has_two else max(codes.n_values[tests.column[node]], missing + 1)
+    missing, branches = tests.missing[node], n_branches(codes, tests, node)
     branch_of = np.empty(len(rows), np.int32)
     find_branches(codes, tests, node, rows, branch_of)
     for i in range(len(rows) if missing >= 0 else 0):

@@ -15,6 +15,7 @@ from gainly.core.kernels.partition import (
     total_of,
     weigh_classes,
 )
+from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import EPSILON
 
@@ -62,19 +63,20 @@ def _estimated_errors(class_weights: Floats, rule: ErrorPruning) -> float:
 
 
 @helper
-def _weigh_complete(
-    classes: Ints, rows: Ints, weights: Floats, complete: Flags, class_weights: Floats
-) -> float:
-    for k in range(len(class_weights)):
-        class_weights[k] = 0.0
-    last, total = 0, 0.0
+def _weigh_all_and_complete(
+    classes: Ints, rows: Ints, weights: Floats, complete: Flags, of_all: Floats, of_complete: Floats
+) -> None:
+    for k in range(len(of_all)):
+        of_all[k] = of_complete[k] = 0.0
+    last, total, part = 0, 0.0, 0.0  # Rows come class by class, so the sums can stay in registers.
     for i in range(len(rows)):
+        fetch_cell(classes, rows, i)
         row = np.uint32(rows[i])
         if classes[row] != last:
-            class_weights[last], total, last = class_weights[last] + total, 0.0, classes[row]
-        total += weights[i] * complete[row]
-    class_weights[last] += total
-    return total_of(class_weights)
+            of_all[last], of_complete[last], last = total, part, classes[row]
+            total, part = of_all[last], of_complete[last]
+        total, part = total + weights[i], part + weights[i] * complete[row]
+    of_all[last], of_complete[last] = total, part
 
 
 @interpretable
@@ -103,8 +105,9 @@ def prune_by_errors(
         step, node, rows, weights, done = stack.pop()
         first, branches = nodes.first_child[node], nodes.branches[node]
         if step == visit and not done:
-            weigh_classes(data.classes, rows, weights, nodes.statistics[node])
-            settled_weight[node] = _weigh_complete(data.classes, rows, weights, rule.complete, settled[node])
+            statistics = nodes.statistics[node]
+            _weigh_all_and_complete(data.classes, rows, weights, rule.complete, statistics, settled[node])
+            settled_weight[node] = total_of(settled[node])
             if nodes.stop[node]:
                 estimate[node] = _estimated_errors(nodes.statistics[node], rule)
                 continue

@@ -35,9 +35,11 @@ from gainly.core.kernels.layout import (
 )
 from gainly.core.kernels.ordering import keep_winner
 from gainly.core.kernels.prefetch import fetch_cell
+from gainly.core.recipe.criteria import GAIN_RATIO_CODE
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 AVERAGE_SLACK = 1e-3  # To J48, a gain this far below the average still counts as average.
+WINNER_ONLY = -2  # in place of a traced column: the figures of those that are no candidates are not wanted
 _ROUNDING = 2.3e-16
 
 
@@ -111,7 +113,8 @@ def _score_columns(
     for column in range(len(scores.verdict)):
         scores.verdict[column] = ONE_VALUE
     if len(bins.flagged):
-        score_flags(bins, rows, row_class, weights, totals, whole, rule, logs, work.flags, scores)
+        by_gain = traced == WINNER_ONLY and rule.criterion != GAIN_RATIO_CODE
+        score_flags(bins, rows, row_class, weights, totals, whole, rule, logs, work.flags, scores, by_gain)
     side, n_keys = gather_bins(bins, rows, row_class, weights, n_present, work.gathered)
     keys = work.gathered.keys[side][: max(n_keys, 0)]
 
@@ -151,6 +154,7 @@ def _score_columns(
                     by_class,
                     work.bounds,
                     column_trace,
+                    rule.j48 and traced == WINNER_ONLY,
                 )
                 scores.n_members[column] = lists_missing
                 if lists_missing:
@@ -171,7 +175,7 @@ def _score_columns(
         scores.verdict[column] = verdict = (
             ELIGIBLE if counts_empty_branches(rule) and not is_number else verdict
         )
-        if verdict != ONE_VALUE:
+        if verdict == ELIGIBLE or (verdict != ONE_VALUE and traced != WINNER_ONLY):
             spread = weight_term - terms - x_log_x(weight - node.known, logs, tolerance)
             keep_score(scores, column, gain, penalty, spread, node, rule)
 

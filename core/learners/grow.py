@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainly.core.i18n.messages import msg
+from gainly.core.kernels.decisions import stop_without_gain
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.forcing import Decisions, Forcing, LostChoice
 from gainly.core.learners.levels import Batch, Levels
@@ -19,6 +20,8 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import EPSILON, TIE
 
+_LACKS_OF_GAIN = np.array([StopReason.NO_CANDIDATE, StopReason.NO_GAIN, StopReason.MIN_GAIN], np.int64)
+
 
 @dataclass(frozen=True, eq=False)
 class GrownTree:
@@ -28,14 +31,6 @@ class GrownTree:
     @cached_property
     def nbytes(self) -> int:
         return self.tree.nbytes
-
-
-def _first_that_holds(reasons: dict[StopReason, Flags | bool], stop: Ints) -> Ints:
-    """Give each node that has no reason to stop yet the first one that holds for it."""
-    for reason, holds in reasons.items():
-        if holds is not False:
-            stop[holds & (stop == 0)] = int(reason)
-    return stop
 
 
 def _reasons_to_stop(target: Target, statistics: Floats, depth: int, params: TreeParams) -> Ints:
@@ -49,19 +44,18 @@ def _reasons_to_stop(target: Target, statistics: Floats, depth: int, params: Tre
         StopReason.DEPTH: params.max_depth is not None and depth >= params.max_depth,
         StopReason.TOO_FEW_ROWS: least - weight > target.tolerance,
     }
-    return _first_that_holds(reasons, np.zeros(len(weight), np.int64))
+    stop = np.zeros(len(weight), np.int64)
+    for reason, holds in reversed(reasons.items()):  # The first that holds is the one that stays.
+        if holds is not False:
+            stop[holds] = reason.value
+    return stop
 
 
 def _choose_splits(splitter: Splitter, level: Frontier, stop: Ints, params: TreeParams) -> Decisions:
     best_splits = splitter.best_splits(level, np.flatnonzero(stop == 0))
-    reasons: dict[StopReason, Flags | bool] = {
-        StopReason.NO_CANDIDATE: best_splits.candidates == 0,
-        StopReason.NO_GAIN: best_splits.column < 0,
-        StopReason.MIN_GAIN: best_splits.gain < (params.min_gain or 0) - TIE,
-    }
-    stop = _first_that_holds(reasons, stop)
-    column, threshold = np.where(stop, -1, best_splits.column), np.full(len(stop), np.nan)
-    cut = np.flatnonzero((column >= 0) & (best_splits.below >= 0))
+    stop_without_gain(best_splits, (params.min_gain or 0) - TIE, _LACKS_OF_GAIN, stop)
+    column, threshold = best_splits.column, np.full(len(stop), np.nan)
+    cut = np.flatnonzero(best_splits.below >= 0)
     threshold[cut] = splitter.thresholds(column[cut], best_splits.below[cut], best_splits.above[cut])
     tests = splitter.tests(column, threshold, level.start[:-1], best_splits.n_members, best_splits.members)
     return Decisions(tests, stop, np.zeros(len(stop), bool))

@@ -9,11 +9,12 @@ import numpy as np
 from gainly.core.host.cores import on_idle_cores
 from gainly.core.kernels.binary_columns import FlagCounts
 from gainly.core.kernels.categories import Values
+from gainly.core.kernels.decisions import complete_tests, count_branches
 from gainly.core.kernels.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
 from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, last_values_within, split_frontier
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
-from gainly.core.kernels.scan import Scratch, find_best_splits
+from gainly.core.kernels.scan import WINNER_ONLY, Scratch, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.binning import LARGEST, midpoint, midpoints
 from gainly.core.preparing.encode import Dataset
@@ -106,7 +107,9 @@ class Splitter(ABC):
         return BestSplits._make([np.full(n, -1), np.zeros(n), *np.zeros((4, n), np.int64), members])
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
-        self._score(level, nodes, self._blank_scores(), -1, _NO_TRACE, best := self._blank_splits(level))
+        self._score(
+            level, nodes, self._blank_scores(), WINNER_ONLY, _NO_TRACE, best := self._blank_splits(level)
+        )
         return best
 
     def scores_at(self, node: Frontier, traced: int = -1) -> CandidateScores:
@@ -129,28 +132,21 @@ class Splitter(ABC):
         return below, class_weights if n_children == len(class_weights) else class_weights[:n_children].copy()
 
     def tests(self, column: Ints, threshold: Floats, start: Ints, n_members: Ints, members: Ints) -> Tests:
-        """Build tests from the kernels' results. A node's last member may stand for its missing values."""
-        codes, is_cut = self._codes, ~np.isnan(threshold)
-        missing, n_members = np.full(len(column), -1), n_members * (column >= 0)
-        if len(keeping := np.flatnonzero(codes.keeps_missing[column] & (column >= 0))):
-            if not self.rules.two_way:
-                missing[keeping] = np.where(is_cut[keeping], -1, codes.n_values[column[keeping]])
-            keeping = keeping[n_members[keeping] > 0]
-            last = members[start[keeping] + n_members[keeping] - 1]
-            missing[keeping] = np.where(last >> 1 == codes.n_values[column[keeping]], last & 1, -1)
-        return Tests(
-            column, threshold, np.stack([start, start + n_members * ~is_cut], axis=1), members, missing
-        )
+        subset, missing = np.empty((len(column), 2), np.int64), np.empty(len(column), np.int64)
+        tests = Tests(column, threshold, subset, members, missing)
+        complete_tests(self._codes, self.rules.two_way, start, n_members, tests)
+        return tests
 
     def n_branches(self, tests: Tests) -> Ints:
-        n_values = np.append(self._codes.n_values + self._codes.keeps_missing, 0)  # A leaf's column is -1.
-        is_two_way = (tests.column >= 0) & (self.rules.two_way | ~np.isnan(tests.threshold))
-        return np.where(is_two_way, 2, n_values[tests.column])
+        count_branches(self._codes, tests, branches := np.empty(len(tests.column), np.int64))
+        return branches
 
     def test_of(self, column: int, threshold: float, members: Ints) -> Tests:
         """Build the test of a single node."""
         one = np.ones(1, np.int64)
-        return self.tests(column * one, threshold * np.ones(1), 0 * one, len(members) * one, members)
+        return self.tests(
+            column * one, threshold * np.ones(1), 0 * one, len(members) * one, members.astype(np.int64)
+        )
 
     @cached_property
     def _is_date(self) -> Flags:
@@ -239,7 +235,7 @@ class _ClassSplitter(Splitter):
             scores = self._blank_scores()
             scratch = self._scratches[thread] = self._scratches.get(thread) or self._scratch()
             for lot in lots if n_threads > 1 else [nodes]:
-                find_best_splits(data, self.rules, level, lot, scratch, scores, -1, _NO_TRACE, best)
+                find_best_splits(data, self.rules, level, lot, scratch, scores, WINNER_ONLY, _NO_TRACE, best)
 
         on_idle_cores(work)
         return best

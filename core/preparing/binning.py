@@ -37,17 +37,19 @@ def is_finite(numbers: Numbers) -> Flags:
     return np.asarray(np.abs(numbers) < LARGEST)
 
 
-def bin_codes(numbers: Numbers, edges: Sequence[float]) -> Ints:
-    """Each number's bin; a missing one gets the code after the last bin."""
+def bin_codes(numbers: Numbers, edges: Sequence[float], out: Ints | None = None) -> Ints:
+    """Each number's bin; a missing one gets the code after the last bin. `out` takes them as bytes."""
     whole = numbers.dtype.kind != "f"
     codes: Ints
     if 0 < len(edges) <= _EDGES_TO_COMPARE:
         bounds = [math.floor(edge) if whole else edge for edge in edges]
-        codes = (numbers > bounds[0]).view(np.uint8)
+        codes = np.greater(numbers, bounds[0], out=None if out is None else out.view(bool)).view(np.uint8)
         for bound in bounds[1:]:
             codes += (numbers > bound).view(np.uint8)
-    else:
+    elif out is None:
         codes = np.searchsorted(edges, numbers)
+    else:
+        out[:], codes = np.searchsorted(edges, numbers), out
     if not whole:
         codes[np.isnan(numbers)] = len(edges) + 1
     return codes

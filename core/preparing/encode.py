@@ -1,7 +1,8 @@
-"""Encode the training rows as integers, one column at a time, and lay them out for the kernels."""
+"""Encode the training rows as integers, by the column or the block, and lay them out for the kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress, groupby
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import pandas as pd
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Bins, Codes, Data
 from gainly.core.kernels.pack import pack_flags, pack_rows
-from gainly.core.preparing.features import Feature, NumberFeature
+from gainly.core.preparing.binning import bin_codes
+from gainly.core.preparing.features import BinnedFeature, Feature, NumberFeature
 from gainly.core.preparing.information import n_log_n
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.preparing.specs import FeatureSpec, learn_feature
@@ -25,6 +27,9 @@ from gainly.core.support.tolerances import EPSILON
 
 MANY_VALUED_SHARE = 0.3  # To J48, a category with this many values per row is many-valued.
 _MOST_BIN_CLASS_PAIRS = 20_000_000  # Past this, columns are sorted at each node instead of counted.
+_FEWEST_FLAGS = 8  # Fewer are counted more quickly among the other columns than by their bits.
+_FEWEST_IN_A_BLOCK = 8
+_NO_NUMBERS = np.empty(0)
 _LARGEST_TARGET = 1e100
 _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess only makes counting quicker.
 
@@ -33,7 +38,7 @@ _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess on
 class EncodedColumn:
     feature: Feature
     codes: Ints
-    numbers: Floats = field(default_factory=lambda: np.empty(0))  # ascending, if the feature has thresholds
+    numbers: Floats = field(default_factory=lambda: _NO_NUMBERS)  # ascending, if the feature has thresholds
 
     @property
     def n_values(self) -> int:
@@ -87,16 +92,56 @@ def encode_column(asked: FeatureSpec, column: Column, rows: Ints, outcomes: Outc
     return EncodedColumn(feature, shrunk(codes), values.astype(np.float64))
 
 
-def lay_out(columns: Sequence[EncodedColumn], n_rows: int, n_classes: int) -> Codes:
+@dataclass(frozen=True, eq=False)
+class EncodedBlock:
+    codes: Ints  # (columns, rows)
+    columns: tuple[EncodedColumn, ...]  # whose codes are its lines
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.columns) * self.columns[0].nbytes
+
+
+def _shared_bins(asked: FeatureSpec) -> object:
+    """What columns must have in common to be binned as a block; None if this one learns from its rows."""
+    spec = asked.spec
+    is_fixed = (
+        asked.type.is_numeric and spec.edges and len(spec.edges) < 255 and not (spec.bins or spec.fill_with)
+    )
+    return (asked.type_key, spec, asked.markers, asked.notation) if is_fixed else None
+
+
+def encode_block(
+    specs: Sequence[FeatureSpec], columns: Sequence[Column], rows: Ints, outcomes: Outcomes
+) -> EncodedBlock:
+    """Encode columns that have the same fixed edges."""
+    feature = learn_feature(specs[0], columns[0], outcomes)
+    assert isinstance(feature, BinnedFeature)
+    block = np.empty((len(specs), len(rows)), np.uint8)
+    for line, column in zip(block, columns, strict=True):
+        bin_codes(feature.numbers(_cells_of(column, rows)), feature.edges, line)
+    features = (replace(feature, name=asked.name) for asked in specs)
+    return EncodedBlock(block, tuple(map(EncodedColumn, features, block)))
+
+
+def _stacked(columns: Iterable[EncodedColumn], n_rows: int, dtype: type) -> Ints:
+    lines = [column.codes for column in columns]
+    return np.array(lines, dtype).reshape(len(lines), n_rows)
+
+
+def lay_out(
+    columns: Sequence[EncodedColumn], n_rows: int, n_classes: int, block: Ints | None = None
+) -> Codes:
+    """A `block` that holds all the columns' codes already is used as it is."""
     n_values = np.array([column.n_values for column in columns], np.int64)
     narrow = np.array([column.codes.dtype == np.uint8 for column in columns], bool)
     narrow &= np.cumsum((n_values + 1) * narrow) * n_classes <= _MOST_BIN_CLASS_PAIRS
     slot = np.where(narrow, np.cumsum(narrow) - 1, ~(np.cumsum(~narrow) - 1))
-    blocks = np.empty((narrow.sum(), n_rows), np.uint8), np.empty(((~narrow).sum(), n_rows), np.int32)
-    for column, place in zip(columns, slot.tolist(), strict=True):
-        blocks[place < 0][max(place, ~place)] = column.codes
     return Codes(
-        *blocks,
+        block
+        if block is not None and narrow.all()
+        else _stacked(compress(columns, narrow), n_rows, np.uint8),
+        _stacked(compress(columns, ~narrow), n_rows, np.int32),
         slot,
         n_values,
         np.array([column.feature.has_thresholds for column in columns], bool),
@@ -117,6 +162,7 @@ def _bins(codes: Codes) -> Bins:
     n_rows, narrow = codes.narrow.shape[1], codes.slot >= 0
     is_flag = narrow & ~codes.is_number & (codes.n_values == 2)
     is_flag[narrow] &= codes.narrow.max(axis=1, initial=0) < 2
+    is_flag &= is_flag.sum() >= _FEWEST_FLAGS
     listed, commonest, size = narrow & ~is_flag, np.zeros(len(narrow), np.int64), 0
     for column in np.flatnonzero(listed):
         cells = codes.narrow[codes.slot[column]]
@@ -214,16 +260,18 @@ def encode_target(
     )
 
 
-def assemble(rows: Ints, target: EncodedTarget, columns: Sequence[EncodedColumn]) -> Dataset:
+def assemble(rows: Ints, target: EncodedTarget, parts: Sequence[EncodedColumn | EncodedBlock]) -> Dataset:
+    columns = [own for part in parts for own in (part.columns if isinstance(part, EncodedBlock) else [part])]
     outcomes, n_classes = target.outcomes, max(1, len(target.feature.values))
     for column in columns:
         limits.VALUE_CLASS_PAIRS.check(column.n_values * n_classes, column=column.feature.name)
-    codes, weight = lay_out(columns, len(rows), n_classes), outcomes.row_weights.sum()
+    block = parts[0].codes if len(parts) == 1 and isinstance(parts[0], EncodedBlock) else None
+    codes, weight = lay_out(columns, len(rows), n_classes, block), outcomes.row_weights.sum()
     many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * weight - codes.n_values > EPSILON)
     many_valued &= not many_valued.all()
     data = Data(codes, _bins(codes), outcomes.classes, n_classes, many_valued, n_log_n(len(rows)))
     features = tuple(column.feature for column in columns)
-    return Dataset(rows, target.feature, features, data, outcomes, (*columns, target))
+    return Dataset(rows, target.feature, features, data, outcomes, (*parts, target))
 
 
 def encode(
@@ -235,8 +283,16 @@ def encode(
     cache: StageCache,
     progress: Progress,
 ) -> Dataset:
-    columns, doing = list[EncodedColumn](), msg("Encoding the columns")
-    for asked in specs:
-        progress(len(columns) / len(specs), doing)
-        columns.append(cache.run(encode_column, asked, table.columns[asked.name], rows, target.outcomes))
-    return assemble(rows, target, columns)
+    parts, n_done, doing = list[EncodedColumn | EncodedBlock](), 0, msg("Encoding the columns")
+    for shared, group in groupby(specs, _shared_bins):
+        alike = list(group)
+        columns = [table.columns[asked.name] for asked in alike]
+        if shared and len(alike) >= _FEWEST_IN_A_BLOCK:
+            progress(n_done / len(specs), doing)
+            parts.append(cache.run(encode_block, alike, columns, rows, target.outcomes))
+        else:
+            for position, (asked, column) in enumerate(zip(alike, columns, strict=True), n_done):
+                progress(position / len(specs), doing)
+                parts.append(cache.run(encode_column, asked, column, rows, target.outcomes))
+        n_done += len(alike)
+    return assemble(rows, target, parts)

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from accounts import accounts
-from helpers import trained
+from helpers import text_of, trained
 
 from gainly.core import GainlyError, Recipe
 from gainly.core.explain.columns.distributions import branch_counts, column_scores, counts_table
 from gainly.core.explain.columns.evidence import missing_tells, tiny_bin
+from gainly.core.preparing import encode
 from gainly.core.preparing.binning import find_edges
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.recipe.schema import Bins
@@ -136,3 +137,23 @@ def test_a_tiny_bin_and_a_telling_gap_are_remarked_on():
         False,
         False,
     ]
+
+
+@pytest.mark.parametrize("n_edges", [1, 3, 12])
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
+def test_columns_binned_as_a_block_give_the_tree_of_columns_binned_singly(monkeypatch, algorithm, n_edges):
+    random = np.random.RandomState(n_edges)
+    table = pd.DataFrame(random.randint(0, 14, (300, 20))).add_prefix("x")
+    labels = (table.x0 + table.x7 + table.x19 + random.randint(9, size=300)) // 12
+    table[["x7", "x8"]] = table[["x7", "x8"]].mask(random.random((300, 2)) < 0.1)
+    content = table.assign(y=labels).to_csv(index=False)
+    rule = {"edges": np.linspace(0, 13, n_edges + 2)[1:-1].round(1).tolist()}
+    for columns in ({}, {"x9": {"edges": [2]}}):
+        keys = {"algorithm": algorithm, "other_columns": rule, "columns": columns}
+        with monkeypatch.context() as singly:
+            singly.setattr(encode, "_FEWEST_IN_A_BLOCK", 99)
+            singly.setattr(encode, "_FEWEST_FLAGS", 99)
+            expected = trained(content, **keys)
+        found = trained(content, **keys)
+        assert len(found.fit.dataset.encoded) < 5 < found.model.tree.n_leaves
+        assert text_of(found) == text_of(expected)

@@ -1,6 +1,8 @@
 """The check-up: what in a table will spoil its tree. A clean table draws nothing."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,7 @@ _CONTINUOUS_VALUES, _FEW_VALUES = 20, 5
 _NINES = {10**digits - last for digits in range(2, 10) for last in (1, 2)} | {999.9, 99.99, 9999.9}
 _CODES = {-1, -9, -1000, *_NINES, *(-code for code in _NINES)}
 _TIMES_THE_RANGE = 3
+_FIRST_ROWS = 500
 
 
 def looks_continuous(column: Column, decimal: str) -> bool:
@@ -64,11 +67,22 @@ def _about_orders(table: Table, recipe: Recipe) -> Iterator[Advice]:
             yield Advice(message, msg("Use that order"), spec_change(recipe, name, CATEGORY, order=order))
 
 
+@lru_cache
+def _range_of_codes(dtype: np.dtype[Any]) -> tuple[float, float]:
+    """The lowest and the highest of the usual missing codes that this type can hold."""
+    limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+    held = [code for code in _CODES if float(limits.min) <= code <= float(limits.max)]
+    return min(held), max(held)
+
+
 def _likely_codes(numbers: Numbers) -> Iterator[tuple[float, int]]:
     """Yield the lowest or highest number, with its count, if it is a usual missing code far from the rest."""
     if not len(known := numbers[np.isfinite(numbers)] if numbers.dtype.kind == "f" else numbers):
         return
-    for code in _CODES.intersection([known.min().item(), known.max().item()]):
+    least, most = _range_of_codes(known.dtype)  # An end that lies beyond these need not be found.
+    ends = [known.min().item()] if known.item(0) >= least else []
+    ends += [known.max().item()] if known[:_FIRST_ROWS].max().item() <= most else []
+    for code in _CODES.intersection(ends):
         others = np.sort(pd.unique(known[known != code])).astype(np.float64)
         if len(others) < 3:
             continue
