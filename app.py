@@ -14,7 +14,7 @@ from gainly.pages.server.framed_uploads import FramedUploads
 from gainly.pages.server.language import speak
 from gainly.pages.server.queues import PAGE_QUEUE
 from gainly.pages.server.starting import lifespan, while_starting
-from gainly.pages.server.streamlit_internals import is_run_as_a_script, sending_together
+from gainly.pages.server.streamlit_internals import WithoutDelay, is_run_as_a_script, sending_together
 
 PAGES = {
     "explore": (msg("Explore"), "explore"),
@@ -51,7 +51,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=lifespan,
-    middleware=[Middleware(SecretCookie), Middleware(FramedUploads)],
+    middleware=[Middleware(WithoutDelay), Middleware(SecretCookie), Middleware(FramedUploads)],
     on_script_error=partial(log_failure, "A page"),
 )
 if is_run_as_a_script():  # AppTest runs this file as a script.

@@ -56,6 +56,7 @@ async def _supervise(host: str, port: int, count: int, folder: str) -> None:
     environment = siblings.environment_for(count, folder) | {
         "GAINLY_THREADS": threads,
         "STREAMLIT_SERVER_HEADLESS": "true",
+        "MALLOC_ARENA_MAX": os.environ.get("MALLOC_ARENA_MAX", "2"),  # glibc keeps freed memory in each.
     }
 
     def start(inner: int) -> "Popen[bytes]":

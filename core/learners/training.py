@@ -113,18 +113,19 @@ class TrainingResult:
 
 
 def _set_aside(table: Table, dataset: Dataset, recipe: Recipe) -> tuple[Ints, Ints]:
-    """The rows to grow on, sorted by class to make counting quick, and those to validate on."""
+    """The rows to grow on, by class, and those to validate on."""
     classes, validation = dataset.data.classes, validation_of(recipe.tree)
+    if not validation:
+        return dataset.outcomes.by_class, np.empty(0, np.int64)
     held = np.zeros(len(classes), bool)
-    if validation and validation.rows is not None:
+    if validation.rows is not None:
         held = np.isin(dataset.rows + 1, validation.rows)
-    elif validation:
+    else:
         random, groups = np.random.RandomState(validation.seed), row_groups(table, recipe, dataset.rows)
         held[hold_out(classes, validation.share, random, groups)[1]] = True
     if held.all():
         raise GainlyError(msg("Every training row is a validation row. Leave some to grow the tree on."))
-    growing = np.flatnonzero(~held)
-    return growing[np.argsort(classes[growing].astype(np.int16), kind="stable")], np.flatnonzero(held)
+    return dataset.outcomes.by_class[~held[dataset.outcomes.by_class]], np.flatnonzero(held)
 
 
 def _incomplete(dataset: Dataset, tree: Tree) -> frozenset[str]:

@@ -216,7 +216,7 @@ class EncodedTarget:
 
     @property
     def nbytes(self) -> int:
-        return 20 * len(self.outcomes.classes)
+        return 28 * len(self.outcomes.classes)
 
 
 def encode_target(

@@ -7,6 +7,7 @@ import numpy as np
 from gainly.core.preparing.information import class_counts
 from gainly.core.reading.table import Categorical, Column
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
+from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TIE
 
 _STRATA = 5
@@ -35,6 +36,11 @@ class Outcomes:
     @property
     def row_weights(self) -> Floats:
         return np.ones(len(self.classes)) if self.weights is None else self.weights
+
+    @cached_property
+    def by_class(self) -> Ints:
+        """The rows in the order of their classes, in which the kernels count them most quickly."""
+        return np.argsort(self.classes.astype(np.int16), kind="stable")
 
     @property
     def without_class_weights(self) -> Floats:

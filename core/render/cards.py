@@ -131,7 +131,7 @@ class CardMaker:
         return int(self._leaves[node])
 
     def weight(self, branch: Branch) -> float:
-        return float(sum(self.tree.weight[node] for node in branch))
+        return float(sum(map(self.tree.weight.item, branch)))
 
     def branches(self, node: int) -> list[Branch]:
         """What can be drawn under a node, in order."""

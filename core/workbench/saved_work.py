@@ -19,6 +19,7 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.samples import bundled_file
 from gainly.core.workbench.state import UNDO_STEPS, TableState, WorkspaceState
 from gainly.core.workbench.studies import Finished, StudyKind
@@ -142,7 +143,7 @@ def as_document(work: Work) -> dict[str, Any]:
     def entry(setup: Setup) -> dict[str, Any]:
         return {
             "table": sources.index(setup.source),
-            "recipe": setup.recipe.as_dict(),
+            "recipe": kept_with(setup, "as data", setup.recipe.as_dict),
             "test": setup.test and sources.index(setup.test),
         }
 

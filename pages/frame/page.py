@@ -26,7 +26,7 @@ from gainly.pages.server.visit import visit
 
 _FILES = files(__package__)
 _STYLE = "".join(
-    _FILES.joinpath(name).read_text("utf-8")
+    _FILES.joinpath(name).read_text("utf-8").replace("\n", " ")  # Streamlit would go through each line anew.
     for name in ("streamlit_internals.css", "frame.css", "panels.css")
 )
 _SCRIPT = "".join(_FILES.joinpath(name).read_text("utf-8") for name in ("navigation.js", "double_clicks.js"))

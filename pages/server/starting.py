@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import os
 import sys
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -45,6 +46,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     keep_tracebacks_out_of_the_log()
     collect_seldom()
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # Its other threads would spin after each small product.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_WAITING_DOWNLOADS))
     sys.setswitchinterval(_SWITCH_SECONDS)
     _importing()

@@ -2,19 +2,21 @@
 
 import logging
 import secrets
+import socket
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
+from types import MethodType
+from typing import cast
 
-import streamlit as st
-from starlette.types import Scope
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit.elements.lib.mutable_popover_container import PopoverContainer as PopoverContainer
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime import Runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.app_session import AppSession
+from streamlit.runtime.scriptrunner import ScriptRunner, ScriptRunnerEvent, get_script_run_ctx
 
 _SECONDS_HELD = 0.4
 _RELEASE = ContextVar[Callable[[], None] | None]("release the held elements", default=None)
@@ -45,6 +47,23 @@ def with_xsrf_token(scope: Scope) -> Scope:
     return {**scope, "headers": [*others, (b"cookie", b"_streamlit_xsrf=" + token), (b"x-xsrftoken", token)]}
 
 
+class WithoutDelay:
+    """Turn Nagle's algorithm off, which Streamlit's listening socket leaves on.
+
+    With it, the end of each page would wait up to 40 ms for the browser to acknowledge the start.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        transport = getattr(getattr(receive, "__self__", None), "transport", None)  # uvicorn's
+        if scope["type"] == "websocket" and transport:
+            with suppress(OSError):
+                transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        await self._app(scope, receive, send)
+
+
 def keep_tracebacks_out_of_the_log() -> None:
     """Stop Streamlit from logging a page's exception, whose message can quote a visitor's data."""
     logging.getLogger("streamlit.error_util").addFilter(lambda record: not record.exc_info)
@@ -58,6 +77,20 @@ def presence() -> Callable[[], bool]:
     return partial(Runtime.instance().is_active_session, context.session_id)
 
 
+def _hand_over(runner: ScriptRunner, session_id: str, messages: Sequence[ForwardMsg]) -> None:
+    """Give messages to the thread that sends them, and wake it only once."""
+    known = Runtime.instance()._session_mgr.get_session_info(session_id)
+
+    def enqueue(session: AppSession) -> None:
+        for message in messages:
+            session._handle_scriptrunner_event_on_event_loop(
+                runner, ScriptRunnerEvent.ENQUEUE_FORWARD_MSG, message
+            )
+
+    if known and messages:
+        known.session._call_soon_on_event_loop(partial(enqueue, known.session))
+
+
 @contextmanager
 def sending_together() -> Iterator[None]:
     """Hold a quick page's elements back until all are made.
@@ -66,16 +99,20 @@ def sending_together() -> Iterator[None]:
     """
     context = get_script_run_ctx()
     assert context
-    send, held, due = context._enqueue, deque[ForwardMsg](), time.monotonic() + _SECONDS_HELD
+    send, held, due = context._enqueue, list[ForwardMsg](), time.monotonic() + _SECONDS_HELD
+    runner = cast(ScriptRunner, cast(MethodType, send).__self__)
+    if type(runner) is not ScriptRunner:  # AppTest has no session to send through.
+        yield
+        return
 
     def release() -> None:
         context._enqueue = send
-        while held:
-            send(held.popleft())
+        _hand_over(runner, context.session_id, held.copy())
+        held.clear()
 
     def hold(message: ForwardMsg) -> None:
         held.append(message)
-        st.session_state.get("language")  # A look at the state lets Streamlit stop this run for a newer one.
+        runner._maybe_handle_execution_control_request()  # It may stop this run for a newer one.
         if time.monotonic() > due:
             release()
 

@@ -11,9 +11,9 @@ from numba.core.caching import FunctionCache
 from public import ROOT
 from streamlit import config, error_util
 from streamlit.runtime import Runtime
+from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import ScriptRunContext
-from streamlit.runtime.state import SafeSessionState
+from streamlit.runtime.scriptrunner import ScriptRunContext, ScriptRunner
 from streamlit.web.server.starlette.starlette_app_utils import validate_xsrf_token
 from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_NAME
 
@@ -64,5 +64,9 @@ def test_click_still_says_the_words_that_are_translated():
 
 def test_streamlit_sends_through_its_context_and_knows_who_is_connected():
     assert "self._enqueue(" in inspect.getsource(ScriptRunContext.enqueue)
-    assert "_yield_callback()" in inspect.getsource(SafeSessionState.__getitem__)
+    assert "_maybe_handle_execution_control_request()" in inspect.getsource(ScriptRunner._enqueue_forward_msg)
+    handing_over = inspect.getsource(AppSession._on_scriptrunner_event)
+    assert re.search(
+        r"_call_soon_on_event_loop.*_handle_scriptrunner_event_on_event_loop", handing_over, re.S
+    )
     assert callable(Runtime.is_active_session)

@@ -118,8 +118,7 @@ def root_scores(dataset: Dataset, params: TreeParams | None = None) -> pd.DataFr
     rules = split_rules(params if params and is_two_way else TreeParams(algorithm="id3"))._replace(
         min_leaf=0.0
     )
-    rows = np.argsort(dataset.data.classes.astype(np.int16), kind="stable")
-    scores = splitter_for(dataset, rules).scores_at(root_node(dataset, rows)).scores
+    scores = splitter_for(dataset, rules).scores_at(root_node(dataset, dataset.outcomes.by_class)).scores
     ratio = {} if is_two_way else {"ratio": scores.ratio}
     return pd.DataFrame({"gain": scores.gain, **ratio}, [feature.name for feature in dataset.features])
 

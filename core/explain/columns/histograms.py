@@ -74,10 +74,12 @@ class NumberAxis:
     def _powers_of_ten(self, low: float, high: float) -> list[float]:
         top = math.ceil(math.log10(max(abs(low), abs(high))))
         sizes = [rounded(10.0**power) for power in range(min(top, 308), top - 12, -1)]
-        found = [0.0] if low <= 0 <= high else []
-        for tick in (sign * size for size in sizes for sign in (1, -1)):
-            is_clear = np.all(np.abs(self.place(found) - self.place([tick])) > 1 / (_MOST_TICKS + 2))
-            found += [tick] if low <= tick <= high and is_clear else []
+        ticks, found = [0.0, *(sign * size for size in sizes for sign in (1, -1))], dict[float, float]()
+        for tick, place in zip(ticks, self.place(ticks).tolist(), strict=True):
+            if low <= tick <= high and all(
+                abs(place - other) > 1 / (_MOST_TICKS + 2) for other in found.values()
+            ):
+                found[tick] = place
         return sorted(found)
 
 
