@@ -31,9 +31,9 @@ COMMANDS = {
 
 
 def noisy_table():
-    """One label in twelve is drawn afresh, so that an unpruned tree grows large."""
+    """One label in seven is drawn afresh, so that an unpruned tree grows large."""
     table, random = resampled(read_table(DATA / "adult.data.gz", ADULT), 1_000_000), np.random.default_rng(1)
-    is_drawn = random.random(len(table)) < 1 / 12
+    is_drawn = random.random(len(table)) < 1 / 7
     table.loc[is_drawn, "income"] = random.choice(table["income"], is_drawn.sum())
     return table
 

@@ -102,9 +102,9 @@ def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None =
     dataset, model = fitted.dataset, fitted.model
     if positions is None:  # the rows that the tree was grown on
         positions = np.delete(np.arange(len(dataset.rows)), fitted.validation)
-    routes = route(model.tree, dataset.data.codes, positions)
-    actual = dataset.outcomes[positions].as_column(model.classes)
-    rows = dataset.rows[positions]
+    routes, are_all = route(model.tree, dataset.data.codes, positions), len(positions) == len(dataset.rows)
+    actual = (dataset.outcomes if are_all else dataset.outcomes[positions]).as_column(model.classes)
+    rows = dataset.rows if are_all else dataset.rows[positions]
     return Fold(
         model,
         rows,

@@ -73,11 +73,11 @@ class _Scored(ABC):
     @cached_property
     def fold_numbers(self) -> Ints | None:
         """Each row's fold, or None under leave-one-out, whose folds have no rows to rank."""
-        return (
-            None
-            if self.leaves_one_out
-            else np.repeat(np.arange(len(self.folds)), [len(fold.rows) for fold in self.folds])
-        )
+        if self.leaves_one_out:
+            return None
+        if len(self.folds) == 1:
+            return np.broadcast_to(0, len(self.rows))  # It takes no memory.
+        return np.repeat(np.arange(len(self.folds)), [len(fold.rows) for fold in self.folds])
 
     @cached_property
     def by_the_final_tree(self) -> Self:
@@ -175,16 +175,22 @@ class Predictions(_Scored):
         counts = np.bincount(self.actual, minlength=len(self.labels)).tolist()
         return dict(list(zip(self.labels, counts, strict=True))[len(self.classes) :])
 
+    def _among_the_labels(self, column: Categorical) -> Ints:
+        is_same = column.codes.dtype == np.int32 and self.labels[: len(column.labels)] == column.labels
+        return column.codes if is_same else column.positions_in(self.labels, -1, -1)
+
     def _positions(self, fold: Fold) -> Ints:
         return Categorical(np.arange(len(fold.classes)), fold.classes).positions_in(self.labels, -1, -1)
 
     @cached_property
     def actual(self) -> Ints:
-        return _joined([as_categorical(fold.actual).positions_in(self.labels, -1, -1) for fold in self.folds])
+        return _joined([self._among_the_labels(as_categorical(fold.actual)) for fold in self.folds])
 
     @cached_property
     def predicted(self) -> Ints:
-        return _joined([self._positions(fold)[fold.predicted] for fold in self.folds])
+        return _joined(
+            [self._among_the_labels(Categorical(fold.predicted, fold.classes)) for fold in self.folds]
+        )
 
     @property
     def right(self) -> Flags:

@@ -72,7 +72,7 @@ class Sample:
         are_counts = weights is not None and recipe.weights_are_counts
         if are_counts and recipe.weight is not None:  # Counts stand as they are, even if they are scaled.
             weights = np.asarray(table.columns[recipe.weight][rows], np.float64)
-        return cls(np.ones(len(rows)) if weights is None else weights, rows, groups, are_counts)
+        return cls(np.broadcast_to(1.0, len(rows)) if weights is None else weights, rows, groups, are_counts)
 
     def __getitem__(self, positions: Ints) -> "Sample":
         groups = None if self.groups is None else self.groups[positions]

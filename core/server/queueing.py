@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,8 +14,9 @@ from gainly.core.support.progress import WAITING_FOR_THE_SAME_WORK, Progress
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _REST_PER_SECOND_OF_WORK = 4  # and for each page that waits. So heavy work slows down, but never stops.
-_LONGEST_REST = 2.0
+_MORE_REST_WHEN_BUSY, _LONGEST_REST = 10, 2.0
 _BUSY_PAGES, _BUSY_SECONDS = 15, 5.0
+_SECONDS_OVERTAKEN = 3.0
 
 
 class WorkQueue:
@@ -91,6 +93,7 @@ class PageQueue:
     def __init__(self, at_once: int, turn_seconds: float = 0.7) -> None:
         self._at_once, self._turn_seconds = at_once, turn_seconds
         self._line: list[int] = []  # threads, of which the first are making their pages
+        self._due: dict[int, float] = {}  # The waiting threads are in the order of these times.
         self._begun = deque([-math.inf] * _BUSY_PAGES, _BUSY_PAGES)  # when the latest pages began
         self._changed, self._per_thread = threading.Condition(), threading.local()
 
@@ -103,15 +106,20 @@ class PageQueue:
         with self._changed:
             if thread in self._line:
                 self._line.remove(thread)
+                del self._due[thread]
                 self._changed.notify_all()
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Wait for a turn to make a page. A page that outlasts its turn goes on, but lets the next begin."""
+    def turn(self, is_long: bool = False) -> Iterator[None]:
+        """Wait for a turn to make a page. A page that outlasts its turn goes on, but lets the next begin.
+
+        One that `is_long` lets the quick ones go first that come soon after it.
+        """
         thread = threading.get_ident()
         with self._changed:
-            self._line.append(thread)
-            self._begun.append(time.monotonic())
+            self._begun.append(now := time.monotonic())
+            self._due[thread] = now + _SECONDS_OVERTAKEN * is_long
+            insort(self._line, thread, min(self._at_once, len(self._line)), key=self._due.__getitem__)
             self._changed.wait_for(lambda: thread in self._line[: self._at_once])
         (timer := threading.Timer(self._turn_seconds, self._leave, [thread])).start()
         try:
@@ -127,5 +135,6 @@ class PageQueue:
         with self._changed:
             self._leave(threading.get_ident())
             rest = _REST_PER_SECOND_OF_WORK * worked * max(len(self._line) - self._at_once, 1)
+            rest *= _MORE_REST_WHEN_BUSY if self.is_busy else 1
             self._changed.wait_for(lambda: not self._line, min(rest, _LONGEST_REST))
         self._per_thread.resumed = time.perf_counter()

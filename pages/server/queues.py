@@ -1,13 +1,23 @@
 """The two queues that all visitors of a server share."""
 
+from contextlib import AbstractContextManager
+
+import streamlit as st
+
 from gainly.core.host.machine import n_cores
-from gainly.core.host.siblings import shared_folder
+from gainly.core.host.siblings import n_processes, shared_folder
 from gainly.core.server.lines import SharedLine
 from gainly.core.server.queueing import PageQueue, WorkQueue
 
 _FOLDER = shared_folder("queue")
 
-PAGE_QUEUE = PageQueue(2)
+# A second page runs while the first is in a kernel, if the process has a second core.
+PAGE_QUEUE = PageQueue(2 if n_processes() == 1 or n_cores() >= 2 * n_processes() else 1)
 WORK_QUEUE = WorkQueue(
     max(1, n_cores() // 2), give_way=PAGE_QUEUE.give_way, line=SharedLine(_FOLDER) if _FOLDER else None
 )
+
+
+def turn_for_a_page() -> AbstractContextManager[None]:
+    current = st.session_state.get("workspace")
+    return PAGE_QUEUE.turn(is_long=bool(current and current.is_reading))

@@ -9,6 +9,7 @@ from typing import cast
 
 import streamlit as st
 
+from gainly.core.host.siblings import n_processes
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.compile import on_compiling
 from gainly.core.learners.warmup import COMPILING_NOTICE
@@ -31,7 +32,7 @@ from gainly.pages.server.visit import visit
 from gainly.pages.server.workers import GUESSING_WORKER
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
-_CACHE = StageCache(128_000_000)
+_CACHE = StageCache(128_000_000 // n_processes())
 _LIGHT_UPLOAD_BYTES = 10_000_000
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_REPORTS = 0.1

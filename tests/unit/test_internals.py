@@ -1,12 +1,16 @@
 """Each of these fails if a library moves a private part that Gainly relies on."""
 
+import asyncio
 import inspect
 import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
 import numpy as np
 import streamlit
+import uvicorn
 from numba.core.caching import FunctionCache
 from public import ROOT
 from streamlit import config, error_util
@@ -16,10 +20,11 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import ScriptRunContext, ScriptRunner
 from streamlit.web.server.starlette.starlette_app_utils import validate_xsrf_token
 from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_NAME
+from websockets.asyncio.client import connect
 
 from gainly.core.cli.click_internals import CLICKS_WORDS
 from gainly.core.kernels.partition import majorities
-from gainly.pages.server.streamlit_internals import with_xsrf_token
+from gainly.pages.server.streamlit_internals import WithoutDelay, with_xsrf_token
 
 
 def text_of(folder, pattern):
@@ -70,3 +75,27 @@ def test_streamlit_sends_through_its_context_and_knows_who_is_connected():
         r"_call_soon_on_event_loop.*_handle_scriptrunner_event_on_event_loop", handing_over, re.S
     )
     assert callable(Runtime.is_active_session)
+
+
+def test_a_pages_connection_sends_without_delay():
+    async def app(scope, receive, send):
+        own = receive.__self__.transport.get_extra_info("socket")
+        found.append(bool(own.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)))
+        await send({"type": "websocket.accept"})
+        await send({"type": "websocket.close"})
+
+    async def connect_to(served):
+        with socket.socket() as listening:  # As Streamlit makes it.
+            listening.bind(("127.0.0.1", 0))
+            listening.listen()
+            server = uvicorn.Server(uvicorn.Config(served, lifespan="off", log_config=None))
+            serving = asyncio.create_task(server.serve([listening]))
+            async with connect(f"ws://127.0.0.1:{listening.getsockname()[1]}", proxy=None):
+                server.should_exit = True
+            await serving
+
+    found = []
+    with ThreadPoolExecutor(1) as pool:  # Playwright may hold this thread's event loop.
+        for served in (app, WithoutDelay(app)):
+            pool.submit(asyncio.run, connect_to(served)).result(timeout=60)
+    assert found == [False, True]

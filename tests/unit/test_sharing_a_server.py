@@ -1,6 +1,7 @@
 """Heavy work takes turns, and all visitors' memory has one budget."""
 
 import gzip
+import time
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
@@ -21,6 +22,7 @@ from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.progress import silently
 from gainly.core.workbench.links import follow
 from gainly.core.workbench.uploads import open_table
+from gainly.pages.views import downloads
 
 WORKING = msg("Starting")
 
@@ -138,6 +140,23 @@ def test_a_page_waits_for_its_turn_but_not_for_the_whole_of_a_slow_one():
         assert waiting.result(timeout=30) == "made"
 
 
+@pytest.mark.parametrize(("overtaken", "order"), [(600, ["quick", "long"]), (0, ["long", "quick"])])
+def test_a_quick_page_goes_before_a_long_one_unless_that_has_waited_enough(monkeypatch, overtaken, order):
+    monkeypatch.setattr(queueing, "_SECONDS_OVERTAKEN", overtaken)
+    queue, made = PageQueue(1, turn_seconds=600), []
+
+    def page(kind):
+        with queue.turn(is_long=kind == "long"):
+            made.append(kind)
+
+    with ThreadPoolExecutor(2) as pool, queue.turn():
+        for place, kind in enumerate(["long", "quick"], 2):
+            pool.submit(page, kind)
+            while len(queue._line) < place:
+                time.sleep(0.01)
+    assert made == order
+
+
 def test_heavy_work_rests_while_a_page_is_made_and_light_work_does_not(monkeypatch):
     monkeypatch.setattr(queueing, "_REST_PER_SECOND_OF_WORK", 1e12)
     monkeypatch.setattr(queueing, "_LONGEST_REST", 600)
@@ -163,3 +182,21 @@ def test_heavy_work_goes_on_though_pages_never_end():
     pages = PageQueue(1, turn_seconds=600)
     with ThreadPoolExecutor(1) as pool, pages.turn():
         assert pool.submit(lambda: [pages.give_way() for _ in range(3)]).result(timeout=30) == [None] * 3
+
+
+@pytest.mark.parametrize("is_heavy", [True, False])
+def test_a_large_download_waits_for_its_turn_and_a_small_one_does_not(monkeypatch, is_heavy):
+    queue, offered = WorkQueue(1), []
+    monkeypatch.setattr(downloads, "WORK_QUEUE", queue)
+    monkeypatch.setattr(
+        downloads.st, "download_button", lambda _, write, *rest, **keys: offered.append(write)
+    )
+    downloads.download_in_turn(WORKING, "tree.txt", lambda _: "a tree", None, is_heavy, is_of_the_table=False)
+    with ThreadPoolExecutor(1) as pool:
+        with queue.taking_turns(silently, is_heavy=True) as other:
+            other(0, WORKING)
+            file = pool.submit(offered[0])
+            while len(queue) < 2 and not file.done():
+                time.sleep(0.01)
+            assert file.done() != is_heavy
+        assert file.result(timeout=30) == b"a tree"

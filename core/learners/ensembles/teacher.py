@@ -19,6 +19,8 @@ _MOST_PER_ROW, _MOST_CELLS = 60, 600_000
 _MOST_SEARCHED, _SHARE_SWAPPED = 1_000, 0.5
 _MIN_LEAF, _ROUNDS = 3, 140
 
+_ROWS_AT_ONCE = 32  # Their distances stay in the processor's cache.
+
 
 class _Settings(NamedTuple):
     made_up_rows: int
@@ -59,10 +61,13 @@ def _neighbours(cells: Ints, is_ordered: Flags, most: int, random: np.random.Ran
     points = np.round(64 * np.stack(axes, axis=1)).astype(np.float32)
     pool = random.permutation(len(points))[:_MOST_SEARCHED]
     others, n_kept, found = points[pool], min(most, len(pool) // 5 + 1), []
-    for start in range(0, len(points), 512):
-        distances = ((others**2).sum(axis=1) - 2 * points[start : start + 512] @ others.T).astype(np.int64)
-        keys = distances * len(pool) + np.arange(len(pool))
-        found.append(np.sort(np.partition(keys, n_kept - 1, axis=1)[:, :n_kept], axis=1) % len(pool))
+    lengths, doubled = (others**2).sum(axis=1), 2 * others.T
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        keys = (lengths - points[start : start + _ROWS_AT_ONCE] @ doubled).astype(np.int64)
+        keys *= len(pool)
+        keys += np.arange(len(pool))
+        keys.partition(n_kept - 1, axis=1)
+        found.append(np.sort(keys[:, :n_kept], axis=1) % len(pool))
     return np.asarray(pool[np.concatenate(found)])
 
 
