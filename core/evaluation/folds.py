@@ -82,8 +82,8 @@ class Fold:
         return replace(self, actual=actual, classes=tuple(names[label] for label in self.classes))
 
 
-def predicted_fold(model: Predictor, table: Table, rows: Ints) -> Fold:
-    routed, target = model.answers(table, rows), model.target
+def predicted_fold(model: Predictor, table: Table, rows: Ints, routed: Routed | None = None) -> Fold:
+    routed, target = routed or model.answers(table, rows), model.target
     actual, weights = model.actual(table.columns[target.name][rows]), row_weights(table, model.recipe, rows)
     return Fold(
         model,

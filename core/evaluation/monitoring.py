@@ -170,7 +170,7 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
             "These columns are not in both tables, so their drift is unknown: {columns:q}.", columns=absent
         )
         warnings.append(about_file(source.name, note))
-    test = score_file(model, source, cache).scored
+    test = score_file(model, source, cache, predicted=(rows, routed)).scored
     # A model holds only its rows' weight, so they are taken to be weighted and grouped as other rows are.
     n_new, trained = (
         _n_units(model, table, weights, rows),

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
+import numpy as np
+
 from gainly.core.evaluation.folds import Fold, Predictor, predicted_fold, training_fold
 from gainly.core.evaluation.metrics import NO_RANKING
 from gainly.core.evaluation.overlap import about_repeats, without_repeats
@@ -16,7 +18,7 @@ from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.i18n.messages import Message, about_file, msg, plural, sentences
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import Routed, read_for
 from gainly.core.models.routes import require_columns
 from gainly.core.preparing.checks.advice import Advice, worst_first
 from gainly.core.preparing.checks.checkup import check_up
@@ -114,9 +116,16 @@ class Tested:
 
 
 def score_file(
-    model: FittedModel, source: Source, cache: StageCache, among: Callable[[Table, Ints], Ints] | None = None
+    model: FittedModel,
+    source: Source,
+    cache: StageCache,
+    among: Callable[[Table, Ints], Ints] | None = None,
+    predicted: tuple[Ints, Routed] | None = None,
 ) -> Tested:
-    """Score a test file under the recipe's row rules, or only some rows `among` those that they keep."""
+    """Score a test file under the recipe's row rules, or only some rows `among` those that they keep.
+
+    If just those rows have been `predicted` already, that is not done again.
+    """
     sheet, table = read_for(model, source, cache)
     with naming(source.name):
         require_columns(model, table.columns)
@@ -128,7 +137,9 @@ def score_file(
                 column=model.target.name,
             )
             return Tested(None, [*sheet.warnings, about_file(source.name, no_score)])
-        fold = predicted_fold(model, table, among(table, kept.rows) if among else kept.rows)
+        scored = among(table, kept.rows) if among else kept.rows
+        routed = predicted[1] if predicted and np.array_equal(predicted[0], scored) else None
+        fold = predicted_fold(model, table, scored, routed)
     rows = plural("{count} row of {file}", "{count} rows of {file}", len(fold.rows), file=source.name)
     rows = msg("{rows} that repeat no training row", rows=rows) if among else rows
     weight = model.recipe.weight

@@ -16,6 +16,7 @@ from gainly.core.explain.scores import score_in_full
 from gainly.core.explain.segments import FAILS, HOLDS, TOO_FEW, Segments, is_notable, segments
 from gainly.core.i18n.messages import Listing, Message, as_is, msg, plural, rows_phrase
 from gainly.core.support.arrays import Flags
+from gainly.core.support.lazy import kept_with
 
 MODERATE, LARGE = 0.1, 0.25
 THRESHOLDS = msg(
@@ -54,6 +55,10 @@ def _has_changed(found: Monitoring, judged: Segments) -> Flags:
 
 def leaves_table(found: Monitoring) -> pd.DataFrame:
     """The leaves, by their term of the stability index, largest first. Rates are as in `segments`."""
+    return kept_with(found, "leaves", lambda: _leaves_table(found)).copy(deep=False)
+
+
+def _leaves_table(found: Monitoring) -> pd.DataFrame:
     model, judged = found.model, segments(found.model, found.test)
     by_leaf, key, rules = judged.table.set_index("leaf").reindex(found.nodes), judged.value, Rules(model)
 

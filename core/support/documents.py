@@ -58,7 +58,8 @@ def parse_json(content: bytes, limit: limits.Limit) -> dict[str, Any]:
     limit.check(len(content))
     try:
         document = json.loads(content, object_pairs_hook=_without_repeats)
-        json.dumps(document, ensure_ascii=False).encode()  # JSON can spell half a character; UTF-8 cannot.
+        if b"\\" in content or not content.isascii():  # JSON can spell half a character; UTF-8 cannot.
+            json.dumps(document, ensure_ascii=False).encode()
     except RecursionError as error:
         raise limits.NESTING.error() from error
     except GainlyError:
