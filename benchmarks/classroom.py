@@ -20,7 +20,8 @@ from driving import GAINLY, Visitor, centre, chromium, serving
 from measuring import ROOT, family_of, heading, print_machine, row, watching_memory
 
 ARRIVAL_SECONDS, LESSON_SECONDS, BROWSERS = 10, 70, 2
-HALLS = ((100, 1), (200, 1), (200, 2), (300, 1), (300, 2))  # visitors and processes
+# Each has its visitors, its processes, and whether two of the visitors are Chromium on the same cores.
+HALLS = ((200, 1, True), (300, 1, True), (300, 2, True), (300, 2, False), (400, 2, False))
 PAUSE = (10, 30)  # seconds between a visitor's changes
 HEADINGS = (
     "Page",
@@ -166,11 +167,11 @@ async def halls():
     heading(*HEADINGS)
     with serving(*EMPTY, cwd=ROOT) as server:
         await lesson("Empty, without browsers", *server, [(empty, "", "")] * 300, False)
-    for count, processes in HALLS:
+    for count, processes, has_browsers in HALLS:
+        title = f"Gainly, --processes {processes}" + ", without browsers" * (not has_browsers)
+        jobs = [SWEEP, *mixed(count - BROWSERS * has_browsers - 1)]
         async with started(processes) as server:
-            await lesson(
-                f"Gainly, --processes {processes}", *server, [SWEEP, *mixed(count - BROWSERS - 1)], True
-            )
+            await lesson(title, *server, jobs, has_browsers)
 
 
 @cache

@@ -51,10 +51,13 @@ def _together(first: Floats, second: Floats, most: int) -> tuple[Floats, Ints]:
     """The least loss of two parts with each number of leaves in all, and how many of them the second has."""
     least = np.full(min(len(first) + len(second) - 1, most + 1), math.inf)
     share = np.zeros(len(least), np.int64)
-    for size in np.flatnonzero(np.isfinite(second)).tolist():
-        sums = first[: len(least) - size] + second[size]
-        better = size + np.flatnonzero(sums < least[size : size + len(sums)])
-        least[better], share[better] = sums[better - size], size
+    is_first_shorter = len(first) < len(second)
+    shorter, longer = (first, second) if is_first_shorter else (second, first)
+    # In either order, a tie gives the second part the fewest leaves.
+    for size in np.flatnonzero(np.isfinite(shorter[: len(least)])).tolist()[:: -1 if is_first_shorter else 1]:
+        sums = longer[: len(least) - size] + shorter[size]
+        better = np.flatnonzero(sums < least[size : size + len(sums)])
+        least[size + better], share[size + better] = sums[better], better if is_first_shorter else size
     return least, share
 
 
