@@ -42,7 +42,8 @@ def test_random_tables_with_gaps(seed):
         "word": random.choice(list("abcdefghijklmno"[: 3 + seed]), n),
     }
     table = pd.DataFrame(columns).mask(random.random((n, 3)) < 0.1)
-    table = table.assign(flag=random.choice(["u", "v"], n), y=random.choice(list("pqr"[: 2 + seed % 2]), n))
+    flags = {f"flag {k}": random.choice(["u", "v"], n) for k in range(9 if n < 100 else 1)}
+    table = table.assign(**flags, y=random.choice(list("pqr"[: 2 + seed % 2]), n))
     content = table.to_csv(index=False).encode()
     tree = {"algorithm": ["id3", "c45", "c45-textbook", "cart"][seed % 4], "max_depth": 5}
     with interpreting_small_work(never):

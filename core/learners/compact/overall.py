@@ -37,10 +37,7 @@ _SHARE_FOR_ADAPTING, _SHARE_FOR_A_PLAIN_ROOT = 0.15, 0.3  # of that work, on top
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
 _PRICES = {ENTROPY: 0.3, SQUARES: 0.8}  # See `Objective.price`.
 _LEAST_ROWS = 7.0
-_ERROR_WEIGHTS = (
-    1.0,
-    4.0,
-)  # See `Objective.error_weight`. A tree is sought under one, and adapted to the other.
+_ERROR_WEIGHTS = 1.0, 4.0  # of `Objective`. A tree is sought under the first, and adapted to the second.
 _LEAST_GAIN = 0.1  # of the impurity of one row. Chance alone gains about ten times as much.
 _LEAST_NOISE = {False: 0.12, True: 0.05}  # for classes and numbers. Opinions would blur a cleaner table.
 _NOISE_PER_ROW = 5e-5  # The more rows there are, the more noise they overcome by themselves.
