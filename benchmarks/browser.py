@@ -53,7 +53,7 @@ def compact_sample(browser, address, key, column, edges, objective):
 
 def settled(visitor):
     """Wait for the yardsticks, which a table gets only once."""
-    visitor.page.get_by_text("On the same rows").wait_for()
+    visitor.page.get_by_text("On the same rows,").wait_for()
     return visitor.idle()
 
 

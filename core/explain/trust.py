@@ -71,7 +71,7 @@ def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
     (kind, best), write = _best(result, yardsticks), result.test.metric.write
     low, high = map(write, interval(result.test))
     return msg(
-        "Its 95% interval is {low} to {high}. On the same rows, {other} gets {score}.",
+        "The tree's 95% interval is {low} to {high}. On the same rows, {other} gets {score}.",
         low=low,
         high=high,
         other=NAMES[kind],
@@ -275,7 +275,8 @@ def about_trends(fit: TrainingResult) -> Message:
     if names := [feature.name for feature in fit.model.tested_features if zigzag_in(fit, feature.name)]:
         said.append(
             msg(
-                "The prediction goes both up and down with {columns:q}. If it should not, set a trend.",
+                "The prediction goes both up and down with {columns:q}. If it should not, open that column "
+                "on Prepare, and set its trend.",
                 columns=names,
             )
         )

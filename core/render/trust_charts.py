@@ -1,6 +1,6 @@
 """Charts of the yardsticks and of the resampled trees."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,9 +14,12 @@ from gainly.core.reading.table import Table, is_missing
 from gainly.core.render.charts import bars
 from gainly.core.render.palette import ACCENT, NEUTRAL, colours_of
 from gainly.core.render.plotting import SERIES, Chart, axis, figure, labelled_axis, line_trace, plain
+from gainly.core.support.arrays import Floats
+from gainly.core.support.lazy import kept_with
 from gainly.core.values.notations import DateNotation, as_datetime
 
 _COLUMNS_CHARTED, _GRID, _ROWS_DRAWN = 10, 60, 400
+_ROWS_TRIED, _COARSER = 12, 7
 
 
 def yardstick_chart(lines: Sequence[Measured], metric: Metric) -> Chart:
@@ -88,34 +91,53 @@ def votes_chart(found: Stability) -> Chart | None:
     )
 
 
+def _votes_on(found: Stability, table: Table, row: int, axes: Mapping[str, Floats]) -> Floats:
+    """The share of votes for the class of interest, or the mean, on a grid of two columns of one row."""
+    grids = np.meshgrid(*axes.values())
+    rows = np.full(grids[0].size, row)
+    moved = {name: grid.ravel() for name, grid in zip(axes, grids, strict=True)}
+    cells = Table({name: column[rows] for name, column in table.columns.items()} | moved, len(rows))
+    classes, answers = found.model.classes, []
+    for other in found.others:
+        predicted = route_table(other, cells, np.arange(len(rows))).predicted
+        answers.append(
+            np.array(other.classes)[predicted] == classes[found.model.positive or 0] if classes else predicted
+        )
+    return np.asarray(np.mean(answers, axis=0)).reshape(grids[0].shape)
+
+
+def _most_varied_votes(found: Stability, result: Run, axes: Mapping[str, Floats]) -> Floats:
+    """In many rows the other columns settle the vote, and the map would be blank. So a few are tried."""
+    table, rows = result.table, result.fit.dataset.rows
+    n_gaps = sum(is_missing(table.columns[feature.name])[rows] for feature in result.model.features)
+    complete = rows[n_gaps == np.min(n_gaps)]
+    tried = np.random.RandomState(0).permutation(complete)[:_ROWS_TRIED].tolist()
+    coarse = {name: values[::_COARSER] for name, values in axes.items()}
+    return _votes_on(
+        found, table, max(tried, key=lambda row: _votes_on(found, table, row, coarse).std()), axes
+    )
+
+
 def vote_map(found: Stability, result: Run) -> Chart | None:
-    """The vote over the two numbers that the trees use most, with the other columns as in one typical row."""
-    model, table = result.model, result.table
+    """The vote over the two numbers that the trees use most, with the others as in one training row."""
+    model, table, rows = result.model, result.table, result.fit.dataset.rows
     is_plain = (name for name in found.columns if model.by_name[name].has_thresholds)
     names = [name for name in is_plain if not isinstance(table.notation(name), DateNotation)][:2]
     if len(names) < 2:
         return None
-    rows = result.fit.dataset.rows
-    n_gaps = sum(is_missing(table.columns[feature.name])[rows] for feature in model.features)
-    typical = np.full(_GRID**2, rows[np.argmin(n_gaps)])
     cells = [np.asarray(table.columns[name][rows], np.float64) for name in names]
     across, up = (
         np.linspace(part.min(), part.max(), _GRID) for part in (part[np.isfinite(part)] for part in cells)
     )
-    moved = dict(zip(names, (part.ravel() for part in np.meshgrid(across, up)), strict=True))
-    grid = Table({name: column[typical] for name, column in table.columns.items()} | moved, len(typical))
-    label, answers = model.positive or 0, []
-    for other in found.others:
-        predicted = route_table(other, grid, np.arange(grid.n_rows)).predicted
-        answers.append(
-            np.array(other.classes)[predicted] == model.classes[label] if model.classes else predicted
-        )
+    axes, label = {names[0]: across, names[1]: up}, model.positive or 0
+    votes = kept_with(found, "votes on the map", lambda: _most_varied_votes(found, result, axes))
     title = msg("votes for {label:q}", label=model.shown(label)) if model.classes else msg("mean")
     shading = {
         "type": "heatmap",
         "x": across.tolist(),
         "y": up.tolist(),
-        "z": np.mean(answers, axis=0).reshape(_GRID, _GRID).tolist(),
+        "z": votes.tolist(),
+        **({"zmin": 0, "zmax": 1} if model.classes else {}),
         "colorscale": [[0, "#f4f6f8"], [1, colours_of(model)[label] if model.classes else ACCENT]],
         "colorbar": {
             "title": {"text": plain(title), "side": "right"},

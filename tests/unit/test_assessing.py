@@ -13,11 +13,14 @@ from sklearn.metrics import roc_auc_score
 
 from gainly.core import GainlyError, Recipe, assess, train
 from gainly.core.evaluation.assessing.split_tests import pruning_unsupported, split_tests
+from gainly.core.evaluation.assessing.stability import stability
 from gainly.core.evaluation.assessing.yardsticks import basis_of
 from gainly.core.evaluation.run import Setup, run
+from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.trust import zigzag_in
 from gainly.core.preparing.binning import roundest_cut
 from gainly.core.recipe.schema import changed
+from gainly.core.render.trust_charts import vote_map
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 OVERALL = {"algorithm": "compact", "objective": "overall"}
@@ -225,3 +228,13 @@ def test_a_zigzag_is_noticed_and_a_trend_is_refused_where_it_cannot_hold():
             train(
                 table, Recipe(target="y", columns={column: {"trend": "rises"}}, tree={"algorithm": algorithm})
             )
+
+
+def test_the_map_of_votes_shows_a_row_that_the_other_columns_leave_open():
+    random = np.random.RandomState(0)
+    table = pd.DataFrame(random.random((600, 2)), columns=["a", "b"])
+    table["plan"] = ["fixed", *random.choice(["fixed", "open"], 599)]
+    table["y"] = np.where((table.plan == "open") & (table.a + table.b > 1), "yes", "no")
+    result = trained(table.to_csv(index=False), algorithm="cart")
+    shading = vote_map(stability(result, Workers()), result).data[0]
+    assert (shading.zmin, shading.zmax, np.min(shading.z), np.max(shading.z)) == (0, 1, 0, 1)
