@@ -12,7 +12,6 @@ from gainly.core.i18n.messages import msg
 from gainly.pages.server.cookies import SecretCookie
 from gainly.pages.server.framed_uploads import FramedUploads
 from gainly.pages.server.language import speak
-from gainly.pages.server.queues import turn_for_a_page
 from gainly.pages.server.starting import lifespan, while_starting
 from gainly.pages.server.streamlit_internals import WithoutDelay, is_run_as_a_script, sending_together
 
@@ -43,8 +42,11 @@ def main() -> None:
         )
         for name, (title, icon) in PAGES.items()
     ]
-    with while_starting(), turn_for_a_page(), using_cores(), sending_together():
-        st.navigation(pages, position="top").run()
+    with while_starting():
+        from gainly.pages.server.queues import turn_for_a_page  # The server answers before numpy is loaded.
+
+        with turn_for_a_page(), using_cores(), sending_together():
+            st.navigation(pages, position="top").run()
 
 
 # Served as a plain script, a folder called pages would take over a link that leads straight to a page.

@@ -40,7 +40,9 @@ class Pixels:
         return np.asarray(sheet.repeat(scale, axis=0).repeat(scale, axis=1))
 
     def mean(self, table: Table, rows: Ints, weights: Floats) -> Floats:
-        sums = [np.nan_to_num(np.asarray(table.columns[name])[rows]) @ weights for name in self.names]
+        taken, are_ones = slice(None) if len(rows) == table.n_rows else rows, bool(np.all(weights == 1))
+        columns = (np.asarray(table.columns[name])[taken] for name in self.names)
+        sums = [np.nansum(cells if are_ones else cells * weights, dtype=np.float64) for cells in columns]
         return np.reshape(sums, (self.side, self.side)) / (float(weights.sum()) or 1.0)
 
     def painted(self, names: Sequence[str], values: Floats) -> Floats:

@@ -17,10 +17,11 @@ from gainly.pages.controls.text import caption, reporting, say
 from gainly.pages.frame.address import follow_the_browser, keep_address
 from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.header import OPENING, model_header, table_header
+from gainly.pages.frame.language_switch import switch
 from gainly.pages.frame.messages import model_messages, table_messages
 from gainly.pages.frame.scores import strip
 from gainly.pages.frame.sidebar import sidebar
-from gainly.pages.server.language import in_the_address, speak, switch, tell_the_browser
+from gainly.pages.server.language import in_the_address, speak, tell_the_browser
 from gainly.pages.server.session import apply_pending, look_ahead, save, workspace
 from gainly.pages.server.visit import visit
 

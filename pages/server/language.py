@@ -6,9 +6,8 @@ from importlib.resources import files
 
 import streamlit as st
 
-from gainly.core.i18n.languages import LANGUAGE, LANGUAGES, language_of
+from gainly.core.i18n.languages import LANGUAGE, language_of
 from gainly.core.i18n.messages import msg
-from gainly.pages.server.visit import visit
 
 COOKIE = "gainly_language"
 _REMEMBER = files(__package__).joinpath("language.js").read_text("utf-8")
@@ -32,19 +31,6 @@ def speak() -> str:
 def in_the_address() -> dict[str, str]:
     """The address's language parameter, only if one was asked for, so that a link leaves others their own."""
     return {"lang": speak()} if "lang" in st.query_params else {}
-
-
-def switch() -> None:
-    other = next(key for key in LANGUAGES if key != speak())
-
-    def change() -> None:
-        st.session_state["language"] = st.query_params["lang"] = other
-        st.session_state["chose language"] = True
-        visit().renewals.update(list(visit().renewals))  # A widget knows its options by their words.
-
-    st.button(
-        LANGUAGES[other], key="switch language", on_click=change, type="tertiary", icon=":material/translate:"
-    )
 
 
 def tell_the_browser() -> None:

@@ -5,14 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import trained
+from helpers import sample_run, trained
 from public import DATA, gainly, n_leaves, reloaded, saved, saved_nodes
 from simulating import population, recipe_for
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from gainly.core import GainlyError, Recipe, assess, train
-from gainly.core.evaluation.assessing.split_tests import pruning_unsupported, split_tests
+from gainly.core.evaluation.assessing.split_tests import one_split_tested, pruning_unsupported, split_tests
 from gainly.core.evaluation.assessing.stability import stability
 from gainly.core.evaluation.assessing.yardsticks import basis_of
 from gainly.core.evaluation.run import Setup, run
@@ -238,3 +238,11 @@ def test_the_map_of_votes_shows_a_row_that_the_other_columns_leave_open():
     result = trained(table.to_csv(index=False), algorithm="cart")
     shading = vote_map(stability(result, Workers()), result).data[0]
     assert (shading.zmin, shading.zmax, np.min(shading.z), np.max(shading.z)) == (0, 1, 0, 1)
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
+def test_one_split_is_tested_as_it_is_among_all(algorithm):
+    result = sample_run("titanic", algorithm=algorithm)
+    together = split_tests(result).by_node
+    singly = {node: one_split_tested(result.model, result.test, node) for node in together}
+    assert (str(singly), together[0].holds) == (str(together), True)

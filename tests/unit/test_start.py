@@ -80,3 +80,9 @@ with interpreting_small_work(print):
     model = train(read_table({str(DATA / "penguins.csv")!r}), Recipe(target="species"))
 print(len(model.classes), "numba" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "3 False\n"
+
+
+@pytest.mark.slow
+def test_the_server_answers_before_it_loads_numpy():
+    code = "import sys, gainly.app, gainly.core.cli.main; print({'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -118,6 +118,18 @@ def _on_test_rows(model: FittedModel, test: Scored) -> dict[int, SplitTest]:
     return found
 
 
+def one_split_tested(model: FittedModel, test: Scored, node: int) -> SplitTest:
+    """What `split_tests` finds for one split on a single fold, without the work for all the others."""
+    tree, ends = model.tree, test.ends_in(model)
+    branch = np.full(len(tree), -1)
+    branch[tree.children(node)] = range(tree.branches[node])
+    for nodes in tree.internal_nodes_by_level:
+        below = tree.children_of(nodes)
+        branch[below] = np.maximum(branch[below], branch[tree.parent[below]])
+    inside = np.flatnonzero(branch[ends] >= 0)
+    return _test_of(model, test, node, inside, branch[ends[inside]])
+
+
 def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = silently) -> SplitTests:
     model, test = result.model, result.test
     if test and len(test.folds) == 1:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from gainly.core.evaluation.assessing.split_tests import SplitTest, one_split_tested
 from gainly.core.explain.rules import rule_at
 from gainly.core.explain.trust import about_a_question, about_a_split
 from gainly.core.explain.working.formulas import impurity_formula, typeset
@@ -35,7 +36,7 @@ from gainly.pages.controls.widgets import (
 from gainly.pages.sections.tree import working as parts
 from gainly.pages.server.session import workspace
 from gainly.pages.views.node_rows import show_rows
-from gainly.pages.views.trust import known_stability, splits_of
+from gainly.pages.views.trust import known_stability
 
 _NODES_LISTED = 300
 
@@ -139,11 +140,14 @@ def _evidence(model: FittedModel, node: int) -> None:
     place = result.model.node_at(model.path_to(node))
     if place is None or not result.model.tree.branches[place]:
         return
-    is_cheap = result.test is not None and len(result.test.folds) == 1
-    tests = splits_of(result) if is_cheap else workspace().pages.results.splits.found(result.setup)
+    if result.test and len(result.test.folds) == 1:
+        tested: SplitTest | None = one_split_tested(result.model, result.test, place)
+    else:
+        tests = workspace().pages.results.splits.found(result.setup)
+        tested = tests.by_node[place] if tests else None
     stable = known_stability(result)
     said = [
-        tests and about_a_split(result.model, tests.by_node[place]),
+        tested and about_a_split(result.model, tested),
         stable and about_a_question(stable, place),
     ]
     if any(said):
