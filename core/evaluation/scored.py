@@ -180,7 +180,7 @@ class Predictions(_Scored):
         return column.codes if is_same else column.positions_in(self.labels, -1, -1)
 
     def _positions(self, fold: Fold) -> Ints:
-        return Categorical(np.arange(len(fold.classes)), fold.classes).positions_in(self.labels, -1, -1)
+        return self._among_the_labels(Categorical(np.arange(len(fold.classes)), fold.classes))
 
     @cached_property
     def actual(self) -> Ints:

@@ -39,7 +39,7 @@ from gainly.core.recipe.criteria import GAIN_RATIO_CODE
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 AVERAGE_SLACK = 1e-3  # To J48, a gain this far below the average still counts as average.
-WINNER_ONLY = -2  # in place of a traced column: the figures of those that are no candidates are not wanted
+WINNER_ONLY = -2  # See `find_best_splits`.
 _ROUNDING = 2.3e-16
 
 
@@ -226,6 +226,7 @@ def find_best_splits(
     """Fill in the winner of each of `nodes`. `scores` and the returned average gain are the last node's.
 
     For the number column `traced`, trace[code below a cut] gets (gain, code above, whether admissible).
+    With WINNER_ONLY in its place, `scores` holds only what choosing the winner needs.
     """
     average = math.nan
     for node in nodes:

@@ -29,7 +29,6 @@ MANY_VALUED_SHARE = 0.3  # To J48, a category with this many values per row is m
 _MOST_BIN_CLASS_PAIRS = 20_000_000  # Past this, columns are sorted at each node instead of counted.
 _FEWEST_FLAGS = 8  # Fewer are counted more quickly among the other columns than by their bits.
 _FEWEST_IN_A_BLOCK = 8
-_NO_NUMBERS = np.empty(0)
 _LARGEST_TARGET = 1e100
 _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess only makes counting quicker.
 
@@ -38,7 +37,7 @@ _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess on
 class EncodedColumn:
     feature: Feature
     codes: Ints
-    numbers: Floats = field(default_factory=lambda: _NO_NUMBERS)  # ascending, if the feature has thresholds
+    numbers: Floats = field(default_factory=lambda: np.empty(0))  # ascending, if the feature has thresholds
 
     @property
     def n_values(self) -> int:

@@ -46,9 +46,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     keep_tracebacks_out_of_the_log()
     collect_seldom()
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # Its other threads would spin after each small product.
+    # OpenBLAS's other threads would spin after each small product.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_WAITING_DOWNLOADS))
     sys.setswitchinterval(_SWITCH_SECONDS)
     _importing()
