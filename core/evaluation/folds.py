@@ -11,12 +11,12 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import Routed
 from gainly.core.models.routes import route, route_table
-from gainly.core.models.tree import StopReason
 from gainly.core.preparing.binning import bin_labels
 from gainly.core.preparing.features import BinnedFeature, Feature
 from gainly.core.preparing.weights import row_weights
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical
 from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Floats, Ints, Numbers
 
 

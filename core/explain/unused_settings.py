@@ -5,11 +5,11 @@ import numpy as np
 from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.learners.training import TrainingResult
-from gainly.core.models.tree import StopReason
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import is_missing
 from gainly.core.recipe.parameters import PARAMETERS, in_force, validation_of
 from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.stop_reasons import StopReason
 
 _STOPS = {
     "max_depth": (

@@ -18,6 +18,7 @@ from gainly.core.kernels.layout import ELIGIBLE, TOO_FEW_ROWS, Bins, Scores, Spl
 from gainly.core.support.arrays import Floats, Ints
 
 _LOW_BITS = np.uint64(0x1111111111111111)  # One addition under this mask counts sixteen flags, up to 15.
+_EVEN_BITS, _LOW_PAIRS = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
 _LOW_HALVES = np.uint64(0x0F0F0F0F0F0F0F0F)
 
 
@@ -31,12 +32,20 @@ class FlagCounts(NamedTuple):
 
 @helper
 def _tally(flags: Ints, rows: Ints, tally: Ints) -> None:
-    """Add up to 15 rows. They are counted in half bytes, which are then added to whole ones."""
+    """Add up to 15 rows. Three are counted in two bits, all in half bytes, and those added to whole ones."""
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    n_in_threes = len(rows) - len(rows) % 3
     for word in range(flags.shape[1]):
         a = b = c = d = np.uint64(0)
-        for row in rows:
-            x = flags[np.uint32(row), word]
+        for i in range(0, n_in_threes, 3):
+            even = odd = np.uint64(0)
+            for j in range(3):
+                x = flags[np.uint32(rows[np.uint64(i + j)]), word]
+                even, odd = even + (x & _EVEN_BITS), odd + (x >> one & _EVEN_BITS)
+            a, b = a + (even & _LOW_PAIRS), b + (odd & _LOW_PAIRS)
+            c, d = c + (even >> two & _LOW_PAIRS), d + (odd >> two & _LOW_PAIRS)
+        for i in range(n_in_threes, len(rows)):
+            x = flags[np.uint32(rows[np.uint64(i)]), word]
             a, b = a + (x & _LOW_BITS), b + (x >> one & _LOW_BITS)
             c, d = c + (x >> two & _LOW_BITS), d + (x >> three & _LOW_BITS)
         for bit, halves in enumerate((a, b, c, d)):

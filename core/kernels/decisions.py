@@ -1,46 +1,97 @@
-"""Turn the best splits of a level's nodes into their tests."""
+"""Decide about a level's nodes: which of them stop, and what the others test."""
 
 import math
+import sys
+from typing import NamedTuple
 
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
-from gainly.core.kernels.layout import BestSplits, Codes, Tests
-from gainly.core.support.arrays import Ints
+from gainly.core.kernels.layout import BestSplits, Codes, SplitRules, Tests
+from gainly.core.recipe.stop_reasons import StopReason
+from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.tolerances import EPSILON
+
+_LARGEST = sys.float_info.max
+
+
+class StopRules(NamedTuple):
+    """When a node is a leaf. A limit that is off is infinite."""
+
+    has_means: bool  # The statistics are those of a number, and not class weights.
+    tolerance: float  # within which weights are equal
+    most_purity: float
+    most_depth: float
+    least_weight: float
+    least_gain: float
+
+
+class Decisions(NamedTuple):
+    """What is to happen at each node of one level."""
+
+    tests: Tests
+    branches: Ints
+    stop: Ints
+    forced: Flags
 
 
 @interpretable
 @lean_kernel
-def stop_without_gain(best: BestSplits, least_gain: float, reasons: Ints, stop: Ints) -> None:
-    """Stop the nodes without a candidate, without a gain or with too little, for those three `reasons`.
-
-    A node that stops, for these or an earlier reason, is left without a column and a cut.
-    """
+def stop_before_scoring(statistics: Floats, depth: int, rule: StopRules, stop: Ints) -> None:
+    """Fill in what makes each node a leaf before any column is looked at; SPLIT where nothing does."""
     for node in range(len(stop)):
-        if stop[node] == 0 and best.candidates[node] == 0:
-            stop[node] = reasons[0]
-        elif stop[node] == 0 and best.column[node] < 0:
-            stop[node] = reasons[1]
-        elif stop[node] == 0 and best.gain[node] < least_gain:
-            stop[node] = reasons[2]
-        if stop[node]:
-            best.column[node] = best.below[node] = -1
+        weight, heaviest = 0.0, 0.0
+        for k in range(1 if rule.has_means else statistics.shape[1]):
+            weight, heaviest = weight + statistics[node, k], max(heaviest, statistics[node, k])
+        if weight < EPSILON:
+            stop[node] = StopReason.EMPTY
+        elif statistics[node, 2] == 0 if rule.has_means else weight - heaviest < rule.tolerance:
+            stop[node] = StopReason.PURE
+        elif not rule.has_means and heaviest / weight > rule.most_purity:
+            stop[node] = StopReason.PURITY
+        elif depth >= rule.most_depth:
+            stop[node] = StopReason.DEPTH
+        elif rule.least_weight - weight > rule.tolerance:
+            stop[node] = StopReason.TOO_FEW_ROWS
+        else:
+            stop[node] = StopReason.SPLIT
+
+
+@helper
+def last_code_within(codes: Codes, column: int, threshold: float) -> int:
+    """The highest code whose value is at most the threshold, or -1."""
+    first = low = codes.value_start[column]
+    high = codes.value_start[column + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if codes.values[middle] <= threshold:
+            low = middle + 1
+        else:
+            high = middle
+    return int(low - first - 1)
+
+
+@helper
+def _value_below_cut(codes: Codes, j48: bool, column: int, below: int, above: int) -> float:
+    """The value of the code below a cut or, in J48, the last training value up to the cut's middle.
+
+    The cut between the numbers and the missing values lies above all numbers.
+    """
+    if above >= codes.n_values[column]:
+        return _LARGEST
+    first = codes.value_start[column]
+    low, high = codes.values[first + below], codes.values[first + above]
+    middle = low / 2 + high / 2
+    if j48 and low <= middle < high:
+        low = codes.values[first + last_code_within(codes, column, middle)]
+    return float(low)
 
 
 @interpretable
 @lean_kernel
-def complete_tests(codes: Codes, two_way: bool, start: Ints, n_members: Ints, tests: Tests) -> None:
-    """Fill in each test's `subset` and `missing`. A node's last member may stand for its missing values."""
-    for node in range(len(tests.column)):
-        column, is_cut = tests.column[node], not math.isnan(tests.threshold[node])
-        end = start[node] + n_members[node] * (column >= 0)
-        tests.subset[node, 0], tests.subset[node, 1] = start[node], start[node] if is_cut else end
-        tests.missing[node] = -1
-        if column < 0 or not codes.keeps_missing[column]:
-            continue
-        if end > start[node]:
-            last = tests.members[end - 1]
-            tests.missing[node] = last & 1 if last >> 1 == codes.n_values[column] else -1
-        elif not (two_way or is_cut):
-            tests.missing[node] = codes.n_values[column]
+def values_below_cuts(
+    codes: Codes, j48: bool, columns: Ints, below: Ints, above: Ints, found: Floats
+) -> None:
+    for i in range(len(columns)):
+        found[i] = _value_below_cut(codes, j48, columns[i], below[i], above[i])
 
 
 @helper
@@ -50,8 +101,48 @@ def n_branches(codes: Codes, tests: Tests, node: int) -> int:
     return int(max(codes.n_values[tests.column[node]], tests.missing[node] + 1))
 
 
+@helper
+def complete_test(codes: Codes, two_way: bool, tests: Tests, node: int, start: int, n_members: int) -> int:
+    """Given a node's column, threshold and members, fill in the rest, and return its number of branches.
+
+    Its last member may stand for its missing values.
+    """
+    column, is_cut = tests.column[node], not math.isnan(tests.threshold[node])
+    end = start + n_members * (column >= 0)
+    tests.subset[node, 0], tests.subset[node, 1] = start, start if is_cut else end
+    tests.missing[node] = -1
+    if column >= 0 and codes.keeps_missing[column]:
+        if end > start:
+            last = tests.members[end - 1]
+            tests.missing[node] = last & 1 if last >> 1 == codes.n_values[column] else -1
+        elif not (two_way or is_cut):
+            tests.missing[node] = codes.n_values[column]
+    return n_branches(codes, tests, node) if column >= 0 else 0
+
+
 @interpretable
 @lean_kernel
-def count_branches(codes: Codes, tests: Tests, branches: Ints) -> None:
-    for node in range(len(branches)):
-        branches[node] = n_branches(codes, tests, node) if tests.column[node] >= 0 else 0
+def decide(
+    codes: Codes, rule: SplitRules, least_gain: float, start: Ints, best: BestSplits, found: Decisions
+) -> None:
+    """Stop the nodes whose best split will not do, and give the others their tests.
+
+    `found` shares its columns and members with `best`. A threshold is the value below the cut, as yet.
+    """
+    stop = found.stop
+    for node in range(len(stop)):
+        if stop[node] == 0 and best.candidates[node] == 0:
+            stop[node] = StopReason.NO_CANDIDATE
+        elif stop[node] == 0 and best.column[node] < 0:
+            stop[node] = StopReason.NO_GAIN
+        elif stop[node] == 0 and best.gain[node] < least_gain:
+            stop[node] = StopReason.MIN_GAIN
+        if stop[node]:
+            best.column[node] = best.below[node] = -1
+        column, below, above = best.column[node], best.below[node], best.above[node]
+        found.tests.threshold[node] = (
+            _value_below_cut(codes, rule.j48, column, below, above) if below >= 0 else math.nan
+        )
+        found.branches[node] = complete_test(
+            codes, rule.two_way, found.tests, node, start[node], best.n_members[node]
+        )

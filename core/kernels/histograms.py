@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.compile import helper
+from gainly.core.kernels.compile import helper, subroutine
 from gainly.core.kernels.layout import Bins
 from gainly.core.kernels.prefetch import fetch_bins, fetch_cell
 from gainly.core.support.arrays import Floats, Ints
@@ -72,7 +72,7 @@ def _sort(keys: Ints, n: int, largest: int, digits: Ints) -> int:
     return passes & 1
 
 
-@helper
+@subroutine
 def gather_bins(
     bins: Bins, rows: Ints, row_class: Ints, weights: Floats, n_present: int, work: Gathered
 ) -> tuple[int, int]:
@@ -165,7 +165,7 @@ def list_narrow(
     return _add_commonest(bins.commonest[column], end, totals, noise, rest, found), end, used
 
 
-@helper
+@subroutine
 def list_wide(
     codes: Ints, largest: int, rows: Ints, row_class: Ints, weights: Floats, work: Gathered, found: Entries
 ) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, kernel, lean_kernel
-from gainly.core.kernels.decisions import n_branches
+from gainly.core.kernels.decisions import last_code_within, n_branches
 from gainly.core.kernels.layout import Codes, Data, Frontier, Tests
 from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.support.arrays import Floats, Ints
@@ -19,29 +19,6 @@ FRAGMENTS_AT_ONCE = 500_000
 def code_of(codes: Codes, column: int, row: int) -> int:
     slot = codes.slot[column]
     return int(codes.narrow[slot, row] if slot >= 0 else codes.wide[~slot, row])
-
-
-@helper
-def last_code_within(codes: Codes, column: int, threshold: float) -> int:
-    """The highest code whose value is at most the threshold, or -1."""
-    first = low = codes.value_start[column]
-    high = codes.value_start[column + 1]
-    while low < high:
-        middle = (low + high) // 2
-        if codes.values[middle] <= threshold:
-            low = middle + 1
-        else:
-            high = middle
-    return int(low - first - 1)
-
-
-@interpretable
-@lean_kernel
-def last_values_within(codes: Codes, columns: Ints, thresholds: Floats, found: Floats) -> None:
-    for i in range(len(columns)):
-        found[i] = codes.values[
-            codes.value_start[columns[i]] + last_code_within(codes, columns[i], thresholds[i])
-        ]
 
 
 @helper
@@ -128,6 +105,16 @@ def _count_two(branch_of: Ints, counts: Ints) -> None:
 
 
 @helper
+def _count_and_weigh(branch_of: Ints, weights: Floats, counts: Ints, sums: Floats) -> None:
+    """Count each branch's rows, and add their weights to `sums`. Rows without a value take the last place."""
+    for branch in range(len(counts)):
+        counts[branch] = 0
+    for i in range(len(branch_of)):
+        at = min(np.uint32(branch_of[i]), np.uint32(len(counts) - 1))
+        counts[at], sums[at] = counts[at] + 1, sums[at] + weights[i]
+
+
+@helper
 def _deal_two(branch_of: Ints, rows: Ints, weights: Floats, children: Frontier) -> None:
     """Partition rows that all have a value between two children. Both write positions stay in registers."""
     left, right = 0, children.start[1]
@@ -158,10 +145,8 @@ def partition(
         place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
     if branches == 2:
         _count_two(branch_of, place)
-    for i in range(len(rows) if branches != 2 else 0):
-        place[branch_of[i]] += 1  # -1 counts in the last place.
-    for i in range(len(rows) if place[branches] else 0):
-        shares[branch_of[i]] += weights[i]
+    if branches != 2 or place[2]:
+        _count_and_weigh(branch_of, weights, place, shares)
     known = total_of(shares[:branches])
     start = np.empty(branches + 1, np.int64)
     start[first], end = 0, first
@@ -176,20 +161,20 @@ def partition(
     if branches == end - first == 2 and not place[branches]:
         _deal_two(branch_of, rows, weights, children)
         return children
+    sharing, n_sharing = np.empty(branches, np.uint32), 0  # the branches that get a part of a missing value
+    for branch in range(first, end):
+        sharing[n_sharing], n_sharing = branch, n_sharing + (shares[branch] > EPSILON)
     for i in range(len(rows)):
         branch = branch_of[i]
         if first <= branch < end:
-            at = np.uint64(place[branch])
-            place[branch] += 1
+            at = np.uint64(place[np.uint32(branch)])
+            place[np.uint32(branch)] += 1
             child_rows[at], child_weights[at] = rows[i], weights[i]
         elif branch < 0:
-            for branch in range(first, end):
-                if shares[branch] > EPSILON:
-                    child_rows[place[branch]], child_weights[place[branch]] = (
-                        rows[i],
-                        weights[i] * shares[branch],
-                    )
-                    place[branch] += 1
+            for j in range(n_sharing):
+                at = np.uint64(place[sharing[j]])
+                place[sharing[j]] += 1
+                child_rows[at], child_weights[at] = rows[i], weights[i] * shares[sharing[j]]
     return children
 
 

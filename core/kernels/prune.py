@@ -16,6 +16,7 @@ from gainly.core.kernels.partition import (
     weigh_classes,
 )
 from gainly.core.kernels.prefetch import fetch_cell
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import EPSILON
 
@@ -26,7 +27,6 @@ class ErrorPruning(NamedTuple):
     confidence: float
     z: float  # the normal quantile of 1 - confidence
     raising: bool
-    stop: int  # the reason to record at a pruned node
     complete: Flags  # (N,) the rows that have a value in every column that the tree tests
 
 
@@ -79,41 +79,95 @@ def _weigh_all_and_complete(
     of_all[last], of_complete[last] = total, part
 
 
+@helper
+def _settle(first: int, end: int, settled: Floats, is_settled: Flags, node: int) -> None:
+    """Sum a node's complete rows from its children's, and say whether it has no others."""
+    is_settled[node] = True
+    for k in range(settled.shape[1]):
+        settled[node, k] = 0.0
+    for child in range(first, end):
+        is_settled[node] &= is_settled[child]
+        for k in range(settled.shape[1]):
+            settled[node, k] += settled[child, k]
+
+
+@helper
+def _largest_child(nodes: Nodes, node: int) -> int:
+    """The last of tied children wins."""
+    heaviest, largest = 0.0, 0
+    for child in range(nodes.first_child[node], nodes.first_child[node] + nodes.branches[node]):
+        weight = total_of(nodes.statistics[child])
+        if heaviest - weight < EPSILON:
+            heaviest, largest = weight, child
+    return largest
+
+
+@helper
+def _prune_without_rows(
+    nodes: Nodes, live: Flags, protected: Flags, rule: ErrorPruning, found: Estimates, estimate: Floats
+) -> None:
+    """Prune the splits that need no trial, in themselves or below. Most of a tree's splits go in this way."""
+    for node in range(len(estimate) - 1, -1, -1):
+        if not live[node]:
+            continue
+        as_leaf = estimate[node] = _estimated_errors(nodes.statistics[node], rule)
+        if nodes.stop[node]:
+            continue
+        first = nodes.first_child[node]
+        as_split = estimate[node] = total_of(estimate[first : first + nodes.branches[node]])
+        if protected[node] or (rule.raising and not nodes.stop[_largest_child(nodes, node)]):
+            estimate[node] = math.nan  # No comparison holds with this, here or above.
+            continue
+        found.as_leaf[node], found.as_split[node] = as_leaf, as_split
+        if as_leaf - (as_split + PRUNING_SLACK) < EPSILON:
+            nodes.stop[node], estimate[node] = StopReason.ERROR, as_leaf
+
+
 @interpretable
 @kernel
 def prune_by_errors(
-    data: Data, nodes: Nodes, protected: Flags, root: Frontier, rule: ErrorPruning, found: Estimates
+    data: Data,
+    nodes: Nodes,
+    live: Flags,
+    protected: Flags,
+    root: Frontier,
+    rule: ErrorPruning,
+    found: Estimates,
 ) -> None:
     """Prune `nodes` in place, children first, raising a subtree where that is estimated to be best.
 
-    One stack holds four kinds of step. VISIT weighs a node's rows and sends them on. Once its children are
+    One stack holds five kinds of step. VISIT sends a node's rows on to its children. Once its children are
     pruned, TRY starts a trial of all its rows on the largest child's subtree, which the TRIAL steps carry
-    out without changing anything. DECIDE then compares leaf, split and trial. A raised node is visited anew.
+    out without changing anything. DECIDE then compares leaf, split and trial. A raised node gets a
+    REVISIT, which also weighs the rows anew.
 
     Complete rows that are in the largest child already would only go where they are, so a trial takes their
     tally from `settled` and sends just the other rows.
     """
-    visit, try_, trial, decide = 0, 1, 2, 3
+    visit, revisit, try_, trial, decide = 0, 1, 2, 3, 4
     codes, tests, n_nodes = data.codes, nodes.tests, len(nodes.stop)
     estimate, settled_weight = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.float64)
-    settled = np.empty((n_nodes, data.n_classes), np.float64)
+    settled, is_settled = np.empty((n_nodes, data.n_classes), np.float64), np.empty(n_nodes, np.bool_)
     trial_weights = np.empty(data.n_classes, np.float64)
     trial_errors, largest = 0.0, 0
+    _prune_without_rows(nodes, live, protected, rule, found, estimate)
     none = int(np.int64(0))  # of a node's branches are done
     stack = [(visit, 0, root.rows, root.weights, none)]
     while stack:
         step, node, rows, weights, done = stack.pop()
         first, branches = nodes.first_child[node], nodes.branches[node]
-        if step == visit and not done:
+        if step <= revisit and not done:
             statistics = nodes.statistics[node]
-            _weigh_all_and_complete(data.classes, rows, weights, rule.complete, statistics, settled[node])
-            settled_weight[node] = total_of(settled[node])
+            if step == revisit or nodes.stop[node]:
+                _weigh_all_and_complete(data.classes, rows, weights, rule.complete, statistics, settled[node])
             if nodes.stop[node]:
-                estimate[node] = _estimated_errors(nodes.statistics[node], rule)
+                settled_weight[node] = total_of(settled[node])
+                is_settled[node] = total_of(statistics) == settled_weight[node]
+                estimate[node] = _estimated_errors(statistics, rule)
                 continue
             stack.append((try_, node, rows, weights, none))
         elif step == trial and not done:
-            if not len(rows) and total_of(nodes.statistics[node]) == settled_weight[node]:
+            if not len(rows) and is_settled[node]:
                 trial_errors += estimate[node]
                 continue
             if nodes.stop[node]:
@@ -122,7 +176,7 @@ def prune_by_errors(
                     trial_weights[k] += settled[node, k]
                 trial_errors += _estimated_errors(trial_weights, rule)
                 continue
-        if step == visit or step == trial:  # noqa: SIM109
+        if step != try_ and step != decide:
             ahead = settled_weight[first : first + branches * (step == trial)]
             parts = partition(codes, tests, node, rows, weights, ahead, done, len(rows) + FRAGMENTS_AT_ONCE)
             if done + len(parts.start) - 1 < branches:
@@ -133,11 +187,9 @@ def prune_by_errors(
                     (step, first + done + branch, parts.rows[start:end], parts.weights[start:end], none)
                 )
         elif step == try_:
-            heaviest = 0.0
-            for child in range(first, first + branches):
-                weight = total_of(nodes.statistics[child])
-                if heaviest - weight < EPSILON:  # The last of tied children wins.
-                    heaviest, largest = weight, child
+            largest = _largest_child(nodes, node)
+            _settle(first, first + branches, settled, is_settled, node)
+            settled_weight[node] = total_of(settled[node])
             stack.append((decide, node, rows, weights, none))
             trial_errors = math.inf
             if rule.raising and not protected[node] and not nodes.stop[largest]:
@@ -153,7 +205,7 @@ def prune_by_errors(
             as_leaf = found.as_leaf[node] = _estimated_errors(nodes.statistics[node], rule)
             as_split = estimate[node] = found.as_split[node] = total_of(estimate[first : first + branches])
             if as_leaf - (min(as_split, trial_errors) + PRUNING_SLACK) < EPSILON and not protected[node]:
-                nodes.stop[node], estimate[node] = rule.stop, as_leaf
+                nodes.stop[node], estimate[node] = StopReason.ERROR, as_leaf
             elif trial_errors - (as_split + PRUNING_SLACK) < EPSILON:
                 if found.raised_over[node] < 0:
                     found.raised_over[node] = tests.column[node]
@@ -163,4 +215,4 @@ def prune_by_errors(
                     nodes.first_child[largest],
                 )
                 nodes.branches[node] = nodes.branches[largest]
-                stack.append((visit, node, rows, weights, none))
+                stack.append((revisit, node, rows, weights, none))

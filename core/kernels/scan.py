@@ -200,9 +200,10 @@ def _choose(
     floor = average - (AVERAGE_SLACK if rule.j48 else rule.tolerance) if rule.above_average else -math.inf
     winner, best = -1, 0.0
     for column in range(len(verdicts)):
-        if verdicts[column] != ELIGIBLE:
-            continue
         score = scores[column]
+        matters = (gains[column] < floor) | (score - best > rule.tie)
+        if not (matters & (verdicts[column] == ELIGIBLE)):  # As one test, this is seldom mispredicted.
+            continue
         if gains[column] < floor:
             verdicts[column] = BELOW_AVERAGE
         elif score - best > rule.tie and (rule.j48 or gains[column] > rule.tie):

@@ -6,25 +6,17 @@ from functools import cache
 import numpy as np
 
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.kernels.layout import Frontier, Tests
+from gainly.core.kernels.decisions import Decisions, complete_test
+from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
 from gainly.core.models.splits import ABOVE_ALL, branch_taken, split_at
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import StopReason
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.parameters import Forced
-from gainly.core.support.arrays import Flags, Ints
+from gainly.core.recipe.stop_reasons import StopReason
+from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError
-
-
-@dataclass(frozen=True, eq=False)
-class Decisions:
-    """What is to happen at each node of one level."""
-
-    tests: Tests
-    stop: Ints
-    forced: Flags
 
 
 @dataclass(frozen=True)
@@ -134,17 +126,22 @@ class Forcing:
             except GainlyError as error:
                 self.lost.append(LostChoice(choice, error.message))
                 continue
-            tests = decisions.tests
-            forced_test = self._splitter.test_of(*split, self._members(*split, rows_of(level, node)))
-            tests.column[node], tests.threshold[node], tests.missing[node] = *split, forced_test.missing[0]
-            tests.subset[node, 1] = tests.subset[node, 0] + forced_test.subset[0, 1]
-            tests.members[slice(*tests.subset[node])] = forced_test.members[: forced_test.subset[0, 1]]
+            tests, members = decisions.tests, self._members(*split, rows_of(level, node))
+            codes, start = self._splitter.dataset.data.codes, level.start[node]
+            tests.column[node], tests.threshold[node] = split
+            tests.members[start : start + len(members)] = members
+            decisions.branches[node] = complete_test(
+                codes, self._splitter.rules.two_way, tests, node, start, len(members)
+            )
             decisions.stop[node] = StopReason.BY_HAND if choice.column is None else StopReason.SPLIT
             decisions.forced[node] = True
 
-    def descend(self, decisions: Decisions, branches: Ints, choices: UnderWay, depth: int) -> UnderWay:
+    def descend(self, decisions: Decisions, choices: UnderWay, depth: int) -> UnderWay:
         """Move the other choices to the next level."""
-        onward, first_child = [], np.cumsum(branches) - branches
+        if not choices:
+            return []
+        onward, branches = [], decisions.branches
+        first_child = np.cumsum(branches) - branches
 
         @cache
         def branch_at(node: int, step: tuple[str, str]) -> int | None:

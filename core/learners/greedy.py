@@ -9,12 +9,13 @@ from gainly.core.learners.grow import GrownTree, grow
 from gainly.core.learners.learner import Learner
 from gainly.core.learners.prune import prune
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.criteria import ENTROPY
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import adopting, for_growing
 from gainly.core.recipe.schema import RANKING_METRICS
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress

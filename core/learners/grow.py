@@ -1,26 +1,24 @@
 """The one grower behind ID3, C4.5 and CART: stop, choose a split, partition, go on with the next level."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gainly.core.i18n.messages import msg
-from gainly.core.kernels.decisions import stop_without_gain
-from gainly.core.kernels.layout import Frontier
-from gainly.core.learners.forcing import Decisions, Forcing, LostChoice
+from gainly.core.kernels.decisions import StopRules, stop_before_scoring
+from gainly.core.learners.forcing import Forcing, LostChoice
 from gainly.core.learners.levels import Batch, Levels
-from gainly.core.learners.splitter import Splitter, root_node, split_rules, splitter_for
+from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.models.targets import Target, target_under
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.recipe.parameters import TreeParams, in_force
-from gainly.core.support.arrays import Flags, Floats, Ints
+from gainly.core.support.arrays import Ints
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress
-from gainly.core.support.tolerances import EPSILON, TIE
-
-_LACKS_OF_GAIN = np.array([StopReason.NO_CANDIDATE, StopReason.NO_GAIN, StopReason.MIN_GAIN], np.int64)
+from gainly.core.support.tolerances import TIE
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,32 +31,15 @@ class GrownTree:
         return self.tree.nbytes
 
 
-def _reasons_to_stop(target: Target, statistics: Floats, depth: int, params: TreeParams) -> Ints:
-    """What makes each node a leaf before any column is looked at; SPLIT where nothing does."""
-    statistics = np.asfortranarray(statistics)  # Sums over a node's few classes are far quicker so.
-    weight, least = target.weight(statistics), max(2 * (params.min_leaf or 0), params.min_split or 0)
-    reasons: dict[StopReason, Flags | bool] = {
-        StopReason.EMPTY: weight < EPSILON,
-        StopReason.PURE: target.is_pure(statistics),
-        StopReason.PURITY: params.purity is not None and target.purity(statistics) > params.purity + TIE,
-        StopReason.DEPTH: params.max_depth is not None and depth >= params.max_depth,
-        StopReason.TOO_FEW_ROWS: least - weight > target.tolerance,
-    }
-    stop = np.zeros(len(weight), np.int64)
-    for reason, holds in reversed(reasons.items()):  # The first that holds is the one that stays.
-        if holds is not False:
-            stop[holds] = reason.value
-    return stop
-
-
-def _choose_splits(splitter: Splitter, level: Frontier, stop: Ints, params: TreeParams) -> Decisions:
-    best_splits = splitter.best_splits(level, np.flatnonzero(stop == 0))
-    stop_without_gain(best_splits, (params.min_gain or 0) - TIE, _LACKS_OF_GAIN, stop)
-    column, threshold = best_splits.column, np.full(len(stop), np.nan)
-    cut = np.flatnonzero(best_splits.below >= 0)
-    threshold[cut] = splitter.thresholds(column[cut], best_splits.below[cut], best_splits.above[cut])
-    tests = splitter.tests(column, threshold, level.start[:-1], best_splits.n_members, best_splits.members)
-    return Decisions(tests, stop, np.zeros(len(stop), bool))
+def _stop_rules(params: TreeParams, target: Target) -> StopRules:
+    return StopRules(
+        has_means=target.has_means,
+        tolerance=target.tolerance,
+        most_purity=math.inf if params.purity is None else params.purity + TIE,
+        most_depth=math.inf if params.max_depth is None else float(params.max_depth),
+        least_weight=float(max(2 * (params.min_leaf or 0), params.min_split or 0)),
+        least_gain=(params.min_gain or 0) - TIE,
+    )
 
 
 def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
@@ -103,18 +84,17 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
         dataset.outcomes[rows], np.zeros(len(rows), np.int64), 1, dataset.data.n_classes
     )
     levels = Levels(splitter, Batch(0, root, statistics, [(0, choice) for choice in params.forced]))
-    forcing, total = Forcing(splitter, target), root.weights.sum()
+    forcing, limits, total = Forcing(splitter, target), _stop_rules(params, target), root.weights.sum()
     for nodes in levels:
         progress(
             1 - nodes.rows.weights.sum() / total,
             msg("Growing level {level} of the tree", level=nodes.depth + 1),
         )
-        stop = _reasons_to_stop(target, nodes.statistics, nodes.depth, params)
-        decisions = _choose_splits(splitter, nodes.rows, stop, params)
-        forcing.overrule(decisions, nodes.rows, nodes.choices, nodes.depth)
-        branches = splitter.n_branches(decisions.tests)
-        levels.partition(
-            nodes, decisions, branches, forcing.descend(decisions, branches, nodes.choices, nodes.depth)
+        stop_before_scoring(
+            nodes.statistics, nodes.depth, limits, stop := np.empty(len(nodes.statistics), np.int64)
         )
+        decisions = splitter.decide(nodes.rows, stop, limits.least_gain)
+        forcing.overrule(decisions, nodes.rows, nodes.choices, nodes.depth)
+        levels.partition(nodes, decisions, forcing.descend(decisions, nodes.choices, nodes.depth))
     tree = _with_every_bin(_with_every_missing_branch(levels.tree(target), dataset), dataset)
     return GrownTree(tree, tuple(forcing.lost))

@@ -10,11 +10,12 @@ from gainly.core.i18n.messages import Message
 from gainly.core.learners.grow import GrownTree
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS, Algorithm
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress

@@ -6,20 +6,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gainly.core.kernels.decisions import Decisions
 from gainly.core.kernels.layout import Frontier, Tests
-from gainly.core.learners.forcing import Decisions, UnderWay
+from gainly.core.learners.forcing import UnderWay
 from gainly.core.learners.splitter import Splitter
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import Tree, ranges
+from gainly.core.models.tree import Tree
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
+
+
+def _ranges(first: Ints, lengths: Ints) -> Ints:
+    """The runs first[i], first[i] + 1, ... of the given lengths, end to end."""
+    return np.asarray(np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
 
 
 def _joined(levels: Sequence[Tests]) -> Tests:
     """Join the tests of several levels, keeping only the members that are in use."""
     sizes = [tests.subset[:, 1] - tests.subset[:, 0] for tests in levels]
     members = [
-        tests.members[ranges(tests.subset[:, 0], size)] for tests, size in zip(levels, sizes, strict=True)
+        tests.members[_ranges(tests.subset[:, 0], size)] if len(tests.members) else tests.members
+        for tests, size in zip(levels, sizes, strict=True)
     ]
     ends = np.cumsum(np.concatenate([[0], *sizes]))
     column = np.concatenate([tests.column for tests in levels])
@@ -72,9 +79,10 @@ class Levels:
             done += len(statistics)
             yield Batch(batch.depth + 1, rows, statistics, theirs)
 
-    def partition(self, batch: Batch, decisions: Decisions, branches: Ints, choices: UnderWay) -> None:
+    def partition(self, batch: Batch, decisions: Decisions, choices: UnderWay) -> None:
         """Record the decisions about a batch, and let its children wait with the forced `choices` below."""
         tests = _joined([decisions.tests]) if len(decisions.tests.members) else decisions.tests
+        branches = decisions.branches
         self._done.append((batch.depth, tests, batch.statistics, branches, decisions.stop, decisions.forced))
         n_children = self._still_to_come[batch.depth + 1] = int(branches.sum())
         self._n_nodes += n_children

@@ -13,10 +13,11 @@ from gainly.core.learners.splitter import root_node
 from gainly.core.learners.subtrees import cuts_for_size, open_splits, protected_nodes
 from gainly.core.models.routes import losses_as_leaves, route
 from gainly.core.models.targets import Target, target_under
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, in_force
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import CART_TIE, TIE
 
@@ -61,8 +62,8 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     complete = np.ones(len(data.classes), bool)
     for column in tree.tested_columns:
         complete &= data.codes.of(column) != int(data.codes.n_values[column])
-    rule = ErrorPruning(float(rounded), z, raising, int(StopReason.ERROR), complete)
-    prune_by_errors(data, nodes, protected_nodes(tree), root, rule, found)
+    rule = ErrorPruning(float(rounded), z, raising, complete)
+    prune_by_errors(data, nodes, tree.live, protected_nodes(tree), root, rule, found)
     pruned = _with_verdicts(
         tree, StopReason.ERROR, found.as_leaf, found.as_split, nodes.stop == StopReason.ERROR
     )

@@ -9,10 +9,10 @@ import numpy as np
 from gainly.core.host.cores import on_idle_cores
 from gainly.core.kernels.binary_columns import FlagCounts
 from gainly.core.kernels.categories import Values
-from gainly.core.kernels.decisions import complete_tests, count_branches
+from gainly.core.kernels.decisions import Decisions, complete_test, decide, values_below_cuts
 from gainly.core.kernels.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
-from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, last_values_within, split_frontier
+from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, split_frontier
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
 from gainly.core.kernels.scan import WINNER_ONLY, Scratch, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
@@ -84,6 +84,7 @@ class Splitter(ABC):
         self._most_values = int(self._codes.n_values.max(initial=0)) + 1
         in_subsets = self._codes.n_values * ~self._codes.is_number * rules.two_way
         self._member_start = np.cumsum([0, *(in_subsets + self._codes.keeps_missing)])
+        self._scores = self._blank_scores()
 
     @abstractmethod
     def _score(
@@ -104,12 +105,11 @@ class Splitter(ABC):
 
     def _blank_splits(self, level: Frontier) -> BestSplits:
         n, members = len(level.start) - 1, np.empty(len(level.rows) * bool(self._member_start[-1]), np.int64)
-        return BestSplits._make([np.full(n, -1), np.zeros(n), *np.zeros((4, n), np.int64), members])
+        column, below, above, candidates, n_members = (np.zeros(n, np.int64) for _ in range(5))
+        return BestSplits(column, np.zeros(n), below, above, candidates, n_members, members)
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
-        self._score(
-            level, nodes, self._blank_scores(), WINNER_ONLY, _NO_TRACE, best := self._blank_splits(level)
-        )
+        self._score(level, nodes, self._scores, WINNER_ONLY, _NO_TRACE, best := self._blank_splits(level))
         return best
 
     def scores_at(self, node: Frontier, traced: int = -1) -> CandidateScores:
@@ -131,43 +131,44 @@ class Splitter(ABC):
         n_children = len(below.start) - 1
         return below, class_weights if n_children == len(class_weights) else class_weights[:n_children].copy()
 
-    def tests(self, column: Ints, threshold: Floats, start: Ints, n_members: Ints, members: Ints) -> Tests:
-        subset, missing = np.empty((len(column), 2), np.int64), np.empty(len(column), np.int64)
-        tests = Tests(column, threshold, subset, members, missing)
-        complete_tests(self._codes, self.rules.two_way, start, n_members, tests)
-        return tests
-
-    def n_branches(self, tests: Tests) -> Ints:
-        count_branches(self._codes, tests, branches := np.empty(len(tests.column), np.int64))
-        return branches
+    def decide(self, level: Frontier, stop: Ints, least_gain: float) -> Decisions:
+        """Choose the test of each node that has no reason to `stop`, or else find it such a reason."""
+        best, n = self.best_splits(level, (stop == 0).nonzero()[0]), len(stop)
+        tests = Tests(
+            best.column, np.empty(n), np.empty((n, 2), np.int64), best.members, np.empty(n, np.int64)
+        )
+        decisions = Decisions(tests, np.empty(n, np.int64), stop, np.zeros(n, bool))
+        decide(self._codes, self.rules, least_gain, level.start, best, decisions)
+        self._centre(tests.threshold, best.column, best.above)
+        return decisions
 
     def test_of(self, column: int, threshold: float, members: Ints) -> Tests:
         """Build the test of a single node."""
         one = np.ones(1, np.int64)
-        return self.tests(
-            column * one, threshold * np.ones(1), 0 * one, len(members) * one, members.astype(np.int64)
-        )
+        tests = Tests(column * one, np.full(1, threshold), np.empty((1, 2), np.int64), members, 0 * one)
+        complete_test(self._codes, self.rules.two_way, tests, 0, 0, len(members))
+        return tests
 
     @cached_property
     def _is_date(self) -> Flags:
         return np.array([feature.type is DATE for feature in self.dataset.features])
 
+    def _centre(self, cuts: Floats, columns: Ints, above: Ints) -> None:
+        """Move `cuts` from the values below them to the midpoints. J48 keeps any that is finite."""
+        moved = (cuts == -LARGEST if self.rules.j48 else cuts < ABOVE_ALL).nonzero()[0]
+        if not len(moved):
+            return
+        low, high = cuts[moved], self._codes.values[self._codes.value_start[columns[moved]] + above[moved]]
+        cuts[moved] = midpoints(low, high)
+        for i in np.flatnonzero(self._is_date[columns[moved]]).tolist():
+            notation = self.dataset.features[columns[moved[i]]].notation
+            cuts[moved[i]] = midpoint(float(low[i]), float(high[i]), notation)
+
     def thresholds(self, columns: Ints, below: Ints, above: Ints) -> Floats:
         """The threshold between each two codes: the midpoint, or in J48 the last training value up to it."""
-        found, is_known = np.full(len(columns), ABOVE_ALL), above < self._codes.n_values[columns]
-        columns, below, above = columns[is_known], below[is_known], above[is_known]
-        values, start = self._codes.values, self._codes.value_start[columns]
-        low, high = values[start + below], values[start + above]
-        middle = low / 2 + high / 2
-        if self.rules.j48:
-            last_values_within(
-                self._codes, columns, np.where((low <= middle) & (middle < high), middle, low), low
-            )
-        cuts = low.copy() if self.rules.j48 else midpoints(low, high)
-        for i in np.flatnonzero((low == -LARGEST) | (self._is_date[columns] & (not self.rules.j48))).tolist():
-            cuts[i] = midpoint(float(low[i]), float(high[i]), self.dataset.features[columns[i]].notation)
-        found[is_known] = cuts
-        return found
+        values_below_cuts(self._codes, self.rules.j48, columns, below, above, cuts := np.empty(len(columns)))
+        self._centre(cuts, columns, above)
+        return cuts
 
     def threshold(self, column: int, below: int, above: int) -> float:
         return float(self.thresholds(np.array([column]), np.array([below]), np.array([above]))[0])
@@ -176,7 +177,7 @@ class Splitter(ABC):
 class _ClassSplitter(Splitter):
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
         super().__init__(dataset, rules)
-        self._scratches = {0: self._scratch()}  # by thread
+        self._scratches = {0: (self._scratch(), self._scores)}  # by thread
 
     def _scratch(self) -> Scratch:
         data, codes = self.dataset.data, self._codes
@@ -220,22 +221,24 @@ class _ClassSplitter(Splitter):
         self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
     ) -> float:
         return find_best_splits(
-            self.dataset.data, self.rules, level, nodes, self._scratches[0], scores, traced, trace, best
+            self.dataset.data, self.rules, level, nodes, self._scratches[0][0], scores, traced, trace, best
         )
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
         """Find each node's best split. One thread scores a whole node, so the thread count has no effect."""
-        sizes, data = np.diff(level.start)[nodes], self.dataset.data
+        sizes, data = level.start[nodes + 1] - level.start[nodes], self.dataset.data
         if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
             return super().best_splits(level, nodes)
         best, by_size = self._blank_splits(level), nodes[np.argsort(-sizes)]
         lots = iter([by_size[first::_LOTS].copy() for first in range(min(_LOTS, len(nodes)))])
 
         def work(thread: int, n_threads: int) -> None:
-            scores = self._blank_scores()
-            scratch = self._scratches[thread] = self._scratches.get(thread) or self._scratch()
+            if thread not in self._scratches:
+                self._scratches[thread] = self._scratch(), self._blank_scores()
             for lot in lots if n_threads > 1 else [nodes]:
-                find_best_splits(data, self.rules, level, lot, scratch, scores, WINNER_ONLY, _NO_TRACE, best)
+                find_best_splits(
+                    data, self.rules, level, lot, *self._scratches[thread], WINNER_ONLY, _NO_TRACE, best
+                )
 
         on_idle_cores(work)
         return best

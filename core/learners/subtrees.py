@@ -5,7 +5,8 @@ import math
 
 import numpy as np
 
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import CART_TIE
 

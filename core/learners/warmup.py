@@ -20,16 +20,17 @@ from gainly.core.learners.ensembles.cells import Binning
 from gainly.core.learners.ensembles.learning import boosting, forest
 from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
-from gainly.core.learners.splitter import root_node
+from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.learners.training import fit
 from gainly.core.models.routes import route
 from gainly.core.models.targets import impurity_of, target_under
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.progress import silently
 
@@ -49,9 +50,10 @@ def _dataset() -> Dataset:
 
 
 def _use_growing_kernels() -> None:
-    dataset = _dataset()
-    tree = grow(dataset, _ROWS, TreeParams(algorithm="c45"), progress=silently).tree
+    dataset, params = _dataset(), TreeParams(algorithm="c45")
+    tree = grow(dataset, _ROWS, params, progress=silently).tree
     root = root_node(dataset, _ROWS)
+    splitter_for(dataset, split_rules(params)).threshold(0, 0, 1)
     partition(dataset.data.codes, tree.tests, 0, root.rows, root.weights, np.empty(0), 0, -1)
 
 
@@ -61,6 +63,7 @@ def _use_routing_kernels() -> None:
     leaf = Tree.unpruned(
         target_under(_RECIPE.tree), np.ones((1, 2)), tests, 0 * one, one * StopReason.PURE, one < 0
     )
+    leaf.without_pruned().sum_over_leaves(leaf.weight)
     route(leaf, dataset.data.codes, _ROWS)
     by_estimated_errors(leaf, dataset.data, root_node(dataset, _ROWS), 0.25, True)
     impurity_of(leaf.target, leaf.statistics[0])

@@ -15,13 +15,14 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tasks import model_class
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.specs import effective_spec, plain_feature
 from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Cut
 from gainly.core.recipe.schema import Recipe, TypeKey, without_cells
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, naming

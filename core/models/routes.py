@@ -11,9 +11,10 @@ from gainly.core.kernels.route import Routes, Tally, Walk, route_rows
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import bin_codes
-from gainly.core.preparing.encode import EncodedColumn, lay_out, shrunk
+from gainly.core.preparing.encode import EncodedColumn, lay_out
 from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.outcomes import Outcomes
+from gainly.core.preparing.ranks import shrunk
 from gainly.core.reading.table import Column, Table
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.errors import no_such_column

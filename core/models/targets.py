@@ -22,7 +22,7 @@ from gainly.core.recipe.criteria import Criterion
 from gainly.core.recipe.parameters import TreeParams, criterion_of, predicts_numbers
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
-from gainly.core.support.tolerances import EPSILON, TIE, TINY
+from gainly.core.support.tolerances import TIE, TINY
 
 RARE_SHARE = 0.15  # The smaller of two classes is rare with at most this share of the rows.
 
@@ -52,10 +52,9 @@ class ClassTarget:
         return msg("errors") if self.costs is None else msg("cost")
 
     def weight(self, statistics: Floats) -> Floats:
+        if statistics.ndim == 2 and statistics.shape[1] == 2:  # numpy is slow to sum along so short an axis.
+            return np.asarray(statistics[:, 0] + statistics[:, 1])
         return np.asarray(statistics.sum(axis=-1))
-
-    def purity(self, statistics: Floats) -> Floats:
-        return np.asarray(statistics.max(axis=-1) / np.maximum(self.weight(statistics), EPSILON))
 
     def score_unit(self, statistics: Floats) -> float:
         """The size of the scores at a node, by which the tolerance for a tie is scaled."""
@@ -123,9 +122,6 @@ class NumberTarget:
     counts_hits: ClassVar[bool] = False
     is_majority_vote: ClassVar[bool] = False
     loss_name: ClassVar[Message] = msg("squared error")
-
-    def purity(self, statistics: Floats) -> Floats:
-        return np.zeros(len(statistics))
 
     def score_unit(self, statistics: Floats) -> float:
         return impurity_of(self, statistics)

@@ -1,44 +1,15 @@
 """A tree as flat arrays, level by level, so that nothing depends on Python's recursion limit."""
 
 from dataclasses import dataclass, fields, replace
-from enum import IntEnum
 
 import numpy as np
 
 from gainly.core.kernels.layout import Nodes, Tests
+from gainly.core.kernels.links import list_reached, mark_live, sum_leaves_upwards
 from gainly.core.models.targets import Target
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
-
-
-class StopReason(IntEnum):
-    """Why a node is a leaf. Model files hold these names in lower case."""
-
-    SPLIT = 0
-    EMPTY = 1
-    PURE = 2
-    PURITY = 3
-    DEPTH = 4
-    TOO_FEW_ROWS = 5
-    NO_CANDIDATE = 6
-    NO_GAIN = 7
-    MIN_GAIN = 8
-    BY_HAND = 9
-    UNKNOWN = 10
-    NOT_YET = 11
-    COLLAPSED = 12
-    STOPPED_EARLY = 13
-    ERROR = 14
-    REDUCED_ERROR = 15
-    COST_COMPLEXITY = 16
-    CP = 17
-    MAX_LEAVES = 18
-
-
-def ranges(first: Ints, lengths: Ints) -> Ints:
-    """The runs first[i], first[i] + 1, ... of the given lengths, end to end."""
-    return np.asarray(np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,11 +106,7 @@ class Tree:
     @cached_property
     def live(self) -> Flags:
         """The nodes that are not below a pruned one."""
-        live = np.ones(len(self), bool)
-        for internal_nodes in self.internal_nodes_by_level:
-            live[self.children_of(internal_nodes)] = np.repeat(
-                live[internal_nodes] & (self.stop[internal_nodes] == 0), self.branches[internal_nodes]
-            )
+        mark_live(self.branches, self.stop, live := np.empty(len(self), bool))
         return live
 
     @cached_property
@@ -191,13 +158,7 @@ class Tree:
 
     def sum_over_leaves(self, values: Floats) -> Floats:
         """For each node, the sum of `values` over the leaves under it."""
-        sums = values.astype(np.float64)
-        for internal_nodes in reversed(self.internal_nodes_by_level):
-            sums[internal_nodes] = np.where(
-                self.stop[internal_nodes] == 0,
-                self.sum_over_children(sums, internal_nodes),
-                sums[internal_nodes],
-            )
+        sum_leaves_upwards(self.first_child, self.branches, self.stop, sums := values.astype(np.float64))
         return sums
 
     def subtree(self, node: int) -> Flags:
@@ -229,17 +190,12 @@ class Tree:
 
     def relinked(self, first_child: Ints, branches: Ints) -> "Tree":
         """The nodes that these links reach from the root, renumbered level by level."""
-        levels: list[Ints] = [np.zeros(1, np.int64)]
-        while len(levels[-1]):
-            levels.append(ranges(first_child[levels[-1]], branches[levels[-1]]))
-        kept, linked = np.concatenate(levels), branches > 0
-        source = replace(
-            self,
-            branches=branches,
-            column=np.where(linked, self.column, -1),
-            threshold=np.where(linked, self.threshold, np.nan),
-        )
-        arrays = {field.name: getattr(source, field.name)[kept] for field in fields(self)[3:]}
+        order = np.empty(len(self), np.int64)
+        kept = order[: list_reached(first_child, branches, order)]
+        arrays = {field.name: getattr(self, field.name).take(kept, axis=0) for field in fields(self)[3:]}
+        arrays["branches"] = branches[kept]
+        is_leaf = arrays["branches"] == 0
+        arrays["column"][is_leaf], arrays["threshold"][is_leaf] = -1, np.nan
         return replace(self, **arrays)
 
     def without_pruned(self) -> "Tree":

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, groupby
 
 import numpy as np
-import pandas as pd
 
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Bins, Codes, Data
@@ -14,6 +13,7 @@ from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.features import BinnedFeature, Feature, NumberFeature
 from gainly.core.preparing.information import n_log_n
 from gainly.core.preparing.outcomes import Outcomes
+from gainly.core.preparing.ranks import ranked, shrunk
 from gainly.core.preparing.specs import FeatureSpec, learn_feature
 from gainly.core.preparing.weights import class_factors
 from gainly.core.reading.table import Column, Table
@@ -29,6 +29,7 @@ MANY_VALUED_SHARE = 0.3  # To J48, a category with this many values per row is m
 _MOST_BIN_CLASS_PAIRS = 20_000_000  # Past this, columns are sorted at each node instead of counted.
 _FEWEST_FLAGS = 8  # Fewer are counted more quickly among the other columns than by their bits.
 _FEWEST_IN_A_BLOCK = 8
+_NO_NUMBERS = np.empty(0)
 _LARGEST_TARGET = 1e100
 _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess only makes counting quicker.
 
@@ -37,28 +38,25 @@ _ROWS_SAMPLED = 500  # Any code may be skipped as the commonest; a good guess on
 class EncodedColumn:
     feature: Feature
     codes: Ints
-    numbers: Floats = field(default_factory=lambda: np.empty(0))  # ascending, if the feature has thresholds
+    numbers: Floats = field(default_factory=lambda: _NO_NUMBERS)  # ascending, if the feature has thresholds
+    is_complete: bool = False  # It is known to have no missing values.
 
     @property
     def n_values(self) -> int:
         return len(self.numbers) if self.feature.has_thresholds else len(self.feature.values)
 
     @property
+    def has_missing(self) -> bool:
+        return not self.is_complete and bool(self.codes.max(initial=0) >= self.n_values)
+
+    @property
     def keeps_missing(self) -> bool:
         """Whether there are missing values to keep."""
-        return self.feature.keeps_missing and bool(self.codes.max(initial=0) == self.n_values)
+        return self.feature.keeps_missing and self.has_missing
 
     @property
     def nbytes(self) -> int:
         return self.codes.nbytes + self.numbers.nbytes + 80 * len(self.feature.values)
-
-
-def shrunk(codes: Ints) -> Ints:
-    return (
-        codes
-        if codes.dtype == np.uint8
-        else codes.astype(np.uint8 if codes.max(initial=0) < 256 else np.int32)
-    )
 
 
 def _cells_of(column: Column, rows: Ints) -> Column:
@@ -72,23 +70,8 @@ def encode_column(asked: FeatureSpec, column: Column, rows: Ints, outcomes: Outc
         return EncodedColumn(feature, shrunk(feature.codes(column)))
     assert isinstance(feature, NumberFeature)
     numbers = feature.numbers(column)
-    if numbers.dtype.kind in "iu" and -len(numbers) < (low := int(numbers.min())) <= numbers.max() < len(
-        numbers
-    ):
-        offsets = np.subtract(numbers, low, dtype=np.intp)  # With so small a range, counting beats hashing.
-        is_present = np.bincount(offsets) > 0
-        codes = shrunk(np.cumsum(is_present) - 1).take(offsets)
-        return EncodedColumn(feature, codes, (np.flatnonzero(is_present) + low).astype(np.float64))
-    numbers = numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers
-    sample = numbers[:: max(1, len(numbers) // _ROWS_SAMPLED)]
-    if 2 * len(pd.unique(sample)) > len(
-        sample
-    ):  # With so many values, sorting beats hashing. NaN sorts last.
-        values, codes = np.unique(numbers, return_inverse=True)
-        return EncodedColumn(feature, shrunk(codes), values[~np.isnan(values)].astype(np.float64))
-    codes, values = pd.factorize(numbers, sort=True)
-    codes[codes < 0] = len(values)
-    return EncodedColumn(feature, shrunk(codes), values.astype(np.float64))
+    codes, values = ranked(numbers)
+    return EncodedColumn(feature, codes, values.astype(np.float64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,10 +100,13 @@ def encode_block(
     feature = learn_feature(specs[0], columns[0], outcomes)
     assert isinstance(feature, BinnedFeature)
     block = np.empty((len(specs), len(rows)), np.uint8)
-    for line, column in zip(block, columns, strict=True):
-        bin_codes(feature.numbers(_cells_of(column, rows)), feature.edges, line)
-    features = (replace(feature, name=asked.name) for asked in specs)
-    return EncodedBlock(block, tuple(map(EncodedColumn, features, block)))
+    encoded = []
+    for asked, column, line in zip(specs, columns, block, strict=True):
+        bin_codes(numbers := feature.numbers(_cells_of(column, rows)), feature.edges, line)
+        encoded.append(
+            EncodedColumn(replace(feature, name=asked.name), line, is_complete=numbers.dtype.kind != "f")
+        )
+    return EncodedBlock(block, tuple(encoded))
 
 
 def _stacked(columns: Iterable[EncodedColumn], n_rows: int, dtype: type) -> Ints:
@@ -157,10 +143,10 @@ def _packed_flags(codes: Codes, slots: Ints) -> Ints:
     return packed
 
 
-def _bins(codes: Codes) -> Bins:
+def _bins(codes: Codes, columns: Sequence[EncodedColumn]) -> Bins:
     n_rows, narrow = codes.narrow.shape[1], codes.slot >= 0
     is_flag = narrow & ~codes.is_number & (codes.n_values == 2)
-    is_flag[narrow] &= codes.narrow.max(axis=1, initial=0) < 2
+    is_flag[is_flag] = [not column.has_missing for column in compress(columns, is_flag.tolist())]
     is_flag &= is_flag.sum() >= _FEWEST_FLAGS
     listed, commonest, size = narrow & ~is_flag, np.zeros(len(narrow), np.int64), 0
     for column in np.flatnonzero(listed):
@@ -268,7 +254,7 @@ def assemble(rows: Ints, target: EncodedTarget, parts: Sequence[EncodedColumn | 
     codes, weight = lay_out(columns, len(rows), n_classes, block), outcomes.row_weights.sum()
     many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * weight - codes.n_values > EPSILON)
     many_valued &= not many_valued.all()
-    data = Data(codes, _bins(codes), outcomes.classes, n_classes, many_valued, n_log_n(len(rows)))
+    data = Data(codes, _bins(codes, columns), outcomes.classes, n_classes, many_valued, n_log_n(len(rows)))
     features = tuple(column.feature for column in columns)
     return Dataset(rows, target.feature, features, data, outcomes, (*parts, target))
 

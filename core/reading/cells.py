@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from gainly.core.reading.dates import looks_like_a_date, mostly_dates
 from gainly.core.reading.durations import are_durations, looks_like_a_duration
-from gainly.core.reading.numbers import all_digits, matches, parse_amounts, parse_numbers
+from gainly.core.reading.numbers import Words, all_digits, as_words, matches, parse_amounts, parse_numbers
 from gainly.core.reading.table import code_type, distinct_codes, recoded
 from gainly.core.recipe.schema import TypeKey
 from gainly.core.support.arrays import Flags, Ints, Numbers
@@ -49,6 +49,19 @@ def measure_in(word: str) -> str | None:
     return "date" if looks_like_a_date(word) else "duration" if looks_like_a_duration(word) else None
 
 
+def _merged(spellings: Words) -> tuple[Ints, pa.Array]:
+    """Each spelling's place among those that still differ once they are cleaned, and those."""
+    if not isinstance(spellings, pa.Array) and len(spellings) <= _FEW_SPELLINGS:
+        index: dict[str, int] = {}
+        places = [index.setdefault(clean(word), len(index)) for word in spellings]
+        return np.array(places, int), as_words(list(index))
+    words = pc.utf8_trim(as_words(spellings).cast(pa.string()).fill_null(""), PADDING)
+    if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
+        words = as_words([clean(word) for word in words.to_pylist()])
+    merged = words.dictionary_encode()
+    return np.asarray(merged.indices), merged.dictionary
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """A column as it was written: `codes` index the distinct, trimmed `spellings`, each of which is used."""
@@ -64,17 +77,12 @@ class Cells:
     are_percentages: bool = False  # A workbook stored 0.45, and shows 45%.
 
     @classmethod
-    def of(cls, codes: Ints, spellings: pa.Array | Sequence[str]) -> "Cells":
-        words = spellings if isinstance(spellings, pa.Array) else pa.array(spellings, pa.string())
-        words = pc.utf8_trim(words.cast(pa.string()).fill_null(""), PADDING)
-        if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
-            words = pa.array([clean(word) for word in words.to_pylist()], pa.string())
-        merged = words.dictionary_encode()
-        renumbered = np.asarray(merged.indices).astype(code_type(len(words)))
-        is_same = len(merged.dictionary) == len(words) and codes.min(initial=0) >= 0
+    def of(cls, codes: Ints, spellings: Words) -> "Cells":
+        places, distinct = _merged(spellings)
+        renumbered = places.astype(code_type(len(places)))
+        is_same = len(distinct) == len(places) and codes.min(initial=0) >= 0
         return cls(
-            codes.astype(renumbered.dtype, copy=False) if is_same else recoded(codes, renumbered),
-            merged.dictionary,
+            codes.astype(renumbered.dtype, copy=False) if is_same else recoded(codes, renumbered), distinct
         )
 
     @classmethod
@@ -141,11 +149,12 @@ class Cells:
 
     def among(self, words: Iterable[str]) -> Flags:
         """Which spellings are one of `words`."""
+        if len(self.spellings) <= _FEW_SPELLINGS:
+            wanted = set(words)
+            return np.array([word in wanted for word in self._words], bool)
         possible = [word for word in words if word.isdigit() or not self.are_digits]
         if not possible:
             return np.zeros(len(self.spellings), bool)
-        if len(self.spellings) <= _FEW_SPELLINGS:
-            return np.array([word in possible for word in self._words], bool)
         return np.asarray(pc.is_in(self.spellings, pa.array(possible, pa.string())), dtype=bool)
 
     def empty(self) -> Flags:

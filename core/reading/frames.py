@@ -1,8 +1,9 @@
 """Take any DataFrame as a table, under the same rules for cells as a file."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,11 @@ from gainly.core.reading.durations import seconds_of
 from gainly.core.reading.numbers import as_printed
 from gainly.core.reading.table import Table, TypedColumn, compacted, place_in_row
 from gainly.core.reading.typed_columns import table_of
-from gainly.core.support.arrays import Floats
+from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, notation_from
+
+_FEWEST_IN_A_BLOCK = 30
 
 
 def as_pandas(table: Any) -> pd.DataFrame | None:
@@ -132,14 +135,6 @@ def _column(
     name: str, series: "pd.Series[Any]", typing: Typing, usual: str, told: Notation | None
 ) -> TypedColumn:
     if (
-        isinstance(dtype := series.dtype, np.dtype)
-        and dtype.kind in "iu"
-        and not told
-        and not typing.markers
-        and typing.type not in ("date", "duration")
-    ):
-        return TypedColumn(np.asarray(series.values), lacks_unit=True)
-    if (
         typing.type == "number"
         and series.dtype.kind in "bO"
         and pd.api.types.infer_dtype(series) == "boolean"
@@ -164,6 +159,23 @@ def _column(
     return TypedColumn(without_markers(numbers, typing.markers), notation, lacks_unit=not notation.unit)
 
 
+def _cells_by_column(frame: pd.DataFrame) -> Iterator["Numbers | pd.Series[Any]"]:
+    """Whole numbers come as arrays, and the others as series. The frame's columns are numbered from 0.
+
+    Neighbours that pandas holds in one block are taken as that block, since each series takes time to make.
+    """
+    for dtype, group in groupby(enumerate(frame.dtypes), lambda entry: entry[1]):
+        places = [place for place, _ in group]
+        if not (isinstance(dtype, np.dtype) and dtype.kind in "iu"):
+            yield from (frame[place] for place in places)
+            continue
+        first, last = (frame[place].to_numpy() for place in (places[0], places[-1]))
+        if len(places) >= _FEWEST_IN_A_BLOCK and first.base is not None and first.base is last.base:
+            yield from frame.iloc[:, places[0] : places[-1] + 1].to_numpy().T
+        else:
+            yield from (frame[place].to_numpy() for place in places)
+
+
 def table_of_frame(
     frame: pd.DataFrame, names: list[str], typings: Mapping[str, Typing], decimal: str = "."
 ) -> Table:
@@ -173,15 +185,22 @@ def table_of_frame(
     """
     by_position = frame.set_axis(range(len(names)), axis=1)  # Much quicker to walk than Arrow-backed names.
     by_position.attrs = {}  # Each column would get a deep copy.
-    columns = {
-        name: _column(name, series, typings[name], decimal, notation_in(frame, name))
-        for name, (_, series) in zip(names, by_position.items(), strict=True)
-        if name in typings
-    }
+    columns = {}
+    for name, cells in zip(names, _cells_by_column(by_position), strict=True):
+        if (typing := typings.get(name)) is None:
+            continue
+        told = notation_in(frame, name)
+        if isinstance(cells, np.ndarray) and not (
+            told or typing.markers or typing.type in ("date", "duration")
+        ):
+            columns[name] = TypedColumn(cells, lacks_unit=True)
+        else:
+            series = pd.Series(cells, copy=False) if isinstance(cells, np.ndarray) else cells
+            columns[name] = _column(name, series, typing, decimal, told)
     orders = {
         name: tuple(map(spell_value, dtype.categories.tolist()))
         for name, dtype in zip(names, frame.dtypes, strict=True)
         if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
     }
-    told = {key: frame.attrs[key] for key in ("decimal", "row_labels", "weights") if key in frame.attrs}
-    return table_of(columns, typings, len(frame), orders=orders, **told)
+    declared = {key: frame.attrs[key] for key in ("decimal", "row_labels", "weights") if key in frame.attrs}
+    return table_of(columns, typings, len(frame), orders=orders, **declared)

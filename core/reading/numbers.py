@@ -40,10 +40,12 @@ def all_digits(words: pa.Array) -> bool:
 
 def parse_numbers(words: Words, decimal: str = ".") -> Floats:
     """Each word's bare, finite number, or NaN. Thousands may be grouped with spaces or the other mark."""
+    if len(words) < _FEW_WORDS:
+        listed = words.to_pylist() if isinstance(words, pa.Array) else words
+        if not any(map(_NUMBER_LIKE.fullmatch, listed)):
+            return np.full(len(words), np.nan)
     words = as_words(words)
     are_whole = all_digits(words)
-    if not are_whole and len(words) < _FEW_WORDS and not any(map(_NUMBER_LIKE.fullmatch, words.to_pylist())):
-        return np.full(len(words), np.nan)
     if not are_whole and (decimal == "," or not matches(words, _PLAIN).all()):
         grouping = "." if decimal == "," else ","
         words = pc.replace_substring(words, "−", "-")

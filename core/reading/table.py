@@ -35,6 +35,8 @@ def recoded(codes: Ints, new: Ints) -> Ints:
     if codes.dtype != np.int8 or new.itemsize > 1 or len(codes) < _ROWS_WORTH_TRANSLATING:
         return new.take(codes)
     table = new.tobytes().ljust(255, b"\0") + new[-1:].tobytes()
+    if table.startswith(bytes(range(len(new) - 1))) and table[-1] == 255:
+        return codes.astype(new.dtype)
     return np.frombuffer(bytearray(codes.data).translate(table), new.dtype)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from gainly.core.i18n.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, SubsetSplit, ValueSplit, branch_text
-from gainly.core.models.tree import StopReason
 from gainly.core.recipe.conditions import OneOf, OrMissing, described, members_of, or_missing
 from gainly.core.recipe.parameters import applies
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.render.lettering import clipped, text_width, wrapped
 from gainly.core.render.palette import colours_of, rate_colour
 from gainly.core.support.arrays import Floats, Numbers

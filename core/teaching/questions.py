@@ -15,11 +15,12 @@ from gainly.core.explain.working.steps import split_order, stage
 from gainly.core.i18n.messages import Listing, Message, as_is, msg, sentences
 from gainly.core.models.splits import ValueSplit
 from gainly.core.models.targets import impurity_of
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.information import entropy
 from gainly.core.recipe.conditions import described
 from gainly.core.recipe.criteria import ENTROPY, GAIN_RATIO
 from gainly.core.recipe.parameters import in_force
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Floats
 from gainly.core.support.tolerances import EPSILON, TIE
 from gainly.core.teaching.exercises import roots_by_both, workings

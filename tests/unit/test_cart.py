@@ -23,9 +23,10 @@ from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.subsets import subsets_tried
 from gainly.core.kernels import layout
 from gainly.core.learners.prune import by_cp
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint, midpoints
 from gainly.core.recipe.schema import changed
+from gainly.core.recipe.stop_reasons import StopReason
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RECORDED = sorted((FIXTURES / "rpart").glob("*.csv.gz"))

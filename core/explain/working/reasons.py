@@ -11,8 +11,9 @@ from gainly.core.learners.learner import learner_of
 from gainly.core.learners.prune import loss_target
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.recipe.parameters import in_force
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.values.numbers import score_text, weight_text
 
 _MEASURES = {

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.stop_reasons import StopReason
 
 
 def split_order(grown: Tree) -> list[int]:

@@ -13,10 +13,11 @@ from gainly.core.learners.compact.moves import n_leaves, subtree_ends
 from gainly.core.learners.compact.problem import BinnedRows
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint, roundest_cut
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 
 

@@ -13,11 +13,12 @@ from gainly.core.learners.learner import Learner, sizes_to_try
 from gainly.core.learners.prune import loss_target
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import adopting, for_growing, in_force
 from gainly.core.recipe.schema import RANKING_METRICS
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress

@@ -13,10 +13,11 @@ from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Tests
 from gainly.core.learners.trends.regions import Region, Test, neighbours, stacked, test_of_node
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint, roundest_cut
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams, in_force
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress

@@ -11,13 +11,14 @@ from gainly.core.learners.learner import Learner, learner_of
 from gainly.core.learners.trends.growing import keeping_trends
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target
-from gainly.core.models.tree import StopReason, Tree
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.specs import FeatureSpec
 from gainly.core.preparing.weights import positive_class
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError

@@ -13,9 +13,9 @@ from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import SubsetSplit
-from gainly.core.models.tree import StopReason
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import in_force
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.render import charts
 from gainly.core.render.images import Pixels
 from gainly.core.render.tables import HEADINGS

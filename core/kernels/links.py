@@ -1,0 +1,37 @@
+"""Follow a tree's links up or down. A node's children lie side by side, after it."""
+
+from gainly.core.kernels.compile import interpretable, lean_kernel
+from gainly.core.support.arrays import Flags, Floats, Ints
+
+
+@interpretable
+@lean_kernel
+def mark_live(branches: Ints, stop: Ints, live: Flags) -> None:
+    """Mark the nodes that are not below a pruned one. They are numbered level by level."""
+    live[0], child = True, 1
+    for node in range(len(branches)):
+        for _ in range(branches[node]):
+            live[child], child = live[node] and stop[node] == 0, child + 1
+
+
+@interpretable
+@lean_kernel
+def sum_leaves_upwards(first_child: Ints, branches: Ints, stop: Ints, sums: Floats) -> None:
+    """Replace each split's value in `sums` by the sum over the leaves under it."""
+    for node in range(len(sums) - 1, -1, -1):
+        if branches[node] and stop[node] == 0:
+            sums[node] = 0.0
+            for child in range(first_child[node], first_child[node] + branches[node]):
+                sums[node] += sums[child]
+
+
+@interpretable
+@lean_kernel
+def list_reached(first_child: Ints, branches: Ints, order: Ints) -> int:
+    """List the nodes that the links reach from the root, level by level, and return their number."""
+    order[0], done, n = 0, 0, 1
+    while done < n:
+        node, done = order[done], done + 1
+        for branch in range(branches[node]):
+            order[n], n = first_child[node] + branch, n + 1
+    return n
