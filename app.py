@@ -6,14 +6,15 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from gainly.core.host.cores import using_cores
 from gainly.core.host.log import log_failure
 from gainly.core.i18n.messages import msg
 from gainly.pages.server.cookies import SecretCookie
 from gainly.pages.server.framed_uploads import FramedUploads
 from gainly.pages.server.language import speak
 from gainly.pages.server.starting import lifespan, while_starting
-from gainly.pages.server.streamlit_internals import WithoutDelay, is_run_as_a_script, sending_together
+from gainly.pages.server.streamlit_internals.scripts import is_run_as_a_script
+from gainly.pages.server.streamlit_internals.sending import send_only_changes
+from gainly.pages.server.streamlit_internals.serving import WithoutDelay
 
 PAGES = {
     "explore": (msg("Explore"), "explore"),
@@ -31,6 +32,7 @@ SIDEBAR_PIXELS = 240
 
 def main() -> None:
     speak()
+    send_only_changes()
     folder = Path(__file__).parent / "pages"
     st.set_page_config("Gainly", str(folder / "frame/icon.svg"), "wide", SIDEBAR_PIXELS)
     pages = [
@@ -43,10 +45,9 @@ def main() -> None:
         for name, (title, icon) in PAGES.items()
     ]
     with while_starting():
-        from gainly.pages.server.queues import turn_for_a_page  # The server answers before numpy is loaded.
+        from gainly.pages.server.showing import show  # The server answers before numpy is loaded.
 
-        with turn_for_a_page(), using_cores(), sending_together():
-            st.navigation(pages, position="top").run()
+        show(st.navigation(pages, position="top"))
 
 
 # Served as a plain script, a folder called pages would take over a link that leads straight to a page.

@@ -16,32 +16,48 @@ class Client:
     def __init__(self, socket, address, page, query, secret):
         self.secret = secret
         self.socket, self.address, self.page, self.query = socket, address, page, query
-        self.elements, self.errors, self.session = {}, [], ""
+        self.shown, self.errors, self.session, self.page_hash = {}, [], "", ""
+
+    @property
+    def elements(self):
+        """The widgets on the page, by their labels."""
+        return {
+            own.label: own for own in self.shown.values() if getattr(own, "id", "") and hasattr(own, "label")
+        }
 
     async def receive(self):
         return ForwardMsg.FromString(await self.socket.recv())
 
-    def note(self, element):
-        kind = element.WhichOneof("type")
-        own = getattr(element, kind)
-        if kind == "exception" or (kind == "alert" and own.format == own.ERROR):
-            self.errors.append(str(own))
-        if getattr(own, "id", "") and hasattr(own, "label"):
-            self.elements[own.label] = own
+    def note(self, message):
+        self.session = self.session or message.new_session.initialize.session_id
+        self.page_hash = message.navigation.page_script_hash or self.page_hash
+        if message.HasField("page_info_changed"):
+            self.query = message.page_info_changed.query_string
+        if message.HasField("delta"):
+            kind = message.delta.new_element.WhichOneof("type")
+            own = self.shown[tuple(message.metadata.delta_path)] = kind and getattr(
+                message.delta.new_element, kind
+            )
+            if kind == "exception" or (kind == "alert" and own.format == own.ERROR):
+                self.errors.append(str(own))
 
     async def rerun(self, *states, waits=True):
-        """Return the seconds until the server has sent the whole page."""
-        start, request = time.perf_counter(), BackMsg()
+        """Return the seconds until the server has sent the page, or all that changed on it."""
+        start, request, sent = time.perf_counter(), BackMsg(), set()
         request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
+        request.rerun_script.page_script_hash = self.page_hash
         request.rerun_script.widget_states.widgets.extend(states)
         await self.socket.send(request.SerializeToString())
-        self.elements = {}
-        while waits and not (message := await self.receive()).HasField("script_finished"):
-            self.session = self.session or message.new_session.initialize.session_id
-            if message.HasField("page_info_changed"):
-                self.query = message.page_info_changed.query_string
-            if message.delta.HasField("new_element") and message.delta.new_element.WhichOneof("type"):
-                self.note(message.delta.new_element)
+        while waits:
+            self.note(message := await self.receive())
+            sent.add(tuple(message.metadata.delta_path))
+            if (
+                message.HasField("script_finished")
+                and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
+            ):
+                if not message.metadata.run.fragment_ids:  # A full run removes what it did not send.
+                    self.shown = {path: own for path, own in self.shown.items() if path in sent}
+                break
         return time.perf_counter() - start
 
     async def slide(self, label, stop):

@@ -13,7 +13,7 @@ from gainly.core.recipe.fields import Changes, Key
 from gainly.pages.controls.refusals import OnReading, guarded, is_refused, show_refusal
 from gainly.pages.controls.text import escaped
 from gainly.pages.server.session import memory_budget, workspace
-from gainly.pages.server.streamlit_internals import PopoverContainer, discard_upload
+from gainly.pages.server.streamlit_internals.scripts import PopoverContainer, discard_upload
 from gainly.pages.server.visit import visit
 
 Value = TypeVar("Value")

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gainly.pages.server.streamlit_internals import is_upload, with_xsrf_token
+from gainly.pages.server.streamlit_internals.serving import is_upload, with_xsrf_token
 
 
 def _is_from_the_app(headers: Headers) -> bool:

@@ -27,7 +27,8 @@ from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.text import escaped, reporting
 from gainly.pages.server.kernels import is_search_compiling
 from gainly.pages.server.queues import WORK_QUEUE
-from gainly.pages.server.streamlit_internals import presence, send_at_once
+from gainly.pages.server.streamlit_internals.scripts import presence
+from gainly.pages.server.streamlit_internals.sending import send_at_once
 from gainly.pages.server.visit import visit
 from gainly.pages.server.workers import GUESSING_WORKER
 

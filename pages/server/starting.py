@@ -15,7 +15,8 @@ import streamlit as st
 
 from gainly.core.host.garbage import collect_seldom
 from gainly.core.host.machine import n_cores
-from gainly.pages.server.streamlit_internals import keep_tracebacks_out_of_the_log, send_at_once
+from gainly.pages.server.streamlit_internals.sending import send_at_once
+from gainly.pages.server.streamlit_internals.serving import keep_tracebacks_out_of_the_log
 
 # The thread that sends pages waits this long for the interpreter lock, several times for each element.
 _SWITCH_SECONDS = 0.001

@@ -26,7 +26,7 @@ from gainly.pages.controls.text import escaped, warning
 from gainly.pages.controls.widgets import remembered
 from gainly.pages.server.queues import PAGE_QUEUE, WORK_QUEUE
 from gainly.pages.server.session import showing_progress, workspace
-from gainly.pages.server.streamlit_internals import presence
+from gainly.pages.server.streamlit_internals.scripts import presence
 
 _WORKBOOK_CELLS = 3_000_000
 _LIGHT_NODES, _LIGHT_CELLS = 5_000, 2_000_000

@@ -16,7 +16,7 @@ from gainly.core.support.progress import Progress
 from gainly.pages.controls.text import caption
 from gainly.pages.server.kernels import is_search_compiling
 from gainly.pages.server.session import showing_progress, workspace
-from gainly.pages.server.streamlit_internals import presence
+from gainly.pages.server.streamlit_internals.scripts import presence
 from gainly.pages.server.workers import YARDSTICK_WORKER
 
 _SECONDS_BETWEEN_LOOKS = 1.5

@@ -24,7 +24,7 @@ from websockets.asyncio.client import connect
 
 from gainly.core.cli.click_internals import CLICKS_WORDS
 from gainly.core.kernels.partition import majorities
-from gainly.pages.server.streamlit_internals import WithoutDelay, with_xsrf_token
+from gainly.pages.server.streamlit_internals.serving import WithoutDelay, with_xsrf_token
 
 
 def text_of(folder, pattern):
@@ -42,8 +42,10 @@ def test_streamlit_has_every_element_that_the_styles_name():
 
 def test_no_other_file_uses_streamlits_private_parts():
     paths = (path for path in [ROOT / "app.py", *ROOT.glob("pages/**/*.*")] if path.suffix != ".pyc")
-    private = re.compile(r"data-testid|streamlit\.(runtime|elements|web)")
-    assert {path.stem for path in paths if private.search(path.read_text("utf-8"))} == {"streamlit_internals"}
+    private = re.compile(r"data-testid|streamlit\.(runtime|elements|web|proto)")
+    users = [path for path in paths if private.search(path.read_text("utf-8"))]
+    assert [path.name for path in users if "streamlit_internals" not in (path.stem, path.parent.name)] == []
+    assert users
 
 
 def test_streamlits_uploads_and_log():
@@ -75,6 +77,11 @@ def test_streamlit_sends_through_its_context_and_knows_who_is_connected():
         r"_call_soon_on_event_loop.*_handle_scriptrunner_event_on_event_loop", handing_over, re.S
     )
     assert callable(Runtime.is_active_session)
+
+
+def test_streamlits_messages_pass_through_the_two_methods_that_a_tab_replaces():
+    assert "session.flush_browser_queue()" in inspect.getsource(Runtime._loop_coroutine)
+    assert "session.handle_backmsg(" in inspect.getsource(Runtime.handle_backmsg)
 
 
 def test_a_pages_connection_sends_without_delay():

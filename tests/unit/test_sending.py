@@ -1,0 +1,155 @@
+"""A rerun sends only what changed, and a first page is shared only if it is nobody's own."""
+
+import random
+
+import pytest
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_cache import populate_hash_if_needed
+
+from gainly.pages.server.streamlit_internals.shared_pages import SharedPages
+from gainly.pages.server.streamlit_internals.shown_page import ShownPage
+
+
+def message(*path, **fields):
+    made = ForwardMsg(**fields, metadata={"delta_path": path})
+    populate_hash_if_needed(made)
+    return made
+
+
+def text(body, *path, **delta):
+    return message(*path, delta={"new_element": {"text": {"body": body}}, **delta})
+
+
+def run(elements, page="explore", end=ForwardMsg.FINISHED_SUCCESSFULLY):
+    start = [message(new_session={"page_script_hash": page}), message(navigation={"page_script_hash": page})]
+    return [*start, *elements, message(script_finished=end)]
+
+
+def through(shown, messages):
+    return [
+        sent for own in messages for sent in shown.to_send(ForwardMsg.FromString(own.SerializeToString()))
+    ]
+
+
+def bodies(messages):
+    return [own.delta.new_element.text.body for own in messages if own.HasField("delta")]
+
+
+class Browser:
+    """How Streamlit's front end keeps its elements."""
+
+    def __init__(self):
+        self.elements, self.run = {}, 0
+
+    def take(self, messages):
+        for own in messages:
+            self.run += own.HasField("new_session")
+            if own.HasField("delta"):
+                self.put(tuple(own.metadata.delta_path), own.delta)
+            elif own.HasField("script_finished") and not (
+                own.script_finished or own.metadata.run.fragment_ids
+            ):
+                self.elements = {path: kept for path, kept in self.elements.items() if kept[1] == self.run}
+        return {path: kept[0] for path, kept in self.elements.items()}
+
+    def put(self, path, delta):
+        kind = delta.add_block.WhichOneof("type")
+        if (
+            not kind
+            or path not in self.elements
+            or self.elements[path][0].add_block.WhichOneof("type") != kind
+        ):
+            self.elements = {own: kept for own, kept in self.elements.items() if own[: len(path)] != path}
+        assert len(path) == 2 or self.elements[path[:-1]][0].HasField("add_block")
+        self.elements[path] = delta, self.run
+
+
+def random_page(dice, path=(0,)):
+    """Most pages are the usual one, and some differ from it in an element, a container or their length."""
+    for index in range(3 if dice.random() < 0.9 else dice.randrange(5)):
+        if len(path) < 3 and (index == 1) != (dice.random() < 0.03):
+            usual, other = {"expandable": {"label": dice.choice("aaaaab")}}, {"popover": {"label": "a"}}
+            yield message(*path, index, delta={"add_block": usual if dice.random() < 0.9 else other})
+            yield from random_page(dice, (*path, index))
+        else:
+            yield text(dice.choice("aaaaab"), *path, index)
+        if dice.random() < 0.03:  # A placeholder is written again.
+            yield text("again", *path, index)
+
+
+def test_the_browser_ends_up_with_the_page_that_it_would_have_been_sent_whole():
+    dice, shown, browser, peer, saved = random.Random(0), ShownPage(), Browser(), Browser(), 0
+    for _ in range(1500):
+        messages = run(list(random_page(dice)), "explore" if dice.random() < 0.95 else "tree")
+        if is_cut_short := dice.random() < 0.15:
+            messages = messages[: dice.randrange(1, len(messages))]
+        sent = through(shown, messages)
+        assert browser.take(sent) == peer.take(messages) or is_cut_short
+        saved += len(sent) < len(messages) / 2
+    assert saved > 200
+
+
+def test_only_the_changed_element_is_sent():
+    shown = ShownPage()
+    through(shown, run([text("header", 0, 0), text("83%", 0, 1)]))
+    sent = through(shown, run([text("header", 0, 0), text("85%", 0, 1)]))
+    assert ([own.WhichOneof("type") for own in sent], bodies(sent)) == (
+        ["new_session", "delta", "script_finished"],
+        ["85%"],
+    )
+
+
+def test_an_element_that_acts_is_sent_each_time():
+    shown, toast = (
+        ShownPage(),
+        message(2, 0, delta={"new_element": {"toast": {}, "has_one_shot_effect": True}}),
+    )
+    assert [toast in through(shown, run([toast])) for _ in range(2)] == [True, True]
+
+
+def test_the_page_after_one_with_a_fragment_is_a_full_run_which_stops_its_timer():
+    shown, header = ShownPage(), text("header", 0, 0)
+    pages = [[header], [header, message(auto_rerun={"fragment_id": "poll"})], [header], [header]]
+    assert [bodies(through(shown, run(page))) for page in pages] == [["header"]] * 3 + [[]]
+
+
+def test_a_connection_that_began_in_the_middle_of_a_run_gets_the_next_page_whole():
+    shown, messages = ShownPage(has_missed_some=True), run([text("lost", 0, 0), text("seen", 0, 1)])
+    through(shown, [messages[1], *messages[3:]])
+    assert [bodies(through(shown, messages)) for _ in range(2)] == [["lost", "seen"], []]
+
+
+def test_a_page_is_shared_once_two_visitors_in_a_row_got_the_same():
+    pages, found = SharedPages(), []
+    for body in ("for one", "for all", "for all", "for another"):
+        pages.offer("link", [text(body, 0, 0)])
+        found.append(bodies(pages.find("link") or []))
+    assert found == [[], [], ["for all"], []]
+
+
+def test_a_shared_page_expires_and_gives_way_to_newer_ones():
+    lasting, brief = SharedPages(), SharedPages(seconds=0)
+    for link in sorted([*range(40)] * 2):
+        for pages in lasting, brief:
+            pages.offer(link, [text("page", 0, 0)])
+    assert (lasting.find(0), bodies(lasting.find(39)), brief.find(39)) == (None, ["page"], None)
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        message(0, 0, delta={"new_element": {"imgs": {}}}),
+        message(0, 0, delta={"new_element": {"download_button": {}}}),
+        message(0, 0, delta={"new_element": {"dataframe": {"lazy_data": {}}}}),
+        message(0, 0, ref_hash="in one browser's cache"),
+        message(auto_rerun={"fragment_id": "poll"}),
+        text("in a dialog", 2, 0, fragment_id="dialog"),
+        text("long" * 200_000, 0, 0),
+    ],
+    ids=range(7),
+)
+def test_a_page_that_needs_its_session_or_much_memory_is_not_shared(own):
+    pages = SharedPages()
+    for _ in range(2):
+        pages.offer("link", [own])
+    assert pages.find("link") is None
