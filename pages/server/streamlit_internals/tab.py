@@ -1,5 +1,7 @@
 """The messages between a session and its browser tab. All but `Tab.call` runs on the server's event loop."""
 
+import asyncio
+import time
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,6 +16,8 @@ from streamlit.runtime.scriptrunner_utils.script_requests import _coalesce_widge
 
 from gainly.pages.server.streamlit_internals.shown_page import ShownPage
 
+_SECONDS_UNANNOUNCED = 0.13
+_CLOCK_TICK = 0.02  # On Windows, a timer can fire this much early.
 _ALWAYS_SENT = ("new_session", "file_urls_response", "heartbeat_ack", "backend_operation_response")
 
 
@@ -31,6 +35,8 @@ class Tab:
         self._first_request: ClientState | None = None  # for the page that has not been made yet
         self._waiting: BackMsg | None = None
         self._has_begun = False
+        self._held: list[ForwardMsg] = []
+        self._held_until = 0.0
         vars(session).update(flush_browser_queue=self._flush, handle_backmsg=self._receive, gainly_tab=self)
 
     @staticmethod
@@ -91,11 +97,26 @@ class Tab:
             AppSession.handle_backmsg(self._session, waiting)
         return kept
 
+    def _all_at_once(self, messages: Sequence[ForwardMsg]) -> list[ForwardMsg]:
+        """Hold a quick rerun's messages until its end, since the browser would redraw the page for each."""
+        wake = Runtime.instance()._enqueued_some_message
+        for message in messages:
+            if message.HasField("new_session") and message.metadata.run.fragment_ids and not self._held:
+                self._held_until = time.monotonic() + _SECONDS_UNANNOUNCED
+                asyncio.get_running_loop().call_later(_SECONDS_UNANNOUNCED + _CLOCK_TICK, wake)
+            elif message.HasField("script_finished"):
+                self._held_until = 0.0
+            self._held.append(message)
+        if time.monotonic() < self._held_until:
+            return []
+        held, self._held = self._held, []
+        return held
+
     def _flush(self) -> list[ForwardMsg]:
-        if not (messages := AppSession.flush_browser_queue(self._session)):
+        if not ((messages := AppSession.flush_browser_queue(self._session)) or self._held):
             return messages
         if (client := self._present_client()) is not self._client:  # Messages may have been lost in between.
             self._client, self._shown = client, ShownPage(has_missed_some=True)
         if self._waiting:
             messages = self._without_the_unseen_run(messages, self._waiting)
-        return [sent for message in messages for sent in self._shown.to_send(message)]
+        return self._all_at_once([sent for message in messages for sent in self._shown.to_send(message)])
