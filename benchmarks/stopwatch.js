@@ -1,14 +1,24 @@
-// From the end of a drag to the first frame after the scores have changed and the script has ended.
+// From the end of a drag to the first frame in which all that it changed is painted.
+// The scores must have changed, the script must have ended, and then nothing may change for a moment.
 () => {
+  const QUIET_MS = 100;
+  const app = document.querySelector('[data-testid="stApp"]');
+  const scores = () => String([...document.querySelectorAll('[data-testid="stMetric"]')].map((own) => own.textContent));
+  const drawings = () => [...document.querySelectorAll('[data-testid="stBidiComponentIsolated"]')]
+    .map(({ shadowRoot }) => shadowRoot?.querySelector(".drawing > svg, td"));
+  const shown = () => [scores(), app.dataset.testScriptState, ...drawings()];
   window.painted = new Promise((done) => addEventListener("pointerup", ({ timeStamp }) => {
-    const app = document.querySelector('[data-testid="stApp"]');
-    const scores = () => [...document.querySelectorAll('[data-testid="stMetric"]')].map((own) => own.textContent);
-    const before = String(scores());
+    const before = scores();
+    let [last, hasChanged, paintedAt] = [shown(), false, Infinity];
     const look = () => {
-      if (String(scores()) === before || app.dataset.testScriptState !== "notRunning") requestAnimationFrame(look);
-      else requestAnimationFrame(() => done((performance.now() - timeStamp) / 1000));
+      const now = shown();
+      if (hasChanged) paintedAt = performance.now();
+      hasChanged = now.some((part, index) => part !== last[index]);
+      last = now;
+      const isOver = !hasChanged && now[0] !== before && now[1] === "notRunning" && performance.now() > paintedAt + QUIET_MS;
+      isOver ? done((paintedAt - timeStamp) / 1000) : requestAnimationFrame(look);
     };
-    setTimeout(() => app.dataset.testScriptState === "notRunning" && done(null), 6000); // No score changed.
+    setTimeout(() => scores() === before && app.dataset.testScriptState === "notRunning" && done(null), 6000); // No score changed.
     look();
   }, { once: true, capture: true }));
 }

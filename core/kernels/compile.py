@@ -115,7 +115,7 @@ class Kernel(_Compiled):
 
     @property
     def is_loaded(self) -> bool:
-        return self._dispatcher is not None and bool(self._dispatcher.signatures)
+        return self._dispatcher is not None and bool(self._dispatcher.overloads)
 
     def _interpreted(self, arguments: tuple[object, ...]) -> object:
         with np.errstate(all="ignore"):

@@ -26,7 +26,7 @@ class BinEditor extends Component {
     this.isBusy = false;
     this.edges = [...new Set(this.edges)];
     this.report({ kind: "edges", column: this.data.column, edges: this.edges.toSorted((a, b) => a - b) });
-    setTimeout(() => this.isBusy || this.draw(), 1); // The request leaves first.
+    this.draw();
   }
 
   move(index, to) {
@@ -121,6 +121,9 @@ class BinEditor extends Component {
       this.frame = { top, height: Math.round(clamp(wanted, top + 107, 340)) };
     }
     const { top, height } = this.frame;
+    const drawn = JSON.stringify([width, this.frame, this.shares.checked, this.words, { ...this.data, edges: this.edges }]);
+    if (drawn === this.drawn) return; // Letting go and the server's answer mostly change nothing.
+    this.drawn = drawn;
     const floor = height - BELOW;
     const middle = this.data.hasBarPerValue ? 0.5 : 0;
     const leader = (tag) => `M${clamp(tag.x, tag.left + 6, tag.left + tag.width - 6)},${LANE * (tag.lane + 1) - 2}L${tag.x},${top}V${floor}`;

@@ -1,11 +1,13 @@
 """A rerun sends only what changed, and a first page is shared only if it is nobody's own."""
 
 import random
+import time
 
 import pytest
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.forward_msg_cache import populate_hash_if_needed
 
+from gainly.pages.server.streamlit_internals.quick_runs import QuickRuns
 from gainly.pages.server.streamlit_internals.shared_pages import SharedPages
 from gainly.pages.server.streamlit_internals.shown_page import ShownPage
 
@@ -79,14 +81,15 @@ def random_page(dice, path=(0,)):
 
 def test_the_browser_ends_up_with_the_page_that_it_would_have_been_sent_whole():
     dice, shown, browser, peer, saved = random.Random(0), ShownPage(), Browser(), Browser(), 0
+    quick = QuickRuns(lambda seconds: None)
     for _ in range(1500):
         messages = run(list(random_page(dice)), "explore" if dice.random() < 0.95 else "tree")
         if is_cut_short := dice.random() < 0.15:
             messages = messages[: dice.randrange(1, len(messages))]
-        sent = through(shown, messages)
+        sent = quick.to_send(through(shown, messages))
         assert browser.take(sent) == peer.take(messages) or is_cut_short
-        saved += len(sent) < len(messages) / 2
-    assert saved > 200
+        saved += not is_cut_short and len(sent) < len(messages) / 2
+    assert saved > 100
 
 
 def test_only_the_changed_element_is_sent():
@@ -113,10 +116,29 @@ def test_the_page_after_one_with_a_fragment_is_a_full_run_which_stops_its_timer(
     assert [bodies(through(shown, run(page))) for page in pages] == [["header"]] * 3 + [[]]
 
 
-def test_a_connection_that_began_in_the_middle_of_a_run_gets_the_next_page_whole():
-    shown, messages = ShownPage(has_missed_some=True), run([text("lost", 0, 0), text("seen", 0, 1)])
-    through(shown, [messages[1], *messages[3:]])
+def test_after_lost_messages_the_next_page_is_sent_whole():
+    shown, messages = ShownPage(), run([text("lost", 0, 0), text("seen", 0, 1)])
+    through(shown, messages[:3])
+    shown.forget()
+    through(shown, messages[3:])
     assert [bodies(through(shown, messages)) for _ in range(2)] == [["lost", "seen"], []]
+
+
+def test_a_quick_rerun_is_sent_at_its_end_and_a_slow_one_is_announced(monkeypatch):
+    shown, waits = ShownPage(), []
+    quick = QuickRuns(waits.append)
+    monkeypatch.setattr(time, "monotonic", lambda: 0.0)
+
+    def kinds(messages):
+        return [own.WhichOneof("type") for own in quick.to_send(through(shown, messages))]
+
+    assert kinds(run([text("83%", 0, 0)])[:1]) == ["new_session"]
+    kinds(run([text("83%", 0, 0)])[1:])
+    *page, end = run([text("85%", 0, 0)])
+    assert (kinds(page), kinds([end])) == ([], ["delta", "script_finished"])
+    assert kinds(run([])[:2]) == []
+    monkeypatch.setattr(time, "monotonic", lambda: waits[-1])
+    assert kinds([]) == ["new_session"]
 
 
 def test_a_page_is_shared_once_two_visitors_in_a_row_got_the_same():

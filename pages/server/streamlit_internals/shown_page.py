@@ -15,7 +15,7 @@ _EMPTY_FRAGMENT = "changes"
 _ONE_TO_A_PAGE = ("page_config_changed", "navigation", "logo")
 
 
-def digest_of(message: ForwardMsg) -> str:
+def _digest(message: ForwardMsg) -> str:
     return message.ref_hash or message.hash
 
 
@@ -25,22 +25,30 @@ def is_of_a_fragment(message: ForwardMsg) -> bool:
     return bool(delta.fragment_id) or delta.HasField("new_transient") or message.HasField("auto_rerun")
 
 
+def ends_with_changes(message: ForwardMsg) -> bool:
+    return message.HasField("script_finished") and _EMPTY_FRAGMENT in message.metadata.run.fragment_ids
+
+
 class ShownPage:
     """It must be given every message for one connection, in order."""
 
-    def __init__(self, has_missed_some: bool = False) -> None:
+    def __init__(self) -> None:
         self._page = ""
         self._digests: dict[Place, str | None] = {}  # None where the browser may show anything, or nothing
         self._made: set[Place] = set()  # by the present run
         self._withheld: dict[Place, ForwardMsg] = {}
         self._is_known = False  # The browser shows nothing but `_digests`.
-        self._is_traceable = not has_missed_some  # All of the present run is in `_made`, and stays as it is.
+        self._is_traceable = True  # All of the present run is in `_made`, and stays as it is.
         self._sends_changes = False
+
+    def forget(self) -> None:
+        """Have the next run sent in full."""
+        self._is_traceable = self._is_known = False
 
     def to_send(self, message: ForwardMsg) -> Iterator[ForwardMsg]:
         kind = message.WhichOneof("type")
         if is_of_a_fragment(message):
-            self._is_traceable = self._is_known = False
+            self.forget()
             yield from self._send_all()
         if kind == "navigation":
             self._page = message.navigation.page_script_hash
@@ -71,7 +79,7 @@ class ShownPage:
     def _if_changed(self, place: Place, message: ForwardMsg) -> Iterator[ForwardMsg]:
         self._made.add(place)
         acts_each_time = message.delta.new_element.has_one_shot_effect
-        if self._sends_changes and self._digests.get(place) == digest_of(message) and not acts_each_time:
+        if self._sends_changes and self._digests.get(place) == _digest(message) and not acts_each_time:
             self._withheld[place] = message
             return
         self._withheld.pop(place, None)
@@ -80,7 +88,7 @@ class ShownPage:
                 self._digests[inner] = None
                 if inner in self._withheld:
                     yield self._withheld.pop(inner)
-        self._digests[place] = digest_of(message)
+        self._digests[place] = _digest(message)
         if self._sends_changes or acts_each_time:  # Only a full run clears the browser's cache.
             message.metadata.cacheable = False
         yield message

@@ -1,7 +1,6 @@
 """The messages between a session and its browser tab. All but `Tab.call` runs on the server's event loop."""
 
 import asyncio
-import time
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,14 +10,17 @@ from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime import Runtime
 from streamlit.runtime.app_session import AppSession
-from streamlit.runtime.scriptrunner import ScriptRunner, ScriptRunnerEvent
+from streamlit.runtime.scriptrunner import ScriptRunner
 from streamlit.runtime.scriptrunner_utils.script_requests import _coalesce_widget_states
 
+from gainly.pages.server.streamlit_internals.quick_runs import QuickRuns
 from gainly.pages.server.streamlit_internals.shown_page import ShownPage
 
-_SECONDS_UNANNOUNCED = 0.13
-_CLOCK_TICK = 0.02  # On Windows, a timer can fire this much early.
 _ALWAYS_SENT = ("new_session", "file_urls_response", "heartbeat_ack", "backend_operation_response")
+
+
+def _flush_after(seconds: float) -> None:
+    asyncio.get_running_loop().call_later(seconds, Runtime.instance()._enqueued_some_message)
 
 
 class Tab:
@@ -30,13 +32,11 @@ class Tab:
 
     def __init__(self, session: AppSession) -> None:
         self._session: AppSession = weakref.proxy(session)  # A cycle would keep its tables in memory.
-        self._shown = ShownPage()
+        self._shown, self._quick = ShownPage(), QuickRuns(_flush_after)
         self._client = self._present_client()
         self._first_request: ClientState | None = None  # for the page that has not been made yet
         self._waiting: BackMsg | None = None
         self._has_begun = False
-        self._held: list[ForwardMsg] = []
-        self._held_until = 0.0
         vars(session).update(flush_browser_queue=self._flush, handle_backmsg=self._receive, gainly_tab=self)
 
     @staticmethod
@@ -53,18 +53,19 @@ class Tab:
         self, runner: ScriptRunner, messages: Sequence[ForwardMsg], made_by: ClientState | None = None
     ) -> None:
         """Send a run's messages. Those of a shared page come with the request that they are `made_by`."""
-        if made_by and runner is self._session._scriptrunner:
+        if runner is self._session._scriptrunner and messages:  # Else a newer run has taken its place.
             self._first_request = made_by
-        for message in messages:
-            self._session._handle_scriptrunner_event_on_event_loop(
-                runner, ScriptRunnerEvent.ENQUEUE_FORWARD_MSG, message
-            )
+            for message in messages[:-1]:
+                self._session._browser_queue.enqueue(message)
+            self._session._enqueue_forward_msg(messages[-1])  # Only this wakes the sender.
 
     def _present_client(self) -> object:
         active = Runtime.instance()._session_mgr.get_active_session_info(self._session.id)
         return active and active.client
 
     def _receive(self, message: BackMsg) -> None:
+        if message.rerun_script.is_history_navigation:  # The browser waits to hear of this run's start.
+            self._shown.forget()
         if not (message.HasField("rerun_script") and (self._first_request or self._waiting)):
             AppSession.handle_backmsg(self._session, message)
             return
@@ -97,26 +98,18 @@ class Tab:
             AppSession.handle_backmsg(self._session, waiting)
         return kept
 
-    def _all_at_once(self, messages: Sequence[ForwardMsg]) -> list[ForwardMsg]:
-        """Hold a quick rerun's messages until its end, since the browser would redraw the page for each."""
-        wake = Runtime.instance()._enqueued_some_message
-        for message in messages:
-            if message.HasField("new_session") and message.metadata.run.fragment_ids and not self._held:
-                self._held_until = time.monotonic() + _SECONDS_UNANNOUNCED
-                asyncio.get_running_loop().call_later(_SECONDS_UNANNOUNCED + _CLOCK_TICK, wake)
-            elif message.HasField("script_finished"):
-                self._held_until = 0.0
-            self._held.append(message)
-        if time.monotonic() < self._held_until:
-            return []
-        held, self._held = self._held, []
-        return held
+    def _reconnect(self) -> None:
+        """Messages may have been lost, and a run may have been stopped of which the browser never heard."""
+        self._client = self._present_client()
+        self._shown.forget()
+        if self._quick.held and not self._waiting:
+            self._session.request_rerun(self._session._client_state)
 
     def _flush(self) -> list[ForwardMsg]:
-        if not ((messages := AppSession.flush_browser_queue(self._session)) or self._held):
+        if not ((messages := AppSession.flush_browser_queue(self._session)) or self._quick.held):
             return messages
-        if (client := self._present_client()) is not self._client:  # Messages may have been lost in between.
-            self._client, self._shown = client, ShownPage(has_missed_some=True)
+        if self._present_client() is not self._client:
+            self._reconnect()
         if self._waiting:
             messages = self._without_the_unseen_run(messages, self._waiting)
-        return self._all_at_once([sent for message in messages for sent in self._shown.to_send(message)])
+        return self._quick.to_send([sent for message in messages for sent in self._shown.to_send(message)])
