@@ -26,7 +26,7 @@ class BinEditor extends Component {
     this.isBusy = false;
     this.edges = [...new Set(this.edges)];
     this.report({ kind: "edges", column: this.data.column, edges: this.edges.toSorted((a, b) => a - b) });
-    this.draw();
+    setTimeout(() => this.isBusy || this.draw(), 1); // The request leaves first.
   }
 
   move(index, to) {
