@@ -7,7 +7,7 @@ from streamlit.navigation.page import Page
 
 from gainly.core.host.cores import using_cores
 from gainly.pages.server.language import speak
-from gainly.pages.server.queues import turn_for_a_page
+from gainly.pages.server.queues import PAGE_QUEUE, turn_for_a_page
 from gainly.pages.server.session import autosave
 from gainly.pages.server.streamlit_internals.sending import send_shared_page, sending_together
 
@@ -33,6 +33,6 @@ def _link_opened(page: Page) -> Hashable | None:
 
 def show(page: Page) -> None:
     link = _link_opened(page)
-    if not (link and send_shared_page(link)):
+    if not (link and send_shared_page(link, PAGE_QUEUE.is_idle)):
         with turn_for_a_page(), using_cores(), sending_together(link):
             page.run()

@@ -1,9 +1,14 @@
 """What goes over the wire: only what an edit changed, and one finished page for a class."""
 
+import sys
+
 import pytest
 from driving import Visitor, centre, serving
 from playwright.sync_api import expect
+from public import ROOT
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+WATCHED = ROOT / "tests" / "support" / "watched_server.py"
 
 
 class Listener(Visitor):
@@ -42,14 +47,17 @@ class Listener(Visitor):
 @pytest.fixture(scope="module")
 def storing(server, tmp_path_factory):
     """Open a path on a server that stores work, in a new browser unless it says otherwise."""
-    with serving(env={"GAINLY_STORAGE": str(tmp_path_factory.mktemp("work"))}) as (address, _):
-        visitors = []
+    folder, visitors = tmp_path_factory.mktemp("work"), []
+    with serving([sys.executable, WATCHED], env={"GAINLY_STORAGE": str(folder)}, cwd=folder) as (address, _):
 
-        def arrive(path, is_new=True):
+        def arrive(path, is_new=True, is_busy=False):
             if is_new:
                 server[0].clear_cookies()
-            visitors.append(Listener(server[0], address))
-            return visitors[-1].at_rest(path)
+            (folder / "busy").write_text("yes" * is_busy)
+            (folder / "shared").write_text("")
+            visitors.append(visitor := Listener(server[0], address).at_rest(path))
+            visitor.got_a_shared_page = bool((folder / "shared").read_text())
+            return visitor
 
         yield arrive
         for visitor in visitors:
@@ -57,11 +65,13 @@ def storing(server, tmp_path_factory):
             assert visitor.errors == []
 
 
-def after_others(arrive, path):
+def after_others(arrive, path, **options):
     """The first may wait for the yardsticks, and two more must get the same page."""
-    for _ in range(2):
-        arrive(path).page.close()
-    return arrive(path), arrive(path)
+    for _ in range(4):
+        if (visitor := arrive(path, **options)).got_a_shared_page:
+            return visitor
+        visitor.page.close()
+    pytest.fail("The page was not shared.")
 
 
 def test_an_edit_sends_a_few_elements_and_a_notice_that_goes_is_removed(storing):
@@ -80,23 +90,30 @@ def test_an_edit_sends_a_few_elements_and_a_notice_that_goes_is_removed(storing)
     expect(visitor.page.locator(".map")).to_have_count(0)
 
 
-def test_a_shared_page_answers_its_first_gesture_as_the_visitors_own_would(storing):
-    own, shared = after_others(storing, "?sample=adult")
+@pytest.mark.parametrize("is_busy", [True, pytest.param(False, marks=pytest.mark.long)])
+def test_a_shared_page_answers_its_first_gesture_as_the_visitors_own_would(storing, is_busy):
+    shared = after_others(storing, "?sample=adult", is_busy=is_busy)
+    own = storing("?sample=adult&private=1", is_busy=is_busy)
+    assert (own.got_a_shared_page, shared.text()) == (False, own.text())
+    for visitor in own, shared:
+        visitor.drag_an_edge()
+        expect(visitor.page.get_by_role("button", name="Undo")).to_be_enabled()
     assert shared.text() == own.text()
-    runs = [visitor.sent_for(visitor.drag_an_edge).count("new_session") for visitor in (own, shared)]
-    assert (runs[1], shared.text()) == (2, own.text())  # Its own first page is made unseen.
-    expect(shared.page.get_by_role("button", name="Undo")).to_be_enabled()
 
-    returning = storing("", is_new=False)  # This browser now has stored work.
-    assert (returning.matrix(), returning.page.url) == (shared.matrix(), shared.page.url)
+
+@pytest.mark.long
+def test_stored_work_comes_before_a_shared_page(storing):
+    after_others(storing, "")
+    visitor = storing("?sample=adult")
+    visitor.drag_an_edge()
+    returning = storing("", is_new=False)
+    assert (returning.got_a_shared_page, returning.matrix()) == (False, visitor.matrix())
 
 
 @pytest.mark.long
 def test_each_language_has_its_page_and_a_first_click_may_lead_away(storing):
-    _, chinese = after_others(storing, "?sample=adult&lang=zh")
-    assert chinese.sent_for(chinese.go, "数据").count("new_session") == 2
-    assert chinese.page.url.endswith("/data?sample=adult")
+    chinese = after_others(storing, "?sample=adult&lang=zh", is_busy=True)
+    chinese.go("数据")
+    expect(chinese.page).to_have_url(f"{chinese.address}/data?sample=adult")
     expect(chinese.page.get_by_role("button", name="导出")).to_be_visible()
-    _, english = after_others(storing, "?sample=adult")
-    assert english.sent_for(english.click, "Export").count("new_session") == 2
-    assert b'"income"' in english.download("Recipe")
+    assert after_others(storing, "?sample=adult", is_busy=True).recipe()["target"] == "income"

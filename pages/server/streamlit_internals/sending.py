@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from types import MethodType
 from typing import cast
 
@@ -11,6 +12,7 @@ from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.scriptrunner import ScriptRunContext, ScriptRunner, get_script_run_ctx
 
+from gainly.pages.server.streamlit_internals.first_pages import make_when_idle
 from gainly.pages.server.streamlit_internals.shared_pages import SharedPages
 from gainly.pages.server.streamlit_internals.tab import Tab
 
@@ -31,11 +33,9 @@ def _runner() -> ScriptRunner | None:
     return runner if type(runner) is ScriptRunner else None
 
 
-def _hand_over(
-    runner: ScriptRunner, messages: Sequence[ForwardMsg], made_by: ClientState | None = None
-) -> None:
+def _hand_over(runner: ScriptRunner, messages: Sequence[ForwardMsg]) -> None:
     """Give messages to the thread that sends them, and wake it only once."""
-    Tab.call(_context().session_id, lambda tab: tab.send(runner, messages, made_by))
+    Tab.call(_context().session_id, lambda tab: tab.send(runner, messages))
 
 
 def send_only_changes() -> None:
@@ -44,7 +44,7 @@ def send_only_changes() -> None:
         _hand_over(runner, [])
 
 
-def send_shared_page(key: Hashable) -> bool:
+def send_shared_page(key: Hashable, is_idle: Callable[[], bool]) -> bool:
     """Send the finished page that has this key, and say whether there was one."""
     context, runner = _context(), _runner()
     is_reconnecting = context.cached_message_hashes  # That browser brings the state of its widgets.
@@ -56,7 +56,8 @@ def send_shared_page(key: Hashable) -> bool:
         page_script_hash=context.page_script_hash,
         context_info=context.context_info,
     )
-    _hand_over(runner, messages, request)
+    on_sent = partial(make_when_idle, is_idle=is_idle)
+    Tab.call(context.session_id, lambda tab: tab.send_shared(runner, messages, request, on_sent))
     return True
 
 

@@ -16,7 +16,7 @@ from streamlit.runtime.scriptrunner_utils.script_requests import _coalesce_widge
 from gainly.pages.server.streamlit_internals.quick_runs import QuickRuns
 from gainly.pages.server.streamlit_internals.shown_page import ShownPage
 
-_ALWAYS_SENT = ("new_session", "file_urls_response", "heartbeat_ack", "backend_operation_response")
+_ANSWERS = ("file_urls_response", "heartbeat_ack", "backend_operation_response")
 
 
 def _flush_after(seconds: float) -> None:
@@ -26,17 +26,19 @@ def _flush_after(seconds: float) -> None:
 class Tab:
     """It takes the place of two of a session's methods.
 
-    A tab that was given a shared page has no widgets on the server. So its first request for a rerun waits,
-    while its own first page is made unseen.
+    A tab that was given a shared page has no widgets on the server. So its own first page is made unseen,
+    once the server has time. A request for a rerun waits for that.
     """
 
     def __init__(self, session: AppSession) -> None:
+        self._id = session.id
         self._session: AppSession = weakref.proxy(session)  # A cycle would keep its tables in memory.
         self._shown, self._quick = ShownPage(), QuickRuns(_flush_after)
         self._client = self._present_client()
         self._first_request: ClientState | None = None  # for the page that has not been made yet
+        self._on_sent: Callable[[Tab], None] | None = None
         self._waiting: BackMsg | None = None
-        self._has_begun = False
+        self._is_unseen = self._has_begun = False  # of the run that makes that page
         vars(session).update(flush_browser_queue=self._flush, handle_backmsg=self._receive, gainly_tab=self)
 
     @staticmethod
@@ -49,24 +51,42 @@ class Tab:
         if known := Runtime.instance()._session_mgr.get_session_info(session_id):
             known.session._call_soon_on_event_loop(partial(with_the_tab, known.session))
 
-    def send(
-        self, runner: ScriptRunner, messages: Sequence[ForwardMsg], made_by: ClientState | None = None
-    ) -> None:
-        """Send a run's messages. Those of a shared page come with the request that they are `made_by`."""
+    def send(self, runner: ScriptRunner, messages: Sequence[ForwardMsg]) -> None:
         if runner is self._session._scriptrunner and messages:  # Else a newer run has taken its place.
-            self._first_request = made_by
             for message in messages[:-1]:
                 self._session._browser_queue.enqueue(message)
             self._session._enqueue_forward_msg(messages[-1])  # Only this wakes the sender.
 
+    def send_shared(
+        self,
+        runner: ScriptRunner,
+        messages: Sequence[ForwardMsg],
+        request: ClientState,
+        on_sent: Callable[["Tab"], None],
+    ) -> None:
+        """Send another visitor's page. The `request` would make the same for this one."""
+        if runner is self._session._scriptrunner:
+            self._first_request, self._on_sent = request, on_sent
+            self.send(runner, messages)
+
+    def make_first_page(self) -> bool:
+        """Begin the unseen run, and say whether the tab needed one."""
+        if not (self._first_request and self._present_client()):
+            return False
+        request, self._first_request, self._is_unseen = self._first_request, None, True
+        self._session.request_rerun(request)
+        return True
+
     def _present_client(self) -> object:
-        active = Runtime.instance()._session_mgr.get_active_session_info(self._session.id)
+        active = Runtime.instance()._session_mgr.get_active_session_info(self._id)
         return active and active.client
 
     def _receive(self, message: BackMsg) -> None:
         if message.rerun_script.is_history_navigation:  # The browser waits to hear of this run's start.
             self._shown.forget()
-        if not (message.HasField("rerun_script") and (self._first_request or self._waiting)):
+        if message.HasField("rerun_script"):
+            self.make_first_page()
+        if not (message.HasField("rerun_script") and self._is_unseen):
             AppSession.handle_backmsg(self._session, message)
             return
         states = message.rerun_script.widget_states
@@ -75,26 +95,18 @@ class Tab:
         ):
             states.CopyFrom(both)  # It keeps the clicks of the earlier request.
         self._waiting = message
-        if self._first_request:
-            request, self._first_request = self._first_request, None
-            self._session.request_rerun(request)
 
-    def _without_the_unseen_run(self, messages: Sequence[ForwardMsg], waiting: BackMsg) -> list[ForwardMsg]:
-        """The browser learns only that it has begun. At its end, the waiting request is taken up."""
-        kept, is_over = [], False
+    def _without_the_unseen_run(self, messages: Sequence[ForwardMsg]) -> list[ForwardMsg]:
+        """At its end, the waiting request is taken up."""
+        kept = []
         for message in messages:
-            kind = message.WhichOneof("type")
-            self._has_begun |= kind == "new_session"
-            if (
-                not self._has_begun
-                or kind in _ALWAYS_SENT
-                or message.session_status_changed.script_is_running
-            ):
+            self._has_begun |= message.HasField("new_session")
+            if not self._has_begun or message.WhichOneof("type") in _ANSWERS:
                 kept.append(message)
-            elif kind == "script_finished":
-                is_over = message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
-        if is_over:
-            self._waiting = None
+            elif message.HasField("script_finished"):
+                self._is_unseen = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        if self._waiting and not self._is_unseen:
+            waiting, self._waiting = self._waiting, None
             AppSession.handle_backmsg(self._session, waiting)
         return kept
 
@@ -102,7 +114,7 @@ class Tab:
         """Messages may have been lost, and a run may have been stopped of which the browser never heard."""
         self._client = self._present_client()
         self._shown.forget()
-        if self._quick.held and not self._waiting:
+        if self._quick.held:
             self._session.request_rerun(self._session._client_state)
 
     def _flush(self) -> list[ForwardMsg]:
@@ -110,6 +122,9 @@ class Tab:
             return messages
         if self._present_client() is not self._client:
             self._reconnect()
-        if self._waiting:
-            messages = self._without_the_unseen_run(messages, self._waiting)
+        if self._on_sent and any(message.HasField("script_finished") for message in messages):
+            self._on_sent(self)
+            self._on_sent = None
+        if self._is_unseen:
+            messages = self._without_the_unseen_run(messages)
         return self._quick.to_send([sent for message in messages for sent in self._shown.to_send(message)])
