@@ -49,6 +49,7 @@ def _land(page: str) -> None:
         st.switch_page(f"pages/{_HOME}.py", query_params=in_the_address())
     wanted, current.pages.page_to_open = current.pages.page_to_open or page, None
     if wanted != page:
+        visit().is_forwarded = True
         st.switch_page(f"pages/{wanted}.py", query_params=in_the_address())
 
 

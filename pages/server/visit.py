@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -36,6 +37,9 @@ class Visit:
     rooms: dict[str, Room] = field(default_factory=dict)
     gestures: defaultdict[str, LastGesture] = field(default_factory=lambda: defaultdict(LastGesture))
     page: str | None = None
+    has_arrived: bool = False
+    link: Hashable | None = None  # that was opened, until its page is shown
+    is_forwarded: bool = False  # The last run led on to another page before it showed any control.
     shown_problem: Problem | None = None
     arrivals: dict[str, object] = field(default_factory=dict)  # the table and the model last landed on
     addresses: dict[tuple[str | None, ...], tuple["weakref.ref[Step]", NodePath]] = field(

@@ -1,5 +1,6 @@
 """What goes over the wire: only what an edit changed, and one finished page for a class."""
 
+import re
 import sys
 
 import pytest
@@ -117,3 +118,10 @@ def test_each_language_has_its_page_and_a_first_click_may_lead_away(storing):
     expect(chinese.page).to_have_url(f"{chinese.address}/data?sample=adult")
     expect(chinese.page.get_by_role("button", name="导出")).to_be_visible()
     assert after_others(storing, "?sample=adult", is_busy=True).recipe()["target"] == "income"
+
+
+@pytest.mark.long
+def test_a_lessons_link_shares_the_page_that_it_leads_on_to(storing):
+    visitor = after_others(storing, "learn?lesson=overfitting&step=1", is_busy=True)
+    visitor.click("Next")
+    expect(visitor.page).to_have_url(re.compile("lesson=overfitting&step=2"))
