@@ -164,9 +164,10 @@ def _cells_by_column(frame: pd.DataFrame) -> Iterator["Numbers | pd.Series[Any]"
 
     Neighbours that pandas holds in one block are taken as that block, since each series takes time to make.
     """
-    for dtype, group in groupby(enumerate(frame.dtypes), lambda entry: entry[1]):
-        places = [place for place, _ in group]
-        if not (isinstance(dtype, np.dtype) and dtype.kind in "iu"):
+    whole = [own.str if isinstance(own, np.dtype) and own.kind in "iu" else None for own in frame.dtypes]
+    for dtype, group in groupby(range(len(whole)), whole.__getitem__):
+        places = list(group)
+        if dtype is None:
             yield from (frame[place] for place in places)
             continue
         first, last = (frame[place].to_numpy() for place in (places[0], places[-1]))

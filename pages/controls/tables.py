@@ -31,9 +31,8 @@ def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **optio
         key: write for key, write in number_formats(frame).items() if key not in configured
     }
     options = {"hide_index": True, "placeholder": "", "row_height": _ROW_PIXELS, **options}
-    st.dataframe(
-        in_words(frame).style.format(formats), column_config=_headings(frame) | dict(columns or {}), **options
-    )
+    styled = in_words(frame).style.set_uuid("figures").format(formats)  # A random id would have it sent anew.
+    st.dataframe(styled, column_config=_headings(frame) | dict(columns or {}), **options)
 
 
 def narrow_table(frame: pd.DataFrame, headings: Mapping[str, str] | None = None) -> None:
