@@ -1,6 +1,7 @@
 """Hand a node's rows to its branches."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,22 @@ from gainly.core.support.tolerances import EPSILON
 
 # A row without a value is copied into every branch. So many copies are made at a time, and the others later.
 FRAGMENTS_AT_ONCE = 500_000
+_USUAL_FRAGMENTS = 0.1  # for each row of a level
+
+
+class Sharing(NamedTuple):
+    """Working space for a split of up to B branches. `count_shares` fills it in for `deal`."""
+
+    branch_of: Ints  # (rows,) int32
+    start: Ints  # (B + 1,) of each branch's rows
+    place: Ints  # (B + 1,) for each branch's next row. After the split's last, the rows without a value.
+    shares: Floats  # (B + 1,) of a row without a value
+    sharing: Ints  # (B,) the branches that get such a share
+
+
+def sharing_for(n_rows: int, most_branches: int) -> Sharing:
+    start, place, sharing = np.empty((3, most_branches + 1), np.int64)
+    return Sharing(np.empty(n_rows, np.int32), start, place, np.empty(most_branches + 1), sharing)
 
 
 @helper
@@ -114,33 +131,30 @@ def _count_and_weigh(branch_of: Ints, weights: Floats, counts: Ints, sums: Float
         counts[at], sums[at] = counts[at] + 1, sums[at] + weights[i]
 
 
-@helper
-def _deal_two(branch_of: Ints, rows: Ints, weights: Floats, children: Frontier) -> None:
-    """Partition rows that all have a value between two children. Both write positions stay in registers."""
-    left, right = 0, children.start[1]
-    for i in range(len(rows)):
-        branch = branch_of[i]
-        at = np.uint64(left + (right - left) * branch)
-        children.rows[at], children.weights[at] = rows[i], weights[i]
-        left, right = left + 1 - branch, right + branch
-
-
 @interpretable
-@kernel
-def partition(
-    codes: Codes, tests: Tests, node: int, rows: Ints, weights: Floats, ahead: Floats, first: int, room: int
-) -> Frontier:
-    """Share rows among a split's branches. Without a branch for it, a missing value takes part of each.
+@lean_kernel
+def count_shares(
+    codes: Codes,
+    tests: Tests,
+    node: int,
+    rows: Ints,
+    weights: Floats,
+    ahead: Floats,
+    first: int,
+    room: int,
+    work: Sharing,
+) -> int:
+    """Count the rows of a split's branches. Without a branch for it, a missing value takes part of each.
 
-    `ahead` is empty, or holds the weight of further rows that each branch has already.
-    The branches given are the `first`, and as many after it as keep all their rows within `room`.
+    `ahead` is empty, or holds the weight of further rows that each branch has already. The branches taken
+    are the `first`, and as many after it as keep all their rows within `room`. Return the end of them.
     """
     missing, branches = tests.missing[node], n_branches(codes, tests, node)
-    branch_of = np.empty(len(rows), np.int32)
+    branch_of, start = work.branch_of[: len(rows)], work.start
+    place, shares = work.place[: branches + 1], work.shares
     find_branches(codes, tests, node, rows, branch_of)
     for i in range(len(rows) if missing >= 0 else 0):
         branch_of[i] = missing if branch_of[i] < 0 else branch_of[i]
-    place, shares = np.empty(branches + 1, np.int64), np.empty(branches + 1, np.float64)
     for branch in range(branches + 1):
         place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
     if branches == 2:
@@ -148,7 +162,6 @@ def partition(
     if branches != 2 or place[2]:
         _count_and_weigh(branch_of, weights, place, shares)
     known = total_of(shares[:branches])
-    start = np.empty(branches + 1, np.int64)
     start[first], end = 0, first
     for branch in range(first, branches):
         shares[branch] = shares[branch] / known if known >= EPSILON else 1 / branches
@@ -156,12 +169,31 @@ def partition(
         if branch > first and start[branch + 1] > room:
             break
         place[branch], end = start[branch], branch + 1
-    child_rows, child_weights = np.empty(start[end], np.int32), np.empty(start[end], np.float64)
-    children = Frontier(start[first : end + 1], child_rows, child_weights)
+    return end
+
+
+@interpretable
+@lean_kernel
+def deal(
+    rows: Ints,
+    weights: Floats,
+    first: int,
+    end: int,
+    branches: int,
+    work: Sharing,
+    child_rows: Ints,
+    child_weights: Floats,
+) -> None:
+    """Write out the rows that were just counted."""
+    branch_of, place, shares, sharing, n_sharing = work.branch_of, work.place, work.shares, work.sharing, 0
     if branches == end - first == 2 and not place[branches]:
-        _deal_two(branch_of, rows, weights, children)
-        return children
-    sharing, n_sharing = np.empty(branches, np.uint32), 0  # the branches that get a part of a missing value
+        left, right = 0, place[1]  # Both write positions stay in registers.
+        for i in range(len(rows)):
+            branch = branch_of[i]
+            at = np.uint64(left + (right - left) * branch)
+            child_rows[at], child_weights[at] = rows[i], weights[i]
+            left, right = left + 1 - branch, right + branch
+        return
     for branch in range(first, end):
         sharing[n_sharing], n_sharing = branch, n_sharing + (shares[branch] > EPSILON)
     for i in range(len(rows)):
@@ -172,41 +204,65 @@ def partition(
             child_rows[at], child_weights[at] = rows[i], weights[i]
         elif branch < 0:
             for j in range(n_sharing):
-                at = np.uint64(place[sharing[j]])
-                place[sharing[j]] += 1
-                child_rows[at], child_weights[at] = rows[i], weights[i] * shares[sharing[j]]
-    return children
+                taker = np.uint64(sharing[j])
+                at = np.uint64(place[taker])
+                place[taker] += 1
+                child_rows[at], child_weights[at] = rows[i], weights[i] * shares[taker]
+
+
+def rows_of_branch(
+    codes: Codes, tests: Tests, node: int, branches: int, at: Frontier, branch: int
+) -> Frontier:
+    """Those of the rows `at` a node that take one of its branches."""
+    work = sharing_for(len(at.rows), branches)
+    count_shares(codes, tests, node, at.rows, at.weights, np.empty(0), branch, -1, work)
+    start = work.start[branch : branch + 2].copy()
+    taken = Frontier(start, np.empty(start[1], np.int32), np.empty(start[1]))
+    deal(at.rows, at.weights, branch, branch + 1, branches, work, taken.rows, taken.weights)
+    return taken
 
 
 @interpretable
 @kernel
 def split_frontier(
-    data: Data, level: Frontier, tests: Tests, branches: Ints, skipped: int, room: int, class_weights: Floats
+    data: Data,
+    level: Frontier,
+    tests: Tests,
+    branches: Ints,
+    skipped: int,
+    room: int,
+    work: Sharing,
+    class_weights: Floats,
 ) -> Frontier:
     """The children after the `skipped` ones, as many as have room. Their `class_weights` are filled in."""
-    parts, size, n_children = [], 0, 0
+    size = 0
+    for node in range(len(branches)):
+        size += (level.start[node + 1] - level.start[node]) * (branches[node] > 0)
+    size += int(size * _USUAL_FRAGMENTS)
+    child_rows, child_weights = np.empty(size, np.int32), np.empty(size, np.float64)
+    start = np.empty(len(class_weights) + 1, np.int64)
+    start[0] = child = 0
     for node in range(len(branches)):
         if skipped >= branches[node]:
             skipped -= branches[node]
             continue
-        first, end = level.start[node], level.start[node + 1]
-        rows, weights = level.rows[first:end], level.weights[first:end]
-        parts.append(partition(data.codes, tests, node, rows, weights, weights[:0], skipped, room - size))
-        size, n_children = size + len(parts[-1].rows), n_children + len(parts[-1].start) - 1
-        if skipped + len(parts[-1].start) - 1 < branches[node] or size > room:
+        low, high, filled = level.start[node], level.start[node + 1], start[child]
+        rows, weights = level.rows[low:high], level.weights[low:high]
+        end = count_shares(data.codes, tests, node, rows, weights, weights[:0], skipped, room - filled, work)
+        needed = filled + work.start[end]
+        if needed > size:
+            size = 2 * needed
+            more_rows, more_weights = np.empty(size, np.int32), np.empty(size, np.float64)
+            for i in range(filled):
+                more_rows[i], more_weights[i] = child_rows[i], child_weights[i]
+            child_rows, child_weights = more_rows, more_weights
+        deal(rows, weights, skipped, end, branches[node], work, child_rows[filled:], child_weights[filled:])
+        for branch in range(skipped, end):
+            low, high = start[child], filled + work.start[branch + 1]
+            weigh_classes(data.classes, child_rows[low:high], child_weights[low:high], class_weights[child])
+            child += 1
+            start[child] = high
+        if end < branches[node] or needed > room:
             break
         skipped = 0
-    start = np.empty(n_children + 1, np.int64)
-    rows, weights = np.empty(size, np.int32), np.empty(size, np.float64)
-    start[0] = child = 0
-    for part in parts:
-        offset = start[child]
-        part_rows, part_weights = rows[offset:], weights[offset:]
-        for i in range(len(part.rows)):
-            part_rows[i], part_weights[i] = part.rows[i], part.weights[i]
-        for branch in range(len(part.start) - 1):
-            first, end = start[child], offset + part.start[branch + 1]
-            weigh_classes(data.classes, rows[first:end], weights[first:end], class_weights[child])
-            child += 1
-            start[child] = end
-    return Frontier(start, rows, weights)
+    return Frontier(start[: child + 1], child_rows[: start[child]], child_weights[: start[child]])

@@ -9,9 +9,11 @@ from gainly.core.kernels.compile import helper, interpretable, kernel
 from gainly.core.kernels.layout import Data, Frontier, Nodes
 from gainly.core.kernels.partition import (
     FRAGMENTS_AT_ONCE,
+    Sharing,
+    count_shares,
+    deal,
     find_branches,
     majority_of,
-    partition,
     total_of,
     weigh_classes,
 )
@@ -132,6 +134,7 @@ def prune_by_errors(
     protected: Flags,
     root: Frontier,
     rule: ErrorPruning,
+    work: Sharing,
     found: Estimates,
 ) -> None:
     """Prune `nodes` in place, children first, raising a subtree where that is estimated to be best.
@@ -178,14 +181,18 @@ def prune_by_errors(
                 continue
         if step != try_ and step != decide:
             ahead = settled_weight[first : first + branches * (step == trial)]
-            parts = partition(codes, tests, node, rows, weights, ahead, done, len(rows) + FRAGMENTS_AT_ONCE)
-            if done + len(parts.start) - 1 < branches:
-                stack.append((step, node, rows, weights, done + len(parts.start) - 1))
-            for branch in range(len(parts.start) - 1):
-                start, end = parts.start[branch], parts.start[branch + 1]
-                stack.append(
-                    (step, first + done + branch, parts.rows[start:end], parts.weights[start:end], none)
-                )
+            room = len(rows) + FRAGMENTS_AT_ONCE
+            last = count_shares(codes, tests, node, rows, weights, ahead, done, room, work)
+            child_rows, child_weights = rows, weights
+            if len(rows):
+                child_rows = np.empty(work.start[last], np.int32)
+                child_weights = np.empty(work.start[last], np.float64)
+                deal(rows, weights, done, last, branches, work, child_rows, child_weights)
+            if last < branches:
+                stack.append((step, node, rows, weights, last))
+            for branch in range(done, last):
+                start, end = work.start[branch], work.start[branch + 1]
+                stack.append((step, first + branch, child_rows[start:end], child_weights[start:end], none))
         elif step == try_:
             largest = _largest_child(nodes, node)
             _settle(first, first + branches, settled, is_settled, node)

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from gainly.core.kernels.layout import Data, Frontier, Nodes
+from gainly.core.kernels.partition import sharing_for
 from gainly.core.kernels.prune import ErrorPruning, Estimates, prune_by_errors
 from gainly.core.kernels.route import Tally
 from gainly.core.learners.splitter import root_node
@@ -63,7 +64,8 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     for column in tree.tested_columns:
         complete &= data.codes.of(column) != int(data.codes.n_values[column])
     rule = ErrorPruning(float(rounded), z, raising, complete)
-    prune_by_errors(data, nodes, tree.live, protected_nodes(tree), root, rule, found)
+    work = sharing_for(len(root.rows), int(tree.branches.max()))
+    prune_by_errors(data, nodes, tree.live, protected_nodes(tree), root, rule, work, found)
     pruned = _with_verdicts(
         tree, StopReason.ERROR, found.as_leaf, found.as_split, nodes.stop == StopReason.ERROR
     )

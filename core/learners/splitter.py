@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.host.cores import on_idle_cores
+from gainly.core.host.cores import most_threads, on_idle_cores
 from gainly.core.kernels.binary_columns import FlagCounts
 from gainly.core.kernels.categories import Values
 from gainly.core.kernels.decisions import Decisions, complete_test, decide, values_below_cuts
 from gainly.core.kernels.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
-from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, split_frontier
+from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, sharing_for, split_frontier
 from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
 from gainly.core.kernels.scan import WINNER_ONLY, Scratch, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
@@ -127,7 +127,8 @@ class Splitter(ABC):
         """The children after the `skipped` ones, with their statistics: all, unless too many rows result."""
         class_weights = np.empty((int(branches.sum()) - skipped, self.dataset.data.n_classes))
         room = len(level.rows) * 2 if self.rules.two_way else len(self.dataset.rows) + FRAGMENTS_AT_ONCE
-        below = split_frontier(self.dataset.data, level, tests, branches, skipped, room, class_weights)
+        work = sharing_for(len(level.rows), int(branches.max()))
+        below = split_frontier(self.dataset.data, level, tests, branches, skipped, room, work, class_weights)
         n_children = len(below.start) - 1
         return below, class_weights if n_children == len(class_weights) else class_weights[:n_children].copy()
 
@@ -178,6 +179,7 @@ class _ClassSplitter(Splitter):
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
         super().__init__(dataset, rules)
         self._scratches = {0: (self._scratch(), self._scores)}  # by thread
+        self._has_one_thread = most_threads() == 1
 
     def _scratch(self) -> Scratch:
         data, codes = self.dataset.data, self._codes
@@ -226,6 +228,8 @@ class _ClassSplitter(Splitter):
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
         """Find each node's best split. One thread scores a whole node, so the thread count has no effect."""
+        if self._has_one_thread:
+            return super().best_splits(level, nodes)
         sizes, data = level.start[nodes + 1] - level.start[nodes], self.dataset.data
         if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
             return super().best_splits(level, nodes)

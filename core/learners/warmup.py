@@ -15,7 +15,7 @@ from gainly.core.host.processes import end_with_the_parent, failure_of, start_he
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
 from gainly.core.kernels.layout import Tests
-from gainly.core.kernels.partition import partition
+from gainly.core.kernels.partition import rows_of_branch
 from gainly.core.learners.ensembles.cells import Binning
 from gainly.core.learners.ensembles.learning import boosting, forest
 from gainly.core.learners.grow import grow
@@ -54,7 +54,7 @@ def _use_growing_kernels() -> None:
     tree = grow(dataset, _ROWS, params, progress=silently).tree
     root = root_node(dataset, _ROWS)
     splitter_for(dataset, split_rules(params)).threshold(0, 0, 1)
-    partition(dataset.data.codes, tree.tests, 0, root.rows, root.weights, np.empty(0), 0, -1)
+    rows_of_branch(dataset.data.codes, tree.tests, 0, 2, root, 0)
 
 
 def _use_routing_kernels() -> None:

@@ -57,6 +57,7 @@ def test_what_counts_as_one_spelling():
     [
         ({"age": CLEAN["age"].mask(CLEAN.index % 50 == 0, -999)}, "12 rows hold -999"),
         ({"age": CLEAN["age"].mask(CLEAN.index == 5, 9999)}, "1 row holds 9999"),
+        ({"age": CLEAN["age"].mask(CLEAN.index < 3, -1)}, "3 rows hold -1"),
         ({"paid": IS_YES.map({True: "late", False: "never"})}, "“paid” gives the target away"),
         ({"fee": CLEAN["size"] + IS_YES}, "“fee” gives the target away"),
         ({"closed": CLEAN["size"].where(IS_YES)}, "“closed” gives the target away"),

@@ -8,7 +8,10 @@ import pandas as pd
 import pytest
 from helpers import trained
 
+from gainly.core import Recipe, train
+from gainly.core.explain.working.node import explain_node
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
+from gainly.core.preparing.ranks import ranked
 
 
 @pytest.mark.parametrize(
@@ -58,3 +61,37 @@ def test_a_kernel_is_compiled_anew_when_a_helper_in_another_file_changes(tmp_pat
         )
         command = [sys.executable, "-c", "import outer; print(outer.answer())"]
         assert subprocess.check_output(command, cwd=tmp_path, text=True) == f"{number}\n"
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64", "uint64", "float32", "float64"])
+@pytest.mark.parametrize("spread", [3, 100, 30_000, 2**29, 2**40])
+def test_each_way_of_ranking_numbers_agrees_with_sorting_them(dtype, spread):
+    low = 0 if dtype.startswith("u") else -spread
+    numbers = np.random.default_rng(0).integers(low, spread, 700).astype(dtype)
+    values, codes = np.unique(numbers, return_inverse=True)
+    assert [part.tolist() for part in ranked(numbers)] == [codes.tolist(), values.tolist()]
+
+
+def test_whole_numbers_give_the_same_tree_in_one_block_as_column_by_column():
+    random = np.random.default_rng(0)
+    cells = random.integers(0, 9, (300, 70))
+    block = pd.DataFrame(cells).add_prefix("x")
+    apart = pd.DataFrame({name: block[name].to_numpy().copy() for name in block}, copy=False)
+    shuffled = block[random.permutation(block.columns)][block.columns]
+    labels = np.where(cells[:, 3] + cells[:, 66] > 8, "high", "low")
+    rules = [
+        train(frame.assign(y=labels), Recipe(target="y")).rules()
+        for frame in (block, apart, shuffled, block.astype(float))
+    ]
+    assert ("x3 " in rules[0], "x66 " in rules[0], rules) == (True, True, [rules[0]] * 4)
+
+
+@pytest.mark.parametrize("share_missing", [0, 0.05, 0.6])
+def test_the_rows_found_for_a_node_weigh_what_the_grower_counted(share_missing):
+    random = np.random.default_rng(1)
+    table = pd.DataFrame({f"x{n}": random.choice(list("abcdefgh"[:n]), 400) for n in (2, 3, 5, 8)})
+    table = table.mask(random.random(table.shape) < share_missing).assign(y=random.choice(["p", "q"], 400))
+    fit = trained(table.to_csv(index=False), tree={"algorithm": "id3", "prune": "none"}).fit
+    tree = fit.model.tree
+    found = [explain_node(fit, fit.model, node).rows.weights.sum() for node in range(tree.n_nodes)]
+    assert (tree.n_nodes > 50, found) == (True, pytest.approx(tree.weight.tolist()))

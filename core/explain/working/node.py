@@ -11,7 +11,7 @@ import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.layout import BELOW_AVERAGE, ELIGIBLE, ONE_VALUE, PENALISED, TOO_FEW_ROWS, Frontier
-from gainly.core.kernels.partition import partition
+from gainly.core.kernels.partition import rows_of_branch
 from gainly.core.learners.splitter import (
     CandidateScores,
     Splitter,
@@ -228,9 +228,7 @@ class NodeExplanation:
 
 
 def _branch_rows(fit: TrainingResult, tree: Tree, node: int, rows: Frontier, branch: int) -> Frontier:
-    return partition(
-        fit.dataset.data.codes, tree.tests, node, rows.rows, rows.weights, np.empty(0), branch, -1
-    )
+    return rows_of_branch(fit.dataset.data.codes, tree.tests, node, int(tree.branches[node]), rows, branch)
 
 
 def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:
