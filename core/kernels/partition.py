@@ -22,14 +22,14 @@ class Sharing(NamedTuple):
 
     branch_of: Ints  # (rows,) int32
     start: Ints  # (B + 1,) of each branch's rows
-    place: Ints  # (B + 1,) for each branch's next row. After the split's last, the rows without a value.
+    place: Ints  # (B + 1,) where each branch's next row goes, and then the number of rows without a value
     shares: Floats  # (B + 1,) of a row without a value
-    sharing: Ints  # (B,) the branches that get such a share
+    takers: Ints  # (B,) the branches that get such a share
 
 
 def sharing_for(n_rows: int, most_branches: int) -> Sharing:
-    start, place, sharing = np.empty((3, most_branches + 1), np.int64)
-    return Sharing(np.empty(n_rows, np.int32), start, place, np.empty(most_branches + 1), sharing)
+    start, place, takers = np.empty((3, most_branches + 1), np.int64)
+    return Sharing(np.empty(n_rows, np.int32), start, place, np.empty(most_branches + 1), takers)
 
 
 @helper
@@ -185,7 +185,7 @@ def deal(
     child_weights: Floats,
 ) -> None:
     """Write out the rows that were just counted."""
-    branch_of, place, shares, sharing, n_sharing = work.branch_of, work.place, work.shares, work.sharing, 0
+    branch_of, place, shares, takers, n_takers = work.branch_of, work.place, work.shares, work.takers, 0
     if branches == end - first == 2 and not place[branches]:
         left, right = 0, place[1]  # Both write positions stay in registers.
         for i in range(len(rows)):
@@ -195,7 +195,7 @@ def deal(
             left, right = left + 1 - branch, right + branch
         return
     for branch in range(first, end):
-        sharing[n_sharing], n_sharing = branch, n_sharing + (shares[branch] > EPSILON)
+        takers[n_takers], n_takers = branch, n_takers + (shares[branch] > EPSILON)
     for i in range(len(rows)):
         branch = branch_of[i]
         if first <= branch < end:
@@ -203,8 +203,8 @@ def deal(
             place[np.uint32(branch)] += 1
             child_rows[at], child_weights[at] = rows[i], weights[i]
         elif branch < 0:
-            for j in range(n_sharing):
-                taker = np.uint64(sharing[j])
+            for j in range(n_takers):
+                taker = np.uint64(takers[j])
                 at = np.uint64(place[taker])
                 place[taker] += 1
                 child_rows[at], child_weights[at] = rows[i], weights[i] * shares[taker]

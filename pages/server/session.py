@@ -1,7 +1,7 @@
 """The visitor's workspace, and the training of its pending changes."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -104,10 +104,18 @@ def start_afresh(notice: Message) -> None:
     visit().arrivals.clear()
 
 
+def stored_work_at(parameters: Mapping[str, str]) -> str | None:
+    """The key of the stored work that an address stands for. Work that is stored later changes no answer."""
+    stored, known, address = autosave(), visit().stored_work, frozenset(parameters.items())
+    if address not in known:
+        known[address] = stored.key_for(parameters) if stored and "join" not in parameters else None
+    return known[address]
+
+
 def _arrival(progress: Progress) -> Workspace:
     """The stored work that the address stands for, or else what its link holds."""
     parameters, stored = st.query_params.to_dict(), autosave()
-    key = stored and "join" not in parameters and stored.key_for(parameters)
+    key = stored_work_at(parameters)
     opened = follow(_CACHE, {} if key and "sample" not in parameters else parameters, progress)
     if stored and key:
         stored.arrive(opened, key)

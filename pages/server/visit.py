@@ -38,6 +38,7 @@ class Visit:
     gestures: defaultdict[str, LastGesture] = field(default_factory=lambda: defaultdict(LastGesture))
     page: str | None = None
     has_arrived: bool = False
+    stored_work: dict[Hashable, str | None] = field(default_factory=dict)  # by the address first opened
     link: Hashable | None = None  # that was opened, until its page is shown
     is_forwarded: bool = False  # The last run led on to another page before it showed any control.
     shown_problem: Problem | None = None

@@ -19,9 +19,7 @@ class Listener(Visitor):
         super().__init__(*server)
         self.received = []
         self.page.on("websocket", lambda socket: socket.on("framereceived", self.note))
-        self.page.add_init_script(
-            "WebSocket = class extends WebSocket { constructor(...all) { window.socket = super(...all); } }"
-        )
+        self.page.add_init_script(path=ROOT / "tests" / "support" / "socket.js")
 
     def note(self, frame):
         self.received.append(ForwardMsg.FromString(frame))
@@ -125,3 +123,42 @@ def test_a_lessons_link_shares_the_page_that_it_leads_on_to(storing):
     visitor = after_others(storing, "learn?lesson=overfitting&step=1", is_busy=True)
     visitor.click("Next")
     expect(visitor.page).to_have_url(re.compile("lesson=overfitting&step=2"))
+
+
+@pytest.mark.long
+def test_a_slow_edit_leaves_no_replaced_widget_behind(storing):
+    visitor = storing("?sample=adult")
+    visitor.choose("Algorithm", "Compact")
+    for edges in ("1000, 5000", "2000, 9000"):  # Each takes a search.
+        visitor.type("Edges", edges)
+        visitor.click("Undo")
+        assert visitor.page.locator("[data-retained]").count() == 0
+
+
+@pytest.mark.long
+def test_an_edit_is_shown_although_the_connection_broke_right_after_it(storing):
+    visitor = after_others(storing, "?sample=adult", is_busy=True)
+    for edges in ("1000, 5000", "9000"):  # The first meets the unseen run.
+        before, field = visitor.matrix(), visitor.page.get_by_role("textbox", name="Edges")
+        field.fill(edges)
+        visitor.page.evaluate("window.closesAfterSending = true")
+        field.press("Enter")
+        expect(visitor.page.locator(".matrix td").first).not_to_have_text(f"{before[0]:,}")
+        visitor.idle()
+
+
+@pytest.mark.long
+def test_a_page_with_an_open_menu_is_not_shared_after_a_restart(storing):
+    """A browser that finds its session gone asks for the same link, and says which menus are open."""
+    visitor = storing("?sample=weather")
+    visitor.choose("Algorithm", "CART")
+    visitor = storing("?sample=titanic", is_new=False)
+    visitor.click("Recent")
+    for _ in range(3):
+        visitor.page.evaluate("window.forgetsItsSession = true; window.socket.close()")
+        visitor.page.wait_for_timeout(1000)
+        visitor.page.evaluate("window.socket.send(window.lastRequest)")
+        visitor.idle()
+    assert visitor.page.get_by_text("Your work is kept on this server").count() == 1
+    newcomer = storing("?sample=titanic")
+    assert "Your work is kept" not in "".join(map(str, newcomer.received))

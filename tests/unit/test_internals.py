@@ -18,6 +18,7 @@ from streamlit.runtime import Runtime
 from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import ScriptRunContext, ScriptRunner
+from streamlit.runtime.websocket_session_manager import WebsocketSessionManager
 from streamlit.web.server.starlette.starlette_app_utils import validate_xsrf_token
 from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_NAME
 from websockets.asyncio.client import connect
@@ -79,9 +80,10 @@ def test_streamlit_sends_through_its_context_and_knows_who_is_connected():
     assert callable(Runtime.is_active_session)
 
 
-def test_streamlits_messages_pass_through_the_two_methods_that_a_tab_replaces():
+def test_streamlits_messages_pass_through_the_methods_that_a_tab_replaces():
     assert "session.flush_browser_queue()" in inspect.getsource(Runtime._loop_coroutine)
     assert "session.handle_backmsg(" in inspect.getsource(Runtime.handle_backmsg)
+    assert "session.register_file_watchers()" in inspect.getsource(WebsocketSessionManager)
 
 
 def test_a_pages_connection_sends_without_delay():

@@ -2,14 +2,18 @@
 
 import random
 import time
+from itertools import count
 
 import pytest
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.forward_msg_cache import populate_hash_if_needed
 
+from gainly.pages.server.streamlit_internals import quick_runs
 from gainly.pages.server.streamlit_internals.quick_runs import QuickRuns
 from gainly.pages.server.streamlit_internals.shared_pages import SharedPages
 from gainly.pages.server.streamlit_internals.shown_page import ShownPage
+
+RUNS = count()
 
 
 def message(*path, **fields):
@@ -22,9 +26,13 @@ def text(body, *path, **delta):
     return message(*path, delta={"new_element": {"text": {"body": body}}, **delta})
 
 
-def run(elements, page="explore", end=ForwardMsg.FINISHED_SUCCESSFULLY):
-    start = [message(new_session={"page_script_hash": page}), message(navigation={"page_script_hash": page})]
-    return [*start, *elements, message(script_finished=end)]
+def run(elements, page="explore"):
+    start, end = (
+        message(new_session={"page_script_hash": page}),
+        message(script_finished="FINISHED_SUCCESSFULLY"),
+    )
+    start.metadata.run.script_run_id = end.metadata.run.script_run_id = str(next(RUNS))
+    return [start, message(navigation={"page_script_hash": page}), *elements, end]
 
 
 def through(shown, messages):
@@ -45,7 +53,7 @@ class Browser:
 
     def take(self, messages):
         for own in messages:
-            self.run += own.HasField("new_session")
+            self.run = own.metadata.run.script_run_id if own.HasField("new_session") else self.run
             if own.HasField("delta"):
                 self.put(tuple(own.metadata.delta_path), own.delta)
             elif own.HasField("script_finished") and not (
@@ -79,15 +87,19 @@ def random_page(dice, path=(0,)):
             yield text("again", *path, index)
 
 
-def test_the_browser_ends_up_with_the_page_that_it_would_have_been_sent_whole():
+@pytest.mark.parametrize("seconds_held", [0, 1000])
+def test_the_browser_ends_up_with_the_page_that_it_would_have_been_sent_whole(monkeypatch, seconds_held):
+    monkeypatch.setattr(quick_runs, "_SECONDS_UNANNOUNCED", seconds_held)
     dice, shown, browser, peer, saved = random.Random(0), ShownPage(), Browser(), Browser(), 0
     quick = QuickRuns(lambda seconds: None)
     for _ in range(1500):
         messages = run(list(random_page(dice)), "explore" if dice.random() < 0.95 else "tree")
         if is_cut_short := dice.random() < 0.15:
             messages = messages[: dice.randrange(1, len(messages))]
-        sent = quick.to_send(through(shown, messages))
+        sent = [own for message in messages for own in quick.to_send(through(shown, [message]))]
         assert browser.take(sent) == peer.take(messages) or is_cut_short
+        # A widget from an earlier run would stay mounted beside the one that replaces it.
+        assert all(own == browser.run for _, own in browser.elements.values()) or is_cut_short
         saved += not is_cut_short and len(sent) < len(messages) / 2
     assert saved > 100
 

@@ -24,3 +24,9 @@ def presence() -> Callable[[], bool]:
     if context is None or not Runtime.exists():
         return lambda: True
     return partial(Runtime.instance().is_active_session, context.session_id)
+
+
+def brings_widget_states() -> bool:
+    """Before a run makes any widget: whether the browser sent some. It does after the server's restart."""
+    context = get_script_run_ctx()
+    return bool(context and context.session_state._state._new_widget_state.states)

@@ -1,10 +1,9 @@
 """Send a page in one piece, whether this run makes it or another visitor's did."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from types import MethodType
 from typing import cast
 
@@ -12,7 +11,6 @@ from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.scriptrunner import ScriptRunContext, ScriptRunner, get_script_run_ctx
 
-from gainly.pages.server.streamlit_internals.first_pages import make_when_idle
 from gainly.pages.server.streamlit_internals.shared_pages import SharedPages
 from gainly.pages.server.streamlit_internals.tab import Tab
 
@@ -33,31 +31,23 @@ def _runner() -> ScriptRunner | None:
     return runner if type(runner) is ScriptRunner else None
 
 
-def _hand_over(runner: ScriptRunner, messages: Sequence[ForwardMsg]) -> None:
-    """Give messages to the thread that sends them, and wake it only once."""
-    Tab.call(_context().session_id, lambda tab: tab.send(runner, messages))
-
-
 def send_only_changes() -> None:
     """From here on, keep track of what this tab shows. It must come before the page's first message."""
-    if runner := _runner():
-        _hand_over(runner, [])
+    if _runner():
+        Tab.call(_context().session_id)
 
 
 def send_shared_page(key: Hashable, is_idle: Callable[[], bool]) -> bool:
     """Send the finished page that has this key, and say whether there was one."""
     context, runner = _context(), _runner()
-    is_reconnecting = context.cached_message_hashes  # That browser brings the state of its widgets.
-    if is_reconnecting or not (runner and (messages := _SHARED.find(key))):
+    if not (runner and (page := _SHARED.find(key))):
         return False
-    addresses = [own.page_info_changed.query_string for own in messages if own.HasField("page_info_changed")]
     request = ClientState(
-        query_string=[context.query_string, *addresses][-1],
+        query_string=context.query_string,
         page_script_hash=context.page_script_hash,
         context_info=context.context_info,
     )
-    on_sent = partial(make_when_idle, is_idle=is_idle)
-    Tab.call(context.session_id, lambda tab: tab.send_shared(runner, messages, request, on_sent))
+    Tab.call(context.session_id, lambda tab: tab.send_shared(runner, page, request, is_idle))
     return True
 
 
@@ -75,8 +65,8 @@ def sending_together(shared_as: Hashable | None = None) -> Iterator[None]:
 
     def release() -> None:
         context._enqueue = send
-        if held:
-            _hand_over(runner, held.copy())
+        if messages := held.copy():
+            Tab.call(context.session_id, lambda tab: tab.send(runner, messages))
         held.clear()
 
     def hold(message: ForwardMsg) -> None:

@@ -31,9 +31,10 @@ def _is_of_one_session(message: ForwardMsg) -> bool:
 
 
 class SharedPages:
-    """A page is shared only once two visitors in a row got it byte for byte. So it holds nothing of either's.
+    """A page must be offered under a key of all that it depends on. After `seconds`, it is made again.
 
-    After `seconds`, the next visitor has it made again.
+    As a second guard against chance or a visitor's own work, it is shared only once it was made twice in a
+    row, byte for byte.
     """
 
     def __init__(self, seconds: float = 30.0) -> None:
