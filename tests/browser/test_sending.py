@@ -7,6 +7,7 @@ import pytest
 from driving import Visitor, centre, serving
 from playwright.sync_api import expect
 from public import ROOT
+from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 WATCHED = ROOT / "tests" / "support" / "watched_server.py"
@@ -49,10 +50,10 @@ def storing(server, tmp_path_factory):
     folder, visitors = tmp_path_factory.mktemp("work"), []
     with serving([sys.executable, WATCHED], env={"GAINLY_STORAGE": str(folder)}, cwd=folder) as (address, _):
 
-        def arrive(path, is_new=True, is_busy=False):
+        def arrive(path, is_new=True, busy=""):
             if is_new:
                 server[0].clear_cookies()
-            (folder / "busy").write_text("yes" * is_busy)
+            (folder / "busy").write_text(busy)
             (folder / "shared").write_text("")
             visitors.append(visitor := Listener(server[0], address).at_rest(path))
             visitor.got_a_shared_page = bool((folder / "shared").read_text())
@@ -89,10 +90,10 @@ def test_an_edit_sends_a_few_elements_and_a_notice_that_goes_is_removed(storing)
     expect(visitor.page.locator(".map")).to_have_count(0)
 
 
-@pytest.mark.parametrize("is_busy", [True, pytest.param(False, marks=pytest.mark.long)])
-def test_a_shared_page_answers_its_first_gesture_as_the_visitors_own_would(storing, is_busy):
-    shared = after_others(storing, "?sample=adult", is_busy=is_busy)
-    own = storing("?sample=adult&private=1", is_busy=is_busy)
+@pytest.mark.parametrize("busy", ["yes", pytest.param("", marks=pytest.mark.long)])
+def test_a_shared_page_answers_its_first_gesture_as_the_visitors_own_would(storing, busy):
+    shared = after_others(storing, "?sample=adult", busy=busy)
+    own = storing("?sample=adult&private=1", busy=busy)
     assert (own.got_a_shared_page, shared.text()) == (False, own.text())
     for visitor in own, shared:
         visitor.drag_an_edge()
@@ -111,33 +112,31 @@ def test_stored_work_comes_before_a_shared_page(storing):
 
 @pytest.mark.long
 def test_each_language_has_its_page_and_a_first_click_may_lead_away(storing):
-    chinese = after_others(storing, "?sample=adult&lang=zh", is_busy=True)
+    chinese = after_others(storing, "?sample=adult&lang=zh", busy="yes")
     chinese.go("数据")
     expect(chinese.page).to_have_url(f"{chinese.address}/data?sample=adult")
     expect(chinese.page.get_by_role("button", name="导出")).to_be_visible()
-    assert after_others(storing, "?sample=adult", is_busy=True).recipe()["target"] == "income"
+    assert after_others(storing, "?sample=adult", busy="yes").recipe()["target"] == "income"
 
 
 @pytest.mark.long
 def test_a_lessons_link_shares_the_page_that_it_leads_on_to(storing):
-    visitor = after_others(storing, "learn?lesson=overfitting&step=1", is_busy=True)
+    visitor = after_others(storing, "learn?lesson=overfitting&step=1", busy="yes")
     visitor.click("Next")
     expect(visitor.page).to_have_url(re.compile("lesson=overfitting&step=2"))
 
 
 @pytest.mark.long
 def test_a_slow_edit_leaves_no_replaced_widget_behind(storing):
-    visitor = storing("?sample=adult")
-    visitor.choose("Algorithm", "Compact")
-    for edges in ("1000, 5000", "2000, 9000"):  # Each takes a search.
-        visitor.type("Edges", edges)
-        visitor.click("Undo")
+    visitor = storing("?sample=adult", busy="slow")
+    for _ in range(3):  # Each gives the field of edges a new widget.
+        visitor.drag_an_edge()
         assert visitor.page.locator("[data-retained]").count() == 0
 
 
 @pytest.mark.long
 def test_an_edit_is_shown_although_the_connection_broke_right_after_it(storing):
-    visitor = after_others(storing, "?sample=adult", is_busy=True)
+    visitor = after_others(storing, "?sample=adult", busy="yes")
     for edges in ("1000, 5000", "9000"):  # The first meets the unseen run.
         before, field = visitor.matrix(), visitor.page.get_by_role("textbox", name="Edges")
         field.fill(edges)
@@ -152,13 +151,13 @@ def test_a_page_with_an_open_menu_is_not_shared_after_a_restart(storing):
     """A browser that finds its session gone asks for the same link, and says which menus are open."""
     visitor = storing("?sample=weather")
     visitor.choose("Algorithm", "CART")
-    visitor = storing("?sample=titanic", is_new=False)
+    visitor = storing("?sample=adult", is_new=False)
     visitor.click("Recent")
-    for _ in range(3):
-        visitor.page.evaluate("window.forgetsItsSession = true; window.socket.close()")
+    request = BackMsg.FromString(bytes(visitor.page.evaluate("[...window.lastRequest]")))
+    request.rerun_script.ClearField("cached_message_hashes")
+    for _ in range(2):
+        visitor.received = []
+        visitor.page.evaluate("askInANewSession", list(request.SerializeToString()))
         visitor.page.wait_for_timeout(1000)
-        visitor.page.evaluate("window.socket.send(window.lastRequest)")
-        visitor.idle()
-    assert visitor.page.get_by_text("Your work is kept on this server").count() == 1
-    newcomer = storing("?sample=titanic")
-    assert "Your work is kept" not in "".join(map(str, newcomer.received))
+        assert "Your work is kept" in str(visitor.received)
+    assert "Your work is kept" not in str(storing("?sample=adult").received)

@@ -1,7 +1,7 @@
 // The page's connection, which a test can cut.
 WebSocket = class extends WebSocket {
   constructor(address, protocols) {
-    window.socket = super(address, window.forgetsItsSession ? protocols.slice(0, 2) : protocols);
+    window.socket = super(address, protocols);
   }
 
   send(request) {
@@ -9,4 +9,9 @@ WebSocket = class extends WebSocket {
     if (window.closesAfterSending) setTimeout(() => this.close(), 20);
     window.closesAfterSending = false;
   }
+};
+
+window.askInANewSession = (request) => {
+  const other = new WebSocket(window.socket.url, ["streamlit"]);
+  other.onopen = () => other.send(new Uint8Array(request));
 };

@@ -136,7 +136,7 @@ def test_after_lost_messages_the_next_page_is_sent_whole():
     assert [bodies(through(shown, messages)) for _ in range(2)] == [["lost", "seen"], []]
 
 
-def test_a_quick_rerun_is_sent_at_its_end_and_a_slow_one_is_announced(monkeypatch):
+def test_only_a_slow_rerun_is_announced(monkeypatch):
     shown, waits = ShownPage(), []
     quick = QuickRuns(waits.append)
     monkeypatch.setattr(time, "monotonic", lambda: 0.0)
@@ -147,7 +147,7 @@ def test_a_quick_rerun_is_sent_at_its_end_and_a_slow_one_is_announced(monkeypatc
     assert kinds(run([text("83%", 0, 0)])[:1]) == ["new_session"]
     kinds(run([text("83%", 0, 0)])[1:])
     *page, end = run([text("85%", 0, 0)])
-    assert (kinds(page), kinds([end])) == ([], ["delta", "script_finished"])
+    assert (kinds(page), kinds([end])) == (["delta"], ["script_finished"])
     assert kinds(run([])[:2]) == []
     monkeypatch.setattr(time, "monotonic", lambda: waits[-1])
     assert kinds([]) == ["new_session"]

@@ -26,7 +26,7 @@ def is_of_changes(message: ForwardMsg) -> bool:
     return _EMPTY_FRAGMENT in message.metadata.run.fragment_ids
 
 
-def place_of(message: ForwardMsg) -> Place | None:
+def _place_of(message: ForwardMsg) -> Place | None:
     if (kind := message.WhichOneof("type")) in ("delta", "ref_hash"):
         return tuple(message.metadata.delta_path)
     return (kind,) if kind in _ONE_TO_A_PAGE else None
@@ -56,7 +56,7 @@ class ShownPage:
             self.forget()
         if message.HasField("navigation"):
             self._page = message.navigation.page_script_hash
-        if place := place_of(message):
+        if place := _place_of(message):
             yield from self._if_changed(place, message)
         elif message.HasField("script_finished"):
             yield from self._finish(message)
