@@ -153,6 +153,26 @@ def test_only_a_slow_rerun_is_announced(monkeypatch):
     assert kinds([]) == ["new_session"]
 
 
+def test_the_address_follows_the_drawing_unless_a_newer_request_came_from_the_old_one(monkeypatch):
+    shown, clock = ShownPage(), [0.0]
+    quick = QuickRuns(lambda seconds: None)
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+
+    def addresses(*messages, later=0):
+        clock[0] += later
+        sent = quick.to_send(through(shown, messages))
+        return [own.page_info_changed.query_string for own in sent if own.HasField("page_info_changed")]
+
+    def moving_to(address):
+        return run([message(page_info_changed={"query_string": address})])
+
+    assert addresses(*moving_to("first")) == ["first"]
+    assert (addresses(*moving_to("edited")), addresses(later=1)) == ([], ["edited"])
+    assert addresses(*moving_to("undone at once")) + addresses(*run([])) + addresses(later=1) == []
+    cut_short = *moving_to("then st.rerun")[:-1], message(script_finished="FINISHED_EARLY_FOR_RERUN")
+    assert addresses(*cut_short, *run([])) == ["then st.rerun"]
+
+
 def test_a_page_is_shared_once_two_visitors_in_a_row_got_the_same():
     pages, found = SharedPages(), []
     for body in ("for one", "for all", "for all", "for another"):

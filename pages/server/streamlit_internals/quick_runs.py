@@ -1,6 +1,6 @@
-"""Spare the browser the news that a quick rerun has begun.
+"""Let the browser draw a quick rerun's changes before it does anything else.
 
-It would render the whole page for that, which takes as long as the run, on a core that the run may need.
+It would render the whole page on hearing that a run has begun, and a new address costs it nearly as much.
 """
 
 import time
@@ -10,7 +10,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from gainly.pages.server.streamlit_internals.shown_page import is_of_changes
 
-_SECONDS_UNANNOUNCED = 0.13
+_SECONDS_UNANNOUNCED, _SECONDS_TO_DRAW = 0.13, 0.08
 _CLOCK_TICK = 0.02  # On Windows, a timer can fire this much early.
 
 
@@ -18,26 +18,42 @@ class QuickRuns:
     """`wake_after` must have `to_send` called again after that many seconds."""
 
     def __init__(self, wake_after: Callable[[float], object]) -> None:
-        self.held: list[ForwardMsg] = []  # the start of a run that sends only changes, and then its status
+        self.held: list[ForwardMsg] = []
         self._wake_after, self._held_until = wake_after, 0.0
 
-    def _released(self, with_the_start: bool) -> list[ForwardMsg]:
-        """The status is always sent in the end. A browser whose visitor asked for a rerun waits for it."""
-        held, self.held = self.held, []
-        return held if with_the_start else held[1:]
+    def _hold_for(self, seconds: float) -> None:
+        self._held_until = time.monotonic() + seconds
+        self._wake_after(seconds + _CLOCK_TICK)
+
+    def _take(self, kind: str) -> list[ForwardMsg]:
+        taken = [message for message in self.held if message.WhichOneof("type") == kind]
+        self.held = [message for message in self.held if message.WhichOneof("type") != kind]
+        return taken
 
     def _passed_on(self, message: ForwardMsg) -> Iterator[ForwardMsg]:
-        if message.HasField("new_session") and is_of_changes(message):
-            if not self.held:
-                self.held, self._held_until = [message], time.monotonic() + _SECONDS_UNANNOUNCED
-                self._wake_after(_SECONDS_UNANNOUNCED + _CLOCK_TICK)
-        elif message.HasField("session_status_changed") and self.held:
+        kind, is_unannounced = message.WhichOneof("type"), any(map(is_of_changes, self.held))
+        if kind == "new_session" and is_of_changes(message):
+            self._take(
+                "page_info_changed"
+            )  # This run was asked for from the old address, and will correct it.
+            if not is_unannounced:
+                self.held.append(message)
+                self._hold_for(_SECONDS_UNANNOUNCED)
+        elif kind in ("session_status_changed", "page_info_changed") and is_unannounced:
             self.held.append(message)
+        elif kind in ("new_session", "script_finished"):
+            self._take("new_session")
+            if not is_of_changes(message):
+                yield from self._take("page_info_changed")
+            yield message
+            yield from self._take("session_status_changed")  # A visitor who asked for a rerun waits for it.
+            if self.held:
+                self._hold_for(_SECONDS_TO_DRAW)
         else:
             yield message
-            if message.HasField("new_session") or message.HasField("script_finished"):
-                yield from self._released(with_the_start=False)
 
     def to_send(self, messages: Sequence[ForwardMsg]) -> list[ForwardMsg]:
         sent = [passed for message in messages for passed in self._passed_on(message)]
-        return sent + (self._released(with_the_start=True) if time.monotonic() >= self._held_until else [])
+        if time.monotonic() >= self._held_until:
+            sent, self.held = sent + self.held, []
+        return sent
