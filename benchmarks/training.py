@@ -92,7 +92,10 @@ def compare(title, training, test, recipe):
     works = (lambda: train(training, recipe)), (lambda: peer.fit(features, classes))
     train(training.head(500), recipe)
     (model, own_peak), (_, peer_peak) = map(with_peak, works)
-    own, other, shared = side_by_side(*works, lambda: on_two_threads(works[0]))
+    in_kernels = []
+    own, other, shared, _ = side_by_side(
+        *works, lambda: on_two_threads(works[0]), lambda: in_kernels.append(seconds_in_kernels(works[0]))
+    )
 
     def line(tool, time, peak, nodes, accuracy):
         row(
@@ -106,7 +109,7 @@ def compare(title, training, test, recipe):
 
     right, peer_right = model.predict(test) == actual, labels[peer.predict(test_features)] == actual
     line("Gainly", own, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
-    line("Gainly's kernels alone", min(seconds_in_kernels(works[0]) for _ in range(5)), "", 0, 0)
+    line("Gainly's kernels alone", min(in_kernels), "", 0, 0)
     line("Gainly, two threads", shared, "", model._fitted.tree.n_nodes, right.mean())
     line("scikit-learn", other, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
     if weka.PRESENT and recipe.tree.algorithm == "c45":
