@@ -79,19 +79,21 @@ def edge(title, visitor, position):
 def gestures(browser, folder):
     heading("Gesture", "Median, s", "Longest, s", "Times the empty page's")
     with serving(*EMPTY, cwd=ROOT) as (address, _):
-        slider("A slider on an empty Streamlit page", Visitor(browser, address).open(), "Maximum depth", 50)
+        empty = Visitor(browser, address).open()
+        slider("A slider on an empty Streamlit page", empty, "Maximum depth", 50)
+        empty.page.close()  # Else it would keep trying to reconnect, and show that.
     with serving() as (address, _):
         adult = Visitor(browser, address).open("?sample=adult")
         adult.choose("Column", "age")
         edge("An edge on Adult, on Explore", settled(adult), 1)
         adult.go("Tree")
         slider("A slider on Adult", adult, "Purity", -6)
+        adult.page.close()
         whole = Visitor(browser, address).open()
         whole.upload("Your table", ROOT / "data" / "adult.data.gz")
         slider("Leaves, on all of Adult", settled(whole), "Leaves", 8)
         slider("Leaves, back through those sizes", whole, "Leaves", -8)
-        for visitor in (adult, whole):
-            visitor.page.close()
+        whole.page.close()
         for table in (("titanic", "Fare", [10, 100]), ("adult", "age", [23, 33, 70])):
             for objective in ("errors", "overall"):
                 visitor = compact_sample(browser, address, *table, objective)
