@@ -27,13 +27,9 @@ def using_cores(most: int = 1) -> Iterator[int]:
             _busy.difference_update(taken)
 
 
-def most_threads() -> int:
-    return int(host_number("GAINLY_THREADS", _MOST_THREADS))
-
-
 def on_idle_cores(work: Callable[[int, int], object]) -> None:
     """Call `work` here and on each idle core, with the thread's number, 0 here, and how many there are."""
-    with using_cores(most_threads()) as count:
+    with using_cores(int(host_number("GAINLY_THREADS", _MOST_THREADS))) as count:
         if count == 1:
             work(0, count)
             return

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainly.core.host.cores import most_threads, on_idle_cores
+from gainly.core.host.cores import on_idle_cores
 from gainly.core.kernels.binary_columns import FlagCounts
 from gainly.core.kernels.categories import Values
 from gainly.core.kernels.decisions import Decisions, complete_test, decide, values_below_cuts
@@ -179,7 +179,6 @@ class _ClassSplitter(Splitter):
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
         super().__init__(dataset, rules)
         self._scratches = {0: (self._scratch(), self._scores)}  # by thread
-        self._has_one_thread = most_threads() == 1
 
     def _scratch(self) -> Scratch:
         data, codes = self.dataset.data, self._codes
@@ -228,8 +227,6 @@ class _ClassSplitter(Splitter):
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
         """Find each node's best split. One thread scores a whole node, so the thread count has no effect."""
-        if self._has_one_thread:
-            return super().best_splits(level, nodes)
         sizes, data = level.start[nodes + 1] - level.start[nodes], self.dataset.data
         if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
             return super().best_splits(level, nodes)

@@ -83,12 +83,12 @@ def _likely_codes(numbers: Numbers) -> Iterator[tuple[float, int]]:
     ends = [known.min().item()] if known.item(0) >= least else []
     ends += [known.max().item()] if known[:_FIRST_ROWS].max().item() <= most else []
     for code in _CODES.intersection(ends):
-        if not len(others := known[known != code]):
+        others = np.sort(pd.unique(known[known != code])).astype(np.float64)
+        if len(others) < 3:
             continue
-        low, high, count = float(others.min()), float(others.max()), len(known) - len(others)
-        is_far = min(abs(low - code), abs(high - code)) > _TIMES_THE_RANGE * (high - low)
-        is_the_only_negative = code < 0 <= low and (code < -9 or count > 2)
-        if (is_far or is_the_only_negative) and len(pd.unique(others)) > (2 if is_far or code < -9 else 10):
+        count, gap = int(np.count_nonzero(known == code)), np.abs(others[[0, -1]] - code).min()
+        is_the_only_negative = code < 0 <= others[0] and (code < -9 or (len(others) > 10 and count > 2))
+        if is_the_only_negative or gap > _TIMES_THE_RANGE * np.ptp(others):
             yield code, count
 
 

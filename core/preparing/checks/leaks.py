@@ -55,14 +55,14 @@ def _tells_number(column: Column, rows: Ints, ranks: "pd.Series[float]") -> bool
 
 def leaking_columns(table: Table, target: str, names: Sequence[str]) -> list[str]:
     outcome = table.columns[target]
-    labelled, random = np.flatnonzero(~is_missing(outcome)), np.random.default_rng(0)
-    if len(labelled) < _FEWEST_ROWS or len(names) < 2:
+    shuffled = np.random.RandomState(0).permutation(np.flatnonzero(~is_missing(outcome)))
+    if len(shuffled) < _FEWEST_ROWS or len(names) < 2:
         return []
     for size in _SAMPLES:
-        rows = random.choice(labelled, min(size, len(labelled)), replace=False)
+        rows = shuffled[:size]
         classes = pd.factorize(_values(outcome, rows))[0]
         errors = len(rows) - np.bincount(classes).max()
-        is_last = size in (_SAMPLES[-1], max(size, len(labelled)))
+        is_last = size in (_SAMPLES[-1], max(size, len(shuffled)))
         if not isinstance(outcome, Categorical) and classes.max() > _ROWS_PER_VALUE:
             ranks = pd.Series(outcome[rows]).rank()
             names = [name for name in names if _tells_number(table.columns[name], rows, ranks)]

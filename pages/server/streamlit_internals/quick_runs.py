@@ -33,9 +33,8 @@ class QuickRuns:
     def _passed_on(self, message: ForwardMsg) -> Iterator[ForwardMsg]:
         kind, is_unannounced = message.WhichOneof("type"), any(map(is_of_changes, self.held))
         if kind == "new_session" and is_of_changes(message):
-            self._take(
-                "page_info_changed"
-            )  # This run was asked for from the old address, and will correct it.
+            # This run was asked for from the old address, and will correct it.
+            self._take("page_info_changed")
             if not is_unannounced:
                 self.held.append(message)
                 self._hold_for(_SECONDS_UNANNOUNCED)

@@ -52,7 +52,7 @@ def send_shared_page(key: Hashable, is_idle: Callable[[], bool]) -> bool:
 
 
 @contextmanager
-def sending_together(shared_as: Hashable | None = None) -> Iterator[None]:
+def sending_together(shared_as: Hashable | None) -> Iterator[None]:
     """Hold a quick page's elements back until all are made, and offer it to other visitors if it has a key.
 
     Streamlit sends each by itself. For each, it then visits every session, and the browser redraws the page.
