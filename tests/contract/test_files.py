@@ -98,3 +98,17 @@ def test_damage_to_a_format_2_node_gives_a_message_or_a_model_that_works(path, t
             else:
                 assert model.predict(table).notna().all()
     assert n_refused > 5
+
+
+FORMAT_3 = FIXTURES / "format-3"
+
+
+@pytest.mark.parametrize("name", ["c45", "cart", "compact", "overall"])
+def test_format_3_predicts_the_same_even_when_it_is_saved_again(name, tmp_path):
+    Model.load(FORMAT_3 / f"{name}.json").save(tmp_path / "again.json")
+    for model in (FORMAT_3 / f"{name}.json", tmp_path / "again.json"):
+        written = gainly("predict", model, FORMAT_3 / "new.csv", "--leaf").stdout
+        pd.testing.assert_frame_equal(
+            pd.read_csv(io.StringIO(written))[["prediction", "leaf"]], pd.read_csv(FORMAT_3 / f"{name}.csv")
+        )
+    assert contents(tmp_path / "again.json") == contents(FORMAT_3 / f"{name}.json")

@@ -28,6 +28,7 @@ from gainly.core.workbench.links import link
 from gainly.core.workbench.pins import pin
 from gainly.core.workbench.projects import parse_project, project_bytes
 from gainly.core.workbench.saved_work import Work
+from gainly.core.workbench.shown_tree import opened_model
 from gainly.core.workbench.studies import Finished
 from gainly.core.workbench.uploads import open_table, open_test
 from gainly.core.workbench.workspace import Workspace
@@ -150,6 +151,25 @@ def test_format_1_opens_whole():
         ["stump"],
         ["sweep"],
     )
+
+
+def test_format_2_opens_whole():
+    folder = FIXTURES / "work-2"
+    found = summary(folder / "project.gainly")
+    assert (found["train"]["total"], found["test"]["correct"], found["test"]["total"]) == (14, 10, 15)
+    work = replace(Storage(folder).of_visitor(SECRET), folder=folder / "stored").load("0" * 16)[0]
+    assert (len(work.setups), work.position, work.table.refits) == (6, 4, True)
+    assert (list(work.table.pins), list(work.table.studies)) == (["stump"], ["sweep"])
+    recipe = work.current.recipe
+    assert (len(recipe.read.edits), recipe.read.skip_rows, len(recipe.tree.forced)) == (2, (2,), 1)
+    assert recipe.evaluate.tuned_on_test
+
+
+def test_stored_work_in_format_2_brings_its_opened_model():
+    folder = FIXTURES / "work-2"
+    table = replace(Storage(folder).of_visitor(SECRET), folder=folder / "stored").load("1" * 16)[0].table
+    scored = opened_model(table.model, table.model_table, cache=CACHE).scored
+    assert (table.model.name, scored.correct, scored.total) == ("compact.json", 221, 240)
 
 
 def test_a_project_that_unpacks_past_the_limit(storage, monkeypatch):
