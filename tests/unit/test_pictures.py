@@ -96,13 +96,13 @@ def test_the_word_file_has_tables_a_picture_and_exact_text(tmp_path):
 
 @pytest.mark.slow
 def test_libreoffice_opens_the_word_file(tmp_path):
-    (tmp_path / "s.docx").write_bytes(SOLUTIONS[".docx"].write(trained(AWKWARD).fit, USUAL))
     profile = f"-env:UserInstallation={tmp_path.as_uri()}"
-    subprocess.run(
-        [installed("soffice"), profile, "--headless", "--convert-to", "txt:Text", "s.docx"],
-        cwd=tmp_path,
-        check=True,
-    )
+    convert = [installed("soffice"), profile, "--headless", "--convert-to", "txt:Text"]
+    (tmp_path / "probe.rtf").write_text(r"{\rtf1 Writer}")
+    subprocess.run([*convert, "probe.rtf"], cwd=tmp_path, check=False)
+    require((tmp_path / "probe.txt").exists(), "LibreOffice has no Writer.")
+    (tmp_path / "s.docx").write_bytes(SOLUTIONS[".docx"].write(trained(AWKWARD).fit, USUAL))
+    subprocess.run([*convert, "s.docx"], cwd=tmp_path, check=True)
     assert all(mark in (tmp_path / "s.txt").read_text("utf-8") for mark in MARKS)
 
 

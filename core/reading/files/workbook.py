@@ -125,11 +125,15 @@ class Workbook:
     def _member(self, path: str) -> bytes:
         return self._archive.read(path) if self._archive and path in self._archive.namelist() else b""
 
+    @property
+    def _is_open_document(self) -> bool:
+        return self._archive is not None and "content.xml" in self._archive.namelist()
+
     def _formats(self, name: str) -> Formats:
         if self._archive is None:
             return xls_formats(self._content, name)
-        if content := self._member("content.xml"):
-            return ods_formats(content, name)
+        if self._is_open_document:
+            return ods_formats(self._member("content.xml"), name)
         return xlsx_formats(self.xml(name), self._member("xl/styles.xml"))
 
     def rows(self, name: str) -> tuple[Values, int]:
@@ -142,7 +146,8 @@ class Workbook:
             is_inside = 0 <= row < len(values) and 0 <= column < len(values[0])
             if is_inside and type(values[row][column]) in (int, float):
                 values[row][column] = _Percentage(values[row][column])
-        _fill_merged_cells(values, (top, left), sheet.merged_cell_ranges or formats.merged)
+        merged = formats.merged if self._is_open_document else sheet.merged_cell_ranges
+        _fill_merged_cells(values, (top, left), merged or ())
         return values, top + 1
 
 
