@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from gainly.pages.controls.text import reporting
+from gainly.core.explain.unnamed_values import where_unnamed_values_go
+from gainly.pages.controls.text import caption, reporting
 from gainly.pages.frame.page import frame, panels
 from gainly.pages.sections.tree import node, steps, toolbar
 from gainly.pages.views.tree import selected_node, tree_view, usual_look
@@ -21,6 +22,7 @@ with frame("tree") as viewed:
         look = replace(look, on_step=partial(steps.step, viewed.fit))
     with place.tree:
         cards = tree_view(model, look)
+        caption(where_unnamed_values_go(model))
     with place.side, reporting():
         node.choose(model, selected, cards)
         if viewed.run:

@@ -20,9 +20,9 @@ from gainly.core.models.predicting import (
     predict,
     read_for,
     require_classes,
-    shaped_frame,
     table_for,
     tested_table,
+    transformed,
 )
 from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.features import CategoryFeature, NumberFeature
@@ -114,7 +114,7 @@ class Model:
         """The features as the tree sees them: derived, filled, binned and grouped."""
         fitted, table = self._fitted, frame_of(table)
         raw = table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
-        return shaped_frame(raw, fitted.features).set_axis(table.index)
+        return transformed(fitted, raw).set_axis(table.index)
 
     def _scored(self, table: Frame) -> Scored:
         fitted = self._fitted

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gainly.core.explain.rules import rule_at
+from gainly.core.explain.rules import Rules
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
@@ -16,9 +16,11 @@ from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean
 from gainly.core.reading.column_types import DATE, DURATION
 from gainly.core.reading.numbers import INFINITIES
+from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import duration_in
+from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +32,18 @@ class DecisionPath:
     reason: Message
 
 
-def _reason(model: FittedModel, visited: frozenset[int], end: int, unseen_at: int) -> Message:
+def _about_a_new_value(model: FittedModel, node: int, stops: bool) -> Message:
+    column = model.split(node).feature.name
+    if stops:
+        return msg("Training never saw its {column:q}, so it stops there.", column=column)
+    if model.tree.asks_if_known[node]:
+        return msg("Training never saw its {column:q}, but it has one, so it counts as known.", column=column)
+    return msg("Training never saw its {column:q}, so it took the branch for other values.", column=column)
+
+
+def _reason(model: FittedModel, row: Table, visited: frozenset[int], end: int, unseen_at: int) -> Message:
     tree, parts = model.tree, []
+    rule = Rules.for_rows(model, row).for_the_screen(end)
     shared_out = (
         node for node in sorted(visited) if sum(child in visited for child in tree.children(node)) > 1
     )
@@ -42,18 +54,11 @@ def _reason(model: FittedModel, visited: frozenset[int], end: int, unseen_at: in
                 columns=missing,
             )
         )
-        parts.append(msg("Its largest part ends where {rule}.", rule=rule_at(model, end)))
+        parts.append(msg("Its largest part ends where {rule}.", rule=rule))
     elif end:
-        parts.append(msg("The row ends where {rule}.", rule=rule_at(model, end)))
+        parts.append(msg("The row ends where {rule}.", rule=rule))
     if unseen_at >= 0:
-        column = model.split(unseen_at).feature.name
-        parts.append(
-            msg("Training never saw its {column:q}, so it stops there.", column=column)
-            if unseen_at == end
-            else msg(
-                "Training never saw its {column:q}, so it took the branch for other values.", column=column
-            )
-        )
+        parts.append(_about_a_new_value(model, unseen_at, stops=unseen_at == end))
     return sentences(*parts, model.evidence(end))
 
 
@@ -92,6 +97,7 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
     if (
         not is_missing
         and clean(text) not in INFINITIES
+        and not (model.typing_of(feature).takes_truths and clean(text) in TRUTHS_AS_NUMBERS)
         and all(feature.type.parse_value(text, mark) is None for mark in marks)
     ):
         raise GainlyError(
@@ -105,6 +111,6 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     only = np.zeros(1, np.int64)
     routes = route_table(model, table, only, Tally(only, np.ones(1)), shares=True)
     visited, end = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist()), int(routes.end[0])
-    reason = _reason(model, visited, end, int(routes.unseen_at[0]))
+    reason = _reason(model, table, visited, end, int(routes.unseen_at[0]))
     reason = sentences(reason, _decided_by(model, routes.shares[0], routes.predicted[0]))
     return DecisionPath(model.shown(routes.predicted[0]), routes.shares[0], visited, end, reason)

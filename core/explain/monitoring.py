@@ -62,17 +62,9 @@ def _leaves_table(found: Monitoring) -> pd.DataFrame:
     model, judged = found.model, segments(found.model, found.test)
     by_leaf, key, rules = judged.table.set_index("leaf").reindex(found.nodes), judged.value, Rules(model)
 
-    def rule(node: int) -> Message:
-        words = rules.in_plain_words(node)
-        if not model.tree.branches[node]:
-            return words
-        column = model.split(node).feature.name
-        new = msg("{column} has a new value", column=column)
-        return msg("{rule}; {more}", rule=words, more=new) if node else new
-
     columns = {
         "leaf": found.nodes,
-        "rule": list(map(rule, found.nodes.tolist())),
+        "rule": list(map(rules.of_rows_ending_at, found.nodes.tolist())),
         "expected_share": found.expected,
         "actual_share": found.actual,
         "psi": stability_terms(found.expected, found.actual),

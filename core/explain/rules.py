@@ -2,17 +2,30 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
 from gainly.core.i18n.messages import Listing, Message, as_is, joined, later, msg
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import Split
+from gainly.core.models.splits import Split, SubsetSplit, ValueSplit
 from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.column_types import natural_order
-from gainly.core.recipe.conditions import Condition, Equals, OneOf, OrMissing, described, members_of, merged
+from gainly.core.reading.table import Table, is_missing
+from gainly.core.recipe.conditions import (
+    AnyBut,
+    Condition,
+    Equals,
+    Interval,
+    Known,
+    OrMissing,
+    any_of,
+    described,
+    known_part,
+    members_of,
+    merged,
+)
 from gainly.core.support.tolerances import EPSILON
 
 Conditions = dict[str, Condition]  # by column
@@ -21,34 +34,82 @@ _SEMICOLON = msg("; ")
 
 
 class Rules:
-    """The rules of a model's nodes. What lies above several nodes is worked out once for all of them."""
+    """The rules of a model's nodes. What lies above several nodes is worked out once for all of them.
 
-    def __init__(self, model: FittedModel, in_full: bool = False) -> None:
-        self._model, self._most = model, None if in_full else _VALUES_NAMED
+    A rule holds for every value that training saw. For the columns in `with_new_values`, it also says where
+    the others go. Saying so everywhere would bury a rule such as "sex is male". `in_full` lists every value.
+    """
+
+    def __init__(
+        self, model: FittedModel, in_full: bool = False, with_new_values: Collection[str] = ()
+    ) -> None:
+        self._model = model
+        self._most = None if in_full else _VALUES_NAMED
+        self._with_new_values = with_new_values
         self._splits: dict[int, tuple[Conditions, Split]] = {}
         self._clauses: dict[tuple[str, Condition], Message] = {}
+
+    @classmethod
+    def for_rows(cls, model: FittedModel, table: Table, in_full: bool = False) -> "Rules":
+        """Rules that hold for the rows of a table, since they say where its missing and new values go."""
+        incomplete, with_new_values = set(model.incomplete), set()
+        for feature in model.tested_features:
+            cells = table.columns[feature.name]
+            codes = feature.codes(cells) if isinstance(feature, CategoryFeature) else None
+            if codes is not None and (codes > len(feature.values)).any():
+                with_new_values.add(feature.name)
+            gaps = is_missing(cells) if codes is None else codes == len(feature.values)
+            if feature.fill is None and gaps.any():
+                incomplete.add(feature.name)
+        return cls(replace(model, incomplete=frozenset(incomplete)), in_full, with_new_values)
+
+    @classmethod
+    def for_any_row(cls, model: FittedModel, in_full: bool = False) -> "Rules":
+        """Rules that say for every column where missing and new values go."""
+        names = frozenset(feature.name for feature in model.tested_features)
+        unfilled = frozenset(name for name in names if model.by_name[name].fill is None)
+        return cls(replace(model, incomplete=unfilled), in_full, names)
+
+    def _split_at(self, node: int) -> Split:
+        split = self._model.split(node)
+        if isinstance(split, SubsetSplit):
+            return replace(split, others=int(self._model.tree.others[node]))
+        return split
 
     def _below(self, parent: int, node: int) -> Conditions:
         conditions, split = self._splits[parent]
         name, branch = split.feature.name, node - int(self._model.tree.first_child[parent])
-        return conditions | {name: merged(split.condition(branch), conditions.get(name))}
+        condition = split.condition(branch)
+        takes_missing = name in self._model.incomplete and self._model.tree.missing[parent] == branch
+        if takes_missing and isinstance(split, ValueSplit) and not isinstance(condition, OrMissing):
+            condition = OrMissing(condition)
+        return conditions | {name: merged(condition, conditions.get(name))}
 
-    def conditions_at(self, node: int) -> Conditions:
+    def _exact_conditions_at(self, node: int) -> Conditions:
         line, parents = [node], self._model.tree.parent
         while line[-1] and line[-1] not in self._splits:
             line.append(int(parents[line[-1]]))
         conditions = self._splits[line[-1]][0] if line[-1] else {}
         for parent, child in pairwise(reversed(line)):
             if parent not in self._splits:
-                self._splits[parent] = conditions, self._model.split(parent)
+                self._splits[parent] = conditions, self._split_at(parent)
             conditions = self._below(parent, child)
         return conditions
 
+    def conditions_at(self, node: int) -> Conditions:
+        return {
+            name: condition if name in self._with_new_values else _among_training_values(condition)
+            for name, condition in self._exact_conditions_at(node).items()
+        }
+
     def _words_at(self, node: int) -> Message:
         clauses = []
-        for key in self.conditions_at(node).items():
-            if (clause := self._clauses.get(key)) is None:
-                clause = self._clauses[key] = _clause(self._model.by_name[key[0]], key[1], self._most)
+        for name, condition in self._exact_conditions_at(node).items():
+            if (clause := self._clauses.get((name, condition))) is None:
+                clause = _clause(
+                    self._model.by_name[name], condition, self._most, name in self._with_new_values
+                )
+                self._clauses[name, condition] = clause
             clauses.append(clause)
         return joined(clauses, _SEMICOLON) if clauses else msg("all rows")
 
@@ -56,18 +117,37 @@ class Rules:
         """A node's rule for a reader who does not know the recipe. It is worked out when it is shown."""
         return later(partial(self._words_at, node))
 
+    def of_rows_ending_at(self, node: int) -> Message:
+        """A leaf's rule in plain words, or that of the rows that stop at a split with a new value."""
+        words = self.in_plain_words(node)
+        if self._model.tree.stop[node]:
+            return words
+        new = msg("{column} has a new value", column=self._model.split(node).feature.name)
+        return msg("{rule}; {more}", rule=words, more=new) if node else new
+
+    def for_the_screen(self, node: int) -> Message:
+        """A node's rule. It is put in plain words if "and" beside "or" could be misread."""
+        conditions = self.conditions_at(node)
+        if not all(isinstance(condition, Interval | Equals) for condition in conditions.values()):
+            return self.in_plain_words(node)
+        return described(conditions.items()) if node else msg("the root")
+
+
+def _among_training_values(condition: Condition) -> Condition:
+    """A condition without the new values that it takes, unless it takes all values or no others."""
+    known = known_part(condition)
+    if not (isinstance(known, AnyBut) and known.excluded and known.members):
+        return condition
+    named = any_of(known.members)
+    return OrMissing(named) if isinstance(condition, OrMissing) else named
+
 
 def conditions_at(model: FittedModel, node: int) -> Conditions:
     return Rules(model).conditions_at(node)
 
 
 def rule_at(model: FittedModel, node: int) -> Message:
-    """A node's rule for the screen. It is put in plain words if "and" beside "or" could be misread."""
-    paths = Rules(model)
-    conditions = paths.conditions_at(node)
-    if any(isinstance(condition, OneOf | OrMissing) for condition in conditions.values()):
-        return paths.in_plain_words(node)
-    return described(conditions.items()) if node else msg("the root")
+    return Rules(model).for_the_screen(node)
 
 
 def members_of_groups(feature: Feature) -> dict[str, list[str]]:
@@ -92,20 +172,36 @@ def _values_in_words(feature: CategoryFeature, labels: list[str], most: int | No
     return Listing(tuple(words(labels[i]) for i in order), most, msg(" or "))
 
 
-def _clause(feature: Feature, condition: Condition, most: int | None) -> Message:
-    labels = [member.value for member in members_of(condition) if isinstance(member, Equals)]
-    if not (labels and isinstance(feature, CategoryFeature)):
-        return described([(feature.name, condition)])
+def _categories_in_words(
+    feature: CategoryFeature, known: Known, most: int | None, names_new_values: bool
+) -> Message:
+    """Name the categories that a condition takes or, if that is shorter and still true, the others."""
+    labels = [member.value for member in members_of(known) if isinstance(member, Equals)]
     named = set(labels)
     others = [label for label in feature.values if label not in named]
-    words = _values_in_words(feature, labels, most)
-    if not others and len(labels) > 1:
-        values = msg("known")
-    elif len(labels) > max(len(others), _ALWAYS_NAMED):
+    takes_new_values = isinstance(known, AnyBut)
+    refuses_new_values = feature.can_be_new and not takes_new_values
+    if not labels:
+        return msg("a new value")
+    if not others and (takes_new_values or len(labels) > 1):
+        return msg("a value that training saw") if refuses_new_values else msg("known")
+    most_named = _VALUES_NAMED if refuses_new_values else _ALWAYS_NAMED
+    if len(labels) > max(len(others), most_named):
         listed = replace(_values_in_words(feature, others, most), separator=msg(", "))
-        values = msg("none of {values}", values=listed) if others[1:] else msg("not {values}", values=listed)
-    else:
-        values = msg("{values}", values=words)
+        if refuses_new_values:
+            return msg("a value that training saw, other than {values}", values=listed)
+        return msg("none of {values}", values=listed) if others[1:] else msg("not {values}", values=listed)
+    words = _values_in_words(feature, labels, most)
+    if takes_new_values and names_new_values:
+        return msg("{values} or a new value", values=words)
+    return msg("{values}", values=words)
+
+
+def _clause(feature: Feature, condition: Condition, most: int | None, names_new_values: bool) -> Message:
+    known = known_part(condition)
+    if known is None or not isinstance(feature, CategoryFeature):
+        return described([(feature.name, condition)])
+    values = _categories_in_words(feature, known, most, names_new_values)
     if isinstance(condition, OrMissing):
         return msg("{column} is missing or {values}", column=feature.name, values=values)
     return msg("{column} is {values}", column=feature.name, values=values)
@@ -133,7 +229,8 @@ class Rule:
 
 def rules(model: FittedModel) -> Iterator[Rule]:
     """Yield one rule per leaf, with its figures on the rows that the tree was grown on."""
-    tree, paths = model.tree, Rules(model)
+    tree = model.tree
+    paths = Rules(model, with_new_values=model.by_name)
     for node, _ in tree.depth_first():
         if tree.stop[node]:
             weight = float(tree.weight[node])

@@ -12,13 +12,13 @@ from gainly.core.export.latex import solution_latex, tree_latex
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.page import check_page, tree_page
 from gainly.core.export.pictures import PictureOptions, check_fonts, tree_pdf, tree_png, tree_svg
-from gainly.core.export.pmml import tree_pmml
-from gainly.core.export.python import python_program
+from gainly.core.export.pmml.document import tree_pmml
+from gainly.core.export.python.program import python_program
 from gainly.core.export.segments import segments_csv
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.export.text import rules_text
 from gainly.core.export.word import solution_word
-from gainly.core.export.workbook import check_workbook_of, predicting_workbook
+from gainly.core.export.workbook.sheets import check_workbook_of, predicting_workbook
 from gainly.core.i18n.messages import Listing, Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.support.errors import GainlyError

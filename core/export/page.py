@@ -1,16 +1,17 @@
 """The tree as one page that works offline: its drawing, its segments, and a form that predicts."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, assert_never
 
-from gainly.core.explain.rules import rule_at
+from gainly.core.explain.rules import Rules
 from gainly.core.explain.segments import segments
-from gainly.core.export.columns import RawColumn
+from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.export.report import PAGES
-from gainly.core.export.walk import spellings_of, walk
+from gainly.core.export.walk import walk
 from gainly.core.i18n.messages import leaves_phrase, msg, sentences
+from gainly.core.models import reading_steps as read
 from gainly.core.models.fitted import FittedModel
-from gainly.core.preparing.features import CategoryFeature
 from gainly.core.render import svg
 from gainly.core.render.cards import CardOptions, usual_rate
 from gainly.core.render.plain_svg import STYLE
@@ -32,25 +33,48 @@ _WORDS = {
 }
 
 
-def _column(column: RawColumn) -> dict[str, Any]:
-    feature, notation = column.feature, column.feature.notation
+def _steps(column: read.Reading) -> Iterator[dict[str, Any]]:
+    """The steps for predict.js. The form gives numbers and known spellings, so no text is read there."""
+    for step in column.steps:
+        match step:
+            case (
+                read.Trim() | read.MissingWords() | read.ReadNumber() | read.ReadDate() | read.ReadDuration()
+            ):
+                continue
+            case read.MissingNumbers():
+                yield {"do": "missingNumbers", "numbers": step.numbers}
+            case read.Derive():
+                yield {"do": "derive", "operation": step.derived.operation, "isOfDates": step.is_of_dates}
+            case read.RestoreCuts():
+                yield {"do": "restoreCuts", "cuts": list(step.cuts.items())}
+            case read.LookUp():
+                labels = [*step.by_stored_number.items(), *step.by_spelling.items()]
+                yield {"do": "lookUp", "labels": labels, "otherwise": step.otherwise}
+            case read.Fill():
+                yield {"do": "fill", "value": step.value}
+            case _:
+                assert_never(step)
+
+
+def _column(column: read.Reading) -> dict[str, Any]:
+    feature = column.feature
+    date, derive = column.step(read.ReadDate), column.step(read.Derive)
     entry: dict[str, Any] = {
         "name": feature.name,
-        "kind": getattr(notation, "shows", feature.type.key),
-        "unit": notation.unit or ("UTC" if column.spans_zones or getattr(notation, "is_utc", False) else ""),
-        "fill": feature.fill,
-        "markers": column.missing_numbers,
+        "kind": getattr(feature.notation, "shows", feature.type.key),
+        "unit": "UTC" if date and date.needs_zones else feature.notation.unit,
+        "steps": list(_steps(column)),
     }
-    if isinstance(feature, CategoryFeature):
-        known = spellings_of(column)
-        choices = [(value, known[value]) for value in feature.raw_values]
-        numbers = [(number, feature.label_of(text)) for number, text in column.spellings.items()]
-        entry |= {"choices": choices, "numbers": numbers, "fill": known[""], "rest": feature.rest}
-    if column.derived:
-        entry |= {"operation": column.derived.operation, "of": list(map(_column, column.sources))}
-        for source in entry["of"]:
-            source["unit"] = source["unit"] or entry["unit"]
+    if derive:
+        entry["sources"] = list(map(_column, derive.sources))
+    elif column.step(read.LookUp):
+        entry["choices"] = feature.raw_values
     return entry
+
+
+def _reason(model: FittedModel, rules: Rules, node: int) -> str:
+    ends = msg("The row ends where {rule}.", rule=rules.for_the_screen(node)) if node else None
+    return str(sentences(ends, model.evidence(node)))
 
 
 def check_page(model: FittedModel) -> None:
@@ -65,23 +89,13 @@ def tree_page(model: FittedModel) -> str:
     tree, found, described = model.tree, walk(model), segments(model)
     layout = unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True, rate_of=usual_rate(model)))
     ids = {card.node: card.id for card in layout.boxes}
+    usual_rules, full_rules = Rules(model), Rules.for_any_row(model)
     nodes = {
         node.number: {
+            **asdict(node),
             "id": ids.get(node.number),
-            "column": node.column,
-            "vote": node.vote,
-            "shares": (tree.statistics[node.number] / tree.weight[node.number]).tolist()
-            if model.classes
-            else [],
-            "branches": list(map(asdict, node.branches)),
-            "reason": str(
-                sentences(
-                    msg("The row ends where {rule}.", rule=rule_at(model, node.number))
-                    if node.number
-                    else None,
-                    model.evidence(node.number),
-                )
-            ),
+            "reason": _reason(model, usual_rules, node.number),
+            "fullReason": _reason(model, full_rules, node.number),  # for a case with a missing or new value
         }
         for node in found.nodes
     }
@@ -100,6 +114,7 @@ def tree_page(model: FittedModel) -> str:
         size=leaves_phrase(tree.n_leaves),
         tree=svg.markup(svg.drawing(layout, model, handles=True)),
         tree_style=STYLE,
+        unnamed_values=where_unnamed_values_go(model),
         segments=listed(described),
         about_segments=described.description,
         data=data,

@@ -45,9 +45,10 @@ def _copied(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
     return columns
 
 
-def _leaves(model: FittedModel, ends: Ints) -> list[tuple[str, object]]:
+def _leaves(model: FittedModel, table: Table, ends: Ints) -> list[tuple[str, object]]:
     nodes, codes = np.unique(ends, return_inverse=True)
-    rules = list(map(str, map(Rules(model, in_full=True).in_plain_words, nodes.tolist())))
+    rule_of = Rules.for_rows(model, table, in_full=True).of_rows_ending_at
+    rules = [str(rule_of(node)) for node in nodes.tolist()]
     return [("leaf", ends), ("rule", pd.array(rules, dtype="str").take(codes))]
 
 
@@ -59,7 +60,7 @@ def predictions(
         columns = _copied(sheet, output)
         predicted = predict(model, table, shares=output.probabilities)
     columns.append((output.name, model.predicted_column(predicted.routes.predicted)))
-    columns += _leaves(model, predicted.routes.end) if output.leaf else []
+    columns += _leaves(model, table, predicted.routes.end) if output.leaf else []
     if output.probabilities:
         require_classes(model)
         columns += [(f"p({label})", predicted.routes.shares[:, k]) for k, label in enumerate(model.classes)]

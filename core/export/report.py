@@ -26,6 +26,7 @@ from gainly.core.explain.scores import (
 )
 from gainly.core.explain.segments import segments
 from gainly.core.explain.trust import about_a_split, on_one_scale, review
+from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, leaves_phrase, msg
@@ -143,6 +144,7 @@ def html_report(
         ),
         groups=group_definitions(model),
         grown_on=grown_on(fit),
+        unnamed_values=where_unnamed_values_go(model),
         is_refitted=refit is not None,
         segments=listed(found),
         about_segments=found.description,

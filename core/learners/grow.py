@@ -11,7 +11,7 @@ from gainly.core.learners.forcing import Forcing, LostChoice
 from gainly.core.learners.levels import Batch, Levels
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.models.targets import Target, target_under
-from gainly.core.models.tree import Tree
+from gainly.core.models.tree import Tree, splits_of_known_against_missing
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.recipe.parameters import TreeParams, in_force
@@ -97,4 +97,5 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
         forcing.overrule(decisions, nodes.rows, nodes.choices, nodes.depth)
         levels.partition(nodes, decisions, forcing.descend(decisions, nodes.choices, nodes.depth))
     tree = _with_every_bin(_with_every_missing_branch(levels.tree(target), dataset), dataset)
-    return GrownTree(tree, tuple(forcing.lost))
+    asks_if_known = splits_of_known_against_missing(tree.tests, dataset.data.codes.n_values)
+    return GrownTree(replace(tree, asks_if_known=asks_if_known), tuple(forcing.lost))

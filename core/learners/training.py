@@ -11,6 +11,7 @@ from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner
 from gainly.core.learners.trends.learner import learner_for
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.number_columns import learn_number_columns
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
@@ -177,6 +178,7 @@ def fit(
         factors = dict(zip(dataset.target.values, encoded.outcomes.factors.tolist(), strict=True))
         fixed = changed(fixed, {("class_weights",): factors})
     tree = pruned.without_pruned()
+    sources = source_features(recipe, table)
     model = model_class(recipe)(
         fixed,
         types,
@@ -184,6 +186,7 @@ def fit(
         dataset.features,
         tree,
         _incomplete(dataset, tree),
-        source_features(recipe, table),
+        sources,
+        number_columns=learn_number_columns(table, dataset.features, sources, tree),
     )
     return TrainingResult(recipe, model, dataset, growing, held, grown, pruned, learner)

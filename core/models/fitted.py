@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 import numpy as np
 
 from gainly.core.i18n.messages import Message
-from gainly.core.models.splits import Split, branch_taken, split_at
+from gainly.core.models.number_columns import NumberColumns
+from gainly.core.models.splits import Split, SubsetSplit, branch_taken, split_at
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.weights import positive_class
+from gainly.core.reading.cells import Typing
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
@@ -40,6 +42,8 @@ class FittedModel(ABC):
     takes_ticks: bool = (
         False  # Models of formats 1 and 2 take a Parquet duration as the number that it stores.
     )
+
+    number_columns: NumberColumns = field(default_factory=NumberColumns)
 
     why_pure: ClassVar[Message]
     has_probabilities: ClassVar[bool]
@@ -70,6 +74,10 @@ class FittedModel(ABC):
             for name in (derived[feature.name].of if feature.name in derived else [feature.name])
         )
         return [self.by_name.get(name) or self.sources[name] for name in dict.fromkeys(names)]
+
+    def typing_of(self, feature: Feature) -> Typing:
+        """How to read a column of a second table."""
+        return feature.typing._replace(takes_truths=feature.name in self.number_columns.zero_or_one)
 
     def shown_class(self, label: str) -> Message:
         """A class on screen, where a bin of the target reads as any other interval does."""
@@ -159,7 +167,7 @@ class FittedModel(ABC):
 
     @cached_property
     def _names_missing(self) -> Flags:
-        """For each split, whether training had missing values in its column, and they can come this far."""
+        """For each split, whether its column is `incomplete`, and missing values can come this far."""
         tree, names = self.tree, np.zeros(len(self.tree), bool)
         branch, takes = np.arange(len(tree)) - tree.first_child[tree.parent], tree.missing[tree.parent]
         for column in (k for k, feature in enumerate(self.features) if feature.name in self.incomplete):
@@ -170,6 +178,11 @@ class FittedModel(ABC):
             names |= can_come & (tree.column == column) & (tree.missing >= 0)
         return names
 
+    def _names_others(self, node: int, split: SubsetSplit) -> bool:
+        """Whether a branch must say that it takes the other values. If none does, the larger takes them."""
+        is_unusual = split.isolates_missing or self.tree.others[node] != self.tree.larger_branch[node]
+        return bool(is_unusual) and not isinstance(split.feature, NumberFeature)
+
     @cached_property
     def _splits(self) -> dict[int, Split]:
         return {}
@@ -178,6 +191,8 @@ class FittedModel(ABC):
         """The split of a node that has branches, even if it is pruned."""
         if (found := self._splits.get(node)) is None:
             found = split_at(self.features, self.tree.tests, node, bool(self._names_missing[node]))
+            if isinstance(found, SubsetSplit) and self._names_others(node, found):
+                found = replace(found, others=int(self.tree.others[node]))
             if len(self._splits) < _SPLITS_KEPT:
                 self._splits[node] = found
         return found

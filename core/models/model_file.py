@@ -12,24 +12,26 @@ from pydantic import Field, StrictStr
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.layout import Tests
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import ABOVE_ALL
+from gainly.core.models.number_columns import NumberColumns
+from gainly.core.models.splits import ABOVE_ALL, SubsetSplit
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.features import Feature, NumberFeature
+from gainly.core.preparing.features import CategoryFeature, Feature, NumberFeature
 from gainly.core.preparing.specs import effective_spec, plain_feature
 from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Cut
-from gainly.core.recipe.schema import Recipe, TypeKey, without_cells
+from gainly.core.recipe.schema import Recipe, TypeKey, spec_for, without_cells
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation
+from gainly.core.values.truths import truth_of
 
-FORMAT = 3
+FORMAT = 4
 Weight = Annotated[float, Field(ge=0, le=1e30)]
 
 
@@ -39,6 +41,10 @@ class _Column(Part):
     missing: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     incomplete: bool = False
+    zero_or_one: bool = False
+    written_out: bool = False
+    exact: bool = False
+    few_truths: bool = False
     unit: Notation = PLAIN
     dates: DateNotation = DateNotation()
 
@@ -60,10 +66,11 @@ class _Node(Part):
     subsets: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     missing: Annotated[int, Field(ge=0)] | None = None
     missing_branch: bool = False
+    new_as_missing: bool = False
 
 
 class _File(Part):
-    format: Literal[1, 2, 3]
+    format: Literal[1, 2, 3, 4]
     durations: Literal["ticks"] | None = None
     recipe: Recipe
     columns: Annotated[list[_Column], Field(max_length=limits.COLUMNS.most)]
@@ -82,7 +89,9 @@ def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, 
         entry["values"] = feature.values
     if name in model.incomplete:
         entry["incomplete"] = True
-    return entry
+    if isinstance(feature, CategoryFeature) and feature.has_few_truths:
+        entry["few_truths"] = True
+    return entry | {key: True for key, names in vars(model.number_columns).items() if name in names}
 
 
 def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
@@ -95,7 +104,11 @@ def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
     if tree.stop[node]:
         return entry | {"stop": StopReason(tree.stop[node]).name.lower()}
     missing = {"missing": int(tree.missing[node])} if tree.missing[node] >= 0 else {}
-    return entry | model.split(node).as_dict() | missing | {"children": list(tree.children(node))}
+    split = model.split(node)
+    entry |= split.as_dict() | missing
+    if isinstance(split, SubsetSplit) and split.isolates_missing and tree.others[node] == 1:
+        entry["new_as_missing"] = True
+    return entry | {"children": list(tree.children(node))}
 
 
 def model_json(model: FittedModel) -> bytes:
@@ -142,6 +155,8 @@ def _feature(recipe: Recipe, column: _Column) -> Feature:
         (fill is None) == (spec.fill is None), msg("The fill of {column:q} is not a number.", column=name)
     )
     feature = plain_feature(name, kind, spec, column.notation)
+    if isinstance(feature, CategoryFeature):
+        feature = replace(feature, has_few_truths=column.few_truths)
     values = column.values if kind is CATEGORY else feature.values
     return replace(feature, missing=column.missing, fill=fill, values=values)
 
@@ -250,6 +265,8 @@ def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
         np.zeros(len(nodes), bool),
         ALGORITHMS[file.recipe.tree.algorithm].places_missing,
     )
+    as_missing = np.array([node.new_as_missing for node in nodes])
+    tree = replace(tree, asks_if_known=tree.asks_if_known & ~as_missing)
     _require(tree.weight[0] >= EPSILON, msg("The root holds no rows."))
     limits.DEPTH.check(len(tree.internal_nodes_by_level))
     for internal_nodes in tree.internal_nodes_by_level:
@@ -266,15 +283,37 @@ def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
     return tree
 
 
-def _migrated(file: _File) -> _File:
-    """Record how formats 1 and 2 read times, so that such a model predicts as it was trained."""
-    if file.format == FORMAT:
-        return file
+def _from_format_2(file: _File) -> _File:
+    """Record how formats 1 and 2 read times."""
     columns = [
         column.model_copy(update={"dates": replace(column.dates, first_year=1969, to_utc=True)})
         for column in file.columns
     ]
     return file.model_copy(update={"columns": columns, "durations": "ticks"})
+
+
+def _from_format_3(file: _File) -> _File:
+    """Record how format 3 and earlier ones took new values, 32-bit floats, and words for true and false."""
+    tested = {node.column for node in file.nodes}
+    columns = []
+    for column in file.columns:
+        values = file.classes if column.name == file.recipe.target else column.values
+        is_grouped = bool(spec_for(file.recipe, column.name).groups)
+        may_be_truths = is_grouped or any(truth_of(value) is not None for value in values)
+        old_rules = {"exact": column.type == "number" and column.name in tested, "few_truths": may_be_truths}
+        columns.append(column.model_copy(update=old_rules))
+    nodes = [
+        node.model_copy(update={"new_as_missing": True}) if node.missing_branch and node.subsets else node
+        for node in file.nodes
+    ]
+    return file.model_copy(update={"columns": columns, "nodes": nodes})
+
+
+def _migrated(file: _File) -> _File:
+    """Record the rules of an older format in the model, so that it predicts as it always has."""
+    if file.format <= 2:
+        file = _from_format_2(file)
+    return _from_format_3(file) if file.format <= 3 else file
 
 
 def parse_model(content: bytes) -> FittedModel:
@@ -304,8 +343,21 @@ def parse_model(content: bytes) -> FittedModel:
         if column.name in recipe.sources and column.type != "category" and column.name not in recipe.derived
     }
     _require(len(sources) == len(recipe.sources), msg("A derived column lacks its source."))
+    number_columns = NumberColumns(
+        zero_or_one=frozenset(column.name for column in file.columns if column.zero_or_one),
+        written_out=frozenset(column.name for column in file.columns if column.written_out),
+        exact=frozenset(column.name for column in file.columns if column.exact),
+    )
     return model_class(recipe)(
-        recipe, types, target, tuple(features.values()), tree, incomplete, sources, file.durations == "ticks"
+        recipe,
+        types,
+        target,
+        tuple(features.values()),
+        tree,
+        incomplete,
+        sources,
+        takes_ticks=file.durations == "ticks",
+        number_columns=number_columns,
     )
 
 

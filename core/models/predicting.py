@@ -11,7 +11,7 @@ import pandas as pd
 from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.kernels.route import Routes, Tally
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.routes import require_columns, route_table
+from gainly.core.models.routes import require_columns, route_table, with_cuts_restored
 from gainly.core.preparing.deriving import with_derived
 from gainly.core.preparing.features import BinnedFeature, Feature
 from gainly.core.reading.dates import parse_dates
@@ -34,7 +34,7 @@ def expected_by(model: FittedModel) -> Expected:
     return Expected(
         names=tuple(name for name in model.types if name not in model.recipe.derived),
         target=model.target.name,
-        typings={name: feature.typing for name, feature in {**model.sources, **model.by_name}.items()},
+        typings={name: model.typing_of(feature) for name, feature in (model.sources | model.by_name).items()},
         labels=frozenset(value for feature in model.by_name.values() for value in feature.raw_values),
         original_names=read.rename,
         decimal=read.decimal or ".",
@@ -76,7 +76,7 @@ def table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Featur
                 position,
                 _as_first_written(wanted[name], frame.iloc[:, position], told, expected.decimal).to_numpy(),
             )
-    typings = {name: feature.typing for name, feature in wanted.items()}
+    typings = {name: model.typing_of(feature) for name, feature in wanted.items()}
     return with_derived(
         table_of_frame(frame, list(matched.values()), typings, expected.decimal), model.recipe
     )
@@ -98,6 +98,16 @@ def shaped_frame(table: Table, features: Sequence[Feature]) -> pd.DataFrame:
         if isinstance(feature, BinnedFeature):
             frame[feature.name] = frame[feature.name].cat.as_ordered()
     return frame
+
+
+def transformed(model: FittedModel, table: Table) -> pd.DataFrame:
+    """Those of the model's features that the table has, as the tree sees them."""
+    columns = {
+        feature.name: with_cuts_restored(model, column, table.columns[feature.name])
+        for column, feature in enumerate(model.features)
+        if feature.name in table.columns
+    }
+    return shaped_frame(replace(table, columns=columns), model.features)
 
 
 def tested_table(model: FittedModel, frame: pd.DataFrame) -> Table:

@@ -9,13 +9,14 @@ from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Codes
 from gainly.core.kernels.route import Routes, Tally, Walk, route_rows
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.reading_steps import restoring_cuts
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.encode import EncodedColumn, lay_out
 from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.preparing.ranks import shrunk
-from gainly.core.reading.table import Column, Table
+from gainly.core.reading.table import Categorical, Column, Table
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.errors import no_such_column
 
@@ -76,8 +77,17 @@ def require_columns(model: FittedModel, present: Collection[str]) -> None:
                 raise no_such_column(problem, name, present)
 
 
+def with_cuts_restored(model: FittedModel, column: int, cells: Column) -> Column:
+    """The cells of a feature, with each number that is a cut in 32 bits replaced by that cut."""
+    if isinstance(cells, Categorical) or cells.dtype.kind != "f":
+        return cells
+    step = restoring_cuts(model, column)
+    return cells if step is None else step.apply(cells)
+
+
 def _coded(model: FittedModel, column: int, cells: Column) -> EncodedColumn:
     feature, tree = model.features[column], model.tree
+    cells = with_cuts_restored(model, column, cells)
     if not feature.has_thresholds:
         return EncodedColumn(feature, shrunk(feature.codes(cells)))
     assert isinstance(feature, NumberFeature)

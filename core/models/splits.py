@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -16,13 +17,15 @@ from gainly.core.recipe.conditions import (
     IS_KNOWN,
     IS_MISSING,
     OR_MISSING,
+    AnyBut,
     Condition,
     Equals,
     Interval,
     Known,
-    OneOf,
     OrMissing,
+    any_of,
     labels_in_step,
+    members_of,
     subset_step,
 )
 from gainly.core.support.arrays import Ints
@@ -40,7 +43,7 @@ def position_in(feature: Feature, label: str) -> int | None:
 @dataclass(frozen=True)
 class _TwoWaySplit(ABC):
     feature: Feature
-    # The branch whose condition says that it takes the missing values. If training met none, neither does.
+    # The branch whose condition says that it takes the missing values, if either does.
     missing: int | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
@@ -154,6 +157,8 @@ class SubsetSplit(_TwoWaySplit):
     """Two subsets of the categories or bins."""
 
     subsets: tuple[tuple[int, ...], ...]  # positions among the feature's values
+    # The branch whose condition says that it takes the values that neither subset names.
+    others: int | None = field(default=None, kw_only=True)
 
     @property
     def isolates_missing(self) -> bool:
@@ -163,8 +168,20 @@ class SubsetSplit(_TwoWaySplit):
         return [self.feature.values[position] for position in self.subsets[branch]]
 
     def _known(self, branch: int) -> Known:
-        members = tuple(map(self.feature.condition, self.labels(branch)))
-        return members[0] if len(members) == 1 else OneOf(members)
+        if branch != self.others:
+            return any_of(list(map(self.feature.condition, self.labels(branch))))
+        excluded = self.labels(1 - branch)
+        is_excluded = set(excluded).__contains__
+        members = list(filterfalse(is_excluded, self.feature.values))
+        if self.feature.can_be_new:
+            return AnyBut(tuple(map(Equals, excluded)), tuple(map(Equals, members)))
+        return any_of(list(map(self.feature.condition, members)))
+
+    def condition(self, branch: int) -> Condition:
+        if self.isolates_missing and branch == self.others == 1:  # only in a model of format 2 or 3
+            known = self._known(branch)
+            return OrMissing(known if isinstance(known, AnyBut) or members_of(known) else None)
+        return super().condition(branch)
 
     def _written(self, branch: int) -> str:
         return subset_step(self.labels(branch), branch == self.missing)

@@ -12,6 +12,21 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
 
+def splits_of_known_against_missing(tests: Tests, n_values: Ints | None = None) -> Flags:
+    """Which nodes split a category so that the second branch has no value, and only missing ones go there.
+
+    If the members include the code for a missing value, give each column's `n_values`, which is that code.
+    """
+    start, end = tests.subset.T
+    has_subsets = (end > start) & np.isnan(tests.threshold) & (tests.missing == 1)
+    if not has_subsets.any():
+        return np.asarray(has_subsets)
+    if n_values is not None:
+        end = end - (has_subsets & (tests.members[end - 1] >> 1 == n_values[tests.column]))
+    on_second_branch = np.append(0, np.cumsum(tests.members & 1))
+    return np.asarray(has_subsets & (on_second_branch[end] == on_second_branch[start]))
+
+
 @dataclass(frozen=True, eq=False)
 class Tree:
     """A tree as arrays, with the root at 0. A pruned node is a leaf that keeps its branches, to be shown."""
@@ -31,6 +46,7 @@ class Tree:
     as_leaf: Floats  # ...and the two numbers it compared
     as_split: Floats
     raised_over: Ints  # the column whose test a raised one replaced, or -1
+    asks_if_known: Flags  # The first subset takes every value, even a new one, and the second only missing.
 
     @classmethod
     def unpruned(
@@ -44,6 +60,7 @@ class Tree:
         others_follow_missing: bool = False,
     ) -> "Tree":
         n = len(stop)
+        asks_if_known = splits_of_known_against_missing(tests)
         verdicts = np.zeros(n, np.int64), np.full(n, np.nan), np.full(n, np.nan), np.full(n, -1)
         splits = tests.column, tests.threshold, tests.subset, tests.missing
         return cls(
@@ -56,6 +73,7 @@ class Tree:
             stop,
             forced,
             *verdicts,
+            asks_if_known,
         )
 
     def __len__(self) -> int:
@@ -143,8 +161,12 @@ class Tree:
     @cached_property
     def others(self) -> Ints:
         """For each split into two subsets, the branch for a value that neither names."""
-        if self.others_follow_missing:
-            return self.missing
+        usual = self.missing if self.others_follow_missing else self.larger_branch
+        return np.where(self.asks_if_known, 0, usual)
+
+    @cached_property
+    def larger_branch(self) -> Ints:
+        """For each two-way split, the branch with more training rows. A tie goes to the first."""
         first = np.minimum(self.first_child, len(self) - 1)
         return np.asarray(self.weight[np.minimum(first + 1, len(self) - 1)] > self.weight[first], np.int64)
 

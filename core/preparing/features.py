@@ -17,10 +17,10 @@ from gainly.core.reading.table import Categorical, Column, as_categorical
 from gainly.core.recipe.conditions import Equals, Interval
 from gainly.core.support.arrays import Ints, Numbers
 from gainly.core.support.lazy import cached_property
+from gainly.core.values import truths
 from gainly.core.values.notations import PLAIN, DateNotation, Notation
 from gainly.core.values.spellings import loosely
 
-_TRUTHS = {"true": ("true", "True", "TRUE", "1", "1.0"), "false": ("false", "False", "FALSE", "0", "0.0")}
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
 
@@ -57,6 +57,11 @@ class Feature(ABC):
     def raw_values(self) -> tuple[str, ...]:
         """The spellings that a category is known to take, before grouping."""
         return ()
+
+    @property
+    def can_be_new(self) -> bool:
+        """Whether a later row can have a value that is none of `values`."""
+        return False
 
     @abstractmethod
     def labels(self, column: Column) -> Categorical:
@@ -143,6 +148,7 @@ class CategoryFeature(Feature):
     rest: str | None = None
 
     matches_loosely: bool = False
+    has_few_truths: bool = False  # In a model of format 3 or earlier, yes and t are no spellings of true.
 
     @property
     def type(self) -> ColumnType:
@@ -163,18 +169,17 @@ class CategoryFeature(Feature):
         made = {*self.group_of.values(), self.rest}
         return tuple(dict.fromkeys([*self.group_of, *(value for value in self.values if value not in made)]))
 
+    @property
+    def can_be_new(self) -> bool:
+        return self.rest is None or self.rest not in self._positions
+
     @cached_property
     def truth_aliases(self) -> dict[str, str]:
-        """What the other spellings of a column of true and false count as: each format has its own."""
-        known = {{"0": "false", "1": "true"}.get(value, value.casefold()): value for value in self.raw_values}
-        if self.rest or not self.values or len(known) < len(self.raw_values) or set(known) - set(_TRUTHS):
+        """What the other spellings of true and false count as, since each program has its own."""
+        if self.rest or not self.values:
             return {}
-        return {
-            form: self.group_of.get(value, value)
-            for truth, value in known.items()
-            for form in _TRUTHS[truth]
-            if form != value
-        }
+        aliases = truths.aliases_of_format_3 if self.has_few_truths else truths.aliases
+        return {form: self.group_of.get(value, value) for form, value in aliases(self.raw_values).items()}
 
     @cached_property
     def counted_as(self) -> dict[str, str]:

@@ -184,6 +184,7 @@ class Typing(NamedTuple):
     trained: Notation | None = None  # For a second table, where it is settled whether NA is missing too.
     day_first: bool | None = None
     may_be_dates: bool = False  # Only its bins make the column a number, so it may be dates or durations.
+    takes_truths: bool = False  # Training saw only 0 and 1, so a word for false or true is that number.
 
 
 def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:

@@ -23,7 +23,7 @@ from gainly.core.reading.cells import (
 )
 from gainly.core.reading.dates import Dates, mostly_dates, parse_dates
 from gainly.core.reading.durations import are_durations
-from gainly.core.reading.numbers import Amounts, matches, parse_amounts, parse_numbers
+from gainly.core.reading.numbers import Amounts, are_plain, matches, parse_amounts, parse_numbers
 from gainly.core.reading.table import Categorical, Table, TypedColumn, as_categorical, compacted
 from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.schema import ColumnSpec, TypeKey
@@ -34,6 +34,7 @@ from gainly.core.values.amounts import amount_parts
 from gainly.core.values.durations import duration_of
 from gainly.core.values.notations import DURATIONS, DateNotation, Moment, Notation, duration_in, moment_in
 from gainly.core.values.timestamps import moment_parts
+from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 _FEW_LABELS = 50
 _FEWEST_TARIFF_ROWS = 6
@@ -63,11 +64,17 @@ class _Spellings:
     def known(self) -> pa.Array:
         return self.cells.spellings.filter(~self.maybe_missing)
 
+    @property
+    def decimal_mark(self) -> str:
+        return "." if self.cells.has_true_numbers else self.decimal
+
     @cached_property
     def amounts(self) -> Amounts:
-        return parse_amounts(
-            self.known, "." if self.cells.has_true_numbers else self.decimal, self.typing.trained
-        )
+        found = parse_amounts(self.known, self.decimal_mark, self.typing.trained)
+        if self.typing.takes_truths and (unread := np.isnan(found.numbers)).any():
+            words = self.known.filter(unread).to_pylist()
+            found.numbers[unread] = [TRUTHS_AS_NUMBERS.get(word, np.nan) for word in words]
+        return found
 
     @cached_property
     def dates(self) -> Dates:
@@ -177,7 +184,11 @@ class _Number(ColumnType):
             )
 
         is_bare = notation.is_share and not matches(spellings.known, "[%％‰]").any()
-        return TypedColumn(spellings.by_row(numbers, refusal), notation, lacks_unit=is_bare)
+        is_written_out = not (
+            spellings.cells.are_digits or are_plain(spellings.known, spellings.decimal_mark)
+        )
+        values = spellings.by_row(numbers, refusal)
+        return TypedColumn(values, notation, lacks_unit=is_bare, is_written_out=is_written_out)
 
     def parse_value(self, value: object, decimal: str = ".") -> float | None:
         number = float(parse_amounts([clean(spell_value(value))], decimal).numbers[0])

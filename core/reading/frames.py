@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -73,7 +74,9 @@ def as_frame(table: Table, names: Iterable[str] | None = None) -> pd.DataFrame:
     """The table as a DataFrame, with the file's metadata in `attrs`, where `table_of_frame` finds it."""
     frame = table.frame(names=names)
     notations = {name: table.notations[name].as_dict() for name in frame.columns if name in table.notations}
-    told = {"notations": notations, "row_labels": table.row_labels, "weights": table.weights}
+    told: dict[str, Any] = {"notations": notations, "row_labels": table.row_labels, "weights": table.weights}
+    typed = (name for name in frame.columns if name in table.typed and name not in notations)
+    told |= {"written_out": [name for name in typed if table.typed[name].is_written_out]}
     frame.attrs = {key: value for key, value in told.items() if value}
     frame.attrs |= {} if table.decimal == "." else {"decimal": table.decimal}
     return frame
@@ -198,6 +201,8 @@ def table_of_frame(
         else:
             series = pd.Series(cells, copy=False) if isinstance(cells, np.ndarray) else cells
             columns[name] = _column(name, series, typing, decimal, told)
+    for name in columns.keys() & set(frame.attrs.get("written_out", ())):
+        columns[name] = replace(columns[name], is_written_out=True)
     orders = {
         name: tuple(map(spell_value, dtype.categories.tolist()))
         for name, dtype in zip(names, frame.dtypes, strict=True)

@@ -23,6 +23,7 @@ _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _NUMBER_LIKE = re.compile(rf"[\d.,eE+−{_SPACES}-]+")
 _MAYBE_AN_AMOUNT = r"^[^\p{Nd}]{0,7}[\p{Nd}-].{0,60}$"
 _FEW_WORDS = 300  # So few are ruled out sooner than Arrow compiles a pattern.
+_WORDS_SAMPLED = 10_000
 Words: TypeAlias = pa.Array | Sequence[str]
 
 
@@ -36,6 +37,11 @@ def matches(words: pa.Array, pattern: str) -> Flags:
 
 def all_digits(words: pa.Array) -> bool:
     return bool(pc.all(pc.ascii_is_decimal(words)).as_py())
+
+
+def are_plain(words: pa.Array, decimal: str) -> bool:
+    """Whether the first words are bare numbers with that decimal mark, unlike 1,200 or 5% or inf."""
+    return bool(matches(words[:_WORDS_SAMPLED], _PLAIN.replace(r"\.", f"[{decimal}]")).all())
 
 
 def parse_numbers(words: Words, decimal: str = ".") -> Floats:
@@ -101,3 +107,17 @@ def as_printed(numbers: Numbers) -> Floats:
     if numbers.dtype.itemsize == 2:
         return numbers.astype(str).astype(np.float64)
     return np.asarray(pa.array(numbers).cast(pa.string()).cast(pa.float64()))
+
+
+def widened_cuts(cuts: Floats) -> dict[float, float]:
+    """The cuts that grow on passing through a 32-bit float, by what they become: 2.200000047683716 for 2.2.
+
+    One that becomes a number which people write too, such as a whole one, is left out.
+    """
+    cuts = cuts[np.abs(cuts) < 2**24]
+    short = cuts.astype(np.float32)
+    is_widened = (short > cuts) & (short * 8 % 1 != 0)
+    if not is_widened.any():
+        return {}
+    is_widened &= as_printed(short) == cuts
+    return dict(zip(short[is_widened].tolist(), cuts[is_widened].tolist(), strict=True))

@@ -122,6 +122,7 @@ class TypedColumn:
     guessed_from: str | None = None  # a date whose day and month could be the other way round
     lacks_unit: bool = False  # which the training table had
     offsets: Numbers | None = None  # of the times' zones, in seconds east of UTC
+    is_written_out: bool = False  # Some numbers have a unit or grouped thousands, or are infinite.
 
     @property
     def nbytes(self) -> int:

@@ -17,7 +17,7 @@ class Algorithm:
     ignores: tuple[str, ...] = ("criterion", "objective")
     j48_rules: bool = False  # See docs/algorithms.md.
     is_two_way: bool = False  # It splits a category into two subsets, predicts numbers, and minds costs.
-    places_missing: bool = False  # Every split names a branch for missing and unseen values.
+    places_missing: bool = False  # Every split has a branch for missing values.
     learner: str = "greedy:GreedyLearner"  # a module of `learners/`, and the class in it
     tolerance: float = TIE  # within which weights are equal...
     tie: float = TIE  # ...and scores

@@ -113,9 +113,11 @@ class OneOf:
 
     members: tuple["Interval | Equals", ...]
 
-    def merged(self, earlier: "Known | None") -> "OneOf":
-        """Return this subset: it names only values that can reach its node, so it is already the narrower."""
-        return self
+    def merged(self, earlier: "Known | None") -> "Known":
+        if earlier is None:
+            return self
+        can_come = set(members_of(earlier))
+        return any_of([member for member in self.members if member in can_come] or self.members)
 
     def as_text(self, column: str) -> str:
         labels = (one.written_bin if isinstance(one, Interval) else one.value for one in self.members)
@@ -133,7 +135,45 @@ class OneOf:
         return msg("{labels}", labels=Listing(tuple(one.label() for one in joined_up), most, msg(" or ")))
 
 
-Known = Interval | Equals | OneOf
+@dataclass(frozen=True)
+class AnyBut:
+    """Any category but the `excluded` ones, even a category that training never saw."""
+
+    excluded: tuple[Equals, ...]
+    members: tuple[Equals, ...]  # the training table's other categories
+
+    def merged(self, earlier: "Known | None") -> "Known":
+        if earlier is None:
+            return self
+        allowed = set(self.members)
+        members = tuple(one for one in members_of(earlier) if isinstance(one, Equals) and one in allowed)
+        if isinstance(earlier, AnyBut):
+            return AnyBut(tuple(dict.fromkeys((*earlier.excluded, *self.excluded))), members)
+        return any_of(members)
+
+    def as_text(self, column: str) -> str:
+        values = [one.value for one in self.excluded]
+        if not values:
+            return f"{column} {IS_KNOWN}"
+        if not self.members:
+            return f"{column} is a new value"
+        return f"{column} not in {{{', '.join(values)}}}" if values[1:] else f"{column} != {values[0]}"
+
+    def label(self) -> Message:
+        if not self.excluded:
+            return msg("any value")
+        if not self.members:
+            return msg("a new value")
+        if len(self.members) <= len(self.excluded):
+            return msg("{values} or a new value", values=OneOf(self.members).label())
+        return msg("anything but {values}", values=OneOf(self.excluded).label())
+
+
+Known = Interval | Equals | OneOf | AnyBut
+
+
+def any_of(members: Sequence[Interval | Equals]) -> Known:
+    return members[0] if len(members) == 1 else OneOf(tuple(members))
 
 
 @dataclass(frozen=True)
@@ -169,9 +209,9 @@ def merged(condition: Condition, earlier: Condition | None) -> Condition:
 
 
 def members_of(condition: Condition) -> tuple[Interval | Equals, ...]:
-    """The categories or intervals that a condition accepts, leaving out the missing value."""
+    """The categories or intervals that a condition accepts, leaving out missing and new values."""
     known = known_part(condition)
-    return known.members if isinstance(known, OneOf) else (known,) if known else ()
+    return known.members if isinstance(known, OneOf | AnyBut) else (known,) if known else ()
 
 
 def subset_step(labels: Sequence[str], takes_missing: bool = False) -> str:

@@ -10,7 +10,15 @@ import numpy as np
 from gainly.core.i18n.messages import Message, exact_rows_phrase, leaves_phrase, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, SubsetSplit, ValueSplit, branch_text
-from gainly.core.recipe.conditions import OneOf, OrMissing, described, members_of, or_missing
+from gainly.core.recipe.conditions import (
+    Equals,
+    Interval,
+    OneOf,
+    OrMissing,
+    described,
+    members_of,
+    or_missing,
+)
 from gainly.core.recipe.parameters import applies
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.render.lettering import clipped, text_width, wrapped
@@ -89,26 +97,52 @@ def _chained(parent: str, step: object) -> str:
     return hashlib.blake2s(ascii((parent, step)).encode(), digest_size=8).hexdigest()
 
 
-def _as_met(split: Split, codes: Collection[int]) -> Split:
-    """The split without the categories and missing values that no training row brought to it."""
+def _as_met(split: Split, codes: Collection[int], larger: int) -> Split:
+    """The split without the values that no training row brought to it, if they take the `larger` branch.
+
+    That is where a reader sends a value that no branch names.
+    """
     if isinstance(split, SubsetSplit) and not split.feature.is_ordered and split.feature.raw_values:
-        subsets = tuple(tuple(code for code in side if code in codes) or side for side in split.subsets)
-        split = replace(split, subsets=subsets)
-    return split if isinstance(split, ValueSplit) or MISSING in codes else replace(split, missing=None)
+        unnamed = larger if split.others is None else split.others
+        subsets = [*split.subsets]
+        subsets[unnamed] = tuple(code for code in subsets[unnamed] if code in codes) or subsets[unnamed]
+        split = replace(split, subsets=tuple(subsets))
+    if isinstance(split, ValueSplit) or MISSING in codes or split.missing != larger:
+        return split
+    return replace(split, missing=None)
 
 
-def _short_label(split: Split, branches: Sequence[int]) -> Message:
-    """As many values as a branch has room for. The larger of two subsets goes as the others."""
-    conditions = [split.condition(branch) for branch in sorted(branches)]
-    members = tuple(member for condition in conditions for member in members_of(condition))
-    if not members:
-        return conditions[0].label()
+def _listed(members: tuple[Interval | Equals, ...]) -> tuple[Message, bool]:
+    """As many values as a branch has room for, and whether those are all."""
     labels = [OneOf(members).label(most) for most in range(min(len(members), _VALUES_NAMED), 0, -1)]
     label = next((label for label in labels if text_width(str(label)) <= _LIST_EMS), labels[-1])
-    if len(split) == 2 and len(branches) == 1 and (label is not labels[0] or len(members) > _VALUES_NAMED):
-        n_others = len(members_of(split.condition(1 - branches[0])))
-        others = msg("the other {count} values", count=len(members)) if n_others else msg("any value")
-        label = others if len(members) > n_others else label
+    return label, str(label) == str(OneOf(members).label(None))
+
+
+def _subset_label(split: SubsetSplit, branch: int, takes_others: bool) -> Message | None:
+    """The label of one of two subsets. A long list goes as "any other", if it does take every other value."""
+    members = tuple(map(split.feature.condition, split.labels(branch)))
+    says_others = branch == split.others
+    if not members:
+        return msg("a new value") if says_others and split.feature.can_be_new else None
+    label, is_whole = _listed(members)
+    if split.isolates_missing and (not is_whole or (says_others and len(members) > 1)):
+        return msg("any value") if takes_others else msg("any value that training saw")
+    if takes_others and not is_whole:
+        return msg("any other value")
+    return msg("{values} or any other", values=label) if says_others else label
+
+
+def _short_label(split: Split, branches: Sequence[int], others: int) -> Message:
+    """The label of a branch, or of several merged ones. `others` takes what neither of two subsets names."""
+    conditions = [split.condition(branch) for branch in sorted(branches)]
+    members = tuple(member for condition in conditions for member in members_of(condition))
+    if isinstance(split, SubsetSplit) and len(branches) == 1:
+        label = _subset_label(split, branches[0], branches[0] == others)
+    else:
+        label = _listed(members)[0] if members else None
+    if label is None:
+        return msg("missing")
     return or_missing(label) if any(isinstance(one, OrMissing) for one in conditions) else label
 
 
@@ -162,9 +196,11 @@ class CardMaker:
             return (written.removeprefix("= ") if written[0] == "=" else written.replace("<=", "≤"),)
         if is_top:
             return self._lines(described([(split.feature.name, split.condition(first))]))
+        parent = int(self.tree.parent[branch[0]])
         if self.options.codes_at and not isinstance(split, ValueSplit):
-            split = _as_met(split, self.options.codes_at(int(self.tree.parent[branch[0]])))
-        return self._lines(_short_label(split, [first + node - branch[0] for node in branch]))
+            split = _as_met(split, self.options.codes_at(parent), int(self.tree.larger_branch[parent]))
+        branches = [first + node - branch[0] for node in branch]
+        return self._lines(_short_label(split, branches, int(self.tree.others[parent])))
 
     def _rows(self, weight: float) -> Message:
         return exact_rows_phrase(weight) if self.options.as_in_files else rows_phrase(weight)

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from datetime import datetime
 
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = [
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+]
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _NAME, _DAY = r"(?P<month>[a-z]{3,9})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _CLOCK = (
@@ -22,13 +25,13 @@ _DATES = (
     r"(?P<year>(?:1[89]|2[01])\d\d)[- ]?q(?P<quarter>[1-4])",
 )
 _LAYOUTS = [*(rf"{date}(?:(?:t|,? (?:at )?|(?<=日)){_CLOCK})?" for date in _DATES), _CLOCK]
-_PATTERNS = [re.compile(layout, re.ASCII) for layout in _LAYOUTS]
+DATE_PATTERNS = [re.compile(layout, re.ASCII) for layout in _LAYOUTS]
 
 
 def moment_parts(text: str) -> dict[str, str]:
     """The fields of a date or time by name; empty if the text is not laid out as one."""
     plain = " ".join(unicodedata.normalize("NFKC", text[:80]).lower().split())
-    for pattern in _PATTERNS:
+    for pattern in DATE_PATTERNS:
         if match := pattern.fullmatch(plain):
             return {name: part for name, part in match.groupdict().items() if part}
     return {}
@@ -37,7 +40,7 @@ def moment_parts(text: str) -> dict[str, str]:
 def _month(written: str) -> int:
     if written.isdigit():
         return int(written)
-    return [name.startswith(written) for name in _MONTHS.split()].index(True) + 1
+    return [name.startswith(written) for name in MONTHS].index(True) + 1
 
 
 def moment_of(

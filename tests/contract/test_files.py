@@ -15,11 +15,15 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 def contents(path):
     """A file is always written in the current format, whichever it was read in."""
     document = json.loads(path.read_text("utf-8"))
-    assert document.pop("format") in (1, 2, 3)
+    assert document.pop("format") in (1, 2, 3, 4)
     document.pop("durations", None)  # The migration records how the model reads them, and dates too.
     for column in document.get("columns", ()) if "nodes" in document else ():
         for key in ("first_year", "to_utc"):
             column.get("dates", {}).pop(key, None)
+        for key in ("exact", "few_truths"):
+            column.pop(key, None)
+    for node in document.get("nodes", ()):
+        node.pop("new_as_missing", None)
     for key in (
         ("edits", "skip_rows") if "nodes" in document else ()
     ):  # A model never keeps the table's cells.
@@ -60,7 +64,7 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
 def test_the_same_table_and_recipe_still_give_the_same_file(tmp_path):
     gainly("train", FORMAT_1 / "table.csv", "--recipe", FORMAT_1 / "recipe.json", "--save", tmp_path / "m")
     assert contents(tmp_path / "m") == contents(FORMAT_1 / "model.json")
-    assert json.loads((tmp_path / "m").read_text("utf-8"))["format"] == 3
+    assert json.loads((tmp_path / "m").read_text("utf-8"))["format"] == 4
 
 
 FORMAT_2 = sorted((FIXTURES / "format-2").glob("*.json"))

@@ -246,9 +246,9 @@ def test_the_current_format_is_always_written():
     def written(key, **tree):
         return json.loads(model_json(sample_run(key, algorithm="cart", **tree).model))
 
-    assert written("penguins", max_leaves=2)["format"] == 3
+    assert written("penguins", max_leaves=2)["format"] == 4
     document = written("weather")
-    assert (document["format"], document["nodes"][0]["subsets"]) == (3, [["sunny", "rainy"], ["overcast"]])
+    assert (document["format"], document["nodes"][0]["subsets"]) == (4, [["sunny", "rainy"], ["overcast"]])
 
 
 def test_the_report_and_the_solution_of_a_regression_tree():

@@ -1,108 +1,106 @@
-"""The workbook and PMML agree with `predict`, in LibreOffice and in JPMML."""
+"""The workbook and PMML for trees of every kind, and what each of them must say or refuse."""
 
 import io
-import shutil
-import subprocess
-import zipfile
-from importlib.resources import files
-from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from handing_over import CASES, model_and_rows
-from jpmml_evaluator import make_backend, make_evaluator
 from lxml import etree
-from public import require
+from predictors import by_workbooks, pmml_scorers, write_rows
 
-from gainly.core import GainlyError, Recipe, train
-from gainly.core.export import workbook
+from gainly.core import GainlyError, Recipe, read_table, train
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def filled_in(model, rows, path):
-    with patch.object(workbook, "_MOST_ROWS", len(rows) + 1):
-        book = openpyxl.load_workbook(io.BytesIO(model.export("xlsx")))
-    sheet = book.worksheets[0]
-    for column, heading in enumerate([cell.value for cell in sheet[1]], 1):
-        for row, value in rows[heading].dropna().items() if heading in rows else ():
-            cell = sheet.cell(row + 2, column, value)
-            cell.data_type = "s" if isinstance(value, str) else cell.data_type
-    book.save(path)
+def saved_as_csv(rows, path):
+    rows.to_csv(path, index=False)
+    return path
 
 
 @pytest.mark.slow
 def test_a_workbook_predicts_as_the_model_does(tmp_path):
-    require(shutil.which("soffice"), "LibreOffice is not installed.")
-    cases = {case: model_and_rows(case) for case in CASES}
-    for case, (model, rows) in cases.items():
-        filled_in(model, rows, tmp_path / f"{case}.xlsx")
-    filled_in(
-        cases["id3"][0], pd.DataFrame({"size": ["large"], "wait": ["long"]}), tmp_path / "unreadable.xlsx"
-    )
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
-    subprocess.run([*command, *tmp_path.glob("*.xlsx")], check=True, capture_output=True, timeout=240)
-    for case, (model, rows) in cases.items():
-        found = pd.read_excel(tmp_path / "out" / f"{case}.xlsx", keep_default_na=False)[: len(rows)]
+    cases = [model_and_rows(case) for case in CASES]
+    # A spreadsheet would run the category =1+1 as it opens the file.
+    cases = [(model, rows[rows["kind"] != "=1+1"].reset_index(drop=True)) for model, rows in cases]
+    jobs = [(model, saved_as_csv(rows, tmp_path / f"{k}.csv")) for k, (model, rows) in enumerate(cases)]
+    for (model, rows), shown in zip(cases, by_workbooks(tmp_path, "en-US", jobs), strict=True):
+        labels, *probabilities, leaves = map(list, zip(*shown, strict=True))
         expected = model.predict(rows).tolist()
-        assert found["prediction"].tolist() == (expected if model.classes else pytest.approx(expected)), case
-        assert found["leaf"].tolist() == model.apply(rows).tolist(), case
+        assert labels == (expected if model.classes else pytest.approx(expected))
+        assert leaves == model.apply(rows).tolist()
         if model.classes:
-            shares, label = model.predict_proba(rows), found.columns[-2].removeprefix("p(").removesuffix(")")
-            wanted = (
-                shares[label]
-                if label in shares
-                else [shares.at[row, name] for row, name in enumerate(expected)]
-            )
-            assert found.iloc[:, -2].tolist() == pytest.approx(list(wanted)), case
-    unread = openpyxl.load_workbook(tmp_path / "out" / "unreadable.xlsx", data_only=True).worksheets[0]
-    assert [cell.value for cell in unread[2]][-3] == "#N/A"
+            shares = model.predict_proba(rows)
+            asked = ["+ve"] * len(rows) if model.recipe.threshold else expected
+            assert probabilities == [pytest.approx([shares.at[row, name] for row, name in enumerate(asked)])]
 
 
-def as_pmml_takes_them(rows):
-    rows = rows.assign(
-        wait=rows["wait"].dt.total_seconds(), when=rows["when"].dt.strftime("%Y-%m-%dT%H:%M:%S")
+def discounts(tmp_path):
+    rows = [{"discount": f"{n}%", "y": "high" if n > 20 else "low"} for n in range(0, 60, 2)]
+    return train(read_table(write_rows(tmp_path / "train.csv", rows)), Recipe(target="y"))
+
+
+@pytest.mark.slow
+def test_a_percentage_that_could_mean_two_things_is_an_error_in_a_workbook(tmp_path):
+    columns = {
+        ("0.35", "0.05", "0"): ["high", "low", "low"],  # as Paste Values leaves 35% and 5%
+        ("35", "5", "50", "0.35"): ["high", "low", "high", None],
+        ("0.35", "0.05", "35"): ["high", "low", None],
+        ("1.5", "2"): [None, None],
+    }
+    model = discounts(tmp_path)
+    tables = [[{"discount": cell} for cell in cells] for cells in columns]
+    jobs = [(model, write_rows(tmp_path / f"{k}.csv", rows)) for k, rows in enumerate(tables)]
+    found = by_workbooks(tmp_path, "en-US", jobs, moved=["sorted"])
+    assert [[row[0] for row in rows] for rows in found] == list(columns.values())
+
+
+@pytest.mark.slow
+def test_dates_that_a_spreadsheet_may_have_turned_round_are_errors(tmp_path):
+    days = pd.date_range("2024-01-01", periods=360)
+    rows = [{"day": f"{day:%d/%m/%Y}", "y": "late" if day.month > 4 else "early"} for day in days]
+    model = train(read_table(write_rows(tmp_path / "train.csv", rows)), Recipe(target="y"))
+    later = write_rows(
+        tmp_path / "later.csv", [{"day": day} for day in ("25/12/2024", "09/02/2024", "02/02/2024")]
     )
-    return [
-        {name: value for name, value in row.items() if not pd.isna(value)} for row in rows.to_dict("records")
-    ]
+    [found] = by_workbooks(tmp_path, "en-US", [(model, later)], moved=["sorted"])
+    assert [row[0] for row in found] == ["late", None, "early"]
+
+
+def test_the_first_sheet_says_how_many_rows_it_takes(tmp_path):
+    sheet = openpyxl.load_workbook(io.BytesIO(discounts(tmp_path).export("xlsx"))).worksheets[0]
+    assert f"predicts up to {sheet.max_row - 1:,} rows" in sheet[1][-1].value
 
 
 @pytest.fixture(scope="module")
-def backend():
-    require(shutil.which("java"), "Java is not installed.")
-    yield (started := make_backend("py4j"))
-    started.destroyGateway()
-
-
-@pytest.fixture(scope="module")
-def schema():
-    """The standard's schema, from the scorer's own package."""
-    for jar in Path(str(files("jpmml_evaluator"))).rglob("pmml-*.jar"):
-        if "pmml.xsd" in (archive := zipfile.ZipFile(jar)).namelist():
-            return etree.XMLSchema(etree.fromstring(archive.read("pmml.xsd")))
-    raise LookupError
+def score(tmp_path_factory):
+    with pmml_scorers(tmp_path_factory.mktemp("pmml")) as score:
+        yield score
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
-def test_pmml_is_valid_and_predicts_as_the_model_does(tmp_path, schema, backend, case):
+def test_pmml_is_valid_and_predicts_as_the_model_does(tmp_path, score, case):
     model, rows = model_and_rows(case)
-    (path := tmp_path / "tree.pmml").write_text(text := model.export("pmml"), "utf-8")
-    schema.assertValid(etree.fromstring(text.encode()))
-    evaluator = make_evaluator(str(path), backend=backend).verify()
-    found, expected = (
-        [evaluator.evaluate(row)["prediction"] for row in as_pmml_takes_them(rows)],
-        model.predict(rows).tolist(),
-    )
-    assert found == (expected if model.classes else pytest.approx(expected))
+    expected = model.predict(rows).tolist()
+    expected = expected if model.classes else pytest.approx(expected)
+    found = score(model, pd.read_csv(saved_as_csv(rows, tmp_path / "rows.csv")))
+    assert found == {"JPMML": expected, "pypmml": expected}
+
+
+def test_pmml_says_what_its_inputs_look_like_and_keeps_its_transformations_where_knime_reads(tmp_path):
+    document = etree.fromstring(discounts(tmp_path).export("pmml").encode())
+    assert document.findtext(".//{*}Annotation") == "“discount” takes a number, such as 35 or 35% for 35%."
+    parents = {etree.QName(field.getparent()).localname for field in document.iter("{*}DerivedField")}
+    assert parents == {"TransformationDictionary"}
 
 
 def test_what_pmml_cannot_hold_is_refused_with_the_way_out():
     table = pd.DataFrame(np.random.RandomState(0).randint(2, size=(400, 21))).add_prefix("x")
     with pytest.raises(GainlyError, match="Keep missing as a value or fill it"):
         train(table, Recipe(target="x20", tree={"algorithm": "id3"})).export("pmml")
+    table = pd.DataFrame({"x": ["a]]>b", "c"] * 20, "y": ["p", "q"] * 20})
+    with pytest.raises(GainlyError, match="would cut .* short. Export Python"):
+        train(table, Recipe(target="y")).export("pmml")

@@ -1,47 +1,44 @@
-"""A tested column in SQL. The cells that the tree treats alike have one code."""
+"""A tested column in SQL: whether a cell has one of some codes, and which code it has."""
 
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, partial
 
-import numpy as np
-
-from gainly.core.export.columns import RawColumn, raw_column, without_trailing_zeros
+from gainly.core.export.codes import MISSING, Codes, Runs
 from gainly.core.export.sql.dialects import Dialect
-from gainly.core.export.sql.values import cut_literal, numeric_value
-from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import ABOVE_ALL
-from gainly.core.preparing.features import BinnedFeature, CategoryFeature
-from gainly.core.reading.column_types import NUMBER
-from gainly.core.values.numbers import spelled
+from gainly.core.export.sql.values import Check, Value, cell_of, cut_literal
+from gainly.core.models.reading_steps import Derive, LookUp, MissingWords, is_held_exactly
+from gainly.core.preparing.features import number_in
+from gainly.core.values.timestamps import moment_parts
+from gainly.core.values.truths import DIGITS, PAIRS, truth_of
 
-MISSING = -1
 _WHENS_IN_A_CASE = 12
-Codes = Sequence[range]
-
-
-def runs(codes: Iterable[int]) -> list[range]:
-    found: list[range] = []
-    for code in sorted(codes):
-        is_next = bool(found) and found[-1].stop == code != MISSING + 1
-        found.append(range(found.pop().start if is_next else code, code + 1))
-    return found
-
-
-def _widened(cut: float) -> float:
-    """The cut as it arrives from a 32-bit column, if that is too long for anyone to have written it."""
-    short = np.float32(cut if abs(cut) < 3e38 else 0)
-    return float(short) if float(str(short)) == cut and len(repr(abs(float(short))).strip("0.")) > 11 else cut
+_NO_NUMBER = "-1e300"  # for text that is none. NULL would make NOT IN unknown.
+_WORDS_FOR_TRUTHS = [pair for pair in PAIRS if pair != DIGITS]
 
 
 class Cells(ABC):
-    codes: Collection[int]  # that a cell can have
+    possible: Collection[int]  # the codes that a cell can have
     fallback: int  # the code that is simplest left to ELSE
+    checks: list[Check]
+
+    def __init__(self, dialect: Dialect, name: str) -> None:
+        self._dialect = dialect
+        self._name = name
+        self.named: list[str] = []  # the operands that `with_operands` must define
+
+    def _operand(self, sql: str, ending: str = "") -> str:
+        """What the conditions write for an expression of the cell."""
+        if not self._dialect.names_operands:
+            return sql
+        name = self._dialect.identifier(self._name + ending)
+        self.named.append(f"{sql} AS {name}")
+        return f"cell.{name}"
 
     @abstractmethod
-    def have(self, codes: Codes) -> str:
+    def have(self, codes: Runs) -> str:
         """The condition that a cell has one of these codes."""
 
     @abstractmethod
@@ -49,31 +46,26 @@ class Cells(ABC):
 
 
 class NumberCells(Cells):
-    """A number column in SQL. A cell's code is the count of `cuts` below its number."""
-
-    def __init__(self, column: RawColumn, cuts: list[float], dialect: Dialect, decimal: str) -> None:
-        fill, self._literal = (
-            column.feature.fill,
-            cache(partial(cut_literal, column.feature.notation, dialect)),
-        )
-        self._value = numeric_value(column, dialect, decimal)
-        self._value = (
-            self._value if fill is None else f"COALESCE({self._value}, {self._literal(float(fill))})"
-        )
-        self.cuts, self.codes = cuts, range(MISSING if fill is None else 0, len(cuts) + 1)
-        is_widened = dialect.widens_floats and column.feature.type is NUMBER and not column.derived
+    def __init__(self, codes: Codes, dialect: Dialect, name: str) -> None:
+        super().__init__(dialect, name)
+        value = Value(codes.reading, dialect)
+        self._value = self._operand(value.sql)
+        self._cuts = codes.cuts
+        self._literal = cache(partial(cut_literal, codes.reading.feature.notation, dialect))
         self._widened = {
-            code: dialect.literal(wide)
-            for code, cut in enumerate(cuts)
-            if is_widened and (wide := _widened(cut)) > cut
+            code: dialect.literal(value.widened_cuts[cut])
+            for code, cut in enumerate(codes.cuts)
+            if cut in value.widened_cuts
         }
-        self.fallback = MISSING if fill is None else len(cuts)
+        self.possible = range(MISSING if codes.can_be_missing else 0, codes.last + 1)
+        self.fallback = MISSING if codes.can_be_missing else codes.last
+        self.checks = value.checks
 
-    def have(self, codes: Codes) -> str:
+    def have(self, codes: Runs) -> str:
         options = []
         for run in codes:
-            bounds = [f"> {self._literal(self.cuts[run.start - 1])}"] if run.start > 0 else []
-            bounds += [f"<= {self._literal(self.cuts[run[-1]])}"] if 0 <= run[-1] < len(self.cuts) else []
+            bounds = [f"> {self._literal(self._cuts[run.start - 1])}"] if run.start > 0 else []
+            bounds += [f"<= {self._literal(self._cuts[run[-1]])}"] if 0 <= run[-1] < len(self._cuts) else []
             bounds = bounds or ["IS NULL" if MISSING in run else "IS NOT NULL"]
             option = " AND ".join(f"{self._value} {bound}" for bound in bounds)
             if wide := self._widened.get(run.start - 1):
@@ -93,93 +85,112 @@ class NumberCells(Cells):
         return f"CASE {' '.join(steps)} ELSE {self._among(last)} END"
 
     def code(self) -> str:
-        known = self._among(range(len(self.cuts) + 1))
+        known = self._among(range(len(self._cuts) + 1))
         return f"CASE WHEN {self._value} IS NULL THEN {MISSING} ELSE {known} END"
 
 
-def _as_known_spelling(text: str, feature: CategoryFeature, dialect: Dialect) -> str:
+def _as_known_spelling(text: str, step: LookUp, dialect: Dialect) -> str:
     """SQL that maps a cell to the known spelling that it loosely matches."""
-
-    bare = f"LOWER({text})"
+    lowered = bare = f"LOWER({text})"
     for mark in " ._,'/-!":
         bare = f"REPLACE({bare}, {dialect.literal(mark)}, '')"
-    forms = {
-        form if form.isalpha() else value.lower(): value for form, value in feature.loose_spellings.items()
-    }
-    steps = (
-        f"WHEN {dialect.exact.format(bare if form.isalpha() else f'LOWER({text})')} = "
-        f"{dialect.literal(form)} THEN {dialect.literal(value)}"
-        for form, value in forms.items()
-    )
-    exact_step = (
-        f"WHEN {dialect.exact.format(text)} IN ({', '.join(map(dialect.literal, feature.raw_values))}) "
-        f"THEN {text}"
-    )
-    return f"CASE {exact_step} {' '.join(steps)} ELSE {text} END"
+    cases = [f"WHEN {dialect.is_among(dialect.exact.format(text), step.by_spelling)} THEN {text}"]
+    for form, spelling in step.loose_spellings.items():
+        operand, wanted = (bare, form) if form.isalpha() else (lowered, spelling.lower())
+        is_match = f"{dialect.exact.format(operand)} = {dialect.literal(wanted)}"
+        cases.append(f"WHEN {is_match} THEN {dialect.literal(spelling)}")
+    return f"CASE {' '.join(cases)} ELSE {text} END"
 
 
 class CategoryCells(Cells):
-    """A category column in SQL. A code is a position among its values; an unseen value comes after them."""
-
-    def __init__(self, column: RawColumn, feature: CategoryFeature, dialect: Dialect, decimal: str) -> None:
-        def code_of(spelling: str) -> int:
-            value = feature.fill if spelling in column.missing else spelling
-            if value is None:
-                return MISSING
-            position = feature.position_of(feature.counted_as.get(str(value), feature.rest or str(value)))
-            return len(feature.values) if position is None else position
-
-        cell = (
-            numeric_value(column, dialect, decimal)
-            if column.derived
-            else f"data.{dialect.identifier(column.name_in_file)}"
-        )
-        text = f"COALESCE(TRIM({dialect.text.format(cell)}), '')"
-        if feature.loose_spellings:
-            text = _as_known_spelling(text, feature, dialect)
-        shortest = f"CASE WHEN {text} LIKE '%.%' THEN {dialect.without_zeros.format(text)} ELSE {text} END"
-        forms = {form: label for n, label in column.spellings.items() for form in (repr(n), spelled(n))}
-        forms |= {form: form for form in (*feature.truth_aliases, *feature.raw_values, *column.missing)}
-        by_form = {
-            form: code_of(label)
-            for form, label in forms.items()
-            if without_trailing_zeros(form) not in column.by_value
+    def __init__(self, codes: Codes, step: LookUp, dialect: Dialect, name: str) -> None:
+        super().__init__(dialect, name)
+        column = codes.reading
+        self._name_in_file = column.name_in_file
+        if column.step(Derive):
+            derived = Value(column, dialect)
+            self._cell, self.checks = derived.sql, derived.checks
+        else:
+            self._cell, self.checks = cell_of(column, dialect), []
+        missing = column.step(MissingWords) or MissingWords(("",))
+        labels = step.spellings | dict.fromkeys(missing.words)
+        by_spelling = {spelling: codes.of_label(label) for spelling, label in labels.items()}
+        by_value = {
+            number: codes.of_label(label)
+            for number, label in step.by_value.items()
+            if is_held_exactly(number)
         }
-        by_value = {number: code_of(label) for number, label in column.by_value.items()}
-        self._forms = {
-            dialect.exact.format(operand): defaultdict[int, list[str]](list) for operand in (text, shortest)
-        }
-        for by_code, table in zip(self._forms.values(), (by_form, by_value), strict=True):
-            for form, code in table.items():
-                by_code[code].append(dialect.literal(form))
-        self.fallback = (
-            feature.values.index(feature.rest) if feature.rest in feature.values else len(feature.values)
+        text = f"COALESCE({dialect.trimmed.format(dialect.text.format(self._cell))}, '')"
+        if dialect.type_name and not column.step(Derive):
+            text = self._as_before_loading(text, by_spelling, dialect.type_name.format(self._cell))
+        if step.loose_spellings:
+            text = _as_known_spelling(text, step, dialect)
+        number = (
+            f"CASE WHEN {dialect.is_number.format(text)} THEN {dialect.number.format(text)} "
+            f"ELSE {_NO_NUMBER} END"
         )
-        self.codes = {self.fallback, *by_form.values(), *by_value.values()}
+        # No cell is in both tables. Each has the literals of a code.
+        spelled, valued = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
+        for spelling, code in by_spelling.items():
+            if number_in(spelling) not in by_value:
+                spelled[code].append(dialect.literal(spelling))
+        for value, code in by_value.items():
+            valued[code].append(dialect.literal(float(value)))
+        self._tables = {self._operand(dialect.exact.format(text)): spelled}
+        if valued:
+            self._tables[self._operand(number, " as a number")] = valued
+        self.fallback = codes.of_label(step.otherwise)
+        self.possible = {self.fallback, *spelled, *valued}
 
-    def have(self, codes: Codes) -> str:
+    def _refuse(self, is_bad: str, text: str) -> None:
+        dialect = self._dialect
+        message = dialect.literal(
+            f"The column {self._name_in_file} must be loaded as text, to keep the spelling of: "
+        )
+        self.checks.append(Check(is_bad, dialect.concatenated(message, text)))
+
+    def _as_before_loading(self, text: str, codes: Mapping[str, int], type_name: str) -> str:
+        """Undo what a loader does to a category: it stores Yes as true, and 9:30 as 09:30:00."""
+        dialect, cases = self._dialect, []
+        if any(moment_parts(spelling) for spelling in codes if not spelling.isdigit()):
+            is_moment = f"({type_name} = 'date' OR {type_name} LIKE 'time%')"
+            self._refuse(f"{is_moment} AND NOT {dialect.is_among(text, codes)}", text)
+        for truth, stored in ((False, "false"), (True, "true")):
+            spellings = [word for word in codes if truth_of(word, _WORDS_FOR_TRUTHS) is truth]
+            is_stored = f"{type_name} = 'boolean' AND {text} = '{stored}'"
+            if len({codes[word] for word in spellings}) > 1:
+                self._refuse(is_stored, text)
+            elif spellings and stored not in spellings:
+                cases.append(f"WHEN {is_stored} THEN {dialect.literal(spellings[0])}")
+        return f"CASE {' '.join(cases)} ELSE {text} END" if cases else text
+
+    def have(self, codes: Runs) -> str:
         wanted = {code for run in codes for code in run}
         is_negated = self.fallback in wanted
-        wanted = set(self.codes) - wanted if is_negated else wanted
+        wanted = set(self.possible) - wanted if is_negated else wanted
         tests = [
             f"{operand} {'NOT ' * is_negated}IN ({', '.join(forms)})"
-            for operand, by_code in self._forms.items()
-            if (forms := [form for code in sorted(wanted) for form in by_code[code]])
+            for operand, by_code in self._tables.items()
+            if (forms := [form for code in sorted(wanted) for form in by_code.get(code, ())])
         ]
-        return (" AND " if is_negated else " OR ").join(tests)
+        return (" AND " if is_negated else " OR ").join(tests) or f"1 = {int(is_negated)}"
 
     def code(self) -> str:
         written = str(self.fallback)
-        for operand, by_code in reversed(self._forms.items()):
+        for operand, by_code in reversed(self._tables.items()):
             steps = [f"WHEN {form} THEN {code}" for code, forms in by_code.items() for form in forms]
             written = f"CASE {operand} {' '.join(steps)} ELSE {written} END" if steps else written
         return written
 
 
-def cells_of(model: FittedModel, column: int, dialect: Dialect) -> Cells:
-    feature, tree, decimal = model.features[column], model.tree, model.recipe.read.decimal or "."
-    if isinstance(feature, CategoryFeature):
-        return CategoryCells(raw_column(model, feature), feature, dialect, decimal)
-    thresholds = tree.threshold[(tree.column == column) & (tree.threshold < ABOVE_ALL)]
-    cuts = list(feature.edges) if isinstance(feature, BinnedFeature) else np.unique(thresholds).tolist()
-    return NumberCells(raw_column(model, feature), cuts, dialect, decimal)
+def cells_of(codes: Codes, dialect: Dialect, place: int) -> Cells:
+    """The cells of the tested column at that place."""
+    name = f"{place + 1}: {codes.reading.feature.name}"  # Names alone could differ only by case.
+    look_up = codes.reading.step(LookUp)
+    return CategoryCells(codes, look_up, dialect, name) if look_up else NumberCells(codes, dialect, name)
+
+
+def with_operands(sql: str, cells: Iterable[Cells], between: str = " ") -> str:
+    """An expression together with the operands that it names, if it names any."""
+    named = f",{between}".join(operand for column in cells for operand in column.named)
+    return f"(SELECT {sql}{between}FROM (SELECT{between}{named}) AS cell)" if named else sql

@@ -1,5 +1,6 @@
 """Where the databases differ. In each template, {} stands for an expression."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gainly.core.i18n.messages import Message, msg
@@ -15,28 +16,35 @@ class Dialect(NamedTuple):
     double: str = "DOUBLE PRECISION"
     integer: str = "INTEGER"
     text: str = "CAST({} AS TEXT)"
+    trimmed: str = r"REGEXP_REPLACE({}, '^[\s\u00a0\u3000]+|[\s\u00a0\u3000]+$', '', 'g')"
+    is_number: str = "{0} ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)?$'"  # of text
     has_digit: str = "CAST({} AS TEXT) ~ '[0-9]'"
     number: str = "CAST(CAST({} AS TEXT) AS DOUBLE PRECISION)"  # By its text, a 32-bit 0.1 stays 0.1.
     is_written_out: str = "{0} ~ '[0-9][, ''{1}][0-9]'"  # It has marks between its digits.
     is_text: str = "CAST(PG_TYPEOF({}) AS TEXT) IN ('text', 'character varying')"
+    # The name of a cell's type in lower case, where a loader may store yes as true, or drop a time's zone.
+    type_name: str | None = "CAST(PG_TYPEOF({}) AS TEXT)"
     leading_number: str = "({} + 0e0)"  # SQLite takes the number with which a text begins.
+    after_number: str = "LTRIM({}, '0123456789. ')"
+    after_word: str = "LTRIM({}, 'abcdefghijklmnopqrstuvwxyz, ')"
     widens_floats: bool = False  # It stores a 32-bit 2.2 as 2.200000047683716.
     interval: str | None = "CAST(EXTRACT(EPOCH FROM CAST({} AS INTERVAL)) AS DOUBLE PRECISION)"
     without_zone: str = "REGEXP_REPLACE({}, '(:[0-9.]+) ?(Z|[-+][0-9:]+)$', '\\1')"
     exact: str = "{}"  # text that is compared letter by letter, with its case
-    without_zeros: str = "RTRIM(RTRIM({}, '0'), '.')"
     position: str = "POSITION({1} IN {0})"
     joined: tuple[str, str, str] = ("CONCAT(", ", ", ")")
     two_digits: str = "{}"
     moment: str = "CAST({} AS TIMESTAMP)"  # from ISO text
     moment_in_utc: str = "(CAST({} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')"
     time: str = "CAST({} AS TIME)"
-    failure: str = "{}"  # of text that is no moment
+    failure: str = "CAST({} AS INTEGER)"  # It stops the query with that text. If it cannot, it is NULL.
     days_between: str = "CAST(EXTRACT(EPOCH FROM {0} - {1}) AS DOUBLE PRECISION) / 86400"
     part: str = "EXTRACT({1} FROM {0})"
     parts: tuple[str, ...] = ("YEAR", "MONTH", "ISODOW", "HOUR")
     weekday: str = "{}"  # from what `part` gives
     most_recursions: int | None = None
+    # Whether each cell is read in a subquery, and then named. SQLite's parser takes only so much nesting.
+    names_operands: bool = False
     has_values: bool = True  # whether VALUES can stand as a table
 
     def identifier(self, name: str) -> str:
@@ -49,6 +57,13 @@ class Dialect(NamedTuple):
             return self._text(value)
         text = spelled(value)
         return f"{text}e0" if len(text) > _EXACT_DIGITS and "e" not in text else text
+
+    def concatenated(self, *parts: str) -> str:
+        opening, between, closing = self.joined
+        return opening + between.join(parts) + closing
+
+    def is_among(self, operand: str, values: Iterable[str | float]) -> str:
+        return f"{operand} IN ({', '.join(map(self.literal, values))})"
 
     def _text(self, value: str) -> str:
         from sqlglot import exp
@@ -68,11 +83,15 @@ DIALECTS = {
         Dialect(
             "sqlite",
             msg("SQLite"),
+            trimmed="TRIM({}, CHAR(32, 9, 10, 13, 160, 12288))",
+            is_number="CAST({0} AS NUMERIC) = {0}",
+            type_name=None,
             has_digit=_GLOB,
             number="CAST({} AS DOUBLE PRECISION)",
             is_written_out=_GLOB_OF_MARKS,
             is_text="TYPEOF({}) = 'text'",
             widens_floats=True,
+            names_operands=True,
             interval=None,
             without_zone="CASE WHEN {0} GLOB '*:*[-+]??:??' THEN SUBSTR({0}, 1, LENGTH({0}) - 6) ELSE {0} "
             "END",
@@ -82,7 +101,7 @@ DIALECTS = {
             moment="JULIANDAY({})",
             moment_in_utc="JULIANDAY({})",
             time="JULIANDAY({})",
-            failure="JSON_EXTRACT('[]', {})",  # It has no other way to stop with a message.
+            failure="JSON_EXTRACT('[]', {})",
             days_between="ROUND(({0} - {1}) * 86400, 3) / 86400",
             part="CAST(STRFTIME('%{1}', {0}) AS INTEGER)",
             parts=("Y", "m", "w", "H"),
@@ -94,6 +113,9 @@ DIALECTS = {
             has_digit=_GLOB,
             is_written_out="REGEXP_MATCHES({0}, '[0-9][, ''{1}][0-9]')",
             is_text="TYPEOF({}) = 'VARCHAR'",
+            type_name="LOWER(TYPEOF({}))",
+            trimmed=r"REGEXP_REPLACE({}, '^[\s\pZ]+|[\s\pZ]+$', '', 'g')",
+            failure="CAST(ERROR({}) AS INTEGER)",
         ),
         Dialect("postgres", msg("PostgreSQL")),
         Dialect(
@@ -101,6 +123,12 @@ DIALECTS = {
             msg("MySQL or MariaDB"),
             double="DOUBLE",
             text="CONVERT({} USING utf8mb4)",
+            trimmed="REGEXP_REPLACE({}, '^[[:space:]]+|[[:space:]]+$', '')",
+            is_number="{0} REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)?$'",
+            type_name=None,
+            failure="NULL",
+            after_number="REGEXP_REPLACE({}, '^[0-9. ]+', '')",
+            after_word="REGEXP_REPLACE({}, '^[a-z, ]+', '')",
             has_digit="{} REGEXP '[0-9]'",
             number="CAST(CAST({} AS CHAR) AS DOUBLE)",
             is_written_out="{0} REGEXP '[0-9][, ''{1}][0-9]'",
@@ -108,10 +136,9 @@ DIALECTS = {
             interval=None,
             without_zone="CASE WHEN {0} REGEXP ':.*[-+]..:..$' THEN LEFT({0}, LENGTH({0}) - 6) ELSE "
             "TRIM(TRAILING 'Z' FROM {0}) END",
-            leading_number="(REGEXP_SUBSTR({}, '^-?[0-9.]+') + 0e0)",
+            leading_number="(COALESCE(REGEXP_SUBSTR({}, '^-?[0-9.]+'), '0') + 0e0)",
             integer="SIGNED",
             exact="CAST({} AS BINARY)",
-            without_zeros="TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {}))",
             moment="CAST({} AS DATETIME(6))",
             moment_in_utc="CONVERT_TZ(CAST(LEFT({0}, 19) AS DATETIME), "
             "CASE WHEN {0} REGEXP '[-+]..:..$' THEN RIGHT({0}, 6) ELSE '+00:00' END, '+00:00')",

@@ -5,16 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from gainly.core.export.codes import MISSING, codes_of
 from gainly.core.export.programs import TEMPLATES
-from gainly.core.export.sql.cells import MISSING, cells_of
+from gainly.core.export.sql.cells import cells_of, with_operands
 from gainly.core.export.sql.dialects import DIALECTS, Dialect
 from gainly.core.export.sql.paths import Paths
+from gainly.core.export.walk import Walk, walk
 from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import require_classes
 from gainly.core.recipe.schema import name_in_file
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.tolerances import EPSILON, TIE
+from gainly.core.support.tolerances import TIE
+
+_NEW_LINE = "\n    "
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class _Output:
     is_number: bool = False
 
 
-def _outputs(model: FittedModel, options: SqlOptions, dialect: Dialect) -> Iterator[_Output]:
+def _outputs(model: FittedModel, found: Walk, options: SqlOptions, dialect: Dialect) -> Iterator[_Output]:
     tree, literal = model.tree, cache(dialect.literal)
     if model.is_regression:
         yield _Output("prediction", lambda node: literal(tree.prediction[node]), "shared.merit", True)
@@ -58,34 +62,41 @@ def _outputs(model: FittedModel, options: SqlOptions, dialect: Dialect) -> Itera
         yield _Output("leaf", str, "shared.leaf")
     if options.probabilities:
         require_classes(model)
+    shares = {node.number: node.shares for node in found.nodes}
     for k, label in enumerate(model.classes if options.probabilities else ()):
 
         def share(node: int, k: int = k) -> str:
-            return literal(tree.statistics[node, k] / tree.weight[node])
+            return literal(shares[node][k])
 
         yield _Output(dialect.identifier(f"p({label})"), share, f"shared.p{k}", True)
 
 
-def _branch_rows(model: FittedModel, paths: Paths) -> Iterator[tuple[float, ...]]:
+def _branch_rows(found: Walk, paths: Paths) -> Iterator[tuple[float, ...]]:
     """Yield the branch table's rows. A row that stops at a split goes to the complement (~) of its number."""
-    tree = model.tree
-    for node, exits in paths.exits.items():
-        test = tree.tested_columns.index(tree.column[node])
-        for to, codes in exits.items():
-            if to is not None:
-                yield from ((node, test, run[0], run[-1], ~node if to == node else to, 1.0) for run in codes)
-        for child in tree.children(node) if None in exits else ():
-            if tree.weight[child] >= EPSILON:
-                yield node, test, MISSING, MISSING, child, float(tree.weight[child] / tree.weight[node])
+    for node in found.nodes:
+        if node.column is None:
+            continue
+        for to, codes in paths.exits[node.number].items():
+            if to is None:
+                sharing = (branch for branch in node.branches if branch.share)
+                yield from (
+                    (node.number, node.column, MISSING, MISSING, one.child, one.share) for one in sharing
+                )
+            else:
+                child = ~to if to == node.number else to
+                yield from ((node.number, node.column, run[0], run[-1], child, 1.0) for run in codes)
 
 
-def _outcome_rows(model: FittedModel, paths: Paths) -> Iterator[tuple[float, ...]]:
-    tree = model.tree
-    for place, (node, _) in enumerate(tree.depth_first()):
-        if tree.weight[node] >= EPSILON and (node not in paths.exits or node in paths.exits[node]):
-            for k, merit in tree.target.vote(tree.statistics[node]).items():
-                share = 0.0 if model.is_regression else float(tree.statistics[node, k] / tree.weight[node])
-                yield ~node if node in paths.exits else node, node, place, k, merit, share
+def _outcome_rows(model: FittedModel, found: Walk, paths: Paths) -> Iterator[tuple[float, ...]]:
+    """Yield a row for each class of each node at which a row can end."""
+    places = {node: place for place, (node, _) in enumerate(model.tree.depth_first())}
+    for node in found.nodes:
+        number = node.number
+        if node.branches and number not in paths.exits[number]:
+            continue
+        for k, merit in node.vote.items():
+            share = node.shares[k] if node.shares else 0.0
+            yield ~number if node.branches else number, number, places[number], k, merit, share
 
 
 def _table_of(rows: Sequence[tuple[float, ...]], dialect: Dialect) -> str:
@@ -106,9 +117,12 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
         raise GainlyError(
             msg("{name:q} is not the name of a table. Write NAME, or SCHEMA.NAME.", name=options.table)
         )
-    cells = {column: cells_of(model, column, dialect) for column in tree.tested_columns}
-    paths, outputs = Paths(model, cells), list(_outputs(model, options, dialect))
-    if paths.shares_rows and len(tree.internal_nodes_by_level) >= (dialect.most_recursions or len(tree)):
+    found = walk(model, with_empty_leaves=options.leaf)
+    codes = codes_of(found)
+    cells = [cells_of(column, dialect, place) for place, column in enumerate(codes)]
+    paths = Paths(found, codes, cells)
+    outputs = list(_outputs(model, found, options, dialect))
+    if paths.shares_rows and dialect.most_recursions and paths.depth >= dialect.most_recursions:
         raise GainlyError(
             msg("{database} cannot follow a tree this deep. Limit its depth.", database=dialect.name)
         )
@@ -119,15 +133,19 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
             msg("The table has a column {names:q} already, so the query cannot add it.", names=taken)
         )
     shared = paths.shares_rows and {
-        "codes": [column.code() for column in cells.values()],
-        "branches": _table_of(list(_branch_rows(model, paths)), dialect),
-        "outcomes": _table_of(list(_outcome_rows(model, paths)), dialect),
+        "codes": [with_operands(column.code(), [column]) for column in cells],
+        "branches": _table_of(list(_branch_rows(found, paths)), dialect),
+        "outcomes": _table_of(list(_outcome_rows(model, found, paths)), dialect),
     }
     return TEMPLATES.get_template("predict.sql.jinja").render(
         dialect=dialect,
         table="data" if options.table == "data" else f"{'.'.join(map(dialect.identifier, parts))} AS data",
-        outputs=[(output, "\n    ".join(paths.case(output.at_node))) for output in outputs],
+        outputs=[
+            (output, with_operands(_NEW_LINE.join(paths.case(output.at_node)), cells, _NEW_LINE))
+            for output in outputs
+        ],
         shared=shared,
+        checks=list(dict.fromkeys(check.is_passed(dialect) for column in cells for check in column.checks)),
         has_dates=any(feature.type.key == "date" for feature in model.inputs),
         n_shares=len(model.classes) * options.probabilities,
         options=options,

@@ -1,18 +1,38 @@
-"""A column of numbers or dates as an SQL expression, which is NULL where a cell is missing."""
+"""Translate the steps that read a number, a date or a duration into SQL."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field
+from typing import assert_never
 
-from gainly.core.export.columns import RawColumn
 from gainly.core.export.sql.dialects import Dialect
+from gainly.core.models import reading_steps as read
 from gainly.core.preparing.binning import LARGEST
-from gainly.core.values.notations import DURATIONS, DateNotation, Notation
+from gainly.core.values.notations import DateNotation, Notation
 
 _PARTS = ("year", "month", "weekday", "hour")
+_INFINITIES = ("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")
+_SECONDS_IN = {"d": 86400, "h": 3600, "m": 60, "s": 1}  # by a unit's first letter
 
 
-def _joined(dialect: Dialect, *parts: str) -> str:
-    opening, between, closing = dialect.joined
-    return opening + between.join(parts) + closing
+@dataclass(frozen=True)
+class Check:
+    """A cell that the query must not guess at. It is checked once for each row, and stops the query."""
+
+    is_bad: str
+    problem: str  # SQL for the message
+
+    def is_passed(self, dialect: Dialect) -> str:
+        return f"CASE WHEN {self.is_bad} THEN {dialect.failure.format(self.problem)} ELSE 0 END = 0"
+
+
+def cell_of(column: read.Reading, dialect: Dialect) -> str:
+    return f"data.{dialect.identifier(column.name_in_file)}"
+
+
+def cut_literal(notation: Notation, dialect: Dialect, cut: float) -> str:
+    if not isinstance(notation, DateNotation):
+        return dialect.literal(cut)
+    cast = dialect.time if notation.shows == "time" else dialect.moment
+    return cast.format(dialect.literal(notation.spelled(cut)))
 
 
 def _replaced(text: str, replacements: dict[str, str], dialect: Dialect) -> str:
@@ -21,15 +41,9 @@ def _replaced(text: str, replacements: dict[str, str], dialect: Dialect) -> str:
     return text
 
 
-def cut_literal(notation: Notation, dialect: Dialect, cut: float) -> str:
-    if not isinstance(notation, DateNotation):
-        return dialect.literal(cut)
-    return (dialect.time if notation.shows == "time" else dialect.moment).format(
-        dialect.literal(notation.spelled(cut))
-    )
-
-
 def _year_first(text: str, notation: DateNotation, dialect: Dialect, is_short: bool = False) -> str:
+    """Rewrite a date such as 31/12/2024, or 31/12/24 if it `is_short`, in the ISO layout."""
+
     def parted(text: str) -> tuple[str, str]:
         place = dialect.position.format(text, f"'{notation.mark}'")
         return dialect.two_digits.format(f"SUBSTR({text}, 1, {place} - 1)"), f"SUBSTR({text}, {place} + 1)"
@@ -37,125 +51,185 @@ def _year_first(text: str, notation: DateNotation, dialect: Dialect, is_short: b
     one, rest = parted(text)
     other, rest = parted(rest)
     month, day = (other, one) if notation.day_first else (one, other)
-    year, time = f"SUBSTR({rest}, 1, 4)", f"SUBSTR({rest}, 5)"
+    n_digits = 2 if is_short else 4
+    year = f"SUBSTR({rest}, 1, {n_digits})"
     if is_short:
         century, pivot = divmod(notation.first_year or 1969, 100)
-        year, time = f"SUBSTR({rest}, 1, 2)", f"SUBSTR({rest}, 3)"
-        year = _joined(
-            dialect, f"CASE WHEN {year} < '{pivot:02}' THEN '{century + 1}' ELSE '{century}' END", year
+        first_digits = f"CASE WHEN {year} < '{pivot:02}' THEN '{century + 1}' ELSE '{century}' END"
+        year = dialect.concatenated(first_digits, year)
+    return dialect.concatenated(year, "'-'", month, "'-'", day, f"SUBSTR({rest}, {n_digits + 1})")
+
+
+def _moment(text: str, step: read.ReadDate, dialect: Dialect) -> str:
+    """Read a date or a time of day. Any other layout gives NULL, since a database would guess."""
+    notation, mark = step.notation, step.notation.mark
+    iso = text if step.needs_zones else dialect.without_zone.format(text)
+    if notation.shows == "time":
+        padded = dialect.concatenated("'0'", iso)
+        return dialect.time.format(
+            f"CASE WHEN {text} LIKE '__:__%' THEN {iso} WHEN {text} LIKE '_:__%' THEN {padded} END"
         )
-    return _joined(dialect, year, "'-'", month, "'-'", day, time)
+    layouts = [f"WHEN {text} LIKE '____-__-__%' THEN {iso}"]
+    layouts.append(f"WHEN {text} LIKE '____/__/__%' THEN REPLACE({text}, '/', '-')")
+    if mark and notation.first_year:
+        is_short = f"{text} LIKE '%{mark}%{mark}__' OR {text} LIKE '%{mark}%{mark}__ %'"
+        layouts.append(f"WHEN {is_short} THEN {_year_first(text, notation, dialect, is_short=True)}")
+    if mark:
+        layouts.append(f"WHEN {text} LIKE '%{mark}%{mark}____%' THEN {_year_first(text, notation, dialect)}")
+    cast = dialect.moment_in_utc if step.needs_zones else dialect.moment
+    return cast.format(f"CASE {' '.join(layouts)} END")
 
 
-def _moment(text: str, notation: DateNotation, dialect: Dialect) -> str:
-    """SQL that reads a date or time. Unknown layouts stop the query: a database would guess or give NULL."""
-    cast = (
-        dialect.time
-        if notation.shows == "time"
-        else dialect.moment_in_utc
-        if notation.is_utc
-        else dialect.moment
-    )
-    refusal = _joined(dialect, "'Not an ISO date or time: '", text)
-    layout = "%_:__%" if notation.shows == "time" else "____-__-__%"
-    to_iso = (
-        f" WHEN {text} LIKE '%{notation.mark}%{notation.mark}____%' THEN "
-        f"{_year_first(text, notation, dialect)}"
-    )
-    if notation.first_year and not notation.to_utc:
-        to_iso = (
-            f" WHEN {text} LIKE '%{notation.mark}%{notation.mark}__' OR {text} LIKE "
-            f"'%{notation.mark}%{notation.mark}__ %' "
-            f"THEN {_year_first(text, notation, dialect, is_short=True)}{to_iso}"
-        )
-    iso = dialect.without_zone.format(text) if notation.has_zone and not notation.is_utc else text
-    moment = cast.format(
-        f"CASE WHEN {text} LIKE '{layout}' THEN {iso}{to_iso if notation.mark else ''} ELSE {refusal} END"
-    )
-    return moment if dialect.failure == "{}" else f"COALESCE({moment}, {dialect.failure.format(refusal)})"
+def _digits(text: str, step: read.ReadNumber, dialect: Dialect) -> str:
+    """Text with nothing but a sign, digits and a decimal point."""
+    marks = dict.fromkeys((step.grouping, " ", "\xa0", "\u202f", "'"), "")
+    if step.notation.unit:
+        marks = {step.notation.unit: "", **marks, "(": "-", ")": ""}
+    return _replaced(text, marks | ({",": "."} if step.decimal == "," else {}), dialect)
 
 
-def _number(cell: str, text: str, notation: Notation, dialect: Dialect, decimal: str) -> str:
-    grouping, point = (".", {",": "."}) if decimal == "," else (",", {})
-    ungrouped = _replaced(text, dict.fromkeys((grouping, " ", "\xa0", "\u202f", "'"), "") | point, dialect)
+def _number(cell: str, step: read.ReadNumber, dialect: Dialect) -> str:
+    """Read a cell that has a digit. One that is stored as a number is taken as it is."""
+    text = dialect.text.format(cell)
     is_written_out = dialect.is_written_out.format(text, "\xa0\u202f")
-    if decimal == ",":  # A point groups thousands only in text.
+    if step.decimal == ",":  # A point groups thousands only in text.
         is_written_out += f" OR ({dialect.is_text.format(cell)} AND {text} LIKE '%.___')"
-    else:
-        is_written_out += f" AND ({text} LIKE '%,___%' OR {text} NOT LIKE '%,%')"
-    from_text, as_stored = dialect.number.format(ungrouped), dialect.number.format(cell)
-    plain = f"CASE WHEN {is_written_out} THEN {from_text} ELSE {as_stored} END"
-    if not notation.unit:
-        return plain
-    marks = {notation.unit: "", " ": "", "\xa0": "", "." if decimal == "," else ",": "", "(": "-", ")": ""}
-    bare = dialect.number.format(_replaced(text, marks | ({",": "."} if decimal == "," else {}), dialect))
-    return (
-        f"CASE WHEN {dialect.position.format(text, dialect.literal(notation.unit))} > 0 THEN {bare} ELSE "
-        f"{plain} END"
-    )
+    if step.notation.unit:
+        is_written_out += f" OR {dialect.position.format(text, dialect.literal(step.notation.unit))} > 0"
+    from_text = dialect.number.format(_digits(text, step, dialect))
+    return f"CASE WHEN {is_written_out} THEN {from_text} ELSE {dialect.number.format(cell)} END"
 
 
-def _in_utc(column: RawColumn) -> RawColumn:
-    notation = column.feature.notation
-    assert isinstance(notation, DateNotation)
-    return replace(column, feature=replace(column.feature, notation=replace(notation, is_utc=True)))
+def _duration_in_words(text: str, dialect: Dialect) -> str:
+    """Add up the counts in text such as 1 h 30 min. Anything else after them gives NULL."""
+    rest, terms = dialect.after_word.format(f"LOWER({text})"), []  # This drops the PT of PT1H30M.
+    factors = " ".join(f"WHEN '{letter}' THEN {seconds}" for letter, seconds in _SECONDS_IN.items())
+    for _ in _SECONDS_IN:
+        unit = dialect.after_number.format(rest)
+        factor = f"CASE SUBSTR({unit}, 1, 1) {factors} WHEN '' THEN 1 END"
+        terms.append(f"{dialect.leading_number.format(rest)} * {factor}")
+        rest = dialect.after_word.format(unit)
+    is_in_words = f"{dialect.after_word.format(f'LOWER({text})')} <> '' AND {text} NOT LIKE '%ms%'"
+    return f"CASE WHEN {is_in_words} THEN {' + '.join(terms)} END"
 
 
 def _duration(text: str, dialect: Dialect) -> str:
-    """SQL that reads seconds, an interval, or text such as 26:30:00 and 1 day 02:30:00."""
+    """Read seconds, an interval, or text such as 26:30:00, 1 day 02:30:00 and 1 h 30 min."""
     if dialect.interval:
         return dialect.interval.format(f"REPLACE({text}, ',', '')")
     colon = dialect.position.format(text, "':'")
     leading = dialect.leading_number.format(text)
-    seconds = _joined(dialect, "'0'", f"SUBSTR({text}, {colon} + 4)") + " + 0e0"
+    seconds = dialect.concatenated("'0'", f"SUBSTR({text}, {colon} + 4)") + " + 0e0"
     rest = f"60 * (SUBSTR({text}, {colon} + 1, 2) + 0e0) + {seconds}"
-    refusal = dialect.failure.format(_joined(dialect, "'Not a duration such as 26:30:00: '", text))
+    hours = f"(SUBSTR({text}, {colon} - 2, 2) + 0e0)"
     return (
-        f"CASE WHEN {text} LIKE '%day%:%' THEN 86400 * {leading} + 3600 * (SUBSTR({text}, {colon} - 2, 2) "
-        f"+ 0e0) + {rest} "
+        f"CASE WHEN {text} LIKE '%day%:%' THEN 86400 * {leading} + 3600 * {hours} + {rest} "
         f"WHEN {text} LIKE '-%:%' THEN 3600 * {leading} - ({rest}) "
         f"WHEN {text} LIKE '%:%' THEN 3600 * {leading} + {rest} "
-        f"WHEN {dialect.exact.format(f'LOWER({text})')} = UPPER({text}) THEN {leading} "
-        f"ELSE {'NULL' if dialect.failure == '{}' else refusal} END"
+        f"WHEN {dialect.is_number.format(text)} THEN {leading} "
+        f"ELSE {_duration_in_words(text, dialect)} END"
     )
 
 
-def _derived(column: RawColumn, dialect: Dialect, decimal: str) -> str:
-    assert column.derived
-    sources = [_in_utc(source) if column.spans_zones else source for source in column.sources]
-    first, second = (numeric_value(sources[i], dialect, decimal) for i in (0, -1))
-    if not (symbol := column.derived.symbol):
-        part = dialect.part.format(first, dialect.parts[_PARTS.index(column.derived.operation)])
-        return dialect.weekday.format(part) if column.derived.operation == "weekday" else part
-    if isinstance(column.sources[0].feature.notation, DateNotation):
-        return f"({dialect.days_between.format(first, second)})"
-    return f"({first} {symbol} {f'NULLIF({second}, 0)' if symbol == '/' else second})"
+@dataclass
+class Value:
+    """A column of numbers, dates or durations as an expression, which is NULL where a cell is missing."""
 
+    column: read.Reading
+    dialect: Dialect
+    sql: str = ""
+    checks: list[Check] = field(default_factory=list)
+    widened_cuts: dict[float, float] = field(default_factory=dict)  # by their cuts, to compare with
+    _missing_words: tuple[str, ...] = ()
 
-def numeric_value(column: RawColumn, dialect: Dialect, decimal: str) -> str:
-    if column.derived:
-        return _derived(column, dialect, decimal)
-    cell, notation = f"data.{dialect.identifier(column.name_in_file)}", column.feature.notation
-    text, is_known = dialect.text.format(cell), dialect.has_digit.format(cell)
-    if markers := [marker for marker in column.missing if any(map(str.isdigit, marker))]:
-        is_known += f" AND TRIM({text}) NOT IN ({', '.join(map(dialect.literal, markers))})"
-    if isinstance(notation, DateNotation):
-        return f"CASE WHEN {is_known} THEN {_moment(f'TRIM({text})', notation, dialect)} END"
-    if notation == DURATIONS:
-        return f"CASE WHEN {is_known} THEN {_duration(f'TRIM({text})', dialect)} END"
-    number = _number(cell, text, notation, dialect, decimal)
-    for marker in column.missing_numbers:
-        number = f"NULLIF({number}, {dialect.literal(marker)})"
-    infinite = " ".join(
-        f"WHEN '{word}' THEN {dialect.literal(sign * LARGEST)}" for word, sign in (("inf", 1), ("-in", -1))
-    )
-    zero = (
-        f" WHEN {text} LIKE '%-%' AND {dialect.position.format(text, dialect.literal(notation.unit))} > 0 "
-        f"THEN 0"
-    )
-    others = (
-        ""
-        if any("inf" in marker.lower() for marker in column.missing)
-        else f" ELSE CASE LOWER(SUBSTR({text}, 1, 3)) {infinite} END"
-    )
-    return f"CASE WHEN {is_known} THEN {number}{zero if notation.unit else ''}{others} END"
+    def __post_init__(self) -> None:
+        self._cell = cell_of(self.column, self.dialect)
+        self._text = self.dialect.text.format(self._cell)
+        for step in self.column.steps:
+            self._take(step)
+
+    def _take(self, step: read.Step) -> None:
+        dialect = self.dialect
+        match step:
+            case read.Trim():
+                self._text = dialect.trimmed.format(self._text)
+            case read.MissingWords():
+                self._missing_words = step.words
+            case read.ReadNumber():
+                self._read_number(step)
+            case read.ReadDate():
+                self._read_date(step)
+            case read.ReadDuration():
+                self.sql = f"CASE WHEN {self._is_known} THEN {_duration(self._text, dialect)} END"
+                self._check(f"{self.sql} IS NULL", "must hold durations such as 26:30:00")
+            case read.MissingNumbers():
+                for number in step.numbers if not self.column.step(read.ReadDate) else ():
+                    self.sql = f"NULLIF({self.sql}, {dialect.literal(number)})"
+            case read.Derive():
+                self._derive(step)
+            case read.RestoreCuts():
+                self.widened_cuts = {cut: widened for widened, cut in step.cuts.items()}
+            case read.Fill():
+                if not isinstance(step.value, str):
+                    fill = cut_literal(self.column.feature.notation, dialect, step.value)
+                    self.sql = f"COALESCE({self.sql}, {fill})"
+            case read.LookUp():
+                return  # `CategoryCells` takes it from here.
+            case _:
+                assert_never(step)
+
+    @property
+    def _is_known(self) -> str:
+        """Whether the cell has a digit, and is no marker. The checks leave few cells without one."""
+        has_digit = self.dialect.has_digit.format(self._cell)
+        markers = [word for word in self._missing_words if any(map(str.isdigit, word))]
+        return f"{has_digit} AND NOT {self.dialect.is_among(self._text, markers)}" if markers else has_digit
+
+    def _check(self, is_unreadable: str, problem: str) -> None:
+        dialect = self.dialect
+        is_missing = dialect.is_among(dialect.exact.format(self._text), self._missing_words)
+        message = dialect.literal(f"The column {self.column.name_in_file} {problem}, not: ")
+        is_bad = f"NOT {is_missing} AND ({is_unreadable})"
+        self.checks.append(Check(is_bad, dialect.concatenated(message, self._text)))
+
+    def _read_number(self, step: read.ReadNumber) -> None:
+        dialect, text = self.dialect, self._text
+        cases = [f"WHEN {self._is_known} THEN {_number(self._cell, step, dialect)}"]
+        is_readable = dialect.is_number.format(_digits(text, step, dialect))
+        if step.decimal == ".":  # 1,5 is not 15.
+            is_readable += f" AND ({text} LIKE '%,___%' OR {text} NOT LIKE '%,%')"
+        words = {word.lower(): number for word, number in step.words.items() if word.isalpha()}
+        if not any("inf" in word.lower() for word in self._missing_words):
+            words |= {word: -LARGEST if word[0] == "-" else LARGEST for word in _INFINITIES}
+        if step.notation.unit:  # Accounts write zero as a dash beside the currency.
+            is_dash = f"{text} <> '-' AND {_digits(text, step, dialect)} = '-'"
+            cases.append(f"WHEN {is_dash} THEN 0")
+            is_readable += f" OR {is_dash}"
+        if words:
+            pairs = (f"WHEN {dialect.literal(word)} THEN {dialect.literal(n)}" for word, n in words.items())
+            cases.append(f"ELSE CASE LOWER({text}) {' '.join(pairs)} END")
+            is_readable += f" OR {dialect.is_among(f'LOWER({text})', words)}"
+        self.sql = f"CASE {' '.join(cases)} END"
+        self._check(f"NOT ({is_readable})", "must hold numbers")
+
+    def _read_date(self, step: read.ReadDate) -> None:
+        dialect = self.dialect
+        self.sql = f"CASE WHEN {self._is_known} THEN {_moment(self._text, step, dialect)} END"
+        example = "09:30" if step.notation.shows == "time" else "2024-12-31 09:30"
+        self._check(f"{self.sql} IS NULL", f"must hold dates or times such as {example}")
+        if dialect.type_name and step.notation.has_zone and not step.in_utc:
+            lost_its_zone = f"{dialect.type_name.format(self._cell)} = 'timestamp with time zone'"
+            self._check(lost_its_zone, "must be loaded as text, to keep the hour that was written")
+
+    def _derive(self, step: read.Derive) -> None:
+        dialect, operation, symbol = self.dialect, step.derived.operation, step.derived.symbol
+        sources = [Value(source, dialect) for source in step.sources]
+        self.checks += [check for source in sources for check in source.checks]
+        first, second = sources[0].sql, sources[-1].sql
+        if not symbol:
+            part = dialect.part.format(first, dialect.parts[_PARTS.index(operation)])
+            self.sql = dialect.weekday.format(part) if operation == "weekday" else part
+        elif step.is_of_dates:
+            self.sql = f"({dialect.days_between.format(first, second)})"
+        else:
+            self.sql = f"({first} {symbol} {f'NULLIF({second}, 0)' if symbol == '/' else second})"

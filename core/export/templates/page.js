@@ -15,8 +15,8 @@ function secondsIn(text) {
 }
 
 function menuFor(column, id) {
-  const answers = [undefined, ...column.choices.map(([, value]) => value), UNSEEN, null];
-  const texts = [MODEL.words.choose, ...column.choices.map(([text]) => text), MODEL.words.other, MODEL.words.unknown];
+  const answers = [undefined, ...column.choices, NEW, null];
+  const texts = [MODEL.words.choose, ...column.choices, MODEL.words.other, MODEL.words.unknown];
   const menu = make("select", { id }, ...texts.map((textContent) => make("option", { textContent })));
   return { parts: [menu], answer: () => answers[menu.selectedIndex] };
 }
@@ -46,7 +46,7 @@ function questionFor(column) {
   return questions.get(column.name);
 }
 
-function showResult(ends) {
+function showResult(ends, isUnusual) {
   for (const id of ["prediction", "reason", "shares"]) byId(id).replaceChildren();
   if (!ends.length) return;
   const { label, number, shares } = predictionFrom(ends);
@@ -54,13 +54,14 @@ function showResult(ends) {
   const [before, after] = MODEL.words.prediction.split("\0");
   byId("prediction").textContent = before + (label ?? number.toLocaleString("en", { maximumSignificantDigits: 6 })) + after;
   byId("prediction").dataset.value = label ?? number;
-  byId("reason").textContent = [ends.length > 1 && MODEL.words.shared, node.branches.length && MODEL.words.unseen, node.reason].filter(Boolean).join(" ");
+  const reason = isUnusual ? node.fullReason : node.reason;
+  byId("reason").textContent = [ends.length > 1 && MODEL.words.shared, node.branches.length && MODEL.words.unseen, reason].filter(Boolean).join(" ");
   byId("shares").append(...shares.flatMap((share, k) => (share ? make("li", {}, `${MODEL.classes[k]}: ${(100 * share).toFixed(1)}%`) : [])));
 }
 
 function update() {
   const asked = new Set();
-  const { visited, ends } = walkTree((column) => {
+  const { visited, ends, isUnusual } = walkTree((column) => {
     asked.add(questionFor(column));
     return questionFor(column).answer();
   });
@@ -70,7 +71,7 @@ function update() {
   for (const element of document.querySelectorAll(".card, .branch")) {
     element.classList.toggle("lit", lit.has(element.dataset.id ?? element.dataset.to));
   }
-  showResult(ends);
+  showResult(ends, isUnusual);
 }
 
 function fold(card) {

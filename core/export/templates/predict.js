@@ -1,39 +1,49 @@
 // Walk the tree with the answers so far. A missing value is null, and one not yet given is undefined.
 
 const DAY = 86400;
-const UNSEEN = Symbol("unseen");
+const NEW = ""; // the label of a category that training never saw
 
-function derivedValue(column, [first, second]) {
-  if (first === null || second === null || (column.operation === "ratio" && !second)) return null;
+function derive([first, second], { operation, isOfDates }) {
+  if (first === null || second === null || (operation === "ratio" && !second)) return null;
   const date = new Date(first * 1000);
-  const isDates = ["date", "datetime", "time"].includes(column.of[0].kind);
-  const value = {
+  return {
     year: () => date.getUTCFullYear(),
     month: () => date.getUTCMonth() + 1,
     weekday: () => date.getUTCDay() || 7,
     hour: () => date.getUTCHours(),
     ratio: () => first / second,
-    difference: () => (first - second) / (isDates ? DAY : 1),
+    difference: () => (first - second) / (isOfDates ? DAY : 1),
     sum: () => first + second,
     product: () => first * second,
-  }[column.operation]();
-  return column.numbers ? (column.numbers.find(([number]) => number === value)?.[1] ?? UNSEEN) : value;
+  }[operation]();
 }
+
+function lookUp(value, { labels, otherwise }) {
+  const known = new Map(labels);
+  if (value === null) return null;
+  return known.has(value) ? known.get(value) : otherwise;
+}
+
+// Each step of a column's reading takes a value and gives the next.
+const STEPS = {
+  derive,
+  lookUp,
+  missingNumbers: (value, { numbers }) => (numbers.includes(value) ? null : value),
+  restoreCuts: (value, { cuts }) => new Map(cuts).get(value) ?? value,
+  fill: (value, step) => value ?? step.value,
+};
 
 // `answerFor` is called for each input column that the path needs.
 function testedValue(column, answerFor) {
-  const given = (column.of ?? [column]).map((input) => {
-    const answer = answerFor(input);
-    return input.markers.includes(answer) ? null : answer;
-  });
-  if (given.includes(undefined)) return undefined;
-  const value = column.of ? derivedValue(column, given) : given[0];
-  return value === UNSEEN ? (column.rest ?? UNSEEN) : (value ?? column.fill);
+  const given = column.sources ? column.sources.map((source) => testedValue(source, answerFor)) : answerFor(column);
+  if ([given].flat().includes(undefined)) return undefined;
+  return column.steps.reduce((value, step) => STEPS[step.do](value, step), given);
 }
 
 function walkTree(answerFor) {
   const [visited, ends, pending] = [[], [], [[0, 1]]];
   let isComplete = true;
+  let isUnusual = false; // It met a missing or a new value.
   while (pending.length) {
     const [number, part] = pending.shift();
     const node = MODEL.nodes[number];
@@ -41,6 +51,7 @@ function walkTree(answerFor) {
     const value = node.branches.length ? testedValue(MODEL.columns[node.column], answerFor) : null;
     isComplete &&= value !== undefined;
     if (value === undefined) continue;
+    isUnusual ||= node.branches.length > 0 && (value === null || value === NEW);
     const takes = ({ values, ranges }) =>
       values.includes(value) || ranges.some(([low, high]) => (low === null || value > low) && (high === null || value <= high));
     const taken = node.branches.find(takes) ?? node.branches.find((branch) => branch.is_otherwise);
@@ -48,7 +59,7 @@ function walkTree(answerFor) {
     pending.push(...onward.map((branch) => [branch.child, part * (value === null ? branch.share : 1)]));
     if (!onward.length) ends.push({ node, part });
   }
-  return { visited, ends: isComplete ? ends : [] };
+  return { visited, isUnusual, ends: isComplete ? ends : [] };
 }
 
 function predictionFrom(ends) {

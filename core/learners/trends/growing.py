@@ -67,6 +67,8 @@ class _Task:
             return []
         weights = np.bincount(taken, self.dataset.outcomes.row_weights[node.rows])
         others = test.sides[-1] if self.free.others_follow_missing else weights[1] > weights[0]
+        if not test.sides[:-1].any():  # At a split of known against missing, a new value is known.
+            others = 0
         regions = (
             node.region.part(test, side, codes.is_ordered[test.column], side == others) for side in (0, 1)
         )

@@ -8,6 +8,7 @@ import streamlit as st
 
 from gainly.core.explain.decision_path import check_cell, decision_path
 from gainly.core.explain.trust import about_a_row
+from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.i18n.messages import as_is, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
@@ -97,6 +98,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
         if fit and (stable := known_stability(workspace().run)):
             caption(about_a_row(stable, model, example | typed))
         tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))
+        caption(where_unnamed_values_go(model))
         if model.has_probabilities:
             shares_table(
                 pd.DataFrame({str(k): [share] for k, share in enumerate(path.shares.tolist())}), model

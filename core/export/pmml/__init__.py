@@ -1,0 +1,1 @@
+"""The tree as a PMML 4.4 TreeModel, written so that JPMML and pypmml score it alike."""

@@ -1,0 +1,149 @@
+"""The whole document: what its inputs must look like, the fields that read them, and the tree."""
+
+from xml.etree.ElementTree import Element
+
+from gainly.core.export.codes import codes_of
+from gainly.core.export.pmml.cells import Cells, is_plain_number
+from gainly.core.export.pmml.elements import END_OF_CDATA, Fields, apply, document_text, element, name_of
+from gainly.core.export.pmml.nodes import root_node
+from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs_read, walk
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.reading_steps import MissingWords, ReadDate, ReadDuration, Reading, ReadNumber
+from gainly.core.render.svg import in_xml
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.names import free_name
+
+_MOST_DEPTH = 200
+_NUMBER = {"optype": "continuous", "dataType": "double"}
+_TEXT = {"optype": "categorical", "dataType": "string"}
+
+
+def _checked(model: FittedModel) -> Walk:
+    found = walk(model)
+    refuse_what_only_programs_read(found, msg("PMML"))
+    if needs_zones(found):
+        raise GainlyError(msg("PMML's times have no zones, which this tree needs. Export Python or SQL."))
+    words = [*model.classes, model.target.name]
+    for column in (*found.inputs.values(), *found.columns):
+        feature = column.feature
+        words += [column.name_in_file, feature.name, *feature.raw_values, *feature.values, *feature.missing]
+    if unfit := [word for word in words if in_xml(word) != word or "\r" in word]:
+        raise GainlyError(msg("{text:q} holds a control character, which XML cannot write.", text=unfit[0]))
+    if unfit := [word for word in words if END_OF_CDATA in word]:
+        raise GainlyError(
+            msg("Some PMML readers would cut {text:q} short. Export Python or SQL.", text=unfit[0])
+        )
+    if len(model.tree.internal_nodes_by_level) > _MOST_DEPTH:
+        raise GainlyError(
+            msg("PMML readers take up to {most} levels. Prune the tree, or export Python.", most=_MOST_DEPTH)
+        )
+    return found
+
+
+def _looks_of_a_number(step: ReadNumber) -> Message:
+    if step.words:
+        return msg("0 or 1, or a word for false or true")
+    if step.notation.unit:
+        return msg("a number, such as 35 or {written} for {written}", written=step.notation.written(35))
+    if step.decimal == ",":
+        return msg("a number with a decimal comma, such as 1234,5")
+    return msg("a number with a decimal point, such as 1234.5")
+
+
+def _looks_of_a_date(step: ReadDate) -> Message:
+    notation = step.notation
+    if notation.shows == "time":
+        return msg("a time of day as text, such as 09:30")
+    if not notation.mark:
+        return msg("a date as text, such as 2024-12-31 or 2024-12-31 09:30")
+    example = ("31/12/2024" if notation.day_first else "12/31/2024").replace("/", notation.mark)
+    return msg("a date as text, such as {example} or 2024-12-31 09:30", example=example)
+
+
+def _looks(column: Reading) -> Message:
+    """What a cell of an input must look like."""
+    if number := column.step(ReadNumber):
+        return _looks_of_a_number(number)
+    if date := column.step(ReadDate):
+        return _looks_of_a_date(date)
+    if column.step(ReadDuration):
+        return msg("a duration as text, such as 1 h 30 min or 1:30:00, or its seconds")
+    return msg("a category as text, such as {examples:q}", examples=list(column.feature.raw_values[:3]))
+
+
+def _header(found: Walk) -> Element:
+    notes = [
+        msg("{column:q} takes {looks}.", column=column.name_in_file, looks=_looks(column))
+        for column in found.inputs.values()
+    ]
+    notes.append(
+        msg("A missing value is empty, or a ?. A row with text that cannot be read gets no prediction.")
+    )
+    annotations = (element("Annotation", text=str(note)) for note in notes)
+    return element("Header", element("Application", name="Gainly"), *annotations)
+
+
+def _data_field(column: Reading) -> Element:
+    markers = column.step(MissingWords) or MissingWords(())
+    return element(
+        "DataField",
+        element("Extension", extender="Gainly", name="takes", value=str(_looks(column))),
+        *(element("Value", value=word, property="missing") for word in markers.words),
+        name=column.name_in_file,
+        **(_NUMBER if is_plain_number(column) else _TEXT),
+    )
+
+
+def _check_of_cells(fields: Fields) -> Element | None:
+    """The predicate that every cell of a row could be read, or None if no cell needs one."""
+    if not fields.checks:
+        return None
+    passes = apply("and", *fields.checks) if len(fields.checks) > 1 else fields.checks[0]
+    field = fields.text("all cells can be read", apply("if", passes, "yes", "no"))
+    return element("SimplePredicate", field=name_of(field), operator="equal", value="yes")
+
+
+def tree_pmml(model: FittedModel) -> str:
+    found, target = _checked(model), model.target.name
+    inputs = [column.name_in_file for column in found.inputs.values()]
+    prediction = free_name("prediction", [target, *inputs])
+    probabilities = {f"p({label})": label for label in model.classes}
+    fields = Fields([target, *inputs, prediction, *probabilities])
+    all_codes = codes_of(found)
+    tested = list(map(Cells(fields).tested, all_codes))
+    check = _check_of_cells(fields)
+    kind = _NUMBER if model.is_regression else _TEXT
+    classes = (element("Value", value=label) for label in model.classes)
+    dictionary = element(
+        "DataDictionary",
+        *map(_data_field, found.inputs.values()),
+        element("DataField", *classes, name=target, **kind),
+    )
+    schema = element(
+        "MiningSchema",
+        element("MiningField", name=target, usageType="target"),
+        *(element("MiningField", name=name) for name in inputs),
+    )
+    output = element(
+        "Output",
+        *(
+            element("OutputField", name=name, feature="probability", value=label, **_NUMBER)
+            for name, label in probabilities.items()
+        ),
+        element("OutputField", name=prediction, feature="predictedValue", **kind),
+    )
+    tree = element(
+        "TreeModel",
+        schema,
+        output,
+        root_node(model, found, all_codes, tested, check),
+        functionName="regression" if model.is_regression else "classification",
+        missingValueStrategy="none",
+        noTrueChildStrategy="returnNullPrediction",
+    )
+    # KNIME applies the transformations of this dictionary, and not those of a model.
+    transformations = element("TransformationDictionary", *fields.derived)
+    parts = _header(found), dictionary, transformations, tree
+    root = element("PMML", *parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
+    return document_text(root)

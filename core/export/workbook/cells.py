@@ -1,0 +1,119 @@
+"""Translate the steps that read a column into formulas, which end in the cell's code."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import assert_never
+
+from gainly.core.export.codes import MISSING, Codes
+from gainly.core.export.workbook.categories import category_code
+from gainly.core.export.workbook.numbers import number_in_cell
+from gainly.core.export.workbook.times import DAYS_TO_1970, date_in_seconds, duration_in_seconds
+from gainly.core.export.workbook.work import Work, substituted
+from gainly.core.models import reading_steps as read
+from gainly.core.values.notations import DAY
+
+_PARTS = {"year": "YEAR({})", "month": "MONTH({})", "weekday": "WEEKDAY({},2)"}
+
+
+def _as_pasted(cell: str, column: read.Reading) -> str:
+    """A number or text. An error is missing, unless training knew #N/A as a category."""
+    not_available = '"#N/A"' if "#N/A" in column.feature.raw_values else '""'
+    known = f'IF(ISBLANK({cell}),"",IF(ISLOGICAL({cell}),IF({cell},"TRUE","FALSE"),{cell}))'
+    return f'IF(ISERROR({cell}),IF(ISNA({cell}),{not_available},""),{known})'
+
+
+def _trimmed(work: Work, value: str, padding: str) -> str:
+    """TRIM alone would also join the spaces inside the text."""
+    spaced = work.add(substituted(value, {mark: " " for mark in padding if mark not in " \0"}))
+    inner = work.add(f"TRIM({spaced})")
+    start = f"FIND(LEFT({inner}),{spaced})"
+    times = f'LEN({spaced})-LEN(SUBSTITUTE({spaced},RIGHT({inner}),""))'
+    end = f"FIND(CHAR(1),SUBSTITUTE({spaced},RIGHT({inner}),CHAR(1),{times}))"
+    is_trimmed = f"OR(ISNUMBER({value}),LEN({inner})=LEN({value}))"
+    return f'IF({is_trimmed},{value},IF({inner}="","",MID({value},{start},{end}-{start}+1)))'
+
+
+def _count_of_cuts_below(work: Work, value: str, cuts: Sequence[float]) -> str:
+    """Spreadsheets take numbers that agree in 15 digits for equal, so this compares small differences."""
+    if not cuts:
+        return f"0*{value}"
+    bases = [float(f"{cut - abs(cut) * 1e-5:.7g}") for cut in cuts]
+    gaps = [cut - base + math.ulp(cut) / 2 for cut, base in zip(cuts, bases, strict=True)]
+    return f"SUMPRODUCT(--({value}-{work.listed(bases)}>{work.listed(gaps)}))"
+
+
+class Cells:
+    """Reads the pasted cells. `pasted` refers to each of them, by its column's name."""
+
+    def __init__(self, work: Work, pasted: Mapping[str, str]) -> None:
+        self._work = work
+        self._pasted = pasted
+
+    def _without(self, numbers: Sequence[float], value: str) -> str:
+        is_marker = f"{self._work.position_of_number(value, numbers)}>0"
+        return f'IF(ISNUMBER({value}),IF({is_marker},"",{value}),{value})'
+
+    def _derived(self, step: read.Derive) -> str:
+        sources = [self._value(source) for source in step.sources]
+        first, second = sources[0], sources[-1]
+        operation = step.derived.operation
+        if operation == "hour":
+            value = f"INT(MOD({first},{DAY})/3600)"
+        elif operation in _PARTS:
+            value = _PARTS[operation].format(f"INT({first}/{DAY})+{DAYS_TO_1970}")
+        elif operation == "ratio":
+            value = f'IF({second}=0,"",{first}/{second})'
+        else:
+            value = f"({first}{step.derived.symbol}{second})" + f"/{DAY}" * step.is_of_dates
+        return f'IF(OR({first}="",{second}=""),"",{value})'
+
+    def _after(self, step: read.Step, value: str, column: read.Reading, cuts: Sequence[float]) -> str | None:
+        """The formula of a step for a value that is not missing, or None if `code` takes that step."""
+        work = self._work
+        match step:
+            case read.Trim():
+                return _trimmed(work, value, step.padding)
+            case read.MissingWords():
+                position = work.position_of_text(value, [word for word in step.words if word])
+                # A marker such as -999 is stored as a number, and must not be taken for a date or a share.
+                markers = column.step(read.MissingNumbers)
+                stored = self._without(markers.numbers, value) if markers else value
+                return f'IF(ISNUMBER({value}),{stored},IF({position}>0,"",{value}))'
+            case read.ReadNumber():
+                return number_in_cell(work, value, step, cuts)
+            case read.ReadDate():
+                return date_in_seconds(work, value, step)
+            case read.ReadDuration():
+                return duration_in_seconds(work, value)
+            case read.MissingNumbers():
+                return self._without(step.numbers, value)
+            case read.RestoreCuts():
+                position = work.position_of_number(value, list(step.cuts))
+                return work.chosen(position, list(step.cuts.values()), value)
+            case read.Derive() | read.LookUp() | read.Fill():
+                return None
+            case _:
+                assert_never(step)
+
+    def _value(self, column: read.Reading, cuts: Sequence[float] = ()) -> str:
+        derive = column.step(read.Derive)
+        start = self._derived(derive) if derive else _as_pasted(self._pasted[column.feature.name], column)
+        value = self._work.add(start)
+        for step in column.steps:
+            if formula := self._after(step, value, column, cuts):
+                value = self._work.add(f'IF({value}="","",{formula})')
+        return value
+
+    def code(self, codes: Codes) -> str:
+        """The cell of Work that holds a tested column's code."""
+        column, work = codes.reading, self._work
+        value = self._value(column, codes.cuts)
+        if look_up := column.step(read.LookUp):
+            if_missing = codes.of_label(None)
+            if_known = category_code(work, value, look_up, codes)
+        else:
+            fill = column.step(read.Fill)
+            if_missing = bisect_left(codes.cuts, float(fill.value)) if fill else MISSING
+            if_known = _count_of_cuts_below(work, value, codes.cuts)
+        return work.add(f'IF({value}="",{if_missing},{if_known})')

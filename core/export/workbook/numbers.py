@@ -1,0 +1,60 @@
+"""Formulas that read a number, whether a cell holds it as one or as text."""
+
+from collections.abc import Sequence
+
+from gainly.core.export.workbook.work import LOCAL_DECIMAL_MARK, Work, number_from, quoted, substituted
+from gainly.core.models.reading_steps import ReadNumber
+from gainly.core.reading.numbers import INFINITIES
+
+_LARGEST = 1e307  # A cell holds no infinity.
+_SURELY_IN_PERCENT = 5  # times the largest share
+
+
+def _largest_share(cuts: Sequence[float]) -> float:
+    """Up to what size a stored number is a share, as 0.35 is of 35%, given where the tree cuts."""
+    highest = max(map(abs, cuts), default=1) or 1
+    return highest / 10 if highest < 1 else max(1, highest / 50)
+
+
+def _stored_percentage(work: Work, value: str, cuts: Sequence[float]) -> str:
+    """Read 0.35 or 35 as 35%, if both the cell and its column leave no doubt.
+
+    A formula cannot rely on a cell's format: Paste Values drops it, and some programs do not tell it.
+    """
+    largest = _largest_share(cuts)
+    size = work.add(f'IF(ISNUMBER({value}),IF({value}=0,"",ABS({value})),"")')
+    usual = work.summary("MEDIAN", size)
+    is_share = f"AND({size}<={largest!r},{usual}<={largest!r})"
+    is_in_percent = f"AND({size}>{largest!r},{usual}>{_SURELY_IN_PERCENT * largest!r})"
+    return f"IF({value}=0,0,IF({is_share},ROUND({value}*100,12),IF({is_in_percent},{value},NA())))"
+
+
+def _from_text(work: Work, value: str, step: ReadNumber) -> str:
+    unit = step.notation.unit
+    marks = {unit: ""} if unit else {}
+    marks |= dict.fromkeys(" \xa0\u2009\u202f'’)", "") | {"(": "-", "−": "-"}
+    grouped = work.add(substituted(value, marks))
+    digits = work.add(substituted(grouped, {step.grouping: "", step.decimal: "."}))
+    decimal, grouping = quoted(step.decimal), quoted(step.grouping)
+    whole = f"LEFT({grouped},FIND({decimal},{grouped}&{decimal})-1)"
+    groups_thousands = f"OR(ISERROR(FIND({grouping},{grouped})),LEFT(RIGHT({whole},4))={grouping})"
+    number = f"IF(AND({groups_thousands},{work.is_plain_number(digits)}),{number_from(digits)},NA())"
+    if unit:  # Accounts write zero as a dash beside the currency.
+        number = f'IF(AND({digits}="-",{value}<>"-"),0,{number})'
+    words = step.words | {word: _LARGEST if size > 0 else -_LARGEST for word, size in INFINITIES.items()}
+    return work.chosen(work.position_of_text(value, list(words)), list(words.values()), number)
+
+
+def _is_half_converted(work: Work, value: str, step: ReadNumber) -> str:
+    """Whether a spreadsheet with the other decimal mark has left some of the column's numbers as text."""
+    has_a_mark = work.add(f"IF(ISTEXT({value}),--({substituted(value, {'.': '', ',': ''})}<>{value}),0)")
+    return f"AND({LOCAL_DECIMAL_MARK}<>{quoted(step.decimal)},{work.summary('MAX', has_a_mark)}>0)"
+
+
+def number_in_cell(work: Work, value: str, step: ReadNumber, cuts: Sequence[float]) -> str:
+    """The formula for a cell that is not missing."""
+    stored = work.add(_stored_percentage(work, value, cuts)) if step.notation.suffix == "%" else value
+    # Such a spreadsheet makes 1.2 of 1,200, and 1200 of 1.200, and a date of 3.5.
+    may_be_changed = f"OR({stored}<>INT({stored}),ABS({stored})>=1000)"
+    checked = f"IF(AND({_is_half_converted(work, value, step)},{may_be_changed}),NA(),{stored})"
+    return f"IF(ISNUMBER({value}),{checked},{_from_text(work, value, step)})"

@@ -1,0 +1,141 @@
+"""Write the workbook: the sheet to paste into, the rules, and the hidden sheets that do the work."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gainly.core.explain.rules import Rules
+from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs_read, walk
+from gainly.core.export.workbook.cells import Cells
+from gainly.core.export.workbook.nodes import outputs
+from gainly.core.export.workbook.work import ROW, Work, column_of, in_this_row, letters
+from gainly.core.i18n.messages import Message, msg
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.reading_steps import LookUp, Reading
+from gainly.core.support.errors import GainlyError
+
+_MOST_NODES, _MOST_CLASSES = 2_000, 200
+_MOST_ROWS, _FEWEST_ROWS, _MOST_FORMULAS = 1_000, 200, 200_000
+_CELL_CHARACTERS = 32_767
+
+
+def check_workbook_of(model: FittedModel) -> Walk:
+    found = walk(model, with_empty_leaves=len(model.tree) <= _MOST_NODES)
+    refuse_what_only_programs_read(found, msg("A workbook"))
+    n_values = max((len(column.feature.raw_values) for column in found.columns), default=0)
+    if max(len(found.nodes), n_values) > _MOST_NODES or len(model.classes) > _MOST_CLASSES:
+        problem = msg(
+            "A workbook holds up to {nodes} nodes or categories, and {classes} classes. Prune the tree, or "
+            "export Python.",
+            nodes=_MOST_NODES,
+            classes=_MOST_CLASSES,
+        )
+        raise GainlyError(problem)
+    if needs_zones(found):
+        raise GainlyError(
+            msg("A workbook's times have no zones, which this tree needs. Export Python or SQL.")
+        )
+    return found
+
+
+def _is_percentage(column: Reading) -> bool:
+    return column.feature.notation.suffix == "%"
+
+
+def _notes(inputs: Sequence[Reading], n_rows: int) -> list[Message]:
+    notes = [
+        msg(
+            "Paste up to {count} rows under the headings of the first sheet. A missing value is empty, or "
+            "a ?.",
+            count=n_rows,
+        ),
+        msg("A cell that cannot be read, or could mean two things, gives #N/A."),
+    ]
+    if percentages := [column.name_in_file for column in inputs if _is_percentage(column)]:
+        note = msg(
+            "A spreadsheet stores 150% and 1.5 alike. If a row of {columns:q} gives #N/A, type it as text: "
+            "'150% or '1.5%.",
+            columns=percentages,
+        )
+        notes.append(note)
+    return notes
+
+
+def _write_headings(
+    book: Any, sheet: Any, inputs: Sequence[Reading], shown: Sequence[str], n_rows: int
+) -> None:
+    bold = book.add_format({"bold": True})
+    shaded = book.add_format({"bold": True, "bg_color": "#d7ece9"})
+    as_text = book.add_format({"num_format": "@"})
+    for place, heading in enumerate([*(column.name_in_file for column in inputs), *shown]):
+        is_input = place < len(inputs)
+        sheet.write_string(0, place, heading, bold if is_input else shaded)
+        is_category = is_input and inputs[place].step(LookUp)
+        sheet.set_column(place, place, min(max(len(heading) + 2, 12), 40), as_text if is_category else None)
+    # The empty column before the note keeps it out of a sort.
+    note = msg("This sheet predicts up to {count} rows. The sheet Rules says what #N/A means.", count=n_rows)
+    sheet.write_string(0, len(inputs) + len(shown) + 1, str(note), book.add_format({"italic": True}))
+    sheet.freeze_panes(1, 0)
+
+
+def _write_rules(book: Any, sheet: Any, model: FittedModel, found: Walk, notes: Sequence[Message]) -> None:
+    for row, note in enumerate(notes):
+        sheet.write_string(row, 0, str(note))
+    headings = msg("Leaf"), msg("Prediction"), msg("Rows"), msg("Segment")
+    top = len(notes) + 1
+    sheet.write_row(top, 0, map(str, headings), book.add_format({"bold": True}))
+    rules = Rules.for_any_row(model, in_full=True)
+    leaves = (node.number for node in found.nodes if not node.branches)
+    for row, leaf in enumerate(leaves, top + 1):
+        sheet.write_number(row, 0, leaf)
+        sheet.write_string(row, 1, model.written(model.tree.prediction[leaf]))
+        sheet.write_number(row, 2, round(float(model.tree.weight[leaf]), 2))
+        sheet.write_string(row, 3, str(rules.in_plain_words(leaf))[:_CELL_CHARACTERS])
+    sheet.set_column(0, 2, 14)
+
+
+def _write_in_every_row(sheet: Any, formulas: Sequence[str], first_column: int, n_rows: int) -> None:
+    for row in range(1, n_rows + 1):
+        for column, formula in enumerate(formulas, first_column):
+            sheet.write_formula(row, column, formula.replace(ROW, str(row + 1)), None, "")
+
+
+def _write_lists(sheet: Any, work: Work) -> None:
+    for column, formula in enumerate(work.summaries):
+        sheet.write_formula(0, column, formula, None, 0)
+    for items, row in work.lists.items():
+        for column, item in enumerate(items):
+            write = sheet.write_string if isinstance(item, str) else sheet.write_number
+            write(row - 1, column, item)
+
+
+def _is_in_use(work: Work, pasted: Mapping[str, str]) -> str:
+    """Whether a row is predicted. An empty row above others is one whose values are all missing."""
+    if not pasted:
+        return "TRUE"
+    filled = "+".join(f"NOT(ISBLANK({cell}))" for cell in pasted.values())
+    last_row = work.summary("MAX", work.add(f"IF({filled}>0,ROW(),0)"))
+    return f"ROW()<={last_row}"
+
+
+def predicting_workbook(model: FittedModel) -> bytes:
+    import xlsxwriter  # It is slow to load.
+
+    found, title, work = check_workbook_of(model), str(msg("Predict")), Work()
+    inputs = list(found.inputs.values())
+    pasted = {name: in_this_row(title, letters(place)) for place, name in enumerate(found.inputs)}
+    results = outputs(work, model, found, Cells(work, pasted))
+    is_in_use = _is_in_use(work, pasted)
+    shown = [f'IF({is_in_use},{in_this_row("Work", column_of(cell))},"")' for cell in results.values()]
+    n_rows = min(max(_MOST_FORMULAS // len(work.formulas) // 100 * 100, _FEWEST_ROWS), _MOST_ROWS)
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        first, rules, working, lists = map(book.add_worksheet, (title, str(msg("Rules")), "Work", "Lists"))
+        _write_headings(book, first, inputs, list(results), n_rows)
+        _write_in_every_row(first, shown, len(inputs), n_rows)
+        _write_rules(book, rules, model, found, _notes(inputs, n_rows))
+        _write_in_every_row(working, work.formulas, 0, n_rows)
+        _write_lists(lists, work)
+        working.hide()
+        lists.hide()
+    return buffer.getvalue()

@@ -1,0 +1,62 @@
+"""What training saw of the columns of numbers, as far as it decides how later cells are read."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.features import BinnedFeature, Feature
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.reading.numbers import widened_cuts
+from gainly.core.reading.table import Categorical, Table
+from gainly.core.support.arrays import Floats, Numbers
+
+_ROWS_GLANCED_AT = 32
+
+
+@dataclass(frozen=True)
+class NumberColumns:
+    """The names of the columns of each kind. A model file marks a column with the same keys."""
+
+    zero_or_one: frozenset[str] = frozenset()  # Words for false and true count as those numbers.
+    written_out: frozenset[str] = frozenset()  # Their cells were like 1,200, which few programs can read.
+    # In the others, a cut of 2.2 takes 2.200000047683716 for 2.2, since a 32-bit float arrives so.
+    exact: frozenset[str] = frozenset()
+
+
+def cuts_of(feature: Feature, tree: Tree, column: int) -> Floats:
+    """The edges or the thresholds at which the tree cuts one of its columns, in ascending order."""
+    if isinstance(feature, BinnedFeature):
+        return np.array(feature.edges, np.float64)
+    return np.unique(tree.threshold[tree.column == column])
+
+
+def _is_zero_or_one(numbers: Numbers) -> bool:
+    if numbers.dtype.kind == "u":
+        return bool(numbers.max() == 1)
+    if not set(np.nan_to_num(numbers[:_ROWS_GLANCED_AT]).tolist()) <= {0, 1}:
+        return False
+    return bool(np.any(numbers == 1) and np.all((numbers == 0) | (numbers == 1) | np.isnan(numbers)))
+
+
+def learn_number_columns(
+    table: Table, features: Iterable[Feature], sources: Mapping[str, Feature], tree: Tree
+) -> NumberColumns:
+    """Look at the training table. `sources` are the columns that others are derived from."""
+    zero_or_one, written_out, exact = set[str](), set[str](), set[str]()
+    tested = set(tree.tested_columns)
+    for column, feature in enumerate([*features, *sources.values()]):
+        name = feature.name
+        numbers = table.columns[name]
+        if name not in table.typed or isinstance(numbers, Categorical) or feature.type is not NUMBER:
+            continue
+        if not feature.notation.unit and _is_zero_or_one(numbers):
+            zero_or_one.add(name)
+        if not feature.notation.unit and table.typed[name].is_written_out:
+            written_out.add(name)
+        if column in tested and numbers.dtype.kind == "f":
+            widened = list(widened_cuts(cuts_of(feature, tree, column)))
+            if widened and np.isin(numbers, widened).any():  # Training told such a number from the cut.
+                exact.add(name)
+    return NumberColumns(frozenset(zero_or_one), frozenset(written_out), frozenset(exact))
