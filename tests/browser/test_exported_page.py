@@ -1,9 +1,14 @@
 """The exported page predicts as the model does, with nothing but its own file."""
 
+from datetime import datetime, timedelta
+
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from handing_over import CASES, model_and_rows
+from users_tables import KINDS, random_job
+
+from gainly.core import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ANSWER = """(row) => {
@@ -11,7 +16,7 @@ ANSWER = """(row) => {
   update();
   for (let turn = 0; turn < 9; turn++) {
     for (const question of document.querySelectorAll(".question:not(.is-hidden)")) {
-      const value = row[question.firstChild.textContent];
+      const value = row[question.firstChild.textContent.replace(/ \\(.*/, "")];
       const [field, unknown] = question.querySelectorAll("select, input");
       const texts = [...(field.options ?? [])].map((option) => option.textContent);
       const place = value === null ? texts.length - 1 : texts.indexOf(value);
@@ -31,6 +36,27 @@ def as_typed(rows):
     wait = [None if pd.isna(s) else f"{s // 3600:.0f}:{s % 3600 // 60:02.0f}:{s % 60:02.0f}" for s in seconds]
     typed = rows.assign(wait=wait, when=rows["when"].dt.strftime("%Y-%m-%d")).astype(object)
     return typed.where(typed.notna(), None).to_dict("records")
+
+
+def in_the_form(value, column):
+    """What a person types or picks for a value."""
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="minutes") if column == "seen" else value.date().isoformat()
+    return KINDS["wait"].written(value) if isinstance(value, timedelta) else value
+
+
+@pytest.mark.long
+def test_the_form_on_tables_as_users_have_them(server, tmp_path):
+    page = server[0].new_page()
+    for seed in range(15):
+        job = random_job(seed, tmp_path)
+        (path := tmp_path / f"{seed}.html").write_text(job.model.export("html"), "utf-8")
+        page.goto(path.as_uri())
+        rows = [{name: in_the_form(value, name) for name, value in row.items()} for row in job.rows]
+        assert [page.evaluate(ANSWER, row) for row in rows] == job.model.predict(
+            read_table(job.path)
+        ).tolist()
+    page.close()
 
 
 @pytest.mark.parametrize("case", CASES)

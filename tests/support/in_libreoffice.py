@@ -16,7 +16,8 @@ from com.sun.star.sheet.CellDeleteMode import UP
 from com.sun.star.table import TableSortField
 
 SETTINGS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
-<item oor:path="/org.openoffice.Setup/L10N"><prop oor:name="ooSetupSystemLocale"><value>{}</value></prop></item>
+<item oor:path="/org.openoffice.Setup/L10N">
+<prop oor:name="ooSetupSystemLocale"><value>{}</value></prop></item>
 </oor:items>"""
 CSV_OPTIONS = "44,34,76,1,,0,false,true"  # Commas and UTF-8. Like Excel, it detects dates and percentages.
 

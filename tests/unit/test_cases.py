@@ -224,3 +224,11 @@ def test_zero_gain_xor():
     forced = case("zero-gain-xor", tree={"forced": [{"column": "hall"}]})
     assert [candidates(forced, node).at["stairs", "gain"] for node in (1, 2)] == [1, 1]
     assert (forced.model.tree.n_leaves, forced.train.correct) == (4, 8)
+
+
+@pytest.mark.parametrize(
+    ("table", "later"), [("words.csv", "new-letters.csv"), ("digits.csv", "new-words.csv")]
+)
+def test_boolean_spellings(table, later):
+    result = case("boolean-spellings", table=table)
+    assert predicted(result, CASES / "boolean-spellings" / later) == (["keep", "drop"], ())

@@ -5,7 +5,7 @@ from dated import DERIVED, FEATURES, TABLE, using
 from helpers import predicted, text_of, trained
 
 from gainly.core import GainlyError, Model
-from gainly.core.export.python import python_program
+from gainly.core.export.python.program import python_program
 from gainly.core.export.sql.query import sql_program
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.recipe.schema import changed

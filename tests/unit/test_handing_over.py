@@ -102,5 +102,5 @@ def test_what_pmml_cannot_hold_is_refused_with_the_way_out():
     with pytest.raises(GainlyError, match="Keep missing as a value or fill it"):
         train(table, Recipe(target="x20", tree={"algorithm": "id3"})).export("pmml")
     table = pd.DataFrame({"x": ["a]]>b", "c"] * 20, "y": ["p", "q"] * 20})
-    with pytest.raises(GainlyError, match="would cut .* short. Export Python"):
+    with pytest.raises(GainlyError, match=r"would cut .* short. Export Python"):
         train(table, Recipe(target="y")).export("pmml")

@@ -13,7 +13,7 @@ from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.evaluation.comparing import Pin, paired
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.export.predictions import Output, predictions
-from gainly.core.export.python import python_program
+from gainly.core.export.python.program import python_program
 from gainly.core.export.spreadsheet import to_workbook
 from gainly.core.export.sql.query import sql_program
 from gainly.core.models.model_file import model_json

@@ -18,9 +18,9 @@ from public import FIXTURES, saved
 from gainly.core import GainlyError, Model, Recipe, train
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.columns.histograms import histogram
-from gainly.core.export import workbook
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.markdown import solution_markdown
+from gainly.core.export.workbook import sheets
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.models.predicting import predict, read_for
 from gainly.core.preparing.binning import find_edges
@@ -187,7 +187,7 @@ RECIPES = st.fixed_dictionaries(
 
 
 def exports(model):
-    with patch.object(workbook, "_MOST_ROWS", 2):  # Its thousand rows of formulas are all alike.
+    with patch.object(sheets, "_MOST_ROWS", 2):  # Its thousand rows of formulas are all alike.
         return [entry.write(model) for entry in FORMATS.values()]
 
 

@@ -44,7 +44,7 @@ def test_a_model_is_saved_whole_and_predicts_numbers(tmp_path):
     gainly("train", *CARS, "--refit", "--save", tmp_path / "model.json")
     document, table = json.loads((tmp_path / "model.json").read_text("utf-8")), read_table(DATA / "cars.csv")
     root = document["nodes"][0]
-    assert (document["format"], "class_weights" in root) == (3, False)
+    assert (document["format"], "class_weights" in root) == (4, False)
     assert (root["prediction"], root["squared_error"]) == pytest.approx(
         (table["mpg"].mean(), table["mpg"].var() * 397)
     )

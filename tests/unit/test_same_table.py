@@ -192,7 +192,9 @@ def test_a_tiny_target_is_fitted_or_else_asked_to_be_rescaled():
 def test_a_widened_float_means_its_decimal_in_the_exported_program():
     model = train(pd.read_parquet(CASES / "float32-exports/train.parquet"), Recipe(target="crop"))
     rows = pd.read_parquet(CASES / "float32-exports/new.parquet").to_dict("records")
-    assert list(map(exported(model), [*rows, {"depth": 2.20000001}])) == ["rice", "rice", "reed", "reed"]
+    rows.append({"depth": 2.20000001})
+    expected = model.predict(pd.DataFrame(rows)).tolist()
+    assert list(map(exported(model), rows)) == expected == ["rice", "rice", "reed", "reed"]
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])

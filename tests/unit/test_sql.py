@@ -7,9 +7,10 @@ from awkward import AWKWARD, awkward_table
 from databases import OPENERS, Database
 from dated import FEATURES, TABLE, using
 from helpers import sample_run
+from predictors import by_sql
 from public import CASES, DATA, gainly
 
-from gainly.core import Model, Recipe, train
+from gainly.core import Model, Recipe, read_table, train
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 GROUPS = {"groups": {"it's": AWKWARD[2:4], "b": AWKWARD[:2]}, "rest": "r'", "fill_with": "mode"}
@@ -171,4 +172,14 @@ def test_a_widened_float_in_sqlite():
     model = train(pd.read_parquet(CASES / "float32-exports/train.parquet"), Recipe(target="crop"))
     with OPENERS["sqlite"]() as connection:
         pd.read_parquet(CASES / "float32-exports/new.parquet").to_sql("data", connection)
-        assert list(pd.read_sql(model.export("sql"), connection)["prediction"]) == ["rice", "rice", "reed"]
+        found = pd.read_sql(model.export("sql"), connection)
+    assert found["depth"][1] == 2.200000047683716
+    assert list(found["prediction"]) == list(model.predict(found[["depth"]])) == ["rice", "rice", "reed"]
+
+
+def test_duckdb_loads_yes_and_no_as_truths():
+    table = read_table(path := CASES / "duckdb-yes-no" / "train.csv")
+    model = train(table, Recipe(target="outcome"))
+    assert "member" in model.export("rules")
+    with OPENERS["duckdb"]() as connection:
+        assert by_sql(Database("duckdb", connection), model, path) == model.predict(table).tolist()

@@ -17,7 +17,7 @@ class Dialect(NamedTuple):
     integer: str = "INTEGER"
     text: str = "CAST({} AS TEXT)"
     trimmed: str = r"REGEXP_REPLACE({}, '^[\s\u00a0\u3000]+|[\s\u00a0\u3000]+$', '', 'g')"
-    is_number: str = "{0} ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)?$'"  # of text
+    is_number: str = "{0} ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?[0-9]?)?$'"  # of text
     has_digit: str = "CAST({} AS TEXT) ~ '[0-9]'"
     number: str = "CAST(CAST({} AS TEXT) AS DOUBLE PRECISION)"  # By its text, a 32-bit 0.1 stays 0.1.
     is_written_out: str = "{0} ~ '[0-9][, ''{1}][0-9]'"  # It has marks between its digits.
@@ -124,7 +124,7 @@ DIALECTS = {
             double="DOUBLE",
             text="CONVERT({} USING utf8mb4)",
             trimmed="REGEXP_REPLACE({}, '^[[:space:]]+|[[:space:]]+$', '')",
-            is_number="{0} REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)?$'",
+            is_number="{0} REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?[0-9]?)?$'",
             type_name=None,
             failure="NULL",
             after_number="REGEXP_REPLACE({}, '^[0-9. ]+', '')",

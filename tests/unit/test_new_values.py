@@ -1,0 +1,52 @@
+"""Where a value that training never saw goes, and that the rule and the reason say so."""
+
+import pandas as pd
+import pytest
+from helpers import source
+from predictors import text_rows
+from public import DATA, FIXTURES
+
+from gainly.core import Model, Recipe, train
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.explain.decision_path import decision_path
+from gainly.core.reading.sheet import read_sheet
+from gainly.core.recipe.parameters import TreeParams
+from gainly.core.recipe.schema import Read
+from gainly.core.support.cache import NO_CACHE
+from gainly.core.workbench.opening import fresh_recipe
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def test_a_new_cabin_is_a_known_one():
+    table = source(DATA / "titanic-train.csv")
+    recipe, _ = fresh_recipe(read_sheet(table, Read()), Read(), TreeParams(), "Survived", NO_CACHE)
+    model = run(Setup(table, recipe)).model
+    cabins = model.by_name["Cabin"].values
+    with_new_cabins = [
+        row for row in text_rows(DATA / "titanic-test.csv") if row["Cabin"] not in ("", *cabins)
+    ]
+    n_asked = 0
+    for row in with_new_cabins:
+        path = decision_path(model, row)
+        assert path.end == decision_path(model, row | {"Cabin": cabins[0]}).end
+        assert "Cabin is missing" not in str(path.reason)
+        n_asked += "Cabin is known" in str(path.reason)
+    assert n_asked >= 12
+
+
+def test_a_released_model_says_that_it_takes_a_new_value_for_a_missing_one():
+    model = Model.load(FIXTURES / "format-3" / "cart.json")
+    row = text_rows(FIXTURES / "format-3" / "new.csv")[0] | {"cabin": "Z9"}
+    path = decision_path(model._fitted, row)
+    assert path.end == decision_path(model._fitted, row | {"cabin": ""}).end
+    assert "cabin is missing or a new value" in str(path.reason)
+    assert "(cabin is a new value or missing)" in model.export("rules")
+
+
+def test_a_rule_names_the_values_that_its_branch_refuses_if_it_takes_the_new_ones():
+    table = pd.DataFrame({"colour": ["red"] * 30 + ["blue"] * 10, "y": ["warm"] * 30 + ["cold"] * 10})
+    model = train(table, Recipe(target="y", tree={"algorithm": "cart"}))
+    assert model.predict(pd.DataFrame({"colour": ["pink"]})).tolist() == ["warm"]
+    premises = {line.split("  [")[0] for line in model.export("rules").splitlines()}
+    assert premises == {"IF colour != blue THEN y = warm", "IF colour = blue THEN y = cold"}
