@@ -3,7 +3,9 @@
 import streamlit as st
 
 from gainly.core.evaluation.run import refitted
-from gainly.core.i18n.messages import msg
+from gainly.core.i18n.messages import msg, sentences
+from gainly.core.recipe.hand_choices import held_fixed
+from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import bound, sections
 from gainly.pages.frame.page import frame
 from gainly.pages.sections.predict import many_rows, monitor, one_row
@@ -35,6 +37,9 @@ with frame("predict") as viewed:
             ):
                 with showing_progress() as progress:
                     fit = refitted(viewed.run, workspace().cache, progress)
+    with st.container():
+        if viewed.run and fit is not viewed.fit and (fixed := held_fixed(viewed.run.recipe.tree)):
+            caption(sentences(msg("The tree was grown again on all the rows."), fixed))
     {"row": one_row, "table": many_rows, "monitor": monitor}[part].show(
         fit.model if fit else viewed.model, fit
     )

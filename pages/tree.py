@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
-from gainly.pages.controls.text import caption, reporting
+from gainly.pages.controls.text import reporting
 from gainly.pages.frame.page import frame, panels
 from gainly.pages.sections.tree import node, steps, toolbar
 from gainly.pages.views.tree import selected_node, tree_view, usual_look
@@ -18,11 +18,11 @@ with frame("tree") as viewed:
         "main", viewed, room=ROOM, selected=selected, show_pruned=show_pruned, opens_selected=is_stepping
     )
     look = replace(look, on_select=partial(node.select, model), earlier=None if is_stepping else look.earlier)
+    look = replace(look, note=where_unnamed_values_go(model))
     if is_stepping and viewed.fit:
         look = replace(look, on_step=partial(steps.step, viewed.fit))
     with place.tree:
         cards = tree_view(model, look)
-        caption(where_unnamed_values_go(model))
     with place.side, reporting():
         node.choose(model, selected, cards)
         if viewed.run:

@@ -8,7 +8,7 @@ from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.assessing import assessment
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.trust import review
+from gainly.core.explain.trust.review import review
 from gainly.core.export.report import html_report
 from gainly.core.export.text import one_line
 from gainly.core.host.machine import n_cores

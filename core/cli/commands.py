@@ -25,10 +25,11 @@ from gainly.core.export.formats import solution_format
 from gainly.core.export.pictures import PictureOptions
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
-from gainly.core.i18n.messages import joined, leaves_phrase, msg, plural
+from gainly.core.i18n.messages import joined, leaves_phrase, msg, plural, sentences
 from gainly.core.models.model_file import load_model, model_json
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
+from gainly.core.recipe.hand_choices import held_fixed
 from gainly.core.support import files
 
 
@@ -92,6 +93,8 @@ def train(
         with showing_progress() as progress:
             model = refitted(result, progress=progress).model if refit else result.model
         files.write_whole(save, model_json(model))
+        if refit and (fixed := held_fixed(result.recipe.tree)):
+            warn([sentences(msg("The saved tree was grown on all the rows."), fixed)])
     warn([] if as_json else result.messages)
     emit(_as_json(result) if as_json else _as_text(result))
 

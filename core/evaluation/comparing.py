@@ -153,7 +153,7 @@ def _judgement(first: Pin, second: Pin, lead: float, p_value: float, test: Messa
     chance = "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
     test = msg("{p}, {test}", p=chance, test=test)
     names = {"first": first.name, "second": second.name}
-    if abs(lead) < 1e-12:
+    if lead == 0:
         return msg("{first:q} and {second:q} score the same ({test}).", **names, test=test)
     if p_value >= SIGNIFICANT:
         return msg(

@@ -10,6 +10,10 @@ from gainly.core.support.tolerances import EPSILON
 
 EMPTY_SHARE = 1e-4
 _FEWEST_EXPECTED = 5
+# A model's training rows stay the same from batch to batch, and so does their chance error. If that is
+# large, an ordinary test raises false alarms month after month. Every test therefore takes those rows for
+# fewer than they are, which keeps alarms rare even if they lie three standard errors from the truth.
+BASELINE_SHARE = 1 / 3
 
 
 def stability_terms(old: Numbers, new: Numbers) -> Floats:
@@ -37,6 +41,7 @@ def _merged(counts: Floats, expected: Floats) -> Floats:
 
 def shift(old: Numbers, new: Numbers, n_old: float, n_new: float) -> Shift:
     """Compare the weights of some cells by the G-test, as if from these numbers of independent rows."""
+    n_old *= BASELINE_SHARE
     counts = np.stack([old / old.sum() * n_old, new / new.sum() * n_new])
     cells = _merged(counts, counts.sum(axis=0) * min(n_old, n_new) / (n_old + n_new))
     expected = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / cells.sum()

@@ -14,6 +14,7 @@ from gainly.core.support.lazy import kept_with
 
 _MOST_WIDENING = 2.0  # of the variance, which Nadeau and Bengio's correction comes to for many folds
 _TAIL_UNITS = 3.0
+_ROUNDING = 1e-12  # Scores that differ by a smaller share are the same.
 
 
 def _widening(influence: Floats, with_final_trees: Floats, weights: Floats) -> float:
@@ -90,8 +91,11 @@ def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, i
     error, freedom = sample.standard_error(influence)
     variance = _widening(influence, final - other_final, sample.weights) * error**2
     error = math.sqrt(max(variance, one.unseen_variance + other.unseen_variance))
-    if error < 1e-12 * max(1.0, abs(one.value)):
-        return lead, float(abs(lead) < 1e-12), len(here)
+    rounding = _ROUNDING * max(first.loss_unit, abs(one.value))
+    if abs(lead) <= rounding:
+        return 0.0, 1.0, len(here)
+    if error <= rounding:
+        return lead, 0.0, len(here)
     return lead, p_of_t(lead / error, freedom), len(here)
 
 

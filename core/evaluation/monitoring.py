@@ -106,6 +106,7 @@ def _drift(
         known = is_finite(numbers[0]) & (weights[0] > 0)
         edges = _edges(numbers[0][known], weights[0][known])
         codes, n_codes = [bin_codes(part, edges) for part in numbers], len(edges) + 2
+        order = np.arange(n_codes)
     else:
         seen = as_categorical(old).in_order_of_appearance()
         texts = [CategoryFeature(feature.name, values=seen).labels(column) for column in (old, new)]
@@ -117,8 +118,10 @@ def _drift(
             str(k): share
             for k, share in shares.iloc[len(seen) :].sort_values(ascending=False, kind="stable").items()
         }
+        # Small cells are merged with their neighbours. Side by side, the new values would stand out.
+        order = np.append(np.argsort(labels), len(labels))
     before, after = (np.bincount(part, weight, n_codes) for part, weight in zip(codes, weights, strict=True))
-    return Drift(shift(before, after, *sizes), unseen, is_tested, min(float(usual), 1.0))
+    return Drift(shift(before[order], after[order], *sizes), unseen, is_tested, min(float(usual), 1.0))
 
 
 def _n_units(model: FittedModel, table: Table, weights: Floats, rows: Ints | None = None) -> float:

@@ -16,6 +16,7 @@ from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
 from gainly.core.evaluation.scored import Scored, scored_rows
 from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.i18n.messages import Message, about_file, msg, plural, sentences
+from gainly.core.learners.hand_pruning import pruned_by_hand
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import Routed, read_for
@@ -30,6 +31,7 @@ from gainly.core.preparing.specs import FeatureSpec, feature_spec
 from gainly.core.preparing.weights import check_class_names, with_declared_weights
 from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
 from gainly.core.reading.table import Column, Table
+from gainly.core.recipe.hand_choices import for_refitting, held_fixed
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.schema import Evaluate, Recipe
 from gainly.core.support.arrays import Ints
@@ -50,6 +52,10 @@ class Setup:
     source: Source
     recipe: Recipe
     test: Source | None = None
+
+    @property
+    def files(self) -> list[Source]:
+        return [self.source, self.test] if self.test else [self.source]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +87,11 @@ class Run:
     @property
     def headline(self) -> Scored:
         return self.test or self.validation or self.train
+
+    @property
+    def is_tuned_on_test(self) -> bool:
+        """Whether the rows behind the test score have helped to shape the tree."""
+        return _is_tuned_on_test(self.fit, self.test)
 
     @cached_property
     def advice(self) -> tuple[Advice, ...]:
@@ -234,9 +245,15 @@ def prepare(table: Table, recipe: Recipe, holds_out: bool, cache: StageCache = N
 
 
 def learn(prepared: Prepared, cache: StageCache = NO_CACHE, progress: Progress = silently) -> TrainingResult:
-    fitted = fit(prepared.table, prepared.plan.training, prepared.recipe, cache, progress)
+    fitted = pruned_by_hand(fit(prepared.table, prepared.plan.training, prepared.recipe, cache, progress))
     check_class_names(prepared.recipe, prepared.table, fitted.model.target)
     return fitted
+
+
+def _is_tuned_on_test(fitted: TrainingResult, test: Scored | None) -> bool:
+    if test is None:
+        return False
+    return fitted.recipe.evaluate.tuned_on_test or (fitted.is_pruned_by_hand and len(test.folds) == 1)
 
 
 def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
@@ -264,7 +281,9 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
     no_auc = (
         [NO_RANKING] if plan.folds and plan.folds.leaves_one_out and recipe.evaluate.metric == "auc" else []
     )
-    tuned = [TUNED_ON_TEST] * recipe.evaluate.tuned_on_test
+    choices = [TUNED_ON_TEST] if _is_tuned_on_test(fitted, test.scored) else []
+    if plan.folds and (fixed := held_fixed(recipe.tree)):
+        choices.append(sentences(msg("Each fold grew its own tree."), fixed))
     repeats = (
         partial(about_repeats, table, plan.training, test.scored, recipe, cache) if test.scored else list
     )
@@ -284,7 +303,7 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
             *fitted.warnings,
             *test.warnings,
             *no_auc,
-            *tuned,
+            *choices,
         ),
         check=lambda: worst_first([*repeats(), *check_up(table, recipe, cache)]),
         label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
@@ -293,4 +312,4 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
 
 def refitted(result: Run, cache: StageCache = NO_CACHE, progress: Progress = silently) -> TrainingResult:
     """Fit the same recipe again on every row of the training table that the row rules keep."""
-    return fit(result.table, result.kept.rows, result.recipe, cache, progress)
+    return fit(result.table, result.kept.rows, for_refitting(result.recipe), cache, progress)

@@ -88,6 +88,11 @@ class _Scored(ABC):
         positions = pd.Index(fold.rows).get_indexer(pd.Index(self.rows))
         return replace(self, folds=(fold.of_rows(positions),), leaves_one_out=False)
 
+    @property
+    def loss_unit(self) -> float:
+        """The usual size of one row's loss. Tolerances go by it, whatever the target's unit."""
+        return self.model.tree.loss_unit
+
     def sum_of(self, values: Numbers) -> float:
         return _count(float(values.sum() if self.weights is None else values @ self.weights))
 

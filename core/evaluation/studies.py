@@ -24,6 +24,7 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Floats
 from gainly.core.support.documents import first_complaint
 from gainly.core.support.errors import GainlyError, no_such_column
+from gainly.core.support.tolerances import CART_TIE
 
 SEARCH_FOLDS = 10
 
@@ -45,9 +46,8 @@ class Study:
     def with_choice(self) -> "Study":
         """Mark as suggested the smallest tree within one standard error of the best."""
         points, merit = self.points, self.metric.sign * self.points["test"]
-        good = points.assign(merit=merit)[
-            merit >= merit.iloc[self.best] - points["test_se"].iloc[self.best] - 1e-12
-        ]
+        margin = points["test_se"].iloc[self.best] + CART_TIE * merit.abs().max()
+        good = points.assign(merit=merit)[merit >= merit.iloc[self.best] - margin]
         chosen = int(good.sort_values(["leaves", "merit"], ascending=[True, False], kind="stable").index[0])
         return replace(self, points=points.assign(suggested=points.index == chosen), chosen=chosen)
 

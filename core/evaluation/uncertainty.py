@@ -124,7 +124,8 @@ class Sample:
         distances = values - np.average(values, weights=self.weights)
         spread = float(np.average(distances**2, weights=self.weights))
         sums = np.bincount(self._units(), self.weights * distances) / self.weights.sum()
-        n = min(self.n_rows, spread / max(float(sums @ sums), TINY)) if spread > 1e-24 else self.n_units
+        varies = spread > 1e-24 * float(np.max(np.abs(values))) ** 2
+        n = min(self.n_rows, spread / max(float(sums @ sums), TINY)) if varies else self.n_units
         if self.groups is None:
             return n
         units = self.n_units

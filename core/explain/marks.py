@@ -38,23 +38,3 @@ def flipped_leaves(model: FittedModel) -> list[int]:
     by_vote = replace(tree, target=target_under(model.recipe.tree)).prediction
     flipped = np.flatnonzero((tree.stop != 0) & (tree.prediction != by_vote) & (tree.weight >= EPSILON))
     return sorted(flipped.tolist(), key=lambda node: -tree.weight[node])
-
-
-def differing_splits(model: FittedModel, other: FittedModel) -> list[int]:
-    """The nodes that split otherwise than in the other tree. Below another column, nothing is compared."""
-    found, pairs = [], [(0, 0)]
-    for node, twin in pairs:
-        splits = [
-            fitted.split(at) if fitted.tree.branches[at] else None
-            for fitted, at in ((model, node), (other, twin))
-        ]
-        if splits[0] is None or splits[1] is None or splits[0].feature.name != splits[1].feature.name:
-            found += [node] if splits[0] or splits[1] else []
-            continue
-        below = {child: other.follow(twin, model.step_to(child)) for child in model.tree.children(node)}
-        if None in below.values() or len(splits[0]) != len(splits[1]):
-            found.append(node)
-        if None in below.values() and len(splits[0]) == len(splits[1]):
-            below = dict(zip(below, other.tree.children(twin), strict=True))
-        pairs += [(child, same) for child, same in below.items() if same is not None]
-    return found

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.drift import Shift, shift, stability_terms
+from gainly.core.evaluation.drift import BASELINE_SHARE, Shift, shift, stability_terms
 from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.scored import NumberPredictions
 from gainly.core.evaluation.uncertainty import t_of, z_of
@@ -28,26 +28,25 @@ THRESHOLDS = msg(
 _NOTABLE_NEW_SHARE, _MOST_FAILING = 0.01, 0.5  # of the rows
 # Each of five kinds of test may raise a false alarm this often, over all its columns or leaves together.
 _FALSE_ALARMS = 0.008
-# A leaf was chosen because its training rows looked extreme, so the truth lies nearer to the overall figure.
-_CHOSEN_Z = 4.5
 _LEAST_MOVE_OF_A_RATE, _LEAST_MOVE_OF_THE_MEAN = 0.2, 0.1  # of the rate, and of the standard deviation
 
 
 def _has_changed(found: Monitoring, judged: Segments) -> Flags:
     """Whether each segment's figure has moved by more than chance, in the old rows and the new, explains."""
     assert judged.in_test
-    old, new, z = judged.in_training(found.n_old), judged.in_test, z_of(_FALSE_ALARMS / len(judged.table))
-    is_rate, is_inward = judged.value == "rate", (new.values - old.values) * (old.overall - old.values) > 0
+    old = judged.in_training(BASELINE_SHARE * found.n_old)
+    new = judged.in_test
+    z = z_of(_FALSE_ALARMS / len(judged.table))
+    is_rate = judged.value == "rate"
     if not is_rate:  # A small leaf's own spread was chosen to be low.
         old = old._replace(spread=np.maximum(old.spread, new.spread))
         new = new._replace(spread=old.spread)
     is_higher = new.values > old.values
-    usual, chosen = (
-        np.where(is_higher, *old.interval(is_rate, reach)[::-1]) for reach in (z, max(z, _CHOSEN_Z))
-    )
+    old_low, old_high = old.interval(is_rate, z)
+    new_low, new_high = new.interval(is_rate, z)
     slack = np.hypot(
-        np.where(is_inward, chosen, usual) - old.values,
-        np.where(is_higher, *new.interval(is_rate, z)) - new.values,
+        np.where(is_higher, old_high, old_low) - old.values,
+        np.where(is_higher, new_low, new_high) - new.values,
     )
     is_beyond_chance = np.abs(new.values - old.values) > slack
     return np.asarray(is_beyond_chance & is_notable(new.values, old.values, old.overall, judged.spread))
@@ -126,7 +125,8 @@ def _about_the_target(found: Monitoring) -> tuple[int, list[Message]]:
     root, n_new = model.unweighted_statistics[0], test.sample.n_units
     if isinstance(test, NumberPredictions):
         mean, spread = float(np.average(test.actual, weights=test.weights)), math.sqrt(root[2] / root[0])
-        error = max(spread, float(np.std(test.actual))) * math.sqrt(1 / found.n_old + 1 / n_new)
+        n_old = BASELINE_SHARE * found.n_old
+        error = max(spread, float(np.std(test.actual))) * math.sqrt(1 / n_old + 1 / n_new)
         gap = abs(mean - root[1])
         is_moved = gap > max(t_of(z_of(_FALSE_ALARMS), n_new - 1) * error, _LEAST_MOVE_OF_THE_MEAN * spread)
         remark = msg(

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
+import numpy as np
+
 from gainly.core.i18n.messages import Listing, Message, as_is, joined, later, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, SubsetSplit, ValueSplit
 from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.column_types import natural_order
-from gainly.core.reading.table import Table, is_missing
+from gainly.core.reading.table import Column, Table, is_missing
 from gainly.core.recipe.conditions import (
     AnyBut,
     Condition,
@@ -26,11 +28,21 @@ from gainly.core.recipe.conditions import (
     members_of,
     merged,
 )
+from gainly.core.support.arrays import Flags
 from gainly.core.support.tolerances import EPSILON
 
 Conditions = dict[str, Condition]  # by column
 _ALWAYS_NAMED, _VALUES_NAMED = 3, 12
 _SEMICOLON = msg("; ")
+
+
+def lacks_value(feature: Feature, cells: Column) -> Flags:
+    """Which cells are missing to the tree. A column that is filled has none."""
+    if feature.fill is not None:
+        return np.zeros(len(cells), bool)
+    if isinstance(feature, CategoryFeature):
+        return np.asarray(feature.codes(cells) == len(feature.values))
+    return is_missing(cells)
 
 
 class Rules:
@@ -55,11 +67,9 @@ class Rules:
         incomplete, with_new_values = set(model.incomplete), set()
         for feature in model.tested_features:
             cells = table.columns[feature.name]
-            codes = feature.codes(cells) if isinstance(feature, CategoryFeature) else None
-            if codes is not None and (codes > len(feature.values)).any():
+            if isinstance(feature, CategoryFeature) and (feature.codes(cells) > len(feature.values)).any():
                 with_new_values.add(feature.name)
-            gaps = is_missing(cells) if codes is None else codes == len(feature.values)
-            if feature.fill is None and gaps.any():
+            if lacks_value(feature, cells).any():
                 incomplete.add(feature.name)
         return cls(replace(model, incomplete=frozenset(incomplete)), in_full, with_new_values)
 

@@ -67,12 +67,12 @@ def _lead(model: FittedModel, scored: Scored) -> Message:
     )
 
 
-def headline(model: FittedModel, scored: Scored, is_unseen: bool) -> Message:
+def headline(model: FittedModel, scored: Scored, is_unseen: bool, is_tuned_on_test: bool) -> Message:
     """Say what the tree predicts, and how well."""
     return sentences(
         _lead(model, scored),
         None if is_unseen else msg("It has seen these rows, so new ones will be harder."),
-        TUNED_ON_TEST if is_unseen and model.recipe.evaluate.tuned_on_test else None,
+        TUNED_ON_TEST if is_unseen and is_tuned_on_test else None,
     )
 
 
@@ -197,10 +197,13 @@ def tally(file: str, kept: KeptRows) -> Message:
 
 def score_line(part: Message, scored: Scored) -> Message:
     if isinstance(scored, NumberPredictions):
+        rmse, mae, r2 = scored.errors
         return msg(
-            "{part}: RMSE {rmse:.6g}, MAE {mae:.6g}, R² {r2:.4f}, RMSE of the mean {baseline:.6g}, on {rows}",
+            "{part}: RMSE {rmse:.6g}, MAE {mae:.6g}, R² {r2}, RMSE of the mean {baseline:.6g}, on {rows}",
             part=part,
-            **scored.errors._asdict(),
+            rmse=rmse,
+            mae=mae,
+            r2=msg("undefined (the target is constant)") if math.isnan(r2) else f"{r2:.4f}",
             baseline=scored.baseline.rmse,
             rows=scored.source,
         )

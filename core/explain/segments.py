@@ -16,7 +16,7 @@ from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route_table
 from gainly.core.support.arrays import Flags, Floats, Ints
-from gainly.core.support.tolerances import EPSILON, TIE
+from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
 HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few rows")
 _FEWEST_TEST_ROWS = 5
@@ -150,9 +150,9 @@ def _lift(values: Floats, overall: Floats) -> Floats:
 
 def is_notable(new: Floats, old: Floats, overall: Floats, spread: Floats) -> Flags:
     """Whether a leaf's figure has moved enough to matter, up or down."""
-    return np.asarray(
-        np.abs(new - old) > np.maximum(_NOTABLE_MOVE * np.abs(old - overall), _LEAST_MOVE * spread)
-    )
+    least = np.maximum(_NOTABLE_MOVE * np.abs(old - overall), _LEAST_MOVE * spread)
+    rounding = CART_TIE * np.abs(old)
+    return np.asarray(np.abs(new - old) > least + rounding)
 
 
 def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = False) -> Segments:
@@ -190,7 +190,9 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
             new.overall,
             new.interval(key == "rate"),
         )
-        fails = ((high < values - TIE) | (low > values + TIE)) & is_notable(tested, values, overall, spread)
+        fails = ((high < values - TIE * spread) | (low > values + TIE * spread)) & is_notable(
+            tested, values, overall, spread
+        )
         verdicts = np.where(new.effective_rows < _FEWEST_TEST_ROWS - EPSILON, 2, fails)
         columns |= {
             "test_rows": rows,

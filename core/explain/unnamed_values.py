@@ -53,6 +53,13 @@ def _about_missing_values(model: FittedModel, splits: Ints) -> Iterator[Message]
         yield msg("A missing value follows every branch, by its share of the rows.")
 
 
+def where_new_values_go(model: FittedModel) -> Message:
+    """The note for a picture, which is empty if no split sorts categories into two sets that it lists."""
+    tree = model.tree
+    lists_values = (tree.subset[:, 1] > tree.subset[:, 0]) & ~tree.asks_if_known
+    return sentences(*_about_new_values(model, np.flatnonzero(tree.live & (tree.stop == 0) & lists_values)))
+
+
 def where_unnamed_values_go(model: FittedModel) -> Message:
     """The note that completes a drawing, so that a reader can follow any row through it."""
     splits = np.flatnonzero(model.tree.live & (model.tree.stop == 0))

@@ -91,7 +91,6 @@ def idle_fill(result: Run, name: str) -> Message | None:
 def set_elsewhere(recipe: Recipe) -> list[Message]:
     """Name the settings in force that shape the tree but have no control in the sidebar."""
     settings = {
-        msg("splits forced on Tree"): recipe.tree.forced,
         msg("row weights on Data"): recipe.weight,
         msg("class weights under Costs"): recipe.class_weights,
         msg("the costs of errors under Costs"): recipe.costs,

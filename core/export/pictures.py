@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from gainly.core.explain.unnamed_values import where_new_values_go
 from gainly.core.explain.working.node_figures import FACTS, facts_at
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
@@ -56,7 +57,7 @@ class PictureOptions:
         )
 
     def drawn(self, layout: Layout, model: FittedModel) -> str:
-        return standalone(layout, model, self.style == "print")
+        return standalone(layout, model, self.style == "print", str(where_new_values_go(model)))
 
 
 USUAL = PictureOptions()

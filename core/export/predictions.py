@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gainly.core.explain.rules import Rules
+from gainly.core.explain.rules import Rules, lacks_value
 from gainly.core.i18n.messages import Message, about_file, msg, plural
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, require_classes
 from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.errors import GainlyError, naming, no_such_column
 
 
@@ -45,10 +45,37 @@ def _copied(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
     return columns
 
 
+def _are_shared_out(model: FittedModel, table: Table, ends: Ints) -> Flags:
+    """Whether each row lacks a value at a split on its way that has no branch for that."""
+    tree = model.tree
+    is_shared = np.zeros(len(ends), bool)
+    shares_rows = (tree.branches > 0) & (tree.missing < 0)
+    for column in np.unique(tree.column[shares_rows]).tolist():
+        feature = model.features[column]
+        if not (lacking := lacks_value(feature, table.columns[feature.name])).any():
+            continue
+        is_below = (shares_rows & (tree.column == column))[tree.parent]
+        is_below[0] = False
+        for level in map(tree.children_of, tree.internal_nodes_by_level):
+            is_below[level] |= is_below[tree.parent[level]]
+        is_shared |= lacking & is_below[ends]
+    return is_shared
+
+
 def _leaves(model: FittedModel, table: Table, ends: Ints) -> list[tuple[str, object]]:
-    nodes, codes = np.unique(ends, return_inverse=True)
     rule_of = Rules.for_rows(model, table, in_full=True).of_rows_ending_at
-    rules = [str(rule_of(node)) for node in nodes.tolist()]
+
+    def described(node: int, is_shared: int) -> str:
+        if not is_shared:
+            return str(rule_of(node))
+        shared = msg(
+            "A value is missing, so several leaves predict this row together. The heaviest is: {rule}",
+            rule=rule_of(node),
+        )
+        return str(shared)
+
+    cases, codes = np.unique(2 * ends + _are_shared_out(model, table, ends), return_inverse=True)
+    rules = [described(*divmod(case, 2)) for case in cases.tolist()]
     return [("leaf", ends), ("rule", pd.array(rules, dtype="str").take(codes))]
 
 

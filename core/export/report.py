@@ -25,7 +25,9 @@ from gainly.core.explain.scores import (
     tally,
 )
 from gainly.core.explain.segments import segments
-from gainly.core.explain.trust import about_a_split, on_one_scale, review
+from gainly.core.explain.trust.review import review
+from gainly.core.explain.trust.splits import about_a_split
+from gainly.core.explain.trust.yardsticks import on_one_scale
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.i18n.languages import LANGUAGE
@@ -33,6 +35,7 @@ from gainly.core.i18n.messages import Message, leaves_phrase, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.hand_choices import about_hand_choices, held_fixed
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
 from gainly.core.render.cards import CardOptions, usual_rate
@@ -130,7 +133,7 @@ def html_report(
         algorithm=ALGORITHMS[result.recipe.tree.algorithm].name,
         size=leaves_phrase(model.tree.n_leaves),
         empty_leaves=empty_leaves_note(model),
-        headline=headline(result.model, scored, scored is not result.train),
+        headline=headline(result.model, scored, scored is not result.train, result.is_tuned_on_test),
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors(scored),
         **_review(assessment),
@@ -146,6 +149,7 @@ def html_report(
         grown_on=grown_on(fit),
         unnamed_values=where_unnamed_values_go(model),
         is_refitted=refit is not None,
+        hand_choices=(held_fixed if refit else about_hand_choices)(result.recipe.tree),
         segments=listed(found),
         about_segments=found.description,
         gains=gains and _figure(gains),

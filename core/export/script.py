@@ -4,6 +4,7 @@ import pprint
 
 from gainly.core.evaluation.run import Run, Setup
 from gainly.core.reading.sheet import Source
+from gainly.core.recipe.hand_choices import for_refitting
 
 
 def _path(source: Source) -> str:
@@ -19,7 +20,8 @@ def _imports(setup: Setup) -> list[str]:
 
 
 def reproducing_script(result: Run, is_refitted: bool = False) -> str:
-    setup, keys = result.setup, result.recipe.as_dict()
+    setup = result.setup
+    keys = (for_refitting(result.recipe) if is_refitted else result.recipe).as_dict()
     holds_out = len(result.fit.dataset.rows) < len(result.kept.rows) and not is_refitted
     arguments = (
         f"    {key}={pprint.pformat(value, width=100 - len(key), sort_dicts=False, compact=True)},".replace(

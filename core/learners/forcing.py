@@ -28,6 +28,8 @@ class LostChoice:
     def message(self) -> Message:
         column = self.choice.column
         node = path_text(self.choice.path) if self.choice.path else msg("the root")
+        if self.choice.pruned:
+            return sentences(msg("The pruning at {node} no longer applies.", node=node), self.reason)
         if column is None:
             return sentences(msg("The forced leaf at {node} no longer applies.", node=node), self.reason)
         lost = msg("The forced split on {column:q} at {node} no longer applies.", column=column, node=node)

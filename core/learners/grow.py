@@ -14,7 +14,7 @@ from gainly.core.models.targets import Target, target_under
 from gainly.core.models.tree import Tree, splits_of_known_against_missing
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
-from gainly.core.recipe.parameters import TreeParams, in_force
+from gainly.core.recipe.parameters import TreeParams, forced_choices, in_force
 from gainly.core.support.arrays import Ints
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress
@@ -32,13 +32,14 @@ class GrownTree:
 
 
 def _stop_rules(params: TreeParams, target: Target) -> StopRules:
+    min_gain = params.min_gain or 0  # Under regression it is in the target's unit, and so is its tolerance.
     return StopRules(
         has_means=target.has_means,
         tolerance=target.tolerance,
         most_purity=math.inf if params.purity is None else params.purity + TIE,
         most_depth=math.inf if params.max_depth is None else float(params.max_depth),
         least_weight=float(max(2 * (params.min_leaf or 0), params.min_split or 0)),
-        least_gain=(params.min_gain or 0) - TIE,
+        least_gain=min_gain - TIE * (min_gain if target.has_means and min_gain else 1),
     )
 
 
@@ -83,7 +84,7 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
     statistics = target.tally(
         dataset.outcomes[rows], np.zeros(len(rows), np.int64), 1, dataset.data.n_classes
     )
-    levels = Levels(splitter, Batch(0, root, statistics, [(0, choice) for choice in params.forced]))
+    levels = Levels(splitter, Batch(0, root, statistics, [(0, choice) for choice in forced_choices(params)]))
     forcing, limits, total = Forcing(splitter, target), _stop_rules(params, target), root.weights.sum()
     for nodes in levels:
         progress(

@@ -34,6 +34,7 @@ class Learner(ABC):
     working: ClassVar[Mapping[str, Message]]
     notes: ClassVar[Mapping[str, Message]] = {}
     fits_each_size: ClassVar[bool] = False  # If not, another size only cuts the same grown tree back.
+    keeps_splits_above_choices: ClassVar[bool] = False  # A forced choice also fixes the splits on its path.
     splits_heading: ClassVar[Message]
     stop_reasons: ClassVar[Mapping[StopReason, Message]] = {}  # in place of the usual sentences
 
@@ -79,6 +80,10 @@ class Learner(ABC):
     @abstractmethod
     def remark_on_size(self, pruned: Tree) -> Message | None:
         """Say why the tree has fewer leaves than the settings allow, if that needs saying."""
+
+    def allows(self, model: FittedModel, dataset: Dataset) -> bool:
+        """Whether a tree that was pruned by hand still keeps what this learner promises."""
+        return True
 
     def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message | None:
         """Say why a node has its split, unless the candidates' scores at that node say it."""

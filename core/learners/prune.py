@@ -37,6 +37,11 @@ def _with_verdicts(tree: Tree, pruned_by: StopReason, as_leaf: Floats, as_split:
     )
 
 
+def _tie(tree: Tree) -> float:
+    """Two losses that differ by less than this are equal, whatever the target's unit."""
+    return TIE * tree.loss_unit
+
+
 def collapse(tree: Tree) -> Tree:
     """J48's first step: undo every split whose leaves make as many training errors as it would alone."""
     as_split = tree.sum_over_leaves(tree.errors)
@@ -98,7 +103,7 @@ def _upwards(tree: Tree, leaf_cost: Floats, margin: float) -> tuple[Floats, Flag
 def by_cost_complexity(tree: Tree, alpha: float) -> Tree:
     """The subtree with the least sum, over its leaves, of rows times impurity plus `alpha`."""
     leaf_cost = tree.target.weighted_impurity(tree.statistics) + alpha
-    as_split, cut = _upwards(tree, leaf_cost, -TIE)
+    as_split, cut = _upwards(tree, leaf_cost, -_tie(tree))
     return _with_verdicts(
         tree, StopReason.COST_COMPLEXITY, np.where(np.isnan(as_split), np.nan, leaf_cost), as_split, cut
     )
@@ -130,7 +135,7 @@ def _merit_as_leaf(tree: Tree, dataset: Dataset, validation: Ints) -> Floats:
 def by_reduced_error(tree: Tree, dataset: Dataset, validation: Ints, prune_ties: bool) -> Tree:
     """Bottom up, cut where validation accuracy rises. The numbers are the whole tree's right rows."""
     right = _merit_as_leaf(tree, dataset, validation)
-    cost_as_split, cut = _upwards(tree, -right, -TIE if prune_ties else TIE)
+    cost_as_split, cut = _upwards(tree, -right, -_tie(tree) if prune_ties else _tie(tree))
     change = right + cost_as_split
     order = np.concatenate([np.zeros(0, int), *reversed(tree.internal_nodes_by_level)])
     made = np.where(cut, change, 0.0)[order]
@@ -146,7 +151,7 @@ def stop_early(tree: Tree, dataset: Dataset, validation: Ints) -> Tree:
     for depth, parents in enumerate(tree.internal_nodes_by_level):
         reached = (tree.stop[parents] == StopReason.SPLIT) & (kept[tree.parent[parents]] | (depth == 0))
         change[parents] = np.where(reached, tree.sum_over_children(right, parents) - right[parents], np.nan)
-        kept[parents] = reached & ((change[parents] > TIE) | protected[parents])
+        kept[parents] = reached & ((change[parents] > _tie(tree)) | protected[parents])
     made = np.where(kept, change, 0.0)
     as_leaf = np.where(np.isnan(change), np.nan, right[0] + np.cumsum(made) - made)
     return _with_verdicts(
@@ -183,8 +188,9 @@ def prune(
     tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams, target: Target
 ) -> Tree:
     tree, params = priced(tree, params, target), in_force(params)
-    by_impurity = params.prune == "impurity"  # A split that saves no error can still improve a ranking.
-    if ALGORITHMS[params.algorithm].j48_rules and not by_impurity:
+    by_impurity = params.prune == "impurity"
+    # When a tree is cut to a size by impurity, a split that saves no error can still improve a ranking.
+    if ALGORITHMS[params.algorithm].j48_rules and not (by_impurity and params.max_leaves):
         tree = collapse(tree)
     if params.stop_early and len(validation):
         tree = stop_early(tree, dataset, validation)

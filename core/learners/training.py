@@ -7,6 +7,7 @@ import numpy as np
 
 from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.learners.ensembles.cells import unbinned
+from gainly.core.learners.forcing import LostChoice
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner
 from gainly.core.learners.trends.learner import learner_for
@@ -29,6 +30,7 @@ from gainly.core.preparing.weights import row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import in_force, validation_of
 from gainly.core.recipe.schema import Recipe, changed, without_cells
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
@@ -50,6 +52,11 @@ class TrainingResult:
     grown: GrownTree
     pruned_tree: Tree  # the final tree, with the pruned branches still attached
     learner: Learner
+    lost: tuple[LostChoice, ...]  # the choices by hand that no longer apply
+
+    @property
+    def is_pruned_by_hand(self) -> bool:
+        return bool(np.any(self.model.tree.stop == StopReason.DID_NOT_HOLD))
 
     @cached_property
     def grown_model(self) -> FittedModel:
@@ -104,12 +111,12 @@ class TrainingResult:
         more = plural(
             "{count} more forced choice no longer applies.",
             "{count} more forced choices no longer apply.",
-            len(self.grown.lost) - _LOST_SHOWN,
+            len(self.lost) - _LOST_SHOWN,
         )
         return (
             notes
-            + [lost.message for lost in self.grown.lost[:_LOST_SHOWN]]
-            + [more] * (len(self.grown.lost) > _LOST_SHOWN)
+            + [lost.message for lost in self.lost[:_LOST_SHOWN]]
+            + [more] * (len(self.lost) > _LOST_SHOWN)
         )
 
 
@@ -142,7 +149,10 @@ def _incomplete(dataset: Dataset, tree: Tree) -> frozenset[str]:
 def fit(
     table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE, progress: Progress = silently
 ) -> TrainingResult:
-    """Learn from `rows`, which are ascending and have passed the row rules."""
+    """Learn from `rows`, which are ascending and have passed the row rules.
+
+    Splits that were pruned by hand stay in this tree. `pruned_by_hand` removes them.
+    """
     target = feature_spec(recipe, table, recipe.target)
     specs = feature_specs(recipe, table, feature_names(table, recipe))
     weights = row_weights(table, recipe, rows)
@@ -189,4 +199,4 @@ def fit(
         sources,
         number_columns=learn_number_columns(table, dataset.features, sources, tree),
     )
-    return TrainingResult(recipe, model, dataset, growing, held, grown, pruned, learner)
+    return TrainingResult(recipe, model, dataset, growing, held, grown, pruned, learner, grown.lost)

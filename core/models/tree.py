@@ -112,6 +112,11 @@ class Tree:
         """Each node's loss as a leaf: its `errors`, weighted by their costs where there are any."""
         return self.target.loss(self.statistics, self.prediction)
 
+    @property
+    def loss_unit(self) -> float:
+        """The usual size of one row's loss: 1 for classes, and the variance for numbers."""
+        return self.target.score_unit(self.statistics[0])
+
     @cached_property
     def internal_nodes_by_level(self) -> list[Ints]:
         """The nodes that have branches, from the root down."""

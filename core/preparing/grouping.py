@@ -11,6 +11,15 @@ from gainly.core.support.names import free_name
 Groups = dict[str, list[str]]
 
 
+def counted_name(member: str, size: int) -> str:
+    """Name a group by one member and the number of the others, as in "Sales +2"."""
+    return f"{member} +{size - 1}"
+
+
+def range_name(first: str, last: str) -> str:
+    return f"{first} – {last}"
+
+
 def merge_rare(values: Sequence[str], counts: Numbers, fewer_than: int) -> Groups:
     """One group of the values with fewer rows than this. `counts` is (values, C)."""
     rare = [value for value, rows in zip(values, counts.sum(axis=1), strict=True) if rows < fewer_than]
@@ -43,10 +52,10 @@ def best_groups(
     groups: Groups = {}
     for group in np.unique(group_of):
         members = [values[i] for i in np.argsort(-rows, kind="stable") if group_of[i] == group]
-        name = f"{members[0]} +{len(members) - 1}"
+        name = counted_name(members[0], len(members))
         if is_ordered:
             members = [value for value in values if value in members]
-            name = f"{members[0]} – {members[-1]}"
+            name = range_name(members[0], members[-1])
         name = members[0] if len(members) == 1 else free_name(name, values)
         groups[name] = members
     return groups

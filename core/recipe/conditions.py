@@ -183,7 +183,11 @@ class OrMissing:
     known: Known | None = None
 
     def as_text(self, column: str) -> str:
-        return self.known.as_text(column) + OR_MISSING if self.known else f"{column} {IS_MISSING}"
+        if self.known is None:
+            return f"{column} {IS_MISSING}"
+        is_negated = isinstance(self.known, AnyBut) and self.known.excluded and self.known.members
+        comma = "," if is_negated else ""  # "!= a or missing" could mean neither.
+        return self.known.as_text(column) + comma + OR_MISSING
 
     def label(self) -> Message:
         return or_missing(self.known.label()) if self.known else msg("missing")

@@ -64,11 +64,16 @@ _NUMBER = BeforeValidator(_no_switch)
 
 
 class Forced(Part):
-    """A choice made by hand at the node with this path. Without a column, the node is a leaf."""
+    """A choice made by hand at the node with this path. Without a column, the node is a leaf.
+
+    A `pruned` choice has no part in growing. It removes the finished tree's split on that column, if the
+    node has one, because the split did not hold on the test rows.
+    """
 
     path: NodePath = ()
     column: str | None = None
     threshold: Cut | None = None
+    pruned: bool = False
 
 
 def _within_the_limit(choices: tuple[Forced, ...]) -> tuple[Forced, ...]:
@@ -323,11 +328,21 @@ def in_force(params: TreeParams) -> TreeParams:
     )
 
 
+def forced_choices(params: TreeParams) -> tuple[Forced, ...]:
+    """The splits and leaves that every tree with these parameters is made to have."""
+    return tuple(choice for choice in params.forced if not choice.pruned)
+
+
+def pruned_choices(params: TreeParams) -> tuple[Forced, ...]:
+    """The splits that were pruned by hand, because they did not hold on the test rows."""
+    return tuple(choice for choice in params.forced if choice.pruned)
+
+
 def for_growing(params: TreeParams) -> TreeParams:
     """The parameters reduced to those that the grower may depend on."""
     params = in_force(params)
     shaping = {key: getattr(params, key) for key in PARAMETERS if parameter_for(key, params).shapes_growth}
-    return TreeParams(forced=params.forced, **shaping)
+    return TreeParams(forced=forced_choices(params), **shaping)
 
 
 def predicts_numbers(params: TreeParams) -> bool:

@@ -25,3 +25,4 @@ class StopReason(IntEnum):
     COST_COMPLEXITY = 16
     CP = 17
     MAX_LEAVES = 18
+    DID_NOT_HOLD = 19

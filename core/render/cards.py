@@ -26,10 +26,11 @@ from gainly.core.render.palette import colours_of, rate_colour
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
-from gainly.core.values.numbers import percent
+from gainly.core.values.numbers import percent, significant
 
 _LINE_EMS, _LONGEST_EMS = 7.5, 22.0
 _VALUES_NAMED, _LIST_EMS = 4, 17.0
+_LEAST_WITH_TWO_DECIMALS = 0.1
 MISSING = -1  # among `CardOptions.codes_at`
 Branch = tuple[int, ...]  # One child, or several merged leaves from the heaviest down.
 
@@ -228,8 +229,14 @@ class CardMaker:
     def _detail(self, branch: Branch) -> Message:
         tree, node, weight = self.tree, branch[0], self.weight(branch)
         errors = sum(map(self.model.misclassified, branch))
+        if tree.stop[node] == StopReason.DID_NOT_HOLD and self.can_open[node]:
+            return msg("did not hold")
         if tree.stop[node] and self.can_open[node]:
-            as_leaf, as_split = (round(abs(value[node]), 2) for value in (tree.as_leaf, tree.as_split))
+            figures = abs(tree.as_leaf[node]), abs(tree.as_split[node])
+            is_tiny = max(figures) < _LEAST_WITH_TWO_DECIMALS
+            as_leaf, as_split = (
+                significant(figure, 3) if is_tiny else round(figure, 2) for figure in figures
+            )
             return msg("leaf {as_leaf}, split {as_split}", as_leaf=as_leaf, as_split=as_split)
         if self.options.rate_of is not None and weight >= EPSILON:
             rows, rate = self._rows(weight), self._rate(branch)

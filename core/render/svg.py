@@ -14,12 +14,14 @@ from gainly.core.render import layout as sizes
 from gainly.core.render import lines
 from gainly.core.render.cards import Card, Distribution
 from gainly.core.render.layout import Box, Layout
+from gainly.core.render.lettering import text_width, wrapped
 from gainly.core.render.palette import colours_of
 from gainly.core.render.plain_svg import as_plain_svg
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _BAR_HEIGHT = 6
+_NOTE_SIZE = 13
 _WIDEST_BRANCH = 10
 _CLASSES_NAMED = 8
 _VERDICTS = {"holds": "M-3,0 l2,2.5 l4,-5", "fails": "M-2.5,-2.5 l5,5 m0,-5 l-5,5", "untested": "M-3,0 h6"}
@@ -226,5 +228,18 @@ def markup(root: Element) -> str:
     return tostring(root, encoding="unicode")
 
 
-def standalone(layout: Layout, model: FittedModel, for_print: bool = False) -> str:
-    return markup(as_plain_svg(drawing(layout, model), for_print, colours_of(model))) + "\n"
+def _add_note(root: Element, note: str) -> None:
+    """Write a note under the drawing, and make room for it."""
+    width, height = int(root.attrib["width"]), int(root.attrib["height"])
+    lines = wrapped(note, width / _NOTE_SIZE - 1)
+    width = max(width, math.ceil((max(map(text_width, lines)) + 1) * _NOTE_SIZE))
+    _draw_lines(root, "detail", lines, width / 2, height, _NOTE_SIZE)
+    height += math.ceil(_NOTE_SIZE * (1.5 * len(lines) + 0.5))
+    root.attrib |= {"viewBox": f"0 0 {width} {height}", "width": str(width), "height": str(height)}
+
+
+def standalone(layout: Layout, model: FittedModel, for_print: bool = False, note: str = "") -> str:
+    root = drawing(layout, model)
+    if note:
+        _add_note(root, note)
+    return markup(as_plain_svg(root, for_print, colours_of(model))) + "\n"

@@ -7,7 +7,7 @@ import numpy as np
 from gainly.core.evaluation.assessing.stability import Stability
 from gainly.core.evaluation.metrics import ACCURACY, RMSE, Metric
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.trust import Measured
+from gainly.core.explain.trust.yardsticks import Measured
 from gainly.core.i18n.messages import as_is, msg
 from gainly.core.models.routes import route_table
 from gainly.core.reading.table import Table, is_missing

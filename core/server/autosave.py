@@ -3,14 +3,14 @@
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gainly.core.i18n.messages import Message, leaves_phrase, msg, sentences
 from gainly.core.server.storage import Entry, VisitorStorage
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.links import link
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.samples import SAMPLES, sample_of
+from gainly.core.workbench.samples import SAMPLES, is_built_in, sample_of
 from gainly.core.workbench.saved_work import Work
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Workspace
@@ -22,6 +22,8 @@ def entry_title(entry: Entry) -> Message:
         return msg("A damaged entry")
     sample = SAMPLES.get(str(about.get("sample")))
     table = sample.title if sample else about.get("name")
+    if about.get("sheet"):
+        table = msg("{file}, sheet {sheet:q}", file=table, sheet=about["sheet"])
     return msg(
         "{table}: {target}, {leaves}",
         table=table,
@@ -37,7 +39,7 @@ class Autosave:
     is_deleted: bool = False  # The open work's entry has been removed, so it is not stored any more.
     # By the number of an opened table: its entry, the revision that this tab last saw, and the work in it.
     _entries: dict[int, tuple[str, object, Work]] = field(default_factory=dict)
-    _tried: WorkspaceState | None = None
+    _tried: tuple[int, Work] | None = None
 
     def key_of(self, state: WorkspaceState) -> str | None:
         return self._entries.get(state.history.current.table, (None,))[0]
@@ -50,8 +52,27 @@ class Autosave:
         if table in self._entries:
             return table in gone
         return any(
-            file in saved.sources for saved in gone.values() for file in work.sources if not file.is_bundled
+            file in saved.sources and not self.storage.has_file(file.digest)
+            for saved in gone.values()
+            for file in work.own_files
+            if not file.is_bundled
         )
+
+    def _drop_pins_of_deleted_files(self, workspace: Workspace) -> None:
+        """A pin holds the file that it was made on, and storing it would bring a deleted file back."""
+        work = Work.of(workspace.state)
+        pinned_only = {file for file in work.sources if not is_built_in(file)}.difference(work.own_files)
+        deleted = {
+            file.digest
+            for file in pinned_only
+            if not self.storage.has_file(file.digest)
+            and any(file in saved.sources for *_, saved in self._entries.values())
+        }
+        if deleted:
+            table = work.table.without_files(deleted)
+            workspace.keep(pins=table.pins, studies=table.studies)
+            notice = msg("The pinned runs of a table that you deleted have gone with it.")
+            workspace.notices = [*workspace.notices, notice]
 
     def store_again(self) -> None:
         self._entries = {
@@ -60,21 +81,25 @@ class Autosave:
         self._tried = None
 
     def save(self, workspace: Workspace) -> None:
+        self._drop_pins_of_deleted_files(workspace)
         state = workspace.state
-        work = Work.of(state)
+        notes = tuple(workspace.notices) if workspace.asks_for_target else None
+        work = replace(Work.of(state), question_notes=notes)
         self.is_deleted = self._was_deleted(state.history.current.table, work)
-        if self.is_deleted or state is self._tried:
+        if self.is_deleted or self._tried == (state.history.current.table, work):
             return
-        self._tried, self.problem = state, None
+        self._tried, self.problem = (state.history.current.table, work), None
         key, revision, saved = self._entries.get(state.history.current.table, (None, None, None))
         sample = sample_of(work.current.source)
         if work == saved or (
             sample and not key and work == Work((sample.setup,), 0, TableState(selected=work.table.selected))
         ):
             return
+        layout = workspace.run.sheet.layout
         about: dict[str, object] = {
             "revision": secrets.token_hex(8),
             "name": work.current.source.name,
+            "sheet": layout.sheet if len(layout.sheets) > 1 else None,
             "sample": sample and sample.key,
             "target": work.current.recipe.target,
             "leaves": workspace.run.model.tree.n_leaves,
@@ -100,6 +125,8 @@ class Autosave:
             self._entries[number] = key, revision, work
             return Outcome(
                 History(tuple(Step(setup, number) for setup in work.setups), work.position, number),
+                work.question_notes or (),
+                asks_for_target=work.question_notes is not None,
                 tables={number: work.table},
             )
 

@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +35,19 @@ class Entry(NamedTuple):
     key: str
     saved: float
     about: dict[str, Any]  # It is empty if the entry is damaged.
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What deleting one entry means for the others."""
+
+    is_table_shared: bool = False  # Another entry works on the same file, which therefore stays.
+    altered: Mapping[str, Work] = field(default_factory=dict)  # those that lose pins or studies, by key
+    n_pins: int = 0
+
+
+def _content(work: Work, about: dict[str, Any]) -> bytes:
+    return json.dumps(as_document(work) | {"about": about}, ensure_ascii=False).encode()
 
 
 @contextmanager
@@ -201,9 +214,7 @@ class VisitorStorage:
     def load(self, key: str) -> tuple[Work, object]:
         """Return the stored work and its revision. Loading it puts off its expiry."""
         with self._locked():
-            work = parse_work(
-                _stored(self._path(key)), lambda digest: _stored(self.folder / "files" / digest)
-            )
+            work = self._work(key)
             with suppress(OSError):
                 self._path(key).touch()
             return work, self.revision(key)
@@ -227,7 +238,7 @@ class VisitorStorage:
 
         If another tab has written it since, this one gets a new entry. If it was deleted, nothing is written.
         """
-        content = json.dumps(as_document(work) | {"about": about}, ensure_ascii=False).encode()
+        content = _content(work, about)
         limits.WORK_BYTES.check(len(content))
         with self._changing() as held:
             if key and not self.has(key):
@@ -267,8 +278,43 @@ class VisitorStorage:
             self._check_room(held, len(content), False)
             self._write({self.folder / _PRACTICE: content})
 
+    def has_file(self, digest: str) -> bool:
+        return (self.folder / "files" / digest).exists()
+
+    def _work(self, key: str) -> Work:
+        return parse_work(_stored(self._path(key)), lambda digest: _stored(self.folder / "files" / digest))
+
+    def _readable_work(self) -> dict[str, Work]:
+        found = {}
+        for entry in self.entries():
+            with suppress(GainlyError):
+                found[entry.key] = self._work(entry.key)
+        return found
+
+    def removal(self, key: str) -> Removal:
+        """Work out what removing an entry would delete, without deleting anything."""
+        others = self._readable_work()
+        if (work := others.pop(key, None)) is None:
+            return Removal()
+        in_use = {file.digest for other in others.values() for file in other.own_files}
+        deleted = {file.digest for file in work.own_files if not is_built_in(file)} - in_use
+        altered = {}
+        n_pins = 0
+        for other_key, other in others.items():
+            if deleted.intersection(file.digest for file in other.sources):
+                altered[other_key] = replace(other, table=other.table.without_files(deleted))
+                n_pins += len(other.table.pins) - len(altered[other_key].table.pins)
+        table = work.current.source
+        return Removal(table.digest in in_use and not table.is_bundled, altered, n_pins)
+
     def remove(self, key: str) -> None:
+        """Delete an entry with its files, and the pins that other entries have made on those files."""
         with self._changing():
+            for other_key, work in self.removal(key).altered.items():
+                path = self._path(other_key)
+                saved = path.stat().st_mtime
+                self._write({path: _content(work, _document(path).get("about", {}))})
+                os.utime(path, (saved, saved))
             self._path(key).unlink(missing_ok=True)
             _remove_unused_files(self.folder)
 

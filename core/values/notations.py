@@ -110,6 +110,11 @@ class DateNotation(Notation):
     has_zone: bool | None = None
     to_utc: bool | None = None  # Models of formats 1 and 2 count a time with a zone in UTC.
 
+    @property
+    def example(self) -> str | None:
+        """The last day of 2024 in the column's own layout, if it has one."""
+        return self.mark and self.mark.join(("31", "12", "2024") if self.day_first else ("12", "31", "2024"))
+
     def spelled(self, number: float) -> str:
         if math.isinf(number):
             return spelled(number)

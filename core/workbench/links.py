@@ -153,7 +153,7 @@ def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress 
         def apply(*_: object) -> Outcome:
             recipe, is_new = handover.recipe(), handover.asks_for_target
             setup = Setup(handover.source(), workspace.without_waiting(recipe) if is_new else recipe)
-            return Outcome(History((Step(setup, 1),), 0, 1), (), is_new)
+            return Outcome(History((Step(setup, 1),), 0, 1), asks_for_target=is_new)
 
         workspace.request(PendingChange(apply))
         return workspace

@@ -1,6 +1,9 @@
 """The recipe that a newly opened table starts with."""
 
 from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
 
 from gainly.core.evaluation.plan import FEWEST_ROWS_TO_HOLD_OUT
 from gainly.core.evaluation.run import Setup, first_recipe
@@ -11,11 +14,12 @@ from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typ
 from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes, Key
+from gainly.core.recipe.hand_choices import without_test_pruning
 from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.edits.table import set_by_the_task, targeting
+from gainly.core.workbench.edits.table import following_file_names, set_by_the_task, targeting
 from gainly.core.workbench.proposals import NOT_RANKING, suiting_the_target
 from gainly.core.workbench.quick_tree import without_quick_settings
 from gainly.core.workbench.samples import sample_of
@@ -85,29 +89,49 @@ def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:
     return changed(recipe, dict.fromkeys([*keys, *[("tree", "validation", "rows")] * bool(picked)])), notices
 
 
-def _with_rows_that_stayed(recipe: Recipe, before: Sheet, after: Sheet) -> tuple[Recipe, list[Message]]:
-    """The recipe and notices. What goes by row number is kept only if those rows still hold what they did."""
-    before, after = before.unedited or before, after.unedited or after
-    picked = (recipe.tree.validation and recipe.tree.validation.rows) or ()
-    named = {*picked, *recipe.read.skip_rows, *(edit.row for edit in recipe.read.edits)}
-    rows = [row - 1 for row in named if row <= len(before.lines)]
-    same_length = len(before.lines) == len(after.lines)
-    if same_length and all(
-        cells.word(row) == after.columns[name].word(row)
-        for name, cells in before.columns.items()
-        for row in rows
-    ):
-        return recipe, []
-    return without_row_numbers(recipe) if named else (recipe, [])
+def sheet_of(setup: Setup, cache: StageCache) -> str | None:
+    """The name of the sheet that a setup reads, whether it was chosen or detected. A CSV has none."""
+    return read_sheet(setup.source, as_in_file(setup.recipe.read), cache).layout.sheet
+
+
+def with_own_test_pruning(before: Setup, after: Setup) -> tuple[Setup, list[Message]]:
+    """Undo a pruning by tests that `after` has inherited, if its tree or its test rows are others now.
+
+    Return the setup, and what to tell the user about it.
+    """
+
+    def choices(setup: Setup) -> object:
+        return setup.recipe.tree.forced, setup.recipe.evaluate.tuned_on_test
+
+    def what_was_tested(setup: Setup) -> object:
+        recipe = setup.recipe
+        evaluate = recipe.evaluate
+        files = setup.source.digest, setup.test and setup.test.digest
+        test_rows = evaluate.method or "holdout", evaluate.share, evaluate.seed, evaluate.rows
+        return files, test_rows, recipe.task, recipe.tree.algorithm
+
+    if choices(before) != choices(after) or what_was_tested(before) == what_was_tested(after):
+        return after, []
+    if (recipe := without_test_pruning(after.recipe)) is after.recipe:
+        return after, []
+    notice = msg("Your pruning of the splits that do not hold was for another tree, so it was released.")
+    return replace(after, recipe=recipe), [notice]
+
+
+def _layouts_to_try(recipe: Recipe, sheet: str | None) -> list[Recipe]:
+    """Ways to read a newer file like an earlier one, which was read from the sheet of that name."""
+    detected = changed(recipe, {("read", key): None for key in _LAYOUT})
+    if recipe.read.sheet is None or sheet is None:
+        return [detected, recipe]
+    return [changed(detected, {("read", "sheet"): sheet}), recipe, detected]
 
 
 def carried_over(earlier: Setup, source: Source, cache: StageCache) -> tuple[Recipe, list[Message]] | None:
-    """The last upload's recipe, if the new file has the same columns: it is likely a corrected copy."""
+    """The last upload's recipe, if the new file has the same columns: it is likely next month's."""
     if earlier.source.is_bundled:
         return None
-    recipe, before = earlier.recipe, read_sheet(earlier.source, as_in_file(earlier.recipe.read), cache)
-    detected = changed(recipe, {("read", key): None for key in _LAYOUT})
-    for candidate in (detected, recipe):
+    before = read_sheet(earlier.source, as_in_file(earlier.recipe.read), cache)
+    for candidate in _layouts_to_try(earlier.recipe, before.layout.sheet):
         with suppress(GainlyError):
             as_found = as_in_file(candidate.read)
             sheet = read_sheet(source, as_found, cache)
@@ -120,11 +144,33 @@ def carried_over(earlier: Setup, source: Source, cache: StageCache) -> tuple[Rec
                 else source.name == earlier.source.name
             )
             if is_alike and set(sheet.columns) == set(before.columns):
-                kept, notices = _with_rows_that_stayed(candidate, before, sheet)
-                return kept, [
-                    msg(
-                        "The columns are those of the last table, so its settings and pinned runs were kept."
-                    ),
-                    *notices,
-                ]
+                kept = msg(
+                    "The columns are those of the last table, so its settings and pinned runs were kept."
+                )
+                is_same_sheet = (source.digest, sheet.layout.sheet) == (
+                    earlier.source.digest,
+                    before.layout.sheet,
+                )
+                if is_same_sheet and np.array_equal(sheet.lines, before.lines):
+                    return candidate, [kept]
+                recipe, lost = without_row_numbers(candidate)
+                return recipe, [kept, *lost]
     return None
+
+
+def recipe_for_sheet(
+    earlier: Setup, name: str | None, cache: StageCache
+) -> tuple[Recipe, list[Message]] | None:
+    """The settings of one sheet for another with the same header, or None if the header is another.
+
+    Names that were typed, edits of cells and pruning by tests stay with their own sheet.
+    """
+    read = earlier.recipe.read
+    before = read_sheet(earlier.source, read.only(*_LAYOUT), cache)
+    after = read_sheet(earlier.source, Read(sheet=name), cache)
+    if read.names or not after.header_line or set(before.columns) != set(after.columns):
+        return None
+    recipe = without_row_numbers(without_test_pruning(earlier.recipe))[0]
+    recipe = changed(recipe, following_file_names(recipe, {column: column for column in before.columns}))
+    recipe = changed(recipe, {("read",): read.only("missing").as_dict() | Read(sheet=name).as_dict()})
+    return recipe, [msg("This sheet has the same columns, so it starts with a copy of the settings.")]

@@ -108,7 +108,6 @@ class PageState:
     folds: dict[str, Folds] = field(default_factory=dict)
     steps: Steps = field(default_factory=Steps)
     typed_row: dict[str, str] = field(default_factory=dict)
-    to_predict: Source | None = None
     retrained_on: Source | None = None
     baseline: tuple[FittedModel, Source] | None = None  # the training table of a saved model
     grid: RowsGrid | None = None
@@ -118,9 +117,14 @@ class PageState:
         return cast(Value, self.choices.get(key, default))
 
     def holdings(self) -> Iterator[Holding]:
-        for source in filter(None, [self.to_predict, self.retrained_on, self.baseline and self.baseline[1]]):
+        for source in filter(None, [self.retrained_on, self.baseline and self.baseline[1]]):
             yield source, len(source.content)
         if grid := self.grid:
             yield grid.sheet, 2 * grid.sheet.nbytes
         for memo in vars(self.results).values():
             yield from memo.holdings()
+
+
+def show_the_tree(pages: PageState) -> None:
+    """Have the tab go to the page on which a new table's first tree is seen."""
+    pages.page_to_open = "explore"

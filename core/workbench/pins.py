@@ -7,10 +7,11 @@ from gainly.core.evaluation.comparing import Pin
 from gainly.core.evaluation.run import Setup
 from gainly.core.i18n.messages import msg
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.hand_choices import without_test_pruning
 from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.names import free_name
-from gainly.core.workbench.opening import without_row_numbers
+from gainly.core.workbench.opening import sheet_of, with_own_test_pruning, without_row_numbers
 from gainly.core.workbench.workspace import Workspace
 
 SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third run": msg("Third run")}
@@ -19,7 +20,7 @@ SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third 
 def pin(workspace: Workspace, name: str, changes: Changes | None = None) -> str:
     """Pin the current run, or the one that these changes would give. No other pin is replaced."""
     setup, pins = workspace.run.setup, workspace.state.table.pins
-    setup = replace(setup, recipe=changed(setup.recipe, changes or {}))
+    setup = with_own_test_pruning(setup, replace(setup, recipe=changed(setup.recipe, changes or {})))[0]
     for other, pinned in pins.items():
         if pinned == setup and re.fullmatch(rf"{re.escape(name)}( \(\d+\))?", other):
             return other
@@ -39,10 +40,11 @@ def return_to(workspace: Workspace, pinned: Pin) -> None:
     """Take a pin's settings. A newer file stays, with what was done to its own rows."""
 
     def returned(setup: Setup) -> Setup:
-        if setup.source == pinned.setup.source:
+        cache = workspace.cache
+        if setup.source == pinned.setup.source and sheet_of(setup, cache) == sheet_of(pinned.setup, cache):
             return pinned.setup
         recipe = changed(
-            without_row_numbers(pinned.setup.recipe)[0],
+            without_row_numbers(without_test_pruning(pinned.setup.recipe))[0],
             {("read",): setup.recipe.read.as_dict() | {"rename": pinned.setup.recipe.read.rename}},
         )
         return Setup(setup.source, recipe, pinned.setup.test)

@@ -6,6 +6,7 @@ from gainly.core.models.predicting import read_for
 from gainly.core.preparing.rows import usable_rows
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import as_categorical
+from gainly.core.recipe.hand_choices import for_refitting
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import naming
@@ -32,6 +33,6 @@ def retrained(
             changes["columns", name, "order"] = list(
                 dict.fromkeys([*(v for v in spec.order if v in (*labels, *spec.groups, spec.rest)), *labels])
             )
-    recipe = without_row_numbers(changed(recipe, changes))[0]
+    recipe = without_row_numbers(changed(for_refitting(recipe), changes))[0]
     with naming(source.name):
         return fit(table, usable_rows(table, recipe, cache).rows, recipe, cache, progress)

@@ -24,7 +24,7 @@ from gainly.core.workbench.samples import bundled_file
 from gainly.core.workbench.state import UNDO_STEPS, TableState, WorkspaceState
 from gainly.core.workbench.studies import Finished, StudyKind
 
-FORMAT = 2
+FORMAT = 3
 DAMAGED = msg("This saved work is damaged.")
 _MEASURES: dict[str, Metric] = {**METRICS, "rmse": RMSE}
 Position = Annotated[int, Field(ge=0)]
@@ -35,6 +35,8 @@ class Work:
     setups: tuple[Setup, ...]  # the undo history
     position: int
     table: TableState
+    # Until the visitor has said which column to predict, this holds the notes that came with the question.
+    question_notes: tuple[Message, ...] | None = None
 
     @classmethod
     def of(cls, state: WorkspaceState) -> "Work":
@@ -50,14 +52,21 @@ class Work:
         return self.setups[self.position]
 
     @property
+    def own_files(self) -> list[Source]:
+        """The files of this work itself. Its pins may also hold those of earlier tables."""
+        return list(
+            dict.fromkeys([*(file for setup in self.setups for file in setup.files), *self.table.files])
+        )
+
+    @property
     def sources(self) -> list[Source]:
         setups = (
             *self.setups,
             *self.table.pins.values(),
             *(entry.setup for entry in self.table.studies.values()),
         )
-        tables = (source for setup in setups for source in (setup.source, setup.test) if source)
-        return list(dict.fromkeys([*tables, *self.table.model_files]))
+        tables = (file for setup in setups for file in setup.files)
+        return list(dict.fromkeys([*tables, *self.table.files]))
 
 
 class _File(Part):
@@ -75,14 +84,17 @@ class _Setup(Part):
 class _Message(Part):
     template: str
     plural_template: str | None = None
-    arguments: "dict[str, int | float | str | _Message]" = {}
+    arguments: "dict[str, int | float | str | _Message | list[str | _Message]]" = {}
 
     def restored(self) -> Message:
-        arguments = {
-            key: argument.restored() if isinstance(argument, _Message) else argument
-            for key, argument in self.arguments.items()
-        }
-        return Message(self.template, dict(arguments), self.plural_template)
+        arguments = {key: _restored(argument) for key, argument in self.arguments.items()}
+        return Message(self.template, arguments, self.plural_template)
+
+
+def _restored(argument: object) -> object:
+    if isinstance(argument, list):
+        return list(map(_restored, argument))
+    return argument.restored() if isinstance(argument, _Message) else argument
 
 
 class _Study(Part):
@@ -96,7 +108,7 @@ class _Study(Part):
 
 
 class _Document(Part):
-    format: Literal[1, 2]  # Format 2 only added keys.
+    format: Literal[1, 2, 3]  # Each format only added keys.
     files: list[_File]
     steps: Annotated[list[_Setup], Field(min_length=1, max_length=UNDO_STEPS + 1)]
     position: Position = 0
@@ -106,6 +118,8 @@ class _Document(Part):
     refits: bool = False
     model: Position | None = None
     model_table: Position | None = None
+    to_predict: Position | None = None
+    question_notes: list[_Message] | None = None
     about: dict[str, Any] = {}  # for the list of recent work
 
 
@@ -113,6 +127,8 @@ def _message(value: object) -> object:
     if isinstance(value, Message):
         arguments = {key: _message(argument) for key, argument in value.arguments.items()}
         return {"template": value.template, "plural_template": value.plural_template, "arguments": arguments}
+    if isinstance(value, list | tuple):
+        return list(map(_message, value))
     return (
         int(value) if isinstance(value, Integral) else float(value) if isinstance(value, Real) else str(value)
     )
@@ -160,6 +176,8 @@ def as_document(work: Work) -> dict[str, Any]:
         "refits": work.table.refits,
         "model": work.table.model and sources.index(work.table.model),
         "model_table": work.table.model_table and sources.index(work.table.model_table),
+        "to_predict": work.table.to_predict and sources.index(work.table.to_predict),
+        "question_notes": None if work.question_notes is None else _message(work.question_notes),
         "studies": {
             key: _study(study) | {"setup": entry(study.setup)} for key, study in work.table.studies.items()
         },
@@ -198,11 +216,12 @@ def _work(document: _Document, sources: Sequence[Source]) -> Work:
     pins = {name: setup(entry) for name, entry in document.pins.items()}
     studies = {key: finished(entry) for key, entry in document.studies.items()}
     position = range(len(document.steps))[document.position]
-    model_files = (
-        None if place is None else sources[place] for place in (document.model, document.model_table)
-    )
-    table = TableState(pins, document.selected, studies, document.refits, *model_files)
-    return Work(tuple(map(setup, document.steps)), position, table)
+    places = document.model, document.model_table, document.to_predict
+    files = (None if place is None else sources[place] for place in places)
+    table = TableState(pins, document.selected, studies, document.refits, *files)
+    notes = document.question_notes
+    question_notes = None if notes is None else tuple(note.restored() for note in notes)
+    return Work(tuple(map(setup, document.steps)), position, table, question_notes)
 
 
 def parse_work(content: bytes, content_of: Callable[[str], bytes], with_studies: bool = True) -> Work:

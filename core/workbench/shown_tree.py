@@ -93,7 +93,8 @@ class Viewed:
     @property
     def summary(self) -> Message:
         if self.scored:
-            return headline(self.model, self.scored, self.scored is not self.scores.get("training"))
+            is_unseen = self.scored is not self.scores.get("training")
+            return headline(self.model, self.scored, is_unseen, bool(self.run and self.run.is_tuned_on_test))
         return msg(
             "This model predicts {target:q}. To score it, give it a table with that column.",
             target=self.model.target.name,

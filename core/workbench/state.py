@@ -1,6 +1,6 @@
 """The part of a visitor's work that is stored, as a plain value. Every result follows from it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from gainly.core.evaluation.run import Setup
@@ -16,7 +16,7 @@ _TABLE_FILES = 2  # Undo leads back to the last table. More would keep every upl
 @dataclass(frozen=True)
 class Step:
     setup: Setup
-    table: int  # Steps with one number belong to one opened table, even across a corrected copy of its file.
+    table: int  # Steps with one number belong to one opened table: one sheet of one file.
     lesson: tuple[str, int] | None = None  # the lesson under way, and the number of its step
 
 
@@ -60,6 +60,10 @@ class History:
     def with_table(self, setup: Setup) -> "History":
         return self._then(Step(setup, self.last_table + 1))
 
+    def back_at_table(self, step: Step) -> "History":
+        """The history after returning to an earlier table, whose work goes on from this step."""
+        return self._then(step)
+
     def can_move(self, by: int) -> bool:
         return 0 <= self.position + by < len(self.steps)
 
@@ -86,10 +90,22 @@ class TableState:
     refits: bool = False  # Predictions and exports use a tree that learned from the held-out rows too.
     model: Source | None = None  # a model file that is being looked at in place of the table...
     model_table: Source | None = None  # ...and the rows that it was given
+    to_predict: Source | None = None  # new rows for the table's own tree
 
     @property
-    def model_files(self) -> list[Source]:
-        return [source for source in (self.model, self.model_table) if source]
+    def files(self) -> list[Source]:
+        """The files that it holds beside those of its pins and studies."""
+        return [source for source in (self.model, self.model_table, self.to_predict) if source]
+
+    def without_files(self, digests: Collection[str]) -> "TableState":
+        """The state without the pins and studies that were made on one of these files."""
+
+        def stays(setup: Setup) -> bool:
+            return not any(file.digest in digests for file in setup.files)
+
+        pins = {name: setup for name, setup in self.pins.items() if stays(setup)}
+        studies = {key: finished for key, finished in self.studies.items() if stays(finished.setup)}
+        return replace(self, pins=pins, studies=studies)
 
 
 @dataclass(frozen=True)
@@ -110,11 +126,9 @@ class WorkspaceState:
         setups = [step.setup for step in self.history.steps]
         for table in self.tables.values():
             setups += [*table.pins.values(), *(finished.setup for finished in table.studies.values())]
-            yield from ((source, len(source.content)) for source in table.model_files)
+            yield from ((source, len(source.content)) for source in table.files)
             yield from ((finished, 500 * len(finished.study.points)) for finished in table.studies.values())
-        for source in {
-            id(file): file for setup in setups for file in (setup.source, setup.test) if file
-        }.values():
+        for source in {id(file): file for setup in setups for file in setup.files}.values():
             yield source, len(source.content)
 
     def with_table_state(self, table: TableState) -> "WorkspaceState":

@@ -1,5 +1,6 @@
 """A study that has finished, with what it was run on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,7 @@ from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.studies import Study
 from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.hand_choices import held_fixed
 from gainly.core.recipe.parameters import SWEEPABLE, parameter_for
 from gainly.core.recipe.schema import changed
 from gainly.core.render import study_charts
@@ -54,6 +56,8 @@ class Finished:
             for key, parameter in SWEEPABLE.items()
             if pd.notna(point.get(key)) and not (key == "max_leaves" and "algorithm" in point)
         ]
+        if round(point["leaves"]) > point.get("max_leaves", math.nan):
+            settings = [msg("the fewest that the forced splits allow")]
         return msg(
             "{leaves} with {measure} {score} ({settings})",
             leaves=leaves_phrase(round(point["leaves"])),
@@ -96,4 +100,5 @@ class Finished:
             measure=self.study.metric.name,
             rows=self.study.source,
         )
-        return sentences(scope, None if self.suits(current) else msg("It was run before your last changes."))
+        age = None if self.suits(current) else msg("It was run before your last changes.")
+        return sentences(scope, held_fixed(self.setup.recipe.tree), age)

@@ -11,11 +11,21 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.reading.files.formats import sheet_names, unpacked_size
 from gainly.core.reading.sheet import Source, as_in_file, read_sheet
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.hand_choices import held_fixed
 from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, recipe_from
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.edits.table import following_file_names
-from gainly.core.workbench.opening import carried_over, chosen_tree_params, fresh_recipe, without_row_numbers
+from gainly.core.workbench.opening import (
+    carried_over,
+    chosen_tree_params,
+    fresh_recipe,
+    recipe_for_sheet,
+    sheet_of,
+    with_own_test_pruning,
+    without_row_numbers,
+)
+from gainly.core.workbench.page_state import show_the_tree
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.projects import is_project, parse_project
 from gainly.core.workbench.state import History, TableState
@@ -67,9 +77,13 @@ def open_table(
         if kept and (
             setup := _fitting(workspace, _with_a_test(workspace, source, kept[0], earlier.test), progress)
         ):
+            setup, released = with_own_test_pruning(earlier, setup)
             opened = history.with_table(setup)
             pins = workspace.state.tables.get(history.current.table, TableState()).pins
-            return Outcome(opened, kept[1], tables={opened.current.table: TableState(pins)})
+            notices = [*kept[1], *released]
+            if setup.source != earlier.source and (fixed := held_fixed(setup.recipe.tree)):
+                notices.append(fixed)
+            return Outcome(opened, notices, tables={opened.current.table: TableState(pins)})
         sheet = read_sheet(source, read or Read(), workspace.cache)
         names[:] = sheet.columns
         recipe, notices = fresh_recipe(
@@ -78,9 +92,10 @@ def open_table(
         if given:
             notices.append(msg("The recipe that you gave earlier does not fit this table, and was not used."))
         *with_test, without = _with_a_test(workspace, source, workspace.without_waiting(recipe))
-        return Outcome(
-            history.with_table(_fitting(workspace, with_test, progress) or without), notices, target is None
-        )
+        opened = history.with_table(_fitting(workspace, with_test, progress) or without)
+        if target is not None:
+            return Outcome(opened, notices)
+        return Outcome(opened, notices, asks_for_target=True, set_up_pages=show_the_tree)
 
     def on_refusal(message: Message) -> Message:
         workspace.waiting.refused = RefusedUpload(source, read or Read(), names, sheet_names(source.content))
@@ -129,6 +144,24 @@ def open_model(workspace: Workspace, source: Source) -> None:
     workspace.keep(model=source, model_table=None)
 
 
+def _at_sheet(workspace: Workspace, history: History, name: str | None, progress: Progress) -> Outcome:
+    """Open another sheet of the same file. It is another table, with work of its own."""
+    earlier, cache = history.current.setup, workspace.cache
+    read = Read(sheet=name)
+    sheet = read_sheet(earlier.source, read, cache)
+    for step in history.steps[history.position :: -1]:
+        if step.setup.source == earlier.source and sheet_of(step.setup, cache) == sheet.layout.sheet:
+            return Outcome(history.back_at_table(step))
+    kept = recipe_for_sheet(earlier, name, cache)
+    if kept and (
+        setup := _fitting(workspace, _with_a_test(workspace, earlier.source, kept[0], earlier.test), progress)
+    ):
+        return Outcome(history.with_table(setup), kept[1])
+    recipe, notices = fresh_recipe(sheet, read, chosen_tree_params(earlier), None, cache)
+    setup = Setup(earlier.source, workspace.without_waiting(recipe))
+    return Outcome(history.with_table(setup), notices, asks_for_target=True)
+
+
 def reread(workspace: Workspace, changes: Changes) -> None:
     """Read the file in another way. The settings follow their columns, as long as there are as many."""
     changed(workspace.recipe, changes)
@@ -136,13 +169,14 @@ def reread(workspace: Workspace, changes: Changes) -> None:
     def apply(history: History, progress: Progress) -> Outcome:
         setup, notices = history.current.setup, list[Message]()
         recipe = changed(setup.recipe, changes)
+        if recipe.read.sheet != setup.recipe.read.sheet:
+            chosen = read_sheet(setup.source, recipe.read.only("sheet"), workspace.cache).layout.sheet
+            if chosen != sheet_of(setup, workspace.cache):
+                return _at_sheet(workspace, history, recipe.read.sheet, progress)
         before, after = (
             read_sheet(setup.source, as_in_file(way.read), workspace.cache) for way in (setup.recipe, recipe)
         )
-        is_other_sheet = before.layout.sheet != after.layout.sheet and set(before.columns) != set(
-            after.columns
-        )
-        if len(before.columns) != len(after.columns) or is_other_sheet:
+        if len(before.columns) != len(after.columns):
             recipe, notices = fresh_recipe(
                 after, as_in_file(recipe.read), chosen_tree_params(setup), recipe.target, workspace.cache
             )
@@ -153,7 +187,7 @@ def reread(workspace: Workspace, changes: Changes) -> None:
             recipe = changed(
                 recipe, following_file_names(recipe, dict(zip(before.columns, after.columns, strict=True)))
             )
-        if before.layout.sheet != after.layout.sheet or not np.array_equal(before.lines, after.lines):
+        if not np.array_equal(before.lines, after.lines):
             recipe, lost = without_row_numbers(recipe)
             notices += lost
         return Outcome(history.then(replace(setup, recipe=recipe)), notices)

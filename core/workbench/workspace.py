@@ -17,6 +17,7 @@ from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
 from gainly.core.workbench.handover import Handover
+from gainly.core.workbench.opening import with_own_test_pruning
 from gainly.core.workbench.page_state import Holding, PageState, Results
 from gainly.core.workbench.pending import Outcome, PendingChange, attempt, expected_history
 from gainly.core.workbench.quick_tree import quick_recipe
@@ -141,9 +142,12 @@ class Workspace:
             self._pending += (replace(change, control=self._control),)
 
     def alter(self, altered: Callable[[Setup], Setup], **details: Any) -> None:
-        self.request(
-            PendingChange(lambda history, _: Outcome(history.then(altered(history.current.setup))), **details)
-        )
+        def apply(history: History, _: Progress) -> Outcome:
+            before = history.current.setup
+            after, notices = with_own_test_pruning(before, altered(before))
+            return Outcome(history.then(after), notices)
+
+        self.request(PendingChange(apply, **details))
 
     def change(self, changes: Changes) -> None:
         changed(self.recipe, changes)  # What no table could accept is refused at once.
@@ -216,7 +220,7 @@ class Workspace:
         """Replace parts of the open table's `TableState`. They are stored, but are no step to undo."""
         table = replace(self.state.table, **parts)
         pins = self._pinned(self.state.with_table_state(table), self.pins, silently)
-        opened = self._opened(table) if table.model_files != self.state.table.model_files else self.opened
+        opened = self._opened(table) if parts.keys() & {"model", "model_table"} else self.opened
         with self._lock:
             self.opened, self.pins = opened, pins
             self.state = self.state.with_table_state(replace(self.state.table, **parts))

@@ -16,7 +16,10 @@ class BinEditor extends Component {
 
   // The edges on screen are ahead of the server's while a gesture is under way or not yet acknowledged.
   update(data) {
-    if (data.column !== this.data?.column || !(this.isBusy || this.outbox.length)) this.edges = [...data.edges];
+    if (data.column !== this.data?.column || !(this.isBusy || this.outbox.length)) {
+      this.edges = [...data.edges];
+      this.edgesBefore = [...data.edges];
+    }
     this.data = data;
     this.draw();
     drawMissing(this);
@@ -25,7 +28,11 @@ class BinEditor extends Component {
   commit() {
     this.isBusy = false;
     this.edges = [...new Set(this.edges)];
-    this.report({ kind: "edges", column: this.data.column, edges: this.edges.toSorted((a, b) => a - b) });
+    // Only the difference is sent, since edges that were just typed may not have been drawn yet.
+    const added = this.edges.filter((edge) => !this.edgesBefore.includes(edge));
+    const removed = this.edgesBefore.filter((edge) => !this.edges.includes(edge));
+    this.edgesBefore = [...this.edges];
+    this.report({ kind: "edges", column: this.data.column, added, removed });
     setTimeout(() => this.isBusy || this.draw(), 1); // The request leaves first.
   }
 
@@ -33,6 +40,12 @@ class BinEditor extends Component {
     this.isBusy = true;
     this.edges[index] = to;
     this.draw();
+  }
+
+  // Show the server's edges, which may have changed while one was held.
+  letGo() {
+    this.isBusy = false;
+    this.update(this.data);
   }
 
   remove(index) {
@@ -55,7 +68,7 @@ class BinEditor extends Component {
       move: (event) => this.move(index, this.axis.valueAt(xOf(event) - offset)),
       drop: commit,
       cancel: commit,
-      click: () => (isRemoving ? this.remove(index) : (this.isBusy = false)),
+      click: () => (isRemoving ? this.remove(index) : this.letGo()),
     });
   }
 

@@ -8,6 +8,7 @@ from importlib.resources import files
 import streamlit as st
 
 from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.workbench.workspace import Problem
 from gainly.pages.controls.text import escaped, problem
 from gainly.pages.server.language import speak
 from gainly.pages.server.session import workspace
@@ -49,13 +50,28 @@ def show_refusal(control: str, on_reading: OnReading | None = None) -> None:
         st.html(f"<script>{_REVEAL}</script>", unsafe_allow_javascript=True)
 
 
+def tie_refusals_to(kind: str, subject: object) -> None:
+    """Say which column or node the controls that follow are about.
+
+    If that has changed, a refusal must leave them, or its text and its buttons would act on the new subject.
+    """
+    tab, current = visit(), workspace()
+    has_changed = tab.subjects.get(kind, subject) != subject
+    tab.subjects[kind] = subject
+    if has_changed and current.problem:
+        was_seen = current.problem is tab.last_shown_problem
+        current.problem = None if was_seen else Problem(current.problem.message)
+
+
 @contextmanager
 def showing_every_refusal(page: str) -> Iterator[None]:
     """Show any refusal that the page has not shown itself. A refusal stays on the page where it arose."""
     tab, current = visit(), workspace()
     if tab.page not in (None, page):
         current.problem = None
-    tab.page, tab.shown_problem = page, None
+    tab.page = page
+    tab.last_shown_problem = tab.shown_problem
+    tab.shown_problem = None
     yield
     if current.problem and tab.shown_problem is not current.problem:
         with st.container(key="stray-refusal", horizontal=True, vertical_alignment="center", wrap=False):

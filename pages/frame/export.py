@@ -16,10 +16,11 @@ from gainly.core.export.report import html_report
 from gainly.core.export.script import reproducing_script
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.export.sql.query import SqlOptions, sql_program
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
+from gainly.core.recipe.hand_choices import held_fixed
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.pins import side_by_side
@@ -144,9 +145,10 @@ def export_menu(opened: FittedModel | None = None) -> None:
             return
         fit, n_rows = current.run.fit, len(current.run.kept.rows)
         if current.state.table.refits and n_rows > len(fit.dataset.rows):
-            caption(
-                msg("Refit is on, so these hold the tree that is grown on all {count} rows.", count=n_rows)
+            refit = msg(
+                "Refit is on, so these hold the tree that is grown on all {count} rows.", count=n_rows
             )
+            caption(sentences(refit, held_fixed(fit.recipe.tree)))
             with showing_progress() as progress:
                 fit = refitted(current.run, current.cache, progress)
         _contents(fit.model, fit)

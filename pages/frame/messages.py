@@ -8,6 +8,7 @@ from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.preparing.checks.advice import Advice, Harm
+from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
 from gainly.core.workbench.edits.table import offer_of_classes
 from gainly.core.workbench.proposals import why_it_ranks
@@ -76,6 +77,14 @@ def _hand_edits(result: Run) -> None:
             )
 
 
+def _hand_choices(result: Run) -> None:
+    if note := about_hand_choices(result.recipe.tree):
+        with st.container(key="hand-choices", horizontal=True, vertical_alignment="center"):
+            notice(note)
+            about = msg("Let the algorithm choose the whole tree again.")
+            changing("release all", msg("Release all choices"), RELEASING_ALL.copy, help=about)
+
+
 def _waiting_files() -> None:
     waiting, setup = workspace().waiting, workspace().run.setup
     notes = {
@@ -110,6 +119,7 @@ def table_messages(is_home: bool) -> None:
         _offer_the_compact_tree(current.run)
     _say_once_that_nothing_is_stored()
     _hand_edits(current.run)
+    _hand_choices(current.run)
     _waiting_files()
     if current.notices:
         notice(sentences(*current.notices))

@@ -37,15 +37,11 @@ _SHOW_A_MODEL = (_HOME, "tree", "evaluate", "predict")
 
 
 def _land(page: str) -> None:
-    """Switch page if one is asked for. A table or a model that has just been opened shows its tree."""
-    current, kept = workspace(), visit().arrivals
-    arrived = {
-        "table": current.asks_for_target and current.state.history.last_table,
-        "model": bool(current.opened),
-    }
-    is_new = {kind: mark and mark != kept.get(kind) for kind, mark in arrived.items()}
-    kept.update(arrived)
-    if (is_new["table"] and page != _HOME) or (is_new["model"] and page not in _SHOW_A_MODEL):
+    """Switch page if one is asked for. A model that has just been opened shows its tree."""
+    current, tab = workspace(), visit()
+    is_new_model = bool(current.opened) and not tab.has_model
+    tab.has_model = bool(current.opened)
+    if is_new_model and page not in _SHOW_A_MODEL:
         st.switch_page(f"pages/{_HOME}.py", query_params=in_the_address())
     wanted, current.pages.page_to_open = current.pages.page_to_open or page, None
     if wanted != page:

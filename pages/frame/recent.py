@@ -7,7 +7,7 @@ import streamlit as st
 
 from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.server.autosave import Autosave, entry_title
-from gainly.core.server.storage import Entry
+from gainly.core.server.storage import Entry, Removal
 from gainly.pages.controls.text import caption, warning
 from gainly.pages.controls.widgets import action, close, popover
 from gainly.pages.server.session import autosave, start_afresh, workspace
@@ -60,6 +60,23 @@ def _confirm(stored: Autosave, key: str, question: Message) -> None:
             action("delete work", msg("Yes, delete it"), partial(_delete, stored, key))
 
 
+def _question(removal: Removal, is_open: bool) -> Message:
+    if removal.is_table_shared:
+        question = msg("Close this work, and delete it?") if is_open else msg("Delete this work?")
+        return sentences(question, msg("Its file stays until you remove the other work that uses it."))
+    question = (
+        msg("Close this work, and delete it with its table?")
+        if is_open
+        else msg("Delete this work with its table?")
+    )
+    pins = plural(
+        "Other work has {count} pinned run of that table, which goes too.",
+        "Other work has {count} pinned runs of that table, which go too.",
+        removal.n_pins,
+    )
+    return sentences(question, pins if removal.n_pins else None)
+
+
 def _entry(stored: Autosave, entry: Entry) -> None:
     is_open = entry.key == stored.key_of(workspace().state)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -75,12 +92,8 @@ def _entry(stored: Autosave, entry: Entry) -> None:
             partial(setattr, visit(), "confirming", entry.key),
             type="tertiary",
         )
-    question = (
-        msg("Close this work, and delete it with its table?")
-        if is_open
-        else msg("Delete this work with its table?")
-    )
-    _confirm(stored, entry.key, question)
+    if visit().confirming == entry.key:
+        _confirm(stored, entry.key, _question(stored.storage.removal(entry.key), is_open))
 
 
 def recent_work() -> None:

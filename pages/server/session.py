@@ -101,7 +101,7 @@ def start_afresh(notice: Message) -> None:
     workspace().notices = [notice]
     for name in ("autosave", "practice"):
         st.session_state.pop(name, None)
-    visit().arrivals.clear()
+    visit().has_model = False
 
 
 def stored_work_at(parameters: Mapping[str, str]) -> str | None:

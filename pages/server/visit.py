@@ -41,8 +41,10 @@ class Visit:
     stored_work: dict[Hashable, str | None] = field(default_factory=dict)  # by the address first opened
     link: Hashable | None = None  # that was opened, until its page is shown
     is_forwarded: bool = False  # The last run led on to another page before it showed any control.
-    shown_problem: Problem | None = None
-    arrivals: dict[str, object] = field(default_factory=dict)  # the table and the model last landed on
+    shown_problem: Problem | None = None  # under its control in this run...
+    last_shown_problem: Problem | None = None  # ...and in the one before
+    subjects: dict[str, object] = field(default_factory=dict)  # the column and the node that controls edit
+    has_model: bool = False  # A saved model was open in the last run.
     addresses: dict[tuple[str | None, ...], tuple["weakref.ref[Step]", NodePath]] = field(
         default_factory=dict
     )

@@ -94,7 +94,7 @@ def download_in_turn(
 def _is_large() -> bool:
     current = workspace()
     tree, table = (current.opened or current.run).model.tree, current.run.table
-    to_predict = current.pages.to_predict
+    to_predict = current.state.table.to_predict
     n_cells = max(table.n_rows * len(table.columns), len(to_predict.content) // 5 if to_predict else 0)
     return len(tree) > _LIGHT_NODES or n_cells > _LIGHT_CELLS
 

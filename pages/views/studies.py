@@ -10,6 +10,8 @@ from gainly.core.evaluation.studies import Study
 from gainly.core.evaluation.trials import Workers
 from gainly.core.host.machine import n_cores
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.recipe.hand_choices import releasing_test_pruning
+from gainly.core.recipe.parameters import pruned_choices
 from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
 from gainly.core.support.errors import GainlyError
@@ -65,7 +67,9 @@ def run_study(
 def adopt(finished: Finished, position: int) -> None:
     if not finished.suits(workspace().history.current.setup):
         raise GainlyError(RUN_AGAIN)
-    workspace().change(finished.study.changes[position])
+    recipe = workspace().recipe
+    unpruned = releasing_test_pruning(recipe) if pruned_choices(recipe.tree) else {}  # as in the study
+    workspace().change(finished.study.changes[position] | unpruned)
 
 
 def typing_into(key: str) -> OnReading:

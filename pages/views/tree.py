@@ -10,7 +10,7 @@ from gainly.core.evaluation.diagnostics import class_of_interest
 from gainly.core.explain.marks import nodes_testing
 from gainly.core.explain.scores import grown_on
 from gainly.core.i18n.languages import LANGUAGE
-from gainly.core.i18n.messages import Message, as_is, msg
+from gainly.core.i18n.messages import Message, as_is, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render import svg
@@ -58,7 +58,7 @@ _WORDS = {
     "split_tests": msg("Mark the splits that hold on unseen rows"),
     "holds": msg("holds"),
     "fails": msg("could be noise"),
-    "untested": msg("too few rows to say"),
+    "untested": msg("not judged"),
     "changed": msg("just changed"),
 }
 
@@ -83,6 +83,7 @@ class Look:
     show_pruned: bool = False
     shows_tests: bool = False  # whatever the View menu says
     title: Message | None = None  # for presenting
+    note: Message | None = None  # to stand under the drawing
     on_step: Callable[[int], object] | None = None  # with 1 or -1, from a presenter's keys
 
 
@@ -219,7 +220,7 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
     words = {
         "title": look.title,
         "marked": look.marks and look.marks.meaning,
-        "note": look.fit and grown_on(look.fit),
+        "note": sentences(grown_on(look.fit) if look.fit else None, look.note),
     }
     mount(
         "tree",

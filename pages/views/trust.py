@@ -8,7 +8,8 @@ from gainly.core.evaluation.assessing.split_tests import SplitTests, split_tests
 from gainly.core.evaluation.assessing.stability import Stability
 from gainly.core.evaluation.assessing.yardsticks import Yardstick, basis_of, both_yardsticks
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.trust import about_the_root, yardstick_line
+from gainly.core.explain.trust.stability import about_the_root
+from gainly.core.explain.trust.yardsticks import yardstick_line
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.warmup import COMPILING_NOTICE
 from gainly.core.support.lazy import kept_with

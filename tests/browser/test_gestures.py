@@ -71,6 +71,16 @@ def test_the_grid_keeps_what_is_typed_while_the_last_edit_trains(visit):
     expect(page.get_by_text("edited by hand")).to_have_count(0)
 
 
+def test_the_grid_numbers_its_rows_anew_after_a_deletion(visit):
+    visitor = visit("data?sample=weather")
+    page, grid = visitor.page, visitor.page.get_by_test_id("stDataFrame").first
+    box = grid.bounding_box()
+    page.mouse.click(box["x"] + 15, box["y"] + 53)
+    page.keyboard.press("Delete")
+    expect(page.get_by_text("1 row was deleted by hand.")).to_be_visible()
+    expect(grid.get_by_test_id("glide-cell-1-0")).to_have_text("1")
+
+
 @pytest.fixture(scope="module")
 def storing(server, tmp_path_factory):
     with serving(env={"GAINLY_STORAGE": str(tmp_path_factory.mktemp("stored"))}) as (address, _):

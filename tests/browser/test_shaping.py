@@ -28,6 +28,27 @@ def test_drag_add_and_remove_an_edge(visit):
     expect(typed).to_have_value("23, 33, 43, 55")
 
 
+def test_edges_that_are_typed_without_enter_outlast_a_click_on_the_histogram(visit):
+    visitor = visit("prepare?sample=adult")
+    visitor.choose("Column", "age")
+    typed = visitor.page.get_by_role("textbox", name="Edges")
+    x, y = centre(visitor.page.locator(".edge .grip").last)
+    typed.fill("20, 30")
+    visitor.page.mouse.click(x + 100, y)
+    expect(typed).to_have_value(re.compile(r"^20, 30, [67]\d$"))
+
+
+def test_refused_edges_stay_with_their_column(visit):
+    visitor = visit("prepare?sample=adult")
+    visitor.choose("Column", "age")
+    visitor.type("Edges", "20,300")
+    answers = visitor.page.locator(".st-key-refusal button")
+    expect(answers).to_have_count(2)
+    visitor.choose("Column", "hours-per-week")
+    expect(answers).to_have_count(0)
+    expect(visitor.page.get_by_role("textbox", name="Edges")).not_to_have_value("20,300")
+
+
 def test_dragging_a_suggested_edge_fixes_the_edges(visit):
     visitor = visit("prepare?sample=adult")
     visitor.choose("Bins", "Best")

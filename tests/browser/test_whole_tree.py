@@ -65,8 +65,10 @@ def test_from_the_yardstick_to_a_pruned_tree_and_a_trend(visit):
         page.get_by_text("The test rows have helped to prune").locator("visible=true").first
     ).to_be_visible()
     expect(visitor.metric("Leaves")).not_to_have_text(before)
-    page.get_by_role("button", name="Undo").click()
+    visitor.click("Release all choices")
     expect(visitor.metric("Leaves")).to_have_text(before)
+    visitor.card("Pclass").click()
+    expect(page.get_by_text("The split on “Pclass” at")).to_be_visible()
     visitor.go("Prepare")
     visitor.choose("Column", "Age")
     visitor.click("Only falls")

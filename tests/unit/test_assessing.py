@@ -12,12 +12,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.metrics import roc_auc_score
 
 from gainly.core import GainlyError, Recipe, assess, train
-from gainly.core.evaluation.assessing.split_tests import one_split_tested, pruning_unsupported, split_tests
+from gainly.core.evaluation.assessing.split_tests import one_split_tested, split_tests
 from gainly.core.evaluation.assessing.stability import stability
 from gainly.core.evaluation.assessing.yardsticks import basis_of
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.trust import zigzag_in
+from gainly.core.explain.trust.trends import zigzag_in
 from gainly.core.preparing.binning import roundest_cut
 from gainly.core.recipe.schema import changed
 from gainly.core.render.trust_charts import vote_map
@@ -167,29 +167,6 @@ def test_a_root_of_70_against_30_holds_nine_times_in_ten(method):
         recipe = recipe_for(table, {"method": method, "folds": 2}, tree={"algorithm": "cart", "max_depth": 1})
         n_holding += assess(table, recipe, parts=["splits"])["splits"][0]["holds"] is True
     assert n_holding >= 18
-
-
-@pytest.mark.parametrize("tree", [{"algorithm": "cart", "cp": 0.002}, {"algorithm": "c45"}, OVERALL])
-def test_pruning_the_splits_that_do_not_hold_changes_nothing_else(tree):
-    before = trained(
-        messy(700, 0).to_csv(index=False),
-        target="y",
-        algorithm=tree["algorithm"],
-        tree=tree,
-        evaluate={"share": 0.3},
-    )
-    tests = split_tests(before)
-    after = run(Setup(before.setup.source, changed(before.recipe, pruning_unsupported(before.model, tests))))
-    assert 1 < after.model.tree.n_leaves < before.model.tree.n_leaves
-    assert all(
-        before.model.node_at(after.model.path_to(node)) is not None for node in range(len(after.model.tree))
-    )
-    assert all(
-        after.model.node_at(before.model.path_to(node)) is not None
-        for node, test in tests.by_node.items()
-        if test.holds
-    )
-    assert "The test rows have helped to prune" in " ".join(map(str, after.warnings))
 
 
 @pytest.mark.parametrize("seed", range(3))

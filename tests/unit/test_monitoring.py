@@ -52,6 +52,18 @@ def test_at_most_one_unchanged_batch_in_twenty_is_not_stable(tree, kind, size):
     assert alarms <= N_BATCHES / 20
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", [{}, {"numbers": True}])
+def test_one_model_of_few_rows_raises_at_most_one_false_alarm_in_twenty(kind, seed):
+    random = np.random.RandomState(seed)
+    table = rows(random, 600, **kind)
+    recipe = recipe_for(table, {"method": "training"}, tree={"algorithm": "cart", "max_leaves": 12, "cp": 0})
+    model, baseline = pinned(table, recipe).model, typed(table, recipe)
+    verdicts = [judged(model, rows(random, 200, **kind), baseline)["verdict"] for _ in range(150)]
+    assert verdicts.count("stable") >= 0.95 * len(verdicts)
+
+
 def test_a_small_batch_with_a_gross_change_says_retrain():
     random = np.random.RandomState(0)
     table = rows(random, 2000)

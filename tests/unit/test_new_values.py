@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from helpers import source
 from predictors import text_rows
-from public import DATA, FIXTURES
+from public import DATA, FIXTURES, gainly
 
 from gainly.core import Model, Recipe, train
 from gainly.core.evaluation.run import Setup, run
@@ -50,3 +50,25 @@ def test_a_rule_names_the_values_that_its_branch_refuses_if_it_takes_the_new_one
     assert model.predict(pd.DataFrame({"colour": ["pink"]})).tolist() == ["warm"]
     premises = {line.split("  [")[0] for line in model.export("rules").splitlines()}
     assert premises == {"IF colour != blue THEN y = warm", "IF colour = blue THEN y = cold"}
+
+
+def test_a_picture_says_where_a_value_goes_that_it_does_not_list():
+    table = pd.DataFrame({"town": [*"aaabbc"] * 10, "y": [*"pppqqq"] * 10, "x": range(60)})
+    by_town = train(table, Recipe(target="y", drop=["x"], tree={"algorithm": "cart"}))
+    by_number = train(table, Recipe(target="y", drop=["town"], tree={"algorithm": "cart"}))
+    notes = ["takes the branch" in model.export("svg") for model in (by_town, by_number)]
+    assert notes == [True, False]
+
+
+def test_the_rule_of_a_row_that_is_shared_out_says_so(tmp_path):
+    table = pd.DataFrame({"x": range(60), "z": 0, "y": ["p"] * 40 + ["q"] * 20})
+    train(table, Recipe(target="y")).save(tmp_path / "model.json")
+    (tmp_path / "rows.csv").write_text("x,z\n3,\n,0\n")
+    gainly(
+        "predict", tmp_path / "model.json", tmp_path / "rows.csv", "--leaf", "--output", tmp_path / "o.csv"
+    )
+    whole, shared = pd.read_csv(tmp_path / "o.csv")["rule"]
+    assert whole.startswith("x is up to")
+    assert (
+        shared == f"A value is missing, so several leaves predict this row together. The heaviest is: {whole}"
+    )

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import random
 import subprocess
 import sys
 import zipfile
@@ -16,19 +15,18 @@ from public import DATA, gainly, summary
 from tabs import CACHE, Tab
 
 from gainly.core.evaluation import studies
-from gainly.core.evaluation.run import run
 from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.columns.distributions import value_counts
-from gainly.core.export.text import rules_text
 from gainly.core.models.model_file import model_json
 from gainly.core.reading.column_types import CATEGORY, NUMBER
 from gainly.core.reading.sheet import Source
+from gainly.core.server.autosave import entry_title
 from gainly.core.server.storage import Storage
 from gainly.core.workbench.edits.cells import clearing_edits, edited_cells, editing_cells
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.groups import merging_rare
+from gainly.core.workbench.edits.groups import merging_rare, moving
 from gainly.core.workbench.edits.types import switching_type
-from gainly.core.workbench.pins import pin, return_to
+from gainly.core.workbench.pins import pin
 from gainly.core.workbench.projects import project_bytes
 from gainly.core.workbench.saved_work import Work
 from gainly.core.workbench.studies import Finished
@@ -46,11 +44,11 @@ def csv(tag, name="month.csv"):
     return Source(name, "\n".join(map(",".join, rows(tag))).encode())
 
 
-def workbook():
+def workbook(month=""):
     with xlsxwriter.Workbook(content := io.BytesIO()) as book:
         for name in ("north", "south"):
             sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows(name)):
+            for number, row in enumerate(rows(month + name)):
                 sheet.write_row(number, 0, row)
     return Source("book.xlsx", content.getvalue())
 
@@ -69,63 +67,67 @@ def notes(workspace):
     return [cells.word(row) for row in range(len(cells))]
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_random_steps_in_two_tabs(tmp_path, seed):
-    """Two servers share the folder. An edit is marked with the table that it was made on."""
-    draw, files = random.Random(seed), [csv("may"), csv("june"), csv("july", "other.csv"), workbook()]
-    servers = [Storage(tmp_path), Storage(tmp_path)]
-    tabs, kept = [Tab(server).do(open_table, files[0]) for server in servers], {}
-    for _ in range(30):
-        tab = tabs[number := draw.randrange(2)]
-        step = draw.choice(
-            ["upload", "sheet", "edit", "edit", "depth", "pin", "back", "undo", "redo", "reload", "remove"]
-        )
-        workspace, before = tab.workspace, tab.workspace.run.setup
-        if step == "upload" or workspace.sample:
-            tab.do(open_table, draw.choice(files))
-        elif step == "sheet" and workspace.run.sheet.layout.sheets:
-            tab.do(reread, {("read", "sheet"): draw.choice(["north", "south"])})
-        elif step == "edit":
-            tab.do(edit, draw.randrange(1, 12), notes(workspace)[0][:-1] + "!")
-        elif step == "depth":
-            tab.depth(draw.randrange(3))
-        elif step == "pin":
-            tab.do(pin, "run")
-        elif step == "back" and workspace.pins:
-            tab.do(return_to, draw.choice(list(workspace.pins.values())))
-        elif step in ("undo", "redo"):
-            tab.do(getattr(Workspace, step))
-        elif step == "reload" and not tab.do(lambda _: None).autosave.is_deleted:
-            is_latest = kept[tab.address["work"]] is tab if tab.address["work"] in kept else True
-            tab = tabs[number] = Tab(servers[number], tab.address)
-            assert tab.workspace.run.setup == before or not is_latest
-        elif step == "remove" and kept:
-            tab.autosave.remove(key := draw.choice(sorted(kept)))
-            del kept[key]
-            removed = {entry.key for entry in tab.autosave.storage.entries()}
-            for other in tabs:
-                other.do(lambda _: None)
-            assert {entry.key for entry in tab.autosave.storage.entries()} == removed
+def test_a_row_that_was_added_stays_with_its_file(storage):
+    tab = Tab(storage).do(open_table, csv("may")).do(edit, 12, "added").do(open_table, csv("june"))
+    assert notes(tab.workspace) == ["june0", "june1"] * 6
 
-        shown, fresh = tab.workspace.run, run(tab.workspace.run.setup)
-        assert (rules_text(shown.model), shown.headline.as_dict()) == (
-            rules_text(fresh.model),
-            fresh.headline.as_dict(),
-        )
-        if not tab.workspace.sample:
-            assert len({note[:-1] for note in notes(tab.workspace)}) == 1
-            if not tab.autosave.is_deleted:
-                kept.setdefault(tab.address["work"], tab)
-        stored = tab.autosave.storage
-        assert kept.keys() <= {entry.key for entry in stored.entries()}
-        for key in kept:  # An entry never comes to hold another file.
-            assert len({setup.source for setup in stored.load(key)[0].setups}) == 1
-        for other in tabs:
-            key = other.address["work"]
-            if key in kept and stored.load(key)[0] == Work.of(other.workspace.state):
-                kept[key] = other
-            elif kept.get(key) is other:
-                kept[key] = None
+
+@pytest.mark.parametrize("naming", [{"names": ["p", "q", "r"], "header_row": 1}, {"rename": {"x": "q"}}])
+def test_another_sheet_is_another_table(storage, naming):
+    tab = Tab(storage).do(open_table, workbook()).do(edit).do(pin, "north")
+    tab.do(reread, {("read", key): value for key, value in naming.items()})
+    north = tab.workspace.run.setup
+    tab.do(reread, {("read", "sheet"): "south"})
+    assert (list(tab.workspace.run.table.columns), tab.workspace.pins) == (["note", "x", "y"], {})
+    titles = sorted(str(entry_title(entry)).split(":")[0] for entry in tab.autosave.storage.entries())
+    assert titles == ["book.xlsx, sheet “north”", "book.xlsx, sheet “south”"]
+    tab.do(reread, {("read", "sheet"): "north"})
+    assert (tab.workspace.run.setup, list(tab.workspace.pins)) == (north, ["north"])
+    assert len(tab.autosave.storage.entries()) == 2
+
+
+def test_a_newer_workbook_is_read_from_the_sheet_that_was_chosen(storage):
+    tab = Tab(storage).do(open_table, workbook()).do(reread, {("read", "sheet"): "south"})
+    assert notes(tab.do(open_table, workbook("June ")).workspace)[0] == "June south0"
+
+
+def test_remove_deletes_a_table_that_a_newer_file_has_a_pin_of(storage):
+    tab = Tab(storage).do(open_table, csv("may")).do(pin, "may")
+    may = tab.address["work"]
+    other = Tab(storage, tab.do(open_table, csv("june")).do(pin, "june").address)
+    assert tab.autosave.storage.removal(may).n_pins == 1
+    tab.autosave.remove(may)
+    assert list(Tab(storage, tab.address).workspace.pins) == ["june"]
+    assert [list(each.depth(1).workspace.pins) for each in (tab, other)] == [["june"], ["june"]]
+    assert [path.read_bytes() for path in storage.root.glob("*/files/*")] == [csv("june").content]
+
+
+def test_the_question_about_the_target_and_the_table_to_predict_outlast_a_reload(storage):
+    numbered = source("id,x,y\n" + "".join(f"{i},{i % 3},{'ab'[i % 2]}\n" for i in range(1, 80)))
+    tab = Tab(storage).do(open_table, numbered).do(lambda workspace: workspace.keep(to_predict=csv("may")))
+    again = Tab(storage, tab.address).workspace
+    assert (again.asks_for_target, again.state.table.to_predict) == (True, csv("may"))
+    assert list(map(str, again.notices)) == [
+        "These columns only name or number the rows, so they are left out: “id”."
+    ]
+    tab.do(lambda workspace: setattr(workspace, "asks_for_target", False))
+    assert not Tab(storage, tab.address).workspace.asks_for_target
+
+
+@pytest.mark.parametrize(
+    ("column", "moved", "to", "names"),
+    [
+        ({"groups": {"a +2": ["a", "b", "c"], "mine": ["d"]}}, "a", "mine", ["b +1", "mine"]),
+        ({"groups": {"a +1": ["a", "b"], "c +1": ["c", "d"]}}, "b", "c +1", ["a", "c +2"]),
+        ({"groups": {"a – c": ["a", "b", "c"]}, "order": [*"abcd"]}, "a", None, ["b – c"]),
+        ({"groups": {"a +7": ["a", "b", "c"]}}, "b", None, ["a +7"]),
+    ],
+)
+def test_a_suggested_name_follows_its_group(storage, column, moved, to, names):
+    tab = Tab(storage).do(open_table, source("x,y\n" + "a,p\nb,q\nc,p\nd,q\n" * 3))
+    tab.do(Workspace.change, {("columns", "x"): column})
+    tab.do(Workspace.change, moving(editor_of(tab, "x"), [moved], to))
+    assert list(tab.workspace.recipe.columns["x"].groups) == names
 
 
 def test_an_edit_stays_with_its_sheet(storage):
@@ -179,7 +181,7 @@ def test_a_second_tab_writes_nothing_back_until_it_is_asked_to(storage):
     first = Tab(storage).do(open_table, csv("may")).do(pin, "may")
     second = Tab(storage, first.address)
     first.autosave.storage.forget()
-    second.depth(1).do(open_table, csv("june"))  # Its pin would bring May's file along.
+    second.depth(1).do(open_table, csv("may"))
     assert (second.autosave.is_deleted, list(storage.root.glob("visitor-*"))) == (True, [])
     second.autosave.store_again()
     assert Tab(storage, second.depth(2).address).workspace.recipe.tree.max_depth == 2

@@ -19,7 +19,7 @@ from gainly.core.evaluation.comparing import Pin, verdict
 from gainly.core.evaluation.intervals import paired_t
 from gainly.core.evaluation.run import run
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.marks import differing_splits
+from gainly.core.explain.two_trees import about_two_trees, compare_splits
 from gainly.core.recipe.schema import changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import silently
@@ -257,7 +257,8 @@ def test_retraining_marks_the_splits_that_differ():
     old = trained("a,b,y\n1,u,0\n2,u,0\n3,u,1\n3,v,2\n4,u,1\n4,v,2\n", algorithm="cart")
     later = source("b,a,y,more\nu,1,0,x\nu,3,0,x\nu,5,1,x\nv,5,2,x\nu,6,1,x\nv,6,2,x\n")
     new = retrained(old.model, old.recipe, later, StageCache(10**7), silently).model
-    assert (differing_splits(new, old.model), differing_splits(new, new), new.tree.n_leaves) == ([0], [], 3)
+    assert (compare_splits(new, old.model).differing, new.tree.n_leaves) == ([0], 3)
+    assert str(about_two_trees(new, new)) == "The two trees make the same splits."
 
 
 def test_the_scored_file_keeps_columns_and_defines_groups(files):

@@ -41,7 +41,7 @@ CASES = {
         ["900", "1,200", "1,500,000"],
         {"1200": "1,200", " 900 ": "900", "1,500,000.0": "1,500,000"},
         ["many", "1,5"],
-        doubts={"de-DE": ["1,200", "1200"]},
+        doubts={"de-DE": ["900", " 900 ", "1,200", "1200"]},
     ),
     "dollars": Case(
         ["($5.00)", "$0.50", "$1,200.00"],
@@ -184,3 +184,34 @@ def test_workbook(prepared, tmp_path, locale):
             expected[name, table.name] = [class_of[row["cell"]] for row in text_rows(table)]
     found = by_workbooks(tmp_path, locale, jobs.values())
     assert {key: [row[0] for row in rows] for key, rows in zip(jobs, found, strict=True)} == expected
+
+
+def early_in_a_month(folder, layout):
+    """A model of dates in a layout, and a file in which no date shows its order, with its classes."""
+    days = pd.date_range("2026-01-01", "2026-12-31")
+    rows = [{"day": f"{day:{layout}}", "y": "late" if day.month > 10 else "early"} for day in days]
+    table = write_rows(folder / "train.csv", rows)
+    gainly("train", table, "--algorithm", "cart", "--refit", "--save", folder / "model.json")
+    november = rows[304:314]
+    return Model.load(folder / "model.json"), write_rows(folder / "later.csv", november), ["late"] * 10
+
+
+@pytest.mark.parametrize(("layout", "example"), [("%m/%d/%Y", "12/31/2024"), ("%d/%m/%y", "31/12/2024")])
+def test_duckdb_stops_at_dates_that_its_loader_may_have_turned_round(tmp_path, layout, example):
+    model, path, expected = early_in_a_month(tmp_path, layout)
+    query = model.export("sql", dialect="duckdb")
+    assert f"09:30 or {example}." in query
+    with duckdb.connect() as connection:
+        connection.execute(f"CREATE TABLE data AS FROM read_csv('{path}')")
+        with pytest.raises(duckdb.Error, match="all_varchar"):
+            connection.execute(query).fetchall()
+        connection.execute(f"CREATE OR REPLACE TABLE data AS FROM read_csv('{path}', all_varchar = true)")
+        assert connection.execute(query).df()["prediction"].tolist() == expected
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("layout", "label"), [("%m/%d/%Y", "late"), ("%d/%m/%Y", None)])
+def test_the_workbook_doubts_dates_that_the_spreadsheet_has_turned_round(tmp_path, layout, label):
+    model, path, _ = early_in_a_month(tmp_path, layout)
+    (rows,) = by_workbooks(tmp_path, "en-US", [(model, path)])
+    assert [row[0] for row in rows] == [label] * 10

@@ -1,6 +1,7 @@
 """Is a split real? Test it on rows that did not choose it. docs/algorithms.md gives the method."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,8 +12,12 @@ from gainly.core.evaluation.run import Run, run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.evaluation.uncertainty import Z_95, p_of_t, t_of, wilson_interval
 from gainly.core.i18n.messages import Message
+from gainly.core.learners.hand_pruning import removable
+from gainly.core.learners.subtrees import protected_nodes
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.tree import Tree
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.hand_choices import for_refitting
 from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.schema import changed
 from gainly.core.support.arrays import Floats, Ints
@@ -21,6 +26,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress, silently
 
 SIGNIFICANT = 0.05
+HOLDING_OUT: Changes = {("evaluate", "method"): "holdout", ("evaluate", "share"): 0.3}
 _FEWEST_UNITS = 5  # in the second largest branch
 _MOST_BRANCHES_SHOWN = 6
 
@@ -38,6 +44,7 @@ class SplitTest(NamedTuple):
     holds: bool | None = None
     label: int | None = None  # the class whose rates `branches` give
     branches: tuple[BranchRate, ...] = ()
+    needs_holdout: bool = False  # The tree that stood in for this one does not make the split.
 
 
 class SplitTests(NamedTuple):
@@ -135,7 +142,7 @@ def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = 
     if test and len(test.folds) == 1:
         return SplitTests(_on_test_rows(model, test), test.source)
     splits = np.flatnonzero(model.tree.branches).tolist()
-    holding_out = changed(result.recipe, {("evaluate", "method"): "holdout", ("evaluate", "share"): 0.3})
+    holding_out = changed(for_refitting(result.recipe), HOLDING_OUT)
     try:
         proxy = run(replace(result.setup, recipe=holding_out, test=None), cache, progress)
     except GainlyError:  # There are too few rows to hold any out.
@@ -144,36 +151,51 @@ def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = 
     for node in splits:
         place = counterpart(model, node, proxy.model)
         is_same = place is not None and question_at(proxy.model, place) == question_at(model, node)
-        found[node] = tested.get(place or 0, SplitTest()) if is_same else SplitTest()
+        found[node] = tested.get(place or 0, SplitTest()) if is_same else SplitTest(needs_holdout=True)
         if (label := found[node].label) is not None:
             found[node] = found[node]._replace(label=model.target.position_of(proxy.model.classes[label]))
     return SplitTests(found, proxy.test.source if proxy.test else None, is_by_proxy=True)
 
 
-def unsupported(model: FittedModel, tests: SplitTests) -> list[int]:
-    """The highest splits that do not hold, and have none below them that does."""
-    tree, found = model.tree, list[int]()
-    holding = {above for node, test in tests.by_node.items() if test.holds for above in tree.lineage(node)}
+def unsupported(result: Run, tests: SplitTests) -> list[int]:
+    """The highest splits that fail their test, have none below them that holds, and can be removed.
+
+    A test of another tree's split is no reason to prune this tree, so those give none.
+    """
+    if tests.is_by_proxy:
+        return []
+    tree = result.model.tree
+    stays = protected_nodes(tree)
     for node, test in tests.by_node.items():
-        if test.holds is False and node not in holding and set(found).isdisjoint(tree.lineage(node)):
+        if test.holds:
+            stays[tree.lineage(node)] = True
+    found: list[int] = []
+    for node, test in tests.by_node.items():
+        if test.holds is False and not stays[node] and set(found).isdisjoint(tree.lineage(node)):
             found.append(node)
-    return found
+    in_pruned_tree = np.flatnonzero(result.fit.pruned_tree.live)
+    allowed = set(removable(result.fit, in_pruned_tree[found].tolist()))
+    return [node for node in found if in_pruned_tree[node] in allowed]
 
 
-def pruning_unsupported(model: FittedModel, tests: SplitTests) -> Changes:
-    """The change that makes them leaves. The other leaves are held too, or a search would rearrange them."""
-    tree, cut = model.tree, set(unsupported(model, tests))
-    leaves = [
-        node for node in np.flatnonzero(tree.branches == 0).tolist() if cut.isdisjoint(tree.lineage(node))
+def splits_under(tree: Tree, nodes: Sequence[int]) -> list[int]:
+    """These splits, and all the splits below them."""
+    is_under = np.zeros(len(tree), bool)
+    is_under[list(nodes)] = True
+    for parents in tree.internal_nodes_by_level:
+        is_under[tree.children_of(parents)] |= np.repeat(is_under[parents], tree.branches[parents])
+    return np.flatnonzero(is_under & (tree.branches > 0)).tolist()
+
+
+def pruning_at(model: FittedModel, nodes: Sequence[int]) -> Changes:
+    """The change that makes leaves of these splits, and leaves the rest of the tree as it is."""
+    added = [
+        Forced(path=model.path_to(node), column=model.split(node).feature.name, pruned=True) for node in nodes
     ]
-    kept = [choice for choice in model.recipe.tree.forced if choice.column is not None]
-    kept = [
-        choice
-        for choice in kept
-        if (node := model.node_at(choice.path)) is not None and cut.isdisjoint(tree.lineage(node))
-    ]
-    held = [Forced(path=model.path_to(node)) for node in (*sorted(cut), *leaves) if tree.weight[node] > 0]
-    return {
-        ("tree", "forced"): [choice.as_dict() for choice in (*kept, *held)],
-        ("evaluate", "tuned_on_test"): True,
-    }
+    paths = {choice.path for choice in added}
+
+    def is_covered(choice: Forced) -> bool:
+        return choice.pruned and any(choice.path[:depth] in paths for depth in range(len(choice.path)))
+
+    kept = [choice for choice in model.recipe.tree.forced if not is_covered(choice)]
+    return {("tree", "forced"): [choice.as_dict() for choice in (*kept, *added)]}

@@ -38,7 +38,7 @@ def _losses(tree: Tree, params: TreeParams) -> Floats:
     return tree.loss
 
 
-def _verdict(table: pd.DataFrame, measure: Message) -> Message:
+def _verdict(table: pd.DataFrame, measure: Message, tolerance: float) -> Message:
     chosen, rival, as_leaf = (table.iloc[line] for line in (0, 1, -1))
     without = msg(
         "Without this split, the tree's {measure} on its training rows would go from {own:s} to {other:s}.",
@@ -49,11 +49,11 @@ def _verdict(table: pd.DataFrame, measure: Message) -> Message:
     if len(table) == 2:
         return sentences(without, msg("No other column tells these rows apart."))
     figures = {"column": rival["column"], "loss": rival["loss"]}
-    if rival["loss"] > chosen["loss"] + EPSILON:
+    if rival["loss"] > chosen["loss"] + tolerance:
         return sentences(
             without, msg("The next-best column here, {column:q}, would give {loss:s}.", **figures)
         )
-    if rival["loss"] > chosen["loss"] - EPSILON:
+    if rival["loss"] > chosen["loss"] - tolerance:
         return sentences(without, msg("{column:q} would do just as well here.", **figures))
     better = msg(
         "{column:q} would give {loss:s}. The search passes over a saving that noise could explain, "
@@ -88,7 +88,8 @@ def alternatives(working: NodeExplanation) -> Alternatives | None:
     ]
     table = pd.DataFrame(lines, columns=["column", "first branch", "leaves", "loss"])
     measure = _measure(tree, params)
-    return Alternatives(table.assign(change=table["loss"] - below[0]), measure, _verdict(table, measure))
+    verdict = _verdict(table, measure, EPSILON * tree.loss_unit)
+    return Alternatives(table.assign(change=table["loss"] - below[0]), measure, verdict)
 
 
 METHOD = msg(

@@ -52,6 +52,7 @@ def stop_reason(model: FittedModel, node: int) -> Message:
             "The best candidate's gain is below the minimum gain of {gain}.", gain=params.min_gain
         ),
         StopReason.BY_HAND: msg("It was made a leaf by hand."),
+        StopReason.DID_NOT_HOLD: msg("It was pruned by hand: its split did not hold on the test rows."),
         StopReason.UNKNOWN: msg("The model file does not say why growth stopped here."),
         StopReason.NOT_YET: msg("It has not been split yet."),
         StopReason.COLLAPSED: msg("Its split was collapsed, because it saved no training error."),
@@ -82,7 +83,10 @@ def leaf_reason(model: FittedModel, node: int) -> Message:
 def _weighing(fit: TrainingResult, tree: Tree, node: int) -> tuple[Message, str, str]:
     """What pruning measured at a split, and its value as a leaf and with the split."""
     method, values = StopReason(tree.pruned_by[node]), (tree.as_leaf[node], tree.as_split[node])
-    measure, texts = _MEASURES[method], [f"{value:,.4f}" for value in values]
+    measure, texts = (
+        _MEASURES[method],
+        [score_text(value) if value < 1 else f"{value:,.4f}" for value in values],
+    )
     if method in (StopReason.REDUCED_ERROR, StopReason.STOPPED_EARLY):
         rows = fit.validation_weight
         texts = [f"{weight_text(value)}/{weight_text(rows)} = {value / rows:.1%}" for value in values]

@@ -45,6 +45,7 @@ class Dialect(NamedTuple):
     most_recursions: int | None = None
     # Whether each cell is read in a subquery, and then named. SQLite's parser takes only so much nesting.
     names_operands: bool = False
+    guesses_dates: bool = False  # Its loader takes 11/07/2026 for 11 July, and 13/01/24 for the year 2013.
     has_values: bool = True  # whether VALUES can stand as a table
 
     def identifier(self, name: str) -> str:
@@ -116,6 +117,7 @@ DIALECTS = {
             type_name="LOWER(TYPEOF({}))",
             trimmed=r"REGEXP_REPLACE({}, '^[\s\pZ]+|[\s\pZ]+$', '', 'g')",
             failure="CAST(ERROR({}) AS INTEGER)",
+            guesses_dates=True,
         ),
         Dialect("postgres", msg("PostgreSQL")),
         Dialect(

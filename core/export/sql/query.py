@@ -17,6 +17,7 @@ from gainly.core.models.predicting import require_classes
 from gainly.core.recipe.schema import name_in_file
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
+from gainly.core.values.notations import DateNotation
 
 _NEW_LINE = "\n    "
 
@@ -110,6 +111,13 @@ def _table_of(rows: Sequence[tuple[float, ...]], dialect: Dialect) -> str:
     return f"SELECT DISTINCT * FROM JSON_TABLE('[\n  {listed}]', '$[*]' COLUMNS ({columns})) AS listed"
 
 
+def _date_layouts(model: FittedModel) -> list[str]:
+    """An example of each layout other than ISO that the training table's dates had."""
+    notations = (feature.notation for feature in model.inputs)
+    examples = (notation.example for notation in notations if isinstance(notation, DateNotation))
+    return list(dict.fromkeys(filter(None, examples)))
+
+
 def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
     options, tree = options or SqlOptions(), model.tree
     dialect, parts = DIALECTS[options.dialect], options.table.split(".")
@@ -147,6 +155,7 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
         shared=shared,
         checks=list(dict.fromkeys(check.is_passed(dialect) for column in cells for check in column.checks)),
         has_dates=any(feature.type.key == "date" for feature in model.inputs),
+        date_layouts=_date_layouts(model),
         n_shares=len(model.classes) * options.probabilities,
         options=options,
         threshold=tree.target.threshold,

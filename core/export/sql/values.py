@@ -220,6 +220,22 @@ class Value:
         if dialect.type_name and step.notation.has_zone and not step.in_utc:
             lost_its_zone = f"{dialect.type_name.format(self._cell)} = 'timestamp with time zone'"
             self._check(lost_its_zone, "must be loaded as text, to keep the hour that was written")
+        if dialect.guesses_dates and step.notation.mark:
+            self._check_guessed_dates(step.notation)
+
+    def _check_guessed_dates(self, notation: DateNotation) -> None:
+        """Stop at a column of dates that the loader could have read in another order than training did."""
+        date = f"TRY_CAST({self._cell} AS DATE)"
+        if notation.first_year:
+            could_be_turned = f"MAX(YEAR({date}) % 100) OVER () <= 31"
+        elif not notation.day_first:
+            could_be_turned = f"MAX(DAY({date})) OVER () <= 12 AND DAY({date}) <> MONTH({date})"
+        else:
+            return
+        self._check(
+            f"NOT {self.dialect.is_text.format(self._cell)} AND {could_be_turned}",
+            "must be loaded as text (all_varchar = true), or else cast to text if its dates are right",
+        )
 
     def _derive(self, step: read.Derive) -> None:
         dialect, operation, symbol = self.dialect, step.derived.operation, step.derived.symbol

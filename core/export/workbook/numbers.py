@@ -45,16 +45,24 @@ def _from_text(work: Work, value: str, step: ReadNumber) -> str:
     return work.chosen(work.position_of_text(value, list(words)), list(words.values()), number)
 
 
-def _is_half_converted(work: Work, value: str, step: ReadNumber) -> str:
-    """Whether a spreadsheet with the other decimal mark has left some of the column's numbers as text."""
-    has_a_mark = work.add(f"IF(ISTEXT({value}),--({substituted(value, {'.': '', ',': ''})}<>{value}),0)")
-    return f"AND({LOCAL_DECIMAL_MARK}<>{quoted(step.decimal)},{work.summary('MAX', has_a_mark)}>0)"
+def _may_be_misread(work: Work, value: str, stored: str, step: ReadNumber) -> str:
+    """Whether a spreadsheet with the other decimal mark may have made this number of another one.
+
+    It makes 1.2 of 1,200, and 45 of 45,000, and 1200 of 1.200, and a date of 3.5. What gives it away is a
+    number in the column that it has left as text or, where thousands were grouped, a fraction.
+    """
+    has_a_mark = f"--({substituted(value, {'.': '', ',': ''})}<>{value})"
+    if step.is_written_out and not step.notation.unit:
+        sign = work.add(f"IF(ISTEXT({value}),{has_a_mark},IF(ISNUMBER({value}),--({value}<>INT({value})),0))")
+        may_be_changed = f"{stored}<>0"
+    else:
+        sign = work.add(f"IF(ISTEXT({value}),{has_a_mark},0)")
+        may_be_changed = f"OR({stored}<>INT({stored}),ABS({stored})>=1000)"
+    return f"AND({LOCAL_DECIMAL_MARK}<>{quoted(step.decimal)},{work.summary('MAX', sign)}>0,{may_be_changed})"
 
 
 def number_in_cell(work: Work, value: str, step: ReadNumber, cuts: Sequence[float]) -> str:
     """The formula for a cell that is not missing."""
     stored = work.add(_stored_percentage(work, value, cuts)) if step.notation.suffix == "%" else value
-    # Such a spreadsheet makes 1.2 of 1,200, and 1200 of 1.200, and a date of 3.5.
-    may_be_changed = f"OR({stored}<>INT({stored}),ABS({stored})>=1000)"
-    checked = f"IF(AND({_is_half_converted(work, value, step)},{may_be_changed}),NA(),{stored})"
+    checked = f"IF({_may_be_misread(work, value, stored, step)},NA(),{stored})"
     return f"IF(ISNUMBER({value}),{checked},{_from_text(work, value, step)})"

@@ -8,10 +8,10 @@ from gainly.core.explain.rules import Rules
 from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs_read, walk
 from gainly.core.export.workbook.cells import Cells
 from gainly.core.export.workbook.nodes import outputs
-from gainly.core.export.workbook.work import ROW, Work, column_of, in_this_row, letters
+from gainly.core.export.workbook.work import ROW, Work, column_of, in_this_row, letters, quoted
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.reading_steps import LookUp, Reading
+from gainly.core.models.reading_steps import LookUp, ReadDate, Reading
 from gainly.core.support.errors import GainlyError
 
 _MOST_NODES, _MOST_CLASSES = 2_000, 200
@@ -42,6 +42,10 @@ def _is_percentage(column: Reading) -> bool:
     return column.feature.notation.suffix == "%"
 
 
+def _has_own_date_layout(column: Reading) -> bool:
+    return bool((step := column.step(ReadDate)) and step.notation.mark)
+
+
 def _notes(inputs: Sequence[Reading], n_rows: int) -> list[Message]:
     notes = [
         msg(
@@ -58,7 +62,31 @@ def _notes(inputs: Sequence[Reading], n_rows: int) -> list[Message]:
             columns=percentages,
         )
         notes.append(note)
+    if dates := [column.name_in_file for column in inputs if _has_own_date_layout(column)]:
+        note = msg(
+            "A spreadsheet can swap day and month. If a row of {columns:q} gives #N/A, open your file with "
+            "that column as text, and paste it again.",
+            columns=dates,
+        )
+        notes.append(note)
     return notes
+
+
+def _write_row_limit(book: Any, sheet: Any, place: int, n_inputs: int, n_rows: int) -> None:
+    """Say how many rows the sheet takes. Once it has more, the note turns into a warning."""
+    note = msg("This sheet predicts up to {count} rows. The sheet Rules says what #N/A means.", count=n_rows)
+    warning = msg("There are more than {count} rows. The later ones are not predicted.", count=n_rows)
+    last_input = letters(max(n_inputs - 1, 0))
+    # INDEX keeps these rows in place when cells above them are deleted.
+    beyond = f"INDEX($A:$A,{n_rows + 2}):INDEX(${last_input}:${last_input},{n_rows + _MOST_ROWS})"
+    has_too_many = f"COUNTA({beyond})>0"
+    formula = f"IF({has_too_many},{quoted(str(warning))},{quoted(str(note))})"
+    sheet.write_formula(0, place, formula, book.add_format({"italic": True}), str(note))
+    in_red = book.add_format({"bold": True, "font_color": "#b91c1c"})
+    is_warning = f"{letters(place)}1<>{quoted(str(note))}"
+    sheet.conditional_format(
+        0, place, 0, place, {"type": "formula", "criteria": is_warning, "format": in_red}
+    )
 
 
 def _write_headings(
@@ -73,8 +101,7 @@ def _write_headings(
         is_category = is_input and inputs[place].step(LookUp)
         sheet.set_column(place, place, min(max(len(heading) + 2, 12), 40), as_text if is_category else None)
     # The empty column before the note keeps it out of a sort.
-    note = msg("This sheet predicts up to {count} rows. The sheet Rules says what #N/A means.", count=n_rows)
-    sheet.write_string(0, len(inputs) + len(shown) + 1, str(note), book.add_format({"italic": True}))
+    _write_row_limit(book, sheet, len(inputs) + len(shown) + 1, len(inputs), n_rows)
     sheet.freeze_panes(1, 0)
 
 

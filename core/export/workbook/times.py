@@ -85,7 +85,12 @@ def date_in_seconds(work: Work, value: str, step: ReadDate) -> str:
         # A spreadsheet that expects the other order leaves 31/12 as text, and turns 05/03 round.
         is_left_as_text = work.add(f'IF(ISTEXT({value}),--ISNUMBER(FIND("{mark}",LEFT({value},3))),0)')
         can_be_turned = f"IFERROR(AND(DAY({value})<=12,DAY({value})<>MONTH({value})),FALSE)"
-        doubts.append(f"AND({work.summary('MAX', is_left_as_text)}>0,{can_be_turned})")
+        # Early in a month it leaves none as text, so it is also asked how it would read such a date.
+        month = 2 if step.notation.day_first else 1
+        turns_round = f'IFERROR(MONTH(VALUE("01{mark}02{mark}2000"))<>{month},FALSE)'
+        latest_day = work.summary("MAX", work.add(f"IF(ISNUMBER({value}),IFERROR(DAY({value}),0),0)"))
+        has_a_sign = f"OR({work.summary('MAX', is_left_as_text)}>0,AND({turns_round},{latest_day}<=12))"
+        doubts.append(f"AND({has_a_sign},{can_be_turned})")
     stored = f"IF(OR({','.join(doubts)}),NA(),ROUND(({value}-{DAYS_TO_1970})*{DAY},3))"
     return f"IF(ISNUMBER({value}),{stored},{from_text})"
 

@@ -16,7 +16,7 @@ from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import adopting, for_growing, in_force
+from gainly.core.recipe.parameters import adopting, for_growing, forced_choices, in_force
 from gainly.core.recipe.schema import RANKING_METRICS
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
@@ -26,6 +26,7 @@ from gainly.core.support.progress import Progress
 
 class CompactLearner(Learner):
     fits_each_size = True
+    keeps_splits_above_choices = True
     working = {
         "others": msg("Other columns"),
         "sums": msg("Gain alone"),
@@ -79,7 +80,8 @@ class CompactLearner(Learner):
         name, depth = model.split(node).feature.name, len(model.tree.lineage(node)) - 1
         if model.tree.forced[node]:
             return msg("The split on {column:q} was chosen by hand.", column=name)
-        paths = (choice.path for choice in self.params.forced if grown.node_at(choice.path) is not None)
+        choices = forced_choices(self.params)
+        paths = (choice.path for choice in choices if grown.node_at(choice.path) is not None)
         if any(len(path) > depth and model.node_at(path[:depth]) == node for path in paths):
             return msg(
                 "The split on {column:q} is kept, because a choice below it was made by hand.", column=name

@@ -262,19 +262,3 @@ def keeping_trends(
             )
         grower.fill_up(progress)
     return min(options, key=lambda grower: grower.loss).tree()
-
-
-def zigzag(dataset: Dataset, rows: Ints, tree: Tree, column: int, positive: int | None) -> int:
-    """If a two-way tree's rate both rises and falls with a column, the sign that prevails; and else 0."""
-    task = _Task(dataset, rows, tree, TreeParams(), {}, positive)
-    (grower := _Grower(task)).copy_free_tree(math.inf, is_checked=False)
-    regions = stacked([leaf.region for leaf in grower.leaves])
-    statistics = np.stack([leaf.statistics for leaf in grower.leaves])
-    rates, weights = np.array(list(map(task.rate, statistics))), tree.target.weight(statistics)
-    steps = np.concatenate(
-        [
-            ((rates - rate) * np.minimum(weights, weight))[neighbours(leaf.region, regions, column)[1]]
-            for leaf, rate, weight in zip(grower.leaves, rates, weights, strict=True)
-        ]
-    )
-    return (1 if steps.sum() > 0 else -1) if steps.min(initial=0) < 0 < steps.max(initial=0) else 0

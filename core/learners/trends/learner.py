@@ -8,6 +8,7 @@ import numpy as np
 from gainly.core.i18n.messages import Message, in_context, msg
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner, learner_of
+from gainly.core.learners.trends.directions import directions
 from gainly.core.learners.trends.growing import keeping_trends
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target
@@ -103,6 +104,14 @@ class TrendLearner(Learner):
 
     def remark_on_size(self, pruned: Tree) -> Message | None:
         return None
+
+    def allows(self, model: FittedModel, dataset: Dataset) -> bool:
+        found = directions(model, dataset)
+        return not any(
+            found[name].falls if trend == "rises" else found[name].rises
+            for name, trend in self.trends.items()
+            if name in found
+        )
 
     def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message:
         name = model.split(node).feature.name

@@ -56,3 +56,8 @@ def constraining_bins(editor: ColumnEditor, **keys: object) -> Changes:
 
 def bin_methods(editor: ColumnEditor) -> list[str]:
     return [method for method in BIN_METHODS if not (editor.is_target and method in SUPERVISED_BINS)]
+
+
+def moving_edges(editor: ColumnEditor, added: Iterable[float], removed: Iterable[float]) -> Changes:
+    """Add some edges and remove others. The rest stay."""
+    return with_edges(editor, {*editor.edges}.difference(removed).union(added))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from gainly.core.explain.columns.distributions import ClassCounts
 from gainly.core.i18n.messages import msg
-from gainly.core.preparing.grouping import Groups, merge_rare
+from gainly.core.preparing.grouping import Groups, counted_name, merge_rare, range_name
 from gainly.core.reading.cells import clean
 from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
@@ -29,6 +29,35 @@ def unused_name(editor: ColumnEditor, wanted: str, groups: Iterable[str] = ()) -
     return free_name(wanted, {*editor.values, *editor.spec.groups, *groups, editor.spec.rest or ""})
 
 
+def _describing_name(editor: ColumnEditor, name: str, members: Sequence[str]) -> str:
+    """The name for a group with new members. A suggested name describes them; a typed one stays."""
+    before = groups_of(editor).get(name, [])
+    is_counted = any(name == counted_name(value, len(before)) for value in before)
+    is_range = any(
+        name == range_name(first, last) for first in before if name.startswith(first) for last in before
+    )
+    if set(before) == set(members) or not (is_counted or is_range):
+        return name
+    if len(members) == 1:
+        return members[0]
+    order = editor.spec.order or ()
+    places = sorted(order.index(value) for value in members if value in order)
+    if is_range and len(places) == len(members) == places[-1] - places[0] + 1:
+        return range_name(order[places[0]], order[places[-1]])
+    first = next((value for value in members if name == counted_name(value, len(before))), members[0])
+    return counted_name(first, len(members))
+
+
+def _with_true_names(editor: ColumnEditor, groups: Groups) -> dict[str, str]:
+    """New names, by the old ones, for the groups whose suggested names no longer describe them."""
+    renamed: dict[str, str] = {}
+    for name, members in groups.items():
+        if members and (new := _describing_name(editor, name, members)) != name:
+            taken = {*groups, *renamed.values(), editor.spec.rest or "", *editor.values.difference(members)}
+            renamed[name] = free_name(new, taken)
+    return renamed
+
+
 def _regrouped(editor: ColumnEditor, groups: Groups, rest: str | None, renamed: Mapping[str, str]) -> Changes:
     """The changes that set these groups. One named after a value outside it is renamed, to avoid a merge."""
     groups = {name: values for name, values in groups.items() if values}
@@ -46,7 +75,9 @@ def moving(editor: ColumnEditor, values: Collection[str], group: str | None) -> 
     groups = {name: [value for value in members if value not in moved] for name, members in groups.items()}
     if values and group and group != editor.spec.rest:
         groups.setdefault(group, [group] if joins_a_value else []).extend(dict.fromkeys(values))
-    return _regrouped(editor, groups, editor.spec.rest, {})
+    renamed = _with_true_names(editor, groups)
+    groups = {renamed.get(name, name): members for name, members in groups.items()}
+    return _regrouped(editor, groups, editor.spec.rest, renamed)
 
 
 def group_of(editor: ColumnEditor, value: str | None) -> str | None:

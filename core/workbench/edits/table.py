@@ -16,6 +16,7 @@ from gainly.core.reading.numbers import parse_amounts
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.derived import OPERATIONS
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.hand_choices import RELEASING_ALL
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, changed, name_in_file
 from gainly.core.support import limits
@@ -127,7 +128,7 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
         **unkept,
         ("target",): name,
         ("drop",): [other for other in dict.fromkeys([*recipe.drop, *giving_it_away]) if other != name],
-        ("tree", "forced"): None,
+        **RELEASING_ALL,
         ("weight",): None if recipe.weight == name else recipe.weight,
         **({("evaluate", "group_by"): None} if recipe.evaluate.group_by == name else {}),
     }

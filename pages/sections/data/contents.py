@@ -33,7 +33,8 @@ def _edit(grid: RowsGrid, names: list[str], key: str) -> None:
     }
     deleted = [first_row + position for position in edits["deleted_rows"]]
     changes = editing_cells(grid.setup.recipe, sheet, cells, deleted)
-    grid.recipe = changed(grid.setup.recipe, changes)
+    if not deleted:  # Otherwise the grid starts afresh, since the rows below have new numbers.
+        grid.recipe = changed(grid.setup.recipe, changes)
     workspace().change(changes)
 
 
@@ -48,7 +49,7 @@ def _page(key: str, label: Message, count: int, size: int) -> range:
 
 
 def _grid(window: tuple[int, int]) -> RowsGrid:
-    """The grid starts afresh only if the cells were changed elsewhere, as by Undo, or an edit was refused."""
+    """The grid starts afresh after a deletion, a refused edit, or a change made elsewhere, as by Undo."""
     pages, result, tab = workspace().pages, workspace().run, visit()
     if not (pages.grid and pages.grid.key in st.session_state and pages.grid.shows(result.setup, window)):
         tab.renewals["cells"] += 1

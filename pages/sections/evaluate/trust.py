@@ -4,20 +4,33 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.evaluation.assessing.split_tests import pruning_unsupported, unsupported
+from gainly.core.evaluation.assessing.split_tests import (
+    HOLDING_OUT,
+    SplitTests,
+    pruning_at,
+    splits_under,
+    unsupported,
+)
 from gainly.core.evaluation.assessing.stability import Stability, stability
 from gainly.core.evaluation.run import Run
-from gainly.core.explain import trust
-from gainly.core.i18n.messages import msg, plural
+from gainly.core.explain.rules import rule_at
+from gainly.core.explain.trust.review import QUESTIONS
+from gainly.core.explain.trust.splits import about_a_split, about_pruning, about_splits
+from gainly.core.explain.trust.stability import about_stability
+from gainly.core.explain.trust.trends import about_trends
+from gainly.core.explain.trust.yardsticks import about_yardsticks, on_one_scale
+from gainly.core.i18n.messages import msg, plural, sentences
 from gainly.core.render import trust_charts
 from gainly.core.workbench.lessons import place_in_lesson
+from gainly.core.workbench.uploads import open_test
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, escaped, heading, say
-from gainly.pages.controls.widgets import changing, remembered, sections
+from gainly.pages.controls.widgets import action, changing, remembered, sections
+from gainly.pages.sections.tree.node import select
 from gainly.pages.server.session import workspace
 from gainly.pages.views.studies import working_in_the_queue
-from gainly.pages.views.tree import Look, tree_view
+from gainly.pages.views.tree import Look, selected_node, tree_view
 from gainly.pages.views.trust import known_stability, splits_of, yardsticks_of
 
 _TREES_SHOWN, _SMALL_ROOM, _ROOM = 3, (340, 400), (1080, 400)
@@ -25,11 +38,9 @@ _TREES_SHOWN, _SMALL_ROOM, _ROOM = 3, (340, 400), (1080, 400)
 
 def _yardsticks(result: Run) -> None:
     found = yardsticks_of(result)
-    say(trust.about_yardsticks(result, found))
+    say(about_yardsticks(result, found, workspace().cache))
     if found and result.test:
-        chart(
-            trust_charts.yardstick_chart(trust.on_one_scale(result, found), result.test.metric), "yardsticks"
-        )
+        chart(trust_charts.yardstick_chart(on_one_scale(result, found), result.test.metric), "yardsticks")
         caption(
             msg("A bar is a 95% interval. The larger models see every column without your bins and groups.")
         )
@@ -51,7 +62,7 @@ def _resampled(result: Run) -> Stability | None:
 def _stability(result: Run) -> None:
     if not (found := _resampled(result)):
         return
-    say(trust.about_stability(found))
+    say(about_stability(found))
     left, right = st.columns(2, gap="medium")
     with left:
         caption(
@@ -89,21 +100,50 @@ def _votes(result: Run) -> None:
             tree_view(found.others[number], Look(f"resampled {number}", _SMALL_ROOM))
 
 
+def _offer_to_prune(result: Run, tests: SplitTests) -> None:
+    highest = unsupported(result, tests)
+    removed = splits_under(result.model.tree, highest)
+    if removed:
+        label = plural(
+            "Prune {count} split that does not hold", "Prune {count} splits that do not hold", len(removed)
+        )
+        about = msg("The rest of the tree stays as it is. The test rows will then have helped to shape it.")
+        changing("prune unsupported", label, partial(pruning_at, result.model, highest), help=about)
+
+
+def _offer_a_holdout() -> None:
+    def hold_out() -> None:
+        if workspace().run.setup.test:  # It has no labels.
+            open_test(workspace(), None)
+        workspace().change(HOLDING_OUT)
+
+    action("hold out", msg("Hold out 30% of the rows"), hold_out)
+
+
 def _splits(result: Run) -> None:
+    model = result.model
     tests = splits_of(result)
     with st.container(horizontal=True, vertical_alignment="center"):
-        say(trust.about_splits(tests))
-        if count := len(unsupported(result.model, tests)):
-            label = plural(
-                "Prune {count} split that does not hold", "Prune {count} splits that do not hold", count
+        if tests.is_by_proxy:
+            say(about_splits(tests))
+            _offer_a_holdout()
+        else:
+            say(sentences(about_splits(tests), about_pruning(tests, unsupported(result, tests), model.tree)))
+            _offer_to_prune(result, tests)
+    node = selected_node(model)
+    with st.container():
+        if node in tests.by_node:
+            place = rule_at(model, node) if node else msg("the root")
+            chosen = msg(
+                "The split on {column:q} at {place}:", column=model.split(node).feature.name, place=place
             )
-            about = msg(
-                "A split stays if one below it holds. The test rows will then have helped to shape the tree."
-            )
-            changing(
-                "prune unsupported", label, partial(pruning_unsupported, result.model, tests), help=about
-            )
-    tree_view(result.model, Look("tested", _ROOM, result.fit, shows_tests=True))
+            caption(sentences(chosen, about_a_split(model, tests.by_node[node])))
+        elif tests.by_node:
+            caption(msg("Click a split to see its evidence."))
+    look = Look(
+        "tested", _ROOM, result.fit, selected=node, on_select=partial(select, model), shows_tests=True
+    )
+    tree_view(model, look)
 
 
 def show(result: Run) -> None:
@@ -111,10 +151,10 @@ def show(result: Run) -> None:
         "yardstick": (msg("Yardstick"), _yardsticks),
         "stability": (msg("Stability"), _stability),
         "splits": (msg("Splits"), _splits),
-        "trends": (msg("Trends"), lambda _: say(trust.about_trends(result.fit))),
+        "trends": (msg("Trends"), lambda _: say(about_trends(result.fit))),
         "votes": (msg("Many trees"), _votes),
     }
     part = sections("question of trust", msg("Question"), {key: name for key, (name, _) in parts.items()})
-    heading(trust.QUESTIONS.get(part) or msg("Why do many trees beat one?"))
+    heading(QUESTIONS.get(part) or msg("Why do many trees beat one?"))
     parts[part][1](result)
     show_refusal("resample")

@@ -30,7 +30,7 @@ def new_rows(model: FittedModel, label: Message) -> Source | None:
             current.keep(model_table=source)
         else:
             check_predictable(model, source, current.cache)  # A bad file replaces nothing.
-            current.pages.to_predict = source
+            current.keep(to_predict=source)
 
     with st.container(key="table-to-predict"):
         about = msg("It can have labels or none. It needs only the columns that the tree tests.")
@@ -42,7 +42,7 @@ def new_rows(model: FittedModel, label: Message) -> Source | None:
         if current.sample and current.sample.unlabelled
         else current.run.setup.test
     )
-    return current.pages.to_predict or usual
+    return current.state.table.to_predict or usual
 
 
 def _output(sheet: Sheet, model: FittedModel) -> Output:

@@ -5,16 +5,17 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.evaluation.monitoring import Monitoring, monitor
-from gainly.core.explain.marks import differing_splits
 from gainly.core.explain.monitoring import THRESHOLDS, columns_table, leaves_table, verdict
+from gainly.core.explain.two_trees import about_two_trees, compare_splits
 from gainly.core.export.report import monitoring_report
-from gainly.core.i18n.messages import leaves_phrase, msg, plural, rows_phrase
+from gainly.core.i18n.messages import leaves_phrase, msg, rows_phrase, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Table
+from gainly.core.recipe.hand_choices import held_fixed
 from gainly.core.workbench.retraining import retrained
 from gainly.pages.controls.tables import SHOWN_ROWS, table
 from gainly.pages.controls.text import caption, escaped, heading, notice, say, warning
@@ -45,15 +46,11 @@ def _baseline(model: FittedModel, fit: TrainingResult | None) -> Table | None:
 
 
 def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source) -> None:
+    recipe = fit.recipe if fit else model.recipe
     with showing_progress() as progress:
-        new = retrained(model, fit.recipe if fit else model.recipe, source, workspace().cache, progress)
-    differing = differing_splits(new.model, model)
+        new = retrained(model, recipe, source, workspace().cache, progress)
     with st.container(horizontal=True, vertical_alignment="center"):
-        say(
-            plural(
-                "The trees differ at {count} split.", "The trees differ at {count} splits.", len(differing)
-            )
-        )
+        say(sentences(about_two_trees(model, new.model), held_fixed(recipe.tree)))
         download(msg("New model"), "retrained-model.json", partial(model_json, new.model))
     if fit is None:
         caption(msg("A saved model holds its edges, fills and class weights as fixed values, so these stay."))
@@ -70,7 +67,8 @@ def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source
     for column, title, (name, drawn, other) in zip(st.columns(2), titles, pairs, strict=True):
         with column:
             caption(title)
-            tree_view(drawn, Look(name, _ROOM, marks=Marks(differing_splits(drawn, other), msg("differs"))))
+            marks = Marks(compare_splits(drawn, other).differing, msg("differs"))
+            tree_view(drawn, Look(name, _ROOM, marks=marks))
 
 
 def _findings(found: Monitoring, source: Source) -> None:

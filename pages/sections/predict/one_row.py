@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from gainly.core.explain.decision_path import check_cell, decision_path
-from gainly.core.explain.trust import about_a_row
+from gainly.core.explain.trust.stability import about_a_row
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.i18n.messages import as_is, msg
 from gainly.core.learners.training import TrainingResult

@@ -18,6 +18,7 @@ from gainly.core.workbench.edits.bins import (
     BIN_METHODS,
     bin_methods,
     constraining_bins,
+    moving_edges,
     with_bins,
     with_edges,
 )
@@ -136,7 +137,7 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
             if gesture["column"] == editor.name and gesture["kind"] == "missing":
                 workspace().change(keeping_missing(latest(editor), gesture["keeps"]))
             elif gesture["column"] == editor.name:
-                workspace().change(with_edges(latest(editor), gesture["edges"]))
+                workspace().change(moving_edges(latest(editor), gesture["added"], gesture["removed"]))
 
     axis = bars.axis
     data = {

@@ -20,6 +20,7 @@ from gainly.core.values.numbers import score_text
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, switching_type
 from gainly.core.workbench.edits.weights import names_classes
+from gainly.pages.controls.refusals import tie_refusals_to
 from gainly.pages.controls.tables import shares_table, table
 from gainly.pages.controls.text import caption, warning
 from gainly.pages.controls.widgets import changing, disclosure, editing, remembered, worded
@@ -51,6 +52,7 @@ def choose(result: Run, **options: Any) -> ColumnEditor:
     names: dict[str, Message | str] = {name: name for name in model.by_name}
     names[model.target.name] = msg("{column} (the target)", column=model.target.name)
     name = remembered(st.selectbox, CHOSEN, msg("Column"), chosen_name(model), **worded(names), **options)
+    tie_refusals_to("column", name)
     return ColumnEditor(result, result.recipe, name)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gainly.core.evaluation.run import run
-from gainly.core.explain.trust import zigzag_in
+from gainly.core.explain.trust.trends import what_moves, zigzag_in
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.trends.learner import CANNOT_KEEP
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -46,7 +46,8 @@ def remark(editor: ColumnEditor) -> None:
         _cost(editor)
     elif trend := zigzag_in(editor.result.fit, editor.name):
         with st.container(horizontal=True, vertical_alignment="center"):
-            caption(msg("The prediction goes both up and down as this column grows."))
+            what = what_moves(editor.result.model)
+            caption(msg("As this column grows, {what} goes both up and down.", what=what))
             label = msg("Make it only rise") if trend == "rises" else msg("Make it only fall")
             changing("offer trend", label, lambda: _setting(editor, trend))
 
@@ -55,21 +56,17 @@ def show(editor: ColumnEditor) -> None:
     model = editor.result.model
     if editor.is_target or not (editor.kind.is_numeric or editor.spec.order):
         return
-    what = (
-        msg("the probability of {label:q}", label=model.shown(model.positive))
-        if model.positive is not None
-        else None
-    )
+    what = what_moves(model)
     about = msg(
         "With “Only falls”, {what} never rises as this column grows and all else stays the same.",
-        what=what or msg("the prediction"),
+        what=what,
     )
     can_keep = ALGORITHMS[editor.recipe.tree.algorithm].is_two_way
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing(
             st.segmented_control,
             "trend",
-            msg("Trend"),
+            msg("Trend of {what}", what=what),
             editor.spec.trend or "",
             lambda new: _setting(editor, new),
             required=True,

@@ -8,7 +8,8 @@ import streamlit as st
 
 from gainly.core.evaluation.assessing.split_tests import SplitTest, one_split_tested
 from gainly.core.explain.rules import rule_at
-from gainly.core.explain.trust import about_a_question, about_a_split
+from gainly.core.explain.trust.splits import about_a_split
+from gainly.core.explain.trust.stability import about_a_question
 from gainly.core.explain.working.formulas import impurity_formula, typeset
 from gainly.core.explain.working.node import NodeExplanation, explain_node
 from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
@@ -22,6 +23,7 @@ from gainly.core.render.cards import Card
 from gainly.core.render.images import find_pixels
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import typed_numbers
+from gainly.pages.controls.refusals import tie_refusals_to
 from gainly.pages.controls.text import caption, say
 from gainly.pages.controls.widgets import (
     action,
@@ -109,6 +111,7 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
 
 def _overrule(working: NodeExplanation) -> None:
     fit, model, node = working.fit, working.model, working.node
+    tie_refusals_to("node", model.path_to(node))
     here = choices_at(fit, model, node)
     loses = len(choices_under(fit, model, node)) > len(here)
     loss = msg("This also removes the splits that you forced below this node.") if loses else None

@@ -26,7 +26,7 @@ class Stage(NamedTuple):
 
 
 def _lost_choices(fit: TrainingResult) -> None:
-    for number, lost in enumerate(fit.grown.lost[:_LOST_SHOWN]):
+    for number, lost in enumerate(fit.lost[:_LOST_SHOWN]):
         with st.container(horizontal=True, vertical_alignment="center"):
             warning(lost.message)
             changing(f"lost {number}", msg("Forget it"), partial(releasing, fit.recipe, [lost.choice]))
@@ -41,7 +41,8 @@ def show(viewed: Viewed) -> Stage:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_stepping = steps.switch()
         about = msg("They are drawn in grey, with the two numbers that decided.")
-        show_pruned = fit.learner.prunes and remembered(
+        can_be_pruned = fit.learner.prunes or fit.is_pruned_by_hand
+        show_pruned = can_be_pruned and remembered(
             st.toggle, "show pruned", msg("Show pruned branches"), False, help=about
         )
         st.space("stretch")

@@ -1,0 +1,1 @@
+"""An assessment in plain sentences, with a module for each question."""

@@ -1,0 +1,103 @@
+"""Does the tree move in a sensible direction?"""
+
+from collections.abc import Mapping
+
+from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.learners.training import TrainingResult
+from gainly.core.learners.trends.directions import Direction, directions
+from gainly.core.learners.trends.learner import TrendLearner
+from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.support.lazy import kept_with
+
+_MOST_LEAVES_CHECKED = 2_000
+_MOST_LEAVES_FOR_AN_OFFER = 64  # An offer is worked out after every edit.
+
+
+def what_moves(model: FittedModel) -> Message:
+    """Name the figure that a trend is about."""
+    if model.is_regression:
+        return msg("the predicted {target:q}", target=model.target.name)
+    if model.positive is None:
+        return msg("the probability of the class of interest")
+    return msg("the probability of {label:q}", label=model.shown(model.positive))
+
+
+def _why_not_checked(model: FittedModel) -> Message | None:
+    if len(model.classes) == 1:
+        return msg("There is only one class, so the prediction cannot move.")
+    if model.classes and model.positive is None:
+        return msg(
+            "This was not checked. With more than two classes, choose the class of interest whose "
+            "probability is to be followed."
+        )
+    if model.tree.n_leaves > _MOST_LEAVES_CHECKED:
+        return msg(
+            "This was not checked, because the tree has over {most} leaves.", most=_MOST_LEAVES_CHECKED
+        )
+    return None
+
+
+def _directions(fit: TrainingResult) -> dict[str, Direction]:
+    return kept_with(fit, "directions", lambda: directions(fit.model, fit.dataset))
+
+
+def zigzag_in(fit: TrainingResult, name: str) -> str | None:
+    """The trend to offer for a column in which a small tree goes both up and down, if it could keep one."""
+    can_keep = ALGORITHMS[fit.recipe.tree.algorithm].is_two_way
+    if not can_keep or fit.model.tree.n_leaves > _MOST_LEAVES_FOR_AN_OFFER or _why_not_checked(fit.model):
+        return None
+    direction = _directions(fit).get(name)
+    if direction is None or not direction.zigzags:
+        return None
+    return "rises" if direction.mostly_rises else "falls"
+
+
+def _findings(fit: TrainingResult, found: Mapping[str, Direction]) -> list[Message]:
+    what = what_moves(fit.model)
+    zigzags = [name for name, direction in found.items() if direction.zigzags]
+    rising = [name for name, direction in found.items() if direction.rises and not direction.falls]
+    falling = [name for name, direction in found.items() if direction.falls and not direction.rises]
+    said = []
+    if zigzags:
+        said.append(
+            msg(
+                "With all else the same, {what} goes both up and down with {columns:q}.",
+                what=what,
+                columns=zigzags,
+            )
+        )
+        said.append(
+            msg("If it should not, open that column on Prepare, and set its trend.")
+            if ALGORITHMS[fit.recipe.tree.algorithm].is_two_way
+            else msg("If it should not, choose CART or Compact, and set that column's trend on Prepare.")
+        )
+    else:
+        said.append(
+            msg("Every ordered column in the tree was checked, and {what} zigzags with none.", what=what)
+        )
+    if rising:
+        said.append(msg("It only rises with {columns:q}.", columns=rising))
+    if falling:
+        said.append(msg("It only falls with {columns:q}.", columns=falling))
+    return said
+
+
+def about_trends(fit: TrainingResult) -> Message:
+    """Say which trends are set, and how the prediction moves with each ordered column."""
+    trends = fit.learner.trends if isinstance(fit.learner, TrendLearner) else {}
+    what = what_moves(fit.model)
+    promises = [
+        msg("As you asked, {what} never falls as {column:q} grows.", what=what, column=name)
+        if trend == "rises"
+        else msg("As you asked, {what} never rises as {column:q} grows.", what=what, column=name)
+        for name, trend in trends.items()
+    ]
+    is_ordered = fit.dataset.data.codes.is_ordered
+    if not any(is_ordered[column] for column in fit.model.tree.tested_columns):
+        findings = [msg("The tree tests no number, date or ordered category, so there is nothing to check.")]
+    elif reason := _why_not_checked(fit.model):
+        findings = [reason]
+    else:
+        findings = _findings(fit, _directions(fit))
+    return sentences(*promises, *findings)

@@ -1,0 +1,55 @@
+"""How two trees for the same columns differ."""
+
+from typing import NamedTuple
+
+from gainly.core.evaluation.assessing.stability import question_at
+from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.models.fitted import FittedModel
+
+
+class SplitComparison(NamedTuple):
+    same: list[int]  # the splits that the other tree makes at the same place
+    differing: list[int]  # the nodes that do otherwise. Below another column, nothing is compared.
+
+
+def compare_splits(model: FittedModel, other: FittedModel) -> SplitComparison:
+    """Walk both trees from the root, for as long as they ask about the same columns."""
+    found = SplitComparison([], [])
+    pairs = [(0, 0)]
+    for node, twin in pairs:
+        column = question_at(model, node)
+        if column != question_at(other, twin):
+            found.differing.append(node)
+        elif column is not None:
+            children = model.tree.children(node)
+            twins = [other.follow(twin, model.step_to(child)) for child in children]
+            has_as_many_branches = len(children) == other.tree.branches[twin]
+            is_same = has_as_many_branches and None not in twins
+            (found.same if is_same else found.differing).append(node)
+            if has_as_many_branches and not is_same:  # The cut has moved.
+                twins = list(other.tree.children(twin))
+            pairs += [(child, same) for child, same in zip(children, twins, strict=True) if same is not None]
+    return found
+
+
+def about_two_trees(old: FittedModel, new: FittedModel) -> Message:
+    """Say how much of an old tree a new one repeats."""
+    old_root, new_root = question_at(old, 0), question_at(new, 0)
+    if old_root and new_root and old_root != new_root:
+        return msg(
+            "The trees differ from the first question on: the old one begins with {old:q}, and the new one "
+            "with {new:q}.",
+            old=old_root,
+            new=new_root,
+        )
+    same, differing = compare_splits(new, old)
+    if not differing:
+        return msg("The two trees make the same splits.")
+    roots = msg("Both trees begin with {column:q}.", column=old_root) if old_root == new_root else None
+    shared = msg(
+        "Of the old tree's {old} splits and the new tree's {new}, they have {same} in common.",
+        old=old.tree.n_splits,
+        new=new.tree.n_splits,
+        same=len(same),
+    )
+    return sentences(roots, shared)

@@ -1,0 +1,70 @@
+"""Choices made by hand in a tree: how to name them, how to release them, and what a refit does with them.
+
+A forced split or leaf is part of the settings, so every refit keeps it. Pruning by tests on the test rows
+belongs to one tree and those rows, so no refit repeats it.
+"""
+
+from gainly.core.i18n.messages import Message, joined, msg, plural, sentences
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import TreeParams, forced_choices, pruned_choices
+from gainly.core.recipe.schema import Recipe, changed
+
+RELEASING_ALL: Changes = {("tree", "forced"): None, ("evaluate", "tuned_on_test"): None}
+
+
+def releasing_test_pruning(recipe: Recipe) -> Changes:
+    """The changes that undo all that the test rows did to the tree. Forced splits stay."""
+    kept = forced_choices(recipe.tree)
+    if recipe.evaluate.tuned_on_test:  # Stored work in format 2 holds this pruning as forced leaves.
+        kept = tuple(choice for choice in kept if choice.column is not None)
+    elif not pruned_choices(recipe.tree):
+        return {}
+    return RELEASING_ALL | {("tree", "forced"): [choice.as_dict() for choice in kept] or None}
+
+
+def without_test_pruning(recipe: Recipe) -> Recipe:
+    changes = releasing_test_pruning(recipe)
+    return changed(recipe, changes) if changes else recipe
+
+
+def for_refitting(recipe: Recipe) -> Recipe:
+    """The recipe of a tree that is grown from the same settings on other rows."""
+    return without_test_pruning(recipe) if pruned_choices(recipe.tree) else recipe
+
+
+def _forced_phrase(params: TreeParams) -> Message | None:
+    """Count the forced choices, as in "2 forced splits and 1 forced leaf"."""
+    n_leaves = sum(choice.column is None for choice in forced_choices(params))
+    n_splits = len(forced_choices(params)) - n_leaves
+    parts = []
+    if n_splits:
+        parts.append(plural("{count} forced split", "{count} forced splits", n_splits))
+    if n_leaves:
+        parts.append(plural("{count} forced leaf", "{count} forced leaves", n_leaves))
+    return joined(parts, msg(" and ")) if parts else None
+
+
+def about_hand_choices(params: TreeParams) -> Message | None:
+    """Say which choices were made by hand, if any were."""
+    said = []
+    if forced := _forced_phrase(params):
+        said.append(msg("The tree is held to {choices}, chosen by hand.", choices=forced))
+    if n_pruned := len(pruned_choices(params)):
+        said.append(
+            plural(
+                "You pruned the tree in {count} place, where its splits did not hold on the test rows.",
+                "You pruned the tree in {count} places, where its splits did not hold on the test rows.",
+                n_pruned,
+            )
+        )
+    return sentences(*said) if said else None
+
+
+def held_fixed(params: TreeParams) -> Message | None:
+    """Say what became of the choices by hand when the tree was grown again, if there are any."""
+    said = []
+    if forced := _forced_phrase(params):
+        said.append(msg("Your {choices} stayed fixed, and only the rest was learned anew.", choices=forced))
+    if pruned_choices(params):
+        said.append(msg("Your pruning of the splits that do not hold was not repeated."))
+    return sentences(*said) if said else None
