@@ -1,10 +1,13 @@
 """Why a setting has no effect, to be said where it is set."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.learners.training import TrainingResult
+from gainly.core.models.tree import Tree
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import is_missing
 from gainly.core.recipe.parameters import PARAMETERS, in_force, validation_of
@@ -22,8 +25,16 @@ _STOPS = {
 }
 
 
+def _before_hand_pruning(fit: TrainingResult) -> Tree:
+    """The tree that the settings alone give."""
+    stop = fit.pruned_tree.stop
+    if not fit.is_pruned_by_hand:
+        return fit.pruned_tree
+    return replace(fit.pruned_tree, stop=np.where(stop == StopReason.DID_NOT_HOLD, StopReason.SPLIT, stop))
+
+
 def _about_pruning(fit: TrainingResult) -> Message | None:
-    method, tree = in_force(fit.recipe.tree).prune, fit.pruned_tree
+    method, tree = in_force(fit.recipe.tree).prune, _before_hand_pruning(fit)
     if method == "none":
         collapsed = int(np.count_nonzero(tree.live & (tree.stop == StopReason.COLLAPSED)))
         remark = plural(
@@ -67,7 +78,7 @@ def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
     if params.stop_early and not len(fit.validation):
         found["stop_early"] = msg("Stopping early needs validation rows. Pick some, or set a share above 0.")
     remarks = {
-        "max_leaves": fit.learner.remark_on_size(fit.pruned_tree),
+        "max_leaves": fit.learner.remark_on_size(_before_hand_pruning(fit)),
         "prune": _about_pruning(fit),
         "validation": _about_validation(fit),
     }

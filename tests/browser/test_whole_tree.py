@@ -68,7 +68,7 @@ def test_from_the_yardstick_to_a_pruned_tree_and_a_trend(visit):
     visitor.click("Release all choices")
     expect(visitor.metric("Leaves")).to_have_text(before)
     visitor.card("Pclass").click()
-    expect(page.get_by_text("The split on “Pclass” at")).to_be_visible()
+    expect(page.get_by_text("The chosen split is on “Pclass”")).to_be_visible()
     visitor.go("Prepare")
     visitor.choose("Column", "Age")
     visitor.click("Only falls")

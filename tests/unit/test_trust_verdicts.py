@@ -24,6 +24,7 @@ from gainly.core.explain.trust.stability import about_stability
 from gainly.core.explain.trust.trends import about_trends
 from gainly.core.explain.trust.yardsticks import about_yardsticks
 from gainly.core.explain.two_trees import about_two_trees
+from gainly.core.explain.unused_settings import idle_parameters
 from gainly.core.export.text import rules_text
 from gainly.core.learners.trends.directions import directions
 from gainly.core.models.predicting import predict, table_for
@@ -85,6 +86,7 @@ def test_pruning_removes_just_the_splits_that_it_counts(tree, seed):
         del kept[before.model.path_to(node)]
     result = pruned(before)
     assert splits_by_path(result.model) == kept
+    assert idle_parameters(result.fit) == idle_parameters(before.fit)
     assert counted or tree["algorithm"] == "compact"
     assert result.is_tuned_on_test == bool(counted)
 

@@ -52,27 +52,31 @@ def about_splits(tests: SplitTests) -> Message:
 
 def about_pruning(tests: SplitTests, highest: Sequence[int], tree: Tree) -> Message | None:
     """Say what pruning at the `highest` failing splits would remove, and why it would leave others."""
-    verdicts = [tests.by_node[node].holds for node in splits_under(tree, highest)]
-    n_failing = sum(test.holds is False for test in tests.by_node.values())
+    removed = splits_under(tree, highest)
+    kept = {node for node, test in tests.by_node.items() if test.holds is False}.difference(removed)
+    holding = (node for node, test in tests.by_node.items() if test.holds)
+    leading = kept & {above for node in holding for above in tree.lineage(node)}
     said = []
-    if n_unjudged := verdicts.count(None):
+    if n_unjudged := sum(tests.by_node[node].holds is None for node in removed):
         said.append(
             msg(
                 "Pruning removes {failing} that could be noise, with {unknown} below them that cannot be "
                 "judged.",
-                failing=verdicts.count(False),
+                failing=len(removed) - n_unjudged,
                 unknown=n_unjudged,
             )
         )
-    if n_kept := n_failing - verdicts.count(False):
+    if leading:
         said.append(
             plural(
-                "{count} that could be noise cannot be pruned: it leads to a split that holds, or it is "
-                "forced, or a trend needs it.",
-                "{count} that could be noise cannot be pruned: each leads to a split that holds, or is "
-                "forced, or a trend needs it.",
-                n_kept,
+                "Pruning leaves {count} of the doubtful splits, because it leads to one that holds.",
+                "Pruning leaves {count} of the doubtful splits, because they lead to one that holds.",
+                len(leading),
             )
+        )
+    if needed := kept - leading:
+        said.append(
+            msg("Pruning leaves {count} for the sake of a forced split or a trend.", count=len(needed))
         )
     return sentences(*said) if said else None
 

@@ -132,14 +132,19 @@ def _splits(result: Run) -> None:
             _offer_to_prune(result, tests)
     node = selected_node(model)
     with st.container():
+        hint = msg("Click a split to see its evidence.")
         if node in tests.by_node:
-            place = rule_at(model, node) if node else msg("the root")
-            chosen = msg(
-                "The split on {column:q} at {place}:", column=model.split(node).feature.name, place=place
+            name = model.split(node).feature.name
+            chosen = (
+                msg(
+                    "The chosen split is on {column:q}, where {rule}.", column=name, rule=rule_at(model, node)
+                )
+                if node
+                else msg("The chosen split is the first, on {column:q}.", column=name)
             )
-            caption(sentences(chosen, about_a_split(model, tests.by_node[node])))
+            caption(sentences(chosen, about_a_split(model, tests.by_node[node]), None if node else hint))
         elif tests.by_node:
-            caption(msg("Click a split to see its evidence."))
+            caption(hint)
     look = Look(
         "tested", _ROOM, result.fit, selected=node, on_select=partial(select, model), shows_tests=True
     )
