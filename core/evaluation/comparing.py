@@ -32,12 +32,12 @@ class Pin:
     validation: Scored | None
     test: Scored | None
     headline: Scored
+    is_tuned_on_test: bool = False
 
     @classmethod
     def of(cls, name: str, result: Run) -> "Pin":
-        return cls(
-            name, result.setup, result.model, result.train, result.validation, result.test, result.headline
-        )
+        scores = result.train, result.validation, result.test, result.headline
+        return cls(name, result.setup, result.model, *scores, result.is_tuned_on_test)
 
     @property
     def tested_file(self) -> Hashable:
@@ -125,6 +125,8 @@ def _obstacle(first: Pin, second: Pin) -> Message | None:
     if not (first.test and second.test):
         return msg("A paired test needs test rows in both runs. Hold rows out, and pin again.")
     if first.tested_file != second.tested_file:
+        if first.setup.files[-1].digest == second.setup.files[-1].digest:
+            return msg("The file had other rows in the two runs, so there is no paired test.")
         return msg("The two runs were tested on different files, so there is no paired test.")
     return None
 
@@ -207,4 +209,10 @@ def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
 
 
 def verdicts(pins: Sequence[Pin], by: Recipe) -> list[Message]:
-    return [verdict(first, second, by) for first, second in combinations(pins, 2)]
+    """Compare every two runs, and name those whose scores are too hopeful."""
+    said = [verdict(first, second, by) for first, second in combinations(pins, 2)]
+    if tuned := [pin.name for pin in pins if pin.is_tuned_on_test]:
+        said.append(
+            msg("The test rows have helped to prune {runs:q}, so they favour it over other runs.", runs=tuned)
+        )
+    return said

@@ -8,6 +8,7 @@ import pandas as pd
 from gainly.core.evaluation.drift import Shift, shift
 from gainly.core.evaluation.run import score_file
 from gainly.core.evaluation.scored import Scored
+from gainly.core.evaluation.separation import Separation, separation
 from gainly.core.evaluation.uncertainty import Sample
 from gainly.core.i18n.messages import Message, about_file, msg
 from gainly.core.kernels.route import Tally
@@ -27,6 +28,7 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
 _DECILES = np.arange(1, 10) / 10
+_FEWEST_ROWS_FOR_A_SLOPE = 30
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,13 @@ class Monitoring:
     @property
     def psi(self) -> float:
         return self.shift.psi
+
+    @cached_property
+    def separation(self) -> Separation | None:
+        """How well the leaves tell the new rows apart, if enough of them have labels."""
+        if self.test is None or self.test.sample.n_units < _FEWEST_ROWS_FOR_A_SLOPE:
+            return None
+        return separation(self.model, self.test, self.n_old)
 
 
 def _weights(model: FittedModel, table: Table) -> Floats:

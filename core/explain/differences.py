@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from gainly.core.evaluation.metrics import METRICS
 from gainly.core.i18n.messages import Message, as_is, msg
+from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.fields import Key
-from gainly.core.recipe.parameters import PARAMETERS, in_force
+from gainly.core.recipe.parameters import PARAMETERS, Forced, in_force
 from gainly.core.recipe.schema import Recipe
 from gainly.core.values.numbers import spelled
 
@@ -25,7 +26,7 @@ _NAMES = {
     "scale_weights": msg("Scale to a mean of 1"),
     "weights_are_counts": msg("Weights are counts"),
     "other_columns": msg("Other columns"),
-    "forced": msg("Forced splits"),
+    "forced": msg("Choices by hand"),
     "validation": msg("Validation rows"),
     "method": msg("Test on"),
     "share": msg("Share held out"),
@@ -55,6 +56,16 @@ _CHOICES: dict[Key, Mapping[str, Message]] = {
 }
 
 
+def _choice(choice: Forced) -> Message:
+    node = path_text(choice.path) if choice.path else msg("the root")
+    if choice.pruned:
+        return msg("pruned at {node}", node=node)
+    if choice.column is None:
+        return msg("a leaf at {node}", node=node)
+    cut = "" if choice.threshold is None else f" ({choice.as_dict()['threshold']})"
+    return msg("a split on {column} at {node}", column=choice.column + cut, node=node)
+
+
 def _settings(recipe: Recipe) -> dict[Key, object]:
     flat: dict[Key, object] = {}
     for key, value in recipe.model_copy(update={"tree": in_force(recipe.tree)}).as_dict().items():
@@ -64,6 +75,8 @@ def _settings(recipe: Recipe) -> dict[Key, object]:
             flat |= {(key, part): inner for part, inner in value.items()}
         else:
             flat[key,] = value
+    if recipe.tree.forced:
+        flat["tree", "forced"] = "; ".join(str(_choice(choice)) for choice in recipe.tree.forced)
     return flat
 
 

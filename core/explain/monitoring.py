@@ -26,7 +26,7 @@ THRESHOLDS = msg(
     large=LARGE,
 )
 _NOTABLE_NEW_SHARE, _MOST_FAILING = 0.01, 0.5  # of the rows
-# Each of five kinds of test may raise a false alarm this often, over all its columns or leaves together.
+# Each of six kinds of test may raise a false alarm this often, over all its columns or leaves together.
 _FALSE_ALARMS = 0.008
 _LEAST_MOVE_OF_A_RATE, _LEAST_MOVE_OF_THE_MEAN = 0.2, 0.1  # of the rate, and of the standard deviation
 
@@ -150,6 +150,21 @@ def _about_the_target(found: Monitoring) -> tuple[int, list[Message]]:
     return 1 + (moved.beyond_chance > LARGE), [remark]
 
 
+def _about_separation(found: Monitoring) -> tuple[int, list[Message]]:
+    """Return 0 if the leaves tell the rows apart as usual, 1 if they do so less, and 2 if hardly."""
+    if found.separation is None:
+        return 0, []
+    slope, error, least_usual = found.separation
+    one_sided = z_of(2 * _FALSE_ALARMS)
+    if not least_usual or slope + one_sided * error >= least_usual:
+        return 0, []
+    remark = msg(
+        "On these rows, the differences between the leaves are only {share:.0%} of those in training.",
+        share=max(slope, 0.0),
+    )
+    return 1 + (slope < least_usual / 2), [remark]
+
+
 def _about_columns(found: Monitoring) -> list[Message]:
     drifts, remarks = found.columns or {}, []
     moved = [
@@ -196,20 +211,25 @@ def _about_labels(found: Monitoring, leaves: pd.DataFrame) -> tuple[float, list[
 def verdict(found: Monitoring, leaves: pd.DataFrame) -> Verdict:
     psi, remarks, (failing, scores) = found.psi, _about_columns(found), _about_labels(found, leaves)
     of_the_rows, (of_the_target, overall) = _level(found.shift), _about_the_target(found)
-    if of_the_rows == 2:
+    of_the_leaves, weakened = _about_separation(found)
+    if of_the_leaves == 2:
+        level, lead = "retrain", msg("The tree has lost most of its power to predict. Consider retraining.")
+    elif of_the_rows == 2:
         level, lead = "retrain", msg("The rows have changed a lot. Consider retraining.")
     elif failing > _MOST_FAILING:
         level, lead = "retrain", msg("Most rows lie in leaves that no longer hold up. Consider retraining.")
     elif of_the_target == 2:
         level, lead = "retrain", msg("The target has changed a lot. Consider retraining.")
-    elif of_the_rows or of_the_target or remarks or failing:
+    elif of_the_rows or of_the_target or of_the_leaves or remarks or failing:
         level, lead = "watch", msg("Something has changed. Look into it before you rely on the tree.")
+    elif found.separation and found.separation.could_be_guessing:
+        level, lead = "stable", msg("No change shows, but on these rows the tree is no better than guessing.")
     elif len(leaves) - 1 > MODERATE * found.n_new:  # Chance alone gives an index of about their quotient.
         level, lead = "stable", msg("No change shows, but so few rows could show only a large one.")
     else:
         level, lead = "stable", msg("The rows are much like those that the tree was grown on.")
     unseen = found.test and unseen_labels(found.test, found.model.recipe)
-    scores = [*overall, *scores, *([unseen.message] if unseen else [])]
+    scores = [*weakened, *overall, *scores, *([unseen.message] if unseen else [])]
     index = msg(
         "On the {rows} of {file}, the leaves have a stability index of {psi:.3f}.",
         rows=rows_phrase(found.rows),

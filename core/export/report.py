@@ -10,7 +10,7 @@ from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.assessing.assessment import Assessment
 from gainly.core.evaluation.comparing import Pin, scoreboard, verdicts
 from gainly.core.evaluation.monitoring import Monitoring
-from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.run import TUNED_ON_TEST, Run
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.explain import monitoring
 from gainly.core.explain.columns.distributions import column_facts, column_scores
@@ -149,7 +149,10 @@ def html_report(
         grown_on=grown_on(fit),
         unnamed_values=where_unnamed_values_go(model),
         is_refitted=refit is not None,
-        hand_choices=(held_fixed if refit else about_hand_choices)(result.recipe.tree),
+        tuned_on_test=TUNED_ON_TEST,
+        hand_choices=held_fixed(result.recipe.tree)
+        if refit
+        else about_hand_choices(result.recipe.tree, fit.lost_choices),
         segments=listed(found),
         about_segments=found.description,
         gains=gains and _figure(gains),

@@ -28,7 +28,7 @@ from gainly.core.preparing.specs import (
 )
 from gainly.core.preparing.weights import row_weights
 from gainly.core.reading.table import Table
-from gainly.core.recipe.parameters import in_force, validation_of
+from gainly.core.recipe.parameters import Forced, in_force, validation_of
 from gainly.core.recipe.schema import Recipe, changed, without_cells
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
@@ -53,6 +53,10 @@ class TrainingResult:
     pruned_tree: Tree  # the final tree, with the pruned branches still attached
     learner: Learner
     lost: tuple[LostChoice, ...]  # the choices by hand that no longer apply
+
+    @property
+    def lost_choices(self) -> list[Forced]:
+        return [lost.choice for lost in self.lost]
 
     @property
     def is_pruned_by_hand(self) -> bool:

@@ -4,9 +4,11 @@ A forced split or leaf is part of the settings, so every refit keeps it. Pruning
 belongs to one tree and those rows, so no refit repeats it.
 """
 
+from collections.abc import Collection
+
 from gainly.core.i18n.messages import Message, joined, msg, plural, sentences
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import TreeParams, forced_choices, pruned_choices
+from gainly.core.recipe.parameters import Forced, TreeParams, forced_choices, pruned_choices
 from gainly.core.recipe.schema import Recipe, changed
 
 RELEASING_ALL: Changes = {("tree", "forced"): None, ("evaluate", "tuned_on_test"): None}
@@ -44,8 +46,11 @@ def _forced_phrase(params: TreeParams) -> Message | None:
     return joined(parts, msg(" and ")) if parts else None
 
 
-def about_hand_choices(params: TreeParams) -> Message | None:
-    """Say which choices were made by hand, if any were."""
+def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Message | None:
+    """Say which choices were made by hand, if any were. The `lost` ones no longer apply to the tree."""
+    gone = {(choice.path, choice.pruned) for choice in lost}
+    in_force = tuple(choice for choice in params.forced if (choice.path, choice.pruned) not in gone)
+    params = params.model_copy(update={"forced": in_force})
     said = []
     if forced := _forced_phrase(params):
         said.append(msg("The tree is held to {choices}, chosen by hand.", choices=forced))
@@ -57,6 +62,14 @@ def about_hand_choices(params: TreeParams) -> Message | None:
                 n_pruned,
             )
         )
+    if lost:
+        said.append(
+            plural(
+                "{count} choice that you made by hand no longer applies. Tree says why.",
+                "{count} choices that you made by hand no longer apply. Tree says why.",
+                len(lost),
+            )
+        )
     return sentences(*said) if said else None
 
 
@@ -65,6 +78,8 @@ def held_fixed(params: TreeParams) -> Message | None:
     said = []
     if forced := _forced_phrase(params):
         said.append(msg("Your {choices} stayed fixed, and only the rest was learned anew.", choices=forced))
+    if any(choice.column and choice.threshold is None for choice in forced_choices(params)):
+        said.append(msg("Where you forced only a column, its cut or its grouping was learned anew too."))
     if pruned_choices(params):
         said.append(msg("Your pruning of the splits that do not hold was not repeated."))
     return sentences(*said) if said else None

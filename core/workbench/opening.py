@@ -15,7 +15,7 @@ from gainly.core.reading.table import Table
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes, Key
 from gainly.core.recipe.hand_choices import without_test_pruning
-from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies
+from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies, pruned_choices
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
@@ -24,6 +24,9 @@ from gainly.core.workbench.proposals import NOT_RANKING, suiting_the_target
 from gainly.core.workbench.quick_tree import without_quick_settings
 from gainly.core.workbench.samples import sample_of
 
+PRUNING_RELEASED = msg(
+    "Your pruning of the splits that do not hold was released. It does not carry over to another tree."
+)
 _TIED_TO_ROWS = ("forced", "validation", "stop_early", "prune_ties")
 _LAYOUT = ("encoding", "separator", "decimal", "header_row", "sheet")
 
@@ -110,12 +113,14 @@ def with_own_test_pruning(before: Setup, after: Setup) -> tuple[Setup, list[Mess
         test_rows = evaluate.method or "holdout", evaluate.share, evaluate.seed, evaluate.rows
         return files, test_rows, recipe.task, recipe.tree.algorithm
 
-    if choices(before) != choices(after) or what_was_tested(before) == what_was_tested(after):
+    if choices(before) != choices(after):
+        is_released = pruned_choices(before.recipe.tree) and not pruned_choices(after.recipe.tree)
+        return after, [PRUNING_RELEASED] if is_released else []
+    if what_was_tested(before) == what_was_tested(after):
         return after, []
     if (recipe := without_test_pruning(after.recipe)) is after.recipe:
         return after, []
-    notice = msg("Your pruning of the splits that do not hold was for another tree, so it was released.")
-    return replace(after, recipe=recipe), [notice]
+    return replace(after, recipe=recipe), [PRUNING_RELEASED]
 
 
 def _layouts_to_try(recipe: Recipe, sheet: str | None) -> list[Recipe]:

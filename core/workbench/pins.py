@@ -11,7 +11,15 @@ from gainly.core.recipe.hand_choices import without_test_pruning
 from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.names import free_name
-from gainly.core.workbench.opening import sheet_of, with_own_test_pruning, without_row_numbers
+from gainly.core.support.progress import Progress
+from gainly.core.workbench.opening import (
+    PRUNING_RELEASED,
+    sheet_of,
+    with_own_test_pruning,
+    without_row_numbers,
+)
+from gainly.core.workbench.pending import Outcome, PendingChange
+from gainly.core.workbench.state import History
 from gainly.core.workbench.workspace import Workspace
 
 SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third run": msg("Third run")}
@@ -39,17 +47,18 @@ def unpin(workspace: Workspace, name: str) -> None:
 def return_to(workspace: Workspace, pinned: Pin) -> None:
     """Take a pin's settings. A newer file stays, with what was done to its own rows."""
 
-    def returned(setup: Setup) -> Setup:
-        cache = workspace.cache
+    def apply(history: History, _: Progress) -> Outcome:
+        setup, cache = history.current.setup, workspace.cache
         if setup.source == pinned.setup.source and sheet_of(setup, cache) == sheet_of(pinned.setup, cache):
-            return pinned.setup
+            return Outcome(history.then(pinned.setup))
         recipe = changed(
             without_row_numbers(without_test_pruning(pinned.setup.recipe))[0],
             {("read",): setup.recipe.read.as_dict() | {"rename": pinned.setup.recipe.read.rename}},
         )
-        return Setup(setup.source, recipe, pinned.setup.test)
+        notices = [PRUNING_RELEASED] if pinned.is_tuned_on_test else []
+        return Outcome(history.then(Setup(setup.source, recipe, pinned.setup.test)), notices)
 
-    workspace.alter(returned)
+    workspace.request(PendingChange(apply))
 
 
 def side_by_side(workspace: Workspace) -> dict[str, Pin]:

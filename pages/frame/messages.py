@@ -78,7 +78,7 @@ def _hand_edits(result: Run) -> None:
 
 
 def _hand_choices(result: Run) -> None:
-    if note := about_hand_choices(result.recipe.tree):
+    if note := about_hand_choices(result.recipe.tree, result.fit.lost_choices):
         with st.container(key="hand-choices", horizontal=True, vertical_alignment="center"):
             notice(note)
             about = msg("Let the algorithm choose the whole tree again.")

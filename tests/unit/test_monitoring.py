@@ -64,6 +64,18 @@ def test_one_model_of_few_rows_raises_at_most_one_false_alarm_in_twenty(kind, se
     assert verdicts.count("stable") >= 0.95 * len(verdicts)
 
 
+@pytest.mark.parametrize("kind", [{}, {"numbers": True}, {"weights": True}])
+def test_a_tree_that_has_fallen_to_chance_is_to_be_retrained(kind):
+    random, verdicts = np.random.RandomState(0), []
+    for _ in range(5):
+        table = rows(random, 800, **kind)
+        tree = {"algorithm": "cart", "max_leaves": 6, "cp": 0}
+        model = pinned(table, recipe_for(table, {}, tree=tree)).model
+        batch = rows(random, 600, **kind)
+        verdicts.append(judged(model, batch.assign(y=random.permutation(batch["y"])))["verdict"])
+    assert verdicts == ["retrain"] * 5
+
+
 def test_a_small_batch_with_a_gross_change_says_retrain():
     random = np.random.RandomState(0)
     table = rows(random, 2000)

@@ -120,6 +120,7 @@ def test_the_question_about_the_target_and_the_table_to_predict_outlast_a_reload
         ({"groups": {"a +2": ["a", "b", "c"], "mine": ["d"]}}, "a", "mine", ["b +1", "mine"]),
         ({"groups": {"a +1": ["a", "b"], "c +1": ["c", "d"]}}, "b", "c +1", ["a", "c +2"]),
         ({"groups": {"a – c": ["a", "b", "c"]}, "order": [*"abcd"]}, "a", None, ["b – c"]),
+        ({"groups": {"a": ["a"], "b": ["b"]}}, "b", "a", ["a +1"]),
         ({"groups": {"a +7": ["a", "b", "c"]}}, "b", None, ["a +7"]),
     ],
 )

@@ -15,7 +15,7 @@ from gainly.core.evaluation.assessing.gap import missed_column
 from gainly.core.evaluation.assessing.split_tests import pruning_at, split_tests, splits_under, unsupported
 from gainly.core.evaluation.assessing.stability import stability
 from gainly.core.evaluation.assessing.yardsticks import Yardstick, both_yardsticks
-from gainly.core.evaluation.comparing import Pin, verdict
+from gainly.core.evaluation.comparing import Pin, verdict, verdicts
 from gainly.core.evaluation.run import Setup, refitted, run
 from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.segments import segments
@@ -29,6 +29,7 @@ from gainly.core.export.text import rules_text
 from gainly.core.learners.trends.directions import directions
 from gainly.core.models.predicting import predict, table_for
 from gainly.core.reading.sheet import Source
+from gainly.core.recipe.hand_choices import about_hand_choices
 from gainly.core.recipe.schema import changed
 from gainly.core.support.progress import silently
 from gainly.core.workbench.retraining import retrained
@@ -115,6 +116,21 @@ def test_a_refit_does_not_inherit_the_pruning_and_says_so():
     )
 
 
+def test_a_pin_and_the_notice_of_choices_tell_the_truth_about_a_pruning():
+    before = trained(churn(0), tree=CART)
+    result = pruned(before)
+    said = verdicts([Pin.of("whole", before), Pin.of("pruned", result)], result.recipe)
+    assert "helped to prune “pruned”" in str(said[-1])
+    other = after(result, {("drop",): ["a"]})
+    notice = str(about_hand_choices(other.recipe.tree, other.fit.lost_choices))
+    assert ("You pruned" in notice, "no longer appl" in notice, other.is_tuned_on_test) == (
+        False,
+        True,
+        False,
+    )
+    assert pruned(other).fit.lost == ()
+
+
 def test_whatever_refits_a_forced_tree_says_what_it_held_fixed():
     forced = [{"column": "town"}]
     folds = {"method": "cross_validation", "folds": 2}
@@ -198,7 +214,7 @@ def test_a_column_of_noise_is_seldom_named_and_a_real_one_mostly_is():
     "tree", [CART, {"algorithm": "cart", "prune": "reduced_error"}, {"algorithm": "compact"}]
 )
 def test_no_verdict_depends_on_the_targets_unit(tree):
-    def verdicts(unit):
+    def judged(unit):
         table = churn(0, numbers=True)
         result = trained(table.assign(y=table["y"] * unit), task="regression", tree=tree)
         stump = after(result, {("tree", "max_depth"): 1})
@@ -212,7 +228,7 @@ def test_no_verdict_depends_on_the_targets_unit(tree):
         suggested = studies.suggest(result, Workers()).chosen if tree is CART else None
         return splits_by_path(result.model), list(map(str, said)), is_beaten, suggested
 
-    assert verdicts(1) == verdicts(1e-6) == verdicts(2.0**-40)
+    assert judged(1) == judged(1e-6) == judged(2.0**-40)
 
 
 def test_a_constant_target_prints_no_nan(tmp_path):

@@ -20,6 +20,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.hand_choices import for_refitting
 from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.schema import changed
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
@@ -44,6 +45,7 @@ class SplitTest(NamedTuple):
     holds: bool | None = None
     label: int | None = None  # the class whose rates `branches` give
     branches: tuple[BranchRate, ...] = ()
+    n_unlisted: int = 0  # branches that rows reached, beyond those in `branches`
     needs_holdout: bool = False  # The tree that stood in for this one does not make the split.
 
 
@@ -104,7 +106,8 @@ def _test_of(model: FittedModel, test: Scored, node: int, inside: Ints, branches
         )
         for branch in np.unique(branches).tolist()[:_MOST_BRANCHES_SHOWN]
     )
-    return SplitTest(p, bool(lead > 0 and p < SIGNIFICANT), label, tuple(rates))
+    n_unlisted = max(len(sizes) - _MOST_BRANCHES_SHOWN, 0)
+    return SplitTest(p, bool(lead > 0 and p < SIGNIFICANT), label, tuple(rates), n_unlisted)
 
 
 def _on_test_rows(model: FittedModel, test: Scored) -> dict[int, SplitTest]:
@@ -192,10 +195,15 @@ def pruning_at(model: FittedModel, nodes: Sequence[int]) -> Changes:
     added = [
         Forced(path=model.path_to(node), column=model.split(node).feature.name, pruned=True) for node in nodes
     ]
-    paths = {choice.path for choice in added}
 
-    def is_covered(choice: Forced) -> bool:
-        return choice.pruned and any(choice.path[:depth] in paths for depth in range(len(choice.path)))
+    def is_still_needed(choice: Forced) -> bool:
+        """An earlier pruning goes if it no longer applies, or if a new one lies above it."""
+        if not choice.pruned:
+            return True
+        node = model.node_at(choice.path)
+        if node is None or model.tree.stop[node] != StopReason.DID_NOT_HOLD:
+            return False
+        return set(nodes).isdisjoint(model.tree.lineage(node))
 
-    kept = [choice for choice in model.recipe.tree.forced if not is_covered(choice)]
+    kept = filter(is_still_needed, model.recipe.tree.forced)
     return {("tree", "forced"): [choice.as_dict() for choice in (*kept, *added)]}

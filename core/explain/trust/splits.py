@@ -110,6 +110,8 @@ def about_a_split(model: FittedModel, test: SplitTest) -> Message:
         )
         for branch in test.branches
     ]
+    if test.n_unlisted:
+        rates.append(plural("and {count} more branch", "and {count} more branches", test.n_unlisted))
     what = msg("mean") if test.label is None else msg("rate of {label:q}", label=model.shown(test.label))
     return sentences(
         verdict,

@@ -68,14 +68,14 @@ def about_stability(found: Stability) -> Message:
         share=SHARE_DRAWN,
     )
     agreement = (
-        msg("They predict as this tree does for {share:.0%} of the rows.", share=found.agreement)
+        msg("Those trees predict as this tree does for {share:.0%} of the rows.", share=found.agreement)
         if found.model.classes
         else msg(
             "Their predictions have a correlation of {value:.2f} with this tree's.", value=found.agreement
         )
     )
     fixed = held_fixed(found.model.recipe.tree)
-    return sentences(method, _share_with_the_root(found), agreement, _meaning(found), fixed)
+    return sentences(method, agreement, _share_with_the_root(found), _meaning(found), fixed)
 
 
 def about_a_question(found: Stability, node: int) -> Message:

@@ -32,7 +32,7 @@ def unused_name(editor: ColumnEditor, wanted: str, groups: Iterable[str] = ()) -
 def _describing_name(editor: ColumnEditor, name: str, members: Sequence[str]) -> str:
     """The name for a group with new members. A suggested name describes them; a typed one stays."""
     before = groups_of(editor).get(name, [])
-    is_counted = any(name == counted_name(value, len(before)) for value in before)
+    is_counted = before == [name] or any(name == counted_name(value, len(before)) for value in before)
     is_range = any(
         name == range_name(first, last) for first in before if name.startswith(first) for last in before
     )
@@ -44,7 +44,9 @@ def _describing_name(editor: ColumnEditor, name: str, members: Sequence[str]) ->
     places = sorted(order.index(value) for value in members if value in order)
     if is_range and len(places) == len(members) == places[-1] - places[0] + 1:
         return range_name(order[places[0]], order[places[-1]])
-    first = next((value for value in members if name == counted_name(value, len(before))), members[0])
+    first = next(
+        (value for value in members if name in (value, counted_name(value, len(before)))), members[0]
+    )
     return counted_name(first, len(members))
 
 

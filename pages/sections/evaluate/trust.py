@@ -107,6 +107,8 @@ def _offer_to_prune(result: Run, tests: SplitTests) -> None:
         label = plural(
             "Prune {count} split that does not hold", "Prune {count} splits that do not hold", len(removed)
         )
+        if any(tests.by_node[node].holds is None for node in removed):
+            label = msg("Prune {count} splits that do not hold, or cannot be judged", count=len(removed))
         about = msg("The rest of the tree stays as it is. The test rows will then have helped to shape it.")
         changing("prune unsupported", label, partial(pruning_at, result.model, highest), help=about)
 

@@ -25,7 +25,7 @@ from gainly.core.workbench.edits.bins import (
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.values import keeping_missing
 from gainly.pages.components.mount import Gesture, mount
-from gainly.pages.controls.refusals import show_refusal
+from gainly.pages.controls.refusals import is_refused, show_refusal
 from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import Widget, editing, worded
 from gainly.pages.sections.prepare import missing
@@ -133,11 +133,14 @@ def _constraints(editor: ColumnEditor) -> None:
 
 def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
     def on_gesture(gesture: Gesture) -> None:
+        unanswered = workspace().problem if is_refused("edges") else None
         with workspace().trying("histogram"):
             if gesture["column"] == editor.name and gesture["kind"] == "missing":
                 workspace().change(keeping_missing(latest(editor), gesture["keeps"]))
             elif gesture["column"] == editor.name:
                 workspace().change(moving_edges(latest(editor), gesture["added"], gesture["removed"]))
+        # The click that took the focus from typed edges must not also take away the question about them.
+        workspace().problem = workspace().problem or unanswered
 
     axis = bars.axis
     data = {

@@ -55,7 +55,8 @@ def other_columns(working: NodeExplanation) -> None:
     if (found := workspace().pages.results.alternatives.get(asked, lambda: alternatives(working))) is None:
         caption(msg("A leaf has no split to compare. You can force one, and the search will work around it."))
         return
-    say(found.verdict)
+    before = msg("These figures are for the tree as the search found it, before your pruning.")
+    say(sentences(before if working.fit.is_pruned_by_hand else None, found.verdict))
     narrow_table(found.table, {"loss": str(found.measure)})
     caption(METHOD)
 
