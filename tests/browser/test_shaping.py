@@ -48,7 +48,7 @@ def test_refused_edges_stay_with_their_column(visit):
     visitor.page.mouse.click(x + 100, y)
     expect(visitor.idle().page.locator(".edge")).to_have_count(5)
     expect(answers).to_have_count(3)
-    visitor.choose("Column", "hours-per-week")
+    visitor.choose("Column", "hoursPerWeek")
     expect(answers).to_have_count(0)
     expect(visitor.page.get_by_role("textbox", name="Edges")).not_to_have_value("20,300")
 
