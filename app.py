@@ -13,7 +13,6 @@ from gainly.pages.server.framed_uploads import FramedUploads
 from gainly.pages.server.language import speak
 from gainly.pages.server.starting import lifespan, while_starting
 from gainly.pages.server.streamlit_internals.scripts import is_run_as_a_script
-from gainly.pages.server.streamlit_internals.sending import send_only_changes
 from gainly.pages.server.streamlit_internals.serving import WithoutDelay
 
 PAGES = {
@@ -32,7 +31,6 @@ SIDEBAR_PIXELS = 240
 
 def main() -> None:
     speak()
-    send_only_changes()
     folder = Path(__file__).parent / "pages"
     st.set_page_config("Gainly", str(folder / "frame/icon.svg"), "wide", SIDEBAR_PIXELS)
     pages = [
@@ -45,9 +43,11 @@ def main() -> None:
         for name, (title, icon) in PAGES.items()
     ]
     with while_starting():
-        from gainly.pages.server.showing import show  # The server answers before numpy is loaded.
+        from gainly.pages.server.queues import turn_for_a_page  # The server answers before numpy is loaded.
 
-        show(st.navigation(pages, position="top"))
+        page = st.navigation(pages, position="top")
+        with turn_for_a_page():
+            page.run()
 
 
 # Served as a plain script, a folder called pages would take over a link that leads straight to a page.

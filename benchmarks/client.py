@@ -17,6 +17,7 @@ class Client:
         self.secret = secret
         self.socket, self.address, self.page, self.query = socket, address, page, query
         self.shown, self.errors, self.session, self.page_hash = {}, [], "", ""
+        self.cached = {}  # As a browser does, it keeps large elements, which are then sent as references.
 
     @property
     def elements(self):
@@ -26,7 +27,12 @@ class Client:
         }
 
     async def receive(self):
-        return ForwardMsg.FromString(await self.socket.recv())
+        message = ForwardMsg.FromString(await self.socket.recv())
+        if message.HasField("ref_hash"):
+            message.delta.CopyFrom(self.cached[message.ref_hash].delta)
+        elif message.metadata.cacheable:
+            self.cached[message.hash] = message
+        return message
 
     def note(self, message):
         self.session = self.session or message.new_session.initialize.session_id
@@ -42,11 +48,12 @@ class Client:
                 self.errors.append(str(own))
 
     async def rerun(self, *states, waits=True):
-        """Return the seconds until the server has sent the page, or all that changed on it."""
+        """Return the seconds until the server has sent the page."""
         start, request, sent = time.perf_counter(), BackMsg(), set()
         request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
         request.rerun_script.page_script_hash = self.page_hash
         request.rerun_script.widget_states.widgets.extend(states)
+        request.rerun_script.cached_message_hashes.extend(self.cached)
         await self.socket.send(request.SerializeToString())
         while waits:
             self.note(message := await self.receive())

@@ -76,6 +76,8 @@ async def proxy(host: str, port: int, inner_ports: Sequence[int]) -> AsyncIterat
         timeout=aiohttp.ClientTimeout(),
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
+        max_line_size=_LONGEST_LINE,
+        max_field_size=_LONGEST_LINE,  # A redirection repeats the link.
         skip_auto_headers=["Accept-Encoding", "Content-Type"],
     )
 

@@ -102,9 +102,6 @@ class PageQueue:
         """Whether more pages are being asked for than one visitor would."""
         return len(self._line) > 1 or time.monotonic() - self._begun[0] < _BUSY_SECONDS
 
-    def is_idle(self) -> bool:
-        return not self._line
-
     def _leave(self, thread: int) -> None:
         with self._changed:
             if thread in self._line:

@@ -133,6 +133,22 @@ def at_the_step(workspace: Workspace, parameters: Mapping[str, str]) -> Workspac
     return workspace
 
 
+def return_to_link(workspace: Workspace, parameters: Mapping[str, str]) -> None:
+    """Go to the state that a sample's link holds: to its step of the history, if there is one."""
+    linked = _state_of(parameters)
+    setup = linked.history.current.setup
+
+    def apply(history: History, _: Progress) -> Outcome:
+        if step := next((step for step in history.steps if step.setup == setup), None):
+            return Outcome(history.moved_to(step))
+        if setup.source == history.current.setup.source:
+            return Outcome(history.then(setup))
+        opened = history.with_table(setup)
+        return Outcome(opened, tables={opened.current.table: linked.table})
+
+    workspace.request(PendingChange(apply))
+
+
 def steps_in_link(workspace: Workspace) -> dict[str, str]:
     place, steps = place_in_lesson(workspace), workspace.pages.steps
     lesson = {"lesson": place[0], "step": str(place[1] + 1)} if place else {}

@@ -154,4 +154,4 @@ class BinEditor extends Component {
   }
 }
 
-export default mounting(BinEditor);
+CLASSES.bins = BinEditor;

@@ -135,4 +135,4 @@ class GroupEditor extends Component {
   }
 }
 
-export default mounting(GroupEditor);
+CLASSES.chips = GroupEditor;

@@ -45,8 +45,18 @@ class Component {
   }
 }
 
-const mounting = (Kind) => ({ parentElement, data, setStateValue }) => {
+// Each component's script adds its class here, under the component's name.
+const CLASSES = {};
+
+// Draw a component with the data that Streamlit has for it. Its first drawing sets up its markup.
+function show({ name, parentElement, data, setStateValue }) {
+  const kind = name.replace("gainly_", "");
+  if (!parentElement.querySelector(".gainly")) {
+    const template = html("template");
+    template.innerHTML = MARKUP[kind];
+    parentElement.append(html("style", {}, STYLES.shared, STYLES[kind]), template.content);
+  }
   const root = parentElement.querySelector(".gainly");
-  root.component ??= new Kind(root);
+  root.component ??= new CLASSES[kind](root);
   root.component.receive(data, (outbox) => setStateValue("outbox", outbox));
-};
+}

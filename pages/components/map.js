@@ -66,4 +66,4 @@ class MapViewer extends Component {
   }
 }
 
-export default mounting(MapViewer);
+CLASSES.map = MapViewer;

@@ -92,4 +92,4 @@ class MatrixViewer extends Component {
   }
 }
 
-export default mounting(MatrixViewer);
+CLASSES.matrix = MatrixViewer;

@@ -49,4 +49,4 @@ class OrderEditor extends Component {
   }
 }
 
-export default mounting(OrderEditor);
+CLASSES.order = OrderEditor;

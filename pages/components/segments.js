@@ -52,4 +52,4 @@ class SegmentsViewer extends Component {
   }
 }
 
-export default mounting(SegmentsViewer);
+CLASSES.segments = SegmentsViewer;

@@ -188,4 +188,4 @@ class TreeViewer extends Component {
   }
 }
 
-export default mounting(TreeViewer);
+CLASSES.tree = TreeViewer;

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -13,11 +13,22 @@ from gainly.core.recipe.fields import Changes, Key
 from gainly.pages.controls.refusals import OnReading, guarded, is_refused, show_refusal
 from gainly.pages.controls.text import escaped
 from gainly.pages.server.session import memory_budget, workspace
-from gainly.pages.server.streamlit_internals.scripts import PopoverContainer, discard_upload
+from gainly.pages.server.streamlit_internals.scripts import discard_upload
 from gainly.pages.server.visit import visit
 
 Value = TypeVar("Value")
 Widget = Callable[..., Any]
+
+
+class Popover(Protocol):
+    """The container that `st.popover` gives."""
+
+    @property
+    def open(self) -> bool | None: ...
+
+    def __enter__(self) -> object: ...
+
+    def __exit__(self, exc_type: Any, exc_val: Any, exc_tb: Any) -> Literal[False]: ...
 
 
 def _in_words(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -139,7 +150,7 @@ def changing(key: str, label: Message, changes: Callable[[], Changes], **options
     action(key, label, lambda: workspace().change(changes()), **options)
 
 
-def popover(key: str, label: Message, **options: Any) -> PopoverContainer:
+def popover(key: str, label: Message, **options: Any) -> Popover:
     """A popover that `close` can shut by its key."""
     return st.popover(escaped(label), key=key, on_change="rerun", **_in_words(options))
 

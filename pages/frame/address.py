@@ -7,7 +7,7 @@ import streamlit as st
 
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.links import link, steps_in_link
+from gainly.core.workbench.links import link, return_to_link, steps_in_link
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.state import History
 from gainly.pages.controls.text import warning
@@ -24,6 +24,17 @@ def _place(parameters: Mapping[str, str]) -> tuple[str | None, ...]:
     return tuple(map(parameters.get, ("sample", "state", "upload", "work", "lesson", "step")))
 
 
+def _return_to_an_older_address(parameters: Mapping[str, str]) -> None:
+    """Follow an address from before a reload, of which this tab remembers nothing."""
+    stored = autosave()
+    if "sample" in parameters:
+        return_to_link(workspace(), parameters)
+    elif stored and "work" in parameters:
+        key = stored.key_for(parameters)
+        if key and key != stored.key_of(workspace().state):
+            stored.restore(workspace(), key)
+
+
 def follow_the_browser() -> None:
     """Return to the step that an earlier address stood for. As after Undo, the later steps are kept."""
     # Streamlit may stop the run at any of these three, so they come before the mark is used up.
@@ -31,16 +42,19 @@ def follow_the_browser() -> None:
     if (mark := parameters.get(_WENT_BACK)) in (None, tab.went_back):
         return
     tab.went_back = mark
-    if (known := tab.addresses.get(_place(parameters))) is None:
+    known = tab.addresses.get(_place(parameters))
+    if known is None or (step := known[0]()) is None:
+        with current.trying():
+            _return_to_an_older_address(parameters)
         return
-    step, selected = known[0](), known[1]
+    selected = known[1]
 
     def apply(history: History, _: object) -> Outcome:
         return Outcome(history.moved_to(step))
 
     if step is current.state.history.current:
         current.keep(selected=selected)
-    elif step:
+    else:
         current.request(PendingChange(apply))
 
 

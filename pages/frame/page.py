@@ -12,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gainly.core.i18n.messages import msg
 from gainly.core.workbench.lessons import hides_test
 from gainly.core.workbench.shown_tree import Viewed
+from gainly.pages.components.library import load_components
 from gainly.pages.controls.refusals import show_refusal, showing_every_refusal
 from gainly.pages.controls.text import caption, reporting, say
 from gainly.pages.frame.address import follow_the_browser, keep_address
@@ -45,7 +46,6 @@ def _land(page: str) -> None:
         st.switch_page(f"pages/{_HOME}.py", query_params=in_the_address())
     wanted, current.pages.page_to_open = current.pages.page_to_open or page, None
     if wanted != page:
-        visit().is_forwarded = True
         st.switch_page(f"pages/{wanted}.py", query_params=in_the_address())
 
 
@@ -55,6 +55,7 @@ def _begin(page: str) -> None:
     st.logo(_LOGO, size="large")
     with st.container(key="unseen"):
         tell_the_browser()
+        load_components()
         st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     with st.container(key="working"):
         if "workspace" in st.session_state:

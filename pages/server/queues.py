@@ -1,9 +1,11 @@
 """The two queues that all visitors of a server share."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import streamlit as st
 
+from gainly.core.host.cores import using_cores
 from gainly.core.host.machine import n_cores
 from gainly.core.host.siblings import n_processes, shared_folder
 from gainly.core.server.lines import SharedLine
@@ -18,6 +20,9 @@ WORK_QUEUE = WorkQueue(
 )
 
 
-def turn_for_a_page() -> AbstractContextManager[None]:
+@contextmanager
+def turn_for_a_page() -> Iterator[None]:
+    """Wait until this visitor's page may be made, and count it among the users of the cores."""
     current = st.session_state.get("workspace")
-    return PAGE_QUEUE.turn(is_long=bool(current and current.is_reading))
+    with PAGE_QUEUE.turn(is_long=bool(current and current.is_reading)), using_cores():
+        yield

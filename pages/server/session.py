@@ -1,7 +1,7 @@
 """The visitor's workspace, and the training of its pending changes."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -28,7 +28,6 @@ from gainly.pages.controls.text import escaped, reporting
 from gainly.pages.server.kernels import is_search_compiling
 from gainly.pages.server.queues import WORK_QUEUE
 from gainly.pages.server.streamlit_internals.scripts import presence
-from gainly.pages.server.streamlit_internals.sending import send_at_once
 from gainly.pages.server.visit import visit
 from gainly.pages.server.workers import GUESSING_WORKER
 
@@ -45,7 +44,6 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = Fal
     place, due, notices = st.empty(), time.monotonic() + quiet_seconds, list[Message]()
 
     def show(share_done: float, doing: Message) -> None:
-        send_at_once()
         place.progress(min(max(float(share_done), 0.0), 1.0), escaped(doing))
 
     def progress(share_done: float, doing: Message) -> None:
@@ -104,18 +102,10 @@ def start_afresh(notice: Message) -> None:
     visit().has_model = False
 
 
-def stored_work_at(parameters: Mapping[str, str]) -> str | None:
-    """The key of the stored work that an address stands for. Work that is stored later changes no answer."""
-    stored, known, address = autosave(), visit().stored_work, frozenset(parameters.items())
-    if address not in known:
-        known[address] = stored.key_for(parameters) if stored and "join" not in parameters else None
-    return known[address]
-
-
 def _arrival(progress: Progress) -> Workspace:
     """The stored work that the address stands for, or else what its link holds."""
     parameters, stored = st.query_params.to_dict(), autosave()
-    key = stored_work_at(parameters)
+    key = stored.key_for(parameters) if stored and "join" not in parameters else None
     opened = follow(_CACHE, {} if key and "sample" not in parameters else parameters, progress)
     if stored and key:
         stored.arrive(opened, key)

@@ -15,7 +15,6 @@ import streamlit as st
 
 from gainly.core.host.garbage import collect_seldom
 from gainly.core.host.machine import n_cores
-from gainly.pages.server.streamlit_internals.sending import send_at_once
 from gainly.pages.server.streamlit_internals.serving import keep_tracebacks_out_of_the_log
 
 # The thread that sends pages waits this long for the interpreter lock, several times for each element.
@@ -66,7 +65,6 @@ def while_starting() -> Iterator[None]:
 
     @cache
     def announce() -> None:
-        send_at_once()
         st.toast(escaped(COMPILING_NOTICE))
 
     try:

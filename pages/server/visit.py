@@ -3,7 +3,6 @@
 import threading
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -37,10 +36,6 @@ class Visit:
     rooms: dict[str, Room] = field(default_factory=dict)
     gestures: defaultdict[str, LastGesture] = field(default_factory=lambda: defaultdict(LastGesture))
     page: str | None = None
-    has_arrived: bool = False
-    stored_work: dict[Hashable, str | None] = field(default_factory=dict)  # by the address first opened
-    link: Hashable | None = None  # that was opened, until its page is shown
-    is_forwarded: bool = False  # The last run led on to another page before it showed any control.
     shown_problem: Problem | None = None  # under its control in this run...
     last_shown_problem: Problem | None = None  # ...and in the one before
     subjects: dict[str, object] = field(default_factory=dict)  # the column and the node that controls edit

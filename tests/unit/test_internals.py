@@ -1,7 +1,6 @@
 """Each of these fails if a library moves a private part that Gainly relies on."""
 
 import asyncio
-import inspect
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -15,10 +14,7 @@ from numba.core.caching import FunctionCache
 from public import ROOT
 from streamlit import config, error_util
 from streamlit.runtime import Runtime
-from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import ScriptRunContext, ScriptRunner
-from streamlit.runtime.websocket_session_manager import WebsocketSessionManager
 from streamlit.web.server.starlette.starlette_app_utils import validate_xsrf_token
 from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_NAME
 from websockets.asyncio.client import connect
@@ -70,20 +66,9 @@ def test_click_still_says_the_words_that_are_translated():
     assert [words.template for words in CLICKS_WORDS if words.template not in source] == []
 
 
-def test_streamlit_sends_through_its_context_and_knows_who_is_connected():
-    assert "self._enqueue(" in inspect.getsource(ScriptRunContext.enqueue)
-    assert "_maybe_handle_execution_control_request()" in inspect.getsource(ScriptRunner._enqueue_forward_msg)
-    handing_over = inspect.getsource(AppSession._on_scriptrunner_event)
-    assert re.search(
-        r"_call_soon_on_event_loop.*_handle_scriptrunner_event_on_event_loop", handing_over, re.S
-    )
+def test_streamlit_knows_who_is_connected():
     assert callable(Runtime.is_active_session)
-
-
-def test_streamlits_messages_pass_through_the_methods_that_a_tab_replaces():
-    assert "session.flush_browser_queue()" in inspect.getsource(Runtime._loop_coroutine)
-    assert "session.handle_backmsg(" in inspect.getsource(Runtime.handle_backmsg)
-    assert "session.register_file_watchers()" in inspect.getsource(WebsocketSessionManager)
+    assert "data-test-connection-state" in text_of(Path(streamlit.__file__).parent, "static/static/js/*.js")
 
 
 def test_a_pages_connection_sends_without_delay():

@@ -69,6 +69,29 @@ def test_a_short_link_opens_in_another_process(two_processes):
     )
 
 
+def test_a_redirection_to_a_long_link_passes_the_proxy():
+    link = "/?state=" + "x" * 15_000
+
+    async def redirect(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(f"HTTP/1.1 307 Moved\r\nLocation: {link}\r\nContent-Length: 0\r\n\r\n".encode())
+        writer.close()
+
+    async def ask():
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        async with (
+            await asyncio.start_server(redirect, "127.0.0.1", 0) as inner,
+            proxy("127.0.0.1", port, [inner.sockets[0].getsockname()[1]]),
+            aiohttp.ClientSession(max_field_size=2 * len(link)) as session,
+            session.get(f"http://127.0.0.1:{port}/tree{link}", allow_redirects=False) as response,
+        ):
+            return response.status, response.headers.get("location")
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(asyncio.run, asyncio.wait_for(ask(), 30)).result() == (307, link)
+
+
 def test_a_download_that_its_process_breaks_off_fails_at_the_proxy():
     async def break_off(reader, writer):
         await reader.readuntil(b"\r\n\r\n")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from streamlit.elements.lib.mutable_popover_container import PopoverContainer as PopoverContainer
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
@@ -24,9 +23,3 @@ def presence() -> Callable[[], bool]:
     if context is None or not Runtime.exists():
         return lambda: True
     return partial(Runtime.instance().is_active_session, context.session_id)
-
-
-def brings_widget_states() -> bool:
-    """Before a run makes any widget: whether the browser sent some. It does after the server's restart."""
-    context = get_script_run_ctx()
-    return bool(context and context.session_state._state._new_widget_state.states)

@@ -1,0 +1,49 @@
+"""The scripts, styles and markup of all the components, as one element that never changes.
+
+Streamlit sends an element that a browser has already as a mere reference. Were a component's script sent with
+its data, it would go out again at every edit.
+"""
+
+import json
+from functools import cache
+from importlib.resources import files
+
+import streamlit as st
+
+from gainly.core.render.plain_svg import STYLE
+
+_COMPONENTS = ("tree", "bins", "chips", "order", "matrix", "map", "segments")
+# They are joined into one module, so a script comes after those whose classes it extends.
+_SHARED_SCRIPTS = (
+    "dom",
+    "component",
+    "streamlit_internals",
+    "viewport",
+    "motion",
+    "outline",
+    "picture",
+    "axis",
+    "tags",
+    "missing",
+)
+
+
+def text_of(file: str) -> str:
+    return files(__package__).joinpath(file).read_text("utf-8")
+
+
+@cache
+def _script() -> str:
+    markup = {name: text_of(f"{name}.html") for name in _COMPONENTS}
+    styles = {name: text_of(f"{name}.css") for name in ("shared", *_COMPONENTS)}
+    styles["tree"] += STYLE
+    constants = f"const MARKUP = {json.dumps(markup)};\nconst STYLES = {json.dumps(styles)};"
+    shared = (text_of(f"{name}.js") for name in _SHARED_SCRIPTS)
+    own = (f"{{\n{text_of(f'{name}.js')}}}" for name in _COMPONENTS)  # Each has its own scope.
+    return "\n".join([constants, *shared, *own, text_of("library.js")])
+
+
+def load_components() -> None:
+    """Put the library on the page. It also asks for a rerun when the tab has lost its server and found it."""
+    library = st.components.v2.component("gainly_library", js=_script())
+    library(key="component library", on_reconnected_change=lambda: None)
