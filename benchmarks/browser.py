@@ -15,8 +15,8 @@ from driving import Visitor, centre, chromium, serving
 from measuring import ROOT, heading, large_tables, print_machine, row
 
 from gainly.core.recipe.schema import changed
-from gainly.core.workbench.links import link
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.opening.samples import SAMPLES
+from gainly.core.workbench.saving.links import link
 from gainly.core.workbench.state import WorkspaceState
 
 TURNS, LOOK_SECONDS = 9, 1  # A visitor looks at each result before the next gesture.

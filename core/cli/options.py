@@ -26,7 +26,7 @@ from gainly.core.recipe.schema import changed, recipe_document, recipe_from
 from gainly.core.support import files, limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import naming
-from gainly.core.workbench.projects import is_project, parse_project
+from gainly.core.workbench.saving.projects import is_project, parse_project
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _MEMORY = 2_000_000_000

@@ -9,7 +9,7 @@ from gainly.core.i18n.messages import Message
 from gainly.core.kernels.route import Tally
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import Routed
+from gainly.core.models.routed import Routed
 from gainly.core.models.routes import route, route_table
 from gainly.core.preparing.binning import bin_labels
 from gainly.core.preparing.features import BinnedFeature, Feature

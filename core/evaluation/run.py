@@ -19,7 +19,8 @@ from gainly.core.i18n.messages import Message, about_file, msg, plural, sentence
 from gainly.core.learners.hand_pruning import pruned_by_hand
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import Routed, read_for
+from gainly.core.models.predicting import read_for
+from gainly.core.models.routed import Routed
 from gainly.core.models.routes import require_columns
 from gainly.core.preparing.checks.advice import Advice, worst_first
 from gainly.core.preparing.checks.checkup import check_up

@@ -18,7 +18,7 @@ def size_against_accuracy(result: Run, workers: Workers) -> Study:
     tried = [
         (key, size)
         for key in choices_for("algorithm", result.recipe.tree)
-        if ALGORITHMS[key].is_two_way or not isinstance(result.fit.learner, TrendLearner)
+        if ALGORITHMS[key].keeps_trends or not isinstance(result.fit.learner, TrendLearner)
         for size in sizes_to_try(len(result.fit.dataset.rows))
     ]
     changes = [

@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass, replace
+from importlib import import_module
 from statistics import NormalDist
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -22,24 +24,24 @@ def z_of(chance: float) -> float:
     return NormalDist().inv_cdf(1 - chance / 2)
 
 
+def _distributions() -> ModuleType:
+    return import_module("scipy.special")  # It is slow to load, and the first page does not need it.
+
+
 def t_of(z: float, freedom: Numbers | float) -> Floats:
-    """Student's t with the same tail as `z`, by Wallace's approximation."""
-    freedom = np.maximum(freedom, 1.0)
-    return np.asarray(np.sqrt(freedom * np.expm1((z * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom)))
+    """The value of Student's t that is passed as seldom as a normal variable passes `z`."""
+    tail = NormalDist().cdf(-z)
+    return np.asarray(-_distributions().stdtrit(np.maximum(freedom, 1.0), tail))
 
 
 def p_of_t(t: float, freedom: float) -> float:
-    freedom = max(freedom, 1.0)
-    z = math.sqrt(freedom * math.log1p(t * t / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)
-    return math.erfc(z / math.sqrt(2))
+    """The chance that Student's t lies at least this far from zero, on either side."""
+    return float(2 * _distributions().stdtr(max(freedom, 1.0), -abs(t)))
 
 
 def p_of_chi_square(statistic: float, freedom: int) -> float:
-    """By Wilson and Hilferty's cube root."""
-    if freedom < 1:
-        return 1.0
-    z = ((max(statistic, 0.0) / freedom) ** (1 / 3) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom))
-    return math.erfc(z / math.sqrt(2)) / 2
+    """The chance of a chi-square at least this large."""
+    return float(_distributions().chdtrc(freedom, max(statistic, 0.0))) if freedom >= 1 else 1.0
 
 
 def wilson_interval(share: Numbers | float, n: Numbers | float, z: float = Z_95) -> tuple[Floats, Floats]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
-from gainly.core.kernels.decisions import last_code_within
+from gainly.core.kernels.growing.decisions import last_code_within
+from gainly.core.kernels.growing.partition import code_of, majority_of, side_of
 from gainly.core.kernels.layout import Codes, Nodes
-from gainly.core.kernels.partition import code_of, majority_of, side_of
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
 

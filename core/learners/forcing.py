@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.kernels.decisions import Decisions, complete_test
+from gainly.core.kernels.growing.decisions import Decisions, complete_test
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
 from gainly.core.models.splits import ABOVE_ALL, branch_taken, split_at

@@ -53,13 +53,13 @@ class GreedyLearner(Learner):
     def at_size(self, leaves: int, metric: str) -> Changes:
         """Changes that limit the tree only by size and its algorithm's usual pruning; CART by size alone."""
         changes = super().at_size(leaves, metric) | {("tree", "objective"): None}
-        if metric in RANKING_METRICS or (metric == "cost" and not self.algorithm.is_two_way):
+        if metric in RANKING_METRICS or (metric == "cost" and not self.algorithm.minds_costs):
             return changes | {("tree", "prune"): "impurity"}  # Cutting back by errors is blind to those.
         return changes | ({("tree", "cp"): 0} if self.algorithm.defaults["prune"] == "cp" else {})
 
     def _prunings(self, grown: Tree, ranks: bool) -> list[Changes]:
         """Pruning settings to try. Each method runs from mild up to where only a few leaves are left."""
-        if self.algorithm.is_two_way and not ranks:  # Pruning by errors is blind to a ranking.
+        if self.algorithm.defaults["prune"] == "cp" and not ranks:  # Pruning by errors is blind to a ranking.
             return [adopting("cp", cp) for cp in _CPS]
         least = 1.5 if grown.target.criterion.impurity is ENTROPY else 0.2
         most = float(grown.target.weighted_impurity(grown.statistics[:1])[0]) / 50

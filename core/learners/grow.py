@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainly.core.i18n.messages import msg
-from gainly.core.kernels.decisions import StopRules, stop_before_scoring
+from gainly.core.kernels.growing.decisions import StopRules, stop_before_scoring
 from gainly.core.learners.forcing import Forcing, LostChoice
 from gainly.core.learners.levels import Batch, Levels
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for

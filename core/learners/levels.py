@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.decisions import Decisions
+from gainly.core.kernels.growing.decisions import Decisions
 from gainly.core.kernels.layout import Frontier, Tests
 from gainly.core.learners.forcing import UnderWay
 from gainly.core.learners.splitter import Splitter

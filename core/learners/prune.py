@@ -6,9 +6,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from gainly.core.kernels.growing.partition import sharing_for
+from gainly.core.kernels.growing.prune import ErrorPruning, Estimates, prune_by_errors
 from gainly.core.kernels.layout import Data, Frontier, Nodes
-from gainly.core.kernels.partition import sharing_for
-from gainly.core.kernels.prune import ErrorPruning, Estimates, prune_by_errors
 from gainly.core.kernels.route import Tally
 from gainly.core.learners.splitter import root_node
 from gainly.core.learners.subtrees import cuts_for_size, open_splits, protected_nodes
@@ -174,9 +174,9 @@ def _by_its_method(tree: Tree, dataset: Dataset, growing: Ints, validation: Ints
 
 
 def loss_target(params: TreeParams, target: Target) -> Target:
-    """The target that shapes a tree. Costs count only for two-way trees, and a threshold never does."""
+    """The target that shapes a tree. Costs count if the algorithm minds them, and a threshold never does."""
     return (
-        replace(target, threshold=None) if ALGORITHMS[params.algorithm].is_two_way else target_under(params)
+        replace(target, threshold=None) if ALGORITHMS[params.algorithm].minds_costs else target_under(params)
     )
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gainly.core.host.cores import on_idle_cores
-from gainly.core.kernels.binary_columns import FlagCounts
-from gainly.core.kernels.categories import Values
-from gainly.core.kernels.decisions import Decisions, complete_test, decide, values_below_cuts
-from gainly.core.kernels.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
+from gainly.core.kernels.growing.binary_columns import FlagCounts
+from gainly.core.kernels.growing.categories import Values
+from gainly.core.kernels.growing.decisions import Decisions, complete_test, decide, values_below_cuts
+from gainly.core.kernels.growing.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
+from gainly.core.kernels.growing.partition import FRAGMENTS_AT_ONCE, sharing_for, split_frontier
+from gainly.core.kernels.growing.regress import Sums, describe, find_least_squares, hand_down
+from gainly.core.kernels.growing.scan import WINNER_ONLY, Scratch, find_best_splits
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
-from gainly.core.kernels.partition import FRAGMENTS_AT_ONCE, sharing_for, split_frontier
-from gainly.core.kernels.regress import Sums, describe, find_least_squares, hand_down
-from gainly.core.kernels.scan import WINNER_ONLY, Scratch, find_best_splits
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.preparing.binning import LARGEST, midpoint, midpoints
 from gainly.core.preparing.encode import Dataset
@@ -39,7 +39,7 @@ def split_rules(params: TreeParams) -> SplitRules:
         min_leaf=float(params.min_leaf or 0),
         tolerance=algorithm.tolerance,
         tie=algorithm.tie,
-        two_way=algorithm.is_two_way,
+        two_way=algorithm.splits_in_two,
     )
 
 

@@ -14,8 +14,8 @@ from gainly.core.host.machine import memory_bytes, n_cores
 from gainly.core.host.processes import end_with_the_parent, failure_of, start_helper
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
+from gainly.core.kernels.growing.partition import rows_of_branch
 from gainly.core.kernels.layout import Tests
-from gainly.core.kernels.partition import rows_of_branch
 from gainly.core.learners.ensembles.cells import Binning
 from gainly.core.learners.ensembles.learning import boosting, forest
 from gainly.core.learners.grow import grow

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from gainly.core.i18n.messages import Message
 from gainly.core.models.number_columns import NumberColumns
+from gainly.core.models.routed import Routed
 from gainly.core.models.splits import Split, SubsetSplit, branch_taken, split_at
 from gainly.core.models.targets import deciding_target
 from gainly.core.models.tree import Tree
@@ -21,9 +22,6 @@ from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
-
-if TYPE_CHECKING:
-    from gainly.core.models.predicting import Routed
 
 _SPLITS_KEPT = 500  # A drawing asks for each of its splits many times.
 
@@ -135,7 +133,7 @@ class FittedModel(ABC):
         """What the target's cells say, in the terms of the predictions."""
 
     @abstractmethod
-    def answers(self, table: Table, rows: Ints, shares: bool = False) -> "Routed": ...
+    def answers(self, table: Table, rows: Ints, shares: bool = False) -> Routed: ...
 
     @abstractmethod
     def misclassified(self, node: int) -> float:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.kernels.route import Routes, Tally
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.routed import Routed
 from gainly.core.models.routes import require_columns, route_table, with_cuts_restored
 from gainly.core.preparing.deriving import with_derived
 from gainly.core.preparing.features import BinnedFeature, Feature
@@ -114,12 +115,6 @@ def tested_table(model: FittedModel, frame: pd.DataFrame) -> Table:
     return table_for(model, frame, [*model.tested_features, *model.inputs])
 
 
-@dataclass(frozen=True, eq=False)
-class Routed:
-    routes: Routes
-    warnings: tuple[Message, ...]
-
-
 def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Routes) -> tuple[Message, ...]:
     stopped = np.flatnonzero(routes.unseen_at >= 0)
     if not len(stopped):
@@ -135,7 +130,7 @@ def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Route
         for (name, label), count in found.most_common()
         if count
     ]
-    if ALGORITHMS[model.recipe.tree.algorithm].is_two_way:
+    if ALGORITHMS[model.recipe.tree.algorithm].splits_in_two:
         note = plural(
             "{met} of {count} row met an unseen category, one that training never saw, "
             "and took the branch for other values: {values}.",

@@ -10,10 +10,10 @@ from typing import ClassVar
 import numpy as np
 
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.kernels.growing.partition import majorities
+from gainly.core.kernels.growing.regress import describe
 from gainly.core.kernels.impurity import weighted_impurities
 from gainly.core.kernels.layout import Frontier, SplitRules
-from gainly.core.kernels.partition import majorities
-from gainly.core.kernels.regress import describe
 from gainly.core.preparing.features import Feature
 from gainly.core.preparing.information import class_counts
 from gainly.core.preparing.outcomes import Outcomes

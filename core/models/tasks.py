@@ -8,7 +8,8 @@ import pandas as pd
 
 from gainly.core.i18n.messages import Listing, Message, as_is, exact_rows_phrase, msg, rows_phrase, sentences
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import Routed, predict
+from gainly.core.models.predicting import predict
+from gainly.core.models.routed import Routed
 from gainly.core.models.targets import target_under
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.reading.column_types import natural_order

@@ -16,7 +16,10 @@ class Algorithm:
     prominent: tuple[str, ...]  # the parameters of growth that the sidebar keeps in sight
     ignores: tuple[str, ...] = ("criterion", "objective")
     j48_rules: bool = False  # See docs/algorithms.md.
-    is_two_way: bool = False  # It splits a category into two subsets, predicts numbers, and minds costs.
+    splits_in_two: bool = False  # A category is split into two subsets, and not into a branch per value.
+    predicts_numbers: bool = False
+    minds_costs: bool = False  # The costs of errors shape the tree, and not only its leaves' predictions.
+    keeps_trends: bool = False
     places_missing: bool = False  # Every split has a branch for missing values.
     learner: str = "greedy:GreedyLearner"  # a module of `learners/`, and the class in it
     tolerance: float = TIE  # within which weights are equal...
@@ -68,7 +71,10 @@ ALGORITHMS = {
         },
         prominent=("criterion", "max_depth", "max_leaves"),
         ignores=("above_average_gain", "subtree_raising", "objective"),
-        is_two_way=True,
+        splits_in_two=True,
+        predicts_numbers=True,
+        minds_costs=True,
+        keeps_trends=True,
         tie=CART_TIE,
     ),
     "compact": Algorithm(
@@ -77,7 +83,10 @@ ALGORITHMS = {
         defaults={"max_leaves": 12, "min_leaf": 1.0, "objective": "errors", **_NO_STOPPING_RULES},
         prominent=("max_leaves",),
         ignores=("criterion", *_NO_STOPPING_RULES),
-        is_two_way=True,
+        splits_in_two=True,
+        predicts_numbers=True,
+        minds_costs=True,
+        keeps_trends=True,
         places_missing=True,
         learner="compact.learner:CompactLearner",
         tie=CART_TIE,

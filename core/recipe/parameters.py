@@ -362,7 +362,7 @@ def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
             "entropy",
             "error",
             "log_loss",
-            *(name for name, entry in ALGORITHMS.items() if not entry.is_two_way),
+            *(name for name, entry in ALGORITHMS.items() if not entry.predicts_numbers),
         }
     else:
         unsuited = {"squared_error"}

@@ -1,5 +1,6 @@
 """Charts of many trees."""
 
+from itertools import cycle
 from typing import Any
 
 import pandas as pd
@@ -117,7 +118,9 @@ def sequence_chart(study: Study) -> Chart:
 
 
 def sizes_chart(study: Study) -> Chart:
-    colours = dict(zip(reversed(ALGORITHMS), (ACCENT, SERIES[1], SERIES[2], SERIES[5], NEUTRAL), strict=True))
+    colours = dict(
+        zip(ALGORITHMS, cycle((NEUTRAL, SERIES[5], SERIES[2], SERIES[1], ACCENT, SERIES[3])), strict=False)
+    )
     traces = [
         _clickable(
             study, points.sort_values("leaves"), ALGORITHMS[str(key)].name, colours[str(key)], "lines+markers"

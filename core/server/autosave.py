@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from gainly.core.i18n.messages import Message, leaves_phrase, msg, sentences
 from gainly.core.server.storage import Entry, VisitorStorage
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.links import link
+from gainly.core.workbench.opening.samples import SAMPLES, is_built_in, sample_of
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.samples import SAMPLES, is_built_in, sample_of
-from gainly.core.workbench.saved_work import Work
+from gainly.core.workbench.saving.links import link
+from gainly.core.workbench.saving.saved_work import Work
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Workspace
 

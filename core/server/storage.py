@@ -24,8 +24,8 @@ from gainly.core.server.secret import is_storage_on
 from gainly.core.support import files, limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import DAY
-from gainly.core.workbench.samples import is_built_in
-from gainly.core.workbench.saved_work import DAMAGED, Work, as_document, parse_work
+from gainly.core.workbench.opening.samples import is_built_in
+from gainly.core.workbench.saving.saved_work import DAMAGED, Work, as_document, parse_work
 
 _SECONDS_BETWEEN_SWEEPS, _SECONDS_TO_WAIT_FOR_THE_LOCK = 3600, 30
 _PRACTICE = "practice"

@@ -204,7 +204,7 @@ def _is_clean(result: Run, exercise: Exercise) -> bool:
             return False
         if result.model.features[working.scored.winner].has_thresholds:
             continue
-        if ALGORITHMS[exercise.algorithm].is_two_way:
+        if ALGORITHMS[exercise.algorithm].splits_in_two:
             gains = subsets_tried(working, working.scored.winner).table["gain"].to_numpy()
             if _leader(np.append(gains, 0.0)) is None:
                 return False

@@ -158,11 +158,11 @@ def _cut_point(working: NodeExplanation, column: int, tree: Tree) -> Question:
 
 def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Question:
     names, scores = {column: working.model.features[column].name for column in columns}, working.scored.scores
-    is_two_way = working.splitter.rules.two_way
+    splits_in_two = working.splitter.rules.two_way
     tied = tuple(names[column] for column in working.tied if column in names)
     hint = (
         msg("The split that leaves the least impurity wins.")
-        if is_two_way
+        if splits_in_two
         else msg("The highest {score} wins.", score=_score_name(working))
     )
     mistakes: list[Mistake] = [

@@ -18,9 +18,9 @@ from gainly.core.recipe.schema import Read, recipe_document, recipe_from
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.teaching.lessons import Lesson, on_line, parse_lesson
-from gainly.core.workbench.opening import fresh_recipe
-from gainly.core.workbench.projects import parse_project
-from gainly.core.workbench.samples import BUILT_IN, SAMPLES, Sample
+from gainly.core.workbench.opening.first_recipe import fresh_recipe
+from gainly.core.workbench.opening.samples import BUILT_IN, SAMPLES, Sample
+from gainly.core.workbench.saving.projects import parse_project
 
 SECRET_FILE = "secret.txt"
 _TABLES = (".csv", ".tsv", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data")

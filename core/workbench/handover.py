@@ -11,7 +11,7 @@ from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_o
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.opening import fresh_recipe
+from gainly.core.workbench.opening.first_recipe import fresh_recipe
 
 _FOLDER, _KEY = "GAINLY_NOTEBOOK_FOLDER", "GAINLY_NOTEBOOK_KEY"
 _TABLE = "table.parquet"

@@ -7,9 +7,9 @@ from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.lessons import Lesson, LessonStep
 from gainly.core.workbench.course import all_lessons
+from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.page_state import PageState, Steps
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.samples import SAMPLES
 from gainly.core.workbench.state import History
 from gainly.core.workbench.workspace import Workspace
 

@@ -12,7 +12,7 @@ from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.names import free_name
 from gainly.core.support.progress import Progress
-from gainly.core.workbench.opening import (
+from gainly.core.workbench.opening.first_recipe import (
     PRUNING_RELEASED,
     sheet_of,
     with_own_test_pruning,

@@ -11,7 +11,7 @@ from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import naming
 from gainly.core.support.progress import Progress
-from gainly.core.workbench.opening import without_row_numbers
+from gainly.core.workbench.opening.first_recipe import without_row_numbers
 
 
 def retrained(

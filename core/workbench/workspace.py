@@ -17,14 +17,14 @@ from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
 from gainly.core.workbench.handover import Handover
-from gainly.core.workbench.opening import with_own_test_pruning
+from gainly.core.workbench.opening.first_recipe import with_own_test_pruning
+from gainly.core.workbench.opening.quick_tree import quick_recipe
+from gainly.core.workbench.opening.samples import Sample, first_sample, sample_of
+from gainly.core.workbench.opening.waiting_files import WaitingFiles
 from gainly.core.workbench.page_state import Holding, PageState, Results
 from gainly.core.workbench.pending import Outcome, PendingChange, attempt, expected_history
-from gainly.core.workbench.quick_tree import quick_recipe
-from gainly.core.workbench.samples import Sample, first_sample, sample_of
 from gainly.core.workbench.shown_tree import OpenedModel, opened_model
 from gainly.core.workbench.state import History, TableState, WorkspaceState
-from gainly.core.workbench.waiting_files import WaitingFiles
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import streamlit as st
 
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.links import link, return_to_link, steps_in_link
 from gainly.core.workbench.pending import Outcome, PendingChange
+from gainly.core.workbench.saving.links import link, return_to_link, steps_in_link
 from gainly.core.workbench.state import History
 from gainly.pages.controls.text import warning
 from gainly.pages.controls.widgets import action

@@ -9,10 +9,10 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
 from gainly.core.support.names import free_name
 from gainly.core.workbench.edits.table import targeting
-from gainly.core.workbench.opening import first_targeting
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.opening.first_recipe import first_targeting
+from gainly.core.workbench.opening.samples import SAMPLES
+from gainly.core.workbench.opening.uploads import open_model, open_recipe, open_table, open_test
 from gainly.core.workbench.shown_tree import OpenedModel
-from gainly.core.workbench.uploads import open_model, open_recipe, open_table, open_test
 from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.refusals import guarded
 from gainly.pages.controls.text import caption, escaped, say

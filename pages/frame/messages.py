@@ -11,8 +11,8 @@ from gainly.core.preparing.checks.advice import Advice, Harm
 from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
 from gainly.core.workbench.edits.table import offer_of_classes
-from gainly.core.workbench.proposals import why_it_ranks
-from gainly.core.workbench.quick_tree import compact_changes, is_quick
+from gainly.core.workbench.opening.proposals import why_it_ranks
+from gainly.core.workbench.opening.quick_tree import compact_changes, is_quick
 from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.pages.controls.text import notice, say, warning
 from gainly.pages.controls.widgets import action, changing

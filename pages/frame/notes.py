@@ -8,7 +8,7 @@ from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import Message, plural
 from gainly.core.preparing.checks.advice import Advice, worst_first
 from gainly.core.support.lazy import kept_with
-from gainly.core.workbench.proposals import proposals
+from gainly.core.workbench.opening.proposals import proposals
 from gainly.pages.controls.text import caption, escaped, warning
 from gainly.pages.controls.widgets import changing, disclosure
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from gainly.core.i18n.messages import msg
 from gainly.core.teaching.lessons import PAGES, written_step
-from gainly.core.workbench.short_links import short_code
+from gainly.core.workbench.saving.short_links import short_code
 from gainly.pages.controls.text import caption, escaped
 from gainly.pages.controls.widgets import action
 from gainly.pages.server.session import workspace

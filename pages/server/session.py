@@ -21,8 +21,8 @@ from gainly.core.server.storage import Storage
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Notice, Progress, repeating
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.links import at_the_step, follow
 from gainly.core.workbench.next_sizes import differ_only_in_size, fit_sizes, next_sizes
+from gainly.core.workbench.saving.links import at_the_step, follow
 from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.text import escaped, reporting
 from gainly.pages.server.kernels import is_search_compiling

@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.i18n.messages import msg
-from gainly.core.workbench.projects import check_project, project_bytes
-from gainly.core.workbench.saved_work import Work
-from gainly.core.workbench.trimming import trimmed, unused_columns
+from gainly.core.workbench.saving.projects import check_project, project_bytes
+from gainly.core.workbench.saving.saved_work import Work
+from gainly.core.workbench.saving.trimming import trimmed, unused_columns
 from gainly.pages.controls.text import caption, reporting
 from gainly.pages.controls.widgets import remembered
 from gainly.pages.server.session import workspace

@@ -10,7 +10,7 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.files.encodings import ENCODINGS
 from gainly.core.recipe.schema import Read
 from gainly.core.support.documents import validated
-from gainly.core.workbench.uploads import open_table
+from gainly.core.workbench.opening.uploads import open_table
 from gainly.pages.controls.text import escaped
 from gainly.pages.controls.widgets import action, bound, worded
 from gainly.pages.server.session import workspace

@@ -13,7 +13,7 @@ from gainly.core.models.predicting import predict, read_for
 from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.recipe.schema import Read, changed, recipe_from
 from gainly.core.render.tables import in_words
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.opening.samples import SAMPLES
 
 
 def source(table):

@@ -15,7 +15,7 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import silently
 from gainly.core.workbench.background import Background, Worker
 from gainly.core.workbench.next_sizes import differ_only_in_size, fit_sizes, next_sizes
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.opening.samples import SAMPLES
 
 
 def until(holds):

@@ -18,7 +18,7 @@ from gainly.core.recipe.schema import changed
 from gainly.core.server.queueing import WorkQueue
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import repeating, silently
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.opening.samples import SAMPLES
 
 
 @dataclass(frozen=True, eq=False)

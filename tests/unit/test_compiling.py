@@ -13,8 +13,8 @@ from public import DATA, gainly
 
 from gainly.core.learners import warmup
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.quick_tree import compact_changes, is_quick
-from gainly.core.workbench.uploads import open_table
+from gainly.core.workbench.opening.quick_tree import compact_changes, is_quick
+from gainly.core.workbench.opening.uploads import open_table
 from gainly.core.workbench.workspace import Workspace
 
 KERNEL = """

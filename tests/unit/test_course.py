@@ -20,8 +20,8 @@ from gainly.core.teaching.lessons import parse_lesson, written_step
 from gainly.core.teaching.questions import answer_text
 from gainly.core.workbench.course import load_course
 from gainly.core.workbench.lessons import move_in_lesson, place_in_lesson
-from gainly.core.workbench.links import follow, link, steps_in_link
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.opening.samples import SAMPLES
+from gainly.core.workbench.saving.links import follow, link, steps_in_link
 
 RELEASED = ROOT / "tests" / "fixtures" / "course-1"
 

@@ -38,7 +38,7 @@ from gainly.core.workbench.edits.testing import (
 from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, retyping
 from gainly.core.workbench.edits.values import filling
 from gainly.core.workbench.edits.weights import CLASS_WEIGHTINGS, weighing_classes, with_cost, with_threshold
-from gainly.core.workbench.links import follow
+from gainly.core.workbench.saving.links import follow
 
 CACHE = StageCache(128_000_000)
 

@@ -225,7 +225,7 @@ def test_the_report_has_the_pinned_runs_and_says_what_importance_counts():
     ],
     ids=["plain", "bins", "costs", "threshold", "regression", "kept"],
 )
-@pytest.mark.parametrize("algorithm", [key for key, entry in ALGORITHMS.items() if entry.is_two_way])
+@pytest.mark.parametrize("algorithm", [key for key, entry in ALGORITHMS.items() if entry.splits_in_two])
 def test_programs_agree_with_two_way_trees(algorithm, keys):
     table, new = awkward_table(0, AWKWARD[:6]), awkward_table(1, [*AWKWARD, "never seen"])
     model = train(

@@ -12,7 +12,7 @@ from gainly.core.reading.files import whole_numbers
 from gainly.core.reading.files.grid import parse_regular
 from gainly.core.reading.files.whole_numbers import parse_counts
 from gainly.core.support.cache import StageCache
-from gainly.core.workbench.links import follow
+from gainly.core.workbench.saving.links import follow
 
 ROWS = st.lists(
     st.lists(st.integers(0, 12) | st.integers(0, 1010), min_size=3, max_size=3), min_size=1, max_size=6

@@ -12,7 +12,7 @@ from gainly.core.host.machine import memory_bytes
 from gainly.core.server.autosave import Autosave
 from gainly.core.server.storage import Storage
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.uploads import open_table
+from gainly.core.workbench.opening.uploads import open_table
 from gainly.core.workbench.workspace import Workspace
 
 

@@ -20,7 +20,7 @@ from streamlit.web.server.starlette.starlette_server_config import XSRF_COOKIE_N
 from websockets.asyncio.client import connect
 
 from gainly.core.cli.click_internals import CLICKS_WORDS
-from gainly.core.kernels.partition import majorities
+from gainly.core.kernels.growing.partition import majorities
 from gainly.pages.server.streamlit_internals.serving import WithoutDelay, with_xsrf_token
 
 

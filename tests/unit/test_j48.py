@@ -8,7 +8,7 @@ import pytest
 from helpers import trained
 from public import FIXTURES, shared
 
-from gainly.core.kernels.prune import ErrorPruning
+from gainly.core.kernels.growing.prune import ErrorPruning
 from gainly.core.learners import prune
 from gainly.core.models.model_file import model_json
 

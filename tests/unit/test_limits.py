@@ -17,7 +17,7 @@ from public import DATA
 from gainly.core import GainlyError, Recipe
 from gainly.core.support import limits
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.links import follow
+from gainly.core.workbench.saving.links import follow
 
 CAPPED = (
     "import resource; resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2); "
@@ -168,10 +168,10 @@ from gainly.core.evaluation.run import Setup, run
 from gainly.core.reading.sheet import Source
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.teaching.practice import check_practicable
-from gainly.core.workbench.links import follow
+from gainly.core.workbench.saving.links import follow
 from gainly.core.workbench.pins import pin
 from gainly.core.server.storage import Storage
-from gainly.core.workbench.saved_work import Work
+from gainly.core.workbench.saving.saved_work import Work
 opened, stored = follow(NO_CACHE, {"sample": "weather"}), Storage(pathlib.Path(sys.argv[1])).of_visitor("s")
 def practise(rows, columns):
     lines = [",".join(f"c{i}" for i in range(columns + 1))]

@@ -63,7 +63,8 @@ def test_ctrl_c_while_the_libraries_load():
 
 def test_a_damaged_kernel_cache_is_compiled_afresh(tmp_path):
     code = (
-        "import numpy as np; from gainly.core.kernels.partition import majorities as m; w = np.zeros(1, "
+        "import numpy as np\n"
+        "from gainly.core.kernels.growing.partition import majorities as m; w = np.zeros(1, "
         "int); m(np.eye(2)[1:], 0.0, w); print(w)"
     )
     for suffix in ("none", "nbc", "nbi"):

@@ -86,7 +86,7 @@ def test_branches_keep_an_order_and_two_way_splits_join_only_neighbours(algorith
     text = as_text([0, 0, 1, 1, 0] * 12, x=x)
     result = trained(text, algorithm=algorithm, columns={"x": {"order": LEVELS, **KEEP}}, **keys)
     assert result.train.score == (0 if keys else 1)
-    assert result.model.tree.n_leaves == (3 if ALGORITHMS[algorithm].is_two_way else 5)
+    assert result.model.tree.n_leaves == (3 if ALGORITHMS[algorithm].splits_in_two else 5)
     for node in nodes_of(result.model):
         listed = [*node.get("values", ()), *(value for subset in node.get("subsets", ()) for value in subset)]
         assert " ".join(listed) in " ".join(LEVELS)

@@ -13,7 +13,7 @@ from gainly.core.reading.sheet import read_sheet
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.opening import fresh_recipe
+from gainly.core.workbench.opening.first_recipe import fresh_recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

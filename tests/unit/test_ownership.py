@@ -26,12 +26,12 @@ from gainly.core.workbench.edits.cells import clearing_edits, edited_cells, edit
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.groups import merging_rare, moving
 from gainly.core.workbench.edits.types import switching_type
+from gainly.core.workbench.opening.uploads import open_model, open_table, open_test, reread
 from gainly.core.workbench.pins import pin
-from gainly.core.workbench.projects import project_bytes
-from gainly.core.workbench.saved_work import Work
+from gainly.core.workbench.saving.projects import project_bytes
+from gainly.core.workbench.saving.saved_work import Work
+from gainly.core.workbench.saving.trimming import trimmed
 from gainly.core.workbench.studies import Finished
-from gainly.core.workbench.trimming import trimmed
-from gainly.core.workbench.uploads import open_model, open_table, open_test, reread
 from gainly.core.workbench.workspace import Workspace
 
 

@@ -19,7 +19,7 @@ from gainly.core.server.proxy import proxy
 from gainly.core.server.queueing import WorkQueue
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.short_links import expanded
+from gainly.core.workbench.saving.short_links import expanded
 from gainly.core.workbench.workspace import Workspace
 
 
@@ -60,7 +60,7 @@ def test_each_process_keeps_to_its_part_of_the_budget(two_processes, monkeypatch
 
 def test_a_short_link_opens_in_another_process(two_processes):
     code = output_of(
-        "from gainly.core.workbench.short_links import short_code as s; print(s({'sample': 'loan'}))"
+        "from gainly.core.workbench.saving.short_links import short_code as s; print(s({'sample': 'loan'}))"
     )
     assert (expanded(code.upper()), expanded("../links"), expanded("a" * 8)) == (
         {"sample": "loan"},

@@ -19,9 +19,9 @@ from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.server.storage import Storage
 from gainly.core.workbench.edits.cells import editing_cells
 from gainly.core.workbench.edits.table import renaming
+from gainly.core.workbench.opening.uploads import open_table, reread
 from gainly.core.workbench.pins import pin, return_to
-from gainly.core.workbench.saved_work import Work
-from gainly.core.workbench.uploads import open_table, reread
+from gainly.core.workbench.saving.saved_work import Work
 from gainly.core.workbench.workspace import Workspace
 
 N_ROWS = 120

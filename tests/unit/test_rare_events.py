@@ -23,8 +23,8 @@ from gainly.core.explain.two_trees import about_two_trees, compare_splits
 from gainly.core.recipe.schema import changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import silently
+from gainly.core.workbench.opening.uploads import open_table
 from gainly.core.workbench.retraining import retrained
-from gainly.core.workbench.uploads import open_table
 from gainly.core.workbench.workspace import Workspace
 
 BOOK = accounts(8000)

@@ -20,8 +20,8 @@ from gainly.core.server.memory import MemoryBudget
 from gainly.core.server.queueing import PageQueue, WorkQueue
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.progress import silently
-from gainly.core.workbench.links import follow
-from gainly.core.workbench.uploads import open_table
+from gainly.core.workbench.opening.uploads import open_table
+from gainly.core.workbench.saving.links import follow
 from gainly.pages.views import downloads
 
 WORKING = msg("Starting")

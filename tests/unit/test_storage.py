@@ -24,13 +24,13 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.server.autosave import entry_title
 from gainly.core.server.storage import Storage
 from gainly.core.support import files, limits
-from gainly.core.workbench.links import link
+from gainly.core.workbench.opening.uploads import open_table, open_test
 from gainly.core.workbench.pins import pin
-from gainly.core.workbench.projects import parse_project, project_bytes
-from gainly.core.workbench.saved_work import Work
+from gainly.core.workbench.saving.links import link
+from gainly.core.workbench.saving.projects import parse_project, project_bytes
+from gainly.core.workbench.saving.saved_work import Work
 from gainly.core.workbench.shown_tree import opened_model
 from gainly.core.workbench.studies import Finished
-from gainly.core.workbench.uploads import open_table, open_test
 from gainly.core.workbench.workspace import Workspace
 
 TABLE = (DATA / "weather-numeric.csv").read_bytes()

@@ -15,7 +15,7 @@ from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
 from gainly.core.teaching.practice import Practice, judged, practice_setup
 from gainly.core.workbench.course import all_lessons
 from gainly.core.workbench.lessons import step_setup
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.opening.samples import SAMPLES
 
 CACHE = StageCache(10**8)
 

@@ -9,14 +9,14 @@ from public import DATA
 
 from gainly.core.explain.marks import nodes_testing
 from gainly.core.support.cache import NO_CACHE, StageCache
-from gainly.core.workbench import uploads
 from gainly.core.workbench.edits.cells import editing_cells
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.copy_column_rule import spreading
 from gainly.core.workbench.edits.table import renaming
-from gainly.core.workbench.links import follow, link
+from gainly.core.workbench.opening import uploads
+from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.pins import pin
-from gainly.core.workbench.samples import SAMPLES
+from gainly.core.workbench.saving.links import follow, link
 from gainly.core.workbench.workspace import Workspace
 
 

@@ -12,7 +12,7 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.route import Routes
 from gainly.core.learners.ensembles.cells import Binning, unbinned
 from gainly.core.learners.ensembles.learning import BOOSTING_ROUNDS, FOREST_TREES, Opinion, boosting, forest
-from gainly.core.models.predicting import Routed
+from gainly.core.models.routed import Routed
 from gainly.core.preparing.encode import EncodedTarget, encode
 from gainly.core.preparing.features import Feature
 from gainly.core.preparing.specs import feature_spec

@@ -114,12 +114,12 @@ def root_scores(dataset: Dataset, params: TreeParams | None = None) -> pd.DataFr
 
     It is plain information gain, with its ratio, unless the algorithm splits two ways.
     """
-    is_two_way = params is not None and ALGORITHMS[params.algorithm].is_two_way
-    rules = split_rules(params if params and is_two_way else TreeParams(algorithm="id3"))._replace(
+    splits_in_two = params is not None and ALGORITHMS[params.algorithm].splits_in_two
+    rules = split_rules(params if params and splits_in_two else TreeParams(algorithm="id3"))._replace(
         min_leaf=0.0
     )
     scores = splitter_for(dataset, rules).scores_at(root_node(dataset, dataset.outcomes.by_class)).scores
-    ratio = {} if is_two_way else {"ratio": scores.ratio}
+    ratio = {} if splits_in_two else {"ratio": scores.ratio}
     return pd.DataFrame({"gain": scores.gain, **ratio}, [feature.name for feature in dataset.features])
 
 

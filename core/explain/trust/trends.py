@@ -44,7 +44,7 @@ def _directions(fit: TrainingResult) -> dict[str, Direction]:
 
 def zigzag_in(fit: TrainingResult, name: str) -> str | None:
     """The trend to offer for a column in which a small tree goes both up and down, if it could keep one."""
-    can_keep = ALGORITHMS[fit.recipe.tree.algorithm].is_two_way
+    can_keep = ALGORITHMS[fit.recipe.tree.algorithm].keeps_trends
     if not can_keep or fit.model.tree.n_leaves > _MOST_LEAVES_FOR_AN_OFFER or _why_not_checked(fit.model):
         return None
     direction = _directions(fit).get(name)
@@ -69,7 +69,7 @@ def _findings(fit: TrainingResult, found: Mapping[str, Direction]) -> list[Messa
         )
         said.append(
             msg("If it should not, open that column on Prepare, and set its trend.")
-            if ALGORITHMS[fit.recipe.tree.algorithm].is_two_way
+            if ALGORITHMS[fit.recipe.tree.algorithm].keeps_trends
             else msg("If it should not, choose CART or Compact, and set that column's trend on Prepare.")
         )
     else:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.kernels.growing.partition import rows_of_branch
 from gainly.core.kernels.layout import BELOW_AVERAGE, ELIGIBLE, ONE_VALUE, PENALISED, TOO_FEW_ROWS, Frontier
-from gainly.core.kernels.partition import rows_of_branch
 from gainly.core.learners.splitter import (
     CandidateScores,
     Splitter,

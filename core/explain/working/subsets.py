@@ -8,7 +8,7 @@ import pandas as pd
 
 from gainly.core.explain.working.node import NodeExplanation
 from gainly.core.i18n.messages import Message, msg, plural
-from gainly.core.kernels.categories import EXACT_SUBSETS, ORDERS_TRIED
+from gainly.core.kernels.growing.categories import EXACT_SUBSETS, ORDERS_TRIED
 from gainly.core.models.targets import Target
 from gainly.core.recipe.conditions import OneOf, OrMissing
 from gainly.core.support.arrays import Floats

@@ -7,8 +7,8 @@ import numpy as np
 
 from gainly.core.kernels.compact.layout import COLUMN, ENTROPY, ERRORS, SQUARES, Objective, Problem, Space
 from gainly.core.kernels.compile import helper, subroutine
+from gainly.core.kernels.growing.ordering import sort_positions
 from gainly.core.kernels.impurity import x_log_x
-from gainly.core.kernels.ordering import sort_positions
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.tolerances import TINY
 

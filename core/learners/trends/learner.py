@@ -73,7 +73,7 @@ class TrendLearner(Learner):
         cache: StageCache,
         progress: Progress,
     ) -> tuple[GrownTree, Tree]:
-        if not ALGORITHMS[self.params.algorithm].is_two_way:
+        if not ALGORITHMS[self.params.algorithm].keeps_trends:
             raise GainlyError(CANNOT_KEEP)
         signs, outcomes, positive = self._signs(dataset), dataset.outcomes[growing], None
         if not outcomes.by_variance:

@@ -11,8 +11,8 @@ from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import choices_for
 from gainly.core.render.tables import HEADINGS
-from gainly.core.workbench.links import pins_left_out
 from gainly.core.workbench.pins import SIDES, pin, return_to, side_by_side, unpin
+from gainly.core.workbench.saving.links import pins_left_out
 from gainly.pages.controls.tables import table
 from gainly.pages.controls.text import caption, say
 from gainly.pages.controls.widgets import action, remembered

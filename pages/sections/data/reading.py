@@ -2,7 +2,7 @@
 
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.reading.sheet import Sheet
-from gainly.core.workbench.uploads import reread
+from gainly.core.workbench.opening.uploads import reread
 from gainly.pages.controls.text import say
 from gainly.pages.server.session import workspace
 from gainly.pages.views.reading import DECIMALS, SEPARATORS, reading_controls

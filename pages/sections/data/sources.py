@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.i18n.messages import msg, plural, rows_phrase, sentences
-from gainly.core.workbench.uploads import open_recipe, open_test
+from gainly.core.workbench.opening.uploads import open_recipe, open_test
 from gainly.pages.controls.text import say
 from gainly.pages.controls.widgets import action, uploader
 from gainly.pages.server.session import autosave, workspace

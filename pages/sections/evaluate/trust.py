@@ -22,7 +22,7 @@ from gainly.core.explain.trust.yardsticks import about_yardsticks, on_one_scale
 from gainly.core.i18n.messages import msg, plural, sentences
 from gainly.core.render import trust_charts
 from gainly.core.workbench.lessons import place_in_lesson
-from gainly.core.workbench.uploads import open_test
+from gainly.core.workbench.opening.uploads import open_test
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, escaped, heading, say

@@ -11,7 +11,7 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.reading.sheet import Sheet, Source
-from gainly.core.workbench.samples import bundled
+from gainly.core.workbench.opening.samples import bundled
 from gainly.core.workbench.shown_tree import check_predictable, scores_on, trained_on
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, say, warning

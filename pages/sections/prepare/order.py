@@ -5,7 +5,7 @@ import streamlit as st
 from gainly.core.i18n.messages import msg
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.values import ordering
-from gainly.core.workbench.proposals import likely_order
+from gainly.core.workbench.opening.proposals import likely_order
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.widgets import editing

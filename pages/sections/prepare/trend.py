@@ -61,7 +61,7 @@ def show(editor: ColumnEditor) -> None:
         "With “Only falls”, {what} never rises as this column grows and all else stays the same.",
         what=what,
     )
-    can_keep = ALGORITHMS[editor.recipe.tree.algorithm].is_two_way
+    can_keep = ALGORITHMS[editor.recipe.tree.algorithm].keeps_trends
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing(
             st.segmented_control,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, kernel, lean_kernel
-from gainly.core.kernels.decisions import last_code_within, n_branches
+from gainly.core.kernels.growing.decisions import last_code_within, n_branches
 from gainly.core.kernels.layout import Codes, Data, Frontier, Tests
 from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.support.arrays import Floats, Ints

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, kernel
-from gainly.core.kernels.layout import Data, Frontier, Nodes
-from gainly.core.kernels.partition import (
+from gainly.core.kernels.growing.partition import (
     FRAGMENTS_AT_ONCE,
     Sharing,
     count_shares,
@@ -17,6 +16,7 @@ from gainly.core.kernels.partition import (
     total_of,
     weigh_classes,
 )
+from gainly.core.kernels.layout import Data, Frontier, Nodes
 from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints

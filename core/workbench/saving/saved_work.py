@@ -20,7 +20,7 @@ from gainly.core.support import limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import kept_with
-from gainly.core.workbench.samples import bundled_file
+from gainly.core.workbench.opening.samples import bundled_file
 from gainly.core.workbench.state import UNDO_STEPS, TableState, WorkspaceState
 from gainly.core.workbench.studies import Finished, StudyKind
 

@@ -16,7 +16,7 @@ from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, re
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.edits.table import following_file_names
-from gainly.core.workbench.opening import (
+from gainly.core.workbench.opening.first_recipe import (
     carried_over,
     chosen_tree_params,
     fresh_recipe,
@@ -25,11 +25,11 @@ from gainly.core.workbench.opening import (
     with_own_test_pruning,
     without_row_numbers,
 )
+from gainly.core.workbench.opening.waiting_files import RefusedUpload
 from gainly.core.workbench.page_state import show_the_tree
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.projects import is_project, parse_project
+from gainly.core.workbench.saving.projects import is_project, parse_project
 from gainly.core.workbench.state import History, TableState
-from gainly.core.workbench.waiting_files import RefusedUpload
 from gainly.core.workbench.workspace import Workspace
 
 

@@ -4,7 +4,7 @@ from gainly.core.reading.table import Table
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Recipe, changed
-from gainly.core.workbench.proposals import suiting_the_target
+from gainly.core.workbench.opening.proposals import suiting_the_target
 
 _DEPTH = 3
 _GREEDY = {"algorithm": "cart", "prune": "none", "min_split": 20}

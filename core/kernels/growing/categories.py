@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper
-from gainly.core.kernels.histograms import Entries
+from gainly.core.kernels.growing.histograms import Entries
+from gainly.core.kernels.growing.ordering import mark_members, sort_positions
 from gainly.core.kernels.impurity import Totals, class_term, gain_per_row, weighted_impurity, x_log_x
 from gainly.core.kernels.layout import SplitRules
-from gainly.core.kernels.ordering import mark_members, sort_positions
 from gainly.core.support.arrays import Floats, Ints
 
 EXACT_SUBSETS = 12  # With more than two classes, every subset of up to this many values is tried.

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.binary_columns import FlagCounts, score_flags
-from gainly.core.kernels.categories import Values, score_branches, score_subsets, sum_by_value
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
-from gainly.core.kernels.cuts import best_cut
-from gainly.core.kernels.histograms import Entries, Gathered, gather_bins, list_narrow, list_wide
+from gainly.core.kernels.growing.binary_columns import FlagCounts, score_flags
+from gainly.core.kernels.growing.categories import Values, score_branches, score_subsets, sum_by_value
+from gainly.core.kernels.growing.cuts import best_cut
+from gainly.core.kernels.growing.histograms import Entries, Gathered, gather_bins, list_narrow, list_wide
+from gainly.core.kernels.growing.ordering import keep_winner
 from gainly.core.kernels.impurity import (
     Totals,
     class_term,
@@ -33,7 +34,6 @@ from gainly.core.kernels.layout import (
     Scores,
     SplitRules,
 )
-from gainly.core.kernels.ordering import keep_winner
 from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.recipe.criteria import GAIN_RATIO_CODE
 from gainly.core.support.arrays import Flags, Floats, Ints

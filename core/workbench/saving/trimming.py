@@ -16,7 +16,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed, name_in_file
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.saved_work import Work
+from gainly.core.workbench.saving.saved_work import Work
 
 
 def unused_columns(result: Run) -> list[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
+from gainly.core.kernels.growing.ordering import keep_winner, mark_members, note_cut, sort_positions
 from gainly.core.kernels.layout import (
     ELIGIBLE,
     ONE_VALUE,
@@ -20,7 +21,6 @@ from gainly.core.kernels.layout import (
     Scores,
     SplitRules,
 )
-from gainly.core.kernels.ordering import keep_winner, mark_members, note_cut, sort_positions
 from gainly.core.support.arrays import Floats, Ints
 
 

@@ -20,9 +20,9 @@ from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.edits.table import following_file_names, set_by_the_task, targeting
-from gainly.core.workbench.proposals import NOT_RANKING, suiting_the_target
-from gainly.core.workbench.quick_tree import without_quick_settings
-from gainly.core.workbench.samples import sample_of
+from gainly.core.workbench.opening.proposals import NOT_RANKING, suiting_the_target
+from gainly.core.workbench.opening.quick_tree import without_quick_settings
+from gainly.core.workbench.opening.samples import sample_of
 
 PRUNING_RELEASED = msg(
     "Your pruning of the splits that do not hold was released. It does not carry over to another tree."

@@ -10,7 +10,7 @@ from functools import cache
 from gainly.core.i18n.messages import msg
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.saved_work import Work, as_document, parse_work
+from gainly.core.workbench.saving.saved_work import Work, as_document, parse_work
 from gainly.core.workbench.state import TableState
 
 _DOCUMENT = "gainly-project.json"

@@ -19,10 +19,10 @@ from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.progress import Progress, silently
 from gainly.core.workbench.handover import Handover
 from gainly.core.workbench.lessons import open_step, place_in_lesson
+from gainly.core.workbench.opening.samples import SAMPLES, Sample, sample_of
 from gainly.core.workbench.page_state import Steps
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.samples import SAMPLES, Sample, sample_of
-from gainly.core.workbench.short_links import expanded
+from gainly.core.workbench.saving.short_links import expanded
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Problem, Workspace
 

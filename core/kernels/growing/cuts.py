@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from gainly.core.kernels.compile import helper
-from gainly.core.kernels.histograms import Entries
+from gainly.core.kernels.growing.histograms import Entries
+from gainly.core.kernels.growing.ordering import note_cut
 from gainly.core.kernels.impurity import Totals, class_term, gain_per_row, weighted_impurity, x_log_x
 from gainly.core.kernels.layout import SplitRules
-from gainly.core.kernels.ordering import note_cut
 from gainly.core.recipe.criteria import GINI_CODE
 from gainly.core.support.arrays import Floats
 

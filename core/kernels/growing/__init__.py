@@ -1,0 +1,1 @@
+"""The kernels that grow a greedy tree and prune it."""

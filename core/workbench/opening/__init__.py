@@ -1,0 +1,1 @@
+"""Opening a table: uploads, samples, and the recipe that each starts with."""

@@ -1,0 +1,1 @@
+"""Work as data: what is stored, project files and links."""
