@@ -21,7 +21,7 @@ from measuring import ROOT, family_of, heading, print_machine, row, watching_mem
 
 ARRIVAL_SECONDS, LESSON_SECONDS, BROWSERS = 10, 70, 2
 # Each has its visitors, its processes, and whether two of the visitors are Chromium on the same cores.
-HALLS = ((200, 1, True), (300, 1, True), (300, 2, True), (300, 2, False), (400, 2, False))
+HALLS = ((150, 1, False), (300, 2, False), (300, 2, True))
 PAUSE = (10, 30)  # seconds between a visitor's changes
 HEADINGS = (
     "Page",

@@ -66,6 +66,8 @@ def texts_on(screen):
             *getattr(widget, "options", ()),
         )
     for element in screen.app.get("bidi_component"):
+        if element.proto.component_name == "gainly_library":  # It shows nothing.
+            continue
         data = json.loads(element.proto.json)
         yield from (
             re.sub(r"\{\w+\}|<[^>]*>", " ", own) for own in (*data["words"].values(), data.get("svg", ""))
