@@ -57,3 +57,12 @@ def visit(server):
         assert visitor.errors == []
         assert visitor.requests
         assert [url for url in visitor.requests if not url.startswith((server[1], "blob:", "data:"))] == []
+
+
+@pytest.fixture(scope="module")
+def score(tmp_path_factory):
+    """Score a table with a model's PMML, in both scorers."""
+    from predictors import pmml_scorers  # It loads the databases' drivers, which few tests need.
+
+    with pmml_scorers(tmp_path_factory.mktemp("pmml")) as score:
+        yield score

@@ -26,7 +26,7 @@ def leaves_filling(scored: Predictions, model: FittedModel, cell: tuple[int, int
 
 def cells_filled_by(scored: Predictions, model: FittedModel, node: int) -> list[tuple[int, int]]:
     """The (actual, predicted) cells of the confusion matrix that hold rows passing through a node."""
-    through, n = model.tree.subtree(node)[scored.ends_in(model)], len(scored.labels)
+    through, n = model.tree.subtrees([node])[scored.ends_in(model)], len(scored.labels)
     return [
         divmod(int(pair), n) for pair in np.unique(scored.actual[through] * n + scored.predicted[through])
     ]

@@ -54,10 +54,8 @@ def _are_shared_out(model: FittedModel, table: Table, ends: Ints) -> Flags:
         feature = model.features[column]
         if not (lacking := lacks_value(feature, table.columns[feature.name])).any():
             continue
-        is_below = (shares_rows & (tree.column == column))[tree.parent]
-        is_below[0] = False
-        for level in map(tree.children_of, tree.internal_nodes_by_level):
-            is_below[level] |= is_below[tree.parent[level]]
+        children = np.flatnonzero((shares_rows & (tree.column == column))[tree.parent[1:]]) + 1
+        is_below = tree.subtrees(children.tolist())
         is_shared |= lacking & is_below[ends]
     return is_shared
 

@@ -1,5 +1,6 @@
 """A tree as flat arrays, level by level, so that nothing depends on Python's recursion limit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -188,9 +189,10 @@ class Tree:
         sum_leaves_upwards(self.first_child, self.branches, self.stop, sums := values.astype(np.float64))
         return sums
 
-    def subtree(self, node: int) -> Flags:
-        """Which nodes are this one or lie below it."""
-        inside: Flags = np.arange(len(self)) == node
+    def subtrees(self, tops: Sequence[int]) -> Flags:
+        """Which nodes are among these, or lie below one of them."""
+        inside = np.zeros(len(self), bool)
+        inside[list(tops)] = True
         for internal_nodes in self.internal_nodes_by_level:
             inside[self.children_of(internal_nodes)] |= np.repeat(
                 inside[internal_nodes], self.branches[internal_nodes]

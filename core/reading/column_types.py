@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -214,9 +214,7 @@ class _Date(ColumnType):
 
         def refusal(row: int) -> Message:
             usual = trained if isinstance(trained, DateNotation) else notation
-            example = ("31/12/2024" if notation.day_first else "12/31/2024").replace(
-                "/", notation.mark or "/"
-            )
+            example = replace(notation, mark=notation.mark or "/").example
             return msg(
                 "{place} holds {word:q}, but the column must hold dates or times such as {example}. "
                 "Correct the cell, or add it to the missing markers.",

@@ -60,6 +60,8 @@ class Autosave:
 
     def _drop_pins_of_deleted_files(self, workspace: Workspace) -> None:
         """A pin holds the file that it was made on, and storing it would bring a deleted file back."""
+        if not (workspace.state.table.pins or workspace.state.table.studies):
+            return
         work = Work.of(workspace.state)
         pinned_only = {file for file in work.sources if not is_built_in(file)}.difference(work.own_files)
         deleted = {

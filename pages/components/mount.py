@@ -46,7 +46,7 @@ def mount(
     }
     component(key=key, data=data, on_outbox_change=receive)
     receive()
-    is_known = True
+    is_known = True  # `receive` is also the callback for the next run.
     if [seen.sender, seen.number] != list(
         data["seen"].values()
     ):  # The callback belonged to a run that was cut short.

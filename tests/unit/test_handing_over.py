@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from handing_over import CASES, model_and_rows
 from lxml import etree
-from predictors import by_workbooks, pmml_scorers, write_rows
+from predictors import by_workbooks, write_rows
 
 from gainly.core import GainlyError, Recipe, read_table, train
 
@@ -72,12 +72,6 @@ def test_dates_that_a_spreadsheet_may_have_turned_round_are_errors(tmp_path):
 def test_the_first_sheet_says_how_many_rows_it_takes(tmp_path):
     sheet = openpyxl.load_workbook(io.BytesIO(discounts(tmp_path).export("xlsx"))).worksheets[0]
     assert f"predicts up to {sheet.max_row - 1:,} rows" in sheet[1][-1].value
-
-
-@pytest.fixture(scope="module")
-def score(tmp_path_factory):
-    with pmml_scorers(tmp_path_factory.mktemp("pmml")) as score:
-        yield score
 
 
 @pytest.mark.slow

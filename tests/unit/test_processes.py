@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from queue import Queue
 
 import aiohttp
@@ -69,6 +70,18 @@ def test_a_short_link_opens_in_another_process(two_processes):
     )
 
 
+@asynccontextmanager
+async def proxy_before(answer):
+    """Yield the address of a proxy whose one process answers in this way."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    async with (
+        await asyncio.start_server(answer, "127.0.0.1", 0) as inner,
+        proxy("127.0.0.1", port, [inner.sockets[0].getsockname()[1]]),
+    ):
+        yield f"http://127.0.0.1:{port}"
+
+
 def test_a_redirection_to_a_long_link_passes_the_proxy():
     link = "/?state=" + "x" * 15_000
 
@@ -78,13 +91,10 @@ def test_a_redirection_to_a_long_link_passes_the_proxy():
         writer.close()
 
     async def ask():
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
         async with (
-            await asyncio.start_server(redirect, "127.0.0.1", 0) as inner,
-            proxy("127.0.0.1", port, [inner.sockets[0].getsockname()[1]]),
+            proxy_before(redirect) as address,
             aiohttp.ClientSession(max_field_size=2 * len(link)) as session,
-            session.get(f"http://127.0.0.1:{port}/tree{link}", allow_redirects=False) as response,
+            session.get(f"{address}/tree{link}", allow_redirects=False) as response,
         ):
             return response.status, response.headers.get("location")
 
@@ -100,13 +110,10 @@ def test_a_download_that_its_process_breaks_off_fails_at_the_proxy():
         writer.close()
 
     async def download():
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
         async with (
-            await asyncio.start_server(break_off, "127.0.0.1", 0) as inner,
-            proxy("127.0.0.1", port, [inner.sockets[0].getsockname()[1]]),
+            proxy_before(break_off) as address,
             aiohttp.ClientSession() as session,
-            session.get(f"http://127.0.0.1:{port}/file") as response,
+            session.get(f"{address}/file") as response,
         ):
             return await response.read()
 

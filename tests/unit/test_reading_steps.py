@@ -12,7 +12,7 @@ import pandas as pd
 import psycopg
 import pytest
 from databases import OPENERS, Database
-from predictors import DECIMAL_MARKS, by_python, by_sql, by_workbooks, pmml_scorers, text_rows, write_rows
+from predictors import DECIMAL_MARKS, by_python, by_sql, by_workbooks, text_rows, write_rows
 from public import gainly
 
 from gainly.core import GainlyError, Model, Recipe, read_table
@@ -154,12 +154,6 @@ def test_sql(prepared, database, name):
         else:
             with pytest.raises((sqlite3.Error, duckdb.Error, psycopg.Error)):
                 by_sql(database, model, path)
-
-
-@pytest.fixture(scope="module")
-def score(tmp_path_factory):
-    with pmml_scorers(tmp_path_factory.mktemp("pmml")) as score:
-        yield score
 
 
 @pytest.mark.long

@@ -183,11 +183,7 @@ def unsupported(result: Run, tests: SplitTests) -> list[int]:
 
 def splits_under(tree: Tree, nodes: Sequence[int]) -> list[int]:
     """These splits, and all the splits below them."""
-    is_under = np.zeros(len(tree), bool)
-    is_under[list(nodes)] = True
-    for parents in tree.internal_nodes_by_level:
-        is_under[tree.children_of(parents)] |= np.repeat(is_under[parents], tree.branches[parents])
-    return np.flatnonzero(is_under & (tree.branches > 0)).tolist()
+    return np.flatnonzero(tree.subtrees(nodes) & (tree.branches > 0)).tolist()
 
 
 def pruning_at(model: FittedModel, nodes: Sequence[int]) -> Changes:

@@ -57,8 +57,7 @@ def _looks_of_a_date(step: ReadDate) -> Message:
         return msg("a time of day as text, such as 09:30")
     if not notation.mark:
         return msg("a date as text, such as 2024-12-31 or 2024-12-31 09:30")
-    example = notation.example
-    return msg("a date as text, such as {example} or 2024-12-31 09:30", example=example)
+    return msg("a date as text, such as {example} or 2024-12-31 09:30", example=notation.example)
 
 
 def _looks(column: Reading) -> Message:

@@ -1,5 +1,6 @@
 """Can I trust the tree? Its yardsticks, its stability, its splits and its trends."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -100,8 +101,7 @@ def _votes(result: Run) -> None:
             tree_view(found.others[number], Look(f"resampled {number}", _SMALL_ROOM))
 
 
-def _offer_to_prune(result: Run, tests: SplitTests) -> None:
-    highest = unsupported(result, tests)
+def _offer_to_prune(result: Run, tests: SplitTests, highest: Sequence[int]) -> None:
     removed = splits_under(result.model.tree, highest)
     if removed:
         label = plural(
@@ -130,8 +130,9 @@ def _splits(result: Run) -> None:
             say(about_splits(tests))
             _offer_a_holdout()
         else:
-            say(sentences(about_splits(tests), about_pruning(tests, unsupported(result, tests), model.tree)))
-            _offer_to_prune(result, tests)
+            highest = unsupported(result, tests)
+            say(sentences(about_splits(tests), about_pruning(tests, highest, model.tree)))
+            _offer_to_prune(result, tests, highest)
     node = selected_node(model)
     with st.container():
         hint = msg("Click a split to see its evidence.")

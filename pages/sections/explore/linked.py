@@ -108,7 +108,7 @@ def show(viewed: Viewed) -> None:
             errors_view(
                 scored,
                 _CHART_PIXELS,
-                model.tree.subtree(selected)[scored.ends_in(model)] if selected else None,
+                model.tree.subtrees([selected])[scored.ends_in(model)] if selected else None,
             )
     with place.side, reporting():
         _side(viewed, selected, in_cell)
