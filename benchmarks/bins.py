@@ -16,7 +16,8 @@ from gainly.core.preparing.information import class_counts, information
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.recipe.schema import Bins
 
-COUNT, MIN_SHARE = 6, 0.05
+COUNT = 6
+MIN_SHARE = 0.05
 
 
 def gain(bins, classes):

@@ -112,7 +112,8 @@ def gestures(browser, folder):
 
 
 def start(browser, drawn, *server, **options):
-    visitor, began = Visitor(browser, ""), time.perf_counter()
+    visitor = Visitor(browser, "")
+    began = time.perf_counter()
     with serving(*server, **options) as (address, _):
         answered = time.perf_counter() - began
         visitor.page.goto(address)

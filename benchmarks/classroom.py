@@ -19,7 +19,9 @@ from client import visiting
 from driving import GAINLY, Visitor, centre, chromium, serving
 from measuring import ROOT, family_of, heading, print_machine, row, watching_memory
 
-ARRIVAL_SECONDS, LESSON_SECONDS, BROWSERS = 10, 70, 2
+ARRIVAL_SECONDS = 10
+LESSON_SECONDS = 70
+BROWSERS = 2
 # Each has its visitors, its processes, and whether two of the visitors are Chromium on the same cores.
 HALLS = ((150, 1, False), (300, 2, False), (300, 2, True))
 PAUSE = (10, 30)  # seconds between a visitor's changes
@@ -79,7 +81,9 @@ SWEEP = study, "compare", "sample=adult"
 
 
 async def student(address, seed, job, end):
-    dice, times, (act, page, query) = random.Random(seed), [], job
+    dice = random.Random(seed)
+    times = []
+    act, page, query = job
     await asyncio.sleep(dice.uniform(0, ARRIVAL_SECONDS))
     began = time.monotonic()
     async with visiting(address, page, query) as client:
@@ -92,7 +96,8 @@ async def student(address, seed, job, end):
 
 def in_browsers(address, end):
     """Each drags an edge in Chromium, and is timed until the result is painted."""
-    dice, times = random.Random(0), []
+    dice = random.Random(0)
+    times = []
     with chromium() as browser:
         visitors = [Visitor(browser, address).open("?sample=adult") for _ in range(BROWSERS)]
         while time.monotonic() + (rest := dice.uniform(*PAUSE) / BROWSERS) < end:
@@ -109,7 +114,8 @@ async def lesson(title, address, process, jobs, has_browsers, beside=None):
     end = time.monotonic() + LESSON_SECONDS
     visitors = [student(address, seed, job, end) for seed, job in enumerate(jobs)]
     visitors += [asyncio.to_thread(in_browsers, address, end)] if has_browsers else []
-    neighbour, used = beside and asyncio.create_task(beside(address)), processor_seconds(process)
+    neighbour = beside and asyncio.create_task(beside(address))
+    used = processor_seconds(process)
     with watching_memory(process.pid, 0.05) as megabytes:
         results = await asyncio.gather(*visitors)
     used = (processor_seconds(process) - used) / LESSON_SECONDS

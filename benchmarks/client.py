@@ -15,8 +15,14 @@ from websockets.asyncio.client import connect
 class Client:
     def __init__(self, socket, address, page, query, secret):
         self.secret = secret
-        self.socket, self.address, self.page, self.query = socket, address, page, query
-        self.shown, self.errors, self.session, self.page_hash = {}, [], "", ""
+        self.socket = socket
+        self.address = address
+        self.page = page
+        self.query = query
+        self.shown = {}
+        self.errors = []
+        self.session = ""
+        self.page_hash = ""
         self.cached = {}  # As a browser does, it keeps large elements, which are then sent as references.
 
     @property
@@ -49,8 +55,11 @@ class Client:
 
     async def rerun(self, *states, waits=True):
         """Return the seconds until the server has sent the page."""
-        start, request, sent = time.perf_counter(), BackMsg(), set()
-        request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
+        start = time.perf_counter()
+        request = BackMsg()
+        sent = set()
+        request.rerun_script.page_name = self.page
+        request.rerun_script.query_string = self.query
         request.rerun_script.page_script_hash = self.page_hash
         request.rerun_script.widget_states.widgets.extend(states)
         request.rerun_script.cached_message_hashes.extend(self.cached)

@@ -71,10 +71,8 @@ def yardstick(learn_from: Callable[..., Any]) -> Learner:
 def default_forest(training: pd.DataFrame, test: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     cells = pd.get_dummies(pd.concat([training, test]).drop(columns=recipe.target)).to_numpy(np.float32)
     kind = ensemble.RandomForestRegressor if recipe.is_regression else ensemble.RandomForestClassifier
-    model, asked = (
-        kind(random_state=0).fit(cells[: len(training)], training[recipe.target]),
-        cells[len(training) :],
-    )
+    model = kind(random_state=0).fit(cells[: len(training)], training[recipe.target])
+    asked = cells[len(training) :]
     if recipe.is_regression:
         return pd.DataFrame(model.predict(asked))
     return pd.DataFrame(model.predict_proba(asked), columns=model.classes_)
@@ -90,9 +88,11 @@ LEARNERS = {
 
 
 def scores(learner: Learner, table: pd.DataFrame, recipe: Recipe) -> "pd.Series[float]":
-    folds, lines = np.random.RandomState(0).permutation(len(table)) % FOLDS, []
+    folds = np.random.RandomState(0).permutation(len(table)) % FOLDS
+    lines = []
     for fold in range(FOLDS):
-        start, actual = time.perf_counter(), table[recipe.target][folds == fold].to_numpy()
+        start = time.perf_counter()
+        actual = table[recipe.target][folds == fold].to_numpy()
         found = learner(table[folds != fold], table[folds == fold], recipe)
         line = {"seconds": time.perf_counter() - start, "leaves": found.attrs.get("leaves", np.nan)}
         if recipe.is_regression:
@@ -113,7 +113,8 @@ def main(path: str, *names: str) -> None:
     compile_all()
     found = {}
     for entry in pd.read_csv(path, keep_default_na=False).to_dict("records"):
-        table, recipe = load(entry), Recipe(target=entry["target"], task=entry["task"])
+        table = load(entry)
+        recipe = Recipe(target=entry["target"], task=entry["task"])
         for name in names or LEARNERS:
             found[name, entry["table"]] = scores(LEARNERS[name], table, recipe)
     lines = pd.DataFrame(found).T

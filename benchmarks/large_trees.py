@@ -32,7 +32,8 @@ COMMANDS = {
 
 def noisy_table():
     """One label in seven is drawn afresh, so that an unpruned tree grows large."""
-    table, random = resampled(read_table(DATA / "adult.data.gz", ADULT), 1_000_000), np.random.default_rng(1)
+    table = resampled(read_table(DATA / "adult.data.gz", ADULT), 1_000_000)
+    random = np.random.default_rng(1)
     is_drawn = random.random(len(table)) < 1 / 7
     table.loc[is_drawn, "income"] = random.choice(table["income"], is_drawn.sum())
     return table
@@ -41,7 +42,9 @@ def noisy_table():
 def measured(command, folder):
     """Seconds, peak megabytes and the megabytes written."""
     (folder / "out").write_bytes(b"")
-    began, peak, quiet = time.perf_counter(), 0, {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    began = time.perf_counter()
+    peak = 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen([*GAINLY, *command.split()], cwd=folder, **quiet)
     while process.poll() is None:
         with suppress(psutil.Error):

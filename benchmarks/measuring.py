@@ -48,7 +48,9 @@ def family_of(process_id):
 @contextmanager
 def watching_memory(process_id=None, every=0.001):
     """Yield a list that fills with the process's resident megabytes."""
-    family, samples, done = family_of(process_id) if process_id else [psutil.Process()], [], threading.Event()
+    family = family_of(process_id) if process_id else [psutil.Process()]
+    samples = []
+    done = threading.Event()
 
     def watch():
         while not done.wait(every):

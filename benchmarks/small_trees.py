@@ -33,7 +33,8 @@ def both(folder, name):
 
 def cells(_, folder):
     heading("Table", "Leaves", "Training", "Best peer's", "Test", "Best peer's")
-    peers, tests = pd.read_csv(folder / "peers.csv"), []
+    peers = pd.read_csv(folder / "peers.csv")
+    tests = []
     best = peers.groupby(["table", "max_leaves"])[["train", "test"]].max()
     for name in peers["table"].unique():
         training, test = both(folder, name)
@@ -44,7 +45,8 @@ def cells(_, folder):
             row(name, leaves, *(f"{figure:.2f}" for figure in figures))
     row("Mean", "", "", "", f"{np.mean(tests):.2f}", f"{best['test'].mean():.2f}")
     table, labels = both(folder, "adult")[0]
-    ready, codes = np.asfortranarray(pd.get_dummies(table).to_numpy(np.float32)), pd.factorize(labels)[0]
+    ready = np.asfortranarray(pd.get_dummies(table).to_numpy(np.float32))
+    codes = pd.factorize(labels)[0]
     own, other = side_by_side(
         lambda: TreeClassifier("compact", max_leaves=32).fit(table, labels),
         lambda: DecisionTreeClassifier(random_state=0).fit(ready, codes),
@@ -66,7 +68,8 @@ def titanic():
 def others(large, _):
     """Tables that played no part in choosing the search's constants."""
     heading("Table", "Rows", "Leaves", "`compact`", "Cross-validated `cart`")
-    census, cancer = parted(large / "census-test.csv.gz"), bundled(datasets.load_breast_cancer)
+    census = parted(large / "census-test.csv.gz")
+    cancer = bundled(datasets.load_breast_cancer)
     is_flipped = np.random.RandomState(0).rand(len(cancer[1])) < 0.2
     tables = {
         "Wine": bundled(datasets.load_wine),

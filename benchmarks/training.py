@@ -54,7 +54,8 @@ def on_two_threads(work):
 
 
 def tables(training, test, recipe):
-    first, second = read_table(training, recipe), read_table(test, recipe)
+    first = read_table(training, recipe)
+    second = read_table(test, recipe)
     for table in first, second:  # Adult's test labels end in a dot.
         table[recipe.target] = table[recipe.target].cat.rename_categories(lambda label: label.rstrip("."))
     return first, second
@@ -70,7 +71,8 @@ def ready_arrays(training, test, recipe):
 
 def seconds_in_kernels(work):
     """The time that would be left if Python and numpy took none."""
-    times, call = [], Kernel.__call__
+    times = []
+    call = Kernel.__call__
 
     def timed(kernel, *arguments):
         found = []
@@ -107,7 +109,8 @@ def compare(title, training, test, recipe):
             *((f"{nodes:,}", f"{accuracy:.2%}") if nodes else ("", "")),
         )
 
-    right, peer_right = model.predict(test) == actual, labels[peer.predict(test_features)] == actual
+    right = model.predict(test) == actual
+    peer_right = labels[peer.predict(test_features)] == actual
     line("Gainly", own, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
     line("Gainly's kernels alone", min(in_kernels), "", 0, 0)
     line("Gainly, two threads", shared, "", model._fitted.tree.n_nodes, right.mean())
@@ -119,7 +122,8 @@ def compare(title, training, test, recipe):
 
 def peers(folder):
     heading("Table", "Tool", "Seconds", "Times Gainly's", "Peak MB", "Nodes", "Test accuracy")
-    binarised, census = Recipe.load(DATA / "mnist.json"), Recipe(target="column42")
+    binarised = Recipe.load(DATA / "mnist.json")
+    census = Recipe(target="column42")
     mnist = tables(folder / "mnist-train.csv.gz", folder / "mnist-test.csv.gz", binarised)
     compare("MNIST, binarised", *mnist, binarised)
     compare("Adult", *tables(DATA / "adult.data.gz", DATA / "adult.test.gz", ADULT), ADULT)
@@ -132,7 +136,8 @@ def cart(folder):
     """Both trees are fully grown."""
     heading("Table", "Tool", "Seconds", "Times Gainly's", "Peak MB", "Nodes", "Test accuracy or R²")
     full = {("tree",): {"algorithm": "cart", "prune": "none"}}
-    adult, digits = changed(ADULT, full), changed(Recipe(target="label"), full)
+    adult = changed(ADULT, full)
+    digits = changed(Recipe(target="label"), full)
     compare("Adult", *tables(DATA / "adult.data.gz", DATA / "adult.test.gz", adult), adult)
     compare(
         "MNIST, unbinned",
@@ -140,8 +145,10 @@ def cart(folder):
         digits,
     )
     X, y = make_friedman1(110_000, noise=1.0, random_state=0)
-    table, ready = pd.DataFrame(X).add_prefix("x").assign(y=y), np.asfortranarray(X[:100_000], np.float32)
-    recipe, peer = changed(Recipe(target="y", task="regression"), full), DecisionTreeRegressor(random_state=0)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    ready = np.asfortranarray(X[:100_000], np.float32)
+    recipe = changed(Recipe(target="y", task="regression"), full)
+    peer = DecisionTreeRegressor(random_state=0)
     works = (lambda: train(table[:100_000], recipe)), (lambda: peer.fit(ready, y[:100_000]))
     train(table[:500], recipe)
     ((model, own_peak), (_, peer_peak)), times = map(with_peak, works), side_by_side(*works)
@@ -187,7 +194,8 @@ def scaling(_):
         )
         return np.array([times[0], times[2], peak])
 
-    small, large = measure(resampled(adult, 100_000)), measure(resampled(adult, 1_000_000))
+    small = measure(resampled(adult, 100_000))
+    large = measure(resampled(adult, 1_000_000))
     row("ratio", *(large / small).round(1), "", "")
 
 
@@ -196,7 +204,8 @@ def suggestion(_):
     labels = Recipe.load(DATA / "adult.json").columns["income"].as_dict()
     recipe = changed(ADULT, {("columns", "income"): labels})
     setup = Setup(Source.at(DATA / "adult.data.gz"), recipe, Source.at(DATA / "adult.test.gz"))
-    start, found = run(setup), []
+    start = run(setup)
+    found = []
     time = seconds(lambda: found.append(studies.suggest(start, Workers(2))))
     study = found[0]
 

@@ -44,8 +44,10 @@ def speed(folder):
     import lightgbm
 
     table, labels = both(folder, "adult")[0]
-    ready, codes = pd.get_dummies(table).to_numpy(np.float32), pd.factorize(labels)[0]
-    result, tenth = full_cart(table, labels), full_cart(table[::10], labels[::10])
+    ready = pd.get_dummies(table).to_numpy(np.float32)
+    codes = pd.factorize(labels)[0]
+    result = full_cart(table, labels)
+    tenth = full_cart(table[::10], labels[::10])
     typed = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
     settings = {
         "objective": "binary",

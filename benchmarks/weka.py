@@ -15,7 +15,8 @@ PRESENT = JAR.exists() and shutil.which("java")
 
 def _write(table, n_training, folder):
     """Categories go by their codes, which need no quoting. The last column is the class."""
-    header, columns = ["@relation table"], {}
+    header = ["@relation table"]
+    columns = {}
     for position, (_, column) in enumerate(table.items()):
         kind = "numeric"
         if not pd.api.types.is_numeric_dtype(column):

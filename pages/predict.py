@@ -26,7 +26,8 @@ with frame("predict") as viewed:
             about = msg(
                 "This counts for predictions, exports and the report's tree. The scores stay as they are."
             )
-            label, current = msg("Refit on all {count} rows", count=n_rows), workspace()
+            label = msg("Refit on all {count} rows", count=n_rows)
+            current = workspace()
             if bound(
                 st.toggle,
                 "refit",

@@ -7,7 +7,8 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.tree import marks_of_column, tree_view, usual_look
 
 with frame("prepare") as viewed:
-    place, model = panels("editor"), viewed.model
+    place = panels("editor")
+    model = viewed.model
     with place.tree:
         tree_view(
             model, usual_look("beside", viewed, marks=marks_of_column(model, column.chosen_name(model)))

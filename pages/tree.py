@@ -13,7 +13,8 @@ ROOM = (600, 510)
 
 with frame("tree") as viewed:
     model, show_pruned, is_stepping = toolbar.show(viewed)
-    place, selected = panels("tree"), selected_node(model, show_pruned)
+    place = panels("tree")
+    selected = selected_node(model, show_pruned)
     look = usual_look(
         "main", viewed, room=ROOM, selected=selected, show_pruned=show_pruned, opens_selected=is_stepping
     )

@@ -21,7 +21,8 @@ def assess(
     if not isinstance(recipe, Recipe):
         raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
     names = parts.split(",") if isinstance(parts, str) else assessment.PARTS if parts is None else parts
-    wanted, frame = assessment.checked(list(names)), frame_of(table)
+    wanted = assessment.checked(list(names))
+    frame = frame_of(table)
     recipe = with_declared_weights(recipe, frame.attrs.get("weights"), names_of(frame))
     as_read = changed(recipe, {("read",): recipe.read.only("missing").as_dict()})
     tested = None if test is None else Source("test", as_parquet(frame_of(test)))

@@ -139,7 +139,8 @@ class _Estimator:
 
     def _table(self, X: Any) -> pd.DataFrame:
         self._check_fitted()
-        kind, frame = type(self).__name__, as_frame(X)
+        kind = type(self).__name__
+        frame = as_frame(X)
         if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in frame.columns):
             return frame
         labels = getattr(self, "_labels", [])
@@ -224,10 +225,13 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return a column of shares per entry of `classes_`. A plain vote predicts the first largest."""
-        table, fitted = self._table(X), self.model_._fitted
+        table = self._table(X)
+        fitted = self.model_._fitted
         routed = predict(fitted, tested_table(fitted, table), shares=True)
         warn(routed.warnings)
-        shares, chosen, rows = routed.routes.shares, routed.routes.predicted, np.arange(len(table))
+        shares = routed.routes.shares
+        chosen = routed.routes.predicted
+        rows = np.arange(len(table))
         if not (fitted.recipe.costs or fitted.recipe.threshold):
             # Shares within the algorithm's tolerance tie. Rounding must not put another ahead of the chosen.
             top = shares.argmax(axis=1)

@@ -51,7 +51,8 @@ class Model:
     def __init__(
         self, fitted: FittedModel, label_type: str | None = None, held_out: "pd.Index[Any] | None" = None
     ) -> None:
-        self._fitted, self._label_type = fitted, label_type
+        self._fitted = fitted
+        self._label_type = label_type
         self.held_out = pd.Index([]) if held_out is None else held_out
 
     def __getstate__(self) -> tuple[bytes, str | None]:
@@ -94,7 +95,8 @@ class Model:
     def predict(self, table: Frame, *, typed: bool = False) -> "pd.Series[Any]":
         """One label or number per row. Labels are text or, if `typed`, as the training column had them."""
         table = frame_of(table)
-        routes, fitted = self._routes(table), self._fitted
+        routes = self._routes(table)
+        fitted = self._fitted
         if not (typed and fitted.classes):
             return pd.Series(fitted.predicted_column(routes.predicted), index=table.index, name="prediction")
         target_cells = table.get(fitted.target.name)
@@ -112,7 +114,8 @@ class Model:
 
     def transform(self, table: Frame) -> pd.DataFrame:
         """The features as the tree sees them: derived, filled, binned and grouped."""
-        fitted, table = self._fitted, frame_of(table)
+        fitted = self._fitted
+        table = frame_of(table)
         raw = table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
         return transformed(fitted, raw).set_axis(table.index)
 
@@ -195,7 +198,8 @@ def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
         table, names, {*recipe.drop}.difference(recipe.roles, sources, [recipe.evaluate.dated_by])
     )
     prepared = prepare(table_of_frame(frame, names, typings_of(recipe, names)), recipe, hold_out)
-    fitted, plan = learn(prepared), prepared.plan
+    fitted = learn(prepared)
+    plan = prepared.plan
     warn(
         [
             *prepared.kept.warnings,

@@ -86,7 +86,8 @@ def train(
     if (show or style) and solution is None:
         raise click.UsageError(str(msg("--show and --style need --solution.")))
     picture = PictureOptions(names_in(show, ()) if show else (), style or "colour")
-    writer, result = solution and solution_format(solution).write, run_of(**training)
+    writer = solution and solution_format(solution).write
+    result = run_of(**training)
     if writer:
         emit(writer(result.fit, replace(picture, fit=result.fit)), solution)
     if save is not None:

@@ -71,7 +71,9 @@ def exercises(
 @output_options
 @_COURSE
 def mark(files: tuple[str, ...], output: str | None, verbatim: bool, course: str | None) -> None:
-    sources, unread, secret = [], [], secret_of(_folder(course))
+    sources = []
+    unread = []
+    secret = secret_of(_folder(course))
     for path in files:
         try:
             sources.append(Source.at(path))

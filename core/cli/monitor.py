@@ -30,7 +30,8 @@ _LINES = 30
 @option("--report", metavar="R.html", help=msg("Also write a report."))
 def monitor(model: str, table: str, baseline: str | None, as_json: bool, report: str | None) -> None:
     with showing_progress() as progress:
-        fitted, cache = load_model(model), StageCache(_MEMORY)
+        fitted = load_model(model)
+        cache = StageCache(_MEMORY)
         old = None if baseline is None else read_for(fitted, Source.at(baseline))[1]
         progress(0, msg("Reading {file}", file=table))
         read_for(fitted, source := Source.at(table), cache)

@@ -85,7 +85,8 @@ def emit(content: str | bytes, output: str | None = None) -> None:
     if output is not None:
         files.write_whole(output, content)
         return
-    stream, rest = sys.stdout.buffer, memoryview(content)
+    stream = sys.stdout.buffer
+    rest = memoryview(content)
     while rest:  # An unbuffered stream may take only a part.
         rest = rest[stream.write(rest) or 0 :]
     stream.flush()
@@ -102,7 +103,8 @@ def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None
 def run_of(
     table: str, recipe: str | None, target: str | None, algorithm: str | None, test: str | None
 ) -> Run:
-    source, cache = Source.at(table), StageCache(_MEMORY)
+    source = Source.at(table)
+    cache = StageCache(_MEMORY)
     with naming(source.name):
         project = parse_project(source.content).current if is_project(source.content) else None
     source, document = (project.source, project.recipe.as_dict()) if project else (source, {})

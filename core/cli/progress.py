@@ -13,7 +13,8 @@ from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.support.progress import Notice, Progress
 
-_QUIET_SECONDS, _SECONDS_BETWEEN_REPORTS = 1.0, 0.2
+_QUIET_SECONDS = 1.0
+_SECONDS_BETWEEN_REPORTS = 0.2
 
 
 def _time_left(seconds: float) -> Message:
@@ -26,15 +27,19 @@ class _StatusLine:
     """One line on standard error, which each report writes over."""
 
     def __init__(self) -> None:
-        self._due, self._width = time.monotonic() + _QUIET_SECONDS, 0
+        self._due = time.monotonic() + _QUIET_SECONDS
+        self._width = 0
         self._step = "", 0.0, 0.0  # what is being done, and the time and the share at which that began
 
     def write(self, text: str) -> None:
         """Spaces wipe the old line, since Windows' older console knows no escape codes."""
-        room, line, width = shutil.get_terminal_size().columns - 2, "", 0
+        room = shutil.get_terminal_size().columns - 2
+        line = ""
+        width = 0
         for letter in text:
             if width < room:
-                line, width = line + letter, width + 1 + (unicodedata.east_asian_width(letter) in "WF")
+                line = line + letter
+                width = width + 1 + (unicodedata.east_asian_width(letter) in "WF")
         if width or self._width:
             click.echo(f"\r{line}{' ' * (self._width - width)}\r", nl=False, err=True)
         self._width = width

@@ -23,7 +23,8 @@ from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
 
-_LOOPBACK, _USUAL_PORT = "127.0.0.1", 8501
+_LOOPBACK = "127.0.0.1"
+_USUAL_PORT = 8501
 _SECONDS_BETWEEN_LOOKS = 0.3
 
 

@@ -37,7 +37,8 @@ class Command(_Helped, click.Command):
     def __init__(self, *names: Any, about: Message, **keys: Any) -> None:
         super().__init__(*names, **keys)
         self.help = about
-        choices, purpose = click.Choice(list(LANGUAGES)), msg("The language of messages; by default en.")
+        choices = click.Choice(list(LANGUAGES))
+        purpose = msg("The language of messages; by default en.")
         self.params.append(Option(["--language"], type=choices, expose_value=False, about=purpose))
 
     def get_help_option(self, ctx: click.Context) -> click.Option | None:

@@ -51,7 +51,8 @@ class Pin:
 
 
 def _figures(pin: Pin, by: Recipe) -> dict[str, object]:
-    test, metric = pin.test, by.evaluate.metric
+    test = pin.test
+    metric = by.evaluate.metric
     if isinstance(pin.train, NumberPredictions):
         errors = test.errors if isinstance(test, NumberPredictions) else Errors(math.nan, math.nan, math.nan)
         return {
@@ -144,7 +145,8 @@ def paired(first: Pin, second: Pin) -> Paired | None:
         or not (one.sample.is_simple and other.sample.is_simple)
     ):
         return None
-    wrong, other_wrong = one.losses[here], other.losses[there]
+    wrong = one.losses[here]
+    other_wrong = other.losses[there]
     copies = one.sample.weights[here] if one.sample.are_counts else np.ones(len(here))
     return Paired(
         *(round(copies[rows].sum()) for rows in (wrong | ~wrong, other_wrong & ~wrong, wrong & ~other_wrong))

@@ -39,7 +39,9 @@ def kappa(matrix: Numbers) -> float:
 def per_class(scored: Predictions) -> pd.DataFrame:
     """Each class's rows and metrics, NaN where undefined. A row counts once, however many repeats test it."""
     matrix = confusion(scored)
-    hits, actual, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    hits = matrix.diagonal()
+    actual = matrix.sum(axis=1)
+    predicted = matrix.sum(axis=0)
     with np.errstate(invalid="ignore"):
         measures = {
             "precision": hits / predicted,
@@ -82,7 +84,8 @@ def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Cu
         return None
     _, step = np.unique(-shares.round(12), return_inverse=True)
     weights = np.ones(len(shares)) if weights is None else weights
-    hits, called = np.cumsum(np.bincount(step, positive * weights)), np.cumsum(np.bincount(step, weights))
+    hits = np.cumsum(np.bincount(step, positive * weights))
+    called = np.cumsum(np.bincount(step, weights))
     false_alarms = called - hits
     return Curves(
         np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], np.r_[1, hits / called]
@@ -92,8 +95,10 @@ def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Cu
 def _recall_at(curve: Curves, rates: Floats) -> Floats:
     """A curve can rise straight up, so give its lowest and its highest recall at each false positive rate."""
     x, y = curve.false_positive_rate.round(12), curve.recall
-    first, last = np.searchsorted(x, rates, "left"), np.searchsorted(x, rates, "right") - 1
-    before, after = np.minimum(first, last), np.maximum(first, last)
+    first = np.searchsorted(x, rates, "left")
+    last = np.searchsorted(x, rates, "right") - 1
+    before = np.minimum(first, last)
+    after = np.maximum(first, last)
     between = y[before] + (y[after] - y[before]) * (rates - x[before]) / np.maximum(
         x[after] - x[before], 1e-12
     )
@@ -107,12 +112,14 @@ def _averaged(by_fold: Sequence[Curves], share_positive: float) -> Curves:
         [np.repeat(rates, 2), np.mean([_recall_at(curve, rates) for curve in by_fold], axis=0).ravel()]
     )
     rates, recall = np.unique(points, axis=1)
-    hits, false_alarms = share_positive * recall[1:], (1 - share_positive) * rates[1:]
+    hits = share_positive * recall[1:]
+    false_alarms = (1 - share_positive) * rates[1:]
     return Curves(rates, recall, np.r_[1, hits / (hits + false_alarms)], by_fold)
 
 
 def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
-    found, weights = {}, scored.row_weights
+    found = {}
+    weights = scored.row_weights
     for label in labels:
         is_positive = scored.actual == label
         members = rankable_folds(is_positive, scored.fold_numbers)
@@ -130,7 +137,8 @@ def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Cur
 
 def calibration(scored: Predictions, label: int) -> pd.DataFrame:
     """The predicted and the actual rate of a class, for each predicted share or, of many, each tenth."""
-    shares, weights = scored.shares[:, label].round(12), scored.row_weights
+    shares = scored.shares[:, label].round(12)
+    weights = scored.row_weights
     keys = shares
     if len(np.unique(shares)) > _CALIBRATION_POINTS:
         keys = np.searchsorted(quantiles(shares, scored.weights, np.arange(1, 10) / 10), shares).astype(float)
@@ -154,7 +162,8 @@ class Rates(NamedTuple):
 
 
 def rates(scored: Predictions, label: int) -> Rates:
-    is_actual, is_called = scored.actual == label, scored.predicted == label
+    is_actual = scored.actual == label
+    is_called = scored.predicted == label
     pairs = (is_called, is_actual), (is_actual, is_called), (is_called, ~is_actual)
     return Rates(*(scored.sum_of(part & whole) / (scored.sum_of(whole) or math.nan) for part, whole in pairs))
 
@@ -172,8 +181,10 @@ def rare_class(scored: Predictions) -> int | None:
 
 def importance(model: FittedModel) -> pd.DataFrame:
     """Each tested column's share of the impurity that the tree's splits remove, weighted by rows."""
-    tree, n_columns = model.tree, len(model.features)
-    impurity, removed = tree.target.weighted_impurity(tree.statistics), np.zeros(len(model.tree))
+    tree = model.tree
+    n_columns = len(model.features)
+    impurity = tree.target.weighted_impurity(tree.statistics)
+    removed = np.zeros(len(model.tree))
     for internal_nodes in tree.internal_nodes_by_level:
         removed[internal_nodes] = np.maximum(
             impurity[internal_nodes] - tree.sum_over_children(impurity, internal_nodes), 0.0

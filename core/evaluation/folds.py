@@ -54,7 +54,8 @@ class Fold:
         """Cut the tree off where none of these rows came: thousands of whole trees would fill the memory."""
         if not isinstance(self.model, FittedModel):
             return self
-        tree, every = self.model.tree, np.zeros(len(self.rows), np.int64)
+        tree = self.model.tree
+        every = np.zeros(len(self.rows), np.int64)
         is_visited = (
             route_table(self.model, table, self.rows, Tally(every, np.ones(len(every)))).arrivals[:, 0] > 0
         )
@@ -71,7 +72,8 @@ class Fold:
 
     def named_as(self, model: FittedModel) -> "Fold":
         """Report a fold's bins of the target under the names that they have in another tree."""
-        here, there = self.model.target, model.target
+        here = self.model.target
+        there = model.target
         if not (isinstance(here, BinnedFeature) and isinstance(there, BinnedFeature)) or len(
             here.edges
         ) != len(there.edges):
@@ -83,8 +85,10 @@ class Fold:
 
 
 def predicted_fold(model: Predictor, table: Table, rows: Ints, routed: Routed | None = None) -> Fold:
-    routed, target = routed or model.answers(table, rows), model.target
-    actual, weights = model.actual(table.columns[target.name][rows]), row_weights(table, model.recipe, rows)
+    routed = routed or model.answers(table, rows)
+    target = model.target
+    actual = model.actual(table.columns[target.name][rows])
+    weights = row_weights(table, model.recipe, rows)
     return Fold(
         model,
         rows,
@@ -99,10 +103,12 @@ def predicted_fold(model: Predictor, table: Table, rows: Ints, routed: Routed | 
 
 def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None = None) -> Fold:
     """The model's predictions for some of its training rows, which are already encoded."""
-    dataset, model = fitted.dataset, fitted.model
+    dataset = fitted.dataset
+    model = fitted.model
     if positions is None:  # the rows that the tree was grown on
         positions = np.delete(np.arange(len(dataset.rows)), fitted.validation)
-    routes, are_all = route(model.tree, dataset.data.codes, positions), len(positions) == len(dataset.rows)
+    routes = route(model.tree, dataset.data.codes, positions)
+    are_all = len(positions) == len(dataset.rows)
     actual = (dataset.outcomes if are_all else dataset.outcomes[positions]).as_column(model.classes)
     rows = dataset.rows if are_all else dataset.rows[positions]
     return Fold(

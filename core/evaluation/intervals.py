@@ -86,8 +86,10 @@ def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, i
         sample = replace(sample, groups=second.sample[there].groups)
     if len(here) < 2 or sample.n_units < 2:
         return math.nan, math.nan, len(here)
-    (one, final, metric), (other, other_final, _) = _estimates(first, here, by), _estimates(second, there, by)
-    lead, influence = (one.value - other.value) * metric.sign, one.influence - other.influence
+    one, final, metric = _estimates(first, here, by)
+    other, other_final, _ = _estimates(second, there, by)
+    lead = (one.value - other.value) * metric.sign
+    influence = one.influence - other.influence
     error, freedom = sample.standard_error(influence)
     variance = _widening(influence, final - other_final, sample.weights) * error**2
     error = math.sqrt(max(variance, one.unseen_variance + other.unseen_variance))

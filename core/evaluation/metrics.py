@@ -82,9 +82,11 @@ def rankable_folds(is_positive: Flags, folds: Ints | None) -> list[Ints]:
 def _area(is_positive: Flags, shares: Floats, weights: Floats, folds: Ints | None) -> Estimate | None:
     if not (members := rankable_folds(is_positive, folds)):
         return None
-    places, parts = np.zeros(len(shares)), np.zeros(len(shares))
+    places = np.zeros(len(shares))
+    parts = np.zeros(len(shares))
     for inside in members:
-        kind, counted = is_positive[inside], weights[inside]
+        kind = is_positive[inside]
+        counted = weights[inside]
         places[inside] = _placements(kind, shares[inside], counted)
         parts[inside] = 1 / np.bincount(kind, counted)[kind * 1] / len(members)
     area = float((places * parts * weights) @ is_positive)
@@ -96,7 +98,8 @@ def _area(is_positive: Flags, shares: Floats, weights: Floats, folds: Ints | Non
 
 def _auc(rows: Judged) -> Estimate:
     """The AUC of the class of interest against the rest or, without one, the mean over the classes."""
-    present, shares = np.unique(rows.actual).tolist(), rows.shares()
+    present = np.unique(rows.actual).tolist()
+    shares = rows.shares()
     labels = [label for label in present if rows.positive in (None, label)] if len(present) > 1 else []
     areas = [
         area for k in labels if (area := _area(rows.actual == k, shares[:, k], rows.weights, rows.folds))
@@ -134,7 +137,8 @@ class ClassMetric(Metric):
     meaning: Message
 
 
-RMSE, ERROR_RATE = Metric(msg("RMSE"), -1, ",.4~r"), Metric(msg("error rate"), -1, ".1%")
+RMSE = Metric(msg("RMSE"), -1, ",.4~r")
+ERROR_RATE = Metric(msg("error rate"), -1, ".1%")
 SQUARED_ERRORS = Metric(msg("squared errors"), -1, ",.4~r")
 METRICS = {
     "accuracy": ClassMetric(
@@ -179,4 +183,5 @@ METRICS = {
         msg("An error costs 1, unless you set other costs."),
     ),
 }
-ACCURACY, MEAN_COST = METRICS["accuracy"], METRICS["cost"]
+ACCURACY = METRICS["accuracy"]
+MEAN_COST = METRICS["cost"]

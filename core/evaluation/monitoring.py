@@ -78,7 +78,8 @@ class Monitoring:
 
 
 def _weights(model: FittedModel, table: Table) -> Floats:
-    rows, name = np.arange(table.n_rows), model.recipe.weight
+    rows = np.arange(table.n_rows)
+    name = model.recipe.weight
     if name is not None and name in table.columns:
         check_weights(table, name, rows)
     weights = row_weights(table, model.recipe, rows)
@@ -109,18 +110,21 @@ def _drift(
 ) -> Drift:
     """The drift of a column's raw values. Numbers go by the baseline's deciles; missing is one more value."""
     old, new = (table.columns[feature.name] for table in tables)
-    unseen, usual = dict[str, float](), 0.0
+    unseen = dict[str, float]()
+    usual = 0.0
     if isinstance(feature, NumberFeature):
         numbers = [NumberFeature(feature.name).numbers(column).astype(np.float64) for column in (old, new)]
         known = is_finite(numbers[0]) & (weights[0] > 0)
         edges = _edges(numbers[0][known], weights[0][known])
-        codes, n_codes = [bin_codes(part, edges) for part in numbers], len(edges) + 2
+        codes = [bin_codes(part, edges) for part in numbers]
+        n_codes = len(edges) + 2
         order = np.arange(n_codes)
     else:
         seen = as_categorical(old).in_order_of_appearance()
         texts = [CategoryFeature(feature.name, values=seen).labels(column) for column in (old, new)]
         labels = list(dict.fromkeys([*seen, *texts[1].in_order_of_appearance()]))
-        codes, n_codes = [text.positions_in(labels, len(labels), -1) for text in texts], len(labels) + 1
+        codes = [text.positions_in(labels, len(labels), -1) for text in texts]
+        n_codes = len(labels) + 1
         usual = (np.count_nonzero(np.bincount(codes[0]) <= len(old) / sizes[0] * 1.5) + 1) / (sizes[0] + 1)
         shares = pd.Series(np.bincount(codes[1], weights[1], n_codes)[:-1] / weights[1].sum(), labels)
         unseen = {
@@ -142,7 +146,8 @@ def _n_units(model: FittedModel, table: Table, weights: Floats, rows: Ints | Non
 
 def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drift]:
     """The drift of each column that both tables have, largest first."""
-    tables, tested = (baseline, table), {feature.name for feature in model.tested_features}
+    tables = (baseline, table)
+    tested = {feature.name for feature in model.tested_features}
     weights = _weights(model, baseline), _weights(model, table)
     sizes = _n_units(model, baseline, weights[0]), _n_units(model, table, weights[1])
     found = {
@@ -155,14 +160,16 @@ def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drif
 
 def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: StageCache) -> Monitoring:
     """Compare a table with training. Leaves count the rows that the row rules keep; drift counts all rows."""
-    (sheet, table), tree = read_for(model, source, cache), model.tree
+    sheet, table = read_for(model, source, cache)
+    tree = model.tree
     with naming(source.name):
         present = [feature.name for feature in model.features if feature.name in table.columns]
         rows = comparable_rows(table, model.recipe, present)
         if not (weights := _weights(model, table)[rows]).sum():
             raise GainlyError(msg("The recipe's row rules leave none of these rows to judge the model on."))
         routed = predict(model, table, rows, Tally(np.zeros_like(rows), weights))
-        arrivals, warnings = routed.routes.arrivals[:, 0], [*sheet.warnings, *routed.warnings]
+        arrivals = routed.routes.arrivals[:, 0]
+        warnings = [*sheet.warnings, *routed.warnings]
     if len(rows) < table.n_rows:
         note = msg(
             "The leaves count the {kept} of {rows} rows that the row rules keep.",
@@ -184,10 +191,8 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         warnings.append(about_file(source.name, note))
     test = score_file(model, source, cache, predicted=(rows, routed)).scored
     # A model holds only its rows' weight, so they are taken to be weighted and grouped as other rows are.
-    n_new, trained = (
-        _n_units(model, table, weights, rows),
-        float(tree.target.weight(model.unweighted_statistics[0])),
-    )
+    n_new = _n_units(model, table, weights, rows)
+    trained = float(tree.target.weight(model.unweighted_statistics[0]))
     n_old = trained * n_new / weights.sum()
     if baseline is not None:
         n_old = trained * _n_units(model, baseline, known := _weights(model, baseline)) / known.sum()

@@ -16,9 +16,11 @@ from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 
-_FEWEST_REPEATS, _LEAST_SHARE = 5, 0.02
+_FEWEST_REPEATS = 5
+_LEAST_SHARE = 0.02
 _TIMES_CHANCE = 30  # Columns depend on one another, so equal rows are likelier than their shares suggest.
-_COLUMNS_COMPARED, _FEWEST_VALUES = 200, 10
+_COLUMNS_COMPARED = 200
+_FEWEST_VALUES = 10
 
 
 def _row_hashes(table: Table, rows: Ints, names: Sequence[str]) -> Ints:
@@ -41,7 +43,8 @@ def are_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> Flags
     """Which of these rows equal a training row in every shared column but one that numbers the rows."""
     names = _compared(table, other)
     some = names[:: max(1, len(names) // _COLUMNS_COMPARED * 4)]
-    known, hashes = _row_hashes(table, training, some), _row_hashes(other, rows, some)
+    known = _row_hashes(table, training, some)
+    hashes = _row_hashes(other, rows, some)
     found = np.isin(hashes, known)
     if some != names:
         known = _row_hashes(table, training[np.isin(known, hashes)], names)
@@ -56,7 +59,8 @@ def without_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> I
 
 
 def _chance_of_a_repeat(table: Table, training: Ints) -> float:
-    chance, most_values = float(len(training)), 0
+    chance = float(len(training))
+    most_values = 0
     for name in _compared(table, table)[:_COLUMNS_COMPARED]:
         counts = pd.Series(_row_hashes(table, training[:5000], [name])).value_counts()
         chance *= float((counts * (counts - 1)).sum() / counts.sum() ** 2)

@@ -91,7 +91,8 @@ def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
             msg("{column:q} has fewer than two values, so no rows are later than others.", column=name)
         )
     last = values[np.abs(counts.cumsum()[:-1] - (1 - evaluate.share) * counts.sum()).argmin()]
-    is_later, undated = dates > last, int(np.isnan(dates).sum())
+    is_later = dates > last
+    undated = int(np.isnan(dates).sum())
     source = plural(
         "the {count} row with {column} after {date}",
         "the {count} rows with {column} after {date}",

@@ -192,13 +192,15 @@ def score_plan(
     predictor: Predictor | None = None,
 ) -> Tested:
     """Score the model, or another `predictor` in its terms. Folds get theirs from their training rows."""
-    plan, table = prepared.plan, prepared.table
+    plan = prepared.plan
+    table = prepared.table
     if plan.source is None:
         return Tested(None)
     if plan.held_out is not None:
         fold = predicted_fold(predictor or model, table, plan.held_out)
         return Tested(scored_rows(plan.source, table, model, [fold]), fold.warnings)
-    folds, total = [], len(plan.folds or ())
+    folds = []
+    total = len(plan.folds or ())
     began = time.monotonic()
     for number, (training, test) in enumerate(plan.folds or ()):
         minutes = (time.monotonic() - began) / 60 * total / max(number, 1)
@@ -222,7 +224,9 @@ def _plan(
 
 def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
     """Score the rows that the tree was grown on and, apart from them, any validation rows."""
-    model, n_rows, n_held = fitted.model, len(fitted.growing), len(fitted.validation)
+    model = fitted.model
+    n_rows = len(fitted.growing)
+    n_held = len(fitted.validation)
     source = plural("{count} training row", "{count} training rows", n_rows)
     train = scored_rows(source, table, model, [training_fold(fitted, table)])
     if not n_held:
@@ -269,7 +273,9 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
     typed = typed_table(sheet, typings_of(recipe, list(sheet.columns)), cache)
     with naming(setup.source.name):
         prepared = prepare(typed, recipe, setup.test is None, cache)
-        table, kept, plan = prepared.table, prepared.kept, prepared.plan
+        table = prepared.table
+        kept = prepared.kept
+        plan = prepared.plan
         fitted = learn(prepared, cache, progress)
         fold_cache = cache if len(plan.folds or ()) <= _FOLDS_CACHED else NO_CACHE
         test = score_plan(

@@ -215,7 +215,8 @@ class Predictions(_Scored):
 
     def judged(self, rows: Ints | slice = slice(None), by: Recipe | None = None) -> Judged:
         """These rows as a metric takes them, with the costs and class of interest of `by` or the model."""
-        model, by = self.model, by or self.model.recipe
+        model = self.model
+        by = by or self.model.recipe
         costs = cost_matrix(by.costs, replace(model.target, values=self.labels))
         answers = self.actual[rows], self.predicted[rows], self.row_weights[rows]
         return Judged(
@@ -270,7 +271,8 @@ class Predictions(_Scored):
     @cached_property
     def shares(self) -> Floats:
         """The share that the tree gave each label in each row."""
-        found, start = np.zeros((len(self.rows), len(self.labels))), 0
+        found = np.zeros((len(self.rows), len(self.labels)))
+        start = 0
         for fold in self.folds:
             shares = fold.model.answers(self.table, fold.rows, shares=True).routes.shares
             found[start : start + len(shares), self._positions(fold)] = shares
@@ -305,7 +307,8 @@ class NumberPredictions(_Scored):
         def mean(values: Floats) -> float:
             return float(np.average(values, weights=self.weights))
 
-        squared, variance = mean((self.actual - predicted) ** 2), mean((self.actual - mean(self.actual)) ** 2)
+        squared = mean((self.actual - predicted) ** 2)
+        variance = mean((self.actual - mean(self.actual)) ** 2)
         r2 = 1 - squared / variance if np.ptp(self.actual) else math.nan
         return Errors(math.sqrt(squared), mean(np.abs(self.actual - predicted)), r2)
 

@@ -57,7 +57,8 @@ def _between(low: float, high: float) -> float:
 
 def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) -> Floats:
     """The mean loss on the test rows at each cp. A row that is shared out counts by its parts."""
-    tree, model = _full_tree(fitted), fitted.model
+    tree = _full_tree(fitted)
+    model = fitted.model
     fold = predicted_fold(model, split.test_table, split.test)
     weights = np.ones(len(split.test)) if fold.weights is None else fold.weights
     if isinstance(fold.actual, Categorical):
@@ -65,7 +66,8 @@ def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) ->
         outcomes = Outcomes(np.maximum(classes, 0), weights * (classes >= 0))
         unseen = weights[classes < 0].sum()
     else:
-        outcomes, unseen = Outcomes(np.zeros(len(weights), int), weights, fold.actual), 0.0
+        outcomes = Outcomes(np.zeros(len(weights), int), weights, fold.actual)
+        unseen = 0.0
     send = partial(route_table, replace(model, tree=tree), split.test_table, split.test)
     losses = _summed_over_leaves(tree, weakest_links(tree), losses_as_leaves(tree, send, outcomes), cps)
     return np.asarray((losses + unseen) / weights.sum())
@@ -83,14 +85,16 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
     lows = np.unique(np.append(strength[np.isfinite(strength)], 0.0))
     lows = lows[np.append(np.diff(lows) > 4 * CART_TIE, True)]
     cps = np.array([_between(low, high) for low, high in pairwise([*lows.tolist(), math.inf])])[::-1]
-    (splits, source), folded = training_folds(result, SEARCH_FOLDS), []
+    splits, source = training_folds(result, SEARCH_FOLDS)
+    folded = []
     for number, split in enumerate(splits):
         workers.progress(
             number / len(splits),
             msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=len(splits)),
         )
         folded.append(_on_test_rows(fit(split.table, split.training, unpruned), split, cps))
-    train, test = _summed_over_leaves(tree, strength, tree.loss, cps) / tree.weight[0], np.array(folded)
+    train = _summed_over_leaves(tree, strength, tree.loss, cps) / tree.weight[0]
+    test = np.array(folded)
     metric, as_score = result.train.loss_metric(tree.target)
     train, test = as_score(train), as_score(test)
     points = pd.DataFrame(

@@ -45,7 +45,8 @@ class Study:
 
     def with_choice(self) -> "Study":
         """Mark as suggested the smallest tree within one standard error of the best."""
-        points, merit = self.points, self.metric.sign * self.points["test"]
+        points = self.points
+        merit = self.metric.sign * self.points["test"]
         margin = points["test_se"].iloc[self.best] + CART_TIE * merit.abs().max()
         good = points.assign(merit=merit)[merit >= merit.iloc[self.best] - margin]
         chosen = int(good.sort_values(["leaves", "merit"], ascending=[True, False], kind="stable").index[0])
@@ -69,7 +70,8 @@ def _summary(measured: Floats) -> pd.DataFrame:
 
 
 def training_folds(result: Run, folds: int) -> tuple[Splits, Message]:
-    rows, table = result.fit.dataset.rows, result.table
+    rows = result.fit.dataset.rows
+    table = result.table
     if len(rows) < 2:
         raise GainlyError(msg("Cross-validation needs at least two training rows."))
     groups = row_groups(table, result.recipe, rows)
@@ -90,7 +92,8 @@ def training_folds(result: Run, folds: int) -> tuple[Splits, Message]:
 def _test_rows(result: Run) -> tuple[Splits, Message]:
     if (test := result.test) is None:
         raise GainlyError(msg("There are no test rows. Hold some out, or score by cross-validation."))
-    rows, folds = result.fit.dataset.rows, test.folds
+    rows = result.fit.dataset.rows
+    folds = test.folds
 
     def split(number: int) -> TrainTestSplit:
         training = np.setdiff1d(rows, folds[number].rows) if len(folds) > 1 else rows
@@ -153,7 +156,8 @@ def learning_curves(
     workers: Workers,
 ) -> Study:
     """Train on a share of the table's rows and test on the rest. Every set of features gets the same rows."""
-    shares, names = sorted(set(shares)), list(result.table.columns)
+    shares = sorted(set(shares))
+    names = list(result.table.columns)
     if not feature_sets or not shares or not 0 < shares[0] <= shares[-1] < 1:
         raise GainlyError(msg("Give at least one feature set, and training shares between 0 and 100%."))
     limits.STUDY_TREES.check(len(shares) * shuffles * len(feature_sets))
@@ -163,7 +167,8 @@ def learning_curves(
     table = training_table(typed_table(result.sheet, typings_of(widest, names)), widest)
     rows = usable_rows(table, widest).rows
     target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
-    classes, random = target.outcomes.classes, np.random.RandomState(widest.evaluate.seed)
+    classes = target.outcomes.classes
+    random = np.random.RandomState(widest.evaluate.seed)
     groups = row_groups(table, widest, rows)
     drawn = (hold_out(classes, 1 - share, random, groups) for _ in range(shuffles) for share in shares)
     held = [np.packbits(np.bincount(test, minlength=len(rows))) for _, test in drawn]

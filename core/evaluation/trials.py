@@ -76,11 +76,14 @@ def _measure(
     split: TrainTestSplit, recipes: Sequence[Recipe], progress: Progress = silently
 ) -> list[list[float]]:
     """Measure each recipe on one split. They differ only in pruning, so they share one cached grown tree."""
-    cache, measured = StageCache(_TASK_MEMORY), []
+    cache = StageCache(_TASK_MEMORY)
+    measured = []
     for recipe in recipes:
         with using_cores():
             fitted = fit(split.table, split.training, recipe, cache, progress)
-        model, tree, test = fitted.model, fitted.model.tree, np.nan
+        model = fitted.model
+        tree = fitted.model.tree
+        test = np.nan
         if len(split.test):
             test = _score(split.test_table, model, predicted_fold(model, split.test_table, split.test))
         measured.append(
@@ -121,7 +124,8 @@ def measure_all(splits: Splits, recipes: Sequence[Recipe], workers: Workers) -> 
         families[for_growing(recipe.tree), recipe.drop].append(position)
     tasks = [(number, family) for number in range(len(splits)) for family in families.values()]
     calls = ((splits.make(number), [recipes[i] for i in family]) for number, family in tasks)
-    measured, done = np.empty((len(splits), len(recipes), len(MEASURES))), 0
+    measured = np.empty((len(splits), len(recipes), len(MEASURES)))
+    done = 0
     total = len(splits) * len(recipes)
     with closing(results_of(_measure, calls, workers)) as results:
         for (number, family), result in zip(tasks, results, strict=True):

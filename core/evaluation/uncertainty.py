@@ -45,7 +45,8 @@ def p_of_chi_square(statistic: float, freedom: int) -> float:
 
 
 def wilson_interval(share: Numbers | float, n: Numbers | float, z: float = Z_95) -> tuple[Floats, Floats]:
-    centre, scale = share + z * z / (2 * n), 1 + z * z / n
+    centre = share + z * z / (2 * n)
+    scale = 1 + z * z / n
     spread = z * np.sqrt(np.maximum(share * (1 - share), 0) / n + z * z / (4 * n * n))
     return np.maximum(0, (centre - spread) / scale), np.minimum(1, (centre + spread) / scale)
 
@@ -106,12 +107,15 @@ class Sample:
 
     def standard_error(self, influence: Numbers) -> StandardError:
         """The error of a figure that is, to first order, the weighted mean of the rows' `influence`."""
-        units, n = self._units(), self.n_units
-        sums, copies = np.bincount(units, self.weights * influence) / self.weights.sum(), np.ones(1)
+        units = self._units()
+        n = self.n_units
+        sums = np.bincount(units, self.weights * influence) / self.weights.sum()
+        copies = np.ones(1)
         if self.are_counts and self.groups is None:
             copies = np.maximum(np.bincount(units, self.weights) / np.bincount(units), TINY)
             sums = sums / copies
-        squares, copies = sums**2, np.broadcast_to(copies, sums.shape)
+        squares = sums**2
+        copies = np.broadcast_to(copies, sums.shape)
         variance = float(squares @ copies)
         if n <= 1 or variance <= 0:
             return StandardError(math.inf if n <= 1 else 0.0, max(n - 1, 1.0))

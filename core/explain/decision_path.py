@@ -42,7 +42,8 @@ def _about_a_new_value(model: FittedModel, node: int, stops: bool) -> Message:
 
 
 def _reason(model: FittedModel, row: Table, visited: frozenset[int], end: int, unseen_at: int) -> Message:
-    tree, parts = model.tree, []
+    tree = model.tree
+    parts = []
     rule = Rules.for_rows(model, row).for_the_screen(end)
     shared_out = (
         node for node in sorted(visited) if sum(child in visited for child in tree.children(node)) > 1
@@ -110,7 +111,8 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     table = tested_table(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
     only = np.zeros(1, np.int64)
     routes = route_table(model, table, only, Tally(only, np.ones(1)), shares=True)
-    visited, end = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist()), int(routes.end[0])
+    visited = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist())
+    end = int(routes.end[0])
     reason = _reason(model, table, visited, end, int(routes.unseen_at[0]))
     reason = sentences(reason, _decided_by(model, routes.shares[0], routes.predicted[0]))
     return DecisionPath(model.shown(routes.predicted[0]), routes.shares[0], visited, end, reason)

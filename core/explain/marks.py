@@ -12,7 +12,8 @@ from gainly.core.support.tolerances import EPSILON
 
 def nodes_testing(model: FittedModel, name: str) -> list[int]:
     """The nodes that split on this column, heaviest first."""
-    tree, names = model.tree, [feature.name for feature in model.features]
+    tree = model.tree
+    names = [feature.name for feature in model.features]
     tests = tree.live & (tree.stop == 0) & (tree.column == (names.index(name) if name in names else -2))
     return sorted(np.flatnonzero(tests).tolist(), key=lambda node: -tree.weight[node])
 
@@ -26,7 +27,8 @@ def leaves_filling(scored: Predictions, model: FittedModel, cell: tuple[int, int
 
 def cells_filled_by(scored: Predictions, model: FittedModel, node: int) -> list[tuple[int, int]]:
     """The (actual, predicted) cells of the confusion matrix that hold rows passing through a node."""
-    through, n = model.tree.subtrees([node])[scored.ends_in(model)], len(scored.labels)
+    through = model.tree.subtrees([node])[scored.ends_in(model)]
+    n = len(scored.labels)
     return [
         divmod(int(pair), n) for pair in np.unique(scored.actual[through] * n + scored.predicted[through])
     ]

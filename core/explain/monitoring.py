@@ -18,7 +18,8 @@ from gainly.core.i18n.messages import Listing, Message, as_is, msg, plural, rows
 from gainly.core.support.arrays import Flags
 from gainly.core.support.lazy import kept_with
 
-MODERATE, LARGE = 0.1, 0.25
+MODERATE = 0.1
+LARGE = 0.25
 THRESHOLDS = msg(
     "A stability index (PSI) under {moderate} means little change, and one over {large} a large change. "
     "Few rows give a high index by chance, so the verdict counts only what chance does not explain.",
@@ -58,8 +59,11 @@ def leaves_table(found: Monitoring) -> pd.DataFrame:
 
 
 def _leaves_table(found: Monitoring) -> pd.DataFrame:
-    model, judged = found.model, segments(found.model, found.test)
-    by_leaf, key, rules = judged.table.set_index("leaf").reindex(found.nodes), judged.value, Rules(model)
+    model = found.model
+    judged = segments(found.model, found.test)
+    by_leaf = judged.table.set_index("leaf").reindex(found.nodes)
+    key = judged.value
+    rules = Rules(model)
 
     columns = {
         "leaf": found.nodes,
@@ -119,12 +123,15 @@ def _is_unusual(share: float, usual: float, found: Monitoring, n_tests: int = 1)
 
 def _about_the_target(found: Monitoring) -> tuple[int, list[Message]]:
     """Compare the overall rate or mean with that of the training rows."""
-    model, test = found.model, found.test
+    model = found.model
+    test = found.test
     if test is None:
         return 0, []
-    root, n_new = model.unweighted_statistics[0], test.sample.n_units
+    root = model.unweighted_statistics[0]
+    n_new = test.sample.n_units
     if isinstance(test, NumberPredictions):
-        mean, spread = float(np.average(test.actual, weights=test.weights)), math.sqrt(root[2] / root[0])
+        mean = float(np.average(test.actual, weights=test.weights))
+        spread = math.sqrt(root[2] / root[0])
         n_old = BASELINE_SHARE * found.n_old
         error = max(spread, float(np.std(test.actual))) * math.sqrt(1 / n_old + 1 / n_new)
         gap = abs(mean - root[1])
@@ -135,7 +142,8 @@ def _about_the_target(found: Monitoring) -> tuple[int, list[Message]]:
         return (1 + (gap - error > spread / 2), [remark]) if is_moved else (0, [])
     new = np.bincount(test.actual, test.weights, len(test.labels)) / test.total
     old = np.pad(root / root.sum(), (0, len(new) - len(root)))
-    moved, terms = shift(old, new, found.n_old, n_new), stability_terms(old, new)
+    moved = shift(old, new, found.n_old, n_new)
+    terms = stability_terms(old, new)
     label = model.positive if model.positive is not None and len(new) == 2 else int(terms.argmax())
     if moved.p_value > _FALSE_ALARMS or abs(new[label] - old[label]) < _LEAST_MOVE_OF_A_RATE * min(
         old[label], 1 - old[label]
@@ -166,7 +174,8 @@ def _about_separation(found: Monitoring) -> tuple[int, list[Message]]:
 
 
 def _about_columns(found: Monitoring) -> list[Message]:
-    drifts, remarks = found.columns or {}, []
+    drifts = found.columns or {}
+    remarks = []
     moved = [
         msg("{column:q} ({psi:.2f})", column=name, psi=drift.psi)
         for name, drift in drifts.items()
@@ -209,25 +218,36 @@ def _about_labels(found: Monitoring, leaves: pd.DataFrame) -> tuple[float, list[
 
 
 def verdict(found: Monitoring, leaves: pd.DataFrame) -> Verdict:
-    psi, remarks, (failing, scores) = found.psi, _about_columns(found), _about_labels(found, leaves)
-    of_the_rows, (of_the_target, overall) = _level(found.shift), _about_the_target(found)
+    psi = found.psi
+    remarks = _about_columns(found)
+    failing, scores = _about_labels(found, leaves)
+    of_the_rows = _level(found.shift)
+    of_the_target, overall = _about_the_target(found)
     of_the_leaves, weakened = _about_separation(found)
     if of_the_leaves == 2:
-        level, lead = "retrain", msg("The tree has lost most of its power to predict. Consider retraining.")
+        level = "retrain"
+        lead = msg("The tree has lost most of its power to predict. Consider retraining.")
     elif of_the_rows == 2:
-        level, lead = "retrain", msg("The rows have changed a lot. Consider retraining.")
+        level = "retrain"
+        lead = msg("The rows have changed a lot. Consider retraining.")
     elif failing > _MOST_FAILING:
-        level, lead = "retrain", msg("Most rows lie in leaves that no longer hold up. Consider retraining.")
+        level = "retrain"
+        lead = msg("Most rows lie in leaves that no longer hold up. Consider retraining.")
     elif of_the_target == 2:
-        level, lead = "retrain", msg("The target has changed a lot. Consider retraining.")
+        level = "retrain"
+        lead = msg("The target has changed a lot. Consider retraining.")
     elif of_the_rows or of_the_target or of_the_leaves or remarks or failing:
-        level, lead = "watch", msg("Something has changed. Look into it before you rely on the tree.")
+        level = "watch"
+        lead = msg("Something has changed. Look into it before you rely on the tree.")
     elif found.separation and found.separation.could_be_guessing:
-        level, lead = "stable", msg("No change shows, but on these rows the tree is no better than guessing.")
+        level = "stable"
+        lead = msg("No change shows, but on these rows the tree is no better than guessing.")
     elif len(leaves) - 1 > MODERATE * found.n_new:  # Chance alone gives an index of about their quotient.
-        level, lead = "stable", msg("No change shows, but so few rows could show only a large one.")
+        level = "stable"
+        lead = msg("No change shows, but so few rows could show only a large one.")
     else:
-        level, lead = "stable", msg("The rows are much like those that the tree was grown on.")
+        level = "stable"
+        lead = msg("The rows are much like those that the tree was grown on.")
     unseen = found.test and unseen_labels(found.test, found.model.recipe)
     scores = [*weakened, *overall, *scores, *([unseen.message] if unseen else [])]
     index = msg(

@@ -32,7 +32,8 @@ from gainly.core.support.arrays import Flags
 from gainly.core.support.tolerances import EPSILON
 
 Conditions = dict[str, Condition]  # by column
-_ALWAYS_NAMED, _VALUES_NAMED = 3, 12
+_ALWAYS_NAMED = 3
+_VALUES_NAMED = 12
 _SEMICOLON = msg("; ")
 
 
@@ -64,7 +65,8 @@ class Rules:
     @classmethod
     def for_rows(cls, model: FittedModel, table: Table, in_full: bool = False) -> "Rules":
         """Rules that hold for the rows of a table, since they say where its missing and new values go."""
-        incomplete, with_new_values = set(model.incomplete), set()
+        incomplete = set(model.incomplete)
+        with_new_values = set()
         for feature in model.tested_features:
             cells = table.columns[feature.name]
             if isinstance(feature, CategoryFeature) and (feature.codes(cells) > len(feature.values)).any():
@@ -88,7 +90,8 @@ class Rules:
 
     def _below(self, parent: int, node: int) -> Conditions:
         conditions, split = self._splits[parent]
-        name, branch = split.feature.name, node - int(self._model.tree.first_child[parent])
+        name = split.feature.name
+        branch = node - int(self._model.tree.first_child[parent])
         condition = split.condition(branch)
         takes_missing = name in self._model.incomplete and self._model.tree.missing[parent] == branch
         if takes_missing and isinstance(split, ValueSplit) and not isinstance(condition, OrMissing):
@@ -96,7 +99,8 @@ class Rules:
         return conditions | {name: merged(condition, conditions.get(name))}
 
     def _exact_conditions_at(self, node: int) -> Conditions:
-        line, parents = [node], self._model.tree.parent
+        line = [node]
+        parents = self._model.tree.parent
         while line[-1] and line[-1] not in self._splits:
             line.append(int(parents[line[-1]]))
         conditions = self._splits[line[-1]][0] if line[-1] else {}

@@ -99,7 +99,8 @@ def score_in_full(scored: Scored) -> Message:
         figures = sentences(figures, None if math.isnan(low) else sure, _counted_as(scored))
         explained = msg("R², the share of the variance that the tree explains, is {r2:.3f}.", r2=errors.r2)
         return sentences(figures, None if math.isnan(errors.r2) else explained)
-    (low, high), agreement = accuracy_interval(scored), kappa(confusion(scored))
+    low, high = accuracy_interval(scored)
+    agreement = kappa(confusion(scored))
     accuracy = msg(
         "On {rows}: {correct:w} of {total:w} right, or {accuracy:.1%} (95% interval {low:.1%} "
         "to {high:.1%}).",
@@ -129,7 +130,8 @@ def score_in_full(scored: Scored) -> Message:
 
 
 def _counted_as(scored: Scored) -> Message | None:
-    sample, name = scored.sample, scored.model.recipe.evaluate.group_by
+    sample = scored.sample
+    name = scored.model.recipe.evaluate.group_by
     if sample.groups is not None:
         return msg("The interval takes the rows of one {column:q} as one draw.", column=name)
     if scored.weights is None or sample.are_counts:
@@ -189,7 +191,8 @@ def tally(file: str, kept: KeptRows) -> Message:
         msg("{count} without a target", count=kept.without_target): kept.without_target,
         msg("{count} with missing values", count=kept.incomplete): kept.incomplete,
     }
-    rows, reasons = rows_phrase(len(kept.rows)), [reason for reason, count in removed.items() if count]
+    rows = rows_phrase(len(kept.rows))
+    reasons = [reason for reason, count in removed.items() if count]
     if not reasons:
         return msg("{file} has {rows} in use.", file=file, rows=rows)
     return msg("{file} has {rows} in use, after removing {removed}.", file=file, rows=rows, removed=reasons)

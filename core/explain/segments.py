@@ -18,7 +18,9 @@ from gainly.core.models.routes import route_table
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
-HOLDS, FAILS, TOO_FEW = msg("yes"), msg("no"), msg("too few rows")
+HOLDS = msg("yes")
+FAILS = msg("no")
+TOO_FEW = msg("too few rows")
 _FEWEST_TEST_ROWS = 5
 _NOTABLE_MOVE = 0.2  # of a leaf's distance from the overall figure
 _LEAST_MOVE = 0.05  # of the standard deviation of all rows
@@ -74,11 +76,9 @@ class Segments:
 
     def in_training(self, n_rows: float) -> "Observed":
         """The training figures, as if all the leaves together held this many independent rows."""
-        rows, values, statistics = (
-            self.table["rows"].to_numpy(float),
-            self.table[self.value].to_numpy(),
-            self.model.tree.statistics,
-        )
+        rows = self.table["rows"].to_numpy(float)
+        values = self.table[self.value].to_numpy()
+        statistics = self.model.tree.statistics
         variance = (
             statistics[self.table["leaf"], 2] / rows if self.model.is_regression else values * (1 - values)
         )
@@ -117,27 +117,31 @@ class Observed(NamedTuple):
 
 
 def observed(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> Observed:
-    weights, zeros, ends = test.row_weights, np.zeros_like(test.rows), test.ends_in(model)
+    weights = test.row_weights
+    zeros = np.zeros_like(test.rows)
+    ends = test.ends_in(model)
     is_known = isinstance(test, NumberPredictions) or test.actual < len(model.classes)
     groups = zeros if isinstance(test, NumberPredictions) else test.actual * is_known
     by_class = _arrivals(model, test, groups, weights * is_known)
     rows = (by_class if np.all(is_known) else _arrivals(model, test, zeros, weights))[leaves].sum(axis=1)
     divisor = np.where(rows > EPSILON, rows, math.nan)
     if isinstance(test, NumberPredictions):
-        mean, outcomes = np.average(test.actual, weights=weights), test.actual
+        mean = np.average(test.actual, weights=weights)
+        outcomes = test.actual
         distance, square = (
             _arrivals(model, test, zeros, weights * (test.actual - mean) ** power)[leaves, 0] / divisor
             for power in (1, 2)
         )
-        values, variance, overall = mean + distance, square - distance**2, np.full(len(rows), mean)
+        values = mean + distance
+        variance = square - distance**2
+        overall = np.full(len(rows), mean)
     else:
         label_at = np.zeros(len(model.tree), np.int64)
-        label_at[leaves], values = labels, by_class[leaves, labels] / divisor
-        outcomes, variance, overall = (
-            test.actual == label_at[ends],
-            values * (1 - values),
-            by_class[0, labels] / test.total,
-        )
+        label_at[leaves] = labels
+        values = by_class[leaves, labels] / divisor
+        outcomes = test.actual == label_at[ends]
+        variance = values * (1 - values)
+        overall = by_class[0, labels] / test.total
     per_weight = (
         test.sample.effective_rows_by_cell(outcomes, ends, leaves) * test.sample.weights.sum() / weights.sum()
     )
@@ -157,16 +161,23 @@ def is_notable(new: Floats, old: Floats, overall: Floats, spread: Floats) -> Fla
 
 def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = False) -> Segments:
     """Describe each leaf. A shared-out row counts by its parts. `in_full` lists every value, however many."""
-    tree, statistics, label = model.tree, model.unweighted_statistics, model.positive
-    leaves, weights = np.array([node for node, _ in tree.depth_first()]), tree.target.weight(statistics)
+    tree = model.tree
+    statistics = model.unweighted_statistics
+    label = model.positive
+    leaves = np.array([node for node, _ in tree.depth_first()])
+    weights = tree.target.weight(statistics)
     leaves = leaves[(tree.stop[leaves] != 0) & (tree.weight[leaves] >= EPSILON)]
     if model.is_regression:
-        key, labels = "mean", np.zeros_like(leaves)
-        values, overall = statistics[leaves, 1], np.full(len(leaves), statistics[0, 1])
+        key = "mean"
+        labels = np.zeros_like(leaves)
+        values = statistics[leaves, 1]
+        overall = np.full(len(leaves), statistics[0, 1])
         spread = np.full(len(leaves), math.sqrt(statistics[0, 2] / weights[0]))
     else:
-        key, labels = "rate", tree.prediction[leaves] if label is None else np.full(len(leaves), label)
-        values, overall = statistics[leaves, labels] / weights[leaves], statistics[0, labels] / weights[0]
+        key = "rate"
+        labels = tree.prediction[leaves] if label is None else np.full(len(leaves), label)
+        values = statistics[leaves, labels] / weights[leaves]
+        overall = statistics[0, labels] / weights[0]
         spread = np.sqrt(np.maximum(overall * (1 - overall), 0))
     columns = {
         "leaf": leaves,
@@ -181,15 +192,14 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
         key: values,
         "lift": _lift(values, overall),
     }
-    new, is_same_tree = None, test is not None and len(test.folds) == 1 and test.folds[0].model is model
+    new = None
+    is_same_tree = test is not None and len(test.folds) == 1 and test.folds[0].model is model
     if test is not None and is_same_tree:  # The folds of a cross-validation have other trees.
         new = observed(model, test, leaves, labels)
-        rows, tested, tested_overall, (low, high) = (
-            new.rows,
-            new.values,
-            new.overall,
-            new.interval(key == "rate"),
-        )
+        rows = new.rows
+        tested = new.values
+        tested_overall = new.overall
+        low, high = new.interval(key == "rate")
         fails = ((high < values - TIE * spread) | (low > values + TIE * spread)) & is_notable(
             tested, values, overall, spread
         )

@@ -34,7 +34,8 @@ def compare_splits(model: FittedModel, other: FittedModel) -> SplitComparison:
 
 def about_two_trees(old: FittedModel, new: FittedModel) -> Message:
     """Say how much of an old tree a new one repeats."""
-    old_root, new_root = question_at(old, 0), question_at(new, 0)
+    old_root = question_at(old, 0)
+    new_root = question_at(new, 0)
     if old_root and new_root and old_root != new_root:
         return msg(
             "The trees differ from the first question on: the old one begins with {old:q}, and the new one "

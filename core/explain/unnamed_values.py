@@ -27,7 +27,9 @@ def _about_new_values(model: FittedModel, splits: Ints) -> Iterator[Message]:
 def _about_missing_values(model: FittedModel, splits: Ints) -> Iterator[Message]:
     tree = model.tree
     sharing = set(tree.column[splits[tree.missing[splits] < 0]].tolist())
-    filled, placed, shared = [], [], []
+    filled = []
+    placed = []
+    shared = []
     for column in tree.tested_columns:
         feature = model.features[column]
         if feature.fill is not None:

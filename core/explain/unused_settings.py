@@ -34,7 +34,8 @@ def _before_hand_pruning(fit: TrainingResult) -> Tree:
 
 
 def _about_pruning(fit: TrainingResult) -> Message | None:
-    method, tree = in_force(fit.recipe.tree).prune, _before_hand_pruning(fit)
+    method = in_force(fit.recipe.tree).prune
+    tree = _before_hand_pruning(fit)
     if method == "none":
         collapsed = int(np.count_nonzero(tree.live & (tree.stop == StopReason.COLLAPSED)))
         remark = plural(
@@ -69,7 +70,8 @@ def _about_validation(fit: TrainingResult) -> Message | None:
 
 def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
     """A remark on each setting that had no effect, by its key in the recipe's `tree`."""
-    params, stops = in_force(fit.recipe.tree), set(np.unique(fit.grown.tree.stop).tolist())
+    params = in_force(fit.recipe.tree)
+    stops = set(np.unique(fit.grown.tree.stop).tolist())
     found = {
         key: reason
         for key, (stop, reason) in _STOPS.items()

@@ -22,12 +22,15 @@ def _label(*lines: str) -> str:
 def tree_dot(model: FittedModel, options: PictureOptions = USUAL) -> str:
     import pydot  # It is slow to load, and the app's first page does not need it.
 
-    tree, graph = model.tree, pydot.Dot("tree", graph_type="digraph")
-    colours, coloured = colours_of(model), model.colour_positions(tree.prediction)
+    tree = model.tree
+    graph = pydot.Dot("tree", graph_type="digraph")
+    colours = colours_of(model)
+    coloured = model.colour_positions(tree.prediction)
     graph.set_node_defaults(shape="box", style='"rounded,filled"', fillcolor="white", fontname="Helvetica")
     graph.set_edge_defaults(fontname="Helvetica")
     for node, _ in tree.depth_first():
-        rows, prediction = str(exact_rows_phrase(tree.weight[node])), tree.prediction[node]
+        rows = str(exact_rows_phrase(tree.weight[node]))
+        prediction = tree.prediction[node]
         facts = facts_at(model, options.show, options.fit, node)
         if tree.stop[node]:
             fill = '"#eeeeee"' if options.style == "print" else f'"{colours[coloured[node]]}40"'

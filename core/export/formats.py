@@ -79,7 +79,8 @@ def exported(model: FittedModel, to: str, options: Mapping[str, Any]) -> str | b
         raise GainlyError(
             msg("The format {format:q} has no option {options:q}.", format=to, options=unsuited)
         )
-    write, kind = FORMATS[to].write, FORMATS[to].options
+    write = FORMATS[to].write
+    kind = FORMATS[to].options
     return write(model, kind(**options)) if kind else write(model)
 
 

@@ -58,7 +58,8 @@ def _steps(column: read.Reading) -> Iterator[dict[str, Any]]:
 
 def _column(column: read.Reading) -> dict[str, Any]:
     feature = column.feature
-    date, derive = column.step(read.ReadDate), column.step(read.Derive)
+    date = column.step(read.ReadDate)
+    derive = column.step(read.Derive)
     entry: dict[str, Any] = {
         "name": feature.name,
         "kind": getattr(feature.notation, "shows", feature.type.key),
@@ -86,10 +87,13 @@ def check_page(model: FittedModel) -> None:
 
 def tree_page(model: FittedModel) -> str:
     check_page(model)
-    tree, found, described = model.tree, walk(model), segments(model)
+    tree = model.tree
+    found = walk(model)
+    described = segments(model)
     layout = unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True, rate_of=usual_rate(model)))
     ids = {card.node: card.id for card in layout.boxes}
-    usual_rules, full_rules = Rules(model), Rules.for_any_row(model)
+    usual_rules = Rules(model)
+    full_rules = Rules.for_any_row(model)
     nodes = {
         node.number: {
             **asdict(node),

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     import typst
 
 STYLES = {"colour": msg("Colour"), "print": msg("Black and white")}
-PAGE, _READABLE_SCALE = (980.0, 430.0), 0.8
+PAGE = (980.0, 430.0)
+_READABLE_SCALE = 0.8
 _LARGEST_ROOM = (4000.0, 4000.0)  # A larger tree shows its heaviest nodes, and says what it hides.
 _MOST_NODES = 400
 _ZOOM = 2
@@ -66,7 +67,8 @@ USUAL = PictureOptions()
 def _whole(model: FittedModel, options: PictureOptions) -> Layout:
     """Lay out the whole tree downwards, unless sideways fits a page clearly better."""
     down = unfolded(model, Folding(sideways=False), options.cards(model))
-    turned, scale = arrange(list(down.boxes), sideways=True), down.scale_to_fit(PAGE)
+    turned = arrange(list(down.boxes), sideways=True)
+    scale = down.scale_to_fit(PAGE)
     return turned if scale < _READABLE_SCALE and turned.scale_to_fit(PAGE) > 1.1 * scale else down
 
 

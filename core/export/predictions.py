@@ -40,7 +40,8 @@ def _copied(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
                 else msg("The table has no column {column:q}, which is to be kept.", column=name)
             )
             raise no_such_column(problem, name, sheet.columns)
-        cells, is_renamed = sheet.columns[name], name in output.ids and output.id_name
+        cells = sheet.columns[name]
+        is_renamed = name in output.ids and output.id_name
         columns.append((is_renamed or name, cells.spellings.take(cells.codes).to_pandas()))
     return columns
 

@@ -53,7 +53,8 @@ PAGES = jinja2.Environment(
 )
 PAGES.globals["language"] = LANGUAGE.get
 _ROOM = (1080.0, 5000.0)  # Some three hundred leaves fit.
-_CLASSES_CHARTED, _SPLITS_LISTED = 12, 100
+_CLASSES_CHARTED = 12
+_SPLITS_LISTED = 100
 
 
 def _table(frame: pd.DataFrame) -> str:
@@ -93,7 +94,9 @@ def _errors(scored: Scored) -> dict[str, object]:
 def _review(found: Assessment | None) -> dict[str, object]:
     if found is None:
         return {"review": None}
-    model, test, tests = found.run.model, found.run.test, found.splits.by_node if found.splits else {}
+    model = found.run.model
+    test = found.run.test
+    tests = found.splits.by_node if found.splits else {}
     scale = (
         test and found.yardsticks and yardstick_chart(on_one_scale(found.run, found.yardsticks), test.metric)
     )
@@ -124,8 +127,10 @@ def html_report(
     assessment: Assessment | None = None,
 ) -> str:
     """Write the HTML report. It shows the tree of `refit` if given, but always the scores of the run."""
-    fit, scored = refit or result.fit, result.headline
-    model, found = fit.model, segments(fit.model, result.test)
+    fit = refit or result.fit
+    scored = result.headline
+    model = fit.model
+    found = segments(fit.model, result.test)
     gains = charts.gains_chart(found)
     return PAGES.get_template("report.html.jinja").render(
         msg=msg,
@@ -169,7 +174,8 @@ def html_report(
 
 
 def monitoring_report(found: Monitoring) -> str:
-    leaves, model = monitoring.leaves_table(found), found.model
+    leaves = monitoring.leaves_table(found)
+    model = found.model
     options = CardOptions(hide_empty=True, rate_of=usual_rate(model))
     return PAGES.get_template("monitoring.html.jinja").render(
         msg=msg,

@@ -114,7 +114,8 @@ def moodle_quiz(made: Sequence[Solved]) -> str:
     """Moodle XML, with a cloze question for each sheet."""
     quiz = Element("quiz")
     for one in made:
-        question, sheet = SubElement(quiz, "question", type="cloze"), _sheet(one)
+        question = SubElement(quiz, "question", type="cloze")
+        sheet = _sheet(one)
         SubElement(SubElement(question, "name"), "text").text = str(sheet["title"])
         gaps = [(asked.text, _gap(asked)) for asked in questions_of(one)]
         text = PAGES.get_template("cloze.html.jinja").render(sheet=sheet, gaps=gaps)

@@ -15,7 +15,9 @@ from gainly.core.support.errors import GainlyError
 
 # A sign before one plain word, as in +ve, calls nothing and refers to no cell.
 _FORMULA = re.compile(r"\s*(=|[-+@](?![^\W\d_]+\Z|-*\Z).)|[\t\r]", re.DOTALL)
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+_SHEET_ROWS = 1_048_575
+_SHEET_COLUMNS = 16_384
+_CELL_CHARACTERS = 32_767
 
 
 def _formulas(values: "pd.Series[str] | pd.Index[str]") -> list[str]:
@@ -89,7 +91,8 @@ def to_workbook(frame: pd.DataFrame) -> bytes:
     buffer = io.BytesIO()
     options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with xlsxwriter.Workbook(buffer, options) as workbook:
-        sheet, hours = workbook.add_worksheet(), workbook.add_format({"num_format": "[h]:mm:ss"})
+        sheet = workbook.add_worksheet()
+        hours = workbook.add_format({"num_format": "[h]:mm:ss"})
         for column, name in enumerate(frame.columns):
             for row, value in enumerate([name, *frame[name].tolist()]):
                 if pd.isna(value):

@@ -23,7 +23,8 @@ def one_line(text: str) -> str:
 
 def tree_text(model: FittedModel) -> str:
     """Write the tree as text. A leaf shows its rows and, after a slash, those of other classes."""
-    tree, lines = model.tree, []
+    tree = model.tree
+    lines = []
     for node, depth in tree.depth_first():
         indent = "|   " * (depth - 1) if depth <= _DEEPEST_INDENT else f"{'|   ' * _DEEPEST_INDENT}[{depth}] "
         split, branch = model.branch_to(node) if node else (None, 0)

@@ -11,7 +11,8 @@ from gainly.core.render.tables import cells_as_text
 
 MOST_NODES = 300
 _ROOM = (1000.0, 1200.0)
-_TABLE_POINTS, _INDENT_POINTS = 9, 18
+_TABLE_POINTS = 9
+_INDENT_POINTS = 18
 
 
 def _add_table(document: Any, figures: Figures, size: object) -> None:
@@ -20,7 +21,8 @@ def _add_table(document: Any, figures: Figures, size: object) -> None:
     for number, row in enumerate(rows):
         for cell, text in zip(table.add_row().cells, row, strict=True):
             font = cell.paragraphs[0].add_run(in_xml(text)).font
-            font.size, font.bold = size, not number
+            font.size = size
+            font.bold = not number
     document.add_paragraph()
 
 

@@ -64,7 +64,8 @@ def failure_of(helper: "subprocess.Popen[bytes]", idle_seconds: float, most_seco
             code = helper.wait(_SECONDS_BETWEEN_LOOKS)
             return f"it ended with the code {code}" if code else None
         if (seconds := _processor_seconds(helper)) > worked + idle_seconds / 50:  # Watching takes some too.
-            worked, worked_at = seconds, time.monotonic()
+            worked = seconds
+            worked_at = time.monotonic()
     helper.kill()
     helper.wait()
     return "it stalled"

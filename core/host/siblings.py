@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-_COUNT, _FOLDER = "GAINLY_SIBLINGS", "GAINLY_SIBLINGS_FOLDER"
+_COUNT = "GAINLY_SIBLINGS"
+_FOLDER = "GAINLY_SIBLINGS_FOLDER"
 
 
 def environment_for(count: int, folder: str) -> dict[str, str]:

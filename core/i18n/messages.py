@@ -71,7 +71,8 @@ def _fields(template: str) -> list[tuple[str, str | None, str | None, str | None
 
 def _listed(listing: Listing, specification: str, quote: Callable[[str], str]) -> str:
     named = [_written(item, specification, quote) for item in listing.items[: listing.most]]
-    text, others = str(listing.separator).join(named), len(listing.items) - len(named)
+    text = str(listing.separator).join(named)
+    others = len(listing.items) - len(named)
     return str(msg("{items} and {count} more", items=text, count=others)) if others else text
 
 

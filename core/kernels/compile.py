@@ -66,7 +66,8 @@ def _cells(value: object) -> int:
 @cache
 def _sources_digest(module: str) -> str:
     """A digest of all that is compiled into a module's kernels, including what they import."""
-    digest, modules = sha256(), [module]
+    digest = sha256()
+    modules = [module]
     for name in modules:
         digest.update(Path(str(sys.modules[name].__file__)).read_bytes())
         for key, value in vars(sys.modules[name]).items():
@@ -85,7 +86,9 @@ class _Compiled:
     def __init__(
         self, function: Callable[..., Any], *, allocates: bool = False, is_inlined: bool = False
     ) -> None:
-        self.function, self._allocates, self._is_inlined = function, allocates, is_inlined
+        self.function = function
+        self._allocates = allocates
+        self._is_inlined = is_inlined
         self._dispatcher: Any = None
 
     @property

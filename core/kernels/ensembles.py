@@ -55,14 +55,18 @@ def _total(sums: Sums, rows: Ints, line: Floats) -> None:
     for row in rows:
         line[sums.outputs[row]] += sums.amounts[row]
         weight += sums.weights[row]
-    line[sums.n_outputs], line[sums.n_outputs + 1] = weight, len(rows)
+    line[sums.n_outputs] = weight
+    line[sums.n_outputs + 1] = len(rows)
 
 
 @helper
 def _count(column: Ints, n_bins: int, sums: Sums, rows: Ints, space: Space) -> int:
     """Sum the rows by bin, list the bins that have any in ascending order, and return their number."""
-    flat, stride = space.by_bin.reshape(-1), np.uint64(sums.n_outputs + 2)
-    at_weight, at_rows, n_used = stride - np.uint64(2), stride - np.uint64(1), 0
+    flat = space.by_bin.reshape(-1)
+    stride = np.uint64(sums.n_outputs + 2)
+    at_weight = stride - np.uint64(2)
+    at_rows = stride - np.uint64(1)
+    n_used = 0
     is_small = len(rows) < _SORTED_BY_INSERTION
     for row in rows:
         at = np.uint64(column[row]) * stride
@@ -85,27 +89,36 @@ def _count(column: Ints, n_bins: int, sums: Sums, rows: Ints, space: Space) -> i
 @helper
 def _sort_by_mean(n_used: int, n_outputs: int, smoothing: float, space: Space) -> None:
     """Order categories by the mean of the node's heaviest output, along which the best subset lies."""
-    node, lead = space.lines[0], 0
+    node = space.lines[0]
+    lead = 0
     for k in range(n_outputs):
         lead = k if node[k] > node[lead] else lead
     prior = smoothing * node[lead] / node[n_outputs]
     for i in range(n_used):
-        code, place = space.used[i], i
+        code = space.used[i]
+        place = i
         key = (space.by_bin[code, lead] + prior) / (space.by_bin[code, n_outputs] + smoothing + _LEAST_GAIN)
         while place and space.keys[place - 1] > key:
-            space.keys[place], space.used[place] = space.keys[place - 1], space.used[place - 1]
+            space.keys[place] = space.keys[place - 1]
+            space.used[place] = space.used[place - 1]
             place -= 1
-        space.keys[place], space.used[place] = key, code
+        space.keys[place] = key
+        space.used[place] = code
 
 
 @helper
 def _best_cut(n_used: int, first: int, n_outputs: int, limits: Limits, space: Space) -> tuple[float, int]:
     """The best score, and the last place among the used bins that goes left. The bin `first` does anyway."""
-    node, left, best, cut = space.lines[0], space.lines[1], 0.0, -1
+    node = space.lines[0]
+    left = space.lines[1]
+    best = 0.0
+    cut = -1
     for k in range(n_outputs + 2):
         left[k] = space.by_bin[first, k] if first >= 0 else 0.0
     for place in range(n_used - 1):
-        line, below, above = space.by_bin[space.used[place]], 0.0, 0.0
+        line = space.by_bin[space.used[place]]
+        below = 0.0
+        above = 0.0
         for k in range(n_outputs):
             left[k] += line[k]
             below += left[k] * left[k]
@@ -118,7 +131,8 @@ def _best_cut(n_used: int, first: int, n_outputs: int, limits: Limits, space: Sp
                 max(node[n_outputs] - weight, 0.0) + limits.ridge
             )
             if score > best:
-                best, cut = score, place
+                best = score
+                cut = place
     return best, cut
 
 
@@ -134,13 +148,16 @@ def _split(
     sides: Ints,
 ) -> tuple[float, int]:
     """The gain and column of the best split among the first columns that vary. It fills each bin's side."""
-    n_outputs, node = sums.n_outputs, space.lines[0]
+    n_outputs = sums.n_outputs
+    node = space.lines[0]
     unsplit = 0.0
     for k in range(n_outputs):
         unsplit += node[k] * node[k] / (node[n_outputs] + limits.ridge)
-    best, chosen = unsplit * (1 + 1e-9) + _LEAST_GAIN, -1
+    best = unsplit * (1 + 1e-9) + _LEAST_GAIN
+    chosen = -1
     for column in columns:
-        n_bins, is_ordered = cells.n_bins[column], cells.is_ordered[column]
+        n_bins = cells.n_bins[column]
+        is_ordered = cells.is_ordered[column]
         n_used = _count(cells.by_column[column], n_bins, sums, rows, space)
         has_missing = space.used[n_used - 1] == n_bins - 1
         if not is_ordered:
@@ -148,10 +165,13 @@ def _split(
         for turn in range(2 if is_ordered and has_missing else 1):  # Missing values go right, and then left.
             score, cut = _best_cut(n_used - turn, n_bins - 1 if turn else -1, n_outputs, limits, space)
             if score > best:
-                best, chosen, n_left = score, column, 0.0
+                best = score
+                chosen = column
+                n_left = 0.0
                 for place in range(cut + 1):
                     n_left += space.by_bin[space.used[place], n_outputs + 1]
-                larger, middle = 2 * n_left < len(rows), (space.used[cut] + space.used[cut + 1] - 1) // 2
+                larger = 2 * n_left < len(rows)
+                middle = (space.used[cut] + space.used[cut + 1] - 1) // 2
                 for code in range(n_bins):
                     sides[code] = code > middle if is_ordered and code < n_bins - 1 else larger
                 for place in range(n_used):
@@ -168,11 +188,13 @@ def _split(
 @helper
 def _divide(column: Ints, sides: Ints, rows: Ints, spare: Ints) -> int:
     """Put the rows that go left first, in their order, and return their number."""
-    n_left, n_right = np.uint64(0), np.uint64(0)
+    n_left = np.uint64(0)
+    n_right = np.uint64(0)
     for i in range(len(rows)):
         row = rows[i]
         side = np.uint64(sides[column[row]])
-        rows[n_left], spare[n_right] = row, row
+        rows[n_left] = row
+        spare[n_right] = row
         n_left += np.uint64(1) - side
         n_right += side
     for i in range(n_right):
@@ -193,16 +215,24 @@ def add_forest_tree(
     votes: Floats,
 ) -> None:
     """Grow a tree on `rows`. Add its leaves' means to the `votes` of the `asked` rows, which come last."""
-    spare, sides = np.empty(max(len(rows), len(asked)), np.uint32), np.zeros(256, np.uint8)
-    columns, first_asked = np.arange(len(cells.n_bins)), cells.by_column.shape[1] - len(votes)
-    pending, n_pending, state = np.zeros((len(rows) + 1, 4), np.int64), 1, seed
-    pending[0, 1], pending[0, 3] = len(rows), len(asked)
+    spare = np.empty(max(len(rows), len(asked)), np.uint32)
+    sides = np.zeros(256, np.uint8)
+    columns = np.arange(len(cells.n_bins))
+    first_asked = cells.by_column.shape[1] - len(votes)
+    pending = np.zeros((len(rows) + 1, 4), np.int64)
+    n_pending = 1
+    state = seed
+    pending[0, 1] = len(rows)
+    pending[0, 3] = len(asked)
     while n_pending:
         n_pending -= 1
         start, end, asked_start, asked_end = pending[n_pending]
         if asked_start == asked_end:  # Nobody needs this subtree.
             continue
-        here, asked_here, node, column = rows[start:end], asked[asked_start:asked_end], space.lines[0], -1
+        here = rows[start:end]
+        asked_here = asked[asked_start:asked_end]
+        node = space.lines[0]
+        column = -1
         _total(sums, here, node)
         is_pure = sums.n_outputs > 1 and node[sums.outputs[here[0]]] >= node[sums.n_outputs] * (1 - 1e-12)
         if len(here) >= 2 * limits.min_leaf and not is_pure:
@@ -222,10 +252,13 @@ def add_forest_tree(
             continue
         middle = start + _divide(cells.by_column[column], sides, here, spare)
         asked_middle = asked_start + _divide(cells.by_column[column], sides, asked_here, spare)
-        pending[n_pending, 0], pending[n_pending, 2] = middle, asked_middle
+        pending[n_pending, 0] = middle
+        pending[n_pending, 2] = asked_middle
         n_pending += 1
-        pending[n_pending, 0], pending[n_pending, 1] = start, middle
-        pending[n_pending, 2], pending[n_pending, 3] = asked_start, asked_middle
+        pending[n_pending, 0] = start
+        pending[n_pending, 1] = middle
+        pending[n_pending, 2] = asked_start
+        pending[n_pending, 3] = asked_middle
         n_pending += 1
 
 
@@ -244,16 +277,24 @@ def add_boosted_tree(
     gains: Floats,
 ) -> None:
     """Grow a tree on `rows`, best leaf first. Add Newton steps to all `scores`, and its `gains` by column."""
-    spare, sides = np.empty(max(len(rows), len(others)), np.uint32), np.zeros((most_leaves, 256), np.uint8)
-    ranges, gain, step = np.zeros((most_leaves, 4), np.int64), np.zeros(most_leaves), np.zeros(most_leaves)
-    chosen, n_leaves, parted = np.zeros(most_leaves, np.int64), 1, 0
-    ranges[0, 1], ranges[0, 3] = len(rows), len(others)
+    spare = np.empty(max(len(rows), len(others)), np.uint32)
+    sides = np.zeros((most_leaves, 256), np.uint8)
+    ranges = np.zeros((most_leaves, 4), np.int64)
+    gain = np.zeros(most_leaves)
+    step = np.zeros(most_leaves)
+    chosen = np.zeros(most_leaves, np.int64)
+    n_leaves = 1
+    parted = 0
+    ranges[0, 1] = len(rows)
+    ranges[0, 3] = len(others)
     while True:
         for turn in range(min(n_leaves, 2)):
-            leaf, node = n_leaves - 1 if turn else parted, space.lines[0]
+            leaf = n_leaves - 1 if turn else parted
+            node = space.lines[0]
             here = rows[ranges[leaf, 0] : ranges[leaf, 1]]
             _total(sums, here, node)
-            step[leaf], chosen[leaf] = node[0] / (node[1] + limits.ridge), -1
+            step[leaf] = node[0] / (node[1] + limits.ridge)
+            chosen[leaf] = -1
             if n_leaves < most_leaves and len(here) >= 2 * limits.min_leaf:
                 gain[leaf], chosen[leaf] = _split(
                     cells, sums, here, columns, len(columns), limits, space, sides[leaf]
@@ -264,13 +305,17 @@ def add_boosted_tree(
                 parted = leaf
         if parted < 0:
             break
-        column, span = cells.by_column[chosen[parted]], ranges[parted]
+        column = cells.by_column[chosen[parted]]
+        span = ranges[parted]
         gains[chosen[parted]] += gain[parted]
         middle = span[0] + _divide(column, sides[parted], rows[span[0] : span[1]], spare)
         others_middle = span[2] + _divide(column, sides[parted], others[span[2] : span[3]], spare)
-        ranges[n_leaves, 0], ranges[n_leaves, 1] = middle, span[1]
-        ranges[n_leaves, 2], ranges[n_leaves, 3] = others_middle, span[3]
-        span[1], span[3] = middle, others_middle
+        ranges[n_leaves, 0] = middle
+        ranges[n_leaves, 1] = span[1]
+        ranges[n_leaves, 2] = others_middle
+        ranges[n_leaves, 3] = span[3]
+        span[1] = middle
+        span[3] = others_middle
         n_leaves += 1
     for leaf in range(n_leaves):
         for row in rows[ranges[leaf, 0] : ranges[leaf, 1]]:

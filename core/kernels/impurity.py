@@ -58,9 +58,11 @@ def ranking_score(gain: float, ratio: float, rule: SplitRules) -> float:
 def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, found: Floats) -> None:
     """Fill in nodes' weighted impurities for pruning and the working, by the arithmetic that picks splits."""
     for node in range(len(found)):
-        weight, terms = 0.0, 0.0
+        weight = 0.0
+        terms = 0.0
         for class_weight in class_weights[node]:
-            weight, terms = weight + class_weight, terms + class_term(class_weight, rule, logs)
+            weight = weight + class_weight
+            terms = terms + class_term(class_weight, rule, logs)
         found[node] = max(weighted_impurity(weight, terms, rule, logs), 0.0)
 
 
@@ -77,8 +79,11 @@ def keep_score(
     """Record a column's figures in `scores`. `spread` is the split information times the node's weight."""
     gain -= penalty
     ratio = gain * node.weight / spread if spread >= node.tolerance else 0.0
-    scores.gain[column], scores.penalty[column], scores.known[column] = gain, penalty, node.known
-    scores.split_information[column], scores.ratio[column] = spread / node.weight, ratio
+    scores.gain[column] = gain
+    scores.penalty[column] = penalty
+    scores.known[column] = node.known
+    scores.split_information[column] = spread / node.weight
+    scores.ratio[column] = ratio
     scores.score[column] = ranking_score(gain, ratio, rule)
 
 

@@ -8,10 +8,12 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 @lean_kernel
 def mark_live(branches: Ints, stop: Ints, live: Flags) -> None:
     """Mark the nodes that are not below a pruned one. They are numbered level by level."""
-    live[0], child = True, 1
+    live[0] = True
+    child = 1
     for node in range(len(branches)):
         for _ in range(branches[node]):
-            live[child], child = live[node] and stop[node] == 0, child + 1
+            live[child] = live[node] and stop[node] == 0
+            child = child + 1
 
 
 @interpretable
@@ -29,9 +31,13 @@ def sum_leaves_upwards(first_child: Ints, branches: Ints, stop: Ints, sums: Floa
 @lean_kernel
 def list_reached(first_child: Ints, branches: Ints, order: Ints) -> int:
     """List the nodes that the links reach from the root, level by level, and return their number."""
-    order[0], done, n = 0, 0, 1
+    order[0] = 0
+    done = 0
+    n = 1
     while done < n:
-        node, done = order[done], done + 1
+        node = order[done]
+        done = done + 1
         for branch in range(branches[node]):
-            order[n], n = first_child[node] + branch, n + 1
+            order[n] = first_child[node] + branch
+            n = n + 1
     return n

@@ -14,7 +14,7 @@ from gainly.core.support.tolerances import TINY
 @kernel
 def best_bins(
     before: Floats,
-    by_variance: bool,
+    is_regression: bool,
     n_log_n: Floats,
     slack: float,
     rows_before: Floats,
@@ -37,22 +37,23 @@ def best_bins(
         # The last bin matters only where it ends the run.
         bins = n_bins if end == n_places - 1 else n_bins - 1
         for start in range(end if bins > 1 else 1):
-            rows, terms = 0.0, 0.0
+            rows = 0.0
+            terms = 0.0
             for k in range(before.shape[1]):
                 count = before[end, k] - before[start, k]
-                rows, terms = (
-                    rows + count,
-                    terms + (count * count if by_variance else x_log_x(count, n_log_n, TINY)),
-                )
-            cost[start] = -terms / rows if by_variance else x_log_x(rows, n_log_n, TINY) - terms
+                rows = rows + count
+                terms = terms + (count * count if is_regression else x_log_x(count, n_log_n, TINY))
+            cost[start] = -terms / rows if is_regression else x_log_x(rows, n_log_n, TINY) - terms
             cost[start] = math.inf if rows_before[end] - rows_before[start] < least_rows else cost[start]
-        least[0, end], starts[0, end] = cost[0], 0
+        least[0, end] = cost[0]
+        starts[0, end] = 0
         for last_bin in range(1, bins):
             least[last_bin, end] = math.inf
             for start in range(lowest[last_bin], end):
                 total = least[last_bin - 1, start] + cost[start]
                 if total < least[last_bin, end] - slack:
-                    least[last_bin, end], starts[last_bin, end] = total, start
+                    least[last_bin, end] = total
+                    starts[last_bin, end] = start
             # Cutting never adds impurity. So a start that loses to one at `end` now always will (as in PELT).
             for start in range(lowest[last_bin], end if least_rows <= 0 else 0):
                 if least[last_bin - 1, start] + cost[start] <= least[last_bin - 1, end] + 100 * slack:

@@ -15,7 +15,8 @@ def pack_rows(
     narrow: Ints, slots: Ints, first_bin: Ints, commonest: Ints, row_start: Ints, of_rows: Ints
 ) -> None:
     """Fill `row_start` and `of_rows` from these `slots` of `narrow`, skipping their commonest codes."""
-    n_columns, n_rows = len(slots), narrow.shape[1]
+    n_columns = len(slots)
+    n_rows = narrow.shape[1]
     width = n_columns + 1
     buffer = np.empty(_BLOCK * width, np.uint32)
     ends = np.empty(_BLOCK, np.uint32)
@@ -25,7 +26,8 @@ def pack_rows(
             ends[i] = i * width
         for column in range(n_columns):
             codes = narrow[slots[column], first : first + size]
-            skipped, offset = np.uint8(commonest[column]), first_bin[column]
+            skipped = np.uint8(commonest[column])
+            offset = first_bin[column]
             differing = np.uint8(0)
             for i in range(size):
                 differing |= codes[i] ^ skipped
@@ -55,7 +57,8 @@ def pack_flags(narrow: Ints, slots: Ints, flags: Ints) -> None:
                 for i in range(size):
                     octet[i] = 0
                 for flag in range(64 * word + byte, min(64 * word + 64, len(slots)), 8):
-                    codes, bit = narrow[slots[flag], first : first + size], np.uint8(1 << flag % 64 // 8)
+                    codes = narrow[slots[flag], first : first + size]
+                    bit = np.uint8(1 << flag % 64 // 8)
                     for i in range(size):
                         octet[i] |= bit if codes[i] else np.uint8(0)
             for i in range(size):

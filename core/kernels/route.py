@@ -47,13 +47,18 @@ _EMPTY, _LEAF, _CUT, _SUBSETS, _VALUES = range(5)
 def _prepare(codes: Codes, nodes: Nodes, walk: Walk) -> None:
     tests = nodes.tests
     for node in range(len(walk.steps)):
-        kind, cut = _EMPTY if walk.weight[node] < EPSILON else _LEAF, 0
+        kind = _EMPTY if walk.weight[node] < EPSILON else _LEAF
+        cut = 0
         if kind == _LEAF and not nodes.stop[node]:
             kind = _SUBSETS if tests.subset[node, 1] > tests.subset[node, 0] else _VALUES
             if kind == _VALUES and not math.isnan(tests.threshold[node]):
-                kind, cut = _CUT, last_code_within(codes, tests.column[node], tests.threshold[node])
+                kind = _CUT
+                cut = last_code_within(codes, tests.column[node], tests.threshold[node])
         step = walk.steps[node]
-        step[0], step[1], step[2], step[3] = kind, tests.column[node], cut, nodes.first_child[node]
+        step[0] = kind
+        step[1] = tests.column[node]
+        step[2] = cut
+        step[3] = nodes.first_child[node]
 
 
 @interpretable
@@ -62,32 +67,38 @@ def route_rows(
     codes: Codes, nodes: Nodes, rows: Ints, tally: Tally, tolerance: float, walk: Walk, routes: Routes
 ) -> None:
     """Predict `rows`. A missing value follows every branch by weight, unless the split names one for it."""
-    tests, statistics, steps, weight, shares = (
-        nodes.tests,
-        nodes.statistics,
-        walk.steps,
-        walk.weight,
-        walk.shares,
-    )
-    has_means, tallying = len(shares) < statistics.shape[1], len(routes.arrivals) > 0
+    tests = nodes.tests
+    statistics = nodes.statistics
+    steps = walk.steps
+    weight = walk.weight
+    shares = walk.shares
+    is_regression = len(shares) < statistics.shape[1]
+    tallying = len(routes.arrivals) > 0
     _prepare(codes, nodes, walk)
     for i in range(len(rows)):
         for k in range(len(shares)):
             shares[k] = 0.0
-        walk.pending[0], walk.parts[0], n_pending, largest_part = 0, 1.0, 1, 0.0
+        walk.pending[0] = 0
+        walk.parts[0] = 1.0
+        n_pending = 1
+        largest_part = 0.0
         routes.unseen_at[i] = -1
         while n_pending:
             n_pending -= 1
-            node, part = walk.pending[n_pending], walk.parts[n_pending]
+            node = walk.pending[n_pending]
+            part = walk.parts[n_pending]
             last_filled = node  # The last node on the way that holds training rows.
             while True:
                 if tallying:
                     routes.arrivals[node, tally.group[i]] += part * tally.amount[i]
-                kind, column, first = steps[node, 0], steps[node, 1], np.int64(steps[node, 3])
+                kind = steps[node, 0]
+                column = steps[node, 1]
+                first = np.int64(steps[node, 3])
                 last_filled = last_filled if kind == _EMPTY else node
                 if kind <= _LEAF:
                     break
-                code, missing = code_of(codes, column, rows[i]), codes.n_values[column]
+                code = code_of(codes, column, rows[i])
+                missing = codes.n_values[column]
                 if code > missing:
                     routes.unseen_at[i] = node
                 if code == missing and tests.missing[node] >= 0:
@@ -108,12 +119,13 @@ def route_rows(
                 else:
                     break
             for k in range(len(shares)):
-                if has_means:
+                if is_regression:
                     shares[k] += part * statistics[last_filled, 1]
                 else:
                     shares[k] += part * statistics[last_filled, k] / weight[last_filled]
             if part > largest_part:
-                routes.end[i], largest_part = node, part
+                routes.end[i] = node
+                largest_part = part
         routes.predicted[i] = majority_of(shares, tolerance)
         for k in range(len(shares) if len(routes.shares) else 0):
             routes.shares[i, k] = shares[k]

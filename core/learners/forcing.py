@@ -51,7 +51,8 @@ def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
     """The column of a forced split. It raises the reason if these rows cannot be split so."""
     column = column_named(dataset, choice.column)
     codes = np.unique(dataset.data.codes.of(column)[rows])
-    n_kinds, codes = len(codes), codes[codes < dataset.data.codes.n_values[column]]
+    n_kinds = len(codes)
+    codes = codes[codes < dataset.data.codes.n_values[column]]
     if (n_kinds if dataset.data.codes.keeps_missing[column] else len(codes)) < 2:
         raise GainlyError(msg("{column:q} does not tell the node's rows apart.", column=choice.column))
     if choice.threshold is None:
@@ -79,7 +80,8 @@ def side_for_missing(dataset: Dataset, target: Target, node: Frontier, column: i
 
 class Forcing:
     def __init__(self, splitter: Splitter, target: Target) -> None:
-        self._splitter, self._target = splitter, target
+        self._splitter = splitter
+        self._target = target
         self._features = splitter.dataset.features
 
         self.lost: list[LostChoice] = []
@@ -95,13 +97,14 @@ class Forcing:
         if not len(cuts.gain):
             raise GainlyError(msg("The values of {column:q} are too close to cut.", column=choice.column))
         gains = np.where(cuts.admissible | ~cuts.admissible.any(), cuts.gain, -1.0)
-        tie = splitter.rules.tie * (gains.max() if splitter.dataset.outcomes.by_variance else 1)
+        tie = splitter.rules.tie * (gains.max() if splitter.dataset.outcomes.is_regression else 1)
         best = np.argmax(gains >= gains.max() - tie)
         return column, splitter.threshold(column, cuts.below[best], cuts.above[best])
 
     def _members(self, column: int, threshold: float, node: Frontier) -> Ints:
         """A forced split's members as in `Scores`. If the minimum leaf allows no subsets, it is ignored."""
-        splitter, codes = self._splitter, self._splitter.dataset.data.codes
+        splitter = self._splitter
+        codes = self._splitter.dataset.data.codes
         if (
             column >= 0
             and codes.is_number[column]
@@ -128,8 +131,10 @@ class Forcing:
             except GainlyError as error:
                 self.lost.append(LostChoice(choice, error.message))
                 continue
-            tests, members = decisions.tests, self._members(*split, rows_of(level, node))
-            codes, start = self._splitter.dataset.data.codes, level.start[node]
+            tests = decisions.tests
+            members = self._members(*split, rows_of(level, node))
+            codes = self._splitter.dataset.data.codes
+            start = level.start[node]
             tests.column[node], tests.threshold[node] = split
             tests.members[start : start + len(members)] = members
             decisions.branches[node] = complete_test(
@@ -142,7 +147,8 @@ class Forcing:
         """Move the other choices to the next level."""
         if not choices:
             return []
-        onward, branches = [], decisions.branches
+        onward = []
+        branches = decisions.branches
         first_child = np.cumsum(branches) - branches
 
         @cache

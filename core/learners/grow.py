@@ -34,12 +34,12 @@ class GrownTree:
 def _stop_rules(params: TreeParams, target: Target) -> StopRules:
     min_gain = params.min_gain or 0  # Under regression it is in the target's unit, and so is its tolerance.
     return StopRules(
-        has_means=target.has_means,
+        is_regression=target.is_regression,
         tolerance=target.tolerance,
         most_purity=math.inf if params.purity is None else params.purity + TIE,
         most_depth=math.inf if params.max_depth is None else float(params.max_depth),
         least_weight=float(max(2 * (params.min_leaf or 0), params.min_split or 0)),
-        least_gain=min_gain - TIE * (min_gain if target.has_means and min_gain else 1),
+        least_gain=min_gain - TIE * (min_gain if target.is_regression and min_gain else 1),
     )
 
 
@@ -58,10 +58,16 @@ def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
         return tree
     is_binned = np.array([*(isinstance(feature, BinnedFeature) for feature in dataset.features), False])
     nodes = np.flatnonzero(is_binned[tree.column] & (tree.subset[:, 1] > tree.subset[:, 0]))
-    subset, members, sides_at = tree.subset.copy(), [tree.members], dict[int, Ints]()
-    parent, column_of, end = tree.parent.tolist(), tree.column.tolist(), len(tree.members)
+    subset = tree.subset.copy()
+    members = [tree.members]
+    sides_at: dict[int, Ints] = {}
+    parent = tree.parent.tolist()
+    column_of = tree.column.tolist()
+    end = len(tree.members)
     for node in nodes.tolist():
-        n_bins, below, above = len(dataset.features[column_of[node]].values), node, parent[node]
+        n_bins = len(dataset.features[column_of[node]].values)
+        below = node
+        above = parent[node]
         while below and column_of[above] != column_of[node]:
             below, above = above, parent[above]
         can_come = sides_at[above] == below - tree.first_child[above] if below else np.ones(n_bins, bool)
@@ -73,19 +79,23 @@ def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
             members.append(
                 np.concatenate([2 * np.flatnonzero(can_come) + sides[can_come], named[len(known) :]])
             )
-            subset[node], end = (end, end + len(members[-1])), end + len(members[-1])
+            subset[node] = (end, end + len(members[-1]))
+            end = end + len(members[-1])
     return replace(tree, subset=subset, members=np.concatenate(members)) if members[1:] else tree
 
 
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
     """Grow a tree on some of the dataset's rows, all the nodes of one level at a time."""
     params, target = in_force(params), target_under(params)
-    splitter, root = splitter_for(dataset, split_rules(params)), root_node(dataset, rows)
+    splitter = splitter_for(dataset, split_rules(params))
+    root = root_node(dataset, rows)
     statistics = target.tally(
         dataset.outcomes[rows], np.zeros(len(rows), np.int64), 1, dataset.data.n_classes
     )
     levels = Levels(splitter, Batch(0, root, statistics, [(0, choice) for choice in forced_choices(params)]))
-    forcing, limits, total = Forcing(splitter, target), _stop_rules(params, target), root.weights.sum()
+    forcing = Forcing(splitter, target)
+    limits = _stop_rules(params, target)
+    total = root.weights.sum()
     for nodes in levels:
         progress(
             1 - nodes.rows.weights.sum() / total,

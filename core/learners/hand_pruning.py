@@ -46,7 +46,8 @@ def pruned_by_hand(fitted: TrainingResult) -> TrainingResult:
         return fitted
     model = fitted.with_pruned_branches
     is_open = open_splits(model.tree)
-    found, lost = {}, []
+    found = {}
+    lost = []
     for choice in choices:
         node = model.node_at(choice.path)
         if node is not None and is_open[node] and choice.column in (None, model.split(node).feature.name):

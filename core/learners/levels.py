@@ -53,7 +53,8 @@ class Levels:
     """Hands out the waiting nodes in batches, and puts the tree together from the decisions about them."""
 
     def __init__(self, splitter: Splitter, root: Batch) -> None:
-        self._splitter, self._n_nodes = splitter, 1
+        self._splitter = splitter
+        self._n_nodes = 1
         self._waiting: list[Iterator[Batch]] = [iter([root])]
         self._still_to_come, self._fragments = {0: 1}, Counter[int]()  # by depth
         self._done: list[tuple[Any, ...]] = []
@@ -70,7 +71,8 @@ class Levels:
             yield batch
 
     def _children(self, batch: Batch, tests: Tests, branches: Ints, choices: UnderWay) -> Iterator[Batch]:
-        done, n_children = 0, int(branches.sum())
+        done = 0
+        n_children = int(branches.sum())
         while done < n_children:
             rows, statistics = self._splitter.partition(batch.rows, tests, branches, done)
             theirs = [

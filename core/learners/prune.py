@@ -87,8 +87,11 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
 
 def _upwards(tree: Tree, leaf_cost: Floats, margin: float) -> tuple[Floats, Flags]:
     """From the bottom up, cut each split that costs `margin` more than a leaf. Returns its cost too."""
-    cost, as_split = leaf_cost.copy(), np.full(len(tree), np.nan)
-    cut, is_open, protected = np.zeros(len(tree), bool), open_splits(tree), protected_nodes(tree)
+    cost = leaf_cost.copy()
+    as_split = np.full(len(tree), np.nan)
+    cut = np.zeros(len(tree), bool)
+    is_open = open_splits(tree)
+    protected = protected_nodes(tree)
     for parents in reversed(tree.internal_nodes_by_level):
         as_split[parents] = np.where(is_open[parents], tree.sum_over_children(cost, parents), np.nan)
         cut[parents] = (as_split[parents] - leaf_cost[parents] > margin) & ~protected[parents]
@@ -125,7 +128,8 @@ def to_size(tree: Tree, most_leaves: int, loss: Floats) -> Tree:
 
 def _merit_as_leaf(tree: Tree, dataset: Dataset, validation: Ints) -> Floats:
     """The weight of validation rows that each node would get right as a leaf, or minus their loss."""
-    send, outcomes = partial(route, tree, dataset.data.codes, validation), dataset.outcomes[validation]
+    send = partial(route, tree, dataset.data.codes, validation)
+    outcomes = dataset.outcomes[validation]
     if not tree.target.counts_hits:
         return -losses_as_leaves(tree, send, outcomes)
     arrivals = send(Tally(outcomes.classes, outcomes.row_weights)).arrivals
@@ -146,8 +150,10 @@ def by_reduced_error(tree: Tree, dataset: Dataset, validation: Ints, prune_ties:
 
 def stop_early(tree: Tree, dataset: Dataset, validation: Ints) -> Tree:
     """Top down, keep a split only if it raises validation accuracy, as if growth had stopped there."""
-    right, protected = _merit_as_leaf(tree, dataset, validation), protected_nodes(tree)
-    change, kept = np.full(len(tree), np.nan), np.zeros(len(tree), bool)
+    right = _merit_as_leaf(tree, dataset, validation)
+    protected = protected_nodes(tree)
+    change = np.full(len(tree), np.nan)
+    kept = np.zeros(len(tree), bool)
     for depth, parents in enumerate(tree.internal_nodes_by_level):
         reached = (tree.stop[parents] == StopReason.SPLIT) & (kept[tree.parent[parents]] | (depth == 0))
         change[parents] = np.where(reached, tree.sum_over_children(right, parents) - right[parents], np.nan)
@@ -187,7 +193,8 @@ def priced(tree: Tree, params: TreeParams, target: Target) -> Tree:
 def prune(
     tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams, target: Target
 ) -> Tree:
-    tree, params = priced(tree, params, target), in_force(params)
+    tree = priced(tree, params, target)
+    params = in_force(params)
     by_impurity = params.prune == "impurity"
     # When a tree is cut to a size by impurity, a split that saves no error can still improve a ranking.
     if ALGORITHMS[params.algorithm].j48_rules and not (by_impurity and params.max_leaves):

@@ -31,7 +31,8 @@ _NO_TRACE = np.zeros((0, 3))
 
 
 def split_rules(params: TreeParams) -> SplitRules:
-    algorithm, params = ALGORITHMS[params.algorithm], in_force(params)
+    algorithm = ALGORITHMS[params.algorithm]
+    params = in_force(params)
     return SplitRules(
         criterion=criterion_of(params).code,
         above_average=bool(params.above_average_gain),
@@ -80,7 +81,9 @@ class Splitter(ABC):
     """Holds the kernels' working space for one dataset, and so serves one thread."""
 
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
-        self.dataset, self.rules, self._codes = dataset, rules, dataset.data.codes
+        self.dataset = dataset
+        self.rules = rules
+        self._codes = dataset.data.codes
         self._most_values = int(self._codes.n_values.max(initial=0)) + 1
         in_subsets = self._codes.n_values * ~self._codes.is_number * rules.two_way
         self._member_start = np.cumsum([0, *(in_subsets + self._codes.keeps_missing)])
@@ -104,7 +107,8 @@ class Splitter(ABC):
         )
 
     def _blank_splits(self, level: Frontier) -> BestSplits:
-        n, members = len(level.start) - 1, np.empty(len(level.rows) * bool(self._member_start[-1]), np.int64)
+        n = len(level.start) - 1
+        members = np.empty(len(level.rows) * bool(self._member_start[-1]), np.int64)
         column, below, above, candidates, n_members = (np.zeros(n, np.int64) for _ in range(5))
         return BestSplits(column, np.zeros(n), below, above, candidates, n_members, members)
 
@@ -114,7 +118,8 @@ class Splitter(ABC):
 
     def scores_at(self, node: Frontier, traced: int = -1) -> CandidateScores:
         """Score one node. `traced` names a number column whose every cut is to be recorded."""
-        scores, best = self._blank_scores(), self._blank_splits(node)
+        scores = self._blank_scores()
+        best = self._blank_splits(node)
         trace = np.zeros((self._codes.n_values[traced] if traced >= 0 else 0, 3))
         average = self._score(node, np.zeros(1, np.int64), scores, traced, trace, best)
         below = np.flatnonzero(trace[:, 1])
@@ -134,7 +139,8 @@ class Splitter(ABC):
 
     def decide(self, level: Frontier, stop: Ints, least_gain: float) -> Decisions:
         """Choose the test of each node that has no reason to `stop`, or else find it such a reason."""
-        best, n = self.best_splits(level, (stop == 0).nonzero()[0]), len(stop)
+        best = self.best_splits(level, (stop == 0).nonzero()[0])
+        n = len(stop)
         tests = Tests(
             best.column, np.empty(n), np.empty((n, 2), np.int64), best.members, np.empty(n, np.int64)
         )
@@ -159,7 +165,8 @@ class Splitter(ABC):
         moved = (cuts == -LARGEST if self.rules.j48 else cuts < ABOVE_ALL).nonzero()[0]
         if not len(moved):
             return
-        low, high = cuts[moved], self._codes.values[self._codes.value_start[columns[moved]] + above[moved]]
+        low = cuts[moved]
+        high = self._codes.values[self._codes.value_start[columns[moved]] + above[moved]]
         cuts[moved] = midpoints(low, high)
         for i in np.flatnonzero(self._is_date[columns[moved]]).tolist():
             notation = self.dataset.features[columns[moved[i]]].notation
@@ -181,11 +188,13 @@ class _ClassSplitter(Splitter):
         self._scratches = {0: (self._scratch(), self._scores)}  # by thread
 
     def _scratch(self) -> Scratch:
-        data, codes = self.dataset.data, self._codes
+        data = self.dataset.data
+        codes = self._codes
         n_rows = len(data.classes)
         n_classes = data.n_classes
         n_cells = int(data.bins.start[-1]) * data.n_classes
-        n_keys, n_wide = min(n_cells // CELLS_PER_KEY, len(data.bins.of_rows)), n_rows * bool(len(codes.wide))
+        n_keys = min(n_cells // CELLS_PER_KEY, len(data.bins.of_rows))
+        n_wide = n_rows * bool(len(codes.wide))
         n_entries = max(n_wide, min(n_rows, n_cells)) + n_classes + 1
         n_values = int(codes.n_values[~codes.is_number].max(initial=0)) + 1
         tally = np.zeros(8 * data.bins.flags.shape[1], np.uint64)
@@ -227,10 +236,12 @@ class _ClassSplitter(Splitter):
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
         """Find each node's best split. One thread scores a whole node, so the thread count has no effect."""
-        sizes, data = level.start[nodes + 1] - level.start[nodes], self.dataset.data
+        sizes = level.start[nodes + 1] - level.start[nodes]
+        data = self.dataset.data
         if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
             return super().best_splits(level, nodes)
-        best, by_size = self._blank_splits(level), nodes[np.argsort(-sizes)]
+        best = self._blank_splits(level)
+        by_size = nodes[np.argsort(-sizes)]
         lots = iter([by_size[first::_LOTS].copy() for first in range(min(_LOTS, len(nodes)))])
 
         def work(thread: int, n_threads: int) -> None:
@@ -291,7 +302,8 @@ class _NumberSplitter(Splitter):
         below = super().partition(level, tests, branches, skipped)[0]
         statistics = np.empty((len(below.start) - 1, 3))
         describe(below, self._numbers, statistics)
-        keys, new_keys = self._keys(level), self._spare
+        keys = self._keys(level)
+        new_keys = self._spare
         if new_keys.shape[1] < len(below.rows):
             limits.CELLS.check(len(keys) * len(below.rows))
             new_keys = np.empty((len(keys), len(below.rows)), np.int64)
@@ -303,7 +315,8 @@ class _NumberSplitter(Splitter):
             new_keys,
             np.empty((2, len(level.rows)), np.int32),
         )
-        self._sorted, self._spare = (below, new_keys), keys
+        self._sorted = (below, new_keys)
+        self._spare = keys
         return below, statistics
 
 

@@ -28,19 +28,25 @@ def weakest_links(tree: Tree) -> Floats:
 
     Going up, a node takes over the links below it that outlast it. They wait in a heap, the strongest on top.
     """
-    loss, first_child, branches = tree.loss.tolist(), tree.first_child.tolist(), tree.branches.tolist()
-    strength, heaps = np.zeros(len(tree)), dict[int, list[tuple[float, float, int]]]()
+    loss = tree.loss.tolist()
+    first_child = tree.first_child.tolist()
+    branches = tree.branches.tolist()
+    strength = np.zeros(len(tree))
+    heaps: dict[int, list[tuple[float, float, int]]] = {}
     for node in np.flatnonzero(open_splits(tree))[::-1].tolist():
         children = range(first_child[node], first_child[node] + branches[node])
         *smaller, heap = sorted((heaps.pop(child, []) for child in children), key=len)
         for link in (link for other in smaller for link in other):
             heapq.heappush(heap, link)
-        saved, added = loss[node] - sum(loss[child] for child in children), max(len(children) - 1, 1)
+        saved = loss[node] - sum(loss[child] for child in children)
+        added = max(len(children) - 1, 1)
         while heap and -heap[0][0] > saved / added:
             _, more_saved, more_added = heapq.heappop(heap)
-            saved, added = saved + more_saved, added + more_added
+            saved = saved + more_saved
+            added = added + more_added
         heapq.heappush(heap, (-saved / added, saved, added))
-        heaps[node], strength[node] = heap, max(saved / added, 0.0) / (loss[0] or 1)
+        heaps[node] = heap
+        strength[node] = max(saved / added, 0.0) / (loss[0] or 1)
     strength[protected_nodes(tree)] = math.inf
     for parents in tree.internal_nodes_by_level:
         below = tree.children_of(parents)
@@ -58,22 +64,26 @@ def _together(first: Floats, second: Floats, most: int) -> tuple[Floats, Ints]:
     for size in np.flatnonzero(np.isfinite(shorter[: len(least)])).tolist()[:: -1 if is_first_shorter else 1]:
         sums = longer[: len(least) - size] + shorter[size]
         better = np.flatnonzero(sums < least[size : size + len(sums)])
-        least[size + better], share[size + better] = sums[better], better if is_first_shorter else size
+        least[size + better] = sums[better]
+        share[size + better] = better if is_first_shorter else size
     return least, share
 
 
 def cuts_for_size(tree: Tree, most_leaves: int, loss: Floats) -> Flags:
     """Where to cut for the least loss within that many leaves, or within as few as forced splits allow."""
-    is_open, protected = open_splits(tree), protected_nodes(tree)
+    is_open = open_splits(tree)
+    protected = protected_nodes(tree)
     most = max(most_leaves, 1 + int((tree.branches[protected] - 1).sum()))
     spare = np.full(len(tree), most - 1)  # the leaves that a node may add, once those above it have theirs
     for parents in tree.internal_nodes_by_level:
         spare[tree.children_of(parents)] = np.repeat(
             spare[parents] - tree.branches[parents] + 1, tree.branches[parents]
         )
-    least, shares = dict[int, Floats](), dict[int, list[Ints]]()
+    least: dict[int, Floats] = {}
+    shares: dict[int, list[Ints]] = {}
     for node in np.flatnonzero(is_open & (spare >= tree.branches - 1))[::-1].tolist():
-        best, shares[node] = np.zeros(1), []
+        best = np.zeros(1)
+        shares[node] = []
         for child in tree.children(node):
             best, share = _together(
                 best, least.pop(child, np.array([math.inf, loss[child]])), spare[node] + 1
@@ -81,7 +91,8 @@ def cuts_for_size(tree: Tree, most_leaves: int, loss: Floats) -> Flags:
             shares[node].append(share)
         best[1] = math.inf if protected[node] else loss[node]
         least[node] = best
-    by_size, cut = least.get(0, np.array([math.inf, 0.0])), np.zeros(len(tree), bool)
+    by_size = least.get(0, np.array([math.inf, 0.0]))
+    cut = np.zeros(len(tree), bool)
     pending = [(0, int(np.argmax(by_size <= by_size.min() + CART_TIE * loss[0])))]
     for node, size in pending:
         cut[node] = size == 1 and is_open[node]

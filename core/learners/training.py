@@ -37,7 +37,8 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress, silently
 
-_NOTES_SHOWN, _LOST_SHOWN = 3, 50
+_NOTES_SHOWN = 3
+_LOST_SHOWN = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,14 +127,16 @@ class TrainingResult:
 
 def _set_aside(table: Table, dataset: Dataset, recipe: Recipe) -> tuple[Ints, Ints]:
     """The rows to grow on, by class, and those to validate on."""
-    classes, validation = dataset.data.classes, validation_of(recipe.tree)
+    classes = dataset.data.classes
+    validation = validation_of(recipe.tree)
     if not validation:
         return dataset.outcomes.by_class, np.empty(0, np.int64)
     held = np.zeros(len(classes), bool)
     if validation.rows is not None:
         held = np.isin(dataset.rows + 1, validation.rows)
     else:
-        random, groups = np.random.RandomState(validation.seed), row_groups(table, recipe, dataset.rows)
+        random = np.random.RandomState(validation.seed)
+        groups = row_groups(table, recipe, dataset.rows)
         held[hold_out(classes, validation.share, random, groups)[1]] = True
     if held.all():
         raise GainlyError(msg("Every training row is a validation row. Leave some to grow the tree on."))
@@ -142,7 +145,8 @@ def _set_aside(table: Table, dataset: Dataset, recipe: Recipe) -> tuple[Ints, In
 
 def _incomplete(dataset: Dataset, tree: Tree) -> frozenset[str]:
     """The columns that lack values, among those where a split has a branch for that."""
-    codes, columns = dataset.data.codes, np.unique(tree.column[(tree.missing >= 0) & (tree.branches > 0)])
+    codes = dataset.data.codes
+    columns = np.unique(tree.column[(tree.missing >= 0) & (tree.branches > 0)])
     return frozenset(
         dataset.features[column].name
         for column in columns

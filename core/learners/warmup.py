@@ -38,9 +38,11 @@ COMPILING_NOTICE = msg("First start: compiling the kernels. This is done once, a
 COMPILING_MORE = msg("Compiling the kernels for this kind of tree. This is done once.")
 
 _TABLE = Table({"x": np.arange(4), "class": np.array([0, 0, 1, 1])}, 4)
-_ROWS, _RECIPE = np.arange(4), Recipe(target="class")
+_ROWS = np.arange(4)
+_RECIPE = Recipe(target="class")
 _BYTES_FOR_TWO_HELPERS = 2_000_000_000  # Each takes about a third of a gigabyte, beside the app.
-_HELPER_IDLE_SECONDS, _HELPER_MOST_SECONDS = 30, 900
+_HELPER_IDLE_SECONDS = 30
+_HELPER_MOST_SECONDS = 900
 
 
 def _dataset() -> Dataset:
@@ -50,7 +52,8 @@ def _dataset() -> Dataset:
 
 
 def _use_growing_kernels() -> None:
-    dataset, params = _dataset(), TreeParams(algorithm="c45")
+    dataset = _dataset()
+    params = TreeParams(algorithm="c45")
     tree = grow(dataset, _ROWS, params, progress=silently).tree
     root = root_node(dataset, _ROWS)
     splitter_for(dataset, split_rules(params)).threshold(0, 0, 1)
@@ -58,7 +61,8 @@ def _use_growing_kernels() -> None:
 
 
 def _use_routing_kernels() -> None:
-    dataset, one = _dataset(), np.ones(1, np.int64)
+    dataset = _dataset()
+    one = np.ones(1, np.int64)
     tests = Tests(-one, np.full(1, np.nan), np.zeros((1, 2), np.int64), one[:0], -one)
     leaf = Tree.unpruned(
         target_under(_RECIPE.tree), np.ones((1, 2)), tests, 0 * one, one * StopReason.PURE, one < 0

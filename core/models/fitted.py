@@ -44,7 +44,6 @@ class FittedModel(ABC):
     number_columns: NumberColumns = field(default_factory=NumberColumns)
 
     why_pure: ClassVar[Message]
-    has_probabilities: ClassVar[bool]
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -83,7 +82,7 @@ class FittedModel(ABC):
 
     @property
     def is_regression(self) -> bool:
-        return self.tree.target.has_means
+        return self.tree.target.is_regression
 
     @cached_property
     def unweighted_statistics(self) -> Floats:
@@ -166,8 +165,10 @@ class FittedModel(ABC):
     @cached_property
     def _names_missing(self) -> Flags:
         """For each split, whether its column is `incomplete`, and missing values can come this far."""
-        tree, names = self.tree, np.zeros(len(self.tree), bool)
-        branch, takes = np.arange(len(tree)) - tree.first_child[tree.parent], tree.missing[tree.parent]
+        tree = self.tree
+        names = np.zeros(len(self.tree), bool)
+        branch = np.arange(len(tree)) - tree.first_child[tree.parent]
+        takes = tree.missing[tree.parent]
         for column in (k for k, feature in enumerate(self.features) if feature.name in self.incomplete):
             can_come = (tree.column[tree.parent] != column) | (branch == takes)
             can_come[0] = True

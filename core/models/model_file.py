@@ -96,7 +96,8 @@ def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, 
 
 def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
     tree = model.tree
-    statistics, entry = tree.statistics[node].tolist(), dict[str, Any](weight=float(tree.weight[node]))
+    statistics = tree.statistics[node].tolist()
+    entry = dict[str, Any](weight=float(tree.weight[node]))
     if model.is_regression:
         entry |= {"squared_error": statistics[2], "prediction": statistics[1]}
     else:
@@ -141,7 +142,8 @@ def _require(sound: object, problem: Message) -> None:
 
 
 def _feature(recipe: Recipe, column: _Column) -> Feature:
-    name, kind = column.name, COLUMN_TYPES[column.type]
+    name = column.name
+    kind = COLUMN_TYPES[column.type]
     spec = effective_spec(recipe, name, kind)
     _require(
         not spec.bins and not spec.fill_with,
@@ -186,7 +188,8 @@ def _fault_of_test(
         return None if is_leaf else msg("Node {node:d} is neither a leaf nor a split.", node=position)
     if node.column not in features:
         return msg("Node {node:d} tests the unknown column {column:q}.", node=position, column=node.column)
-    feature, n_branches = features[node.column], 2
+    feature = features[node.column]
+    n_branches = 2
     if feature.has_thresholds:
         fits = node.threshold is not None and node.subsets is None
         fits &= node.missing_branch == (node.threshold == ABOVE_ALL and node.missing == 1)
@@ -195,7 +198,8 @@ def _fault_of_test(
         fits = bool(node.subsets[0]) and None not in named and len(set(named)) == len(named)
         fits &= node.missing_branch != bool(node.subsets[1])
     else:
-        fits, n_branches = node.values == feature.values, len(feature.values) + node.missing_branch
+        fits = node.values == feature.values
+        n_branches = len(feature.values) + node.missing_branch
     fits &= not node.missing_branch or node.missing == n_branches - 1
     fits &= node.missing is not None or not ALGORITHMS[algorithm].places_missing
     if not (fits and len(node.children) == n_branches > (node.missing or 0)):
@@ -229,7 +233,8 @@ def _threshold(node: _Node, features: dict[str, Feature]) -> float:
 
 
 def _level_order(nodes: list[_Node]) -> list[_Node]:
-    order, reached = [0], {0}
+    order = [0]
+    reached = {0}
     for position in order:
         for child in nodes[position].children:
             if child >= len(nodes):
@@ -322,7 +327,8 @@ def parse_model(content: bytes) -> FittedModel:
     if "target" in document and "nodes" not in document:
         raise GainlyError(msg("This is a recipe, not a model. Train with it, and save the model."))
     file = _migrated(validated(_File, document, msg("The model is not valid.")))
-    recipe, types = without_cells(file.recipe), {column.name: column.type for column in file.columns}
+    recipe = without_cells(file.recipe)
+    types = {column.name: column.type for column in file.columns}
     _require(len(types) == len(file.columns), msg("Two columns share a name."))
     _require(recipe.target in types, msg("The target is not among the columns."))
     _require(len(set(file.classes)) == len(file.classes), msg("A class is listed twice."))

@@ -44,7 +44,9 @@ def learn_number_columns(
     table: Table, features: Iterable[Feature], sources: Mapping[str, Feature], tree: Tree
 ) -> NumberColumns:
     """Look at the training table. `sources` are the columns that others are derived from."""
-    zero_or_one, written_out, exact = set[str](), set[str](), set[str]()
+    zero_or_one: set[str] = set()
+    written_out: set[str] = set()
+    exact: set[str] = set()
     tested = set(tree.tested_columns)
     for column, feature in enumerate([*features, *sources.values()]):
         name = feature.name

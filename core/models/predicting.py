@@ -68,8 +68,10 @@ def _as_first_written(
 
 def table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature]) -> Table:
     """A table of those of these features that a DataFrame has, with the columns derived from them."""
-    expected, wanted = expected_by(model), {feature.name: feature for feature in features}
-    matched, frame = match_names(names_of(frame), expected), frame.copy(deep=False)
+    expected = expected_by(model)
+    wanted = {feature.name: feature for feature in features}
+    matched = match_names(names_of(frame), expected)
+    frame = frame.copy(deep=False)
     require_columns(model, list(matched.values()))
     for position, (frame_name, name) in enumerate(matched.items()):
         if name in wanted and wanted[name].raw_values and (told := notation_in(frame, frame_name)):
@@ -119,7 +121,8 @@ def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Route
     stopped = np.flatnonzero(routes.unseen_at >= 0)
     if not len(stopped):
         return ()
-    columns, found = model.tree.column[routes.unseen_at[stopped]], Counter[tuple[str, str]]()
+    columns = model.tree.column[routes.unseen_at[stopped]]
+    found = Counter[tuple[str, str]]()
     for column in pd.unique(columns):
         name = model.features[column].name
         values = as_categorical(table.columns[name][rows[stopped[columns == column]]])
@@ -168,5 +171,5 @@ def predict(
 
 
 def require_classes(model: FittedModel) -> None:
-    if not model.has_probabilities:
+    if model.is_regression:
         raise GainlyError(msg("This model predicts a number, so it has no probabilities."))

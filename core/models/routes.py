@@ -25,8 +25,9 @@ def route(
     tree: Tree, codes: Codes, rows: Ints, tally: Tally | None = None, *, shares: bool = False
 ) -> Routes:
     """Send rows down the tree. With a `tally`, also sum the amounts of each group at every node."""
-    n, target = len(rows), tree.target
-    n_shares = 1 if target.has_means else tree.statistics.shape[1]
+    n = len(rows)
+    target = tree.target
+    n_shares = 1 if target.is_regression else tree.statistics.shape[1]
     is_vote = target.is_majority_vote
     routes = Routes(
         np.empty(n, np.int32),
@@ -52,7 +53,7 @@ def route(
     if is_vote:
         return routes
     return routes._replace(
-        predicted=routes.shares[:, 0] if target.has_means else target.predict(routes.shares)
+        predicted=routes.shares[:, 0] if target.is_regression else target.predict(routes.shares)
     )
 
 
@@ -61,7 +62,8 @@ def losses_as_leaves(tree: Tree, send: Callable[[Tally], Routes], outcomes: Outc
     weights = outcomes.row_weights
     if outcomes.numbers is None:
         return tree.target.loss(send(Tally(outcomes.classes, weights)).arrivals, tree.prediction)
-    distances, predicted = outcomes.numbers - tree.prediction[0], tree.prediction - tree.prediction[0]
+    distances = outcomes.numbers - tree.prediction[0]
+    predicted = tree.prediction - tree.prediction[0]
     weight, total, squares = (
         send(Tally(outcomes.classes, weights * distances**power)).arrivals[:, 0] for power in range(3)
     )
@@ -86,7 +88,8 @@ def with_cuts_restored(model: FittedModel, column: int, cells: Column) -> Column
 
 
 def _coded(model: FittedModel, column: int, cells: Column) -> EncodedColumn:
-    feature, tree = model.features[column], model.tree
+    feature = model.features[column]
+    tree = model.tree
     cells = with_cuts_restored(model, column, cells)
     if not feature.has_thresholds:
         return EncodedColumn(feature, shrunk(feature.codes(cells)))
@@ -102,7 +105,8 @@ def route_table(
 ) -> Routes:
     """Route rows that training never encoded. Only the tested columns are needed."""
     require_columns(model, table.columns)
-    tree, encoded = model.tree, []
+    tree = model.tree
+    encoded = []
     for column in tree.tested_columns:
         cells = table.columns[model.features[column].name]
         encoded.append(_coded(model, column, cells if len(rows) == table.n_rows else cells[rows]))

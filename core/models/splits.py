@@ -213,7 +213,8 @@ Split = ThresholdSplit | ValueSplit | SubsetSplit
 
 def split_on(feature: Feature, threshold: float, members: Sequence[int], missing: int) -> Split:
     """Build a split from the form in which `Tests` holds it."""
-    named, n_values = None if missing < 0 else missing, len(feature.values)
+    named = None if missing < 0 else missing
+    n_values = len(feature.values)
     if not math.isnan(threshold):
         return ThresholdSplit(feature, float(threshold), missing=named)
     if not members:
@@ -223,7 +224,8 @@ def split_on(feature: Feature, threshold: float, members: Sequence[int], missing
 
 
 def split_at(features: Sequence[Feature], tests: Tests, node: int, names_missing: bool = True) -> Split:
-    feature, missing = features[tests.column[node]], int(tests.missing[node])
+    feature = features[tests.column[node]]
+    missing = int(tests.missing[node])
     split = split_on(
         feature, tests.threshold[node], tests.members[slice(*tests.subset[node])].tolist(), missing
     )

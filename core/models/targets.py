@@ -19,7 +19,7 @@ from gainly.core.preparing.information import class_counts
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.criteria import Criterion
-from gainly.core.recipe.parameters import TreeParams, criterion_of, predicts_numbers
+from gainly.core.recipe.parameters import TreeParams, criterion_of, is_regression
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.tolerances import TIE, TINY
@@ -36,7 +36,7 @@ class ClassTarget:
     costs: Floats | None = None  # (actual, predicted)
     threshold: tuple[int, float] | None = None  # a class, and the share from which it is predicted
 
-    has_means: ClassVar[bool] = False
+    is_regression: ClassVar[bool] = False
 
     @property
     def is_majority_vote(self) -> bool:
@@ -73,9 +73,11 @@ class ClassTarget:
 
     def predict(self, statistics: Floats) -> Numbers:
         """The class that each node predicts. A tie goes to the first class."""
-        merits, winners = self.merits(statistics), np.empty(len(statistics), np.int64)
+        merits = self.merits(statistics)
+        winners = np.empty(len(statistics), np.int64)
         if self.threshold:
-            (label, at), total = self.threshold, self.weight(statistics)
+            label, at = self.threshold
+            total = self.weight(statistics)
             merits = statistics + total[:, None]
             merits[:, label] = np.where(statistics[:, label] >= (at - TIE) * total, 3 * total, 0.0)
         majorities(np.ascontiguousarray(merits), self.tolerance, winners)
@@ -118,7 +120,7 @@ class NumberTarget:
     costs: None = None
     threshold: None = None
 
-    has_means: ClassVar[bool] = True
+    is_regression: ClassVar[bool] = True
     counts_hits: ClassVar[bool] = False
     is_majority_vote: ClassVar[bool] = False
     loss_name: ClassVar[Message] = msg("squared error")
@@ -152,7 +154,8 @@ class NumberTarget:
         return np.array([weight, mean, self.loss(statistics, np.array(mean)).sum()])
 
     def tally(self, outcomes: Outcomes, groups: Ints, n_groups: int, n_classes: int) -> Floats:
-        order, statistics = np.argsort(groups, kind="stable"), np.empty((n_groups, 3))
+        order = np.argsort(groups, kind="stable")
+        statistics = np.empty((n_groups, 3))
         start = np.searchsorted(groups[order], np.arange(n_groups + 1))
         assert outcomes.numbers is not None
         describe(
@@ -171,7 +174,7 @@ def impurity_of(target: Target, statistics: Floats) -> float:
 
 def target_under(params: TreeParams) -> Target:
     """The target as it is while the tree grows, before costs and a threshold apply."""
-    kind = NumberTarget if predicts_numbers(params) else ClassTarget
+    kind = NumberTarget if is_regression(params) else ClassTarget
     return kind(criterion_of(params), ALGORITHMS[params.algorithm].tolerance)
 
 
@@ -180,7 +183,8 @@ def cost_matrix(costs: Mapping[str, Mapping[str, float]], target: Feature) -> Fl
     matrix = 1 - np.eye(len(target.values))
     for actual, by_prediction in costs.items():
         for predicted, cost in by_prediction.items():
-            row, column = target.position_of(actual), target.position_of(predicted)
+            row = target.position_of(actual)
+            column = target.position_of(predicted)
             if row is not None and column is not None:
                 matrix[row, column] = cost
     return matrix

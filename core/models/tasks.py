@@ -20,7 +20,8 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import weight_text
 
-_CLASSES_NAMED, _CLASSES_IN_A_TABLE = 12, 60
+_CLASSES_NAMED = 12
+_CLASSES_IN_A_TABLE = 60
 _FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)
 _DEVIATIONS_IN_A_BAR = 2.2  # on either side of the mean
 
@@ -32,7 +33,6 @@ class _TreeModel(FittedModel):
 
 class ClassificationModel(_TreeModel):
     why_pure = msg("It is pure: all its rows have one class.")
-    has_probabilities = True
 
     @property
     def guess(self) -> int:
@@ -70,7 +70,8 @@ class ClassificationModel(_TreeModel):
         if not order:
             return msg("It holds no training rows.")
         present = tuple(msg("{weight:w} {label:q}", weight=weights[k], label=self.shown(k)) for k in order)
-        rows, classes = exact_rows_phrase(weights.sum()), Listing(present, _CLASSES_NAMED)
+        rows = exact_rows_phrase(weights.sum())
+        classes = Listing(present, _CLASSES_NAMED)
         shared = msg("A row without a value is shared among the branches, so these counts have fractions.")
         if self.recipe.weight is not None or self.recipe.class_weights:
             shared = msg("Each row counts by its weight.")
@@ -80,7 +81,8 @@ class ClassificationModel(_TreeModel):
         )
 
     def leaf_sentence(self, node: int) -> Message:
-        weights, label = self.tree.statistics[node], self.tree.prediction[node]
+        weights = self.tree.statistics[node]
+        label = self.tree.prediction[node]
         why = msg("That is not its commonest class, but it has the least expected cost.")
         if self.recipe.threshold:
             why = msg("That is not its commonest class, because of the probability threshold.")
@@ -90,7 +92,8 @@ class ClassificationModel(_TreeModel):
         )
 
     def evidence(self, node: int) -> Message:
-        label, weight = self.shown(self.tree.prediction[node]), self.tree.weight[node]
+        label = self.shown(self.tree.prediction[node])
+        weight = self.tree.weight[node]
         if weight < EPSILON:
             return msg("No training row came there, so the node above answers with {label:q}.", label=label)
         figures = {
@@ -113,7 +116,6 @@ class ClassificationModel(_TreeModel):
 
 class RegressionModel(_TreeModel):
     why_pure = msg("All its rows have the same value.")
-    has_probabilities = False
 
     @property
     def guess(self) -> float:
@@ -166,7 +168,8 @@ class RegressionModel(_TreeModel):
         return msg("This leaf predicts that mean.")
 
     def evidence(self, node: int) -> Message:
-        rows, mean = rows_phrase(self.tree.weight[node]), self.shown(self.tree.prediction[node])
+        rows = rows_phrase(self.tree.weight[node])
+        mean = self.shown(self.tree.prediction[node])
         return msg("In training, the mean of the {rows} there was {mean}.", rows=rows, mean=mean)
 
     def split_detail(self, node: int, rows: Message) -> Message:

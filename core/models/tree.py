@@ -121,7 +121,9 @@ class Tree:
     @cached_property
     def internal_nodes_by_level(self) -> list[Ints]:
         """The nodes that have branches, from the root down."""
-        levels, start, end = list[Ints](), 0, 1
+        levels: list[Ints] = []
+        start = 0
+        end = 1
         while len(internal_nodes := start + np.flatnonzero(self.branches[start:end])):
             levels.append(internal_nodes)
             start, end = end, end + int(self.branches[internal_nodes].sum())
@@ -208,8 +210,10 @@ class Tree:
 
     def depth_first(self) -> list[tuple[int, int]]:
         """Each live node with its depth, in the order of a printed tree."""
-        order, pending = [], [(0, 0)]
-        firsts, counts = self.first_child.tolist(), np.where(self.stop == 0, self.branches, 0).tolist()
+        order = []
+        pending = [(0, 0)]
+        firsts = self.first_child.tolist()
+        counts = np.where(self.stop == 0, self.branches, 0).tolist()
         while pending:
             node, depth = pending.pop()
             order.append((node, depth))
@@ -224,7 +228,8 @@ class Tree:
         arrays = {field.name: getattr(self, field.name).take(kept, axis=0) for field in fields(self)[3:]}
         arrays["branches"] = branches[kept]
         is_leaf = arrays["branches"] == 0
-        arrays["column"][is_leaf], arrays["threshold"][is_leaf] = -1, np.nan
+        arrays["column"][is_leaf] = -1
+        arrays["threshold"][is_leaf] = np.nan
         return replace(self, **arrays)
 
     def without_pruned(self) -> "Tree":

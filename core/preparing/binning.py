@@ -108,12 +108,14 @@ def midpoints(below: Floats, above: Floats) -> Floats:
 
 def _mdl_cuts(counts: Numbers) -> list[int]:
     """Fayyad and Irani: keep making the best cut while its gain pays for describing it."""
-    cuts, pending = [], [(0, len(counts))]
+    cuts = []
+    pending = [(0, len(counts))]
     while pending:
         low, high = pending.pop()
         if high - low < 2:
             continue
-        total, left = counts[low:high].sum(axis=0), np.cumsum(counts[low : high - 1], axis=0)
+        total = counts[low:high].sum(axis=0)
+        left = np.cumsum(counts[low : high - 1], axis=0)
         n = float(total.sum())
         gains = (information(total) - information(left) - information(total - left)) / n
         best = int(np.argmax(gains >= gains.max() - TIE))
@@ -201,7 +203,7 @@ def _rounded_within(
     values: Floats,
     counts: Numbers,
     bins: Bins,
-    by_variance: bool,
+    is_regression: bool,
     constraints: Constraints,
 ) -> list[float]:
     """Round the edges. If that breaks a constraint, choose the best of the round numbers near them."""
@@ -209,7 +211,8 @@ def _rounded_within(
     edges = sorted({rounded(edge, digits) for edge in edges})
     if constraints.hold(counts, values.searchsorted(edges, "right").tolist()):
         return edges
-    ends, finite = np.cumsum(counts.sum(axis=1)), is_finite(values)
+    ends = np.cumsum(counts.sum(axis=1))
+    finite = is_finite(values)
     spread = (
         np.interp(np.linspace(0, counts.sum(), _ROUND_EDGES_TRIED), ends[finite], values[finite])
         if finite.any()
@@ -218,7 +221,7 @@ def _rounded_within(
     options = sorted({rounded(number, digits) for number in (*edges, *spread.tolist())})
     edge_at = dict(zip(values.searchsorted(options, "right").tolist(), options, strict=True))
     places = np.array([place for place in edge_at if 0 < place < len(values)], np.int64)
-    return [edge_at[cut] for cut in cuts_among(places, counts, bins.count, by_variance, constraints)]
+    return [edge_at[cut] for cut in cuts_among(places, counts, bins.count, is_regression, constraints)]
 
 
 def _best_edges(
@@ -226,10 +229,10 @@ def _best_edges(
 ) -> tuple[list[float], bool]:
     counts = np.pad(counts, ((0, 0), (0, max((outcomes.positive or 0) + 1 - counts.shape[1], 0))))
     constraints = _constraints(name, bins, counts.shape[1], outcomes)
-    cuts, thinned = best_cuts_within_reach(counts, bins.count, outcomes.by_variance, constraints)
+    cuts, thinned = best_cuts_within_reach(counts, bins.count, outcomes.is_regression, constraints)
     edges = _edges_at(cuts, values)
     if constraints and bins.digits:
-        edges = _rounded_within(edges, values, counts, bins, outcomes.by_variance, constraints)
+        edges = _rounded_within(edges, values, counts, bins, outcomes.is_regression, constraints)
     return edges, thinned
 
 
@@ -249,7 +252,8 @@ def find_edges(
     known = ~np.isnan(numbers) if bins.method in SUPERVISED_BINS else is_finite(numbers)
     is_time = isinstance(notation, DateNotation) or notation == DURATIONS
     bins = bins.model_copy(update={"digits": None}) if is_time else bins
-    numbers, outcomes = numbers[known].astype(np.float64), outcomes[known]
+    numbers = numbers[known].astype(np.float64)
+    outcomes = outcomes[known]
     values, codes = np.unique(numbers, return_inverse=True)
     thinned = False
     edges: Iterable[float] = ()

@@ -19,7 +19,8 @@ _ARITHMETIC = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
 
 
 def can_take(table: Table, operation: str, name: str) -> bool:
-    notation, kind = table.notation(name), type_of(table, name)
+    notation = table.notation(name)
+    kind = type_of(table, name)
     if operation in ("ratio", "difference", "sum", "product"):
         return kind in (NUMBER, DURATION) or (kind is DATE and operation == "difference")
     return isinstance(notation, DateNotation) and notation.shows != (

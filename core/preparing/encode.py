@@ -144,11 +144,14 @@ def _packed_flags(codes: Codes, slots: Ints) -> Ints:
 
 
 def _bins(codes: Codes, columns: Sequence[EncodedColumn]) -> Bins:
-    n_rows, narrow = codes.narrow.shape[1], codes.slot >= 0
+    n_rows = codes.narrow.shape[1]
+    narrow = codes.slot >= 0
     is_flag = narrow & ~codes.is_number & (codes.n_values == 2)
     is_flag[is_flag] = [not column.has_missing for column in compress(columns, is_flag.tolist())]
     is_flag &= is_flag.sum() >= _FEWEST_FLAGS
-    listed, commonest, size = narrow & ~is_flag, np.zeros(len(narrow), np.int64), 0
+    listed = narrow & ~is_flag
+    commonest = np.zeros(len(narrow), np.int64)
+    size = 0
     for column in np.flatnonzero(listed):
         cells = codes.narrow[codes.slot[column]]
         commonest[column] = np.bincount(cells[:: max(1, n_rows // _ROWS_SAMPLED)]).argmax()
@@ -212,7 +215,8 @@ def encode_target(
     class_weights: str | dict[str, float] | None = None,
     positive: str | None = None,
 ) -> EncodedTarget:
-    column, zeros = _cells_of(column, rows), np.zeros(len(rows), np.int32)
+    column = _cells_of(column, rows)
+    zeros = np.zeros(len(rows), np.int32)
     feature = learn_feature(asked, column, Outcomes(zeros, weights), is_target=True)
     if isinstance(feature, NumberFeature) and feature.has_thresholds:
         numbers = np.array(feature.numbers(column), np.float64)
@@ -247,11 +251,13 @@ def encode_target(
 
 def assemble(rows: Ints, target: EncodedTarget, parts: Sequence[EncodedColumn | EncodedBlock]) -> Dataset:
     columns = [own for part in parts for own in (part.columns if isinstance(part, EncodedBlock) else [part])]
-    outcomes, n_classes = target.outcomes, max(1, len(target.feature.values))
+    outcomes = target.outcomes
+    n_classes = max(1, len(target.feature.values))
     for column in columns:
         limits.VALUE_CLASS_PAIRS.check(column.n_values * n_classes, column=column.feature.name)
     block = parts[0].codes if len(parts) == 1 and isinstance(parts[0], EncodedBlock) else None
-    codes, weight = lay_out(columns, len(rows), n_classes, block), outcomes.row_weights.sum()
+    codes = lay_out(columns, len(rows), n_classes, block)
+    weight = outcomes.row_weights.sum()
     many_valued = ~codes.is_number & ~(MANY_VALUED_SHARE * weight - codes.n_values > EPSILON)
     many_valued &= not many_valued.all()
     data = Data(codes, _bins(codes, columns), outcomes.classes, n_classes, many_valued, n_log_n(len(rows)))
@@ -268,7 +274,9 @@ def encode(
     cache: StageCache,
     progress: Progress,
 ) -> Dataset:
-    parts, n_done, doing = list[EncodedColumn | EncodedBlock](), 0, msg("Encoding the columns")
+    parts: list[EncodedColumn | EncodedBlock] = []
+    n_done = 0
+    doing = msg("Encoding the columns")
     for shared, group in groupby(specs, _shared_bins):
         alike = list(group)
         columns = [table.columns[asked.name] for asked in alike]

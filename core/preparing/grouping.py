@@ -27,7 +27,11 @@ def merge_rare(values: Sequence[str], counts: Numbers, fewer_than: int) -> Group
 
 
 def best_groups(
-    values: Sequence[str], counts: Numbers, n_groups: int, by_variance: bool = False, is_ordered: bool = False
+    values: Sequence[str],
+    counts: Numbers,
+    n_groups: int,
+    is_regression: bool = False,
+    is_ordered: bool = False,
 ) -> Groups:
     """Order the values along the first principal component of their class shares, and cut that order.
 
@@ -47,7 +51,7 @@ def best_groups(
     merged = np.zeros((len(places), counts.shape[1]))
     np.add.at(merged, place_of, counts)
     group_of = np.searchsorted(
-        best_cuts_within_reach(merged, n_groups, by_variance)[0], place_of, side="right"
+        best_cuts_within_reach(merged, n_groups, is_regression)[0], place_of, side="right"
     )
     groups: Groups = {}
     for group in np.unique(group_of):

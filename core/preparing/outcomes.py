@@ -26,7 +26,7 @@ class Outcomes:
         return Outcomes(self.classes[rows], weights, numbers, self.positive, self.factors)
 
     @property
-    def by_variance(self) -> bool:
+    def is_regression(self) -> bool:
         return self.numbers is not None
 
     @property

@@ -106,7 +106,8 @@ def _unfilled(table: Table, recipe: Recipe, names: list[str]) -> list[str]:
 
 def _first_of_equals(table: Table, names: list[str]) -> Ints:
     """Number the rows by their cells so far, one column at a time, until they all differ."""
-    kinds, n_kinds = np.zeros(table.n_rows, np.int64), 1
+    kinds = np.zeros(table.n_rows, np.int64)
+    n_kinds = 1
     for name in names:
         column = table.columns[name]
         codes, values = pd.factorize(
@@ -117,7 +118,8 @@ def _first_of_equals(table: Table, names: list[str]) -> Ints:
             n_kinds = len(distinct)
             if n_kinds == table.n_rows:
                 break
-        kinds, n_kinds = kinds * len(values) + codes, n_kinds * len(values)
+        kinds = kinds * len(values) + codes
+        n_kinds = n_kinds * len(values)
     return np.flatnonzero(~pd.Series(kinds).duplicated())
 
 

@@ -64,7 +64,8 @@ def hold_out(
 ) -> tuple[Ints, Ints]:
     """Positions to keep and to hold out, in order. Each class keeps a row, or a group."""
     strata = _strata(classes, groups)
-    sizes, held = np.bincount(groups.codes) if groups else np.ones(len(classes)), np.zeros(len(strata), bool)
+    sizes = np.bincount(groups.codes) if groups else np.ones(len(classes))
+    held = np.zeros(len(strata), bool)
     for members in _shuffled_by_class(strata, random):
         middles = np.cumsum(sizes[members]) - sizes[members] / 2
         wanted = np.count_nonzero(middles <= share * sizes[members].sum() + 1e-9)

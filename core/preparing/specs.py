@@ -66,7 +66,9 @@ def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
 
 def feature_specs(recipe: Recipe, table: Table, names: Iterable[str]) -> list[FeatureSpec]:
     """The rule of each column. It is worked out once for all of a kind that the recipe does not name."""
-    named, found, usual = recipe.named, [], dict[bool, FeatureSpec]()
+    named = recipe.named
+    found = []
+    usual: dict[bool, FeatureSpec] = {}
     for name in names:
         if name in named or name in table.notations:
             found.append(feature_spec(recipe, table, name))
@@ -107,7 +109,8 @@ def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float |
                 "{column:q} is a category, which has no median. Fill it with its mode.", column=asked.name
             )
             raise GainlyError(problem)
-        median, notation = _median(column, weights), asked.notation
+        median = _median(column, weights)
+        notation = asked.notation
         return (
             notation.cut_near(median, -np.inf, np.inf)
             if median and isinstance(notation, DateNotation) and notation.shows == "date"
@@ -207,7 +210,8 @@ def _told_apart(feature: CategoryFeature, column: Categorical) -> CategoryFeatur
 def _learn_category(
     feature: CategoryFeature, asked: FeatureSpec, column: Column, weights: Floats | None, is_target: bool
 ) -> Feature:
-    column, markers = as_categorical(column, feature.group_of), asked.markers
+    column = as_categorical(column, feature.group_of)
+    markers = asked.markers
     if column.labels and not np.isnan(parse_numbers(column.labels[:1000], ".")).any():
         markers += MISSING_AMONG_NUMBERS
     feature = _told_apart(replace(feature, missing=markers, fill=_fill(asked, column, weights)), column)
@@ -220,7 +224,8 @@ def _learn_category(
 def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_target: bool = False) -> Feature:
     """Learn from the training rows of one column."""
     weights = outcomes.weights
-    feature, bins = plain_feature(asked.name, asked.type, asked.spec, asked.notation), asked.spec.bins
+    feature = plain_feature(asked.name, asked.type, asked.spec, asked.notation)
+    bins = asked.spec.bins
     if isinstance(feature, CategoryFeature):
         return _learn_category(feature, asked, column, weights, is_target)
     assert isinstance(feature, NumberFeature)
@@ -254,7 +259,8 @@ def source_features(recipe: Recipe, table: Table) -> dict[str, NumberFeature]:
 def _learned_keys(feature: Feature, spec: ColumnSpec) -> dict[str, object]:
     keys: dict[str, object] = {}
     if spec.bins or spec.fill_with:
-        store, fill = feature.notation.stored, feature.fill
+        store = feature.notation.stored
+        fill = feature.fill
         edges = list(map(store, feature.edges)) if isinstance(feature, BinnedFeature) else None
         keys |= {
             "bins": None,

@@ -39,7 +39,8 @@ def check_weights(table: Table, name: str, rows: Ints) -> None:
             )
         )
     if len(faulty := rows[~((column[rows] >= 0) & (column[rows] <= _HEAVIEST))]):
-        place, weight = place_in_row(name, int(faulty[0])), float(column[faulty[0]])
+        place = place_in_row(name, int(faulty[0]))
+        weight = float(column[faulty[0]])
         if math.isnan(weight):
             raise GainlyError(msg("{place} has no weight. Give every row one; 0 leaves it out.", place=place))
         raise GainlyError(

@@ -89,7 +89,8 @@ class Cells:
     def from_arrow(cls, column: pa.ChunkedArray) -> "Cells":
         plain = column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
         encoded = pc.dictionary_encode(plain).combine_chunks()
-        codes, words = encoded.indices, encoded.dictionary.cast(pa.string())
+        codes = encoded.indices
+        words = encoded.dictionary.cast(pa.string())
         if codes.null_count:
             codes = codes.cast(pa.int32()).fill_null(len(words))
             words = pa.concat_arrays([words, pa.array([""])])
@@ -125,7 +126,8 @@ class Cells:
         """Two codes that are one number, as 007 and 7 are, or as twenty digits can be."""
         if not matches(self.spellings, r"^(0\d+|\d{16,})$").any():
             return ()
-        codes, first = self.spellings.filter(matches(self.spellings, r"^\d+$")), dict[float, str]()
+        codes = self.spellings.filter(matches(self.spellings, r"^\d+$"))
+        first: dict[float, str] = {}
         for code, number in zip(codes.to_pylist(), parse_numbers(codes).tolist(), strict=True):
             if first.setdefault(number, code) != code:
                 return first[number], code
@@ -199,7 +201,8 @@ def _factorized(series: "pd.Series[str]") -> tuple[Ints, list[Any]]:
     if not isinstance(array := series.array, pd.Categorical):
         codes, distinct = array.factorize()
         return codes, distinct.tolist()
-    used, values = distinct_codes(array.codes, len(array.categories)), array.categories.tolist()
+    used = distinct_codes(array.codes, len(array.categories))
+    values = array.categories.tolist()
     places = np.full(len(values) + 1, -1, array.codes.dtype)
     places[used] = np.arange(len(used))
     return recoded(array.codes, places), [values[code] for code in used]

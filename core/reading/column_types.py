@@ -165,7 +165,9 @@ def share_doubts(name: str, numbers: Numbers, trained: Notation | None) -> tuple
 
 
 class _Number(ColumnType):
-    key, name, fills = "number", msg("Number"), ("mode", "median")
+    key = "number"
+    name = msg("Number")
+    fills = ("mode", "median")
 
     def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
         numbers, notation = spellings.amounts
@@ -204,7 +206,9 @@ class _Number(ColumnType):
 
 
 class _Date(ColumnType):
-    key, name, fills = "date", msg("Date"), ("mode", "median")
+    key = "date"
+    name = msg("Date")
+    fills = ("mode", "median")
 
     def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
         seconds, notation, guessed_from, offsets = spellings.dates
@@ -240,7 +244,9 @@ class _Date(ColumnType):
 
 
 class _Duration(ColumnType):
-    key, name, fills = "duration", msg("Duration"), ("mode", "median")
+    key = "duration"
+    name = msg("Duration")
+    fills = ("mode", "median")
 
     def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
         def refusal(row: int) -> Message:
@@ -274,7 +280,10 @@ class _Duration(ColumnType):
 
 
 class _Category(ColumnType):
-    key, name, fills, is_numeric = "category", msg("Category"), ("mode",), False
+    key = "category"
+    name = msg("Category")
+    fills = ("mode",)
+    is_numeric = False
 
     def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
         is_open = spellings.typing.trained is None and (spellings.maybe_missing != spellings.missing).any()
@@ -300,7 +309,10 @@ class _Category(ColumnType):
         )
 
 
-NUMBER, DATE, DURATION, CATEGORY = _Number(), _Date(), _Duration(), _Category()
+NUMBER = _Number()
+DATE = _Date()
+DURATION = _Duration()
+CATEGORY = _Category()
 COLUMN_TYPES: dict[str, ColumnType] = {kind.key: kind for kind in (NUMBER, DATE, DURATION, CATEGORY)}
 
 

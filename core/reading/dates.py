@@ -93,15 +93,18 @@ def parse_dates(
         for word, fields in zip(texts, parts, strict=True)
     ]
     known = trained if isinstance(trained, DateNotation) else DateNotation()
-    has_zone, to_utc = any("zone" in fields for fields in parts), bool(known.to_utc)
+    has_zone = any("zone" in fields for fields in parts)
+    to_utc = bool(known.to_utc)
     years = [int(fields["year"]) for fields in parts if len(fields.get("year", "")) == 2]
     first_year = known.first_year or (first_year_of(years, date.today().year) if years else None)
     keys: dict[str, Any] = {"first_year": first_year, "to_utc": known.to_utc}
     keys |= {"is_utc" if to_utc else "has_zone": True} if has_zone else {}
     keys |= {} if usual[1] else {"shows": "time"}
-    mark, guessed_from = next((fields["mark"] for fields in parts if "mark" in fields), None), None
+    mark = next((fields["mark"] for fields in parts if "mark" in fields), None)
+    guessed_from = None
     if mark and day_first is None:
-        by_day, by_month = _seconds(parts, True), _seconds(parts, False)
+        by_day = _seconds(parts, True)
+        by_month = _seconds(parts, False)
         advantage = int(np.isnan(by_month).sum() - np.isnan(by_day).sum())
         day_first = advantage > 0 if advantage else usually_day_first or mark != "/"
         if not advantage and mark != "." and (differ := np.abs(by_day - by_month) > 0).any():

@@ -91,7 +91,8 @@ def detect_decimal(
         and (usual or separator != ",")
         and any(column.groups_thousands for column in found)
     ):
-        decimal, is_sure = ",", usual == ","
+        decimal = ","
+        is_sure = usual == ","
     else:
         decimal = usual or ("," if separator == ";" and "," in unclear[0] else ".")
         decimal = "." if separator == "," and "." in unclear[0] else decimal

@@ -34,7 +34,8 @@ def seconds_of(durations: Any) -> Floats:
         if isinstance(durations, pa.Array | pa.ChunkedArray)
         else pa.array(durations, from_pandas=True)
     )
-    ticks, per_second = column.cast(pa.int64()), TICKS_PER_SECOND[column.type.unit]
+    ticks = column.cast(pa.int64())
+    per_second = TICKS_PER_SECOND[column.type.unit]
     whole, part = np.divmod(np.asarray(ticks.fill_null(0)), per_second)
     is_exact = np.abs(whole) < 2**53 // per_second
     seconds = np.where(is_exact, (whole * per_second + part) / per_second, whole + part / per_second)

@@ -63,7 +63,8 @@ def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> p
     frame = frame.copy(deep=False)
     for position, name in enumerate(names):
         if name in unused:
-            is_number, zeros = frame.dtypes.iloc[position].kind in "iuf", np.zeros(len(frame), np.int8)
+            is_number = frame.dtypes.iloc[position].kind in "iuf"
+            zeros = np.zeros(len(frame), np.int8)
             frame.isetitem(
                 position, zeros if is_number else pd.Categorical.from_codes(zeros, pd.Index(["-"]))
             )

@@ -68,7 +68,8 @@ def _by_header(header: Sequence[str], columns: Sequence[Cells]) -> Named:
         (name, cells) for name, cells in zip(header, columns, strict=True) if name or not cells.empty().all()
     ]
     named: dict[str, Cells] = {}
-    warnings, taken = [], set(header)
+    warnings = []
+    taken = set(header)
     for position, (name, cells) in enumerate(kept, 1):
         unique = name
         if not name or name in named:
@@ -103,7 +104,8 @@ def by_first_row(grid: Grid) -> Named:
 
 def _is_second_header(columns: Sequence[Cells], markers: Sequence[str]) -> bool:
     """Whether the first cells are words above the numbers, and recur in no other column."""
-    words, missing = [cells.word(0) for cells in columns], (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)
+    words = [cells.word(0) for cells in columns]
+    missing = (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)
     if len(columns[0]) <= _ROWS_TO_DOUBT_A_HEADER or any(map(measure_in, words)):
         return False
     above_numbers = []
@@ -123,7 +125,8 @@ def _is_second_header(columns: Sequence[Cells], markers: Sequence[str]) -> bool:
 
 def _joined_names(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
     """A gap in the upper line continues the heading to its left."""
-    names, heading = [], ""
+    names = []
+    heading = ""
     for above, below in zip(upper, lower, strict=True):
         heading = above or heading
         names.append(" ".join(dict.fromkeys(filter(None, (heading if below else above, below)))))
@@ -186,7 +189,8 @@ def _by_given_names(grid: Grid, read: Read, names: Sequence[str]) -> Named:
 
 def _stands_apart(cells: Cells) -> bool:
     """Whether the first cell is a word above numbers, or the only value that does not recur."""
-    below, counts = cells.below_first(), np.bincount(cells.codes)
+    below = cells.below_first()
+    counts = np.bincount(cells.codes)
     if counts[cells.codes[0]] > 1 or len(below) < _ROWS_TO_DOUBT_A_HEADER:
         return False
     return (counts == 1).sum() == 1 or bool(not measure_in(cells.word(0)) and below.measure())

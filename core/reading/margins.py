@@ -99,7 +99,8 @@ def _first_of_the_table(top: Sequence[Row]) -> int:
 
 def _with_a_cell_for_row_labels(top: Sequence[Row]) -> Row:
     """The header, with an empty cell put in front if it lacks one above the row names, as R writes it."""
-    (line, header), body = top[0], [cells for _, cells in top[1:] if _is_wide(cells)]
+    line, header = top[0]
+    body = [cells for _, cells in top[1:] if _is_wide(cells)]
     longer = [cells for cells in body if len(cells) == len(header) + 1]
     is_short = len(longer) > max(1, 0.8 * len(body)) and any(cells[-1].strip(PADDING) for cells in longer)
     is_header = not all(map(measure_in, header))
@@ -151,9 +152,12 @@ def _is_note(cells: Sequence[str], stands_apart: bool) -> bool:
 
 def without_ragged_notes(first: Row, others: Iterable[Row], warnings: list[Message]) -> Iterator[Row]:
     """Yield the rows, except a last run of notes that opens on a line of another length than the table's."""
-    held, last_line, width = list[Row](), first[0], len(first[1])
+    held: list[Row] = []
+    last_line = first[0]
+    width = len(first[1])
     for row in others:
-        is_ragged, stands_apart = len(row[1]) != width, bool(held) or row[0] > last_line + 1
+        is_ragged = len(row[1]) != width
+        stands_apart = bool(held) or row[0] > last_line + 1
         if (
             (is_ragged or held)
             and len(held) < _ROWS_INSPECTED
@@ -204,7 +208,9 @@ def _is_footer(columns: Sequence[Cells], row: int, stands_apart: bool) -> bool:
 
 def rows_of_the_footer(columns: Mapping[str, Cells], lines: Ints) -> int:
     """How many of the last rows are notes or totals."""
-    every, n_rows, count = list(columns.values()), len(lines), 0
+    every = list(columns.values())
+    n_rows = len(lines)
+    count = 0
     tail = np.asarray(lines[-_ROWS_INSPECTED // 10 :])
     gaps = np.flatnonzero(np.diff(tail) > 1)
     below_a_gap = len(tail) - gaps[0] - 1 if 0 < len(gaps) <= 2 else 0

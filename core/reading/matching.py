@@ -101,7 +101,8 @@ def _name_columns(grid: Grid, expected: Expected, markers: Sequence[str]) -> Nam
     known = {name.casefold() for name in (*expected.names, *expected.original_names)}
     names_found = sum(cell.casefold() in known and cell not in expected.labels for cell in first)
     if grid.names is None and 2 * names_found < len(first) and not set(first) <= set(expected.names):
-        columns, numeric = _by_position(grid, expected), set(expected.numbers)
+        columns = _by_position(grid, expected)
+        numeric = set(expected.numbers)
         numbers = [cells.word(0) for name, cells in (columns or {}).items() if name in numeric]
         has_labels = not names_found and any(cell in expected.labels for cell in first)
         if columns and (hold_measures(numbers, markers) if any(numbers) else has_labels):

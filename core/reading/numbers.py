@@ -81,8 +81,10 @@ def parse_amounts(words: Words, decimal: str = ".", known: Notation | None = Non
     numbers = parse_numbers(words, decimal)
     if not (is_other := np.isnan(numbers)).any():
         return Amounts(numbers, known or PLAIN)
-    is_bare, others = ~is_other, words.filter(is_other)
-    places, texts = np.flatnonzero(is_other), others.to_pylist()
+    is_bare = ~is_other
+    others = words.filter(is_other)
+    places = np.flatnonzero(is_other)
+    texts = others.to_pylist()
     numbers[places] = [INFINITIES.get(word, np.nan) for word in texts]
     may_be = matches(others, _MAYBE_AN_AMOUNT) if len(texts) > _FEW_WORDS else np.ones(len(texts), bool)
     found = {int(places[i]): parts for i in np.flatnonzero(may_be) if (parts := amount_parts(texts[i]))}

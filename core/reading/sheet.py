@@ -87,7 +87,8 @@ class Sheet:
         has_breaks = any(
             "\n" in word for cells in self.columns.values() for word in cells.spellings.to_pylist()
         )
-        above, last = self.header_line or self.lines[0] - 1, max(self.lines[-1], self.layout.last_line)
+        above = self.header_line or self.lines[0] - 1
+        last = max(self.lines[-1], self.layout.last_line)
         return 0 if has_breaks or self.skipped else int(last - above - len(self.lines))
 
     def place(self, column: str, row: int) -> Message:
@@ -107,7 +108,8 @@ def _sheet_of(name: str, grid: Grid, read: Read, expected: Expected | None) -> S
     check_size(len(grid.lines) - 1, len(grid.columns))
     named = second_columns(grid, expected, read.missing) if expected else name_columns(grid, read)
     header_line = int(grid.lines[0]) if named.header_rows and grid.names is None else 0
-    lines, warnings = grid.lines[1:] if header_line else grid.lines, [*grid.warnings, *named.warnings]
+    lines = grid.lines[1:] if header_line else grid.lines
+    warnings = [*grid.warnings, *named.warnings]
     if not len(lines):
         raise GainlyError(msg("The file holds a header but no rows. Add at least one row below it."))
     n_footer = 0 if grid.names or read.keep_every_row else rows_of_the_footer(named.columns, lines)
@@ -176,7 +178,8 @@ def _edited(sheet: Sheet, edits: Sequence[CellEdit]) -> Sheet:
     columns = dict(sheet.columns)
     for name, changes in by_column.items():
         if changes or added:
-            cells, blank = columns[name], len(columns[name].spellings)
+            cells = columns[name]
+            blank = len(columns[name].spellings)
             codes = np.concatenate([cells.codes, np.full(len(added), blank)])
             codes[[edit.row - 1 for edit in changes]] = blank + 1 + np.arange(len(changes))
             words = pa.concat_arrays([cells.spellings, pa.array(["", *(edit.value for edit in changes)])])
@@ -237,14 +240,17 @@ def read_sheet(source: Source, read: Read, cache: StageCache = NO_CACHE) -> Shee
 
 def sheet_at(path: files.FilePath, read: Read) -> Sheet:
     """Read a training file that need not be kept. Its bytes are freed once they are decoded."""
-    name, content, in_file = Path(path).name, [Source.at(path).content], as_in_file(read)
+    name = Path(path).name
+    content = [Source.at(path).content]
+    in_file = as_in_file(read)
     with naming(name):
         sheet = _sheet_of(name, read_grid(content.pop(), in_file), in_file, None)
         return _with_hand_changes(sheet, read, NO_CACHE)
 
 
 def _typing(recipe: Recipe, name: str) -> Typing:
-    spec, declared = spec_for(recipe, name), declared_type(recipe, name)
+    spec = spec_for(recipe, name)
+    declared = declared_type(recipe, name)
     may_be_dates = declared == "number" and not spec.type and name not in recipe.roles
     return Typing(declared, recipe.read.missing + spec.missing, None, spec.day_first, may_be_dates)
 

@@ -188,7 +188,9 @@ class Table:
         large = len(positions) * len(self.columns) > _LARGE_TABLE_CELLS
 
         def series(name: str) -> object:
-            column, notation, offsets = self.columns[name][rows], self.notation(name), self.offsets(name)
+            column = self.columns[name][rows]
+            notation = self.notation(name)
+            offsets = self.offsets(name)
             if isinstance(column, Categorical):
                 return pd.Categorical.from_codes(column.codes, pd.Index(column.labels, dtype="str"))
             if isinstance(notation, DateNotation):

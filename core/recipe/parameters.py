@@ -345,18 +345,18 @@ def for_growing(params: TreeParams) -> TreeParams:
     return TreeParams(forced=forced_choices(params), **shaping)
 
 
-def predicts_numbers(params: TreeParams) -> bool:
+def is_regression(params: TreeParams) -> bool:
     return params.criterion == "squared_error"
 
 
 def criterion_of(params: TreeParams) -> Criterion:
-    fixed_criterion = None if predicts_numbers(params) else ALGORITHMS[params.algorithm].criterion
+    fixed_criterion = None if is_regression(params) else ALGORITHMS[params.algorithm].criterion
     return fixed_criterion or CRITERIA[in_force(params).criterion or ""]
 
 
 def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
     """The choices of a menu that suit the task."""
-    if predicts_numbers(params):
+    if is_regression(params):
         unsuited = {
             "gini",
             "entropy",
@@ -371,7 +371,7 @@ def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
 
 def applies(key: str, params: TreeParams) -> bool:
     """Whether a parameter counts under this task, this algorithm and this pruning."""
-    needs_classes = key in ("purity", "criterion") and predicts_numbers(params)
+    needs_classes = key in ("purity", "criterion") and is_regression(params)
     is_ignored = key in ALGORITHMS[params.algorithm].ignores
     return not (is_ignored or needs_classes) and PARAMETERS[key].pruning in (None, in_force(params).prune)
 
@@ -392,7 +392,7 @@ def unused_keys(params: TreeParams) -> list[Message]:
         and getattr(params, key) != TreeParams.model_fields[key].default
     ]
     algorithm = ALGORITHMS[params.algorithm]
-    if params.criterion and algorithm.criterion and not predicts_numbers(params):
+    if params.criterion and algorithm.criterion and not is_regression(params):
         found.append(msg("tree.criterion has no effect unless tree.algorithm is cart."))
     if params.objective and "objective" in algorithm.ignores:
         found.append(msg("tree.objective has no effect unless tree.algorithm is compact."))
@@ -407,7 +407,7 @@ def unused_keys(params: TreeParams) -> list[Message]:
         and getattr(params, key)
         and getattr(params, key) != getattr(in_force(params), key)
     ]
-    if params.purity is not None and predicts_numbers(params):
+    if params.purity is not None and is_regression(params):
         found.append(msg("tree.purity has no effect under regression."))
     return found
 

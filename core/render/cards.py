@@ -28,8 +28,10 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import percent, significant
 
-_LINE_EMS, _LONGEST_EMS = 7.5, 22.0
-_VALUES_NAMED, _LIST_EMS = 4, 17.0
+_LINE_EMS = 7.5
+_LONGEST_EMS = 22.0
+_VALUES_NAMED = 4
+_LIST_EMS = 17.0
 _LEAST_WITH_TWO_DECIMALS = 0.1
 MISSING = -1  # among `CardOptions.codes_at`
 Branch = tuple[int, ...]  # One child, or several merged leaves from the heaviest down.
@@ -149,7 +151,9 @@ def _short_label(split: Split, branches: Sequence[int], others: int) -> Message:
 
 class CardMaker:
     def __init__(self, model: FittedModel, options: CardOptions) -> None:
-        self.model, self.tree, self.options = model, model.tree, options
+        self.model = model
+        self.tree = model.tree
+        self.options = options
         tree = self.tree
         self.can_open = (tree.branches > 0) & ((tree.stop == 0) | options.show_pruned)
         self._leaves = ((tree.weight >= EPSILON) | (not options.hide_empty)).astype(np.float64)
@@ -171,13 +175,12 @@ class CardMaker:
     def branches(self, node: int) -> list[Branch]:
         """What can be drawn under a node, in order."""
         if node not in self._branches:
-            tree, found = self.tree, defaultdict[int, list[int]](list)
+            tree = self.tree
+            found = defaultdict[int, list[int]](list)
             for child in tree.children(node):
                 if self._leaves[child]:
                     merges = self.options.merge_leaves and not (
-                        self.can_open[child]
-                        or not self.model.has_probabilities
-                        or self.options.rate_of is not None
+                        self.can_open[child] or self.model.is_regression or self.options.rate_of is not None
                     )
                     found[~int(tree.prediction[child]) if merges else child].append(child)
             self._branches[node] = [
@@ -227,7 +230,9 @@ class CardMaker:
         return card
 
     def _detail(self, branch: Branch) -> Message:
-        tree, node, weight = self.tree, branch[0], self.weight(branch)
+        tree = self.tree
+        node = branch[0]
+        weight = self.weight(branch)
         errors = sum(map(self.model.misclassified, branch))
         if tree.stop[node] == StopReason.DID_NOT_HOLD and self.can_open[node]:
             return msg("did not hold")
@@ -239,7 +244,8 @@ class CardMaker:
             )
             return msg("leaf {as_leaf}, split {as_split}", as_leaf=as_leaf, as_split=as_split)
         if self.options.rate_of is not None and weight >= EPSILON:
-            rows, rate = self._rows(weight), self._rate(branch)
+            rows = self._rows(weight)
+            rate = self._rate(branch)
             return rows if tree.stop[node] else msg("{rate:.1%} of {rows}", rate=rate, rows=rows)
         if not tree.stop[node]:
             return self.model.split_detail(node, self._rows(weight))
@@ -261,11 +267,14 @@ class CardMaker:
         return by_path, by_place
 
     def _new_card(self, branch: Branch, parent: Card | None) -> Card:
-        model, tree, node = self.model, self.tree, branch[0]
+        model = self.model
+        tree = self.tree
+        node = branch[0]
         prediction = tree.prediction[node]
         title: object
         if not tree.stop[node]:
-            name, colour = model.split(node).feature.name, ""
+            name = model.split(node).feature.name
+            colour = ""
             is_plain = self.options.as_in_files or name.endswith(("?", "？"))
             title = name if is_plain else msg("{column}?", column=name)
         else:
@@ -302,7 +311,8 @@ class CardMaker:
     def stub(self, branches: Sequence[Branch], parent: Card) -> Card:
         nodes = tuple(node for branch in branches for node in branch)
         if nodes not in self._cards:
-            title, rows = str(msg("{count} more", count=len(nodes))), str(self._rows(self.weight(nodes)))
+            title = str(msg("{count} more", count=len(nodes)))
+            rows = str(self._rows(self.weight(nodes)))
             statistics = self.tree.target.pooled(self.tree.statistics[list(nodes)])
             self._cards[nodes] = Card(
                 f"{parent.id}+",

@@ -24,7 +24,8 @@ from gainly.core.render.plotting import (
 from gainly.core.support.arrays import Flags, Floats
 from gainly.core.values.notations import DURATIONS, DateNotation, Notation, as_datetime
 
-_COLUMNS_CHARTED, _MOST_POINTS = 20, 2_000
+_COLUMNS_CHARTED = 20
+_MOST_POINTS = 2_000
 
 
 def bars(labels: Sequence[str], series: dict[Message, Sequence[float]], number_format: str = ".4f") -> Chart:
@@ -131,7 +132,8 @@ def calibration(points: pd.DataFrame, label: Message) -> Chart:
         line_trace([0, top], [0, top], label, "", line={"color": NEUTRAL, "dash": "dot"}, hoverinfo="skip"),
         line_trace(points["predicted"], points["actual"], label, ACCENT, **options),
     ]
-    across, up = msg("Predicted chance of “{label}”", label=label), msg("Actual rate")
+    across = msg("Predicted chance of “{label}”", label=label)
+    up = msg("Actual rate")
     return figure(
         traces,
         360,
@@ -148,7 +150,8 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Char
         ticks = {"tickformat": "%H:%M"} if notation.shows == "time" else {}
     if notation == DURATIONS:
         ticks["ticksuffix"] = " s"
-    allowed, barred = cuts[cuts["allowed"]], cuts[~cuts["allowed"]]
+    allowed = cuts[cuts["allowed"]]
+    barred = cuts[~cuts["allowed"]]
     hover = {"hovertemplate": "%{x}: %{y:.4f}<extra></extra>"}
     traces = [
         line_trace(
@@ -233,7 +236,8 @@ def errors_charts(
     scored: NumberPredictions, height: int = 360, marked: Flags | None = None
 ) -> tuple[Chart, Chart]:
     """Chart predicted against actual values, and the residuals against the predictions."""
-    actual, predicted = scored.actual, scored.predicted
+    actual = scored.actual
+    predicted = scored.predicted
     return (
         _scatter(
             actual, predicted, [actual.min(), actual.max()], (msg("Actual"), msg("Predicted")), height, marked

@@ -11,7 +11,8 @@ from gainly.core.reading.table import Categorical, Table
 from gainly.core.support.arrays import Floats, Ints
 
 _SMALLEST_SIDE = 8
-_PICTURES_ACROSS, _PICTURE_PIXELS = 15, 60
+_PICTURES_ACROSS = 15
+_PICTURE_PIXELS = 60
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Pixels:
         return np.asarray(sheet.repeat(scale, axis=0).repeat(scale, axis=1))
 
     def mean(self, table: Table, rows: Ints, weights: Floats) -> Floats:
-        taken, are_ones = slice(None) if len(rows) == table.n_rows else rows, bool(np.all(weights == 1))
+        taken = slice(None) if len(rows) == table.n_rows else rows
+        are_ones = bool(np.all(weights == 1))
         columns = (np.asarray(table.columns[name])[taken] for name in self.names)
         sums = [np.nansum(cells if are_ones else cells * weights, dtype=np.float64) for cells in columns]
         return np.reshape(sums, (self.side, self.side)) / (float(weights.sum()) or 1.0)

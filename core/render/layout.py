@@ -10,7 +10,10 @@ from gainly.core.render.cards import Card
 from gainly.core.render.lettering import BOLD, text_width
 
 CONDITION_SIZE, TITLE_SIZE, DETAIL_SIZE = 12.5, 14.0, 12.0  # A drawing never opens at less than its size.
-LINE, TITLE_LINE, BAR, DISTRIBUTION = 15.0, 17.0, 11.0, 36.0
+LINE = 15.0
+TITLE_LINE = 17.0
+BAR = 11.0
+DISTRIBUTION = 36.0
 PADDING, SWATCH, STEM = 7.0, 13.0, 7.0  # The stem joins an answer to its card.
 _GAP_ACROSS = {False: 7.0, True: 6.0}
 _GAP_ALONG = {False: 19.0, True: 24.0}
@@ -39,11 +42,13 @@ def _width(title: tuple[str, ...], details: tuple[str, ...], is_leaf: bool) -> f
 
 
 def _size(card: Card, sideways: bool) -> tuple[float, float]:
-    is_folded, answer = card.is_folded, answer_size(card, sideways)
+    is_folded = card.is_folded
+    answer = answer_size(card, sideways)
     width = _width(card.title, (card.hidden * is_folded, card.detail, *card.facts), bool(card.colour))
     height = 2 + TITLE_LINE * len(card.title) + LINE * (1 + len(card.facts)) + BAR + (LINE + 5) * is_folded
     if card.distribution:
-        width, height = max(width, _DISTRIBUTION_WIDTH), height + DISTRIBUTION
+        width = max(width, _DISTRIBUTION_WIDTH)
+        height = height + DISTRIBUTION
     if sideways:
         return width + answer, height
     return max([width, *(CONDITION_SIZE * text_width(line) + 4 for line in card.condition)]), height + answer
@@ -87,7 +92,8 @@ class _Contour:
 
 def _offsets(cards: Sequence[Card], breadth: dict[Card, float], gap: float) -> dict[Card, float]:
     """Each card's centre, measured from its parent's."""
-    offsets, sides = {cards[0]: 0.0}, dict[Card, tuple[_Contour, _Contour]]()
+    offsets = {cards[0]: 0.0}
+    sides: dict[Card, tuple[_Contour, _Contour]] = {}
     for card in reversed(cards):
         left, right = sides.pop(card.children[0]) if card.children else (_Contour([]), _Contour([]))
         places = [0.0]
@@ -95,7 +101,8 @@ def _offsets(cards: Sequence[Card], breadth: dict[Card, float], gap: float) -> d
             near, far = sides.pop(child)
             overlap = max(a - b for a, b in zip(reversed(right.places), reversed(near.places), strict=False))
             places.append(overlap + right.shift - near.shift + gap)
-            near.shift, far.shift = near.shift + places[-1], far.shift + places[-1]
+            near.shift = near.shift + places[-1]
+            far.shift = far.shift + places[-1]
             left, right = left.over(near), far.over(right)
         middle = places[-1] / 2
         offsets.update(zip(card.children, [place - middle for place in places], strict=False))
@@ -111,7 +118,9 @@ def arrange(cards: Sequence[Card], sideways: bool, more_gap: float = 0.0) -> Lay
     sizes = {card: _size(card, sideways) for card in cards}
     breadth = {card: size[sideways] for card, size in sizes.items()}
     offsets = _offsets(cards, breadth, _GAP_ACROSS[sideways])
-    depth, centre, bands = dict[Card, int](), dict[Card, float](), dict[int, float]()
+    depth: dict[Card, int] = {}
+    centre: dict[Card, float] = {}
+    bands: dict[int, float] = {}
     for card in cards:
         level = depth[card] = depth[card.parent] + 1 if card.parent else 0
         centre[card] = offsets[card] + (centre[card.parent] if card.parent else 0.0)
@@ -122,7 +131,8 @@ def arrange(cards: Sequence[Card], sideways: bool, more_gap: float = 0.0) -> Lay
     edge = min(centre[card] - breadth[card] / 2 for card in cards) - _MARGIN
     boxes = {}
     for card, (width, height) in sizes.items():
-        across, along = centre[card] - breadth[card] / 2 - edge, starts[depth[card]]
+        across = centre[card] - breadth[card] / 2 - edge
+        along = starts[depth[card]]
         boxes[card] = (
             Box(along, across, bands[depth[card]], height) if sideways else Box(across, along, width, height)
         )
@@ -132,7 +142,8 @@ def arrange(cards: Sequence[Card], sideways: bool, more_gap: float = 0.0) -> Lay
 
 def spread_out(layout: Layout, room: Room) -> Layout:
     """The layout with its levels further apart, if the room has more length than the tree needs."""
-    scale, along = layout.scale_to_fit(room), int(not layout.sideways)
+    scale = layout.scale_to_fit(room)
+    along = int(not layout.sideways)
     spare = room[along] / scale - (layout.width, layout.height)[along]
     n_gaps = len({box[along] for box in layout.boxes.values()}) - 1
     if scale < 1 or not n_gaps or spare < n_gaps:

@@ -9,9 +9,11 @@ from gainly.core.render.cards import Card
 from gainly.core.render.layout import DETAIL_SIZE, PADDING, SWATCH, Box, Layout, Room, answer_size
 from gainly.core.render.lettering import BOLD, clipped, text_width
 
-LEAST_LINE, _MOST_LINE = 15.5, 34.0
+LEAST_LINE = 15.5
+_MOST_LINE = 34.0
 INDENT, FOOT = 20.0, 9.0  # Branches below a split hang from a point this far into its card.
-_BESIDE, _MARGIN = 24.0, 6.0
+_BESIDE = 24.0
+_MARGIN = 6.0
 _LONGEST_EMS = (23, 16, 12, 9, 7)  # Names and answers are shortened until the tree fits.
 
 
@@ -34,11 +36,14 @@ def _places(cards: Sequence[Card], right: float) -> dict[Card, tuple[float, int]
     reach: dict[Card, float] = {}
     for card in reversed(cards):
         reach[card] = _width(card) + max((_BESIDE + reach[child] for child in card.children), default=0)
-    places, pending, line = {}, [(cards[0], _MARGIN, False)], 0
+    places = {}
+    pending = [(cards[0], _MARGIN, False)]
+    line = 0
     while pending:
         card, x, starts_a_line = pending.pop()
         line += starts_a_line
-        places[card], is_beside = (x, line), x + reach[card] <= right
+        places[card] = (x, line)
+        is_beside = x + reach[card] <= right
         # Below a card, branches hang from its answer, so that a deep tree does not run out to the right.
         x += _width(card) + _BESIDE if is_beside else INDENT
         pending += [
@@ -66,5 +71,6 @@ def in_lines(cards: Sequence[Card], room: Room) -> Layout | None:
             }
             return Layout(boxes, width, n_lines * step + 2 * _MARGIN, True, is_in_lines=True)
     for card, (condition, title) in texts.items():
-        card.condition, card.title = condition, title
+        card.condition = condition
+        card.title = title
     return None

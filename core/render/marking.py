@@ -36,7 +36,8 @@ def _counterpart(model: FittedModel, node: int, earlier: FittedModel, above: int
     """The node that took the same branch in the earlier tree, even if the cut above it has moved."""
     if above is None or not earlier.tree.branches[above]:
         return None
-    (split, branch), before = model.branch_to(node), earlier.split(above)
+    split, branch = model.branch_to(node)
+    before = earlier.split(above)
     same = earlier.follow(above, model.step_to(node))
     is_alike = before.feature.name == split.feature.name and len(before) == len(split)
     return earlier.tree.children(above)[branch] if same is None and is_alike else same
@@ -44,7 +45,9 @@ def _counterpart(model: FittedModel, node: int, earlier: FittedModel, above: int
 
 def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel) -> None:
     """Mark the cards that differ from the earlier tree. A folded card also stands for the nodes under it."""
-    now, then, counterparts = _signatures(model), _signatures(earlier), dict[Card, int | None]()
+    now = _signatures(model)
+    then = _signatures(earlier)
+    counterparts: dict[Card, int | None] = {}
     for card in cards:
         if card.is_stub or "pruned" in card.marks:
             continue
@@ -81,16 +84,20 @@ def mark(cards: Iterable[Card], tree: Tree, nodes: Collection[int], name: str) -
 
 def codes_met(fit: TrainingResult, model: FittedModel) -> Callable[[int], Collection[int]]:
     """For `CardOptions.codes_at`. A row that is shared out counts as reaching every branch."""
-    dataset, tree, rows_at = fit.dataset, model.tree, {0: fit.growing}
+    dataset = fit.dataset
+    tree = model.tree
+    rows_at = {0: fit.growing}
 
     @cache
     def codes_at(node: int) -> Collection[int]:
         for parent, child in pairwise(tree.lineage(node)):
             if child not in rows_at:
-                (split, branch), rows = model.branch_to(child), rows_at[parent]
+                split, branch = model.branch_to(child)
+                rows = rows_at[parent]
                 taken = split.branches_of_rows(dataset, int(tree.column[parent]), rows)
                 rows_at[child] = rows[(taken == branch) | (taken == len(split))]
-        codes, column = dataset.data.codes, int(tree.column[node])
+        codes = dataset.data.codes
+        column = int(tree.column[node])
         found = np.flatnonzero(np.bincount(codes.of(column)[rows_at[node]]))
         return set(np.where(found == codes.n_values[column], MISSING, found).tolist())
 
@@ -99,9 +106,11 @@ def codes_met(fit: TrainingResult, model: FittedModel) -> Callable[[int], Collec
 
 def distribution_at(fit: TrainingResult, table: Table, model: FittedModel, node: int) -> Distribution | None:
     """How a node's rows spread over the column that it tests, and where its split cuts."""
-    split, working = model.split(node), explain_node(fit, model, node)
+    split = model.split(node)
+    working = explain_node(fit, model, node)
     if not isinstance(split.feature, NumberFeature):
-        column, n_colours = int(model.tree.column[node]), len(model.coloured.values)
+        column = int(model.tree.column[node])
+        n_colours = len(model.coloured.values)
         taken = split.branches_of_rows(fit.dataset, column, working.rows.rows)
         counts = class_counts(
             taken, len(split) + 1, fit.coloured_rows[working.rows.rows], n_colours, working.rows.weights

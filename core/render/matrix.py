@@ -34,7 +34,8 @@ class Matrix:
 
 
 def drawn_matrix(scored: Predictions) -> Matrix:
-    counts, model = confusion(scored), scored.model
+    counts = confusion(scored)
+    model = scored.model
     totals = counts.sum(axis=1)
     kept = set(np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist())
     order = [k for k in natural_order(scored.labels) if k in kept]

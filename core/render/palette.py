@@ -37,7 +37,8 @@ def colours_of(model: FittedModel) -> list[str]:
 
 def _rate_edges(model: FittedModel, label: int) -> list[float]:
     weights = model.unweighted_statistics[0]
-    class_weight, others = float(weights[label]), float(weights.sum() - weights[label])
+    class_weight = float(weights[label])
+    others = float(weights.sum() - weights[label])
     return [float(f"{ratio * class_weight / (ratio * class_weight + others):.2g}") for ratio in _ODDS_RATIOS]
 
 
@@ -54,6 +55,7 @@ def legend(model: FittedModel, rate_of: int | None = None) -> list[tuple[str, st
             msg("over {rate}", rate=last),
         ]
         return list(zip(map(str, labels), _LOW_TO_HIGH, strict=True))
-    feature, colours = model.coloured, colours_of(model)
+    feature = model.coloured
+    colours = colours_of(model)
     order = natural_order(feature.values)[:_CLASSES_IN_LEGEND]
     return [(str(feature.condition(feature.values[k]).label()), colours[k]) for k in order]

@@ -21,7 +21,8 @@ Selector = tuple[frozenset[str], ...]  # from the outermost element in: a tag, o
 @cache
 def _rules() -> list[tuple[Selector, dict[str, str]]]:
     """The style sheet's rules, the least specific first."""
-    css, rules = re.sub(r"var\(--\w+, (#\w+)\)", r"\1", re.sub(r"/\*.*?\*/", "", STYLE)), []
+    css = re.sub(r"var\(--\w+, (#\w+)\)", r"\1", re.sub(r"/\*.*?\*/", "", STYLE))
+    rules = []
     for selectors, body in re.findall(r"([^{}]+)\{([^}]*)\}", css):
         style = {
             key: value

@@ -62,7 +62,8 @@ class Listed(NamedTuple):
 
 
 def _figure_cell(row: Mapping[Hashable, Any], column: Column) -> Cell:
-    figure, remark = row[column.key], ""
+    figure = row[column.key]
+    remark = ""
     if math.isnan(figure):
         return Cell("")
     if column.key in ("test_rate", "test_mean") and not math.isnan(row["test_low"]):
@@ -75,7 +76,8 @@ def _figure_cell(row: Mapping[Hashable, Any], column: Column) -> Cell:
 
 
 def listed(found: Segments) -> Listed:
-    figures, table = _columns_of(found), found.table
+    figures = _columns_of(found)
+    table = found.table
     before = {"segment": msg("Segment")} | ({"prediction": msg("Predicts")} if "prediction" in table else {})
     after = {"holds_up": msg("Holds up")} if found.test else {}
     lines = [

@@ -29,7 +29,8 @@ def _with_spread(x: Any, points: pd.DataFrame, measure: str, name: Message, colo
 def sweep_charts(study: Study, title: Message) -> tuple[Chart, Chart]:
     """Chart accuracy and size. The swept values are spaced evenly, as they are seldom chosen evenly."""
     points = study.points
-    x, across = range(len(points)), labelled_axis([shown(value) for value in points.iloc[:, 0]], title)
+    x = range(len(points))
+    across = labelled_axis([shown(value) for value in points.iloc[:, 0]], title)
     accuracy = [
         _with_spread(x, points, "train", msg("training"), NEUTRAL),
         _with_spread(x, points, "test", msg("test"), ACCENT) | {"customdata": [[line] for line in x]},
@@ -79,9 +80,11 @@ def _hover(study: Study) -> dict[str, str]:
 def _against_size(study: Study, traces: list[dict[str, Any]], height: int) -> Chart:
     """Chart the score against the number of leaves, and mark the choice by one standard error."""
     points = study.points
-    best, chosen = points.iloc[study.best], points[points["suggested"]]
+    best = points.iloc[study.best]
+    chosen = points[points["suggested"]]
     floor = best["test"] - study.metric.sign * best["test_se"]
-    span, dotted = [points["leaves"].min(), points["leaves"].max()], {"color": NEUTRAL, "dash": "dot"}
+    span = [points["leaves"].min(), points["leaves"].max()]
+    dotted = {"color": NEUTRAL, "dash": "dot"}
     marks = [
         line_trace(
             span, [floor] * 2, msg("one standard error from the best"), "", line=dotted, hoverinfo="skip"

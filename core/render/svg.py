@@ -44,11 +44,17 @@ def _add(
 
 def _branch_path(parent: Card, start: Box, end: Box, layout: Layout) -> str:
     if not layout.sideways:
-        x0, y0, x1, y1 = start.x + start.width / 2, start.y + start.height, end.x + end.width / 2, end.y
+        x0 = start.x + start.width / 2
+        y0 = start.y + start.height
+        x1 = end.x + end.width / 2
+        y1 = end.y
         return (
             f"M{x0:.1f},{y0:.1f} C{x0:.1f},{(y0 + y1) / 2:.1f} {x1:.1f},{(y0 + y1) / 2:.1f} {x1:.1f},{y1:.1f}"
         )
-    x0, y0, x1, y1 = start.x + start.width, start.y + start.height / 2, end.x, end.y + end.height / 2
+    x0 = start.x + start.width
+    y0 = start.y + start.height / 2
+    x1 = end.x
+    y1 = end.y + end.height / 2
     if not layout.is_in_lines:
         return (
             f"M{x0:.1f},{y0:.1f} C{(x0 + x1) / 2:.1f},{y0:.1f} {(x0 + x1) / 2:.1f},{y1:.1f} {x1:.1f},{y1:.1f}"
@@ -56,7 +62,8 @@ def _branch_path(parent: Card, start: Box, end: Box, layout: Layout) -> str:
     if x1 > x0:
         return f"M{x0:.1f},{y0:.1f} H{x1 - lines.INDENT + lines.FOOT:.1f} V{y1:.1f} H{x1:.1f}"
     # It leaves the card's foot, and runs back under the answer.
-    x0, y0 = start.x + sizes.answer_size(parent, True) + lines.FOOT, start.y + start.height
+    x0 = start.x + sizes.answer_size(parent, True) + lines.FOOT
+    y0 = start.y + start.height
     return f"M{x0:.1f},{y0:.1f} v1.5 H{start.x + lines.FOOT:.1f} V{y1:.1f} H{x1:.1f}"
 
 
@@ -72,7 +79,8 @@ def _bar_parts(card: Card, model: FittedModel, colours: Sequence[str]) -> list[t
 
 
 def _draw_bar(group: Element, parts: Sequence[tuple[float, str]], box: Box, y: float) -> None:
-    x, room = sizes.PADDING, box.width - 2 * sizes.PADDING
+    x = sizes.PADDING
+    room = box.width - 2 * sizes.PADDING
     for share, colour in parts:
         _add(group, "rect", x=x, y=y, width=room * share, height=_BAR_HEIGHT, fill=colour)
         x += room * share
@@ -81,9 +89,12 @@ def _draw_bar(group: Element, parts: Sequence[tuple[float, str]], box: Box, y: f
 def _draw_distribution(
     group: Element, distribution: Distribution, colours: Sequence[str], box: Box, top: float
 ) -> None:
-    chart, counts = _add(group, "g", "distribution"), distribution.counts
-    room, floor = box.width - 2 * sizes.PADDING, top + sizes.DISTRIBUTION - 3
-    width, totals = room / max(len(counts), 1), counts.sum(axis=1)
+    chart = _add(group, "g", "distribution")
+    counts = distribution.counts
+    room = box.width - 2 * sizes.PADDING
+    floor = top + sizes.DISTRIBUTION - 3
+    width = room / max(len(counts), 1)
+    totals = counts.sum(axis=1)
     for bar in np.flatnonzero(totals):
         x, y = sizes.PADDING + int(bar) * float(width), floor
         height = max((sizes.DISTRIBUTION - 6) * totals[bar] / totals.max(), 1.5)
@@ -133,18 +144,22 @@ def _draw_lines(group: Element, kind: str, texts: Sequence[str], x: float, top: 
 
 def _draw_answer(group: Element, card: Card, face: Box, sideways: bool) -> None:
     """Write the answer on the end of the branch. The group's origin is the corner of the card's face."""
-    size, stem = sizes.answer_size(card, sideways), sizes.STEM
+    size = sizes.answer_size(card, sideways)
+    stem = sizes.STEM
     if sideways:
-        x, top = -(size + stem) / 2, (face.height - sizes.LINE * len(card.condition)) / 2 - 0.5
+        x = -(size + stem) / 2
+        top = (face.height - sizes.LINE * len(card.condition)) / 2 - 0.5
         _add(group, "line", "stem", x1=1 - stem, y1=face.height / 2, y2=face.height / 2)
     else:
-        x, top = face.width / 2, -size
+        x = face.width / 2
+        top = -size
         _add(group, "line", "stem", x1=x, x2=x, y1=1 - stem)
     _draw_lines(group, "condition", card.condition, x, top, sizes.CONDITION_SIZE)
 
 
 def _draw_in_one_line(group: Element, card: Card, face: Box) -> None:
-    start, end = sizes.PADDING + sizes.SWATCH * bool(card.colour), lines.title_end(card)
+    start = sizes.PADDING + sizes.SWATCH * bool(card.colour)
+    end = lines.title_end(card)
     top = face.height / 2 - 7.8
     _draw_lines(group, "name", card.title, (start + end) / 2, top, sizes.DETAIL_SIZE)
     if more := lines.after_title(card):
@@ -165,7 +180,8 @@ def _draw_in_full(group: Element, card: Card, face: Box, model: FittedModel, col
 
 
 def _face_of(card: Card, layout: Layout) -> Box:
-    (x, y, width, height), answer = layout.boxes[card], sizes.answer_size(card, layout.sideways)
+    x, y, width, height = layout.boxes[card]
+    answer = sizes.answer_size(card, layout.sideways)
     return (
         Box(x + answer, y, width - answer, height)
         if layout.sideways
@@ -176,7 +192,8 @@ def _face_of(card: Card, layout: Layout) -> Box:
 def _draw_card(
     parent: Element, card: Card, layout: Layout, model: FittedModel, colours: Sequence[str]
 ) -> Element:
-    kind, face = " ".join(["card", *sorted(card.marks), *["folded"] * card.is_folded]), _face_of(card, layout)
+    kind = " ".join(["card", *sorted(card.marks), *["folded"] * card.is_folded])
+    face = _face_of(card, layout)
     identity = {
         "data_id": card.id,
         "data_place": card.place,
@@ -212,8 +229,10 @@ def drawing(layout: Layout, model: FittedModel, *, handles: bool = False) -> Ele
     root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "class": "tree", **size})
     root.set("data-direction", "sideways" if layout.sideways else "down")
     root.set("data-lines", str(layout.is_in_lines).lower())
-    branches, faces = _add(root, "g"), _add(root, "g")
-    weight_of, colours = model.tree.target.weight, colours_of(model)
+    branches = _add(root, "g")
+    faces = _add(root, "g")
+    weight_of = model.tree.target.weight
+    colours = colours_of(model)
     total = float(weight_of(next(iter(layout.boxes)).statistics)) or 1.0
     for card in layout.boxes:
         if card.parent:
@@ -230,7 +249,8 @@ def markup(root: Element) -> str:
 
 def _add_note(root: Element, note: str) -> None:
     """Write a note under the drawing, and make room for it."""
-    width, height = int(root.attrib["width"]), int(root.attrib["height"])
+    width = int(root.attrib["width"])
+    height = int(root.attrib["height"])
     lines = wrapped(note, width / _NOTE_SIZE - 1)
     width = max(width, math.ceil((max(map(text_width, lines)) + 1) * _NOTE_SIZE))
     _draw_lines(root, "detail", lines, width / 2, height, _NOTE_SIZE)

@@ -18,8 +18,11 @@ from gainly.core.support.arrays import Floats
 from gainly.core.support.lazy import kept_with
 from gainly.core.values.notations import DateNotation, as_datetime
 
-_COLUMNS_CHARTED, _GRID, _ROWS_DRAWN = 10, 60, 400
-_ROWS_TRIED, _COARSER = 12, 7
+_COLUMNS_CHARTED = 10
+_GRID = 60
+_ROWS_DRAWN = 400
+_ROWS_TRIED = 12
+_COARSER = 7
 
 
 def yardstick_chart(lines: Sequence[Measured], metric: Metric) -> Chart:
@@ -59,7 +62,8 @@ def columns_chart(found: Stability) -> Chart:
 def cuts_chart(found: Stability, result: Run, name: str) -> Chart:
     """Where the resampled trees cut a number, over the histogram of its training rows."""
     numbers = np.asarray(result.table.columns[name][result.fit.dataset.rows], np.float64)
-    numbers, cuts = numbers[np.isfinite(numbers)], found.cuts_of(name)
+    numbers = numbers[np.isfinite(numbers)]
+    cuts = found.cuts_of(name)
     edges = np.histogram_bin_edges(numbers, 40)
     middles: list[object] = (edges[:-1] / 2 + edges[1:] / 2).tolist()
     if isinstance(result.table.notation(name), DateNotation):
@@ -97,7 +101,8 @@ def _votes_on(found: Stability, table: Table, row: int, axes: Mapping[str, Float
     rows = np.full(grids[0].size, row)
     moved = {name: grid.ravel() for name, grid in zip(axes, grids, strict=True)}
     cells = Table({name: column[rows] for name, column in table.columns.items()} | moved, len(rows))
-    classes, answers = found.model.classes, []
+    classes = found.model.classes
+    answers = []
     for other in found.others:
         predicted = route_table(other, cells, np.arange(len(rows))).predicted
         answers.append(
@@ -108,7 +113,8 @@ def _votes_on(found: Stability, table: Table, row: int, axes: Mapping[str, Float
 
 def _most_varied_votes(found: Stability, result: Run, axes: Mapping[str, Floats]) -> Floats:
     """In many rows the other columns settle the vote, and the map would be blank. So a few are tried."""
-    table, rows = result.table, result.fit.dataset.rows
+    table = result.table
+    rows = result.fit.dataset.rows
     n_gaps = sum(is_missing(table.columns[feature.name])[rows] for feature in result.model.features)
     complete = rows[n_gaps == np.min(n_gaps)]
     tried = np.random.RandomState(0).permutation(complete)[:_ROWS_TRIED].tolist()
@@ -120,7 +126,9 @@ def _most_varied_votes(found: Stability, result: Run, axes: Mapping[str, Floats]
 
 def vote_map(found: Stability, result: Run) -> Chart | None:
     """The vote over the two numbers that the trees use most, with the others as in one training row."""
-    model, table, rows = result.model, result.table, result.fit.dataset.rows
+    model = result.model
+    table = result.table
+    rows = result.fit.dataset.rows
     is_plain = (name for name in found.columns if model.by_name[name].has_thresholds)
     names = [name for name in is_plain if not isinstance(table.notation(name), DateNotation)][:2]
     if len(names) < 2:
@@ -129,7 +137,8 @@ def vote_map(found: Stability, result: Run) -> Chart | None:
     across, up = (
         np.linspace(part.min(), part.max(), _GRID) for part in (part[np.isfinite(part)] for part in cells)
     )
-    axes, label = {names[0]: across, names[1]: up}, model.positive or 0
+    axes = {names[0]: across, names[1]: up}
+    label = model.positive or 0
     votes = kept_with(found, "votes on the map", lambda: _most_varied_votes(found, result, axes))
     title = msg("votes for {label:q}", label=model.shown(label)) if model.classes else msg("mean")
     shading = {

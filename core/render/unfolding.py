@@ -32,7 +32,9 @@ class Folding:
 
 class _Unfolder:
     def __init__(self, maker: CardMaker, folding: Folding, sideways: bool) -> None:
-        self.maker, self.folding, self.sideways = maker, folding, sideways
+        self.maker = maker
+        self.folding = folding
+        self.sideways = sideways
         self._ranked: dict[int, list[Branch]] = {}
 
     def ranked(self, node: int) -> list[Branch]:
@@ -44,7 +46,8 @@ class _Unfolder:
 
     def adding(self, shown: Shown, node: int, branches: Iterable[Branch]) -> frozenset[Branch]:
         """A node's shown branches with these added. A single one left is added too: a stub saves no room."""
-        more, every = shown.get(node, frozenset()).union(branches), self.ranked(node)
+        more = shown.get(node, frozenset()).union(branches)
+        every = self.ranked(node)
         return frozenset(every) if len(more) + 1 >= len(every) else more
 
     def cards(self, shown: Shown) -> list[Card]:
@@ -68,7 +71,8 @@ class _Unfolder:
         return self.folding.room is None or self.layout(shown).scale_to_fit(self.folding.room) >= 1
 
     def down_to(self, shown: Shown, node: int) -> Shown:
-        shown, lineage = dict(shown), self.maker.tree.lineage(node)
+        shown = dict(shown)
+        lineage = self.maker.tree.lineage(node)
         below_focus = lineage[lineage.index(self.folding.focus) :] if self.folding.focus in lineage else []
         for parent, child in pairwise(below_focus):
             if self.maker.can_open[parent] and (
@@ -79,13 +83,17 @@ class _Unfolder:
 
     def filled(self, start: Shown) -> Shown:
         """Unfold by weight. Once something finds no room, nothing lighter is unfolded in its place."""
-        maker, shown, is_full, n_cards = self.maker, dict(start), False, 1
+        maker = self.maker
+        shown = dict(start)
+        is_full = False
+        n_cards = 1
         pending = [(-math.inf, self.folding.focus, 0)]  # (minus the weight, a node, the rank of its branch)
         while pending and n_cards < self.folding.most_cards:
             _, node, rank = heapq.heappop(pending)
             if not maker.can_open[node] or (is_full and node not in shown):
                 continue
-            ranked, before = self.ranked(node), shown.get(node)
+            ranked = self.ranked(node)
+            before = shown.get(node)
             room_left = rank + int(min(self.folding.most_cards - n_cards, len(ranked)))
             if not before or ranked[rank] not in before:
                 shown[node] = self.adding(
@@ -105,9 +113,11 @@ class _Unfolder:
 
     def clicked(self, shown: Shown) -> Shown:
         """Apply the reader's folding and unfolding. It comes last, so that a click moves nothing else."""
-        shown, pending = dict(shown), [self.maker.card((self.folding.focus,), None)]
+        shown = dict(shown)
+        pending = [self.maker.card((self.folding.focus,), None)]
         for card in pending if self.folding.clicks else ():
-            clicks, node = self.folding.clicks.get(card.id), card.node
+            clicks = self.folding.clicks.get(card.id)
+            node = card.node
             if clicks == 0:
                 shown.pop(node, None)
             elif clicks and self.maker.can_open[node] and len(pending) < MOST_CARDS:
@@ -126,7 +136,8 @@ class _Unfolder:
         start: Shown = {}
         for node in nodes:
             if self.down_to(shown, node) != shown and self.fits(way := self.down_to(start, node)):
-                start, shown = way, self.filled(way)
+                start = way
+                shown = self.filled(way)
         return shown
 
     def chosen(self) -> Shown:

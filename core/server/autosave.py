@@ -90,7 +90,8 @@ class Autosave:
         self.is_deleted = self._was_deleted(state.history.current.table, work)
         if self.is_deleted or self._tried == (state.history.current.table, work):
             return
-        self._tried, self.problem = (state.history.current.table, work), None
+        self._tried = (state.history.current.table, work)
+        self.problem = None
         key, revision, saved = self._entries.get(state.history.current.table, (None, None, None))
         sample = sample_of(work.current.source)
         if work == saved or (

@@ -20,7 +20,8 @@ _MEGABYTES_FOR_GAINLY = 600  # its code, its kernels and the stage cache
 
 class MemoryBudget:
     def __init__(self, most_bytes: float, idle_seconds: float = _IDLE_SECONDS) -> None:
-        self._most_bytes, self._idle_seconds = most_bytes, idle_seconds
+        self._most_bytes = most_bytes
+        self._idle_seconds = idle_seconds
         self._last_seen: WeakKeyDictionary[Workspace, float] = WeakKeyDictionary()
         self._at_most = 0  # an upper bound on what is held
         self._lock = threading.Lock()
@@ -64,10 +65,8 @@ class MemoryBudget:
         needed = _NEEDED_PER_BYTE * unpacked_size(upload.content)
         with self._lock:
             self._last_seen[workspace] = time.monotonic()
-            has_room, n_visitors = (
-                self._make_room(needed),
-                sum(not one.is_released for one in self._last_seen),
-            )
+            has_room = self._make_room(needed)
+            n_visitors = sum(not one.is_released for one in self._last_seen)
             if not has_room and (n_visitors > 1 or n_processes() > 1):
                 raise GainlyError(
                     msg(

@@ -10,7 +10,8 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.fingerprints import digest
 from gainly.core.teaching.exercises import Exercise
 
-_EXERCISES_KEPT, _MOVES_KEPT = 50, 2_000
+_EXERCISES_KEPT = 50
+_MOVES_KEPT = 2_000
 
 
 def progress_key(exercise: Exercise, table: Setup | None) -> str:

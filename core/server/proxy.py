@@ -53,7 +53,8 @@ async def _forward_socket(
 
 
 async def _forward(request: web.Request, session: aiohttp.ClientSession, url: URL) -> web.StreamResponse:
-    body, headers = request.content if request.body_exists else None, _passed_on(request.headers)
+    body = request.content if request.body_exists else None
+    headers = _passed_on(request.headers)
     async with session.request(
         request.method, url, headers=headers, data=body, allow_redirects=False
     ) as inner:

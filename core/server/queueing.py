@@ -14,8 +14,10 @@ from gainly.core.support.progress import WAITING_FOR_THE_SAME_WORK, Progress
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _REST_PER_SECOND_OF_WORK = 4  # and for each page that waits. So heavy work slows down, but never stops.
-_MORE_REST_WHEN_BUSY, _LONGEST_REST = 10, 2.0
-_BUSY_PAGES, _BUSY_SECONDS = 15, 5.0
+_MORE_REST_WHEN_BUSY = 10
+_LONGEST_REST = 2.0
+_BUSY_PAGES = 15
+_BUSY_SECONDS = 5.0
 _SECONDS_OVERTAKEN = 3.0
 
 
@@ -30,7 +32,9 @@ class WorkQueue:
         give_way: Callable[[], None] = lambda: None,
         line: Line | None = None,
     ) -> None:
-        self._at_once, self._light_seconds, self._turn_seconds = at_once, light_seconds, turn_seconds
+        self._at_once = at_once
+        self._light_seconds = light_seconds
+        self._turn_seconds = turn_seconds
         self._give_way = give_way
         self._line = Line() if line is None else line  # The first are at work.
         self._changed = threading.Condition()
@@ -65,7 +69,9 @@ class WorkQueue:
     @contextmanager
     def taking_turns(self, progress: Progress, is_heavy: bool = False) -> Iterator[Progress]:
         """Yield a listener that waits for its turn, to be given to the work in place of `progress`."""
-        job, began, turn_ends = object(), time.thread_time(), -float("inf")
+        job = object()
+        began = time.thread_time()
+        turn_ends = -float("inf")
         light_until = time.monotonic() + self._light_seconds  # at least; this clock is far cheaper to read
 
         def report(share_done: float, doing: Message) -> None:
@@ -91,11 +97,13 @@ class PageQueue:
     """A queue for making pages. Python runs one thread at a time, so pages made at once would all be late."""
 
     def __init__(self, at_once: int, turn_seconds: float = 0.7) -> None:
-        self._at_once, self._turn_seconds = at_once, turn_seconds
+        self._at_once = at_once
+        self._turn_seconds = turn_seconds
         self._line: list[int] = []  # threads, of which the first are making their pages
         self._due: dict[int, float] = {}  # The waiting threads are in the order of these times.
         self._begun = deque([-math.inf] * _BUSY_PAGES, _BUSY_PAGES)  # when the latest pages began
-        self._changed, self._per_thread = threading.Condition(), threading.local()
+        self._changed = threading.Condition()
+        self._per_thread = threading.local()
 
     @property
     def is_busy(self) -> bool:

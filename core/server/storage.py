@@ -27,7 +27,8 @@ from gainly.core.values.notations import DAY
 from gainly.core.workbench.opening.samples import is_built_in
 from gainly.core.workbench.saving.saved_work import DAMAGED, Work, as_document, parse_work
 
-_SECONDS_BETWEEN_SWEEPS, _SECONDS_TO_WAIT_FOR_THE_LOCK = 3600, 30
+_SECONDS_BETWEEN_SWEEPS = 3600
+_SECONDS_TO_WAIT_FOR_THE_LOCK = 30
 _PRACTICE = "practice"
 
 
@@ -94,9 +95,12 @@ class Storage:
     def __init__(
         self, root: Path, days: float = 30, visitor_megabytes: float = 200, total_megabytes: float = 2000
     ) -> None:
-        self.root, self.days = root, days
-        self.visitor_megabytes, self.total_megabytes = visitor_megabytes, total_megabytes
-        self._threads, self._swept = threading.RLock(), -float("inf")
+        self.root = root
+        self.days = days
+        self.visitor_megabytes = visitor_megabytes
+        self.total_megabytes = total_megabytes
+        self._threads = threading.RLock()
+        self._swept = -float("inf")
         self._processes = FileLock(root / "lock", _SECONDS_TO_WAIT_FOR_THE_LOCK, 0o600, thread_local=False)
 
     @contextmanager
@@ -143,7 +147,8 @@ class Storage:
             or not self.root.is_dir()
         ):
             return
-        self._swept, total = time.monotonic(), 0
+        self._swept = time.monotonic()
+        total = 0
         with _logging_failure("Removing expired work"), self.locked():
             for folder in self.root.glob("visitor-*"):
                 with _logging_failure("Removing expired work"):

@@ -14,7 +14,8 @@ from gainly.core.support.progress import WAITING_FOR_THE_SAME_WORK, Progress, ch
 Inputs = ParamSpec("Inputs")
 Result = TypeVar("Result")
 _ENTRY_BYTES = 4_000
-_SECONDS_BETWEEN_REPORTS, _LONGEST_SILENT_WAIT = 0.2, 5.0
+_SECONDS_BETWEEN_REPORTS = 0.2
+_LONGEST_SILENT_WAIT = 5.0
 _SERVICES = {"cache", "progress"}
 
 
@@ -23,7 +24,8 @@ class StageCache:
 
     def __init__(self, budget_bytes: int | None) -> None:
         """Without a budget, nothing is kept and no key is derived."""
-        self._budget, self.used_bytes = budget_bytes, 0
+        self._budget = budget_bytes
+        self.used_bytes = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._under_way: dict[Hashable, threading.Event] = {}

@@ -130,7 +130,8 @@ def invalid(problem: Message) -> GainlyError:
 
 def _complaints(error: ValidationError, within: tuple[str, ...] = ()) -> Iterator[Complaint]:
     for problem in error.errors():
-        key, context = (*within, *map(str, problem["loc"])), problem.get("ctx", {})
+        key = (*within, *map(str, problem["loc"]))
+        context = problem.get("ctx", {})
         cause = context.get("error")
         if isinstance(cause, GainlyError) and isinstance(cause.__cause__, ValidationError):
             yield from _complaints(cause.__cause__, key)

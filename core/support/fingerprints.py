@@ -16,7 +16,8 @@ _known: dict[int, tuple[weakref.ref[Any], Hashable]] = {}
 
 def remember(value: object, key: Hashable) -> Hashable:
     """Let `key` stand for this very object for as long as it lives."""
-    identity, known = id(value), _known
+    identity = id(value)
+    known = _known
     known[identity] = weakref.ref(value, lambda _: known.pop(identity, None)), key
     return key
 

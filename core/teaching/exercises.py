@@ -105,7 +105,8 @@ def _drawn(random: np.random.RandomState, exercise: Exercise) -> tuple[Ints, Int
     sizes[0] -= not exercise.disagree
     every = np.array(list(product(*map(range, sizes))))
     cells = every[random.permutation(len(every))[: _ROWS[exercise.depth]]]
-    classes, pending = np.zeros(len(cells), int), [(np.arange(len(cells)), exercise.depth)]
+    classes = np.zeros(len(cells), int)
+    pending = [(np.arange(len(cells)), exercise.depth)]
     while pending:
         rows, depth = pending.pop()
         values = cells[rows, random.randint(len(sizes))]
@@ -173,10 +174,12 @@ def roots_by_both(result: Run) -> tuple[str, str]:
 def price_of_a_leaf(tree: Tree) -> float | None:
     """A price at which pruning keeps the root's split and removes another, if there is one."""
     for price in _PRICES_OF_A_LEAF:
-        costs, is_kept = tree.errors + price, np.zeros(len(tree), bool)
+        costs = tree.errors + price
+        is_kept = np.zeros(len(tree), bool)
         for nodes in reversed(tree.internal_nodes_by_level):
             below = tree.sum_over_children(costs, nodes)
-            is_kept[nodes], costs[nodes] = below < costs[nodes], np.minimum(below, costs[nodes])
+            is_kept[nodes] = below < costs[nodes]
+            costs[nodes] = np.minimum(below, costs[nodes])
         if is_kept[0] and not is_kept[tree.branches > 0].all():
             return price
     return None
@@ -243,11 +246,13 @@ def different_exercises(
 ) -> list[Solved]:
     """Generate `count` exercises with different tables, trying seeds upwards from the first one's."""
     limits.EXERCISES.check(count)
-    found, seed = dict[bytes, Solved](), first.seed
+    found: dict[bytes, Solved] = {}
+    seed = first.seed
     while len(found) < count:
         progress(
             len(found) / count, msg("Making sheet {number} of {count}", number=len(found) + 1, count=count)
         )
-        made, seed = solved(first.model_copy(update={"seed": seed % 2**32}), secret), seed + 1
+        made = solved(first.model_copy(update={"seed": seed % 2**32}), secret)
+        seed = seed + 1
         found.setdefault(b"".join(sorted(made.run.setup.source.content.splitlines())), made)
     return list(found.values())

@@ -86,7 +86,8 @@ def _marked(file: Source, secret: str | None) -> dict[str, object]:
 
 def marks_of(files: Sequence[Source], secret: str | None) -> tuple[pd.DataFrame, list[Message]]:
     """A line for each hand-in, and a message for each file that cannot be marked."""
-    lines, problems = [], []
+    lines = []
+    problems = []
     for file in files:
         try:
             with naming(file.name):

@@ -91,13 +91,17 @@ def _set(step: LessonStep, key: str, value: str) -> None:
 
 
 def parse_lesson(text: str) -> Lesson:
-    lesson, head = Lesson(), LessonStep(1)
-    step, words, is_chinese = head, lesson.title, False
+    lesson = Lesson()
+    head = LessonStep(1)
+    step = head
+    words = lesson.title
+    is_chinese = False
     for number, line in enumerate(text.splitlines(), 1):
         key, value = match.groups() if (match := _KEY.fullmatch(line.strip())) else (None, line)
         if line.startswith("## "):
             lesson.steps.append(step := LessonStep(number, table=head.table))
-            words, is_chinese = step.text, False
+            words = step.text
+            is_chinese = False
         elif key not in (None, "question", "answer", "zh"):
             try:
                 _set(step, key or "", value)
@@ -105,7 +109,8 @@ def parse_lesson(text: str) -> Lesson:
                 raise on_line(number, error.message) from error
         else:
             if key:
-                words, is_chinese = words if key == "zh" else getattr(step, key), key == "zh"
+                words = words if key == "zh" else getattr(step, key)
+                is_chinese = key == "zh"
             value = (value.removeprefix("# ") if step is head else value) + "\n"
             words.text, words.chinese = (
                 words.text + value * (not is_chinese),

@@ -19,7 +19,8 @@ from gainly.core.teaching.exercises import price_of_a_leaf, unpruned_tree
 from gainly.core.teaching.questions import Question, questions
 
 CAUSE, HINT, WORKED = 1, 2, 3  # What a student gets after so many wrong answers.
-_HELP, _NEXT = "help", "next"
+_HELP = "help"
+_NEXT = "next"
 _PRICE_OF_A_LEAF = 1.2  # in errors. With it, a split must save more than one to stay.
 _ROUNDING = {2: 0.0105}  # by the decimals typed: what rounding on the way can add up to
 _FINE_ROUNDING = 0.0025
@@ -42,7 +43,8 @@ def practice_setup(setup: Setup, algorithm: str, cache: StageCache) -> Setup:
         setup.source, changed(setup.recipe, {**plain, ("tree",): tree, ("evaluate",): {"method": "training"}})
     )
     grown = run(setup, cache).model.tree
-    errors, price = float(grown.errors[0]), price_of_a_leaf(grown) or _PRICE_OF_A_LEAF
+    errors = float(grown.errors[0])
+    price = price_of_a_leaf(grown) or _PRICE_OF_A_LEAF
     pruning = (
         {"prune": "reduced_error"}
         if params.validation
@@ -93,9 +95,12 @@ class Practice:
 
     def __init__(self, setup: Setup, cache: StageCache, moves: Sequence[object] = ()) -> None:
         self.moves: list[str | int] = []
-        self.setup, self._cache = setup, cache
+        self.setup = setup
+        self._cache = cache
         self.run = run(setup, cache)
-        self.questions, self.position, self.right_at_once = questions(self.run), 0, 0
+        self.questions = questions(self.run)
+        self.position = 0
+        self.right_at_once = 0
         self.wrong_answers = 0
         self.cause: Message | None = None
         self.last: Question | None = None  # if it has just been answered rightly
@@ -118,11 +123,16 @@ class Practice:
         self._next_question()
 
     def _next_question(self) -> None:
-        self.position, self.wrong_answers, self.cause, self.last = self.position + 1, 0, None, None
+        self.position = self.position + 1
+        self.wrong_answers = 0
+        self.cause = None
+        self.last = None
 
     def ask_for_help(self) -> None:
         self.moves.append(_HELP)
-        self.wrong_answers, self.cause, self.last = max(self.wrong_answers + 1, HINT), None, None
+        self.wrong_answers = max(self.wrong_answers + 1, HINT)
+        self.cause = None
+        self.last = None
 
     def answer(self, given: str) -> None:
         if (question := self.question) is None:
@@ -130,7 +140,9 @@ class Practice:
         is_right, cause = judged(question, given)
         self.moves.append(list(question.choices).index(given) if given in question.choices else given[:80])
         if not is_right:
-            self.wrong_answers, self.cause, self.last = self.wrong_answers + 1, cause, None
+            self.wrong_answers = self.wrong_answers + 1
+            self.cause = cause
+            self.last = None
             return
         self.right_at_once += not self.wrong_answers
         working = question.working

@@ -57,9 +57,12 @@ def _other_logarithms(value: float) -> list[Mistake]:
 
 
 def _impurity(working: NodeExplanation, parent: NodeExplanation | None, tree: Tree) -> Question:
-    target, counts = working.tree.target, working.statistics
-    value, impurity = impurity_of(target, counts), target.criterion.impurity
-    gini, mistakes = 1 - float(((counts / counts.sum()) ** 2).sum()), list[Mistake]()
+    target = working.tree.target
+    counts = working.statistics
+    value = impurity_of(target, counts)
+    impurity = target.criterion.impurity
+    gini = 1 - float(((counts / counts.sum()) ** 2).sum())
+    mistakes = list[Mistake]()
     mistakes += [(impurity_of(target, parent.statistics), _PARENTS_ROWS)] if parent else []
     if impurity is ENTROPY:
         mistakes += [
@@ -95,7 +98,8 @@ def _score_name(working: NodeExplanation) -> Message:
 
 def _score_mistakes(working: NodeExplanation, column: int, branches: Floats) -> tuple[list[Mistake], Message]:
     """The likely mistakes in working out a column's score, and a hint."""
-    target, scores = working.tree.target, working.scored.scores
+    target = working.tree.target
+    scores = working.scored.scores
     gain = scores.gain[column]
     spread = scores.split_information[column]
     after = working.impurity_after(column, scores.gain[column])
@@ -129,7 +133,8 @@ def _score_mistakes(working: NodeExplanation, column: int, branches: Floats) -> 
 
 
 def _candidate(working: NodeExplanation, parent: NodeExplanation | None, column: int, tree: Tree) -> Question:
-    branches, name = working.branches(column), working.model.features[column].name
+    branches = working.branches(column)
+    name = working.model.features[column].name
     assert branches
     if isinstance(branches.split, ValueSplit):
         text = msg("What is the {score} of a split on {column:q}?", score=_score_name(working), column=name)
@@ -148,7 +153,8 @@ def _candidate(working: NodeExplanation, parent: NodeExplanation | None, column:
 
 
 def _cut_point(working: NodeExplanation, column: int, tree: Tree) -> Question:
-    cuts, name = working.cuts(column), working.model.features[column].name
+    cuts = working.cuts(column)
+    name = working.model.features[column].name
     best = cuts["threshold"][cuts["gain"] >= cuts["gain"].max() - EPSILON]
     hint = msg("Sort the rows by this column, and try the midpoint between each two neighbouring values.")
     text = msg("Where is the best cut point of {column:q}?", column=name)
@@ -157,7 +163,8 @@ def _cut_point(working: NodeExplanation, column: int, tree: Tree) -> Question:
 
 
 def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Question:
-    names, scores = {column: working.model.features[column].name for column in columns}, working.scored.scores
+    names = {column: working.model.features[column].name for column in columns}
+    scores = working.scored.scores
     splits_in_two = working.splitter.rules.two_way
     tied = tuple(names[column] for column in working.tied if column in names)
     hint = (
@@ -214,7 +221,8 @@ def _at_a_split(working: NodeExplanation, parent: NodeExplanation | None, tree: 
 
 
 def _growing(result: Run) -> Iterator[Question]:
-    grown, by_node = result.fit.grown.tree, {working.node: working for working in workings(result)}
+    grown = result.fit.grown.tree
+    by_node = {working.node: working for working in workings(result)}
     order = split_order(grown)
     for made, node in enumerate(order):
         yield from _at_a_split(
@@ -223,8 +231,11 @@ def _growing(result: Run) -> Iterator[Question]:
 
 
 def _pruning(result: Run) -> Iterator[Question]:
-    fit, weighed, params = result.fit, result.fit.pruned_tree, in_force(result.recipe.tree)
-    by_node, stop = {working.node: working for working in workings(result)}, fit.grown.tree.stop.copy()
+    fit = result.fit
+    weighed = result.fit.pruned_tree
+    params = in_force(result.recipe.tree)
+    by_node = {working.node: working for working in workings(result)}
+    stop = fit.grown.tree.stop.copy()
     if params.prune == "cp":
         price = float(f"{params.cp * weighed.loss[0]:.3g}")
         text = msg(
@@ -259,7 +270,8 @@ def _pruning(result: Run) -> Iterator[Question]:
 
 def _prediction(result: Run) -> Question:
     """A question that asks to predict a row whose cells come from several rows of the table."""
-    model, table = result.model, result.table
+    model = result.model
+    table = result.table
     cells = {
         feature.name: feature.type.write(table, feature.name, (3 * place + 1) % table.n_rows)
         for place, feature in enumerate(model.inputs_of(model.features))
@@ -293,8 +305,10 @@ def questions(result: Run) -> list[Question]:
 
 def sheet_questions(result: Run, disagree: bool) -> list[Question]:
     """The questions of a sheet. They are all in sight at once, so none gives away the answer to another."""
-    tree, by_node = result.fit.grown.tree, {working.node: working for working in workings(result)}
-    root, found = by_node[0], list[Question]()
+    tree = result.fit.grown.tree
+    by_node = {working.node: working for working in workings(result)}
+    root = by_node[0]
+    found = list[Question]()
     columns = sorted(column for column in root.splittable() if root.branches(column))
     found.append(
         replace(

@@ -19,7 +19,9 @@ def amount_parts(text: str) -> tuple[str, str, str] | None:
     plain = " ".join(unicodedata.normalize("NFKC", text[:80]).replace("−", "-").split())
     if not (match := _AMOUNT.fullmatch(plain)):
         return None
-    sign, prefix, suffix = match["lead"] + match["sign"], match["prefix"] or "", match["suffix"] or ""
+    sign = match["lead"] + match["sign"]
+    prefix = match["prefix"] or ""
+    suffix = match["suffix"] or ""
     if len(sign) > 1 or (prefix and suffix) or len(match["close"] + match["end"]) != (sign == "("):
         return None
     if match["digits"] == "-":  # Accounts write zero as a dash beside the currency.

@@ -149,7 +149,8 @@ class DurationNotation(Notation):
     def spelled(self, number: float) -> str:
         if not abs(number) < _LONGEST:
             return spelled(number)
-        left, parts = Decimal(repr(abs(float(number)))), []
+        left = Decimal(repr(abs(float(number))))
+        parts = []
         for unit, size in (("d", DAY), ("h", 3600), ("min", 60)):
             count, left = divmod(left, size)
             parts += [f"{count:f} {unit}"] * bool(count)
@@ -163,7 +164,8 @@ class DurationNotation(Notation):
         return self.spelled(number).replace("-", "−")
 
 
-PLAIN, DURATIONS = Notation(), DurationNotation()
+PLAIN = Notation()
+DURATIONS = DurationNotation()
 
 
 def notation_from(keys: dict[str, Any]) -> Notation:

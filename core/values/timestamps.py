@@ -9,7 +9,8 @@ MONTHS = [
     *("july", "august", "september", "october", "november", "december"),
 ]
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_NAME, _DAY = r"(?P<month>[a-z]{3,9})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_NAME = r"(?P<month>[a-z]{3,9})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _CLOCK = (
     r"(?P<noon>[上下]午)? ?(?P<hour>\d\d?)[:时](?P<minute>\d\d)分?(?::?(?P<second>\d\d(?:[.,]\d+)?)秒?)?"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>(?:z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?)"
@@ -50,10 +51,12 @@ def moment_of(
 
     A year of two digits lies in the hundred years from `first_year`.
     """
-    day, month = parts.get("day", "1"), parts.get("month", str(3 * int(parts.get("quarter", "1")) - 2))
+    day = parts.get("day", "1")
+    month = parts.get("month", str(3 * int(parts.get("quarter", "1")) - 2))
     if "mark" in parts:
         day, month = (parts["one"], parts["other"]) if day_first else (parts["other"], parts["one"])
-    year, hour = int(parts.get("year", "1970")), int(parts.get("hour", "0"))
+    year = int(parts.get("year", "1970"))
+    hour = int(parts.get("hour", "0"))
     if len(parts.get("year", "")) == 2:
         year = (first := first_year or 1969) + (year - first) % 100
     if (half := parts.get("half") or parts.get("noon")) and hour <= 12:

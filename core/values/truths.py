@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 Pair = tuple[str, str]  # the word for false, and the word for true
-TRUE_AND_FALSE, DIGITS = ("false", "true"), ("0", "1")
+TRUE_AND_FALSE = ("false", "true")
+DIGITS = ("0", "1")
 PAIRS = (TRUE_AND_FALSE, DIGITS, ("no", "yes"), ("f", "t"), ("n", "y"), ("否", "是"))
 _INITIALS = ("f", "t", "n", "y")
 

@@ -36,7 +36,8 @@ class Worker:
     """A thread that does one job at a time. It calls `rest` between steps, which may raise `Unwanted`."""
 
     def __init__(self, rest: Callable[[], None], quiet_seconds: float) -> None:
-        self._rest, self._quiet_seconds = rest, quiet_seconds
+        self._rest = rest
+        self._quiet_seconds = quiet_seconds
         self._line: SimpleQueue[tuple[ref[_Job], float]] = SimpleQueue()
         self._work: dict[ref[_Job], Callable[[Progress], object]] = {}
         self._begun = threading.Lock()
@@ -65,7 +66,8 @@ class Worker:
         work = self._work.pop(key)
         try:
             progress(0, None)
-            job.value, job.is_done = work(progress), True
+            job.value = work(progress)
+            job.is_done = True
         except Unwanted:
             pass
         except Exception as error:  # The page goes on without the result.
@@ -78,7 +80,9 @@ class Background(Generic[Value]):
     """The latest result that one visitor asked for. Asking for another, or dropping this, ends that wish."""
 
     def __init__(self, bytes_of: Callable[[Value], int]) -> None:
-        self._bytes_of, self._basis, self._job = bytes_of, object(), _Job()
+        self._bytes_of = bytes_of
+        self._basis = object()
+        self._job = _Job()
         self._is_present: Callable[[], bool] = lambda: True
 
     def waits_for(self, job: _Job) -> bool:
@@ -100,16 +104,19 @@ class Background(Generic[Value]):
 
     def keep(self, basis: object, worker: Worker, value: Value) -> Value:
         job = self._want(basis, worker)
-        job.value, job.is_done = value, True
+        job.value = value
+        job.is_done = True
         return value
 
     def ask(
         self, basis: object, worker: Worker, work: Callable[[Progress], Value], is_present: Callable[[], bool]
     ) -> None:
         """Start the work unless it is done or under way. It stops once none who asked `is_present`."""
-        job, self._is_present = self._want(basis, worker), is_present
+        job = self._want(basis, worker)
+        self._is_present = is_present
         with _lock:
-            is_new, job.is_queued = not (job.is_queued or job.is_done), not job.is_done
+            is_new = not (job.is_queued or job.is_done)
+            job.is_queued = not job.is_done
         if is_new:
             worker.start(job, work)
 

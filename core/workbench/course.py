@@ -70,10 +70,8 @@ def _sample(path: Path, paths: list[Path]) -> Sample:
     setup = _setup(path, paths)
     _check(setup)
     # A project's table goes by the project's name, so that two projects on one table stay apart.
-    source, test = (
-        replace(setup.source, name=path.name, is_bundled=True),
-        setup.test and replace(setup.test, is_bundled=True),
-    )
+    source = replace(setup.source, name=path.name, is_bundled=True)
+    test = setup.test and replace(setup.test, is_bundled=True)
     about = msg("This table belongs to your course.")
     given = Setup(source, setup.recipe, test)
     return Sample(
@@ -126,7 +124,8 @@ def load_course(folder: str) -> Course:
     """Read what can be read, and note the rest. Only files in the folder itself count."""
     if not Path(folder).is_dir():
         raise GainlyError(msg("There is no folder {folder:q} for the course.", folder=folder))
-    course, paths = Course(secret=secret_of(folder, creates=True)), []
+    course = Course(secret=secret_of(folder, creates=True))
+    paths = []
     for path in sorted(
         path for path in Path(folder).iterdir() if path.is_file() and not path.name.startswith((".", "~$"))
     ):

@@ -13,7 +13,8 @@ from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.workbench.opening.first_recipe import fresh_recipe
 
-_FOLDER, _KEY = "GAINLY_NOTEBOOK_FOLDER", "GAINLY_NOTEBOOK_KEY"
+_FOLDER = "GAINLY_NOTEBOOK_FOLDER"
+_KEY = "GAINLY_NOTEBOOK_KEY"
 _TABLE = "table.parquet"
 
 

@@ -33,7 +33,8 @@ def open_step(workspace: Workspace, key: str, number: int = 0, is_joining: bool 
 
     Whoever joins by a link that holds a state keeps that state, and the page that the link names.
     """
-    step, under_way = _checked(key, number), place_in_lesson(workspace)
+    step = _checked(key, number)
+    under_way = place_in_lesson(workspace)
 
     def set_up(pages: PageState) -> None:
         pages.choices.update(step.view | {"column is for": step_setup(key, number).recipe.target})
@@ -41,7 +42,8 @@ def open_step(workspace: Workspace, key: str, number: int = 0, is_joining: bool 
             pages.page_to_open, pages.steps = step.page, Steps(step.growth is not None, step.growth or 0)
 
     def apply(history: History, _: object) -> Outcome:
-        setup, now = step_setup(key, number), history.current
+        setup = step_setup(key, number)
+        now = history.current
         is_under_way = under_way is not None and under_way[0] == key and now.setup.source == setup.source
         if is_joining:
             return Outcome(history.in_lesson((key, number), now.setup, replaces=True), set_up_pages=set_up)

@@ -16,7 +16,8 @@ _MOST_CELLS = 2_000_000  # A search on more would keep a core busy for long, on 
 
 def next_sizes(result: Run, earlier: int | None) -> list[int]:
     """The sizes that the slider is likeliest to move to, first as far on as it came from `earlier`."""
-    dataset, size = result.fit.dataset, in_force(result.recipe.tree).max_leaves
+    dataset = result.fit.dataset
+    size = in_force(result.recipe.tree).max_leaves
     if (
         not (size and result.fit.learner.fits_each_size)
         or len(dataset.rows) * len(dataset.features) > _MOST_CELLS

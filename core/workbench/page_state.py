@@ -91,7 +91,8 @@ class RowsGrid:
     recipe: Recipe  # with the grid's edits since
 
     def shows(self, setup: Setup, window: tuple[int, int]) -> bool:
-        now, known = setup.recipe, self.recipe
+        now = setup.recipe
+        known = self.recipe
         return (setup.source, window, now.read, now.tree.validation) == (
             self.setup.source,
             self.window,

@@ -68,7 +68,9 @@ def attempt(
     if len(changes) > 1:
         with suppress(GainlyError, MemoryError):
             return *_trained(outcome, changes, cache, progress), []
-    result, refusals, to_take_back = None, [], 0
+    result = None
+    refusals = []
+    to_take_back = 0
     for change in changes:
         if change.moves_by < 0 < to_take_back:  # This Undo meant the change that was refused.
             to_take_back -= 1

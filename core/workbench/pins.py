@@ -27,7 +27,8 @@ SIDES = {"first run": msg("First run"), "second run": msg("Second run"), "third 
 
 def pin(workspace: Workspace, name: str, changes: Changes | None = None) -> str:
     """Pin the current run, or the one that these changes would give. No other pin is replaced."""
-    setup, pins = workspace.run.setup, workspace.state.table.pins
+    setup = workspace.run.setup
+    pins = workspace.state.table.pins
     setup = with_own_test_pruning(setup, replace(setup, recipe=changed(setup.recipe, changes or {})))[0]
     for other, pinned in pins.items():
         if pinned == setup and re.fullmatch(rf"{re.escape(name)}( \(\d+\))?", other):
@@ -48,7 +49,8 @@ def return_to(workspace: Workspace, pinned: Pin) -> None:
     """Take a pin's settings. A newer file stays, with what was done to its own rows."""
 
     def apply(history: History, _: Progress) -> Outcome:
-        setup, cache = history.current.setup, workspace.cache
+        setup = history.current.setup
+        cache = workspace.cache
         if setup.source == pinned.setup.source and sheet_of(setup, cache) == sheet_of(pinned.setup, cache):
             return Outcome(history.then(pinned.setup))
         recipe = changed(

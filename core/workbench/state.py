@@ -38,7 +38,8 @@ class History:
         ]
 
     def _then(self, step: Step) -> "History":
-        steps, sources = [step], {step.setup.source}
+        steps = [step]
+        sources = {step.setup.source}
         for earlier in reversed(self.steps[: self.position + 1][-UNDO_STEPS:]):
             sources.add(earlier.setup.source)
             if len(sources) > _TABLE_FILES:

@@ -38,7 +38,8 @@ class Workspace:
     def __init__(
         self, cache: StageCache, state: WorkspaceState | None = None, progress: Progress = silently
     ) -> None:
-        self.cache, self.state = cache, state or WorkspaceState.starting_at(first_sample().setup)
+        self.cache = cache
+        self.state = state or WorkspaceState.starting_at(first_sample().setup)
         self._run: Run | None = run(self.state.history.current.setup, cache, progress)
         self.pins = self._pinned(self.state, {}, progress)
         self.previous: Pin | None = None  # the run before the last change
@@ -77,7 +78,8 @@ class Workspace:
             if not self._pending:
                 self._run = self.previous = None
                 for pages in self._pages.values():
-                    pages.results, pages.grid = Results(), None
+                    pages.results = Results()
+                    pages.grid = None
 
     def holdings(self) -> Iterator[Holding]:
         yield from self.state.holdings()
@@ -115,7 +117,8 @@ class Workspace:
     def history(self) -> History:
         """The history with the changes that are still training."""
         with self._lock:
-            history, pending = self.state.history, self._pending
+            history = self.state.history
+            pending = self._pending
         return expected_history(history, pending)
 
     @property
@@ -125,7 +128,8 @@ class Workspace:
     @contextmanager
     def trying(self, control: str | None = None, label: Message | None = None) -> Iterator[None]:
         """Turn bad input into the problem to show. A key of the recipe goes by its control's `label`."""
-        self.problem, self._control = None, control
+        self.problem = None
+        self._control = control
         try:
             yield
         except (GainlyError, MemoryError) as error:
@@ -185,9 +189,11 @@ class Workspace:
                 self.problem = Problem(change.on_refusal(message), change.control)
 
     def _commit(self, outcome: Outcome, result: Run | None, pins: dict[str, Pin]) -> None:
-        earlier, table = self._run, self.state.history.current.table
+        earlier = self._run
+        table = self.state.history.current.table
         self.state = self.state.with_history(outcome.history, outcome.tables)
-        self._run, self.notices = result or earlier, outcome.notices
+        self._run = result or earlier
+        self.notices = outcome.notices
         outcome.set_up_pages(self.pages)
         if result is None:
             return
@@ -222,5 +228,6 @@ class Workspace:
         pins = self._pinned(self.state.with_table_state(table), self.pins, silently)
         opened = self._opened(table) if parts.keys() & {"model", "model_table"} else self.opened
         with self._lock:
-            self.opened, self.pins = opened, pins
+            self.opened = opened
+            self.pins = pins
             self.state = self.state.with_table_state(replace(self.state.table, **parts))

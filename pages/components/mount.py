@@ -37,7 +37,8 @@ def mount(
                 if outbox["sender"] != seen.sender or gesture["number"] > seen.number:
                     if is_known:  # Otherwise it was made before the server's restart, and is dealt with.
                         on_gesture(gesture)
-                    seen.sender, seen.number = outbox["sender"], gesture["number"]
+                    seen.sender = outbox["sender"]
+                    seen.number = gesture["number"]
 
     component = st.components.v2.component(f"gainly_{name}", js=_SCRIPT)
     data = data | {

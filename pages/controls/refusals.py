@@ -55,7 +55,8 @@ def tie_refusals_to(kind: str, subject: object) -> None:
 
     If that has changed, a refusal must leave them, or its text and its buttons would act on the new subject.
     """
-    tab, current = visit(), workspace()
+    tab = visit()
+    current = workspace()
     has_changed = tab.subjects.get(kind, subject) != subject
     tab.subjects[kind] = subject
     if has_changed and current.problem:
@@ -66,7 +67,8 @@ def tie_refusals_to(kind: str, subject: object) -> None:
 @contextmanager
 def showing_every_refusal(page: str) -> Iterator[None]:
     """Show any refusal that the page has not shown itself. A refusal stays on the page where it arose."""
-    tab, current = visit(), workspace()
+    tab = visit()
+    current = workspace()
     if tab.page not in (None, page):
         current.problem = None
     tab.page = page

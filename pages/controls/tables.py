@@ -15,7 +15,8 @@ from gainly.core.render.tables import HEADINGS, as_shown, in_words, number_forma
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.server.visit import visit
 
-SHOWN_ROWS, SHOWN_COLUMNS = 200, 60
+SHOWN_ROWS = 200
+SHOWN_COLUMNS = 60
 _ROW_PIXELS = 30
 Edits = dict[tuple[int, str], str]  # by a row's position and a column
 
@@ -62,7 +63,8 @@ def editable_table(
     headings: Mapping[str, str] | None = None,
 ) -> None:
     """Show a table with editable text columns. The cursor stays, unless an edit is refused or undone."""
-    tab, cells = visit(), {column: frame[column].tolist() for column in editable}
+    tab = visit()
+    cells = {column: frame[column].tolist() for column in editable}
 
     def edits() -> Edits:
         rows = st.session_state.get(tab.widget_key(key), {}).get("edited_rows", {})

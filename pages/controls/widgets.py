@@ -63,11 +63,13 @@ def _place(
 
     Were it written into the old one, a gesture already on its way would bring the old value back, as an edit.
     """
-    tab, keeps_refused_text = visit(), widget == st.text_input and is_refused(control)
+    tab = visit()
+    keeps_refused_text = widget == st.text_input and is_refused(control)
     key = tab.widget_key(control)
     # A menu goes on showing the old words of a value that is still the same, such as another file's name.
     words = options["format_func"](value) if widget == st.selectbox and "format_func" in options else ""
-    before, tab.option_words[control] = tab.option_words.get(control, (value, words)), (value, words)
+    before = tab.option_words.get(control, (value, words))
+    tab.option_words[control] = (value, words)
     is_stale = key not in st.session_state or (before[0] == value and before[1] != words)
     if is_stale or (st.session_state[key] != value and not keeps_refused_text):
         tab.renewals[control] += 1

@@ -38,7 +38,9 @@ def _return_to_an_older_address(parameters: Mapping[str, str]) -> None:
 def follow_the_browser() -> None:
     """Return to the step that an earlier address stood for. As after Undo, the later steps are kept."""
     # Streamlit may stop the run at any of these three, so they come before the mark is used up.
-    tab, current, parameters = visit(), workspace(), st.query_params.to_dict()
+    tab = visit()
+    current = workspace()
+    parameters = st.query_params.to_dict()
     if (mark := parameters.get(_WENT_BACK)) in (None, tab.went_back):
         return
     tab.went_back = mark
@@ -78,7 +80,8 @@ def keep_address(of_the_page: Mapping[str, str] | None = None) -> None:
         parameters["work"] = key
     if handover := workspace().handover:
         parameters = {"notebook": handover.key}
-    addresses, state = visit().addresses, workspace().state
+    addresses = visit().addresses
+    state = workspace().state
     addresses[_place(parameters)] = weakref.ref(state.history.current), state.table.selected
     if len(addresses) > _ADDRESSES_REMEMBERED:
         del addresses[next(iter(addresses))]

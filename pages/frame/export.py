@@ -40,7 +40,7 @@ def _sql(model: FittedModel) -> None:
         about = msg("Write SCHEMA.NAME for a table in another schema.")
         table = remembered(st.text_input, "sql table", msg("Table"), "data", help=about).strip()
         leaf = remembered(st.toggle, "sql leaf", msg("Also give the leaf"), False)
-        shares = model.has_probabilities and remembered(
+        shares = not model.is_regression and remembered(
             st.toggle, "sql probabilities", msg("Also give the probabilities"), False
         )
         with reporting():
@@ -69,14 +69,13 @@ def _offer(entry: Format, model: FittedModel, *arguments: object) -> None:
 
 def _report(fit: TrainingResult) -> None:
     current = workspace()
-    result, pins, finished = (
-        current.run,
-        list(current.pins.values()),
-        list(current.state.table.studies.values()),
-    )
+    result = current.run
+    pins = list(current.pins.values())
+    finished = list(current.state.table.studies.values())
     compared = list(dict.fromkeys(side_by_side(current).values()))
 
-    known, stable = known_yardsticks(result), known_stability(result)
+    known = known_yardsticks(result)
+    stable = known_stability(result)
 
     def write(progress: Progress) -> str:
         figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
@@ -143,7 +142,8 @@ def export_menu(opened: FittedModel | None = None) -> None:
         if opened:
             _contents(opened, None)
             return
-        fit, n_rows = current.run.fit, len(current.run.kept.rows)
+        fit = current.run.fit
+        n_rows = len(current.run.kept.rows)
         if current.state.table.refits and n_rows > len(fit.dataset.rows):
             refit = msg(
                 "Refit is on, so these hold the tree that is grown on all {count} rows.", count=n_rows

@@ -59,7 +59,8 @@ def _open_files() -> None:
 
 
 def choose_target(key: str, label: Message, **options: Any) -> None:
-    result, changes = workspace().run, first_targeting if workspace().asks_for_target else targeting
+    result = workspace().run
+    changes = first_targeting if workspace().asks_for_target else targeting
     editing(
         st.selectbox,
         key,

@@ -22,7 +22,8 @@ def show_lesson() -> None:
     current = workspace()
     if not ((place := place_in_lesson(current)) and (found := step_under_way(current))):
         return
-    (key, number), (lesson, step) = place, found
+    key, number = place
+    lesson, step = found
     with st.container(key="lesson", border=True, horizontal=True, vertical_alignment="center"):
         where = msg(
             "{title}, step {number} of {count}.",

@@ -51,7 +51,8 @@ def _offer_the_compact_tree(result: Run) -> None:
 
 
 def _say_once_that_nothing_is_stored() -> None:
-    current, tab = workspace(), visit()
+    current = workspace()
+    tab = visit()
     if autosave() or current.handover or current.sample:
         return
     tab.told_unstored_at = tab.told_unstored_at or current.state.history
@@ -86,7 +87,8 @@ def _hand_choices(result: Run) -> None:
 
 
 def _waiting_files() -> None:
-    waiting, setup = workspace().waiting, workspace().run.setup
+    waiting = workspace().waiting
+    setup = workspace().run.setup
     notes = {
         "test": waiting.test != setup.test
         and waiting.test

@@ -39,12 +39,14 @@ _SHOW_A_MODEL = (_HOME, "tree", "evaluate", "predict")
 
 def _land(page: str) -> None:
     """Switch page if one is asked for. A model that has just been opened shows its tree."""
-    current, tab = workspace(), visit()
+    current = workspace()
+    tab = visit()
     is_new_model = bool(current.opened) and not tab.has_model
     tab.has_model = bool(current.opened)
     if is_new_model and page not in _SHOW_A_MODEL:
         st.switch_page(f"pages/{_HOME}.py", query_params=in_the_address())
-    wanted, current.pages.page_to_open = current.pages.page_to_open or page, None
+    wanted = current.pages.page_to_open or page
+    current.pages.page_to_open = None
     if wanted != page:
         st.switch_page(f"pages/{wanted}.py", query_params=in_the_address())
 

@@ -13,7 +13,8 @@ from gainly.pages.controls.widgets import action, close, popover
 from gainly.pages.server.session import autosave, start_afresh, workspace
 from gainly.pages.server.visit import visit
 
-_POPOVER, _EVERYTHING = "recent", "everything"
+_POPOVER = "recent"
+_EVERYTHING = "everything"
 
 
 def _age(saved: float) -> Message:

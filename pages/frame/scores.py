@@ -51,7 +51,8 @@ def _about_one_class(now: Predictions, before: Scored | None) -> bool:
     if not (now.model.recipe.threshold or diagnostics.rare_class(now) is not None):
         return False
     label = diagnostics.class_of_interest(now.model)
-    rates, name = diagnostics.rates(now, label), now.model.shown_class(now.labels[label])
+    rates = diagnostics.rates(now, label)
+    name = now.model.shown_class(now.labels[label])
     earlier = (
         diagnostics.rates(before, label)
         if isinstance(before, Predictions) and before.classes == now.classes
@@ -73,7 +74,8 @@ def _about_one_class(now: Predictions, before: Scored | None) -> bool:
 
 def _by_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> None:
     for key, scored in scores.items():
-        measure, before = scored.metric, earlier.get(key)
+        measure = scored.metric
+        before = earlier.get(key)
         label = msg("{rows} {measure}", rows=_ROWS[key], measure=measure.name)
         change = scored.score - before.score if before and before.metric is measure else 0.0
         is_visible = before and measure.write(before.score) != measure.write(scored.score) and abs(change) > 0
@@ -86,7 +88,8 @@ def _by_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> N
 
 
 def _scores(viewed: Viewed) -> None:
-    lead, scores = viewed.scored, viewed.scores
+    lead = viewed.scored
+    scores = viewed.scores
     was = viewed.earlier.model if viewed.earlier else viewed.model
     is_comparable = (was.target.name, was.is_regression) == (
         viewed.model.target.name,
@@ -98,7 +101,8 @@ def _scores(viewed: Viewed) -> None:
         return
     if isinstance(lead, Predictions):
         key = next(iter(scores))
-        before, is_crowded = earlier.get(key), _about_one_class(lead, earlier.get(key))
+        before = earlier.get(key)
+        is_crowded = _about_one_class(lead, earlier.get(key))
         if lead.cost is not None:
             about = msg("This is the sum of the costs on {rows}.", rows=lead.source)
             _loss(
@@ -115,7 +119,8 @@ def _scores(viewed: Viewed) -> None:
 
 
 def strip(viewed: Viewed, says_trust: bool) -> None:
-    earlier, tree = viewed.earlier, viewed.model.tree
+    earlier = viewed.earlier
+    tree = viewed.model.tree
     with st.container(key="headline"):
         say(viewed.summary)
         if says_trust and viewed.run and "test" in viewed.scores:

@@ -30,7 +30,9 @@ def show_link(parameters: dict[str, str]) -> None:
 
 
 def for_a_class() -> None:
-    current, tab, parameters = workspace(), visit(), st.query_params.to_dict()
+    current = workspace()
+    tab = visit()
+    parameters = st.query_params.to_dict()
     if not (sample := current.sample) or "sample" not in parameters:
         caption(
             msg(
@@ -41,8 +43,10 @@ def for_a_class() -> None:
     show_link({"join": short_code(parameters)} if "state" in parameters else parameters)
 
     def add() -> None:
-        steps, page = current.pages.steps, tab.page if tab.page in PAGES else PAGES[0]
-        words, st.session_state["step words"] = st.session_state["step words"], ""
+        steps = current.pages.steps
+        page = tab.page if tab.page in PAGES else PAGES[0]
+        words = st.session_state["step words"]
+        st.session_state["step words"] = ""
         growth = steps.splits if steps.is_on else None
         tab.lesson_steps.append(
             written_step(sample.key, current.recipe, page or "", current.pages.choices, growth, words)

@@ -36,7 +36,8 @@ from gainly.pages.controls.widgets import bound, disclosure, editing, setting, w
 from gainly.pages.server.session import workspace
 from gainly.pages.views.positive_class import choose_positive
 
-_ROWS_TO_CLICK, _ROWS_TO_PICK = 60, 5_000
+_ROWS_TO_CLICK = 60
+_ROWS_TO_PICK = 5_000
 _SHARES = [twentieths / 20 for twentieths in range(1, 19)]
 _SEEDS = {"min_value": 0, "max_value": 2**32 - 1, "help": msg("Another seed draws other rows.")}
 Remarks = Mapping[str, Message]
@@ -48,7 +49,9 @@ def _remark(remarks: Remarks, key: str) -> None:
 
 
 def _parameter(key: str, params: TreeParams, remarks: Remarks) -> None:
-    parameter, value, place = parameter_for(key, params), getattr(in_force(params), key), ("tree", key)
+    parameter = parameter_for(key, params)
+    value = getattr(in_force(params), key)
+    place = ("tree", key)
     if parameter.choices:
         setting(
             st.selectbox,
@@ -81,9 +84,11 @@ def _share(key: Key, label: Message, share: float, help: Message) -> None:
 
 
 def _validation(result: Run, remarks: Remarks) -> None:
-    params, key = result.recipe.tree, ("tree", "validation")
+    params = result.recipe.tree
+    key = ("tree", "validation")
     about = msg("Training rows that the tree is not grown on. They show which splits to prune.")
-    ways, validation = worded(validation_ways(params)), validation_of(params)
+    ways = worded(validation_ways(params))
+    validation = validation_of(params)
     editing(
         st.selectbox,
         "validation",
@@ -105,7 +110,8 @@ def _validation(result: Run, remarks: Remarks) -> None:
         numbers = sorted({*(result.fit.dataset.rows[:_ROWS_TO_PICK] + 1).tolist(), *validation.rows})
         widget = st.pills if len(numbers) <= _ROWS_TO_CLICK else st.multiselect
         options = {"selection_mode": "multi"} if widget == st.pills else {}
-        label, about = msg("Rows to validate on"), msg("The rows are numbered as on the Data page.")
+        label = msg("Rows to validate on")
+        about = msg("The rows are numbered as on the Data page.")
         setting(widget, (*key, "rows"), label, list(validation.rows), options=numbers, help=about, **options)
     _remark(remarks, "validation")
 
@@ -126,7 +132,8 @@ def _task(result: Run) -> None:
 
 
 def _test_method(result: Run) -> str | None:
-    evaluate, n_rows = result.recipe.evaluate, len(result.kept.rows)
+    evaluate = result.recipe.evaluate
+    n_rows = len(result.kept.rows)
     about = msg("The test score is measured on these rows.")
     if test := result.setup.test:
         about = msg("To hold rows out instead, remove the test table on the Data page.")
@@ -140,7 +147,8 @@ def _test_method(result: Run) -> str | None:
             help=about,
         )
         return None
-    method, changes = method_of(evaluate, n_rows), partial(scoring_by, evaluate, result.table, n_rows)
+    method = method_of(evaluate, n_rows)
+    changes = partial(scoring_by, evaluate, result.table, n_rows)
     return editing(
         st.selectbox,
         "test method",
@@ -229,7 +237,8 @@ def _group_by(result: Run) -> None:
 
 
 def sidebar(result: Run) -> None:
-    params, remarks = result.recipe.tree, idle_parameters(result.fit)
+    params = result.recipe.tree
+    remarks = idle_parameters(result.fit)
     applying = result.fit.learner.settings
     target = result.recipe.target
     has_task = result.recipe.is_regression or workspace().cache.run(can_be_regressed, result.table, target)
@@ -252,7 +261,8 @@ def sidebar(result: Run) -> None:
         if validates_in_sight:
             _validation(result, remarks)
     with st.container():
-        method, has_metric = _test_method(result), result.recipe.evaluate.metric != "accuracy"
+        method = _test_method(result)
+        has_metric = result.recipe.evaluate.metric != "accuracy"
         if has_metric:
             _metric(result)
     others = [key for key in applying if key not in in_sight]

@@ -16,7 +16,8 @@ _REMEMBER = files(__package__).joinpath("language.js").read_text("utf-8")
 def _usual() -> str:
     cookie = st.context.cookies.get(COOKIE)
     chosen = language_of(cookie if isinstance(cookie, str) else None)
-    browsers, hosts = language_of(st.context.locale), language_of(os.environ.get("GAINLY_LANGUAGE"))
+    browsers = language_of(st.context.locale)
+    hosts = language_of(os.environ.get("GAINLY_LANGUAGE"))
     return chosen or (hosts if hosts != "en" else None) or browsers or "en"
 
 

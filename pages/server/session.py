@@ -41,7 +41,9 @@ _SECONDS_BETWEEN_REPORTS = 0.1
 @contextmanager
 def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = False) -> Iterator[Progress]:
     """Each report also lets Streamlit stop this run in favour of a newer one."""
-    place, due, notices = st.empty(), time.monotonic() + quiet_seconds, list[Message]()
+    place = st.empty()
+    due = time.monotonic() + quiet_seconds
+    notices: list[Message] = []
 
     def show(share_done: float, doing: Message) -> None:
         place.progress(min(max(float(share_done), 0.0), 1.0), escaped(doing))
@@ -104,7 +106,8 @@ def start_afresh(notice: Message) -> None:
 
 def _arrival(progress: Progress) -> Workspace:
     """The stored work that the address stands for, or else what its link holds."""
-    parameters, stored = st.query_params.to_dict(), autosave()
+    parameters = st.query_params.to_dict()
+    stored = autosave()
     key = stored.key_for(parameters) if stored and "join" not in parameters else None
     opened = follow(_CACHE, {} if key and "sample" not in parameters else parameters, progress)
     if stored and key:

@@ -29,7 +29,8 @@ from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.server.streamlit_internals.scripts import presence
 
 _WORKBOOK_CELLS = 3_000_000
-_LIGHT_NODES, _LIGHT_CELLS = 5_000, 2_000_000
+_LIGHT_NODES = 5_000
+_LIGHT_CELLS = 2_000_000
 ICON = ":material/download:"
 _CLICK = files(__package__).joinpath("click_download.js").read_text("utf-8")
 Writer = Callable[[], str | bytes]
@@ -64,7 +65,8 @@ def download_in_turn(
     **options: Any,
 ) -> None:
     """Show a download button. When it is pressed, the file waits its turn, and is written."""
-    language, is_present = LANGUAGE.get(), presence()
+    language = LANGUAGE.get()
+    is_present = presence()
 
     def while_present(share_done: float, doing: Message) -> None:
         if not is_present():
@@ -93,7 +95,8 @@ def download_in_turn(
 
 def _is_large() -> bool:
     current = workspace()
-    tree, table = (current.opened or current.run).model.tree, current.run.table
+    tree = (current.opened or current.run).model.tree
+    table = current.run.table
     to_predict = current.state.table.to_predict
     n_cells = max(table.n_rows * len(table.columns), len(to_predict.content) // 5 if to_predict else 0)
     return len(tree) > _LIGHT_NODES or n_cells > _LIGHT_CELLS
@@ -138,8 +141,11 @@ def table_downloads(
     headings: Mapping[str, Message] | None = None,
 ) -> None:
     """Offer `texts` or, if that is only the part with text in it, the `whole` table of `n_columns`."""
-    texts, words = in_words(texts), {key: str(heading) for key, heading in (headings or {}).items()}
-    frame, caution, verbatim = whole or (lambda: texts), formula_warning(texts), False
+    texts = in_words(texts)
+    words = {key: str(heading) for key, heading in (headings or {}).items()}
+    frame = whole or (lambda: texts)
+    caution = formula_warning(texts)
+    verbatim = False
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
         if caution:

@@ -43,7 +43,8 @@ def matrix_view(
     filled: Collection[tuple[int, int]] = (),
 ) -> None:
     """Show the confusion matrix, with a frame around the cells in `filled`."""
-    matrix, chosen = drawn_matrix(scored), chosen_cell(scored)
+    matrix = drawn_matrix(scored)
+    chosen = chosen_cell(scored)
     order = [row[0].actual for row in matrix.rows]
     data = {
         "labels": list(map(str, matrix.labels)),

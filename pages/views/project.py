@@ -16,7 +16,9 @@ from gainly.pages.views.downloads import download, offering
 
 def save_project() -> None:
     current = workspace()
-    work, unused, button = Work.of(current.state), unused_columns(current.run), st.container(width="content")
+    work = Work.of(current.state)
+    unused = unused_columns(current.run)
+    button = st.container(width="content")
     about = msg("The tables are then saved as CSV, and pinned runs that use those columns are left out.")
     label = msg("Save without the columns that are left out")
     is_trimmed = bool(unused) and remembered(st.toggle, "trim project", label, False, help=about)

@@ -27,7 +27,8 @@ _OPENED = "segment opened"
 
 
 def _table(found: Segments, has_rows: bool) -> None:
-    current, shown = workspace(), listed(found)
+    current = workspace()
+    shown = listed(found)
 
     def on_gesture(gesture: Gesture) -> None:
         if has_rows and gesture["leaf"] in found.table["leaf"].to_numpy():
@@ -55,14 +56,16 @@ def _rows(fit: TrainingResult, leaf: int) -> None:
 
 
 def show_segments(viewed: Viewed) -> None:
-    model, test, choices = viewed.model, viewed.scores.get("test"), workspace().pages.choices
+    model = viewed.model
+    test = viewed.scores.get("test")
+    choices = workspace().pages.choices
     found = segments(model, test)
     _table(found, viewed.fit is not None)
     untested = msg("To check the segments, hold rows out or give a test table.") if not found.test else None
     caption(sentences(found.description, untested))
     left, right = st.columns([2, 1], gap="medium")
     with right:
-        if viewed.run and model.has_probabilities:
+        if viewed.run and not model.is_regression:
             choose_positive(model)
         table_downloads("segments", found.table, partial(segments_frame, model, test), headings=HEADINGS)
     with left:

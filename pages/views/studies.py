@@ -51,7 +51,8 @@ def run_study(
     on_reading: OnReading | None = None,
 ) -> Finished | None:
     """Show the button that starts a study. Return the last one that finished under this key."""
-    setup, control = workspace().run.setup, f"run {key}"
+    setup = workspace().run.setup
+    control = f"run {key}"
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(escaped(label), key=control, type="primary"):
             with working_in_the_queue(control) as workers:

@@ -109,7 +109,7 @@ def _act(model: FittedModel, look: Look, cards: Sequence[Card], folds: Folds, ge
 
 
 def _rate_of(model: FittedModel, view: Drawing) -> int | None:
-    if view.by_rate is None or not model.has_probabilities:
+    if view.by_rate is None or model.is_regression:
         return usual_rate(model)
     return class_of_interest(model) if view.by_rate else None
 
@@ -186,7 +186,8 @@ def _drawn(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Ro
 
 def tree_view(model: FittedModel, look: Look) -> list[Card]:
     current = workspace()
-    folds, view = current.pages.folds.setdefault(look.name, Folds()), current.pages.drawing
+    folds = current.pages.folds.setdefault(look.name, Folds())
+    view = current.pages.drawing
     room = visit().rooms.setdefault(look.name, Room(*look.room))
     cards, markup = _drawn(model, look, folds, view, room)
 
@@ -208,7 +209,7 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
         "svg": markup,
         "legend": legend(model, _rate_of(model, view)),
         "view": asdict(view) | {"by_rate": _rate_of(model, view) is not None},
-        "hasClasses": model.has_probabilities,
+        "hasClasses": not model.is_regression,
         "room": asdict(room),
         # The zoom is kept for as long as this stays the same.
         "scene": [current.state.history.current.table, model.target.name, cards[0].id, *astuple(view)],

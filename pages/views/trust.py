@@ -25,7 +25,8 @@ _SECONDS_BETWEEN_LOOKS = 1.5
 
 def yardsticks_of(result: Run) -> dict[str, Yardstick]:
     """Wait for the yardsticks, in the queue and with progress."""
-    behind, basis = workspace().pages.results.yardsticks, basis_of(result)
+    behind = workspace().pages.results.yardsticks
+    basis = basis_of(result)
     if (found := behind.found(basis, YARDSTICK_WORKER)) is not None:
         return found
     with showing_progress() as progress:
@@ -60,7 +61,8 @@ def trust_line(result: Run) -> None:
     """The line keeps its place while it is worked out, so that nothing moves under the pointer."""
     if result.test is None:
         return
-    behind, basis = workspace().pages.results.yardsticks, basis_of(result)
+    behind = workspace().pages.results.yardsticks
+    basis = basis_of(result)
     if found := behind.found(basis, YARDSTICK_WORKER):
         stable = known_stability(result)
         line = kept_with(result, "yardstick line", lambda: yardstick_line(result, found))

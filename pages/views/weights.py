@@ -74,7 +74,8 @@ def _listed_classes(model: FittedModel) -> list[int]:
 
 
 def _class_weights(result: Run) -> None:
-    recipe, model = result.recipe, result.model
+    recipe = result.recipe
+    model = result.model
     about = msg(
         "They multiply the rows' weights in training, but not in the scores. "
         "Balanced makes all classes weigh the same."
@@ -107,13 +108,15 @@ def _class_weights(result: Run) -> None:
 
 
 def _costs(result: Run) -> None:
-    model, order = result.model, _listed_classes(result.model)
+    model = result.model
+    order = _listed_classes(result.model)
     matrix = cost_matrix(result.recipe.costs, model.target)
     names = {k: model.shown_class(model.classes[k]) for k in order}
 
     def on_edits(edits: Edits) -> None:
         for (position, column), text in edits.items():
-            actual, predicted = model.classes[order[position]], model.classes[int(column)]
+            actual = model.classes[order[position]]
+            predicted = model.classes[int(column)]
             workspace().change(with_cost(workspace().recipe, actual, predicted, text))
 
     say(msg("What does each prediction cost? Double-click a figure to change it."))
@@ -140,7 +143,8 @@ def _costs(result: Run) -> None:
 
 def _threshold(scored: Predictions) -> int:
     """Show the threshold's controls, and return the class that it is for."""
-    model, threshold = scored.model, scored.model.recipe.threshold
+    model = scored.model
+    threshold = scored.model.recipe.threshold
     names = {model.classes[k]: model.shown_class(model.classes[k]) for k in natural_order(model.classes)}
     position = model.target.position_of(threshold.label) if threshold else None
     label = model.classes[diagnostics.class_of_interest(model) if position is None else position]
@@ -172,8 +176,10 @@ def _threshold(scored: Predictions) -> int:
 
 def trade_off(result: Run, scored: Predictions, chart_height: int) -> None:
     """The threshold, with the tree as a point on the class's curves."""
-    label, model = _threshold(scored), scored.model
-    curves, now = diagnostics.curves_by_class(scored, [label]), diagnostics.rates(scored, label)
+    label = _threshold(scored)
+    model = scored.model
+    curves = diagnostics.curves_by_class(scored, [label])
+    now = diagnostics.rates(scored, label)
     names = [model.shown_class(name) for name in scored.classes]
     if curves:
         with st.container(horizontal=True, wrap=False):

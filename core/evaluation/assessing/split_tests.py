@@ -74,7 +74,8 @@ def _test_of(model: FittedModel, test: Scored, node: int, inside: Ints, branches
     )
     if len(sizes) < 2 or sizes[1] < _FEWEST_UNITS:
         return SplitTest()
-    sample, label = test.sample[inside], None
+    sample = test.sample[inside]
+    label = None
     if isinstance(test, Predictions):
         expected = statistics / np.maximum(statistics.sum(axis=1, keepdims=True), 1e-12)
         outcomes = np.equal.outer(test.actual[inside], np.arange(len(model.classes))).astype(np.float64)
@@ -84,18 +85,18 @@ def _test_of(model: FittedModel, test: Scored, node: int, inside: Ints, branches
             else model.positive
         )
     else:
-        expected, outcomes = statistics[:, 1:2], test.actual[inside, None]
+        expected = statistics[:, 1:2]
+        outcomes = test.actual[inside, None]
     forecast, seen = (
         part - np.average(part, axis=0, weights=sample.weights) for part in (expected[branches], outcomes)
     )
     # The error is that under no difference, which keeps small samples from seeming surer than they are.
     products = (forecast * seen).sum(axis=1)
-    lead, (error, freedom) = (
-        float(np.average(products, weights=sample.weights)),
-        sample.standard_error(products),
-    )
+    lead = float(np.average(products, weights=sample.weights))
+    error, freedom = sample.standard_error(products)
     p = p_of_t(lead / error, max(freedom, min(sample.n_units - 1, 10))) if 0 < error < math.inf else 1.0
-    split, values = model.split(node), outcomes[:, label or 0]
+    split = model.split(node)
+    values = outcomes[:, label or 0]
     rates = (
         _rate(
             test,
@@ -112,8 +113,10 @@ def _test_of(model: FittedModel, test: Scored, node: int, inside: Ints, branches
 
 def _on_test_rows(model: FittedModel, test: Scored) -> dict[int, SplitTest]:
     """A row that is shared out counts where most of it goes."""
-    tree, found = model.tree, {}
-    inside, lineages = {0: np.arange(len(test.rows))}, test.ends_in(model).copy()
+    tree = model.tree
+    found = {}
+    inside = {0: np.arange(len(test.rows))}
+    lineages = test.ends_in(model).copy()
     depth = np.zeros(len(tree), np.int64)
     for level, nodes in enumerate(tree.internal_nodes_by_level, 1):
         depth[tree.children_of(nodes)] = level
@@ -130,7 +133,8 @@ def _on_test_rows(model: FittedModel, test: Scored) -> dict[int, SplitTest]:
 
 def one_split_tested(model: FittedModel, test: Scored, node: int) -> SplitTest:
     """What `split_tests` finds for one split on a single fold, without the work for all the others."""
-    tree, ends = model.tree, test.ends_in(model)
+    tree = model.tree
+    ends = test.ends_in(model)
     branch = np.full(len(tree), -1)
     branch[tree.children(node)] = range(tree.branches[node])
     for nodes in tree.internal_nodes_by_level:
@@ -141,7 +145,8 @@ def one_split_tested(model: FittedModel, test: Scored, node: int) -> SplitTest:
 
 
 def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = silently) -> SplitTests:
-    model, test = result.model, result.test
+    model = result.model
+    test = result.test
     if test and len(test.folds) == 1:
         return SplitTests(_on_test_rows(model, test), test.source)
     splits = np.flatnonzero(model.tree.branches).tolist()
@@ -150,7 +155,8 @@ def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = 
         proxy = run(replace(result.setup, recipe=holding_out, test=None), cache, progress)
     except GainlyError:  # There are too few rows to hold any out.
         return SplitTests(dict.fromkeys(splits, SplitTest()), None)
-    tested, found = _on_test_rows(proxy.model, proxy.test) if proxy.test else {}, {}
+    tested = _on_test_rows(proxy.model, proxy.test) if proxy.test else {}
+    found = {}
     for node in splits:
         place = counterpart(model, node, proxy.model)
         is_same = place is not None and question_at(proxy.model, place) == question_at(model, node)

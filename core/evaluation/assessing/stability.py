@@ -64,7 +64,8 @@ def counterpart(model: FittedModel, node: int, other: FittedModel) -> int | None
         split, branch = model.branch_to(below)
         if question_at(other, place) != split.feature.name:
             return None
-        theirs, children = other.split(place), other.tree.children(place)
+        theirs = other.split(place)
+        children = other.tree.children(place)
         if split.feature.has_thresholds:
             place = children[branch]
             continue
@@ -126,7 +127,8 @@ def _by_votes(predictions: list[Numbers], actual: Numbers, weights: Floats) -> F
         means = np.cumsum(predictions, axis=0) / np.arange(1, len(predictions) + 1)[:, None]
         return np.asarray(np.sqrt(np.average((means - actual) ** 2, axis=1, weights=weights)))
     labels = pd.Index(pd.unique(np.concatenate([*predictions, actual])))
-    votes, found = np.zeros((len(actual), len(labels))), []
+    votes = np.zeros((len(actual), len(labels)))
+    found = []
     for predicted in predictions:
         votes[np.arange(len(actual)), labels.get_indexer(pd.Index(predicted))] += 1
         found.append(np.average(labels.to_numpy()[votes.argmax(axis=1)] == actual, weights=weights))
@@ -135,20 +137,25 @@ def _by_votes(predictions: list[Numbers], actual: Numbers, weights: Floats) -> F
 
 def stability(result: Run, workers: Workers) -> Stability:
     """The trees are compared on the test rows or, under cross-validation, on the training rows."""
-    table, recipe, rows = result.table, result.recipe, result.fit.dataset.rows
+    table = result.table
+    recipe = result.recipe
+    rows = result.fit.dataset.rows
     scored = result.test if result.test and len(result.test.folds) == 1 else result.train
     is_complete = all(feature.name in scored.table.columns for feature in result.model.features)
     scored = scored if is_complete else result.train
     compared = np.sort(np.random.RandomState(0).permutation(len(scored.rows))[:_MOST_ROWS_COMPARED])
     groups = row_groups(table, recipe, rows)
     units = np.arange(len(rows)) if groups is None else groups.codes
-    n_units, count = int(units.max()) + 1, RESAMPLES if result.fit.learner.prunes else _FEWER_RESAMPLES
+    n_units = int(units.max()) + 1
+    count = RESAMPLES if result.fit.learner.prunes else _FEWER_RESAMPLES
 
     def sample(seed: int) -> TrainTestSplit:
         is_drawn = np.random.RandomState(seed).permutation(n_units) < max(round(SHARE_DRAWN * n_units), 1)
         return TrainTestSplit(table, rows[is_drawn[units]], scored.table, scored.rows[compared])
 
-    others, predictions, weights = [], [], scored.row_weights[compared]
+    others = []
+    predictions = []
+    weights = scored.row_weights[compared]
     with closing(
         results_of(_refitted, ((sample(seed), recipe) for seed in range(count)), workers)
     ) as results:

@@ -69,9 +69,12 @@ class Yardstick:
     def scored(self, result: Run) -> Scored:
         """Its answers under the run's costs and threshold."""
         assert result.test
-        model, folds, start = result.model, [], 0
+        model = result.model
+        folds = []
+        start = 0
         for fold in result.test.folds:
-            values, start = self.values[start : start + len(fold.rows)], start + len(fold.rows)
+            values = self.values[start : start + len(fold.rows)]
+            start = start + len(fold.rows)
             predicted = model.tree.target.predict(values) if self.classes else values[:, 0]
             answers = _Answers(fold, Routes(predicted, fold.ends, fold.ends, values, values[:0]))
             folds.append(replace(fold, model=answers, predicted=predicted, classes=self.classes))
@@ -98,7 +101,8 @@ def _basis_of(result: Run) -> Setup:
 
 def _fits(result: Run, test: Scored) -> Iterator[tuple[Ints, Ints]]:
     """For each fit, its positions among the dataset's rows, and those that it answers among the scored."""
-    trained, n_scored = result.fit.dataset.rows, len(test.rows)
+    trained = result.fit.dataset.rows
+    n_scored = len(test.rows)
     if len(test.folds) == 1:
         yield np.arange(len(trained)), np.arange(n_scored)
         return
@@ -117,17 +121,13 @@ def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstic
     specs = [unbinned(feature_spec(result.recipe, result.table, feature.name)) for feature in binned.features]
     target = EncodedTarget(binned.target, binned.outcomes)
     binning = Binning.of(encode(result.table, binned.rows, target, specs, cache=NO_CACHE, progress=silently))
-    known, unknown, n_classes = (
-        binning.of_the_dataset(),
-        binning.of_table(test.table, test.rows),
-        binned.data.n_classes,
-    )
+    known = binning.of_the_dataset()
+    unknown = binning.of_table(test.table, test.rows)
+    n_classes = binned.data.n_classes
     most = int(np.clip(_MOST_WORK // (len(specs) * n_classes), _FEWEST_ROWS, _MOST_ROWS))
-    values, gains, fits = (
-        np.zeros((len(test.rows), n_classes)),
-        np.zeros(len(specs)),
-        list(_fits(result, test)),
-    )
+    values = np.zeros((len(test.rows), n_classes))
+    gains = np.zeros(len(specs))
+    fits = list(_fits(result, test))
     for number, (training, asked) in enumerate(fits):
 
         def report(share: float, doing: Message, done: int = number) -> None:
@@ -136,7 +136,8 @@ def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstic
         rows = np.sort(np.random.RandomState(0).permutation(training)[:most])
         cells = binning.cells(known[:, rows], unknown[:, asked])
         opinion = _LEARNERS[kind](cells, binned.outcomes[rows], n_classes, progress=report)
-        values[asked], gains = opinion.values, gains + (0 if opinion.gains is None else opinion.gains)
+        values[asked] = opinion.values
+        gains = gains + (0 if opinion.gains is None else opinion.gains)
     shares = {asked.name: float(gain / (gains.sum() or 1)) for asked, gain in zip(specs, gains, strict=True)}
     return Yardstick(values, binned.target.values, shares, most if len(fits[0][0]) > most else None)
 

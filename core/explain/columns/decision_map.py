@@ -59,7 +59,8 @@ def _cuts(model: FittedModel, feature: NumberFeature) -> Floats:
 
 def _number_axis(model: FittedModel, feature: NumberFeature, cells: Column) -> MapAxis:
     numbers = feature.numbers(cells).astype(np.float64)
-    axis, cuts = number_axis(numbers, notation=feature.notation), _cuts(model, feature)
+    axis = number_axis(numbers, notation=feature.notation)
+    cuts = _cuts(model, feature)
     tops = np.append(cuts[(axis.bounds[0] <= cuts) & (cuts < axis.bounds[-1])], axis.bounds[-1])
     ticks = [(float(axis.place([tick])[0]), as_is(feature.notation.shown(tick))) for tick in axis.ticks()]
     return MapAxis(feature, np.append(0.0, axis.place(tops)), tops, ticks, axis.place(numbers), axis)
@@ -121,9 +122,11 @@ def _bare(feature: Feature) -> Feature:
 
 
 def _axes(fit: TrainingResult, table: Table, names: Sequence[str]) -> list[MapAxis]:
-    model, axes = fit.model, []
+    model = fit.model
+    axes = []
     for seed, name in enumerate(names):
-        feature, cells = model.by_name[name], table.columns[name][fit.dataset.rows]
+        feature = model.by_name[name]
+        cells = table.columns[name][fit.dataset.rows]
         axes.append(
             _number_axis(model, feature, cells)
             if isinstance(feature, NumberFeature)
@@ -151,7 +154,8 @@ def _drawn(drawable: Flags) -> Ints:
 
 def step_function(fit: TrainingResult, table: Table, name: str) -> DecisionMap:
     """A map with one column across and a numeric target up. Each band has a single region."""
-    model, (across, up) = fit.model, _axes(fit, table, (name, fit.model.target.name))
+    model = fit.model
+    across, up = _axes(fit, table, (name, fit.model.target.name))
     routes = _predicted(model, {name: across.examples}, len(across.examples))
     others = [feature.name for feature in model.tested_features if feature.name != name]
     points = _drawn(~np.isnan(across.places))
@@ -166,10 +170,12 @@ def step_function(fit: TrainingResult, table: Table, name: str) -> DecisionMap:
 
 
 def decision_map(fit: TrainingResult, table: Table, names: tuple[str, str]) -> DecisionMap:
-    model, (across, up) = fit.model, _axes(fit, table, names)
+    model = fit.model
+    across, up = _axes(fit, table, names)
     shape = len(across.examples), len(up.examples)
     regions = np.arange(shape[0] * shape[1])
     columns = {names[1]: up.examples[regions % shape[1]], names[0]: across.examples[regions // shape[1]]}
-    routes, points = _predicted(model, columns, len(regions)), _drawn(~np.isnan(across.places + up.places))
+    routes = _predicted(model, columns, len(regions))
+    points = _drawn(~np.isnan(across.places + up.places))
     others = [feature.name for feature in model.tested_features if feature.name not in names]
     return DecisionMap(across, up, routes.predicted.reshape(shape), routes.end.reshape(shape), points, others)

@@ -36,8 +36,10 @@ class ClassCounts:
 
 
 def _counts(fit: TrainingResult, table: Table, feature: Feature, first: Sequence[str]) -> ClassCounts:
-    outcomes, text = fit.dataset.outcomes, feature.labels(table.columns[feature.name][fit.dataset.rows])
-    n, n_colours = len(text.labels) + 1, len(fit.model.coloured.values)
+    outcomes = fit.dataset.outcomes
+    text = feature.labels(table.columns[feature.name][fit.dataset.rows])
+    n = len(text.labels) + 1
+    n_colours = len(fit.model.coloured.values)
     limits.VALUE_CLASS_PAIRS.check(n * n_colours, column=feature.name)
     codes = text.codes.astype(np.int64) % n  # The missing values come last.
     counts = class_counts(codes, n, fit.coloured_rows, n_colours, outcomes.weights)
@@ -47,7 +49,7 @@ def _counts(fit: TrainingResult, table: Table, feature: Feature, first: Sequence
     order = sorted(by_size, key=lambda code: places.get(text.labels[code], len(places)))
     order = list(range(n - 1)) if isinstance(feature, BinnedFeature) else order
     means = None
-    if outcomes.by_variance:
+    if outcomes.is_regression:
         statistics = fit.model.tree.target.tally(outcomes, codes, n, 1)[[*order, -1]]
         means = np.where(statistics[:, 0], statistics[:, 1], np.nan)
     labels = tuple(text.labels[i] for i in order)
@@ -91,10 +93,13 @@ def counts_table(
     found: ClassCounts, feature: Feature, most: int, positive: int | None = None
 ) -> pd.DataFrame:
     """A table of label, rows and each class's share. Columns go by position, as a class may have any name."""
-    labels, counts = [feature.condition(label).label() for label in found.labels[:most]], found.counts[:most]
+    labels = [feature.condition(label).label() for label in found.labels[:most]]
+    counts = found.counts[:most]
     if found.missing.any():
-        labels, counts = [*labels, msg("(missing)")], np.vstack([counts, found.missing])
-    rows, shown = counts.sum(axis=1), [*range(min(most, len(found.labels))), -1][: len(labels)]
+        labels = [*labels, msg("(missing)")]
+        counts = np.vstack([counts, found.missing])
+    rows = counts.sum(axis=1)
+    shown = [*range(min(most, len(found.labels))), -1][: len(labels)]
     means = {} if found.means is None else {"mean": found.means[shown]}
     if positive is not None and counts.shape[1] == 2:
         means["woe"] = weights_of_evidence(np.vstack([found.counts, found.missing]), positive)[shown]

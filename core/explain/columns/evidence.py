@@ -35,7 +35,8 @@ def weights_of_evidence(counts: Numbers, positive: int) -> Floats:
 
 def _bins_of(dataset: Dataset, column: int) -> tuple[Ints, int]:
     """Each row's bin, and the number of bins. Unbinned numbers go by deciles; missing is the last bin."""
-    codes, n_values = dataset.data.codes.of(column), int(dataset.data.codes.n_values[column])
+    codes = dataset.data.codes.of(column)
+    n_values = int(dataset.data.codes.n_values[column])
     if not dataset.features[column].has_thresholds:
         return codes, n_values + 1
     weights = np.bincount(codes, dataset.outcomes.weights, n_values + 1)[:-1]
@@ -55,14 +56,17 @@ def information_values(dataset: Dataset) -> "pd.Series[float]":
 
 def missing_tells(fit: TrainingResult, column: int) -> Message | None:
     """A remark if the training rows without a value differ from the others by far more than chance."""
-    model, dataset, codes = fit.model, fit.dataset, fit.dataset.data.codes
+    model = fit.model
+    dataset = fit.dataset
+    codes = fit.dataset.data.codes
     is_missing = codes.of(column) == codes.n_values[column]
     if not is_missing.any():
         return None
     weights = dataset.outcomes.without_class_weights
     if min(sizes := np.bincount(is_missing, weights)) < _FEWEST_ROWS:
         return None
-    outcomes, name = dataset.outcomes, model.features[column].name
+    outcomes = dataset.outcomes
+    name = model.features[column].name
     labels = range(len(model.classes)) if model.positive is None else [model.positive]
     for label, values in (
         [(0, outcomes.numbers)]
@@ -94,7 +98,8 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
 
 
 def tiny_bin(fit: TrainingResult, column: int) -> Message | None:
-    feature, codes = fit.dataset.features[column], fit.dataset.data.codes.of(column)
+    feature = fit.dataset.features[column]
+    codes = fit.dataset.data.codes.of(column)
     if not isinstance(feature, BinnedFeature):
         return None
     rows = np.bincount(codes, fit.dataset.outcomes.without_class_weights, len(feature.values) + 1)[:-1]

@@ -55,7 +55,8 @@ class NumberAxis:
 
     def ticks(self) -> list[float]:
         """The axis's ticks, at equal round steps or at powers of ten."""
-        low, high = float(self.bounds[0]) + self.whole, float(self.bounds[-1])
+        low = float(self.bounds[0]) + self.whole
+        high = float(self.bounds[-1])
         if isinstance(self.notation, DateNotation):
             return _date_ticks(low, high)
         if self.notation == DURATIONS and 1 < high - low < _MOST_TICKS * _ROUND_DURATIONS[-1]:
@@ -74,7 +75,8 @@ class NumberAxis:
     def _powers_of_ten(self, low: float, high: float) -> list[float]:
         top = math.ceil(math.log10(max(abs(low), abs(high))))
         sizes = [rounded(10.0**power) for power in range(min(top, 308), top - 12, -1)]
-        ticks, found = [0.0, *(sign * size for size in sizes for sign in (1, -1))], dict[float, float]()
+        ticks = [0.0, *(sign * size for size in sizes for sign in (1, -1))]
+        found: dict[float, float] = {}
         for tick, place in zip(ticks, self.place(ticks).tolist(), strict=True):
             if low <= tick <= high and all(
                 abs(place - other) > 1 / (_MOST_TICKS + 2) for other in found.values()
@@ -132,7 +134,8 @@ def _plain_axis(numbers: Floats, bars: int) -> NumberAxis:
         return NumberAxis(np.arange(low - 1, high + 1), False, whole)
     if len(values) == 1:
         return NumberAxis(np.array([low - max(1, abs(low)), low]), False, whole)
-    step, places = high / bars - low / bars, np.arange(bars + 1)
+    step = high / bars - low / bars
+    places = np.arange(bars + 1)
     even = np.unique(low - 1 + np.ceil(step + 1 / bars) * places if whole else low + step * places)
     even = even[: np.searchsorted(even, high) + 1]
     crowded = np.convolve(np.histogram(numbers, even)[0], np.ones(bars // 10 + 1)).max()

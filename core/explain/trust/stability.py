@@ -81,7 +81,8 @@ def about_stability(found: Stability) -> Message:
 def about_a_question(found: Stability, node: int) -> Message:
     if _is_fixed_by_hand(found.model, node):
         return msg("This question is fixed by hand, so resampling says nothing about it.")
-    shares, name = dict(found.questions_at(node)), question_at(found.model, node) or ""
+    shares = dict(found.questions_at(node))
+    name = question_at(found.model, node) or ""
     back = msg(
         "This question comes back here in {share:.0%} of the resampled trees.", share=shares.pop(name, 0)
     )
@@ -97,7 +98,8 @@ def about_a_question(found: Stability, node: int) -> Message:
 def about_a_row(found: Stability, model: FittedModel, cells: Mapping[str, str]) -> Message:
     frame = pd.DataFrame(dict(cells), index=[0], dtype=object)
     table = table_for(model, frame, [*model.features, *model.inputs_of(model.features)])
-    theirs, ours = found.predictions_for(table), predict(model, table).routes.predicted[0]
+    theirs = found.predictions_for(table)
+    ours = predict(model, table).routes.predicted[0]
     note = msg("Where they ask about other columns, the example's values count.")
     if model.classes:
         count = theirs.count(model.classes[ours])

@@ -28,7 +28,8 @@ def _guessing(test: Scored) -> float:
     """The score of always giving the same answer."""
     if not isinstance(test, Predictions):
         return test.baseline.rmse
-    judged, root = test.judged(), test.model.unweighted_statistics[0]
+    judged = test.judged()
+    root = test.model.unweighted_statistics[0]
     shares = np.tile(np.pad(root / root.sum(), (0, len(test.labels) - len(root))), (len(test.rows), 1))
     same = judged._replace(predicted=np.full(len(test.rows), int(test.model.guess)), shares=lambda: shares)
     return test.metric.estimate(same).value
@@ -52,7 +53,8 @@ def _best(result: Run, yardsticks: Mapping[str, Yardstick]) -> tuple[str, Scored
 def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
     """One line for the top of the page."""
     assert result.test
-    (kind, best), write = _best(result, yardsticks), result.test.metric.write
+    kind, best = _best(result, yardsticks)
+    write = result.test.metric.write
     low, high = map(write, interval(result.test))
     return msg(
         "The tree's 95% interval is {low} to {high}. On the same rows, {other} gets {score}.",
@@ -89,7 +91,8 @@ def about_yardsticks(
 ) -> Message:
     if not (result.test and yardsticks):
         return msg("To compare the tree with a forest and boosting, hold rows out or give a test table.")
-    (kind, best), write = _best(result, yardsticks), result.test.metric.write
+    kind, best = _best(result, yardsticks)
+    write = result.test.metric.write
     lead, p_value, _ = paired_t(best, result.test, result.recipe)
     scores = msg(
         "On {rows}, this tree's {measure} is {score}, and that of {other} is {best}.",

@@ -24,7 +24,7 @@ class Alternatives(NamedTuple):
 
 
 def _is_by_log_loss(tree: Tree, params: TreeParams) -> bool:
-    return params.objective in ("log_loss", "overall") and not tree.target.has_means
+    return params.objective in ("log_loss", "overall") and not tree.target.is_regression
 
 
 def _measure(tree: Tree, params: TreeParams) -> Message:
@@ -68,10 +68,13 @@ def alternatives(working: NodeExplanation) -> Alternatives | None:
     fit = working.fit
     if "others" not in fit.learner.working or working.tree.stop[working.node]:
         return None
-    params, tree = in_force(fit.recipe.tree), fit.grown.tree
+    params = in_force(fit.recipe.tree)
+    tree = fit.grown.tree
     node = fit.grown_model.node_at(working.model.path_to(working.node)) or 0
-    losses, counted = _losses(tree, params), np.ones(len(tree))
-    below, leaves = tree.sum_over_leaves(losses), tree.sum_over_leaves(counted)
+    losses = _losses(tree, params)
+    counted = np.ones(len(tree))
+    below = tree.sum_over_leaves(losses)
+    leaves = tree.sum_over_leaves(counted)
 
     def line(subtree: Tree, top: int) -> tuple[object, ...]:
         split = replace(fit.model, tree=subtree).split(top)

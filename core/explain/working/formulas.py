@@ -59,7 +59,8 @@ def typeset(formulas: Iterable[Formula]) -> str:
 
 
 def _fraction(part: float, whole: float) -> Term:
-    above, below = weight_text(part), weight_text(whole)
+    above = weight_text(part)
+    below = weight_text(whole)
     return Term(f"{above}/{below}".replace(",", ""), rf"\tfrac{{{above}}}{{{below}}}".replace(",", "{,}"))
 
 
@@ -116,7 +117,8 @@ def impurity_formula(
 
 def _branch_terms(target: Target, branches: Branches) -> list[Term]:
     """Each branch's share times its impurity, to be summed."""
-    weights, terms = target.weight(branches.statistics), list[Term]()
+    weights = target.weight(branches.statistics)
+    terms: list[Term] = []
     for branch in np.flatnonzero(weights)[: _MOST_TERMS + 1]:
         share = _fraction(weights[branch], weights.sum())
         impurity = _figure(impurity_of(target, branches.statistics[branch]))
@@ -157,12 +159,17 @@ def branch_formulas(target: Target, branches: Branches) -> list[Formula]:
 
 
 def score_formulas(working: NodeExplanation, column: int, branches: Branches) -> list[Formula]:
-    scores, target, weight = working.scored.scores, working.tree.target, working.tree.weight[working.node]
-    gain, penalty, spread = scores.gain[column], scores.penalty[column], scores.split_information[column]
+    scores = working.scored.scores
+    target = working.tree.target
+    weight = working.tree.weight[working.node]
+    gain = scores.gain[column]
+    penalty = scores.penalty[column]
+    spread = scores.split_information[column]
     symbol = r"\mathrm{Gain}"
     if working.splitter.rules.two_way:
         short = target.criterion.impurity.symbol
-        name, terms = msg("{symbol} after the split", symbol=short), _branch_terms(target, branches)
+        name = msg("{symbol} after the split", symbol=short)
+        terms = _branch_terms(target, branches)
         after = Formula(name, rf"\mathrm{{{short}}}(D, A)", terms, working.impurity_after(column, gain))
         return [after, Formula(msg("gain"), symbol, _gain_terms(target, branches, weight, after), gain)]
     formulas = [Formula(msg("gain"), symbol, _gain_terms(target, branches, weight, None), gain + penalty)]

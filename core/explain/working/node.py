@@ -89,7 +89,8 @@ class NodeExplanation:
 
     def impurity_after(self, column: int, gain: Any) -> Any:
         """The branches' mean impurity, from a column's gain. It is that of the rows that take one branch."""
-        target, known = self.tree.target, self.tally(self.is_shared_out(column).astype(np.int64), 2)[0]
+        target = self.tree.target
+        known = self.tally(self.is_shared_out(column).astype(np.int64), 2)[0]
         share = float(target.weight(known)) / self.tree.weight[self.node]
         return np.maximum(impurity_of(target, known) - gain / (share or 1), 0.0)
 
@@ -103,12 +104,14 @@ class NodeExplanation:
     @cached_property
     def tied(self) -> list[int]:
         """The columns that score as well as the winner, which is the first of them."""
-        scores, winner = self.scored.scores, self.scored.winner
+        scores = self.scored.scores
+        winner = self.scored.winner
         is_close = np.abs(scores.score - scores.score[winner]) <= self.tie
         return np.flatnonzero(is_close & (scores.verdict == ELIGIBLE)).tolist() if winner >= 0 else []
 
     def outcome(self, column: int) -> Message:
-        scores, winner = self.scored.scores, self.scored.winner
+        scores = self.scored.scores
+        winner = self.scored.winner
         if column in self.tied and len(self.tied) > 1:
             return (
                 msg("best: wins the tie as the first column")
@@ -126,7 +129,9 @@ class NodeExplanation:
     @cached_property
     def candidates(self) -> pd.DataFrame:
         """One line per column, indexed by its position. Columns that would say nothing are left out."""
-        scores, features, weight = self.scored.scores, self.model.features, self.tree.weight[self.node]
+        scores = self.scored.scores
+        features = self.model.features
+        weight = self.tree.weight[self.node]
         cuts = [self.threshold(column) for column in range(len(features))]
         frame = pd.DataFrame({"column": [feature.name for feature in features]})
         if not np.isnan(cuts).all():
@@ -140,7 +145,8 @@ class NodeExplanation:
         frame["gain"] = scores.gain
         if scores.penalty.any():
             frame["after a penalty of"] = scores.penalty
-        frame["split information"], frame["gain ratio"] = scores.split_information, scores.ratio
+        frame["split information"] = scores.split_information
+        frame["gain ratio"] = scores.ratio
         frame["outcome"] = outcomes
         varies = scores.verdict != ONE_VALUE
         if np.any(varies & (weight - scores.known > EPSILON)):
@@ -149,7 +155,8 @@ class NodeExplanation:
                 x_log_x(np.array(weight)) - x_log_x(weight - known) - scores.split_information * weight
             )
             spread = (x_log_x(known) - branch_terms) / known
-            frame["known rows"], frame["split information, known rows"] = known, spread
+            frame["known rows"] = known
+            frame["split information, known rows"] = spread
             frame["gain ratio, known rows"] = scores.gain / np.where(spread > TIE, spread, np.nan)
         return frame
 
@@ -177,7 +184,8 @@ class NodeExplanation:
             self.impurity_after(column, gain) if scores.verdict[column] == ELIGIBLE else math.nan
             for column, gain in enumerate(scores.gain)
         ]
-        frame["impurity after"], frame["gain"] = after, scores.gain
+        frame["impurity after"] = after
+        frame["gain"] = scores.gain
         return frame
 
     def ranked(self) -> list[int]:
@@ -232,7 +240,8 @@ def _branch_rows(fit: TrainingResult, tree: Tree, node: int, rows: Frontier, bra
 
 
 def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:
-    rows, tree = root_node(fit.dataset, fit.growing), model.tree
+    rows = root_node(fit.dataset, fit.growing)
+    tree = model.tree
     for parent, child in pairwise(tree.lineage(node)):
         rows = _branch_rows(fit, tree, parent, rows, child - int(tree.first_child[parent]))
     return NodeExplanation(fit, model, node, rows)

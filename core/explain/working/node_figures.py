@@ -16,7 +16,8 @@ from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import score_text
 
 FACTS = {"counts": msg("Class counts"), "impurity": msg("Impurity"), "score": msg("Gain")}
-_CLASSES_IN_A_LINE, _MOST_CLASSES = 3, 12
+_CLASSES_IN_A_LINE = 3
+_MOST_CLASSES = 12
 
 
 def _counts(model: FittedModel, node: int) -> Iterator[Message]:
@@ -30,17 +31,21 @@ def _counts(model: FittedModel, node: int) -> Iterator[Message]:
 
 def _scores(model: FittedModel, node: int, fit: TrainingResult | None) -> Iterator[Message]:
     """Yield a split's scores from its branches' counts. Only `fit` can tell which rows were shared out."""
-    tree, children = model.tree, model.tree.children(node)
+    tree = model.tree
+    children = model.tree.children(node)
     impurities = tree.target.weighted_impurity(tree.statistics[[node, *children]])
-    gain, spread = (impurities[0] - impurities[1:].sum()) / tree.weight[node], entropy(tree.weight[children])
+    gain = (impurities[0] - impurities[1:].sum()) / tree.weight[node]
+    spread = entropy(tree.weight[children])
     counts = model.unweighted_statistics[children, : len(model.classes) or 1]
     is_exact = tree.missing[node] >= 0 or np.allclose(counts, np.round(counts), rtol=0, atol=EPSILON)
     if fit and not is_exact:
-        working, is_exact = explain_node(fit, model, node), True
+        working = explain_node(fit, model, node)
+        is_exact = True
         taken = model.split(node).branches_of_rows(fit.dataset, int(tree.column[node]), working.rows.rows)
         parts = working.tally(taken, len(children) + 1)
         known = tree.target.weighted_impurity(np.vstack([tree.target.pooled(parts[:-1]), parts[:-1]]))
-        gain, spread = (known[0] - known[1:].sum()) / tree.weight[node], entropy(tree.target.weight(parts))
+        gain = (known[0] - known[1:].sum()) / tree.weight[node]
+        spread = entropy(tree.target.weight(parts))
     sign = "=" if is_exact else "≈"
     yield msg("gain {sign} {score}", sign=sign, score=score_text(max(gain, 0.0)))
     if tree.target.criterion is GAIN_RATIO and spread > 0:
@@ -50,7 +55,8 @@ def _scores(model: FittedModel, node: int, fit: TrainingResult | None) -> Iterat
 def facts_at(
     model: FittedModel, shown: Collection[str], fit: TrainingResult | None, node: int
 ) -> tuple[str, ...]:
-    tree, lines = model.tree, list[Message]()
+    tree = model.tree
+    lines = list[Message]()
     if tree.weight[node] < EPSILON:
         return ()
     if "counts" in shown:

@@ -28,7 +28,8 @@ _MEASURES = {
 
 
 def stop_reason(model: FittedModel, node: int) -> Message:
-    params, reason = in_force(model.recipe.tree), StopReason(model.tree.stop[node])
+    params = in_force(model.recipe.tree)
+    reason = StopReason(model.tree.stop[node])
     if sentence := learner_of(params).stop_reasons.get(reason):
         return sentence
     return {
@@ -82,16 +83,16 @@ def leaf_reason(model: FittedModel, node: int) -> Message:
 
 def _weighing(fit: TrainingResult, tree: Tree, node: int) -> tuple[Message, str, str]:
     """What pruning measured at a split, and its value as a leaf and with the split."""
-    method, values = StopReason(tree.pruned_by[node]), (tree.as_leaf[node], tree.as_split[node])
-    measure, texts = (
-        _MEASURES[method],
-        [score_text(value) if value < 1 else f"{value:,.4f}" for value in values],
-    )
+    method = StopReason(tree.pruned_by[node])
+    values = (tree.as_leaf[node], tree.as_split[node])
+    measure = _MEASURES[method]
+    texts = [score_text(value) if value < 1 else f"{value:,.4f}" for value in values]
     if method in (StopReason.REDUCED_ERROR, StopReason.STOPPED_EARLY):
         rows = fit.validation_weight
         texts = [f"{weight_text(value)}/{weight_text(rows)} = {value / rows:.1%}" for value in values]
         if not loss_target(fit.recipe.tree, tree.target).counts_hits:
-            measure, texts = msg("Loss on the validation rows"), [score_text(abs(value)) for value in values]
+            measure = msg("Loss on the validation rows")
+            texts = [score_text(abs(value)) for value in values]
     return measure, texts[0], texts[1]
 
 
@@ -115,7 +116,8 @@ def pruning_table(
     fit: TrainingResult, most: int, name_of: Callable[[FittedModel, int], Message] = rule_at
 ) -> pd.DataFrame:
     """The splits nearest the root that pruning weighed."""
-    model, tree = fit.with_pruned_branches, fit.pruned_tree
+    model = fit.with_pruned_branches
+    tree = fit.pruned_tree
     return pd.DataFrame(
         {
             "node": name_of(model, node),
@@ -147,7 +149,9 @@ def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
 
 
 def split_reason(working: NodeExplanation) -> Message:
-    tree, node, winner = working.tree, working.node, working.scored.winner
+    tree = working.tree
+    node = working.node
+    winner = working.scored.winner
     names = [feature.name for feature in working.model.features]
     name = names[tree.column[node]]
     if reason := working.fit.learner.split_reason(working.model, working.fit.grown_model, node):

@@ -20,7 +20,8 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.conditions import path_text
 
 MOST_NODES = 2_000
-_COLUMNS_WORKED, _SUBSETS_WORKED = 25, 15
+_COLUMNS_WORKED = 25
+_SUBSETS_WORKED = 15
 
 
 class Heading(NamedTuple):
@@ -68,7 +69,9 @@ def _candidates(working: NodeExplanation) -> Iterator[Block]:
 
 
 def _section(working: NodeExplanation, number: int) -> Iterator[Block]:
-    model, node, target = working.model, working.node, working.tree.target
+    model = working.model
+    node = working.node
+    target = working.tree.target
     place = joined(as_texts(conditions_at(model, node)), msg(" and "))
     yield Heading(
         3, msg("{number:d}. {place:q}", number=number, place=str(place)) if node else msg("1. The root")
@@ -89,7 +92,8 @@ def _section(working: NodeExplanation, number: int) -> Iterator[Block]:
 
 
 def solution_blocks(fit: TrainingResult, most_nodes: int = MOST_NODES) -> Iterator[Block]:
-    grown, algorithm = fit.grown_model, ALGORITHMS[fit.recipe.tree.algorithm]
+    grown = fit.grown_model
+    algorithm = ALGORITHMS[fit.recipe.tree.algorithm]
     impurity = grown.tree.target.criterion.impurity
     yield Heading(
         1, msg("Predicting {target:q} with {algorithm}", target=grown.target.name, algorithm=algorithm.name)

@@ -26,7 +26,8 @@ def stage(grown: Tree, later_splits: list[int]) -> Tree:
 
 def _choices_that_reach(fit: TrainingResult, model: FittedModel, node: int) -> list[Forced]:
     """Pruning can raise a subtree to where it never grew. Forcing the splits above makes it grow there."""
-    path, choices = model.path_to(node), []
+    path = model.path_to(node)
+    choices = []
     for depth, above in reversed(list(enumerate(model.tree.lineage(node)[:-1]))):
         if fit.grown_model.node_at(path[: depth + 1]) is not None:
             break
@@ -57,7 +58,8 @@ def forcing(
         *_choices_that_reach(fit, model, node),
         Forced(path=model.path_to(node), column=column, threshold=threshold),
     ]
-    replaced, below = {model.node_at(choice.path) for choice in added}, choices_under(fit, model, node)
+    replaced = {model.node_at(choice.path) for choice in added}
+    below = choices_under(fit, model, node)
     kept = [
         choice
         for choice in fit.recipe.tree.forced

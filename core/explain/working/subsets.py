@@ -35,8 +35,9 @@ def _neighbours(n: int, has_missing: bool) -> tuple[list[list[int]], Message]:
 
 
 def _tried(statistics: Floats, target: Target) -> tuple[list[list[int]], Message]:
-    n, totals = len(statistics), statistics.sum(axis=0)
-    is_ordered = target.has_means or np.count_nonzero(totals) <= 2
+    n = len(statistics)
+    totals = statistics.sum(axis=0)
+    is_ordered = target.is_regression or np.count_nonzero(totals) <= 2
     if n <= (_LISTED_IN_FULL if is_ordered else EXACT_SUBSETS):
         every = [list(some) for size in range(1, n // 2 + 1) for some in combinations(range(n), size)]
         method = plural(
@@ -45,7 +46,7 @@ def _tried(statistics: Floats, target: Target) -> tuple[list[list[int]], Message
             2 ** (n - 1) - 1,
         )
         return [some for some in every if 2 * len(some) < n or 0 in some], method
-    if target.has_means:
+    if target.is_regression:
         return _by_order(statistics[:, 1]), msg(
             "The values were ordered by their mean. The best subsets are always the two ends of that order."
         )
@@ -65,19 +66,23 @@ def _tried(statistics: Floats, target: Target) -> tuple[list[list[int]], Message
 
 
 def subsets_tried(working: NodeExplanation, column: int) -> Subsets:
-    feature, target = working.model.features[column], working.tree.target
+    feature = working.model.features[column]
+    target = working.tree.target
     codes = working.fit.dataset.data.codes.of(column)[working.rows.rows].astype(np.int64)
-    n_values, keeps_missing = len(feature.values), working.fit.dataset.data.codes.keeps_missing[column]
+    n_values = len(feature.values)
+    keeps_missing = working.fit.dataset.data.codes.keeps_missing[column]
     statistics = working.tally(codes, n_values + 1)[: n_values + int(keeps_missing)]
     present = np.flatnonzero(target.weight(statistics))
-    statistics, lines = statistics[present], []
+    statistics = statistics[present]
+    lines = []
     tried, method = (
         _neighbours(len(present), n_values in present) if feature.is_ordered else _tried(statistics, target)
     )
     for some in dict.fromkeys(map(tuple, tried)):
         inside = np.isin(np.arange(len(present)), some)
         sides = np.array([target.pooled(statistics[inside]), target.pooled(statistics[~inside])])
-        after, weights = float(target.weighted_impurity(sides).sum()), target.weight(sides)
+        after = float(target.weighted_impurity(sides).sum())
+        weights = target.weight(sides)
         gain = (target.weighted_impurity(target.pooled(statistics)[None])[0] - after) / working.tree.weight[
             working.node
         ]

@@ -94,8 +94,10 @@ class Cells:
         self._moments: dict[str, Moment] = {}
 
     def _label(self, name: str, text: Element, step: read.LookUp, column: read.Reading) -> Element:
-        fields, labels = self._fields, list(column.feature.values)
-        new, missing = free_name("new value", labels), free_name("missing value", labels)
+        fields = self._fields
+        labels = list(column.feature.values)
+        new = free_name("new value", labels)
+        missing = free_name("missing value", labels)
 
         def written(label: str | None) -> str:
             return missing if label is None else label or new
@@ -131,7 +133,8 @@ class Cells:
         return self._fields.number(name, if_known(values, value))
 
     def _after(self, step: read.Step, value: Element, column: read.Reading, may_group: bool) -> Element:
-        fields, name = self._fields, column.feature.name
+        fields = self._fields
+        name = column.feature.name
         is_text = not is_plain_number(column)
         match step:
             case read.Trim() if is_text:
@@ -177,7 +180,9 @@ class Cells:
 
     def tested(self, codes: Codes) -> str:
         """The name of the field that the tree tests for a column."""
-        fields, column, feature = self._fields, codes.reading, codes.reading.feature
+        fields = self._fields
+        column = codes.reading
+        feature = codes.reading.feature
         value = self._value(column, codes.cuts)
         if restore := column.step(read.RestoreCuts):
             bins = [

@@ -104,7 +104,8 @@ def _check_of_cells(fields: Fields) -> Element | None:
 
 
 def tree_pmml(model: FittedModel) -> str:
-    found, target = _checked(model), model.target.name
+    found = _checked(model)
+    target = model.target.name
     inputs = [column.name_in_file for column in found.inputs.values()]
     prediction = free_name("prediction", [target, *inputs])
     probabilities = {f"p({label})": label for label in model.classes}

@@ -83,7 +83,9 @@ def _outcomes(node: Node, codes: Codes, possible: frozenset[int]) -> dict[int, f
 
 def _node(model: FittedModel, parts: Parts, predicate: Element) -> Element:
     """A node for a row that has these parts at these nodes of the model."""
-    tree, numbers, amounts = model.tree, list(parts), np.array(list(parts.values()))
+    tree = model.tree
+    numbers = list(parts)
+    amounts = np.array(list(parts.values()))
     weight = float(amounts @ tree.weight[numbers])
     name = str(numbers[0]) if len(parts) == 1 else "shared"
     if model.is_regression:
@@ -134,14 +136,16 @@ def root_node(
         frozenset(range(MISSING if codes.can_be_missing else 0, codes.last + 1)) for codes in all_codes
     ]
     pending = [_Pending(root, {0: 1.0}, {}, possible)]
-    n_nodes, n_parts = 1, 0
+    n_nodes = 1
+    n_parts = 0
     while pending:
         parent, moving, stopped, possible = pending.pop()
         n_parts += len(moving) - 1
         node = next((by_number[number] for number in moving if by_number[number].branches), None)
         if node is None or node.column is None:
             continue
-        place, part = node.column, moving[node.number]
+        place = node.column
+        part = moving[node.number]
         outcomes = _outcomes(node, all_codes[place], possible[place])
         for outcome, codes in outcomes.items():
             onward = {number: amount for number, amount in moving.items() if number != node.number}
@@ -160,7 +164,8 @@ def root_node(
         if n_nodes > _MOST_NODES + 2 * len(found.nodes) or n_parts > _MOST_PARTS:
             raise _too_many_ways()
     if check is not None:  # pypmml never looks at the predicate of the root.
-        checked, root = root, _node(model, {0: 1.0}, element("True"))
+        checked = root
+        root = _node(model, {0: 1.0}, element("True"))
         root.set("id", "unchecked")
         root.append(checked)
     _number_repeated_ids(root)

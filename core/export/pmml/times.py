@@ -59,7 +59,8 @@ class _Parts:
     """The parts of a text. They are all 0 if it is missing or has no known layout, so that sums can run."""
 
     def __init__(self, fields: Fields, name: str, text: Element, rewrites: dict[str, str]) -> None:
-        self._fields, self._name = fields, name
+        self._fields = fields
+        self._name = name
         listed = apply("replace", apply("lowercase", or_else(text, "?")), r"(\s)\s+", "$1")
         for pattern, replacement in rewrites.items():
             listed = apply("replace", listed, pattern, replacement)
@@ -114,7 +115,8 @@ def read_date(fields: Fields, name: str, text: Element, step: ReadDate) -> Momen
     of_half_a_day = total(apply("modulo", written_hour, 12), apply("if", is_afternoon, 12, 0))
     is_of_a_day = apply("or", apply("equal", parts.text(6), "0"), apply("greaterThan", written_hour, 12))
     hour = fields.number(f"{name}: hour", apply("if", is_of_a_day, written_hour, of_half_a_day))
-    minute, second = parts.number(4, "minute"), parts.number(5, "second")
+    minute = parts.number(4, "minute")
+    second = parts.number(5, "second")
 
     days = _days_since_year_0(fields, name, year, month, day)
     midnight = apply("*", apply("-", days, _DAYS_TO_1970), DAY)

@@ -66,7 +66,8 @@ def _calls(column: read.Reading) -> list[_Call]:
 
 
 def _entry(column: read.Reading) -> dict[str, object]:
-    derive, fill = column.step(read.Derive), column.step(read.Fill)
+    derive = column.step(read.Derive)
+    fill = column.step(read.Fill)
     return {
         "names": list(dict.fromkeys([column.feature.name, column.name_in_file])),
         "sources": list(map(_entry, derive.sources)) if derive else [],
@@ -105,7 +106,8 @@ def _helpers(columns: list[read.Reading]) -> list[str]:
 
 
 def python_program(model: FittedModel) -> str:
-    found, target = walk(model), model.tree.target
+    found = walk(model)
+    target = model.tree.target
     nodes = [
         (node, [] if node.column is None else list(_lines(node, found.columns[node.column])))
         for node in found.nodes

@@ -109,9 +109,11 @@ class CategoryCells(Cells):
         self._name_in_file = column.name_in_file
         if column.step(Derive):
             derived = Value(column, dialect)
-            self._cell, self.checks = derived.sql, derived.checks
+            self._cell = derived.sql
+            self.checks = derived.checks
         else:
-            self._cell, self.checks = cell_of(column, dialect), []
+            self._cell = cell_of(column, dialect)
+            self.checks = []
         missing = column.step(MissingWords) or MissingWords(("",))
         labels = step.spellings | dict.fromkeys(missing.words)
         by_spelling = {spelling: codes.of_label(label) for spelling, label in labels.items()}
@@ -130,7 +132,8 @@ class CategoryCells(Cells):
             f"ELSE {_NO_NUMBER} END"
         )
         # No cell is in both tables. Each has the literals of a code.
-        spelled, valued = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
+        spelled = defaultdict[int, list[str]](list)
+        valued = defaultdict[int, list[str]](list)
         for spelling, code in by_spelling.items():
             if number_in(spelling) not in by_value:
                 spelled[code].append(dialect.literal(spelling))
@@ -151,7 +154,8 @@ class CategoryCells(Cells):
 
     def _as_before_loading(self, text: str, codes: Mapping[str, int], type_name: str) -> str:
         """Undo what a loader does to a category: it stores Yes as true, and 9:30 as 09:30:00."""
-        dialect, cases = self._dialect, []
+        dialect = self._dialect
+        cases = []
         if any(moment_parts(spelling) for spelling in codes if not spelling.isdigit()):
             is_moment = f"({type_name} = 'date' OR {type_name} LIKE 'time%')"
             self._refuse(f"{is_moment} AND NOT {dialect.is_among(text, codes)}", text)

@@ -40,7 +40,8 @@ class Paths:
 
     def _last_exit(self, node: int) -> int | None:
         """The exit whose tests go on in the same CASE. In a deep tree it is the largest child."""
-        exits, fallback = self.exits[node], self._cells[node].fallback
+        exits = self.exits[node]
+        fallback = self._cells[node].fallback
         if self.depth > _PLAIN_DEPTH and (children := [to for to in exits if to not in (None, node)]):
             return max(children, key=lambda child: self._leaves[child])
         return next(to for to, codes in exits.items() if any(fallback in run for run in codes))
@@ -58,7 +59,8 @@ class Paths:
             return [value(node)]
         lines: list[str] = []
         while True:
-            cells, last = self._cells[node], self._last_exit(node)
+            cells = self._cells[node]
+            last = self._last_exit(node)
             for to in sorted(self.exits[node].keys() - {last}, key=lambda to: -1 if to is None else to):
                 lines += self._outcome(f"WHEN {cells.have(self.exits[node][to])} THEN", node, to, value)
             if last == node or last not in self.exits:

@@ -49,7 +49,8 @@ class _Output:
 
 
 def _outputs(model: FittedModel, found: Walk, options: SqlOptions, dialect: Dialect) -> Iterator[_Output]:
-    tree, literal = model.tree, cache(dialect.literal)
+    tree = model.tree
+    literal = cache(dialect.literal)
     if model.is_regression:
         yield _Output("prediction", lambda node: literal(tree.prediction[node]), "shared.merit", True)
     else:
@@ -119,8 +120,10 @@ def _date_layouts(model: FittedModel) -> list[str]:
 
 
 def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
-    options, tree = options or SqlOptions(), model.tree
-    dialect, parts = DIALECTS[options.dialect], options.table.split(".")
+    options = options or SqlOptions()
+    tree = model.tree
+    dialect = DIALECTS[options.dialect]
+    parts = options.table.split(".")
     if not all(parts):
         raise GainlyError(
             msg("{name:q} is not the name of a table. Write NAME, or SCHEMA.NAME.", name=options.table)

@@ -62,7 +62,8 @@ def _year_first(text: str, notation: DateNotation, dialect: Dialect, is_short: b
 
 def _moment(text: str, step: read.ReadDate, dialect: Dialect) -> str:
     """Read a date or a time of day. Any other layout gives NULL, since a database would guess."""
-    notation, mark = step.notation, step.notation.mark
+    notation = step.notation
+    mark = step.notation.mark
     iso = text if step.needs_zones else dialect.without_zone.format(text)
     if notation.shows == "time":
         padded = dialect.concatenated("'0'", iso)
@@ -193,7 +194,8 @@ class Value:
         self.checks.append(Check(is_bad, dialect.concatenated(message, self._text)))
 
     def _read_number(self, step: read.ReadNumber) -> None:
-        dialect, text = self.dialect, self._text
+        dialect = self.dialect
+        text = self._text
         cases = [f"WHEN {self._is_known} THEN {_number(self._cell, step, dialect)}"]
         is_readable = dialect.is_number.format(_digits(text, step, dialect))
         if step.decimal == ".":  # 1,5 is not 15.
@@ -238,7 +240,9 @@ class Value:
         )
 
     def _derive(self, step: read.Derive) -> None:
-        dialect, operation, symbol = self.dialect, step.derived.operation, step.derived.symbol
+        dialect = self.dialect
+        operation = step.derived.operation
+        symbol = step.derived.symbol
         sources = [Value(source, dialect) for source in step.sources]
         self.checks += [check for source in sources for check in source.checks]
         first, second = sources[0].sql, sources[-1].sql

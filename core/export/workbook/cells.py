@@ -107,7 +107,8 @@ class Cells:
 
     def code(self, codes: Codes) -> str:
         """The cell of Work that holds a tested column's code."""
-        column, work = codes.reading, self._work
+        column = codes.reading
+        work = self._work
         value = self._value(column, codes.cuts)
         if look_up := column.step(read.LookUp):
             if_missing = codes.of_label(None)

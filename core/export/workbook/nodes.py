@@ -27,13 +27,15 @@ def _parts_ending(work: Work, found: Walk, cells: Cells) -> dict[int, str]:
     """The part of the row that ends at each node where one can."""
     all_codes = codes_of(found)
     code_cells = [cells.code(codes) for codes in all_codes]
-    reaching, ending = {0: "1"}, {}
+    reaching = {0: "1"}
+    ending = {}
     for node in found.nodes:
         here = reaching[node.number]
         if node.column is None:
             ending[node.number] = here
             continue
-        cell, codes = code_cells[node.column], all_codes[node.column]
+        cell = code_cells[node.column]
+        codes = all_codes[node.column]
         exits = codes.by_exit(node)
         for branch in node.branches:
             part = f"{here}*{_part_taken(work, cell, codes, exits.get(branch.child, ()), branch.share)}"

@@ -35,7 +35,8 @@ def _from_text(work: Work, value: str, step: ReadNumber) -> str:
     marks |= dict.fromkeys(" \xa0\u2009\u202f'’)", "") | {"(": "-", "−": "-"}
     grouped = work.add(substituted(value, marks))
     digits = work.add(substituted(grouped, {step.grouping: "", step.decimal: "."}))
-    decimal, grouping = quoted(step.decimal), quoted(step.grouping)
+    decimal = quoted(step.decimal)
+    grouping = quoted(step.grouping)
     whole = f"LEFT({grouped},FIND({decimal},{grouped}&{decimal})-1)"
     groups_thousands = f"OR(ISERROR(FIND({grouping},{grouped})),LEFT(RIGHT({whole},4))={grouping})"
     number = f"IF(AND({groups_thousands},{work.is_plain_number(digits)}),{number_from(digits)},NA())"

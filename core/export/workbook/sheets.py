@@ -14,8 +14,11 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.reading_steps import LookUp, ReadDate, Reading
 from gainly.core.support.errors import GainlyError
 
-_MOST_NODES, _MOST_CLASSES = 2_000, 200
-_MOST_ROWS, _FEWEST_ROWS, _MOST_FORMULAS = 1_000, 200, 200_000
+_MOST_NODES = 2_000
+_MOST_CLASSES = 200
+_MOST_ROWS = 1_000
+_FEWEST_ROWS = 200
+_MOST_FORMULAS = 200_000
 _CELL_CHARACTERS = 32_767
 
 
@@ -148,7 +151,9 @@ def _is_in_use(work: Work, pasted: Mapping[str, str]) -> str:
 def predicting_workbook(model: FittedModel) -> bytes:
     import xlsxwriter  # It is slow to load.
 
-    found, title, work = check_workbook_of(model), str(msg("Predict")), Work()
+    found = check_workbook_of(model)
+    title = str(msg("Predict"))
+    work = Work()
     inputs = list(found.inputs.values())
     pasted = {name: in_this_row(title, letters(place)) for place, name in enumerate(found.inputs)}
     results = outputs(work, model, found, Cells(work, pasted))

@@ -108,7 +108,8 @@ def duration_in_seconds(work: Work, value: str) -> str:
         place = work.add(f'IFERROR(FIND("{unit}",{rest}),0)')
         amounts.append(work.add(f"IF({place}=0,0,{seconds}*{number_from(f'LEFT({rest},{place}-1)')})"))
         rest = work.add(f"MID({rest},{place}+1,{_WORD})")
-    days, total = amounts[0], "+".join(amounts)
+    days = amounts[0]
+    total = "+".join(amounts)
     # Python and pandas give the sign to the days alone.
     negative = f"IF(AND({colons}>0,{days}>0),{total}-2*{days},-({total}))"
     from_text = f'IF(AND({rest}="",{text}<>""),IF(LEFT({value})="-",{negative},{total}),NA())'

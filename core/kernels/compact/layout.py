@@ -9,7 +9,9 @@ from typing import NamedTuple
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 MOST_BINS = 256  # of a column. Its last bin holds the missing values.
-COLUMN, HELD, LINE = MOST_BINS, MOST_BINS + 1, MOST_BINS + 2
+COLUMN = MOST_BINS
+HELD = MOST_BINS + 1
+LINE = MOST_BINS + 2
 FREE, COLUMN_HELD, TEST_HELD = range(3)  # All above a held node is held too. A held leaf stays a leaf.
 
 # How a leaf's loss is measured. SQUARES is the Gini index for classes, and the squared error for numbers.

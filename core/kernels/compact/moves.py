@@ -53,12 +53,14 @@ def _copy(source: Ints, target: Ints) -> None:
 @lean_kernel
 def divide(problem: Problem, line: Ints, rows: Ints, space: Space) -> int:
     """Put the rows of the first child in front, in their order, and return how many they are."""
-    cells, spare = problem.by_column[line[COLUMN]], space.rows[1]
+    cells = problem.by_column[line[COLUMN]]
+    spare = space.rows[1]
     n_first = n_second = np.uint64(0)
     for row in rows:
         side = np.uint64(line[cells[row]])
         rows[n_first] = spare[n_second] = row
-        n_first, n_second = n_first + np.uint64(1) - side, n_second + side
+        n_first = n_first + np.uint64(1) - side
+        n_second = n_second + side
     _copy(spare[:n_second], rows[n_first:])
     space.work[0] += _STEPS_PER_MOVE * len(rows) + 20
     return np.int64(n_first)  # type: ignore[return-value]
@@ -86,11 +88,15 @@ def _note_losses(problem: Problem, rows: Ints, unit_losses: Floats, losses: Floa
 
 @helper
 def _predict(sums: Floats, objective: Objective, has_shares: bool, unit_losses: Floats) -> None:
-    n_classes, weight = len(sums) - 2, max(sums[-2], 1e-300)
+    n_classes = len(sums) - 2
+    weight = max(sums[-2], 1e-300)
     if objective.measure == SQUARES:
-        unit_losses[0], unit_losses[1] = -2 * sums[0] / weight, (sums[0] / weight) ** 2
+        unit_losses[0] = -2 * sums[0] / weight
+        unit_losses[1] = (sums[0] / weight) ** 2
         return
-    predicted, smoothing, unit_losses[-1] = least_cost(sums, objective.costs)[0], 0.0, 0.0
+    predicted = least_cost(sums, objective.costs)[0]
+    smoothing = 0.0
+    unit_losses[-1] = 0.0
     for k in range(n_classes):
         unit_losses[k] = objective.costs[k, predicted] if len(objective.costs) else 1.0 - (k == predicted)
         smoothing += objective.prior[k]
@@ -106,20 +112,26 @@ def _predict(sums: Floats, objective: Objective, has_shares: bool, unit_losses: 
 @subroutine
 def _send(problem: Problem, nodes: Ints, top: int, rows: Ints, layout: Layout, space: Space) -> None:
     """Note the loss that rows would have in the subtree of `top`."""
-    sent, stack, n_pending = space.rows[0, : len(rows)], layout.stack, 1
+    sent = space.rows[0, : len(rows)]
+    stack = layout.stack
+    n_pending = 1
     _copy(rows, sent)
-    stack[0, 0], stack[0, 1], stack[0, 2] = top, 0, len(rows)
+    stack[0, 0] = top
+    stack[0, 1] = 0
+    stack[0, 2] = len(rows)
     while n_pending:
         n_pending -= 1
-        node, start, end = stack[n_pending, 0], stack[n_pending, 1], stack[n_pending, 2]
+        node = stack[n_pending, 0]
+        start = stack[n_pending, 1]
+        end = stack[n_pending, 2]
         while nodes[node, COLUMN] >= 0 and start < end:
             middle = start + divide(problem, nodes[node], sent[start:end], space)
-            stack[n_pending, 0], stack[n_pending, 1], stack[n_pending, 2] = (
-                layout.after[node + 1],
-                middle,
-                end,
-            )
-            node, end, n_pending = node + 1, middle, n_pending + 1
+            stack[n_pending, 0] = layout.after[node + 1]
+            stack[n_pending, 1] = middle
+            stack[n_pending, 2] = end
+            node = node + 1
+            end = middle
+            n_pending = n_pending + 1
         _note_losses(problem, sent[start:end], layout.unit_losses[node], space.losses[1])
     space.work[0] += 3 * _STEPS_PER_MOVE * len(rows)
 
@@ -172,9 +184,12 @@ def _rechoose(
 
     Write it into `line`, and return what it saves. `_cross` must have run.
     """
-    here, there, spare = space.losses[0], space.losses[1], space.losses[2]
+    here = space.losses[0]
+    there = space.losses[1]
+    spare = space.losses[2]
     is_leaf = nodes[node + 1, COLUMN] < 0, nodes[layout.after[node + 1], COLUMN] < 0
-    now, counted = _price(problem, objective, nodes[node : node + 1]), rows
+    now = _price(problem, objective, nodes[node : node + 1])
+    counted = rows
     if is_leaf[0] or is_leaf[1]:
         for side in range(2):
             part = rows[n_first:] if side else rows[:n_first]
@@ -186,11 +201,14 @@ def _rechoose(
                 now += 0.0 if is_leaf[side] else here[row]
         sides = TWO_LEAVES if is_leaf[0] and is_leaf[1] else LEAF_AND_SUBTREE
     else:
-        counted, n, sides = space.rows[0], 0, TWO_SUBTREES
+        counted = space.rows[0]
+        n = 0
+        sides = TWO_SUBTREES
         for i in range(len(rows)):
             counted[n] = row = rows[i]
             spare[row] = here[row] - there[row] if i < n_first else there[row] - here[row]
-            now, n = now + spare[row] * (i < n_first), n + (spare[row] != 0)
+            now = now + spare[row] * (i < n_first)
+            n = n + (spare[row] != 0)
         counted = counted[:n]
     space.work[0] += 2 * _STEPS_PER_MOVE * len(rows)
     losses = spare[: len(spare) * (sides != TWO_LEAVES)]
@@ -202,10 +220,13 @@ def _rechoose(
 
 @helper
 def _weigh_sides(problem: Problem, line: Ints, rows: Ints) -> tuple[float, float]:
-    cells, first, second = problem.by_column[line[COLUMN]], 0.0, 0.0
+    cells = problem.by_column[line[COLUMN]]
+    first = 0.0
+    second = 0.0
     for row in rows:
         weight = problem.weights[row] * line[cells[row]]
-        first, second = first + problem.weights[row] - weight, second + weight
+        first = first + problem.weights[row] - weight
+        second = second + weight
     return first, second
 
 
@@ -222,11 +243,9 @@ def _improve(
     line: Ints,
 ) -> int:
     """Re-choose a split. Return the side that is better dropped, with the split itself, or -1."""
-    n_first, held, second = (
-        divide(problem, nodes[node], rows, space),
-        nodes[node, HELD],
-        layout.after[node + 1],
-    )
+    n_first = divide(problem, nodes[node], rows, space)
+    held = nodes[node, HELD]
+    second = layout.after[node + 1]
     _cross(problem, nodes, node, rows, n_first, layout, space)
     tried = columns
     if held == COLUMN_HELD:
@@ -236,14 +255,16 @@ def _improve(
     if not saved > objective.tie or min(_weigh_sides(problem, line, rows)) < objective.min_leaf:
         saved = 0.0
         _copy(nodes[node], line)
-    dropped, weights = -1, _weigh_sides(problem, line, rows)
+    dropped = -1
+    weights = _weigh_sides(problem, line, rows)
     for side in range(0 if held else 2):
         subtree = nodes[second : layout.after[node]] if side else nodes[node + 1 : second]
         gain = _price(problem, objective, subtree) + _price(problem, objective, nodes[node : node + 1])
         gain -= _added_loss(rows[n_first:] if side else rows[:n_first], space)
         gain = math.inf if weights[side] < objective.min_leaf and weights[side] <= weights[1 - side] else gain
         if gain > saved - objective.tie:
-            dropped, saved = side, gain
+            dropped = side
+            saved = gain
     _copy(line[: COLUMN + 1], nodes[node])
     cells = problem.by_column[line[COLUMN]]
     for i in range(len(rows)):
@@ -267,8 +288,10 @@ def _go_down(
 ) -> float:
     """Send the rows down, improving each split with `columns` if there are any. Return the tree's score."""
     find_ends(nodes, layout.after)
-    score, span = 0.0, layout.span
-    span[0, 0], span[0, 1] = 0, len(rows)
+    score = 0.0
+    span = layout.span
+    span[0, 0] = 0
+    span[0, 1] = len(rows)
     for node in range(len(nodes)):
         layout.kept[node] = True
     for node in range(len(nodes)):
@@ -283,17 +306,22 @@ def _go_down(
             score += leaf_score(sums, objective, problem.n_log_n) if end > start else 0.0
             space.work[0] += 3 * _STEPS_PER_MOVE * (end - start)
             continue
-        second, dropped = layout.after[node + 1], -1
+        second = layout.after[node + 1]
+        dropped = -1
         if len(columns) and nodes[node, HELD] != TEST_HELD:
             dropped = _improve(problem, objective, nodes, node, rows[start:end], columns, layout, space, line)
         if dropped < 0:
             middle = start + divide(problem, nodes[node], rows[start:end], space)
             score += _price(problem, objective, nodes[node : node + 1])
         else:
-            middle, layout.kept[node] = end if dropped else start, False
+            middle = end if dropped else start
+            layout.kept[node] = False
             for gone in range(second if dropped else node + 1, layout.after[node] if dropped else second):
                 layout.kept[gone] = False
-        span[node + 1, 0], span[node + 1, 1], span[second, 0], span[second, 1] = start, middle, middle, end
+        span[node + 1, 0] = start
+        span[node + 1, 1] = middle
+        span[second, 0] = middle
+        span[second, 1] = end
     return score
 
 
@@ -315,7 +343,8 @@ def refine(
     """
     score = _go_down(problem, objective, nodes, rows, columns[:0], layout, space, line)
     for _ in range(passes):
-        before, n = score, 0
+        before = score
+        n = 0
         score = _go_down(problem, objective, nodes, rows, columns, layout, space, line)
         for node in range(len(nodes)):
             if layout.kept[node]:
@@ -348,11 +377,10 @@ def survey(
 ) -> None:
     """After `refine`: the best test to put above each node, with a new leaf first, and its gain."""
     for node in range(len(nodes)):
-        part, is_leaf = rows[layout.span[node, 0] : layout.span[node, 1]], nodes[node, COLUMN] < 0
-        now, losses = (
-            layout.as_leaf[node] if is_leaf else 0.0,
-            space.losses[0, : 0 if is_leaf else len(space.losses[0])],
-        )
+        part = rows[layout.span[node, 0] : layout.span[node, 1]]
+        is_leaf = nodes[node, COLUMN] < 0
+        now = layout.as_leaf[node] if is_leaf else 0.0
+        losses = space.losses[0, : 0 if is_leaf else len(space.losses[0])]
         for row in part[: 0 if is_leaf else len(part)]:
             now += losses[row]
         aim = Aim(TWO_LEAVES if is_leaf else LEAF_AND_SUBTREE, 0.0)
@@ -375,7 +403,8 @@ def leaf_values(
     for node in range(len(nodes)):
         for side in range(2 if nodes[node, COLUMN] >= 0 and not nodes[node, HELD] else 0):
             children = node + 1, layout.after[node + 1]
-            leaf, sibling = children[side], children[1 - side]
+            leaf = children[side]
+            sibling = children[1 - side]
             if nodes[leaf, COLUMN] < 0:
                 part = rows[layout.span[leaf, 0] : layout.span[leaf, 1]]
                 _send(problem, nodes, sibling, part, layout, space)
@@ -400,33 +429,54 @@ def overgrow(
     preorder: Ints,
 ) -> int:
     """Split the leaf that gains most until `lines` is full. Return how many `preorder` lists."""
-    span, gains, depth, is_split = layout.span, layout.as_leaf, layout.after, layout.kept
-    span[0, 0], span[0, 1], depth[0], preorder[0], n, n_scored = 0, len(rows), 0, 0, 1, 0
+    span = layout.span
+    gains = layout.as_leaf
+    depth = layout.after
+    is_split = layout.kept
+    span[0, 0] = 0
+    span[0, 1] = len(rows)
+    depth[0] = 0
+    preorder[0] = 0
+    n = 1
+    n_scored = 0
     while n + 2 <= len(lines):
         for node in range(n_scored, n):
-            part, sums = rows[span[node, 0] : span[node, 1]], layout.sums[node]
+            part = rows[span[node, 0] : span[node, 1]]
+            sums = layout.sums[node]
             _add_up(problem, part, sums)
-            gains[node], is_split[node] = -math.inf, False
+            gains[node] = -math.inf
+            is_split[node] = False
             is_pure = len(sums) > 3 and least_cost(sums, impurity.costs)[1] <= impurity.tie
             if depth[node] < most_depth and not is_pure:
-                aim, tried = Aim(TWO_LEAVES, balance), columns if node else first_columns
+                aim = Aim(TWO_LEAVES, balance)
+                tried = columns if node else first_columns
                 score = best_test(
                     problem, impurity, aim, part, tried, space.losses[0, :0], space, lines[node]
                 )
                 gains[node] = leaf_score(sums, impurity, problem.n_log_n) - score
-        best, n_scored = 0, n
+        best = 0
+        n_scored = n
         for node in range(n):
             best = node if gains[node] > gains[best] else best
         if gains[best] == -math.inf:
             break
-        start, end, place = span[best, 0], span[best, 1], n - 1
+        start = span[best, 0]
+        end = span[best, 1]
+        place = n - 1
         middle = start + divide(problem, lines[best], rows[start:end], space)
-        span[n, 0], span[n, 1], span[n + 1, 0], span[n + 1, 1] = start, middle, middle, end
+        span[n, 0] = start
+        span[n, 1] = middle
+        span[n + 1, 0] = middle
+        span[n + 1, 1] = end
         depth[n] = depth[n + 1] = depth[best] + 1
         while preorder[place] != best:
-            preorder[place + 2], place = preorder[place], place - 1
-        preorder[place + 1], preorder[place + 2] = n, n + 1
-        gains[best], is_split[best], n = -math.inf, True, n + 2
+            preorder[place + 2] = preorder[place]
+            place = place - 1
+        preorder[place + 1] = n
+        preorder[place + 2] = n + 1
+        gains[best] = -math.inf
+        is_split[best] = True
+        n = n + 2
     for node in range(n):
         lines[node, COLUMN] = lines[node, COLUMN] if node < n_scored and is_split[node] else -1
     return n
@@ -435,10 +485,12 @@ def overgrow(
 @helper
 def _first_share(first: Floats, second: Floats, n_leaves: int) -> int:
     """How many of `n_leaves` the first child should take for the least joint score."""
-    share, least = 0, math.inf
+    share = 0
+    least = math.inf
     for size in range(1, n_leaves):
         joint = first[size] + second[n_leaves - size]
-        share, least = size if joint < least else share, min(joint, least)
+        share = size if joint < least else share
+        least = min(joint, least)
     return share
 
 
@@ -456,15 +508,18 @@ def best_subtree(
 
     least[node, size] is working space, and its width bounds the size.
     """
-    most, after = least.shape[1] - 1, layout.after
+    most = least.shape[1] - 1
+    after = layout.after
     for node in range(len(nodes) - 1, -1, -1):
-        is_split, sizes[node] = nodes[node, COLUMN] >= 0, 0
+        is_split = nodes[node, COLUMN] >= 0
+        sizes[node] = 0
         for size in range(most + 1):
             least[node, size] = math.inf
         if not (is_split and nodes[node, HELD]):
             least[node, 1] = layout.as_leaf[node] + leaf_price
         if is_split:
-            second, price = after[node + 1], _price(problem, objective, nodes[node : node + 1])
+            second = after[node + 1]
+            price = _price(problem, objective, nodes[node : node + 1])
             for one in range(1, min((second - node) // 2, most) + 1):
                 for other in range(1, min((after[node] - second + 1) // 2, most - one) + 1):
                     total = least[node + 1, one] + least[second, other] + price

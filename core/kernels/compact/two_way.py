@@ -29,12 +29,15 @@ class Aim(NamedTuple):
 @helper
 def least_cost(sums: Floats, costs: Floats) -> tuple[int, float]:
     """The class to predict, and its loss."""
-    n_classes, best, least = len(sums) - 2, 0, math.inf
+    n_classes = len(sums) - 2
+    best = 0
+    least = math.inf
     for predicted in range(n_classes):
         loss = 0.0 if len(costs) else sums[n_classes] - sums[predicted]
         for actual in range(len(costs)):
             loss += sums[actual] * costs[actual, predicted]
-        best, least = predicted if loss < least else best, min(loss, least)
+        best = predicted if loss < least else best
+        least = min(loss, least)
     return best, least
 
 
@@ -51,7 +54,8 @@ def complete_shares(sums: Floats) -> None:
 def leaf_score(sums: Floats, objective: Objective, n_log_n: Floats) -> float:
     """A leaf's score. Under SQUARES it leaves out a term that is the same for every tree."""
     n_classes = len(sums) - 2
-    weight, terms = sums[n_classes], 0.0
+    weight = sums[n_classes]
+    terms = 0.0
     if objective.measure == SQUARES:
         for k in range(n_classes):
             terms += sums[k] * sums[k]
@@ -68,18 +72,24 @@ def leaf_score(sums: Floats, objective: Objective, n_log_n: Floats) -> float:
 @helper
 def _count(problem: Problem, rows: Ints, columns: Ints, losses: Floats, table: Floats) -> None:
     """Sum rows by bin into `table`. If it has no room for amounts, rows with zero `losses` are skipped."""
-    stride, flat = np.uint64(table.shape[1]), table.reshape(-1)
-    at_weight, at_loss = stride - np.uint64(2), stride - np.uint64(1)
+    stride = np.uint64(table.shape[1])
+    flat = table.reshape(-1)
+    at_weight = stride - np.uint64(2)
+    at_loss = stride - np.uint64(1)
     for row in rows:
-        cells, weight = problem.by_row[row], problem.weights[row]
+        cells = problem.by_row[row]
+        weight = problem.weights[row]
         if not len(losses):
-            k, amount = np.uint64(problem.classes[row]), problem.amounts[row]
+            k = np.uint64(problem.classes[row])
+            amount = problem.amounts[row]
             for column in columns:
                 at = np.uint64(problem.first_bin[column] + cells[column]) * stride
                 flat[at + k] += amount
                 flat[at + at_weight] += weight
         elif at_weight:
-            k, amount, loss = np.uint64(problem.classes[row]), problem.amounts[row], losses[row]
+            k = np.uint64(problem.classes[row])
+            amount = problem.amounts[row]
+            loss = losses[row]
             for column in columns:
                 at = np.uint64(problem.first_bin[column] + cells[column]) * stride
                 flat[at + k] += amount
@@ -99,8 +109,13 @@ def _best_place(
 ) -> tuple[float, int, float]:
     """The least score, how many of the bins go first, and their weight. Minus that many if they go second."""
     width = bins.shape[1]
-    total, first, second = sums[0, :width], sums[1, :width], sums[2, :width]
-    best, place, best_weight, least = math.inf, 0, 0.0, objective.min_leaf * (sides != TWO_SUBTREES)
+    total = sums[0, :width]
+    first = sums[1, :width]
+    second = sums[2, :width]
+    best = math.inf
+    place = 0
+    best_weight = 0.0
+    least = objective.min_leaf * (sides != TWO_SUBTREES)
     for k in range(width):
         first[k] = 0.0
     for i in range(len(order) - 1):
@@ -110,21 +125,26 @@ def _best_place(
             second[k] = total[k] - first[k]
         if min(first[-2], second[-2]) < least:
             continue
-        score, swapped = first[-1], second[-1]
+        score = first[-1]
+        swapped = second[-1]
         if sides != TWO_SUBTREES:
-            one, other = leaf_score(first, objective, n_log_n), leaf_score(second, objective, n_log_n)
+            one = leaf_score(first, objective, n_log_n)
+            other = leaf_score(second, objective, n_log_n)
             score, swapped = (
                 (one + other, math.inf) if sides == TWO_LEAVES else (one + swapped, other + score)
             )
         if min(score, swapped) < best - objective.tie:
-            best, place, best_weight = min(score, swapped), i + 1 if score <= swapped else -i - 1, first[-2]
+            best = min(score, swapped)
+            place = i + 1 if score <= swapped else -i - 1
+            best_weight = first[-2]
     return best, place, best_weight
 
 
 @helper
 def _order_values(bins: Floats, present: Ints, by: int, with_loss: bool, space: Space) -> None:
     """Order values by their share of one class; if `with_loss`, by how far that beats what is right now."""
-    total, order = space.sums[0, : bins.shape[1]], space.order[1, : len(present)]
+    total = space.sums[0, : bins.shape[1]]
+    order = space.order[1, : len(present)]
     mean = (total[by] + with_loss * total[-1]) / total[-2]
     for i in range(len(present)):
         line = bins[present[i]]
@@ -148,7 +168,9 @@ def _heaviest_left(weights: Floats) -> int:
 @helper
 def _write_test(order: Ints, place: int, n_bins: int, is_ordered: bool, heavier: int, line: Ints) -> None:
     """Write a test into a line. Empty bins go to the heavier side, or for a threshold to the nearer one."""
-    n_first, flip, missing = abs(place), int(place < 0), n_bins - 1
+    n_first = abs(place)
+    flip = int(place < 0)
+    missing = n_bins - 1
     for code in range(n_bins):
         line[code] = heavier ^ flip
     if is_ordered:
@@ -177,17 +199,24 @@ def best_test(
     """
     table = space.differences if aim.sides == TWO_SUBTREES else space.statistics
     _count(problem, rows, columns, losses, table)
-    width, best, best_rank, steps = table.shape[1], math.inf, math.inf, len(rows) * len(columns)
-    total, n_classes = space.sums[0, :width], width - 2
+    width = table.shape[1]
+    best = math.inf
+    best_rank = math.inf
+    steps = len(rows) * len(columns)
+    total = space.sums[0, :width]
+    n_classes = width - 2
     with_loss = aim.sides == LEAF_AND_SUBTREE and objective.measure == ERRORS
     n_orders = 1 if n_classes <= 2 and not with_loss else min(n_classes, _ORDERS_TRIED)
     for number in range(len(columns)):
         column = columns[number]
-        bins, listed, n = table[problem.first_bin[column] : problem.first_bin[column + 1]], space.order[0], 0
+        bins = table[problem.first_bin[column] : problem.first_bin[column + 1]]
+        listed = space.order[0]
+        n = 0
         for code in range(len(bins)):
             listed[n + 1] = code
             n += bins[code, width - 2] > 0
-        present, is_ordered = listed[1 : n + 1], problem.is_ordered[column]
+        present = listed[1 : n + 1]
+        is_ordered = problem.is_ordered[column]
         for code in present[: n * (problem.has_shares and n_classes > 0)]:
             complete_shares(bins[code])
         for k in range(width if number == 0 else 0):
@@ -205,13 +234,16 @@ def best_test(
                 _order_values(bins, present, by, with_loss, space)
             score, place, weight = _best_place(bins, order, aim.sides, objective, problem.n_log_n, space.sums)
             score += objective.price * problem.log_choices[column]
-            rank, share = score, weight / total[-2]
+            rank = score
+            share = weight / total[-2]
             if aim.balance and place:
                 spread = -share * math.log2(share) - (1 - share) * math.log2(1 - share)
                 rank -= leaf_score(total, objective, problem.n_log_n)
                 rank *= (spread + 0.02) ** (-aim.balance if rank < 0 else 0.0)
             if rank < best_rank - objective.tie:
-                best, best_rank, line[COLUMN] = score, rank, column
+                best = score
+                best_rank = rank
+                line[COLUMN] = column
                 _write_test(order, place, len(bins), is_ordered, int(share < 0.5), line)
             steps += 3 * n * (width + 3)
         for code in present:

@@ -18,7 +18,8 @@ from gainly.core.kernels.layout import ELIGIBLE, TOO_FEW_ROWS, Bins, Scores, Spl
 from gainly.core.support.arrays import Floats, Ints
 
 _LOW_BITS = np.uint64(0x1111111111111111)  # One addition under this mask counts sixteen flags, up to 15.
-_EVEN_BITS, _LOW_PAIRS = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
+_EVEN_BITS = np.uint64(0x5555555555555555)
+_LOW_PAIRS = np.uint64(0x3333333333333333)
 _LOW_HALVES = np.uint64(0x0F0F0F0F0F0F0F0F)
 
 
@@ -33,7 +34,10 @@ class FlagCounts(NamedTuple):
 @helper
 def _tally(flags: Ints, rows: Ints, tally: Ints) -> None:
     """Add up to 15 rows. Three are counted in two bits, all in half bytes, and those added to whole ones."""
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    one = np.uint64(1)
+    two = np.uint64(2)
+    three = np.uint64(3)
+    four = np.uint64(4)
     n_in_threes = len(rows) - len(rows) % 3
     for word in range(flags.shape[1]):
         a = b = c = d = np.uint64(0)
@@ -41,13 +45,18 @@ def _tally(flags: Ints, rows: Ints, tally: Ints) -> None:
             even = odd = np.uint64(0)
             for j in range(3):
                 x = flags[np.uint32(rows[np.uint64(i + j)]), word]
-                even, odd = even + (x & _EVEN_BITS), odd + (x >> one & _EVEN_BITS)
-            a, b = a + (even & _LOW_PAIRS), b + (odd & _LOW_PAIRS)
-            c, d = c + (even >> two & _LOW_PAIRS), d + (odd >> two & _LOW_PAIRS)
+                even = even + (x & _EVEN_BITS)
+                odd = odd + (x >> one & _EVEN_BITS)
+            a = a + (even & _LOW_PAIRS)
+            b = b + (odd & _LOW_PAIRS)
+            c = c + (even >> two & _LOW_PAIRS)
+            d = d + (odd >> two & _LOW_PAIRS)
         for i in range(n_in_threes, len(rows)):
             x = flags[np.uint32(rows[np.uint64(i)]), word]
-            a, b = a + (x & _LOW_BITS), b + (x >> one & _LOW_BITS)
-            c, d = c + (x >> two & _LOW_BITS), d + (x >> three & _LOW_BITS)
+            a = a + (x & _LOW_BITS)
+            b = b + (x >> one & _LOW_BITS)
+            c = c + (x >> two & _LOW_BITS)
+            d = d + (x >> three & _LOW_BITS)
         for bit, halves in enumerate((a, b, c, d)):
             tally[np.uint64(8 * word + bit)] += halves & _LOW_HALVES
             tally[np.uint64(8 * word + bit + 4)] += halves >> four & _LOW_HALVES
@@ -55,11 +64,14 @@ def _tally(flags: Ints, rows: Ints, tally: Ints) -> None:
 
 @helper
 def _count(flags: Ints, rows: Ints, row_class: Ints, weights: Floats, work: FlagCounts) -> None:
-    tally, counters = work.tally, work.counters
+    tally = work.tally
+    counters = work.counters
     first = 0
     while first < len(rows):
         # Rows of one class and weight are tallied together, as many as a counter can hold.
-        k, weight, end = row_class[first], weights[first], first + 1
+        k = row_class[first]
+        weight = weights[first]
+        end = first + 1
         while end < min(len(rows), first + 255) and weights[end] == weight and row_class[end] == k:
             end += 1
         for i in range(len(tally)):
@@ -74,7 +86,8 @@ def _count(flags: Ints, rows: Ints, row_class: Ints, weights: Floats, work: Flag
 
 @helper
 def _list_varying(work: FlagCounts, n_flags: int, node: Totals, wants_all: bool) -> int:
-    raised, n = work.sums[0], 0
+    raised = work.sums[0]
+    n = 0
     for flag in range(n_flags):
         raised[flag] = 0.0
     for k in range(node.n_present):
@@ -89,13 +102,17 @@ def _list_varying(work: FlagCounts, n_flags: int, node: Totals, wants_all: bool)
 
 @helper
 def _sum_terms(work: FlagCounts, varying: Ints, totals: Floats, rule: SplitRules, logs: Floats) -> None:
-    raised_terms, other_terms = work.sums[1], work.sums[2]
+    raised_terms = work.sums[1]
+    other_terms = work.sums[2]
     for i in range(len(varying)):
-        raised_terms[i], other_terms[i] = 0.0, 0.0
+        raised_terms[i] = 0.0
+        other_terms[i] = 0.0
     for k in range(len(totals)):
-        of_class, total = work.weights[k], totals[k]
+        of_class = work.weights[k]
+        total = totals[k]
         # Whole numbers have their logarithms in a table, so a test for zero would cost more than it saves.
-        whole_term, skipped = class_term(total, rule, logs), -1.0 if total == int(total) else 0.0
+        whole_term = class_term(total, rule, logs)
+        skipped = -1.0 if total == int(total) else 0.0
         for i in range(len(varying)):
             weight = of_class[varying[i]]
             if weight == skipped:
@@ -127,7 +144,8 @@ def score_flags(
     _sum_terms(work, varying, totals, rule, logs)
     weight_term = x_log_x(node.weight, logs, node.tolerance)
     for i in range(len(varying)):
-        column, raised = bins.flagged[varying[i]], work.sums[0, varying[i]]
+        column = bins.flagged[varying[i]]
+        raised = work.sums[0, varying[i]]
         other = node.weight - raised
         after = weighted_impurity(raised, work.sums[1, i], rule, logs)
         after += weighted_impurity(other, work.sums[2, i], rule, logs)
@@ -138,5 +156,7 @@ def score_flags(
             terms = x_log_x(raised, logs, node.tolerance) + x_log_x(other, logs, node.tolerance)
             keep_score(scores, column, gain, 0.0, weight_term - terms, node, rule)
         if rule.two_way:
-            scores.n_members[column], at = 2, scores.member_start[column]
-            scores.members[at], scores.members[at + 1] = 0, 3
+            scores.n_members[column] = 2
+            at = scores.member_start[column]
+            scores.members[at] = 0
+            scores.members[at + 1] = 3

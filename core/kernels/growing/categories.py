@@ -27,7 +27,8 @@ class Values(NamedTuple):
 @helper
 def sum_by_value(entries: Entries, start: int, end: int, n_present: int, found: Values) -> int:
     """Sum the entries' class weights by value into `found`, and return the number of values."""
-    n, last = 0, -1
+    n = 0
+    last = -1
     for at in range(np.uint64(start), np.uint64(end)):
         if entries.code[at] != last:
             found.code[n] = last = entries.code[at]
@@ -47,9 +48,12 @@ def _move_value(found: Values, value: int, sign: float, side: Floats) -> None:
 @helper
 def _two_way_gain(side: Floats, known: Floats, node: Totals, rule: SplitRules, logs: Floats) -> float:
     """A two-way split's gain from the class weights of one side; -1 if either side has too few rows."""
-    weight, terms, other_terms = 0.0, 0.0, 0.0
+    weight = 0.0
+    terms = 0.0
+    other_terms = 0.0
     for k in range(len(side)):
-        weight, terms = weight + side[k], terms + class_term(side[k], rule, logs)
+        weight = weight + side[k]
+        terms = terms + class_term(side[k], rule, logs)
         other_terms += class_term(known[k] - side[k], rule, logs)
     if rule.min_leaf - min(weight, node.known - weight) >= rule.tolerance:
         return -1.0
@@ -74,8 +78,12 @@ def score_subsets(
 
     An ordered category has `turns`: one, and a second with its missing values first if they are listed.
     """
-    known, side, order = by_class[1], by_class[2][: node.n_present], found.order[:n]
-    best, orders, has_two_classes = -1.0, 0, node.n_present <= 2
+    known = by_class[1]
+    side = by_class[2][: node.n_present]
+    order = found.order[:n]
+    best = -1.0
+    orders = 0
+    has_two_classes = node.n_present <= 2
     if n <= EXACT_SUBSETS and not (has_two_classes or turns):
         for k in range(len(side)):
             side[k] = 0.0
@@ -111,7 +119,8 @@ def score_subsets(
             _move_value(found, order[i], 1.0, side)
             gain = _two_way_gain(side, known, node, rule, logs)
             if gain - best > rule.tie:
-                best, n_before = gain, i + 1
+                best = gain
+                n_before = i + 1
         if n_before:
             mark_members(found.code, order, n_before, members)
     return best
@@ -122,12 +131,16 @@ def score_branches(
     found: Values, n: int, node: Totals, rule: SplitRules, logs: Floats
 ) -> tuple[float, float, int]:
     """Return the gain, the sum of w log w over the branches, and how many of them are large enough."""
-    after, branch_terms, large_enough = 0.0, 0.0, 0
+    after = 0.0
+    branch_terms = 0.0
+    large_enough = 0
     for i in range(n):
-        branch, terms = 0.0, 0.0
+        branch = 0.0
+        terms = 0.0
         for k in range(node.n_present):
             weight = found.table[np.uint64(i * node.n_present + k)]
-            branch, terms = branch + weight, terms + class_term(weight, rule, logs)
+            branch = branch + weight
+            terms = terms + class_term(weight, rule, logs)
         after += weighted_impurity(branch, terms, rule, logs)
         branch_terms += x_log_x(branch, logs, node.tolerance)
         large_enough += rule.min_leaf - branch < node.tolerance

@@ -35,7 +35,8 @@ def _lines_around_entropy() -> tuple[Floats, Floats]:
     steps = np.arange(_STEPS)
     shares = np.arange(1, 2 * _STEPS) / (2 * _STEPS)
     entropy = np.pad(-shares * np.log2(shares) - (1 - shares) * np.log2(1 - shares), 1)
-    chord, tangent = np.diff(entropy[::2]), np.log2(1 / shares[::2] - 1) / _STEPS
+    chord = np.diff(entropy[::2])
+    tangent = np.log2(1 / shares[::2] - 1) / _STEPS
     under = np.stack([entropy[:-1:2] - chord * steps, chord], axis=1)
     over = np.stack([entropy[1::2] - tangent * (steps + 0.5), tangent], axis=1)
     return under.ravel(), over.ravel()
@@ -82,30 +83,34 @@ def _bound_cuts(
     Mutual information is symmetric: it is the entropy of the two sides, less that of the sides within each
     class. So an entry changes two terms only, however many classes there are.
     """
-    known, lefts, held, scales = by_class[1], by_class[2][: node.n_present], by_class[3], by_class[4]
-    least, side = rule.min_leaf, SIDE_SHARE * node.known / by_class.shape[1]
+    known = by_class[1]
+    lefts = by_class[2][: node.n_present]
+    held = by_class[3]
+    scales = by_class[4]
+    least = rule.min_leaf
+    side = SIDE_SHARE * node.known / by_class.shape[1]
     if rule.j48 and side - least >= node.tolerance:
         least = SIDE_CAP if side - SIDE_CAP > node.tolerance else side
-    (left, end), gap, highest_code = (
-        _start_turn(entries, span, turn, lefts),
-        NEIGHBOUR_GAP * rule.j48,
-        len(numbers) - 1,
-    )
+    left, end = _start_turn(entries, span, turn, lefts)
+    gap = NEIGHBOUR_GAP * rule.j48
+    highest_code = len(numbers) - 1
     # The margins cover rounding, and the terms that `x_log_x` takes for zero.
     margin = 1e-9 * node.known + 128 * (node.n_present + 1) * node.tolerance
-    within, scale, cuts, highest = 0.0, _STEPS / node.known, 0, 0.0
+    within = 0.0
+    scale = _STEPS / node.known
+    cuts = 0
+    highest = 0.0
     on_left = on_right = 1e-15 * (span[2] - span[0]) * node.known * node.known
     for k in range(node.n_present):
         scales[k] = _STEPS / known[k] if known[k] > 0 else 0.0
         held[k] = known[k] * _on_line(_UNDER, lefts[k] * scales[k]) if turn else 0.0
-        within, on_left, on_right = (
-            within + held[k],
-            on_left + lefts[k] ** 2,
-            on_right + (known[k] - lefts[k]) ** 2,
-        )
+        within = within + held[k]
+        on_left = on_left + lefts[k] ** 2
+        on_right = on_right + (known[k] - lefts[k]) ** 2
     for i in range(span[0], end):
         at = np.uint64(i)
-        label, weight = entries.label[at], entries.weight[at]
+        label = entries.label[at]
+        weight = entries.weight[at]
         lefts[label] = of_class = lefts[label] + weight
         left += weight
         if rule.criterion == GINI_CODE:
@@ -115,14 +120,16 @@ def _bound_cuts(
             bound = node.impurity - after - weighted_impurity(node.known - left, on_right, rule, logs)
         else:
             term = known[label] * _on_line(_UNDER, of_class * scales[label])
-            within, held[label] = within + (term - held[label]), term
+            within = within + (term - held[label])
+            held[label] = term
             bound = node.known * _on_line(_OVER, left * scale) - within
         below, above = entries.code[at], entries.code[np.uint64(i + 1)]
         is_apart = numbers[np.uint32(below)] + gap < numbers[np.uint32(min(above, highest_code))]
         is_cut = is_apart | (above > highest_code)
         admissible = is_cut & (least - min(left, node.known - left) < node.tolerance)
         bounds[at] = bound = admissible * (abs(bound) + margin) + (_NO_CUT + is_cut + admissible)
-        cuts, highest = cuts + admissible, max(highest, bound)
+        cuts = cuts + admissible
+        highest = max(highest, bound)
     return cuts, highest
 
 
@@ -130,7 +137,8 @@ def _bound_cuts(
 def _gain_at(
     lefts: Floats, left: float, known: Floats, node: Totals, rule: SplitRules, logs: Floats
 ) -> float:
-    on_left, on_right = 0.0, 0.0
+    on_left = 0.0
+    on_right = 0.0
     for k in range(len(lefts)):
         on_left += class_term(lefts[k], rule, logs)
         on_right += class_term(known[k] - lefts[k], rule, logs)
@@ -161,20 +169,30 @@ def best_cut(
 
     If it `must_pay` J48's penalty for the number of cuts, and the bounds show that none can, none is sought.
     """
-    known, lefts, turns = by_class[1], by_class[2][: node.n_present], 1 + (span[2] > span[1])
-    cuts, highest = 0, 0.0
+    known = by_class[1]
+    lefts = by_class[2][: node.n_present]
+    turns = 1 + (span[2] > span[1])
+    cuts = 0
+    highest = 0.0
     for turn in range(turns):
         bounded = _bound_cuts(entries, span, turn, node, rule, logs, numbers, by_class, bounds[turn])
-        cuts, highest = cuts + bounded[0], max(highest, bounded[1])
+        cuts = cuts + bounded[0]
+        highest = max(highest, bounded[1])
     if must_pay and cuts and highest < math.log2(cuts):
         return 0.0, 0.0, cuts, -1, -1, 1
     floor = _NEARLY_BEST * highest / node.weight - 4 * rule.tie
-    best, best_left, best_at, best_turn = 0.0, 0.0, -1, 0
+    best = 0.0
+    best_left = 0.0
+    best_at = -1
+    best_turn = 0
     for has_floor in range(int(floor > rule.tie and not len(trace)) if cuts or len(trace) else -1, -1, -1):
-        best, best_at, is_unsure = floor if has_floor else _INADMISSIBLE, -1, False
+        best = floor if has_floor else _INADMISSIBLE
+        best_at = -1
+        is_unsure = False
         bar = _NO_CUT if len(trace) else floor * node.weight if has_floor else _INADMISSIBLE
         for turn in range(turns):
-            (left, end), of_turn = _start_turn(entries, span, turn, lefts), bounds[turn]
+            left, end = _start_turn(entries, span, turn, lefts)
+            of_turn = bounds[turn]
             while end > span[0] and of_turn[np.uint64(end - 1)] <= bar:
                 end -= 1
             for i in range(span[0], end):
@@ -183,11 +201,15 @@ def best_cut(
                 left += entries.weight[at]
                 if of_turn[at] <= bar:
                     continue
-                gain, admissible = _gain_at(lefts, left, known, node, rule, logs), of_turn[at] >= 0
+                gain = _gain_at(lefts, left, known, node, rule, logs)
+                admissible = of_turn[at] >= 0
                 if len(trace):
                     note_cut(trace, entries.code[i], entries.code[i + 1], gain, admissible)
                 if admissible and gain - best > rule.tie:
-                    best, best_left, best_at, best_turn = gain if gain > rule.tie else 0.0, left, i, turn
+                    best = gain if gain > rule.tie else 0.0
+                    best_left = left
+                    best_at = i
+                    best_turn = turn
                     bar = bar if len(trace) else best * node.weight
                 is_unsure |= admissible and best_at < 0 and gain > best
         if best_at >= 0 and not is_unsure:

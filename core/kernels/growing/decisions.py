@@ -16,7 +16,7 @@ _LARGEST = sys.float_info.max
 class StopRules(NamedTuple):
     """When a node is a leaf. A limit that is off is infinite."""
 
-    has_means: bool  # The statistics are those of a number, and not class weights.
+    is_regression: bool  # The statistics are those of a number, and not class weights.
     tolerance: float  # within which weights are equal
     most_purity: float
     most_depth: float
@@ -38,14 +38,16 @@ class Decisions(NamedTuple):
 def stop_before_scoring(statistics: Floats, depth: int, rule: StopRules, stop: Ints) -> None:
     """Fill in what makes each node a leaf before any column is looked at; SPLIT where nothing does."""
     for node in range(len(stop)):
-        weight, heaviest = 0.0, 0.0
-        for k in range(1 if rule.has_means else statistics.shape[1]):
-            weight, heaviest = weight + statistics[node, k], max(heaviest, statistics[node, k])
+        weight = 0.0
+        heaviest = 0.0
+        for k in range(1 if rule.is_regression else statistics.shape[1]):
+            weight = weight + statistics[node, k]
+            heaviest = max(heaviest, statistics[node, k])
         if weight < EPSILON:
             stop[node] = StopReason.EMPTY
-        elif statistics[node, 2] == 0 if rule.has_means else weight - heaviest < rule.tolerance:
+        elif statistics[node, 2] == 0 if rule.is_regression else weight - heaviest < rule.tolerance:
             stop[node] = StopReason.PURE
-        elif not rule.has_means and heaviest / weight > rule.most_purity:
+        elif not rule.is_regression and heaviest / weight > rule.most_purity:
             stop[node] = StopReason.PURITY
         elif depth >= rule.most_depth:
             stop[node] = StopReason.DEPTH
@@ -78,7 +80,8 @@ def _value_below_cut(codes: Codes, j48: bool, column: int, below: int, above: in
     if above >= codes.n_values[column]:
         return _LARGEST
     first = codes.value_start[column]
-    low, high = codes.values[first + below], codes.values[first + above]
+    low = codes.values[first + below]
+    high = codes.values[first + above]
     middle = low / 2 + high / 2
     if j48 and low <= middle < high:
         low = codes.values[first + last_code_within(codes, column, middle)]
@@ -107,9 +110,11 @@ def complete_test(codes: Codes, two_way: bool, tests: Tests, node: int, start: i
 
     Its last member may stand for its missing values.
     """
-    column, is_cut = tests.column[node], not math.isnan(tests.threshold[node])
+    column = tests.column[node]
+    is_cut = not math.isnan(tests.threshold[node])
     end = start + n_members * (column >= 0)
-    tests.subset[node, 0], tests.subset[node, 1] = start, start if is_cut else end
+    tests.subset[node, 0] = start
+    tests.subset[node, 1] = start if is_cut else end
     tests.missing[node] = -1
     if column >= 0 and codes.keeps_missing[column]:
         if end > start:
@@ -139,7 +144,9 @@ def decide(
             stop[node] = StopReason.MIN_GAIN
         if stop[node]:
             best.column[node] = best.below[node] = -1
-        column, below, above = best.column[node], best.below[node], best.above[node]
+        column = best.column[node]
+        below = best.below[node]
+        above = best.above[node]
         found.tests.threshold[node] = (
             _value_below_cut(codes, rule.j48, column, below, above) if below >= 0 else math.nan
         )

@@ -41,13 +41,15 @@ def _sort(keys: Ints, n: int, largest: int, digits: Ints) -> int:
     source = keys[0]
     if n <= _INSERTION_SORT_KEYS:
         for i in range(1, n):
-            key, j = source[i], i
+            key = source[i]
+            j = i
             while j > 0 and source[np.uint64(j - 1)] > key:
                 source[np.uint64(j)] = source[np.uint64(j - 1)]
                 j -= 1
             source[np.uint64(j)] = key
         return 0
-    bits, width = 1, 1
+    bits = 1
+    width = 1
     while largest >> bits:
         bits += 1
     while width < WIDEST_DIGIT and n >> width:
@@ -56,7 +58,9 @@ def _sort(keys: Ints, n: int, largest: int, digits: Ints) -> int:
     width = (bits + passes - 1) // passes
     mask = (1 << width) - 1
     for turn in range(passes):
-        source, target, shift = keys[turn & 1], keys[1 - (turn & 1)], 32 + turn * width
+        source = keys[turn & 1]
+        target = keys[1 - (turn & 1)]
+        shift = 32 + turn * width
         for digit in range(mask + 1):
             digits[digit] = 0
         for i in range(n):
@@ -68,7 +72,8 @@ def _sort(keys: Ints, n: int, largest: int, digits: Ints) -> int:
             key = source[i]
             place = np.uint64((key >> shift) & mask)
             at = digits[place]
-            target[np.uint64(at)], digits[place] = key, at + 1
+            target[np.uint64(at)] = key
+            digits[place] = at + 1
     return passes & 1
 
 
@@ -77,8 +82,12 @@ def gather_bins(
     bins: Bins, rows: Ints, row_class: Ints, weights: Floats, n_present: int, work: Gathered
 ) -> tuple[int, int]:
     """Return the row of `keys` that holds the sorted ones, and their number; -1 if the table was used."""
-    row_start, of_rows, table, keys = bins.row_start, bins.of_rows, work.table, work.keys[0]
-    most, n = bins.start[-1] * n_present // CELLS_PER_KEY, 0
+    row_start = bins.row_start
+    of_rows = bins.of_rows
+    table = work.table
+    keys = work.keys[0]
+    most = bins.start[-1] * n_present // CELLS_PER_KEY
+    n = 0
     for i in range(len(rows) if len(of_rows) else 0):
         n += row_start[np.uint32(rows[i]) + np.uint32(1)] - row_start[np.uint32(rows[i])]
         if n > most:
@@ -86,7 +95,9 @@ def gather_bins(
     stride, filled = np.uint64(n_present), 0  # Unsigned indices spare numba's check for negative ones.
     for i in range(len(rows) if n else 0):
         fetch_bins(row_start, of_rows, rows, i)
-        row, weight, k = np.uint32(rows[i]), weights[i], np.uint64(row_class[i])
+        row = np.uint32(rows[i])
+        weight = weights[i]
+        k = np.uint64(row_class[i])
         row_bins = of_rows[row_start[row] : row_start[row + np.uint32(1)]]
         if n > most:
             for bin_index in row_bins:
@@ -102,7 +113,9 @@ def gather_bins(
 @helper
 def _add_commonest(code: int, end: int, totals: Floats, noise: float, rest: Floats, found: Entries) -> int:
     """Add the commonest value's entries by subtraction, in the spare places in front. Return the start."""
-    n_present, n_below, n_classes = len(totals), 0, 0
+    n_present = len(totals)
+    n_below = 0
+    n_classes = 0
     for k in range(n_present):
         rest[k] = totals[k]
     for at in range(np.uint64(n_present), np.uint64(end)):
@@ -112,20 +125,19 @@ def _add_commonest(code: int, end: int, totals: Floats, noise: float, rest: Floa
         n_classes += rest[k] > noise
     start = n_present - n_classes
     for i in range(n_below):
-        new, old = np.uint64(start + i), np.uint64(n_present + i)
-        found.code[new], found.label[new], found.weight[new] = (
-            found.code[old],
-            found.label[old],
-            found.weight[old],
-        )
-    place, k = start + n_below, 0
+        new = np.uint64(start + i)
+        old = np.uint64(n_present + i)
+        found.code[new] = found.code[old]
+        found.label[new] = found.label[old]
+        found.weight[new] = found.weight[old]
+    place = start + n_below
+    k = 0
     while place < n_present + n_below:  # Write always and advance sometimes: no branch to mispredict.
-        found.code[np.uint64(place)], found.label[np.uint64(place)], found.weight[np.uint64(place)] = (
-            code,
-            k,
-            rest[k],
-        )
-        place, k = place + (rest[k] > noise), k + 1
+        found.code[np.uint64(place)] = code
+        found.label[np.uint64(place)] = k
+        found.weight[np.uint64(place)] = rest[k]
+        place = place + (rest[k] > noise)
+        k = k + 1
     return start
 
 
@@ -146,20 +158,31 @@ def list_narrow(
 
     Return the start and the end of the entries, and the keys used. The commonest value alone makes none.
     """
-    first, last, n_present, used = bins.start[column], bins.start[column + 1], len(totals), 0
+    first = bins.start[column]
+    last = bins.start[column + 1]
+    n_present = len(totals)
+    used = 0
     end = n_present
     for code in range(last - first if len(table) else 0):
         cells = table[(first + code) * n_present :]
         for k in range(n_present):
-            at, weight, cells[k] = np.uint64(end), cells[k], 0.0
-            found.code[at], found.label[at], found.weight[at] = code, k, weight
+            at = np.uint64(end)
+            weight = cells[k]
+            cells[k] = 0.0
+            found.code[at] = code
+            found.label[at] = k
+            found.weight[at] = weight
             end += weight > 0
     for key in keys:
         if key >> 32 >= last:
             break
-        at, i = np.uint64(end), np.uint64(key & 0xFFFFFFFF)
-        found.code[at], found.label[at], found.weight[at] = (key >> 32) - first, row_class[i], weights[i]
-        end, used = end + 1, used + 1
+        at = np.uint64(end)
+        i = np.uint64(key & 0xFFFFFFFF)
+        found.code[at] = (key >> 32) - first
+        found.label[at] = row_class[i]
+        found.weight[at] = weights[i]
+        end = end + 1
+        used = used + 1
     if end == n_present:
         return end, end, used
     return _add_commonest(bins.commonest[column], end, totals, noise, rest, found), end, used
@@ -177,8 +200,6 @@ def list_wide(
     keys = work.wide_keys[_sort(work.wide_keys, len(rows), largest, work.digits)]
     for at in range(len(rows)):
         position = np.uint64(keys[at] & 0xFFFFFFFF)
-        found.code[at], found.label[at], found.weight[at] = (
-            keys[at] >> 32,
-            row_class[position],
-            weights[position],
-        )
+        found.code[at] = keys[at] >> 32
+        found.label[at] = row_class[position]
+        found.weight[at] = weights[position]

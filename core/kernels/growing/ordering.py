@@ -15,7 +15,8 @@ def sort_positions(keys: Floats, order: Ints) -> None:
         gap = 3 * gap + 1
     while gap:
         for i in range(gap, len(order)):
-            moved, j = order[i], i
+            moved = order[i]
+            j = i
             while j >= gap and (
                 keys[order[j - gap]] > keys[moved]
                 or (keys[order[j - gap]] == keys[moved] and order[j - gap] > moved)
@@ -40,14 +41,18 @@ def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None
 def note_cut(trace: Floats, below: int, above: int, gain: float, is_admissible: bool) -> None:
     """Record a cut's score. If it is scored with the missing values on each side, the better is kept."""
     if is_admissible > trace[below, 2] or (is_admissible == trace[below, 2] and gain >= trace[below, 0]):
-        trace[below, 0], trace[below, 1], trace[below, 2] = gain, above, is_admissible
+        trace[below, 0] = gain
+        trace[below, 1] = above
+        trace[below, 2] = is_admissible
 
 
 @helper
 def keep_winner(scores: Scores, column: int, node: int, start: int, best_splits: BestSplits) -> None:
     best_splits.column[node] = column
     if column >= 0:
-        best_splits.gain[node], best_splits.n_members[node] = scores.gain[column], scores.n_members[column]
-        best_splits.below[node], best_splits.above[node] = scores.below[column], scores.above[column]
+        best_splits.gain[node] = scores.gain[column]
+        best_splits.n_members[node] = scores.n_members[column]
+        best_splits.below[node] = scores.below[column]
+        best_splits.above[node] = scores.above[column]
         for i in range(scores.n_members[column]):
             best_splits.members[start + i] = scores.members[scores.member_start[column] + i]

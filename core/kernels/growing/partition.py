@@ -62,8 +62,11 @@ def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int
 @helper
 def find_branches(codes: Codes, tests: Tests, node: int, rows: Ints, branch_of: Ints) -> None:
     """Fill in the branch that each row takes, or -1 if it has no value."""
-    column, threshold = tests.column[node], tests.threshold[node]
-    slot, missing, is_cut = codes.slot[column], codes.n_values[column], not math.isnan(threshold)
+    column = tests.column[node]
+    threshold = tests.threshold[node]
+    slot = codes.slot[column]
+    missing = codes.n_values[column]
+    is_cut = not math.isnan(threshold)
     cut = last_code_within(codes, column, threshold)
     if slot >= 0:
         _read_branches(codes.narrow[slot], rows, missing, is_cut, cut, branch_of)
@@ -77,10 +80,12 @@ def find_branches(codes: Codes, tests: Tests, node: int, rows: Ints, branch_of: 
 @helper
 def majority_of(class_weights: Floats, tolerance: float) -> int:
     """The heaviest class; a tie goes to the first."""
-    winner, best = 0, 0.0
+    winner = 0
+    best = 0.0
     for k in range(len(class_weights)):
         if class_weights[k] - best > tolerance:
-            winner, best = k, class_weights[k]
+            winner = k
+            best = class_weights[k]
     return winner
 
 
@@ -115,10 +120,14 @@ def weigh_classes(classes: Ints, rows: Ints, weights: Floats, class_weights: Flo
 
 @helper
 def _count_two(branch_of: Ints, counts: Ints) -> None:
-    second, missing = 0, 0
+    second = 0
+    missing = 0
     for i in range(len(branch_of)):
-        second, missing = second + (branch_of[i] > 0), missing + (branch_of[i] < 0)
-    counts[0], counts[1], counts[2] = len(branch_of) - second - missing, second, missing
+        second = second + (branch_of[i] > 0)
+        missing = missing + (branch_of[i] < 0)
+    counts[0] = len(branch_of) - second - missing
+    counts[1] = second
+    counts[2] = missing
 
 
 @helper
@@ -128,7 +137,8 @@ def _count_and_weigh(branch_of: Ints, weights: Floats, counts: Ints, sums: Float
         counts[branch] = 0
     for i in range(len(branch_of)):
         at = min(np.uint32(branch_of[i]), np.uint32(len(counts) - 1))
-        counts[at], sums[at] = counts[at] + 1, sums[at] + weights[i]
+        counts[at] = counts[at] + 1
+        sums[at] = sums[at] + weights[i]
 
 
 @interpretable
@@ -149,26 +159,32 @@ def count_shares(
     `ahead` is empty, or holds the weight of further rows that each branch has already. The branches taken
     are the `first`, and as many after it as keep all their rows within `room`. Return the end of them.
     """
-    missing, branches = tests.missing[node], n_branches(codes, tests, node)
-    branch_of, start = work.branch_of[: len(rows)], work.start
-    place, shares = work.place[: branches + 1], work.shares
+    missing = tests.missing[node]
+    branches = n_branches(codes, tests, node)
+    branch_of = work.branch_of[: len(rows)]
+    start = work.start
+    place = work.place[: branches + 1]
+    shares = work.shares
     find_branches(codes, tests, node, rows, branch_of)
     for i in range(len(rows) if missing >= 0 else 0):
         branch_of[i] = missing if branch_of[i] < 0 else branch_of[i]
     for branch in range(branches + 1):
-        place[branch], shares[branch] = 0, ahead[branch] if branch < len(ahead) else 0.0
+        place[branch] = 0
+        shares[branch] = ahead[branch] if branch < len(ahead) else 0.0
     if branches == 2:
         _count_two(branch_of, place)
     if branches != 2 or place[2]:
         _count_and_weigh(branch_of, weights, place, shares)
     known = total_of(shares[:branches])
-    start[first], end = 0, first
+    start[first] = 0
+    end = first
     for branch in range(first, branches):
         shares[branch] = shares[branch] / known if known >= EPSILON else 1 / branches
         start[branch + 1] = start[branch] + place[branch] + place[branches] * (shares[branch] > EPSILON)
         if branch > first and start[branch + 1] > room:
             break
-        place[branch], end = start[branch], branch + 1
+        place[branch] = start[branch]
+        end = branch + 1
     return end
 
 
@@ -185,29 +201,37 @@ def deal(
     child_weights: Floats,
 ) -> None:
     """Write out the rows that were just counted."""
-    branch_of, place, shares, takers, n_takers = work.branch_of, work.place, work.shares, work.takers, 0
+    branch_of = work.branch_of
+    place = work.place
+    shares = work.shares
+    takers = work.takers
+    n_takers = 0
     if branches == end - first == 2 and not place[branches]:
         left, right = 0, place[1]  # Both write positions stay in registers.
         for i in range(len(rows)):
             branch = branch_of[i]
             at = np.uint64(left + (right - left) * branch)
-            child_rows[at], child_weights[at] = rows[i], weights[i]
+            child_rows[at] = rows[i]
+            child_weights[at] = weights[i]
             left, right = left + 1 - branch, right + branch
         return
     for branch in range(first, end):
-        takers[n_takers], n_takers = branch, n_takers + (shares[branch] > EPSILON)
+        takers[n_takers] = branch
+        n_takers = n_takers + (shares[branch] > EPSILON)
     for i in range(len(rows)):
         branch = branch_of[i]
         if first <= branch < end:
             at = np.uint64(place[np.uint32(branch)])
             place[np.uint32(branch)] += 1
-            child_rows[at], child_weights[at] = rows[i], weights[i]
+            child_rows[at] = rows[i]
+            child_weights[at] = weights[i]
         elif branch < 0:
             for j in range(n_takers):
                 taker = np.uint64(takers[j])
                 at = np.uint64(place[taker])
                 place[taker] += 1
-                child_rows[at], child_weights[at] = rows[i], weights[i] * shares[taker]
+                child_rows[at] = rows[i]
+                child_weights[at] = weights[i] * shares[taker]
 
 
 def rows_of_branch(
@@ -239,23 +263,30 @@ def split_frontier(
     for node in range(len(branches)):
         size += (level.start[node + 1] - level.start[node]) * (branches[node] > 0)
     size += int(size * _USUAL_FRAGMENTS)
-    child_rows, child_weights = np.empty(size, np.int32), np.empty(size, np.float64)
+    child_rows = np.empty(size, np.int32)
+    child_weights = np.empty(size, np.float64)
     start = np.empty(len(class_weights) + 1, np.int64)
     start[0] = child = 0
     for node in range(len(branches)):
         if skipped >= branches[node]:
             skipped -= branches[node]
             continue
-        low, high, filled = level.start[node], level.start[node + 1], start[child]
-        rows, weights = level.rows[low:high], level.weights[low:high]
+        low = level.start[node]
+        high = level.start[node + 1]
+        filled = start[child]
+        rows = level.rows[low:high]
+        weights = level.weights[low:high]
         end = count_shares(data.codes, tests, node, rows, weights, weights[:0], skipped, room - filled, work)
         needed = filled + work.start[end]
         if needed > size:
             size = 2 * needed
-            more_rows, more_weights = np.empty(size, np.int32), np.empty(size, np.float64)
+            more_rows = np.empty(size, np.int32)
+            more_weights = np.empty(size, np.float64)
             for i in range(filled):
-                more_rows[i], more_weights[i] = child_rows[i], child_weights[i]
-            child_rows, child_weights = more_rows, more_weights
+                more_rows[i] = child_rows[i]
+                more_weights[i] = child_weights[i]
+            child_rows = more_rows
+            child_weights = more_weights
         deal(rows, weights, skipped, end, branches[node], work, child_rows[filled:], child_weights[filled:])
         for branch in range(skipped, end):
             low, high = start[child], filled + work.start[branch + 1]

@@ -75,10 +75,15 @@ def _weigh_all_and_complete(
         fetch_cell(classes, rows, i)
         row = np.uint32(rows[i])
         if classes[row] != last:
-            of_all[last], of_complete[last], last = total, part, classes[row]
-            total, part = of_all[last], of_complete[last]
-        total, part = total + weights[i], part + weights[i] * complete[row]
-    of_all[last], of_complete[last] = total, part
+            of_all[last] = total
+            of_complete[last] = part
+            last = classes[row]
+            total = of_all[last]
+            part = of_complete[last]
+        total = total + weights[i]
+        part = part + weights[i] * complete[row]
+    of_all[last] = total
+    of_complete[last] = part
 
 
 @helper
@@ -96,11 +101,13 @@ def _settle(first: int, end: int, settled: Floats, is_settled: Flags, node: int)
 @helper
 def _largest_child(nodes: Nodes, node: int) -> int:
     """The last of tied children wins."""
-    heaviest, largest = 0.0, 0
+    heaviest = 0.0
+    largest = 0
     for child in range(nodes.first_child[node], nodes.first_child[node] + nodes.branches[node]):
         weight = total_of(nodes.statistics[child])
         if heaviest - weight < EPSILON:
-            heaviest, largest = weight, child
+            heaviest = weight
+            largest = child
     return largest
 
 
@@ -120,9 +127,11 @@ def _prune_without_rows(
         if protected[node] or (rule.raising and not nodes.stop[_largest_child(nodes, node)]):
             estimate[node] = math.nan  # No comparison holds with this, here or above.
             continue
-        found.as_leaf[node], found.as_split[node] = as_leaf, as_split
+        found.as_leaf[node] = as_leaf
+        found.as_split[node] = as_split
         if as_leaf - (as_split + PRUNING_SLACK) < EPSILON:
-            nodes.stop[node], estimate[node] = StopReason.ERROR, as_leaf
+            nodes.stop[node] = StopReason.ERROR
+            estimate[node] = as_leaf
 
 
 @interpretable
@@ -147,18 +156,28 @@ def prune_by_errors(
     Complete rows that are in the largest child already would only go where they are, so a trial takes their
     tally from `settled` and sends just the other rows.
     """
-    visit, revisit, try_, trial, decide = 0, 1, 2, 3, 4
-    codes, tests, n_nodes = data.codes, nodes.tests, len(nodes.stop)
-    estimate, settled_weight = np.empty(n_nodes, np.float64), np.empty(n_nodes, np.float64)
-    settled, is_settled = np.empty((n_nodes, data.n_classes), np.float64), np.empty(n_nodes, np.bool_)
+    visit = 0
+    revisit = 1
+    try_ = 2
+    trial = 3
+    decide = 4
+    codes = data.codes
+    tests = nodes.tests
+    n_nodes = len(nodes.stop)
+    estimate = np.empty(n_nodes, np.float64)
+    settled_weight = np.empty(n_nodes, np.float64)
+    settled = np.empty((n_nodes, data.n_classes), np.float64)
+    is_settled = np.empty(n_nodes, np.bool_)
     trial_weights = np.empty(data.n_classes, np.float64)
-    trial_errors, largest = 0.0, 0
+    trial_errors = 0.0
+    largest = 0
     _prune_without_rows(nodes, live, protected, rule, found, estimate)
     none = int(np.int64(0))  # of a node's branches are done
     stack = [(visit, 0, root.rows, root.weights, none)]
     while stack:
         step, node, rows, weights, done = stack.pop()
-        first, branches = nodes.first_child[node], nodes.branches[node]
+        first = nodes.first_child[node]
+        branches = nodes.branches[node]
         if step <= revisit and not done:
             statistics = nodes.statistics[node]
             if step == revisit or nodes.stop[node]:
@@ -183,7 +202,8 @@ def prune_by_errors(
             ahead = settled_weight[first : first + branches * (step == trial)]
             room = len(rows) + FRAGMENTS_AT_ONCE
             last = count_shares(codes, tests, node, rows, weights, ahead, done, room, work)
-            child_rows, child_weights = rows, weights
+            child_rows = rows
+            child_weights = weights
             if len(rows):
                 child_rows = np.empty(work.start[last], np.int32)
                 child_weights = np.empty(work.start[last], np.float64)
@@ -200,26 +220,29 @@ def prune_by_errors(
             stack.append((decide, node, rows, weights, none))
             trial_errors = math.inf
             if rule.raising and not protected[node] and not nodes.stop[largest]:
-                sent, sent_weights = np.empty(len(rows), np.int32), np.empty(len(rows), np.float64)
+                sent = np.empty(len(rows), np.int32)
+                sent_weights = np.empty(len(rows), np.float64)
                 find_branches(codes, tests, node, rows, sent)
-                trial_errors, n = 0.0, 0
+                trial_errors = 0.0
+                n = 0
                 for i in range(len(rows)):
                     elsewhere = sent[i] != largest - first
-                    sent[n], sent_weights[n] = rows[i], weights[i]
+                    sent[n] = rows[i]
+                    sent_weights[n] = weights[i]
                     n += elsewhere | (not rule.complete[rows[i]])
                 stack.append((trial, largest, sent[:n], sent_weights[:n], none))
         else:
             as_leaf = found.as_leaf[node] = _estimated_errors(nodes.statistics[node], rule)
             as_split = estimate[node] = found.as_split[node] = total_of(estimate[first : first + branches])
             if as_leaf - (min(as_split, trial_errors) + PRUNING_SLACK) < EPSILON and not protected[node]:
-                nodes.stop[node], estimate[node] = StopReason.ERROR, as_leaf
+                nodes.stop[node] = StopReason.ERROR
+                estimate[node] = as_leaf
             elif trial_errors - (as_split + PRUNING_SLACK) < EPSILON:
                 if found.raised_over[node] < 0:
                     found.raised_over[node] = tests.column[node]
-                tests.column[node], tests.threshold[node] = tests.column[largest], tests.threshold[largest]
-                tests.missing[node], nodes.first_child[node] = (
-                    tests.missing[largest],
-                    nodes.first_child[largest],
-                )
+                tests.column[node] = tests.column[largest]
+                tests.threshold[node] = tests.threshold[largest]
+                tests.missing[node] = tests.missing[largest]
+                nodes.first_child[node] = nodes.first_child[largest]
                 nodes.branches[node] = nodes.branches[largest]
                 stack.append((revisit, node, rows, weights, none))

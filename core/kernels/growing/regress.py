@@ -40,17 +40,19 @@ def describe(level: Frontier, target: Floats, statistics: Floats) -> None:
     for node in range(len(statistics)):
         start, end = level.start[node], level.start[node + 1]
         first = target[level.rows[start]] if end > start else 0.0
-        weight, total, error = 0.0, 0.0, 0.0
+        weight = 0.0
+        total = 0.0
+        error = 0.0
         for i in range(start, end):
-            weight, total = (
-                weight + level.weights[i],
-                total + level.weights[i] * (target[level.rows[i]] - first),
-            )
+            weight = weight + level.weights[i]
+            total = total + level.weights[i] * (target[level.rows[i]] - first)
         mean = first + total / weight if weight > 0 else 0.0
         for i in range(start, end):
             distance = target[level.rows[i]] - mean
             error += level.weights[i] * distance * distance
-        statistics[node, 0], statistics[node, 1], statistics[node, 2] = weight, mean, error
+        statistics[node, 0] = weight
+        statistics[node, 1] = mean
+        statistics[node, 2] = error
 
 
 @helper
@@ -69,20 +71,22 @@ def hand_down(
 ) -> None:
     """Fill `new_keys` for the level `below`, which holds the two children of each of `parents`."""
     for number in range(len(parents)):
-        start, end = level.start[parents[number]], level.start[parents[number] + 1]
-        first, middle, last = (
-            below.start[2 * number],
-            below.start[2 * number + 1],
-            below.start[2 * number + 2],
-        )
-        lefts, rights = places[0], places[1]
+        start = level.start[parents[number]]
+        end = level.start[parents[number] + 1]
+        first = below.start[2 * number]
+        middle = below.start[2 * number + 1]
+        last = below.start[2 * number + 2]
+        lefts = places[0]
+        rights = places[1]
         _find_places(level.rows[start:end], below.rows, first, middle, lefts[start:end])
         _find_places(level.rows[start:end], below.rows, middle, last, rights[start:end])
         shares_rows = last - first > end - start
         for at in range(start, start if shares_rows else end):
             lefts[at] = max(lefts[at], rights[at])
         for column in range(len(keys)):
-            target, left, right = new_keys[column], first, middle
+            target = new_keys[column]
+            left = first
+            right = middle
             for key in keys[column, start:end]:
                 i = np.uint32(key)
                 if not shares_rows:  # No branch to mispredict.
@@ -91,9 +95,11 @@ def hand_down(
                     left, right = left + 1 - goes_right, right + goes_right
                     continue
                 if lefts[i] >= 0:
-                    target[left], left = key - i + lefts[i], left + 1
+                    target[left] = key - i + lefts[i]
+                    left = left + 1
                 if rights[i] >= 0:
-                    target[right], right = key - i + rights[i], right + 1
+                    target[right] = key - i + rights[i]
+                    right = right + 1
 
 
 @helper
@@ -118,18 +124,26 @@ def _best_cut(
 
     The rows of the keys `ahead` lie before every cut.
     """
-    weight, total, best, place = 0.0, 0.0, -1.0 - 2 * tie, -1
+    weight = 0.0
+    total = 0.0
+    best = -1.0 - 2 * tie
+    place = -1
     for key in ahead:
-        weight, total = weight + by_row[np.uint32(key), 0], total + by_row[np.uint32(key), 1]
+        weight = weight + by_row[np.uint32(key), 0]
+        total = total + by_row[np.uint32(key), 1]
     for i in range(len(keys) - 1):
-        row, below, above = np.uint32(keys[i]), keys[i] >> 32, keys[i + 1] >> 32
-        weight, total = weight + by_row[row, 0], total + by_row[row, 1]
+        row = np.uint32(keys[i])
+        below = keys[i] >> 32
+        above = keys[i + 1] >> 32
+        weight = weight + by_row[row, 0]
+        total = total + by_row[row, 1]
         if below == above:
             continue
         saved, divisor = _saved(weight, total, known, known_total)
         is_admissible = min(weight, known - weight) > least
         if saved > (best + tie) * divisor and is_admissible:
-            best, place = saved / divisor, i
+            best = saved / divisor
+            place = i
         if len(trace):
             note_cut(trace, below, above, saved / divisor, is_admissible)
     return best, place
@@ -150,23 +164,34 @@ def _best_subsets(
 
     An ordered category has `turns`: one, and a second with its missing values first if they are listed.
     """
-    weights, totals, means, n = work.by_value[0], work.by_value[1], work.by_value[2], 0
+    weights = work.by_value[0]
+    totals = work.by_value[1]
+    means = work.by_value[2]
+    n = 0
     for key in keys:
         if n == 0 or key >> 32 != work.code[n - 1]:
-            work.code[n], weights[n], totals[n], n = key >> 32, 0.0, 0.0, n + 1
+            work.code[n] = key >> 32
+            weights[n] = 0.0
+            totals[n] = 0.0
+            n = n + 1
         weights[n - 1] += work.by_row[np.uint32(key), 0]
         totals[n - 1] += work.by_row[np.uint32(key), 1]
-    order, best = work.order[:n], -1.0 - 2 * tie
+    order = work.order[:n]
+    best = -1.0 - 2 * tie
     for turn in range(max(turns, 1)):
         for i in range(n):
             means[i] = (i + turn) % n if turns else totals[i] / weights[i]
         sort_positions(means, order)
-        weight, total, n_before = 0.0, 0.0, 0
+        weight = 0.0
+        total = 0.0
+        n_before = 0
         for i in range(n - 1):
-            weight, total = weight + weights[order[i]], total + totals[order[i]]
+            weight = weight + weights[order[i]]
+            total = total + totals[order[i]]
             saved, divisor = _saved(weight, total, known, known_total)
             if saved > (best + tie) * divisor and min(weight, known - weight) > least:
-                best, n_before = saved / divisor, i + 1
+                best = saved / divisor
+                n_before = i + 1
         if n_before:
             mark_members(work.code, order, n_before, members)
     return best, n if best >= 0 else 0
@@ -176,15 +201,21 @@ def _best_subsets(
 def _centre(level: Frontier, node: int, target: Floats, by_row: Floats) -> tuple[float, float, float]:
     """Fill in `by_row`. Return the node's weight, what rounding leaves of its total, and its error."""
     start, end = level.start[node], level.start[node + 1]
-    weight, total = 0.0, 0.0
+    weight = 0.0
+    total = 0.0
     for i in range(start, end):
-        by_row[i, 0], by_row[i, 1] = level.weights[i], target[level.rows[i]] - target[level.rows[start]]
-        weight, total = weight + by_row[i, 0], total + by_row[i, 0] * by_row[i, 1]
-    mean, total, error = total / weight, 0.0, 0.0
+        by_row[i, 0] = level.weights[i]
+        by_row[i, 1] = target[level.rows[i]] - target[level.rows[start]]
+        weight = weight + by_row[i, 0]
+        total = total + by_row[i, 0] * by_row[i, 1]
+    mean = total / weight
+    total = 0.0
+    error = 0.0
     for i in range(start, end):
         distance = by_row[i, 1] - mean
         by_row[i, 1] = by_row[i, 0] * distance
-        total, error = total + by_row[i, 1], error + by_row[i, 1] * distance
+        total = total + by_row[i, 1]
+        error = error + by_row[i, 1] * distance
     return weight, total, error
 
 
@@ -208,23 +239,35 @@ def find_least_squares(
     for node in nodes:
         start, end = level.start[node], level.start[node + 1]
         weight, total, error = _centre(level, node, target, work.by_row)
-        winner, most, tie, candidates = -1, 0.0, rule.tie * error, 0
+        winner = -1
+        most = 0.0
+        tie = rule.tie * error
+        candidates = 0
         for column in range(len(keys)):
-            last, known, known_total = end, weight, total
+            last = end
+            known = weight
+            known_total = total
             while last > start and keys[column, last - 1] >> 32 == codes.n_values[column]:
                 last -= 1
                 row = np.uint32(keys[column, last])
-                known, known_total = known - work.by_row[row, 0], known_total - work.by_row[row, 1]
-            n_known, lists_missing = last - start, last < end and codes.keeps_missing[column]
+                known = known - work.by_row[row, 0]
+                known_total = known_total - work.by_row[row, 1]
+            n_known = last - start
+            lists_missing = last < end and codes.keeps_missing[column]
             if lists_missing:
-                last, known, known_total = end, weight, total
+                last = end
+                known = weight
+                known_total = total
             if last == start or keys[column, start] >> 32 == keys[column, last - 1] >> 32:
                 scores.verdict[column] = ONE_VALUE
                 continue
-            present, members = keys[column, start:last], scores.members[scores.member_start[column] :]
+            present = keys[column, start:last]
+            members = scores.members[scores.member_start[column] :]
             if codes.is_number[column]:
                 column_trace = trace[: len(trace) * (column == traced)]
-                saved, place, scores.n_members[column] = -math.inf, -1, lists_missing
+                saved = -math.inf
+                place = -1
+                scores.n_members[column] = lists_missing
                 for turn in range(1 + lists_missing):  # The missing values lie above the numbers, then below.
                     cut = n_known if turn else len(present)
                     found, at = _best_cut(
@@ -238,7 +281,8 @@ def find_least_squares(
                         column_trace,
                     )
                     if found - saved > tie:
-                        saved, place = found, at
+                        saved = found
+                        place = at
                         if lists_missing:
                             members[0] = 2 * codes.n_values[column] + 1 - turn
                 for below in range(len(column_trace)):
@@ -250,10 +294,12 @@ def find_least_squares(
                 saved, scores.n_members[column] = _best_subsets(
                     present, turns, work, known, known_total, least, tie, members
                 )
-            scores.verdict[column], scores.known[column] = ELIGIBLE if saved >= 0 else TOO_FEW_ROWS, known
+            scores.verdict[column] = ELIGIBLE if saved >= 0 else TOO_FEW_ROWS
+            scores.known[column] = known
             scores.gain[column] = scores.score[column] = saved / weight if saved > tie else 0.0
             candidates += saved >= 0
             if saved - most > tie:
-                winner, most = column, saved
+                winner = column
+                most = saved
         best_splits.candidates[node] = candidates
         keep_winner(scores, winner, node, start, best_splits)

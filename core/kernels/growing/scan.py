@@ -62,9 +62,14 @@ def _weigh_classes(
 ) -> tuple[int, float, float]:
     """Number the classes present and weigh them. Return how many, the total, and the lightest row."""
     for k in range(len(local)):
-        local[k], totals[k] = -1, 0.0
+        local[k] = -1
+        totals[k] = 0.0
     n_present = int(np.int64(0))  # Not a literal 0: numba would compile twice.
-    weight, lightest, last, place, total = 0.0, math.inf, -1, 0, 0.0
+    weight = 0.0
+    lightest = math.inf
+    last = -1
+    place = 0
+    total = 0.0
     for i in range(len(rows)):
         fetch_cell(classes, rows, i)
         label = classes[np.uint32(rows[i])]
@@ -72,10 +77,14 @@ def _weigh_classes(
             if local[label] < 0:
                 local[label] = n_present
                 n_present += 1
-            totals[place], place, last = total, local[label], label
+            totals[place] = total
+            place = local[label]
+            last = label
             total = totals[place]
         row_class[i] = place
-        total, weight, lightest = total + weights[i], weight + weights[i], min(lightest, weights[i])
+        total = total + weights[i]
+        weight = weight + weights[i]
+        lightest = min(lightest, weights[i])
     totals[place] = total
     return n_present, weight, lightest
 
@@ -83,9 +92,11 @@ def _weigh_classes(
 @helper
 def _totals(known: Floats, node: Totals, rule: SplitRules, logs: Floats) -> Totals:
     """The totals of the node's rows that have a value, from their class weights."""
-    weight, terms = 0.0, 0.0
+    weight = 0.0
+    terms = 0.0
     for k in range(node.n_present):
-        weight, terms = weight + known[k], terms + class_term(known[k], rule, logs)
+        weight = weight + known[k]
+        terms = terms + class_term(known[k], rule, logs)
     impurity = weighted_impurity(weight, terms, rule, logs)
     return Totals(node.n_present, node.weight, weight, impurity, node.tolerance, node.tie, node.noise)
 
@@ -101,12 +112,18 @@ def _score_columns(
     traced: int,
     trace: Floats,
 ) -> None:
-    codes, bins, logs, by_class = data.codes, data.bins, data.n_log_n, work.by_class
-    entries, row_class, tolerance = work.entries, work.row_class, rule.tolerance
+    codes = data.codes
+    bins = data.bins
+    logs = data.n_log_n
+    by_class = work.by_class
+    entries = work.entries
+    row_class = work.row_class
+    tolerance = rule.tolerance
     n_present, weight, lightest = _weigh_classes(
         data.classes, rows, weights, work.local, by_class[0], row_class
     )
-    totals, known = by_class[0][:n_present], by_class[1]
+    totals = by_class[0][:n_present]
+    known = by_class[1]
     noise = max(lightest / 2, len(rows) * weight * _ROUNDING)
     whole = _totals(totals, Totals(n_present, weight, weight, 0.0, tolerance, rule.tie, noise), rule, logs)
     weight_term = x_log_x(weight, logs, tolerance)
@@ -119,8 +136,14 @@ def _score_columns(
     keys = work.gathered.keys[side][: max(n_keys, 0)]
 
     for column in bins.unflagged:
-        node, verdict, gain, penalty, terms = whole, ONE_VALUE, 0.0, 0.0, weight_term
-        slot, is_number, missing = codes.slot[column], codes.is_number[column], codes.n_values[column]
+        node = whole
+        verdict = ONE_VALUE
+        gain = 0.0
+        penalty = 0.0
+        terms = weight_term
+        slot = codes.slot[column]
+        is_number = codes.is_number[column]
+        missing = codes.n_values[column]
         if slot >= 0:
             table = work.gathered.table[: len(work.gathered.table) * (n_keys < 0)]
             start, end, used = list_narrow(
@@ -140,7 +163,8 @@ def _score_columns(
             for at in range(last, end):
                 known[entries.label[at]] -= entries.weight[at]
             node = _totals(known, whole, rule, logs) if last < end else whole
-            members, lists_missing = scores.members[scores.member_start[column] :], last > first_missing
+            members = scores.members[scores.member_start[column] :]
+            lists_missing = last > first_missing
             if is_number:
                 numbers = codes.values[codes.value_start[column] : codes.value_start[column + 1]]
                 column_trace = trace[: len(trace) * (column == traced)]
@@ -185,20 +209,21 @@ def _choose(
     verdicts: Ints, gains: Floats, scores: Floats, many_valued: Flags, rule: SplitRules
 ) -> tuple[int, int, float]:
     """Return the winning column or -1, the number of candidates, and their average gain."""
-    total, averaged, candidates = 0.0, 0, 0
+    total = 0.0
+    averaged = 0
+    candidates = 0
     for column in range(len(verdicts)):
         candidate = verdicts[column] == ELIGIBLE
         counts = candidate & (not (rule.j48 & many_valued[column]))
-        total, averaged, candidates = (
-            total + gains[column] * counts,
-            averaged + counts,
-            candidates + candidate,
-        )
+        total = total + gains[column] * counts
+        averaged = averaged + counts
+        candidates = candidates + candidate
     if averaged == 0:
         return -1, candidates, math.nan
     average = total / averaged
     floor = average - (AVERAGE_SLACK if rule.j48 else rule.tolerance) if rule.above_average else -math.inf
-    winner, best = -1, 0.0
+    winner = -1
+    best = 0.0
     for column in range(len(verdicts)):
         score = scores[column]
         matters = (gains[column] < floor) | (score - best > rule.tie)
@@ -207,7 +232,8 @@ def _choose(
         if gains[column] < floor:
             verdicts[column] = BELOW_AVERAGE
         elif score - best > rule.tie and (rule.j48 or gains[column] > rule.tie):
-            winner, best = column, score
+            winner = column
+            best = score
     return winner, candidates, average
 
 

@@ -18,8 +18,10 @@ from gainly.core.support.tolerances import TIE
 
 def _with_column(mover: Mover, subtree: Ints, rows: Ints, column: int, depth: int) -> Ints:
     """The better of two subtrees with this column on top: the lower splits adjusted, or grown anew."""
-    top, leaves = mover.test_on(rows, column)[None], n_leaves(subtree)
-    top[0, HELD], growth = COLUMN_HELD, Growth(ENTROPY, 0.0, mover.columns, mover.columns)
+    top = mover.test_on(rows, column)[None]
+    leaves = n_leaves(subtree)
+    top[0, HELD] = COLUMN_HELD
+    growth = Growth(ENTROPY, 0.0, mover.columns, mover.columns)
     regrown = [mover.overgrown(part, growth, leaves - 1, depth + 1) for part in mover.divide(top[0], rows)]
     options = [
         np.concatenate([top, subtree[1:]]),
@@ -40,10 +42,12 @@ def rival_subtrees(
 
     `rows` are the node's, and each of the columns must tell them apart.
     """
-    mover, line = Mover(searched.binned, searched.objective, most_depth(params)), searched.line_of[node]
+    mover = Mover(searched.binned, searched.objective, most_depth(params))
+    line = searched.line_of[node]
     subtree = searched.nodes[line : subtree_ends(searched.nodes)[line]].copy()
     depth = depths(searched.nodes)[line]
-    subtree[:, HELD], merged_rows = FREE, mover.rows_of_nodes(searched.nodes)[line]
+    subtree[:, HELD] = FREE
+    merged_rows = mover.rows_of_nodes(searched.nodes)[line]
     for column in columns:
         cells = searched.binned.problem.by_column[column, merged_rows]
         if cells.min() < cells.max():

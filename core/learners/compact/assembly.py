@@ -39,12 +39,15 @@ def _test(
     dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldNode | None, is_round: bool
 ) -> _Test:
     """Make a node's test. Values that no row brought here follow the larger child, unless it is forced."""
-    codes, weights = dataset.data.codes.of(column)[place.rows], dataset.outcomes.row_weights[place.rows]
+    codes = dataset.data.codes.of(column)[place.rows]
+    weights = dataset.outcomes.row_weights[place.rows]
     by_code = np.bincount(codes, weights, len(sides))
-    present, is_held = np.flatnonzero(by_code[:-1]), held is not None and held.sides is not None
+    present = np.flatnonzero(by_code[:-1])
+    is_held = held is not None and held.sides is not None
     is_swapped = bool(sides[present[0]])
     sides = sides.astype(np.int64) ^ is_swapped
-    isolates_missing, larger = not sides[present].any(), int(by_code @ sides > by_code.sum() / 2)
+    isolates_missing = not sides[present].any()
+    larger = int(by_code @ sides > by_code.sum() / 2)
     if isolates_missing:
         sides[:-1] = 0
     elif not is_held:
@@ -77,11 +80,14 @@ def assembled(
     is_round: bool = False,
 ) -> tuple[Tree, Ints]:
     """The tree, and the line among `nodes` that each of its nodes came from."""
-    after, places, found = subtree_ends(nodes), [_Place(0, rows, 0, {})], []
+    after = subtree_ends(nodes)
+    places = [_Place(0, rows, 0, {})]
+    found = []
     kept = (node for node in held if node.is_forced or node.column >= 0)
     held_at = dict(zip(np.flatnonzero(nodes[:, HELD]).tolist(), kept, strict=True))
     for place in places:
-        column, by_hand = int(nodes[place.line, COLUMN]), held_at.get(place.line)
+        column = int(nodes[place.line, COLUMN])
+        by_hand = held_at.get(place.line)
         groups = np.zeros(len(place.rows), np.int64)
         statistics = target.tally(dataset.outcomes[place.rows], groups, 1, dataset.data.n_classes)[0]
         is_forced = bool(by_hand and by_hand.is_forced)
@@ -91,13 +97,15 @@ def assembled(
         test = _test(dataset, column, binned.sides_of(nodes[place.line]), place, by_hand, is_round)
         members = 2 * test.values + test.sides[test.values]
         found.append((statistics, column, test.threshold, members, test.sides[-1], is_forced))
-        lines, taken = (place.line + 1, int(after[place.line + 1])), dataset.data.codes.of(column)[place.rows]
+        lines = (place.line + 1, int(after[place.line + 1]))
+        taken = dataset.data.codes.of(column)[place.rows]
         for side in (0, 1):
             values = {**place.values, column: test.values[test.sides[test.values] == side]}
             below = place.rows[test.sides[taken] == side]
             places.append(_Place(lines[side ^ test.is_swapped], below, place.depth + 1, values))
     all_statistics, columns, thresholds, all_members, missing, forced = zip(*found, strict=True)
-    ends, is_split = np.cumsum([0, *map(len, all_members)]), np.array(columns) >= 0
+    ends = np.cumsum([0, *map(len, all_members)])
+    is_split = np.array(columns) >= 0
     subsets = np.stack([ends[:-1], ends[1:]], axis=1)
     tests = Tests(
         np.array(columns), np.array(thresholds), subsets, np.concatenate(all_members), np.array(missing)

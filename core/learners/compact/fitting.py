@@ -31,7 +31,10 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.progress import Progress
 
 # In steps of about 3 nanoseconds. Small and very large tables get their work by the cell.
-_LEAST_WORK, _USUAL_WORK, _MOST_PER_CELL, _LEAST_PER_CELL = 3e7, 2e8, 2_000, 30
+_LEAST_WORK = 3e7
+_USUAL_WORK = 2e8
+_MOST_PER_CELL = 2_000
+_LEAST_PER_CELL = 30
 _SHARPENINGS = 2
 
 
@@ -85,12 +88,14 @@ def skeleton_of(held: Sequence[HeldNode], binned: BinnedRows, mover: Mover) -> I
 
 def _finer_cuts(binned: BinnedRows, nodes: Ints) -> dict[int, list[int]]:
     """For each column whose bins are coarse around a threshold: its thresholds, and more cuts close by."""
-    cuts, coarse = defaultdict[int, list[int]](list), set[int]()
+    cuts = defaultdict[int, list[int]](list)
+    coarse = set[int]()
     for line in nodes[nodes[:, COLUMN] >= 0]:
         if binned.problem.is_ordered[line[COLUMN]] and len(binned.bin_of[line[COLUMN]]) > MOST_BINS:
             cuts[int(line[COLUMN])] += np.flatnonzero(np.diff(binned.sides_of(line)[:-1])).tolist()
     for column, used in cuts.items():
-        bins, each = binned.bin_of[column][:-1].astype(np.int64), SPARE_CUTS // max(len(used), 1) - 1
+        bins = binned.bin_of[column][:-1].astype(np.int64)
+        each = SPARE_CUTS // max(len(used), 1) - 1
         for cut in list(used) if each > 0 else ():
             low, high = np.searchsorted(bins, [bins[cut] - 1, bins[cut] + 3])
             coarse |= {column} if high - low > 4 else set()
@@ -111,11 +116,13 @@ def _sharpened(
         if not (cuts := _finer_cuts(binned, nodes)):
             break
         held = {**held, **cuts}
-        finer, nodes = binned_rows(dataset, rows, held, binned.subset_factor), nodes.copy()
+        finer = binned_rows(dataset, rows, held, binned.subset_factor)
+        nodes = nodes.copy()
         for line in nodes:
             if line[COLUMN] >= 0:
                 line[:COLUMN] = finer.line_for(int(line[COLUMN]), binned.sides_of(line))[:COLUMN]
-        binned, mover = finer, Mover(finer, mover.objective, mover.most_depth)
+        binned = finer
+        mover = Mover(finer, mover.objective, mover.most_depth)
         nodes = mover.refined(nodes, mover.all_rows(), 1).nodes
     return binned, nodes
 
@@ -129,18 +136,21 @@ def search_tree(
     *,
     progress: Progress,
 ) -> SearchedTree:
-    params, factors = in_force(params), dataset.outcomes.factors
+    params = in_force(params)
+    factors = dataset.outcomes.factors
     limits.SEARCHED_LEAVES.check(most_leaves := params.max_leaves or 1)
     held, lost = held_nodes(dataset, rows, params.forced, target)
     codes = held_codes(held, dataset)
-    binned, depth = binned_rows(dataset, rows, codes, subset_factor(params, target)), most_depth(params)
+    binned = binned_rows(dataset, rows, codes, subset_factor(params, target))
+    depth = most_depth(params)
     cautious = Mover(
         binned, guarded_objective(binned, params, target, factors, 1.0)._replace(optimism=0.0), depth
     )
     objective = guarded_objective(binned, params, target, factors, _noise(cautious, most_leaves))
     mover = Mover(binned, objective, depth)
     skeleton = skeleton_of(held, binned, mover)
-    most_leaves, work = max(most_leaves, n_leaves(skeleton)), _work_for(binned)
+    most_leaves = max(most_leaves, n_leaves(skeleton))
+    work = _work_for(binned)
     nodes = Search(mover, most_leaves, work, progress).run(skeleton)
     binned, nodes = _sharpened(dataset, rows, binned, nodes, mover, codes)
     nodes = Search(Mover(binned, objective, depth), most_leaves, work).simplified(nodes)

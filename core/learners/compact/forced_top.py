@@ -33,7 +33,9 @@ class HeldNode:
 
 class _Holder:
     def __init__(self, dataset: Dataset, target: Target) -> None:
-        self._dataset, self._target, self.lost = dataset, target, list[LostChoice]()
+        self._dataset = dataset
+        self._target = target
+        self.lost: list[LostChoice] = []
 
     def _sides_of_rows(self, node: HeldNode) -> Ints:
         assert node.sides is not None
@@ -41,11 +43,16 @@ class _Holder:
 
     def _test_of(self, step: tuple[str, str], rows: Ints) -> tuple[HeldNode, int]:
         """The test that a step of a path stands for, and the side that it takes."""
-        dataset, written = self._dataset, step[1]
-        column, threshold, side = column_named(dataset, step[0]), math.nan, 0
-        feature, sides = dataset.features[column], np.zeros(dataset.data.codes.n_values[column] + 1, np.int64)
+        dataset = self._dataset
+        written = step[1]
+        column = column_named(dataset, step[0])
+        threshold = math.nan
+        side = 0
+        feature = dataset.features[column]
+        sides = np.zeros(dataset.data.codes.n_values[column] + 1, np.int64)
         if written in (IS_KNOWN, IS_MISSING):
-            threshold, side = ABOVE_ALL if feature.has_thresholds else math.nan, int(written == IS_MISSING)
+            threshold = ABOVE_ALL if feature.has_thresholds else math.nan
+            side = int(written == IS_MISSING)
         elif not feature.has_thresholds:
             named = {position_in(feature, label) for label in labels_in_step(written) or ()}
             sides[:] = [code not in named for code in range(len(sides))]
@@ -61,7 +68,8 @@ class _Holder:
         return node, side
 
     def _with_missing_placed(self, node: HeldNode) -> HeldNode:
-        dataset, rows = self._dataset, root_node(self._dataset, node.rows)
+        dataset = self._dataset
+        rows = root_node(self._dataset, node.rows)
         side = side_for_missing(dataset, self._target, rows, node.column, node.threshold)
         return replace(node, sides=np.append(dataset.numbers_of(node.column) > node.threshold, side))
 
@@ -90,11 +98,13 @@ class _Holder:
         return node, side ^ int(differs.all())
 
     def hold(self, rows: Ints, choices: Sequence[Forced]) -> list[HeldNode]:
-        nodes, pending = [], [(rows, list(choices), 0)]
+        nodes = []
+        pending = [(rows, list(choices), 0)]
         while pending:
             rows, under_way, depth = pending.pop()
             here = [choice for choice in under_way if len(choice.path) == depth]
-            node, onward = self._forced(here[-1], rows) if here else HeldNode(rows), defaultdict(list)
+            node = self._forced(here[-1], rows) if here else HeldNode(rows)
+            onward = defaultdict(list)
             side_of: dict[tuple[str, str], int | None] = {}
             for choice in (choice for choice in under_way if len(choice.path) > depth):
                 if (step := choice.path[depth]) not in side_of:
@@ -120,7 +130,8 @@ def held_nodes(
     dataset: Dataset, rows: Ints, choices: Sequence[Forced], target: Target
 ) -> tuple[list[HeldNode], tuple[LostChoice, ...]]:
     """The forced nodes in preorder, and the choices that no longer apply. A node's last choice counts."""
-    holder, nodes = _Holder(dataset, target), list[HeldNode]()
+    holder = _Holder(dataset, target)
+    nodes = list[HeldNode]()
     kept = list(choices)
     while not nodes or len(kept) + len(holder.lost) > len(choices):  # A lost choice holds nothing above it.
         gone = {id(lost.choice) for lost in holder.lost}

@@ -77,7 +77,8 @@ class CompactLearner(Learner):
         return remark if pruned.n_leaves < (in_force(self.params).max_leaves or 0) else None
 
     def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message:
-        name, depth = model.split(node).feature.name, len(model.tree.lineage(node)) - 1
+        name = model.split(node).feature.name
+        depth = len(model.tree.lineage(node)) - 1
         if model.tree.forced[node]:
             return msg("The split on {column:q} was chosen by hand.", column=name)
         choices = forced_choices(self.params)

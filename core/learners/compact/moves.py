@@ -32,8 +32,10 @@ def leaf() -> Ints:
 
 def simple_test(column: int, code: int, is_ordered: bool) -> Ints:
     """A line that sends one bin to the first side: alone, or with all those below it."""
-    line, codes = leaf(), np.arange(COLUMN)
-    line[0, :COLUMN], line[0, COLUMN] = codes > code if is_ordered else codes != code, column
+    line = leaf()
+    codes = np.arange(COLUMN)
+    line[0, :COLUMN] = codes > code if is_ordered else codes != code
+    line[0, COLUMN] = column
     return line
 
 
@@ -44,7 +46,8 @@ def subtree_ends(nodes: Ints) -> Ints:
 
 
 def depths(nodes: Ints) -> Ints:
-    splits, change = np.flatnonzero(nodes[:, COLUMN] >= 0), np.zeros(len(nodes) + 1, np.int64)
+    splits = np.flatnonzero(nodes[:, COLUMN] >= 0)
+    change = np.zeros(len(nodes) + 1, np.int64)
     change[splits + 1] += 1
     np.subtract.at(change, subtree_ends(nodes)[splits], 1)
     return np.cumsum(change[:-1])
@@ -79,9 +82,13 @@ class Mover:
     """Holds the kernels' working space, and so serves one thread. A move reorders the rows that it gets."""
 
     def __init__(self, binned: BinnedRows, objective: Objective, most_depth: int) -> None:
-        self.problem, self.objective, self.most_depth = binned.problem, objective, most_depth
-        (n_rows, n_columns), n_bins = self.problem.by_row.shape, int(self.problem.first_bin[-1])
-        self.columns, self._width = np.arange(n_columns, dtype=np.uint64), binned.n_classes + 2
+        self.problem = binned.problem
+        self.objective = objective
+        self.most_depth = most_depth
+        n_rows, n_columns = self.problem.by_row.shape
+        n_bins = int(self.problem.first_bin[-1])
+        self.columns = np.arange(n_columns, dtype=np.uint64)
+        self._width = binned.n_classes + 2
         self._space = Space(
             np.zeros((n_bins, self._width)),
             np.zeros((n_bins, 2)),
@@ -150,7 +157,8 @@ class Mover:
     def grown(self, rows: Ints, growth: Growth, leaves: int, depth: int) -> Ints:
         """Grow a subtree greedily, the best leaf first, from a node at this depth."""
         self._make_room(2 * leaves)
-        lines, preorder = np.zeros((2 * leaves - 1, LINE), np.int16), np.empty(2 * leaves, np.int64)
+        lines = np.zeros((2 * leaves - 1, LINE), np.int16)
+        preorder = np.empty(2 * leaves, np.int64)
         measure = SQUARES if self.objective.measure == SQUARES else growth.measure
         costs = self.objective.costs
         price = self.objective.price if self.objective.measure == SQUARES else _GROWING_PRICE[measure]
@@ -180,7 +188,8 @@ class Mover:
 
     def pruned(self, nodes: Ints, rows: Ints, most_leaves: int, leaf_price: float = 0.0) -> Ints:
         self.refined(nodes, rows, 0)
-        least, sizes = np.empty((len(nodes), most_leaves + 1)), np.empty(len(nodes), np.int64)
+        least = np.empty((len(nodes), most_leaves + 1))
+        sizes = np.empty(len(nodes), np.int64)
         moves.best_subtree(self.problem, self.objective, nodes, leaf_price, self._layout, least, sizes)
         kept = nodes[sizes > 0]
         kept[sizes[sizes > 0] == 1, COLUMN] = -1
@@ -189,7 +198,9 @@ class Mover:
     def with_best_leaf(self, nodes: Ints, rows: Ints) -> tuple[Ints, float]:
         """The tree with one more leaf, split off above any node, and the gain, perhaps minus infinity."""
         self.refined(nodes, rows, 0)
-        tests, gains, after = np.zeros_like(nodes), np.empty(len(nodes)), subtree_ends(nodes)
+        tests = np.zeros_like(nodes)
+        gains = np.empty(len(nodes))
+        after = subtree_ends(nodes)
         moves.survey(
             self.problem, self.objective, nodes, rows, self.columns, self._layout, self._space, tests, gains
         )
@@ -203,7 +214,8 @@ class Mover:
     def without_worst_leaf(self, nodes: Ints, rows: Ints) -> Ints:
         """The tree without its least useful leaf. At least one leaf must not be forced."""
         self.refined(nodes, rows, 0)
-        values, after = np.full(len(nodes), math.inf), subtree_ends(nodes)
+        values = np.full(len(nodes), math.inf)
+        after = subtree_ends(nodes)
         moves.leaf_values(self.problem, self.objective, nodes, rows, self._layout, self._space, values)
         node = int(values.argmin())
         parent = next(above for above in range(node - 1, -1, -1) if after[above] > node)
@@ -212,7 +224,9 @@ class Mover:
 
 def free_subtrees(nodes: Ints) -> list[int]:
     """The tops of the parts in which nothing is held."""
-    after, tops, node = subtree_ends(nodes), [], 0
+    after = subtree_ends(nodes)
+    tops = []
+    node = 0
     while node < len(nodes):
         tops += [] if nodes[node, HELD] else [node]
         node = node + 1 if nodes[node, HELD] else int(after[node])

@@ -46,11 +46,11 @@ def regrets(costs: Floats | None, shares: Floats) -> Floats:
 
 
 def _measure(params: TreeParams, target: Target) -> int:
-    return SQUARES if target.has_means else ERRORS if params.objective == "errors" else ENTROPY
+    return SQUARES if target.is_regression else ERRORS if params.objective == "errors" else ENTROPY
 
 
 def _error_weight(params: TreeParams, target: Target) -> float:
-    return _ERROR_WEIGHT if params.objective == "overall" and not target.has_means else 0.0
+    return _ERROR_WEIGHT if params.objective == "overall" and not target.is_regression else 0.0
 
 
 def _guard(params: TreeParams, target: Target) -> _Guard:
@@ -66,7 +66,9 @@ def guarded_objective(
 ) -> Objective:
     """The search's objective. `noise` is the share of the root's loss that a cautious tree leaves."""
     by_class = np.bincount(binned.problem.classes, binned.problem.weights, binned.n_classes)
-    total, measure, error_weight = by_class.sum(), _measure(params, target), _error_weight(params, target)
+    total = by_class.sum()
+    measure = _measure(params, target)
+    error_weight = _error_weight(params, target)
     costs = regrets(target.costs if measure == ERRORS or error_weight else None, by_class / total)
     # Class weights add no rows, so they must not make noise look like evidence.
     unit = 1.0 if factors is None else math.exp(by_class / total @ np.log(factors))

@@ -29,10 +29,15 @@ from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import TIE
 
 # With more rows, more classes or more cells, the real rows show a small tree all that it can learn.
-_MOST_ROWS, _MOST_CLASSES, _MOST_CELLS = 8_000, 12, 1_000_000
+_MOST_ROWS = 8_000
+_MOST_CLASSES = 12
+_MOST_CELLS = 1_000_000
 _FEWEST_ROWS = 50
 # The first search gets its work by the made-up cells that differ, and on a larger table by the real ones.
-_LEAST_WORK, _USUAL_WORK, _MOST_WORK, _WORK_PER_CELL = 4e6, 2.5e7, 1.5e8, 1_500
+_LEAST_WORK = 4e6
+_USUAL_WORK = 2.5e7
+_MOST_WORK = 1.5e8
+_WORK_PER_CELL = 1_500
 _SHARE_FOR_ADAPTING, _SHARE_FOR_A_PLAIN_ROOT = 0.15, 0.3  # of that work, on top of it
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
 _PRICES = {ENTROPY: 0.3, SQUARES: 0.8}  # See `Objective.price`.
@@ -50,10 +55,12 @@ def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Data
 
     A row has a line for each class but class 0, whose share is added to the weight of the row's first line.
     """
-    codes, opinions, amounts = dataset.data.codes, teaching.opinions, None
+    codes = dataset.data.codes
+    opinions = teaching.opinions
+    amounts = None
     weights = dataset.outcomes.row_weights[teaching.bases]
     weights = weights * dataset.outcomes.row_weights[rows].sum() / weights.sum()
-    if dataset.outcomes.by_variance:
+    if dataset.outcomes.is_regression:
         lines = np.arange(len(weights))
         outcomes = Outcomes(np.zeros(len(lines), np.int32), weights, opinions[:, 0])
     else:
@@ -74,7 +81,9 @@ def _noise(dataset: Dataset, rows: Ints, teaching: Teaching) -> float:
     """The share of the outcomes' variance that the opinions leave."""
     outcomes = dataset.outcomes[rows]
     actual = (
-        outcomes.values[:, None] if outcomes.by_variance else np.eye(dataset.data.n_classes)[outcomes.classes]
+        outcomes.values[:, None]
+        if outcomes.is_regression
+        else np.eye(dataset.data.n_classes)[outcomes.classes]
     )
     made_up = teaching.opinions[len(rows) :]
     return float(np.clip(1 - made_up.var(axis=0).sum() / (actual.var(axis=0).sum() or 1), 0.02, 1))
@@ -82,17 +91,17 @@ def _noise(dataset: Dataset, rows: Ints, teaching: Teaching) -> float:
 
 def supported(nodes: Ints, binned: BinnedRows, dataset: Dataset, rows: Ints, min_leaf: float) -> Ints:
     """Drop each split that leaves one side too few real rows, and keep its other side."""
-    after, kept, pending = subtree_ends(nodes), [], [(0, rows)]
+    after = subtree_ends(nodes)
+    kept = []
+    pending = [(0, rows)]
     while pending:
         line, here = pending.pop()
         if (column := int(nodes[line, COLUMN])) < 0:
             kept.append(line)
             continue
         sides = binned.sides_of(nodes[line])[dataset.data.codes.of(column)[here]]
-        weights, children = (
-            np.bincount(sides, dataset.outcomes.row_weights[here], 2),
-            (line + 1, int(after[line + 1])),
-        )
+        weights = np.bincount(sides, dataset.outcomes.row_weights[here], 2)
+        children = (line + 1, int(after[line + 1]))
         if weights.min() < (TIE if nodes[line, HELD] else min_leaf):
             pending.append((children[int(weights.argmax())], here))
         else:
@@ -105,13 +114,15 @@ def _without_idle_splits(
     nodes: Ints, binned: BinnedRows, dataset: Dataset, rows: Ints, target: Target
 ) -> Ints:
     """Cut off each subtree that tells the real rows apart hardly at all."""
-    after, groups = subtree_ends(nodes), np.zeros(len(rows), np.int64)
+    after = subtree_ends(nodes)
+    groups = np.zeros(len(rows), np.int64)
 
     def impurity(here: Ints) -> float:
         statistics = target.tally(dataset.outcomes[here], groups[: len(here)], 1, dataset.data.n_classes)
         return float(target.weighted_impurity(statistics)[0])
 
-    least, kept = _LEAST_GAIN * impurity(rows) / len(rows), dict[int, tuple[Ints, float]]()
+    least = _LEAST_GAIN * impurity(rows) / len(rows)
+    kept: dict[int, tuple[Ints, float]] = {}
     parts = {0: rows}
     for line in np.flatnonzero(nodes[:, COLUMN] >= 0).tolist():
         sides = binned.sides_of(nodes[line])[dataset.data.codes.of(int(nodes[line, COLUMN]))[parts[line]]]
@@ -119,7 +130,8 @@ def _without_idle_splits(
     for line in reversed(range(len(nodes))):
         kept[line] = nodes[line : line + 1], impurity(parts[line])
         if nodes[line, COLUMN] >= 0:
-            (first, one), (second, other) = kept[line + 1], kept[int(after[line + 1])]
+            first, one = kept[line + 1]
+            second, other = kept[int(after[line + 1])]
             is_idle = kept[line][1] - one - other <= least and not nodes[line, HELD]
             kept[line] = (
                 (leaf(), kept[line][1]) if is_idle else (np.vstack([nodes[line], first, second]), one + other)
@@ -144,13 +156,16 @@ def _taught_tree(
     """None if the made-up rows would undo a forced split, which only real rows can keep."""
     held, lost = held_nodes(dataset, rows, params.forced, target)
     made_up, amounts = _taught_rows(dataset, rows, teaching)
-    classes, weights = made_up.outcomes.classes, made_up.outcomes.row_weights
+    classes = made_up.outcomes.classes
+    weights = made_up.outcomes.row_weights
     lines = np.arange(len(classes))
     binned = binned_rows(made_up, lines, held_codes(held, dataset), 1.0, amounts)
-    total, noise = weights.sum(), _noise(dataset, rows, teaching)
+    total = weights.sum()
+    noise = _noise(dataset, rows, teaching)
     by_class = np.bincount(classes, amounts, binned.n_classes)
     by_class[0] = total - by_class[1:].sum()
-    measure, unit = SQUARES if target.has_means else ENTROPY, total / len(rows)
+    measure = SQUARES if target.is_regression else ENTROPY
+    unit = total / len(rows)
     min_leaf = max(params.min_leaf or 0.0, min(_LEAST_ROWS * noise * unit, total / 40), TIE)
     prior = np.maximum(by_class / total, TIE)
     usual = Objective(
@@ -189,7 +204,7 @@ def _taught_tree(
         own, rest = (route(option.tree, made_up.data.codes, lines, tally).arrivals for tally in tallies)
         return _merit(option.tree, own + rest)
 
-    if target.has_means:
+    if target.is_regression:
         return finished(search(usual).run(skeleton), usual)
     mild, strict = (usual._replace(error_weight=weight) for weight in _ERROR_WEIGHTS)
     nodes = search(mild).run(skeleton)
@@ -219,8 +234,10 @@ def _starting_with(column: int, mover: Mover) -> Ints:
 
 def _merit(tree: Tree, arrivals: Floats) -> float:
     """The tree's accuracy plus its mean AUC, on rows that bring these class weights to its nodes."""
-    is_leaf, areas = tree.branches == 0, []
-    rates, met = tree.statistics[is_leaf] / tree.weight[is_leaf, None], arrivals[is_leaf]
+    is_leaf = tree.branches == 0
+    areas = []
+    rates = tree.statistics[is_leaf] / tree.weight[is_leaf, None]
+    met = arrivals[is_leaf]
     for label in np.flatnonzero(met.any(axis=0)):
         ranks = np.unique(rates[:, label], return_inverse=True)[1]
         inside, outside = (
@@ -242,18 +259,19 @@ def overall_tree(
 ) -> SearchedTree:
     params = in_force(params)
     limits.SEARCHED_LEAVES.check(params.max_leaves or 1)
-    n_classes, n_cells = dataset.data.n_classes, len(rows) * len(dataset.features)
+    n_classes = dataset.data.n_classes
+    n_cells = len(rows) * len(dataset.features)
     options: list[SearchedTree] = []
     if _FEWEST_ROWS <= len(rows) <= _MOST_ROWS and n_classes <= _MOST_CLASSES and n_cells <= _MOST_CELLS:
         teaching = cache.run(teach, unbinned(), rows, progress=progress)
-        more = 0.0 if target.has_means else _NOISE_PER_ROW * len(rows)
-        is_noisy = _noise(dataset, rows, teaching) > _LEAST_NOISE[target.has_means] + more
+        more = 0.0 if target.is_regression else _NOISE_PER_ROW * len(rows)
+        is_noisy = _noise(dataset, rows, teaching) > _LEAST_NOISE[target.is_regression] + more
         if is_noisy and (
             taught := cache.run(_taught_tree, dataset, rows, params, target, teaching, progress=progress)
         ):
             return taught
     shares = np.bincount(dataset.outcomes.classes[rows], dataset.outcomes.row_weights[rows], n_classes)
-    objectives = ["errors" if target.has_means or len(rows) < _FEWEST_ROWS else "overall"]
+    objectives = ["errors" if target.is_regression or len(rows) < _FEWEST_ROWS else "overall"]
     if objectives == ["overall"] and shares.max() >= (1 - RARE_SHARE) * shares.sum():
         # The prediction hardly ever changes, so counting errors finds few splits.
         objectives.append("log_loss")

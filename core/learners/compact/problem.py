@@ -15,7 +15,9 @@ _TAILS = 2.0 ** -np.arange(8, 14)  # A rare event often lies at one end of a col
 _CUT_SHARES = np.concatenate([_TAILS[::-1], np.arange(1, 128) / 128, 1 - _TAILS])
 SPARE_CUTS = MOST_BINS - 2 - len(_CUT_SHARES)
 _FEW_SUBSET_VALUES = 8
-_FEW_VALUES, _RARE_ROWS, _AMPLE_ROWS = 15, 5, 100
+_FEW_VALUES = 15
+_RARE_ROWS = 5
+_AMPLE_ROWS = 100
 _TABLED_LOGS = 1 << 20
 
 
@@ -29,7 +31,8 @@ class BinnedRows:
     def line_for(self, column: int, sides: Ints) -> Ints:
         """A node's line, from the side that each code takes."""
         line = np.zeros(LINE, np.int16)
-        line[self.bin_of[column]], line[COLUMN] = sides, column
+        line[self.bin_of[column]] = sides
+        line[COLUMN] = column
         return line
 
     def sides_of(self, line: Ints) -> Ints:
@@ -87,9 +90,13 @@ def binned_rows(
     Past the first few, each value of a category counts `subset_factor` times among the choices. With
     `amounts`, only that much of a row's weight belongs to its class, and the rest to class 0.
     """
-    codes, outcomes = dataset.data.codes, dataset.outcomes[rows]
-    n_columns, weights = len(dataset.features), outcomes.row_weights
-    cells, bin_of, log_choices = np.empty((len(rows), n_columns + 2), np.uint8), [], []
+    codes = dataset.data.codes
+    outcomes = dataset.outcomes[rows]
+    n_columns = len(dataset.features)
+    weights = outcomes.row_weights
+    cells = np.empty((len(rows), n_columns + 2), np.uint8)
+    bin_of = []
+    log_choices = []
     for column, is_ordered in enumerate(codes.is_ordered.tolist()):
         column_codes = codes.of(column)[rows]
         by_value = np.bincount(column_codes, weights, codes.n_values[column] + 1)
@@ -101,7 +108,8 @@ def binned_rows(
         )
     cells[:, 0], cells[:, 1] = np.divmod(outcomes.classes, 256)
     _, first, merged = np.unique(cells.view(f"V{n_columns + 2}")[:, 0], True, True)
-    has_shares, amounts = amounts is not None, weights if amounts is None else amounts
+    has_shares = amounts is not None
+    amounts = weights if amounts is None else amounts
     if outcomes.numbers is not None:
         distances = outcomes.numbers - np.average(outcomes.numbers, weights=weights)
         amounts = weights * distances / (math.sqrt(np.average(distances**2, weights=weights)) or 1)

@@ -22,7 +22,9 @@ from gainly.core.support.progress import Progress, silently
 
 # Each is an impurity, and the power of the split information that a gain is divided by.
 _CRITERIA = ((ENTROPY, 0.0), (ENTROPY, 1.0), (SQUARES, 0.0), (SQUARES, 0.5), (ENTROPY, 0.5), (SQUARES, 1.0))
-_PLAIN_STARTS, _MOST_STARTS, _MOST_ROUNDS = 4, 40, 12
+_PLAIN_STARTS = 4
+_MOST_STARTS = 40
+_MOST_ROUNDS = 12
 _SHARE_FOR_STARTS, _SHARE_FOR_SIMPLIFYING = 0.45, 0.3  # of the work; the second comes on top
 _LEAST_COLUMNS_SHARE, _MOST_COLUMNS = 0.7, 64  # that a random tree is grown on
 _ROWS_PER_LEAF = 200  # ...and its rows
@@ -37,8 +39,12 @@ class Search:
     """The search for a compact tree. It stops after `work` kernel steps, so timing never affects the tree."""
 
     def __init__(self, mover: Mover, most_leaves: int, work: float, progress: Progress = silently) -> None:
-        self._mover, self._most_leaves, self._work, self._progress = mover, most_leaves, work, progress
-        self._random, self._rows = np.random.RandomState(0), mover.all_rows()
+        self._mover = mover
+        self._most_leaves = most_leaves
+        self._work = work
+        self._progress = progress
+        self._random = np.random.RandomState(0)
+        self._rows = mover.all_rows()
         self._tie = mover.objective.tie
 
     def _has_work_left(self, share: float = 1.0) -> bool:
@@ -46,7 +52,8 @@ class Search:
         return self._mover.work < share * self._work
 
     def _random_growth(self) -> Growth:
-        columns, random = self._mover.columns, self._random
+        columns = self._mover.columns
+        random = self._random
         criterion = _CRITERIA[random.randint(len(_CRITERIA))]
         n_columns = min(_MOST_COLUMNS, math.ceil(len(columns) * random.uniform(_LEAST_COLUMNS_SHARE, 1)))
         first = some = np.sort(random.permutation(columns)[:n_columns])
@@ -67,8 +74,11 @@ class Search:
 
     def _start(self, skeleton: Ints, criterion: int | None) -> Scored:
         """Grow in every place that the skeleton leaves free, and keep the best subtree."""
-        mover, nodes, depth_of = self._mover, skeleton, depths(skeleton)
-        parts, leaves = mover.rows_of_nodes(skeleton), self._most_leaves - n_leaves(skeleton) + 1
+        mover = self._mover
+        nodes = skeleton
+        depth_of = depths(skeleton)
+        parts = mover.rows_of_nodes(skeleton)
+        leaves = self._most_leaves - n_leaves(skeleton) + 1
         for top in reversed(free_subtrees(skeleton)):
             nodes = spliced(nodes, top, self._overgrown(parts[top], leaves, int(depth_of[top]), criterion))
         return mover.refined(mover.pruned(nodes, self._rows, self._most_leaves), self._rows, _RIVAL_PASSES)
@@ -83,16 +93,19 @@ class Search:
 
     def _challenged(self, nodes: Ints, rows: Ints, depth: int, leaf_price: float) -> Ints:
         """A subtree, or its rival if that is no worse."""
-        mover, leaves = self._mover, n_leaves(nodes)
+        mover = self._mover
+        leaves = n_leaves(nodes)
         has_room = depth + depths(nodes).max() < mover.most_depth
         rotates = leaves > 2 and self._random.rand() < _ROTATION_CHANCE and has_room
         large = self._rotated(nodes, rows) if rotates else self._overgrown(rows, leaves, depth)
         pruned = mover.pruned(large, rows, min(leaves + _SPARE_LEAVES, self._most_leaves), leaf_price)
-        rival, current = mover.refined(pruned, rows, _RIVAL_PASSES), mover.refined(nodes, rows, 0)
+        rival = mover.refined(pruned, rows, _RIVAL_PASSES)
+        current = mover.refined(nodes, rows, 0)
         return rival.nodes if rival.priced(leaf_price) < current.priced(leaf_price) + self._tie else nodes
 
     def _round(self, nodes: Ints, leaf_price: float) -> Ints:
-        node, pending = 0, [(self._rows.copy(), 0)]
+        node = 0
+        pending = [(self._rows.copy(), 0)]
         while pending and self._has_work_left():
             rows, depth = pending.pop()
             if not nodes[node, HELD]:
@@ -105,10 +118,12 @@ class Search:
 
     def _resized(self, nodes: Ints) -> tuple[Scored, float]:
         """Move leaves from where they help least to where they help most. Also return a leaf's worth."""
-        mover, rows = self._mover, self._rows
+        mover = self._mover
+        rows = self._rows
         while n_leaves(nodes) > self._most_leaves:
             nodes = mover.without_worst_leaf(nodes, rows)
-        best, gain = mover.refined(nodes, rows), 0.0
+        best = mover.refined(nodes, rows)
+        gain = 0.0
         while self._has_work_left(1.5):
             nodes, gain = mover.with_best_leaf(best.nodes, rows)
             if gain <= self._tie:
@@ -122,13 +137,15 @@ class Search:
         return best, gain
 
     def _better(self, best: Scored, large: Ints) -> Scored:
-        mover, rows = self._mover, self._rows
+        mover = self._mover
+        rows = self._rows
         rival = mover.refined(mover.pruned(large, rows, self._most_leaves), rows, _RIVAL_PASSES)
         return rival if rival.score < best.score - self._tie else best
 
     def _with_every_root(self, best: Scored) -> Scored:
         """Try every threshold or single value at the root, if work is left, as on a very small table."""
-        mover, problem = self._mover, self._mover.problem
+        mover = self._mover
+        problem = self._mover.problem
         columns = zip(np.diff(problem.first_bin).tolist(), problem.is_ordered.tolist(), strict=True)
         tests = [
             (column, code, is_ordered)
@@ -149,11 +166,13 @@ class Search:
         """Shrink and rotate a tree, since one with leaves to spare is often a long form of a smaller one."""
         if nodes[0, HELD] or n_leaves(nodes) >= self._most_leaves:
             return nodes
-        best, top = self._mover.refined(nodes, self._rows, 0), 1
+        best = self._mover.refined(nodes, self._rows, 0)
+        top = 1
         until = self._mover.work / self._work + _SHARE_FOR_SIMPLIFYING
         while len(nodes) > 1 and self._has_work_left(until - _SHARE_FOR_SIMPLIFYING / 2):
             smaller = self._mover.refined(self._mover.without_worst_leaf(nodes, self._rows), self._rows, 2)
-            best, nodes = smaller if smaller.score < best.score - self._tie else best, smaller.nodes
+            best = smaller if smaller.score < best.score - self._tie else best
+            nodes = smaller.nodes
         while top < len(best.nodes) and self._has_work_left(until):
             before = best
             if best.nodes[top, COLUMN] >= 0 and depths(best.nodes).max() < self._mover.most_depth:
@@ -184,7 +203,8 @@ class Search:
                 break
             found, price = self._resized(self._round(current.nodes, leaf_price))
             if found.score < current.score - self._tie:
-                current, leaf_price = found, price
+                current = found
+                leaf_price = price
             elif waiting and self._has_work_left():
                 current, leaf_price = self._resized(waiting.pop().nodes)
             best = current if current.score < best.score - self._tie else best

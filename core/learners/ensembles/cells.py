@@ -29,7 +29,8 @@ class Binning:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Binning":
-        codes, found = dataset.data.codes, []
+        codes = dataset.data.codes
+        found = []
         for column, is_ordered in enumerate(codes.is_ordered.tolist()):
             counts = np.bincount(codes.of(column), minlength=codes.n_values[column] + 1)[:-1]
             found.append((number_bins if is_ordered else category_bins)(counts, ()).astype(np.uint8))
@@ -45,10 +46,8 @@ class Binning:
             if feature.name not in table.columns:
                 codes = np.full(len(rows), len(bins) - 1)
             elif isinstance(feature, NumberFeature):
-                numbers, known = (
-                    feature.numbers(table.columns[feature.name][rows]),
-                    self.dataset.numbers_of(column),
-                )
+                numbers = feature.numbers(table.columns[feature.name][rows])
+                known = self.dataset.numbers_of(column)
                 nearest = np.searchsorted(known[:-1] / 2 + known[1:] / 2, numbers)
                 codes = np.where(np.isnan(numbers), len(known), nearest)
             else:

@@ -18,7 +18,8 @@ from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.support.arrays import Floats
 from gainly.core.support.progress import Progress, silently
 
-FOREST_TREES, BOOSTING_ROUNDS = 200, 300
+FOREST_TREES = 200
+BOOSTING_ROUNDS = 300
 _TREES_PER_BATCH = 10  # A batch's votes are summed by one thread, so no sum depends on the number of threads.
 _SHARE_DRAWN = 0.7  # of the rows and of the columns, for each boosted tree
 
@@ -46,21 +47,27 @@ def forest(
     min_leaf: int = 0,
     progress: Progress = silently,
 ) -> Opinion:
-    (n_columns, n_all), n_rows = cells.by_column.shape, len(outcomes.classes)
-    (weights, numbers, mean, spread), classes = _standardised(outcomes), outcomes.classes.astype(np.uint32)
-    n_tried = max(n_columns // 3 if outcomes.by_variance else round(math.sqrt(n_columns)), 1)
-    limits = Limits(min_leaf or 1 + outcomes.by_variance, 1e-9, 2.0)
-    votes, n_batches = np.zeros((n_all - n_rows, n_classes)), math.ceil(n_trees / _TREES_PER_BATCH)
-    batches, done, lock, n_added = iter(range(n_batches)), dict[int, Floats](), threading.Lock(), 0
+    n_columns, n_all = cells.by_column.shape
+    n_rows = len(outcomes.classes)
+    weights, numbers, mean, spread = _standardised(outcomes)
+    classes = outcomes.classes.astype(np.uint32)
+    n_tried = max(n_columns // 3 if outcomes.is_regression else round(math.sqrt(n_columns)), 1)
+    limits = Limits(min_leaf or 1 + outcomes.is_regression, 1e-9, 2.0)
+    votes = np.zeros((n_all - n_rows, n_classes))
+    n_batches = math.ceil(n_trees / _TREES_PER_BATCH)
+    batches = iter(range(n_batches))
+    done: dict[int, Floats] = {}
+    lock = threading.Lock()
+    n_added = 0
 
     def grow(batch: int) -> Floats:
-        found, space, random = np.zeros_like(votes), space_for(n_classes), np.random.RandomState(batch)
+        found = np.zeros_like(votes)
+        space = space_for(n_classes)
+        random = np.random.RandomState(batch)
         for _ in range(min(_TREES_PER_BATCH, n_trees - batch * _TREES_PER_BATCH)):
             drawn = np.bincount(random.randint(n_rows, size=n_rows), minlength=n_rows) * weights
-            rows, asked = (
-                np.flatnonzero(drawn > 0).astype(np.uint32),
-                np.arange(n_rows, n_all, dtype=np.uint32),
-            )
+            rows = np.flatnonzero(drawn > 0).astype(np.uint32)
+            asked = np.arange(n_rows, n_all, dtype=np.uint32)
             sums = Sums(classes, drawn * numbers, drawn, n_classes)
             add_forest_tree(cells, sums, rows, asked, n_tried, limits, random.randint(2**30), space, found)
         return found
@@ -101,28 +108,35 @@ def boosting(
     n_leaves: int = 8,
     progress: Progress = silently,
 ) -> Opinion:
-    (n_columns, n_all), n_rows = cells.by_column.shape, len(outcomes.classes)
-    (weights, numbers, mean, spread), random = _standardised(outcomes), np.random.RandomState(0)
-    if outcomes.by_variance:
-        wanted, start = numbers[None], np.zeros(1)
+    n_columns, n_all = cells.by_column.shape
+    n_rows = len(outcomes.classes)
+    weights, numbers, mean, spread = _standardised(outcomes)
+    random = np.random.RandomState(0)
+    if outcomes.is_regression:
+        wanted = numbers[None]
+        start = np.zeros(1)
     elif n_classes == 1:
         return Opinion(np.ones((n_all - n_rows, 1)), np.zeros(n_columns))
     else:
         wanted = np.equal.outer(np.arange(n_classes == 2, n_classes), outcomes.classes)
         logs = np.log(np.bincount(outcomes.classes, weights, n_classes) + 0.5)
         start = np.diff(logs) if n_classes == 2 else logs
-    scores, gains, space = np.repeat(start[:, None], n_all, axis=1), np.zeros(n_columns), space_for(1)
-    limits = Limits(min(20, max(n_rows // 25, 1)), 1e-9 if outcomes.by_variance else 0.3, 5.0)
-    outputs, is_drawn = np.zeros(n_rows, np.uint32), np.zeros(n_all, bool)
+    scores = np.repeat(start[:, None], n_all, axis=1)
+    gains = np.zeros(n_columns)
+    space = space_for(1)
+    limits = Limits(min(20, max(n_rows // 25, 1)), 1e-9 if outcomes.is_regression else 0.3, 5.0)
+    outputs = np.zeros(n_rows, np.uint32)
+    is_drawn = np.zeros(n_all, bool)
     every = np.arange(n_all, dtype=np.uint32)
     for number in range(n_rounds):
         progress(number / n_rounds, msg("Boosting"))
         is_drawn[:n_rows] = np.frombuffer(random.bytes(n_rows), np.uint8) < 256 * _SHARE_DRAWN
         is_drawn[number % n_rows] = True
-        now = scores[:, :n_rows].copy() if outcomes.by_variance else _shares(scores[:, :n_rows])
-        rows, others = every.take(np.flatnonzero(is_drawn)), every.take(np.flatnonzero(~is_drawn))
+        now = scores[:, :n_rows].copy() if outcomes.is_regression else _shares(scores[:, :n_rows])
+        rows = every.take(np.flatnonzero(is_drawn))
+        others = every.take(np.flatnonzero(~is_drawn))
         for k, value in enumerate(now):
-            hessians = weights if outcomes.by_variance else weights * value * (1 - value)
+            hessians = weights if outcomes.is_regression else weights * value * (1 - value)
             sums = Sums(outputs, weights * (wanted[k] - value), hessians, 1)
             columns = np.sort(random.permutation(n_columns)[: math.ceil(_SHARE_DRAWN * n_columns)]).astype(
                 np.int64
@@ -140,7 +154,7 @@ def boosting(
                 scores[k],
                 gains,
             )
-    if outcomes.by_variance:
+    if outcomes.is_regression:
         return Opinion(mean + spread * scores[:, n_rows:].T, gains)
     shares = _shares(scores[:, n_rows:])
     return Opinion((np.vstack([1 - shares, shares]) if n_classes == 2 else shares).T, gains)

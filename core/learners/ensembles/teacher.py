@@ -15,9 +15,12 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.progress import Progress
 
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
-_MOST_PER_ROW, _MOST_CELLS = 60, 600_000
-_MOST_SEARCHED, _SHARE_SWAPPED = 1_000, 0.5
-_MIN_LEAF, _ROUNDS = 3, 140
+_MOST_PER_ROW = 60
+_MOST_CELLS = 600_000
+_MOST_SEARCHED = 1_000
+_SHARE_SWAPPED = 0.5
+_MIN_LEAF = 3
+_ROUNDS = 140
 
 _ROWS_AT_ONCE = 32  # Their distances stay in the processor's cache.
 
@@ -60,8 +63,11 @@ def _neighbours(cells: Ints, is_ordered: Flags, most: int, random: np.random.Ran
     # Whole numbers make the distances exact, so that no processor's rounding changes the tree.
     points = np.round(64 * np.stack(axes, axis=1)).astype(np.float32)
     pool = random.permutation(len(points))[:_MOST_SEARCHED]
-    others, n_kept, found = points[pool], min(most, len(pool) // 5 + 1), []
-    lengths, doubled = (others**2).sum(axis=1), 2 * others.T
+    others = points[pool]
+    n_kept = min(most, len(pool) // 5 + 1)
+    found = []
+    lengths = (others**2).sum(axis=1)
+    doubled = 2 * others.T
     for start in range(0, len(points), _ROWS_AT_ONCE):
         keys = (lengths - points[start : start + _ROWS_AT_ONCE] @ doubled).astype(np.int64)
         keys *= len(pool)
@@ -72,9 +78,13 @@ def _neighbours(cells: Ints, is_ordered: Flags, most: int, random: np.random.Ran
 
 
 def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
-    binning, random, outcomes = Binning.of(dataset), np.random.RandomState(0), dataset.outcomes[rows]
-    real, n_rows, n_classes = binning.of_the_dataset()[:, rows], len(rows), dataset.data.n_classes
-    settings = _FOR_NUMBERS if outcomes.by_variance else _FOR_CLASSES
+    binning = Binning.of(dataset)
+    random = np.random.RandomState(0)
+    outcomes = dataset.outcomes[rows]
+    real = binning.of_the_dataset()[:, rows]
+    n_rows = len(rows)
+    n_classes = dataset.data.n_classes
+    settings = _FOR_NUMBERS if outcomes.is_regression else _FOR_CLASSES
     n_made = min(settings.made_up_rows, _MOST_PER_ROW * n_rows, max(_MOST_CELLS // len(real), n_rows))
     near = _neighbours(real, dataset.data.codes.is_ordered, settings.neighbours, random)
     bases = np.concatenate([np.arange(n_rows), np.resize(random.permutation(n_rows), n_made)])

@@ -98,7 +98,8 @@ def directions(model: FittedModel, dataset: Dataset) -> dict[str, Direction]:
     found = {}
     for column, position in positions.items():
         is_step_up = (told_apart_by[starts, ends] == column) & (position[starts] < position[ends])
-        lower, higher = starts[is_step_up], ends[is_step_up]
+        lower = starts[is_step_up]
+        higher = ends[is_step_up]
         steps = values[higher] - values[lower]
         found[model.features[column].name] = Direction(
             rises=bool(np.any(steps > rounding)),

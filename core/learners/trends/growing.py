@@ -54,7 +54,8 @@ class _Task:
         return float(statistics[1] if self.positive is None else statistics[self.positive] / statistics.sum())
 
     def node(self, rows: Ints, region: Region, depth: int) -> _Node:
-        groups, n_classes = np.zeros(len(rows), np.int64), self.dataset.data.n_classes
+        groups = np.zeros(len(rows), np.int64)
+        n_classes = self.dataset.data.n_classes
         return _Node(
             rows, self.target.tally(self.dataset.outcomes[rows], groups, 1, n_classes)[0], region, depth
         )
@@ -79,7 +80,8 @@ class _Task:
 
 class _Grower:
     def __init__(self, task: _Task) -> None:
-        self.task, self.root = task, task.node(task.rows, Region.whole(len(task.dataset.features)), 0)
+        self.task = task
+        self.root = task.node(task.rows, Region.whole(len(task.dataset.features)), 0)
         self.leaves, self._regions = [self.root], stacked([self.root.region])
         self._rates = np.array([task.rate(self.root.statistics)])
         smallest = task.free.weight[task.free.branches == 0].min()
@@ -106,7 +108,8 @@ class _Grower:
     def split(self, node: _Node, test: Test, is_checked: bool = True) -> bool:
         if not (children := self.task.children(node, test)):
             return False
-        place, new = self.leaves.index(node), stacked([child.region for child in children])
+        place = self.leaves.index(node)
+        new = stacked([child.region for child in children])
 
         def with_children(old: Any, added: Any) -> Any:
             return np.concatenate([old[:place], old[place + 1 :], added])
@@ -115,14 +118,18 @@ class _Grower:
         rates = with_children(self._rates, np.array([self.task.rate(child.statistics) for child in children]))
         if is_checked and not all(self._keeps(child, regions, rates) for child in children):
             return False
-        node.test, node.children, self._regions, self._rates = test, children, regions, rates
+        node.test = test
+        node.children = children
+        self._regions = regions
+        self._rates = rates
         self.leaves[place : place + 1] = []
         self.leaves += children
         return True
 
     def copy_free_tree(self, most_depth: float, is_checked: bool) -> None:
         """Make the free tree's forced splits, and then its others down to a depth."""
-        free, dataset = self.task.free, self.task.dataset
+        free = self.task.free
+        dataset = self.task.dataset
         is_held = np.zeros(len(free), bool)
         for forced in np.flatnonzero(free.forced).tolist():
             is_held[free.lineage(forced)] = True
@@ -142,22 +149,24 @@ class _Grower:
                     placed.update(zip(free.children(number), node.children, strict=True))
 
     def _candidates(self, node: _Node, column: int) -> Iterator[tuple[float, Test]]:
-        task, dataset = self.task, self.task.dataset
-        n_codes, is_ordered = (
-            int(dataset.data.codes.n_values[column]) + 1,
-            dataset.data.codes.is_ordered[column],
-        )
+        task = self.task
+        dataset = self.task.dataset
+        n_codes = int(dataset.data.codes.n_values[column]) + 1
+        is_ordered = dataset.data.codes.is_ordered[column]
         present, codes = np.unique(dataset.data.codes.of(column)[node.rows], return_inverse=True)
         outcomes = dataset.outcomes[node.rows]
         counts = outcomes.tally(codes, len(present))
         missing = counts[-1] if present[-1] == n_codes - 1 else 0 * counts[-1]
-        counts, present = counts[present < n_codes - 1], present[present < n_codes - 1]
+        counts = counts[present < n_codes - 1]
+        present = present[present < n_codes - 1]
         if len(present) < 2:
             return
         if not is_ordered:
             order = np.argsort(counts[:, counts.sum(axis=0).argmax()] / counts.sum(axis=1), kind="stable")
-            counts, present = counts[order], present[order]
-        below, total = np.cumsum(counts, axis=0)[:-1], counts.sum(axis=0) + missing
+            counts = counts[order]
+            present = present[order]
+        below = np.cumsum(counts, axis=0)[:-1]
+        total = counts.sum(axis=0) + missing
         unit = 1.0 if outcomes.numbers is None else float(np.ptp(outcomes.numbers)) ** 2
         for missing_side in (0, 1) if missing.any() else (None,):
             first = below + missing * (missing_side == 0)
@@ -168,7 +177,8 @@ class _Grower:
             for stretch in np.array_split(np.arange(len(gains)), min(_STRETCHES, len(gains))):
                 if gains[cut := int(stretch[gains[stretch].argmax()])] > _LEAST_SHARE_GAINED * total.sum():
                     larger = int(weights[1][cut] > weights[0][cut])
-                    sides, threshold = np.full(n_codes, larger), math.nan
+                    sides = np.full(n_codes, larger)
+                    threshold = math.nan
                     sides[present] = np.arange(len(present)) > cut
                     if dataset.features[column].has_thresholds:
                         between = roundest_cut if task.params.objective == "overall" else midpoint
@@ -183,12 +193,10 @@ class _Grower:
 
     def fill_up(self, progress: Progress) -> None:
         """Add the best splits that keep the trends, until the tree is as large as the free one."""
-        task, pending, order, fresh = (
-            self.task,
-            list[tuple[float, int, _Node, Test]](),
-            count(),
-            list(self.leaves),
-        )
+        task = self.task
+        pending: list[tuple[float, int, _Node, Test]] = []
+        order = count()
+        fresh = list(self.leaves)
         deepest = math.inf if task.params.max_depth is None else task.params.max_depth
         while len(self.leaves) < task.free.n_leaves:
             for node in (node for node in fresh if not node.is_forced and node.depth < deepest):
@@ -203,11 +211,14 @@ class _Grower:
             fresh = node.children if not node.children and self.split(node, test) else []
 
     def tree(self) -> Tree:
-        task, nodes, members = self.task, [self.root], list[Ints]()
+        task = self.task
+        nodes = [self.root]
+        members: list[Ints] = []
         reachable: list[dict[int, Ints]] = [{}]
         for node, values in zip(nodes, reachable, strict=True):
             nodes += node.children
-            named, test = np.zeros(0, np.int64), node.test
+            named = np.zeros(0, np.int64)
+            test = node.test
             if test and math.isnan(test.threshold):
                 codes = values.get(test.column, np.arange(len(test.sides) - 1))
                 named = 2 * codes + test.sides[codes]
@@ -215,7 +226,8 @@ class _Grower:
             elif test:
                 reachable += [values, values]
             members.append(named)
-        ends, is_split = np.cumsum([0, *map(len, members)]), np.array([bool(node.test) for node in nodes])
+        ends = np.cumsum([0, *map(len, members)])
+        is_split = np.array([bool(node.test) for node in nodes])
         tests = Tests(
             np.array([node.test.column if node.test else -1 for node in nodes]),
             np.array([node.test.threshold if node.test else math.nan for node in nodes]),
@@ -223,10 +235,8 @@ class _Grower:
             np.concatenate(members).astype(np.int64),
             np.array([int(node.test.sides[-1]) if node.test else -1 for node in nodes]),
         )
-        statistics, forced = (
-            np.stack([node.statistics for node in nodes]),
-            np.array([node.is_forced for node in nodes]),
-        )
+        statistics = np.stack([node.statistics for node in nodes])
+        forced = np.array([node.is_forced for node in nodes])
         reasons = [StopReason.SPLIT, StopReason.BY_HAND, StopReason.PURE]
         stop = np.select(
             [is_split, forced, task.target.is_pure(statistics)],

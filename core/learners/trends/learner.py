@@ -75,8 +75,10 @@ class TrendLearner(Learner):
     ) -> tuple[GrownTree, Tree]:
         if not ALGORITHMS[self.params.algorithm].keeps_trends:
             raise GainlyError(CANNOT_KEEP)
-        signs, outcomes, positive = self._signs(dataset), dataset.outcomes[growing], None
-        if not outcomes.by_variance:
+        signs = self._signs(dataset)
+        outcomes = dataset.outcomes[growing]
+        positive = None
+        if not outcomes.is_regression:
             totals = np.bincount(outcomes.classes, outcomes.without_class_weights, dataset.data.n_classes)
             positive = positive_class(self.recipe, dataset.target, totals) if len(totals) > 1 else 0
             if positive is None:

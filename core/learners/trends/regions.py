@@ -12,7 +12,9 @@ from gainly.core.preparing.encode import Dataset
 from gainly.core.support.arrays import Flags, Floats, Ints
 
 # A region's values are bits. Categories share the low ones, which can only make regions seem to meet.
-_VALUE_BITS, _UNSEEN, _MISSING = 62, 1 << 62, 1 << 63
+_VALUE_BITS = 62
+_UNSEEN = 1 << 62
+_MISSING = 1 << 63
 _KNOWN = (1 << _VALUE_BITS) - 1
 
 
@@ -24,7 +26,8 @@ class Test(NamedTuple):
 
 def test_of_node(dataset: Dataset, tree: Tree, node: int) -> Test:
     """A node's test. Where it would share out missing values, they follow its larger child."""
-    column, threshold = int(tree.column[node]), float(tree.threshold[node])
+    column = int(tree.column[node])
+    threshold = float(tree.threshold[node])
     sides = np.full(dataset.data.codes.n_values[column] + 1, tree.others[node], np.int64)
     if math.isnan(threshold):
         members = tree.members[slice(*tree.subset[node])]
@@ -51,16 +54,23 @@ class Region:
         )
 
     def part(self, test: Test, side: int, is_ordered: bool, takes_unseen: bool) -> "Region":
-        low, high, bits, column = self.low.copy(), self.high.copy(), self.bits.copy(), test.column
-        codes, known = np.flatnonzero(test.sides[:-1] == side), _KNOWN
+        low = self.low.copy()
+        high = self.high.copy()
+        bits = self.bits.copy()
+        column = test.column
+        codes = np.flatnonzero(test.sides[:-1] == side)
+        known = _KNOWN
         if not math.isnan(test.threshold):
-            ends, takes_unseen = ((test.threshold, math.inf) if side else (-math.inf, test.threshold)), False
+            ends = (test.threshold, math.inf) if side else (-math.inf, test.threshold)
+            takes_unseen = False
             known *= not (side and test.threshold == ABOVE_ALL)
         elif is_ordered and len(codes):
             ends = codes[0] - 1.0, float(codes[-1])
         else:
-            ends, known = (-math.inf, math.inf), sum(1 << bit for bit in set((codes % _VALUE_BITS).tolist()))
-        low[column], high[column] = max(low[column], ends[0]), min(high[column], ends[1])
+            ends = (-math.inf, math.inf)
+            known = sum(1 << bit for bit in set((codes % _VALUE_BITS).tolist()))
+        low[column] = max(low[column], ends[0])
+        high[column] = min(high[column], ends[1])
         bits[column] &= np.uint64(
             known | _MISSING * int(test.sides[-1] == side) | _UNSEEN * bool(takes_unseen)
         )
@@ -75,10 +85,12 @@ def stacked(regions: list[Region]) -> Region:
 
 def neighbours(region: Region, others: Region, column: int) -> tuple[Flags, Flags]:
     """Which of the stacked others a row of this region reaches if only that column falls, and if it rises."""
-    shared, known = region.bits & others.bits, np.uint64(_KNOWN)
+    shared = region.bits & others.bits
+    known = np.uint64(_KNOWN)
     in_range = np.maximum(region.low, others.low) < np.minimum(region.high, others.high)
     meets = (shared > known) | ((shared & known > 0) & in_range)
     meets[:, column] = (others.bits[:, column] & known > 0) & (region.bits[column] & known > 0)
     is_reached = meets.all(axis=1)
-    lower, higher = others.low[:, column] < region.high[column], others.high[:, column] > region.low[column]
+    lower = others.low[:, column] < region.high[column]
+    higher = others.high[:, column] > region.low[column]
     return is_reached & lower, is_reached & higher

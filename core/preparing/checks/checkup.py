@@ -25,7 +25,8 @@ from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.lazy import kept_with
 from gainly.core.values.numbers import spelled
 
-_CONTINUOUS_VALUES, _FEW_VALUES = 20, 5
+_CONTINUOUS_VALUES = 20
+_FEW_VALUES = 5
 _NINES = {10**digits - last for digits in range(2, 10) for last in (1, 2)} | {999.9, 99.99, 9999.9}
 _CODES = {-1, -9, -1000, *_NINES, *(-code for code in _NINES)}
 _TIMES_THE_RANGE = 3
@@ -86,7 +87,8 @@ def _likely_codes(numbers: Numbers) -> Iterator[tuple[float, int]]:
         others = np.sort(pd.unique(known[known != code])).astype(np.float64)
         if len(others) < 3:
             continue
-        count, gap = int(np.count_nonzero(known == code)), np.abs(others[[0, -1]] - code).min()
+        count = int(np.count_nonzero(known == code))
+        gap = np.abs(others[[0, -1]] - code).min()
         is_the_only_negative = code < 0 <= others[0] and (code < -9 or (len(others) > 10 and count > 2))
         if is_the_only_negative or gap > _TIMES_THE_RANGE * np.ptp(others):
             yield code, count
@@ -151,7 +153,8 @@ def _about_identifier(table: Table, recipe: Recipe, name: str) -> Advice:
 
 
 def _about_columns(table: Table, recipe: Recipe) -> list[Advice]:
-    flagged, target_spec = identifiers(table, recipe), spec_for(recipe, recipe.target)
+    flagged = identifiers(table, recipe)
+    target_spec = spec_for(recipe, recipe.target)
     advice = [*_about_orders(table, recipe), *(_about_identifier(table, recipe, name) for name in flagged)]
     for labels in unnamed_row_labels(table, recipe):
         message = msg(

@@ -11,7 +11,8 @@ from gainly.core.reading.table import Categorical, Table
 from gainly.core.recipe.schema import Recipe
 
 _FEWEST_ROWS = 5  # In fewer, all-distinct values say nothing.
-_FEWEST_RISING, _WIDEST_GAPS = 20, 10
+_FEWEST_RISING = 20
+_WIDEST_GAPS = 10
 _SHARE_OF_GAPS = 0.05  # So many cells of a numbering may be empty.
 _NAMES_A_NUMBERING = re.compile(
     r"(?i:(^|[\W_])(id|index|idx|key)$|^(row|no\.?|nr\.?|#)$)|[a-z]I[dD]$|[编序]号$"
@@ -28,10 +29,12 @@ def numbers_the_rows(table: Table, name: str) -> bool:
     top = column[:16].tolist()
     if len(set(top)) < len(top):
         return False
-    n_rows, column = len(column), column[~np.isnan(column)]
+    n_rows = len(column)
+    column = column[~np.isnan(column)]
     if n_rows - len(column) > max(1, _SHARE_OF_GAPS * n_rows):
         return False
-    span, is_first = float(column.max()) - float(column.min()) + 1, name == next(iter(table.columns))
+    span = float(column.max()) - float(column.min()) + 1
+    is_first = name == next(iter(table.columns))
     rises = is_first and len(column) >= _FEWEST_RISING and np.all(column[1:] > column[:-1])
     looks_so = (
         len(column) <= span <= n_rows

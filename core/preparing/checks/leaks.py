@@ -10,7 +10,8 @@ from gainly.core.preparing.checks.identifiers import numbers_the_rows
 from gainly.core.reading.table import Categorical, Column, Table, is_missing
 from gainly.core.support.arrays import Ints, Numbers
 
-_FEWEST_ROWS, _FEWEST_ERRORS = 50, 10
+_FEWEST_ROWS = 50
+_FEWEST_ERRORS = 10
 _SAMPLES = (100, 3_000, 30_000)  # Most columns are cleared by the first few rows.
 _SHARE_OF_ERRORS = 0.02  # of those that always guessing the commonest class makes
 _ROWS_PER_VALUE = 10
@@ -30,7 +31,8 @@ def _telling_classes(
         columns = [table.columns[name] for name in names[start : start + step]]
         values = np.array([_values(column, rows) for column in columns])
         order = values.argsort(axis=1, kind="stable")
-        values, changes = np.take_along_axis(values, order, 1), np.diff(classes[order]) != 0
+        values = np.take_along_axis(values, order, 1)
+        changes = np.diff(classes[order]) != 0
         is_missing_twice = np.isnan(values[:, 1:]) & np.isnan(values[:, :-1])
         is_tie = (values[:, 1:] == values[:, :-1]) | is_missing_twice
         tells = (changes & is_tie).sum(axis=1) <= 2 * allowed

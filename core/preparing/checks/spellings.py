@@ -21,7 +21,9 @@ from gainly.core.recipe.schema import Recipe, declared_type, spec_for
 from gainly.core.values.spellings import loosely
 
 _FEW_WORDS = 5
-_MANY_VALUES, _VERY_MANY_VALUES, _AMPLE_ROWS = 30, 100, 100
+_MANY_VALUES = 30
+_VERY_MANY_VALUES = 100
+_AMPLE_ROWS = 100
 _MOST_COMPARED = 1000
 _NUMBER_WITH_UNIT = re.compile(r"([$€£¥]?) ?[-+−]?\d[\d.,' \xa0]*?\s?([^\d\s.,-]{0,8})")
 
@@ -30,10 +32,13 @@ def stray_words(column: Categorical, decimal: str) -> tuple[list[str], ColumnTyp
     """The few words that keep a column of numbers or dates from being one."""
     kind: ColumnType
     if mostly_dates(column.labels):
-        kind, values = DATE, parse_dates(column.labels, None, False, False).seconds
+        kind = DATE
+        values = parse_dates(column.labels, None, False, False).seconds
     else:
-        kind, values = NUMBER, parse_amounts(column.labels, decimal).numbers
-    counts, is_word = column.counts(), np.isnan(values)
+        kind = NUMBER
+        values = parse_amounts(column.labels, decimal).numbers
+    counts = column.counts()
+    is_word = np.isnan(values)
     stray = [word for word in compress(column.labels, is_word) if word not in MISSING_AMONG_NUMBERS]
     few = len(stray) <= _FEW_WORDS or counts[is_word].sum() <= 0.05 * counts.sum()
     return stray if few and counts[~is_word].sum() > counts[is_word].sum() else [], kind
@@ -83,10 +88,8 @@ def _misspelt_members(recipe: Recipe, name: str, counts: dict[str, int]) -> Iter
 
 
 def _about_measures_as_text(table: Table, recipe: Recipe, name: str, column: Categorical) -> Iterator[Advice]:
-    (stray, kind), labels = (
-        stray_words(column, table.decimal),
-        [label for label in column.labels[:200] if label not in MISSING_AMONG_NUMBERS],
-    )
+    stray, kind = stray_words(column, table.decimal)
+    labels = [label for label in column.labels[:200] if label not in MISSING_AMONG_NUMBERS]
     if (
         len(labels) > 2
         and all(map(looks_like_a_date, labels))
@@ -136,7 +139,8 @@ def _about_measures_as_text(table: Table, recipe: Recipe, name: str, column: Cat
 
 def _about_many_values(recipe: Recipe, name: str, counts: dict[str, int]) -> Iterator[Advice]:
     """Yield advice on a column with many values: it tends to win the root and be pruned to a single leaf."""
-    rows, n_values = sum(counts.values()), len(counts)
+    rows = sum(counts.values())
+    n_values = len(counts)
     is_thin = n_values >= max(_MANY_VALUES, MANY_VALUED_SHARE * rows) or n_values >= max(
         _VERY_MANY_VALUES, rows / _AMPLE_ROWS
     )

@@ -116,7 +116,8 @@ class _Attribute:
                 )
             except (ValueError, re.error):
                 return [None] * len(words)
-            is_zoned, has_day = "%z" in self.date_format.lower(), re.search("%[YymbBdj]", self.date_format)
+            is_zoned = "%z" in self.date_format.lower()
+            has_day = re.search("%[YymbBdj]", self.date_format)
             dates = dates if is_zoned else dates.dt.tz_localize(None)
             return [None if pd.isna(date) else str(date if has_day else date.time()) for date in dates]
         declared = set(self.values)
@@ -145,7 +146,8 @@ class _Attribute:
 def _attribute(line: int, tokens: list[str], lines: Lines) -> _Attribute:
     if len(tokens) < 3:
         raise _refusal(line, msg("An attribute needs a name and a type."))
-    name, kind = _value(tokens[1]), tokens[2].lower()
+    name = _value(tokens[1])
+    kind = tokens[2].lower()
     if kind == "{" and "}" in tokens:
         return _Attribute(name, "nominal", tuple(map(_value, tokens[3 : tokens.index("}")])))
     if kind == "date":
@@ -170,7 +172,8 @@ def _attribute(line: int, tokens: list[str], lines: Lines) -> _Attribute:
 
 
 def _header(lines: Lines) -> tuple[list[_Attribute], Lines]:
-    attributes, line = list[_Attribute](), next(lines)[0]
+    attributes: list[_Attribute] = []
+    line = next(lines)[0]
     for line, tokens in lines:
         if tokens[0].lower() == "@data" and attributes:
             return attributes, chain([(line, tokens[1:])] if tokens[1:] else [], lines)
@@ -197,7 +200,8 @@ def _sparse_cells(line: int, tokens: list[str], width: int) -> Iterator[tuple[in
 
 def read_arff(text: str) -> Grid:
     attributes, lines = _header(_lines(text))
-    width, n_rows = len(attributes), 0
+    width = len(attributes)
+    n_rows = 0
     weights = _Attribute(free_name(WEIGHTS, [attribute.name for attribute in attributes]), "numeric")
     for line, tokens in lines:
         has_weight = len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}"

@@ -30,7 +30,8 @@ csv.field_size_limit(limits.BYTES.most)
 
 def _rows(text: str, separator: str, doubts: list[Message]) -> Iterator[Row]:
     """Parse leniently, but never let a stray quote swallow the lines after it."""
-    held, in_runs = list[str](), separator == " " and is_aligned(text)
+    held: list[str] = []
+    in_runs = separator == " " and is_aligned(text)
 
     def lines() -> Iterator[str]:
         for match in LINE.finditer(text):
@@ -97,12 +98,14 @@ def _line_ends(text: str) -> int:
 
 def read_delimited(text: str, read: Read) -> Grid:
     separator = read.separator or sniff_separator(text, read.header_row)
-    n_lines, doubts = _line_ends(text), list[Message]()
+    n_lines = _line_ends(text)
+    doubts: list[Message] = []
     if n_lines > limits.ROWS.most:  # A line break inside quotes ends no row.
         limits.ROWS.check(_line_ends(re.sub(r'"[^"]*"', "", text)) - 1)
     first, others, warnings = skip_titles(_rows(text, separator, doubts), read.header_row)
     check_size(1, len(first[1]))
-    grid, n_doubts = _regular_grid(text, separator, first, n_lines), len(warnings)
+    grid = _regular_grid(text, separator, first, n_lines)
+    n_doubts = len(warnings)
     grid = grid or grid_of_rows(first, without_ragged_notes(first, others, warnings))
     tail = text[-SAMPLE_CHARACTERS:]
     last_line = 0 if warnings[n_doubts:] else n_lines - _line_ends(tail[len(tail.rstrip()) :]) + 1

@@ -88,11 +88,14 @@ def parse_regular(content: bytes, width: int, separator: str) -> tuple[Cells, ..
 
 def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
     """Check each row's length against the first row's. Empty cells at the end do not count."""
-    width, needed = len(first[1]), extent(first[1])
+    width = len(first[1])
+    needed = extent(first[1])
     check_size(1, width)
-    tidy, lines = io.StringIO(), []
+    tidy = io.StringIO()
+    lines = []
     writer = csv.writer(tidy)
-    shortest, longest = first, needed
+    shortest = first
+    longest = needed
     for row in chain([first], others):
         line, cells = row
         if len(cells) != needed:

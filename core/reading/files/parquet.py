@@ -83,7 +83,8 @@ def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) ->
 def _grid(content: bytes) -> Grid:
     pa.array(pd.PeriodIndex([], freq="D").array)  # Arrow knows pandas' periods only once it has met one.
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-    schema, n_rows = file.schema_arrow, file.metadata.num_rows
+    schema = file.schema_arrow
+    n_rows = file.metadata.num_rows
     check_size(n_rows, len(schema))
     groups = (file.metadata.row_group(group) for group in range(file.metadata.num_row_groups))
     limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups))

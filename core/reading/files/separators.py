@@ -12,7 +12,8 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 SAMPLE_CHARACTERS = 40_000
 
 _FULL_WIDTH = ("，", "；")
-_SAMPLE_LINES, _LINES_INSPECTED = 40, 300
+_SAMPLE_LINES = 40
+_LINES_INSPECTED = 300
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -58,7 +59,8 @@ def _is_spaced(sample: Sequence[str], rivals: Sequence[str]) -> bool:
 
 def sniff_separator(text: str, header_row: int | None) -> str:
     sample = _near_the_table(_top_lines(text, header_row))
-    possible, wide = _on_most_lines(SEPARATORS, sample), _on_most_lines(_FULL_WIDTH, sample)
+    possible = _on_most_lines(SEPARATORS, sample)
+    wide = _on_most_lines(_FULL_WIDTH, sample)
     opening = next((line for line in sample if any(mark in line for mark in (*possible, *wide))), "")
     if wide and not any(mark in opening for mark in possible):
         return wide[0]

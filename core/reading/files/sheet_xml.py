@@ -28,9 +28,11 @@ def _place(cell: re.Match[bytes]) -> Place:
 
 def check_extent(xml: bytes) -> None:
     """Refuse a sheet that spans too many cells: calamine allocates the whole rectangle, however empty."""
-    rows, columns = 0, 0
+    rows = 0
+    columns = 0
     for row, column in map(_place, _FILLED_CELL.finditer(xml)):
-        rows, columns = max(rows, row + 1), max(columns, column + 1)
+        rows = max(rows, row + 1)
+        columns = max(columns, column + 1)
     limits.WORKBOOK_CELLS.check(rows * columns)
 
 
@@ -56,13 +58,16 @@ def xlsx_formats(xml: bytes, styles: bytes) -> Formats:
 
 
 def ods_formats(content: bytes, name: str) -> Formats:
-    found, row, is_inside = Formats([], []), 0, False
+    found = Formats([], [])
+    row = 0
+    is_inside = False
     for event, element in ElementTree.iterparse(io.BytesIO(content), ("start", "end")):
         if element.tag == f"{_TABLE}table":
             is_inside = event == "start" and element.get(f"{_TABLE}name") == name
         if event != "end" or element.tag != f"{_TABLE}table-row":
             continue
-        height, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+        height = int(element.get(f"{_TABLE}number-rows-repeated", 1))
+        column = 0
         for cell in element if is_inside else ():
             width, down, across = (
                 int(cell.get(f"{_TABLE}number-{key}", 1))
@@ -81,10 +86,12 @@ def ods_formats(content: bytes, name: str) -> Formats:
 
 def cells_without_values(xml: bytes) -> Iterator[Message]:
     """Yield warnings about error cells and formulas without a saved value, which calamine reads as empty."""
-    errors, formulas = list[Message](), list[str]()
+    errors: list[Message] = []
+    formulas: list[str] = []
     for _, cell in ElementTree.iterparse(io.BytesIO(xml)) if re.search(rb't="e"|[<:]f[ >/]', xml) else ():
         if cell.tag.endswith("}c"):
-            value, place = cell.findtext("{*}v"), cell.get("r", "?")
+            value = cell.findtext("{*}v")
+            place = cell.get("r", "?")
             if cell.get("t") == "e":
                 errors.append(msg("{cell} ({error})", cell=place, error=value or "?"))
             elif cell.find("{*}f") is not None and (value is None or not (value or cell.get("t") == "str")):

@@ -25,7 +25,8 @@ def _rows_of_numbers(lines: str, separator: str, width: int) -> Ints | None:
     digits *= is_digit
     # For each character, whether it is a digit, and whether the three before it are.
     current, last, second, third = (is_digit[3 - back : len(is_digit) - back] for back in range(4))
-    is_empty, is_long = ~current & ~last, current & last & second & third
+    is_empty = ~current & ~last
+    is_long = current & last & second & third
     if (is_empty | is_long | (current & last & ~second & (digits[2:-1] == 0))).any():
         return None
     ends = np.flatnonzero(~current)
@@ -42,16 +43,19 @@ def parse_counts(
     """The cells of the `first` row and the `text` from `start`, or None if any line is not that plain."""
     if separator.isdigit():
         return None
-    cells, n_rows = np.empty((len(first), most_rows), np.int16), 1
+    cells = np.empty((len(first), most_rows), np.int16)
+    n_rows = 1
     cells[:, 0] = _NUMBERS
     while start < len(text):  # Some lines at a time, since all of them would be one more copy of the file.
         end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
-        rows, start = _rows_of_numbers(text[start:end], separator, len(first)), end
+        rows = _rows_of_numbers(text[start:end], separator, len(first))
+        start = end
         if rows is None or n_rows + len(rows) > most_rows:
             return None
         cells[:, n_rows : n_rows + len(rows)] = rows.T
         n_rows += len(rows)
-    spellings, columns = pa.array([*map(str, range(_NUMBERS)), *first], pa.string()), []
+    spellings = pa.array([*map(str, range(_NUMBERS)), *first], pa.string())
+    columns = []
     for column, codes in enumerate(cells[:, :n_rows]):
         codes[:], numbers = pd.factorize(codes, size_hint=_NUMBERS)
         numbers[0] += column

@@ -141,7 +141,8 @@ class Workbook:
         check_extent(self.xml(name))
         sheet = self._book.get_sheet_by_name(name)
         values: Values = sheet.to_python() if sheet.height else []
-        (top, left), formats = sheet.start or (0, 0), self._formats(name)
+        top, left = sheet.start or (0, 0)
+        formats = self._formats(name)
         for row, column in ((row - top, column - left) for row, column in formats.percentages):
             is_inside = 0 <= row < len(values) and 0 <= column < len(values[0])
             if is_inside and type(values[row][column]) in (int, float):
@@ -169,7 +170,9 @@ def _likeliest_sheet(book: Workbook) -> tuple[str, Values, int]:
 
     Failing that, the first with anything.
     """
-    fallback, summary, refusal = None, None, None
+    fallback = None
+    summary = None
+    refusal = None
     for name in sorted(book.names, key=lambda name: (name in book.hidden, bool(_NAMES_NOTES.search(name)))):
         if (fallback and name in book.hidden) or (summary and _NAMES_NOTES.search(name)):
             break

@@ -21,7 +21,8 @@ USUAL_LEAST_SHARE = 0.05
 
 
 def with_edges(editor: ColumnEditor, edges: Iterable[float]) -> Changes:
-    old, new = editor.edges, tuple(sorted(set(edges)))
+    old = editor.edges
+    new = tuple(sorted(set(edges)))
     limits.BINS.check(len(new) + 1)
     if not new and editor.is_target and editor.feature.has_thresholds:
         return {}

@@ -16,7 +16,8 @@ def editing_cells(
     recipe: Recipe, sheet: Sheet, cells: Mapping[int, Mapping[str, str]], deleted: Sequence[int]
 ) -> Changes:
     """The changes for cell edits. Rows go by position in the sheet as shown; those past it are new rows."""
-    read, skipped = recipe.read, set(recipe.read.skip_rows)
+    read = recipe.read
+    skipped = set(recipe.read.skip_rows)
     last = max([len(sheet.lines), *(position + 1 for position in cells)]) + len(sheet.skipped)
     numbers = np.setdiff1d(np.arange(1, last + 1), sheet.skipped).tolist()
     values = {(edit.row, edit.column): edit.value for edit in read.edits}

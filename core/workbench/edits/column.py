@@ -41,7 +41,8 @@ class ColumnEditor:
 
     @cached_property
     def possible_types(self) -> list[ColumnType]:
-        sheet, markers = self.result.sheet, self.recipe.read.missing + self.spec.missing
+        sheet = self.result.sheet
+        markers = self.recipe.read.missing + self.spec.missing
         if self.name not in sheet.columns:
             return [NUMBER, CATEGORY]
         found = possible_types(sheet.columns[self.name], markers, sheet.decimal)

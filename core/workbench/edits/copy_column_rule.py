@@ -60,7 +60,9 @@ def replaced_by_spreading(
 
 def _as_one_rule(editor: ColumnEditor, rule: dict[str, Any], wanted: Mapping[str, dict[str, Any]]) -> Changes:
     """The same rules, with `other_columns` standing for all that equal it. That keeps a wide recipe short."""
-    recipe, table, common = editor.recipe, editor.result.table, ColumnSpec(**rule)
+    recipe = editor.recipe
+    table = editor.result.table
+    common = ColumnSpec(**rule)
     changes: Changes = {("other_columns",): rule}
     for name in table.columns.keys() - {recipe.target}:
         asked = feature_spec(recipe, table, name)

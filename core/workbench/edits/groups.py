@@ -70,7 +70,9 @@ def _regrouped(editor: ColumnEditor, groups: Groups, rest: str | None, renamed: 
 
 def moving(editor: ColumnEditor, values: Collection[str], group: str | None) -> Changes:
     """Move values into a group or, with none, out of any. A group named after a value includes it."""
-    group, groups, moved = clean(group or ""), groups_of(editor), set(values)
+    group = clean(group or "")
+    groups = groups_of(editor)
+    moved = set(values)
     joins_a_value = group not in groups and _namesakes(
         editor, {**groups, group: list(values)}, editor.spec.rest
     )
@@ -100,7 +102,8 @@ def with_groups(editor: ColumnEditor, groups: Groups) -> Changes:
 
 def renaming_group(editor: ColumnEditor, old: str, new: str) -> Changes:
     """The changes that rename a group, keeping its place among the groups. An empty name dissolves it."""
-    groups, new = groups_of(editor), clean(new)
+    groups = groups_of(editor)
+    new = clean(new)
     if old not in groups or not new:
         return moving(editor, groups.get(old, ()), None)
     renamed = {new if name == old else name: values for name, values in groups.items()}
@@ -119,7 +122,8 @@ def renaming_group(editor: ColumnEditor, old: str, new: str) -> Changes:
 
 
 def naming_the_rest(editor: ColumnEditor, name: str) -> Changes:
-    old, new = editor.spec.rest, clean(name) or None
+    old = editor.spec.rest
+    new = clean(name) or None
     if new != old and new in editor.spec.groups:
         raise GainlyError(msg("There is a group {name:q} already. Choose another name.", name=new))
     return _regrouped(editor, groups_of(editor), new, {old: new} if old and new else {})

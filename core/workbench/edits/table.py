@@ -148,7 +148,8 @@ def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
         | ({"column": names.get(choice.column, choice.column)} if choice.column else {})
         for choice in recipe.tree.forced
     ]
-    group_by, by = recipe.evaluate.group_by, recipe.evaluate.by
+    group_by = recipe.evaluate.group_by
+    by = recipe.evaluate.by
     return {
         ("derived",): {
             names.get(name, name): derived.as_dict()

@@ -36,7 +36,8 @@ def filling(editor: ColumnEditor, method: str | None = None, value: str | None =
         raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=value))
     if value is not None and editor.kind.parse_value(value) is None:
         raise GainlyError(msg("{text:q} is not a number. Type one, with a point for decimals.", text=value))
-    old, order = editor.spec.fill, list(editor.spec.order)
+    old = editor.spec.fill
+    order = list(editor.spec.order)
     if order:  # A fill that is no value of the table needs a place too.
         labels = as_categorical(editor.result.table.columns[editor.name]).labels
         order = [label for label in order if label != old or label in labels]

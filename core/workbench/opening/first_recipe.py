@@ -33,7 +33,8 @@ _LAYOUT = ("encoding", "separator", "decimal", "header_row", "sheet")
 
 def chosen_tree_params(setup: Setup) -> TreeParams:
     """What the user chose, as opposed to a sample, and what would suit any table."""
-    sample, tree = sample_of(setup.source), without_quick_settings(setup.recipe.tree)
+    sample = sample_of(setup.source)
+    tree = without_quick_settings(setup.recipe.tree)
     given = sample.setup.recipe.tree.as_dict() if sample else {}
     given |= {"objective": tree.objective}  # The table's classes chose this.
     if tree.algorithm == "compact":
@@ -64,7 +65,8 @@ def fresh_recipe(
         first_recipe(sheet), {("read",): read.as_dict(), ("tree",): _readable(tree, table.n_rows)}
     )
     recipe = changed(recipe, targeting(recipe, table, target if target in table.columns else recipe.target))
-    recipe, notices = changed(recipe, suiting_the_target(table, recipe)), []
+    recipe = changed(recipe, suiting_the_target(table, recipe))
+    notices = []
     if kept := [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]:
         notices.append(msg("These settings of the tree were kept: {settings:q}.", settings=kept))
     if found := [*unnamed_row_labels(table, recipe), *identifiers(table, recipe)]:

@@ -112,7 +112,8 @@ def keeping_missing(result: Run, column: int) -> Advice | None:
 
 
 def proposals(result: Run) -> Iterator[Advice]:
-    table, recipe = result.table, result.recipe
+    table = result.table
+    recipe = result.recipe
     if (
         recipe.evaluate.metric == "accuracy"
         and not (recipe.costs or recipe.threshold)

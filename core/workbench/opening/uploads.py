@@ -70,7 +70,8 @@ def open_table(
 
     def apply(history: History, progress: Progress) -> Outcome:
         progress(0.0, msg("Reading {file}", file=source.name))
-        earlier, given = history.current.setup, workspace.waiting.recipe
+        earlier = history.current.setup
+        given = workspace.waiting.recipe
         if given and (setup := _fitting(workspace, _with_a_test(workspace, source, given), progress)):
             return Outcome(history.with_table(setup), [msg("The recipe that you gave earlier was applied.")])
         kept = None if read else carried_over(earlier, source, workspace.cache)
@@ -146,7 +147,8 @@ def open_model(workspace: Workspace, source: Source) -> None:
 
 def _at_sheet(workspace: Workspace, history: History, name: str | None, progress: Progress) -> Outcome:
     """Open another sheet of the same file. It is another table, with work of its own."""
-    earlier, cache = history.current.setup, workspace.cache
+    earlier = history.current.setup
+    cache = workspace.cache
     read = Read(sheet=name)
     sheet = read_sheet(earlier.source, read, cache)
     for step in history.steps[history.position :: -1]:
@@ -167,7 +169,8 @@ def reread(workspace: Workspace, changes: Changes) -> None:
     changed(workspace.recipe, changes)
 
     def apply(history: History, progress: Progress) -> Outcome:
-        setup, notices = history.current.setup, list[Message]()
+        setup = history.current.setup
+        notices = list[Message]()
         recipe = changed(setup.recipe, changes)
         if recipe.read.sheet != setup.recipe.read.sheet:
             chosen = read_sheet(setup.source, recipe.read.only("sheet"), workspace.cache).layout.sheet

@@ -150,7 +150,8 @@ def return_to_link(workspace: Workspace, parameters: Mapping[str, str]) -> None:
 
 
 def steps_in_link(workspace: Workspace) -> dict[str, str]:
-    place, steps = place_in_lesson(workspace), workspace.pages.steps
+    place = place_in_lesson(workspace)
+    steps = workspace.pages.steps
     lesson = {"lesson": place[0], "step": str(place[1] + 1)} if place else {}
     return lesson | ({"growth": str(steps.splits)} if steps.is_on else {})
 
@@ -167,7 +168,8 @@ def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress 
         workspace.handover = handover
 
         def apply(*_: object) -> Outcome:
-            recipe, is_new = handover.recipe(), handover.asks_for_target
+            recipe = handover.recipe()
+            is_new = handover.asks_for_target
             setup = Setup(handover.source(), workspace.without_waiting(recipe) if is_new else recipe)
             return Outcome(History((Step(setup, 1),), 0, 1), asks_for_target=is_new)
 

@@ -34,7 +34,8 @@ def short_code(parameters: Mapping[str, str]) -> str:
 
 
 def expanded(code: str) -> dict[str, str] | None:
-    code, folder = code.strip().lower(), shared_folder("links")
+    code = code.strip().lower()
+    folder = shared_folder("links")
     if folder and re.fullmatch("[a-z2-7]{8}", code):
         with suppress(OSError):
             return dict(json.loads((folder / code).read_bytes()))

@@ -38,7 +38,9 @@ def _as_csv(sheet: Sheet, names: Collection[str]) -> Source:
 
 
 def _trimmed(result: Run, cache: StageCache) -> Setup:
-    recipe, sheet, unused = result.recipe, result.sheet, set(unused_columns(result))
+    recipe = result.recipe
+    sheet = result.sheet
+    unused = set(unused_columns(result))
     names = sheet.columns.keys() - unused
     gone = unused | {name for name, derived in recipe.derived.items() if unused & {*derived.of}}
     layout = {
@@ -73,7 +75,8 @@ def _trimmed(result: Run, cache: StageCache) -> Setup:
 
 def trimmed(work: Work, cache: StageCache) -> Work:
     """Leave out the unused columns, and the pinned runs that use one of them."""
-    result, pins = run(work.current, cache), {}
+    result = run(work.current, cache)
+    pins = {}
     unused = {name_in_file(result.recipe.read, name) for name in unused_columns(result)}
     for name, setup in work.table.pins.items():
         pinned = run(setup, cache)

@@ -12,7 +12,8 @@ from gainly.pages.controls.widgets import remembered
 from gainly.pages.server.session import workspace
 from gainly.pages.views.studies import SPREAD, figures_table, run_study, typing_into
 
-_FEATURE_SETS, _NAMES_IN_A_LEGEND = 3, 4
+_FEATURE_SETS = 3
+_NAMES_IN_A_LEGEND = 4
 
 
 def _feature_sets(result: Run) -> dict[str, list[str]]:

@@ -79,7 +79,8 @@ def show() -> None:
     by = workspace().run.recipe
     board = scoreboard(list(pins.values()), by)
     table(board)
-    summary, sides = st.container(), side_by_side(workspace())
+    summary = st.container()
+    sides = side_by_side(workspace())
     for (key, side), column in zip(sides.items(), st.columns(len(sides)), strict=True):
         with column:
             _side(key, side.name)

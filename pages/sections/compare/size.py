@@ -80,11 +80,10 @@ def _choice_key(finished: Finished) -> str:
 
 
 def _show_choice(finished: Finished) -> None:
-    choices, key = workspace().pages.choices, _choice_key(finished)
-    point, is_stale = (
-        workspace().pages.choice(key, finished.recommended),
-        not finished.suits(workspace().run.setup),
-    )
+    choices = workspace().pages.choices
+    key = _choice_key(finished)
+    point = workspace().pages.choice(key, finished.recommended)
+    is_stale = not finished.suits(workspace().run.setup)
     with st.container(horizontal=True, vertical_alignment="center"):
         if point == finished.recommended:
             say(finished.recommendation)
@@ -103,7 +102,8 @@ def _show_choice(finished: Finished) -> None:
 
 
 def _details(finished: Finished) -> None:
-    key, points = _choice_key(finished), finished.study.points
+    key = _choice_key(finished)
+    points = finished.study.points
     listed = {*range(min(len(points), _MOST_POINTS)), finished.recommended, workspace().pages.choice(key, 0)}
     words = {position: finished.point_words(position) for position in sorted(listed)}
     about = msg("You can also click a point in the chart.")

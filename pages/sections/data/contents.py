@@ -24,7 +24,9 @@ _PAGE_ROWS = 500
 
 def _edit(grid: RowsGrid, names: list[str], key: str) -> None:
     """The widget reports all its edits since it opened."""
-    edits, sheet, first_row = st.session_state[key], grid.sheet, grid.window[0]
+    edits = st.session_state[key]
+    sheet = grid.sheet
+    first_row = grid.window[0]
     rows = {first_row + int(position): row for position, row in edits["edited_rows"].items()}
     rows |= {len(sheet.lines) + i: {"0": ""} | row for i, row in enumerate(edits["added_rows"])}
     cells = {
@@ -50,7 +52,9 @@ def _page(key: str, label: Message, count: int, size: int) -> range:
 
 def _grid(window: tuple[int, int]) -> RowsGrid:
     """The grid starts afresh after a deletion, a refused edit, or a change made elsewhere, as by Undo."""
-    pages, result, tab = workspace().pages, workspace().run, visit()
+    pages = workspace().pages
+    result = workspace().run
+    tab = visit()
     if not (pages.grid and pages.grid.key in st.session_state and pages.grid.shows(result.setup, window)):
         tab.renewals["cells"] += 1
         pages.grid = RowsGrid(tab.widget_key("cells"), result.setup, result.sheet, window, result.recipe)
@@ -63,7 +67,8 @@ def show_rows() -> None:
         rows = _page("page of rows", msg("Rows shown"), len(sheet.lines), _PAGE_ROWS)
         shown = _page("page of columns", msg("Columns shown"), len(sheet.columns), SHOWN_COLUMNS)
     grid = _grid((rows.start, shown.start))
-    sheet, key = grid.sheet, grid.key
+    sheet = grid.sheet
+    key = grid.key
     names = list(sheet.columns)[shown.start : shown.stop]
     rows = range(rows.start, min(rows.start + _PAGE_ROWS, len(sheet.lines)))
     with st.container():
@@ -97,7 +102,8 @@ def show_rows() -> None:
 
 
 def show_columns() -> None:
-    current, result = workspace(), workspace().run
+    current = workspace()
+    result = workspace().run
     names = list(result.table.columns)
     roles = dict.fromkeys(result.recipe.drop, msg("left out")) | {
         result.recipe.target: msg("target"),

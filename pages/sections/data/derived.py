@@ -15,7 +15,8 @@ from gainly.pages.server.session import workspace
 
 
 def _form() -> None:
-    table, recipe = workspace().run.table, workspace().run.recipe
+    table = workspace().run.table
+    recipe = workspace().run.recipe
     file_columns = [name for name in table.columns if name != recipe.target and name not in recipe.derived]
     sources = {key: [name for name in file_columns if can_take(table, key, name)] for key in OPERATIONS}
     if not (offered := {key: OPERATIONS[key].label for key, names in sources.items() if names}):

@@ -29,7 +29,8 @@ def _detected(sheet: Sheet) -> Message:
 
 
 def show() -> None:
-    current, result = workspace(), workspace().run
+    current = workspace()
+    result = workspace().run
     say(_detected(result.sheet))
     reading_controls(
         "read",

@@ -12,7 +12,8 @@ from gainly.pages.views.weights import weight_controls
 
 def show() -> None:
     result = workspace().run
-    recipe, rules = result.recipe, result.recipe.rows
+    recipe = result.recipe
+    rules = result.recipe.rows
     setting(
         st.multiselect,
         ("drop",),

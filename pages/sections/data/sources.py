@@ -12,7 +12,8 @@ from gainly.pages.server.session import autosave, workspace
 
 
 def describe() -> None:
-    sample, sheet = workspace().sample, workspace().run.sheet
+    sample = workspace().sample
+    sheet = workspace().run.sheet
     columns = plural("{count} column", "{count} columns", len(sheet.columns))
     size = msg("The table has {rows} and {columns}.", rows=rows_phrase(len(sheet.lines)), columns=columns)
     if sample:
@@ -34,7 +35,8 @@ def describe() -> None:
 
 
 def show() -> None:
-    current, setup = workspace(), workspace().run.setup
+    current = workspace()
+    setup = workspace().run.setup
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg("It is scored in place of held-out rows.")
         uploader("data test", msg("Open a test table"), partial(open_test, current), about)

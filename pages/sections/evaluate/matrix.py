@@ -49,7 +49,8 @@ def _cell(scored: Predictions, model: FittedModel) -> None:
     if (cell := chosen_cell(scored)) is None:
         return
     found = np.flatnonzero((scored.actual == cell[0]) & (scored.predicted == cell[1]))
-    listed, names = found[:SHOWN_ROWS], list(scored.table.columns)
+    listed = found[:SHOWN_ROWS]
+    names = list(scored.table.columns)
     count = plural("This cell holds {count} prediction.", "This cell holds {count} predictions.", len(found))
     caption(
         sentences(

@@ -34,7 +34,9 @@ from gainly.pages.views.studies import working_in_the_queue
 from gainly.pages.views.tree import Look, selected_node, tree_view
 from gainly.pages.views.trust import known_stability, splits_of, yardsticks_of
 
-_TREES_SHOWN, _SMALL_ROOM, _ROOM = 3, (340, 400), (1080, 400)
+_TREES_SHOWN = 3
+_SMALL_ROOM = (340, 400)
+_ROOM = (1080, 400)
 
 
 def _yardsticks(result: Run) -> None:

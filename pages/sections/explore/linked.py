@@ -24,7 +24,8 @@ from gainly.pages.views.weights import costs_and_weights, trade_off
 
 _PANEL = "panel"
 _PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map"), "costs": msg("Costs")}
-_ROOM, _CHART_PIXELS = (660, 550), 175
+_ROOM = (660, 550)
+_CHART_PIXELS = 175
 
 
 def _select(model: FittedModel, chosen: int) -> None:
@@ -39,7 +40,8 @@ def _select(model: FittedModel, chosen: int) -> None:
 
 
 def _marks_of_cell(viewed: Viewed) -> Marks | None:
-    scored, model = viewed.scored, viewed.model
+    scored = viewed.scored
+    model = viewed.model
     if not (isinstance(scored, Predictions) and (cell := chosen_cell(scored))):
         return None
     actual, predicted = (model.shown_class(scored.labels[k]) for k in cell)
@@ -67,7 +69,7 @@ def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
         panel = sections(
             _PANEL,
             msg("Panel"),
-            {key: name for key, name in _PANELS.items() if key != "costs" or viewed.model.has_probabilities},
+            {key: name for key, name in _PANELS.items() if key != "costs" or not viewed.model.is_regression},
         )
         if panel == "column":
             editor = column.choose(result, label_visibility="collapsed", width="stretch")
@@ -86,14 +88,17 @@ def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
 
 
 def show(viewed: Viewed) -> None:
-    model, scored, place = viewed.model, viewed.scored, panels("explore")
-    selected, in_cell = selected_node(model), _marks_of_cell(viewed)
+    model = viewed.model
+    scored = viewed.scored
+    place = panels("explore")
+    selected = selected_node(model)
+    in_cell = _marks_of_cell(viewed)
     marks = in_cell or (viewed.run and marks_of_column(model, column.chosen_name(model)))
     if (
         viewed.run
         and not in_cell
         and workspace().pages.choices.get(_PANEL) == "costs"
-        and model.has_probabilities
+        and not model.is_regression
     ):
         marks = Marks(flipped_leaves(model), msg("no longer its commonest class"))
     with place.tree:

@@ -51,7 +51,8 @@ def show(result: Run, selected: int, marked: Sequence[int], on_select: Callable[
         caption(msg("A map needs two columns besides the target."))
         return
     names = _choose_columns(model)
-    is_steps, conditions = names[1] == model.target.name, conditions_at(model, selected)
+    is_steps = names[1] == model.target.name
+    conditions = conditions_at(model, selected)
     found = (
         step_function(result.fit, result.table, names[0])
         if is_steps

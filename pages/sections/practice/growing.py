@@ -50,7 +50,8 @@ def _chosen() -> _Chosen:
         )
         with workspace().trying():
             if "exercise" in st.query_params:
-                chosen.exercise, chosen.is_generated = Exercise.in_link(st.query_params.to_dict()), True
+                chosen.exercise = Exercise.in_link(st.query_params.to_dict())
+                chosen.is_generated = True
     return cast(_Chosen, st.session_state["practice"])
 
 
@@ -137,7 +138,8 @@ def kept_progress() -> PracticeProgress:
 
 def _table_to_practise() -> Setup | None:
     """Show the controls, and return the open table unless a generated exercise is wanted."""
-    current, kept = workspace(), _chosen()
+    current = workspace()
+    kept = _chosen()
     tables: dict[bool, Message | str] = {True: msg("A generated exercise")}
     with suppress(GainlyError):
         check_practicable(current.run)
@@ -174,7 +176,9 @@ def _start_over() -> None:
 
 def _practice() -> Practice:
     """A generated table is in the visitor's language, so a change of language plays the moves again."""
-    table, kept, cache = _table_to_practise(), _chosen(), workspace().cache
+    table = _table_to_practise()
+    kept = _chosen()
+    cache = workspace().cache
     key = progress_key(kept.exercise, table)
     if not kept.under_way or kept.under_way[0] != (key, speak()):
         setup = practice_setup(table or solved(kept.exercise).run.setup, kept.exercise.algorithm, cache)
@@ -264,8 +268,10 @@ def _question(practice: Practice) -> None:
 
 
 def _rows(practice: Practice) -> None:
-    result, working = practice.run, practice.question and practice.question.working
-    fit, whole = result.fit, shaped_frame(result.table, list(result.model.by_name.values()))
+    result = practice.run
+    working = practice.question and practice.question.working
+    fit = result.fit
+    whole = shaped_frame(result.table, list(result.model.by_name.values()))
     rows, weights = (
         working.table_rows() if working else (fit.dataset.rows[fit.growing], np.ones(len(fit.growing)))
     )
@@ -286,7 +292,8 @@ def _rows(practice: Practice) -> None:
 def show() -> None:
     practice = _practice()
     left, right = st.columns([6, 5], gap="medium")
-    question, grown = practice.question, practice.run.fit.grown_model
+    question = practice.question
+    grown = practice.run.fit.grown_model
     with left:
         _question(practice)
         model = replace(grown, tree=question.tree if question else practice.run.model.tree)

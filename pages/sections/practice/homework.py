@@ -24,7 +24,9 @@ def show(exercise: Exercise) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(msg("Homework {number:d}", number=exercise.seed))
         action("leave homework", msg("Practise instead"), leave_homework)
-    course, progress, key = served_course(), kept_progress(), progress_key(exercise, None)
+    course = served_course()
+    progress = kept_progress()
+    key = progress_key(exercise, None)
     made = solved(exercise, course.secret if course else None)
     questions = questions_of(made)
     # The student's name comes first.
@@ -51,10 +53,8 @@ def show(exercise: Exercise) -> None:
             max_chars=100,
         )
         for place, question in enumerate(questions, 1):
-            label, on_value = (
-                msg("Question {number}: {text}", number=place, text=question.text),
-                partial(keep, place, question),
-            )
+            label = msg("Question {number}: {text}", number=place, text=question.text)
+            on_value = partial(keep, place, question)
             if question.choices:
                 choices = worded(dict(enumerate(question.choices.values())))
                 bound(

@@ -26,7 +26,8 @@ from gainly.pages.views.downloads import download
 
 
 def _printing(exercise: Exercise, secret: str | None) -> None:
-    memo, most = workspace().pages.results.sheets, limits.EXERCISES.most
+    memo = workspace().pages.results.sheets
+    most = limits.EXERCISES.most
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = remembered(
             st.number_input, "sheets", msg("Sheets"), 30, min_value=1, max_value=most, width=150

@@ -54,7 +54,8 @@ def _output(sheet: Sheet, model: FittedModel) -> Output:
         chosen: object = remembered(
             st.selectbox, "id column", msg("Id column"), _NO_ID, help=about, **worded(ids)
         )
-        column, id_name = chosen if isinstance(chosen, str) else None, None
+        column = chosen if isinstance(chosen, str) else None
+        id_name = None
         if chosen != _NO_ID:
             id_name = remembered(
                 st.text_input, f"name of id {column}", msg("Its name"), column or "id"
@@ -63,7 +64,7 @@ def _output(sheet: Sheet, model: FittedModel) -> Output:
             st.text_input, "name of predictions", msg("Name of the predictions"), "prediction"
         ).strip()
         about = msg("This adds a column for each class.")
-        probabilities = model.has_probabilities and remembered(
+        probabilities = not model.is_regression and remembered(
             st.toggle, "probabilities", msg("Probabilities"), False, help=about
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -89,7 +89,8 @@ def _findings(found: Monitoring, source: Source) -> None:
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    source, baseline = new_rows(model, msg("Newer table")), _baseline(model, fit)
+    source = new_rows(model, msg("Newer table"))
+    baseline = _baseline(model, fit)
     if source is None:
         caption(msg("Upload newer rows, with labels or without, to see whether the tree still suits them."))
         return

@@ -21,7 +21,8 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.tree import Look, tree_view
 from gainly.pages.views.trust import known_stability
 
-_MOST_FIELDS, _MOST_OPTIONS = 16, 1_000
+_MOST_FIELDS = 16
+_MOST_OPTIONS = 1_000
 _ROOM = (790, 420)
 
 
@@ -31,7 +32,8 @@ def _example(features: Sequence[Feature], source: Table) -> dict[str, str]:
     number = min(pages.choice("example", 1), source.n_rows)
 
     def restart(new: int) -> None:
-        pages.choices["example"], pages.typed_row = new, {}
+        pages.choices["example"] = new
+        pages.typed_row = {}
 
     bound(
         st.number_input,
@@ -52,7 +54,8 @@ def _field(
         check_cell(model, feature, new or "")
         typed[feature.name] = new or ""
 
-    key, label = f"field {feature.name}", as_is(feature.name)
+    key = f"field {feature.name}"
+    label = as_is(feature.name)
     options: dict[str, Any] = {"placeholder": msg("unknown"), "label_visibility": "collapsed"}
     say(label)  # A widget's own label is Markdown, whose escapes would be read aloud.
     if feature.type.is_numeric:
@@ -73,7 +76,8 @@ def _field(
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    features, source = model.inputs, workspace().run.table if fit else None
+    features = model.inputs
+    source = workspace().run.table if fit else None
     typed = workspace().pages.typed_row
     left, right = st.columns([1, 3], gap="medium")
     form = left.container(key="row-form")
@@ -99,7 +103,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
             caption(about_a_row(stable, model, example | typed))
         tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))
         caption(where_unnamed_values_go(model))
-        if model.has_probabilities:
+        if not model.is_regression:
             shares_table(
                 pd.DataFrame({str(k): [share] for k, share in enumerate(path.shares.tolist())}), model
             )

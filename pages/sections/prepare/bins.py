@@ -117,7 +117,7 @@ def _constraints(editor: ColumnEditor) -> None:
         constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
     if bins.method == "best" and (
         editor.result.model.positive is not None
-        or editor.result.fit.dataset.outcomes.by_variance
+        or editor.result.fit.dataset.outcomes.is_regression
         or bins.monotone
     ):
         about = msg("From bin to bin, the rate or the mean only rises or only falls.")
@@ -164,7 +164,8 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
 
 
 def show(editor: ColumnEditor, is_compact: bool) -> None:
-    result, feature = editor.result, editor.feature
+    result = editor.result
+    feature = editor.feature
     bars = None
     if isinstance(feature, NumberFeature):
         bars = kept_with(

@@ -33,7 +33,8 @@ _VALUES_SHOWN = 1_000
 
 def chosen_name(model: FittedModel) -> str:
     """The chosen column, at first the sample's choice or the root's. It stays until the target changes."""
-    current, sample = workspace(), workspace().sample
+    current = workspace()
+    sample = workspace().sample
     if current.pages.choices.get("column is for") != model.target.name:
         current.pages.choices.update({"column is for": model.target.name, CHOSEN: None})
     wished = (
@@ -89,7 +90,8 @@ def _type_and_reset(editor: ColumnEditor) -> None:
 
 
 def _gain(editor: ColumnEditor) -> None:
-    feature, recipe = editor.feature, editor.recipe
+    feature = editor.feature
+    recipe = editor.recipe
     if feature.note:
         warning(feature.note)
     if editor.is_target:
@@ -124,7 +126,8 @@ def _gain(editor: ColumnEditor) -> None:
 def _remarks(editor: ColumnEditor) -> None:
     if editor.is_target:
         return
-    result, column = editor.result, editor.result.model.features.index(editor.feature)
+    result = editor.result
+    column = editor.result.model.features.index(editor.feature)
     if remark := tiny_bin(result.fit, column):
         (warning if editor.spec.bins else caption)(remark)
     if remark := missing_tells(result.fit, column):
@@ -146,7 +149,8 @@ def _every_column(result: Run) -> None:
 
 
 def _class_mix(editor: ColumnEditor) -> None:
-    result, feature = editor.result, editor.feature
+    result = editor.result
+    feature = editor.feature
     if not feature.has_thresholds:
         counts = branch_counts(result.fit, result.table, feature)
         shares_table(

@@ -17,7 +17,8 @@ from gainly.pages.server.session import latest
 
 
 def show(editor: ColumnEditor) -> None:
-    alike, available = columns_alike(editor), parts_set(editor)
+    alike = columns_alike(editor)
+    available = parts_set(editor)
     if not (alike and available):
         return
     with st.popover(escaped(msg("Give this rule to other columns")), icon=":material/content_copy:"):

@@ -64,7 +64,7 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
                 mix.labels,
                 mix.for_grouping,
                 workspace().pages.choice("group count", count),
-                editor.result.fit.dataset.outcomes.by_variance,
+                editor.result.fit.dataset.outcomes.is_regression,
                 bool(editor.spec.order),
             ),
         )
@@ -105,7 +105,8 @@ def _gestured(editor: ColumnEditor, gesture: Gesture) -> Changes:
 
 
 def show(editor: ColumnEditor) -> None:
-    (mix, counts, group_by_value), rest = _values(editor), editor.spec.rest
+    mix, counts, group_by_value = _values(editor)
+    rest = editor.spec.rest
 
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("chips"):
@@ -152,7 +153,8 @@ def show(editor: ColumnEditor) -> None:
 def show_without_dragging(editor: ColumnEditor) -> None:
     if not (expander := disclosure("group table", msg("Group without dragging"))):
         return
-    (_, counts, group_by_value), choices = _values(editor), workspace().pages.choices
+    _, counts, group_by_value = _values(editor)
+    choices = workspace().pages.choices
     labels = list(counts)
 
     def move() -> None:

@@ -18,7 +18,8 @@ from gainly.pages.server.session import latest, workspace
 
 def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
     """The data and the words for an editor's component."""
-    result, is_kept = editor.result, editor.spec.keep_missing
+    result = editor.result
+    is_kept = editor.spec.keep_missing
     counts = missing_counts(result.fit, editor.name)
     is_fixed = ALGORITHMS[editor.recipe.tree.algorithm].places_missing
     if is_fixed:
@@ -36,7 +37,8 @@ def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
 
 
 def show(editor: ColumnEditor) -> None:
-    spec, result = editor.spec, editor.result
+    spec = editor.spec
+    result = editor.result
     ways = {
         "none": msg("Leave them missing"),
         **({} if editor.is_target else {"keep": msg("Keep them as a value")}),
@@ -44,7 +46,8 @@ def show(editor: ColumnEditor) -> None:
         "value": msg("Fill with a value"),
     }
 
-    choices, asks = workspace().pages.choices, f"asks for a fill of {editor.name}"
+    choices = workspace().pages.choices
+    asks = f"asks for a fill of {editor.name}"
 
     def switch(way: str) -> Changes:
         """Nothing is filled with a value until one has been typed."""

@@ -19,7 +19,8 @@ _WORDS = {
 
 
 def show(editor: ColumnEditor) -> None:
-    order, fill = list(editor.spec.order), editor.spec.fill
+    order = list(editor.spec.order)
+    fill = editor.spec.fill
     if editor.is_target or not (order or 2 < len(editor.values) <= _MOST_VALUES):
         return
 

@@ -74,7 +74,8 @@ def _place(model: FittedModel, node: int) -> Message:
 
 
 def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
-    choices, model = workspace().pages.choices, working.model
+    choices = workspace().pages.choices
+    model = working.model
     features = {model.features[column].name: model.features[column] for column in working.splittable()}
     with popover(
         "force", msg("Force a split"), icon=":material/call_split:", disabled=not features, size="medium"
@@ -110,7 +111,9 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
 
 
 def _overrule(working: NodeExplanation) -> None:
-    fit, model, node = working.fit, working.model, working.node
+    fit = working.fit
+    model = working.model
+    node = working.node
     tie_refusals_to("node", model.path_to(node))
     here = choices_at(fit, model, node)
     loses = len(choices_under(fit, model, node)) > len(here)
@@ -158,7 +161,8 @@ def _evidence(model: FittedModel, node: int) -> None:
 
 
 def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = True) -> None:
-    working, table = explain_node(fit, model, node), workspace().run.table
+    working = explain_node(fit, model, node)
+    table = workspace().run.table
     reason = leaf_reason(model, node) if model.tree.stop[node] else split_reason(working)
     verdict = pruning_verdict(fit, model.tree, node)
     say(sentences(_place(model, node) if says_rule else None, model.contents(node), reason, verdict))

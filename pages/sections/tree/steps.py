@@ -30,7 +30,8 @@ def switch() -> bool:
 
 def _go(fit: TrainingResult, order: list[int], splits: int) -> None:
     """Select the split that was just made, so that its working is shown."""
-    current, splits = workspace(), min(max(splits, 0), len(order))
+    current = workspace()
+    splits = min(max(splits, 0), len(order))
     current.pages.steps.splits = splits
     current.keep(selected=fit.grown_model.path_to(order[splits - 1]) if splits else ())
 
@@ -50,11 +51,13 @@ def _play(fit: TrainingResult, order: list[int]) -> None:
 
 
 def show(fit: TrainingResult) -> Tree:
-    steps, order = workspace().pages.steps, split_order(fit.grown.tree)
+    steps = workspace().pages.steps
+    order = split_order(fit.grown.tree)
     if not order:
         caption(msg("This tree has no split to play."))
         return fit.grown.tree
-    splits, playing = min(steps.splits, len(order)), steps.playing_since
+    splits = min(steps.splits, len(order))
+    playing = steps.playing_since
 
     def play_or_pause() -> None:
         steps.playing_since = None if playing else time.monotonic()

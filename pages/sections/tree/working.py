@@ -36,7 +36,8 @@ def _after(working: NodeExplanation) -> dict[str, str]:
 
 
 def candidates(working: NodeExplanation) -> None:
-    frame, ranked = working.candidates, working.ranked()
+    frame = working.candidates
+    ranked = working.ranked()
     best = frame.loc[ranked[:_COLUMNS_CHARTED]]
     narrow_table(frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]], _after(working))
     measures = sorted(
@@ -63,7 +64,8 @@ def other_columns(working: NodeExplanation) -> None:
 
 def _branch_table(model: FittedModel, branches: Branches) -> None:
     """Show a table of the branches, named as in the formulas."""
-    statistics, target = branches.statistics[:SHOWN_ROWS], model.tree.target
+    statistics = branches.statistics[:SHOWN_ROWS]
+    target = model.tree.target
     labels = [
         msg(
             "D{number}: {label}",
@@ -73,14 +75,17 @@ def _branch_table(model: FittedModel, branches: Branches) -> None:
         for i in range(len(statistics))
     ]
     if target.weight(branches.missing):
-        labels, statistics = [*labels, msg("(missing)")], np.vstack([statistics, branches.missing])
+        labels = [*labels, msg("(missing)")]
+        statistics = np.vstack([statistics, branches.missing])
     figures = model.branch_figures(statistics)
     frame = pd.DataFrame({"label": labels, "rows": map(weight_text, target.weight(statistics)), **figures})
     table(frame, {key: str(model.shown(int(key))) for key in figures if key.isdigit()})
 
 
 def sums(working: NodeExplanation) -> None:
-    model, tree, node = working.model, working.tree, working.node
+    model = working.model
+    tree = working.tree
+    node = working.node
     st.latex(typeset([impurity_formula(tree.target, working.statistics)]))
     names = {model.features[column].name: column for column in working.splittable()}
     if not names or tree.stop[node] == StopReason.PURE:
