@@ -21,9 +21,12 @@ class Unwanted(Exception):
 
 
 class _Job:
+    """One result that is computed in the background, with the visitors who asked for it."""
+
     def __init__(self) -> None:
         self.value: object = None
-        self.is_done = self.is_queued = False
+        self.is_done = False
+        self.is_queued = False  # It stays set while the job runs.
         self.askers: WeakSet[Background[Any]] = WeakSet()
 
     def give_up_if_unwanted(self) -> None:
@@ -33,29 +36,36 @@ class _Job:
 
 
 class Worker:
-    """A thread that does one job at a time. It calls `rest` between steps, which may raise `Unwanted`."""
+    """A thread that does one job at a time.
+
+    A job starts no sooner than `quiet_seconds` after it was queued. At each report of progress the thread
+    calls `rest`, which may wait or raise `Unwanted`.
+    """
 
     def __init__(self, rest: Callable[[], None], quiet_seconds: float) -> None:
         self._rest = rest
         self._quiet_seconds = quiet_seconds
-        self._line: SimpleQueue[tuple[ref[_Job], float]] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[ref[_Job], float]] = SimpleQueue()  # each job with its earliest start
         self._work: dict[ref[_Job], Callable[[Progress], object]] = {}
-        self._begun = threading.Lock()
+        self._thread_started = threading.Lock()  # The first job takes it, and it is never released.
+        # The jobs that a visitor still follows, by the fingerprint of their basis
         self.jobs: WeakValueDictionary[Hashable, _Job] = WeakValueDictionary()
 
     def start(self, job: _Job, work: Callable[[Progress], object]) -> None:
+        """Queue a job, and start the worker's thread if this is its first."""
         key = ref(job, lambda gone: self._work.pop(gone, None))  # A dropped job frees its table at once.
         self._work[key] = work
-        self._line.put((key, time.monotonic() + self._quiet_seconds))
-        if self._begun.acquire(blocking=False):
+        self._queue.put((key, time.monotonic() + self._quiet_seconds))
+        if self._thread_started.acquire(blocking=False):
             threading.Thread(target=self._serve, daemon=True).start()
 
     def _serve(self) -> None:
         while True:
-            self._do(*self._line.get())
+            self._run_job(*self._queue.get())
 
-    def _do(self, key: "ref[_Job]", due: float) -> None:
-        time.sleep(max(due - time.monotonic(), 0) if key() else 0)  # The page that asked is drawn first.
+    def _run_job(self, key: "ref[_Job]", due: float) -> None:
+        delay = max(due - time.monotonic(), 0) if key() else 0
+        time.sleep(delay)  # The page that asked is drawn first.
         if (job := key()) is None:
             return
 
@@ -77,7 +87,11 @@ class Worker:
 
 
 class Background(Generic[Value]):
-    """The latest result that one visitor asked for. Asking for another, or dropping this, ends that wish."""
+    """One visitor's handle on a result that is computed in the background.
+
+    A result is known by its basis, the inputs that it depends on. The handle follows only the latest basis:
+    asking for another, or dropping the handle, withdraws the request for the last one.
+    """
 
     def __init__(self, bytes_of: Callable[[Value], int]) -> None:
         self._bytes_of = bytes_of
@@ -92,18 +106,23 @@ class Background(Generic[Value]):
     def is_pending(self) -> bool:
         return self._job.is_queued and not self._job.is_done
 
-    def _want(self, basis: object, worker: Worker) -> _Job:
+    def _job_for(self, basis: object, worker: Worker) -> _Job:
+        """Follow the job for this basis, which all visitors who want the same result share, and give it."""
         if basis != self._basis:
             with _lock:
-                self._basis, self._job = basis, worker.jobs.setdefault(fingerprint(basis), _Job())
+                job = worker.jobs.setdefault(fingerprint(basis), _Job())
+                self._basis = basis
+                self._job = job
                 self._job.askers.add(self)
         return self._job
 
     def found(self, basis: object, worker: Worker) -> Value | None:
-        return cast(Value | None, self._want(basis, worker).value)
+        """Give the result for this basis, or None if there is none yet. This starts no work."""
+        return cast(Value | None, self._job_for(basis, worker).value)
 
     def keep(self, basis: object, worker: Worker, value: Value) -> Value:
-        job = self._want(basis, worker)
+        """Record a result that was computed elsewhere as the one for this basis, and give it back."""
+        job = self._job_for(basis, worker)
         job.value = value
         job.is_done = True
         return value
@@ -111,8 +130,11 @@ class Background(Generic[Value]):
     def ask(
         self, basis: object, worker: Worker, work: Callable[[Progress], Value], is_present: Callable[[], bool]
     ) -> None:
-        """Start the work unless it is done or under way. It stops once none who asked `is_present`."""
-        job = self._want(basis, worker)
+        """Start the work, unless it is done or under way.
+
+        `is_present` tells whether this visitor is still there. The work stops once none who asked for it is.
+        """
+        job = self._job_for(basis, worker)
         self._is_present = is_present
         with _lock:
             is_new = not (job.is_queued or job.is_done)
@@ -121,7 +143,9 @@ class Background(Generic[Value]):
             worker.start(job, work)
 
     def drop(self) -> None:
-        self._basis, self._job = object(), _Job()
+        """Withdraw the request, and let go of its result."""
+        self._basis = object()  # It equals no basis.
+        self._job = _Job()
 
     def holdings(self) -> list[tuple[object, int]]:
         value = cast(Value | None, self._job.value)

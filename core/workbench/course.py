@@ -23,18 +23,21 @@ from gainly.core.workbench.opening.samples import BUILT_IN, SAMPLES, Sample
 from gainly.core.workbench.saving.projects import parse_project
 
 SECRET_FILE = "secret.txt"
-_TABLES = (".csv", ".tsv", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data")
 
 
 @dataclass
 class Course:
+    """What was read from a teacher's folder."""
+
     samples: dict[str, Sample] = field(default_factory=dict)
     lessons: dict[str, Lesson] = field(default_factory=dict)
-    problems: list[Message] = field(default_factory=list)
-    secret: str | None = None
+    problems: list[Message] = field(default_factory=list)  # why some files are not served
+    secret: str | None = None  # It is mixed into the tables of homework.
 
     @contextmanager
     def noting_problems(self, path: Path) -> Iterator[None]:
+        """Catch a GainlyError in the `with` block, and add it to `problems` under the file's name."""
         try:
             with naming(path.name):
                 yield
@@ -42,54 +45,60 @@ class Course:
             self.problems.append(error.message)
 
 
-def _key(path: Path) -> str:
+def _sample_key(path: Path) -> str:
+    """A file's name up to its first dot. A table and its recipe share this key."""
     return path.name.partition(".")[0]
 
 
-def _check(setup: Setup) -> None:
+def _check_recipe_fits(setup: Setup) -> None:
+    """Raise a GainlyError if the recipe cannot prepare the table. No tree is grown."""
     sheet = read_sheet(setup.source, setup.recipe.read)
-    prepare(typed_table(sheet, typings_of(setup.recipe, list(sheet.columns))), setup.recipe, False)
+    prepare(typed_table(sheet, typings_of(setup.recipe, list(sheet.columns))), setup.recipe, holds_out=False)
 
 
-def _setup(path: Path, paths: list[Path]) -> Setup:
+def _read_setup(path: Path, paths: list[Path]) -> Setup:
+    """Read a project file, or a table with its KEY.json and KEY-test files if they are among `paths`."""
     source = Source.at(path)
     if path.suffix == ".gainly":
         return parse_project(source.content).current
     tests = [
-        other for other in paths if _key(other) == f"{_key(path)}-test" and other.suffix.lower() in _TABLES
+        other
+        for other in paths
+        if _sample_key(other) == f"{_sample_key(path)}-test" and other.suffix.lower() in _TABLE_SUFFIXES
     ]
-    if (named := path.with_name(f"{_key(path)}.json")) in paths:
-        with naming(named.name):
-            recipe = recipe_from(recipe_document(Source.at(named).content))
+    recipe_path = path.with_name(f"{_sample_key(path)}.json")
+    if recipe_path in paths:
+        with naming(recipe_path.name):
+            recipe = recipe_from(recipe_document(Source.at(recipe_path).content))
     else:
         recipe = fresh_recipe(read_sheet(source, Read()), Read(), TreeParams(), None, NO_CACHE)[0]
     return Setup(source, recipe, Source.at(tests[0]) if tests else None)
 
 
-def _sample(path: Path, paths: list[Path]) -> Sample:
-    setup = _setup(path, paths)
-    _check(setup)
+def _read_sample(path: Path, paths: list[Path]) -> Sample:
+    setup = _read_setup(path, paths)
+    _check_recipe_fits(setup)
     # A project's table goes by the project's name, so that two projects on one table stay apart.
     source = replace(setup.source, name=path.name, is_bundled=True)
     test = setup.test and replace(setup.test, is_bundled=True)
     about = msg("This table belongs to your course.")
-    given = Setup(source, setup.recipe, test)
     return Sample(
-        _key(path),
-        as_is(_key(path)),
-        about,
-        "",
-        path.name,
-        "",
-        about,
-        test.name if test else None,
-        given=given,
+        key=_sample_key(path),
+        title=as_is(_sample_key(path)),
+        teaches=about,
+        credit="",
+        table=path.name,
+        column="",
+        suggestion=about,
+        test=test.name if test else None,
+        given=Setup(source, setup.recipe, test),
     )
 
 
-def _lesson(content: bytes, samples: dict[str, Sample], is_checked: bool = True) -> Lesson:
-    lesson = parse_lesson(decode(content, None if is_checked else "utf-8")[0])
-    for step in lesson.steps if is_checked else ():
+def _read_lesson(content: bytes, samples: dict[str, Sample]) -> Lesson:
+    """Parse a teacher's lesson, and check that each step names one of the samples and a recipe that fits."""
+    lesson = parse_lesson(decode(content, None)[0])
+    for step in lesson.steps:
         try:
             if step.table not in samples:
                 raise GainlyError(
@@ -99,21 +108,29 @@ def _lesson(content: bytes, samples: dict[str, Sample], is_checked: bool = True)
                         keys=list(samples),
                     )
                 )
-            _check(replace(samples[step.table].setup, recipe=step.recipe or samples[step.table].setup.recipe))
+            setup = samples[step.table].setup
+            _check_recipe_fits(replace(setup, recipe=step.recipe or setup.recipe))
         except GainlyError as error:
             raise on_line(step.line, error.message) from error
     return lesson
 
 
 def secret_of(folder: str | None, creates: bool = False) -> str | None:
-    """The course's secret, from the environment or else from its folder."""
-    if (given := os.environ.get("GAINLY_COURSE_SECRET", "").strip()) or not folder:
-        return given or None
-    if (path := Path(folder) / SECRET_FILE).is_symlink():
+    """Give the course's secret, from the environment or else from its folder, or None if it has none.
+
+    With `creates`, a folder without a secret is given a random one.
+    """
+    if given := os.environ.get("GAINLY_COURSE_SECRET", "").strip():
+        return given
+    if not folder:
         return None
-    with suppress(OSError):
-        if creates:
-            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+    path = Path(folder) / SECRET_FILE
+    if path.is_symlink():
+        return None
+    if creates:
+        with suppress(OSError):  # O_EXCL fails if there is a secret already.
+            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            with os.fdopen(descriptor, "w") as file:
                 file.write(secrets.token_urlsafe(18) + "\n")
     with suppress(OSError, UnicodeError):
         return path.read_text("utf-8-sig").strip() or None
@@ -121,42 +138,45 @@ def secret_of(folder: str | None, creates: bool = False) -> str | None:
 
 
 def load_course(folder: str) -> Course:
-    """Read what can be read, and note the rest. Only files in the folder itself count."""
+    """Read a course's folder. A file that cannot be used is noted among the course's problems.
+
+    Only files in the folder itself count.
+    """
     if not Path(folder).is_dir():
         raise GainlyError(msg("There is no folder {folder:q} for the course.", folder=folder))
     course = Course(secret=secret_of(folder, creates=True))
     paths = []
-    for path in sorted(
-        path for path in Path(folder).iterdir() if path.is_file() and not path.name.startswith((".", "~$"))
-    ):
+    for path in sorted(Path(folder).iterdir()):
+        if not path.is_file() or path.name.startswith((".", "~$")):  # hidden files, and Excel's lock files
+            continue
         if path.resolve().parent == Path(folder).resolve():
             paths.append(path)
         else:
             course.problems.append(
                 about_file(path.name, msg("It leads outside the course's folder, so it is not served."))
             )
-    tables = [path for path in paths if path.suffix.lower() in (*_TABLES, ".gainly")]
-    keys = set(map(_key, tables))
+    tables = [path for path in paths if path.suffix.lower() in (*_TABLE_SUFFIXES, ".gainly")]
+    keys = set(map(_sample_key, tables))
     for path in tables:
+        key = _sample_key(path)
         with course.noting_problems(path):
-            if _key(path) in course.samples or _key(path) in BUILT_IN:
-                raise GainlyError(
-                    msg("Another table is called {key:q} already. Rename this one.", key=_key(path))
-                )
-            if not (_key(path).endswith("-test") and _key(path).removesuffix("-test") in keys):
-                course.samples[_key(path)] = _sample(path, paths)
+            if key in course.samples or key in BUILT_IN:
+                raise GainlyError(msg("Another table is called {key:q} already. Rename this one.", key=key))
+            is_test_table = key.endswith("-test") and key.removesuffix("-test") in keys
+            if not is_test_table:
+                course.samples[key] = _read_sample(path, paths)
     for path in paths:
         with course.noting_problems(path):
-            if path.suffix == ".json" and _key(path) not in keys:
+            if path.suffix == ".json" and _sample_key(path) not in keys:
                 raise GainlyError(msg("A recipe needs a table with the same name."))
             if path.suffix == ".lesson":
-                course.lessons[path.stem] = _lesson(Source.at(path).content, course.samples | BUILT_IN)
+                course.lessons[path.stem] = _read_lesson(Source.at(path).content, course.samples | BUILT_IN)
     return course
 
 
 @cache
 def served_course() -> Course | None:
-    """The course that GAINLY_COURSE names. Its tables become the first samples."""
+    """Load the course that GAINLY_COURSE names, if any, and put its tables first in `SAMPLES`."""
     if not (folder := os.environ.get("GAINLY_COURSE")):
         return None
     try:
@@ -170,14 +190,17 @@ def served_course() -> Course | None:
 
 @cache
 def _built_in_lessons() -> dict[str, Lesson]:
-    """Their files are numbered to keep them in order."""
+    """Read the lessons that come with Gainly. A file is named NUMBER-KEY, to keep them in order."""
     entries = sorted(package_files("gainly.data").joinpath("lessons").iterdir(), key=lambda entry: entry.name)
-    return {
-        Path(entry.name).stem.partition("-")[2]: _lesson(entry.read_bytes(), BUILT_IN, False)
-        for entry in entries
-    }
+    lessons = {}
+    for entry in entries:
+        key = Path(entry.name).stem.partition("-")[2]
+        lessons[key] = parse_lesson(decode(entry.read_bytes(), "utf-8")[0])
+    return lessons
 
 
 def all_lessons() -> dict[str, Lesson]:
-    ours = course.lessons if (course := served_course()) else {}
-    return ours | {key: lesson for key, lesson in _built_in_lessons().items() if key not in ours}
+    """The lessons by their keys. The course's come first, and replace built-in ones with the same key."""
+    course = served_course()
+    of_course = course.lessons if course else {}
+    return of_course | {key: lesson for key, lesson in _built_in_lessons().items() if key not in of_course}

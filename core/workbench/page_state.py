@@ -18,46 +18,74 @@ from gainly.core.workbench.background import Background
 
 Choice = str | float | tuple[str, ...] | list[str] | None
 Value = TypeVar("Value")
-Holding = tuple[object, int]  # something large, with its bytes
+Holding = tuple[object, int]  # a large object and its size in bytes, for the memory budget
+
+# Estimates, for the memory budget
+_BYTES_OF_ALTERNATIVES = 10_000
+_BYTES_PER_TESTED_SPLIT = 2_000
+_BYTES_PER_EXERCISE = 200_000
 
 
 @dataclass
 class Memo(Generic[Value]):
-    """The last result of something slow, with what it was worked out for."""
+    """Remembers the last result of something slow, with its basis: the inputs that it was computed for."""
 
-    bytes_of: Callable[[Value], int]
-    _last: tuple[object, Value] | None = None
+    bytes_of: Callable[[Value], int]  # estimates a result's size
+    _last: tuple[object, Value] | None = None  # the basis and its result, as one value for other threads
 
     def found(self, basis: object) -> Value | None:
-        return last[1] if (last := self._last) and last[0] == basis else None
+        """Give the remembered result if it was computed for this basis, and else None."""
+        if (last := self._last) is None:
+            return None
+        last_basis, value = last
+        return value if last_basis == basis else None
 
     def get(self, basis: object, work: Callable[[], Value]) -> Value:
-        if not ((last := self._last) and last[0] == basis):
-            last = self._last = basis, work()
-        return last[1]
+        """Give the result for this basis. Unless it is remembered, call `work` to compute it."""
+        if (last := self._last) is not None:
+            last_basis, value = last
+            if last_basis == basis:
+                return value
+        value = work()
+        self._last = basis, value
+        return value
 
     def holdings(self) -> list[Holding]:
-        return [(last[1], self.bytes_of(last[1]))] if (last := self._last) else []
+        if (last := self._last) is None:
+            return []
+        _, value = last
+        return [(value, self.bytes_of(value))]
+
+
+def _yardstick_bytes(yardsticks: dict[str, Yardstick]) -> int:
+    return 2 * yardsticks["forest"].values.nbytes if yardsticks else 0
 
 
 @dataclass
 class Results:
     """Results that a page worked out from the run. They go when the memory budget releases the run."""
 
-    alternatives: Memo[Alternatives | None] = field(default_factory=lambda: Memo(lambda _: 10_000))
-    yardsticks: Background[dict[str, Yardstick]] = field(
-        default_factory=lambda: Background(lambda found: 2 * found["forest"].values.nbytes if found else 0)
+    alternatives: Memo[Alternatives | None] = field(
+        default_factory=lambda: Memo(lambda _: _BYTES_OF_ALTERNATIVES)
     )
+    yardsticks: Background[dict[str, Yardstick]] = field(default_factory=lambda: Background(_yardstick_bytes))
     next_sizes: Background[None] = field(default_factory=lambda: Background(lambda _: 0))
-    stability: Memo[Stability] = field(default_factory=lambda: Memo(lambda found: found.nbytes))
-    splits: Memo[SplitTests] = field(default_factory=lambda: Memo(lambda found: 2_000 * len(found.by_node)))
-    sheets: Memo[list[Solved]] = field(default_factory=lambda: Memo(lambda made: 200_000 * len(made)))
+    stability: Memo[Stability] = field(default_factory=lambda: Memo(lambda stability: stability.nbytes))
+    splits: Memo[SplitTests] = field(
+        default_factory=lambda: Memo(lambda tests: _BYTES_PER_TESTED_SPLIT * len(tests.by_node))
+    )
+    sheets: Memo[list[Solved]] = field(
+        default_factory=lambda: Memo(lambda exercises: _BYTES_PER_EXERCISE * len(exercises))
+    )
 
 
 @dataclass
 class Folds:
+    """Which parts of a drawn tree the visitor has folded, unfolded or zoomed in on."""
+
+    # By a card's id, how often the visitor asked to see more of its branches. 0 folds it.
     clicks: dict[str, int] = field(default_factory=dict)
-    focus: NodePath = ()
+    focus: NodePath = ()  # the node that is drawn at the top
 
 
 @dataclass
@@ -65,7 +93,8 @@ class Drawing:
     """The choices in the tree's View menu."""
 
     layout: str = "auto"
-    by_rate: bool | None = None  # Until the visitor chooses, it is as suits the tree.
+    # Whether to shade by the rate of the class of interest. None leaves that to what suits the tree.
+    by_rate: bool | None = None
     merge_leaves: bool = False
     show_empty: bool = False
     distributions: bool = False
@@ -75,14 +104,19 @@ class Drawing:
 
 @dataclass
 class Steps:
+    """The state of Step by step, which shows a tree growing one split at a time."""
+
     is_on: bool = False
-    splits: int = 0
-    playing_since: float | None = None
+    splits: int = 0  # how many are shown
+    playing_since: float | None = None  # `time.monotonic()` at the last move of playback; None if paused
 
 
 @dataclass
 class RowsGrid:
-    """The grid keeps the cells that it opened with, since new ones would reset what is being typed."""
+    """The editable grid of a table's rows.
+
+    It keeps the cells that it opened with, since new ones would reset what is being typed.
+    """
 
     key: str  # of its widget
     setup: Setup  # when it opened
@@ -91,26 +125,27 @@ class RowsGrid:
     recipe: Recipe  # with the grid's edits since
 
     def shows(self, setup: Setup, window: tuple[int, int]) -> bool:
-        now = setup.recipe
-        known = self.recipe
-        return (setup.source, window, now.read, now.tree.validation) == (
-            self.setup.source,
-            self.window,
-            known.read,
-            known.tree.validation,
+        """Whether the grid is still right for this setup and window, and so need not be opened anew."""
+        return (
+            setup.source == self.setup.source
+            and window == self.window
+            and setup.recipe.read == self.recipe.read
+            and setup.recipe.tree.validation == self.recipe.tree.validation
         )
 
 
 @dataclass
 class PageState:
+    """What the pages remember about one opened table in one tab."""
+
     choices: dict[str, Choice] = field(default_factory=dict)  # the values of widgets that change no recipe
-    page_to_open: str | None = None
+    page_to_open: str | None = None  # The next run of the page goes there.
     drawing: Drawing = field(default_factory=Drawing)
     folds: dict[str, Folds] = field(default_factory=dict)
     steps: Steps = field(default_factory=Steps)
-    typed_row: dict[str, str] = field(default_factory=dict)
-    retrained_on: Source | None = None
-    baseline: tuple[FittedModel, Source] | None = None  # the training table of a saved model
+    typed_row: dict[str, str] = field(default_factory=dict)  # the cells of one row to predict
+    retrained_on: Source | None = None  # the new table on which the visitor asked to retrain
+    baseline: tuple[FittedModel, Source] | None = None  # a saved model and its training table
     grid: RowsGrid | None = None
     results: Results = field(default_factory=Results)
 
@@ -118,7 +153,9 @@ class PageState:
         return cast(Value, self.choices.get(key, default))
 
     def holdings(self) -> Iterator[Holding]:
-        for source in filter(None, [self.retrained_on, self.baseline and self.baseline[1]]):
+        """List the large objects that the pages keep in memory, each with its size in bytes."""
+        baseline_table = self.baseline[1] if self.baseline else None
+        for source in filter(None, [self.retrained_on, baseline_table]):
             yield source, len(source.content)
         if grid := self.grid:
             yield grid.sheet, 2 * grid.sheet.nbytes

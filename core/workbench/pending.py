@@ -17,21 +17,27 @@ from gainly.core.workbench.state import History, TableState
 
 @dataclass(frozen=True)
 class Outcome:
+    """What applying a change gives: the new history, and what to tell or ask the visitor."""
+
     history: History
     notices: Sequence[Message] = ()
     asks_for_target: bool = False
-    tables: Mapping[int, TableState] = field(default_factory=dict)  # of stored work, or a project
+    tables: Mapping[int, TableState] = field(default_factory=dict)  # that come with the history, by number
+    # This is called with the open table's page state, once the history has been adopted.
     set_up_pages: Callable[[PageState], object] = lambda pages: None
 
 
 @dataclass(frozen=True, eq=False)
 class PendingChange:
+    """A change that is queued in a workspace. `apply` may be called more than once."""
+
     apply: Callable[[History, Progress], Outcome]
     reads_a_file: bool = False  # If not, applying it takes no time, and a further change can build on it.
-    size: int = 0  # of a file that is new to the server, unpacked
+    size: int = 0  # the unpacked bytes of a file that is new to the server
     moves_by: int = 0  # -1 for Undo, and 1 for Redo
+    # This is called with the reason if the change is refused, and gives the message to show.
     on_refusal: Callable[[Message], Message] = lambda message: message
-    control: str | None = None
+    control: str | None = None  # the key of the control at which a refusal is shown
 
 
 Refusals = list[tuple[PendingChange, Message]]
@@ -45,9 +51,10 @@ def expected_history(history: History, changes: Sequence[PendingChange]) -> Hist
     return history
 
 
-def _trained(
+def _apply_and_train(
     outcome: Outcome, changes: Sequence[PendingChange], cache: StageCache, progress: Progress
 ) -> tuple[Outcome, Run]:
+    """Apply the changes in turn, and train only the setup that they end at. Raise if it gives no tree."""
     for change in changes:
         later = change.apply(outcome.history, progress)
         outcome = replace(later, tables={**outcome.tables, **later.tables})
@@ -61,27 +68,32 @@ def _trained(
     return outcome, result
 
 
-def attempt(
+def train_changes(
     outcome: Outcome, changes: Sequence[PendingChange], cache: StageCache, progress: Progress
 ) -> tuple[Outcome, Run | None, Refusals]:
-    """Train the changes at once if that works, and else one by one. There is no run if all are refused."""
+    """Train the changes at once if that works, and else one by one.
+
+    Give the outcome, its run and the refused changes with their reasons. If all are refused, the run is None.
+    """
     if len(changes) > 1:
         with suppress(GainlyError, MemoryError):
-            return *_trained(outcome, changes, cache, progress), []
+            return *_apply_and_train(outcome, changes, cache, progress), []
     result = None
     refusals = []
-    to_take_back = 0
+    n_refused = 0  # edits that were refused since the last success, and that no Undo has answered
     for change in changes:
-        if change.moves_by < 0 < to_take_back:  # This Undo meant the change that was refused.
-            to_take_back -= 1
+        is_undo = change.moves_by < 0
+        if is_undo and n_refused > 0:  # This Undo meant the change that was refused.
+            n_refused -= 1
             continue
         try:
-            outcome, result = _trained(outcome, [change], cache, progress)
-            to_take_back = 0
+            outcome, result = _apply_and_train(outcome, [change], cache, progress)
+            n_refused = 0
         except (GainlyError, MemoryError) as error:
             refusals.append((change, explained(error)))
-            if change.moves_by:  # That step was passed in a hurry, and never gave a tree.
+            if change.moves_by:
+                # Undo or Redo reached a step that was never trained alone, and it gives no tree.
                 outcome = Outcome(outcome.history.without_neighbour(change.moves_by))
             else:
-                to_take_back += 1
+                n_refused += 1
     return outcome, result, refusals

@@ -1,23 +1,33 @@
-"""The same settings on a new table."""
+"""Retrain a model's recipe on a new table."""
 
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_for
 from gainly.core.preparing.rows import usable_rows
 from gainly.core.reading.sheet import Source
-from gainly.core.reading.table import as_categorical
+from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.hand_choices import for_refitting
-from gainly.core.recipe.schema import Recipe, changed
+from gainly.core.recipe.schema import ColumnSpec, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import naming
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.opening.first_recipe import without_row_numbers
 
 
+def _updated_order(spec: ColumnSpec, table: Table, name: str) -> list[str]:
+    """Fit a column's order to a new table: values that are gone leave it, and new ones go at its end."""
+    labels = list(as_categorical(table.columns[name]).labels)
+    if spec.fill is not None:
+        labels.append(str(spec.fill))
+    possible = (*labels, *spec.groups, spec.rest)
+    kept = [value for value in spec.order if value in possible]
+    return list(dict.fromkeys([*kept, *labels]))
+
+
 def retrained(
     model: FittedModel, recipe: Recipe, source: Source, cache: StageCache, progress: Progress
 ) -> TrainingResult:
-    """Retrain on all of a file's rows. Columns the model never had are dropped; new values end an order."""
+    """Train the recipe on all of a file's rows. Columns that the model never had are dropped."""
     table = read_for(model, source, cache)[1]
     used = {*model.by_name, *recipe.roles}
     changes: dict[tuple[str, ...], object] = {("drop",): [name for name in table.columns if name not in used]}
@@ -26,13 +36,7 @@ def retrained(
     changes["evaluate", "method"] = "training"
     for name, spec in recipe.columns.items():
         if spec.order and name in used and name in table.columns:
-            labels = [
-                *as_categorical(table.columns[name]).labels,
-                *([] if spec.fill is None else [str(spec.fill)]),
-            ]
-            changes["columns", name, "order"] = list(
-                dict.fromkeys([*(v for v in spec.order if v in (*labels, *spec.groups, spec.rest)), *labels])
-            )
+            changes["columns", name, "order"] = _updated_order(spec, table, name)
     recipe = without_row_numbers(changed(for_refitting(recipe), changes))[0]
     with naming(source.name):
         return fit(table, usable_rows(table, recipe, cache).rows, recipe, cache, progress)

@@ -38,11 +38,14 @@ def trained_on(result: Run, training: Ints, scored: Scored, source: Source) -> i
 
 
 def check_predictable(model: FittedModel, source: Source, cache: StageCache) -> None:
+    """Raise a GainlyError if the model cannot predict this file's rows."""
     predictions(model, *read_for(model, source, cache), Output())
 
 
 @dataclass(frozen=True, eq=False)
 class OpenedModel:
+    """A model file that the visitor has opened, with any table that it was given."""
+
     name: str
     model: FittedModel
     table: Source | None = None  # to predict and, if it has labels, to score
@@ -53,13 +56,14 @@ class OpenedModel:
         return self.model.tree.nbytes
 
 
-def _parsed(file: Source) -> FittedModel:
+def _parsed_model(file: Source) -> FittedModel:
     with naming(file.name):
         return parse_model(file.content)
 
 
 def opened_model(file: Source, table: Source | None, *, cache: StageCache) -> OpenedModel:
-    model = cache.run(_parsed, file)
+    """Parse a model file and, given a table, check that it can predict the rows and score it on them."""
+    model = cache.run(_parsed_model, file)
     if table:
         check_predictable(model, table, cache)
     return OpenedModel(file.name, model, table, scores_on(model, table, cache) if table else None)
@@ -67,6 +71,8 @@ def opened_model(file: Source, table: Source | None, *, cache: StageCache) -> Op
 
 @dataclass(frozen=True, eq=False)
 class Viewed:
+    """The tree on screen with its scores, whether it comes from the open table or from a model file."""
+
     model: FittedModel
     scores: dict[str, Scored]  # under "test", "validation" and "training", as far as there are any
     run: Run | None = None  # A model file comes without its training rows.
@@ -74,8 +80,8 @@ class Viewed:
 
     @classmethod
     def of_run(cls, result: Run, previous: Pin | None) -> "Viewed":
-        earlier = cls(previous.model, _scores(previous)) if previous else None
-        return cls(result.model, _scores(result), result, earlier)
+        earlier = cls(previous.model, _scores_by_rows(previous)) if previous else None
+        return cls(result.model, _scores_by_rows(result), result, earlier)
 
     @classmethod
     def of_file(cls, opened: OpenedModel) -> "Viewed":
@@ -87,20 +93,21 @@ class Viewed:
 
     @property
     def scored(self) -> Scored | None:
-        """The first of the scores, which is the fairest, or None if there are none."""
+        """The fairest scores that there are: on test, else validation, else training rows. Or None."""
         return next(iter(self.scores.values()), None)
 
     @property
     def summary(self) -> Message:
         if self.scored:
             is_unseen = self.scored is not self.scores.get("training")
-            return headline(self.model, self.scored, is_unseen, bool(self.run and self.run.is_tuned_on_test))
+            is_tuned_on_test = bool(self.run and self.run.is_tuned_on_test)
+            return headline(self.model, self.scored, is_unseen, is_tuned_on_test)
         return msg(
             "This model predicts {target:q}. To score it, give it a table with that column.",
             target=self.model.target.name,
         )
 
 
-def _scores(result: Run | Pin) -> dict[str, Scored]:
-    found = {"test": result.test, "validation": result.validation, "training": result.train}
-    return {key: scored for key, scored in found.items() if scored}
+def _scores_by_rows(result: Run | Pin) -> dict[str, Scored]:
+    scores = {"test": result.test, "validation": result.validation, "training": result.train}
+    return {key: scored for key, scored in scores.items() if scored}

@@ -10,11 +10,16 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.workbench.studies import Finished
 
 UNDO_STEPS = 200
-_TABLE_FILES = 2  # Undo leads back to the last table. More would keep every upload in memory.
+# The most table files in one history. Undo leads back to the last table; more would keep every upload
+# in memory.
+_MOST_TABLE_FILES = 2
+_BYTES_PER_STUDY_POINT = 500  # an estimate, for the memory budget
 
 
 @dataclass(frozen=True)
 class Step:
+    """One entry of the undo history."""
+
     setup: Setup
     table: int  # Steps with one number belong to one opened table: one sheet of one file.
     lesson: tuple[str, int] | None = None  # the lesson under way, and the number of its step
@@ -22,9 +27,11 @@ class Step:
 
 @dataclass(frozen=True)
 class History:
+    """The undo history, which can span several tables. A method that changes it gives a new one."""
+
     steps: tuple[Step, ...]
-    position: int = 0
-    last_table: int = 0
+    position: int = 0  # of the current step. Those after it can be redone.
+    last_table: int = 0  # the highest `Step.table` given out so far
 
     @property
     def current(self) -> Step:
@@ -37,44 +44,59 @@ class History:
             step.setup.recipe for step in self.steps[self.position :: -1] if step.table == self.current.table
         ]
 
-    def _then(self, step: Step) -> "History":
+    def _appended(self, step: Step) -> "History":
+        """Add a step after the current one, and drop the steps that could have been redone.
+
+        The oldest steps go too, beyond `UNDO_STEPS` of them or `_MOST_TABLE_FILES` files.
+        """
         steps = [step]
         sources = {step.setup.source}
         for earlier in reversed(self.steps[: self.position + 1][-UNDO_STEPS:]):
             sources.add(earlier.setup.source)
-            if len(sources) > _TABLE_FILES:
+            if len(sources) > _MOST_TABLE_FILES:
                 break
             steps.append(earlier)
         return History(tuple(reversed(steps)), len(steps) - 1, max(self.last_table, step.table))
 
     def then(self, setup: Setup) -> "History":
         """The history after a change to the open table. A change that alters nothing adds no step."""
-        return self if setup == self.current.setup else self._then(replace(self.current, setup=setup))
+        return self if setup == self.current.setup else self._appended(replace(self.current, setup=setup))
 
     def in_lesson(self, lesson: tuple[str, int] | None, setup: Setup, replaces: bool = False) -> "History":
-        """The history at a step of a lesson. It is a step to undo even if only the words change."""
+        """Record a step of a lesson, or with None the end of the lesson.
+
+        This is a step to undo even if only the lesson's words change. With `replaces`, it overwrites the
+        current step instead.
+        """
         step = replace(self.current, setup=setup, lesson=lesson)
         if not replaces:
-            return self._then(step)
+            return self._appended(step)
         return replace(self, steps=(*self.steps[: self.position], step, *self.steps[self.position + 1 :]))
 
     def with_table(self, setup: Setup) -> "History":
-        return self._then(Step(setup, self.last_table + 1))
+        """The history after opening a new table, which gets the next table number."""
+        return self._appended(Step(setup, self.last_table + 1))
 
     def back_at_table(self, step: Step) -> "History":
         """The history after returning to an earlier table, whose work goes on from this step."""
-        return self._then(step)
+        return self._appended(step)
 
     def can_move(self, by: int) -> bool:
         return 0 <= self.position + by < len(self.steps)
 
     def moved(self, by: int) -> "History":
+        """The history after undoing (`by` < 0) or redoing that many steps. Out of range, it is unchanged."""
         return replace(self, position=self.position + by) if self.can_move(by) else self
 
     def moved_to(self, step: Step | None) -> "History":
-        return next((replace(self, position=i) for i, known in enumerate(self.steps) if known is step), self)
+        """The history with this very step as the current one. If it lacks the step, it is unchanged."""
+        for position, known in enumerate(self.steps):
+            if known is step:
+                return replace(self, position=position)
+        return self
 
     def without_neighbour(self, by: int) -> "History":
+        """Delete the step before (`by` = -1) or after (1) the current one, which stays current."""
         gone = self.position + by
         return replace(
             self, steps=self.steps[:gone] + self.steps[gone + 1 :], position=min(self.position, gone)
@@ -86,16 +108,16 @@ class TableState:
     """The state that belongs to one opened table and is not part of the undo history."""
 
     pins: Mapping[str, Setup] = field(default_factory=dict)
-    selected: NodePath = ()
+    selected: NodePath = ()  # the selected node
     studies: Mapping[str, Finished] = field(default_factory=dict)
     refits: bool = False  # Predictions and exports use a tree that learned from the held-out rows too.
-    model: Source | None = None  # a model file that is being looked at in place of the table...
-    model_table: Source | None = None  # ...and the rows that it was given
+    model: Source | None = None  # a model file that is being looked at in place of the table
+    model_table: Source | None = None  # the rows that were given to that model file
     to_predict: Source | None = None  # new rows for the table's own tree
 
     @property
     def files(self) -> list[Source]:
-        """The files that it holds beside those of its pins and studies."""
+        """The model file and the tables to predict. The files of pins and studies are not among them."""
         return [source for source in (self.model, self.model_table, self.to_predict) if source]
 
     def without_files(self, digests: Collection[str]) -> "TableState":
@@ -111,8 +133,10 @@ class TableState:
 
 @dataclass(frozen=True)
 class WorkspaceState:
+    """A visitor's undo history, with the state of each table that occurs in it."""
+
     history: History
-    tables: Mapping[int, TableState] = field(default_factory=dict)
+    tables: Mapping[int, TableState] = field(default_factory=dict)  # by `Step.table`
 
     @classmethod
     def starting_at(cls, setup: Setup, table: TableState | None = None) -> "WorkspaceState":
@@ -120,24 +144,30 @@ class WorkspaceState:
 
     @property
     def table(self) -> TableState:
+        """The state of the table that is open."""
         return self.tables.get(self.history.current.table, TableState())
 
     def holdings(self) -> Iterator[tuple[object, int]]:
-        """The files and the studies that it keeps in memory, with their bytes."""
+        """List the files and studies that this state keeps in memory, each with its size in bytes."""
         setups = [step.setup for step in self.history.steps]
         for table in self.tables.values():
             setups += [*table.pins.values(), *(finished.setup for finished in table.studies.values())]
             yield from ((source, len(source.content)) for source in table.files)
-            yield from ((finished, 500 * len(finished.study.points)) for finished in table.studies.values())
-        for source in {id(file): file for setup in setups for file in setup.files}.values():
+            for finished in table.studies.values():
+                yield finished, _BYTES_PER_STUDY_POINT * len(finished.study.points)
+        distinct_files = {id(file): file for setup in setups for file in setup.files}
+        for source in distinct_files.values():
             yield source, len(source.content)
 
     def with_table_state(self, table: TableState) -> "WorkspaceState":
         return replace(self, tables={**self.tables, self.history.current.table: table})
 
     def with_history(self, history: History, tables: Mapping[int, TableState]) -> "WorkspaceState":
-        """The state with another history. `tables` holds the states of the tables that come with it."""
+        """Replace the history, and drop the states of the tables that it no longer reaches.
+
+        `tables` holds the states of the tables that come with the new history.
+        """
         reachable = {step.table for step in history.steps}
-        return WorkspaceState(
-            history, {key: table for key, table in {**self.tables, **tables}.items() if key in reachable}
-        )
+        all_tables = {**self.tables, **tables}
+        kept = {number: table for number, table in all_tables.items() if number in reachable}
+        return WorkspaceState(history, kept)

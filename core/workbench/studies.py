@@ -19,7 +19,8 @@ from gainly.core.render.plotting import Chart
 from gainly.core.support.errors import GainlyError
 
 StudyKind = Literal["sweep", "learning", "suggestion", "sizes", "sequence"]
-_KINDS = {
+# A sweep is not listed, since its title and charts depend on the parameter.
+_TITLES_AND_CHARTS = {
     "learning": (msg("Learning curves"), study_charts.learning_chart),
     "suggestion": (msg("Score against size"), study_charts.suggestion_chart),
     "sizes": (msg("Size against accuracy"), study_charts.sizes_chart),
@@ -29,43 +30,55 @@ _KINDS = {
 
 @dataclass(frozen=True, eq=False)
 class Finished:
+    """A finished study, with the setup that it was run on."""
+
     kind: StudyKind
     study: Study
     setup: Setup
 
     @property
-    def _swept(self) -> Message:
+    def _swept_label(self) -> Message:
+        """The label of the parameter that a sweep varies."""
         return parameter_for(self.study.points.columns[0], self.setup.recipe.tree).label
 
     @property
+    def _title(self) -> Message:
+        if self.kind == "sweep":
+            return msg("Sweep of {parameter:q}", parameter=self._swept_label)
+        title, _ = _TITLES_AND_CHARTS[self.kind]
+        return title
+
+    @property
     def charts(self) -> Sequence[Chart]:
-        return (
-            study_charts.sweep_charts(self.study, self._swept)
-            if self.kind == "sweep"
-            else [_KINDS[self.kind][1](self.study)]
-        )
+        if self.kind == "sweep":
+            return study_charts.sweep_charts(self.study, self._swept_label)
+        _, draw_chart = _TITLES_AND_CHARTS[self.kind]
+        return [draw_chart(self.study)]
 
     @property
     def recommended(self) -> int:
+        """The position of the point to recommend: the study's own choice, or else the best."""
         return self.study.best if self.study.chosen is None else self.study.chosen
 
     def point_words(self, position: int) -> Message:
+        """Describe one point of the study by its leaves, its test score and its settings."""
         point = self.study.points.iloc[position]
-        settings = [
-            msg("{parameter} {value}", parameter=parameter.label, value=float(point[key]))
-            for key, parameter in SWEEPABLE.items()
-            if pd.notna(point.get(key)) and not (key == "max_leaves" and "algorithm" in point)
-        ]
-        if round(point["leaves"]) > point.get("max_leaves", math.nan):
+        if "algorithm" in point:
+            settings = [ALGORITHMS[point["algorithm"]].name]
+        elif round(point["leaves"]) > point.get("max_leaves", math.nan):
             settings = [msg("the fewest that the forced splits allow")]
+        else:
+            settings = [
+                msg("{parameter} {value}", parameter=parameter.label, value=float(point[key]))
+                for key, parameter in SWEEPABLE.items()
+                if pd.notna(point.get(key))
+            ]
         return msg(
             "{leaves} with {measure} {score} ({settings})",
             leaves=leaves_phrase(round(point["leaves"])),
             measure=self.study.metric.name,
             score=self.study.metric.write(point["test"]),
-            settings=joined(
-                [ALGORITHMS[point["algorithm"]].name] if "algorithm" in point else settings, msg(", ")
-            ),
+            settings=joined(settings, msg(", ")),
         )
 
     @property
@@ -92,11 +105,10 @@ class Finished:
             return False
 
     def description(self, current: Setup) -> Message:
+        """Say what the study is, which rows it was scored on, and whether it is out of date."""
         scope = msg(
             "{title}. The test {measure} is on {rows}.",
-            title=msg("Sweep of {parameter:q}", parameter=self._swept)
-            if self.kind == "sweep"
-            else _KINDS[self.kind][0],
+            title=self._title,
             measure=self.study.metric.name,
             rows=self.study.source,
         )

@@ -17,48 +17,57 @@ from gainly.core.support.errors import GainlyError, explained
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
 from gainly.core.workbench.handover import Handover
-from gainly.core.workbench.opening.first_recipe import with_own_test_pruning
+from gainly.core.workbench.opening.first_recipe import without_stale_test_pruning
 from gainly.core.workbench.opening.quick_tree import quick_recipe
 from gainly.core.workbench.opening.samples import Sample, first_sample, sample_of
 from gainly.core.workbench.opening.waiting_files import WaitingFiles
 from gainly.core.workbench.page_state import Holding, PageState, Results
-from gainly.core.workbench.pending import Outcome, PendingChange, attempt, expected_history
+from gainly.core.workbench.pending import Outcome, PendingChange, expected_history, train_changes
 from gainly.core.workbench.shown_tree import OpenedModel, opened_model
 from gainly.core.workbench.state import History, TableState, WorkspaceState
 
 
 @dataclass(frozen=True)
 class Problem:
+    """Why an input or a change was refused."""
+
     message: Message
     control: str | None = None  # the key of the control that it came from, where it is to be shown
     readings: Sequence[str] = ()  # to choose among, if what was typed is ambiguous
 
 
 class Workspace:
+    """One visitor's work in one tab: the stored state, its trained run and what the pages remember.
+
+    Methods such as `change` and `undo` only queue a change. `apply_pending` trains it.
+    """
+
     def __init__(
         self, cache: StageCache, state: WorkspaceState | None = None, progress: Progress = silently
     ) -> None:
         self.cache = cache
         self.state = state or WorkspaceState.starting_at(first_sample().setup)
         self._run: Run | None = run(self.state.history.current.setup, cache, progress)
-        self.pins = self._pinned(self.state, {}, progress)
+        self.pins = self._trained_pins(self.state, {}, progress)
         self.previous: Pin | None = None  # the run before the last change
         self.problem: Problem | None = None
-        self.notices: Sequence[Message] = ()
-        self.asks_for_target = False
+        self.notices: Sequence[Message] = ()  # what to tell the visitor about the last change
+        self.asks_for_target = False  # The visitor has yet to say which column to predict.
         self.waiting = WaitingFiles()
-        self.opened = self._opened(self.state.table)
+        self.opened = self._opened_model_of(self.state.table)  # a model file, shown in place of the table
         self.handover: Handover | None = None
+        # Whether the kernels of the compact search are still being compiled. The session sets this.
         self.is_search_compiling: Callable[[], bool] = lambda: False
-        self._pages: dict[int, PageState] = {}
+        self._pages: dict[int, PageState] = {}  # by `Step.table`
         self._pending: tuple[PendingChange, ...] = ()
-        self._control: str | None = None
+        self._control: str | None = None  # the key of the control whose input `trying` is handling
         self._lock = threading.Lock()  # A superseded run of the page can still be training.
 
     def restored(self, progress: Progress = silently) -> Run:
-        """The current run. If it was released, it is computed again."""
+        """Give the current run, and compute it again if `release` has dropped it."""
         while (result := self._run) is None:
-            result = run(setup := self.state.history.current.setup, self.cache, progress)
+            setup = self.state.history.current.setup
+            result = run(setup, self.cache, progress)
             with self._lock:
                 if setup == self.state.history.current.setup:
                     self._run = result
@@ -73,7 +82,7 @@ class Workspace:
         return self._run is None
 
     def release(self) -> None:
-        """Give up the memory of results that follow from the state."""
+        """Free the memory of results that can be computed again. While a change is pending, do nothing."""
         with self._lock:
             if not self._pending:
                 self._run = self.previous = None
@@ -82,6 +91,7 @@ class Workspace:
                     pages.grid = None
 
     def holdings(self) -> Iterator[Holding]:
+        """List the large objects that the workspace keeps in memory, each with its size in bytes."""
         yield from self.state.holdings()
         for source in self.waiting.sources:
             yield source, len(source.content)
@@ -95,27 +105,32 @@ class Workspace:
 
     @property
     def bytes_to_read(self) -> int:
+        """The unpacked size of the uploads that are waiting to be read."""
         return sum(change.size for change in self._pending)
 
     @property
     def pages(self) -> PageState:
+        """What the pages remember about the open table."""
         return self._pages.setdefault(self.state.history.current.table, PageState())
 
     @property
     def sample(self) -> Sample | None:
+        """The sample that is open, or None if the table is the visitor's own."""
         return sample_of(self.run.setup.source)
 
     @property
     def is_settled(self) -> bool:
+        """Whether no change is waiting to be trained."""
         return not self._pending
 
     @property
     def is_reading(self) -> bool:
+        """Whether a pending change has to read a file."""
         return any(change.reads_a_file for change in self._pending)
 
     @property
     def history(self) -> History:
-        """The history with the changes that are still training."""
+        """The undo history as it will be once the changes that are still training have been applied."""
         with self._lock:
             history = self.state.history
             pending = self._pending
@@ -123,11 +138,16 @@ class Workspace:
 
     @property
     def recipe(self) -> Recipe:
+        """The current recipe, including the changes that are still training."""
         return self.history.current.setup.recipe
 
     @contextmanager
     def trying(self, control: str | None = None, label: Message | None = None) -> Iterator[None]:
-        """Turn bad input into the problem to show. A key of the recipe goes by its control's `label`."""
+        """Catch bad input inside the `with` block, and keep it as `problem` for the page to show.
+
+        `control` is the key of the control at which to show it, also if a change that the block requests is
+        refused later. With a `label`, a complaint about a key of the recipe names that label instead.
+        """
         self.problem = None
         self._control = control
         try:
@@ -135,30 +155,33 @@ class Workspace:
         except (GainlyError, MemoryError) as error:
             complaint = first_complaint(error) if label else None
             message = complaint.about(label) if complaint else explained(error)
-            self.problem = Problem(
-                message, control, error.readings if isinstance(error, AmbiguousNumbers) else ()
-            )
+            readings = error.readings if isinstance(error, AmbiguousNumbers) else ()
+            self.problem = Problem(message, control, readings)
         finally:
             self._control = None
 
     def request(self, change: PendingChange) -> None:
+        """Queue a change for `apply_pending`."""
         with self._lock:
             self._pending += (replace(change, control=self._control),)
 
     def alter(self, altered: Callable[[Setup], Setup], **details: Any) -> None:
+        """Queue a change to the open table's setup. `details` are further fields of the `PendingChange`."""
+
         def apply(history: History, _: Progress) -> Outcome:
             before = history.current.setup
-            after, notices = with_own_test_pruning(before, altered(before))
+            after, notices = without_stale_test_pruning(before, altered(before))
             return Outcome(history.then(after), notices)
 
         self.request(PendingChange(apply, **details))
 
     def change(self, changes: Changes) -> None:
+        """Queue changes to the recipe."""
         changed(self.recipe, changes)  # What no table could accept is refused at once.
         self.alter(lambda setup: replace(setup, recipe=changed(setup.recipe, changes)))
 
-    def without_waiting(self, recipe: Recipe) -> Recipe:
-        """The recipe of a table that has just been opened, with a quick tree if its own would be late."""
+    def quick_if_compiling(self, recipe: Recipe) -> Recipe:
+        """Give a new table's recipe a quick greedy tree, if the compact search is not compiled yet."""
         return quick_recipe(recipe) if self.is_search_compiling() else recipe
 
     def open_sample(self, sample: Sample) -> None:
@@ -171,16 +194,20 @@ class Workspace:
         self.request(PendingChange(lambda history, _: Outcome(history.moved(1)), moves_by=1))
 
     def apply_pending(self, progress: Progress = silently) -> None:
-        """If `progress` interrupts this, the changes stay pending."""
+        """Train the queued changes and adopt the result. A change that is refused becomes `problem`.
+
+        If `progress` interrupts this, the changes stay pending.
+        """
         while changes := self._pending:
             self.restored(progress)  # The run before the change is what the new one is compared with.
-            outcome, result, refusals = attempt(
+            outcome, result, refusals = train_changes(
                 Outcome(self.state.history, self.notices), changes, self.cache, progress
             )
-            pins = self._pinned(self.state.with_history(outcome.history, outcome.tables), self.pins, progress)
+            new_state = self.state.with_history(outcome.history, outcome.tables)
+            pins = self._trained_pins(new_state, self.pins, progress)
             with self._lock:
                 if self._pending[: len(changes)] != changes:
-                    continue
+                    continue  # Another run of the page has applied them meanwhile.
                 self._pending = self._pending[len(changes) :]
                 self._commit(outcome, result, pins)
             if self.handover:
@@ -189,8 +216,9 @@ class Workspace:
                 self.problem = Problem(change.on_refusal(message), change.control)
 
     def _commit(self, outcome: Outcome, result: Run | None, pins: dict[str, Pin]) -> None:
+        """Adopt the outcome of training, under the lock. `result` is None if every change was refused."""
         earlier = self._run
-        table = self.state.history.current.table
+        earlier_table = self.state.history.current.table
         self.state = self.state.with_history(outcome.history, outcome.tables)
         self._run = result or earlier
         self.notices = outcome.notices
@@ -199,35 +227,39 @@ class Workspace:
             return
         self.waiting.refused = None
         self.asks_for_target = outcome.asks_for_target
-        if outcome.history.current.table == table:
+        if outcome.history.current.table == earlier_table:
             self.previous = Pin.of("", earlier) if earlier else None
             return
-        self.previous, self.pins, self.opened = None, pins, self._opened(self.state.table)
+        self.opened = self._opened_model_of(self.state.table)
+        self.previous = None
+        self.pins = pins
         self.waiting = WaitingFiles()
         reachable = {step.table for step in outcome.history.steps}
         self._pages = {table: pages for table, pages in self._pages.items() if table in reachable}
 
-    def _pinned(self, state: WorkspaceState, known: Mapping[str, Pin], progress: Progress) -> dict[str, Pin]:
-        return {
-            name: known[name]
-            if name in known and known[name].setup == setup
-            else Pin.of(name, run(setup, self.cache, progress))
-            for name, setup in state.table.pins.items()
-        }
+    def _trained_pins(
+        self, state: WorkspaceState, known: Mapping[str, Pin], progress: Progress
+    ) -> dict[str, Pin]:
+        """Train the pins of a state's open table. Those in `known` are reused if their setup is the same."""
+        pins = {}
+        for name, setup in state.table.pins.items():
+            if name in known and known[name].setup == setup:
+                pins[name] = known[name]
+            else:
+                pins[name] = Pin.of(name, run(setup, self.cache, progress))
+        return pins
 
-    def _opened(self, table: TableState) -> OpenedModel | None:
-        return (
-            self.cache.run(opened_model, table.model, table.model_table, cache=self.cache)
-            if table.model
-            else None
-        )
+    def _opened_model_of(self, table: TableState) -> OpenedModel | None:
+        if not table.model:
+            return None
+        return self.cache.run(opened_model, table.model, table.model_table, cache=self.cache)
 
     def keep(self, **parts: Any) -> None:
         """Replace parts of the open table's `TableState`. They are stored, but are no step to undo."""
         table = replace(self.state.table, **parts)
-        pins = self._pinned(self.state.with_table_state(table), self.pins, silently)
-        opened = self._opened(table) if parts.keys() & {"model", "model_table"} else self.opened
-        with self._lock:
+        pins = self._trained_pins(self.state.with_table_state(table), self.pins, silently)
+        opened = self._opened_model_of(table) if parts.keys() & {"model", "model_table"} else self.opened
+        with self._lock:  # The state is read again, since another thread may have changed it meanwhile.
             self.opened = opened
             self.pins = pins
             self.state = self.state.with_table_state(replace(self.state.table, **parts))

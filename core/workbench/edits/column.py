@@ -19,6 +19,8 @@ from gainly.core.workbench.edits.weights import forgetting_classes
 
 @dataclass(frozen=True, eq=False)
 class ColumnEditor:
+    """One column of the open table, with what its edits need to know about it."""
+
     result: Run  # the last one that trained
     recipe: Recipe  # with any change that is still training
     name: str
@@ -37,18 +39,20 @@ class ColumnEditor:
 
     @property
     def spec(self) -> ColumnSpec:
+        """The rule in force for the column, whether its own or one for many columns."""
         return effective_spec(self.recipe, self.name, self.kind)
 
     @cached_property
     def possible_types(self) -> list[ColumnType]:
+        """The types that the column can be read as. A target cannot be a date or a duration."""
         sheet = self.result.sheet
         markers = self.recipe.read.missing + self.spec.missing
         if self.name not in sheet.columns:
-            return [NUMBER, CATEGORY]
-        found = possible_types(sheet.columns[self.name], markers, sheet.decimal)
+            return [NUMBER, CATEGORY]  # It is a derived column.
+        readable = possible_types(sheet.columns[self.name], markers, sheet.decimal)
         return [
             kind
-            for kind in dict.fromkeys([*found, self.kind])
+            for kind in dict.fromkeys([*readable, self.kind])
             if kind not in (DATE, DURATION) or not self.is_target
         ]
 
@@ -58,53 +62,54 @@ class ColumnEditor:
         return any(kind.is_numeric for kind in self.possible_types)
 
     def with_keys(self, **keys: object) -> Changes:
+        """The changes that set keys of the column's rule, and what follows from them. None unsets a key."""
         changes = spec_change(self.recipe, self.name, self.kind, **keys)
         spec = changes["columns", self.name]
-        if (
-            self.spec.is_grouped
-            and not (spec.get("groups") or spec.get("rest") or self.is_target)
-            and self.holds_numbers
-        ):
-            spec["type"] = CATEGORY.key  # Its groups were all that made it one.
-        return changes | ({} if "fill" in keys or "order" in keys else self.with_other_classes)
+        loses_groups = self.spec.is_grouped and not (spec.get("groups") or spec.get("rest"))
+        if loses_groups and not self.is_target and self.holds_numbers:
+            spec["type"] = CATEGORY.key  # Its groups were all that made it a category.
+        if "fill" in keys or "order" in keys:
+            return changes
+        return changes | self.changes_for_new_classes
 
     @property
-    def with_other_classes(self) -> Changes:
+    def changes_for_new_classes(self) -> Changes:
         """The changes that follow from binning or grouping this column, if it is the target."""
         return leaving_regression(self.recipe) | forgetting_classes(self.recipe) if self.is_target else {}
 
     def relabelling(self, labels: Mapping[str, str]) -> Changes:
-        """The changes that make the choices forced below a branch follow it to its new label."""
+        """The changes that make the choices forced below a branch follow it to its new label.
+
+        `labels` holds the new labels of this column's bins or groups, by the old ones.
+        """
 
         def relabelled(label: str) -> str:
-            label = (
-                interval.bin_label
-                if self.kind.is_numeric and (interval := Interval.parse(label, self.feature.notation))
-                else label
-            )
+            if self.kind.is_numeric and (interval := Interval.parse(label, self.feature.notation)):
+                label = interval.bin_label
             return labels.get(label, label)
 
-        def step(column: str, written: str) -> tuple[str, str]:
-            named = labels_in_step(written) if column == self.name else None
-            if not named:
-                return column, written
-            return column, subset_step(list(map(relabelled, named)), step_takes_missing(written))
+        def relabelled_step(column: str, condition: str) -> tuple[str, str]:
+            old_labels = labels_in_step(condition) if column == self.name else None
+            if not old_labels:
+                return column, condition
+            return column, subset_step(list(map(relabelled, old_labels)), step_takes_missing(condition))
 
-        forced = [
-            choice.as_dict() | {"path": [step(*pair) for pair in choice.path]}
-            if choice.path
-            else choice.as_dict()
-            for choice in self.recipe.tree.forced
-        ]
+        forced = []
+        for choice in self.recipe.tree.forced:
+            entry = choice.as_dict()
+            if choice.path:
+                entry = entry | {"path": [relabelled_step(*step) for step in choice.path]}
+            forced.append(entry)
         return {("tree", "forced"): forced} if forced and labels else {}
 
     @property
     def edges(self) -> tuple[float, ...]:
+        """The column's edges: those that its rule lists, or else those that its method of binning found."""
         learned = self.feature.edges if self.spec.bins and isinstance(self.feature, BinnedFeature) else ()
         return learned if self.spec.edges is None else self.spec.edges
 
     @cached_property
     def values(self) -> frozenset[str]:
-        """All that a category's branches could be named after."""
+        """The column's values as a category, including the one that fills its missing cells."""
         fill = () if self.feature.fill is None else (str(self.feature.fill),)
         return frozenset((*as_categorical(self.result.table.columns[self.name]).labels, *fill))

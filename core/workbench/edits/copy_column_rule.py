@@ -12,15 +12,18 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import ColumnSpec
 from gainly.core.workbench.edits.column import ColumnEditor
 
-_MANY_COLUMNS = 20
+_MANY_COLUMNS = 20  # A rule for this many number columns, or more, is written once as `other_columns`.
 
 
 @dataclass(frozen=True)
 class RulePart:
+    """Some keys of a column's rule that are copied together."""
+
     name: Message
     keys: tuple[str, ...]
 
     def of(self, spec: ColumnSpec) -> dict[str, Any]:
+        """The values that a column's rule sets for this part's keys."""
         return {key: value for key, value in spec.only(*self.keys).as_dict().items() if value != {}}
 
 
@@ -32,10 +35,12 @@ RULE_PARTS = {
 
 
 def parts_set(editor: ColumnEditor) -> list[str]:
+    """The keys of `RULE_PARTS` for which the edited column's rule sets something."""
     return [key for key, part in RULE_PARTS.items() if part.of(editor.spec)]
 
 
 def columns_alike(editor: ColumnEditor) -> list[str]:
+    """The other features of the edited column's type, which can take its rule. The target has none."""
     features = () if editor.is_target else editor.result.model.features
     return [
         feature.name for feature in features if feature.type is editor.kind and feature.name != editor.name
@@ -45,34 +50,38 @@ def columns_alike(editor: ColumnEditor) -> list[str]:
 def replaced_by_spreading(
     editor: ColumnEditor, parts: Collection[str], names: Sequence[str]
 ) -> dict[str, list[str]]:
-    """For each setting, the columns whose present value it would overwrite."""
+    """For each part of the rule, list the columns whose own setting a copy would overwrite."""
     specs = {name: effective_spec(editor.recipe, name, editor.kind) for name in names}
-    found = {
-        key: [
-            name
-            for name, spec in specs.items()
-            if RULE_PARTS[key].of(spec) not in ({}, RULE_PARTS[key].of(editor.spec))
-        ]
-        for key in parts
-    }
-    return {key: columns for key, columns in found.items() if columns}
+    overwritten = {}
+    for key in parts:
+        part = RULE_PARTS[key]
+        copied = part.of(editor.spec)
+        columns = [name for name, spec in specs.items() if part.of(spec) not in ({}, copied)]
+        if columns:
+            overwritten[key] = columns
+    return overwritten
 
 
 def _as_one_rule(editor: ColumnEditor, rule: dict[str, Any], wanted: Mapping[str, dict[str, Any]]) -> Changes:
-    """The same rules, with `other_columns` standing for all that equal it. That keeps a wide recipe short."""
+    """The changes that write `rule` once, as `other_columns`, which keeps a wide recipe short.
+
+    `wanted` holds the new rules of some columns, and the others keep their present ones. Only a column that
+    is dropped, or whose rule differs from `rule`, keeps an entry of its own.
+    """
     recipe = editor.recipe
     table = editor.result.table
     common = ColumnSpec(**rule)
     changes: Changes = {("other_columns",): rule}
     for name in table.columns.keys() - {recipe.target}:
-        asked = feature_spec(recipe, table, name)
-        spec = wanted.get(name, asked.spec.as_dict())
-        follows = spec == asked.type.suited(common).as_dict() and name not in recipe.drop
-        changes["columns", name] = None if follows else spec
+        present = feature_spec(recipe, table, name)
+        spec = wanted.get(name, present.spec.as_dict())
+        follows_common = spec == present.type.suited(common).as_dict() and name not in recipe.drop
+        changes["columns", name] = None if follows_common else spec
     return dict(sorted(changes.items()))
 
 
 def spreading(editor: ColumnEditor, parts: Collection[str], names: Sequence[str]) -> Changes:
+    """The changes that copy these parts of the edited column's rule to the named columns."""
     given = {key: value for part in parts for key, value in RULE_PARTS[part].of(editor.spec).items()}
     keys = {key: given.get(key) for part in parts for key in RULE_PARTS[part].keys}
     changes: Changes = {}
@@ -80,4 +89,5 @@ def spreading(editor: ColumnEditor, parts: Collection[str], names: Sequence[str]
         changes |= spec_change(editor.recipe, name, editor.kind, **keys)
     if len(names) < _MANY_COLUMNS or editor.kind is not NUMBER or not given:
         return changes
-    return _as_one_rule(editor, given, {key[1]: spec for key, spec in changes.items()})
+    new_specs = {name: changes["columns", name] for name in names}
+    return _as_one_rule(editor, given, new_specs)

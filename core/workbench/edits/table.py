@@ -26,10 +26,10 @@ from gainly.core.workbench.edits.weights import forgetting_classes
 
 
 def needs_bins_as_target(table: Table, name: str) -> bool:
+    """Whether a column holds too many different numbers for each to be a class."""
     column = table.columns[name]
-    return len(as_categorical(column).labels) > limits.CLASSES.most and looks_continuous(
-        column, table.decimal
-    )
+    n_values = len(as_categorical(column).labels)
+    return n_values > limits.CLASSES.most and looks_continuous(column, table.decimal)
 
 
 TASKS = {"regression": msg("A number"), "classification": msg("Classes")}
@@ -39,12 +39,13 @@ def leaving_regression(recipe: Recipe) -> Changes:
     return {("task",): None, ("tree", "criterion"): None} if recipe.is_regression else {}
 
 
-def set_by_the_task(recipe: Recipe) -> tuple[str, ...]:
-    """The keys of `tree` that the user did not choose."""
+def tree_keys_set_by_task(recipe: Recipe) -> tuple[str, ...]:
+    """The keys of `tree` that regression dictates, and that are therefore not the choice of the user."""
     return ("algorithm", "criterion") if recipe.is_regression else ()
 
 
 def offer_of_classes(recipe: Recipe, table: Table) -> Advice | None:
+    """Say why the tree is a regression tree, and offer classes instead. For classification, give None."""
     proposal = msg(
         "{column:q} has many different numbers, so the tree predicts a number: this is regression.",
         column=recipe.target,
@@ -60,11 +61,12 @@ def holds_many_numbers(table: Table, name: str) -> bool:
 
 
 def can_be_regressed(table: Table, name: str) -> bool:
+    """Whether a column can be the target of regression: it has over two values, and all are numbers."""
     labels = as_categorical(table.columns[name]).labels
     return len(labels) > 2 and bool(np.isfinite(parse_amounts(labels, table.decimal).numbers).all())
 
 
-def _as_number(recipe: Recipe, name: str) -> Changes:
+def _as_regression_target(recipe: Recipe, name: str) -> Changes:
     """The changes that switch to regression and unset whatever needs classes."""
     spec = NUMBER.suited(recipe.columns.get(name, EMPTY_SPEC)).only("missing", "fill", "fill_with")
     changes = forgetting_classes(recipe) | {
@@ -73,12 +75,13 @@ def _as_number(recipe: Recipe, name: str) -> Changes:
         ("evaluate", "metric"): None,
         ("columns", name): spec.as_dict() or None,
     }
-    numeric = TreeParams(algorithm="cart", criterion="squared_error")
-    unsuited = (key for key in MENUS if getattr(recipe.tree, key) not in choices_for(key, numeric))
+    regression_tree = TreeParams(algorithm="cart", criterion="squared_error")
+    unsuited = (key for key in MENUS if getattr(recipe.tree, key) not in choices_for(key, regression_tree))
     return changes | {("tree", key): None for key in (*unsuited, "purity")}
 
 
 def _as_classes(recipe: Recipe, table: Table, name: str) -> Changes:
+    """The changes that a column's rule needs for its values to serve as the target's classes."""
     spec = recipe.columns.get(name, EMPTY_SPEC)
     if spec.bins and spec.bins.method in SUPERVISED_BINS:
         return spec_change(recipe, name, NUMBER, bins=TARGET_BINS)
@@ -93,20 +96,24 @@ def _as_classes(recipe: Recipe, table: Table, name: str) -> Changes:
 def with_task(recipe: Recipe, table: Table, task: str) -> Changes:
     """The changes that set the task. For classification, a target with many numbers is cut into three."""
     if task == "regression":
-        return _as_number(recipe, recipe.target)
+        return _as_regression_target(recipe, recipe.target)
     return leaving_regression(recipe) | _as_classes(recipe, table, recipe.target)
 
 
 def _as_target(recipe: Recipe, table: Table, name: str) -> Changes:
+    """The changes that suit the task to a target: regression for many plain numbers, and else classes."""
     spec = recipe.columns.get(name, EMPTY_SPEC)
-    if holds_many_numbers(table, name) and not (
-        spec.is_binned or spec.is_grouped or spec.order or spec.type == "category"
-    ):
-        return _as_number(recipe, name)
+    has_classes = spec.is_binned or spec.is_grouped or spec.order or spec.type == "category"
+    if holds_many_numbers(table, name) and not has_classes:
+        return _as_regression_target(recipe, name)
     return leaving_regression(recipe) | _as_classes(recipe, table, name)
 
 
 def _as_feature(recipe: Recipe, name: str) -> Changes:
+    """The changes that turn the last target back into a feature.
+
+    It loses the bins that a target gets by default. If its rule suits only a category, it is declared one.
+    """
     spec = recipe.columns.get(name, EMPTY_SPEC)
     if spec.as_dict() == {"bins": TARGET_BINS}:
         return {("columns", name): None}
@@ -118,20 +125,21 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
     """Choose the target. For one with many different numbers, this proposes regression."""
     if name == recipe.target:
         return _as_target(recipe, table, name)
-    unkept: Changes = {}
+    not_keeping_missing: Changes = {}
     if recipe.columns.get(name, EMPTY_SPEC).keep_missing:  # A target's missing values are no class.
-        unkept["columns", name, "keep_missing"] = None
-        recipe = changed(recipe, unkept)
-    giving_it_away = [other for other, derived in recipe.derived.items() if name in derived.of]
-    # Splits were forced for the sake of the last target.
+        not_keeping_missing["columns", name, "keep_missing"] = None
+        recipe = changed(recipe, not_keeping_missing)
+    # These would give the target away.
+    derived_from_target = [other for other, derived in recipe.derived.items() if name in derived.of]
     changes: Changes = {
-        **unkept,
+        **not_keeping_missing,
         ("target",): name,
-        ("drop",): [other for other in dict.fromkeys([*recipe.drop, *giving_it_away]) if other != name],
-        **RELEASING_ALL,
+        ("drop",): [other for other in dict.fromkeys([*recipe.drop, *derived_from_target]) if other != name],
+        **RELEASING_ALL,  # Splits were forced for the sake of the last target.
         ("weight",): None if recipe.weight == name else recipe.weight,
-        **({("evaluate", "group_by"): None} if recipe.evaluate.group_by == name else {}),
     }
+    if recipe.evaluate.group_by == name:
+        changes["evaluate", "group_by"] = None
     return (
         changes
         | forgetting_classes(recipe)
@@ -140,53 +148,64 @@ def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
     )
 
 
-def _following(recipe: Recipe, names: Mapping[str, str]) -> Changes:
+def _renaming_references(recipe: Recipe, names: Mapping[str, str]) -> Changes:
     """The changes that rename columns wherever the recipe names them outside `read`."""
-    forced = [
-        choice.as_dict()
-        | {"path": [(names.get(column, column), condition) for column, condition in choice.path]}
-        | ({"column": names.get(choice.column, choice.column)} if choice.column else {})
-        for choice in recipe.tree.forced
-    ]
+
+    def renamed(name: str) -> str:
+        return names.get(name, name)
+
+    forced = []
+    for choice in recipe.tree.forced:
+        path = [(renamed(column), condition) for column, condition in choice.path]
+        entry = choice.as_dict() | {"path": path}
+        if choice.column:
+            entry["column"] = renamed(choice.column)
+        forced.append(entry)
+    derived_columns = {
+        renamed(name): derived.as_dict() | {"of": [renamed(source) for source in derived.of]}
+        for name, derived in recipe.derived.items()
+    }
     group_by = recipe.evaluate.group_by
     by = recipe.evaluate.by
     return {
-        ("derived",): {
-            names.get(name, name): derived.as_dict()
-            | {"of": [names.get(source, source) for source in derived.of]}
-            for name, derived in recipe.derived.items()
-        },
-        ("evaluate", "by"): by and names.get(by, by),
-        ("target",): names.get(recipe.target, recipe.target),
-        ("weight",): None if recipe.weight is None else names.get(recipe.weight, recipe.weight),
-        ("evaluate", "group_by"): group_by and names.get(group_by, group_by),
-        ("drop",): [names.get(name, name) for name in recipe.drop],
-        ("columns",): {names.get(name, name): spec.as_dict() for name, spec in recipe.columns.items()},
+        ("derived",): derived_columns,
+        ("evaluate", "by"): by and renamed(by),
+        ("target",): renamed(recipe.target),
+        ("weight",): None if recipe.weight is None else renamed(recipe.weight),
+        ("evaluate", "group_by"): group_by and renamed(group_by),
+        ("drop",): [renamed(name) for name in recipe.drop],
+        ("columns",): {renamed(name): spec.as_dict() for name, spec in recipe.columns.items()},
         ("tree", "forced"): forced or None,
     }
 
 
 def renaming(recipe: Recipe, table: Table, names: Mapping[str, str]) -> Changes:
+    """The changes that rename columns. `names` holds the new names by the present ones."""
     names = {old: clean(new) for old, new in names.items()}
     if blank := [old for old, new in names.items() if not new]:
         raise GainlyError(msg("The column {column:q} needs a name.", column=blank[0]))
-    if twice := [name for name, n in Counter(names.get(old, old) for old in table.columns).items() if n > 1]:
-        raise GainlyError(msg("Two columns would be called {names:q}. Choose another name.", names=twice))
+    name_counts = Counter(names.get(old, old) for old in table.columns)
+    if repeated := [name for name, count in name_counts.items() if count > 1]:
+        raise GainlyError(msg("Two columns would be called {names:q}. Choose another name.", names=repeated))
     file_names = {old: new for old, new in names.items() if old not in recipe.derived}
     rename = recipe.read.rename | {name_in_file(recipe.read, old): new for old, new in file_names.items()}
-    return {("read", "rename"): {old: new for old, new in rename.items() if old != new} or None} | _following(
-        recipe, names
-    )
+    rename = {old: new for old, new in rename.items() if old != new}
+    return {("read", "rename"): rename or None} | _renaming_references(recipe, names)
 
 
 def following_file_names(recipe: Recipe, names: Mapping[str, str]) -> Changes:
-    """The changes that follow new names for the file's columns, which replace any given by hand."""
+    """The changes that keep a recipe's settings with their columns when the file's own names change.
+
+    `names` holds each column's new name in the file by its old one. Names given by hand are dropped.
+    """
     edits = [edit.as_dict() | {"column": names[edit.column]} for edit in recipe.read.edits]
     shown_as = {recipe.read.rename.get(old, old): new for old, new in names.items()}
-    return {("read", "rename"): None, ("read", "edits"): edits or None} | _following(recipe, shown_as)
+    changes: Changes = {("read", "rename"): None, ("read", "edits"): edits or None}
+    return changes | _renaming_references(recipe, shown_as)
 
 
 def deriving(table: Table, operation: str, columns: tuple[str, ...]) -> Changes:
+    """The change that adds a column computed from these, by one of `OPERATIONS`."""
     name = free_name(OPERATIONS[operation].usual_name(columns), table.columns)
     return {("derived", name): {"operation": operation, "of": list(columns)}}
 

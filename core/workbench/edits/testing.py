@@ -32,10 +32,13 @@ def test_methods(table: Table, n_rows: int, current: str) -> dict[str, Message]:
 
 
 def scoring_by(evaluate: Evaluate, table: Table, n_rows: int, method: str) -> Changes:
-    """The changes that choose a test method, with its settings kept within the table's size. Others' stay."""
+    """The changes that choose a test method, and keep its settings within the table's size.
+
+    The settings of the other methods stay.
+    """
     changes: Changes = {("evaluate", "method"): method}
     if method == "first_rows" and not 0 < (evaluate.rows or 0) < n_rows:
-        changes["evaluate", "rows"] = max(1, n_rows * 7 // 10)
+        changes["evaluate", "rows"] = max(1, n_rows * 7 // 10)  # The first 70% train.
     if method == "latest_rows" and evaluate.by not in table.columns:
         changes["evaluate", "by"] = date_columns(table)[0]
     if method == "cross_validation" and evaluate.folds > n_rows:
@@ -44,8 +47,11 @@ def scoring_by(evaluate: Evaluate, table: Table, n_rows: int, method: str) -> Ch
 
 
 def validation_way(params: TreeParams) -> str:
+    """Tell how the validation rows are chosen: "none", a random "share", or "rows" picked by hand."""
     validation = validation_of(params)
-    return "none" if validation is None else "share" if validation.rows is None else "rows"
+    if validation is None:
+        return "none"
+    return "share" if validation.rows is None else "rows"
 
 
 def validation_ways(params: TreeParams) -> dict[str, Message]:
@@ -55,6 +61,7 @@ def validation_ways(params: TreeParams) -> dict[str, Message]:
 
 
 def validated_by(way: str) -> Changes:
+    """The changes that choose validation rows in one of the `validation_ways`."""
     if way == "none":
         return {("tree", "validation"): None}
     return {("tree", "validation", "rows"): [] if way == "rows" else None}

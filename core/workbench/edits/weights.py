@@ -32,18 +32,24 @@ def weight_columns(recipe: Recipe, table: Table) -> list[str]:
 
 
 def weighing_by(recipe: Recipe, name: str | None) -> Changes:
+    """The changes that take the rows' weights from this column or, with None, from none."""
     return {("weight",): name, ("drop",): [other for other in recipe.drop if other != name]}
 
 
 def class_weighting(recipe: Recipe) -> str:
+    """The key of `CLASS_WEIGHTINGS` that the recipe uses."""
     return "factors" if isinstance(recipe.class_weights, dict) else recipe.class_weights or "none"
 
 
 def weighing_classes(way: str, classes: Sequence[str]) -> Changes:
-    return {("class_weights",): {"balanced": way, "factors": dict.fromkeys(classes, 1)}.get(way)}
+    """The changes that choose one of `CLASS_WEIGHTINGS`. Factors start at 1."""
+    if way == "factors":
+        return {("class_weights",): dict.fromkeys(classes, 1)}
+    return {("class_weights",): "balanced" if way == "balanced" else None}
 
 
-def _one_number(text: str, usual: float) -> float:
+def _typed_number(text: str, usual: float) -> float:
+    """Parse a text that holds one number. If it holds none, give `usual`."""
     numbers = typed_numbers(text)
     if len(numbers) > 1:
         raise GainlyError(
@@ -53,18 +59,21 @@ def _one_number(text: str, usual: float) -> float:
 
 
 def with_factor(label: str, text: str) -> Changes:
-    if (factor := _one_number(text, 1)) <= 0:
+    """The change that sets one class's weight to a typed number."""
+    if (factor := _typed_number(text, 1)) <= 0:
         raise GainlyError(msg("The weight of the class {label:q} must be above 0.", label=label))
     return {("class_weights", label): factor}
 
 
 def with_cost(recipe: Recipe, actual: str, predicted: str, text: str) -> Changes:
     """The change that sets one cost. A cost that equals the default is left out of the recipe."""
-    usual = float(actual != predicted)
-    if (cost := _one_number(text, usual)) < 0:
+    usual = 0.0 if actual == predicted else 1.0
+    if (cost := _typed_number(text, usual)) < 0:
         raise GainlyError(msg("A cost cannot be negative. Add the same amount to all in its row instead."))
-    line = {label: value for label, value in recipe.costs.get(actual, {}).items() if label != predicted}
-    return {("costs", actual): line | ({} if cost == usual else {predicted: cost}) or None}
+    costs = {label: value for label, value in recipe.costs.get(actual, {}).items() if label != predicted}
+    if cost != usual:
+        costs[predicted] = cost
+    return {("costs", actual): costs or None}
 
 
 def with_threshold(label: str, at: float | None) -> Changes:
@@ -72,14 +81,15 @@ def with_threshold(label: str, at: float | None) -> Changes:
 
 
 def names_classes(recipe: Recipe) -> bool:
+    """Whether any of the recipe's costs, threshold, positive class or class weights names a class."""
     return bool(recipe.costs or recipe.threshold or recipe.positive or isinstance(recipe.class_weights, dict))
 
 
 def forgetting_classes(recipe: Recipe) -> Changes:
     """The changes that unset whatever names classes, for an edit that gives the target other classes."""
-    factors: Changes = {("class_weights",): None} if isinstance(recipe.class_weights, dict) else {}
-    return (
-        {("costs",): None, ("threshold",): None, ("positive",): None, **factors}
-        if names_classes(recipe)
-        else {}
-    )
+    if not names_classes(recipe):
+        return {}
+    changes: Changes = {("costs",): None, ("threshold",): None, ("positive",): None}
+    if isinstance(recipe.class_weights, dict):
+        changes[("class_weights",)] = None
+    return changes

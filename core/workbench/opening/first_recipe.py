@@ -19,79 +19,95 @@ from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies, prune
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.edits.table import following_file_names, set_by_the_task, targeting
-from gainly.core.workbench.opening.proposals import NOT_RANKING, suiting_the_target
+from gainly.core.workbench.edits.table import following_file_names, targeting, tree_keys_set_by_task
+from gainly.core.workbench.opening.proposals import NOT_RANKING, objective_for_target
 from gainly.core.workbench.opening.quick_tree import without_quick_settings
 from gainly.core.workbench.opening.samples import sample_of
 
 PRUNING_RELEASED = msg(
     "Your pruning of the splits that do not hold was released. It does not carry over to another tree."
 )
+# The settings of a tree that make sense only for one table's rows
 _TIED_TO_ROWS = ("forced", "validation", "stop_early", "prune_ties")
-_LAYOUT = ("encoding", "separator", "decimal", "header_row", "sheet")
+_LAYOUT_KEYS = ("encoding", "separator", "decimal", "header_row", "sheet")
 
 
 def chosen_tree_params(setup: Setup) -> TreeParams:
-    """What the user chose, as opposed to a sample, and what would suit any table."""
+    """The tree's settings to carry over to a new table.
+
+    These are the ones that the user chose, rather than a sample or the app, and that would suit any table.
+    """
     sample = sample_of(setup.source)
     tree = without_quick_settings(setup.recipe.tree)
-    given = sample.setup.recipe.tree.as_dict() if sample else {}
-    given |= {"objective": tree.objective}  # The table's classes chose this.
+    not_chosen = sample.setup.recipe.tree.as_dict() if sample else {}
+    not_chosen |= {"objective": tree.objective}  # The table's classes chose this.
     if tree.algorithm == "compact":
-        given["algorithm"] = "compact"
+        not_chosen["algorithm"] = "compact"
     if tree.prune == "reduced_error":  # It goes with the validation rows.
-        given["prune"] = "reduced_error"
-    given |= {key: getattr(tree, key) for key in set_by_the_task(setup.recipe)}
-    chosen = {key: value for key, value in tree.as_dict().items() if given.get(key) != value}
+        not_chosen["prune"] = "reduced_error"
+    not_chosen |= {key: getattr(tree, key) for key in tree_keys_set_by_task(setup.recipe)}
+    chosen = {key: value for key, value in tree.as_dict().items() if not_chosen.get(key) != value}
     return TreeParams(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
 
 
-def _readable(chosen: TreeParams, n_rows: int) -> dict[str, object]:
-    """The parameters with a compact tree, unless the user chose another kind. A tiny table keeps C4.5."""
+def _preferring_compact(chosen: TreeParams, n_rows: int) -> dict[str, object]:
+    """Give the tree's settings for a new table, with the compact algorithm unless the user's rule it out.
+
+    A table that is too small to hold rows out keeps C4.5.
+    """
     keys = chosen.as_dict()
-    is_open = n_rows >= FEWEST_ROWS_TO_HOLD_OUT and not keys.keys() & {
-        "algorithm",
-        *ALGORITHMS["compact"].ignores,
-    }
-    return {"algorithm": "compact", **keys} if is_open else keys
+    rules_out_compact = keys.keys() & {"algorithm", *ALGORITHMS["compact"].ignores}
+    if rules_out_compact or n_rows < FEWEST_ROWS_TO_HOLD_OUT:
+        return keys
+    return {"algorithm": "compact", **keys}
 
 
 def fresh_recipe(
     sheet: Sheet, read: Read, tree: TreeParams, target: str | None, cache: StageCache
 ) -> tuple[Recipe, list[Message]]:
-    """Return the recipe, and what to tell the user about it."""
+    """Make the first recipe for a sheet. Give it with the notices to show the user.
+
+    `tree` holds the settings to keep from the last table. If `target` names no column, one is guessed.
+    """
     table = typed_table(sheet, {}, cache)
     recipe = changed(
-        first_recipe(sheet), {("read",): read.as_dict(), ("tree",): _readable(tree, table.n_rows)}
+        first_recipe(sheet), {("read",): read.as_dict(), ("tree",): _preferring_compact(tree, table.n_rows)}
     )
-    recipe = changed(recipe, targeting(recipe, table, target if target in table.columns else recipe.target))
-    recipe = changed(recipe, suiting_the_target(table, recipe))
+    target_name = target if target in table.columns else recipe.target
+    recipe = changed(recipe, targeting(recipe, table, target_name))
+    recipe = changed(recipe, objective_for_target(table, recipe))
     notices = []
     if kept := [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]:
         notices.append(msg("These settings of the tree were kept: {settings:q}.", settings=kept))
-    if found := [*unnamed_row_labels(table, recipe), *identifiers(table, recipe)]:
+    if row_labels := [*unnamed_row_labels(table, recipe), *identifiers(table, recipe)]:
         notices.append(
             msg(
                 "These columns only name or number the rows, so they are left out: {columns:q}.",
-                columns=found,
+                columns=row_labels,
             )
         )
-    return changed(recipe, {("drop",): found}), notices
+    return changed(recipe, {("drop",): row_labels}), notices
 
 
 def first_targeting(recipe: Recipe, table: Table, name: str) -> Changes:
-    """The answer to the first question about an upload, which is as if it had opened with that target."""
+    """The changes that choose a new upload's target, as if the table had opened with that target."""
     changes = targeting(recipe, table, name) | NOT_RANKING
-    return changes | suiting_the_target(table, changed(recipe, changes))
+    return changes | objective_for_target(table, changed(recipe, changes))
 
 
 def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:
-    """The recipe without what goes by row number, for a table whose rows have moved; and notices of that."""
+    """Drop what goes by row number from a recipe, for a table whose rows have moved.
+
+    That is edited cells, deleted rows and picked validation rows. Give the recipe, and a notice if it had
+    any.
+    """
     keys: list[Key] = [("read", "edits"), ("read", "skip_rows")]
     picked = recipe.tree.validation and recipe.tree.validation.rows
     notice = msg("The rows have changed, so cells edited and rows deleted or picked by hand were not kept.")
     notices = [notice] if recipe.read.edits or recipe.read.skip_rows or picked else []
-    return changed(recipe, dict.fromkeys([*keys, *[("tree", "validation", "rows")] * bool(picked)])), notices
+    if picked:
+        keys.append(("tree", "validation", "rows"))
+    return changed(recipe, dict.fromkeys(keys)), notices
 
 
 def sheet_of(setup: Setup, cache: StageCache) -> str | None:
@@ -99,81 +115,89 @@ def sheet_of(setup: Setup, cache: StageCache) -> str | None:
     return read_sheet(setup.source, as_in_file(setup.recipe.read), cache).layout.sheet
 
 
-def with_own_test_pruning(before: Setup, after: Setup) -> tuple[Setup, list[Message]]:
-    """Undo a pruning by tests that `after` has inherited, if its tree or its test rows are others now.
+def without_stale_test_pruning(before: Setup, after: Setup) -> tuple[Setup, list[Message]]:
+    """Undo a pruning by tests that `after` has inherited, if its kind of tree or its test rows differ.
 
     Return the setup, and what to tell the user about it.
     """
 
-    def choices(setup: Setup) -> object:
+    def hand_choices(setup: Setup) -> object:
         return setup.recipe.tree.forced, setup.recipe.evaluate.tuned_on_test
 
-    def what_was_tested(setup: Setup) -> object:
+    def tree_and_test_rows(setup: Setup) -> object:
         recipe = setup.recipe
         evaluate = recipe.evaluate
         files = setup.source.digest, setup.test and setup.test.digest
         test_rows = evaluate.method or "holdout", evaluate.share, evaluate.seed, evaluate.rows
         return files, test_rows, recipe.task, recipe.tree.algorithm
 
-    if choices(before) != choices(after):
+    if hand_choices(before) != hand_choices(after):
         is_released = pruned_choices(before.recipe.tree) and not pruned_choices(after.recipe.tree)
         return after, [PRUNING_RELEASED] if is_released else []
-    if what_was_tested(before) == what_was_tested(after):
+    if tree_and_test_rows(before) == tree_and_test_rows(after):
         return after, []
-    if (recipe := without_test_pruning(after.recipe)) is after.recipe:
+    recipe = without_test_pruning(after.recipe)
+    if recipe is after.recipe:
         return after, []
     return replace(after, recipe=recipe), [PRUNING_RELEASED]
 
 
 def _layouts_to_try(recipe: Recipe, sheet: str | None) -> list[Recipe]:
-    """Ways to read a newer file like an earlier one, which was read from the sheet of that name."""
-    detected = changed(recipe, {("read", key): None for key in _LAYOUT})
+    """List recipes that might read a newer file like an earlier one, in the order in which to try them.
+
+    `sheet` is the name of the sheet that was read in the earlier file.
+    """
+    detected = changed(recipe, {("read", key): None for key in _LAYOUT_KEYS})
     if recipe.read.sheet is None or sheet is None:
         return [detected, recipe]
     return [changed(detected, {("read", "sheet"): sheet}), recipe, detected]
 
 
-def carried_over(earlier: Setup, source: Source, cache: StageCache) -> tuple[Recipe, list[Message]] | None:
-    """The last upload's recipe, if the new file has the same columns: it is likely next month's."""
+def recipe_for_newer_file(
+    earlier: Setup, source: Source, cache: StageCache
+) -> tuple[Recipe, list[Message]] | None:
+    """Carry the last upload's recipe over to a file with the same columns, which is likely next month's.
+
+    Give the recipe and the notices to show. If the columns differ or the last table was a sample, give None.
+    """
     if earlier.source.is_bundled:
         return None
     before = read_sheet(earlier.source, as_in_file(earlier.recipe.read), cache)
     for candidate in _layouts_to_try(earlier.recipe, before.layout.sheet):
         with suppress(GainlyError):
-            as_found = as_in_file(candidate.read)
-            sheet = read_sheet(source, as_found, cache)
-            unnamed = read_sheet(source, as_found.only(*_LAYOUT), cache)
-            has_header = bool(unnamed.header_line or unnamed.layout.names)
+            read = as_in_file(candidate.read)
+            sheet = read_sheet(source, read, cache)
             # Names that were typed for one file would fit any table as wide, and would hide its header.
-            is_alike = (
-                set(unnamed.columns) == set(before.columns)
-                if has_header
-                else source.name == earlier.source.name
+            without_typed_names = read_sheet(source, read.only(*_LAYOUT_KEYS), cache)
+            has_header = without_typed_names.header_line or without_typed_names.layout.names
+            if has_header:
+                is_alike = set(without_typed_names.columns) == set(before.columns)
+            else:
+                is_alike = source.name == earlier.source.name
+            if not is_alike or set(sheet.columns) != set(before.columns):
+                continue
+            notice = msg(
+                "The columns are those of the last table, so its settings and pinned runs were kept."
             )
-            if is_alike and set(sheet.columns) == set(before.columns):
-                kept = msg(
-                    "The columns are those of the last table, so its settings and pinned runs were kept."
-                )
-                is_same_sheet = (source.digest, sheet.layout.sheet) == (
-                    earlier.source.digest,
-                    before.layout.sheet,
-                )
-                if is_same_sheet and np.array_equal(sheet.lines, before.lines):
-                    return candidate, [kept]
-                recipe, lost = without_row_numbers(candidate)
-                return recipe, [kept, *lost]
+            is_same_sheet = (
+                source.digest == earlier.source.digest and sheet.layout.sheet == before.layout.sheet
+            )
+            if is_same_sheet and np.array_equal(sheet.lines, before.lines):
+                return candidate, [notice]
+            recipe, row_notices = without_row_numbers(candidate)
+            return recipe, [notice, *row_notices]
     return None
 
 
 def recipe_for_sheet(
     earlier: Setup, name: str | None, cache: StageCache
 ) -> tuple[Recipe, list[Message]] | None:
-    """The settings of one sheet for another with the same header, or None if the header is another.
+    """Copy a recipe to another sheet of the same file, with a notice. If the header differs, give None.
 
     Names that were typed, edits of cells and pruning by tests stay with their own sheet.
     """
     read = earlier.recipe.read
-    before = read_sheet(earlier.source, read.only(*_LAYOUT), cache)
+    before = read_sheet(earlier.source, read.only(*_LAYOUT_KEYS), cache)
     after = read_sheet(earlier.source, Read(sheet=name), cache)
     if read.names or not after.header_line or set(before.columns) != set(after.columns):
         return None

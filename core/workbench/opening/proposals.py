@@ -12,6 +12,7 @@ from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm
 from gainly.core.preparing.checks.checkup import declared_order
+from gainly.core.preparing.features import Feature
 from gainly.core.preparing.rows import feature_names
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Table, as_categorical
@@ -19,15 +20,22 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe, declared_type, spec_for
 
+# The changes that give a tree which ranks rows by their chance of a class
 RANKING: Changes = {
     ("tree", "algorithm"): "compact",
     ("tree", "objective"): "overall",
     ("evaluate", "metric"): "auc",
 }
 NOT_RANKING: Changes = {("tree", "objective"): None, ("evaluate", "metric"): None}
+# A unit is someone or something that several rows can belong to, such as a customer.
 _NAMES_A_UNIT = re.compile(r"(?i:(^|[\W_])id$|customer|client|patient|subject|household)|[a-z]I[dD]$")
 _FEWEST_UNITS = 30
+_MOST_ROWS_PER_UNIT = 100  # on average
 _COLUMNS_EXAMINED = 100
+# An order is proposed only for a column with so many values, in a table with so many rows.
+_FEWEST_VALUES_TO_ORDER = 3
+_MOST_VALUES_TO_ORDER = 9
+_FEWEST_ROWS_TO_ORDER = 51
 _SCALES = (
     "none, very low, low, medium, mid, moderate, high, very high",
     "very small, small, medium, large, very large",
@@ -39,42 +47,48 @@ _SCALES = (
 )
 
 
-def rare_share(table: Table, recipe: Recipe) -> tuple[str, float] | None:
-    """The smaller of two classes and its share, if it is rare."""
+def rare_class(table: Table, recipe: Recipe) -> tuple[str, float] | None:
+    """Give the smaller of the target's two classes and its share if it is rare, and else None."""
     spec = spec_for(recipe, recipe.target)
     if spec.is_grouped or declared_type(recipe, recipe.target) == "number":
         return None
     text = as_categorical(table.columns[recipe.target])
     shares = text.counts() / max(text.counts().sum(), 1)
-    return (
-        (text.labels[shares.argmin()], float(shares.min()))
-        if len(shares) == 2 and 0 < shares.min() <= RARE_SHARE
-        else None
-    )
+    if len(shares) == 2 and 0 < shares.min() <= RARE_SHARE:
+        return text.labels[shares.argmin()], float(shares.min())
+    return None
 
 
-def suiting_the_target(table: Table, recipe: Recipe) -> Changes:
-    """A new table's compact tree is the best on unseen rows. It is judged by AUC if a class is rare."""
+def objective_for_target(table: Table, recipe: Recipe) -> Changes:
+    """The changes that set the objective and the metric for a new table.
+
+    Its compact tree aims to be the best on unseen rows, and is judged by AUC if a class is rare. For other
+    algorithms, both are unset.
+    """
     if recipe.tree.algorithm != "compact":
         return NOT_RANKING
-    return RANKING | ({} if rare_share(table, recipe) else {("evaluate", "metric"): None})
+    metric = "auc" if rare_class(table, recipe) else None
+    return RANKING | {("evaluate", "metric"): metric}
 
 
 def why_it_ranks(result: Run) -> Message | None:
+    """Explain that the tree is judged by AUC because a class is rare. If that is not so, give None."""
     ranks = (result.recipe.tree.objective, result.recipe.evaluate.metric) == ("overall", "auc")
-    if not ranks or not (rare := rare_share(result.table, result.recipe)):
+    if not ranks or not (rare := rare_class(result.table, result.recipe)):
         return None
+    label, share = rare
     return msg(
         "Only {share:.1%} of the rows are {label:q}, "
         "so never predicting it would already be {rest:.1%} right. "
         "This tree ranks rows by their chance of it instead, and is judged by AUC.",
-        label=rare[0],
-        share=rare[1],
-        rest=1 - rare[1],
+        label=label,
+        share=share,
+        rest=1 - share,
     )
 
 
-def _on_a_scale(labels: list[str]) -> list[str]:
+def _order_on_known_scale(labels: list[str]) -> list[str]:
+    """Sort labels by a well-known scale that has them all, such as low to high. Without one, give []."""
     for scale in (words.split(", ") for words in _SCALES):
         keys = [re.sub(r"[\s_-]+", " ", label.casefold()) for label in labels]
         if set(keys) <= set(scale):
@@ -85,15 +99,24 @@ def _on_a_scale(labels: list[str]) -> list[str]:
 def likely_order(table: Table, name: str, fill: str | None = None) -> list[str]:
     """A likely order for a column's values: the file's, a well-known scale's, or else natural sort order."""
     labels = list(as_categorical(table.columns[name]).labels)
-    order = declared_order(table, name) or _on_a_scale(labels) or [labels[i] for i in natural_order(labels)]
-    return list(dict.fromkeys([*order, *([] if fill is None else [fill])]))
+    order = (
+        declared_order(table, name)
+        or _order_on_known_scale(labels)
+        or [labels[i] for i in natural_order(labels)]
+    )
+    if fill is not None:
+        order = [*order, fill]
+    return list(dict.fromkeys(order))
 
 
-def _about_units(table: Table, recipe: Recipe) -> Iterator[Advice]:
+def _advice_to_group_rows(table: Table, recipe: Recipe) -> Iterator[Advice]:
+    """For each column that seems to name units, advise keeping a unit's rows together when testing."""
     names = feature_names(table, recipe)
-    for name in filter(_NAMES_A_UNIT.search, names) if recipe.evaluate.group_by is None and names[1:] else ():
+    if recipe.evaluate.group_by is not None or len(names) < 2:
+        return
+    for name in filter(_NAMES_A_UNIT.search, names):
         n_units = np.count_nonzero(as_categorical(table.columns[name]).counts())
-        if max(_FEWEST_UNITS, table.n_rows / 100) <= n_units < table.n_rows:
+        if max(_FEWEST_UNITS, table.n_rows / _MOST_ROWS_PER_UNIT) <= n_units < table.n_rows:
             message = msg(
                 "Several rows share each value of {column:q}. If some are trained on and others tested, "
                 "the test score is too hopeful.",
@@ -103,6 +126,10 @@ def _about_units(table: Table, recipe: Recipe) -> Iterator[Advice]:
 
 
 def keeping_missing(result: Run, column: int) -> Advice | None:
+    """Advise keeping "missing" as a value of a feature, if the rows without a value differ from the rest.
+
+    If the tree tells them apart already, the advice has no changes.
+    """
     feature = result.model.features[column]
     is_kept = feature.keeps_missing or ALGORITHMS[result.recipe.tree.algorithm].places_missing
     if (message := missing_tells(result.fit, column)) is None:
@@ -111,38 +138,44 @@ def keeping_missing(result: Run, column: int) -> Advice | None:
     return Advice(message, msg("Keep missing as a value"), changes)
 
 
+def _advice_to_order(result: Run, feature: Feature) -> Advice | None:
+    """Advise an order for a feature that has none, if its values lie on a well-known scale."""
+    table = result.table
+    if feature.is_ordered or feature.name in table.orders:
+        return None
+    if not _FEWEST_VALUES_TO_ORDER <= len(feature.raw_values) <= _MOST_VALUES_TO_ORDER:
+        return None
+    if len(result.kept.rows) < _FEWEST_ROWS_TO_ORDER:
+        return None
+    on_scale = _order_on_known_scale(list(as_categorical(table.columns[feature.name]).labels))
+    if not on_scale:
+        return None
+    message = msg(
+        "The values of {column:q} seem to have an order: {values:q}.", column=feature.name, values=on_scale
+    )
+    fill = None if feature.fill is None else str(feature.fill)
+    order = likely_order(table, feature.name, fill)
+    changes = spec_change(result.recipe, feature.name, feature.type, order=order)
+    return Advice(message, msg("Use that order"), changes)
+
+
 def proposals(result: Run) -> Iterator[Advice]:
+    """Propose changes to a run: a tree that ranks, rows kept together, missing values kept, and orders."""
     table = result.table
     recipe = result.recipe
     if (
         recipe.evaluate.metric == "accuracy"
         and not (recipe.costs or recipe.threshold)
-        and (rare := rare_share(table, recipe))
+        and (rare := rare_class(table, recipe))
     ):
+        label, share = rare
         message = msg(
-            "Only {share:.1%} of the rows are {label:q}, so accuracy says little.",
-            label=rare[0],
-            share=rare[1],
+            "Only {share:.1%} of the rows are {label:q}, so accuracy says little.", label=label, share=share
         )
         yield Advice(message, msg("Grow a tree that ranks"), RANKING)
-    yield from _about_units(table, recipe)
+    yield from _advice_to_group_rows(table, recipe)
     for column, feature in enumerate(result.model.features[:_COLUMNS_EXAMINED]):
         if (advice := keeping_missing(result, column)) and advice.changes:
             yield advice
-        is_unordered = (
-            not (feature.is_ordered or feature.name in table.orders) and 2 < len(feature.raw_values) < 10
-        )
-        if (
-            is_unordered
-            and len(result.kept.rows) > 50
-            and (order := _on_a_scale(list(as_categorical(table.columns[feature.name]).labels)))
-        ):
-            message = msg(
-                "The values of {column:q} seem to have an order: {values:q}.",
-                column=feature.name,
-                values=order,
-            )
-            order = likely_order(table, feature.name, None if feature.fill is None else str(feature.fill))
-            yield Advice(
-                message, msg("Use that order"), spec_change(recipe, feature.name, feature.type, order=order)
-            )
+        if advice := _advice_to_order(result, feature):
+            yield advice

@@ -4,7 +4,7 @@ from gainly.core.reading.table import Table
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Recipe, changed
-from gainly.core.workbench.opening.proposals import suiting_the_target
+from gainly.core.workbench.opening.proposals import objective_for_target
 
 _DEPTH = 3
 _GREEDY = {"algorithm": "cart", "prune": "none", "min_split": 20}
@@ -16,6 +16,7 @@ def is_quick(params: TreeParams) -> bool:
 
 
 def quick_recipe(recipe: Recipe) -> Recipe:
+    """Replace a compact tree with a small greedy one. A recipe for another algorithm stays as it is."""
     if recipe.tree.algorithm != "compact":
         return recipe
     keys = _GREEDY | {"max_depth": min(recipe.tree.max_depth or _DEPTH, _DEPTH), "objective": None}
@@ -23,9 +24,12 @@ def quick_recipe(recipe: Recipe) -> Recipe:
 
 
 def without_quick_settings(params: TreeParams) -> TreeParams:
+    """Turn a quick tree's settings back into those of the compact tree. Any others stay as they are."""
     if not is_quick(params):
         return params
-    dropped = [*_GREEDY, *["max_depth"] * (params.max_depth == _DEPTH)]
+    dropped = list(_GREEDY)
+    if params.max_depth == _DEPTH:  # A smaller depth is the user's own.
+        dropped.append("max_depth")
     kept = {key: value for key, value in params.as_dict().items() if key not in dropped}
     return TreeParams(algorithm="compact", **kept)
 
@@ -33,4 +37,4 @@ def without_quick_settings(params: TreeParams) -> TreeParams:
 def compact_changes(table: Table, recipe: Recipe) -> Changes:
     """The changes that lead from the quick tree to the one that it stood in for."""
     changes: Changes = {("tree",): without_quick_settings(recipe.tree).as_dict()}
-    return changes | suiting_the_target(table, changed(recipe, changes))
+    return changes | objective_for_target(table, changed(recipe, changes))

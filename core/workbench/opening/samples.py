@@ -13,21 +13,24 @@ from gainly.core.support.lazy import cached_property
 
 @cache
 def bundled(name: str) -> Source:
+    """Read a file of Gainly's own `data` folder."""
     return Source(name, files("gainly.data").joinpath(name).read_bytes(), is_bundled=True)
 
 
 @dataclass(frozen=True)
 class Sample:
-    key: str  # Its recipe is the file of this name.
+    """A table that is offered with a recipe: one that comes with Gainly, or one of a course."""
+
+    key: str  # A built-in sample's recipe is the file KEY.json.
     title: Message
     teaches: Message
     credit: str
-    table: str
-    column: str  # the one to open on, with...
-    suggestion: Message  # ...something to try there
-    test: str | None = None
-    unlabelled: str | None = None  # rows to predict
-    given: Setup | None = None  # that of a course's table
+    table: str  # the name of its file
+    column: str  # the one that is shown first
+    suggestion: Message  # something to try first
+    test: str | None = None  # the name of a file of test rows
+    unlabelled: str | None = None  # the name of a file of rows to predict
+    given: Setup | None = None  # A course's sample brings its setup, in place of bundled files.
 
     @cached_property
     def setup(self) -> Setup:
@@ -150,12 +153,16 @@ SAMPLES = dict(BUILT_IN)  # A course puts its tables in front, when the server s
 
 
 def sample_of(source: Source) -> Sample | None:
-    """A course's table stands for itself, even with the name of a built-in one."""
-    found = (sample for sample in SAMPLES.values() if source.is_bundled and sample.table == source.name)
-    return next((sample for sample in found if sample.setup.source == source), None)
+    """Find the sample whose table this is, or None for an upload.
+
+    The content must match too, so a course's table is not taken for a built-in one of the same name.
+    """
+    same_name = (sample for sample in SAMPLES.values() if source.is_bundled and sample.table == source.name)
+    return next((sample for sample in same_name if sample.setup.source == source), None)
 
 
 def bundled_file(name: str, digest: str) -> Source | None:
+    """Find a sample's table or test table by its name and digest. If there is none, give None."""
     setups = (sample.setup for sample in SAMPLES.values() if name in (sample.table, sample.test))
     sources = (source for setup in setups for source in (setup.source, setup.test) if source)
     return next((source for source in sources if (source.name, source.digest) == (name, digest)), None)
@@ -166,5 +173,6 @@ def first_sample() -> Sample:
 
 
 def is_built_in(source: Source) -> bool:
+    """Whether a file is the table or test table of a sample that comes with Gainly, not with a course."""
     names = (name for sample in _SAMPLES for name in (sample.table, sample.test))
     return source.is_bundled and source.name in names and bundled(source.name) == source

@@ -17,13 +17,13 @@ from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.edits.table import following_file_names
 from gainly.core.workbench.opening.first_recipe import (
-    carried_over,
     chosen_tree_params,
     fresh_recipe,
+    recipe_for_newer_file,
     recipe_for_sheet,
     sheet_of,
-    with_own_test_pruning,
     without_row_numbers,
+    without_stale_test_pruning,
 )
 from gainly.core.workbench.opening.waiting_files import RefusedUpload
 from gainly.core.workbench.page_state import show_the_tree
@@ -33,8 +33,8 @@ from gainly.core.workbench.state import History, TableState
 from gainly.core.workbench.workspace import Workspace
 
 
-def _fitting(workspace: Workspace, setups: Iterable[Setup], progress: Progress) -> Setup | None:
-    """The first of these setups that gives a tree, or None."""
+def _first_that_trains(workspace: Workspace, setups: Iterable[Setup], progress: Progress) -> Setup | None:
+    """Give the first of these setups that trains to a tree, or None if none does."""
     for setup in setups:
         with suppress(GainlyError):
             run(setup, workspace.cache, progress)
@@ -42,11 +42,13 @@ def _fitting(workspace: Workspace, setups: Iterable[Setup], progress: Progress) 
     return None
 
 
-def _with_a_test(
+def _candidate_setups(
     workspace: Workspace, source: Source, recipe: Recipe, test: Source | None = None
 ) -> list[Setup]:
+    """List the setups to try for a table: with the waiting test table, with `test`, and last with neither."""
     tests = dict.fromkeys([workspace.waiting.test, test])
-    return [*(Setup(source, recipe, file) for file in tests if file), Setup(source, recipe)]
+    with_test = [Setup(source, recipe, file) for file in tests if file]
+    return [*with_test, Setup(source, recipe)]
 
 
 def _open_project(workspace: Workspace, source: Source) -> None:
@@ -60,31 +62,52 @@ def _open_project(workspace: Workspace, source: Source) -> None:
     workspace.request(PendingChange(apply))
 
 
+def _open_as_newer_file(
+    workspace: Workspace, history: History, source: Source, progress: Progress
+) -> Outcome | None:
+    """Open a file with the last table's settings and pins. If they do not suit it, give None."""
+    earlier = history.current.setup
+    carried = recipe_for_newer_file(earlier, source, workspace.cache)
+    if carried is None:
+        return None
+    recipe, recipe_notices = carried
+    candidates = _candidate_setups(workspace, source, recipe, earlier.test)
+    setup = _first_that_trains(workspace, candidates, progress)
+    if setup is None:
+        return None
+    setup, pruning_notices = without_stale_test_pruning(earlier, setup)
+    opened = history.with_table(setup)
+    pins = workspace.state.tables.get(history.current.table, TableState()).pins
+    notices = [*recipe_notices, *pruning_notices]
+    if setup.source != earlier.source and (fixed := held_fixed(setup.recipe.tree)):
+        notices.append(fixed)
+    return Outcome(opened, notices, tables={opened.current.table: TableState(pins)})
+
+
 def open_table(
     workspace: Workspace, source: Source, read: Read | None = None, target: str | None = None
 ) -> None:
+    """Queue the opening of an uploaded table or project file.
+
+    A table gets the first recipe that suits it: one that was given earlier, the last table's (unless `read`
+    is given), or a fresh one. With a fresh one and no `target`, the visitor is asked for the target.
+    """
     if is_project(source.content):
         _open_project(workspace, source)
         return
-    names: list[str] = []
+    names: list[str] = []  # `apply` notes the columns here, for `on_refusal`.
 
     def apply(history: History, progress: Progress) -> Outcome:
         progress(0.0, msg("Reading {file}", file=source.name))
         earlier = history.current.setup
         given = workspace.waiting.recipe
-        if given and (setup := _fitting(workspace, _with_a_test(workspace, source, given), progress)):
-            return Outcome(history.with_table(setup), [msg("The recipe that you gave earlier was applied.")])
-        kept = None if read else carried_over(earlier, source, workspace.cache)
-        if kept and (
-            setup := _fitting(workspace, _with_a_test(workspace, source, kept[0], earlier.test), progress)
-        ):
-            setup, released = with_own_test_pruning(earlier, setup)
-            opened = history.with_table(setup)
-            pins = workspace.state.tables.get(history.current.table, TableState()).pins
-            notices = [*kept[1], *released]
-            if setup.source != earlier.source and (fixed := held_fixed(setup.recipe.tree)):
-                notices.append(fixed)
-            return Outcome(opened, notices, tables={opened.current.table: TableState(pins)})
+        if given:
+            setup = _first_that_trains(workspace, _candidate_setups(workspace, source, given), progress)
+            if setup:
+                notice = msg("The recipe that you gave earlier was applied.")
+                return Outcome(history.with_table(setup), [notice])
+        if not read and (outcome := _open_as_newer_file(workspace, history, source, progress)):
+            return outcome
         sheet = read_sheet(source, read or Read(), workspace.cache)
         names[:] = sheet.columns
         recipe, notices = fresh_recipe(
@@ -92,8 +115,8 @@ def open_table(
         )
         if given:
             notices.append(msg("The recipe that you gave earlier does not fit this table, and was not used."))
-        *with_test, without = _with_a_test(workspace, source, workspace.without_waiting(recipe))
-        opened = history.with_table(_fitting(workspace, with_test, progress) or without)
+        *with_test, without_test = _candidate_setups(workspace, source, workspace.quick_if_compiling(recipe))
+        opened = history.with_table(_first_that_trains(workspace, with_test, progress) or without_test)
         if target is not None:
             return Outcome(opened, notices)
         return Outcome(opened, notices, asks_for_target=True, set_up_pages=show_the_tree)
@@ -107,10 +130,19 @@ def open_table(
     )
 
 
+def _awaits_own_table(workspace: Workspace) -> bool:
+    """Whether the visitor's table is yet to come: a sample is open, or an upload is refused or unread."""
+    return bool(workspace.sample or workspace.waiting.refused or workspace.is_reading)
+
+
 def open_recipe(workspace: Workspace, source: Source) -> None:
+    """Queue a recipe file for the upload that was refused, if there is one, and else for the open table.
+
+    A recipe that does not fit, or that comes before the visitor's own table, waits for the next table.
+    """
     with naming(source.name):
         recipe = recipe_from(recipe_document(source.content))
-    is_early = workspace.sample or workspace.waiting.refused or workspace.is_reading
+    is_early = _awaits_own_table(workspace)
     workspace.waiting.recipe = recipe if is_early else None
 
     def on_refusal(message: Message) -> Message:
@@ -131,8 +163,11 @@ def open_recipe(workspace: Workspace, source: Source) -> None:
 
 
 def open_test(workspace: Workspace, source: Source | None) -> None:
-    """A test table that comes before the visitor's own table waits for it, in plain sight."""
-    is_early = workspace.sample or workspace.waiting.refused or workspace.is_reading
+    """Queue the use of a file as the test table or, with None, its removal.
+
+    A test table that comes before the visitor's own table also waits for it, in plain sight.
+    """
+    is_early = _awaits_own_table(workspace)
     workspace.waiting.test = None
     if source and is_early:
         read_sheet(source, Read(), workspace.cache)  # What is no table at all is refused for good.
@@ -145,7 +180,7 @@ def open_model(workspace: Workspace, source: Source) -> None:
     workspace.keep(model=source, model_table=None)
 
 
-def _at_sheet(workspace: Workspace, history: History, name: str | None, progress: Progress) -> Outcome:
+def _open_sheet(workspace: Workspace, history: History, name: str | None, progress: Progress) -> Outcome:
     """Open another sheet of the same file. It is another table, with work of its own."""
     earlier = history.current.setup
     cache = workspace.cache
@@ -154,19 +189,19 @@ def _at_sheet(workspace: Workspace, history: History, name: str | None, progress
     for step in history.steps[history.position :: -1]:
         if step.setup.source == earlier.source and sheet_of(step.setup, cache) == sheet.layout.sheet:
             return Outcome(history.back_at_table(step))
-    kept = recipe_for_sheet(earlier, name, cache)
-    if kept and (
-        setup := _fitting(workspace, _with_a_test(workspace, earlier.source, kept[0], earlier.test), progress)
-    ):
-        return Outcome(history.with_table(setup), kept[1])
+    if copied := recipe_for_sheet(earlier, name, cache):
+        recipe, notices = copied
+        candidates = _candidate_setups(workspace, earlier.source, recipe, earlier.test)
+        if setup := _first_that_trains(workspace, candidates, progress):
+            return Outcome(history.with_table(setup), notices)
     recipe, notices = fresh_recipe(sheet, read, chosen_tree_params(earlier), None, cache)
-    setup = Setup(earlier.source, workspace.without_waiting(recipe))
+    setup = Setup(earlier.source, workspace.quick_if_compiling(recipe))
     return Outcome(history.with_table(setup), notices, asks_for_target=True)
 
 
 def reread(workspace: Workspace, changes: Changes) -> None:
     """Read the file in another way. The settings follow their columns, as long as there are as many."""
-    changed(workspace.recipe, changes)
+    changed(workspace.recipe, changes)  # What no table could accept is refused at once.
 
     def apply(history: History, progress: Progress) -> Outcome:
         setup = history.current.setup
@@ -175,10 +210,9 @@ def reread(workspace: Workspace, changes: Changes) -> None:
         if recipe.read.sheet != setup.recipe.read.sheet:
             chosen = read_sheet(setup.source, recipe.read.only("sheet"), workspace.cache).layout.sheet
             if chosen != sheet_of(setup, workspace.cache):
-                return _at_sheet(workspace, history, recipe.read.sheet, progress)
-        before, after = (
-            read_sheet(setup.source, as_in_file(way.read), workspace.cache) for way in (setup.recipe, recipe)
-        )
+                return _open_sheet(workspace, history, recipe.read.sheet, progress)
+        before = read_sheet(setup.source, as_in_file(setup.recipe.read), workspace.cache)
+        after = read_sheet(setup.source, as_in_file(recipe.read), workspace.cache)
         if len(before.columns) != len(after.columns):
             recipe, notices = fresh_recipe(
                 after, as_in_file(recipe.read), chosen_tree_params(setup), recipe.target, workspace.cache
@@ -187,12 +221,11 @@ def reread(workspace: Workspace, changes: Changes) -> None:
                 msg("The table has other columns now, so its settings start afresh. Undo brings them back.")
             )
         elif set(before.columns) != set(after.columns):
-            recipe = changed(
-                recipe, following_file_names(recipe, dict(zip(before.columns, after.columns, strict=True)))
-            )
+            new_names = dict(zip(before.columns, after.columns, strict=True))
+            recipe = changed(recipe, following_file_names(recipe, new_names))
         if not np.array_equal(before.lines, after.lines):
-            recipe, lost = without_row_numbers(recipe)
-            notices += lost
+            recipe, row_notices = without_row_numbers(recipe)
+            notices += row_notices
         return Outcome(history.then(replace(setup, recipe=recipe)), notices)
 
     workspace.request(PendingChange(apply, reads_a_file=True))

@@ -14,11 +14,13 @@ class RefusedUpload:
     source: Source
     read: Read
     names: list[str]  # of its columns, if it got that far
-    sheets: Sequence[str] = ()
+    sheets: Sequence[str] = ()  # the names of the sheets, in a workbook
 
 
 @dataclass
 class WaitingFiles:
+    """The files that a visitor has given but that are not in use yet."""
+
     refused: RefusedUpload | None = None
     # A recipe or a test table may be given before the table that it belongs to.
     recipe: Recipe | None = None
@@ -26,4 +28,5 @@ class WaitingFiles:
 
     @property
     def sources(self) -> list[Source]:
-        return [source for source in (self.refused and self.refused.source, self.test) if source]
+        refused = self.refused.source if self.refused else None
+        return [source for source in (refused, self.test) if source]

@@ -30,11 +30,11 @@ _INVALID = msg("The link is not valid.")
 
 
 class LinkState(Part):
-    """What differs from the sample as it opens."""
+    """What a link holds: how the state differs from the sample as it opens."""
 
     recipe: Recipe | None = None
     without_test: bool = False
-    node: NodePath = ()
+    node: NodePath = ()  # the selected one
     refits: bool = False
     pins: dict[str, Recipe] = Field(default={}, max_length=limits.PINS.most)
     pins_without_test: dict[str, bool] = {}  # for the pins that differ from `without_test`
@@ -54,6 +54,7 @@ class LinkState(Part):
 
 
 def _unpacked(state: str) -> bytes:
+    """Decode the `state` parameter of a link: JSON, compressed by zlib, in base64 without its padding."""
     limits.LINK_CHARACTERS.check(len(state))
     unpacker = zlib.decompressobj()
     damaged = GainlyError(msg("The link is cut off or damaged. Copy the whole address again."))
@@ -68,6 +69,7 @@ def _unpacked(state: str) -> bytes:
 
 
 def _state_of(parameters: Mapping[str, str]) -> WorkspaceState:
+    """Restore the state that a sample's link holds."""
     key = parameters["sample"]
     if key not in SAMPLES:
         raise GainlyError(
@@ -77,9 +79,9 @@ def _state_of(parameters: Mapping[str, str]) -> WorkspaceState:
                 keys=Listing(tuple(SAMPLES), None),
             )
         )
-    document = (
-        parse_json(_unpacked(parameters["state"]), limits.RECIPE_BYTES) if "state" in parameters else {}
-    )
+    document = {}
+    if "state" in parameters:
+        document = parse_json(_unpacked(parameters["state"]), limits.RECIPE_BYTES)
     return validated(LinkState, document, _INVALID).restored(SAMPLES[key])
 
 
@@ -96,7 +98,8 @@ def pins_left_out(state: WorkspaceState) -> list[str]:
 def link(state: WorkspaceState) -> dict[str, str]:
     """The parameters of an address that restores this state, or that says an upload was open."""
     setup = state.history.current.setup
-    if state.table.model or not (_is_bundled(setup) and (sample := sample_of(setup.source))):
+    sample = sample_of(setup.source) if _is_bundled(setup) else None
+    if state.table.model or sample is None:
         return {"upload": "1"}
     pins = {name: pinned for name, pinned in state.table.pins.items() if _is_bundled(pinned)}
     linked = LinkState(
@@ -109,7 +112,8 @@ def link(state: WorkspaceState) -> dict[str, str]:
             name: pinned.test is None for name, pinned in pins.items() if pinned.test != setup.test
         },
     )
-    if not (document := {key: value for key, value in linked.as_dict().items() if value}):
+    document = {key: value for key, value in linked.as_dict().items() if value}
+    if not document:
         return {"sample": sample.key}
     packed = zlib.compress(json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode())
     text = base64.urlsafe_b64encode(packed).decode().rstrip("=")
@@ -117,19 +121,19 @@ def link(state: WorkspaceState) -> dict[str, str]:
     return {"sample": sample.key, "state": text}
 
 
-def _count(parameters: Mapping[str, str], key: str) -> int | None:
+def _whole_number(parameters: Mapping[str, str], key: str) -> int | None:
+    """Read a parameter of up to six digits. If it is absent or anything else, give None."""
     return int(parameters[key]) if re.fullmatch("[0-9]{1,6}", parameters.get(key, "")) else None
 
 
 def at_the_step(workspace: Workspace, parameters: Mapping[str, str]) -> Workspace:
-    """Go to the step of a lesson, and of the growth, that an address names."""
-    if (splits := _count(parameters, "growth")) is not None:
-        workspace.pages.steps = Steps(True, splits)
+    """Go to the lesson's step and the number of splits in Step by step that an address names, if any."""
+    if (splits := _whole_number(parameters, "growth")) is not None:
+        workspace.pages.steps = Steps(is_on=True, splits=splits)
     if "lesson" in parameters:
         with workspace.trying():
-            open_step(
-                workspace, parameters["lesson"], (_count(parameters, "step") or 1) - 1, "sample" in parameters
-            )
+            step = _whole_number(parameters, "step") or 1  # An address counts from 1.
+            open_step(workspace, parameters["lesson"], step - 1, is_joining="sample" in parameters)
     return workspace
 
 
@@ -150,31 +154,46 @@ def return_to_link(workspace: Workspace, parameters: Mapping[str, str]) -> None:
 
 
 def steps_in_link(workspace: Workspace) -> dict[str, str]:
-    place = place_in_lesson(workspace)
+    """The parameters of an address that name the lesson's step and the splits shown in Step by step."""
+    parameters = {}
+    if place := place_in_lesson(workspace):
+        lesson, number = place
+        parameters["lesson"] = lesson
+        parameters["step"] = str(number + 1)
     steps = workspace.pages.steps
-    lesson = {"lesson": place[0], "step": str(place[1] + 1)} if place else {}
-    return lesson | ({"growth": str(steps.splits)} if steps.is_on else {})
+    if steps.is_on:
+        parameters["growth"] = str(steps.splits)
+    return parameters
+
+
+def _notebook_workspace(cache: StageCache, handover: Handover) -> Workspace:
+    """Make a workspace with a pending change that opens the table which a notebook handed over."""
+    workspace = Workspace(cache)
+    workspace.handover = handover
+
+    def apply(*_: object) -> Outcome:
+        recipe = handover.recipe()
+        is_new = handover.asks_for_target
+        setup = Setup(handover.source(), workspace.quick_if_compiling(recipe) if is_new else recipe)
+        history = History((Step(setup, table=1),), last_table=1)  # Undo does not lead to the first sample.
+        return Outcome(history, asks_for_target=is_new)
+
+    workspace.request(PendingChange(apply))
+    return workspace
 
 
 def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress = silently) -> Workspace:
-    """The workspace that an address stands for or, if it cannot be restored, the first sample and why."""
+    """Make the workspace that an address stands for.
+
+    If it cannot be restored, open the first sample, with a problem or notice that says why.
+    """
     problem = None
     if "join" in parameters:
-        if found := expanded(parameters["join"]):
-            return follow(cache, found, progress)
+        if long_link := expanded(parameters["join"]):
+            return follow(cache, long_link, progress)
         problem = Problem(msg("This short link has expired. Ask for a new one."))
     if handover := Handover.named_by(parameters):
-        workspace = Workspace(cache)
-        workspace.handover = handover
-
-        def apply(*_: object) -> Outcome:
-            recipe = handover.recipe()
-            is_new = handover.asks_for_target
-            setup = Setup(handover.source(), workspace.without_waiting(recipe) if is_new else recipe)
-            return Outcome(History((Step(setup, 1),), 0, 1), asks_for_target=is_new)
-
-        workspace.request(PendingChange(apply))
-        return workspace
+        return _notebook_workspace(cache, handover)
     if "sample" in parameters:
         try:
             return at_the_step(Workspace(cache, _state_of(parameters), progress), parameters)

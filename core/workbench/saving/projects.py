@@ -14,13 +14,15 @@ from gainly.core.workbench.saving.saved_work import Work, as_document, parse_wor
 from gainly.core.workbench.state import TableState
 
 _DOCUMENT = "gainly-project.json"
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_FIRST_NAME_OFFSET = 30  # where the name of a zip file's first member starts, in bytes
 
 
 def is_project(content: bytes) -> bool:
     """Whether a file is a project. Its first member tells, even if the end is cut off."""
-    return (
-        content.startswith(b"PK\x03\x04") and content[30:].startswith(_DOCUMENT.encode())
-    ) or _lists_the_document(content)
+    if content.startswith(_ZIP_SIGNATURE) and content[_FIRST_NAME_OFFSET:].startswith(_DOCUMENT.encode()):
+        return True
+    return _lists_the_document(content)
 
 
 def _lists_the_document(content: bytes) -> bool:
@@ -29,20 +31,24 @@ def _lists_the_document(content: bytes) -> bool:
     return False
 
 
-def _handed_on(work: Work) -> Work:
+def _project_part(work: Work) -> Work:
+    """Keep only what a project file holds: the current setup, the pins, the selected node and Refit."""
     return Work(
         (work.current,), 0, TableState(work.table.pins, work.table.selected, refits=work.table.refits)
     )
 
 
 def check_project(work: Work) -> None:
-    limits.UNPACKED_BYTES.check(sum(len(source.content) for source in _handed_on(work).sources))
+    """Raise a GainlyError if the work's files are too large for a project."""
+    limits.UNPACKED_BYTES.check(sum(len(source.content) for source in _project_part(work).sources))
 
 
 def project_bytes(work: Work) -> bytes:
     """Write the work as a project file, without the undo history and the studies."""
-    check_project(work := _handed_on(work))
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    work = _project_part(work)
+    check_project(work)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_DOCUMENT, json.dumps(as_document(work), ensure_ascii=False, indent=1))
         for digest, source in {source.digest: source for source in work.sources}.items():
             archive.writestr(f"files/{digest}", source.content)
@@ -65,7 +71,8 @@ def parse_project(content: bytes) -> Work:
                 with archive.open(name) as file:
                     return file.read(archive.getinfo(name).file_size + 1)
 
-            return _handed_on(parse_work(member(_DOCUMENT), lambda digest: member(f"files/{digest}"), False))
+            work = parse_work(member(_DOCUMENT), lambda digest: member(f"files/{digest}"), with_studies=False)
+            return _project_part(work)
     except GainlyError:
         raise
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, OSError, ValueError, RuntimeError) as error:

@@ -27,13 +27,15 @@ from gainly.core.workbench.studies import Finished, StudyKind
 FORMAT = 3
 DAMAGED = msg("This saved work is damaged.")
 _MEASURES: dict[str, Metric] = {**METRICS, "rmse": RMSE}
-Position = Annotated[int, Field(ge=0)]
+Position = Annotated[int, Field(ge=0)]  # an index into a list, such as the files of a document
 
 
 @dataclass(frozen=True)
 class Work:
+    """One table's work: its undo history and the state that goes with it."""
+
     setups: tuple[Setup, ...]  # the undo history
-    position: int
+    position: int  # of the current setup
     table: TableState
     # Until the visitor has said which column to predict, this holds the notes that came with the question.
     question_notes: tuple[Message, ...] | None = None
@@ -42,10 +44,11 @@ class Work:
     def of(cls, state: WorkspaceState) -> "Work":
         """The work on the table that is open, without the undo steps of other tables."""
         history = state.history
-        places = [place for place, step in enumerate(history.steps) if step.table == history.current.table]
-        return cls(
-            tuple(history.steps[place].setup for place in places), places.index(history.position), state.table
-        )
+        positions = [
+            position for position, step in enumerate(history.steps) if step.table == history.current.table
+        ]
+        setups = tuple(history.steps[position].setup for position in positions)
+        return cls(setups, positions.index(history.position), state.table)
 
     @property
     def current(self) -> Setup:
@@ -53,13 +56,14 @@ class Work:
 
     @property
     def own_files(self) -> list[Source]:
-        """The files of this work itself. Its pins may also hold those of earlier tables."""
+        """The files of this work itself, without those of earlier tables that its pins may hold."""
         return list(
             dict.fromkeys([*(file for setup in self.setups for file in setup.files), *self.table.files])
         )
 
     @property
     def sources(self) -> list[Source]:
+        """Every file that the work needs, including those of its pins and studies."""
         setups = (
             *self.setups,
             *self.table.pins.values(),
@@ -87,13 +91,13 @@ class _Message(Part):
     arguments: "dict[str, int | float | str | _Message | list[str | _Message]]" = {}
 
     def restored(self) -> Message:
-        arguments = {key: _restored(argument) for key, argument in self.arguments.items()}
+        arguments = {key: _restored_argument(argument) for key, argument in self.arguments.items()}
         return Message(self.template, arguments, self.plural_template)
 
 
-def _restored(argument: object) -> object:
+def _restored_argument(argument: object) -> object:
     if isinstance(argument, list):
-        return list(map(_restored, argument))
+        return list(map(_restored_argument, argument))
     return argument.restored() if isinstance(argument, _Message) else argument
 
 
@@ -123,29 +127,32 @@ class _Document(Part):
     about: dict[str, Any] = {}  # for the list of recent work
 
 
-def _message(value: object) -> object:
+def _message_as_data(value: object) -> object:
+    """Turn a message, a list of them or one of their arguments into values that JSON can hold."""
     if isinstance(value, Message):
-        arguments = {key: _message(argument) for key, argument in value.arguments.items()}
+        arguments = {key: _message_as_data(argument) for key, argument in value.arguments.items()}
         return {"template": value.template, "plural_template": value.plural_template, "arguments": arguments}
     if isinstance(value, list | tuple):
-        return list(map(_message, value))
-    return (
-        int(value) if isinstance(value, Integral) else float(value) if isinstance(value, Real) else str(value)
-    )
+        return list(map(_message_as_data, value))
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value)
+    return str(value)
 
 
-def _study(finished: Finished) -> dict[str, Any]:
+def _none_if_not_finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _study_as_data(finished: Finished) -> dict[str, Any]:
     study = finished.study
     return {
         "kind": finished.kind,
         "points": {
-            key: [
-                None if isinstance(value, float) and not math.isfinite(value) else value
-                for value in column.tolist()
-            ]
-            for key, column in study.points.items()
+            key: list(map(_none_if_not_finite, column.tolist())) for key, column in study.points.items()
         },
-        "source": _message(study.source),
+        "source": _message_as_data(study.source),
         "measure": next(key for key, measure in _MEASURES.items() if measure is study.metric),
         "changes": [list(change.items()) for change in study.changes],
         "chosen": study.chosen,
@@ -153,6 +160,7 @@ def _study(finished: Finished) -> dict[str, Any]:
 
 
 def as_document(work: Work) -> dict[str, Any]:
+    """Turn work into the JSON values that `parse_work` reads. Files are named by digest, without content."""
     sources = work.sources
     limits.PROJECT_FILES.check(len(sources))
 
@@ -177,25 +185,32 @@ def as_document(work: Work) -> dict[str, Any]:
         "model": work.table.model and sources.index(work.table.model),
         "model_table": work.table.model_table and sources.index(work.table.model_table),
         "to_predict": work.table.to_predict and sources.index(work.table.to_predict),
-        "question_notes": None if work.question_notes is None else _message(work.question_notes),
+        "question_notes": None if work.question_notes is None else _message_as_data(work.question_notes),
         "studies": {
-            key: _study(study) | {"setup": entry(study.setup)} for key, study in work.table.studies.items()
+            key: _study_as_data(study) | {"setup": entry(study.setup)}
+            for key, study in work.table.studies.items()
         },
     }
 
 
-def _source(file: _File, content_of: Callable[[str], bytes]) -> Source:
+def _restored_source(file: _File, content_of: Callable[[str], bytes]) -> Source:
     """The source for a stored file. A sample stays a sample if this release has the same file."""
     if file.is_bundled and (same := bundled_file(file.name, file.digest)):
         return same
-    if (source := Source(file.name, content_of(file.digest))).digest != file.digest:
+    source = Source(file.name, content_of(file.digest))
+    if source.digest != file.digest:
         raise GainlyError(DAMAGED)
     return source
 
 
-def _work(document: _Document, sources: Sequence[Source]) -> Work:
+def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
+    """Build the work that a document describes. `sources` holds the document's files, in their order."""
+
+    def file_at(position: int | None) -> Source | None:
+        return None if position is None else sources[position]
+
     def setup(entry: _Setup) -> Setup:
-        return Setup(sources[entry.table], entry.recipe, None if entry.test is None else sources[entry.test])
+        return Setup(sources[entry.table], entry.recipe, file_at(entry.test))
 
     def finished(entry: _Study) -> Finished:
         points = pd.DataFrame(
@@ -215,10 +230,16 @@ def _work(document: _Document, sources: Sequence[Source]) -> Work:
 
     pins = {name: setup(entry) for name, entry in document.pins.items()}
     studies = {key: finished(entry) for key, entry in document.studies.items()}
-    position = range(len(document.steps))[document.position]
-    places = document.model, document.model_table, document.to_predict
-    files = (None if place is None else sources[place] for place in places)
-    table = TableState(pins, document.selected, studies, document.refits, *files)
+    position = range(len(document.steps))[document.position]  # This raises if it is out of range.
+    table = TableState(
+        pins=pins,
+        selected=document.selected,
+        studies=studies,
+        refits=document.refits,
+        model=file_at(document.model),
+        model_table=file_at(document.model_table),
+        to_predict=file_at(document.to_predict),
+    )
     notes = document.question_notes
     question_notes = None if notes is None else tuple(note.restored() for note in notes)
     return Work(tuple(map(setup, document.steps)), position, table, question_notes)
@@ -234,8 +255,8 @@ def parse_work(content: bytes, content_of: Callable[[str], bytes], with_studies:
     check_format(keys, FORMAT)
     document = validated(_Document, keys if with_studies else keys | {"studies": {}}, DAMAGED)
     limits.PROJECT_FILES.check(len(document.files))
-    sources = [_source(file, content_of) for file in document.files]
+    sources = [_restored_source(file, content_of) for file in document.files]
     try:
-        return _work(document, sources)
+        return _restored_work(document, sources)
     except (LookupError, ValueError) as error:
         raise GainlyError(DAMAGED) from error

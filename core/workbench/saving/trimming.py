@@ -27,7 +27,7 @@ def unused_columns(result: Run) -> list[str]:
 
 
 def _as_csv(sheet: Sheet, names: Collection[str]) -> Source:
-    """The cells keep their spellings, with the edits made by hand."""
+    """Write these columns of a sheet as a CSV file. Cells keep their spellings and the edits made by hand."""
     columns = {
         name: cells.spellings.take(cells.codes).to_pandas()
         for name, cells in sheet.columns.items()
@@ -37,7 +37,15 @@ def _as_csv(sheet: Sheet, names: Collection[str]) -> Source:
     return Source(PurePath(sheet.name.removesuffix(".gz")).stem + ".csv", content)
 
 
-def _trimmed(result: Run, cache: StageCache) -> Setup:
+def _rules_and_score(result: Run) -> tuple[object, object]:
+    return rules_text(result.model), result.headline.as_dict()
+
+
+def _trimmed_setup(result: Run, cache: StageCache) -> Setup:
+    """Rewrite a run's files as CSV without the unused columns, and adapt its recipe to them.
+
+    Raise a GainlyError if that would change the tree or its score.
+    """
     recipe = result.recipe
     sheet = result.sheet
     unused = set(unused_columns(result))
@@ -57,16 +65,17 @@ def _trimmed(result: Run, cache: StageCache) -> Setup:
     }
     for name in names - {*recipe.roles, *recipe.drop}:  # CSV cannot declare what the file did.
         if sheet.columns[name].is_category or sheet.columns[name].is_text:
-            spec = effective_spec(recipe, name, kind := result.model.by_name[name].type).as_dict()
+            kind = result.model.by_name[name].type
+            spec = effective_spec(recipe, name, kind).as_dict()
             order = {"order": list(result.table.orders[name])} if name in result.table.orders else {}
             changes["columns", name] = order | spec | {"type": kind.key}
-    test = result.setup.test and _as_csv(read_for(result.model, result.setup.test, cache)[0], names)
+    test = None
+    if result.setup.test:
+        test_sheet = read_for(result.model, result.setup.test, cache)[0]
+        test = _as_csv(test_sheet, names)
     setup = Setup(_as_csv(sheet, names), changed(recipe, changes), test)
-    again = run(setup, cache)
-    if (rules_text(again.model), again.headline.as_dict()) != (
-        rules_text(result.model),
-        result.headline.as_dict(),
-    ):
+    retrained = run(setup, cache)
+    if _rules_and_score(retrained) != _rules_and_score(result):
         raise GainlyError(
             msg("Without those columns, this table would give another tree. Delete them in the file itself.")
         )
@@ -74,12 +83,12 @@ def _trimmed(result: Run, cache: StageCache) -> Setup:
 
 
 def trimmed(work: Work, cache: StageCache) -> Work:
-    """Leave out the unused columns, and the pinned runs that use one of them."""
+    """Give the work without its unused columns, the pins that use one of them, and its undo history."""
     result = run(work.current, cache)
     pins = {}
     unused = {name_in_file(result.recipe.read, name) for name in unused_columns(result)}
     for name, setup in work.table.pins.items():
         pinned = run(setup, cache)
         if unused <= {name_in_file(setup.recipe.read, column) for column in unused_columns(pinned)}:
-            pins[name] = _trimmed(pinned, cache)
-    return Work((_trimmed(result, cache),), 0, replace(work.table, pins=pins))
+            pins[name] = _trimmed_setup(pinned, cache)
+    return Work((_trimmed_setup(result, cache),), 0, replace(work.table, pins=pins))
