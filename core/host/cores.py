@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from gainly.core.host.machine import n_cores
 from gainly.core.host.settings import host_number
 
-_MOST_THREADS = 4  # Each needs working space of its own.
-_busy: set[object] = set()
+_MOST_THREADS = 4  # for one piece of work, since each thread needs working space of its own
+_busy: set[object] = set()  # an entry for each core in use: a busy thread's id, or a token for a lent core
 _lock = threading.Lock()
 
 
@@ -18,17 +18,24 @@ def using_cores(most: int = 1) -> Iterator[int]:
     """Count this thread as busy, claim idle cores up to `most` in all, and yield the number of threads."""
     thread = threading.get_ident()
     with _lock:
-        taken = {thread} - _busy | {object() for _ in range(min(most - 1, n_cores() - len(_busy | {thread})))}
+        n_idle = n_cores() - len(_busy | {thread})
+        n_borrowed = max(0, min(most - 1, n_idle))
+        taken: set[object] = {object() for _ in range(n_borrowed)}
+        if thread not in _busy:  # Otherwise an enclosing call has counted it, and will release it.
+            taken.add(thread)
         _busy.update(taken)
     try:
-        yield len(taken | {thread})
+        yield 1 + n_borrowed
     finally:
         with _lock:
             _busy.difference_update(taken)
 
 
 def on_idle_cores(work: Callable[[int, int], object]) -> None:
-    """Call `work` here and on each idle core, with the thread's number, 0 here, and how many there are."""
+    """Call `work(number, count)` in this thread and in one more for each idle core, and wait for them all.
+
+    `count` is the number of threads, which GAINLY_THREADS limits. `number` is 0 in this thread.
+    """
     with using_cores(int(host_number("GAINLY_THREADS", _MOST_THREADS))) as count:
         if count == 1:
             work(0, count)

@@ -8,4 +8,5 @@ _THRESHOLDS = (20_000, 2, 2)
 
 
 def collect_seldom() -> None:
+    """Make the garbage collector run less often. This affects the whole process."""
     gc.set_threshold(*_THRESHOLDS)

@@ -6,14 +6,22 @@ import traceback
 from pathlib import Path
 
 _LOG = logging.getLogger("gainly")
+_FRAMES_LOGGED = 3  # the innermost of a traceback
 
 
 def _kind_and_place(error: BaseException) -> str:
-    """An error's type and place. Its message is left out, as it can quote a cell, column or file name."""
-    code = errno.errorcode.get(error.errno or 0, "") if isinstance(error, OSError) else ""
-    frames = traceback.extract_tb(error.__traceback__)[-3:]
-    places = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    return " ".join(filter(None, [type(error).__name__, code, places and f"at {places}"]))
+    """Describe an error by its type and place.
+
+    Its message is left out, as it can quote a cell, column or file name.
+    """
+    words = [type(error).__name__]
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
+        words.append(errno.errorcode[error.errno])
+    frames = traceback.extract_tb(error.__traceback__)[-_FRAMES_LOGGED:]
+    if frames:
+        places = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+        words.append(f"at {places}")
+    return " ".join(words)
 
 
 def log_failure(work: str, cause: BaseException | str) -> None:

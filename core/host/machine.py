@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 import psutil
 
 
-def _settings(name: str, controller: str, root: Path) -> Iterator[str]:
-    """A setting of this process's control group on Linux, and of each group above it.
+def _cgroup_settings(name: str, controller: str, root: Path) -> Iterator[str]:
+    """Yield a setting of this process's control group on Linux, and of each group above it.
 
     Version 1 of control groups has a folder for each controller, and version 2 has none.
     """
@@ -25,8 +25,13 @@ def _settings(name: str, controller: str, root: Path) -> Iterator[str]:
 
 
 def memory_bytes(root: Path = Path("/")) -> int:
-    found = [*_settings("memory.max", "", root), *_settings("memory.limit_in_bytes", "memory", root)]
-    return min([int(psutil.virtual_memory().total), *(int(text) for text in found if text.isdigit())])
+    """The memory that this process may use: the machine's, or the lowest limit of its control groups."""
+    settings = [
+        *_cgroup_settings("memory.max", "", root),  # version 2
+        *_cgroup_settings("memory.limit_in_bytes", "memory", root),  # version 1
+    ]
+    limits = [int(text) for text in settings if text.isdigit()]
+    return min([int(psutil.virtual_memory().total), *limits])
 
 
 @cache

@@ -10,8 +10,9 @@ from contextlib import suppress
 
 import psutil
 
-_PARENT = "GAINLY_PARENT_PROCESS"
+_PARENT = "GAINLY_PARENT_PROCESS"  # the environment variable that gives a helper its parent's id
 _SECONDS_BETWEEN_LOOKS = 0.3
+_IDLE_SHARE_OF_A_CORE = 0.02  # Even an idle helper uses some processor time, to watch its parent.
 
 
 def start_helper(
@@ -21,7 +22,11 @@ def start_helper(
     keeps_log: bool = False,
     environment: Mapping[str, str] | None = None,
 ) -> "subprocess.Popen[bytes]":
-    """Run a module that calls `end_with_the_parent`. Ctrl-C misses one that `is_detached`."""
+    """Run a module in a new Python process. The module must call `end_with_the_parent`.
+
+    Ctrl-C does not reach a helper that `is_detached`. Its output is discarded, except that one which
+    `keeps_log` writes to this process's standard error.
+    """
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],  # -P keeps the user's folder off its path.
         env={**os.environ, **(environment or {}), _PARENT: str(os.getpid())},
@@ -29,12 +34,16 @@ def start_helper(
         stdout=subprocess.DEVNULL,
         stderr=None if keeps_log else subprocess.DEVNULL,
         start_new_session=is_detached,  # Linux ignores a low priority across sessions.
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) * is_detached,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) if is_detached else 0,
     )
 
 
 def end_with_the_parent(tidy_up: Callable[[], object] = lambda: None) -> None:
-    """Watch the parent by its id. On Windows, a thread that waited on a pipe would block every import."""
+    """Make this helper process call `tidy_up` and exit once its parent has ended.
+
+    A thread watches the parent by its id. On Windows, a thread that waited on a pipe would block every
+    import.
+    """
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -48,24 +57,33 @@ def end_with_the_parent(tidy_up: Callable[[], object] = lambda: None) -> None:
 
 
 def _processor_seconds(helper: "subprocess.Popen[bytes]") -> float:
-    """In a virtual environment on Windows, the helper is only a launcher, and its child does the work."""
+    """The processor time that a helper and its children have used, or 0 if it cannot be read.
+
+    In a virtual environment on Windows, the helper is only a launcher, and its child does the work.
+    """
     with suppress(psutil.Error, OSError):
         process = psutil.Process(helper.pid)
-        return float(sum(sum(one.cpu_times()[:2]) for one in (process, *process.children())))
+        times = [member.cpu_times() for member in (process, *process.children())]
+        return float(sum(spent.user + spent.system for spent in times))
     return 0.0
 
 
 def failure_of(helper: "subprocess.Popen[bytes]", idle_seconds: float, most_seconds: float) -> str | None:
-    """Wait for a helper, and say what went wrong, if anything. One that idles or overruns is ended."""
-    began = worked_at = time.monotonic()
-    worked = 0.0
-    while time.monotonic() < min(worked_at + idle_seconds, began + most_seconds):
+    """Wait for a helper to end, and say what went wrong. If nothing did, give None.
+
+    A helper is killed if it does no work for `idle_seconds`, or runs for longer than `most_seconds`.
+    """
+    began = time.monotonic()
+    last_active = began
+    seconds_when_last_active = 0.0
+    while time.monotonic() < min(last_active + idle_seconds, began + most_seconds):
         with suppress(subprocess.TimeoutExpired):
             code = helper.wait(_SECONDS_BETWEEN_LOOKS)
             return f"it ended with the code {code}" if code else None
-        if (seconds := _processor_seconds(helper)) > worked + idle_seconds / 50:  # Watching takes some too.
-            worked = seconds
-            worked_at = time.monotonic()
+        seconds = _processor_seconds(helper)
+        if seconds > seconds_when_last_active + idle_seconds * _IDLE_SHARE_OF_A_CORE:
+            seconds_when_last_active = seconds
+            last_active = time.monotonic()
     helper.kill()
     helper.wait()
     return "it stalled"

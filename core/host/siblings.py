@@ -8,6 +8,7 @@ _FOLDER = "GAINLY_SIBLINGS_FOLDER"
 
 
 def environment_for(count: int, folder: str) -> dict[str, str]:
+    """The environment variables that tell each process how many there are, and which folder they share."""
     return {_COUNT: str(count), _FOLDER: folder}
 
 
@@ -16,8 +17,9 @@ def n_processes() -> int:
 
 
 def shared_folder(name: str) -> Path | None:
-    """A folder that the server's processes share until it stops. None if there is only one process."""
+    """A folder that the server's processes share until it stops. With only one process, give None."""
     if _FOLDER not in os.environ:
         return None
-    (folder := Path(os.environ[_FOLDER], name)).mkdir(exist_ok=True)
+    folder = Path(os.environ[_FOLDER], name)
+    folder.mkdir(exist_ok=True)
     return folder
