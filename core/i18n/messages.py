@@ -16,17 +16,20 @@ from typing import cast
 from gainly.core.i18n.languages import LANGUAGE, translated
 from gainly.core.values.numbers import percent, shown, significant, weight_text
 
-_LONGEST_QUOTATION = 80
-_LISTED = 6
-_FIGURES: dict[str, Callable[[float], str]] = {"w": weight_text, ".1%": percent, "s": significant}
+_LONGEST_QUOTATION = 80  # characters
+_MOST_LISTED = 6
+_NUMBER_FORMATS: dict[str, Callable[[float], str]] = {"w": weight_text, ".1%": percent, "s": significant}
 
 
 def quoted(text: str) -> str:
+    """Put users' text in quotation marks, and shorten it if it is long."""
     return f"“{text}”" if len(text) <= _LONGEST_QUOTATION else f"“{text[: _LONGEST_QUOTATION - 3]}…”"
 
 
 @dataclass(frozen=True)
 class Message:
+    """An English template with its arguments. `str` puts it into the words of the thread's language."""
+
     template: str
     arguments: dict[str, object] = field(default_factory=dict, hash=False)
     plural_template: str | None = None  # chosen unless the argument `count` is one
@@ -35,7 +38,8 @@ class Message:
     def __str__(self) -> str:
         """The words in the thread's language. They are kept, since many pages and rules share a message."""
         key = f"words in {LANGUAGE.get()}"
-        if (words := self.__dict__.get(key)) is None:
+        words = self.__dict__.get(key)
+        if words is None:
             words = self.__dict__[key] = self.in_words(quoted)
         return words
 
@@ -43,16 +47,19 @@ class Message:
         """Write the message out. `quote` marks users' text, for formats that escape it in their own way."""
         template = translated(self.template, self.context)
         if template is None:
-            is_one = self.plural_template is None or weight_text(cast(float, self.arguments["count"])) == "1"
-            template = self.template if is_one else str(self.plural_template)
-        return "".join(
-            [
-                literal
-                if name is None
-                else literal + _written(self.arguments[name], specification or "", quote)
-                for literal, name, specification, _ in _fields(template)
-            ]
-        )
+            template = self._english_template()
+        pieces = []
+        for literal, name, specification, _ in _parsed_template(template):
+            pieces.append(literal)
+            if name is not None:
+                pieces.append(_argument_text(self.arguments[name], specification or "", quote))
+        return "".join(pieces)
+
+    def _english_template(self) -> str:
+        """The singular template, or the plural if there is one and `count` is not written as 1."""
+        if self.plural_template is None or weight_text(cast(float, self.arguments["count"])) == "1":
+            return self.template
+        return self.plural_template
 
 
 @dataclass(frozen=True)
@@ -60,45 +67,50 @@ class Listing:
     """An argument that names its first items, and says how many more there are."""
 
     items: tuple[object, ...]
-    most: int | None = _LISTED
+    most: int | None = _MOST_LISTED  # how many items to name; None names them all
     separator: Message = field(default_factory=lambda: msg(", "))
 
 
 @cache
-def _fields(template: str) -> list[tuple[str, str | None, str | None, str | None]]:
+def _parsed_template(template: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    """Split a template into pieces of (literal text, field name, specification, conversion)."""
     return list(Formatter().parse(template))
 
 
-def _listed(listing: Listing, specification: str, quote: Callable[[str], str]) -> str:
-    named = [_written(item, specification, quote) for item in listing.items[: listing.most]]
+def _listing_text(listing: Listing, specification: str, quote: Callable[[str], str]) -> str:
+    named = [_argument_text(item, specification, quote) for item in listing.items[: listing.most]]
     text = str(listing.separator).join(named)
     others = len(listing.items) - len(named)
     return str(msg("{items} and {count} more", items=text, count=others)) if others else text
 
 
-def _written(value: object, specification: str, quote: Callable[[str], str]) -> str:
+def _argument_text(value: object, specification: str, quote: Callable[[str], str]) -> str:
+    """Write one argument of a message, by its field's specification as this module's docstring lists them."""
     if isinstance(value, _Later):
         value = value.make()
     if isinstance(value, Message):
         value = str(value) if quote is quoted else value.in_words(quote)
     elif isinstance(value, tuple | list | Listing):
-        return _listed(value if isinstance(value, Listing) else Listing(tuple(value)), specification, quote)
+        listing = value if isinstance(value, Listing) else Listing(tuple(value))
+        return _listing_text(listing, specification, quote)
     if specification == "q":
         return quote(str(value))
     if isinstance(value, str) or not isinstance(value, Real):
         return format(value, specification)
-    if specification in _FIGURES:
-        return _FIGURES[specification](float(value))
+    if specification in _NUMBER_FORMATS:
+        return _NUMBER_FORMATS[specification](float(value))
     if not specification:
         return f"{value:,}" if isinstance(value, Integral) else shown(float(value))
     return format(value, specification)
 
 
 def msg(template: str, /, **arguments: object) -> Message:
+    """Make a message. The template must be a literal, and needs a translation in each catalogue."""
     return Message(template, arguments)
 
 
 def in_context(context: str, template: str, /) -> Message:
+    """Make a message whose English has several translations. The context says which one is meant."""
     return Message(template, context=context)
 
 
@@ -108,7 +120,7 @@ def plural(one: str, many: str, count: float, /, **arguments: object) -> Message
 
 
 def as_is(text: str) -> Message:
-    """Users' own text, or a figure, where a message is expected. It is never translated."""
+    """Wrap users' own text, or a figure, for use where a message is expected. It is never translated."""
     return Message("{text}", {"text": text})
 
 
@@ -118,7 +130,7 @@ class _Later:
 
 
 def later(make: Callable[[], Message]) -> Message:
-    """A message that is costly to make, and may never be shown."""
+    """Put off making a costly message until it is shown, which may be never."""
     return Message("{text}", {"text": _Later(make)})
 
 
@@ -127,6 +139,7 @@ def joined(parts: Iterable[object], separator: Message) -> Message:
 
 
 def sentences(*parts: Message | None) -> Message:
+    """Join whole sentences into one message, skipping any that is None."""
     return joined(filter(None, parts), msg(" "))
 
 
@@ -135,13 +148,17 @@ def about_file(file: str, message: Message) -> Message:
 
 
 def rows_phrase(weight: float) -> Message:
-    """A number of rows on screen. The fraction that missing values leave is for the working to explain."""
+    """Say a weight as a whole number of rows, such as "12 rows".
+
+    The fraction that missing values leave is for a node's working to explain.
+    """
     if 1e-6 < weight < 0.5:
         return msg("under 1 row")
     return plural("{count} row", "{count} rows", round(weight))
 
 
 def exact_rows_phrase(weight: float) -> Message:
+    """Say a weight as a number of rows with its fraction, such as "12.5 rows"."""
     return plural("{count:w} row", "{count:w} rows", weight)
 
 
