@@ -1,1 +1,1 @@
-"""Errors, limits, messages, files and the stage cache."""
+"""Errors, limits, files and the stage cache."""

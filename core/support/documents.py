@@ -36,11 +36,12 @@ class Part(BaseModel):
 Schema = TypeVar("Schema", bound=Part)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
+def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
         raise GainlyError(msg("The key {key:q} appears twice in one object. Keep one of them.", key=key))
-    return found
+    return members
 
 
 def _check_nesting(document: dict[str, Any]) -> None:
@@ -49,16 +50,17 @@ def _check_nesting(document: dict[str, Any]) -> None:
     while level:
         depth += 1
         limits.NESTING.check(depth)
-        members = (item.values() if isinstance(item, dict) else item for item in level)
-        level = [inner for member in members for inner in member if type(inner) in (dict, list)]
+        contents = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [value for values in contents for value in values if type(value) in (dict, list)]
 
 
 def parse_json(content: bytes, limit: limits.Limit) -> dict[str, Any]:
     """Parse a file that must hold one JSON object."""
     limit.check(len(content))
     try:
-        document = json.loads(content, object_pairs_hook=_without_repeats)
-        if b"\\" in content or not content.isascii():  # JSON can spell half a character; UTF-8 cannot.
+        document = json.loads(content, object_pairs_hook=_object_with_unique_keys)
+        if b"\\" in content or not content.isascii():
+            # JSON can spell half of a surrogate pair, which UTF-8 cannot. Encoding one raises a ValueError.
             json.dumps(document, ensure_ascii=False).encode()
     except RecursionError as error:
         raise limits.NESTING.error() from error
@@ -74,6 +76,7 @@ def parse_json(content: bytes, limit: limits.Limit) -> dict[str, Any]:
 
 
 def check_format(document: dict[str, Any], newest: int) -> None:
+    """Refuse a document whose format is newer than the `newest` that this version reads."""
     version = document.get("format")
     if isinstance(version, int) and version > newest:
         raise GainlyError(
@@ -86,12 +89,12 @@ def check_format(document: dict[str, Any], newest: int) -> None:
         )
 
 
-# By the type of pydantic's error. Beside `key`, the arguments are those of the error's context.
 _NOT_WHOLE = msg("{key:q} must be a whole number.")
 _NOT_A_NUMBER = msg("{key:q} must be a number.")
 _NOT_A_SWITCH = msg("{key:q} must be true or false.")
 _NOT_AN_OBJECT = msg("{key:q} must be an object with keys.")
 _NOT_A_LIST = msg("{key:q} must be a list.")
+# The wording for each type of pydantic's errors. Beside `key`, the arguments come from the error's context.
 _COMPLAINTS = {
     "extra_forbidden": msg("There is an unknown key {key:q}."),
     "missing": msg("The key {key:q} is required."),
@@ -111,12 +114,15 @@ _COMPLAINTS = {
     **dict.fromkeys(["list_type", "tuple_type"], _NOT_A_LIST),
 }
 _OTHER_COMPLAINT = msg("{key:q} has a value that is not allowed.")
+_MOST_COMPLAINTS_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Complaint:
-    key: tuple[str, ...]
-    problem: Message  # It calls the key `key`.
+    """One thing that validation found wrong with a document."""
+
+    key: tuple[str, ...]  # the path to the value, from the top of the document
+    problem: Message  # Its template has a field {key}, which `about` fills.
 
     def about(self, name: object) -> Message:
         """The problem, with its key named as the reader knows it: by place in a file, or label on screen."""
@@ -124,11 +130,12 @@ class Complaint:
 
 
 def invalid(problem: Message) -> GainlyError:
-    """An error for a validator to raise. It does not know its place, so the `key` is filled in later."""
+    """Make an error for a validator to raise. It does not know its place, so `key` is filled in later."""
     return GainlyError(Complaint((), problem).about(""))
 
 
 def _complaints(error: ValidationError, within: tuple[str, ...] = ()) -> Iterator[Complaint]:
+    """Yield pydantic's errors as complaints, including those of a validation inside a validator."""
     for problem in error.errors():
         key = (*within, *map(str, problem["loc"]))
         context = problem.get("ctx", {})
@@ -138,13 +145,12 @@ def _complaints(error: ValidationError, within: tuple[str, ...] = ()) -> Iterato
         elif isinstance(cause, GainlyError):
             yield Complaint(key, cause.message)
         else:
-            yield Complaint(
-                key, replace(_COMPLAINTS.get(problem["type"], _OTHER_COMPLAINT), arguments=context)
-            )
+            wording = _COMPLAINTS.get(problem["type"], _OTHER_COMPLAINT)
+            yield Complaint(key, replace(wording, arguments=context))
 
 
 def first_complaint(error: Exception) -> Complaint | None:
-    """What validation objected to, if that is where this error came from."""
+    """Give the first complaint of the validation that caused an error. For any other error, give None."""
     return next(_complaints(error.__cause__)) if isinstance(error.__cause__, ValidationError) else None
 
 
@@ -154,10 +160,12 @@ def validating(verdict: Message) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        found = [complaint.about(".".join(complaint.key)) for complaint in list(_complaints(error))[:3]]
-        raise GainlyError(sentences(verdict, *found)) from error
+        complaints = list(_complaints(error))[:_MOST_COMPLAINTS_SHOWN]
+        problems = [complaint.about(".".join(complaint.key)) for complaint in complaints]
+        raise GainlyError(sentences(verdict, *problems)) from error
 
 
 def validated(schema: type[Schema], document: object, verdict: Message) -> Schema:
+    """Build a schema's value from a document. If it is invalid, the error begins with the `verdict`."""
     with validating(verdict):
         return schema.model_validate(document)

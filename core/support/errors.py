@@ -6,6 +6,9 @@ from difflib import get_close_matches
 
 from gainly.core.i18n.messages import Listing, Message, about_file, as_is, msg, sentences
 
+_LEAST_SIMILARITY = 0.75  # from 0 to 1, for a column to be suggested in place of a mistyped name
+_MOST_COLUMNS_LISTED = 12
+
 
 class GainlyError(ValueError):
     """Bad input. The message names the cause and, where there is one, the remedy."""
@@ -18,6 +21,7 @@ class GainlyError(ValueError):
 
 
 def explained(error: GainlyError | MemoryError) -> Message:
+    """The message to show a user for bad input or for a lack of memory."""
     if isinstance(error, GainlyError):
         return error.message
     return msg("There is not enough memory. Use fewer rows or columns.")
@@ -33,9 +37,10 @@ def naming(file: str) -> Iterator[None]:
 
 
 def no_such_column(problem: Message, name: str, columns: Iterable[str]) -> GainlyError:
-    """The problem, followed by the likeliest column or else by all of them."""
+    """Make the error for an unknown column: the problem, then the likeliest column or else a list of them."""
     columns = tuple(columns)
     folded = {column.casefold(): column for column in columns}
-    if close := get_close_matches(name.casefold(), folded, n=1, cutoff=0.75):
+    if close := get_close_matches(name.casefold(), folded, n=1, cutoff=_LEAST_SIMILARITY):
         return GainlyError(sentences(problem, msg("Did you mean {column:q}?", column=folded[close[0]])))
-    return GainlyError(sentences(problem, msg("The columns are {columns:q}.", columns=Listing(columns, 12))))
+    listing = Listing(columns, _MOST_COLUMNS_LISTED)
+    return GainlyError(sentences(problem, msg("The columns are {columns:q}.", columns=listing)))

@@ -15,9 +15,14 @@ from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 
 FilePath = str | os.PathLike[str]
+_SECONDS_TO_LOCK = 1  # An empty draft younger than this may be one that its writer is about to lock.
+_RENAME_RETRIES = 20
+_SECONDS_BETWEEN_RETRIES = 0.05
+_OWNER_ONLY = 0o600
 
 
 def read_bytes(path: FilePath, limit: limits.Limit) -> bytes:
+    """Read a file, refusing one over the limit. Of a pipe, read at most one byte more than the limit."""
     try:
         limit.check(Path(path).stat().st_size)
         with Path(path).open("rb") as file:
@@ -39,20 +44,20 @@ def _remove_dead_drafts(folder: Path) -> None:
     """Remove the temporary files left by a save that was killed."""
     for draft in folder.glob(".gainly-*.part"):
         with suppress(OSError), draft.open("rb") as file:
-            _lock(file)
-            if (
-                draft.stat().st_size or time.time() - draft.stat().st_mtime > 1
-            ):  # Else it is about to be locked.
+            _lock(file)  # This fails, and the draft stays, if its writer is still at work.
+            status = draft.stat()
+            if status.st_size or time.time() - status.st_mtime > _SECONDS_TO_LOCK:
                 draft.unlink()
 
 
-def _rename(draft: Path, destination: Path) -> None:
+def _rename_durably(draft: Path, destination: Path) -> None:
+    """Move a draft over its destination, and flush the folder so that the move survives a power cut."""
     if sys.platform == "win32":  # A file cannot be replaced while another program reads it.
-        for _ in range(20):
+        for _ in range(_RENAME_RETRIES):
             with suppress(PermissionError):
                 draft.replace(destination)
                 return
-            time.sleep(0.05)
+            time.sleep(_SECONDS_BETWEEN_RETRIES)
     draft.replace(destination)
     with suppress(OSError):  # Windows cannot open a folder, and some file systems cannot flush one.
         folder = os.open(destination.parent, os.O_RDONLY)
@@ -66,25 +71,30 @@ def _replace(destination: Path, content: bytes, mode: int) -> None:
     """Write a temporary file and rename it to the destination. An existing file keeps its permissions."""
     _remove_dead_drafts(destination.parent)
     draft = destination.with_name(f".gainly-{uuid.uuid4().hex}.part")
-    kept = stat.S_IMODE(destination.stat().st_mode) if destination.exists() else None
+    old_mode = stat.S_IMODE(destination.stat().st_mode) if destination.exists() else None
+    draft_mode = mode if old_mode is None else _OWNER_ONLY
     try:
-        with open(draft, "xb", opener=partial(os.open, mode=mode if kept is None else 0o600)) as file:
+        with open(draft, "xb", opener=partial(os.open, mode=draft_mode)) as file:
             with suppress(OSError):
                 _lock(file)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())  # Else a power cut could leave an empty file under the old one's name.
-            if kept is not None:
-                draft.chmod(kept)
+            if old_mode is not None:
+                draft.chmod(old_mode)
             if sys.platform == "win32":
                 file.close()
-            _rename(draft, destination)
+            _rename_durably(draft, destination)
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_whole(path: FilePath, content: bytes, mode: int = 0o666) -> None:
-    """Write beside the destination and rename, so that a failure leaves the old file as it was."""
+    """Write a file wholly or not at all, so that a failure leaves the old file as it was.
+
+    The content is written beside the destination and renamed. A device or a pipe is written directly. `mode`
+    gives the permissions of a new file.
+    """
     try:
         if Path(path).is_char_device() or Path(path).is_fifo():
             Path(path).write_bytes(content)

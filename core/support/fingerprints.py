@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
+# By an object's id, a weak reference to it and its fingerprint.
 _known: dict[int, tuple[weakref.ref[Any], Hashable]] = {}
 
 
 def remember(value: object, key: Hashable) -> Hashable:
-    """Let `key` stand for this very object for as long as it lives."""
+    """Make `key` the fingerprint of this very object for as long as it lives, and give the key back."""
     identity = id(value)
-    known = _known
+    known = _known  # The callback may run at exit, when the module's globals are gone.
     known[identity] = weakref.ref(value, lambda _: known.pop(identity, None)), key
     return key
 
@@ -27,11 +28,16 @@ def digest(key: Hashable) -> bytes:
 
 
 def fingerprint(value: object) -> Hashable:
-    """A value's cache key: a dataclass goes by its compared fields, anything with a `cache_key` by that."""
+    """Derive a cache key from a value.
+
+    An object with a `cache_key` is known by that, and any other dataclass by the fields that it compares.
+    """
     if value is None or isinstance(value, str | int | float):
         return value
-    if (entry := _known.get(id(value))) and entry[0]() is value:
-        return entry[1]
+    if entry := _known.get(id(value)):
+        reference, remembered = entry
+        if reference() is value:
+            return remembered
     if isinstance(value, tuple | list):
         return tuple(map(fingerprint, value))
     if isinstance(value, dict):

@@ -9,9 +9,10 @@ from gainly.core.support.errors import GainlyError
 @dataclass(frozen=True)
 class Limit:
     most: int
-    refusal: Message  # It calls the limit `most`.
+    refusal: Message  # Its template has a field {most}, for the limit.
 
     def check(self, amount: float, **arguments: object) -> None:
+        """Raise the refusal if the amount is over the limit. `arguments` fill its other fields."""
         if amount > self.most:
             raise self.error(**arguments)
 

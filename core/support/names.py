@@ -3,17 +3,25 @@
 import re
 from collections.abc import Collection
 
+_TABLE_EXTENSIONS = re.compile(r"(?i)(\.(csv|tsv|txt|data|xlsx?|ods|parquet|arff|json|model|gainly|gz))+$")
+_WORD_SAFE_IN_FILE_NAMES = re.compile(r"[^\s<>:\"/\\|?*.\x00-\x1f]+")
+_LONGEST_STEM = 60  # characters
+
 
 def free_name(wanted: str, taken: Collection[str]) -> str:
-    """The wanted name or, if it is taken, the same with a number."""
-    names = (wanted if n == 1 else f"{wanted} ({n})" for n in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
+    """Give the wanted name or, if it is taken, the first free one of "name (2)", "name (3)" and so on."""
+    name = wanted
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{wanted} ({number})"
+    return name
 
 
 def file_name_for(table: str, file_name: str) -> str:
     """Name a download after its table, such as penguins-tree.svg. A Python file must be importable."""
-    stem = re.sub(r"(?i)(\.(csv|tsv|txt|data|xlsx?|ods|parquet|arff|json|model|gainly|gz))+$", "", table)
-    stem = "-".join(re.findall(r"[^\s<>:\"/\\|?*.\x00-\x1f]+", stem))[:60] or "table"
+    words = _WORD_SAFE_IN_FILE_NAMES.findall(_TABLE_EXTENSIONS.sub("", table))
+    stem = "-".join(words)[:_LONGEST_STEM] or "table"
     if file_name.endswith(".py"):
         return file_name.removesuffix(".py") + "_" + re.sub(r"\W", "_", stem) + ".py"
     return f"{stem}.gainly" if file_name.endswith(".gainly") else f"{stem}-{file_name}"

@@ -1,4 +1,4 @@
-"""How long work reports on itself. A listener cancels the work by raising."""
+"""Progress reports from slow work. A listener cancels the work by raising."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 from gainly.core.i18n.messages import Message, msg
 
-Progress = Callable[[float, Message], None]
+Progress = Callable[[float, Message], None]  # A listener takes the share done, from 0 to 1, and the activity.
 
 
 def silently(share_done: float, doing: Message) -> None:
@@ -17,7 +17,8 @@ class Notice(Message):
     """A report that stays in sight while the work goes on, even where no progress is shown."""
 
 
-WAITING_FOR_THE_SAME_WORK = msg("Waiting for the same work")  # Such a thread must not keep a turn in a queue.
+# The report of a thread that waits for another's result. Such a thread must not keep a turn in a queue.
+WAITING_FOR_THE_SAME_WORK = msg("Waiting for the same work")
 
 
 _REPEAT = ContextVar[Callable[[], None]]("repeat the last report", default=lambda: None)
@@ -26,14 +27,19 @@ _REPEAT = ContextVar[Callable[[], None]]("repeat the last report", default=lambd
 @contextmanager
 def repeating(progress: Progress) -> Iterator[Progress]:
     """Yield a listener whose last report is repeated at each `checkpoint` of this thread."""
-    last: list[tuple[float, Message]] = []
+    last_report: tuple[float, Message] | None = None
 
     def report(share_done: float, doing: Message) -> None:
+        nonlocal last_report
         if doing is not WAITING_FOR_THE_SAME_WORK and not isinstance(doing, Notice):
-            last[:] = [(share_done, doing)]
+            last_report = share_done, doing
         progress(share_done, doing)
 
-    token = _REPEAT.set(lambda: progress(*last[0]) if last else None)
+    def repeat() -> None:
+        if last_report is not None:
+            progress(*last_report)
+
+    token = _REPEAT.set(repeat)
     try:
         yield report
     finally:
@@ -41,5 +47,8 @@ def repeating(progress: Progress) -> Iterator[Progress]:
 
 
 def checkpoint() -> None:
-    """A place where work that has nothing new to report can be cancelled, or wait for its turn."""
+    """Repeat this thread's last report, so that its listener can cancel the work or make it wait its turn.
+
+    Call it from slow work that has nothing new to report. Outside `repeating`, it does nothing.
+    """
     _REPEAT.get()()

@@ -10,7 +10,9 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, duration_in, moment_in
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
-_GROUPED = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!,?\d)")
+# A number such as 1,000 or 12 345 678.
+_GROUPED_THOUSANDS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!,?\d)")
+# A number such as 1,5, but no part of a list such as 1,5,7.
 _DECIMAL_COMMA = re.compile(r"(?<![\d.])(?<!\d,)(\d+),(\d+)(?![\d.]|,\d)")
 
 
@@ -26,13 +28,14 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\s,;、]+", text)
 
 
-def _number(word: str) -> float:
+def _parse_number(word: str) -> float:
     if not _NUMBER.fullmatch(word) or math.isinf(float(word)):
         raise GainlyError(msg("{word:q} is not a number. Write numbers such as 0.5, 20, 1000.", word=word))
     return float(word)
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
+    """Replace full-width characters and the typographic minus with their ASCII forms."""
     return unicodedata.normalize("NFKC", text.replace("，", ", ")).replace("−", "-")
 
 
@@ -41,8 +44,9 @@ def written(numbers: Iterable[float], notation: Notation = PLAIN) -> str:
     return ", ".join(map(notation.spelled, numbers))
 
 
-def _date(word: str) -> float:
-    if (moment := moment_in(word.strip())) is None:
+def _parse_date(word: str) -> float:
+    moment = moment_in(word.strip())
+    if moment is None:
         raise GainlyError(
             msg(
                 "{word:q} is not a clear date. Write dates such as 2024-12-31 or 2024-12-31 09:30.",
@@ -52,8 +56,9 @@ def _date(word: str) -> float:
     return moment
 
 
-def _duration(word: str) -> float:
-    if (duration := duration_in(word.strip())) is None:
+def _parse_duration(word: str) -> float:
+    duration = duration_in(word.strip())
+    if duration is None:
         raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=word.strip()))
     return duration
 
@@ -61,23 +66,27 @@ def _duration(word: str) -> float:
 def typed_numbers(text: str, notation: Notation = PLAIN) -> list[float]:
     """Parse the numbers in a field on screen, where a comma or a space can also be part of a number."""
     if isinstance(notation, DateNotation):
-        return [_date(word) for word in re.split("[,;，、]", text) if word.strip()]
+        return [_parse_date(word) for word in re.split("[,;，、]", text) if word.strip()]
     if notation == DURATIONS:
-        return [_duration(word) for word in re.split("[,;，、]", text) if word.strip()]
-    plain = _plain(text).replace(notation.unit, "")
-    as_thousands = _GROUPED.sub(lambda match: re.sub("[, ]", "", match[0]), plain)
+        return [_parse_duration(word) for word in re.split("[,;，、]", text) if word.strip()]
+    plain = _normalised(text).replace(notation.unit, "")
+    as_thousands = _GROUPED_THOUSANDS.sub(lambda match: re.sub("[, ]", "", match[0]), plain)
     as_decimals = _DECIMAL_COMMA.sub(r"\1.\2", plain)
-    readings = [tuple(map(_number, _words(way))) for way in (as_thousands, as_decimals, plain)]
-    distinct = list(dict.fromkeys(way for way in readings if way != readings[-1]))
-    if distinct:
-        raise AmbiguousNumbers(text, [written(way) for way in (*distinct, readings[-1])])
-    return list(readings[-1])
+    readings = [tuple(map(_parse_number, _words(version))) for version in (as_thousands, as_decimals, plain)]
+    as_list = readings[-1]  # Every comma and space separates two numbers.
+    other_readings = list(dict.fromkeys(reading for reading in readings if reading != as_list))
+    if other_readings:
+        raise AmbiguousNumbers(text, [written(reading) for reading in (*other_readings, as_list)])
+    return list(as_list)
 
 
 def flag_numbers(text: str) -> list[float]:
     """Parse the numbers in a command-line flag, where a comma always separates."""
-    mixed = re.search(r"\d,\d", text) and re.search(r"[\d,;]\s+[-+.\d]|;", text)
-    if doubtful := mixed or re.search(r"\d,0\d", text):
+    # Beside another separator, as in "1,5 2,5", a comma may be meant as a decimal mark.
+    mixed_separators = re.search(r"\d,\d", text) and re.search(r"[\d,;]\s+[-+.\d]|;", text)
+    leading_zero = re.search(r"\d,0\d", text)  # as in "1,000" or "0,05"
+    doubtful = mixed_separators or leading_zero
+    if doubtful:
         raise GainlyError(
             msg(
                 "{text:q} is unclear near {part:q}. Write a point for decimals, no thousands marks, "
@@ -86,4 +95,4 @@ def flag_numbers(text: str) -> list[float]:
                 part=doubtful.group(),
             )
         )
-    return [_number(word) for word in _words(_plain(text))]
+    return [_parse_number(word) for word in _words(_normalised(text))]
