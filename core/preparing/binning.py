@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -23,8 +23,11 @@ from gainly.core.values.notations import DAY, DURATIONS, PLAIN, DateNotation, No
 
 LARGEST = sys.float_info.max  # A feature takes an infinite number as this, which lies beyond every edge.
 SUPERVISED_BINS = ("mdl", "best")  # These learn from the target, so they cannot bin the target.
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
-_ROUND_EDGES_TRIED = 400
+_CUT_DIGITS = 12  # the significant digits of a cut, unless fewer are asked for
+_HIGHEST_EXACT_POWER = 22  # A float holds the powers of ten up to this one exactly.
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(_HIGHEST_EXACT_POWER + 1)])
+_ROUND_DURATIONS = (DAY, 3600, 900, 60)  # in seconds, the roundest first
+_ROUND_EDGES_TRIED = 400  # evenly spread over the rows, where rounding the best edges breaks a constraint
 _EDGES_TO_COMPARE = 8  # Up to here, comparing with each edge is quicker than searching among them.
 
 
@@ -34,35 +37,43 @@ def bin_labels(edges: tuple[float, ...], notation: Notation = PLAIN) -> tuple[st
 
 
 def is_finite(numbers: Numbers) -> Flags:
+    """Flag the numbers that are neither missing nor infinite. `LARGEST` counts as infinite."""
     return np.asarray(np.abs(numbers) < LARGEST)
 
 
 def bin_codes(numbers: Numbers, edges: Sequence[float], out: Ints | None = None) -> Ints:
-    """Each number's bin; a missing one gets the code after the last bin. `out` takes them as bytes."""
-    whole = numbers.dtype.kind != "f"
+    """Give each number's bin, from 0. A missing number gets the code after the last bin.
+
+    If `out` is given, it must be an array of uint8, and the codes are written into it.
+    """
+    is_whole = numbers.dtype.kind != "f"
     codes: Ints
     if 0 < len(edges) <= _EDGES_TO_COMPARE:
-        bounds = [math.floor(edge) if whole else edge for edge in edges]
-        codes = np.greater(numbers, bounds[0], out=None if out is None else out.view(bool)).view(np.uint8)
+        bounds = [math.floor(edge) if is_whole else edge for edge in edges]
+        # A number's bin is the count of the edges below it.
+        out_as_flags = None if out is None else out.view(bool)
+        codes = np.greater(numbers, bounds[0], out=out_as_flags).view(np.uint8)
         for bound in bounds[1:]:
             codes += (numbers > bound).view(np.uint8)
     elif out is None:
         codes = np.searchsorted(edges, numbers)
     else:
-        out[:], codes = np.searchsorted(edges, numbers), out
-    if not whole:
+        out[:] = np.searchsorted(edges, numbers)
+        codes = out
+    if not is_whole:
         codes[np.isnan(numbers)] = len(edges) + 1
     return codes
 
 
-def rounded(number: float, digits: int = 12) -> float:
+def rounded(number: float, digits: int = _CUT_DIGITS) -> float:
+    """Round to a number of significant digits."""
     return float(f"{number:.{digits}g}")
 
 
 def midpoint(below: float, above: float, notation: Notation = PLAIN) -> float:
-    """A cut between two values, as short as rounding allows.
+    """Choose a cut halfway between two values, rounded if it then still separates them.
 
-    Beside an infinite one it stays near the other.
+    If one of the values is infinite, the cut stays near the other.
     """
     if below == -LARGEST:
         return 0.0 if above > 0 else max(above * 2 - 1, -LARGEST)
@@ -74,20 +85,27 @@ def midpoint(below: float, above: float, notation: Notation = PLAIN) -> float:
     return next(cut for cut in (rounded(middle), middle, below) if below <= cut < above)
 
 
+def _round_steps(below: float, above: float, notation: Notation) -> Iterator[float]:
+    """Yield the steps whose multiples count as round near two values, the roundest first: 100, 50, 10, 5…"""
+    if notation == DURATIONS:
+        yield from _ROUND_DURATIONS
+    magnitude = math.ceil(math.log10(max(abs(below), abs(above))))
+    # A float holds 15 digits, and the powers must stay within its range.
+    for power in range(min(magnitude, 307), max(magnitude - 15, -300), -1):
+        yield 10.0**power
+        yield 0.5 * 10.0**power
+
+
 def roundest_cut(below: float, above: float, notation: Notation = PLAIN) -> float:
     """The cut between two values that has the fewest digits, and of those the nearest to their middle."""
     middle = midpoint(below, above, notation)
     if isinstance(notation, DateNotation) or max(-below, above) >= LARGEST:
         return middle
-    top = math.ceil(math.log10(max(abs(below), abs(above))))
-    steps = (
-        factor * 10.0**power for power in range(min(top, 307), max(top - 15, -300), -1) for factor in (1, 0.5)
-    )
-    for step in (*((DAY, 3600, 900, 60) if notation == DURATIONS else ()), *steps):
-        cut = float(f"{round(middle / step) * step:.15g}")
-        for option in (cut, float(f"{cut - step:.15g}")):
-            if below <= option < above:
-                return option + 0.0
+    for step in _round_steps(below, above, notation):
+        nearest = rounded(round(middle / step) * step, 15)
+        for cut in (nearest, rounded(nearest - step, 15)):
+            if below <= cut < above:
+                return cut + 0.0  # This turns -0.0 into 0.0.
     return middle
 
 
@@ -95,21 +113,38 @@ def midpoints(below: Floats, above: Floats) -> Floats:
     """The `midpoint` of each pair. Only pairs that array arithmetic cannot round safely are done singly."""
     middle = below / 2 + above / 2
     with np.errstate(all="ignore"):
-        decimals = 11 - np.floor(np.log10(np.abs(middle)))
-        is_safe = (decimals >= 0) & (decimals <= 22)  # These powers of ten are exact.
+        decimals = _CUT_DIGITS - 1 - np.floor(np.log10(np.abs(middle)))
+        is_safe = (decimals >= 0) & (decimals <= _HIGHEST_EXACT_POWER)
         scale = _POWERS_OF_TEN[np.where(is_safe, decimals, 0).astype(int)]
         digits = np.rint(middle * scale)
         cuts = digits / scale
-    is_safe &= (np.abs(middle * scale - digits) < 0.499) & (below <= cuts) & (cuts < above)
+    is_safe &= np.abs(middle * scale - digits) < 0.499  # Near a half, scaling may have tipped the rounding.
+    is_safe &= (below <= cuts) & (cuts < above)
     is_safe &= is_finite(below) & is_finite(above)
     cuts[~is_safe] = list(map(midpoint, below[~is_safe].tolist(), above[~is_safe].tolist()))
     return np.asarray(cuts)
 
 
+def _mdl_cost(total: Numbers, left: Numbers) -> float:
+    """The bits that it takes to describe a cut, from the class counts of all its rows and of those below."""
+
+    def classes_times_entropy(counts: Numbers) -> float:
+        return int(np.count_nonzero(counts)) * entropy(counts)
+
+    n_rows = float(total.sum())
+    n_classes = int(np.count_nonzero(total))
+    of_sides = classes_times_entropy(left) + classes_times_entropy(total - left)
+    delta = math.log2(3**n_classes - 2) - (classes_times_entropy(total) - of_sides)
+    return math.log2(max(n_rows - 1, 1)) + delta
+
+
 def _mdl_cuts(counts: Numbers) -> list[int]:
-    """Fayyad and Irani: keep making the best cut while its gain pays for describing it."""
+    """Cut by Fayyad and Irani's minimum description length: make the best cut while its gain pays for it.
+
+    `counts` is (values, classes), and a cut is the number of values below it.
+    """
     cuts = []
-    pending = [(0, len(counts))]
+    pending = [(0, len(counts))]  # the ranges of values that may still be cut
     while pending:
         low, high = pending.pop()
         if high - low < 2:
@@ -119,13 +154,10 @@ def _mdl_cuts(counts: Numbers) -> list[int]:
         n = float(total.sum())
         gains = (information(total) - information(left) - information(total - left)) / n
         best = int(np.argmax(gains >= gains.max() - TIE))
-        whole, *sides = (
-            np.count_nonzero(part) * entropy(part) for part in (total, left[best], total - left[best])
-        )
-        delta = math.log2(3 ** int(np.count_nonzero(total)) - 2) - (whole - sum(sides))
-        if gains[best] > max((math.log2(max(n - 1, 1)) + delta) / n, TIE):
-            cuts.append(low + best + 1)
-            pending += [(low, cuts[-1]), (cuts[-1], high)]
+        if gains[best] > max(_mdl_cost(total, left[best]) / n, TIE):
+            cut = low + best + 1
+            cuts.append(cut)
+            pending += [(low, cut), (cut, high)]
     return sorted(cuts)
 
 
@@ -138,6 +170,7 @@ class FoundEdges:
 def _unsupervised_edges(
     numbers: Floats, weights: Floats | None, values: Floats, bins: Bins
 ) -> Iterable[float]:
+    """Find the edges of equal-width or equal-frequency bins. `values` are the sorted distinct `numbers`."""
     shares = np.arange(1, bins.count) / bins.count
     if bins.method == "equal_width":
         return map(rounded, values[0] * (1 - shares) + values[-1] * shares)
@@ -146,7 +179,11 @@ def _unsupervised_edges(
     return (edge if edge < values[-1] else float(values[-2]) for edge in edges)
 
 
-def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
+def _note_on_bins(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
+    """Explain why the bins are fewer than asked for, or may not be the best. Otherwise give None.
+
+    `made` is the number of bins, and `thinned` says that some cuts were not tried.
+    """
     if bins.is_constrained and made == 1:
         return msg(
             "No cut of {column:q} both gains something and leaves each bin its least share (min_share) of "
@@ -185,7 +222,7 @@ def _note(name: str, bins: Bins, made: int, thinned: bool) -> Message | None:
     )
 
 
-def _constraints(name: str, bins: Bins, n_classes: int, outcomes: Outcomes) -> Constraints | None:
+def _constraints_for(name: str, bins: Bins, n_classes: int, outcomes: Outcomes) -> Constraints | None:
     if bins.monotone and n_classes > 2 and outcomes.positive is None:
         raise GainlyError(
             msg(
@@ -193,12 +230,14 @@ def _constraints(name: str, bins: Bins, n_classes: int, outcomes: Outcomes) -> C
                 column=name,
             )
         )
+    if not bins.is_constrained:
+        return None
     factors = None if outcomes.factors is None else tuple(outcomes.factors[:n_classes].tolist())
     monotone_in = (outcomes.positive or 0) if bins.monotone else None
-    return Constraints(bins.min_share, monotone_in, factors) if bins.is_constrained else None
+    return Constraints(bins.min_share, monotone_in, factors)
 
 
-def _rounded_within(
+def _rounded_within_constraints(
     edges: list[float],
     values: Floats,
     counts: Numbers,
@@ -209,16 +248,15 @@ def _rounded_within(
     """Round the edges. If that breaks a constraint, choose the best of the round numbers near them."""
     digits = bins.digits or 0
     edges = sorted({rounded(edge, digits) for edge in edges})
-    if constraints.hold(counts, values.searchsorted(edges, "right").tolist()):
+    if constraints.are_met_by(counts, values.searchsorted(edges, "right").tolist()):
         return edges
     ends = np.cumsum(counts.sum(axis=1))
     finite = is_finite(values)
-    spread = (
-        np.interp(np.linspace(0, counts.sum(), _ROUND_EDGES_TRIED), ends[finite], values[finite])
-        if finite.any()
-        else ends[:0]
-    )
-    options = sorted({rounded(number, digits) for number in (*edges, *spread.tolist())})
+    candidates = list(edges)
+    if finite.any():
+        evenly_spread = np.linspace(0, counts.sum(), _ROUND_EDGES_TRIED)
+        candidates += np.interp(evenly_spread, ends[finite], values[finite]).tolist()
+    options = sorted({rounded(number, digits) for number in candidates})
     edge_at = dict(zip(values.searchsorted(options, "right").tolist(), options, strict=True))
     places = np.array([place for place in edge_at if 0 < place < len(values)], np.int64)
     return [edge_at[cut] for cut in cuts_among(places, counts, bins.count, is_regression, constraints)]
@@ -227,12 +265,15 @@ def _rounded_within(
 def _best_edges(
     name: str, values: Floats, counts: Numbers, outcomes: Outcomes, bins: Bins
 ) -> tuple[list[float], bool]:
-    counts = np.pad(counts, ((0, 0), (0, max((outcomes.positive or 0) + 1 - counts.shape[1], 0))))
-    constraints = _constraints(name, bins, counts.shape[1], outcomes)
+    """Find the edges with the highest gain. Also say whether some cuts were left untried."""
+    # The class of interest needs a column of counts, even if no row with a value has that class.
+    n_absent_classes = max((outcomes.positive or 0) + 1 - counts.shape[1], 0)
+    counts = np.pad(counts, ((0, 0), (0, n_absent_classes)))
+    constraints = _constraints_for(name, bins, counts.shape[1], outcomes)
     cuts, thinned = best_cuts_within_reach(counts, bins.count, outcomes.is_regression, constraints)
     edges = _edges_at(cuts, values)
     if constraints and bins.digits:
-        edges = _rounded_within(edges, values, counts, bins, outcomes.is_regression, constraints)
+        edges = _rounded_within_constraints(edges, values, counts, bins, outcomes.is_regression, constraints)
     return edges, thinned
 
 
@@ -241,6 +282,7 @@ def _edges_at(cuts: Iterable[int], values: Floats) -> list[float]:
 
 
 def _as_round_dates(edges: Iterable[float], values: Floats, notation: DateNotation) -> Iterable[float]:
+    """Move each edge to the roundest moment that separates the same two values."""
     for edge in edges:
         above = min(max(int(values.searchsorted(edge, "right")), 1), len(values) - 1)
         yield notation.cut_near(edge, float(values[above - 1]), float(values[above]))
@@ -249,9 +291,10 @@ def _as_round_dates(edges: Iterable[float], values: Floats, notation: DateNotati
 def find_edges(
     name: str, numbers: Numbers, outcomes: Outcomes, bins: Bins, notation: Notation = PLAIN
 ) -> FoundEdges:
+    """Find a column's bin edges from its training rows, by the method that `bins` names."""
     known = ~np.isnan(numbers) if bins.method in SUPERVISED_BINS else is_finite(numbers)
-    is_time = isinstance(notation, DateNotation) or notation == DURATIONS
-    bins = bins.model_copy(update={"digits": None}) if is_time else bins
+    if isinstance(notation, DateNotation) or notation == DURATIONS:
+        bins = bins.model_copy(update={"digits": None})  # Rounding a count of seconds makes no round time.
     numbers = numbers[known].astype(np.float64)
     outcomes = outcomes[known]
     values, codes = np.unique(numbers, return_inverse=True)
@@ -262,10 +305,16 @@ def find_edges(
     elif len(values) > 1:
         limits.VALUE_CLASS_PAIRS.check(len(values) * (int(outcomes.classes.max()) + 1), column=name)
         if bins.method == "mdl":
-            edges = _edges_at(_mdl_cuts(outcomes.in_classes().tally(codes, len(values))), values)
+            counts = outcomes.in_classes().tally(codes, len(values))
+            edges = _edges_at(_mdl_cuts(counts), values)
         else:
-            edges, thinned = _best_edges(name, values, outcomes.tally(codes, len(values)), outcomes, bins)
-    edges = _as_round_dates(edges, values, notation) if isinstance(notation, DateNotation) else edges
-    merged = tuple(sorted({rounded(edge, bins.digits) if bins.digits else edge for edge in edges}))
-    limits.BINS.check(len(merged) + 1)
-    return FoundEdges(merged, _note(name, bins, len(merged) + 1, thinned))
+            counts = outcomes.tally(codes, len(values))
+            edges, thinned = _best_edges(name, values, counts, outcomes, bins)
+    if isinstance(notation, DateNotation):
+        edges = _as_round_dates(edges, values, notation)
+    if bins.digits:
+        edges = [rounded(edge, bins.digits) for edge in edges]
+    distinct_edges = tuple(sorted(set(edges)))
+    n_bins = len(distinct_edges) + 1
+    limits.BINS.check(n_bins)
+    return FoundEdges(distinct_edges, _note_on_bins(name, bins, n_bins, thinned))

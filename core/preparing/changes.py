@@ -1,4 +1,4 @@
-"""Changes to one column's rule, in the form that `changed` takes."""
+"""Changes to one column's rule, in the form that `recipe.schema.changed` takes."""
 
 from collections.abc import Mapping
 
@@ -9,21 +9,23 @@ from gainly.core.recipe.schema import Recipe, spec_for
 
 
 def spec_change(recipe: Recipe, name: str, kind: ColumnType, **keys: object) -> Changes:
-    """Set keys of a column's own rule, which starts as what held for it so far. None unsets one."""
+    """Give the change that sets some keys of a column's rule. A value of None unsets its key.
+
+    A column without a rule of its own starts from what `other_columns` gave it.
+    """
     spec = effective_spec(recipe, name, kind).as_dict() | keys
     return {("columns", name): {key: value for key, value in spec.items() if value is not None}}
 
 
 def merging(recipe: Recipe, name: str, into: Mapping[str, str]) -> Changes:
-    """The change that makes each key of `into` count as its value."""
+    """Give the change that puts each key of `into` in one group with its value, so that they count as one."""
     groups = {group: list(values) for group, values in spec_for(recipe, name).groups.items()}
     for stray, usual in into.items():
         groups = {group: [value for value in values if value != stray] for group, values in groups.items()}
         group = next((group for group, values in groups.items() if usual in values), usual)
         groups.setdefault(group, [usual]).append(stray)
-    return spec_change(
-        recipe, name, CATEGORY, groups={group: values for group, values in groups.items() if values}
-    )
+    groups = {group: values for group, values in groups.items() if values}
+    return spec_change(recipe, name, CATEGORY, groups=groups)
 
 
 TARGET_BINS = {"method": "equal_frequency", "count": 3}

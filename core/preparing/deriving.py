@@ -19,61 +19,70 @@ _ARITHMETIC = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
 
 
 def can_take(table: Table, operation: str, name: str) -> bool:
+    """Whether an operation of `recipe.derived.OPERATIONS` can take this column as a source."""
     notation = table.notation(name)
     kind = type_of(table, name)
     if operation in ("ratio", "difference", "sum", "product"):
         return kind in (NUMBER, DURATION) or (kind is DATE and operation == "difference")
-    return isinstance(notation, DateNotation) and notation.shows != (
-        "date" if operation == "hour" else "time"
-    )
+    if not isinstance(notation, DateNotation):
+        return False
+    if operation == "hour":
+        return notation.shows != "date"
+    return notation.shows != "time"
 
 
 def _part_of_dates(part: str, seconds: Floats) -> Floats:
+    """Give the year, month, weekday (Monday is 1) or hour of dates, which are seconds since 1970."""
     if part == "hour":
         return np.asarray(seconds % DAY // 3600)
     if part == "weekday":
         return np.asarray((seconds // DAY + 3) % 7 + 1)  # 1970 began on a Thursday.
-    months = np.nan_to_num(seconds // DAY).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    return np.where(np.isnan(seconds), np.nan, months // 12 + 1970 if part == "year" else months % 12 + 1)
+    days = np.nan_to_num(seconds // DAY).astype("datetime64[D]")
+    months = days.astype("datetime64[M]").astype(np.int64)  # since January 1970
+    numbers = months // 12 + 1970 if part == "year" else months % 12 + 1
+    return np.where(np.isnan(seconds), np.nan, numbers)
 
 
-def _derived(table: Table, derived: Derived) -> tuple[Floats, Notation]:
+def _derived_column(table: Table, derived: Derived) -> tuple[Floats, Notation]:
     """Compute a derived column. A ratio to zero is missing, and the difference of two dates is in days."""
-    first, second = (np.asarray(table.columns[derived.of[i]], np.float64) for i in (0, -1))
+    first = np.asarray(table.columns[derived.of[0]], np.float64)
     if not derived.symbol:
         return _part_of_dates(derived.operation, first), PLAIN
+    second = np.asarray(table.columns[derived.of[1]], np.float64)
+    if derived.symbol == "/":
+        second = np.where(second == 0, np.nan, second)
     with np.errstate(all="ignore"):
-        numbers = _ARITHMETIC[derived.symbol](
-            first, np.where(second == 0, np.nan, second) if derived.symbol == "/" else second
-        )
-    notation, other = map(table.notation, derived.of)
+        numbers = _ARITHMETIC[derived.symbol](first, second)
+    notation, other_notation = map(table.notation, derived.of)
     if isinstance(notation, DateNotation):
         zone, other_zone = map(table.offsets, derived.of)
         if zone is not None and other_zone is not None:  # The time that passed, whatever the clocks say.
             numbers = numbers - zone + other_zone
         return numbers / DAY, PLAIN
-    return numbers, notation if notation == other and derived.symbol in "+-" else PLAIN
+    keeps_unit = notation == other_notation and derived.symbol in "+-"
+    return numbers, (notation if keeps_unit else PLAIN)
 
 
-def _with_columns(table: Table, wanted: Mapping[str, Derived]) -> Table:
-    made = {name: _derived(table, derived) for name, derived in wanted.items()}
-    return replace(
-        table,
-        columns=table.columns | {name: compacted(numbers) for name, (numbers, _) in made.items()},
-        notations=table.notations
-        | {name: notation for name, (_, notation) in made.items() if notation != PLAIN},
-    )
+def _with_derived_columns(table: Table, wanted: Mapping[str, Derived]) -> Table:
+    columns = dict(table.columns)
+    notations = dict(table.notations)
+    for name, derived in wanted.items():
+        numbers, notation = _derived_column(table, derived)
+        columns[name] = compacted(numbers)
+        if notation != PLAIN:
+            notations[name] = notation
+    return replace(table, columns=columns, notations=notations)
 
 
 def with_derived(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
-    """The table with each derived column whose source columns it has."""
+    """Add those of the recipe's derived columns whose sources the table has, and skip the others."""
     wanted = {
         name: derived for name, derived in recipe.derived.items() if set(derived.of) <= table.columns.keys()
     }
-    return cache.run(_with_columns, table, wanted) if wanted else table
+    return cache.run(_with_derived_columns, table, wanted) if wanted else table
 
 
-def _check(table: Table, name: str, derived: Derived) -> None:
+def _check_derivable(table: Table, name: str, derived: Derived) -> None:
     if name in table.columns:
         raise GainlyError(
             msg(
@@ -90,7 +99,9 @@ def _check(table: Table, name: str, derived: Derived) -> None:
             )
             raise no_such_column(problem, source, table.columns)
     kinds = {type_of(table, source) for source in derived.of}
-    if derived.symbol and not kinds <= {NUMBER, DURATION} and (kinds != {DATE} or derived.symbol != "-"):
+    are_numbers = kinds <= {NUMBER, DURATION}
+    is_difference_of_dates = kinds == {DATE} and derived.symbol == "-"
+    if derived.symbol and not (are_numbers or is_difference_of_dates):
         raise GainlyError(
             msg(
                 "{derived:q} needs two columns of numbers or, for a difference, of dates. "
@@ -110,7 +121,7 @@ def _check(table: Table, name: str, derived: Derived) -> None:
 
 
 def training_table(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
-    """The table with all the recipe's derived columns. One that cannot be derived is refused."""
+    """Add all the recipe's derived columns to a table. Refuse a recipe with one that cannot be derived."""
     for name, derived in recipe.derived.items():
-        _check(table, name, derived)
+        _check_derivable(table, name, derived)
     return with_derived(table, recipe, cache)

@@ -25,23 +25,28 @@ _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3}
 
 
 def number_in(label: str) -> Decimal | None:
-    """The exact value of a category that is a number. A code of twenty digits is no float."""
+    """Give the number that a category's label spells, or None if it spells none.
+
+    It is a Decimal, since a float would lose the end of a code of twenty digits.
+    """
     return Decimal(label) if _PLAIN_NUMBER.fullmatch(label) else None
 
 
 @dataclass(frozen=True)
 class Feature(ABC):
+    """A column as the learner sees it. It turns raw cells, of any table, into labels and codes."""
+
     name: str
     missing: tuple[str, ...] = ()  # markers beside the empty cell and "?"
-    fill: float | str | None = None
+    fill: float | str | None = None  # what takes the place of a missing value
     values: tuple[str, ...] = ()  # the label of each bin or category, as files write it
-    note: Message | None = field(default=None, compare=False)
+    note: Message | None = field(default=None, compare=False)  # why the bins are not what was asked for
     keeps_missing: bool = field(default=False, kw_only=True)  # as a value of their own
     is_ordered: bool = field(default=False, kw_only=True)  # A category's `values` run from low to high.
 
     notation: Notation = field(default=PLAIN, kw_only=True)
 
-    has_thresholds: ClassVar[bool] = False  # If not, it has `values`.
+    has_thresholds: ClassVar[bool] = False  # The tree finds its cuts. Otherwise the feature has `values`.
 
     @property
     @abstractmethod
@@ -50,6 +55,7 @@ class Feature(ABC):
 
     @property
     def typing(self) -> Typing:
+        """How to read this column in another table, so that it matches the training table."""
         day_first = self.notation.day_first if isinstance(self.notation, DateNotation) else None
         return Typing(self.type.key, self.missing, self.notation, day_first)
 
@@ -65,15 +71,16 @@ class Feature(ABC):
 
     @abstractmethod
     def labels(self, column: Column) -> Categorical:
-        """The column filled, then binned or grouped."""
+        """Give a column's cells as this feature's labels: filled, then binned or grouped."""
 
     def codes(self, column: Column) -> Ints:
-        """Each row's place among the V `values`. V is missing, and V + 1 is unseen."""
-        n = len(self.values)
-        return self.labels(column).positions_in(self.values, n, n + 1, np.uint8 if n < 255 else np.int32)
+        """Give each row's place among the V `values`. V means missing, and V + 1 unseen in training."""
+        n_values = len(self.values)
+        dtype = np.uint8 if n_values < 255 else np.int32
+        return self.labels(column).positions_in(self.values, n_values, n_values + 1, dtype)
 
     def condition(self, label: str) -> Interval | Equals:
-        """What one of the labels says of the raw cells."""
+        """The condition that a raw cell meets if it has this label."""
         return Equals(label)
 
     @cached_property
@@ -96,10 +103,12 @@ class NumberFeature(Feature):
         return numeric_type(self.notation)
 
     def numbers(self, column: Column) -> Numbers:
+        """Give a column's numbers with missing ones filled, and infinite ones clipped to ±`LARGEST`."""
         assert not isinstance(column, Categorical)
         if column.dtype.kind != "f":
             return column
-        column = column.clip(-LARGEST, LARGEST) if np.isinf(column).any() else column
+        if np.isinf(column).any():
+            column = column.clip(-LARGEST, LARGEST)
         return column if self.fill is None else np.where(np.isnan(column), self.fill, column)
 
     def labels(self, column: Column) -> Categorical:
@@ -121,6 +130,8 @@ class NumberFeature(Feature):
 
 @dataclass(frozen=True)
 class BinnedFeature(NumberFeature):
+    """A numeric feature that is cut into bins at fixed edges. Its `values` are the bins' labels."""
+
     edges: tuple[float, ...] = ()
 
     has_thresholds: ClassVar[bool] = False
@@ -144,10 +155,12 @@ class BinnedFeature(NumberFeature):
 
 @dataclass(frozen=True)
 class CategoryFeature(Feature):
-    group_of: dict[str, str] = field(default_factory=dict)
-    rest: str | None = None
+    """A feature of categories. Its `values` are the groups, and the raw values that are in none."""
 
-    matches_loosely: bool = False
+    group_of: dict[str, str] = field(default_factory=dict)  # the group of each raw value that has one
+    rest: str | None = None  # the group of all other values; without it, each stays itself
+
+    matches_loosely: bool = False  # Values that differ only by letter case or punctuation count as one.
     has_few_truths: bool = False  # In a model of format 3 or earlier, yes and t are no spellings of true.
 
     @property
@@ -161,13 +174,16 @@ class CategoryFeature(Feature):
 
     @cached_property
     def loose_spellings(self) -> dict[str, str]:
-        """The known spelling that one which training never saw counts as."""
-        return {loosely(value): value for value in self.raw_values[::-1]} if self.matches_loosely else {}
+        """Map the loose form of each known spelling to that spelling, to match values unseen in training."""
+        if not self.matches_loosely:
+            return {}
+        return {loosely(value): value for value in reversed(self.raw_values)}  # The first spelling wins.
 
     @cached_property
     def raw_values(self) -> tuple[str, ...]:
-        made = {*self.group_of.values(), self.rest}
-        return tuple(dict.fromkeys([*self.group_of, *(value for value in self.values if value not in made)]))
+        group_names = {*self.group_of.values(), self.rest}
+        ungrouped = [value for value in self.values if value not in group_names]
+        return tuple(dict.fromkeys([*self.group_of, *ungrouped]))
 
     @property
     def can_be_new(self) -> bool:
@@ -175,7 +191,7 @@ class CategoryFeature(Feature):
 
     @cached_property
     def truth_aliases(self) -> dict[str, str]:
-        """What the other spellings of true and false count as, since each program has its own."""
+        """Map the other spellings of true and false to their labels here, since each program has its own."""
         if self.rest or not self.values:
             return {}
         aliases = truths.aliases_of_format_3 if self.has_few_truths else truths.aliases
@@ -183,39 +199,50 @@ class CategoryFeature(Feature):
 
     @cached_property
     def counted_as(self) -> dict[str, str]:
+        """Map each raw value that is grouped, or is another spelling of true or false, to its label."""
         return self.truth_aliases | self.group_of
 
     @cached_property
     def spelling_of(self) -> dict[Decimal, str]:
-        """The one spelling that each number has here. Numbers that training told apart are left out."""
+        """Map each number among the known values and missing markers to its spelling, so that 1.0 matches 1.
+
+        A number that training saw in several spellings is left out.
+        """
+        if not self.values:
+            return {}
         spellings = defaultdict(list)
-        for label in dict.fromkeys([*self.raw_values, *self.missing]) if self.values else ():
-            spellings[number_in(label)].append(label)
-        return {
-            number: found[0] for number, found in spellings.items() if number is not None and not found[1:]
-        }
+        for label in dict.fromkeys([*self.raw_values, *self.missing]):
+            number = number_in(label)
+            if number is not None:
+                spellings[number].append(label)
+        return {number: labels[0] for number, labels in spellings.items() if len(labels) == 1}
 
     def label_of(self, value: str) -> str | None:
-        if self.spelling_of and value not in self._positions and (number := number_in(value)) is not None:
-            value = self.spelling_of.get(number, value)
-            if value in self.missing:
-                return None if self.fill is None else self._grouped(str(self.fill))
+        """Give the label that a raw value counts as. For a missing value that is not filled, give None."""
+        if self.spelling_of and value not in self._positions:
+            number = number_in(value)
+            if number is not None:
+                value = self.spelling_of.get(number, value)
+                if value in self.missing:
+                    return self._label_of_missing()
         if self.loose_spellings and value not in self._positions and value not in self.group_of:
             value = self.loose_spellings.get(loosely(value), value)
         return self._grouped(value)
+
+    def _label_of_missing(self) -> str | None:
+        return None if self.fill is None else self._grouped(str(self.fill))
 
     def _grouped(self, value: str) -> str:
         return self.counted_as.get(value, self.rest or value)
 
     def labels(self, column: Column) -> Categorical:
         text = as_categorical(column, () if isinstance(column, Categorical) else self.raw_values)
-        if self.fill is None and not (
-            self.counted_as or self.rest or self.spelling_of or self.loose_spellings
-        ):
-            return text
-        return text.relabelled(
-            map(self.label_of, text.labels), None if self.fill is None else self._grouped(str(self.fill))
+        relabels = (
+            self.fill is not None or self.counted_as or self.rest or self.spelling_of or self.loose_spellings
         )
+        if not relabels:
+            return text
+        return text.relabelled(map(self.label_of, text.labels), self._label_of_missing())
 
     def position_of(self, label: str) -> int | None:
         if label not in self._positions and (number := number_in(label)) is not None:

@@ -8,7 +8,7 @@ from gainly.core.preparing.optimal_cuts import best_cuts_within_reach
 from gainly.core.support.arrays import Numbers
 from gainly.core.support.names import free_name
 
-Groups = dict[str, list[str]]
+Groups = dict[str, list[str]]  # each group's name, and its values
 
 
 def counted_name(member: str, size: int) -> str:
@@ -21,7 +21,10 @@ def range_name(first: str, last: str) -> str:
 
 
 def merge_rare(values: Sequence[str], counts: Numbers, fewer_than: int) -> Groups:
-    """One group of the values with fewer rows than this. `counts` is (values, C)."""
+    """Put the values with fewer rows than this into one group, if there are at least two.
+
+    `counts` is (values, classes).
+    """
     rare = [value for value, rows in zip(values, counts.sum(axis=1), strict=True) if rows < fewer_than]
     return {free_name("rare", values): rare} if len(rare) > 1 else {}
 
@@ -33,8 +36,9 @@ def best_groups(
     is_regression: bool = False,
     is_ordered: bool = False,
 ) -> Groups:
-    """Order the values along the first principal component of their class shares, and cut that order.
+    """Put a category's values into at most `n_groups` groups with a high gain. `counts` is (values, classes).
 
+    The values are ordered along the first principal component of their class shares, and that order is cut.
     With two classes this is the order of one class's share, in which the best groups are known to be runs
     (Breiman and others), so the result is exact. With more it is the heuristic of Coppersmith and others.
     Values that are ordered already keep their order.
@@ -43,23 +47,24 @@ def best_groups(
         return {}
     rows = counts.sum(axis=1)
     centred = counts / rows[:, None] - counts.sum(axis=0) / rows.sum()
-    axis = np.linalg.eigh((centred * rows[:, None]).T @ centred)[1][:, -1]
+    _, eigenvectors = np.linalg.eigh((centred * rows[:, None]).T @ centred)
+    first_component = eigenvectors[:, -1]
+    sort_keys = np.arange(len(values)) if is_ordered else (centred @ first_component).round(12)
     # Values with the same mix belong together, and merging them first keeps thousands of rare ones exact.
-    places, place_of = np.unique(
-        np.arange(len(values)) if is_ordered else (centred @ axis).round(12), return_inverse=True
-    )
+    places, place_of = np.unique(sort_keys, return_inverse=True)
     merged = np.zeros((len(places), counts.shape[1]))
     np.add.at(merged, place_of, counts)
-    group_of = np.searchsorted(
-        best_cuts_within_reach(merged, n_groups, is_regression)[0], place_of, side="right"
-    )
+    cuts, _ = best_cuts_within_reach(merged, n_groups, is_regression)
+    group_of = np.searchsorted(cuts, place_of, side="right")
+    commonest_first = np.argsort(-rows, kind="stable")
     groups: Groups = {}
     for group in np.unique(group_of):
-        members = [values[i] for i in np.argsort(-rows, kind="stable") if group_of[i] == group]
-        name = counted_name(members[0], len(members))
+        members = [values[i] for i in commonest_first if group_of[i] == group]
         if is_ordered:
             members = [value for value in values if value in members]
             name = range_name(members[0], members[-1])
+        else:
+            name = counted_name(members[0], len(members))
         name = members[0] if len(members) == 1 else free_name(name, values)
         groups[name] = members
     return groups

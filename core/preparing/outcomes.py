@@ -10,11 +10,13 @@ from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TIE
 
-_STRATA = 5
+_STRATA = 5  # the classes that a numeric target is cut into, for a method that needs classes
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
+    """The target and the weight of each training row."""
+
     classes: Ints  # all 0 under regression
     weights: Floats | None = None  # None if each row counts once
     numbers: Floats | None = None  # under regression
@@ -22,7 +24,8 @@ class Outcomes:
     factors: Floats | None = None  # the class weights, which `weights` include
 
     def __getitem__(self, rows: Ints | Flags) -> "Outcomes":
-        weights, numbers = (None if part is None else part[rows] for part in (self.weights, self.numbers))
+        weights = None if self.weights is None else self.weights[rows]
+        numbers = None if self.numbers is None else self.numbers[rows]
         return Outcomes(self.classes[rows], weights, numbers, self.positive, self.factors)
 
     @property
@@ -31,6 +34,7 @@ class Outcomes:
 
     @property
     def values(self) -> Numbers:
+        """Each row's class code or, under regression, its number."""
         return self.classes if self.numbers is None else self.numbers
 
     @property
@@ -44,6 +48,7 @@ class Outcomes:
 
     @property
     def without_class_weights(self) -> Floats:
+        """Each row's own weight, before its class's weight is applied."""
         return self.row_weights if self.factors is None else self.row_weights / self.factors[self.classes]
 
     def as_column(self, labels: tuple[str, ...]) -> Column:
@@ -57,30 +62,33 @@ class Outcomes:
         return Outcomes(np.searchsorted(edges, self.numbers), self.weights)
 
     def tally(self, codes: Ints, n_codes: int) -> Numbers:
-        """The weight per code and class.
+        """Sum the rows' weights for each code and class, as an array of (n_codes, classes).
 
-        A number counts as two classes, by its place between the lowest and the highest. Their Gini index is
-        then its variance, but for a factor.
+        Under regression, a row is shared between two classes, by its number's place between the lowest and
+        the highest. Their Gini index then ranks splits as the variance does.
         """
         if self.numbers is None:
-            return class_counts(
-                codes, n_codes, self.classes, int(self.classes.max(initial=0)) + 1, self.weights
-            )
+            n_classes = int(self.classes.max(initial=0)) + 1
+            return class_counts(codes, n_codes, self.classes, n_classes, self.weights)
         place = (self.numbers - self.numbers.min()) / (np.ptp(self.numbers) or 1)
-        return np.stack(
-            [np.bincount(codes, self.row_weights * part, n_codes) for part in (1 - place, place)], axis=1
-        )
+        low_class = np.bincount(codes, self.row_weights * (1 - place), n_codes)
+        high_class = np.bincount(codes, self.row_weights * place, n_codes)
+        return np.stack([low_class, high_class], axis=1)
 
 
 def quantiles(numbers: Floats, weights: Floats | None, shares: Floats) -> Floats:
-    """Linear quantiles. With whole weights, they are those of the rows repeated."""
+    """Give weighted quantiles, interpolated linearly. Whole weights act as if the rows were repeated."""
     if weights is None:
         return np.quantile(numbers, shares)
     order = np.argsort(numbers, kind="stable")
-    ends = np.cumsum(weights[order]) * max(1.0, len(weights) / weights.sum())
+    scale = max(1.0, len(weights) / weights.sum())  # Weights that average under 1 are scaled up.
+    ends = np.cumsum(weights[order]) * scale  # where each sorted row's repeats end
+
+    def numbers_at(places: Floats) -> Floats:
+        positions = np.searchsorted(ends, places + TIE, "right")
+        return numbers[order[np.minimum(positions, len(ends) - 1)]]
+
     places = shares * (ends[-1] - 1)
-    low, high = (
-        numbers[order[np.minimum(np.searchsorted(ends, place + TIE, "right"), len(ends) - 1)]]
-        for place in (np.floor(places), np.ceil(places))
-    )
+    low = numbers_at(np.floor(places))
+    high = numbers_at(np.ceil(places))
     return np.asarray(low + (places - np.floor(places)) * (high - low))

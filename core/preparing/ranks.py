@@ -5,20 +5,21 @@ import pandas as pd
 
 from gainly.core.support.arrays import Ints, Numbers
 
-_ROWS_SAMPLED = 500
-_RANGE_PER_ROW = 4  # Up to here, to mark the numbers that occur beats sorting them.
+_ROWS_SAMPLED = 500  # to judge whether a column has many distinct values
+_RANGE_PER_ROW = 4  # Up to this range per row, marking the integers that occur is quicker than sorting them.
 
 
 def shrunk(codes: Ints) -> Ints:
-    return (
-        codes
-        if codes.dtype == np.uint8
-        else codes.astype(np.uint8 if codes.max(initial=0) < 256 else np.int32)
-    )
+    """Give codes as uint8 if they all fit a byte, and otherwise as int32."""
+    if codes.dtype == np.uint8:
+        return codes
+    return codes.astype(np.uint8 if codes.max(initial=0) < 256 else np.int32)
 
 
-def _ranked_fractions(numbers: Numbers) -> tuple[Ints, Numbers]:
-    numbers = numbers.astype(np.float64) if numbers.dtype.itemsize == 8 else numbers
+def _ranked_any(numbers: Numbers) -> tuple[Ints, Numbers]:
+    """Give the codes and the distinct values of numbers of any type, by sorting or by hashing."""
+    if numbers.dtype.itemsize == 8:
+        numbers = numbers.astype(np.float64)
     sample = numbers[:: max(1, len(numbers) // _ROWS_SAMPLED)]
     if 2 * len(pd.unique(sample)) > len(sample):  # With so many values, sorting beats hashing.
         values, codes = np.unique(numbers, return_inverse=True)
@@ -28,16 +29,19 @@ def _ranked_fractions(numbers: Numbers) -> tuple[Ints, Numbers]:
     return shrunk(codes), values
 
 
-def _ranked_whole(numbers: Numbers) -> tuple[Ints, Numbers]:
+def _ranked_integers(numbers: Numbers) -> tuple[Ints, Numbers]:
+    """Give the codes and the distinct values of integers, by quicker ways where they are small enough."""
     low, high = int(numbers.min()), int(numbers.max())
-    if max(-low, high) >= 2**30:
-        return _ranked_fractions(numbers)
+    if max(-low, high) >= 2**30:  # The offsets would not fit the keys below.
+        return _ranked_any(numbers)
     offsets = np.subtract(numbers, low, dtype=np.int64)
-    if high - low > _RANGE_PER_ROW * len(numbers):  # To sort them with their rows beats `argsort`.
+    if high - low > _RANGE_PER_ROW * len(numbers):
+        # A key holds an offset in its high 32 bits and its row in the low. Sorting keys beats `argsort`.
         keys = np.sort(offsets << 32 | np.arange(len(numbers)))
         is_first = np.diff(keys >> 32, prepend=-1) > 0
-        offsets[keys & 0xFFFFFFFF] = np.cumsum(is_first) - 1
-        return shrunk(offsets), (keys[is_first] >> 32) + low
+        codes = offsets  # The keys hold the offsets, so their memory is free.
+        codes[keys & 0xFFFFFFFF] = np.cumsum(is_first) - 1
+        return shrunk(codes), (keys[is_first] >> 32) + low
     is_present = np.zeros(high - low + 1, bool)
     is_present[offsets] = True
     present = np.flatnonzero(is_present)
@@ -47,5 +51,8 @@ def _ranked_whole(numbers: Numbers) -> tuple[Ints, Numbers]:
 
 
 def ranked(numbers: Numbers) -> tuple[Ints, Numbers]:
-    """Each number's place among the distinct ones, and those, ascending. A missing one comes after all."""
-    return _ranked_whole(numbers) if numbers.dtype.kind in "iu" else _ranked_fractions(numbers)
+    """Give each number's place among the distinct values, and those values in ascending order.
+
+    A missing number gets the place after the last value.
+    """
+    return _ranked_integers(numbers) if numbers.dtype.kind in "iu" else _ranked_any(numbers)

@@ -1,4 +1,4 @@
-"""Which rows count."""
+"""Choose the rows and the columns that a tree learns from, and check that a recipe fits its table."""
 
 import re
 from collections.abc import Collection
@@ -16,8 +16,9 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, no_such_column
 
-_WRITTEN_BY_PANDAS = re.compile(r"Unnamed: \d+(\.\d+)?|level_0|rownames|row\.names|\.\.\.1")
-_MOST_TABLES_JOINED = 10
+# The headers that pandas and R give a column of row labels.
+_NAME_OF_ROW_LABELS = re.compile(r"Unnamed: \d+(\.\d+)?|level_0|rownames|row\.names|\.\.\.1")
+_MOST_TABLES_JOINED = 10  # In concatenated tables, row numbers may repeat up to about this often.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +28,8 @@ class KeptRows:
     rows: Ints
     duplicates: int
     without_target: int
-    incomplete: int
-    weightless: int = 0
+    incomplete: int  # with a missing value in a feature
+    weightless: int = 0  # with a weight of 0
 
     @property
     def nbytes(self) -> int:
@@ -74,7 +75,7 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
 
 def is_row_labels(table: Table, name: str) -> bool:
     """Whether a column is row labels as pandas or R writes them. A concatenated table repeats its numbers."""
-    if name != table.row_labels and not _WRITTEN_BY_PANDAS.fullmatch(name):
+    if name != table.row_labels and not _NAME_OF_ROW_LABELS.fullmatch(name):
         return False
     column = table.columns[name]
     if isinstance(column, Categorical):
@@ -85,70 +86,84 @@ def is_row_labels(table: Table, name: str) -> bool:
 
 
 def unnamed_row_labels(table: Table, recipe: Recipe) -> list[str]:
-    """The columns of row labels that the recipe does not speak of. They are never features, unless alone."""
+    """Name the columns of row labels that have no header of their own and no rule in the recipe.
+
+    They are left out of the features. If that would leave no feature, none is named.
+    """
     left_out = {*recipe.roles, *recipe.drop}
     names = [name for name in table.columns if name not in left_out]
-    unnamed = (name for name in names if name == "column1" or _WRITTEN_BY_PANDAS.fullmatch(name))
-    found = [name for name in unnamed if name not in recipe.columns and is_row_labels(table, name)]
-    return found if len(found) < len(names) else []
+    unnamed = (name for name in names if name == "column1" or _NAME_OF_ROW_LABELS.fullmatch(name))
+    row_labels = [name for name in unnamed if name not in recipe.columns and is_row_labels(table, name)]
+    return row_labels if len(row_labels) < len(names) else []
 
 
 def feature_names(table: Table, recipe: Recipe) -> list[str]:
+    """Name the columns to learn from: all but those dropped, those with another role, and row labels."""
     left_out = {*recipe.roles, *recipe.drop, *unnamed_row_labels(table, recipe)}
     return [name for name in table.columns if name not in left_out]
 
 
-def _unfilled(table: Table, recipe: Recipe, names: list[str]) -> list[str]:
+def _unfilled_columns(table: Table, recipe: Recipe, names: list[str]) -> list[str]:
     """The columns whose missing values are neither filled nor kept as a value."""
     specs = (feature_spec(recipe, table, name) for name in names)
     return [asked.name for asked in specs if not (asked.is_filled or asked.spec.keep_missing)]
 
 
-def _first_of_equals(table: Table, names: list[str]) -> Ints:
-    """Number the rows by their cells so far, one column at a time, until they all differ."""
-    kinds = np.zeros(table.n_rows, np.int64)
-    n_kinds = 1
+def _rows_without_duplicates(table: Table, names: list[str]) -> Ints:
+    """Give the position of each row that repeats no earlier row in these columns."""
+    # Rows have the same key if they agree in all the columns so far. Every key is below `n_keys`.
+    keys = np.zeros(table.n_rows, np.int64)
+    n_keys = 1
     for name in names:
         column = table.columns[name]
         codes, values = pd.factorize(
             column.codes if isinstance(column, Categorical) else column, use_na_sentinel=False
         )
-        if n_kinds * len(values) >= 2**62:
-            kinds, distinct = pd.factorize(kinds)
-            n_kinds = len(distinct)
-            if n_kinds == table.n_rows:
+        if n_keys * len(values) >= 2**62:  # Renumber the keys before they overflow.
+            keys, distinct = pd.factorize(keys)
+            n_keys = len(distinct)
+            if n_keys == table.n_rows:
                 break
-        kinds = kinds * len(values) + codes
-        n_kinds = n_kinds * len(values)
-    return np.flatnonzero(~pd.Series(kinds).duplicated())
+        keys = keys * len(values) + codes
+        n_keys = n_keys * len(values)
+    return np.flatnonzero(~pd.Series(keys).duplicated())
 
 
 def _apply_row_rules(
     table: Table, compared: list[str], target: list[str], required: list[str], weight: list[str]
 ) -> KeptRows:
-    rows: Ints = _first_of_equals(table, compared) if compared else np.arange(table.n_rows)
-    distinct = len(rows)
+    """Drop duplicates, then rows without a target, then incomplete rows, then rows that weigh 0.
+
+    Each list names the columns that one rule looks at, and is empty if that rule is off. Duplicates agree in
+    all the `compared` columns, and a complete row has a value in all the `required` ones.
+    """
+    rows: Ints = _rows_without_duplicates(table, compared) if compared else np.arange(table.n_rows)
+    n_distinct = len(rows)
     for name in target:
         rows = rows[~is_missing(table.columns[name])[rows]]
-    labelled = len(rows)
+    n_labelled = len(rows)
     for name in required:
         rows = rows[~is_missing(table.columns[name])[rows]]
-    complete = len(rows)
+    n_complete = len(rows)
     for name in weight:
         check_weights(table, name, rows)
         rows = rows[np.asarray(table.columns[name][rows]) > 0]
     return KeptRows(
-        rows, table.n_rows - distinct, distinct - labelled, labelled - complete, complete - len(rows)
+        rows,
+        duplicates=table.n_rows - n_distinct,
+        without_target=n_distinct - n_labelled,
+        incomplete=n_labelled - n_complete,
+        weightless=n_complete - len(rows),
     )
 
 
 def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCache = NO_CACHE) -> KeptRows:
+    """Apply the recipe's row rules. Refuse if weights of 0 or missing values in features leave no row."""
     weight = [recipe.weight] if recipe.weight is not None and recipe.weight in table.columns else []
     compared = [*features, recipe.target, *weight] if recipe.rows.drop_duplicates else []
-    required = _unfilled(table, recipe, features) if recipe.rows.drop_missing else []
-    kept = cache.run(
-        _apply_row_rules, table, compared, _unfilled(table, recipe, [recipe.target]), required, weight
-    )
+    required = _unfilled_columns(table, recipe, features) if recipe.rows.drop_missing else []
+    target = _unfilled_columns(table, recipe, [recipe.target])
+    kept = cache.run(_apply_row_rules, table, compared, target, required, weight)
     if kept.weightless and not len(kept.rows):
         raise GainlyError(msg("Every weight in {column:q} is 0, so no row counts.", column=recipe.weight))
     if kept.incomplete and not len(kept.rows):
@@ -159,18 +174,22 @@ def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCac
 
 
 def comparable_rows(table: Table, recipe: Recipe, features: list[str]) -> Ints:
-    """The rows of a new table that the row rules keep. They need no target."""
+    """Give the rows of a new table that can be compared with the training rows.
+
+    Duplicates and incomplete rows are dropped as in training, but a row needs no target.
+    """
     present = [name for name in (recipe.target, recipe.weight) if name is not None and name in table.columns]
     compared = [*features, *present] if recipe.rows.drop_duplicates else []
-    required = _unfilled(table, recipe, features) if recipe.rows.drop_missing else []
-    return _apply_row_rules(table, compared, [], required, []).rows
+    required = _unfilled_columns(table, recipe, features) if recipe.rows.drop_missing else []
+    return _apply_row_rules(table, compared, target=[], required=required, weight=[]).rows
 
 
 def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> KeptRows:
     """Check that the recipe fits a training table, and apply its row rules."""
     check_columns(recipe, table.columns)
     check_orders(recipe, table)
-    if not (features := feature_names(table, recipe)):
+    features = feature_names(table, recipe)
+    if not features:
         raise GainlyError(
             msg(
                 "No column is left to learn from beside the target {column:q}. "

@@ -21,9 +21,13 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import PLAIN, DateNotation, Moment, Notation
 from gainly.core.values.spellings import loosely
 
+_LABELS_SAMPLED = 1000  # to judge whether a category's values are all numbers
+
 
 @dataclass(frozen=True)
 class FeatureSpec:
+    """All that a recipe asks of one column, before anything is learned from its rows."""
+
     name: str
     type_key: TypeKey
     spec: ColumnSpec
@@ -40,9 +44,10 @@ class FeatureSpec:
 
 
 def column_type(recipe: Recipe, table: Table, name: str) -> ColumnType:
+    """A column's type: the one that the recipe declares, if any, unless it was read as dates or durations."""
     declared = declared_type(recipe, name)
-    found = type_of(table, name)
-    return COLUMN_TYPES[declared] if declared and found not in (DATE, DURATION) else found
+    as_read = type_of(table, name)
+    return COLUMN_TYPES[declared] if declared and as_read not in (DATE, DURATION) else as_read
 
 
 def effective_spec(recipe: Recipe, name: str, kind: ColumnType) -> ColumnSpec:
@@ -52,6 +57,7 @@ def effective_spec(recipe: Recipe, name: str, kind: ColumnType) -> ColumnSpec:
 
 
 def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
+    """Gather what the recipe asks of a column. Refuse dates that do not suit its cells or its edges."""
     kind = column_type(recipe, table, name)
     spec = effective_spec(recipe, name, kind)
     notation = table.notation(name) if kind.is_numeric else PLAIN
@@ -65,18 +71,24 @@ def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
 
 
 def feature_specs(recipe: Recipe, table: Table, names: Iterable[str]) -> list[FeatureSpec]:
-    """The rule of each column. It is worked out once for all of a kind that the recipe does not name."""
+    """Give the `feature_spec` of each column.
+
+    For speed on wide tables, the columns that the recipe does not name share theirs: it is worked out once
+    for the categories and once for the plain numbers.
+    """
     named = recipe.named
-    found = []
-    usual: dict[bool, FeatureSpec] = {}
+    specs = []
+    shared_specs: dict[bool, FeatureSpec] = {}
     for name in names:
         if name in named or name in table.notations:
-            found.append(feature_spec(recipe, table, name))
+            specs.append(feature_spec(recipe, table, name))
             continue
-        kind = isinstance(table.columns[name], Categorical)
-        first = usual[kind] = usual.get(kind) or feature_spec(recipe, table, name)
-        found.append(FeatureSpec(name, first.type_key, first.spec, first.markers))
-    return found
+        is_category = isinstance(table.columns[name], Categorical)
+        if is_category not in shared_specs:
+            shared_specs[is_category] = feature_spec(recipe, table, name)
+        shared = shared_specs[is_category]
+        specs.append(FeatureSpec(name, shared.type_key, shared.spec, shared.markers))
+    return specs
 
 
 def _mode(column: Column, weights: Floats | None) -> float | str | None:
@@ -90,14 +102,16 @@ def _mode(column: Column, weights: Floats | None) -> float | str | None:
 
 
 def _median(column: Numbers, weights: Floats | None) -> float | None:
-    if not (known := ~np.isnan(column)).any():
+    known = ~np.isnan(column)
+    if not known.any():
         return None
     if weights is None:
         return float(np.median(column[known]))
     return float(quantiles(column[known].astype(np.float64), weights[known], np.array([0.5]))[0])
 
 
-def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float | str | None:
+def _fill_value(asked: FeatureSpec, column: Column, weights: Floats | None) -> float | str | None:
+    """Give the value that fills a column's missing cells: its mode, its median, a fixed one, or None."""
     spec = asked.spec
     if spec.fill_with and not isinstance(column, Categorical):
         column = np.where(is_finite(column), column, np.nan)
@@ -111,13 +125,13 @@ def _fill(asked: FeatureSpec, column: Column, weights: Floats | None) -> float |
             raise GainlyError(problem)
         median = _median(column, weights)
         notation = asked.notation
-        return (
-            notation.cut_near(median, -np.inf, np.inf)
-            if median and isinstance(notation, DateNotation) and notation.shows == "date"
-            else median
-        )
-    value = None if spec.fill is None else asked.type.parse_value(spec.fill)
-    if value is None and spec.fill is not None:
+        if median and isinstance(notation, DateNotation) and notation.shows == "date":
+            return notation.cut_near(median, -np.inf, np.inf)  # the start of its day
+        return median
+    if spec.fill is None:
+        return None
+    value = asked.type.parse_value(spec.fill)
+    if value is None:
         raise GainlyError(
             msg(
                 "{column:q} holds numbers or dates, and cannot be filled with {fill:q}.",
@@ -145,12 +159,16 @@ def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec, notation: Notat
 
 
 def _places_in_order(feature: CategoryFeature, order: Sequence[str]) -> dict[str, int]:
-    """Each label's place in the order: a group's is its first member's; the rest is last unless named."""
+    """Give each label's place in a declared order.
+
+    A group takes the place of its first member. The `rest` group comes last, unless the order names it.
+    """
     labels = [label if label in feature.values else feature.label_of(label) for label in map(clean, order)]
     return {label: place for place, label in enumerate(dict.fromkeys([*labels, feature.rest])) if label}
 
 
 def _in_order(feature: CategoryFeature, order: Sequence[str]) -> CategoryFeature:
+    """Sort a feature's values into a declared order. Refuse an order that lacks one of them."""
     places = _places_in_order(feature, order)
     if unplaced := [label for label in feature.values if label not in places]:
         raise GainlyError(
@@ -163,20 +181,20 @@ def _in_order(feature: CategoryFeature, order: Sequence[str]) -> CategoryFeature
     return replace(feature, values=tuple(sorted(feature.values, key=places.__getitem__)))
 
 
-def _identity(label: str) -> object:
-    return label if (number := number_in(label)) is None else number
+def _number_or_label(label: str) -> object:
+    """A key under which the spellings of one number, such as 1 and 1.0, are equal."""
+    number = number_in(label)
+    return label if number is None else number
 
 
 def check_orders(recipe: Recipe, table: Table) -> None:
-    """Refuse an order that names a value which the table lacks. One among the held-out rows is enough."""
+    """Refuse an order that names a value which the table lacks. A value may occur only in held-out rows."""
     for name, spec in recipe.columns.items():
-        labels = (
-            (*as_categorical(table.columns[name]).labels, *spec.groups, spec.rest, spec.fill)
-            if spec.order
-            else ()
-        )
-        known = {_identity(str(label)) for label in labels}
-        if unknown := [value for value in spec.order if _identity(clean(value)) not in known]:
+        if not spec.order:
+            continue
+        labels = (*as_categorical(table.columns[name]).labels, *spec.groups, spec.rest, spec.fill)
+        known = {_number_or_label(str(label)) for label in labels}
+        if unknown := [value for value in spec.order if _number_or_label(clean(value)) not in known]:
             raise GainlyError(
                 msg(
                     "The order of {column:q} names {values:q}, which no row has.", column=name, values=unknown
@@ -184,21 +202,31 @@ def check_orders(recipe: Recipe, table: Table) -> None:
             )
 
 
-def _with_twins_merged(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
-    """A spelling in no group joins a twin that has one, or else its commonest twin."""
+def _with_loose_matches_grouped(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
+    """Group the spellings that differ only by letter case or punctuation.
+
+    A spelling in no group joins a match that has one, or else its commonest match.
+    """
     by_size = [column.labels[code] for code in np.argsort(-column.counts(), kind="stable").tolist()]
-    usual = {loosely(label): label for label in (*feature.group_of, *by_size)[::-1]}
+    preferred_first = (*feature.group_of, *by_size)
+    usual = {loosely(label): label for label in reversed(preferred_first)}
     group_of = dict(feature.group_of)
     for label in by_size:
-        if label not in group_of and (twin := usual[loosely(label)]) != label:
+        twin = usual[loosely(label)]
+        if label not in group_of and twin != label:
             group_of[label] = group_of.setdefault(twin, feature.rest or twin)
     return replace(feature, group_of=group_of)
 
 
-def _told_apart(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
-    """A `rest` hides which spellings training met. Name those that would else match another by value."""
+def _with_seen_spellings(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
+    """Add to a feature's groups the training spellings that it must remember.
+
+    Under loose matching, those are the ones that match another. Otherwise, a `rest` group hides which
+    spellings training met, so a 1.0 in it would later be taken for a 1 that is grouped or marked as missing.
+    Such spellings are listed as members of the rest.
+    """
     if feature.matches_loosely:
-        return _with_twins_merged(feature, column)
+        return _with_loose_matches_grouped(feature, column)
     numbers = {number_in(label) for label in (*feature.group_of, *feature.missing)} - {None}
     if not (feature.rest and numbers):
         return feature
@@ -210,19 +238,22 @@ def _told_apart(feature: CategoryFeature, column: Categorical) -> CategoryFeatur
 def _learn_category(
     feature: CategoryFeature, asked: FeatureSpec, column: Column, weights: Floats | None, is_target: bool
 ) -> Feature:
+    """Learn a category's missing markers, fill, spellings and values from its training rows."""
     column = as_categorical(column, feature.group_of)
     markers = asked.markers
-    if column.labels and not np.isnan(parse_numbers(column.labels[:1000], ".")).any():
+    if column.labels and not np.isnan(parse_numbers(column.labels[:_LABELS_SAMPLED], ".")).any():
         markers += MISSING_AMONG_NUMBERS
-    feature = _told_apart(replace(feature, missing=markers, fill=_fill(asked, column, weights)), column)
+    feature = replace(feature, missing=markers, fill=_fill_value(asked, column, weights))
+    feature = _with_seen_spellings(feature, column)
     values = feature.labels(column).in_order_of_appearance()
-    (limits.CLASSES if is_target else limits.CATEGORIES).check(len(values), column=asked.name)
+    limit = limits.CLASSES if is_target else limits.CATEGORIES
+    limit.check(len(values), column=asked.name)
     feature = replace(feature, values=values)
     return _in_order(feature, asked.spec.order) if asked.spec.order else feature
 
 
 def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_target: bool = False) -> Feature:
-    """Learn from the training rows of one column."""
+    """Learn a column's feature from its training rows: its fill, and its bin edges or its values."""
     weights = outcomes.weights
     feature = plain_feature(asked.name, asked.type, asked.spec, asked.notation)
     bins = asked.spec.bins
@@ -230,7 +261,7 @@ def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_tar
         return _learn_category(feature, asked, column, weights, is_target)
     assert isinstance(feature, NumberFeature)
     if asked.markers or asked.is_filled:
-        feature = replace(feature, missing=asked.markers, fill=_fill(asked, column, weights))
+        feature = replace(feature, missing=asked.markers, fill=_fill_value(asked, column, weights))
     if bins is None:
         return feature
     if is_target and bins.method in SUPERVISED_BINS:
@@ -247,7 +278,7 @@ def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_tar
 
 
 def source_features(recipe: Recipe, table: Table) -> dict[str, NumberFeature]:
-    """How to read the columns that others are derived from."""
+    """Give a feature for each column that others are derived from, which says how to read its cells."""
     return {
         name: NumberFeature(
             name, recipe.read.missing + spec_for(recipe, name).missing, notation=table.notation(name)
@@ -257,6 +288,7 @@ def source_features(recipe: Recipe, table: Table) -> dict[str, NumberFeature]:
 
 
 def _learned_keys(feature: Feature, spec: ColumnSpec) -> dict[str, object]:
+    """Give the keys of a column's rule that fix what its feature learned: edges, fill and group members."""
     keys: dict[str, object] = {}
     if spec.bins or spec.fill_with:
         store = feature.notation.stored
@@ -271,9 +303,10 @@ def _learned_keys(feature: Feature, spec: ColumnSpec) -> dict[str, object]:
     if isinstance(feature, CategoryFeature) and (feature.rest or feature.matches_loosely):
         listed = {clean(value) for values in spec.groups.values() for value in values}
         groups = dict(spec.groups)
-        for value in [value for value in feature.group_of if value not in listed]:
-            group = feature.group_of[value]
-            keys["groups"] = groups = groups | {group: (*groups.get(group, ()), value)}
+        for value, group in feature.group_of.items():
+            if value not in listed:
+                groups[group] = (*groups.get(group, ()), value)
+                keys["groups"] = groups
     return keys
 
 

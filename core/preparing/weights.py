@@ -26,11 +26,12 @@ def with_declared_weights(recipe: Recipe, name: str | None, names: Collection[st
 
 
 def check_weights(table: Table, name: str, rows: Ints) -> None:
+    """Refuse a column of weights that holds words, or a missing, negative or huge weight in these rows."""
     column = table.columns[name]
     if isinstance(column, Categorical):
-        row = int(
-            np.argmax(np.append(np.isnan(parse_numbers(column.labels, table.decimal)), False)[column.codes])
-        )
+        is_word = np.isnan(parse_numbers(column.labels, table.decimal))
+        is_word = np.append(is_word, False)  # A missing cell has the code -1, and is no word.
+        row = int(np.argmax(is_word[column.codes]))
         raise GainlyError(
             msg(
                 "{place} holds {word:q}, but a weight must be a number.",
@@ -38,7 +39,10 @@ def check_weights(table: Table, name: str, rows: Ints) -> None:
                 word=column.labels[column.codes[row]],
             )
         )
-    if len(faulty := rows[~((column[rows] >= 0) & (column[rows] <= _HEAVIEST))]):
+    weights = column[rows]
+    is_allowed = (weights >= 0) & (weights <= _HEAVIEST)
+    faulty = rows[~is_allowed]
+    if len(faulty):
         place = place_in_row(name, int(faulty[0]))
         weight = float(column[faulty[0]])
         if math.isnan(weight):
@@ -66,7 +70,11 @@ def row_weights(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
 
 
 def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, float]) -> Floats:
-    """Each class's weight factor. Under `balanced`, classes weigh the same and the total is unchanged."""
+    """Give each class's weight factor, from the class `totals` and the recipe's `class_weights`.
+
+    `asked` is a factor for each label, or "balanced", under which all classes weigh the same and the total is
+    unchanged.
+    """
     if isinstance(asked, str):
         return np.asarray(totals.sum() / (len(totals) * totals), np.float64)
     factors = np.ones(len(target.values))
@@ -77,17 +85,21 @@ def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, fl
 
 
 def positive_class(recipe: Recipe, target: Feature, totals: Numbers) -> int | None:
-    """The recipe's class of interest, else the rarer of two. A tie goes to the later name: yes over no."""
+    """Give the position of the class of interest: the one that the recipe names, or else the rarer of two.
+
+    A tie goes to the later name: yes over no. With any other number of classes and none named, give None.
+    """
     for label in (recipe.positive, recipe.threshold.label if recipe.threshold else None):
         if label is not None and (position := target.position_of(label)) is not None:
             return position
-    return (
-        min(natural_order(target.values)[::-1], key=totals.__getitem__) if len(target.values) == 2 else None
-    )
+    if len(target.values) != 2:
+        return None
+    earlier, later = natural_order(target.values)
+    return earlier if totals[earlier] < totals[later] else later
 
 
 def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:
-    """Refuse a recipe that names a class which the table lacks. One among the held-out rows is enough."""
+    """Refuse a recipe that names a class which the table lacks. A class may occur only in held-out rows."""
     named = {
         "class_weights": [] if isinstance(recipe.class_weights, str) else list(recipe.class_weights or ()),
         "costs": [label for actual, costs in recipe.costs.items() for label in (actual, *costs)],

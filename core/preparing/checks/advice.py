@@ -15,28 +15,31 @@ class Harm(IntEnum):
     """How a problem in the data harms the tree, from the worst down."""
 
     FLATTERS = 0  # The scores are too good to be true.
-    MISREADS = 1
-    MEMORISES = 2
-    BLURS = 3
-    MISSES_A_CHANCE = 4
+    MISREADS = 1  # Cells are taken for something that they are not.
+    MEMORISES = 2  # The tree can learn single rows by heart.
+    BLURS = 3  # Values that mean the same are kept apart.
+    MISSES_A_CHANCE = 4  # Something that could help goes unused.
 
 
 @dataclass(frozen=True)
 class Advice:
+    """A problem that the check-up found, with a change to the recipe that mends it."""
+
     message: Message
     remedy: Message  # the words on the button
-    changes: Changes
+    changes: Changes  # to the recipe, which the button makes
     harm: Harm = Harm.MISSES_A_CHANCE
-    alternative: tuple[Message, Changes] | None = None
+    alternative: tuple[Message, Changes] | None = None  # a second button's words and changes
 
 
 def worst_first(advice: Iterable[Advice]) -> tuple[Advice, ...]:
     return tuple(sorted(advice, key=lambda item: item.harm))
 
 
-def leaving_out(message: Message, recipe: Recipe, name: str, harm: Harm) -> Advice:
+def advice_to_leave_out(message: Message, recipe: Recipe, name: str, harm: Harm) -> Advice:
     return Advice(message, msg("Leave it out"), {("drop",): [*recipe.drop, name]}, harm)
 
 
 def as_missing(recipe: Recipe, name: str, kind: ColumnType, words: Sequence[str]) -> Changes:
+    """Give the change that adds these words to a column's markers of a missing value."""
     return spec_change(recipe, name, kind, missing=[*spec_for(recipe, name).missing, *words])
