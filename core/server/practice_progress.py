@@ -11,21 +11,26 @@ from gainly.core.support.fingerprints import digest
 from gainly.core.teaching.exercises import Exercise
 
 _EXERCISES_KEPT = 50
-_MOVES_KEPT = 2_000
+_MOVES_KEPT = 2_000  # of each exercise
 
 
 def progress_key(exercise: Exercise, table: Setup | None) -> str:
-    """Name a generated exercise or, with a `table`, the practice of an algorithm on it."""
-    basis = (
-        (table.source.digest, table.recipe.cache_key, exercise.algorithm)
-        if table
-        else (*exercise.link.items(),)
-    )
-    return digest(basis).hex()[:32]
+    """The key under which a student's moves are stored.
+
+    It stands for a generated exercise or, with a `table`, for practising the exercise's algorithm on that.
+    """
+    identity: tuple[object, ...]
+    if table:
+        identity = (table.source.digest, table.recipe.cache_key, exercise.algorithm)
+    else:
+        identity = tuple(exercise.link.items())
+    return digest(identity).hex()[:32]
 
 
 @dataclass
 class PracticeProgress:
+    """A student's moves by `progress_key`: in this tab, and in the storage if there is one."""
+
     storage: VisitorStorage | None
     _in_this_tab: dict[str, list[object]] = field(default_factory=dict)
 
@@ -36,8 +41,10 @@ class PracticeProgress:
         return self._in_this_tab[key]
 
     def keep(self, key: str, moves: list[object]) -> None:
+        """Record all the moves of one exercise. The storage drops the exercises changed longest ago."""
+
         def updated(stored: dict[str, Any]) -> dict[str, Any]:
-            others = [entry for entry in stored.items() if entry[0] != key]
+            others = [(other, its_moves) for other, its_moves in stored.items() if other != key]
             return dict([*others[-_EXERCISES_KEPT:], (key, moves[:_MOVES_KEPT])])
 
         if moves != self.moves(key):

@@ -12,24 +12,26 @@ from yarl import URL
 
 from gainly.core.server.secret import secret_in
 
-_OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "upgrade", "expect", "sec-websocket-")
+# The starts of the names of hop-by-hop headers, which concern one connection and are not forwarded.
+_HOP_BY_HOP = ("connection", "keep-alive", "transfer-encoding", "upgrade", "expect", "sec-websocket-")
 _LONGEST_LINE = 65_536  # A link with many pinned runs is 16,000 characters long.
 _SECONDS_BETWEEN_PINGS = 30
 _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
 
 
 def process_of(cookies: Mapping[str, str], n_processes: int) -> int:
-    """Browsers that keep no cookies all go to the first."""
+    """The index of the process that serves a browser. Browsers without a secret all go to the first."""
     return zlib.crc32((secret_in(cookies) or "").encode()) % n_processes
 
 
-def _passed_on(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
+def _headers_to_forward(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
     return CIMultiDict(
-        (name, text) for name, text in headers.items() if not name.lower().startswith(_OF_ONE_HOP)
+        (name, text) for name, text in headers.items() if not name.lower().startswith(_HOP_BY_HOP)
     )
 
 
 async def _relay(source: _Socket, target: _Socket) -> None:
+    """Copy one WebSocket's binary messages to another, and close that when the source ends."""
     try:
         async for message in source:
             if message.type is aiohttp.WSMsgType.BINARY:
@@ -42,31 +44,33 @@ async def _forward_socket(
     request: web.Request, session: aiohttp.ClientSession, url: URL
 ) -> web.StreamResponse:
     protocols = [name.strip() for name in request.headers.get("sec-websocket-protocol", "").split(",")]
-    headers = _passed_on(request.headers)
-    async with session.ws_connect(url, headers=headers, protocols=protocols, max_msg_size=0) as inner:
-        outer = web.WebSocketResponse(
+    headers = _headers_to_forward(request.headers)
+    async with session.ws_connect(url, headers=headers, protocols=protocols, max_msg_size=0) as upstream:
+        to_browser = web.WebSocketResponse(
             protocols=protocols[:1], max_msg_size=0, compress=False, heartbeat=_SECONDS_BETWEEN_PINGS
         )
-        await outer.prepare(request)
-        await asyncio.gather(_relay(inner, outer), _relay(outer, inner), return_exceptions=True)
-    return outer
+        await to_browser.prepare(request)
+        await asyncio.gather(
+            _relay(upstream, to_browser), _relay(to_browser, upstream), return_exceptions=True
+        )
+    return to_browser
 
 
-async def _forward(request: web.Request, session: aiohttp.ClientSession, url: URL) -> web.StreamResponse:
+async def _forward_http(request: web.Request, session: aiohttp.ClientSession, url: URL) -> web.StreamResponse:
     body = request.content if request.body_exists else None
-    headers = _passed_on(request.headers)
+    headers = _headers_to_forward(request.headers)
     async with session.request(
         request.method, url, headers=headers, data=body, allow_redirects=False
-    ) as inner:
-        outer = web.StreamResponse(status=inner.status, headers=_passed_on(inner.headers))
-        await outer.prepare(request)
+    ) as upstream:
+        to_browser = web.StreamResponse(status=upstream.status, headers=_headers_to_forward(upstream.headers))
+        await to_browser.prepare(request)
         try:
-            async for chunk in inner.content.iter_any():
-                await outer.write(chunk)
+            async for chunk in upstream.content.iter_any():
+                await to_browser.write(chunk)
         except (aiohttp.ClientError, ConnectionError):  # The browser must see that the file is incomplete.
             if request.transport:
                 request.transport.abort()
-    return outer
+    return to_browser
 
 
 @asynccontextmanager
@@ -83,11 +87,12 @@ async def proxy(host: str, port: int, inner_ports: Sequence[int]) -> AsyncIterat
     )
 
     async def handle(request: web.Request) -> web.StreamResponse:
-        inner = inner_ports[process_of(request.cookies, len(inner_ports))]
-        url = URL(f"http://127.0.0.1:{inner}{request.rel_url.raw_path_qs}", encoded=True)
+        inner_port = inner_ports[process_of(request.cookies, len(inner_ports))]
+        url = URL(f"http://127.0.0.1:{inner_port}{request.rel_url.raw_path_qs}", encoded=True)
         is_socket = request.headers.get("upgrade", "").lower() == "websocket"
+        forward = _forward_socket if is_socket else _forward_http
         try:
-            return await (_forward_socket if is_socket else _forward)(request, session, url)
+            return await forward(request, session, url)
         except aiohttp.WSServerHandshakeError as error:
             return web.Response(status=error.status)
         except (aiohttp.ClientError, ConnectionError):

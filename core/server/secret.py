@@ -6,8 +6,9 @@ import secrets
 from collections.abc import Mapping
 
 COOKIE = "gainly_secret"
-# A frame on another site cannot see that one. Under the same name, its cookie might replace it.
+# A frame on another site cannot see `COOKIE`, so it gets its own. Under the same name, it might replace that.
 FRAMED_COOKIE = "gainly_framed_secret"
+_SECRET = re.compile(r"[\w-]{43}", re.ASCII)  # what `new_secret` gives
 
 
 def is_storage_on() -> bool:
@@ -19,7 +20,9 @@ def new_secret() -> str:
 
 
 def secret_in(cookies: Mapping[str, str]) -> str | None:
-    found = (cookies.get(name) for name in (COOKIE, FRAMED_COOKIE))
-    return next(
-        (text for text in found if isinstance(text, str) and re.fullmatch(r"[\w-]{43}", text, re.ASCII)), None
-    )
+    """The browser's secret, or None if neither of its cookies holds a well-formed one."""
+    for name in (COOKIE, FRAMED_COOKIE):
+        text = cookies.get(name)
+        if isinstance(text, str) and _SECRET.fullmatch(text):
+            return text
+    return None
