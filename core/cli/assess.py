@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from gainly.core.cli.options import emit, names_in, run_of, training_options, warn
+from gainly.core.cli.options import emit, names_in, train_from_options, training_options, warn
 from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.assessing import assessment
@@ -14,6 +14,8 @@ from gainly.core.export.text import one_line
 from gainly.core.host.machine import n_cores
 from gainly.core.i18n.messages import msg
 from gainly.core.support import files
+
+_MOST_THREADS = 4
 
 
 @command(
@@ -29,14 +31,15 @@ from gainly.core.support import files
 def assess(
     parts: str | None, as_json: bool, report: str | None, scheduler: str | None, **training: Any
 ) -> None:
-    wanted = assessment.checked(assessment.PARTS if parts is None else names_in(parts, ()))
-    result = run_of(**training)
+    wanted_parts = assessment.checked(assessment.PARTS if parts is None else names_in(parts, ()))
+    result = train_from_options(**training)
     with showing_progress() as progress:
-        found = assessment.assess(result, Workers(min(n_cores(), 4), scheduler, progress), wanted)
+        workers = Workers(min(n_cores(), _MOST_THREADS), scheduler, progress)
+        findings = assessment.assess(result, workers, wanted_parts)
     if report is not None:
-        files.write_whole(report, html_report(result, assessment=found).encode())
+        files.write_whole(report, html_report(result, assessment=findings).encode())
     warn(result.messages)
     if as_json:
-        emit(json.dumps(assessment.as_document(found), ensure_ascii=False) + "\n")
+        emit(json.dumps(assessment.as_document(findings), ensure_ascii=False) + "\n")
     else:
-        emit("\n".join(f"{question}\n{one_line(str(answer))}\n" for question, answer in review(found)))
+        emit("\n".join(f"{question}\n{one_line(str(answer))}\n" for question, answer in review(findings)))

@@ -23,6 +23,9 @@ CLICKS_WORDS = (
 
 
 def translate_click() -> None:
-    """click takes its words from gettext's one global catalogue, which cannot follow a thread's language."""
+    """Make click write its own words in the thread's language.
+
+    It would take them from gettext's one global catalogue, which cannot follow a thread.
+    """
     for module in (click.core, click.decorators, click.exceptions, click.formatting):
         vars(module)["_"] = lambda text: translated(text) or text

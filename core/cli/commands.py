@@ -11,7 +11,7 @@ from gainly.core.cli.options import (
     names_in,
     output_options,
     picture_options,
-    run_of,
+    train_from_options,
     training_options,
     warn,
     write_table,
@@ -35,15 +35,16 @@ from gainly.core.support import files
 
 def _as_json(result: Run) -> str:
     tree = result.model.tree
-    summary = {
+    summary: dict[str, object] = {
         "nodes": tree.n_nodes,
         "splits": tree.n_splits,
         "leaves": tree.n_leaves,
         "warnings": list(map(str, result.messages)),
         "train": result.train.as_dict(),
-        **({"validation": result.validation.as_dict()} if result.validation else {}),
-        "test": with_interval(result.test) if result.test else None,
     }
+    if result.validation:
+        summary["validation"] = result.validation.as_dict()
+    summary["test"] = with_interval(result.test) if result.test else None
     return json.dumps(summary, ensure_ascii=False) + "\n"
 
 
@@ -54,7 +55,8 @@ def _as_text(result: Run) -> str:
         plural("{count} split", "{count} splits", tree.n_splits),
         leaves_phrase(tree.n_leaves),
     ]
-    sizes += [msg("{count} of them empty", count=tree.n_empty_leaves)] * bool(tree.n_empty_leaves)
+    if tree.n_empty_leaves:
+        sizes.append(msg("{count} of them empty", count=tree.n_empty_leaves))
     lines = [msg("Target: {column}", column=result.recipe.target), joined(sizes, msg(", "))]
     parts = (
         (msg("Training"), result.train),
@@ -86,18 +88,21 @@ def train(
     if (show or style) and solution is None:
         raise click.UsageError(str(msg("--show and --style need --solution.")))
     picture = PictureOptions(names_in(show, ()) if show else (), style or "colour")
-    writer = solution and solution_format(solution).write
-    result = run_of(**training)
-    if writer:
-        emit(writer(result.fit, replace(picture, fit=result.fit)), solution)
+    write_solution = solution_format(solution).write if solution else None
+    result = train_from_options(**training)
+    if write_solution:
+        emit(write_solution(result.fit, replace(picture, fit=result.fit)), solution)
     if save is not None:
         with showing_progress() as progress:
             model = refitted(result, progress=progress).model if refit else result.model
         files.write_whole(save, model_json(model))
-        if refit and (fixed := held_fixed(result.recipe.tree)):
-            warn([sentences(msg("The saved tree was grown on all the rows."), fixed)])
-    warn([] if as_json else result.messages)
-    emit(_as_json(result) if as_json else _as_text(result))
+        if refit and (hand_choices_note := held_fixed(result.recipe.tree)):
+            warn([sentences(msg("The saved tree was grown on all the rows."), hand_choices_note)])
+    if as_json:
+        emit(_as_json(result))
+    else:
+        warn(result.messages)
+        emit(_as_text(result))
 
 
 @command(msg("Predict each row of TABLE with the model file MODEL."))
@@ -127,9 +132,9 @@ def predict(
         progress(0, msg("Reading {file}", file=table))
         sheet, rows = read_for(fitted, Source.at(table))
         progress(0, msg("Scoring {file}", file=table))
-        kept = [name for text in keep for name in names_in(text, sheet.columns)] + list(
-            sheet.columns
-        ) * keep_all
+        kept = [name for text in keep for name in names_in(text, sheet.columns)]
+        if keep_all:
+            kept.extend(sheet.columns)
         frame, warnings = predictions(fitted, sheet, rows, Output(kept=tuple(kept), **columns))
     warn(warnings)
     write_table(frame, output, verbatim)

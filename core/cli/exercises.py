@@ -16,13 +16,15 @@ from gainly.core.teaching.exercises import DEPTHS, PRACTISED, SUBJECTS, Exercise
 from gainly.core.teaching.hand_ins import marks_of
 from gainly.core.workbench.course import secret_of
 
-_COURSE = option(
+_course_option = option(
     "--course", metavar="FOLDER", help=msg("The course whose secret is mixed into its homework.")
 )
 
 
-def _folder(course: str | None) -> str | None:
-    if (folder := course or click.get_current_context().obj) and not Path(folder).is_dir():
+def _course_folder(course: str | None) -> str | None:
+    """The course's folder, from this command's --course or else from that of `gainly` itself."""
+    folder = course or click.get_current_context().obj
+    if folder and not Path(folder).is_dir():
         raise GainlyError(msg("There is no folder {folder:q} for the course.", folder=folder))
     return folder
 
@@ -51,37 +53,40 @@ def _folder(course: str | None) -> str | None:
 )
 @option("--output", metavar="FILE", help=msg("Write the sheets here, not to standard output."))
 @option("--key", metavar="FILE", help=msg("Write the answer key here."))
-@_COURSE
+@_course_option
 def exercises(
-    count: int, to: str, output: str | None, key: str | None, course: str | None, **keys: Any
+    count: int, to: str, output: str | None, key: str | None, course: str | None, **settings: Any
 ) -> None:
-    secret = secret_of(_folder(course), creates=True)
+    secret = secret_of(_course_folder(course), creates=True)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
-    made = different_exercises(Exercise.of(**keys, homework=secret is not None), count, secret=secret)
+    first = Exercise.of(**settings, homework=secret is not None)
+    solved_exercises = different_exercises(first, count, secret=secret)
     if to == "csv":
-        write_table(answers_table(made), output, False)
+        write_table(answers_table(solved_exercises), output, verbatim=False)
+    elif to == "moodle":
+        emit(moodle_quiz(solved_exercises), output)
     else:
-        emit((moodle_quiz if to == "moodle" else exercise_sheets)(made), output)
+        emit(exercise_sheets(solved_exercises), output)
     if key is not None:
-        emit(answer_key(made), key)
+        emit(answer_key(solved_exercises), key)
 
 
 @command(msg("Mark the hand-in FILES, and write a line of CSV for each."))
 @click.argument("files", nargs=-1, required=True)
 @output_options
-@_COURSE
+@_course_option
 def mark(files: tuple[str, ...], output: str | None, verbatim: bool, course: str | None) -> None:
     sources = []
-    unread = []
-    secret = secret_of(_folder(course))
+    reading_problems = []
+    secret = secret_of(_course_folder(course))
     for path in files:
         try:
             sources.append(Source.at(path))
         except GainlyError as error:
-            unread.append(error.message)
+            reading_problems.append(error.message)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
     marks, problems = marks_of(sources, secret)
-    warn([*unread, *problems])
+    warn([*reading_problems, *problems])
     if marks.empty:
         raise GainlyError(msg("No file could be marked."))
     write_table(marks, output, verbatim)

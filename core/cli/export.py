@@ -32,11 +32,13 @@ from gainly.core.support.cache import NO_CACHE
 def export(model: str, to: str, output: str | None, **flags: Any) -> None:
     given = {name: value for name, value in flags.items() if value not in (None, False)}
     for name in given:
-        if to not in (suited := formats_taking(name) or ["segments"]):
+        suited = formats_taking(name) or ["segments"]  # --test and --verbatim are no format's options.
+        if to not in suited:
             raise click.UsageError(str(msg("--{flag} needs --to {format}.", flag=name, format=suited)))
     if to in ("png", "pdf", "xlsx") and output is None and sys.stdout.isatty():
         raise click.UsageError(str(msg("This file cannot be shown here. Name a file with --output.")))
-    given |= {"show": names_in(given["show"], ())} if "show" in given else {}
+    if "show" in given:
+        given["show"] = names_in(given["show"], ())
     with showing_progress() as progress:
         fitted = load_model(model)
         tested = score_file(fitted, Source.at(given["test"]), NO_CACHE) if "test" in given else None
@@ -46,7 +48,8 @@ def export(model: str, to: str, output: str | None, **flags: Any) -> None:
             if to == "segments"
             else exported(fitted, to, given)
         )
-    warn(tested.warnings if tested else [])
+    if tested:
+        warn(tested.warnings)
     if isinstance(content, str | bytes):
         emit(content, output)
     else:

@@ -21,6 +21,7 @@ from gainly.core.i18n.languages import LANGUAGE, speaking
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError, explained
 
+# The module that defines each command, under the command's own name. It is imported only when needed.
 _MODULES = {
     "train": "commands",
     "predict": "commands",
@@ -35,23 +36,31 @@ _MODULES = {
 
 
 class _Refusal(click.ClickException):
+    """An error that click prints as one line, before it exits with 2."""
+
     exit_code = 2
 
 
 def _abort(*_: object) -> None:
-    """Exit at once. An exception would be lost, or become a traceback, inside an import or the compiler."""
+    """Exit at once on Ctrl-C.
+
+    An exception would be lost, or become a traceback, inside an import or the compiler.
+    """
     with suppress(OSError, RuntimeError):  # It may have interrupted a write to the same stream.
         print("", msg("Aborted!"), sep="\n", file=sys.stderr, flush=True)
     os._exit(1)
 
 
-def _incomplete(error: OSError) -> _Refusal:
+def _incomplete_output(error: OSError) -> _Refusal:
     return _Refusal(str(msg("The output is incomplete ({reason}).", reason=error.strerror or str(error))))
 
 
 class _Commands(Command, click.Group):
+    """The group of Gainly's commands. It sets the language, and turns their errors into one line."""
+
     def main(self, args: Sequence[str] | None = None, *others: Any, **keys: Any) -> Any:
-        with speaking(language_in(sys.argv[1:] if args is None else args)):
+        arguments = sys.argv[1:] if args is None else args
+        with speaking(language_in(arguments)):
             return super().main(args, *others, **keys)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -60,17 +69,18 @@ class _Commands(Command, click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        return cast(click.Command, getattr(import_module(f"{__package__}.{_MODULES[cmd_name]}"), cmd_name))
+        module = import_module(f"{__package__}.{_MODULES[cmd_name]}")
+        return cast(click.Command, getattr(module, cmd_name))
 
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except (GainlyError, MemoryError) as error:
             raise _Refusal(" ".join(str(explained(error)).splitlines())) from error
-        except BrokenPipeError:  # The reader has had enough, which click ends quietly.
+        except BrokenPipeError:  # The pipe's reader has closed it. click then exits quietly.
             raise
         except OSError as error:
-            raise _incomplete(error) from error
+            raise _incomplete_output(error) from error
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the command line as the whole process, taking over Ctrl-C and the standard streams."""
@@ -82,7 +92,7 @@ class _Commands(Command, click.Group):
         try:
             return super().__call__(*args, **kwargs)
         except OSError as error:  # such as --help on a full disk
-            _incomplete(error).show()
+            _incomplete_output(error).show()
             sys.exit(_Refusal.exit_code)
         finally:
             try:
@@ -110,7 +120,7 @@ class _Commands(Command, click.Group):
 @click.version_option(package_name="gainly", cls=Option, about=msg("Show the version and exit."))
 @click.pass_context
 def main(context: click.Context, host: str, port: int | None, course: str | None, processes: int) -> None:
-    context.obj = course
+    context.obj = course  # `exercises` and `mark` read it.
     if context.invoked_subcommand is None:
         if course:
             os.environ["GAINLY_COURSE"] = str(Path(course).resolve())

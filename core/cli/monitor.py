@@ -18,8 +18,8 @@ from gainly.core.reading.sheet import Source
 from gainly.core.render.tables import as_shown
 from gainly.core.support.cache import StageCache
 
-_MEMORY = 2_000_000_000
-_LINES = 30
+_CACHE_BYTES = 2_000_000_000
+_MOST_ROWS_SHOWN = 30  # of each printed table
 
 
 @command(msg("Judge the model file MODEL on the new rows of TABLE, which need no labels."))
@@ -31,21 +31,29 @@ _LINES = 30
 def monitor(model: str, table: str, baseline: str | None, as_json: bool, report: str | None) -> None:
     with showing_progress() as progress:
         fitted = load_model(model)
-        cache = StageCache(_MEMORY)
-        old = None if baseline is None else read_for(fitted, Source.at(baseline))[1]
+        cache = StageCache(_CACHE_BYTES)
+        baseline_rows = None
+        if baseline is not None:
+            _, baseline_rows = read_for(fitted, Source.at(baseline))
         progress(0, msg("Reading {file}", file=table))
-        read_for(fitted, source := Source.at(table), cache)
+        source = Source.at(table)
+        read_for(fitted, source, cache)  # This fills the cache, so that reading is reported as its own step.
         progress(0, msg("Scoring {file}", file=table))
-        found = monitoring.monitor(fitted, source, old, cache)
+        findings = monitoring.monitor(fitted, source, baseline_rows, cache)
     if report is not None:
-        emit(monitoring_report(found), report)
+        emit(monitoring_report(findings), report)
     if as_json:
-        emit(json.dumps(as_document(found), ensure_ascii=False) + "\n")
+        emit(json.dumps(as_document(findings), ensure_ascii=False) + "\n")
         return
-    warn(found.warnings)
-    leaves = leaves_table(found)
-    judged = verdict(found, leaves)
-    parts = ["\n".join(one_line(str(line)) for line in (judged.lead, *judged.reasons, THRESHOLDS))]
-    for frame in (leaves[[*leaves.columns.drop("rule"), "rule"]], columns_table(found)):
-        parts += [as_shown(frame.head(_LINES)).map(one_line).to_string(index=False)] * bool(len(frame))
-    emit("\n\n".join(parts) + "\n")
+    warn(findings.warnings)
+    leaves = leaves_table(findings)
+    conclusion = verdict(findings, leaves)
+    paragraphs = [
+        "\n".join(one_line(str(line)) for line in (conclusion.lead, *conclusion.reasons, THRESHOLDS))
+    ]
+    leaves_with_rule_last = leaves[[*leaves.columns.drop("rule"), "rule"]]
+    for frame in (leaves_with_rule_last, columns_table(findings)):
+        if len(frame):
+            shown = as_shown(frame.head(_MOST_ROWS_SHOWN)).map(one_line)
+            paragraphs.append(shown.to_string(index=False))
+    emit("\n\n".join(paragraphs) + "\n")

@@ -22,17 +22,18 @@ from gainly.core.preparing.checks.identifiers import identifiers
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_of
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.schema import changed, recipe_document, recipe_from
+from gainly.core.recipe.schema import Recipe, changed, recipe_document, recipe_from
 from gainly.core.support import files, limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import naming
 from gainly.core.workbench.saving.projects import is_project, parse_project
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-_MEMORY = 2_000_000_000
+_CACHE_BYTES = 2_000_000_000
 
 
 def training_options(command: Command) -> Command:
+    """Give a command the TABLE argument and the options that `train_from_options` takes."""
     options = (
         click.argument("table"),
         option("--recipe", metavar="R.json", help=msg("A recipe or model file. Flags override it.")),
@@ -50,6 +51,7 @@ def training_options(command: Command) -> Command:
 
 
 def picture_options(command: Command) -> Command:
+    """Give a command --show and --style."""
     show = option(
         "--show", metavar="A,B,...", help=msg("What a picture's nodes also show: counts, impurity, score.")
     )
@@ -60,6 +62,7 @@ def picture_options(command: Command) -> Command:
 
 
 def output_options(command: Command) -> Command:
+    """Give a command --output and --verbatim, which `write_table` takes."""
     verbatim = option(
         "--verbatim", is_flag=True, help=msg("Put no apostrophe before text that looks like a formula.")
     )
@@ -88,11 +91,16 @@ def emit(content: str | bytes, output: str | None = None) -> None:
     stream = sys.stdout.buffer
     rest = memoryview(content)
     while rest:  # An unbuffered stream may take only a part.
-        rest = rest[stream.write(rest) or 0 :]
+        n_written = stream.write(rest) or 0
+        rest = rest[n_written:]
     stream.flush()
 
 
 def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None:
+    """Write a table as CSV, or as a workbook if `output` ends in .xlsx.
+
+    Unless `verbatim` is set, text in a CSV that looks like a formula gets an apostrophe, with a warning.
+    """
     is_workbook = output is not None and output.lower().endswith(".xlsx")
     content = to_workbook(frame) if is_workbook else to_csv(frame, verbatim)
     if not (is_workbook or verbatim) and (warning := formula_warning(frame)):
@@ -100,39 +108,70 @@ def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None
     emit(content, output)
 
 
-def run_of(
-    table: str, recipe: str | None, target: str | None, algorithm: str | None, test: str | None
-) -> Run:
-    source = Source.at(table)
-    cache = StageCache(_MEMORY)
-    with naming(source.name):
-        project = parse_project(source.content).current if is_project(source.content) else None
-    source, document = (project.source, project.recipe.as_dict()) if project else (source, {})
-    with naming(recipe or table):
-        document = recipe_document(files.read_bytes(recipe, limits.MODEL_BYTES)) if recipe else document
-        if target is not None and isinstance(document.get("drop"), list):
-            document["drop"] = [name for name in document["drop"] if name != target]
-        named = {} if target is None else {"target": target}
-        chosen = recipe_from({"target": "", **document, **named})
-    last = None if chosen.target else first_recipe(read_sheet(source, chosen.read, cache)).target
-    overrides = {("target",): last, ("tree", "algorithm"): algorithm}
-    chosen = changed(chosen, {key: value for key, value in overrides.items() if value})
-    sheet = read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
-    chosen = with_declared_weights(chosen, sheet.layout.weights, sheet.columns)
-    left_out: list[str] = []
-    if not (recipe or project) and chosen.target in sheet.columns:
-        left_out = identifiers(typed_table(sheet, typings_of(chosen, list(sheet.columns)), cache), chosen)
-        chosen = changed(chosen, {("drop",): left_out})
-    setup = Setup(source, chosen, Source.at(test) if test is not None else project.test if project else None)
+def _starting_recipe(
+    table: str, project: Setup | None, recipe_path: str | None, target: str | None
+) -> Recipe:
+    """The recipe from --recipe, or else the project's, or else the default one, with --target applied.
+
+    If none of them names a target, the recipe's target is empty.
+    """
+    document = project.recipe.as_dict() if project else {}
+    with naming(recipe_path or table):
+        if recipe_path:
+            document = recipe_document(files.read_bytes(recipe_path, limits.MODEL_BYTES))
+        document = {"target": "", **document}
+        if target is not None:
+            document["target"] = target
+            if isinstance(document.get("drop"), list):
+                document["drop"] = [name for name in document["drop"] if name != target]
+        return recipe_from(document)
+
+
+def _run_showing_progress(setup: Setup, cache: StageCache) -> Run:
+    """Train, and report the progress and any wait for the compiler on standard error."""
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
     with (
         on_compiling(once(lambda: click.echo(str(COMPILING_MORE), err=True))),
         showing_progress() as progress,
     ):
-        result = run(setup, cache, progress)
+        return run(setup, cache, progress)
+
+
+def train_from_options(
+    table: str, recipe: str | None, target: str | None, algorithm: str | None, test: str | None
+) -> Run:
+    """Train the tree that the `training_options` ask for. `table` is the path of a table or of a project.
+
+    Without a recipe or a project, identifier columns are left out, and the run's first warning says so.
+    """
+    source = Source.at(table)
+    cache = StageCache(_CACHE_BYTES)
+    with naming(source.name):
+        project = parse_project(source.content).current if is_project(source.content) else None
+    if project:
+        source = project.source
+
+    chosen = _starting_recipe(table, project, recipe, target)
+    default_target = None if chosen.target else first_recipe(read_sheet(source, chosen.read, cache)).target
+    overrides = {("target",): default_target, ("tree", "algorithm"): algorithm}
+    chosen = changed(chosen, {key: value for key, value in overrides.items() if value})
+    sheet = read_sheet(source, chosen.read, cache)  # A bad file is refused before any wait for the compiler.
+    chosen = with_declared_weights(chosen, sheet.layout.weights, sheet.columns)
+    left_out: list[str] = []
+    if not (recipe or project) and chosen.target in sheet.columns:
+        typed = typed_table(sheet, typings_of(chosen, list(sheet.columns)), cache)
+        left_out = identifiers(typed, chosen)
+        chosen = changed(chosen, {("drop",): left_out})
+
+    test_source = project.test if project else None
+    if test is not None:
+        test_source = Source.at(test)
+    result = _run_showing_progress(Setup(source, chosen, test_source), cache)
+    if not left_out:
+        return result
     note = msg(
         "These columns are identifiers, which only name or number the rows, so they are left out: "
         "{columns:q}. To keep them, give a recipe that does not drop them.",
         columns=left_out,
     )
-    return replace(result, warnings=(note, *result.warnings)) if left_out else result
+    return replace(result, warnings=(note, *result.warnings))

@@ -29,17 +29,22 @@ _SECONDS_BETWEEN_LOOKS = 0.3
 
 
 def serve(host: str, port: int | None) -> None:
+    """Run the app with Streamlit in this process. Without a port, Streamlit chooses one."""
     os.environ.setdefault("STREAMLIT_SERVER_SHOW_EMAIL_PROMPT", "false")
-    options = ["--server.address", host, *(["--server.port", str(port)] if port else [])]
+    options = ["--server.address", host]
+    if port:
+        options += ["--server.port", str(port)]
     sys.argv = ["streamlit", "run", str(Path(gainly.__file__).with_name("app.py")), *options]
     runpy.run_module("streamlit", run_name="__main__")  # As a program; core/ uses none of its code.
 
 
 def _free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        return [
-            stack.enter_context(socket.create_server((_LOOPBACK, 0))).getsockname()[1] for _ in range(count)
-        ]
+    ports = []
+    with ExitStack() as stack:  # Each stays taken until all are chosen, so that they differ.
+        for _ in range(count):
+            listener = stack.enter_context(socket.create_server((_LOOPBACK, 0)))
+            ports.append(listener.getsockname()[1])
+    return ports
 
 
 async def _until_it_listens(process: "Popen[bytes]", port: int) -> None:
@@ -51,6 +56,7 @@ async def _until_it_listens(process: "Popen[bytes]", port: int) -> None:
 
 
 async def _supervise(host: str, port: int, count: int, folder: str) -> None:
+    """Start `count` processes that share `folder`, run the proxy before them, and restart any that ends."""
     from gainly.core.server.proxy import proxy
 
     threads = os.environ.get("GAINLY_THREADS", str(max(n_cores() // count, 1)))
@@ -60,44 +66,41 @@ async def _supervise(host: str, port: int, count: int, folder: str) -> None:
         "MALLOC_ARENA_MAX": os.environ.get("MALLOC_ARENA_MAX", "2"),  # glibc keeps freed memory in each.
     }
 
-    def start(inner: int) -> "Popen[bytes]":
-        return start_helper(__name__, str(inner), folder, keeps_log=True, environment=environment)
+    def start(inner_port: int) -> "Popen[bytes]":
+        return start_helper(__name__, str(inner_port), folder, keeps_log=True, environment=environment)
 
-    processes = {inner: start(inner) for inner in _free_ports(count)}
-    for inner, process in processes.items():
-        await _until_it_listens(process, inner)
+    processes = {inner_port: start(inner_port) for inner_port in _free_ports(count)}
+    for inner_port, process in processes.items():
+        await _until_it_listens(process, inner_port)
     address = f"http://{host}:{port}"
     async with proxy(host, port, list(processes)):
-        click.echo(
-            str(
-                msg(
-                    "Gainly runs at {address}, in {count} processes.",
-                    address=address,
-                    count=count,
-                )
-            )
-        )
+        notice = msg("Gainly runs at {address}, in {count} processes.", address=address, count=count)
+        click.echo(str(notice))
         while True:
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
-            for inner in [inner for inner, process in processes.items() if process.poll() is not None]:
+            ended = [inner_port for inner_port, process in processes.items() if process.poll() is not None]
+            for inner_port in ended:
                 log_failure(
-                    "A process of the server", f"it ended with the code {processes[inner].returncode}"
+                    "A process of the server", f"it ended with the code {processes[inner_port].returncode}"
                 )
-                processes[inner] = start(inner)
+                processes[inner_port] = start(inner_port)
                 with suppress(GainlyError):  # The next round tries again.
-                    await _until_it_listens(processes[inner], inner)
+                    await _until_it_listens(processes[inner_port], inner_port)
 
 
 def serve_from_several(host: str, port: int | None, count: int) -> None:
-    """Each process that ends is started again. They all end with this one."""
+    """Serve the app from `count` processes behind one port.
+
+    Each process that ends is started again. They all end with this one.
+    """
     compiling = [sys.executable, "-P", "-c", "from gainly.core.cli.main import main; main()", "compile"]
-    subprocess.run(
-        [*compiling, "--language", LANGUAGE.get()], check=False
-    )  # Apart, to keep this process small.
-    address = f"{host}:{port or _USUAL_PORT}"
+    # Another process compiles the kernels, to keep this one small.
+    subprocess.run([*compiling, "--language", LANGUAGE.get()], check=False)
+    port = port or _USUAL_PORT
+    address = f"{host}:{port}"
     with tempfile.TemporaryDirectory(prefix="gainly-", ignore_cleanup_errors=True) as folder:
         try:
-            asyncio.run(_supervise(host, port or _USUAL_PORT, count, folder))
+            asyncio.run(_supervise(host, port, count, folder))
         except OSError as error:
             problem = msg(
                 "The app cannot be served at {address} ({reason}). Choose another port.",
@@ -107,7 +110,7 @@ def serve_from_several(host: str, port: int | None, count: int) -> None:
             raise GainlyError(problem) from error
 
 
-if __name__ == "__main__":
-    own_port, shared = sys.argv[1:]
-    end_with_the_parent(lambda: shutil.rmtree(shared, ignore_errors=True))
+if __name__ == "__main__":  # one of the processes that `_supervise` starts
+    own_port, shared_folder = sys.argv[1:]
+    end_with_the_parent(lambda: shutil.rmtree(shared_folder, ignore_errors=True))
     serve(_LOOPBACK, int(own_port))

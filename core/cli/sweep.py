@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from gainly.core.cli.options import names_in, output_options, run_of, training_options, warn, write_table
+from gainly.core.cli.options import (
+    names_in,
+    output_options,
+    train_from_options,
+    training_options,
+    warn,
+    write_table,
+)
 from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import studies
@@ -18,21 +25,24 @@ from gainly.core.recipe.parameters import SWEEPABLE
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import flag_numbers
 
+# The studies that take no options of their own, by their flags.
 _PLAIN_STUDIES = {"suggest": studies.suggest, "sequence": pruning_sequence, "sizes": size_against_accuracy}
 
 
 def _study(result: Run, given: dict[str, Any], workers: Workers) -> studies.Study:
-    if given["vary"]:
-        values = SWEEPABLE[given["vary"]].sweep if given["values"] is None else flag_numbers(given["values"])
-        return studies.sweep(
-            result, given["vary"], values, None if given["on_test"] else given["folds"], workers
-        )
+    """Carry out the one study that the `given` options ask for."""
+    if parameter := given["vary"]:
+        values = SWEEPABLE[parameter].sweep if given["values"] is None else flag_numbers(given["values"])
+        folds = None if given["on_test"] else given["folds"]
+        return studies.sweep(result, parameter, values, folds, workers)
     if given["features"]:
-        sets = {text: names_in(text, result.table.columns) for text in given["features"]}
-        if max(shares := flag_numbers(given["shares"]), default=0) >= 1:
+        feature_sets = {text: names_in(text, result.table.columns) for text in given["features"]}
+        shares = flag_numbers(given["shares"])
+        if max(shares, default=0) >= 1:
             raise GainlyError(msg("--shares takes fractions below 1, such as 0.1,0.5."))
-        return studies.learning_curves(result, sets, shares, given["shuffles"], workers)
-    return next(work for flag, work in _PLAIN_STUDIES.items() if given[flag])(result, workers)
+        return studies.learning_curves(result, feature_sets, shares, given["shuffles"], workers)
+    flag = next(flag for flag in _PLAIN_STUDIES if given[flag])
+    return _PLAIN_STUDIES[flag](result, workers)
 
 
 @command(msg("Train many trees on TABLE and write their scores as CSV. Each study has its own flag."))
@@ -70,9 +80,12 @@ def _study(result: Run, given: dict[str, Any], workers: Workers) -> studies.Stud
 @option("--scheduler", metavar="ADDRESS", help=msg("Run on this Dask cluster."))
 @output_options
 def sweep(**given: Any) -> None:
-    if sum(bool(given[study]) for study in ("vary", "features", *_PLAIN_STUDIES)) != 1:
+    asked_studies = [flag for flag in ("vary", "features", *_PLAIN_STUDIES) if given[flag]]
+    if len(asked_studies) != 1:
         raise click.UsageError(str(msg("Give one of --vary, --features, --suggest, --sequence and --sizes.")))
-    result = run_of(*(given[name] for name in ("table", "recipe", "target", "algorithm", "test")))
+    result = train_from_options(
+        given["table"], given["recipe"], given["target"], given["algorithm"], given["test"]
+    )
     warn(result.messages)
     with showing_progress() as progress:
         study = _study(result, given, Workers(given["workers"], given["scheduler"], progress))

@@ -15,7 +15,7 @@ Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 translate_click()
 
 
-class _Helped:
+class _TranslatedHelp:
     """A mixin whose help text is translated each time it is read."""
 
     @property
@@ -27,13 +27,17 @@ class _Helped:
         self._help = words
 
 
-class Option(_Helped, click.Option):
+class Option(_TranslatedHelp, click.Option):
+    """A click option whose help is the message `about`."""
+
     def __init__(self, *names: Any, about: Message | None = None, **keys: Any) -> None:
         super().__init__(*names, **keys)
         self.help = about
 
 
-class Command(_Helped, click.Command):
+class Command(_TranslatedHelp, click.Command):
+    """A click command whose help is the message `about`, and which accepts --language."""
+
     def __init__(self, *names: Any, about: Message, **keys: Any) -> None:
         super().__init__(*names, **keys)
         self.help = about
@@ -57,11 +61,13 @@ def command(about: Message) -> Callable[[Callable[..., None]], click.Command]:
 
 def language_in(arguments: Sequence[str]) -> str:
     """Find `--language` in the raw arguments, since click's help and errors need it before parsing."""
-    words = [
-        part
-        for word in arguments
-        for part in (word.split("=", 1) if word.startswith("--language=") else [word])
-    ]
-    return next(
-        (value for flag, value in pairwise(words) if flag == "--language" and value in LANGUAGES), "en"
-    )
+    words = []
+    for argument in arguments:
+        if argument.startswith("--language="):
+            words.extend(argument.split("=", 1))
+        else:
+            words.append(argument)
+    for flag, value in pairwise(words):
+        if flag == "--language" and value in LANGUAGES:
+            return value
+    return "en"
