@@ -26,11 +26,14 @@ from gainly.core.support.documents import Part, validated
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress, silently
 
-PRACTISED = ("id3", "c45-textbook", "cart")
+PRACTISED = ("id3", "c45-textbook", "cart")  # the algorithms that a student can follow by hand
 DEPTHS = (1, 2, 3)
-CLEAR_LEAD = 0.02  # Rounding to two decimals cannot hide it.
-_ROWS = {1: 10, 2: 12, 3: 16}
-_MOST_DRAWS = 200_000
+# The best score must be this far ahead of the next. Rounding to two decimals cannot hide such a lead.
+CLEAR_LEAD = 0.02
+_ROWS_BY_DEPTH = {1: 10, 2: 12, 3: 16}
+_MOST_DRAWS = 200_000  # tables that are tried for one seed
+_FEWEST_ROWS_PER_CLASS = 3
+_CHANCE_OF_SPLITTING_AGAIN = 0.6  # for each branch of the random tree that gives the rows their classes
 # Each subject has four columns and then the class. A column is its name, and then its values.
 SUBJECTS = {
     "plants": (
@@ -56,13 +59,20 @@ SUBJECTS = {
     ),
 }
 SUBJECT_NAMES = {"plants": msg("Plants"), "loans": msg("Loans"), "buses": msg("Buses")}
-# With numbers, this takes the last column's place: its name, and the range of its values.
-_NUMBERS = {"plants": (msg("height"), 10, 70), "loans": (msg("age"), 20, 64), "buses": (msg("stops"), 4, 40)}
-_SIZES = (4, 3, 2, 2)
+# With `numbers`, a numeric column takes the fourth column's place. This is its name, and its range.
+_NUMERIC_COLUMNS = {
+    "plants": (msg("height"), 10, 70),
+    "loans": (msg("age"), 20, 64),
+    "buses": (msg("stops"), 4, 40),
+}
+_N_VALUES = (4, 3, 2, 2)  # the number of values in each of a subject's four columns
+_NUMBERS_PER_VALUE = 3  # With numbers, each of the last column's two values becomes one of so many.
 _PRICES_OF_A_LEAF = (1.2, 0.7, 1.7, 0.4, 2.2, 2.7)  # in errors. None of them can tie.
 
 
 class Exercise(Part):
+    """The settings from which one table is generated. The same settings give the same table."""
+
     seed: Seed = 1
     depth: Annotated[int, Field(ge=DEPTHS[0], le=DEPTHS[-1])] = 2
     algorithm: Annotated[str, one_of(PRACTISED)] = "id3"
@@ -74,86 +84,107 @@ class Exercise(Part):
 
     @classmethod
     def of(cls, **keys: Any) -> Self:
+        """Make an exercise from settings that a user gave. Invalid ones raise a GainlyError."""
         return validated(cls, keys, msg("The exercise is not valid."))
 
     @classmethod
     def in_link(cls, parameters: Mapping[str, str]) -> Self:
-        return cls.of(
-            seed=parameters["exercise"],
-            **{key: parameters[key] for key in cls.model_fields if key in parameters and key != "seed"},
-        )
+        """The exercise that a link's query parameters name. Its seed is the parameter `exercise`."""
+        settings = {key: parameters[key] for key in cls.model_fields if key in parameters and key != "seed"}
+        return cls.of(seed=parameters["exercise"], **settings)
 
     @property
     def link(self) -> dict[str, str]:
-        flags = {key: "1" for key in ("disagree", "numbers", "missing", "homework") if getattr(self, key)}
-        return {
-            "exercise": str(self.seed),
-            "depth": str(self.depth),
-            "algorithm": self.algorithm,
-            **({} if self.subject == "plants" else {"subject": self.subject}),
-            **flags,
-        }
+        """The query parameters of a link to this exercise. Homework's table depends on their order too."""
+        parameters = {"exercise": str(self.seed), "depth": str(self.depth), "algorithm": self.algorithm}
+        if self.subject != "plants":
+            parameters["subject"] = self.subject
+        for flag in ("disagree", "numbers", "missing", "homework"):
+            if getattr(self, flag):
+                parameters[flag] = "1"
+        return parameters
 
 
 def unpruned_tree(algorithm: str) -> dict[str, str]:
+    """A recipe's `tree` settings for this algorithm without pruning."""
     return {"algorithm": algorithm, "prune": "none"}
 
 
-def _drawn(random: np.random.RandomState, exercise: Exercise) -> tuple[Ints, Ints]:
-    """Distinct rows, and the classes that a random tree gives them."""
-    sizes = list(_SIZES)
-    sizes[0] -= not exercise.disagree
-    every = np.array(list(product(*map(range, sizes))))
-    cells = every[random.permutation(len(every))[: _ROWS[exercise.depth]]]
+def _draw_rows(random: np.random.RandomState, exercise: Exercise) -> tuple[Ints, Ints]:
+    """Draw distinct rows of codes, and the classes that a random tree gives them."""
+    n_values = list(_N_VALUES)
+    if not exercise.disagree:
+        n_values[0] -= 1  # The fourth value is there to make the gain favour this column.
+    possible_rows = np.array(list(product(*map(range, n_values))))
+    cells = possible_rows[random.permutation(len(possible_rows))[: _ROWS_BY_DEPTH[exercise.depth]]]
     classes = np.zeros(len(cells), int)
     pending = [(np.arange(len(cells)), exercise.depth)]
     while pending:
-        rows, depth = pending.pop()
-        values = cells[rows, random.randint(len(sizes))]
+        rows, depth_left = pending.pop()
+        column = random.randint(len(n_values))
+        values = cells[rows, column]
         for value in np.unique(values):
-            classes[rows[values == value]] = random.randint(2)
-            pending += [(rows[values == value], depth - 1)] if depth > 1 and random.rand() < 0.6 else []
-    if exercise.disagree and exercise.depth == 1:  # One odd row keeps a clean split from winning by both.
-        classes[0] ^= 1
+            branch_rows = rows[values == value]
+            classes[branch_rows] = random.randint(2)
+            if depth_left > 1 and random.rand() < _CHANCE_OF_SPLITTING_AGAIN:
+                pending.append((branch_rows, depth_left - 1))
+    if exercise.disagree and exercise.depth == 1:
+        # One row of the other class keeps a pure split from winning by both the gain and the gain ratio.
+        classes[0] = 1 - classes[0]
     return cells, classes
 
 
-def _leader(scores: Floats) -> int | None:
+def _clear_winner(scores: Floats) -> int | None:
+    """The position of the highest score, or None if it leads by less than `CLEAR_LEAD`."""
     best, second = np.sort(scores)[::-1][:2]
     return int(scores.argmax()) if best - second >= CLEAR_LEAD else None
 
 
-def _disagree(cells: Ints, classes: Ints) -> bool:
-    counts = [class_counts(column, _SIZES[0] + 1, classes, 2) for column in cells.T]
-    gains = np.array(
-        [
-            information(column_counts.sum(axis=0)) - information(column_counts).sum()
-            for column_counts in counts
-        ]
-    )
-    ratios = gains / np.maximum([information(column_counts.sum(axis=1)) for column_counts in counts], 1e-9)
-    leaders = {_leader(gains / len(classes)), _leader(ratios)}
-    return len(leaders) == 2 and None not in leaders
+def _gain_and_ratio_disagree(cells: Ints, classes: Ints) -> bool:
+    """Whether the gain and the gain ratio each choose a clear root, and not the same one."""
+    # For each column, the rows of each class that have each value.
+    count_tables = [class_counts(column, _N_VALUES[0] + 1, classes, 2) for column in cells.T]
+    # Both of these are in bits times the number of rows.
+    gains = np.array([information(counts.sum(axis=0)) - information(counts).sum() for counts in count_tables])
+    split_information = [information(counts.sum(axis=1)) for counts in count_tables]
+    by_gain = _clear_winner(gains / len(classes))
+    by_ratio = _clear_winner(gains / np.maximum(split_information, 1e-9))
+    return by_gain is not None and by_ratio is not None and by_gain != by_ratio
 
 
-def _setup(exercise: Exercise, cells: Ints, classes: Ints, random: np.random.RandomState) -> Setup:
+def _table_text(exercise: Exercise, cells: Ints, classes: Ints, random: np.random.RandomState) -> str:
+    """Write drawn rows as CSV in the subject's words, with any numbers and missing cells."""
     columns = SUBJECTS[exercise.subject]
-    codes = [[-1] * len(columns), *np.column_stack([cells, classes]).tolist()]
-    rows = [[str(words[code + 1]) for words, code in zip(columns, row, strict=True)] for row in codes]
+    header = [str(name) for name, *_ in columns]
+    column_values = [values for _, *values in columns]
+    rows = [
+        [str(values[code]) for values, code in zip(column_values, codes, strict=True)]
+        for codes in np.column_stack([cells, classes]).tolist()
+    ]
+    fourth = len(_N_VALUES) - 1
     if exercise.numbers:
-        name, low, high = _NUMBERS[exercise.subject]
-        values = np.sort(random.choice(np.arange(low, high, 2), 6, replace=False))
-        for row, number in zip(
-            rows, [name, *values[3 * cells[:, -1] + random.randint(3, size=len(cells))]], strict=True
-        ):
-            row[-2] = str(number)
-    for row in random.permutation(len(cells))[:2] if exercise.missing else ():
-        rows[row + 1][random.randint(len(_SIZES) - 1)] = "?"
-    text = "".join(",".join(row) + "\n" for row in rows)
-    tree = {**unpruned_tree(exercise.algorithm), **({"max_depth": 1} if exercise.depth == 1 else {})}
+        # The rows with the column's first value get the lower numbers, and the others the higher ones.
+        name, low, high = _NUMERIC_COLUMNS[exercise.subject]
+        numbers = np.sort(random.choice(np.arange(low, high, 2), 2 * _NUMBERS_PER_VALUE, replace=False))
+        picks = _NUMBERS_PER_VALUE * cells[:, fourth] + random.randint(_NUMBERS_PER_VALUE, size=len(cells))
+        header[fourth] = str(name)
+        for row, number in zip(rows, numbers[picks], strict=True):
+            row[fourth] = str(number)
+    if exercise.missing:
+        for row_index in random.permutation(len(cells))[:2]:
+            rows[row_index][random.randint(fourth)] = "?"  # in one of the first three columns
+    return "".join(",".join(row) + "\n" for row in [header, *rows])
+
+
+def _setup(exercise: Exercise, table_text: str) -> Setup:
+    """The setup that grows the exercise's unpruned tree on all the rows of its table."""
+    tree: dict[str, object] = {**unpruned_tree(exercise.algorithm)}
+    if exercise.depth == 1:
+        tree["max_depth"] = 1
+    class_name = SUBJECTS[exercise.subject][-1][0]
     return Setup(
-        Source(f"exercise-{exercise.seed}.csv", text.encode()),
-        Recipe(target=str(columns[-1][0]), tree=tree, evaluate={"method": "training"}),
+        Source(f"exercise-{exercise.seed}.csv", table_text.encode()),
+        Recipe(target=str(class_name), tree=tree, evaluate={"method": "training"}),
     )
 
 
@@ -165,62 +196,81 @@ def workings(result: Run) -> Iterator[NodeExplanation]:
 
 def roots_by_both(result: Run) -> tuple[str, str]:
     """The columns that the gain and the gain ratio choose at the root, with a branch for each value."""
-    trees = ({"algorithm": key, "max_depth": 1} for key in PRACTISED[:2])
-    setups = (replace(result.setup, recipe=changed(result.recipe, {("tree",): tree})) for tree in trees)
-    by_gain, by_ratio = (result.model.features[run(setup).model.tree.column[0]].name for setup in setups)
-    return by_gain, by_ratio
+
+    def root_column(algorithm: str) -> str:
+        recipe = changed(result.recipe, {("tree",): {"algorithm": algorithm, "max_depth": 1}})
+        stump = run(replace(result.setup, recipe=recipe)).model.tree
+        return result.model.features[int(stump.column[0])].name
+
+    return root_column("id3"), root_column("c45-textbook")
 
 
 def price_of_a_leaf(tree: Tree) -> float | None:
-    """A price at which pruning keeps the root's split and removes another, if there is one."""
+    """A price for each leaf, in errors, at which pruning keeps the root's split and removes another.
+
+    If none of the usual prices does that, give None.
+    """
     for price in _PRICES_OF_A_LEAF:
         costs = tree.errors + price
         is_kept = np.zeros(len(tree), bool)
         for nodes in reversed(tree.internal_nodes_by_level):
-            below = tree.sum_over_children(costs, nodes)
-            is_kept[nodes] = below < costs[nodes]
-            costs[nodes] = np.minimum(below, costs[nodes])
+            cost_as_split = tree.sum_over_children(costs, nodes)
+            is_kept[nodes] = cost_as_split < costs[nodes]
+            costs[nodes] = np.minimum(cost_as_split, costs[nodes])
         if is_kept[0] and not is_kept[tree.branches > 0].all():
             return price
     return None
 
 
+def _has_clear_split(result: Run, working: NodeExplanation, algorithm: str) -> bool:
+    """Whether each choice that a student must make at this split has a clear winner."""
+    features = result.model.features
+    if _clear_winner(working.scored.scores.score) is None:
+        return False
+    if working.node == 0:  # A sheet asks for the root's best cut point in each numeric column.
+        for column in working.splittable():
+            if features[column].has_thresholds:
+                cut_gains = working.cuts(column)["gain"].fillna(0)
+                # The best cut must also beat no gain at all. The -1 makes sure that there are two scores.
+                if _clear_winner(np.append(cut_gains, [0.0, -1.0])) is None:
+                    return False
+    winner = working.scored.winner
+    if features[winner].has_thresholds or not ALGORITHMS[algorithm].splits_in_two:
+        return True
+    subset_gains = subsets_tried(working, winner).table["gain"].to_numpy()
+    return _clear_winner(np.append(subset_gains, 0.0)) is not None
+
+
 def _is_clean(result: Run, exercise: Exercise) -> bool:
+    """Whether a drawn table's tree suits the exercise, and leaves no doubt about any answer."""
     tree = result.model.tree
-    leaves = tree.statistics[tree.stop > 0]
-    if len(tree.internal_nodes_by_level) != exercise.depth or np.any(leaves[:, 0] == leaves[:, -1]):
+    leaf_counts = tree.statistics[tree.stop > 0]
+    has_tied_leaf = np.any(leaf_counts[:, 0] == leaf_counts[:, -1])
+    if len(tree.internal_nodes_by_level) != exercise.depth or has_tied_leaf:
         return False
     if exercise.depth > 1 and price_of_a_leaf(tree) is None:
         return False
-    if exercise.disagree and (exercise.numbers or exercise.missing) and len(set(roots_by_both(result))) < 2:
-        return False
-    for working in (working for working in workings(result) if not tree.stop[working.node]):
-        if _leader(working.scored.scores.score) is None:
+    if exercise.disagree and (exercise.numbers or exercise.missing):
+        # The disagreement was checked on the codes, before numbers and missing cells changed the table.
+        by_gain, by_ratio = roots_by_both(result)
+        if by_gain == by_ratio:
             return False
-        numbers = [c for c in working.splittable() if result.model.features[c].has_thresholds] * (
-            not working.node
-        )
-        if any(
-            _leader(np.append(working.cuts(column)["gain"].fillna(0), [0.0, -1.0])) is None
-            for column in numbers
-        ):
-            return False
-        if result.model.features[working.scored.winner].has_thresholds:
-            continue
-        if ALGORITHMS[exercise.algorithm].splits_in_two:
-            gains = subsets_tried(working, working.scored.winner).table["gain"].to_numpy()
-            if _leader(np.append(gains, 0.0)) is None:
-                return False
-    return True
+    splits = (working for working in workings(result) if not tree.stop[working.node])
+    return all(_has_clear_split(result, working, exercise.algorithm) for working in splits)
 
 
 class Solved(NamedTuple):
+    """An exercise with the run that holds its generated table and its tree."""
+
     exercise: Exercise
     run: Run
 
 
 def solved(exercise: Exercise, secret: str | None = None) -> Solved:
-    """Draw a table whose tree has the asked depth, no near ties, and no empty or evenly divided leaf."""
+    """Draw a table whose tree has the asked depth, no near ties, and no empty or evenly divided leaf.
+
+    Homework needs the course's `secret`, which is mixed into the seed.
+    """
     random = np.random.RandomState(exercise.seed)
     if exercise.homework:
         if secret is None:
@@ -229,14 +279,16 @@ def solved(exercise: Exercise, secret: str | None = None) -> Solved:
                     "Homework belongs to a course. Give its folder with --course, or open the teacher's link."
                 )
             )
-        mixed = hmac.digest(secret.encode(), urlencode(exercise.link).encode(), "sha256")
-        random = np.random.RandomState(np.frombuffer(mixed, "<u4"))
+        secret_seed = hmac.digest(secret.encode(), urlencode(exercise.link).encode(), "sha256")
+        random = np.random.RandomState(np.frombuffer(secret_seed, "<u4"))
     for _ in range(_MOST_DRAWS):
-        cells, classes = _drawn(random, exercise)
-        is_worth_growing = min(np.bincount(classes, minlength=2)) >= 3 and (
-            not exercise.disagree or _disagree(cells, classes)
-        )
-        if is_worth_growing and _is_clean(result := run(_setup(exercise, cells, classes, random)), exercise):
+        cells, classes = _draw_rows(random, exercise)
+        if min(np.bincount(classes, minlength=2)) < _FEWEST_ROWS_PER_CLASS:
+            continue
+        if exercise.disagree and not _gain_and_ratio_disagree(cells, classes):
+            continue
+        result = run(_setup(exercise, _table_text(exercise, cells, classes, random)))
+        if _is_clean(result, exercise):
             return Solved(exercise, result)
     raise GainlyError(msg("This seed gave no table with a clean answer. Try another."))
 
@@ -246,13 +298,15 @@ def different_exercises(
 ) -> list[Solved]:
     """Generate `count` exercises with different tables, trying seeds upwards from the first one's."""
     limits.EXERCISES.check(count)
-    found: dict[bytes, Solved] = {}
+    by_rows: dict[bytes, Solved] = {}
     seed = first.seed
-    while len(found) < count:
+    while len(by_rows) < count:
         progress(
-            len(found) / count, msg("Making sheet {number} of {count}", number=len(found) + 1, count=count)
+            len(by_rows) / count,
+            msg("Making sheet {number} of {count}", number=len(by_rows) + 1, count=count),
         )
         made = solved(first.model_copy(update={"seed": seed % 2**32}), secret)
-        seed = seed + 1
-        found.setdefault(b"".join(sorted(made.run.setup.source.content.splitlines())), made)
-    return list(found.values())
+        seed += 1
+        sorted_rows = b"".join(sorted(made.run.setup.source.content.splitlines()))
+        by_rows.setdefault(sorted_rows, made)
+    return list(by_rows.values())

@@ -28,8 +28,8 @@ class _HandIn(Part):
 
     format: Literal[1]
     name: Annotated[str, Field(max_length=200)]
-    exercise: dict[str, str]
-    table: str
+    exercise: dict[str, str]  # the parameters of its link
+    table: str  # the digest of the table that was answered
     answers: Annotated[list[Answer], Field(max_length=100)]
 
 
@@ -38,12 +38,16 @@ def questions_of(made: Solved) -> list[Question]:
 
 
 def _table_digest(made: Solved) -> str:
-    """It tells whether a hand-in was made under another secret. Codes are alike in every language."""
+    """A digest of the exercise's table, which tells whether a hand-in was made under another secret.
+
+    It is taken of the codes, since they are alike in every language.
+    """
     codes = made.run.fit.dataset.data.codes
     return hashlib.sha256(codes.narrow.tobytes()).hexdigest()[:16]
 
 
 def hand_in(made: Solved, name: str, answers: Sequence[Answer]) -> bytes:
+    """The JSON file that a student hands in, with their name, the exercise and their answers."""
     document = {
         "format": FORMAT,
         "name": name,
@@ -56,26 +60,31 @@ def hand_in(made: Solved, name: str, answers: Sequence[Answer]) -> bytes:
 
 def _is_right(question: Question, given: Answer) -> bool:
     if question.choices:
-        return isinstance(given, int) and dict(enumerate(question.choices)).get(given) in question.answer  # type: ignore[operator]
+        choices = list(question.choices)
+        if not isinstance(given, int) or not 0 <= given < len(choices):
+            return False
+        return choices[given] in question.answer  # type: ignore[operator]
     with suppress(GainlyError):
-        return judged(question, str(given))[0]
+        is_right, _ = judged(question, str(given))
+        return is_right
     return False
 
 
-def _marked(file: Source, secret: str | None) -> dict[str, object]:
+def _mark_file(file: Source, secret: str | None) -> dict[str, object]:
+    """Mark one hand-in, and give its line in the table of marks."""
     document = parse_json(file.content, limits.RECIPE_BYTES)
     check_format(document, FORMAT)
-    found = validated(_HandIn, document, msg("This is not a hand-in."))
-    made = solved(Exercise.in_link({"exercise": "", **found.exercise}), secret)
+    handed_in = validated(_HandIn, document, msg("This is not a hand-in."))
+    made = solved(Exercise.in_link({"exercise": "", **handed_in.exercise}), secret)
     questions = questions_of(made)
-    if found.table != _table_digest(made) or len(found.answers) != len(questions):
+    if handed_in.table != _table_digest(made) or len(handed_in.answers) != len(questions):
         raise GainlyError(
             msg("It answers another table than this exercise has. Was it set by another course?")
         )
-    marks = list(map(_is_right, questions, found.answers))
+    marks = list(map(_is_right, questions, handed_in.answers))
     return {
         "file": file.name,
-        "name": found.name,
+        "name": handed_in.name,
         "exercise": made.exercise.seed,
         "settings": urlencode({key: value for key, value in made.exercise.link.items() if key != "exercise"}),
         "right": sum(marks),
@@ -85,15 +94,14 @@ def _marked(file: Source, secret: str | None) -> dict[str, object]:
 
 
 def marks_of(files: Sequence[Source], secret: str | None) -> tuple[pd.DataFrame, list[Message]]:
-    """A line for each hand-in, and a message for each file that cannot be marked."""
+    """Mark hand-ins. Give a table with a line for each, and a message for each that cannot be marked."""
     lines = []
     problems = []
     for file in files:
         try:
             with naming(file.name):
-                lines.append(_marked(file, secret))
+                lines.append(_mark_file(file, secret))
         except GainlyError as error:
             problems.append(error.message)
-    return pd.DataFrame(
-        lines, columns=["file", "name", "exercise", "settings", "right", "questions", "wrong"]
-    ), problems
+    columns = ["file", "name", "exercise", "settings", "right", "questions", "wrong"]
+    return pd.DataFrame(lines, columns=columns), problems

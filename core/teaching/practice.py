@@ -18,16 +18,27 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.exercises import price_of_a_leaf, unpruned_tree
 from gainly.core.teaching.questions import Question, questions
 
-CAUSE, HINT, WORKED = 1, 2, 3  # What a student gets after so many wrong answers.
+# After so many wrong answers, a student is given the likely cause, a hint, and the worked step.
+CAUSE = 1
+HINT = 2
+WORKED = 3
+# The two moves that are not answers.
 _HELP = "help"
 _NEXT = "next"
+_LONGEST_STORED_ANSWER = 80  # characters
 _PRICE_OF_A_LEAF = 1.2  # in errors. With it, a split must save more than one to stay.
-_ROUNDING = {2: 0.0105}  # by the decimals typed: what rounding on the way can add up to
-_FINE_ROUNDING = 0.0025
-_NUMBER = re.compile(r"(-?(?:\d{1,9}(?:\.(\d{0,20}))?|\.(\d{1,20})))(?:/(\d{1,9}(?:\.\d{1,20})?))?", re.ASCII)
+# What rounding on the way can add up to, in an answer with exactly two decimals and in any other.
+_TWO_DECIMALS_TOLERANCE = 0.0105
+_FINE_TOLERANCE = 0.0025
+_CLOSE = 0.05  # A wrong answer within this of the right one is told that it is close.
+_NUMBER = re.compile(  # a decimal number, or a fraction of two
+    r"(?P<numerator>-?(?:\d{1,9}(?:\.\d{0,20})?|\.\d{1,20}))(?:/(?P<denominator>\d{1,9}(?:\.\d{1,20})?))?",
+    re.ASCII,
+)
 
 
 def check_practicable(result: Run) -> None:
+    """Refuse a run that cannot be practised by hand: a regression, or too large a table."""
     if not result.model.classes:
         raise GainlyError(msg("Practice needs a table with classes to predict."))
     limits.PRACTICE_ROWS.check(len(result.kept.rows))
@@ -37,24 +48,25 @@ def check_practicable(result: Run) -> None:
 def practice_setup(setup: Setup, algorithm: str, cache: StageCache) -> Setup:
     """A setup that uses all the rows, grows as in the books, and prunes in a way that can be done by hand."""
     params = setup.recipe.tree
-    plain: Changes = {(key,): None for key in ("weight", "class_weights", "costs", "threshold")}
+    unweighted: Changes = {(key,): None for key in ("weight", "class_weights", "costs", "threshold")}
     tree = params.only("validation", "max_depth", "prune_ties").as_dict() | unpruned_tree(algorithm)
     setup = Setup(
-        setup.source, changed(setup.recipe, {**plain, ("tree",): tree, ("evaluate",): {"method": "training"}})
+        setup.source,
+        changed(setup.recipe, {**unweighted, ("tree",): tree, ("evaluate",): {"method": "training"}}),
     )
     grown = run(setup, cache).model.tree
-    errors = float(grown.errors[0])
+    root_errors = float(grown.errors[0])
     price = price_of_a_leaf(grown) or _PRICE_OF_A_LEAF
-    pruning = (
-        {"prune": "reduced_error"}
-        if params.validation
-        else {"prune": "cp", "cp": min(1.0, price / (errors or 1))}
-    )
+    pruning: dict[str, object]
+    if params.validation:
+        pruning = {"prune": "reduced_error"}
+    else:  # cp is the price of a leaf as a share of the root's errors.
+        pruning = {"prune": "cp", "cp": min(1.0, price / (root_errors or 1))}
     return replace(setup, recipe=changed(setup.recipe, {("tree",): tree | pruning}))
 
 
-def _typed(text: str) -> tuple[float, float]:
-    """The number, and how far off its rounding may leave it."""
+def _parse_answer(text: str) -> tuple[float, float]:
+    """Read a typed decimal or fraction. Give the number, and how far off its rounding may leave it."""
     plain = (
         unicodedata.normalize("NFKC", text)
         .replace("−", "-")
@@ -62,36 +74,42 @@ def _typed(text: str) -> tuple[float, float]:
         .replace("。", ".")
         .replace(" ", "")
     )
-    if not (match := _NUMBER.fullmatch(plain)) or not float(match[4] or 1):
+    match = _NUMBER.fullmatch(plain)
+    if not match or float(match["denominator"] or 1) == 0:
         raise GainlyError(
             msg("{text:q} is not a number. Type one such as 0.247, or a fraction such as 9/14.", text=text)
         )
-    decimals = 0 if match[4] else len(match[2] or match[3] or "")
-    return float(match[1]) / float(match[4] or 1), _ROUNDING.get(decimals, _FINE_ROUNDING)
+    number = float(match["numerator"])
+    if match["denominator"]:
+        return number / float(match["denominator"]), _FINE_TOLERANCE
+    _, _, decimals = match["numerator"].partition(".")
+    return number, _TWO_DECIMALS_TOLERANCE if len(decimals) == 2 else _FINE_TOLERANCE
 
 
 def judged(question: Question, given: str) -> tuple[bool, Message | None]:
     """Whether the given answer is right and, if it is not, the likely cause."""
     if isinstance(question.answer, tuple):
-        return given in question.answer, next(
-            (cause for wrong, cause in question.mistakes if wrong == given), None
-        )
-    number, slack = _typed(given)
-    off = abs(number - question.answer)
-    slips = sorted(
-        ((abs(number - float(wrong)), cause) for wrong, cause in question.mistakes), key=lambda slip: slip[0]
-    )
-    nearest, cause = slips[0] if slips else (math.inf, None)
+        causes = (cause for wrong, cause in question.mistakes if wrong == given)
+        return given in question.answer, next(causes, None)
+    number, tolerance = _parse_answer(given)
+    distance = abs(number - question.answer)
+    mistakes = [(abs(number - float(wrong)), cause) for wrong, cause in question.mistakes]
+    mistakes.sort(key=lambda mistake: mistake[0])
+    distance_to_mistake, cause = mistakes[0] if mistakes else (math.inf, None)
     # Within plain rounding it is right. A little further off, it is right unless a known mistake fits better.
-    if off <= slack / 2 or off <= min(slack, nearest):
+    if distance <= tolerance / 2 or distance <= min(tolerance, distance_to_mistake):
         return True, None
-    if nearest > slack and off < 0.05:
+    if distance_to_mistake > tolerance and distance < _CLOSE:
         return False, msg("That is close. Keep three decimals in every step.")
-    return False, cause if nearest <= slack else None
+    return False, cause if distance_to_mistake <= tolerance else None
 
 
 class Practice:
-    """Its `moves` hold no words of the table, so they can be stored, and played again in another language."""
+    """One student's progress through the questions about a table, starting after the given `moves`.
+
+    A move is a typed number, the position of a choice, a request for help, or moving on. Moves hold no words
+    of the table, so they can be stored, and played again in another language.
+    """
 
     def __init__(self, setup: Setup, cache: StageCache, moves: Sequence[object] = ()) -> None:
         self.moves: list[str | int] = []
@@ -99,23 +117,27 @@ class Practice:
         self._cache = cache
         self.run = run(setup, cache)
         self.questions = questions(self.run)
-        self.position = 0
-        self.right_at_once = 0
-        self.wrong_answers = 0
-        self.cause: Message | None = None
-        self.last: Question | None = None  # if it has just been answered rightly
+        self.position = 0  # of the open question
+        self.right_at_once = 0  # the questions that were answered rightly at the first try, without help
+        self.wrong_answers = 0  # to the open question. Asking for help raises it too.
+        self.cause: Message | None = None  # the likely cause of the latest wrong answer
+        self.last: Question | None = None  # the previous question, if it has just been answered rightly
         with suppress(GainlyError, IndexError):  # Stored moves may be damaged.
             for move in moves:
                 self._play(move)
 
     def _play(self, move: object) -> None:
-        if move in (_HELP, _NEXT):
-            self.ask_for_help() if move == _HELP else self.move_on()
+        if move == _HELP:
+            self.ask_for_help()
+        elif move == _NEXT:
+            self.move_on()
         elif self.question:
-            self.answer(list(self.question.choices)[move] if isinstance(move, int) else str(move))
+            given = list(self.question.choices)[move] if isinstance(move, int) else str(move)
+            self.answer(given)
 
     @property
     def question(self) -> Question | None:
+        """The open question, or None when all are done."""
         return self.questions[self.position] if self.position < len(self.questions) else None
 
     def move_on(self) -> None:
@@ -123,32 +145,39 @@ class Practice:
         self._next_question()
 
     def _next_question(self) -> None:
-        self.position = self.position + 1
+        self.position += 1
         self.wrong_answers = 0
         self.cause = None
         self.last = None
 
     def ask_for_help(self) -> None:
+        """Go on to the hint or, if that is already shown, to the worked step."""
         self.moves.append(_HELP)
         self.wrong_answers = max(self.wrong_answers + 1, HINT)
         self.cause = None
         self.last = None
 
     def answer(self, given: str) -> None:
-        if (question := self.question) is None:
+        """Judge an answer to the open question: a typed number, or a choice's key. A right one moves on."""
+        question = self.question
+        if question is None:
             return
         is_right, cause = judged(question, given)
-        self.moves.append(list(question.choices).index(given) if given in question.choices else given[:80])
+        if given in question.choices:
+            self.moves.append(list(question.choices).index(given))
+        else:
+            self.moves.append(given[:_LONGEST_STORED_ANSWER])
         if not is_right:
-            self.wrong_answers = self.wrong_answers + 1
+            self.wrong_answers += 1
             self.cause = cause
             self.last = None
             return
-        self.right_at_once += not self.wrong_answers
+        if self.wrong_answers == 0:
+            self.right_at_once += 1
         working = question.working
         if question.chooses_split and working and given != working.model.split(working.node).feature.name:
-            # The other side of a tie. The tree follows the student, and the questions so far stay as they
-            # were.
+            # The student chose the other side of a tie. The tree follows them, and the questions so far stay
+            # as they were.
             recipe = changed(self.run.recipe, forcing(self.run.fit, working.model, working.node, given, None))
             self.run = run(replace(self.setup, recipe=recipe), self._cache)
             self.questions = questions(self.run)

@@ -28,7 +28,7 @@ from gainly.core.values.numbers import score_text, spelled
 
 Mistake = tuple[float | str, Message]  # a wrong answer, and what probably led to it
 
-_MOST_CUTS = 20
+_MOST_CUTS = 20  # Practice does not ask for the best cut point among more than these.
 _NATURAL_LOG = msg("That is the value with the natural logarithm. Use log₂, which is ln divided by ln 2.")
 _COMMON_LOG = msg("That is the value with the logarithm to base 10. Use log₂.")
 _PARENTS_ROWS = msg("That is the value for the parent's rows. Count only the rows that reach this node.")
@@ -39,34 +39,38 @@ _UNWEIGHTED = msg(
 
 @dataclass(frozen=True, eq=False)
 class Question:
+    """One question to a student, with its answer, its likely mistakes and the help that goes with it."""
+
     text: Message
     answer: float | tuple[str, ...]  # a number, or the choices that are right
     hint: Message
     tree: Tree  # as far as the student has got
     working: NodeExplanation | None = None  # of the node that it is about
-    choices: Mapping[str, Message] = field(default_factory=dict)
+    choices: Mapping[str, Message] = field(default_factory=dict)  # labels by key; none if a number is asked
     mistakes: Sequence[Mistake] = ()
-    formulas: Sequence[Formula] = ()
-    reason: Message | None = None
+    formulas: Sequence[Formula] = ()  # the worked step
+    reason: Message | None = None  # why the answer is right
     so_far: Message | None = None  # what the student has found at this node
-    chooses_split: bool = False
+    chooses_split: bool = False  # The answer is the column that the node splits on.
 
 
-def _other_logarithms(value: float) -> list[Mistake]:
+def _wrong_base_mistakes(value: float) -> list[Mistake]:
+    """What a value in bits would be with the natural logarithm, and with that to base 10."""
     return [(value * math.log(2), _NATURAL_LOG), (value * math.log10(2), _COMMON_LOG)]
 
 
-def _impurity(working: NodeExplanation, parent: NodeExplanation | None, tree: Tree) -> Question:
+def _impurity_question(working: NodeExplanation, parent: NodeExplanation | None, tree: Tree) -> Question:
     target = working.tree.target
     counts = working.statistics
     value = impurity_of(target, counts)
     impurity = target.criterion.impurity
     gini = 1 - float(((counts / counts.sum()) ** 2).sum())
     mistakes = list[Mistake]()
-    mistakes += [(impurity_of(target, parent.statistics), _PARENTS_ROWS)] if parent else []
+    if parent:
+        mistakes.append((impurity_of(target, parent.statistics), _PARENTS_ROWS))
     if impurity is ENTROPY:
         mistakes += [
-            *_other_logarithms(value),
+            *_wrong_base_mistakes(value),
             (-value, msg("The sign is wrong: each term starts with a minus.")),
         ]
         mistakes.append((gini, msg("That is the Gini index. This algorithm uses entropy.")))
@@ -92,47 +96,62 @@ def _score(working: NodeExplanation, column: int) -> float:
 
 def _score_name(working: NodeExplanation) -> Message:
     criterion = working.tree.target.criterion
-    after = msg("weighted {impurity} of the two branches", impurity=criterion.impurity.name)
-    return after if working.splitter.rules.two_way else criterion.name
+    if working.splitter.rules.two_way:
+        return msg("weighted {impurity} of the two branches", impurity=criterion.impurity.name)
+    return criterion.name
 
 
-def _score_mistakes(working: NodeExplanation, column: int, branches: Floats) -> tuple[list[Mistake], Message]:
+def _score_mistakes(
+    working: NodeExplanation, column: int, branch_counts: Floats
+) -> tuple[list[Mistake], Message]:
     """The likely mistakes in working out a column's score, and a hint."""
     target = working.tree.target
     scores = working.scored.scores
     gain = scores.gain[column]
-    spread = scores.split_information[column]
-    after = working.impurity_after(column, scores.gain[column])
-    plain_mean = float(np.mean([impurity_of(target, counts) for counts in branches if counts.sum()]))
-    unweighted = impurity_of(target, working.statistics) - plain_mean
+    split_information = scores.split_information[column]
+    impurity_after = working.impurity_after(column, gain)
+    plain_mean = float(np.mean([impurity_of(target, counts) for counts in branch_counts if counts.sum()]))
+    unweighted_gain = impurity_of(target, working.statistics) - plain_mean
+    entropy_left = (
+        impurity_after,
+        msg("That is the entropy left after the split. Take it away from the node's entropy."),
+    )
+    mistakes: list[Mistake]
     if working.splitter.rules.two_way:
         mistakes = [
             (plain_mean, _UNWEIGHTED),
             (gain, msg("That is how much the impurity falls. Give what is left after the split.")),
         ]
-        return [*mistakes], msg(
-            "Multiply each branch's impurity by its share of the node's rows, and add the two."
+        hint = msg("Multiply each branch's impurity by its share of the node's rows, and add the two.")
+    elif target.criterion is GAIN_RATIO:
+        mistakes = [
+            (gain, msg("That is the gain. Divide it by the split information to get the gain ratio.")),
+            (split_information, msg("That is the split information. Divide the gain by it.")),
+            (unweighted_gain / (split_information or 1), _UNWEIGHTED),
+            (gain * math.log(2), _NATURAL_LOG),
+            entropy_left,
+        ]
+        hint = msg(
+            "Find the gain, and divide it by the split information, which is the entropy of the "
+            "branches' sizes."
         )
-    left = (after, msg("That is the entropy left after the split. Take it away from the node's entropy."))
-    if target.criterion is not GAIN_RATIO:
-        ratio = (scores.ratio[column], msg("That is the gain ratio. ID3 uses the gain itself."))
+    else:
+        mistakes = [
+            (unweighted_gain, _UNWEIGHTED),
+            *_wrong_base_mistakes(gain),
+            entropy_left,
+            (scores.ratio[column], msg("That is the gain ratio. ID3 uses the gain itself.")),
+        ]
         hint = msg(
             "Weight each branch's entropy by its share of the rows, and take the sum away from the "
             "node's entropy."
         )
-        return [(unweighted, _UNWEIGHTED), *_other_logarithms(gain), left, ratio], hint
-    return [
-        (gain, msg("That is the gain. Divide it by the split information to get the gain ratio.")),
-        (spread, msg("That is the split information. Divide the gain by it.")),
-        (unweighted / (spread or 1), _UNWEIGHTED),
-        (gain * math.log(2), _NATURAL_LOG),
-        left,
-    ], msg(
-        "Find the gain, and divide it by the split information, which is the entropy of the branches' sizes."
-    )
+    return mistakes, hint
 
 
-def _candidate(working: NodeExplanation, parent: NodeExplanation | None, column: int, tree: Tree) -> Question:
+def _score_question(
+    working: NodeExplanation, parent: NodeExplanation | None, column: int, tree: Tree
+) -> Question:
     branches = working.branches(column)
     name = working.model.features[column].name
     assert branches
@@ -146,13 +165,16 @@ def _candidate(working: NodeExplanation, parent: NodeExplanation | None, column:
             score=_score_name(working),
         )
     mistakes, hint = _score_mistakes(working, column, branches.statistics)
-    mistakes += [(_score(parent, column), _PARENTS_ROWS)] if parent else []
-    sums = score_formulas(working, column, branches)[: 1 if working.splitter.rules.two_way else None]
+    if parent:
+        mistakes.append((_score(parent, column), _PARENTS_ROWS))
+    sums = score_formulas(working, column, branches)
+    if working.splitter.rules.two_way:
+        sums = sums[:1]  # The question stops at the impurity that is left.
     formulas = [*branch_formulas(working.tree.target, branches), *sums]
     return Question(text, _score(working, column), hint, tree, working, mistakes=mistakes, formulas=formulas)
 
 
-def _cut_point(working: NodeExplanation, column: int, tree: Tree) -> Question:
+def _cut_point_question(working: NodeExplanation, column: int, tree: Tree) -> Question:
     cuts = working.cuts(column)
     name = working.model.features[column].name
     best = cuts["threshold"][cuts["gain"] >= cuts["gain"].max() - EPSILON]
@@ -162,7 +184,12 @@ def _cut_point(working: NodeExplanation, column: int, tree: Tree) -> Question:
     return Question(text, tuple(map(spelled, best)), hint, tree, working, choices)
 
 
-def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Question:
+def _candidate_columns(working: NodeExplanation) -> list[int]:
+    """The columns that offer a split at this node, in order."""
+    return sorted(column for column in working.splittable() if working.branches(column))
+
+
+def _winner_question(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Question:
     names = {column: working.model.features[column].name for column in columns}
     scores = working.scored.scores
     splits_in_two = working.splitter.rules.two_way
@@ -172,18 +199,17 @@ def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Que
         if splits_in_two
         else msg("The highest {score} wins.", score=_score_name(working))
     )
-    mistakes: list[Mistake] = [
-        (names[min(columns, key=scores.score.__getitem__)], msg("That is the worst of the candidates."))
-    ]
+    mistakes: list[Mistake] = []
     if working.tree.target.criterion is GAIN_RATIO:
-        mistakes.insert(
-            0,
-            (
-                names[max(columns, key=scores.gain.__getitem__)],
-                msg("It has the highest gain, but C4.5 goes by the gain ratio."),
-            ),
+        best_by_gain = max(columns, key=lambda column: scores.gain[column])
+        mistakes.append(
+            (names[best_by_gain], msg("It has the highest gain, but C4.5 goes by the gain ratio."))
         )
-    reason = msg("{columns:q} tie, so each is right.", columns=tied) if tied[1:] else split_reason(working)
+    worst = min(columns, key=lambda column: scores.score[column])
+    mistakes.append((names[worst], msg("That is the worst of the candidates.")))
+    reason = (
+        msg("{columns:q} tie, so each is right.", columns=tied) if len(tied) > 1 else split_reason(working)
+    )
     choices = {name: as_is(name) for name in names.values()}
     return Question(
         msg("Which column do you split on?"),
@@ -198,46 +224,51 @@ def _winner(working: NodeExplanation, columns: Sequence[int], tree: Tree) -> Que
     )
 
 
-def _at_a_split(working: NodeExplanation, parent: NodeExplanation | None, tree: Tree) -> Iterator[Question]:
-    first = _impurity(working, parent, tree)
-    columns = sorted(c for c in working.splittable() if working.branches(c))
-    yield first
-    found = [(working.tree.target.criterion.impurity.name, first.answer)]
+def _questions_at_split(
+    working: NodeExplanation, parent: NodeExplanation | None, tree: Tree
+) -> Iterator[Question]:
+    """Ask for a node's impurity, each column's best cut point and score, and then the winning column."""
+    impurity_question = _impurity_question(working, parent, tree)
+    columns = _candidate_columns(working)
+    yield impurity_question
+    answered = [(working.tree.target.criterion.impurity.name, impurity_question.answer)]
 
     def so_far() -> Message:
         figures = (
             msg("{name} {value}", name=name, value=score_text(float(np.asarray(value))))
-            for name, value in found
+            for name, value in answered
         )
         return msg("So far: {figures}.", figures=Listing(tuple(figures), None))
 
     for column in columns:
-        if working.model.features[column].has_thresholds and 1 < len(working.cuts(column)) <= _MOST_CUTS:
-            yield replace(_cut_point(working, column, tree), so_far=so_far())
-        question = _candidate(working, parent, column, tree)
+        feature = working.model.features[column]
+        if feature.has_thresholds and 1 < len(working.cuts(column)) <= _MOST_CUTS:
+            yield replace(_cut_point_question(working, column, tree), so_far=so_far())
+        question = _score_question(working, parent, column, tree)
         yield replace(question, so_far=so_far())
-        found.append((as_is(working.model.features[column].name), question.answer))
-    yield replace(_winner(working, columns, tree), so_far=so_far())
+        answered.append((as_is(feature.name), question.answer))
+    yield replace(_winner_question(working, columns, tree), so_far=so_far())
 
 
-def _growing(result: Run) -> Iterator[Question]:
+def _growing_questions(result: Run) -> Iterator[Question]:
     grown = result.fit.grown.tree
     by_node = {working.node: working for working in workings(result)}
     order = split_order(grown)
-    for made, node in enumerate(order):
-        yield from _at_a_split(
-            by_node[node], by_node[int(grown.parent[node])] if node else None, stage(grown, order[made:])
-        )
+    for n_made, node in enumerate(order):
+        parent = by_node[int(grown.parent[node])] if node else None
+        tree_so_far = stage(grown, order[n_made:])
+        yield from _questions_at_split(by_node[node], parent, tree_so_far)
 
 
-def _pruning(result: Run) -> Iterator[Question]:
+def _pruning_questions(result: Run) -> Iterator[Question]:
+    """Ask whether each split that pruning weighed should become a leaf, from the deepest level up."""
     fit = result.fit
-    weighed = result.fit.pruned_tree
+    pruned = result.fit.pruned_tree
     params = in_force(result.recipe.tree)
     by_node = {working.node: working for working in workings(result)}
     stop = fit.grown.tree.stop.copy()
     if params.prune == "cp":
-        price = float(f"{params.cp * weighed.loss[0]:.3g}")
+        price = float(f"{params.cp * pruned.loss[0]:.3g}")
         text = msg(
             "Now prune. Each error costs 1, and each leaf costs {price}. Should this split become a leaf?",
             price=price,
@@ -253,36 +284,37 @@ def _pruning(result: Run) -> Iterator[Question]:
             "The higher count wins."
         )
     choices = {"prune": msg("Make it a leaf"), "keep": msg("Keep the split")}
-    for node in (
-        int(node)
-        for level in reversed(weighed.internal_nodes_by_level)
-        for node in level
-        if weighed.pruned_by[node]
-    ):
-        is_tie = abs(weighed.as_leaf[node] - weighed.as_split[node]) < TIE
-        answer = tuple(choices) if is_tie else ("prune" if weighed.stop[node] else "keep",)
-        tree = replace(fit.grown.tree, stop=stop.copy()).without_pruned()
-        yield Question(
-            text, answer, hint, tree, by_node[node], choices, reason=pruning_verdict(fit, weighed, node)
-        )
-        stop[node] = StopReason.CP if weighed.stop[node] else stop[node]
+    for level in reversed(pruned.internal_nodes_by_level):
+        for node in map(int, level):
+            if not pruned.pruned_by[node]:  # Pruning did not weigh this split.
+                continue
+            if abs(pruned.as_leaf[node] - pruned.as_split[node]) < TIE:
+                answer = tuple(choices)
+            elif pruned.stop[node]:
+                answer = ("prune",)
+            else:
+                answer = ("keep",)
+            tree_so_far = replace(fit.grown.tree, stop=stop.copy()).without_pruned()
+            reason = pruning_verdict(fit, pruned, node)
+            yield Question(text, answer, hint, tree_so_far, by_node[node], choices, reason=reason)
+            if pruned.stop[node]:
+                stop[node] = StopReason.CP
 
 
-def _prediction(result: Run) -> Question:
+def _prediction_question(result: Run) -> Question:
     """A question that asks to predict a row whose cells come from several rows of the table."""
     model = result.model
     table = result.table
-    cells = {
-        feature.name: feature.type.write(table, feature.name, (3 * place + 1) % table.n_rows)
-        for place, feature in enumerate(model.inputs_of(model.features))
-    }
+    cells = {}
+    for position, feature in enumerate(model.inputs_of(model.features)):
+        source_row = (
+            3 * position + 1
+        ) % table.n_rows  # an arbitrary rule, which gives the same row each time
+        cells[feature.name] = feature.type.write(table, feature.name, source_row)
     path = decision_path(model, cells)
-    row = Listing(
-        tuple(
-            msg("{column} is {condition}", column=name, condition=cell or msg("missing"))
-            for name, cell in cells.items()
-        ),
-        None,
+    phrases = tuple(
+        msg("{column} is {condition}", column=name, condition=cell or msg("missing"))
+        for name, cell in cells.items()
     )
     right = tuple(
         label
@@ -290,7 +322,7 @@ def _prediction(result: Run) -> Question:
         if share > path.shares.max() - EPSILON
     )
     return Question(
-        msg("In a new row, {cells}. What does the tree predict?", cells=row),
+        msg("In a new row, {cells}. What does the tree predict?", cells=Listing(phrases, None)),
         right,
         msg("Start at the root, and follow the branch for the row's value until you reach a leaf."),
         model.tree,
@@ -300,67 +332,82 @@ def _prediction(result: Run) -> Question:
 
 
 def questions(result: Run) -> list[Question]:
-    return [*_growing(result), *_pruning(result), _prediction(result)]
+    """The questions of practice, in order: growing the tree, pruning it, and predicting one row."""
+    return [*_growing_questions(result), *_pruning_questions(result), _prediction_question(result)]
 
 
-def sheet_questions(result: Run, disagree: bool) -> list[Question]:
-    """The questions of a sheet. They are all in sight at once, so none gives away the answer to another."""
-    tree = result.fit.grown.tree
-    by_node = {working.node: working for working in workings(result)}
-    root = by_node[0]
-    found = list[Question]()
-    columns = sorted(column for column in root.splittable() if root.branches(column))
-    found.append(
-        replace(
-            _impurity(root, None, tree),
-            text=msg("What is the {impurity} of all the rows?", impurity=tree.target.criterion.impurity.name),
-        )
-    )
+def _root_questions(
+    root: NodeExplanation, tree: Tree, column_choices: Mapping[str, Message]
+) -> list[Question]:
+    """A sheet's questions about the root: its impurity, each column's cut point and score, and the winner."""
+    columns = _candidate_columns(root)
+    text = msg("What is the {impurity} of all the rows?", impurity=tree.target.criterion.impurity.name)
+    asked = [replace(_impurity_question(root, None, tree), text=text)]
     for column in columns:
         feature = root.model.features[column]
-        found += [_cut_point(root, column, tree)] if feature.has_thresholds else []
+        if feature.has_thresholds:
+            asked.append(_cut_point_question(root, column, tree))
         text = msg(
             "At the root, what is the {score} for the best split on {column:q}?",
             score=_score_name(root),
             column=feature.name,
         )
-        found.append(replace(_candidate(root, None, column, tree), text=text))
-    names = {feature.name: as_is(feature.name) for feature in root.model.features}
-    found.append(
-        replace(_winner(root, columns, tree), text=msg("Which column does the root split on?"), choices=names)
+        asked.append(replace(_score_question(root, None, column, tree), text=text))
+    winner = _winner_question(root, columns, tree)
+    asked.append(replace(winner, text=msg("Which column does the root split on?"), choices=column_choices))
+    return asked
+
+
+def _child_questions(
+    by_node: Mapping[int, NodeExplanation], tree: Tree, column_choices: Mapping[str, Message]
+) -> list[Question]:
+    """A sheet's questions about the root's largest child that is split again, if there is one."""
+    split_children = [child for child in tree.children(0) if tree.branches[child]]
+    if not split_children:
+        return []
+
+    def largest_then_earliest(child: int) -> tuple[float, int]:
+        rows, _ = by_node[child].table_rows()
+        return -round(float(tree.weight[child]), 6), rows.min()
+
+    working = by_node[min(split_children, key=largest_then_earliest)]
+    which_child = msg(
+        "Take the largest child of the root that is split again; of equals, the one with the earliest row."
     )
+    impurity = _impurity_question(working, by_node[0], tree)
+    winner = _winner_question(working, _candidate_columns(working), tree)
+    return [
+        replace(impurity, text=sentences(which_child, impurity.text)),
+        replace(winner, text=msg("Which column does that child split on?"), choices=column_choices),
+    ]
+
+
+def sheet_questions(result: Run, disagree: bool) -> list[Question]:
+    """The questions of a sheet. They are all in sight at once, so none gives away the answer to another.
+
+    With `disagree`, it also asks which root the gain chooses, and which the gain ratio.
+    """
+    tree = result.fit.grown.tree
+    by_node = {working.node: working for working in workings(result)}
+    root = by_node[0]
+    column_choices = {feature.name: as_is(feature.name) for feature in root.model.features}
+    asked = _root_questions(root, tree, column_choices)
     if disagree:
         texts = (
             msg("With a branch for each value, which root does the gain choose?"),
             msg("With a branch for each value, which root does the gain ratio choose?"),
         )
-        found += [
-            Question(text, (name,), text, tree, choices=names)
-            for text, name in zip(texts, roots_by_both(result), strict=True)
-        ]
-    if inner := [child for child in tree.children(0) if tree.branches[child]]:
-        node = min(
-            inner,
-            key=lambda child: (-round(float(tree.weight[child]), 6), by_node[child].table_rows()[0].min()),
-        )
-        which = msg(
-            "Take the largest child of the root that is split again; of equals, the one with the earliest "
-            "row."
-        )
-        below = by_node[node]
-        found.append(replace(first := _impurity(below, root, tree), text=sentences(which, first.text)))
-        winner = _winner(
-            below, sorted(column for column in below.splittable() if below.branches(column)), tree
-        )
-        found.append(replace(winner, text=msg("Which column does that child split on?"), choices=names))
-    last = _prediction(result)
-    return [
-        *found,
-        replace(last, choices=dict(sorted(last.choices.items(), key=lambda item: item[0] != str(msg("no"))))),
-    ]
+        for text, name in zip(texts, roots_by_both(result), strict=True):
+            asked.append(Question(text, (name,), text, tree, choices=column_choices))
+    asked += _child_questions(by_node, tree, column_choices)
+    prediction = _prediction_question(result)
+    # A hand-in stores the position of a choice, so "no" comes first in every language.
+    no_first = sorted(prediction.choices.items(), key=lambda choice: choice[0] != str(msg("no")))
+    return [*asked, replace(prediction, choices=dict(no_first))]
 
 
 def answer_text(question: Question) -> str:
+    """The right answer as it is shown: a rounded number, or the right choices joined by "or"."""
     if isinstance(question.answer, tuple):
         return str(msg(" or ")).join(str(question.choices[key]) for key in question.answer)
     return score_text(question.answer)
