@@ -16,37 +16,40 @@ from gainly.core.preparing.information import class_counts, information
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.recipe.schema import Bins
 
-COUNT = 6
+MOST_BINS = 6
 MIN_SHARE = 0.05
 
 
 def gain(bins, classes):
+    """The information gain, in bits, of splitting the rows by their bins."""
     counts = class_counts(bins, bins.max() + 1, classes, 2)
     return (information(counts.sum(axis=0)) - information(counts).sum()) / len(classes)
 
 
 def compare(name, numbers, classes, monotone):
-    bins = Bins(method="best", count=COUNT, min_share=MIN_SHARE, monotone=monotone)
+    """Bin one column with both tools, and print their gains and times."""
+    bins = Bins(method="best", count=MOST_BINS, min_share=MIN_SHARE, monotone=monotone)
     trend = "auto_asc_desc" if monotone else None
-    works = (
-        lambda: find_edges(name, numbers, Outcomes(classes), bins).edges,
-        lambda: (
-            OptimalBinning(max_n_bins=COUNT, min_bin_size=MIN_SHARE, monotonic_trend=trend)
-            .fit(numbers, classes)
-            .splits
-        ),
-    )
-    gains = (
-        gain(np.searchsorted(work(), numbers, side), classes)
-        for work, side in zip(works, ("left", "right"), strict=True)
-    )
-    times = side_by_side(*works, turns=3)
+
+    def gainly_edges():
+        return find_edges(name, numbers, Outcomes(classes), bins).edges
+
+    def peer_edges():
+        binning = OptimalBinning(max_n_bins=MOST_BINS, min_bin_size=MIN_SHARE, monotonic_trend=trend)
+        return binning.fit(numbers, classes).splits
+
+    gainly_seconds, peer_seconds = side_by_side(gainly_edges, peer_edges, turns=3)
+    # A value on an edge belongs to the lower bin in Gainly, and to the upper one in optbinning.
+    gainly_gain = gain(np.searchsorted(gainly_edges(), numbers, "left"), classes)
+    peer_gain = gain(np.searchsorted(peer_edges(), numbers, "right"), classes)
     row(
         name,
         f"{len(np.unique(numbers)):,}",
         "yes" if monotone else "no",
-        *(f"{own:.5f}" for own in gains),
-        *(f"{1000 * own:.0f}" for own in times),
+        f"{gainly_gain:.5f}",
+        f"{peer_gain:.5f}",
+        f"{1000 * gainly_seconds:.0f}",
+        f"{1000 * peer_seconds:.0f}",
     )
 
 

@@ -19,13 +19,19 @@ from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.saving.links import link
 from gainly.core.workbench.state import WorkspaceState
 
-TURNS, LOOK_SECONDS = 9, 1  # A visitor looks at each result before the next gesture.
-MEDIANS = []
-EMPTY = [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"], "--server.port"
+TURNS = 9  # how often each gesture is made
+LOOK_SECONDS = 1  # A visitor looks at each result before the next gesture.
+MEDIANS = []  # of each gesture so far. The first is the empty page's, with which the others are compared.
+# For `serving`: the command that serves the empty page, and its flag for the port.
+EMPTY_PAGE = (
+    [sys.executable, "-m", "streamlit", "run", ROOT / "benchmarks" / "empty_page.py"],
+    "--server.port",
+)
 STOPWATCH = (ROOT / "benchmarks" / "stopwatch.js").read_text("utf-8")
 
 
-def report(title, visitor, gesture):
+def time_gesture(title, visitor, gesture):
+    """Make a gesture several times, and print a row with its times until the result is painted."""
     times = []
     for _ in range(TURNS):
         visitor.page.wait_for_timeout(1000 * LOOK_SECONDS)
@@ -33,12 +39,14 @@ def report(title, visitor, gesture):
         gesture()
         times.append(visitor.page.evaluate("window.painted"))
         visitor.idle()
-    times = [own for own in times if own is not None]
-    MEDIANS.append(statistics.median(times))
-    row(title, f"{MEDIANS[-1]:.3f}", f"{max(times):.3f}", f"{MEDIANS[-1] / MEDIANS[0]:.1f}")
+    times = [seconds for seconds in times if seconds is not None]  # None means that no score changed.
+    median = statistics.median(times)
+    MEDIANS.append(median)
+    row(title, f"{median:.3f}", f"{max(times):.3f}", f"{median / MEDIANS[0]:.1f}")
 
 
-def compact_sample(browser, address, key, column, edges, objective):
+def open_compact_sample(browser, address, key, column, edges, objective):
+    """Open a sample with a compact tree and these edges in one column, and give its visitor."""
     setup = SAMPLES[key].setup
     changes = {
         ("drop",): [name for name in setup.recipe.drop if name != column],
@@ -48,98 +56,109 @@ def compact_sample(browser, address, key, column, edges, objective):
     state = WorkspaceState.starting_at(replace(setup, recipe=changed(setup.recipe, changes)))
     visitor = Visitor(browser, address).open(f"?{urlencode(link(state))}")
     visitor.choose("Column", column)
-    return settled(visitor)
+    return after_yardsticks(visitor)
 
 
-def settled(visitor):
+def after_yardsticks(visitor):
     """Wait for the yardsticks, which a table gets only once."""
     visitor.page.get_by_text("On the same rows,").wait_for()
     return visitor.idle()
 
 
-def slider(title, visitor, label, step):
-    """Each turn lets the slider go at a new value, so no tree comes from the stage cache."""
+def time_slider(title, visitor, label, step):
+    """Time drags of a slider by `step` pixels.
+
+    Each turn lets the slider go at a new value, so no tree comes from the stage cache.
+    """
     thumb = visitor.page.get_by_role("slider", name=label).locator("../..")
 
     def gesture():
         x, y = centre(thumb)
         visitor.drag((x, y), (x + step, y))
 
-    report(title, visitor, gesture)
+    time_gesture(title, visitor, gesture)
 
 
-def edge(title, visitor, position):
+def time_edge(title, visitor, position):
+    """Time drags of the histogram's edge at this position."""
+
     def gesture():
         x, y = centre(visitor.page.locator(".edge .grip").nth(position))
         visitor.drag((x, y), (x + 9, y))
 
-    report(title, visitor, gesture)
+    time_gesture(title, visitor, gesture)
 
 
 def gestures(browser, folder):
     heading("Gesture", "Median, s", "Longest, s", "Times the empty page's")
-    with serving(*EMPTY, cwd=ROOT) as (address, _):
+    with serving(*EMPTY_PAGE, cwd=ROOT) as (address, _):
         empty = Visitor(browser, address).open()
-        slider("A slider on an empty Streamlit page", empty, "Maximum depth", 50)
+        time_slider("A slider on an empty Streamlit page", empty, "Maximum depth", 50)
         empty.page.close()  # Else it would keep trying to reconnect, and show that.
     with serving() as (address, _):
         adult = Visitor(browser, address).open("?sample=adult")
         adult.choose("Column", "age")
-        edge("An edge on Adult, on Explore", settled(adult), 1)
+        time_edge("An edge on Adult, on Explore", after_yardsticks(adult), 1)
         adult.go("Tree")
-        slider("A slider on Adult", adult, "Purity", -6)
+        time_slider("A slider on Adult", adult, "Purity", -6)
         adult.page.close()
         whole = Visitor(browser, address).open()
         whole.upload("Your table", ROOT / "data" / "adult.data.gz")
-        slider("Leaves, on all of Adult", settled(whole), "Leaves", 8)
-        slider("Leaves, back through those sizes", whole, "Leaves", -8)
+        time_slider("Leaves, on all of Adult", after_yardsticks(whole), "Leaves", 8)
+        time_slider("Leaves, back through those sizes", whole, "Leaves", -8)
         whole.page.close()
-        for table in (("titanic", "Fare", [10, 100]), ("adult", "age", [23, 33, 70])):
+        for sample, column, edges in (("titanic", "Fare", [10, 100]), ("adult", "age", [23, 33, 70])):
             for objective in ("errors", "overall"):
-                visitor = compact_sample(browser, address, *table, objective)
-                edge(f"An edge on {table[0].title()}, under `{objective}`", visitor, 0)
+                visitor = open_compact_sample(browser, address, sample, column, edges, objective)
+                time_edge(f"An edge on {sample.title()}, under `{objective}`", visitor, 0)
                 visitor.page.close()
         mnist = Visitor(browser, address).open()
         mnist.upload("Recipe", ROOT / "data" / "mnist.json")
         mnist.upload("Your table", folder / "mnist-train.csv.gz")
         mnist.upload("Test table", folder / "mnist-test.csv.gz")
-        edge("An edge on full MNIST", mnist, 0)
+        time_edge("An edge on full MNIST", mnist, 0)
         began = time.perf_counter()
         mnist.page.get_by_test_id("stTopNavLink").filter(has_text="Tree").click()
         mnist.page.locator(".card.selected").wait_for()
         row("Opening its tree of 6,000 nodes", f"{time.perf_counter() - began:.2f}", "", "")
-        slider("A slider on full MNIST", mnist.idle(), "Minimum gain", -6)
+        time_slider("A slider on full MNIST", mnist.idle(), "Minimum gain", -6)
 
 
-def start(browser, drawn, *server, **options):
+def time_start(browser, selector, *server, **options):
+    """Start a server, and give the seconds until it answers, and until the page shows `selector`."""
     visitor = Visitor(browser, "")
     began = time.perf_counter()
     with serving(*server, **options) as (address, _):
         answered = time.perf_counter() - began
         visitor.page.goto(address)
-        visitor.page.locator(drawn).first.wait_for()
-        times = answered, time.perf_counter() - began
+        visitor.page.locator(selector).first.wait_for()
+        drawn = time.perf_counter() - began
     visitor.page.close()
-    return times
+    return answered, drawn
 
 
 def starts(browser):
     heading("Start", "Until the server answers, s", "Until the page is drawn, s")
-    with tempfile.TemporaryDirectory() as nothing:  # Each server ends before it has compiled a kernel.
+    with tempfile.TemporaryDirectory() as empty_cache:  # Each server ends before it has compiled a kernel.
 
-        def first():
+        def first_start():
             for bytecode in chain(*((ROOT / folder).rglob("*.pyc") for folder in ("core", "pages"))):
                 bytecode.unlink()
-            return start(browser, ".card", env={"NUMBA_CACHE_DIR": nothing, "PYTHONDONTWRITEBYTECODE": ""})
+            return time_start(
+                browser, ".card", env={"NUMBA_CACHE_DIR": empty_cache, "PYTHONDONTWRITEBYTECODE": ""}
+            )
 
         ways = {
-            "An empty Streamlit page": lambda: start(browser, '[data-testid="stMetric"]', *EMPTY, cwd=ROOT),
-            "Gainly's first": first,
-            "A later one": lambda: start(browser, ".card"),
+            "An empty Streamlit page": lambda: time_start(
+                browser, '[data-testid="stMetric"]', *EMPTY_PAGE, cwd=ROOT
+            ),
+            "Gainly's first": first_start,
+            "A later one": lambda: time_start(browser, ".card"),
         }
         turns = [[way() for way in ways.values()] for _ in range(5)]
-    for title, times in zip(ways, zip(*turns, strict=True), strict=True):
-        row(title, *(f"{own:.2f}" for own in min(times, key=max)))
+    for title, attempts in zip(ways, zip(*turns, strict=True), strict=True):
+        answered, drawn = min(attempts, key=max)  # the attempt that drew its page soonest
+        row(title, f"{answered:.2f}", f"{drawn:.2f}")
 
 
 if __name__ == "__main__":

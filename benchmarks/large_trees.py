@@ -19,7 +19,8 @@ from training import ADULT, DATA, resampled
 from gainly.core import read_table
 
 GAINLY = [sys.executable, "-c", "from gainly.core.cli.main import main; main()"]
-TREES = ({"prune": "none", "min_leaf": 42}, {"prune": "none", "min_leaf": 2})
+SMALLER_TREE = {"prune": "none", "min_leaf": 42}
+LARGER_TREE = {"prune": "none", "min_leaf": 2}
 EXPORTS = ("segments", "sql", "rules", "python", "pmml", "html", "xlsx", "svg", "dot", "latex", "png")
 COMMANDS = {
     "train": "train table.csv --recipe recipe.json --json --save model.json",
@@ -31,7 +32,7 @@ COMMANDS = {
 
 
 def noisy_table():
-    """One label in seven is drawn afresh, so that an unpruned tree grows large."""
+    """A million rows like Adult's. One label in seven is drawn afresh, so an unpruned tree grows large."""
     table = resampled(read_table(DATA / "adult.data.gz", ADULT), 1_000_000)
     random = np.random.default_rng(1)
     is_drawn = random.random(len(table)) < 1 / 7
@@ -39,8 +40,8 @@ def noisy_table():
     return table
 
 
-def measured(command, folder):
-    """Seconds, peak megabytes and the megabytes written."""
+def measure_command(command, folder):
+    """Run a command, and give its cells: seconds, peak megabytes and the megabytes written."""
     (folder / "out").write_bytes(b"")
     began = time.perf_counter()
     peak = 0
@@ -50,32 +51,36 @@ def measured(command, folder):
         with suppress(psutil.Error):
             peak = max(peak, process.memory_info().rss)
         time.sleep(0.02)
-    written = f"{(folder / 'out').stat().st_size / 1e6:.0f}" if "out" in command.split() else ""
-    return (
-        f"{time.perf_counter() - began:.1f}",
-        f"{peak / 1e6:,.0f}",
-        "refused" if process.returncode else written,
-    )
+    if process.returncode:
+        written = "refused"
+    elif "out" in command.split():
+        written = f"{(folder / 'out').stat().st_size / 1e6:.0f}"
+    else:
+        written = ""
+    return f"{time.perf_counter() - began:.1f}", f"{peak / 1e6:,.0f}", written
 
 
-def lines_for(tree, folder):
+def measure_tree(tree, folder):
+    """Train a tree and run the chosen commands on it. Give its number of leaves, and each command's cells."""
     (folder / "recipe.json").write_text(json.dumps({"target": "income", "tree": tree}))
     wanted = [
         name for name in COMMANDS if name == "train" or name.split()[-1] in sys.argv or not sys.argv[1:]
     ]
-    lines = {name: measured(COMMANDS[name], folder) for name in wanted}
+    lines = {name: measure_command(COMMANDS[name], folder) for name in wanted}
     nodes = json.loads((folder / "model.json").read_bytes())["nodes"]
-    return sum("children" not in node for node in nodes), lines
+    n_leaves = sum("children" not in node for node in nodes)
+    return n_leaves, lines
 
 
 if __name__ == "__main__":
     print_machine()
     with tempfile.TemporaryDirectory() as place:
         noisy_table().to_csv(Path(place, "table.csv"), index=False)
-        (few, small), (many, large) = (lines_for(tree, Path(place)) for tree in TREES)
-    heading(
-        "Command",
-        *(name for size in (few, many) for name in (f"{size:,} leaves, s", "Peak MB", "MB written")),
-    )
-    for name in small:
-        row(f"`{name}`", *small[name], *large[name])
+        few_leaves, smaller = measure_tree(SMALLER_TREE, Path(place))
+        many_leaves, larger = measure_tree(LARGER_TREE, Path(place))
+    headings = ["Command"]
+    for n_leaves in (few_leaves, many_leaves):
+        headings += [f"{n_leaves:,} leaves, s", "Peak MB", "MB written"]
+    heading(*headings)
+    for name in smaller:
+        row(f"`{name}`", *smaller[name], *larger[name])

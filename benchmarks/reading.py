@@ -34,7 +34,7 @@ def through_arrow(path):
 def memory_of(name, path):
     """Megabytes of the process before reading, at the peak, and afterwards."""
     reader = resolve_name(name)
-    reader(ROOT / "data" / "penguins.csv")
+    reader(ROOT / "data" / "penguins.csv")  # What a first call loads is not counted in the rise.
     before = resting_megabytes()
     _table, rise = with_peak(lambda: reader(path))
     return before, before + rise, resting_megabytes()
@@ -49,4 +49,5 @@ if __name__ == "__main__":
         times = side_by_side(*(partial(resolve_name(name), table) for name in READERS))
         for name, time in zip(READERS, times, strict=True):
             with multiprocessing.get_context("spawn").Pool(1) as pool:
-                row(name, f"{time:.2f}", *(f"{own:,.0f}" for own in pool.apply(memory_of, (name, table))))
+                memory = pool.apply(memory_of, (name, table))
+                row(name, f"{time:.2f}", *(f"{megabytes:,.0f}" for megabytes in memory))

@@ -1,24 +1,42 @@
-// From the end of a drag to the first frame in which all that it changed is painted.
+// Time a drag, from its end to the first frame in which all that it changed is painted.
 // The scores must have changed, the script must have ended, and then nothing may change for a moment.
+// `window.painted` becomes a promise of the seconds, or of null if the drag changed no score.
 () => {
   const QUIET_MS = 100;
+  const GIVE_UP_MS = 6000;
   const app = document.querySelector('[data-testid="stApp"]');
-  const scores = () => String([...document.querySelectorAll('[data-testid="stMetric"]')].map((own) => own.textContent));
+  const scores = () => String([...document.querySelectorAll('[data-testid="stMetric"]')].map((metric) => metric.textContent));
   const drawings = () => [...document.querySelectorAll('[data-testid="stBidiComponentIsolated"]')]
     .map(({ shadowRoot }) => shadowRoot?.querySelector(".drawing > svg, td"));
-  const shown = () => [scores(), app.dataset.testScriptState, ...drawings()];
-  window.painted = new Promise((done) => addEventListener("pointerup", ({ timeStamp }) => {
-    const before = scores();
-    let [last, hasChanged, paintedAt] = [shown(), false, Infinity];
-    const look = () => {
-      const now = shown();
-      if (hasChanged) paintedAt = performance.now();
-      hasChanged = now.some((part, index) => part !== last[index]);
-      last = now;
-      const isOver = !hasChanged && now[0] !== before && now[1] === "notRunning" && performance.now() > paintedAt + QUIET_MS;
-      isOver ? done((paintedAt - timeStamp) / 1000) : requestAnimationFrame(look);
-    };
-    setTimeout(() => scores() === before && app.dataset.testScriptState === "notRunning" && done(null), 6000); // No score changed.
-    look();
-  }, { once: true, capture: true }));
+  const snapshot = () => [scores(), app.dataset.testScriptState, ...drawings()];
+
+  function timeUntilPainted(releasedAt, resolve) {
+    const scoresBefore = scores();
+    let previous = snapshot();
+    let hasChanged = false;
+    let paintedAt = Infinity;
+
+    function checkFrame() {
+      const current = snapshot();
+      if (hasChanged) paintedAt = performance.now(); // What changed in the last frame has been painted by this one.
+      hasChanged = current.some((part, index) => part !== previous[index]);
+      previous = current;
+      const [currentScores, scriptState] = current;
+      const hasResult = currentScores !== scoresBefore && scriptState === "notRunning";
+      if (hasResult && !hasChanged && performance.now() > paintedAt + QUIET_MS) {
+        resolve((paintedAt - releasedAt) / 1000);
+      } else {
+        requestAnimationFrame(checkFrame);
+      }
+    }
+
+    setTimeout(() => {
+      if (scores() === scoresBefore && app.dataset.testScriptState === "notRunning") resolve(null);
+    }, GIVE_UP_MS);
+    checkFrame();
+  }
+
+  window.painted = new Promise((resolve) => {
+    addEventListener("pointerup", ({ timeStamp }) => timeUntilPainted(timeStamp, resolve), { once: true, capture: true });
+  });
 }

@@ -15,13 +15,14 @@ import pyarrow as pa
 import weka
 from measuring import (
     ROOT,
+    chosen_parts,
     heading,
     large_tables,
     print_machine,
     row,
-    seconds,
     side_by_side,
     with_peak,
+    with_seconds,
 )
 from sklearn.datasets import make_friedman1
 from sklearn.metrics import r2_score
@@ -53,16 +54,16 @@ def on_two_threads(work):
     os.environ["GAINLY_THREADS"] = "1"
 
 
-def tables(training, test, recipe):
-    first = read_table(training, recipe)
-    second = read_table(test, recipe)
-    for table in first, second:  # Adult's test labels end in a dot.
+def read_training_and_test(training_path, test_path, recipe):
+    training = read_table(training_path, recipe)
+    test = read_table(test_path, recipe)
+    for table in training, test:  # Adult's test labels end in a dot.
         table[recipe.target] = table[recipe.target].cat.rename_categories(lambda label: label.rstrip("."))
-    return first, second
+    return training, test
 
 
 def ready_arrays(training, test, recipe):
-    """Categories one-hot, and pixels binarised if the recipe bins them."""
+    """The training and test arrays for scikit-learn: categories one-hot, and pixels binarised if binned."""
     features = pd.get_dummies(pd.concat([training, test]).drop(columns=recipe.target)).to_numpy(np.float32)
     if recipe.other_columns:
         features = (features > recipe.other_columns.edges[0]).astype(np.float32)
@@ -70,14 +71,14 @@ def ready_arrays(training, test, recipe):
 
 
 def seconds_in_kernels(work):
-    """The time that would be left if Python and numpy took none."""
+    """The seconds that a function spends in kernels: what would be left if Python and numpy took none."""
     times = []
     call = Kernel.__call__
 
     def timed(kernel, *arguments):
-        found = []
-        times.append(seconds(lambda: found.append(call(kernel, *arguments))))
-        return found[0]
+        result, kernel_seconds = with_seconds(lambda: call(kernel, *arguments))
+        times.append(kernel_seconds)
+        return result
 
     with patch.object(Kernel, "__call__", timed):
         work()
@@ -85,89 +86,108 @@ def seconds_in_kernels(work):
 
 
 def compare(title, training, test, recipe):
+    """Train on one table with Gainly and its peers, and print a row for each."""
     features, test_features = ready_arrays(training, test, recipe)
     classes, labels = pd.factorize(training[recipe.target].astype(str))
     actual = test[recipe.target].astype(str).to_numpy()
     peer = DecisionTreeClassifier(
         criterion="gini" if recipe.tree.algorithm == "cart" else "entropy", random_state=0
     )
-    works = (lambda: train(training, recipe)), (lambda: peer.fit(features, classes))
-    train(training.head(500), recipe)
-    (model, own_peak), (_, peer_peak) = map(with_peak, works)
+
+    def train_own():
+        return train(training, recipe)
+
+    def train_peer():
+        return peer.fit(features, classes)
+
+    train(training.head(500), recipe)  # to load the kernels
+    model, own_peak = with_peak(train_own)
+    _, peer_peak = with_peak(train_peer)
     in_kernels = []
-    own, other, shared, _ = side_by_side(
-        *works, lambda: on_two_threads(works[0]), lambda: in_kernels.append(seconds_in_kernels(works[0]))
+    own_seconds, peer_seconds, two_thread_seconds, _ = side_by_side(
+        train_own,
+        train_peer,
+        lambda: on_two_threads(train_own),
+        lambda: in_kernels.append(seconds_in_kernels(train_own)),
     )
 
     def line(tool, time, peak, nodes, accuracy):
-        row(
-            title,
-            tool,
-            f"{time:.3f}",
-            f"{time / own:.1f}",
-            peak,
-            *((f"{nodes:,}", f"{accuracy:.2%}") if nodes else ("", "")),
-        )
+        tree_cells = (f"{nodes:,}", f"{accuracy:.2%}") if nodes else ("", "")
+        row(title, tool, f"{time:.3f}", f"{time / own_seconds:.1f}", peak, *tree_cells)
 
     right = model.predict(test) == actual
     peer_right = labels[peer.predict(test_features)] == actual
-    line("Gainly", own, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
+    line("Gainly", own_seconds, f"{own_peak:.0f}", model._fitted.tree.n_nodes, right.mean())
     line("Gainly's kernels alone", min(in_kernels), "", 0, 0)
-    line("Gainly, two threads", shared, "", model._fitted.tree.n_nodes, right.mean())
-    line("scikit-learn", other, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
+    line("Gainly, two threads", two_thread_seconds, "", model._fitted.tree.n_nodes, right.mean())
+    line("scikit-learn", peer_seconds, f"{peer_peak:.0f}", peer.tree_.node_count, peer_right.mean())
     if weka.PRESENT and recipe.tree.algorithm == "c45":
         time, nodes, accuracy = weka.j48(training, test, recipe.target)
         line("J48", time, "", nodes, accuracy)
 
 
 def peers(folder):
+    """Compare Gainly with scikit-learn and J48 on the large tables."""
     heading("Table", "Tool", "Seconds", "Times Gainly's", "Peak MB", "Nodes", "Test accuracy")
     binarised = Recipe.load(DATA / "mnist.json")
     census = Recipe(target="column42")
-    mnist = tables(folder / "mnist-train.csv.gz", folder / "mnist-test.csv.gz", binarised)
+    mnist = read_training_and_test(folder / "mnist-train.csv.gz", folder / "mnist-test.csv.gz", binarised)
     compare("MNIST, binarised", *mnist, binarised)
-    compare("Adult", *tables(DATA / "adult.data.gz", DATA / "adult.test.gz", ADULT), ADULT)
+    compare("Adult", *read_training_and_test(DATA / "adult.data.gz", DATA / "adult.test.gz", ADULT), ADULT)
     files = folder / "census-train.csv.gz", folder / "census-test.csv.gz"
-    compare("Census-Income", *tables(*files, census), census)
+    compare("Census-Income", *read_training_and_test(*files, census), census)
     compare("MNIST, unbinned", *mnist, Recipe(target="label"))
 
 
 def cart(folder):
-    """Both trees are fully grown."""
+    """Compare Gainly's CART with scikit-learn's. Both trees are fully grown."""
     heading("Table", "Tool", "Seconds", "Times Gainly's", "Peak MB", "Nodes", "Test accuracy or R²")
     full = {("tree",): {"algorithm": "cart", "prune": "none"}}
     adult = changed(ADULT, full)
     digits = changed(Recipe(target="label"), full)
-    compare("Adult", *tables(DATA / "adult.data.gz", DATA / "adult.test.gz", adult), adult)
+    compare("Adult", *read_training_and_test(DATA / "adult.data.gz", DATA / "adult.test.gz", adult), adult)
     compare(
         "MNIST, unbinned",
-        *tables(folder / "mnist-train.csv.gz", folder / "mnist-test.csv.gz", digits),
+        *read_training_and_test(folder / "mnist-train.csv.gz", folder / "mnist-test.csv.gz", digits),
         digits,
     )
+    compare_regression(changed(Recipe(target="y", task="regression"), full))
+
+
+def compare_regression(recipe):
+    """Print the rows of Gainly and scikit-learn on Friedman's first function."""
+    n_training = 100_000
     X, y = make_friedman1(110_000, noise=1.0, random_state=0)
     table = pd.DataFrame(X).add_prefix("x").assign(y=y)
-    ready = np.asfortranarray(X[:100_000], np.float32)
-    recipe = changed(Recipe(target="y", task="regression"), full)
+    features = np.asfortranarray(X[:n_training], np.float32)
     peer = DecisionTreeRegressor(random_state=0)
-    works = (lambda: train(table[:100_000], recipe)), (lambda: peer.fit(ready, y[:100_000]))
-    train(table[:500], recipe)
-    ((model, own_peak), (_, peer_peak)), times = map(with_peak, works), side_by_side(*works)
+
+    def train_own():
+        return train(table[:n_training], recipe)
+
+    def train_peer():
+        return peer.fit(features, y[:n_training])
+
+    train(table[:500], recipe)  # to load the kernels
+    own_seconds, peer_seconds = side_by_side(train_own, train_peer)
+    model, own_peak = with_peak(train_own)
+    _, peer_peak = with_peak(train_peer)
     for tool, time, peak, nodes, predicted in (
-        ("Gainly", times[0], own_peak, model._fitted.tree.n_nodes, model.predict(table[100_000:])),
-        ("scikit-learn", times[1], peer_peak, peer.tree_.node_count, peer.predict(X[100_000:])),
+        ("Gainly", own_seconds, own_peak, model._fitted.tree.n_nodes, model.predict(table[n_training:])),
+        ("scikit-learn", peer_seconds, peer_peak, peer.tree_.node_count, peer.predict(X[n_training:])),
     ):
         figures = (
             f"{time:.3f}",
-            f"{time / times[0]:.1f}",
+            f"{time / own_seconds:.1f}",
             f"{peak:.0f}",
             f"{nodes:,}",
-            f"{r2_score(y[100_000:], predicted):.3f}",
+            f"{r2_score(y[n_training:], predicted):.3f}",
         )
         row("Friedman's first, 100,000 rows", tool, *figures)
 
 
 def resampled(adult, n_rows):
-    """Drawn with replacement. Each number is moved by about a twentieth of its column's spread."""
+    """Draw rows with replacement, and move each number by about a twentieth of its column's spread."""
     random = np.random.default_rng(0)
     table = adult.iloc[random.integers(len(adult), size=n_rows)].reset_index(drop=True)
     for name in adult.select_dtypes("number"):
@@ -176,23 +196,27 @@ def resampled(adult, n_rows):
 
 
 def scaling(_):
+    """Measure how time and memory grow from 100,000 rows to a million."""
     heading("Adult rows", "Training, s", "On two threads, s", "Peak MB", "Nodes", "Predicting them, s")
     adult = read_table(DATA / "adult.data.gz", ADULT)
     train(adult, ADULT).predict(adult)
 
     def measure(table):
         model, peak = with_peak(lambda: train(table, ADULT))
-        works = (lambda: train(table, ADULT)), (lambda: model.predict(table))
-        times = side_by_side(*works, lambda: on_two_threads(works[0]))
+        training, predicting, two_threads = side_by_side(
+            lambda: train(table, ADULT),
+            lambda: model.predict(table),
+            lambda: on_two_threads(lambda: train(table, ADULT)),
+        )
         row(
             f"{len(table):,}",
-            f"{times[0]:.2f}",
-            f"{times[2]:.2f}",
+            f"{training:.2f}",
+            f"{two_threads:.2f}",
             f"{peak:.0f}",
             f"{model._fitted.tree.n_nodes:,}",
-            f"{times[1]:.2f}",
+            f"{predicting:.2f}",
         )
-        return np.array([times[0], times[2], peak])
+        return np.array([training, two_threads, peak])
 
     small = measure(resampled(adult, 100_000))
     large = measure(resampled(adult, 1_000_000))
@@ -200,14 +224,12 @@ def scaling(_):
 
 
 def suggestion(_):
-    """The test file is read only to report on what the search chose."""
+    """Time the search for a suggested tree on Adult. The test file only reports on what it chose."""
     labels = Recipe.load(DATA / "adult.json").columns["income"].as_dict()
     recipe = changed(ADULT, {("columns", "income"): labels})
     setup = Setup(Source.at(DATA / "adult.data.gz"), recipe, Source.at(DATA / "adult.test.gz"))
     start = run(setup)
-    found = []
-    time = seconds(lambda: found.append(studies.suggest(start, Workers(2))))
-    study = found[0]
+    study, time = with_seconds(lambda: studies.suggest(start, Workers(2)))
 
     def adopted(point):
         return run(replace(setup, recipe=changed(recipe, study.changes[point])))
@@ -217,7 +239,7 @@ def suggestion(_):
     for name, result in {
         "The defaults": start,
         "The suggestion": adopted(study.chosen),
-        "The best point with up to 200 nodes": max(small, key=lambda own: own.test.accuracy),
+        "The best point with up to 200 nodes": max(small, key=lambda trained: trained.test.accuracy),
     }.items():
         row(name, result.model.tree.n_nodes, f"{result.test.accuracy:.2%}")
 
@@ -226,6 +248,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     use_threads(1)
     print_machine()
-    for part in (peers, cart, scaling, suggestion):
-        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
-            part(large_tables())
+    for part in chosen_parts((peers, cart, scaling, suggestion), sys.argv[2:]):
+        part(large_tables())

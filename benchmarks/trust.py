@@ -14,7 +14,7 @@ from measuring import heading, print_machine, row, side_by_side, with_peak
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
-from small_trees import both
+from small_trees import training_and_test
 from training import use_threads
 
 from gainly.core import Recipe, TreeClassifier, train
@@ -29,11 +29,13 @@ from gainly.core.reading.sheet import Source
 
 
 def full_cart(table, labels):
+    """The run of an unpruned CART tree on all the rows."""
     recipe = Recipe(target="y", tree={"algorithm": "cart", "prune": "none"}, evaluate={"method": "training"})
     return run(Setup(Source("table", as_parquet(table.assign(y=labels))), recipe))
 
 
-def ensemble(learn, result):
+def fit_ensemble(learn, result):
+    """Fit a forest or boosting on a run's training rows, and predict ten rows."""
     dataset = result.fit.dataset
     binning = Binning.of(dataset)
     rows = binning.of_the_dataset()
@@ -41,10 +43,11 @@ def ensemble(learn, result):
 
 
 def speed(folder):
+    """Time the forest, boosting and resampled trees on Adult, each beside its peer."""
     import lightgbm
 
-    table, labels = both(folder, "adult")[0]
-    ready = pd.get_dummies(table).to_numpy(np.float32)
+    table, labels = training_and_test(folder, "adult")[0]
+    one_hot = pd.get_dummies(table).to_numpy(np.float32)
     codes = pd.factorize(labels)[0]
     result = full_cart(table, labels)
     tenth = full_cart(table[::10], labels[::10])
@@ -55,34 +58,43 @@ def speed(folder):
         "learning_rate": 0.03,
         "num_threads": 1,
         "verbose": -1,
+        "bagging_fraction": 0.7,
+        "bagging_freq": 1,
+        "feature_fraction": 0.7,
     }
-    settings |= {"bagging_fraction": 0.7, "bagging_freq": 1, "feature_fraction": 0.7}
 
-    def loop():
+    def peer_resampling():
         for seed in range(RESAMPLES):
             drawn = np.random.RandomState(seed).rand(len(codes)) < SHARE_DRAWN
-            DecisionTreeClassifier().fit(ready[drawn], codes[drawn]).predict(ready[:5000])
+            DecisionTreeClassifier().fit(one_hot[drawn], codes[drawn]).predict(one_hot[:5000])
 
     pairs = {
         "Forest, beside scikit-learn's": (
-            partial(ensemble, forest),
-            lambda: RandomForestClassifier(FOREST_TREES).fit(ready, codes),
+            partial(fit_ensemble, forest),
+            lambda: RandomForestClassifier(FOREST_TREES).fit(one_hot, codes),
         ),
         "Boosting, beside LightGBM": (
-            partial(ensemble, boosting),
+            partial(fit_ensemble, boosting),
             lambda: lightgbm.train(settings, lightgbm.Dataset(typed, codes), BOOSTING_ROUNDS),
         ),
-        "Resampled full CART trees, beside scikit-learn's": (lambda own: stability(own, Workers(1)), loop),
+        "Resampled full CART trees, beside scikit-learn's": (
+            lambda trained: stability(trained, Workers(1)),
+            peer_resampling,
+        ),
     }
     heading("On Adult", "Gainly, s", "Peer, s", "Peak MB", "On a tenth of the rows")
     for name, (own, peer) in pairs.items():
-        peaks = [f"{with_peak(partial(own, each))[1]:.0f}" for each in (result, tenth)]
-        row(name, *(f"{time:.2f}" for time in side_by_side(partial(own, result), peer, turns=1)), *peaks)
+        peaks = []
+        for trained in (result, tenth):
+            peak = with_peak(partial(own, trained))[1]
+            peaks.append(f"{peak:.0f}")
+        own_seconds, peer_seconds = side_by_side(partial(own, result), peer, turns=1)
+        row(name, f"{own_seconds:.2f}", f"{peer_seconds:.2f}", *peaks)
 
 
 def trends(folder):
-    """Both trees may rise with four of Adult's numbers, and never fall."""
-    (table, labels), (test, answers) = both(folder, "adult")
+    """Compare the test AUC of trees that may rise with four of Adult's numbers, and never fall."""
+    (table, labels), (test, test_labels) = training_and_test(folder, "adult")
     numbers = table.select_dtypes("number").columns
     rising = [numbers[place] for place in (0, 2, 3, 5)]
     cells = pd.get_dummies(pd.concat([table, test])).astype(np.float32)
@@ -96,16 +108,21 @@ def trends(folder):
         peer = DecisionTreeClassifier(
             criterion="entropy",
             max_leaf_nodes=leaves,
-            monotonic_cst=cells.columns.isin(rising) * 1,
+            monotonic_cst=cells.columns.isin(rising).astype(int),
             random_state=0,
         ).fit(cells[: len(table)], labels)
-        shares = own.predict_proba(test)[max(labels)], peer.predict_proba(cells[len(table) :])[:, 1]
-        row(leaves, *(f"{roc_auc_score(answers == max(answers), each):.3f}" for each in shares))
+        is_positive = test_labels == max(test_labels)
+        own_auc = roc_auc_score(is_positive, own.predict_proba(test)[max(labels)])
+        peer_auc = roc_auc_score(is_positive, peer.predict_proba(cells[len(table) :])[:, 1])
+        row(leaves, f"{own_auc:.3f}", f"{peer_auc:.3f}")
 
 
 def memory_of_overall(folder):
-    """A tenth of Adult is taught by the ensembles, and the whole is searched as it is."""
-    table, labels = both(folder, "adult")[0]
+    """Measure the time and memory of `overall` on a hundredth, a tenth and all of Adult.
+
+    A tenth is taught by the ensembles, and the whole is searched as it is.
+    """
+    table, labels = training_and_test(folder, "adult")[0]
     heading("`overall` on Adult's rows", "Seconds", "Peak MB")
     for step in (100, 10, 1):
         work = partial(TreeClassifier("compact", objective="overall").fit, table[::step], labels[::step])
@@ -113,21 +130,17 @@ def memory_of_overall(folder):
         row(f"{len(table[::step]):,}", f"{side_by_side(work, turns=3)[0]:.2f}", f"{peak:.0f}")
 
 
-def large_tables(folder):
+def accuracy_of_objectives(folder):
     heading("Table", "Test accuracy of `overall`, mean over 4 to 64 leaves", "Of `errors`")
     for name in ("adult", "letter", "satellite"):
-        training, test = both(folder, name)
-        means = (
-            np.mean(
-                [
-                    TreeClassifier("compact", max_leaves=2**power, objective=objective)
-                    .fit(*training)
-                    .score(*test)
-                    for power in range(2, 7)
-                ]
-            )
-            for objective in ("overall", "errors")
-        )
+        training, test = training_and_test(folder, name)
+        means = []
+        for objective in ("overall", "errors"):
+            accuracies = []
+            for leaves in (4, 8, 16, 32, 64):
+                tree = TreeClassifier("compact", max_leaves=leaves, objective=objective).fit(*training)
+                accuracies.append(tree.score(*test))
+            means.append(np.mean(accuracies))
         row(name, *(f"{100 * mean:.2f}" for mean in means))
 
 
@@ -136,5 +149,5 @@ if __name__ == "__main__":
     print_machine()
     compile_all()
     use_threads(1)
-    for part in (speed, trends, memory_of_overall, large_tables):
+    for part in (speed, trends, memory_of_overall, accuracy_of_objectives):
         part(Path(sys.argv[1]))

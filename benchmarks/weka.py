@@ -13,8 +13,11 @@ JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 PRESENT = JAR.exists() and shutil.which("java")
 
 
-def _write(table, n_training, folder):
-    """Categories go by their codes, which need no quoting. The last column is the class."""
+def _write_arff_files(table, n_training, folder):
+    """Write the first `n_training` rows to train.arff, and the others to test.arff.
+
+    Categories go by their codes, which need no quoting. The last column is the class.
+    """
     header = ["@relation table"]
     columns = {}
     for position, (_, column) in enumerate(table.items()):
@@ -35,9 +38,14 @@ def j48(training, test, target):
     """The seconds that Weka reports for building the tree, its nodes, and its test accuracy."""
     table = pd.concat([training, test], ignore_index=True)
     with tempfile.TemporaryDirectory() as folder:
-        _write(table[[*table.columns.drop(target), target]], len(training), Path(folder))
+        _write_arff_files(table[[*table.columns.drop(target), target]], len(training), Path(folder))
         command = ["java", "-Xmx8g", "-cp", JAR, "weka.classifiers.trees.J48", "-t", "train.arff"]
         printed = subprocess.check_output([*command, "-T", "test.arff"], cwd=folder, text=True)
-    patterns = r"build model: (\S+)", r"Size of the tree :\s+(\d+)", r"Correctly Classified\D*(\d+)"
-    seconds, nodes, right = (float(re.findall(pattern, printed)[-1]) for pattern in patterns)
-    return seconds, int(nodes), right / len(test)
+
+    def last_figure(pattern):
+        return float(re.findall(pattern, printed)[-1])
+
+    seconds = last_figure(r"build model: (\S+)")
+    n_nodes = int(last_figure(r"Size of the tree :\s+(\d+)"))
+    n_right = last_figure(r"Correctly Classified\D*(\d+)")
+    return seconds, n_nodes, n_right / len(test)
