@@ -15,7 +15,8 @@ from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption
 from gainly.pages.server.session import workspace
 
-ACTUAL, PREDICTED = "actual class", "predicted class"  # keys of the workspace's view
+# The keys in `PageState.choices` that hold the two class labels of the chosen cell.
+ACTUAL, PREDICTED = "actual class", "predicted class"
 _WORDS = {
     "actual": msg("Actual"),
     "predicted": msg("Predicted"),
@@ -26,13 +27,19 @@ _WORDS = {
 
 
 def chosen_cell(scored: Predictions) -> tuple[int, int] | None:
-    actual, predicted = (workspace().pages.choices.get(key) for key in (ACTUAL, PREDICTED))
-    is_known = actual in scored.labels and predicted in scored.labels
-    return (scored.labels.index(actual), scored.labels.index(predicted)) if is_known else None
+    """Give the chosen cell of the matrix, as the positions of its actual and predicted class, or None."""
+    choices = workspace().pages.choices
+    actual = choices.get(ACTUAL)
+    predicted = choices.get(PREDICTED)
+    if actual in scored.labels and predicted in scored.labels:
+        return scored.labels.index(actual), scored.labels.index(predicted)
+    return None
 
 
 def choose_cell(labels: Sequence[str] | None) -> None:
-    workspace().pages.choices.update(zip((ACTUAL, PREDICTED), labels or (None, None), strict=True))
+    """Choose a cell of the matrix by its actual and predicted label. None clears the choice."""
+    actual, predicted = labels or (None, None)
+    workspace().pages.choices.update({ACTUAL: actual, PREDICTED: predicted})
 
 
 def matrix_view(
@@ -45,7 +52,10 @@ def matrix_view(
     """Show the confusion matrix, with a frame around the cells in `filled`."""
     matrix = drawn_matrix(scored)
     chosen = chosen_cell(scored)
-    order = [row[0].actual for row in matrix.rows]
+    order = [row[0].actual for row in matrix.rows]  # the classes, in the order in which they are drawn
+    chosen_as_drawn = None
+    if chosen and set(chosen) <= set(order):
+        chosen_as_drawn = [order.index(k) for k in chosen]
     data = {
         "labels": list(map(str, matrix.labels)),
         "keys": [scored.labels[k] for k in order],
@@ -61,7 +71,7 @@ def matrix_view(
             ]
             for row in matrix.rows
         ],
-        "chosen": [order.index(k) for k in chosen] if chosen and set(chosen) <= set(order) else None,
+        "chosen": chosen_as_drawn,
         "isCompact": is_compact,
     }
     words = _WORDS | {"caption": matrix.caption}
@@ -71,6 +81,7 @@ def matrix_view(
 
 
 def errors_view(scored: NumberPredictions, height: int, marked: Flags | None = None) -> None:
+    """Chart a regression tree's predictions and residuals. The `marked` rows are coloured."""
     caption(
         sentences(
             msg("Each point is one of {rows}; on the dotted line it is right.", rows=scored.source),
@@ -78,9 +89,6 @@ def errors_view(scored: NumberPredictions, height: int, marked: Flags | None = N
         )
     )
     with st.container(horizontal=True, wrap=False):
-        for key, figure in zip(
-            ("predicted against actual", "residuals"),
-            charts.errors_charts(scored, height, marked),
-            strict=True,
-        ):
-            chart(figure, key)
+        against_actual, residuals = charts.errors_charts(scored, height, marked)
+        chart(against_actual, "predicted against actual")
+        chart(residuals, "residuals")

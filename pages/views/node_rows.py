@@ -13,16 +13,17 @@ from gainly.pages.views.downloads import table_downloads
 
 
 def show_rows(working: NodeExplanation, source: Table) -> None:
+    """Show the first training rows that reach a node, and offer them all for download."""
     positions, weights = working.table_rows()
     names = list(source.columns)
 
-    def frame(count: int, columns: list[str]) -> pd.DataFrame:
-        found = source.frame(positions[:count], columns)
+    def first_rows(count: int, columns: list[str]) -> pd.DataFrame:
+        frame = source.frame(positions[:count], columns)
         if np.any(weights != 1):
-            found.insert(0, free_name(str(msg("weight")), names), weights[:count])
-        return found
+            frame.insert(0, free_name(str(msg("weight")), names), weights[:count])
+        return frame
 
-    rows_table(frame(SHOWN_ROWS, names[:SHOWN_COLUMNS]))
+    rows_table(first_rows(SHOWN_ROWS, names[:SHOWN_COLUMNS]))
     if len(positions) > SHOWN_ROWS or len(names) > SHOWN_COLUMNS:
         caption(
             msg(
@@ -30,7 +31,13 @@ def show_rows(working: NodeExplanation, source: Table) -> None:
                 rows=rows_phrase(len(positions)),
             )
         )
-    texts = [name for name in names if isinstance(source.columns[name], Categorical) or not name[0].isalnum()]
+    # A spreadsheet could take a category, or a heading that starts with a sign, for a formula.
+    text_columns = [
+        name for name in names if isinstance(source.columns[name], Categorical) or not name[0].isalnum()
+    ]
     table_downloads(
-        "rows", frame(len(positions), texts), lambda: frame(len(positions), names), n_columns=len(names)
+        "rows",
+        first_rows(len(positions), text_columns),
+        lambda: first_rows(len(positions), names),
+        n_columns=len(names),
     )

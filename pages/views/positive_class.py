@@ -7,11 +7,14 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import natural_order
 from gainly.pages.controls.widgets import editing, worded
 
-_NONE = ("none",)  # No class equals this.
+_NONE = ("none",)  # The menu's option for no class. As a tuple, it equals no class's label.
 
 
 def choose_positive(model: FittedModel, key: str = "positive") -> None:
-    names: dict[object, Message] = {} if len(model.classes) == 2 else {_NONE: msg("None")}
+    """Show the menu for the class of interest. With two classes, one of them must be chosen."""
+    names: dict[object, Message] = {}
+    if len(model.classes) != 2:
+        names[_NONE] = msg("None")
     names |= {model.classes[k]: model.shown_class(model.classes[k]) for k in natural_order(model.classes)}
     editing(
         st.selectbox,

@@ -15,10 +15,11 @@ from gainly.pages.views.downloads import download, offering
 
 
 def save_project() -> None:
+    """Show the button that saves a project, and a switch to omit the columns that are left out."""
     current = workspace()
     work = Work.of(current.state)
     unused = unused_columns(current.run)
-    button = st.container(width="content")
+    button_place = st.container(width="content")
     about = msg("The tables are then saved as CSV, and pinned runs that use those columns are left out.")
     label = msg("Save without the columns that are left out")
     is_trimmed = bool(unused) and remembered(st.toggle, "trim project", label, False, help=about)
@@ -29,11 +30,11 @@ def save_project() -> None:
                 columns=unused,
             )
         )
-    with button, reporting():
-        _offer(trimmed(work, current.cache) if is_trimmed else work)
+    with button_place, reporting():
+        _offer_project(trimmed(work, current.cache) if is_trimmed else work)
 
 
-def _offer(work: Work) -> None:
+def _offer_project(work: Work) -> None:
     with offering(msg("Save project")):
         check_project(work)
         about = msg(

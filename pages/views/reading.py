@@ -25,39 +25,53 @@ SEPARATORS = {
 }
 DECIMALS = {".": msg("point"), ",": msg("comma")}
 _ENCODINGS = ENCODINGS[1:]
-_DETECT = ""
+_DETECT = ""  # the menus' option that leaves a setting to be detected
 
 
-def _split(text: str) -> list[str] | None:
+def _comma_separated(text: str) -> list[str] | None:
+    """Split typed text at its commas. If it holds no word, give None."""
     return [word.strip() for word in text.split(",") if word.strip()] or None
 
 
 def reading_controls(
-    place: str, read: Read, sheets: Sequence[str], on_key: Callable[[str, Any], object]
+    key_prefix: str, read: Read, sheets: Sequence[str], on_key: Callable[[str, Any], object]
 ) -> None:
-    def choice(key: str, label: Message, words: Mapping[str, Message | str]) -> None:
+    """Show the controls for how a file is read: its encoding, separators, header and so on.
+
+    `on_key` gets the name of the field of `Read` that was changed, and its new value, or None to unset it.
+    `key_prefix` starts each widget's key.
+    """
+
+    def menu(key: str, label: Message, words: Mapping[str, Message | str]) -> None:
         value = getattr(read, key) or _DETECT
         words = {value: value, _DETECT: msg("detect"), **words}
         bound(
             st.selectbox,
-            f"{place} {key}",
+            f"{key_prefix} {key}",
             label,
             value,
             lambda new: on_key(key, new or None),
             **worded(words),
         )
 
-    def listing(key: str, label: Message, help: Message) -> None:
+    def list_field(key: str, label: Message, help: Message) -> None:
         value = ", ".join(getattr(read, key) or ())
-        bound(st.text_input, f"{place} {key}", label, value, lambda new: on_key(key, _split(new)), help=help)
+        bound(
+            st.text_input,
+            f"{key_prefix} {key}",
+            label,
+            value,
+            lambda new: on_key(key, _comma_separated(new)),
+            help=help,
+        )
 
     with st.container(horizontal=True):
-        choice("encoding", msg("Encoding"), {name: name for name in _ENCODINGS})
-        choice("separator", msg("Separators"), SEPARATORS)
-        choice("decimal", msg("Decimal mark"), DECIMALS)
+        menu("encoding", msg("Encoding"), {name: name for name in _ENCODINGS})
+        menu("separator", msg("Separators"), SEPARATORS)
+        menu("decimal", msg("Decimal mark"), DECIMALS)
         bound(
             st.number_input,
-            f"{place} header",
+            f"{key_prefix} header",
             msg("Header line"),
             read.header_row,
             partial(on_key, "header_row"),
@@ -66,17 +80,17 @@ def reading_controls(
             help=msg("This line holds the columns' names. 0 means that there is none."),
         )
     if len(sheets) > 1:
-        choice("sheet", msg("Sheet"), {name: name for name in sheets})
-    listing(
+        menu("sheet", msg("Sheet"), {name: name for name in sheets})
+    list_field(
         "names", msg("Column names"), msg("If the file has no header, type every name, with commas between.")
     )
     about = msg("Type them with commas between, such as -999, unknown.")
-    listing("missing", msg("More markers of a missing value"), about)
+    list_field("missing", msg("More markers of a missing value"), about)
     about = msg("Otherwise a row of units below the header, and notes and totals at the end, are skipped.")
     label = msg("Take every row as data")
     bound(
         st.toggle,
-        f"{place} every row",
+        f"{key_prefix} every row",
         label,
         read.keep_every_row,
         lambda new: on_key("keep_every_row", new or None),
@@ -91,18 +105,14 @@ def show_refused_upload() -> None:
         return
 
     def on_key(key: str, value: object) -> None:
-        keys = {
-            name: given
-            for name, given in (refused.read.as_dict() | {key: value}).items()
-            if given is not None
-        }
-        open_table(
-            current, refused.source, validated(Read, keys, msg("The file cannot be read in that way."))
-        )
+        settings = refused.read.as_dict() | {key: value}
+        given = {name: setting for name, setting in settings.items() if setting is not None}
+        read = validated(Read, given, msg("The file cannot be read in that way."))
+        open_table(current, refused.source, read)
 
     with st.expander(
         escaped(msg("Read {file} in another way", file=refused.source.name)),
-        bool(refused.names or refused.sheets[1:]),
+        expanded=bool(refused.names) or len(refused.sheets) > 1,
     ):
         if refused.names:
             retry = partial(open_table, current, refused.source, refused.read)

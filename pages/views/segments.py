@@ -23,17 +23,18 @@ from gainly.pages.views.node_rows import show_rows
 from gainly.pages.views.positive_class import choose_positive
 from gainly.pages.views.tree import selected_node
 
-_OPENED = "segment opened"
+_IS_DIALOG_OPEN = "segment opened"  # a key in `PageState.choices`
 
 
-def _table(found: Segments, has_rows: bool) -> None:
+def _show_table(segmentation: Segments, has_rows: bool) -> None:
+    """Show the sortable table of segments. If the model `has_rows`, a click opens a segment's rows."""
     current = workspace()
-    shown = listed(found)
+    shown = listed(segmentation)
 
     def on_gesture(gesture: Gesture) -> None:
-        if has_rows and gesture["leaf"] in found.table["leaf"].to_numpy():
-            current.keep(selected=found.model.path_to(gesture["leaf"]))
-            current.pages.choices[_OPENED] = True
+        if has_rows and gesture["leaf"] in segmentation.table["leaf"].to_numpy():
+            current.keep(selected=segmentation.model.path_to(gesture["leaf"]))
+            current.pages.choices[_IS_DIALOG_OPEN] = True
 
     data = {
         "headings": shown.headings,
@@ -42,15 +43,16 @@ def _table(found: Segments, has_rows: bool) -> None:
         "lines": [
             line._asdict() | {"cells": [cell._asdict() for cell in line.cells]} for line in shown.lines
         ],
-        "chosen": selected_node(found.model) if has_rows else None,
+        "chosen": selected_node(segmentation.model) if has_rows else None,
     }
-    opening = msg("Click a segment to see its rows.") if has_rows else None
-    hint = sentences(shown.note, msg("Click a heading to sort."), opening)
+    click_hint = msg("Click a segment to see its rows.") if has_rows else None
+    hint = sentences(shown.note, msg("Click a heading to sort."), click_hint)
     mount("segments", "table", data, {"name": msg("Segments"), "hint": hint}, on_gesture)
 
 
-def _rows(fit: TrainingResult, leaf: int) -> None:
-    speak()
+def _show_segment_rows(fit: TrainingResult, leaf: int) -> None:
+    """Fill the dialog with a leaf's rule and its training rows."""
+    speak()  # A dialog can rerun by itself, on a thread whose language is not set.
     say(Rules(fit.model).in_plain_words(leaf))
     show_rows(explain_node(fit, fit.model, leaf), workspace().run.table)
 
@@ -59,25 +61,29 @@ def show_segments(viewed: Viewed) -> None:
     model = viewed.model
     test = viewed.scores.get("test")
     choices = workspace().pages.choices
-    found = segments(model, test)
-    _table(found, viewed.fit is not None)
-    untested = msg("To check the segments, hold rows out or give a test table.") if not found.test else None
-    caption(sentences(found.description, untested))
+    segmentation = segments(model, test)
+    _show_table(segmentation, viewed.fit is not None)
+    untested = (
+        msg("To check the segments, hold rows out or give a test table.") if not segmentation.test else None
+    )
+    caption(sentences(segmentation.description, untested))
     left, right = st.columns([2, 1], gap="medium")
     with right:
         if viewed.run and not model.is_regression:
             choose_positive(model)
-        table_downloads("segments", found.table, partial(segments_frame, model, test), headings=HEADINGS)
+        table_downloads(
+            "segments", segmentation.table, partial(segments_frame, model, test), headings=HEADINGS
+        )
     with left:
         heading(msg("Cumulative gains"))
-        if gains := gains_chart(found):
+        if gains := gains_chart(segmentation):
             chart(gains, "gains")
         else:
-            caption(found.why_no_gains)
-    if choices.get(_OPENED) and viewed.fit:
+            caption(segmentation.why_no_gains)
+    if choices.get(_IS_DIALOG_OPEN) and viewed.fit:
         dialog = st.dialog(
             escaped(msg("The segment's training rows")),
             width="large",
-            on_dismiss=partial(choices.update, {_OPENED: False}),
+            on_dismiss=partial(choices.update, {_IS_DIALOG_OPEN: False}),
         )
-        dialog(_rows)(viewed.fit, selected_node(model))
+        dialog(_show_segment_rows)(viewed.fit, selected_node(model))

@@ -26,13 +26,17 @@ from gainly.pages.views.downloads import table_downloads
 
 RUN_AGAIN = msg("The settings have changed since this study. Run it again to adopt a point.")
 SPREAD = msg("A bar reaches one standard deviation each way.")
-_MOST_LINES = 2_000
+_MOST_TABLE_ROWS = 2_000
 _THREADS = min(n_cores(), 2)  # The queue lets one study run for every two cores.
 
 
 @contextmanager
 def working_in_the_queue(control: str) -> Iterator[Workers]:
-    """Show progress and a button to cancel. Any press starts a new run of the page, which ends the work."""
+    """Run heavy work in the queue, with progress and a Cancel button. Yield the workers to do it with.
+
+    Pressing any button starts a new run of the page, which ends the work. An error becomes a refusal of
+    `control`.
+    """
     cancel = st.empty()
     cancel.button(escaped(msg("Cancel")), key="cancel")
     try:
@@ -50,14 +54,18 @@ def run_study(
     work: Callable[[Workers], Study],
     on_reading: OnReading | None = None,
 ) -> Finished | None:
-    """Show the button that starts a study. Return the last one that finished under this key."""
+    """Show the button that starts a study. Return the last one that finished under this key.
+
+    If the study refuses typed numbers that can be read in several ways, `on_reading` gets the reading that
+    the visitor picks.
+    """
     setup = workspace().run.setup
     control = f"run {key}"
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(escaped(label), key=control, type="primary"):
             with working_in_the_queue(control) as workers:
-                done = Finished(kind, work(workers), setup)
-                workspace().keep(studies={**workspace().state.table.studies, key: done})
+                just_finished = Finished(kind, work(workers), setup)
+                workspace().keep(studies={**workspace().state.table.studies, key: just_finished})
                 save()
     show_refusal(control, on_reading)
     if finished := workspace().state.table.studies.get(key):
@@ -66,14 +74,17 @@ def run_study(
 
 
 def adopt(finished: Finished, position: int) -> None:
+    """Take over the settings of the study's point at `position`. Refuse if the study is out of date."""
     if not finished.suits(workspace().history.current.setup):
         raise GainlyError(RUN_AGAIN)
     recipe = workspace().recipe
-    unpruned = releasing_test_pruning(recipe) if pruned_choices(recipe.tree) else {}  # as in the study
+    # The study's trees were not pruned by the tests of splits, so that pruning is undone.
+    unpruned = releasing_test_pruning(recipe) if pruned_choices(recipe.tree) else {}
     workspace().change(finished.study.changes[position] | unpruned)
 
 
 def typing_into(key: str) -> OnReading:
+    """Make a callback that puts the chosen reading of ambiguous text into the field with this key."""
     return lambda reading: workspace().pages.choices.update({key: reading})
 
 
@@ -81,8 +92,9 @@ def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) 
     """Show a chart. `on_point` gets the position in the study of the point that was clicked."""
 
     def on_click(chosen: Any) -> None:
-        for point in [point for point in chosen.selection.points if "customdata" in point][:1]:
-            data = point["customdata"]
+        points = [point for point in chosen.selection.points if "customdata" in point]
+        if points:
+            data = points[0]["customdata"]
             on_point(int(data["0"] if isinstance(data, Mapping) else data[0]))
 
     clicks = taken(key, on_click)
@@ -90,6 +102,7 @@ def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) 
 
 
 def figures_table(stem: str, study: Study) -> None:
+    """Show a study's points as a table, and offer them as files named after `stem`."""
     frame, headings = study_table(study)
-    table(frame.head(_MOST_LINES), headings)
+    table(frame.head(_MOST_TABLE_ROWS), headings)
     table_downloads(stem, study.points)

@@ -28,8 +28,8 @@ from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import Room, visit
 from gainly.pages.views.trust import splits_of
 
-_OUTLINE_CARDS = 24
-_MARKED_IN_SIGHT = 2
+_OUTLINE_CARDS = 24  # the most cards that an outline unfolds unasked
+_MARKED_IN_SIGHT = 2  # This many of the marked nodes are brought into sight, if there is room.
 _WORDS = {
     "keys": msg(
         "The tree. Arrows move between nodes, Enter selects, Space folds, F focuses, plus and minus zoom."
@@ -65,35 +65,45 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Marks:
+    """Nodes to highlight in a drawn tree, and what the highlight means."""
+
     nodes: Sequence[int]  # from the most important down
-    meaning: Message
+    meaning: Message  # for the legend
 
 
 @dataclass(frozen=True)
 class Look:
-    name: str  # Each name has its own folds and room.
-    room: tuple[int, int] = (475, 540)  # as on a laptop, until the browser has told its own
-    fit: TrainingResult | None = None  # for the rows behind the nodes
-    earlier: FittedModel | None = None
+    """How a page wants a tree drawn, and what it does when the visitor acts on it."""
+
+    name: str  # Views with different names keep their own folds and room.
+    room: tuple[int, int] = (475, 540)  # width and height in pixels, until the browser reports its own
+    fit: TrainingResult | None = None  # It has the training rows behind the nodes.
+    earlier: FittedModel | None = None  # the tree before the last change, to mark what changed
     selected: int | None = None
-    on_select: Callable[[int], object] | None = None
-    opens_selected: bool = False  # Its children are shown too.
-    lit: Sequence[int] = ()  # ending with the node to bring into sight
+    on_select: Callable[[int], object] | None = None  # Without it, no node can be selected.
+    opens_selected: bool = False  # Show the selected node's children too.
+    lit: Sequence[int] = ()  # The nodes on a row's path. The last is brought into sight.
     marks: Marks | None = None
     show_pruned: bool = False
-    shows_tests: bool = False  # whatever the View menu says
-    title: Message | None = None  # for presenting
-    note: Message | None = None  # to stand under the drawing
-    on_step: Callable[[int], object] | None = None  # with 1 or -1, from a presenter's keys
+    shows_tests: bool = False  # Mark the splits that hold on unseen rows, whatever the View menu says.
+    title: Message | None = None  # It is shown while presenting.
+    note: Message | None = None  # It stands under the drawing.
+    on_step: Callable[[int], object] | None = None  # It gets 1 or -1 from a presenter's keys.
 
 
 def marks_of_column(model: FittedModel, name: str) -> Marks:
+    """Mark the nodes that test the column with this name."""
     return Marks(nodes_testing(model, name), msg("tests {column}", column=name))
 
 
-def _act(model: FittedModel, look: Look, cards: Sequence[Card], folds: Folds, gesture: Gesture) -> None:
-    if (card := next((card for card in cards if card.id == gesture["id"]), None)) is None:
+def _handle_card_gesture(
+    model: FittedModel, look: Look, cards: Sequence[Card], folds: Folds, gesture: Gesture
+) -> None:
+    """Select, focus, unfold or fold a card. Folding a node above the selection selects that node."""
+    card = next((card for card in cards if card.id == gesture["id"]), None)
+    if card is None:
         return
+    # A stub stands for hidden branches of its parent, so focusing and unfolding act on the parent.
     branching = card.parent if card.is_stub and card.parent else card
     match gesture["kind"]:
         case "select" if look.on_select:
@@ -108,20 +118,36 @@ def _act(model: FittedModel, look: Look, cards: Sequence[Card], folds: Folds, ge
                 look.on_select(card.node)
 
 
-def _rate_of(model: FittedModel, view: Drawing) -> int | None:
+def _shaded_class(model: FittedModel, view: Drawing) -> int | None:
+    """Give the class by whose rate the cards are shaded, or None if they show their predictions."""
     if view.by_rate is None or model.is_regression:
         return usual_rate(model)
     return class_of_interest(model) if view.by_rate else None
 
 
-def _laid_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Room) -> Layout:
-    required = [*look.lit[-1:], *([look.selected] if look.selected else [])]
-    required += model.tree.children(look.selected)[:1] if look.selected and look.opens_selected else []
+def _required_nodes(model: FittedModel, look: Look) -> list[int]:
+    """List the nodes that must be in sight, however little room there is."""
+    required = list(look.lit[-1:])
+    if look.selected:
+        required.append(look.selected)
+        if look.opens_selected:
+            required += model.tree.children(look.selected)[:1]
+    return required
+
+
+def _top_node(model: FittedModel, look: Look, folds: Folds, required: Sequence[int]) -> int:
+    """Give the node in focus, or the root if that node is gone, is hidden or would hide a required one."""
     focus = model.node_at(folds.focus) or 0
-    if not (model.tree.live[focus] or look.show_pruned) or any(
-        focus not in model.tree.lineage(n) for n in required
-    ):
-        focus = 0
+    is_drawn = model.tree.live[focus] or look.show_pruned
+    if is_drawn and all(focus in model.tree.lineage(node) for node in required):
+        return focus
+    return 0
+
+
+def _lay_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Room) -> Layout:
+    """Choose the cards that fit the room, and place them."""
+    required = _required_nodes(model, look)
+    focus = _top_node(model, look, folds, required)
     is_outline = view.layout == "outline" or (view.layout == "auto" and room.is_phone)
     folding = Folding(
         room=None if is_outline or view.unfold_all else (room.width, room.height),
@@ -133,9 +159,12 @@ def _laid_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room:
         clicks=folds.clicks,
     )
     options = CardOptions(
-        not view.show_empty, view.merge_leaves, look.show_pruned, rate_of=_rate_of(model, view)
+        hide_empty=not view.show_empty,
+        merge_leaves=view.merge_leaves,
+        show_pruned=look.show_pruned,
+        rate_of=_shaded_class(model, view),
+        codes_at=codes_met(look.fit, model) if look.fit else None,
     )
-    options = replace(options, codes_at=codes_met(look.fit, model) if look.fit else None)
     if view.distributions and look.fit:
         options = replace(
             options, distribution=partial(distribution_at, look.fit, workspace().run.table, model)
@@ -147,11 +176,13 @@ def _shows_tests(look: Look) -> bool:
     return look.shows_tests or workspace().pages.drawing.split_tests
 
 
-def _mark(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
+def _mark_cards(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
+    """Mark the cards in place: changes, the page's marks, tests of splits, the selection and the lit path."""
     if look.earlier:
         mark_changes(cards, model, look.earlier)
     if look.marks:
         mark(cards, model.tree, look.marks.nodes, "marked")
+    # The tests are those of the current run's tree, so no other tree gets their marks.
     if (
         _shows_tests(look)
         and look.fit is workspace().run.fit
@@ -159,37 +190,51 @@ def _mark(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
     ):
         mark_tests(cards, model, workspace().run.model, splits_of(workspace().run))
     for card in cards:
-        if not card.is_stub:
-            card.marks |= {"selected"} if look.selected in card.nodes else set()
-            card.marks |= set() if set(look.lit).isdisjoint(card.nodes) else {"lit"}
+        if card.is_stub:
+            continue
+        if look.selected in card.nodes:
+            card.marks |= {"selected"}
+        if not set(look.lit).isdisjoint(card.nodes):
+            card.marks |= {"lit"}
 
 
-def _drawn(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Room) -> tuple[list[Card], str]:
-    """The cards and their SVG. Visitors who look at one tree in the same way share them."""
+def _cards_and_svg(
+    model: FittedModel, look: Look, folds: Folds, view: Drawing, room: Room
+) -> tuple[list[Card], str]:
+    """Draw the tree as cards and SVG. Visitors who look at one tree in the same way share the result."""
 
     def draw() -> tuple[list[Card], str]:
-        layout = _laid_out(model, look, folds, view, room)
-        _mark(cards := list(layout.boxes), model, look)
+        layout = _lay_out(model, look, folds, view, room)
+        cards = list(layout.boxes)
+        _mark_cards(cards, model, look)
         return cards, svg.markup(svg.drawing(layout, model, handles=True))
 
     if _shows_tests(look) or view.unfold_all:
         return draw()
-    marks = (
+    marks_key = (
         look.earlier and ref(look.earlier),
         look.selected,
         tuple(look.lit),
         look.marks and tuple(look.marks.nodes),
     )
-    shape = look.opens_selected, look.show_pruned, folds.focus, frozenset(folds.clicks.items()), astuple(room)
-    return kept_with(model, (LANGUAGE.get(), look.fit is None, astuple(view), marks, shape), draw)
+    shape_key = (
+        look.opens_selected,
+        look.show_pruned,
+        folds.focus,
+        frozenset(folds.clicks.items()),
+        astuple(room),
+    )
+    key = (LANGUAGE.get(), look.fit is None, astuple(view), marks_key, shape_key)
+    return kept_with(model, key, draw)
 
 
 def tree_view(model: FittedModel, look: Look) -> list[Card]:
+    """Show a tree that the visitor can fold, focus and select in. Return the cards that are drawn."""
     current = workspace()
     folds = current.pages.folds.setdefault(look.name, Folds())
     view = current.pages.drawing
     room = visit().rooms.setdefault(look.name, Room(*look.room))
-    cards, markup = _drawn(model, look, folds, view, room)
+    cards, markup = _cards_and_svg(model, look, folds, view, room)
 
     def on_gesture(gesture: Gesture) -> None:
         match gesture["kind"]:
@@ -203,12 +248,13 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
             case "whole":
                 folds.focus = ()
             case _:
-                _act(model, look, cards, folds, gesture)
+                _handle_card_gesture(model, look, cards, folds, gesture)
 
+    shaded_class = _shaded_class(model, view)
     data = {
         "svg": markup,
-        "legend": legend(model, _rate_of(model, view)),
-        "view": asdict(view) | {"by_rate": _rate_of(model, view) is not None},
+        "legend": legend(model, shaded_class),
+        "view": asdict(view) | {"by_rate": shaded_class is not None},
         "hasClasses": not model.is_regression,
         "room": asdict(room),
         # The zoom is kept for as long as this stays the same.
@@ -218,32 +264,32 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
         "focused": bool(cards[0].node),
         "hasRows": look.fit is not None,
     }
-    words = {
+    optional_words = {
         "title": look.title,
         "marked": look.marks and look.marks.meaning,
         "note": sentences(grown_on(look.fit) if look.fit else None, look.note),
     }
-    mount(
-        "tree",
-        look.name,
-        data,
-        _WORDS | {key: message for key, message in words.items() if message},
-        on_gesture,
-    )
+    words = _WORDS | {key: message for key, message in optional_words.items() if message}
+    mount("tree", look.name, data, words, on_gesture)
     return cards
 
 
-def usual_look(name: str, viewed: Viewed, **keys: Any) -> Look:
-    """The default look of a tree view, with the rows behind the tree and what the last change did to it."""
+def usual_look(name: str, viewed: Viewed, **overrides: Any) -> Look:
+    """Make the default look of a tree view, with the rows behind the tree and what the last change did.
+
+    During a lesson, the title is the step's text, and a presenter's keys move through the lesson. `overrides`
+    sets any field of `Look`.
+    """
     earlier = viewed.earlier.model if viewed.earlier else None
     look = Look(name, fit=viewed.fit, earlier=earlier, title=viewed.summary)
-    if found := step_under_way(workspace()):
-        look = replace(look, title=as_is(str(found[1].text)), on_step=partial(move_in_lesson, workspace()))
-    return replace(look, **keys)
+    if under_way := step_under_way(workspace()):
+        _, lesson_step = under_way
+        look = replace(look, title=as_is(str(lesson_step.text)), on_step=partial(move_in_lesson, workspace()))
+    return replace(look, **overrides)
 
 
 def selected_node(model: FittedModel, show_pruned: bool = False) -> int:
-    """The selected node or, if a change has removed it, the nearest node above it."""
+    """Give the selected node or, if a change has removed it, the nearest node above it."""
     node = 0
     for step in workspace().state.table.selected:
         below = model.follow(node, step)

@@ -20,20 +20,21 @@ from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.server.streamlit_internals.scripts import presence
 from gainly.pages.server.workers import YARDSTICK_WORKER
 
-_SECONDS_BETWEEN_LOOKS = 1.5
+_POLL_SECONDS = 1.5
 
 
 def yardsticks_of(result: Run) -> dict[str, Yardstick]:
-    """Wait for the yardsticks, in the queue and with progress."""
-    behind = workspace().pages.results.yardsticks
+    """Give the scores of a forest and boosting. If they are not ready, work them out with progress shown."""
+    background = workspace().pages.results.yardsticks
     basis = basis_of(result)
-    if (found := behind.found(basis, YARDSTICK_WORKER)) is not None:
-        return found
+    if (yardsticks := background.found(basis, YARDSTICK_WORKER)) is not None:
+        return yardsticks
     with showing_progress() as progress:
-        return behind.keep(basis, YARDSTICK_WORKER, both_yardsticks(result, progress))
+        return background.keep(basis, YARDSTICK_WORKER, both_yardsticks(result, progress))
 
 
 def splits_of(result: Run) -> SplitTests:
+    """Give the tests of whether the run's splits hold on unseen rows. The last result is kept."""
     current = workspace()
 
     def work() -> SplitTests:
@@ -44,39 +45,46 @@ def splits_of(result: Run) -> SplitTests:
 
 
 def known_yardsticks(result: Run) -> dict[str, Yardstick] | None:
+    """Give the scores of a forest and boosting if they are ready, or else None. Start no work."""
     return workspace().pages.results.yardsticks.found(basis_of(result), YARDSTICK_WORKER)
 
 
 def known_stability(result: Run) -> Stability | None:
+    """Give the run's stability if its rows have been resampled, or else None. Start no work."""
     return workspace().pages.results.stability.found(result.setup)
 
 
-@st.fragment(run_every=_SECONDS_BETWEEN_LOOKS)
+@st.fragment(run_every=_POLL_SECONDS)
 def _rerun_when_done() -> None:
+    """Poll the background work on the yardsticks, and rerun the page once it has ended."""
     if not workspace().pages.results.yardsticks.is_pending:
         st.rerun()
 
 
 def trust_line(result: Run) -> None:
-    """The line keeps its place while it is worked out, so that nothing moves under the pointer."""
+    """Show a line that compares the tree with a forest and boosting, which are scored in the background.
+
+    The line keeps its place while it is worked out, so that nothing moves under the pointer. Without test
+    rows there is no line.
+    """
     if result.test is None:
         return
-    behind = workspace().pages.results.yardsticks
+    background = workspace().pages.results.yardsticks
     basis = basis_of(result)
-    if found := behind.found(basis, YARDSTICK_WORKER):
-        stable = known_stability(result)
-        line = kept_with(result, "yardstick line", lambda: yardstick_line(result, found))
-        caption(sentences(line, about_the_root(stable) if stable else None))
+    if yardsticks := background.found(basis, YARDSTICK_WORKER):
+        stability = known_stability(result)
+        line = kept_with(result, "yardstick line", lambda: yardstick_line(result, yardsticks))
+        caption(sentences(line, about_the_root(stability) if stability else None))
         return
 
     def work(progress: Progress) -> dict[str, Yardstick]:
         while is_search_compiling():
             progress(0, COMPILING_NOTICE)
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            time.sleep(_POLL_SECONDS)
         return both_yardsticks(result, progress)
 
-    behind.ask(basis, YARDSTICK_WORKER, work, presence())
-    if behind.is_pending:
+    background.ask(basis, YARDSTICK_WORKER, work, presence())
+    if background.is_pending:
         caption(msg("Gainly is working out what a forest and boosting get on the same rows."))
         with st.container(key="waiting"):
             _rerun_when_done()

@@ -31,13 +31,14 @@ from gainly.pages.controls.text import caption, say
 from gainly.pages.controls.widgets import editing, setting, worded
 from gainly.pages.server.session import workspace
 
-_NO_COLUMN = ("none",)  # No column's name equals this.
-_OFF = -1.0
+_NO_COLUMN = ("none",)  # The menu's option for no column. As a tuple, it equals no column's name.
+_OFF = -1.0  # the slider's stop for no threshold
 _THRESHOLDS = [percent / 100 for percent in range(1, 100)]
-_MOST_CLASSES = 40
+_MOST_CLASSES = 40  # in the tables of costs and class weights
 
 
 def weight_controls(result: Run) -> None:
+    """Show the menu for the weight column and, once one is chosen, how its weights are to be taken."""
     recipe = result.recipe
     columns: dict[object, Message | str] = {_NO_COLUMN: msg("None: each row counts once")}
     columns |= {name: name for name in weight_columns(recipe, result.table)}
@@ -70,10 +71,12 @@ def weight_controls(result: Run) -> None:
 
 
 def _listed_classes(model: FittedModel) -> list[int]:
+    """Give the positions of the classes that get a row in a table, in natural order."""
     return natural_order(model.classes)[:_MOST_CLASSES]
 
 
-def _class_weights(result: Run) -> None:
+def _class_weight_controls(result: Run) -> None:
+    """Show the menu of class weights and, if they are set by hand, a table of each class's factor."""
     recipe = result.recipe
     model = result.model
     about = msg(
@@ -90,7 +93,8 @@ def _class_weights(result: Run) -> None:
         help=about,
         **worded(CLASS_WEIGHTINGS),
     )
-    if not isinstance(factors := recipe.class_weights, dict):
+    factors = recipe.class_weights
+    if not isinstance(factors, dict):
         return
     labels = [model.classes[k] for k in _listed_classes(model)]
 
@@ -107,7 +111,8 @@ def _class_weights(result: Run) -> None:
     editable_table("class factors", frame, ["factor"], on_edits)
 
 
-def _costs(result: Run) -> None:
+def _cost_table(result: Run) -> None:
+    """Show the editable table of costs, with a row for each actual class and a column for each prediction."""
     model = result.model
     order = _listed_classes(result.model)
     matrix = cost_matrix(result.recipe.costs, model.target)
@@ -141,32 +146,37 @@ def _costs(result: Run) -> None:
         )
 
 
-def _threshold(scored: Predictions) -> int:
-    """Show the threshold's controls, and return the class that it is for."""
+def _threshold_controls(scored: Predictions) -> int:
+    """Show the probability threshold's controls, and return the position of the class that it is for."""
     model = scored.model
     threshold = scored.model.recipe.threshold
     names = {model.classes[k]: model.shown_class(model.classes[k]) for k in natural_order(model.classes)}
     position = model.target.position_of(threshold.label) if threshold else None
-    label = model.classes[diagnostics.class_of_interest(model) if position is None else position]
-    at = threshold.at if threshold else _OFF
+    if position is None:
+        position = diagnostics.class_of_interest(model)
+    label = model.classes[position]
+    current_stop = threshold.at if threshold else _OFF
 
-    def choose(new: str) -> Changes:
+    def choose_class(new: str) -> Changes:
         return {("positive",): new} | with_threshold(new, threshold.at if threshold else None)
 
     stops = {
-        stop: msg("off") if stop == _OFF else f"{100 * stop:g}%" for stop in sorted({_OFF, at, *_THRESHOLDS})
+        stop: msg("off") if stop == _OFF else f"{100 * stop:g}%"
+        for stop in sorted({_OFF, current_stop, *_THRESHOLDS})
     }
     about = msg(
         "A leaf predicts the class once at least this share of its rows have it. "
         "A lower threshold finds more, with more false alarms."
     )
     with st.container(horizontal=True):
-        editing(st.selectbox, "threshold class", msg("Class"), label, choose, width=130, **worded(names))
+        editing(
+            st.selectbox, "threshold class", msg("Class"), label, choose_class, width=130, **worded(names)
+        )
         editing(
             st.select_slider,
             "threshold",
             msg("Probability threshold"),
-            at,
+            current_stop,
             lambda new: with_threshold(label, None if new == _OFF else new),
             help=about,
             **worded(stops),
@@ -175,30 +185,30 @@ def _threshold(scored: Predictions) -> int:
 
 
 def trade_off(result: Run, scored: Predictions, chart_height: int) -> None:
-    """The threshold, with the tree as a point on the class's curves."""
-    label = _threshold(scored)
+    """Show the threshold's controls, and the tree as a dot on the ROC and precision-recall curves."""
+    class_position = _threshold_controls(scored)
     model = scored.model
-    curves = diagnostics.curves_by_class(scored, [label])
-    now = diagnostics.rates(scored, label)
+    curves = diagnostics.curves_by_class(scored, [class_position])
+    tree_rates = diagnostics.rates(scored, class_position)
     names = [model.shown_class(name) for name in scored.classes]
     if curves:
         with st.container(horizontal=True, wrap=False):
-            chart(charts.roc(curves, names, now, chart_height), "threshold roc")
-            chart(charts.precision_recall(curves, names, now, chart_height), "threshold precision")
+            chart(charts.roc(curves, names, tree_rates, chart_height), "threshold roc")
+            chart(charts.precision_recall(curves, names, tree_rates, chart_height), "threshold precision")
     flipped = plural(
         "{count} leaf no longer predicts its commonest class.",
         "{count} leaves no longer predict their commonest class.",
         len(flipped_leaves(model)),
     )
-    is_plain = not (result.recipe.costs or result.recipe.threshold)
+    can_flip = result.recipe.costs or result.recipe.threshold
     caption(
-        sentences(msg("The dot is this tree, on {rows}.", rows=scored.source), None if is_plain else flipped)
+        sentences(msg("The dot is this tree, on {rows}.", rows=scored.source), flipped if can_flip else None)
     )
 
 
 def costs_and_weights(result: Run) -> None:
     with st.container():
-        _costs(result)
+        _cost_table(result)
     with st.container():
-        _class_weights(result)
+        _class_weight_controls(result)
     weight_controls(result)
