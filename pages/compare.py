@@ -13,4 +13,5 @@ PARTS = {
 
 with frame("compare"):
     part = sections("way to compare", msg("Way to compare"), {key: name for key, (name, _) in PARTS.items()})
-    PARTS[part][1]()
+    _, show_part = PARTS[part]
+    show_part()

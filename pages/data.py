@@ -28,11 +28,13 @@ with frame("data") as viewed:
             sources.describe()
             show_check_up(workspace().run)
         scope.show()
-        shows = {
+        views = {
             "rows": contents.show_rows,
             "columns": contents.show_columns,
             "derived": derived.show,
             "reading": reading.show,
             "files": sources.show,
         }
-        shows[sections("part of the table", msg("Part of the table"), PARTS)]()
+        part = sections("part of the table", msg("Part of the table"), PARTS)
+        show_part = views[part]
+        show_part()

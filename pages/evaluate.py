@@ -25,29 +25,30 @@ PARTS = {
     "costs": msg("Costs and threshold"),
     "importance": msg("Column importance"),
 }
-FOR_NUMBERS = {"errors": msg("Errors")} | {key: PARTS[key] for key in ("trust", "segments", "importance")}
+REGRESSION_PARTS = {"errors": msg("Errors")} | {
+    key: PARTS[key] for key in ("trust", "segments", "importance")
+}
 CHART_PIXELS = 340
 ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 
 with frame("evaluate") as viewed:
     scored = viewed.scored
     with st.container(horizontal=True, vertical_alignment="center"):
-        parts = FOR_NUMBERS if viewed.model.is_regression else PARTS
-        part = sections(
-            "evaluation",
-            msg("Part of the evaluation"),
-            {key: name for key, name in parts.items() if viewed.run or key not in ("costs", "trust")},
-        )
+        parts = REGRESSION_PARTS if viewed.model.is_regression else PARTS
+        if not viewed.run:  # A model file has no training rows, which these two parts need.
+            parts = {key: name for key, name in parts.items() if key not in ("costs", "trust")}
+        part = sections("evaluation", msg("Part of the evaluation"), parts)
         st.space("stretch")
         if len(viewed.scores) > 1 and part not in ("importance", "segments", "trust"):
             offered = {key: ROWS[key] for key in viewed.scores}
-            scored = viewed.scores[sections("rows to score", msg("Rows to score"), offered)]
+            chosen_rows = sections("rows to score", msg("Rows to score"), offered)
+            scored = viewed.scores[chosen_rows]
 
     if part == "importance":
-        weights = diagnostics.importance(viewed.model)
+        importance = diagnostics.importance(viewed.model)
         say(importance_note(viewed.model))
-        chart(charts.importance(weights), "importance")
-        table_downloads("importance", weights)
+        chart(charts.importance(importance), "importance")
+        table_downloads("importance", importance)
     elif part == "trust" and viewed.run:
         trust.show(viewed.run)
     elif part == "segments":
@@ -67,5 +68,7 @@ with frame("evaluate") as viewed:
             with right:
                 matrix_view(scored, is_compact=True)
                 costs_and_weights(viewed.run)
+        elif part == "matrix":
+            matrix.show(scored, viewed.model)
         else:
-            (matrix if part == "matrix" else curves).show(scored, viewed.model)
+            curves.show(scored, viewed.model)

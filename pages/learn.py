@@ -4,4 +4,5 @@ import streamlit as st
 
 from gainly.pages.sections.practice.page import show
 
-show("learn", "grow" if "exercise" in st.query_params else "lessons")
+first_part = "grow" if "exercise" in st.query_params else "lessons"
+show("learn", first_part)

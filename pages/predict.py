@@ -22,25 +22,27 @@ with frame("predict") as viewed:
     with st.container(horizontal=True, vertical_alignment="center"):
         part = sections("way to predict", msg("Way to predict"), PARTS)
         st.space("stretch")
-        if viewed.run and (n_rows := len(viewed.run.kept.rows)) > len(viewed.run.fit.dataset.rows):
+        n_rows = len(viewed.run.kept.rows) if viewed.run else 0
+        if viewed.run and n_rows > len(viewed.run.fit.dataset.rows):  # Some rows were held out.
             about = msg(
                 "This counts for predictions, exports and the report's tree. The scores stay as they are."
             )
             label = msg("Refit on all {count} rows", count=n_rows)
             current = workspace()
-            if bound(
+            refits = bound(
                 st.toggle,
                 "refit",
                 label,
                 current.state.table.refits,
                 lambda new: current.keep(refits=new),
                 help=about,
-            ):
+            )
+            if refits:
                 with showing_progress() as progress:
                     fit = refitted(viewed.run, workspace().cache, progress)
     with st.container():
         if viewed.run and fit is not viewed.fit and (fixed := held_fixed(viewed.run.recipe.tree)):
             caption(sentences(msg("The tree was grown again on all the rows."), fixed))
-    {"row": one_row, "table": many_rows, "monitor": monitor}[part].show(
-        fit.model if fit else viewed.model, fit
-    )
+    model = fit.model if fit else viewed.model
+    section = {"row": one_row, "table": many_rows, "monitor": monitor}[part]
+    section.show(model, fit)

@@ -10,8 +10,7 @@ with frame("prepare") as viewed:
     place = panels("editor")
     model = viewed.model
     with place.tree:
-        tree_view(
-            model, usual_look("beside", viewed, marks=marks_of_column(model, column.chosen_name(model)))
-        )
+        marks = marks_of_column(model, column.chosen_name(model))
+        tree_view(model, usual_look("beside", viewed, marks=marks))
     with place.side, reporting():
         column.show_in_full(workspace().run)

@@ -9,7 +9,7 @@ from gainly.pages.frame.page import frame, panels
 from gainly.pages.sections.tree import node, steps, toolbar
 from gainly.pages.views.tree import selected_node, tree_view, usual_look
 
-ROOM = (600, 510)
+ROOM = (600, 510)  # the tree's width and height in pixels, until the browser reports its own
 
 with frame("tree") as viewed:
     model, show_pruned, is_stepping = toolbar.show(viewed)
@@ -18,8 +18,9 @@ with frame("tree") as viewed:
     look = usual_look(
         "main", viewed, room=ROOM, selected=selected, show_pruned=show_pruned, opens_selected=is_stepping
     )
-    look = replace(look, on_select=partial(node.select, model), earlier=None if is_stepping else look.earlier)
-    look = replace(look, note=where_unnamed_values_go(model))
+    look = replace(look, on_select=partial(node.select, model), note=where_unnamed_values_go(model))
+    if is_stepping:
+        look = replace(look, earlier=None)  # A half-grown tree is not compared with the one before.
     if is_stepping and viewed.fit:
         look = replace(look, on_step=partial(steps.step, viewed.fit))
     with place.tree:
@@ -27,6 +28,7 @@ with frame("tree") as viewed:
     with place.side, reporting():
         node.choose(model, selected, cards)
         if viewed.run:
-            node.show(viewed.run.fit, model, selected, says_rule=len(model.tree.lineage(selected)) > 2)
+            depth = len(model.tree.lineage(selected)) - 1
+            node.show(viewed.run.fit, model, selected, says_rule=depth > 1)
         else:
             node.show_saved(model, selected)

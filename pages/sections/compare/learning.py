@@ -13,29 +13,36 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.studies import SPREAD, figures_table, run_study, typing_into
 
 _FEATURE_SETS = 3
-_NAMES_IN_A_LEGEND = 4
+_NAMES_IN_A_LEGEND = 4  # A larger set goes by its number, and not by its columns' names.
 
 
-def _feature_sets(result: Run) -> dict[str, list[str]]:
+def _choose_feature_sets(result: Run) -> dict[str, list[str]]:
+    """Let the visitor choose sets of columns, and return them by their names in the chart's legend.
+
+    The first set defaults to the columns in use. Other sets that are empty are left out.
+    """
     names = [name for name in result.table.columns if name not in result.recipe.roles]
     sets = {}
     for number, column in enumerate(st.columns(_FEATURE_SETS), 1):
         with column:
             label = msg("Feature set {number}", number=number)
-            empty = msg("The columns in use") if number == 1 else msg("Optional")
+            placeholder = msg("The columns in use") if number == 1 else msg("Optional")
             chosen: list[str] = remembered(
-                st.multiselect, f"feature set {number}", label, [], options=names, placeholder=empty
+                st.multiselect, f"feature set {number}", label, [], options=names, placeholder=placeholder
             )
-        if chosen := chosen or [feature.name for feature in result.model.features if number == 1]:
-            sets[", ".join(chosen) if len(chosen) <= _NAMES_IN_A_LEGEND else str(label)] = chosen
+        if not chosen and number == 1:
+            chosen = [feature.name for feature in result.model.features]
+        if chosen:
+            legend_name = ", ".join(chosen) if len(chosen) <= _NAMES_IN_A_LEGEND else str(label)
+            sets[legend_name] = chosen
     return sets
 
 
 def show() -> None:
     result = workspace().run
-    sets = _feature_sets(result)
+    sets = _choose_feature_sets(result)
     with st.container(horizontal=True):
-        shares = remembered(
+        typed_percents = remembered(
             st.text_input, "training shares", msg("Training shares, in percent"), written(range(10, 100, 10))
         )
         about = msg("Each point is the mean of this many random draws.")
@@ -54,7 +61,7 @@ def show() -> None:
         msg("Draw the curves"),
         "learning",
         lambda workers: studies.learning_curves(
-            result, sets, [share / 100 for share in typed_numbers(shares)], shuffles, workers
+            result, sets, [percent / 100 for percent in typed_numbers(typed_percents)], shuffles, workers
         ),
         typing_into("training shares"),
     )

@@ -20,20 +20,25 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.tree import Look, tree_view
 
-_ROOM = (520, 420)
+_ROOM = (520, 420)  # width and height in pixels, until the browser reports its own
 
 
 def _pin_current() -> None:
+    """Pin the current run under the typed name or a default one, and show it on the last side in use."""
     current = workspace()
     algorithm = ALGORITHMS[current.run.recipe.tree.algorithm].name
     size = leaves_phrase(current.run.model.tree.n_leaves)
-    usual = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
-    name = pin(current, current.pages.choice("pin name", "").strip() or usual)
-    current.pages.choices[list(SIDES)[min(len(current.pins), len(SIDES)) - 1]] = name
+    default_name = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
+    typed_name = current.pages.choice("pin name", "").strip()
+    name = pin(current, typed_name or default_name)
+    n_sides = min(len(current.pins), len(SIDES))
+    last_side = list(SIDES)[n_sides - 1]
+    current.pages.choices[last_side] = name
     current.pages.choices.pop("pin name", None)
 
 
 def _pin_algorithms() -> None:
+    """Pin ID3, C4.5 and CART with the current settings, and show them side by side."""
     current = workspace()
     c45 = "c45-textbook" if current.run.recipe.tree.algorithm == "c45-textbook" else "c45"
     names = [
@@ -42,10 +47,12 @@ def _pin_algorithms() -> None:
     current.pages.choices.update(zip(SIDES, names, strict=True))
 
 
-def _side(key: str, usual: str) -> None:
+def _show_side(key: str, default_name: str) -> None:
+    """Show one side of the comparison: a menu of the pins, and the chosen one's tree. `key` is in `SIDES`."""
     current = workspace()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pinned = current.pins[remembered(st.selectbox, key, SIDES[key], usual, options=list(current.pins))]
+        name = remembered(st.selectbox, key, SIDES[key], default_name, options=list(current.pins))
+        pinned = current.pins[name]
         action(
             f"restore {key}",
             msg("Restore"),
@@ -76,23 +83,23 @@ def show() -> None:
     if not pins:
         caption(msg("Pin a run, change something, and pin again to see the two side by side."))
         return
-    by = workspace().run.recipe
-    board = scoreboard(list(pins.values()), by)
+    current_recipe = workspace().run.recipe
+    board = scoreboard(list(pins.values()), current_recipe)
     table(board)
     summary = st.container()
     sides = side_by_side(workspace())
     for (key, side), column in zip(sides.items(), st.columns(len(sides)), strict=True):
         with column:
-            _side(key, side.name)
+            _show_side(key, side.name)
     with summary:
         if unlinked := pins_left_out(workspace().state):
             caption(
                 msg("The page's address leaves out {runs:q}, which needs an uploaded file.", runs=unlinked)
             )
         compared = list(dict.fromkeys(sides.values()))
-        for sentence in verdicts(compared, by):
+        for sentence in verdicts(compared, current_recipe):
             say(sentence)
-        if unlike := differences(*(side.setup.recipe for side in compared)):
+        if differing_settings := differences(*(side.setup.recipe for side in compared)):
             headings = {str(i): side.name for i, side in enumerate(compared)}
-            table(pd.DataFrame(unlike, columns=["setting", *headings]).fillna(""), headings)
+            table(pd.DataFrame(differing_settings, columns=["setting", *headings]).fillna(""), headings)
     table_downloads("runs", board, headings=HEADINGS)

@@ -26,22 +26,24 @@ from gainly.pages.views.studies import (
     typing_into,
 )
 
-_TRIALS = {
+_STUDIES = {
     "suggestion": msg("This algorithm at many sizes"),
     "sizes": msg("Every algorithm at many sizes"),
     "sequence": msg("The pruning sequence (cp)"),
     "sweep": msg("Values of one setting"),
 }
+# What a sweep can score on, by the number of folds.
 _SCORINGS = {
     5: msg("5 folds of the training rows"),
     10: msg("10 folds of the training rows"),
     0: msg("The test rows"),
 }
-_START = msg("Find the best size")
-_MOST_POINTS = 300
+_START_LABEL = msg("Find the best size")
+_MOST_POINTS = 300  # in the menu of a study's points
 
 
-def _sweep(result: Run) -> Finished | None:
+def _offer_sweep(result: Run) -> Finished | None:
+    """Show the controls for trying values of one setting. Return that setting's last finished study."""
     params = result.recipe.tree
     names = {key: parameter_for(key, params).label for key in SWEEPABLE if studies.can_be_swept(key, params)}
     with st.container(horizontal=True):
@@ -51,37 +53,39 @@ def _sweep(result: Run) -> Finished | None:
         folds = remembered(st.selectbox, "score on", msg("Score on"), 5, help=about, **worded(_SCORINGS))
     return run_study(
         f"sweep of {key}",
-        _START,
+        _START_LABEL,
         "sweep",
         lambda workers: studies.sweep(result, key, typed_numbers(values), folds or None, workers),
         typing_into(f"values of {key}"),
     )
 
 
-def _finished(result: Run, trial: str) -> Finished | None:
-    if trial == "sweep":
-        return _sweep(result)
-    fairness = (
-        msg("You test on the same rows, so an adopted point's test score is a little too hopeful.")
-        if result.test and len(result.test.folds) > 1
-        else msg("The test rows play no part.")
-    )
+def _offer_study(result: Run, kind: str) -> Finished | None:
+    """Show the button that starts a kind of study in `_STUDIES`. Return the last one that finished."""
+    if kind == "sweep":
+        return _offer_sweep(result)
+    if result.test and len(result.test.folds) > 1:
+        fairness = msg("You test on the same rows, so an adopted point's test score is a little too hopeful.")
+    else:
+        fairness = msg("The test rows play no part.")
     about = msg("Gainly grows trees of many sizes, and scores them by cross-validation on the training rows.")
     caption(sentences(about, fairness))
-    if trial == "sizes":
-        return run_study("sizes", _START, "sizes", partial(size_against_accuracy, result))
-    if trial == "sequence":
-        return run_study("sequence", _START, "sequence", partial(pruning_sequence, result))
-    return run_study("suggestion", _START, "suggestion", partial(studies.suggest, result))
+    if kind == "sizes":
+        return run_study("sizes", _START_LABEL, "sizes", partial(size_against_accuracy, result))
+    if kind == "sequence":
+        return run_study("sequence", _START_LABEL, "sequence", partial(pruning_sequence, result))
+    return run_study("suggestion", _START_LABEL, "suggestion", partial(studies.suggest, result))
 
 
-def _choice_key(finished: Finished) -> str:
+def _chosen_point_key(finished: Finished) -> str:
+    """Give the key in `PageState.choices` of a study's chosen point. Each finished study has its own."""
     return f"point of {id(finished)}"
 
 
-def _show_choice(finished: Finished) -> None:
+def _show_chosen_point(finished: Finished) -> None:
+    """Show the recommended or chosen point, a button to adopt it, and the chart to choose another in."""
     choices = workspace().pages.choices
-    key = _choice_key(finished)
+    key = _chosen_point_key(finished)
     point = workspace().pages.choice(key, finished.recommended)
     is_stale = not finished.suits(workspace().run.setup)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -101,10 +105,12 @@ def _show_choice(finished: Finished) -> None:
     clickable_chart(finished.charts[0], "size chart", lambda position: choices.update({key: position}))
 
 
-def _details(finished: Finished) -> None:
-    key = _choice_key(finished)
+def _show_details(finished: Finished) -> None:
+    """Show a menu of the study's points, its other charts and its figures."""
+    key = _chosen_point_key(finished)
     points = finished.study.points
-    listed = {*range(min(len(points), _MOST_POINTS)), finished.recommended, workspace().pages.choice(key, 0)}
+    first_points = range(min(len(points), _MOST_POINTS))
+    listed = {*first_points, finished.recommended, workspace().pages.choice(key, 0)}
     words = {position: finished.point_words(position) for position in sorted(listed)}
     about = msg("You can also click a point in the chart.")
     remembered(st.selectbox, key, msg("Point"), finished.recommended, help=about, **worded(words))
@@ -116,13 +122,16 @@ def _details(finished: Finished) -> None:
 
 def show() -> None:
     result = workspace().run
-    trials = {key: name for key, name in _TRIALS.items() if key != "sequence" or result.fit.learner.prunes}
-    trial = workspace().pages.choice("what to try", "suggestion")
+    offered = {key: name for key, name in _STUDIES.items() if key != "sequence" or result.fit.learner.prunes}
+    kind = workspace().pages.choice("what to try", "suggestion")
+    if kind not in offered:
+        kind = "suggestion"
     with st.container():
-        if finished := _finished(result, trial if trial in trials else "suggestion"):
-            _show_choice(finished)
+        finished = _offer_study(result, kind)
+        if finished:
+            _show_chosen_point(finished)
     if more := disclosure("more of the size", msg("Other things to try, and the figures")):
         with more:
-            remembered(st.selectbox, "what to try", msg("What to try"), "suggestion", **worded(trials))
+            remembered(st.selectbox, "what to try", msg("What to try"), "suggestion", **worded(offered))
             if finished:
-                _details(finished)
+                _show_details(finished)

@@ -14,12 +14,13 @@ from gainly.pages.controls.widgets import changing, remembered, worded
 from gainly.pages.server.session import workspace
 
 
-def _form() -> None:
+def _new_column_form() -> None:
     table = workspace().run.table
     recipe = workspace().run.recipe
     file_columns = [name for name in table.columns if name != recipe.target and name not in recipe.derived]
     sources = {key: [name for name in file_columns if can_take(table, key, name)] for key in OPERATIONS}
-    if not (offered := {key: OPERATIONS[key].label for key, names in sources.items() if names}):
+    offered = {key: OPERATIONS[key].label for key, names in sources.items() if names}
+    if not offered:
         caption(msg("A new column is made from numbers or dates, and this table has none."))
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -28,11 +29,13 @@ def _form() -> None:
         )
         names = sources[operation]
         columns = [remembered(st.selectbox, "first source", msg("First column"), names[0], options=names)]
-        if OPERATIONS[operation].symbol:
-            alike = [name for name in names if type_of(table, name) is type_of(table, columns[0])]
-            usual = next((name for name in alike if name != columns[0]), columns[0])
+        if OPERATIONS[operation].symbol:  # An operation with a symbol combines two columns.
+            same_type = [name for name in names if type_of(table, name) is type_of(table, columns[0])]
+            default_second = next((name for name in same_type if name != columns[0]), columns[0])
             columns.append(
-                remembered(st.selectbox, "second source", msg("Second column"), usual, options=alike)
+                remembered(
+                    st.selectbox, "second source", msg("Second column"), default_second, options=same_type
+                )
             )
         changing("derive", msg("Add it"), partial(deriving, table, operation, tuple(columns)), type="primary")
     caption(
@@ -45,7 +48,7 @@ def _form() -> None:
 
 def show() -> None:
     with st.container():
-        _form()
+        _new_column_form()
     recipe = workspace().run.recipe
     for number, name in enumerate(recipe.derived):
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -8,20 +8,19 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.reading import DECIMALS, SEPARATORS, reading_controls
 
 
-def _detected(sheet: Sheet) -> Message:
+def _how_it_was_read(sheet: Sheet) -> Message:
     layout = sheet.layout
-    text = msg(
+    text_format = msg(
         "The file was read as {encoding} text, with {separators} between the cells.",
         encoding="UTF-8" if layout.encoding == "ascii" else layout.encoding,
         separators=SEPARATORS.get(layout.separator or "", layout.separator),
     )
-    header = (
-        msg("The names are on line {line:d}.", line=sheet.header_line)
-        if sheet.header_line
-        else msg("It has no header.")
-    )
+    if sheet.header_line:
+        header = msg("The names are on line {line:d}.", line=sheet.header_line)
+    else:
+        header = msg("It has no header.")
     return sentences(
-        text if layout.separator else None,
+        text_format if layout.separator else None,
         msg("The sheet {name:q} was read.", name=layout.sheet) if layout.sheet else None,
         None if layout.names else header,
         msg("The decimal mark is a {mark}.", mark=DECIMALS[sheet.decimal]),
@@ -31,7 +30,7 @@ def _detected(sheet: Sheet) -> Message:
 def show() -> None:
     current = workspace()
     result = workspace().run
-    say(_detected(result.sheet))
+    say(_how_it_was_read(result.sheet))
     reading_controls(
         "read",
         result.recipe.read,

@@ -11,6 +11,7 @@ from gainly.pages.views.weights import weight_controls
 
 
 def show() -> None:
+    """Show the controls that leave out columns and rows or weigh the rows, and count the rows kept."""
     result = workspace().run
     recipe = result.recipe
     rules = result.recipe.rows
@@ -41,5 +42,7 @@ def show() -> None:
             help=about,
         )
     weight_controls(result)
-    test = tally(result.setup.test.name, result.test_kept) if result.setup.test and result.test_kept else None
-    caption(sentences(tally(result.sheet.name, result.kept), test))
+    test_tally = None
+    if result.setup.test and result.test_kept:
+        test_tally = tally(result.setup.test.name, result.test_kept)
+    caption(sentences(tally(result.sheet.name, result.kept), test_tally))

@@ -12,29 +12,23 @@ from gainly.pages.server.session import autosave, workspace
 
 
 def describe() -> None:
+    """Say how large the table is. Add what a sample teaches, or a warning if an upload is not stored."""
     sample = workspace().sample
     sheet = workspace().run.sheet
     columns = plural("{count} column", "{count} columns", len(sheet.columns))
     size = msg("The table has {rows} and {columns}.", rows=rows_phrase(len(sheet.lines)), columns=columns)
     if sample:
-        say(
-            sentences(
-                size,
-                sample.teaches,
-                msg("Source: {credit}.", credit=sample.credit) if sample.credit else None,
-            )
-        )
+        credit = msg("Source: {credit}.", credit=sample.credit) if sample.credit else None
+        say(sentences(size, sample.teaches, credit))
     elif autosave():
         say(size)
     else:
-        say(
-            sentences(
-                size, msg("Nothing is stored here, so a reload loses it. Save a project to keep your work.")
-            )
-        )
+        not_stored = msg("Nothing is stored here, so a reload loses it. Save a project to keep your work.")
+        say(sentences(size, not_stored))
 
 
 def show() -> None:
+    """Show the uploaders for a test table and a recipe."""
     current = workspace()
     setup = workspace().run.setup
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -14,19 +14,22 @@ from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, heading
 from gainly.pages.controls.widgets import remembered, worded
 
-_CURVES_AT_FIRST = 10
+_CURVES_AT_FIRST = 10  # With more than two classes, up to this many are chosen at first.
 
 
 def show(scored: Predictions, model: FittedModel) -> None:
+    """Show the chosen classes' ROC and precision-recall curves, and one class's calibration."""
     if scored.leaves_one_out:
         caption(NO_RANKING)
         return
     labels = [model.shown_class(label) for label in scored.classes]
     names = {scored.classes[k]: labels[k] for k in natural_order(scored.classes)}
-    label = diagnostics.class_of_interest(model)
-    usual = [scored.classes[label]] if len(names) == 2 else list(names)[:_CURVES_AT_FIRST]
+    of_interest = diagnostics.class_of_interest(model)
+    default_classes = [scored.classes[of_interest]] if len(names) == 2 else list(names)[:_CURVES_AT_FIRST]
     key = f"curves of {digest((model.target.name, *sorted(names)))!r}"  # Other classes start afresh.
-    chosen = remembered(st.multiselect, key, msg("Classes, each against the rest"), usual, **worded(names))
+    chosen = remembered(
+        st.multiselect, key, msg("Classes, each against the rest"), default_classes, **worded(names)
+    )
     curves = diagnostics.curves_by_class(scored, map(scored.classes.index, chosen))
     left, right = st.columns(2)
     with left:
@@ -41,8 +44,9 @@ def show(scored: Predictions, model: FittedModel) -> None:
     if len(scored.folds) > 1:
         caption(msg("Each fold has its own tree, so each curve is the mean of the folds' curves."))
     heading(msg("Calibration"))
-    label = next(iter(curves)) if len(curves) == 1 else label
-    chart(charts.calibration(diagnostics.calibration(scored, label), labels[label]), "calibration")
+    calibrated_class = next(iter(curves)) if len(curves) == 1 else of_interest
+    calibration = diagnostics.calibration(scored, calibrated_class)
+    chart(charts.calibration(calibration, labels[calibrated_class]), "calibration")
     caption(
         msg(
             "On the dotted line, the tree's chances come true; a bar is a 95% interval. "

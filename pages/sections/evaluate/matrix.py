@@ -18,11 +18,11 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.matrix import ACTUAL, PREDICTED, chosen_cell, matrix_view
 
-_PICTURES = 60
-_CLASSES_SIDE_BY_SIDE = 10
+_MOST_PICTURES = 60
+_CLASSES_SIDE_BY_SIDE = 10  # With more classes, their scores go under the matrix.
 
 
-def _by_class(scored: Predictions, model: FittedModel) -> None:
+def _show_class_scores(scored: Predictions, model: FittedModel) -> None:
     frame = diagnostics.per_class(scored).iloc[natural_order(scored.labels)]
     table(frame.assign(**{"class": [str(model.shown_class(label)) for label in frame["class"]]}))
     caption(
@@ -34,7 +34,8 @@ def _by_class(scored: Predictions, model: FittedModel) -> None:
     table_downloads("classes", frame)
 
 
-def _cell(scored: Predictions, model: FittedModel) -> None:
+def _show_rows_in_cell(scored: Predictions, model: FittedModel) -> None:
+    """Let the visitor choose a cell of the matrix, and list its rows with the leaf that each reached."""
     labels = {scored.labels[k]: model.shown_class(scored.labels[k]) for k in natural_order(scored.labels)}
     with st.container(horizontal=True):
         for key, label in ((ACTUAL, msg("Actual")), (PREDICTED, msg("Predicted"))):
@@ -48,21 +49,25 @@ def _cell(scored: Predictions, model: FittedModel) -> None:
             )
     if (cell := chosen_cell(scored)) is None:
         return
-    found = np.flatnonzero((scored.actual == cell[0]) & (scored.predicted == cell[1]))
-    listed = found[:SHOWN_ROWS]
+    actual, predicted = cell
+    in_cell = np.flatnonzero((scored.actual == actual) & (scored.predicted == predicted))
+    listed = in_cell[:SHOWN_ROWS]
     names = list(scored.table.columns)
-    count = plural("This cell holds {count} prediction.", "This cell holds {count} predictions.", len(found))
+    count = plural(
+        "This cell holds {count} prediction.", "This cell holds {count} predictions.", len(in_cell)
+    )
     caption(
         sentences(
             count,
-            msg("The first {count} are listed.", count=len(listed)) if len(listed) < len(found) else None,
+            msg("The first {count} are listed.", count=len(listed)) if len(listed) < len(in_cell) else None,
         )
     )
-    if not len(found):
+    if not len(in_cell):
         return
     if pixels := find_pixels(scored.table, model.target.name):
-        st.image(pixels.contact_sheet(scored.table, scored.rows[found[:_PICTURES]]))
-    frame = scored.table.frame(scored.rows[listed], [] if pixels else names[: SHOWN_COLUMNS - 1])
+        st.image(pixels.contact_sheet(scored.table, scored.rows[in_cell[:_MOST_PICTURES]]))
+    shown_columns = [] if pixels else names[: SHOWN_COLUMNS - 1]  # One place is left for the leaf.
+    frame = scored.table.frame(scored.rows[listed], shown_columns)
     leaves = [str(rule_at(*scored.end_of(position))) for position in listed.tolist()]
     frame.insert(0, free_name(str(msg("leaf reached")), names), leaves)
     rows_table(frame)
@@ -75,5 +80,5 @@ def show(scored: Predictions, model: FittedModel) -> None:
         matrix_view(scored, as_shares=workspace().pages.choice("matrix shares", False))
         remembered(st.toggle, "matrix shares", msg("Show shares of each actual class"), False)
     with right:
-        _by_class(scored, model)
-    _cell(scored, model)
+        _show_class_scores(scored, model)
+    _show_rows_in_cell(scored, model)

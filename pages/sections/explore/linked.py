@@ -22,9 +22,9 @@ from gainly.pages.views.matrix import choose_cell, chosen_cell, errors_view, mat
 from gainly.pages.views.tree import Marks, marks_of_column, selected_node, tree_view, usual_look
 from gainly.pages.views.weights import costs_and_weights, trade_off
 
-_PANEL = "panel"
+_PANEL = "panel"  # the key in `PageState.choices` of the open side panel
 _PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map"), "costs": msg("Costs")}
-_ROOM = (660, 550)
+_ROOM = (660, 550)  # width and height in pixels, until the browser reports its own
 _CHART_PIXELS = 175
 
 
@@ -40,9 +40,13 @@ def _select(model: FittedModel, chosen: int) -> None:
 
 
 def _marks_of_cell(viewed: Viewed) -> Marks | None:
+    """Mark the leaves whose rows fill the chosen cell of the matrix. With no cell chosen, give None."""
     scored = viewed.scored
     model = viewed.model
-    if not (isinstance(scored, Predictions) and (cell := chosen_cell(scored))):
+    if not isinstance(scored, Predictions):
+        return None
+    cell = chosen_cell(scored)
+    if cell is None:
         return None
     actual, predicted = (model.shown_class(scored.labels[k]) for k in cell)
     meaning = msg("takes {actual:q} rows predicted as {predicted:q}", actual=actual, predicted=predicted)
@@ -55,22 +59,21 @@ def _suggest_a_first_step(editor: ColumnEditor) -> None:
     with st.container(key="suggestion"):
         if (
             sample
-            and not sample.given
+            and not sample.given  # It is no course's table.
             and (editor.name, editor.recipe.target) == (sample.column, sample.setup.recipe.target)
         ):
             st.info(escaped(sample.suggestion), icon=":material/lightbulb:")
 
 
-def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
-    if (result := viewed.run) is None:
+def _show_side_panel(viewed: Viewed, selected: int, cell_marks: Marks | None) -> None:
+    """Show the chosen panel beside the tree. A model file has only the panel of the selected node."""
+    result = viewed.run
+    if result is None:
         node.show_saved(viewed.model, selected)
         return
+    offered = {key: name for key, name in _PANELS.items() if key != "costs" or not viewed.model.is_regression}
     with st.container(horizontal=True, vertical_alignment="center"):
-        panel = sections(
-            _PANEL,
-            msg("Panel"),
-            {key: name for key, name in _PANELS.items() if key != "costs" or not viewed.model.is_regression},
-        )
+        panel = sections(_PANEL, msg("Panel"), offered)
         if panel == "column":
             editor = column.choose(result, label_visibility="collapsed", width="stretch")
     if panel == "column":
@@ -84,7 +87,19 @@ def _side(viewed: Viewed, selected: int, in_cell: Marks | None) -> None:
             with more:
                 costs_and_weights(result)
     else:
-        map_panel.show(result, selected, in_cell.nodes if in_cell else (), partial(_select, viewed.model))
+        marked = cell_marks.nodes if cell_marks else ()
+        map_panel.show(result, selected, marked, partial(_select, viewed.model))
+
+
+def _marks_of_panel(viewed: Viewed) -> Marks | None:
+    """Mark the nodes that test the chosen column or, beside the costs, the leaves that those have flipped."""
+    if not viewed.run:
+        return None
+    model = viewed.model
+    column_marks = marks_of_column(model, column.chosen_name(model))
+    if workspace().pages.choices.get(_PANEL) == "costs" and not model.is_regression:
+        return Marks(flipped_leaves(model), msg("no longer its commonest class"))
+    return column_marks
 
 
 def show(viewed: Viewed) -> None:
@@ -92,28 +107,26 @@ def show(viewed: Viewed) -> None:
     scored = viewed.scored
     place = panels("explore")
     selected = selected_node(model)
-    in_cell = _marks_of_cell(viewed)
-    marks = in_cell or (viewed.run and marks_of_column(model, column.chosen_name(model)))
-    if (
-        viewed.run
-        and not in_cell
-        and workspace().pages.choices.get(_PANEL) == "costs"
-        and not model.is_regression
-    ):
-        marks = Marks(flipped_leaves(model), msg("no longer its commonest class"))
+    cell_marks = _marks_of_cell(viewed)
+    marks = cell_marks or _marks_of_panel(viewed)
     with place.tree:
-        is_shown = selected or not viewed.run or workspace().pages.choices.get(_PANEL) == "node"
-        keys = {"room": _ROOM, "marks": marks, "selected": selected if is_shown else None}
-        tree_view(model, usual_look("explore", viewed, on_select=partial(_select, model), **keys))
+        # The root is selected by default, so it is drawn as selected only while the side panel explains it.
+        shows_selection = selected or not viewed.run or workspace().pages.choices.get(_PANEL) == "node"
+        look = usual_look(
+            "explore",
+            viewed,
+            on_select=partial(_select, model),
+            room=_ROOM,
+            marks=marks,
+            selected=selected if shows_selection else None,
+        )
+        tree_view(model, look)
     with place.matrix:
         if isinstance(scored, Predictions):
-            filled = cells_filled_by(scored, model, selected) if selected and not in_cell else ()
+            filled = cells_filled_by(scored, model, selected) if selected and not cell_marks else ()
             matrix_view(scored, is_compact=True, filled=filled)
         elif scored:
-            errors_view(
-                scored,
-                _CHART_PIXELS,
-                model.tree.subtrees([selected])[scored.ends_in(model)] if selected else None,
-            )
+            reaches_selected = model.tree.subtrees([selected])[scored.ends_in(model)] if selected else None
+            errors_view(scored, _CHART_PIXELS, reaches_selected)
     with place.side, reporting():
-        _side(viewed, selected, in_cell)
+        _show_side_panel(viewed, selected, cell_marks)

@@ -27,44 +27,49 @@ from gainly.pages.server.language import speak
 from gainly.pages.server.session import autosave, workspace
 from gainly.pages.views.tree import Look, tree_view
 
-_ROOM = (560, 330)
-_ANSWER = "answer"
+_ROOM = (560, 330)  # width and height in pixels, until the browser reports its own
+_ANSWER = "answer"  # the key of the field for a typed answer
+_SEEDS = 2**32  # Exercise numbers run from 0 to one less than this.
 
 
 @dataclass
-class _Chosen:
+class _PracticeState:
+    """What one session has chosen to practise, and how far it has come."""
+
     progress: PracticeProgress
     exercise: Exercise
-    is_generated: bool = False
-    under_way: tuple[object, Practice] | None = None
+    is_generated: bool = False  # Otherwise the open table is practised on.
+    under_way: Practice | None = None
+    under_way_for: tuple[str, str] | None = None  # the progress key and the language of `under_way`
 
 
-def _chosen() -> _Chosen:
-    """This session's choices for practice. They start from the address, if that names an exercise."""
+def _state() -> _PracticeState:
+    """Give this session's choices for practice. They start from the address, if that names an exercise."""
     if "practice" not in st.session_state:
         algorithm = st.query_params.get("algorithm", workspace().run.recipe.tree.algorithm)
         stored = autosave()
-        usual = Exercise(algorithm=algorithm if algorithm in PRACTISED else "id3")
-        chosen = st.session_state["practice"] = _Chosen(
-            PracticeProgress(stored.storage if stored else None), usual
-        )
+        default_exercise = Exercise(algorithm=algorithm if algorithm in PRACTISED else "id3")
+        progress = PracticeProgress(stored.storage if stored else None)
+        state = _PracticeState(progress, default_exercise)
+        st.session_state["practice"] = state
         with workspace().trying():
             if "exercise" in st.query_params:
-                chosen.exercise = Exercise.in_link(st.query_params.to_dict())
-                chosen.is_generated = True
-    return cast(_Chosen, st.session_state["practice"])
+                state.exercise = Exercise.in_link(st.query_params.to_dict())
+                state.is_generated = True
+    return cast(_PracticeState, st.session_state["practice"])
 
 
 def _exercise() -> Exercise:
-    return _chosen().exercise
+    return _state().exercise
 
 
 def address() -> dict[str, str]:
-    return _exercise().link if _chosen().is_generated else {"algorithm": _exercise().algorithm}
+    """Give the query parameters that put the current exercise or algorithm into the page's address."""
+    return _exercise().link if _state().is_generated else {"algorithm": _exercise().algorithm}
 
 
-def _set(key: str, value: object) -> None:
-    _chosen().exercise = Exercise.of(**_exercise().as_dict() | {key: value})
+def _change_exercise(key: str, value: object) -> None:
+    _state().exercise = Exercise.of(**_exercise().as_dict() | {key: value})
 
 
 def choose_algorithm() -> str:
@@ -74,22 +79,23 @@ def choose_algorithm() -> str:
         "practised",
         msg("Algorithm"),
         _exercise().algorithm,
-        partial(_set, "algorithm"),
+        partial(_change_exercise, "algorithm"),
         width=190,
         **names,
     )
 
 
 def choose_exercise() -> Exercise:
+    """Show the options of a generated exercise, and return the exercise that they describe."""
     exercise = _exercise()
     bound(
         st.number_input,
         "exercise",
         msg("Exercise number"),
         exercise.seed,
-        partial(_set, "seed"),
+        partial(_change_exercise, "seed"),
         min_value=0,
-        max_value=2**32 - 1,
+        max_value=_SEEDS - 1,
         width=160,
     )
     bound(
@@ -97,7 +103,7 @@ def choose_exercise() -> Exercise:
         "exercise depth",
         msg("Depth"),
         exercise.depth,
-        partial(_set, "depth"),
+        partial(_change_exercise, "depth"),
         options=DEPTHS,
         width=100,
     )
@@ -106,7 +112,7 @@ def choose_exercise() -> Exercise:
         "disagree",
         msg("Gain and gain ratio disagree"),
         exercise.disagree,
-        partial(_set, "disagree"),
+        partial(_change_exercise, "disagree"),
     )
     subjects = worded(SUBJECT_NAMES)
     bound(
@@ -114,37 +120,41 @@ def choose_exercise() -> Exercise:
         "subject",
         msg("Subject"),
         exercise.subject,
-        partial(_set, "subject"),
+        partial(_change_exercise, "subject"),
         width=130,
         **subjects,
     )
     for key, label in (("numbers", msg("One column is a number")), ("missing", msg("Two cells are missing"))):
-        bound(st.toggle, f"exercise {key}", label, getattr(exercise, key), partial(_set, key))
+        bound(st.toggle, f"exercise {key}", label, getattr(exercise, key), partial(_change_exercise, key))
     return exercise
 
 
-def homework_set() -> Exercise | None:
-    """The exercise, if a teacher's link has set it as homework."""
+def assigned_homework() -> Exercise | None:
+    """Give the exercise if a teacher's link has set it as homework, or else None."""
     return _exercise() if _exercise().homework else None
 
 
 def leave_homework() -> None:
-    _set("homework", False)
+    _change_exercise("homework", False)
 
 
-def kept_progress() -> PracticeProgress:
-    return _chosen().progress
+def practice_progress() -> PracticeProgress:
+    return _state().progress
 
 
-def _table_to_practise() -> Setup | None:
-    """Show the controls, and return the open table unless a generated exercise is wanted."""
+def _choose_table() -> Setup | None:
+    """Show the controls for what to practise. Return the open table's setup, or None for a generated one."""
     current = workspace()
-    kept = _chosen()
+    state = _state()
+    # The menu's options are the values of `is_generated`.
     tables: dict[bool, Message | str] = {True: msg("A generated exercise")}
     with suppress(GainlyError):
         check_practicable(current.run)
         tables[False] = current.sample.title if current.sample else current.run.sheet.name
-    is_generated = kept.is_generated = kept.is_generated or False not in tables
+    can_use_open_table = False in tables
+    if not can_use_open_table:
+        state.is_generated = True
+    is_generated = state.is_generated
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg(
             "You can also practise on the table that is open, if it has up to 60 rows and 10 columns."
@@ -154,7 +164,7 @@ def _table_to_practise() -> Setup | None:
             "practice table",
             msg("Table"),
             is_generated,
-            partial(setattr, kept, "is_generated"),
+            partial(setattr, state, "is_generated"),
             help=about,
             width=240,
             **worded(tables),
@@ -163,31 +173,42 @@ def _table_to_practise() -> Setup | None:
         if is_generated:
             with popover("exercise options", msg("Exercise {number:d}", number=_exercise().seed)):
                 choose_exercise()
-            action("another", msg("Another exercise"), lambda: _set("seed", (_exercise().seed + 1) % 2**32))
+            action(
+                "another",
+                msg("Another exercise"),
+                lambda: _change_exercise("seed", (_exercise().seed + 1) % _SEEDS),
+            )
         action("start over", msg("Start over"), _start_over)
     return None if is_generated else current.run.setup
 
 
 def _start_over() -> None:
-    kept = _chosen()
-    kept.progress.keep(progress_key(kept.exercise, None if kept.is_generated else workspace().run.setup), [])
-    kept.under_way = None
+    state = _state()
+    table = None if state.is_generated else workspace().run.setup
+    state.progress.keep(progress_key(state.exercise, table), [])
+    state.under_way = None
 
 
-def _practice() -> Practice:
-    """A generated table is in the visitor's language, so a change of language plays the moves again."""
-    table = _table_to_practise()
-    kept = _chosen()
+def _current_practice() -> Practice:
+    """Show the controls for what to practise, and return that practice, resumed from its stored moves.
+
+    A generated table is in the visitor's language, so a change of language plays the moves again.
+    """
+    table = _choose_table()
+    state = _state()
     cache = workspace().cache
-    key = progress_key(kept.exercise, table)
-    if not kept.under_way or kept.under_way[0] != (key, speak()):
-        setup = practice_setup(table or solved(kept.exercise).run.setup, kept.exercise.algorithm, cache)
-        kept.under_way = (key, speak()), Practice(setup, cache, kept.progress.moves(key))
-    kept.progress.keep(key, list(kept.under_way[1].moves))
-    return kept.under_way[1]
+    key = progress_key(state.exercise, table)
+    language = speak()
+    if state.under_way is None or state.under_way_for != (key, language):
+        setup = practice_setup(table or solved(state.exercise).run.setup, state.exercise.algorithm, cache)
+        state.under_way = Practice(setup, cache, state.progress.moves(key))
+        state.under_way_for = (key, language)
+    state.progress.keep(key, list(state.under_way.moves))
+    return state.under_way
 
 
-def _ask(practice: Practice, question: Question) -> None:
+def _show_answer_controls(practice: Practice, question: Question) -> None:
+    """Show a button for each of the question's choices or, if it has none, a field for a number."""
     position = practice.position
 
     def answer(given: str) -> None:
@@ -218,7 +239,8 @@ def _ask(practice: Practice, question: Question) -> None:
     show_refusal(_ANSWER)
 
 
-def _feedback(practice: Practice, question: Question) -> None:
+def _show_feedback(practice: Practice, question: Question) -> None:
+    """Give more help with each wrong answer: the likely cause, then a hint, then the worked answer."""
     if practice.wrong_answers == CAUSE or practice.cause:
         warning(
             sentences(
@@ -238,7 +260,8 @@ def _feedback(practice: Practice, question: Question) -> None:
     action("move on", msg("Next question"), practice.move_on, type="primary")
 
 
-def _question(practice: Practice) -> None:
+def _show_question(practice: Practice) -> None:
+    """Confirm the last right answer, and show the next question or, at the end, the score."""
     with st.container():
         if last := practice.last:
             success(sentences(msg("Right: {answer}.", answer=answer_text(last)), last.reason))
@@ -254,27 +277,29 @@ def _question(practice: Practice) -> None:
         return
     with st.container(key="practice-question", border=True):
         if working := question.working:
-            place = (
-                msg("You are at the node where {rule}.", rule=rule_at(working.model, working.node))
-                if working.node
-                else msg("You are at the root.")
-            )
+            if working.node:
+                place = msg("You are at the node where {rule}.", rule=rule_at(working.model, working.node))
+            else:
+                place = msg("You are at the root.")
             say(sentences(place, question.so_far))
         heading(question.text)
         with st.container():
             if practice.wrong_answers < WORKED:
-                _ask(practice, question)
-        _feedback(practice, question)
+                _show_answer_controls(practice, question)
+        _show_feedback(practice, question)
 
 
-def _rows(practice: Practice) -> None:
+def _show_rows(practice: Practice) -> None:
+    """Show the rows at the question's node, or else all training rows, and any validation rows."""
     result = practice.run
     working = practice.question and practice.question.working
     fit = result.fit
     whole = shaped_frame(result.table, list(result.model.by_name.values()))
-    rows, weights = (
-        working.table_rows() if working else (fit.dataset.rows[fit.growing], np.ones(len(fit.growing)))
-    )
+    if working:
+        rows, weights = working.table_rows()
+    else:
+        rows = fit.dataset.rows[fit.growing]
+        weights = np.ones(len(fit.growing))
     frame = whole.iloc[rows].copy()
     if np.any(weights != 1):
         frame.insert(0, str(msg("weight")), weights.round(4), allow_duplicates=True)
@@ -290,17 +315,15 @@ def _rows(practice: Practice) -> None:
 
 
 def show() -> None:
-    practice = _practice()
+    practice = _current_practice()
     left, right = st.columns([6, 5], gap="medium")
     question = practice.question
     grown = practice.run.fit.grown_model
     with left:
-        _question(practice)
+        _show_question(practice)
         model = replace(grown, tree=question.tree if question else practice.run.model.tree)
         working = question and question.working
-        tree_view(
-            model,
-            Look("practice", _ROOM, selected=model.node_at(grown.path_to(working.node)) if working else None),
-        )
+        selected = model.node_at(grown.path_to(working.node)) if working else None
+        tree_view(model, Look("practice", _ROOM, selected=selected))
     with right:
-        _rows(practice)
+        _show_rows(practice)

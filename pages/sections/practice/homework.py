@@ -1,5 +1,6 @@
 """Homework: all the questions at once, with no hint and no answer, and a file to hand in."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -16,8 +17,22 @@ from gainly.core.workbench.course import served_course
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, heading, say
 from gainly.pages.controls.widgets import action, bound, worded
-from gainly.pages.sections.practice.growing import kept_progress, leave_homework
+from gainly.pages.sections.practice.growing import leave_homework, practice_progress
 from gainly.pages.views.downloads import download_after_rerun
+
+
+def _show_question(
+    number: int, question: Question, answer: Answer, on_answer: Callable[[Answer], None]
+) -> None:
+    """Show a question as a menu of its choices or, if it has none, as a field for a number."""
+    key = f"homework {number}"
+    label = msg("Question {number}: {text}", number=number, text=question.text)
+    if question.choices:
+        choices = worded(dict(enumerate(question.choices.values())))
+        bound(st.selectbox, key, label, answer, on_answer, placeholder=msg("Choose"), **choices)
+    else:
+        example = msg("such as 0.123")
+        bound(st.text_input, key, label, str(answer or ""), on_answer, placeholder=example, max_chars=40)
 
 
 def show(exercise: Exercise) -> None:
@@ -25,69 +40,48 @@ def show(exercise: Exercise) -> None:
         heading(msg("Homework {number:d}", number=exercise.seed))
         action("leave homework", msg("Practise instead"), leave_homework)
     course = served_course()
-    progress = kept_progress()
+    progress = practice_progress()
     key = progress_key(exercise, None)
-    made = solved(exercise, course.secret if course else None)
-    questions = questions_of(made)
-    # The student's name comes first.
-    kept: list[Answer] = [entry if isinstance(entry, str | int) else None for entry in progress.moves(key)]
-    kept = (kept + [None] * (len(questions) + 1))[: len(questions) + 1]
+    solution = solved(exercise, course.secret if course else None)
+    questions = questions_of(solution)
+    # Entry 0 is the student's name, and entry n is the answer to question n.
+    n_entries = len(questions) + 1
+    entries: list[Answer] = [entry if isinstance(entry, str | int) else None for entry in progress.moves(key)]
+    entries = (entries + [None] * n_entries)[:n_entries]
 
-    def keep(place: int, question: Question | None, value: Answer) -> None:
+    def save_entry(number: int, question: Question | None, value: Answer) -> None:
         if question and not question.choices and value:
-            judged(question, str(value))  # It refuses what is no number, and says nothing else.
-        kept[place] = value
-        progress.keep(key, list(kept))
+            judged(question, str(value))  # This refuses text that is no number. The verdict is not shown.
+        entries[number] = value
+        progress.keep(key, list(entries))
 
-    say(goal_of(made))
+    say(goal_of(solution))
     table, form = st.columns([5, 6], gap="medium")
     with table:
-        rows_table(made.run.table.frame(), height="content")
+        rows_table(solution.run.table.frame(), height="content")
     with form:
         bound(
             st.text_input,
             "student",
             msg("Your name"),
-            str(kept[0] or ""),
-            partial(keep, 0, None),
+            str(entries[0] or ""),
+            partial(save_entry, 0, None),
             max_chars=100,
         )
-        for place, question in enumerate(questions, 1):
-            label = msg("Question {number}: {text}", number=place, text=question.text)
-            on_value = partial(keep, place, question)
-            if question.choices:
-                choices = worded(dict(enumerate(question.choices.values())))
-                bound(
-                    st.selectbox,
-                    f"homework {place}",
-                    label,
-                    kept[place],
-                    on_value,
-                    placeholder=msg("Choose"),
-                    **choices,
-                )
-            else:
-                bound(
-                    st.text_input,
-                    f"homework {place}",
-                    label,
-                    str(kept[place] or ""),
-                    on_value,
-                    placeholder=msg("such as 0.123"),
-                    max_chars=40,
-                )
+        for number, question in enumerate(questions, 1):
+            _show_question(number, question, entries[number], partial(save_entry, number, question))
         caption(
             msg(
                 "You have answered {done} of {count} questions.",
-                done=sum(answer not in (None, "") for answer in kept[1:]),
+                done=sum(answer not in (None, "") for answer in entries[1:]),
                 count=len(questions),
             )
         )
-        name = str(kept[0] or "")
+        name = str(entries[0] or "")
         file_name = file_name_for(name, f"homework-{exercise.seed}.json")
         download_after_rerun(
             msg("Download the hand-in"),
             file_name,
-            partial(hand_in, made, name, kept[1:]),
+            partial(hand_in, solution, name, entries[1:]),
             is_of_the_table=False,
         )

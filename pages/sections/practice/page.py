@@ -12,12 +12,14 @@ _PARTS = {
 }
 
 
-def show(page: str, first: str) -> None:
+def show(page: str, first_part: str) -> None:
+    """Show the Learn or the Practice page. They differ in the part that is open at first."""
     with frame_without_scores(page, growing.address) as header:
         with header:
             names = {key: name for key, (name, _) in _PARTS.items()}
-            part = sections(f"part of {page}", msg("Way to practise"), names, first)
-        if part == "grow" and (exercise := growing.homework_set()):
+            part = sections(f"part of {page}", msg("Way to practise"), names, first_part)
+        if part == "grow" and (exercise := growing.assigned_homework()):
             homework.show(exercise)
         else:
-            _PARTS[part][1]()
+            _, show_part = _PARTS[part]
+            show_part()

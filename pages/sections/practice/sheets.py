@@ -25,37 +25,43 @@ from gainly.pages.server.visit import visit
 from gainly.pages.views.downloads import download
 
 
-def _printing(exercise: Exercise, secret: str | None) -> None:
+def _offer_sheets(exercise: Exercise, secret: str | None) -> None:
+    """Make different exercises like this one on request, and offer them with their answers as files."""
     memo = workspace().pages.results.sheets
     most = limits.EXERCISES.most
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = remembered(
             st.number_input, "sheets", msg("Sheets"), 30, min_value=1, max_value=most, width=150
         )
-        asked = exercise, count, speak()
+        memo_key = exercise, count, speak()
         if st.button(escaped(msg("Make the sheets")), key="make sheets", type="primary"):
             with showing_progress(0) as progress:
-                memo.get(asked, lambda: different_exercises(exercise, count, progress, secret))
-    if made := memo.found(asked):
+                memo.get(memo_key, lambda: different_exercises(exercise, count, progress, secret))
+    if exercises := memo.found(memo_key):
         offer = partial(download, is_of_the_table=False)
         with st.container(horizontal=True):
             offer(
                 plural("{count} sheet", "{count} sheets", count),
                 "sheets.html",
-                partial(exercise_sheets, made),
+                partial(exercise_sheets, exercises),
             )
-            offer(msg("Answer key"), "answer-key.html", partial(answer_key, made))
-            offer(msg("Moodle quiz"), "moodle.xml", partial(moodle_quiz, made))
-            offer(msg("Answers as CSV"), "answers.csv", lambda: to_csv(answers_table(made)))
+            offer(msg("Answer key"), "answer-key.html", partial(answer_key, exercises))
+            offer(msg("Moodle quiz"), "moodle.xml", partial(moodle_quiz, exercises))
+            offer(msg("Answers as CSV"), "answers.csv", lambda: to_csv(answers_table(exercises)))
         caption(
             msg("Open a file in the browser, and print it. Each sheet has a page and a table of its own.")
         )
 
 
-def _marking(secret: str) -> None:
+def _mark_hand_ins(secret: str) -> None:
+    """Take the students' hand-in files, and show their marks."""
     heading(msg("Mark the hand-ins"))
-    given = st.file_uploader(escaped(msg("Hand-in files")), accept_multiple_files=True, key="hand-ins") or ()
-    if files := [Source(file.name, file.getvalue()) for file in given if hasattr(file, "getvalue")]:
+    uploads = (
+        st.file_uploader(escaped(msg("Hand-in files")), accept_multiple_files=True, key="hand-ins") or ()
+    )
+    # An upload that was cancelled comes as a record without bytes.
+    files = [Source(file.name, file.getvalue()) for file in uploads if hasattr(file, "getvalue")]
+    if files:
         marks, problems = marks_of(files, secret)
         for problem in problems:
             warning(problem)
@@ -79,12 +85,15 @@ def _ask_for_the_secret(secret: str) -> None:
 
 
 def show() -> None:
+    """Show the teacher's tools. If the served course has a secret, ask for it first."""
     course = served_course()
-    if (secret := course.secret if course else None) and not visit().is_teacher:
+    secret = course.secret if course else None
+    if secret and not visit().is_teacher:
         _ask_for_the_secret(secret)
         return
-    for problem in course.problems if course else ():
-        warning(problem)
+    if course:
+        for problem in course.problems:
+            warning(problem)
     say(
         msg(
             "Each number gives a small table with a clean answer: no ties, and a tree of the depth that "
@@ -105,9 +114,9 @@ def show() -> None:
     with left:
         rows_table(solved(exercise, secret).run.table.frame(), height="content")
         if secret:
-            _marking(secret)
+            _mark_hand_ins(secret)
     with right:
         heading(msg("Print different ones"))
-        _printing(exercise, secret)
+        _offer_sheets(exercise, secret)
         heading(msg("Share this one"))
         show_link(exercise.link)

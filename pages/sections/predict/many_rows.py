@@ -19,10 +19,16 @@ from gainly.pages.controls.widgets import remembered, uploader, worded
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import download_after_rerun, table_downloads
 
-_NO_ID, _RUNNING = ("none",), ("running",)  # A column goes by its name, which equals neither.
+# Two options of the menu of id columns. As tuples, they equal no column's name.
+_NO_ID = ("none",)
+_RUNNING_NUMBER = ("running",)
 
 
-def new_rows(model: FittedModel, label: Message) -> Source | None:
+def ask_for_new_rows(model: FittedModel, label: Message) -> Source | None:
+    """Show the uploader for a table to predict, and return that table's file, or None if there is none.
+
+    Until one is uploaded, a sample's unlabelled rows or the test table stand in, except for a model file.
+    """
     current = workspace()
 
     def take(source: Source) -> None:
@@ -37,18 +43,20 @@ def new_rows(model: FittedModel, label: Message) -> Source | None:
         uploader("to predict", label, take, about)
     if current.opened:
         return current.opened.table
-    usual = (
-        bundled(current.sample.unlabelled)
-        if current.sample and current.sample.unlabelled
-        else current.run.setup.test
-    )
-    return current.state.table.to_predict or usual
+    default = current.run.setup.test
+    if current.sample and current.sample.unlabelled:
+        default = bundled(current.sample.unlabelled)
+    return current.state.table.to_predict or default
 
 
-def _output(sheet: Sheet, model: FittedModel) -> Output:
-    ids: dict[object, Message | str] = {_NO_ID: msg("(none)"), _RUNNING: msg("(a running number from 1)")}
+def _choose_output(sheet: Sheet, model: FittedModel) -> Output:
+    """Let the visitor choose and name the columns of the file of predictions."""
+    ids: dict[object, Message | str] = {
+        _NO_ID: msg("(none)"),
+        _RUNNING_NUMBER: msg("(a running number from 1)"),
+    }
     ids |= {name: name for name in sheet.columns}
-    wished = workspace().pages.choice("id column", _NO_ID)
+    last_chosen = workspace().pages.choice("id column", _NO_ID)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg("It comes first in the file.")
         chosen: object = remembered(
@@ -68,7 +76,7 @@ def _output(sheet: Sheet, model: FittedModel) -> Output:
             st.toggle, "probabilities", msg("Probabilities"), False, help=about
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kept: list[str] = remembered(
+        kept_columns: list[str] = remembered(
             st.multiselect,
             "kept columns",
             msg("Also keep"),
@@ -76,34 +84,42 @@ def _output(sheet: Sheet, model: FittedModel) -> Output:
             options=list(sheet.columns),
             placeholder=msg("No other column"),
         )
-        leaf = remembered(st.toggle, "leaf and rule", msg("Leaf and rule"), False)
+        with_leaf = remembered(st.toggle, "leaf and rule", msg("Leaf and rule"), False)
     with st.container():
-        if wished != chosen:
+        if last_chosen != chosen:
             warning(
                 msg(
                     "This table has no column {column:q}, so the file gets no id. Choose another.",
-                    column=wished,
+                    column=last_chosen,
                 )
             )
-    return Output(name, () if column is None else (column,), id_name, probabilities, tuple(kept), leaf)
+    id_columns = () if column is None else (column,)
+    return Output(name, id_columns, id_name, probabilities, tuple(kept_columns), with_leaf)
 
 
-def _score(scored: Scored, source: Source, fit: TrainingResult | None) -> Message:
+def _score_with_caveat(scored: Scored, source: Source, fit: TrainingResult | None) -> Message:
+    """Put the score on the new rows into words, and warn if the tree may have been trained on them."""
     score = score_in_full(scored)
     if fit is None:
         return sentences(score, msg("If the model was trained on some of these rows, that is too hopeful."))
     seen = trained_on(workspace().run, fit.dataset.rows, scored, source)
-    caution = msg("The tree was trained on {seen} of these rows, so this is no test score.", seen=seen)
-    equal = msg("{seen} of these rows equal a row that the tree was trained on.", seen=seen)
-    return sentences(score, (caution if 2 * seen > len(scored.rows) else equal) if seen else None)
+    if not seen:
+        caveat = None
+    elif seen > len(scored.rows) / 2:
+        caveat = msg("The tree was trained on {seen} of these rows, so this is no test score.", seen=seen)
+    else:
+        caveat = msg("{seen} of these rows equal a row that the tree was trained on.", seen=seen)
+    return sentences(score, caveat)
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    if (source := new_rows(model, msg("Table to predict"))) is None:
+    source = ask_for_new_rows(model, msg("Table to predict"))
+    if source is None:
         caption(msg("Upload rows to predict."))
         return
     sheet, rows = read_for(model, source, workspace().cache)
-    frame, warnings = predictions(model, sheet, rows, _output(sheet, model))
+    output = _choose_output(sheet, model)
+    frame, warnings = predictions(model, sheet, rows, output)
     scored = scores_on(model, source, workspace().cache)
     if scored and (advice := unseen_labels(scored, model.recipe)):
         warnings.append(advice.message)
@@ -114,7 +130,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
             len(frame),
             file=source.name,
         )
-        say(sentences(count, _score(scored, source, fit) if scored else None))
+        say(sentences(count, _score_with_caveat(scored, source, fit) if scored else None))
         for message in warnings:
             warning(message)
         table_downloads("predictions", frame, offer=download_after_rerun)

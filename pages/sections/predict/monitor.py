@@ -20,15 +20,19 @@ from gainly.core.workbench.retraining import retrained
 from gainly.pages.controls.tables import SHOWN_ROWS, table
 from gainly.pages.controls.text import caption, escaped, heading, notice, say, warning
 from gainly.pages.controls.widgets import action, uploader
-from gainly.pages.sections.predict.many_rows import new_rows
+from gainly.pages.sections.predict.many_rows import ask_for_new_rows
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.views.downloads import download
 from gainly.pages.views.tree import Look, Marks, tree_view
 
-_ROOM = (520, 420)
+_ROOM = (520, 420)  # width and height in pixels, until the browser reports its own
 
 
-def _baseline(model: FittedModel, fit: TrainingResult | None) -> Table | None:
+def _baseline_table(model: FittedModel, fit: TrainingResult | None) -> Table | None:
+    """Give the training table, against which drift is measured.
+
+    A model file holds none, so show an uploader for it, and give None until a table is uploaded.
+    """
     current = workspace()
     if fit:
         return current.run.table
@@ -41,65 +45,80 @@ def _baseline(model: FittedModel, fit: TrainingResult | None) -> Table | None:
         uploader(
             "baseline", msg("Training table"), take, msg("With it, each column's drift is measured too.")
         )
-    given = current.pages.baseline
-    return read_for(model, given[1], current.cache)[1] if given and given[0] is model else None
+    if not current.pages.baseline:
+        return None
+    uploaded_for, upload = current.pages.baseline
+    if uploaded_for is not model:
+        return None
+    _, baseline = read_for(model, upload, current.cache)
+    return baseline
 
 
-def _side_by_side(model: FittedModel, fit: TrainingResult | None, source: Source) -> None:
+def _draw_with_differences(view_name: str, model: FittedModel, other: FittedModel) -> None:
+    """Draw a model's tree, and mark the splits in which it differs from the `other`."""
+    marks = Marks(compare_splits(model, other).differing, msg("differs"))
+    tree_view(model, Look(view_name, _ROOM, marks=marks))
+
+
+def _show_retrained_tree(model: FittedModel, fit: TrainingResult | None, source: Source) -> None:
+    """Grow a tree with the same settings on the newer table, and show it beside the old one."""
     recipe = fit.recipe if fit else model.recipe
     with showing_progress() as progress:
-        new = retrained(model, recipe, source, workspace().cache, progress)
+        new_fit = retrained(model, recipe, source, workspace().cache, progress)
     with st.container(horizontal=True, vertical_alignment="center"):
-        say(sentences(about_two_trees(model, new.model), held_fixed(recipe.tree)))
-        download(msg("New model"), "retrained-model.json", partial(model_json, new.model))
+        say(sentences(about_two_trees(model, new_fit.model), held_fixed(recipe.tree)))
+        download(msg("New model"), "retrained-model.json", partial(model_json, new_fit.model))
     if fit is None:
         caption(msg("A saved model holds its edges, fills and class weights as fixed values, so these stay."))
-    titles = (
-        msg("The old tree has {leaves}.", leaves=leaves_phrase(model.tree.n_leaves)),
-        msg(
-            "The new tree has {leaves}, from all {rows} of {file}.",
-            leaves=leaves_phrase(new.model.tree.n_leaves),
-            rows=rows_phrase(len(new.dataset.rows)),
-            file=source.name,
-        ),
+    old_title = msg("The old tree has {leaves}.", leaves=leaves_phrase(model.tree.n_leaves))
+    new_title = msg(
+        "The new tree has {leaves}, from all {rows} of {file}.",
+        leaves=leaves_phrase(new_fit.model.tree.n_leaves),
+        rows=rows_phrase(len(new_fit.dataset.rows)),
+        file=source.name,
     )
-    pairs = ("old", model, new.model), ("new", new.model, model)
-    for column, title, (name, drawn, other) in zip(st.columns(2), titles, pairs, strict=True):
-        with column:
-            caption(title)
-            marks = Marks(compare_splits(drawn, other).differing, msg("differs"))
-            tree_view(drawn, Look(name, _ROOM, marks=marks))
+    left, right = st.columns(2)
+    with left:
+        caption(old_title)
+        _draw_with_differences("old", model, new_fit.model)
+    with right:
+        caption(new_title)
+        _draw_with_differences("new", new_fit.model, model)
 
 
-def _findings(found: Monitoring, source: Source) -> None:
-    leaves = leaves_table(found)
-    judged = verdict(found, leaves)
-    (notice if judged.level == "stable" else warning)(judged.lead)
+def _show_findings(monitoring: Monitoring, source: Source) -> None:
+    """Show the verdict with its reasons, and the buttons for the report and for retraining."""
+    leaves = leaves_table(monitoring)
+    judged = verdict(monitoring, leaves)
+    if judged.level == "stable":
+        notice(judged.lead)
+    else:
+        warning(judged.lead)
     st.markdown("\n".join(f"- {escaped(reason)}" for reason in judged.reasons))
     caption(THRESHOLDS)
     with st.container(horizontal=True):
-        download(msg("Monitoring report"), "monitoring.html", partial(monitoring_report, found))
+        download(msg("Monitoring report"), "monitoring.html", partial(monitoring_report, monitoring))
         action(
             "retrain",
             msg("Retrain with these settings"),
             partial(setattr, workspace().pages, "retrained_on", source),
-            disabled=found.test is None,
+            disabled=monitoring.test is None,
             help=msg("This needs labels. It shows a new tree beside the old one, and changes nothing."),
         )
 
 
 def show(model: FittedModel, fit: TrainingResult | None) -> None:
-    source = new_rows(model, msg("Newer table"))
-    baseline = _baseline(model, fit)
+    source = ask_for_new_rows(model, msg("Newer table"))
+    baseline = _baseline_table(model, fit)
     if source is None:
         caption(msg("Upload newer rows, with labels or without, to see whether the tree still suits them."))
         return
-    found = monitor(model, source, baseline, workspace().cache)
+    monitoring = monitor(model, source, baseline, workspace().cache)
     with st.container():
-        _findings(found, source)
+        _show_findings(monitoring, source)
     with st.container():
-        if found.test and workspace().pages.retrained_on == source:
-            _side_by_side(model, fit, source)
+        if monitoring.test and workspace().pages.retrained_on == source:
+            _show_retrained_tree(model, fit, source)
     heading(msg("Leaves"))
     caption(
         msg(
@@ -107,14 +126,14 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
             "and actual ones those of the new rows."
         )
     )
-    leaves = leaves_table(found).head(SHOWN_ROWS)
+    leaves = leaves_table(monitoring).head(SHOWN_ROWS)
     table(
         leaves.drop(columns="leaf"),
         {"rule": st.column_config.TextColumn(str(msg("rule")), width=470)},
         row_height=62,
     )
-    if found.columns:
+    if monitoring.columns:
         heading(msg("Columns"))
-        table(columns_table(found).head(SHOWN_ROWS))
-    for message in found.warnings:
+        table(columns_table(monitoring).head(SHOWN_ROWS))
+    for message in monitoring.warnings:
         warning(message)

@@ -21,13 +21,14 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.tree import Look, tree_view
 from gainly.pages.views.trust import known_stability
 
-_MOST_FIELDS = 16
-_MOST_OPTIONS = 1_000
-_ROOM = (790, 420)
+_MOST_FIELDS = 16  # If the tree needs more columns, only those on the row's path get a field.
+_MOST_FIELDS_ON_A_PATH = 4 * _MOST_FIELDS
+_MOST_OPTIONS = 1_000  # in the menu of a category's values
+_ROOM = (790, 420)  # width and height in pixels, until the browser reports its own
 
 
-def _example(features: Sequence[Feature], source: Table) -> dict[str, str]:
-    """A row of the table to start from."""
+def _choose_example_row(features: Sequence[Feature], source: Table) -> dict[str, str]:
+    """Let the visitor choose a row of the table to start from. Return its cells as text, by column."""
     pages = workspace().pages
     number = min(pages.choice("example", 1), source.n_rows)
 
@@ -47,9 +48,11 @@ def _example(features: Sequence[Feature], source: Table) -> dict[str, str]:
     return {feature.name: feature.type.write(source, feature.name, number - 1) for feature in features}
 
 
-def _field(
+def _show_field(
     model: FittedModel, feature: Feature, value: str, typed: dict[str, str], source: Table | None
 ) -> None:
+    """Show a field for a number, or a menu for a category. A valid new value is written into `typed`."""
+
     def on_value(new: str | None) -> None:
         check_cell(model, feature, new or "")
         typed[feature.name] = new or ""
@@ -62,14 +65,16 @@ def _field(
         bound(st.text_input, key, label, value, on_value, **options)
         return
     values = as_categorical(source.columns[feature.name]).labels if source else feature.raw_values
-    known = list(dict.fromkeys([*values[:_MOST_OPTIONS], *[value] * bool(value)]))
+    offered = list(dict.fromkeys(values[:_MOST_OPTIONS]))
+    if value and value not in offered:
+        offered.append(value)
     bound(
         st.selectbox,
         key,
         label,
         value or None,
         on_value,
-        options=known,
+        options=offered,
         accept_new_options=True,
         **options,
     )
@@ -81,15 +86,14 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     typed = workspace().pages.typed_row
     left, right = st.columns([1, 3], gap="medium")
     form = left.container(key="row-form")
-    with form:
-        example = (
-            _example(
-                model.inputs_of(model.features) if known_stability(workspace().run) else features, source
-            )
-            if source
-            else {}
-        )
+    example: dict[str, str] = {}
+    if source:
+        # Resampled trees also predict the row, and they may test columns that this tree does not.
+        needed = model.inputs_of(model.features) if known_stability(workspace().run) else features
+        with form:
+            example = _choose_example_row(needed, source)
     cells = {feature.name: typed.get(feature.name, example.get(feature.name, "")) for feature in features}
+    # If the row is refused, it has no path. The typed fields then stay, so that they can be corrected.
     asked = [feature for feature in features if feature.name in typed]
     with right, reporting():
         path = decision_path(model, cells)
@@ -99,14 +103,13 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
         asked = model.inputs_of(on_path)
         heading(msg("Prediction: {label}", label=path.prediction))
         say(path.reason)
-        if fit and (stable := known_stability(workspace().run)):
-            caption(about_a_row(stable, model, example | typed))
+        if fit and (stability := known_stability(workspace().run)):
+            caption(about_a_row(stability, model, example | typed))
         tree_view(model, Look("one-row", _ROOM, fit, lit=[*path.visited, path.end]))
         caption(where_unnamed_values_go(model))
         if not model.is_regression:
-            shares_table(
-                pd.DataFrame({str(k): [share] for k, share in enumerate(path.shares.tolist())}), model
-            )
+            shares = {str(k): [share] for k, share in enumerate(path.shares.tolist())}
+            shares_table(pd.DataFrame(shares), model)
     with form:
         if len(features) > _MOST_FIELDS:
             caption(
@@ -115,6 +118,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
                     count=len(features),
                 )
             )
-            features = list({feature.name: feature for feature in asked}.values())[: 4 * _MOST_FIELDS]
+            distinct = {feature.name: feature for feature in asked}
+            features = list(distinct.values())[:_MOST_FIELDS_ON_A_PATH]
         for feature in features:
-            _field(model, feature, cells[feature.name], typed, source)
+            _show_field(model, feature, cells[feature.name], typed, source)

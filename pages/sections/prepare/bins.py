@@ -37,28 +37,48 @@ _WORDS = {
     "shares": msg("Shares"),
     "edge": msg("Edge. Arrows move it, and Delete removes it."),
 }
-_USUAL_COUNT = 4
-_EXAMPLES = {DATE: msg("such as 2024-12-31"), DURATION: msg("such as 45 min, 1 h 30 min")}
-_LEAST_SHARES = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)
+_DEFAULT_BIN_COUNT = 4
+_EDGE_EXAMPLES = {DATE: msg("such as 2024-12-31"), DURATION: msg("such as 45 min, 1 h 30 min")}
+_LEAST_SHARES = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)  # the options for the minimum bin size
 
 
-def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
+def _bin_count(editor: ColumnEditor) -> int:
+    """Give the number of bins to ask a method for: as many as the column has, or else the default."""
+    if editor.spec.bins:
+        return editor.spec.bins.count
+    if editor.edges:
+        return len(editor.edges) + 1
+    return _DEFAULT_BIN_COUNT
+
+
+def _current_way(editor: ColumnEditor) -> str:
+    """Say how the column is binned: by a method in `BIN_METHODS`, by its own "edges", or "none"."""
+    if editor.spec.bins:
+        return editor.spec.bins.method
+    return "none" if editor.spec.edges is None else "edges"
+
+
+def _show_method_controls(editor: ColumnEditor, bars: Histogram | None) -> None:
+    """Show the menu of ways to bin the column, the number of bins, and the field for typed edges."""
     bins = editor.spec.bins
-    count = bins.count if bins else len(editor.edges) + 1 if editor.edges else _USUAL_COUNT
-    ways = {
-        **({} if editor.is_target and not editor.feature.has_thresholds else {"none": msg("None")}),
-        "edges": msg("My own edges"),
-        **{method: BIN_METHODS[method] for method in bin_methods(editor)},
-    }
+    count = _bin_count(editor)
+    ways: dict[str, Message] = {}
+    if not editor.is_target or editor.feature.has_thresholds:
+        ways["none"] = msg("None")
+    ways["edges"] = msg("My own edges")
+    ways |= {method: BIN_METHODS[method] for method in bin_methods(editor)}
 
     def switch(way: str) -> Changes:
         if way in BIN_METHODS:
             return with_bins(latest(editor), way, count)
-        return with_edges(
-            latest(editor), () if way == "none" else editor.edges or [bars.median if bars else 0.0]
-        )
+        if way == "none":
+            return with_edges(latest(editor), ())
+        if editor.edges:
+            return with_edges(latest(editor), editor.edges)
+        first_edge = bars.median if bars else 0.0
+        return with_edges(latest(editor), [first_edge])
 
-    way = bins.method if bins else "none" if editor.spec.edges is None else "edges"
+    way = _current_way(editor)
     about = msg(
         "Without bins, the tree finds its own cut points. Learned edges come from the training rows alone, "
         "and moving one makes them your own."
@@ -66,14 +86,15 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
     with st.container(horizontal=True):
         editing(st.selectbox, "bins", msg("Bins"), way, switch, help=about, **worded(ways))
         if bins and way != "mdl":
-            counts = {"min_value": 2, "max_value": limits.BINS.most, "width": 80}
             editing(
                 st.number_input,
                 "bin count",
                 msg("How many"),
                 count,
                 lambda new: with_bins(latest(editor), way, new),
-                **counts,
+                min_value=2,
+                max_value=limits.BINS.most,
+                width=80,
             )
         editing(
             st.text_input,
@@ -81,13 +102,15 @@ def _method(editor: ColumnEditor, bars: Histogram | None) -> None:
             msg("Edges"),
             written(editor.edges, editor.feature.notation),
             lambda text: with_edges(latest(editor), typed_numbers(text, editor.feature.notation)),
-            placeholder=_EXAMPLES.get(editor.kind, msg("such as 20, 40")),
+            placeholder=_EDGE_EXAMPLES.get(editor.kind, msg("such as 20, 40")),
             help=msg("A value on an edge belongs to the bin below it."),
         )
 
 
-def _constraints(editor: ColumnEditor) -> None:
-    if (bins := editor.spec.bins) is None:
+def _show_constraints(editor: ColumnEditor) -> None:
+    """Show the limits on learned bins that apply: minimum size, rounded edges and a monotone rate."""
+    bins = editor.spec.bins
+    if bins is None:
         return
 
     def constraint(widget: Widget, key: str, label: Message, **options: Any) -> None:
@@ -113,7 +136,7 @@ def _constraints(editor: ColumnEditor) -> None:
         count: plural("{count} digit", "{count} digits", count)
         for count in sorted({1, 2, 3, 4, bins.digits or 1})
     }
-    if editor.kind not in _EXAMPLES:
+    if editor.kind not in (DATE, DURATION):
         constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
     if bins.method == "best" and (
         editor.result.model.positive is not None
@@ -131,18 +154,22 @@ def _constraints(editor: ColumnEditor) -> None:
         )
 
 
-def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
+def _show_histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
+    """Show the histogram in which edges are added, dragged and removed."""
+
     def on_gesture(gesture: Gesture) -> None:
-        unanswered = workspace().problem if is_refused("edges") else None
+        typed_edges_problem = workspace().problem if is_refused("edges") else None
         with workspace().trying("histogram"):
             if gesture["column"] == editor.name and gesture["kind"] == "missing":
                 workspace().change(keeping_missing(latest(editor), gesture["keeps"]))
             elif gesture["column"] == editor.name:
                 workspace().change(moving_edges(latest(editor), gesture["added"], gesture["removed"]))
         # The click that took the focus from typed edges must not also take away the question about them.
-        workspace().problem = workspace().problem or unanswered
+        workspace().problem = workspace().problem or typed_edges_problem
 
     axis = bars.axis
+    # Writing any number shows which text the unit puts before it and after it.
+    unit_affixes = axis.notation.shown(5).split("5") if axis.notation.unit else ["", ""]
     data = {
         "column": editor.name,
         "bounds": axis.bounds.tolist(),
@@ -150,7 +177,7 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
         "counts": bars.counts.tolist(),
         "whole": axis.whole,
         "dates": getattr(axis.notation, "shows", None),
-        "unit": axis.notation.shown(5).split("5") if axis.notation.unit else ["", ""],
+        "unit": unit_affixes,
         "logarithmic": axis.logarithmic,
         "hasBarPerValue": axis.has_bar_per_value,
         "edges": editor.edges,
@@ -158,8 +185,8 @@ def _histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> None:
         "isCompact": is_compact,
     }
     hint = sentences(_WORDS["hint"], msg("Both axes are logarithmic.") if axis.logarithmic else None)
-    chip, words = missing.chip(editor)
-    mount("bins", "edges", data | chip, _WORDS | words | {"hint": hint}, on_gesture)
+    chip_data, chip_words = missing.chip_data_and_words(editor)
+    mount("bins", "edges", data | chip_data, _WORDS | chip_words | {"hint": hint}, on_gesture)
     show_refusal("histogram")
 
 
@@ -173,9 +200,9 @@ def show(editor: ColumnEditor, is_compact: bool) -> None:
         )
     with st.container():
         if bars:
-            _histogram(editor, bars, is_compact)
+            _show_histogram(editor, bars, is_compact)
         else:
             caption(msg("No training row has a value in this column."))
-    _method(editor, bars)
+    _show_method_controls(editor, bars)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _constraints(editor)
+        _show_constraints(editor)

@@ -27,28 +27,31 @@ from gainly.pages.controls.widgets import changing, disclosure, editing, remembe
 from gainly.pages.sections.prepare import bins, copy_rule, groups, missing, order, trend
 from gainly.pages.server.session import latest, workspace
 
-CHOSEN = "column"  # the key of the workspace's view
-_VALUES_SHOWN = 1_000
+CHOSEN = "column"  # the key in `PageState.choices` of the chosen column's name
+_VALUES_SHOWN = 1_000  # the most rows in the table of class shares
 
 
 def chosen_name(model: FittedModel) -> str:
-    """The chosen column, at first the sample's choice or the root's. It stays until the target changes."""
-    current = workspace()
+    """Give the name of the column that is chosen on every page, and remember it until the target changes.
+
+    At first it is the column that the sample suggests, or else the one that the root tests.
+    """
+    choices = workspace().pages.choices
     sample = workspace().sample
-    if current.pages.choices.get("column is for") != model.target.name:
-        current.pages.choices.update({"column is for": model.target.name, CHOSEN: None})
-    wished = (
-        current.pages.choices.get(CHOSEN),
-        sample and sample.column != model.target.name and sample.column,
-    )
-    usual = model.features[max(0, model.tree.column[0])].name
-    name = current.pages.choices[CHOSEN] = next(
-        (name for name in wished if name and name in model.by_name), usual
-    )
+    if choices.get("column is for") != model.target.name:
+        choices.update({"column is for": model.target.name, CHOSEN: None})
+    candidates = [choices.get(CHOSEN)]
+    if sample and sample.column != model.target.name:
+        candidates.append(sample.column)
+    root_column = max(0, model.tree.column[0])  # A root that is a leaf tests none, so the first stands in.
+    default = model.features[root_column].name
+    name = next((name for name in candidates if name and name in model.by_name), default)
+    choices[CHOSEN] = name
     return name
 
 
 def choose(result: Run, **options: Any) -> ColumnEditor:
+    """Show the menu of columns, and return the chosen one's editor. The `options` go to the menu."""
     model = result.model
     names: dict[str, Message | str] = {name: name for name in model.by_name}
     names[model.target.name] = msg("{column} (the target)", column=model.target.name)
@@ -57,7 +60,7 @@ def choose(result: Run, **options: Any) -> ColumnEditor:
     return ColumnEditor(result, result.recipe, name)
 
 
-def _type_and_reset(editor: ColumnEditor) -> None:
+def _show_type_and_reset(editor: ColumnEditor) -> None:
     kinds = {kind.key: kind.name for kind in dict.fromkeys([*offered_types(editor), editor.kind])}
     editing(
         st.segmented_control,
@@ -89,7 +92,8 @@ def _type_and_reset(editor: ColumnEditor) -> None:
     )
 
 
-def _gain(editor: ColumnEditor) -> None:
+def _show_gain(editor: ColumnEditor) -> None:
+    """Say what the column gains at the root. For the target, say what an edit of it would change."""
     feature = editor.feature
     recipe = editor.recipe
     if feature.note:
@@ -123,18 +127,22 @@ def _gain(editor: ColumnEditor) -> None:
         )
 
 
-def _remarks(editor: ColumnEditor) -> None:
+def _show_remarks(editor: ColumnEditor) -> None:
+    """Point out a tiny bin, and missing values that tell something about the target."""
     if editor.is_target:
         return
     result = editor.result
     column = editor.result.model.features.index(editor.feature)
     if remark := tiny_bin(result.fit, column):
-        (warning if editor.spec.bins else caption)(remark)
+        if editor.spec.bins:
+            warning(remark)
+        else:
+            caption(remark)
     if remark := missing_tells(result.fit, column):
         caption(remark)
 
 
-def _every_column(result: Run) -> None:
+def _show_scores_of_all_columns(result: Run) -> None:
     if expander := disclosure("every column", msg("Every column's gain and information value")):
         with expander:
             scores = column_scores(result.fit, workspace().cache)
@@ -148,50 +156,52 @@ def _every_column(result: Run) -> None:
             )
 
 
-def _class_mix(editor: ColumnEditor) -> None:
+def _show_class_shares(editor: ColumnEditor) -> None:
+    """Show a table of the classes in each bin, group or value. A number without bins has none."""
     result = editor.result
     feature = editor.feature
     if not feature.has_thresholds:
         counts = branch_counts(result.fit, result.table, feature)
-        shares_table(
-            counts_table(counts, feature, _VALUES_SHOWN, None if editor.is_target else result.model.positive),
-            result.model,
-        )
+        positive = None if editor.is_target else result.model.positive
+        shares_table(counts_table(counts, feature, _VALUES_SHOWN, positive), result.model)
 
 
-def _shape(editor: ColumnEditor, is_compact: bool) -> None:
+def _show_bins_or_groups(editor: ColumnEditor, is_compact: bool) -> None:
+    """Show the editor of a number's bins or a category's groups, with its gain and remarks under it."""
     with st.container():
         if editor.kind.is_numeric:
             bins.show(editor, is_compact)
         else:
             groups.show(editor)
     with st.container():
-        _gain(editor)
-        _remarks(editor)
-        trend.remark(editor)
+        _show_gain(editor)
+        _show_remarks(editor)
+        trend.show_cost_or_offer(editor)
 
 
 def show_compact(editor: ColumnEditor) -> None:
-    _shape(editor, True)
+    """Show the column's editor for Explore: its bins or groups, with the rest folded away."""
+    _show_bins_or_groups(editor, is_compact=True)
     if more := disclosure("more of the column", msg("Type, missing values and more")):
         with more:
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                _type_and_reset(editor)
+                _show_type_and_reset(editor)
             trend.show(editor)
             missing.show(editor)
             if not editor.kind.is_numeric:
                 order.show(editor)
-            _class_mix(editor)
+            _show_class_shares(editor)
             copy_rule.show(editor)
 
 
 def show_in_full(result: Run) -> None:
+    """Show the menu of columns and all of the chosen one's editor, for Prepare."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editor = choose(result)
-        _type_and_reset(editor)
-    _shape(editor, False)
+        _show_type_and_reset(editor)
+    _show_bins_or_groups(editor, is_compact=False)
     with st.container():
-        _class_mix(editor)
+        _show_class_shares(editor)
     with st.container():
         trend.show(editor)
     with st.container():
@@ -201,4 +211,4 @@ def show_in_full(result: Run) -> None:
             order.show(editor)
             groups.show_without_dragging(editor)
     copy_rule.show(editor)
-    _every_column(result)
+    _show_scores_of_all_columns(result)

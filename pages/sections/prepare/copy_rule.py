@@ -24,22 +24,28 @@ def show(editor: ColumnEditor) -> None:
     with st.popover(escaped(msg("Give this rule to other columns")), icon=":material/content_copy:"):
         names = worded({key: RULE_PARTS[key].name for key in available})
         # Groups name this column's own values, so they are passed on only when asked for.
-        usual = [key for key in available if key != "groups"]
+        default_parts = [key for key in available if key != "groups"]
         parts = remembered(
             st.pills,
             f"parts of {editor.name}",
             msg("What to pass on"),
-            usual,
+            default_parts,
             selection_mode="multi",
             **names,
         )
-        everything = plural(
+        all_columns_label = plural(
             "The {count} other column of this type", "All {count} other columns of this type", len(alike)
         )
         chosen: list[str] = remembered(
-            st.multiselect, "spread to", msg("To these columns"), [], options=alike, placeholder=everything
+            st.multiselect,
+            "spread to",
+            msg("To these columns"),
+            [],
+            options=alike,
+            placeholder=all_columns_label,
         )
-        for key, columns in replaced_by_spreading(editor, parts, chosen or alike).items():
+        recipients = chosen or alike
+        for key, columns in replaced_by_spreading(editor, parts, recipients).items():
             warning(
                 msg(
                     "This replaces the setting {part:q} of {columns:q}.",
@@ -50,7 +56,7 @@ def show(editor: ColumnEditor) -> None:
         changing(
             "spread",
             msg("Apply"),
-            lambda: spreading(latest(editor), parts, chosen or alike),
+            lambda: spreading(latest(editor), parts, recipients),
             disabled=not parts,
             type="primary",
         )

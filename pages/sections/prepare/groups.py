@@ -28,7 +28,7 @@ from gainly.pages.controls.widgets import action, changing, disclosure, editing,
 from gainly.pages.sections.prepare import missing
 from gainly.pages.server.session import latest, workspace
 
-_MOST_CHIPS = 5_000
+_MOST_CHIPS = 5_000  # A chip is a value that can be dragged. Grouped values get one even beyond this.
 _WORDS = {
     "find": msg("Find a value"),
     "all": msg("Pick all found"),
@@ -42,39 +42,43 @@ _WORDS = {
 }
 
 
-def _values(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, list[int]], dict[str, str]]:
-    """The class counts of each value, also of grouped ones that no training row has, and each one's group."""
+def _values_and_groups(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, list[int]], dict[str, str]]:
+    """Give the class counts of the training rows' values, those counts by value, and each value's group.
+
+    The counts by value also list grouped values that no training row has, with zeros.
+    """
     result = editor.result
-    mix = value_counts(result.fit, result.table, editor.feature)
-    counts = dict(zip(mix.labels, mix.counts.round(2).tolist(), strict=True))
+    class_counts = value_counts(result.fit, result.table, editor.feature)
+    counts = dict(zip(class_counts.labels, class_counts.counts.round(2).tolist(), strict=True))
     group_by_value = {value: name for name, values in groups_of(editor).items() for value in values}
-    return (
-        mix,
-        counts
-        | {value: [0] * len(result.model.coloured.values) for value in group_by_value if value not in counts},
-        group_by_value,
-    )
+    for value in group_by_value:
+        if value not in counts:
+            counts[value] = [0] * len(result.model.coloured.values)
+    return class_counts, counts, group_by_value
 
 
-def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
+def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
+    """Show the popover that finds the best groups, or merges the rare values."""
+
+    # The callbacks read the two fields anew, since a number typed just before the click arrives with it.
     def find_best() -> Changes:
         return with_groups(
             latest(editor),
             best_groups(
-                mix.labels,
-                mix.for_grouping,
-                workspace().pages.choice("group count", count),
+                class_counts.labels,
+                class_counts.for_grouping,
+                workspace().pages.choice("group count", n_groups),
                 editor.result.fit.dataset.outcomes.is_regression,
                 bool(editor.spec.order),
             ),
         )
 
-    def merge() -> Changes:
-        return merging_rare(latest(editor), mix, workspace().pages.choice("rare rows", least))
+    def merge_rare() -> Changes:
+        return merging_rare(latest(editor), class_counts, workspace().pages.choice("rare rows", rare_below))
 
     with st.popover(escaped(msg("Suggest groups")), icon=":material/lightbulb:"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            count = remembered(
+            n_groups = remembered(
                 st.number_input, "group count", msg("Number of groups"), 3, min_value=2, max_value=100
             )
             changing("best groups", msg("Find the best"), find_best, disabled=editor.is_target)
@@ -86,14 +90,19 @@ def _suggestions(editor: ColumnEditor, mix: ClassCounts) -> None:
             )
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            usual = max(2, int(mix.counts.sum()) // 100)
-            least = remembered(
-                st.number_input, "rare rows", msg("Rare means fewer rows than"), usual, min_value=2
+            default_rare_below = max(2, int(class_counts.counts.sum()) // 100)  # 1% of the rows
+            rare_below = remembered(
+                st.number_input,
+                "rare rows",
+                msg("Rare means fewer rows than"),
+                default_rare_below,
+                min_value=2,
             )
-            changing("merge rare", msg("Merge the rare values"), merge, disabled=bool(editor.spec.order))
+            changing("merge rare", msg("Merge the rare values"), merge_rare, disabled=bool(editor.spec.order))
 
 
-def _gestured(editor: ColumnEditor, gesture: Gesture) -> Changes:
+def _changes_for_gesture(editor: ColumnEditor, gesture: Gesture) -> Changes:
+    """Turn a gesture in the chips into changes of the recipe. It names a group by one `member`."""
     match gesture["kind"]:
         case "rename":
             return renaming_group(editor, group_of(editor, gesture["member"]) or "", gesture["name"])
@@ -105,31 +114,36 @@ def _gestured(editor: ColumnEditor, gesture: Gesture) -> Changes:
 
 
 def show(editor: ColumnEditor) -> None:
-    mix, counts, group_by_value = _values(editor)
+    """Show the category's values as chips that can be dragged into groups."""
+    class_counts, counts, group_by_value = _values_and_groups(editor)
     rest = editor.spec.rest
 
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("chips"):
             if gesture["column"] == editor.name:
-                workspace().change(_gestured(latest(editor), gesture))
+                workspace().change(_changes_for_gesture(latest(editor), gesture))
 
     chips = [label for i, label in enumerate(counts) if i < _MOST_CHIPS or label in group_by_value]
+    if editor.spec.order:  # The groups then follow the order of their values.
+        group_names = list(
+            dict.fromkeys(group_by_value[label] for label in counts if label in group_by_value)
+        )
+    else:
+        group_names = list(groups_of(editor))
     data = {
         "column": editor.name,
         "values": [
             {"label": label, "counts": counts[label], "group": group_by_value.get(label)} for label in chips
         ],
-        "groups": list(dict.fromkeys(group_by_value[label] for label in counts if label in group_by_value))
-        if editor.spec.order
-        else list(groups_of(editor)),
+        "groups": group_names,
         "rest": rest,
         "colours": colours_of(editor.result.model),
     }
     with st.container():
         show_refusal("chips")
-    loose = {"loose": msg("Everything else: {name}", name=rest)} if rest else {}
-    chip, words = missing.chip(editor)
-    mount("chips", "groups", data | chip, _WORDS | words | loose, on_gesture)
+    rest_words = {"loose": msg("Everything else: {name}", name=rest)} if rest else {}
+    chip_data, chip_words = missing.chip_data_and_words(editor)
+    mount("chips", "groups", data | chip_data, _WORDS | chip_words | rest_words, on_gesture)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing(
             st.text_input,
@@ -140,7 +154,7 @@ def show(editor: ColumnEditor) -> None:
             placeholder=msg("No group"),
             help=msg("This group takes all other values, also those that training never saw."),
         )
-        _suggestions(editor, mix)
+        _offer_suggestions(editor, class_counts)
     if len(chips) < len(counts):
         caption(
             msg(
@@ -151,17 +165,19 @@ def show(editor: ColumnEditor) -> None:
 
 
 def show_without_dragging(editor: ColumnEditor) -> None:
-    if not (expander := disclosure("group table", msg("Group without dragging"))):
+    """Show a menu and a table that group the values without a mouse."""
+    expander = disclosure("group table", msg("Group without dragging"))
+    if not expander:
         return
-    _, counts, group_by_value = _values(editor)
+    _, counts, group_by_value = _values_and_groups(editor)
     choices = workspace().pages.choices
     labels = list(counts)
 
     def move() -> None:
-        picked = [
-            value for value in workspace().pages.choice("picked values", list[str]()) if value in counts
-        ]
-        workspace().change(moving(latest(editor), picked, workspace().pages.choice("picked group", "")))
+        picked: list[str] = workspace().pages.choice("picked values", [])
+        values = [value for value in picked if value in counts]
+        group = workspace().pages.choice("picked group", "")
+        workspace().change(moving(latest(editor), values, group))
         choices.update({"picked values": [], "picked group": ""})
 
     def on_edits(edits: Edits) -> None:

@@ -16,8 +16,8 @@ from gainly.pages.controls.widgets import editing, worded
 from gainly.pages.server.session import latest, workspace
 
 
-def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
-    """The data and the words for an editor's component."""
+def chip_data_and_words(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
+    """Describe the chip for missing values, as data and words for the bins or the chips component."""
     result = editor.result
     is_kept = editor.spec.keep_missing
     counts = missing_counts(result.fit, editor.name)
@@ -28,43 +28,54 @@ def chip(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
         about = msg("They are a value of their own.")
     else:
         about = msg("They are shared among the branches. Click to keep them as a value.")
-    data = (
-        {"counts": counts.tolist(), "isKept": is_kept or is_fixed, "isFixed": is_fixed}
-        if counts.any()
-        else None
-    )
+    data = None
+    if counts.any():
+        data = {"counts": counts.tolist(), "isKept": is_kept or is_fixed, "isFixed": is_fixed}
     return {"missing": data}, {"missing": msg("missing in training"), "aboutMissing": about}
 
 
+def _current_way(editor: ColumnEditor) -> str:
+    """Say what the recipe does with missing values: "keep", a key of `FILL_METHODS`, "value" or "none"."""
+    spec = editor.spec
+    if spec.keep_missing:
+        return "keep"
+    if spec.fill_with:
+        return spec.fill_with
+    return "none" if spec.fill is None else "value"
+
+
 def show(editor: ColumnEditor) -> None:
+    """Show the menu of what to do with the column's missing values, and the value that fills them."""
     spec = editor.spec
     result = editor.result
-    ways = {
-        "none": msg("Leave them missing"),
-        **({} if editor.is_target else {"keep": msg("Keep them as a value")}),
-        **{method: FILL_METHODS[method] for method in editor.kind.fills},
-        "value": msg("Fill with a value"),
-    }
+    ways = {"none": msg("Leave them missing")}
+    if not editor.is_target:
+        ways["keep"] = msg("Keep them as a value")
+    ways |= {method: FILL_METHODS[method] for method in editor.kind.fills}
+    ways["value"] = msg("Fill with a value")
 
     choices = workspace().pages.choices
-    asks = f"asks for a fill of {editor.name}"
+    # While the field waits for a value to fill with, this choice holds the key of the column's settings.
+    # Any change to those settings thus ends the wait.
+    asking_key = f"asks for a fill of {editor.name}"
 
     def switch(way: str) -> Changes:
-        """Nothing is filled with a value until one has been typed."""
-        choices[asks] = spec.cache_key if way == "value" else None
+        """Give the changes for a way in the menu. Nothing is filled with a value until one is typed."""
+        choices[asking_key] = spec.cache_key if way == "value" else None
         if way == "keep":
             return keeping_missing(latest(editor), True)
-        return {} if way == "value" else filling(latest(editor), way if way in FILL_METHODS else None)
+        if way == "value":
+            return {}
+        return filling(latest(editor), way if way in FILL_METHODS else None)
 
     def fill_with(text: str) -> Changes:
         changes = filling(latest(editor), value=text.strip() or None)
-        choices[asks] = None
+        choices[asking_key] = None
         return changes
 
     label = msg("Missing values")
-    way = "keep" if spec.keep_missing else spec.fill_with or ("none" if spec.fill is None else "value")
-    is_asking = choices.get(asks) == spec.cache_key
-    way = "value" if is_asking else way
+    is_asking = choices.get(asking_key) == spec.cache_key
+    way = "value" if is_asking else _current_way(editor)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing(st.selectbox, "fill", label, way, switch, **worded(ways))
         if way not in ("none", "keep"):

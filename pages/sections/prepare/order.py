@@ -11,7 +11,7 @@ from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.widgets import editing
 from gainly.pages.server.session import latest, workspace
 
-_MOST_VALUES = 300
+_MOST_VALUES = 300  # A column with more values is not offered an order.
 _WORDS = {
     "name": msg("The values, from low to high"),
     "hint": msg("From low to high. Drag a value to its place, or move it with the arrow keys."),
@@ -21,7 +21,9 @@ _WORDS = {
 def show(editor: ColumnEditor) -> None:
     order = list(editor.spec.order)
     fill = editor.spec.fill
-    if editor.is_target or not (order or 2 < len(editor.values) <= _MOST_VALUES):
+    if editor.is_target:
+        return
+    if not order and not 2 < len(editor.values) <= _MOST_VALUES:
         return
 
     def on_gesture(gesture: Gesture) -> None:
@@ -29,13 +31,13 @@ def show(editor: ColumnEditor) -> None:
             if gesture["column"] == editor.name:
                 workspace().change(ordering(latest(editor), gesture["order"]))
 
-    usual = likely_order(editor.result.table, editor.name, None if fill is None else str(fill))
+    suggested_order = likely_order(editor.result.table, editor.name, None if fill is None else str(fill))
     editing(
         st.toggle,
         "has order",
         msg("The values have an order"),
         bool(order),
-        lambda has_order: ordering(latest(editor), usual if has_order else ()),
+        lambda has_order: ordering(latest(editor), suggested_order if has_order else ()),
         help=msg(
             "Branches then keep that order, and two-way splits and suggested groups join only neighbours."
         ),

@@ -19,40 +19,43 @@ from gainly.pages.server.session import latest, showing_progress, workspace
 _TRENDS = {"": msg("Any"), "rises": msg("Only rises"), "falls": msg("Only falls")}
 
 
-def _setting(editor: ColumnEditor, trend: str) -> Changes:
+def _changes_for_trend(editor: ColumnEditor, trend: str) -> Changes:
     return latest(editor).with_keys(trend=trend or None)
 
 
-def _cost(editor: ColumnEditor) -> None:
+def _show_cost(editor: ColumnEditor) -> None:
+    """Grow the tree without this column's trend, and compare the two scores."""
     result = editor.result
-    free = replace(result.setup, recipe=changed(result.recipe, editor.with_keys(trend=None)))
+    without_trend = replace(result.setup, recipe=changed(result.recipe, editor.with_keys(trend=None)))
     with showing_progress() as progress:
-        scored = run(free, workspace().cache, progress).headline
+        free_scores = run(without_trend, workspace().cache, progress).headline
     caption(
         msg(
             "With this trend, the {measure} is {kept} on {rows}. Without it, it is {free}.",
-            measure=scored.metric.name,
-            kept=scored.metric.write(result.headline.score),
-            free=scored.metric.write(scored.score),
-            rows=scored.source,
+            measure=free_scores.metric.name,
+            kept=free_scores.metric.write(result.headline.score),
+            free=free_scores.metric.write(free_scores.score),
+            rows=free_scores.source,
         )
     )
 
 
-def remark(editor: ColumnEditor) -> None:
+def show_cost_or_offer(editor: ColumnEditor) -> None:
+    """Say what the column's trend costs or, if it has none and the tree zigzags in it, offer one."""
     if editor.is_target:
         return
     if editor.spec.trend:
-        _cost(editor)
+        _show_cost(editor)
     elif trend := zigzag_in(editor.result.fit, editor.name):
         with st.container(horizontal=True, vertical_alignment="center"):
             what = what_moves(editor.result.model)
             caption(msg("As this column grows, {what} goes both up and down.", what=what))
             label = msg("Make it only rise") if trend == "rises" else msg("Make it only fall")
-            changing("offer trend", label, lambda: _setting(editor, trend))
+            changing("offer trend", label, lambda: _changes_for_trend(editor, trend))
 
 
 def show(editor: ColumnEditor) -> None:
+    """Show the control for a trend, if the column is a number or has an order."""
     model = editor.result.model
     if editor.is_target or not (editor.kind.is_numeric or editor.spec.order):
         return
@@ -68,7 +71,7 @@ def show(editor: ColumnEditor) -> None:
             "trend",
             msg("Trend of {what}", what=what),
             editor.spec.trend or "",
-            lambda new: _setting(editor, new),
+            lambda new: _changes_for_trend(editor, new),
             required=True,
             disabled=not can_keep,
             help=about if can_keep else CANNOT_KEEP,

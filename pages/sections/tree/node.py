@@ -48,8 +48,10 @@ def select(model: FittedModel, node: int) -> None:
 
 
 def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
+    """Show a menu of the drawn nodes, so that one can be selected without a click on the tree."""
     nodes = sorted({node, *(card.node for card in cards[:_NODES_LISTED] if not card.is_stub)})
-    # Two paths can merge into one rule, so each also gets its number. It is the one that files give a leaf.
+    # Two paths can merge into one rule, so each also gets its number. It is the one that files give a leaf:
+    # the live nodes count from 0, and the pruned ones follow them.
     live = model.tree.live
     numbers = np.where(live, live.cumsum(), live.sum() + (~live).cumsum()) - 1
     rules = {
@@ -67,13 +69,14 @@ def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
     )
 
 
-def _place(model: FittedModel, node: int) -> Message:
-    return (
-        msg("This is the node where {rule}.", rule=rule_at(model, node)) if node else msg("This is the root.")
-    )
+def _node_location(model: FittedModel, node: int) -> Message:
+    if node:
+        return msg("This is the node where {rule}.", rule=rule_at(model, node))
+    return msg("This is the root.")
 
 
-def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
+def _offer_forced_split(working: NodeExplanation, loss_warning: Message | None) -> None:
+    """Show the popover that forces a split on a chosen column, at a typed cut point or the best one."""
     choices = workspace().pages.choices
     model = working.model
     features = {model.features[column].name: model.features[column] for column in working.splittable()}
@@ -88,15 +91,15 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
         key = f"threshold of {name}"
         if features[name].has_thresholds:
             remembered(st.text_input, key, msg("At the cut point"), "", placeholder=msg("the best one"))
-        if loss:
-            caption(loss)
+        if loss_warning:
+            caption(loss_warning)
 
         def force(reading: str | None = None) -> None:
-            typed = (
-                typed_numbers(reading or workspace().pages.choice(key, ""), features[name].notation)
-                if features[name].has_thresholds
-                else []
-            )
+            """Force the split. `reading` is the visitor's answer if the typed cut point was ambiguous."""
+            typed: Sequence[float] = []
+            if features[name].has_thresholds:
+                text = reading or workspace().pages.choice(key, "")
+                typed = typed_numbers(text, features[name].notation)
             if len(typed) > 1:
                 raise GainlyError(
                     msg("A split has one cut point. Type one number, with a point for decimals.")
@@ -107,92 +110,99 @@ def _force_a_split(working: NodeExplanation, loss: Message | None) -> None:
             choices.pop(key, None)
             close("force")
 
-        action("split here", msg("Split here"), force, force, type="primary")
+        action("split here", msg("Split here"), force, on_reading=force, type="primary")
 
 
-def _overrule(working: NodeExplanation) -> None:
+def _show_overruling_controls(working: NodeExplanation) -> None:
+    """Show the buttons that force a split here, make the node a leaf, or release such a choice."""
     fit = working.fit
     model = working.model
     node = working.node
     tie_refusals_to("node", model.path_to(node))
-    here = choices_at(fit, model, node)
-    loses = len(choices_under(fit, model, node)) > len(here)
-    loss = msg("This also removes the splits that you forced below this node.") if loses else None
+    choices_here = choices_at(fit, model, node)
+    has_choices_below = len(choices_under(fit, model, node)) > len(choices_here)
+    loss_warning = (
+        msg("This also removes the splits that you forced below this node.") if has_choices_below else None
+    )
     with st.container(horizontal=True):
-        _force_a_split(working, loss)
-        leaf = partial(forcing, fit, model, node, None, None)
+        _offer_forced_split(working, loss_warning)
+        make_leaf = partial(forcing, fit, model, node, None, None)
         changing(
             "make leaf",
             msg("Make it a leaf"),
-            leaf,
+            make_leaf,
             disabled=bool(model.tree.stop[node]),
-            help=loss,
+            help=loss_warning,
             size="medium",
         )
-        if here:
+        if choices_here:
             about = msg("Let the algorithm choose here again.")
             changing(
                 "release",
                 msg("Release"),
-                lambda: releasing(workspace().recipe, here),
+                lambda: releasing(workspace().recipe, choices_here),
                 help=about,
                 size="medium",
             )
 
 
-def _evidence(model: FittedModel, node: int) -> None:
+def _show_evidence(model: FittedModel, node: int) -> None:
     """Say whether the split holds on unseen rows, and how often resampled trees make it."""
     result = workspace().run
-    place = result.model.node_at(model.path_to(node))
-    if place is None or not result.model.tree.branches[place]:
+    run_node = result.model.node_at(model.path_to(node))
+    if run_node is None or not result.model.tree.branches[run_node]:
         return
     if result.test and len(result.test.folds) == 1:
-        tested: SplitTest | None = one_split_tested(result.model, result.test, place)
+        tested: SplitTest | None = one_split_tested(result.model, result.test, run_node)
     else:
         tests = workspace().pages.results.splits.found(result.setup)
-        tested = tests.by_node[place] if tests else None
-    stable = known_stability(result)
-    said = [
-        tested and about_a_split(result.model, tested),
-        stable and about_a_question(stable, place),
-    ]
-    if any(said):
-        caption(sentences(*(sentence for sentence in said if isinstance(sentence, Message))))
+        tested = tests.by_node[run_node] if tests else None
+    stability = known_stability(result)
+    about_test = about_a_split(result.model, tested) if tested else None
+    about_stability = about_a_question(stability, run_node) if stability else None
+    if about_test or about_stability:
+        caption(sentences(about_test, about_stability))
 
 
 def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = True) -> None:
+    """Explain a node, offer to overrule it, and show its working. `says_rule` starts with the node's rule."""
     working = explain_node(fit, model, node)
     table = workspace().run.table
     reason = leaf_reason(model, node) if model.tree.stop[node] else split_reason(working)
     verdict = pruning_verdict(fit, model.tree, node)
-    say(sentences(_place(model, node) if says_rule else None, model.contents(node), reason, verdict))
-    _evidence(model, node)
-    _overrule(working)
+    say(sentences(_node_location(model, node) if says_rule else None, model.contents(node), reason, verdict))
+    _show_evidence(model, node)
+    _show_overruling_controls(working)
     pixels = find_pixels(table, model.target.name)
-    names = ({"pictures": msg("Pictures")} if pixels else {}) | dict(fit.learner.working)
+    names = {"pictures": msg("Pictures")} if pixels else {}
+    names.update(fit.learner.working)
     part = sections(f"part of {'/'.join(fit.learner.working)}", msg("Part of the working"), names)
     if part == "pruning":
-        parts.pruning(fit)
+        parts.show_pruning(fit)
     elif not len(working.rows.rows):
         caption(msg("There is nothing to work out without rows."))
     elif part == "pictures" and pixels:
-        parts.pictures(working, table, pixels)
+        parts.show_pictures(working, table, pixels)
     elif part == "rows":
         show_rows(working, table)
     else:
         if note := fit.learner.notes.get(part):
             caption(note)
-        {"sums": parts.sums, "candidates": parts.candidates, "others": parts.other_columns}[part](working)
+        show_part = {
+            "sums": parts.show_sums,
+            "candidates": parts.show_candidates,
+            "others": parts.show_other_columns,
+        }[part]
+        show_part(working)
 
 
 def show_saved(model: FittedModel, node: int) -> None:
     """Show a node of a model file, which has each node's counts but not the rows behind them."""
     tree = model.tree
-    reason = (
-        leaf_reason(model, node)
-        if tree.stop[node]
-        else msg("It tests {column:q}.", column=model.split(node).feature.name)
-    )
-    say(sentences(_place(model, node), model.contents(node), reason))
+    if tree.stop[node]:
+        reason = leaf_reason(model, node)
+    else:
+        reason = msg("It tests {column:q}.", column=model.split(node).feature.name)
+    say(sentences(_node_location(model, node), model.contents(node), reason))
     st.latex(typeset([impurity_formula(tree.target, tree.statistics[node])]))
     caption(msg("The other candidates' scores need the training table, which a model file does not hold."))

@@ -17,7 +17,8 @@ from gainly.pages.server.session import workspace
 _SECONDS_PER_SPLIT = 1.5
 
 
-def switch() -> bool:
+def show_switch() -> bool:
+    """Show the switch for growing the tree step by step, and return whether it is on."""
     current = workspace()
 
     def on_value(stepping: bool) -> None:
@@ -28,8 +29,11 @@ def switch() -> bool:
     return bound(st.toggle, "stepping", msg("Step by step"), current.pages.steps.is_on, on_value, help=about)
 
 
-def _go(fit: TrainingResult, order: list[int], splits: int) -> None:
-    """Select the split that was just made, so that its working is shown."""
+def _go_to_stage(fit: TrainingResult, order: list[int], splits: int) -> None:
+    """Go to the stage with this many of the splits in `order` made.
+
+    The last of them is selected, so that its working is shown.
+    """
     current = workspace()
     splits = min(max(splits, 0), len(order))
     current.pages.steps.splits = splits
@@ -37,39 +41,44 @@ def _go(fit: TrainingResult, order: list[int], splits: int) -> None:
 
 
 def step(fit: TrainingResult, by: int) -> None:
+    """Go forward by this many splits, or back if `by` is negative."""
     order = split_order(fit.grown.tree)
-    _go(fit, order, min(workspace().pages.steps.splits, len(order)) + by)
+    _go_to_stage(fit, order, min(workspace().pages.steps.splits, len(order)) + by)
 
 
 @st.fragment(run_every=_SECONDS_PER_SPLIT / 3)
-def _play(fit: TrainingResult, order: list[int]) -> None:
+def _advance_when_due(fit: TrainingResult, order: list[int]) -> None:
+    """While the growth is playing, make the next split once its time has come. Stop after the last."""
     steps = workspace().pages.steps
     if steps.playing_since and time.monotonic() >= steps.playing_since + _SECONDS_PER_SPLIT:
-        _go(fit, order, steps.splits + 1)
+        _go_to_stage(fit, order, steps.splits + 1)
         steps.playing_since = time.monotonic() if steps.splits < len(order) else None
         st.rerun()
 
 
 def show(fit: TrainingResult) -> Tree:
+    """Show the controls that play the growth, and return the tree as far as it has grown."""
     steps = workspace().pages.steps
     order = split_order(fit.grown.tree)
     if not order:
         caption(msg("This tree has no split to play."))
         return fit.grown.tree
     splits = min(steps.splits, len(order))
-    playing = steps.playing_since
+    is_playing = bool(steps.playing_since)
 
     def play_or_pause() -> None:
-        steps.playing_since = None if playing else time.monotonic()
-        if not playing:
-            _go(fit, order, splits + 1 if splits < len(order) else 0)
+        if is_playing:
+            steps.playing_since = None
+        else:
+            steps.playing_since = time.monotonic()
+            _go_to_stage(fit, order, splits + 1 if splits < len(order) else 0)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         action(
             "back", msg("Back"), partial(step, fit, -1), icon=":material/skip_previous:", disabled=not splits
         )
-        icon = f":material/{'pause' if playing else 'play_arrow'}:"
-        action("play", msg("Pause") if playing else msg("Play"), play_or_pause, icon=icon)
+        icon = ":material/pause:" if is_playing else ":material/play_arrow:"
+        action("play", msg("Pause") if is_playing else msg("Play"), play_or_pause, icon=icon)
         action(
             "next",
             msg("Next split"),
@@ -78,10 +87,10 @@ def show(fit: TrainingResult) -> Tree:
             disabled=splits == len(order),
         )
         options = {"min_value": 0, "max_value": len(order), "label_visibility": "collapsed"}
-        bound(st.slider, "splits", msg("Splits made"), splits, partial(_go, fit, order), **options)
+        bound(st.slider, "splits", msg("Splits made"), splits, partial(_go_to_stage, fit, order), **options)
         say(plural("{made} of {count} split", "{made} of {count} splits", len(order), made=splits))
     if note := fit.learner.notes.get("steps"):
         caption(note)
-    if playing:
-        _play(fit, order)
+    if is_playing:
+        _advance_when_due(fit, order)
     return stage(fit.grown.tree, order[splits:])

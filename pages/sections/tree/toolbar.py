@@ -20,12 +20,15 @@ _LOST_SHOWN = 10
 
 
 class Stage(NamedTuple):
+    """The tree that the page is to draw, and the state of the toolbar's two switches."""
+
     model: FittedModel
     show_pruned: bool = False
     is_stepping: bool = False
 
 
-def _lost_choices(fit: TrainingResult) -> None:
+def _show_lost_choices(fit: TrainingResult) -> None:
+    """Warn of each choice made by hand that no longer applies, with a button to forget it."""
     for number, lost in enumerate(fit.lost[:_LOST_SHOWN]):
         with st.container(horizontal=True, vertical_alignment="center"):
             warning(lost.message)
@@ -33,13 +36,14 @@ def _lost_choices(fit: TrainingResult) -> None:
 
 
 def show(viewed: Viewed) -> Stage:
+    """Show the toolbar, and return the stage of the tree to draw. A model file has no toolbar."""
     if viewed.run is None:
         return Stage(viewed.model)
     fit = viewed.run.fit
     with st.container():
-        _lost_choices(fit)
+        _show_lost_choices(fit)
     with st.container(horizontal=True, vertical_alignment="center"):
-        is_stepping = steps.switch()
+        is_stepping = steps.show_switch()
         about = msg("They are drawn in grey, with the two numbers that decided.")
         can_be_pruned = fit.learner.prunes or fit.is_pruned_by_hand
         show_pruned = can_be_pruned and remembered(

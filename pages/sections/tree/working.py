@@ -1,4 +1,4 @@
-"""The working at the selected node."""
+"""The working at the selected node: the arithmetic that chose its split."""
 
 import numpy as np
 import pandas as pd
@@ -29,17 +29,22 @@ _COLUMNS_CHARTED = 12
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-def _after(working: NodeExplanation) -> dict[str, str]:
+def _impurity_after_heading(working: NodeExplanation) -> dict[str, str]:
+    """Head the column of the impurity after a split with the criterion's own symbol."""
     return {
         "impurity after": str(msg("{symbol} after", symbol=working.tree.target.criterion.impurity.symbol))
     }
 
 
-def candidates(working: NodeExplanation) -> None:
+def show_candidates(working: NodeExplanation) -> None:
+    """Show each column's score at the node in a table, and the best ones in a chart."""
     frame = working.candidates
     ranked = working.ranked()
     best = frame.loc[ranked[:_COLUMNS_CHARTED]]
-    narrow_table(frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]], _after(working))
+    # A few columns keep their order, and many are listed from the best down.
+    listed = frame if len(frame) <= _COLUMNS_CHARTED else frame.loc[ranked[:SHOWN_ROWS]]
+    narrow_table(listed, _impurity_after_heading(working))
+    # The measure that the criterion goes by comes first.
     measures = sorted(
         (key for key in ("gain", "gain ratio") if key in frame),
         key=lambda key: HEADINGS[key] != working.tree.target.criterion.name,
@@ -50,19 +55,25 @@ def candidates(working: NodeExplanation) -> None:
     )
 
 
-def other_columns(working: NodeExplanation) -> None:
+def show_other_columns(working: NodeExplanation) -> None:
     """Show how other columns would do here. Each takes a small search, so the last node's result is kept."""
-    asked = working.fit.recipe, workspace().run.setup, working.model.path_to(working.node), len(working.tree)
-    if (found := workspace().pages.results.alternatives.get(asked, lambda: alternatives(working))) is None:
+    memo_key = (
+        working.fit.recipe,
+        workspace().run.setup,
+        working.model.path_to(working.node),
+        len(working.tree),
+    )
+    comparison = workspace().pages.results.alternatives.get(memo_key, lambda: alternatives(working))
+    if comparison is None:
         caption(msg("A leaf has no split to compare. You can force one, and the search will work around it."))
         return
-    before = msg("These figures are for the tree as the search found it, before your pruning.")
-    say(sentences(before if working.fit.is_pruned_by_hand else None, found.verdict))
-    narrow_table(found.table, {"loss": str(found.measure)})
+    before_pruning = msg("These figures are for the tree as the search found it, before your pruning.")
+    say(sentences(before_pruning if working.fit.is_pruned_by_hand else None, comparison.verdict))
+    narrow_table(comparison.table, {"loss": str(comparison.measure)})
     caption(METHOD)
 
 
-def _branch_table(model: FittedModel, branches: Branches) -> None:
+def _show_branch_table(model: FittedModel, branches: Branches) -> None:
     """Show a table of the branches, named as in the formulas."""
     statistics = branches.statistics[:SHOWN_ROWS]
     target = model.tree.target
@@ -82,7 +93,35 @@ def _branch_table(model: FittedModel, branches: Branches) -> None:
     table(frame, {key: str(model.shown(int(key))) for key in figures if key.isdigit()})
 
 
-def sums(working: NodeExplanation) -> None:
+def _explain_symbols(working: NodeExplanation, column: int, branches: Branches) -> None:
+    """Say what the symbols in the formulas for a split on this column stand for."""
+    target = working.tree.target
+    legend = [
+        msg(
+            "D stands for the node's rows, A for the column, and {symbol} for the {impurity}.",
+            symbol=target.criterion.impurity.symbol,
+            impurity=target.criterion.impurity.name,
+        )
+    ]
+    if target.weight(branches.missing):
+        legend.append(msg("D with a star stands for its rows that have a value."))
+    if working.scored.scores.penalty[column]:
+        legend.append(msg("Gain′ is the gain after J48's penalty for trying many cut points."))
+    caption(sentences(*legend))
+
+
+def _show_cut_points(working: NodeExplanation, column: int) -> None:
+    """Chart the gain at each cut point of a numeric column, and list them unless there are too many."""
+    feature = working.model.features[column]
+    cuts = working.cuts(column)
+    chart(charts.gain_by_threshold(cuts, feature.name, feature.notation), "thresholds")
+    if len(cuts) <= SHOWN_ROWS:
+        thresholds = cuts["threshold"].map(feature.notation.shown)
+        table(cuts.drop(columns="allowed").assign(threshold=thresholds), _impurity_after_heading(working))
+
+
+def show_sums(working: NodeExplanation) -> None:
+    """Show the formulas for the node's impurity, and for a split on a column that the visitor chooses."""
     model = working.model
     tree = working.tree
     node = working.node
@@ -91,48 +130,33 @@ def sums(working: NodeExplanation) -> None:
     if not names or tree.stop[node] == StopReason.PURE:
         return
     tested = model.split(node).feature.name if tree.branches[node] else None
-    usual = tested if tested in names else next(iter(names))
+    default_name = tested if tested in names else next(iter(names))
     # Each node and each split of it starts on its own column.
     name = remembered(
-        st.selectbox, f"candidate {node} {usual}", msg("If it is split on"), usual, options=list(names)
+        st.selectbox,
+        f"candidate {node} {default_name}",
+        msg("If it is split on"),
+        default_name,
+        options=list(names),
     )
     column = names[name or ""]
-    if (branches := working.branches(column)) is None:
+    branches = working.branches(column)
+    if branches is None:
         caption(msg("This column cannot be cut here, because too few rows would lie on one side."))
         return
-    _branch_table(model, branches)
+    _show_branch_table(model, branches)
     st.latex(typeset([*branch_formulas(tree.target, branches), *score_formulas(working, column, branches)]))
-    caption(
-        sentences(
-            msg(
-                "D stands for the node's rows, A for the column, and {symbol} for the {impurity}.",
-                symbol=tree.target.criterion.impurity.symbol,
-                impurity=tree.target.criterion.impurity.name,
-            ),
-            msg("D with a star stands for its rows that have a value.")
-            if tree.target.weight(branches.missing)
-            else None,
-            msg("Gain′ is the gain after J48's penalty for trying many cut points.")
-            if working.scored.scores.penalty[column]
-            else None,
-        )
-    )
+    _explain_symbols(working, column, branches)
     if model.features[column].has_thresholds:
-        cuts = working.cuts(column)
-        notation = model.features[column].notation
-        chart(charts.gain_by_threshold(cuts, model.features[column].name, notation), "thresholds")
-        if len(cuts) <= SHOWN_ROWS:
-            table(
-                cuts.drop(columns="allowed").assign(threshold=cuts["threshold"].map(notation.shown)),
-                _after(working),
-            )
+        _show_cut_points(working, column)
     elif isinstance(branches.split, SubsetSplit):
         subsets = subsets_tried(working, column)
         say(subsets.method)
-        table(subsets.table, _after(working))
+        table(subsets.table, _impurity_after_heading(working))
 
 
-def pruning(fit: TrainingResult) -> None:
+def show_pruning(fit: TrainingResult) -> None:
+    """List the splits that were weighed for pruning. Under cp pruning, link to the pruning sequence."""
     if in_force(fit.recipe.tree).prune == "cp" and st.button(escaped(msg("Show the pruning sequence"))):
         workspace().pages.choices.update({"way to compare": "size", "what to try": "sequence"})
         st.switch_page("pages/compare.py", query_params=st.query_params.to_dict())
@@ -148,11 +172,13 @@ def pruning(fit: TrainingResult) -> None:
     )
 
 
-def pictures(working: NodeExplanation, source: Table, pixels: Pixels) -> None:
+def show_pictures(working: NodeExplanation, source: Table, pixels: Pixels) -> None:
+    """For a table of images, show the mean image of the node's rows and each pixel's gain."""
     names = [feature.name for feature in working.model.features]
-    marked = (
-        None if working.tree.stop[working.node] else pixels.place(names[working.tree.column[working.node]])
-    )
+    marked = None
+    if not working.tree.stop[working.node]:
+        tested_column = working.tree.column[working.node]
+        marked = pixels.place(names[tested_column])
     left, right = st.columns(2)
     with left:
         chart(charts.picture(pixels.mean(source, *working.table_rows()), marked, "gray"), "mean")
