@@ -13,20 +13,22 @@ AS_A_CLOCK = re.compile(
 )
 # Each has groups for days, hours, minutes and seconds.
 DURATION_PATTERNS = (AS_A_CLOCK, _IN_WORDS, _IN_ISO)
+_SECONDS_PER_UNIT = (86400, 3600, 60, 1)
 
 
 def duration_of(text: str) -> float | None:
-    """The seconds in 1 h 30 min, 1:30, 0 days 01:30:00 or PT1H30M, or else None."""
+    """Parse a duration such as 1 h 30 min, 1:30, 0 days 01:30:00 or PT1H30M as seconds, or give None."""
     plain = " ".join(unicodedata.normalize("NFKC", text[:100]).replace("−", "-").lower().split())
-    body = plain.removeprefix("-")
-    clock = AS_A_CLOCK.fullmatch(body)
-    if not (match := clock or _IN_WORDS.fullmatch(body) or _IN_ISO.fullmatch(body)) or not any(
-        match.groups()
-    ):
+    is_negative = plain.startswith("-")
+    unsigned = plain.removeprefix("-")
+    clock = AS_A_CLOCK.fullmatch(unsigned)
+    match = clock or _IN_WORDS.fullmatch(unsigned) or _IN_ISO.fullmatch(unsigned)
+    if not match or not any(match.groups()):
         return None
-    days, *rest = (
-        Decimal(count or 0) * size for count, size in zip(match.groups(), (86400, 3600, 60, 1), strict=True)
+    from_days, *from_smaller_units = (
+        Decimal(count or 0) * size for count, size in zip(match.groups(), _SECONDS_PER_UNIT, strict=True)
     )
-    if body != plain and clock and clock[1]:  # Python and pandas give the sign to the days alone.
-        return float(sum(rest) - days)
-    return float((days + sum(rest)) * (1 if body == plain else -1))
+    if is_negative and clock and clock[1]:  # Python and pandas give the sign to the days alone.
+        return float(sum(from_smaller_units) - from_days)
+    sign = -1 if is_negative else 1
+    return float((from_days + sum(from_smaller_units)) * sign)

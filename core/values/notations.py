@@ -10,12 +10,13 @@ from gainly.core.values.durations import duration_of
 from gainly.core.values.numbers import shown, spelled
 from gainly.core.values.timestamps import moment_of, moment_parts
 
-DAY = 86_400
-_LONGEST = 1e20  # A longer duration is written as bare seconds.
+DAY = 86_400  # seconds
+_LONGEST_DURATION = 1e20  # A longer duration is written as bare seconds.
 _EPOCH = datetime(1970, 1, 1)
-_FIRST, _LAST = (
-    (moment - _EPOCH).total_seconds() for moment in (datetime.min, datetime(9999, 12, 31, 23, 59, 59))
-)
+# The range of `datetime`, in seconds since 1970.
+_EARLIEST = (datetime.min - _EPOCH).total_seconds()
+_LATEST = (datetime(9999, 12, 31, 23, 59, 59) - _EPOCH).total_seconds()
+_UNSPACED_SUFFIXES = ("", "%", "‰", "元", "円")
 
 
 class Written(float):
@@ -33,6 +34,7 @@ class Duration(Written):
 
 
 def duration_in(text: str) -> Duration | None:
+    """Parse a duration as seconds that remember their text, or return None."""
     if (seconds := duration_of(text)) is None:
         return None
     duration = Duration(seconds)
@@ -57,11 +59,17 @@ def moment_in(text: str) -> Moment | None:
 
 
 def as_datetime(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=min(max(seconds, _FIRST), _LAST))
+    """Turn seconds since 1970 into a datetime, clipped to the years 1 to 9999."""
+    return _EPOCH + timedelta(seconds=min(max(seconds, _EARLIEST), _LATEST))
 
 
 @dataclass(frozen=True)
 class Notation:
+    """How a column's numbers are written: bare, or with a unit before or after them, as in $5 and 5%.
+
+    Dates and durations have subclasses.
+    """
+
     prefix: str = ""
     suffix: str = ""
 
@@ -74,10 +82,12 @@ class Notation:
         return self.suffix in ("%", "‰")
 
     def _with_unit(self, text: str) -> str:
+        """Add the unit to a written number. The sign stays in front, as in -$5."""
         digits = text.lstrip("-−")
-        before = self.prefix + " " * self.prefix[-1:].isalpha()
-        after = " " * (self.suffix not in ("", "%", "‰", "元", "円")) + self.suffix
-        return f"{text[: len(text) - len(digits)]}{before}{digits}{after}"
+        sign = text[: len(text) - len(digits)]
+        before = f"{self.prefix} " if self.prefix[-1:].isalpha() else self.prefix
+        after = self.suffix if self.suffix in _UNSPACED_SUFFIXES else f" {self.suffix}"
+        return f"{sign}{before}{digits}{after}"
 
     def spelled(self, number: float) -> str:
         """Write a number for paths and labels, from which it is read back."""
@@ -92,28 +102,33 @@ class Notation:
         return self._with_unit(spelled(number)) if math.isfinite(number) else spelled(number)
 
     def shown(self, number: float) -> str:
+        """Write a number for the screen, with its unit. Thousands are grouped, except in a likely year."""
         could_be_a_year = not self.unit and 1800 <= number <= 2100
         return spelled(number) if could_be_a_year else self._with_unit(shown(number))
 
     def as_dict(self) -> dict[str, Any]:
+        """Give the fields that are set, for storing. `notation_from` reads them back."""
         return {key: value for key, value in asdict(self).items() if value not in ("", None)}
 
 
 @dataclass(frozen=True)
 class DateNotation(Notation):
+    """How a column's dates or times are read and written. Its numbers are seconds since 1970."""
+
     shows: Literal["date", "datetime", "time"] = "date"
-    is_utc: bool = False
-    # Of a layout such as 05/03/2024, if the column has one.
+    is_utc: bool = False  # The times were converted to UTC, and are written with "UTC" after them.
+    # The separator and the order of a layout such as 05/03/2024, if the column has one.
     mark: Literal["/", ".", "-"] | None = None
     day_first: bool | None = None
     first_year: int | None = None  # of the hundred years in which those of two digits lie
-    has_zone: bool | None = None
+    has_zone: bool | None = None  # Some times name a zone, but all count by the clock as written.
     to_utc: bool | None = None  # Models of formats 1 and 2 count a time with a zone in UTC.
 
     @property
     def example(self) -> str | None:
         """The last day of 2024 in the column's own layout, if it has one."""
-        return self.mark and self.mark.join(("31", "12", "2024") if self.day_first else ("12", "31", "2024"))
+        fields = ("31", "12", "2024") if self.day_first else ("12", "31", "2024")
+        return self.mark and self.mark.join(fields)
 
     def spelled(self, number: float) -> str:
         if math.isinf(number):
@@ -121,14 +136,15 @@ class DateNotation(Notation):
         moment = as_datetime(number)
         text = moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
         if self.shows == "time" and 0 <= number < DAY:
-            return text[11:]
+            return text.partition(" ")[2]
         return text.removesuffix(" 00:00") if self.shows == "date" else text
 
     def stored(self, number: float) -> float | str:
-        return self.spelled(number) if _FIRST <= number <= _LAST else float(number)
+        return self.spelled(number) if _EARLIEST <= number <= _LATEST else float(number)
 
     def written(self, number: float) -> str:
-        return self.spelled(number) + " UTC" * (self.is_utc and math.isfinite(number))
+        text = self.spelled(number)
+        return f"{text} UTC" if self.is_utc and math.isfinite(number) else text
 
     def shown(self, number: float) -> str:
         return self.written(number)
@@ -144,18 +160,23 @@ class DateNotation(Notation):
 
 @dataclass(frozen=True)
 class DurationNotation(Notation):
+    """How a column's durations are written, as in 1 h 30 min. Its numbers are seconds."""
+
     shows: Literal["duration"] = "duration"
 
     def spelled(self, number: float) -> str:
-        if not abs(number) < _LONGEST:
+        if not abs(number) < _LONGEST_DURATION:
             return spelled(number)
-        left = Decimal(repr(abs(float(number))))
+        seconds_left = Decimal(repr(abs(float(number))))
         parts = []
         for unit, size in (("d", DAY), ("h", 3600), ("min", 60)):
-            count, left = divmod(left, size)
-            parts += [f"{count:f} {unit}"] * bool(count)
-        parts += [f"{left.normalize():f} s"] * bool(left or not parts)
-        return "-" * bool(number < 0) + " ".join(parts)
+            count, seconds_left = divmod(seconds_left, size)
+            if count:
+                parts.append(f"{count:f} {unit}")
+        if seconds_left or not parts:
+            parts.append(f"{seconds_left.normalize():f} s")
+        sign = "-" if number < 0 else ""
+        return sign + " ".join(parts)
 
     def written(self, number: float) -> str:
         return self.spelled(number)
@@ -169,7 +190,7 @@ DURATIONS = DurationNotation()
 
 
 def notation_from(keys: dict[str, Any]) -> Notation:
-    """The inverse of `as_dict`."""
+    """Rebuild a notation from the fields that `Notation.as_dict` gave."""
     if keys.get("shows") == DURATIONS.shows:
         return DURATIONS
     return DateNotation(**keys) if "shows" in keys else Notation(**keys)

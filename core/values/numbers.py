@@ -2,12 +2,13 @@
 
 import math
 
-_PLAIN_BELOW = 1e15
+_PLAIN_BELOW = 1e15  # From here on, the screen spells a number as a file does, without grouping.
+_MOST_PERCENT_DECIMALS = 6
 
 
 def spelled(number: float) -> str:
     """Write a number for files: the shortest text that reads back exactly, 3 rather than 3.0."""
-    return repr(float(number) + 0.0).removesuffix(".0")
+    return repr(float(number) + 0.0).removesuffix(".0")  # Adding 0.0 turns -0.0 into 0.0.
 
 
 def shown(number: float) -> str:
@@ -17,26 +18,36 @@ def shown(number: float) -> str:
 
 
 def weight_text(weight: float) -> str:
-    """A number of rows in the working, where missing values can make it fractional."""
+    """Write a number of rows for a split's working, where missing values can make it fractional."""
     if abs(weight - round(weight)) < 1e-6 or weight >= 1000:
         return f"{weight:,.0f}"
     return f"{weight:.4g}"
 
 
 def significant(number: float, digits: int = 4) -> str:
-    """A measured figure on screen. Digits before the point are never dropped."""
+    """Write a measured figure for the screen, rounded to so many significant digits.
+
+    Digits before the point are never dropped. NaN and the infinities give empty text.
+    """
     if not math.isfinite(number):
         return ""
-    return shown(round(number) if abs(number) >= 10 ** (digits - 1) else float(f"{number:.{digits}g}"))
+    if abs(number) >= 10 ** (digits - 1):
+        return shown(round(number))
+    return shown(float(f"{number:.{digits}g}"))
 
 
 def score_text(score: float) -> str:
     """Write a gain or an impurity with four decimals, as in the books, unless it is very large or small."""
-    return f"{score:,.4f}" if abs(score) < 1e-13 or 1e-4 <= abs(score) < 1000 else significant(score)
+    is_nearly_zero = abs(score) < 1e-13
+    if is_nearly_zero or 1e-4 <= abs(score) < 1000:
+        return f"{score:,.4f}"
+    return significant(score)
 
 
 def percent(share: float) -> str:
     """Write a share with one decimal, or with more where that would make it look like none or all."""
-    gap = 100 * min(share, 1 - share)
-    decimals = min(1 - math.floor(math.log10(gap)), 6) if 1e-7 < gap < 0.1 else 1
+    gap = 100 * min(share, 1 - share)  # to the nearer of 0% and 100%, in percentage points
+    decimals = 1
+    if 1e-7 < gap < 0.1:
+        decimals = min(1 - math.floor(math.log10(gap)), _MOST_PERCENT_DECIMALS)
     return f"{share:.{decimals}%}"

@@ -5,6 +5,9 @@ import unicodedata
 
 
 def loosely(label: str) -> str:
-    """A label without letter case, width, a trailing .0, or punctuation between letters and at the end."""
+    """Reduce a label to a form that its accidental variants share.
+
+    That form ignores letter case, width, a trailing .0, and punctuation between letters and at the end.
+    """
     text = unicodedata.normalize("NFKC", label).casefold().rstrip(".!,;。 ")
     return re.sub(r"(?<=[^\W\d_])[ ._,'’/-]+(?=[^\W\d_])|(?<=\d)\.0+$", "", text) or label

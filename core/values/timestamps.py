@@ -9,28 +9,41 @@ MONTHS = [
     *("july", "august", "september", "october", "november", "december"),
 ]
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_NAME = r"(?P<month>[a-z]{3,9})\.?"
+_MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+# `half` is the a or p of a.m. and p.m., and `noon` is the Chinese word for either.
 _CLOCK = (
     r"(?P<noon>[上下]午)? ?(?P<hour>\d\d?)[:时](?P<minute>\d\d)分?(?::?(?P<second>\d\d(?:[.,]\d+)?)秒?)?"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>(?:z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?)"
 )
 _DATES = (
+    # 2024-12-31, 2024/dec/31, 2024年12月31日
     r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?|[a-z]{3}) ?[-/.月] ?(?P<day>\d\d?) ?[日号]?",
+    # 31/12/2024, 12-31-24. Only the whole column can tell which of `one` and `other` is the day.
     r"(?P<one>\d\d?)(?P<mark>[-/.]) ?(?P<other>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
-    rf"{_WEEKDAY}{_DAY}[- /]?{_NAME},?[- /]?(?P<year>\d{{4}}|\d\d)",
-    rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ](?P<year>\d{{4}})",
-    rf"{_NAME}[- ](?P<year>\d{{4}})",
+    # tue, 31st dec 2024
+    rf"{_WEEKDAY}{_DAY}[- /]?{_MONTH_NAME},?[- /]?(?P<year>\d{{4}}|\d\d)",
+    # december 31, 2024
+    rf"{_WEEKDAY}{_MONTH_NAME}[- ]{_DAY},?[- ](?P<year>\d{{4}})",
+    # dec 2024
+    rf"{_MONTH_NAME}[- ](?P<year>\d{{4}})",
+    # 2024-12, 2024年12月
     r"(?P<year>(?:1[89]|2[01])\d\d)(?:-(?=\d\d$)|年)(?P<month>\d\d?)月?",
+    # 20241231
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+    # 2024-q4
     r"(?P<year>(?:1[89]|2[01])\d\d)[- ]?q(?P<quarter>[1-4])",
 )
 _LAYOUTS = [*(rf"{date}(?:(?:t|,? (?:at )?|(?<=日)){_CLOCK})?" for date in _DATES), _CLOCK]
 DATE_PATTERNS = [re.compile(layout, re.ASCII) for layout in _LAYOUTS]
+_USUAL_FIRST_YEAR = 1969  # So 69 is 1969, and 68 is 2068.
 
 
 def moment_parts(text: str) -> dict[str, str]:
-    """The fields of a date or time by name; empty if the text is not laid out as one."""
+    """Split a date or time into named fields, such as "year" and "hour". Other text gives an empty dict.
+
+    A date such as 05/03/2024 has "one", "mark" and "other" in place of "day" and "month".
+    """
     plain = " ".join(unicodedata.normalize("NFKC", text[:80]).lower().split())
     for pattern in DATE_PATTERNS:
         if match := pattern.fullmatch(plain):
@@ -38,7 +51,7 @@ def moment_parts(text: str) -> dict[str, str]:
     return {}
 
 
-def _month(written: str) -> int:
+def _month_number(written: str) -> int:
     if written.isdigit():
         return int(written)
     return [name.startswith(written) for name in MONTHS].index(True) + 1
@@ -47,24 +60,30 @@ def _month(written: str) -> int:
 def moment_of(
     parts: dict[str, str], day_first: bool = False, first_year: int | None = None, to_utc: bool = False
 ) -> float | None:
-    """Seconds since 1970 by the clock as written, or None. A time with no date is on 1970-01-01.
+    """Turn the fields from `moment_parts` into seconds since 1970, or None if they make no valid moment.
 
-    A year of two digits lies in the hundred years from `first_year`.
+    The clock counts as written, whatever its zone, unless `to_utc` is set. A time with no date is on
+    1970-01-01. A year of two digits lies in the hundred years from `first_year`.
     """
     day = parts.get("day", "1")
-    month = parts.get("month", str(3 * int(parts.get("quarter", "1")) - 2))
+    first_month_of_quarter = 3 * int(parts.get("quarter", "1")) - 2
+    month = parts.get("month", str(first_month_of_quarter))
     if "mark" in parts:
         day, month = (parts["one"], parts["other"]) if day_first else (parts["other"], parts["one"])
     year = int(parts.get("year", "1970"))
     hour = int(parts.get("hour", "0"))
     if len(parts.get("year", "")) == 2:
-        year = (first := first_year or 1969) + (year - first) % 100
-    if (half := parts.get("half") or parts.get("noon")) and hour <= 12:
-        hour = hour % 12 + 12 * (half in ("p", "下午"))
+        earliest = first_year or _USUAL_FIRST_YEAR
+        year = earliest + (year - earliest) % 100
+    half_of_day = parts.get("half") or parts.get("noon")
+    if half_of_day and hour <= 12:
+        hour %= 12
+        if half_of_day in ("p", "下午"):
+            hour += 12
     offset = parts.get("offset", "Z") if to_utc else "Z"
     clock = f"{hour:02}:{parts.get('minute', '00')}:{parts.get('second', '00')}{offset}"
     try:
-        moment = datetime.fromisoformat(f"{year:04}-{_month(month):02}-{int(day):02}T{clock}")
+        moment = datetime.fromisoformat(f"{year:04}-{_month_number(month):02}-{int(day):02}T{clock}")
     except ValueError:
         return None
     return moment.timestamp() if parts else None
