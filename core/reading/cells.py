@@ -28,33 +28,41 @@ from gainly.core.values.numbers import spelled
 ALWAYS_MISSING = ("", "?")
 # A workbook holds no value in such a cell, so its CSV file must not either.
 SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+# These are missing in a column of numbers, dates or durations. Among words, NA may be a real label.
 MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A", *SPREADSHEET_ERRORS)
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
 
-_SAMPLE = 1_000
+_SPELLINGS_SAMPLED = 1_000
 _FEW_SPELLINGS = 50  # Up to here, Python is quicker than a call of Arrow.
 
 
 def clean(cell: str) -> str:
+    """Trim a cell's padding, and bring its Unicode into one form (NFC)."""
     return unicodedata.normalize("NFC", cell.strip(PADDING))
 
 
-def measure_in(word: str) -> str | None:
-    """What a cell is under either decimal mark: "number", its unit, "date" or "duration". None for a word."""
+def quantity_kind(word: str) -> str | None:
+    """Tell what kind of quantity a cell holds, under either decimal mark.
+
+    Give "number", a unit such as "$", "date" or "duration". For any other text, give None.
+    """
     if word.isascii() and word.isdigit():
         return "number"
     for mark in ".,":
-        if np.isfinite((found := parse_amounts([word], mark)).numbers[0]):
-            return found.notation.unit or "number"
-    return "date" if looks_like_a_date(word) else "duration" if looks_like_a_duration(word) else None
+        amounts = parse_amounts([word], mark)
+        if np.isfinite(amounts.numbers[0]):
+            return amounts.notation.unit or "number"
+    if looks_like_a_date(word):
+        return "date"
+    return "duration" if looks_like_a_duration(word) else None
 
 
-def _merged(spellings: Words) -> tuple[Ints, pa.Array]:
-    """Each spelling's place among those that still differ once they are cleaned, and those."""
+def _clean_and_merge(spellings: Words) -> tuple[Ints, pa.Array]:
+    """Clean spellings, and merge those that become equal. Give each one's new code, and the merged ones."""
     if not isinstance(spellings, pa.Array) and len(spellings) <= _FEW_SPELLINGS:
         index: dict[str, int] = {}
-        places = [index.setdefault(clean(word), len(index)) for word in spellings]
-        return np.array(places, int), as_words(list(index))
+        new_codes = [index.setdefault(clean(word), len(index)) for word in spellings]
+        return np.array(new_codes, int), as_words(list(index))
     words = pc.utf8_trim(as_words(spellings).cast(pa.string()).fill_null(""), PADDING)
     if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
         words = as_words([clean(word) for word in words.to_pylist()])
@@ -68,25 +76,31 @@ class Cells:
 
     codes: Ints
     spellings: pa.Array
-    is_category: bool = False  # The file itself says so.
-    is_text: bool = False  # It stored them as text, so 007 is no number.
-    has_true_numbers: bool = False  # It stored fractions as numbers, which are spelled with a point here.
-    order: tuple[str, ...] = ()  # of its values, if the file declares one
-    are_durations: bool = False  # It stored them as such, so 01:30 is no time of day.
+    # The other fields are what a typed format, such as Parquet, a workbook or a DataFrame, says of the cells.
+    is_category: bool = False  # The file declares the column a category.
+    is_text: bool = False  # The file can store digits as text, so 007 is no number.
+    has_true_numbers: bool = False  # The file stored fractions as numbers, which have a decimal point here.
+    order: tuple[str, ...] = ()  # of the values, if the file declares one
+    are_durations: bool = False  # The file stored durations, so 01:30 is no time of day.
     ticks_per_second: int = 0  # of the durations that Parquet stored
     are_percentages: bool = False  # A workbook stored 0.45, and shows 45%.
 
     @classmethod
     def of(cls, codes: Ints, spellings: Words) -> "Cells":
-        places, distinct = _merged(spellings)
-        renumbered = places.astype(code_type(len(places)))
-        is_same = len(distinct) == len(places) and codes.min(initial=0) >= 0
-        return cls(
-            codes.astype(renumbered.dtype, copy=False) if is_same else recoded(codes, renumbered), distinct
-        )
+        """Make cells from codes into raw spellings, which are trimmed and merged. Code -1 is the last one.
+
+        Spellings that no row uses are kept. Slice the result with `[:]` to drop them.
+        """
+        new_codes, distinct = _clean_and_merge(spellings)
+        renumbered = new_codes.astype(code_type(len(new_codes)))
+        keeps_its_codes = len(distinct) == len(new_codes) and codes.min(initial=0) >= 0
+        if keeps_its_codes:
+            return cls(codes.astype(renumbered.dtype, copy=False), distinct)
+        return cls(recoded(codes, renumbered), distinct)
 
     @classmethod
     def from_arrow(cls, column: pa.ChunkedArray) -> "Cells":
+        """Make cells from an Arrow column, with its values as text. A null becomes an empty cell."""
         plain = column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
         encoded = pc.dictionary_encode(plain).combine_chunks()
         codes = encoded.indices
@@ -100,6 +114,7 @@ class Cells:
         return len(self.codes)
 
     def __getitem__(self, rows: Ints | Flags | slice) -> "Cells":
+        """Select rows, and drop the spellings that none of them uses."""
         codes = self.codes[rows]
         used = np.zeros(len(self.spellings), bool)
         used[codes] = True
@@ -123,14 +138,17 @@ class Cells:
 
     @cached_property
     def conflated(self) -> tuple[str, ...]:
-        """Two codes that are one number, as 007 and 7 are, or as twenty digits can be."""
+        """Find two spellings that would be read as one number, as 007 and 7 are, or as twenty digits can be.
+
+        If there are none, the tuple is empty.
+        """
         if not matches(self.spellings, r"^(0\d+|\d{16,})$").any():
             return ()
-        codes = self.spellings.filter(matches(self.spellings, r"^\d+$"))
-        first: dict[float, str] = {}
-        for code, number in zip(codes.to_pylist(), parse_numbers(codes).tolist(), strict=True):
-            if first.setdefault(number, code) != code:
-                return first[number], code
+        in_digits = self.spellings.filter(matches(self.spellings, r"^\d+$"))
+        first_spelling: dict[float, str] = {}
+        for word, number in zip(in_digits.to_pylist(), parse_numbers(in_digits).tolist(), strict=True):
+            if first_spelling.setdefault(number, word) != word:
+                return first_spelling[number], word
         return ()
 
     @cached_property
@@ -138,6 +156,7 @@ class Cells:
         return list(self.spellings.to_pylist())
 
     def word(self, row: int) -> str:
+        """The text of one row's cell."""
         return str(self.spellings[int(self.codes[row])].as_py())
 
     @cached_property
@@ -146,7 +165,7 @@ class Cells:
 
     @property
     def are_codes(self) -> bool:
-        """Whether the file rules out that they are numbers."""
+        """Whether the file rules out that the cells are numbers: by a category, or by 007 stored as text."""
         return self.is_category or (self.is_text and bool(matches(self.spellings, r"^0\d+$").any()))
 
     def among(self, words: Iterable[str]) -> Flags:
@@ -163,16 +182,21 @@ class Cells:
         """Which rows are empty."""
         return self.among([""]).take(self.codes)
 
-    def measure(self, markers: Iterable[str] = ()) -> str | None:
-        """What `measure_in` gives for the first spellings that are not missing, if it holds for them all."""
+    def quantity_kind(self, markers: Iterable[str] = ()) -> str | None:
+        """Tell what kind of quantity the column holds: "number", a unit, "date", "duration", or else None.
+
+        Only the first spellings that are not missing are judged, and all of those must agree.
+        """
         if self.are_digits:
             return "number"
-        words = self.spellings.filter(~self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)))[
-            :_SAMPLE
-        ]
-        for mark in ".," if len(words) else ():
-            if not np.isnan((found := parse_amounts(words, mark)).numbers).any():
-                return found.notation.unit or "number"
+        is_missing = self.among((*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers))
+        words = self.spellings.filter(~is_missing)[:_SPELLINGS_SAMPLED]
+        if not len(words):
+            return None
+        for mark in ".,":
+            amounts = parse_amounts(words, mark)
+            if not np.isnan(amounts.numbers).any():
+                return amounts.notation.unit or "number"
         if mostly_dates(words) and all(map(looks_like_a_date, words.to_pylist())):
             return "date"
         return "duration" if are_durations(words) else None
@@ -183,7 +207,9 @@ class Typing(NamedTuple):
 
     type: TypeKey | None = None  # None leaves it to the cells.
     markers: tuple[str, ...] = ()  # Missing, beside the empty cell and "?".
-    trained: Notation | None = None  # For a second table, where it is settled whether NA is missing too.
+    # The column's notation in training, set only for a table to test or predict. Training has then settled
+    # whether NA is missing too.
+    trained: Notation | None = None
     day_first: bool | None = None
     may_be_dates: bool = False  # Only its bins make the column a number, so it may be dates or durations.
     takes_truths: bool = False  # Training saw only 0 and 1, so a word for false or true is that number.
@@ -192,20 +218,23 @@ class Typing(NamedTuple):
 def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:
     """Blank the numbers, such as -999, that stand for missing."""
     candidates = [marker for marker in markers if marker[-1:].isdigit()]
-    marked = np.isin(numbers, parse_numbers(candidates)) if candidates else None
-    return numbers if marked is None or not marked.any() else np.where(marked, np.nan, numbers)
+    if not candidates:
+        return numbers
+    marked = np.isin(numbers, parse_numbers(candidates))
+    return np.where(marked, np.nan, numbers) if marked.any() else numbers
 
 
 def _factorized(series: "pd.Series[str]") -> tuple[Ints, list[Any]]:
-    """The distinct values in order of appearance, and each row's place among them, or -1."""
-    if not isinstance(array := series.array, pd.Categorical):
+    """Give each row's code, which is -1 if it is missing, and the distinct values in order of appearance."""
+    array = series.array
+    if not isinstance(array, pd.Categorical):
         codes, distinct = array.factorize()
         return codes, distinct.tolist()
     used = distinct_codes(array.codes, len(array.categories))
     values = array.categories.tolist()
-    places = np.full(len(values) + 1, -1, array.codes.dtype)
-    places[used] = np.arange(len(used))
-    return recoded(array.codes, places), [values[code] for code in used]
+    new_codes = np.full(len(values) + 1, -1, array.codes.dtype)
+    new_codes[used] = np.arange(len(used))
+    return recoded(array.codes, new_codes), [values[code] for code in used]
 
 
 def cells_of_series(series: "pd.Series[str]") -> Cells:
@@ -213,12 +242,12 @@ def cells_of_series(series: "pd.Series[str]") -> Cells:
     codes, values = _factorized(series)
     if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.categories.dtype == np.float32:
         values = [float(str(np.float32(value))) for value in values]
-    declared = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
+    is_category = isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b"
     words = [spell_value(value) for value in values]
     cells = Cells.of(codes, [*words, ""] if (codes < 0).any() else words)
     return replace(
         cells,
-        is_category=declared,
+        is_category=is_category,
         is_text=True,
         has_true_numbers=holds_fractions(values),
         are_durations=holds_durations(values),

@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -36,15 +36,15 @@ from gainly.core.values.notations import DURATIONS, DateNotation, Moment, Notati
 from gainly.core.values.timestamps import moment_parts
 from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
-_FEW_LABELS = 50
-_FEWEST_TARIFF_ROWS = 6
-_FOR_CATEGORIES = ("groups", "rest", "order", "match_loosely")
-Place = Callable[[int], Message]  # Names a row's cell in a message.
+_MOST_LABELS_CACHED = 50
+_FEWEST_ROWS_OF_TWO_AMOUNTS = 6  # With fewer rows, two amounts are not taken for categories.
+_CATEGORY_SETTINGS = ("groups", "rest", "order", "match_loosely")  # fields of `ColumnSpec`
+CellNamer = Callable[[int], Message]  # Names a row's cell in a message.
 
 
 @dataclass(frozen=True, eq=False)
 class _Spellings:
-    """What each distinct spelling of a column could be."""
+    """A column's distinct spellings, parsed on demand as each type that the column could have."""
 
     cells: Cells
     typing: Typing
@@ -52,6 +52,7 @@ class _Spellings:
 
     @cached_property
     def missing(self) -> Flags:
+        """Which spellings are missing, whatever the column's type."""
         errors = SPREADSHEET_ERRORS if self.typing.trained is None else ()
         return self.cells.among((*ALWAYS_MISSING, *errors, *self.typing.markers))
 
@@ -62,6 +63,7 @@ class _Spellings:
 
     @cached_property
     def known(self) -> pa.Array:
+        """The spellings that cannot be missing. `amounts` and `dates` have one entry for each."""
         return self.cells.spellings.filter(~self.maybe_missing)
 
     @property
@@ -70,17 +72,20 @@ class _Spellings:
 
     @cached_property
     def amounts(self) -> Amounts:
-        found = parse_amounts(self.known, self.decimal_mark, self.typing.trained)
-        if self.typing.takes_truths and (unread := np.isnan(found.numbers)).any():
+        amounts = parse_amounts(self.known, self.decimal_mark, self.typing.trained)
+        if self.typing.takes_truths and (unread := np.isnan(amounts.numbers)).any():
             words = self.known.filter(unread).to_pylist()
-            found.numbers[unread] = [TRUTHS_AS_NUMBERS.get(word, np.nan) for word in words]
-        return found
+            amounts.numbers[unread] = [TRUTHS_AS_NUMBERS.get(word, np.nan) for word in words]
+        return amounts
 
     @cached_property
     def dates(self) -> Dates:
-        typing = self.typing
         return parse_dates(
-            self.known, typing.day_first, self.decimal == ",", typing.type == "date", typing.trained
+            self.known,
+            day_first=self.typing.day_first,
+            usually_day_first=self.decimal == ",",
+            is_declared=self.typing.type == "date",
+            trained=self.typing.trained,
         )
 
     @property
@@ -88,19 +93,17 @@ class _Spellings:
         """Whether the cells are numbers. Infinities alone are words, and so are labels like (1) and (2)."""
         if not len(self.known):
             return bool(self.missing.all())
-        if (
-            np.isnan(parse_amounts(self.known[:1], self.decimal).numbers[0])
-            and not self.cells.has_true_numbers
-        ):
+        first_number = parse_amounts(self.known[:1], self.decimal).numbers[0]
+        if np.isnan(first_number) and not self.cells.has_true_numbers:  # This spares parsing them all.
             return False
         numbers = self.amounts.numbers
         are_labels = bool(np.all(numbers <= 0) and matches(self.known, r"^\(\d+\)$").all())
         return bool(not np.isnan(numbers).any() and np.isfinite(numbers).any() and not are_labels)
 
     @property
-    def are_two_tariffs(self) -> bool:
+    def are_two_recurring_amounts(self) -> bool:
         """Whether two amounts, such as 5 € and 9 €, recur. They split rows alike as numbers and as names."""
-        if len(self.known) != 2 or len(self.cells) < _FEWEST_TARIFF_ROWS:
+        if len(self.known) != 2 or len(self.cells) < _FEWEST_ROWS_OF_TWO_AMOUNTS:
             return False
         return bool(self.amounts.notation.suffix) and not self.amounts.notation.is_share
 
@@ -115,24 +118,30 @@ class _Spellings:
         return are_durations(self.known)
 
     def by_row(self, values: Floats, refusal: Callable[[int], Message]) -> Numbers:
-        """Each row's value from those of the known spellings. The first row without one is refused."""
+        """Spread the `values` of the known spellings over the rows, with NaN in those that are missing.
+
+        If a value is NaN, raise the `refusal` of the first row that has it.
+        """
         numbers = np.full(len(self.missing), np.nan)
         numbers[~self.maybe_missing] = values
         if np.isnan(values).any():
-            raise GainlyError(
-                refusal(int(np.argmax((np.isnan(numbers) & ~self.maybe_missing)[self.cells.codes])))
-            )
+            is_unread = np.isnan(numbers) & ~self.maybe_missing
+            first_bad_row = int(np.argmax(is_unread[self.cells.codes]))
+            raise GainlyError(refusal(first_bad_row))
         return compacted(without_markers(numbers, self.typing.markers)).take(self.cells.codes)
 
 
 class ColumnType(ABC):
+    """A type of column. Its instances are `NUMBER`, `DATE`, `DURATION` and `CATEGORY`."""
+
     key: TypeKey  # its name in files
     name: Message
     fills: tuple[str, ...]  # the values of `fill_with` that suit it
     is_numeric = True  # Its values lie along an axis, and are cut by thresholds or edges.
 
     @abstractmethod
-    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn: ...
+    def parse(self, spellings: _Spellings, name_cell: CellNamer) -> TypedColumn:
+        """Read a column as this type. The first cell that does not fit raises a `GainlyError`."""
 
     @abstractmethod
     def parse_value(self, value: object, decimal: str = ".") -> float | str | None:
@@ -143,17 +152,20 @@ class ColumnType(ABC):
         """One cell as a file would hold it."""
 
     @abstractmethod
-    def _unsuited(self, spec: ColumnSpec) -> Iterable[str]: ...
+    def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
+        """Name the settings of `spec` that a column of this type cannot take."""
 
     def suited(self, spec: ColumnSpec) -> ColumnSpec:
-        """The part of a rule for many columns that a column of this type takes."""
+        """Reduce a rule for many columns to the settings that a column of this type can take."""
         kept = spec.model_fields_set.difference(self._unsuited(spec))
         return spec if kept == spec.model_fields_set else spec.only(*kept)
 
 
-def share_doubts(name: str, numbers: Numbers, trained: Notation | None) -> tuple[Message, ...]:
+def percent_doubts(name: str, numbers: Numbers, trained: Notation | None) -> tuple[Message, ...]:
     """Warn if a column trained in percent has bare numbers of at most 1, as when pandas read its workbook."""
-    sizes = np.abs(numbers[np.isfinite(numbers)]) if trained and trained.is_share else np.zeros(0)
+    if not (trained and trained.is_share):
+        return ()
+    sizes = np.abs(numbers[np.isfinite(numbers)])
     if not 0 < sizes.max(initial=0) <= 1:
         return ()
     doubt = msg(
@@ -169,28 +181,31 @@ class _Number(ColumnType):
     name = msg("Number")
     fills = ("mode", "median")
 
-    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
+    def parse(self, spellings: _Spellings, name_cell: CellNamer) -> TypedColumn:
         numbers, notation = spellings.amounts
 
         def refusal(row: int) -> Message:
-            cell = {"place": place(row), "word": (word := spellings.cells.word(row))}
-            if (parts := amount_parts(word)) and "".join(parts[1:]) != notation.unit:
-                usual = notation.written(5)
+            word = spellings.cells.word(row)
+            parts = amount_parts(word)
+            has_another_unit = parts is not None and "".join(parts[1:]) != notation.unit
+            if has_another_unit:
                 return msg(
-                    "{place} holds {word:q}, but its numbers are written like {usual}.", usual=usual, **cell
+                    "{place} holds {word:q}, but its numbers are written like {usual}.",
+                    usual=notation.written(5),
+                    place=name_cell(row),
+                    word=word,
                 )
             return msg(
                 "{place} holds {word:q}, but the column must hold numbers. "
                 "Correct the cell, or add it to the missing markers.",
-                **cell,
+                place=name_cell(row),
+                word=word,
             )
 
-        is_bare = notation.is_share and not matches(spellings.known, "[%％‰]").any()
-        is_written_out = not (
-            spellings.cells.are_digits or are_plain(spellings.known, spellings.decimal_mark)
-        )
+        lacks_unit = notation.is_share and not matches(spellings.known, "[%％‰]").any()
+        is_plain = spellings.cells.are_digits or are_plain(spellings.known, spellings.decimal_mark)
         values = spellings.by_row(numbers, refusal)
-        return TypedColumn(values, notation, lacks_unit=is_bare, is_written_out=is_written_out)
+        return TypedColumn(values, notation, lacks_unit=lacks_unit, is_written_out=not is_plain)
 
     def parse_value(self, value: object, decimal: str = ".") -> float | None:
         number = float(parse_amounts([clean(spell_value(value))], decimal).numbers[0])
@@ -200,9 +215,12 @@ class _Number(ColumnType):
         return CATEGORY.write(table, name, row).replace(".", table.decimal)
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
-        is_word = isinstance(spec.fill, str) and self.parse_value(spec.fill) is None
-        are_times = spec.has_date_edges or spec.has_duration_edges
-        return (*_FOR_CATEGORIES, "day_first", *["fill"] * is_word, *["edges"] * are_times)
+        settings = [*_CATEGORY_SETTINGS, "day_first"]
+        if isinstance(spec.fill, str) and self.parse_value(spec.fill) is None:
+            settings.append("fill")
+        if spec.has_date_edges or spec.has_duration_edges:
+            settings.append("edges")
+        return settings
 
 
 class _Date(ColumnType):
@@ -210,26 +228,26 @@ class _Date(ColumnType):
     name = msg("Date")
     fills = ("mode", "median")
 
-    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
+    def parse(self, spellings: _Spellings, name_cell: CellNamer) -> TypedColumn:
         seconds, notation, guessed_from, offsets = spellings.dates
         trained = spellings.typing.trained
-        if isinstance(trained, DateNotation) and (trained.shows == "time") != (notation.shows == "time"):
-            seconds = np.full_like(seconds, np.nan)
+        expected = trained if isinstance(trained, DateNotation) else notation
+        if (expected.shows == "time") != (notation.shows == "time"):
+            seconds = np.full_like(seconds, np.nan)  # Times of day and dates cannot stand for each other.
 
         def refusal(row: int) -> Message:
-            usual = trained if isinstance(trained, DateNotation) else notation
-            example = replace(notation, mark=notation.mark or "/").example
+            iso_example = "09:30" if expected.shows == "time" else "2024-12-31"
             return msg(
                 "{place} holds {word:q}, but the column must hold dates or times such as {example}. "
                 "Correct the cell, or add it to the missing markers.",
-                place=place(row),
+                place=name_cell(row),
                 word=spellings.cells.word(row),
-                example=example if notation.mark else "09:30" if usual.shows == "time" else "2024-12-31",
+                example=notation.example or iso_example,
             )
 
         values = spellings.by_row(seconds, refusal)
-        zones = None if offsets is None else spellings.by_row(offsets, refusal)
-        return TypedColumn(values, notation, guessed_from, offsets=zones)
+        row_offsets = None if offsets is None else spellings.by_row(offsets, refusal)
+        return TypedColumn(values, notation, guessed_from, offsets=row_offsets)
 
     def parse_value(self, value: object, decimal: str = ".") -> Moment | None:
         return moment_in(clean(spell_value(value)))
@@ -239,8 +257,12 @@ class _Date(ColumnType):
         return "" if math.isnan(seconds) else table.notation(name).spelled(seconds)
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
-        is_other = spec.fill is not None and self.parse_value(spec.fill) is None
-        return (*_FOR_CATEGORIES, *["fill"] * is_other, *["edges"] * (not spec.has_date_edges))
+        settings = [*_CATEGORY_SETTINGS]
+        if spec.fill is not None and self.parse_value(spec.fill) is None:
+            settings.append("fill")
+        if not spec.has_date_edges:
+            settings.append("edges")
+        return settings
 
 
 class _Duration(ColumnType):
@@ -248,17 +270,18 @@ class _Duration(ColumnType):
     name = msg("Duration")
     fills = ("mode", "median")
 
-    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
+    def parse(self, spellings: _Spellings, name_cell: CellNamer) -> TypedColumn:
         def refusal(row: int) -> Message:
             return msg(
                 "{place} holds {word:q}, but the column must hold durations such as 1 h 30 min or 1:30:00. "
                 "Correct the cell, or add it to the missing markers.",
-                place=place(row),
+                place=name_cell(row),
                 word=spellings.cells.word(row),
             )
 
         seconds = np.array(list(map(duration_of, spellings.known.to_pylist())), np.float64)
-        if spellings.typing.trained is None:  # Later, a bare number could be in any unit.
+        # In training, a bare number is seconds. In a table to test or predict, it could be in any unit.
+        if spellings.typing.trained is None:
             seconds = np.where(np.isnan(seconds), parse_numbers(spellings.known, spellings.decimal), seconds)
         return TypedColumn(spellings.by_row(seconds, refusal), DURATIONS)
 
@@ -270,13 +293,12 @@ class _Duration(ColumnType):
         return DATE.write(table, name, row)
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
-        is_other = spec.fill is not None and duration_in(str(spec.fill)) is None
-        return (
-            *_FOR_CATEGORIES,
-            "day_first",
-            *["fill"] * is_other,
-            *["edges"] * (not spec.has_duration_edges),
-        )
+        settings = [*_CATEGORY_SETTINGS, "day_first"]
+        if spec.fill is not None and duration_in(str(spec.fill)) is None:
+            settings.append("fill")
+        if not spec.has_duration_edges:
+            settings.append("edges")
+        return settings
 
 
 class _Category(ColumnType):
@@ -285,12 +307,15 @@ class _Category(ColumnType):
     fills = ("mode",)
     is_numeric = False
 
-    def parse(self, spellings: _Spellings, place: Place) -> TypedColumn:
-        is_open = spellings.typing.trained is None and (spellings.maybe_missing != spellings.missing).any()
-        missing = spellings.maybe_missing if is_open and spellings.are_numbers else spellings.missing
+    def parse(self, spellings: _Spellings, name_cell: CellNamer) -> TypedColumn:
+        # A word such as NA is a label, except in a training column that otherwise holds numbers.
+        missing = spellings.missing
+        is_training = spellings.typing.trained is None
+        if is_training and (spellings.maybe_missing != missing).any() and spellings.are_numbers:
+            missing = spellings.maybe_missing
         labels = zip(spellings.cells.spellings.to_pylist(), missing.tolist(), strict=True)
         column = Categorical(spellings.cells.codes, ())
-        return TypedColumn(column.relabelled(None if gone else label for label, gone in labels))
+        return TypedColumn(column.relabelled(None if is_missing else label for label, is_missing in labels))
 
     def parse_value(self, value: object, decimal: str = ".") -> str:
         return clean(spell_value(value))
@@ -300,13 +325,12 @@ class _Category(ColumnType):
         return cell.labels[cell.codes[0]] if cell.codes[0] >= 0 else ""
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
-        return (
-            "edges",
-            "bins",
-            "day_first",
-            *["trend"] * (not spec.order),
-            *["fill_with"] * (spec.fill_with not in self.fills),
-        )
+        settings = ["edges", "bins", "day_first"]
+        if not spec.order:
+            settings.append("trend")
+        if spec.fill_with not in self.fills:
+            settings.append("fill_with")
+        return settings
 
 
 NUMBER = _Number()
@@ -317,7 +341,10 @@ COLUMN_TYPES: dict[str, ColumnType] = {kind.key: kind for kind in (NUMBER, DATE,
 
 
 def numeric_type(notation: Notation) -> ColumnType:
-    return DATE if isinstance(notation, DateNotation) else DURATION if notation == DURATIONS else NUMBER
+    """Tell by its notation whether a numeric column holds dates, durations or plain numbers."""
+    if isinstance(notation, DateNotation):
+        return DATE
+    return DURATION if notation == DURATIONS else NUMBER
 
 
 def type_of(table: Table, name: str) -> ColumnType:
@@ -325,31 +352,47 @@ def type_of(table: Table, name: str) -> ColumnType:
 
 
 def possible_types(cells: Cells, markers: tuple[str, ...], decimal: str) -> list[ColumnType]:
-    as_found, as_dates = (_Spellings(cells, Typing(key, markers), decimal) for key in (None, DATE.key))
-    first = as_dates.known[:1].to_pylist()
-    are_dates = any(map(moment_parts, first)) and not np.isnan(as_dates.dates.seconds).any()
-    are_lengths = bool(first) and all(duration_of(word) is not None for word in as_found.known.to_pylist())
-    numbers = [NUMBER] * (as_found.are_numbers and bool(first))
-    return [*numbers, *[DATE] * are_dates, *[DURATION] * are_lengths, CATEGORY]
+    """List the types that a user could give a column, because all its cells can be read as such."""
+    undeclared = _Spellings(cells, Typing(None, markers), decimal)
+    as_dates = _Spellings(cells, Typing(DATE.key, markers), decimal)
+    if not len(as_dates.known):
+        return [CATEGORY]
+    types: list[ColumnType] = []
+    if undeclared.are_numbers:
+        types.append(NUMBER)
+    if moment_parts(as_dates.known[0].as_py()) and not np.isnan(as_dates.dates.seconds).any():
+        types.append(DATE)
+    if all(duration_of(word) is not None for word in undeclared.known.to_pylist()):
+        types.append(DURATION)
+    return [*types, CATEGORY]
 
 
-def typed(cells: Cells, typing: Typing, decimal: str, place: Place) -> TypedColumn:
+def parse_column(cells: Cells, typing: Typing, decimal: str, name_cell: CellNamer) -> TypedColumn:
     """Parse cells as their declared type or, without one, as numbers, durations or dates if they all are."""
     spellings = _Spellings(cells, typing, decimal)
     if typing.type and not (typing.may_be_dates and (spellings.are_dates or spellings.are_durations)):
         kind = COLUMN_TYPES[typing.type]
-    elif not typing.type and (cells.are_codes or spellings.are_two_tariffs):
+    elif not typing.type and (cells.are_codes or spellings.are_two_recurring_amounts):
         kind = CATEGORY
     elif spellings.are_numbers:
         kind = NUMBER
+    elif spellings.are_durations:
+        kind = DURATION
+    elif spellings.are_dates:
+        kind = DATE
     else:
-        kind = DURATION if spellings.are_durations else DATE if spellings.are_dates else CATEGORY
-    return kind.parse(spellings, place)
+        kind = CATEGORY
+    return kind.parse(spellings, name_cell)
 
 
 def natural_order(labels: Sequence[str]) -> list[int]:
-    """The positions of labels in the order in which people list them: by size, or else as in an index."""
-    return list((_natural_order if len(labels) <= _FEW_LABELS else _natural_order.__wrapped__)(tuple(labels)))
+    """Give the positions of labels in the order in which people list them.
+
+    Numbers and bins go by size. Other labels go alphabetically, but with a2 before a10.
+    """
+    if len(labels) <= _MOST_LABELS_CACHED:
+        return list(_natural_order(tuple(labels)))
+    return _natural_order.__wrapped__(tuple(labels))
 
 
 @lru_cache(maxsize=256)  # A page asks for the order of the classes a dozen times.
@@ -360,6 +403,7 @@ def _natural_order(labels: tuple[str, ...]) -> list[int]:
         return [int(position) for position in np.argsort(sizes, kind="stable")]
 
     def key(position: int) -> list[object]:
+        # Every second part is a run of digits. By length and then by text, those sort as their numbers do.
         parts = re.split(r"([0-9]+)", labels[position].casefold())
         return [(len(part.lstrip("0")), part.lstrip("0")) if i % 2 else part for i, part in enumerate(parts)]
 

@@ -12,9 +12,10 @@ from gainly.core.reading.cells import Cells
 from gainly.core.reading.numbers import parse_amounts, parse_numbers, without_units
 from gainly.core.support.arrays import Flags
 
-_MOSTLY = 0.5
+_LEAST_NUMERIC_SHARE = 0.5  # of a column's spellings, for it to count as evidence
+_FEW_SPELLINGS = 3  # A column with no more counts as evidence whatever that share.
 _IN_DOLLARS = re.compile(r"[-(]?[$£¥￥][^.]*$")  # After these signs, a comma groups thousands.
-_SAMPLE = 1000
+_SPELLINGS_SAMPLED = 1000
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,21 @@ class _Evidence:
     groups_thousands: bool = False  # The column's other cells suggest it.
 
 
-def _first(words: list[str], flags: Flags) -> str | None:
+def _first_flagged(words: list[str], flags: Flags) -> str | None:
     return words[int(flags.argmax())] if flags.any() else None
 
 
 def _groups_thousands(column: Cells, bare: list[str]) -> bool:
-    """Whether 4.558 is more likely thousands: it is money, or stands among numbers such as 640."""
-    whole = [len(word) for word in bare if word.isdigit() and word != "0"]
-    notation = parse_amounts(column.spellings[:_SAMPLE]).notation
+    """Whether 4.558 is more likely thousands: it is money, or stands among numbers such as 640.
+
+    `bare` holds the column's first spellings without their units.
+    """
+    lengths = [len(word) for word in bare if word.isdigit() and word != "0"]  # of the whole numbers
+    notation = parse_amounts(column.spellings[:_SPELLINGS_SAMPLED]).notation
     is_money = bool(notation.unit) and not notation.is_share and not notation.prefix.endswith(("$", "£"))
-    return (is_money and (3 in whole or not whole)) or (len(whole) > 1 and 2 * whole.count(3) > len(whole))
+    if is_money and (3 in lengths or not lengths):
+        return True
+    return len(lengths) > 1 and 2 * lengths.count(3) > len(lengths)
 
 
 def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
@@ -44,25 +50,30 @@ def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
     for column in columns:
         if column.is_category or column.has_true_numbers or column.are_digits:
             continue
-        marked = column.spellings.filter(pc.match_substring_regex(column.spellings, r"\p{Nd}[.,．，]\p{Nd}"))
-        if len(marked):
-            sample = without_units(column.spellings[:_SAMPLE])
-            numeric = ~np.isnan(parse_numbers(sample, ".")) | ~np.isnan(parse_numbers(sample, ","))
-            if numeric.mean() >= _MOSTLY or len(sample) <= 3:
-                words = without_units(marked[:_SAMPLE])
-                point, comma = (~np.isnan(parse_numbers(words, mark)) for mark in ".,")
-                if not (point & comma).all() or not all(map(_IN_DOLLARS.match, marked[:_SAMPLE].to_pylist())):
-                    yield _Evidence(
-                        _first(words, point > comma),
-                        _first(words, comma > point),
-                        _first(words, point & comma),
-                        _groups_thousands(column, sample),
-                    )
-                else:
-                    yield _Evidence(words[0], None, None)
+        has_mark = pc.match_substring_regex(column.spellings, r"\p{Nd}[.,．，]\p{Nd}")
+        marked = column.spellings.filter(has_mark)[:_SPELLINGS_SAMPLED]
+        if not len(marked):
+            continue
+        sample = without_units(column.spellings[:_SPELLINGS_SAMPLED])
+        is_number = ~np.isnan(parse_numbers(sample, ".")) | ~np.isnan(parse_numbers(sample, ","))
+        if is_number.mean() < _LEAST_NUMERIC_SHARE and len(sample) > _FEW_SPELLINGS:
+            continue
+        words = without_units(marked)
+        fits_point = ~np.isnan(parse_numbers(words, "."))
+        fits_comma = ~np.isnan(parse_numbers(words, ","))
+        fits_either = fits_point & fits_comma
+        if fits_either.all() and all(map(_IN_DOLLARS.match, marked.to_pylist())):
+            yield _Evidence(point=words[0], comma=None, either=None)
+        else:
+            yield _Evidence(
+                point=_first_flagged(words, fits_point & ~fits_comma),
+                comma=_first_flagged(words, fits_comma & ~fits_point),
+                either=_first_flagged(words, fits_either),
+                groups_thousands=_groups_thousands(column, sample),
+            )
 
 
-def _doubt(example: str, decimal: str) -> Message:
+def _guessed_mark_warning(example: str, decimal: str) -> Message:
     if decimal in example:
         return msg(
             "The mark in {example:q} was read as the decimal mark. If it is not, set the decimal mark.",
@@ -74,32 +85,42 @@ def _doubt(example: str, decimal: str) -> Message:
     )
 
 
+def _guess_decimal(
+    example: str, separator: str | None, trained: str | None, groups_thousands: bool
+) -> tuple[str, bool]:
+    """Choose the decimal mark where every number, like `example`, fits both. Also say whether it is sure."""
+    may_be_a_comma = trained != "." and (trained or separator != ",")
+    if "." in example and may_be_a_comma and groups_thousands:
+        return ",", trained == ","
+    if separator == "," and "." in example:
+        decimal = "."
+    elif trained:
+        decimal = trained
+    elif separator == ";" and "," in example:
+        decimal = ","
+    else:
+        decimal = "."
+    is_sure = decimal == trained or (decimal == "." and separator != ";" and not trained)
+    return decimal, is_sure
+
+
 def detect_decimal(
-    columns: Iterable[Cells], separator: str | None, usual: str | None
+    columns: Iterable[Cells], separator: str | None, trained: str | None
 ) -> tuple[str, tuple[Message, ...]]:
-    """Return the decimal mark, and a warning if it is a guess. `usual` is the training table's."""
-    found = list(_evidence(columns))
-    points = [column.point for column in found if column.point]
-    commas = [column.comma for column in found if column.comma]
-    unclear = [column.either for column in found if column.either and not (column.point or column.comma)]
+    """Return the decimal mark, and a warning if it is a guess. `trained` is the training table's mark."""
+    evidence = list(_evidence(columns))
+    points = [column.point for column in evidence if column.point]
+    commas = [column.comma for column in evidence if column.comma]
+    unclear = [column.either for column in evidence if column.either and not (column.point or column.comma)]
     if points or commas or not unclear:
         decimal = "," if len(commas) > len(points) else "."
         is_sure = not (points and commas)
-    elif (
-        "." in unclear[0]
-        and usual != "."
-        and (usual or separator != ",")
-        and any(column.groups_thousands for column in found)
-    ):
-        decimal = ","
-        is_sure = usual == ","
     else:
-        decimal = usual or ("," if separator == ";" and "," in unclear[0] else ".")
-        decimal = "." if separator == "," and "." in unclear[0] else decimal
-        is_sure = decimal == usual or (decimal == "." and separator != ";" and not usual)
-    # Another column may only look like numbers, as versions or lists of answers do. So 1,250 is never taken
-    # for a thousand on its word alone.
+        groups_thousands = any(column.groups_thousands for column in evidence)
+        decimal, is_sure = _guess_decimal(unclear[0], separator, trained, groups_thousands)
+    # Another column may only look like numbers, as versions or lists of answers do. So its evidence never
+    # makes 1,250 a thousand without a warning.
     doubtful = [word for word in unclear if decimal not in word or not is_sure]
-    if decimal == "," and separator in (",", None) and usual != ",":
+    if decimal == "," and separator in (",", None) and trained != ",":
         doubtful += commas
-    return decimal, tuple(_doubt(word, decimal) for word in doubtful[:1])
+    return decimal, tuple(_guessed_mark_warning(word, decimal) for word in doubtful[:1])

@@ -21,6 +21,7 @@ def looks_like_a_duration(word: str) -> bool:
 
 
 def are_durations(words: pa.Array) -> bool:
+    """Whether all the words are durations, and at least one could be nothing else."""
     if not len(words) or duration_of(words[0].as_py()) is None:
         return False
     texts = words.to_pylist()
@@ -29,14 +30,11 @@ def are_durations(words: pa.Array) -> bool:
 
 def seconds_of(durations: Any) -> Floats:
     """The seconds in a pandas or Arrow column of durations, whatever its unit."""
-    column = (
-        durations
-        if isinstance(durations, pa.Array | pa.ChunkedArray)
-        else pa.array(durations, from_pandas=True)
-    )
+    is_arrow = isinstance(durations, pa.Array | pa.ChunkedArray)
+    column = durations if is_arrow else pa.array(durations, from_pandas=True)
     ticks = column.cast(pa.int64())
     per_second = TICKS_PER_SECOND[column.type.unit]
     whole, part = np.divmod(np.asarray(ticks.fill_null(0)), per_second)
-    is_exact = np.abs(whole) < 2**53 // per_second
+    is_exact = np.abs(whole) < 2**53 // per_second  # A float holds the ticks, so one division rounds once.
     seconds = np.where(is_exact, (whole * per_second + part) / per_second, whole + part / per_second)
     return np.where(np.asarray(ticks.is_null()), np.nan, seconds)

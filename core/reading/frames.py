@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from gainly.core.i18n.messages import msg
 from gainly.core.reading.cells import Typing, cells_of_series, clean, spell_value, without_markers
-from gainly.core.reading.column_types import typed
+from gainly.core.reading.column_types import parse_column
 from gainly.core.reading.dates import notation_of
 from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.durations import seconds_of
@@ -24,7 +24,7 @@ from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, notation_from
 
-_FEWEST_IN_A_BLOCK = 30
+_FEWEST_IN_A_BLOCK = 30  # With fewer neighbouring columns, each is taken by itself.
 
 
 def as_pandas(table: Any) -> pd.DataFrame | None:
@@ -44,6 +44,7 @@ def as_pandas(table: Any) -> pd.DataFrame | None:
 
 
 def frame_of(table: Any) -> pd.DataFrame:
+    """Convert a frame of pandas, polars or Arrow to one of pandas. Anything else raises a `TypeError`."""
     if (frame := as_pandas(table)) is None:
         raise TypeError(
             f"The table must be a DataFrame of pandas, polars or Arrow, not {type(table).__name__}."
@@ -52,14 +53,15 @@ def frame_of(table: Any) -> pd.DataFrame:
 
 
 def names_of(frame: pd.DataFrame) -> list[str]:
+    """Give a frame's column names as trimmed text. Repeated names are refused."""
     names = [clean(str(name)) for name in frame.columns.tolist()]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise GainlyError(msg("Several columns are called {names:q}. Rename them.", names=twice))
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise GainlyError(msg("Several columns are called {names:q}. Rename them.", names=repeated))
     return names
 
 
 def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> pd.DataFrame:
-    """The frame with a constant of the same kind in each unused column, so that none can be refused."""
+    """Copy a frame with a constant of the same kind in each unused column, so that none can be refused."""
     frame = frame.copy(deep=False)
     for position, name in enumerate(names):
         if name in unused:
@@ -75,16 +77,20 @@ def as_frame(table: Table, names: Iterable[str] | None = None) -> pd.DataFrame:
     """The table as a DataFrame, with the file's metadata in `attrs`, where `table_of_frame` finds it."""
     frame = table.frame(names=names)
     notations = {name: table.notations[name].as_dict() for name in frame.columns if name in table.notations}
-    told: dict[str, Any] = {"notations": notations, "row_labels": table.row_labels, "weights": table.weights}
-    typed = (name for name in frame.columns if name in table.typed and name not in notations)
-    told |= {"written_out": [name for name in typed if table.typed[name].is_written_out]}
-    frame.attrs = {key: value for key, value in told.items() if value}
-    frame.attrs |= {} if table.decimal == "." else {"decimal": table.decimal}
+    without_notation = (name for name in frame.columns if name in table.typed and name not in notations)
+    metadata: dict[str, Any] = {
+        "notations": notations,
+        "row_labels": table.row_labels,
+        "weights": table.weights,
+        "written_out": [name for name in without_notation if table.typed[name].is_written_out],
+        "decimal": None if table.decimal == "." else table.decimal,
+    }
+    frame.attrs = {key: value for key, value in metadata.items() if value}
     return frame
 
 
 def as_parquet(frame: pd.DataFrame) -> bytes:
-    """A file that is read as the DataFrame itself is."""
+    """Write a DataFrame as a Parquet file that is read as the same table as the DataFrame itself."""
     plain = frame.set_axis(names_of(frame), axis=1).reset_index(drop=True)
     for name, series in plain.items():
         if series.dtype.kind not in "iufMm" and not isinstance(series.dtype, pd.PeriodDtype):
@@ -104,11 +110,13 @@ def _hashable(value: Any) -> Any:
 
 
 def notation_in(frame: pd.DataFrame, name: str) -> Notation | None:
+    """Give the notation that `as_frame` stored for a column in the frame's `attrs`, or None."""
     keys = frame.attrs.get("notations", {}).get(name)
     return keys and notation_from(keys)
 
 
-def _parsed(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> TypedColumn:
+def _parse_as_text(name: str, series: "pd.Series[Any]", typing: Typing, trained_decimal: str) -> TypedColumn:
+    """Parse a series by the text of its values, as a file's column is parsed."""
     try:
         cells = cells_of_series(series)
     except TypeError as error:
@@ -116,28 +124,38 @@ def _parsed(name: str, series: "pd.Series[Any]", typing: Typing, usual: str) -> 
             "The column {column:q} must hold plain values ({reason}).", column=name, reason=str(error)
         )
         raise GainlyError(problem) from error
-    decimal = usual if usual == "." else detect_decimal([cells], None, usual)[0]
-    return typed(cells, typing, decimal, partial(place_in_row, name))
+    decimal = "." if trained_decimal == "." else detect_decimal([cells], None, trained_decimal)[0]
+    return parse_column(cells, typing, decimal, partial(place_in_row, name))
 
 
-def _since_1970(dates: pd.DatetimeIndex) -> Floats:
+def _seconds_since_1970(dates: pd.DatetimeIndex) -> Floats:
     return np.where(dates.isna(), np.nan, dates.to_numpy("datetime64[us]").astype(np.int64) / 1e6)
 
 
-def _dates(series: "pd.Series[Any]", told: Notation | None, trained: Notation | None) -> TypedColumn:
+def _date_column(series: "pd.Series[Any]", stored: Notation | None, trained: Notation | None) -> TypedColumn:
+    """Turn a series of timestamps into seconds. `stored` is its notation in the frame's `attrs`.
+
+    Times with a zone count by their own clock, unless the `trained` notation asks for UTC.
+    """
     dates = pd.DatetimeIndex(series).as_unit("us")
-    keys = (told.as_dict() if isinstance(told, DateNotation) else {}) | {"is_utc": False, "to_utc": None}
-    in_utc = _since_1970(dates)
+    fields = stored.as_dict() if isinstance(stored, DateNotation) else {}
+    fields |= {"is_utc": False, "to_utc": None}
+    in_utc = _seconds_since_1970(dates)
     if dates.tz is None or (isinstance(trained, DateNotation) and trained.to_utc):
-        return TypedColumn(in_utc, notation_of(in_utc, **keys | {"is_utc": dates.tz is not None}))
-    seconds = _since_1970(dates.tz_localize(None))
-    notation = notation_of(seconds, **keys | {"has_zone": True})
-    return TypedColumn(seconds, notation, offsets=np.round(seconds - in_utc))
+        fields["is_utc"] = dates.tz is not None
+        return TypedColumn(in_utc, notation_of(in_utc, **fields))
+    seconds = _seconds_since_1970(dates.tz_localize(None))
+    fields["has_zone"] = True
+    return TypedColumn(seconds, notation_of(seconds, **fields), offsets=np.round(seconds - in_utc))
 
 
-def _column(
-    name: str, series: "pd.Series[Any]", typing: Typing, usual: str, told: Notation | None
+def _typed_series(
+    name: str, series: "pd.Series[Any]", typing: Typing, trained_decimal: str, stored: Notation | None
 ) -> TypedColumn:
+    """Give a series its type. It is parsed as text, unless its own type of number or time suits the typing.
+
+    `stored` is the column's notation in the frame's `attrs`.
+    """
     if (
         typing.type == "number"
         and series.dtype.kind in "bO"
@@ -147,46 +165,50 @@ def _column(
     dtype = series.dtype
     if typing.type in (None, "date") or typing.may_be_dates:
         if isinstance(dtype, pd.PeriodDtype):
-            return _dates(series.dt.start_time, told, typing.trained)
+            return _date_column(series.dt.start_time, stored, typing.trained)
         if dtype.kind == "M":
-            return _dates(series, told, typing.trained)
+            return _date_column(series, stored, typing.trained)
     if dtype.kind == "m" and (typing.type in (None, "duration") or typing.may_be_dates):
         return TypedColumn(compacted(seconds_of(series)), DURATIONS)
     if dtype.kind not in "iuf" or typing.type in ("date", "duration"):
-        return _parsed(name, series, typing, usual)
+        return _parse_as_text(name, series, typing, trained_decimal)
     if dtype.kind != "f" and isinstance(dtype, np.dtype):
         numbers = np.asarray(series.values)
     else:
         float_type: Any = getattr(dtype, "numpy_dtype", dtype) if dtype.kind == "f" else np.float64
         numbers = as_printed(series.to_numpy(float_type, na_value=np.nan))
-    notation = told if told and told.unit else PLAIN
+    notation = stored if stored and stored.unit else PLAIN
     return TypedColumn(without_markers(numbers, typing.markers), notation, lacks_unit=not notation.unit)
 
 
 def _cells_by_column(frame: pd.DataFrame) -> Iterator["Numbers | pd.Series[Any]"]:
-    """Whole numbers come as arrays, and the others as series. The frame's columns are numbered from 0.
+    """Yield each column of a frame whose columns are numbered from 0: integers as arrays, others as series.
 
     Neighbours that pandas holds in one block are taken as that block, since each series takes time to make.
     """
-    whole = [own.str if isinstance(own, np.dtype) and own.kind in "iu" else None for own in frame.dtypes]
-    for dtype, group in groupby(range(len(whole)), whole.__getitem__):
-        places = list(group)
-        if dtype is None:
-            yield from (frame[place] for place in places)
+    integer_types = [
+        dtype.str if isinstance(dtype, np.dtype) and dtype.kind in "iu" else None for dtype in frame.dtypes
+    ]
+    for integer_type, group in groupby(range(len(integer_types)), integer_types.__getitem__):
+        positions = list(group)
+        if integer_type is None:
+            yield from (frame[position] for position in positions)
             continue
-        first, last = (frame[place].to_numpy() for place in (places[0], places[-1]))
-        if len(places) >= _FEWEST_IN_A_BLOCK and first.base is not None and first.base is last.base:
-            yield from frame.iloc[:, places[0] : places[-1] + 1].to_numpy().T
+        first, last = (frame[position].to_numpy() for position in (positions[0], positions[-1]))
+        are_one_block = first.base is not None and first.base is last.base
+        if len(positions) >= _FEWEST_IN_A_BLOCK and are_one_block:
+            yield from frame.iloc[:, positions[0] : positions[-1] + 1].to_numpy().T
         else:
-            yield from (frame[place].to_numpy() for place in places)
+            yield from (frame[position].to_numpy() for position in positions)
 
 
 def table_of_frame(
     frame: pd.DataFrame, names: list[str], typings: Mapping[str, Typing], decimal: str = "."
 ) -> Table:
-    """The columns that have a typing. Numbers stay numbers, even where a category is asked for.
+    """Make a table of a frame's columns that have a typing. `names` are those of all its columns.
 
-    Text is read with the training table's `decimal` mark, unless it plainly has a point.
+    Numbers stay numbers, even where a category is asked for. Text is read with the training table's
+    `decimal` mark, unless it plainly has a point.
     """
     by_position = frame.set_axis(range(len(names)), axis=1)  # Much quicker to walk than Arrow-backed names.
     by_position.attrs = {}  # Each column would get a deep copy.
@@ -194,14 +216,13 @@ def table_of_frame(
     for name, cells in zip(names, _cells_by_column(by_position), strict=True):
         if (typing := typings.get(name)) is None:
             continue
-        told = notation_in(frame, name)
-        if isinstance(cells, np.ndarray) and not (
-            told or typing.markers or typing.type in ("date", "duration")
-        ):
+        stored = notation_in(frame, name)
+        needs_converting = stored or typing.markers or typing.type in ("date", "duration")
+        if isinstance(cells, np.ndarray) and not needs_converting:
             columns[name] = TypedColumn(cells, lacks_unit=True)
         else:
             series = pd.Series(cells, copy=False) if isinstance(cells, np.ndarray) else cells
-            columns[name] = _column(name, series, typing, decimal, told)
+            columns[name] = _typed_series(name, series, typing, decimal, stored)
     for name in columns.keys() & set(frame.attrs.get("written_out", ())):
         columns[name] = replace(columns[name], is_written_out=True)
     orders = {

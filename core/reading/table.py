@@ -13,13 +13,17 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, as_datetime
 from gainly.core.values.numbers import spelled
 
-_LARGE_TABLE_CELLS = 5_000_000
-_ROWS_WORTH_TRANSLATING = 1_000
+_LARGE_TABLE_CELLS = 5_000_000  # Above this, a DataFrame keeps the small integer types.
+_ROWS_WORTH_TRANSLATING = 1_000  # With fewer, `recoded` simply indexes.
 _MOST_SECONDS = 9e12  # that 64 bits hold as microseconds
+_BYTES_PER_LABEL = 80  # an estimate
 
 
 def code_type(n_labels: int) -> np.dtype[np.signedinteger]:
-    return np.dtype(np.int8 if n_labels < 127 else np.int16 if n_labels < 32_767 else np.int32)
+    """The smallest signed integer type for the codes of so many labels."""
+    if n_labels < 127:
+        return np.dtype(np.int8)
+    return np.dtype(np.int16 if n_labels < 32_767 else np.int32)
 
 
 def distinct_codes(codes: Ints, n_labels: int) -> list[int]:
@@ -27,15 +31,20 @@ def distinct_codes(codes: Ints, n_labels: int) -> list[int]:
     if codes.dtype != np.int8:
         return [code for code in pd.unique(codes).tolist() if code >= 0]
     content = codes.tobytes()  # A search for each byte is ten times as quick as hashing them all.
-    return [code for place, code in sorted((content.find(k), k) for k in range(n_labels)) if place >= 0]
+    first_rows = sorted((content.find(code), code) for code in range(n_labels))
+    return [code for row, code in first_rows if row >= 0]
 
 
 def recoded(codes: Ints, new: Ints) -> Ints:
-    """`new[codes]`. Codes of one byte are translated as bytes, which spares widening them."""
+    """Replace each code by its entry in `new`, as `new[codes]` does. Code -1 takes the last entry.
+
+    Codes of one byte are translated as bytes, which spares widening them.
+    """
     if codes.dtype != np.int8 or new.itemsize > 1 or len(codes) < _ROWS_WORTH_TRANSLATING:
         return new.take(codes)
-    table = new.tobytes().ljust(255, b"\0") + new[-1:].tobytes()
-    if table.startswith(bytes(range(len(new) - 1))) and table[-1] == 255:
+    table = new.tobytes().ljust(255, b"\0") + new[-1:].tobytes()  # As a byte, -1 is 255.
+    changes_nothing = table.startswith(bytes(range(len(new) - 1))) and table[-1] == 255
+    if changes_nothing:
         return codes.astype(new.dtype)
     return np.frombuffer(bytearray(codes.data).translate(table), new.dtype)
 
@@ -55,9 +64,10 @@ class Categorical:
 
     @property
     def nbytes(self) -> int:
-        return self.codes.nbytes + 80 * len(self.labels)
+        return self.codes.nbytes + _BYTES_PER_LABEL * len(self.labels)
 
     def counts(self) -> Ints:
+        """Count the rows of each label. Missing ones are left out."""
         return self._counts
 
     @cached_property
@@ -74,10 +84,10 @@ class Categorical:
         return tuple(self.labels[code] for code in distinct_codes(self.codes, len(self.labels)))
 
     def positions_in(self, labels: Sequence[str], missing: int, other: int, dtype: type = np.int32) -> Ints:
+        """Give each row's position in `labels`: `missing` if it has no label, or `other` if unlisted."""
         index = {label: position for position, label in enumerate(labels)}
-        return recoded(
-            self.codes, np.array([*(index.get(label, other) for label in self.labels), missing], dtype)
-        )
+        positions = [index.get(label, other) for label in self.labels]
+        return recoded(self.codes, np.array([*positions, missing], dtype))
 
 
 Column = Numbers | Categorical
@@ -92,35 +102,40 @@ def as_categorical(column: Column, spellings: Iterable[str] = ()) -> Categorical
     if isinstance(column, Categorical):
         return column
     spellings = list(spellings)
-    known = dict(
-        zip(pd.to_numeric(pd.Series(spellings, dtype=object), errors="coerce"), spellings, strict=True)
-    )
+    their_numbers = pd.to_numeric(pd.Series(spellings, dtype=object), errors="coerce")
+    spelling_of = dict(zip(their_numbers, spellings, strict=True))
     codes, numbers = pd.factorize(column)
-    labels = (known.get(n) or (str(n) if isinstance(n, int) else spelled(n)) for n in numbers.tolist())
+    labels = (
+        spelling_of.get(number) or (str(number) if isinstance(number, int) else spelled(number))
+        for number in numbers.tolist()
+    )
     return Categorical(codes, ()).relabelled(labels)
 
 
 def place_in_row(column: str, row: int) -> Message:
+    """Name a cell at the start of a message. `row` counts from 0, and is shown from 1."""
     return msg("In row {row:d}, the column {column:q}", row=row + 1, column=column)
 
 
 def compacted(numbers: Numbers) -> Numbers:
-    """Whole numbers in the smallest type that holds them."""
+    """Store numbers in the smallest integer type that holds them. Unless all are whole, leave them alone."""
     if len(numbers) == 0 or not np.all(np.abs(numbers) < 2**53) or np.any(numbers != np.floor(numbers)):
         return numbers
     low, high = int(numbers.min()), int(numbers.max())
-    fitting = (
-        t for t in (np.uint8, np.int16, np.int32) if np.iinfo(t).min <= low and high <= np.iinfo(t).max
-    )
-    return numbers.astype(next(fitting, np.int64))
+    for dtype in (np.uint8, np.int16, np.int32):
+        if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+            return numbers.astype(dtype)
+    return numbers.astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class TypedColumn:
+    """One column's parsed values, with what parsing found out about how they were written."""
+
     values: Column
     notation: Notation = PLAIN
     guessed_from: str | None = None  # a date whose day and month could be the other way round
-    lacks_unit: bool = False  # which the training table had
+    lacks_unit: bool = False  # The numbers came bare, though the training table's may have had a unit.
     offsets: Numbers | None = None  # of the times' zones, in seconds east of UTC
     is_written_out: bool = False  # Some numbers have a unit or grouped thousands, or are infinite.
 
@@ -130,11 +145,13 @@ class TypedColumn:
 
 
 def _as_microseconds(seconds: Numbers, kind: str) -> Numbers:
-    whole = np.floor(seconds := seconds.astype(np.float64))
-    micro = np.nan_to_num(whole).astype(np.int64) * 10**6 + np.nan_to_num(
-        np.rint((seconds - whole) * 1e6)
-    ).astype(int)
-    return np.where(np.isnan(seconds), np.array("NaT", f"{kind}64[us]"), micro.astype(f"{kind}64[us]"))
+    """Turn seconds into numpy's "datetime" or "timedelta" in microseconds. NaN becomes NaT."""
+    seconds = seconds.astype(np.float64)
+    whole = np.floor(seconds)
+    rest = np.rint((seconds - whole) * 1e6)
+    microseconds = np.nan_to_num(whole).astype(np.int64) * 10**6 + np.nan_to_num(rest).astype(int)
+    dtype = f"{kind}64[us]"
+    return np.where(np.isnan(seconds), np.array("NaT", dtype), microseconds.astype(dtype))
 
 
 def _as_durations(seconds: Numbers) -> object:
@@ -144,6 +161,7 @@ def _as_durations(seconds: Numbers) -> object:
 
 
 def _as_dates(seconds: Numbers, notation: DateNotation, offsets: Numbers | None) -> object:
+    """Turn seconds since 1970 into a DataFrame's column of dates or times of day, each in its own zone."""
     if notation.shows == "time":
         return np.array([None if np.isnan(time) else as_datetime(time).time() for time in seconds.tolist()])
     dates = pd.DatetimeIndex(_as_microseconds(seconds, "datetime"))
@@ -163,6 +181,8 @@ def _as_dates(seconds: Numbers, notation: DateNotation, offsets: Numbers | None)
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """The typed columns of a file or a DataFrame, by name, with what it declares about them."""
+
     columns: dict[str, Column]
     n_rows: int
     decimal: str = "."  # The decimal mark that its file was read with.
@@ -173,17 +193,21 @@ class Table:
     typed: Mapping[str, TypedColumn] = field(default_factory=dict, compare=False)  # as each was parsed
     notations: dict[str, Notation] = field(default_factory=dict)  # of the columns with a unit or dates
     row_labels: str | None = None  # the column that the file marks as such
-    weights: str | None = None  # likewise
-    doubts: tuple[Message, ...] = field(default=(), compare=False)  # about a second table
+    weights: str | None = None  # the column of row weights, if the file has them
+    doubts: tuple[Message, ...] = field(default=(), compare=False)  # about a table to test or predict
 
     def notation(self, name: str) -> Notation:
         return self.notations.get(name, PLAIN)
 
     def offsets(self, name: str) -> Numbers | None:
+        """Each row's time zone in a column, in seconds east of UTC. None if the column has no zones."""
         return self.typed[name].offsets if name in self.typed else None
 
     def frame(self, rows: Ints | slice = slice(None), names: Iterable[str] | None = None) -> pd.DataFrame:
-        """As a DataFrame. Only a large one keeps the small integer types, whose arithmetic can overflow."""
+        """Copy rows and columns into a DataFrame.
+
+        Only a large one keeps the small integer types, whose arithmetic can overflow.
+        """
         positions = np.arange(self.n_rows)[rows]
         large = len(positions) * len(self.columns) > _LARGE_TABLE_CELLS
 
@@ -201,9 +225,5 @@ class Table:
 
         names = self.columns if names is None else names
         data = {name: series(name) for name in names}
-        return pd.DataFrame(
-            data,
-            index=pd.RangeIndex(self.n_rows)
-            if isinstance(rows, slice) and rows == slice(None)
-            else positions,
-        )
+        has_all_rows = isinstance(rows, slice) and rows == slice(None)
+        return pd.DataFrame(data, index=pd.RangeIndex(self.n_rows) if has_all_rows else positions)

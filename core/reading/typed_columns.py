@@ -5,12 +5,13 @@ from typing import Any
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.cells import Typing
-from gainly.core.reading.column_types import share_doubts
+from gainly.core.reading.column_types import percent_doubts
 from gainly.core.reading.table import Categorical, Table, TypedColumn
 from gainly.core.values.notations import PLAIN, DateNotation
 
 
 def day_and_month_doubt(name: str, column: TypedColumn) -> Message:
+    """Warn that a column's order of day and month was guessed, and say which order was taken."""
     if isinstance(column.notation, DateNotation) and column.notation.day_first:
         return msg(
             "In {column:q}, day and month cannot be told apart. "
@@ -26,18 +27,22 @@ def day_and_month_doubt(name: str, column: TypedColumn) -> Message:
 
 
 def _doubts(columns: Mapping[str, TypedColumn], typings: Mapping[str, Typing]) -> Iterator[Message]:
-    """Yield warnings about a second table. Those of a training table are in its check-up, with remedies."""
+    """Yield warnings about a table to test or predict.
+
+    Those of a training table are in its check-up, with remedies.
+    """
     for name, column in columns.items():
         trained = typings[name].trained if name in typings else None
         if trained and column.guessed_from:
             yield day_and_month_doubt(name, column)
         if trained and column.lacks_unit and not isinstance(column.values, Categorical):
-            yield from share_doubts(name, column.values, trained)
+            yield from percent_doubts(name, column.values, trained)
 
 
 def table_of(
     columns: Mapping[str, TypedColumn], typings: Mapping[str, Typing], n_rows: int, **declared: Any
 ) -> Table:
+    """Assemble a table from its typed columns. `declared` holds further fields of `Table`."""
     return Table(
         {name: column.values for name, column in columns.items()},
         n_rows,

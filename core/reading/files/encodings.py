@@ -11,32 +11,37 @@ ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
 )
 _ASCII = bytes(range(128))
-_STRAY_BYTES, _STRAY_SHARE = 3, 0.01  # At most one broken character, or one byte in a hundred beyond ASCII.
+# Damaged UTF-8 has at most one broken character, or one stray byte in a hundred beyond ASCII.
+_STRAY_BYTES = 3
+_STRAY_SHARE = 0.01
 
 
 def _without_stray_bytes(content: bytes) -> bytes:
-    """UTF-8 text without its few damaged bytes, and any other content as it is.
+    """Remove the few damaged bytes from UTF-8 text. Leave any other content as it is.
 
     chardet rules UTF-8 out at the first such byte, and every other letter of the file would be misread.
     """
     intact = content if content.isascii() else content.decode(errors="ignore").encode()
-    if not (stray := len(content) - len(intact)):
+    n_stray = len(content) - len(intact)
+    if not n_stray:
         return content
-    letters = len(intact.translate(None, _ASCII))
-    return intact if 2 * stray <= letters and stray <= max(_STRAY_BYTES, _STRAY_SHARE * letters) else content
+    n_beyond_ascii = len(intact.translate(None, _ASCII))
+    are_few = 2 * n_stray <= n_beyond_ascii and n_stray <= max(_STRAY_BYTES, _STRAY_SHARE * n_beyond_ascii)
+    return intact if are_few else content
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """Return the text, without the mark with which DOS ends it, and the encoding used."""
-    encoding = (
-        encoding
-        or chardet.detect(
+    """Decode a file, and give its text and the encoding, which is detected if it is None.
+
+    The text loses a byte order mark, and the mark with which DOS ends a file.
+    """
+    if not encoding:
+        encoding = chardet.detect(
             _without_stray_bytes(content.removesuffix(b"\x1a")),
             max_bytes=max(len(content), 1),
             include_encodings=ENCODINGS,
             compat_names=False,
         )["encoding"]
-    )
     if encoding is None:
         raise GainlyError(
             msg(
@@ -56,4 +61,6 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
         raise GainlyError(problem) from error
     except (LookupError, ValueError) as error:
         raise GainlyError(msg("There is no encoding {encoding:q}. Try utf-8.", encoding=encoding)) from error
-    return text.rstrip("\x1a\r\n") + "\n" if "\x1a" in text[-3:] else text, encoding
+    if "\x1a" in text[-3:]:
+        text = text.rstrip("\x1a\r\n") + "\n"
+    return text, encoding

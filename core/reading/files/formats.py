@@ -14,13 +14,15 @@ from gainly.core.reading.files.delimited import read_delimited
 from gainly.core.reading.files.encodings import decode
 from gainly.core.reading.files.grid import Grid
 from gainly.core.reading.files.parquet import read_parquet
-from gainly.core.reading.files.workbook import SIGNATURES, Workbook, read_workbook
+from gainly.core.reading.files.workbook import WORKBOOK_SIGNATURES, Workbook, read_workbook
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import checkpoint
 
 _GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1\x15"
+# Formats that are recognised only to refuse them by name.
 _OTHER_FORMATS = {
     name: re.compile(signature, re.DOTALL)
     for name, signature in {
@@ -39,6 +41,7 @@ _OTHER_FORMATS = {
 
 
 def _unpacked(content: bytes) -> bytes:
+    """Unpack gzip, and leave any other content as it is. Either way, check the limit on its size."""
     limits.BYTES.check(len(content))
     if not content.startswith(_GZIP):
         return content
@@ -64,15 +67,18 @@ def unpacked_size(content: bytes) -> int:
 def sheet_names(content: bytes) -> tuple[str, ...]:
     """The names of a workbook's sheets; empty if the content is not a workbook that opens."""
     with suppress(GainlyError):
-        return Workbook(content).names if (content := _unpacked(content)).startswith(SIGNATURES) else ()
+        content = _unpacked(content)
+        if content.startswith(WORKBOOK_SIGNATURES):
+            return Workbook(content).names
     return ()
 
 
 def read_grid(content: bytes, read: Read) -> Grid:
+    """Read a file of any known format into a grid. The content tells the format, and it may be gzipped."""
     content = _unpacked(content)
-    if content.startswith(SIGNATURES):
+    if content.startswith(WORKBOOK_SIGNATURES):
         return read_workbook(content, read)
-    if content.startswith(b"PAR1\x15"):
+    if content.startswith(_PARQUET):
         return read_parquet(content)
     for name, signature in _OTHER_FORMATS.items():
         if signature.match(content):

@@ -20,28 +20,30 @@ from gainly.core.support.progress import checkpoint
 Row = tuple[int, Sequence[str]]  # A line number, from 1, and the cells that start on it.
 
 
-_BLOCK_BYTES = 1 << 24
+_BLOCK_BYTES = 1 << 24  # Arrow parses so much at a time, so no row may be longer.
+_ROWS_BETWEEN_CHECKS = 10_000
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The table's cells. The first row may be a header."""
+    """A file's table as columns of cells, before they are named. The first row may be a header."""
 
     columns: tuple[Cells, ...]
-    lines: Ints
-    kind: str = "text"
+    lines: Ints  # where each row stands in the file, from 1
+    kind: str = "text"  # or "workbook", "Parquet" or "ARFF"
     names: tuple[str, ...] | None = None  # Given by formats that keep names apart from the rows.
     encoding: str | None = None
     separator: str | None = None
     last_line: int = 0  # of a text file, not counting blank ones
-    sheets: tuple[str, ...] = ()
-    sheet: str | None = None
+    sheets: tuple[str, ...] = ()  # the names of all of a workbook's sheets
+    sheet: str | None = None  # the one that was read
     row_labels: str | None = None  # the column that the file marks as such
-    weights: str | None = None  # likewise
+    weights: str | None = None  # the column of row weights, if the file has them
     warnings: tuple[Message, ...] = ()
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
+    """Refuse a table that exceeds the limit on columns, rows or cells."""
     limits.COLUMNS.check(n_columns)
     limits.ROWS.check(n_rows)
     limits.CELLS.check(n_rows * n_columns)
@@ -55,16 +57,17 @@ def extent(cells: Sequence[str]) -> int:
     return n
 
 
-def _wrong_length(row: Row, first: Row, width: int) -> GainlyError:
-    found = len(row[1]) if len(row[1]) < width else extent(row[1])
+def _wrong_length_error(row: Row, first: Row, width: int) -> GainlyError:
+    line, cells = row
+    n_cells = len(cells) if len(cells) < width else extent(cells)
     return GainlyError(
         plural(
             "On line {line:d} there is {count} cell where the header (line {header:d}) has {width}. "
             "Correct that line, or set the separator or the header's line.",
             "On line {line:d} there are {count} cells where the header (line {header:d}) has {width}. "
             "Correct that line, or set the separator or the header's line.",
-            found,
-            line=row[0],
+            n_cells,
+            line=line,
             header=first[0],
             width=width,
         )
@@ -87,31 +90,34 @@ def parse_regular(content: bytes, width: int, separator: str) -> tuple[Cells, ..
 
 
 def grid_of_rows(first: Row, others: Iterable[Row]) -> Grid:
-    """Check each row's length against the first row's. Empty cells at the end do not count."""
+    """Make a grid of rows, and refuse one that is longer or shorter than the first.
+
+    Empty cells at the end do not count. The rows are padded to one length, and written as CSV for Arrow.
+    """
     width = len(first[1])
-    needed = extent(first[1])
+    first_extent = extent(first[1])
     check_size(1, width)
     tidy = io.StringIO()
     lines = []
     writer = csv.writer(tidy)
-    shortest = first
-    longest = needed
+    shortest = first  # the row with the fewest cells
+    longest = first_extent  # the most cells that any row fills
     for row in chain([first], others):
         line, cells = row
-        if len(cells) != needed:
+        if len(cells) != first_extent:
             longest = max(longest, extent(cells))
             if longest > width:
-                raise _wrong_length(row, first, width)
+                raise _wrong_length_error(row, first, width)
             shortest = row if len(cells) < len(shortest[1]) else shortest
             cells = [*cells[:width], *[""] * (width - len(cells))]
-        elif needed < width:
+        elif first_extent < width:
             shortest = row if len(cells) < len(shortest[1]) else shortest
-            cells = [*cells, *[""] * (width - needed)]
+            cells = [*cells, *[""] * (width - first_extent)]
         if len(shortest[1]) < longest:
-            raise _wrong_length(shortest, first, longest)
+            raise _wrong_length_error(shortest, first, longest)
         writer.writerow(cells)
         lines.append(line)
-        if len(lines) % 10_000 == 1:
+        if len(lines) % _ROWS_BETWEEN_CHECKS == 1:
             check_size(len(lines), width)
             checkpoint()
     try:

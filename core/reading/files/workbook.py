@@ -31,8 +31,12 @@ from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_NAMES_NOTES = re.compile(
+WORKBOOK_SIGNATURES = (
+    b"PK\x03\x04",
+    b"\xd0\xcf\x11\xe0",
+)  # a ZIP archive, as .xlsx and .ods are, and the old .xls
+# The name of a sheet that probably holds notes and no data.
+_NOTES_SHEET_NAME = re.compile(
     r"read.?me|^(notes?|info|about|cover|contents|instructions|metadata|legend|codebook)$|dictionary|说明|目录",
     re.I,
 )
@@ -45,7 +49,9 @@ _FAILURES = (
     ElementTree.ParseError,
 )
 _MOST_ROWS_OF_A_SUMMARY = 30
-Values = list[list[Any]]
+_ROWS_INSPECTED = 1000
+_BYTES_TO_FIND_EMPTINESS = 4000  # An empty sheet says so near the start of its XML.
+Values = list[list[Any]]  # a sheet's rows, with "" for an empty cell
 
 
 class _Percentage(float):
@@ -54,6 +60,7 @@ class _Percentage(float):
 
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
+    """Turn what the libraries raise on a damaged workbook into a `GainlyError`."""
     try:
         yield
     except _FAILURES as error:
@@ -65,25 +72,33 @@ def _refusing_damage() -> Iterator[None]:
 
 
 def _fill_merged_cells(values: Values, start: Place, merged: Iterable[tuple[Place, Place]]) -> None:
-    """Copy each merged cell over its range. One alone on its line is a title or note, not spread sideways."""
+    """Copy each merged cell over its range. One alone on its line is a title or note, not spread sideways.
+
+    `start` is where `values` begin on the sheet, and `merged` holds each range's first and last cell.
+    """
     top, left = start
-    ranges = [
+    ranges = [  # Each is a first row and column in `values`, and the row and column just past its end.
         (first[0] - top, first[1] - left, last[0] - top + 1, last[1] - left + 1)
         for first, last in merged
         if 0 <= first[0] - top < len(values) and 0 <= first[1] - left < len(values[0])
     ]
-    areas = (len(values[row:end]) * len(values[0][column:right]) for row, column, end, right in ranges)
+    areas = (len(values[row:bottom]) * len(values[0][column:right]) for row, column, bottom, right in ranges)
     limits.WORKBOOK_CELLS.check(sum(areas))
-    for row, column, end, _ in ranges:
-        for line in values[row + 1 : end]:
+    for row, column, bottom, _ in ranges:
+        for line in values[row + 1 : bottom]:
             line[column] = values[row][column]
-    is_alone = {row: sum(value != "" for value in values[row]) < 2 for row in {found[0] for found in ranges}}
-    for row, column, end, right in ranges:
-        for line in () if is_alone[row] else values[row:end]:
+    first_rows = {row for row, _, _, _ in ranges}
+    is_alone = {row: sum(value != "" for value in values[row]) < 2 for row in first_rows}
+    for row, column, bottom, right in ranges:
+        if is_alone[row]:
+            continue
+        for line in values[row:bottom]:
             line[column:right] = [values[row][column]] * len(line[column:right])
 
 
 class Workbook:
+    """An open workbook. calamine gives its values, and other readers give the formats that calamine lacks."""
+
     def __init__(self, content: bytes) -> None:
         self._content = content
         with _refusing_damage():
@@ -103,23 +118,27 @@ class Workbook:
 
     @cached_property
     def _paths(self) -> dict[str, str]:
-        """The path of each sheet's XML in the archive; empty unless the workbook is in the usual format."""
+        """The path of each sheet's XML in the archive, by its name. Empty unless the workbook is an .xlsx."""
         parts = ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
-        if not self._archive or not set(parts) <= set(members := self._archive.namelist()):
+        if not self._archive:
+            return {}
+        members = self._archive.namelist()
+        if not set(parts) <= set(members):
             return {}
         book, links = (ElementTree.fromstring(self._archive.read(part)) for part in parts)
         targets = {
             link.get("Id"): "xl/" + link.get("Target", "").lstrip("/").removeprefix("xl/") for link in links
         }
-        by_case = {member.lower(): member for member in members}
+        by_lower_case = {member.lower(): member for member in members}
         return {
-            sheet.get("name", ""): by_case.get(targets.get(link, "").lower(), "")
+            sheet.get("name", ""): by_lower_case.get(targets.get(link, "").lower(), "")
             for sheet in book.iterfind("{*}sheets/{*}sheet")
             for key, link in sheet.items()
             if key.endswith("}id")
         }
 
     def xml(self, name: str) -> bytes:
+        """A sheet's XML. Empty unless the workbook is an .xlsx."""
         return self._archive.read(self._paths[name]) if self._archive and self._paths.get(name) else b""
 
     def _member(self, path: str) -> bytes:
@@ -152,49 +171,62 @@ class Workbook:
         return values, top + 1
 
 
+def _filled_values(values: Values) -> Values:
+    """A sheet's first rows, without empty cells and empty rows."""
+    rows = ([value for value in row if value != ""] for row in values[:_ROWS_INSPECTED])
+    return [row for row in rows if row]
+
+
 def _holds_a_table(values: Values) -> bool:
     """Whether enough rows have more than one filled cell. Notes, unlike a table, run down one column."""
-    widths = [count for row in values[:1000] if (count := sum(value != "" for value in row))]
+    widths = [len(row) for row in _filled_values(values)]
     return sum(width > 1 for width in widths) >= max(2, len(widths) / 5)
 
 
 def _could_be_a_summary(values: Values) -> bool:
     """Whether a sheet is a few labels, each with its value."""
-    rows = [filled for row in values[:1000] if (filled := [value for value in row if value != ""])]
+    rows = _filled_values(values)
     labels = {row[0] for row in rows if isinstance(row[0], str) and len(row) <= 2}
     return len(labels) == len(rows) <= _MOST_ROWS_OF_A_SUMMARY
 
 
 def _likeliest_sheet(book: Workbook) -> tuple[str, Values, int]:
-    """The first that holds a table, with summaries, notes and hidden sheets last.
+    """Choose the sheet to read, and give its name, its rows and the line number of the first.
 
-    Failing that, the first with anything.
+    It is the first that holds a table, with summaries, notes and hidden sheets last. Failing that, it is
+    the first with anything.
     """
     fallback = None
     summary = None
     refusal = None
-    for name in sorted(book.names, key=lambda name: (name in book.hidden, bool(_NAMES_NOTES.search(name)))):
-        if (fallback and name in book.hidden) or (summary and _NAMES_NOTES.search(name)):
+    for name in sorted(
+        book.names, key=lambda name: (name in book.hidden, bool(_NOTES_SHEET_NAME.search(name)))
+    ):
+        if (fallback and name in book.hidden) or (summary and _NOTES_SHEET_NAME.search(name)):
             break
         try:
             values, line = book.rows(name)
         except GainlyError as error:
             refusal = refusal or error
             continue
-        if _holds_a_table(values) and not _could_be_a_summary(values):
-            return name, values, line
-        summary = summary or ((name, values, line) if _holds_a_table(values) else None)
-        fallback = fallback or (values and (name, values, line))
-    if summary and not refusal:
+        sheet = name, values, line
+        if _holds_a_table(values):
+            if not _could_be_a_summary(values):
+                return sheet
+            summary = summary or sheet
+        if values:
+            fallback = fallback or sheet
+    if refusal:
+        raise refusal
+    if summary:
         return summary
-    if refusal or not fallback:
-        raise refusal or GainlyError(
-            msg("The workbook is empty. Choose one with a header and at least one row.")
-        )
+    if not fallback:
+        raise GainlyError(msg("The workbook is empty. Choose one with a header and at least one row."))
     return fallback
 
 
 def _spelled(value: object) -> str:
+    """Write a workbook's value as a spreadsheet would export it to CSV."""
     if isinstance(value, _Percentage):
         return spell_value(float(f"{100 * value:.15g}")) + "%"
     if isinstance(value, float):
@@ -202,14 +234,13 @@ def _spelled(value: object) -> str:
     return str(value).upper() if isinstance(value, bool) else spell_value(value)
 
 
-def _as_stored(cells: Cells, values: list[Any]) -> Cells:
-    """The cells with what their stored values say of them."""
+def _with_stored_types(cells: Cells, values: list[Any]) -> Cells:
+    """Mark a column's cells with what its stored `values` reveal: fractions, durations or percentages."""
     kinds = set(map(type, values))
     are_percentages = _Percentage in kinds
-    if are_percentages and (
-        bare := _unformatted(values)
-    ):  # A fraction without the format is in the same unit.
-        cells = cells.respelled(lambda word: bare.get(word, word))
+    # Among percentages, a fraction that lacks the format is in the same unit.
+    if are_percentages and (in_percent := _percent_spellings(values)):
+        cells = cells.respelled(lambda word: in_percent.get(word, word))
     return replace(
         cells,
         is_text=True,
@@ -219,13 +250,17 @@ def _as_stored(cells: Cells, values: list[Any]) -> Cells:
     )
 
 
-def _unformatted(values: list[Any]) -> dict[str, str]:
-    """The spelling in percent of each bare number. The first cell may be a name, such as a year."""
+def _percent_spellings(values: list[Any]) -> dict[str, str]:
+    """Map each bare number's spelling to its spelling in percent.
+
+    The first filled cell is left out, because it may be the column's name, such as a year.
+    """
     filled = [value for value in values if value != ""][1:]
     return {_spelled(value): _spelled(_Percentage(value)) for value in filled if type(value) in (int, float)}
 
 
 def read_workbook(content: bytes, read: Read) -> Grid:
+    """Read the sheet that the recipe names, or else the one that most likely holds the table."""
     book = Workbook(content)
     if read.sheet and read.sheet not in book.names:
         raise GainlyError(
@@ -234,10 +269,16 @@ def read_workbook(content: bytes, read: Read) -> Grid:
             )
         )
     with _refusing_damage():
-        name, values, top = (read.sheet, *book.rows(read.sheet)) if read.sheet else _likeliest_sheet(book)
-        gaps = list(cells_without_values(book.xml(name)))
+        if read.sheet:
+            name = read.sheet
+            values, top = book.rows(name)
+        else:
+            name, values, top = _likeliest_sheet(book)
+        cell_warnings = list(cells_without_values(book.xml(name)))
         others = [
-            other for other in book.names if other != name and b"<sheetData/>" not in book.xml(other)[:4000]
+            other
+            for other in book.names
+            if other != name and b"<sheetData/>" not in book.xml(other)[:_BYTES_TO_FIND_EMPTINESS]
         ]
     rows = ((line, list(map(_spelled, row))) for line, row in enumerate(values, top))
     first, below, warnings = skip_titles(rows, read.header_row)
@@ -247,7 +288,12 @@ def read_workbook(content: bytes, read: Read) -> Grid:
         )
     grid = grid_of_rows(first, below)
     stored = ([row[position] for row in values] for position in range(len(grid.columns)))
-    columns = tuple(map(_as_stored, grid.columns, stored))
+    columns = tuple(map(_with_stored_types, grid.columns, stored))
     return replace(
-        grid, columns=columns, kind="workbook", sheets=book.names, sheet=name, warnings=(*warnings, *gaps)
+        grid,
+        columns=columns,
+        kind="workbook",
+        sheets=book.names,
+        sheet=name,
+        warnings=(*warnings, *cell_warnings),
     )

@@ -8,6 +8,7 @@ from gainly.core.support.errors import GainlyError
 
 
 def xls_formats(content: bytes, name: str) -> Formats:
+    """Find the cells in percent on the sheet `name` of an .xls workbook."""
     import xlrd
 
     try:
@@ -19,7 +20,13 @@ def xls_formats(content: bytes, name: str) -> Formats:
         raise GainlyError(
             msg("The formats of this old workbook cannot be read. Save it as .xlsx or CSV.")
         ) from error
-    codes = {key for key, entry in book.format_map.items() if is_percent_format(entry.format_str or "")}
-    styles = {position for position, style in enumerate(book.xf_list) if style.format_key in codes}
-    places = ((row, column) for row in range(sheet.nrows if styles else 0) for column in range(sheet.ncols))
-    return Formats([place for place in places if sheet.cell_xf_index(*place) in styles], [])
+    percent_keys = {
+        key for key, entry in book.format_map.items() if is_percent_format(entry.format_str or "")
+    }
+    percent_styles = {
+        position for position, style in enumerate(book.xf_list) if style.format_key in percent_keys
+    }
+    if not percent_styles:
+        return Formats(percentages=[], merged=[])
+    places = ((row, column) for row in range(sheet.nrows) for column in range(sheet.ncols))
+    return Formats([place for place in places if sheet.cell_xf_index(*place) in percent_styles], merged=[])
