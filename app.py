@@ -1,4 +1,7 @@
-"""Navigation. Start the app with `gainly`, or with `streamlit run app.py`."""
+"""The entry point, which only navigates between the pages.
+
+Start the app with `gainly`, or with `streamlit run app.py`.
+"""
 
 from functools import partial
 from pathlib import Path
@@ -15,6 +18,7 @@ from gainly.pages.server.starting import lifespan, while_starting
 from gainly.pages.server.streamlit_internals.scripts import is_run_as_a_script
 from gainly.pages.server.streamlit_internals.serving import WithoutDelay
 
+# Each page's title and Material icon, by the name of its file in pages/.
 PAGES = {
     "explore": (msg("Explore"), "explore"),
     "data": (msg("Data"), "table"),
@@ -30,9 +34,15 @@ SIDEBAR_PIXELS = 240
 
 
 def main() -> None:
+    """Draw the navigation bar, and run the page that the visitor is on."""
     speak()
     folder = Path(__file__).parent / "pages"
-    st.set_page_config("Gainly", str(folder / "frame/icon.svg"), "wide", SIDEBAR_PIXELS)
+    st.set_page_config(
+        page_title="Gainly",
+        page_icon=str(folder / "frame/icon.svg"),
+        layout="wide",
+        initial_sidebar_state=SIDEBAR_PIXELS,
+    )
     pages = [
         st.Page(
             folder / f"{name}.py",
@@ -43,14 +53,16 @@ def main() -> None:
         for name, (title, icon) in PAGES.items()
     ]
     with while_starting():
-        from gainly.pages.server.queues import turn_for_a_page  # The server answers before numpy is loaded.
+        # This import is late, so that the server can answer before numpy is loaded.
+        from gainly.pages.server.queues import turn_for_a_page
 
         page = st.navigation(pages, position="top")
         with turn_for_a_page():
             page.run()
 
 
-# Served as a plain script, a folder called pages would take over a link that leads straight to a page.
+# If this were served as a plain script, Streamlit would treat the folder called pages as its own navigation,
+# and a link that leads straight to a page would bypass `main`.
 app = st.App(
     main,
     lifespan=lifespan,

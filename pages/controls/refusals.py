@@ -15,13 +15,16 @@ from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import visit
 
 _REVEAL = files(__package__).joinpath("reveal_refusal.js").read_text("utf-8")
-OnReading = Callable[[str], object]
+OnReading = Callable[[str], object]  # takes the reading of ambiguous input that the visitor chose
 
 
 def guarded(
     do: Callable[[], object], control: str | None, label: Message | None = None
 ) -> Callable[[], None]:
-    """A callback in which bad input becomes the workspace's problem."""
+    """Wrap `do` as a widget's callback, in which bad input becomes the workspace's problem.
+
+    The refusal is shown under the control with the key `control`, and calls a bad setting by `label`.
+    """
 
     def callback() -> None:
         speak()
@@ -32,19 +35,24 @@ def guarded(
 
 
 def is_refused(control: str) -> bool:
-    found = workspace().problem
-    return found is not None and found.control == control
+    """Tell whether the last input to the control with this key was refused."""
+    refusal = workspace().problem
+    return refusal is not None and refusal.control == control
 
 
 def show_refusal(control: str, on_reading: OnReading | None = None) -> None:
-    found = workspace().problem
-    if found is None or found.control != control:
+    """If a control's input was refused, show why.
+
+    With `on_reading`, ambiguous input also gets a button for each way in which it can be read.
+    """
+    refusal = workspace().problem
+    if refusal is None or refusal.control != control:
         return
-    visit().shown_problem = found
+    visit().shown_problem = refusal
     with st.container(key="refusal", horizontal=True, vertical_alignment="center"):
-        problem(found.message)
-        for number, reading in enumerate(found.readings):
-            if on_reading:
+        problem(refusal.message)
+        if on_reading:
+            for number, reading in enumerate(refusal.readings):
                 take = guarded(partial(on_reading, reading), control)
                 st.button(escaped(reading), key=f"reading {number}", on_click=take)
         st.html(f"<script>{_REVEAL}</script>", unsafe_allow_javascript=True)
@@ -54,6 +62,7 @@ def tie_refusals_to(kind: str, subject: object) -> None:
     """Say which column or node the controls that follow are about.
 
     If that has changed, a refusal must leave them, or its text and its buttons would act on the new subject.
+    One that the visitor has seen is dropped. Any other moves to the foot of the window.
     """
     tab = visit()
     current = workspace()
@@ -78,4 +87,5 @@ def showing_every_refusal(page: str) -> Iterator[None]:
     if current.problem and tab.shown_problem is not current.problem:
         with st.container(key="stray-refusal", horizontal=True, vertical_alignment="center", wrap=False):
             problem(sentences(current.problem.message, msg("The last good state stays.")))
-            st.button(escaped(msg("Close")), key="close refusal", on_click=guarded(lambda: None, None))
+            clear_problem = guarded(lambda: None, None)  # Every guarded callback starts by clearing it.
+            st.button(escaped(msg("Close")), key="close refusal", on_click=clear_problem)

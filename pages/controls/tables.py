@@ -15,13 +15,15 @@ from gainly.core.render.tables import HEADINGS, as_shown, in_words, number_forma
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.server.visit import visit
 
+# A table of a user's rows is cut off at this size.
 SHOWN_ROWS = 200
 SHOWN_COLUMNS = 60
 _ROW_PIXELS = 30
-Edits = dict[tuple[int, str], str]  # by a row's position and a column
+Edits = dict[tuple[int, str], str]  # the new text of each cell, by its row's position and its column's name
 
 
 def _headings(frame: pd.DataFrame) -> dict[str, Any]:
+    """Give the translated headings of those columns that have a standard one."""
     return {key: str(HEADINGS[key]) for key in frame.columns if key in HEADINGS}
 
 
@@ -32,7 +34,8 @@ def table(frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **optio
         key: write for key, write in number_formats(frame).items() if key not in configured
     }
     options = {"hide_index": True, "placeholder": "", "row_height": _ROW_PIXELS, **options}
-    styled = in_words(frame).style.set_uuid("figures").format(formats)  # A random id would have it sent anew.
+    # With the random id that pandas gives a style, the table would be sent anew at every run.
+    styled = in_words(frame).style.set_uuid("figures").format(formats)
     st.dataframe(styled, column_config=_headings(frame) | dict(columns or {}), **options)
 
 
@@ -44,15 +47,18 @@ def narrow_table(frame: pd.DataFrame, headings: Mapping[str, str] | None = None)
 
 
 def rows_table(frame: pd.DataFrame, **options: Any) -> None:
-    """The start of a user's rows, under their numbers and with their cells as a file holds them."""
+    """Show the first of a user's rows, with their row numbers, and their cells as a file holds them."""
     start = frame.iloc[:SHOWN_ROWS, :SHOWN_COLUMNS]
     # Columns go by position: Streamlit gives some names a meaning of its own.
-    config: dict[str, Any] = {
-        str(i): st.column_config.NumberColumn(str(name), format="%s") if dtype.kind in "iuf" else str(name)
-        for i, (name, dtype) in enumerate(start.dtypes.items())
-    }
-    start = start.set_axis(np.asarray(start.index) + 1).set_axis(list(config), axis=1)
-    st.dataframe(start, column_config=config, placeholder="", row_height=_ROW_PIXELS, **options)
+    config: dict[str, Any] = {}
+    for position, (name, dtype) in enumerate(start.dtypes.items()):
+        if dtype.kind in "iuf":
+            config[str(position)] = st.column_config.NumberColumn(str(name), format="%s")
+        else:
+            config[str(position)] = str(name)
+    row_numbers = np.asarray(start.index) + 1
+    relabelled = start.set_axis(row_numbers).set_axis(list(config), axis=1)
+    st.dataframe(relabelled, column_config=config, placeholder="", row_height=_ROW_PIXELS, **options)
 
 
 def editable_table(
@@ -67,19 +73,19 @@ def editable_table(
     cells = {column: frame[column].tolist() for column in editable}
 
     def edits() -> Edits:
-        rows = st.session_state.get(tab.widget_key(key), {}).get("edited_rows", {})
-        typed = {
-            (int(position), column): text or ""
-            for position, row in rows.items()
-            for column, text in row.items()
-        }
-        return {
-            (i, column): text
-            for (i, column), text in typed.items()
-            if cells.get(column, [])[i : i + 1] != [text]
-        }
+        """Find the cells in which the widget holds another text than `frame`."""
+        edited_rows = st.session_state.get(tab.widget_key(key), {}).get("edited_rows", {})
+        differing: Edits = {}
+        for row_key, row in edited_rows.items():
+            position = int(row_key)
+            for column, typed in row.items():
+                text = typed or ""
+                # The slice is empty if the frame has lost this row or column.
+                if cells.get(column, [])[position : position + 1] != [text]:
+                    differing[position, column] = text
+        return differing
 
-    if edits():
+    if edits():  # They were refused or undone, and only a new widget forgets them.
         tab.renewals[key] += 1
     texts = {name: frame[name].map(write) for name, write in number_formats(frame).items()}
     st.data_editor(
@@ -96,7 +102,7 @@ def editable_table(
 
 
 def _share_columns(model: FittedModel) -> dict[str, Any]:
-    """The configurations of the columns that are named by the position of their class."""
+    """Configure a column of bars for each class, keyed by the class's position: "0", "1" and so on."""
     return {
         str(k): st.column_config.ProgressColumn(
             str(model.shown_class(label)),
@@ -111,7 +117,7 @@ def _share_columns(model: FittedModel) -> dict[str, Any]:
 
 
 def shares_table(frame: pd.DataFrame, model: FittedModel) -> None:
-    """Show a table with a bar in each column of a class's shares."""
+    """Show a table with bars for the classes' shares, whose columns are named "0", "1" and so on."""
     columns = dict(list(_share_columns(model).items())[:SHOWN_COLUMNS])
     order = [str(k) for k in natural_order(model.classes) if str(k) in columns]
     others = [key for key in frame.columns if not key.isdigit()]
@@ -119,5 +125,6 @@ def shares_table(frame: pd.DataFrame, model: FittedModel) -> None:
 
 
 def chart(figure: Chart, key: str, **options: Any) -> None:
+    """Show a Plotly chart whose only tool saves it as a picture."""
     buttons = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
     st.plotly_chart(figure, key=key, config=buttons, **options)

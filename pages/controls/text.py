@@ -9,19 +9,32 @@ import streamlit as st
 from gainly.core.i18n.messages import Message
 from gainly.core.support.errors import GainlyError, explained
 
-_MARKDOWN = re.compile(r"[\\`*\[\]<>$~&#|]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
-# Emoji codes, directives, links and arrows are found after escapes are undone. A word joiner breaks them.
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<>$~&#|]"  # characters that can be markup anywhere
+    r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore, unless it is inside a word
+    r"|^[-+]"  # a bullet
+    r"|(?<=^\d)[.)]|(?<=^\d\d)[.)]"  # what follows the number of a list's item
+)
+# Streamlit finds its additions to Markdown after escapes are undone, so a backslash does not stop them.
+# A word joiner does. This pattern is applied to text that has been escaped already.
 _ADDITIONS = re.compile(
-    r":(?=\S)|www(?=\.)|@|[-=](?=[->]|\\>)|(?:(?<=\s\\)|(?<=^\\))[<>~](?=[-=](?:\s|\\>|$))", re.I
+    r":(?=\S)"  # emoji codes, directives and the scheme of a link
+    r"|www(?=\.)|@"  # bare links and email addresses
+    r"|[-=](?=[->]|\\>)"  # dashes and arrows such as -- and ->
+    r"|(?:(?<=\s\\)|(?<=^\\))[<>~](?=[-=](?:\s|\\>|$))",  # signs such as <-, <= and ~=
+    re.I,
 )
 
 
 def escaped(words: Message | str) -> str:
+    """Put text on one line, and escape it so that Streamlit's Markdown shows it literally."""
     line = " ".join(str(words).strip().splitlines())
-    return _ADDITIONS.sub("\\g<0>\u2060", _MARKDOWN.sub(r"\\\g<0>", line))
+    with_backslashes = _MARKDOWN.sub(r"\\\g<0>", line)
+    return _ADDITIONS.sub("\\g<0>\u2060", with_backslashes)
 
 
 def say(message: Message) -> None:
+    """Show a message as plain text."""
     st.text(str(message))
 
 
@@ -47,6 +60,7 @@ def warning(message: Message) -> None:
 
 
 def problem(message: Message) -> None:
+    """Show a message as an error."""
     st.error(escaped(message), icon=":material/error:")
 
 

@@ -31,27 +31,33 @@ class Popover(Protocol):
     def __exit__(self, exc_type: Any, exc_val: Any, exc_tb: Any) -> Literal[False]: ...
 
 
-def _in_words(options: Mapping[str, Any]) -> dict[str, Any]:
-    writers: dict[str, Callable[[Message], str]] = {"help": escaped, "placeholder": str}
-    return {
-        name: writers[name](value) if value and name in writers else value for name, value in options.items()
-    }
+def _with_texts_written(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Copy a widget's options, with the messages under `help` and `placeholder` turned into strings."""
+    written = dict(options)
+    if written.get("help"):
+        written["help"] = escaped(written["help"])
+    if written.get("placeholder"):
+        written["placeholder"] = str(written["placeholder"])
+    return written
 
 
-def _label(label: Message, options: Mapping[str, Any]) -> str:
-    """Escape a label. A collapsed one is only read aloud, so it is merely kept from loading a picture."""
+def _escaped_label(label: Message, options: Mapping[str, Any]) -> str:
+    """Escape a label. A collapsed one is only read aloud, so it is merely is_open from loading a picture."""
     is_unseen = options.get("label_visibility") == "collapsed"
     return str(label).replace("![", "!\u2060[") if is_unseen else escaped(label)
 
 
-def _starting_at(widget: Widget, value: object, options: Mapping[str, Any]) -> dict[str, object]:
+def _initial_value_option(widget: Widget, value: object, options: Mapping[str, Any]) -> dict[str, object]:
+    """Give the keyword argument that makes this kind of widget start at `value`."""
     if widget == st.selectbox:
         choices = list(options["options"])
         return {"index": choices.index(value) if value in choices else None}
-    return {"default" if widget in (st.multiselect, st.pills, st.segmented_control) else "value": value}
+    if widget in (st.multiselect, st.pills, st.segmented_control):
+        return {"default": value}
+    return {"value": value}
 
 
-def _place(
+def _draw_widget(
     widget: Widget,
     control: str,
     label: Message,
@@ -59,29 +65,31 @@ def _place(
     on_value: Callable[[Any], object],
     options: Mapping[str, Any],
 ) -> None:
-    """A value that changed elsewhere gets a new widget.
+    """Draw a widget that shows `value`, and calls `on_value` with what the visitor enters.
 
-    Were it written into the old one, a gesture already on its way would bring the old value back, as an edit.
+    If the value has changed elsewhere, the control gets a new widget, under a new key. Were the value written
+    into the old one, a gesture already on its way would bring the old value back, as an edit.
     """
     tab = visit()
     keeps_refused_text = widget == st.text_input and is_refused(control)
     key = tab.widget_key(control)
     # A menu goes on showing the old words of a value that is still the same, such as another file's name.
     words = options["format_func"](value) if widget == st.selectbox and "format_func" in options else ""
-    before = tab.option_words.get(control, (value, words))
+    earlier_value, earlier_words = tab.option_words.get(control, (value, words))
     tab.option_words[control] = (value, words)
-    is_stale = key not in st.session_state or (before[0] == value and before[1] != words)
+    is_stale = key not in st.session_state or (earlier_value == value and earlier_words != words)
     if is_stale or (st.session_state[key] != value and not keeps_refused_text):
         tab.renewals[control] += 1
         key = tab.widget_key(control)
-    options = _starting_at(widget, value, options) | _in_words(options)
+    arguments = _initial_value_option(widget, value, options) | _with_texts_written(options)
 
     def on_change() -> None:
+        # A widget that has been replaced may still report the value that it was drawn with. That is no edit.
         is_echo = key != tab.widget_key(control) and st.session_state[key] == value
         if not is_echo:
             on_value(st.session_state[key])
 
-    widget(_label(label, options), key=key, on_change=on_change, **options)
+    widget(_escaped_label(label, arguments), key=key, on_change=on_change, **arguments)
 
 
 def bound(
@@ -93,7 +101,16 @@ def bound(
     /,
     **options: Any,
 ) -> Value:
-    _place(widget, key, label, value, lambda new: guarded(partial(on_value, new), key, label)(), options)
+    """Draw a widget that shows `value` and passes a new one to `on_value`. Return `value` as it was given.
+
+    If `on_value` refuses the input, the reason is shown under the widget.
+    """
+
+    def on_input(new: object) -> None:
+        callback = guarded(partial(on_value, new), key, label)
+        callback()
+
+    _draw_widget(widget, key, label, value, on_input, options)
     show_refusal(key, on_value)
     return value
 
@@ -107,17 +124,20 @@ def editing(
     /,
     **options: Any,
 ) -> Value:
-    """A widget whose new value leads to changes of the recipe."""
+    """Draw a widget that edits the recipe. `changes` turns its new value into the changes to make."""
     return bound(widget, key, label, value, lambda new: workspace().change(changes(new)), **options)
 
 
 def setting(widget: Widget, key: Key, label: Message, value: Value, /, **options: Any) -> Value:
-    """A widget for one key of the recipe."""
+    """Draw a widget that sets one key of the recipe."""
     return editing(widget, ".".join(key), label, value, lambda new: {key: new}, **options)
 
 
 def remembered(widget: Widget, key: str, label: Message, default: Value, /, **options: Any) -> Value:
-    """A widget for a way of looking. Its value survives a change of page, but not a new table."""
+    """Draw a widget for an option of the view, which is not part of the recipe, and return its value.
+
+    The value survives a change of page, but not a new table.
+    """
     choices = workspace().pages.choices
     value: object = choices.get(key, default)
     if "options" in options and isinstance(value, list):
@@ -125,18 +145,18 @@ def remembered(widget: Widget, key: str, label: Message, default: Value, /, **op
         value = [item for item in value if item in offered]
     elif "options" in options and value not in options["options"]:
         value = default
-    _place(widget, key, label, value, lambda new: choices.update({key: new}), options)
+    _draw_widget(widget, key, label, value, lambda new: choices.update({key: new}), options)
     return cast(Value, value)
 
 
 def worded(words: Mapping[Any, Message | str]) -> dict[str, Any]:
-    """The options of a widget that chooses among the keys of `words`."""
+    """Give the keyword arguments of a widget that chooses among the keys of `words`, shown as its values."""
     texts = {key: str(wording) for key, wording in words.items()}
     return {"options": list(words), "format_func": lambda key: texts.get(key, str(key))}
 
 
 def sections(key: str, label: Message, names: Mapping[str, Message], first: str | None = None) -> str:
-    """Like tabs, but only the open one is computed."""
+    """Draw a row of tabs, and return the open one's key. Unlike `st.tabs`, it spares drawing the others."""
     options = {"required": True, "label_visibility": "collapsed", **worded(names)}
     return remembered(st.segmented_control, key, label, first or next(iter(names)), **options)
 
@@ -144,17 +164,19 @@ def sections(key: str, label: Message, names: Mapping[str, Message], first: str 
 def action(
     key: str, label: Message, do: Callable[[], object], on_reading: OnReading | None = None, **options: Any
 ) -> None:
-    st.button(escaped(label), key=key, on_click=guarded(do, key), **_in_words(options))
+    """Draw a button that calls `do`. If that refuses its input, the reason is shown under the button."""
+    st.button(escaped(label), key=key, on_click=guarded(do, key), **_with_texts_written(options))
     show_refusal(key, on_reading)
 
 
 def changing(key: str, label: Message, changes: Callable[[], Changes], **options: Any) -> None:
+    """Draw a button that changes the recipe. `changes` is called only when it is pressed."""
     action(key, label, lambda: workspace().change(changes()), **options)
 
 
 def popover(key: str, label: Message, **options: Any) -> Popover:
-    """A popover that `close` can shut by its key."""
-    return st.popover(escaped(label), key=key, on_change="rerun", **_in_words(options))
+    """Draw a popover that `close` can shut by its key."""
+    return st.popover(escaped(label), key=key, on_change="rerun", **_with_texts_written(options))
 
 
 def close(popover_key: str) -> None:
@@ -162,20 +184,26 @@ def close(popover_key: str) -> None:
 
 
 def disclosure(key: str, label: Message) -> DeltaGenerator | None:
-    """An expander that stays as it is from page to page. None while it is shut, so that it costs nothing."""
-    kept = visit().disclosed
-    st.session_state[key] = kept.get(key, False)
+    """Draw an expander that stays open or shut from page to page, and return its container.
+
+    While it is shut, return None, so that the caller need not compute its contents.
+    """
+    is_open = visit().disclosed
+    st.session_state[key] = is_open.get(key, False)
     expander = st.expander(
         escaped(label),
-        kept.get(key, False),
+        is_open.get(key, False),
         key=key,
-        on_change=lambda: kept.update({key: st.session_state[key]}),
+        on_change=lambda: is_open.update({key: st.session_state[key]}),
     )
     return expander if expander.open else None
 
 
 def taken(control: str, take: Callable[[Any], object], shown_at: str | None = None) -> dict[str, Any]:
-    """The options of a widget that hands its input over once, and then starts empty again."""
+    """Give the keyword arguments of a widget that passes its input to `take` once, and then starts empty.
+
+    A refusal is shown at the control with the key `shown_at`, or else at this one.
+    """
     key = visit().widget_key(control)
 
     def on_change() -> None:
@@ -194,7 +222,11 @@ def uploader(
     shown_at: str | None = None,
     inside: str | None = None,
 ) -> None:
-    """The popover that it is `inside` shuts first, or it would hide a refusal."""
+    """Draw a file uploader that passes each file to `take`, if the memory budget admits it.
+
+    A refusal is shown at the control with the key `shown_at`, or else under the uploader. `inside` is the key
+    of a popover that holds the uploader. That shuts first, or it would hide the refusal.
+    """
 
     def on_file(file: Any) -> None:
         if not hasattr(file, "getvalue"):  # An upload that was cancelled comes as a record without bytes.
@@ -202,7 +234,8 @@ def uploader(
         if inside:
             close(inside)
         discard_upload(file.file_id)
-        memory_budget().admit(workspace(), upload := Source(file.name, file.getvalue()))
+        upload = Source(file.name, file.getvalue())
+        memory_budget().admit(workspace(), upload)
         take(upload)
 
     st.file_uploader(escaped(label), help=escaped(help), **taken(key, on_file, shown_at))

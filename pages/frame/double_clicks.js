@@ -5,7 +5,8 @@ if (!window.gainlyDoubleClicks) {
   const repeatable = ".st-key-undo, .st-key-redo, .st-key-back, .st-key-next, .stNumberInput";
   const dropSecondClick = (event) => {
     const button = event.target.closest?.("button");
-    if (event.detail > 1 && button && !button.closest(repeatable)) {
+    const isRepeatedClick = event.detail > 1;
+    if (isRepeatedClick && button && !button.closest(repeatable)) {
       event.stopImmediatePropagation();
       event.preventDefault();
     }

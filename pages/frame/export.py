@@ -26,38 +26,44 @@ from gainly.core.support.progress import Progress
 from gainly.core.workbench.pins import side_by_side
 from gainly.pages.controls.text import caption, escaped, reporting
 from gainly.pages.controls.widgets import disclosure, popover, remembered, worded
-from gainly.pages.frame.sharing import for_a_class
+from gainly.pages.frame.sharing import share_with_a_class
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.views.downloads import ICON, download, download_after_rerun, download_in_turn, offering
 from gainly.pages.views.project import save_project
 from gainly.pages.views.trust import known_stability, known_yardsticks
 
 
-def _sql(model: FittedModel) -> None:
+def _offer_sql(model: FittedModel) -> None:
     with st.popover(escaped(FORMATS["sql"].label), icon=ICON, size="medium"):
         names = {key: dialect.name for key, dialect in DIALECTS.items()}
         dialect = remembered(st.selectbox, "dialect", msg("Database"), "sqlite", **worded(names))
         about = msg("Write SCHEMA.NAME for a table in another schema.")
         table = remembered(st.text_input, "sql table", msg("Table"), "data", help=about).strip()
-        leaf = remembered(st.toggle, "sql leaf", msg("Also give the leaf"), False)
-        shares = not model.is_regression and remembered(
-            st.toggle, "sql probabilities", msg("Also give the probabilities"), False
-        )
+        with_leaf = remembered(st.toggle, "sql leaf", msg("Also give the leaf"), False)
+        with_probabilities = False
+        if not model.is_regression:
+            with_probabilities = remembered(
+                st.toggle, "sql probabilities", msg("Also give the probabilities"), False
+            )
         with reporting():
-            write = partial(sql_program, model, SqlOptions(dialect, table, leaf, shares))
+            write = partial(sql_program, model, SqlOptions(dialect, table, with_leaf, with_probabilities))
             download_after_rerun(msg("Download the query"), FORMATS["sql"].file_name, write)
 
 
-def _picture_options(fit: TrainingResult | None) -> PictureOptions:
+def _ask_for_picture_options(fit: TrainingResult | None) -> PictureOptions:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown: list[str] = remembered(
+        facts: list[str] = remembered(
             st.pills, "facts", msg("The nodes also show"), [], selection_mode="multi", **worded(FACTS)
         )
         is_print = remembered(st.toggle, "for print", STYLES["print"], False)
-    return PictureOptions(shown, "print" if is_print else "colour", fit)
+    return PictureOptions(facts, "print" if is_print else "colour", fit)
 
 
-def _offer(entry: Format, model: FittedModel, *arguments: object) -> None:
+def _offer_format(entry: Format, model: FittedModel, *arguments: object) -> None:
+    """Draw the download button of one format, whose writer gets `arguments`.
+
+    If the model fails the format's check, the button is disabled and its tooltip says why.
+    """
     if entry.check is None:
         with reporting():
             download_after_rerun(entry.label, entry.file_name, partial(entry.write, *arguments))
@@ -67,52 +73,59 @@ def _offer(entry: Format, model: FittedModel, *arguments: object) -> None:
         download(entry.label, entry.file_name, partial(entry.write, *arguments))
 
 
-def _report(fit: TrainingResult) -> None:
+def _offer_report(fit: TrainingResult) -> None:
+    """Draw the button for the HTML report. `fit` is the run's own tree, or the one refitted on all rows."""
     current = workspace()
     result = current.run
     pins = list(current.pins.values())
-    finished = list(current.state.table.studies.values())
+    studies = list(current.state.table.studies.values())
     compared = list(dict.fromkeys(side_by_side(current).values()))
 
-    known = known_yardsticks(result)
-    stable = known_stability(result)
+    yardsticks = known_yardsticks(result)
+    stability = known_stability(result)
 
     def write(progress: Progress) -> str:
-        figures = [(entry.description(result.setup), figure) for entry in finished for figure in entry.charts]
-        tested = assess(
-            result,
-            Workers(progress=progress),
-            [part for part in PARTS if part != "stability" and not (known and part in known)],
+        figures = [(study.description(result.setup), chart) for study in studies for chart in study.charts]
+        # Stability is reported only if it is known already. Known yardsticks are not computed again.
+        skipped = {"stability", *(yardsticks or ())}
+        parts_to_compute = [part for part in PARTS if part not in skipped]
+        computed = assess(result, Workers(progress=progress), parts_to_compute)
+        assessment = replace(
+            computed, parts=PARTS, yardsticks=yardsticks or computed.yardsticks, stability=stability
         )
-        found = replace(tested, parts=PARTS, yardsticks=known or tested.yardsticks, stability=stable)
-        return html_report(result, figures, pins, None if fit is result.fit else fit, compared, found)
+        refit = None if fit is result.fit else fit
+        return html_report(result, figures, pins, refit, compared, assessment)
 
     about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
     download_in_turn(msg("Report"), "report.html", write, about, is_heavy=False)
 
 
-def _group(purpose: Message) -> DeltaGenerator:
+def _button_row(purpose: Message) -> DeltaGenerator:
+    """Draw a caption, and return the row under it that takes the buttons."""
     caption(purpose)
     return st.container(horizontal=True)
 
 
-def _formats(purpose: str, model: FittedModel) -> None:
+def _offer_formats(purpose: str, model: FittedModel) -> None:
+    """Offer every format that serves this purpose and takes no options."""
     for entry in FORMATS.values():
         if entry.purpose == purpose and entry.options is None:
-            _offer(entry, model, model)
+            _offer_format(entry, model, model)
 
 
-def _contents(model: FittedModel, fit: TrainingResult | None) -> None:
-    with _group(msg("To read or hand over")):
+def _offer_downloads(model: FittedModel, fit: TrainingResult | None) -> None:
+    """Draw all the downloads. A saved model has no `fit`, and so lacks those that need training rows."""
+    with _button_row(msg("To read or hand over")):
         if fit:
-            _report(fit)
-        _formats("reading", model)
-    pictures = _group(msg("As a picture"))
-    solutions = _group(msg("As a worked solution")) if fit else None
-    with _group(msg("To predict in another program")):
-        _formats("predicting", model)
-        _sql(model)
-    with _group(msg("To open again in Gainly")):
+            _offer_report(fit)
+        _offer_formats("reading", model)
+    # These two rows are filled further down, once the options for pictures have been read.
+    pictures = _button_row(msg("As a picture"))
+    solutions = _button_row(msg("As a worked solution")) if fit else None
+    with _button_row(msg("To predict in another program")):
+        _offer_formats("predicting", model)
+        _offer_sql(model)
+    with _button_row(msg("To open again in Gainly")):
         download(msg("Model"), "model.json", partial(model_json, model))
         if fit:
             download_in_turn(
@@ -120,27 +133,29 @@ def _contents(model: FittedModel, fit: TrainingResult | None) -> None:
             )
             save_project()
     with st.expander(escaped(msg("What the pictures show"))):
-        options = _picture_options(fit)
+        options = _ask_for_picture_options(fit)
     with pictures:
         for entry in FORMATS.values():
             if entry.options is PictureOptions:
-                _offer(entry, model, model, options)
+                _offer_format(entry, model, model, options)
     if fit and solutions:
         with solutions:
             for entry in SOLUTIONS.values():
-                _offer(entry, model, fit, options)
-        if lines := disclosure("script", msg("The same tree in a notebook")):
-            lines.code(reproducing_script(workspace().run, fit is not workspace().run.fit), "python")
+                _offer_format(entry, model, fit, options)
+        if expander := disclosure("script", msg("The same tree in a notebook")):
+            is_refitted = fit is not workspace().run.fit
+            expander.code(reproducing_script(workspace().run, is_refitted), "python")
 
 
 def export_menu(opened: FittedModel | None = None) -> None:
-    """Offer the tree of the table or, if one is `opened`, that of a model file."""
-    if not (menu := popover("export", msg("Export"), icon=ICON)).open:
+    """Draw the Export menu for the table's tree or, if a model file is `opened`, for that model."""
+    menu = popover("export", msg("Export"), icon=ICON)
+    if not menu.open:
         return
     current = workspace()
     with menu, st.container(key="export-menu"), reporting():
         if opened:
-            _contents(opened, None)
+            _offer_downloads(opened, None)
             return
         fit = current.run.fit
         n_rows = len(current.run.kept.rows)
@@ -151,7 +166,7 @@ def export_menu(opened: FittedModel | None = None) -> None:
             caption(sentences(refit, held_fixed(fit.recipe.tree)))
             with showing_progress() as progress:
                 fit = refitted(current.run, current.cache, progress)
-        _contents(fit.model, fit)
+        _offer_downloads(fit.model, fit)
         if sharing := disclosure("for a class", msg("For a class: a link, or a step of a lesson")):
             with sharing:
-                for_a_class()
+                share_with_a_class()

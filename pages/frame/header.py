@@ -22,29 +22,31 @@ from gainly.pages.frame.notes import notes_popover
 from gainly.pages.frame.recent import recent_work
 from gainly.pages.server.session import workspace
 
-OPENING = "opening"  # Files that are refused are refused under this line.
+OPENING = "opening"  # the control key for files that fail to open, whose refusal is shown under the header
 _POPOVER = "open"
-_UPLOAD = ""
+_OWN_TABLE = ""  # the option for the visitor's own file in the menu of samples
 
 
-def _file_to_open(
+def _file_uploader(
     key: str, label: Message, open_file: Callable[[Workspace, Source], object], about: Message
 ) -> None:
-    uploader(key, label, lambda source: open_file(workspace(), source), about, OPENING, _POPOVER)
+    uploader(
+        key, label, lambda source: open_file(workspace(), source), about, shown_at=OPENING, inside=_POPOVER
+    )
 
 
-def _open_files() -> None:
+def _open_menu() -> None:
+    """Draw the menu that opens a table, pasted cells, a test table, a recipe or a saved model."""
+
     def use_pasted() -> None:
         close(_POPOVER)
         cells = st.session_state["pasted"].encode(errors="replace")
-        open_table(
-            workspace(),
-            Source(free_name(str(msg("pasted table")), [workspace().run.setup.source.name]), cells),
-        )
+        name = free_name(str(msg("pasted table")), [workspace().run.setup.source.name])
+        open_table(workspace(), Source(name, cells))
 
     with popover(_POPOVER, msg("Open your table"), icon=":material/upload:", type="primary"):
         about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not, or a Gainly project.")
-        _file_to_open("table", msg("Your table"), open_table, about)
+        _file_uploader("table", msg("Your table"), open_table, about)
         st.text_area(escaped(msg("Or paste cells from a spreadsheet")), key="pasted", height=90)
         st.button(
             escaped(msg("Use the pasted cells")), key="use pasted", on_click=guarded(use_pasted, OPENING)
@@ -52,36 +54,37 @@ def _open_files() -> None:
         caption(msg("You can also open these:"))
         with st.container(key="other-files", horizontal=True):
             about = msg("It is scored in place of held-out rows.")
-            _file_to_open("test", msg("Test table"), open_test, about)
+            _file_uploader("test", msg("Test table"), open_test, about)
             about = msg("A recipe holds every setting. A model file holds its recipe.")
-            _file_to_open("recipe", msg("Recipe"), open_recipe, about)
-            _file_to_open("model", msg("Saved model"), open_model, msg("A model needs no training table."))
+            _file_uploader("recipe", msg("Recipe"), open_recipe, about)
+            _file_uploader("model", msg("Saved model"), open_model, msg("A model needs no training table."))
 
 
 def choose_target(key: str, label: Message, **options: Any) -> None:
+    """Draw a menu for the column that the tree predicts."""
     result = workspace().run
-    changes = first_targeting if workspace().asks_for_target else targeting
+    changes_for = first_targeting if workspace().asks_for_target else targeting
     editing(
         st.selectbox,
         key,
         label,
         result.recipe.target,
-        lambda name: changes(workspace().recipe, result.table, name),
+        lambda name: changes_for(workspace().recipe, result.table, name),
         options=list(result.table.columns),
         **options,
     )
 
 
-def _table_and_target() -> None:
+def _table_and_target_menus() -> None:
     current = workspace()
     tables = {key: sample.title for key, sample in SAMPLES.items()}
     if not current.sample:
-        tables = {_UPLOAD: msg("{file} (yours)", file=current.run.sheet.name), **tables}
+        tables = {_OWN_TABLE: msg("{file} (yours)", file=current.run.sheet.name), **tables}
     bound(
         st.selectbox,
         "sample",
         msg("Table"),
-        current.sample.key if current.sample else _UPLOAD,
+        current.sample.key if current.sample else _OWN_TABLE,
         lambda key: current.open_sample(SAMPLES[key]) if key in SAMPLES else None,
         label_visibility="collapsed",
         **worded(tables),
@@ -91,10 +94,11 @@ def _table_and_target() -> None:
 
 
 def table_header() -> None:
+    """Draw the header for an open table: its name and target, the menus, Undo and Redo."""
     current = workspace()
     with st.container(key="table-and-target", horizontal=True, vertical_alignment="center"):
-        _table_and_target()
-    _open_files()
+        _table_and_target_menus()
+    _open_menu()
     export_menu()
     with st.container(key="recent-and-notes", horizontal=True, width="content"):
         recent_work()
@@ -117,14 +121,22 @@ def table_header() -> None:
 
 
 def model_header(opened: OpenedModel) -> None:
+    """Draw the header for a saved model: its name, a way to give it a table, Export and Close."""
     current = workspace()
 
-    def take(source: Source) -> None:
+    def keep_table(source: Source) -> None:
         current.keep(model_table=source)
 
     say(msg("You are looking at the saved model {file}.", file=opened.name))
     with popover("give table", msg("Give it a table"), icon=":material/upload:", type="primary"):
         about = msg("Its rows are predicted. If it has the target column, they are scored too.")
-        uploader("table for model", msg("Table for the model"), take, about, OPENING, "give table")
+        uploader(
+            "table for model",
+            msg("Table for the model"),
+            keep_table,
+            about,
+            shown_at=OPENING,
+            inside="give table",
+        )
     export_menu(opened.model)
     action("close model", msg("Close the model"), lambda: current.keep(model=None, model_table=None))

@@ -13,29 +13,38 @@ from gainly.pages.controls.widgets import action
 from gainly.pages.server.session import workspace
 
 
-def _markdown(words: Words) -> str:
-    """Plain Markdown and formulas, with no picture to load and none of Streamlit's directives."""
-    return re.sub(r":(?=[\w-]+(\[|:|/\w))", ":\u2060", str(words).replace("![", "!\u2060["))
+def _safe_markdown(words: Words) -> str:
+    """Keep a lesson's Markdown and formulas, but disable its pictures and Streamlit's directives.
+
+    An invisible word joiner breaks up `![`, and the likes of `:red[`, `:smile:` and `:material/`.
+    """
+    without_pictures = str(words).replace("![", "!\u2060[")
+    return re.sub(r":(?=[\w-]+(\[|:|/\w))", ":\u2060", without_pictures)
 
 
 def show_lesson() -> None:
+    """If a lesson is under way, show its step with the buttons that lead back and on."""
     current = workspace()
-    if not ((place := place_in_lesson(current)) and (found := step_under_way(current))):
+    place = place_in_lesson(current)
+    if not place:
+        return
+    lesson_and_step = step_under_way(current)
+    if not lesson_and_step:
         return
     key, number = place
-    lesson, step = found
+    lesson, step = lesson_and_step
     with st.container(key="lesson", border=True, horizontal=True, vertical_alignment="center"):
-        where = msg(
+        heading = msg(
             "{title}, step {number} of {count}.",
             title=str(lesson.title),
             number=number + 1,
             count=len(lesson.steps),
         )
-        question = f"\n\n{_markdown(step.question)}" if str(step.question) else ""
-        st.markdown(f"{escaped(where)} {_markdown(step.text)}{question}")
+        question = f"\n\n{_safe_markdown(step.question)}" if str(step.question) else ""
+        st.markdown(f"{escaped(heading)} {_safe_markdown(step.text)}{question}")
         if str(step.answer):
-            st.popover(escaped(msg("Answer"))).markdown(_markdown(step.answer))
-        action("lesson back", msg("Back"), partial(open_step, current, key, number - 1), disabled=not number)
+            st.popover(escaped(msg("Answer"))).markdown(_safe_markdown(step.answer))
+        action("lesson back", msg("Back"), partial(open_step, current, key, number - 1), disabled=number == 0)
         if number + 1 < len(lesson.steps):
             action("lesson next", msg("Next"), partial(open_step, current, key, number + 1), type="primary")
         else:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.unseen import unseen_labels
-from gainly.core.i18n.messages import msg, sentences
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.preparing.checks.advice import Advice, Harm
 from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
@@ -36,6 +36,7 @@ def _ask_for_target() -> None:
 
 
 def _offer_the_compact_tree(result: Run) -> None:
+    """Offer to replace a quick, greedy tree with a searched one, or say that the search still compiles."""
     if is_search_compiling():
         notice(
             msg(
@@ -51,6 +52,7 @@ def _offer_the_compact_tree(result: Run) -> None:
 
 
 def _say_once_that_nothing_is_stored() -> None:
+    """Warn that a reload would lose the work on a visitor's own table. The next change ends the notice."""
     current = workspace()
     tab = visit()
     if autosave() or current.handover or current.sample:
@@ -65,20 +67,19 @@ def _say_once_that_nothing_is_stored() -> None:
         )
 
 
-def _hand_edits(result: Run) -> None:
+def _show_hand_edits(result: Run) -> None:
+    """If the table was edited by hand, say so and offer to clear the edits."""
     if note := edits_note(result.recipe.read):
         with st.container(key="hand-edits", horizontal=True, vertical_alignment="center"):
-            notice(
-                sentences(
-                    note, msg("Data lists the cells under “Rows”.") if result.recipe.read.edits else None
-                )
-            )
+            where_listed = msg("Data lists the cells under “Rows”.") if result.recipe.read.edits else None
+            notice(sentences(note, where_listed))
             changing(
                 "clear edits", msg("Clear the edits"), partial(clearing_edits, result.recipe, result.sheet)
             )
 
 
-def _hand_choices(result: Run) -> None:
+def _show_hand_choices(result: Run) -> None:
+    """If parts of the tree were chosen by hand, say so and offer to release them."""
     if note := about_hand_choices(result.recipe.tree, result.fit.lost_choices):
         with st.container(key="hand-choices", horizontal=True, vertical_alignment="center"):
             notice(note)
@@ -86,51 +87,60 @@ def _hand_choices(result: Run) -> None:
             changing("release all", msg("Release all choices"), RELEASING_ALL.copy, help=about)
 
 
-def _waiting_files() -> None:
+def _show_waiting_files() -> None:
+    """Mention a test table or recipe that is kept for the next table, and offer to discard it."""
     waiting = workspace().waiting
     setup = workspace().run.setup
-    notes = {
-        "test": waiting.test != setup.test
-        and waiting.test
-        and msg("{file} waits to test the next table that you open.", file=waiting.test.name),
-        "recipe": waiting.recipe != setup.recipe
-        and waiting.recipe
-        and msg("A recipe waits for the next table that you open."),
-    }
+    notes: dict[str, Message] = {}  # by the attribute of `waiting` that holds the file
+    if waiting.test != setup.test and waiting.test:
+        notes["test"] = msg("{file} waits to test the next table that you open.", file=waiting.test.name)
+    if waiting.recipe != setup.recipe and waiting.recipe:
+        notes["recipe"] = msg("A recipe waits for the next table that you open.")
     for kind, note in notes.items():
-        if note:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                notice(note)
-                action(f"discard {kind}", msg("Discard it"), partial(setattr, waiting, kind, None))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(note)
+            action(f"discard {kind}", msg("Discard it"), partial(setattr, waiting, kind, None))
+
+
+def _explain_a_new_target() -> None:
+    """If the table or its target is new, say why the tree predicts a number or ranks the rows."""
+    current = workspace()
+    has_other_target = current.previous and current.previous.model.target.name != current.run.recipe.target
+    if not (current.asks_for_target or has_other_target):
+        return
+    if offer := offer_of_classes(current.run.recipe, current.run.table):
+        show_advice("proposal", offer, notice)
+    if reason := why_it_ranks(current.run):
+        notice(reason)
+
+
+def _show_urgent_advice(result: Run) -> None:
+    """Show the warnings from reading the file, and advice that needs a choice or doubts a high score."""
+    for message in result.sheet.warnings:
+        warning(message)
+    urgent = [advice for advice in result.advice if advice.alternative or advice.harm == Harm.FLATTERS]
+    for number, advice in enumerate(urgent):
+        show_advice(f"first choice {number}", advice)
 
 
 def table_messages(is_home: bool) -> None:
+    """Show everything that stands between the scores and a page about the open table."""
     current = workspace()
     show_lesson()
     show_refused_upload()
     if current.asks_for_target:
         _ask_for_target()
-    is_new = current.asks_for_target or (
-        current.previous and current.previous.model.target.name != current.run.recipe.target
-    )
-    if is_new and (offer := offer_of_classes(current.run.recipe, current.run.table)):
-        show_advice("proposal", offer, notice)
-    if is_new and (reason := why_it_ranks(current.run)):
-        notice(reason)
+    _explain_a_new_target()
     if not current.sample and is_quick(current.run.recipe.tree):
         _offer_the_compact_tree(current.run)
     _say_once_that_nothing_is_stored()
-    _hand_edits(current.run)
-    _hand_choices(current.run)
-    _waiting_files()
+    _show_hand_edits(current.run)
+    _show_hand_choices(current.run)
+    _show_waiting_files()
     if current.notices:
         notice(sentences(*current.notices))
     if current.asks_for_target and is_home:
-        for message in current.run.sheet.warnings:
-            warning(message)
-        urgent = [item for item in current.run.advice if item.alternative or item.harm == Harm.FLATTERS]
-        for number, advice in enumerate(urgent):
-            show_advice(f"first choice {number}", advice)
+        _show_urgent_advice(current.run)
     if current.run.label_advice:
         show_advice("label advice", current.run.label_advice)
     if current.opened:
@@ -138,5 +148,6 @@ def table_messages(is_home: bool) -> None:
 
 
 def model_messages(opened: OpenedModel) -> None:
+    """Warn if the table that a saved model is scored on has labels that the model never saw."""
     if opened.scored and (advice := unseen_labels(opened.scored, opened.model.recipe)):
         warning(advice.message)

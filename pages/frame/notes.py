@@ -12,31 +12,36 @@ from gainly.core.workbench.opening.proposals import proposals
 from gainly.pages.controls.text import caption, escaped, warning
 from gainly.pages.controls.widgets import changing, disclosure
 
-_MOST_ADVICE = 30
+_MOST_ADVICE = 30  # Further pieces are only counted.
 
 
 def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warning) -> None:
+    """Show a piece of advice, with a button for its remedy and one for its alternative, if it has them."""
     with st.container(horizontal=True, vertical_alignment="center"):
         show(advice.message)
         if advice.changes:
             changing(key, advice.remedy, advice.changes.copy)
         if advice.alternative:
-            changing(f"{key} otherwise", advice.alternative[0], advice.alternative[1].copy)
+            label, changes = advice.alternative
+            changing(f"{key} otherwise", label, changes.copy)
 
 
-def _advice(result: Run) -> tuple[Advice, ...]:
+def _gather_advice(result: Run) -> tuple[Advice, ...]:
+    """Gather the check-up's advice and the proposals for this run, worst first."""
     proposed = kept_with(result, "proposals", lambda: list(proposals(result)))
     return worst_first([*proposed, *result.advice])
 
 
 def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
-    every = _advice(result)
-    for number, advice in enumerate(every[:most]):
+    """Show the run's advice and warnings. `place` keeps the keys of the buttons apart from another list's."""
+    all_advice = _gather_advice(result)
+    for number, advice in enumerate(all_advice[:most]):
         show_advice(f"{place} advice {number}", advice)
-    if (others := len(every) - most) > 0:
+    n_hidden = len(all_advice) - most
+    if n_hidden > 0:
         caption(
             plural(
-                "There is {count} more piece of advice.", "There are {count} more pieces of advice.", others
+                "There is {count} more piece of advice.", "There are {count} more pieces of advice.", n_hidden
             )
         )
     for message in result.warnings:
@@ -45,7 +50,7 @@ def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
 
 def show_check_up(result: Run) -> None:
     """Show the table's advice and warnings. A clean table shows nothing."""
-    count = len(_advice(result)) + len(result.warnings)
+    count = len(_gather_advice(result)) + len(result.warnings)
     label = plural("The check-up has {count} note", "The check-up has {count} notes", count)
     if count and (notes := disclosure("check-up", label)):
         with notes:
@@ -53,9 +58,10 @@ def show_check_up(result: Run) -> None:
 
 
 def notes_popover(result: Run) -> None:
-    if count := len(_advice(result)) + len(result.warnings):
+    """Draw the header's button that opens the advice and warnings, if there are any."""
+    count = len(_gather_advice(result)) + len(result.warnings)
+    if count:
         label = escaped(plural("{count} note", "{count} notes", count))
-        with st.popover(
-            label, key="notes", icon=":material/warning:"
-        ):  # With on_change, a new label shuts it.
+        # This popover has no on_change. With one, it would shut whenever the count in its label changed.
+        with st.popover(label, key="notes", icon=":material/warning:"):
             show_notes("popover", result)

@@ -15,97 +15,107 @@ from gainly.core.workbench.shown_tree import Viewed
 from gainly.pages.components.library import load_components
 from gainly.pages.controls.refusals import show_refusal, showing_every_refusal
 from gainly.pages.controls.text import caption, reporting, say
-from gainly.pages.frame.address import follow_the_browser, keep_address
+from gainly.pages.frame.address import follow_back_or_forward, update_address
 from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.header import OPENING, model_header, table_header
-from gainly.pages.frame.language_switch import switch
+from gainly.pages.frame.language_switch import language_button
 from gainly.pages.frame.messages import model_messages, table_messages
 from gainly.pages.frame.scores import strip
 from gainly.pages.frame.sidebar import sidebar
-from gainly.pages.server.language import in_the_address, speak, tell_the_browser
-from gainly.pages.server.session import apply_pending, look_ahead, save, workspace
+from gainly.pages.server.language import language_parameter, send_language_to_browser, speak
+from gainly.pages.server.session import apply_pending, precompute_next_sizes, save, workspace
 from gainly.pages.server.visit import visit
 
 _FILES = files(__package__)
 _STYLE = "".join(
-    _FILES.joinpath(name).read_text("utf-8").replace("\n", " ")  # Streamlit would go through each line anew.
+    _FILES.joinpath(name).read_text("utf-8").replace("\n", " ")  # Streamlit processes each line at every run.
     for name in ("streamlit_internals.css", "frame.css", "panels.css")
 )
 _SCRIPT = "".join(_FILES.joinpath(name).read_text("utf-8") for name in ("navigation.js", "double_clicks.js"))
 _LOGO = _FILES.joinpath("logo.svg").read_text("utf-8")
 _HOME = "explore"
-_SHOW_A_MODEL = (_HOME, "tree", "evaluate", "predict")
+_MODEL_PAGES = (_HOME, "tree", "evaluate", "predict")  # the pages that can show a saved model
 
 
-def _land(page: str) -> None:
-    """Switch page if one is asked for. A model that has just been opened shows its tree."""
+def _switch_page_if_needed(page: str) -> None:
+    """Go to another page if the workspace asks for one, or if this page cannot show a newly opened model."""
     current = workspace()
     tab = visit()
     is_new_model = bool(current.opened) and not tab.has_model
     tab.has_model = bool(current.opened)
-    if is_new_model and page not in _SHOW_A_MODEL:
-        st.switch_page(f"pages/{_HOME}.py", query_params=in_the_address())
+    if is_new_model and page not in _MODEL_PAGES:
+        st.switch_page(f"pages/{_HOME}.py", query_params=language_parameter())
     wanted = current.pages.page_to_open or page
     current.pages.page_to_open = None
     if wanted != page:
-        st.switch_page(f"pages/{wanted}.py", query_params=in_the_address())
+        st.switch_page(f"pages/{wanted}.py", query_params=language_parameter())
 
 
-def _begin(page: str) -> None:
+def _begin_page(page: str) -> None:
+    """Do what every page needs first: load the styles and scripts, and bring the workspace up to date."""
     speak()
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, size="large")
     with st.container(key="unseen"):
-        tell_the_browser()
+        send_language_to_browser()
         load_components()
         st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     with st.container(key="working"):
         if "workspace" in st.session_state:
-            follow_the_browser()
+            follow_back_or_forward()
         apply_pending()
-    _land(page)
+    _switch_page_if_needed(page)
 
 
 @contextmanager
 def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) -> Iterator[DeltaGenerator]:
-    """Frame a page on which scores would give the answers away. Yield the place for the page's own header."""
-    _begin(page)
+    """Frame a page on which scores would give the answers away. Yield the place for the page's own header.
+
+    `address` gives the parameters that the page wants in the browser's address.
+    """
+    _begin_page(page)
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
             header = st.container(width="stretch", key="page-header")
             export_menu()
-            switch()
-        address()  # It reads the address before that is rewritten.
+            language_button()
+        address()  # This first call lets the page read the browser's address before it is rewritten.
         messages = st.container(key="messages")
         with reporting():
             yield header
         with messages:
-            keep_address(address())
+            update_address(address())
 
 
 @contextmanager
 def frame(page: str) -> Iterator[Viewed]:
-    """Each part has a fixed place, so that a message that comes or goes does not redraw the page.
+    """Draw the header, scores, messages and sidebar around a page. Yield the tree that the page is to show.
 
+    Each part has a fixed place, so that a message that comes or goes does not redraw the page.
     Each page opens its own frame, because AppTest reruns a file in a folder called pages without app.py.
     """
-    _begin(page)
+    _begin_page(page)
     current = workspace()
-    opened = current.opened if page in _SHOW_A_MODEL else None
+    opened = current.opened if page in _MODEL_PAGES else None
     viewed = Viewed.of_file(opened) if opened else Viewed.of_run(current.run, current.previous)
     if hides_test(current):
-        viewed = replace(
-            viewed, scores={key: scored for key, scored in viewed.scores.items() if key != "test"}
-        )
+        without_test = {key: scored for key, scored in viewed.scores.items() if key != "test"}
+        viewed = replace(viewed, scores=without_test)
     with showing_every_refusal(page):
         with st.container(key="header", horizontal=True, vertical_alignment="center"):
-            model_header(opened) if opened else table_header()
+            if opened:
+                model_header(opened)
+            else:
+                table_header()
         with st.container(key="strip", horizontal=True, vertical_alignment="center"):
             strip(viewed, page == _HOME)
         with st.container(key="messages"):
             show_refusal(OPENING)
-            model_messages(opened) if opened else table_messages(page == _HOME)
-            keep_address()
+            if opened:
+                model_messages(opened)
+            else:
+                table_messages(is_home=page == _HOME)
+            update_address()
         with st.sidebar:
             if opened:
                 caption(msg("A saved model has no settings to change. Close it to return to your table."))
@@ -113,20 +123,25 @@ def frame(page: str) -> Iterator[Viewed]:
                 with st.container(key="sidebar-score"):  # On a phone, the sidebar covers the scores.
                     say(viewed.summary)
                 sidebar(current.run)
-            switch()
+            language_button()
         with reporting():
             yield viewed
     save()
-    look_ahead()
+    precompute_next_sizes()
 
 
 class Panels(NamedTuple):
+    """The containers for the tree, the panel beside it, and the confusion matrix under that panel."""
+
     tree: DeltaGenerator
     side: DeltaGenerator
     matrix: DeltaGenerator
 
 
 def panels(arrangement: Literal["explore", "tree", "editor"]) -> Panels:
-    """The tree and what goes beside it. On a wide screen they fill the rest of the window: see panels.css."""
+    """Make the containers for the tree and what goes beside it.
+
+    On a wide screen they fill the rest of the window. panels.css defines each `arrangement`.
+    """
     with st.container(key=f"panels-{arrangement}"):
         return Panels(*(st.container(key=f"{name}-panel") for name in Panels._fields))

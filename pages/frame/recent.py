@@ -1,6 +1,7 @@
-"""The visitor's stored work."""
+"""The Recent menu, which opens and deletes the visitor's stored work."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -14,30 +15,38 @@ from gainly.pages.server.session import autosave, start_afresh, workspace
 from gainly.pages.server.visit import visit
 
 _POPOVER = "recent"
-_EVERYTHING = "everything"
+_EVERYTHING = "everything"  # stands in for an entry's key when all stored work is to be deleted
+_MINUTES_IN_A_DAY = 24 * 60
 
 
 def _age(saved: float) -> Message:
+    """Say how long ago something was saved. `saved` is in seconds since 1970."""
     minutes = int(time.time() - saved) // 60
+    if minutes <= 0:
+        return msg("just now")
     if minutes < 60:
-        return (
-            plural("{count} minute ago", "{count} minutes ago", minutes) if minutes > 0 else msg("just now")
-        )
-    return (
-        plural("{count} hour ago", "{count} hours ago", minutes // 60)
-        if minutes < 2880
-        else msg("{count} days ago", count=minutes // 1440)
-    )
+        return plural("{count} minute ago", "{count} minutes ago", minutes)
+    if minutes < 2 * _MINUTES_IN_A_DAY:
+        return plural("{count} hour ago", "{count} hours ago", minutes // 60)
+    return msg("{count} days ago", count=minutes // _MINUTES_IN_A_DAY)
 
 
-def _open(stored: Autosave, key: str) -> None:
+def _confirmation_callback(key: str | None) -> Callable[[], None]:
+    """Make a callback that asks for a yes to deleting the entry `key`. None withdraws the question."""
+    return partial(setattr, visit(), "deletion_to_confirm", key)
+
+
+def _open_entry(stored: Autosave, key: str) -> None:
     stored.restore(workspace(), key)
     close(_POPOVER)
 
 
 def _delete(stored: Autosave, key: str) -> None:
-    """Work that is open goes with its entry, or it would stay on screen without being stored."""
-    visit().confirming = None
+    """Delete one entry, or everything.
+
+    If that includes the open work, close it, or it would stay on screen without being stored.
+    """
+    visit().deletion_to_confirm = None
     if key == _EVERYTHING:
         stored.storage.forget()
     else:
@@ -51,17 +60,16 @@ def _delete(stored: Autosave, key: str) -> None:
         )
 
 
-def _confirm(stored: Autosave, key: str, question: Message) -> None:
-    if visit().confirming == key:
+def _confirm_deletion(stored: Autosave, key: str, question: Message) -> None:
+    """If the deletion of `key` waits for a yes, show the question with its two answers."""
+    if visit().deletion_to_confirm == key:
         warning(sentences(question, msg("This cannot be undone.")))
         with st.container(horizontal=True):
-            action(
-                "keep work", msg("No, keep it"), partial(setattr, visit(), "confirming", None), type="primary"
-            )
+            action("keep work", msg("No, keep it"), _confirmation_callback(None), type="primary")
             action("delete work", msg("Yes, delete it"), partial(_delete, stored, key))
 
 
-def _question(removal: Removal, is_open: bool) -> Message:
+def _deletion_question(removal: Removal, is_open: bool) -> Message:
     if removal.is_table_shared:
         question = msg("Close this work, and delete it?") if is_open else msg("Delete this work?")
         return sentences(question, msg("Its file stays until you remove the other work that uses it."))
@@ -78,34 +86,42 @@ def _question(removal: Removal, is_open: bool) -> Message:
     return sentences(question, pins if removal.n_pins else None)
 
 
-def _entry(stored: Autosave, entry: Entry) -> None:
+def _show_entry(stored: Autosave, entry: Entry) -> None:
     is_open = entry.key == stored.key_of(workspace().state)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        label = msg(
-            "{work} ({age})", work=entry_title(entry), age=msg("open now") if is_open else _age(entry.saved)
-        )
+        age = msg("open now") if is_open else _age(entry.saved)
+        label = msg("{work} ({age})", work=entry_title(entry), age=age)
         action(
-            f"open {entry.key}", label, partial(_open, stored, entry.key), width="stretch", disabled=is_open
+            f"open {entry.key}",
+            label,
+            partial(_open_entry, stored, entry.key),
+            width="stretch",
+            disabled=is_open,
         )
         action(
             f"remove {entry.key}",
             msg("Remove"),
-            partial(setattr, visit(), "confirming", entry.key),
+            _confirmation_callback(entry.key),
             type="tertiary",
         )
-    if visit().confirming == entry.key:
-        _confirm(stored, entry.key, _question(stored.storage.removal(entry.key), is_open))
+    if visit().deletion_to_confirm == entry.key:
+        _confirm_deletion(stored, entry.key, _deletion_question(stored.storage.removal(entry.key), is_open))
 
 
 def recent_work() -> None:
-    if (stored := autosave()) is None or not (
-        menu := popover(_POPOVER, msg("Recent"), icon=":material/history:")
-    ).open:
-        visit().confirming = None
+    """Draw the Recent menu, unless nothing can be stored for this visitor."""
+    stored = autosave()
+    if stored is None:
+        visit().deletion_to_confirm = None
+        return
+    menu = popover(_POPOVER, msg("Recent"), icon=":material/history:")
+    if not menu.open:
+        visit().deletion_to_confirm = None
         return
     with menu:
-        for entry in (entries := stored.storage.entries()):
-            _entry(stored, entry)
+        entries = stored.storage.entries()
+        for entry in entries:
+            _show_entry(stored, entry)
         caption(
             msg(
                 "Your work is kept on this server for {days} days after you last use it. "
@@ -113,7 +129,7 @@ def recent_work() -> None:
                 days=stored.storage.storage.days,
             )
         )
-        ask = partial(setattr, visit(), "confirming", _EVERYTHING)
+        ask = _confirmation_callback(_EVERYTHING)
         is_empty = not (entries or stored.storage.practice)
         action("forget", msg("Forget my data"), ask, disabled=is_empty, icon=":material/delete:")
-        _confirm(stored, _EVERYTHING, msg("Delete all your stored tables, settings and practice?"))
+        _confirm_deletion(stored, _EVERYTHING, msg("Delete all your stored tables, settings and practice?"))

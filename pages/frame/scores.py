@@ -24,121 +24,141 @@ _ACCURACIES = {
 }
 _ROWS = {"test": msg("Test"), "validation": msg("Validation"), "training": msg("Training")}
 _ERRORS = {"test": msg("Test RMSE"), "validation": msg("Validation RMSE"), "training": msg("Training RMSE")}
+_LEAST_POINTS_SHOWN = 0.005  # A smaller change, in percentage points, would read as 0.00.
 
 
-def _in_full(scored: Scored) -> Message:
+def _score_help(scored: Scored) -> Message:
+    """Describe a score in full, for its tooltip. The text is kept with the score."""
     return kept_with(scored, "in full", lambda: score_in_full(scored))
 
 
-def _metric(label: Message, value: str, delta: str | None, help: Message, **options: Any) -> None:
+def _show_figure(label: Message, value: str, delta: str | None, help: Message, **options: Any) -> None:
     st.metric(escaped(label), value, delta, help=escaped(help), width="content", **options)
 
 
-def _share(label: Message, now: float, before: float | None, help: Message) -> None:
+def _sign_of(change: float) -> str:
+    return "+" if change > 0 else "-"
+
+
+def _show_share(label: Message, now: float, before: float | None, help: Message) -> None:
+    """Show a share as a percentage, with its change in percentage points."""
     points = 0.0 if before is None else 100 * (now - before)
-    delta = f"{points:+.{1 if abs(points) >= 0.1 else 2}f}" if abs(points) >= 0.005 else None
-    _metric(label, "–" if math.isnan(now) else percent(now), delta, help)
+    delta = None
+    if abs(points) >= _LEAST_POINTS_SHOWN:
+        decimals = 1 if abs(points) >= 0.1 else 2
+        delta = f"{points:+.{decimals}f}"
+    _show_figure(label, "–" if math.isnan(now) else percent(now), delta, help)
 
 
-def _loss(label: Message, now: float, before: float | None, help: Message) -> None:
+def _show_loss(label: Message, now: float, before: float | None, help: Message) -> None:
+    """Show a figure that is better when lower, with its change if that shows in the written digits."""
     change = 0.0 if before is None or significant(before) == significant(now) else now - before
-    delta = f"{'+' if change > 0 else '-'}{significant(abs(change), 2)}" if change else None
-    _metric(label, significant(now), delta, help, delta_color="inverse")
+    delta = f"{_sign_of(change)}{significant(abs(change), 2)}" if change else None
+    _show_figure(label, significant(now), delta, help, delta_color="inverse")
 
 
-def _about_one_class(now: Predictions, before: Scored | None) -> bool:
-    """Show recall and precision if a class is rare or has a threshold. Return whether they were shown."""
-    if not (now.model.recipe.threshold or diagnostics.rare_class(now) is not None):
-        return False
+def _needs_recall_and_precision(predictions: Predictions) -> bool:
+    """Tell whether one class matters most, because it has a threshold or is rare."""
+    return bool(predictions.model.recipe.threshold) or diagnostics.rare_class(predictions) is not None
+
+
+def _show_recall_and_precision(now: Predictions, before: Scored | None) -> None:
+    """Show the recall and precision of the class of interest, with their changes."""
     label = diagnostics.class_of_interest(now.model)
     rates = diagnostics.rates(now, label)
     name = now.model.shown_class(now.labels[label])
-    earlier = (
-        diagnostics.rates(before, label)
-        if isinstance(before, Predictions) and before.classes == now.classes
-        else None
-    )
+    earlier_recall = earlier_precision = None
+    if isinstance(before, Predictions) and before.classes == now.classes:
+        earlier_rates = diagnostics.rates(before, label)
+        earlier_recall = earlier_rates.recall
+        earlier_precision = earlier_rates.precision
     about = msg("The tree finds this share of the {label:q} rows among {rows}.", label=name, rows=now.source)
-    _share(msg("Recall of {label:q}", label=name), rates.recall, earlier.recall if earlier else None, about)
+    _show_share(msg("Recall of {label:q}", label=name), rates.recall, earlier_recall, about)
     about = msg(
         "Where it predicts {label:q} among {rows}, it is right this often.", label=name, rows=now.source
     )
-    _share(
-        msg("Precision for {label:q}", label=name),
-        rates.precision,
-        earlier.precision if earlier else None,
-        about,
-    )
-    return True
+    _show_share(msg("Precision for {label:q}", label=name), rates.precision, earlier_precision, about)
 
 
-def _by_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> None:
+def _show_chosen_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scored]) -> None:
+    """Show each set of rows' score by a metric other than accuracy. A threshold adds recall and precision."""
     for key, scored in scores.items():
-        measure = scored.metric
+        metric = scored.metric
         before = earlier.get(key)
-        label = msg("{rows} {measure}", rows=_ROWS[key], measure=measure.name)
-        change = scored.score - before.score if before and before.metric is measure else 0.0
-        is_visible = before and measure.write(before.score) != measure.write(scored.score) and abs(change) > 0
-        delta = f"{'+' if change > 0 else '-'}{measure.write(abs(change))}" if is_visible else None
-        colour = "normal" if measure.sign > 0 else "inverse"
-        _metric(label, measure.write(scored.score), delta, _in_full(scored), delta_color=colour)
-    lead = next(iter(scores.values()))
-    if isinstance(lead, Predictions) and lead.model.recipe.threshold:
-        _about_one_class(lead, next(iter(earlier.values()), None))
+        label = msg("{rows} {measure}", rows=_ROWS[key], measure=metric.name)
+        written = metric.write(scored.score)
+        delta = None
+        if before and before.metric is metric:
+            change = scored.score - before.score
+            if metric.write(before.score) != written and abs(change) > 0:
+                delta = f"{_sign_of(change)}{metric.write(abs(change))}"
+        colour = "normal" if metric.sign > 0 else "inverse"
+        _show_figure(label, written, delta, _score_help(scored), delta_color=colour)
+    main_score = next(iter(scores.values()))
+    if isinstance(main_score, Predictions) and main_score.model.recipe.threshold:
+        _show_recall_and_precision(main_score, next(iter(earlier.values()), None))
 
 
-def _scores(viewed: Viewed) -> None:
-    lead = viewed.scored
+def _comparable_earlier_scores(viewed: Viewed) -> Mapping[str, Scored]:
+    """Give the scores from before the last change, or none if that changed the target or the task."""
+    if not viewed.earlier:
+        return {}
+    before = viewed.earlier.model
+    now = viewed.model
+    if before.target.name == now.target.name and before.is_regression == now.is_regression:
+        return viewed.earlier.scores
+    return {}
+
+
+def _show_scores(viewed: Viewed) -> None:
+    """Show the test, validation and training scores, each with what the last change did to it."""
+    main_score = viewed.scored
     scores = viewed.scores
-    was = viewed.earlier.model if viewed.earlier else viewed.model
-    is_comparable = (was.target.name, was.is_regression) == (
-        viewed.model.target.name,
-        viewed.model.is_regression,
-    )
-    earlier = viewed.earlier.scores if viewed.earlier and is_comparable else {}
-    if isinstance(lead, Predictions) and lead.metric is not ACCURACY:
-        _by_metric(scores, earlier)
+    earlier = _comparable_earlier_scores(viewed)
+    if isinstance(main_score, Predictions) and main_score.metric is not ACCURACY:
+        _show_chosen_metric(scores, earlier)
         return
-    if isinstance(lead, Predictions):
-        key = next(iter(scores))
-        before = earlier.get(key)
-        is_crowded = _about_one_class(lead, earlier.get(key))
-        if lead.cost is not None:
-            about = msg("This is the sum of the costs on {rows}.", rows=lead.source)
-            _loss(
-                msg("Total cost"), lead.cost, before.cost if isinstance(before, Predictions) else None, about
-            )
-        scores = {key: lead} if is_crowded else scores
+    if isinstance(main_score, Predictions):
+        main_key = next(iter(scores))
+        main_before = earlier.get(main_key)
+        if _needs_recall_and_precision(main_score):
+            _show_recall_and_precision(main_score, main_before)
+            scores = {main_key: main_score}  # There is no room left for the other accuracies.
+        if main_score.cost is not None:
+            about = msg("This is the sum of the costs on {rows}.", rows=main_score.source)
+            earlier_cost = main_before.cost if isinstance(main_before, Predictions) else None
+            _show_loss(msg("Total cost"), main_score.cost, earlier_cost, about)
     for key, scored in scores.items():
-        show, names = (_share, _ACCURACIES) if isinstance(scored, Predictions) else (_loss, _ERRORS)
         before = earlier.get(key)
-        then = before.score if before and before.metric is scored.metric else None
-        show(names[key], scored.score, then, _in_full(scored))
-    if isinstance(lead, NumberPredictions) and not math.isnan(lead.errors.r2):
-        _metric(msg("R²"), f"{lead.errors.r2:.3f}", None, _in_full(lead))
+        earlier_score = before.score if before and before.metric is scored.metric else None
+        if isinstance(scored, Predictions):
+            _show_share(_ACCURACIES[key], scored.score, earlier_score, _score_help(scored))
+        else:
+            _show_loss(_ERRORS[key], scored.score, earlier_score, _score_help(scored))
+    if isinstance(main_score, NumberPredictions) and not math.isnan(main_score.errors.r2):
+        _show_figure(msg("R²"), f"{main_score.errors.r2:.3f}", None, _score_help(main_score))
 
 
-def strip(viewed: Viewed, says_trust: bool) -> None:
-    earlier = viewed.earlier
+def _show_leaf_count(viewed: Viewed) -> None:
     tree = viewed.model.tree
+    label = msg("Leaves ({count} empty)", count=tree.n_empty_leaves) if tree.n_empty_leaves else msg("Leaves")
+    n_added = tree.n_leaves - viewed.earlier.model.tree.n_leaves if viewed.earlier else 0
+    delta = f"{n_added:+,}" if n_added else None
+    size_note = plural("The tree has {count} node.", "The tree has {count} nodes.", tree.n_nodes)
+    n_grown = viewed.fit.grown.tree.n_leaves if viewed.fit else tree.n_leaves
+    pruning_note = None
+    if n_grown > tree.n_leaves:
+        pruning_note = msg("Before pruning it had {count} leaves.", count=n_grown)
+    about = sentences(size_note, empty_leaves_note(viewed.model), pruning_note)
+    _show_figure(label, f"{tree.n_leaves:,}", delta, about, delta_color="off")
+
+
+def strip(viewed: Viewed, with_trust_line: bool) -> None:
+    """Draw the strip under the header: a sentence about the tree, its scores and its number of leaves."""
     with st.container(key="headline"):
         say(viewed.summary)
-        if says_trust and viewed.run and "test" in viewed.scores:
+        if with_trust_line and viewed.run and "test" in viewed.scores:
             trust_line(viewed.run)
     with st.container(key="scores", horizontal=True, width="content"):
-        _scores(viewed)
-        added = tree.n_leaves - earlier.model.tree.n_leaves if earlier else 0
-        size = plural("The tree has {count} node.", "The tree has {count} nodes.", tree.n_nodes)
-        grown = viewed.fit.grown.tree.n_leaves if viewed.fit else tree.n_leaves
-        unpruned = (
-            msg("Before pruning it had {count} leaves.", count=grown) if grown > tree.n_leaves else None
-        )
-        delta = f"{added:+,}" if added else None
-        empty = msg("Leaves ({count} empty)", count=tree.n_empty_leaves)
-        _metric(
-            empty if tree.n_empty_leaves else msg("Leaves"),
-            f"{tree.n_leaves:,}",
-            delta,
-            sentences(size, empty_leaves_note(viewed.model), unpruned),
-            delta_color="off",
-        )
+        _show_scores(viewed)
+        _show_leaf_count(viewed)

@@ -1,6 +1,9 @@
-"""The algorithm, its thresholds, pruning and testing. The few that matter most are in sight."""
+"""The sidebar's settings: the algorithm, its thresholds, pruning and testing.
 
-from collections.abc import Mapping
+The few that matter most are always in sight. The others are under More settings.
+"""
+
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import cast
 
@@ -36,26 +39,27 @@ from gainly.pages.controls.widgets import bound, disclosure, editing, setting, w
 from gainly.pages.server.session import workspace
 from gainly.pages.views.positive_class import choose_positive
 
-_ROWS_TO_CLICK = 60
-_ROWS_TO_PICK = 5_000
-_SHARES = [twentieths / 20 for twentieths in range(1, 19)]
-_SEEDS = {"min_value": 0, "max_value": 2**32 - 1, "help": msg("Another seed draws other rows.")}
-Remarks = Mapping[str, Message]
+_MOST_ROWS_AS_PILLS = 60  # With more rows, the validation rows are chosen from a menu.
+_MOST_ROWS_OFFERED = 5_000  # as validation rows
+_SHARES = [twentieths / 20 for twentieths in range(1, 19)]  # 5% to 90%
+_SEED_OPTIONS = {"min_value": 0, "max_value": 2**32 - 1, "help": msg("Another seed draws other rows.")}
+Remarks = Mapping[str, Message]  # why a setting had no effect, by its key
 
 
-def _remark(remarks: Remarks, key: str) -> None:
+def _show_remark(remarks: Remarks, key: str) -> None:
     if key in remarks:
         caption(remarks[key])
 
 
-def _parameter(key: str, params: TreeParams, remarks: Remarks) -> None:
+def _parameter_control(key: str, params: TreeParams, remarks: Remarks) -> None:
+    """Draw a parameter of the tree as a menu, a slider or a toggle, with any remark under it."""
     parameter = parameter_for(key, params)
     value = getattr(in_force(params), key)
-    place = ("tree", key)
+    recipe_key = ("tree", key)
     if parameter.choices:
         setting(
             st.selectbox,
-            place,
+            recipe_key,
             parameter.label,
             value,
             help=parameter.help,
@@ -64,26 +68,27 @@ def _parameter(key: str, params: TreeParams, remarks: Remarks) -> None:
     elif parameter.stops:
         value = cast(float, parameter.off if value is None else value)
         stops: list[float] = sorted({*parameter.stops, value})  # A value from a recipe file is one more stop.
+        labels = {stop: msg("off") if stop == parameter.off else shown(stop) for stop in stops}
         editing(
             st.select_slider,
-            ".".join(place),
+            ".".join(recipe_key),
             parameter.label,
             value,
-            lambda new: {place: None if new == parameter.off else new},
+            lambda new: {recipe_key: None if new == parameter.off else new},
             help=parameter.help,
-            **worded({stop: msg("off") if stop == parameter.off else shown(stop) for stop in stops}),
+            **worded(labels),
         )
     else:
-        setting(st.toggle, place, parameter.label, value, help=parameter.help)
-    _remark(remarks, key)
+        setting(st.toggle, recipe_key, parameter.label, value, help=parameter.help)
+    _show_remark(remarks, key)
 
 
-def _share(key: Key, label: Message, share: float, help: Message) -> None:
+def _share_slider(key: Key, label: Message, share: float, help: Message) -> None:
     stops = {stop: f"{100 * stop:g}%" for stop in sorted({*_SHARES, share})}
     setting(st.select_slider, key, label, share, help=help, **worded(stops))
 
 
-def _validation(result: Run, remarks: Remarks) -> None:
+def _validation_controls(result: Run, remarks: Remarks) -> None:
     params = result.recipe.tree
     key = ("tree", "validation")
     about = msg("Training rows that the tree is not grown on. They show which splits to prune.")
@@ -99,24 +104,26 @@ def _validation(result: Run, remarks: Remarks) -> None:
         **ways,
     )
     if validation and validation.rows is None:
-        _share(
+        _share_slider(
             (*key, "share"),
             msg("Validation share"),
             validation.share,
             msg("This is a share of the training rows."),
         )
-        setting(st.number_input, (*key, "seed"), msg("Validation seed"), validation.seed, **_SEEDS)
+        setting(st.number_input, (*key, "seed"), msg("Validation seed"), validation.seed, **_SEED_OPTIONS)
     elif validation and validation.rows is not None:
-        numbers = sorted({*(result.fit.dataset.rows[:_ROWS_TO_PICK] + 1).tolist(), *validation.rows})
-        widget = st.pills if len(numbers) <= _ROWS_TO_CLICK else st.multiselect
+        training_numbers = (result.fit.dataset.rows[:_MOST_ROWS_OFFERED] + 1).tolist()
+        numbers = sorted({*training_numbers, *validation.rows})
+        widget = st.pills if len(numbers) <= _MOST_ROWS_AS_PILLS else st.multiselect
         options = {"selection_mode": "multi"} if widget == st.pills else {}
         label = msg("Rows to validate on")
         about = msg("The rows are numbered as on the Data page.")
         setting(widget, (*key, "rows"), label, list(validation.rows), options=numbers, help=about, **options)
-    _remark(remarks, "validation")
+    _show_remark(remarks, "validation")
 
 
-def _task(result: Run) -> None:
+def _task_control(result: Run) -> None:
+    """Draw the choice between classification and regression."""
     editing(
         st.segmented_control,
         "task",
@@ -131,7 +138,8 @@ def _task(result: Run) -> None:
     )
 
 
-def _test_method(result: Run) -> str | None:
+def _test_method_menu(result: Run) -> str | None:
+    """Draw the menu of ways to test, and return the chosen one. With a test table, return None."""
     evaluate = result.recipe.evaluate
     n_rows = len(result.kept.rows)
     about = msg("The test score is measured on these rows.")
@@ -160,14 +168,15 @@ def _test_method(result: Run) -> str | None:
     )
 
 
-def _test_details(result: Run, method: str | None) -> None:
+def _test_method_controls(result: Run, method: str | None) -> None:
+    """Draw the settings of one way to test. A `method` of None stands for a test table."""
     evaluate = result.recipe.evaluate
 
-    def count(key: str, label: Message, least: int, help: Message) -> None:
+    def count_input(key: str, label: Message, least: int, help: Message) -> None:
         setting(st.number_input, ("evaluate", key), label, getattr(evaluate, key), min_value=least, help=help)
 
     if method == "holdout":
-        _share(
+        _share_slider(
             ("evaluate", "share"),
             msg("Share held out"),
             evaluate.share,
@@ -176,17 +185,17 @@ def _test_details(result: Run, method: str | None) -> None:
     elif method == "latest_rows":
         names = list(dict.fromkeys([*date_columns(result.table), evaluate.by]))
         setting(st.selectbox, ("evaluate", "by"), msg("Latest by"), evaluate.by, options=names)
-        _share(
+        _share_slider(
             ("evaluate", "share"),
             msg("Share held out"),
             evaluate.share,
             msg("Rows of one date stay together."),
         )
     elif method == "first_rows":
-        count("rows", msg("Rows to train on"), 1, msg("The rows after them are the test."))
+        count_input("rows", msg("Rows to train on"), 1, msg("The rows after them are the test."))
     elif method == "cross_validation":
-        count("folds", msg("Folds"), 2, msg("Each fold is tested by a tree grown on the others."))
-        count("repeats", msg("Repeats"), 1, msg("Each repeat deals the folds anew."))
+        count_input("folds", msg("Folds"), 2, msg("Each fold is tested by a tree grown on the others."))
+        count_input("repeats", msg("Repeats"), 1, msg("Each repeat deals the folds anew."))
     elif method is None:
         about = msg("A test row that equals a training row is not scored.")
         setting(
@@ -197,10 +206,10 @@ def _test_details(result: Run, method: str | None) -> None:
             help=about,
         )
     if method in ("holdout", "cross_validation"):
-        setting(st.number_input, ("evaluate", "seed"), msg("Seed"), evaluate.seed, **_SEEDS)
+        setting(st.number_input, ("evaluate", "seed"), msg("Seed"), evaluate.seed, **_SEED_OPTIONS)
 
 
-def _metric(result: Run) -> None:
+def _metric_menu(result: Run) -> None:
     metric = result.recipe.evaluate.metric
     titles = worded({key: entry.title for key, entry in METRICS.items()})
     setting(
@@ -213,15 +222,16 @@ def _metric(result: Run) -> None:
     )
 
 
-def _group_by(result: Run) -> None:
-    recipe, none = result.recipe, ("none",)  # No column's name equals this.
+def _group_by_menu(result: Run) -> None:
+    """Draw the menu for the column whose rows stay together, in training or in the test."""
+    recipe = result.recipe
+    none = ("none",)  # The option for no grouping. No column's name equals a tuple.
     features = [feature.name for feature in result.model.features]
     names: dict[object, Message | str] = {none: msg("None")}
-    names |= {
-        name: name
-        for name in result.table.columns
-        if name not in (recipe.target, recipe.weight) and [name] != features
-    }
+    for name in result.table.columns:
+        is_only_feature = features == [name]
+        if name not in (recipe.target, recipe.weight) and not is_only_feature:
+            names[name] = name
     editing(
         st.selectbox,
         "group by",
@@ -236,58 +246,64 @@ def _group_by(result: Run) -> None:
     )
 
 
+def _parameters_in_sight(params: TreeParams, applicable: Collection[str]) -> list[str]:
+    """Choose, in order, the keys of the `applicable` parameters that stand above More settings."""
+    thresholds = [key for key in applicable if PARAMETERS[key].pruning and PARAMETERS[key].stops]
+    prominent = ("algorithm", *ALGORITHMS[params.algorithm].prominent, "prune", *thresholds)
+    keys = [key for key in prominent if key in applicable]
+    if "objective" in applicable and params.objective == "log_loss":
+        keys.append("objective")
+    return keys
+
+
 def sidebar(result: Run) -> None:
+    """Draw the settings that apply to the run's learner, and those of its test."""
     params = result.recipe.tree
     remarks = idle_parameters(result.fit)
-    applying = result.fit.learner.settings
+    applicable = result.fit.learner.settings
     target = result.recipe.target
-    has_task = result.recipe.is_regression or workspace().cache.run(can_be_regressed, result.table, target)
-    task_in_sight = result.recipe.is_regression or (
-        has_task and workspace().cache.run(holds_many_numbers, result.table, target)
-    )
-    thresholds = [key for key in applying if PARAMETERS[key].pruning and PARAMETERS[key].stops]
-    in_sight = [
-        key
-        for key in ("algorithm", *ALGORITHMS[params.algorithm].prominent, "prune", *thresholds)
-        if key in applying
-    ]
-    in_sight += ["objective"] * ("objective" in applying and params.objective == "log_loss")
-    validates_in_sight = in_force(params).prune == "reduced_error"
+    if result.recipe.is_regression:
+        can_choose_task = task_in_sight = True
+    else:
+        can_choose_task = workspace().cache.run(can_be_regressed, result.table, target)
+        task_in_sight = can_choose_task and workspace().cache.run(holds_many_numbers, result.table, target)
+    in_sight = _parameters_in_sight(params, applicable)
+    validation_in_sight = in_force(params).prune == "reduced_error"
     with st.container():
         if task_in_sight:
-            _task(result)
+            _task_control(result)
         for key in in_sight:
-            _parameter(key, params, remarks)
-        if validates_in_sight:
-            _validation(result, remarks)
+            _parameter_control(key, params, remarks)
+        if validation_in_sight:
+            _validation_controls(result, remarks)
     with st.container():
-        method = _test_method(result)
-        has_metric = result.recipe.evaluate.metric != "accuracy"
-        if has_metric:
-            _metric(result)
-    others = [key for key in applying if key not in in_sight]
-    usual = in_force(params.only("algorithm"))
-    in_use = [key for key in others if getattr(in_force(params), key) != getattr(usual, key)]
+        method = _test_method_menu(result)
+        metric_in_sight = result.recipe.evaluate.metric != "accuracy"
+        if metric_in_sight:
+            _metric_menu(result)
+    others = [key for key in applicable if key not in in_sight]
+    defaults = in_force(params.only("algorithm"))
+    changed = [key for key in others if getattr(in_force(params), key) != getattr(defaults, key)]
     if more := disclosure("more settings", msg("More settings")):
         with more:
-            if has_task and not task_in_sight:
-                _task(result)
+            if can_choose_task and not task_in_sight:
+                _task_control(result)
             if not result.recipe.is_regression:
-                if not has_metric:
-                    _metric(result)
+                if not metric_in_sight:
+                    _metric_menu(result)
                 choose_positive(result.model, "class of interest")
-            _test_details(result, method)
-            _group_by(result)
+            _test_method_controls(result, method)
+            _group_by_menu(result)
             for key in others:
-                _parameter(key, params, remarks)
-            if not validates_in_sight:
-                _validation(result, remarks)
+                _parameter_control(key, params, remarks)
+            if not validation_in_sight:
+                _validation_controls(result, remarks)
     else:  # A setting that shapes the tree is never out of sight.
-        for key in in_use:
-            _parameter(key, params, remarks)
-        if validation_of(params) and not validates_in_sight:
-            _validation(result, remarks)
+        for key in changed:
+            _parameter_control(key, params, remarks)
+        if validation_of(params) and not validation_in_sight:
+            _validation_controls(result, remarks)
         if result.recipe.evaluate.group_by is not None:
-            _group_by(result)
+            _group_by_menu(result)
     if elsewhere := set_elsewhere(result.recipe):
         caption(msg("These also shape the tree: {settings}.", settings=elsewhere))

@@ -7,19 +7,26 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gainly.core.host.siblings import n_processes
 from gainly.core.server.secret import COOKIE, FRAMED_COOKIE, is_storage_on, new_secret, secret_in
 
-_A_YEAR = 365 * 86_400
+_SECONDS_IN_A_YEAR = 365 * 86_400
 
 
 def _cookie_for(request: HTTPConnection) -> str:
-    """The Set-Cookie value. In a frame it is partitioned: each framing site sees only the work done there."""
-    lasting = f"{secret_in(request.cookies) or new_secret()}; Path=/; Max-Age={_A_YEAR}; HttpOnly"
+    """Write the Set-Cookie value that renews the browser's secret, or gives it a first one.
+
+    In a frame the cookie is partitioned: each framing site sees only the work done there.
+    """
+    secret = secret_in(request.cookies) or new_secret()
+    value_and_attributes = f"{secret}; Path=/; Max-Age={_SECONDS_IN_A_YEAR}; HttpOnly"
     if request.headers.get("sec-fetch-dest") == "iframe":  # Browsers say so only where they accept Secure.
-        return f"{FRAMED_COOKIE}={lasting}; SameSite=None; Secure; Partitioned"
+        return f"{FRAMED_COOKIE}={value_and_attributes}; SameSite=None; Secure; Partitioned"
     is_secure = request.headers.get("x-forwarded-proto", request.url.scheme) == "https"
-    return f"{COOKIE}={lasting}; SameSite=Lax{'; Secure' * is_secure}"
+    cookie = f"{COOKIE}={value_and_attributes}; SameSite=Lax"
+    return f"{cookie}; Secure" if is_secure else cookie
 
 
 class SecretCookie:
+    """Middleware that sets the cookie on each HTML page, if work is stored or several processes serve."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -31,11 +38,11 @@ class SecretCookie:
             return
         cookie = _cookie_for(request)
 
-        async def with_cookie(message: Message) -> None:
+        async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.append("set-cookie", cookie)
                 headers["cache-control"] = "private, no-cache"
             await send(message)
 
-        await self._app(scope, receive, with_cookie)
+        await self._app(scope, receive, send_with_cookie)

@@ -9,7 +9,10 @@ from gainly.pages.server.streamlit_internals.serving import is_upload, with_xsrf
 
 
 def _is_from_the_app(headers: Headers) -> bool:
-    """Whether the app sent a request, by two headers that only browsers write. Plain HTTP has only Origin."""
+    """Tell whether the app's own page sent a request, by headers that only browsers write.
+
+    Over plain HTTP they send no Sec-Fetch-Site, so Origin decides.
+    """
     if site := headers.get("sec-fetch-site"):
         return site == "same-origin"
     return urlsplit(headers.get("origin", "")).netloc == headers.get("host")
@@ -22,5 +25,6 @@ class FramedUploads:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_vouched_for = is_upload(scope) and _is_from_the_app(Headers(scope=scope))
-        await self._app(with_xsrf_token(scope) if is_vouched_for else scope, receive, send)
+        if is_upload(scope) and _is_from_the_app(Headers(scope=scope)):
+            scope = with_xsrf_token(scope)
+        await self._app(scope, receive, send)

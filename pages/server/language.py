@@ -1,4 +1,4 @@
-"""The visitor's language: the address's, else the one chosen before in this browser, else the browser's."""
+"""Choose the visitor's language, and make it known to each thread and to the browser."""
 
 import json
 import os
@@ -10,35 +10,53 @@ from gainly.core.i18n.languages import LANGUAGE, language_of
 from gainly.core.i18n.messages import msg
 
 COOKIE = "gainly_language"
-_REMEMBER = files(__package__).joinpath("language.js").read_text("utf-8")
+_SCRIPT = files(__package__).joinpath("language.js").read_text("utf-8")
 
 
-def _usual() -> str:
+def _default_language() -> str:
+    """Choose the language for an address that names none.
+
+    An earlier choice in this browser comes first, then the host's language unless that is English,
+    then the browser's.
+    """
     cookie = st.context.cookies.get(COOKIE)
     chosen = language_of(cookie if isinstance(cookie, str) else None)
-    browsers = language_of(st.context.locale)
-    hosts = language_of(os.environ.get("GAINLY_LANGUAGE"))
-    return chosen or (hosts if hosts != "en" else None) or browsers or "en"
+    if chosen:
+        return chosen
+    host_language = language_of(os.environ.get("GAINLY_LANGUAGE"))
+    if host_language and host_language != "en":
+        return host_language
+    return language_of(st.context.locale) or "en"
 
 
 def speak() -> str:
-    """Set this thread's language. Pages, callbacks and fragments run on separate threads, so each must."""
+    """Set this thread's language to the visitor's, and return its code.
+
+    Pages, callbacks and fragments run on separate threads, so each must call this.
+    """
     if "language" not in st.session_state:
-        st.session_state["language"] = language_of(st.query_params.get("lang")) or _usual()
-    LANGUAGE.set(language := str(st.session_state["language"]))
+        st.session_state["language"] = language_of(st.query_params.get("lang")) or _default_language()
+    language = str(st.session_state["language"])
+    LANGUAGE.set(language)
     return language
 
 
-def in_the_address() -> dict[str, str]:
-    """The address's language parameter, only if one was asked for, so that a link leaves others their own."""
+def language_parameter() -> dict[str, str]:
+    """Give the language as a parameter for the address, but only if the address has one already.
+
+    A link without it opens in the language of whoever follows it.
+    """
     return {"lang": speak()} if "lang" in st.query_params else {}
 
 
-def tell_the_browser() -> None:
-    if (language := speak()) != "en" or "chose language" in st.session_state:
-        told = {
+def send_language_to_browser() -> None:
+    """Run language.js, which sets the document's language, and keeps a visitor's own choice in a cookie."""
+    language = speak()
+    was_chosen = "chose language" in st.session_state
+    if language != "en" or was_chosen:
+        arguments = {
             "language": language,
-            "cookie": COOKIE * ("chose language" in st.session_state),
+            "cookie": COOKIE if was_chosen else "",
             "upload": str(msg("Upload")),
         }
-        st.html(f"<script>({_REMEMBER})({json.dumps(told)})</script>", unsafe_allow_javascript=True)
+        st.html(f"<script>({_SCRIPT})({json.dumps(arguments)})</script>", unsafe_allow_javascript=True)

@@ -29,32 +29,37 @@ from gainly.pages.server.kernels import is_search_compiling
 from gainly.pages.server.queues import WORK_QUEUE
 from gainly.pages.server.streamlit_internals.scripts import presence
 from gainly.pages.server.visit import visit
-from gainly.pages.server.workers import GUESSING_WORKER
+from gainly.pages.server.workers import NEXT_SIZES_WORKER
 
 # Visitors share finished work. Its keys are digests of content, so one finds only what one could compute.
 _CACHE = StageCache(128_000_000 // n_processes())
-_LIGHT_UPLOAD_BYTES = 10_000_000
-_QUIET_SECONDS = 0.5
+_LIGHT_UPLOAD_BYTES = 10_000_000  # Reading more than this counts as heavy work from the start.
+_QUIET_SECONDS = 0.5  # Work that is done sooner shows no progress bar.
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
 @contextmanager
 def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = False) -> Iterator[Progress]:
-    """Each report also lets Streamlit stop this run in favour of a newer one."""
-    place = st.empty()
-    due = time.monotonic() + quiet_seconds
+    """Yield a callback for reports of progress, which shows a bar once `quiet_seconds` have passed.
+
+    The work takes turns in the queue that all visitors share. Each report that is shown also lets Streamlit
+    stop this run in favour of a newer one.
+    """
+    placeholder = st.empty()
+    next_report_due = time.monotonic() + quiet_seconds
     notices: list[Message] = []
 
     def show(share_done: float, doing: Message) -> None:
-        place.progress(min(max(float(share_done), 0.0), 1.0), escaped(doing))
+        placeholder.progress(min(max(float(share_done), 0.0), 1.0), escaped(doing))
 
     def progress(share_done: float, doing: Message) -> None:
-        nonlocal due
+        nonlocal next_report_due
         if isinstance(doing, Notice):
             notices.append(doing)
-        elif time.monotonic() >= due:
-            show(share_done, msg("{doing}. {notice}", doing=doing, notice=notices[-1]) if notices else doing)
-            due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+        elif time.monotonic() >= next_report_due:
+            text = msg("{doing}. {notice}", doing=doing, notice=notices[-1]) if notices else doing
+            show(share_done, text)
+            next_report_due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     try:
         with (
@@ -64,15 +69,16 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = Fal
         ):
             yield listener
     finally:
-        place.empty()
+        placeholder.empty()
 
 
 def workspace() -> Workspace:
+    """Give this tab's workspace. It exists once `apply_pending` has run, at the start of the first page."""
     return cast(Workspace, st.session_state["workspace"])
 
 
 def latest(editor: ColumnEditor) -> ColumnEditor:
-    """The editor with the changes that have come in since it was drawn, for use in a callback."""
+    """Copy a column's editor with the latest recipe, which a callback needs: it may have changed since."""
     return replace(editor, recipe=workspace().recipe)
 
 
@@ -87,9 +93,10 @@ def _storage() -> Storage | None:
 
 
 def autosave() -> Autosave | None:
-    """This session's autosave, or None if the host stores nothing or the browser keeps no cookie."""
+    """Give this session's autosave, or None if the host stores nothing or the browser keeps no cookie."""
     if "autosave" not in st.session_state:
-        st.session_state["autosave"], secret = None, secret_in(st.context.cookies)
+        secret = secret_in(st.context.cookies)
+        st.session_state["autosave"] = None
         with reporting():
             if secret and (storage := _storage()):
                 st.session_state["autosave"] = Autosave(storage.of_visitor(secret))
@@ -97,6 +104,7 @@ def autosave() -> Autosave | None:
 
 
 def start_afresh(notice: Message) -> None:
+    """Replace the workspace with a new one, and show `notice` above the next page."""
     st.session_state["workspace"] = Workspace(_CACHE)
     workspace().notices = [notice]
     for name in ("autosave", "practice"):
@@ -104,12 +112,13 @@ def start_afresh(notice: Message) -> None:
     visit().has_model = False
 
 
-def _arrival(progress: Progress) -> Workspace:
-    """The stored work that the address stands for, or else what its link holds."""
+def _workspace_from_address(progress: Progress) -> Workspace:
+    """Open a new tab's workspace: the stored work that its address names, or else what its link holds."""
     parameters = st.query_params.to_dict()
     stored = autosave()
     key = stored.key_for(parameters) if stored and "join" not in parameters else None
-    opened = follow(_CACHE, {} if key and "sample" not in parameters else parameters, progress)
+    is_stored_upload = key and "sample" not in parameters  # A link cannot hold its table.
+    opened = follow(_CACHE, {} if is_stored_upload else parameters, progress)
     if stored and key:
         stored.arrive(opened, key)
         if "sample" in parameters:  # Stored work holds no lesson.
@@ -118,20 +127,22 @@ def _arrival(progress: Progress) -> Workspace:
 
 
 def save() -> None:
+    """Store the workspace on the server, if this visitor's work is stored at all."""
     if stored := autosave():
         stored.save(workspace())
 
 
 def apply_pending() -> None:
+    """Bring the workspace up to date: open it in a new tab, train its pending changes, and store it."""
     if "workspace" not in st.session_state:
         with showing_progress() as progress:
-            st.session_state["workspace"] = _arrival(progress)
+            st.session_state["workspace"] = _workspace_from_address(progress)
     current = workspace()
     current.is_search_compiling = is_search_compiling
-    if has_work := current.is_released or not current.is_settled:
-        if current.is_reading or not differ_only_in_size(
-            current.recipe, current.state.history.current.setup.recipe
-        ):
+    has_work = current.is_released or not current.is_settled
+    if has_work:
+        trained_recipe = current.state.history.current.setup.recipe
+        if current.is_reading or not differ_only_in_size(current.recipe, trained_recipe):
             current.pages.results.next_sizes.drop()
         with showing_progress(is_heavy=current.bytes_to_read > _LIGHT_UPLOAD_BYTES) as progress:
             current.restored(progress)
@@ -141,10 +152,12 @@ def apply_pending() -> None:
     save()
 
 
-def look_ahead() -> None:
-    """Have the trees of the next sizes found while the visitor looks at this one."""
+def precompute_next_sizes() -> None:
+    """Have the compact trees of the next sizes found in the background, while this one is on screen."""
     current = workspace()
-    earlier = in_force(current.previous.setup.recipe.tree).max_leaves if current.previous else None
-    if (sizes := next_sizes(result := current.run, earlier)) and not is_search_compiling():
+    earlier_size = in_force(current.previous.setup.recipe.tree).max_leaves if current.previous else None
+    result = current.run
+    sizes = next_sizes(result, earlier_size)
+    if sizes and not is_search_compiling():
         work = partial(fit_sizes, result, sizes, current.cache)
-        current.pages.results.next_sizes.ask(result.setup, GUESSING_WORKER, work, presence())
+        current.pages.results.next_sizes.ask(result.setup, NEXT_SIZES_WORKER, work, presence())

@@ -17,9 +17,11 @@ from gainly.core.host.garbage import collect_seldom
 from gainly.core.host.machine import n_cores
 from gainly.pages.server.streamlit_internals.serving import keep_tracebacks_out_of_the_log
 
-# The thread that sends pages waits this long for the interpreter lock, several times for each element.
+# Python's switch interval. The thread that sends pages waits this long for the interpreter lock,
+# several times for each element.
 _SWITCH_SECONDS = 0.001
-_WAITING_DOWNLOADS = 200  # Each waits for its turn on a thread, of which there would be only a few.
+# Each download waits for its turn on a thread of asyncio's pool, which by default has only a few.
+_WAITING_DOWNLOADS = 200
 
 
 def _import_the_first_page() -> None:
@@ -37,12 +39,14 @@ def _import_the_first_page() -> None:
 
 
 @cache
-def _importing() -> Future[None]:
+def _background_import() -> Future[None]:
+    """Start to import the first page on another thread. Every call gives the same future."""
     return ThreadPoolExecutor(1).submit(_import_the_first_page)
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    """Set up the server's process as it starts: its log, garbage collection, threads and first imports."""
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     keep_tracebacks_out_of_the_log()
     collect_seldom()
@@ -50,28 +54,28 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_WAITING_DOWNLOADS))
     sys.setswitchinterval(_SWITCH_SECONDS)
-    _importing()
+    _background_import()
     yield
 
 
 @contextmanager
 def while_starting() -> Iterator[None]:
     """Wrap a run of the page: wait for the imports, and interpret small work until the kernels are loaded."""
-    _importing().result()  # Two threads that import one package can each see half of it.
+    _background_import().result()  # Two threads that import one package can each see half of it.
     from gainly.core.kernels.compile import interpreting_small_work, on_compiling
     from gainly.core.learners.warmup import COMPILING_NOTICE
     from gainly.pages.controls.text import escaped
-    from gainly.pages.server.kernels import KERNELS, load_behind_the_page
+    from gainly.pages.server.kernels import KERNELS, load_kernels_soon
 
     @cache
-    def announce() -> None:
+    def announce_compiling_once() -> None:
         st.toast(escaped(COMPILING_NOTICE))
 
     try:
         with (
             interpreting_small_work(KERNELS.begin),
-            on_compiling(announce),
+            on_compiling(announce_compiling_once),
         ):
             yield
     finally:
-        load_behind_the_page()
+        load_kernels_soon()

@@ -4,7 +4,7 @@ import threading
 import weakref
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import cast
+from typing import NamedTuple, cast
 
 import streamlit as st
 
@@ -24,37 +24,49 @@ class Room:
 
 @dataclass
 class LastGesture:
-    sender: str | None = None
+    """The last gesture of a component that the server has taken in. See components/mount.py."""
+
+    sender: str | None = None  # a random id of the component in the browser, which numbers its gestures
     number: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
+class AddressedStep(NamedTuple):
+    """The step of the undo history, and the selected node, for which an address in the browser stood."""
+
+    step: "weakref.ref[Step]"
+    selected: NodePath
+
+
 @dataclass
 class Visit:
-    renewals: Counter[str] = field(default_factory=Counter)  # how often each control got a new widget
-    disclosed: dict[str, bool] = field(default_factory=dict)
-    rooms: dict[str, Room] = field(default_factory=dict)
+    """What one tab's widgets remember between runs, apart from the workspace."""
+
+    # How often each control got a new widget. Adding one discards what the control's widget holds.
+    renewals: Counter[str] = field(default_factory=Counter)
+    disclosed: dict[str, bool] = field(default_factory=dict)  # whether each expander is open
+    rooms: dict[str, Room] = field(default_factory=dict)  # by the name of the tree's view
     gestures: defaultdict[str, LastGesture] = field(default_factory=lambda: defaultdict(LastGesture))
-    page: str | None = None
-    shown_problem: Problem | None = None  # under its control in this run...
-    last_shown_problem: Problem | None = None  # ...and in the one before
+    page: str | None = None  # the name of the page that was drawn last
+    shown_problem: Problem | None = None  # the refusal that was shown under its control in this run
+    last_shown_problem: Problem | None = None  # the refusal that was shown under its control in the last run
     subjects: dict[str, object] = field(default_factory=dict)  # the column and the node that controls edit
     has_model: bool = False  # A saved model was open in the last run.
-    addresses: dict[tuple[str | None, ...], tuple["weakref.ref[Step]", NodePath]] = field(
-        default_factory=dict
-    )
-    went_back: str | None = None  # the mark of the last use of the browser's Back or Forward
-    confirming: str | None = None  # the deletion that waits for a yes
-    option_words: dict[str, tuple[object, str]] = field(
-        default_factory=dict
-    )  # each menu's value and its words
-    lesson_steps: list[str] = field(default_factory=list)  # of the lesson that is being built
-    is_teacher: bool = False
-    told_unstored_at: History | None = None
+    # The addresses to which Back or Forward may return. See frame/address.py.
+    addresses: dict[tuple[str | None, ...], AddressedStep] = field(default_factory=dict)
+    last_back_mark: str | None = None  # the mark of the last use of the browser's Back or Forward
+    deletion_to_confirm: str | None = None  # the key of the stored work whose deletion waits for a yes
+    # Each control's last value and, for a menu, the words in which it was shown.
+    option_words: dict[str, tuple[object, str]] = field(default_factory=dict)
+    lesson_steps: list[str] = field(default_factory=list)  # the text of each step of a lesson being built
+    is_teacher: bool = False  # The course's secret has been entered.
+    told_unstored_at: History | None = None  # the history when the visitor was told that nothing is stored
 
     def widget_key(self, control: str) -> str:
+        """Give the Streamlit key of a control's current widget."""
         return f"{control} {self.renewals[control]}"
 
 
 def visit() -> Visit:
+    """Give this tab's `Visit`, which is made on first use."""
     return cast(Visit, st.session_state.setdefault("visit", Visit()))

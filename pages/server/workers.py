@@ -4,11 +4,16 @@ from gainly.core.workbench.background import Unwanted, Worker
 from gainly.pages.server.queues import PAGE_QUEUE, WORK_QUEUE
 
 
-def _only_when_idle() -> None:
-    """Work on a guess never rests, as its visitor may be waiting for it. It ends if others are served."""
+def _give_up_if_busy() -> None:
+    """End speculative work if the server has pages or heavy work to do.
+
+    Such work never merely pauses, since its visitor may be waiting for the result.
+    """
     if PAGE_QUEUE.is_busy or len(WORK_QUEUE):
         raise Unwanted
 
 
+# Scores a forest and boosting for comparison with the tree, and pauses while pages are drawn.
 YARDSTICK_WORKER = Worker(PAGE_QUEUE.give_way, quiet_seconds=0.7)
-GUESSING_WORKER = Worker(_only_when_idle, quiet_seconds=0.05)
+# Finds the compact trees of the sizes that a visitor is likely to ask for next.
+NEXT_SIZES_WORKER = Worker(_give_up_if_busy, quiet_seconds=0.05)

@@ -8,6 +8,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 
 def is_run_as_a_script() -> bool:
+    """Tell whether Streamlit is running the caller as a page's script, as opposed to importing it."""
     return get_script_run_ctx(suppress_warning=True) is not None
 
 
@@ -18,7 +19,7 @@ def discard_upload(file_id: str) -> None:
 
 
 def presence() -> Callable[[], bool]:
-    """A function with which any thread can ask whether this visitor's tab is still connected."""
+    """Make a function with which any thread can ask whether this visitor's tab is still connected."""
     context = get_script_run_ctx()
     if context is None or not Runtime.exists():
         return lambda: True

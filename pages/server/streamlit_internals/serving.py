@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 
 def is_upload(scope: Scope) -> bool:
+    """Tell whether a request adds or removes one of Streamlit's uploaded files."""
     return (
         scope["type"] == "http"
         and scope["method"] in ("PUT", "DELETE")
@@ -17,14 +18,15 @@ def is_upload(scope: Scope) -> bool:
 
 
 def with_xsrf_token(scope: Scope) -> Scope:
-    """The request with a cookie and a header that match, which is what Streamlit's check asks for."""
+    """Copy a request, with a cookie and a header that match, so that it passes Streamlit's XSRF check."""
+    # The token's parts are its version, a mask, the masked secret and a time.
     token = f"2|00000000|{secrets.token_hex(16)}|0".encode()
     others = [header for header in scope["headers"] if header[0] not in (b"cookie", b"x-xsrftoken")]
     return {**scope, "headers": [*others, (b"cookie", b"_streamlit_xsrf=" + token), (b"x-xsrftoken", token)]}
 
 
 class WithoutDelay:
-    """Turn Nagle's algorithm off, which Streamlit's listening socket leaves on.
+    """Middleware that turns off Nagle's algorithm, which Streamlit's listening socket leaves on.
 
     With it, the end of each page would wait up to 40 ms for the browser to acknowledge the start.
     """
@@ -33,7 +35,8 @@ class WithoutDelay:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        transport = getattr(getattr(receive, "__self__", None), "transport", None)  # uvicorn's
+        protocol = getattr(receive, "__self__", None)  # Under uvicorn, `receive` is a method of the protocol.
+        transport = getattr(protocol, "transport", None)
         if scope["type"] == "websocket" and transport:
             with suppress(OSError):
                 transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
