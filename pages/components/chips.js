@@ -1,10 +1,20 @@
 // A category's values as chips, which are dragged into named groups.
 // A gesture names a group by one of its members, so a rename on its way cannot mislead it.
 
-const CHIPS_PER_GROUP = 150;
-const FEW_VALUES = 12;
-const SCROLL_MARGIN = 30;
+const CHIPS_PER_GROUP = 150; // Further values are found by searching.
+const FEW_VALUES = 12; // Up to this many need no search field.
 
+// These are in pixels.
+const SCROLL_MARGIN = 30; // A drag this near to the panel's top or bottom scrolls it.
+const SCROLL_STEP = 12;
+const NAVIGATION_HEIGHT = 60; // Streamlit's bar covers the top of the window.
+const GHOST_OFFSET = 8; // from the pointer to the copy of the chip that follows it
+
+const canScroll = (element) =>
+  element.scrollHeight > element.clientHeight && /auto|scroll/.test(getComputedStyle(element).overflowY);
+
+// `picked` holds the labels of the chips that were clicked, and move together. A value outside every group
+// is "loose", and its `group` is null. An element on which chips can be dropped has a method `acceptDrop(labels)`.
 class GroupEditor extends Component {
   constructor(root) {
     super(root);
@@ -12,102 +22,149 @@ class GroupEditor extends Component {
     this.search = this.find("input");
     this.search.oninput = () => this.draw();
     this.find(".all").onclick = () => {
-      this.picked = new Set(this.found(this.data.values).map((value) => value.label));
+      this.picked = new Set(this.matchingSearch(this.data.values).map((value) => value.label));
       this.draw();
     };
   }
 
   update(data) {
-    const isOther = this.data?.column !== data.column;
-    if (isOther) {
+    const isOtherColumn = this.data?.column !== data.column;
+    if (isOtherColumn) {
       this.search.value = "";
       this.picked.clear();
     }
     // The groups on screen are ahead of the server's until it has seen every gesture.
-    if (isOther || !this.outbox.length) this.data = structuredClone(data);
-    if (isOther || !this.focused?.matches(".typing")) this.draw();
+    if (isOtherColumn || !this.outbox.length) this.data = structuredClone(data);
+    if (isOtherColumn || !this.focused?.matches(".typing")) this.draw();
     drawMissing(this);
   }
 
-  found(values) {
+  matchingSearch(values) {
     const wanted = this.search.value.trim().toLowerCase();
     return values.filter((value) => value.label.toLowerCase().includes(wanted));
   }
 
-  // To the group of the value `member`, to a "new" group, or out among the "loose" values.
-  move(labels, to, member = null) {
+  // Move values on screen, and report it. With the `kind` "join" they go to the group of the value `member`,
+  // which gets one if it is loose. With "new" they form a group, and with "loose" they leave theirs.
+  moveValues(labels, kind, member = null) {
     const { values, groups, column } = this.data;
-    const host = values.find((value) => value.label === member);
-    const group = to === "loose" ? null : (host?.group ?? "\u2060".repeat(this.sent + 1)); // The server names it.
+    const joined = values.find((value) => value.label === member);
+    // Until the server names a new group, it has an invisible name that no other has.
+    const placeholderName = "\u2060".repeat(this.sent + 1);
+    const group = kind === "loose" ? null : (joined?.group ?? placeholderName);
     if (group !== null && !groups.includes(group)) groups.push(group);
-    for (const value of values) if (labels.includes(value.label) || value === host) value.group = group;
+    for (const value of values) {
+      if (labels.includes(value.label) || value === joined) value.group = group;
+    }
     this.data.groups = groups.filter((name) => values.some((value) => value.group === name));
     this.picked.clear();
-    this.report({ kind: to, column, values: labels, member });
+    this.report({ kind, column, values: labels, member });
     this.draw();
   }
 
-  chip({ label, counts, group }) {
-    const chip = html("button", { class: "chip", "aria-pressed": this.picked.has(label) }, html("span", {}, label), ...classMix(counts, this.data.colours));
+  togglePicked(label) {
+    if (this.picked.has(label)) this.picked.delete(label);
+    else this.picked.add(label);
+    this.draw();
+  }
+
+  chipElement({ label, counts, group }) {
+    const attributes = { class: "chip", "aria-pressed": this.picked.has(label) };
+    const chip = html("button", attributes, html("span", {}, label), ...countAndClassBar(counts, this.data.colours));
     chip.label = label;
-    if (group === null) chip.receive = (labels) => this.move(labels, "join", label);
-    const toggle = () => {
-      if (!this.picked.delete(label)) this.picked.add(label);
-      this.draw();
+    if (group === null) chip.acceptDrop = (labels) => this.moveValues(labels, "join", label);
+    chip.onclick = (event) => {
+      const isFromKeyboard = !event.detail; // `followChip` deals with a pointer's click.
+      if (isFromKeyboard) this.togglePicked(label);
     };
-    chip.onclick = (event) => event.detail || toggle(); // From the keyboard.
-    chip.onpointerdown = (press) => press.button || this.drag(press, chip, toggle);
+    chip.onpointerdown = (press) => {
+      if (press.button === PRIMARY_BUTTON) this.followChip(press, chip);
+    };
     return chip;
   }
 
-  scrollNear(event) {
+  // Scroll the panel that holds this component, if the pointer is near its top or bottom.
+  scrollNearEdges({ clientY }) {
     let panel = this.root.getRootNode().host;
-    while (panel && !(panel.scrollHeight > panel.clientHeight && /auto|scroll/.test(getComputedStyle(panel).overflowY))) panel = panel.parentElement;
-    const { top, bottom } = panel?.getBoundingClientRect() ?? {};
-    panel?.scrollBy(0, event.clientY > bottom - SCROLL_MARGIN ? 12 : event.clientY < Math.max(top, 60) + SCROLL_MARGIN ? -12 : 0);
+    while (panel && !canScroll(panel)) panel = panel.parentElement;
+    if (!panel) return;
+    const { top, bottom } = panel.getBoundingClientRect();
+    let step = 0;
+    if (clientY > bottom - SCROLL_MARGIN) step = SCROLL_STEP;
+    else if (clientY < Math.max(top, NAVIGATION_HEIGHT) + SCROLL_MARGIN) step = -SCROLL_STEP;
+    panel.scrollBy(0, step);
   }
 
-  drag(press, chip, toggle) {
+  // Find what a dragged chip would be dropped on: another loose chip if it is loose itself, or else a group's box.
+  dropTargetAt({ clientX, clientY }, chip) {
+    const underPointer = this.root.getRootNode().elementsFromPoint(clientX, clientY);
+    const targets = underPointer.filter((element) => element.acceptDrop);
+    const looseChip = targets.find((element) => element !== chip && element.matches(".chip"));
+    if (looseChip && chip.acceptDrop) return looseChip;
+    return targets.find((element) => element.matches(".group"));
+  }
+
+  // Follow a press on a chip. A click picks it. A drag moves it, with the other picked chips if it is one of them.
+  followChip(press, chip) {
     const labels = this.picked.has(chip.label) ? [...this.picked] : [chip.label];
-    const ghost = html("div", { class: "chip ghost" }, labels.length > 1 ? `${chip.label} +${labels.length - 1}` : chip.label);
+    const ghostText = labels.length > 1 ? `${chip.label} +${labels.length - 1}` : chip.label;
+    const ghost = html("div", { class: "chip ghost" }, ghostText);
     let target = null;
     this.isDragging = true;
-    const end = (then) => () => {
+    const endDrag = () => {
       this.isDragging = false;
       ghost.remove();
-      then();
     };
-    const move = (event) => {
-      target?.classList.remove("over");
-      const under = this.root.getRootNode().elementsFromPoint(event.clientX, event.clientY).filter((element) => element.receive);
-      const loose = under.find((element) => element !== chip && element.matches(".chip"));
-      target = loose && chip.receive ? loose : under.find((element) => element.matches(".group"));
-      target?.classList.add("over");
-      const { left, top } = this.root.getBoundingClientRect();
-      Object.assign(ghost.style, { left: `${event.clientX - left + 8}px`, top: `${event.clientY - top + 8}px` });
-      this.root.append(ghost);
-      this.scrollNear(event);
-    };
-    const redraw = () => this.draw();
-    followDrag(press, { move, drop: end(() => (target ? target.receive(labels) : redraw())), click: end(toggle), cancel: end(redraw) });
+    followDrag(press, {
+      move: (event) => {
+        target?.classList.remove("over");
+        target = this.dropTargetAt(event, chip);
+        target?.classList.add("over");
+        const { left, top } = this.root.getBoundingClientRect();
+        ghost.style.left = `${event.clientX - left + GHOST_OFFSET}px`;
+        ghost.style.top = `${event.clientY - top + GHOST_OFFSET}px`;
+        this.root.append(ghost);
+        this.scrollNearEdges(event);
+      },
+      drop: () => {
+        endDrag();
+        if (target) target.acceptDrop(labels);
+        else this.draw();
+      },
+      click: () => {
+        endDrag();
+        this.togglePicked(chip.label);
+      },
+      cancel: () => {
+        endDrag();
+        this.draw();
+      },
+    });
   }
 
-  group(kind, head, values, hasSummary) {
-    const here = html("button", { class: "here" }, this.words.here);
-    const found = this.found(values);
-    const members = html("div", { class: "members" }, ...found.slice(0, CHIPS_PER_GROUP).map((value) => this.chip(value)));
-    if (found.length > CHIPS_PER_GROUP) members.append(html("span", { class: "hint" }, this.words.more));
-    const counts = this.data.colours.map((_, k) => values.reduce((sum, value) => sum + value.counts[k], 0));
-    const summary = hasSummary && values.length ? classMix(counts, this.data.colours).reverse() : [];
-    const group = html("div", { class: `group ${kind}` }, html("div", { class: "head" }, head, ...summary, here), members);
-    group.receive = (labels) => this.move(labels, kind, kind === "join" ? values[0].label : null);
-    Object.assign(here, { hidden: !this.picked.size, onclick: () => group.receive([...this.picked]) });
+  // Make a box of chips. Its `kind` is the move that a drop on it makes: see `moveValues`.
+  // With `hasSummary`, it shows the count and the classes of all its values together.
+  groupElement(kind, title, values, { hasSummary }) {
+    const { colours } = this.data;
+    const matching = this.matchingSearch(values);
+    const chips = matching.slice(0, CHIPS_PER_GROUP).map((value) => this.chipElement(value));
+    const members = html("div", { class: "members" }, ...chips);
+    if (matching.length > CHIPS_PER_GROUP) members.append(html("span", { class: "hint" }, this.words.more));
+    const counts = colours.map((_, classIndex) => values.reduce((sum, value) => sum + value.counts[classIndex], 0));
+    const summary = hasSummary && values.length ? countAndClassBar(counts, colours).reverse() : [];
+    const moveHere = html("button", { class: "here" }, this.words.here);
+    const head = html("div", { class: "head" }, title, ...summary, moveHere);
+    const group = html("div", { class: `group ${kind}` }, head, members);
+    group.acceptDrop = (labels) => this.moveValues(labels, kind, kind === "join" ? values[0].label : null);
+    moveHere.hidden = !this.picked.size;
+    moveHere.onclick = () => group.acceptDrop([...this.picked]);
     return group;
   }
 
+  // Make the field that renames the group of the value `member`.
   nameField(name, member) {
     const field = html("input", { value: name, "aria-label": this.words.name, title: this.words.rename });
-    field.label = member;
+    field.label = member; // `draw` finds the field again by this, to give it back the focus.
     field.oninput = () => field.classList.add("typing");
     field.onchange = () => {
       field.classList.remove("typing");
@@ -119,19 +176,27 @@ class GroupEditor extends Component {
   draw() {
     if (this.isDragging) return; // Nothing may move under the pointer.
     const { values, groups, rest } = this.data;
-    const members = Map.groupBy(values, (value) => value.group);
+    const membersOf = Map.groupBy(values, (value) => value.group);
     const focused = this.focused;
-    const named = groups.filter((name) => members.has(name)).map((name) => this.group("join", this.nameField(name, members.get(name)[0].label), members.get(name), true));
+    const namedGroups = groups
+      .filter((name) => membersOf.has(name))
+      .map((name) => {
+        const members = membersOf.get(name);
+        return this.groupElement("join", this.nameField(name, members[0].label), members, { hasSummary: true });
+      });
+    const looseValues = membersOf.get(null) ?? [];
     this.find(".groups").replaceChildren(
-      ...named,
-      this.group("loose", html("b", {}, this.words.loose), members.get(null) ?? [], Boolean(rest)),
-      this.group("new", html("b", {}, this.words.new), [], false),
+      ...namedGroups,
+      // If `rest` names them, the loose values form a group too.
+      this.groupElement("loose", html("b", {}, this.words.loose), looseValues, { hasSummary: Boolean(rest) }),
+      this.groupElement("new", html("b", {}, this.words.new), [], { hasSummary: false }),
     );
     this.search.placeholder = this.words.find;
     this.find(".top").hidden = values.length <= FEW_VALUES;
     this.find(".all").hidden = !this.search.value;
     if (focused?.label === undefined) return;
-    [...this.root.querySelectorAll(focused.tagName)].find((element) => element.label === focused.label)?.focus({ preventScroll: true });
+    const redrawn = [...this.root.querySelectorAll(focused.tagName)].find((element) => element.label === focused.label);
+    redrawn?.focus({ preventScroll: true });
   }
 }
 

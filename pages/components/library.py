@@ -13,7 +13,8 @@ import streamlit as st
 from gainly.core.render.plain_svg import STYLE
 
 _COMPONENTS = ("tree", "bins", "chips", "order", "matrix", "map", "segments")
-# They are joined into one module, so a script comes after those whose classes it extends.
+# All scripts are joined into one module, without imports. So whatever these define is in scope everywhere,
+# and a script must come after those whose classes it extends.
 _SHARED_SCRIPTS = (
     "dom",
     "component",
@@ -28,22 +29,24 @@ _SHARED_SCRIPTS = (
 )
 
 
-def text_of(file: str) -> str:
+def read_asset(file: str) -> str:
+    """Read a script, style sheet or piece of markup from this package."""
     return files(__package__).joinpath(file).read_text("utf-8")
 
 
 @cache
-def _script() -> str:
-    markup = {name: text_of(f"{name}.html") for name in _COMPONENTS}
-    styles = {name: text_of(f"{name}.css") for name in ("shared", *_COMPONENTS)}
+def _library_module() -> str:
+    """Join the markup, styles and scripts of all the components into one JavaScript module."""
+    markup = {name: read_asset(f"{name}.html") for name in _COMPONENTS}
+    styles = {name: read_asset(f"{name}.css") for name in ("shared", *_COMPONENTS)}
     styles["tree"] += STYLE
     constants = f"const MARKUP = {json.dumps(markup)};\nconst STYLES = {json.dumps(styles)};"
-    shared = (text_of(f"{name}.js") for name in _SHARED_SCRIPTS)
-    own = (f"{{\n{text_of(f'{name}.js')}}}" for name in _COMPONENTS)  # Each has its own scope.
-    return "\n".join([constants, *shared, *own, text_of("library.js")])
+    shared = (read_asset(f"{name}.js") for name in _SHARED_SCRIPTS)
+    own = (f"{{\n{read_asset(f'{name}.js')}}}" for name in _COMPONENTS)  # Each has its own scope.
+    return "\n".join([constants, *shared, *own, read_asset("library.js")])
 
 
 def load_components() -> None:
     """Put the library on the page. It also asks for a rerun when the tab has lost its server and found it."""
-    library = st.components.v2.component("gainly_library", js=_script())
+    library = st.components.v2.component("gainly_library", js=_library_module())
     library(key="component library", on_reconnected_change=lambda: None)

@@ -10,12 +10,12 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.i18n.messages import Message
-from gainly.pages.components.library import text_of
+from gainly.pages.components.library import read_asset
 from gainly.pages.server.language import speak
 from gainly.pages.server.visit import visit
 
 Gesture = dict[str, Any]
-_SCRIPT = text_of("mount.js")
+_SCRIPT = read_asset("mount.js")
 
 
 def mount(
@@ -25,30 +25,32 @@ def mount(
     words: Mapping[str, Message],
     on_gesture: Callable[[Gesture], object],
 ) -> None:
-    key = f"{name}-{key}"
-    is_known = key in visit().gestures
-    seen = visit().gestures[key]
+    """Draw the component that `name`.js defines, and call `on_gesture` once for each gesture made in it.
 
-    def receive() -> None:
+    `key` tells apart several components of one kind. The script gets `data`, and `words` translated.
+    """
+    widget_key = f"{name}-{key}"
+    was_mounted = widget_key in visit().gestures
+    seen = visit().gestures[widget_key]
+
+    def receive_gestures() -> None:
         speak()
-        outbox = st.session_state.get(key, {}).get("outbox") or {"sender": None, "gestures": []}
-        with seen.lock:  # A run that was cut short can still be here.
+        outbox = st.session_state.get(widget_key, {}).get("outbox") or {"sender": None, "gestures": []}
+        with seen.lock:  # A run that was cut short can still be in this function.
             for gesture in outbox["gestures"]:
                 if outbox["sender"] != seen.sender or gesture["number"] > seen.number:
-                    if is_known:  # Otherwise it was made before the server's restart, and is dealt with.
+                    if was_mounted:  # Otherwise it was made before the server's restart, and is dealt with.
                         on_gesture(gesture)
                     seen.sender = outbox["sender"]
                     seen.number = gesture["number"]
 
     component = st.components.v2.component(f"gainly_{name}", js=_SCRIPT)
-    data = data | {
-        "words": {word: str(message) for word, message in words.items()},
-        "seen": {"sender": seen.sender, "number": seen.number},
-    }
-    component(key=key, data=data, on_outbox_change=receive)
-    receive()
-    is_known = True  # `receive` is also the callback for the next run.
-    if [seen.sender, seen.number] != list(
-        data["seen"].values()
-    ):  # The callback belonged to a run that was cut short.
+    translated = {word: str(message) for word, message in words.items()}
+    acknowledged = {"sender": seen.sender, "number": seen.number}
+    payload = data | {"words": translated, "seen": acknowledged}
+    component(key=widget_key, data=payload, on_outbox_change=receive_gestures)
+    receive_gestures()
+    was_mounted = True  # `receive_gestures` reads this again, as the callback before the next run.
+    if seen.sender != acknowledged["sender"] or seen.number != acknowledged["number"]:
+        # A gesture was taken in only now, because its callback belonged to a run that was cut short.
         st.rerun()

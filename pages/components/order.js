@@ -2,50 +2,56 @@
 
 class OrderEditor extends Component {
   update(data) {
-    if (data.column !== this.data?.column || !(this.outbox.length || this.dragged)) this.order = [...data.order];
+    // The order on screen is ahead of the server's while a gesture is under way or not yet acknowledged.
+    const isAhead = this.outbox.length > 0 || this.dragged;
+    if (data.column !== this.data?.column || !isAhead) this.order = [...data.order];
     this.data = data;
     this.draw();
   }
 
-  place(label, position) {
+  moveValue(label, position) {
     const others = this.order.filter((other) => other !== label);
     this.order = others.toSpliced(clamp(position, 0, others.length), 0, label);
     this.draw();
   }
 
+  // End the gesture, and report the new order.
   commit() {
     this.dragged = undefined;
     this.report({ column: this.data.column, order: this.order });
     this.draw();
   }
 
-  drag(press, label) {
+  followValue(press, label) {
     const move = ({ clientX, clientY }) => {
-      const under = this.root.getRootNode().elementFromPoint(clientX, clientY)?.label;
+      const labelUnderPointer = this.root.getRootNode().elementFromPoint(clientX, clientY)?.label;
       this.dragged = label;
-      if (under !== undefined) this.place(label, this.order.indexOf(under));
+      if (labelUnderPointer !== undefined) this.moveValue(label, this.order.indexOf(labelUnderPointer));
     };
     followDrag(press, { move, drop: () => this.commit(), cancel: () => this.commit() });
   }
 
-  value(label, position) {
-    const button = Object.assign(html("button", { class: label === this.dragged ? "moving" : "" }, label), { label });
-    button.onpointerdown = (press) => press.button || this.drag(press, label);
+  valueButton(label, position) {
+    const button = html("button", { class: label === this.dragged ? "moving" : "" }, label);
+    button.label = label;
+    button.onpointerdown = (press) => {
+      if (press.button === PRIMARY_BUTTON) this.followValue(press, label);
+    };
     button.onkeydown = (event) => {
       const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
       if (!step) return;
       event.preventDefault();
-      this.place(label, position + step);
+      this.moveValue(label, position + step);
       this.commit();
     };
     return button;
   }
 
   draw() {
-    const focused = this.root.contains(this.focused) ? this.focused.label : undefined;
-    const buttons = this.order.map((label, position) => this.value(label, position));
+    const focusedLabel = this.root.contains(this.focused) ? this.focused.label : undefined;
+    const buttons = this.order.map((label, position) => this.valueButton(label, position));
     this.find(".values").replaceChildren(...buttons);
-    buttons.find((button) => button.label === focused)?.focus({ preventScroll: true });
+    buttons.find((button) => button.label === focusedLabel)?.focus({ preventScroll: true });
   }
 }
 

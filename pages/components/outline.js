@@ -1,34 +1,49 @@
 // The drawn tree again as an indented list, for screen readers and phones.
 
-function outlineItem(card, level, parent, words) {
-  const text = (selector) => card.querySelector(selector)?.textContent ?? "";
-  const opens = Boolean(card.querySelector(".handle"));
-  const isFolded = card.matches(".folded");
+const VERDICTS = ["holds", "fails", "untested"]; // the classes that a card gets from the test of its split
+
+// Make what stands before an item: an arrow if the card can fold, or else its dot of colour if it has one.
+function outlineMarker(card) {
+  if (card.querySelector(".handle")) return card.matches(".folded") ? "▸" : "▾";
   const dot = card.querySelector(".swatch");
-  const handle = opens ? (isFolded ? "▸" : "▾") : dot ? swatch(dot.getAttribute("fill")) : "";
-  const condition = text(".condition") && `${text(".condition")} → `;
-  const verdict = ["holds", "fails", "untested"].find((name) => card.classList.contains(name));
-  const details = [...new Set([text(".detail"), text(".handle text"), verdict && `(${words[verdict]})`])].filter(Boolean).join(" ");
+  return dot ? swatch(dot.getAttribute("fill")) : "";
+}
+
+// Make the list's item for one card of the drawing. The root has the `level` 0.
+function outlineItem(card, level, words) {
+  const textOf = (selector) => card.querySelector(selector)?.textContent ?? "";
+  const condition = textOf(".condition") ? `${textOf(".condition")} → ` : "";
+  const verdict = VERDICTS.find((name) => card.classList.contains(name));
+  const verdictText = verdict ? `(${words[verdict]})` : "";
+  const distinctDetails = new Set([textOf(".detail"), textOf(".handle text"), verdictText]);
+  const details = [...distinctDetails].filter(Boolean).join(" ");
+  const marks = [...card.classList].slice(1); // The first class is "card".
   const item = html(
     "div",
-    { class: ["item", ...[...card.classList].slice(1)].join(" "), role: "treeitem", id: `item-${card.dataset.id}` },
-    html("span", { class: "handle", "aria-hidden": true }, handle),
-    html("span", {}, condition, html("b", {}, text(".name")), " ", html("small", {}, details)),
+    { class: ["item", ...marks].join(" "), role: "treeitem", id: `item-${card.dataset.id}` },
+    html("span", { class: "handle", "aria-hidden": true }, outlineMarker(card)),
+    html("span", {}, condition, html("b", {}, textOf(".name")), " ", html("small", {}, details)),
   );
-  Object.assign(item.dataset, { id: card.dataset.id, parent });
-  Object.assign(item, { ariaLevel: level + 1, ariaSelected: card.matches(".selected") });
-  if (opens) item.ariaExpanded = !isFolded;
+  item.dataset.id = card.dataset.id;
+  item.dataset.parent = card.dataset.parent;
+  item.ariaLevel = level + 1;
+  item.ariaSelected = card.matches(".selected");
+  if (card.querySelector(".handle")) item.ariaExpanded = !card.matches(".folded");
   item.style.setProperty("--level", level);
   return item;
 }
 
+// Make an item for every card of the drawing, depth first.
 function outlineOf(svg, words) {
-  const children = Map.groupBy(svg.querySelectorAll(".card"), (card) => card.dataset.parent);
-  const [items, pending] = [[], [[children.get("")[0], 0]]];
+  const childrenOf = Map.groupBy(svg.querySelectorAll(".card"), (card) => card.dataset.parent);
+  const [root] = childrenOf.get("");
+  const items = [];
+  const pending = [{ card: root, level: 0 }];
   while (pending.length) {
-    const [card, level] = pending.pop();
-    items.push(outlineItem(card, level, card.dataset.parent, words));
-    for (const child of (children.get(card.dataset.id) ?? []).toReversed()) pending.push([child, level + 1]);
+    const { card, level } = pending.pop();
+    items.push(outlineItem(card, level, words));
+    const children = childrenOf.get(card.dataset.id) ?? [];
+    for (const child of children.toReversed()) pending.push({ card: child, level: level + 1 });
   }
   return items;
 }

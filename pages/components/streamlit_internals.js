@@ -5,7 +5,9 @@
 function onReconnection(listener) {
   const app = document.querySelector('[data-testid="stApp"]');
   const attribute = "data-test-connection-state";
-  const observer = new MutationObserver(() => app.getAttribute(attribute) === "CONNECTED" && listener());
+  const observer = new MutationObserver(() => {
+    if (app.getAttribute(attribute) === "CONNECTED") listener();
+  });
   observer.observe(app, { attributeFilter: [attribute] });
   return () => observer.disconnect();
 }

@@ -1,117 +1,171 @@
 // The tree's gestures. The server lays it out for the room that this reports; this selects, folds and moves about.
+// The cursor is the card that the keyboard is on. It is known only here, whereas the server keeps the selection.
 
 const ZOOM_STEP = 1.3;
-const PAN_STEP = 70;
-const PHONE_PIXELS = 640;
-const PRESENTING_SCALE = 1.5;
-const SPARE_ROOM = 40; // Less than this is not worth laying the tree out again.
+const PAN_STEP = 70; // in pixels
+const MOST_WHEEL_DELTA = 40; // A mouse wheel sends far larger steps than a pinch does.
+const WHEEL_DELTA_PER_ZOOM = 200; // This much zooms by a factor of e.
+const PHONE_PIXELS = 640; // A narrower window counts as a phone.
+const PRESENTING_SCALE = 1.5; // In full screen the tree is at least this much larger,
+const PRESENTING_WIDTH = 1600; // and proportionally more on a screen that is wider than this.
+const SPARE_ROOM = 40; // Fewer pixels than this are not worth laying the tree out again.
 const RESIZE_PAUSE_MS = 120;
+
+const PAN_DIRECTIONS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const KEY_COMMANDS = { "+": "in", "=": "in", "-": "out", 0: "fit", Escape: "whole" };
+const CLICKER_COMMANDS = { PageDown: "next", ArrowRight: "next", PageUp: "previous", ArrowLeft: "previous" };
 
 class TreeViewer extends Component {
   constructor(root) {
     super(root);
     this.stage = this.find(".stage");
     this.viewport = new Viewport(this.stage);
-    new ResizeObserver(() => this.resized()).observe(this.stage);
-    this.stage.onpointerdown = (event) => this.press(event);
-    this.stage.onkeydown = (event) => this.key(event);
-    this.stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
-    this.root.addEventListener("keydown", (event) => this.clicker(event), true);
-    this.find(".bar").onclick = (event) => this.command(event.target.dataset.do);
-    this.find(".menu").onchange = ({ target }) =>
-      this.report({ kind: "view", name: target.name, value: target.matches("select") ? target.value : target.checked });
+    new ResizeObserver(() => this.adaptToSize()).observe(this.stage);
+    this.stage.onpointerdown = (event) => this.onPress(event);
+    this.stage.onkeydown = (event) => this.onKey(event);
+    this.stage.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
+    this.root.addEventListener("keydown", (event) => this.onClickerKey(event), true);
+    this.find(".bar").onclick = (event) => this.runCommand(event.target.dataset.do);
+    this.setUpViewMenu();
+  }
+
+  // Report the choices made in the View menu, and shut it when the reader turns elsewhere.
+  setUpViewMenu() {
+    this.find(".menu").onchange = ({ target }) => {
+      const value = target.matches("select") ? target.value : target.checked;
+      this.report({ kind: "view", name: target.name, value });
+    };
     const menu = this.find("details");
-    menu.onfocusout = (event) => event.relatedTarget && !menu.contains(event.relatedTarget) && (menu.open = false);
+    menu.onfocusout = (event) => {
+      if (event.relatedTarget && !menu.contains(event.relatedTarget)) menu.open = false;
+    };
+    const shutIfOutside = (event) => {
+      if (!event.composedPath().includes(menu)) menu.open = false;
+    };
     menu.ontoggle = () => {
-      this.watching?.abort();
-      this.watching = new AbortController();
-      const shut = (event) => event.composedPath().includes(menu) || (menu.open = false);
-      if (menu.open) window.addEventListener("pointerdown", shut, { signal: this.watching.signal });
+      this.outsidePresses?.abort();
+      this.outsidePresses = new AbortController();
+      if (menu.open) window.addEventListener("pointerdown", shutIfOutside, { signal: this.outsidePresses.signal });
     };
     menu.onkeydown = (event) => event.key === "Escape" && (menu.open = false);
   }
 
+  // Whether the indented list takes the drawing's place.
   get isOutline() {
     const { layout } = this.data.view;
     return layout === "outline" || (layout === "auto" && innerWidth < PHONE_PIXELS);
   }
 
-  resized() {
-    if (!this.data) return;
-    this.root.classList.toggle("as-outline", this.isOutline);
-    const isPresenting = this.root.matches(":fullscreen");
-    this.find("[data-do=present]").textContent = this.words[isPresenting ? "leave" : "present"];
-    this.viewport.leastScale = isPresenting ? PRESENTING_SCALE * Math.max(1, innerWidth / 1600) : 1;
-    this.viewport.apply();
-    clearTimeout(this.pause);
-    this.pause = setTimeout(() => this.reportRoom(), RESIZE_PAUSE_MS);
+  get isPresenting() {
+    return this.root.matches(":fullscreen");
   }
 
+  // Fit the drawing to the stage at once, and report the room when its size has settled.
+  adaptToSize() {
+    if (!this.data) return;
+    this.root.classList.toggle("as-outline", this.isOutline);
+    this.find("[data-do=present]").textContent = this.isPresenting ? this.words.leave : this.words.present;
+    this.viewport.leastScale = this.isPresenting ? PRESENTING_SCALE * Math.max(1, innerWidth / PRESENTING_WIDTH) : 1;
+    this.viewport.updateViewBox();
+    clearTimeout(this.resizeTimer);
+    this.resizeTimer = setTimeout(() => this.reportRoom(), RESIZE_PAUSE_MS);
+  }
+
+  // Tell the server the stage's size, if it would lay the tree out better for that than for the size that it assumed.
   reportRoom() {
-    const { clientWidth, clientHeight } = this.stage;
-    const [width, height] = [clientWidth, clientHeight].map((side) => Math.floor(side / this.viewport.leastScale));
-    const [room, drawn, isPhone] = [this.data.room, this.viewport.size, innerWidth < PHONE_PIXELS];
-    const isCutOff = (drawn.width > width && room.width > width) || (drawn.height > height && room.height > height);
-    const hasGrown = width > room.width + SPARE_ROOM || height > room.height + SPARE_ROOM;
+    const width = Math.floor(this.stage.clientWidth / this.viewport.leastScale);
+    const height = Math.floor(this.stage.clientHeight / this.viewport.leastScale);
+    const assumed = this.data.room;
+    const drawn = this.viewport.size;
+    const isPhone = innerWidth < PHONE_PIXELS;
+    const isTooWide = drawn.width > width && assumed.width > width;
+    const isTooTall = drawn.height > height && assumed.height > height;
+    const hasGrown = width > assumed.width + SPARE_ROOM || height > assumed.height + SPARE_ROOM;
     const couldShowMore = hasGrown && this.find('.card.folded, [data-lines="true"]');
-    const differs = isPhone !== room.is_phone || (!this.isOutline && (isCutOff || couldShowMore));
-    if (width && differs && !this.outbox.length) this.report({ kind: "room", width, height, is_phone: isPhone });
+    const fitsBadly = !this.isOutline && (isTooWide || isTooTall || couldShowMore);
+    const needsLayout = isPhone !== assumed.is_phone || fitsBadly;
+    if (width && needsLayout && !this.outbox.length) this.report({ kind: "room", width, height, is_phone: isPhone });
   }
 
   update(data) {
     const isRedrawn = data.svg !== this.data?.svg;
     this.data = data;
     if (isRedrawn) this.draw();
-    const key = (kind, words) => (this.find(`.card .${kind}`) ? [html("span", {}, html("i", { class: kind }), words)] : []);
-    const verdicts = ["holds", "fails", "untested"].flatMap((name) => key(`is-${name}`, this.words[name]));
-    this.find("[name=split_tests]").parentElement.hidden = !data.hasRows;
-    this.find(".legend").replaceChildren(...legendOf(data.legend), ...verdicts, ...key("spark", this.words.changed), ...key("halo", this.words.marked));
+    this.drawLegend();
     this.find(".key .hint").textContent = this.words.note ?? "";
     this.find(".title").textContent = this.words.title ?? "";
+    this.updateControls();
+    this.adaptToSize();
+  }
+
+  // Explain the colours, and those marks that some card has.
+  drawLegend() {
+    const marks = [
+      ...VERDICTS.map((name) => [`is-${name}`, this.words[name]]),
+      ["spark", this.words.changed],
+      ["halo", this.words.marked],
+    ];
+    const entries = marks
+      .filter(([mark]) => this.find(`.card .${mark}`))
+      .map(([mark, meaning]) => html("span", {}, html("i", { class: mark }), meaning));
+    this.find(".legend").replaceChildren(...legendOf(this.data.legend), ...entries);
+  }
+
+  // Hide the buttons and options that do not apply, and set the View menu to the server's values.
+  updateControls() {
+    const { data } = this;
+    const rootId = this.find(".card").dataset.id;
     for (const button of this.root.querySelectorAll(".stepping")) button.hidden = !data.hasSteps;
     this.find("[data-do=whole]").hidden = !data.focused;
-    this.find("[data-do=focus]").hidden = !this.selected || this.selected === this.find(".card").dataset.id;
+    this.find("[data-do=focus]").hidden = !this.selected || this.selected === rootId;
     this.find("[name=by_rate]").parentElement.hidden = !data.hasClasses;
     this.find("[name=distributions]").parentElement.hidden = !data.hasRows;
-    for (const [name, value] of this.outbox.length ? [] : Object.entries(data.view)) {
-      this.find(`[name=${name}]`)[name === "layout" ? "value" : "checked"] = value;
+    this.find("[name=split_tests]").parentElement.hidden = !data.hasRows;
+    if (this.outbox.length) return; // The menu may be ahead of the server.
+    for (const [name, value] of Object.entries(data.view)) {
+      const input = this.find(`[name=${name}]`);
+      if (name === "layout") input.value = value;
+      else input.checked = value;
     }
-    this.resized();
   }
 
   draw() {
     const svg = new DOMParser().parseFromString(this.data.svg, "image/svg+xml").documentElement;
-    const before = this.isOutline ? new Map() : placesOnScreen(this.viewport.svg);
+    const placesBefore = this.isOutline ? new Map() : placesOnScreen(this.viewport.svg);
     const selected = svg.querySelector(".card.selected")?.dataset.id;
-    const isNew = selected && selected !== this.selected;
-    const candidates = [isNew && selected, this.cursor, svg.querySelector(".card").dataset.id];
-    const anchor = candidates.find((id) => id && svg.querySelector(`[data-id="${id}"]`));
+    const newlySelected = selected !== this.selected ? selected : undefined;
+    const rootId = svg.querySelector(".card").dataset.id;
+    // The view and the cursor hold on to the first of these that is in the new drawing.
+    const anchor = [newlySelected, this.cursor, rootId].find((id) => id && svg.querySelector(`[data-id="${id}"]`));
     this.viewport.show(document.adoptNode(svg), String(this.data.scene), anchor);
     this.find(".outline").replaceChildren(...outlineOf(svg, this.words));
     this.selected = selected;
-    this.point(anchor);
-    if (isNew) this.viewport.bringIntoSight(selected);
-    glide(svg, before);
+    this.moveCursor(anchor);
+    if (newlySelected) this.viewport.bringIntoSight(newlySelected);
+    glide(svg, placesBefore);
   }
 
-  point(id) {
+  moveCursor(id) {
     for (const element of this.root.querySelectorAll(".cursor")) element.classList.remove("cursor");
     for (const element of this.root.querySelectorAll(`[data-id="${id}"]`)) element.classList.add("cursor");
     this.stage.setAttribute("aria-activedescendant", `item-${id}`);
     this.cursor = id;
   }
 
-  choose(id, folding) {
+  // Select a card. If it cannot be selected, or the reader `wantsFold`, fold or unfold it instead.
+  activateCard(id, wantsFold) {
     const card = this.viewport.cardOf(id);
     if (!card) return;
-    this.point(id);
-    if (this.data.selectable && !folding && !card.matches(".more")) this.report({ kind: "select", id });
+    this.moveCursor(id);
+    if (this.data.selectable && !wantsFold && !card.matches(".more")) this.report({ kind: "select", id });
     else if (card.querySelector(".handle")) this.report({ kind: card.matches(".folded") ? "unfold" : "fold", id });
   }
 
-  press(press) {
-    if (press.button) return;
+  // A drag pans the drawing, and a click activates the card under it.
+  onPress(press) {
+    if (press.button !== PRIMARY_BUTTON) return;
     const id = press.target.closest("[data-id]")?.dataset.id;
+    // In the outline, a leaf's dot has the class "handle" too, so the card must also have one.
     const isHandle = press.target.closest(".handle") && this.viewport.cardOf(id).querySelector(".handle");
     let last = press;
     followDrag(press, {
@@ -119,72 +173,98 @@ class TreeViewer extends Component {
         if (!this.isOutline) this.viewport.pan(event.clientX - last.clientX, event.clientY - last.clientY);
         last = event;
       },
-      click: () => this.choose(id, isHandle),
+      click: () => this.activateCard(id, isHandle),
     });
   }
 
-  wheel(event) {
-    if (this.isOutline || !(event.ctrlKey || event.metaKey || this.root.matches(":fullscreen"))) return;
+  // The wheel zooms with Ctrl or Cmd, or in full screen. Otherwise it is left to scroll the page.
+  onWheel(event) {
+    if (this.isOutline || !(event.ctrlKey || event.metaKey || this.isPresenting)) return;
     event.preventDefault();
     const { left, top } = this.stage.getBoundingClientRect();
-    this.viewport.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 200), event.clientX - left, event.clientY - top);
+    const delta = clamp(event.deltaY, -MOST_WHEEL_DELTA, MOST_WHEEL_DELTA);
+    this.viewport.zoom(Math.exp(-delta / WHEEL_DELTA_PER_ZOOM), event.clientX - left, event.clientY - top);
   }
 
-  neighbour(key) {
+  // Find the outline's item to which an arrow key leads from the cursor. If there is none, give the cursor's own.
+  itemInDirection(key) {
     const items = [...this.root.querySelectorAll(".item")];
     const item = this.find(".item.cursor");
-    const [parent, child] = [items.find(({ dataset }) => dataset.id === item.dataset.parent), items.find(({ dataset }) => dataset.parent === item.dataset.id)];
-    const line = this.isOutline ? items : items.filter(({ dataset }) => dataset.parent === item.dataset.parent);
-    const [previous, next] = [line[line.indexOf(item) - 1], line[line.indexOf(item) + 1]];
-    const isDown = !this.isOutline && this.viewport.svg.dataset.direction === "down";
-    const [ArrowUp, ArrowDown, ArrowLeft, ArrowRight] = isDown ? [parent, child, previous, next] : [previous, next, parent, child];
-    return { ArrowUp, ArrowDown, ArrowLeft, ArrowRight }[key] ?? item;
+    const parent = items.find(({ dataset }) => dataset.id === item.dataset.parent);
+    const firstChild = items.find(({ dataset }) => dataset.parent === item.dataset.id);
+    // The outline is walked line by line, and the drawing among siblings.
+    const sequence = this.isOutline ? items : items.filter(({ dataset }) => dataset.parent === item.dataset.parent);
+    const previous = sequence[sequence.indexOf(item) - 1];
+    const next = sequence[sequence.indexOf(item) + 1];
+    const growsDown = !this.isOutline && this.viewport.svg.dataset.direction === "down";
+    const targets = growsDown
+      ? { ArrowUp: parent, ArrowDown: firstChild, ArrowLeft: previous, ArrowRight: next }
+      : { ArrowUp: previous, ArrowDown: next, ArrowLeft: parent, ArrowRight: firstChild };
+    return targets[key] ?? item;
   }
 
-  // A presenter's clicker sends the page keys, or the arrows.
-  clicker(event) {
-    const command = { PageDown: "next", ArrowRight: "next", PageUp: "previous", ArrowLeft: "previous" }[event.key];
-    if (!command || event.shiftKey || !this.data.hasSteps || !this.root.matches(":fullscreen")) return;
+  // In full screen, step through the tree's growth with a presenter's clicker. It sends the page keys, or the arrows.
+  onClickerKey(event) {
+    const command = CLICKER_COMMANDS[event.key];
+    if (!command || event.shiftKey || !this.data.hasSteps || !this.isPresenting) return;
     event.preventDefault();
     event.stopPropagation();
-    this.command(command);
+    this.runCommand(command);
   }
 
-  key(event) {
+  onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const arrow = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
-    const command = { "+": "in", "=": "in", "-": "out", 0: "fit", Escape: "whole" }[event.key];
-    if (arrow && event.shiftKey) this.viewport.pan(arrow[0] * PAN_STEP, arrow[1] * PAN_STEP);
-    else if (arrow) {
-      const item = this.neighbour(event.key);
-      this.point(item.dataset.id);
+    const direction = PAN_DIRECTIONS[event.key];
+    const command = KEY_COMMANDS[event.key];
+    if (direction && event.shiftKey) {
+      const [dx, dy] = direction;
+      this.viewport.pan(dx * PAN_STEP, dy * PAN_STEP);
+    } else if (direction) {
+      const item = this.itemInDirection(event.key);
+      this.moveCursor(item.dataset.id);
       if (this.isOutline) item.scrollIntoView({ block: "nearest" });
       else this.viewport.bringIntoSight(this.cursor);
-    } else if (command) this.command(command);
-    else if (event.key === "Enter" || event.key === " ") this.choose(this.cursor, event.key === " ");
-    else if (event.key.toLowerCase() === "f") this.report({ kind: "focus", id: this.cursor });
-    else return;
+    } else if (command) {
+      this.runCommand(command);
+    } else if (event.key === "Enter" || event.key === " ") {
+      const wantsFold = event.key === " ";
+      this.activateCard(this.cursor, wantsFold);
+    } else if (event.key.toLowerCase() === "f") {
+      this.report({ kind: "focus", id: this.cursor });
+    } else {
+      return;
+    }
     event.preventDefault();
   }
 
-  command(name) {
+  togglePresenting() {
+    this.viewport.fit("readable");
+    if (document.fullscreenElement) document.exitFullscreen();
+    else this.root.requestFullscreen?.();
+  }
+
+  downloadPicture() {
+    const styles = [...this.root.getRootNode().querySelectorAll("style")];
+    savePicture(this.data.svg, styles.map((style) => style.textContent).join(""));
+  }
+
+  // Do what the button with this `data-do` in tree.html stands for. All but zooming shut the View menu.
+  runCommand(name) {
     if (!name) return;
-    const styles = () => [...this.root.getRootNode().querySelectorAll("style")].map((style) => style.textContent).join("");
-    this.find("details").open &&= name === "in" || name === "out";
-    ({
+    const isZoom = name === "in" || name === "out";
+    if (!isZoom) this.find("details").open = false;
+    const commands = {
       in: () => this.viewport.zoom(ZOOM_STEP),
       out: () => this.viewport.zoom(1 / ZOOM_STEP),
       fit: () => this.viewport.fit("whole"),
-      present: () => {
-        this.viewport.fit("readable");
-        document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen?.();
-      },
-      png: () => savePicture(this.data.svg, styles()),
+      present: () => this.togglePresenting(),
+      png: () => this.downloadPicture(),
       focus: () => this.report({ kind: "focus", id: this.selected }),
       next: () => this.report({ kind: "step", by: 1 }),
       previous: () => this.report({ kind: "step", by: -1 }),
       whole: () => this.report({ kind: "whole" }),
-    })[name]();
+    };
+    commands[name]();
   }
 }
 
