@@ -42,7 +42,7 @@ def _with_texts_written(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _escaped_label(label: Message, options: Mapping[str, Any]) -> str:
-    """Escape a label. A collapsed one is only read aloud, so it is merely is_open from loading a picture."""
+    """Escape a label. A collapsed one is only read aloud, so it is merely kept from loading a picture."""
     is_unseen = options.get("label_visibility") == "collapsed"
     return str(label).replace("![", "!\u2060[") if is_unseen else escaped(label)
 
