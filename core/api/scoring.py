@@ -1,29 +1,23 @@
 """A model's scores on a DataFrame."""
 
-from gainly.core.evaluation.folds import predicted_fold
-from gainly.core.evaluation.scored import Scored, scored_rows
+from gainly.core.evaluation.run import score_table
+from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.unseen import unseen_labels
-from gainly.core.i18n.messages import Message, msg, rows_phrase
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
-from gainly.core.preparing.rows import kept_rows
 from gainly.core.reading.table import Table
 from gainly.core.support.errors import GainlyError
 
 
 def scored_table(model: FittedModel, table: Table) -> tuple[Scored, list[Message]]:
-    present = [feature.name for feature in model.features if feature.name in table.columns]
-    kept = kept_rows(table, model.recipe, present) if model.target.name in table.columns else None
-    if kept is None or not len(kept.rows):
-        raise GainlyError(
-            msg(
-                "There are no labels in a column {column:q}, so there is no test score.",
-                column=model.target.name,
-            )
-        )
-    fold = predicted_fold(model, table, kept.rows)
-    scored = scored_rows(rows_phrase(len(kept.rows)), table, model, [fold])
-    unseen = unseen_labels(scored, model.recipe)
-    return scored, [*kept.warnings, *fold.warnings, *([unseen.message] if unseen else [])]
+    """Score a table, and give the warnings about its rows. A table without labels is an error."""
+    tested = score_table(model, table)
+    if tested.scored is None:
+        raise GainlyError(tested.warnings[0])
+    warnings = [*tested.warnings, *tested.scored.folds[0].warnings]
+    if unseen := unseen_labels(tested.scored, model.recipe):
+        warnings.append(unseen.message)
+    return tested.scored, warnings
 
 
 def score_by(scored: Scored, metric: str | None) -> float:

@@ -1,4 +1,7 @@
-"""Run tasks on a Dask cluster, and say what is wrong if it cannot run them."""
+"""Run tasks on a Dask cluster, and say what is wrong if it cannot run them.
+
+joblib's back end for Dask is not used, because it waits for ever if the workers go away during a study.
+"""
 
 import pickle
 from collections import deque

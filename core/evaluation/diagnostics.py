@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.metrics import rankable_folds
+from gainly.core.evaluation.metrics import area_under_roc, rankable_folds
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.evaluation.uncertainty import wilson_interval
 from gainly.core.models.fitted import FittedModel
@@ -61,10 +61,7 @@ class Curves:
     recall: Floats
     precision: Floats
     by_fold: Sequence["Curves"] = ()  # if these are their mean
-
-    @property
-    def area_under_roc(self) -> float:
-        return float(np.trapezoid(self.recall, self.false_positive_rate))
+    area_under_roc: float = math.nan  # `curves_by_class` fills it in.
 
     @property
     def ks(self) -> float:
@@ -118,21 +115,24 @@ def _averaged(by_fold: Sequence[Curves], share_positive: float) -> Curves:
 
 
 def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
-    found = {}
+    """The curves of each of these classes that can be ranked, averaged over the folds."""
+    by_class = {}
     weights = scored.row_weights
     for label in labels:
         is_positive = scored.actual == label
-        members = rankable_folds(is_positive, scored.fold_numbers)
+        folds = rankable_folds(is_positive, scored.fold_numbers)
+        if not folds:
+            continue
+        shares = scored.shares[:, label]
         by_fold = [
-            curve
-            for rows in members
-            if (curve := curves(is_positive[rows], scored.shares[rows, label], weights[rows]))
+            curve for rows in folds if (curve := curves(is_positive[rows], shares[rows], weights[rows]))
         ]
-        if by_fold:
-            found[label] = (
-                _averaged(by_fold, np.average(is_positive, weights=weights)) if by_fold[1:] else by_fold[0]
-            )
-    return found
+        mean = by_fold[0]
+        if len(by_fold) > 1:
+            mean = _averaged(by_fold, np.average(is_positive, weights=weights))
+        if area := area_under_roc(is_positive, shares, weights, scored.fold_numbers):
+            by_class[label] = replace(mean, area_under_roc=area.value)
+    return by_class
 
 
 def calibration(scored: Predictions, label: int) -> pd.DataFrame:

@@ -79,7 +79,10 @@ def rankable_folds(is_positive: Flags, folds: Ints | None) -> list[Ints]:
     return [np.asarray(inside) for inside in members if 0 < is_positive[inside].sum() < len(inside)]
 
 
-def _area(is_positive: Flags, shares: Floats, weights: Floats, folds: Ints | None) -> Estimate | None:
+def area_under_roc(
+    is_positive: Flags, shares: Floats, weights: Floats, folds: Ints | None
+) -> Estimate | None:
+    """The AUC of one class against the rest, as the mean over the folds that have rows of both kinds."""
     if not (members := rankable_folds(is_positive, folds)):
         return None
     places = np.zeros(len(shares))
@@ -102,7 +105,9 @@ def _auc(rows: Judged) -> Estimate:
     shares = rows.shares()
     labels = [label for label in present if rows.positive in (None, label)] if len(present) > 1 else []
     areas = [
-        area for k in labels if (area := _area(rows.actual == k, shares[:, k], rows.weights, rows.folds))
+        area
+        for k in labels
+        if (area := area_under_roc(rows.actual == k, shares[:, k], rows.weights, rows.folds))
     ]
     if not areas:
         return Estimate(math.nan, np.zeros(len(shares)))

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -15,7 +15,7 @@ from gainly.core.evaluation.overlap import about_repeats, without_repeats
 from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
 from gainly.core.evaluation.scored import Scored, scored_rows
 from gainly.core.evaluation.unseen import unseen_labels
-from gainly.core.i18n.messages import Message, about_file, msg, plural, sentences
+from gainly.core.i18n.messages import Message, about_file, msg, plural, rows_phrase, sentences
 from gainly.core.learners.hand_pruning import pruned_by_hand
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
@@ -127,6 +127,32 @@ class Tested:
     kept: KeptRows | None = None  # what the row rules left of a labelled file
 
 
+def score_table(
+    model: FittedModel,
+    table: Table,
+    name_rows: Callable[[int], Message] = rows_phrase,
+    cache: StageCache = NO_CACHE,
+    among: Callable[[Table, Ints], Ints] | None = None,
+    predicted: tuple[Ints, Routed] | None = None,
+) -> Tested:
+    """Score a second table under the recipe's row rules. Without labels, there is only a warning.
+
+    `name_rows` says which rows were scored, given their count. `among` narrows the rows that the rules keep.
+    If just those rows have been `predicted` already, that is not done again.
+    """
+    present = [feature.name for feature in model.features if feature.name in table.columns]
+    kept = kept_rows(table, model.recipe, present, cache) if model.target.name in table.columns else None
+    if kept is None or not len(kept.rows):
+        no_score = msg(
+            "There are no labels in a column {column:q}, so there is no test score.", column=model.target.name
+        )
+        return Tested(None, [no_score])
+    rows = among(table, kept.rows) if among else kept.rows
+    routed = predicted[1] if predicted and np.array_equal(predicted[0], rows) else None
+    fold = predicted_fold(model, table, rows, routed)
+    return Tested(scored_rows(name_rows(len(fold.rows)), table, model, [fold]), kept.warnings, kept)
+
+
 def score_file(
     model: FittedModel,
     source: Source,
@@ -134,34 +160,23 @@ def score_file(
     among: Callable[[Table, Ints], Ints] | None = None,
     predicted: tuple[Ints, Routed] | None = None,
 ) -> Tested:
-    """Score a test file under the recipe's row rules, or only some rows `among` those that they keep.
+    """Read a test file, and score it with `score_table`. `among` picks rows that repeat no training row."""
 
-    If just those rows have been `predicted` already, that is not done again.
-    """
+    def name_rows(count: int) -> Message:
+        rows = plural("{count} row of {file}", "{count} rows of {file}", count, file=source.name)
+        return msg("{rows} that repeat no training row", rows=rows) if among else rows
+
     sheet, table = read_for(model, source, cache)
     with naming(source.name):
         require_columns(model, table.columns)
-        present = [feature.name for feature in model.features if feature.name in table.columns]
-        kept = kept_rows(table, model.recipe, present, cache) if model.target.name in table.columns else None
-        if kept is None or not len(kept.rows):
-            no_score = msg(
-                "There are no labels in a column {column:q}, so there is no test score.",
-                column=model.target.name,
-            )
-            return Tested(None, [*sheet.warnings, about_file(source.name, no_score)])
-        scored = among(table, kept.rows) if among else kept.rows
-        routed = predicted[1] if predicted and np.array_equal(predicted[0], scored) else None
-        fold = predicted_fold(model, table, scored, routed)
-    rows = plural("{count} row of {file}", "{count} rows of {file}", len(fold.rows), file=source.name)
-    rows = msg("{rows} that repeat no training row", rows=rows) if among else rows
+        tested = score_table(model, table, name_rows, cache, among, predicted)
+    notes = list(tested.warnings)
     weight = model.recipe.weight
-    unweighted = (
-        []
-        if weight is None or weight in table.columns
-        else [msg("There is no weight column {column:q}, so each row counts once.", column=weight)]
-    )
-    left_out = (about_file(source.name, warning) for warning in (*kept.warnings, *unweighted))
-    return Tested(scored_rows(rows, table, model, [fold]), [*sheet.warnings, *left_out, *fold.warnings], kept)
+    if tested.scored and weight is not None and weight not in table.columns:
+        notes.append(msg("There is no weight column {column:q}, so each row counts once.", column=weight))
+    about_rows = tested.scored.folds[0].warnings if tested.scored else ()
+    warnings = [*sheet.warnings, *(about_file(source.name, note) for note in notes), *about_rows]
+    return replace(tested, warnings=warnings)
 
 
 def _pooled_warnings(folds: Sequence[Fold]) -> list[Message]:

@@ -15,7 +15,7 @@ def _about_new_values(model: FittedModel, splits: Ints) -> Iterator[Message]:
     tree = model.tree
     can_be_new = np.array([feature.can_be_new for feature in model.features], bool)
     of_categories = splits[can_be_new[tree.column[splits]]]
-    has_subsets = tree.subset[of_categories, 1] > tree.subset[of_categories, 0]
+    has_subsets = tree.has_subsets[of_categories]
     if has_subsets.any():
         yield msg("A value that no branch names takes the branch with more rows.")
     if not has_subsets.all():
@@ -56,9 +56,9 @@ def _about_missing_values(model: FittedModel, splits: Ints) -> Iterator[Message]
 
 
 def where_new_values_go(model: FittedModel) -> Message:
-    """The note for a picture, which is empty if no split sorts categories into two sets that it lists."""
+    """The note for a picture, which is empty if no split sorts categories into subsets that it lists."""
     tree = model.tree
-    lists_values = (tree.subset[:, 1] > tree.subset[:, 0]) & ~tree.asks_if_known
+    lists_values = tree.has_subsets & ~tree.asks_if_known
     return sentences(*_about_new_values(model, np.flatnonzero(tree.live & (tree.stop == 0) & lists_values)))
 
 

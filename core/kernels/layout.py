@@ -57,13 +57,21 @@ class Frontier(NamedTuple):
     weights: Floats
 
 
+# A member is one value of a subset. An array of members has a line for each, with these two columns.
+CODE, BRANCH = range(2)
+
+
 class Tests(NamedTuple):
-    """How each of several nodes shares out its rows."""
+    """How each of several nodes shares out its rows.
+
+    A number is cut into ranges at its thresholds. The values of a category are sorted into subsets by its
+    members. A node with neither has a branch for each value.
+    """
 
     column: Ints  # -1 at a leaf
-    threshold: Floats  # NaN unless a number is cut
-    subset: Ints  # (nodes, 2) the start and the end of its `members`; without any, each value has a branch
-    members: Ints  # for each value that reached a node, ascending: twice its code, plus its branch
+    thresholds: Floats  # (nodes, the most that a node has) ascending, and then NaN
+    subset: Ints  # (nodes, 2) the start and the end of each node's lines in `members`
+    members: Ints  # (lines, 2) int32: the values that reached each node, by ascending code
     missing: Ints  # the branch for missing values, or -1 where they are shared out
 
 
@@ -72,7 +80,7 @@ class Nodes(NamedTuple):
 
     statistics: Floats  # (nodes, C) class weights, or (nodes, 3) the weight, the mean and the squared error
     tests: Tests
-    others: Ints  # of two subsets, the branch for a value that neither names
+    others: Ints  # the branch for a value that no subset names
     first_child: Ints
     branches: Ints
     stop: Ints  # 0 at a split, else why the node is a leaf
@@ -106,9 +114,9 @@ class Scores(NamedTuple):
     known: Floats  # the weight of the rows that have a value
     below: Ints  # for a number, the codes on either side of the best cut; -1 if there is none
     above: Ints
-    n_members: Ints  # for a category split two ways, its best subsets as in `Tests`: this many...
-    member_start: Ints  # ...from here on...
-    members: Ints  # ...in this. A number that keeps its missing values has one: theirs.
+    n_members: Ints  # how many lines of `members` hold a column's best subsets
+    member_start: Ints  # where those lines start
+    members: Ints  # As in `Tests`. A number that keeps its missing values has one member, for them.
 
 
 class BestSplits(NamedTuple):
@@ -120,4 +128,4 @@ class BestSplits(NamedTuple):
     above: Ints
     candidates: Ints
     n_members: Ints
-    members: Ints  # A node's start where its rows do in the level.
+    members: Ints  # As in `Tests`. A node's lines start at the position where its rows do in the level.

@@ -1,13 +1,12 @@
 """Send rows down a tree to predict them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
-from gainly.core.kernels.growing.decisions import last_code_within
-from gainly.core.kernels.growing.partition import code_of, majority_of, side_of
+from gainly.core.kernels.growing.decisions import last_code_within, n_thresholds
+from gainly.core.kernels.growing.partition import code_of, majority_of, range_holding, subset_holding
 from gainly.core.kernels.layout import Codes, Nodes
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.tolerances import EPSILON
@@ -40,7 +39,8 @@ class Walk(NamedTuple):
     shares: Floats
 
 
-_EMPTY, _LEAF, _CUT, _SUBSETS, _VALUES = range(5)
+# The kinds of node. A _CUT has one threshold, and _RANGES have several.
+_EMPTY, _LEAF, _CUT, _RANGES, _SUBSETS, _VALUES = range(6)
 
 
 @helper
@@ -50,10 +50,14 @@ def _prepare(codes: Codes, nodes: Nodes, walk: Walk) -> None:
         kind = _EMPTY if walk.weight[node] < EPSILON else _LEAF
         cut = 0
         if kind == _LEAF and not nodes.stop[node]:
-            kind = _SUBSETS if tests.subset[node, 1] > tests.subset[node, 0] else _VALUES
-            if kind == _VALUES and not math.isnan(tests.threshold[node]):
+            n_cuts = n_thresholds(tests, node)
+            if tests.subset[node, 1] > tests.subset[node, 0]:
+                kind = _SUBSETS
+            elif n_cuts == 1:
                 kind = _CUT
-                cut = last_code_within(codes, tests.column[node], tests.threshold[node])
+                cut = last_code_within(codes, tests.column[node], tests.thresholds[node, 0])
+            else:
+                kind = _RANGES if n_cuts else _VALUES
         step = walk.steps[node]
         step[0] = kind
         step[1] = tests.column[node]
@@ -112,12 +116,17 @@ def route_rows(
                     part = 0.0
                     break
                 elif kind == _SUBSETS:
-                    side = side_of(tests.members[tests.subset[node, 0] : tests.subset[node, 1]], code)
-                    node = first + (nodes.others[node] if side < 0 else side)
-                elif code < missing:
-                    node = first + (code if kind == _VALUES else int(code > steps[node, 2]))
-                else:
+                    members = tests.members[tests.subset[node, 0] : tests.subset[node, 1]]
+                    branch = subset_holding(members, code)
+                    node = first + (nodes.others[node] if branch < 0 else branch)
+                elif code > missing:
                     break
+                elif kind == _CUT:
+                    node = first + int(code > steps[node, 2])
+                elif kind == _RANGES:
+                    node = first + range_holding(codes, tests, node, code)
+                else:
+                    node = first + code
             for k in range(len(shares)):
                 if is_regression:
                     shares[k] += part * statistics[last_filled, 1]

@@ -9,6 +9,7 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.growing.decisions import Decisions, complete_test
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
+from gainly.core.models.node_tests import NO_MEMBERS, as_members
 from gainly.core.models.splits import ABOVE_ALL, branch_taken, split_at
 from gainly.core.models.targets import Target
 from gainly.core.preparing.encode import Dataset
@@ -111,9 +112,9 @@ class Forcing:
             and np.any(codes.of(column)[node.rows] == codes.n_values[column])
         ):
             side = side_for_missing(splitter.dataset, self._target, node, column, threshold)
-            return np.array([2 * codes.n_values[column] + side] * int(codes.keeps_missing[column]), np.int64)
+            return as_members([codes.n_values[column]], [side]) if codes.keeps_missing[column] else NO_MEMBERS
         if column < 0 or not splitter.rules.two_way or codes.is_number[column]:
-            return np.empty(0, np.int64)
+            return NO_MEMBERS
         if len(members := splitter.scores_at(node).members(column)):
             return members
         return (
@@ -135,7 +136,7 @@ class Forcing:
             members = self._members(*split, rows_of(level, node))
             codes = self._splitter.dataset.data.codes
             start = level.start[node]
-            tests.column[node], tests.threshold[node] = split
+            tests.column[node], tests.thresholds[node, 0] = split
             tests.members[start : start + len(members)] = members
             decisions.branches[node] = complete_test(
                 codes, self._splitter.rules.two_way, tests, node, start, len(members)

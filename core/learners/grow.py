@@ -7,11 +7,13 @@ import numpy as np
 
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.growing.decisions import StopRules, stop_before_scoring
+from gainly.core.kernels.layout import BRANCH, CODE
 from gainly.core.learners.forcing import Forcing, LostChoice
 from gainly.core.learners.levels import Batch, Levels
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
+from gainly.core.models.node_tests import as_members
 from gainly.core.models.targets import Target, target_under
-from gainly.core.models.tree import Tree, splits_of_known_against_missing
+from gainly.core.models.tree import Tree, splits_with_missing_apart
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.recipe.parameters import TreeParams, forced_choices, in_force
@@ -53,35 +55,39 @@ def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
 
 
 def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
-    """A bin that no training row brought to a two-way split goes with its neighbour, the lower of two."""
+    """Put each bin that no training row brought to a split into a subset: that of its lower neighbour.
+
+    A bin below all the others goes with the lowest. Bins that a split above has sent elsewhere stay unnamed.
+    """
     if not len(tree.members):
         return tree
     is_binned = np.array([*(isinstance(feature, BinnedFeature) for feature in dataset.features), False])
-    nodes = np.flatnonzero(is_binned[tree.column] & (tree.subset[:, 1] > tree.subset[:, 0]))
     subset = tree.subset.copy()
-    members = [tree.members]
-    sides_at: dict[int, Ints] = {}
+    added = []
+    n_members = len(tree.members)
+    branches_of_bins: dict[int, Ints] = {}  # by node, with -1 for a bin that cannot come there
     parent = tree.parent.tolist()
     column_of = tree.column.tolist()
-    end = len(tree.members)
-    for node in nodes.tolist():
+    for node in np.flatnonzero(is_binned[tree.column] & tree.has_subsets).tolist():
         n_bins = len(dataset.features[column_of[node]].values)
         below = node
-        above = parent[node]
-        while below and column_of[above] != column_of[node]:
-            below, above = above, parent[above]
-        can_come = sides_at[above] == below - tree.first_child[above] if below else np.ones(n_bins, bool)
-        named = tree.members[slice(*tree.subset[node])]
-        known = np.sort(named[named >> 1 < n_bins])
-        sides = known[np.maximum(np.searchsorted(known >> 1, np.arange(n_bins), "right") - 1, 0)] & 1
-        sides_at[node] = np.where(can_come, sides, -1)
-        if can_come.sum() > len(known):
-            members.append(
-                np.concatenate([2 * np.flatnonzero(can_come) + sides[can_come], named[len(known) :]])
-            )
-            subset[node] = (end, end + len(members[-1]))
-            end = end + len(members[-1])
-    return replace(tree, subset=subset, members=np.concatenate(members)) if members[1:] else tree
+        while below and column_of[parent[below]] != column_of[node]:
+            below = parent[below]
+        can_come = np.ones(n_bins, bool)
+        if below:  # Its parent is the nearest split above on the same column.
+            can_come = branches_of_bins[parent[below]] == below - tree.first_child[parent[below]]
+        members = tree.members_at(node)
+        is_bin = members[:, CODE] < n_bins
+        named = members[is_bin]
+        neighbours = np.searchsorted(named[:, CODE], np.arange(n_bins), "right") - 1
+        branches = named[np.maximum(neighbours, 0), BRANCH]
+        branches_of_bins[node] = np.where(can_come, branches, -1)
+        if can_come.sum() > len(named):
+            every_bin = as_members(np.flatnonzero(can_come), branches[can_come])
+            added.append(np.concatenate([every_bin, members[~is_bin]]))
+            subset[node] = (n_members, n_members + len(added[-1]))
+            n_members += len(added[-1])
+    return replace(tree, subset=subset, members=np.concatenate([tree.members, *added])) if added else tree
 
 
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
@@ -108,5 +114,5 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
         forcing.overrule(decisions, nodes.rows, nodes.choices, nodes.depth)
         levels.partition(nodes, decisions, forcing.descend(decisions, nodes.choices, nodes.depth))
     tree = _with_every_bin(_with_every_missing_branch(levels.tree(target), dataset), dataset)
-    asks_if_known = splits_of_known_against_missing(tree.tests, dataset.data.codes.n_values)
-    return GrownTree(replace(tree, asks_if_known=asks_if_known), tuple(forcing.lost))
+    has_missing_apart = splits_with_missing_apart(tree.tests, tree.branches, dataset.data.codes.n_values)
+    return GrownTree(replace(tree, has_missing_apart=has_missing_apart), tuple(forcing.lost))

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import ClassVar
 
+import pandas as pd
+
 from gainly.core.i18n.messages import Message
+from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.grow import GrownTree
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target
@@ -20,6 +23,8 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
 
+# "sums" and "candidates" score one split at a time by the criterion; "others" shows the learner's `rivals`.
+COMMON_PARTS = ("sums", "candidates", "others", "rows", "pruning")
 _SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 64)
 _LIMITS_BESIDE_THE_SIZE = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp")
 
@@ -31,6 +36,7 @@ class Learner(ABC):
     params: TreeParams
 
     # The names of the parts of the working at a node, by their keys, and notes to show with some of them.
+    # Gainly fills in the COMMON_PARTS. The learner gives any other part in `own_working`.
     working: ClassVar[Mapping[str, Message]]
     notes: ClassVar[Mapping[str, Message]] = {}
     fits_each_size: ClassVar[bool] = False  # If not, another size only cuts the same grown tree back.
@@ -86,8 +92,22 @@ class Learner(ABC):
         return True
 
     def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message | None:
-        """Say why a node has its split, unless the candidates' scores at that node say it."""
+        """Say why a node has its split. A learner that shows the "sums" can leave that to them."""
         return None
+
+    @property
+    def own_parts(self) -> list[str]:
+        """The keys of the parts of the working that this learner gives itself."""
+        return [part for part in self.working if part not in COMMON_PARTS]
+
+    def own_working(
+        self, part: str, model: FittedModel, dataset: Dataset, node: int, rows: Frontier
+    ) -> Iterator[Message | pd.DataFrame]:
+        """Give one of `own_parts` at a node with these training rows, as sentences and tables.
+
+        A table's headings are shown as they are, unless they are keys of `HEADINGS` in `render/tables.py`.
+        """
+        return iter(())
 
     def rivals(
         self, grown: GrownTree, dataset: Dataset, node: int, rows: Ints, columns: Sequence[int]

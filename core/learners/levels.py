@@ -10,30 +10,26 @@ from gainly.core.kernels.growing.decisions import Decisions
 from gainly.core.kernels.layout import Frontier, Tests
 from gainly.core.learners.forcing import UnderWay
 from gainly.core.learners.splitter import Splitter
+from gainly.core.models.node_tests import member_lines
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
 
 
-def _ranges(first: Ints, lengths: Ints) -> Ints:
-    """The runs first[i], first[i] + 1, ... of the given lengths, end to end."""
-    return np.asarray(np.repeat(first - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
-
-
 def _joined(levels: Sequence[Tests]) -> Tests:
     """Join the tests of several levels, keeping only the members that are in use."""
     sizes = [tests.subset[:, 1] - tests.subset[:, 0] for tests in levels]
     members = [
-        tests.members[_ranges(tests.subset[:, 0], size)] if len(tests.members) else tests.members
+        tests.members[member_lines(tests.subset[:, 0], size)] if len(tests.members) else tests.members
         for tests, size in zip(levels, sizes, strict=True)
     ]
     ends = np.cumsum(np.concatenate([[0], *sizes]))
     column = np.concatenate([tests.column for tests in levels])
-    threshold = np.concatenate([tests.threshold for tests in levels])
+    thresholds = np.concatenate([tests.thresholds for tests in levels])
     return Tests(
         column,
-        threshold,
+        thresholds,
         np.stack([ends[:-1], ends[1:]], axis=1),
         np.concatenate(members),
         np.concatenate([tests.missing for tests in levels]),

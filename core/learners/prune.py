@@ -54,7 +54,7 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     rounded = np.float32(confidence)
     z = NormalDist().inv_cdf(float(1 - rounded)) if rounded <= 0.5 else 0.0
     tests = tree.tests._replace(
-        column=tree.column.copy(), threshold=tree.threshold.copy(), missing=tree.missing.copy()
+        column=tree.column.copy(), thresholds=tree.thresholds.copy(), missing=tree.missing.copy()
     )
     nodes = Nodes(
         tree.statistics.copy(),
@@ -68,6 +68,8 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     complete = np.ones(len(data.classes), bool)
     for column in tree.tested_columns:
         complete &= data.codes.of(column) != int(data.codes.n_values[column])
+    # A raised subtree gets further rows, whose values its subsets might not name. Forced splits stay put.
+    raising = raising and not np.any(tree.has_subsets & ~tree.forced)
     rule = ErrorPruning(float(rounded), z, raising, complete)
     work = sharing_for(len(root.rows), int(tree.branches.max()))
     prune_by_errors(data, nodes, tree.live, protected_nodes(tree), root, rule, work, found)
@@ -78,7 +80,7 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
         pruned,
         statistics=nodes.statistics,
         column=tests.column,
-        threshold=tests.threshold,
+        thresholds=tests.thresholds,
         missing=tests.missing,
         raised_over=found.raised_over,
     )

@@ -100,7 +100,7 @@ class Splitter(ABC):
         subsets = (
             np.zeros(n_columns, np.int64),
             self._member_start,
-            np.empty(self._member_start[-1], np.int64),
+            np.empty((self._member_start[-1], 2), np.int32),
         )
         return Scores._make(
             [np.zeros(n_columns, np.int64), *np.zeros((6, n_columns)), *np.full((2, n_columns), -1), *subsets]
@@ -108,7 +108,7 @@ class Splitter(ABC):
 
     def _blank_splits(self, level: Frontier) -> BestSplits:
         n = len(level.start) - 1
-        members = np.empty(len(level.rows) * bool(self._member_start[-1]), np.int64)
+        members = np.empty((len(level.rows) if self._member_start[-1] else 0, 2), np.int32)
         column, below, above, candidates, n_members = (np.zeros(n, np.int64) for _ in range(5))
         return BestSplits(column, np.zeros(n), below, above, candidates, n_members, members)
 
@@ -142,17 +142,17 @@ class Splitter(ABC):
         best = self.best_splits(level, (stop == 0).nonzero()[0])
         n = len(stop)
         tests = Tests(
-            best.column, np.empty(n), np.empty((n, 2), np.int64), best.members, np.empty(n, np.int64)
+            best.column, np.empty((n, 1)), np.empty((n, 2), np.int64), best.members, np.empty(n, np.int64)
         )
         decisions = Decisions(tests, np.empty(n, np.int64), stop, np.zeros(n, bool))
         decide(self._codes, self.rules, least_gain, level.start, best, decisions)
-        self._centre(tests.threshold, best.column, best.above)
+        self._centre(tests.thresholds[:, 0], best.column, best.above)
         return decisions
 
     def test_of(self, column: int, threshold: float, members: Ints) -> Tests:
         """Build the test of a single node."""
         one = np.ones(1, np.int64)
-        tests = Tests(column * one, np.full(1, threshold), np.empty((1, 2), np.int64), members, 0 * one)
+        tests = Tests(column * one, np.full((1, 1), threshold), np.empty((1, 2), np.int64), members, 0 * one)
         complete_test(self._codes, self.rules.two_way, tests, 0, 0, len(members))
         return tests
 

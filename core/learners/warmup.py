@@ -15,13 +15,13 @@ from gainly.core.host.processes import end_with_the_parent, failure_of, start_he
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
 from gainly.core.kernels.growing.partition import rows_of_branch
-from gainly.core.kernels.layout import Tests
 from gainly.core.learners.ensembles.cells import Binning
 from gainly.core.learners.ensembles.learning import boosting, forest
 from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.learners.training import fit
+from gainly.core.models.node_tests import NodeTest, as_arrays
 from gainly.core.models.routes import route
 from gainly.core.models.targets import impurity_of, target_under
 from gainly.core.models.tree import Tree
@@ -63,7 +63,7 @@ def _use_growing_kernels() -> None:
 def _use_routing_kernels() -> None:
     dataset = _dataset()
     one = np.ones(1, np.int64)
-    tests = Tests(-one, np.full(1, np.nan), np.zeros((1, 2), np.int64), one[:0], -one)
+    tests = as_arrays([NodeTest()])
     leaf = Tree.unpruned(
         target_under(_RECIPE.tree), np.ones((1, 2)), tests, 0 * one, one * StopReason.PURE, one < 0
     )

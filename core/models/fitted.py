@@ -178,8 +178,8 @@ class FittedModel(ABC):
         return names
 
     def _names_others(self, node: int, split: SubsetSplit) -> bool:
-        """Whether a branch must say that it takes the other values. If none does, the larger takes them."""
-        is_unusual = split.isolates_missing or self.tree.others[node] != self.tree.larger_branch[node]
+        """Whether a branch must say that it takes the other values. If none does, the largest takes them."""
+        is_unusual = split.asks_if_known or self.tree.others[node] != self.tree.largest_branch[node]
         return bool(is_unusual) and not isinstance(split.feature, NumberFeature)
 
     @cached_property

@@ -1,8 +1,9 @@
 """The model file: JSON, validated on loading. Its format is described in docs/reference.md."""
 
 import json
-import math
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from pydantic import Field, StrictStr
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.layout import Tests
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.node_tests import MOST_THRESHOLDS, NO_MEMBERS, NodeTest, as_arrays, as_members
 from gainly.core.models.number_columns import NumberColumns
 from gainly.core.models.splits import ABOVE_ALL, SubsetSplit
 from gainly.core.models.targets import deciding_target
@@ -25,6 +27,7 @@ from gainly.core.recipe.fields import Cut
 from gainly.core.recipe.schema import Recipe, TypeKey, spec_for, without_cells
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support import files, limits
+from gainly.core.support.arrays import Ints
 from gainly.core.support.documents import Part, check_format, parse_json, validated
 from gainly.core.support.errors import GainlyError, naming
 from gainly.core.support.tolerances import EPSILON
@@ -62,11 +65,17 @@ class _Node(Part):
     column: str | None = None
     children: tuple[Annotated[int, Field(ge=0)], ...] = ()
     threshold: Cut | None = None
+    thresholds: Annotated[tuple[Cut, ...], Field(min_length=2, max_length=MOST_THRESHOLDS)] | None = None
     values: tuple[str, ...] | None = None
-    subsets: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    subsets: Annotated[tuple[tuple[str, ...], ...], Field(min_length=2)] | None = None
     missing: Annotated[int, Field(ge=0)] | None = None
     missing_branch: bool = False
     new_as_missing: bool = False
+
+    @property
+    def cuts(self) -> tuple[float, ...]:
+        """The node's thresholds, whether it has one or several."""
+        return self.thresholds or (() if self.threshold is None else (self.threshold,))
 
 
 class _File(Part):
@@ -107,7 +116,7 @@ def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
     missing = {"missing": int(tree.missing[node])} if tree.missing[node] >= 0 else {}
     split = model.split(node)
     entry |= split.as_dict() | missing
-    if isinstance(split, SubsetSplit) and split.isolates_missing and tree.others[node] == 1:
+    if isinstance(split, SubsetSplit) and split.has_missing_branch and tree.others[node] == len(split) - 1:
         entry["new_as_missing"] = True
     return entry | {"children": list(tree.children(node))}
 
@@ -180,6 +189,45 @@ def _fault_of_statistics(node: _Node, position: int, n_classes: int) -> Message 
     return None
 
 
+def _ranges_fit(node: _Node) -> bool:
+    """Whether a node that tests a number has ascending thresholds, and a child for each range."""
+    cuts = node.cuts
+    return (
+        bool(cuts)
+        and node.subsets is None
+        and (node.threshold is None or node.thresholds is None)
+        and all(low < high for low, high in pairwise(cuts))
+        and node.missing_branch == (cuts[-1] == ABOVE_ALL and node.missing == len(cuts))
+        and len(node.children) == len(cuts) + 1
+    )
+
+
+def _subsets_fit(node: _Node, subsets: Sequence[Sequence[str]], feature: Feature) -> bool:
+    """Whether subsets name the column's values, none twice, and only a branch for missing ones is empty."""
+    named = [feature.position_of(label) for subset in subsets for label in subset]
+    return (
+        None not in named
+        and len(set(named)) == len(named)
+        and all(subsets[:-1])
+        and node.missing_branch != bool(subsets[-1])
+        and len(node.children) == len(subsets)
+    )
+
+
+def _test_fits(node: _Node, feature: Feature, algorithm: str) -> bool:
+    """Whether a split's test suits its column, and its branch for missing values is one of its children."""
+    n_branches = len(node.children)
+    if node.missing is None and ALGORITHMS[algorithm].places_missing:
+        return False
+    if (node.missing or 0) >= n_branches or (node.missing_branch and node.missing != n_branches - 1):
+        return False
+    if feature.has_thresholds:
+        return _ranges_fit(node)
+    if node.subsets is not None:
+        return _subsets_fit(node, node.subsets, feature)
+    return node.values == feature.values and n_branches == len(feature.values) + node.missing_branch
+
+
 def _fault_of_test(
     node: _Node, position: int, features: dict[str, Feature], algorithm: str
 ) -> Message | None:
@@ -188,48 +236,34 @@ def _fault_of_test(
         return None if is_leaf else msg("Node {node:d} is neither a leaf nor a split.", node=position)
     if node.column not in features:
         return msg("Node {node:d} tests the unknown column {column:q}.", node=position, column=node.column)
-    feature = features[node.column]
-    n_branches = 2
-    if feature.has_thresholds:
-        fits = node.threshold is not None and node.subsets is None
-        fits &= node.missing_branch == (node.threshold == ABOVE_ALL and node.missing == 1)
-    elif node.subsets is not None:
-        named = [feature.position_of(label) for subset in node.subsets for label in subset]
-        fits = bool(node.subsets[0]) and None not in named and len(set(named)) == len(named)
-        fits &= node.missing_branch != bool(node.subsets[1])
-    else:
-        fits = node.values == feature.values
-        n_branches = len(feature.values) + node.missing_branch
-    fits &= not node.missing_branch or node.missing == n_branches - 1
-    fits &= node.missing is not None or not ALGORITHMS[algorithm].places_missing
-    if not (fits and len(node.children) == n_branches > (node.missing or 0)):
+    if not _test_fits(node, features[node.column], algorithm):
         return msg("The test and the children of node {node:d} do not fit its column.", node=position)
     return None
 
 
-def _members(node: _Node, features: dict[str, Feature]) -> list[int]:
-    if node.column is None or node.subsets is None:
-        return []
-    position_of = features[node.column].position_of
-    return sorted(2 * (position_of(label) or 0) + side for side in (0, 1) for label in node.subsets[side])
+def _members(subsets: Sequence[Sequence[str]], feature: Feature) -> Ints:
+    branch_of_code = {
+        feature.position_of(label) or 0: branch for branch, subset in enumerate(subsets) for label in subset
+    }
+    codes = sorted(branch_of_code)
+    return as_members(codes, [branch_of_code[code] for code in codes])
 
 
 def _tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
-    number: dict[str | None, int] = {name: position for position, name in enumerate(features)}
-    members = [_members(node, features) for node in nodes]
-    ends = np.cumsum([0, *map(len, members)])
-    return Tests(
-        np.array([number.get(node.column, -1) for node in nodes], np.int64),
-        np.array([_threshold(node, features) for node in nodes], np.float64),
-        np.stack([ends[:-1], ends[1:]], axis=1),
-        np.array([member for some in members for member in some], np.int64),
-        np.array([-1 if node.missing is None else node.missing for node in nodes], np.int64),
-    )
+    position_of = {name: position for position, name in enumerate(features)}
 
+    def test_of(node: _Node) -> NodeTest:
+        if node.column is None:
+            return NodeTest()
+        feature = features[node.column]
+        return NodeTest(
+            position_of[node.column],
+            node.cuts if feature.has_thresholds else (),
+            _members(node.subsets, feature) if node.subsets else NO_MEMBERS,
+            -1 if node.missing is None else node.missing,
+        )
 
-def _threshold(node: _Node, features: dict[str, Feature]) -> float:
-    is_cut = node.column is not None and features[node.column].has_thresholds
-    return node.threshold if is_cut and node.threshold is not None else math.nan
+    return as_arrays(list(map(test_of, nodes)))
 
 
 def _level_order(nodes: list[_Node]) -> list[_Node]:
@@ -271,7 +305,7 @@ def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
         ALGORITHMS[file.recipe.tree.algorithm].places_missing,
     )
     as_missing = np.array([node.new_as_missing for node in nodes])
-    tree = replace(tree, asks_if_known=tree.asks_if_known & ~as_missing)
+    tree = replace(tree, has_missing_apart=tree.has_missing_apart & ~as_missing)
     _require(tree.weight[0] >= EPSILON, msg("The root holds no rows."))
     limits.DEPTH.check(len(tree.internal_nodes_by_level))
     for internal_nodes in tree.internal_nodes_by_level:

@@ -29,7 +29,7 @@ def cuts_of(feature: Feature, tree: Tree, column: int) -> Floats:
     """The edges or the thresholds at which the tree cuts one of its columns, in ascending order."""
     if isinstance(feature, BinnedFeature):
         return np.array(feature.edges, np.float64)
-    return np.unique(tree.threshold[tree.column == column])
+    return tree.thresholds_of(column)
 
 
 def _is_zero_or_one(numbers: Numbers) -> bool:

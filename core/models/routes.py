@@ -95,7 +95,7 @@ def _coded(model: FittedModel, column: int, cells: Column) -> EncodedColumn:
         return EncodedColumn(feature, shrunk(feature.codes(cells)))
     assert isinstance(feature, NumberFeature)
     # A number matters only by where it lies among the tree's thresholds.
-    thresholds = np.unique(tree.threshold[tree.column == column])
+    thresholds = tree.thresholds_of(column)
     codes = bin_codes(feature.numbers(cells), thresholds.tolist())
     return EncodedColumn(feature, shrunk(codes), np.append(thresholds, np.inf))
 

@@ -3,12 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import filterfalse
 
 import numpy as np
 
-from gainly.core.kernels.layout import Tests
+from gainly.core.kernels.layout import BRANCH, Tests
+from gainly.core.models.node_tests import NodeTest, node_test
 from gainly.core.preparing.binning import LARGEST
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature, Feature
@@ -31,7 +32,6 @@ from gainly.core.recipe.conditions import (
 from gainly.core.support.arrays import Ints
 
 ABOVE_ALL = LARGEST  # the threshold that parts the numbers from the missing values
-_KNOWN_OR_NOT = (IS_KNOWN, IS_MISSING)
 
 
 def position_in(feature: Feature, label: str) -> int | None:
@@ -41,83 +41,114 @@ def position_in(feature: Feature, label: str) -> int | None:
 
 
 @dataclass(frozen=True)
-class _TwoWaySplit(ABC):
+class _GroupingSplit(ABC):
+    """A split whose branches each take several values: a range of numbers, or a subset of the categories."""
+
     feature: Feature
-    # The branch whose condition says that it takes the missing values, if either does.
+    # The branch whose condition says that it takes the missing values, if any does.
     missing: int | None = field(default=None, kw_only=True)
 
-    def __len__(self) -> int:
-        return 2
+    @abstractmethod
+    def __len__(self) -> int: ...
 
     @property
     @abstractmethod
-    def isolates_missing(self) -> bool:
-        """Whether the second branch holds only the missing values."""
+    def has_missing_branch(self) -> bool:
+        """Whether the last branch holds only the missing values."""
 
     @abstractmethod
-    def _known(self, branch: int) -> Known: ...
+    def _known(self, branch: int) -> Known:
+        """What a branch asks of the rows that have a value."""
 
     @abstractmethod
-    def _written(self, branch: int) -> str: ...
+    def _written(self, branch: int) -> str:
+        """A branch's condition as a path writes it."""
 
     @abstractmethod
-    def _is_written(self, branch: int, written: str) -> bool: ...
+    def _is_written(self, branch: int, written: str) -> bool:
+        """Whether a path's condition means this branch, however it is spelled."""
 
     @abstractmethod
-    def _sides(self, dataset: Dataset, column: int) -> Ints:
-        """The branch that each code takes, or 2 for a value that neither branch names."""
+    def _branches_of_codes(self, dataset: Dataset, column: int) -> Ints:
+        """The branch that each code takes. One that no branch names gets the number after the last."""
+
+    @property
+    def asks_if_known(self) -> bool:
+        """Whether the split only tells the rows that have a value from those that lack one."""
+        return self.has_missing_branch and len(self) == 2
+
+    def _is_missing_branch(self, branch: int) -> bool:
+        return self.has_missing_branch and branch == len(self) - 1
 
     def condition(self, branch: int) -> Condition:
-        if self.isolates_missing and branch:
+        if self._is_missing_branch(branch):
             return OrMissing()
         return OrMissing(self._known(branch)) if branch == self.missing else self._known(branch)
 
     def step(self, branch: int) -> tuple[str, str]:
-        """The branch as a path writes it."""
-        return self.feature.name, _KNOWN_OR_NOT[branch] if self.isolates_missing else self._written(branch)
+        """The column and the condition by which a path names a branch."""
+        if self._is_missing_branch(branch):
+            return self.feature.name, IS_MISSING
+        return self.feature.name, IS_KNOWN if self.asks_if_known else self._written(branch)
 
     def branch_of(self, written: str) -> int | None:
-        if self.isolates_missing:
-            return _KNOWN_OR_NOT.index(written) if written in _KNOWN_OR_NOT else None
-        return next((branch for branch in (0, 1) if self._is_written(branch, written)), None)
+        """The branch that a path's condition names, if this split has it."""
+        if self.has_missing_branch and written == IS_MISSING:
+            return len(self) - 1
+        if self.asks_if_known:
+            return 0 if written == IS_KNOWN else None
+        with_values = (branch for branch in range(len(self)) if not self._is_missing_branch(branch))
+        return next((branch for branch in with_values if self._is_written(branch, written)), None)
 
     def branches_of_rows(self, dataset: Dataset, column: int, rows: Ints) -> Ints:
         """The branch that each row takes. A row that is shared out gets the number after the last branch."""
-        sides = np.append(self._sides(dataset, column), 2 if self.missing is None else self.missing)
-        return sides[dataset.data.codes.of(column)[rows]]
+        of_missing = len(self) if self.missing is None else self.missing
+        by_code = np.append(self._branches_of_codes(dataset, column), of_missing)
+        return by_code[dataset.data.codes.of(column)[rows]]
 
     def _keys(self, **test: object) -> dict[str, object]:
-        return {"column": self.feature.name, **test} | (
-            {"missing_branch": True} if self.isolates_missing else {}
-        )
+        keys = {"column": self.feature.name, **test}
+        return keys | ({"missing_branch": True} if self.has_missing_branch else {})
 
 
 @dataclass(frozen=True)
-class ThresholdSplit(_TwoWaySplit):
-    threshold: float
+class ThresholdSplit(_GroupingSplit):
+    """A branch for each range of a number. A number on a threshold belongs to the range below it."""
+
+    thresholds: tuple[float, ...]  # Ascending. ABOVE_ALL at the end makes a branch for the missing values.
+
+    def __len__(self) -> int:
+        return len(self.thresholds) + 1
 
     @property
-    def isolates_missing(self) -> bool:
-        return self.threshold == ABOVE_ALL
+    def has_missing_branch(self) -> bool:
+        return self.thresholds[-1] == ABOVE_ALL
 
-    def _known(self, branch: int) -> Known:
-        if self.isolates_missing:
-            return Interval()
-        return Interval(**{"low" if branch else "high": self.threshold}, notation=self.feature.notation)
+    def _known(self, branch: int) -> Interval:
+        ends = (-math.inf, *(cut for cut in self.thresholds if cut != ABOVE_ALL), math.inf)
+        return Interval(ends[branch], ends[branch + 1], self.feature.notation)
 
     def _written(self, branch: int) -> str:
-        bound = self.feature.notation.spelled(self.threshold)
-        return f"{'>' if branch else '<='} {bound}{OR_MISSING * (branch == self.missing)}"
+        interval = self._known(branch)
+        spelled = self.feature.notation.spelled
+        if interval.low == -math.inf:
+            written = f"<= {spelled(interval.high)}"
+        elif interval.high == math.inf:
+            written = f"> {spelled(interval.low)}"
+        else:
+            written = f"in {interval.bin_label}"
+        return written + OR_MISSING if branch == self.missing else written
 
     def _is_written(self, branch: int, written: str) -> bool:
-        return self._known(branch) == Interval.parse(written)
+        return self._known(branch) == Interval.parse(written.removeprefix("in ").removesuffix(OR_MISSING))
 
-    def _sides(self, dataset: Dataset, column: int) -> Ints:
-        return (dataset.numbers_of(column) > self.threshold).astype(np.int64)
+    def _branches_of_codes(self, dataset: Dataset, column: int) -> Ints:
+        return np.searchsorted(self.thresholds, dataset.numbers_of(column))
 
     def as_dict(self) -> dict[str, object]:
         """The keys of the node in a model file."""
-        return self._keys(threshold=self.feature.notation.stored(self.threshold))
+        stored = list(map(self.feature.notation.stored, self.thresholds))
+        return self._keys(threshold=stored[0]) if len(stored) == 1 else self._keys(thresholds=stored)
 
 
 @dataclass(frozen=True)
@@ -153,24 +184,32 @@ class ValueSplit:
 
 
 @dataclass(frozen=True)
-class SubsetSplit(_TwoWaySplit):
-    """Two subsets of the categories or bins."""
+class SubsetSplit(_GroupingSplit):
+    """A branch for each of two or more subsets of the categories or bins."""
 
     subsets: tuple[tuple[int, ...], ...]  # positions among the feature's values
-    # The branch whose condition says that it takes the values that neither subset names.
+    # The branch whose condition says that it takes the values that no subset names.
     others: int | None = field(default=None, kw_only=True)
 
+    def __len__(self) -> int:
+        return len(self.subsets)
+
     @property
-    def isolates_missing(self) -> bool:
-        return not self.subsets[1]
+    def has_missing_branch(self) -> bool:
+        return not self.subsets[-1]
 
     def labels(self, branch: int) -> list[str]:
         return [self.feature.values[position] for position in self.subsets[branch]]
 
+    def _named_elsewhere(self, branch: int) -> list[int]:
+        """The positions of the values in all the other branches' subsets."""
+        other_subsets = self.subsets[:branch] + self.subsets[branch + 1 :]
+        return sorted(position for subset in other_subsets for position in subset)
+
     def _known(self, branch: int) -> Known:
         if branch != self.others:
             return any_of(list(map(self.feature.condition, self.labels(branch))))
-        excluded = self.labels(1 - branch)
+        excluded = [self.feature.values[position] for position in self._named_elsewhere(branch)]
         is_excluded = set(excluded).__contains__
         members = list(filterfalse(is_excluded, self.feature.values))
         if self.feature.can_be_new:
@@ -178,7 +217,7 @@ class SubsetSplit(_TwoWaySplit):
         return any_of(list(map(self.feature.condition, members)))
 
     def condition(self, branch: int) -> Condition:
-        if self.isolates_missing and branch == self.others == 1:  # only in a model of format 2 or 3
+        if self._is_missing_branch(branch) and branch == self.others:  # only in a model of format 2 or 3
             known = self._known(branch)
             return OrMissing(known if isinstance(known, AnyBut) or members_of(known) else None)
         return super().condition(branch)
@@ -188,48 +227,45 @@ class SubsetSplit(_TwoWaySplit):
 
     def _is_written(self, branch: int, written: str) -> bool:
         named = {position_in(self.feature, label) for label in labels_in_step(written) or ()}
+        subset = set(self.subsets[branch])
+        if not isinstance(self.feature, BinnedFeature) or not subset:
+            return named == subset
         # While a tree grows, a split does not yet name the bins that none of its rows has.
-        is_wider = isinstance(self.feature, BinnedFeature) and named.isdisjoint(
-            [*self.subsets[1 - branch], None]
-        )
-        return (
-            named >= set(self.subsets[branch])
-            if is_wider and self.subsets[branch]
-            else named == set(self.subsets[branch])
-        )
+        return named >= subset and named.isdisjoint([*self._named_elsewhere(branch), None])
 
-    def _sides(self, dataset: Dataset, column: int) -> Ints:
-        sides = np.full(len(self.feature.values), 2)
+    def _branches_of_codes(self, dataset: Dataset, column: int) -> Ints:
+        branches = np.full(len(self.feature.values), len(self))
         for branch, subset in enumerate(self.subsets):
-            sides[list(subset)] = branch
-        return sides
+            branches[list(subset)] = branch
+        return branches
 
     def as_dict(self) -> dict[str, object]:
-        return self._keys(subsets=[self.labels(0), self.labels(1)])
+        return self._keys(subsets=[self.labels(branch) for branch in range(len(self))])
 
 
 Split = ThresholdSplit | ValueSplit | SubsetSplit
 
 
-def split_on(feature: Feature, threshold: float, members: Sequence[int], missing: int) -> Split:
-    """Build a split from the form in which `Tests` holds it."""
-    named = None if missing < 0 else missing
-    n_values = len(feature.values)
-    if not math.isnan(threshold):
-        return ThresholdSplit(feature, float(threshold), missing=named)
-    if not members:
-        return ValueSplit(feature, missing == n_values)
-    subsets = tuple(tuple(m >> 1 for m in members if m & 1 == side and m >> 1 < n_values) for side in (0, 1))
-    return SubsetSplit(feature, subsets, missing=named)
+def _subsets(test: NodeTest, n_values: int) -> tuple[tuple[int, ...], ...]:
+    """The codes of the values that take each branch of a split into subsets."""
+    n_branches = max(2, int(test.members[:, BRANCH].max()) + 1, test.missing + 1)
+    subsets: list[list[int]] = [[] for _ in range(n_branches)]
+    for code, branch in test.members.tolist():
+        if code < n_values:
+            subsets[branch].append(code)
+    return tuple(map(tuple, subsets))
 
 
 def split_at(features: Sequence[Feature], tests: Tests, node: int, names_missing: bool = True) -> Split:
-    feature = features[tests.column[node]]
-    missing = int(tests.missing[node])
-    split = split_on(
-        feature, tests.threshold[node], tests.members[slice(*tests.subset[node])].tolist(), missing
-    )
-    return split if names_missing or isinstance(split, ValueSplit) else replace(split, missing=None)
+    """The split of one node among `tests`. Without `names_missing`, no condition says "or missing"."""
+    test = node_test(tests, node)
+    feature = features[test.column]
+    missing = test.missing if names_missing and test.missing >= 0 else None
+    if test.thresholds:
+        return ThresholdSplit(feature, tuple(test.thresholds), missing=missing)
+    if len(test.members):
+        return SubsetSplit(feature, _subsets(test, len(feature.values)), missing=missing)
+    return ValueSplit(feature, has_missing_branch=test.missing == len(feature.values))
 
 
 def branch_text(split: Split, branch: int) -> str:

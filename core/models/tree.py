@@ -5,27 +5,31 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from gainly.core.kernels.layout import Nodes, Tests
+from gainly.core.kernels.layout import BRANCH, CODE, Nodes, Tests
 from gainly.core.kernels.links import list_reached, mark_live, sum_leaves_upwards
+from gainly.core.models.node_tests import member_lines
 from gainly.core.models.targets import Target
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
 
-def splits_of_known_against_missing(tests: Tests, n_values: Ints | None = None) -> Flags:
-    """Which nodes split a category so that the second branch has no value, and only missing ones go there.
+def splits_with_missing_apart(tests: Tests, branches: Ints, n_values: Ints | None = None) -> Flags:
+    """Which nodes split a category into subsets, of which the last has no value and takes missing ones.
 
     If the members include the code for a missing value, give each column's `n_values`, which is that code.
     """
     start, end = tests.subset.T
-    has_subsets = (end > start) & np.isnan(tests.threshold) & (tests.missing == 1)
-    if not has_subsets.any():
-        return np.asarray(has_subsets)
+    is_apart = (end > start) & (tests.missing == branches - 1)
+    candidates = np.flatnonzero(is_apart)
+    n_members = (end - start)[candidates]
+    members = tests.members[member_lines(start[candidates], n_members)]
+    node_of_member = np.repeat(candidates, n_members)
+    is_value_on_last = members[:, BRANCH] == tests.missing[node_of_member]
     if n_values is not None:
-        end = end - (has_subsets & (tests.members[end - 1] >> 1 == n_values[tests.column]))
-    on_second_branch = np.append(0, np.cumsum(tests.members & 1))
-    return np.asarray(has_subsets & (on_second_branch[end] == on_second_branch[start]))
+        is_value_on_last &= members[:, CODE] != n_values[tests.column[node_of_member]]
+    is_apart[node_of_member[is_value_on_last]] = False
+    return np.asarray(is_apart)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +37,23 @@ class Tree:
     """A tree as arrays, with the root at 0. A pruned node is a leaf that keeps its branches, to be shown."""
 
     target: Target
-    members: Ints  # See `Tests` for this and for `subset`.
-    others_follow_missing: bool  # If not, a value that neither subset names follows the larger child.
-    statistics: Floats  # one line per node
+    members: Ints  # See `Tests` for this, and for `column`, `thresholds`, `subset` and `missing`.
+    others_follow_missing: bool  # If not, a value that no subset names follows the largest child.
+
+    # Each of the other fields has a line for each node.
+    statistics: Floats
     column: Ints  # -1 without branches
-    threshold: Floats  # NaN unless a number is cut
+    thresholds: Floats
     subset: Ints
-    missing: Ints  # the branch for missing values, or -1
-    branches: Ints
-    stop: Ints
+    missing: Ints
+    branches: Ints  # how many
+    stop: Ints  # 0 at a split, else the StopReason that makes the node a leaf
     forced: Flags
-    pruned_by: Ints  # the StopReason of the last method that weighed this split against a leaf, or 0...
-    as_leaf: Floats  # ...and the two numbers it compared
-    as_split: Floats
+    pruned_by: Ints  # the StopReason of the last method that weighed this split against a leaf, or 0
+    as_leaf: Floats  # that method's number for the node as a leaf
+    as_split: Floats  # and its number with the split
     raised_over: Ints  # the column whose test a raised one replaced, or -1
-    asks_if_known: Flags  # The first subset takes every value, even a new one, and the second only missing.
+    has_missing_apart: Flags  # The last subset is empty, and takes missing values but no new ones.
 
     @classmethod
     def unpruned(
@@ -60,21 +66,24 @@ class Tree:
         forced: Flags,
         others_follow_missing: bool = False,
     ) -> "Tree":
-        n = len(stop)
-        asks_if_known = splits_of_known_against_missing(tests)
-        verdicts = np.zeros(n, np.int64), np.full(n, np.nan), np.full(n, np.nan), np.full(n, -1)
-        splits = tests.column, tests.threshold, tests.subset, tests.missing
+        n_nodes = len(stop)
         return cls(
-            target,
-            tests.members,
-            others_follow_missing,
-            statistics,
-            *splits,
-            branches,
-            stop,
-            forced,
-            *verdicts,
-            asks_if_known,
+            target=target,
+            members=tests.members,
+            others_follow_missing=others_follow_missing,
+            statistics=statistics,
+            column=tests.column,
+            thresholds=tests.thresholds,
+            subset=tests.subset,
+            missing=tests.missing,
+            branches=branches,
+            stop=stop,
+            forced=forced,
+            pruned_by=np.zeros(n_nodes, np.int64),
+            as_leaf=np.full(n_nodes, np.nan),
+            as_split=np.full(n_nodes, np.nan),
+            raised_over=np.full(n_nodes, -1),
+            has_missing_apart=splits_with_missing_apart(tests, branches),
         )
 
     def __len__(self) -> int:
@@ -82,7 +91,7 @@ class Tree:
 
     @property
     def nbytes(self) -> int:
-        return self.statistics.nbytes + self.members.nbytes + 136 * len(self)
+        return self.statistics.nbytes + self.members.nbytes + self.thresholds.nbytes + 128 * len(self)
 
     @cached_property
     def first_child(self) -> Ints:
@@ -157,7 +166,7 @@ class Tree:
 
     @property
     def tests(self) -> Tests:
-        return Tests(self.column, self.threshold, self.subset, self.members, self.missing)
+        return Tests(self.column, self.thresholds, self.subset, self.members, self.missing)
 
     @property
     def nodes(self) -> Nodes:
@@ -166,17 +175,54 @@ class Tree:
     def children(self, node: int) -> range:
         return range(int(self.first_child[node]), int(self.first_child[node] + self.branches[node]))
 
-    @cached_property
-    def others(self) -> Ints:
-        """For each split into two subsets, the branch for a value that neither names."""
-        usual = self.missing if self.others_follow_missing else self.larger_branch
-        return np.where(self.asks_if_known, 0, usual)
+    def members_at(self, node: int) -> Ints:
+        start, end = self.subset[node]
+        return self.members[start:end]
+
+    def thresholds_at(self, nodes: Ints | Flags) -> Floats:
+        """All the thresholds of some nodes, in the order of the nodes."""
+        thresholds = self.thresholds[nodes]
+        return np.asarray(thresholds[~np.isnan(thresholds)])
+
+    def thresholds_of(self, column: int) -> Floats:
+        """The different thresholds at which the tree cuts a column, in ascending order."""
+        return np.unique(self.thresholds_at(self.column == column))
+
+    @property
+    def has_subsets(self) -> Flags:
+        return np.asarray(self.subset[:, 1] > self.subset[:, 0])
+
+    @property
+    def asks_if_known(self) -> Flags:
+        """Which splits of a category send every value one way, even a new one, and missing ones the other."""
+        return np.asarray(self.has_missing_apart & (self.branches == 2))
 
     @cached_property
-    def larger_branch(self) -> Ints:
-        """For each two-way split, the branch with more training rows. A tie goes to the first."""
-        first = np.minimum(self.first_child, len(self) - 1)
-        return np.asarray(self.weight[np.minimum(first + 1, len(self) - 1)] > self.weight[first], np.int64)
+    def others(self) -> Ints:
+        """For each split into subsets, the branch for a value that none of them names."""
+        usual = self.missing if self.others_follow_missing else self.largest_branch
+        if not self.has_missing_apart.any():
+            return usual
+        apart = self.has_missing_apart & (self.branches > 0)
+        weights = self.weight.copy()
+        weights[(self.first_child + self.branches - 1)[apart]] = -1.0
+        return np.where(apart, self._heaviest_branch(weights), usual)
+
+    @cached_property
+    def largest_branch(self) -> Ints:
+        """For each split, the branch with the most training rows. A tie goes to the first."""
+        return self._heaviest_branch(self.weight)
+
+    def _heaviest_branch(self, weights: Floats) -> Ints:
+        """For each split, its first branch whose node has the highest of these weights."""
+        heaviest = np.zeros(len(self), np.int64)
+        splits = np.flatnonzero(self.branches)
+        if len(splits):
+            starts = self.first_child[splits]
+            highest = np.repeat(np.maximum.reduceat(weights, starts), self.branches[splits])
+            winners = 1 + np.flatnonzero(weights[1:] == highest)
+            heaviest[splits] = winners[np.searchsorted(winners, starts)] - starts
+        return heaviest
 
     def children_of(self, internal_nodes: Ints) -> slice:
         """The level below one of `internal_nodes_by_level`."""
@@ -229,7 +275,7 @@ class Tree:
         arrays["branches"] = branches[kept]
         is_leaf = arrays["branches"] == 0
         arrays["column"][is_leaf] = -1
-        arrays["threshold"][is_leaf] = np.nan
+        arrays["thresholds"][is_leaf] = np.nan
         return replace(self, **arrays)
 
     def without_pruned(self) -> "Tree":

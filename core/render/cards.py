@@ -123,13 +123,13 @@ def _listed(members: tuple[Interval | Equals, ...]) -> tuple[Message, bool]:
 
 
 def _subset_label(split: SubsetSplit, branch: int, takes_others: bool) -> Message | None:
-    """The label of one of two subsets. A long list goes as "any other", if it does take every other value."""
+    """The label of one subset. A long list goes as "any other", if it does take every other value."""
     members = tuple(map(split.feature.condition, split.labels(branch)))
     says_others = branch == split.others
     if not members:
         return msg("a new value") if says_others and split.feature.can_be_new else None
     label, is_whole = _listed(members)
-    if split.isolates_missing and (not is_whole or (says_others and len(members) > 1)):
+    if split.asks_if_known and (not is_whole or (says_others and len(members) > 1)):
         return msg("any value") if takes_others else msg("any value that training saw")
     if takes_others and not is_whole:
         return msg("any other value")
@@ -137,7 +137,7 @@ def _subset_label(split: SubsetSplit, branch: int, takes_others: bool) -> Messag
 
 
 def _short_label(split: Split, branches: Sequence[int], others: int) -> Message:
-    """The label of a branch, or of several merged ones. `others` takes what neither of two subsets names."""
+    """The label of a branch, or of several merged ones. `others` takes what no subset names."""
     conditions = [split.condition(branch) for branch in sorted(branches)]
     members = tuple(member for condition in conditions for member in members_of(condition))
     if isinstance(split, SubsetSplit) and len(branches) == 1:
@@ -202,7 +202,7 @@ class CardMaker:
             return self._lines(described([(split.feature.name, split.condition(first))]))
         parent = int(self.tree.parent[branch[0]])
         if self.options.codes_at and not isinstance(split, ValueSplit):
-            split = _as_met(split, self.options.codes_at(parent), int(self.tree.larger_branch[parent]))
+            split = _as_met(split, self.options.codes_at(parent), int(self.tree.largest_branch[parent]))
         branches = [first + node - branch[0] for node in branch]
         return self._lines(_short_label(split, branches, int(self.tree.others[parent])))
 

@@ -167,7 +167,7 @@ def as_shown(frame: pd.DataFrame, headings: Mapping[str, str] | None = None) -> 
     return (
         in_words(frame.assign(**texts))
         .fillna("")
-        .rename(columns=lambda key: (headings or {}).get(key) or str(HEADINGS[key]))
+        .rename(columns=lambda key: (headings or {}).get(key) or str(HEADINGS.get(key, key)))
     )
 
 
@@ -178,7 +178,7 @@ def cells_as_text(frame: pd.DataFrame, headings: Mapping[str, Message]) -> list[
         return ("" if math.isnan(value) else score_text(value)) if isinstance(value, float) else str(value)
 
     rows = [list(map(cell, row.values())) for row in frame.to_dict("records")]
-    return [[str(headings.get(key) or HEADINGS[key]) for key in frame.columns], *rows]
+    return [[str(headings.get(key) or HEADINGS.get(key, key)) for key in frame.columns], *rows]
 
 
 def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:

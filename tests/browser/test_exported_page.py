@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from handing_over import CASES, model_and_rows
-from users_tables import KINDS, random_job
+from users_tables import KINDS, SEEDS, random_job
 
 from gainly.core import read_table
 
@@ -48,7 +48,7 @@ def in_the_form(value, column):
 @pytest.mark.long
 def test_the_form_on_tables_as_users_have_them(server, tmp_path):
     page = server[0].new_page()
-    for seed in range(15):
+    for seed in SEEDS:
         job = random_job(seed, tmp_path)
         (path := tmp_path / f"{seed}.html").write_text(job.model.export("html"), "utf-8")
         page.goto(path.as_uri())

@@ -21,22 +21,25 @@ ALGORITHMS["toy"] = Algorithm(
 
 
 def register_the_learner():
-    from dataclasses import replace
+    import pandas as pd
+    from three_ways import grow_three_ways
 
-    from gainly.core.learners.grow import grow
+    from gainly.core.learners.grow import GrownTree
     from gainly.core.learners.learner import Learner
-    from gainly.core.recipe.parameters import for_growing
 
     class ToyLearner(Learner):
-        """It asks two questions, whatever the settings."""
+        """It asks two questions with three answers each, whatever the settings."""
 
-        working = {"rows": as_is("Rows")}
+        working = {"turns": as_is("Turns"), "rows": as_is("Rows")}
         splits_heading = as_is("The two questions")
 
         def fit(self, dataset, growing, validation, target, unbinned, cache, progress):
-            params = for_growing(self.params).model_copy(update={"max_depth": 2})
-            grown = grow(dataset, growing, params, progress=progress)
-            return grown, replace(grown.tree, target=target)
+            tree = grow_three_ways(dataset, growing, target, depth=2)
+            return GrownTree(tree, ()), tree
+
+        def own_working(self, part, model, dataset, node, rows):
+            yield as_is("The columns take turns.")
+            yield pd.DataFrame({"column": [feature.name for feature in dataset.features], "turn": node})
 
         def settings_to_try(self, grown, n_rows, ranks):
             return [{("tree", "min_leaf"): size} for size in (1, 20)]
@@ -68,6 +71,9 @@ def commands():
     ):
         assert not main(arguments, standalone_mode=False), arguments
     assert "Toy" in Path("report.html").read_text("utf-8")
+    solution = Path("solution.md").read_text("utf-8")
+    assert "The columns take turns." in solution
+    assert "has the highest" not in solution
 
 
 def pages():
@@ -77,6 +83,7 @@ def pages():
     for page in PAGES:
         screen.go(page)
         assert screen.workspace.run.recipe.tree.algorithm == "toy"
+    assert "The columns take turns." in screen.go("tree").words
     for part in ("trust", "segments", "curves"):
         screen.workspace.pages.choices["evaluation"] = part
         screen.go("evaluate")

@@ -1,6 +1,7 @@
 """Random tables as users have them: CSV files, whose later rows have new, missing and borderline values."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -8,9 +9,15 @@ import numpy as np
 import pandas as pd
 from predictors import write_rows
 from public import gainly, saved_nodes
+from three_ways import grow_three_ways
 
 from gainly.core import Model, Recipe
+from gainly.core.evaluation.run import Setup, run
+from gainly.core.models.model_file import model_json
+from gainly.core.reading.sheet import Source
 
+FIRST_THREE_WAY_SEED = 15  # From here on, splits have three or four ranges or subsets.
+SEEDS = [*range(FIRST_THREE_WAY_SEED), 15, 20, 25, 26]
 START = datetime(2023, 1, 1)
 
 
@@ -88,7 +95,7 @@ def _training_rows(random, names, gaps):
 def _on_the_cuts(model, names):
     """Yield each cut of a column as a value, and its cell. A cut of `size` also comes as a 32-bit float."""
     for node in saved_nodes(model):
-        name, cut = node.get("column"), node.get("threshold")
+        name, cut = node.get("column"), node.get("threshold", node.get("thresholds", [None] * 2)[1])
         if name not in names or cut is None or "missing_branch" in node:
             continue
         if name in ("day", "seen"):
@@ -101,7 +108,17 @@ def _on_the_cuts(model, names):
             yield name, cut + 1e-6, repr(cut + 1e-6)
 
 
+def _train_three_ways(table, recipe_file, model_file):
+    """Save a model whose splits have more than two ranges or subsets."""
+    fit = run(Setup(Source(table.name, table.read_bytes()), Recipe.load(recipe_file))).fit
+    tree = grow_three_ways(fit.dataset, fit.growing, fit.model.tree.target, depth=3)
+    assert tree.branches.max() > 2
+    incomplete = frozenset(feature.name for feature in fit.model.features if feature.keeps_missing)
+    model_file.write_bytes(model_json(replace(fit.model, tree=tree, incomplete=incomplete)))
+
+
 def random_job(seed, folder):
+    three_ways = seed >= FIRST_THREE_WAY_SEED
     random = np.random.default_rng(seed)
     # Each kind comes up under each algorithm.
     names = [list(KINDS)[(4 * (seed // len(TREES)) + place) % len(KINDS)] for place in range(4)]
@@ -110,10 +127,19 @@ def random_job(seed, folder):
     columns = {name: {"keep_missing": True} for name in names if random.random() < 0.3}
     if "size" in names and random.random() < 0.4:
         columns["size"] = {"edges": [0.1, 1.1, 2.2]}
-    recipe = Recipe(target="y", tree=TREES[seed % len(TREES)], columns=columns, derived=derived)
+    recipe = Recipe(
+        target="y",
+        tree={"algorithm": "c45"} if three_ways else TREES[seed % len(TREES)],
+        columns=columns,
+        derived=derived,
+    )
     recipe.save(recipe_file := folder / f"{seed}-recipe.json")
     table = write_rows(folder / f"{seed}-train.csv", _training_rows(random, names, random.choice([0, 0.1])))
-    gainly("train", table, "--recipe", recipe_file, "--save", model_file := folder / f"{seed}-model.json")
+    model_file = folder / f"{seed}-model.json"
+    if three_ways:
+        _train_three_ways(table, recipe_file, model_file)
+    else:
+        gainly("train", table, "--recipe", recipe_file, "--save", model_file)
     model = Model.load(model_file)
 
     def later_value(kind):

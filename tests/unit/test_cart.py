@@ -21,8 +21,8 @@ from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.working.formulas import impurity_formula, score_formulas
 from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.subsets import subsets_tried
-from gainly.core.kernels import layout
 from gainly.core.learners.prune import by_cp
+from gainly.core.models.node_tests import NodeTest, as_arrays
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint, midpoints
 from gainly.core.recipe.schema import changed
@@ -128,7 +128,7 @@ def rparts_tree(leaves, fit):
     dataset, target = fit.dataset, fit.model.tree.target
     inside = (np.array([f"{leaf:b}".startswith(f"{number:b}") for leaf in leaves]) for number in numbers)
     statistics = [target.tally(dataset.outcomes, rows * 1, 2, dataset.data.n_classes)[1] for rows in inside]
-    tests = layout.Tests(is_split - 1, np.zeros(n), np.zeros((n, 2), int), np.zeros(0, int), np.full(n, -1))
+    tests = as_arrays([NodeTest(0, [0.0]) if splits else NodeTest() for splits in is_split])
     stop = np.where(is_split, StopReason.SPLIT, StopReason.UNKNOWN)
     return Tree.unpruned(target, np.array(statistics), tests, 2 * is_split, stop, np.zeros(n, bool)), numbers
 

@@ -6,12 +6,11 @@ from databases import OPENERS, Database
 from following import by_the_drawing
 from predictors import DECIMAL_MARKS, by_python, by_sql, by_workbooks, pmml_scorers, text_rows
 from public import gainly
-from users_tables import random_job
+from users_tables import SEEDS, random_job
 
 from gainly.core import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-SEEDS = range(15)
 
 
 @pytest.fixture(scope="module")

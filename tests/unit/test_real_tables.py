@@ -293,7 +293,7 @@ def test_a_short_float_is_the_decimal_that_it_prints_as():
         frame.astype({"x": "float[pyarrow]"}),
     ):
         assert saved_nodes(train(table, Recipe(target="y")))[0]["threshold"] == 0.1
-        assert trained(table.to_parquet(), algorithm="c45").model.tree.threshold[0] == 0.1
+        assert trained(table.to_parquet(), algorithm="c45").model.tree.thresholds[0, 0] == 0.1
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def test_metrics(evaluate):
             (reference.roc_auc_score(*pair), reference.average_precision_score(*pair)) for pair in ranked
         ]
         assert (curves.area_under_roc, curves.average_precision) == pytest.approx(np.mean(areas, axis=0))
+        assert np.trapezoid(curves.recall, curves.false_positive_rate) == pytest.approx(curves.area_under_roc)
     assert sorted(np.bincount(scored.rows))[-1] == evaluate.get("repeats", 1)
 
 

@@ -67,7 +67,7 @@ def counterpart(model: FittedModel, node: int, other: FittedModel) -> int | None
         theirs = other.split(place)
         children = other.tree.children(place)
         if split.feature.has_thresholds:
-            place = children[branch]
+            place = children[min(branch, len(children) - 1)]
             continue
         ours = set(members_of(split.condition(branch)))
         shared = [len(ours.intersection(members_of(theirs.condition(side)))) for side in range(len(theirs))]
@@ -105,12 +105,13 @@ class Stability:
         return self._shares(Counter(filter(None, asked)))
 
     def cuts_of(self, name: str) -> list[float]:
-        return [
-            float(other.tree.threshold[node])
-            for other in self.others
-            for node in np.flatnonzero(other.tree.threshold < ABOVE_ALL).tolist()
-            if question_at(other, node) == name
-        ]
+        """Every threshold at which one of the trees cuts a column."""
+        cuts = []
+        for other in self.others:
+            columns = [column for column, feature in enumerate(other.features) if feature.name == name]
+            thresholds = other.tree.thresholds_at(np.isin(other.tree.column, columns))
+            cuts += thresholds[thresholds < ABOVE_ALL].tolist()
+        return cuts
 
     def predictions_for(self, table: Table) -> list[object]:
         """What each tree predicts for a table's first row, if the table has the columns that it tests."""

@@ -54,7 +54,7 @@ def _cuts(model: FittedModel, feature: NumberFeature) -> Floats:
         model.tree.column == (-2 if feature is model.target else model.features.index(feature))
     )
     heaviest = nodes[np.argsort(-model.tree.weight[nodes], kind="stable")]
-    return np.sort(pd.unique(model.tree.threshold[heaviest])[:_MOST_CUTS])
+    return np.sort(pd.unique(model.tree.thresholds_at(heaviest))[:_MOST_CUTS])
 
 
 def _number_axis(model: FittedModel, feature: NumberFeature, cells: Column) -> MapAxis:

@@ -21,7 +21,7 @@ from gainly.core.learners.splitter import (
 )
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import ABOVE_ALL, Split, split_on
+from gainly.core.models.splits import ABOVE_ALL, Split, split_at
 from gainly.core.models.targets import impurity_of
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.information import x_log_x
@@ -167,8 +167,7 @@ class NodeExplanation:
         members = self.scored.members(column)
         if math.isnan(cut) if feature.has_thresholds else self.splitter.rules.two_way and not len(members):
             return None
-        test = self.splitter.test_of(column, cut, members)
-        return split_on(feature, cut, members[: test.subset[0, 1]].tolist(), int(test.missing[0]))
+        return split_at(self.model.features, self.splitter.test_of(column, cut, members), 0)
 
     def _two_way_candidates(self, frame: pd.DataFrame) -> pd.DataFrame:
         splits = [
@@ -222,6 +221,10 @@ class NodeExplanation:
             {"threshold": thresholds, **after, "gain": cuts.gain, "allowed": cuts.admissible}
         )
         return frame[thresholds < ABOVE_ALL]
+
+    def own_working(self, part: str) -> Iterator[Message | pd.DataFrame]:
+        """A part of the working that the learner gives itself, as sentences and tables."""
+        return self.fit.learner.own_working(part, self.model, self.fit.dataset, self.node, self.rows)
 
     def children(self) -> Iterator["NodeExplanation"]:
         for branch, child in enumerate(self.tree.children(self.node)):

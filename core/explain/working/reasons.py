@@ -151,11 +151,13 @@ def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
 def split_reason(working: NodeExplanation) -> Message:
     tree = working.tree
     node = working.node
-    winner = working.scored.winner
     names = [feature.name for feature in working.model.features]
     name = names[tree.column[node]]
     if reason := working.fit.learner.split_reason(working.model, working.fit.grown_model, node):
         return reason
+    if "sums" not in working.fit.learner.working:
+        return msg("It tests {column:q}.", column=name)
+    winner = working.scored.winner
     if tree.raised_over[node] >= 0:
         return msg(
             "Pruning raised the test of {column:q} from below, in place of one of {replaced:q}.",

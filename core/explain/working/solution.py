@@ -86,8 +86,11 @@ def _section(working: NodeExplanation, number: int) -> Iterator[Block]:
     if found:
         yield found.verdict
         yield Figures(found.table, {"loss": found.measure})
-    else:
+    elif "sums" in working.fit.learner.working:
         yield from _candidates(working)
+    for part in working.fit.learner.own_parts:
+        for block in working.own_working(part):
+            yield Figures(block) if isinstance(block, pd.DataFrame) else block
     yield split_reason(working)
 
 

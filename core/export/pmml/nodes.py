@@ -50,10 +50,15 @@ def _test_of_known_values(node: Node, branch: Branch, codes: Codes, field: str) 
     if labels:
         return _among(labels, field, branch.is_otherwise)
     low, high = branch.ranges[0] if branch.ranges else (None, None)
-    if low is not None:
-        return element("SimplePredicate", field=field, operator="greaterThan", value=low)
-    if high is not None:
-        return element("SimplePredicate", field=field, operator="lessOrEqual", value=high)
+    bounds = [
+        element("SimplePredicate", field=field, operator=operator, value=end)
+        for operator, end in (("greaterThan", low), ("lessOrEqual", high))
+        if end is not None
+    ]
+    if len(bounds) == 2:
+        return element("CompoundPredicate", *bounds, booleanOperator="and")
+    if bounds:
+        return bounds[0]
     return element("True" if branch.ranges or branch.is_otherwise else "False")
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper
+from gainly.core.kernels.growing.ordering import set_member
 from gainly.core.kernels.impurity import (
     Totals,
     class_term,
@@ -157,6 +158,5 @@ def score_flags(
             keep_score(scores, column, gain, 0.0, weight_term - terms, node, rule)
         if rule.two_way:
             scores.n_members[column] = 2
-            at = scores.member_start[column]
-            scores.members[at] = 0
-            scores.members[at + 1] = 3
+            set_member(scores.members, scores.member_start[column], 0, 0)
+            set_member(scores.members, scores.member_start[column] + 1, 1, 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gainly.core.kernels.compile import helper
 from gainly.core.kernels.growing.histograms import Entries
-from gainly.core.kernels.growing.ordering import mark_members, sort_positions
+from gainly.core.kernels.growing.ordering import mark_members, set_member, sort_positions
 from gainly.core.kernels.impurity import Totals, class_term, gain_per_row, weighted_impurity, x_log_x
 from gainly.core.kernels.layout import SplitRules
 from gainly.core.support.arrays import Floats, Ints
@@ -98,7 +98,7 @@ def score_subsets(
             if gain - best > rule.tie:
                 best = gain
                 for i in range(n):
-                    members[i] = 2 * found.code[i] + (chosen >> i & 1)
+                    set_member(members, i, found.code[i], chosen >> i & 1)
         return best
     # For two classes the best subsets are known to be the two ends of this order (Breiman and others).
     most_orders = 1 if has_two_classes else ORDERS_TRIED

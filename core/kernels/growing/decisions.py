@@ -5,7 +5,7 @@ import sys
 from typing import NamedTuple
 
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
-from gainly.core.kernels.layout import BestSplits, Codes, SplitRules, Tests
+from gainly.core.kernels.layout import BRANCH, CODE, BestSplits, Codes, SplitRules, Tests
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import EPSILON
@@ -98,28 +98,42 @@ def values_below_cuts(
 
 
 @helper
+def n_thresholds(tests: Tests, node: int) -> int:
+    count = 0
+    while count < tests.thresholds.shape[1] and not math.isnan(tests.thresholds[node, count]):
+        count += 1
+    return count
+
+
+@helper
 def n_branches(codes: Codes, tests: Tests, node: int) -> int:
-    if not math.isnan(tests.threshold[node]) or tests.subset[node, 1] > tests.subset[node, 0]:
-        return 2
-    return int(max(codes.n_values[tests.column[node]], tests.missing[node] + 1))
+    """The number of branches that a node's test has, with any that only missing values take."""
+    n_cuts = n_thresholds(tests, node)
+    if n_cuts:
+        return n_cuts + 1
+    start, end = tests.subset[node, 0], tests.subset[node, 1]
+    count = 2 if end > start else codes.n_values[tests.column[node]]
+    for line in range(start, end):
+        count = max(count, tests.members[line, BRANCH] + 1)
+    return int(max(count, tests.missing[node] + 1))
 
 
 @helper
 def complete_test(codes: Codes, two_way: bool, tests: Tests, node: int, start: int, n_members: int) -> int:
-    """Given a node's column, threshold and members, fill in the rest, and return its number of branches.
+    """Given a node's column, thresholds and members, fill in the rest, and return its number of branches.
 
     Its last member may stand for its missing values.
     """
     column = tests.column[node]
-    is_cut = not math.isnan(tests.threshold[node])
-    end = start + n_members * (column >= 0)
+    is_cut = not math.isnan(tests.thresholds[node, 0])
+    end = start + n_members if column >= 0 else start
     tests.subset[node, 0] = start
     tests.subset[node, 1] = start if is_cut else end
     tests.missing[node] = -1
     if column >= 0 and codes.keeps_missing[column]:
         if end > start:
-            last = tests.members[end - 1]
-            tests.missing[node] = last & 1 if last >> 1 == codes.n_values[column] else -1
+            if tests.members[end - 1, CODE] == codes.n_values[column]:
+                tests.missing[node] = tests.members[end - 1, BRANCH]
         elif not (two_way or is_cut):
             tests.missing[node] = codes.n_values[column]
     return n_branches(codes, tests, node) if column >= 0 else 0
@@ -147,7 +161,7 @@ def decide(
         column = best.column[node]
         below = best.below[node]
         above = best.above[node]
-        found.tests.threshold[node] = (
+        found.tests.thresholds[node, 0] = (
             _value_below_cut(codes, rule.j48, column, below, above) if below >= 0 else math.nan
         )
         found.branches[node] = complete_test(

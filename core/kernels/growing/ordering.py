@@ -1,7 +1,7 @@
 """What the scans for classes and for numbers share. None of it allocates."""
 
 from gainly.core.kernels.compile import helper
-from gainly.core.kernels.layout import BestSplits, Scores
+from gainly.core.kernels.layout import BRANCH, CODE, BestSplits, Scores
 from gainly.core.support.arrays import Floats, Ints
 
 
@@ -28,13 +28,19 @@ def sort_positions(keys: Floats, order: Ints) -> None:
 
 
 @helper
+def set_member(members: Ints, line: int, code: int, branch: int) -> None:
+    members[line, CODE] = code
+    members[line, BRANCH] = branch
+
+
+@helper
 def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None:
     """Write the subsets on either side of a place in an order. The first value takes the first branch."""
     for i in range(len(order)):
-        members[order[i]] = 2 * codes[order[i]] + (i >= n_before)
-    flipped = members[0] & 1
+        set_member(members, order[i], codes[order[i]], int(i >= n_before))
+    flipped = members[0, BRANCH]
     for i in range(len(order)):
-        members[i] ^= flipped
+        members[i, BRANCH] ^= flipped
 
 
 @helper
@@ -55,4 +61,7 @@ def keep_winner(scores: Scores, column: int, node: int, start: int, best_splits:
         best_splits.below[node] = scores.below[column]
         best_splits.above[node] = scores.above[column]
         for i in range(scores.n_members[column]):
-            best_splits.members[start + i] = scores.members[scores.member_start[column] + i]
+            line = scores.member_start[column] + i
+            set_member(
+                best_splits.members, start + i, scores.members[line, CODE], scores.members[line, BRANCH]
+            )

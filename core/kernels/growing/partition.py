@@ -1,13 +1,12 @@
 """Hand a node's rows to its branches."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, kernel, lean_kernel
-from gainly.core.kernels.growing.decisions import last_code_within, n_branches
-from gainly.core.kernels.layout import Codes, Data, Frontier, Tests
+from gainly.core.kernels.growing.decisions import last_code_within, n_branches, n_thresholds
+from gainly.core.kernels.layout import BRANCH, CODE, Codes, Data, Frontier, Tests
 from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.tolerances import EPSILON
@@ -39,16 +38,26 @@ def code_of(codes: Codes, column: int, row: int) -> int:
 
 
 @helper
-def side_of(members: Ints, code: int) -> int:
-    """The branch whose subset holds a code, or -1."""
+def subset_holding(members: Ints, code: int) -> int:
+    """The branch whose subset holds a code, or -1 if none does."""
     low, high = 0, len(members)
     while low < high:
         middle = (low + high) // 2
-        if members[middle] < 2 * code:
+        if members[middle, CODE] < code:
             low = middle + 1
         else:
             high = middle
-    return members[low] & 1 if low < len(members) and members[low] >> 1 == code else -1
+    return int(members[low, BRANCH]) if low < len(members) and members[low, CODE] == code else -1
+
+
+@helper
+def range_holding(codes: Codes, tests: Tests, node: int, code: int) -> int:
+    """The branch that a number with this code takes: the count of the node's thresholds below it."""
+    number = codes.values[codes.value_start[tests.column[node]] + code]
+    branch = 0
+    while branch < tests.thresholds.shape[1] and number > tests.thresholds[node, branch]:
+        branch += 1
+    return branch
 
 
 @helper
@@ -63,18 +72,23 @@ def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int
 def find_branches(codes: Codes, tests: Tests, node: int, rows: Ints, branch_of: Ints) -> None:
     """Fill in the branch that each row takes, or -1 if it has no value."""
     column = tests.column[node]
-    threshold = tests.threshold[node]
     slot = codes.slot[column]
     missing = codes.n_values[column]
-    is_cut = not math.isnan(threshold)
-    cut = last_code_within(codes, column, threshold)
+    n_cuts = n_thresholds(tests, node)
+    is_cut = n_cuts == 1  # One comparison settles this commonest case, as the codes are read.
+    cut = last_code_within(codes, column, tests.thresholds[node, 0])
     if slot >= 0:
         _read_branches(codes.narrow[slot], rows, missing, is_cut, cut, branch_of)
     else:
         _read_branches(codes.wide[~slot], rows, missing, is_cut, cut, branch_of)
     members = tests.members[tests.subset[node, 0] : tests.subset[node, 1]]
-    for i in range(len(rows) if len(members) else 0):
-        branch_of[i] = side_of(members, branch_of[i])
+    if len(members):
+        for i in range(len(rows)):
+            branch_of[i] = subset_holding(members, branch_of[i])
+    elif n_cuts > 1:
+        for i in range(len(rows)):
+            if branch_of[i] >= 0:
+                branch_of[i] = range_holding(codes, tests, node, branch_of[i])
 
 
 @helper

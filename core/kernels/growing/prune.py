@@ -241,7 +241,8 @@ def prune_by_errors(
                 if found.raised_over[node] < 0:
                     found.raised_over[node] = tests.column[node]
                 tests.column[node] = tests.column[largest]
-                tests.threshold[node] = tests.threshold[largest]
+                for k in range(tests.thresholds.shape[1]):
+                    tests.thresholds[node, k] = tests.thresholds[largest, k]
                 tests.missing[node] = tests.missing[largest]
                 nodes.first_child[node] = nodes.first_child[largest]
                 nodes.branches[node] = nodes.branches[largest]

@@ -10,7 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compile import helper, interpretable, lean_kernel
-from gainly.core.kernels.growing.ordering import keep_winner, mark_members, note_cut, sort_positions
+from gainly.core.kernels.growing.ordering import (
+    keep_winner,
+    mark_members,
+    note_cut,
+    set_member,
+    sort_positions,
+)
 from gainly.core.kernels.layout import (
     ELIGIBLE,
     ONE_VALUE,
@@ -284,7 +290,7 @@ def find_least_squares(
                         saved = found
                         place = at
                         if lists_missing:
-                            members[0] = 2 * codes.n_values[column] + 1 - turn
+                            set_member(members, 0, codes.n_values[column], 1 - turn)
                 for below in range(len(column_trace)):
                     column_trace[below, 0] /= weight
                 scores.below[column] = present[place] >> 32 if place >= 0 else -1

@@ -13,7 +13,7 @@ from gainly.core.kernels.growing.binary_columns import FlagCounts, score_flags
 from gainly.core.kernels.growing.categories import Values, score_branches, score_subsets, sum_by_value
 from gainly.core.kernels.growing.cuts import best_cut
 from gainly.core.kernels.growing.histograms import Entries, Gathered, gather_bins, list_narrow, list_wide
-from gainly.core.kernels.growing.ordering import keep_winner
+from gainly.core.kernels.growing.ordering import keep_winner, set_member
 from gainly.core.kernels.impurity import (
     Totals,
     class_term,
@@ -182,7 +182,7 @@ def _score_columns(
                 )
                 scores.n_members[column] = lists_missing
                 if lists_missing:
-                    members[0] = 2 * missing + missing_side
+                    set_member(members, 0, missing, missing_side)
                 penalty = math.log2(cuts) / weight if rule.j48 and cuts else 0.0
                 verdict = PENALISED if rule.j48 and gain - penalty < tolerance else ELIGIBLE
                 verdict = verdict if cuts else TOO_FEW_ROWS

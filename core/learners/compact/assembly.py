@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.compact.layout import COLUMN, HELD
-from gainly.core.kernels.layout import Tests
 from gainly.core.learners.compact.forced_top import HeldNode
 from gainly.core.learners.compact.moves import n_leaves, subtree_ends
 from gainly.core.learners.compact.problem import BinnedRows
+from gainly.core.models.node_tests import NodeTest, as_arrays, as_members
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
@@ -92,24 +92,21 @@ def assembled(
         statistics = target.tally(dataset.outcomes[place.rows], groups, 1, dataset.data.n_classes)[0]
         is_forced = bool(by_hand and by_hand.is_forced)
         if column < 0:
-            found.append((statistics, -1, math.nan, groups[:0], -1, is_forced))
+            found.append((statistics, NodeTest(), is_forced))
             continue
         test = _test(dataset, column, binned.sides_of(nodes[place.line]), place, by_hand, is_round)
-        members = 2 * test.values + test.sides[test.values]
-        found.append((statistics, column, test.threshold, members, test.sides[-1], is_forced))
+        thresholds = () if math.isnan(test.threshold) else (test.threshold,)
+        members = as_members(test.values, test.sides[test.values])
+        found.append((statistics, NodeTest(column, thresholds, members, int(test.sides[-1])), is_forced))
         lines = (place.line + 1, int(after[place.line + 1]))
         taken = dataset.data.codes.of(column)[place.rows]
         for side in (0, 1):
             values = {**place.values, column: test.values[test.sides[test.values] == side]}
             below = place.rows[test.sides[taken] == side]
             places.append(_Place(lines[side ^ test.is_swapped], below, place.depth + 1, values))
-    all_statistics, columns, thresholds, all_members, missing, forced = zip(*found, strict=True)
-    ends = np.cumsum([0, *map(len, all_members)])
-    is_split = np.array(columns) >= 0
-    subsets = np.stack([ends[:-1], ends[1:]], axis=1)
-    tests = Tests(
-        np.array(columns), np.array(thresholds), subsets, np.concatenate(all_members), np.array(missing)
-    )
+    all_statistics, node_tests, forced = zip(*found, strict=True)
+    tests = as_arrays(node_tests)
+    is_split = tests.column >= 0
     reasons = {
         StopReason.SPLIT: is_split,
         StopReason.BY_HAND: np.array(forced),

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainly.core.kernels.layout import BRANCH, CODE
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.tree import Tree
@@ -31,14 +32,14 @@ def _branches_of_cells(tree: Tree, node: int, feature: Feature, cuts: Floats) ->
 
     The cells are its values or the ranges between its `cuts`, in order, and then a new and a missing value.
     """
-    members = tree.members[slice(*tree.subset[node])]
+    members = tree.members_at(node)
     new = _NO_BRANCH
     if feature.has_thresholds:
-        known = (np.append(-np.inf, cuts) >= tree.threshold[node]).astype(np.int64)
+        known = np.searchsorted(tree.thresholds_at(np.array([node])), np.append(-np.inf, cuts), "right")
     elif len(members):
-        members = members[members >> 1 < len(feature.values)]
+        members = members[members[:, CODE] < len(feature.values)]
         known = np.full(len(feature.values), tree.others[node])
-        known[members >> 1] = members & 1
+        known[members[:, CODE]] = members[:, BRANCH]
         new = tree.others[node] if feature.can_be_new else _NO_BRANCH
     else:
         known = np.arange(len(feature.values))
@@ -47,8 +48,8 @@ def _branches_of_cells(tree: Tree, node: int, feature: Feature, cuts: Floats) ->
 
 def _cells_reaching(tree: Tree, column: int, feature: Feature) -> Flags:
     """For each node, which of a column's cells can get there."""
-    thresholds = tree.threshold[tree.column == column]
-    cuts = np.unique(thresholds[thresholds < ABOVE_ALL])
+    thresholds = tree.thresholds_of(column)
+    cuts = thresholds[thresholds < ABOVE_ALL]
     n_ordered = len(cuts) + 1 if feature.has_thresholds else len(feature.values)
     reaches = np.ones((len(tree), n_ordered + _N_UNORDERED), bool)
     for parents in tree.internal_nodes_by_level:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from gainly.core.i18n.messages import msg
-from gainly.core.kernels.layout import Tests
 from gainly.core.learners.trends.regions import Region, Test, neighbours, stacked, test_of_node
+from gainly.core.models.node_tests import NodeTest, as_arrays, as_members
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint, roundest_cut
@@ -213,28 +213,23 @@ class _Grower:
     def tree(self) -> Tree:
         task = self.task
         nodes = [self.root]
-        members: list[Ints] = []
-        reachable: list[dict[int, Ints]] = [{}]
+        node_tests = []
+        reachable: list[dict[int, Ints]] = [{}]  # for each node, the codes left of the categories above it
         for node, values in zip(nodes, reachable, strict=True):
             nodes += node.children
-            named = np.zeros(0, np.int64)
             test = node.test
-            if test and math.isnan(test.threshold):
+            if test is None:
+                node_tests.append(NodeTest())
+            elif math.isnan(test.threshold):
                 codes = values.get(test.column, np.arange(len(test.sides) - 1))
-                named = 2 * codes + test.sides[codes]
+                members = as_members(codes, test.sides[codes])
+                node_tests.append(NodeTest(test.column, members=members, missing=int(test.sides[-1])))
                 reachable += [values | {test.column: codes[test.sides[codes] == side]} for side in (0, 1)]
-            elif test:
+            else:
+                node_tests.append(NodeTest(test.column, (test.threshold,), missing=int(test.sides[-1])))
                 reachable += [values, values]
-            members.append(named)
-        ends = np.cumsum([0, *map(len, members)])
-        is_split = np.array([bool(node.test) for node in nodes])
-        tests = Tests(
-            np.array([node.test.column if node.test else -1 for node in nodes]),
-            np.array([node.test.threshold if node.test else math.nan for node in nodes]),
-            np.stack([ends[:-1], ends[1:]], axis=1),
-            np.concatenate(members).astype(np.int64),
-            np.array([int(node.test.sides[-1]) if node.test else -1 for node in nodes]),
-        )
+        tests = as_arrays(node_tests)
+        is_split = tests.column >= 0
         statistics = np.stack([node.statistics for node in nodes])
         forced = np.array([node.is_forced for node in nodes])
         reasons = [StopReason.SPLIT, StopReason.BY_HAND, StopReason.PURE]

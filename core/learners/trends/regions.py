@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainly.core.kernels.layout import BRANCH, CODE
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
@@ -27,11 +28,11 @@ class Test(NamedTuple):
 def test_of_node(dataset: Dataset, tree: Tree, node: int) -> Test:
     """A node's test. Where it would share out missing values, they follow its larger child."""
     column = int(tree.column[node])
-    threshold = float(tree.threshold[node])
+    threshold = float(tree.thresholds[node, 0])
     sides = np.full(dataset.data.codes.n_values[column] + 1, tree.others[node], np.int64)
     if math.isnan(threshold):
-        members = tree.members[slice(*tree.subset[node])]
-        sides[members >> 1] = members & 1
+        members = tree.members_at(node)
+        sides[members[:, CODE]] = members[:, BRANCH]
     else:
         sides[:-1] = dataset.numbers_of(column) > threshold
     first, second = tree.children(node)

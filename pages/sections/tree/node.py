@@ -188,12 +188,14 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     else:
         if note := fit.learner.notes.get(part):
             caption(note)
-        show_part = {
-            "sums": parts.show_sums,
-            "candidates": parts.show_candidates,
-            "others": parts.show_other_columns,
-        }[part]
-        show_part(working)
+        if part == "sums":
+            parts.show_sums(working)
+        elif part == "candidates":
+            parts.show_candidates(working)
+        elif part == "others":
+            parts.show_other_columns(working)
+        else:
+            parts.show_own_part(working, part)
 
 
 def show_saved(model: FittedModel, node: int) -> None:

@@ -155,6 +155,15 @@ def show_sums(working: NodeExplanation) -> None:
         table(subsets.table, _impurity_after_heading(working))
 
 
+def show_own_part(working: NodeExplanation, part: str) -> None:
+    """Show a part of the working that the learner gives itself."""
+    for block in working.own_working(part):
+        if isinstance(block, pd.DataFrame):
+            narrow_table(block)
+        else:
+            say(block)
+
+
 def show_pruning(fit: TrainingResult) -> None:
     """List the splits that were weighed for pruning. Under cp pruning, link to the pruning sequence."""
     if in_force(fit.recipe.tree).prune == "cp" and st.button(escaped(msg("Show the pruning sequence"))):
