@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -23,34 +22,39 @@ from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 
-_SPLITS_KEPT = 500  # A drawing asks for each of its splits many times.
+_MOST_CACHED_SPLITS = 500  # A drawing asks for each of its splits many times.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedModel(ABC):
-    """All that a model file holds. `tasks.py` has the answers that depend on what it predicts."""
+    """A trained tree with all that it needs to predict from raw cells. A model file holds the same.
+
+    The subclasses in `tasks.py` implement what differs between classification and regression.
+    """
 
     recipe: Recipe  # with fixed edges, fills and class weights in place of the methods that found them
     types: dict[str, TypeKey]  # of every column of the training table, in order
     target: Feature
     features: tuple[Feature, ...]
     tree: Tree
-    incomplete: frozenset[str] = frozenset()  # the columns that lacked values, where splits name their branch
-    sources: dict[str, NumberFeature] = field(default_factory=dict)  # of the derived columns
-    takes_ticks: bool = (
-        False  # Models of formats 1 and 2 take a Parquet duration as the number that it stores.
-    )
+    # The columns that had missing values in training. Their splits say which branch takes those.
+    incomplete: frozenset[str] = frozenset()
+    sources: dict[str, NumberFeature] = field(default_factory=dict)  # what the derived columns are made from
+    # Models of formats 1 and 2 take a Parquet duration as the number that it stores.
+    takes_ticks: bool = False
 
     number_columns: NumberColumns = field(default_factory=NumberColumns)
 
-    why_pure: ClassVar[Message]
+    why_pure: ClassVar[Message]  # the sentence that explains why a pure node is a leaf
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The labels of the target's classes. A regression model has none."""
         return self.target.values
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:
+        """The features and the target, by column name."""
         return {feature.name: feature for feature in (*self.features, self.target)}
 
     @property
@@ -59,25 +63,26 @@ class FittedModel(ABC):
 
     @property
     def inputs(self) -> list[Feature]:
-        """The columns that a row needs."""
+        """The columns that a row must have to be predicted."""
         return self.inputs_of(self.tested_features)
 
     def inputs_of(self, features: Sequence[Feature]) -> list[Feature]:
-        """The columns that these features need: each feature itself, or those that it is derived from."""
+        """List the columns that these features need: each one itself, or those that it is derived from."""
         derived = self.recipe.derived
-        names = (
-            name
-            for feature in features
-            for name in (derived[feature.name].of if feature.name in derived else [feature.name])
-        )
+        names: list[str] = []
+        for feature in features:
+            if feature.name in derived:
+                names.extend(derived[feature.name].of)
+            else:
+                names.append(feature.name)
         return [self.by_name.get(name) or self.sources[name] for name in dict.fromkeys(names)]
 
     def typing_of(self, feature: Feature) -> Typing:
-        """How to read a column of a second table."""
+        """Give the rules for reading a feature's column in a table to test or predict."""
         return feature.typing._replace(takes_truths=feature.name in self.number_columns.zero_or_one)
 
     def shown_class(self, label: str) -> Message:
-        """A class on screen, where a bin of the target reads as any other interval does."""
+        """Write a class for the screen. A bin of the target reads as any other interval does."""
         return self.target.condition(label).label()
 
     @property
@@ -94,26 +99,29 @@ class FittedModel(ABC):
 
     @property
     def positive(self) -> int | None:
-        """The class of interest: the recipe's, else its threshold's, else the rarer of two."""
+        """The position of the class of interest: the recipe's, its threshold's, or the rarer of two."""
         return positive_class(self.recipe, self.target, self.unweighted_statistics[0])
 
     @property
     @abstractmethod
     def guess(self) -> float:
-        """What to predict without a tree, whatever the costs and the class weights."""
+        """The baseline prediction: the commonest class's position, or the mean.
+
+        It takes no account of the costs or the class weights.
+        """
 
     @cached_property
     @abstractmethod
     def coloured(self) -> Feature:
-        """The feature whose values the colours stand for."""
+        """The feature whose values a drawing's colours stand for: the target, in bins if it is a number."""
 
     @abstractmethod
     def colour_positions(self, predictions: Numbers) -> Ints:
-        """Each prediction's position among the values of `coloured`."""
+        """Give each prediction's position among the values of `coloured`."""
 
     @abstractmethod
     def bar(self, statistics: Floats) -> list[tuple[float, int]]:
-        """The parts of a node's bar, each as a length from 0 to 1 and the position of its colour."""
+        """Lay out the bar on a node's card. Each part is a length from 0 to 1 and a colour's position."""
 
     @abstractmethod
     def shown(self, prediction: float) -> Message:
@@ -125,18 +133,19 @@ class FittedModel(ABC):
 
     @abstractmethod
     def predicted_column(self, predictions: Numbers) -> Any:
-        """The predictions as a column of text or numbers."""
+        """Turn predictions into a table's column: labels for classes, and otherwise the numbers."""
 
     @abstractmethod
     def actual(self, cells: Column) -> Column:
-        """What the target's cells say, in the terms of the predictions."""
+        """Read the target's cells as the labels or numbers that predictions are compared with."""
 
     @abstractmethod
-    def answers(self, table: Table, rows: Ints, shares: bool = False) -> Routed: ...
+    def answers(self, table: Table, rows: Ints, shares: bool = False) -> Routed:
+        """Predict these rows of a table. With `shares`, also give each row's share of each class."""
 
     @abstractmethod
     def misclassified(self, node: int) -> float:
-        """The weight of a node's rows that have another class than it predicts."""
+        """Give the weight of a node's rows that have another class than it predicts; 0 under regression."""
 
     @abstractmethod
     def contents(self, node: int) -> Message:
@@ -156,71 +165,90 @@ class FittedModel(ABC):
 
     @abstractmethod
     def error_text(self, error: float) -> Message:
-        """Write a leaf's mean error."""
+        """Write a leaf's mean error: an error rate as accuracy, or a mean squared error as RMSE."""
 
     @abstractmethod
     def branch_figures(self, statistics: Floats) -> dict[str, Any]:
-        """The columns of a table of branches. A class goes by its position."""
+        """Make the columns of a table with a line per branch, from the branches' statistics.
+
+        Under regression there is one column, "mean". Otherwise a column holds a class's weights, and its key
+        is the class's position as text.
+        """
 
     @cached_property
     def _names_missing(self) -> Flags:
-        """For each split, whether its column is `incomplete`, and missing values can come this far."""
+        """For each node, whether one of its branches' conditions must say "or missing".
+
+        That is so where the split has a branch for missing values, its column is `incomplete`, and no split
+        above has sent that column's missing values elsewhere.
+        """
         tree = self.tree
-        names = np.zeros(len(self.tree), bool)
-        branch = np.arange(len(tree)) - tree.first_child[tree.parent]
-        takes = tree.missing[tree.parent]
-        for column in (k for k, feature in enumerate(self.features) if feature.name in self.incomplete):
-            can_come = (tree.column[tree.parent] != column) | (branch == takes)
-            can_come[0] = True
+        names_missing = np.zeros(len(tree), bool)
+        own_branch = np.arange(len(tree)) - tree.first_child[tree.parent]
+        parents_missing_branch = tree.missing[tree.parent]
+        for column, feature in enumerate(self.features):
+            if feature.name not in self.incomplete:
+                continue
+            missing_can_reach = (tree.column[tree.parent] != column) | (own_branch == parents_missing_branch)
+            missing_can_reach[0] = True
             for level in map(tree.children_of, tree.internal_nodes_by_level):
-                can_come[level] &= can_come[tree.parent[level]]
-            names |= can_come & (tree.column == column) & (tree.missing >= 0)
-        return names
+                missing_can_reach[level] &= missing_can_reach[tree.parent[level]]
+            names_missing |= missing_can_reach & (tree.column == column) & (tree.missing >= 0)
+        return names_missing
 
     def _names_others(self, node: int, split: SubsetSplit) -> bool:
-        """Whether a branch must say that it takes the other values. If none does, the largest takes them."""
+        """Tell whether a branch's condition must say that it takes the values which no subset names.
+
+        Where no condition says so, the largest branch takes them.
+        """
         is_unusual = split.asks_if_known or self.tree.others[node] != self.tree.largest_branch[node]
         return bool(is_unusual) and not isinstance(split.feature, NumberFeature)
 
     @cached_property
-    def _splits(self) -> dict[int, Split]:
+    def _cached_splits(self) -> dict[int, Split]:
         return {}
 
     def split(self, node: int) -> Split:
-        """The split of a node that has branches, even if it is pruned."""
-        if (found := self._splits.get(node)) is None:
-            found = split_at(self.features, self.tree.tests, node, bool(self._names_missing[node]))
-            if isinstance(found, SubsetSplit) and self._names_others(node, found):
-                found = replace(found, others=int(self.tree.others[node]))
-            if len(self._splits) < _SPLITS_KEPT:
-                self._splits[node] = found
-        return found
+        """Give the split of a node that has branches, even if the node is pruned."""
+        split = self._cached_splits.get(node)
+        if split is None:
+            split = split_at(self.features, self.tree.tests, node, bool(self._names_missing[node]))
+            if isinstance(split, SubsetSplit) and self._names_others(node, split):
+                split = replace(split, others=int(self.tree.others[node]))
+            if len(self._cached_splits) < _MOST_CACHED_SPLITS:
+                self._cached_splits[node] = split
+        return split
 
     def branch_to(self, node: int) -> tuple[Split, int]:
-        """The split above a node, and which of its branches leads there."""
+        """Give the split above a node, and which of its branches leads to the node."""
         parent = int(self.tree.parent[node])
         return self.split(parent), int(node - self.tree.first_child[parent])
 
     def step_to(self, node: int) -> tuple[str, str]:
+        """Give the last step of a node's path: its parent's column, and its branch's written condition."""
         split, branch = self.branch_to(node)
         return split.step(branch)
 
     def path_to(self, node: int) -> NodePath:
-        """A node's identity. It survives retraining, and never names a different node."""
+        """Give a node's path from the root. A path survives retraining, and never names a different node."""
         return tuple(map(self.step_to, self.tree.lineage(node)[1:]))
 
     def follow(self, node: int | None, step: tuple[str, str]) -> int | None:
-        """The child that a step leads to, if the node has that branch."""
+        """Give the child that one step of a path leads to, or None if the node has no such branch."""
         if node is None or not self.tree.branches[node]:
             return None
         branch = branch_taken(self.split(node), step)
         return None if branch is None else int(self.tree.first_child[node]) + branch
 
     def node_at(self, path: NodePath) -> int | None:
-        return reduce(self.follow, path, cast(int | None, 0))
+        """Find the node with this path, or None if the tree has none."""
+        node: int | None = 0
+        for step in path:
+            node = self.follow(node, step)
+        return node
 
     def with_classes(self, wanted: Sequence[str]) -> "FittedModel":
-        """The same tree with its classes in another order, which decides ties between them."""
+        """Copy the model with its classes in the `wanted` order, which decides ties between them."""
         order = [self.classes.index(label) for label in wanted]
         target = replace(self.target, values=tuple(wanted))
         statistics = np.ascontiguousarray(self.tree.statistics[:, order])

@@ -36,9 +36,14 @@ from gainly.core.values.truths import truth_of
 
 FORMAT = 4
 Weight = Annotated[float, Field(ge=0, le=1e30)]
+# How far, as a share, a file's weights may be from adding up.
+_CLASS_WEIGHTS_TOLERANCE = 1e-4  # a node's class weights, against its weight
+_CHILDREN_TOLERANCE = 0.1  # the weights of a node's children, against its own
 
 
 class _Column(Part):
+    """One entry of a model file's `columns`. docs/reference.md explains each key."""
+
     name: str
     type: TypeKey
     missing: tuple[str, ...] = ()
@@ -57,6 +62,8 @@ class _Column(Part):
 
 
 class _Node(Part):
+    """One entry of a model file's `nodes`. docs/reference.md explains each key."""
+
     weight: Weight
     class_weights: list[Weight] = []
     squared_error: Annotated[float, Field(ge=0)] | None = None
@@ -75,10 +82,14 @@ class _Node(Part):
     @property
     def cuts(self) -> tuple[float, ...]:
         """The node's thresholds, whether it has one or several."""
-        return self.thresholds or (() if self.threshold is None else (self.threshold,))
+        if self.thresholds:
+            return self.thresholds
+        return () if self.threshold is None else (self.threshold,)
 
 
 class _File(Part):
+    """A whole model file, in any format that can be read."""
+
     format: Literal[1, 2, 3, 4]
     durations: Literal["ticks"] | None = None
     recipe: Recipe
@@ -88,10 +99,12 @@ class _File(Part):
 
 
 def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, Any]:
+    """Make a column's entry in the file. `tested` names the columns that the tree splits on."""
     entry: dict[str, Any] = {"name": name, "type": model.types[name]}
     feature = model.by_name.get(name) or model.sources.get(name)
     if feature and feature.notation not in (PLAIN, DURATIONS):
-        entry["unit" if feature.notation.unit else "dates"] = feature.notation.as_dict()
+        notation_key = "unit" if feature.notation.unit else "dates"
+        entry[notation_key] = feature.notation.as_dict()
     if feature and feature.missing:
         entry["missing"] = feature.missing
     if feature and feature.type is CATEGORY and name in tested:  # Other columns may hold people's names.
@@ -100,7 +113,10 @@ def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, 
         entry["incomplete"] = True
     if isinstance(feature, CategoryFeature) and feature.has_few_truths:
         entry["few_truths"] = True
-    return entry | {key: True for key, names in vars(model.number_columns).items() if name in names}
+    for key, names in vars(model.number_columns).items():
+        if name in names:
+            entry[key] = True
+    return entry
 
 
 def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
@@ -108,21 +124,23 @@ def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
     statistics = tree.statistics[node].tolist()
     entry = dict[str, Any](weight=float(tree.weight[node]))
     if model.is_regression:
-        entry |= {"squared_error": statistics[2], "prediction": statistics[1]}
+        _, mean, squared_error = statistics
+        entry |= {"squared_error": squared_error, "prediction": mean}
     else:
         entry |= {"class_weights": statistics, "prediction": model.classes[tree.prediction[node]]}
     if tree.stop[node]:
         return entry | {"stop": StopReason(tree.stop[node]).name.lower()}
-    missing = {"missing": int(tree.missing[node])} if tree.missing[node] >= 0 else {}
     split = model.split(node)
-    entry |= split.as_dict() | missing
+    entry |= split.as_dict()
+    if tree.missing[node] >= 0:
+        entry["missing"] = int(tree.missing[node])
     if isinstance(split, SubsetSplit) and split.has_missing_branch and tree.others[node] == len(split) - 1:
         entry["new_as_missing"] = True
     return entry | {"children": list(tree.children(node))}
 
 
 def model_json(model: FittedModel) -> bytes:
-    """One column or node per line, so that people can read and compare the files."""
+    """Write a model file, with one column or node per line so that people can read and compare files."""
 
     def line(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
@@ -131,7 +149,7 @@ def model_json(model: FittedModel) -> bytes:
     columns = ",\n  ".join(line(_column_entry(model, name, tested)) for name in model.types)
     nodes = ",\n  ".join(line(_node_entry(model, node)) for node in range(len(model.tree)))
     recipe = line(model.recipe.as_dict())
-    ticks = ' "durations": "ticks",' * model.takes_ticks
+    ticks = ' "durations": "ticks",' if model.takes_ticks else ""
     content = (
         f'{{"format": {FORMAT},{ticks}\n "recipe": {recipe},\n "columns": [\n  {columns}],\n'
         f' "classes": {line(model.classes)},\n "nodes": [\n  {nodes}]}}\n'
@@ -145,12 +163,14 @@ def _damaged(problem: Message) -> GainlyError:
     return GainlyError(sentences(msg("The model is damaged."), problem, remedy))
 
 
-def _require(sound: object, problem: Message) -> None:
-    if not sound:
+def _require(is_sound: object, problem: Message) -> None:
+    """Refuse the model as damaged, naming the `problem`, unless `is_sound` is true."""
+    if not is_sound:
         raise _damaged(problem)
 
 
-def _feature(recipe: Recipe, column: _Column) -> Feature:
+def _build_feature(recipe: Recipe, column: _Column) -> Feature:
+    """Make a column's feature from its entry in the file and its rule in the recipe."""
     name = column.name
     kind = COLUMN_TYPES[column.type]
     spec = effective_spec(recipe, name, kind)
@@ -173,18 +193,14 @@ def _feature(recipe: Recipe, column: _Column) -> Feature:
 
 
 def _fault_of_statistics(node: _Node, position: int, n_classes: int) -> Message | None:
+    """Say what is wrong with a node's statistics, or give None. Under regression, `n_classes` is 0."""
     if not n_classes:
-        is_sound = (
-            node.squared_error is not None and isinstance(node.prediction, float) and not node.class_weights
-        )
-        return (
-            None
-            if is_sound
-            else msg("Node {node:d} lacks a number to predict or its squared error.", node=position)
-        )
+        if node.squared_error is None or not isinstance(node.prediction, float) or node.class_weights:
+            return msg("Node {node:d} lacks a number to predict or its squared error.", node=position)
+        return None
     if len(node.class_weights) != n_classes:
         return msg("Node {node:d} does not have one weight per class.", node=position)
-    if abs(sum(node.class_weights) - node.weight) > 1e-4 * (1 + node.weight):
+    if abs(sum(node.class_weights) - node.weight) > _CLASS_WEIGHTS_TOLERANCE * (1 + node.weight):
         return msg("The weights of node {node:d} do not add up.", node=position)
     return None
 
@@ -203,13 +219,17 @@ def _ranges_fit(node: _Node) -> bool:
 
 
 def _subsets_fit(node: _Node, subsets: Sequence[Sequence[str]], feature: Feature) -> bool:
-    """Whether subsets name the column's values, none twice, and only a branch for missing ones is empty."""
-    named = [feature.position_of(label) for subset in subsets for label in subset]
+    """Whether a node has a child per subset, and the subsets name the column's values, none twice.
+
+    Only a last branch for missing values may have an empty subset.
+    """
+    positions = [feature.position_of(label) for subset in subsets for label in subset]
+    is_last_empty = not subsets[-1]
     return (
-        None not in named
-        and len(set(named)) == len(named)
+        None not in positions
+        and len(set(positions)) == len(positions)
         and all(subsets[:-1])
-        and node.missing_branch != bool(subsets[-1])
+        and node.missing_branch == is_last_empty
         and len(node.children) == len(subsets)
     )
 
@@ -219,20 +239,25 @@ def _test_fits(node: _Node, feature: Feature, algorithm: str) -> bool:
     n_branches = len(node.children)
     if node.missing is None and ALGORITHMS[algorithm].places_missing:
         return False
-    if (node.missing or 0) >= n_branches or (node.missing_branch and node.missing != n_branches - 1):
+    if (node.missing or 0) >= n_branches:
+        return False
+    if node.missing_branch and node.missing != n_branches - 1:
         return False
     if feature.has_thresholds:
         return _ranges_fit(node)
     if node.subsets is not None:
         return _subsets_fit(node, node.subsets, feature)
-    return node.values == feature.values and n_branches == len(feature.values) + node.missing_branch
+    n_missing_branches = 1 if node.missing_branch else 0
+    return node.values == feature.values and n_branches == len(feature.values) + n_missing_branches
 
 
 def _fault_of_test(
     node: _Node, position: int, features: dict[str, Feature], algorithm: str
 ) -> Message | None:
+    """Say what is wrong with a node as a leaf or as a split, or give None."""
     if node.column is None:
-        is_leaf = not node.children and StopReason.__members__.get(node.stop.upper())
+        reason = StopReason.__members__.get(node.stop.upper())
+        is_leaf = not node.children and reason not in (None, StopReason.SPLIT)
         return None if is_leaf else msg("Node {node:d} is neither a leaf nor a split.", node=position)
     if node.column not in features:
         return msg("Node {node:d} tests the unknown column {column:q}.", node=position, column=node.column)
@@ -241,15 +266,18 @@ def _fault_of_test(
     return None
 
 
-def _members(subsets: Sequence[Sequence[str]], feature: Feature) -> Ints:
-    branch_of_code = {
-        feature.position_of(label) or 0: branch for branch, subset in enumerate(subsets) for label in subset
-    }
+def _build_members(subsets: Sequence[Sequence[str]], feature: Feature) -> Ints:
+    """Turn the labels of a split's subsets into its lines of `Tests.members`."""
+    branch_of_code = {}
+    for branch, subset in enumerate(subsets):
+        for label in subset:
+            code = feature.position_of(label) or 0  # `_subsets_fit` has refused unknown labels.
+            branch_of_code[code] = branch
     codes = sorted(branch_of_code)
     return as_members(codes, [branch_of_code[code] for code in codes])
 
 
-def _tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
+def _build_tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
     position_of = {name: position for position, name in enumerate(features)}
 
     def test_of(node: _Node) -> NodeTest:
@@ -259,7 +287,7 @@ def _tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
         return NodeTest(
             position_of[node.column],
             node.cuts if feature.has_thresholds else (),
-            _members(node.subsets, feature) if node.subsets else NO_MEMBERS,
+            _build_members(node.subsets, feature) if node.subsets else NO_MEMBERS,
             -1 if node.missing is None else node.missing,
         )
 
@@ -267,9 +295,10 @@ def _tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
 
 
 def _level_order(nodes: list[_Node]) -> list[_Node]:
+    """List the nodes level by level from the root. Refuse them unless they form one tree."""
     order = [0]
     reached = {0}
-    for position in order:
+    for position in order:  # The list grows as it is read.
         for child in nodes[position].children:
             if child >= len(nodes):
                 raise _damaged(msg("Node {node:d} has a child that does not exist.", node=position))
@@ -283,47 +312,70 @@ def _level_order(nodes: list[_Node]) -> list[_Node]:
     return [nodes[position] for position in order]
 
 
-def _tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
-    nodes = _level_order(file.nodes)
+def _check_nodes(file: _File, features: dict[str, Feature]) -> None:
+    """Refuse a file with a node whose statistics or test are unsound."""
     for position, node in enumerate(file.nodes):
-        if fault := _fault_of_statistics(node, position, len(file.classes)) or _fault_of_test(
-            node, position, features, file.recipe.tree.algorithm
-        ):
+        fault = _fault_of_statistics(node, position, len(file.classes))
+        if not fault:
+            fault = _fault_of_test(node, position, features, file.recipe.tree.algorithm)
+        if fault:
             raise _damaged(fault)
-    tree = Tree.unpruned(
-        deciding_target(file.recipe, target),
-        np.array(
-            [node.class_weights or (node.weight, node.prediction, node.squared_error) for node in nodes],
-            np.float64,
-        ),
-        _tests(nodes, features),
-        np.array([len(node.children) for node in nodes], np.int64),
-        np.array(
-            [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes], np.int64
-        ),
-        np.zeros(len(nodes), bool),
-        ALGORITHMS[file.recipe.tree.algorithm].places_missing,
-    )
-    as_missing = np.array([node.new_as_missing for node in nodes])
-    tree = replace(tree, has_missing_apart=tree.has_missing_apart & ~as_missing)
+
+
+def _check_tree(tree: Tree, nodes: list[_Node], classes: tuple[str, ...]) -> None:
+    """Refuse a tree that is empty or too deep, or whose weights or stated predictions do not agree.
+
+    `nodes` are the file's nodes, in the tree's order.
+    """
     _require(tree.weight[0] >= EPSILON, msg("The root holds no rows."))
     limits.DEPTH.check(len(tree.internal_nodes_by_level))
     for internal_nodes in tree.internal_nodes_by_level:
         summed = tree.sum_over_children(tree.weight, internal_nodes)
         _require(
-            np.allclose(summed, tree.weight[internal_nodes], rtol=0.1),
+            np.allclose(summed, tree.weight[internal_nodes], rtol=_CHILDREN_TOLERANCE),
             msg("A node's children do not add up to its weight."),
         )
     stated = [node.prediction for node in nodes]
     _require(
-        not file.classes or stated == [file.classes[k] for k in tree.prediction],
+        not classes or stated == [classes[k] for k in tree.prediction],
         msg("A prediction contradicts its class weights."),
     )
+
+
+def _build_tree(file: _File, target: Feature, features: dict[str, Feature]) -> Tree:
+    """Make the tree from a file's nodes, and refuse it if it is damaged."""
+    nodes = _level_order(file.nodes)
+    _check_nodes(file, features)
+    statistics = [node.class_weights or (node.weight, node.prediction, node.squared_error) for node in nodes]
+    stops = [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes]
+    tree = Tree.unpruned(
+        target=deciding_target(file.recipe, target),
+        statistics=np.array(statistics, np.float64),
+        tests=_build_tests(nodes, features),
+        branches=np.array([len(node.children) for node in nodes], np.int64),
+        stop=np.array(stops, np.int64),
+        forced=np.zeros(len(nodes), bool),
+        others_follow_missing=ALGORITHMS[file.recipe.tree.algorithm].places_missing,
+    )
+    new_as_missing = np.array([node.new_as_missing for node in nodes])
+    tree = replace(tree, has_missing_apart=tree.has_missing_apart & ~new_as_missing)
+    _check_tree(tree, nodes, file.classes)
     return tree
 
 
+def _build_sources(recipe: Recipe, columns: list[_Column]) -> dict[str, NumberFeature]:
+    """Make a feature of each column that a derived one is computed from. Refuse a file that lacks one."""
+    sources = {
+        column.name: NumberFeature(column.name, column.missing, notation=column.notation)
+        for column in columns
+        if column.name in recipe.sources and column.type != "category" and column.name not in recipe.derived
+    }
+    _require(len(sources) == len(recipe.sources), msg("A derived column lacks its source."))
+    return sources
+
+
 def _from_format_2(file: _File) -> _File:
-    """Record how formats 1 and 2 read times."""
+    """Mark a file of format 1 or 2 with the rules by which those formats read dates and durations."""
     columns = [
         column.model_copy(update={"dates": replace(column.dates, first_year=1969, to_utc=True)})
         for column in file.columns
@@ -332,7 +384,7 @@ def _from_format_2(file: _File) -> _File:
 
 
 def _from_format_3(file: _File) -> _File:
-    """Record how format 3 and earlier ones took new values, 32-bit floats, and words for true and false."""
+    """Mark a file of format 3 or earlier with its rules for new values, 32-bit floats, true and false."""
     tested = {node.column for node in file.nodes}
     columns = []
     for column in file.columns:
@@ -352,10 +404,13 @@ def _migrated(file: _File) -> _File:
     """Record the rules of an older format in the model, so that it predicts as it always has."""
     if file.format <= 2:
         file = _from_format_2(file)
-    return _from_format_3(file) if file.format <= 3 else file
+    if file.format <= 3:
+        file = _from_format_3(file)
+    return file
 
 
 def parse_model(content: bytes) -> FittedModel:
+    """Make a model from a model file's bytes. Raise a `GainlyError` if the file is invalid or damaged."""
     document = parse_json(content, limits.MODEL_BYTES)
     check_format(document, FORMAT)
     if "target" in document and "nodes" not in document:
@@ -368,21 +423,17 @@ def parse_model(content: bytes) -> FittedModel:
     _require(len(set(file.classes)) == len(file.classes), msg("A class is listed twice."))
     dropped = {*recipe.drop, *recipe.roles} - {recipe.target}
     features = {
-        column.name: _feature(recipe, column) for column in file.columns if column.name not in dropped
+        column.name: _build_feature(recipe, column) for column in file.columns if column.name not in dropped
     }
     target = replace(features.pop(recipe.target), values=file.classes)
-    _require(
-        target.has_thresholds == recipe.is_regression != bool(file.classes),
-        msg("The target and the classes do not suit the task."),
-    )
-    tree = _tree(file, target, features)
+    if recipe.is_regression:
+        suits_task = target.has_thresholds and not file.classes
+    else:
+        suits_task = not target.has_thresholds and bool(file.classes)
+    _require(suits_task, msg("The target and the classes do not suit the task."))
+    tree = _build_tree(file, target, features)
     incomplete = frozenset(column.name for column in file.columns if column.incomplete)
-    sources = {
-        column.name: NumberFeature(column.name, column.missing, notation=column.notation)
-        for column in file.columns
-        if column.name in recipe.sources and column.type != "category" and column.name not in recipe.derived
-    }
-    _require(len(sources) == len(recipe.sources), msg("A derived column lacks its source."))
+    sources = _build_sources(recipe, file.columns)
     number_columns = NumberColumns(
         zero_or_one=frozenset(column.name for column in file.columns if column.zero_or_one),
         written_out=frozenset(column.name for column in file.columns if column.written_out),

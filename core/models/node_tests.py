@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from gainly.core.kernels.layout import Tests
 from gainly.core.support.arrays import Ints
 
-MOST_THRESHOLDS = 63  # of one split. Every node of a tree has room for as many as its widest split has.
+# The most thresholds that one split may have. Every node has room for as many as the tree's widest split.
+MOST_THRESHOLDS = 63
 
 
 def as_members(codes: ArrayLike, branches: ArrayLike) -> Ints:
-    """The lines of `Tests.members` that send each of these codes down its branch."""
+    """Make the lines of `Tests.members` that send each of these codes down its branch."""
     return np.column_stack([codes, branches]).astype(np.int32)
 
 
@@ -21,9 +22,12 @@ NO_MEMBERS = as_members([], [])
 
 
 def member_lines(starts: Ints, counts: Ints) -> Ints:
-    """The lines of `Tests.members` of several nodes, end to end, from where each starts and its count."""
-    before = np.cumsum(counts) - counts
-    return np.asarray(np.repeat(starts - before, counts) + np.arange(counts.sum()))
+    """List the positions in `Tests.members` of several nodes' lines, end to end.
+
+    For example, the starts [5, 20] and the counts [2, 3] give [5, 6, 20, 21, 22].
+    """
+    starts_in_result = np.cumsum(counts) - counts
+    return np.asarray(np.repeat(starts - starts_in_result, counts) + np.arange(counts.sum()))
 
 
 class NodeTest(NamedTuple):
@@ -43,11 +47,11 @@ def as_arrays(nodes: Sequence[NodeTest]) -> Tests:
         line[: len(node.thresholds)] = node.thresholds
     ends = np.cumsum([0, *(len(node.members) for node in nodes)])
     return Tests(
-        np.array([node.column for node in nodes], np.int64),
-        thresholds,
-        np.stack([ends[:-1], ends[1:]], axis=1),
-        np.concatenate([node.members for node in nodes]),
-        np.array([node.missing for node in nodes], np.int64),
+        column=np.array([node.column for node in nodes], np.int64),
+        thresholds=thresholds,
+        subset=np.stack([ends[:-1], ends[1:]], axis=1),
+        members=np.concatenate([node.members for node in nodes]),
+        missing=np.array([node.missing for node in nodes], np.int64),
     )
 
 

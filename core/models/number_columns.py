@@ -12,30 +12,36 @@ from gainly.core.reading.numbers import widened_cuts
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.support.arrays import Floats, Numbers
 
-_ROWS_GLANCED_AT = 32
+_ROWS_CHECKED_FIRST = 32  # A look at these rules out most columns of other numbers than 0 and 1.
 
 
 @dataclass(frozen=True)
 class NumberColumns:
-    """The names of the columns of each kind. A model file marks a column with the same keys."""
+    """The names of the columns of numbers that are read in a special way.
 
-    zero_or_one: frozenset[str] = frozenset()  # Words for false and true count as those numbers.
+    A model file marks each such column with the field's name as a key.
+    """
+
+    # Training saw only 0 and 1 in these, so words for false and true count as those numbers.
+    zero_or_one: frozenset[str] = frozenset()
     written_out: frozenset[str] = frozenset()  # Their cells were like 1,200, which few programs can read.
-    # In the others, a cut of 2.2 takes 2.200000047683716 for 2.2, since a 32-bit float arrives so.
+    # Numbers in these are compared as they are. In any other column with a cut at 2.2, 2.200000047683716
+    # is read as 2.2, since that is how a 32-bit 2.2 arrives.
     exact: frozenset[str] = frozenset()
 
 
 def cuts_of(feature: Feature, tree: Tree, column: int) -> Floats:
-    """The edges or the thresholds at which the tree cuts one of its columns, in ascending order."""
+    """List the bins' edges or the thresholds at which the tree cuts a column, in ascending order."""
     if isinstance(feature, BinnedFeature):
         return np.array(feature.edges, np.float64)
     return tree.thresholds_of(column)
 
 
 def _is_zero_or_one(numbers: Numbers) -> bool:
+    """Whether a column holds a 1, and otherwise only zeros, ones and missing values."""
     if numbers.dtype.kind == "u":
         return bool(numbers.max() == 1)
-    if not set(np.nan_to_num(numbers[:_ROWS_GLANCED_AT]).tolist()) <= {0, 1}:
+    if not set(np.nan_to_num(numbers[:_ROWS_CHECKED_FIRST]).tolist()) <= {0, 1}:
         return False
     return bool(np.any(numbers == 1) and np.all((numbers == 0) | (numbers == 1) | np.isnan(numbers)))
 
@@ -43,7 +49,10 @@ def _is_zero_or_one(numbers: Numbers) -> bool:
 def learn_number_columns(
     table: Table, features: Iterable[Feature], sources: Mapping[str, Feature], tree: Tree
 ) -> NumberColumns:
-    """Look at the training table. `sources` are the columns that others are derived from."""
+    """Find which of the training table's columns of numbers must be read in a special way.
+
+    `sources` are the columns that others are derived from.
+    """
     zero_or_one: set[str] = set()
     written_out: set[str] = set()
     exact: set[str] = set()
@@ -59,6 +68,7 @@ def learn_number_columns(
             written_out.add(name)
         if column in tested and numbers.dtype.kind == "f":
             widened = list(widened_cuts(cuts_of(feature, tree, column)))
-            if widened and np.isin(numbers, widened).any():  # Training told such a number from the cut.
+            # If training met a cut's 32-bit form, it treated that as another number than the cut.
+            if widened and np.isin(numbers, widened).any():
                 exact.add(name)
     return NumberColumns(frozenset(zero_or_one), frozenset(written_out), frozenset(exact))

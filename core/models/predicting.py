@@ -30,7 +30,8 @@ from gainly.core.values.durations import duration_of
 from gainly.core.values.notations import DURATIONS, DateNotation, Notation
 
 
-def expected_by(model: FittedModel) -> Expected:
+def expected_columns(model: FittedModel) -> Expected:
+    """Describe the training table's columns, so that a second table can be matched to them and read alike."""
     read = model.recipe.read
     return Expected(
         names=tuple(name for name in model.types if name not in model.recipe.derived),
@@ -44,67 +45,84 @@ def expected_by(model: FittedModel) -> Expected:
 
 
 def read_for(model: FittedModel, source: Source, cache: StageCache = NO_CACHE) -> tuple[Sheet, Table]:
-    expected = expected_by(model)
+    """Read a file as the model's training table was read.
+
+    Give its sheet, and its table with derived columns.
+    """
+    expected = expected_columns(model)
     sheet = read_second_sheet(source, model.recipe.read, expected, cache)
     return sheet, with_derived(typed_table(sheet, expected.typings, cache), model.recipe, cache)
 
 
-def _as_first_written(
-    feature: Feature, series: "pd.Series[Any]", told: Notation, decimal: str
+def _with_training_spellings(
+    feature: Feature, series: "pd.Series[Any]", notation: Notation, decimal: str
 ) -> "pd.Series[Any]":
-    """Restore the spellings of categories, such as 5% or dates, that `read_table` turned into numbers."""
+    """Restore the spellings of categories, such as 5% or dates, that `read_table` turned into numbers.
+
+    `notation` is the one by which `read_table` parsed the column.
+    """
     spellings = feature.raw_values
-    if isinstance(told, DateNotation):
-        seconds, _, _, offsets = parse_dates(spellings, told.day_first, False, True, told)
-        typed = {"": TypedColumn(seconds, told, offsets=offsets)}
-        values = Table({"": seconds}, len(seconds), typed=typed, notations={"": told}).frame()[""].tolist()
-    elif told == DURATIONS:
+    if isinstance(notation, DateNotation):
+        seconds, _, _, offsets = parse_dates(
+            spellings, notation.day_first, usually_day_first=False, is_declared=True, trained=notation
+        )
+        # A table of one unnamed column gives the same timestamps as `read_table` does.
+        typed = {"": TypedColumn(seconds, notation, offsets=offsets)}
+        dates = Table({"": seconds}, len(seconds), typed=typed, notations={"": notation})
+        values = dates.frame()[""].tolist()
+    elif notation == DURATIONS:
         values = pd.to_timedelta(list(map(duration_of, spellings)), unit="s").tolist()
     else:
-        values = parse_amounts(spellings, decimal, told).numbers.tolist()
-    known = {value: text for value, text in zip(values, spellings, strict=True) if not pd.isna(value)}
-    return series.astype(object).map(lambda value: known.get(value, value))
+        values = parse_amounts(spellings, decimal, notation).numbers.tolist()
+    spelling_of = {value: text for value, text in zip(values, spellings, strict=True) if not pd.isna(value)}
+    return series.astype(object).map(lambda value: spelling_of.get(value, value))
 
 
 def table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature]) -> Table:
-    """A table of those of these features that a DataFrame has, with the columns derived from them."""
-    expected = expected_by(model)
+    """Make a typed table of those of these features that a DataFrame has, and of the derived columns.
+
+    Raise an error if the frame lacks a column that the tree tests.
+    """
+    expected = expected_columns(model)
     wanted = {feature.name: feature for feature in features}
     matched = match_names(names_of(frame), expected)
     frame = frame.copy(deep=False)
     require_columns(model, list(matched.values()))
     for position, (frame_name, name) in enumerate(matched.items()):
-        if name in wanted and wanted[name].raw_values and (told := notation_in(frame, frame_name)):
-            frame.isetitem(
-                position,
-                _as_first_written(wanted[name], frame.iloc[:, position], told, expected.decimal).to_numpy(),
+        if name not in wanted or not wanted[name].raw_values:
+            continue
+        if notation := notation_in(frame, frame_name):
+            cells = _with_training_spellings(
+                wanted[name], frame.iloc[:, position], notation, expected.decimal
             )
+            frame.isetitem(position, cells.to_numpy())
     typings = {name: model.typing_of(feature) for name, feature in wanted.items()}
-    return with_derived(
-        table_of_frame(frame, list(matched.values()), typings, expected.decimal), model.recipe
-    )
+    table = table_of_frame(frame, list(matched.values()), typings, expected.decimal)
+    return with_derived(table, model.recipe)
 
 
-def _shaped(feature: Feature, column: Column) -> Column:
+def _shaped_column(feature: Feature, column: Column) -> Column:
+    """Give a column as the tree sees it: filled numbers, or the labels of its categories or bins."""
     if not feature.has_thresholds:
         return feature.labels(column)
-    return column if feature.fill is None else np.where(is_missing(column), feature.fill, np.asarray(column))
+    if feature.fill is None:
+        return column
+    return np.where(is_missing(column), feature.fill, np.asarray(column))
 
 
 def shaped_frame(table: Table, features: Sequence[Feature]) -> pd.DataFrame:
-    """A DataFrame of those of these features that the table has, filled, binned and grouped."""
+    """Make a DataFrame of those of these features that the table has, filled, binned and grouped."""
     features = [feature for feature in features if feature.name in table.columns]
-    frame = replace(
-        table, columns={kept.name: _shaped(kept, table.columns[kept.name]) for kept in features}
-    ).frame()
+    columns = {feature.name: _shaped_column(feature, table.columns[feature.name]) for feature in features}
+    frame = replace(table, columns=columns).frame()
     for feature in features:
         if isinstance(feature, BinnedFeature):
             frame[feature.name] = frame[feature.name].cat.as_ordered()
     return frame
 
 
-def transformed(model: FittedModel, table: Table) -> pd.DataFrame:
-    """Those of the model's features that the table has, as the tree sees them."""
+def transformed_frame(model: FittedModel, table: Table) -> pd.DataFrame:
+    """Make a DataFrame of those of the model's features that the table has, as the tree sees them."""
     columns = {
         feature.name: with_cuts_restored(model, column, table.columns[feature.name])
         for column, feature in enumerate(model.features)
@@ -114,23 +132,26 @@ def transformed(model: FittedModel, table: Table) -> pd.DataFrame:
 
 
 def tested_table(model: FittedModel, frame: pd.DataFrame) -> Table:
+    """Make a typed table of just those columns of a DataFrame that the tree needs in order to predict."""
     return table_for(model, frame, [*model.tested_features, *model.inputs])
 
 
 def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Routes) -> tuple[Message, ...]:
+    """Warn of the rows that met a category which training never saw, naming the commonest first."""
     stopped = np.flatnonzero(routes.unseen_at >= 0)
     if not len(stopped):
         return ()
     columns = model.tree.column[routes.unseen_at[stopped]]
-    found = Counter[tuple[str, str]]()
+    n_rows_by_value = Counter[tuple[str, str]]()
     for column in pd.unique(columns):
         name = model.features[column].name
-        values = as_categorical(table.columns[name][rows[stopped[columns == column]]])
+        unseen_rows = rows[stopped[columns == column]]
+        values = as_categorical(table.columns[name][unseen_rows])
         for label, count in zip(values.labels, values.counts().tolist(), strict=True):
-            found[name, label] += count
+            n_rows_by_value[name, label] += count
     named = [
         msg("{column:q} = {value:q}", column=name, value=label)
-        for (name, label), count in found.most_common()
+        for (name, label), count in n_rows_by_value.most_common()
         if count
     ]
     if ALGORITHMS[model.recipe.tree.algorithm].splits_in_two:
@@ -165,6 +186,10 @@ def predict(
     *,
     shares: bool = False,
 ) -> Routed:
+    """Predict these rows of a table, or all of them, with warnings about its cells and unseen categories.
+
+    `tally` and `shares` are as in `routes.route`.
+    """
     rows = np.arange(table.n_rows) if rows is None else rows
     routes = route_table(model, table, rows, tally, shares=shares)
     return Routed(routes, (*table.doubts, *_unseen_warnings(model, table, rows, routes)))

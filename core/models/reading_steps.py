@@ -27,6 +27,7 @@ from gainly.core.values.notations import DateNotation, Notation
 from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 NEW = ""  # The label of a category that training never saw. No real label is empty.
+_DIGITS_OF_A_DOUBLE = 15  # the significant decimal digits that a 64-bit float always keeps
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Trim:
 
 @dataclass(frozen=True)
 class MissingWords:
-    """Text that is one of these words is missing."""
+    """Treat text that is one of these words as missing."""
 
     words: tuple[str, ...]
 
@@ -47,7 +48,7 @@ class MissingWords:
 class ReadNumber:
     """Read text as a number, with or without its unit. 35% is 35."""
 
-    decimal: str
+    decimal: str  # the decimal mark
     notation: Notation
     words: dict[str, float]  # that stand for numbers, as yes does in a column of 0 and 1
     is_written_out: bool  # The training table had a unit, grouped thousands or infinities.
@@ -67,7 +68,7 @@ class ReadDate:
 
     @property
     def needs_zones(self) -> bool:
-        """Whether the training table had times with zones, and those count."""
+        """Whether a program must read time zones: times count in UTC, and training saw zones."""
         return self.in_utc and bool(self.notation.is_utc or self.notation.has_zone)
 
 
@@ -78,7 +79,7 @@ class ReadDuration:
 
 @dataclass(frozen=True)
 class MissingNumbers:
-    """These numbers, such as -999, are missing."""
+    """Treat these numbers, such as -999, as missing."""
 
     numbers: tuple[float, ...]
 
@@ -92,17 +93,21 @@ class Derive:
 
     @property
     def is_of_dates(self) -> bool:
-        """The difference of two dates is in days."""
+        """Whether the sources are dates. The difference of two dates is in days."""
         return self.sources[0].step(ReadDate) is not None
 
 
 @dataclass(frozen=True)
 class RestoreCuts:
-    """A 32-bit 2.2 reaches most programs as 2.200000047683716. Where 2.2 is a cut, read that as 2.2."""
+    """Undo the error of 32-bit floats at the tree's cuts.
 
-    cuts: dict[float, float]  # by their widened forms, in ascending order
+    A 32-bit 2.2 reaches most programs as 2.200000047683716. Where 2.2 is a cut, read that as 2.2.
+    """
+
+    cuts: dict[float, float]  # each cut by what it becomes in 32 bits, in ascending order
 
     def apply(self, numbers: Floats) -> Floats:
+        """Replace each number that is a cut's 32-bit form with that cut."""
         widened, cuts = np.array(list(self.cuts.items())).T
         nearest = np.minimum(np.searchsorted(widened, numbers), len(cuts) - 1)
         return np.where(widened[nearest] == numbers, cuts[nearest], numbers)
@@ -110,9 +115,10 @@ class RestoreCuts:
 
 @dataclass(frozen=True)
 class LookUp:
-    """Find a category's label, which is its group's if it has one. The first table that knows a cell wins.
+    """Find a category's label, which is its group's if it has one.
 
-    The label None is a missing value.
+    The fields are tables to try in order, and the first that knows a cell wins. The label None is a missing
+    value.
     """
 
     by_stored_number: dict[float, str | None]  # for a cell that is a number, and not text
@@ -123,14 +129,14 @@ class LookUp:
 
     @property
     def spellings(self) -> dict[str, str | None]:
-        """`by_spelling` with the accents also decomposed, for a program that cannot compose them."""
+        """The labels by spelling, with accents also decomposed for a program that cannot compose them."""
         decomposed = {unicodedata.normalize("NFD", text): label for text, label in self.by_spelling.items()}
         return decomposed | self.by_spelling
 
 
 @dataclass(frozen=True)
 class Fill:
-    """A missing value becomes this number or label."""
+    """Replace a missing value with this number or label."""
 
     value: float | str
 
@@ -159,18 +165,18 @@ class Reading:
     steps: tuple[Step, ...]
 
     def step(self, kind: type[Kind]) -> Kind | None:
-        """Its step of that kind, if it has one."""
+        """Give the step of this class, or None if there is none."""
         return next((step for step in self.steps if isinstance(step, kind)), None)
 
     @property
     def inputs(self) -> tuple["Reading", ...]:
-        """The columns whose cells it reads: itself, or those that it is derived from."""
+        """The readings of the columns whose cells are needed: this one, or those that it is derived from."""
         derive = self.step(Derive)
         return derive.sources if derive else (self,)
 
 
-def restoring_cuts(model: FittedModel, column: int) -> RestoreCuts | None:
-    """The step for one of the model's features, or None if no cut of it needs one."""
+def restore_cuts_step(model: FittedModel, column: int) -> RestoreCuts | None:
+    """Make the `RestoreCuts` step for the feature at this position, or None if no cut needs one."""
     feature = model.features[column]
     if feature.type is not NUMBER or column not in model.tree.tested_columns:
         return None
@@ -181,33 +187,39 @@ def restoring_cuts(model: FittedModel, column: int) -> RestoreCuts | None:
 
 
 def is_held_exactly(number: Decimal | None) -> TypeGuard[Decimal]:
-    """Whether a double tells this number from all others that are as short. A code of 20 digits is not."""
-    return number is not None and len(number.normalize().as_tuple().digits) <= 15 and abs(number) < 10**15
+    """Whether a double tells this number from all others that are as short. A code of 20 digits fails."""
+    if number is None:
+        return False
+    n_digits = len(number.normalize().as_tuple().digits)
+    return n_digits <= _DIGITS_OF_A_DOUBLE and abs(number) < 10**_DIGITS_OF_A_DOUBLE
 
 
-def _label(feature: CategoryFeature, spelling: str) -> str | None:
-    """The label that a spelling leads to, before any fill."""
+def _label_of_spelling(feature: CategoryFeature, spelling: str) -> str | None:
+    """Give the label that a spelling leads to, before any fill: None if missing, and NEW if unseen."""
     if spelling in feature.missing:
         return None
     label = feature.label_of(spelling)
-    return label if label is None or feature.position_of(label) is not None else NEW
+    if label is not None and feature.position_of(label) is None:
+        return NEW
+    return label
 
 
-def _look_up(feature: CategoryFeature) -> LookUp:
+def _look_up_step(feature: CategoryFeature) -> LookUp:
     spellings = (*feature.raw_values, *feature.truth_aliases, *feature.values)
-    by_spelling = {spelling: _label(feature, spelling) for spelling in spellings}
+    by_spelling = {spelling: _label_of_spelling(feature, spelling) for spelling in spellings}
     numbers = {number_in(spelling): spelling for spelling in (*feature.raw_values, *feature.missing)}
     stored = {float(number): text for number, text in numbers.items() if is_held_exactly(number)}
     return LookUp(
-        {number: _label(feature, spelling) for number, spelling in stored.items()},
-        by_spelling,
-        {number: _label(feature, spelling) for number, spelling in feature.spelling_of.items()},
-        feature.loose_spellings,
-        feature.rest if feature.rest and not feature.can_be_new else NEW,
+        by_stored_number={number: _label_of_spelling(feature, text) for number, text in stored.items()},
+        by_spelling=by_spelling,
+        by_value={number: _label_of_spelling(feature, text) for number, text in feature.spelling_of.items()},
+        loose_spellings=feature.loose_spellings,
+        otherwise=feature.rest if feature.rest and not feature.can_be_new else NEW,
     )
 
 
 def _steps_from_a_cell(model: FittedModel, feature: Feature, in_utc: bool = False) -> Iterator[Step]:
+    """Yield the steps that trim a raw cell, spot a missing value, and parse a number, date or duration."""
     typing = model.typing_of(feature)
     among_numbers = MISSING_AMONG_NUMBERS if feature.type.is_numeric else ()
     yield Trim()
@@ -226,34 +238,37 @@ def _steps_from_a_cell(model: FittedModel, feature: Feature, in_utc: bool = Fals
         yield MissingNumbers(tuple(numbers))
 
 
-def _derive(model: FittedModel, derived: Derived) -> Derive:
+def _derive_step(model: FittedModel, derived: Derived) -> Derive:
     features = [model.sources[name] for name in derived.of]
     # Between two times with zones lies the time that passed, whatever their clocks say.
-    in_utc = len(features) == 2 and all(getattr(one.notation, "has_zone", None) for one in features)
-    sources = (
-        Reading(one, name_in_file(model.recipe.read, one.name), tuple(_steps_from_a_cell(model, one, in_utc)))
-        for one in features
-    )
+    in_utc = len(features) == 2 and all(getattr(feature.notation, "has_zone", None) for feature in features)
+    sources = []
+    for feature in features:
+        steps = tuple(_steps_from_a_cell(model, feature, in_utc))
+        sources.append(Reading(feature, name_in_file(model.recipe.read, feature.name), steps))
     return Derive(derived, tuple(sources))
 
 
-def _steps(model: FittedModel, column: int) -> Iterator[Step]:
+def _steps_of_feature(model: FittedModel, column: int) -> Iterator[Step]:
+    """Yield all the steps for the feature at this position, from raw cells to the value that is tested."""
     feature = model.features[column]
     if derived := model.recipe.derived.get(feature.name):
-        yield _derive(model, derived)
+        yield _derive_step(model, derived)
     else:
         yield from _steps_from_a_cell(model, feature)
-    if restore := restoring_cuts(model, column):
+    if restore := restore_cuts_step(model, column):
         yield restore
     if isinstance(feature, CategoryFeature):
-        yield _look_up(feature)
-    if isinstance(feature, CategoryFeature) and feature.fill is not None:
-        yield Fill(feature.label_of(str(feature.fill)) or NEW)
+        yield _look_up_step(feature)
+        if feature.fill is not None:
+            yield Fill(feature.label_of(str(feature.fill)) or NEW)
     elif feature.fill is not None:
         yield Fill(float(feature.fill))
 
 
 def reading_of(model: FittedModel, column: int) -> Reading:
-    """How the model reads the feature at that position."""
+    """Describe how the model reads the feature at this position."""
     feature = model.features[column]
-    return Reading(feature, name_in_file(model.recipe.read, feature.name), tuple(_steps(model, column)))
+    return Reading(
+        feature, name_in_file(model.recipe.read, feature.name), tuple(_steps_of_feature(model, column))
+    )

@@ -9,7 +9,7 @@ from gainly.core.i18n.messages import msg
 from gainly.core.kernels.layout import Codes
 from gainly.core.kernels.route import Routes, Tally, Walk, route_rows
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.reading_steps import restoring_cuts
+from gainly.core.models.reading_steps import restore_cuts_step
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.encode import EncodedColumn, lay_out
@@ -24,44 +24,53 @@ from gainly.core.support.errors import no_such_column
 def route(
     tree: Tree, codes: Codes, rows: Ints, tally: Tally | None = None, *, shares: bool = False
 ) -> Routes:
-    """Send rows down the tree. With a `tally`, also sum the amounts of each group at every node."""
-    n = len(rows)
+    """Send encoded rows down the tree, and give each row's prediction and last node.
+
+    With `shares`, also give each row's share of each class. With a `tally`, also sum the amounts of each
+    group at every node.
+    """
+    n_rows = len(rows)
+    n_nodes = len(tree)
     target = tree.target
     n_shares = 1 if target.is_regression else tree.statistics.shape[1]
+    # The kernel itself predicts only by majority. Any other prediction is made from the shares.
     is_vote = target.is_majority_vote
+    needs_shares = shares or not is_vote
     routes = Routes(
-        np.empty(n, np.int32),
-        np.empty(n, np.int32),
-        np.empty(n, np.int32),
-        np.empty((n if shares or not is_vote else 0, n_shares)),
-        np.zeros((len(tree) if tally else 0, n_shares)),
+        predicted=np.empty(n_rows, np.int32),
+        end=np.empty(n_rows, np.int32),
+        unseen_at=np.empty(n_rows, np.int32),
+        shares=np.empty((n_rows if needs_shares else 0, n_shares)),
+        arrivals=np.zeros((n_nodes if tally else 0, n_shares)),
     )
-    tally = (
-        Tally(tally.group.astype(np.int32), tally.amount)
-        if tally
-        else Tally(np.empty(0, np.int32), np.empty(0))
-    )
-    size = len(tree)
+    if tally:
+        tally = Tally(tally.group.astype(np.int32), tally.amount)
+    else:
+        tally = Tally(np.empty(0, np.int32), np.empty(0))
     walk = Walk(
-        np.empty((size, 4), np.int32),
+        np.empty((n_nodes, 4), np.int32),
         np.ascontiguousarray(tree.weight),
-        np.empty(size, np.int64),
-        np.empty(size),
+        np.empty(n_nodes, np.int64),
+        np.empty(n_nodes),
         np.empty(n_shares),
     )
     route_rows(codes, tree.nodes, rows.astype(np.int32), tally, target.tolerance, walk, routes)
     if is_vote:
         return routes
-    return routes._replace(
-        predicted=routes.shares[:, 0] if target.is_regression else target.predict(routes.shares)
-    )
+    predicted = routes.shares[:, 0] if target.is_regression else target.predict(routes.shares)
+    return routes._replace(predicted=predicted)
 
 
 def losses_as_leaves(tree: Tree, send: Callable[[Tally], Routes], outcomes: Outcomes) -> Floats:
-    """The loss that each node would have as a leaf, on the rows that `send` routes."""
+    """Compute the loss that each node would have as a leaf, on some rows with these outcomes.
+
+    `send` routes those rows down the tree with the tally that it is given.
+    """
     weights = outcomes.row_weights
     if outcomes.numbers is None:
         return tree.target.loss(send(Tally(outcomes.classes, weights)).arrivals, tree.prediction)
+    # Measure from the root's mean. At each node, sum the weights, the weighted distances and their
+    # weighted squares. The squared error around the node's prediction follows from those three.
     distances = outcomes.numbers - tree.prediction[0]
     predicted = tree.prediction - tree.prediction[0]
     weight, total, squares = (
@@ -71,23 +80,26 @@ def losses_as_leaves(tree: Tree, send: Callable[[Tally], Routes], outcomes: Outc
 
 
 def require_columns(model: FittedModel, present: Collection[str]) -> None:
+    """Raise an error if a column that the tree tests is not `present`, and cannot be derived either."""
     for feature in model.tested_features:
         derived = None if feature.name in present else model.recipe.derived.get(feature.name)
-        for name in derived.of if derived else [feature.name]:
+        needed = derived.of if derived else [feature.name]
+        for name in needed:
             if name not in present:
                 problem = msg("The table has no column {column:q}, which the tree tests.", column=name)
                 raise no_such_column(problem, name, present)
 
 
 def with_cuts_restored(model: FittedModel, column: int, cells: Column) -> Column:
-    """The cells of a feature, with each number that is a cut in 32 bits replaced by that cut."""
+    """Give a feature's cells, with each number that is a cut's 32-bit form replaced by that cut."""
     if isinstance(cells, Categorical) or cells.dtype.kind != "f":
         return cells
-    step = restoring_cuts(model, column)
+    step = restore_cuts_step(model, column)
     return cells if step is None else step.apply(cells)
 
 
-def _coded(model: FittedModel, column: int, cells: Column) -> EncodedColumn:
+def _encoded_column(model: FittedModel, column: int, cells: Column) -> EncodedColumn:
+    """Turn the cells of the feature at this position into the integer codes that routing takes."""
     feature = model.features[column]
     tree = model.tree
     cells = with_cuts_restored(model, column, cells)
@@ -103,12 +115,18 @@ def _coded(model: FittedModel, column: int, cells: Column) -> EncodedColumn:
 def route_table(
     model: FittedModel, table: Table, rows: Ints, tally: Tally | None = None, *, shares: bool = False
 ) -> Routes:
-    """Route rows that training never encoded. Only the tested columns are needed."""
+    """Encode rows of a typed table and send them down the tree. Only the tested columns are needed.
+
+    If `rows` is as long as the table, it must list all the rows in their order.
+    """
     require_columns(model, table.columns)
     tree = model.tree
     encoded = []
     for column in tree.tested_columns:
         cells = table.columns[model.features[column].name]
-        encoded.append(_coded(model, column, cells if len(rows) == table.n_rows else cells[rows]))
+        if len(rows) != table.n_rows:
+            cells = cells[rows]
+        encoded.append(_encoded_column(model, column, cells))
+    # Only the tested columns are encoded, so the tree must number its columns among those.
     renumbered = replace(tree, column=np.searchsorted(tree.tested_columns, tree.column))
     return route(renumbered, lay_out(encoded, len(rows), 0), np.arange(len(rows)), tally, shares=shares)

@@ -31,11 +31,11 @@ from gainly.core.recipe.conditions import (
 )
 from gainly.core.support.arrays import Ints
 
-ABOVE_ALL = LARGEST  # the threshold that parts the numbers from the missing values
+ABOVE_ALL = LARGEST  # No number exceeds this threshold, so the branch above it holds only missing values.
 
 
 def position_in(feature: Feature, label: str) -> int | None:
-    """The position, among a feature's values, of a label that a path names."""
+    """Find a label from a path among a feature's values, as it is or cleaned. Give its position, or None."""
     exact = feature.position_of(label)
     return feature.position_of(clean(label)) if exact is None else exact
 
@@ -57,20 +57,20 @@ class _GroupingSplit(ABC):
         """Whether the last branch holds only the missing values."""
 
     @abstractmethod
-    def _known(self, branch: int) -> Known:
-        """What a branch asks of the rows that have a value."""
+    def _known_condition(self, branch: int) -> Known:
+        """Give the condition that a branch puts on the rows that have a value."""
 
     @abstractmethod
-    def _written(self, branch: int) -> str:
-        """A branch's condition as a path writes it."""
+    def _path_condition(self, branch: int) -> str:
+        """Write a branch's condition as a path has it."""
 
     @abstractmethod
-    def _is_written(self, branch: int, written: str) -> bool:
+    def _matches_path(self, branch: int, written: str) -> bool:
         """Whether a path's condition means this branch, however it is spelled."""
 
     @abstractmethod
     def _branches_of_codes(self, dataset: Dataset, column: int) -> Ints:
-        """The branch that each code takes. One that no branch names gets the number after the last."""
+        """Give each code's branch. A code that no branch names gets the number after the last branch."""
 
     @property
     def asks_if_known(self) -> bool:
@@ -83,37 +83,43 @@ class _GroupingSplit(ABC):
     def condition(self, branch: int) -> Condition:
         if self._is_missing_branch(branch):
             return OrMissing()
-        return OrMissing(self._known(branch)) if branch == self.missing else self._known(branch)
+        known = self._known_condition(branch)
+        return OrMissing(known) if branch == self.missing else known
 
     def step(self, branch: int) -> tuple[str, str]:
-        """The column and the condition by which a path names a branch."""
+        """Give the column and the written condition by which a path names a branch."""
         if self._is_missing_branch(branch):
             return self.feature.name, IS_MISSING
-        return self.feature.name, IS_KNOWN if self.asks_if_known else self._written(branch)
+        if self.asks_if_known:
+            return self.feature.name, IS_KNOWN
+        return self.feature.name, self._path_condition(branch)
 
     def branch_of(self, written: str) -> int | None:
-        """The branch that a path's condition names, if this split has it."""
+        """Find the branch that a path's written condition names, or None if this split lacks it."""
         if self.has_missing_branch and written == IS_MISSING:
             return len(self) - 1
         if self.asks_if_known:
             return 0 if written == IS_KNOWN else None
-        with_values = (branch for branch in range(len(self)) if not self._is_missing_branch(branch))
-        return next((branch for branch in with_values if self._is_written(branch, written)), None)
+        for branch in range(len(self)):
+            if not self._is_missing_branch(branch) and self._matches_path(branch, written):
+                return branch
+        return None
 
     def branches_of_rows(self, dataset: Dataset, column: int, rows: Ints) -> Ints:
-        """The branch that each row takes. A row that is shared out gets the number after the last branch."""
-        of_missing = len(self) if self.missing is None else self.missing
-        by_code = np.append(self._branches_of_codes(dataset, column), of_missing)
-        return by_code[dataset.data.codes.of(column)[rows]]
+        """Give each row's branch. A row that is shared out gets the number after the last branch."""
+        branch_of_missing = len(self) if self.missing is None else self.missing
+        branch_of_code = np.append(self._branches_of_codes(dataset, column), branch_of_missing)
+        return branch_of_code[dataset.data.codes.of(column)[rows]]
 
-    def _keys(self, **test: object) -> dict[str, object]:
+    def _file_keys(self, **test: object) -> dict[str, object]:
+        """Make the split's keys in a model file, around the keys of its `test`."""
         keys = {"column": self.feature.name, **test}
         return keys | ({"missing_branch": True} if self.has_missing_branch else {})
 
 
 @dataclass(frozen=True)
 class ThresholdSplit(_GroupingSplit):
-    """A branch for each range of a number. A number on a threshold belongs to the range below it."""
+    """A split with a branch for each range of a number. A threshold belongs to the range below it."""
 
     thresholds: tuple[float, ...]  # Ascending. ABOVE_ALL at the end makes a branch for the missing values.
 
@@ -124,12 +130,12 @@ class ThresholdSplit(_GroupingSplit):
     def has_missing_branch(self) -> bool:
         return self.thresholds[-1] == ABOVE_ALL
 
-    def _known(self, branch: int) -> Interval:
+    def _known_condition(self, branch: int) -> Interval:
         ends = (-math.inf, *(cut for cut in self.thresholds if cut != ABOVE_ALL), math.inf)
         return Interval(ends[branch], ends[branch + 1], self.feature.notation)
 
-    def _written(self, branch: int) -> str:
-        interval = self._known(branch)
+    def _path_condition(self, branch: int) -> str:
+        interval = self._known_condition(branch)
         spelled = self.feature.notation.spelled
         if interval.low == -math.inf:
             written = f"<= {spelled(interval.high)}"
@@ -139,37 +145,45 @@ class ThresholdSplit(_GroupingSplit):
             written = f"in {interval.bin_label}"
         return written + OR_MISSING if branch == self.missing else written
 
-    def _is_written(self, branch: int, written: str) -> bool:
-        return self._known(branch) == Interval.parse(written.removeprefix("in ").removesuffix(OR_MISSING))
+    def _matches_path(self, branch: int, written: str) -> bool:
+        return self._known_condition(branch) == Interval.parse(
+            written.removeprefix("in ").removesuffix(OR_MISSING)
+        )
 
     def _branches_of_codes(self, dataset: Dataset, column: int) -> Ints:
         return np.searchsorted(self.thresholds, dataset.numbers_of(column))
 
     def as_dict(self) -> dict[str, object]:
-        """The keys of the node in a model file."""
+        """Give the split's keys in a model file."""
         stored = list(map(self.feature.notation.stored, self.thresholds))
-        return self._keys(threshold=stored[0]) if len(stored) == 1 else self._keys(thresholds=stored)
+        if len(stored) == 1:
+            return self._file_keys(threshold=stored[0])
+        return self._file_keys(thresholds=stored)
 
 
 @dataclass(frozen=True)
 class ValueSplit:
-    """A branch for each category or bin, and perhaps a last one for the missing values."""
+    """A split with a branch for each category or bin, and perhaps a last one for the missing values."""
 
     feature: Feature
     has_missing_branch: bool = False
 
     def __len__(self) -> int:
-        return len(self.feature.values) + self.has_missing_branch
+        n_values = len(self.feature.values)
+        return n_values + 1 if self.has_missing_branch else n_values
 
     def condition(self, branch: int) -> Condition:
         values = self.feature.values
         return self.feature.condition(values[branch]) if branch < len(values) else OrMissing()
 
     def step(self, branch: int) -> tuple[str, str]:
+        """Give the column and the written condition by which a path names a branch."""
         values = self.feature.values
-        return self.feature.name, f"= {values[branch]}" if branch < len(values) else IS_MISSING
+        written = f"= {values[branch]}" if branch < len(values) else IS_MISSING
+        return self.feature.name, written
 
     def branch_of(self, written: str) -> int | None:
+        """Find the branch that a path's written condition names, or None if this split lacks it."""
         if written == IS_MISSING and self.has_missing_branch:
             return len(self) - 1
         labels = labels_in_step(written) or ()
@@ -179,13 +193,14 @@ class ValueSplit:
         return dataset.data.codes.of(column)[rows]
 
     def as_dict(self) -> dict[str, object]:
+        """Give the split's keys in a model file."""
         keys: dict[str, object] = {"column": self.feature.name, "values": self.feature.values}
         return keys | ({"missing_branch": True} if self.has_missing_branch else {})
 
 
 @dataclass(frozen=True)
 class SubsetSplit(_GroupingSplit):
-    """A branch for each of two or more subsets of the categories or bins."""
+    """A split with a branch for each of two or more subsets of the categories or bins."""
 
     subsets: tuple[tuple[int, ...], ...]  # positions among the feature's values
     # The branch whose condition says that it takes the values that no subset names.
@@ -202,11 +217,11 @@ class SubsetSplit(_GroupingSplit):
         return [self.feature.values[position] for position in self.subsets[branch]]
 
     def _named_elsewhere(self, branch: int) -> list[int]:
-        """The positions of the values in all the other branches' subsets."""
+        """List the positions of the values in the subsets of all branches but this one."""
         other_subsets = self.subsets[:branch] + self.subsets[branch + 1 :]
         return sorted(position for subset in other_subsets for position in subset)
 
-    def _known(self, branch: int) -> Known:
+    def _known_condition(self, branch: int) -> Known:
         if branch != self.others:
             return any_of(list(map(self.feature.condition, self.labels(branch))))
         excluded = [self.feature.values[position] for position in self._named_elsewhere(branch)]
@@ -218,14 +233,15 @@ class SubsetSplit(_GroupingSplit):
 
     def condition(self, branch: int) -> Condition:
         if self._is_missing_branch(branch) and branch == self.others:  # only in a model of format 2 or 3
-            known = self._known(branch)
-            return OrMissing(known if isinstance(known, AnyBut) or members_of(known) else None)
+            known = self._known_condition(branch)
+            takes_values = isinstance(known, AnyBut) or members_of(known)
+            return OrMissing(known if takes_values else None)
         return super().condition(branch)
 
-    def _written(self, branch: int) -> str:
+    def _path_condition(self, branch: int) -> str:
         return subset_step(self.labels(branch), branch == self.missing)
 
-    def _is_written(self, branch: int, written: str) -> bool:
+    def _matches_path(self, branch: int, written: str) -> bool:
         named = {position_in(self.feature, label) for label in labels_in_step(written) or ()}
         subset = set(self.subsets[branch])
         if not isinstance(self.feature, BinnedFeature) or not subset:
@@ -240,14 +256,15 @@ class SubsetSplit(_GroupingSplit):
         return branches
 
     def as_dict(self) -> dict[str, object]:
-        return self._keys(subsets=[self.labels(branch) for branch in range(len(self))])
+        """Give the split's keys in a model file."""
+        return self._file_keys(subsets=[self.labels(branch) for branch in range(len(self))])
 
 
 Split = ThresholdSplit | ValueSplit | SubsetSplit
 
 
 def _subsets(test: NodeTest, n_values: int) -> tuple[tuple[int, ...], ...]:
-    """The codes of the values that take each branch of a split into subsets."""
+    """List, for each branch of a split into subsets, the codes of the values that take it."""
     n_branches = max(2, int(test.members[:, BRANCH].max()) + 1, test.missing + 1)
     subsets: list[list[int]] = [[] for _ in range(n_branches)]
     for code, branch in test.members.tolist():
@@ -257,7 +274,7 @@ def _subsets(test: NodeTest, n_values: int) -> tuple[tuple[int, ...], ...]:
 
 
 def split_at(features: Sequence[Feature], tests: Tests, node: int, names_missing: bool = True) -> Split:
-    """The split of one node among `tests`. Without `names_missing`, no condition says "or missing"."""
+    """Make the split of one node among `tests`. Without `names_missing`, no condition says "or missing"."""
     test = node_test(tests, node)
     feature = features[test.column]
     missing = test.missing if names_missing and test.missing >= 0 else None
@@ -273,8 +290,13 @@ def branch_text(split: Split, branch: int) -> str:
     condition = split.condition(branch)
     if isinstance(condition, Interval) and not split.feature.has_thresholds:
         return f"= {condition.written_bin}"
-    return split.step(branch)[1] if isinstance(condition, Equals) else condition.as_text("").strip()
+    if isinstance(condition, Equals):
+        _, written = split.step(branch)
+        return written
+    return condition.as_text("").strip()
 
 
 def branch_taken(split: Split, step: tuple[str, str]) -> int | None:
-    return split.branch_of(step[1]) if split.feature.name == step[0] else None
+    """Find the branch that a path's step names, or None if the split has another column or lacks it."""
+    column, written = step
+    return split.branch_of(written) if split.feature.name == column else None

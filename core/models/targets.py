@@ -26,13 +26,16 @@ from gainly.core.support.tolerances import TIE, TINY
 
 RARE_SHARE = 0.15  # The smaller of two classes is rare with at most this share of the rows.
 
+# Under regression, the positions of a node's three statistics. The last is the squared error around the mean.
+WEIGHT, MEAN, SQUARED_DEVIATIONS = range(3)
+
 
 @dataclass(frozen=True, eq=False)
 class ClassTarget:
     """A classification target. A node's statistics are the weight of each class."""
 
     criterion: Criterion
-    tolerance: float
+    tolerance: float  # within which weights are equal
     costs: Floats | None = None  # (actual, predicted)
     threshold: tuple[int, float] | None = None  # a class, and the share from which it is predicted
 
@@ -57,62 +60,83 @@ class ClassTarget:
         return np.asarray(statistics.sum(axis=-1))
 
     def score_unit(self, statistics: Floats) -> float:
-        """The size of the scores at a node, by which the tolerance for a tie is scaled."""
+        """Give the size of the scores at a node, which scales the tolerance for a tie.
+
+        For classes it is 1.
+        """
         return 1.0
 
     def vote(self, statistics: Floats) -> dict[int, float]:
-        """What a row gets at a node, by class: the shares or, with costs, what each would save."""
-        found = self.merits(statistics / self.weight(statistics)).tolist()
-        return {k: merit for k, merit in enumerate(found) if merit or not self.is_majority_vote}
+        """Give what a row gets at a node, by class: the shares or, with costs, what each class would save.
+
+        Under a plain majority vote, the classes with no share are left out.
+        """
+        merits = self.merits(statistics / self.weight(statistics)).tolist()
+        return {k: merit for k, merit in enumerate(merits) if merit or not self.is_majority_vote}
 
     def merits(self, statistics: Floats) -> Floats:
-        """What the classes are ranked by: their weights or, with costs, how much each would save."""
+        """Give the numbers that rank the classes: their weights or, with costs, how much each would save."""
         if self.costs is None or self.threshold:
             return statistics
         return np.asarray(statistics @ (1 - self.costs / (self.costs.max() or 1)))
 
     def predict(self, statistics: Floats) -> Numbers:
-        """The class that each node predicts. A tie goes to the first class."""
+        """Give the position of the class that each node predicts. A tie goes to the first class."""
         merits = self.merits(statistics)
         winners = np.empty(len(statistics), np.int64)
         if self.threshold:
-            label, at = self.threshold
+            label, least_share = self.threshold
             total = self.weight(statistics)
+            is_reached = statistics[:, label] >= (least_share - TIE) * total
+            # The other classes get between 1 and 2 totals, so 3 totals always win and 0 always loses.
             merits = statistics + total[:, None]
-            merits[:, label] = np.where(statistics[:, label] >= (at - TIE) * total, 3 * total, 0.0)
+            merits[:, label] = np.where(is_reached, 3 * total, 0.0)
         majorities(np.ascontiguousarray(merits), self.tolerance, winners)
         return winners
 
     def errors(self, statistics: Floats, prediction: Numbers) -> Floats:
-        """The weight of the rows that the prediction gets wrong."""
+        """Give, for each node, the weight of the rows that its prediction gets wrong."""
         return np.asarray(self.weight(statistics) - statistics[np.arange(len(prediction)), prediction])
 
     def loss(self, statistics: Floats, prediction: Numbers) -> Floats:
+        """Give, for each node, the total cost of its prediction. Without costs, that is its `errors`."""
         if self.costs is None:
             return self.errors(statistics, prediction)
         return np.asarray((statistics * self.costs.T[prediction]).sum(axis=-1))
 
     def weighted_impurity(self, statistics: Floats) -> Floats:
-        found = np.empty(len(statistics))
-        rules = SplitRules(self.criterion.code, False, False, 0.0, TINY, TINY, False)
-        weighted_impurities(np.ascontiguousarray(statistics, np.float64), rules, np.empty(0), found)
-        return found
+        """Give each node's impurity times its weight."""
+        impurities = np.empty(len(statistics))
+        rules = SplitRules(
+            criterion=self.criterion.code,
+            above_average=False,
+            j48=False,
+            min_leaf=0.0,
+            tolerance=TINY,
+            tie=TINY,
+            two_way=False,
+        )
+        weighted_impurities(np.ascontiguousarray(statistics, np.float64), rules, np.empty(0), impurities)
+        return impurities
 
     def is_pure(self, statistics: Floats) -> Flags:
         return np.asarray(self.weight(statistics) - statistics.max(axis=-1) < self.tolerance)
 
     def pooled(self, statistics: Floats) -> Floats:
-        """The statistics of several nodes taken as one."""
+        """Combine the statistics of several nodes into those of one."""
         return np.asarray(statistics.sum(axis=0))
 
     def tally(self, outcomes: Outcomes, groups: Ints, n_groups: int, n_classes: int) -> Floats:
-        """The statistics of each group of some rows."""
+        """Compute the statistics of each group of rows. `groups` holds each row's group."""
         return class_counts(groups, n_groups, outcomes.classes, n_classes, outcomes.row_weights)
 
 
 @dataclass(frozen=True, eq=False)
 class NumberTarget:
-    """A regression target. Statistics are weight, mean and squared error, as sums of squares would cancel."""
+    """A regression target. A node's statistics are its weight, its mean and its squared error.
+
+    Plain sums of squares would lose precision by cancelling.
+    """
 
     criterion: Criterion
     tolerance: float
@@ -126,41 +150,46 @@ class NumberTarget:
     loss_name: ClassVar[Message] = msg("squared error")
 
     def score_unit(self, statistics: Floats) -> float:
+        """Give the size of the scores at a node, which scales the tolerance for a tie: its variance."""
         return impurity_of(self, statistics)
 
     def vote(self, statistics: Floats) -> dict[int, float]:
-        return {0: float(statistics[1])}
+        """Give what a row gets at a node: the mean, under the key 0."""
+        return {0: float(statistics[MEAN])}
 
     def weight(self, statistics: Floats) -> Floats:
-        return statistics[..., 0]
+        return statistics[..., WEIGHT]
 
     def predict(self, statistics: Floats) -> Numbers:
-        return statistics[..., 1]
+        return statistics[..., MEAN]
 
     def loss(self, statistics: Floats, prediction: Numbers) -> Floats:
-        return np.asarray(statistics[:, 2] + statistics[:, 0] * (statistics[:, 1] - prediction) ** 2)
+        """Give, for each node, the squared error of its rows around this prediction."""
+        bias = statistics[:, MEAN] - prediction
+        return np.asarray(statistics[:, SQUARED_DEVIATIONS] + statistics[:, WEIGHT] * bias**2)
 
     errors = loss
 
     def weighted_impurity(self, statistics: Floats) -> Floats:
-        return statistics[:, 2]
+        return statistics[:, SQUARED_DEVIATIONS]
 
     def is_pure(self, statistics: Floats) -> Flags:
-        return np.asarray(statistics[..., 2] == 0)
+        return np.asarray(statistics[..., SQUARED_DEVIATIONS] == 0)
 
     def pooled(self, statistics: Floats) -> Floats:
-        weight = statistics[:, 0].sum()
-        mean = statistics[:, 0] @ statistics[:, 1] / weight if weight else 0.0
+        """Combine the statistics of several nodes into those of one."""
+        weight = statistics[:, WEIGHT].sum()
+        mean = statistics[:, WEIGHT] @ statistics[:, MEAN] / weight if weight else 0.0
         return np.array([weight, mean, self.loss(statistics, np.array(mean)).sum()])
 
     def tally(self, outcomes: Outcomes, groups: Ints, n_groups: int, n_classes: int) -> Floats:
+        """Compute the statistics of each group of rows. `groups` holds each row's group."""
         order = np.argsort(groups, kind="stable")
         statistics = np.empty((n_groups, 3))
         start = np.searchsorted(groups[order], np.arange(n_groups + 1))
         assert outcomes.numbers is not None
-        describe(
-            Frontier(start, order.astype(np.int32), outcomes.row_weights[order]), outcomes.numbers, statistics
-        )
+        rows_by_group = Frontier(start, order.astype(np.int32), outcomes.row_weights[order])
+        describe(rows_by_group, outcomes.numbers, statistics)
         return statistics
 
 
@@ -168,18 +197,19 @@ Target = ClassTarget | NumberTarget
 
 
 def impurity_of(target: Target, statistics: Floats) -> float:
+    """Give one node's impurity per unit of weight, or 0 if it is empty."""
     weight = float(target.weight(statistics))
     return float(target.weighted_impurity(statistics[None])[0]) / weight if weight > 0 else 0.0
 
 
 def target_under(params: TreeParams) -> Target:
-    """The target as it is while the tree grows, before costs and a threshold apply."""
+    """Make the target that a tree grows with under these parameters. It has no costs and no threshold."""
     kind = NumberTarget if is_regression(params) else ClassTarget
     return kind(criterion_of(params), ALGORITHMS[params.algorithm].tolerance)
 
 
 def cost_matrix(costs: Mapping[str, Mapping[str, float]], target: Feature) -> Floats:
-    """The costs by actual and predicted class: 1 for an error and 0 for a hit, unless the recipe differs."""
+    """Lay out the costs by actual and predicted class. Unless `costs` differs, an error is 1 and a hit 0."""
     matrix = 1 - np.eye(len(target.values))
     for actual, by_prediction in costs.items():
         for predicted, cost in by_prediction.items():
@@ -191,11 +221,14 @@ def cost_matrix(costs: Mapping[str, Mapping[str, float]], target: Feature) -> Fl
 
 
 def deciding_target(recipe: Recipe, feature: Feature) -> Target:
+    """Make the target that a finished tree predicts with. It has the recipe's costs and threshold."""
     target = target_under(recipe.tree)
     if isinstance(target, NumberTarget):
         return target
-    label = feature.position_of(recipe.threshold.label) if recipe.threshold else None
-    threshold = (label, recipe.threshold.at) if recipe.threshold and label is not None else None
-    return replace(
-        target, costs=cost_matrix(recipe.costs, feature) if recipe.costs else None, threshold=threshold
-    )
+    threshold = None
+    if recipe.threshold:
+        position = feature.position_of(recipe.threshold.label)
+        if position is not None:
+            threshold = (position, recipe.threshold.at)
+    costs = cost_matrix(recipe.costs, feature) if recipe.costs else None
+    return replace(target, costs=costs, threshold=threshold)

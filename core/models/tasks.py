@@ -10,7 +10,7 @@ from gainly.core.i18n.messages import Listing, Message, as_is, exact_rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
 from gainly.core.models.routed import Routed
-from gainly.core.models.targets import target_under
+from gainly.core.models.targets import MEAN, SQUARED_DEVIATIONS, WEIGHT, target_under
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Column, Table
@@ -20,13 +20,17 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import weight_text
 
-_CLASSES_NAMED = 12
-_CLASSES_IN_A_TABLE = 60
-_FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)
-_DEVIATIONS_IN_A_BAR = 2.2  # on either side of the mean
+_CLASSES_NAMED = 12  # the most that a sentence about a node lists
+_CLASSES_IN_A_TABLE = 60  # the most that get a column in a table of branches
+_FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)  # the quintiles, in standard deviations from the mean
+_DEVIATIONS_IN_A_BAR = 2.2  # standard deviations that a full bar spans on either side of the mean
+_SHORTEST_BAR = 0.04  # under regression, as a share of the full length
+_FINEST_BAR_PARTS = 500  # A class with no more than one part in this many is left out of a node's bar.
 
 
 class _TreeModel(FittedModel):
+    """What both kinds of model share. It lies here because `predicting.py` imports `FittedModel`."""
+
     def answers(self, table: Table, rows: Ints, shares: bool = False) -> Routed:
         return predict(self, table, rows, shares=shares)
 
@@ -47,7 +51,8 @@ class ClassificationModel(_TreeModel):
 
     def bar(self, statistics: Floats) -> list[tuple[float, int]]:
         total = statistics.sum()
-        return [(statistics[k] / total, k) for k in np.flatnonzero(statistics > total / 500).tolist()]
+        visible = np.flatnonzero(statistics > total / _FINEST_BAR_PARTS).tolist()
+        return [(statistics[k] / total, k) for k in visible]
 
     def shown(self, prediction: float) -> Message:
         return self.shown_class(self.classes[int(prediction)])
@@ -72,20 +77,25 @@ class ClassificationModel(_TreeModel):
         present = tuple(msg("{weight:w} {label:q}", weight=weights[k], label=self.shown(k)) for k in order)
         rows = exact_rows_phrase(weights.sum())
         classes = Listing(present, _CLASSES_NAMED)
-        shared = msg("A row without a value is shared among the branches, so these counts have fractions.")
         if self.recipe.weight is not None or self.recipe.class_weights:
-            shared = msg("Each row counts by its weight.")
+            why_fractions = msg("Each row counts by its weight.")
+        else:
+            why_fractions = msg(
+                "A row without a value is shared among the branches, so these counts have fractions."
+            )
         is_whole = np.allclose(weights, weights.round(), rtol=0, atol=EPSILON)
         return sentences(
-            msg("It holds {rows}: {classes}.", rows=rows, classes=classes), None if is_whole else shared
+            msg("It holds {rows}: {classes}.", rows=rows, classes=classes),
+            None if is_whole else why_fractions,
         )
 
     def leaf_sentence(self, node: int) -> Message:
         weights = self.tree.statistics[node]
         label = self.tree.prediction[node]
-        why = msg("That is not its commonest class, but it has the least expected cost.")
         if self.recipe.threshold:
             why = msg("That is not its commonest class, because of the probability threshold.")
+        else:
+            why = msg("That is not its commonest class, but it has the least expected cost.")
         is_overruled = weights[label] < weights.max() - EPSILON
         return sentences(
             msg("This leaf predicts {label:q}.", label=self.shown(label)), why if is_overruled else None
@@ -119,10 +129,12 @@ class RegressionModel(_TreeModel):
 
     @property
     def guess(self) -> float:
-        return float(self.tree.statistics[0, 1])
+        return float(self.tree.statistics[0, MEAN])
 
     def _deviation(self, node: int = 0) -> float:
-        return math.sqrt(self.tree.statistics[node, 2] / self.tree.statistics[node, 0])
+        """Give the target's standard deviation at a node, by default the root."""
+        statistics = self.tree.statistics[node]
+        return math.sqrt(statistics[SQUARED_DEVIATIONS] / statistics[WEIGHT])
 
     def _rounded(self, number: float, digits: int = 3) -> float:
         """Round a value of the target to this many significant digits of its standard deviation."""
@@ -131,21 +143,23 @@ class RegressionModel(_TreeModel):
 
     @cached_property
     def coloured(self) -> Feature:
-        edges = {self._rounded(self.guess + z * self._deviation(), 2) for z in _FIFTHS_OF_A_NORMAL}
+        edges = {self._rounded(self.guess + z * self._deviation(), digits=2) for z in _FIFTHS_OF_A_NORMAL}
         return cast(NumberFeature, self.target).binned(tuple(sorted(edges)))
 
     def colour_positions(self, predictions: Numbers) -> Ints:
         return self.coloured.codes(predictions)
 
     def bar(self, statistics: Floats) -> list[tuple[float, int]]:
-        place = 0.5 + (statistics[1] - self.guess) / (2 * _DEVIATIONS_IN_A_BAR * self._deviation() or 1)
-        return [(min(max(place, 0.04), 1.0), self.colour_positions(statistics[1:2])[0])]
+        full_span = 2 * _DEVIATIONS_IN_A_BAR * self._deviation() or 1
+        length = 0.5 + (statistics[MEAN] - self.guess) / full_span  # The root's mean fills half the bar.
+        colour = self.colour_positions(statistics[MEAN : MEAN + 1])[0]
+        return [(min(max(length, _SHORTEST_BAR), 1.0), colour)]
 
     def shown(self, prediction: float) -> Message:
         return as_is(self.target.notation.shown(self._rounded(prediction)))
 
     def written(self, prediction: float) -> str:
-        return self.target.notation.written(self._rounded(prediction, 6))
+        return self.target.notation.written(self._rounded(prediction, digits=6))
 
     def predicted_column(self, predictions: Numbers) -> Any:
         return predictions
@@ -160,7 +174,7 @@ class RegressionModel(_TreeModel):
         return msg(
             "It holds {rows}, with a mean of {mean} and a standard deviation of {spread:s}.",
             rows=exact_rows_phrase(self.tree.weight[node]),
-            mean=self.shown(self.tree.statistics[node, 1]),
+            mean=self.shown(self.tree.statistics[node, MEAN]),
             spread=self._deviation(node),
         )
 
@@ -179,7 +193,7 @@ class RegressionModel(_TreeModel):
         return msg("RMSE {rmse:.4g}", rmse=math.sqrt(error))
 
     def branch_figures(self, statistics: Floats) -> dict[str, Any]:
-        return {"mean": statistics[:, 1]}
+        return {"mean": statistics[:, MEAN]}
 
 
 def model_class(recipe: Recipe) -> type[ClassificationModel | RegressionModel]:

@@ -13,9 +13,12 @@ from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
+_N_WHOLE_TREE_FIELDS = 3  # The fields of `Tree` after these have a line for each node.
+_OTHER_BYTES_PER_NODE = 128  # an estimate for the arrays that `Tree.nbytes` does not measure
+
 
 def splits_with_missing_apart(tests: Tests, branches: Ints, n_values: Ints | None = None) -> Flags:
-    """Which nodes split a category into subsets, of which the last has no value and takes missing ones.
+    """Flag the splits into subsets whose last branch takes the missing values and no category.
 
     If the members include the code for a missing value, give each column's `n_values`, which is that code.
     """
@@ -41,18 +44,18 @@ class Tree:
     others_follow_missing: bool  # If not, a value that no subset names follows the largest child.
 
     # Each of the other fields has a line for each node.
-    statistics: Floats
+    statistics: Floats  # class weights; or the weight, the mean and the squared error
     column: Ints  # -1 without branches
     thresholds: Floats
     subset: Ints
     missing: Ints
-    branches: Ints  # how many
+    branches: Ints  # how many children the node has
     stop: Ints  # 0 at a split, else the StopReason that makes the node a leaf
-    forced: Flags
+    forced: Flags  # The split or the leaf was chosen by hand.
     pruned_by: Ints  # the StopReason of the last method that weighed this split against a leaf, or 0
-    as_leaf: Floats  # that method's number for the node as a leaf
-    as_split: Floats  # and its number with the split
-    raised_over: Ints  # the column whose test a raised one replaced, or -1
+    as_leaf: Floats  # what that method computed for the node as a leaf, such as its estimated errors
+    as_split: Floats  # what it computed for the node with its split
+    raised_over: Ints  # the column of the split that subtree raising replaced here, or -1
     has_missing_apart: Flags  # The last subset is empty, and takes missing values but no new ones.
 
     @classmethod
@@ -66,6 +69,7 @@ class Tree:
         forced: Flags,
         others_follow_missing: bool = False,
     ) -> "Tree":
+        """Make a tree on which no method of pruning has given a verdict yet."""
         n_nodes = len(stop)
         return cls(
             target=target,
@@ -91,7 +95,8 @@ class Tree:
 
     @property
     def nbytes(self) -> int:
-        return self.statistics.nbytes + self.members.nbytes + self.thresholds.nbytes + 128 * len(self)
+        measured = self.statistics.nbytes + self.members.nbytes + self.thresholds.nbytes
+        return measured + _OTHER_BYTES_PER_NODE * len(self)
 
     @cached_property
     def first_child(self) -> Ints:
@@ -129,23 +134,28 @@ class Tree:
 
     @cached_property
     def internal_nodes_by_level(self) -> list[Ints]:
-        """The nodes that have branches, from the root down."""
+        """The nodes that have branches, pruned or not, as one array per level from the root down."""
         levels: list[Ints] = []
         start = 0
         end = 1
-        while len(internal_nodes := start + np.flatnonzero(self.branches[start:end])):
+        while True:
+            internal_nodes = start + np.flatnonzero(self.branches[start:end])
+            if not len(internal_nodes):
+                return levels
             levels.append(internal_nodes)
-            start, end = end, end + int(self.branches[internal_nodes].sum())
-        return levels
+            start = end
+            end += int(self.branches[internal_nodes].sum())
 
     @cached_property
     def live(self) -> Flags:
-        """The nodes that are not below a pruned one."""
-        mark_live(self.branches, self.stop, live := np.empty(len(self), bool))
+        """For each node, whether it is part of the pruned tree, and so not below a pruned node."""
+        live = np.empty(len(self), bool)
+        mark_live(self.branches, self.stop, live)
         return live
 
     @cached_property
     def tested_columns(self) -> list[int]:
+        """The positions of the features that the pruned tree splits on, in ascending order."""
         return [int(column) for column in np.unique(self.column[self.live & (self.stop == 0)])]
 
     @property
@@ -170,22 +180,24 @@ class Tree:
 
     @property
     def nodes(self) -> Nodes:
+        """The tree in the form that kernels take."""
         return Nodes(self.statistics, self.tests, self.others, self.first_child, self.branches, self.stop)
 
     def children(self, node: int) -> range:
         return range(int(self.first_child[node]), int(self.first_child[node] + self.branches[node]))
 
     def members_at(self, node: int) -> Ints:
+        """Give a node's lines of `members`: the code and the branch of each value that its subsets name."""
         start, end = self.subset[node]
         return self.members[start:end]
 
     def thresholds_at(self, nodes: Ints | Flags) -> Floats:
-        """All the thresholds of some nodes, in the order of the nodes."""
+        """List all the thresholds of some nodes, in the order of the nodes."""
         thresholds = self.thresholds[nodes]
         return np.asarray(thresholds[~np.isnan(thresholds)])
 
     def thresholds_of(self, column: int) -> Floats:
-        """The different thresholds at which the tree cuts a column, in ascending order."""
+        """List the different thresholds at which the tree cuts a column, in ascending order."""
         return np.unique(self.thresholds_at(self.column == column))
 
     @property
@@ -194,7 +206,7 @@ class Tree:
 
     @property
     def asks_if_known(self) -> Flags:
-        """Which splits of a category send every value one way, even a new one, and missing ones the other."""
+        """For each node, whether it only parts a category's missing values from all others, even new ones."""
         return np.asarray(self.has_missing_apart & (self.branches == 2))
 
     @cached_property
@@ -205,7 +217,8 @@ class Tree:
             return usual
         apart = self.has_missing_apart & (self.branches > 0)
         weights = self.weight.copy()
-        weights[(self.first_child + self.branches - 1)[apart]] = -1.0
+        last_child = self.first_child + self.branches - 1
+        weights[last_child[apart]] = -1.0  # A branch for missing values alone never takes the others.
         return np.where(apart, self._heaviest_branch(weights), usual)
 
     @cached_property
@@ -214,31 +227,35 @@ class Tree:
         return self._heaviest_branch(self.weight)
 
     def _heaviest_branch(self, weights: Floats) -> Ints:
-        """For each split, its first branch whose node has the highest of these weights."""
+        """Find, for each split, its first branch whose node has the highest of these weights."""
         heaviest = np.zeros(len(self), np.int64)
         splits = np.flatnonzero(self.branches)
         if len(splits):
             starts = self.first_child[splits]
             highest = np.repeat(np.maximum.reduceat(weights, starts), self.branches[splits])
-            winners = 1 + np.flatnonzero(weights[1:] == highest)
+            winners = 1 + np.flatnonzero(weights[1:] == highest)  # Every node but the root is a child.
             heaviest[splits] = winners[np.searchsorted(winners, starts)] - starts
         return heaviest
 
     def children_of(self, internal_nodes: Ints) -> slice:
-        """The level below one of `internal_nodes_by_level`."""
-        return slice(int(self.first_child[internal_nodes[0]]), self.children(int(internal_nodes[-1])).stop)
+        """Give the slice of all the children of one level's internal nodes, which is the level below."""
+        start = int(self.first_child[internal_nodes[0]])
+        end = self.children(int(internal_nodes[-1])).stop
+        return slice(start, end)
 
     def sum_over_children(self, values: Floats, internal_nodes: Ints) -> Floats:
+        """Sum `values` over the children of each node in one level of `internal_nodes_by_level`."""
         below = self.children_of(internal_nodes)
         return np.add.reduceat(values[below], self.first_child[internal_nodes] - below.start)
 
     def sum_over_leaves(self, values: Floats) -> Floats:
-        """For each node, the sum of `values` over the leaves under it."""
-        sum_leaves_upwards(self.first_child, self.branches, self.stop, sums := values.astype(np.float64))
+        """Sum, for each node, the `values` of the leaves under it."""
+        sums = values.astype(np.float64)
+        sum_leaves_upwards(self.first_child, self.branches, self.stop, sums)
         return sums
 
     def subtrees(self, tops: Sequence[int]) -> Flags:
-        """Which nodes are among these, or lie below one of them."""
+        """Flag the nodes that are among `tops`, or lie below one of them."""
         inside = np.zeros(len(self), bool)
         inside[list(tops)] = True
         for internal_nodes in self.internal_nodes_by_level:
@@ -248,30 +265,32 @@ class Tree:
         return inside
 
     def lineage(self, node: int) -> list[int]:
-        """The nodes from the root down to this one."""
+        """List the nodes from the root down to this one."""
         nodes = [node]
         while nodes[-1]:
             nodes.append(int(self.parent[nodes[-1]]))
         return nodes[::-1]
 
     def depth_first(self) -> list[tuple[int, int]]:
-        """Each live node with its depth, in the order of a printed tree."""
+        """List each live node with its depth, in the order of a printed tree."""
         order = []
         pending = [(0, 0)]
-        firsts = self.first_child.tolist()
+        first_children = self.first_child.tolist()
         counts = np.where(self.stop == 0, self.branches, 0).tolist()
         while pending:
             node, depth = pending.pop()
             order.append((node, depth))
             if count := counts[node]:
-                pending += [(firsts[node] + branch, depth + 1) for branch in reversed(range(count))]
+                pending += [(first_children[node] + branch, depth + 1) for branch in reversed(range(count))]
         return order
 
     def relinked(self, first_child: Ints, branches: Ints) -> "Tree":
-        """The nodes that these links reach from the root, renumbered level by level."""
+        """Make a tree of the nodes that these links reach from the root, renumbered level by level."""
         order = np.empty(len(self), np.int64)
-        kept = order[: list_reached(first_child, branches, order)]
-        arrays = {field.name: getattr(self, field.name).take(kept, axis=0) for field in fields(self)[3:]}
+        n_reached = list_reached(first_child, branches, order)
+        kept = order[:n_reached]
+        node_fields = fields(self)[_N_WHOLE_TREE_FIELDS:]
+        arrays = {field.name: getattr(self, field.name).take(kept, axis=0) for field in node_fields}
         arrays["branches"] = branches[kept]
         is_leaf = arrays["branches"] == 0
         arrays["column"][is_leaf] = -1
@@ -279,4 +298,5 @@ class Tree:
         return replace(self, **arrays)
 
     def without_pruned(self) -> "Tree":
+        """Make a tree in which pruned nodes have lost their branches. The nodes are renumbered."""
         return self.relinked(self.first_child, np.where(self.stop == 0, self.branches, 0))
