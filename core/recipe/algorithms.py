@@ -10,20 +10,22 @@ from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
 @dataclass(frozen=True)
 class Algorithm:
+    """One way to learn a tree: its defaults, what it can do, and the learner that does it."""
+
     name: Message
     criterion: Criterion | None  # for classes. None leaves it to `tree.criterion`.
     defaults: Mapping[str, object]  # for the parameters that a recipe leaves unset
     prominent: tuple[str, ...]  # the parameters of growth that the sidebar keeps in sight
-    ignores: tuple[str, ...] = ("criterion", "objective")
+    ignores: tuple[str, ...] = ("criterion", "objective")  # the parameters that have no effect on it
     j48_rules: bool = False  # See docs/algorithms.md.
     splits_in_two: bool = False  # A category is split into two subsets, and not into a branch per value.
-    predicts_numbers: bool = False
+    predicts_numbers: bool = False  # It can grow a regression tree.
     minds_costs: bool = False  # The costs of errors shape the tree, and not only its leaves' predictions.
-    keeps_trends: bool = False
-    places_missing: bool = False  # Every split has a branch for missing values.
+    keeps_trends: bool = False  # It obeys a column's `trend`, so the prediction only rises or falls with it.
+    places_missing: bool = False  # Every split sends missing values down one branch, and shares none out.
     learner: str = "greedy:GreedyLearner"  # a module of `learners/`, and the class in it
-    tolerance: float = TIE  # within which weights are equal...
-    tie: float = TIE  # ...and scores
+    tolerance: float = TIE  # Weights that differ by less than this are equal.
+    tie: float = TIE  # Scores of splits that differ by less than this are equal.
 
 
 _NO_STOPPING_RULES = {

@@ -11,13 +11,18 @@ from gainly.core.i18n.messages import Listing, Message, as_is, joined, msg
 from gainly.core.recipe.fields import NodePath
 from gainly.core.values.notations import PLAIN, DateNotation, Notation, seconds_in
 
-IS_KNOWN, IS_MISSING, OR_MISSING = "is known", "is missing", " or missing"  # in paths and files
-_MEMBERS_NAMED = 12
-_BOUND = re.compile(r"\s*(<=|≤|>)(.+)")
-_BIN = re.compile(r"\(([^,]+),([^,]+)[\])]")
+# How paths and files write conditions on missing values. These are never translated.
+IS_KNOWN = "is known"
+IS_MISSING = "is missing"
+OR_MISSING = " or missing"
+
+_MEMBERS_NAMED = 12  # the most values that a label on screen lists
+_BOUND = re.compile(r"\s*(<=|≤|>)(.+)")  # such as "<= 5"
+_BIN = re.compile(r"\(([^,]+),([^,]+)[\])]")  # such as "(1, 5]"
 
 
-def _bound(text: str) -> float:
+def _parse_bound(text: str) -> float:
+    """Parse a number, or a date or duration as its seconds. Raise a `ValueError` for other text."""
     moment = seconds_in(text.strip())
     return float(text if moment is None else moment)
 
@@ -35,18 +40,24 @@ class Interval:
         """Parse `<= 5`, `> 5` or a bin's `(1, 5]`, however the numbers or dates are spelled."""
         with suppress(ValueError):
             if bound := _BOUND.fullmatch(text.removesuffix(OR_MISSING)):
-                return cls(**{"low" if bound[1] == ">" else "high": _bound(bound[2])}, notation=notation)
-            if both := _BIN.fullmatch(text):
-                return cls(_bound(both[1]), _bound(both[2]), notation)
+                sign, number = bound.groups()
+                if sign == ">":
+                    return cls(low=_parse_bound(number), notation=notation)
+                return cls(high=_parse_bound(number), notation=notation)
+            if bounds := _BIN.fullmatch(text):
+                low, high = bounds.groups()
+                return cls(_parse_bound(low), _parse_bound(high), notation)
         return None
 
     def merged(self, earlier: "Known | None") -> "Interval":
+        """Narrow the interval to its overlap with the one that a branch above asked for."""
         if not isinstance(earlier, Interval):
             return self
         return replace(self, low=max(self.low, earlier.low), high=min(self.high, earlier.high))
 
     def _bracketed(self, write: Callable[[float], str]) -> str:
-        return f"({write(self.low)}, {write(self.high)}{')' if self.high == math.inf else ']'}"
+        closing = ")" if self.high == math.inf else "]"
+        return f"({write(self.low)}, {write(self.high)}{closing}"
 
     @property
     def bin_label(self) -> str:
@@ -55,6 +66,7 @@ class Interval:
 
     @property
     def written_bin(self) -> str:
+        """The interval in brackets, such as (1, 5], for a file that people read."""
         return self._bracketed(self.notation.written)
 
     def as_text(self, column: str) -> str:
@@ -62,11 +74,15 @@ class Interval:
         low, high = map(self.notation.written, (self.low, self.high))
         if self.high == math.inf:
             return f"{column} > {low}" if self.low > -math.inf else f"{column} {IS_KNOWN}"
-        return f"{'' if self.low == -math.inf else f'{low} < '}{column} <= {high}"
+        if self.low == -math.inf:
+            return f"{column} <= {high}"
+        return f"{low} < {column} <= {high}"
 
     def as_row(self) -> tuple[str | None, float | None, float | None]:
-        """The condition as (category, above, up to), for the tables of branches in Python and SQL."""
-        return None, self.low if self.low > -math.inf else None, self.high if self.high < math.inf else None
+        """Give the condition as (category, above, up to), with None for each part that it lacks."""
+        above = self.low if self.low > -math.inf else None
+        up_to = self.high if self.high < math.inf else None
+        return None, above, up_to
 
     def label(self) -> Message:
         """Write the condition for the screen, where the column is named nearby."""
@@ -76,21 +92,17 @@ class Interval:
         if self.low == -math.inf:
             return msg("up to {high}", high=high)
         if isinstance(self.notation, DateNotation):
-            return (
-                msg("after {low}", low=low)
-                if self.high == math.inf
-                else msg("after {low} up to {high}", low=low, high=high)
-            )
-        return (
-            msg("over {low}", low=low)
-            if self.high == math.inf
-            else msg("over {low} up to {high}", low=low, high=high)
-        )
+            if self.high == math.inf:
+                return msg("after {low}", low=low)
+            return msg("after {low} up to {high}", low=low, high=high)
+        if self.high == math.inf:
+            return msg("over {low}", low=low)
+        return msg("over {low} up to {high}", low=low, high=high)
 
 
 @dataclass(frozen=True)
 class Equals:
-    """One category."""
+    """The condition that a column has one particular category."""
 
     value: str
 
@@ -101,6 +113,7 @@ class Equals:
         return f"{column} = {self.value}"
 
     def as_row(self) -> tuple[str | None, float | None, float | None]:
+        """Give the condition as (category, above, up to). The last two are None."""
         return self.value, None, None
 
     def label(self) -> Message:
@@ -109,15 +122,17 @@ class Equals:
 
 @dataclass(frozen=True)
 class OneOf:
-    """Any of several categories or bins."""
+    """The condition that a column has any of several categories or bins."""
 
     members: tuple["Interval | Equals", ...]
 
     def merged(self, earlier: "Known | None") -> "Known":
+        """Keep the members that a branch above also allows. If it allows none of them, keep them all."""
         if earlier is None:
             return self
-        can_come = set(members_of(earlier))
-        return any_of([member for member in self.members if member in can_come] or self.members)
+        allowed = set(members_of(earlier))
+        in_both = [member for member in self.members if member in allowed]
+        return any_of(in_both or self.members)
 
     def as_text(self, column: str) -> str:
         labels = (one.written_bin if isinstance(one, Interval) else one.value for one in self.members)
@@ -132,17 +147,22 @@ class OneOf:
                 joined_up[-1] = replace(last, high=member.high)
             else:
                 joined_up.append(member)
-        return msg("{labels}", labels=Listing(tuple(one.label() for one in joined_up), most, msg(" or ")))
+        labels = tuple(member.label() for member in joined_up)
+        return msg("{labels}", labels=Listing(labels, most, msg(" or ")))
 
 
 @dataclass(frozen=True)
 class AnyBut:
-    """Any category but the `excluded` ones, even a category that training never saw."""
+    """The condition that a column has any category but the `excluded` ones, even one unseen in training."""
 
     excluded: tuple[Equals, ...]
     members: tuple[Equals, ...]  # the training table's other categories
 
     def merged(self, earlier: "Known | None") -> "Known":
+        """Keep the categories that a branch above also allows.
+
+        Unseen ones stay only if it allows them too.
+        """
         if earlier is None:
             return self
         allowed = set(self.members)
@@ -157,7 +177,9 @@ class AnyBut:
             return f"{column} {IS_KNOWN}"
         if not self.members:
             return f"{column} is a new value"
-        return f"{column} not in {{{', '.join(values)}}}" if values[1:] else f"{column} != {values[0]}"
+        if len(values) == 1:
+            return f"{column} != {values[0]}"
+        return f"{column} not in {{{', '.join(values)}}}"
 
     def label(self) -> Message:
         if not self.excluded:
@@ -169,16 +191,17 @@ class AnyBut:
         return msg("anything but {values}", values=OneOf(self.excluded).label())
 
 
-Known = Interval | Equals | OneOf | AnyBut
+Known = Interval | Equals | OneOf | AnyBut  # a condition that only a value which is not missing can meet
 
 
 def any_of(members: Sequence[Interval | Equals]) -> Known:
+    """Make the condition that accepts any of these members. A single member is its own condition."""
     return members[0] if len(members) == 1 else OneOf(tuple(members))
 
 
 @dataclass(frozen=True)
 class OrMissing:
-    """A missing value, or one that meets `known`."""
+    """The condition that a value is missing or meets `known`. Without `known`, it must be missing."""
 
     known: Known | None = None
 
@@ -186,7 +209,7 @@ class OrMissing:
         if self.known is None:
             return f"{column} {IS_MISSING}"
         is_negated = isinstance(self.known, AnyBut) and self.known.excluded and self.known.members
-        comma = "," if is_negated else ""  # "!= a or missing" could mean neither.
+        comma = "," if is_negated else ""  # "!= a or missing" could be read as "neither a nor missing".
         return self.known.as_text(column) + comma + OR_MISSING
 
     def label(self) -> Message:
@@ -201,28 +224,33 @@ def or_missing(label: Message) -> Message:
 
 
 def known_part(condition: Condition | None) -> Known | None:
+    """Give what a condition asks of values that are not missing, or None if it takes only missing ones."""
     return condition.known if isinstance(condition, OrMissing) else condition
 
 
 def merged(condition: Condition, earlier: Condition | None) -> Condition:
     """Combine a condition with what a branch above asked of the same column."""
-    if (known := known_part(condition)) is None:
+    known = known_part(condition)
+    if known is None:
         return condition
     known = known.merged(known_part(earlier))
     return OrMissing(known) if isinstance(condition, OrMissing) else known
 
 
 def members_of(condition: Condition) -> tuple[Interval | Equals, ...]:
-    """The categories or intervals that a condition accepts, leaving out missing and new values."""
+    """List the categories or intervals that a condition accepts, leaving out missing and new values."""
     known = known_part(condition)
-    return known.members if isinstance(known, OneOf | AnyBut) else (known,) if known else ()
+    if isinstance(known, OneOf | AnyBut):
+        return known.members
+    return (known,) if known else ()
 
 
 def subset_step(labels: Sequence[str], takes_missing: bool = False) -> str:
-    """How a path writes the branch for these values."""
+    """Write the condition of the branch for these values as a path has it: `= a`, or `in ["a", "b"]`."""
     if len(labels) == 1 and not takes_missing:
         return f"= {labels[0]}"
-    return f"in {json.dumps(list(labels), ensure_ascii=False)}{OR_MISSING * takes_missing}"
+    written = f"in {json.dumps(list(labels), ensure_ascii=False)}"
+    return written + OR_MISSING if takes_missing else written
 
 
 def step_takes_missing(written: str) -> bool:
@@ -231,7 +259,10 @@ def step_takes_missing(written: str) -> bool:
 
 
 def labels_in_step(written: str) -> list[str] | None:
-    """The labels that a path's step names; None unless it is `= value`, or `in` and a JSON list of texts."""
+    """Parse the labels from a path's condition.
+
+    Give None unless it is `= value`, or `in` and a JSON list of texts.
+    """
     before, sign, label = written.partition("=")
     if sign and not before.strip():
         return [label.removeprefix(" ")]

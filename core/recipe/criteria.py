@@ -12,16 +12,18 @@ class Impurity:
     """How the working writes a node's impurity: `start`, then one term for each class's share."""
 
     name: Message
-    symbol: str
-    start: str
-    text_term: str
-    latex_term: str
+    symbol: str  # such as the H of entropy
+    start: str  # what comes before the terms, such as the 1 of the Gini index
+    text_term: str  # a template of one class's term, with the field {share}
+    latex_term: str  # that template in LaTeX
 
 
 @dataclass(frozen=True)
 class Criterion:
-    code: int
-    name: Message
+    """A way to rank candidate splits, with the impurity that it is based on."""
+
+    code: int  # what the kernels call it
+    name: Message  # of the score that ranks the splits
     impurity: Impurity
 
 

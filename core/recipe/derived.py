@@ -11,11 +11,14 @@ from gainly.core.support.documents import Part, invalid
 
 
 class Operation(NamedTuple):
-    label: Message
-    title: Message  # It calls the column `column`, and a second one `other`.
-    symbol: str | None = None  # between two columns; without one, it takes a part of one date
+    """A way to compute a new column from one or two others."""
+
+    label: Message  # its name in a menu
+    title: Message  # a template of the new column's name, with the fields {column} and perhaps {other}
+    symbol: str | None = None  # the operator between two columns, or None if it takes a part of one date
 
     def usual_name(self, columns: tuple[str, ...]) -> str:
+        """Suggest a name for the column that is derived from these, such as "year of Date"."""
         return str(replace(self.title, arguments={"column": columns[0], "other": columns[-1]}))
 
 
@@ -32,6 +35,8 @@ OPERATIONS = {
 
 
 class Derived(Part):
+    """A recipe's entry for a derived column: the operation, and the columns that it is computed from."""
+
     operation: Annotated[str, one_of(OPERATIONS)]
     of: tuple[str, ...]
 
@@ -40,7 +45,8 @@ class Derived(Part):
         return OPERATIONS[self.operation].symbol
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if len(self.of) != (2 if self.symbol else 1):
+    def _check_sources(self) -> Self:
+        n_sources = 2 if self.symbol else 1
+        if len(self.of) != n_sources:
             raise invalid(msg("In {key:q}, “of” must name two columns, or one for a part of a date."))
         return self

@@ -17,10 +17,16 @@ NodePath = tuple[tuple[str, str], ...]  # From the root down: each branch's colu
 
 
 def _number_as_text(value: object) -> object:
-    return spelled(value) if isinstance(value, float) else str(value) if type(value) is int else value
+    if isinstance(value, float):
+        return spelled(value)
+    if type(value) is int:  # `isinstance` would let true and false through.
+        return str(value)
+    return value
 
 
 def one_of(choices: Collection[str]) -> AfterValidator:
+    """Make a pydantic validator that accepts only None or one of these choices."""
+
     def check(value: str | None) -> str | None:
         if value is not None and value not in choices:
             raise invalid(msg("{key:q} must be one of {choices:q}.", choices=tuple(choices)))
@@ -30,16 +36,20 @@ def one_of(choices: Collection[str]) -> AfterValidator:
 
 
 def _number_or_date(value: object, as_number: Callable[[object], float]) -> float:
-    moment = value if isinstance(value, Written) else seconds_in(value) if isinstance(value, str) else None
+    """Validate a cut: a date or a duration, or else whatever pydantic's `as_number` accepts."""
+    if isinstance(value, Written):
+        return value
+    moment = seconds_in(value) if isinstance(value, str) else None
     return as_number(value) if moment is None else moment
 
 
+# An edge or a threshold. A date or a duration counts as its seconds, and is saved as its text.
 Cut = Annotated[
     float,
     WrapValidator(_number_or_date),
     PlainSerializer(lambda cut: cut.text if isinstance(cut, Written) else cut, return_type=Any),
 ]
-Label = Annotated[str, BeforeValidator(_number_as_text)]
+Label = Annotated[str, BeforeValidator(_number_as_text)]  # A cell or a class. A number is taken as its text.
 Name = Annotated[str, Field(min_length=1)]
 RowNumber = Annotated[int, Field(ge=1, le=limits.ROWS.most)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]

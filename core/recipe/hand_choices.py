@@ -11,17 +11,19 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import Forced, TreeParams, forced_choices, pruned_choices
 from gainly.core.recipe.schema import Recipe, changed
 
+# The changes that undo every choice made by hand.
 RELEASING_ALL: Changes = {("tree", "forced"): None, ("evaluate", "tuned_on_test"): None}
 
 
 def releasing_test_pruning(recipe: Recipe) -> Changes:
-    """The changes that undo all that the test rows did to the tree. Forced splits stay."""
+    """Give the changes that undo all pruning by tests on the test rows. Forced splits stay."""
     kept = forced_choices(recipe.tree)
     if recipe.evaluate.tuned_on_test:  # Stored work in format 2 holds this pruning as forced leaves.
         kept = tuple(choice for choice in kept if choice.column is not None)
     elif not pruned_choices(recipe.tree):
         return {}
-    return RELEASING_ALL | {("tree", "forced"): [choice.as_dict() for choice in kept] or None}
+    forced = [choice.as_dict() for choice in kept]
+    return RELEASING_ALL | {("tree", "forced"): forced or None}
 
 
 def without_test_pruning(recipe: Recipe) -> Recipe:
@@ -30,7 +32,7 @@ def without_test_pruning(recipe: Recipe) -> Recipe:
 
 
 def for_refitting(recipe: Recipe) -> Recipe:
-    """The recipe of a tree that is grown from the same settings on other rows."""
+    """Give the recipe for growing a tree from the same settings on other rows, without pruning by tests."""
     return without_test_pruning(recipe) if pruned_choices(recipe.tree) else recipe
 
 
@@ -51,11 +53,11 @@ def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Mes
     gone = {(choice.path, choice.pruned) for choice in lost}
     in_force = tuple(choice for choice in params.forced if (choice.path, choice.pruned) not in gone)
     params = params.model_copy(update={"forced": in_force})
-    said = []
+    notes = []
     if forced := _forced_phrase(params):
-        said.append(msg("The tree is held to {choices}, chosen by hand.", choices=forced))
+        notes.append(msg("The tree is held to {choices}, chosen by hand.", choices=forced))
     if n_pruned := len(pruned_choices(params)):
-        said.append(
+        notes.append(
             plural(
                 "You pruned the tree in {count} place, where its splits did not hold on the test rows.",
                 "You pruned the tree in {count} places, where its splits did not hold on the test rows.",
@@ -63,23 +65,23 @@ def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Mes
             )
         )
     if lost:
-        said.append(
+        notes.append(
             plural(
                 "{count} choice that you made by hand no longer applies. Tree says why.",
                 "{count} choices that you made by hand no longer apply. Tree says why.",
                 len(lost),
             )
         )
-    return sentences(*said) if said else None
+    return sentences(*notes) if notes else None
 
 
 def held_fixed(params: TreeParams) -> Message | None:
-    """Say what became of the choices by hand when the tree was grown again, if there are any."""
-    said = []
+    """Say what became of the choices made by hand when the tree was grown again. Without any, give None."""
+    notes = []
     if forced := _forced_phrase(params):
-        said.append(msg("Your {choices} stayed fixed, and only the rest was learned anew.", choices=forced))
+        notes.append(msg("Your {choices} stayed fixed, and only the rest was learned anew.", choices=forced))
     if any(choice.column and choice.threshold is None for choice in forced_choices(params)):
-        said.append(msg("Where you forced only a column, its cut or its grouping was learned anew too."))
+        notes.append(msg("Where you forced only a column, its cut or its grouping was learned anew too."))
     if pruned_choices(params):
-        said.append(msg("Your pruning of the splits that do not hold was not repeated."))
-    return sentences(*said) if said else None
+        notes.append(msg("Your pruning of the splits that do not hold was not repeated."))
+    return sentences(*notes) if notes else None

@@ -38,29 +38,29 @@ class Parameter:
     help: Message
     shapes_growth: bool = False  # If not, changing it reuses the grown tree.
     choices: Mapping[str, Message] = field(default_factory=dict)
-    stops: tuple[float, ...] = ()
+    stops: tuple[float, ...] = ()  # the values that its slider offers
     off: float | None = None  # the stop that means the same as leaving it unset
     sweep: tuple[float, ...] = ()  # the usual values of a sweep
-    pruning: str | None = None  # the method without which it has no effect
-    in_estimator: bool = True
+    pruning: str | None = None  # the method of pruning without which it has no effect
+    in_estimator: bool = True  # The scikit-learn estimators take it as a parameter.
 
 
-def _steps(*runs: tuple[float, float, float]) -> tuple[float, ...]:
-    """The stops of a slider, from runs of (first, last, step)."""
-    return tuple(
-        round(first + i * step, 6)
-        for first, last, step in runs
-        for i in range(round((last - first) / step) + 1)
-    )
+def _slider_stops(*runs: tuple[float, float, float]) -> tuple[float, ...]:
+    """List the stops of a slider, from runs of (first, last, step)."""
+    stops: list[float] = []
+    for first, last, step in runs:
+        n_steps = round((last - first) / step)
+        stops.extend(round(first + i * step, 6) for i in range(n_steps + 1))
+    return tuple(stops)
 
 
-def _no_switch(value: object) -> object:
+def _refuse_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise invalid(msg("{key:q} must be a number, not true or false."))
     return value
 
 
-_NUMBER = BeforeValidator(_no_switch)
+_NOT_BOOLEAN = BeforeValidator(_refuse_boolean)
 
 
 class Forced(Part):
@@ -82,12 +82,19 @@ def _within_the_limit(choices: tuple[Forced, ...]) -> tuple[Forced, ...]:
 
 
 class Validation(Part):
+    """Which training rows are set aside for pruning or stopping early: a random share, or rows by number."""
+
     share: Share = 0.25
     seed: Seed = 0
     rows: tuple[RowNumber, ...] | None = None
 
 
 class TreeParams(Part):
+    """A recipe's `tree` section: the algorithm, when growth stops, the pruning and the choices by hand.
+
+    A parameter that is None takes the algorithm's default, if that has one. `in_force` fills those in.
+    """
+
     algorithm: Annotated[
         str,
         one_of(ALGORITHMS),
@@ -116,7 +123,7 @@ class TreeParams(Part):
         ),
     ] = None
     max_leaves: Annotated[
-        Annotated[int, Field(ge=1, le=limits.NODES.most), _NUMBER] | None,
+        Annotated[int, Field(ge=1, le=limits.NODES.most), _NOT_BOOLEAN] | None,
         Parameter(
             msg("Maximum leaves"),
             msg("With 8, the tree is cut back to the best one that has at most 8 leaves."),
@@ -139,7 +146,7 @@ class TreeParams(Part):
         ),
     ] = None
     max_depth: Annotated[
-        Annotated[int, Field(ge=0, le=2**31), _NUMBER] | None,
+        Annotated[int, Field(ge=0, le=2**31), _NOT_BOOLEAN] | None,
         Parameter(
             msg("Maximum depth"),
             msg("With 3, the tree asks at most three questions on the way to a leaf."),
@@ -150,44 +157,44 @@ class TreeParams(Part):
         ),
     ] = None
     purity: Annotated[
-        Annotated[float, Field(ge=0, le=1), _NUMBER] | None,
+        Annotated[float, Field(ge=0, le=1), _NOT_BOOLEAN] | None,
         Parameter(
             msg("Purity"),
             msg("With 0.9, a node is not split once over 90% of its rows have one class."),
             shapes_growth=True,
-            stops=_steps((0.5, 1, 0.01)),
+            stops=_slider_stops((0.5, 1, 0.01)),
             off=1.0,
             sweep=(0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99, 1),
         ),
     ] = None
     min_gain: Annotated[
-        Annotated[float, Field(ge=0), _NUMBER] | None,
+        Annotated[float, Field(ge=0), _NOT_BOOLEAN] | None,
         Parameter(
             msg("Minimum gain"),
             msg("With 0.05, a node is not split if its best split gains less than 0.05."),
             shapes_growth=True,
-            stops=_steps((0, 0.01, 0.001), (0.015, 0.1, 0.005), (0.11, 0.3, 0.01), (0.35, 1, 0.05)),
+            stops=_slider_stops((0, 0.01, 0.001), (0.015, 0.1, 0.005), (0.11, 0.3, 0.01), (0.35, 1, 0.05)),
             off=0.0,
             sweep=(0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3),
         ),
     ] = None
     min_leaf: Annotated[
-        Annotated[float, Field(ge=0, le=1e15), _NUMBER] | None,
+        Annotated[float, Field(ge=0, le=1e15), _NOT_BOOLEAN] | None,
         Parameter(
             msg("Minimum leaf"),
             msg("With 10, a split is made only if two of its branches get 10 rows or more."),
             shapes_growth=True,
-            stops=_steps((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
+            stops=_slider_stops((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
             sweep=(1, 2, 5, 10, 20, 50, 100, 200),
         ),
     ] = None
     min_split: Annotated[
-        Annotated[float, Field(ge=0, le=1e15), _NUMBER] | None,
+        Annotated[float, Field(ge=0, le=1e15), _NOT_BOOLEAN] | None,
         Parameter(
             msg("Minimum split"),
             msg("With 20, a node that has fewer than 20 rows is not split."),
             shapes_growth=True,
-            stops=_steps((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
+            stops=_slider_stops((0, 10, 1), (15, 50, 5), (60, 100, 10), (150, 500, 50)),
             off=0.0,
             sweep=(2, 5, 10, 20, 50, 100, 200),
         ),
@@ -218,7 +225,7 @@ class TreeParams(Part):
         Parameter(
             msg("Confidence"),
             msg("This is C4.5's confidence factor. The usual 0.25 prunes lightly, and 0.01 prunes hard."),
-            stops=(0.0001, 0.001, 0.005, *_steps((0.01, 0.5, 0.01))),
+            stops=(0.0001, 0.001, 0.005, *_slider_stops((0.01, 0.5, 0.01))),
             sweep=(0.001, 0.01, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5),
             pruning="error",
         ),
@@ -232,14 +239,14 @@ class TreeParams(Part):
     alpha: Annotated[
         float,
         Field(ge=0, le=1e15),
-        _NUMBER,
+        _NOT_BOOLEAN,
         Parameter(
             msg("Alpha"),
             msg(
                 "With 2, a split stays only if it lowers rows times impurity by more than 2 for each leaf "
                 "that it adds."
             ),
-            stops=_steps((0, 10, 0.5), (11, 20, 1), (25, 100, 5), (150, 500, 50)),
+            stops=_slider_stops((0, 10, 0.5), (11, 20, 1), (25, 100, 5), (150, 500, 50)),
             sweep=(0, 1, 2, 4, 8, 16, 32, 64),
             pruning="cost_complexity",
         ),
@@ -247,7 +254,7 @@ class TreeParams(Part):
     cp: Annotated[
         float,
         Field(ge=0, le=1e15),
-        _NUMBER,
+        _NOT_BOOLEAN,
         Parameter(
             msg("Complexity (cp)"),
             msg(
@@ -259,7 +266,7 @@ class TreeParams(Part):
                 0.0001,
                 0.0002,
                 0.0005,
-                *_steps((0.001, 0.01, 0.001), (0.015, 0.05, 0.005)),
+                *_slider_stops((0.001, 0.01, 0.001), (0.015, 0.05, 0.005)),
                 0.07,
                 0.1,
                 0.2,
@@ -290,6 +297,7 @@ class TreeParams(Part):
     forced: Annotated[tuple[Forced, ...], AfterValidator(_within_the_limit)] = ()
 
 
+# The `Parameter` in the annotation of each field of `TreeParams`, by the field's name.
 PARAMETERS = {
     key: entry
     for key, declared in TreeParams.model_fields.items()
@@ -300,7 +308,8 @@ SWEEPABLE = {key: parameter for key, parameter in PARAMETERS.items() if paramete
 
 MENUS = [key for key, parameter in PARAMETERS.items() if parameter.choices]
 
-_LEAVES = replace(
+# What `max_leaves` is for an algorithm that searches for a tree of a given size.
+_REQUIRED_LEAVES = replace(
     PARAMETERS["max_leaves"],
     label=msg("Leaves"),
     help=msg(
@@ -313,33 +322,38 @@ _LEAVES = replace(
 
 
 def parameter_for(key: str, params: TreeParams) -> Parameter:
-    """The parameter for a key. If the algorithm needs a number of leaves, that slider cannot be off."""
-    return (
-        _LEAVES if key == "max_leaves" and key in ALGORITHMS[params.algorithm].defaults else PARAMETERS[key]
-    )
+    """Give a key's parameter under this algorithm.
+
+    If it needs a number of leaves, that slider cannot be off.
+    """
+    if key == "max_leaves" and key in ALGORITHMS[params.algorithm].defaults:
+        return _REQUIRED_LEAVES
+    return PARAMETERS[key]
 
 
 def in_force(params: TreeParams) -> TreeParams:
-    """The parameters, with the algorithm's defaults for those that are unset or that it ignores."""
+    """Give the parameters as they take effect, with the algorithm's defaults for unset or ignored ones."""
     algorithm = ALGORITHMS[params.algorithm]
-    unset = (key for key in algorithm.defaults if getattr(params, key) is None or key in algorithm.ignores)
-    return params.model_copy(
-        update={"algorithm": params.algorithm, **{k: algorithm.defaults[k] for k in unset}}
-    )
+    defaults = {
+        key: default
+        for key, default in algorithm.defaults.items()
+        if getattr(params, key) is None or key in algorithm.ignores
+    }
+    return params.model_copy(update={"algorithm": params.algorithm, **defaults})
 
 
 def forced_choices(params: TreeParams) -> tuple[Forced, ...]:
-    """The splits and leaves that every tree with these parameters is made to have."""
+    """List the splits and leaves that every tree with these parameters is made to have."""
     return tuple(choice for choice in params.forced if not choice.pruned)
 
 
 def pruned_choices(params: TreeParams) -> tuple[Forced, ...]:
-    """The splits that were pruned by hand, because they did not hold on the test rows."""
+    """List the splits that were pruned by hand, because they did not hold on the test rows."""
     return tuple(choice for choice in params.forced if choice.pruned)
 
 
 def for_growing(params: TreeParams) -> TreeParams:
-    """The parameters reduced to those that the grower may depend on."""
+    """Reduce the parameters to those that the grower may depend on."""
     params = in_force(params)
     shaping = {key: getattr(params, key) for key in PARAMETERS if parameter_for(key, params).shapes_growth}
     return TreeParams(forced=forced_choices(params), **shaping)
@@ -350,12 +364,13 @@ def is_regression(params: TreeParams) -> bool:
 
 
 def criterion_of(params: TreeParams) -> Criterion:
+    """Give the criterion in use: squared error under regression, else the algorithm's or the recipe's."""
     fixed_criterion = None if is_regression(params) else ALGORITHMS[params.algorithm].criterion
     return fixed_criterion or CRITERIA[in_force(params).criterion or ""]
 
 
 def choices_for(key: str, params: TreeParams) -> dict[str, Message]:
-    """The choices of a menu that suit the task."""
+    """Give those choices of a parameter's menu that suit the task, with their labels."""
     if is_regression(params):
         unsuited = {
             "gini",
@@ -373,45 +388,57 @@ def applies(key: str, params: TreeParams) -> bool:
     """Whether a parameter counts under this task, this algorithm and this pruning."""
     needs_classes = key in ("purity", "criterion") and is_regression(params)
     is_ignored = key in ALGORITHMS[params.algorithm].ignores
-    return not (is_ignored or needs_classes) and PARAMETERS[key].pruning in (None, in_force(params).prune)
+    if is_ignored or needs_classes:
+        return False
+    return PARAMETERS[key].pruning in (None, in_force(params).prune)
 
 
 def validation_of(params: TreeParams) -> Validation | None:
-    """The validation settings, or None if the recipe names no validation rows and no method needs them."""
+    """Give the validation settings, or None if the recipe has none and no method needs them."""
     params = in_force(params)
     needed = params.stop_early or params.prune == "reduced_error"
     return params.validation or (Validation() if needed else None)
 
 
 def unused_keys(params: TreeParams) -> list[Message]:
-    """Warnings about keys that were changed for a method of pruning, or an algorithm, that is not in use."""
-    found = [
-        msg("tree.{key} has no effect unless tree.prune is {method}.", key=key, method=parameter.pruning)
-        for key, parameter in PARAMETERS.items()
-        if parameter.pruning not in (None, in_force(params).prune)
-        and getattr(params, key) != TreeParams.model_fields[key].default
-    ]
+    """Warn of keys that were set, but have no effect under this pruning, algorithm or task."""
+    effective = in_force(params)
+    warnings = []
+    for key, parameter in PARAMETERS.items():
+        is_for_other_pruning = parameter.pruning not in (None, effective.prune)
+        if is_for_other_pruning and getattr(params, key) != TreeParams.model_fields[key].default:
+            warnings.append(
+                msg(
+                    "tree.{key} has no effect unless tree.prune is {method}.",
+                    key=key,
+                    method=parameter.pruning,
+                )
+            )
     algorithm = ALGORITHMS[params.algorithm]
     if params.criterion and algorithm.criterion and not is_regression(params):
-        found.append(msg("tree.criterion has no effect unless tree.algorithm is cart."))
+        warnings.append(msg("tree.criterion has no effect unless tree.algorithm is cart."))
     if params.objective and "objective" in algorithm.ignores:
-        found.append(msg("tree.objective has no effect unless tree.algorithm is compact."))
-    found += [
-        msg(
-            "tree.{key} has no effect when tree.algorithm is {algorithm}.",
-            key=key,
-            algorithm=params.algorithm,
-        )
-        for key in algorithm.ignores
-        if not applies("prune", params)
-        and getattr(params, key)
-        and getattr(params, key) != getattr(in_force(params), key)
-    ]
+        warnings.append(msg("tree.objective has no effect unless tree.algorithm is compact."))
+    if not applies("prune", params):  # Only an algorithm that ignores pruning is checked key by key.
+        for key in algorithm.ignores:
+            given = getattr(params, key)
+            if given and given != getattr(effective, key):
+                warnings.append(
+                    msg(
+                        "tree.{key} has no effect when tree.algorithm is {algorithm}.",
+                        key=key,
+                        algorithm=params.algorithm,
+                    )
+                )
     if params.purity is not None and is_regression(params):
-        found.append(msg("tree.purity has no effect under regression."))
-    return found
+        warnings.append(msg("tree.purity has no effect under regression."))
+    return warnings
 
 
 def adopting(key: str, value: float) -> Changes:
+    """Give the changes that set a parameter, and that switch on the method of pruning which it needs."""
     method = PARAMETERS[key].pruning
-    return {("tree", key): value} | ({("tree", "prune"): method} if method else {})
+    changes: Changes = {("tree", key): value}
+    if method:
+        changes["tree", "prune"] = method
+    return changes

@@ -32,12 +32,16 @@ TypeKey = Literal["number", "category", "date", "duration"]
 
 
 class CellEdit(Part):
+    """A cell of the training table that was changed by hand. Rows count from 1, below the header."""
+
     row: RowNumber
     column: str
     value: Label
 
 
 class Read(Part):
+    """A recipe's `read` section: how to turn a file into a sheet. What is None is detected."""
+
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -53,7 +57,10 @@ class Read(Part):
     @field_validator("separator")
     @classmethod
     def _one_character(cls, mark: str | None) -> str | None:
-        if mark is not None and not (len(mark) == 1 and mark != '"' and (mark.isprintable() or mark == "\t")):
+        if mark is None:
+            return None
+        can_separate = len(mark) == 1 and mark != '"' and (mark.isprintable() or mark == "\t")
+        if not can_separate:
             raise invalid(
                 msg("{key:q} must be one character, such as a comma, a tab or a space, and no quote.")
             )
@@ -61,23 +68,28 @@ class Read(Part):
 
 
 def name_in_file(read: Read, name: str) -> str:
+    """Give the name that a column has in the file, before the recipe renames it."""
     return next((old for old, new in read.rename.items() if new == name), name)
 
 
 class Rows(Part):
+    """A recipe's row rules: which rows to leave out, of test tables too."""
+
     drop_duplicates: bool = False
     drop_missing: bool = False
 
 
 class Bins(Part):
+    """A method that finds a column's edges from the training rows, with its settings."""
+
     method: BinMethod
     count: Annotated[int, Field(ge=2, le=limits.BINS.most)] = 4
-    min_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    min_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0  # of the rows, in each bin
     monotone: bool = False
     digits: Annotated[int, Field(ge=1, le=15)] | None = None
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_constraints(self) -> Self:
         if self.is_constrained and self.method != "best":
             raise invalid(msg("In {key:q}, min_share and monotone need the method best."))
         return self
@@ -88,6 +100,11 @@ class Bins(Part):
 
 
 class ColumnSpec(Part):
+    """The rule for one column: its type, its missing values, and its bins, groups or order.
+
+    docs/reference.md explains each key, under "Column rules".
+    """
+
     type: TypeKey | None = None
     missing: tuple[Label, ...] = ()
     fill: int | float | Name | None = None
@@ -95,7 +112,7 @@ class ColumnSpec(Part):
     edges: tuple[Cut, ...] | None = None
     bins: Bins | None = None
     groups: dict[Name, tuple[Label, ...]] = {}
-    rest: Name | None = None
+    rest: Name | None = None  # the group for all the values that `groups` does not list
     order: tuple[Label, ...] = ()
     keep_missing: bool = False
     match_loosely: bool = False
@@ -109,7 +126,7 @@ class ColumnSpec(Part):
         return None if edges is None else tuple(sorted(set(edges)))
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_conflicts(self) -> Self:
         if self.fill is not None and self.fill_with:
             raise invalid(msg("{key:q} must have fill or fill_with, not both."))
         if self.edges is not None and self.bins:
@@ -141,26 +158,32 @@ class ColumnSpec(Part):
 
 
 class Evaluate(Part):
+    """A recipe's `evaluate` section: which rows test the tree, and by which metric."""
+
     method: (
         Literal["holdout", "first_rows", "latest_rows", "cross_validation", "leave_one_out", "training"]
         | None
     ) = None
-    by: str | None = None
-    drop_repeats: bool = False
-    share: Share = 0.3
+    by: str | None = None  # the column that orders the rows, for latest_rows
+    drop_repeats: bool = False  # Rows of a test table that equal a training row are not scored.
+    share: Share = 0.3  # of the rows, held out for testing
     seed: Seed = 0
-    rows: RowNumber | None = None
+    rows: RowNumber | None = None  # how many to train on, for first_rows
     folds: Annotated[int, Field(ge=2)] = 10
     repeats: Annotated[int, Field(ge=1)] = 1
     metric: MetricKey = "accuracy"
-    group_by: str | None = None
+    group_by: str | None = None  # Rows with one value in this column stay together in every holdout and fold.
     tuned_on_test: bool = False  # The test rows have helped to shape the tree.
-    # Naming a share asks for a holdout even on a small table. As an attribute, that counts in comparisons.
+    # Naming a share asks for a holdout even on a small table. That is kept as an attribute, so that `==`
+    # tells a named share of 0.3 from the default one.
     _asks_for_holdout: bool = PrivateAttr(False)
 
     @property
     def requested_method(self) -> str | None:
-        return self.method or ("holdout" if self._asks_for_holdout else None)
+        """The method that the recipe asks for, or None if the table's size is to decide."""
+        if self.method:
+            return self.method
+        return "holdout" if self._asks_for_holdout else None
 
     @property
     def ranks(self) -> bool:
@@ -169,18 +192,21 @@ class Evaluate(Part):
 
     @property
     def dated_by(self) -> str | None:
+        """The column that orders the rows in time, if the latest rows are the test rows."""
         return self.by if self.method == "latest_rows" else None
 
     def __hash__(self) -> int:
         return hash(self.requested_method)
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _check_method(self) -> Self:
+        """Refuse keys that do not go with the method, and note whether a share asks for a holdout."""
         if self.method == "first_rows" and self.rows is None:
             raise GainlyError(msg("The method first_rows needs rows, the number of rows to train on."))
         if self.method == "latest_rows" and self.by is None:
             raise GainlyError(msg("The method latest_rows needs by, the column of dates."))
-        limits.STUDY_TREES.check(self.folds * self.repeats if self.method == "cross_validation" else 0)
+        n_trees = self.folds * self.repeats if self.method == "cross_validation" else 0
+        limits.STUDY_TREES.check(n_trees)
         for key, method in (
             ("by", "latest_rows"),
             ("rows", "first_rows"),
@@ -194,6 +220,8 @@ class Evaluate(Part):
 
 
 class Threshold(Part):
+    """A rule that predicts the class `label` wherever its share is at least `at`."""
+
     model_config = ConfigDict(serialize_by_alias=True)
 
     label: Label = Field(alias="class")
@@ -230,11 +258,11 @@ class Recipe(Part):
             super().__init__(**keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds what the recipe's file would, so it outlives any change to the classes inside."""
+        """Pickle the keys of the recipe's file, so that a pickle outlives changes to the classes inside."""
         return partial(type(self), **self.as_dict()), ()
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_columns(self) -> Self:
         if self.target in self.drop:
             raise GainlyError(msg("The target {column:q} is also in drop.", column=self.target))
         for name, derived in self.derived.items():
@@ -263,6 +291,7 @@ class Recipe(Part):
     @model_validator(mode="before")
     @classmethod
     def _with_defaults_of_regression(cls, keys: Any) -> Any:
+        """Under regression, default to CART and squared error, before the keys are validated."""
         if not (isinstance(keys, dict) and keys.get("task") == "regression"):
             return keys
         tree = keys.get("tree", {})
@@ -273,7 +302,16 @@ class Recipe(Part):
         return keys | {"tree": {"algorithm": "cart", "criterion": "squared_error", **given}}
 
     @model_validator(mode="after")
-    def _suits_its_task(self) -> Self:
+    def _check_roles_and_task(self) -> Self:
+        self._check_roles()
+        if self.is_regression:
+            self._check_regression()
+        elif self.tree.criterion == "squared_error":
+            raise GainlyError(msg("The criterion squared_error needs the task regression."))
+        return self
+
+    def _check_roles(self) -> None:
+        """Refuse a column of weights or of `group_by` that has a conflicting role."""
         if self.weight is not None and self.weight in (self.target, *self.drop):
             raise GainlyError(
                 msg("The weight column {column:q} cannot be the target or be dropped.", column=self.weight)
@@ -285,13 +323,13 @@ class Recipe(Part):
                     column=self.evaluate.group_by,
                 )
             )
-        if not self.is_regression:
-            if self.tree.criterion == "squared_error":
-                raise GainlyError(msg("The criterion squared_error needs the task regression."))
-            return self
-        numeric = TreeParams(algorithm="cart", criterion="squared_error")
+
+    def _check_regression(self) -> None:
+        """Refuse the settings that do not suit a regression tree."""
+        regression_params = TreeParams(algorithm="cart", criterion="squared_error")
         for key in MENUS:
-            if getattr(self.tree, key) not in (None, *(choices := choices_for(key, numeric))):
+            choices = choices_for(key, regression_params)
+            if getattr(self.tree, key) not in (None, *choices):
                 raise GainlyError(
                     msg(
                         "Under regression, tree.{name} must be one of {choices:q}.",
@@ -313,7 +351,6 @@ class Recipe(Part):
             raise GainlyError(
                 msg("Under regression, the target {column:q} must stay a plain number.", column=self.target)
             )
-        return self
 
     @property
     def is_regression(self) -> bool:
@@ -321,7 +358,7 @@ class Recipe(Part):
 
     @property
     def roles(self) -> set[str]:
-        """The columns that have another job than being a feature."""
+        """The columns with a role other than feature: the target, the weights and `group_by`."""
         return {name for name in (self.target, self.weight, self.evaluate.group_by) if name is not None}
 
     @property
@@ -331,7 +368,7 @@ class Recipe(Part):
 
     @property
     def sources(self) -> list[str]:
-        """The columns that those in use are derived from."""
+        """The columns that the derived columns in use are computed from."""
         used = (
             derived for name, derived in self.derived.items() if name not in self.drop or name in self.roles
         )
@@ -349,11 +386,11 @@ class Recipe(Part):
         return {"format": FORMAT, **super().as_dict()}
 
 
-Recipe.__module__ = "gainly.core"
+Recipe.__module__ = "gainly.core"  # Pickles then name the class by its public home.
 
 
 def recipe_document(content: bytes) -> dict[str, Any]:
-    """The recipe's JSON object, from a recipe file or from a model file, which holds its recipe."""
+    """Parse the recipe's JSON object from a recipe file, or from a model file, which holds its recipe."""
     is_model = b'"nodes"' in content
     document = parse_json(content, limits.MODEL_BYTES if is_model else limits.RECIPE_BYTES)
     if "nodes" in document and isinstance(document.get("recipe"), dict):
@@ -372,34 +409,38 @@ def recipe_json(recipe: Recipe) -> str:
 
 
 def changed(recipe: Recipe, changes: Changes) -> Recipe:
-    """A copy with a new value at each key, such as ("tree", "alpha"). None unsets a key."""
+    """Copy a recipe with a new value at each key, such as ("tree", "alpha"). None unsets a key."""
     document = recipe.as_dict()
     for key, value in changes.items():
-        holder = document
+        section = document
         for part in key[:-1]:
-            holder = holder.setdefault(part, {})
+            section = section.setdefault(part, {})
         if value is None:
-            holder.pop(key[-1], None)
+            section.pop(key[-1], None)
         else:
-            holder[key[-1]] = value
+            section[key[-1]] = value
+    # A key at the top that is left empty is unset, except where an empty value means something.
     keep_empty = ("target", "other_columns", "weight")
     return recipe_from({key: value for key, value in document.items() if value or key in keep_empty})
 
 
 def without_cells(recipe: Recipe) -> Recipe:
-    """Leave out what was done by hand to the training table's rows. A model needs none of it."""
+    """Give the recipe without its edited cells and deleted rows. A model needs neither."""
     is_edited = recipe.read.edits or recipe.read.skip_rows
     return changed(recipe, {("read", "edits"): None, ("read", "skip_rows"): None}) if is_edited else recipe
 
 
 def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
+    """Give the rule for a column: its own, else `other_columns` if it has no role, else an empty one."""
     if column in recipe.columns:
         return recipe.columns[column]
-    return EMPTY_SPEC if recipe.other_columns is None or column in recipe.roles else recipe.other_columns
+    if recipe.other_columns is None or column in recipe.roles:
+        return EMPTY_SPEC
+    return recipe.other_columns
 
 
 def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
-    """The type that the recipe demands of a column's cells, or None to leave it to them."""
+    """Give the type that the recipe demands of a column, or None if its cells are to decide."""
     spec = spec_for(recipe, column)
     if column == recipe.target:
         return "number" if spec.is_binned or recipe.is_regression else "category"
@@ -413,5 +454,7 @@ def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
             return "date"
         if spec.has_duration_edges:
             return "duration"
-        return "number" if spec.is_binned else "category" if spec.is_grouped or spec.order else None
+        if spec.is_binned:
+            return "number"
+        return "category" if spec.is_grouped or spec.order else None
     return spec.type
