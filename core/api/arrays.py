@@ -1,4 +1,7 @@
-"""Check what scikit-learn's users pass as X, y and sample_weight. Its checks expect some of these words."""
+"""Check what scikit-learn's users pass as X, y and sample_weight.
+
+scikit-learn's `check_estimator` looks for some of the words in these errors, so reword them with care.
+"""
 
 import warnings
 from importlib import import_module
@@ -14,14 +17,17 @@ from gainly.core.support.arrays import Floats, Numbers
 
 
 def sklearn_exception(name: str, otherwise: type[Exception]) -> Any:
+    """Give scikit-learn's exception or warning class of this name, or `otherwise` if it is not installed."""
     return getattr(import_module("sklearn.exceptions"), name) if find_spec("sklearn") else otherwise
 
 
 def as_frame(X: Any) -> pd.DataFrame:
+    """Turn any DataFrame, array, sparse matrix or list of rows into a pandas DataFrame."""
     if hasattr(X, "toarray"):  # A cell that a sparse matrix does not store is 0.
         check_size(X.shape[0], X.shape[-1])
         X = X.toarray()
-    if (frame := None if isinstance(X, np.ndarray) else as_pandas(X)) is None:
+    frame = None if isinstance(X, np.ndarray) else as_pandas(X)
+    if frame is None:
         array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
         if array.ndim != 2:
             raise ValueError(f"X must have 2 dimensions, not {array.ndim}. Reshape your data.")
@@ -34,6 +40,7 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 
 def as_targets(y: Any, n_rows: int) -> Numbers:
+    """Turn y into a flat array with a value for each row. Refuse missing values."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     targets = np.asarray(y)
@@ -51,6 +58,7 @@ def as_targets(y: Any, n_rows: int) -> Numbers:
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Turn `sample_weight`, which may be a single number, into a weight for each row."""
     weights = np.asarray(sample_weight, np.float64)
     if weights.shape not in ((), (n_rows,)):
         raise ValueError(

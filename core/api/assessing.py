@@ -13,6 +13,8 @@ from gainly.core.reading.frames import as_parquet, frame_of, names_of
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.schema import Recipe, changed
 
+_MOST_WORKERS = 4
+
 
 def assess(
     table: Frame, recipe: Recipe, test: Frame | None = None, parts: Collection[str] | None = None
@@ -20,12 +22,17 @@ def assess(
     """Return what `gainly assess --json` prints: yardsticks, stability, and which splits hold."""
     if not isinstance(recipe, Recipe):
         raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
-    names = parts.split(",") if isinstance(parts, str) else assessment.PARTS if parts is None else parts
-    wanted = assessment.checked(list(names))
+    if parts is None:
+        parts = assessment.PARTS
+    elif isinstance(parts, str):
+        parts = parts.split(",")
+    wanted = assessment.checked(list(parts))
     frame = frame_of(table)
     recipe = with_declared_weights(recipe, frame.attrs.get("weights"), names_of(frame))
-    as_read = changed(recipe, {("read",): recipe.read.only("missing").as_dict()})
-    tested = None if test is None else Source("test", as_parquet(frame_of(test)))
-    result = run(Setup(Source("table", as_parquet(frame)), as_read, tested))
+    # The table has been read already, so of `read` only the markers of missing values apply.
+    recipe = changed(recipe, {("read",): recipe.read.only("missing").as_dict()})
+    test_source = None if test is None else Source("test", as_parquet(frame_of(test)))
+    result = run(Setup(Source("table", as_parquet(frame)), recipe, test_source))
     warn(result.messages)
-    return assessment.as_document(assessment.assess(result, Workers(min(n_cores(), 4)), wanted))
+    workers = Workers(min(n_cores(), _MOST_WORKERS))
+    return assessment.as_document(assessment.assess(result, workers, wanted))

@@ -20,54 +20,78 @@ from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import free_name
 
-_TREE = {key: TreeParams.model_fields[key].default for key, entry in PARAMETERS.items() if entry.in_estimator}
-_SHAPING = dict.fromkeys(["columns", "other_columns"])
-_FOR_CLASSES = ("criterion", "purity", "above_average_gain", "confidence", "subtree_raising")
+_TREE_DEFAULTS = {
+    key: TreeParams.model_fields[key].default for key, entry in PARAMETERS.items() if entry.in_estimator
+}
+_COLUMN_RULE_DEFAULTS = dict.fromkeys(["columns", "other_columns"])
+_ONLY_FOR_CLASSES = ("criterion", "purity", "above_average_gain", "confidence", "subtree_raising")
 
 
-def _parameters(defaults: Mapping[str, object]) -> Any:
-    """scikit-learn reads the parameters off the constructor, so that is made from the table."""
+def _parameters_class(defaults: Mapping[str, object]) -> Any:
+    """Make a base class whose constructor takes these parameters, with these defaults.
+
+    scikit-learn reads an estimator's parameters from its constructor's signature.
+    """
     fields = [
         (key, Any, field(default=default, kw_only=key != "algorithm")) for key, default in defaults.items()
     ]
     return make_dataclass("_Parameters", fields, eq=False, repr=False)
 
 
-_FOR_NUMBERS = {key: default for key, default in _TREE.items() if key not in _FOR_CLASSES}
-_ClassParameters: Any = _parameters(_TREE | _SHAPING | dict.fromkeys(["class_weights", "costs", "threshold"]))
-_NumberParameters: Any = _parameters(_FOR_NUMBERS | {"algorithm": "cart"} | _SHAPING)
+_REGRESSION_DEFAULTS = {
+    key: default for key, default in _TREE_DEFAULTS.items() if key not in _ONLY_FOR_CLASSES
+}
+_ClassParameters: Any = _parameters_class(
+    _TREE_DEFAULTS | _COLUMN_RULE_DEFAULTS | dict.fromkeys(["class_weights", "costs", "threshold"])
+)
+_NumberParameters: Any = _parameters_class(
+    _REGRESSION_DEFAULTS | {"algorithm": "cart"} | _COLUMN_RULE_DEFAULTS
+)
 
 
-def _target_name(y: Any, usual: str) -> str:
+def _as_python(value: Any) -> Any:
+    """Turn a numpy scalar into Python's own type, and leave any other value as it is."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _target_name(y: Any, default: str) -> str:
+    """Give the name of the Series or one-column DataFrame `y`, or `default` if it has none."""
     name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
-    return clean(name) or usual if isinstance(name, str) else usual
+    if not isinstance(name, str):
+        return default
+    return clean(name) or default
 
 
 class _Estimator:
+    """What the classifier and the regressor share: scikit-learn's protocol, training and checking X."""
+
     model_: Model
 
     def get_metadata_routing(self) -> Any:
-        """As for scikit-learn's own estimators, weights are passed on only once they are requested."""
+        """Tell scikit-learn which methods take `sample_weight`.
+
+        As for its own estimators, weights are passed on only once they are requested.
+        """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
+        earlier_request = getattr(self, "_metadata_request", None)
         for method in ("fit", "score"):
-            requested = getattr(getattr(self, "_metadata_request", None), method, None)
-            getattr(request, method).add_request(
-                param="sample_weight", alias=requested.requests["sample_weight"] if requested else None
-            )
+            requested = getattr(earlier_request, method, None)
+            alias = requested.requests["sample_weight"] if requested else None
+            getattr(request, method).add_request(param="sample_weight", alias=alias)
         return request
 
-    def _requesting(self, method: str, alias: bool | str | None) -> Self:
+    def _request_weights(self, method: str, alias: bool | str | None) -> Self:
         self._metadata_request = self.get_metadata_routing()  # scikit-learn's `clone` copies this attribute.
         getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
         return self
 
     def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
-        return self._requesting("fit", sample_weight)
+        return self._request_weights("fit", sample_weight)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
-        return self._requesting("score", sample_weight)
+        return self._request_weights("score", sample_weight)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -76,7 +100,7 @@ class _Estimator:
 
     def apply(self, X: Any) -> Numbers:
         """Return the leaf that each row ends in."""
-        table = self._table(X)
+        table = self._frame_to_predict(X)
         return self.model_.apply(table).to_numpy()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -90,9 +114,11 @@ class _Estimator:
         return self
 
     def __repr__(self) -> str:
-        usual = inspect.signature(type(self)).parameters
+        declared = inspect.signature(type(self)).parameters
         given = (
-            f"{name}={v!r}" for name, v in self.get_params().items() if repr(v) != repr(usual[name].default)
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(declared[name].default)
         )
         return f"{type(self).__name__}({', '.join(given)})"
 
@@ -107,18 +133,19 @@ class _Estimator:
         )
 
     def _train(
-        self, frame: pd.DataFrame, name: str, targets: Any, sample_weight: Any, keys: dict[str, Any]
+        self, frame: pd.DataFrame, target_name: str, targets: Any, sample_weight: Any, keys: dict[str, Any]
     ) -> Model:
-        """Train and keep the model. `keys` are further keys of the recipe."""
+        """Train a model, and record the columns of X. `keys` are further keys of the recipe."""
         is_named = all(isinstance(column, str) for column in frame.columns)
         names = list(frame.columns) if is_named else [f"x{i}" for i in range(frame.shape[1])]
-        given = {key: v.item() if isinstance(v, np.generic) else v for key, v in self.get_params().items()}
+        given = {key: _as_python(value) for key, value in self.get_params().items()}
         document = {
-            key: value for key, value in given.items() if key not in _TREE and value is not None
-        } | keys
+            key: value for key, value in given.items() if key not in _TREE_DEFAULTS and value is not None
+        }
+        document |= keys
         document |= {
-            "target": free_name(name, list(map(clean, names))),
-            "tree": {key: given[key] for key in _TREE if key in given},
+            "target": free_name(target_name, list(map(clean, names))),
+            "tree": {key: given[key] for key in _TREE_DEFAULTS if key in given},
         }
         table = frame.set_axis(names, axis=1).copy(deep=False)
         table[document["target"]] = targets
@@ -126,7 +153,9 @@ class _Estimator:
             document["weight"] = free_name("sample_weight", list(map(clean, table.columns)))
             table[document["weight"]] = as_weights(sample_weight, len(frame))
         model = train(table, recipe_from(document))
-        self.n_features_in_, self._names, self._labels = len(names), names, list(frame.columns)
+        self.n_features_in_ = len(names)
+        self._names = names  # what the model calls the columns
+        self._labels = list(frame.columns)  # what X called them, which may be numbers
         self.__dict__.pop("feature_names_in_", None)
         if is_named:
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -137,7 +166,8 @@ class _Estimator:
             problem = f"This {type(self).__name__} is not fitted yet. Call fit first."
             raise sklearn_exception("NotFittedError", GainlyError)(problem)
 
-    def _table(self, X: Any) -> pd.DataFrame:
+    def _frame_to_predict(self, X: Any) -> pd.DataFrame:
+        """Turn X into a DataFrame with the model's column names. Unnamed columns must match in number."""
         self._check_fitted()
         kind = type(self).__name__
         frame = as_frame(X)
@@ -154,8 +184,11 @@ class _Estimator:
         return frame.set_axis(self._names, axis=1)
 
 
-def _spellings(classes: Numbers) -> list[str]:
-    """Spell the labels. If one, such as "?" or " a", would be read as missing or trimmed, number them all."""
+def _spell_classes(classes: Numbers) -> list[str]:
+    """Write each class as text for the training table.
+
+    If one, such as "?" or " a", would be read as missing or be trimmed, number them all.
+    """
     texts = [spell_value(label) for label in classes.tolist()]
     if any(label != clean(label) or label in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS) for label in texts):
         return [f"{position}: {label!a}" for position, label in enumerate(texts)]
@@ -174,24 +207,25 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         return self._tags("classifier", classifier_tags=import_module("sklearn.utils").ClassifierTags())
 
-    def _naming_classes(self, spellings: Mapping[Any, str]) -> dict[str, Any]:
-        """The parameters that name classes, with each class as the recipe spells it, whatever its type."""
+    def _class_keys(self, spellings: Mapping[Any, str]) -> dict[str, Any]:
+        """Give the recipe's keys that name classes, with each class as its text in `spellings`."""
 
-        def plain(value: Any) -> Any:
+        def respelled(value: Any) -> Any:
             if isinstance(value, Mapping):
                 return {
-                    spellings.get(key, spell_value(plain(key))): plain(inner) for key, inner in value.items()
+                    spellings.get(key, spell_value(respelled(key))): respelled(inner)
+                    for key, inner in value.items()
                 }
-            return value.item() if isinstance(value, np.generic) else value
+            return _as_python(value)
 
-        keys = {
-            key: plain(value)
-            for key in ("class_weights", "costs")
-            if (value := getattr(self, key)) is not None
-        }
+        keys = {}
+        for name in ("class_weights", "costs"):
+            given = getattr(self, name)
+            if given is not None:
+                keys[name] = respelled(given)
         if isinstance(self.threshold, Mapping):
             keys["threshold"] = {
-                key: plain(value) if key == "at" else spellings.get(value, plain(value))
+                key: respelled(value) if key == "at" else spellings.get(value, respelled(value))
                 for key, value in self.threshold.items()
             }
         return keys
@@ -202,30 +236,34 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
         if labels.dtype.kind == "f" and (np.isinf(labels).any() or np.any(labels != np.floor(labels))):
             raise ValueError("Unknown label type: continuous. Use TreeRegressor, or cut y into classes.")
         classes, codes = np.unique(labels, return_inverse=True)
-        spellings = _spellings(classes)
+        spellings = _spell_classes(classes)
         model = self._train(
             frame,
             _target_name(y, "class"),
             pd.Categorical.from_codes(codes, pd.Index(spellings)),
             sample_weight,
-            self._naming_classes(dict(zip(classes.tolist(), spellings, strict=True))),
+            self._class_keys(dict(zip(classes.tolist(), spellings, strict=True))),
         )
         # scikit-learn gives a tie to the first of `classes_`, and so must the model that is saved.
-        order = dict.fromkeys([*(label for label in spellings if label in model.classes), *model.classes])
+        trained = [label for label in spellings if label in model.classes]
+        order = dict.fromkeys([*trained, *model.classes])
         self.model_ = Model(model._fitted.with_classes(list(order)), type_name(pd.Series(classes)))
         self.classes_ = classes
         self._spellings = spellings
         return self
 
     def predict(self, X: Any) -> Numbers:
-        table = self._table(X)
-        return np.asarray(
-            self.classes_[pd.Index(self._spellings).get_indexer(pd.Index(self.model_.predict(table)))]
-        )
+        table = self._frame_to_predict(X)
+        predicted = pd.Index(self.model_.predict(table))
+        positions = pd.Index(self._spellings).get_indexer(predicted)
+        return np.asarray(self.classes_[positions])
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return a column of shares per entry of `classes_`. A plain vote predicts the first largest."""
-        table = self._table(X)
+        """Return each row's class shares, with a column per entry of `classes_`.
+
+        Without costs or a threshold, `predict` gives the first class with the largest share.
+        """
+        table = self._frame_to_predict(X)
         fitted = self.model_._fitted
         routed = predict(fitted, tested_table(fitted, table), shares=True)
         warn(routed.warnings)
@@ -248,7 +286,11 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
 
 
 class TreeRegressor(_Estimator, _NumberParameters):  # type: ignore[misc]
-    """A regression tree, which takes what `TreeClassifier` does."""
+    """A regression tree on arrays or DataFrames, with categories and missing values as they are.
+
+    The parameters are keys of a recipe. After `fit`, `model_` is the `Model`; the columns of an array are
+    called x0, x1 and so on.
+    """
 
     __module__ = "gainly.core"
 
@@ -264,14 +306,15 @@ class TreeRegressor(_Estimator, _NumberParameters):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Floats:
-        table = self._table(X)
+        table = self._frame_to_predict(X)
         return np.array(self.model_.predict(table), np.float64)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return R², as scikit-learn defines it."""
         actual = np.ravel(y).astype(np.float64)
         error = np.average((actual - self.predict(X)) ** 2, weights=sample_weight)
-        variance = np.average(
-            (actual - np.average(actual, weights=sample_weight)) ** 2, weights=sample_weight
-        )
-        return float(1 - error / variance if variance else not error)
+        mean = np.average(actual, weights=sample_weight)
+        variance = np.average((actual - mean) ** 2, weights=sample_weight)
+        if not variance:  # A constant target scores 1 if it is predicted exactly, and otherwise 0.
+            return 0.0 if error else 1.0
+        return float(1 - error / variance)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gainly.core.api.labels import in_type, type_name
+from gainly.core.api.labels import type_name, typed_classes
 from gainly.core.api.scoring import score_by, scored_table
 from gainly.core.evaluation.diagnostics import importance
 from gainly.core.evaluation.run import learn, prepare
@@ -22,7 +22,7 @@ from gainly.core.models.predicting import (
     require_classes,
     table_for,
     tested_table,
-    transformed,
+    transformed_frame,
 )
 from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.features import CategoryFeature, NumberFeature
@@ -35,10 +35,11 @@ from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support import files
 
 Frame = Any  # of pandas, polars, Arrow or any other library that narwhals knows
-_CELL = (950.0, 700.0)  # A larger tree shows its heaviest nodes in a notebook.
+_NOTEBOOK_ROOM = (950.0, 700.0)  # width and height. A larger tree shows only its heaviest nodes.
 
 
 def warn(messages: Iterable[Message], depth: int = 3) -> None:
+    """Issue each message as a Python warning. `depth` is the stack level that reaches the user's own code."""
     for message in messages:
         warnings.warn(str(message), stacklevel=depth)
 
@@ -52,21 +53,25 @@ class Model:
         self, fitted: FittedModel, label_type: str | None = None, held_out: "pd.Index[Any] | None" = None
     ) -> None:
         self._fitted = fitted
-        self._label_type = label_type
+        self._label_type = label_type  # the training target's type, such as "int64". A model file lacks it.
+        # The index labels of the rows that `train` held out.
         self.held_out = pd.Index([]) if held_out is None else held_out
 
     def __getstate__(self) -> tuple[bytes, str | None]:
-        """A pickle holds the model file, so it outlives any change to the classes inside."""
+        """Pickle the model file's content, so that a pickle outlives changes to the classes inside."""
         return model_json(self._fitted), self._label_type
 
     def __setstate__(self, state: bytes | tuple[bytes, str | None]) -> None:
-        content, self._label_type = (state, None) if isinstance(state, bytes) else state
-        self._fitted, self.held_out = parse_model(content), pd.Index([])
+        if isinstance(state, bytes):  # An older pickle holds the model file alone.
+            state = (state, None)
+        content, self._label_type = state
+        self._fitted = parse_model(content)
+        self.held_out = pd.Index([])
 
     def _repr_svg_(self) -> str:
         from gainly.core.export.pictures import USUAL, fitting_svg
 
-        return fitting_svg(self._fitted, USUAL, _CELL)
+        return fitting_svg(self._fitted, USUAL, _NOTEBOOK_ROOM)
 
     def __repr__(self) -> str:
         return f"<Model of {self.recipe.target!r} with {leaves_phrase(self._fitted.tree.n_leaves)}>"
@@ -89,51 +94,53 @@ class Model:
 
     def _routes(self, table: pd.DataFrame, shares: bool = False) -> Routes:
         predicted = predict(self._fitted, tested_table(self._fitted, table), shares=shares)
-        warn(predicted.warnings, 4)
+        warn(predicted.warnings, depth=4)
         return predicted.routes
 
     def predict(self, table: Frame, *, typed: bool = False) -> "pd.Series[Any]":
-        """One label or number per row. Labels are text or, if `typed`, as the training column had them."""
+        """Predict a label or number per row.
+
+        Labels are text or, if `typed`, as the training column had them.
+        """
         table = frame_of(table)
         routes = self._routes(table)
         fitted = self._fitted
         if not (typed and fitted.classes):
             return pd.Series(fitted.predicted_column(routes.predicted), index=table.index, name="prediction")
         target_cells = table.get(fitted.target.name)
-        name = self._label_type or (
-            None if target_cells is None or target_cells.isna().all() else type_name(target_cells)
-        )
-        return pd.Series(
-            in_type(fitted.classes, name).take(routes.predicted), index=table.index, name="prediction"
-        )
+        label_type = self._label_type
+        if not label_type and target_cells is not None and not target_cells.isna().all():
+            label_type = type_name(target_cells)
+        labels = typed_classes(fitted.classes, label_type).take(routes.predicted)
+        return pd.Series(labels, index=table.index, name="prediction")
 
     def apply(self, table: Frame) -> "pd.Series[Any]":
-        """Each row's leaf, by position in the model file. A row that is shared out gets its heaviest leaf."""
+        """Give each row's leaf, by its position in the model file's nodes.
+
+        A row that is shared out gets its heaviest leaf.
+        """
         table = frame_of(table)
         return pd.Series(self._routes(table).end.astype(np.int64), index=table.index, name="leaf")
 
     def transform(self, table: Frame) -> pd.DataFrame:
-        """The features as the tree sees them: derived, filled, binned and grouped."""
+        """Give the table's features as the tree sees them: derived, filled, binned and grouped."""
         fitted = self._fitted
         table = frame_of(table)
         raw = table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
-        return transformed(fitted, raw).set_axis(table.index)
+        return transformed_frame(fitted, raw).set_axis(table.index)
 
     def _scored(self, table: Frame) -> Scored:
         fitted = self._fitted
-        weight = [] if fitted.recipe.weight is None else [NumberFeature(fitted.recipe.weight)]
-        groups = (
-            []
-            if fitted.recipe.evaluate.group_by is None
-            else [CategoryFeature(fitted.recipe.evaluate.group_by)]
-        )
-        raw = table_for(
-            fitted,
-            frame_of(table),
-            [*fitted.features, *fitted.inputs_of([*fitted.features, fitted.target]), *weight, *groups],
-        )
+        recipe = fitted.recipe
+        frame = frame_of(table)
+        features = [*fitted.features, *fitted.inputs_of([*fitted.features, fitted.target])]
+        if recipe.weight is not None:
+            features.append(NumberFeature(recipe.weight))
+        if recipe.evaluate.group_by is not None:
+            features.append(CategoryFeature(recipe.evaluate.group_by))
+        raw = table_for(fitted, frame, features)
         scored, notes = scored_table(fitted, raw)
-        warn(notes, 4)
+        warn(notes, depth=4)
         return scored
 
     def score(self, table: Frame, metric: str | None = None) -> float:
@@ -141,10 +148,14 @@ class Model:
         return score_by(self._scored(table), metric)
 
     def rules(self) -> str:
+        """Write the tree as rules, as `export("rules")` does."""
         return str(self.export("rules"))
 
     def segments(self, test: Frame | None = None) -> pd.DataFrame:
-        """One line per leaf, in plain words. With labelled `test` rows, also how each holds up on them."""
+        """Describe each leaf in plain words, a line each.
+
+        With labelled `test` rows, also show how each leaf holds up on them.
+        """
         from gainly.core.export.segments import segments_frame
 
         return segments_frame(self._fitted, None if test is None else self._scored(test))
@@ -165,7 +176,7 @@ class Model:
         return content.decode() if to == "segments" and isinstance(content, bytes) else content
 
     def predict_proba(self, table: Frame) -> pd.DataFrame:
-        """The share of each class, one column per class."""
+        """Predict each row's share of each class, with a column per class."""
         require_classes(self._fitted)
         table = frame_of(table)
         return pd.DataFrame(self._routes(table, shares=True).shares, index=table.index, columns=self.classes)
@@ -186,7 +197,10 @@ def read_table(path: files.FilePath, recipe: Recipe | None = None) -> pd.DataFra
 
 
 def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
-    """Learn from all the rows that the row rules keep or, with `hold_out`, from those that the app would."""
+    """Train a model on all the rows that the row rules keep.
+
+    With `hold_out`, train only on those that the app would, and list the others in `Model.held_out`.
+    """
     table = frame_of(table)
     names = names_of(table)
     check_size(len(table), len(names))
@@ -194,9 +208,8 @@ def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
         raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
     recipe = with_declared_weights(recipe, table.attrs.get("weights"), names)
     sources = (name for derived in recipe.derived.values() for name in derived.of)
-    frame = blanked(
-        table, names, {*recipe.drop}.difference(recipe.roles, sources, [recipe.evaluate.dated_by])
-    )
+    unused = {*recipe.drop}.difference(recipe.roles, sources, [recipe.evaluate.dated_by])
+    frame = blanked(table, names, unused)
     prepared = prepare(table_of_frame(frame, names, typings_of(recipe, names)), recipe, hold_out)
     fitted = learn(prepared)
     plan = prepared.plan
@@ -209,4 +222,5 @@ def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
         ]
     )
     label_type = type_name(table.iloc[:, names.index(recipe.target)]) if recipe.target in names else None
-    return Model(fitted.model, label_type, None if plan.held_out is None else table.index[plan.held_out])
+    held_out = None if plan.held_out is None else table.index[plan.held_out]
+    return Model(fitted.model, label_type, held_out)

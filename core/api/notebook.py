@@ -25,34 +25,34 @@ from gainly.core.workbench.handover import Handover
 _HOST = "127.0.0.1"
 
 
-def _end(process: "subprocess.Popen[bytes]", folder: Path) -> None:
+def _stop_and_clean_up(process: "subprocess.Popen[bytes]", folder: Path) -> None:
     process.kill()
     process.wait()
     shutil.rmtree(folder, ignore_errors=True)
 
 
 class Explorer:
-    """The running app. It ends with `stop`, or with this Python process."""
+    """The app that `explore` started. It runs until `stop` is called, or this Python process ends."""
 
     def __init__(self, handover: Handover) -> None:
-        with socket.socket() as probe:
+        with socket.socket() as probe:  # Let the system choose a free port.
             probe.bind((_HOST, 0))
             self._port = probe.getsockname()[1]
-        self._handover, self.url = handover, f"http://{_HOST}:{self._port}/?notebook={handover.key}"
-        self._last: Recipe | None = None
+        self._handover = handover
+        self.url = f"http://{_HOST}:{self._port}/?notebook={handover.key}"
+        self._final_recipe: Recipe | None = None  # kept by `stop`, which removes the files
         settings = handover.environment | {"STREAMLIT_SERVER_HEADLESS": "true", "GAINLY_STORAGE": "off"}
         self._process = start_helper(
             "gainly.core.cli.notebook", str(self._port), is_detached=True, environment=settings
         )
         self._source = handover.source()
-        self._stop = weakref.finalize(sys, _end, self._process, handover.folder)
+        # Tied to `sys`, this runs when Python exits, and not when the Explorer is collected.
+        self._stop = weakref.finalize(sys, _stop_and_clean_up, self._process, handover.folder)
 
     def __repr__(self) -> str:
-        return str(
-            msg("Gainly is open at {address}", address=self.url)
-            if self._stop.alive
-            else msg("Gainly has stopped.")
-        )
+        if self._stop.alive:
+            return str(msg("Gainly is open at {address}", address=self.url))
+        return str(msg("Gainly has stopped."))
 
     def _repr_html_(self) -> str:
         words = html.escape(repr(self))
@@ -70,16 +70,16 @@ class Explorer:
     @property
     def recipe(self) -> Recipe:
         """The recipe as it stands in the app."""
-        return self._last or self._handover.recipe()
+        return self._final_recipe or self._handover.recipe()
 
     @property
     def model(self) -> Model:
-        """The tree on screen. The same table and recipe give it here too."""
+        """The model of the tree on screen, trained again in this process from the same table and recipe."""
         return Model(run(Setup(self._source, self.recipe)).model)
 
     def stop(self) -> None:
         """Stop the app. Its recipe and model can still be read."""
-        self._last = self.recipe
+        self._final_recipe = self.recipe
         self._stop()
 
     def __enter__(self) -> Self:
@@ -90,7 +90,7 @@ class Explorer:
 
 
 def explore(table: Frame, recipe: Recipe | None = None) -> Explorer:
-    """Start the app on the loopback address, and return at once."""
+    """Open a table in the app, on the loopback address. Return at once; `Explorer.wait` waits for it."""
     content = as_parquet(frame_of(table))
     if recipe is not None:  # As in `train`, the table has been read already.
         recipe = changed(recipe, {("read",): recipe.read.only("missing").as_dict()})

@@ -21,10 +21,12 @@ def scored_table(model: FittedModel, table: Table) -> tuple[Scored, list[Message
 
 
 def score_by(scored: Scored, metric: str | None) -> float:
+    """Give the score under the named metric, or the usual score if none is named."""
     if metric is None:
         return float(scored.usual_score)
-    if metric not in (known := scored.by_name()):
+    metrics = scored.by_name()
+    if metric not in metrics:
         raise GainlyError(
-            msg("This model has no metric {metric:q}. It has {keys:q}.", metric=metric, keys=list(known))
+            msg("This model has no metric {metric:q}. It has {keys:q}.", metric=metric, keys=list(metrics))
         )
-    return float(known[metric]())
+    return float(metrics[metric]())
