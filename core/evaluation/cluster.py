@@ -18,17 +18,23 @@ Result = TypeVar("Result")
 _WAIT_SECONDS = 10
 
 
-def _check(client: Any, address: str) -> None:
+def _check_cluster(client: Any, address: str) -> None:
+    """Raise an error unless the cluster has a worker, and Gainly is installed throughout it."""
     try:
         client.wait_for_workers(1, timeout=_WAIT_SECONDS)
     except TimeoutError as error:
         raise GainlyError(
             msg("The Dask scheduler at {address} has no workers. Start at least one.", address=address)
         ) from error
-    found = client.run(version, "gainly", on_error="return")
-    found |= {place: None for place, spec in client.run(find_spec, "gainly").items() if spec is None}
-    found[address] = client.run_on_scheduler(find_spec, "gainly") and version("gainly")
-    if lacking := [place for place, installed in found.items() if installed != version("gainly")]:
+    versions = client.run(version, "gainly", on_error="return")
+    for worker, spec in client.run(find_spec, "gainly").items():
+        if spec is None:
+            versions[worker] = None
+    # The scheduler need only be able to import Gainly. Its version is not asked for.
+    is_on_scheduler = client.run_on_scheduler(find_spec, "gainly") is not None
+    versions[address] = version("gainly") if is_on_scheduler else None
+    lacking = [place for place, installed in versions.items() if installed != version("gainly")]
+    if lacking:
         raise GainlyError(
             msg(
                 "Gainly {version} is not installed at {places}. "
@@ -39,11 +45,11 @@ def _check(client: Any, address: str) -> None:
         )
 
 
-def _result(future: Any, client: Any, address: str) -> Any:
+def _wait_for_result(future: Any, client: Any, address: str) -> Any:
     while not future.done():
         with suppress(TimeoutError):
             return future.result(timeout=_WAIT_SECONDS)
-        _check(client, address)  # Without workers, a task would wait for ever.
+        _check_cluster(client, address)  # Without workers, a task would wait for ever.
     return future.result()
 
 
@@ -68,19 +74,20 @@ def run_on_cluster(
         raise GainlyError(problem) from error
     with client:
         try:
-            _check(client, address)
-            running, at_once = deque[Any](), 2 * sum(client.nthreads().values())
+            _check_cluster(client, address)
+            running = deque[Any]()
+            most_running = 2 * sum(client.nthreads().values())
             for task in tasks:
-                running.append(client.submit(_unpacking, work, pickle.dumps(task), pure=False))
-                if len(running) > at_once:
-                    yield _result(running.popleft(), client, address)
-            yield from (_result(future, client, address) for future in running)
+                running.append(client.submit(_run_pickled_task, work, pickle.dumps(task), pure=False))
+                if len(running) > most_running:
+                    yield _wait_for_result(running.popleft(), client, address)
+            yield from (_wait_for_result(future, client, address) for future in running)
         except (GainlyError, MemoryError):
             raise
         except Exception as error:  # Dask has many kinds, for workers that die and connections that break.
             raise GainlyError(msg("The Dask cluster failed ({reason}).", reason=repr(error))) from error
 
 
-def _unpacking(work: Callable[..., Result], task: bytes) -> Result:
+def _run_pickled_task(work: Callable[..., Result], task: bytes) -> Result:
     """Run a pickled task. Pickling keeps Dask from taking a table apart in search of further tasks."""
     return work(*pickle.loads(task))

@@ -17,7 +17,7 @@ from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.schema import Recipe
 
-SIGNIFICANT = 0.05
+SIGNIFICANT = 0.05  # A p-value below this means more than noise.
 _MOST_TOSSES = 1_000_000  # Past this, the normal curve is as good as the exact sum.
 
 
@@ -36,21 +36,28 @@ class Pin:
 
     @classmethod
     def of(cls, name: str, result: Run) -> "Pin":
-        scores = result.train, result.validation, result.test, result.headline
-        return cls(name, result.setup, result.model, *scores, result.is_tuned_on_test)
+        return cls(
+            name,
+            result.setup,
+            result.model,
+            result.train,
+            result.validation,
+            result.test,
+            result.headline,
+            result.is_tuned_on_test,
+        )
 
     @property
     def tested_file(self) -> Hashable:
         """The identity of the tested file. In runs where it is equal, a row number means the same row."""
+        if self.setup.test:
+            return self.setup.test.digest
         read = self.setup.recipe.read
-        return (
-            self.setup.test.digest
-            if self.setup.test
-            else (self.setup.source.digest, read.header_row, read.sheet, read.skip_rows)
-        )
+        return self.setup.source.digest, read.header_row, read.sheet, read.skip_rows
 
 
-def _figures(pin: Pin, by: Recipe) -> dict[str, object]:
+def _scoreboard_figures(pin: Pin, by: Recipe) -> dict[str, object]:
+    """A pinned run's scores, under their headings on the scoreboard and in its order."""
     test = pin.test
     metric = by.evaluate.metric
     if isinstance(pin.train, NumberPredictions):
@@ -65,14 +72,14 @@ def _figures(pin: Pin, by: Recipe) -> dict[str, object]:
     if not isinstance(test, Predictions):
         return {"test accuracy": math.nan, "95% interval": "", **training}
     low, high = accuracy_interval(test)
-    leading = (
-        {} if metric == "accuracy" else {f"test {metric}": METRICS[metric].estimate(test.judged(by=by)).value}
-    )
-    figures = {
-        "test accuracy": test.accuracy,
-        "95% interval": msg("{low:.1%} to {high:.1%}", low=low, high=high),
-    }
-    return {**leading, **figures, **({} if test.cost is None else {"cost": float(test.cost)}), **training}
+    figures: dict[str, object] = {}
+    if metric != "accuracy":
+        figures[f"test {metric}"] = METRICS[metric].estimate(test.judged(by=by)).value
+    figures["test accuracy"] = test.accuracy
+    figures["95% interval"] = msg("{low:.1%} to {high:.1%}", low=low, high=high)
+    if test.cost is not None:
+        figures["cost"] = float(test.cost)
+    return {**figures, **training}
 
 
 def scoreboard(pins: Sequence[Pin], by: Recipe) -> pd.DataFrame:
@@ -80,7 +87,7 @@ def scoreboard(pins: Sequence[Pin], by: Recipe) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "run": pin.name,
-            **_figures(pin, by),
+            **_scoreboard_figures(pin, by),
             "leaves": pin.model.tree.n_leaves,
             "nodes": pin.model.tree.n_nodes,
             "tested on": pin.test.source if pin.test else msg("no test rows"),
@@ -94,7 +101,7 @@ class Paired:
     """McNemar's exact test: are the rows that just one run gets right shared out like coin tosses?"""
 
     rows: int
-    only_first: int
+    only_first: int  # the rows that only the first run gets right
     only_second: int
 
     @property
@@ -102,20 +109,19 @@ class Paired:
         n = self.only_first + self.only_second
         if n > _MOST_TOSSES:
             return 2 * NormalDist().cdf(-abs(self.only_first - self.only_second) / math.sqrt(n))
-        logs = (
+        log_chances = (
             math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1) - n * math.log(2)
             for k in range(min(self.only_first, self.only_second) + 1)
         )
-        return min(1.0, 2 * math.fsum(map(math.exp, logs)))
+        return min(1.0, 2 * math.fsum(map(math.exp, log_chances)))
 
 
-def _obstacle(first: Pin, second: Pin) -> Message | None:
-    targets = first.model.target.name, second.model.target.name
-    if targets[0] != targets[1]:
+def _why_not_comparable(first: Pin, second: Pin) -> Message | None:
+    if first.model.target.name != second.model.target.name:
         return msg(
             "One run predicts {one:q} and the other {other:q}, so their scores cannot be compared.",
-            one=targets[0],
-            other=targets[1],
+            one=first.model.target.name,
+            other=second.model.target.name,
         )
     if first.model.is_regression != second.model.is_regression:
         return msg("One run predicts a number and the other a class, so their scores cannot be compared.")
@@ -133,37 +139,44 @@ def _obstacle(first: Pin, second: Pin) -> Message | None:
 
 
 def paired(first: Pin, second: Pin) -> Paired | None:
-    """Count for McNemar's test. It needs shared rows that were drawn apart, and one tree in each run."""
-    one, other = first.test, second.test
-    if _obstacle(first, second) or not (isinstance(one, Predictions) and other):
+    """Count the rows for McNemar's test of two classification runs, or give None if it does not apply.
+
+    It needs shared test rows that were drawn independently, and one tree in each run.
+    """
+    one = first.test
+    other = second.test
+    if _why_not_comparable(first, second) or not (isinstance(one, Predictions) and other):
         return None
-    here, there = shared_rows(one, other)
-    if (
-        not len(here)
-        or one.folds[1:]
-        or other.folds[1:]
-        or not (one.sample.is_simple and other.sample.is_simple)
-    ):
+    in_first, in_second = shared_rows(one, other)
+    is_cross_validated = len(one.folds) > 1 or len(other.folds) > 1
+    if not len(in_first) or is_cross_validated:
         return None
-    wrong = one.losses[here]
-    other_wrong = other.losses[there]
-    copies = one.sample.weights[here] if one.sample.are_counts else np.ones(len(here))
+    if not (one.sample.is_simple and other.sample.is_simple):
+        return None
+    first_is_wrong = one.losses[in_first]
+    second_is_wrong = other.losses[in_second]
+    copies = one.sample.weights[in_first] if one.sample.are_counts else np.ones(len(in_first))
     return Paired(
-        *(round(copies[rows].sum()) for rows in (wrong | ~wrong, other_wrong & ~wrong, wrong & ~other_wrong))
+        rows=round(copies.sum()),
+        only_first=round(copies[second_is_wrong & ~first_is_wrong].sum()),
+        only_second=round(copies[first_is_wrong & ~second_is_wrong].sum()),
     )
 
 
-def _judgement(first: Pin, second: Pin, lead: float, p_value: float, test: Message) -> Message:
+def _difference_in_words(
+    first: Pin, second: Pin, advantage: float, p_value: float, test_name: Message
+) -> Message:
+    """Say what a paired test found. `advantage` is positive if the first run scored better."""
     chance = "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
-    test = msg("{p}, {test}", p=chance, test=test)
+    test = msg("{p}, {test}", p=chance, test=test_name)
     names = {"first": first.name, "second": second.name}
-    if lead == 0:
+    if advantage == 0:
         return msg("{first:q} and {second:q} score the same ({test}).", **names, test=test)
     if p_value >= SIGNIFICANT:
         return msg(
             "The difference between {first:q} and {second:q} could be noise ({test}).", **names, test=test
         )
-    better, worse = (first, second) if lead > 0 else (second, first)
+    better, worse = (first, second) if advantage > 0 else (second, first)
     return msg(
         "{run:q} is better than {other:q} by more than noise ({test}).",
         run=better.name,
@@ -173,27 +186,31 @@ def _judgement(first: Pin, second: Pin, lead: float, p_value: float, test: Messa
 
 
 def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
-    """Say whether two runs differ by more than noise, by the second's recipe unless another is given."""
+    """Say whether two runs differ by more than noise, on the metric of `by` or else of the second run."""
     by = by or second.setup.recipe
-    if obstacle := _obstacle(first, second):
+    if obstacle := _why_not_comparable(first, second):
         return sentences(
             msg("{first:q} and {second:q} are not compared.", first=first.name, second=second.name), obstacle
         )
     assert first.test and second.test
-    if by.evaluate.metric == "accuracy" and (test := paired(first, second)):
+    mcnemar = paired(first, second) if by.evaluate.metric == "accuracy" else None
+    if mcnemar:
         counts = msg(
             "On the {rows} that both tested, {first:q} alone gets {only_first} right, "
             "and {second:q} alone {only_second}.",
-            rows=rows_phrase(test.rows),
+            rows=rows_phrase(mcnemar.rows),
             first=first.name,
             second=second.name,
-            only_first=test.only_first,
-            only_second=test.only_second,
+            only_first=mcnemar.only_first,
+            only_second=mcnemar.only_second,
         )
-        ahead = test.only_first - test.only_second
-        return sentences(_judgement(first, second, ahead, test.p_value, msg("McNemar's exact test")), counts)
-    lead, p_value, n_rows = paired_t(first.test, second.test, by)
-    if math.isnan(lead):
+        n_more_right = mcnemar.only_first - mcnemar.only_second
+        test_name = msg("McNemar's exact test")
+        return sentences(
+            _difference_in_words(first, second, n_more_right, mcnemar.p_value, test_name), counts
+        )
+    advantage, p_value, n_rows = paired_t(first.test, second.test, by)
+    if math.isnan(advantage):
         is_unranked = by.evaluate.metric == "auc" and (
             first.test.leaves_one_out or second.test.leaves_one_out
         )
@@ -203,18 +220,18 @@ def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
             second=second.name,
         )
         return NO_RANKING if is_unranked else too_few
-    metric = first.test.estimate(np.arange(len(first.test.rows)), by)[1]
-    name = msg(
+    _, metric = first.test.estimate(np.arange(len(first.test.rows)), by)
+    test_name = msg(
         "{test} of the {measure} on {rows}", test=metric.test, measure=metric.name, rows=rows_phrase(n_rows)
     )
-    return _judgement(first, second, lead, p_value, name)
+    return _difference_in_words(first, second, advantage, p_value, test_name)
 
 
 def verdicts(pins: Sequence[Pin], by: Recipe) -> list[Message]:
     """Compare every two runs, and name those whose scores are too hopeful."""
-    said = [verdict(first, second, by) for first, second in combinations(pins, 2)]
+    messages = [verdict(first, second, by) for first, second in combinations(pins, 2)]
     if tuned := [pin.name for pin in pins if pin.is_tuned_on_test]:
-        said.append(
+        messages.append(
             msg("The test rows have helped to prune {runs:q}, so they favour it over other runs.", runs=tuned)
         )
-    return said
+    return messages

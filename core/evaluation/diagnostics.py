@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.metrics import area_under_roc, rankable_folds
+from gainly.core.evaluation.metrics import SHARE_DIGITS, area_under_roc, rankable_folds
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.evaluation.uncertainty import wilson_interval
 from gainly.core.models.fitted import FittedModel
@@ -18,12 +18,14 @@ from gainly.core.preparing.outcomes import quantiles
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Numbers
 
-_CALIBRATION_POINTS = 20
+_CALIBRATION_POINTS = 20  # With more distinct shares than this, the rows are grouped by decile.
+_RATE_DIGITS = 12  # False positive rates are rounded to this many decimals, so that equal ones coincide.
 
 
 def confusion(scored: Predictions) -> Numbers:
     """The confusion matrix, with actual labels as rows and predicted labels as columns."""
-    limits.CLASSES.check(len(scored.labels) - len(scored.classes), column=scored.folds[0].model.target.name)
+    n_unseen_labels = len(scored.labels) - len(scored.classes)
+    limits.CLASSES.check(n_unseen_labels, column=scored.folds[0].model.target.name)
     return class_counts(
         scored.actual, len(scored.labels), scored.predicted, len(scored.labels), scored.weights
     )
@@ -60,7 +62,7 @@ class Curves:
     false_positive_rate: Floats
     recall: Floats
     precision: Floats
-    by_fold: Sequence["Curves"] = ()  # if these are their mean
+    by_fold: Sequence["Curves"] = ()  # the folds' own curves, if these are the mean of several
     area_under_roc: float = math.nan  # `curves_by_class` fills it in.
 
     @property
@@ -79,39 +81,44 @@ def curves(positive: Flags, shares: Floats, weights: Floats | None = None) -> Cu
     """The curves of one class against the rest, or None unless there are rows of both kinds."""
     if positive.all() or not positive.any():
         return None
-    _, step = np.unique(-shares.round(12), return_inverse=True)
+    _, rank = np.unique(-shares.round(SHARE_DIGITS), return_inverse=True)
     weights = np.ones(len(shares)) if weights is None else weights
-    hits = np.cumsum(np.bincount(step, positive * weights))
-    called = np.cumsum(np.bincount(step, weights))
-    false_alarms = called - hits
+    hits = np.cumsum(np.bincount(rank, positive * weights))
+    predicted_positive = np.cumsum(np.bincount(rank, weights))
+    false_alarms = predicted_positive - hits
     return Curves(
-        np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], np.r_[1, hits / called]
+        false_positive_rate=np.r_[0, false_alarms / false_alarms[-1]],
+        recall=np.r_[0, hits / hits[-1]],
+        precision=np.r_[1, hits / predicted_positive],
     )
 
 
 def _recall_at(curve: Curves, rates: Floats) -> Floats:
-    """A curve can rise straight up, so give its lowest and its highest recall at each false positive rate."""
-    x, y = curve.false_positive_rate.round(12), curve.recall
+    """Give a ROC curve's lowest and highest recall at each false positive rate: shape (rates, 2).
+
+    The two differ where the curve rises straight up. Between the curve's points, both are interpolated.
+    """
+    x = curve.false_positive_rate.round(_RATE_DIGITS)
+    y = curve.recall
     first = np.searchsorted(x, rates, "left")
     last = np.searchsorted(x, rates, "right") - 1
     before = np.minimum(first, last)
     after = np.maximum(first, last)
-    between = y[before] + (y[after] - y[before]) * (rates - x[before]) / np.maximum(
-        x[after] - x[before], 1e-12
-    )
-    return np.where(first <= last, [y[first], y[last]], between).T
+    width = np.maximum(x[after] - x[before], 1e-12)
+    interpolated = y[before] + (y[after] - y[before]) * (rates - x[before]) / width
+    has_point = first <= last
+    return np.where(has_point, [y[first], y[last]], interpolated).T
 
 
 def _averaged(by_fold: Sequence[Curves], share_positive: float) -> Curves:
     """Average the recall at each false positive rate, so that the area is the mean of the folds' areas."""
-    rates = np.unique(np.concatenate([curve.false_positive_rate for curve in by_fold]).round(12))
-    points = np.stack(
-        [np.repeat(rates, 2), np.mean([_recall_at(curve, rates) for curve in by_fold], axis=0).ravel()]
-    )
-    rates, recall = np.unique(points, axis=1)
+    rates = np.unique(np.concatenate([curve.false_positive_rate for curve in by_fold]).round(_RATE_DIGITS))
+    lowest_and_highest = np.mean([_recall_at(curve, rates) for curve in by_fold], axis=0)
+    points = np.stack([np.repeat(rates, 2), lowest_and_highest.ravel()])
+    false_positive_rate, recall = np.unique(points, axis=1)
     hits = share_positive * recall[1:]
-    false_alarms = (1 - share_positive) * rates[1:]
-    return Curves(rates, recall, np.r_[1, hits / (hits + false_alarms)], by_fold)
+    false_alarms = (1 - share_positive) * false_positive_rate[1:]
+    return Curves(false_positive_rate, recall, np.r_[1, hits / (hits + false_alarms)], by_fold)
 
 
 def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Curves]:
@@ -124,9 +131,10 @@ def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Cur
         if not folds:
             continue
         shares = scored.shares[:, label]
-        by_fold = [
-            curve for rows in folds if (curve := curves(is_positive[rows], shares[rows], weights[rows]))
-        ]
+        by_fold = []
+        for rows in folds:
+            if curve := curves(is_positive[rows], shares[rows], weights[rows]):
+                by_fold.append(curve)
         mean = by_fold[0]
         if len(by_fold) > 1:
             mean = _averaged(by_fold, np.average(is_positive, weights=weights))
@@ -136,20 +144,25 @@ def curves_by_class(scored: Predictions, labels: Iterable[int]) -> dict[int, Cur
 
 
 def calibration(scored: Predictions, label: int) -> pd.DataFrame:
-    """The predicted and the actual rate of a class, for each predicted share or, of many, each tenth."""
-    shares = scored.shares[:, label].round(12)
+    """Compare a class's predicted and actual rates, with a 95% interval for the actual one.
+
+    There is a line for each predicted share or, if there are many, for each tenth of the rows.
+    """
+    shares = scored.shares[:, label].round(SHARE_DIGITS)
     weights = scored.row_weights
     keys = shares
     if len(np.unique(shares)) > _CALIBRATION_POINTS:
-        keys = np.searchsorted(quantiles(shares, scored.weights, np.arange(1, 10) / 10), shares).astype(float)
-    group = np.unique(keys, return_inverse=True)[1]
+        deciles = quantiles(shares, scored.weights, np.arange(1, 10) / 10)
+        keys = np.searchsorted(deciles, shares).astype(float)
+    _, group = np.unique(keys, return_inverse=True)
+    is_actual = scored.actual == label
     rows = np.bincount(group, weights)
-    predicted, actual = (
-        np.bincount(group, weights * part) / rows for part in (shares, scored.actual == label)
-    )
-    per_weight = scored.sample.effective_rows_by_cell(scored.actual == label, group, np.arange(len(rows)))
-    per_weight *= scored.sample.weights.sum() / weights.sum()
-    low, high = wilson_interval(actual, rows * per_weight)
+    predicted = np.bincount(group, weights * shares) / rows
+    actual = np.bincount(group, weights * is_actual) / rows
+    effective_per_weight = scored.sample.effective_rows_by_cell(is_actual, group, np.arange(len(rows)))
+    # The sample's weights may be on another scale than the scored rows'.
+    effective_per_weight *= scored.sample.weights.sum() / weights.sum()
+    low, high = wilson_interval(actual, rows * effective_per_weight)
     return pd.DataFrame({"rows": rows, "predicted": predicted, "actual": actual, "low": low, "high": high})
 
 
@@ -163,9 +176,16 @@ class Rates(NamedTuple):
 
 def rates(scored: Predictions, label: int) -> Rates:
     is_actual = scored.actual == label
-    is_called = scored.predicted == label
-    pairs = (is_called, is_actual), (is_actual, is_called), (is_called, ~is_actual)
-    return Rates(*(scored.sum_of(part & whole) / (scored.sum_of(whole) or math.nan) for part, whole in pairs))
+    is_predicted = scored.predicted == label
+
+    def share(part: Flags, whole: Flags) -> float:
+        return scored.sum_of(part & whole) / (scored.sum_of(whole) or math.nan)
+
+    return Rates(
+        recall=share(is_predicted, is_actual),
+        precision=share(is_actual, is_predicted),
+        false_positive_rate=share(is_predicted, ~is_actual),
+    )
 
 
 def class_of_interest(model: FittedModel) -> int:
@@ -176,7 +196,9 @@ def class_of_interest(model: FittedModel) -> int:
 def rare_class(scored: Predictions) -> int | None:
     """The smaller of two classes, if it is so small that accuracy says little about it."""
     shares = np.bincount(scored.actual, scored.weights, 2)[:2] / scored.total
-    return int(shares.argmin()) if len(scored.classes) == 2 and 0 < shares.min() <= RARE_SHARE else None
+    if len(scored.classes) == 2 and 0 < shares.min() <= RARE_SHARE:
+        return int(shares.argmin())
+    return None
 
 
 def importance(model: FittedModel) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Some rows with what is true of them, and what anything that predicts made of them."""
+"""A fold: some rows, with their true targets and the predictions that one model made for them."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -51,14 +51,17 @@ class Fold:
     warnings: tuple[Message, ...] = ()
 
     def without_unvisited(self, table: Table) -> "Fold":
-        """Cut the tree off where none of these rows came: thousands of whole trees would fill the memory."""
+        """Drop the parts of the fold's tree that none of its rows reached.
+
+        Thousands of whole trees would fill the memory.
+        """
         if not isinstance(self.model, FittedModel):
             return self
         tree = self.model.tree
-        every = np.zeros(len(self.rows), np.int64)
-        is_visited = (
-            route_table(self.model, table, self.rows, Tally(every, np.ones(len(every)))).arrivals[:, 0] > 0
-        )
+        in_one_group = Tally(np.zeros(len(self.rows), np.int64), np.ones(len(self.rows)))
+        arrivals = route_table(self.model, table, self.rows, in_one_group).arrivals[:, 0]
+        is_visited = arrivals > 0
+        # A split that no row visited gets a reason to stop, which makes a leaf of it.
         stop = np.where(is_visited | (tree.stop > 0), tree.stop, StopReason.UNKNOWN)
         model = replace(self.model, tree=replace(tree, stop=stop).without_pruned())
         ends = route_table(model, table, self.rows).end
@@ -67,24 +70,35 @@ class Fold:
 
     def of_rows(self, positions: Ints) -> "Fold":
         weights = None if self.weights is None else self.weights[positions]
-        parts = {name: getattr(self, name)[positions] for name in ("rows", "actual", "predicted", "ends")}
-        return replace(self, weights=weights, **parts)
+        return replace(
+            self,
+            rows=self.rows[positions],
+            weights=weights,
+            actual=self.actual[positions],
+            predicted=self.predicted[positions],
+            ends=self.ends[positions],
+        )
 
-    def named_as(self, model: FittedModel) -> "Fold":
-        """Report a fold's bins of the target under the names that they have in another tree."""
-        here = self.model.target
-        there = model.target
-        if not (isinstance(here, BinnedFeature) and isinstance(there, BinnedFeature)) or len(
-            here.edges
-        ) != len(there.edges):
+    def with_bin_names_of(self, model: FittedModel) -> "Fold":
+        """Rename the bins of a binned target as `model` names them.
+
+        Each fold learns its own edges, so its names differ, and the folds could not be pooled. If the number
+        of bins differs too, the fold is left as it is.
+        """
+        own_target = self.model.target
+        other_target = model.target
+        if not (isinstance(own_target, BinnedFeature) and isinstance(other_target, BinnedFeature)):
+            return self
+        if len(own_target.edges) != len(other_target.edges):
             return self
         actual = as_categorical(self.actual)
-        names = dict(zip(actual.labels, bin_labels(there.edges, there.notation), strict=True))
+        names = dict(zip(actual.labels, bin_labels(other_target.edges, other_target.notation), strict=True))
         actual = Categorical(actual.codes, tuple(names.values()))
         return replace(self, actual=actual, classes=tuple(names[label] for label in self.classes))
 
 
 def predicted_fold(model: Predictor, table: Table, rows: Ints, routed: Routed | None = None) -> Fold:
+    """Predict some rows of a table. Pass the model's answers as `routed` if they are known already."""
     routed = routed or model.answers(table, rows)
     target = model.target
     actual = model.actual(table.columns[target.name][rows])
@@ -102,15 +116,21 @@ def predicted_fold(model: Predictor, table: Table, rows: Ints, routed: Routed | 
 
 
 def training_fold(fitted: TrainingResult, table: Table, positions: Ints | None = None) -> Fold:
-    """The model's predictions for some of its training rows, which are already encoded."""
+    """Predict some of a model's training rows, from the codes that they already have.
+
+    `positions` index the dataset's rows. The default is the rows that the tree was grown on.
+    """
     dataset = fitted.dataset
     model = fitted.model
     if positions is None:  # the rows that the tree was grown on
         positions = np.delete(np.arange(len(dataset.rows)), fitted.validation)
     routes = route(model.tree, dataset.data.codes, positions)
-    are_all = len(positions) == len(dataset.rows)
-    actual = (dataset.outcomes if are_all else dataset.outcomes[positions]).as_column(model.classes)
-    rows = dataset.rows if are_all else dataset.rows[positions]
+    outcomes = dataset.outcomes
+    rows = dataset.rows
+    if len(positions) != len(rows):
+        outcomes = outcomes[positions]
+        rows = rows[positions]
+    actual = outcomes.as_column(model.classes)
     return Fold(
         model,
         rows,

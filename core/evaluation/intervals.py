@@ -12,97 +12,126 @@ from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.lazy import kept_with
 
-_MOST_WIDENING = 2.0  # of the variance, which Nadeau and Bengio's correction comes to for many folds
-_TAIL_UNITS = 3.0
+_MOST_WIDENING = 2.0  # The most that folds multiply a variance by: Nadeau and Bengio's limit for many folds.
+_TAIL_UNITS = 3.0  # The interval of a loss on n independent rows or groups is widened by this much over n.
+_MOST_LOG_FACTOR = 20  # It keeps the ends of the interval of a loss finite.
 _ROUNDING = 1e-12  # Scores that differ by a smaller share are the same.
 
 
-def _widening(influence: Floats, with_final_trees: Floats, weights: Floats) -> float:
-    """Folds share most of their training rows, so their errors are not independent.
+def _widening(influence: Floats, final_influence: Floats, weights: Floats) -> float:
+    """Give the factor, from 1 to 2, by which cross-validation multiplies the variance of a score.
 
-    That matters as far as a row's result depends on whether the tree has learned that very row.
+    Folds share most of their training rows, so their errors are not independent. That matters as far as a
+    row's result depends on whether the tree has learned that very row. So the rows' `influence` under the
+    folds' trees is compared with their `final_influence` under the final tree, which has learned them all.
     """
-    moved, spread = (
-        float(np.average(part**2, weights=weights)) for part in (influence - with_final_trees, influence)
-    )
-    return min(1 + moved / spread, _MOST_WIDENING) if spread > 0 else 1.0
+    change = float(np.average((influence - final_influence) ** 2, weights=weights))
+    spread = float(np.average(influence**2, weights=weights))
+    return min(1 + change / spread, _MOST_WIDENING) if spread > 0 else 1.0
 
 
-def _estimates(scored: Scored, rows: Ints, by: Recipe) -> tuple[Estimate, Floats, Metric]:
-    """Also give each row's influence under the tree on screen."""
+def _estimate_with_final_influence(scored: Scored, rows: Ints, by: Recipe) -> tuple[Estimate, Floats, Metric]:
+    """Give a recipe's metric on some rows, each row's influence under the final tree, and the metric used."""
     estimate, metric = scored.estimate(rows, by)
-    final = estimate if scored.by_the_final_tree is scored else scored.by_the_final_tree.estimate(rows, by)[0]
+    if scored.by_the_final_tree is scored:
+        return estimate, estimate.influence, metric
+    final, _ = scored.by_the_final_tree.estimate(rows, by)
     return estimate, final.influence, metric
 
 
 def interval(scored: Scored, by: Recipe | None = None) -> tuple[float, float]:
     """The 95% interval of the figure that a recipe judges by. It is NaN where there is no such figure."""
-    return _interval(scored, by) if by else kept_with(scored, "interval", lambda: _interval(scored, None))
+    if by:
+        return _interval(scored, by)
+    return kept_with(scored, "interval", lambda: _interval(scored, scored.model.recipe))
 
 
-def _interval(scored: Scored, by: Recipe | None) -> tuple[float, float]:
+def _interval(scored: Scored, by: Recipe) -> tuple[float, float]:
     sample = scored.sample
-    (value, influence, unseen), final, metric = _estimates(
-        scored, np.arange(len(scored.rows)), by or scored.model.recipe
+    estimate, final_influence, metric = _estimate_with_final_influence(
+        scored, np.arange(len(scored.rows)), by
     )
-    widening = _widening(influence, final, sample.weights)
+    value, influence, unseen_variance = estimate
+    widening = _widening(influence, final_influence, sample.weights)
     if metric is ACCURACY:
         low, high = wilson_interval(value, sample.effective_rows(influence) / widening)
         return float(low), float(high)
     error, freedom = sample.standard_error(influence)
     if math.isnan(value) or math.isinf(error):
         return math.nan, math.nan
-    reach = float(t_of(Z_95, freedom)) * math.sqrt(widening * error**2 + unseen)
-    if metric.sign > 0:  # A share: Wilson's interval for as many rows as would give that error.
-        if reach and value * (1 - value) > 1e-12:
-            low, high = wilson_interval(value, value * (1 - value) * (Z_95 / reach) ** 2)
-            return float(low), float(high)
-        return max(value - reach, 0.0), min(value + reach, 1.0)
-    # A mean of losses is skewed upwards, and a few units seldom show its long tail.
-    reach *= 1 + _TAIL_UNITS / sample.n_units
-    factor = math.exp(min(reach / value, 20)) if value > 0 else 1.0
-    ends = value / factor, value * factor
-    return (math.sqrt(ends[0]), math.sqrt(ends[1])) if metric is SQUARED_ERRORS else ends
+    margin = float(t_of(Z_95, freedom)) * math.sqrt(widening * error**2 + unseen_variance)
+    if metric.sign > 0:  # Every metric of which more is better is a share.
+        return _interval_of_share(value, margin)
+    least_loss, most_loss = _interval_of_loss(value, margin, sample.n_units)
+    if metric is SQUARED_ERRORS:  # They are reported as an RMSE.
+        return math.sqrt(least_loss), math.sqrt(most_loss)
+    return least_loss, most_loss
+
+
+def _interval_of_share(share: float, margin: float) -> tuple[float, float]:
+    """Give Wilson's interval of a share, for as many rows as would have this margin of error."""
+    variance = share * (1 - share)
+    if margin and variance > _ROUNDING:
+        low, high = wilson_interval(share, variance * (Z_95 / margin) ** 2)
+        return float(low), float(high)
+    return max(share - margin, 0.0), min(share + margin, 1.0)
+
+
+def _interval_of_loss(loss: float, margin: float, n_units: float) -> tuple[float, float]:
+    """Give the interval of a mean loss, which is symmetric in the logarithm.
+
+    A mean of losses is skewed upwards, and a few units seldom show its long tail.
+    """
+    margin *= 1 + _TAIL_UNITS / n_units
+    factor = math.exp(min(margin / loss, _MOST_LOG_FACTOR)) if loss > 0 else 1.0
+    return loss / factor, loss * factor
 
 
 def accuracy_interval(scored: Scored) -> tuple[float, float]:
+    """The 95% interval of the accuracy, whichever metric the recipe has."""
     if scored.metric is ACCURACY:
         return interval(scored)
     return interval(scored, changed(scored.model.recipe, {("evaluate", "metric"): None}))
 
 
 def shared_rows(first: Scored, second: Scored) -> tuple[Ints, Ints]:
-    """The positions in each of the rows that both tested, in the first repeat."""
-    rows, other_rows = (scored.rows[: len(scored.rows) // scored.repeats] for scored in (first, second))
-    _, here, there = np.intersect1d(rows, other_rows, return_indices=True)
-    return here, there
+    """Find the rows that both tested, and give their positions in the first repeat of each."""
+    _, in_first, in_second = np.intersect1d(
+        first.rows_of_first_repeat, second.rows_of_first_repeat, return_indices=True
+    )
+    return in_first, in_second
 
 
 def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, int]:
-    """Return the first's lead, its p-value and the number of shared rows. Too few rows give NaN."""
-    here, there = shared_rows(first, second)
-    sample = first.sample[here]
+    """Compare two scores by a paired t-test on the rows that they share, using the metric of `by`.
+
+    Give how much better the first is, the p-value, and the number of shared rows. With too few rows, the
+    first two are NaN.
+    """
+    in_first, in_second = shared_rows(first, second)
+    n_shared = len(in_first)
+    sample = first.sample[in_first]
     if sample.groups is None:
-        sample = replace(sample, groups=second.sample[there].groups)
-    if len(here) < 2 or sample.n_units < 2:
-        return math.nan, math.nan, len(here)
-    one, final, metric = _estimates(first, here, by)
-    other, other_final, _ = _estimates(second, there, by)
-    lead = (one.value - other.value) * metric.sign
+        sample = replace(sample, groups=second.sample[in_second].groups)
+    if n_shared < 2 or sample.n_units < 2:
+        return math.nan, math.nan, n_shared
+    one, final_influence, metric = _estimate_with_final_influence(first, in_first, by)
+    other, other_final_influence, _ = _estimate_with_final_influence(second, in_second, by)
+    advantage = (one.value - other.value) * metric.sign
     influence = one.influence - other.influence
-    error, freedom = sample.standard_error(influence)
-    variance = _widening(influence, final - other_final, sample.weights) * error**2
-    error = math.sqrt(max(variance, one.unseen_variance + other.unseen_variance))
+    plain_error, freedom = sample.standard_error(influence)
+    widening = _widening(influence, final_influence - other_final_influence, sample.weights)
+    error = math.sqrt(max(widening * plain_error**2, one.unseen_variance + other.unseen_variance))
     rounding = _ROUNDING * max(first.loss_unit, abs(one.value))
-    if abs(lead) <= rounding:
-        return 0.0, 1.0, len(here)
+    if abs(advantage) <= rounding:
+        return 0.0, 1.0, n_shared
     if error <= rounding:
-        return lead, 0.0, len(here)
-    return lead, p_of_t(lead / error, freedom), len(here)
+        return advantage, 0.0, n_shared
+    return advantage, p_of_t(advantage / error, freedom), n_shared
 
 
 def with_interval(scored: Scored) -> dict[str, object]:
-    """The figures for the command line's JSON."""
+    """The scores and their 95% interval, as the command line writes them in JSON."""
     ends = interval(scored)
     return {
         **scored.as_dict(),

@@ -18,29 +18,37 @@ NO_RANKING = msg(
     "and their probabilities cannot be ranked together. Use cross-validation."
 )
 _LEAST_SHARE = 1e-15  # A pure leaf that is wrong would else make the log loss infinite.
+_ADDED_ROWS = 4.0  # Agresti and Coull add two successes and two failures to a small count.
+_ROUNDING = 1e-12  # A smaller difference is only rounding.
+SHARE_DIGITS = 12  # Predicted shares are rounded to this many decimals, so that equal ones tie.
 
 
 class Judged(NamedTuple):
-    """Some rows with a tree's answers."""
+    """All that a classification metric needs: some rows' labels, and a tree's answers for them."""
 
     actual: Ints
     predicted: Ints
     weights: Floats
-    shares: Callable[[], Floats]  # (rows, labels). They take time, and few measures need them.
-    costs: Floats
-    positive: int | None
+    shares: Callable[[], Floats]  # (rows, labels). They take time, and few metrics need them.
+    costs: Floats  # (actual label, predicted label)
+    positive: int | None  # the class of interest
     folds: Ints | None  # each row's fold; None if no fold has rows that could be ranked
 
 
 class Estimate(NamedTuple):
-    """A metric's value, whose error is to first order the mean of the rows' `influence`, for paired tests."""
+    """A metric's value on some rows, with each row's influence on it.
+
+    To first order, the value's error is the weighted mean of `influence`. Intervals and paired tests follow
+    from that.
+    """
 
     value: float
     influence: Floats
-    unseen_variance: float = 0.0  # what the rows cannot show, as when all of a small class are right
+    unseen_variance: float = 0.0  # variance that the rows hide, as when all of a small class are right
 
 
 def mean_of(values: Numbers, weights: Floats) -> Estimate:
+    """Estimate a weighted mean. A row's influence is its distance from the mean."""
     mean = float(np.average(values, weights=weights))
     return Estimate(mean, values - mean)
 
@@ -54,65 +62,82 @@ def _mean_by_stratum(values: Numbers, strata: Ints, weights: Floats) -> tuple[Fl
 
 def _balanced_accuracy(rows: Judged) -> Estimate:
     recalls, influence = _mean_by_stratum(rows.actual == rows.predicted, rows.actual, rows.weights)
-    # Agresti and Coull add two rows of each kind.
-    sizes = np.bincount(rows.actual)[np.unique(rows.actual)] + 4.0
-    is_one_sided = (recalls * (1 - recalls) < 1e-12) & (np.ptp(rows.predicted) > 0)
-    unseen = float((2 / sizes * (1 - 2 / sizes) / sizes) @ is_one_sided) / len(recalls) ** 2
-    return Estimate(float(recalls.mean()), influence / len(recalls), unseen)
+    # A class that is all right or all wrong shows no variance, so it gets that of Agresti and Coull's rate.
+    # That is not needed if the tree gives every row the same answer.
+    sizes = np.bincount(rows.actual)[np.unique(rows.actual)] + _ADDED_ROWS
+    adjusted_rates = _ADDED_ROWS / 2 / sizes
+    variances = adjusted_rates * (1 - adjusted_rates) / sizes
+    is_one_sided = (recalls * (1 - recalls) < _ROUNDING) & (np.ptp(rows.predicted) > 0)
+    unseen_variance = float(variances @ is_one_sided) / len(recalls) ** 2
+    return Estimate(float(recalls.mean()), influence / len(recalls), unseen_variance)
 
 
 def _placements(is_positive: Flags, shares: Floats, weights: Floats) -> Floats:
-    """Each row's place among the rows of the other kind (DeLong and others). A tie counts half."""
-    _, step = np.unique(shares.round(12), return_inverse=True)
-    negatives, positives = (np.bincount(step, weights * kind) for kind in (~is_positive, is_positive))
-    above = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
-    below = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
-    return np.asarray(np.where(is_positive, above[step], below[step]))
+    """For each row, the share of the rows of the other kind that it is rightly ranked against.
+
+    These are the placement values of DeLong and others. A tie counts half.
+    """
+    _, rank = np.unique(shares.round(SHARE_DIGITS), return_inverse=True)
+    negatives = np.bincount(rank, weights * ~is_positive)
+    positives = np.bincount(rank, weights * is_positive)
+    negatives_below = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
+    positives_above = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
+    return np.asarray(np.where(is_positive, negatives_below[rank], positives_above[rank]))
 
 
 def rankable_folds(is_positive: Flags, folds: Ints | None) -> list[Ints]:
-    """The positions of the rows of each fold that has both kinds of row.
+    """For each fold that has both positive and negative rows, give the positions of its rows.
 
     Each fold has a tree of its own, so rows of different folds are never ranked against each other.
     """
-    members = () if folds is None else pd.Series(folds).groupby(folds).indices.values()
-    return [np.asarray(inside) for inside in members if 0 < is_positive[inside].sum() < len(inside)]
+    if folds is None:
+        return []
+    rows_by_fold = pd.Series(folds).groupby(folds).indices.values()
+    return [np.asarray(rows) for rows in rows_by_fold if 0 < is_positive[rows].sum() < len(rows)]
 
 
 def area_under_roc(
     is_positive: Flags, shares: Floats, weights: Floats, folds: Ints | None
 ) -> Estimate | None:
-    """The AUC of one class against the rest, as the mean over the folds that have rows of both kinds."""
-    if not (members := rankable_folds(is_positive, folds)):
+    """Estimate the AUC of one class against the rest.
+
+    It is the mean over the folds that have both positive and negative rows. Without such a fold, give None.
+    """
+    rankable = rankable_folds(is_positive, folds)
+    if not rankable:
         return None
-    places = np.zeros(len(shares))
-    parts = np.zeros(len(shares))
-    for inside in members:
-        kind = is_positive[inside]
-        counted = weights[inside]
-        places[inside] = _placements(kind, shares[inside], counted)
-        parts[inside] = 1 / np.bincount(kind, counted)[kind * 1] / len(members)
-    area = float((places * parts * weights) @ is_positive)
-    n_rarer = min(is_positive.sum(), (~is_positive).sum()) + 4.0
+    placements = np.zeros(len(shares))
+    scales = np.zeros(len(shares))  # They give each kind of row in each fold the same total weight.
+    for rows in rankable:
+        placements[rows] = _placements(is_positive[rows], shares[rows], weights[rows])
+        kinds = is_positive[rows].astype(np.int64)
+        weight_by_kind = np.bincount(kinds, weights[rows])
+        scales[rows] = 1 / weight_by_kind[kinds] / len(rankable)
+    area = float((placements * scales * weights) @ is_positive)
+    n_rarer = min(is_positive.sum(), (~is_positive).sum()) + _ADDED_ROWS
     # A few rows of the rarer kind understate the spread, so allow for one more, which ranks the other way.
-    unseen = (1 / n_rarer) ** 2 * (np.ptp(places) > 0 or abs(area - 0.5) > 1e-12)
-    return Estimate(area, (places - area) * parts * weights.sum(), unseen)
+    ranks_rows = np.ptp(placements) > 0 or abs(area - 0.5) > _ROUNDING
+    unseen_variance = (1 / n_rarer) ** 2 if ranks_rows else 0.0
+    return Estimate(area, (placements - area) * scales * weights.sum(), unseen_variance)
 
 
 def _auc(rows: Judged) -> Estimate:
     """The AUC of the class of interest against the rest or, without one, the mean over the classes."""
     present = np.unique(rows.actual).tolist()
     shares = rows.shares()
-    labels = [label for label in present if rows.positive in (None, label)] if len(present) > 1 else []
-    areas = [
-        area
-        for k in labels
-        if (area := area_under_roc(rows.actual == k, shares[:, k], rows.weights, rows.folds))
-    ]
+    labels = []
+    if len(present) > 1:
+        labels = [label for label in present if rows.positive in (None, label)]
+    areas = []
+    for label in labels:
+        area = area_under_roc(rows.actual == label, shares[:, label], rows.weights, rows.folds)
+        if area:
+            areas.append(area)
     if not areas:
         return Estimate(math.nan, np.zeros(len(shares)))
-    values, influences, unseen = zip(*areas, strict=True)
-    return Estimate(float(np.mean(values)), np.mean(influences, axis=0), sum(unseen) / len(areas) ** 2)
+    values, influences, unseen_variances = zip(*areas, strict=True)
+    unseen_variance = sum(unseen_variances) / len(areas) ** 2
+    return Estimate(float(np.mean(values)), np.mean(influences, axis=0), unseen_variance)
 
 
 def _log_loss(rows: Judged) -> Estimate:
@@ -122,9 +147,11 @@ def _log_loss(rows: Judged) -> Estimate:
 
 @dataclass(frozen=True)
 class Metric:
+    """How a figure is named, written and compared."""
+
     name: Message
     sign: int  # 1 if more is better, and -1 if less is
-    specification: str  # for Python's `format` and Plotly's alike
+    specification: str  # the number format, for Plotly and `write`; with "~" it means significant digits
     test: Message = field(default=_T_TEST, kw_only=True)  # the name of its paired test
 
     def write(self, value: float) -> str:
@@ -138,8 +165,8 @@ class ClassMetric(Metric):
     """A classification metric that a recipe can choose."""
 
     estimate: Callable[[Judged], Estimate]
-    title: Message
-    meaning: Message
+    title: Message  # its name as a label; `name` is for use inside a sentence
+    meaning: Message  # a sentence that explains it
 
 
 RMSE = Metric(msg("RMSE"), -1, ",.4~r")

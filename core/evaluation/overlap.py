@@ -1,4 +1,4 @@
-"""Which scored rows a tree was trained on."""
+"""Find test rows that repeat a training row, and so make the test score too hopeful."""
 
 from collections.abc import Sequence
 
@@ -16,11 +16,15 @@ from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 
+# Repeats are reported only if there are this many, and they are this share of the test rows.
 _FEWEST_REPEATS = 5
 _LEAST_SHARE = 0.02
-_TIMES_CHANCE = 30  # Columns depend on one another, so equal rows are likelier than their shares suggest.
-_COLUMNS_COMPARED = 200
-_FEWEST_VALUES = 10
+# They must also be this many times as common as chance would make them. Columns depend on one another, so
+# equal rows are likelier than their shares suggest.
+_TIMES_CHANCE = 30
+_COLUMNS_COMPARED = 200  # A table with this many columns is first looked at through only some of them.
+_ROWS_SAMPLED = 5000  # to estimate the chance of a repeat
+_FEWEST_VALUES = 10  # Unless some column has this many values, any repeat is put down to chance.
 
 
 def _row_hashes(table: Table, rows: Ints, names: Sequence[str]) -> Ints:
@@ -30,39 +34,50 @@ def _row_hashes(table: Table, rows: Ints, names: Sequence[str]) -> Ints:
         if isinstance(column, Categorical):
             cells = pd.util.hash_array(np.array([*column.labels, ""], object))[column.codes]
         else:
+            # A hash goes by the bits, so make all NaNs alike, and turn -0.0 into 0.0.
             cells = pd.util.hash_array(np.where(np.isnan(column), np.nan, column + 0.0))
         combined = combined * np.uint64(1_000_003) + cells
     return combined
 
 
-def _compared(table: Table, other: Table) -> list[str]:
+def _comparable_columns(table: Table, other: Table) -> list[str]:
+    """The columns that both tables have, except any that only numbers the rows."""
     return [name for name in table.columns if name in other.columns and not numbers_the_rows(table, name)]
 
 
 def are_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> Flags:
-    """Which of these rows equal a training row in every shared column but one that numbers the rows."""
-    names = _compared(table, other)
-    some = names[:: max(1, len(names) // _COLUMNS_COMPARED * 4)]
-    known = _row_hashes(table, training, some)
-    hashes = _row_hashes(other, rows, some)
-    found = np.isin(hashes, known)
-    if some != names:
-        known = _row_hashes(table, training[np.isin(known, hashes)], names)
-        found[found] = np.isin(_row_hashes(other, rows[found], names), known)
-    return found
+    """Flag the `rows` of `other` that equal one of the `training` rows of `table`.
+
+    Rows are compared in every column that the tables share, except any that only numbers the rows.
+    """
+    names = _comparable_columns(table, other)
+    # On a wide table, a few of the columns rule out most rows. Only the rest are compared in full.
+    step = max(1, len(names) // _COLUMNS_COMPARED * 4)
+    screening_names = names[::step]
+    training_hashes = _row_hashes(table, training, screening_names)
+    hashes = _row_hashes(other, rows, screening_names)
+    is_repeat = np.isin(hashes, training_hashes)
+    if screening_names != names:
+        candidates = training[np.isin(training_hashes, hashes)]
+        candidate_hashes = _row_hashes(table, candidates, names)
+        is_repeat[is_repeat] = np.isin(_row_hashes(other, rows[is_repeat], names), candidate_hashes)
+    return is_repeat
 
 
 def without_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> Ints:
-    if (found := are_repeats(table, training, other, rows)).all():
+    """Keep those `rows` of `other` that repeat no training row of `table`. Refuse if none is left."""
+    is_repeat = are_repeats(table, training, other, rows)
+    if is_repeat.all():
         raise GainlyError(msg("Every test row repeats a training row, so none is left. Test on other rows."))
-    return rows[~found]
+    return rows[~is_repeat]
 
 
 def _chance_of_a_repeat(table: Table, training: Ints) -> float:
+    """Estimate how many training rows a new row would equal by chance, if the columns were independent."""
     chance = float(len(training))
     most_values = 0
-    for name in _compared(table, table)[:_COLUMNS_COMPARED]:
-        counts = pd.Series(_row_hashes(table, training[:5000], [name])).value_counts()
+    for name in _comparable_columns(table, table)[:_COLUMNS_COMPARED]:
+        counts = pd.Series(_row_hashes(table, training[:_ROWS_SAMPLED], [name])).value_counts()
         chance *= float((counts * (counts - 1)).sum() / counts.sum() ** 2)
         most_values = max(most_values, len(counts))
     return chance if most_values >= _FEWEST_VALUES else 1.0  # Answers to a few choices agree in blocs.
@@ -70,25 +85,26 @@ def _chance_of_a_repeat(table: Table, training: Ints) -> float:
 
 def _count_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> int:
     """Count rows that repeat a training row, or 0 if chance explains them, as with few short categories."""
-    if (
-        other is table and len(rows) >= len(training) and np.isin(rows, training).all()
-    ):  # under cross-validation
-        count = int(
-            pd.Series(_row_hashes(table, training, _compared(table, table))).duplicated(keep=False).sum()
-        )
+    is_cross_validation = other is table and len(rows) >= len(training) and np.isin(rows, training).all()
+    if is_cross_validation:
+        hashes = _row_hashes(table, training, _comparable_columns(table, table))
+        count = int(pd.Series(hashes).duplicated(keep=False).sum())
         rows = training
     else:
         count = int(are_repeats(table, training, other, rows).sum())
     if count < max(_FEWEST_REPEATS, _LEAST_SHARE * len(rows)):
         return 0
-    return count * (count / len(rows) > _TIMES_CHANCE * _chance_of_a_repeat(table, training))
+    is_beyond_chance = count / len(rows) > _TIMES_CHANCE * _chance_of_a_repeat(table, training)
+    return count if is_beyond_chance else 0
 
 
-def about_repeats(
+def advice_on_repeats(
     table: Table, training: Ints, scored: Scored, recipe: Recipe, cache: StageCache
 ) -> list[Advice]:
-    rows = scored.rows[: len(scored.rows) // scored.repeats]
-    if not (count := cache.run(_count_repeats, table, training, scored.table, rows)):
+    """Warn if many test rows repeat a training row, and offer the change that removes them."""
+    rows = scored.rows_of_first_repeat
+    count = cache.run(_count_repeats, table, training, scored.table, rows)
+    if not count:
         return []
     message = msg(
         "{count} of the {rows} test rows repeat a training row, so the test score is too hopeful.",

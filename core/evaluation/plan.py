@@ -16,7 +16,7 @@ from gainly.core.support.errors import GainlyError
 
 FEWEST_ROWS_TO_HOLD_OUT = 50
 
-RowSplit = tuple[Ints, Ints]
+RowSplit = tuple[Ints, Ints]  # the rows to train on, and the rows to test on
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +24,16 @@ class Folds:
     """The folds of a cross-validation. Each one's rows are listed on demand, to save memory."""
 
     rows: Ints
-    numbers: Ints  # of each row's fold: (repeats, rows)
-    count: int
+    numbers: Ints  # the number of each row's fold: shape (repeats, rows)
+    count: int  # the folds in one repeat
     leaves_one_out: bool = False
 
     def __len__(self) -> int:
         return self.count * len(self.numbers)
 
     def __getitem__(self, position: int) -> RowSplit:
-        is_tested = self.numbers[position // self.count] == position % self.count
+        repeat, fold = divmod(position, self.count)
+        is_tested = self.numbers[repeat] == fold
         return self.rows[~is_tested], self.rows[is_tested]
 
     def __iter__(self) -> Iterator[RowSplit]:
@@ -41,10 +42,12 @@ class Folds:
 
 @dataclass(frozen=True, eq=False)
 class SplitPlan:
+    """Which rows train and which test. It has held-out rows, or folds, or neither if nothing is tested."""
+
     training: Ints  # the rows of the tree that is shown and saved
     held_out: Ints | None = None
     folds: Folds | None = None
-    source: Message | None = None  # which rows are tested
+    source: Message | None = None  # says which rows are tested; None if none are
     warnings: tuple[Message, ...] = ()
 
     @property
@@ -53,14 +56,18 @@ class SplitPlan:
 
 
 def method_of(evaluate: Evaluate, n_rows: int) -> str:
-    return evaluate.requested_method or ("holdout" if n_rows >= FEWEST_ROWS_TO_HOLD_OUT else "training")
+    """The method of testing to use. Unless the recipe asks for one, it goes by the number of rows."""
+    if evaluate.requested_method:
+        return evaluate.requested_method
+    return "holdout" if n_rows >= FEWEST_ROWS_TO_HOLD_OUT else "training"
 
 
 def repeated_folds(rows: Ints, classes: Ints, evaluate: Evaluate, groups: RowGroups | None) -> Folds:
+    """Assign the rows to stratified folds, afresh for each repeat of the cross-validation."""
     limits.FOLD_ROWS.check(evaluate.folds * evaluate.repeats * len(rows))
     random = np.random.RandomState(evaluate.seed)
-    dealt = [fold_numbers(classes, evaluate.folds, random, groups) for _ in range(evaluate.repeats)]
-    return Folds(rows, np.array(dealt), evaluate.folds, evaluate.folds == len(rows))
+    numbers = [fold_numbers(classes, evaluate.folds, random, groups) for _ in range(evaluate.repeats)]
+    return Folds(rows, np.array(numbers), evaluate.folds, leaves_one_out=evaluate.folds == len(rows))
 
 
 def can_leave_one_out(n_rows: int) -> bool:
@@ -68,19 +75,22 @@ def can_leave_one_out(n_rows: int) -> bool:
 
 
 def _leave_one_out(rows: Ints, groups: RowGroups | None) -> SplitPlan:
+    """Make a fold of each row or, if the rows are grouped, of each group."""
     numbers = groups.codes if groups else np.arange(len(rows))
-    if (count := int(numbers.max()) + 1) < 2:
+    count = int(numbers.max()) + 1
+    if count < 2:
         raise GainlyError(msg("Cross-validation needs at least two training rows."))
     limits.STUDY_TREES.check(count)
     limits.FOLD_ROWS.check(count * len(rows))
     source = msg("all {rows} rows by leave-one-out", rows=len(rows))
-    return SplitPlan(rows, folds=Folds(rows, numbers[None], count, True), source=source)
+    return SplitPlan(rows, folds=Folds(rows, numbers[None], count, leaves_one_out=True), source=source)
 
 
 def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
     """Hold out the latest rows. Rows of one date stay together, and those without a date are trained on."""
     name = evaluate.by or ""
-    if isinstance(column := table.columns[name], Categorical):
+    column = table.columns[name]
+    if isinstance(column, Categorical):
         raise GainlyError(
             msg("{column:q} holds no dates or numbers, so it cannot find the latest rows.", column=name)
         )
@@ -90,23 +100,25 @@ def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
         raise GainlyError(
             msg("{column:q} has fewer than two values, so no rows are later than others.", column=name)
         )
-    last = values[np.abs(counts.cumsum()[:-1] - (1 - evaluate.share) * counts.sum()).argmin()]
-    is_later = dates > last
-    undated = int(np.isnan(dates).sum())
+    n_wanted = (1 - evaluate.share) * counts.sum()
+    rows_up_to = counts.cumsum()[:-1]  # The very last date is always tested.
+    last_training_date = values[np.abs(rows_up_to - n_wanted).argmin()]
+    is_later = dates > last_training_date
+    n_undated = int(np.isnan(dates).sum())
     source = plural(
         "the {count} row with {column} after {date}",
         "the {count} rows with {column} after {date}",
         int(is_later.sum()),
         column=name,
-        date=table.notation(name).shown(last),
+        date=table.notation(name).shown(last_training_date),
     )
     warning = plural(
         "{count} row has no {column:q}, and is trained on.",
         "{count} rows have no {column:q}, and are trained on.",
-        undated,
+        n_undated,
         column=name,
     )
-    return SplitPlan(rows[~is_later], rows[is_later], source=source, warnings=(warning,) if undated else ())
+    return SplitPlan(rows[~is_later], rows[is_later], source=source, warnings=(warning,) if n_undated else ())
 
 
 def counted_label(label: str, count: int) -> Message:
@@ -114,16 +126,16 @@ def counted_label(label: str, count: int) -> Message:
 
 
 def _rare_classes(target: EncodedTarget, fewer_than: int) -> list[Message]:
-    counts = zip(
-        target.feature.values, np.bincount(target.outcomes.classes).tolist(), strict=False
-    )  # A number has no classes.
-    return [counted_label(label, count) for label, count in counts if count < fewer_than]
+    """Name each class that has fewer rows than `fewer_than`, with its count."""
+    counts = np.bincount(target.outcomes.classes).tolist()
+    labels_and_counts = zip(target.feature.values, counts, strict=False)  # A numeric target has no labels.
+    return [counted_label(label, count) for label, count in labels_and_counts if count < fewer_than]
 
 
 def _cross_validation(
     rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None
 ) -> SplitPlan:
-    dealt = repeated_folds(rows, target.outcomes.classes, evaluate, groups)
+    folds = repeated_folds(rows, target.outcomes.classes, evaluate, groups)
     rare = _rare_classes(target, evaluate.folds)
     source = plural(
         "all {rows} rows by {folds}-fold cross-validation",
@@ -133,7 +145,7 @@ def _cross_validation(
         folds=evaluate.folds,
     )
     warning = msg("Too few rows for these classes to be in every fold: {classes}.", classes=rare)
-    return SplitPlan(rows, folds=dealt, source=source, warnings=(warning,) if rare else ())
+    return SplitPlan(rows, folds=folds, source=source, warnings=(warning,) if rare else ())
 
 
 def _holdout(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None) -> SplitPlan:
@@ -144,13 +156,14 @@ def _holdout(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowG
         return SplitPlan(
             rows, warnings=(msg("The classes are too small to hold any row out, so there is no test."),)
         )
-    rare = _rare_classes(target, 2)
+    rare = _rare_classes(target, fewer_than=2)
     source = plural("{count} held-out row", "{count} held-out rows", len(test))
     warning = msg("Too few rows to test these classes, which stay in training: {classes}.", classes=rare)
     return SplitPlan(rows[training], rows[test], source=source, warnings=(warning,) if rare else ())
 
 
 def _first_rows(rows: Ints, count: int, groups: RowGroups | None) -> SplitPlan:
+    """Train on the first `count` rows and test on the rest. Warn if a group has rows on both sides."""
     if count >= len(rows):
         raise GainlyError(
             msg(
@@ -160,15 +173,17 @@ def _first_rows(rows: Ints, count: int, groups: RowGroups | None) -> SplitPlan:
             )
         )
     source = plural("the last {count} row", "the last {count} rows", len(rows) - count)
-    parted = len(np.intersect1d(groups.codes[:count], groups.codes[count:])) if groups else 0
+    n_parted_groups = len(np.intersect1d(groups.codes[:count], groups.codes[count:])) if groups else 0
     warning = plural(
         "Testing on the last rows parts {count} value of {column:q}. A holdout would keep its rows together.",
         "Testing on the last rows parts {count} values of {column:q}. "
         "A holdout would keep their rows together.",
-        parted,
+        n_parted_groups,
         column=groups and groups.column,
     )
-    return SplitPlan(rows[:count], rows[count:], source=source, warnings=(warning,) if parted else ())
+    return SplitPlan(
+        rows[:count], rows[count:], source=source, warnings=(warning,) if n_parted_groups else ()
+    )
 
 
 def plan_for(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None) -> SplitPlan:

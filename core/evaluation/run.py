@@ -11,7 +11,7 @@ import numpy as np
 
 from gainly.core.evaluation.folds import Fold, Predictor, predicted_fold, training_fold
 from gainly.core.evaluation.metrics import NO_RANKING
-from gainly.core.evaluation.overlap import about_repeats, without_repeats
+from gainly.core.evaluation.overlap import advice_on_repeats, without_repeats
 from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
 from gainly.core.evaluation.scored import Scored, scored_rows
 from gainly.core.evaluation.unseen import unseen_labels
@@ -42,8 +42,9 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Notice, Progress, silently
 
 TUNED_ON_TEST = msg("The test rows have helped to prune this tree, so its test score is too hopeful.")
-_FOLDS_TIMED = 5
-_FOLDS_CACHED = 20  # More would only push everything else out of the stage cache.
+_FOLDS_TIMED = 5  # After this many folds, the time for all of them is estimated.
+_SLOW_MINUTES = 1.5  # A leave-one-out that will take longer gives a notice.
+_MOST_FOLDS_CACHED = 20  # More would only push everything else out of the stage cache.
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Setup:
 
     source: Source
     recipe: Recipe
-    test: Source | None = None
+    test: Source | None = None  # a separate file to test on
 
     @property
     def files(self) -> list[Source]:
@@ -61,17 +62,19 @@ class Setup:
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A recipe's tree on a table, with its scores and warnings."""
+
     setup: Setup
     sheet: Sheet
     table: Table
-    kept: KeptRows
+    kept: KeptRows  # what the row rules left of the table
     fit: TrainingResult
     train: Scored
-    validation: Scored | None
+    validation: Scored | None  # training rows that were held back from growing
     test: Scored | None
     test_kept: KeptRows | None  # only with a labelled test file
     warnings: tuple[Message, ...]
-    check: Callable[[], tuple[Advice, ...]]
+    check: Callable[[], tuple[Advice, ...]]  # runs the check-up; `advice` keeps its findings
     label_advice: Advice | None  # about test labels that training never saw; never show the score without it
 
     # It holds a whole file, so the stage cache shares it only while in use.
@@ -87,6 +90,7 @@ class Run:
 
     @property
     def headline(self) -> Scored:
+        """The score to show first: on the test rows, else the validation rows, else the training rows."""
         return self.test or self.validation or self.train
 
     @property
@@ -101,7 +105,10 @@ class Run:
 
     @property
     def messages(self) -> list[Message]:
-        advice = [*self.advice, *([self.label_advice] if self.label_advice else [])]
+        """Every warning and piece of advice about the run. Reading this runs the check-up."""
+        advice = list(self.advice)
+        if self.label_advice:
+            advice.append(self.label_advice)
         return [*self.warnings, *unused_keys(self.recipe.tree), *(item.message for item in advice)]
 
 
@@ -122,6 +129,8 @@ def first_recipe(sheet: Sheet) -> Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Tested:
+    """The outcome of scoring test rows. `scored` is None if there were none with labels."""
+
     scored: Scored | None
     warnings: Sequence[Message] = ()
     kept: KeptRows | None = None  # what the row rules left of a labelled file
@@ -138,17 +147,24 @@ def score_table(
     """Score a second table under the recipe's row rules. Without labels, there is only a warning.
 
     `name_rows` says which rows were scored, given their count. `among` narrows the rows that the rules keep.
-    If just those rows have been `predicted` already, that is not done again.
+    `predicted` holds some rows and the model's answers for them, which are reused if just those rows are to
+    be scored.
     """
     present = [feature.name for feature in model.features if feature.name in table.columns]
-    kept = kept_rows(table, model.recipe, present, cache) if model.target.name in table.columns else None
+    kept = None
+    if model.target.name in table.columns:
+        kept = kept_rows(table, model.recipe, present, cache)
     if kept is None or not len(kept.rows):
         no_score = msg(
             "There are no labels in a column {column:q}, so there is no test score.", column=model.target.name
         )
         return Tested(None, [no_score])
     rows = among(table, kept.rows) if among else kept.rows
-    routed = predicted[1] if predicted and np.array_equal(predicted[0], rows) else None
+    routed = None
+    if predicted:
+        predicted_rows, answers = predicted
+        if np.array_equal(predicted_rows, rows):
+            routed = answers
     fold = predicted_fold(model, table, rows, routed)
     return Tested(scored_rows(name_rows(len(fold.rows)), table, model, [fold]), kept.warnings, kept)
 
@@ -174,22 +190,23 @@ def score_file(
     weight = model.recipe.weight
     if tested.scored and weight is not None and weight not in table.columns:
         notes.append(msg("There is no weight column {column:q}, so each row counts once.", column=weight))
-    about_rows = tested.scored.folds[0].warnings if tested.scored else ()
-    warnings = [*sheet.warnings, *(about_file(source.name, note) for note in notes), *about_rows]
+    row_warnings = tested.scored.folds[0].warnings if tested.scored else ()
+    warnings = [*sheet.warnings, *(about_file(source.name, note) for note in notes), *row_warnings]
     return replace(tested, warnings=warnings)
 
 
 def _pooled_warnings(folds: Sequence[Fold]) -> list[Message]:
-    noted = [fold.warnings[0] for fold in folds if fold.warnings]
+    """Sum up the folds' warnings in one message, which counts the folds and quotes the first warning."""
+    first_warnings = [fold.warnings[0] for fold in folds if fold.warnings]
     summary = msg(
         "In {some} of {folds} folds, rows met a new category. This is the first.",
-        some=len(noted),
+        some=len(first_warnings),
         folds=len(folds),
     )
-    return [sentences(summary, noted[0])] if noted else []
+    return [sentences(summary, first_warnings[0])] if first_warnings else []
 
 
-def _about_slowness(n_trees: int, minutes: float) -> Notice:
+def _slow_run_notice(n_trees: int, minutes: float) -> Notice:
     slow = msg(
         "Leave-one-out grows {count} trees here, which will take about {minutes} minutes. "
         "Cross-validation with 10 folds grows ten, and its score is about as reliable.",
@@ -206,7 +223,12 @@ def score_plan(
     progress: Progress = silently,
     predictor: Predictor | None = None,
 ) -> Tested:
-    """Score the model, or another `predictor` in its terms. Folds get theirs from their training rows."""
+    """Score a model on the plan's held-out rows, or by cross-validation on its folds.
+
+    For each fold, `predictor_from` learns a predictor from the fold's training rows. Held-out rows are
+    predicted by `predictor`, or by `model` if there is none. The scores always use `model`'s classes and
+    metric.
+    """
     plan = prepared.plan
     table = prepared.table
     if plan.source is None:
@@ -214,50 +236,57 @@ def score_plan(
     if plan.held_out is not None:
         fold = predicted_fold(predictor or model, table, plan.held_out)
         return Tested(scored_rows(plan.source, table, model, [fold]), fold.warnings)
-    folds = []
-    total = len(plan.folds or ())
-    began = time.monotonic()
-    for number, (training, test) in enumerate(plan.folds or ()):
-        minutes = (time.monotonic() - began) / 60 * total / max(number, 1)
-        if number == _FOLDS_TIMED and plan.folds and plan.folds.leaves_one_out and minutes > 1.5:
-            progress(number / total, _about_slowness(total, minutes))
-        progress(
-            number / total, msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=total)
-        )
-        fold = predicted_fold(predictor_from(training), table, test).named_as(model)
-        folds.append(fold if total <= _FOLDS_CACHED else fold.without_unvisited(table))
     assert plan.folds
-    scored = scored_rows(plan.source, table, model, folds, len(plan.folds.numbers), plan.folds.leaves_one_out)
+    folds = []
+    n_folds = len(plan.folds)
+    began = time.monotonic()
+    for number, (training, test) in enumerate(plan.folds):
+        minutes_so_far = (time.monotonic() - began) / 60
+        expected_minutes = minutes_so_far * n_folds / max(number, 1)
+        share_done = number / n_folds
+        if number == _FOLDS_TIMED and plan.folds.leaves_one_out and expected_minutes > _SLOW_MINUTES:
+            progress(share_done, _slow_run_notice(n_folds, expected_minutes))
+        progress(share_done, msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=n_folds))
+        fold = predicted_fold(predictor_from(training), table, test).with_bin_names_of(model)
+        if n_folds > _MOST_FOLDS_CACHED:
+            fold = fold.without_unvisited(table)
+        folds.append(fold)
+    n_repeats = len(plan.folds.numbers)
+    scored = scored_rows(plan.source, table, model, folds, n_repeats, plan.folds.leaves_one_out)
     return Tested(scored, _pooled_warnings(folds))
 
 
-def _plan(
+def _plan_by_target(
     target: FeatureSpec, column: Column, rows: Ints, evaluate: Evaluate, groups: RowGroups | None
 ) -> SplitPlan:
+    """Encode the target, and plan which rows train and which test. The two are cached as one stage."""
     return plan_for(rows, encode_target(target, column, rows), evaluate, groups)
 
 
-def _on_training_rows(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
+def _training_and_validation_scores(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
     """Score the rows that the tree was grown on and, apart from them, any validation rows."""
     model = fitted.model
-    n_rows = len(fitted.growing)
-    n_held = len(fitted.validation)
-    source = plural("{count} training row", "{count} training rows", n_rows)
+    n_training = len(fitted.growing)
+    n_validation = len(fitted.validation)
+    source = plural("{count} training row", "{count} training rows", n_training)
     train = scored_rows(source, table, model, [training_fold(fitted, table)])
-    if not n_held:
+    if not n_validation:
         return train, None
-    source = plural("{count} validation row", "{count} validation rows", n_held)
+    source = plural("{count} validation row", "{count} validation rows", n_validation)
     return train, scored_rows(source, table, model, [training_fold(fitted, table, fitted.validation)])
 
 
 def _split_plan(table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE) -> SplitPlan:
     if recipe.evaluate.method == "latest_rows":
         return cache.run(latest_rows, table, rows, recipe.evaluate)
-    target = feature_spec(recipe, table, recipe.target), table.columns[recipe.target]
-    return cache.run(_plan, *target, rows, recipe.evaluate, row_groups(table, recipe, rows))
+    target = feature_spec(recipe, table, recipe.target)
+    column = table.columns[recipe.target]
+    groups = row_groups(table, recipe, rows)
+    return cache.run(_plan_by_target, target, column, rows, recipe.evaluate, groups)
 
 
 def prepare(table: Table, recipe: Recipe, holds_out: bool, cache: StageCache = NO_CACHE) -> Prepared:
+    """Derive columns, apply the row rules and plan the test. Without `holds_out`, all kept rows train."""
     table = training_table(table, recipe, cache)
     kept = usable_rows(table, recipe, cache)
     plan = _split_plan(table, kept.rows, recipe, cache) if holds_out else SplitPlan(kept.rows)
@@ -265,6 +294,7 @@ def prepare(table: Table, recipe: Recipe, holds_out: bool, cache: StageCache = N
 
 
 def learn(prepared: Prepared, cache: StageCache = NO_CACHE, progress: Progress = silently) -> TrainingResult:
+    """Fit the tree to the plan's training rows, and apply any pruning that was chosen by hand."""
     fitted = pruned_by_hand(fit(prepared.table, prepared.plan.training, prepared.recipe, cache, progress))
     check_class_names(prepared.recipe, prepared.table, fitted.model.target)
     return fitted
@@ -273,7 +303,22 @@ def learn(prepared: Prepared, cache: StageCache = NO_CACHE, progress: Progress =
 def _is_tuned_on_test(fitted: TrainingResult, test: Scored | None) -> bool:
     if test is None:
         return False
-    return fitted.recipe.evaluate.tuned_on_test or (fitted.is_pruned_by_hand and len(test.folds) == 1)
+    is_one_tree_tested = len(test.folds) == 1
+    return fitted.recipe.evaluate.tuned_on_test or (fitted.is_pruned_by_hand and is_one_tree_tested)
+
+
+def _test_score_warnings(
+    recipe: Recipe, plan: SplitPlan, fitted: TrainingResult, test: Scored | None
+) -> list[Message]:
+    """Warn where the test score is missing, too hopeful, or helped by choices that were made by hand."""
+    warnings = []
+    if plan.folds and plan.folds.leaves_one_out and recipe.evaluate.metric == "auc":
+        warnings.append(NO_RANKING)
+    if _is_tuned_on_test(fitted, test):
+        warnings.append(TUNED_ON_TEST)
+    if plan.folds and (fixed := held_fixed(recipe.tree)):
+        warnings.append(sentences(msg("Each fold grew its own tree."), fixed))
+    return warnings
 
 
 def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
@@ -292,7 +337,7 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
         kept = prepared.kept
         plan = prepared.plan
         fitted = learn(prepared, cache, progress)
-        fold_cache = cache if len(plan.folds or ()) <= _FOLDS_CACHED else NO_CACHE
+        fold_cache = cache if len(plan.folds or ()) <= _MOST_FOLDS_CACHED else NO_CACHE
         test = score_plan(
             prepared, fitted.model, lambda rows: fit(table, rows, recipe, fold_cache).model, progress
         )
@@ -300,22 +345,26 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
         progress(1.0, msg("Scoring {file}", file=setup.test.name))
         among = partial(without_repeats, table, plan.training) if recipe.evaluate.drop_repeats else None
         test = score_file(fitted.model, setup.test, cache, among)
-    no_auc = (
-        [NO_RANKING] if plan.folds and plan.folds.leaves_one_out and recipe.evaluate.metric == "auc" else []
-    )
-    choices = [TUNED_ON_TEST] if _is_tuned_on_test(fitted, test.scored) else []
-    if plan.folds and (fixed := held_fixed(recipe.tree)):
-        choices.append(sentences(msg("Each fold grew its own tree."), fixed))
-    repeats = (
-        partial(about_repeats, table, plan.training, test.scored, recipe, cache) if test.scored else list
-    )
+    score_warnings = _test_score_warnings(recipe, plan, fitted, test.scored)
+    train, validation = _training_and_validation_scores(fitted, table)
+    label_advice = None
+    if test.scored and not plan.folds:
+        label_advice = unseen_labels(test.scored, recipe)
+    training_rows = plan.training
+    test_scored = test.scored
+
+    def check() -> tuple[Advice, ...]:
+        repeats = advice_on_repeats(table, training_rows, test_scored, recipe, cache) if test_scored else []
+        return worst_first([*repeats, *check_up(table, recipe, cache)])
+
     return Run(
         setup,
         sheet,
         table,
         kept,
         fitted,
-        *_on_training_rows(fitted, table),
+        train,
+        validation,
         test.scored,
         test.kept,
         warnings=(
@@ -324,11 +373,10 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
             *plan.warnings,
             *fitted.warnings,
             *test.warnings,
-            *no_auc,
-            *choices,
+            *score_warnings,
         ),
-        check=lambda: worst_first([*repeats(), *check_up(table, recipe, cache)]),
-        label_advice=unseen_labels(test.scored, recipe) if test.scored and not plan.folds else None,
+        check=check,
+        label_advice=label_advice,
     )
 
 

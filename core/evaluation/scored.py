@@ -41,7 +41,7 @@ def _joined(arrays: Sequence[Numbers]) -> Numbers:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _count(weight: float) -> float:
+def _int_if_whole(weight: float) -> float:
     """The weight as an int if it is whole, and otherwise as a float."""
     return round(weight) if abs(weight - round(weight)) < EPSILON else float(weight)
 
@@ -52,17 +52,26 @@ class _Scored(ABC):
 
     source: Message  # which rows these are
     table: Table
-    model: FittedModel  # the one on screen
+    model: (
+        FittedModel  # the final tree, which is shown and saved; under cross-validation each fold has its own
+    )
     folds: tuple[Fold, ...]
-    repeats: int = 1
+    repeats: int = 1  # how many times the cross-validation was repeated, and so each row scored
     leaves_one_out: bool = False
 
     @cached_property
     def rows(self) -> Ints:
+        """The rows' positions in the table, fold after fold. A repeated cross-validation repeats them."""
         return _joined([fold.rows for fold in self.folds])
+
+    @property
+    def rows_of_first_repeat(self) -> Ints:
+        """Each scored row once, however often the cross-validation was repeated."""
+        return self.rows[: len(self.rows) // self.repeats]
 
     @cached_property
     def weights(self) -> Floats | None:
+        """The rows' weights, or None if they have none. `row_weights` gives ones in that case."""
         parts = [fold.weights for fold in self.folds if fold.weights is not None]
         return _joined(parts) if parts else None
 
@@ -72,7 +81,7 @@ class _Scored(ABC):
 
     @cached_property
     def fold_numbers(self) -> Ints | None:
-        """Each row's fold, or None under leave-one-out, whose folds have no rows to rank."""
+        """Each row's fold. It is None under leave-one-out, where a fold has too few rows to rank."""
         if self.leaves_one_out:
             return None
         if len(self.folds) == 1:
@@ -81,10 +90,14 @@ class _Scored(ABC):
 
     @cached_property
     def by_the_final_tree(self) -> Self:
-        """Under cross-validation, the same rows as the tree on screen predicts them, having learned them."""
+        """These rows as predicted by the final tree, in place of the folds' trees.
+
+        Under cross-validation, the final tree has learned these very rows. With one fold, or with predictors
+        that are not trees, this gives the scored rows unchanged.
+        """
         if len(self.folds) == 1 or not isinstance(self.folds[0].model, FittedModel):
             return self
-        fold = predicted_fold(self.model, self.table, self.rows[: len(self.rows) // self.repeats])
+        fold = predicted_fold(self.model, self.table, self.rows_of_first_repeat)
         positions = pd.Index(fold.rows).get_indexer(pd.Index(self.rows))
         return replace(self, folds=(fold.of_rows(positions),), leaves_one_out=False)
 
@@ -94,10 +107,12 @@ class _Scored(ABC):
         return self.model.tree.loss_unit
 
     def sum_of(self, values: Numbers) -> float:
-        return _count(float(values.sum() if self.weights is None else values @ self.weights))
+        """Sum one value for each row, by the rows' weights. A whole sum is given as an int."""
+        return _int_if_whole(float(values.sum() if self.weights is None else values @ self.weights))
 
     @cached_property
     def total(self) -> float:
+        """The number of rows, or their total weight."""
         return self.sum_of(np.ones(len(self.rows)))
 
     @property
@@ -124,15 +139,15 @@ class _Scored(ABC):
 
     @abstractmethod
     def by_name(self) -> dict[str, Callable[[], float]]:
-        """Every metric that suits the task, by its key."""
+        """For the key of every metric that suits the task, a function that computes it."""
 
     @abstractmethod
     def estimate(self, rows: Ints, by: Recipe) -> tuple[Estimate, Metric]:
-        """Estimate the figure by which a recipe compares runs, on some of the rows."""
+        """Estimate the metric that the recipe `by` compares runs on. `rows` index the scored rows."""
 
     @abstractmethod
     def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
-        """The metric that a tree's mean loss is reported as, and the way from the one to the other."""
+        """The metric that reports a tree's mean loss, and a function from mean losses to its values."""
 
     @property
     def unseen(self) -> dict[str, int]:
@@ -140,7 +155,7 @@ class _Scored(ABC):
         return {}
 
     def ends_in(self, model: FittedModel) -> Ints:
-        """Where each row ends in a tree. Under cross-validation, that is not the tree that predicted it."""
+        """The node of `model` at which each row ends, whichever fold's tree predicted the row."""
         if len(self.folds) == 1 and self.folds[0].model is model:
             return self.folds[0].ends
         return predict(model, self.table).routes.end[self.rows]
@@ -155,7 +170,7 @@ class _Scored(ABC):
 
 
 class Predictions(_Scored):
-    """The scored rows of a classification tree."""
+    """The scored rows of a classification tree. `actual` and `predicted` are positions in `labels`."""
 
     @property
     def metric(self) -> ClassMetric:
@@ -168,33 +183,35 @@ class Predictions(_Scored):
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The classes, then any labels that training never saw."""
-        found = (
-            label
-            for fold in self.folds
-            for label in (*fold.classes, *as_categorical(fold.actual).in_order_of_appearance())
-        )
-        return tuple(dict.fromkeys([*self.classes, *found]))
+        labels = list(self.classes)
+        for fold in self.folds:
+            labels.extend(fold.classes)
+            labels.extend(as_categorical(fold.actual).in_order_of_appearance())
+        return tuple(dict.fromkeys(labels))
 
     @property
     def unseen(self) -> dict[str, int]:
         counts = np.bincount(self.actual, minlength=len(self.labels)).tolist()
-        return dict(list(zip(self.labels, counts, strict=True))[len(self.classes) :])
+        n_classes = len(self.classes)
+        return dict(zip(self.labels[n_classes:], counts[n_classes:], strict=True))
 
-    def _among_the_labels(self, column: Categorical) -> Ints:
+    def _label_numbers(self, column: Categorical) -> Ints:
+        """Each cell's position in `labels`. The column's own codes are reused if they already agree."""
         is_same = column.codes.dtype == np.int32 and self.labels[: len(column.labels)] == column.labels
         return column.codes if is_same else column.positions_in(self.labels, -1, -1)
 
-    def _positions(self, fold: Fold) -> Ints:
-        return self._among_the_labels(Categorical(np.arange(len(fold.classes)), fold.classes))
+    def _label_numbers_of_classes(self, fold: Fold) -> Ints:
+        """The position in `labels` of each class of a fold's tree."""
+        return self._label_numbers(Categorical(np.arange(len(fold.classes)), fold.classes))
 
     @cached_property
     def actual(self) -> Ints:
-        return _joined([self._among_the_labels(as_categorical(fold.actual)) for fold in self.folds])
+        return _joined([self._label_numbers(as_categorical(fold.actual)) for fold in self.folds])
 
     @cached_property
     def predicted(self) -> Ints:
         return _joined(
-            [self._among_the_labels(Categorical(fold.predicted, fold.classes)) for fold in self.folds]
+            [self._label_numbers(Categorical(fold.predicted, fold.classes)) for fold in self.folds]
         )
 
     @property
@@ -207,6 +224,7 @@ class Predictions(_Scored):
 
     @cached_property
     def correct(self) -> float:
+        """The number, or the weight, of the rows that were predicted correctly."""
         return self.sum_of(self.right)
 
     @property
@@ -214,17 +232,21 @@ class Predictions(_Scored):
         return self.correct / self.total
 
     def judged(self, rows: Ints | slice = slice(None), by: Recipe | None = None) -> Judged:
-        """These rows as a metric takes them, with the costs and class of interest of `by` or the model."""
+        """Gather what a metric needs of some rows.
+
+        The costs and the class of interest come from the recipe `by`, or else from the model's own.
+        """
         model = self.model
         by = by or self.model.recipe
         costs = cost_matrix(by.costs, replace(model.target, values=self.labels))
-        answers = self.actual[rows], self.predicted[rows], self.row_weights[rows]
         return Judged(
-            *answers,
-            lambda: self.shares[rows],
-            costs,
-            positive_class(by, model.target, model.unweighted_statistics[0]),
-            None if self.fold_numbers is None else self.fold_numbers[rows],
+            actual=self.actual[rows],
+            predicted=self.predicted[rows],
+            weights=self.row_weights[rows],
+            shares=lambda: self.shares[rows],
+            costs=costs,
+            positive=positive_class(by, model.target, model.unweighted_statistics[0]),
+            folds=None if self.fold_numbers is None else self.fold_numbers[rows],
         )
 
     @cached_property
@@ -234,23 +256,27 @@ class Predictions(_Scored):
     @cached_property
     def baseline(self) -> float:
         """The accuracy of always answering the training rows' commonest class."""
-        answers = [
-            np.full(len(fold.rows), self._positions(fold)[int(fold.model.guess)]) for fold in self.folds
-        ]
-        return self.sum_of(_joined(answers) == self.actual) / self.total
+        guesses = []
+        for fold in self.folds:
+            guess = self._label_numbers_of_classes(fold)[int(fold.model.guess)]
+            guesses.append(np.full(len(fold.rows), guess))
+        return self.sum_of(_joined(guesses) == self.actual) / self.total
 
     @cached_property
     def cost(self) -> float | None:
-        """The sum over the rows, if the recipe has costs."""
+        """The total cost of the predictions, or None if the recipe has no costs."""
         if not self.model.recipe.costs:
             return None
         return self.sum_of(self.judged().costs[self.actual, self.predicted])
 
     def as_dict(self) -> dict[str, float | None]:
         figures: dict[str, float | None] = {"correct": self.correct, "total": self.total}
-        if (key := self.model.recipe.evaluate.metric) not in ("accuracy", "cost"):
+        key = self.model.recipe.evaluate.metric
+        if key not in ("accuracy", "cost"):
             figures[key] = None if math.isnan(self.score) else self.score
-        return figures if self.cost is None else figures | {"cost": self.cost}
+        if self.cost is not None:
+            figures["cost"] = self.cost
+        return figures
 
     def by_name(self) -> dict[str, Callable[[], float]]:
         def value(metric: ClassMetric) -> float:
@@ -259,25 +285,28 @@ class Predictions(_Scored):
         return {key: partial(value, metric) for key, metric in METRICS.items()}
 
     def estimate(self, rows: Ints, by: Recipe) -> tuple[Estimate, Metric]:
-        return METRICS[by.evaluate.metric].estimate(self.judged(rows, by)), METRICS[by.evaluate.metric]
+        metric = METRICS[by.evaluate.metric]
+        return metric.estimate(self.judged(rows, by)), metric
 
     def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
-        return ERROR_RATE if target.counts_hits else MEAN_COST, np.asarray
+        metric = ERROR_RATE if target.counts_hits else MEAN_COST
+        return metric, np.asarray
 
     @property
     def usual_score(self) -> float:
+        """What the scikit-learn estimator's `score` gives: for classes, the recipe's metric."""
         return self.score
 
     @cached_property
     def shares(self) -> Floats:
-        """The share that the tree gave each label in each row."""
-        found = np.zeros((len(self.rows), len(self.labels)))
+        """The probability that the tree gave each label in each row: shape (rows, labels)."""
+        pooled = np.zeros((len(self.rows), len(self.labels)))
         start = 0
         for fold in self.folds:
             shares = fold.model.answers(self.table, fold.rows, shares=True).routes.shares
-            found[start : start + len(shares), self._positions(fold)] = shares
+            pooled[start : start + len(shares), self._label_numbers_of_classes(fold)] = shares
             start += len(shares)
-        return found
+        return pooled
 
 
 class Errors(NamedTuple):
@@ -287,6 +316,8 @@ class Errors(NamedTuple):
 
 
 class NumberPredictions(_Scored):
+    """The scored rows of a regression tree."""
+
     @property
     def metric(self) -> Metric:
         return RMSE
@@ -355,6 +386,7 @@ def scored_rows(
     repeats: int = 1,
     leaves_one_out: bool = False,
 ) -> Scored:
+    """Pool predicted folds into the scored rows that suit the model's task. `source` names the rows."""
     kind = NumberPredictions if model.is_regression else Predictions
     if folds[0].weights is not None:
         source = msg("{rows} (weighted)", rows=source)

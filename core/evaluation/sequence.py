@@ -27,6 +27,8 @@ from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import CART_TIE
 
+_MOST_DIGITS = 15  # the significant digits that a float is sure to hold
+
 
 def _full_tree(fitted: TrainingResult) -> Tree:
     """The tree that pruning by cp starts from."""
@@ -34,28 +36,41 @@ def _full_tree(fitted: TrainingResult) -> Tree:
 
 
 def _summed_over_leaves(tree: Tree, strength: Floats, values: Floats, cps: Floats) -> Floats:
-    """Sum `values` over the leaves at each cp. A split that stays replaces its value by its children's."""
+    """For each cp, sum the nodes' `values` over the leaves of the tree that is pruned at that cp.
+
+    `strength` is the least cp at which each split is pruned. The sum starts with the root's value, and each
+    split that stays replaces its own value by its children's.
+    """
     added = np.bincount(tree.parent[1:], values[1:], len(tree)) - values
     splits = np.flatnonzero(open_splits(tree))
     splits = splits[np.argsort(-strength[splits], kind="stable")]
-    standing = np.searchsorted(-strength[splits], -(cps + CART_TIE))
-    return np.asarray(values[0] + np.append(0.0, np.cumsum(added[splits]))[standing])
+    n_splits_kept = np.searchsorted(-strength[splits], -(cps + CART_TIE))
+    return np.asarray(values[0] + np.append(0.0, np.cumsum(added[splits]))[n_splits_kept])
 
 
-def _between(low: float, high: float) -> float:
-    """A short number that gives the same subtree as any other from `low` up to just under `high`."""
+def _short_cp_between(low: float, high: float) -> float:
+    """Choose a cp with few digits near the geometric middle of a range, all of which gives one subtree.
+
+    The range runs from `low` up to just under `high`.
+    """
     middle = math.sqrt(low * high) if math.isfinite(high) else 1.5 * low
-    return next(
-        (
-            cp
-            for digits in range(1, 16)
-            if low + CART_TIE < (cp := float(f"{middle:.{digits}g}")) < high - CART_TIE
-        ),
-        low,
-    )
+    for digits in range(1, _MOST_DIGITS + 1):
+        cp = float(f"{middle:.{digits}g}")
+        if low + CART_TIE < cp < high - CART_TIE:
+            return cp
+    return low
 
 
-def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) -> Floats:
+def _cp_of_each_subtree(strength: Floats) -> Floats:
+    """Choose one cp for each subtree of the weakest-link sequence, from the smallest tree to the largest."""
+    bounds = np.unique(np.append(strength[np.isfinite(strength)], 0.0))
+    # Of bounds that nearly tie, only the last stays.
+    is_distinct = np.append(np.diff(bounds) > 4 * CART_TIE, True)
+    ranges = pairwise([*bounds[is_distinct].tolist(), math.inf])
+    return np.array([_short_cp_between(low, high) for low, high in ranges])[::-1]
+
+
+def _test_losses(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) -> Floats:
     """The mean loss on the test rows at each cp. A row that is shared out counts by its parts."""
     tree = _full_tree(fitted)
     model = fitted.model
@@ -63,18 +78,23 @@ def _on_test_rows(fitted: TrainingResult, split: TrainTestSplit, cps: Floats) ->
     weights = np.ones(len(split.test)) if fold.weights is None else fold.weights
     if isinstance(fold.actual, Categorical):
         classes = fold.actual.positions_in(model.classes, -1, -1)
+        # A label that the tree never saw is wrong at every cp, so those rows are counted apart.
         outcomes = Outcomes(np.maximum(classes, 0), weights * (classes >= 0))
-        unseen = weights[classes < 0].sum()
+        unseen_weight = weights[classes < 0].sum()
     else:
         outcomes = Outcomes(np.zeros(len(weights), int), weights, fold.actual)
-        unseen = 0.0
-    send = partial(route_table, replace(model, tree=tree), split.test_table, split.test)
-    losses = _summed_over_leaves(tree, weakest_links(tree), losses_as_leaves(tree, send, outcomes), cps)
-    return np.asarray((losses + unseen) / weights.sum())
+        unseen_weight = 0.0
+    route_test_rows = partial(route_table, replace(model, tree=tree), split.test_table, split.test)
+    node_losses = losses_as_leaves(tree, route_test_rows, outcomes)
+    losses = _summed_over_leaves(tree, weakest_links(tree), node_losses, cps)
+    return np.asarray((losses + unseen_weight) / weights.sum())
 
 
 def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE) -> Study:
-    """Cross-validate the subtrees on training rows only. As in rpart, folds are pruned mid-range in cp."""
+    """Cross-validate each subtree of the weakest-link sequence, on the training rows only.
+
+    As in rpart, each fold's tree is pruned in the middle of the subtree's range of cp.
+    """
     if not result.fit.learner.prunes:
         raise GainlyError(
             msg("A compact tree is not pruned, so it has no sequence. Compare its sizes instead.")
@@ -82,21 +102,19 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
     unpruned = changed(result.recipe, {("tree", "prune"): "none", ("tree", "max_leaves"): None})
     tree = _full_tree(fit(result.table, result.fit.dataset.rows, unpruned, cache))
     strength = weakest_links(tree)
-    lows = np.unique(np.append(strength[np.isfinite(strength)], 0.0))
-    lows = lows[np.append(np.diff(lows) > 4 * CART_TIE, True)]
-    cps = np.array([_between(low, high) for low, high in pairwise([*lows.tolist(), math.inf])])[::-1]
+    cps = _cp_of_each_subtree(strength)
     splits, source = training_folds(result, SEARCH_FOLDS)
-    folded = []
+    losses_by_fold = []
     for number, split in enumerate(splits):
         workers.progress(
             number / len(splits),
             msg("Cross-validating: fold {fold} of {folds}", fold=number + 1, folds=len(splits)),
         )
-        folded.append(_on_test_rows(fit(split.table, split.training, unpruned), split, cps))
-    train = _summed_over_leaves(tree, strength, tree.loss, cps) / tree.weight[0]
-    test = np.array(folded)
+        losses_by_fold.append(_test_losses(fit(split.table, split.training, unpruned), split, cps))
+    training_losses = _summed_over_leaves(tree, strength, tree.loss, cps) / tree.weight[0]
     metric, as_score = result.train.loss_metric(tree.target)
-    train, test = as_score(train), as_score(test)
+    train = as_score(training_losses)
+    test = as_score(np.array(losses_by_fold))
     points = pd.DataFrame(
         {
             "cp": cps,
@@ -107,4 +125,4 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
         }
     )
     changes = tuple(adopting("cp", cp) | {("tree", "max_leaves"): None} for cp in cps.tolist())
-    return Study(points, source, metric, changes).with_choice()
+    return Study(points, source, metric, changes).with_suggestion()

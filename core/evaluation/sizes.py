@@ -15,20 +15,19 @@ _FOLDS = 5
 
 def size_against_accuracy(result: Run, workers: Workers) -> Study:
     """Score each algorithm at several sizes. Of sizes that give the same leaf count, the smallest is kept."""
-    tried = [
-        (key, size)
-        for key in choices_for("algorithm", result.recipe.tree)
-        if ALGORITHMS[key].keeps_trends or not isinstance(result.fit.learner, TrendLearner)
-        for size in sizes_to_try(len(result.fit.dataset.rows))
-    ]
-    changes = [
-        learner_of(TreeParams(algorithm=key, objective=result.recipe.tree.objective)).at_size(
-            size, result.recipe.evaluate.metric
-        )
-        for key, size in tried
-    ]
+    params = result.recipe.tree
+    must_keep_trends = isinstance(result.fit.learner, TrendLearner)
+    tried = []
+    changes = []
+    for algorithm in choices_for("algorithm", params):
+        if must_keep_trends and not ALGORITHMS[algorithm].keeps_trends:
+            continue
+        learner = learner_of(TreeParams(algorithm=algorithm, objective=params.objective))
+        for size in sizes_to_try(len(result.fit.dataset.rows)):
+            tried.append((algorithm, size))
+            changes.append(learner.at_size(size, result.recipe.evaluate.metric))
     scores, source = cross_validated(result, changes, _FOLDS, workers)
     points = pd.DataFrame(tried, columns=["algorithm", "max_leaves"]).join(scores.drop(columns="nodes"))
     points = points.drop_duplicates(["algorithm", "leaves"])
-    kept = tuple(changes[position] for position in points.index)
-    return Study(points.reset_index(drop=True), source, result.train.metric, kept).with_choice()
+    kept_changes = tuple(changes[position] for position in points.index)
+    return Study(points.reset_index(drop=True), source, result.train.metric, kept_changes).with_suggestion()

@@ -31,30 +31,39 @@ SEARCH_FOLDS = 10
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """One line per point. Each measure is a mean, with its standard deviation under the name + "_sd"."""
+    """The scores of many runs that differ in one respect.
+
+    `points` has a line for each setting that was tried. A measure there is a mean over the folds or shuffles.
+    Its standard deviation may stand under its name + "_sd", or its standard error under its name + "_se".
+    """
 
     points: pd.DataFrame
     source: Message  # which rows `test` comes from
     metric: Metric  # of `train` and `test`
     changes: tuple[Changes, ...] = ()  # what adopting each point does to the recipe
-    chosen: int | None = None
+    chosen: int | None = None  # the position of the suggested point
 
     @property
     def best(self) -> int:
+        """The position of the point with the best test score."""
         return int((self.metric.sign * self.points["test"]).argmax())
 
-    def with_choice(self) -> "Study":
+    def with_suggestion(self) -> "Study":
         """Mark as suggested the smallest tree within one standard error of the best."""
         points = self.points
         merit = self.metric.sign * self.points["test"]
         margin = points["test_se"].iloc[self.best] + CART_TIE * merit.abs().max()
-        good = points.assign(merit=merit)[merit >= merit.iloc[self.best] - margin]
-        chosen = int(good.sort_values(["leaves", "merit"], ascending=[True, False], kind="stable").index[0])
+        near_best = points.assign(merit=merit)[merit >= merit.iloc[self.best] - margin]
+        smallest_first = near_best.sort_values(["leaves", "merit"], ascending=[True, False], kind="stable")
+        chosen = int(smallest_first.index[0])
         return replace(self, points=points.assign(suggested=points.index == chosen), chosen=chosen)
 
 
 def _summary(measured: Floats) -> pd.DataFrame:
-    """The mean and spread of each measure. Folds that lack a kind of row have no AUC, and are left out."""
+    """Tabulate each measure's mean and standard deviation over the splits, with a line for each recipe.
+
+    A fold that lacks positive or negative rows has no AUC, and is left out.
+    """
     is_scored = ~np.isnan(measured).any(axis=(1, 2))
     if not is_scored.any():
         raise GainlyError(
@@ -65,11 +74,13 @@ def _summary(measured: Floats) -> pd.DataFrame:
     spread = measured.std(axis=0, ddof=1) if len(measured) > 1 else np.full_like(mean, np.nan)
     columns: dict[str, Floats] = {}
     for position, name in enumerate(MEASURES):
-        columns |= {name: mean[:, position], f"{name}_sd": spread[:, position]}
+        columns[name] = mean[:, position]
+        columns[f"{name}_sd"] = spread[:, position]
     return pd.DataFrame(columns)
 
 
 def training_folds(result: Run, folds: int) -> tuple[Splits, Message]:
+    """Split a run's training rows for cross-validation. Give the splits, and a phrase that names them."""
     rows = result.fit.dataset.rows
     table = result.table
     if len(rows) < 2:
@@ -77,20 +88,22 @@ def training_folds(result: Run, folds: int) -> tuple[Splits, Message]:
     groups = row_groups(table, result.recipe, rows)
     folds = min(folds, groups.count if groups else len(rows))
     evaluate = Evaluate(method="cross_validation", folds=folds, seed=result.recipe.evaluate.seed)
-    dealt = repeated_folds(rows, result.fit.dataset.data.classes, evaluate, groups)
+    row_splits = repeated_folds(rows, result.fit.dataset.data.classes, evaluate, groups)
     source = msg(
         "{folds}-fold cross-validation of the {rows} training rows", folds=evaluate.folds, rows=len(rows)
     )
 
     def split(number: int) -> TrainTestSplit:
-        training, test = dealt[number]
+        training, test = row_splits[number]
         return TrainTestSplit(table, training, table, test)
 
-    return Splits(len(dealt), split), source
+    return Splits(len(row_splits), split), source
 
 
-def _test_rows(result: Run) -> tuple[Splits, Message]:
-    if (test := result.test) is None:
+def _splits_of_the_test(result: Run) -> tuple[Splits, Message]:
+    """Give the train-test splits that a run was itself tested on, and a phrase that names the test rows."""
+    test = result.test
+    if test is None:
         raise GainlyError(msg("There are no test rows. Hold some out, or score by cross-validation."))
     rows = result.fit.dataset.rows
     folds = test.folds
@@ -103,12 +116,14 @@ def _test_rows(result: Run) -> tuple[Splits, Message]:
 
 
 def _check_values(key: str, values: Sequence[float]) -> None:
+    """Refuse, with the reason, any value that the tree parameter `key` cannot take."""
     for value in values:
         try:
             Recipe(target="", tree={key: value})
         except GainlyError as error:
             refusal = msg("The value {value} cannot be tried.", value=value)
-            reason = complaint.about(PARAMETERS[key].label) if (complaint := first_complaint(error)) else None
+            complaint = first_complaint(error)
+            reason = complaint.about(PARAMETERS[key].label) if complaint else None
             raise GainlyError(sentences(refusal, reason)) from None
 
 
@@ -131,13 +146,15 @@ def sweep(result: Run, key: str, values: Sequence[float], folds: int | None, wor
         )
     limits.STUDY_TREES.check(len(values) * (folds or 1))
     changes = tuple(adopting(key, value) for value in values)
-    splits, source = training_folds(result, folds) if folds else _test_rows(result)
-    points = _summary(measure_all(splits, [changed(result.recipe, change) for change in changes], workers))
+    splits, source = training_folds(result, folds) if folds else _splits_of_the_test(result)
+    recipes = [changed(result.recipe, change) for change in changes]
+    points = _summary(measure_all(splits, recipes, workers))
     points.insert(0, key, values)
     return Study(points, source, result.train.metric, changes)
 
 
-def _using(recipe: Recipe, names: Sequence[str], features: Sequence[str]) -> Recipe:
+def _with_only_features(recipe: Recipe, names: Sequence[str], features: Sequence[str]) -> Recipe:
+    """Make a recipe drop all of the columns `names`, except `features` and those that have a role."""
     if not features:
         raise GainlyError(msg("A feature set is empty. Give each at least one column."))
     for name in features:
@@ -162,22 +179,26 @@ def learning_curves(
         raise GainlyError(msg("Give at least one feature set, and training shares between 0 and 100%."))
     limits.STUDY_TREES.check(len(shares) * shuffles * len(feature_sets))
     limits.FOLD_ROWS.check(len(shares) * shuffles * result.table.n_rows)
-    recipes = [_using(result.recipe, names, features) for features in feature_sets.values()]
-    widest = _using(result.recipe, names, [name for features in feature_sets.values() for name in features])
+    recipes = [_with_only_features(result.recipe, names, features) for features in feature_sets.values()]
+    all_features = [name for features in feature_sets.values() for name in features]
+    widest = _with_only_features(result.recipe, names, all_features)
     table = training_table(typed_table(result.sheet, typings_of(widest, names)), widest)
     rows = usable_rows(table, widest).rows
     target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
     classes = target.outcomes.classes
     random = np.random.RandomState(widest.evaluate.seed)
     groups = row_groups(table, widest, rows)
-    drawn = (hold_out(classes, 1 - share, random, groups) for _ in range(shuffles) for share in shares)
-    held = [np.packbits(np.bincount(test, minlength=len(rows))) for _, test in drawn]
+    packed_test_flags = []  # For each split, one bit for each row says whether it is held out.
+    for _ in range(shuffles):
+        for share in shares:
+            test = hold_out(classes, 1 - share, random, groups)[1]
+            packed_test_flags.append(np.packbits(np.bincount(test, minlength=len(rows))))
 
     def split(number: int) -> TrainTestSplit:
-        is_held = np.unpackbits(held[number], count=len(rows)).astype(bool)
+        is_held = np.unpackbits(packed_test_flags[number], count=len(rows)).astype(bool)
         return TrainTestSplit(table, rows[~is_held], table, rows[is_held])
 
-    measured = measure_all(Splits(len(held), split), recipes, workers)
+    measured = measure_all(Splits(len(packed_test_flags), split), recipes, workers)
     points = _summary(measured.reshape(shuffles, -1, len(MEASURES)))
     points.insert(0, "features", list(feature_sets) * len(shares))
     points.insert(1, "share", np.repeat(shares, len(recipes)))
@@ -195,21 +216,24 @@ def learning_curves(
 def cross_validated(
     result: Run, changes: Sequence[Changes], folds: int, workers: Workers
 ) -> tuple[pd.DataFrame, Message]:
-    """The score of each change on folds of the training rows; and which rows those are.
+    """Score each change to the recipe on folds of the training rows.
 
-    The sizes are those of the tree that adopting a change gives: the one grown on all the training rows.
+    Give a table with a line for each change, and a phrase that names the rows. The sizes in the table are
+    those of the tree that adopting a change gives: the one grown on all the training rows.
     """
     recipes = [changed(result.recipe, change) for change in changes]
     splits, source = training_folds(result, folds)
-    whole = TrainTestSplit(result.table, result.fit.dataset.rows, result.table, np.zeros(0, int))
-    measured = measure_all(
-        Splits(len(splits) + 1, lambda number: splits.make(number - 1) if number else whole), recipes, workers
-    )
-    folded = _summary(measured[1:])
-    sizes = {name: measured[0, :, MEASURES.index(name)].astype(int) for name in ("leaves", "nodes")}
-    return pd.DataFrame(sizes).assign(
-        test=folded["test"], test_se=folded["test_sd"].fillna(0) / np.sqrt(len(splits))
-    ), source
+    all_training = TrainTestSplit(result.table, result.fit.dataset.rows, result.table, np.zeros(0, int))
+
+    def split(number: int) -> TrainTestSplit:
+        return all_training if number == 0 else splits.make(number - 1)
+
+    measured = measure_all(Splits(len(splits) + 1, split), recipes, workers)
+    on_all_training = measured[0]
+    over_folds = _summary(measured[1:])
+    sizes = {name: on_all_training[:, MEASURES.index(name)].astype(int) for name in ("leaves", "nodes")}
+    standard_error = over_folds["test_sd"].fillna(0) / np.sqrt(len(splits))
+    return pd.DataFrame(sizes).assign(test=over_folds["test"], test_se=standard_error), source
 
 
 def suggest(result: Run, workers: Workers) -> Study:
@@ -218,6 +242,9 @@ def suggest(result: Run, workers: Workers) -> Study:
         result.fit.grown.tree, len(result.fit.dataset.rows), result.recipe.evaluate.ranks
     )
     scores, source = cross_validated(result, changes, SEARCH_FOLDS, workers)
-    searched = [key for key in SWEEPABLE if any(change.get(("tree", key)) is not None for change in changes)]
-    points = pd.DataFrame({key: [change["tree", key] for change in changes] for key in searched}, dtype=float)
-    return Study(points.join(scores), source, result.train.metric, tuple(changes)).with_choice()
+    values_tried = {}
+    for key in SWEEPABLE:
+        if any(change.get(("tree", key)) is not None for change in changes):
+            values_tried[key] = [change["tree", key] for change in changes]
+    points = pd.DataFrame(values_tried, dtype=float)
+    return Study(points.join(scores), source, result.train.metric, tuple(changes)).with_suggestion()

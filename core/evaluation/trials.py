@@ -25,9 +25,9 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress, silently
 
 Result = TypeVar("Result")
-MEASURES = ("train", "test", "leaves", "nodes")
-_TASKS_EACH = 6
-_TASK_MEMORY = 2_000_000_000
+MEASURES = ("train", "test", "leaves", "nodes")  # two scores, and two sizes of the tree
+_TASKS_PER_WORKER = 6  # in one batch
+_TASK_MEMORY = 2_000_000_000  # bytes, for one task's stage cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class TrainTestSplit:
     test_table: Table
     test: Ints
 
-    def to_send(self) -> "TrainTestSplit":
+    def without_origins(self) -> "TrainTestSplit":
         """This split without the cells that its tables were read from, which a worker does not need."""
         table = replace(self.table, origin=None)
         test_table = table if self.test_table is self.table else replace(self.test_table, origin=None)
@@ -62,6 +62,8 @@ class Splits:
 
 @dataclass(frozen=True)
 class Workers:
+    """Where a study's trees are trained, on `count` threads or a cluster, and how it reports progress."""
+
     count: int = 1
     scheduler: str | None = None  # the address of a Dask scheduler, whose workers then do the work
     progress: Progress = silently
@@ -75,50 +77,52 @@ def _score(table: Table, model: FittedModel, fold: Fold) -> float:
 def _measure(
     split: TrainTestSplit, recipes: Sequence[Recipe], progress: Progress = silently
 ) -> list[list[float]]:
-    """Measure each recipe on one split. They differ only in pruning, so they share one cached grown tree."""
+    """Give the MEASURES of each recipe on one split.
+
+    The recipes differ only in pruning, so they share one cached grown tree.
+    """
     cache = StageCache(_TASK_MEMORY)
     measured = []
     for recipe in recipes:
         with using_cores():
             fitted = fit(split.table, split.training, recipe, cache, progress)
         model = fitted.model
-        tree = fitted.model.tree
-        test = np.nan
+        test_score = np.nan
         if len(split.test):
-            test = _score(split.test_table, model, predicted_fold(model, split.test_table, split.test))
-        measured.append(
-            [
-                _score(split.table, model, training_fold(fitted, split.table)),
-                test,
-                tree.n_leaves,
-                tree.n_nodes,
-            ]
-        )
+            test_fold = predicted_fold(model, split.test_table, split.test)
+            test_score = _score(split.test_table, model, test_fold)
+        train_score = _score(split.table, model, training_fold(fitted, split.table))
+        measured.append([train_score, test_score, model.tree.n_leaves, model.tree.n_nodes])
     return measured
 
 
 def results_of(
     work: Callable[..., Result], tasks: Iterable[tuple[TrainTestSplit, object]], workers: Workers
 ) -> Generator[Result, None, None]:
-    """Call `work` with each split and its recipes, in order. On a thread it also gets a `Progress`."""
+    """Call `work` with each task's split and recipes, and yield the results in the order of the tasks.
+
+    On a thread, but not on a cluster, `work` gets a `Progress` as its third argument.
+    """
     if workers.scheduler is not None:
         yield from run_on_cluster(
-            workers.scheduler, work, ((split.to_send(), recipes) for split, recipes in tasks)
+            workers.scheduler, work, ((split.without_origins(), recipes) for split, recipes in tasks)
         )
         return
     import joblib  # It is slow to load, and the app's first page does not need it.
 
     # The kernels release the interpreter lock, so threads work side by side and share the table.
-    # They get a few tasks at a time, so that they rest while the listener to the progress waits.
+    # They get a few tasks at a time, so that they rest whenever the caller's report of progress waits.
     calls = (joblib.delayed(work)(*task, lambda *_: workers.between_steps()) for task in tasks)
     with joblib.Parallel(workers.count, backend="threading", return_as="generator", batch_size=1) as parallel:
         for first in calls:
-            yield from parallel(chain([first], islice(calls, _TASKS_EACH * workers.count - 1)))
+            rest_of_batch = islice(calls, _TASKS_PER_WORKER * workers.count - 1)
+            yield from parallel(chain([first], rest_of_batch))
 
 
 def measure_all(splits: Splits, recipes: Sequence[Recipe], workers: Workers) -> Floats:
     """The MEASURES of every recipe on every split: shape (splits, recipes, measures)."""
     limits.STUDY_TREES.check(len(splits) * len(recipes))
+    # A family lists the recipes that grow the same tree. One task measures it on one split.
     families: dict[Hashable, list[int]] = defaultdict(list)
     for position, recipe in enumerate(recipes):
         families[for_growing(recipe.tree), recipe.drop].append(position)

@@ -16,7 +16,7 @@ from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TINY
 
-Z_95 = NormalDist().inv_cdf(0.975)
+Z_95 = NormalDist().inv_cdf(0.975)  # about 1.96: a 95% interval reaches this many standard errors each way
 
 
 def z_of(chance: float) -> float:
@@ -45,6 +45,7 @@ def p_of_chi_square(statistic: float, freedom: int) -> float:
 
 
 def wilson_interval(share: Numbers | float, n: Numbers | float, z: float = Z_95) -> tuple[Floats, Floats]:
+    """Give the ends of Wilson's interval for a share of `n` rows. By default it is the 95% interval."""
     centre = share + z * z / (2 * n)
     scale = 1 + z * z / n
     spread = z * np.sqrt(np.maximum(share * (1 - share), 0) / n + z * z / (4 * n * n))
@@ -58,24 +59,31 @@ class StandardError(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Some scored rows as draws from a population."""
+    """Some scored rows as draws from a population, to tell how many independent draws they are worth.
+
+    A unit is what is drawn at once: a group under `group_by`, and otherwise a row with all its repeats.
+    """
 
     weights: Floats
     rows: Ints  # A repeated cross-validation scores each row several times, and that adds no draws.
-    groups: Ints | None = None
-    are_counts: bool = False  # A weight of 3 stands for three rows that were drawn apart.
+    groups: Ints | None = None  # a code for each row's group, under `group_by`
+    are_counts: bool = False  # A weight of 3 stands for three rows that were drawn independently.
 
     @classmethod
     def of(cls, table: Table, recipe: Recipe, rows: Ints, weights: Floats | None) -> "Sample":
         groups = None
-        if (name := recipe.evaluate.group_by) in table.columns and name is not None:
+        name = recipe.evaluate.group_by
+        if name is not None and name in table.columns:
             column = table.columns[name][rows]
             codes = pd.factorize(column.codes if isinstance(column, Categorical) else column)[0]
-            groups = np.where(is_missing(column), ~rows, codes)  # A row without a value is a group by itself.
+            # A row without a value is a group by itself. `~rows` is negative, so it equals no code.
+            groups = np.where(is_missing(column), ~rows, codes)
         are_counts = weights is not None and recipe.weights_are_counts
         if are_counts and recipe.weight is not None:  # Counts stand as they are, even if they are scaled.
             weights = np.asarray(table.columns[recipe.weight][rows], np.float64)
-        return cls(np.broadcast_to(1.0, len(rows)) if weights is None else weights, rows, groups, are_counts)
+        if weights is None:
+            weights = np.broadcast_to(1.0, len(rows))
+        return cls(weights, rows, groups, are_counts)
 
     def __getitem__(self, positions: Ints) -> "Sample":
         groups = None if self.groups is None else self.groups[positions]
@@ -86,42 +94,51 @@ class Sample:
         """Whether each row is one draw, or as many as its weight says."""
         return self.groups is None and (self.are_counts or not np.ptp(self.weights))
 
-    def _units(self, by_group: bool = True) -> Ints:
+    def _unit_numbers(self, by_group: bool = True) -> Ints:
+        """Number each row's unit from 0. Without `by_group`, groups are ignored."""
         draws = self.groups if by_group and self.groups is not None else self.rows
-        return np.arange(len(draws)) if np.all(draws[1:] > draws[:-1]) else np.asarray(pd.factorize(draws)[0])
+        if np.all(draws[1:] > draws[:-1]):  # They are all distinct, so there is no need to hash them.
+            return np.arange(len(draws))
+        return np.asarray(pd.factorize(draws)[0])
 
-    def _size(self, by_group: bool) -> float:
+    def _effective_size(self, by_group: bool) -> float:
         """Kish's effective number of rows or groups."""
-        totals = np.bincount(self._units(by_group), self.weights)
-        if self.are_counts and not (by_group and self.groups is not None):
+        totals = np.bincount(self._unit_numbers(by_group), self.weights)
+        is_grouped = by_group and self.groups is not None
+        if self.are_counts and not is_grouped:  # The sum of the counts, over one repeat.
             return float(self.weights.sum() * len(totals) / len(self.weights))
         return float(totals.sum() ** 2 / max(np.square(totals).sum(), TINY))
 
     @cached_property
     def n_rows(self) -> float:
-        return self._size(by_group=False)
+        """The effective number of rows, allowing for weights and repeats but not for groups."""
+        return self._effective_size(by_group=False)
 
     @cached_property
     def n_units(self) -> float:
-        return self._size(by_group=True)
+        """The effective number of groups or, if there are none, of rows."""
+        return self._effective_size(by_group=True)
 
     def standard_error(self, influence: Numbers) -> StandardError:
         """The error of a figure that is, to first order, the weighted mean of the rows' `influence`."""
-        units = self._units()
+        units = self._unit_numbers()
         n = self.n_units
         sums = np.bincount(units, self.weights * influence) / self.weights.sum()
-        copies = np.ones(1)
+        copies = np.ones(1)  # how many independent draws each unit stands for
         if self.are_counts and self.groups is None:
             copies = np.maximum(np.bincount(units, self.weights) / np.bincount(units), TINY)
             sums = sums / copies
         squares = sums**2
         copies = np.broadcast_to(copies, sums.shape)
         variance = float(squares @ copies)
-        if n <= 1 or variance <= 0:
-            return StandardError(math.inf if n <= 1 else 0.0, max(n - 1, 1.0))
+        if n <= 1:
+            return StandardError(math.inf, 1.0)
+        if variance <= 0:
+            return StandardError(0.0, max(n - 1, 1.0))
         # Satterthwaite: where a few units make most of the variance, it is poorly known.
         unevenness = float((squares / variance - 1 / copies.sum()) ** 2 @ copies)
-        return StandardError(math.sqrt(variance * n / (n - 1)), min(n - 1, 2 / max(unevenness, TINY * 4)))
+        freedom = min(n - 1, 2 / max(unevenness, TINY * 4))
+        return StandardError(math.sqrt(variance * n / (n - 1)), freedom)
 
     def effective_rows(self, values: Numbers) -> float:
         """How many independent rows would give the mean of these values as surely (Korn and Graubard)."""
@@ -129,21 +146,29 @@ class Sample:
             return self.n_rows
         distances = values - np.average(values, weights=self.weights)
         spread = float(np.average(distances**2, weights=self.weights))
-        sums = np.bincount(self._units(), self.weights * distances) / self.weights.sum()
-        varies = spread > 1e-24 * float(np.max(np.abs(values))) ** 2
-        n = min(self.n_rows, spread / max(float(sums @ sums), TINY)) if varies else self.n_units
+        sums = np.bincount(self._unit_numbers(), self.weights * distances) / self.weights.sum()
+        variance_of_mean = float(sums @ sums)
+        varies = spread > 1e-24 * float(np.max(np.abs(values))) ** 2  # by more than rounding
+        n = min(self.n_rows, spread / max(variance_of_mean, TINY)) if varies else self.n_units
         if self.groups is None:
             return n
-        units = self.n_units
-        return max(n * (1 - 1 / units) * float(Z_95 / t_of(Z_95, units - 1)) ** 2, min(units, 1.0))
+        # Few groups give the variance only roughly, so the size shrinks by the ratio of z to Student's t.
+        n_groups = self.n_units
+        shrinkage = float(Z_95 / t_of(Z_95, n_groups - 1)) ** 2
+        return max(n * (1 - 1 / n_groups) * shrinkage, min(n_groups, 1.0))
 
     def effective_rows_by_cell(self, values: Numbers, cells: Ints, wanted: Ints) -> Floats:
-        """For each wanted cell, its effective rows per unit of its weight. One without rows gets the mean."""
-        found = np.full(len(wanted), self.n_rows / self.weights.sum())
-        if not self.is_simple:
-            members = pd.Series(cells).groupby(cells).indices
-            for place, cell in enumerate(wanted.tolist()):
-                if (inside := members.get(cell)) is not None:
-                    part = self[np.asarray(inside)]
-                    found[place] = part.effective_rows(values[inside]) / part.weights.sum()
-        return found
+        """For each `wanted` cell, such as a leaf, give its effective rows per unit of its weight.
+
+        `cells` gives each row's cell. A cell without rows gets the ratio of the whole sample.
+        """
+        ratios = np.full(len(wanted), self.n_rows / self.weights.sum())
+        if self.is_simple:
+            return ratios
+        rows_by_cell = pd.Series(cells).groupby(cells).indices
+        for position, cell in enumerate(wanted.tolist()):
+            rows = rows_by_cell.get(cell)
+            if rows is not None:
+                part = self[np.asarray(rows)]
+                ratios[position] = part.effective_rows(values[rows]) / part.weights.sum()
+        return ratios

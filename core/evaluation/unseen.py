@@ -11,18 +11,21 @@ from gainly.core.values.spellings import loosely
 
 
 def unseen_labels(scored: Scored, recipe: Recipe) -> Advice | None:
-    if not (unseen := scored.unseen):
+    """Warn of test labels that training never saw, and offer to merge each with a class spelled like it."""
+    unseen = scored.unseen
+    if not unseen:
         return None
-    raw = as_categorical(scored.table.columns[recipe.target]).labels
-    known = {loosely(label): label for label in scored.model.classes}
-    near = {label: known[loosely(label)] for label in unseen if loosely(label) in known and label in raw}
-    parts = [
-        msg("{label} nearly matches {known:q}", label=counted_label(label, count), known=near[label])
-        if label in near
-        else counted_label(label, count)
-        for label, count in unseen.items()
-    ]
-    message = msg("Test labels that training never saw count as wrong: {labels}.", labels=parts)
-    return Advice(
-        message, msg("Count them as their near matches"), merging(recipe, recipe.target, near) if near else {}
-    )
+    raw_labels = as_categorical(scored.table.columns[recipe.target]).labels
+    class_by_spelling = {loosely(label): label for label in scored.model.classes}
+    near_matches = {}
+    descriptions = []
+    for label, count in unseen.items():
+        description = counted_label(label, count)
+        known = class_by_spelling.get(loosely(label))
+        if known is not None and label in raw_labels:
+            near_matches[label] = known
+            description = msg("{label} nearly matches {known:q}", label=description, known=known)
+        descriptions.append(description)
+    message = msg("Test labels that training never saw count as wrong: {labels}.", labels=descriptions)
+    changes = merging(recipe, recipe.target, near_matches) if near_matches else {}
+    return Advice(message, msg("Count them as their near matches"), changes)

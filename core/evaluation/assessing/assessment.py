@@ -20,6 +20,8 @@ PARTS = ("forest", "boosting", "stability", "splits")
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """What `assess` found about a run. A part that was not among `parts` is left empty."""
+
     run: Run
     parts: Collection[str] = PARTS
     yardsticks: Mapping[str, Yardstick] = field(default_factory=dict)
@@ -28,6 +30,7 @@ class Assessment:
 
 
 def checked(parts: Collection[str]) -> Collection[str]:
+    """Give back the names of an assessment's parts, and refuse any that is not in PARTS."""
     if unknown := [part for part in parts if part not in PARTS]:
         raise GainlyError(
             msg("There is no part {unknown:q}. There are {keys:q}.", unknown=unknown, keys=PARTS)
@@ -36,36 +39,43 @@ def checked(parts: Collection[str]) -> Collection[str]:
 
 
 def assess(result: Run, workers: Workers, parts: Collection[str] = PARTS) -> Assessment:
-    found = {kind: yardstick(result, kind, workers.progress) for kind in NAMES if kind in parts}
+    """Work out the chosen `parts` of a run's assessment: yardsticks, stability and tests of splits."""
+    yardsticks = {}
+    for kind in NAMES:
+        if kind in parts and (ensemble := yardstick(result, kind, workers.progress)):
+            yardsticks[kind] = ensemble
     return Assessment(
         result,
         parts,
-        {kind: entry for kind, entry in found.items() if entry},
+        yardsticks,
         stability(result, workers) if "stability" in parts else None,
         split_tests(result, progress=workers.progress) if "splits" in parts else None,
     )
 
 
-def _figures(scored: Scored) -> dict[str, object]:
+def _scores_as_json(scored: Scored) -> dict[str, object]:
     if not isinstance(scored, Predictions):
         return with_interval(scored)
     area = scored.by_name()["auc"]()
     return with_interval(scored) | {"auc": None if math.isnan(area) else area}
 
 
-def as_document(found: Assessment) -> dict[str, Any]:
-    result = found.run
-    document: dict[str, Any] = {"tree": result.test and _figures(result.test)}
-    for kind in (kind for kind in NAMES if kind in found.parts):
-        document[kind] = _figures(found.yardsticks[kind].scored(result)) if result.test else None
-    if stable := found.stability:
+def as_document(assessment: Assessment) -> dict[str, Any]:
+    """Turn an assessment into plain data, as `gainly assess` writes it in JSON."""
+    result = assessment.run
+    document: dict[str, Any] = {"tree": _scores_as_json(result.test) if result.test else None}
+    for kind in NAMES:
+        if kind not in assessment.parts:
+            continue
+        document[kind] = _scores_as_json(assessment.yardsticks[kind].scored(result)) if result.test else None
+    if stable := assessment.stability:
         document["stability"] = {
             "resamples": len(stable.others),
             "root": stable.roots,
             "columns": stable.columns,
             "agreement": stable.agreement,
         }
-    if found.splits:
-        tests = found.splits.by_node.items()
+    if assessment.splits:
+        tests = assessment.splits.by_node.items()
         document["splits"] = [{"node": node, "p": test.p, "holds": test.holds} for node, test in tests]
     return document

@@ -16,15 +16,15 @@ from gainly.core.recipe.schema import changed
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
 
-_LEAST_SHARE_OF_GAIN = 0.05  # of boosting's
-_COLUMNS_TRIED = 3
+_LEAST_SHARE_OF_GAIN = 0.05  # A missed column must give boosting at least this share of its gain.
+_COLUMNS_TRIED = 3  # the unused columns with the most gain
 _SHUFFLES = 299  # A column of noise beats them all once in 300 times.
-_MOST_ROWS = 5_000
-_QUANTILES = np.linspace(0, 1, 7)[1:-1]
+_MOST_ROWS = 5_000  # of the test rows, to keep the shuffles quick
+_SIXTHS = np.linspace(0, 1, 7)[1:-1]
 
 
 def score_without_trends(result: Run, cache: StageCache) -> Scored | None:
-    """The test score of the same settings with no trend."""
+    """Train the run's recipe again without any trend, and give its scored test rows."""
     recipe = for_refitting(result.recipe)
     changes: Changes = {("columns", name, "trend"): None for name in recipe.columns}
     if recipe.other_columns:
@@ -46,40 +46,42 @@ def _cells(column: Column) -> Ints:
         return np.asarray(pd.factorize(column.codes)[0])
     numbers = column.astype(np.float64)
     known = numbers[np.isfinite(numbers)]
-    edges = np.quantile(known, _QUANTILES) if len(known) else known
-    return np.asarray(pd.factorize(np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers)))[0])
+    edges = np.quantile(known, _SIXTHS) if len(known) else known
+    bins = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers))
+    return np.asarray(pd.factorize(bins)[0])
 
 
-def _explains(cells: Ints, residuals: Floats) -> bool:
+def _cells_explain(cells: Ints, residuals: Floats) -> bool:
     """Whether the residuals differ more between these cells than between any of many shuffled ones."""
 
-    def between_cells(assigned: Ints) -> float:
+    def squares_between(assigned: Ints) -> float:
         sums = np.stack([np.bincount(assigned, part) for part in residuals.T])
         return float((sums**2 / np.bincount(assigned)).sum())
 
     random = np.random.RandomState(0)
-    found = between_cells(cells)
-    return all(between_cells(random.permutation(cells)) < found for _ in range(_SHUFFLES))
+    observed = squares_between(cells)
+    return all(squares_between(random.permutation(cells)) < observed for _ in range(_SHUFFLES))
 
 
 def missed_column(result: Run, yardsticks: Mapping[str, Yardstick]) -> str | None:
-    """A column that boosting uses, that the tree leaves out, and that foretells its errors on test rows.
+    """Find a column that boosting uses and the tree leaves out, and that predicts the tree's test errors.
 
     Boosting's gain alone would not do, since boosting also fits noise.
     """
     test = result.test
     if test is None or "boosting" not in yardsticks:
         return None
-    gains = yardsticks["boosting"].leans_on
+    gains = yardsticks["boosting"].gain_shares
     tested = {feature.name for feature in result.model.tested_features}
     unused = [name for name in gains if name not in tested and name in test.table.columns]
     # Rows of one group, and repeats of one row, are not independent, so only the first of each counts.
     units = test.rows if test.sample.groups is None else test.sample.groups
-    independent = np.random.RandomState(0).permutation(np.unique(units, return_index=True)[1])[:_MOST_ROWS]
+    _, first_of_each_unit = np.unique(units, return_index=True)
+    independent = np.random.RandomState(0).permutation(first_of_each_unit)[:_MOST_ROWS]
     residuals = _residuals(test)[independent]
     residuals = residuals - residuals.mean(axis=0)
     for name in sorted(unused, key=gains.__getitem__, reverse=True)[:_COLUMNS_TRIED]:
         cells = _cells(test.table.columns[name][test.rows[independent]])
-        if gains[name] >= _LEAST_SHARE_OF_GAIN and _explains(cells, residuals):
+        if gains[name] >= _LEAST_SHARE_OF_GAIN and _cells_explain(cells, residuals):
             return name
     return None

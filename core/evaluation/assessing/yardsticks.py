@@ -28,12 +28,15 @@ NAMES = {
     "boosting": msg("boosting with {count} rounds", count=BOOSTING_ROUNDS),
 }
 _LEARNERS: dict[str, Callable[..., Opinion]] = {"forest": forest, "boosting": boosting}
-_MOST_ROWS, _FEWEST_ROWS, _MOST_WORK = 100_000, 2_000, 30_000_000  # The work is rows by columns by classes.
-_MOST_FITS = 10  # in one repeat. More folds are joined.
+# A yardstick learns from a sample of the rows if all of them would be too much work.
+_MOST_WORK = 30_000_000  # rows times columns times classes
+_MOST_ROWS = 100_000  # however narrow the table is
+_FEWEST_ROWS = 2_000  # however wide the table is
+_MOST_FITS = 10  # for one repeat of a cross-validation. If it has more folds, several share a fit.
 
 
 @dataclass(frozen=True, eq=False)
-class _Answers:
+class _KnownAnswers:
     """A `Predictor` whose answers for one fold's rows are known already."""
 
     fold: Fold
@@ -61,86 +64,113 @@ class _Answers:
 
 @dataclass(frozen=True, eq=False)
 class Yardstick:
+    """What a forest or boosting predicted for a run's test rows, to measure the tree against."""
+
     values: Floats  # for each scored row, the classes' shares or the number
     classes: tuple[str, ...]
-    leans_on: dict[str, float]  # each column's share of the gain
+    gain_shares: dict[str, float]  # each column's share of the gain
     sampled: int | None  # the number of rows that it learned from, if that was a sample
 
     def scored(self, result: Run) -> Scored:
-        """Its answers under the run's costs and threshold."""
+        """Score the yardstick's predictions on the run's test rows, under its costs and threshold."""
         assert result.test
         model = result.model
         folds = []
         start = 0
         for fold in result.test.folds:
             values = self.values[start : start + len(fold.rows)]
-            start = start + len(fold.rows)
+            start += len(fold.rows)
             predicted = model.tree.target.predict(values) if self.classes else values[:, 0]
-            answers = _Answers(fold, Routes(predicted, fold.ends, fold.ends, values, values[:0]))
+            # An ensemble has no nodes of its own, so `end`, `unseen_at` and `arrivals` are only fillers.
+            routes = Routes(predicted, end=fold.ends, unseen_at=fold.ends, shares=values, arrivals=values[:0])
+            answers = _KnownAnswers(fold, routes)
             folds.append(replace(fold, model=answers, predicted=predicted, classes=self.classes))
         return replace(result.test, folds=tuple(folds))
 
 
 def basis_of(result: Run) -> Setup:
-    """All that the yardsticks depend on. The tree's settings, its bins and its groups are not among it."""
+    """Reduce a run's setup to what the yardsticks depend on, so that it can serve as their key.
+
+    The tree's settings, its bins and its groups are left out.
+    """
     return kept_with(result, "basis of the yardsticks", lambda: _basis_of(result))
 
 
 def _basis_of(result: Run) -> Setup:
     recipe = result.recipe
     specs = [unbinned(feature_spec(recipe, result.table, feature.name)) for feature in result.model.features]
-    rules = {
-        asked.name: asked.spec.as_dict() | {"type": asked.type_key, "missing": asked.markers}
-        for asked in specs
+    feature_rules = {
+        feature.name: feature.spec.as_dict() | {"type": feature.type_key, "missing": feature.markers}
+        for feature in specs
     }
-    kept = {name: spec.as_dict() for name, spec in recipe.columns.items() if name not in rules}
+    other_rules = {name: spec.as_dict() for name, spec in recipe.columns.items() if name not in feature_rules}
     unset = [("tree",), ("other_columns",), ("costs",), ("threshold",), ("positive",), ("evaluate", "metric")]
-    plain = changed(recipe, dict.fromkeys(unset) | {("columns",): kept | rules})
+    plain = changed(recipe, dict.fromkeys(unset) | {("columns",): other_rules | feature_rules})
     return replace(result.setup, recipe=plain)
 
 
-def _fits(result: Run, test: Scored) -> Iterator[tuple[Ints, Ints]]:
-    """For each fit, its positions among the dataset's rows, and those that it answers among the scored."""
+def _rows_of_each_fit(result: Run, test: Scored) -> Iterator[tuple[Ints, Ints]]:
+    """For each ensemble that has to be fitted, yield the rows that it learns from and those it predicts.
+
+    The first are positions among the dataset's rows, and the second among the scored rows.
+    """
     trained = result.fit.dataset.rows
     n_scored = len(test.rows)
     if len(test.folds) == 1:
         yield np.arange(len(trained)), np.arange(n_scored)
         return
-    folds = np.repeat(np.arange(len(test.folds)), [len(fold.rows) for fold in test.folds])
-    repeat, fold = np.divmod(folds, len(test.folds) // test.repeats)
-    for block in np.unique(blocks := repeat * _MOST_FITS + fold % _MOST_FITS):
-        asked = np.flatnonzero(blocks == block)
-        yield np.flatnonzero(~np.isin(trained, test.rows[asked])), asked
+    fold_numbers = np.repeat(np.arange(len(test.folds)), [len(fold.rows) for fold in test.folds])
+    repeat, fold_in_repeat = np.divmod(fold_numbers, len(test.folds) // test.repeats)
+    fit_numbers = repeat * _MOST_FITS + fold_in_repeat % _MOST_FITS
+    for fit_number in np.unique(fit_numbers):
+        tested = np.flatnonzero(fit_numbers == fit_number)
+        training = np.flatnonzero(~np.isin(trained, test.rows[tested]))
+        yield training, tested
 
 
 def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstick | None:
-    """None without test rows."""
-    if (test := result.test) is None:
+    """Predict the run's test rows by a forest or by boosting, as `kind` says.
+
+    Without test rows, give None.
+    """
+    test = result.test
+    if test is None:
         return None
-    binned = result.fit.dataset
-    specs = [unbinned(feature_spec(result.recipe, result.table, feature.name)) for feature in binned.features]
-    target = EncodedTarget(binned.target, binned.outcomes)
-    binning = Binning.of(encode(result.table, binned.rows, target, specs, cache=NO_CACHE, progress=silently))
-    known = binning.of_the_dataset()
-    unknown = binning.of_table(test.table, test.rows)
-    n_classes = binned.data.n_classes
-    most = int(np.clip(_MOST_WORK // (len(specs) * n_classes), _FEWEST_ROWS, _MOST_ROWS))
+    dataset = result.fit.dataset
+    specs = [
+        unbinned(feature_spec(result.recipe, result.table, feature.name)) for feature in dataset.features
+    ]
+    target = EncodedTarget(dataset.target, dataset.outcomes)
+    binning = Binning.of(encode(result.table, dataset.rows, target, specs, cache=NO_CACHE, progress=silently))
+    training_codes = binning.of_the_dataset()
+    test_codes = binning.of_table(test.table, test.rows)
+    n_classes = dataset.data.n_classes
+    most_rows = int(np.clip(_MOST_WORK // (len(specs) * n_classes), _FEWEST_ROWS, _MOST_ROWS))
     values = np.zeros((len(test.rows), n_classes))
     gains = np.zeros(len(specs))
-    fits = list(_fits(result, test))
-    for number, (training, asked) in enumerate(fits):
+    fits = list(_rows_of_each_fit(result, test))
+    for number, (training, tested) in enumerate(fits):
 
         def report(share: float, doing: Message, done: int = number) -> None:
             progress((done + share) / len(fits), doing)
 
-        rows = np.sort(np.random.RandomState(0).permutation(training)[:most])
-        cells = binning.cells(known[:, rows], unknown[:, asked])
-        opinion = _LEARNERS[kind](cells, binned.outcomes[rows], n_classes, progress=report)
-        values[asked] = opinion.values
-        gains = gains + (0 if opinion.gains is None else opinion.gains)
-    shares = {asked.name: float(gain / (gains.sum() or 1)) for asked, gain in zip(specs, gains, strict=True)}
-    return Yardstick(values, binned.target.values, shares, most if len(fits[0][0]) > most else None)
+        rows = np.sort(np.random.RandomState(0).permutation(training)[:most_rows])
+        cells = binning.cells(training_codes[:, rows], test_codes[:, tested])
+        opinion = _LEARNERS[kind](cells, dataset.outcomes[rows], n_classes, progress=report)
+        values[tested] = opinion.values
+        if opinion.gains is not None:
+            gains = gains + opinion.gains
+    total_gain = gains.sum() or 1
+    gain_shares = {spec.name: float(gain / total_gain) for spec, gain in zip(specs, gains, strict=True)}
+    first_training, _ = fits[0]
+    sampled = most_rows if len(first_training) > most_rows else None
+    return Yardstick(values, dataset.target.values, gain_shares, sampled)
 
 
 def both_yardsticks(result: Run, progress: Progress = silently) -> dict[str, Yardstick]:
-    return {kind: found for kind in NAMES if (found := yardstick(result, kind, progress))}
+    """Score a forest and boosting on the run's test rows. Without test rows, the result is empty."""
+    yardsticks = {}
+    for kind in NAMES:
+        if ensemble := yardstick(result, kind, progress):
+            yardsticks[kind] = ensemble
+    return yardsticks
