@@ -20,7 +20,8 @@ from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 
 _MOST_POINTS = 1_000
 _MOST_CATEGORIES = 12
-_MOST_CUTS = 60
+_MOST_CUTS = 60  # along one axis
+_SCATTER = (0.12, 0.88)  # the part of a category's band over which its points are spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +31,9 @@ class MapAxis:
     feature: Feature
     borders: Floats  # (bands + 1,)
     examples: Column  # a value from each band
-    ticks: list[tuple[float, Message]]
+    ticks: list[tuple[float, Message]]  # each tick's place and label
     places: Floats  # of each training row; NaN for one that is not on the map
-    numbers: NumberAxis | None = None
+    numbers: NumberAxis | None = None  # the scale of a number column; None for a category
 
     def span(self, condition: Condition | None) -> tuple[float, float]:
         """The part of the axis that meets a condition."""
@@ -46,13 +47,15 @@ class MapAxis:
         return 0.0, 1.0
 
 
-def _cuts(model: FittedModel, feature: NumberFeature) -> Floats:
-    """The edges, or the thresholds of the heaviest splits."""
+def _band_cuts(model: FittedModel, feature: NumberFeature) -> Floats:
+    """Where to cut a number axis into bands: at the bins' edges, or the thresholds of the heaviest splits."""
     if isinstance(feature, BinnedFeature):
-        return np.array(feature.edges[:: 1 + len(feature.edges) // _MOST_CUTS])
-    nodes = np.flatnonzero(
-        model.tree.column == (-2 if feature is model.target else model.features.index(feature))
-    )
+        stride = 1 + len(feature.edges) // _MOST_CUTS
+        return np.array(feature.edges[::stride])
+    if feature is model.target:  # No node splits on it.
+        nodes = np.zeros(0, np.int64)
+    else:
+        nodes = np.flatnonzero(model.tree.column == model.features.index(feature))
     heaviest = nodes[np.argsort(-model.tree.weight[nodes], kind="stable")]
     return np.sort(pd.unique(model.tree.thresholds_at(heaviest))[:_MOST_CUTS])
 
@@ -60,10 +63,13 @@ def _cuts(model: FittedModel, feature: NumberFeature) -> Floats:
 def _number_axis(model: FittedModel, feature: NumberFeature, cells: Column) -> MapAxis:
     numbers = feature.numbers(cells).astype(np.float64)
     axis = number_axis(numbers, notation=feature.notation)
-    cuts = _cuts(model, feature)
-    tops = np.append(cuts[(axis.bounds[0] <= cuts) & (cuts < axis.bounds[-1])], axis.bounds[-1])
+    cuts = _band_cuts(model, feature)
+    is_on_axis = (axis.bounds[0] <= cuts) & (cuts < axis.bounds[-1])
+    # A band includes its upper end, so that end serves as the band's example.
+    upper_ends = np.append(cuts[is_on_axis], axis.bounds[-1])
+    borders = np.append(0.0, axis.place(upper_ends))
     ticks = [(float(axis.place([tick])[0]), as_is(feature.notation.shown(tick))) for tick in axis.ticks()]
-    return MapAxis(feature, np.append(0.0, axis.place(tops)), tops, ticks, axis.place(numbers), axis)
+    return MapAxis(feature, borders, upper_ends, ticks, axis.place(numbers), axis)
 
 
 def _category_axis(feature: Feature, cells: Column, seed: int) -> MapAxis:
@@ -73,23 +79,23 @@ def _category_axis(feature: Feature, cells: Column, seed: int) -> MapAxis:
         text.labels[i] for i in np.argsort(-text.counts(), kind="stable") if text.labels[i] in feature.values
     ]
     labels = commonest[:_MOST_CATEGORIES]
-    labels, n = (
-        sorted(labels, key=feature.values.index)
-        if feature.is_ordered
-        else [labels[i] for i in natural_order(labels)],
-        max(len(labels), 1),
-    )
+    if feature.is_ordered:
+        labels = sorted(labels, key=feature.values.index)
+    else:
+        labels = [labels[i] for i in natural_order(labels)]
+    n_bands = max(len(labels), 1)
     bands = text.positions_in(labels, -1, -1)
-    scatter = np.random.RandomState(seed).uniform(0.12, 0.88, len(text))
-    examples = Categorical(np.arange(n) if labels else np.full(1, -1), tuple(labels))
-    ticks = [((i + 0.5) / n, as_is(label)) for i, label in enumerate(labels)]
-    return MapAxis(
-        feature, np.linspace(0, 1, n + 1), examples, ticks, np.where(bands < 0, np.nan, (bands + scatter) / n)
-    )
+    scatter = np.random.RandomState(seed).uniform(*_SCATTER, len(text))
+    examples = Categorical(np.arange(n_bands) if labels else np.full(1, -1), tuple(labels))
+    ticks = [((i + 0.5) / n_bands, as_is(label)) for i, label in enumerate(labels)]
+    places = np.where(bands < 0, np.nan, (bands + scatter) / n_bands)
+    return MapAxis(feature, np.linspace(0, 1, n_bands + 1), examples, ticks, places)
 
 
 @dataclass(frozen=True, eq=False)
 class DecisionMap:
+    """A grid of regions, one for each pair of bands, with the tree's prediction in each."""
+
     across: MapAxis
     up: MapAxis
     predicted: Numbers  # (bands across, bands up)
@@ -98,27 +104,29 @@ class DecisionMap:
     others: list[str]  # the further columns that the tree tests
 
     def caption(self, n_rows: int) -> Message:
-        some = msg("The points are {shown} of the {rows} training rows.", shown=len(self.points), rows=n_rows)
-        points = some if len(self.points) < n_rows else msg("The points are the training rows.")
+        if len(self.points) < n_rows:
+            points = msg(
+                "The points are {shown} of the {rows} training rows.", shown=len(self.points), rows=n_rows
+            )
+        else:
+            points = msg("The points are the training rows.")
         if not self.others:
             return sentences(
                 points, msg("The tree tests no other column, so a region shows its prediction there.")
             )
-        blurred = msg(
+        caveat = msg(
             "The tree also tests {columns:q}. A region shows the prediction when those are unknown, "
             "so a row inside it can be predicted differently.",
             columns=self.others,
         )
-        return sentences(points, blurred)
+        return sentences(points, caveat)
 
 
-def _bare(feature: Feature) -> Feature:
-    """The feature without fill or groups, so that it takes its branches' labels and missing stays missing."""
-    return (
-        replace(feature, fill=None)
-        if feature.type.is_numeric
-        else CategoryFeature(feature.name, values=feature.values)
-    )
+def _without_fill_or_groups(feature: Feature) -> Feature:
+    """Strip a feature, so that it takes its branches' labels as values and a missing value stays missing."""
+    if feature.type.is_numeric:
+        return replace(feature, fill=None)
+    return CategoryFeature(feature.name, values=feature.values)
 
 
 def _axes(fit: TrainingResult, table: Table, names: Sequence[str]) -> list[MapAxis]:
@@ -127,28 +135,29 @@ def _axes(fit: TrainingResult, table: Table, names: Sequence[str]) -> list[MapAx
     for seed, name in enumerate(names):
         feature = model.by_name[name]
         cells = table.columns[name][fit.dataset.rows]
-        axes.append(
-            _number_axis(model, feature, cells)
-            if isinstance(feature, NumberFeature)
-            else _category_axis(feature, cells, seed)
-        )
+        if isinstance(feature, NumberFeature):
+            axes.append(_number_axis(model, feature, cells))
+        else:
+            axes.append(_category_axis(feature, cells, seed))
     return axes
 
 
-def _predicted(model: FittedModel, known: dict[str, Column], n_regions: int) -> Routes:
+def _route_regions(model: FittedModel, known: dict[str, Column], n_regions: int) -> Routes:
     """Predict each region from the `known` columns, with all the other columns missing."""
     columns: dict[str, Column] = {
         feature.name: np.full(n_regions, np.nan) for feature in model.tested_features
     }
+    # Without fills, and without a branch for missing values, a region is shared among a split's branches.
     bare = replace(
         model,
-        features=tuple(map(_bare, model.features)),
+        features=tuple(map(_without_fill_or_groups, model.features)),
         tree=replace(model.tree, missing=np.full(len(model.tree), -1)),
     )
     return route_table(bare, Table(columns | known, n_regions), np.arange(n_regions))
 
 
-def _drawn(drawable: Flags) -> Ints:
+def _sample_of_points(drawable: Flags) -> Ints:
+    """Pick the positions of at most `_MOST_POINTS` drawable rows, the same ones every time."""
     return np.sort(np.random.RandomState(0).permutation(np.flatnonzero(drawable))[:_MOST_POINTS])
 
 
@@ -156,9 +165,9 @@ def step_function(fit: TrainingResult, table: Table, name: str) -> DecisionMap:
     """A map with one column across and a numeric target up. Each band has a single region."""
     model = fit.model
     across, up = _axes(fit, table, (name, fit.model.target.name))
-    routes = _predicted(model, {name: across.examples}, len(across.examples))
+    routes = _route_regions(model, {name: across.examples}, len(across.examples))
     others = [feature.name for feature in model.tested_features if feature.name != name]
-    points = _drawn(~np.isnan(across.places))
+    points = _sample_of_points(~np.isnan(across.places))
     return DecisionMap(
         across,
         replace(up, borders=np.array([0.0, 1.0])),
@@ -170,12 +179,15 @@ def step_function(fit: TrainingResult, table: Table, name: str) -> DecisionMap:
 
 
 def decision_map(fit: TrainingResult, table: Table, names: tuple[str, str]) -> DecisionMap:
+    """Map what the tree predicts over two columns. The first runs across, and the second up."""
     model = fit.model
     across, up = _axes(fit, table, names)
     shape = len(across.examples), len(up.examples)
     regions = np.arange(shape[0] * shape[1])
-    columns = {names[1]: up.examples[regions % shape[1]], names[0]: across.examples[regions // shape[1]]}
-    routes = _predicted(model, columns, len(regions))
-    points = _drawn(~np.isnan(across.places + up.places))
+    across_name, up_name = names
+    across_bands, up_bands = np.divmod(regions, len(up.examples))
+    columns = {up_name: up.examples[up_bands], across_name: across.examples[across_bands]}
+    routes = _route_regions(model, columns, len(regions))
+    points = _sample_of_points(~np.isnan(across.places + up.places))
     others = [feature.name for feature in model.tested_features if feature.name not in names]
     return DecisionMap(across, up, routes.predicted.reshape(shape), routes.end.reshape(shape), points, others)

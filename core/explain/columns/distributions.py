@@ -29,42 +29,52 @@ class ClassCounts:
     """Counts by class. Under regression, the classes are the ranges of the target that colours stand for."""
 
     labels: tuple[str, ...]
-    counts: Numbers  # (labels, C)
-    missing: Numbers  # (C,)
-    for_grouping: Numbers  # (labels, ...) as `Outcomes.tally` gives it
+    counts: Numbers  # (labels, classes)
+    missing: Numbers  # (classes,) of the rows without a value
+    for_grouping: Numbers  # (labels, ...) as `Outcomes.tally` gives it, for finding the best groups
     means: Floats | None  # (labels + 1,) under regression, the last for the missing values
 
 
-def _counts(fit: TrainingResult, table: Table, feature: Feature, first: Sequence[str]) -> ClassCounts:
+def _class_counts_by_label(
+    fit: TrainingResult, table: Table, feature: Feature, label_order: Sequence[str]
+) -> ClassCounts:
+    """Count the training rows by the feature's label and by class.
+
+    Bins are all listed, in their own order. Other labels are listed only if they have rows: first those in
+    `label_order`, and then the rest, largest first.
+    """
     outcomes = fit.dataset.outcomes
     text = feature.labels(table.columns[feature.name][fit.dataset.rows])
-    n = len(text.labels) + 1
+    n_codes = len(text.labels) + 1
     n_colours = len(fit.model.coloured.values)
-    limits.VALUE_CLASS_PAIRS.check(n * n_colours, column=feature.name)
-    codes = text.codes.astype(np.int64) % n  # The missing values come last.
-    counts = class_counts(codes, n, fit.coloured_rows, n_colours, outcomes.weights)
-    sizes = counts[:-1].sum(axis=1)
-    places = {label: place for place, label in enumerate(first)}
-    by_size = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
-    order = sorted(by_size, key=lambda code: places.get(text.labels[code], len(places)))
-    order = list(range(n - 1)) if isinstance(feature, BinnedFeature) else order
+    limits.VALUE_CLASS_PAIRS.check(n_codes * n_colours, column=feature.name)
+    codes = text.codes.astype(np.int64) % n_codes  # The code -1 of a missing value becomes the last.
+    counts = class_counts(codes, n_codes, fit.coloured_rows, n_colours, outcomes.weights)
+    if isinstance(feature, BinnedFeature):
+        order = list(range(n_codes - 1))
+    else:
+        sizes = counts[:-1].sum(axis=1)
+        places = {label: place for place, label in enumerate(label_order)}
+        by_size = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+        order = sorted(by_size, key=lambda code: places.get(text.labels[code], len(places)))
     means = None
     if outcomes.is_regression:
-        statistics = fit.model.tree.target.tally(outcomes, codes, n, 1)[[*order, -1]]
-        means = np.where(statistics[:, 0], statistics[:, 1], np.nan)
+        statistics = fit.model.tree.target.tally(outcomes, codes, n_codes, 1)[[*order, -1]]
+        has_rows = statistics[:, 0] != 0
+        means = np.where(has_rows, statistics[:, 1], np.nan)
     labels = tuple(text.labels[i] for i in order)
-    return ClassCounts(labels, counts[order], counts[-1], outcomes.tally(codes, n)[order], means)
+    return ClassCounts(labels, counts[order], counts[-1], outcomes.tally(codes, n_codes)[order], means)
 
 
 def branch_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
     """The class counts of each bin or group, in their order if they have one, or else largest first."""
-    return _counts(fit, table, feature, feature.values if feature.is_ordered else ())
+    return _class_counts_by_label(fit, table, feature, feature.values if feature.is_ordered else ())
 
 
 def value_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
     """The class counts of each value before grouping, in the column's order or else commonest first."""
     order = tuple(map(clean, spec_for(fit.recipe, feature.name).order))
-    return _counts(fit, table, CategoryFeature(feature.name, fill=feature.fill), order)
+    return _class_counts_by_label(fit, table, CategoryFeature(feature.name, fill=feature.fill), order)
 
 
 def missing_counts(fit: TrainingResult, name: str) -> Numbers:
@@ -74,11 +84,13 @@ def missing_counts(fit: TrainingResult, name: str) -> Numbers:
     n_colours = len(fit.model.coloured.values)
     if name not in names:
         return np.zeros(n_colours)
-    lacks = codes.of(column := names.index(name)) == codes.n_values[column]
+    column = names.index(name)
+    lacks = codes.of(column) == codes.n_values[column]
     return np.bincount(fit.coloured_rows[lacks], fit.dataset.outcomes.row_weights[lacks], n_colours)
 
 
 def missing_note(fit: TrainingResult, table: Table, name: str) -> Message:
+    """Say how many rows of the table, and how many training rows, lack a column's value before filling."""
     lacks = is_missing(table.columns[name])
     return msg(
         "Before any filling, {count} of the table's {rows} lack this value, and {trained} of the {training}.",
@@ -90,45 +102,54 @@ def missing_note(fit: TrainingResult, table: Table, name: str) -> Message:
 
 
 def counts_table(
-    found: ClassCounts, feature: Feature, most: int, positive: int | None = None
+    by_label: ClassCounts, feature: Feature, most: int, positive: int | None = None
 ) -> pd.DataFrame:
-    """A table of label, rows and each class's share. Columns go by position, as a class may have any name."""
-    labels = [feature.condition(label).label() for label in found.labels[:most]]
-    counts = found.counts[:most]
-    if found.missing.any():
+    """Tabulate the rows and the class shares of the first `most` labels, and of the missing values.
+
+    Under regression it adds the mean, and with a `positive` class among two, the weight of evidence ("woe").
+    The class columns are named by position, as a class may have any name.
+    """
+    labels = [feature.condition(label).label() for label in by_label.labels[:most]]
+    counts = by_label.counts[:most]
+    shown = list(range(len(labels)))  # each line's place among all the labels, with -1 for the missing values
+    if by_label.missing.any():
+        shown.append(-1)
         labels = [*labels, msg("(missing)")]
-        counts = np.vstack([counts, found.missing])
+        counts = np.vstack([counts, by_label.missing])
     rows = counts.sum(axis=1)
-    shown = [*range(min(most, len(found.labels))), -1][: len(labels)]
-    means = {} if found.means is None else {"mean": found.means[shown]}
+    figures = {}
+    if by_label.means is not None:
+        figures["mean"] = by_label.means[shown]
     if positive is not None and counts.shape[1] == 2:
-        means["woe"] = weights_of_evidence(np.vstack([found.counts, found.missing]), positive)[shown]
+        figures["woe"] = weights_of_evidence(np.vstack([by_label.counts, by_label.missing]), positive)[shown]
     shares = counts / np.where(rows, rows, np.nan)[:, None]
     return pd.DataFrame(
         {
             "label": labels,
             "rows": np.rint(rows).astype(int),
-            **means,
+            **figures,
             **{str(k): shares[:, k] for k in range(counts.shape[1])},
         }
     )
 
 
 def root_scores(dataset: Dataset, params: TreeParams | None = None) -> pd.DataFrame:
-    """Each feature's gain on the training rows; a number at its best threshold.
+    """Score each feature by its gain on all the training rows. A number is cut at its best threshold.
 
-    It is plain information gain, with its ratio, unless the algorithm splits two ways.
+    An algorithm that splits two ways gives its own gain. Any other gives plain information gain and its
+    ratio.
     """
     splits_in_two = params is not None and ALGORITHMS[params.algorithm].splits_in_two
-    rules = split_rules(params if params and splits_in_two else TreeParams(algorithm="id3"))._replace(
-        min_leaf=0.0
-    )
-    scores = splitter_for(dataset, rules).scores_at(root_node(dataset, dataset.outcomes.by_class)).scores
+    scoring_params = params if params and splits_in_two else TreeParams(algorithm="id3")
+    rules = split_rules(scoring_params)._replace(min_leaf=0.0)
+    splitter = splitter_for(dataset, rules)
+    scores = splitter.scores_at(root_node(dataset, dataset.outcomes.by_class)).scores
     ratio = {} if splits_in_two else {"ratio": scores.ratio}
     return pd.DataFrame({"gain": scores.gain, **ratio}, [feature.name for feature in dataset.features])
 
 
 def gains_at_root(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataFrame:
+    """Give `root_scores` for a fit, cached so that only its data, algorithm and criterion count."""
     return cache.run(root_scores, fit.dataset, fit.recipe.tree.only("algorithm", "criterion"))
 
 
@@ -139,6 +160,7 @@ def column_scores(fit: TrainingResult, cache: StageCache = NO_CACHE) -> pd.DataF
 
 
 def column_facts(table: Table) -> pd.DataFrame:
+    """Tabulate each column's type, and its numbers of distinct values and missing cells."""
     facts = []
     for name, column in table.columns.items():
         missing = is_missing(column)

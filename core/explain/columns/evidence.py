@@ -1,6 +1,7 @@
 """What a column says about the target: weights of evidence, information values, and remarks on its bins."""
 
 import math
+from collections.abc import Iterator
 from statistics import NormalDist
 
 import numpy as np
@@ -11,26 +12,29 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.preparing.information import class_counts
-from gainly.core.support.arrays import Floats, Ints, Numbers
+from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 
-TINY_SHARE = 0.01  # of the known rows, in a bin
-_ADDED_TO_EMPTY = 0.5
-_TELLING_Z = NormalDist().inv_cdf(0.9995)
-_FEWEST_ROWS = 20
+# A bin is tiny if it has less than this share of the rows with a value, and fewer than this many rows.
+TINY_SHARE = 0.01
+_TINY_ROWS = 100
+_ADDED_TO_EMPTY = 0.5  # to both counts of a bin that lacks one class, to keep its logarithm finite
+_N_DECILES = 10
+_SIGNIFICANT_Z = NormalDist().inv_cdf(0.9995)  # for a two-sided test at the level 0.001
+_FEWEST_ROWS = 20  # with a value, and also without one, for the two to be compared
 
 
 def _class_shares(counts: Numbers, positive: int) -> tuple[Floats, Floats]:
     """Each bin's share of the negative rows, and its share of the positive rows."""
-    is_lopsided = (counts.min(axis=1) == 0) & (counts.max(axis=1) > 0)
-    shares = (counts + _ADDED_TO_EMPTY * is_lopsided[:, None]) / np.maximum(counts.sum(axis=0), 1e-300)
+    lacks_a_class = (counts.min(axis=1) == 0) & (counts.max(axis=1) > 0)
+    shares = (counts + _ADDED_TO_EMPTY * lacks_a_class[:, None]) / np.maximum(counts.sum(axis=0), 1e-300)
     return shares[:, 1 - positive], shares[:, positive]
 
 
 def weights_of_evidence(counts: Numbers, positive: int) -> Floats:
     """Each bin's weight of evidence from counts (bins, 2): below 0 if rich in positives, NaN if empty."""
-    others, positives = _class_shares(counts, positive)
+    negatives, positives = _class_shares(counts, positive)
     with np.errstate(invalid="ignore"):
-        return np.asarray(np.log(others / positives))
+        return np.asarray(np.log(negatives / positives))
 
 
 def _bins_of(dataset: Dataset, column: int) -> tuple[Ints, int]:
@@ -40,22 +44,39 @@ def _bins_of(dataset: Dataset, column: int) -> tuple[Ints, int]:
     if not dataset.features[column].has_thresholds:
         return codes, n_values + 1
     weights = np.bincount(codes, dataset.outcomes.weights, n_values + 1)[:-1]
-    tenth = (10 * (np.cumsum(weights) - weights) / (weights.sum() or 1)).astype(np.int64)
-    return np.append(tenth, 10)[codes], 11
+    weight_below = np.cumsum(weights) - weights
+    decile_of_code = (_N_DECILES * weight_below / (weights.sum() or 1)).astype(np.int64)
+    return np.append(decile_of_code, _N_DECILES)[codes], _N_DECILES + 1
 
 
 def information_values(dataset: Dataset) -> "pd.Series[float]":
     """Each column's information value, for a target with two classes."""
-    found = {}
+    by_name = {}
     for column, feature in enumerate(dataset.features):
-        counts = class_counts(*_bins_of(dataset, column), dataset.data.classes, 2, dataset.outcomes.weights)
-        others, positives = _class_shares(counts, 1)
-        found[feature.name] = float(np.nansum((others - positives) * weights_of_evidence(counts, 1)))
-    return pd.Series(found, name="information value")
+        bins, n_bins = _bins_of(dataset, column)
+        counts = class_counts(bins, n_bins, dataset.data.classes, 2, dataset.outcomes.weights)
+        negatives, positives = _class_shares(counts, 1)
+        by_name[feature.name] = float(np.nansum((negatives - positives) * weights_of_evidence(counts, 1)))
+    return pd.Series(by_name, name="information value")
+
+
+def _outcomes_to_compare(fit: TrainingResult) -> Iterator[tuple[int, Floats | Flags]]:
+    """Yield the class of interest, or else each class, with flags for its training rows.
+
+    Under regression, yield only the label 0 with the rows' numbers.
+    """
+    model = fit.model
+    outcomes = fit.dataset.outcomes
+    if outcomes.numbers is not None:
+        yield 0, outcomes.numbers
+        return
+    labels = range(len(model.classes)) if model.positive is None else [model.positive]
+    for label in labels:
+        yield label, outcomes.classes == label
 
 
 def missing_tells(fit: TrainingResult, column: int) -> Message | None:
-    """A remark if the training rows without a value differ from the others by far more than chance."""
+    """Say so if the training rows without a value differ in their target by far more than chance."""
     model = fit.model
     dataset = fit.dataset
     codes = fit.dataset.data.codes
@@ -63,20 +84,15 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
     if not is_missing.any():
         return None
     weights = dataset.outcomes.without_class_weights
-    if min(sizes := np.bincount(is_missing, weights)) < _FEWEST_ROWS:
+    sizes = np.bincount(is_missing, weights)  # of the rows with a value, and of those without
+    if min(sizes) < _FEWEST_ROWS:
         return None
-    outcomes = dataset.outcomes
     name = model.features[column].name
-    labels = range(len(model.classes)) if model.positive is None else [model.positive]
-    for label, values in (
-        [(0, outcomes.numbers)]
-        if outcomes.numbers is not None
-        else ((k, outcomes.classes == k) for k in labels)
-    ):
-        other, missing_mean = (np.bincount(is_missing, weights * values) / sizes).tolist()
+    for label, values in _outcomes_to_compare(fit):
+        known_mean, missing_mean = (np.bincount(is_missing, weights * values) / sizes).tolist()
         variance = np.average((values - np.average(values, weights=weights)) ** 2, weights=weights)
         error = math.sqrt(variance * (1 / sizes).sum())
-        if abs(missing_mean - other) <= _TELLING_Z * error:
+        if abs(missing_mean - known_mean) <= _SIGNIFICANT_Z * error:
             continue
         if model.is_regression:
             return msg(
@@ -84,7 +100,7 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
                 "and the others {other}.",
                 column=name,
                 own=model.shown(missing_mean),
-                other=model.shown(other),
+                other=model.shown(known_mean),
             )
         return msg(
             "Being missing says something: {own:.1%} of the rows without {column:q} are {label:q}, "
@@ -92,18 +108,19 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
             column=name,
             label=model.shown(label),
             own=missing_mean,
-            other=other,
+            other=known_mean,
         )
     return None
 
 
 def tiny_bin(fit: TrainingResult, column: int) -> Message | None:
+    """Warn if a column's smallest bin has too few rows to trust its rate. Otherwise give None."""
     feature = fit.dataset.features[column]
     codes = fit.dataset.data.codes.of(column)
     if not isinstance(feature, BinnedFeature):
         return None
     rows = np.bincount(codes, fit.dataset.outcomes.without_class_weights, len(feature.values) + 1)[:-1]
-    if rows.min() >= min(TINY_SHARE * rows.sum(), 5 * _FEWEST_ROWS):
+    if rows.min() >= min(TINY_SHARE * rows.sum(), _TINY_ROWS):
         return None
     label = feature.condition(feature.values[rows.argmin()]).label()
     return msg(
