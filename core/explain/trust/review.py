@@ -16,20 +16,16 @@ QUESTIONS = {
 }
 
 
-def review(found: Assessment) -> list[tuple[Message, Message]]:
-    """A reviewer's questions, each with its answer."""
+def review(assessment: Assessment) -> list[tuple[Message, Message]]:
+    """Pair each of a reviewer's questions that the assessment covers with its answer."""
     lines = []
-    if {*NAMES} & {*found.parts}:
-        lines.append((QUESTIONS["yardstick"], about_yardsticks(found.run, found.yardsticks)))
-    if found.stability:
-        lines.append((QUESTIONS["stability"], about_stability(found.stability)))
-    elif "stability" in found.parts:
-        lines.append(
-            (
-                QUESTIONS["stability"],
-                msg("This has not been tested. Resample the rows on Evaluate, under Trust."),
-            )
-        )
-    if found.splits:
-        lines.append((QUESTIONS["splits"], about_splits(found.splits)))
-    return [*lines, (QUESTIONS["trends"], about_trends(found.run.fit))]
+    if any(kind in assessment.parts for kind in NAMES):
+        lines.append((QUESTIONS["yardstick"], about_yardsticks(assessment.run, assessment.yardsticks)))
+    if assessment.stability:
+        lines.append((QUESTIONS["stability"], about_stability(assessment.stability)))
+    elif "stability" in assessment.parts:
+        untested = msg("This has not been tested. Resample the rows on Evaluate, under Trust.")
+        lines.append((QUESTIONS["stability"], untested))
+    if assessment.splits:
+        lines.append((QUESTIONS["splits"], about_splits(assessment.splits)))
+    return [*lines, (QUESTIONS["trends"], about_trends(assessment.run.fit))]

@@ -12,7 +12,11 @@ from gainly.core.values.numbers import percent
 _NEEDS_HOLDOUT = msg("A split can be tested only on rows that did not choose it, so hold some rows out.")
 
 
-def _by_proxy(tests: SplitTests, verdicts: Sequence[bool | None]) -> Message:
+def _stand_in_summary(tests: SplitTests, verdicts: Sequence[bool | None]) -> Message:
+    """Count the verdicts for a tree that learned from every row, so that a second tree was tested for it.
+
+    A verdict is True if the split holds, False if it could be noise, and None if it was not judged.
+    """
     learned = msg("This tree has learned from every row.")
     n_judged = len(verdicts) - verdicts.count(None)
     if not n_judged:
@@ -30,13 +34,14 @@ def _by_proxy(tests: SplitTests, verdicts: Sequence[bool | None]) -> Message:
 
 
 def about_splits(tests: SplitTests) -> Message:
+    """Say how many of the tree's splits hold on unseen rows, could be noise or cannot be judged."""
     verdicts = [test.holds for test in tests.by_node.values()]
     if not verdicts:
         return msg("The tree has no split to test.")
     if tests.source is None:
         return msg("The table has too few rows to test the splits.")
     if tests.is_by_proxy:
-        return _by_proxy(tests, verdicts)
+        return _stand_in_summary(tests, verdicts)
     if verdicts.count(None) == len(verdicts):
         return msg("No split can be judged on {rows}, because too few of them reach it.", rows=tests.source)
     return msg(
@@ -55,10 +60,11 @@ def about_pruning(tests: SplitTests, highest: Sequence[int], tree: Tree) -> Mess
     removed = splits_under(tree, highest)
     kept = {node for node, test in tests.by_node.items() if test.holds is False}.difference(removed)
     holding = (node for node, test in tests.by_node.items() if test.holds)
-    leading = kept & {above for node in holding for above in tree.lineage(node)}
-    said = []
-    if n_unjudged := sum(tests.by_node[node].holds is None for node in removed):
-        said.append(
+    above_a_holding_split = kept & {above for node in holding for above in tree.lineage(node)}
+    remarks = []
+    n_unjudged = sum(tests.by_node[node].holds is None for node in removed)
+    if n_unjudged:
+        remarks.append(
             msg(
                 "Pruning removes {failing} that could be noise, with {unknown} below them that cannot be "
                 "judged.",
@@ -66,37 +72,38 @@ def about_pruning(tests: SplitTests, highest: Sequence[int], tree: Tree) -> Mess
                 unknown=n_unjudged,
             )
         )
-    if leading:
-        said.append(
+    if above_a_holding_split:
+        remarks.append(
             plural(
                 "Pruning leaves {count} of the doubtful splits, because it leads to one that holds.",
                 "Pruning leaves {count} of the doubtful splits, because they lead to one that holds.",
-                len(leading),
+                len(above_a_holding_split),
             )
         )
-    if needed := kept - leading:
-        said.append(
-            msg("Pruning leaves {count} for the sake of a forced split or a trend.", count=len(needed))
+    protected = kept - above_a_holding_split
+    if protected:
+        remarks.append(
+            msg("Pruning leaves {count} for the sake of a forced split or a trend.", count=len(protected))
         )
-    return sentences(*said) if said else None
+    return sentences(*remarks) if remarks else None
 
 
 def about_a_split(model: FittedModel, test: SplitTest) -> Message:
+    """Say whether one split holds on unseen rows, and give each branch's rate or mean on them."""
     if test.needs_holdout:
         return sentences(msg("This split has not been judged."), _NEEDS_HOLDOUT)
     if test.p is None:
         return msg("Too few unseen rows reach this split to say whether it holds.")
     chance = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"
-    verdict = (
-        msg("This split holds on unseen rows ({chance}).", chance=chance)
-        if test.holds
-        else msg("On unseen rows, this split could be noise ({chance}).", chance=chance)
-    )
+    if test.holds:
+        verdict = msg("This split holds on unseen rows ({chance}).", chance=chance)
+    else:
+        verdict = msg("On unseen rows, this split could be noise ({chance}).", chance=chance)
 
     def write(value: float) -> object:
-        return (
-            percent(value) if test.label is not None else model.shown(value) if math.isfinite(value) else "?"
-        )
+        if test.label is not None:
+            return percent(value)
+        return model.shown(value) if math.isfinite(value) else "?"
 
     rates = [
         plural(
@@ -112,10 +119,14 @@ def about_a_split(model: FittedModel, test: SplitTest) -> Message:
     ]
     if test.n_unlisted:
         rates.append(plural("and {count} more branch", "and {count} more branches", test.n_unlisted))
-    what = msg("mean") if test.label is None else msg("rate of {label:q}", label=model.shown(test.label))
+    figure_name = (
+        msg("mean") if test.label is None else msg("rate of {label:q}", label=model.shown(test.label))
+    )
     return sentences(
         verdict,
         msg(
-            "The {what} by branch, with 95% intervals, is {rates}.", what=what, rates=joined(rates, msg("; "))
+            "The {what} by branch, with 95% intervals, is {rates}.",
+            what=figure_name,
+            rates=joined(rates, msg("; ")),
         ),
     )

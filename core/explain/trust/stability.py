@@ -13,8 +13,8 @@ from gainly.core.models.predicting import predict, table_for
 from gainly.core.recipe.hand_choices import held_fixed
 from gainly.core.recipe.parameters import forced_choices
 
-_STABLE = 0.8  # of the trees
-_ALIKE = 0.9  # of the rows
+_STABLE = 0.8  # A column is a stable choice if at least this share of the resampled trees make it.
+_ALIKE = 0.9  # The trees predict alike from this agreement on: a share of the rows, or a correlation.
 
 
 def _is_fixed_by_hand(model: FittedModel, node: int) -> bool:
@@ -27,78 +27,85 @@ def _is_fixed_by_hand(model: FittedModel, node: int) -> bool:
     return any(model.node_at(choice.path[:depth]) == node for choice in forced_choices(model.recipe.tree))
 
 
-def about_the_root(found: Stability) -> Message | None:
-    if (name := question_at(found.model, 0)) is None:
+def about_the_root(stability: Stability) -> Message | None:
+    """Say whether the first question is stable under resampling. For a single leaf, give None."""
+    name = question_at(stability.model, 0)
+    if name is None:
         return None
-    if _is_fixed_by_hand(found.model, 0):
+    if _is_fixed_by_hand(stability.model, 0):
         return msg("The first question is fixed by hand, so resampling says nothing about it.")
-    if found.roots.get(name, 0) >= _STABLE:
+    if stability.roots.get(name, 0) >= _STABLE:
         return msg("The first question is stable.")
     return msg("The first question could easily have been another.")
 
 
-def _share_with_the_root(found: Stability) -> Message | None:
-    name = question_at(found.model, 0)
-    if name is None or _is_fixed_by_hand(found.model, 0):
-        return about_the_root(found)
+def _same_root_sentence(stability: Stability) -> Message | None:
+    name = question_at(stability.model, 0)
+    if name is None or _is_fixed_by_hand(stability.model, 0):
+        return about_the_root(stability)
     return msg(
-        "{share:.0%} of those trees begin with {column:q} too.", share=found.roots.get(name, 0), column=name
+        "{share:.0%} of those trees begin with {column:q} too.",
+        share=stability.roots.get(name, 0),
+        column=name,
     )
 
 
-def _meaning(found: Stability) -> Message:
-    shares = [found.columns.get(feature.name, 0) for feature in found.model.tested_features]
-    shares.append(found.roots.get(question_at(found.model, 0) or "", 1))
-    if found.agreement < _ALIKE:
+def _conclusion(stability: Stability) -> Message:
+    """Say what the resampling means: whether other rows would change the predictions, or only the columns."""
+    shares = [stability.columns.get(feature.name, 0) for feature in stability.model.tested_features]
+    root_column = question_at(stability.model, 0) or ""
+    shares.append(stability.roots.get(root_column, 1))
+    if stability.agreement < _ALIKE:
         return msg("So other rows would change many predictions. Do not lean on any single one.")
     if min(shares) < _STABLE:
         return msg(
             "So the trees look different but predict alike: trust the predictions more than the choice of "
             "columns."
         )
-    if forced_choices(found.model.recipe.tree):
+    if forced_choices(stability.model.recipe.tree):
         return msg("So with the same choices by hand, other rows would give much the same tree.")
     return msg("So other rows would give much the same tree.")
 
 
-def about_stability(found: Stability) -> Message:
+def about_stability(stability: Stability) -> Message:
+    """Say how the trees were resampled, how far they agree with this tree, and what follows."""
     method = msg(
         "The same settings were fitted {count} times, each on another {share:.0%} of the training rows.",
-        count=len(found.others),
+        count=len(stability.others),
         share=SHARE_DRAWN,
     )
-    agreement = (
-        msg("Those trees predict as this tree does for {share:.0%} of the rows.", share=found.agreement)
-        if found.model.classes
-        else msg(
-            "Their predictions have a correlation of {value:.2f} with this tree's.", value=found.agreement
+    if stability.model.classes:
+        agreement = msg(
+            "Those trees predict as this tree does for {share:.0%} of the rows.", share=stability.agreement
         )
-    )
-    fixed = held_fixed(found.model.recipe.tree)
-    return sentences(method, agreement, _share_with_the_root(found), _meaning(found), fixed)
+    else:
+        agreement = msg(
+            "Their predictions have a correlation of {value:.2f} with this tree's.", value=stability.agreement
+        )
+    fixed = held_fixed(stability.model.recipe.tree)
+    return sentences(method, agreement, _same_root_sentence(stability), _conclusion(stability), fixed)
 
 
-def about_a_question(found: Stability, node: int) -> Message:
-    if _is_fixed_by_hand(found.model, node):
+def about_a_question(stability: Stability, node: int) -> Message:
+    """Say how often the resampled trees ask about a node's column at its place, and name its main rival."""
+    if _is_fixed_by_hand(stability.model, node):
         return msg("This question is fixed by hand, so resampling says nothing about it.")
-    shares = dict(found.questions_at(node))
-    name = question_at(found.model, node) or ""
-    back = msg(
-        "This question comes back here in {share:.0%} of the resampled trees.", share=shares.pop(name, 0)
-    )
-    rival = next(iter(shares), None)
-    return sentences(
-        back,
-        msg("{column:q} takes its place in {share:.0%}.", column=rival, share=shares[rival])
-        if rival
-        else None,
-    )
+    shares = dict(stability.questions_at(node))
+    name = question_at(stability.model, node) or ""
+    own_share = shares.pop(name, 0)
+    recurrence = msg("This question comes back here in {share:.0%} of the resampled trees.", share=own_share)
+    rival = next(iter(shares), None)  # The commonest comes first.
+    replacement = None
+    if rival:
+        replacement = msg("{column:q} takes its place in {share:.0%}.", column=rival, share=shares[rival])
+    return sentences(recurrence, replacement)
 
 
-def about_a_row(found: Stability, model: FittedModel, cells: Mapping[str, str]) -> Message:
+def about_a_row(stability: Stability, model: FittedModel, cells: Mapping[str, str]) -> Message:
+    """Say how far the resampled trees agree on one row, whose `cells` are given as text by column."""
     frame = pd.DataFrame(dict(cells), index=[0], dtype=object)
     table = table_for(model, frame, [*model.features, *model.inputs_of(model.features)])
-    theirs = found.predictions_for(table)
+    theirs = stability.predictions_for(table)
     ours = predict(model, table).routes.predicted[0]
     note = msg("Where they ask about other columns, the example's values count.")
     if model.classes:

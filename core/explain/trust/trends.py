@@ -11,7 +11,7 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.lazy import kept_with
 
 _MOST_LEAVES_CHECKED = 2_000
-_MOST_LEAVES_FOR_AN_OFFER = 64  # An offer is worked out after every edit.
+_MOST_LEAVES_FOR_AN_OFFER = 64  # The offer to set a trend is worked out after every edit.
 
 
 def what_moves(model: FittedModel) -> Message:
@@ -43,7 +43,10 @@ def _directions(fit: TrainingResult) -> dict[str, Direction]:
 
 
 def zigzag_in(fit: TrainingResult, name: str) -> str | None:
-    """The trend to offer for a column in which a small tree goes both up and down, if it could keep one."""
+    """Suggest a trend, "rises" or "falls", for a column with which the prediction goes both up and down.
+
+    Give None if it does not, if the tree is too large to check, or if the algorithm cannot keep a trend.
+    """
     can_keep = ALGORITHMS[fit.recipe.tree.algorithm].keeps_trends
     if not can_keep or fit.model.tree.n_leaves > _MOST_LEAVES_FOR_AN_OFFER or _why_not_checked(fit.model):
         return None
@@ -53,46 +56,48 @@ def zigzag_in(fit: TrainingResult, name: str) -> str | None:
     return "rises" if direction.mostly_rises else "falls"
 
 
-def _findings(fit: TrainingResult, found: Mapping[str, Direction]) -> list[Message]:
-    what = what_moves(fit.model)
-    zigzags = [name for name, direction in found.items() if direction.zigzags]
-    rising = [name for name, direction in found.items() if direction.rises and not direction.falls]
-    falling = [name for name, direction in found.items() if direction.falls and not direction.rises]
-    said = []
+def _findings(fit: TrainingResult, by_column: Mapping[str, Direction]) -> list[Message]:
+    """Say with which columns the prediction zigzags, only rises and only falls."""
+    figure = what_moves(fit.model)
+    zigzags = [name for name, direction in by_column.items() if direction.zigzags]
+    rising = [name for name, direction in by_column.items() if direction.rises and not direction.falls]
+    falling = [name for name, direction in by_column.items() if direction.falls and not direction.rises]
+    findings = []
     if zigzags:
-        said.append(
+        findings.append(
             msg(
                 "With all else the same, {what} goes both up and down with {columns:q}.",
-                what=what,
+                what=figure,
                 columns=zigzags,
             )
         )
-        said.append(
-            msg("If it should not, open that column on Prepare, and set its trend.")
-            if ALGORITHMS[fit.recipe.tree.algorithm].keeps_trends
-            else msg("If it should not, choose CART or Compact, and set that column's trend on Prepare.")
-        )
+        if ALGORITHMS[fit.recipe.tree.algorithm].keeps_trends:
+            advice = msg("If it should not, open that column on Prepare, and set its trend.")
+        else:
+            advice = msg("If it should not, choose CART or Compact, and set that column's trend on Prepare.")
+        findings.append(advice)
     else:
-        said.append(
-            msg("Every ordered column in the tree was checked, and {what} zigzags with none.", what=what)
+        findings.append(
+            msg("Every ordered column in the tree was checked, and {what} zigzags with none.", what=figure)
         )
     if rising:
-        said.append(msg("It only rises with {columns:q}.", columns=rising))
+        findings.append(msg("It only rises with {columns:q}.", columns=rising))
     if falling:
-        said.append(msg("It only falls with {columns:q}.", columns=falling))
-    return said
+        findings.append(msg("It only falls with {columns:q}.", columns=falling))
+    return findings
+
+
+def _kept_trend_sentence(figure: Message, name: str, trend: str) -> Message:
+    if trend == "rises":
+        return msg("As you asked, {what} never falls as {column:q} grows.", what=figure, column=name)
+    return msg("As you asked, {what} never rises as {column:q} grows.", what=figure, column=name)
 
 
 def about_trends(fit: TrainingResult) -> Message:
     """Say which trends are set, and how the prediction moves with each ordered column."""
     trends = fit.learner.trends if isinstance(fit.learner, TrendLearner) else {}
-    what = what_moves(fit.model)
-    promises = [
-        msg("As you asked, {what} never falls as {column:q} grows.", what=what, column=name)
-        if trend == "rises"
-        else msg("As you asked, {what} never rises as {column:q} grows.", what=what, column=name)
-        for name, trend in trends.items()
-    ]
+    figure = what_moves(fit.model)
+    promises = [_kept_trend_sentence(figure, name, trend) for name, trend in trends.items()]
     is_ordered = fit.dataset.data.codes.is_ordered
     if not any(is_ordered[column] for column in fit.model.tree.tested_columns):
         findings = [msg("The tree tests no number, date or ordered category, so there is nothing to check.")]

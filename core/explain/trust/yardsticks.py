@@ -18,42 +18,49 @@ from gainly.core.support.cache import NO_CACHE, StageCache
 
 
 class Measured(NamedTuple):
+    """A model's score on the test rows, with the ends of its 95% interval, or NaN without one."""
+
     name: Message
     score: float
     low: float
     high: float
 
 
-def _guessing(test: Scored) -> float:
+def _score_of_guessing(test: Scored) -> float:
     """The score of always giving the same answer."""
     if not isinstance(test, Predictions):
         return test.baseline.rmse
     judged = test.judged()
     root = test.model.unweighted_statistics[0]
-    shares = np.tile(np.pad(root / root.sum(), (0, len(test.labels) - len(root))), (len(test.rows), 1))
-    same = judged._replace(predicted=np.full(len(test.rows), int(test.model.guess)), shares=lambda: shares)
-    return test.metric.estimate(same).value
+    n_rows = len(test.rows)
+    # Classes that only the test rows have get a share of 0.
+    training_shares = np.pad(root / root.sum(), (0, len(test.labels) - len(root)))
+    shares = np.tile(training_shares, (n_rows, 1))
+    guessed = judged._replace(predicted=np.full(n_rows, int(test.model.guess)), shares=lambda: shares)
+    return test.metric.estimate(guessed).value
 
 
 def on_one_scale(result: Run, yardsticks: Mapping[str, Yardstick]) -> list[Measured]:
+    """List the test scores of always guessing, of the tree and of each yardstick, to be charted together."""
     assert result.test
-    others = [(NAMES[kind], found.scored(result)) for kind, found in yardsticks.items()]
+    others = [(NAMES[kind], yardstick.scored(result)) for kind, yardstick in yardsticks.items()]
     lines = [
         Measured(name, test.score, *interval(test))
         for name, test in [(msg("this tree"), result.test), *others]
     ]
-    return [Measured(msg("always guessing"), _guessing(result.test), math.nan, math.nan), *lines]
+    return [Measured(msg("always guessing"), _score_of_guessing(result.test), math.nan, math.nan), *lines]
 
 
-def _best(result: Run, yardsticks: Mapping[str, Yardstick]) -> tuple[str, Scored]:
-    scored = {kind: found.scored(result) for kind, found in yardsticks.items()}
+def _best_yardstick(result: Run, yardsticks: Mapping[str, Yardstick]) -> tuple[str, Scored]:
+    """Find the yardstick that scores best, and give its kind and its scored predictions."""
+    scored = {kind: yardstick.scored(result) for kind, yardstick in yardsticks.items()}
     return max(scored.items(), key=lambda item: item[1].metric.sign * item[1].score)
 
 
 def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
-    """One line for the top of the page."""
+    """Set the tree's 95% interval beside the best yardstick's score, in one line for the top of the page."""
     assert result.test
-    kind, best = _best(result, yardsticks)
+    kind, best = _best_yardstick(result, yardsticks)
     write = result.test.metric.write
     low, high = map(write, interval(result.test))
     return msg(
@@ -69,16 +76,18 @@ def _advice(result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache)
     """Say what could close the gap to the larger models."""
     assert result.test
     trends = list(result.fit.learner.trends) if isinstance(result.fit.learner, TrendLearner) else []
-    if trends and (free := score_without_trends(result, cache)):
-        lead, p_value, _ = paired_t(free, result.test, result.recipe)
-        if lead > 0 and p_value < SIGNIFICANT:
+    without_trends = score_without_trends(result, cache) if trends else None
+    if without_trends:
+        advantage, p_value, _ = paired_t(without_trends, result.test, result.recipe)
+        if advantage > 0 and p_value < SIGNIFICANT:
             return msg(
                 "The trend in {columns:q} holds the tree back: without it, the same settings get {score}. "
                 "Keep the trend only if it is worth that.",
                 columns=trends,
-                score=free.metric.write(free.score),
+                score=without_trends.metric.write(without_trends.score),
             )
-    if (name := missed_column(result, yardsticks)) is None:
+    name = missed_column(result, yardsticks)
+    if name is None:
         return msg("Try more leaves, or finer bins if you have made any.")
     missed = msg("Boosting leans on {column:q}, which this tree leaves out.", column=name)
     if trends:  # A forced split could be refused.
@@ -89,11 +98,12 @@ def _advice(result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache)
 def about_yardsticks(
     result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache = NO_CACHE
 ) -> Message:
+    """Say whether the best larger model beats the tree by more than noise and, if so, what to try."""
     if not (result.test and yardsticks):
         return msg("To compare the tree with a forest and boosting, hold rows out or give a test table.")
-    kind, best = _best(result, yardsticks)
+    kind, best = _best_yardstick(result, yardsticks)
     write = result.test.metric.write
-    lead, p_value, _ = paired_t(best, result.test, result.recipe)
+    advantage, p_value, _ = paired_t(best, result.test, result.recipe)
     scores = msg(
         "On {rows}, this tree's {measure} is {score}, and that of {other} is {best}.",
         rows=result.test.source,
@@ -104,7 +114,7 @@ def about_yardsticks(
     )
     sampled = yardsticks[kind].sampled
     note = msg("The larger models learned from a sample of {count} rows.", count=sampled) if sampled else None
-    if not (lead > 0 and p_value < SIGNIFICANT):
+    if not (advantage > 0 and p_value < SIGNIFICANT):
         return sentences(
             scores, msg("These rows do not show that the larger model is better by more than noise."), note
         )
