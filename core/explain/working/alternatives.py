@@ -19,15 +19,24 @@ _COLUMNS_TRIED = 8
 
 class Alternatives(NamedTuple):
     table: pd.DataFrame  # the tree as it is, then each other column from the best down, then a leaf
-    measure: Message
+    measure: Message  # the name of the loss
     verdict: Message
+
+
+class _Line(NamedTuple):
+    """A line of the table: the size and the loss of the whole tree, with one choice at the node."""
+
+    column: Message | str
+    first_branch: Message | str
+    n_leaves: int
+    loss: float
 
 
 def _is_by_log_loss(tree: Tree, params: TreeParams) -> bool:
     return params.objective in ("log_loss", "overall") and not tree.target.is_regression
 
 
-def _measure(tree: Tree, params: TreeParams) -> Message:
+def _loss_name(tree: Tree, params: TreeParams) -> Message:
     return msg("log loss in bits") if _is_by_log_loss(tree, params) else tree.target.loss_name
 
 
@@ -39,32 +48,38 @@ def _losses(tree: Tree, params: TreeParams) -> Floats:
 
 
 def _verdict(table: pd.DataFrame, measure: Message, tolerance: float) -> Message:
-    chosen, rival, as_leaf = (table.iloc[line] for line in (0, 1, -1))
-    without = msg(
+    """Say what the split saves, and how the best other column compares. Losses within `tolerance` tie."""
+    chosen = table.iloc[0]
+    rival = table.iloc[1]
+    as_leaf = table.iloc[-1]
+    without_split = msg(
         "Without this split, the tree's {measure} on its training rows would go from {own:s} to {other:s}.",
         measure=measure,
         own=chosen["loss"],
         other=as_leaf["loss"],
     )
     if len(table) == 2:
-        return sentences(without, msg("No other column tells these rows apart."))
+        return sentences(without_split, msg("No other column tells these rows apart."))
     figures = {"column": rival["column"], "loss": rival["loss"]}
     if rival["loss"] > chosen["loss"] + tolerance:
         return sentences(
-            without, msg("The next-best column here, {column:q}, would give {loss:s}.", **figures)
+            without_split, msg("The next-best column here, {column:q}, would give {loss:s}.", **figures)
         )
     if rival["loss"] > chosen["loss"] - tolerance:
-        return sentences(without, msg("{column:q} would do just as well here.", **figures))
+        return sentences(without_split, msg("{column:q} would do just as well here.", **figures))
     better = msg(
         "{column:q} would give {loss:s}. The search passes over a saving that noise could explain, "
         "and it can miss one.",
         **figures,
     )
-    return sentences(without, better)
+    return sentences(without_split, better)
 
 
 def alternatives(working: NodeExplanation) -> Alternatives | None:
-    """Compare a split with other columns, if its learner judges splits by the whole tree."""
+    """Compare a split with the best other columns, and with no split, by the loss of the whole tree.
+
+    For a leaf, or a learner that does not judge splits by the whole tree, give None.
+    """
     fit = working.fit
     if "others" not in fit.learner.working or working.tree.stop[working.node]:
         return None
@@ -72,29 +87,31 @@ def alternatives(working: NodeExplanation) -> Alternatives | None:
     tree = fit.grown.tree
     node = fit.grown_model.node_at(working.model.path_to(working.node)) or 0
     losses = _losses(tree, params)
-    counted = np.ones(len(tree))
-    below = tree.sum_over_leaves(losses)
-    leaves = tree.sum_over_leaves(counted)
+    loss_under = tree.sum_over_leaves(losses)
+    leaves_under = tree.sum_over_leaves(np.ones(len(tree)))
+    loss_elsewhere = loss_under[0] - loss_under[node]
+    leaves_elsewhere = leaves_under[0] - leaves_under[node]
 
-    def line(subtree: Tree, top: int) -> tuple[object, ...]:
+    def line_with(subtree: Tree, top: int) -> _Line:
+        """Describe the whole tree with the subtree from `top` down in the node's place."""
         split = replace(fit.model, tree=subtree).split(top)
-        loss = below[0] - below[node] + subtree.sum_over_leaves(_losses(subtree, params))[top]
-        size = leaves[0] - leaves[node] + subtree.sum_over_leaves(np.ones(len(subtree)))[top]
-        return split.feature.name, split.condition(0).label(), int(size), loss
+        loss = loss_elsewhere + subtree.sum_over_leaves(_losses(subtree, params))[top]
+        size = leaves_elsewhere + subtree.sum_over_leaves(np.ones(len(subtree)))[top]
+        return _Line(split.feature.name, split.condition(0).label(), int(size), loss)
 
     columns = [column for column in working.splittable() if column != tree.column[node]][:_COLUMNS_TRIED]
     rivals = fit.learner.rivals(fit.grown, fit.dataset, node, working.rows.rows, columns)
-    lines = [
-        line(tree, node),
-        *sorted((line(rival, 0) for rival in rivals), key=lambda found: found[::-1][:2]),
-        (msg("(no split)"), "", int(leaves[0] - leaves[node] + 1), below[0] - below[node] + losses[node]),
-    ]
+    rival_lines = [line_with(rival, 0) for rival in rivals]
+    rival_lines.sort(key=lambda line: (line.loss, line.n_leaves))
+    as_leaf = _Line(msg("(no split)"), "", int(leaves_elsewhere + 1), loss_elsewhere + losses[node])
+    lines = [line_with(tree, node), *rival_lines, as_leaf]
     table = pd.DataFrame(lines, columns=["column", "first branch", "leaves", "loss"])
-    measure = _measure(tree, params)
+    measure = _loss_name(tree, params)
     verdict = _verdict(table, measure, EPSILON * tree.loss_unit)
-    return Alternatives(table.assign(change=table["loss"] - below[0]), measure, verdict)
+    return Alternatives(table.assign(change=table["loss"] - loss_under[0]), measure, verdict)
 
 
+# The note that tells a reader how the table of alternatives was made
 METHOD = msg(
     "Each line is the whole tree with another column at this node. The splits below it were chosen again, "
     "with no more leaves. The {count} other columns of highest gain are tried.",

@@ -22,12 +22,16 @@ _TERMS_PER_LINE = 2  # More would not fit a phone.
 
 
 class Term(NamedTuple):
+    """A piece of a formula with its sign, in plain text and in LaTeX. Lines break only between terms."""
+
     text: str
     latex: str
 
 
 @dataclass(frozen=True)
 class Formula:
+    """One worked equation, in the form "name = terms = result"."""
+
     name: Message
     symbol: str  # in LaTeX, and without users' text
     terms: Sequence[Term]
@@ -43,14 +47,17 @@ class Formula:
         return f"{self.name} = {self.sum_text}"
 
     def latex_in(self, per_line: int) -> str:
+        """Write the formula for LaTeX's `aligned` environment, with `per_line` terms to a line."""
         terms = [term.latex for term in self.terms] or ["0"]
         lines = [" ".join(terms[i : i + per_line]) for i in range(0, len(terms), per_line)]
         figure = score_text(self.result).replace(",", "{,}")
-        result = rf"\\ &= {figure}" if len(terms) > 1 and per_line <= _TERMS_PER_LINE else f" = {figure}"
+        result_has_own_line = len(terms) > 1 and per_line <= _TERMS_PER_LINE
+        result = rf"\\ &= {figure}" if result_has_own_line else f" = {figure}"
         return self.symbol + " &= " + r"\\ &\quad ".join(lines) + result
 
 
 def typeset(formulas: Iterable[Formula]) -> str:
+    """Write formulas as one LaTeX block, aligned at their equals signs."""
     return (
         r"\begin{aligned}"
         + r"\\[0.5em]".join(formula.latex_in(_TERMS_PER_LINE) for formula in formulas)
@@ -59,12 +66,15 @@ def typeset(formulas: Iterable[Formula]) -> str:
 
 
 def _fraction(part: float, whole: float) -> Term:
-    above = weight_text(part)
-    below = weight_text(whole)
-    return Term(f"{above}/{below}".replace(",", ""), rf"\tfrac{{{above}}}{{{below}}}".replace(",", "{,}"))
+    numerator = weight_text(part)
+    denominator = weight_text(whole)
+    return Term(
+        f"{numerator}/{denominator}".replace(",", ""),
+        rf"\tfrac{{{numerator}}}{{{denominator}}}".replace(",", "{,}"),
+    )
 
 
-def _plain(text: str) -> Term:
+def _term_from_text(text: str) -> Term:
     return Term(text, text.replace("−", "-").replace("×", r"\times"))
 
 
@@ -72,12 +82,17 @@ def _figure(value: float) -> str:
     return score_text(value).replace(",", "")
 
 
-def _bracketed(before: Term, terms: list[Term]) -> list[Term]:
-    terms = [Term(f"{before.text}({terms[0].text}", f"{before.latex}({terms[0].latex}"), *terms[1:]]
-    return [*terms[:-1], Term(f"{terms[-1].text})", f"{terms[-1].latex})")]
+def _bracketed(prefix: Term, terms: list[Term]) -> list[Term]:
+    """Put brackets around some terms, with a prefix such as a minus sign in front."""
+    bracketed = list(terms)
+    first = bracketed[0]
+    bracketed[0] = Term(f"{prefix.text}({first.text}", f"{prefix.latex}({first.latex}")
+    last = bracketed[-1]
+    bracketed[-1] = Term(f"{last.text})", f"{last.latex})")
+    return bracketed
 
 
-def _some(terms: list[Term]) -> list[Term]:
+def _shortened(terms: list[Term]) -> list[Term]:
     return terms if len(terms) <= _MOST_TERMS else [*terms[:_MOST_TERMS], Term("…", r"\dots")]
 
 
@@ -87,7 +102,8 @@ def _impurity_terms(impurity: Impurity, weights: Floats) -> list[Term]:
         Term(impurity.text_term.format(share=share.text), impurity.latex_term.format(share=share.latex))
         for share in shares
     ]
-    return [*[_plain(impurity.start)] * bool(impurity.start), *_some(terms)]
+    start = [_term_from_text(impurity.start)] if impurity.start else []
+    return [*start, *_shortened(terms)]
 
 
 def _squared_error_terms(statistics: Floats) -> list[Term]:
@@ -97,7 +113,8 @@ def _squared_error_terms(statistics: Floats) -> list[Term]:
     total = f"{error:.6g}"
     return [
         Term(
-            f"Σ (y {centre})² / {rows}", rf"\tfrac{{1}}{{{rows}}} \textstyle\sum (y {_plain(centre).latex})^2"
+            f"Σ (y {centre})² / {rows}",
+            rf"\tfrac{{1}}{{{rows}}} \textstyle\sum (y {_term_from_text(centre).latex})^2",
         ),
         Term(f"= {total} / {rows}", rf"= \tfrac{{{total}}}{{{rows}}}"),
     ]
@@ -106,6 +123,10 @@ def _squared_error_terms(statistics: Floats) -> list[Term]:
 def impurity_formula(
     target: Target, statistics: Floats, rows: Message | None = None, subscript: str = ""
 ) -> Formula:
+    """Work out the impurity of some rows from their statistics.
+
+    `rows` names them in the plain text, and `subscript` marks their set D in LaTeX.
+    """
     impurity = target.criterion.impurity
     name = msg("{symbol}({rows})", symbol=impurity.symbol, rows=rows) if rows else as_is(impurity.symbol)
     symbol = rf"\mathrm{{{impurity.symbol}}}(D_{{{subscript}}})"
@@ -124,16 +145,21 @@ def _branch_terms(target: Target, branches: Branches) -> list[Term]:
         impurity = _figure(impurity_of(target, branches.statistics[branch]))
         sign = "+ " if terms else ""
         terms.append(Term(f"{sign}{share.text} × {impurity}", rf"{sign}{share.latex} \times {impurity}"))
-    return _some(terms or [_plain("0")])
+    return _shortened(terms or [_term_from_text("0")])
 
 
 def _gain_terms(target: Target, branches: Branches, node_weight: float, after: Formula | None) -> list[Term]:
+    """Write a gain as the impurity before the split less that after it.
+
+    The latter is the result of `after` or, without it, a sum over the branches. If some rows lack a value,
+    the difference is multiplied by the share of those that have one.
+    """
     known = target.pooled(branches.statistics)
-    terms = [_plain(_figure(impurity_of(target, known)))]
+    terms = [_term_from_text(_figure(impurity_of(target, known)))]
     if after:
-        terms.append(_plain(f"− {_figure(after.result)}"))
+        terms.append(_term_from_text(f"− {_figure(after.result)}"))
     else:
-        terms += _bracketed(_plain("− "), _branch_terms(target, branches))
+        terms += _bracketed(_term_from_text("− "), _branch_terms(target, branches))
     if not target.weight(branches.missing):
         return terms
     share = _fraction(float(target.weight(known)), node_weight)
@@ -159,36 +185,51 @@ def branch_formulas(target: Target, branches: Branches) -> list[Formula]:
 
 
 def score_formulas(working: NodeExplanation, column: int, branches: Branches) -> list[Formula]:
+    """Work out a column's gain at a node.
+
+    A two-way split starts with the impurity after it. Any other goes on to the penalty for cut points, the
+    split information and the gain ratio, where it has them.
+    """
     scores = working.scored.scores
     target = working.tree.target
     weight = working.tree.weight[working.node]
     gain = scores.gain[column]
     penalty = scores.penalty[column]
-    spread = scores.split_information[column]
+    split_information = scores.split_information[column]
     symbol = r"\mathrm{Gain}"
     if working.splitter.rules.two_way:
-        short = target.criterion.impurity.symbol
-        name = msg("{symbol} after the split", symbol=short)
+        impurity_symbol = target.criterion.impurity.symbol
+        name = msg("{symbol} after the split", symbol=impurity_symbol)
         terms = _branch_terms(target, branches)
-        after = Formula(name, rf"\mathrm{{{short}}}(D, A)", terms, working.impurity_after(column, gain))
+        after = Formula(
+            name, rf"\mathrm{{{impurity_symbol}}}(D, A)", terms, working.impurity_after(column, gain)
+        )
         return [after, Formula(msg("gain"), symbol, _gain_terms(target, branches, weight, after), gain)]
     formulas = [Formula(msg("gain"), symbol, _gain_terms(target, branches, weight, None), gain + penalty)]
     if penalty:
-        cuts = f"{2 ** (penalty * weight):.0f}"
+        # The penalty is log₂(number of cuts) / weight.
+        n_cuts = f"{2 ** (penalty * weight):.0f}"
         rows = weight_text(weight).replace(",", "")
         symbol = r"\mathrm{Gain}'"
         terms = [
-            _plain(f"{gain + penalty:.4f}"),
-            Term(f"− log₂({cuts})/{rows}", rf"- \log_2({cuts}) / {rows}"),
+            _term_from_text(f"{gain + penalty:.4f}"),
+            Term(f"− log₂({n_cuts})/{rows}", rf"- \log_2({n_cuts}) / {rows}"),
         ]
         formulas.append(
-            Formula(msg("gain after the penalty for {cuts} cut points", cuts=cuts), symbol, terms, gain)
+            Formula(msg("gain after the penalty for {cuts} cut points", cuts=n_cuts), symbol, terms, gain)
         )
-    if spread > 0:
+    if split_information > 0:
         sizes = np.append(branches.statistics.sum(axis=1), branches.missing.sum())
         formulas.append(
-            Formula(msg("split information"), r"\mathrm{SplitInfo}", _impurity_terms(ENTROPY, sizes), spread)
+            Formula(
+                msg("split information"),
+                r"\mathrm{SplitInfo}",
+                _impurity_terms(ENTROPY, sizes),
+                split_information,
+            )
         )
-        ratio = Term(f"{gain:.4f} / {spread:.4f}", rf"\tfrac{{{gain:.4f}}}{{{spread:.4f}}}")
+        ratio = Term(
+            f"{gain:.4f} / {split_information:.4f}", rf"\tfrac{{{gain:.4f}}}{{{split_information:.4f}}}"
+        )
         formulas.append(Formula(msg("gain ratio"), r"\mathrm{GainRatio}", [ratio], scores.ratio[column]))
     return formulas

@@ -29,6 +29,7 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON, TIE
 
+# Why a column could not win, by the kernel's verdict on it
 _PASSED_OVER = {
     BELOW_AVERAGE: msg("gain below the average"),
     ONE_VALUE: msg("does not tell these rows apart"),
@@ -39,15 +40,20 @@ _PASSED_OVER = {
 
 @dataclass(frozen=True, eq=False)
 class Branches:
-    """One candidate's statistics."""
+    """The split that one column would make at a node, with the statistics of its branches."""
 
     split: Split
     statistics: Floats  # one line per branch, of the rows that have a value
-    missing: Floats  # of the others
+    missing: Floats  # of the rows that lack a value, and are shared among the branches
 
 
 @dataclass(frozen=True, eq=False)
 class NodeExplanation:
+    """The working at one node: its training rows, and how each column scores on them.
+
+    Make one with `explain_node`. Its methods take a column by its position among the model's features.
+    """
+
     fit: TrainingResult
     model: FittedModel  # with the grown or the pruned tree of the fit, or a stage of growth
     node: int
@@ -88,7 +94,10 @@ class NodeExplanation:
         )
 
     def impurity_after(self, column: int, gain: Any) -> Any:
-        """The branches' mean impurity, from a column's gain. It is that of the rows that take one branch."""
+        """Work out the branches' mean impurity from a column's gain, or from an array of gains.
+
+        Rows that would be shared among the branches do not count.
+        """
         target = self.tree.target
         known = self.tally(self.is_shared_out(column).astype(np.int64), 2)[0]
         share = float(target.weight(known)) / self.tree.weight[self.node]
@@ -110,14 +119,13 @@ class NodeExplanation:
         return np.flatnonzero(is_close & (scores.verdict == ELIGIBLE)).tolist() if winner >= 0 else []
 
     def outcome(self, column: int) -> Message:
+        """Say in a few words how a column fared at this node: that it won, or why it did not."""
         scores = self.scored.scores
         winner = self.scored.winner
         if column in self.tied and len(self.tied) > 1:
-            return (
-                msg("best: wins the tie as the first column")
-                if column == winner
-                else msg("ties with the best")
-            )
+            if column == winner:
+                return msg("best: wins the tie as the first column")
+            return msg("ties with the best")
         if column == winner:
             return msg("best")
         if scores.verdict[column] != ELIGIBLE:
@@ -128,10 +136,12 @@ class NodeExplanation:
 
     @cached_property
     def candidates(self) -> pd.DataFrame:
-        """One line per column, indexed by its position. Columns that would say nothing are left out."""
+        """A table of scores, with a line for each of the model's columns, indexed by its position.
+
+        A figure that would say nothing, such as the cut where there are no numbers, is left out.
+        """
         scores = self.scored.scores
         features = self.model.features
-        weight = self.tree.weight[self.node]
         cuts = [self.threshold(column) for column in range(len(features))]
         frame = pd.DataFrame({"column": [feature.name for feature in features]})
         if not np.isnan(cuts).all():
@@ -148,28 +158,41 @@ class NodeExplanation:
         frame["split information"] = scores.split_information
         frame["gain ratio"] = scores.ratio
         frame["outcome"] = outcomes
+        self._add_scores_of_known_rows(frame)
+        return frame
+
+    def _add_scores_of_known_rows(self, frame: pd.DataFrame) -> None:
+        """If some rows lack values, add the split information and gain ratio of the other rows alone."""
+        scores = self.scored.scores
+        weight = self.tree.weight[self.node]
         varies = scores.verdict != ONE_VALUE
         if np.any(varies & (weight - scores.known > EPSILON)):
             known = np.where(varies, scores.known, np.nan)
+            # The sum of w log w over the branches' weights, recovered from the split information.
             branch_terms = (
                 x_log_x(np.array(weight)) - x_log_x(weight - known) - scores.split_information * weight
             )
-            spread = (x_log_x(known) - branch_terms) / known
+            known_split_information = (x_log_x(known) - branch_terms) / known
             frame["known rows"] = known
-            frame["split information, known rows"] = spread
-            frame["gain ratio, known rows"] = scores.gain / np.where(spread > TIE, spread, np.nan)
-        return frame
+            frame["split information, known rows"] = known_split_information
+            frame["gain ratio, known rows"] = scores.gain / np.where(
+                known_split_information > TIE, known_split_information, np.nan
+            )
 
     def _split(self, column: int) -> Split | None:
         """The split that a column would make at this node, or None if it cannot be split here."""
         feature = self.model.features[column]
         cut = self.threshold(column)
         members = self.scored.members(column)
-        if math.isnan(cut) if feature.has_thresholds else self.splitter.rules.two_way and not len(members):
+        if feature.has_thresholds:
+            if math.isnan(cut):
+                return None
+        elif self.splitter.rules.two_way and not len(members):
             return None
         return split_at(self.model.features, self.splitter.test_of(column, cut, members), 0)
 
     def _two_way_candidates(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Add each column's best subset, impurity after the split and gain to the table of candidates."""
         splits = [
             None if feature.has_thresholds else self._split(column)
             for column, feature in enumerate(self.model.features)
@@ -189,7 +212,9 @@ class NodeExplanation:
 
     def ranked(self) -> list[int]:
         """The columns from the best down."""
-        score = (self.scored.scores.score / self.tie).round() if self.tie else self.scored.scores.score
+        score = self.scored.scores.score
+        if self.tie:  # Rounding lets scores that tie keep the order of their columns.
+            score = (score / self.tie).round()
         return sorted(range(len(score)), key=lambda column: (column != self.scored.winner, -score[column]))
 
     def splittable(self) -> list[int]:
@@ -203,11 +228,12 @@ class NodeExplanation:
         return [column for column in self.ranked() if self.scored.scores.gain[column] > 0 or varies(column)]
 
     def branches(self, column: int) -> Branches | None:
-        if (split := self._split(column)) is None:
+        """The branches that a column would make at this node, or None if it cannot be split here."""
+        split = self._split(column)
+        if split is None:
             return None
-        statistics = self.tally(
-            split.branches_of_rows(self.fit.dataset, column, self.rows.rows), len(split) + 1
-        )
+        branch_of_row = split.branches_of_rows(self.fit.dataset, column, self.rows.rows)
+        statistics = self.tally(branch_of_row, len(split) + 1)
         return Branches(split, statistics[:-1], statistics[-1])
 
     def cuts(self, column: int) -> pd.DataFrame:
@@ -228,9 +254,8 @@ class NodeExplanation:
 
     def children(self) -> Iterator["NodeExplanation"]:
         for branch, child in enumerate(self.tree.children(self.node)):
-            yield NodeExplanation(
-                self.fit, self.model, child, _branch_rows(self.fit, self.tree, self.node, self.rows, branch)
-            )
+            rows = _branch_rows(self.fit, self.tree, self.node, self.rows, branch)
+            yield NodeExplanation(self.fit, self.model, child, rows)
 
     def table_rows(self) -> tuple[Ints, Floats]:
         """The node's rows as positions in the table, ascending, with their weights."""
@@ -243,6 +268,7 @@ def _branch_rows(fit: TrainingResult, tree: Tree, node: int, rows: Frontier, bra
 
 
 def explain_node(fit: TrainingResult, model: FittedModel, node: int) -> NodeExplanation:
+    """Start the working at a node, by sending the rows that the tree was grown on down to it."""
     rows = root_node(fit.dataset, fit.growing)
     tree = model.tree
     for parent, child in pairwise(tree.lineage(node)):

@@ -16,6 +16,7 @@ from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.values.numbers import score_text, weight_text
 
+# What each method of pruning compares between a leaf and a split
 _MEASURES = {
     StopReason.COLLAPSED: msg("Training errors"),
     StopReason.ERROR: msg("Estimated errors"),
@@ -28,10 +29,17 @@ _MEASURES = {
 
 
 def stop_reason(model: FittedModel, node: int) -> Message:
+    """Say why growth stopped at a leaf, or why pruning made it one."""
     params = in_force(model.recipe.tree)
     reason = StopReason(model.tree.stop[node])
     if sentence := learner_of(params).stop_reasons.get(reason):
         return sentence
+    if (params.min_split or 0) <= 2 * (params.min_leaf or 0):
+        too_few_rows = msg(
+            "It has too few rows for two branches with the minimum leaf of {least}.", least=params.min_leaf
+        )
+    else:
+        too_few_rows = msg("It has fewer rows than the minimum split of {least}.", least=params.min_split)
     return {
         StopReason.EMPTY: msg("No training row comes here, so it predicts as its parent does."),
         StopReason.PURE: model.why_pure,
@@ -39,11 +47,7 @@ def stop_reason(model: FittedModel, node: int) -> Message:
             "Its majority share is above the purity limit of {purity}.", purity=params.purity
         ),
         StopReason.DEPTH: msg("It lies at the maximum depth of {depth}.", depth=params.max_depth),
-        StopReason.TOO_FEW_ROWS: msg(
-            "It has too few rows for two branches with the minimum leaf of {least}.", least=params.min_leaf
-        )
-        if (params.min_split or 0) <= 2 * (params.min_leaf or 0)
-        else msg("It has fewer rows than the minimum split of {least}.", least=params.min_split),
+        StopReason.TOO_FEW_ROWS: too_few_rows,
         StopReason.NO_CANDIDATE: msg(
             "No column is a candidate: none makes a useful split with two branches of at least {least}.",
             least=params.min_leaf,
@@ -78,10 +82,11 @@ def stop_reason(model: FittedModel, node: int) -> Message:
 
 
 def leaf_reason(model: FittedModel, node: int) -> Message:
+    """Say what a leaf predicts, and why it is a leaf."""
     return sentences(model.leaf_sentence(node), stop_reason(model, node))
 
 
-def _weighing(fit: TrainingResult, tree: Tree, node: int) -> tuple[Message, str, str]:
+def _pruning_figures(fit: TrainingResult, tree: Tree, node: int) -> tuple[Message, str, str]:
     """What pruning measured at a split, and its value as a leaf and with the split."""
     method = StopReason(tree.pruned_by[node])
     values = (tree.as_leaf[node], tree.as_split[node])
@@ -97,10 +102,10 @@ def _weighing(fit: TrainingResult, tree: Tree, node: int) -> tuple[Message, str,
 
 
 def pruning_verdict(fit: TrainingResult, tree: Tree, node: int) -> Message | None:
-    """The two numbers that decided whether a split stays."""
+    """Say which two numbers decided whether a split stays. If pruning never weighed it, give None."""
     if not tree.pruned_by[node]:
         return None
-    measure, as_leaf, as_split = _weighing(fit, tree, node)
+    measure, as_leaf, as_split = _pruning_figures(fit, tree, node)
     figures = msg(
         "{measure}: {as_leaf} as a leaf, and {as_split} with the split.",
         measure=measure,
@@ -115,21 +120,28 @@ def pruning_verdict(fit: TrainingResult, tree: Tree, node: int) -> Message | Non
 def pruning_table(
     fit: TrainingResult, most: int, name_of: Callable[[FittedModel, int], Message] = rule_at
 ) -> pd.DataFrame:
-    """The splits nearest the root that pruning weighed."""
+    """Tabulate the splits that pruning weighed: the `most` nearest the root, each labelled by `name_of`."""
     model = fit.with_pruned_branches
     tree = fit.pruned_tree
-    return pd.DataFrame(
-        {
-            "node": name_of(model, node),
-            "splits on": model.split(node).feature.name,
-            **dict(zip(("measure", "as a leaf", "with the split"), _weighing(fit, tree, node), strict=True)),
-            "decision": msg("prune") if tree.stop[node] else msg("keep"),
-        }
-        for node in tree.pruned_by.nonzero()[0][:most].tolist()
-    )
+    weighed_nodes = tree.pruned_by.nonzero()[0]
+    lines = []
+    for node in weighed_nodes[:most].tolist():
+        measure, as_leaf, as_split = _pruning_figures(fit, tree, node)
+        lines.append(
+            {
+                "node": name_of(model, node),
+                "splits on": model.split(node).feature.name,
+                "measure": measure,
+                "as a leaf": as_leaf,
+                "with the split": as_split,
+                "decision": msg("prune") if tree.stop[node] else msg("keep"),
+            }
+        )
+    return pd.DataFrame(lines)
 
 
 def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
+    """Say that the best column has the highest score, and how any tie was broken."""
     scored = working.scored
     name = names[scored.winner]
     score = scored.scores.score[scored.winner]
@@ -140,15 +152,18 @@ def _why_it_won(working: NodeExplanation, names: Sequence[str]) -> Message:
         criterion=criterion,
         score=score_text(score),
     )
-    field = msg(
+    who_competes = msg(
         "Only columns with at least the average gain of {average:.4f} compete.", average=scored.average_gain
     )
-    others = [names[column] for column in working.tied if column != scored.winner]
-    tie = msg("It ties with {others:q}, and wins as the first column.", others=others)
-    return sentences(won, field if working.splitter.rules.above_average else None, tie if others else None)
+    tied_names = [names[column] for column in working.tied if column != scored.winner]
+    tie = msg("It ties with {others:q}, and wins as the first column.", others=tied_names)
+    return sentences(
+        won, who_competes if working.splitter.rules.above_average else None, tie if tied_names else None
+    )
 
 
 def split_reason(working: NodeExplanation) -> Message:
+    """Say why a node splits on its column: by its score, by hand, by pruning, or for the learner's reason."""
     tree = working.tree
     node = working.node
     names = [feature.name for feature in working.model.features]

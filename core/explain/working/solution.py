@@ -20,8 +20,8 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.conditions import path_text
 
 MOST_NODES = 2_000
-_COLUMNS_WORKED = 25
-_SUBSETS_WORKED = 15
+_COLUMNS_WORKED = 25  # At each node, only this many of the best columns are worked out.
+_SUBSETS_WORKED = 15  # For each column, only this many of the best subsets are listed.
 
 
 class Heading(NamedTuple):
@@ -30,45 +30,54 @@ class Heading(NamedTuple):
 
 
 class Sums(NamedTuple):
+    """A block of formulas, each worked out with a node's numbers."""
+
     formulas: Sequence[Formula]
 
 
 class Figures(NamedTuple):
+    """A block that is a table."""
+
     frame: pd.DataFrame
-    headings: Mapping[str, Message] = {}  # in place of the usual ones
+    headings: Mapping[str, Message] = {}  # by column, in place of the usual headings
 
 
 Block = Heading | Sums | Figures | Message  # The tree itself follows the last one.
 
 
 def written_path(model: FittedModel, node: int) -> Message:
+    """Name a node by the conditions on its path, one for each split above it."""
     return path_text(model.path_to(node)) if node else msg("the root")
 
 
-def _candidates(working: NodeExplanation) -> Iterator[Block]:
+def _candidate_blocks(working: NodeExplanation) -> Iterator[Block]:
+    """Yield the arithmetic of each of the best columns at a node, and then a table that compares them."""
     usable = [column for column in working.ranked() if working.scored.scores.verdict[column] != ONE_VALUE]
     columns = sorted(usable[:_COLUMNS_WORKED])
     for column in columns:
-        if branches := working.branches(column):
-            yield msg("{column:q}:", column=working.model.features[column].name)
-            yield Sums(
-                [*branch_formulas(working.tree.target, branches), *score_formulas(working, column, branches)]
-            )
-            if (
-                isinstance(branches.split, SubsetSplit)
-                and len(tried := subsets_tried(working, column).table) > 1
-            ):
+        branches = working.branches(column)
+        if branches is None:
+            continue
+        yield msg("{column:q}:", column=working.model.features[column].name)
+        yield Sums(
+            [*branch_formulas(working.tree.target, branches), *score_formulas(working, column, branches)]
+        )
+        if isinstance(branches.split, SubsetSplit):
+            tried = subsets_tried(working, column).table
+            if len(tried) > 1:
                 yield Figures(tried.head(_SUBSETS_WORKED))
     yield Figures(working.candidates.loc[columns])
-    if hidden := len(usable) - len(columns):
+    n_hidden = len(usable) - len(columns)
+    if n_hidden:
         yield plural(
             "{count} column with a lower score is not shown.",
             "{count} columns with lower scores are not shown.",
-            hidden,
+            n_hidden,
         )
 
 
-def _section(working: NodeExplanation, number: int) -> Iterator[Block]:
+def _node_section(working: NodeExplanation, number: int) -> Iterator[Block]:
+    """Yield one node's numbered section: its rows, its impurity, and why it splits or is a leaf."""
     model = working.model
     node = working.node
     target = working.tree.target
@@ -82,12 +91,12 @@ def _section(working: NodeExplanation, number: int) -> Iterator[Block]:
     if model.tree.stop[node]:
         yield leaf_reason(model, node)
         return
-    found = alternatives(working)
-    if found:
-        yield found.verdict
-        yield Figures(found.table, {"loss": found.measure})
+    comparison = alternatives(working)
+    if comparison:
+        yield comparison.verdict
+        yield Figures(comparison.table, {"loss": comparison.measure})
     elif "sums" in working.fit.learner.working:
-        yield from _candidates(working)
+        yield from _candidate_blocks(working)
     for part in working.fit.learner.own_parts:
         for block in working.own_working(part):
             yield Figures(block) if isinstance(block, pd.DataFrame) else block
@@ -95,6 +104,10 @@ def _section(working: NodeExplanation, number: int) -> Iterator[Block]:
 
 
 def solution_blocks(fit: TrainingResult, most_nodes: int = MOST_NODES) -> Iterator[Block]:
+    """Yield the worked solution: the first `most_nodes` nodes of the grown tree, and then the pruning.
+
+    The last block is a heading, under which the caller puts the tree.
+    """
     grown = fit.grown_model
     algorithm = ALGORITHMS[fit.recipe.tree.algorithm]
     impurity = grown.tree.target.criterion.impurity
@@ -103,16 +116,20 @@ def solution_blocks(fit: TrainingResult, most_nodes: int = MOST_NODES) -> Iterat
     )
     yield msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
     yield Heading(2, fit.learner.splits_heading)
-    yield from [METHOD] * ("others" in fit.learner.working)
+    if "others" in fit.learner.working:
+        yield METHOD
+    # Depth first: for each level down to the current node, the nodes that are still to be written.
     pending: list[Iterator[NodeExplanation]] = [iter([explain_node(fit, grown, 0)])]
     number = 0
     while pending and number < most_nodes:
-        if (working := next(pending[-1], None)) is None:
+        working = next(pending[-1], None)
+        if working is None:
             pending.pop()
             continue
         number += 1
-        yield from _section(working, number)
-        pending += [] if grown.tree.stop[working.node] else [working.children()]
+        yield from _node_section(working, number)
+        if not grown.tree.stop[working.node]:
+            pending.append(working.children())
     if number < grown.tree.n_nodes:
         yield msg(
             "The working stops here, after {shown} of {nodes} nodes.", shown=number, nodes=len(grown.tree)

@@ -18,25 +18,26 @@ def split_order(grown: Tree) -> list[int]:
 
 
 def stage(grown: Tree, later_splits: list[int]) -> Tree:
-    """The tree before these splits are made."""
+    """The grown tree as it stood before `later_splits` were made."""
     stop = grown.stop.copy()
     stop[later_splits] = StopReason.NOT_YET
     return replace(grown, stop=stop).without_pruned()
 
 
 def _choices_that_reach(fit: TrainingResult, model: FittedModel, node: int) -> list[Forced]:
-    """Pruning can raise a subtree to where it never grew. Forcing the splits above makes it grow there."""
+    """The splits above a node that must be forced, so that growth reaches the node. Mostly there are none.
+
+    They are needed where pruning has raised a subtree to a place where it never grew.
+    """
     path = model.path_to(node)
     choices = []
-    for depth, above in reversed(list(enumerate(model.tree.lineage(node)[:-1]))):
+    ancestors = model.tree.lineage(node)[:-1]
+    for depth in reversed(range(len(ancestors))):
         if fit.grown_model.node_at(path[: depth + 1]) is not None:
             break
-        test = model.split(above).as_dict()
-        choices.append(
-            Forced.model_validate(
-                {"path": path[:depth]} | {k: v for k, v in test.items() if k in Forced.model_fields}
-            )
-        )
+        split = model.split(ancestors[depth]).as_dict()
+        fields = {name: value for name, value in split.items() if name in Forced.model_fields}
+        choices.append(Forced.model_validate({"path": path[:depth]} | fields))
     return choices[::-1]
 
 
@@ -69,7 +70,6 @@ def forcing(
 
 
 def releasing(recipe: Recipe, choices: Collection[Forced]) -> Changes:
-    return {
-        ("tree", "forced"): [choice.as_dict() for choice in recipe.tree.forced if choice not in choices]
-        or None
-    }
+    """The change to a recipe that removes these forced choices."""
+    kept = [choice.as_dict() for choice in recipe.tree.forced if choice not in choices]
+    return {("tree", "forced"): kept or None}
