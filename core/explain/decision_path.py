@@ -26,13 +26,14 @@ from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 @dataclass(frozen=True, eq=False)
 class DecisionPath:
     prediction: Message
-    shares: Floats
-    visited: frozenset[int]
+    shares: Floats  # each class's probability, or only the predicted number
+    visited: frozenset[int]  # every node that some part of the row reaches
     end: int  # the node that took most of the row
     reason: Message
 
 
-def _about_a_new_value(model: FittedModel, node: int, stops: bool) -> Message:
+def _new_value_sentence(model: FittedModel, node: int, stops: bool) -> Message:
+    """Say what became of a row whose value training never saw. It either `stops` at the node or goes on."""
     column = model.split(node).feature.name
     if stops:
         return msg("Training never saw its {column:q}, so it stops there.", column=column)
@@ -41,34 +42,41 @@ def _about_a_new_value(model: FittedModel, node: int, stops: bool) -> Message:
     return msg("Training never saw its {column:q}, so it took the branch for other values.", column=column)
 
 
-def _reason(model: FittedModel, row: Table, visited: frozenset[int], end: int, unseen_at: int) -> Message:
+def _route_in_words(
+    model: FittedModel, row: Table, visited: frozenset[int], end: int, unseen_at: int
+) -> Message:
+    """Say where a row ends, how its missing or new values steered it, and what the training rows there show.
+
+    `unseen_at` is a node at which the row has a value that training never saw, or -1.
+    """
     tree = model.tree
     parts = []
     rule = Rules.for_rows(model, row).for_the_screen(end)
     shared_out = (
         node for node in sorted(visited) if sum(child in visited for child in tree.children(node)) > 1
     )
-    if missing := list(dict.fromkeys(model.split(node).feature.name for node in shared_out)):
+    missing_columns = list(dict.fromkeys(model.split(node).feature.name for node in shared_out))
+    if missing_columns:
         parts.append(
             msg(
                 "The row has no value for {columns:q}, so it follows every branch there, by weight.",
-                columns=missing,
+                columns=missing_columns,
             )
         )
         parts.append(msg("Its largest part ends where {rule}.", rule=rule))
-    elif end:
+    elif end != 0:  # The root has no rule.
         parts.append(msg("The row ends where {rule}.", rule=rule))
     if unseen_at >= 0:
-        parts.append(_about_a_new_value(model, unseen_at, stops=unseen_at == end))
+        parts.append(_new_value_sentence(model, unseen_at, stops=unseen_at == end))
     return sentences(*parts, model.evidence(end))
 
 
-def _decided_by(model: FittedModel, shares: Floats, predicted: float) -> Message | None:
-    """Name the threshold or the costs, where they and not a majority decide."""
+def _threshold_or_cost_sentence(model: FittedModel, shares: Floats, predicted: float) -> Message | None:
+    """Say how a probability threshold or costs decided the prediction. If a majority did, give None."""
     target = model.tree.target
     if target.threshold:
-        label, at = target.threshold
-        figures = {"label": model.shown(label), "share": shares[label], "at": f"{100 * at:g}%"}
+        label, threshold = target.threshold
+        figures = {"label": model.shown(label), "share": shares[label], "at": f"{100 * threshold:g}%"}
         if label == predicted:
             return msg(
                 "Its probability of {label:q} is {share:.1%}, "
@@ -79,28 +87,33 @@ def _decided_by(model: FittedModel, shares: Floats, predicted: float) -> Message
             "Its probability of {label:q} is {share:.1%}, which is below the probability threshold of {at}.",
             **figures,
         )
-    cheapest = msg(
+    if target.costs is None:
+        return None
+    return msg(
         "Of all the classes, {label:q} has the least expected cost for it.", label=model.shown(predicted)
     )
-    return None if target.costs is None else cheapest
 
 
 def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
-    """Refuse what is typed for one column in the terms of a form, which has neither cells nor lines."""
+    """Raise a GainlyError unless the text typed for a number, date or duration is readable or missing.
+
+    The message is worded for a form, so it names no cell or line.
+    """
     is_missing = clean(text) in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *feature.missing)
-    marks = {".", model.recipe.read.decimal or "."}
-    if not is_missing and feature.type is DATE and feature.type.parse_value(text) is None:
+    if is_missing:
+        return
+    if feature.type is DATE and feature.type.parse_value(text) is None:
         raise GainlyError(
             msg("{text:q} is not a date. Type one such as 2024-12-31, or leave the field empty.", text=text)
         )
-    if not is_missing and feature.type is DURATION and duration_in(text) is None:
+    if feature.type is DURATION and duration_in(text) is None:
         raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=text))
-    if (
-        not is_missing
-        and clean(text) not in INFINITIES
-        and not (model.typing_of(feature).takes_truths and clean(text) in TRUTHS_AS_NUMBERS)
-        and all(feature.type.parse_value(text, mark) is None for mark in marks)
-    ):
+    if clean(text) in INFINITIES:
+        return
+    if model.typing_of(feature).takes_truths and clean(text) in TRUTHS_AS_NUMBERS:
+        return
+    decimal_marks = {".", model.recipe.read.decimal or "."}
+    if all(feature.type.parse_value(text, mark) is None for mark in decimal_marks):
         raise GainlyError(
             msg("{text:q} is not a number. Type one, or leave the field empty if it is unknown.", text=text)
         )
@@ -109,10 +122,11 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
 def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     """Trace one row through the tree. `cells` holds the tested columns as they would stand in a file."""
     table = tested_table(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
-    only = np.zeros(1, np.int64)
-    routes = route_table(model, table, only, Tally(only, np.ones(1)), shares=True)
+    rows = np.zeros(1, np.int64)
+    one_group = Tally(np.zeros(1, np.int64), np.ones(1))
+    routes = route_table(model, table, rows, one_group, shares=True)
     visited = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist())
     end = int(routes.end[0])
-    reason = _reason(model, table, visited, end, int(routes.unseen_at[0]))
-    reason = sentences(reason, _decided_by(model, routes.shares[0], routes.predicted[0]))
+    route = _route_in_words(model, table, visited, end, int(routes.unseen_at[0]))
+    reason = sentences(route, _threshold_or_cost_sentence(model, routes.shares[0], routes.predicted[0]))
     return DecisionPath(model.shown(routes.predicted[0]), routes.shares[0], visited, end, reason)

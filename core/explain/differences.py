@@ -10,7 +10,8 @@ from gainly.core.recipe.parameters import PARAMETERS, Forced, in_force
 from gainly.core.recipe.schema import Recipe
 from gainly.core.values.numbers import spelled
 
-_NAMES = {
+# By the last part of a setting's key
+_SETTING_NAMES = {
     "target": msg("Target"),
     "task": msg("Predict it as"),
     "drop": msg("Leave out"),
@@ -50,13 +51,14 @@ _NAMES = {
     **dict.fromkeys(("fill", "fill_with", "keep_missing", "missing"), msg("Missing values")),
     **{key: parameter.label for key, parameter in PARAMETERS.items()},
 }
-_CHOICES: dict[Key, Mapping[str, Message]] = {
+# For a setting that is picked from a list, what the screen calls each option
+_OPTION_NAMES: dict[Key, Mapping[str, Message]] = {
     **{("tree", key): parameter.choices for key, parameter in PARAMETERS.items()},
     ("evaluate", "metric"): {key: metric.title for key, metric in METRICS.items()},
 }
 
 
-def _choice(choice: Forced) -> Message:
+def _choice_in_words(choice: Forced) -> Message:
     node = path_text(choice.path) if choice.path else msg("the root")
     if choice.pruned:
         return msg("pruned at {node}", node=node)
@@ -66,39 +68,50 @@ def _choice(choice: Forced) -> Message:
     return msg("a split on {column} at {node}", column=choice.column + cut, node=node)
 
 
-def _settings(recipe: Recipe) -> dict[Key, object]:
+def _flat_settings(recipe: Recipe) -> dict[Key, object]:
+    """Flatten a recipe into one value per setting, under keys such as ("tree", "max_depth")."""
     flat: dict[Key, object] = {}
-    for key, value in recipe.model_copy(update={"tree": in_force(recipe.tree)}).as_dict().items():
+    with_defaults = recipe.model_copy(update={"tree": in_force(recipe.tree)})
+    for key, value in with_defaults.as_dict().items():
         if key == "columns":
-            flat |= {(key, name, part): inner for name, rule in value.items() for part, inner in rule.items()}
+            for name, rule in value.items():
+                flat |= {(key, name, part): inner for part, inner in rule.items()}
         elif key in ("tree", "evaluate", "rows"):
             flat |= {(key, part): inner for part, inner in value.items()}
         else:
-            flat[key,] = value
+            flat[(key,)] = value
     if recipe.tree.forced:
-        flat["tree", "forced"] = "; ".join(str(_choice(choice)) for choice in recipe.tree.forced)
+        flat["tree", "forced"] = "; ".join(str(_choice_in_words(choice)) for choice in recipe.tree.forced)
     return flat
 
 
-def _name(key: Key) -> Message:
-    name = _NAMES.get(key[-1]) or as_is(key[-1])
+def _setting_name(key: Key) -> Message:
+    name = _SETTING_NAMES.get(key[-1]) or as_is(key[-1])
     return msg("{setting} of {column:q}", setting=name, column=key[1]) if key[0] == "columns" else name
 
 
-def _value(key: Key, value: object) -> str:
+def _value_text(key: Key, value: object) -> str:
     if isinstance(value, bool):
         return str(msg("yes") if value else msg("no"))
     if isinstance(value, dict):
-        return "; ".join(f"{name}: {_value((), inner)}" for name, inner in value.items())
+        return "; ".join(f"{name}: {_value_text((), inner)}" for name, inner in value.items())
     if isinstance(value, list | tuple):
-        return ", ".join(_value((), inner) for inner in value)
+        return ", ".join(_value_text((), inner) for inner in value)
     if isinstance(value, str):
-        return str(_CHOICES.get(key, {}).get(value, value))
+        return str(_OPTION_NAMES.get(key, {}).get(value, value))
     return "" if value is None else spelled(float(str(value)))
 
 
 def differences(*recipes: Recipe) -> list[tuple[str, ...]]:
-    """Each setting that differs, with its value in each recipe. The algorithms' defaults count as set."""
-    settings = list(map(_settings, recipes))
-    lines = {key: [_value(key, each.get(key)) for each in settings] for some in settings for key in some}
-    return [(str(_name(key)), *values) for key, values in lines.items() if len(set(values)) > 1]
+    """List each setting that differs, as its name followed by its value in each recipe.
+
+    The algorithms' defaults count as set.
+    """
+    settings_by_recipe = list(map(_flat_settings, recipes))
+    keys = dict.fromkeys(key for settings in settings_by_recipe for key in settings)
+    lines = []
+    for key in keys:
+        values = [_value_text(key, settings.get(key)) for settings in settings_by_recipe]
+        if len(set(values)) > 1:
+            lines.append((str(_setting_name(key)), *values))
+    return lines

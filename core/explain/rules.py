@@ -32,8 +32,8 @@ from gainly.core.support.arrays import Flags
 from gainly.core.support.tolerances import EPSILON
 
 Conditions = dict[str, Condition]  # by column
-_ALWAYS_NAMED = 3
-_VALUES_NAMED = 12
+_ALWAYS_NAMED = 3  # A condition with this few values names them, even if the other values are fewer.
+_VALUES_NAMED = 12  # A longer list of values is cut short, unless the rule is asked for in full.
 _SEMICOLON = msg("; ")
 
 
@@ -50,15 +50,17 @@ class Rules:
     """The rules of a model's nodes. What lies above several nodes is worked out once for all of them.
 
     A rule holds for every value that training saw. For the columns in `with_new_values`, it also says where
-    the others go. Saying so everywhere would bury a rule such as "sex is male". `in_full` lists every value.
+    the others go. Saying so everywhere would bury a rule such as "sex is male". With `in_full`, no list of
+    values is cut short.
     """
 
     def __init__(
         self, model: FittedModel, in_full: bool = False, with_new_values: Collection[str] = ()
     ) -> None:
         self._model = model
-        self._most = None if in_full else _VALUES_NAMED
+        self._most_listed = None if in_full else _VALUES_NAMED
         self._with_new_values = with_new_values
+        # For each split met so far: the conditions that lead to it, and the split itself.
         self._splits: dict[int, tuple[Conditions, Split]] = {}
         self._clauses: dict[tuple[str, Condition], Message] = {}
 
@@ -69,6 +71,7 @@ class Rules:
         with_new_values = set()
         for feature in model.tested_features:
             cells = table.columns[feature.name]
+            # The code len(feature.values) stands for a missing value, and a higher one for a new value.
             if isinstance(feature, CategoryFeature) and (feature.codes(cells) > len(feature.values)).any():
                 with_new_values.add(feature.name)
             if lacks_value(feature, cells).any():
@@ -83,12 +86,14 @@ class Rules:
         return cls(replace(model, incomplete=unfilled), in_full, names)
 
     def _split_at(self, node: int) -> Split:
+        """A node's split. One into subsets is told which branch takes the values that none of them names."""
         split = self._model.split(node)
         if isinstance(split, SubsetSplit):
             return replace(split, others=int(self._model.tree.others[node]))
         return split
 
-    def _below(self, parent: int, node: int) -> Conditions:
+    def _conditions_of_child(self, parent: int, node: int) -> Conditions:
+        """Merge the condition of the branch to `node` into its parent's, which must be in `_splits`."""
         conditions, split = self._splits[parent]
         name = split.feature.name
         branch = node - int(self._model.tree.first_child[parent])
@@ -99,18 +104,25 @@ class Rules:
         return conditions | {name: merged(condition, conditions.get(name))}
 
     def _exact_conditions_at(self, node: int) -> Conditions:
-        line = [node]
+        """The conditions that lead to a node, including where new values go in every column."""
         parents = self._model.tree.parent
-        while line[-1] and line[-1] not in self._splits:
-            line.append(int(parents[line[-1]]))
-        conditions = self._splits[line[-1]][0] if line[-1] else {}
-        for parent, child in pairwise(reversed(line)):
+        # Climb to the root, or to a split whose conditions are known. Then work back down.
+        top = node
+        way_up = [node]
+        while top != 0 and top not in self._splits:
+            top = int(parents[top])
+            way_up.append(top)
+        conditions: Conditions = {}
+        if top != 0:
+            conditions, _ = self._splits[top]
+        for parent, child in pairwise(reversed(way_up)):
             if parent not in self._splits:
                 self._splits[parent] = conditions, self._split_at(parent)
-            conditions = self._below(parent, child)
+            conditions = self._conditions_of_child(parent, child)
         return conditions
 
     def conditions_at(self, node: int) -> Conditions:
+        """The conditions that lead to a node, merged into one for each column."""
         return {
             name: condition if name in self._with_new_values else _among_training_values(condition)
             for name, condition in self._exact_conditions_at(node).items()
@@ -119,10 +131,10 @@ class Rules:
     def _words_at(self, node: int) -> Message:
         clauses = []
         for name, condition in self._exact_conditions_at(node).items():
-            if (clause := self._clauses.get((name, condition))) is None:
-                clause = _clause(
-                    self._model.by_name[name], condition, self._most, name in self._with_new_values
-                )
+            clause = self._clauses.get((name, condition))
+            if clause is None:
+                names_new_values = name in self._with_new_values
+                clause = _clause(self._model.by_name[name], condition, self._most_listed, names_new_values)
                 self._clauses[name, condition] = clause
             clauses.append(clause)
         return joined(clauses, _SEMICOLON) if clauses else msg("all rows")
@@ -148,7 +160,10 @@ class Rules:
 
 
 def _among_training_values(condition: Condition) -> Condition:
-    """A condition without the new values that it takes, unless it takes all values or no others."""
+    """Turn "any value but these" into a list of the training values that it takes.
+
+    A condition that excludes nothing, or takes no training value, stays as it is.
+    """
     known = known_part(condition)
     if not (isinstance(known, AnyBut) and known.excluded and known.members):
         return condition
@@ -157,21 +172,26 @@ def _among_training_values(condition: Condition) -> Condition:
 
 
 def conditions_at(model: FittedModel, node: int) -> Conditions:
+    """The conditions that lead to a node, one for each column. For many nodes, share one `Rules`."""
     return Rules(model).conditions_at(node)
 
 
 def rule_at(model: FittedModel, node: int) -> Message:
+    """A node's rule as the screen shows it. For many nodes, share one `Rules`."""
     return Rules(model).for_the_screen(node)
 
 
 def members_of_groups(feature: Feature) -> dict[str, list[str]]:
+    """The values in each of a category's groups. A value that only stands for itself is left out."""
+    if not isinstance(feature, CategoryFeature):
+        return {}
     members = defaultdict[str, list[str]](list)
-    for value, group in feature.group_of.items() if isinstance(feature, CategoryFeature) else ():
+    for value, group in feature.group_of.items():
         members[group].append(value)
     return {group: values for group, values in members.items() if values != [group]}
 
 
-def _values_in_words(feature: CategoryFeature, labels: list[str], most: int | None) -> Listing:
+def _values_in_words(feature: CategoryFeature, labels: list[str], most_listed: int | None) -> Listing:
     """List values in words, naming each group with its members."""
     members = members_of_groups(feature)
 
@@ -179,15 +199,17 @@ def _values_in_words(feature: CategoryFeature, labels: list[str], most: int | No
         if label == feature.rest:
             return msg("{group} (all other values)", group=label)
         if label in members:
-            return msg("{group} ({members})", group=label, members=Listing(tuple(members[label]), most))
+            return msg(
+                "{group} ({members})", group=label, members=Listing(tuple(members[label]), most_listed)
+            )
         return as_is(label)
 
     order = range(len(labels)) if feature.is_ordered else natural_order(labels)
-    return Listing(tuple(words(labels[i]) for i in order), most, msg(" or "))
+    return Listing(tuple(words(labels[i]) for i in order), most_listed, msg(" or "))
 
 
 def _categories_in_words(
-    feature: CategoryFeature, known: Known, most: int | None, names_new_values: bool
+    feature: CategoryFeature, known: Known, most_listed: int | None, names_new_values: bool
 ) -> Message:
     """Name the categories that a condition takes or, if that is shorter and still true, the others."""
     labels = [member.value for member in members_of(known) if isinstance(member, Equals)]
@@ -199,23 +221,28 @@ def _categories_in_words(
         return msg("a new value")
     if not others and (takes_new_values or len(labels) > 1):
         return msg("a value that training saw") if refuses_new_values else msg("known")
-    most_named = _VALUES_NAMED if refuses_new_values else _ALWAYS_NAMED
-    if len(labels) > max(len(others), most_named):
-        listed = replace(_values_in_words(feature, others, most), separator=msg(", "))
+    always_named = _VALUES_NAMED if refuses_new_values else _ALWAYS_NAMED
+    if len(labels) > max(len(others), always_named):
+        listed = replace(_values_in_words(feature, others, most_listed), separator=msg(", "))
         if refuses_new_values:
             return msg("a value that training saw, other than {values}", values=listed)
-        return msg("none of {values}", values=listed) if others[1:] else msg("not {values}", values=listed)
-    words = _values_in_words(feature, labels, most)
+        if len(others) > 1:
+            return msg("none of {values}", values=listed)
+        return msg("not {values}", values=listed)
+    words = _values_in_words(feature, labels, most_listed)
     if takes_new_values and names_new_values:
         return msg("{values} or a new value", values=words)
     return msg("{values}", values=words)
 
 
-def _clause(feature: Feature, condition: Condition, most: int | None, names_new_values: bool) -> Message:
+def _clause(
+    feature: Feature, condition: Condition, most_listed: int | None, names_new_values: bool
+) -> Message:
+    """Put one column's condition into words, such as "colour is missing or red"."""
     known = known_part(condition)
     if known is None or not isinstance(feature, CategoryFeature):
         return described([(feature.name, condition)])
-    values = _categories_in_words(feature, known, most, names_new_values)
+    values = _categories_in_words(feature, known, most_listed, names_new_values)
     if isinstance(condition, OrMissing):
         return msg("{column} is missing or {values}", column=feature.name, values=values)
     return msg("{column} is {values}", column=feature.name, values=values)
@@ -223,21 +250,23 @@ def _clause(feature: Feature, condition: Condition, most: int | None, names_new_
 
 def as_texts(conditions: Conditions) -> list[str]:
     """Write each condition for a file, bracketed where needed so that they can be joined by "and"."""
-    return [
-        f"({condition.as_text(name)})"
-        if isinstance(condition, OrMissing) and condition.known and len(conditions) > 1
-        else condition.as_text(name)
-        for name, condition in conditions.items()
-    ]
+    texts = []
+    for name, condition in conditions.items():
+        text = condition.as_text(name)
+        needs_brackets = isinstance(condition, OrMissing) and condition.known and len(conditions) > 1
+        texts.append(f"({text})" if needs_brackets else text)
+    return texts
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A leaf as an if-then rule, with figures on the rows that the tree was grown on."""
+
     node: int
     conditions: Conditions
     prediction: str
-    rows: float
-    coverage: float
+    rows: float  # their weight
+    coverage: float  # their share of the root's weight
     error: float  # the share of rows that are wrong, or the mean squared error; NaN without rows
 
 

@@ -15,7 +15,8 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.rows import KeptRows
 
 
-def _by_its_metric(model: FittedModel, scored: Predictions) -> Message:
+def _metric_sentence(model: FittedModel, scored: Predictions) -> Message:
+    """Say how well the tree predicts classes, by a metric other than accuracy."""
     if math.isnan(scored.score) and scored.leaves_one_out:
         return NO_RANKING
     figures = {"value": scored.metric.write(scored.score), "rows": scored.source}
@@ -36,7 +37,7 @@ def _by_its_metric(model: FittedModel, scored: Predictions) -> Message:
     )
 
 
-def _lead(model: FittedModel, scored: Scored) -> Message:
+def _main_score_sentence(model: FittedModel, scored: Scored) -> Message:
     if isinstance(scored, NumberPredictions):
         return msg(
             "The tree predicts {target:q} with a typical error (RMSE) of {rmse:s} on {rows}; "
@@ -47,15 +48,17 @@ def _lead(model: FittedModel, scored: Scored) -> Message:
             baseline=scored.baseline.rmse,
         )
     if scored.metric is not ACCURACY:
-        return _by_its_metric(model, scored)
-    if (rare := rare_class(scored)) is not None:
+        return _metric_sentence(model, scored)
+    rare = rare_class(scored)
+    if rare is not None:
+        common = 1 - rare
         return msg(
             "The tree finds {recall:.0%} of the rare class {label:q} in {rows}. Accuracy misleads here: "
             "never predicting it would get {baseline:.1%}.",
             recall=rates(scored, rare).recall,
             label=model.shown_class(scored.labels[rare]),
             rows=scored.source,
-            baseline=scored.sum_of(scored.actual == 1 - rare) / scored.total,
+            baseline=scored.sum_of(scored.actual == common) / scored.total,
         )
     return msg(
         "The tree predicts {target:q} correctly for {accuracy:.1%} of {rows}; "
@@ -68,15 +71,19 @@ def _lead(model: FittedModel, scored: Scored) -> Message:
 
 
 def headline(model: FittedModel, scored: Scored, is_unseen: bool, is_tuned_on_test: bool) -> Message:
-    """Say what the tree predicts, and how well."""
+    """Say what the tree predicts, and how well, with a warning where the score flatters it.
+
+    `is_unseen` says that the tree did not learn from the scored rows.
+    """
     return sentences(
-        _lead(model, scored),
+        _main_score_sentence(model, scored),
         None if is_unseen else msg("It has seen these rows, so new ones will be harder."),
         TUNED_ON_TEST if is_unseen and is_tuned_on_test else None,
     )
 
 
 def repeats_note(scored: Scored) -> Message | None:
+    """Explain why the counts exceed the rows when each row was predicted several times. Else give None."""
     if scored.repeats == 1:
         return None
     return msg(
@@ -88,17 +95,41 @@ def repeats_note(scored: Scored) -> Message | None:
     )
 
 
-def score_in_full(scored: Scored) -> Message:
-    if isinstance(scored, NumberPredictions):
-        errors = scored.errors
-        low, high = interval(scored)
-        figures = msg(
-            "On {rows}: RMSE {rmse:s} and MAE {mae:s}.", rows=scored.source, rmse=errors.rmse, mae=errors.mae
-        )
-        sure = msg("The 95% interval of the RMSE is {low:s} to {high:s}.", low=low, high=high)
-        figures = sentences(figures, None if math.isnan(low) else sure, _counted_as(scored))
+def _errors_in_full(scored: NumberPredictions) -> Message:
+    errors = scored.errors
+    low, high = interval(scored)
+    figures = msg(
+        "On {rows}: RMSE {rmse:s} and MAE {mae:s}.", rows=scored.source, rmse=errors.rmse, mae=errors.mae
+    )
+    rmse_interval = None
+    if not math.isnan(low):
+        rmse_interval = msg("The 95% interval of the RMSE is {low:s} to {high:s}.", low=low, high=high)
+    explained = None
+    if not math.isnan(errors.r2):
         explained = msg("R², the share of the variance that the tree explains, is {r2:.3f}.", r2=errors.r2)
-        return sentences(figures, None if math.isnan(errors.r2) else explained)
+    return sentences(figures, rmse_interval, _interval_basis_note(scored), explained)
+
+
+def _chosen_metric_in_full(scored: Predictions) -> Message | None:
+    """Give the score by the recipe's metric, with its interval. If that metric is accuracy, give None."""
+    if math.isnan(scored.score) and scored.leaves_one_out:
+        return NO_RANKING
+    if scored.metric is ACCURACY:
+        return None
+    low, high = interval(scored)
+    return msg(
+        "The {measure} is {value} (95% interval {low} to {high}).",
+        measure=scored.metric.name,
+        value=scored.metric.write(scored.score),
+        low=scored.metric.write(low),
+        high=scored.metric.write(high),
+    )
+
+
+def score_in_full(scored: Scored) -> Message:
+    """Report the scores in a paragraph, with their 95% intervals."""
+    if isinstance(scored, NumberPredictions):
+        return _errors_in_full(scored)
     low, high = accuracy_interval(scored)
     agreement = kappa(confusion(scored))
     accuracy = msg(
@@ -111,25 +142,22 @@ def score_in_full(scored: Scored) -> Message:
         low=low,
         high=high,
     )
-    beyond_chance = msg("Kappa, the agreement beyond chance, is {kappa:.3f}.", kappa=agreement)
     cost = None if scored.cost is None else msg("The total cost is {cost:s}.", cost=scored.cost)
-    leading = None
-    if math.isnan(scored.score) and scored.leaves_one_out:
-        leading = NO_RANKING
-    elif scored.metric is not ACCURACY:
-        value, start, end = map(scored.metric.write, (scored.score, *interval(scored)))
-        leading = msg(
-            "The {measure} is {value} (95% interval {low} to {high}).",
-            measure=scored.metric.name,
-            value=value,
-            low=start,
-            high=end,
-        )
-    agreeing = None if math.isnan(agreement) else beyond_chance
-    return sentences(accuracy, leading, _counted_as(scored), cost, repeats_note(scored), agreeing)
+    beyond_chance = None
+    if not math.isnan(agreement):
+        beyond_chance = msg("Kappa, the agreement beyond chance, is {kappa:.3f}.", kappa=agreement)
+    return sentences(
+        accuracy,
+        _chosen_metric_in_full(scored),
+        _interval_basis_note(scored),
+        cost,
+        repeats_note(scored),
+        beyond_chance,
+    )
 
 
-def _counted_as(scored: Scored) -> Message | None:
+def _interval_basis_note(scored: Scored) -> Message | None:
+    """Say how the interval counts grouped or weighted rows. For ordinary rows, give None."""
     sample = scored.sample
     name = scored.model.recipe.evaluate.group_by
     if sample.groups is not None:
@@ -150,7 +178,7 @@ def empty_leaves_note(model: FittedModel) -> Message | None:
 
 
 def grown_on(fit: TrainingResult) -> Message:
-    """The rows that the tree's nodes count."""
+    """Say which rows the figures on the tree's nodes count."""
     rows = plural(
         "The nodes count the {count} training row.",
         "The nodes count the {count} training rows.",
@@ -162,9 +190,8 @@ def grown_on(fit: TrainingResult) -> Message:
             grown=rows_phrase(len(fit.growing)),
             held=rows_phrase(len(fit.validation)),
         )
-    return sentences(
-        rows, None if fit.dataset.outcomes.weights is None else msg("Each counts by its weight.")
-    )
+    is_weighted = fit.dataset.outcomes.weights is not None
+    return sentences(rows, msg("Each counts by its weight.") if is_weighted else None)
 
 
 def errors_table(scored: NumberPredictions) -> pd.DataFrame:
@@ -184,7 +211,7 @@ def importance_note(model: FittedModel) -> Message:
 
 
 def tally(file: str, kept: KeptRows) -> Message:
-    """The rows of a file that are in use, and what the row rules removed."""
+    """Say how many rows of a file are in use, and how many the row rules removed."""
     removed = {
         plural("{count} duplicate", "{count} duplicates", kept.duplicates): kept.duplicates,
         msg("{count} of weight 0", count=kept.weightless): kept.weightless,
@@ -199,6 +226,7 @@ def tally(file: str, kept: KeptRows) -> Message:
 
 
 def score_line(part: Message, scored: Scored) -> Message:
+    """Write the scores as one line for the command line. `part` names the rows, and starts the line."""
     if isinstance(scored, NumberPredictions):
         rmse, mae, r2 = scored.errors
         return msg(
@@ -227,6 +255,6 @@ def score_line(part: Message, scored: Scored) -> Message:
             measure=scored.metric.name,
             value=scored.metric.write(scored.score),
         )
-    return (
-        line if scored.cost is None else msg("{scores}; total cost {cost:s}", scores=line, cost=scored.cost)
-    )
+    if scored.cost is not None:
+        line = msg("{scores}; total cost {cost:s}", scores=line, cost=scored.cost)
+    return line

@@ -8,28 +8,38 @@ from gainly.core.models.fitted import FittedModel
 
 
 class SplitComparison(NamedTuple):
+    """The nodes of one tree, sorted by whether another tree does the same there."""
+
     same: list[int]  # the splits that the other tree makes at the same place
     differing: list[int]  # the nodes that do otherwise. Below another column, nothing is compared.
 
 
 def compare_splits(model: FittedModel, other: FittedModel) -> SplitComparison:
-    """Walk both trees from the root, for as long as they ask about the same columns."""
-    found = SplitComparison([], [])
-    pairs = [(0, 0)]
+    """Find which nodes of `model` split as those of `other` do, and which differ.
+
+    Both trees are walked from the root, for as long as they ask about the same columns.
+    """
+    comparison = SplitComparison([], [])
+    pairs = [(0, 0)]  # a node and its twin in the other tree. The loop adds their children as it goes.
     for node, twin in pairs:
         column = question_at(model, node)
         if column != question_at(other, twin):
-            found.differing.append(node)
+            comparison.differing.append(node)
         elif column is not None:
             children = model.tree.children(node)
             twins = [other.follow(twin, model.step_to(child)) for child in children]
             has_as_many_branches = len(children) == other.tree.branches[twin]
             is_same = has_as_many_branches and None not in twins
-            (found.same if is_same else found.differing).append(node)
+            if is_same:
+                comparison.same.append(node)
+            else:
+                comparison.differing.append(node)
             if has_as_many_branches and not is_same:  # The cut has moved.
                 twins = list(other.tree.children(twin))
-            pairs += [(child, same) for child, same in zip(children, twins, strict=True) if same is not None]
-    return found
+            for child, childs_twin in zip(children, twins, strict=True):
+                if childs_twin is not None:
+                    pairs.append((child, childs_twin))
+    return comparison
 
 
 def about_two_trees(old: FittedModel, new: FittedModel) -> Message:

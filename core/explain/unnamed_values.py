@@ -11,7 +11,7 @@ from gainly.core.support.arrays import Ints
 _FILLS_NAMED = 4
 
 
-def _about_new_values(model: FittedModel, splits: Ints) -> Iterator[Message]:
+def _new_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Message]:
     tree = model.tree
     can_be_new = np.array([feature.can_be_new for feature in model.features], bool)
     of_categories = splits[can_be_new[tree.column[splits]]]
@@ -24,45 +24,52 @@ def _about_new_values(model: FittedModel, splits: Ints) -> Iterator[Message]:
         )
 
 
-def _about_missing_values(model: FittedModel, splits: Ints) -> Iterator[Message]:
+def _missing_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Message]:
     tree = model.tree
-    sharing = set(tree.column[splits[tree.missing[splits] < 0]].tolist())
-    filled = []
-    placed = []
-    shared = []
+    # A split without a branch for missing values shares such a row among all its branches.
+    sharing_columns = set(tree.column[splits[tree.missing[splits] < 0]].tolist())
+    fill_sentences = []
+    sent_one_way = []
+    shared_out = []
     for column in tree.tested_columns:
         feature = model.features[column]
         if feature.fill is not None:
             value = feature.fill if isinstance(feature.fill, str) else feature.notation.shown(feature.fill)
-            filled.append(msg("A missing {column:q} counts as {value}.", column=feature.name, value=value))
-        elif column in sharing:
-            shared.append(feature.name)
+            fill_sentences.append(
+                msg("A missing {column:q} counts as {value}.", column=feature.name, value=value)
+            )
+        elif column in sharing_columns:
+            shared_out.append(feature.name)
         else:
-            placed.append(feature.name)
-    yield from filled[:_FILLS_NAMED]
-    if filled[_FILLS_NAMED:]:
+            sent_one_way.append(feature.name)
+    yield from fill_sentences[:_FILLS_NAMED]
+    if len(fill_sentences) > _FILLS_NAMED:
         yield msg("More columns are filled; the recipe lists them.")
-    if placed and shared:
+    if sent_one_way and shared_out:
         yield msg(
             "In {columns:q}, a missing value that no branch names takes the branch with more rows.",
-            columns=placed,
+            columns=sent_one_way,
         )
-    elif placed:
+    elif sent_one_way:
         yield msg("A missing value that no branch names takes the branch with more rows.")
-    if shared and (placed or filled):
+    if shared_out and (sent_one_way or fill_sentences):
         yield msg("Any other missing value follows every branch, by its share of the rows.")
-    elif shared:
+    elif shared_out:
         yield msg("A missing value follows every branch, by its share of the rows.")
 
 
 def where_new_values_go(model: FittedModel) -> Message:
-    """The note for a picture, which is empty if no split sorts categories into subsets that it lists."""
+    """Say where new values go, as a note under a picture.
+
+    The note is empty unless some split lists subsets of a category.
+    """
     tree = model.tree
     lists_values = tree.has_subsets & ~tree.asks_if_known
-    return sentences(*_about_new_values(model, np.flatnonzero(tree.live & (tree.stop == 0) & lists_values)))
+    splits = np.flatnonzero(tree.live & (tree.stop == 0) & lists_values)
+    return sentences(*_new_value_sentences(model, splits))
 
 
 def where_unnamed_values_go(model: FittedModel) -> Message:
-    """The note that completes a drawing, so that a reader can follow any row through it."""
+    """Say where new and missing values go, so that a reader can follow any row through a drawing."""
     splits = np.flatnonzero(model.tree.live & (model.tree.stop == 0))
-    return sentences(*_about_new_values(model, splits), *_about_missing_values(model, splits))
+    return sentences(*_new_value_sentences(model, splits), *_missing_value_sentences(model, splits))

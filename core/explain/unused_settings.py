@@ -14,6 +14,7 @@ from gainly.core.recipe.parameters import PARAMETERS, in_force, validation_of
 from gainly.core.recipe.schema import Recipe
 from gainly.core.recipe.stop_reasons import StopReason
 
+# For each setting that stops growth: the reason that its leaves carry, and the remark if no leaf does.
 _STOPS = {
     "max_depth": (
         StopReason.DEPTH,
@@ -26,14 +27,15 @@ _STOPS = {
 
 
 def _before_hand_pruning(fit: TrainingResult) -> Tree:
-    """The tree that the settings alone give."""
+    """The tree that the settings alone give, with the splits restored that were pruned for failing a test."""
     stop = fit.pruned_tree.stop
     if not fit.is_pruned_by_hand:
         return fit.pruned_tree
     return replace(fit.pruned_tree, stop=np.where(stop == StopReason.DID_NOT_HOLD, StopReason.SPLIT, stop))
 
 
-def _about_pruning(fit: TrainingResult) -> Message | None:
+def _pruning_remark(fit: TrainingResult) -> Message | None:
+    """Say why pruning had no effect, or that J48 undid splits although it is off. Otherwise give None."""
     method = in_force(fit.recipe.tree).prune
     tree = _before_hand_pruning(fit)
     if method == "none":
@@ -53,9 +55,11 @@ def _about_pruning(fit: TrainingResult) -> Message | None:
     return None
 
 
-def _about_validation(fit: TrainingResult) -> Message | None:
+def _validation_remark(fit: TrainingResult) -> Message | None:
+    """Say why the validation rows do not shape the tree. If they do, or none are asked for, give None."""
     params = in_force(fit.recipe.tree)
-    if (validation := validation_of(params)) is None:
+    validation = validation_of(params)
+    if validation is None:
         return None
     if validation.rows == ():
         return msg("No row is picked yet, so nothing is validated.")
@@ -72,22 +76,23 @@ def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
     """A remark on each setting that had no effect, by its key in the recipe's `tree`."""
     params = in_force(fit.recipe.tree)
     stops = set(np.unique(fit.grown.tree.stop).tolist())
-    found = {
-        key: reason
-        for key, (stop, reason) in _STOPS.items()
-        if getattr(fit.recipe.tree, key) not in (None, PARAMETERS[key].off) and stop not in stops
-    }
+    idle = {}
+    for key, (stop, why_idle) in _STOPS.items():
+        is_set = getattr(fit.recipe.tree, key) not in (None, PARAMETERS[key].off)
+        if is_set and stop not in stops:
+            idle[key] = why_idle
     if params.stop_early and not len(fit.validation):
-        found["stop_early"] = msg("Stopping early needs validation rows. Pick some, or set a share above 0.")
+        idle["stop_early"] = msg("Stopping early needs validation rows. Pick some, or set a share above 0.")
     remarks = {
         "max_leaves": fit.learner.remark_on_size(_before_hand_pruning(fit)),
-        "prune": _about_pruning(fit),
-        "validation": _about_validation(fit),
+        "prune": _pruning_remark(fit),
+        "validation": _validation_remark(fit),
     }
-    return found | {key: remark for key, remark in remarks.items() if remark}
+    return idle | {key: remark for key, remark in remarks.items() if remark}
 
 
 def idle_fill(result: Run, name: str) -> Message | None:
+    """Say why a column's fill for missing values changes no training row. Otherwise give None."""
     if not feature_spec(result.recipe, result.table, name).is_filled:
         return None
     missing = is_missing(result.table.columns[name])
