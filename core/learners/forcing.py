@@ -22,6 +22,8 @@ from gainly.core.support.errors import GainlyError
 
 @dataclass(frozen=True)
 class LostChoice:
+    """A choice made by hand that no longer applies to the tree, and why."""
+
     choice: Forced
     reason: Message
 
@@ -42,6 +44,7 @@ NODE_GONE = msg("The tree no longer has that node.")
 
 
 def column_named(dataset: Dataset, name: str | None) -> int:
+    """Find a column's position in the dataset. Raise a GainlyError if it is not in use."""
     names = [feature.name for feature in dataset.features]
     if name not in names:
         raise GainlyError(msg("{column:q} is not among the columns in use.", column=name))
@@ -49,12 +52,13 @@ def column_named(dataset: Dataset, name: str | None) -> int:
 
 
 def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
-    """The column of a forced split. It raises the reason if these rows cannot be split so."""
+    """Find the position of a forced split's column. Raise a GainlyError if it cannot split these rows."""
     column = column_named(dataset, choice.column)
-    codes = np.unique(dataset.data.codes.of(column)[rows])
-    n_kinds = len(codes)
-    codes = codes[codes < dataset.data.codes.n_values[column]]
-    if (n_kinds if dataset.data.codes.keeps_missing[column] else len(codes)) < 2:
+    codes = dataset.data.codes
+    present = np.unique(codes.of(column)[rows])
+    known = present[present < codes.n_values[column]]
+    n_distinct = len(present) if codes.keeps_missing[column] else len(known)
+    if n_distinct < 2:
         raise GainlyError(msg("{column:q} does not tell the node's rows apart.", column=choice.column))
     if choice.threshold is None:
         return column
@@ -62,13 +66,14 @@ def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
         raise GainlyError(
             msg("{column:q} is binned or a category, so it takes no cut point.", column=choice.column)
         )
-    if not dataset.numbers_of(column)[codes[0]] <= choice.threshold < dataset.numbers_of(column)[codes[-1]]:
+    numbers = dataset.numbers_of(column)
+    if not numbers[known[0]] <= choice.threshold < numbers[known[-1]]:
         raise GainlyError(msg("All the node's rows lie on one side of the cut point."))
     return column
 
 
 def side_for_missing(dataset: Dataset, target: Target, node: Frontier, column: int, threshold: float) -> int:
-    """The side of a threshold on which the missing values add least impurity."""
+    """Choose the side of a threshold, 0 or 1, on which a node's missing values add least impurity."""
     outcomes = replace(dataset.outcomes[node.rows], weights=node.weights)
     codes = dataset.data.codes.of(column)
 
@@ -80,14 +85,16 @@ def side_for_missing(dataset: Dataset, target: Target, node: Frontier, column: i
 
 
 class Forcing:
+    """Puts the choices made by hand in place of the grower's, and collects in `lost` those that fail."""
+
     def __init__(self, splitter: Splitter, target: Target) -> None:
         self._splitter = splitter
         self._target = target
         self._features = splitter.dataset.features
-
         self.lost: list[LostChoice] = []
 
-    def _split(self, choice: Forced, node: Frontier) -> tuple[int, float]:
+    def _column_and_threshold(self, choice: Forced, node: Frontier) -> tuple[int, float]:
+        """Give a forced split's column and threshold: the one asked for, else the best, or NaN for none."""
         splitter = self._splitter
         column = checked_column(splitter.dataset, choice, node.rows)
         if not self._features[column].has_thresholds:
@@ -97,46 +104,55 @@ class Forcing:
         cuts = splitter.scores_at(node, column).cuts
         if not len(cuts.gain):
             raise GainlyError(msg("The values of {column:q} are too close to cut.", column=choice.column))
-        gains = np.where(cuts.admissible | ~cuts.admissible.any(), cuts.gain, -1.0)
+        gains = cuts.gain
+        if cuts.admissible.any():  # Otherwise the minimum leaf is ignored.
+            gains = np.where(cuts.admissible, gains, -1.0)
         tie = splitter.rules.tie * (gains.max() if splitter.dataset.outcomes.is_regression else 1)
         best = np.argmax(gains >= gains.max() - tie)
         return column, splitter.threshold(column, cuts.below[best], cuts.above[best])
 
     def _members(self, column: int, threshold: float, node: Frontier) -> Ints:
-        """A forced split's members as in `Scores`. If the minimum leaf allows no subsets, it is ignored."""
-        splitter = self._splitter
-        codes = self._splitter.dataset.data.codes
-        if (
-            column >= 0
-            and codes.is_number[column]
-            and np.any(codes.of(column)[node.rows] == codes.n_values[column])
-        ):
-            side = side_for_missing(splitter.dataset, self._target, node, column, threshold)
-            return as_members([codes.n_values[column]], [side]) if codes.keeps_missing[column] else NO_MEMBERS
-        if column < 0 or not splitter.rules.two_way or codes.is_number[column]:
+        """Give a forced split's members as in `Scores`: its best subsets, or its side for missing numbers.
+
+        If the minimum leaf allows no subsets, that minimum is ignored.
+        """
+        if column < 0:
             return NO_MEMBERS
-        if len(members := splitter.scores_at(node).members(column)):
+        splitter = self._splitter
+        codes = splitter.dataset.data.codes
+        if codes.is_number[column]:
+            missing_code = codes.n_values[column]
+            if not np.any(codes.of(column)[node.rows] == missing_code):
+                return NO_MEMBERS
+            side = side_for_missing(splitter.dataset, self._target, node, column, threshold)
+            return as_members([missing_code], [side]) if codes.keeps_missing[column] else NO_MEMBERS
+        if not splitter.rules.two_way:
+            return NO_MEMBERS
+        members = splitter.scores_at(node).members(column)
+        if len(members):
             return members
-        return (
-            splitter_for(splitter.dataset, splitter.rules._replace(min_leaf=0.0))
-            .scores_at(node)
-            .members(column)
-        )
+        without_min_leaf = splitter_for(splitter.dataset, splitter.rules._replace(min_leaf=0.0))
+        return without_min_leaf.scores_at(node).members(column)
 
     def overrule(self, decisions: Decisions, level: Frontier, choices: UnderWay, depth: int) -> None:
         """Apply the choices whose paths end on this level. Of several for one node, the last counts."""
         arrived = {node: choice for node, choice in choices if len(choice.path) == depth}
         for node, choice in arrived.items():
-            try:
-                split = (-1, np.nan) if choice.column is None else self._split(choice, rows_of(level, node))
-            except GainlyError as error:
-                self.lost.append(LostChoice(choice, error.message))
-                continue
+            rows = rows_of(level, node)
+            column = -1
+            threshold = np.nan
+            if choice.column is not None:
+                try:
+                    column, threshold = self._column_and_threshold(choice, rows)
+                except GainlyError as error:
+                    self.lost.append(LostChoice(choice, error.message))
+                    continue
             tests = decisions.tests
-            members = self._members(*split, rows_of(level, node))
+            members = self._members(column, threshold, rows)
             codes = self._splitter.dataset.data.codes
             start = level.start[node]
-            tests.column[node], tests.thresholds[node, 0] = split
+            tests.column[node] = column
+            tests.thresholds[node, 0] = threshold
             tests.members[start : start + len(members)] = members
             decisions.branches[node] = complete_test(
                 codes, self._splitter.rules.two_way, tests, node, start, len(members)
@@ -145,7 +161,7 @@ class Forcing:
             decisions.forced[node] = True
 
     def descend(self, decisions: Decisions, choices: UnderWay, depth: int) -> UnderWay:
-        """Move the other choices to the next level."""
+        """Move each choice whose path goes on to its node on the next level. If that is gone, it is lost."""
         if not choices:
             return []
         onward = []
@@ -154,16 +170,15 @@ class Forcing:
 
         @cache
         def branch_at(node: int, step: tuple[str, str]) -> int | None:
-            return (
-                branch_taken(split_at(self._features, decisions.tests, node), step)
-                if branches[node]
-                else None
-            )
+            if not branches[node]:
+                return None
+            return branch_taken(split_at(self._features, decisions.tests, node), step)
 
         for node, choice in choices:
             if len(choice.path) == depth:
                 continue
-            if (branch := branch_at(node, choice.path[depth])) is None:
+            branch = branch_at(node, choice.path[depth])
+            if branch is None:
                 self.lost.append(LostChoice(choice, NODE_GONE))
             else:
                 onward.append((int(first_child[node]) + branch, choice))

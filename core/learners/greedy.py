@@ -20,11 +20,12 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
 
-_MIN_LEAVES = (2, 5, 10, 20, 50, 100)
+# The values of `min_leaf`, `confidence` and `cp` that `settings_to_try` offers, and how many of `alpha`.
+_MIN_LEAF_SIZES = (2, 5, 10, 20, 50, 100)
 _CONFIDENCES = (0.25, 0.1, 0.03, 0.01, 0.001, 0.0001)
 _CPS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
 _N_ALPHAS = 10
-_LIMITS = ("max_depth", "max_leaves", "purity", "min_gain", "confidence", "alpha", "cp")
+_LIMITS_TO_RESET = ("max_depth", "max_leaves", "purity", "min_gain", "confidence", "alpha", "cp")
 
 
 class GreedyLearner(Learner):
@@ -51,35 +52,43 @@ class GreedyLearner(Learner):
         return grown, cache.run(prune, grown.tree, dataset, growing, validation, self.params, target)
 
     def at_size(self, leaves: int, metric: str) -> Changes:
-        """Changes that limit the tree only by size and its algorithm's usual pruning; CART by size alone."""
+        """Give the changes that limit a tree only by its size and its algorithm's usual pruning.
+
+        CART is limited by size alone. For a metric that errors do not reflect, the tree is cut by impurity.
+        """
         changes = super().at_size(leaves, metric) | {("tree", "objective"): None}
         if metric in RANKING_METRICS or (metric == "cost" and not self.algorithm.minds_costs):
-            return changes | {("tree", "prune"): "impurity"}  # Cutting back by errors is blind to those.
-        return changes | ({("tree", "cp"): 0} if self.algorithm.defaults["prune"] == "cp" else {})
+            return changes | {("tree", "prune"): "impurity"}
+        if self.algorithm.defaults["prune"] == "cp":
+            return changes | {("tree", "cp"): 0}
+        return changes
 
-    def _prunings(self, grown: Tree, ranks: bool) -> list[Changes]:
-        """Pruning settings to try. Each method runs from mild up to where only a few leaves are left."""
+    def _prunings_to_try(self, grown: Tree, ranks: bool) -> list[Changes]:
+        """List pruning settings. Each method runs from mild up to where only a few leaves are left."""
         if self.algorithm.defaults["prune"] == "cp" and not ranks:  # Pruning by errors is blind to a ranking.
             return [adopting("cp", cp) for cp in _CPS]
-        least = 1.5 if grown.target.criterion.impurity is ENTROPY else 0.2
-        most = float(grown.target.weighted_impurity(grown.statistics[:1])[0]) / 50
-        alphas = dict.fromkeys(
-            float(f"{exact:.2g}") for exact in np.geomspace(least, max(2 * least, most), _N_ALPHAS)
-        )
-        by_errors = [adopting("confidence", confidence) for confidence in _CONFIDENCES if not ranks]
-        return [*by_errors, *(adopting("alpha", alpha) for alpha in alphas)]
+        least_alpha = 1.5 if grown.target.criterion.impurity is ENTROPY else 0.2
+        root_impurity = float(grown.target.weighted_impurity(grown.statistics[:1])[0])
+        most_alpha = max(2 * least_alpha, root_impurity / 50)
+        rounded = [float(f"{exact:.2g}") for exact in np.geomspace(least_alpha, most_alpha, _N_ALPHAS)]
+        by_impurity = [adopting("alpha", alpha) for alpha in dict.fromkeys(rounded)]
+        if ranks:
+            return by_impurity
+        by_errors = [adopting("confidence", confidence) for confidence in _CONFIDENCES]
+        return by_errors + by_impurity
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
-        lifted: Changes = {("tree", key): None for key in _LIMITS}
-        sizes = [size for size in _MIN_LEAVES if size == _MIN_LEAVES[0] or 10 * size <= grown.weight[0]]
-        prunings = self._prunings(grown, ranks)
-        return [lifted | adopting("min_leaf", size) | pruning for size in sizes for pruning in prunings]
+        reset: Changes = {("tree", key): None for key in _LIMITS_TO_RESET}
+        smallest, *larger = _MIN_LEAF_SIZES
+        sizes = [smallest, *(size for size in larger if 10 * size <= grown.weight[0])]
+        prunings = self._prunings_to_try(grown, ranks)
+        return [reset | adopting("min_leaf", size) | pruning for size in sizes for pruning in prunings]
 
     def remark_on_size(self, pruned: Tree) -> Message | None:
-        most = self.params.max_leaves or 0
-        if most and not np.any(pruned.stop == StopReason.MAX_LEAVES):
+        most_leaves = self.params.max_leaves or 0
+        if most_leaves and not np.any(pruned.stop == StopReason.MAX_LEAVES):
             return msg("This has no effect here: the tree has no more leaves than that anyway.")
-        if pruned.stop[0] == StopReason.MAX_LEAVES and pruned.branches[0] > most > 1:
+        if pruned.stop[0] == StopReason.MAX_LEAVES and pruned.branches[0] > most_leaves > 1:
             return msg(
                 "The first split alone has {count} branches, so only the root is left.",
                 count=pruned.branches[0],

@@ -17,7 +17,7 @@ from gainly.core.models.tree import Tree, splits_with_missing_apart
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.recipe.parameters import TreeParams, forced_choices, in_force
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import TIE
@@ -25,6 +25,8 @@ from gainly.core.support.tolerances import TIE
 
 @dataclass(frozen=True, eq=False)
 class GrownTree:
+    """A tree before pruning, with the forced choices that could not be applied to it."""
+
     tree: Tree
     lost: tuple[LostChoice, ...]
 
@@ -35,21 +37,23 @@ class GrownTree:
 
 def _stop_rules(params: TreeParams, target: Target) -> StopRules:
     min_gain = params.min_gain or 0  # Under regression it is in the target's unit, and so is its tolerance.
+    gain_unit = min_gain if target.is_regression and min_gain else 1
     return StopRules(
         is_regression=target.is_regression,
         tolerance=target.tolerance,
         most_purity=math.inf if params.purity is None else params.purity + TIE,
         most_depth=math.inf if params.max_depth is None else float(params.max_depth),
         least_weight=float(max(2 * (params.min_leaf or 0), params.min_split or 0)),
-        least_gain=min_gain - TIE * (min_gain if target.is_regression and min_gain else 1),
+        least_gain=min_gain - TIE * gain_unit,
     )
 
 
 def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
     """Send kept missing values to the largest child of each split that none of them reached in training."""
-    keeps = np.array([*(feature.keeps_missing for feature in dataset.features), False])
+    # The extra last entry answers for leaves, whose column is -1.
+    keeps_missing = np.array([*(feature.keeps_missing for feature in dataset.features), False])
     missing = tree.missing.copy()
-    for node in np.flatnonzero(keeps[tree.column] & (missing < 0)).tolist():
+    for node in np.flatnonzero(keeps_missing[tree.column] & (missing < 0)).tolist():
         missing[node] = tree.weight[tree.children(node)].argmax()
     return replace(tree, missing=missing)
 
@@ -61,58 +65,69 @@ def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
     """
     if not len(tree.members):
         return tree
+    # The extra last entry answers for leaves, whose column is -1.
     is_binned = np.array([*(isinstance(feature, BinnedFeature) for feature in dataset.features), False])
     subset = tree.subset.copy()
-    added = []
+    added_members = []
     n_members = len(tree.members)
     branches_of_bins: dict[int, Ints] = {}  # by node, with -1 for a bin that cannot come there
     parent = tree.parent.tolist()
     column_of = tree.column.tolist()
     for node in np.flatnonzero(is_binned[tree.column] & tree.has_subsets).tolist():
         n_bins = len(dataset.features[column_of[node]].values)
-        below = node
-        while below and column_of[parent[below]] != column_of[node]:
-            below = parent[below]
+        ancestor = node
+        while ancestor != 0 and column_of[parent[ancestor]] != column_of[node]:
+            ancestor = parent[ancestor]
         can_come = np.ones(n_bins, bool)
-        if below:  # Its parent is the nearest split above on the same column.
-            can_come = branches_of_bins[parent[below]] == below - tree.first_child[parent[below]]
+        if ancestor != 0:
+            split_above = parent[ancestor]  # the nearest one on the same column
+            branch_towards_node = ancestor - tree.first_child[split_above]
+            can_come = branches_of_bins[split_above] == branch_towards_node
         members = tree.members_at(node)
-        is_bin = members[:, CODE] < n_bins
+        is_bin = members[:, CODE] < n_bins  # and not the code for a missing value
         named = members[is_bin]
         neighbours = np.searchsorted(named[:, CODE], np.arange(n_bins), "right") - 1
         branches = named[np.maximum(neighbours, 0), BRANCH]
         branches_of_bins[node] = np.where(can_come, branches, -1)
         if can_come.sum() > len(named):
             every_bin = as_members(np.flatnonzero(can_come), branches[can_come])
-            added.append(np.concatenate([every_bin, members[~is_bin]]))
-            subset[node] = (n_members, n_members + len(added[-1]))
-            n_members += len(added[-1])
-    return replace(tree, subset=subset, members=np.concatenate([tree.members, *added])) if added else tree
+            completed = np.concatenate([every_bin, members[~is_bin]])
+            added_members.append(completed)
+            subset[node] = (n_members, n_members + len(completed))
+            n_members += len(completed)
+    if not added_members:
+        return tree
+    return replace(tree, subset=subset, members=np.concatenate([tree.members, *added_members]))
+
+
+def node_statistics(dataset: Dataset, rows: Ints, target: Target) -> Floats:
+    """Sum the statistics of a node with these rows, as an array of one line."""
+    one_group = np.zeros(len(rows), np.int64)
+    return target.tally(dataset.outcomes[rows], one_group, 1, dataset.data.n_classes)
 
 
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
     """Grow a tree on some of the dataset's rows, all the nodes of one level at a time."""
-    params, target = in_force(params), target_under(params)
+    target = target_under(params)
+    params = in_force(params)
     splitter = splitter_for(dataset, split_rules(params))
     root = root_node(dataset, rows)
-    statistics = target.tally(
-        dataset.outcomes[rows], np.zeros(len(rows), np.int64), 1, dataset.data.n_classes
-    )
-    levels = Levels(splitter, Batch(0, root, statistics, [(0, choice) for choice in forced_choices(params)]))
+    statistics = node_statistics(dataset, rows, target)
+    choices_at_root = [(0, choice) for choice in forced_choices(params)]
+    levels = Levels(splitter, Batch(0, root, statistics, choices_at_root))
     forcing = Forcing(splitter, target)
-    limits = _stop_rules(params, target)
-    total = root.weights.sum()
-    for nodes in levels:
-        progress(
-            1 - nodes.rows.weights.sum() / total,
-            msg("Growing level {level} of the tree", level=nodes.depth + 1),
-        )
-        stop_before_scoring(
-            nodes.statistics, nodes.depth, limits, stop := np.empty(len(nodes.statistics), np.int64)
-        )
-        decisions = splitter.decide(nodes.rows, stop, limits.least_gain)
-        forcing.overrule(decisions, nodes.rows, nodes.choices, nodes.depth)
-        levels.partition(nodes, decisions, forcing.descend(decisions, nodes.choices, nodes.depth))
-    tree = _with_every_bin(_with_every_missing_branch(levels.tree(target), dataset), dataset)
+    stop_rules = _stop_rules(params, target)
+    total_weight = root.weights.sum()
+    for batch in levels:
+        share_done = 1 - batch.rows.weights.sum() / total_weight
+        progress(share_done, msg("Growing level {level} of the tree", level=batch.depth + 1))
+        stop = np.empty(len(batch.statistics), np.int64)
+        stop_before_scoring(batch.statistics, batch.depth, stop_rules, stop)
+        decisions = splitter.decide(batch.rows, stop, stop_rules.least_gain)
+        forcing.overrule(decisions, batch.rows, batch.choices, batch.depth)
+        choices_below = forcing.descend(decisions, batch.choices, batch.depth)
+        levels.partition(batch, decisions, choices_below)
+    tree = _with_every_missing_branch(levels.tree(target), dataset)
+    tree = _with_every_bin(tree, dataset)
     has_missing_apart = splits_with_missing_apart(tree.tests, tree.branches, dataset.data.codes.n_values)
     return GrownTree(replace(tree, has_missing_apart=has_missing_apart), tuple(forcing.lost))

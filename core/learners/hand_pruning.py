@@ -24,7 +24,7 @@ def _with_leaves_at(fitted: TrainingResult, nodes: Sequence[int]) -> TrainingRes
 
 
 def removable(fitted: TrainingResult, nodes: Sequence[int]) -> list[int]:
-    """Those of some nodes of `pruned_tree` that can become leaves, keeping all forced splits and trends."""
+    """Select those `nodes` of `pruned_tree` that can become leaves and keep all forced splits and trends."""
 
     def is_allowed(leaves: Sequence[int]) -> bool:
         return fitted.learner.allows(_with_leaves_at(fitted, leaves).model, fitted.dataset)
@@ -42,18 +42,20 @@ def removable(fitted: TrainingResult, nodes: Sequence[int]) -> list[int]:
 
 def pruned_by_hand(fitted: TrainingResult) -> TrainingResult:
     """Apply the recipe's pruned choices, and report each one that no longer applies."""
-    if not (choices := pruned_choices(fitted.recipe.tree)):
+    choices = pruned_choices(fitted.recipe.tree)
+    if not choices:
         return fitted
     model = fitted.with_pruned_branches
     is_open = open_splits(model.tree)
-    found = {}
+    choice_at = {}
     lost = []
     for choice in choices:
         node = model.node_at(choice.path)
         if node is not None and is_open[node] and choice.column in (None, model.split(node).feature.name):
-            found[node] = choice
+            choice_at[node] = choice
         else:
             lost.append(LostChoice(choice, _SPLIT_GONE))
-    nodes = removable(fitted, list(found))
-    lost += [LostChoice(found[node], _NOT_ALLOWED) for node in sorted(found.keys() - set(nodes))]
+    nodes = removable(fitted, list(choice_at))
+    refused = sorted(choice_at.keys() - set(nodes))
+    lost += [LostChoice(choice_at[node], _NOT_ALLOWED) for node in refused]
     return replace(_with_leaves_at(fitted, nodes), lost=(*fitted.lost, *lost))

@@ -1,4 +1,4 @@
-"""What every learner answers. The table of algorithms names each one's class."""
+"""The interface of a learner. Each entry of `recipe/algorithms.py` names the subclass that implements it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,15 +23,16 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
 
+# The parts of the working at a node that any learner can show without code of its own.
 # "sums" and "candidates" score one split at a time by the criterion; "others" shows the learner's `rivals`.
 COMMON_PARTS = ("sums", "candidates", "others", "rows", "pruning")
-_SIZES = (2, 4, 6, 8, 12, 16, 24, 32, 64)
+_LEAF_COUNTS = (2, 4, 6, 8, 12, 16, 24, 32, 64)
 _LIMITS_BESIDE_THE_SIZE = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp")
 
 
 @dataclass(frozen=True)
 class Learner(ABC):
-    """An algorithm with its settings."""
+    """An algorithm with its settings. It fits a tree, offers trees of other sizes and explains a node."""
 
     params: TreeParams
 
@@ -41,7 +42,7 @@ class Learner(ABC):
     notes: ClassVar[Mapping[str, Message]] = {}
     fits_each_size: ClassVar[bool] = False  # If not, another size only cuts the same grown tree back.
     keeps_splits_above_choices: ClassVar[bool] = False  # A forced choice also fixes the splits on its path.
-    splits_heading: ClassVar[Message]
+    splits_heading: ClassVar[Message]  # above the splits in a worked solution
     stop_reasons: ClassVar[Mapping[StopReason, Message]] = {}  # in place of the usual sentences
 
     @property
@@ -50,7 +51,7 @@ class Learner(ABC):
 
     @property
     def settings(self) -> list[str]:
-        """The keys of the parameters that count under this task and this pruning."""
+        """The keys of the parameters that have an effect with this algorithm, task and pruning method."""
         return [key for key in PARAMETERS if applies(key, self.params)]
 
     @property
@@ -68,31 +69,38 @@ class Learner(ABC):
         cache: StageCache,
         progress: Progress,
     ) -> tuple[GrownTree, Tree]:
-        """Return the tree as it was grown, and the final one with its pruned branches still attached."""
+        """Learn a tree. Return it as it was grown, and the final one with its pruned branches attached.
+
+        `growing` and `validation` are the dataset's rows to grow on and to prune by. `target` decides what
+        the final tree predicts. `unbinned` encodes the same rows without the user's bins, groups and fills.
+        """
 
     def at_size(self, leaves: int, metric: str) -> Changes:
-        """The changes that give the tree of that size which does best by a metric."""
-        keys = {
-            **dict.fromkeys(_LIMITS_BESIDE_THE_SIZE),
+        """Give the changes to a recipe that ask for the best tree by `metric` with at most `leaves`."""
+        settings = {
+            **dict.fromkeys(_LIMITS_BESIDE_THE_SIZE),  # None resets each to the algorithm's default.
             "algorithm": self.params.algorithm,
             "max_leaves": leaves,
         }
-        return {("tree", key): value for key, value in keys.items()}
+        return {("tree", key): value for key, value in settings.items()}
 
     @abstractmethod
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
-        """Changes that range from a large tree to a small one."""
+        """List changes to the recipe, from a large tree to a small one, for a study to choose among.
+
+        `n_rows` counts the training rows. `ranks` says that the metric judges a ranking, as AUC does.
+        """
 
     @abstractmethod
     def remark_on_size(self, pruned: Tree) -> Message | None:
         """Say why the tree has fewer leaves than the settings allow, if that needs saying."""
 
     def allows(self, model: FittedModel, dataset: Dataset) -> bool:
-        """Whether a tree that was pruned by hand still keeps what this learner promises."""
+        """Whether a tree that was pruned by hand still keeps what this learner promises, such as a trend."""
         return True
 
     def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message | None:
-        """Say why a node has its split. A learner that shows the "sums" can leave that to them."""
+        """Say why a node has its split. Give None to let the "sums" part of the working explain it."""
         return None
 
     @property
@@ -112,14 +120,19 @@ class Learner(ABC):
     def rivals(
         self, grown: GrownTree, dataset: Dataset, node: int, rows: Ints, columns: Sequence[int]
     ) -> Iterator[Tree]:
-        """If splits are judged by the whole tree, give the subtree that each column would lead to here."""
+        """For each of `columns`, give the subtree that would follow if `node` tested that column.
+
+        Only a learner that judges splits by the whole tree has any. `rows` are the node's training rows.
+        """
         return iter(())
 
 
 def learner_of(params: TreeParams) -> Learner:
-    kind: type[Learner] = resolve_name(f"{__package__}.{ALGORITHMS[params.algorithm].learner}")
-    return kind(params)
+    """Make the learner of the parameters' algorithm. It ignores trends; `learner_for` keeps them."""
+    learner_class: type[Learner] = resolve_name(f"{__package__}.{ALGORITHMS[params.algorithm].learner}")
+    return learner_class(params)
 
 
 def sizes_to_try(n_rows: int) -> list[int]:
-    return [size for size in _SIZES if size <= max(2, n_rows / 2)]
+    """List the numbers of leaves worth comparing on a table with this many training rows."""
+    return [size for size in _LEAF_COUNTS if size <= max(2, n_rows / 2)]

@@ -26,7 +26,10 @@ COLLAPSE_SLACK = 1e-3  # J48 drops a subtree that saves fewer training errors th
 
 
 def _with_verdicts(tree: Tree, pruned_by: StopReason, as_leaf: Floats, as_split: Floats, cut: Flags) -> Tree:
-    """Record a method's numbers wherever `as_leaf` has one, and make leaves of the `cut` nodes."""
+    """Record a pruning method's two numbers for each node that it weighed, and make leaves of those `cut`.
+
+    `as_leaf` is NaN at the nodes that it did not weigh.
+    """
     weighed = ~np.isnan(as_leaf)
     return replace(
         tree,
@@ -37,8 +40,8 @@ def _with_verdicts(tree: Tree, pruned_by: StopReason, as_leaf: Floats, as_split:
     )
 
 
-def _tie(tree: Tree) -> float:
-    """Two losses that differ by less than this are equal, whatever the target's unit."""
+def _loss_tolerance(tree: Tree) -> float:
+    """Give the difference below which two of this tree's losses are equal, whatever the target's unit."""
     return TIE * tree.loss_unit
 
 
@@ -53,6 +56,7 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     """Prune by C4.5's estimated errors. J48 holds the confidence in 32 bits, which can decide close calls."""
     rounded = np.float32(confidence)
     z = NormalDist().inv_cdf(float(1 - rounded)) if rounded <= 0.5 else 0.0
+    # The kernel changes these arrays in place.
     tests = tree.tests._replace(
         column=tree.column.copy(), thresholds=tree.thresholds.copy(), missing=tree.missing.copy()
     )
@@ -64,7 +68,7 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
         tree.branches.copy(),
         tree.stop.copy(),
     )
-    found = Estimates(np.full(len(tree), np.nan), np.full(len(tree), np.nan), tree.raised_over.copy())
+    estimates = Estimates(np.full(len(tree), np.nan), np.full(len(tree), np.nan), tree.raised_over.copy())
     complete = np.ones(len(data.classes), bool)
     for column in tree.tested_columns:
         complete &= data.codes.of(column) != int(data.codes.n_values[column])
@@ -72,23 +76,27 @@ def by_estimated_errors(tree: Tree, data: Data, root: Frontier, confidence: floa
     raising = raising and not np.any(tree.has_subsets & ~tree.forced)
     rule = ErrorPruning(float(rounded), z, raising, complete)
     work = sharing_for(len(root.rows), int(tree.branches.max()))
-    prune_by_errors(data, nodes, tree.live, protected_nodes(tree), root, rule, work, found)
+    prune_by_errors(data, nodes, tree.live, protected_nodes(tree), root, rule, work, estimates)
     pruned = _with_verdicts(
-        tree, StopReason.ERROR, found.as_leaf, found.as_split, nodes.stop == StopReason.ERROR
+        tree, StopReason.ERROR, estimates.as_leaf, estimates.as_split, nodes.stop == StopReason.ERROR
     )
-    raised = replace(
+    with_raised_tests = replace(
         pruned,
         statistics=nodes.statistics,
         column=tests.column,
         thresholds=tests.thresholds,
         missing=tests.missing,
-        raised_over=found.raised_over,
+        raised_over=estimates.raised_over,
     )
-    return raised.relinked(nodes.first_child, nodes.branches)
+    return with_raised_tests.relinked(nodes.first_child, nodes.branches)
 
 
-def _upwards(tree: Tree, leaf_cost: Floats, margin: float) -> tuple[Floats, Flags]:
-    """From the bottom up, cut each split that costs `margin` more than a leaf. Returns its cost too."""
+def _cuts_from_the_bottom(tree: Tree, leaf_cost: Floats, margin: float) -> tuple[Floats, Flags]:
+    """From the bottom up, mark each split whose subtree costs over `margin` more than a leaf would.
+
+    Return each split's cost with its pruned subtree, which is NaN at other nodes, and the marks. A margin
+    below zero also cuts the ties.
+    """
     cost = leaf_cost.copy()
     as_split = np.full(len(tree), np.nan)
     cut = np.zeros(len(tree), bool)
@@ -106,30 +114,34 @@ def _upwards(tree: Tree, leaf_cost: Floats, margin: float) -> tuple[Floats, Flag
 
 
 def by_cost_complexity(tree: Tree, alpha: float) -> Tree:
-    """The subtree with the least sum, over its leaves, of rows times impurity plus `alpha`."""
+    """Prune to the subtree with the least sum, over its leaves, of rows times impurity plus `alpha`."""
     leaf_cost = tree.target.weighted_impurity(tree.statistics) + alpha
-    as_split, cut = _upwards(tree, leaf_cost, -_tie(tree))
-    return _with_verdicts(
-        tree, StopReason.COST_COMPLEXITY, np.where(np.isnan(as_split), np.nan, leaf_cost), as_split, cut
-    )
+    as_split, cut = _cuts_from_the_bottom(tree, leaf_cost, -_loss_tolerance(tree))
+    as_leaf = np.where(np.isnan(as_split), np.nan, leaf_cost)
+    return _with_verdicts(tree, StopReason.COST_COMPLEXITY, as_leaf, as_split, cut)
 
 
 def by_cp(tree: Tree, cp: float) -> Tree:
     """Prune by rpart's rule: the least total loss, plus `cp` times the root's loss for each leaf."""
     leaf_cost = tree.loss + cp * tree.loss[0]
-    as_split, cut = _upwards(tree, leaf_cost, -CART_TIE * tree.loss[0] - np.finfo(float).tiny)
-    return _with_verdicts(tree, StopReason.CP, np.where(np.isnan(as_split), np.nan, leaf_cost), as_split, cut)
+    margin = -CART_TIE * tree.loss[0] - np.finfo(float).tiny  # below zero even if the root has no loss
+    as_split, cut = _cuts_from_the_bottom(tree, leaf_cost, margin)
+    as_leaf = np.where(np.isnan(as_split), np.nan, leaf_cost)
+    return _with_verdicts(tree, StopReason.CP, as_leaf, as_split, cut)
 
 
 def to_size(tree: Tree, most_leaves: int, loss: Floats) -> Tree:
+    """Prune to the subtree of least loss within `most_leaves`. `loss` is that of each node as a leaf."""
     cut = cuts_for_size(tree, most_leaves, loss)
-    return _with_verdicts(
-        tree, StopReason.MAX_LEAVES, np.where(cut, loss, np.nan), tree.sum_over_leaves(loss), cut
-    )
+    as_leaf = np.where(cut, loss, np.nan)
+    return _with_verdicts(tree, StopReason.MAX_LEAVES, as_leaf, tree.sum_over_leaves(loss), cut)
 
 
 def _merit_as_leaf(tree: Tree, dataset: Dataset, validation: Ints) -> Floats:
-    """The weight of validation rows that each node would get right as a leaf, or minus their loss."""
+    """Score each node as a leaf on the validation rows. More is better.
+
+    The score is the weight of the rows that it gets right or, under costs or regression, minus their loss.
+    """
     send = partial(route, tree, dataset.data.codes, validation)
     outcomes = dataset.outcomes[validation]
     if not tree.target.counts_hits:
@@ -139,35 +151,43 @@ def _merit_as_leaf(tree: Tree, dataset: Dataset, validation: Ints) -> Floats:
 
 
 def by_reduced_error(tree: Tree, dataset: Dataset, validation: Ints, prune_ties: bool) -> Tree:
-    """Bottom up, cut where validation accuracy rises. The numbers are the whole tree's right rows."""
-    right = _merit_as_leaf(tree, dataset, validation)
-    cost_as_split, cut = _upwards(tree, -right, -_tie(tree) if prune_ties else _tie(tree))
-    change = right + cost_as_split
-    order = np.concatenate([np.zeros(0, int), *reversed(tree.internal_nodes_by_level)])
-    made = np.where(cut, change, 0.0)[order]
+    """From the bottom up, cut each split without which the tree does better on the validation rows.
+
+    The two numbers recorded at a split are the whole tree's merit at that step, without the split and with
+    it.
+    """
+    merit = _merit_as_leaf(tree, dataset, validation)
+    tolerance = _loss_tolerance(tree)
+    cost_as_split, cut = _cuts_from_the_bottom(tree, -merit, -tolerance if prune_ties else tolerance)
+    gain_if_cut = merit + cost_as_split
+    bottom_up = np.concatenate([np.zeros(0, int), *reversed(tree.internal_nodes_by_level)])
+    gains_made = np.where(cut, gain_if_cut, 0.0)[bottom_up]
     as_split = np.full(len(tree), np.nan)
-    as_split[order] = tree.sum_over_leaves(right)[0] + np.cumsum(made) - made
-    return _with_verdicts(tree, StopReason.REDUCED_ERROR, as_split + change, as_split, cut)
+    as_split[bottom_up] = tree.sum_over_leaves(merit)[0] + np.cumsum(gains_made) - gains_made
+    return _with_verdicts(tree, StopReason.REDUCED_ERROR, as_split + gain_if_cut, as_split, cut)
 
 
 def stop_early(tree: Tree, dataset: Dataset, validation: Ints) -> Tree:
     """Top down, keep a split only if it raises validation accuracy, as if growth had stopped there."""
-    right = _merit_as_leaf(tree, dataset, validation)
+    merit = _merit_as_leaf(tree, dataset, validation)
     protected = protected_nodes(tree)
-    change = np.full(len(tree), np.nan)
+    gain = np.full(len(tree), np.nan)
     kept = np.zeros(len(tree), bool)
     for depth, parents in enumerate(tree.internal_nodes_by_level):
         reached = (tree.stop[parents] == StopReason.SPLIT) & (kept[tree.parent[parents]] | (depth == 0))
-        change[parents] = np.where(reached, tree.sum_over_children(right, parents) - right[parents], np.nan)
-        kept[parents] = reached & ((change[parents] > _tie(tree)) | protected[parents])
-    made = np.where(kept, change, 0.0)
-    as_leaf = np.where(np.isnan(change), np.nan, right[0] + np.cumsum(made) - made)
-    return _with_verdicts(
-        tree, StopReason.STOPPED_EARLY, as_leaf, as_leaf + change, ~np.isnan(change) & ~kept
-    )
+        gain[parents] = np.where(reached, tree.sum_over_children(merit, parents) - merit[parents], np.nan)
+        kept[parents] = reached & ((gain[parents] > _loss_tolerance(tree)) | protected[parents])
+    gains_made = np.where(kept, gain, 0.0)
+    # The numbers that are recorded are the whole tree's merit, given the splits that were kept earlier.
+    as_leaf = np.where(np.isnan(gain), np.nan, merit[0] + np.cumsum(gains_made) - gains_made)
+    cut = ~np.isnan(gain) & ~kept
+    return _with_verdicts(tree, StopReason.STOPPED_EARLY, as_leaf, as_leaf + gain, cut)
 
 
-def _by_its_method(tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams) -> Tree:
+def _by_chosen_method(
+    tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams
+) -> Tree:
+    """Prune by the method that `params.prune` names. Cutting to a size, also by impurity, comes later."""
     match params.prune:
         case "error":
             root = root_node(dataset, growing)
@@ -182,19 +202,21 @@ def _by_its_method(tree: Tree, dataset: Dataset, growing: Ints, validation: Ints
 
 
 def loss_target(params: TreeParams, target: Target) -> Target:
-    """The target that shapes a tree. Costs count if the algorithm minds them, and a threshold never does."""
-    return (
-        replace(target, threshold=None) if ALGORITHMS[params.algorithm].minds_costs else target_under(params)
-    )
+    """Give the target whose loss shapes a tree: with costs if the algorithm minds them, and no threshold."""
+    if ALGORITHMS[params.algorithm].minds_costs:
+        return replace(target, threshold=None)
+    return target_under(params)
 
 
 def priced(tree: Tree, params: TreeParams, target: Target) -> Tree:
+    """Give the tree the target of `loss_target`, so that its `loss` is the one that pruning goes by."""
     return replace(tree, target=loss_target(params, target))
 
 
 def prune(
     tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams, target: Target
 ) -> Tree:
+    """Apply in turn each kind of pruning that `params` ask for. The result predicts by `target`."""
     tree = priced(tree, params, target)
     params = in_force(params)
     by_impurity = params.prune == "impurity"
@@ -203,11 +225,8 @@ def prune(
         tree = collapse(tree)
     if params.stop_early and len(validation):
         tree = stop_early(tree, dataset, validation)
-    tree = _by_its_method(tree, dataset, growing, validation, params)
+    tree = _by_chosen_method(tree, dataset, growing, validation, params)
     if params.max_leaves and tree.n_leaves > params.max_leaves:
-        tree = to_size(
-            tree,
-            params.max_leaves,
-            tree.target.weighted_impurity(tree.statistics) if by_impurity else tree.loss,
-        )
+        loss = tree.target.weighted_impurity(tree.statistics) if by_impurity else tree.loss
+        tree = to_size(tree, params.max_leaves, loss)
     return replace(tree, target=target)

@@ -25,8 +25,10 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.lazy import cached_property
 
-CELLS_WORTH_A_THREAD = 100_000
-_LOTS = 8  # of a level's nodes, which threads take one at a time
+CELLS_WORTH_A_THREAD = 100_000  # rows times columns in a level, not counting its largest node
+_LOTS = 8  # A level's nodes are dealt into this many lots, which threads take one at a time.
+# A trace records every cut of one number column. Its line for the code below a cut holds these three.
+_TRACE_GAIN, _TRACE_ABOVE, _TRACE_ADMISSIBLE = range(3)
 _NO_TRACE = np.zeros((0, 3))
 
 
@@ -45,10 +47,12 @@ def split_rules(params: TreeParams) -> SplitRules:
 
 
 def root_node(dataset: Dataset, rows: Ints) -> Frontier:
+    """Make a level of one node that has these rows of the dataset."""
     return Frontier(np.array([0, len(rows)]), rows.astype(np.int32), dataset.outcomes.row_weights[rows])
 
 
 def rows_of(level: Frontier, node: int) -> Frontier:
+    """Take one node out of a level, as a level of its own."""
     start, end = level.start[node], level.start[node + 1]
     return Frontier(np.array([0, end - start]), level.rows[start:end], level.weights[start:end])
 
@@ -60,7 +64,7 @@ class Cuts:
     below: Ints
     above: Ints
     gain: Floats
-    admissible: Flags
+    admissible: Flags  # The cut leaves enough rows on both sides.
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,91 +72,127 @@ class CandidateScores:
     """Every column's score at one node."""
 
     scores: Scores
-    winner: int  # -1 if none
+    winner: int  # the best column, or -1 if none wins
     average_gain: float
-    cuts: Cuts
+    cuts: Cuts  # of the traced column; empty if none was traced
 
     def members(self, column: int) -> Ints:
         """The members of a column's best subsets, encoded as in `Scores`."""
-        return self.scores.members[self.scores.member_start[column] :][: self.scores.n_members[column]]
+        start = self.scores.member_start[column]
+        return self.scores.members[start : start + self.scores.n_members[column]]
 
 
 class Splitter(ABC):
-    """Holds the kernels' working space for one dataset, and so serves one thread."""
+    """Finds splits and hands rows down them. It holds the kernels' working space, so it serves one thread."""
 
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
         self.dataset = dataset
         self.rules = rules
         self._codes = dataset.data.codes
         self._most_values = int(self._codes.n_values.max(initial=0)) + 1
-        in_subsets = self._codes.n_values * ~self._codes.is_number * rules.two_way
-        self._member_start = np.cumsum([0, *(in_subsets + self._codes.keeps_missing)])
+        # A split has a member for each value that it sorts into subsets, and one for kept missing values.
+        has_subsets = ~self._codes.is_number & rules.two_way
+        most_members = np.where(has_subsets, self._codes.n_values, 0) + self._codes.keeps_missing
+        self._member_start = np.cumsum([0, *most_members])
         self._scores = self._blank_scores()
 
     @abstractmethod
     def _score(
         self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
     ) -> float:
-        """Score the nodes, and return the last one's average gain."""
+        """Write the best split of each of a level's `nodes` into `best`. Return the last one's average gain.
+
+        `scores` receives the columns' scores, and `trace` every cut of the column `traced`.
+        """
 
     def _blank_scores(self) -> Scores:
         n_columns = len(self.dataset.features)
-        subsets = (
-            np.zeros(n_columns, np.int64),
+        verdict = np.zeros(n_columns, np.int64)
+        gain, penalty, split_information, ratio, score, known = np.zeros((6, n_columns))
+        below, above = np.full((2, n_columns), -1)
+        n_members = np.zeros(n_columns, np.int64)
+        members = np.empty((self._member_start[-1], 2), np.int32)
+        return Scores(
+            verdict,
+            gain,
+            penalty,
+            split_information,
+            ratio,
+            score,
+            known,
+            below,
+            above,
+            n_members,
             self._member_start,
-            np.empty((self._member_start[-1], 2), np.int32),
-        )
-        return Scores._make(
-            [np.zeros(n_columns, np.int64), *np.zeros((6, n_columns)), *np.full((2, n_columns), -1), *subsets]
+            members,
         )
 
     def _blank_splits(self, level: Frontier) -> BestSplits:
-        n = len(level.start) - 1
-        members = np.empty((len(level.rows) if self._member_start[-1] else 0, 2), np.int32)
-        column, below, above, candidates, n_members = (np.zeros(n, np.int64) for _ in range(5))
-        return BestSplits(column, np.zeros(n), below, above, candidates, n_members, members)
+        n_nodes = len(level.start) - 1
+        most_members = len(level.rows) if self._member_start[-1] else 0
+        members = np.empty((most_members, 2), np.int32)
+        column, below, above, candidates, n_members = (np.zeros(n_nodes, np.int64) for _ in range(5))
+        gain = np.zeros(n_nodes)
+        return BestSplits(column, gain, below, above, candidates, n_members, members)
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
-        self._score(level, nodes, self._scores, WINNER_ONLY, _NO_TRACE, best := self._blank_splits(level))
+        best = self._blank_splits(level)
+        self._score(level, nodes, self._scores, WINNER_ONLY, _NO_TRACE, best)
         return best
 
     def scores_at(self, node: Frontier, traced: int = -1) -> CandidateScores:
         """Score one node. `traced` names a number column whose every cut is to be recorded."""
         scores = self._blank_scores()
         best = self._blank_splits(node)
-        trace = np.zeros((self._codes.n_values[traced] if traced >= 0 else 0, 3))
+        n_traced_values = self._codes.n_values[traced] if traced >= 0 else 0
+        trace = np.zeros((n_traced_values, 3))
         average = self._score(node, np.zeros(1, np.int64), scores, traced, trace, best)
-        below = np.flatnonzero(trace[:, 1])
-        cuts = Cuts(below, trace[below, 1].astype(np.int64), trace[below, 0], trace[below, 2] > 0)
+        below = np.flatnonzero(trace[:, _TRACE_ABOVE])
+        cuts = Cuts(
+            below=below,
+            above=trace[below, _TRACE_ABOVE].astype(np.int64),
+            gain=trace[below, _TRACE_GAIN],
+            admissible=trace[below, _TRACE_ADMISSIBLE] > 0,
+        )
         return CandidateScores(scores, int(best.column[0]), average, cuts)
 
     def partition(
         self, level: Frontier, tests: Tests, branches: Ints, skipped: int
     ) -> tuple[Frontier, Floats]:
-        """The children after the `skipped` ones, with their statistics: all, unless too many rows result."""
+        """Hand a level's rows down to its children, and return those with their statistics.
+
+        The first `skipped` children are left out. If the rest would have too many rows, only the first of
+        them are returned, and the caller asks again.
+        """
         class_weights = np.empty((int(branches.sum()) - skipped, self.dataset.data.n_classes))
         room = len(level.rows) * 2 if self.rules.two_way else len(self.dataset.rows) + FRAGMENTS_AT_ONCE
         work = sharing_for(len(level.rows), int(branches.max()))
         below = split_frontier(self.dataset.data, level, tests, branches, skipped, room, work, class_weights)
         n_children = len(below.start) - 1
-        return below, class_weights if n_children == len(class_weights) else class_weights[:n_children].copy()
+        if n_children < len(class_weights):
+            class_weights = class_weights[:n_children].copy()
+        return below, class_weights
 
     def decide(self, level: Frontier, stop: Ints, least_gain: float) -> Decisions:
-        """Choose the test of each node that has no reason to `stop`, or else find it such a reason."""
+        """Choose the test of each node whose `stop` is 0. Where no split will do, `stop` gets the reason."""
         best = self.best_splits(level, (stop == 0).nonzero()[0])
-        n = len(stop)
-        tests = Tests(
-            best.column, np.empty((n, 1)), np.empty((n, 2), np.int64), best.members, np.empty(n, np.int64)
-        )
-        decisions = Decisions(tests, np.empty(n, np.int64), stop, np.zeros(n, bool))
+        n_nodes = len(stop)
+        thresholds = np.empty((n_nodes, 1))
+        subset = np.empty((n_nodes, 2), np.int64)
+        missing = np.empty(n_nodes, np.int64)
+        tests = Tests(best.column, thresholds, subset, best.members, missing)
+        branches = np.empty(n_nodes, np.int64)
+        forced = np.zeros(n_nodes, bool)
+        decisions = Decisions(tests, branches, stop, forced)
         decide(self._codes, self.rules, least_gain, level.start, best, decisions)
-        self._centre(tests.thresholds[:, 0], best.column, best.above)
+        self._move_to_midpoints(thresholds[:, 0], best.column, best.above)
         return decisions
 
     def test_of(self, column: int, threshold: float, members: Ints) -> Tests:
         """Build the test of a single node."""
-        one = np.ones(1, np.int64)
-        tests = Tests(column * one, np.full((1, 1), threshold), np.empty((1, 2), np.int64), members, 0 * one)
+        subset = np.empty((1, 2), np.int64)
+        missing = np.zeros(1, np.int64)
+        tests = Tests(np.full(1, column, np.int64), np.full((1, 1), threshold), subset, members, missing)
         complete_test(self._codes, self.rules.two_way, tests, 0, 0, len(members))
         return tests
 
@@ -160,9 +200,13 @@ class Splitter(ABC):
     def _is_date(self) -> Flags:
         return np.array([feature.type is DATE for feature in self.dataset.features])
 
-    def _centre(self, cuts: Floats, columns: Ints, above: Ints) -> None:
-        """Move `cuts` from the values below them to the midpoints. J48 keeps any that is finite."""
-        moved = (cuts == -LARGEST if self.rules.j48 else cuts < ABOVE_ALL).nonzero()[0]
+    def _move_to_midpoints(self, cuts: Floats, columns: Ints, above: Ints) -> None:
+        """Move `cuts`, in place, from the value below each to the midpoint with the code `above` it.
+
+        J48 cuts at training values, so under its rules only a cut at minus infinity moves.
+        """
+        must_move = cuts == -LARGEST if self.rules.j48 else cuts < ABOVE_ALL
+        moved = must_move.nonzero()[0]
         if not len(moved):
             return
         low = cuts[moved]
@@ -173,9 +217,13 @@ class Splitter(ABC):
             cuts[moved[i]] = midpoint(float(low[i]), float(high[i]), notation)
 
     def thresholds(self, columns: Ints, below: Ints, above: Ints) -> Floats:
-        """The threshold between each two codes: the midpoint, or in J48 the last training value up to it."""
-        values_below_cuts(self._codes, self.rules.j48, columns, below, above, cuts := np.empty(len(columns)))
-        self._centre(cuts, columns, above)
+        """Give the threshold between each two codes of a column.
+
+        It is the midpoint of their values or, in J48, the last training value up to that midpoint.
+        """
+        cuts = np.empty(len(columns))
+        values_below_cuts(self._codes, self.rules.j48, columns, below, above, cuts)
+        self._move_to_midpoints(cuts, columns, above)
         return cuts
 
     def threshold(self, column: int, below: int, above: int) -> float:
@@ -183,20 +231,24 @@ class Splitter(ABC):
 
 
 class _ClassSplitter(Splitter):
+    """The splitter for classification."""
+
     def __init__(self, dataset: Dataset, rules: SplitRules) -> None:
         super().__init__(dataset, rules)
-        self._scratches = {0: (self._scratch(), self._scores)}  # by thread
+        self._scratches = {0: (self._new_scratch(), self._scores)}  # by thread
 
-    def _scratch(self) -> Scratch:
+    def _new_scratch(self) -> Scratch:
+        """Allocate one thread's working space for `find_best_splits`."""
         data = self.dataset.data
         codes = self._codes
         n_rows = len(data.classes)
         n_classes = data.n_classes
         n_cells = int(data.bins.start[-1]) * data.n_classes
         n_keys = min(n_cells // CELLS_PER_KEY, len(data.bins.of_rows))
-        n_wide = n_rows * bool(len(codes.wide))
+        n_wide = n_rows if len(codes.wide) else 0
         n_entries = max(n_wide, min(n_rows, n_cells)) + n_classes + 1
         n_values = int(codes.n_values[~codes.is_number].max(initial=0)) + 1
+        n_bounds = 2 if codes.keeps_missing.any() else 1
         tally = np.zeros(8 * data.bins.flags.shape[1], np.uint64)
         return Scratch(
             local=np.empty(n_classes, np.int64),
@@ -211,7 +263,7 @@ class _ClassSplitter(Splitter):
             entries=Entries(
                 np.empty(n_entries, np.int32), np.empty(n_entries, np.uint32), np.empty(n_entries)
             ),
-            bounds=np.empty((1 + bool(codes.keeps_missing.any()), n_entries)),
+            bounds=np.empty((n_bounds, n_entries)),
             values=Values(
                 np.empty(n_values, np.int64),
                 np.empty(n_values * n_classes),
@@ -230,15 +282,17 @@ class _ClassSplitter(Splitter):
     def _score(
         self, level: Frontier, nodes: Ints, scores: Scores, traced: int, trace: Floats, best: BestSplits
     ) -> float:
+        scratch, _ = self._scratches[0]
         return find_best_splits(
-            self.dataset.data, self.rules, level, nodes, self._scratches[0][0], scores, traced, trace, best
+            self.dataset.data, self.rules, level, nodes, scratch, scores, traced, trace, best
         )
 
     def best_splits(self, level: Frontier, nodes: Ints) -> BestSplits:
         """Find each node's best split. One thread scores a whole node, so the thread count has no effect."""
         sizes = level.start[nodes + 1] - level.start[nodes]
         data = self.dataset.data
-        if (sizes.sum() - sizes.max(initial=0)) * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
+        rows_beside_largest = sizes.sum() - sizes.max(initial=0)
+        if rows_beside_largest * len(self.dataset.features) < CELLS_WORTH_A_THREAD:
             return super().best_splits(level, nodes)
         best = self._blank_splits(level)
         by_size = nodes[np.argsort(-sizes)]
@@ -246,25 +300,31 @@ class _ClassSplitter(Splitter):
 
         def work(thread: int, n_threads: int) -> None:
             if thread not in self._scratches:
-                self._scratches[thread] = self._scratch(), self._blank_scores()
-            for lot in lots if n_threads > 1 else [nodes]:
-                find_best_splits(
-                    data, self.rules, level, lot, *self._scratches[thread], WINNER_ONLY, _NO_TRACE, best
-                )
+                self._scratches[thread] = self._new_scratch(), self._blank_scores()
+            scratch, scores = self._scratches[thread]
+            own_lots = lots if n_threads > 1 else [nodes]
+            for lot in own_lots:
+                find_best_splits(data, self.rules, level, lot, scratch, scores, WINNER_ONLY, _NO_TRACE, best)
 
         on_idle_cores(work)
         return best
 
 
 class _NumberSplitter(Splitter):
+    """The splitter for regression."""
+
     def __init__(self, dataset: Dataset, rules: SplitRules, numbers: Floats) -> None:
         super().__init__(dataset, rules)
         self._numbers = numbers
         self._sorted: tuple[Frontier, Ints] | None = None  # the last level, with its keys
-        self._spare: Ints = np.empty((0, 0), np.int64)
+        self._spare: Ints = np.empty((0, 0), np.int64)  # an earlier level's keys, whose memory is reused
 
-    def _keys(self, level: Frontier) -> Ints:
-        """A level's sorted keys. Only a single node is ever sorted; a level gets keys from the one above."""
+    def _sorted_keys(self, level: Frontier) -> Ints:
+        """Give a level's rows in the order of each column, as keys with a line for each column.
+
+        A key has a row's code in its high 32 bits, and its position in the low ones. Only a single node is
+        ever sorted. A level of several gets its keys from the one above, in `partition`.
+        """
         if self._sorted and self._sorted[0] is level:
             return self._sorted[1]
         keys = np.empty((len(self.dataset.features), len(level.rows)), np.int64)
@@ -273,7 +333,8 @@ class _NumberSplitter(Splitter):
             line <<= 32
             line |= np.arange(len(line))
             line.sort()
-        self._sorted = self._sorted or (level, keys)
+        if self._sorted is None:
+            self._sorted = (level, keys)
         return keys
 
     def _score(
@@ -286,7 +347,7 @@ class _NumberSplitter(Splitter):
             self._numbers,
             self.rules,
             level,
-            self._keys(level),
+            self._sorted_keys(level),
             nodes,
             work,
             scores,
@@ -294,7 +355,7 @@ class _NumberSplitter(Splitter):
             trace,
             best,
         )
-        return math.nan
+        return math.nan  # Regression has no use for the average gain.
 
     def partition(
         self, level: Frontier, tests: Tests, branches: Ints, skipped: int
@@ -302,19 +363,14 @@ class _NumberSplitter(Splitter):
         below = super().partition(level, tests, branches, skipped)[0]
         statistics = np.empty((len(below.start) - 1, 3))
         describe(below, self._numbers, statistics)
-        keys = self._keys(level)
+        keys = self._sorted_keys(level)
         new_keys = self._spare
         if new_keys.shape[1] < len(below.rows):
             limits.CELLS.check(len(keys) * len(below.rows))
             new_keys = np.empty((len(keys), len(below.rows)), np.int64)
-        hand_down(
-            level,
-            np.flatnonzero(tests.column >= 0),
-            below,
-            keys,
-            new_keys,
-            np.empty((2, len(level.rows)), np.int32),
-        )
+        parents = np.flatnonzero(tests.column >= 0)
+        places = np.empty((2, len(level.rows)), np.int32)
+        hand_down(level, parents, below, keys, new_keys, places)
         self._sorted = (below, new_keys)
         self._spare = keys
         return below, statistics
@@ -322,4 +378,6 @@ class _NumberSplitter(Splitter):
 
 def splitter_for(dataset: Dataset, rules: SplitRules) -> Splitter:
     numbers = dataset.outcomes.numbers
-    return _ClassSplitter(dataset, rules) if numbers is None else _NumberSplitter(dataset, rules, numbers)
+    if numbers is None:
+        return _ClassSplitter(dataset, rules)
+    return _NumberSplitter(dataset, rules, numbers)

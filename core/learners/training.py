@@ -37,19 +37,20 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress, silently
 
-_NOTES_SHOWN = 3
+# How many warnings of each kind are written out. The rest are only counted.
+_BIN_NOTES_SHOWN = 3
 _LOST_SHOWN = 50
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingResult:
-    """A model with the working behind it."""
+    """A fitted model, with the data and the intermediate trees that are needed to explain it."""
 
     recipe: Recipe
     model: FittedModel
     dataset: Dataset
-    growing: Ints  # the dataset's rows that the tree was grown on...
-    validation: Ints  # ...and the others
+    growing: Ints  # the dataset's rows that the tree was grown on
+    validation: Ints  # the dataset's other rows, which pruning is judged by
     grown: GrownTree
     pruned_tree: Tree  # the final tree, with the pruned branches still attached
     learner: Learner
@@ -65,20 +66,25 @@ class TrainingResult:
 
     @cached_property
     def grown_model(self) -> FittedModel:
+        """The model with its tree as it was grown, before any pruning."""
         return replace(self.model, tree=replace(self.grown.tree, target=self.model.tree.target))
 
     @cached_property
     def with_pruned_branches(self) -> FittedModel:
+        """The model with the branches that pruning removed still attached, so that they can be shown."""
         return replace(self.model, tree=self.pruned_tree)
 
     @cached_property
     def coloured_rows(self) -> Ints:
-        """Each training row's place among the values that colours stand for."""
+        """The number of each training row's colour, as a position among the model's `coloured` values."""
         return self.model.colour_positions(self.dataset.outcomes.values)
 
     @property
     def rows_phrase(self) -> Message:
-        """All the training rows, validation rows included. Bins, fills and the columns' gains count them."""
+        """A phrase such as "120 training rows", which says so if they include validation rows.
+
+        Bins, fills and the columns' gains count the validation rows too.
+        """
         rows = plural("{count} training row", "{count} training rows", len(self.dataset.rows))
         return msg("{rows} (validation rows included)", rows=rows) if len(self.validation) else rows
 
@@ -88,63 +94,78 @@ class TrainingResult:
 
     @property
     def warnings(self) -> list[Message]:
+        """The ways in which training departed from what the recipe asks for."""
+        notes = self._bin_warnings() + self._validation_warnings()
+        most = in_force(self.recipe.tree).max_leaves or math.inf
+        if self.model.tree.n_leaves > most:
+            notes.append(msg("The forced splits need more leaves than the maximum of {most}.", most=most))
+        return notes + self._lost_choice_warnings()
+
+    def _bin_warnings(self) -> list[Message]:
         notes = [feature.note for feature in (*self.dataset.features, self.dataset.target) if feature.note]
-        if len(notes) > _NOTES_SHOWN:
-            notes[_NOTES_SHOWN:] = [
+        if len(notes) > _BIN_NOTES_SHOWN:
+            notes[_BIN_NOTES_SHOWN:] = [
                 plural(
                     "The bins of {count} more column also differ from what was asked for.",
                     "The bins of {count} more columns also differ from what was asked for.",
-                    len(notes) - _NOTES_SHOWN,
+                    len(notes) - _BIN_NOTES_SHOWN,
                 )
             ]
+        return notes
+
+    def _validation_warnings(self) -> list[Message]:
         validation = validation_of(self.recipe.tree)
-        if validation and not len(self.validation):
+        if not validation:
+            return []
+        notes = []
+        if not len(self.validation):
             notes.append(msg("There are no validation rows to prune by. Raise their share, or pick some."))
-        if (
-            validation
-            and validation.rows
-            and (absent := np.setdiff1d(validation.rows, self.dataset.rows + 1).tolist())
-        ):
+        if validation.rows:
+            absent = np.setdiff1d(validation.rows, self.dataset.rows + 1).tolist()  # Users count rows from 1.
+            if absent:
+                notes.append(
+                    msg(
+                        "These validation rows are not training rows, so they are not used: {rows:d}.",
+                        rows=absent,
+                    )
+                )
+        return notes
+
+    def _lost_choice_warnings(self) -> list[Message]:
+        notes = [lost.message for lost in self.lost[:_LOST_SHOWN]]
+        if len(self.lost) > _LOST_SHOWN:
             notes.append(
-                msg(
-                    "These validation rows are not training rows, so they are not used: {rows:d}.",
-                    rows=absent,
+                plural(
+                    "{count} more forced choice no longer applies.",
+                    "{count} more forced choices no longer apply.",
+                    len(self.lost) - _LOST_SHOWN,
                 )
             )
-        if self.model.tree.n_leaves > (most := in_force(self.recipe.tree).max_leaves or math.inf):
-            notes.append(msg("The forced splits need more leaves than the maximum of {most}.", most=most))
-        more = plural(
-            "{count} more forced choice no longer applies.",
-            "{count} more forced choices no longer apply.",
-            len(self.lost) - _LOST_SHOWN,
-        )
-        return (
-            notes
-            + [lost.message for lost in self.lost[:_LOST_SHOWN]]
-            + [more] * (len(self.lost) > _LOST_SHOWN)
-        )
+        return notes
 
 
-def _set_aside(table: Table, dataset: Dataset, recipe: Recipe) -> tuple[Ints, Ints]:
-    """The rows to grow on, by class, and those to validate on."""
+def _growing_and_validation_rows(table: Table, dataset: Dataset, recipe: Recipe) -> tuple[Ints, Ints]:
+    """Divide the dataset's rows into those to grow on, sorted by class, and those to validate on."""
     classes = dataset.data.classes
     validation = validation_of(recipe.tree)
     if not validation:
         return dataset.outcomes.by_class, np.empty(0, np.int64)
-    held = np.zeros(len(classes), bool)
+    is_validation = np.zeros(len(classes), bool)
     if validation.rows is not None:
-        held = np.isin(dataset.rows + 1, validation.rows)
+        is_validation = np.isin(dataset.rows + 1, validation.rows)
     else:
         random = np.random.RandomState(validation.seed)
         groups = row_groups(table, recipe, dataset.rows)
-        held[hold_out(classes, validation.share, random, groups)[1]] = True
-    if held.all():
+        _, held_out = hold_out(classes, validation.share, random, groups)
+        is_validation[held_out] = True
+    if is_validation.all():
         raise GainlyError(msg("Every training row is a validation row. Leave some to grow the tree on."))
-    return dataset.outcomes.by_class[~held[dataset.outcomes.by_class]], np.flatnonzero(held)
+    by_class = dataset.outcomes.by_class
+    return by_class[~is_validation[by_class]], np.flatnonzero(is_validation)
 
 
-def _incomplete(dataset: Dataset, tree: Tree) -> frozenset[str]:
-    """The columns that lack values, among those where a split has a branch for that."""
+def _columns_with_missing_values(dataset: Dataset, tree: Tree) -> frozenset[str]:
+    """Name the columns that have missing values in training, and a split with a branch for them."""
     codes = dataset.data.codes
     columns = np.unique(tree.column[(tree.missing >= 0) & (tree.branches > 0)])
     return frozenset(
@@ -157,54 +178,57 @@ def _incomplete(dataset: Dataset, tree: Tree) -> frozenset[str]:
 def fit(
     table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE, progress: Progress = silently
 ) -> TrainingResult:
-    """Learn from `rows`, which are ascending and have passed the row rules.
+    """Learn a model from the table's `rows`, which are ascending and have passed the row rules.
 
     Splits that were pruned by hand stay in this tree. `pruned_by_hand` removes them.
     """
-    target = feature_spec(recipe, table, recipe.target)
+    target_spec = feature_spec(recipe, table, recipe.target)
     specs = feature_specs(recipe, table, feature_names(table, recipe))
     weights = row_weights(table, recipe, rows)
-    is_monotone = any(asked.spec.bins and asked.spec.bins.monotone for asked in specs)
+    is_monotone = any(feature.spec.bins and feature.spec.bins.monotone for feature in specs)
     positive = recipe.positive or (recipe.threshold.label if recipe.threshold else None)
-    encoded = cache.run(
+    encoded_target = cache.run(
         encode_target,
-        target,
+        target_spec,
         table.columns[recipe.target],
         rows,
         weights,
         recipe.class_weights,
         positive if is_monotone else None,
     )
-    dataset = cache.run(encode, table, rows, encoded, specs, cache=cache, progress=progress)
-    growing, held = _set_aside(table, dataset, recipe)
+    dataset = cache.run(encode, table, rows, encoded_target, specs, cache=cache, progress=progress)
+    growing, validation = _growing_and_validation_rows(table, dataset, recipe)
     deciding = deciding_target(recipe, dataset.target)
 
     def without_bins() -> Dataset:
         return cache.run(
-            encode, table, rows, encoded, list(map(unbinned, specs)), cache=cache, progress=progress
+            encode, table, rows, encoded_target, list(map(unbinned, specs)), cache=cache, progress=progress
         )
 
     learner = learner_for(recipe, specs)
-    grown, pruned = learner.fit(dataset, growing, held, deciding, without_bins, cache, progress)
-    known = {asked.name: asked.type_key for asked in specs}
-    types = {name: known.get(name) or column_type(recipe, table, name).key for name in table.columns}
-    fixed = learned_recipe(recipe, [*specs, target], [*dataset.features, dataset.target], table.decimal)
-    fixed = without_cells(fixed)
+    grown, pruned = learner.fit(dataset, growing, validation, deciding, without_bins, cache, progress)
+
+    feature_types = {feature.name: feature.type_key for feature in specs}
+    types = {name: feature_types.get(name) or column_type(recipe, table, name).key for name in table.columns}
+    model_recipe = learned_recipe(
+        recipe, [*specs, target_spec], [*dataset.features, dataset.target], table.decimal
+    )
+    model_recipe = without_cells(model_recipe)
     if labels := unnamed_row_labels(table, recipe):
-        fixed = changed(fixed, {("drop",): [*recipe.drop, *labels]})
-    if encoded.outcomes.factors is not None:
-        factors = dict(zip(dataset.target.values, encoded.outcomes.factors.tolist(), strict=True))
-        fixed = changed(fixed, {("class_weights",): factors})
+        model_recipe = changed(model_recipe, {("drop",): [*recipe.drop, *labels]})
+    if encoded_target.outcomes.factors is not None:
+        factors = dict(zip(dataset.target.values, encoded_target.outcomes.factors.tolist(), strict=True))
+        model_recipe = changed(model_recipe, {("class_weights",): factors})
     tree = pruned.without_pruned()
     sources = source_features(recipe, table)
     model = model_class(recipe)(
-        fixed,
+        model_recipe,
         types,
         dataset.target,
         dataset.features,
         tree,
-        _incomplete(dataset, tree),
+        _columns_with_missing_values(dataset, tree),
         sources,
         number_columns=learn_number_columns(table, dataset.features, sources, tree),
     )
-    return TrainingResult(recipe, model, dataset, growing, held, grown, pruned, learner, grown.lost)
+    return TrainingResult(recipe, model, dataset, growing, validation, grown, pruned, learner, grown.lost)

@@ -37,10 +37,12 @@ from gainly.core.support.progress import silently
 COMPILING_NOTICE = msg("First start: compiling the kernels. This is done once, and later starts are quick.")
 COMPILING_MORE = msg("Compiling the kernels for this kind of tree. This is done once.")
 
+# A kernel is loaded or compiled when it is first called, so each `_use_…` function works on a tiny table.
 _TABLE = Table({"x": np.arange(4), "class": np.array([0, 0, 1, 1])}, 4)
 _ROWS = np.arange(4)
 _RECIPE = Recipe(target="class")
 _BYTES_FOR_TWO_HELPERS = 2_000_000_000  # Each takes about a third of a gigabyte, beside the app.
+# A helper is ended if it does no work for the first of these, or runs for longer than the second.
 _HELPER_IDLE_SECONDS = 30
 _HELPER_MOST_SECONDS = 900
 
@@ -62,10 +64,13 @@ def _use_growing_kernels() -> None:
 
 def _use_routing_kernels() -> None:
     dataset = _dataset()
-    one = np.ones(1, np.int64)
-    tests = as_arrays([NodeTest()])
     leaf = Tree.unpruned(
-        target_under(_RECIPE.tree), np.ones((1, 2)), tests, 0 * one, one * StopReason.PURE, one < 0
+        target_under(_RECIPE.tree),
+        statistics=np.ones((1, 2)),
+        tests=as_arrays([NodeTest()]),
+        branches=np.zeros(1, np.int64),
+        stop=np.full(1, StopReason.PURE, np.int64),
+        forced=np.zeros(1, bool),
     )
     leaf.without_pruned().sum_over_leaves(leaf.weight)
     route(leaf, dataset.data.codes, _ROWS)
@@ -83,7 +88,8 @@ def _use_search_kernels() -> None:
 def _use_ensemble_kernels() -> None:
     dataset = _dataset()
     binning = Binning.of(dataset)
-    cells = binning.cells(*[binning.of_the_dataset()] * 2)
+    bins = binning.of_the_dataset()
+    cells = binning.cells(bins, bins)
     forest(cells, dataset.outcomes, 2, 1)
     boosting(cells, dataset.outcomes, 2, 1)
 
@@ -103,6 +109,7 @@ _PARTS = {
 
 
 def _loads(part: str) -> bool:
+    """Try to load a part's kernels from numba's cache, without compiling. Return whether all were there."""
     with suppress(NotCompiled), on_compiling(refuse_to_compile):
         _PARTS[part]()
         return True
@@ -114,11 +121,14 @@ def helpers_at_once() -> int:
 
 
 def _failure_of_a_helper(part: str) -> BaseException | str | None:
+    """Compile a part in a helper process and load it. Return what went wrong, or None."""
     try:
         failure = failure_of(start_helper(__name__, part), _HELPER_IDLE_SECONDS, _HELPER_MOST_SECONDS)
     except OSError as error:
         return error
-    return failure or (None if _loads(part) else "it left no kernels in the cache")
+    if failure:
+        return failure
+    return None if _loads(part) else "it left no kernels in the cache"
 
 
 class Warmup:
@@ -130,8 +140,8 @@ class Warmup:
 
     def __init__(self, parts: Iterable[str] = _PARTS) -> None:
         self._pending = list(parts)
-        self._begun = threading.Lock()
-        self._has_looked = threading.Event()
+        self._begun = threading.Lock()  # The first call of `begin` takes it for good.
+        self._has_checked_cache = threading.Event()
         self._has_ended = threading.Event()
 
     def _look_in_the_cache(self) -> None:
@@ -140,14 +150,19 @@ class Warmup:
             if self._pending:
                 COMPILING_ELSEWHERE.set()
         finally:
-            self._has_looked.set()
+            self._has_checked_cache.set()
 
     def _compile_elsewhere(self) -> None:
+        """Compile the pending parts in helper processes. After one failure, no more are started."""
         queue = deque(self._pending)
 
         def work() -> None:
-            with suppress(IndexError):
-                while not (failure := _failure_of_a_helper(part := queue.popleft())):
+            with suppress(IndexError):  # The queue is empty.
+                while True:
+                    part = queue.popleft()
+                    failure = _failure_of_a_helper(part)
+                    if failure:
+                        break
                     self._pending.remove(part)
                 queue.clear()
                 log_failure("Compiling in a helper process", failure)
@@ -174,10 +189,10 @@ class Warmup:
             self._has_ended.set()
 
     def begin(self) -> None:
-        """Start, unless that has been done, and return once it is known what the cache lacks."""
+        """Start loading, unless that has been done, and return once it is known what the cache lacks."""
         if self._begun.acquire(blocking=False):
             threading.Thread(target=self._load, daemon=True).start()
-        self._has_looked.wait()
+        self._has_checked_cache.wait()
 
     def is_compiling(self, part: str) -> bool:
         self.begin()
