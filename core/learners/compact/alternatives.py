@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gainly.core.kernels.compact.layout import COLUMN, COLUMN_HELD, ENTROPY, FREE, HELD
+from gainly.core.kernels.compact.layout import COLUMN, COLUMN_HELD, FREE, HELD
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.fitting import SearchedTree, most_depth
-from gainly.core.learners.compact.moves import Growth, Mover, depths, n_leaves, subtree_ends
-from gainly.core.learners.compact.overall import supported
+from gainly.core.learners.compact.moves import Mover, depths, n_leaves, subtree_ends
+from gainly.core.learners.compact.overall import without_thin_splits
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams
@@ -17,17 +17,18 @@ from gainly.core.support.tolerances import TIE
 
 
 def _with_column(mover: Mover, subtree: Ints, rows: Ints, column: int, depth: int) -> Ints:
-    """The better of two subtrees with this column on top: the lower splits adjusted, or grown anew."""
-    top = mover.test_on(rows, column)[None]
+    """Put a test of `column` on top of a subtree. Adjust its lower splits or regrow them, whichever wins."""
+    top = mover.best_test_on(rows, column)[None]
     leaves = n_leaves(subtree)
     top[0, HELD] = COLUMN_HELD
-    growth = Growth(ENTROPY, 0.0, mover.columns, mover.columns)
+    growth = mover.plain_growth()
     regrown = [mover.overgrown(part, growth, leaves - 1, depth + 1) for part in mover.divide(top[0], rows)]
     options = [
         np.concatenate([top, subtree[1:]]),
         mover.pruned(np.concatenate([top, *regrown]), rows, leaves),
     ]
-    return min((mover.refined(option, rows, 2) for option in options), key=lambda found: found.score).nodes
+    refined = [mover.refined(option, rows, passes=2) for option in options]
+    return min(refined, key=lambda option: option.score).nodes
 
 
 def rival_subtrees(
@@ -38,7 +39,7 @@ def rival_subtrees(
     rows: Ints,
     columns: Sequence[int],
 ) -> Iterator[Tree]:
-    """For each column, a subtree that starts with it and has no more leaves than the node's own.
+    """For each column, find a subtree that starts with it and has no more leaves than the node's own.
 
     `rows` are the node's, and each of the columns must tell them apart.
     """
@@ -53,9 +54,10 @@ def rival_subtrees(
         if cells.min() < cells.max():
             nodes = _with_column(mover, subtree, merged_rows, column, int(depth))
             nodes[0, HELD] = FREE
-            nodes = supported(nodes, searched.binned, dataset, rows, TIE)
+            nodes = without_thin_splits(nodes, searched.binned, dataset, rows, TIE)
             if nodes[0, COLUMN] == column:
-                is_round = params.objective == "overall"
-                yield assembled(
-                    dataset, rows, searched.binned, nodes, [], params, searched.tree.target, is_round
-                )[0]
+                round_thresholds = params.objective == "overall"
+                tree, _ = assembled(
+                    dataset, rows, searched.binned, nodes, [], params, searched.tree.target, round_thresholds
+                )
+                yield tree

@@ -8,8 +8,9 @@ import numpy as np
 
 from gainly.core.kernels.compact.layout import COLUMN, HELD
 from gainly.core.learners.compact.forced_top import HeldNode
-from gainly.core.learners.compact.moves import n_leaves, subtree_ends
+from gainly.core.learners.compact.moves import subtree_ends
 from gainly.core.learners.compact.problem import BinnedRows
+from gainly.core.learners.grow import node_statistics
 from gainly.core.models.node_tests import NodeTest, as_arrays, as_members
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import Target
@@ -18,55 +19,75 @@ from gainly.core.preparing.binning import midpoint, roundest_cut
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.stop_reasons import StopReason
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Flags, Ints
 
 
 class _Place(NamedTuple):
+    """A node of the tree that is being assembled."""
+
     line: int  # among the search's nodes
     rows: Ints
     depth: int
-    values: Mapping[int, Ints]  # that can still come here, of the categories that were tested above
+    values: Mapping[int, Ints]  # for each category that was tested above, the codes that can still come here
 
 
 class _Test(NamedTuple):
+    """A node's test in terms of the dataset's codes."""
+
     sides: Ints  # by code, with the lowest value on the first side
-    is_swapped: bool  # against the search's line
-    threshold: float = math.nan
-    values: Ints = np.empty(0, np.int64)
+    is_swapped: bool  # The sides are the reverse of those in the search's line.
+    threshold: float = math.nan  # NaN for subsets
+    values: Ints = np.empty(0, np.int64)  # the codes that the subsets name
 
 
-def _test(
-    dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldNode | None, is_round: bool
+def _node_test(
+    dataset: Dataset, column: int, sides: Ints, place: _Place, held: HeldNode | None, round_thresholds: bool
 ) -> _Test:
     """Make a node's test. Values that no row brought here follow the larger child, unless it is forced."""
     codes = dataset.data.codes.of(column)[place.rows]
     weights = dataset.outcomes.row_weights[place.rows]
-    by_code = np.bincount(codes, weights, len(sides))
-    present = np.flatnonzero(by_code[:-1])
+    missing_code = len(sides) - 1
+    weight_by_code = np.bincount(codes, weights, len(sides))
+    present = np.flatnonzero(weight_by_code[:-1])
     is_held = held is not None and held.sides is not None
     is_swapped = bool(sides[present[0]])
     sides = sides.astype(np.int64) ^ is_swapped
     isolates_missing = not sides[present].any()
-    larger = int(by_code @ sides > by_code.sum() / 2)
+    larger_side = int(weight_by_code @ sides > weight_by_code.sum() / 2)
     if isolates_missing:
         sides[:-1] = 0
     elif not is_held:
-        is_absent = by_code == 0
-        is_absent[:-1] &= not dataset.data.codes.is_ordered[column]
-        sides[is_absent] = larger
-    elif not np.any(dataset.data.codes.of(column) == len(sides) - 1):
-        sides[-1] = larger
+        is_absent = weight_by_code == 0
+        if dataset.data.codes.is_ordered[column]:
+            is_absent[:-1] = False  # The cut decides for every known value.
+        sides[is_absent] = larger_side
+    elif not np.any(dataset.data.codes.of(column) == missing_code):
+        sides[-1] = larger_side
     if not dataset.features[column].has_thresholds:
-        return _Test(sides, is_swapped, values=place.values.get(column, np.arange(len(sides) - 1)))
-    if isolates_missing or (held and is_held):
-        return _Test(sides, is_swapped, held.threshold if held and is_held else ABOVE_ALL)
-    cut = int(sides[present].argmax())
-    below, above = dataset.numbers_of(column)[present[cut - 1 : cut + 1]].tolist()
-    return _Test(
-        sides,
-        is_swapped,
-        (roundest_cut if is_round else midpoint)(below, above, dataset.features[column].notation),
-    )
+        return _Test(sides, is_swapped, values=place.values.get(column, np.arange(missing_code)))
+    if held and is_held:
+        return _Test(sides, is_swapped, held.threshold)
+    if isolates_missing:
+        return _Test(sides, is_swapped, ABOVE_ALL)
+    first_above = int(sides[present].argmax())
+    below, above = dataset.numbers_of(column)[present[first_above - 1 : first_above + 1]].tolist()
+    cut_between = roundest_cut if round_thresholds else midpoint
+    return _Test(sides, is_swapped, cut_between(below, above, dataset.features[column].notation))
+
+
+def _stop_reasons(
+    is_split: Flags, forced: Flags, is_pure: Flags, places: Sequence[_Place], params: TreeParams
+) -> Ints:
+    """Give each node the first StopReason that applies to it."""
+    reasons = {
+        StopReason.SPLIT: is_split,
+        StopReason.BY_HAND: forced,
+        StopReason.PURE: is_pure,
+        StopReason.DEPTH: np.array([place.depth == params.max_depth for place in places]),
+    }
+    is_full = np.count_nonzero(~is_split) >= (params.max_leaves or 0)
+    otherwise = StopReason.MAX_LEAVES if is_full else StopReason.NO_GAIN
+    return np.select(list(reasons.values()), list(map(int, reasons)), int(otherwise))
 
 
 def assembled(
@@ -77,52 +98,41 @@ def assembled(
     held: Sequence[HeldNode],
     params: TreeParams,
     target: Target,
-    is_round: bool = False,
+    round_thresholds: bool = False,
 ) -> tuple[Tree, Ints]:
-    """The tree, and the line among `nodes` that each of its nodes came from."""
+    """Turn the search's `nodes` into an ordinary tree, with statistics counted from the dataset's `rows`.
+
+    Return the tree, and for each of its nodes the line among `nodes` that it came from. With
+    `round_thresholds`, a threshold is the roundest number between two values, and not their midpoint.
+    """
     after = subtree_ends(nodes)
+    really_held = (node for node in held if node.is_forced or node.column >= 0)
+    held_at = dict(zip(np.flatnonzero(nodes[:, HELD]).tolist(), really_held, strict=True))
     places = [_Place(0, rows, 0, {})]
-    found = []
-    kept = (node for node in held if node.is_forced or node.column >= 0)
-    held_at = dict(zip(np.flatnonzero(nodes[:, HELD]).tolist(), kept, strict=True))
-    for place in places:
+    node_tests = []
+    for place in places:  # Children are appended on the way, so this goes level by level.
         column = int(nodes[place.line, COLUMN])
-        by_hand = held_at.get(place.line)
-        groups = np.zeros(len(place.rows), np.int64)
-        statistics = target.tally(dataset.outcomes[place.rows], groups, 1, dataset.data.n_classes)[0]
-        is_forced = bool(by_hand and by_hand.is_forced)
         if column < 0:
-            found.append((statistics, NodeTest(), is_forced))
+            node_tests.append(NodeTest())
             continue
-        test = _test(dataset, column, binned.sides_of(nodes[place.line]), place, by_hand, is_round)
+        sides = binned.sides_of(nodes[place.line])
+        test = _node_test(dataset, column, sides, place, held_at.get(place.line), round_thresholds)
         thresholds = () if math.isnan(test.threshold) else (test.threshold,)
         members = as_members(test.values, test.sides[test.values])
-        found.append((statistics, NodeTest(column, thresholds, members, int(test.sides[-1])), is_forced))
-        lines = (place.line + 1, int(after[place.line + 1]))
-        taken = dataset.data.codes.of(column)[place.rows]
-        for side in (0, 1):
+        node_tests.append(NodeTest(column, thresholds, members, int(test.sides[-1])))
+        child_lines = [place.line + 1, int(after[place.line + 1])]
+        if test.is_swapped:
+            child_lines.reverse()
+        side_of_row = test.sides[dataset.data.codes.of(column)[place.rows]]
+        for side, child_line in enumerate(child_lines):
             values = {**place.values, column: test.values[test.sides[test.values] == side]}
-            below = place.rows[test.sides[taken] == side]
-            places.append(_Place(lines[side ^ test.is_swapped], below, place.depth + 1, values))
-    all_statistics, node_tests, forced = zip(*found, strict=True)
+            places.append(_Place(child_line, place.rows[side_of_row == side], place.depth + 1, values))
+
+    statistics = np.concatenate([node_statistics(dataset, place.rows, target) for place in places])
+    forced = np.array([place.line in held_at and held_at[place.line].is_forced for place in places])
     tests = as_arrays(node_tests)
     is_split = tests.column >= 0
-    reasons = {
-        StopReason.SPLIT: is_split,
-        StopReason.BY_HAND: np.array(forced),
-        StopReason.PURE: target.is_pure(np.array(all_statistics)),
-        StopReason.DEPTH: np.array([place.depth == params.max_depth for place in places]),
-    }
-    is_full = n_leaves(nodes) >= (params.max_leaves or 0)
-    otherwise = StopReason.MAX_LEAVES if is_full else StopReason.NO_GAIN
-    stop = np.select(list(reasons.values()), list(map(int, reasons)), int(otherwise))
-    tree = Tree.unpruned(
-        target,
-        np.array(all_statistics),
-        tests,
-        2 * is_split,
-        stop,
-        np.array(forced),
-        others_follow_missing=True,
-    )
+    branches = np.where(is_split, 2, 0)
+    stop = _stop_reasons(is_split, forced, target.is_pure(statistics), places, params)
+    tree = Tree.unpruned(target, statistics, tests, branches, stop, forced, others_follow_missing=True)
     return tree, np.array([place.line for place in places])

@@ -9,7 +9,6 @@ import numpy as np
 from gainly.core.kernels.compact.layout import (
     COLUMN,
     COLUMN_HELD,
-    ENTROPY,
     HELD,
     MOST_BINS,
     SQUARES,
@@ -18,7 +17,7 @@ from gainly.core.kernels.compact.layout import (
 )
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.forced_top import HeldNode, held_codes, held_nodes
-from gainly.core.learners.compact.moves import Growth, Mover, leaf, n_leaves
+from gainly.core.learners.compact.moves import Mover, leaf, n_leaves
 from gainly.core.learners.compact.objective import guarded_objective, subset_factor
 from gainly.core.learners.compact.problem import SPARE_CUTS, BinnedRows, binned_rows
 from gainly.core.learners.compact.search import Search
@@ -30,12 +29,12 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.progress import Progress
 
-# In steps of about 3 nanoseconds. Small and very large tables get their work by the cell.
+# A search's work, in kernel steps of about 3 nanoseconds. Small and very large tables get it by the cell.
 _LEAST_WORK = 3e7
 _USUAL_WORK = 2e8
 _MOST_PER_CELL = 2_000
 _LEAST_PER_CELL = 30
-_SHARPENINGS = 2
+_SHARPENINGS = 2  # how often the bins are made finer around the thresholds, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,45 +61,63 @@ def _work_for(binned: BinnedRows) -> float:
 
 
 def _noise(mover: Mover, most_leaves: int) -> float:
-    """The share of the root's loss that is left by a greedy tree under the full guard."""
+    """Measure a table's noise: the share of the root's loss that a pruned greedy tree leaves.
+
+    The mover's objective should have the guard against overfitting at full strength.
+    """
     rows = mover.all_rows()
-    grown = mover.overgrown(rows, Growth(ENTROPY, 0.0, mover.columns, mover.columns), most_leaves, 0)
-    left_out = mover.problem.weights.sum() * (mover.objective.measure == SQUARES)  # See `leaf_score`.
-    left, root = (
-        mover.refined(nodes, rows, 0).score + left_out
-        for nodes in (mover.pruned(grown, rows, most_leaves), leaf())
-    )
-    return float(left / root) if root > mover.objective.tie else 0.0
+    grown = mover.overgrown(rows, mover.plain_growth(), most_leaves, depth=0)
+    pruned = mover.pruned(grown, rows, most_leaves)
+    # Under SQUARES, `leaf_score` leaves out this term, which is the same for every tree.
+    constant = mover.problem.weights.sum() if mover.objective.measure == SQUARES else 0.0
+    tree_loss = mover.scored(pruned, rows).score + constant
+    root_loss = mover.scored(leaf(), rows).score + constant
+    return float(tree_loss / root_loss) if root_loss > mover.objective.tie else 0.0
 
 
 def skeleton_of(held: Sequence[HeldNode], binned: BinnedRows, mover: Mover) -> Ints:
+    """Write the held nodes as a tree in the search's form, whose free leaves the search will fill."""
     nodes = np.concatenate([leaf() for _ in held])
     for line, node in zip(nodes, held, strict=True):
         if node.sides is not None:
             line[:] = binned.line_for(node.column, node.sides)
         line[COLUMN] = node.column
-        line[HELD] = TEST_HELD if node.sides is not None else COLUMN_HELD * node.is_forced
-    parts = mover.rows_of_nodes(nodes)
+        if node.sides is not None:
+            line[HELD] = TEST_HELD
+        elif node.is_forced:
+            line[HELD] = COLUMN_HELD
+    # Where only the column is held, start from its best test.
+    rows_at = mover.rows_of_nodes(nodes)
     for position in np.flatnonzero((nodes[:, HELD] == COLUMN_HELD) & (nodes[:, COLUMN] >= 0)).tolist():
-        nodes[position, :COLUMN] = mover.test_on(parts[position], int(nodes[position, COLUMN]))[:COLUMN]
+        test = mover.best_test_on(rows_at[position], int(nodes[position, COLUMN]))
+        nodes[position, :MOST_BINS] = test[:MOST_BINS]
     return nodes
 
 
 def _finer_cuts(binned: BinnedRows, nodes: Ints) -> dict[int, list[int]]:
-    """For each column whose bins are coarse around a threshold: its thresholds, and more cuts close by."""
+    """Propose cuts for each column whose bins are coarse around one of the tree's thresholds.
+
+    They are the thresholds themselves and more cuts close by, each given as the code below it.
+    """
     cuts = defaultdict[int, list[int]](list)
-    coarse = set[int]()
     for line in nodes[nodes[:, COLUMN] >= 0]:
-        if binned.problem.is_ordered[line[COLUMN]] and len(binned.bin_of[line[COLUMN]]) > MOST_BINS:
-            cuts[int(line[COLUMN])] += np.flatnonzero(np.diff(binned.sides_of(line)[:-1])).tolist()
-    for column, used in cuts.items():
+        column = int(line[COLUMN])
+        if binned.problem.is_ordered[column] and len(binned.bin_of[column]) > MOST_BINS:
+            known_sides = binned.sides_of(line)[:-1]
+            cuts[column] += np.flatnonzero(np.diff(known_sides)).tolist()
+    coarse_columns = set[int]()
+    for column, column_cuts in cuts.items():
         bins = binned.bin_of[column][:-1].astype(np.int64)
-        each = SPARE_CUTS // max(len(used), 1) - 1
-        for cut in list(used) if each > 0 else ():
+        n_added_per_cut = SPARE_CUTS // max(len(column_cuts), 1) - 1
+        if n_added_per_cut <= 0:
+            continue
+        for cut in column_cuts.copy():
+            # These codes span four bins, two on each side of the cut.
             low, high = np.searchsorted(bins, [bins[cut] - 1, bins[cut] + 3])
-            coarse |= {column} if high - low > 4 else set()
-            used += np.linspace(low, high - 1, each).round().astype(int).tolist()
-    return {column: cuts[column] for column in coarse}
+            if high - low > 4:
+                coarse_columns.add(column)
+            column_cuts.extend(np.linspace(low, high - 1, n_added_per_cut).round().astype(int).tolist())
+    return {column: cuts[column] for column in coarse_columns}
 
 
 def _sharpened(
@@ -109,21 +126,22 @@ def _sharpened(
     binned: BinnedRows,
     nodes: Ints,
     mover: Mover,
-    held: Mapping[int, Sequence[int]],
+    kept_cuts: Mapping[int, Sequence[int]],
 ) -> tuple[BinnedRows, Ints]:
-    """Bin the rows again, more finely around the thresholds, and let those move."""
+    """Bin the rows again, more finely around the thresholds, and let those move. Return the bins and tree."""
     for _ in range(_SHARPENINGS):
-        if not (cuts := _finer_cuts(binned, nodes)):
+        cuts = _finer_cuts(binned, nodes)
+        if not cuts:
             break
-        held = {**held, **cuts}
-        finer = binned_rows(dataset, rows, held, binned.subset_factor)
+        kept_cuts = {**kept_cuts, **cuts}
+        finer = binned_rows(dataset, rows, kept_cuts, binned.subset_factor)
         nodes = nodes.copy()
         for line in nodes:
             if line[COLUMN] >= 0:
-                line[:COLUMN] = finer.line_for(int(line[COLUMN]), binned.sides_of(line))[:COLUMN]
+                line[:MOST_BINS] = finer.line_for(int(line[COLUMN]), binned.sides_of(line))[:MOST_BINS]
         binned = finer
         mover = Mover(finer, mover.objective, mover.most_depth)
-        nodes = mover.refined(nodes, mover.all_rows(), 1).nodes
+        nodes = mover.refined(nodes, mover.all_rows(), passes=1).nodes
     return binned, nodes
 
 
@@ -132,21 +150,25 @@ def search_tree(
     rows: Ints,
     params: TreeParams,
     target: Target,
-    is_round: bool = False,
+    round_thresholds: bool = False,
     *,
     progress: Progress,
 ) -> SearchedTree:
+    """Search for the compact tree with the least guarded loss on some of a dataset's rows.
+
+    With `round_thresholds`, a threshold is the roundest number between two values, and not their midpoint.
+    """
     params = in_force(params)
     factors = dataset.outcomes.factors
-    limits.SEARCHED_LEAVES.check(most_leaves := params.max_leaves or 1)
+    most_leaves = params.max_leaves or 1
+    limits.SEARCHED_LEAVES.check(most_leaves)
     held, lost = held_nodes(dataset, rows, params.forced, target)
     codes = held_codes(held, dataset)
     binned = binned_rows(dataset, rows, codes, subset_factor(params, target))
     depth = most_depth(params)
-    cautious = Mover(
-        binned, guarded_objective(binned, params, target, factors, 1.0)._replace(optimism=0.0), depth
-    )
-    objective = guarded_objective(binned, params, target, factors, _noise(cautious, most_leaves))
+    cautious = guarded_objective(binned, params, target, factors, noise=1.0)._replace(optimism=0.0)
+    noise = _noise(Mover(binned, cautious, depth), most_leaves)
+    objective = guarded_objective(binned, params, target, factors, noise)
     mover = Mover(binned, objective, depth)
     skeleton = skeleton_of(held, binned, mover)
     most_leaves = max(most_leaves, n_leaves(skeleton))
@@ -154,5 +176,5 @@ def search_tree(
     nodes = Search(mover, most_leaves, work, progress).run(skeleton)
     binned, nodes = _sharpened(dataset, rows, binned, nodes, mover, codes)
     nodes = Search(Mover(binned, objective, depth), most_leaves, work).simplified(nodes)
-    tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target, is_round)
+    tree, line_of = assembled(dataset, rows, binned, nodes, held, params, target, round_thresholds)
     return SearchedTree(tree, lost, binned, objective, nodes, line_of)

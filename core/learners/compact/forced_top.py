@@ -21,17 +21,23 @@ from gainly.core.recipe.parameters import Forced
 from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError
 
+_MISSING_SIDE = 2  # stands for a missing value where it must be told from both real sides
+
 
 @dataclass(frozen=True, eq=False)
 class HeldNode:
+    """A node of the top of the tree that forced choices fix, or a free leaf just below that top."""
+
     rows: Ints
-    column: int = -1  # at a leaf
+    column: int = -1  # -1 at a leaf
     sides: Ints | None = None  # by code, the missing values' last. Without them, the search chooses the test.
     threshold: float = math.nan
     is_forced: bool = False  # If not, a leaf is a place for the search to fill.
 
 
 class _Holder:
+    """Turns forced choices into held nodes, and collects in `lost` those that no longer apply."""
+
     def __init__(self, dataset: Dataset, target: Target) -> None:
         self._dataset = dataset
         self._target = target
@@ -41,39 +47,49 @@ class _Holder:
         assert node.sides is not None
         return node.sides[self._dataset.data.codes.of(node.column)[node.rows]]
 
-    def _test_of(self, step: tuple[str, str], rows: Ints) -> tuple[HeldNode, int]:
-        """The test that a step of a path stands for, and the side that it takes."""
+    def _test_of_step(self, step: tuple[str, str], rows: Ints) -> tuple[HeldNode, int]:
+        """Rebuild the test that a step of a path stands for, and give the side that the step takes.
+
+        Raise a GainlyError if that test does not divide these rows.
+        """
         dataset = self._dataset
-        written = step[1]
-        column = column_named(dataset, step[0])
+        name, condition = step
+        column = column_named(dataset, name)
+        tests_missing = condition in (IS_KNOWN, IS_MISSING)
         threshold = math.nan
         side = 0
         feature = dataset.features[column]
         sides = np.zeros(dataset.data.codes.n_values[column] + 1, np.int64)
-        if written in (IS_KNOWN, IS_MISSING):
+        if tests_missing:
             threshold = ABOVE_ALL if feature.has_thresholds else math.nan
-            side = int(written == IS_MISSING)
+            side = 1 if condition == IS_MISSING else 0
         elif not feature.has_thresholds:
-            named = {position_in(feature, label) for label in labels_in_step(written) or ()}
+            named = {position_in(feature, label) for label in labels_in_step(condition) or ()}
             sides[:] = [code not in named for code in range(len(sides))]
-        elif (interval := Interval.parse(written)) and math.isinf(interval.low) != math.isinf(interval.high):
-            side = int(math.isinf(interval.high))
-            threshold = interval.low if side else interval.high
-            sides[:-1] = dataset.numbers_of(column) > threshold
-        sides[-1] = side if step_takes_missing(written) else 1 - side
+        else:
+            interval = Interval.parse(condition)
+            if interval and math.isinf(interval.low) != math.isinf(interval.high):  # open at just one end
+                side = 1 if math.isinf(interval.high) else 0
+                threshold = interval.low if side == 1 else interval.high
+                sides[:-1] = dataset.numbers_of(column) > threshold
+        sides[-1] = side if step_takes_missing(condition) else 1 - side
         node = HeldNode(rows, column, sides, threshold)
-        known = np.unique(self._sides_of_rows(replace(node, sides=np.append(sides[:-1], 2))))
-        if known.tolist()[:2] != ([0, 2] if written in (IS_KNOWN, IS_MISSING) else [0, 1]):
+        with_missing_apart = replace(node, sides=np.append(sides[:-1], _MISSING_SIDE))
+        sides_with_rows = np.unique(self._sides_of_rows(with_missing_apart)).tolist()
+        sides_needed = [0, _MISSING_SIDE] if tests_missing else [0, 1]
+        if sides_with_rows[:2] != sides_needed:
             raise GainlyError(NODE_GONE)
         return node, side
 
     def _with_missing_placed(self, node: HeldNode) -> HeldNode:
+        """Fill in the sides of a forced threshold, with missing values where they add least impurity."""
         dataset = self._dataset
         rows = root_node(self._dataset, node.rows)
         side = side_for_missing(dataset, self._target, rows, node.column, node.threshold)
         return replace(node, sides=np.append(dataset.numbers_of(node.column) > node.threshold, side))
 
-    def _forced(self, choice: Forced, rows: Ints) -> HeldNode:
+    def _forced_node(self, choice: Forced, rows: Ints) -> HeldNode:
+        """Make the node that a choice forces. If it cannot be applied, note that and give a free leaf."""
         try:
             column = -1 if choice.column is None else checked_column(self._dataset, choice, rows)
         except GainlyError as error:
@@ -82,9 +98,12 @@ class _Holder:
         threshold = math.nan if choice.threshold is None else choice.threshold
         return HeldNode(rows, column, None, threshold, is_forced=True)
 
-    def _agreed(self, node: HeldNode, step: tuple[str, str]) -> tuple[HeldNode, int]:
-        """The node with the step's test, unless it has another already."""
-        test, side = self._test_of(step, node.rows)
+    def _with_step(self, node: HeldNode, step: tuple[str, str]) -> tuple[HeldNode, int]:
+        """Give a node the test of a path's step, and return it with the side that the step takes.
+
+        Raise a GainlyError if the node already has a test that divides its rows differently.
+        """
+        test, side = self._test_of_step(step, node.rows)
         if node.is_forced or node.sides is not None:
             is_same_cut = math.isnan(node.threshold) or test.threshold == node.threshold
             if test.column != node.column or not is_same_cut:
@@ -93,24 +112,31 @@ class _Holder:
             return replace(test, is_forced=node.is_forced), side
         is_known = self._dataset.data.codes.of(node.column)[node.rows] < len(node.sides) - 1
         differs = (self._sides_of_rows(test) != self._sides_of_rows(node))[is_known]
-        if differs.any() != differs.all():
+        is_mirrored = differs.all()
+        if differs.any() != is_mirrored:
             raise GainlyError(NODE_GONE)
-        return node, side ^ int(differs.all())
+        if is_mirrored:
+            side = 1 - side
+        return node, side
 
     def hold(self, rows: Ints, choices: Sequence[Forced]) -> list[HeldNode]:
+        """Follow all the choices down from the root, and list in preorder the nodes that they make."""
         nodes = []
         pending = [(rows, list(choices), 0)]
         while pending:
             rows, under_way, depth = pending.pop()
-            here = [choice for choice in under_way if len(choice.path) == depth]
-            node = self._forced(here[-1], rows) if here else HeldNode(rows)
+            ending_here = [choice for choice in under_way if len(choice.path) == depth]
+            node = self._forced_node(ending_here[-1], rows) if ending_here else HeldNode(rows)
             onward = defaultdict(list)
-            side_of: dict[tuple[str, str], int | None] = {}
-            for choice in (choice for choice in under_way if len(choice.path) > depth):
-                if (step := choice.path[depth]) not in side_of:
+            side_of: dict[tuple[str, str], int | None] = {}  # None for a step that this node does not have
+            for choice in under_way:
+                if len(choice.path) <= depth:
+                    continue
+                step = choice.path[depth]
+                if step not in side_of:
                     side_of[step] = None
                     with suppress(GainlyError):
-                        node, side_of[step] = self._agreed(node, step)
+                        node, side_of[step] = self._with_step(node, step)
                 if side_of[step] is None:
                     self.lost.append(LostChoice(choice, NODE_GONE))
                 else:
@@ -121,7 +147,7 @@ class _Holder:
             if node.sides is not None:
                 sides = self._sides_of_rows(node)
                 pending += [(rows[sides == side], onward[side], depth + 1) for side in (1, 0)]
-            elif node.column >= 0:
+            elif node.column >= 0:  # The search will choose the test, so the children's rows are not known.
                 nodes += [HeldNode(rows[:0])] * 2
         return nodes
 
@@ -129,11 +155,15 @@ class _Holder:
 def held_nodes(
     dataset: Dataset, rows: Ints, choices: Sequence[Forced], target: Target
 ) -> tuple[list[HeldNode], tuple[LostChoice, ...]]:
-    """The forced nodes in preorder, and the choices that no longer apply. A node's last choice counts."""
+    """List the held nodes in preorder, and the choices that no longer apply.
+
+    Of several choices for one node, the last counts. Without any choices, the only node is a free leaf.
+    """
     holder = _Holder(dataset, target)
     nodes = list[HeldNode]()
     kept = list(choices)
-    while not nodes or len(kept) + len(holder.lost) > len(choices):  # A lost choice holds nothing above it.
+    # A lost choice must hold nothing above it, so start again without it until no more are lost.
+    while not nodes or len(kept) + len(holder.lost) > len(choices):
         gone = {id(lost.choice) for lost in holder.lost}
         kept = [choice for choice in kept if id(choice) not in gone]
         nodes = holder.hold(rows, kept)
@@ -141,13 +171,16 @@ def held_nodes(
 
 
 def held_codes(nodes: Sequence[HeldNode], dataset: Dataset) -> dict[int, list[int]]:
-    """For each column, the cuts or the values that its bins must keep apart."""
+    """List for each column the cuts or the values that its bins must keep apart for the held tests."""
     codes = defaultdict[int, list[int]](list)
     for node in nodes:
         if node.sides is not None:
             known = node.sides[:-1]
-            is_ordered = dataset.data.codes.is_ordered[node.column]
-            marked = np.diff(known) if is_ordered else known == (known.mean() < 0.5)
+            if dataset.data.codes.is_ordered[node.column]:
+                marked = np.diff(known)
+            else:
+                side_with_fewer_values = 1 if known.mean() < 0.5 else 0
+                marked = known == side_with_fewer_values
             codes[node.column] += np.flatnonzero(marked).tolist()
         elif node.column >= 0:  # Its rows must not all fall into one bin.
             codes[node.column].append(int(dataset.data.codes.of(node.column)[node.rows].min()))

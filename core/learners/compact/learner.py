@@ -55,26 +55,30 @@ class CompactLearner(Learner):
         progress: Progress,
     ) -> tuple[GrownTree, Tree]:
         params = for_growing(self.params)
-        arguments = dataset, growing, params, loss_target(params, target)
+        search_target = loss_target(params, target)
         if params.objective == "overall":
-            found = overall_tree(*arguments, unbinned, cache, progress)
+            searched = overall_tree(dataset, growing, params, search_target, unbinned, cache, progress)
         else:
-            found = cache.run(search_tree, *arguments, progress=progress)
-        return found, replace(found.tree, target=target)
+            searched = cache.run(search_tree, dataset, growing, params, search_target, progress=progress)
+        return searched, replace(searched.tree, target=target)
 
     def at_size(self, leaves: int, metric: str) -> Changes:
-        usual = "log_loss" if metric in RANKING_METRICS else None
-        objective = "overall" if self.params.objective == "overall" else usual
+        objective = None
+        if self.params.objective == "overall":
+            objective = "overall"
+        elif metric in RANKING_METRICS:
+            objective = "log_loss"
         return super().at_size(leaves, metric) | {("tree", "objective"): objective}
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
         return [adopting("max_leaves", size) for size in sizes_to_try(n_rows)]
 
     def remark_on_size(self, pruned: Tree) -> Message | None:
-        remark = msg(
+        if pruned.n_leaves >= (in_force(self.params).max_leaves or 0):
+            return None
+        return msg(
             "The search found no better tree than one with {leaves}.", leaves=leaves_phrase(pruned.n_leaves)
         )
-        return remark if pruned.n_leaves < (in_force(self.params).max_leaves or 0) else None
 
     def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message:
         name = model.split(node).feature.name
