@@ -15,7 +15,7 @@ from gainly.core.support.arrays import Ints
 
 
 def unbinned(asked: FeatureSpec) -> FeatureSpec:
-    """A column's rule without its bins, groups and fill."""
+    """Strip a column's spec of its bins, groups and fill."""
     spec = asked.spec
     keeps_order = bool(spec.order) and not (spec.is_grouped or asked.is_filled)
     plain = ColumnSpec(match_loosely=spec.match_loosely, order=spec.order if keeps_order else ())
@@ -24,24 +24,32 @@ def unbinned(asked: FeatureSpec) -> FeatureSpec:
 
 @dataclass(frozen=True, eq=False)
 class Binning:
+    """The bins in which the ensembles see a dataset's columns. A column's last bin is for missing values."""
+
     dataset: Dataset
     bin_of: tuple[Ints, ...]  # for each column, by code
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Binning":
         codes = dataset.data.codes
-        found = []
+        bin_of = []
         for column, is_ordered in enumerate(codes.is_ordered.tolist()):
             counts = np.bincount(codes.of(column), minlength=codes.n_values[column] + 1)[:-1]
-            found.append((number_bins if is_ordered else category_bins)(counts, ()).astype(np.uint8))
-        return cls(dataset, tuple(found))
+            make_bins = number_bins if is_ordered else category_bins
+            bin_of.append(make_bins(counts, ()).astype(np.uint8))
+        return cls(dataset, tuple(bin_of))
 
     def of_the_dataset(self) -> Ints:
+        """Give the bin of each of the dataset's own cells, as an array of (columns, rows)."""
         return np.stack([bins[self.dataset.data.codes.of(column)] for column, bins in enumerate(self.bin_of)])
 
     def of_table(self, table: Table, rows: Ints) -> Ints:
-        """The bins of other rows. An unseen value, or a column that the table lacks, counts as missing."""
-        found = np.empty((len(self.bin_of), len(rows)), np.uint8)
+        """Give the bins of some rows of any table, as an array of (columns, rows).
+
+        A number takes the bin of the nearest training value. An unseen category, or a column that the table
+        lacks, counts as missing.
+        """
+        row_bins = np.empty((len(self.bin_of), len(rows)), np.uint8)
         for column, (feature, bins) in enumerate(zip(self.dataset.features, self.bin_of, strict=True)):
             if feature.name not in table.columns:
                 codes = np.full(len(rows), len(bins) - 1)
@@ -52,10 +60,11 @@ class Binning:
                 codes = np.where(np.isnan(numbers), len(known), nearest)
             else:
                 codes = feature.codes(table.columns[feature.name][rows])
-            found[column] = bins[np.minimum(codes, len(bins) - 1)]
-        return found
+            row_bins[column] = bins[np.minimum(codes, len(bins) - 1)]
+        return row_bins
 
     def cells(self, training: Ints, asked: Ints) -> Cells:
+        """Join the bins of the `training` rows and of the rows `asked` about into the ensembles' input."""
         n_bins = np.array([int(bins[-1]) + 1 for bins in self.bin_of], np.int64)
         return Cells(
             np.ascontiguousarray(np.hstack([training, asked])), n_bins, self.dataset.data.codes.is_ordered

@@ -15,32 +15,42 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.progress import Progress
 
 # These were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
-_MOST_PER_ROW = 60
-_MOST_CELLS = 600_000
-_MOST_SEARCHED = 1_000
-_SHARE_SWAPPED = 0.5
-_MIN_LEAF = 3
-_ROUNDS = 140
+_MOST_PER_ROW = 60  # made-up rows for each real one
+_MOST_CELLS = 600_000  # in the made-up rows, unless the real ones have more
+_MOST_SEARCHED = 1_000  # rows among which neighbours are sought
+_SHARE_SWAPPED = 0.5  # of a made-up row's cells, which come from the neighbour
+_MIN_LEAF = 3  # of the forest
+_ROUNDS = 140  # of the boosting
 
+_CATEGORY_AXES = 8  # Only this many of a category's commonest values count in a distance.
+_CATEGORY_AXIS_LENGTH = 0.4  # where an ordered column's ranks run from 0 to 1
 _ROWS_AT_ONCE = 32  # Their distances stay in the processor's cache.
 
 
 class _Settings(NamedTuple):
-    made_up_rows: int
-    neighbours: int
+    made_up_rows: int  # at most
+    neighbours: int  # how many nearest rows a row may swap cells with
     trees: int  # of the forest
-    rate: float  # of the boosting...
-    leaves: int  # ...and of each of its trees
-    share_of_boosting: float
+    rate: float  # of the boosting
+    leaves: int  # of each boosted tree
+    share_of_boosting: float  # in the opinions. The forest has the rest.
 
 
-_FOR_CLASSES = _Settings(10_000, 10, 30, 0.05, 4, 0.85)
-_FOR_NUMBERS = _Settings(20_000, 60, 60, 0.04, 8, 0.7)
+_FOR_CLASSES = _Settings(
+    made_up_rows=10_000, neighbours=10, trees=30, rate=0.05, leaves=4, share_of_boosting=0.85
+)
+_FOR_NUMBERS = _Settings(
+    made_up_rows=20_000, neighbours=60, trees=60, rate=0.04, leaves=8, share_of_boosting=0.7
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Teaching:
-    """The real rows come first. Each cell is some real row's, so any binning of a column applies to it."""
+    """Rows for a small tree to learn from, with the ensembles' opinion of each.
+
+    The real rows come first, and then the made-up ones. Each cell is some real row's, so any binning of a
+    column applies to it.
+    """
 
     sources: Ints  # (columns, rows) the position in the dataset that each cell comes from
     bases: Ints  # (rows,) the real row that each is made from
@@ -52,32 +62,36 @@ class Teaching:
 
 
 def _neighbours(cells: Ints, is_ordered: Flags, most: int, random: np.random.RandomState) -> Ints:
-    """Each row's nearest rows by ranks. On a large table they are sought within a sample."""
+    """Find each row's nearest rows by ranks, up to `most`. On a large table, search only a sample."""
     axes = []
     for column, has_order in zip(cells, is_ordered.tolist(), strict=True):
         shares = np.bincount(column) / len(column)
         if has_order:
             axes.append((np.cumsum(shares) - shares / 2)[column])
         else:
-            axes += [0.4 * (column == code) for code in np.argsort(-shares, kind="stable")[:8]]
+            commonest = np.argsort(-shares, kind="stable")[:_CATEGORY_AXES]
+            axes += [_CATEGORY_AXIS_LENGTH * (column == code) for code in commonest]
     # Whole numbers make the distances exact, so that no processor's rounding changes the tree.
     points = np.round(64 * np.stack(axes, axis=1)).astype(np.float32)
     pool = random.permutation(len(points))[:_MOST_SEARCHED]
     others = points[pool]
     n_kept = min(most, len(pool) // 5 + 1)
-    found = []
-    lengths = (others**2).sum(axis=1)
+    nearest = []
+    squared_lengths = (others**2).sum(axis=1)
     doubled = 2 * others.T
     for start in range(0, len(points), _ROWS_AT_ONCE):
-        keys = (lengths - points[start : start + _ROWS_AT_ONCE] @ doubled).astype(np.int64)
+        # The squared distance, less the row's own squared length, which does not change the order.
+        keys = (squared_lengths - points[start : start + _ROWS_AT_ONCE] @ doubled).astype(np.int64)
+        # Each key also carries its position in the pool, which breaks ties.
         keys *= len(pool)
         keys += np.arange(len(pool))
         keys.partition(n_kept - 1, axis=1)
-        found.append(np.sort(keys[:, :n_kept], axis=1) % len(pool))
-    return np.asarray(pool[np.concatenate(found)])
+        nearest.append(np.sort(keys[:, :n_kept], axis=1) % len(pool))
+    return np.asarray(pool[np.concatenate(nearest)])
 
 
 def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
+    """Make up rows by swapping cells between neighbours among `rows`, and have the ensembles predict them."""
     binning = Binning.of(dataset)
     random = np.random.RandomState(0)
     outcomes = dataset.outcomes[rows]
@@ -86,9 +100,9 @@ def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
     n_classes = dataset.data.n_classes
     settings = _FOR_NUMBERS if outcomes.is_regression else _FOR_CLASSES
     n_made = min(settings.made_up_rows, _MOST_PER_ROW * n_rows, max(_MOST_CELLS // len(real), n_rows))
-    near = _neighbours(real, dataset.data.codes.is_ordered, settings.neighbours, random)
+    neighbours = _neighbours(real, dataset.data.codes.is_ordered, settings.neighbours, random)
     bases = np.concatenate([np.arange(n_rows), np.resize(random.permutation(n_rows), n_made)])
-    partners = near[bases, random.randint(near.shape[1], size=len(bases))]
+    partners = neighbours[bases, random.randint(neighbours.shape[1], size=len(bases))]
     is_swapped = random.random_sample((len(real), len(bases))) < _SHARE_SWAPPED
     is_swapped[:, :n_rows] = False
     sources = np.where(is_swapped, partners, bases)

@@ -18,9 +18,11 @@ _N_UNORDERED = 2  # A column's last two cells are a new value and a missing one.
 
 
 class Direction(NamedTuple):
+    """How a tree's prediction can move as one column grows."""
+
     rises: bool  # for some row
-    falls: bool
-    mostly_rises: bool
+    falls: bool  # for some row
+    mostly_rises: bool  # The steps up outweigh those down, each weighted by the smaller of its two leaves.
 
     @property
     def zigzags(self) -> bool:
@@ -28,7 +30,7 @@ class Direction(NamedTuple):
 
 
 def _branches_of_cells(tree: Tree, node: int, feature: Feature, cuts: Floats) -> Ints:
-    """The branch that each of a column's cells takes at a split.
+    """Give the branch that each of a column's cells takes at a split.
 
     The cells are its values or the ranges between its `cuts`, in order, and then a new and a missing value.
     """
@@ -47,7 +49,7 @@ def _branches_of_cells(tree: Tree, node: int, feature: Feature, cuts: Floats) ->
 
 
 def _cells_reaching(tree: Tree, column: int, feature: Feature) -> Flags:
-    """For each node, which of a column's cells can get there."""
+    """Mark, for each node, which of a column's cells can get there. `_branches_of_cells` defines cells."""
     thresholds = tree.thresholds_of(column)
     cuts = thresholds[thresholds < ABOVE_ALL]
     n_ordered = len(cuts) + 1 if feature.has_thresholds else len(feature.values)
@@ -62,7 +64,7 @@ def _cells_reaching(tree: Tree, column: int, feature: Feature) -> Flags:
 
 
 def _predicted_values(model: FittedModel) -> Floats:
-    """Each node's mean, or its rate of the class of interest. An empty leaf has its parent's."""
+    """Give each node's mean, or its rate of the class of interest. An empty leaf has its parent's."""
     tree = model.tree
     nodes = np.where(tree.weight < EPSILON, tree.parent, np.arange(len(tree)))
     statistics = tree.statistics[nodes]
@@ -72,10 +74,10 @@ def _predicted_values(model: FittedModel) -> Floats:
 
 
 def directions(model: FittedModel, dataset: Dataset) -> dict[str, Direction]:
-    """Examine each ordered column that the tree tests. A tree of classes needs a class of interest.
+    """Find, by column name, how the prediction moves with each ordered column that the tree tests.
 
-    A row can move between two leaves by one column if that is the only column that tells them apart.
-    Time and memory grow with the square of the number of leaves.
+    A tree of classes needs a class of interest. A row can move between two leaves by one column if that is
+    the only column that tells them apart. Time and memory grow with the square of the number of leaves.
     """
     tree = model.tree
     leaves = np.flatnonzero(tree.branches == 0)
@@ -96,15 +98,15 @@ def directions(model: FittedModel, dataset: Dataset) -> dict[str, Direction]:
     weights = tree.weight[leaves]
     rounding = CART_TIE * np.abs(values).max()
     starts, ends = np.nonzero(n_telling_apart == 1)
-    found = {}
+    by_name = {}
     for column, position in positions.items():
         is_step_up = (told_apart_by[starts, ends] == column) & (position[starts] < position[ends])
         lower = starts[is_step_up]
         higher = ends[is_step_up]
         steps = values[higher] - values[lower]
-        found[model.features[column].name] = Direction(
+        by_name[model.features[column].name] = Direction(
             rises=bool(np.any(steps > rounding)),
             falls=bool(np.any(steps < -rounding)),
             mostly_rises=bool(steps @ np.minimum(weights[lower], weights[higher]) > 0),
         )
-    return found
+    return by_name

@@ -1,4 +1,7 @@
-"""Grow a tree split by split, and take only splits after which the whole tree still keeps its trends."""
+"""Grow a tree split by split, and take only splits after which the whole tree still keeps its trends.
+
+The "free" tree is the one that the algorithm learns without the trends.
+"""
 
 import heapq
 import math
@@ -10,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from gainly.core.i18n.messages import msg
+from gainly.core.learners.grow import node_statistics
 from gainly.core.learners.trends.regions import Region, Test, neighbours, stacked, test_of_node
 from gainly.core.models.node_tests import NodeTest, as_arrays, as_members
 from gainly.core.models.targets import Target
@@ -22,8 +26,11 @@ from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress
 
-_STRETCHES = 8  # of a column's cuts. The best cut in each is a candidate, since the very best may be barred.
-_LEAST_SHARE_GAINED = 1e-9
+# A column's cuts are divided into this many stretches. The best cut in each is a candidate, since the very
+# best may break a trend.
+_STRETCHES = 8
+_LEAST_SHARE_GAINED = 1e-9  # the gain that a candidate needs, for each unit of its node's weight
+_COPIED_DEPTHS = (math.inf, 2, 0)  # Each attempt starts from the free tree down to one of these depths.
 
 
 @dataclass(eq=False)
@@ -39,6 +46,8 @@ class _Node:
 
 @dataclass(frozen=True, eq=False)
 class _Task:
+    """What every attempt to grow a tree with the trends has in common."""
+
     dataset: Dataset
     rows: Ints
     free: Tree  # the tree without the trends
@@ -51,41 +60,46 @@ class _Task:
         return self.free.target
 
     def rate(self, statistics: Floats) -> float:
-        return float(statistics[1] if self.positive is None else statistics[self.positive] / statistics.sum())
+        """Give the value that must keep the trends: a node's mean, or its rate of the class of interest."""
+        if self.positive is None:
+            return float(statistics[1])
+        return float(statistics[self.positive] / statistics.sum())
 
     def node(self, rows: Ints, region: Region, depth: int) -> _Node:
-        groups = np.zeros(len(rows), np.int64)
-        n_classes = self.dataset.data.n_classes
-        return _Node(
-            rows, self.target.tally(self.dataset.outcomes[rows], groups, 1, n_classes)[0], region, depth
-        )
+        return _Node(rows, node_statistics(self.dataset, rows, self.target)[0], region, depth)
 
     def children(self, node: _Node, test: Test) -> list[_Node]:
-        """Empty unless both get rows."""
+        """Make the two children that a test would give a node. If one would have no rows, give none."""
         codes = self.dataset.data.codes
-        taken = test.sides[codes.of(test.column)[node.rows]]
-        if taken.min() == taken.max():
+        side_of_row = test.sides[codes.of(test.column)[node.rows]]
+        if side_of_row.min() == side_of_row.max():
             return []
-        weights = np.bincount(taken, self.dataset.outcomes.row_weights[node.rows])
-        others = test.sides[-1] if self.free.others_follow_missing else weights[1] > weights[0]
         if not test.sides[:-1].any():  # At a split of known against missing, a new value is known.
-            others = 0
-        regions = (
-            node.region.part(test, side, codes.is_ordered[test.column], side == others) for side in (0, 1)
-        )
-        return [
-            self.node(node.rows[taken == side], region, node.depth + 1) for side, region in enumerate(regions)
-        ]
+            unseen_side = 0
+        elif self.free.others_follow_missing:
+            unseen_side = test.sides[-1]
+        else:
+            weights = np.bincount(side_of_row, self.dataset.outcomes.row_weights[node.rows])
+            unseen_side = 1 if weights[1] > weights[0] else 0
+        children = []
+        for side in (0, 1):
+            region = node.region.part(test, side, codes.is_ordered[test.column], side == unseen_side)
+            children.append(self.node(node.rows[side_of_row == side], region, node.depth + 1))
+        return children
 
 
 class _Grower:
+    """One attempt at a tree that keeps the trends. It starts as a single leaf."""
+
     def __init__(self, task: _Task) -> None:
         self.task = task
         self.root = task.node(task.rows, Region.whole(len(task.dataset.features)), 0)
-        self.leaves, self._regions = [self.root], stacked([self.root.region])
+        self.leaves = [self.root]
+        # These two have a line for each of the leaves, in the same order.
+        self._regions = stacked([self.root.region])
         self._rates = np.array([task.rate(self.root.statistics)])
-        smallest = task.free.weight[task.free.branches == 0].min()
-        self._min_leaf = max(in_force(task.params).min_leaf or 0, smallest / 2)
+        smallest_free_leaf = task.free.weight[task.free.branches == 0].min()
+        self._min_leaf = max(in_force(task.params).min_leaf or 0, smallest_free_leaf / 2)
 
     @property
     def loss(self) -> float:
@@ -93,7 +107,8 @@ class _Grower:
             self.task.target.weighted_impurity(np.stack([leaf.statistics for leaf in self.leaves])).sum()
         )
 
-    def _keeps(self, node: _Node, regions: Region, rates: Floats) -> bool:
+    def _leaf_keeps_trends(self, node: _Node, regions: Region, rates: Floats) -> bool:
+        """Whether a leaf keeps every trend against its neighbours among leaves of these regions and rates."""
         for column, sign in self.task.signs.items():
             rises = sign * (rates - self.task.rate(node.statistics))
             lower, higher = neighbours(node.region, regions, column)
@@ -103,103 +118,139 @@ class _Grower:
 
     @property
     def keeps_trends(self) -> bool:
-        return all(self._keeps(leaf, self._regions, self._rates) for leaf in self.leaves)
+        return all(self._leaf_keeps_trends(leaf, self._regions, self._rates) for leaf in self.leaves)
 
     def split(self, node: _Node, test: Test, is_checked: bool = True) -> bool:
-        if not (children := self.task.children(node, test)):
+        """Split a leaf by a test, and return whether that was done.
+
+        It is not done if a child would be empty or, with `is_checked`, would break a trend.
+        """
+        children = self.task.children(node, test)
+        if not children:
             return False
         place = self.leaves.index(node)
-        new = stacked([child.region for child in children])
+        child_regions = stacked([child.region for child in children])
 
         def with_children(old: Any, added: Any) -> Any:
             return np.concatenate([old[:place], old[place + 1 :], added])
 
-        regions = Region(*map(with_children, vars(self._regions).values(), vars(new).values()))
+        regions = Region(
+            low=with_children(self._regions.low, child_regions.low),
+            high=with_children(self._regions.high, child_regions.high),
+            bits=with_children(self._regions.bits, child_regions.bits),
+        )
         rates = with_children(self._rates, np.array([self.task.rate(child.statistics) for child in children]))
-        if is_checked and not all(self._keeps(child, regions, rates) for child in children):
+        if is_checked and not all(self._leaf_keeps_trends(child, regions, rates) for child in children):
             return False
         node.test = test
         node.children = children
         self._regions = regions
         self._rates = rates
-        self.leaves[place : place + 1] = []
+        del self.leaves[place]
         self.leaves += children
         return True
 
     def copy_free_tree(self, most_depth: float, is_checked: bool) -> None:
-        """Make the free tree's forced splits, and then its others down to a depth."""
+        """Copy the free tree's forced splits and those above them, and then its others down to a depth.
+
+        With `is_checked`, any of those others that would break a trend is left out, with all below it.
+        """
         free = self.task.free
         dataset = self.task.dataset
         is_held = np.zeros(len(free), bool)
         for forced in np.flatnonzero(free.forced).tolist():
             is_held[free.lineage(forced)] = True
         is_held &= free.branches > 0
-        placed = {0: self.root}
+        placed = {0: self.root}  # by their number in the free tree, the nodes that have been copied
         for only_held in (True, False):
             for number in range(len(free)):
-                if (node := placed.get(number)) is None or node.children:
+                node = placed.get(number)
+                if node is None or node.children:
                     continue
                 node.is_forced = bool(free.forced[number])
-                is_wanted = (
-                    is_held[number] if only_held else free.branches[number] and node.depth < most_depth
-                )
-                if is_wanted and self.split(
-                    node, test_of_node(dataset, free, number), is_checked and not only_held
-                ):
+                if only_held:
+                    is_wanted = is_held[number]
+                else:
+                    is_wanted = free.branches[number] > 0 and node.depth < most_depth
+                if not is_wanted:
+                    continue
+                test = test_of_node(dataset, free, number)
+                if self.split(node, test, is_checked and not only_held):
                     placed.update(zip(free.children(number), node.children, strict=True))
 
-    def _candidates(self, node: _Node, column: int) -> Iterator[tuple[float, Test]]:
-        task = self.task
+    def _test_at_cut(self, column: int, present: Ints, cut: int, larger_side: int, missing_side: int) -> Test:
+        """Make the test that sends the codes `present`, up to the position `cut`, to the first side.
+
+        The values of an unordered column that are not present go to `larger_side`.
+        """
         dataset = self.task.dataset
-        n_codes = int(dataset.data.codes.n_values[column]) + 1
-        is_ordered = dataset.data.codes.is_ordered[column]
-        present, codes = np.unique(dataset.data.codes.of(column)[node.rows], return_inverse=True)
-        outcomes = dataset.outcomes[node.rows]
-        counts = outcomes.tally(codes, len(present))
-        missing = counts[-1] if present[-1] == n_codes - 1 else 0 * counts[-1]
-        counts = counts[present < n_codes - 1]
-        present = present[present < n_codes - 1]
+        feature = dataset.features[column]
+        n_values = int(dataset.data.codes.n_values[column])
+        sides = np.full(n_values + 1, larger_side)
+        sides[present] = np.arange(len(present)) > cut
+        threshold = math.nan
+        if feature.has_thresholds:
+            cut_between = roundest_cut if self.task.params.objective == "overall" else midpoint
+            numbers = dataset.numbers_of(column)
+            low, high = numbers[present[cut : cut + 2]].tolist()
+            threshold = cut_between(low, high, feature.notation)
+            sides[:-1] = numbers > threshold
+        elif dataset.data.codes.is_ordered[column]:
+            sides[:-1] = np.arange(n_values) > present[cut]
+        sides[-1] = missing_side
+        return Test(column, sides.astype(np.int8), threshold)
+
+    def _candidates(self, node: _Node, column: int) -> Iterator[tuple[float, Test]]:
+        """Yield a few good tests of a column at a node, each with its gain in Gini index or squared error."""
+        codes = self.task.dataset.data.codes
+        missing_code = int(codes.n_values[column])
+        present, position_of_row = np.unique(codes.of(column)[node.rows], return_inverse=True)
+        outcomes = self.task.dataset.outcomes[node.rows]
+        counts = outcomes.tally(position_of_row, len(present))
+        missing = counts[-1] if present[-1] == missing_code else np.zeros_like(counts[-1])
+        is_known = present < missing_code
+        counts = counts[is_known]
+        present = present[is_known]
         if len(present) < 2:
             return
-        if not is_ordered:
-            order = np.argsort(counts[:, counts.sum(axis=0).argmax()] / counts.sum(axis=1), kind="stable")
+        if not codes.is_ordered[column]:  # Order the values by their share of the commonest class.
+            commonest = counts.sum(axis=0).argmax()
+            order = np.argsort(counts[:, commonest] / counts.sum(axis=1), kind="stable")
             counts = counts[order]
             present = present[order]
         below = np.cumsum(counts, axis=0)[:-1]
         total = counts.sum(axis=0) + missing
+        # `tally` scales each node's numbers to their own range. This unit makes nodes' gains comparable.
         unit = 1.0 if outcomes.numbers is None else float(np.ptp(outcomes.numbers)) ** 2
-        for missing_side in (0, 1) if missing.any() else (None,):
-            first = below + missing * (missing_side == 0)
-            weights = first.sum(axis=1), total.sum() - first.sum(axis=1)
+        missing_sides = (0, 1) if missing.any() else (None,)
+        for missing_side in missing_sides:
+            first = below + missing if missing_side == 0 else below
+            first_weight = first.sum(axis=1)
+            second_weight = total.sum() - first_weight
             with np.errstate(all="ignore"):
-                purity = (first**2).sum(axis=1) / weights[0] + ((total - first) ** 2).sum(axis=1) / weights[1]
-            gains = np.where(np.minimum(*weights) >= self._min_leaf, purity - total @ total / total.sum(), 0)
+                first_purity = (first**2).sum(axis=1) / first_weight
+                second_purity = ((total - first) ** 2).sum(axis=1) / second_weight
+                purity = first_purity + second_purity
+            has_enough_rows = np.minimum(first_weight, second_weight) >= self._min_leaf
+            gains = np.where(has_enough_rows, purity - total @ total / total.sum(), 0)
             for stretch in np.array_split(np.arange(len(gains)), min(_STRETCHES, len(gains))):
-                if gains[cut := int(stretch[gains[stretch].argmax()])] > _LEAST_SHARE_GAINED * total.sum():
-                    larger = int(weights[1][cut] > weights[0][cut])
-                    sides = np.full(n_codes, larger)
-                    threshold = math.nan
-                    sides[present] = np.arange(len(present)) > cut
-                    if dataset.features[column].has_thresholds:
-                        between = roundest_cut if task.params.objective == "overall" else midpoint
-                        numbers = dataset.numbers_of(column)
-                        low, high = numbers[present[cut : cut + 2]].tolist()
-                        threshold = between(low, high, dataset.features[column].notation)
-                        sides[:-1] = numbers > threshold
-                    elif is_ordered:
-                        sides[:-1] = np.arange(n_codes - 1) > present[cut]
-                    sides[-1] = larger if missing_side is None else missing_side
-                    yield unit * gains[cut], Test(column, sides.astype(np.int8), threshold)
+                cut = int(stretch[gains[stretch].argmax()])
+                if gains[cut] > _LEAST_SHARE_GAINED * total.sum():
+                    larger_side = 1 if second_weight[cut] > first_weight[cut] else 0
+                    side = larger_side if missing_side is None else missing_side
+                    yield unit * gains[cut], self._test_at_cut(column, present, cut, larger_side, side)
 
     def fill_up(self, progress: Progress) -> None:
         """Add the best splits that keep the trends, until the tree is as large as the free one."""
         task = self.task
         pending: list[tuple[float, int, _Node, Test]] = []
-        order = count()
-        fresh = list(self.leaves)
+        order = count()  # breaks ties between equal gains
+        new_leaves = list(self.leaves)
         deepest = math.inf if task.params.max_depth is None else task.params.max_depth
         while len(self.leaves) < task.free.n_leaves:
-            for node in (node for node in fresh if not node.is_forced and node.depth < deepest):
+            for node in new_leaves:
+                if node.is_forced or node.depth >= deepest:
+                    continue
                 progress(len(self.leaves) / task.free.n_leaves, msg("Keeping to the trends"))
                 if task.target.weight(node.statistics) >= (task.params.min_split or 0):
                     for column in range(len(task.dataset.features)):
@@ -208,7 +259,9 @@ class _Grower:
             if not pending:
                 break
             *_, node, test = heapq.heappop(pending)
-            fresh = node.children if not node.children and self.split(node, test) else []
+            new_leaves = []
+            if not node.children and self.split(node, test):
+                new_leaves = node.children
 
     def tree(self) -> Tree:
         task = self.task
@@ -238,8 +291,9 @@ class _Grower:
             list(map(int, reasons)),
             int(StopReason.NO_GAIN),
         )
+        branches = np.where(is_split, 2, 0)
         return Tree.unpruned(
-            task.target, statistics, tests, 2 * is_split, stop, forced, task.free.others_follow_missing
+            task.target, statistics, tests, branches, stop, forced, task.free.others_follow_missing
         )
 
 
@@ -253,17 +307,24 @@ def keeping_trends(
     *,
     progress: Progress,
 ) -> Tree:
-    """The free tree if it keeps the trends, and else the best of a few that have no more leaves."""
+    """Give a tree that keeps the trends: `free` if it does, else the best of a few with no more leaves.
+
+    `signs` has, by column, 1 for a rising trend and -1 for a falling one. `positive` is the class of
+    interest, or None under regression.
+    """
     task = _Task(dataset, rows, free, params, signs, positive)
-    (whole := _Grower(task)).copy_free_tree(math.inf, is_checked=False)
+    whole = _Grower(task)
+    whole.copy_free_tree(math.inf, is_checked=False)
     if whole.keeps_trends:
         return whole.tree()
-    options = [_Grower(task) for _ in range(3)]
-    for grower, depth in zip(options, (math.inf, 2, 0), strict=True):
+    options = []
+    for depth in _COPIED_DEPTHS:
+        grower = _Grower(task)
         grower.copy_free_tree(depth, is_checked=True)
         if not grower.keeps_trends:
             raise GainlyError(
                 msg("The splits that you forced go against a trend. Release them, or remove the trend.")
             )
         grower.fill_up(progress)
+        options.append(grower)
     return min(options, key=lambda grower: grower.loss).tree()

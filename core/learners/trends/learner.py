@@ -32,7 +32,7 @@ CANNOT_KEEP = msg("ID3 and C4.5 cannot keep a trend. Choose CART or Compact, or 
 @dataclass(frozen=True)
 class TrendLearner(Learner):
     recipe: Recipe
-    trends: dict[str, str] = field(default_factory=dict)
+    trends: dict[str, str] = field(default_factory=dict)  # by column name, "rises" or "falls"
 
     working = {"sums": msg("Gain alone"), "rows": in_context("of a table", "Rows")}
     notes = {"sums": msg("A split with a higher gain may have been passed over, to keep a trend.")}
@@ -42,26 +42,41 @@ class TrendLearner(Learner):
     }
 
     @property
-    def _free(self) -> Learner:
+    def _free_learner(self) -> Learner:
+        """The learner of the same algorithm without the trends."""
         return learner_of(self.params)
 
     def _signs(self, dataset: Dataset) -> dict[int, int]:
-        used = {feature.name: column for column, feature in enumerate(dataset.features)}
+        """Give each trend as 1 or -1, by its column's position. Raise a GainlyError if one cannot hold."""
+        column_of = {feature.name: column for column, feature in enumerate(dataset.features)}
         for name in self.trends:
-            if not dataset.data.codes.is_ordered[used[name]]:
+            if not dataset.data.codes.is_ordered[column_of[name]]:
                 raise GainlyError(
                     msg("The values of {column:q} have no order, so it can have no trend.", column=name)
                 )
-            for other, derived in self.recipe.derived.items():
-                if name in derived.of and other in used:
+            for derived_name, derived in self.recipe.derived.items():
+                if name in derived.of and derived_name in column_of:
                     problem = msg(
                         "{derived:q} moves with {column:q}, so the trend could not hold. Leave one of them "
                         "out.",
-                        derived=other,
+                        derived=derived_name,
                         column=name,
                     )
                     raise GainlyError(problem)
-        return {used[name]: SIGNS[trend] for name, trend in self.trends.items()}
+        return {column_of[name]: SIGNS[trend] for name, trend in self.trends.items()}
+
+    def _class_of_interest(self, dataset: Dataset, growing: Ints) -> int | None:
+        """Find the class whose rate must keep the trends. Under regression, give None."""
+        outcomes = dataset.outcomes[growing]
+        if outcomes.is_regression:
+            return None
+        totals = np.bincount(outcomes.classes, outcomes.without_class_weights, dataset.data.n_classes)
+        positive = positive_class(self.recipe, dataset.target, totals) if len(totals) > 1 else 0
+        if positive is None:
+            raise GainlyError(
+                msg("With more than two classes, a trend needs a class of interest (positive).")
+            )
+        return positive
 
     def fit(
         self,
@@ -76,16 +91,8 @@ class TrendLearner(Learner):
         if not ALGORITHMS[self.params.algorithm].keeps_trends:
             raise GainlyError(CANNOT_KEEP)
         signs = self._signs(dataset)
-        outcomes = dataset.outcomes[growing]
-        positive = None
-        if not outcomes.is_regression:
-            totals = np.bincount(outcomes.classes, outcomes.without_class_weights, dataset.data.n_classes)
-            positive = positive_class(self.recipe, dataset.target, totals) if len(totals) > 1 else 0
-            if positive is None:
-                raise GainlyError(
-                    msg("With more than two classes, a trend needs a class of interest (positive).")
-                )
-        grown, free = self._free.fit(dataset, growing, validation, target, unbinned, cache, progress)
+        positive = self._class_of_interest(dataset, growing)
+        grown, free = self._free_learner.fit(dataset, growing, validation, target, unbinned, cache, progress)
         tree = cache.run(
             keeping_trends,
             dataset,
@@ -99,21 +106,23 @@ class TrendLearner(Learner):
         return GrownTree(replace(tree, target=grown.tree.target), grown.lost), tree
 
     def at_size(self, leaves: int, metric: str) -> Changes:
-        return self._free.at_size(leaves, metric)
+        return self._free_learner.at_size(leaves, metric)
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
-        return self._free.settings_to_try(grown, n_rows, ranks)
+        return self._free_learner.settings_to_try(grown, n_rows, ranks)
 
     def remark_on_size(self, pruned: Tree) -> Message | None:
         return None
 
     def allows(self, model: FittedModel, dataset: Dataset) -> bool:
-        found = directions(model, dataset)
-        return not any(
-            found[name].falls if trend == "rises" else found[name].rises
-            for name, trend in self.trends.items()
-            if name in found
-        )
+        direction_of = directions(model, dataset)
+        for name, trend in self.trends.items():
+            if name in direction_of:
+                direction = direction_of[name]
+                breaks_trend = direction.falls if trend == "rises" else direction.rises
+                if breaks_trend:
+                    return False
+        return True
 
     def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message:
         name = model.split(node).feature.name
@@ -123,5 +132,6 @@ class TrendLearner(Learner):
 
 
 def learner_for(recipe: Recipe, specs: Sequence[FeatureSpec]) -> Learner:
+    """Make a recipe's learner: its algorithm's own, or one that keeps trends if any column has one."""
     trends = {asked.name: asked.spec.trend for asked in specs if asked.spec.trend}
     return TrendLearner(recipe.tree, recipe, dict(trends)) if trends else learner_of(recipe.tree)

@@ -20,13 +20,15 @@ _KNOWN = (1 << _VALUE_BITS) - 1
 
 
 class Test(NamedTuple):
+    """A two-way split, as the side that each code of a column takes."""
+
     column: int
     sides: Ints  # by code, with the missing values' last
-    threshold: float = math.nan
+    threshold: float = math.nan  # NaN for subsets
 
 
 def test_of_node(dataset: Dataset, tree: Tree, node: int) -> Test:
-    """A node's test. Where it would share out missing values, they follow its larger child."""
+    """Read a node's test from a tree. Missing values that it would share out follow its larger child."""
     column = int(tree.column[node])
     threshold = float(tree.thresholds[node, 0])
     sides = np.full(dataset.data.codes.n_values[column] + 1, tree.others[node], np.int64)
@@ -36,13 +38,20 @@ def test_of_node(dataset: Dataset, tree: Tree, node: int) -> Test:
     else:
         sides[:-1] = dataset.numbers_of(column) > threshold
     first, second = tree.children(node)
-    sides[-1] = tree.missing[node] if tree.missing[node] >= 0 else tree.weight[second] > tree.weight[first]
+    if tree.missing[node] >= 0:
+        sides[-1] = tree.missing[node]
+    else:
+        sides[-1] = 1 if tree.weight[second] > tree.weight[first] else 0
     return Test(column, sides, threshold)
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """For each column, the numbers or positions in (low, high], and the bits of the values."""
+    """The values that can reach a node. Each field has an entry for each column.
+
+    Numbers, and the positions of ordered values, lie in (low, high]. `bits` has a bit for each category, and
+    one each for unseen and missing values. `stacked` makes one Region of many, with a line for each.
+    """
 
     low: Floats
     high: Floats
@@ -55,6 +64,7 @@ class Region:
         )
 
     def part(self, test: Test, side: int, is_ordered: bool, takes_unseen: bool) -> "Region":
+        """Narrow the region to one side of a test. `takes_unseen` says whether new values go that way."""
         low = self.low.copy()
         high = self.high.copy()
         bits = self.bits.copy()
@@ -64,7 +74,8 @@ class Region:
         if not math.isnan(test.threshold):
             ends = (test.threshold, math.inf) if side else (-math.inf, test.threshold)
             takes_unseen = False
-            known *= not (side and test.threshold == ABOVE_ALL)
+            if side == 1 and test.threshold == ABOVE_ALL:  # Only missing values come this way.
+                known = 0
         elif is_ordered and len(codes):
             ends = codes[0] - 1.0, float(codes[-1])
         else:
@@ -72,25 +83,34 @@ class Region:
             known = sum(1 << bit for bit in set((codes % _VALUE_BITS).tolist()))
         low[column] = max(low[column], ends[0])
         high[column] = min(high[column], ends[1])
-        bits[column] &= np.uint64(
-            known | _MISSING * int(test.sides[-1] == side) | _UNSEEN * bool(takes_unseen)
-        )
+        missing = _MISSING if test.sides[-1] == side else 0
+        unseen = _UNSEEN if takes_unseen else 0
+        bits[column] &= np.uint64(known | missing | unseen)
         return Region(low, high, bits)
 
 
 def stacked(regions: list[Region]) -> Region:
+    """Join regions into one whose fields have a line for each."""
     return Region(
-        *(np.stack([getattr(region, key) for region in regions]) for key in ("low", "high", "bits"))
+        low=np.stack([region.low for region in regions]),
+        high=np.stack([region.high for region in regions]),
+        bits=np.stack([region.bits for region in regions]),
     )
 
 
 def neighbours(region: Region, others: Region, column: int) -> tuple[Flags, Flags]:
-    """Which of the stacked others a row of this region reaches if only that column falls, and if it rises."""
+    """Mark the stacked `others` that a row of `region` can reach if only its value in `column` changes.
+
+    Return those that it reaches as the value falls, and those that it reaches as the value rises.
+    """
     shared = region.bits & others.bits
     known = np.uint64(_KNOWN)
     in_range = np.maximum(region.low, others.low) < np.minimum(region.high, others.high)
-    meets = (shared > known) | ((shared & known > 0) & in_range)
-    meets[:, column] = (others.bits[:, column] & known > 0) & (region.bits[column] & known > 0)
+    shares_unseen_or_missing = shared > known
+    shares_known_value = ((shared & known) > 0) & in_range
+    meets = shares_unseen_or_missing | shares_known_value
+    # In the column that changes, both only need some known value.
+    meets[:, column] = ((others.bits[:, column] & known) > 0) & ((region.bits[column] & known) > 0)
     is_reached = meets.all(axis=1)
     lower = others.low[:, column] < region.high[column]
     higher = others.high[:, column] > region.low[column]
