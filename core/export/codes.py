@@ -8,28 +8,31 @@ from gainly.core.export.walk import Branch, Node, Walk
 from gainly.core.models.reading_steps import Fill, LookUp, Reading
 from gainly.core.support.lazy import cached_property
 
-MISSING = -1
-Runs = Sequence[range]  # some codes, with neighbours joined
+MISSING = -1  # the code of a missing value
+Runs = Sequence[range]  # a set of codes, as ranges of consecutive ones
 
 
 def runs(codes: Iterable[int]) -> list[range]:
-    """Join neighbouring codes. MISSING always stands alone."""
-    found: list[range] = []
+    """Join consecutive codes into ranges. MISSING always gets a range of its own."""
+    joined: list[range] = []
     for code in sorted(codes):
-        is_next = bool(found) and found[-1].stop == code != MISSING + 1
-        found.append(range(found.pop().start if is_next else code, code + 1))
-    return found
+        if joined and joined[-1].stop == code and code != MISSING + 1:
+            joined[-1] = range(joined[-1].start, code + 1)
+        else:
+            joined.append(range(code, code + 1))
+    return joined
 
 
 @dataclass(frozen=True)
 class Codes:
-    """A tested column's codes.
+    """The whole numbers that stand for the values of one tested column.
 
-    A number's code is the count of `cuts` below it. A label's is its position, and a new one comes last.
+    A number's code is the count of `cuts` below it. A label's code is its position among the feature's
+    values, and a label that training never saw gets the last code.
     """
 
     reading: Reading
-    cuts: list[float]
+    cuts: list[float]  # every number at which the tree cuts the column, in ascending order
 
     @cached_property
     def is_category(self) -> bool:
@@ -41,6 +44,7 @@ class Codes:
 
     @property
     def last(self) -> int:
+        """The highest code."""
         return len(self.reading.feature.values) if self.is_category else len(self.cuts)
 
     def of_label(self, label: str | None) -> int:
@@ -53,39 +57,44 @@ class Codes:
         return self.last if position is None else position
 
     @cached_property
-    def _above(self) -> dict[float, int]:
+    def _code_above_cut(self) -> dict[float, int]:
         return {cut: code for code, cut in enumerate(self.cuts, 1)}
 
     def _named_by(self, branch: Branch) -> list[range]:
+        """Give the codes of the categories or ranges that a branch lists."""
         if self.is_category:
             return runs(map(self.of_label, branch.values))
-        named = [
-            range(
-                0 if low is None else self._above[low], self.last + 1 if high is None else self._above[high]
-            )
-            for low, high in branch.ranges
-        ]
-        return runs(code for run in named for code in run) if named[1:] else named
+        named = []
+        for low, high in branch.ranges:
+            start = 0 if low is None else self._code_above_cut[low]
+            stop = self.last + 1 if high is None else self._code_above_cut[high]
+            named.append(range(start, stop))
+        return runs(code for run in named for code in run) if len(named) > 1 else named
 
-    def _others(self, named: Iterable[range]) -> Iterator[range]:
+    def _complement(self, named: Iterable[range]) -> Iterator[range]:
+        """Yield the ranges of the codes from 0 to `last` that are not among `named`."""
         start = 0
-        for run in sorted([*named, range(self.last + 1, self.last + 1)], key=lambda run: run.start):
+        end_marker = range(self.last + 1, self.last + 1)
+        for run in sorted([*named, end_marker], key=lambda run: run.start):
             if run.start > start:
                 yield range(start, run.start)
             start = run.stop
 
     def by_exit(self, node: Node) -> dict[int, list[range]]:
-        """The codes of known values by the child that they go to, or by the node if they stop there."""
+        """Group the codes by the child to which a split sends them, leaving out MISSING.
+
+        Codes that no branch takes stop at the split, and are listed under the node's own number.
+        """
         exits = {branch.child: self._named_by(branch) for branch in node.branches}
         otherwise = next((branch.child for branch in node.branches if branch.is_otherwise), node.number)
-        exits[otherwise] = list(self._others(run for named in exits.values() for run in named))
-        return {to: codes for to, codes in exits.items() if codes}
+        exits[otherwise] = list(self._complement(run for named in exits.values() for run in named))
+        return {destination: codes for destination, codes in exits.items() if codes}
 
 
-def codes_of(found: Walk) -> list[Codes]:
+def codes_of(tree_walk: Walk) -> list[Codes]:
     """The codes of each tested column."""
     cuts = defaultdict[int | None, set[float]](set)
-    for node in found.nodes:
+    for node in tree_walk.nodes:
         for branch in node.branches:
             cuts[node.column].update(end for ends in branch.ranges for end in ends if end is not None)
-    return [Codes(reading, sorted(cuts[place])) for place, reading in enumerate(found.columns)]
+    return [Codes(reading, sorted(cuts[place])) for place, reading in enumerate(tree_walk.columns)]

@@ -18,18 +18,20 @@ from gainly.core.export.segments import segments_csv
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.export.text import rules_text
 from gainly.core.export.word import solution_word
-from gainly.core.export.workbook.sheets import check_workbook_of, predicting_workbook
+from gainly.core.export.workbook.sheets import check_model_fits_workbook, predicting_workbook
 from gainly.core.i18n.messages import Listing, Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.support.errors import GainlyError
 
 
 class Format(NamedTuple):
-    write: Callable[..., str | bytes]  # of a model, and of its `options` if it has any
+    """One kind of file that can be exported, and how to write it."""
+
+    write: Callable[..., str | bytes]  # It takes a model, and then `options` if the format has any.
     label: Message
     file_name: str
     options: type[PictureOptions | SqlOptions] | None = None
-    # It raises what would make writing fail. None where only writing can tell.
+    # A quick check that raises the error which `write` would raise. It is None if only writing can tell.
     check: Callable[[FittedModel], object] | None = lambda model: None
     purpose: Literal["reading", "predicting"] = "reading"
 
@@ -44,18 +46,23 @@ FORMATS = {
     "segments": Format(segments_csv, msg("Segments"), "tree-segments.csv"),
     "html": Format(tree_page, msg("Web page"), "tree.html", check=check_page),
     "xlsx": Format(
-        predicting_workbook, msg("Workbook"), "predict.xlsx", check=check_workbook_of, purpose="predicting"
+        predicting_workbook,
+        msg("Workbook"),
+        "predict.xlsx",
+        check=check_model_fits_workbook,
+        purpose="predicting",
     ),
     "pmml": Format(tree_pmml, msg("PMML"), "tree.pmml", check=None, purpose="predicting"),
     "python": Format(python_program, msg("Python"), "predict.py", purpose="predicting"),
     "sql": Format(sql_program, msg("SQL"), "predict.sql", SqlOptions),
 }
-SOLUTIONS = {  # Each writes a `TrainingResult`.
+# The formats of a worked solution, by file ending. Their `write` takes a `TrainingResult`, not a model.
+SOLUTIONS = {
     ".md": Format(lambda fit, _: solution_markdown(fit), msg("Markdown"), "solution.md"),
     ".docx": Format(solution_word, msg("Word"), "solution.docx", check=check_fonts),
     ".tex": Format(solution_latex, msg("LaTeX"), "solution.tex"),
 }
-_KEYS = {
+_OPTION_NAMES = {
     PictureOptions: ("show", "style"),
     SqlOptions: ("dialect", "table", "leaf", "probabilities"),
     None: (),
@@ -63,10 +70,12 @@ _KEYS = {
 
 
 def formats_taking(option: str) -> list[str]:
-    return [key for key, entry in FORMATS.items() if option in _KEYS[entry.options]]
+    """List the keys of the formats that have an option of this name."""
+    return [key for key, entry in FORMATS.items() if option in _OPTION_NAMES[entry.options]]
 
 
 def exported(model: FittedModel, to: str, options: Mapping[str, Any]) -> str | bytes:
+    """Write a model in the format with the key `to`. Refuse an unknown format or option."""
     if to not in FORMATS:
         raise GainlyError(
             msg(
@@ -80,11 +89,12 @@ def exported(model: FittedModel, to: str, options: Mapping[str, Any]) -> str | b
             msg("The format {format:q} has no option {options:q}.", format=to, options=unsuited)
         )
     write = FORMATS[to].write
-    kind = FORMATS[to].options
-    return write(model, kind(**options)) if kind else write(model)
+    options_class = FORMATS[to].options
+    return write(model, options_class(**options)) if options_class else write(model)
 
 
 def solution_format(file_name: str) -> Format:
+    """Choose the format of a worked solution by the ending of its file's name."""
     if (suffix := PurePath(file_name).suffix.lower()) not in SOLUTIONS:
         raise GainlyError(
             msg("The name of a worked solution must end in one of {endings:q}.", endings=list(SOLUTIONS))

@@ -8,17 +8,20 @@ from gainly.core.export.text import tree_text
 from gainly.core.learners.training import TrainingResult
 from gainly.core.render.tables import cells_as_text
 
-_USERS_TEXT = ("column", "cut", "node", "splits on", "subset", "first branch")
+_COLUMNS_WITH_USERS_TEXT = ("column", "cut", "node", "splits on", "subset", "first branch")
 
 
-def _code(text: str) -> str:
+def _code_span(text: str) -> str:
     """Put text in a code span, where Markdown leaves every character as it is."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    if not text:
+        return ""
+    most_backticks = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (most_backticks + 1)
     padding = " " if "`" in text else ""
-    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}" if text else ""
+    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
 
 
-def _indented(lines: Iterable[str]) -> str:
+def _code_block(lines: Iterable[str]) -> str:
     return "\n".join(f"    {line}" for text in lines for line in text.splitlines())
 
 
@@ -27,7 +30,7 @@ def _table(figures: Figures) -> str:
     keys = figures.frame.columns
     rows = [
         [
-            _code(cell).replace("|", "\\|") if key in _USERS_TEXT else cell
+            _code_span(cell).replace("|", "\\|") if key in _COLUMNS_WITH_USERS_TEXT else cell
             for key, cell in zip(keys, row, strict=True)
         ]
         for row in rows
@@ -35,16 +38,18 @@ def _table(figures: Figures) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(keys), *rows])
 
 
-def _written(block: Block) -> str:
+def _block_markdown(block: Block) -> str:
     match block:
         case Heading(level, text):
-            return f"{'#' * level} {text.in_words(quote=_code)}"
+            return f"{'#' * level} {text.in_words(quote=_code_span)}"
         case Sums(formulas):
-            return _indented(formula.text for formula in formulas)
+            return _code_block(formula.text for formula in formulas)
         case Figures():
             return _table(block)
-    return block.in_words(quote=_code)
+    return block.in_words(quote=_code_span)
 
 
 def solution_markdown(fit: TrainingResult) -> str:
-    return "\n\n".join([*map(_written, solution_blocks(fit)), _indented([tree_text(fit.model)])]) + "\n"
+    return (
+        "\n\n".join([*map(_block_markdown, solution_blocks(fit)), _code_block([tree_text(fit.model)])]) + "\n"
+    )

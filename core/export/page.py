@@ -20,12 +20,12 @@ from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
 
-_ROOM = (1040.0, 1e5)
-_WORDS = {
+_ROOM = (1040.0, 1e5)  # the width and height that the drawing may take, in pixels
+_WORDS = {  # the texts that page.js shows
     "choose": msg("Choose"),
     "unknown": msg("Unknown"),
     "other": msg("Another value"),
-    "prediction": msg("Prediction: {label}", label="\0"),
+    "prediction": msg("Prediction: {label}", label="\0"),  # page.js puts the label at the NUL.
     "shared": msg("A value is unknown, so the case follows every branch there, by weight."),
     "unseen": msg("Training never saw such a value, so the case stops early."),
     "invalid": msg("This is not a valid value."),
@@ -34,7 +34,10 @@ _WORDS = {
 
 
 def _steps(column: read.Reading) -> Iterator[dict[str, Any]]:
-    """The steps for predict.js. The form gives numbers and known spellings, so no text is read there."""
+    """Translate a column's reading steps for predict.js.
+
+    The form gives numbers and known spellings, so the steps that read text are left out.
+    """
     for step in column.steps:
         match step:
             case (
@@ -56,7 +59,8 @@ def _steps(column: read.Reading) -> Iterator[dict[str, Any]]:
                 assert_never(step)
 
 
-def _column(column: read.Reading) -> dict[str, Any]:
+def _column_data(column: read.Reading) -> dict[str, Any]:
+    """Describe a column for the page's scripts: how to ask for it, and how to read the answer."""
     feature = column.feature
     date = column.step(read.ReadDate)
     derive = column.step(read.Derive)
@@ -67,18 +71,20 @@ def _column(column: read.Reading) -> dict[str, Any]:
         "steps": list(_steps(column)),
     }
     if derive:
-        entry["sources"] = list(map(_column, derive.sources))
+        entry["sources"] = list(map(_column_data, derive.sources))
     elif column.step(read.LookUp):
         entry["choices"] = feature.raw_values
     return entry
 
 
-def _reason(model: FittedModel, rules: Rules, node: int) -> str:
-    ends = msg("The row ends where {rule}.", rule=rules.for_the_screen(node)) if node else None
-    return str(sentences(ends, model.evidence(node)))
+def _explanation(model: FittedModel, rules: Rules, node: int) -> str:
+    """Explain the prediction for a row that ends at a node, by its rule and its evidence."""
+    rule = msg("The row ends where {rule}.", rule=rules.for_the_screen(node)) if node else None
+    return str(sentences(rule, model.evidence(node)))
 
 
 def check_page(model: FittedModel) -> None:
+    """Raise a GainlyError if the tree has too many nodes for a page."""
     if len(model.tree) > MOST_CARDS:
         raise GainlyError(
             msg("A page holds up to {most} nodes. Prune the tree, or export Python.", most=MOST_CARDS)
@@ -86,10 +92,11 @@ def check_page(model: FittedModel) -> None:
 
 
 def tree_page(model: FittedModel) -> str:
+    """Write the tree as an HTML page that works offline, with a form that predicts one case."""
     check_page(model)
     tree = model.tree
-    found = walk(model)
-    described = segments(model)
+    tree_walk = walk(model)
+    segmentation = segments(model)
     layout = unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True, rate_of=usual_rate(model)))
     ids = {card.node: card.id for card in layout.boxes}
     usual_rules = Rules(model)
@@ -98,17 +105,22 @@ def tree_page(model: FittedModel) -> str:
         node.number: {
             **asdict(node),
             "id": ids.get(node.number),
-            "reason": _reason(model, usual_rules, node.number),
-            "fullReason": _reason(model, full_rules, node.number),  # for a case with a missing or new value
+            "reason": _explanation(model, usual_rules, node.number),
+            "fullReason": _explanation(
+                model, full_rules, node.number
+            ),  # for a case with a missing or new value
         }
-        for node in found.nodes
+        for node in tree_walk.nodes
     }
-    threshold = tree.target.threshold
+    threshold = None
+    if tree.target.threshold:
+        positive, least_share = tree.target.threshold
+        threshold = (positive, least_share - TIE)
     data = {
-        "columns": list(map(_column, found.columns)),
+        "columns": list(map(_column_data, tree_walk.columns)),
         "nodes": nodes,
         "classes": [str(model.shown_class(label)) for label in model.classes],
-        "threshold": threshold and (threshold[0], threshold[1] - TIE),
+        "threshold": threshold,
         "tolerance": tree.target.tolerance,
         "words": {key: str(message) for key, message in _WORDS.items()},
     }
@@ -119,7 +131,7 @@ def tree_page(model: FittedModel) -> str:
         tree=svg.markup(svg.drawing(layout, model, handles=True)),
         tree_style=STYLE,
         unnamed_values=where_unnamed_values_go(model),
-        segments=listed(described),
-        about_segments=described.description,
+        segments=listed(segmentation),
+        about_segments=segmentation.description,
         data=data,
     )

@@ -18,15 +18,18 @@ from gainly.core.support.errors import GainlyError, naming, no_such_column
 
 @dataclass(frozen=True)
 class Output:
-    name: str = "prediction"
+    """Which columns a file of predictions has, and what they are called."""
+
+    name: str = "prediction"  # of the column of predictions
     ids: tuple[str, ...] = ()  # copied from the input to the front, as they are written there
-    id_name: str | None = None  # the one id's name in the output; without any, that of a running number
-    probabilities: bool = False
+    id_name: str | None = None  # a new name for the only id; without `ids`, it names a running number
+    probabilities: bool = False  # whether to add each class's probability
     kept: tuple[str, ...] = ()  # copied after the ids
-    leaf: bool = False
+    leaf: bool = False  # whether to add each row's leaf and its rule
 
 
-def _copied(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
+def _copied_columns(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
+    """Give the name and the cells of each id and kept column, as the input has them."""
     if output.id_name and len(set(output.ids)) > 1:
         raise GainlyError(msg("One name cannot serve the ids {columns:q}.", columns=output.ids))
     columns: list[tuple[str, object]] = []
@@ -41,30 +44,35 @@ def _copied(sheet: Sheet, output: Output) -> list[tuple[str, object]]:
             )
             raise no_such_column(problem, name, sheet.columns)
         cells = sheet.columns[name]
-        is_renamed = name in output.ids and output.id_name
-        columns.append((is_renamed or name, cells.spellings.take(cells.codes).to_pandas()))
+        heading = output.id_name if output.id_name and name in output.ids else name
+        columns.append((heading, cells.spellings.take(cells.codes).to_pandas()))
     return columns
 
 
 def _are_shared_out(model: FittedModel, table: Table, ends: Ints) -> Flags:
-    """Whether each row lacks a value at a split on its way that has no branch for that."""
+    """Flag the rows that were shared out among branches, for lack of a value at a split.
+
+    `ends` holds the node at which each row, or its heaviest part, ended.
+    """
     tree = model.tree
     is_shared = np.zeros(len(ends), bool)
     shares_rows = (tree.branches > 0) & (tree.missing < 0)
     for column in np.unique(tree.column[shares_rows]).tolist():
         feature = model.features[column]
-        if not (lacking := lacks_value(feature, table.columns[feature.name])).any():
+        lacking = lacks_value(feature, table.columns[feature.name])
+        if not lacking.any():
             continue
-        children = np.flatnonzero((shares_rows & (tree.column == column))[tree.parent[1:]]) + 1
+        shares_on_column = shares_rows & (tree.column == column)
+        children = np.flatnonzero(shares_on_column[tree.parent[1:]]) + 1  # The root has no parent.
         is_below = tree.subtrees(children.tolist())
         is_shared |= lacking & is_below[ends]
     return is_shared
 
 
-def _leaves(model: FittedModel, table: Table, ends: Ints) -> list[tuple[str, object]]:
+def _leaf_and_rule_columns(model: FittedModel, table: Table, ends: Ints) -> list[tuple[str, object]]:
     rule_of = Rules.for_rows(model, table, in_full=True).of_rows_ending_at
 
-    def described(node: int, is_shared: int) -> str:
+    def rule_text(node: int, is_shared: int) -> str:
         if not is_shared:
             return str(rule_of(node))
         shared = msg(
@@ -73,20 +81,22 @@ def _leaves(model: FittedModel, table: Table, ends: Ints) -> list[tuple[str, obj
         )
         return str(shared)
 
+    # Each distinct pair of a node and a flag is described once. It is packed as 2 * node + flag.
     cases, codes = np.unique(2 * ends + _are_shared_out(model, table, ends), return_inverse=True)
-    rules = [described(*divmod(case, 2)) for case in cases.tolist()]
+    rules = [rule_text(*divmod(case, 2)) for case in cases.tolist()]
     return [("leaf", ends), ("rule", pd.array(rules, dtype="str").take(codes))]
 
 
 def predictions(
     model: FittedModel, sheet: Sheet, table: Table, output: Output
 ) -> tuple[pd.DataFrame, list[Message]]:
-    """Return the table to write, and warnings."""
+    """Predict every row of a table. Give the table to write, and any warnings."""
     with naming(sheet.name):
-        columns = _copied(sheet, output)
+        columns = _copied_columns(sheet, output)
         predicted = predict(model, table, shares=output.probabilities)
     columns.append((output.name, model.predicted_column(predicted.routes.predicted)))
-    columns += _leaves(model, table, predicted.routes.end) if output.leaf else []
+    if output.leaf:
+        columns += _leaf_and_rule_columns(model, table, predicted.routes.end)
     if output.probabilities:
         require_classes(model)
         columns += [(f"p({label})", predicted.routes.shares[:, k]) for k, label in enumerate(model.classes)]

@@ -48,73 +48,73 @@ from gainly.core.render.tables import as_shown
 from gainly.core.render.trust_charts import columns_chart, yardstick_chart
 from gainly.core.render.unfolding import Folding, unfolded
 
+# The templates of the HTML files. Unlike those of the programs, they escape what they are given.
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.export"), undefined=jinja2.StrictUndefined, autoescape=True
 )
 PAGES.globals["language"] = LANGUAGE.get
-_ROOM = (1080.0, 5000.0)  # Some three hundred leaves fit.
+_ROOM = (1080.0, 5000.0)  # the drawing's width and height in pixels. Some three hundred leaves fit.
 _CLASSES_CHARTED = 12
 _SPLITS_LISTED = 100
 
 
-def _table(frame: pd.DataFrame) -> str:
+def _table_html(frame: pd.DataFrame) -> str:
     with pd.option_context("display.max_colwidth", None):
         return as_shown(frame).to_html(index=False, border=0, na_rep="")
 
 
-def _figure(chart: Chart) -> str:
+def _chart_html(chart: Chart) -> str:
     return str(chart.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
 
 
-def _errors(scored: Scored) -> dict[str, object]:
-    """Where the tree goes wrong: a table, perhaps a matrix, and two charts."""
+def _errors_section(scored: Scored) -> dict[str, object]:
+    """Give the template's values for where the tree goes wrong: a table, perhaps a matrix, and charts."""
     if isinstance(scored, NumberPredictions):
         titles = msg("Predicted against actual"), msg("Residuals")
-        figures = zip(titles, map(_figure, charts.errors_charts(scored)), strict=True)
-        return {"errors": _table(errors_table(scored)), "matrix": None, "curves": list(figures)}
+        figures = zip(titles, map(_chart_html, charts.errors_charts(scored)), strict=True)
+        return {"errors": _table_html(errors_table(scored)), "matrix": None, "curves": list(figures)}
     labels = [scored.model.shown_class(label) for label in scored.labels]
     curves = diagnostics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
     label = diagnostics.class_of_interest(scored.model)
     by_class = diagnostics.per_class(scored).assign(**{"class": list(map(str, labels))})
+    calibration = diagnostics.calibration(scored, label)
+    class_charts = [
+        (msg("ROC curves"), _chart_html(charts.roc(curves, labels))),
+        (msg("Precision and recall"), _chart_html(charts.precision_recall(curves, labels))),
+        (msg("Calibration"), _chart_html(charts.calibration(calibration, labels[label]))),
+    ]
     return {
-        "errors": _table(by_class.iloc[natural_order(scored.labels)]),
+        "errors": _table_html(by_class.iloc[natural_order(scored.labels)]),
         "matrix": drawn_matrix(scored),
-        "curves": [
-            (msg("ROC curves"), _figure(charts.roc(curves, labels))),
-            (msg("Precision and recall"), _figure(charts.precision_recall(curves, labels))),
-            (
-                msg("Calibration"),
-                _figure(charts.calibration(diagnostics.calibration(scored, label), labels[label])),
-            ),
-        ]
-        * (not scored.leaves_one_out),
+        "curves": [] if scored.leaves_one_out else class_charts,
     }
 
 
-def _review(found: Assessment | None) -> dict[str, object]:
-    if found is None:
+def _review_section(assessment: Assessment | None) -> dict[str, object]:
+    """Give the values for review.html.jinja, the report's page for a reviewer."""
+    if assessment is None:
         return {"review": None}
-    model = found.run.model
-    test = found.run.test
-    tests = found.splits.by_node if found.splits else {}
-    scale = (
-        test and found.yardsticks and yardstick_chart(on_one_scale(found.run, found.yardsticks), test.metric)
-    )
+    run = assessment.run
+    model = run.model
+    yardsticks_html = None
+    if run.test and assessment.yardsticks:
+        scores = on_one_scale(run, assessment.yardsticks)
+        yardsticks_html = _chart_html(yardstick_chart(scores, run.test.metric))
+    stability_html = None
+    if assessment.stability and assessment.stability.columns:
+        stability_html = _chart_html(columns_chart(assessment.stability))
+    split_tests = assessment.splits.by_node if assessment.splits else {}
+    split_verdicts = []
+    for node, split_test in list(split_tests.items())[:_SPLITS_LISTED]:
+        place = msg(
+            "{column:q}, at {rule}:", column=model.split(node).feature.name, rule=rule_at(model, node)
+        )
+        split_verdicts.append((place, about_a_split(model, split_test)))
     return {
-        "review": review(found),
-        "review_figures": [
-            scale and _figure(scale),
-            found.stability and found.stability.columns and _figure(columns_chart(found.stability)),
-        ],
-        "split_verdicts": [
-            (
-                msg(
-                    "{column:q}, at {rule}:", column=model.split(node).feature.name, rule=rule_at(model, node)
-                ),
-                about_a_split(model, tested),
-            )
-            for node, tested in list(tests.items())[:_SPLITS_LISTED]
-        ],
+        "review": review(assessment),
+        "yardsticks_chart": yardsticks_html,
+        "stability_chart": stability_html,
+        "split_verdicts": split_verdicts,
     }
 
 
@@ -126,12 +126,20 @@ def html_report(
     compared: Sequence[Pin] | None = None,
     assessment: Assessment | None = None,
 ) -> str:
-    """Write the HTML report. It shows the tree of `refit` if given, but always the scores of the run."""
+    """Write the HTML report. It shows the tree of `refit` if given, but always the scores of the run.
+
+    All the `pins` are listed. The verdicts on them cover only those in `compared`, if that is given.
+    """
     fit = refit or result.fit
     scored = result.headline
     model = fit.model
-    found = segments(fit.model, result.test)
-    gains = charts.gains_chart(found)
+    segmentation = segments(fit.model, result.test)
+    gains = charts.gains_chart(segmentation)
+    card_options = CardOptions(hide_empty=True, rate_of=usual_rate(model), codes_at=codes_met(fit, model))
+    if refit:
+        hand_choices = held_fixed(result.recipe.tree)
+    else:
+        hand_choices = about_hand_choices(result.recipe.tree, fit.lost_choices)
     return PAGES.get_template("report.html.jinja").render(
         msg=msg,
         run=result,
@@ -140,49 +148,42 @@ def html_report(
         empty_leaves=empty_leaves_note(model),
         headline=headline(result.model, scored, scored is not result.train, result.is_tuned_on_test),
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
-        **_errors(scored),
-        **_review(assessment),
-        tree=standalone(
-            unfolded(
-                model,
-                Folding(_ROOM),
-                CardOptions(hide_empty=True, rate_of=usual_rate(model), codes_at=codes_met(fit, model)),
-            ),
-            model,
-        ),
+        **_errors_section(scored),
+        **_review_section(assessment),
+        tree=standalone(unfolded(model, Folding(_ROOM), card_options), model),
         groups=group_definitions(model),
         grown_on=grown_on(fit),
         unnamed_values=where_unnamed_values_go(model),
         is_refitted=refit is not None,
         tuned_on_test=TUNED_ON_TEST,
-        hand_choices=held_fixed(result.recipe.tree)
-        if refit
-        else about_hand_choices(result.recipe.tree, fit.lost_choices),
-        segments=listed(found),
-        about_segments=found.description,
-        gains=gains and _figure(gains),
+        hand_choices=hand_choices,
+        segments=listed(segmentation),
+        about_segments=segmentation.description,
+        gains=gains and _chart_html(gains),
         rules=rules_text(model),
-        importance=(importance_note(model), _figure(charts.importance(diagnostics.importance(model)))),
-        pins=_table(scoreboard(pins, result.recipe)) if pins else None,
+        importance_note=importance_note(model),
+        importance_chart=_chart_html(charts.importance(diagnostics.importance(model))),
+        pins=_table_html(scoreboard(pins, result.recipe)) if pins else None,
         verdicts=verdicts(pins if compared is None else compared, result.recipe),
-        studies=[(title, _figure(chart)) for title, chart in studies],
+        studies=[(title, _chart_html(chart)) for title, chart in studies],
         tally=tally(result.sheet.name, result.kept),
-        columns=_table(column_facts(result.table).join(column_scores(result.fit), on="column")),
+        columns=_table_html(column_facts(result.table).join(column_scores(result.fit), on="column")),
         recipe=recipe_json(result.recipe),
         plotly=get_plotlyjs(),
     )
 
 
-def monitoring_report(found: Monitoring) -> str:
-    leaves = monitoring.leaves_table(found)
-    model = found.model
+def monitoring_report(monitored: Monitoring) -> str:
+    """Write the HTML report on how a model fares on new rows."""
+    leaves = monitoring.leaves_table(monitored)
+    model = monitored.model
     options = CardOptions(hide_empty=True, rate_of=usual_rate(model))
     return PAGES.get_template("monitoring.html.jinja").render(
         msg=msg,
-        found=found,
-        verdict=monitoring.verdict(found, leaves),
+        monitored=monitored,
+        verdict=monitoring.verdict(monitored, leaves),
         thresholds=monitoring.THRESHOLDS,
-        leaves=_table(leaves),
-        columns=_table(monitoring.columns_table(found)) if found.columns else None,
+        leaves=_table_html(leaves),
+        columns=_table_html(monitoring.columns_table(monitored)) if monitored.columns else None,
         tree=standalone(unfolded(model, Folding(_ROOM), options), model),
     )

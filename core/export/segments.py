@@ -11,6 +11,7 @@ from gainly.core.render.tables import in_words
 
 
 def segments_frame(model: FittedModel, test: Scored | None = None) -> pd.DataFrame:
+    """Give the table of a model's segments, with their rules in full and all messages as text."""
     return in_words(segments(model, test, in_full=True).table)
 
 

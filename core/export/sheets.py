@@ -18,7 +18,7 @@ from gainly.core.teaching.hand_ins import questions_of
 from gainly.core.teaching.questions import Question, answer_text
 
 _TOLERANCE = 0.0105  # An answer with two decimals is right.
-_TASKS = {
+_TASK_BY_ALGORITHM = {
     "id3": msg("At each node, give the entropy, and the gain of each column."),
     "c45-textbook": msg("At each node, give the entropy, and the gain ratio of each column."),
     "cart": msg(
@@ -27,97 +27,104 @@ _TASKS = {
 }
 
 
-def _title(made: Solved) -> Message:
+def _title(problem: Solved) -> Message:
     return msg(
         "Exercise {number:d}: {algorithm}",
-        number=made.exercise.seed,
-        algorithm=ALGORITHMS[made.exercise.algorithm].name,
+        number=problem.exercise.seed,
+        algorithm=ALGORITHMS[problem.exercise.algorithm].name,
     )
 
 
-def goal_of(made: Solved) -> Message:
-    target = made.run.recipe.target
+def goal_of(problem: Solved) -> Message:
+    """Tell the student what an exercise asks for."""
+    target = problem.run.recipe.target
     goal = (
         msg("Find the best first split for predicting {target:q}.", target=target)
-        if made.exercise.depth == 1
+        if problem.exercise.depth == 1
         else msg("Grow the whole tree that predicts {target:q}, and draw it.", target=target)
     )
     shared = (
-        msg("A row with a ? follows every branch by weight, as in C4.5.") if made.exercise.missing else None
+        msg("A row with a ? follows every branch by weight, as in C4.5.")
+        if problem.exercise.missing
+        else None
     )
-    return sentences(goal, _TASKS[made.exercise.algorithm], shared)
+    return sentences(goal, _TASK_BY_ALGORITHM[problem.exercise.algorithm], shared)
 
 
-def _sheet(made: Solved) -> dict[str, object]:
-    frame = made.run.table.frame()
-    rows = [
-        [number, *row] for number, row in enumerate(frame.astype(object).fillna("?").to_numpy().tolist(), 1)
-    ]
+def _exercise_sheet(problem: Solved) -> dict[str, object]:
+    frame = problem.run.table.frame()
+    cells = frame.astype(object).fillna("?").to_numpy().tolist()
+    rows = [[number, *row] for number, row in enumerate(cells, 1)]
     return {
-        "title": _title(made),
-        "goal": goal_of(made),
-        "tasks": [question.text for question in questions_of(made)],
+        "title": _title(problem),
+        "goal": goal_of(problem),
+        "tasks": [question.text for question in questions_of(problem)],
         "table": [["", *frame.columns], *rows],
     }
 
 
-def _key(made: Solved) -> dict[str, object]:
+def _answer_sheet(problem: Solved) -> dict[str, object]:
     steps: list[tuple[str, object]] = []
-    for block in solution_blocks(made.run.fit):
+    for block in solution_blocks(problem.run.fit):
         match block:
             case Heading(level, text):
-                steps += [("heading", text)] if level > 2 else []
+                if level > 2:  # The sheet has a title of its own.
+                    steps.append(("heading", text))
             case Figures():
                 steps.append(("table", cells_as_text(*block)))
             case Sums(formulas):
                 steps.append(("sums", "\n".join(formula.text for formula in formulas)))
             case _:
                 steps.append(("text", block))
-    picture = tree_svg(made.run.model, PictureOptions(("counts", "impurity", "score"), "print"))
+    picture = tree_svg(problem.run.model, PictureOptions(("counts", "impurity", "score"), "print"))
     return {
-        "title": msg("Answer key to {exercise}", exercise=_title(made)),
+        "title": msg("Answer key to {exercise}", exercise=_title(problem)),
         "picture": picture,
-        "answers": [(question.text, answer_text(question)) for question in questions_of(made)],
+        "answers": [(question.text, answer_text(question)) for question in questions_of(problem)],
         "steps": steps,
     }
 
 
-def exercise_sheets(made: Sequence[Solved]) -> str:
-    return PAGES.get_template("sheets.html.jinja").render(msg=msg, sheets=list(map(_sheet, made)))
+def exercise_sheets(problems: Sequence[Solved]) -> str:
+    return PAGES.get_template("sheets.html.jinja").render(
+        msg=msg, sheets=list(map(_exercise_sheet, problems))
+    )
 
 
-def answer_key(made: Sequence[Solved]) -> str:
-    return PAGES.get_template("sheets.html.jinja").render(msg=msg, sheets=list(map(_key, made)))
+def answer_key(problems: Sequence[Solved]) -> str:
+    return PAGES.get_template("sheets.html.jinja").render(msg=msg, sheets=list(map(_answer_sheet, problems)))
 
 
-def answers_table(made: Sequence[Solved]) -> pd.DataFrame:
+def answers_table(problems: Sequence[Solved]) -> pd.DataFrame:
+    """Tabulate the right answers, with a row for each exercise and a column for each question."""
     lines = [
-        {"exercise": one.exercise.seed}
-        | {f"q{number}": answer_text(question) for number, question in enumerate(questions_of(one), 1)}
-        for one in made
+        {"exercise": problem.exercise.seed}
+        | {f"q{number}": answer_text(question) for number, question in enumerate(questions_of(problem), 1)}
+        for problem in problems
     ]
     return pd.DataFrame(lines)
 
 
-def _gap(question: Question) -> str:
+def _cloze_field(question: Question) -> str:
     """A question's field in Moodle's cloze syntax."""
     if not isinstance(question.answer, tuple):
         return f"{{1:NUMERICAL:={question.answer:.4f}:{_TOLERANCE}}}"
-    options = (
-        "=" * (key in question.answer) + re.sub(r'([}#~/"\\])', r"\\\1", html.escape(str(label), quote=False))
-        for key, label in question.choices.items()
-    )
+    options = []
+    for key, label in question.choices.items():
+        escaped = re.sub(r'([}#~/"\\])', r"\\\1", html.escape(str(label), quote=False))
+        is_right = key in question.answer
+        options.append(f"={escaped}" if is_right else escaped)
     return "{1:MULTICHOICE:" + "~".join(options) + "}"
 
 
-def moodle_quiz(made: Sequence[Solved]) -> str:
-    """Moodle XML, with a cloze question for each sheet."""
+def moodle_quiz(problems: Sequence[Solved]) -> str:
+    """Write the exercises as Moodle XML, with a cloze question for each."""
     quiz = Element("quiz")
-    for one in made:
+    for problem in problems:
         question = SubElement(quiz, "question", type="cloze")
-        sheet = _sheet(one)
+        sheet = _exercise_sheet(problem)
         SubElement(SubElement(question, "name"), "text").text = str(sheet["title"])
-        gaps = [(asked.text, _gap(asked)) for asked in questions_of(one)]
+        gaps = [(asked.text, _cloze_field(asked)) for asked in questions_of(problem)]
         text = PAGES.get_template("cloze.html.jinja").render(sheet=sheet, gaps=gaps)
         SubElement(SubElement(question, "questiontext", format="html"), "text").text = text
     indent(quiz)

@@ -12,10 +12,13 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.numbers import parse_numbers
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
+from gainly.core.values.notations import DAY
 
+# Text that a spreadsheet would run as a formula.
 # A sign before one plain word, as in +ve, calls nothing and refers to no cell.
 _FORMULA = re.compile(r"\s*(=|[-+@](?![^\W\d_]+\Z|-*\Z).)|[\t\r]", re.DOTALL)
-_SHEET_ROWS = 1_048_575
+# Excel's limits
+_SHEET_ROWS = 1_048_575  # below the headings
 _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
 
@@ -24,7 +27,7 @@ def _formulas(values: "pd.Series[str] | pd.Index[str]") -> list[str]:
     """The distinct texts that a spreadsheet would run. A signed number is not one."""
     suspects = [text for text in values.unique() if isinstance(text, str) and _FORMULA.match(text)]
     is_text = pd.isna(parse_numbers(suspects, ".")) & pd.isna(parse_numbers(suspects, ","))
-    return [text for text, runs in zip(suspects, is_text, strict=True) if runs]
+    return [text for text, is_formula in zip(suspects, is_text, strict=True) if is_formula]
 
 
 def _text_columns(frame: pd.DataFrame) -> list[str]:
@@ -40,7 +43,8 @@ def _all_formulas(frame: pd.DataFrame) -> list[str]:
 
 def formula_warning(frame: pd.DataFrame) -> Message | None:
     """A warning about the text that `to_csv` will change unless it is told to write verbatim."""
-    if not (found := _all_formulas(frame)):
+    formulas = _all_formulas(frame)
+    if not formulas:
         return None
     return msg(
         "A spreadsheet would run text such as {example:q} as a formula, "
@@ -49,28 +53,39 @@ def formula_warning(frame: pd.DataFrame) -> Message | None:
         columns=[
             name
             for name in frame.columns
-            if name in found or (name in _text_columns(frame) and _formulas(frame[name]))
+            if name in formulas or (name in _text_columns(frame) and _formulas(frame[name]))
         ],
-        example=found[0],
+        example=formulas[0],
     )
 
 
 def to_csv(frame: pd.DataFrame, verbatim: bool = False) -> bytes:
-    if guarded := {text: f"'{text}" for text in ([] if verbatim else _all_formulas(frame))}:
+    """Write a table as CSV. Unless `verbatim`, text that looks like a formula gets an apostrophe in front."""
+    formulas = [] if verbatim else _all_formulas(frame)
+    if formulas:
+        guarded = {text: f"'{text}" for text in formulas}
         as_objects = frame.astype(dict.fromkeys(_text_columns(frame), object))
         frame = as_objects.replace(guarded).rename(columns=guarded)
     # With lines that end in \n alone, the csv module would leave a \r inside a cell unquoted.
     content = frame.to_csv(index=False, lineterminator="\n")
-    return (frame.to_csv(index=False, lineterminator="\r\n") if "\r" in content else content).encode()
+    if "\r" in content:
+        content = frame.to_csv(index=False, lineterminator="\r\n")
+    return content.encode()
 
 
 def marked_as_utf8(content: bytes) -> bytes:
-    """Without the mark, Excel opens a CSV file in the machine's own encoding."""
+    """Put a byte order mark before a CSV file that is not all ASCII.
+
+    Without the mark, Excel opens the file in the machine's own encoding.
+    """
     return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
 def check_workbook(texts: pd.DataFrame, n_columns: int = 0) -> None:
-    """Refuse what no workbook holds. `texts` has at least the columns with text, out of `n_columns`."""
+    """Raise a GainlyError if a table is too large for a workbook.
+
+    `texts` may hold just the table's columns of text. `n_columns` then says how many it has in all.
+    """
     if len(texts) > _SHEET_ROWS or max(texts.shape[1], n_columns) > _SHEET_COLUMNS:
         raise GainlyError(msg("A workbook holds at most {most} rows. Write CSV instead.", most=_SHEET_ROWS))
     words = (word for name in _text_columns(texts) for word in texts[name].unique())
@@ -97,10 +112,10 @@ def to_workbook(frame: pd.DataFrame) -> bytes:
             for row, value in enumerate([name, *frame[name].tolist()]):
                 if pd.isna(value):
                     continue
-                if isinstance(value, datetime) and value.year >= 1900:
+                if isinstance(value, datetime) and value.year >= 1900:  # Excel has no earlier dates.
                     sheet.write_datetime(row, column, value)
                 elif isinstance(value, timedelta) and value >= timedelta(0):
-                    sheet.write_number(row, column, value.total_seconds() / 86400, hours)
+                    sheet.write_number(row, column, value.total_seconds() / DAY, hours)
                 elif isinstance(value, int | float) and math.isfinite(value):
                     sheet.write_number(row, column, value)
                 else:

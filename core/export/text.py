@@ -12,29 +12,39 @@ from gainly.core.recipe.conditions import Equals
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import weight_text
 
-_DEEPEST_INDENT = 60
+_DEEPEST_INDENT = 60  # levels. A deeper node is indented no further, and shows its depth as a number.
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 def one_line(text: str) -> str:
-    """With whatever would break a line written as an escape, such as \\n."""
+    """Keep text on one line, by writing each line break as an escape such as \\n."""
     return _LINE_BREAK.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def _indent(depth: int) -> str:
+    if depth <= _DEEPEST_INDENT:
+        return "|   " * (depth - 1)
+    return "|   " * _DEEPEST_INDENT + f"[{depth}] "
+
+
+def _leaf_text(model: FittedModel, node: int) -> str:
+    errors = model.misclassified(node)
+    wrong = f"/{weight_text(errors)}" if errors > EPSILON else ""
+    return f"{model.written(model.tree.prediction[node])} ({weight_text(model.tree.weight[node])}{wrong})"
 
 
 def tree_text(model: FittedModel) -> str:
     """Write the tree as text. A leaf shows its rows and, after a slash, those of other classes."""
-    tree = model.tree
     lines = []
-    for node, depth in tree.depth_first():
-        indent = "|   " * (depth - 1) if depth <= _DEEPEST_INDENT else f"{'|   ' * _DEEPEST_INDENT}[{depth}] "
-        split, branch = model.branch_to(node) if node else (None, 0)
-        line = f"{indent}{split.feature.name} {branch_text(split, branch)}" if split else ""
-        if tree.stop[node]:
-            wrong = f"/{weight_text(errors)}" if (errors := model.misclassified(node)) > EPSILON else ""
-            leaf = f"{model.written(tree.prediction[node])} ({weight_text(tree.weight[node])}{wrong})"
-            line = f"{line}: {leaf}" if node else leaf
-        if line:
-            lines.append(one_line(line))
+    for node, depth in model.tree.depth_first():
+        parts = []
+        if node != 0:  # No branch leads to the root.
+            split, branch = model.branch_to(node)
+            parts.append(f"{_indent(depth)}{split.feature.name} {branch_text(split, branch)}")
+        if model.tree.stop[node]:
+            parts.append(_leaf_text(model, node))
+        if parts:
+            lines.append(one_line(": ".join(parts)))
     return "\n".join(lines) + "\n"
 
 
@@ -71,5 +81,6 @@ def group_definitions(model: FittedModel) -> list[Message]:
 
 
 def rules_text(model: FittedModel) -> str:
+    """Write the tree as IF ... THEN rules, one to a line, and then define the groups that they name."""
     lines = [*(_rule_line(model, rule) for rule in rules(model)), *group_definitions(model)]
     return "".join(f"{one_line(str(line))}\n" for line in lines)

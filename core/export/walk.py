@@ -12,34 +12,41 @@ from gainly.core.recipe.conditions import Equals, members_of
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import EPSILON
 
-Range = tuple[float | None, float | None]  # above, and up to. None is an open end.
+Range = tuple[float | None, float | None]  # (low, high) means low < x <= high. None is an open end.
 
 
 @dataclass(frozen=True)
 class Branch:
-    child: int
-    values: tuple[str, ...]  # the categories that take it...
-    ranges: tuple[Range, ...]  # ...or the numbers
-    share: float  # of a row without a value
+    """One branch of a split, with the values that take it."""
+
+    child: int  # the number of the node that it leads to
+    values: tuple[str, ...]  # the categories that take it, if the split is on categories
+    ranges: tuple[Range, ...]  # the numbers that take it, if the split is on numbers
+    share: float  # how much of a row with a missing value takes it, from 0 to 1
     is_otherwise: bool = False  # It takes the values that no other branch does.
 
 
 @dataclass(frozen=True)
 class Node:
+    """A node of the tree, as the plain data that an export needs."""
+
     number: int
-    column: int | None  # a position among the tested columns
-    vote: dict[int, float]  # what it adds to each class, or to the number
-    shares: list[float]  # of the classes among its rows; empty under regression
+    column: int | None  # a position in `Walk.columns`, or None at a leaf
+    vote: dict[int, float]  # what a row that ends here gets, by class; under regression, {0: the mean}
+    shares: list[float]  # each class's share of its rows; empty under regression
     branches: list[Branch]  # A value that none of them takes stops here.
 
     @property
     def shares_rows(self) -> bool:
+        """Whether a row with a missing value is shared out among several branches here."""
         return sum(branch.share > 0 for branch in self.branches) > 1
 
 
 @dataclass(frozen=True)
 class Walk:
-    columns: list[Reading]
+    """A tree as plain data, from which every export that predicts is written."""
+
+    columns: list[Reading]  # how to read each column that the tree tests
     nodes: list[Node]  # each after its parent
 
     @property
@@ -51,55 +58,65 @@ class Walk:
 def _branches(model: FittedModel, node: int, with_empty_leaves: bool) -> list[Branch]:
     tree = model.tree
     split = model.split(node)
-    missing = int(tree.missing[node])
-    otherwise = int(tree.others[node]) if isinstance(split, SubsetSplit) else None
-    found = []
+    missing_branch = int(tree.missing[node])  # negative if no one branch takes missing values
+    otherwise_branch = int(tree.others[node]) if isinstance(split, SubsetSplit) else None
+    branches = []
     for branch, child in enumerate(tree.children(node)):
         is_empty = tree.weight[child] < EPSILON
-        if missing >= 0:
-            share = float(branch == missing)
+        if missing_branch >= 0:
+            share = 1.0 if branch == missing_branch else 0.0
         else:
             share = 0.0 if is_empty else float(tree.weight[child] / tree.weight[node])
-        if branch == otherwise:
-            found.append(Branch(child, (), (), share, True))
+        if branch == otherwise_branch:
+            branches.append(Branch(child, (), (), share, is_otherwise=True))
         elif with_empty_leaves or not is_empty:
             members = members_of(split.condition(branch))
             values = tuple(member.value for member in members if isinstance(member, Equals))
             ranges = tuple(member.as_row()[1:] for member in members if not isinstance(member, Equals))
-            found.append(Branch(child, values, ranges, share))
-    return found
+            branches.append(Branch(child, values, ranges, share))
+    return branches
 
 
 def walk(model: FittedModel, with_empty_leaves: bool = False) -> Walk:
-    """List a model's nodes. An empty leaf predicts as its parent, so it matters only to leaf numbers."""
+    """List a model's nodes, and how it reads the columns that they test.
+
+    An empty leaf predicts as its parent, so ask for empty leaves only where leaf numbers matter.
+    """
     tree = model.tree
     place_of = {column: place for place, column in enumerate(tree.tested_columns)}
     is_empty = tree.weight < EPSILON
     statistics = tree.statistics[np.where(is_empty, tree.parent, np.arange(len(tree)))]
     class_weights = statistics[:, : len(model.classes)]
     shares = (class_weights / tree.target.weight(statistics)[:, None]).tolist()
-    nodes = [
-        Node(
-            node,
-            None if tree.stop[node] else place_of[tree.column[node]],
-            tree.target.vote(statistics[node]),
-            shares[node],
-            [] if tree.stop[node] else _branches(model, node, with_empty_leaves),
+    nodes = []
+    for node in range(len(tree)):
+        if is_empty[node] and not with_empty_leaves:
+            continue
+        is_leaf = tree.stop[node]
+        nodes.append(
+            Node(
+                number=node,
+                column=None if is_leaf else place_of[tree.column[node]],
+                vote=tree.target.vote(statistics[node]),
+                shares=shares[node],
+                branches=[] if is_leaf else _branches(model, node, with_empty_leaves),
+            )
         )
-        for node in range(len(tree))
-        if with_empty_leaves or not is_empty[node]
-    ]
     return Walk([reading_of(model, column) for column in tree.tested_columns], nodes)
 
 
-def needs_zones(found: Walk) -> bool:
+def needs_zones(tree_walk: Walk) -> bool:
     """Whether the tree compares times in UTC."""
-    steps = (raw.step(ReadDate) for column in found.columns for raw in column.inputs)
+    steps = (raw.step(ReadDate) for column in tree_walk.columns for raw in column.inputs)
     return any(step and step.needs_zones for step in steps)
 
 
-def refuse_what_only_programs_read(found: Walk, kind: Message) -> None:
-    for column in found.columns:
+def refuse_what_only_programs_read(tree_walk: Walk, kind: Message) -> None:
+    """Raise a GainlyError if a column needs a step that PMML and workbooks cannot take.
+
+    `kind` names the format in the message.
+    """
+    for column in tree_walk.columns:
         look_up = column.step(LookUp)
         if look_up and look_up.loose_spellings:
             problem = msg(

@@ -9,20 +9,23 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.render.svg import in_xml
 from gainly.core.render.tables import cells_as_text
 
-MOST_NODES = 300
-_ROOM = (1000.0, 1200.0)
+MOST_NODES = 300  # whose working is written out
+_ROOM = (1000.0, 1200.0)  # the width and height that the drawing may take, in pixels
 _TABLE_POINTS = 9
 _INDENT_POINTS = 18
+_MOST_INCHES_WIDE = 6.5
+_MOST_INCHES_HIGH = 8
+_LARGEST_PICTURE_SCALE = 0.4
 
 
-def _add_table(document: Any, figures: Figures, size: object) -> None:
+def _add_table(document: Any, figures: Figures, font_size: object) -> None:
     rows = cells_as_text(*figures)
     table = document.add_table(0, len(rows[0]), "Table Grid")
     for number, row in enumerate(rows):
         for cell, text in zip(table.add_row().cells, row, strict=True):
             font = cell.paragraphs[0].add_run(in_xml(text)).font
-            font.size = size
-            font.bold = not number
+            font.size = font_size
+            font.bold = number == 0  # the headings
     document.add_paragraph()
 
 
@@ -46,8 +49,14 @@ def solution_word(fit: TrainingResult, options: PictureOptions) -> bytes:
                 _add_table(document, block, Pt(_TABLE_POINTS))
             case _:
                 document.add_paragraph(in_xml(str(block)))
-    picture = document.add_picture(io.BytesIO(rasterised(fitting_svg(fit.model, options, _ROOM))))
-    scale = min(Inches(6.5) / picture.width, Inches(8) / picture.height, 0.4)
+    png = rasterised(fitting_svg(fit.model, options, _ROOM))
+    picture = document.add_picture(io.BytesIO(png))
+    scale = min(
+        Inches(_MOST_INCHES_WIDE) / picture.width,
+        Inches(_MOST_INCHES_HIGH) / picture.height,
+        _LARGEST_PICTURE_SCALE,
+    )
     picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
-    document.save(content := io.BytesIO())
+    content = io.BytesIO()
+    document.save(content)
     return content.getvalue()

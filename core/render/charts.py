@@ -25,10 +25,12 @@ from gainly.core.support.arrays import Flags, Floats
 from gainly.core.values.notations import DURATIONS, DateNotation, Notation, as_datetime
 
 _COLUMNS_CHARTED = 20
-_MOST_POINTS = 2_000
+_MOST_POINTS = 2_000  # in a scatter plot, which draws a sample of any more
+_MOST_MARKED_CUTS = 199  # With more cuts, the line of gains has no markers.
 
 
 def bars(labels: Sequence[str], series: dict[Message, Sequence[float]], number_format: str = ".4f") -> Chart:
+    """Chart one or two series as horizontal bars, with a row for each label."""
     traces = [
         {
             "type": "bar",
@@ -48,10 +50,11 @@ def bars(labels: Sequence[str], series: dict[Message, Sequence[float]], number_f
         "yaxis": labelled_axis(labels, autorange="reversed"),
         "xaxis": axis(range=[0, 1.2 * highest or 1], visible=False),
     }
-    return figure(traces, 70 + len(labels) * (10 + 16 * len(series)), showlegend=len(series) > 1, **axes)
+    height_per_label = 10 + 16 * len(series)  # in pixels
+    return figure(traces, 70 + len(labels) * height_per_label, showlegend=len(series) > 1, **axes)
 
 
-def _frame(row: int, column: int, colour: str) -> dict[str, Any]:
+def _pixel_frame(row: int, column: int, colour: str) -> dict[str, Any]:
     corners = {"y0": row - 0.5, "y1": row + 0.5, "x0": column - 0.5, "x1": column + 0.5}
     return {"type": "rect", "line": {"color": colour, "width": 3}, **corners}
 
@@ -68,16 +71,21 @@ def _dot(x: float, y: float, name: Message, symbol: str = "circle") -> dict[str,
     )
 
 
-def _legend_unless(now: Rates | None) -> dict[str, Any]:
-    """Layout options that hide the legend beside a threshold's slider, with its one curve and little room."""
-    return (
-        {"showlegend": False, "margin": {"l": 10, "r": 10, "t": 6, "b": 10}} if now else {"showlegend": True}
-    )
+def _legend_options(tree_rates: Rates | None) -> dict[str, Any]:
+    """Give the layout options for the legend of a chart of curves.
+
+    A chart with `tree_rates` stands beside a threshold's slider. It has one curve and little room, so it gets
+    no legend.
+    """
+    if tree_rates:
+        return {"showlegend": False, "margin": {"l": 10, "r": 10, "t": 6, "b": 10}}
+    return {"showlegend": True}
 
 
 def roc(
-    by_class: dict[int, Curves], labels: Sequence[Message], now: Rates | None = None, height: int = 360
+    by_class: dict[int, Curves], labels: Sequence[Message], tree_rates: Rates | None = None, height: int = 360
 ) -> Chart:
+    """Chart each class's ROC curve. With `tree_rates`, a dot marks where the tree stands."""
     chance = line_trace(
         [0, 1], [0, 1], msg("chance"), NEUTRAL, showlegend=False, line={"color": NEUTRAL, "dash": "dot"}
     )
@@ -96,13 +104,15 @@ def roc(
         for k, curve in by_class.items()
     ]
     axes = {"xaxis": share_axis(msg("False positive rate")), "yaxis": share_axis(msg("True positive rate"))}
-    traces += [_dot(now.false_positive_rate, now.recall, msg("this tree"))] if now else []
-    return figure([chance, *traces], height, **_legend_unless(now), **axes)
+    if tree_rates:
+        traces.append(_dot(tree_rates.false_positive_rate, tree_rates.recall, msg("this tree")))
+    return figure([chance, *traces], height, **_legend_options(tree_rates), **axes)
 
 
 def precision_recall(
-    by_class: dict[int, Curves], labels: Sequence[Message], now: Rates | None = None, height: int = 360
+    by_class: dict[int, Curves], labels: Sequence[Message], tree_rates: Rates | None = None, height: int = 360
 ) -> Chart:
+    """Chart each class's precision against its recall. With `tree_rates`, a dot marks the tree."""
     traces = [
         line_trace(
             curve.recall,
@@ -114,36 +124,38 @@ def precision_recall(
         for k, curve in by_class.items()
     ]
     axes = {"xaxis": share_axis(msg("Recall")), "yaxis": share_axis(msg("Precision"), range=[0, 1.03])}
-    traces += [_dot(now.recall, now.precision, msg("this tree"))] if now else []
-    return figure(traces, height, **_legend_unless(now), **axes)
+    if tree_rates:
+        traces.append(_dot(tree_rates.recall, tree_rates.precision, msg("this tree")))
+    return figure(traces, height, **_legend_options(tree_rates), **axes)
 
 
 def calibration(points: pd.DataFrame, label: Message) -> Chart:
-    """Chart the actual against the predicted rates, with 95% intervals as error bars."""
+    """Chart the actual against the predicted rates, with 95% intervals as error interval."""
     top = min(1.0, 1.15 * max(points["predicted"].max(), points["actual"].max())) or 1.0
-    bars = {"array": points["high"] - points["actual"], "arrayminus": points["actual"] - points["low"]}
+    interval = {"array": points["high"] - points["actual"], "arrayminus": points["actual"] - points["low"]}
     options = {
         "mode": "markers",
         "marker": {"size": 10},
-        "error_y": {**bars, "color": ACCENT, "thickness": 1, "width": 3},
+        "error_y": {**interval, "color": ACCENT, "thickness": 1, "width": 3},
         "hovertemplate": "%{x:.1%}: %{y:.1%}<extra></extra>",
     }
     traces = [
         line_trace([0, top], [0, top], label, "", line={"color": NEUTRAL, "dash": "dot"}, hoverinfo="skip"),
         line_trace(points["predicted"], points["actual"], label, ACCENT, **options),
     ]
-    across = msg("Predicted chance of “{label}”", label=label)
-    up = msg("Actual rate")
+    x_title = msg("Predicted chance of “{label}”", label=label)
+    y_title = msg("Actual rate")
     return figure(
         traces,
         360,
         showlegend=False,
-        xaxis=share_axis(across),
-        yaxis=share_axis(up, range=[-0.03 * top, 1.03 * top]),
+        xaxis=share_axis(x_title),
+        yaxis=share_axis(y_title, range=[-0.03 * top, 1.03 * top]),
     )
 
 
 def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Chart:
+    """Chart the gain of each possible cut of a column. Cuts that leave too few rows are shown apart."""
     ticks = {"tickformat": ",", "tickprefix": plain(notation.prefix), "ticksuffix": plain(notation.suffix)}
     if isinstance(notation, DateNotation):
         cuts = cuts.assign(threshold=cuts["threshold"].map(as_datetime))
@@ -151,7 +163,7 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Char
     if notation == DURATIONS:
         ticks["ticksuffix"] = " s"
     allowed = cuts[cuts["allowed"]]
-    barred = cuts[~cuts["allowed"]]
+    refused = cuts[~cuts["allowed"]]
     hover = {"hovertemplate": "%{x}: %{y:.4f}<extra></extra>"}
     traces = [
         line_trace(
@@ -159,12 +171,12 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Char
             allowed["gain"],
             msg("allowed"),
             ACCENT,
-            mode="lines+markers" if len(cuts) < 200 else "lines",
+            mode="lines+markers" if len(cuts) <= _MOST_MARKED_CUTS else "lines",
             **hover,
         ),
         line_trace(
-            barred["threshold"],
-            barred["gain"],
+            refused["threshold"],
+            refused["gain"],
             msg("too few rows on one side"),
             NEUTRAL,
             mode="markers",
@@ -176,13 +188,13 @@ def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Char
         260,
         xaxis=axis(msg("Cut point of {column}", column=name), **ticks),
         yaxis=axis(msg("Gain")),
-        showlegend=bool(len(barred)),
+        showlegend=len(refused) > 0,
     )
 
 
 def picture(values: Floats, marked: tuple[int, int] | None, colours: str) -> Chart:
-    """An image, with a frame round one pixel."""
-    shapes = [_frame(*marked, "#FF3B30")] if marked else []
+    """Chart an image in the Plotly colour scale `colours`, and frame the `marked` (row, column)."""
+    shapes = [_pixel_frame(*marked, "#FF3B30")] if marked else []
     trace = {"type": "heatmap", "z": values, "colorscale": colours, "showscale": False}
     trace["hovertemplate"] = "(%{y}, %{x}): %{z:,.4g}<extra></extra>"
     axes = {
@@ -193,6 +205,7 @@ def picture(values: Floats, marked: tuple[int, int] | None, colours: str) -> Cha
 
 
 def importance(weights: pd.DataFrame) -> Chart:
+    """Chart the importance of the first columns in `weights` as bars."""
     top = weights.head(_COLUMNS_CHARTED)
     return bars(top["column"].tolist(), {msg("importance"): top["importance"].tolist()}, ".1%")
 
@@ -235,7 +248,10 @@ def _scatter(
 def errors_charts(
     scored: NumberPredictions, height: int = 360, marked: Flags | None = None
 ) -> tuple[Chart, Chart]:
-    """Chart predicted against actual values, and the residuals against the predictions."""
+    """Chart predicted against actual values, and the residuals against the predictions.
+
+    The rows that `marked` flags stand out in colour.
+    """
     actual = scored.actual
     predicted = scored.predicted
     return (
@@ -246,27 +262,28 @@ def errors_charts(
     )
 
 
-def gains_chart(found: Segments) -> Chart | None:
+def gains_chart(segmentation: Segments) -> Chart | None:
     """The cumulative gains chart, or None if there is no single class to add up or numbers are negative."""
-    model = found.model
+    model = segmentation.model
     hover = {"hovertemplate": "%{x:.1%}: %{y:.1%}<extra></extra>", "mode": "lines+markers"}
-    if (training := found.gains()) is None:
+    training = segmentation.gains()
+    if training is None:
         return None
     dotted = {"line": {"color": NEUTRAL, "dash": "dot"}, "hoverinfo": "skip"}
     traces = [
         line_trace([0, 1], [0, 1], msg("rows taken at random"), "", **dotted),
-        line_trace(*training, msg("training"), NEUTRAL if found.test else ACCENT, **hover),
+        line_trace(*training, msg("training"), NEUTRAL if segmentation.test else ACCENT, **hover),
     ]
-    if found.test and (test := found.gains("test_")):
+    if segmentation.test and (test := segmentation.gains("test_")):
         traces.append(line_trace(*test, msg("test"), ACCENT, **hover))
-    reached = (
+    y_title = (
         msg("Share of the total {column}", column=model.target.name)
-        if found.label is None
-        else msg("Share of all “{label}” rows", label=model.shown(found.label))
+        if segmentation.label is None
+        else msg("Share of all “{label}” rows", label=model.shown(segmentation.label))
     )
     return figure(
         traces,
         340,
         xaxis=share_axis(msg("Share of the rows, best segments first")),
-        yaxis=share_axis(reached),
+        yaxis=share_axis(y_title),
     )

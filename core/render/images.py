@@ -10,18 +10,21 @@ import numpy as np
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.support.arrays import Floats, Ints
 
-_SMALLEST_SIDE = 8
-_PICTURES_ACROSS = 15
-_PICTURE_PIXELS = 60
+_SMALLEST_SIDE = 8  # pixels; fewer columns are not taken for an image
+_PICTURES_ACROSS = 15  # in one line of a contact sheet
+_PICTURE_PIXELS = 60  # A picture is enlarged by a whole factor, up to this width.
+_FRAME_GREY = 0.4
 
 
 @dataclass(frozen=True)
 class Pixels:
+    """The columns of a table that are the pixels of a square image."""
+
     names: tuple[str, ...]  # row by row
-    side: int
+    side: int  # the width and the height, in pixels
 
     def place(self, name: str) -> tuple[int, int] | None:
-        """A column's row and column in the image."""
+        """Give the (row, column) of a table's column in the image, or None if it is not a pixel."""
         return divmod(self.names.index(name), self.side) if name in self.names else None
 
     def pictures(self, table: Table, rows: Ints) -> Floats:
@@ -35,19 +38,22 @@ class Pixels:
         pictures = self.pictures(table, rows)
         pictures = (pictures - pictures.min()) / (np.ptp(pictures) or 1)
         across = min(len(rows), _PICTURES_ACROSS)
-        framed = np.pad(pictures, [(0, -len(rows) % across), (0, 1), (0, 1)], constant_values=0.4)
+        # Fill the last line with blank pictures, and give each picture a border below and on its right.
+        framed = np.pad(pictures, [(0, -len(rows) % across), (0, 1), (0, 1)], constant_values=_FRAME_GREY)
         sheet = np.vstack([np.hstack(list(line)) for line in np.split(framed, len(framed) // across)])
         scale = max(1, _PICTURE_PIXELS // self.side)
         return np.asarray(sheet.repeat(scale, axis=0).repeat(scale, axis=1))
 
     def mean(self, table: Table, rows: Ints, weights: Floats) -> Floats:
-        taken = slice(None) if len(rows) == table.n_rows else rows
-        are_ones = bool(np.all(weights == 1))
+        """Give the weighted mean image of the rows. A missing pixel counts as 0."""
+        taken = slice(None) if len(rows) == table.n_rows else rows  # A slice makes no copy.
+        is_unweighted = bool(np.all(weights == 1))
         columns = (np.asarray(table.columns[name])[taken] for name in self.names)
-        sums = [np.nansum(cells if are_ones else cells * weights, dtype=np.float64) for cells in columns]
+        sums = [np.nansum(cells if is_unweighted else cells * weights, dtype=np.float64) for cells in columns]
         return np.reshape(sums, (self.side, self.side)) / (float(weights.sum()) or 1.0)
 
     def painted(self, names: Sequence[str], values: Floats) -> Floats:
+        """Make an image from a value for each named column. All other pixels are 0."""
         by_name = dict(zip(names, values.tolist(), strict=True))
         return np.reshape([by_name.get(name, 0.0) for name in self.names], (self.side, self.side))
 

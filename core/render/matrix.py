@@ -34,24 +34,27 @@ class Matrix:
 
 
 def drawn_matrix(scored: Predictions) -> Matrix:
+    """Lay out the confusion matrix, with a row for each actual class and a column for each predicted one."""
     counts = confusion(scored)
     model = scored.model
     totals = counts.sum(axis=1)
-    kept = set(np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist())
-    order = [k for k in natural_order(scored.labels) if k in kept]
+    commonest = set(np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist())
+    order = [k for k in natural_order(scored.labels) if k in commonest]
     shares = counts / np.where(totals, totals, 1)[:, None]
-    worst = (counts - np.diag(counts.diagonal())).max() or 1
-    shades = np.where(np.eye(len(counts), dtype=bool), shares, np.sqrt(counts / worst))
-    rows = [
-        [Cell(a, p, counts[a, p].item(), float(shares[a, p]), float(shades[a, p])) for p in order]
-        for a in order
-    ]
-    in_part = msg(
+    largest_error = (counts - np.diag(counts.diagonal())).max() or 1
+    shades = np.where(np.eye(len(counts), dtype=bool), shares, np.sqrt(counts / largest_error))
+
+    def cell(actual: int, predicted: int) -> Cell:
+        place = actual, predicted
+        return Cell(actual, predicted, counts[place].item(), float(shares[place]), float(shades[place]))
+
+    rows = [[cell(actual, predicted) for predicted in order] for actual in order]
+    only_commonest = msg(
         "Only the {shown} commonest of {classes} classes are shown.", shown=len(order), classes=len(counts)
     )
     caption = sentences(
         msg("Confusion matrix of {rows}.", rows=scored.source),
         repeats_note(scored),
-        in_part if len(order) < len(counts) else None,
+        only_commonest if len(order) < len(counts) else None,
     )
     return Matrix([model.shown_class(scored.labels[k]) for k in order], rows, caption)

@@ -10,14 +10,17 @@ from gainly.core.i18n.messages import Message
 from gainly.core.render.palette import ACCENT
 
 Chart: TypeAlias = go.Figure
+# The colours for the series of a chart.
 SERIES = (ACCENT, "#B45309", "#6F5FC6", "#BE185D", "#4D7C0F", "#0369A1")
 
 
 def plain(text: Message | str) -> str:
+    """Escape text so that Plotly shows it as it is, and not as HTML, TeX or a template."""
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
 def figure(traces: Sequence[dict[str, Any]], height: int, **layout: Any) -> Chart:
+    """Make a chart in Gainly's style. `height` is in pixels, and `layout` overrides Plotly's layout."""
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "font": {"size": 13}}
     margin = {"l": 10, "r": 10, "t": 30, "b": 10}
     return go.Figure(
@@ -41,6 +44,7 @@ def axis(title: Message | None = None, **options: Any) -> dict[str, Any]:
 def labelled_axis(
     labels: Sequence[Message | str], title: Message | None = None, **options: Any
 ) -> dict[str, Any]:
+    """Make an axis that shows the labels at the positions 0, 1, 2 and so on."""
     ticks: dict[str, Any] = {
         "tickvals": list(range(len(labels))),
         "ticktext": [plain(label) for label in labels],
@@ -50,6 +54,7 @@ def labelled_axis(
 
 
 def line_trace(x: Any, y: Any, name: Message, colour: str, **options: Any) -> dict[str, Any]:
+    """Make a line through points. `options` override any key, so `mode` can turn it into markers."""
     return {
         "type": "scatter",
         "x": list(x),
@@ -61,4 +66,5 @@ def line_trace(x: Any, y: Any, name: Message, colour: str, **options: Any) -> di
 
 
 def share_axis(title: Message, **options: Any) -> dict[str, Any]:
+    """Make an axis that shows shares from 0 to 1 as percentages."""
     return axis(title, tickformat=".1~%", **options)

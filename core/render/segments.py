@@ -17,48 +17,50 @@ class Column(NamedTuple):
     key: str  # of its figures, by which it is sorted
 
 
-def _whole(rows: float) -> str:
+def _rows_text(rows: float) -> str:
     return f"{rows:,.0f}"
 
 
-def _times(lift: float) -> str:
+def _lift_text(lift: float) -> str:
     return f"{lift:.2f}×"
 
 
-def _columns_of(found: Segments) -> list[Column]:
+def _figure_columns(segmentation: Segments) -> list[Column]:
     """The columns of the segments table that hold figures."""
-    is_mean = found.value == "mean"
-    value: Callable[[float], object] = found.model.shown if is_mean else percent
+    is_mean = segmentation.value == "mean"
+    write_value: Callable[[float], object] = segmentation.model.shown if is_mean else percent
     columns = [
-        Column(msg("Rows"), _whole, "rows"),
+        Column(msg("Rows"), _rows_text, "rows"),
         Column(msg("Share"), percent, "share"),
-        Column(msg("Mean") if is_mean else msg("Rate"), value, found.value),
-        Column(msg("Lift"), _times, "lift"),
-        Column(msg("Test rows"), _whole, "test_rows"),
-        Column(msg("Test mean") if is_mean else msg("Test rate"), value, f"test_{found.value}"),
-        Column(msg("Test lift"), _times, "test_lift"),
+        Column(msg("Mean") if is_mean else msg("Rate"), write_value, segmentation.value),
+        Column(msg("Lift"), _lift_text, "lift"),
+        Column(msg("Test rows"), _rows_text, "test_rows"),
+        Column(msg("Test mean") if is_mean else msg("Test rate"), write_value, f"test_{segmentation.value}"),
+        Column(msg("Test lift"), _lift_text, "test_lift"),
     ]
-    return [column for column in columns if column.key in found.table]
+    return [column for column in columns if column.key in segmentation.table]
 
 
 class Cell(NamedTuple):
     text: str
-    remark: str = ""
-    order: float | None = None
+    remark: str = ""  # small print below the text
+    order: float | None = None  # the number by which the cell is sorted
 
 
 class Line(NamedTuple):
     leaf: int
     cells: list[Cell]
-    fails: bool
+    fails: bool  # whether the segment does not hold up on the test rows
 
 
 class Listed(NamedTuple):
+    """The table of segments as text, ready for a page or a template."""
+
     headings: list[str]
-    is_figure: list[bool]
-    sorted_by: int
+    is_figure: list[bool]  # for each column, whether it holds numbers
+    sorted_by: int  # the position of the column with the rate or the mean
     lines: list[Line]
-    note: Message | None
+    note: Message | None  # It says so if some segments are left out.
 
 
 def _figure_cell(row: Mapping[Hashable, Any], column: Column) -> Cell:
@@ -75,31 +77,27 @@ def _figure_cell(row: Mapping[Hashable, Any], column: Column) -> Cell:
     return Cell(str(column.write(figure)), remark, figure)
 
 
-def listed(found: Segments) -> Listed:
-    figures = _columns_of(found)
-    table = found.table
-    before = {"segment": msg("Segment")} | ({"prediction": msg("Predicts")} if "prediction" in table else {})
-    after = {"holds_up": msg("Holds up")} if found.test else {}
-    lines = [
-        Line(
-            row["leaf"],
-            [
-                *(Cell(str(row[key])) for key in before),
-                *(_figure_cell(row, column) for column in figures),
-                *(Cell(str(row[key])) for key in after),
-            ],
-            row.get("holds_up") == FAILS,
-        )
-        for row in table.nlargest(_MOST_LINES, "rows").sort_index().to_dict("records")
-    ]
+def listed(segmentation: Segments) -> Listed:
+    """Write out the table of segments for display. Of very many segments, only the largest are kept."""
+    table = segmentation.table
+    figures = _figure_columns(segmentation)
+    # The headings of the columns of text before and after the figures, by their keys.
+    before = {"segment": msg("Segment")}
+    if "prediction" in table:
+        before["prediction"] = msg("Predicts")
+    after = {"holds_up": msg("Holds up")} if segmentation.test else {}
+    lines = []
+    for row in table.nlargest(_MOST_LINES, "rows").sort_index().to_dict("records"):
+        cells = [Cell(str(row[key])) for key in before]
+        cells += [_figure_cell(row, column) for column in figures]
+        cells += [Cell(str(row[key])) for key in after]
+        lines.append(Line(row["leaf"], cells, fails=row.get("holds_up") == FAILS))
+    headings = [*before.values(), *(column.heading for column in figures), *after.values()]
     note = msg("These are the {most} largest of {count} segments.", most=_MOST_LINES, count=len(table))
     return Listed(
-        [
-            str(heading)
-            for heading in (*before.values(), *(column.heading for column in figures), *after.values())
-        ],
-        [*[False] * len(before), *[True] * len(figures), *[False] * len(after)],
-        len(before) + [column.key for column in figures].index(found.value),
-        lines,
-        note if len(table) > _MOST_LINES else None,
+        headings=[str(heading) for heading in headings],
+        is_figure=[False] * len(before) + [True] * len(figures) + [False] * len(after),
+        sorted_by=len(before) + [column.key for column in figures].index(segmentation.value),
+        lines=lines,
+        note=note if len(table) > _MOST_LINES else None,
     )

@@ -19,7 +19,10 @@ def _measure_axis(study: Study) -> dict[str, Any]:
     return axis(study.metric.name, tickformat=study.metric.specification)
 
 
-def _with_spread(x: Any, points: pd.DataFrame, measure: str, name: Message, colour: str) -> dict[str, Any]:
+def _trace_with_error_bars(
+    x: Any, points: pd.DataFrame, measure: str, name: Message, colour: str
+) -> dict[str, Any]:
+    """Make the line of one column of `points`, with bars of one standard deviation."""
     spread = {"array": points[f"{measure}_sd"].tolist(), "color": colour, "thickness": 1, "width": 4}
     return line_trace(
         x, points[measure], name, colour, mode="lines+markers", error_y=spread, marker={"size": 9}
@@ -27,32 +30,39 @@ def _with_spread(x: Any, points: pd.DataFrame, measure: str, name: Message, colo
 
 
 def sweep_charts(study: Study, title: Message) -> tuple[Chart, Chart]:
-    """Chart accuracy and size. The swept values are spaced evenly, as they are seldom chosen evenly."""
+    """Chart the score, and the number of leaves, against a swept setting.
+
+    The swept values are spaced evenly, as they are seldom chosen evenly.
+    """
     points = study.points
     x = range(len(points))
-    across = labelled_axis([shown(value) for value in points.iloc[:, 0]], title)
-    accuracy = [
-        _with_spread(x, points, "train", msg("training"), NEUTRAL),
-        _with_spread(x, points, "test", msg("test"), ACCENT) | {"customdata": [[line] for line in x]},
+    x_axis = labelled_axis([shown(value) for value in points.iloc[:, 0]], title)
+    score_traces = [
+        _trace_with_error_bars(x, points, "train", msg("training"), NEUTRAL),
+        _trace_with_error_bars(x, points, "test", msg("test"), ACCENT)
+        | {"customdata": [[position] for position in x]},
         line_trace([study.best], [points["test"].iloc[study.best]], msg("suggested"), SERIES[3], **_STAR),
     ]
     return (
-        figure(accuracy, 340, xaxis=across, yaxis=_measure_axis(study)),
+        figure(score_traces, 340, xaxis=x_axis, yaxis=_measure_axis(study)),
         figure(
-            [_with_spread(x, points, "leaves", msg("leaves"), ACCENT)],
+            [_trace_with_error_bars(x, points, "leaves", msg("leaves"), ACCENT)],
             340,
-            xaxis=across,
+            xaxis=x_axis,
             yaxis=axis(msg("Leaves"), tickformat=",", rangemode="tozero"),
         ),
     )
 
 
 def learning_chart(study: Study) -> Chart:
+    """Chart the test and training scores against the share of the rows trained on."""
     traces = []
     for position, (name, points) in enumerate(study.points.groupby("features", sort=False)):
         colour = SERIES[position % len(SERIES)]
         traces.append(
-            _with_spread(points["share"], points, "test", msg("{features}: test", features=name), colour)
+            _trace_with_error_bars(
+                points["share"], points, "test", msg("{features}: test", features=name), colour
+            )
         )
         traces.append(
             line_trace(
@@ -77,17 +87,22 @@ def _hover(study: Study) -> dict[str, str]:
     }
 
 
-def _against_size(study: Study, traces: list[dict[str, Any]], height: int) -> Chart:
+def _score_by_leaves_chart(study: Study, traces: list[dict[str, Any]], height: int) -> Chart:
     """Chart the score against the number of leaves, and mark the choice by one standard error."""
     points = study.points
     best = points.iloc[study.best]
     chosen = points[points["suggested"]]
-    floor = best["test"] - study.metric.sign * best["test_se"]
+    one_error_worse = best["test"] - study.metric.sign * best["test_se"]
     span = [points["leaves"].min(), points["leaves"].max()]
     dotted = {"color": NEUTRAL, "dash": "dot"}
     marks = [
         line_trace(
-            span, [floor] * 2, msg("one standard error from the best"), "", line=dotted, hoverinfo="skip"
+            span,
+            [one_error_worse] * 2,
+            msg("one standard error from the best"),
+            "",
+            line=dotted,
+            hoverinfo="skip",
         ),
         line_trace(chosen["leaves"], chosen["test"], msg("suggested"), SERIES[3], **_STAR),
     ]
@@ -100,34 +115,39 @@ def _against_size(study: Study, traces: list[dict[str, Any]], height: int) -> Ch
     )
 
 
-def _clickable(study: Study, points: pd.DataFrame, name: Message, colour: str, mode: str) -> dict[str, Any]:
+def _clickable_trace(
+    study: Study, points: pd.DataFrame, name: Message, colour: str, mode: str
+) -> dict[str, Any]:
     """A trace in which each point carries its position in the study, so that a click can identify it."""
-    options = {"mode": mode, "marker": {"size": 9}, "customdata": [[line] for line in points.index]}
+    options = {"mode": mode, "marker": {"size": 9}, "customdata": [[position] for position in points.index]}
     return line_trace(points["leaves"], points["test"], name, colour, **options, **_hover(study))
 
 
 def suggestion_chart(study: Study) -> Chart:
-    tried = _clickable(study, study.points, msg("settings tried"), ACCENT, "markers")
-    return _against_size(study, [tried], 340)
+    """Chart the score of each setting that was tried against its number of leaves."""
+    tried = _clickable_trace(study, study.points, msg("settings tried"), ACCENT, "markers")
+    return _score_by_leaves_chart(study, [tried], 340)
 
 
 def sequence_chart(study: Study) -> Chart:
+    """Chart the cross-validated and training scores of a sequence of trees against their leaves."""
     points = study.points
     traces = [
-        _clickable(study, points, msg("cross-validated"), ACCENT, "lines+markers"),
+        _clickable_trace(study, points, msg("cross-validated"), ACCENT, "lines+markers"),
         line_trace(points["leaves"], points["train"], msg("training"), NEUTRAL, hoverinfo="skip"),
     ]
-    return _against_size(study, traces, 340)
+    return _score_by_leaves_chart(study, traces, 340)
 
 
 def sizes_chart(study: Study) -> Chart:
+    """Chart the score against the number of leaves, with a line for each algorithm."""
     colours = dict(
         zip(ALGORITHMS, cycle((NEUTRAL, SERIES[5], SERIES[2], SERIES[1], ACCENT, SERIES[3])), strict=False)
     )
     traces = [
-        _clickable(
+        _clickable_trace(
             study, points.sort_values("leaves"), ALGORITHMS[str(key)].name, colours[str(key)], "lines+markers"
         )
         for key, points in study.points.groupby("algorithm", sort=False)
     ]
-    return _against_size(study, traces, 380)
+    return _score_by_leaves_chart(study, traces, 380)

@@ -94,6 +94,7 @@ HEADINGS = {
     **{f"test {key}": msg("test {measure}", measure=metric.name) for key, metric in METRICS.items()},
     **{key: parameter.label for key, parameter in SWEEPABLE.items()},
 }
+# These sets of keys say how `figure_text` writes a column. Shares are written as percentages.
 SHARES = frozenset(
     {
         "actual_rate",
@@ -115,8 +116,8 @@ SHARES = frozenset(
         "training accuracy",
     }
 )
-_IN_FULL = frozenset({"threshold", *SWEEPABLE})
-_MEASURED = frozenset(
+_UNROUNDED = frozenset({"threshold", *SWEEPABLE})
+_IN_SIGNIFICANT_DIGITS = frozenset(
     {
         "actual_mean",
         "expected_mean",
@@ -130,7 +131,7 @@ _MEASURED = frozenset(
         "training RMSE",
     }
 )
-_SIZES = frozenset({"leaves", "leaves_sd", "nodes", "nodes_sd", "known rows"})
+_WITH_ONE_DECIMAL = frozenset({"leaves", "leaves_sd", "nodes", "nodes_sd", "known rows"})
 
 
 def in_words(frame: pd.DataFrame) -> pd.DataFrame:
@@ -145,19 +146,22 @@ def in_words(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def figure_text(key: str, value: float) -> str:
-    """The one way in which a table writes a number."""
+    """Write a number for the table column with this key. Every table writes its numbers this way."""
     if math.isnan(value):
         return ""
     if key in SHARES:
         return f"{value:.1%}"
-    if key in _IN_FULL or isinstance(value, int | np.integer):
+    if key in _UNROUNDED or isinstance(value, int | np.integer):
         return shown(value)
-    if key in _MEASURED:
+    if key in _IN_SIGNIFICANT_DIGITS:
         return significant(value)
-    return shown(round(value, 1)) if key in _SIZES else score_text(value).replace("-", "−")
+    if key in _WITH_ONE_DECIMAL:
+        return shown(round(value, 1))
+    return score_text(value).replace("-", "−")
 
 
 def number_formats(frame: pd.DataFrame) -> dict[Any, Callable[[Any], str]]:
+    """Give the function that writes each numeric column of a frame, by the column's key."""
     return {key: partial(figure_text, str(key)) for key, dtype in frame.dtypes.items() if dtype.kind in "iuf"}
 
 
@@ -175,10 +179,15 @@ def cells_as_text(frame: pd.DataFrame, headings: Mapping[str, Message]) -> list[
     """The rows of a table of the working as text, with the headings first."""
 
     def cell(value: object) -> str:
-        return ("" if math.isnan(value) else score_text(value)) if isinstance(value, float) else str(value)
+        if not isinstance(value, float):
+            return str(value)
+        return "" if math.isnan(value) else score_text(value)
+
+    def heading(key: str) -> str:
+        return str(headings.get(key) or HEADINGS.get(key) or key)
 
     rows = [list(map(cell, row.values())) for row in frame.to_dict("records")]
-    return [[str(headings.get(key) or HEADINGS.get(key, key)) for key in frame.columns], *rows]
+    return [list(map(heading, frame.columns)), *rows]
 
 
 def study_table(study: Study) -> tuple[pd.DataFrame, dict[str, str]]:

@@ -19,14 +19,20 @@ from gainly.core.support.lazy import kept_with
 from gainly.core.values.notations import DateNotation, as_datetime
 
 _COLUMNS_CHARTED = 10
-_GRID = 60
-_ROWS_DRAWN = 400
-_ROWS_TRIED = 12
-_COARSER = 7
+_THIS_TREE = 1  # its position among the yardsticks, after that of always guessing
+_HISTOGRAM_BINS = 40
+# For the map of votes:
+_GRID_POINTS = 60  # along each axis
+_ROWS_DRAWN = 400  # roughly, as dots
+_ROWS_TRIED = 12  # as the row that gives the other columns their values
+_COARSE_STEP = 7  # A row is tried on a grid with only one in this many points along each axis.
 
 
 def yardstick_chart(lines: Sequence[Measured], metric: Metric) -> Chart:
-    scores, lows, highs = (np.array([line[part] for line in lines], float) for part in (1, 2, 3))
+    """Chart the scores that `on_one_scale` lists, with their intervals, and pick out this tree's."""
+    scores = np.array([line.score for line in lines], float)
+    lows = np.array([line.low for line in lines], float)
+    highs = np.array([line.high for line in lines], float)
     points = line_trace(
         scores,
         range(len(lines)),
@@ -37,7 +43,7 @@ def yardstick_chart(lines: Sequence[Measured], metric: Metric) -> Chart:
         textposition="top center",
         marker={
             "size": 12,
-            "color": [ACCENT if position == 1 else NEUTRAL for position in range(len(lines))],
+            "color": [ACCENT if position == _THIS_TREE else NEUTRAL for position in range(len(lines))],
         },
         error_x={
             "array": (highs - scores).tolist(),
@@ -47,28 +53,29 @@ def yardstick_chart(lines: Sequence[Measured], metric: Metric) -> Chart:
         hoverinfo="skip",
         cliponaxis=False,
     )
-    down = labelled_axis([line.name for line in lines], range=[len(lines) - 0.5, -0.8])
+    y_axis = labelled_axis([line.name for line in lines], range=[len(lines) - 0.5, -0.8])
     return figure(
-        [points], 60 + 42 * len(lines), xaxis=axis(metric.name, tickformat=metric.specification), yaxis=down
+        [points], 60 + 42 * len(lines), xaxis=axis(metric.name, tickformat=metric.specification), yaxis=y_axis
     )
 
 
-def columns_chart(found: Stability) -> Chart:
-    names = list(dict.fromkeys([*found.roots, *found.columns]))[:_COLUMNS_CHARTED]
-    shares = ((msg("is the first question"), found.roots), (msg("is used at all"), found.columns))
+def columns_chart(stability: Stability) -> Chart:
+    """Chart how often the resampled trees ask about each column first, and how often at all."""
+    names = list(dict.fromkeys([*stability.roots, *stability.columns]))[:_COLUMNS_CHARTED]
+    shares = ((msg("is the first question"), stability.roots), (msg("is used at all"), stability.columns))
     return bars(names, {label: [part.get(name, 0) for name in names] for label, part in shares}, ".0%")
 
 
-def cuts_chart(found: Stability, result: Run, name: str) -> Chart:
-    """Where the resampled trees cut a number, over the histogram of its training rows."""
+def cuts_chart(stability: Stability, result: Run, name: str) -> Chart:
+    """Chart where the resampled trees cut a number, over the histogram of its training rows."""
     numbers = np.asarray(result.table.columns[name][result.fit.dataset.rows], np.float64)
     numbers = numbers[np.isfinite(numbers)]
-    cuts = found.cuts_of(name)
-    edges = np.histogram_bin_edges(numbers, 40)
+    cuts = stability.cuts_of(name)
+    edges = np.histogram_bin_edges(numbers, _HISTOGRAM_BINS)
     middles: list[object] = (edges[:-1] / 2 + edges[1:] / 2).tolist()
     if isinstance(result.table.notation(name), DateNotation):
         middles = [as_datetime(middle) for middle in (edges[:-1] / 2 + edges[1:] / 2).tolist()]
-    parts = ((msg("training rows"), numbers, NEUTRAL, 0.35), (msg("cut points"), cuts, SERIES[1], 0.85))
+    histograms = ((msg("training rows"), numbers, NEUTRAL, 0.35), (msg("cut points"), cuts, SERIES[1], 0.85))
     traces = [
         {
             "type": "bar",
@@ -77,15 +84,16 @@ def cuts_chart(found: Stability, result: Run, name: str) -> Chart:
             "name": plain(label),
             "marker": {"color": colour, "opacity": opacity},
         }
-        for label, values, colour, opacity in parts
+        for label, values, colour, opacity in histograms
     ]
     return figure(traces, 260, barmode="overlay", xaxis=axis(as_is(name)), yaxis=axis(tickformat=".0%"))
 
 
-def votes_chart(found: Stability) -> Chart | None:
-    if (scores := found.score_by_votes) is None:
+def votes_chart(stability: Stability) -> Chart | None:
+    """Chart the test score as more and more resampled trees vote. Without such scores, give None."""
+    if (scores := stability.score_by_votes) is None:
         return None
-    metric = ACCURACY if found.model.classes else RMSE
+    metric = ACCURACY if stability.model.classes else RMSE
     trace = line_trace(range(1, len(scores) + 1), scores, metric.name, ACCENT)
     return figure(
         [trace],
@@ -95,51 +103,64 @@ def votes_chart(found: Stability) -> Chart | None:
     )
 
 
-def _votes_on(found: Stability, table: Table, row: int, axes: Mapping[str, Floats]) -> Floats:
-    """The share of votes for the class of interest, or the mean, on a grid of two columns of one row."""
+def _votes_on_grid(stability: Stability, table: Table, row: int, axes: Mapping[str, Floats]) -> Floats:
+    """Give the resampled trees' votes as two columns of one row vary over a grid.
+
+    Each is the share of votes for the class of interest or, under regression, the mean prediction.
+    """
     grids = np.meshgrid(*axes.values())
     rows = np.full(grids[0].size, row)
     moved = {name: grid.ravel() for name, grid in zip(axes, grids, strict=True)}
     cells = Table({name: column[rows] for name, column in table.columns.items()} | moved, len(rows))
-    classes = found.model.classes
+    classes = stability.model.classes
     answers = []
-    for other in found.others:
+    for other in stability.others:
         predicted = route_table(other, cells, np.arange(len(rows))).predicted
-        answers.append(
-            np.array(other.classes)[predicted] == classes[found.model.positive or 0] if classes else predicted
-        )
+        if classes:  # Each tree numbers its classes in its own way, so their labels are compared.
+            answers.append(np.array(other.classes)[predicted] == classes[stability.model.positive or 0])
+        else:
+            answers.append(predicted)
     return np.asarray(np.mean(answers, axis=0)).reshape(grids[0].shape)
 
 
-def _most_varied_votes(found: Stability, result: Run, axes: Mapping[str, Floats]) -> Floats:
-    """In many rows the other columns settle the vote, and the map would be blank. So a few are tried."""
+def _most_varied_votes(stability: Stability, result: Run, axes: Mapping[str, Floats]) -> Floats:
+    """Give the grid of votes for the training row, out of a few, in which they vary most.
+
+    In many rows the other columns settle the vote, and the map would be blank.
+    """
     table = result.table
     rows = result.fit.dataset.rows
-    n_gaps = sum(is_missing(table.columns[feature.name])[rows] for feature in result.model.features)
-    complete = rows[n_gaps == np.min(n_gaps)]
-    tried = np.random.RandomState(0).permutation(complete)[:_ROWS_TRIED].tolist()
-    coarse = {name: values[::_COARSER] for name, values in axes.items()}
-    return _votes_on(
-        found, table, max(tried, key=lambda row: _votes_on(found, table, row, coarse).std()), axes
-    )
+    n_missing = sum(is_missing(table.columns[feature.name])[rows] for feature in result.model.features)
+    most_complete = rows[n_missing == np.min(n_missing)]
+    tried = np.random.RandomState(0).permutation(most_complete)[:_ROWS_TRIED].tolist()
+    coarse = {name: values[::_COARSE_STEP] for name, values in axes.items()}
+    most_varied = max(tried, key=lambda row: _votes_on_grid(stability, table, row, coarse).std())
+    return _votes_on_grid(stability, table, most_varied, axes)
 
 
-def vote_map(found: Stability, result: Run) -> Chart | None:
-    """The vote over the two numbers that the trees use most, with the others as in one training row."""
+def _grid_over(numbers: Floats) -> Floats:
+    finite = numbers[np.isfinite(numbers)]
+    return np.linspace(finite.min(), finite.max(), _GRID_POINTS)
+
+
+def vote_map(stability: Stability, result: Run) -> Chart | None:
+    """Chart the resampled trees' vote over the two numeric columns that they use most.
+
+    The other columns are held as in one training row. Without two such columns, give None.
+    """
     model = result.model
     table = result.table
     rows = result.fit.dataset.rows
-    is_plain = (name for name in found.columns if model.by_name[name].has_thresholds)
-    names = [name for name in is_plain if not isinstance(table.notation(name), DateNotation)][:2]
+    with_thresholds = (name for name in stability.columns if model.by_name[name].has_thresholds)
+    names = [name for name in with_thresholds if not isinstance(table.notation(name), DateNotation)][:2]
     if len(names) < 2:
         return None
     cells = [np.asarray(table.columns[name][rows], np.float64) for name in names]
-    across, up = (
-        np.linspace(part.min(), part.max(), _GRID) for part in (part[np.isfinite(part)] for part in cells)
-    )
+    across = _grid_over(cells[0])
+    up = _grid_over(cells[1])
     axes = {names[0]: across, names[1]: up}
     label = model.positive or 0
-    votes = kept_with(found, "votes on the map", lambda: _most_varied_votes(found, result, axes))
+    votes = kept_with(stability, "votes on the map", lambda: _most_varied_votes(stability, result, axes))
     title = msg("votes for {label:q}", label=model.shown(label)) if model.classes else msg("mean")
     shading = {
         "type": "heatmap",

@@ -27,8 +27,9 @@ from gainly.core.values.notations import DAY
 from gainly.core.values.numbers import spelled
 
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?$"
+# Its groups hold a number's sign, whole part and fraction, without leading or trailing zeros.
 _WITHOUT_ZEROS = r"^\+?(-?)0*([0-9]*)(?:\.0*|(\.[0-9]*[1-9])0*)?$"
-_SPACES = r" \u00a0\u2009\u202f'\u2019"
+_SPACES = r" \u00a0\u2009\u202f'\u2019"  # Spaces and apostrophes can group thousands.
 _NEAR_A_THOUSAND = 100  # Where a tree cuts this high, 1.234 may be a grouped number.
 
 
@@ -44,7 +45,11 @@ def _escaped(characters: str) -> str:
 
 
 def _digits(fields: Fields, name: str, text: Element, step: read.ReadNumber, may_group: bool) -> Element:
-    """Text such as ($1,200.50) as -1200.50. A point that could mean two things leaves it no number."""
+    """Add the fields that turn text such as ($1,200.50) into -1200.50.
+
+    Under a decimal comma, 1.234 can mean two things. If `may_group` says that it may be in the thousands, it
+    is made unreadable.
+    """
     unit = f"(?:{_escaped(step.notation.unit)})?" if step.notation.unit else ""
     amount = rf"^([-+(]?)\h?{unit}\h?([-+(]?)\h?([0-9.,][0-9.,eE+{_SPACES}-]*?)\h?\)?\h?{unit}\h?\)?$"
     bare = apply("replace", apply("replace", or_else(text, "?"), r"\u2212", "-"), amount, "$1$2$3")
@@ -74,9 +79,13 @@ def _read_number(fields: Fields, name: str, text: Element, step: read.ReadNumber
 
 
 def _spellings_of(number: Decimal) -> tuple[str, str]:
-    """A number as `_WITHOUT_ZEROS` leaves it, and as Java writes a large or small one."""
+    """Give the two keys of a number in a table.
+
+    One is as `_WITHOUT_ZEROS` leaves it, after a #. The other is as Java writes a large or small number.
+    """
     first, *others = map(str, number.normalize().as_tuple().digits)
-    with_exponent = f"{'-' * (number < 0)}{first}.{''.join(others) or 0}E{number.adjusted()}"
+    sign = "-" if number < 0 else ""
+    with_exponent = f"{sign}{first}.{''.join(others) or 0}E{number.adjusted()}"
     return re.sub(_WITHOUT_ZEROS, r"#\1\2\3", f"{number:f}"), with_exponent
 
 
@@ -94,27 +103,30 @@ class Cells:
         self._moments: dict[str, Moment] = {}
 
     def _label(self, name: str, text: Element, step: read.LookUp, column: read.Reading) -> Element:
+        """Add the fields that turn a category's text into the label that the tree tests."""
         fields = self._fields
         labels = list(column.feature.values)
         new = free_name("new value", labels)
         missing = free_name("missing value", labels)
 
-        def written(label: str | None) -> str:
+        def label_in_file(label: str | None) -> str:
             return missing if label is None else label or new
 
-        by_spelling = {spelling: written(label) for spelling, label in step.spellings.items()}
+        by_spelling = {spelling: label_in_file(label) for spelling, label in step.spellings.items()}
         by_spelling.setdefault("NaN", missing)  # pypmml hands pandas' missing value over as this text.
-        found = fields.text(f"{name} by spelling", looked_up(text, by_spelling))
+        known_label = fields.text(f"{name} by spelling", looked_up(text, by_spelling))
         if step.by_value:
-            table = {key: written(label) for n, label in step.by_value.items() for key in _spellings_of(n)}
+            table = {
+                key: label_in_file(label) for n, label in step.by_value.items() for key in _spellings_of(n)
+            }
             number = apply(
                 "if", apply("matches", text, _NUMBER), apply("replace", text, _WITHOUT_ZEROS, "#$1$2$3")
             )
             number = fields.text(f"{name} without zeros", if_known([text], number))
             by_value = fields.text(f"{name} by value", looked_up(number, table))
-            found = fields.text(f"{name} by spelling or value", or_else(found, by_value))
+            known_label = fields.text(f"{name} by spelling or value", or_else(known_label, by_value))
         label = fields.text(
-            f"{name} or a new value", if_known([text], or_else(found, written(step.otherwise)))
+            f"{name} or a new value", if_known([text], or_else(known_label, label_in_file(step.otherwise)))
         )
         return fields.text(
             f"{name} as a label", if_known([label], _unless(apply("equal", label, missing), label))
@@ -132,7 +144,8 @@ class Cells:
             value = apply("/", value, DAY) if step.is_of_dates else value
         return self._fields.number(name, if_known(values, value))
 
-    def _after(self, step: read.Step, value: Element, column: read.Reading, may_group: bool) -> Element:
+    def _apply_step(self, step: read.Step, value: Element, column: read.Reading, may_group: bool) -> Element:
+        """Add the fields for one reading step, and give a reference to its result."""
         fields = self._fields
         name = column.feature.name
         is_text = not is_plain_number(column)
@@ -165,21 +178,22 @@ class Cells:
                 return value  # They are for the tree alone, and not for a column that is derived from this.
             case _:
                 assert_never(step)
-        fields.require(value, result)
+        fields.require(value, result)  # Only the steps that parse text get here, and they can fail.
         return result
 
     def _value(self, column: read.Reading, cuts: Sequence[float] = ()) -> Element:
+        """Give a reference to a column's value, before it is filled or binned. Add its fields only once."""
         name = column.feature.name
         if name not in self._values:
             may_group = max(map(abs, cuts), default=_NEAR_A_THOUSAND) >= _NEAR_A_THOUSAND
             value = reference(column.name_in_file)
             for step in column.steps:
-                value = self._after(step, value, column, may_group)
+                value = self._apply_step(step, value, column, may_group)
             self._values[name] = value
         return self._values[name]
 
-    def tested(self, codes: Codes) -> str:
-        """The name of the field that the tree tests for a column."""
+    def tested_field(self, codes: Codes) -> str:
+        """Add the fields for a column, and give the name of the one that the tree tests."""
         fields = self._fields
         column = codes.reading
         feature = codes.reading.feature
@@ -189,8 +203,8 @@ class Cells:
                 element("DiscretizeBin", _interval(widened, widened, "closedClosed"), binValue=cut)
                 for widened, cut in restore.cuts.items()
             ]
-            cut = element("Discretize", *bins, field=name_of(value), dataType="double")
-            cut = fields.number(f"{feature.name} if it is a cut in 32 bits", cut)
+            to_cut = element("Discretize", *bins, field=name_of(value), dataType="double")
+            cut = fields.number(f"{feature.name} if it is a cut in 32 bits", to_cut)
             value = fields.number(f"{feature.name} as tested", or_else(cut, value))
         if fill := column.step(read.Fill):
             add = fields.text if codes.is_category else fields.number
@@ -207,5 +221,5 @@ class Cells:
 
 
 def _unless(condition: Element, value: Element) -> Element:
-    """A value that is missing where the condition holds."""
+    """Make an expression that is `value`, but is missing where the condition holds."""
     return apply("if", apply("not", condition), value)

@@ -19,29 +19,32 @@ _NUMBER = {"optype": "continuous", "dataType": "double"}
 _TEXT = {"optype": "categorical", "dataType": "string"}
 
 
-def _checked(model: FittedModel) -> Walk:
-    found = walk(model)
-    refuse_what_only_programs_read(found, msg("PMML"))
-    if needs_zones(found):
+def _checked_walk(model: FittedModel) -> Walk:
+    """Walk the model, and raise a GainlyError if PMML cannot express it."""
+    tree_walk = walk(model)
+    refuse_what_only_programs_read(tree_walk, msg("PMML"))
+    if needs_zones(tree_walk):
         raise GainlyError(msg("PMML's times have no zones, which this tree needs. Export Python or SQL."))
     words = [*model.classes, model.target.name]
-    for column in (*found.inputs.values(), *found.columns):
+    for column in (*tree_walk.inputs.values(), *tree_walk.columns):
         feature = column.feature
         words += [column.name_in_file, feature.name, *feature.raw_values, *feature.values, *feature.missing]
-    if unfit := [word for word in words if in_xml(word) != word or "\r" in word]:
-        raise GainlyError(msg("{text:q} holds a control character, which XML cannot write.", text=unfit[0]))
-    if unfit := [word for word in words if END_OF_CDATA in word]:
+    if unwritable := [word for word in words if in_xml(word) != word or "\r" in word]:
         raise GainlyError(
-            msg("Some PMML readers would cut {text:q} short. Export Python or SQL.", text=unfit[0])
+            msg("{text:q} holds a control character, which XML cannot write.", text=unwritable[0])
+        )
+    if cut_short := [word for word in words if END_OF_CDATA in word]:
+        raise GainlyError(
+            msg("Some PMML readers would cut {text:q} short. Export Python or SQL.", text=cut_short[0])
         )
     if len(model.tree.internal_nodes_by_level) > _MOST_DEPTH:
         raise GainlyError(
             msg("PMML readers take up to {most} levels. Prune the tree, or export Python.", most=_MOST_DEPTH)
         )
-    return found
+    return tree_walk
 
 
-def _looks_of_a_number(step: ReadNumber) -> Message:
+def _expected_number(step: ReadNumber) -> Message:
     if step.words:
         return msg("0 or 1, or a word for false or true")
     if step.notation.unit:
@@ -51,7 +54,7 @@ def _looks_of_a_number(step: ReadNumber) -> Message:
     return msg("a number with a decimal point, such as 1234.5")
 
 
-def _looks_of_a_date(step: ReadDate) -> Message:
+def _expected_date(step: ReadDate) -> Message:
     notation = step.notation
     if notation.shows == "time":
         return msg("a time of day as text, such as 09:30")
@@ -60,21 +63,21 @@ def _looks_of_a_date(step: ReadDate) -> Message:
     return msg("a date as text, such as {example} or 2024-12-31 09:30", example=notation.example)
 
 
-def _looks(column: Reading) -> Message:
-    """What a cell of an input must look like."""
+def _expected_cell(column: Reading) -> Message:
+    """Describe what a cell of an input must look like."""
     if number := column.step(ReadNumber):
-        return _looks_of_a_number(number)
+        return _expected_number(number)
     if date := column.step(ReadDate):
-        return _looks_of_a_date(date)
+        return _expected_date(date)
     if column.step(ReadDuration):
         return msg("a duration as text, such as 1 h 30 min or 1:30:00, or its seconds")
     return msg("a category as text, such as {examples:q}", examples=list(column.feature.raw_values[:3]))
 
 
-def _header(found: Walk) -> Element:
+def _header(tree_walk: Walk) -> Element:
     notes = [
-        msg("{column:q} takes {looks}.", column=column.name_in_file, looks=_looks(column))
-        for column in found.inputs.values()
+        msg("{column:q} takes {looks}.", column=column.name_in_file, looks=_expected_cell(column))
+        for column in tree_walk.inputs.values()
     ]
     notes.append(
         msg("A missing value is empty, or a ?. A row with text that cannot be read gets no prediction.")
@@ -87,14 +90,14 @@ def _data_field(column: Reading) -> Element:
     markers = column.step(MissingWords) or MissingWords(())
     return element(
         "DataField",
-        element("Extension", extender="Gainly", name="takes", value=str(_looks(column))),
+        element("Extension", extender="Gainly", name="takes", value=str(_expected_cell(column))),
         *(element("Value", value=word, property="missing") for word in markers.words),
         name=column.name_in_file,
         **(_NUMBER if is_plain_number(column) else _TEXT),
     )
 
 
-def _check_of_cells(fields: Fields) -> Element | None:
+def _cells_are_readable(fields: Fields) -> Element | None:
     """The predicate that every cell of a row could be read, or None if no cell needs one."""
     if not fields.checks:
         return None
@@ -104,21 +107,22 @@ def _check_of_cells(fields: Fields) -> Element | None:
 
 
 def tree_pmml(model: FittedModel) -> str:
-    found = _checked(model)
+    """Write the model as a PMML document, with the fields that read its raw cells."""
+    tree_walk = _checked_walk(model)
     target = model.target.name
-    inputs = [column.name_in_file for column in found.inputs.values()]
+    inputs = [column.name_in_file for column in tree_walk.inputs.values()]
     prediction = free_name("prediction", [target, *inputs])
     probabilities = {f"p({label})": label for label in model.classes}
     fields = Fields([target, *inputs, prediction, *probabilities])
-    all_codes = codes_of(found)
-    tested = list(map(Cells(fields).tested, all_codes))
-    check = _check_of_cells(fields)
-    kind = _NUMBER if model.is_regression else _TEXT
+    all_codes = codes_of(tree_walk)
+    tested_fields = list(map(Cells(fields).tested_field, all_codes))
+    check = _cells_are_readable(fields)
+    target_type = _NUMBER if model.is_regression else _TEXT
     classes = (element("Value", value=label) for label in model.classes)
     dictionary = element(
         "DataDictionary",
-        *map(_data_field, found.inputs.values()),
-        element("DataField", *classes, name=target, **kind),
+        *map(_data_field, tree_walk.inputs.values()),
+        element("DataField", *classes, name=target, **target_type),
     )
     schema = element(
         "MiningSchema",
@@ -131,19 +135,19 @@ def tree_pmml(model: FittedModel) -> str:
             element("OutputField", name=name, feature="probability", value=label, **_NUMBER)
             for name, label in probabilities.items()
         ),
-        element("OutputField", name=prediction, feature="predictedValue", **kind),
+        element("OutputField", name=prediction, feature="predictedValue", **target_type),
     )
     tree = element(
         "TreeModel",
         schema,
         output,
-        root_node(model, found, all_codes, tested, check),
+        root_node(model, tree_walk, all_codes, tested_fields, check),
         functionName="regression" if model.is_regression else "classification",
         missingValueStrategy="none",
         noTrueChildStrategy="returnNullPrediction",
     )
     # KNIME applies the transformations of this dictionary, and not those of a model.
     transformations = element("TransformationDictionary", *fields.derived)
-    parts = _header(found), dictionary, transformations, tree
+    parts = _header(tree_walk), dictionary, transformations, tree
     root = element("PMML", *parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     return document_text(root)

@@ -12,19 +12,24 @@ from gainly.core.values.numbers import spelled
 Expression = Element | float | str
 END_OF_CDATA = "]]>"
 _TEXT_OF_A_VALUE = re.compile(r"(<(?:Constant|cell|value)(?: [^>]*)?>)([^<]+)")
+# The characters at which Java's parser breaks a text into pieces, unless the text is in CDATA.
 _READ_IN_PIECES = re.compile("[]&\n\U00010000-\U0010ffff]")
 
 
 def element(tag: str, /, *children: Element, text: str | None = None, **attributes: str | float) -> Element:
-    written = {key: value if isinstance(value, str) else spelled(value) for key, value in attributes.items()}
-    made = Element(tag, written)
-    made.extend(children)
-    made.text = text
-    return made
+    """Make an XML element. An attribute that is a number is written as text."""
+    as_text = {key: value if isinstance(value, str) else spelled(value) for key, value in attributes.items()}
+    new_element = Element(tag, as_text)
+    new_element.extend(children)
+    new_element.text = text
+    return new_element
 
 
 def document_text(root: Element) -> str:
-    """Write a document. Java's parser gives some texts in pieces, of which pypmml keeps only the last."""
+    """Write an XML document as text.
+
+    Java's parser gives some texts in pieces, of which pypmml keeps only the last. Those are put in CDATA.
+    """
 
     def in_one_piece(match: re.Match[str]) -> str:
         start, text = match.groups()
@@ -40,6 +45,7 @@ def reference(field: str) -> Element:
 
 
 def name_of(field: Element) -> str:
+    """Give the name of the field that a FieldRef refers to."""
     return field.attrib["field"]
 
 
@@ -52,7 +58,10 @@ def _expression(value: Expression) -> Element:
 
 
 def apply(function: str, *arguments: Expression) -> Element:
-    """Call a function. pypmml takes an empty constant for a missing one, so no argument may be empty."""
+    """Make a call of one of PMML's functions. Numbers and texts become constants.
+
+    pypmml takes an empty constant for a missing one, so no argument may be empty.
+    """
     return element("Apply", *map(_expression, arguments), function=function)
 
 
@@ -64,18 +73,22 @@ def total(first: Expression, *others: Expression) -> Element:
 
 
 def if_known(fields: Iterable[Element], value: Element) -> Element:
-    """JPMML's functions refuse a missing argument. Without a third argument, "if" gives a missing value."""
+    """Make an expression that is `value` if all the fields are known, and is missing otherwise.
+
+    JPMML's functions refuse a missing argument. Without a third argument, "if" gives a missing value.
+    """
     for field in fields:
         value = apply("if", apply("isNotMissing", field), value)
     return value
 
 
 def or_else(field: Element, otherwise: Expression) -> Element:
+    """Make an expression that is the field's value, or `otherwise` where that is missing."""
     return apply("if", apply("isNotMissing", field), field, otherwise)
 
 
 def looked_up(field: Element, table: Mapping[str, str], data_type: str = "string") -> Element:
-    """A text's entry in a table. It is missing if there is none."""
+    """Make an expression that looks up a field's text in a table. It is missing if there is no entry."""
     rows = (
         element("row", element("cell", text=cell), element("value", text=value))
         for cell, value in table.items()
@@ -99,12 +112,13 @@ class Fields:
         return reference(name)
 
     def number(self, name: str, expression: Element) -> Element:
-        """Add a field, and return a reference to it. An expression that gives digits becomes a number."""
+        """Add a numeric field, and return a reference to it. An expression that gives digits is converted."""
         return self._add(name, expression, "continuous", "double")
 
     def text(self, name: str, expression: Element) -> Element:
+        """Add a field of text, and return a reference to it."""
         return self._add(name, expression, "categorical", "string")
 
     def require(self, text: Element, value: Element) -> None:
-        """Give no prediction for a row that has the text, but no value from it."""
+        """Add a check that denies a prediction to a row which has the text, but no value read from it."""
         self.checks.append(apply("or", apply("isMissing", text), apply("isNotMissing", value)))

@@ -1,7 +1,8 @@
 """The tree's nodes.
 
-A row that is shared out gets branches of its own, which ask all that its parts would meet. PMML has a
-strategy for such rows, but scorers lack it or differ over it.
+A row with a missing value may be shared out, so that its parts go down several branches. In the file, such
+rows get a subtree of their own, which asks in turn every question that any of the parts would meet. PMML has
+a strategy for such rows, but scorers lack it or differ over it.
 """
 
 import re
@@ -20,14 +21,17 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.support.errors import GainlyError
 
-_MOST_NODES = 20_000
+_MOST_NODES = 20_000  # in the file, beyond two for each node of the model
 _MOST_PARTS = 1_000_000  # of shared-out rows, summed over all the steps
-_SHARED, _STOPS = 10**9, 10**9 + 1  # They come after every branch.
+# A value's outcome at a split is the position of its branch, or one of these two, which sort after those.
+_SHARED = 10**9  # It is missing, and the row is shared out.
+_STOPS = 10**9 + 1  # No branch takes it.
 _UNSAFE_IN_AN_ARRAY = re.compile(r'[]"\\&<>]|[^\S ]|  |^ | $')
-Parts = dict[int, float]  # of a row, by the node that each has reached
+Parts = dict[int, float]  # the fractions of a shared-out row, by the node that each has reached
 
 
-def _among(labels: Sequence[str], field: str, is_negated: bool) -> Element:
+def _label_predicate(labels: Sequence[str], field: str, is_negated: bool) -> Element:
+    """Make the predicate that a field is one of the labels or, if `is_negated`, none of them."""
     if not any(map(_UNSAFE_IN_AN_ARRAY.search, labels)):
         array = element("Array", text=" ".join(f'"{label}"' for label in labels), type="string")
         return element(
@@ -41,14 +45,16 @@ def _among(labels: Sequence[str], field: str, is_negated: bool) -> Element:
 
 
 def _test_of_known_values(node: Node, branch: Branch, codes: Codes, field: str) -> Element:
+    """Make the predicate that a value which is not missing takes a branch."""
     feature = codes.reading.feature
+    # The branch for all other values is tested by ruling out those that the split names.
     named = node.branches if branch.is_otherwise else [branch]
     labels = [label for one in named for label in one.values]
     if isinstance(feature, BinnedFeature):
         ranges = {ends for one in named for ends in one.ranges}
         labels = [label for label in feature.values if feature.condition(label).as_row()[1:] in ranges]
     if labels:
-        return _among(labels, field, branch.is_otherwise)
+        return _label_predicate(labels, field, branch.is_otherwise)
     low, high = branch.ranges[0] if branch.ranges else (None, None)
     bounds = [
         element("SimplePredicate", field=field, operator=operator, value=end)
@@ -63,6 +69,7 @@ def _test_of_known_values(node: Node, branch: Branch, codes: Codes, field: str) 
 
 
 def _predicate(node: Node, outcome: int, takes_missing: bool, codes: Codes, field: str) -> Element:
+    """Make the predicate that leads to one outcome of a split, for known and missing values alike."""
     if outcome == _STOPS:
         return element("True")
     if_missing = element(
@@ -74,20 +81,24 @@ def _predicate(node: Node, outcome: int, takes_missing: bool, codes: Codes, fiel
     return element("CompoundPredicate", if_missing, test, booleanOperator="or" if takes_missing else "and")
 
 
-def _outcomes(node: Node, codes: Codes, possible: frozenset[int]) -> dict[int, frozenset[int]]:
-    """Sort codes by the position of the branch that they take, or else by what happens to them."""
+def _codes_by_outcome(node: Node, codes: Codes, possible: frozenset[int]) -> dict[int, frozenset[int]]:
+    """Group the `possible` codes by their outcome at a split: a branch's position, _SHARED or _STOPS."""
     positions = {branch.child: position for position, branch in enumerate(node.branches)}
-    found = defaultdict[int, set[int]](set)
+    by_outcome = defaultdict[int, set[int]](set)
     for child, runs in codes.by_exit(node).items():
-        found[positions.get(child, _STOPS)] = {code for code in possible if any(code in run for run in runs)}
+        by_outcome[positions.get(child, _STOPS)] = {
+            code for code in possible if any(code in run for run in runs)
+        }
     if MISSING in possible:
-        taking = next((position for position, branch in enumerate(node.branches) if branch.share), _STOPS)
-        found[_SHARED if node.shares_rows else taking].add(MISSING)
-    return {outcome: frozenset(found[outcome]) for outcome in sorted(found) if found[outcome]}
+        outcome_if_missing = next(
+            (position for position, branch in enumerate(node.branches) if branch.share), _STOPS
+        )
+        by_outcome[_SHARED if node.shares_rows else outcome_if_missing].add(MISSING)
+    return {outcome: frozenset(by_outcome[outcome]) for outcome in sorted(by_outcome) if by_outcome[outcome]}
 
 
-def _node(model: FittedModel, parts: Parts, predicate: Element) -> Element:
-    """A node for a row that has these parts at these nodes of the model."""
+def _node_element(model: FittedModel, parts: Parts, predicate: Element) -> Element:
+    """Make a Node that predicts for a row whose parts are at these nodes of the model."""
     tree = model.tree
     numbers = list(parts)
     amounts = np.array(list(parts.values()))
@@ -106,7 +117,7 @@ def _node(model: FittedModel, parts: Parts, predicate: Element) -> Element:
 
 
 def _number_repeated_ids(root: Element) -> None:
-    """Shared-out rows can reach one node in several ways, and an id must be unique."""
+    """Make the ids unique, since shared-out rows can reach one node in several ways."""
     repeats = Counter[str]()
     for node in root.iter("Node"):
         name = node.attrib["id"]
@@ -118,8 +129,8 @@ class _Pending(NamedTuple):
     """A written node whose children are still to come."""
 
     element: Element
-    moving: Parts
-    stopped: Parts
+    moving: Parts  # the parts that are at a leaf, or at a split which they have yet to pass
+    stopped: Parts  # the parts that no branch of their split took
     possible: list[frozenset[int]]  # the codes that each column can still have
 
 
@@ -132,11 +143,18 @@ def _too_many_ways() -> GainlyError:
 
 
 def root_node(
-    model: FittedModel, found: Walk, all_codes: Sequence[Codes], fields: Sequence[str], check: Element | None
+    model: FittedModel,
+    tree_walk: Walk,
+    all_codes: Sequence[Codes],
+    fields: Sequence[str],
+    check: Element | None,
 ) -> Element:
-    """All the nodes. `fields` names what is tested for each column, and a row must pass `check` to enter."""
-    by_number = {node.number: node for node in found.nodes}
-    root = _node(model, {0: 1.0}, element("True") if check is None else check)
+    """Make the root Node, with the whole tree below it.
+
+    `fields` names the field that is tested for each column. A row must pass `check` to enter the tree.
+    """
+    by_number = {node.number: node for node in tree_walk.nodes}
+    root = _node_element(model, {0: 1.0}, element("True") if check is None else check)
     possible = [
         frozenset(range(MISSING if codes.can_be_missing else 0, codes.last + 1)) for codes in all_codes
     ]
@@ -146,31 +164,36 @@ def root_node(
     while pending:
         parent, moving, stopped, possible = pending.pop()
         n_parts += len(moving) - 1
+        # Move the first part that is still at a split.
         node = next((by_number[number] for number in moving if by_number[number].branches), None)
         if node is None or node.column is None:
             continue
-        place = node.column
+        column = node.column
         part = moving[node.number]
-        outcomes = _outcomes(node, all_codes[place], possible[place])
+        outcomes = _codes_by_outcome(node, all_codes[column], possible[column])
         for outcome, codes in outcomes.items():
-            onward = {number: amount for number, amount in moving.items() if number != node.number}
+            still_moving = {number: amount for number, amount in moving.items() if number != node.number}
             if outcome == _SHARED:
-                onward |= {branch.child: part * branch.share for branch in node.branches}
+                still_moving |= {branch.child: part * branch.share for branch in node.branches}
             elif outcome != _STOPS:
-                onward[node.branches[outcome].child] = part
-            ended = stopped | {node.number: part} if outcome == _STOPS else stopped
+                still_moving[node.branches[outcome].child] = part
+            now_stopped = stopped | {node.number: part} if outcome == _STOPS else stopped
+            # A split with only one outcome left needs no node, unless it is the last on the way.
             child = parent
-            if len(outcomes) > 1 or not any(by_number[number].branches for number in onward):
-                test = _predicate(node, outcome, MISSING in codes, all_codes[place], fields[place])
-                child = _node(model, onward | ended, test if len(outcomes) > 1 else element("True"))
+            if len(outcomes) > 1 or not any(by_number[number].branches for number in still_moving):
+                test = _predicate(node, outcome, MISSING in codes, all_codes[column], fields[column])
+                child = _node_element(
+                    model, still_moving | now_stopped, test if len(outcomes) > 1 else element("True")
+                )
                 parent.append(child)
                 n_nodes += 1
-            pending.append(_Pending(child, onward, ended, [*possible[:place], codes, *possible[place + 1 :]]))
-        if n_nodes > _MOST_NODES + 2 * len(found.nodes) or n_parts > _MOST_PARTS:
+            still_possible = [*possible[:column], codes, *possible[column + 1 :]]
+            pending.append(_Pending(child, still_moving, now_stopped, still_possible))
+        if n_nodes > _MOST_NODES + 2 * len(tree_walk.nodes) or n_parts > _MOST_PARTS:
             raise _too_many_ways()
     if check is not None:  # pypmml never looks at the predicate of the root.
         checked = root
-        root = _node(model, {0: 1.0}, element("True"))
+        root = _node_element(model, {0: 1.0}, element("True"))
         root.set("id", "unchecked")
         root.append(checked)
     _number_repeated_ids(root)

@@ -25,6 +25,8 @@ _MODULES: dict[Callable[..., Any], ModuleType] = {
 
 
 class _Call(NamedTuple):
+    """A function of steps.py that the exported file calls on a cell, with its other arguments."""
+
     function: Callable[..., Any]
     arguments: dict[str, object]
 
@@ -56,7 +58,7 @@ def _calls_for(step: read.Step) -> Iterator[_Call]:
                 yield _Call(steps.match_loosely, {"known": known, "loose_spellings": loose_spellings})
             yield _Call(steps.look_up, tables)
         case read.Fill():
-            return  # It alone acts on a missing value, so the column's entry holds it.
+            return  # Calls skip a missing value, so the column's entry holds the fill itself.
         case _:
             assert_never(step)
 
@@ -65,39 +67,47 @@ def _calls(column: read.Reading) -> list[_Call]:
     return [call for step in column.steps for call in _calls_for(step)]
 
 
-def _entry(column: read.Reading) -> dict[str, object]:
+def _column_entry(column: read.Reading) -> dict[str, object]:
+    """Give what the template needs for a column's entry in the exported list COLUMNS."""
     derive = column.step(read.Derive)
     fill = column.step(read.Fill)
     return {
         "names": list(dict.fromkeys([column.feature.name, column.name_in_file])),
-        "sources": list(map(_entry, derive.sources)) if derive else [],
+        "sources": list(map(_column_entry, derive.sources)) if derive else [],
         "calls": _calls(column),
         "fill": fill and fill.value,
     }
 
 
-def _bound(notation: Notation, end: float | None) -> str:
+def _bound_source(notation: Notation, end: float | None) -> str:
+    """Write one end of a range as Python. A date stays legible, as a call of `read_date`."""
     stored = None if end is None else notation.stored(end)
     return f"read_date({stored!r})" if isinstance(stored, str) else repr(stored)
 
 
-def _lines(node: Node, column: read.Reading) -> Iterator[str]:
+def _branch_lines(node: Node, column: read.Reading) -> Iterator[str]:
     """A node's lines in the exported table of branches. A subset has a line for each member."""
     notation = column.feature.notation
     for branch in node.branches:
+        # A test is "category, above, up to".
         tests = [f"{value!r}, None, None" for value in branch.values]
-        tests += [f"None, {_bound(notation, low)}, {_bound(notation, high)}" for low, high in branch.ranges]
-        if not tests:  # It takes all other values, or only missing ones.
+        tests += [
+            f"None, {_bound_source(notation, low)}, {_bound_source(notation, high)}"
+            for low, high in branch.ranges
+        ]
+        if not tests:  # It takes all other values, or only missing ones. No value passes this test.
             tests = ["None, math.inf, None"]
         for position, test in enumerate(tests):
-            yield f"({branch.child}, {test}, {0.0 if position else branch.share!r}, {branch.is_otherwise})"
+            share = branch.share if position == 0 else 0.0  # A missing value must take the branch only once.
+            yield f"({branch.child}, {test}, {share!r}, {branch.is_otherwise})"
 
 
 def _without_imports(module: ModuleType) -> str:
+    """Give a module's source without its imports and its one-line docstring."""
     return re.sub(r'(?m)\A""".*|^(import|from) .*', "", inspect.getsource(module)).strip()
 
 
-def _helpers(columns: list[read.Reading]) -> list[str]:
+def _helper_sources(columns: list[read.Reading]) -> list[str]:
     """The source of the steps that these columns take, and of what those call."""
     readings = [reading for column in columns for reading in (*column.inputs, column)]
     functions = dict.fromkeys(call.function for reading in readings for call in _calls(reading))
@@ -106,15 +116,16 @@ def _helpers(columns: list[read.Reading]) -> list[str]:
 
 
 def python_program(model: FittedModel) -> str:
-    found = walk(model)
+    """Write a Python file that predicts as the model does, and needs only the standard library."""
+    tree_walk = walk(model)
     target = model.tree.target
     nodes = [
-        (node, [] if node.column is None else list(_lines(node, found.columns[node.column])))
-        for node in found.nodes
+        (node, [] if node.column is None else list(_branch_lines(node, tree_walk.columns[node.column])))
+        for node in tree_walk.nodes
     ]
     return TEMPLATES.get_template("predict.py.jinja").render(
-        columns=list(map(_entry, found.columns)),
-        helpers=_helpers(found.columns),
+        columns=list(map(_column_entry, tree_walk.columns)),
+        helpers=_helper_sources(tree_walk.columns),
         number=steps.NUMBER,
         nodes=nodes,
         threshold=target.threshold,

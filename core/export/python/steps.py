@@ -1,6 +1,8 @@
 """The steps of `models/reading_steps.py` for one cell. An exported file holds a copy of those that it needs.
 
 Each takes a value that is not missing, and gives the next one, or None for a missing value.
+The functions are copied as source, so they may use only what predict.py.jinja imports or defines, and the
+modules that `_MODULES` in program.py names for them.
 """
 
 import math
@@ -49,9 +51,11 @@ def read_number(value: Any, decimal: str, unit: str, words: dict[str, float]) ->
     if re.fullmatch("[-+\u2212]?(inf|Inf|INF|[iI]nfinity|\u221e)", value):
         return -math.inf if value[0] in "-\u2212" else math.inf
     plain, prefix, suffix = amount_parts(value) or (value, "", "")
+    # Refuse another unit than the column's. In a column without one, refuse only percent and per mille.
     if prefix + suffix not in ("", unit) and (unit or suffix in ("%", "\u2030")):
         raise ValueError(f"has another unit than {value!r}")
     marks = "[ \xa0\u2009\u202f'\u2019" + ("." if decimal == "," else ",") + "]"
+    # The marks must group the digits in threes, or as in the Indian 12,34,567.
     if re.fullmatch(rf"[+-]?[1-9](\d{{0,2}}|\d?(,\d\d)+)({marks}\d{{3}})+([{decimal}]\d*)?", plain):
         plain = re.sub(marks, "", plain)
     plain = plain.replace(decimal, ".")
@@ -83,7 +87,7 @@ def read_duration(value: Any) -> float:
 
 def derive(values: list[float], operation: str, is_of_dates: bool) -> float | None:
     """Compute a column from others. A ratio to zero is missing, and two dates differ by days."""
-    if len(values) == 1:
+    if len(values) == 1:  # a part of a date
         moment = datetime(1970, 1, 1) + timedelta(seconds=values[0])
         return moment.isoweekday() if operation == "weekday" else int(getattr(moment, operation))
     first, second = values

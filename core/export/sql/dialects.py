@@ -11,38 +11,47 @@ _EXACT_DIGITS = 15  # A longer decimal literal can turn into a neighbouring doub
 
 
 class Dialect(NamedTuple):
+    """The pieces of SQL in which databases differ. The defaults are PostgreSQL's, where it uses them.
+
+    Most fields are templates for `str.format`, which takes SQL expressions.
+    """
+
     key: str  # as sqlglot knows it
     name: Message
     double: str = "DOUBLE PRECISION"
     integer: str = "INTEGER"
     text: str = "CAST({} AS TEXT)"
     trimmed: str = r"REGEXP_REPLACE({}, '^[\s\u00a0\u3000]+|[\s\u00a0\u3000]+$', '', 'g')"
-    is_number: str = "{0} ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?[0-9]?)?$'"  # of text
+    # Whether a text is a plain number.
+    is_number: str = "{0} ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?[0-9]?)?$'"
     has_digit: str = "CAST({} AS TEXT) ~ '[0-9]'"
     number: str = "CAST(CAST({} AS TEXT) AS DOUBLE PRECISION)"  # By its text, a 32-bit 0.1 stays 0.1.
-    is_written_out: str = "{0} ~ '[0-9][, ''{1}][0-9]'"  # It has marks between its digits.
+    # Whether the text {0} has marks between its digits. {1} holds further characters that count as marks.
+    is_written_out: str = "{0} ~ '[0-9][, ''{1}][0-9]'"
     is_text: str = "CAST(PG_TYPEOF({}) AS TEXT) IN ('text', 'character varying')"
     # The name of a cell's type in lower case, where a loader may store yes as true, or drop a time's zone.
     type_name: str | None = "CAST(PG_TYPEOF({}) AS TEXT)"
-    leading_number: str = "({} + 0e0)"  # SQLite takes the number with which a text begins.
-    after_number: str = "LTRIM({}, '0123456789. ')"
-    after_word: str = "LTRIM({}, 'abcdefghijklmnopqrstuvwxyz, ')"
+    leading_number: str = "({} + 0e0)"  # the number with which a text begins
+    after_number: str = "LTRIM({}, '0123456789. ')"  # what follows a text's leading number
+    after_word: str = "LTRIM({}, 'abcdefghijklmnopqrstuvwxyz, ')"  # what follows a text's leading word
     widens_floats: bool = False  # It stores a 32-bit 2.2 as 2.200000047683716.
+    # The seconds in a duration's text. It is None if the database has no type for intervals.
     interval: str | None = "CAST(EXTRACT(EPOCH FROM CAST({} AS INTERVAL)) AS DOUBLE PRECISION)"
     without_zone: str = "REGEXP_REPLACE({}, '(:[0-9.]+) ?(Z|[-+][0-9:]+)$', '\\1')"
     exact: str = "{}"  # text that is compared letter by letter, with its case
-    position: str = "POSITION({1} IN {0})"
-    joined: tuple[str, str, str] = ("CONCAT(", ", ", ")")
-    two_digits: str = "{}"
+    position: str = "POSITION({1} IN {0})"  # where {1} begins in {0}, from 1; or 0
+    joined: tuple[str, str, str] = ("CONCAT(", ", ", ")")  # what goes before, between and after joined texts
+    two_digits: str = "{}"  # It pads a day or a month with a zero, where the database needs that.
     moment: str = "CAST({} AS TIMESTAMP)"  # from ISO text
     moment_in_utc: str = "(CAST({} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')"
     time: str = "CAST({} AS TIME)"
-    failure: str = "CAST({} AS INTEGER)"  # It stops the query with that text. If it cannot, it is NULL.
+    # An expression that stops the query, with the text {} in its error. It is NULL where none can.
+    failure: str = "CAST({} AS INTEGER)"
     days_between: str = "CAST(EXTRACT(EPOCH FROM {0} - {1}) AS DOUBLE PRECISION) / 86400"
-    part: str = "EXTRACT({1} FROM {0})"
-    parts: tuple[str, ...] = ("YEAR", "MONTH", "ISODOW", "HOUR")
-    weekday: str = "{}"  # from what `part` gives
-    most_recursions: int | None = None
+    part: str = "EXTRACT({1} FROM {0})"  # the part {1} of the date {0}
+    parts: tuple[str, ...] = ("YEAR", "MONTH", "ISODOW", "HOUR")  # its names for year, month, weekday, hour
+    weekday: str = "{}"  # It turns the weekday that `part` gives into 1 for Monday to 7 for Sunday.
+    most_recursions: int | None = None  # the limit on the steps of a recursive query
     # Whether each cell is read in a subquery, and then named. SQLite's parser takes only so much nesting.
     names_operands: bool = False
     guesses_dates: bool = False  # Its loader takes 11/07/2026 for 11 July, and 13/01/24 for the year 2013.
@@ -55,8 +64,9 @@ class Dialect(NamedTuple):
 
     def literal(self, value: str | float) -> str:
         if isinstance(value, str):
-            return self._text(value)
+            return self._text_literal(value)
         text = spelled(value)
+        # With an exponent, a database reads the number as a double, and not as a decimal.
         return f"{text}e0" if len(text) > _EXACT_DIGITS and "e" not in text else text
 
     def concatenated(self, *parts: str) -> str:
@@ -66,7 +76,7 @@ class Dialect(NamedTuple):
     def is_among(self, operand: str, values: Iterable[str | float]) -> str:
         return f"{operand} IN ({', '.join(map(self.literal, values))})"
 
-    def _text(self, value: str) -> str:
+    def _text_literal(self, value: str) -> str:
         from sqlglot import exp
 
         if self.key == "mysql" and ("\\" in value or not value.isprintable()):
@@ -76,8 +86,8 @@ class Dialect(NamedTuple):
         return " || CHAR(0) || ".join(exp.Literal.string(part).sql(self.key) for part in value.split("\0"))
 
 
-_GLOB = "CAST({} AS TEXT) GLOB '*[0-9]*'"
-_GLOB_OF_MARKS = "{0} GLOB '*[0-9][, ''{1}][0-9]*'"
+_HAS_DIGIT_BY_GLOB = "CAST({} AS TEXT) GLOB '*[0-9]*'"
+_IS_WRITTEN_OUT_BY_GLOB = "{0} GLOB '*[0-9][, ''{1}][0-9]*'"
 DIALECTS = {
     dialect.key: dialect
     for dialect in (
@@ -87,9 +97,9 @@ DIALECTS = {
             trimmed="TRIM({}, CHAR(32, 9, 10, 13, 160, 12288))",
             is_number="CAST({0} AS NUMERIC) = {0}",
             type_name=None,
-            has_digit=_GLOB,
+            has_digit=_HAS_DIGIT_BY_GLOB,
             number="CAST({} AS DOUBLE PRECISION)",
-            is_written_out=_GLOB_OF_MARKS,
+            is_written_out=_IS_WRITTEN_OUT_BY_GLOB,
             is_text="TYPEOF({}) = 'text'",
             widens_floats=True,
             names_operands=True,
@@ -111,7 +121,7 @@ DIALECTS = {
         Dialect(
             "duckdb",
             msg("DuckDB"),
-            has_digit=_GLOB,
+            has_digit=_HAS_DIGIT_BY_GLOB,
             is_written_out="REGEXP_MATCHES({0}, '[0-9][, ''{1}][0-9]')",
             is_text="TYPEOF({}) = 'VARCHAR'",
             type_name="LOWER(TYPEOF({}))",

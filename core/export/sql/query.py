@@ -25,9 +25,9 @@ _NEW_LINE = "\n    "
 @dataclass(frozen=True)
 class SqlOptions:
     dialect: str = "sqlite"
-    table: str = "data"  # Points part a schema's name from the table's.
-    leaf: bool = False
-    probabilities: bool = False
+    table: str = "data"  # NAME, or SCHEMA.NAME
+    leaf: bool = False  # whether to add each row's leaf
+    probabilities: bool = False  # whether to add each class's probability
 
     def __post_init__(self) -> None:
         if self.dialect not in DIALECTS:
@@ -41,67 +41,82 @@ class SqlOptions:
 
 
 @dataclass(frozen=True)
-class _Output:
+class _OutputColumn:
+    """A column that the query adds to the table."""
+
     name: str
-    at_node: Callable[[int], str]
-    if_shared: str
+    at_node: Callable[[int], str]  # It writes the value for a row that ends at a node.
+    if_shared: str  # SQL for the value of a row that is shared out
     is_number: bool = False
 
 
-def _outputs(model: FittedModel, found: Walk, options: SqlOptions, dialect: Dialect) -> Iterator[_Output]:
+def _output_columns(
+    model: FittedModel, tree_walk: Walk, options: SqlOptions, dialect: Dialect
+) -> Iterator[_OutputColumn]:
     tree = model.tree
     literal = cache(dialect.literal)
     if model.is_regression:
-        yield _Output("prediction", lambda node: literal(tree.prediction[node]), "shared.merit", True)
+        yield _OutputColumn(
+            "prediction", lambda node: literal(tree.prediction[node]), "shared.merit", is_number=True
+        )
     else:
         labels = " ".join(f"WHEN {k} THEN {literal(label)}" for k, label in enumerate(model.classes))
-        yield _Output(
+        yield _OutputColumn(
             "prediction",
             lambda node: literal(model.classes[tree.prediction[node]]),
             f"CASE shared.class {labels} END",
         )
     if options.leaf:
-        yield _Output("leaf", str, "shared.leaf")
-    if options.probabilities:
-        require_classes(model)
-    shares = {node.number: node.shares for node in found.nodes}
-    for k, label in enumerate(model.classes if options.probabilities else ()):
+        yield _OutputColumn("leaf", str, "shared.leaf")
+    if not options.probabilities:
+        return
+    require_classes(model)
+    shares = {node.number: node.shares for node in tree_walk.nodes}
+    for k, label in enumerate(model.classes):
 
         def share(node: int, k: int = k) -> str:
             return literal(shares[node][k])
 
-        yield _Output(dialect.identifier(f"p({label})"), share, f"shared.p{k}", True)
+        yield _OutputColumn(dialect.identifier(f"p({label})"), share, f"shared.p{k}", is_number=True)
 
 
-def _branch_rows(found: Walk, paths: Paths) -> Iterator[tuple[float, ...]]:
-    """Yield the branch table's rows. A row that stops at a split goes to the complement (~) of its number."""
-    for node in found.nodes:
+def _branch_rows(tree_walk: Walk, paths: Paths) -> Iterator[tuple[float, ...]]:
+    """Yield the rows of gainly_branch: (node, tested column, lowest code, highest code, child, share).
+
+    For codes that stop at a split, the child is the complement (~) of the split's number.
+    """
+    for node in tree_walk.nodes:
         if node.column is None:
             continue
-        for to, codes in paths.exits[node.number].items():
-            if to is None:
-                sharing = (branch for branch in node.branches if branch.share)
-                yield from (
-                    (node.number, node.column, MISSING, MISSING, one.child, one.share) for one in sharing
-                )
+        for destination, codes in paths.exits[node.number].items():
+            if destination is None:
+                for branch in node.branches:
+                    if branch.share:
+                        yield node.number, node.column, MISSING, MISSING, branch.child, branch.share
             else:
-                child = ~to if to == node.number else to
+                child = ~destination if destination == node.number else destination
                 yield from ((node.number, node.column, run[0], run[-1], child, 1.0) for run in codes)
 
 
-def _outcome_rows(model: FittedModel, found: Walk, paths: Paths) -> Iterator[tuple[float, ...]]:
-    """Yield a row for each class of each node at which a row can end."""
+def _outcome_rows(model: FittedModel, tree_walk: Walk, paths: Paths) -> Iterator[tuple[float, ...]]:
+    """Yield the rows of gainly_outcome: (node, leaf, depth-first place, class, merit, share).
+
+    There is one for each class of each node at which a row can end. If that node is a split, the first value
+    is the complement (~) of its number, as in gainly_branch.
+    """
     places = {node: place for place, (node, _) in enumerate(model.tree.depth_first())}
-    for node in found.nodes:
+    for node in tree_walk.nodes:
         number = node.number
         if node.branches and number not in paths.exits[number]:
             continue
+        end = ~number if node.branches else number
         for k, merit in node.vote.items():
             share = node.shares[k] if node.shares else 0.0
-            yield ~number if node.branches else number, number, places[number], k, merit, share
+            yield end, number, places[number], k, merit, share
 
 
-def _table_of(rows: Sequence[tuple[float, ...]], dialect: Dialect) -> str:
+def _literal_table(rows: Sequence[tuple[float, ...]], dialect: Dialect) -> str:
+    """Write rows of numbers as SQL that can stand as a table."""
     if dialect.has_values:
         literal = cache(dialect.literal)
         return "VALUES\n" + ",\n".join(f"  ({', '.join(map(literal, row))})" for row in rows)
@@ -120,46 +135,54 @@ def _date_layouts(model: FittedModel) -> list[str]:
 
 
 def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
+    """Write one SELECT that predicts each row of a database's table as the model does."""
     options = options or SqlOptions()
     tree = model.tree
     dialect = DIALECTS[options.dialect]
-    parts = options.table.split(".")
-    if not all(parts):
+    name_parts = options.table.split(".")
+    if not all(name_parts):
         raise GainlyError(
             msg("{name:q} is not the name of a table. Write NAME, or SCHEMA.NAME.", name=options.table)
         )
-    found = walk(model, with_empty_leaves=options.leaf)
-    codes = codes_of(found)
+    tree_walk = walk(model, with_empty_leaves=options.leaf)
+    codes = codes_of(tree_walk)
     cells = [cells_of(column, dialect, place) for place, column in enumerate(codes)]
-    paths = Paths(found, codes, cells)
-    outputs = list(_outputs(model, found, options, dialect))
+    paths = Paths(tree_walk, codes, cells)
+    outputs = list(_output_columns(model, tree_walk, options, dialect))
     if paths.shares_rows and dialect.most_recursions and paths.depth >= dialect.most_recursions:
         raise GainlyError(
             msg("{database} cannot follow a tree this deep. Limit its depth.", database=dialect.name)
         )
     names = [name_in_file(model.recipe.read, name).casefold() for name in model.types]
-    added = ["leaf"] * options.leaf + [f"p({label})" for label in model.classes if options.probabilities]
+    added = ["leaf"] if options.leaf else []
+    if options.probabilities:
+        added += [f"p({label})" for label in model.classes]
     if taken := [name for name in added if name.casefold() in names]:
         raise GainlyError(
             msg("The table has a column {names:q} already, so the query cannot add it.", names=taken)
         )
-    shared = paths.shares_rows and {
-        "codes": [with_operands(column.code(), [column]) for column in cells],
-        "branches": _table_of(list(_branch_rows(found, paths)), dialect),
-        "outcomes": _table_of(list(_outcome_rows(model, found, paths)), dialect),
-    }
+    shared = None
+    if paths.shares_rows:
+        shared = {
+            "codes": [with_operands(column.code(), [column]) for column in cells],
+            "branches": _literal_table(list(_branch_rows(tree_walk, paths)), dialect),
+            "outcomes": _literal_table(list(_outcome_rows(model, tree_walk, paths)), dialect),
+        }
+    table = "data"
+    if options.table != "data":
+        table = ".".join(map(dialect.identifier, name_parts)) + " AS data"
     return TEMPLATES.get_template("predict.sql.jinja").render(
         dialect=dialect,
-        table="data" if options.table == "data" else f"{'.'.join(map(dialect.identifier, parts))} AS data",
+        table=table,
         outputs=[
             (output, with_operands(_NEW_LINE.join(paths.case(output.at_node)), cells, _NEW_LINE))
             for output in outputs
         ],
         shared=shared,
-        checks=list(dict.fromkeys(check.is_passed(dialect) for column in cells for check in column.checks)),
+        checks=list(dict.fromkeys(check.condition(dialect) for column in cells for check in column.checks)),
         has_dates=any(feature.type.key == "date" for feature in model.inputs),
         date_layouts=_date_layouts(model),
-        n_shares=len(model.classes) * options.probabilities,
+        n_shares=len(model.classes) if options.probabilities else 0,
         options=options,
         threshold=tree.target.threshold,
         tie=TIE,

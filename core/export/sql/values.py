@@ -8,27 +8,30 @@ from gainly.core.models import reading_steps as read
 from gainly.core.preparing.binning import LARGEST
 from gainly.core.values.notations import DateNotation, Notation
 
-_PARTS = ("year", "month", "weekday", "hour")
+_PARTS = ("year", "month", "weekday", "hour")  # in the order of `Dialect.parts`
 _INFINITIES = ("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")
 _SECONDS_IN = {"d": 86400, "h": 3600, "m": 60, "s": 1}  # by a unit's first letter
 
 
 @dataclass(frozen=True)
 class Check:
-    """A cell that the query must not guess at. It is checked once for each row, and stops the query."""
+    """A test that stops the query at a cell which it must not guess at. It runs once for each row."""
 
-    is_bad: str
+    is_bad: str  # SQL for the condition that stops the query
     problem: str  # SQL for the message
 
-    def is_passed(self, dialect: Dialect) -> str:
+    def condition(self, dialect: Dialect) -> str:
+        """Write the SQL that is true for a good cell, and fails with the message for a bad one."""
         return f"CASE WHEN {self.is_bad} THEN {dialect.failure.format(self.problem)} ELSE 0 END = 0"
 
 
 def cell_of(column: read.Reading, dialect: Dialect) -> str:
+    """Write the reference to a column of the user's table."""
     return f"data.{dialect.identifier(column.name_in_file)}"
 
 
 def cut_literal(notation: Notation, dialect: Dialect, cut: float) -> str:
+    """Write a cut or a fill as SQL: as a date or a time in a column of those, and otherwise as a number."""
     if not isinstance(notation, DateNotation):
         return dialect.literal(cut)
     cast = dialect.time if notation.shows == "time" else dialect.moment
@@ -44,13 +47,13 @@ def _replaced(text: str, replacements: dict[str, str], dialect: Dialect) -> str:
 def _year_first(text: str, notation: DateNotation, dialect: Dialect, is_short: bool = False) -> str:
     """Rewrite a date such as 31/12/2024, or 31/12/24 if it `is_short`, in the ISO layout."""
 
-    def parted(text: str) -> tuple[str, str]:
+    def split_at_mark(text: str) -> tuple[str, str]:
         place = dialect.position.format(text, f"'{notation.mark}'")
         return dialect.two_digits.format(f"SUBSTR({text}, 1, {place} - 1)"), f"SUBSTR({text}, {place} + 1)"
 
-    one, rest = parted(text)
-    other, rest = parted(rest)
-    month, day = (other, one) if notation.day_first else (one, other)
+    first, rest = split_at_mark(text)
+    second, rest = split_at_mark(rest)
+    month, day = (second, first) if notation.day_first else (first, second)
     n_digits = 2 if is_short else 4
     year = f"SUBSTR({rest}, 1, {n_digits})"
     if is_short:
@@ -82,11 +85,13 @@ def _moment(text: str, step: read.ReadDate, dialect: Dialect) -> str:
 
 
 def _digits(text: str, step: read.ReadNumber, dialect: Dialect) -> str:
-    """Text with nothing but a sign, digits and a decimal point."""
+    """Write SQL that leaves nothing of a number's text but its sign, digits and decimal point."""
     marks = dict.fromkeys((step.grouping, " ", "\xa0", "\u202f", "'"), "")
     if step.notation.unit:
         marks = {step.notation.unit: "", **marks, "(": "-", ")": ""}
-    return _replaced(text, marks | ({",": "."} if step.decimal == "," else {}), dialect)
+    if step.decimal == ",":
+        marks[","] = "."
+    return _replaced(text, marks, dialect)
 
 
 def _number(cell: str, step: read.ReadNumber, dialect: Dialect) -> str:
@@ -103,14 +108,16 @@ def _number(cell: str, step: read.ReadNumber, dialect: Dialect) -> str:
 
 def _duration_in_words(text: str, dialect: Dialect) -> str:
     """Add up the counts in text such as 1 h 30 min. Anything else after them gives NULL."""
-    rest, terms = dialect.after_word.format(f"LOWER({text})"), []  # This drops the PT of PT1H30M.
+    from_first_number = dialect.after_word.format(f"LOWER({text})")  # This drops the PT of PT1H30M.
+    rest = from_first_number
+    terms = []
     factors = " ".join(f"WHEN '{letter}' THEN {seconds}" for letter, seconds in _SECONDS_IN.items())
-    for _ in _SECONDS_IN:
+    for _ in _SECONDS_IN:  # A text has at most one count for each unit.
         unit = dialect.after_number.format(rest)
         factor = f"CASE SUBSTR({unit}, 1, 1) {factors} WHEN '' THEN 1 END"
         terms.append(f"{dialect.leading_number.format(rest)} * {factor}")
         rest = dialect.after_word.format(unit)
-    is_in_words = f"{dialect.after_word.format(f'LOWER({text})')} <> '' AND {text} NOT LIKE '%ms%'"
+    is_in_words = f"{from_first_number} <> '' AND {text} NOT LIKE '%ms%'"
     return f"CASE WHEN {is_in_words} THEN {' + '.join(terms)} END"
 
 
@@ -118,15 +125,16 @@ def _duration(text: str, dialect: Dialect) -> str:
     """Read seconds, an interval, or text such as 26:30:00, 1 day 02:30:00 and 1 h 30 min."""
     if dialect.interval:
         return dialect.interval.format(f"REPLACE({text}, ',', '')")
+    # Adding 0e0 turns text into a double.
     colon = dialect.position.format(text, "':'")
     leading = dialect.leading_number.format(text)
     seconds = dialect.concatenated("'0'", f"SUBSTR({text}, {colon} + 4)") + " + 0e0"
-    rest = f"60 * (SUBSTR({text}, {colon} + 1, 2) + 0e0) + {seconds}"
+    minutes_and_seconds = f"60 * (SUBSTR({text}, {colon} + 1, 2) + 0e0) + {seconds}"
     hours = f"(SUBSTR({text}, {colon} - 2, 2) + 0e0)"
     return (
-        f"CASE WHEN {text} LIKE '%day%:%' THEN 86400 * {leading} + 3600 * {hours} + {rest} "
-        f"WHEN {text} LIKE '-%:%' THEN 3600 * {leading} - ({rest}) "
-        f"WHEN {text} LIKE '%:%' THEN 3600 * {leading} + {rest} "
+        f"CASE WHEN {text} LIKE '%day%:%' THEN 86400 * {leading} + 3600 * {hours} + {minutes_and_seconds} "
+        f"WHEN {text} LIKE '-%:%' THEN 3600 * {leading} - ({minutes_and_seconds}) "
+        f"WHEN {text} LIKE '%:%' THEN 3600 * {leading} + {minutes_and_seconds} "
         f"WHEN {dialect.is_number.format(text)} THEN {leading} "
         f"ELSE {_duration_in_words(text, dialect)} END"
     )
@@ -134,22 +142,27 @@ def _duration(text: str, dialect: Dialect) -> str:
 
 @dataclass
 class Value:
-    """A column of numbers, dates or durations as an expression, which is NULL where a cell is missing."""
+    """Builds the SQL that reads a column of numbers, dates or durations.
+
+    Once it is made, `sql` is the expression, which is NULL where a cell is missing, and `checks` stop the
+    query at cells that cannot be read.
+    """
 
     column: read.Reading
     dialect: Dialect
     sql: str = ""
     checks: list[Check] = field(default_factory=list)
-    widened_cuts: dict[float, float] = field(default_factory=dict)  # by their cuts, to compare with
+    widened_cuts: dict[float, float] = field(default_factory=dict)  # each cut's 32-bit form, by the cut
     _missing_words: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self._cell = cell_of(self.column, self.dialect)
         self._text = self.dialect.text.format(self._cell)
         for step in self.column.steps:
-            self._take(step)
+            self._apply(step)
 
-    def _take(self, step: read.Step) -> None:
+    def _apply(self, step: read.Step) -> None:
+        """Extend the expression by one reading step."""
         dialect = self.dialect
         match step:
             case read.Trim():
@@ -162,10 +175,11 @@ class Value:
                 self._read_date(step)
             case read.ReadDuration():
                 self.sql = f"CASE WHEN {self._is_known} THEN {_duration(self._text, dialect)} END"
-                self._check(f"{self.sql} IS NULL", "must hold durations such as 26:30:00")
+                self._add_check(f"{self.sql} IS NULL", "must hold durations such as 26:30:00")
             case read.MissingNumbers():
-                for number in step.numbers if not self.column.step(read.ReadDate) else ():
-                    self.sql = f"NULLIF({self.sql}, {dialect.literal(number)})"
+                if not self.column.step(read.ReadDate):
+                    for number in step.numbers:
+                        self.sql = f"NULLIF({self.sql}, {dialect.literal(number)})"
             case read.Derive():
                 self._derive(step)
             case read.RestoreCuts():
@@ -181,12 +195,16 @@ class Value:
 
     @property
     def _is_known(self) -> str:
-        """Whether the cell has a digit, and is no marker. The checks leave few cells without one."""
+        """The SQL condition that a cell has a digit, and is not a marker of a missing value.
+
+        The checks let few other cells through.
+        """
         has_digit = self.dialect.has_digit.format(self._cell)
         markers = [word for word in self._missing_words if any(map(str.isdigit, word))]
         return f"{has_digit} AND NOT {self.dialect.is_among(self._text, markers)}" if markers else has_digit
 
-    def _check(self, is_unreadable: str, problem: str) -> None:
+    def _add_check(self, is_unreadable: str, problem: str) -> None:
+        """Stop the query at a cell that is unreadable and not missing. `problem` goes into the message."""
         dialect = self.dialect
         is_missing = dialect.is_among(dialect.exact.format(self._text), self._missing_words)
         message = dialect.literal(f"The column {self.column.name_in_file} {problem}, not: ")
@@ -212,16 +230,16 @@ class Value:
             cases.append(f"ELSE CASE LOWER({text}) {' '.join(pairs)} END")
             is_readable += f" OR {dialect.is_among(f'LOWER({text})', words)}"
         self.sql = f"CASE {' '.join(cases)} END"
-        self._check(f"NOT ({is_readable})", "must hold numbers")
+        self._add_check(f"NOT ({is_readable})", "must hold numbers")
 
     def _read_date(self, step: read.ReadDate) -> None:
         dialect = self.dialect
         self.sql = f"CASE WHEN {self._is_known} THEN {_moment(self._text, step, dialect)} END"
         example = "09:30" if step.notation.shows == "time" else "2024-12-31 09:30"
-        self._check(f"{self.sql} IS NULL", f"must hold dates or times such as {example}")
+        self._add_check(f"{self.sql} IS NULL", f"must hold dates or times such as {example}")
         if dialect.type_name and step.notation.has_zone and not step.in_utc:
             lost_its_zone = f"{dialect.type_name.format(self._cell)} = 'timestamp with time zone'"
-            self._check(lost_its_zone, "must be loaded as text, to keep the hour that was written")
+            self._add_check(lost_its_zone, "must be loaded as text, to keep the hour that was written")
         if dialect.guesses_dates and step.notation.mark:
             self._check_guessed_dates(step.notation)
 
@@ -229,13 +247,13 @@ class Value:
         """Stop at a column of dates that the loader could have read in another order than training did."""
         date = f"TRY_CAST({self._cell} AS DATE)"
         if notation.first_year:
-            could_be_turned = f"MAX(YEAR({date}) % 100) OVER () <= 31"
+            could_be_swapped = f"MAX(YEAR({date}) % 100) OVER () <= 31"
         elif not notation.day_first:
-            could_be_turned = f"MAX(DAY({date})) OVER () <= 12 AND DAY({date}) <> MONTH({date})"
+            could_be_swapped = f"MAX(DAY({date})) OVER () <= 12 AND DAY({date}) <> MONTH({date})"
         else:
             return
-        self._check(
-            f"NOT {self.dialect.is_text.format(self._cell)} AND {could_be_turned}",
+        self._add_check(
+            f"NOT {self.dialect.is_text.format(self._cell)} AND {could_be_swapped}",
             "must be loaded as text (all_varchar = true), or else cast to text if its dates are right",
         )
 
@@ -246,10 +264,12 @@ class Value:
         sources = [Value(source, dialect) for source in step.sources]
         self.checks += [check for source in sources for check in source.checks]
         first, second = sources[0].sql, sources[-1].sql
-        if not symbol:
+        if not symbol:  # a part of a date
             part = dialect.part.format(first, dialect.parts[_PARTS.index(operation)])
             self.sql = dialect.weekday.format(part) if operation == "weekday" else part
         elif step.is_of_dates:
             self.sql = f"({dialect.days_between.format(first, second)})"
+        elif symbol == "/":
+            self.sql = f"({first} / NULLIF({second}, 0))"
         else:
-            self.sql = f"({first} {symbol} {f'NULLIF({second}, 0)' if symbol == '/' else second})"
+            self.sql = f"({first} {symbol} {second})"

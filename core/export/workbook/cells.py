@@ -17,27 +17,38 @@ _PARTS = {"year": "YEAR({})", "month": "MONTH({})", "weekday": "WEEKDAY({},2)"}
 
 
 def _as_pasted(cell: str, column: read.Reading) -> str:
-    """A number or text. An error is missing, unless training knew #N/A as a category."""
+    """Write the formula that takes a pasted cell as a number or as text.
+
+    An error counts as missing, unless training knew #N/A as a category.
+    """
     not_available = '"#N/A"' if "#N/A" in column.feature.raw_values else '""'
     known = f'IF(ISBLANK({cell}),"",IF(ISLOGICAL({cell}),IF({cell},"TRUE","FALSE"),{cell}))'
     return f'IF(ISERROR({cell}),IF(ISNA({cell}),{not_available},""),{known})'
 
 
 def _trimmed(work: Work, value: str, padding: str) -> str:
-    """TRIM alone would also join the spaces inside the text."""
+    """Write the formula that takes the padding off both ends of text.
+
+    TRIM alone would also join the spaces inside the text.
+    """
     spaced = work.add(substituted(value, {mark: " " for mark in padding if mark not in " \0"}))
     inner = work.add(f"TRIM({spaced})")
     start = f"FIND(LEFT({inner}),{spaced})"
-    times = f'LEN({spaced})-LEN(SUBSTITUTE({spaced},RIGHT({inner}),""))'
-    end = f"FIND(CHAR(1),SUBSTITUTE({spaced},RIGHT({inner}),CHAR(1),{times}))"
+    n_last_characters = f'LEN({spaced})-LEN(SUBSTITUTE({spaced},RIGHT({inner}),""))'
+    # To find the last occurrence of the final character, replace just that one with CHAR(1).
+    end = f"FIND(CHAR(1),SUBSTITUTE({spaced},RIGHT({inner}),CHAR(1),{n_last_characters}))"
     is_trimmed = f"OR(ISNUMBER({value}),LEN({inner})=LEN({value}))"
     return f'IF({is_trimmed},{value},IF({inner}="","",MID({value},{start},{end}-{start}+1)))'
 
 
 def _count_of_cuts_below(work: Work, value: str, cuts: Sequence[float]) -> str:
-    """Spreadsheets take numbers that agree in 15 digits for equal, so this compares small differences."""
+    """Write the formula that counts the cuts below a value, which is its code.
+
+    Spreadsheets take numbers that agree in 15 digits for equal. So a short number just below each cut is
+    subtracted from both sides, and the small differences are compared.
+    """
     if not cuts:
-        return f"0*{value}"
+        return f"0*{value}"  # It is 0, but passes an error on.
     bases = [float(f"{cut - abs(cut) * 1e-5:.7g}") for cut in cuts]
     gaps = [cut - base + math.ulp(cut) / 2 for cut, base in zip(cuts, bases, strict=True)]
     return f"SUMPRODUCT(--({value}-{work.listed(bases)}>{work.listed(gaps)}))"
@@ -50,7 +61,8 @@ class Cells:
         self._work = work
         self._pasted = pasted
 
-    def _without(self, numbers: Sequence[float], value: str) -> str:
+    def _without_markers(self, numbers: Sequence[float], value: str) -> str:
+        """Write the formula that makes a value missing if it is one of these numbers, such as -999."""
         is_marker = f"{self._work.position_of_number(value, numbers)}>0"
         return f'IF(ISNUMBER({value}),IF({is_marker},"",{value}),{value})'
 
@@ -65,11 +77,18 @@ class Cells:
         elif operation == "ratio":
             value = f'IF({second}=0,"",{first}/{second})'
         else:
-            value = f"({first}{step.derived.symbol}{second})" + f"/{DAY}" * step.is_of_dates
+            value = f"({first}{step.derived.symbol}{second})"
+            if step.is_of_dates:  # Two dates differ by days.
+                value += f"/{DAY}"
         return f'IF(OR({first}="",{second}=""),"",{value})'
 
-    def _after(self, step: read.Step, value: str, column: read.Reading, cuts: Sequence[float]) -> str | None:
-        """The formula of a step for a value that is not missing, or None if `code` takes that step."""
+    def _step_formula(
+        self, step: read.Step, value: str, column: read.Reading, cuts: Sequence[float]
+    ) -> str | None:
+        """Write the formula of one step for a value that is not missing.
+
+        Give None for the steps that `_value` and `code` take themselves.
+        """
         work = self._work
         match step:
             case read.Trim():
@@ -78,7 +97,7 @@ class Cells:
                 position = work.position_of_text(value, [word for word in step.words if word])
                 # A marker such as -999 is stored as a number, and must not be taken for a date or a share.
                 markers = column.step(read.MissingNumbers)
-                stored = self._without(markers.numbers, value) if markers else value
+                stored = self._without_markers(markers.numbers, value) if markers else value
                 return f'IF(ISNUMBER({value}),{stored},IF({position}>0,"",{value}))'
             case read.ReadNumber():
                 return number_in_cell(work, value, step, cuts)
@@ -87,7 +106,7 @@ class Cells:
             case read.ReadDuration():
                 return duration_in_seconds(work, value)
             case read.MissingNumbers():
-                return self._without(step.numbers, value)
+                return self._without_markers(step.numbers, value)
             case read.RestoreCuts():
                 position = work.position_of_number(value, list(step.cuts))
                 return work.chosen(position, list(step.cuts.values()), value)
@@ -97,16 +116,17 @@ class Cells:
                 assert_never(step)
 
     def _value(self, column: read.Reading, cuts: Sequence[float] = ()) -> str:
+        """Add the formulas that read a column, short of its look-up and fill. Give the last one's cell."""
         derive = column.step(read.Derive)
         start = self._derived(derive) if derive else _as_pasted(self._pasted[column.feature.name], column)
         value = self._work.add(start)
         for step in column.steps:
-            if formula := self._after(step, value, column, cuts):
+            if formula := self._step_formula(step, value, column, cuts):
                 value = self._work.add(f'IF({value}="","",{formula})')
         return value
 
     def code(self, codes: Codes) -> str:
-        """The cell of Work that holds a tested column's code."""
+        """Add the formulas for a tested column, and give the cell of Work that holds its code."""
         column = codes.reading
         work = self._work
         value = self._value(column, codes.cuts)

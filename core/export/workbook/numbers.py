@@ -7,11 +7,14 @@ from gainly.core.models.reading_steps import ReadNumber
 from gainly.core.reading.numbers import INFINITIES
 
 _LARGEST = 1e307  # A cell holds no infinity.
-_SURELY_IN_PERCENT = 5  # times the largest share
+_SURELY_IN_PERCENT = 5  # A column is in percent if its median is this many times `_largest_fraction`.
 
 
-def _largest_share(cuts: Sequence[float]) -> float:
-    """Up to what size a stored number is a share, as 0.35 is of 35%, given where the tree cuts."""
+def _largest_fraction(cuts: Sequence[float]) -> float:
+    """Give the size up to which a stored percentage is taken for a fraction, as 0.35 is for 35%.
+
+    The tree's cuts, which are in percent, show how large the column's values are.
+    """
     highest = max(map(abs, cuts), default=1) or 1
     return highest / 10 if highest < 1 else max(1, highest / 50)
 
@@ -21,15 +24,16 @@ def _stored_percentage(work: Work, value: str, cuts: Sequence[float]) -> str:
 
     A formula cannot rely on a cell's format: Paste Values drops it, and some programs do not tell it.
     """
-    largest = _largest_share(cuts)
+    largest = _largest_fraction(cuts)
     size = work.add(f'IF(ISNUMBER({value}),IF({value}=0,"",ABS({value})),"")')
-    usual = work.summary("MEDIAN", size)
-    is_share = f"AND({size}<={largest!r},{usual}<={largest!r})"
-    is_in_percent = f"AND({size}>{largest!r},{usual}>{_SURELY_IN_PERCENT * largest!r})"
-    return f"IF({value}=0,0,IF({is_share},ROUND({value}*100,12),IF({is_in_percent},{value},NA())))"
+    median_size = work.summary("MEDIAN", size)
+    is_fraction = f"AND({size}<={largest!r},{median_size}<={largest!r})"
+    is_in_percent = f"AND({size}>{largest!r},{median_size}>{_SURELY_IN_PERCENT * largest!r})"
+    return f"IF({value}=0,0,IF({is_fraction},ROUND({value}*100,12),IF({is_in_percent},{value},NA())))"
 
 
 def _from_text(work: Work, value: str, step: ReadNumber) -> str:
+    """Write the formula that reads text such as ($1,200.50) as a number, or gives #N/A."""
     unit = step.notation.unit
     marks = {unit: ""} if unit else {}
     marks |= dict.fromkeys(" \xa0\u2009\u202f'’)", "") | {"(": "-", "−": "-"}
@@ -47,23 +51,26 @@ def _from_text(work: Work, value: str, step: ReadNumber) -> str:
 
 
 def _may_be_misread(work: Work, value: str, stored: str, step: ReadNumber) -> str:
-    """Whether a spreadsheet with the other decimal mark may have made this number of another one.
+    """Write the condition that a spreadsheet with the other decimal mark may have misread this number.
 
     It makes 1.2 of 1,200, and 45 of 45,000, and 1200 of 1.200, and a date of 3.5. What gives it away is a
     number in the column that it has left as text or, where thousands were grouped, a fraction.
     """
     has_a_mark = f"--({substituted(value, {'.': '', ',': ''})}<>{value})"
     if step.is_written_out and not step.notation.unit:
-        sign = work.add(f"IF(ISTEXT({value}),{has_a_mark},IF(ISNUMBER({value}),--({value}<>INT({value})),0))")
+        evidence = work.add(
+            f"IF(ISTEXT({value}),{has_a_mark},IF(ISNUMBER({value}),--({value}<>INT({value})),0))"
+        )
         may_be_changed = f"{stored}<>0"
     else:
-        sign = work.add(f"IF(ISTEXT({value}),{has_a_mark},0)")
+        evidence = work.add(f"IF(ISTEXT({value}),{has_a_mark},0)")
         may_be_changed = f"OR({stored}<>INT({stored}),ABS({stored})>=1000)"
-    return f"AND({LOCAL_DECIMAL_MARK}<>{quoted(step.decimal)},{work.summary('MAX', sign)}>0,{may_be_changed})"
+    has_evidence = f"{work.summary('MAX', evidence)}>0"
+    return f"AND({LOCAL_DECIMAL_MARK}<>{quoted(step.decimal)},{has_evidence},{may_be_changed})"
 
 
 def number_in_cell(work: Work, value: str, step: ReadNumber, cuts: Sequence[float]) -> str:
-    """The formula for a cell that is not missing."""
+    """Write the formula that reads a number from a cell which is not missing."""
     stored = work.add(_stored_percentage(work, value, cuts)) if step.notation.suffix == "%" else value
     checked = f"IF({_may_be_misread(work, value, stored, step)},NA(),{stored})"
     return f"IF(ISNUMBER({value}),{checked},{_from_text(work, value, step)})"

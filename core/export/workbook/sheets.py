@@ -7,7 +7,7 @@ from typing import Any
 from gainly.core.explain.rules import Rules
 from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs_read, walk
 from gainly.core.export.workbook.cells import Cells
-from gainly.core.export.workbook.nodes import outputs
+from gainly.core.export.workbook.nodes import output_cells
 from gainly.core.export.workbook.work import ROW, Work, column_of, in_this_row, letters, quoted
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
@@ -16,17 +16,19 @@ from gainly.core.support.errors import GainlyError
 
 _MOST_NODES = 2_000
 _MOST_CLASSES = 200
+# The sheet predicts as many rows as `_MOST_FORMULAS` allows, within these two limits.
 _MOST_ROWS = 1_000
 _FEWEST_ROWS = 200
 _MOST_FORMULAS = 200_000
 _CELL_CHARACTERS = 32_767
 
 
-def check_workbook_of(model: FittedModel) -> Walk:
-    found = walk(model, with_empty_leaves=len(model.tree) <= _MOST_NODES)
-    refuse_what_only_programs_read(found, msg("A workbook"))
-    n_values = max((len(column.feature.raw_values) for column in found.columns), default=0)
-    if max(len(found.nodes), n_values) > _MOST_NODES or len(model.classes) > _MOST_CLASSES:
+def check_model_fits_workbook(model: FittedModel) -> Walk:
+    """Walk the model, and raise a GainlyError if a workbook cannot predict with it."""
+    tree_walk = walk(model, with_empty_leaves=len(model.tree) <= _MOST_NODES)
+    refuse_what_only_programs_read(tree_walk, msg("A workbook"))
+    n_values = max((len(column.feature.raw_values) for column in tree_walk.columns), default=0)
+    if max(len(tree_walk.nodes), n_values) > _MOST_NODES or len(model.classes) > _MOST_CLASSES:
         problem = msg(
             "A workbook holds up to {nodes} nodes or categories, and {classes} classes. Prune the tree, or "
             "export Python.",
@@ -34,11 +36,11 @@ def check_workbook_of(model: FittedModel) -> Walk:
             classes=_MOST_CLASSES,
         )
         raise GainlyError(problem)
-    if needs_zones(found):
+    if needs_zones(tree_walk):
         raise GainlyError(
             msg("A workbook's times have no zones, which this tree needs. Export Python or SQL.")
         )
-    return found
+    return tree_walk
 
 
 def _is_percentage(column: Reading) -> bool:
@@ -75,20 +77,20 @@ def _notes(inputs: Sequence[Reading], n_rows: int) -> list[Message]:
     return notes
 
 
-def _write_row_limit(book: Any, sheet: Any, place: int, n_inputs: int, n_rows: int) -> None:
+def _write_row_limit(book: Any, sheet: Any, column: int, n_inputs: int, n_rows: int) -> None:
     """Say how many rows the sheet takes. Once it has more, the note turns into a warning."""
     note = msg("This sheet predicts up to {count} rows. The sheet Rules says what #N/A means.", count=n_rows)
     warning = msg("There are more than {count} rows. The later ones are not predicted.", count=n_rows)
     last_input = letters(max(n_inputs - 1, 0))
-    # INDEX keeps these rows in place when cells above them are deleted.
+    # INDEX keeps these rows in column when cells above them are deleted.
     beyond = f"INDEX($A:$A,{n_rows + 2}):INDEX(${last_input}:${last_input},{n_rows + _MOST_ROWS})"
     has_too_many = f"COUNTA({beyond})>0"
     formula = f"IF({has_too_many},{quoted(str(warning))},{quoted(str(note))})"
-    sheet.write_formula(0, place, formula, book.add_format({"italic": True}), str(note))
+    sheet.write_formula(0, column, formula, book.add_format({"italic": True}), str(note))
     in_red = book.add_format({"bold": True, "font_color": "#b91c1c"})
-    is_warning = f"{letters(place)}1<>{quoted(str(note))}"
+    is_warning = f"{letters(column)}1<>{quoted(str(note))}"
     sheet.conditional_format(
-        0, place, 0, place, {"type": "formula", "criteria": is_warning, "format": in_red}
+        0, column, 0, column, {"type": "formula", "criteria": is_warning, "format": in_red}
     )
 
 
@@ -102,20 +104,23 @@ def _write_headings(
         is_input = place < len(inputs)
         sheet.write_string(0, place, heading, bold if is_input else shaded)
         is_category = is_input and inputs[place].step(LookUp)
-        sheet.set_column(place, place, min(max(len(heading) + 2, 12), 40), as_text if is_category else None)
+        width = min(max(len(heading) + 2, 12), 40)  # in characters
+        sheet.set_column(place, place, width, as_text if is_category else None)
     # The empty column before the note keeps it out of a sort.
     _write_row_limit(book, sheet, len(inputs) + len(shown) + 1, len(inputs), n_rows)
     sheet.freeze_panes(1, 0)
 
 
-def _write_rules(book: Any, sheet: Any, model: FittedModel, found: Walk, notes: Sequence[Message]) -> None:
+def _write_rules(
+    book: Any, sheet: Any, model: FittedModel, tree_walk: Walk, notes: Sequence[Message]
+) -> None:
     for row, note in enumerate(notes):
         sheet.write_string(row, 0, str(note))
     headings = msg("Leaf"), msg("Prediction"), msg("Rows"), msg("Segment")
     top = len(notes) + 1
     sheet.write_row(top, 0, map(str, headings), book.add_format({"bold": True}))
     rules = Rules.for_any_row(model, in_full=True)
-    leaves = (node.number for node in found.nodes if not node.branches)
+    leaves = (node.number for node in tree_walk.nodes if not node.branches)
     for row, leaf in enumerate(leaves, top + 1):
         sheet.write_number(row, 0, leaf)
         sheet.write_string(row, 1, model.written(model.tree.prediction[leaf]))
@@ -140,7 +145,10 @@ def _write_lists(sheet: Any, work: Work) -> None:
 
 
 def _is_in_use(work: Work, pasted: Mapping[str, str]) -> str:
-    """Whether a row is predicted. An empty row above others is one whose values are all missing."""
+    """Write the condition that a row is to be predicted, which all are down to the last filled one.
+
+    An empty row above others is one whose values are all missing.
+    """
     if not pasted:
         return "TRUE"
     filled = "+".join(f"NOT(ISBLANK({cell}))" for cell in pasted.values())
@@ -149,25 +157,29 @@ def _is_in_use(work: Work, pasted: Mapping[str, str]) -> str:
 
 
 def predicting_workbook(model: FittedModel) -> bytes:
+    """Write a workbook whose formulas predict the rows that are pasted into its first sheet."""
     import xlsxwriter  # It is slow to load.
 
-    found = check_workbook_of(model)
+    tree_walk = check_model_fits_workbook(model)
     title = str(msg("Predict"))
     work = Work()
-    inputs = list(found.inputs.values())
-    pasted = {name: in_this_row(title, letters(place)) for place, name in enumerate(found.inputs)}
-    results = outputs(work, model, found, Cells(work, pasted))
+    inputs = list(tree_walk.inputs.values())
+    pasted = {name: in_this_row(title, letters(place)) for place, name in enumerate(tree_walk.inputs)}
+    results = output_cells(work, model, tree_walk, Cells(work, pasted))
     is_in_use = _is_in_use(work, pasted)
     shown = [f'IF({is_in_use},{in_this_row("Work", column_of(cell))},"")' for cell in results.values()]
-    n_rows = min(max(_MOST_FORMULAS // len(work.formulas) // 100 * 100, _FEWEST_ROWS), _MOST_ROWS)
+    affordable_rows = _MOST_FORMULAS // len(work.formulas) // 100 * 100  # in whole hundreds
+    n_rows = min(max(affordable_rows, _FEWEST_ROWS), _MOST_ROWS)
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        first, rules, working, lists = map(book.add_worksheet, (title, str(msg("Rules")), "Work", "Lists"))
-        _write_headings(book, first, inputs, list(results), n_rows)
-        _write_in_every_row(first, shown, len(inputs), n_rows)
-        _write_rules(book, rules, model, found, _notes(inputs, n_rows))
-        _write_in_every_row(working, work.formulas, 0, n_rows)
-        _write_lists(lists, work)
-        working.hide()
-        lists.hide()
+        predict_sheet, rules_sheet, work_sheet, lists_sheet = map(
+            book.add_worksheet, (title, str(msg("Rules")), "Work", "Lists")
+        )
+        _write_headings(book, predict_sheet, inputs, list(results), n_rows)
+        _write_in_every_row(predict_sheet, shown, len(inputs), n_rows)
+        _write_rules(book, rules_sheet, model, tree_walk, _notes(inputs, n_rows))
+        _write_in_every_row(work_sheet, work.formulas, 0, n_rows)
+        _write_lists(lists_sheet, work)
+        work_sheet.hide()
+        lists_sheet.hide()
     return buffer.getvalue()

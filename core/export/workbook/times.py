@@ -4,10 +4,11 @@ from gainly.core.export.workbook.work import Work, number_from, substituted
 from gainly.core.models.reading_steps import ReadDate
 from gainly.core.values.notations import DAY, DateNotation
 
-DAYS_TO_1970 = 25_569
+DAYS_TO_1970 = 25_569  # a spreadsheet's number for 1 January 1970
 _FIRST_SURE_DAY = 61  # Programs count the days before March 1900 in different ways.
-_LAST_DAY = 2_958_465
-_WORD = 40  # characters, which no part of a date exceeds
+_LAST_DAY = 2_958_465  # 31 December 9999
+_PART_WIDTH = 40  # characters, which no part of a date exceeds
+# Each month takes four characters, so its place in this text gives its number.
 _MONTHS = " jan feb mar apr may jun jul aug sep oct nov dec"
 # The capital letters stand for the units, and the longer spellings come first.
 _UNITS = {
@@ -20,6 +21,7 @@ _SECONDS_IN = {"D": DAY, "H": 3600, "M": 60, "S": 1}
 
 
 def _without_zone(text: str) -> str:
+    """Write a formula that takes a zone such as z, utc or +01:00 out of text in lower case."""
     length = f"LEN({text})"
     has_offset = (
         f'AND(OR(LEFT(RIGHT({text},6))="+",LEFT(RIGHT({text},6))="-"),FIND(":",{text}&":")<{length}-6)'
@@ -34,29 +36,36 @@ def _seconds_on_the_clock(work: Work, clock: str) -> str:
     written = number_from(f"LEFT({digits},2)")
     hour = work.add(f'IF({digits}={clock},{written},MOD({written},12)+12*ISNUMBER(FIND("pm",{clock})))')
     minute = work.add(number_from(f"MID({digits},4,2)"))
-    rest = f"TRIM(MID({digits},6,{_WORD}))"
-    second = work.add(f'IF({rest}="",0,IF(LEFT({rest})=":",{number_from(f"MID({rest},2,{_WORD})")},NA()))')
+    rest = f"TRIM(MID({digits},6,{_PART_WIDTH}))"
+    second = work.add(
+        f'IF({rest}="",0,IF(LEFT({rest})=":",{number_from(f"MID({rest},2,{_PART_WIDTH})")},NA()))'
+    )
     return f"IF(AND({hour}<24,{minute}<60,{second}<60),3600*{hour}+60*{minute}+{second},NA())"
 
 
 def _days_since_1970(work: Work, date: str, notation: DateNotation) -> str:
     """Read text such as 2024-12-31, 31 dec 2024 or the training table's 31/12/24."""
     spaced = substituted(date, dict.fromkeys("-/.,年月日", " "))
-    spread = work.add(f'SUBSTITUTE(TRIM({spaced})," ",REPT(" ",{_WORD}))')
-    first, second, third = (work.add(f"TRIM(MID({spread},{1 + k * _WORD},{_WORD}))") for k in range(3))
+    # With wide gaps between the parts, each can be cut out at a fixed place.
+    spread = work.add(f'SUBSTITUTE(TRIM({spaced})," ",REPT(" ",{_PART_WIDTH}))')
+    first, second, third = (
+        work.add(f"TRIM(MID({spread},{1 + k * _PART_WIDTH},{_PART_WIDTH}))") for k in range(3)
+    )
+    # Digits sort before "a", so this comparison tells a number from a month's name.
     is_year_first = f'AND(LEN({first})=4,LEFT({first})<"a")'
-    in_digits = "NA()" if notation.day_first is None else str(notation.day_first).upper()
-    is_day_first = work.add(f'IF(LEFT({first})>="a",FALSE,IF(LEFT({second})>="a",TRUE,{in_digits}))')
+    if_all_digits = "NA()" if notation.day_first is None else str(notation.day_first).upper()
+    is_day_first = work.add(f'IF(LEFT({first})>="a",FALSE,IF(LEFT({second})>="a",TRUE,{if_all_digits}))')
     last = number_from(f'SUBSTITUTE({third},"t","")')
-    century = notation.first_year or 1969
-    year_at_the_end = f"IF(LEN({third})=2,{century}+MOD({last}-{century},100),{last})"
+    first_year = notation.first_year or 1969
+    year_at_the_end = f"IF(LEN({third})=2,{first_year}+MOD({last}-{first_year},100),{last})"
     year = work.add(f"IF({is_year_first},{number_from(first)},{year_at_the_end})")
-    name = work.add(f"IF({is_year_first},{second},IF({is_day_first},{second},{first}))")
-    month = work.add(f'IF(LEFT({name})>="a",(FIND(" "&LEFT({name},3),"{_MONTHS}")+3)/4,{number_from(name)})')
-    day = number_from(f"IF({is_day_first},{first},{second})")
-    day = f'IF({is_year_first},IF({third}="",1,{last}),{day})'
+    month_text = work.add(f"IF({is_year_first},{second},IF({is_day_first},{second},{first}))")
+    month_by_name = f'(FIND(" "&LEFT({month_text},3),"{_MONTHS}")+3)/4'
+    month = work.add(f'IF(LEFT({month_text})>="a",{month_by_name},{number_from(month_text)})')
+    day_before_the_year = number_from(f"IF({is_day_first},{first},{second})")
+    day = f'IF({is_year_first},IF({third}="",1,{last}),{day_before_the_year})'
     serial = work.add(f"DATE({year},{month},{day})")
-    has_no_more = f'TRIM(MID({spread},{1 + 3 * _WORD},{_WORD}))=""'
+    has_no_more = f'TRIM(MID({spread},{1 + 3 * _PART_WIDTH},{_PART_WIDTH}))=""'
     is_real = f"AND(YEAR({serial})={year},MONTH({serial})={month},{serial}>={_FIRST_SURE_DAY},{has_no_more})"
     return f"IF({is_real},{serial}-{DAYS_TO_1970},NA())"
 
@@ -65,8 +74,9 @@ def _date_from_text(work: Work, value: str, step: ReadDate) -> str:
     text = work.add(f'" "&LOWER({value})')
     if not step.in_utc:  # The clock counts as it is written.
         text = work.add(_without_zone(text))
+    # The time starts two characters before the first colon. Without a colon, it is empty.
     colon = work.add(f'FIND(":",{text}&"  :")')
-    clock = work.add(f"MID({text},{colon}-2,{_WORD})")
+    clock = work.add(f"MID({text},{colon}-2,{_PART_WIDTH})")
     time = f'IF({clock}="",0,{_seconds_on_the_clock(work, clock)})'
     date = work.add(f"TRIM(LEFT({text},{colon}-3))")
     if step.notation.shows == "time":
@@ -75,28 +85,36 @@ def _date_from_text(work: Work, value: str, step: ReadDate) -> str:
 
 
 def date_in_seconds(work: Work, value: str, step: ReadDate) -> str:
-    """The formula for a cell that is not missing."""
+    """Write the formula that reads a cell with a date or a time as seconds since 1970.
+
+    The cell must not be missing.
+    """
     from_text = _date_from_text(work, value, step)
     if step.notation.shows == "time":
         stored = f"IF(AND({value}>=0,{value}<1),ROUND({value}*{DAY},3),NA())"
         return f"IF(ISNUMBER({value}),{stored},{from_text})"
     doubts = [f"AND({value}>=0,{value}<{_FIRST_SURE_DAY})", f"{value}>{_LAST_DAY}"]
     if mark := step.notation.mark:
-        # A spreadsheet that expects the other order leaves 31/12 as text, and turns 05/03 round.
+        # A spreadsheet that expects the other order leaves 31/12 as text, and reads 05/03 as 03/05.
         is_left_as_text = work.add(f'IF(ISTEXT({value}),--ISNUMBER(FIND("{mark}",LEFT({value},3))),0)')
-        can_be_turned = f"IFERROR(AND(DAY({value})<=12,DAY({value})<>MONTH({value})),FALSE)"
+        can_be_swapped = f"IFERROR(AND(DAY({value})<=12,DAY({value})<>MONTH({value})),FALSE)"
         # Early in a month it leaves none as text, so it is also asked how it would read such a date.
         month = 2 if step.notation.day_first else 1
-        turns_round = f'IFERROR(MONTH(VALUE("01{mark}02{mark}2000"))<>{month},FALSE)'
+        swaps_day_and_month = f'IFERROR(MONTH(VALUE("01{mark}02{mark}2000"))<>{month},FALSE)'
         latest_day = work.summary("MAX", work.add(f"IF(ISNUMBER({value}),IFERROR(DAY({value}),0),0)"))
-        has_a_sign = f"OR({work.summary('MAX', is_left_as_text)}>0,AND({turns_round},{latest_day}<=12))"
-        doubts.append(f"AND({has_a_sign},{can_be_turned})")
+        has_evidence = (
+            f"OR({work.summary('MAX', is_left_as_text)}>0,AND({swaps_day_and_month},{latest_day}<=12))"
+        )
+        doubts.append(f"AND({has_evidence},{can_be_swapped})")
     stored = f"IF(OR({','.join(doubts)}),NA(),ROUND(({value}-{DAYS_TO_1970})*{DAY},3))"
     return f"IF(ISNUMBER({value}),{stored},{from_text})"
 
 
 def duration_in_seconds(work: Work, value: str) -> str:
-    """The formula for a cell that is not missing. It reads 1 h 30 min, 1 day 02:30:00 and PT1H30M."""
+    """Write the formula that reads a duration, as seconds, from a cell that is not missing.
+
+    It takes a stored number of days, or text such as 1 h 30 min, 1 day 02:30:00 and PT1H30M.
+    """
     units = {spelling: unit for unit, spellings in _UNITS.items() for spelling in spellings}
     text = work.add(substituted(f"LOWER({value})", {" ": "", ",": "", "+": "", "-": "", **units, "s": "S"}))
     in_iso = substituted(text, {"p": "", "t": "", "m": "M"})
@@ -107,7 +125,7 @@ def duration_in_seconds(work: Work, value: str) -> str:
     for unit, seconds in _SECONDS_IN.items():
         place = work.add(f'IFERROR(FIND("{unit}",{rest}),0)')
         amounts.append(work.add(f"IF({place}=0,0,{seconds}*{number_from(f'LEFT({rest},{place}-1)')})"))
-        rest = work.add(f"MID({rest},{place}+1,{_WORD})")
+        rest = work.add(f"MID({rest},{place}+1,{_PART_WIDTH})")
     days = amounts[0]
     total = "+".join(amounts)
     # Python and pandas give the sign to the days alone.
