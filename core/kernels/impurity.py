@@ -1,4 +1,7 @@
-"""The arithmetic of the criteria for classes."""
+"""The arithmetic of the criteria for classes.
+
+An argument named `logs` is the table of k log2 k for whole numbers k, as in `Data.n_log_n`. It may be empty.
+"""
 
 import math
 from typing import NamedTuple
@@ -14,12 +17,12 @@ from gainly.core.support.arrays import Floats
 class Totals(NamedTuple):
     """The totals that scoring a column starts from."""
 
-    n_present: int
-    weight: float
-    known: float
+    n_present: int  # the number of classes at the node
+    weight: float  # of all the node's rows
+    known: float  # the weight of the rows that have a value in the column
     impurity: float  # of the known rows, times their weight
-    tolerance: float
-    tie: float
+    tolerance: float  # as in `SplitRules`
+    tie: float  # as in `SplitRules`
     noise: float  # A smaller weight is rounding, not a row.
 
 
@@ -29,12 +32,15 @@ def x_log_x(x: float, n_log_n: Floats, tolerance: float, in_bits: bool = True) -
     whole = int(x)
     if whole == x and np.uint64(whole) < np.uint64(len(n_log_n)):
         return n_log_n[np.uint64(whole)]  # type: ignore[no-any-return]
-    return x * (math.log2(x) if in_bits else math.log(x)) if x >= tolerance else 0.0
+    if x >= tolerance:
+        return x * (math.log2(x) if in_bits else math.log(x))
+    return 0.0
 
 
 # These three define the criteria. An impurity is made of the total weight and a sum with a term per class.
 @helper
 def class_term(class_weight: float, rule: SplitRules, logs: Floats) -> float:
+    """One class's term in an impurity: its weight w squared for Gini, and w log2 w for entropy."""
     if rule.criterion == GINI_CODE:
         return class_weight * class_weight
     return x_log_x(class_weight, logs, rule.tolerance)
@@ -42,7 +48,7 @@ def class_term(class_weight: float, rule: SplitRules, logs: Floats) -> float:
 
 @helper
 def weighted_impurity(weight: float, terms: float, rule: SplitRules, logs: Floats) -> float:
-    """The impurity of some rows, times their weight."""
+    """The impurity of some rows, times their weight. `terms` is the sum of `class_term` over classes."""
     if rule.criterion == GINI_CODE:
         return weight - terms / weight if weight > 0 else 0.0
     return x_log_x(weight, logs, rule.tolerance) - terms
@@ -50,26 +56,30 @@ def weighted_impurity(weight: float, terms: float, rule: SplitRules, logs: Float
 
 @helper
 def ranking_score(gain: float, ratio: float, rule: SplitRules) -> float:
+    """The figure that columns are ranked by: the gain ratio under that criterion, and else the gain."""
     return ratio if rule.criterion == GAIN_RATIO_CODE else gain
 
 
 @interpretable
 @lean_kernel
-def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, found: Floats) -> None:
+def weighted_impurities(class_weights: Floats, rule: SplitRules, logs: Floats, impurities: Floats) -> None:
     """Fill in nodes' weighted impurities for pruning and the working, by the arithmetic that picks splits."""
-    for node in range(len(found)):
+    for node in range(len(impurities)):
         weight = 0.0
         terms = 0.0
         for class_weight in class_weights[node]:
             weight = weight + class_weight
             terms = terms + class_term(class_weight, rule, logs)
-        found[node] = max(weighted_impurity(weight, terms, rule, logs), 0.0)
+        impurities[node] = max(weighted_impurity(weight, terms, rule, logs), 0.0)
 
 
 @helper
-def gain_per_row(saved: float, node: Totals) -> float:
-    """The gain per row of the node, given the impurity removed from the rows that have a value."""
-    return saved / node.weight if saved * node.known > node.tie * node.weight else 0.0
+def gain_per_row(removed: float, node: Totals) -> float:
+    """The gain per row of the node, given the weighted impurity `removed` from the rows that have a value.
+
+    A gain too small to tell from a tie counts as zero.
+    """
+    return removed / node.weight if removed * node.known > node.tie * node.weight else 0.0
 
 
 @helper

@@ -7,7 +7,7 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 @interpretable
 @lean_kernel
 def mark_live(branches: Ints, stop: Ints, live: Flags) -> None:
-    """Mark the nodes that are not below a pruned one. They are numbered level by level."""
+    """Set `live` for the nodes that are not below a pruned one. Nodes must be numbered level by level."""
     live[0] = True
     child = 1
     for node in range(len(branches)):
@@ -30,14 +30,14 @@ def sum_leaves_upwards(first_child: Ints, branches: Ints, stop: Ints, sums: Floa
 @interpretable
 @lean_kernel
 def list_reached(first_child: Ints, branches: Ints, order: Ints) -> int:
-    """List the nodes that the links reach from the root, level by level, and return their number."""
+    """List in `order` the nodes that can be reached from the root, level by level. Return their number."""
     order[0] = 0
-    done = 0
-    n = 1
-    while done < n:
-        node = order[done]
-        done = done + 1
+    n_visited = 0
+    n_listed = 1
+    while n_visited < n_listed:
+        node = order[n_visited]
+        n_visited = n_visited + 1
         for branch in range(branches[node]):
-            order[n] = first_child[node] + branch
-            n = n + 1
-    return n
+            order[n_listed] = first_child[node] + branch
+            n_listed = n_listed + 1
+    return n_listed

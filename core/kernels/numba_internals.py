@@ -23,7 +23,10 @@ class _CacheOfSources(FunctionCache):  # type: ignore[misc]
 
 
 class _Cache(NullCache):  # type: ignore[misc]
-    """A cache that is damaged, or cannot be written, only costs the time to compile."""
+    """A kernel's cache on disk, which calls `on_miss` before the kernel is compiled.
+
+    If it is damaged, or cannot be written, that only costs the time to compile.
+    """
 
     def __init__(self, function: Callable[..., Any], on_miss: Callable[[], None], digest: str) -> None:
         self._on_miss = on_miss
@@ -34,14 +37,14 @@ class _Cache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, sig: object, target_context: object) -> object:
         try:
-            found = self._stored.load_overload(sig, target_context)
+            compiled = self._stored.load_overload(sig, target_context)
         except Exception:  # Unpickling damaged bytes can raise anything.
-            found = None
+            compiled = None
             with suppress(OSError):
                 self._stored.flush()
-        if found is None:
+        if compiled is None:
             self._on_miss()
-        return found
+        return compiled
 
     def save_overload(self, sig: object, data: object) -> None:
         try:
@@ -64,32 +67,39 @@ def dispatcher(
     allocates: bool,
     is_called_by_python: bool,
 ) -> Any:
-    """With `on_miss`, the function is cached while the `digest` of its sources holds. Else it is inlined."""
+    """Wrap a function so that numba compiles it when it is first called.
+
+    With `on_miss`, the compiled code is cached while the `digest` of its sources holds, and `on_miss` is
+    called when the cache lacks it. Without, the function is inlined into the kernels that call it.
+    """
+    is_inlined = on_miss is None
     compiled = numba.njit(
-        nogil=bool(on_miss),  # Visitors train side by side. numba's parallel mode is unsafe under threads.
-        forceinline=not on_miss,
+        nogil=not is_inlined,  # Visitors train side by side. numba's parallel mode is unsafe under threads.
+        forceinline=is_inlined,
         error_model="numpy",
         no_cfunc_wrapper=True,
         no_cpython_wrapper=not is_called_by_python,
-        _nrt=allocates,
+        _nrt=allocates,  # numba's runtime allocates arrays and counts the references to them.
     )(function)
     if on_miss:
         compiled._cache = _Cache(function, on_miss, digest)
     return compiled
 
 
-def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> object:
-    first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    address = builder.bitcast(builder.gep(first, [arguments[1]]), cgutils.voidptr_t)
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> object:
+    """Emit the LLVM instruction for a call of `prefetch(array, index)`."""
+    array_start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    address = builder.bitcast(builder.gep(array_start, [arguments[1]]), cgutils.voidptr_t)
     options = [cgutils.int32_t(option) for option in (0, 3, 1)]  # to read, into every cache, as data
-    kind = cgutils.ir.FunctionType(
+    function_type = cgutils.ir.FunctionType(
         cgutils.ir.VoidType(), [address.type, *(option.type for option in options)]
     )
     builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options]
+        cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0"), [address, *options]
     )
     return context.get_dummy_value()
 
 
+# Tell numba that `prefetch` returns nothing, and how to compile a call of it.
 type_callable(prefetch)(lambda _: lambda array, index: numba.void)
-lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_prefetch)
+lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_emit_prefetch)

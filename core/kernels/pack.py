@@ -6,7 +6,7 @@ from gainly.core.kernels.compile import interpretable, kernel
 from gainly.core.support.arrays import Ints
 
 _BLOCK = 128  # Rows turned at a time, so that the buffer stays in the processor's cache.
-_FLAG_BLOCK = 2048
+_FLAG_BLOCK = 2048  # Rows whose flags are packed at a time.
 
 
 @interpretable
@@ -14,7 +14,10 @@ _FLAG_BLOCK = 2048
 def pack_rows(
     narrow: Ints, slots: Ints, first_bin: Ints, commonest: Ints, row_start: Ints, of_rows: Ints
 ) -> None:
-    """Fill `row_start` and `of_rows` from these `slots` of `narrow`, skipping their commonest codes."""
+    """List each row's bins, by filling in the `row_start` and `of_rows` of a `Bins`.
+
+    The columns are these `slots` of `narrow`. Each has its `first_bin`, and its `commonest` code is left out.
+    """
     n_columns = len(slots)
     n_rows = narrow.shape[1]
     width = n_columns + 1
@@ -58,7 +61,7 @@ def pack_flags(narrow: Ints, slots: Ints, flags: Ints) -> None:
                     octet[i] = 0
                 for flag in range(64 * word + byte, min(64 * word + 64, len(slots)), 8):
                     codes = narrow[slots[flag], first : first + size]
-                    bit = np.uint8(1 << flag % 64 // 8)
+                    bit = np.uint8(1 << (flag % 64 // 8))
                     for i in range(size):
                         octet[i] |= bit if codes[i] else np.uint8(0)
             for i in range(size):

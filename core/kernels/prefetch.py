@@ -6,19 +6,24 @@ from gainly.core.kernels.compile import helper
 from gainly.core.kernels.intrinsics import prefetch
 from gainly.core.support.arrays import Flags, Ints
 
-_AHEAD = 32
-_CELLS_PER_LINE = 16  # of the processor's cache
+_ROWS_AHEAD = 32  # How many rows ahead of the loop to fetch.
+_CELLS_PER_LINE = 16  # So many uint32 cells fill a 64-byte line of the processor's cache.
 
 
 @helper
 def fetch_cell(cells: Ints | Flags, rows: Ints, i: int) -> None:
     """Prefetch a cell that a loop over `rows`, now at `i`, will soon need."""
-    prefetch(cells, rows[np.uint64(min(i + _AHEAD, len(rows) - 1))])
+    prefetch(cells, rows[np.uint64(min(i + _ROWS_AHEAD, len(rows) - 1))])
 
 
 @helper
 def fetch_bins(row_start: Ints, of_rows: Ints, rows: Ints, i: int) -> None:
+    """Prefetch the bins of a row that a loop over `rows`, now at `i`, will soon need.
+
+    The row's start is fetched first, and its bins half as far ahead, when that start has arrived.
+    """
     fetch_cell(row_start, rows, i)
-    start = row_start[np.uint32(rows[np.uint64(min(i + _AHEAD // 2, len(rows) - 1))])]
+    coming_row = rows[np.uint64(min(i + _ROWS_AHEAD // 2, len(rows) - 1))]
+    start = row_start[np.uint32(coming_row)]
     prefetch(of_rows, start)
     prefetch(of_rows, start + _CELLS_PER_LINE - 1)

@@ -23,28 +23,36 @@ class Routes(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """What each row adds to `arrivals`."""
+    """What each row adds to `Routes.arrivals` at every node that it reaches."""
 
-    group: Ints
+    group: Ints  # the column of `arrivals` that the row adds to
     amount: Floats
 
 
 class Walk(NamedTuple):
-    """Working space. What a row meets at a node lies side by side, since a large tree exceeds the cache."""
+    """Working space for `route_rows`.
+
+    What a row meets at a node lies side by side, since a large tree exceeds the cache.
+    """
 
     steps: Ints  # (nodes, 4) int32: the kind of node, its column, its cut and its first child
-    weight: Floats
-    pending: Ints  # the nodes that parts of a row have yet to go on from...
-    parts: Floats  # ...and those parts
-    shares: Floats
+    weight: Floats  # (nodes,) of the training rows
+    pending: Ints  # a stack of the nodes that parts of a shared-out row have yet to go on from
+    parts: Floats  # the fraction of the row that waits at each pending node
+    shares: Floats  # the current row's class shares, or its one predicted number
 
 
-# The kinds of node. A _CUT has one threshold, and _RANGES have several.
+# The columns of `Walk.steps`. The cut is the last code that takes the first branch.
+_KIND, _COLUMN, _CUT_CODE, _FIRST_CHILD = range(4)
+
+# The kinds of node. No training row reached an _EMPTY one. A _CUT has one threshold, _RANGES have several,
+# and _VALUES have a branch for each value.
 _EMPTY, _LEAF, _CUT, _RANGES, _SUBSETS, _VALUES = range(6)
 
 
 @helper
-def _prepare(codes: Codes, nodes: Nodes, walk: Walk) -> None:
+def _fill_steps(codes: Codes, nodes: Nodes, walk: Walk) -> None:
+    """Copy what routing needs to know of each node into `walk.steps`."""
     tests = nodes.tests
     for node in range(len(walk.steps)):
         kind = _EMPTY if walk.weight[node] < EPSILON else _LEAF
@@ -59,10 +67,10 @@ def _prepare(codes: Codes, nodes: Nodes, walk: Walk) -> None:
             else:
                 kind = _RANGES if n_cuts else _VALUES
         step = walk.steps[node]
-        step[0] = kind
-        step[1] = tests.column[node]
-        step[2] = cut
-        step[3] = nodes.first_child[node]
+        step[_KIND] = kind
+        step[_COLUMN] = tests.column[node]
+        step[_CUT_CODE] = cut
+        step[_FIRST_CHILD] = nodes.first_child[node]
 
 
 @interpretable
@@ -70,7 +78,10 @@ def _prepare(codes: Codes, nodes: Nodes, walk: Walk) -> None:
 def route_rows(
     codes: Codes, nodes: Nodes, rows: Ints, tally: Tally, tolerance: float, walk: Walk, routes: Routes
 ) -> None:
-    """Predict `rows`. A missing value follows every branch by weight, unless the split names one for it."""
+    """Send `rows` down a tree, and write their predictions into `routes`.
+
+    A missing value follows every branch by weight, unless the split names one for it.
+    """
     tests = nodes.tests
     statistics = nodes.statistics
     steps = walk.steps
@@ -78,7 +89,7 @@ def route_rows(
     shares = walk.shares
     is_regression = len(shares) < statistics.shape[1]
     tallying = len(routes.arrivals) > 0
-    _prepare(codes, nodes, walk)
+    _fill_steps(codes, nodes, walk)
     for i in range(len(rows)):
         for k in range(len(shares)):
             shares[k] = 0.0
@@ -95,20 +106,20 @@ def route_rows(
             while True:
                 if tallying:
                     routes.arrivals[node, tally.group[i]] += part * tally.amount[i]
-                kind = steps[node, 0]
-                column = steps[node, 1]
-                first = np.int64(steps[node, 3])
+                kind = steps[node, _KIND]
+                column = steps[node, _COLUMN]
+                first_child = np.int64(steps[node, _FIRST_CHILD])
                 last_filled = last_filled if kind == _EMPTY else node
                 if kind <= _LEAF:
                     break
                 code = code_of(codes, column, rows[i])
-                missing = codes.n_values[column]
-                if code > missing:
+                missing_code = codes.n_values[column]
+                if code > missing_code:  # Training never saw this category.
                     routes.unseen_at[i] = node
-                if code == missing and tests.missing[node] >= 0:
-                    node = first + tests.missing[node]
-                elif code == missing:
-                    for child in range(first + nodes.branches[node] - 1, first - 1, -1):
+                if code == missing_code and tests.missing[node] >= 0:
+                    node = first_child + tests.missing[node]
+                elif code == missing_code:  # Share the row out among the children.
+                    for child in range(first_child + nodes.branches[node] - 1, first_child - 1, -1):
                         if weight[child] >= EPSILON:
                             walk.pending[n_pending] = child
                             walk.parts[n_pending] = part * weight[child] / weight[node]
@@ -118,15 +129,15 @@ def route_rows(
                 elif kind == _SUBSETS:
                     members = tests.members[tests.subset[node, 0] : tests.subset[node, 1]]
                     branch = subset_holding(members, code)
-                    node = first + (nodes.others[node] if branch < 0 else branch)
-                elif code > missing:
+                    node = first_child + (nodes.others[node] if branch < 0 else branch)
+                elif code > missing_code:
                     break
                 elif kind == _CUT:
-                    node = first + int(code > steps[node, 2])
+                    node = first_child + int(code > steps[node, _CUT_CODE])
                 elif kind == _RANGES:
-                    node = first + range_holding(codes, tests, node, code)
+                    node = first_child + range_holding(codes, tests, node, code)
                 else:
-                    node = first + code
+                    node = first_child + code
             for k in range(len(shares)):
                 if is_regression:
                     shares[k] += part * statistics[last_filled, 1]
@@ -136,5 +147,6 @@ def route_rows(
                 routes.end[i] = node
                 largest_part = part
         routes.predicted[i] = majority_of(shares, tolerance)
-        for k in range(len(shares) if len(routes.shares) else 0):
-            routes.shares[i, k] = shares[k]
+        if len(routes.shares):
+            for k in range(len(shares)):
+                routes.shares[i, k] = shares[k]

@@ -1,4 +1,7 @@
-"""The moves of the search for a compact tree. Each takes a tree or a subtree, and the rows that reach it."""
+"""The moves of the search for a compact tree. Each takes a tree or a subtree, and the rows that reach it.
+
+`layout.py` describes the matrix `nodes`. An estimate of the effort spent is added to `space.work`.
+"""
 
 import math
 from typing import NamedTuple
@@ -31,17 +34,20 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 
 _STEPS_PER_MOVE = 2  # Sending a row to a child takes about as long as counting this many cells.
 
+# The lines of `Space.losses`: each row's loss where it is, its loss where it might be sent, and a spare.
+_CURRENT, _ALTERNATIVE, _SPARE = range(3)
+
 
 class Layout(NamedTuple):
     """What is known of each node of a tree."""
 
     after: Ints  # the first node past its subtree
     span: Ints  # (nodes, 2) the start and the end of its rows
-    sums: Floats  # (nodes, C + 2)
+    sums: Floats  # (nodes, C + 2) its line of statistics, as in `Space`
     unit_losses: Floats  # (nodes, C + 1) at a leaf, the loss of a unit of each amount and of the weight
     as_leaf: Floats  # its score as a leaf
-    kept: Flags
-    stack: Ints  # (nodes, 3)
+    kept: Flags  # The last pass of `refine` did not drop it.
+    stack: Ints  # (nodes, 3) working space: a node, and the start and the end of the rows sent to it
 
 
 @helper
@@ -52,7 +58,10 @@ def _copy(source: Ints, target: Ints) -> None:
 
 @lean_kernel
 def divide(problem: Problem, line: Ints, rows: Ints, space: Space) -> int:
-    """Put the rows of the first child in front, in their order, and return how many they are."""
+    """Reorder `rows` so that those which `line` sends to the first child come first. Return their number.
+
+    Each child's rows keep their order.
+    """
     cells = problem.by_column[line[COLUMN]]
     spare = space.rows[1]
     n_first = n_second = np.uint64(0)
@@ -67,7 +76,8 @@ def divide(problem: Problem, line: Ints, rows: Ints, space: Space) -> int:
 
 
 @helper
-def _add_up(problem: Problem, rows: Ints, sums: Floats) -> None:
+def _sum_rows(problem: Problem, rows: Ints, sums: Floats) -> None:
+    """Fill `sums` with the rows' line of statistics: each class's amount, the weight, and a loss of zero."""
     weight = 0.0
     for k in range(len(sums)):
         sums[k] = 0.0
@@ -81,13 +91,15 @@ def _add_up(problem: Problem, rows: Ints, sums: Floats) -> None:
 
 @helper
 def _note_losses(problem: Problem, rows: Ints, unit_losses: Floats, losses: Floats) -> None:
+    """Write into `losses` each row's loss at a leaf that has these `unit_losses`."""
     for row in rows:
         losses[row] = problem.amounts[row] * unit_losses[problem.classes[row]]
         losses[row] += problem.weights[row] * unit_losses[-1]
 
 
 @helper
-def _predict(sums: Floats, objective: Objective, has_shares: bool, unit_losses: Floats) -> None:
+def _fill_unit_losses(sums: Floats, objective: Objective, has_shares: bool, unit_losses: Floats) -> None:
+    """Work out what a leaf with these `sums` predicts, and fill in its `unit_losses`, as in `Layout`."""
     n_classes = len(sums) - 2
     weight = max(sums[-2], 1e-300)
     if objective.measure == SQUARES:
@@ -98,20 +110,26 @@ def _predict(sums: Floats, objective: Objective, has_shares: bool, unit_losses: 
     smoothing = 0.0
     unit_losses[-1] = 0.0
     for k in range(n_classes):
-        unit_losses[k] = objective.costs[k, predicted] if len(objective.costs) else 1.0 - (k == predicted)
+        if len(objective.costs):
+            unit_losses[k] = objective.costs[k, predicted]
+        else:
+            unit_losses[k] = 0.0 if k == predicted else 1.0
         smoothing += objective.prior[k]
-    for k in range(n_classes if objective.measure == ENTROPY else 0):
-        surprise = math.log((weight + smoothing) / (sums[k] + objective.prior[k]))
-        unit_losses[k] = surprise + objective.error_weight * unit_losses[k]
-    if has_shares:
+    if objective.measure == ENTROPY:
+        for k in range(n_classes):
+            surprise = math.log((weight + smoothing) / (sums[k] + objective.prior[k]))
+            unit_losses[k] = surprise + objective.error_weight * unit_losses[k]
+    if has_shares:  # A row's whole weight is charged as class 0, and its amount pays the difference.
         unit_losses[-1] = unit_losses[0]
         for k in range(n_classes):
             unit_losses[k] -= unit_losses[-1]
 
 
 @subroutine
-def _send(problem: Problem, nodes: Ints, top: int, rows: Ints, layout: Layout, space: Space) -> None:
-    """Note the loss that rows would have in the subtree of `top`."""
+def _note_subtree_losses(
+    problem: Problem, nodes: Ints, top: int, rows: Ints, layout: Layout, space: Space
+) -> None:
+    """Send rows down the subtree of `top`, and note their losses there in `space.losses[_ALTERNATIVE]`."""
     sent = space.rows[0, : len(rows)]
     stack = layout.stack
     n_pending = 1
@@ -132,18 +150,20 @@ def _send(problem: Problem, nodes: Ints, top: int, rows: Ints, layout: Layout, s
             node = node + 1
             end = middle
             n_pending = n_pending + 1
-        _note_losses(problem, sent[start:end], layout.unit_losses[node], space.losses[1])
+        _note_losses(problem, sent[start:end], layout.unit_losses[node], space.losses[_ALTERNATIVE])
     space.work[0] += 3 * _STEPS_PER_MOVE * len(rows)
 
 
 @lean_kernel
 def find_ends(nodes: Ints, after: Ints) -> None:
+    """Fill `after` with the first node past each node's subtree."""
     for node in range(len(nodes) - 1, -1, -1):
         after[node] = node + 1 if nodes[node, COLUMN] < 0 else after[after[node + 1]]
 
 
 @helper
-def _price(problem: Problem, objective: Objective, lines: Ints) -> float:
+def _price_of_splits(problem: Problem, objective: Objective, lines: Ints) -> float:
+    """What the objective charges for the splits among these lines. A column with more tests costs more."""
     total = 0.0
     for node in range(len(lines)):
         total += problem.log_choices[lines[node, COLUMN]] if lines[node, COLUMN] >= 0 else 0.0
@@ -151,24 +171,28 @@ def _price(problem: Problem, objective: Objective, lines: Ints) -> float:
 
 
 @subroutine
-def _cross(
+def _note_other_side_losses(
     problem: Problem, nodes: Ints, node: int, rows: Ints, n_first: int, layout: Layout, space: Space
 ) -> None:
-    """Note the loss that each of a split's rows would have on its other side."""
-    _send(problem, nodes, layout.after[node + 1], rows[:n_first], layout, space)
-    _send(problem, nodes, node + 1, rows[n_first:], layout, space)
+    """Note the loss that each of a split's rows would have on its other side, as its _ALTERNATIVE loss.
+
+    The first `n_first` of `rows` are those of the first child.
+    """
+    _note_subtree_losses(problem, nodes, layout.after[node + 1], rows[:n_first], layout, space)
+    _note_subtree_losses(problem, nodes, node + 1, rows[n_first:], layout, space)
 
 
 @helper
 def _added_loss(rows: Ints, space: Space) -> float:
+    """How much the rows' total loss would rise if each had its _ALTERNATIVE loss."""
     added = 0.0
     for row in rows:
-        added += space.losses[1, row] - space.losses[0, row]
+        added += space.losses[_ALTERNATIVE, row] - space.losses[_CURRENT, row]
     return added
 
 
 @subroutine
-def _rechoose(
+def _rechoose_test(
     problem: Problem,
     objective: Objective,
     nodes: Ints,
@@ -180,46 +204,60 @@ def _rechoose(
     space: Space,
     line: Ints,
 ) -> float:
-    """The best test at a split while its subtrees stay; a leaf may change its prediction.
+    """Find the best test for a split whose subtrees stay. A child that is a leaf may change its prediction.
 
-    Write it into `line`, and return what it saves. `_cross` must have run.
+    Write the test into `line`, and return how much it lowers the score. `_note_other_side_losses` must have
+    run.
     """
-    here = space.losses[0]
-    there = space.losses[1]
-    spare = space.losses[2]
-    is_leaf = nodes[node + 1, COLUMN] < 0, nodes[layout.after[node + 1], COLUMN] < 0
-    now = _price(problem, objective, nodes[node : node + 1])
+    own_losses = space.losses[_CURRENT]
+    other_side_losses = space.losses[_ALTERNATIVE]
+    spare = space.losses[_SPARE]
+    second = layout.after[node + 1]
+    is_leaf = (nodes[node + 1, COLUMN] < 0, nodes[second, COLUMN] < 0)  # for each side
+    current_score = _price_of_splits(problem, objective, nodes[node : node + 1])
     counted = rows
     if is_leaf[0] or is_leaf[1]:
         for side in range(2):
-            part = rows[n_first:] if side else rows[:n_first]
+            side_rows = rows[n_first:] if side else rows[:n_first]
             if is_leaf[side]:
-                _add_up(problem, part, space.sums[0])
-                now += leaf_score(space.sums[0], objective, problem.n_log_n) if len(part) else 0.0
-            for row in part:
-                spare[row] = there[row] if is_leaf[side] else here[row]
-                now += 0.0 if is_leaf[side] else here[row]
+                _sum_rows(problem, side_rows, space.sums[0])
+                current_score += (
+                    leaf_score(space.sums[0], objective, problem.n_log_n) if len(side_rows) else 0.0
+                )
+            for row in side_rows:
+                spare[row] = other_side_losses[row] if is_leaf[side] else own_losses[row]
+                current_score += 0.0 if is_leaf[side] else own_losses[row]
         sides = TWO_LEAVES if is_leaf[0] and is_leaf[1] else LEAF_AND_SUBTREE
     else:
+        # Only the rows whose loss differs between the two subtrees bear on the choice.
         counted = space.rows[0]
-        n = 0
+        n_counted = 0
         sides = TWO_SUBTREES
         for i in range(len(rows)):
-            counted[n] = row = rows[i]
-            spare[row] = here[row] - there[row] if i < n_first else there[row] - here[row]
-            now = now + spare[row] * (i < n_first)
-            n = n + (spare[row] != 0)
-        counted = counted[:n]
+            row = rows[i]
+            counted[n_counted] = row
+            spare[row] = (
+                own_losses[row] - other_side_losses[row]
+                if i < n_first
+                else other_side_losses[row] - own_losses[row]
+            )
+            current_score = current_score + spare[row] * (i < n_first)
+            n_counted = n_counted + (spare[row] != 0)
+        counted = counted[:n_counted]
     space.work[0] += 2 * _STEPS_PER_MOVE * len(rows)
-    losses = spare[: len(spare) * (sides != TWO_LEAVES)]
-    saved = now - best_test(problem, objective, Aim(sides, 0.0), counted, columns, losses, space, line)
-    for code in range(COLUMN if is_leaf[1] and not is_leaf[0] else 0):
-        line[code] ^= 1
+    losses = spare[: 0 if sides == TWO_LEAVES else len(spare)]
+    saved = current_score - best_test(
+        problem, objective, Aim(sides, 0.0), counted, columns, losses, space, line
+    )
+    if is_leaf[1] and not is_leaf[0]:  # `best_test` puts the leaf first, so swap the sides.
+        for code in range(COLUMN):
+            line[code] ^= 1
     return saved
 
 
 @helper
 def _weigh_sides(problem: Problem, line: Ints, rows: Ints) -> tuple[float, float]:
+    """The weights of the rows that the test in `line` sends to its first and its second side."""
     cells = problem.by_column[line[COLUMN]]
     first = 0.0
     second = 0.0
@@ -231,7 +269,7 @@ def _weigh_sides(problem: Problem, line: Ints, rows: Ints) -> tuple[float, float
 
 
 @subroutine
-def _improve(
+def _improve_split(
     problem: Problem,
     objective: Objective,
     nodes: Ints,
@@ -242,26 +280,33 @@ def _improve(
     space: Space,
     line: Ints,
 ) -> int:
-    """Re-choose a split. Return the side that is better dropped, with the split itself, or -1."""
+    """Give a split a better test if there is one, and bring its rows' _CURRENT losses up to date.
+
+    If it is better to drop one side together with the split itself, return that side, 0 or 1. Else return -1.
+    """
     n_first = divide(problem, nodes[node], rows, space)
     held = nodes[node, HELD]
     second = layout.after[node + 1]
-    _cross(problem, nodes, node, rows, n_first, layout, space)
-    tried = columns
+    _note_other_side_losses(problem, nodes, node, rows, n_first, layout, space)
+    tried_columns = columns
     if held == COLUMN_HELD:
-        tried = space.order[2, :1].view(np.uint64)
-        tried[0] = nodes[node, COLUMN]
-    saved = _rechoose(problem, objective, nodes, node, rows, n_first, tried, layout, space, line)
+        tried_columns = space.order[2, :1].view(np.uint64)
+        tried_columns[0] = nodes[node, COLUMN]
+    saved = _rechoose_test(problem, objective, nodes, node, rows, n_first, tried_columns, layout, space, line)
     if not saved > objective.tie or min(_weigh_sides(problem, line, rows)) < objective.min_leaf:
         saved = 0.0
         _copy(nodes[node], line)
     dropped = -1
     weights = _weigh_sides(problem, line, rows)
-    for side in range(0 if held else 2):
+    n_droppable_sides = 0 if held else 2
+    for side in range(n_droppable_sides):
         subtree = nodes[second : layout.after[node]] if side else nodes[node + 1 : second]
-        gain = _price(problem, objective, subtree) + _price(problem, objective, nodes[node : node + 1])
+        gain = _price_of_splits(problem, objective, subtree) + _price_of_splits(
+            problem, objective, nodes[node : node + 1]
+        )
         gain -= _added_loss(rows[n_first:] if side else rows[:n_first], space)
-        gain = math.inf if weights[side] < objective.min_leaf and weights[side] <= weights[1 - side] else gain
+        if weights[side] < objective.min_leaf and weights[side] <= weights[1 - side]:
+            gain = math.inf  # A side with too little weight must go.
         if gain > saved - objective.tie:
             dropped = side
             saved = gain
@@ -270,13 +315,15 @@ def _improve(
     for i in range(len(rows)):
         row = rows[i]
         side = line[cells[row]] if dropped < 0 else 1 - dropped
-        space.losses[0, row] = space.losses[np.uint64(side != (i >= n_first)), row]
+        # A row that changes sides takes its _ALTERNATIVE loss (line 1). Any other keeps line 0.
+        changes_side = side != (i >= n_first)
+        space.losses[_CURRENT, row] = space.losses[np.uint64(changes_side), row]
     space.work[0] += 3 * _STEPS_PER_MOVE * len(rows)
     return dropped
 
 
 @subroutine
-def _go_down(
+def _pass_down(
     problem: Problem,
     objective: Objective,
     nodes: Ints,
@@ -286,7 +333,11 @@ def _go_down(
     space: Space,
     line: Ints,
 ) -> float:
-    """Send the rows down, improving each split with `columns` if there are any. Return the tree's score."""
+    """Send the rows down the tree, improving each split on the way, and return the tree's score.
+
+    The splits may test any of `columns`. If that is empty, the tree is only scored. Dropped nodes stay in
+    `nodes`, and are marked in `layout.kept`.
+    """
     find_ends(nodes, layout.after)
     score = 0.0
     span = layout.span
@@ -300,23 +351,27 @@ def _go_down(
         start, end = span[node, 0], span[node, 1]
         if nodes[node, COLUMN] < 0:
             sums = layout.sums[node]
-            _add_up(problem, rows[start:end], sums)
-            _predict(sums, objective, problem.has_shares, layout.unit_losses[node])
-            _note_losses(problem, rows[start:end], layout.unit_losses[node], space.losses[0])
+            _sum_rows(problem, rows[start:end], sums)
+            _fill_unit_losses(sums, objective, problem.has_shares, layout.unit_losses[node])
+            _note_losses(problem, rows[start:end], layout.unit_losses[node], space.losses[_CURRENT])
             score += leaf_score(sums, objective, problem.n_log_n) if end > start else 0.0
             space.work[0] += 3 * _STEPS_PER_MOVE * (end - start)
             continue
         second = layout.after[node + 1]
         dropped = -1
         if len(columns) and nodes[node, HELD] != TEST_HELD:
-            dropped = _improve(problem, objective, nodes, node, rows[start:end], columns, layout, space, line)
+            dropped = _improve_split(
+                problem, objective, nodes, node, rows[start:end], columns, layout, space, line
+            )
         if dropped < 0:
             middle = start + divide(problem, nodes[node], rows[start:end], space)
-            score += _price(problem, objective, nodes[node : node + 1])
+            score += _price_of_splits(problem, objective, nodes[node : node + 1])
         else:
             middle = end if dropped else start
             layout.kept[node] = False
-            for gone in range(second if dropped else node + 1, layout.after[node] if dropped else second):
+            first_gone = second if dropped else node + 1
+            end_gone = layout.after[node] if dropped else second
+            for gone in range(first_gone, end_gone):
                 layout.kept[gone] = False
         span[node + 1, 0] = start
         span[node + 1, 1] = middle
@@ -337,28 +392,31 @@ def refine(
     space: Space,
     line: Ints,
 ) -> tuple[int, float]:
-    """Alternating optimisation, in place. Return how many nodes are left, and their score.
+    """Improve a tree in place by alternating optimisation: re-choose each split while the others stay.
 
-    Afterwards `layout` describes every node, and the rows are in the order of its spans.
+    This takes up to `passes` passes, and may drop nodes. Return how many nodes are left at the front of
+    `nodes`, and their score. Afterwards `layout` describes every node, and the rows are in the order of its
+    spans.
     """
-    score = _go_down(problem, objective, nodes, rows, columns[:0], layout, space, line)
+    score = _pass_down(problem, objective, nodes, rows, columns[:0], layout, space, line)
     for _ in range(passes):
-        before = score
-        n = 0
-        score = _go_down(problem, objective, nodes, rows, columns, layout, space, line)
+        previous_score = score
+        n_kept = 0
+        score = _pass_down(problem, objective, nodes, rows, columns, layout, space, line)
         for node in range(len(nodes)):
             if layout.kept[node]:
-                _copy(nodes[node], nodes[n])
-                n += 1
-        if n < len(nodes):
-            nodes = nodes[:n]
-            score = _go_down(problem, objective, nodes, rows, columns[:0], layout, space, line)
-        if score > before - objective.tie:
+                _copy(nodes[node], nodes[n_kept])
+                n_kept += 1
+        if n_kept < len(nodes):
+            nodes = nodes[:n_kept]
+            score = _pass_down(problem, objective, nodes, rows, columns[:0], layout, space, line)
+        if score > previous_score - objective.tie:
             break
     for node in range(len(nodes) - 1, -1, -1):
         sums = layout.sums[node]
-        for k in range(len(sums) if nodes[node, COLUMN] >= 0 else 0):
-            sums[k] = layout.sums[node + 1, k] + layout.sums[layout.after[node + 1], k]
+        if nodes[node, COLUMN] >= 0:
+            for k in range(len(sums)):
+                sums[k] = layout.sums[node + 1, k] + layout.sums[layout.after[node + 1], k]
         layout.as_leaf[node] = leaf_score(sums, objective, problem.n_log_n) if sums[-2] > 0 else 0.0
     return len(nodes), score
 
@@ -375,18 +433,25 @@ def survey(
     tests: Ints,
     gains: Floats,
 ) -> None:
-    """After `refine`: the best test to put above each node, with a new leaf first, and its gain."""
+    """Find the best test to insert above each node, with a new leaf on its first side.
+
+    Fill in each node's line of `tests`, and its `gains`: minus infinity if it is held or has no test.
+    `refine` must just have run on this tree.
+    """
     for node in range(len(nodes)):
-        part = rows[layout.span[node, 0] : layout.span[node, 1]]
+        node_rows = rows[layout.span[node, 0] : layout.span[node, 1]]
         is_leaf = nodes[node, COLUMN] < 0
-        now = layout.as_leaf[node] if is_leaf else 0.0
-        losses = space.losses[0, : 0 if is_leaf else len(space.losses[0])]
-        for row in part[: 0 if is_leaf else len(part)]:
-            now += losses[row]
+        current_score = layout.as_leaf[node] if is_leaf else 0.0
+        losses = space.losses[_CURRENT, : 0 if is_leaf else len(space.losses[_CURRENT])]
+        if not is_leaf:
+            for row in node_rows:
+                current_score += losses[row]
         aim = Aim(TWO_LEAVES if is_leaf else LEAF_AND_SUBTREE, 0.0)
         gains[node] = -math.inf
         if not nodes[node, HELD]:
-            gains[node] = now - best_test(problem, objective, aim, part, columns, losses, space, tests[node])
+            gains[node] = current_score - best_test(
+                problem, objective, aim, node_rows, columns, losses, space, tests[node]
+            )
 
 
 @lean_kernel
@@ -399,19 +464,25 @@ def leaf_values(
     space: Space,
     values: Floats,
 ) -> None:
-    """After `refine`: how much the score would rise if a leaf went, and its rows joined its sibling's."""
+    """Fill `values` with how much the score would rise if a leaf went, and its rows joined its sibling's.
+
+    The values of splits, and of the leaves of held splits, are left alone. `refine` must just have run on
+    this tree.
+    """
     for node in range(len(nodes)):
-        for side in range(2 if nodes[node, COLUMN] >= 0 and not nodes[node, HELD] else 0):
+        if nodes[node, COLUMN] < 0 or nodes[node, HELD]:
+            continue
+        for side in range(2):
             children = node + 1, layout.after[node + 1]
             leaf = children[side]
             sibling = children[1 - side]
             if nodes[leaf, COLUMN] < 0:
-                part = rows[layout.span[leaf, 0] : layout.span[leaf, 1]]
-                _send(problem, nodes, sibling, part, layout, space)
-                values[leaf] = _added_loss(part, space)
+                leaf_rows = rows[layout.span[leaf, 0] : layout.span[leaf, 1]]
+                _note_subtree_losses(problem, nodes, sibling, leaf_rows, layout, space)
+                values[leaf] = _added_loss(leaf_rows, space)
                 if nodes[sibling, COLUMN] < 0:
                     values[leaf] = layout.as_leaf[node] - layout.as_leaf[leaf] - layout.as_leaf[sibling]
-                values[leaf] -= _price(problem, objective, nodes[node : node + 1])
+                values[leaf] -= _price_of_splits(problem, objective, nodes[node : node + 1])
 
 
 @lean_kernel
@@ -428,7 +499,13 @@ def overgrow(
     lines: Ints,
     preorder: Ints,
 ) -> int:
-    """Split the leaf that gains most until `lines` is full. Return how many `preorder` lists."""
+    """Grow a tree greedily into `lines`, always splitting the leaf that gains most, until `lines` is full.
+
+    Growth also ends when no leaf can be split. The root may test `first_columns`, and the other nodes
+    `columns`. The lines are in the order in which they were made, and `preorder` gets their numbers in
+    preorder. Return the number of nodes.
+    """
+    # The arrays of `layout` serve as working space here, under other meanings.
     span = layout.span
     gains = layout.as_leaf
     depth = layout.after
@@ -437,53 +514,62 @@ def overgrow(
     span[0, 1] = len(rows)
     depth[0] = 0
     preorder[0] = 0
-    n = 1
+    n_nodes = 1
     n_scored = 0
-    while n + 2 <= len(lines):
-        for node in range(n_scored, n):
-            part = rows[span[node, 0] : span[node, 1]]
+    while n_nodes + 2 <= len(lines):
+        for node in range(n_scored, n_nodes):
+            node_rows = rows[span[node, 0] : span[node, 1]]
             sums = layout.sums[node]
-            _add_up(problem, part, sums)
+            _sum_rows(problem, node_rows, sums)
             gains[node] = -math.inf
             is_split[node] = False
-            is_pure = len(sums) > 3 and least_cost(sums, impurity.costs)[1] <= impurity.tie
+            has_classes = len(sums) > 3  # A number has one amount, beside the weight and the loss.
+            is_pure = has_classes and least_cost(sums, impurity.costs)[1] <= impurity.tie
             if depth[node] < most_depth and not is_pure:
                 aim = Aim(TWO_LEAVES, balance)
-                tried = columns if node else first_columns
+                tried_columns = columns if node else first_columns
                 score = best_test(
-                    problem, impurity, aim, part, tried, space.losses[0, :0], space, lines[node]
+                    problem,
+                    impurity,
+                    aim,
+                    node_rows,
+                    tried_columns,
+                    space.losses[_CURRENT, :0],
+                    space,
+                    lines[node],
                 )
                 gains[node] = leaf_score(sums, impurity, problem.n_log_n) - score
         best = 0
-        n_scored = n
-        for node in range(n):
+        n_scored = n_nodes
+        for node in range(n_nodes):
             best = node if gains[node] > gains[best] else best
         if gains[best] == -math.inf:
             break
         start = span[best, 0]
         end = span[best, 1]
-        place = n - 1
         middle = start + divide(problem, lines[best], rows[start:end], space)
-        span[n, 0] = start
-        span[n, 1] = middle
-        span[n + 1, 0] = middle
-        span[n + 1, 1] = end
-        depth[n] = depth[n + 1] = depth[best] + 1
-        while preorder[place] != best:
+        span[n_nodes, 0] = start
+        span[n_nodes, 1] = middle
+        span[n_nodes + 1, 0] = middle
+        span[n_nodes + 1, 1] = end
+        depth[n_nodes] = depth[n_nodes + 1] = depth[best] + 1
+        place = n_nodes - 1
+        while preorder[place] != best:  # Open a gap for the two children, just after their parent.
             preorder[place + 2] = preorder[place]
             place = place - 1
-        preorder[place + 1] = n
-        preorder[place + 2] = n + 1
+        preorder[place + 1] = n_nodes
+        preorder[place + 2] = n_nodes + 1
         gains[best] = -math.inf
         is_split[best] = True
-        n = n + 2
-    for node in range(n):
-        lines[node, COLUMN] = lines[node, COLUMN] if node < n_scored and is_split[node] else -1
-    return n
+        n_nodes = n_nodes + 2
+    for node in range(n_nodes):
+        if node >= n_scored or not is_split[node]:
+            lines[node, COLUMN] = -1
+    return n_nodes
 
 
 @helper
-def _first_share(first: Floats, second: Floats, n_leaves: int) -> int:
+def _leaves_for_first_child(first: Floats, second: Floats, n_leaves: int) -> int:
     """How many of `n_leaves` the first child should take for the least joint score."""
     share = 0
     least = math.inf
@@ -504,29 +590,36 @@ def best_subtree(
     least: Floats,
     sizes: Ints,
 ) -> None:
-    """After `refine`: each node's leaves in the best subtree, or 0 if it goes. By dynamic programming.
+    """Find the best way to prune a tree, by dynamic programming, when each leaf costs `leaf_price` more.
 
-    least[node, size] is working space, and its width bounds the size.
+    Fill `sizes` with the number of leaves that each node keeps: 1 if it ends as a leaf, and 0 if it goes.
+    `refine` must just have run on this tree.
+
+    `least[node, size]` is working space for a node's least score with that many leaves. Its width bounds the
+    size.
     """
-    most = least.shape[1] - 1
+    most_leaves = least.shape[1] - 1
     after = layout.after
     for node in range(len(nodes) - 1, -1, -1):
         is_split = nodes[node, COLUMN] >= 0
         sizes[node] = 0
-        for size in range(most + 1):
+        for size in range(most_leaves + 1):
             least[node, size] = math.inf
         if not (is_split and nodes[node, HELD]):
             least[node, 1] = layout.as_leaf[node] + leaf_price
         if is_split:
             second = after[node + 1]
-            price = _price(problem, objective, nodes[node : node + 1])
-            for one in range(1, min((second - node) // 2, most) + 1):
-                for other in range(1, min((after[node] - second + 1) // 2, most - one) + 1):
-                    total = least[node + 1, one] + least[second, other] + price
-                    least[node, one + other] = min(least[node, one + other], total)
-    for size in range(1, most + 1):
-        sizes[0] = size if least[0, size] < least[0, sizes[0]] - objective.tie else sizes[0]
+            price = _price_of_splits(problem, objective, nodes[node : node + 1])
+            n_first_leaves = (second - node) // 2
+            n_second_leaves = (after[node] - second + 1) // 2
+            for first_size in range(1, min(n_first_leaves, most_leaves) + 1):
+                for second_size in range(1, min(n_second_leaves, most_leaves - first_size) + 1):
+                    total = least[node + 1, first_size] + least[second, second_size] + price
+                    least[node, first_size + second_size] = min(least[node, first_size + second_size], total)
+    for size in range(1, most_leaves + 1):
+        if least[0, size] < least[0, sizes[0]] - objective.tie:
+            sizes[0] = size
     for node in range(len(nodes)):
         if sizes[node] > 1:
-            sizes[node + 1] = _first_share(least[node + 1], least[after[node + 1]], sizes[node])
+            sizes[node + 1] = _leaves_for_first_child(least[node + 1], least[after[node + 1]], sizes[node])
             sizes[after[node + 1]] = sizes[node] - sizes[node + 1]

@@ -20,29 +20,31 @@ class Values(NamedTuple):
 
     code: Ints
     table: Floats  # their class weights, end to end
-    shares: Floats  # for ordering them...
-    order: Ints  # ...into this
+    shares: Floats  # the key that each value is sorted by
+    order: Ints  # the positions of the values, sorted by `shares`
 
 
 @helper
-def sum_by_value(entries: Entries, start: int, end: int, n_present: int, found: Values) -> int:
-    """Sum the entries' class weights by value into `found`, and return the number of values."""
-    n = 0
-    last = -1
-    for at in range(np.uint64(start), np.uint64(end)):
-        if entries.code[at] != last:
-            found.code[n] = last = entries.code[at]
+def sum_by_value(entries: Entries, start: int, end: int, n_present: int, values: Values) -> int:
+    """Sum the entries' class weights by value into `values`, and return the number of values."""
+    n_values = 0
+    last_code = -1
+    for entry in range(np.uint64(start), np.uint64(end)):
+        if entries.code[entry] != last_code:
+            last_code = entries.code[entry]
+            values.code[n_values] = last_code
             for k in range(n_present):
-                found.table[np.uint64(n * n_present + k)] = 0.0
-            n += 1
-        found.table[np.uint64((n - 1) * n_present + entries.label[at])] += entries.weight[at]
-    return n
+                values.table[np.uint64(n_values * n_present + k)] = 0.0
+            n_values += 1
+        values.table[np.uint64((n_values - 1) * n_present + entries.label[entry])] += entries.weight[entry]
+    return n_values
 
 
 @helper
-def _move_value(found: Values, value: int, sign: float, side: Floats) -> None:
+def _move_value(values: Values, value: int, sign: float, side: Floats) -> None:
+    """Add one value's class weights to `side`, or with a `sign` of -1 take them away."""
     for k in range(len(side)):
-        side[k] += sign * found.table[np.uint64(value * len(side) + k)]
+        side[k] += sign * values.table[np.uint64(value * len(side) + k)]
 
 
 @helper
@@ -57,91 +59,103 @@ def _two_way_gain(side: Floats, known: Floats, node: Totals, rule: SplitRules, l
         other_terms += class_term(known[k] - side[k], rule, logs)
     if rule.min_leaf - min(weight, node.known - weight) >= rule.tolerance:
         return -1.0
-    after = weighted_impurity(weight, terms, rule, logs) + weighted_impurity(
-        node.known - weight, other_terms, rule, logs
-    )
+    after = weighted_impurity(weight, terms, rule, logs)
+    after += weighted_impurity(node.known - weight, other_terms, rule, logs)
     return gain_per_row(node.impurity - after, node)
 
 
 @helper
 def score_subsets(
-    found: Values,
+    values: Values,
     by_class: Floats,
-    n: int,
+    n_values: int,
     turns: int,
     node: Totals,
     rule: SplitRules,
     logs: Floats,
     members: Ints,
 ) -> float:
-    """The gain of a category's best two subsets, which go into `members`; -1 if none are admissible.
+    """Find a category's best two subsets, write them into `members`, and return their gain.
 
-    An ordered category has `turns`: one, and a second with its missing values first if they are listed.
+    The gain is -1 if every split leaves a side too few rows. `by_class[1]` holds the class weights of all the
+    values. `turns` comes from `count_turns`: it is 0 unless the category is ordered.
     """
     known = by_class[1]
     side = by_class[2][: node.n_present]
-    order = found.order[:n]
+    order = values.order[:n_values]
     best = -1.0
-    orders = 0
+    n_orders = 0
     has_two_classes = node.n_present <= 2
-    if n <= EXACT_SUBSETS and not (has_two_classes or turns):
+    if n_values <= EXACT_SUBSETS and not (has_two_classes or turns):
         for k in range(len(side)):
             side[k] = 0.0
-        chosen = 0
-        for step in range(1, 1 << (n - 1)):  # In Gray's code, each step moves one value. The first stays.
+        chosen = 0  # It has a bit for each value, which is set while the value is in the second subset.
+        for step in range(
+            1, 1 << (n_values - 1)
+        ):  # In Gray's code, each step moves one value. The first stays.
             value = 1
             while not step >> (value - 1) & 1:
                 value += 1
             chosen ^= 1 << value
-            _move_value(found, value, 1.0 if chosen >> value & 1 else -1.0, side)
+            _move_value(values, value, 1.0 if chosen >> value & 1 else -1.0, side)
             gain = _two_way_gain(side, known, node, rule, logs)
             if gain - best > rule.tie:
                 best = gain
-                for i in range(n):
-                    set_member(members, i, found.code[i], chosen >> i & 1)
+                for i in range(n_values):
+                    set_member(members, i, values.code[i], chosen >> i & 1)
         return best
     # For two classes the best subsets are known to be the two ends of this order (Breiman and others).
     most_orders = 1 if has_two_classes else ORDERS_TRIED
-    for by in range(turns or node.n_present):
-        if not turns and (known[by] * node.n_present < node.known - rule.tolerance or orders == most_orders):
-            continue
-        orders += 1
-        for i in range(n):
+    for by in range(turns or node.n_present):  # `by` is a turn, or the class whose share orders the values.
+        if not turns:
+            is_below_average = known[by] * node.n_present < node.known - rule.tolerance
+            if is_below_average or n_orders == most_orders:
+                continue
+        n_orders += 1
+        for i in range(n_values):
             weight = 0.0
             for k in range(len(side)):
-                weight += found.table[np.uint64(i * len(side) + k)]
-            found.shares[i] = (i + by) % n if turns else found.table[np.uint64(i * len(side) + by)] / weight
-        sort_positions(found.shares, order)
+                weight += values.table[np.uint64(i * len(side) + k)]
+            if turns:
+                values.shares[i] = (
+                    i + by
+                ) % n_values  # Turn 1 moves the last value, the missing one, to the front.
+            else:
+                values.shares[i] = values.table[np.uint64(i * len(side) + by)] / weight
+        sort_positions(values.shares, order)
         for k in range(len(side)):
             side[k] = 0.0
         n_before = 0
-        for i in range(n - 1):
-            _move_value(found, order[i], 1.0, side)
+        for i in range(n_values - 1):
+            _move_value(values, order[i], 1.0, side)
             gain = _two_way_gain(side, known, node, rule, logs)
             if gain - best > rule.tie:
                 best = gain
                 n_before = i + 1
         if n_before:
-            mark_members(found.code, order, n_before, members)
+            mark_members(values.code, order, n_before, members)
     return best
 
 
 @helper
 def score_branches(
-    found: Values, n: int, node: Totals, rule: SplitRules, logs: Floats
+    values: Values, n_values: int, node: Totals, rule: SplitRules, logs: Floats
 ) -> tuple[float, float, int]:
-    """Return the gain, the sum of w log w over the branches, and how many of them are large enough."""
+    """Score the split that gives each value of a category its own branch.
+
+    Return the gain, the sum of w log w over the branches' weights, and how many branches reach `min_leaf`.
+    """
     after = 0.0
     branch_terms = 0.0
-    large_enough = 0
-    for i in range(n):
-        branch = 0.0
+    n_large_enough = 0
+    for i in range(n_values):
+        branch_weight = 0.0
         terms = 0.0
         for k in range(node.n_present):
-            weight = found.table[np.uint64(i * node.n_present + k)]
-            branch = branch + weight
+            weight = values.table[np.uint64(i * node.n_present + k)]
+            branch_weight = branch_weight + weight
             terms = terms + class_term(weight, rule, logs)
-        after += weighted_impurity(branch, terms, rule, logs)
-        branch_terms += x_log_x(branch, logs, node.tolerance)
-        large_enough += rule.min_leaf - branch < node.tolerance
-    return gain_per_row(node.impurity - after, node), branch_terms, large_enough
+        after += weighted_impurity(branch_weight, terms, rule, logs)
+        branch_terms += x_log_x(branch_weight, logs, node.tolerance)
+        n_large_enough += rule.min_leaf - branch_weight < node.tolerance
+    return gain_per_row(node.impurity - after, node), branch_terms, n_large_enough

@@ -18,7 +18,7 @@ class StopRules(NamedTuple):
 
     is_regression: bool  # The statistics are those of a number, and not class weights.
     tolerance: float  # within which weights are equal
-    most_purity: float
+    most_purity: float  # the share of a node's weight that its heaviest class may have
     most_depth: float
     least_weight: float
     least_gain: float
@@ -28,24 +28,26 @@ class Decisions(NamedTuple):
     """What is to happen at each node of one level."""
 
     tests: Tests
-    branches: Ints
-    stop: Ints
-    forced: Flags
+    branches: Ints  # the number of children
+    stop: Ints  # a `StopReason`, which is 0 at a split
+    forced: Flags  # The user made the choice at this node.
 
 
 @interpretable
 @lean_kernel
 def stop_before_scoring(statistics: Floats, depth: int, rule: StopRules, stop: Ints) -> None:
-    """Fill in what makes each node a leaf before any column is looked at; SPLIT where nothing does."""
+    """Fill `stop` with the reason why each node is a leaf before any column is scored, or else with SPLIT."""
     for node in range(len(stop)):
         weight = 0.0
         heaviest = 0.0
         for k in range(1 if rule.is_regression else statistics.shape[1]):
             weight = weight + statistics[node, k]
             heaviest = max(heaviest, statistics[node, k])
+        # The statistics of a number end in its squared error.
+        is_pure = statistics[node, 2] == 0 if rule.is_regression else weight - heaviest < rule.tolerance
         if weight < EPSILON:
             stop[node] = StopReason.EMPTY
-        elif statistics[node, 2] == 0 if rule.is_regression else weight - heaviest < rule.tolerance:
+        elif is_pure:
             stop[node] = StopReason.PURE
         elif not rule.is_regression and heaviest / weight > rule.most_purity:
             stop[node] = StopReason.PURITY
@@ -91,10 +93,14 @@ def _value_below_cut(codes: Codes, j48: bool, column: int, below: int, above: in
 @interpretable
 @lean_kernel
 def values_below_cuts(
-    codes: Codes, j48: bool, columns: Ints, below: Ints, above: Ints, found: Floats
+    codes: Codes, j48: bool, columns: Ints, below: Ints, above: Ints, values: Floats
 ) -> None:
+    """Fill `values` with the value below each cut, which is given by its column and the codes on either side.
+
+    In J48, that is the last training value up to the cut's middle.
+    """
     for i in range(len(columns)):
-        found[i] = _value_below_cut(codes, j48, columns[i], below[i], above[i])
+        values[i] = _value_below_cut(codes, j48, columns[i], below[i], above[i])
 
 
 @helper
@@ -120,9 +126,10 @@ def n_branches(codes: Codes, tests: Tests, node: int) -> int:
 
 @helper
 def complete_test(codes: Codes, two_way: bool, tests: Tests, node: int, start: int, n_members: int) -> int:
-    """Given a node's column, thresholds and members, fill in the rest, and return its number of branches.
+    """Fill in a node's `subset` and `missing` in `tests`, and return its number of branches.
 
-    Its last member may stand for its missing values.
+    Its column and thresholds must be set, and its `n_members` lines of members from `start`. The last member
+    may stand for its missing values.
     """
     column = tests.column[node]
     is_cut = not math.isnan(tests.thresholds[node, 0])
@@ -134,7 +141,7 @@ def complete_test(codes: Codes, two_way: bool, tests: Tests, node: int, start: i
         if end > start:
             if tests.members[end - 1, CODE] == codes.n_values[column]:
                 tests.missing[node] = tests.members[end - 1, BRANCH]
-        elif not (two_way or is_cut):
+        elif not (two_way or is_cut):  # With a branch for each value, the missing ones take a last branch.
             tests.missing[node] = codes.n_values[column]
     return n_branches(codes, tests, node) if column >= 0 else 0
 
@@ -142,13 +149,14 @@ def complete_test(codes: Codes, two_way: bool, tests: Tests, node: int, start: i
 @interpretable
 @lean_kernel
 def decide(
-    codes: Codes, rule: SplitRules, least_gain: float, start: Ints, best: BestSplits, found: Decisions
+    codes: Codes, rule: SplitRules, least_gain: float, start: Ints, best: BestSplits, decisions: Decisions
 ) -> None:
-    """Stop the nodes whose best split will not do, and give the others their tests.
+    """Stop the nodes whose best split will not do, and give the others their tests, in `decisions`.
 
-    `found` shares its columns and members with `best`. A threshold is the value below the cut, as yet.
+    `decisions` shares its columns and members with `best`, and `start` is where each node's rows start in the
+    level. A threshold is left at the value below the cut, for the caller to move to the midpoint.
     """
-    stop = found.stop
+    stop = decisions.stop
     for node in range(len(stop)):
         if stop[node] == 0 and best.candidates[node] == 0:
             stop[node] = StopReason.NO_CANDIDATE
@@ -161,9 +169,9 @@ def decide(
         column = best.column[node]
         below = best.below[node]
         above = best.above[node]
-        found.tests.thresholds[node, 0] = (
+        decisions.tests.thresholds[node, 0] = (
             _value_below_cut(codes, rule.j48, column, below, above) if below >= 0 else math.nan
         )
-        found.branches[node] = complete_test(
-            codes, rule.two_way, found.tests, node, start[node], best.n_members[node]
+        decisions.branches[node] = complete_test(
+            codes, rule.two_way, decisions.tests, node, start[node], best.n_members[node]
         )

@@ -7,7 +7,10 @@ from gainly.core.support.arrays import Floats, Ints
 
 @helper
 def sort_positions(keys: Floats, order: Ints) -> None:
-    """Fill `order` with the positions of the first keys, ascending and stable. This is Shell's sort."""
+    """Fill `order` with the positions that sort the first `len(order)` keys, as a stable argsort would.
+
+    This is Shell's sort.
+    """
     for i in range(len(order)):
         order[i] = i
     gap = 1
@@ -28,14 +31,30 @@ def sort_positions(keys: Floats, order: Ints) -> None:
 
 
 @helper
+def count_turns(is_ordered: bool, lists_missing: bool) -> int:
+    """Count the fixed orders in which a category's values are tried. An unordered category has none.
+
+    An ordered one has its own order. If its missing values count as a value, they come last in that, and
+    first in a second order.
+    """
+    if not is_ordered:
+        return 0
+    return 2 if lists_missing else 1
+
+
+@helper
 def set_member(members: Ints, line: int, code: int, branch: int) -> None:
+    """Record in one line of `members` that the value with this code takes this branch."""
     members[line, CODE] = code
     members[line, BRANCH] = branch
 
 
 @helper
 def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None:
-    """Write the subsets on either side of a place in an order. The first value takes the first branch."""
+    """Write two subsets into `members`: the first `n_before` values in `order`, and the rest.
+
+    The subset that holds the lowest code takes the first branch.
+    """
     for i in range(len(order)):
         set_member(members, order[i], codes[order[i]], int(i >= n_before))
     flipped = members[0, BRANCH]
@@ -45,7 +64,10 @@ def mark_members(codes: Ints, order: Ints, n_before: int, members: Ints) -> None
 
 @helper
 def note_cut(trace: Floats, below: int, above: int, gain: float, is_admissible: bool) -> None:
-    """Record a cut's score. If it is scored with the missing values on each side, the better is kept."""
+    """Record a cut in `trace[below]`, as its gain, the code above it and whether it is admissible.
+
+    If the cut is scored with the missing values on each side in turn, the better of the two is kept.
+    """
     if is_admissible > trace[below, 2] or (is_admissible == trace[below, 2] and gain >= trace[below, 0]):
         trace[below, 0] = gain
         trace[below, 1] = above
@@ -54,6 +76,10 @@ def note_cut(trace: Floats, below: int, above: int, gain: float, is_admissible: 
 
 @helper
 def keep_winner(scores: Scores, column: int, node: int, start: int, best_splits: BestSplits) -> None:
+    """Copy the winning column's split from `scores` into `best_splits`. A column of -1 means no winner.
+
+    `start` is where the node's rows start in the level, and so where its members go.
+    """
     best_splits.column[node] = column
     if column >= 0:
         best_splits.gain[node] = scores.gain[column]

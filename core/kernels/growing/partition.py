@@ -11,22 +11,27 @@ from gainly.core.kernels.prefetch import fetch_cell
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.tolerances import EPSILON
 
-# A row without a value is copied into every branch. So many copies are made at a time, and the others later.
+# A row without a value is copied into every branch, as a fragment. At most about this many fragments are
+# made at a time, and the remaining branches wait for a later call.
 FRAGMENTS_AT_ONCE = 500_000
-_USUAL_FRAGMENTS = 0.1  # for each row of a level
+_USUAL_FRAGMENTS = 0.1  # Room for this many fragments per row of a level is allocated at first.
 
 
 class Sharing(NamedTuple):
-    """Working space for a split of up to B branches. `count_shares` fills it in for `deal`."""
+    """Working space for a split of up to B branches.
 
-    branch_of: Ints  # (rows,) int32
-    start: Ints  # (B + 1,) of each branch's rows
+    `plan_branches` fills it in for `copy_rows_to_children`.
+    """
+
+    branch_of: Ints  # (rows,) int32, each row's branch, or -1 if it is shared out
+    start: Ints  # (B + 1,) where each branch's rows start
     place: Ints  # (B + 1,) where each branch's next row goes, and then the number of rows without a value
-    shares: Floats  # (B + 1,) of a row without a value
+    shares: Floats  # (B + 1,) the share that each branch gets of a row without a value
     takers: Ints  # (B,) the branches that get such a share
 
 
 def sharing_for(n_rows: int, most_branches: int) -> Sharing:
+    """Allocate the working space for splitting nodes of up to this many rows and branches."""
     start, place, takers = np.empty((3, most_branches + 1), np.int64)
     return Sharing(np.empty(n_rows, np.int32), start, place, np.empty(most_branches + 1), takers)
 
@@ -47,7 +52,9 @@ def subset_holding(members: Ints, code: int) -> int:
             low = middle + 1
         else:
             high = middle
-    return int(members[low, BRANCH]) if low < len(members) and members[low, CODE] == code else -1
+    if low < len(members) and members[low, CODE] == code:
+        return int(members[low, BRANCH])
+    return -1
 
 
 @helper
@@ -61,11 +68,15 @@ def range_holding(codes: Codes, tests: Tests, node: int, code: int) -> int:
 
 
 @helper
-def _read_branches(cells: Ints, rows: Ints, missing: int, is_cut: bool, cut: int, branch_of: Ints) -> None:
+def _read_branches(
+    cells: Ints, rows: Ints, missing_code: int, is_cut: bool, cut: int, branch_of: Ints
+) -> None:
+    """Fill `branch_of` with each row's side of the `cut` if `is_cut`, and else its code; -1 if missing."""
     for i in range(len(rows)):
         fetch_cell(cells, rows, i)
         code = cells[np.uint32(rows[i])]
-        branch_of[i] = -1 if code == missing else int(code > cut) if is_cut else code
+        branch = int(code > cut) if is_cut else code
+        branch_of[i] = -1 if code == missing_code else branch
 
 
 @helper
@@ -73,14 +84,14 @@ def find_branches(codes: Codes, tests: Tests, node: int, rows: Ints, branch_of: 
     """Fill in the branch that each row takes, or -1 if it has no value."""
     column = tests.column[node]
     slot = codes.slot[column]
-    missing = codes.n_values[column]
+    missing_code = codes.n_values[column]
     n_cuts = n_thresholds(tests, node)
     is_cut = n_cuts == 1  # One comparison settles this commonest case, as the codes are read.
     cut = last_code_within(codes, column, tests.thresholds[node, 0])
     if slot >= 0:
-        _read_branches(codes.narrow[slot], rows, missing, is_cut, cut, branch_of)
+        _read_branches(codes.narrow[slot], rows, missing_code, is_cut, cut, branch_of)
     else:
-        _read_branches(codes.wide[~slot], rows, missing, is_cut, cut, branch_of)
+        _read_branches(codes.wide[~slot], rows, missing_code, is_cut, cut, branch_of)
     members = tests.members[tests.subset[node, 0] : tests.subset[node, 1]]
     if len(members):
         for i in range(len(rows)):
@@ -106,6 +117,7 @@ def majority_of(class_weights: Floats, tolerance: float) -> int:
 @interpretable
 @lean_kernel
 def majorities(class_weights: Floats, tolerance: float, winners: Ints) -> None:
+    """Fill `winners` with each node's heaviest class. A tie goes to the first."""
     for node in range(len(winners)):
         winners[node] = majority_of(class_weights[node], tolerance)
 
@@ -120,28 +132,33 @@ def total_of(weights: Floats) -> float:
 
 @helper
 def weigh_classes(classes: Ints, rows: Ints, weights: Floats, class_weights: Floats) -> None:
+    """Fill `class_weights` with the rows' total weight in each class."""
     for k in range(len(class_weights)):
         class_weights[k] = 0.0
-    last, total = 0, 0.0  # Rows come class by class, so the sum can stay in a register.
+    last_class = 0
+    total = 0.0  # Rows come class by class, so the sum can stay in a register.
     for i in range(len(rows)):
         fetch_cell(classes, rows, i)
         row_class = classes[np.uint32(rows[i])]
-        if row_class != last:
-            class_weights[last], total, last = total, class_weights[row_class], row_class
+        if row_class != last_class:
+            class_weights[last_class] = total
+            total = class_weights[row_class]
+            last_class = row_class
         total += weights[i]
-    class_weights[last] = total
+    class_weights[last_class] = total
 
 
 @helper
 def _count_two(branch_of: Ints, counts: Ints) -> None:
-    second = 0
-    missing = 0
+    """Fill `counts` with the number of rows in the first branch, in the second, and without a value."""
+    n_second = 0
+    n_missing = 0
     for i in range(len(branch_of)):
-        second = second + (branch_of[i] > 0)
-        missing = missing + (branch_of[i] < 0)
-    counts[0] = len(branch_of) - second - missing
-    counts[1] = second
-    counts[2] = missing
+        n_second = n_second + (branch_of[i] > 0)
+        n_missing = n_missing + (branch_of[i] < 0)
+    counts[0] = len(branch_of) - n_second - n_missing
+    counts[1] = n_second
+    counts[2] = n_missing
 
 
 @helper
@@ -150,41 +167,46 @@ def _count_and_weigh(branch_of: Ints, weights: Floats, counts: Ints, sums: Float
     for branch in range(len(counts)):
         counts[branch] = 0
     for i in range(len(branch_of)):
-        at = min(np.uint32(branch_of[i]), np.uint32(len(counts) - 1))
-        counts[at] = counts[at] + 1
-        sums[at] = sums[at] + weights[i]
+        place = min(np.uint32(branch_of[i]), np.uint32(len(counts) - 1))  # Unsigned, -1 is the largest.
+        counts[place] = counts[place] + 1
+        sums[place] = sums[place] + weights[i]
 
 
 @interpretable
 @lean_kernel
-def count_shares(
+def plan_branches(
     codes: Codes,
     tests: Tests,
     node: int,
     rows: Ints,
     weights: Floats,
-    ahead: Floats,
+    extra_weights: Floats,
     first: int,
     room: int,
     work: Sharing,
 ) -> int:
-    """Count the rows of a split's branches. Without a branch for it, a missing value takes part of each.
+    """Work out each row's branch at a split, and where each branch's rows will go, in `work`.
 
-    `ahead` is empty, or holds the weight of further rows that each branch has already. The branches taken
-    are the `first`, and as many after it as keep all their rows within `room`. Return the end of them.
+    Unless the split has a branch for missing values, a row without a value is shared out by the branches'
+    weights. `extra_weights` is empty, or holds the weight of further rows that each branch has already.
+
+    Only some branches may be taken: the `first`, and as many after it as keep the number of their rows within
+    `room`. Return the number of the branch after the last one taken.
     """
-    missing = tests.missing[node]
+    missing_branch = tests.missing[node]
     branches = n_branches(codes, tests, node)
     branch_of = work.branch_of[: len(rows)]
     start = work.start
     place = work.place[: branches + 1]
     shares = work.shares
     find_branches(codes, tests, node, rows, branch_of)
-    for i in range(len(rows) if missing >= 0 else 0):
-        branch_of[i] = missing if branch_of[i] < 0 else branch_of[i]
+    if missing_branch >= 0:
+        for i in range(len(rows)):
+            branch_of[i] = missing_branch if branch_of[i] < 0 else branch_of[i]
     for branch in range(branches + 1):
         place[branch] = 0
-        shares[branch] = ahead[branch] if branch < len(ahead) else 0.0
+        shares[branch] = extra_weights[branch] if branch < len(extra_weights) else 0.0
+    # At first, `place` holds counts of rows and `shares` weights. Weights matter only for sharing rows out.
     if branches == 2:
         _count_two(branch_of, place)
     if branches != 2 or place[2]:
@@ -194,7 +216,8 @@ def count_shares(
     end = first
     for branch in range(first, branches):
         shares[branch] = shares[branch] / known if known >= EPSILON else 1 / branches
-        start[branch + 1] = start[branch] + place[branch] + place[branches] * (shares[branch] > EPSILON)
+        n_fragments = place[branches] if shares[branch] > EPSILON else 0
+        start[branch + 1] = start[branch] + place[branch] + n_fragments
         if branch > first and start[branch + 1] > room:
             break
         place[branch] = start[branch]
@@ -204,7 +227,7 @@ def count_shares(
 
 @interpretable
 @lean_kernel
-def deal(
+def copy_rows_to_children(
     rows: Ints,
     weights: Floats,
     first: int,
@@ -214,20 +237,27 @@ def deal(
     child_rows: Ints,
     child_weights: Floats,
 ) -> None:
-    """Write out the rows that were just counted."""
+    """Copy a node's rows and weights into its children's arrays, for the branches from `first` up to `end`.
+
+    `plan_branches` must just have filled in `work` for these rows. `branches` is the split's number of
+    branches.
+    """
     branch_of = work.branch_of
     place = work.place
     shares = work.shares
     takers = work.takers
     n_takers = 0
     if branches == end - first == 2 and not place[branches]:
-        left, right = 0, place[1]  # Both write positions stay in registers.
+        # With two branches and no row to share out, both write positions stay in registers.
+        left = 0
+        right = place[1]
         for i in range(len(rows)):
             branch = branch_of[i]
-            at = np.uint64(left + (right - left) * branch)
-            child_rows[at] = rows[i]
-            child_weights[at] = weights[i]
-            left, right = left + 1 - branch, right + branch
+            position = np.uint64(left + (right - left) * branch)
+            child_rows[position] = rows[i]
+            child_weights[position] = weights[i]
+            left = left + 1 - branch
+            right = right + branch
         return
     for branch in range(first, end):
         takers[n_takers] = branch
@@ -235,28 +265,30 @@ def deal(
     for i in range(len(rows)):
         branch = branch_of[i]
         if first <= branch < end:
-            at = np.uint64(place[np.uint32(branch)])
+            position = np.uint64(place[np.uint32(branch)])
             place[np.uint32(branch)] += 1
-            child_rows[at] = rows[i]
-            child_weights[at] = weights[i]
+            child_rows[position] = rows[i]
+            child_weights[position] = weights[i]
         elif branch < 0:
             for j in range(n_takers):
                 taker = np.uint64(takers[j])
-                at = np.uint64(place[taker])
+                position = np.uint64(place[taker])
                 place[taker] += 1
-                child_rows[at] = rows[i]
-                child_weights[at] = weights[i] * shares[taker]
+                child_rows[position] = rows[i]
+                child_weights[position] = weights[i] * shares[taker]
 
 
 def rows_of_branch(
-    codes: Codes, tests: Tests, node: int, branches: int, at: Frontier, branch: int
+    codes: Codes, tests: Tests, node: int, branches: int, at_node: Frontier, branch: int
 ) -> Frontier:
-    """Those of the rows `at` a node that take one of its branches."""
-    work = sharing_for(len(at.rows), branches)
-    count_shares(codes, tests, node, at.rows, at.weights, np.empty(0), branch, -1, work)
+    """Give those of a node's rows that take one of its branches, with the parts of any shared-out rows."""
+    work = sharing_for(len(at_node.rows), branches)
+    plan_branches(codes, tests, node, at_node.rows, at_node.weights, np.empty(0), branch, -1, work)
     start = work.start[branch : branch + 2].copy()
     taken = Frontier(start, np.empty(start[1], np.int32), np.empty(start[1]))
-    deal(at.rows, at.weights, branch, branch + 1, branches, work, taken.rows, taken.weights)
+    copy_rows_to_children(
+        at_node.rows, at_node.weights, branch, branch + 1, branches, work, taken.rows, taken.weights
+    )
     return taken
 
 
@@ -272,15 +304,21 @@ def split_frontier(
     work: Sharing,
     class_weights: Floats,
 ) -> Frontier:
-    """The children after the `skipped` ones, as many as have room. Their `class_weights` are filled in."""
-    size = 0
+    """Split a level's nodes, and return their children's rows. Fill in the children's `class_weights`.
+
+    The first `skipped` children are left out. The result ends early, after at least one child, if it would
+    hold more than about `room` rows.
+    """
+    capacity = 0
     for node in range(len(branches)):
-        size += (level.start[node + 1] - level.start[node]) * (branches[node] > 0)
-    size += int(size * _USUAL_FRAGMENTS)
-    child_rows = np.empty(size, np.int32)
-    child_weights = np.empty(size, np.float64)
+        if branches[node] > 0:
+            capacity += level.start[node + 1] - level.start[node]
+    capacity += int(capacity * _USUAL_FRAGMENTS)
+    child_rows = np.empty(capacity, np.int32)
+    child_weights = np.empty(capacity, np.float64)
     start = np.empty(len(class_weights) + 1, np.int64)
-    start[0] = child = 0
+    start[0] = 0
+    child = 0
     for node in range(len(branches)):
         if skipped >= branches[node]:
             skipped -= branches[node]
@@ -290,23 +328,31 @@ def split_frontier(
         filled = start[child]
         rows = level.rows[low:high]
         weights = level.weights[low:high]
-        end = count_shares(data.codes, tests, node, rows, weights, weights[:0], skipped, room - filled, work)
+        end = plan_branches(data.codes, tests, node, rows, weights, weights[:0], skipped, room - filled, work)
         needed = filled + work.start[end]
-        if needed > size:
-            size = 2 * needed
-            more_rows = np.empty(size, np.int32)
-            more_weights = np.empty(size, np.float64)
+        if needed > capacity:
+            capacity = 2 * needed
+            more_rows = np.empty(capacity, np.int32)
+            more_weights = np.empty(capacity, np.float64)
             for i in range(filled):
                 more_rows[i] = child_rows[i]
                 more_weights[i] = child_weights[i]
             child_rows = more_rows
             child_weights = more_weights
-        deal(rows, weights, skipped, end, branches[node], work, child_rows[filled:], child_weights[filled:])
+        copy_rows_to_children(
+            rows, weights, skipped, end, branches[node], work, child_rows[filled:], child_weights[filled:]
+        )
         for branch in range(skipped, end):
-            low, high = start[child], filled + work.start[branch + 1]
-            weigh_classes(data.classes, child_rows[low:high], child_weights[low:high], class_weights[child])
+            child_start = start[child]
+            child_end = filled + work.start[branch + 1]
+            weigh_classes(
+                data.classes,
+                child_rows[child_start:child_end],
+                child_weights[child_start:child_end],
+                class_weights[child],
+            )
             child += 1
-            start[child] = high
+            start[child] = child_end
         if end < branches[node] or needed > room:
             break
         skipped = 0
