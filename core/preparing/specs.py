@@ -193,7 +193,7 @@ def check_orders(recipe: Recipe, table: Table) -> None:
         if not spec.order:
             continue
         labels = (*as_categorical(table.columns[name]).labels, *spec.groups, spec.rest, spec.fill)
-        known = {_number_or_label(str(label)) for label in labels}
+        known = {_number_or_label(str(label)) for label in labels if label is not None}
         if unknown := [value for value in spec.order if _number_or_label(clean(value)) not in known]:
             raise GainlyError(
                 msg(

@@ -45,7 +45,7 @@ class PracticeProgress:
 
         def updated(stored: dict[str, Any]) -> dict[str, Any]:
             others = [(other, its_moves) for other, its_moves in stored.items() if other != key]
-            return dict([*others[-_EXERCISES_KEPT:], (key, moves[:_MOVES_KEPT])])
+            return dict([*others, (key, moves[:_MOVES_KEPT])][-_EXERCISES_KEPT:])
 
         if moves != self.moves(key):
             self._in_this_tab[key] = moves

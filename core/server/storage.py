@@ -329,8 +329,10 @@ class VisitorStorage:
         """Replace the stored practice by what `updated` makes of it, all under the lock."""
         with self._changing() as held:
             content = json.dumps(updated(self.practice)).encode()
-            self._check_room(held, len(content), is_new_entry=False)
-            self._write({self.folder / _PRACTICE: content})
+            path = self.folder / _PRACTICE
+            replaced = path.stat().st_size if path.exists() else 0
+            self._check_room(held, len(content) - replaced, is_new_entry=False)
+            self._write({path: content})
 
     def has_file(self, digest: str) -> bool:
         return (self.folder / "files" / digest).exists()

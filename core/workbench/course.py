@@ -59,7 +59,7 @@ def _check_recipe_fits(setup: Setup) -> None:
 def _read_setup(path: Path, paths: list[Path]) -> Setup:
     """Read a project file, or a table with its KEY.json and KEY-test files if they are among `paths`."""
     source = Source.at(path)
-    if path.suffix == ".gainly":
+    if path.suffix.lower() == ".gainly":
         return parse_project(source.content).current
     tests = [
         other

@@ -93,7 +93,7 @@ def train_changes(
             refusals.append((change, explained(error)))
             if change.moves_by:
                 # Undo or Redo reached a step that was never trained alone, and it gives no tree.
-                outcome = Outcome(outcome.history.without_neighbour(change.moves_by))
+                outcome = replace(outcome, history=outcome.history.without_neighbour(change.moves_by))
             else:
                 n_refused += 1
     return outcome, result, refusals

@@ -36,9 +36,9 @@ class TreeViewer extends Component {
       this.report({ kind: "view", name: target.name, value });
     };
     const menu = this.find("details");
-    menu.onfocusout = (event) => {
+    menu.addEventListener("focusout", (event) => {
       if (event.relatedTarget && !menu.contains(event.relatedTarget)) menu.open = false;
-    };
+    });
     const shutIfOutside = (event) => {
       if (!event.composedPath().includes(menu)) menu.open = false;
     };
@@ -47,7 +47,9 @@ class TreeViewer extends Component {
       this.outsidePresses = new AbortController();
       if (menu.open) window.addEventListener("pointerdown", shutIfOutside, { signal: this.outsidePresses.signal });
     };
-    menu.onkeydown = (event) => event.key === "Escape" && (menu.open = false);
+    menu.onkeydown = (event) => {
+      if (event.key === "Escape") menu.open = false;
+    };
   }
 
   // Whether the indented list takes the drawing's place.

@@ -96,3 +96,14 @@ def test_labels_read_character_for_character(visit):
         page.get_by_role("combobox", name=name, exact=True).click()
         page.get_by_role("option", name=value, exact=True).click()
         expect(page.get_by_test_id("stHeading")).to_have_text(f"Prediction: {label}")
+
+
+def test_the_view_menu_works_by_keyboard(visit):
+    page = visit("tree?sample=weather").page
+    menu = page.locator(".viewer details")
+    menu.locator("summary").press("Enter")
+    expect(menu).to_have_attribute("open", "")
+    page.keyboard.press("Tab")
+    expect(menu.locator(".menu :focus")).to_have_count(1)
+    page.get_by_role("button", name="Present").focus()
+    expect(menu).not_to_have_attribute("open", "")

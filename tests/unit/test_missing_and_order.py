@@ -103,6 +103,7 @@ def test_groups_lie_where_their_members_do():
     ("rule", "words"),
     [
         ({"order": [*LEVELS, "hgih"]}, "names “hgih”, which no row has"),
+        ({"order": [*LEVELS, "None"]}, "names “None”, which no row has"),
         ({"order": LEVELS[1:]}, "lacks “low”"),
         ({"order": [*LEVELS, "low"]}, "“low” twice"),
         ({"fill": "low", **KEEP}, "cannot both keep"),

@@ -326,3 +326,8 @@ def test_percentages_in_an_old_workbook_are_read_as_they_are_shown(tmp_path):
         [45, 45, 0.45, 0.45],
         [12.5, 12.5, 0.125, 0.125],
     ]
+
+
+def test_a_workbook_with_an_impossibly_long_duration_is_refused():
+    result = gainly("train", CASES / "parquet-duration/huge.xlsx", code=1)
+    assert "not a workbook that can be read" in result.output

@@ -45,6 +45,7 @@ _FAILURES = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
+    OverflowError,  # a duration of more days than Python can hold
     RuntimeError,
     ElementTree.ParseError,
 )
