@@ -13,7 +13,7 @@ from gainly.core.host.log import log_failure
 from gainly.core.i18n.messages import msg
 from gainly.pages.server.cookies import SecretCookie
 from gainly.pages.server.framed_uploads import FramedUploads
-from gainly.pages.server.language import speak
+from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.starting import lifespan, while_starting
 from gainly.pages.server.streamlit_internals.scripts import is_run_as_a_script
 from gainly.pages.server.streamlit_internals.serving import WithoutDelay
@@ -35,7 +35,7 @@ SIDEBAR_PIXELS = 240
 
 def main() -> None:
     """Draw the navigation bar, and run the page that the visitor is on."""
-    speak()
+    use_visitors_language()
     folder = Path(__file__).parent / "pages"
     st.set_page_config(
         page_title="Gainly",

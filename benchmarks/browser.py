@@ -16,7 +16,7 @@ from measuring import ROOT, heading, large_tables, print_machine, row
 
 from gainly.core.recipe.schema import changed
 from gainly.core.workbench.opening.samples import SAMPLES
-from gainly.core.workbench.saving.links import link
+from gainly.core.workbench.saving.links import link_parameters
 from gainly.core.workbench.state import WorkspaceState
 
 TURNS = 9  # how often each gesture is made
@@ -54,7 +54,7 @@ def open_compact_sample(browser, address, key, column, edges, objective):
         ("columns", column): {"edges": edges},
     }
     state = WorkspaceState.starting_at(replace(setup, recipe=changed(setup.recipe, changes)))
-    visitor = Visitor(browser, address).open(f"?{urlencode(link(state))}")
+    visitor = Visitor(browser, address).open(f"?{urlencode(link_parameters(state))}")
     visitor.choose("Column", column)
     return after_yardsticks(visitor)
 

@@ -63,7 +63,9 @@ def yardstick_learner(learn_from: Callable[..., Any]) -> Learner:
         test_table = table_of_frame(
             test, names, {feature.name: feature.typing for feature in dataset.features}
         )
-        cells = binning.cells(binning.of_the_dataset(), binning.of_table(test_table, np.arange(len(test))))
+        cells = binning.cells(
+            binning.bins_of_dataset(), binning.bins_of_table(test_table, np.arange(len(test)))
+        )
         values = learn_from(cells, dataset.outcomes, dataset.data.n_classes).values
         return pd.DataFrame(values, columns=list(dataset.target.values) or None)
 

@@ -38,8 +38,8 @@ def fit_ensemble(learn, result):
     """Fit a forest or boosting on a run's training rows, and predict ten rows."""
     dataset = result.fit.dataset
     binning = Binning.of(dataset)
-    rows = binning.of_the_dataset()
-    learn(binning.cells(rows, binning.of_table(result.table, np.arange(10))), dataset.outcomes, 2)
+    rows = binning.bins_of_dataset()
+    learn(binning.cells(rows, binning.bins_of_table(result.table, np.arange(10))), dataset.outcomes, 2)
 
 
 def speed(folder):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gainly.core.i18n.messages import in_context, msg
-from gainly.pages.controls.text import reporting
+from gainly.pages.controls.text import showing_errors
 from gainly.pages.controls.widgets import sections
 from gainly.pages.frame.notes import show_check_up
 from gainly.pages.frame.page import frame, panels
@@ -23,7 +23,7 @@ with frame("data") as viewed:
     place = panels("editor")
     with place.tree:
         tree_view(viewed.model, usual_look("beside", viewed))
-    with place.side, reporting():
+    with place.side, showing_errors():
         with st.container():
             sources.describe()
             show_check_up(workspace().run)

@@ -4,9 +4,9 @@ import streamlit as st
 
 from gainly.core.evaluation.run import refitted
 from gainly.core.i18n.messages import msg, sentences
-from gainly.core.recipe.hand_choices import held_fixed
+from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import bound, sections
+from gainly.pages.controls.widgets import bound_widget, sections
 from gainly.pages.frame.page import frame
 from gainly.pages.sections.predict import many_rows, monitor, one_row
 from gainly.pages.server.session import showing_progress, workspace
@@ -29,19 +29,23 @@ with frame("predict") as viewed:
             )
             label = msg("Refit on all {count} rows", count=n_rows)
             current = workspace()
-            refits = bound(
+            refits = bound_widget(
                 st.toggle,
                 "refit",
                 label,
                 current.state.table.refits,
-                lambda new: current.keep(refits=new),
+                lambda new: current.update_table_state(refits=new),
                 help=about,
             )
             if refits:
                 with showing_progress() as progress:
                     fit = refitted(viewed.run, workspace().cache, progress)
     with st.container():
-        if viewed.run and fit is not viewed.fit and (fixed := held_fixed(viewed.run.recipe.tree)):
+        if (
+            viewed.run
+            and fit is not viewed.fit
+            and (fixed := refit_hand_choices_note(viewed.run.recipe.tree))
+        ):
             caption(sentences(msg("The tree was grown again on all the rows."), fixed))
     model = fit.model if fit else viewed.model
     section = {"row": one_row, "table": many_rows, "monitor": monitor}[part]

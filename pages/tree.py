@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
-from gainly.pages.controls.text import reporting
+from gainly.pages.controls.text import showing_errors
 from gainly.pages.frame.page import frame, panels
 from gainly.pages.sections.tree import node, steps, toolbar
 from gainly.pages.views.tree import selected_node, tree_view, usual_look
@@ -25,7 +25,7 @@ with frame("tree") as viewed:
         look = replace(look, on_step=partial(steps.step, viewed.fit))
     with place.tree:
         cards = tree_view(model, look)
-    with place.side, reporting():
+    with place.side, showing_errors():
         node.choose(model, selected, cards)
         if viewed.run:
             depth = len(model.tree.lineage(selected)) - 1

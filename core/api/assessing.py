@@ -26,7 +26,7 @@ def assess(
         parts = assessment.PARTS
     elif isinstance(parts, str):
         parts = parts.split(",")
-    wanted = assessment.checked(list(parts))
+    wanted = assessment.validated_parts(list(parts))
     frame = frame_of(table)
     recipe = with_declared_weights(recipe, frame.attrs.get("weights"), names_of(frame))
     # The table has been read already, so of `read` only the markers of missing values apply.

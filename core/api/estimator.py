@@ -12,7 +12,7 @@ import pandas as pd
 from gainly.core.api.arrays import as_frame, as_targets, as_weights, sklearn_exception
 from gainly.core.api.labels import type_name
 from gainly.core.api.model import Model, train, warn
-from gainly.core.models.predicting import predict, tested_table
+from gainly.core.models.predicting import predict, table_of_tested_columns
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean, spell_value
 from gainly.core.recipe.parameters import PARAMETERS, TreeParams
 from gainly.core.recipe.schema import recipe_from
@@ -265,7 +265,7 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
         """
         table = self._frame_to_predict(X)
         fitted = self.model_._fitted
-        routed = predict(fitted, tested_table(fitted, table), shares=True)
+        routed = predict(fitted, table_of_tested_columns(fitted, table), shares=True)
         warn(routed.warnings)
         shares = routed.routes.shares
         chosen = routed.routes.predicted

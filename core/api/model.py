@@ -18,17 +18,17 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import load_model, model_json, parse_model
 from gainly.core.models.predicting import (
     predict,
-    read_for,
+    read_table_for,
     require_classes,
-    table_for,
-    tested_table,
+    table_of_tested_columns,
     transformed_frame,
+    typed_table_for,
 )
 from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.features import CategoryFeature, NumberFeature
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.files.grid import check_size
-from gainly.core.reading.frames import as_frame, blanked, frame_of, names_of, table_of_frame
+from gainly.core.reading.frames import as_frame, frame_of, names_of, table_of_frame, with_unused_blanked
 from gainly.core.reading.sheet import Source, sheet_at, typed_table, typings_of
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.schema import Read, Recipe
@@ -88,12 +88,12 @@ class Model:
 
     def read_table(self, path: files.FilePath) -> pd.DataFrame:
         """Read a file with the training table's names and types."""
-        sheet, table = read_for(self._fitted, Source.at(path))
+        sheet, table = read_table_for(self._fitted, Source.at(path))
         warn(sheet.warnings)
         return as_frame(table, sheet.columns)
 
     def _routes(self, table: pd.DataFrame, shares: bool = False) -> Routes:
-        predicted = predict(self._fitted, tested_table(self._fitted, table), shares=shares)
+        predicted = predict(self._fitted, table_of_tested_columns(self._fitted, table), shares=shares)
         warn(predicted.warnings, depth=4)
         return predicted.routes
 
@@ -126,7 +126,7 @@ class Model:
         """Give the table's features as the tree sees them: derived, filled, binned and grouped."""
         fitted = self._fitted
         table = frame_of(table)
-        raw = table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
+        raw = typed_table_for(fitted, table, [*fitted.features, *fitted.inputs_of(fitted.features)])
         return transformed_frame(fitted, raw).set_axis(table.index)
 
     def _scored(self, table: Frame) -> Scored:
@@ -138,7 +138,7 @@ class Model:
             features.append(NumberFeature(recipe.weight))
         if recipe.evaluate.group_by is not None:
             features.append(CategoryFeature(recipe.evaluate.group_by))
-        raw = table_for(fitted, frame, features)
+        raw = typed_table_for(fitted, frame, features)
         scored, notes = scored_table(fitted, raw)
         warn(notes, depth=4)
         return scored
@@ -209,7 +209,7 @@ def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
     recipe = with_declared_weights(recipe, table.attrs.get("weights"), names)
     sources = (name for derived in recipe.derived.values() for name in derived.of)
     unused = {*recipe.drop}.difference(recipe.roles, sources, [recipe.evaluate.dated_by])
-    frame = blanked(table, names, unused)
+    frame = with_unused_blanked(table, names, unused)
     prepared = prepare(table_of_frame(frame, names, typings_of(recipe, names)), recipe, hold_out)
     fitted = learn(prepared)
     plan = prepared.plan

@@ -31,7 +31,7 @@ _MOST_THREADS = 4
 def assess(
     parts: str | None, as_json: bool, report: str | None, scheduler: str | None, **training: Any
 ) -> None:
-    wanted_parts = assessment.checked(assessment.PARTS if parts is None else names_in(parts, ()))
+    wanted_parts = assessment.validated_parts(assessment.PARTS if parts is None else names_in(parts, ()))
     result = train_from_options(**training)
     with showing_progress() as progress:
         workers = Workers(min(n_cores(), _MOST_THREADS), scheduler, progress)

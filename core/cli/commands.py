@@ -18,7 +18,7 @@ from gainly.core.cli.options import (
 )
 from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
-from gainly.core.evaluation.intervals import with_interval
+from gainly.core.evaluation.intervals import scores_with_interval
 from gainly.core.evaluation.run import Run, refitted
 from gainly.core.explain.scores import score_line
 from gainly.core.export.formats import solution_format
@@ -27,9 +27,9 @@ from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
 from gainly.core.i18n.messages import joined, leaves_phrase, msg, plural, sentences
 from gainly.core.models.model_file import load_model, model_json
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.sheet import Source
-from gainly.core.recipe.hand_choices import held_fixed
+from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.support import files
 
 
@@ -44,7 +44,7 @@ def _as_json(result: Run) -> str:
     }
     if result.validation:
         summary["validation"] = result.validation.as_dict()
-    summary["test"] = with_interval(result.test) if result.test else None
+    summary["test"] = scores_with_interval(result.test) if result.test else None
     return json.dumps(summary, ensure_ascii=False) + "\n"
 
 
@@ -96,7 +96,7 @@ def train(
         with showing_progress() as progress:
             model = refitted(result, progress=progress).model if refit else result.model
         files.write_whole(save, model_json(model))
-        if refit and (hand_choices_note := held_fixed(result.recipe.tree)):
+        if refit and (hand_choices_note := refit_hand_choices_note(result.recipe.tree)):
             warn([sentences(msg("The saved tree was grown on all the rows."), hand_choices_note)])
     if as_json:
         emit(_as_json(result))
@@ -130,7 +130,7 @@ def predict(
     fitted = load_model(model)
     with showing_progress() as progress:
         progress(0, msg("Reading {file}", file=table))
-        sheet, rows = read_for(fitted, Source.at(table))
+        sheet, rows = read_table_for(fitted, Source.at(table))
         progress(0, msg("Scoring {file}", file=table))
         kept = [name for text in keep for name in names_in(text, sheet.columns)]
         if keep_all:

@@ -12,8 +12,14 @@ from gainly.core.i18n.messages import msg
 from gainly.core.learners.warmup import COMPILING_NOTICE, warm_up
 from gainly.core.reading.sheet import Source
 from gainly.core.support.errors import GainlyError
-from gainly.core.teaching.exercises import DEPTHS, PRACTISED, SUBJECTS, Exercise, different_exercises
-from gainly.core.teaching.hand_ins import marks_of
+from gainly.core.teaching.exercises import (
+    DEPTHS,
+    PRACTICE_ALGORITHMS,
+    SUBJECTS,
+    Exercise,
+    different_exercises,
+)
+from gainly.core.teaching.hand_ins import mark_hand_ins
 from gainly.core.workbench.course import secret_of
 
 _course_option = option(
@@ -39,7 +45,7 @@ def _course_folder(course: str | None) -> str | None:
     show_default=True,
     help=msg("Of each tree."),
 )
-@option("--algorithm", type=click.Choice(PRACTISED), default="id3", show_default=True)
+@option("--algorithm", type=click.Choice(PRACTICE_ALGORITHMS), default="id3", show_default=True)
 @option("--disagree", is_flag=True, help=msg("Gain and gain ratio choose different roots."))
 @option("--subject", type=click.Choice(list(SUBJECTS)), default="plants", show_default=True)
 @option("--numbers", is_flag=True, help=msg("One column is a number."))
@@ -85,7 +91,7 @@ def mark(files: tuple[str, ...], output: str | None, verbatim: bool, course: str
         except GainlyError as error:
             reading_problems.append(error.message)
     warm_up(lambda: click.echo(str(COMPILING_NOTICE), err=True))
-    marks, problems = marks_of(sources, secret)
+    marks, problems = mark_hand_ins(sources, secret)
     warn([*reading_problems, *problems])
     if marks.empty:
         raise GainlyError(msg("No file could be marked."))

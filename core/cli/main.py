@@ -16,10 +16,10 @@ from typing import Any, cast
 import click
 
 from gainly.core.cli.wording import Command, Option, language_in, option
-from gainly.core.host.garbage import collect_seldom
+from gainly.core.host.garbage import collect_garbage_seldom
 from gainly.core.i18n.languages import LANGUAGE, speaking
 from gainly.core.i18n.messages import msg
-from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.errors import GainlyError, error_message_of
 
 # The module that defines each command, under the command's own name. It is imported only when needed.
 _MODULES = {
@@ -76,7 +76,7 @@ class _Commands(Command, click.Group):
         try:
             return super().invoke(ctx)
         except (GainlyError, MemoryError) as error:
-            raise _Refusal(" ".join(str(explained(error)).splitlines())) from error
+            raise _Refusal(" ".join(str(error_message_of(error)).splitlines())) from error
         except BrokenPipeError:  # The pipe's reader has closed it. click then exits quietly.
             raise
         except OSError as error:
@@ -85,7 +85,7 @@ class _Commands(Command, click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the command line as the whole process, taking over Ctrl-C and the standard streams."""
         signal.signal(signal.SIGINT, _abort)
-        collect_seldom()
+        collect_garbage_seldom()
         for stream in (sys.stdout, sys.stderr):  # On Windows, a pipe would get the ANSI code page.
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -13,7 +13,7 @@ from gainly.core.export.report import monitoring_report
 from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import msg
 from gainly.core.models.model_file import load_model
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.sheet import Source
 from gainly.core.render.tables import as_shown
 from gainly.core.support.cache import StageCache
@@ -34,10 +34,12 @@ def monitor(model: str, table: str, baseline: str | None, as_json: bool, report:
         cache = StageCache(_CACHE_BYTES)
         baseline_rows = None
         if baseline is not None:
-            _, baseline_rows = read_for(fitted, Source.at(baseline))
+            _, baseline_rows = read_table_for(fitted, Source.at(baseline))
         progress(0, msg("Reading {file}", file=table))
         source = Source.at(table)
-        read_for(fitted, source, cache)  # This fills the cache, so that reading is reported as its own step.
+        read_table_for(
+            fitted, source, cache
+        )  # This fills the cache, so that reading is reported as its own step.
         progress(0, msg("Scoring {file}", file=table))
         findings = monitoring.monitor(fitted, source, baseline_rows, cache)
     if report is not None:

@@ -25,7 +25,7 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.schema import Recipe, changed, recipe_document, recipe_from
 from gainly.core.support import files, limits
 from gainly.core.support.cache import StageCache
-from gainly.core.support.errors import naming
+from gainly.core.support.errors import errors_naming_file
 from gainly.core.workbench.saving.projects import is_project, parse_project
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -116,7 +116,7 @@ def _starting_recipe(
     If none of them names a target, the recipe's target is empty.
     """
     document = project.recipe.as_dict() if project else {}
-    with naming(recipe_path or table):
+    with errors_naming_file(recipe_path or table):
         if recipe_path:
             document = recipe_document(files.read_bytes(recipe_path, limits.MODEL_BYTES))
         document = {"target": "", **document}
@@ -146,7 +146,7 @@ def train_from_options(
     """
     source = Source.at(table)
     cache = StageCache(_CACHE_BYTES)
-    with naming(source.name):
+    with errors_naming_file(source.name):
         project = parse_project(source.content).current if is_project(source.content) else None
     if project:
         source = project.source

@@ -30,9 +30,8 @@ def _check_cluster(client: Any, address: str) -> None:
     for worker, spec in client.run(find_spec, "gainly").items():
         if spec is None:
             versions[worker] = None
-    # The scheduler need only be able to import Gainly. Its version is not asked for.
     is_on_scheduler = client.run_on_scheduler(find_spec, "gainly") is not None
-    versions[address] = version("gainly") if is_on_scheduler else None
+    versions[address] = client.run_on_scheduler(version, "gainly") if is_on_scheduler else None
     lacking = [place for place, installed in versions.items() if installed != version("gainly")]
     if lacking:
         raise GainlyError(

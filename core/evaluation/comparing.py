@@ -74,7 +74,7 @@ def _scoreboard_figures(pin: Pin, by: Recipe) -> dict[str, object]:
     low, high = accuracy_interval(test)
     figures: dict[str, object] = {}
     if metric != "accuracy":
-        figures[f"test {metric}"] = METRICS[metric].estimate(test.judged(by=by)).value
+        figures[f"test {metric}"] = METRICS[metric].estimate(test.metric_inputs(by=by)).value
     figures["test accuracy"] = test.accuracy
     figures["95% interval"] = msg("{low:.1%} to {high:.1%}", low=low, high=high)
     if test.cost is not None:
@@ -138,7 +138,7 @@ def _why_not_comparable(first: Pin, second: Pin) -> Message | None:
     return None
 
 
-def paired(first: Pin, second: Pin) -> Paired | None:
+def mcnemar_counts(first: Pin, second: Pin) -> Paired | None:
     """Count the rows for McNemar's test of two classification runs, or give None if it does not apply.
 
     It needs shared test rows that were drawn independently, and one tree in each run.
@@ -193,7 +193,7 @@ def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
             msg("{first:q} and {second:q} are not compared.", first=first.name, second=second.name), obstacle
         )
     assert first.test and second.test
-    mcnemar = paired(first, second) if by.evaluate.metric == "accuracy" else None
+    mcnemar = mcnemar_counts(first, second) if by.evaluate.metric == "accuracy" else None
     if mcnemar:
         counts = msg(
             "On the {rows} that both tested, {first:q} alone gets {only_first} right, "

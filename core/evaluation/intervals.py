@@ -7,7 +7,7 @@ import numpy as np
 
 from gainly.core.evaluation.metrics import ACCURACY, SQUARED_ERRORS, Estimate, Metric
 from gainly.core.evaluation.scored import Scored
-from gainly.core.evaluation.uncertainty import Z_95, p_of_t, t_of, wilson_interval
+from gainly.core.evaluation.uncertainty import Z_95, critical_t, p_of_t, wilson_interval
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.lazy import kept_with
@@ -59,7 +59,7 @@ def _interval(scored: Scored, by: Recipe) -> tuple[float, float]:
     error, freedom = sample.standard_error(influence)
     if math.isnan(value) or math.isinf(error):
         return math.nan, math.nan
-    margin = float(t_of(Z_95, freedom)) * math.sqrt(widening * error**2 + unseen_variance)
+    margin = float(critical_t(Z_95, freedom)) * math.sqrt(widening * error**2 + unseen_variance)
     if metric.sign > 0:  # Every metric of which more is better is a share.
         return _interval_of_share(value, margin)
     least_loss, most_loss = _interval_of_loss(value, margin, sample.n_units)
@@ -130,7 +130,7 @@ def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, i
     return advantage, p_of_t(advantage / error, freedom), n_shared
 
 
-def with_interval(scored: Scored) -> dict[str, object]:
+def scores_with_interval(scored: Scored) -> dict[str, object]:
     """The scores and their 95% interval, as the command line writes them in JSON."""
     ends = interval(scored)
     return {

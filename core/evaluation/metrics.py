@@ -23,7 +23,7 @@ _ROUNDING = 1e-12  # A smaller difference is only rounding.
 SHARE_DIGITS = 12  # Predicted shares are rounded to this many decimals, so that equal ones tie.
 
 
-class Judged(NamedTuple):
+class MetricInputs(NamedTuple):
     """All that a classification metric needs: some rows' labels, and a tree's answers for them."""
 
     actual: Ints
@@ -60,7 +60,7 @@ def _mean_by_stratum(values: Numbers, strata: Ints, weights: Floats) -> tuple[Fl
     return means[totals > 0], (values - means[strata]) * weights.sum() / totals[strata]
 
 
-def _balanced_accuracy(rows: Judged) -> Estimate:
+def _balanced_accuracy(rows: MetricInputs) -> Estimate:
     recalls, influence = _mean_by_stratum(rows.actual == rows.predicted, rows.actual, rows.weights)
     # A class that is all right or all wrong shows no variance, so it gets that of Agresti and Coull's rate.
     # That is not needed if the tree gives every row the same answer.
@@ -121,7 +121,7 @@ def area_under_roc(
     return Estimate(area, (placements - area) * scales * weights.sum(), unseen_variance)
 
 
-def _auc(rows: Judged) -> Estimate:
+def _auc(rows: MetricInputs) -> Estimate:
     """The AUC of the class of interest against the rest or, without one, the mean over the classes."""
     present = np.unique(rows.actual).tolist()
     shares = rows.shares()
@@ -140,7 +140,7 @@ def _auc(rows: Judged) -> Estimate:
     return Estimate(float(np.mean(values)), np.mean(influences, axis=0), unseen_variance)
 
 
-def _log_loss(rows: Judged) -> Estimate:
+def _log_loss(rows: MetricInputs) -> Estimate:
     actual_shares = rows.shares()[np.arange(len(rows.actual)), rows.actual]
     return mean_of(-np.log(np.maximum(actual_shares, _LEAST_SHARE)), rows.weights)
 
@@ -164,7 +164,7 @@ class Metric:
 class ClassMetric(Metric):
     """A classification metric that a recipe can choose."""
 
-    estimate: Callable[[Judged], Estimate]
+    estimate: Callable[[MetricInputs], Estimate]
     title: Message  # its name as a label; `name` is for use inside a sentence
     meaning: Message  # a sentence that explains it
 

@@ -14,7 +14,7 @@ from gainly.core.evaluation.uncertainty import Sample
 from gainly.core.i18n.messages import Message, about_file, msg
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import predict, read_for
+from gainly.core.models.predicting import predict, read_table_for
 from gainly.core.preparing.binning import bin_codes, is_finite
 from gainly.core.preparing.features import CategoryFeature, NumberFeature
 from gainly.core.preparing.outcomes import quantiles
@@ -24,7 +24,7 @@ from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import StageCache
-from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
@@ -224,8 +224,8 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
     The leaves count the rows that the row rules keep. The columns' drift counts all rows, and needs a
     `baseline` table to compare with.
     """
-    sheet, table = read_for(model, source, cache)
-    with naming(source.name):
+    sheet, table = read_table_for(model, source, cache)
+    with errors_naming_file(source.name):
         present = [feature.name for feature in model.features if feature.name in table.columns]
         rows = comparable_rows(table, model.recipe, present)
         weights = _checked_weights(model, table)[rows]

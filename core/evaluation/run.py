@@ -19,12 +19,12 @@ from gainly.core.i18n.messages import Message, about_file, msg, plural, rows_phr
 from gainly.core.learners.hand_pruning import pruned_by_hand
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.models.routed import Routed
 from gainly.core.models.routes import require_columns
 from gainly.core.preparing.checks.advice import Advice, worst_first
 from gainly.core.preparing.checks.checkup import check_up
-from gainly.core.preparing.deriving import training_table
+from gainly.core.preparing.deriving import with_all_derived
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
 from gainly.core.preparing.sampling import RowGroups, row_groups
@@ -32,12 +32,12 @@ from gainly.core.preparing.specs import FeatureSpec, feature_spec
 from gainly.core.preparing.weights import check_class_names, with_declared_weights
 from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
 from gainly.core.reading.table import Column, Table
-from gainly.core.recipe.hand_choices import for_refitting, held_fixed
+from gainly.core.recipe.hand_choices import for_refitting, refit_hand_choices_note
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.schema import Evaluate, Recipe
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
-from gainly.core.support.errors import naming
+from gainly.core.support.errors import errors_naming_file
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Notice, Progress, silently
 
@@ -182,8 +182,8 @@ def score_file(
         rows = plural("{count} row of {file}", "{count} rows of {file}", count, file=source.name)
         return msg("{rows} that repeat no training row", rows=rows) if among else rows
 
-    sheet, table = read_for(model, source, cache)
-    with naming(source.name):
+    sheet, table = read_table_for(model, source, cache)
+    with errors_naming_file(source.name):
         require_columns(model, table.columns)
         tested = score_table(model, table, name_rows, cache, among, predicted)
     notes = list(tested.warnings)
@@ -287,7 +287,7 @@ def _split_plan(table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO
 
 def prepare(table: Table, recipe: Recipe, holds_out: bool, cache: StageCache = NO_CACHE) -> Prepared:
     """Derive columns, apply the row rules and plan the test. Without `holds_out`, all kept rows train."""
-    table = training_table(table, recipe, cache)
+    table = with_all_derived(table, recipe, cache)
     kept = usable_rows(table, recipe, cache)
     plan = _split_plan(table, kept.rows, recipe, cache) if holds_out else SplitPlan(kept.rows)
     return Prepared(recipe, table, kept, plan)
@@ -316,7 +316,7 @@ def _test_score_warnings(
         warnings.append(NO_RANKING)
     if _is_tuned_on_test(fitted, test):
         warnings.append(TUNED_ON_TEST)
-    if plan.folds and (fixed := held_fixed(recipe.tree)):
+    if plan.folds and (fixed := refit_hand_choices_note(recipe.tree)):
         warnings.append(sentences(msg("Each fold grew its own tree."), fixed))
     return warnings
 
@@ -331,7 +331,7 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
     progress(0.0, msg("Reading {file}", file=setup.source.name))
     sheet = read_sheet(setup.source, recipe.read, cache)
     typed = typed_table(sheet, typings_of(recipe, list(sheet.columns)), cache)
-    with naming(setup.source.name):
+    with errors_naming_file(setup.source.name):
         prepared = prepare(typed, recipe, setup.test is None, cache)
         table = prepared.table
         kept = prepared.kept

@@ -20,8 +20,8 @@ from gainly.core.evaluation.metrics import (
     SQUARED_ERRORS,
     ClassMetric,
     Estimate,
-    Judged,
     Metric,
+    MetricInputs,
     mean_of,
 )
 from gainly.core.evaluation.uncertainty import Sample
@@ -231,7 +231,7 @@ class Predictions(_Scored):
     def accuracy(self) -> float:
         return self.correct / self.total
 
-    def judged(self, rows: Ints | slice = slice(None), by: Recipe | None = None) -> Judged:
+    def metric_inputs(self, rows: Ints | slice = slice(None), by: Recipe | None = None) -> MetricInputs:
         """Gather what a metric needs of some rows.
 
         The costs and the class of interest come from the recipe `by`, or else from the model's own.
@@ -239,7 +239,7 @@ class Predictions(_Scored):
         model = self.model
         by = by or self.model.recipe
         costs = cost_matrix(by.costs, replace(model.target, values=self.labels))
-        return Judged(
+        return MetricInputs(
             actual=self.actual[rows],
             predicted=self.predicted[rows],
             weights=self.row_weights[rows],
@@ -251,7 +251,7 @@ class Predictions(_Scored):
 
     @cached_property
     def score(self) -> float:
-        return self.accuracy if self.metric is ACCURACY else self.metric.estimate(self.judged()).value
+        return self.accuracy if self.metric is ACCURACY else self.metric.estimate(self.metric_inputs()).value
 
     @cached_property
     def baseline(self) -> float:
@@ -267,7 +267,7 @@ class Predictions(_Scored):
         """The total cost of the predictions, or None if the recipe has no costs."""
         if not self.model.recipe.costs:
             return None
-        return self.sum_of(self.judged().costs[self.actual, self.predicted])
+        return self.sum_of(self.metric_inputs().costs[self.actual, self.predicted])
 
     def as_dict(self) -> dict[str, float | None]:
         figures: dict[str, float | None] = {"correct": self.correct, "total": self.total}
@@ -280,13 +280,13 @@ class Predictions(_Scored):
 
     def by_name(self) -> dict[str, Callable[[], float]]:
         def value(metric: ClassMetric) -> float:
-            return metric.estimate(self.judged()).value
+            return metric.estimate(self.metric_inputs()).value
 
         return {key: partial(value, metric) for key, metric in METRICS.items()}
 
     def estimate(self, rows: Ints, by: Recipe) -> tuple[Estimate, Metric]:
         metric = METRICS[by.evaluate.metric]
-        return metric.estimate(self.judged(rows, by)), metric
+        return metric.estimate(self.metric_inputs(rows, by)), metric
 
     def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
         metric = ERROR_RATE if target.counts_hits else MEAN_COST

@@ -13,14 +13,14 @@ from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.studies import SEARCH_FOLDS, Study, training_folds
 from gainly.core.evaluation.trials import TrainTestSplit, Workers
 from gainly.core.i18n.messages import msg
-from gainly.core.learners.prune import priced
+from gainly.core.learners.prune import with_loss_target
 from gainly.core.learners.subtrees import open_splits, weakest_links
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.routes import losses_as_leaves, route_table
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.reading.table import Categorical
-from gainly.core.recipe.parameters import adopting
+from gainly.core.recipe.parameters import changes_to_set
 from gainly.core.recipe.schema import changed
 from gainly.core.support.arrays import Floats
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -32,7 +32,7 @@ _MOST_DIGITS = 15  # the significant digits that a float is sure to hold
 
 def _full_tree(fitted: TrainingResult) -> Tree:
     """The tree that pruning by cp starts from."""
-    return priced(fitted.pruned_tree, fitted.recipe.tree, fitted.model.tree.target)
+    return with_loss_target(fitted.pruned_tree, fitted.recipe.tree, fitted.model.tree.target)
 
 
 def _summed_over_leaves(tree: Tree, strength: Floats, values: Floats, cps: Floats) -> Floats:
@@ -124,5 +124,5 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
             "test_se": test.std(axis=0, ddof=1) / math.sqrt(len(splits)),
         }
     )
-    changes = tuple(adopting("cp", cp) | {("tree", "max_leaves"): None} for cp in cps.tolist())
+    changes = tuple(changes_to_set("cp", cp) | {("tree", "max_leaves"): None} for cp in cps.tolist())
     return Study(points, source, metric, changes).with_suggestion()

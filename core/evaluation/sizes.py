@@ -5,7 +5,7 @@ import pandas as pd
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.studies import Study, cross_validated
 from gainly.core.evaluation.trials import Workers
-from gainly.core.learners.learner import learner_of, sizes_to_try
+from gainly.core.learners.learner import learner_without_trends, sizes_to_try
 from gainly.core.learners.trends.learner import TrendLearner
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, choices_for
@@ -22,7 +22,7 @@ def size_against_accuracy(result: Run, workers: Workers) -> Study:
     for algorithm in choices_for("algorithm", params):
         if must_keep_trends and not ALGORITHMS[algorithm].keeps_trends:
             continue
-        learner = learner_of(TreeParams(algorithm=algorithm, objective=params.objective))
+        learner = learner_without_trends(TreeParams(algorithm=algorithm, objective=params.objective))
         for size in sizes_to_try(len(result.fit.dataset.rows)):
             tried.append((algorithm, size))
             changes.append(learner.at_size(size, result.recipe.evaluate.metric))

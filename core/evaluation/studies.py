@@ -11,14 +11,21 @@ from gainly.core.evaluation.plan import repeated_folds
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.trials import MEASURES, Splits, TrainTestSplit, Workers, measure_all
 from gainly.core.i18n.messages import Message, msg, plural, sentences
-from gainly.core.preparing.deriving import training_table
+from gainly.core.preparing.deriving import with_all_derived
 from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import usable_rows
 from gainly.core.preparing.sampling import hold_out, row_groups
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.sheet import typed_table, typings_of
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import PARAMETERS, SWEEPABLE, TreeParams, adopting, applies, choices_for
+from gainly.core.recipe.parameters import (
+    PARAMETERS,
+    SWEEPABLE,
+    TreeParams,
+    applies,
+    changes_to_set,
+    choices_for,
+)
 from gainly.core.recipe.schema import Evaluate, Recipe, changed
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats
@@ -145,7 +152,7 @@ def sweep(result: Run, key: str, values: Sequence[float], folds: int | None, wor
             msg("{parameter:q} has no effect on this kind of tree.", parameter=PARAMETERS[key].label)
         )
     limits.STUDY_TREES.check(len(values) * (folds or 1))
-    changes = tuple(adopting(key, value) for value in values)
+    changes = tuple(changes_to_set(key, value) for value in values)
     splits, source = training_folds(result, folds) if folds else _splits_of_the_test(result)
     recipes = [changed(result.recipe, change) for change in changes]
     points = _summary(measure_all(splits, recipes, workers))
@@ -182,7 +189,7 @@ def learning_curves(
     recipes = [_with_only_features(result.recipe, names, features) for features in feature_sets.values()]
     all_features = [name for features in feature_sets.values() for name in features]
     widest = _with_only_features(result.recipe, names, all_features)
-    table = training_table(typed_table(result.sheet, typings_of(widest, names)), widest)
+    table = with_all_derived(typed_table(result.sheet, typings_of(widest, names)), widest)
     rows = usable_rows(table, widest).rows
     target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
     classes = target.outcomes.classes

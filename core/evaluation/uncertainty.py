@@ -19,7 +19,7 @@ from gainly.core.support.tolerances import TINY
 Z_95 = NormalDist().inv_cdf(0.975)  # about 1.96: a 95% interval reaches this many standard errors each way
 
 
-def z_of(chance: float) -> float:
+def critical_z(chance: float) -> float:
     """The distance from the mean that a normal variable passes with this chance, on either side."""
     return NormalDist().inv_cdf(1 - chance / 2)
 
@@ -28,7 +28,7 @@ def _distributions() -> ModuleType:
     return import_module("scipy.special")  # It is slow to load, and the first page does not need it.
 
 
-def t_of(z: float, freedom: Numbers | float) -> Floats:
+def critical_t(z: float, freedom: Numbers | float) -> Floats:
     """The value of Student's t that is passed as seldom as a normal variable passes `z`."""
     tail = NormalDist().cdf(-z)
     return np.asarray(-_distributions().stdtrit(np.maximum(freedom, 1.0), tail))
@@ -154,7 +154,7 @@ class Sample:
             return n
         # Few groups give the variance only roughly, so the size shrinks by the ratio of z to Student's t.
         n_groups = self.n_units
-        shrinkage = float(Z_95 / t_of(Z_95, n_groups - 1)) ** 2
+        shrinkage = float(Z_95 / critical_t(Z_95, n_groups - 1)) ** 2
         return max(n * (1 - 1 / n_groups) * shrinkage, min(n_groups, 1.0))
 
     def effective_rows_by_cell(self, values: Numbers, cells: Ints, wanted: Ints) -> Floats:

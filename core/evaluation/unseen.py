@@ -3,7 +3,7 @@
 from gainly.core.evaluation.plan import counted_label
 from gainly.core.evaluation.scored import Scored
 from gainly.core.i18n.messages import msg
-from gainly.core.preparing.changes import merging
+from gainly.core.preparing.changes import merge_values_change
 from gainly.core.preparing.checks.advice import Advice
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.schema import Recipe
@@ -27,5 +27,5 @@ def unseen_labels(scored: Scored, recipe: Recipe) -> Advice | None:
             description = msg("{label} nearly matches {known:q}", label=description, known=known)
         descriptions.append(description)
     message = msg("Test labels that training never saw count as wrong: {labels}.", labels=descriptions)
-    changes = merging(recipe, recipe.target, near_matches) if near_matches else {}
+    changes = merge_values_change(recipe, recipe.target, near_matches) if near_matches else {}
     return Advice(message, msg("Count them as their near matches"), changes)

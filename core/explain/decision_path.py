@@ -10,7 +10,7 @@ from gainly.core.explain.rules import Rules
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import tested_table
+from gainly.core.models.predicting import table_of_tested_columns
 from gainly.core.models.routes import route_table
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean
@@ -19,7 +19,7 @@ from gainly.core.reading.numbers import INFINITIES
 from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
-from gainly.core.values.notations import duration_in
+from gainly.core.values.notations import parse_duration
 from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 
@@ -106,7 +106,7 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
         raise GainlyError(
             msg("{text:q} is not a date. Type one such as 2024-12-31, or leave the field empty.", text=text)
         )
-    if feature.type is DURATION and duration_in(text) is None:
+    if feature.type is DURATION and parse_duration(text) is None:
         raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=text))
     if clean(text) in INFINITIES:
         return
@@ -121,7 +121,7 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
 
 def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     """Trace one row through the tree. `cells` holds the tested columns as they would stand in a file."""
-    table = tested_table(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
+    table = table_of_tested_columns(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
     rows = np.zeros(1, np.int64)
     one_group = Tally(np.zeros(1, np.int64), np.ones(1))
     routes = route_table(model, table, rows, one_group, shares=True)

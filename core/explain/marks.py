@@ -6,7 +6,7 @@ import numpy as np
 
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.targets import target_under
+from gainly.core.models.targets import target_for_growing
 from gainly.core.support.tolerances import EPSILON
 
 
@@ -39,6 +39,6 @@ def cells_filled_by(scored: Predictions, model: FittedModel, node: int) -> list[
 def flipped_leaves(model: FittedModel) -> list[int]:
     """The leaves where costs or a threshold overrule the commonest class, heaviest first."""
     tree = model.tree
-    by_vote = replace(tree, target=target_under(model.recipe.tree)).prediction
+    by_vote = replace(tree, target=target_for_growing(model.recipe.tree)).prediction
     flipped = np.flatnonzero((tree.stop != 0) & (tree.prediction != by_vote) & (tree.weight >= EPSILON))
     return sorted(flipped.tolist(), key=lambda node: -tree.weight[node])

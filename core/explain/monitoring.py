@@ -9,7 +9,7 @@ import pandas as pd
 from gainly.core.evaluation.drift import BASELINE_SHARE, Shift, shift, stability_terms
 from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.scored import NumberPredictions, Predictions
-from gainly.core.evaluation.uncertainty import t_of, z_of
+from gainly.core.evaluation.uncertainty import critical_t, critical_z
 from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.explain.rules import Rules
 from gainly.core.explain.scores import score_in_full
@@ -50,7 +50,7 @@ def _changed_segments(monitoring: Monitoring, judged: Segments) -> Flags:
     assert judged.in_test
     old = judged.in_training(BASELINE_SHARE * monitoring.n_old)
     new = judged.in_test
-    z = z_of(_FALSE_ALARMS / len(judged.table))
+    z = critical_z(_FALSE_ALARMS / len(judged.table))
     is_rate = judged.value == "rate"
     if not is_rate:  # A small leaf's own spread was chosen to be low.
         old = old._replace(spread=np.maximum(old.spread, new.spread))
@@ -167,7 +167,7 @@ def _change_of_mean(monitoring: Monitoring, test: NumberPredictions) -> tuple[in
     spread = math.sqrt(squared_error / weight)
     error = max(spread, float(np.std(test.actual))) * math.sqrt(1 / n_old + 1 / n_new)
     gap = abs(new_mean - old_mean)
-    gap_by_chance = t_of(z_of(_FALSE_ALARMS), n_new - 1) * error
+    gap_by_chance = critical_t(critical_z(_FALSE_ALARMS), n_new - 1) * error
     has_moved = gap > max(gap_by_chance, _LEAST_MOVE_OF_THE_MEAN * spread)
     if not has_moved:
         return _NO_CHANGE, []
@@ -221,7 +221,7 @@ def _loss_of_separation(monitoring: Monitoring) -> tuple[int, list[Message]]:
     if monitoring.separation is None:
         return _NO_CHANGE, []
     slope, error, least_usual = monitoring.separation
-    one_sided_z = z_of(2 * _FALSE_ALARMS)
+    one_sided_z = critical_z(2 * _FALSE_ALARMS)
     if not least_usual or slope + one_sided_z * error >= least_usual:
         return _NO_CHANGE, []
     remark = msg(

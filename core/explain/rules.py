@@ -23,7 +23,7 @@ from gainly.core.recipe.conditions import (
     Known,
     OrMissing,
     any_of,
-    described,
+    describe_conditions,
     known_part,
     members_of,
     merged,
@@ -156,7 +156,7 @@ class Rules:
         conditions = self.conditions_at(node)
         if not all(isinstance(condition, Interval | Equals) for condition in conditions.values()):
             return self.in_plain_words(node)
-        return described(conditions.items()) if node else msg("the root")
+        return describe_conditions(conditions.items()) if node else msg("the root")
 
 
 def _among_training_values(condition: Condition) -> Condition:
@@ -241,7 +241,7 @@ def _clause(
     """Put one column's condition into words, such as "colour is missing or red"."""
     known = known_part(condition)
     if known is None or not isinstance(feature, CategoryFeature):
-        return described([(feature.name, condition)])
+        return describe_conditions([(feature.name, condition)])
     values = _categories_in_words(feature, known, most_listed, names_new_values)
     if isinstance(condition, OrMissing):
         return msg("{column} is missing or {values}", column=feature.name, values=values)

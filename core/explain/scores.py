@@ -177,7 +177,7 @@ def empty_leaves_note(model: FittedModel) -> Message | None:
     return note if model.tree.n_empty_leaves else None
 
 
-def grown_on(fit: TrainingResult) -> Message:
+def rows_counted_note(fit: TrainingResult) -> Message:
     """Say which rows the figures on the tree's nodes count."""
     rows = plural(
         "The nodes count the {count} training row.",
@@ -210,7 +210,7 @@ def importance_note(model: FittedModel) -> Message:
     )
 
 
-def tally(file: str, kept: KeptRows) -> Message:
+def rows_in_use_note(file: str, kept: KeptRows) -> Message:
     """Say how many rows of a file are in use, and how many the row rules removed."""
     removed = {
         plural("{count} duplicate", "{count} duplicates", kept.duplicates): kept.duplicates,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.scored import NumberPredictions, Scored
-from gainly.core.evaluation.uncertainty import Z_95, t_of, wilson_interval
+from gainly.core.evaluation.uncertainty import Z_95, critical_t, wilson_interval
 from gainly.core.explain.rules import Rules
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.kernels.route import Tally
@@ -129,7 +129,7 @@ class Observed(NamedTuple):
         n = np.where(self.rows > EPSILON, self.effective_rows, math.nan)
         if is_rate:
             return wilson_interval(self.values, n, z)
-        margin = t_of(z, n - 1) * self.spread / np.sqrt(np.where(n > 1, n - 1, math.nan))
+        margin = critical_t(z, n - 1) * self.spread / np.sqrt(np.where(n > 1, n - 1, math.nan))
         return self.values - margin, self.values + margin
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gainly.core.evaluation.assessing.stability import question_at
+from gainly.core.evaluation.assessing.stability import split_column_at
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.models.fitted import FittedModel
 
@@ -22,8 +22,8 @@ def compare_splits(model: FittedModel, other: FittedModel) -> SplitComparison:
     comparison = SplitComparison([], [])
     pairs = [(0, 0)]  # a node and its twin in the other tree. The loop adds their children as it goes.
     for node, twin in pairs:
-        column = question_at(model, node)
-        if column != question_at(other, twin):
+        column = split_column_at(model, node)
+        if column != split_column_at(other, twin):
             comparison.differing.append(node)
         elif column is not None:
             children = model.tree.children(node)
@@ -44,8 +44,8 @@ def compare_splits(model: FittedModel, other: FittedModel) -> SplitComparison:
 
 def about_two_trees(old: FittedModel, new: FittedModel) -> Message:
     """Say how much of an old tree a new one repeats."""
-    old_root = question_at(old, 0)
-    new_root = question_at(new, 0)
+    old_root = split_column_at(old, 0)
+    new_root = split_column_at(new, 0)
     if old_root and new_root and old_root != new_root:
         return msg(
             "The trees differ from the first question on: the old one begins with {old:q}, and the new one "

@@ -72,7 +72,7 @@ def _validation_remark(fit: TrainingResult) -> Message | None:
     return None
 
 
-def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
+def unused_setting_notes(fit: TrainingResult) -> dict[str, Message]:
     """A remark on each setting that had no effect, by its key in the recipe's `tree`."""
     params = in_force(fit.recipe.tree)
     stops = set(np.unique(fit.grown.tree.stop).tolist())
@@ -91,7 +91,7 @@ def idle_parameters(fit: TrainingResult) -> dict[str, Message]:
     return idle | {key: remark for key, remark in remarks.items() if remark}
 
 
-def idle_fill(result: Run, name: str) -> Message | None:
+def unused_fill_note(result: Run, name: str) -> Message | None:
     """Say why a column's fill for missing values changes no training row. Otherwise give None."""
     if not feature_spec(result.recipe, result.table, name).is_filled:
         return None
@@ -106,7 +106,7 @@ def idle_fill(result: Run, name: str) -> Message | None:
     return None
 
 
-def set_elsewhere(recipe: Recipe) -> list[Message]:
+def active_settings_outside_sidebar(recipe: Recipe) -> list[Message]:
     """Name the settings in force that shape the tree but have no control in the sidebar."""
     settings = {
         msg("row weights on Data"): recipe.weight,

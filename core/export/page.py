@@ -15,7 +15,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.render import svg
 from gainly.core.render.cards import CardOptions, usual_rate
 from gainly.core.render.plain_svg import STYLE
-from gainly.core.render.segments import listed
+from gainly.core.render.segments import segments_for_display
 from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
@@ -131,7 +131,7 @@ def tree_page(model: FittedModel) -> str:
         tree=svg.markup(svg.drawing(layout, model, handles=True)),
         tree_style=STYLE,
         unnamed_values=where_unnamed_values_go(model),
-        segments=listed(segmentation),
+        segments=segments_for_display(segmentation),
         about_segments=segmentation.description,
         data=data,
     )

@@ -13,7 +13,7 @@ from gainly.core.models.predicting import predict, require_classes
 from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Flags, Ints
-from gainly.core.support.errors import GainlyError, naming, no_such_column
+from gainly.core.support.errors import GainlyError, errors_naming_file, no_such_column
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def predictions(
     model: FittedModel, sheet: Sheet, table: Table, output: Output
 ) -> tuple[pd.DataFrame, list[Message]]:
     """Predict every row of a table. Give the table to write, and any warnings."""
-    with naming(sheet.name):
+    with errors_naming_file(sheet.name):
         columns = _copied_columns(sheet, output)
         predicted = predict(model, table, shares=output.probabilities)
     columns.append((output.name, model.predicted_column(predicted.routes.predicted)))

@@ -18,16 +18,16 @@ from gainly.core.explain.rules import rule_at
 from gainly.core.explain.scores import (
     empty_leaves_note,
     errors_table,
-    grown_on,
     headline,
     importance_note,
+    rows_counted_note,
+    rows_in_use_note,
     score_in_full,
-    tally,
 )
 from gainly.core.explain.segments import segments
 from gainly.core.explain.trust.review import review
 from gainly.core.explain.trust.splits import about_a_split
-from gainly.core.explain.trust.yardsticks import on_one_scale
+from gainly.core.explain.trust.yardsticks import scores_to_chart
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.i18n.languages import LANGUAGE
@@ -35,14 +35,14 @@ from gainly.core.i18n.messages import Message, leaves_phrase, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.hand_choices import about_hand_choices, held_fixed
+from gainly.core.recipe.hand_choices import about_hand_choices, refit_hand_choices_note
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
 from gainly.core.render.cards import CardOptions, usual_rate
 from gainly.core.render.marking import codes_met
 from gainly.core.render.matrix import drawn_matrix
 from gainly.core.render.plotting import Chart
-from gainly.core.render.segments import listed
+from gainly.core.render.segments import segments_for_display
 from gainly.core.render.svg import standalone
 from gainly.core.render.tables import as_shown
 from gainly.core.render.trust_charts import columns_chart, yardstick_chart
@@ -98,7 +98,7 @@ def _review_section(assessment: Assessment | None) -> dict[str, object]:
     model = run.model
     yardsticks_html = None
     if run.test and assessment.yardsticks:
-        scores = on_one_scale(run, assessment.yardsticks)
+        scores = scores_to_chart(run, assessment.yardsticks)
         yardsticks_html = _chart_html(yardstick_chart(scores, run.test.metric))
     stability_html = None
     if assessment.stability and assessment.stability.columns:
@@ -137,7 +137,7 @@ def html_report(
     gains = charts.gains_chart(segmentation)
     card_options = CardOptions(hide_empty=True, rate_of=usual_rate(model), codes_at=codes_met(fit, model))
     if refit:
-        hand_choices = held_fixed(result.recipe.tree)
+        hand_choices = refit_hand_choices_note(result.recipe.tree)
     else:
         hand_choices = about_hand_choices(result.recipe.tree, fit.lost_choices)
     return PAGES.get_template("report.html.jinja").render(
@@ -152,12 +152,12 @@ def html_report(
         **_review_section(assessment),
         tree=standalone(unfolded(model, Folding(_ROOM), card_options), model),
         groups=group_definitions(model),
-        grown_on=grown_on(fit),
+        grown_on=rows_counted_note(fit),
         unnamed_values=where_unnamed_values_go(model),
         is_refitted=refit is not None,
         tuned_on_test=TUNED_ON_TEST,
         hand_choices=hand_choices,
-        segments=listed(segmentation),
+        segments=segments_for_display(segmentation),
         about_segments=segmentation.description,
         gains=gains and _chart_html(gains),
         rules=rules_text(model),
@@ -166,7 +166,7 @@ def html_report(
         pins=_table_html(scoreboard(pins, result.recipe)) if pins else None,
         verdicts=verdicts(pins if compared is None else compared, result.recipe),
         studies=[(title, _chart_html(chart)) for title, chart in studies],
-        tally=tally(result.sheet.name, result.kept),
+        tally=rows_in_use_note(result.sheet.name, result.kept),
         columns=_table_html(column_facts(result.table).join(column_scores(result.fit), on="column")),
         recipe=recipe_json(result.recipe),
         plotly=get_plotlyjs(),

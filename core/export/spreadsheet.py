@@ -81,7 +81,7 @@ def marked_as_utf8(content: bytes) -> bytes:
     return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
-def check_workbook(texts: pd.DataFrame, n_columns: int = 0) -> None:
+def check_table_fits_workbook(texts: pd.DataFrame, n_columns: int = 0) -> None:
     """Raise a GainlyError if a table is too large for a workbook.
 
     `texts` may hold just the table's columns of text. `n_columns` then says how many it has in all.
@@ -102,7 +102,7 @@ def to_workbook(frame: pd.DataFrame) -> bytes:
     """Write a table as a workbook. Its cells are typed, so text that looks like a formula is left alone."""
     import xlsxwriter  # It is slow to load, and the app's first page does not need it.
 
-    check_workbook(frame)
+    check_table_fits_workbook(frame)
     buffer = io.BytesIO()
     options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with xlsxwriter.Workbook(buffer, options) as workbook:

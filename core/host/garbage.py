@@ -7,6 +7,6 @@ import gc
 _THRESHOLDS = (20_000, 2, 2)
 
 
-def collect_seldom() -> None:
+def collect_garbage_seldom() -> None:
     """Make the garbage collector run less often. This affects the whole process."""
     gc.set_threshold(*_THRESHOLDS)

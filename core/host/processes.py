@@ -68,7 +68,9 @@ def _processor_seconds(helper: "subprocess.Popen[bytes]") -> float:
     return 0.0
 
 
-def failure_of(helper: "subprocess.Popen[bytes]", idle_seconds: float, most_seconds: float) -> str | None:
+def wait_for_failure(
+    helper: "subprocess.Popen[bytes]", idle_seconds: float, most_seconds: float
+) -> str | None:
     """Wait for a helper to end, and say what went wrong. If nothing did, give None.
 
     A helper is killed if it does no work for `idle_seconds`, or runs for longer than `most_seconds`.

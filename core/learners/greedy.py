@@ -13,7 +13,7 @@ from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.criteria import ENTROPY
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import adopting, for_growing
+from gainly.core.recipe.parameters import changes_to_set, for_growing
 from gainly.core.recipe.schema import RANKING_METRICS
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
@@ -66,15 +66,15 @@ class GreedyLearner(Learner):
     def _prunings_to_try(self, grown: Tree, ranks: bool) -> list[Changes]:
         """List pruning settings. Each method runs from mild up to where only a few leaves are left."""
         if self.algorithm.defaults["prune"] == "cp" and not ranks:  # Pruning by errors is blind to a ranking.
-            return [adopting("cp", cp) for cp in _CPS]
+            return [changes_to_set("cp", cp) for cp in _CPS]
         least_alpha = 1.5 if grown.target.criterion.impurity is ENTROPY else 0.2
         root_impurity = float(grown.target.weighted_impurity(grown.statistics[:1])[0])
         most_alpha = max(2 * least_alpha, root_impurity / 50)
         rounded = [float(f"{exact:.2g}") for exact in np.geomspace(least_alpha, most_alpha, _N_ALPHAS)]
-        by_impurity = [adopting("alpha", alpha) for alpha in dict.fromkeys(rounded)]
+        by_impurity = [changes_to_set("alpha", alpha) for alpha in dict.fromkeys(rounded)]
         if ranks:
             return by_impurity
-        by_errors = [adopting("confidence", confidence) for confidence in _CONFIDENCES]
+        by_errors = [changes_to_set("confidence", confidence) for confidence in _CONFIDENCES]
         return by_errors + by_impurity
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
@@ -82,7 +82,7 @@ class GreedyLearner(Learner):
         smallest, *larger = _MIN_LEAF_SIZES
         sizes = [smallest, *(size for size in larger if 10 * size <= grown.weight[0])]
         prunings = self._prunings_to_try(grown, ranks)
-        return [reset | adopting("min_leaf", size) | pruning for size in sizes for pruning in prunings]
+        return [reset | changes_to_set("min_leaf", size) | pruning for size in sizes for pruning in prunings]
 
     def remark_on_size(self, pruned: Tree) -> Message | None:
         most_leaves = self.params.max_leaves or 0

@@ -12,7 +12,7 @@ from gainly.core.learners.forcing import Forcing, LostChoice
 from gainly.core.learners.levels import Batch, Levels
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.models.node_tests import as_members
-from gainly.core.models.targets import Target, target_under
+from gainly.core.models.targets import Target, target_for_growing
 from gainly.core.models.tree import Tree, splits_with_missing_apart
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
@@ -108,7 +108,7 @@ def node_statistics(dataset: Dataset, rows: Ints, target: Target) -> Floats:
 
 def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress) -> GrownTree:
     """Grow a tree on some of the dataset's rows, all the nodes of one level at a time."""
-    target = target_under(params)
+    target = target_for_growing(params)
     params = in_force(params)
     splitter = splitter_for(dataset, split_rules(params))
     root = root_node(dataset, rows)

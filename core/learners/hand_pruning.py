@@ -23,7 +23,7 @@ def _with_leaves_at(fitted: TrainingResult, nodes: Sequence[int]) -> TrainingRes
     return replace(fitted, pruned_tree=tree, model=replace(fitted.model, tree=tree.without_pruned()))
 
 
-def removable(fitted: TrainingResult, nodes: Sequence[int]) -> list[int]:
+def removable_splits(fitted: TrainingResult, nodes: Sequence[int]) -> list[int]:
     """Select those `nodes` of `pruned_tree` that can become leaves and keep all forced splits and trends."""
 
     def is_allowed(leaves: Sequence[int]) -> bool:
@@ -55,7 +55,7 @@ def pruned_by_hand(fitted: TrainingResult) -> TrainingResult:
             choice_at[node] = choice
         else:
             lost.append(LostChoice(choice, _SPLIT_GONE))
-    nodes = removable(fitted, list(choice_at))
+    nodes = removable_splits(fitted, list(choice_at))
     refused = sorted(choice_at.keys() - set(nodes))
     lost += [LostChoice(choice_at[node], _NOT_ALLOWED) for node in refused]
     return replace(_with_leaves_at(fitted, nodes), lost=(*fitted.lost, *lost))

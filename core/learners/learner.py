@@ -127,7 +127,7 @@ class Learner(ABC):
         return iter(())
 
 
-def learner_of(params: TreeParams) -> Learner:
+def learner_without_trends(params: TreeParams) -> Learner:
     """Make the learner of the parameters' algorithm. It ignores trends; `learner_for` keeps them."""
     learner_class: type[Learner] = resolve_name(f"{__package__}.{ALGORITHMS[params.algorithm].learner}")
     return learner_class(params)

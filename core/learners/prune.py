@@ -13,7 +13,7 @@ from gainly.core.kernels.route import Tally
 from gainly.core.learners.splitter import root_node
 from gainly.core.learners.subtrees import cuts_for_size, open_splits, protected_nodes
 from gainly.core.models.routes import losses_as_leaves, route
-from gainly.core.models.targets import Target, target_under
+from gainly.core.models.targets import Target, target_for_growing
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -205,10 +205,10 @@ def loss_target(params: TreeParams, target: Target) -> Target:
     """Give the target whose loss shapes a tree: with costs if the algorithm minds them, and no threshold."""
     if ALGORITHMS[params.algorithm].minds_costs:
         return replace(target, threshold=None)
-    return target_under(params)
+    return target_for_growing(params)
 
 
-def priced(tree: Tree, params: TreeParams, target: Target) -> Tree:
+def with_loss_target(tree: Tree, params: TreeParams, target: Target) -> Tree:
     """Give the tree the target of `loss_target`, so that its `loss` is the one that pruning goes by."""
     return replace(tree, target=loss_target(params, target))
 
@@ -217,7 +217,7 @@ def prune(
     tree: Tree, dataset: Dataset, growing: Ints, validation: Ints, params: TreeParams, target: Target
 ) -> Tree:
     """Apply in turn each kind of pruning that `params` ask for. The result predicts by `target`."""
-    tree = priced(tree, params, target)
+    tree = with_loss_target(tree, params, target)
     params = in_force(params)
     by_impurity = params.prune == "impurity"
     # When a tree is cut to a size by impurity, a split that saves no error can still improve a ranking.

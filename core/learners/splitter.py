@@ -12,7 +12,12 @@ from gainly.core.kernels.growing.categories import Values
 from gainly.core.kernels.growing.decisions import Decisions, complete_test, decide, values_below_cuts
 from gainly.core.kernels.growing.histograms import CELLS_PER_KEY, WIDEST_DIGIT, Entries, Gathered
 from gainly.core.kernels.growing.partition import FRAGMENTS_AT_ONCE, sharing_for, split_frontier
-from gainly.core.kernels.growing.regress import Sums, describe, find_least_squares, hand_down
+from gainly.core.kernels.growing.regress import (
+    Sums,
+    fill_regression_statistics,
+    find_least_squares,
+    hand_down_keys,
+)
 from gainly.core.kernels.growing.scan import WINNER_ONLY, Scratch, find_best_splits
 from gainly.core.kernels.layout import BestSplits, Frontier, Scores, SplitRules, Tests
 from gainly.core.models.splits import ABOVE_ALL
@@ -362,7 +367,7 @@ class _NumberSplitter(Splitter):
     ) -> tuple[Frontier, Floats]:
         below = super().partition(level, tests, branches, skipped)[0]
         statistics = np.empty((len(below.start) - 1, 3))
-        describe(below, self._numbers, statistics)
+        fill_regression_statistics(below, self._numbers, statistics)
         keys = self._sorted_keys(level)
         new_keys = self._spare
         if new_keys.shape[1] < len(below.rows):
@@ -370,7 +375,7 @@ class _NumberSplitter(Splitter):
             new_keys = np.empty((len(keys), len(below.rows)), np.int64)
         parents = np.flatnonzero(tests.column >= 0)
         places = np.empty((2, len(level.rows)), np.int32)
-        hand_down(level, parents, below, keys, new_keys, places)
+        hand_down_keys(level, parents, below, keys, new_keys, places)
         self._sorted = (below, new_keys)
         self._spare = keys
         return below, statistics

@@ -13,7 +13,7 @@ from gainly.core.learners.learner import Learner
 from gainly.core.learners.trends.learner import learner_for
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.number_columns import learn_number_columns
-from gainly.core.models.targets import deciding_target
+from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset, encode, encode_target
@@ -29,7 +29,7 @@ from gainly.core.preparing.specs import (
 from gainly.core.preparing.weights import row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import Forced, in_force, validation_of
-from gainly.core.recipe.schema import Recipe, changed, without_cells
+from gainly.core.recipe.schema import Recipe, changed, without_row_edits
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -75,8 +75,8 @@ class TrainingResult:
         return replace(self.model, tree=self.pruned_tree)
 
     @cached_property
-    def coloured_rows(self) -> Ints:
-        """The number of each training row's colour, as a position among the model's `coloured` values."""
+    def row_colour_numbers(self) -> Ints:
+        """Each training row's colour, as a position among the model's `colour_feature` values."""
         return self.model.colour_positions(self.dataset.outcomes.values)
 
     @property
@@ -198,7 +198,7 @@ def fit(
     )
     dataset = cache.run(encode, table, rows, encoded_target, specs, cache=cache, progress=progress)
     growing, validation = _growing_and_validation_rows(table, dataset, recipe)
-    deciding = deciding_target(recipe, dataset.target)
+    deciding = target_for_predicting(recipe, dataset.target)
 
     def without_bins() -> Dataset:
         return cache.run(
@@ -213,7 +213,7 @@ def fit(
     model_recipe = learned_recipe(
         recipe, [*specs, target_spec], [*dataset.features, dataset.target], table.decimal
     )
-    model_recipe = without_cells(model_recipe)
+    model_recipe = without_row_edits(model_recipe)
     if labels := unnamed_row_labels(table, recipe):
         model_recipe = changed(model_recipe, {("drop",): [*recipe.drop, *labels]})
     if encoded_target.outcomes.factors is not None:

@@ -11,7 +11,7 @@ import psutil
 
 from gainly.core.host.log import log_failure
 from gainly.core.host.machine import memory_bytes, n_cores
-from gainly.core.host.processes import end_with_the_parent, failure_of, start_helper
+from gainly.core.host.processes import end_with_the_parent, start_helper, wait_for_failure
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
 from gainly.core.kernels.growing.partition import rows_of_branch
@@ -21,9 +21,9 @@ from gainly.core.learners.grow import grow
 from gainly.core.learners.prune import by_estimated_errors
 from gainly.core.learners.splitter import root_node, split_rules, splitter_for
 from gainly.core.learners.training import fit
-from gainly.core.models.node_tests import NodeTest, as_arrays
+from gainly.core.models.node_tests import NodeTest, stack_tests
 from gainly.core.models.routes import route
-from gainly.core.models.targets import impurity_of, target_under
+from gainly.core.models.targets import impurity_of, target_for_growing
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset, encode, encode_target
 from gainly.core.preparing.specs import feature_spec
@@ -65,9 +65,9 @@ def _use_growing_kernels() -> None:
 def _use_routing_kernels() -> None:
     dataset = _dataset()
     leaf = Tree.unpruned(
-        target_under(_RECIPE.tree),
+        target_for_growing(_RECIPE.tree),
         statistics=np.ones((1, 2)),
-        tests=as_arrays([NodeTest()]),
+        tests=stack_tests([NodeTest()]),
         branches=np.zeros(1, np.int64),
         stop=np.full(1, StopReason.PURE, np.int64),
         forced=np.zeros(1, bool),
@@ -88,7 +88,7 @@ def _use_search_kernels() -> None:
 def _use_ensemble_kernels() -> None:
     dataset = _dataset()
     binning = Binning.of(dataset)
-    bins = binning.of_the_dataset()
+    bins = binning.bins_of_dataset()
     cells = binning.cells(bins, bins)
     forest(cells, dataset.outcomes, 2, 1)
     boosting(cells, dataset.outcomes, 2, 1)
@@ -123,7 +123,7 @@ def helpers_at_once() -> int:
 def _failure_of_a_helper(part: str) -> BaseException | str | None:
     """Compile a part in a helper process and load it. Return what went wrong, or None."""
     try:
-        failure = failure_of(start_helper(__name__, part), _HELPER_IDLE_SECONDS, _HELPER_MOST_SECONDS)
+        failure = wait_for_failure(start_helper(__name__, part), _HELPER_IDLE_SECONDS, _HELPER_MOST_SECONDS)
     except OSError as error:
         return error
     if failure:

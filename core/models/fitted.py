@@ -11,7 +11,7 @@ from gainly.core.i18n.messages import Message
 from gainly.core.models.number_columns import NumberColumns
 from gainly.core.models.routed import Routed
 from gainly.core.models.splits import Split, SubsetSplit, branch_taken, split_at
-from gainly.core.models.targets import deciding_target
+from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.preparing.weights import positive_class
@@ -112,12 +112,12 @@ class FittedModel(ABC):
 
     @cached_property
     @abstractmethod
-    def coloured(self) -> Feature:
+    def colour_feature(self) -> Feature:
         """The feature whose values a drawing's colours stand for: the target, in bins if it is a number."""
 
     @abstractmethod
     def colour_positions(self, predictions: Numbers) -> Ints:
-        """Give each prediction's position among the values of `coloured`."""
+        """Give each prediction's position among the values of `colour_feature`."""
 
     @abstractmethod
     def bar(self, statistics: Floats) -> list[tuple[float, int]]:
@@ -252,5 +252,5 @@ class FittedModel(ABC):
         order = [self.classes.index(label) for label in wanted]
         target = replace(self.target, values=tuple(wanted))
         statistics = np.ascontiguousarray(self.tree.statistics[:, order])
-        tree = replace(self.tree, target=deciding_target(self.recipe, target), statistics=statistics)
+        tree = replace(self.tree, target=target_for_predicting(self.recipe, target), statistics=statistics)
         return replace(self, target=target, tree=tree)

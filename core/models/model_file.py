@@ -13,10 +13,10 @@ from pydantic import Field, StrictStr
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.layout import Tests
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.node_tests import MOST_THRESHOLDS, NO_MEMBERS, NodeTest, as_arrays, as_members
+from gainly.core.models.node_tests import MOST_THRESHOLDS, NO_MEMBERS, NodeTest, as_members, stack_tests
 from gainly.core.models.number_columns import NumberColumns
 from gainly.core.models.splits import ABOVE_ALL, SubsetSplit
-from gainly.core.models.targets import deciding_target
+from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import CategoryFeature, Feature, NumberFeature
@@ -24,12 +24,12 @@ from gainly.core.preparing.specs import effective_spec, plain_feature
 from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Cut
-from gainly.core.recipe.schema import Recipe, TypeKey, spec_for, without_cells
+from gainly.core.recipe.schema import Recipe, TypeKey, spec_for, without_row_edits
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support import files, limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.documents import Part, check_format, parse_json, validated
-from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation
 from gainly.core.values.truths import truth_of
@@ -111,7 +111,7 @@ def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, 
         entry["values"] = feature.values
     if name in model.incomplete:
         entry["incomplete"] = True
-    if isinstance(feature, CategoryFeature) and feature.has_few_truths:
+    if isinstance(feature, CategoryFeature) and feature.uses_format_3_truths:
         entry["few_truths"] = True
     for key, names in vars(model.number_columns).items():
         if name in names:
@@ -187,7 +187,7 @@ def _build_feature(recipe: Recipe, column: _Column) -> Feature:
     )
     feature = plain_feature(name, kind, spec, column.notation)
     if isinstance(feature, CategoryFeature):
-        feature = replace(feature, has_few_truths=column.few_truths)
+        feature = replace(feature, uses_format_3_truths=column.few_truths)
     values = column.values if kind is CATEGORY else feature.values
     return replace(feature, missing=column.missing, fill=fill, values=values)
 
@@ -291,7 +291,7 @@ def _build_tests(nodes: list[_Node], features: dict[str, Feature]) -> Tests:
             -1 if node.missing is None else node.missing,
         )
 
-    return as_arrays(list(map(test_of, nodes)))
+    return stack_tests(list(map(test_of, nodes)))
 
 
 def _level_order(nodes: list[_Node]) -> list[_Node]:
@@ -349,7 +349,7 @@ def _build_tree(file: _File, target: Feature, features: dict[str, Feature]) -> T
     statistics = [node.class_weights or (node.weight, node.prediction, node.squared_error) for node in nodes]
     stops = [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes]
     tree = Tree.unpruned(
-        target=deciding_target(file.recipe, target),
+        target=target_for_predicting(file.recipe, target),
         statistics=np.array(statistics, np.float64),
         tests=_build_tests(nodes, features),
         branches=np.array([len(node.children) for node in nodes], np.int64),
@@ -416,7 +416,7 @@ def parse_model(content: bytes) -> FittedModel:
     if "target" in document and "nodes" not in document:
         raise GainlyError(msg("This is a recipe, not a model. Train with it, and save the model."))
     file = _migrated(validated(_File, document, msg("The model is not valid.")))
-    recipe = without_cells(file.recipe)
+    recipe = without_row_edits(file.recipe)
     types = {column.name: column.type for column in file.columns}
     _require(len(types) == len(file.columns), msg("Two columns share a name."))
     _require(recipe.target in types, msg("The target is not among the columns."))
@@ -453,5 +453,5 @@ def parse_model(content: bytes) -> FittedModel:
 
 
 def load_model(path: files.FilePath) -> FittedModel:
-    with naming(Path(path).name):
+    with errors_naming_file(Path(path).name):
         return parse_model(files.read_bytes(path, limits.MODEL_BYTES))

@@ -39,7 +39,7 @@ class NodeTest(NamedTuple):
     missing: int = -1
 
 
-def as_arrays(nodes: Sequence[NodeTest]) -> Tests:
+def stack_tests(nodes: Sequence[NodeTest]) -> Tests:
     """Lay the tests of several nodes out as the kernels take them."""
     widest = max(len(node.thresholds) for node in nodes)
     thresholds = np.full((len(nodes), max(widest, 1)), np.nan)

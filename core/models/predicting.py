@@ -44,7 +44,7 @@ def expected_columns(model: FittedModel) -> Expected:
     )
 
 
-def read_for(model: FittedModel, source: Source, cache: StageCache = NO_CACHE) -> tuple[Sheet, Table]:
+def read_table_for(model: FittedModel, source: Source, cache: StageCache = NO_CACHE) -> tuple[Sheet, Table]:
     """Read a file as the model's training table was read.
 
     Give its sheet, and its table with derived columns.
@@ -78,7 +78,7 @@ def _with_training_spellings(
     return series.astype(object).map(lambda value: spelling_of.get(value, value))
 
 
-def table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature]) -> Table:
+def typed_table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature]) -> Table:
     """Make a typed table of those of these features that a DataFrame has, and of the derived columns.
 
     Raise an error if the frame lacks a column that the tree tests.
@@ -131,9 +131,9 @@ def transformed_frame(model: FittedModel, table: Table) -> pd.DataFrame:
     return shaped_frame(replace(table, columns=columns), model.features)
 
 
-def tested_table(model: FittedModel, frame: pd.DataFrame) -> Table:
+def table_of_tested_columns(model: FittedModel, frame: pd.DataFrame) -> Table:
     """Make a typed table of just those columns of a DataFrame that the tree needs in order to predict."""
-    return table_for(model, frame, [*model.tested_features, *model.inputs])
+    return typed_table_for(model, frame, [*model.tested_features, *model.inputs])
 
 
 def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Routes) -> tuple[Message, ...]:

@@ -15,7 +15,7 @@ from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.encode import EncodedColumn, lay_out
 from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.outcomes import Outcomes
-from gainly.core.preparing.ranks import shrunk
+from gainly.core.preparing.ranks import narrowed_codes
 from gainly.core.reading.table import Categorical, Column, Table
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.errors import no_such_column
@@ -104,27 +104,25 @@ def _encoded_column(model: FittedModel, column: int, cells: Column) -> EncodedCo
     tree = model.tree
     cells = with_cuts_restored(model, column, cells)
     if not feature.has_thresholds:
-        return EncodedColumn(feature, shrunk(feature.codes(cells)))
+        return EncodedColumn(feature, narrowed_codes(feature.codes(cells)))
     assert isinstance(feature, NumberFeature)
     # A number matters only by where it lies among the tree's thresholds.
     thresholds = tree.thresholds_of(column)
     codes = bin_codes(feature.numbers(cells), thresholds.tolist())
-    return EncodedColumn(feature, shrunk(codes), np.append(thresholds, np.inf))
+    return EncodedColumn(feature, narrowed_codes(codes), np.append(thresholds, np.inf))
 
 
 def route_table(
     model: FittedModel, table: Table, rows: Ints, tally: Tally | None = None, *, shares: bool = False
 ) -> Routes:
-    """Encode rows of a typed table and send them down the tree. Only the tested columns are needed.
-
-    If `rows` is as long as the table, it must list all the rows in their order.
-    """
+    """Encode rows of a typed table and send them down the tree. Only the tested columns are needed."""
     require_columns(model, table.columns)
     tree = model.tree
+    is_whole_table = len(rows) == table.n_rows and np.array_equal(rows, np.arange(table.n_rows))
     encoded = []
     for column in tree.tested_columns:
         cells = table.columns[model.features[column].name]
-        if len(rows) != table.n_rows:
+        if not is_whole_table:
             cells = cells[rows]
         encoded.append(_encoded_column(model, column, cells))
     # Only the tested columns are encoded, so the tree must number its columns among those.

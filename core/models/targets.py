@@ -11,7 +11,7 @@ import numpy as np
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.growing.partition import majorities
-from gainly.core.kernels.growing.regress import describe
+from gainly.core.kernels.growing.regress import fill_regression_statistics
 from gainly.core.kernels.impurity import weighted_impurities
 from gainly.core.kernels.layout import Frontier, SplitRules
 from gainly.core.preparing.features import Feature
@@ -189,7 +189,7 @@ class NumberTarget:
         start = np.searchsorted(groups[order], np.arange(n_groups + 1))
         assert outcomes.numbers is not None
         rows_by_group = Frontier(start, order.astype(np.int32), outcomes.row_weights[order])
-        describe(rows_by_group, outcomes.numbers, statistics)
+        fill_regression_statistics(rows_by_group, outcomes.numbers, statistics)
         return statistics
 
 
@@ -202,7 +202,7 @@ def impurity_of(target: Target, statistics: Floats) -> float:
     return float(target.weighted_impurity(statistics[None])[0]) / weight if weight > 0 else 0.0
 
 
-def target_under(params: TreeParams) -> Target:
+def target_for_growing(params: TreeParams) -> Target:
     """Make the target that a tree grows with under these parameters. It has no costs and no threshold."""
     kind = NumberTarget if is_regression(params) else ClassTarget
     return kind(criterion_of(params), ALGORITHMS[params.algorithm].tolerance)
@@ -220,9 +220,9 @@ def cost_matrix(costs: Mapping[str, Mapping[str, float]], target: Feature) -> Fl
     return matrix
 
 
-def deciding_target(recipe: Recipe, feature: Feature) -> Target:
+def target_for_predicting(recipe: Recipe, feature: Feature) -> Target:
     """Make the target that a finished tree predicts with. It has the recipe's costs and threshold."""
-    target = target_under(recipe.tree)
+    target = target_for_growing(recipe.tree)
     if isinstance(target, NumberTarget):
         return target
     threshold = None

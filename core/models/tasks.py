@@ -10,7 +10,7 @@ from gainly.core.i18n.messages import Listing, Message, as_is, exact_rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
 from gainly.core.models.routed import Routed
-from gainly.core.models.targets import MEAN, SQUARED_DEVIATIONS, WEIGHT, target_under
+from gainly.core.models.targets import MEAN, SQUARED_DEVIATIONS, WEIGHT, target_for_growing
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Column, Table
@@ -40,10 +40,10 @@ class ClassificationModel(_TreeModel):
 
     @property
     def guess(self) -> int:
-        return int(target_under(self.recipe.tree).predict(self.unweighted_statistics[:1])[0])
+        return int(target_for_growing(self.recipe.tree).predict(self.unweighted_statistics[:1])[0])
 
     @cached_property
-    def coloured(self) -> Feature:
+    def colour_feature(self) -> Feature:
         return self.target
 
     def colour_positions(self, predictions: Numbers) -> Ints:
@@ -142,12 +142,12 @@ class RegressionModel(_TreeModel):
         return round(float(number), digits - 1 - math.floor(math.log10(spread)))
 
     @cached_property
-    def coloured(self) -> Feature:
+    def colour_feature(self) -> Feature:
         edges = {self._rounded(self.guess + z * self._deviation(), digits=2) for z in _FIFTHS_OF_A_NORMAL}
         return cast(NumberFeature, self.target).binned(tuple(sorted(edges)))
 
     def colour_positions(self, predictions: Numbers) -> Ints:
-        return self.coloured.codes(predictions)
+        return self.colour_feature.codes(predictions)
 
     def bar(self, statistics: Floats) -> list[tuple[float, int]]:
         full_span = 2 * _DEVIATIONS_IN_A_BAR * self._deviation() or 1

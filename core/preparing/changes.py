@@ -17,7 +17,7 @@ def spec_change(recipe: Recipe, name: str, kind: ColumnType, **keys: object) -> 
     return {("columns", name): {key: value for key, value in spec.items() if value is not None}}
 
 
-def merging(recipe: Recipe, name: str, into: Mapping[str, str]) -> Changes:
+def merge_values_change(recipe: Recipe, name: str, into: Mapping[str, str]) -> Changes:
     """Give the change that puts each key of `into` in one group with its value, so that they count as one."""
     groups = {group: list(values) for group, values in spec_for(recipe, name).groups.items()}
     for stray, usual in into.items():

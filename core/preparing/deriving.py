@@ -18,7 +18,7 @@ from gainly.core.values.notations import DAY, PLAIN, DateNotation, Notation
 _ARITHMETIC = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
 
 
-def can_take(table: Table, operation: str, name: str) -> bool:
+def is_valid_source(table: Table, operation: str, name: str) -> bool:
     """Whether an operation of `recipe.derived.OPERATIONS` can take this column as a source."""
     notation = table.notation(name)
     kind = type_of(table, name)
@@ -120,7 +120,7 @@ def _check_derivable(table: Table, name: str, derived: Derived) -> None:
         )
 
 
-def training_table(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
+def with_all_derived(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> Table:
     """Add all the recipe's derived columns to a table. Refuse a recipe with one that cannot be derived."""
     for name, derived in recipe.derived.items():
         _check_derivable(table, name, derived)

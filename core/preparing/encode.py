@@ -13,7 +13,7 @@ from gainly.core.preparing.binning import bin_codes
 from gainly.core.preparing.features import BinnedFeature, Feature, NumberFeature
 from gainly.core.preparing.information import n_log_n
 from gainly.core.preparing.outcomes import Outcomes
-from gainly.core.preparing.ranks import ranked, shrunk
+from gainly.core.preparing.ranks import narrowed_codes, ranked
 from gainly.core.preparing.specs import FeatureSpec, learn_feature
 from gainly.core.preparing.weights import class_factors
 from gainly.core.reading.table import Column, Table
@@ -71,7 +71,7 @@ def encode_column(asked: FeatureSpec, column: Column, rows: Ints, outcomes: Outc
     column = _cells_of(column, rows)
     feature = learn_feature(asked, column, outcomes)
     if not feature.has_thresholds:
-        return EncodedColumn(feature, shrunk(feature.codes(column)))
+        return EncodedColumn(feature, narrowed_codes(feature.codes(column)))
     assert isinstance(feature, NumberFeature)
     numbers = feature.numbers(column)
     codes, values = ranked(numbers)

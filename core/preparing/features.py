@@ -161,7 +161,9 @@ class CategoryFeature(Feature):
     rest: str | None = None  # the group of all other values; without it, each stays itself
 
     matches_loosely: bool = False  # Values that differ only by letter case or punctuation count as one.
-    has_few_truths: bool = False  # In a model of format 3 or earlier, yes and t are no spellings of true.
+    uses_format_3_truths: bool = (
+        False  # In a model of format 3 or earlier, yes and t are no spellings of true.
+    )
 
     @property
     def type(self) -> ColumnType:
@@ -194,7 +196,7 @@ class CategoryFeature(Feature):
         """Map the other spellings of true and false to their labels here, since each program has its own."""
         if self.rest or not self.values:
             return {}
-        aliases = truths.aliases_of_format_3 if self.has_few_truths else truths.aliases
+        aliases = truths.aliases_of_format_3 if self.uses_format_3_truths else truths.aliases
         return {form: self.group_of.get(value, value) for form, value in aliases(self.raw_values).items()}
 
     @cached_property

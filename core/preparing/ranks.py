@@ -9,7 +9,7 @@ _ROWS_SAMPLED = 500  # to judge whether a column has many distinct values
 _RANGE_PER_ROW = 4  # Up to this range per row, marking the integers that occur is quicker than sorting them.
 
 
-def shrunk(codes: Ints) -> Ints:
+def narrowed_codes(codes: Ints) -> Ints:
     """Give codes as uint8 if they all fit a byte, and otherwise as int32."""
     if codes.dtype == np.uint8:
         return codes
@@ -23,10 +23,10 @@ def _ranked_any(numbers: Numbers) -> tuple[Ints, Numbers]:
     sample = numbers[:: max(1, len(numbers) // _ROWS_SAMPLED)]
     if 2 * len(pd.unique(sample)) > len(sample):  # With so many values, sorting beats hashing.
         values, codes = np.unique(numbers, return_inverse=True)
-        return shrunk(codes), values[~np.isnan(values)]
+        return narrowed_codes(codes), values[~np.isnan(values)]
     codes, values = pd.factorize(numbers, sort=True)
     codes[codes < 0] = len(values)
-    return shrunk(codes), values
+    return narrowed_codes(codes), values
 
 
 def _ranked_integers(numbers: Numbers) -> tuple[Ints, Numbers]:
@@ -41,7 +41,7 @@ def _ranked_integers(numbers: Numbers) -> tuple[Ints, Numbers]:
         is_first = np.diff(keys >> 32, prepend=-1) > 0
         codes = offsets  # The keys hold the offsets, so their memory is free.
         codes[keys & 0xFFFFFFFF] = np.cumsum(is_first) - 1
-        return shrunk(codes), (keys[is_first] >> 32) + low
+        return narrowed_codes(codes), (keys[is_first] >> 32) + low
     is_present = np.zeros(high - low + 1, bool)
     is_present[offsets] = True
     present = np.flatnonzero(is_present)

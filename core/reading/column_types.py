@@ -32,7 +32,14 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import cached_property
 from gainly.core.values.amounts import amount_parts
 from gainly.core.values.durations import duration_of
-from gainly.core.values.notations import DURATIONS, DateNotation, Moment, Notation, duration_in, moment_in
+from gainly.core.values.notations import (
+    DURATIONS,
+    DateNotation,
+    Moment,
+    Notation,
+    parse_duration,
+    parse_moment,
+)
 from gainly.core.values.timestamps import moment_parts
 from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
@@ -250,7 +257,7 @@ class _Date(ColumnType):
         return TypedColumn(values, notation, guessed_from, offsets=row_offsets)
 
     def parse_value(self, value: object, decimal: str = ".") -> Moment | None:
-        return moment_in(clean(spell_value(value)))
+        return parse_moment(clean(spell_value(value)))
 
     def write(self, table: Table, name: str, row: int) -> str:
         seconds = float(np.asarray(table.columns[name])[row])
@@ -286,7 +293,7 @@ class _Duration(ColumnType):
         return TypedColumn(spellings.by_row(seconds, refusal), DURATIONS)
 
     def parse_value(self, value: object, decimal: str = ".") -> float | None:
-        duration = duration_in(clean(spell_value(value)))
+        duration = parse_duration(clean(spell_value(value)))
         return NUMBER.parse_value(value, decimal) if duration is None else duration
 
     def write(self, table: Table, name: str, row: int) -> str:
@@ -294,7 +301,7 @@ class _Duration(ColumnType):
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
         settings = [*_CATEGORY_SETTINGS, "day_first"]
-        if spec.fill is not None and duration_in(str(spec.fill)) is None:
+        if spec.fill is not None and parse_duration(str(spec.fill)) is None:
             settings.append("fill")
         if not spec.has_duration_edges:
             settings.append("edges")

@@ -60,7 +60,7 @@ def names_of(frame: pd.DataFrame) -> list[str]:
     return names
 
 
-def blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> pd.DataFrame:
+def with_unused_blanked(frame: pd.DataFrame, names: list[str], unused: Collection[str]) -> pd.DataFrame:
     """Copy a frame with a constant of the same kind in each unused column, so that none can be refused."""
     frame = frame.copy(deep=False)
     for position, name in enumerate(names):

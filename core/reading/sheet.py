@@ -27,7 +27,7 @@ from gainly.core.recipe.schema import CellEdit, Read, Recipe, declared_type, spe
 from gainly.core.support import files, limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
-from gainly.core.support.errors import GainlyError, naming, no_such_column
+from gainly.core.support.errors import GainlyError, errors_naming_file, no_such_column
 from gainly.core.support.lazy import cached_property
 
 HAND_CHANGES = {"rename", "edits", "skip_rows"}  # the fields of `Read` that change a sheet after it is read
@@ -43,7 +43,7 @@ class Source:
 
     @classmethod
     def at(cls, path: files.FilePath) -> "Source":
-        with naming(str(path)):
+        with errors_naming_file(str(path)):
             return cls(Path(path).name, files.read_bytes(path, limits.BYTES))
 
     @cached_property
@@ -276,7 +276,7 @@ def _with_hand_changes(sheet: Sheet, read: Read, cache: StageCache) -> Sheet:
 
 def read_sheet(source: Source, read: Read, cache: StageCache = NO_CACHE) -> Sheet:
     """Read a training file."""
-    with naming(source.name):
+    with errors_naming_file(source.name):
         return _with_hand_changes(cache.run(make_sheet, source, as_in_file(read), None), read, cache)
 
 
@@ -285,7 +285,7 @@ def sheet_at(path: files.FilePath, read: Read) -> Sheet:
     name = Path(path).name
     content = [Source.at(path).content]  # Popped from a list, the bytes belong to `read_grid` alone.
     in_file = as_in_file(read)
-    with naming(name):
+    with errors_naming_file(name):
         sheet = _sheet_of(name, read_grid(content.pop(), in_file), in_file, None)
         return _with_hand_changes(sheet, read, NO_CACHE)
 
@@ -313,7 +313,7 @@ def _typed_column(sheet: Sheet, name: str, typing: Typing) -> TypedColumn:
 
 def typed_table(sheet: Sheet, typings: Mapping[str, Typing], cache: StageCache = NO_CACHE) -> Table:
     """Parse a sheet's columns into a table. Without a typing, a column's cells decide its type."""
-    with naming(sheet.name):
+    with errors_naming_file(sheet.name):
         columns = {
             name: cache.run(_typed_column, sheet, name, typings.get(name, Typing())) for name in sheet.columns
         }

@@ -4,7 +4,7 @@ from gainly.core.reading.matching import Expected
 from gainly.core.reading.sheet import Sheet, Source, as_edited, make_sheet
 from gainly.core.recipe.schema import Read
 from gainly.core.support.cache import NO_CACHE, StageCache
-from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.errors import GainlyError, errors_naming_file
 
 _LAYOUT = {"encoding", "separator", "header_row", "sheet"}  # fields of `Read`
 
@@ -56,6 +56,6 @@ def read_second_sheet(source: Source, read: Read, expected: Expected, cache: Sta
 
     Its layout is detected afresh. The training file's layout, in `read`, is used if it gives a closer match.
     """
-    with naming(source.name):
+    with errors_naming_file(source.name):
         sheet = cache.run(_best_reading, source, read.only("missing", "keep_every_row", *_LAYOUT), expected)
         return cache.run(as_edited, sheet, Read()) if sheet.not_data else sheet

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from gainly.core.i18n.messages import Listing, Message, as_is, joined, msg
 from gainly.core.recipe.fields import NodePath
-from gainly.core.values.notations import PLAIN, DateNotation, Notation, seconds_in
+from gainly.core.values.notations import PLAIN, DateNotation, Notation, parse_moment_or_duration
 
 # How paths and files write conditions on missing values. These are never translated.
 IS_KNOWN = "is known"
@@ -23,7 +23,7 @@ _BIN = re.compile(r"\(([^,]+),([^,]+)[\])]")  # such as "(1, 5]"
 
 def _parse_bound(text: str) -> float:
     """Parse a number, or a date or duration as its seconds. Raise a `ValueError` for other text."""
-    moment = seconds_in(text.strip())
+    moment = parse_moment_or_duration(text.strip())
     return float(text if moment is None else moment)
 
 
@@ -273,7 +273,7 @@ def labels_in_step(written: str) -> list[str] | None:
     return None
 
 
-def described(conditions: Iterable[tuple[str, Condition]]) -> Message:
+def describe_conditions(conditions: Iterable[tuple[str, Condition]]) -> Message:
     """Write conditions with the names of their columns, for the screen."""
     clauses = [
         msg("{column} is {condition}", column=name, condition=test.label()) for name, test in conditions

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Wr
 from gainly.core.i18n.messages import msg
 from gainly.core.support import limits
 from gainly.core.support.documents import invalid
-from gainly.core.values.notations import Written, seconds_in
+from gainly.core.values.notations import Written, parse_moment_or_duration
 from gainly.core.values.numbers import spelled
 
 Key = tuple[str, ...]  # A place in a recipe, such as ("tree", "alpha").
@@ -39,7 +39,7 @@ def _number_or_date(value: object, as_number: Callable[[object], float]) -> floa
     """Validate a cut: a date or a duration, or else whatever pydantic's `as_number` accepts."""
     if isinstance(value, Written):
         return value
-    moment = seconds_in(value) if isinstance(value, str) else None
+    moment = parse_moment_or_duration(value) if isinstance(value, str) else None
     return as_number(value) if moment is None else moment
 
 

@@ -75,7 +75,7 @@ def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Mes
     return sentences(*notes) if notes else None
 
 
-def held_fixed(params: TreeParams) -> Message | None:
+def refit_hand_choices_note(params: TreeParams) -> Message | None:
     """Say what became of the choices made by hand when the tree was grown again. Without any, give None."""
     notes = []
     if forced := _forced_phrase(params):

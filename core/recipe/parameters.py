@@ -435,7 +435,7 @@ def unused_keys(params: TreeParams) -> list[Message]:
     return warnings
 
 
-def adopting(key: str, value: float) -> Changes:
+def changes_to_set(key: str, value: float) -> Changes:
     """Give the changes that set a parameter, and that switch on the method of pruning which it needs."""
     method = PARAMETERS[key].pruning
     changes: Changes = {("tree", key): value}

@@ -19,7 +19,7 @@ from gainly.core.recipe.fields import Changes, Cut, Label, Name, RowNumber, Seed
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
-from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.values.notations import Duration, Moment
 
 FORMAT = 1
@@ -376,7 +376,7 @@ class Recipe(Part):
 
     @classmethod
     def load(cls, path: files.FilePath) -> "Recipe":
-        with naming(str(path)):
+        with errors_naming_file(str(path)):
             return recipe_from(recipe_document(files.read_bytes(path, limits.MODEL_BYTES)))
 
     def save(self, path: files.FilePath) -> None:
@@ -424,7 +424,7 @@ def changed(recipe: Recipe, changes: Changes) -> Recipe:
     return recipe_from({key: value for key, value in document.items() if value or key in keep_empty})
 
 
-def without_cells(recipe: Recipe) -> Recipe:
+def without_row_edits(recipe: Recipe) -> Recipe:
     """Give the recipe without its edited cells and deleted rows. A model needs neither."""
     is_edited = recipe.read.edits or recipe.read.skip_rows
     return changed(recipe, {("read", "edits"): None, ("read", "skip_rows"): None}) if is_edited else recipe

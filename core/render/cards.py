@@ -15,7 +15,7 @@ from gainly.core.recipe.conditions import (
     Interval,
     OneOf,
     OrMissing,
-    described,
+    describe_conditions,
     members_of,
     or_missing,
 )
@@ -199,7 +199,7 @@ class CardMaker:
             written = branch_text(split, first)
             return (written.removeprefix("= ") if written[0] == "=" else written.replace("<=", "≤"),)
         if is_top:
-            return self._lines(described([(split.feature.name, split.condition(first))]))
+            return self._lines(describe_conditions([(split.feature.name, split.condition(first))]))
         parent = int(self.tree.parent[branch[0]])
         if self.options.codes_at and not isinstance(split, ValueSplit):
             split = _as_met(split, self.options.codes_at(parent), int(self.tree.largest_branch[parent]))

@@ -15,10 +15,10 @@ from gainly.core.render.plotting import (
     SERIES,
     Chart,
     axis,
+    escape_for_plotly,
     figure,
     labelled_axis,
     line_trace,
-    plain,
     share_axis,
 )
 from gainly.core.support.arrays import Flags, Floats
@@ -35,7 +35,7 @@ def bars(labels: Sequence[str], series: dict[Message, Sequence[float]], number_f
         {
             "type": "bar",
             "orientation": "h",
-            "name": plain(name),
+            "name": escape_for_plotly(name),
             "x": list(values),
             "marker": {"color": colour},
             "texttemplate": f"%{{x:{number_format}}}",
@@ -156,7 +156,11 @@ def calibration(points: pd.DataFrame, label: Message) -> Chart:
 
 def gain_by_threshold(cuts: pd.DataFrame, name: str, notation: Notation) -> Chart:
     """Chart the gain of each possible cut of a column. Cuts that leave too few rows are shown apart."""
-    ticks = {"tickformat": ",", "tickprefix": plain(notation.prefix), "ticksuffix": plain(notation.suffix)}
+    ticks = {
+        "tickformat": ",",
+        "tickprefix": escape_for_plotly(notation.prefix),
+        "ticksuffix": escape_for_plotly(notation.suffix),
+    }
     if isinstance(notation, DateNotation):
         cuts = cuts.assign(threshold=cuts["threshold"].map(as_datetime))
         ticks = {"tickformat": "%H:%M"} if notation.shows == "time" else {}

@@ -52,7 +52,7 @@ class Pixels:
         sums = [np.nansum(cells if is_unweighted else cells * weights, dtype=np.float64) for cells in columns]
         return np.reshape(sums, (self.side, self.side)) / (float(weights.sum()) or 1.0)
 
-    def painted(self, names: Sequence[str], values: Floats) -> Floats:
+    def image_of_values(self, names: Sequence[str], values: Floats) -> Floats:
         """Make an image from a value for each named column. All other pixels are 0."""
         by_name = dict(zip(names, values.tolist(), strict=True))
         return np.reshape([by_name.get(name, 0.0) for name in self.names], (self.side, self.side))

@@ -110,10 +110,10 @@ def distribution_at(fit: TrainingResult, table: Table, model: FittedModel, node:
     working = explain_node(fit, model, node)
     if not isinstance(split.feature, NumberFeature):
         column = int(model.tree.column[node])
-        n_colours = len(model.coloured.values)
+        n_colours = len(model.colour_feature.values)
         taken = split.branches_of_rows(fit.dataset, column, working.rows.rows)
         counts = class_counts(
-            taken, len(split) + 1, fit.coloured_rows[working.rows.rows], n_colours, working.rows.weights
+            taken, len(split) + 1, fit.row_colour_numbers[working.rows.rows], n_colours, working.rows.weights
         )[:-1]
         counts = counts[counts.any(axis=1)][:_BARS]
         return Distribution(counts, np.arange(1, len(counts)) / len(counts))

@@ -28,9 +28,9 @@ def class_colour(position: int) -> str:
 
 
 def colours_of(model: FittedModel) -> list[str]:
-    """A colour for each of the values of `model.coloured`."""
-    n = len(model.coloured.values)
-    if model.coloured is not model.target:  # They are ranges of a number.
+    """A colour for each of the values of `model.colour_feature`."""
+    n = len(model.colour_feature.values)
+    if model.colour_feature is not model.target:  # They are ranges of a number.
         return [_LOW_TO_HIGH[round(k * (len(_LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
     return [class_colour(position) for position in range(n)]
 
@@ -55,7 +55,7 @@ def legend(model: FittedModel, rate_of: int | None = None) -> list[tuple[str, st
             msg("over {rate}", rate=last),
         ]
         return list(zip(map(str, labels), _LOW_TO_HIGH, strict=True))
-    feature = model.coloured
+    feature = model.colour_feature
     colours = colours_of(model)
     order = natural_order(feature.values)[:_CLASSES_IN_LEGEND]
     return [(str(feature.condition(feature.values[k]).label()), colours[k]) for k in order]

@@ -14,7 +14,7 @@ Chart: TypeAlias = go.Figure
 SERIES = (ACCENT, "#B45309", "#6F5FC6", "#BE185D", "#4D7C0F", "#0369A1")
 
 
-def plain(text: Message | str) -> str:
+def escape_for_plotly(text: Message | str) -> str:
     """Escape text so that Plotly shows it as it is, and not as HTML, TeX or a template."""
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
@@ -37,7 +37,10 @@ def figure(traces: Sequence[dict[str, Any]], height: int, **layout: Any) -> Char
 
 
 def axis(title: Message | None = None, **options: Any) -> dict[str, Any]:
-    lettering = {"title": {"text": title and plain(title), "font": {"size": 13}}, "tickfont": {"size": 12}}
+    lettering = {
+        "title": {"text": title and escape_for_plotly(title), "font": {"size": 13}},
+        "tickfont": {"size": 12},
+    }
     return {**lettering, "automargin": True, "zeroline": False, **options}
 
 
@@ -47,7 +50,7 @@ def labelled_axis(
     """Make an axis that shows the labels at the positions 0, 1, 2 and so on."""
     ticks: dict[str, Any] = {
         "tickvals": list(range(len(labels))),
-        "ticktext": [plain(label) for label in labels],
+        "ticktext": [escape_for_plotly(label) for label in labels],
     }
     ticks["tickfont"] = {"size": 14 if len(labels) <= 12 else 12}
     return axis(title, showgrid=False, fixedrange=True, **ticks, **options)
@@ -59,7 +62,7 @@ def line_trace(x: Any, y: Any, name: Message, colour: str, **options: Any) -> di
         "type": "scatter",
         "x": list(x),
         "y": list(y),
-        "name": plain(name),
+        "name": escape_for_plotly(name),
         "mode": "lines",
         "line": {"color": colour},
     } | options

@@ -53,7 +53,7 @@ class Line(NamedTuple):
     fails: bool  # whether the segment does not hold up on the test rows
 
 
-class Listed(NamedTuple):
+class SegmentsDisplay(NamedTuple):
     """The table of segments as text, ready for a page or a template."""
 
     headings: list[str]
@@ -77,7 +77,7 @@ def _figure_cell(row: Mapping[Hashable, Any], column: Column) -> Cell:
     return Cell(str(column.write(figure)), remark, figure)
 
 
-def listed(segmentation: Segments) -> Listed:
+def segments_for_display(segmentation: Segments) -> SegmentsDisplay:
     """Write out the table of segments for display. Of very many segments, only the largest are kept."""
     table = segmentation.table
     figures = _figure_columns(segmentation)
@@ -94,7 +94,7 @@ def listed(segmentation: Segments) -> Listed:
         lines.append(Line(row["leaf"], cells, fails=row.get("holds_up") == FAILS))
     headings = [*before.values(), *(column.heading for column in figures), *after.values()]
     note = msg("These are the {most} largest of {count} segments.", most=_MOST_LINES, count=len(table))
-    return Listed(
+    return SegmentsDisplay(
         headings=[str(heading) for heading in headings],
         is_figure=[False] * len(before) + [True] * len(figures) + [False] * len(after),
         sorted_by=len(before) + [column.key for column in figures].index(segmentation.value),

@@ -9,7 +9,7 @@ import numpy as np
 
 from gainly.core.i18n.messages import msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
-from gainly.core.recipe.conditions import described
+from gainly.core.recipe.conditions import describe_conditions
 from gainly.core.render import layout as sizes
 from gainly.core.render import lines
 from gainly.core.render.cards import Card, Distribution
@@ -118,7 +118,9 @@ def _summary(card: Card, model: FittedModel) -> str:
     ]
     if card.node and not card.is_stub:
         branches = (model.branch_to(node) for node in card.nodes[:_CLASSES_NAMED])
-        said[:0] = [described([(split.feature.name, split.condition(branch))]) for split, branch in branches]
+        said[:0] = [
+            describe_conditions([(split.feature.name, split.condition(branch))]) for split, branch in branches
+        ]
     return "\n".join(map(str, said))
 
 

@@ -7,13 +7,21 @@ import numpy as np
 from gainly.core.evaluation.assessing.stability import Stability
 from gainly.core.evaluation.metrics import ACCURACY, RMSE, Metric
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.trust.yardsticks import Measured
+from gainly.core.explain.trust.yardsticks import ScoreWithInterval
 from gainly.core.i18n.messages import as_is, msg
 from gainly.core.models.routes import route_table
 from gainly.core.reading.table import Table, is_missing
 from gainly.core.render.charts import bars
 from gainly.core.render.palette import ACCENT, NEUTRAL, colours_of
-from gainly.core.render.plotting import SERIES, Chart, axis, figure, labelled_axis, line_trace, plain
+from gainly.core.render.plotting import (
+    SERIES,
+    Chart,
+    axis,
+    escape_for_plotly,
+    figure,
+    labelled_axis,
+    line_trace,
+)
 from gainly.core.support.arrays import Floats
 from gainly.core.support.lazy import kept_with
 from gainly.core.values.notations import DateNotation, as_datetime
@@ -28,8 +36,8 @@ _ROWS_TRIED = 12  # as the row that gives the other columns their values
 _COARSE_STEP = 7  # A row is tried on a grid with only one in this many points along each axis.
 
 
-def yardstick_chart(lines: Sequence[Measured], metric: Metric) -> Chart:
-    """Chart the scores that `on_one_scale` lists, with their intervals, and pick out this tree's."""
+def yardstick_chart(lines: Sequence[ScoreWithInterval], metric: Metric) -> Chart:
+    """Chart the scores that `scores_to_chart` lists, with their intervals, and pick out this tree's."""
     scores = np.array([line.score for line in lines], float)
     lows = np.array([line.low for line in lines], float)
     highs = np.array([line.high for line in lines], float)
@@ -81,7 +89,7 @@ def cuts_chart(stability: Stability, result: Run, name: str) -> Chart:
             "type": "bar",
             "x": middles,
             "y": (np.histogram(values, edges)[0] / max(len(values), 1)).tolist(),
-            "name": plain(label),
+            "name": escape_for_plotly(label),
             "marker": {"color": colour, "opacity": opacity},
         }
         for label, values, colour, opacity in histograms
@@ -170,11 +178,11 @@ def vote_map(stability: Stability, result: Run) -> Chart | None:
         **({"zmin": 0, "zmax": 1} if model.classes else {}),
         "colorscale": [[0, "#f4f6f8"], [1, colours_of(model)[label] if model.classes else ACCENT]],
         "colorbar": {
-            "title": {"text": plain(title), "side": "right"},
+            "title": {"text": escape_for_plotly(title), "side": "right"},
             "tickformat": ".0%" if model.classes else ",",
         },
     }
-    colours = np.array(colours_of(model))[result.fit.coloured_rows]
+    colours = np.array(colours_of(model))[result.fit.row_colour_numbers]
     drawn = slice(None, None, max(len(rows) // _ROWS_DRAWN, 1))
     marker = {"color": colours[drawn].tolist(), "size": 5, "line": {"color": "#fff", "width": 0.6}}
     points = line_trace(

@@ -11,7 +11,7 @@ from gainly.core.server.storage import Entry, VisitorStorage
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.opening.samples import SAMPLES, is_built_in, sample_of
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.saving.links import link
+from gainly.core.workbench.saving.links import link_parameters
 from gainly.core.workbench.saving.saved_work import Work
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Workspace
@@ -55,7 +55,7 @@ def _about_entry(workspace: Workspace, state: WorkspaceState, work: Work) -> dic
         "leaves": workspace.run.model.tree.n_leaves,
     }
     with suppress(GainlyError):
-        about["link"] = link(state)
+        about["link"] = link_parameters(state)
     return about
 
 
@@ -78,7 +78,7 @@ class Autosave:
     # The table's number and the work of the last attempt to store. The same attempt is not made twice.
     _last_attempt: tuple[int, Work] | None = None
 
-    def key_of(self, state: WorkspaceState) -> str | None:
+    def key_of_open_table(self, state: WorkspaceState) -> str | None:
         """The key of the entry for the open table, or None if this tab knows of no such entry."""
         known = self._entries.get(state.history.current.table)
         return known.key if known else None
@@ -114,7 +114,7 @@ class Autosave:
         }
         if deleted:
             table = work.table.without_files(deleted)
-            workspace.keep(pins=table.pins, studies=table.studies)
+            workspace.update_table_state(pins=table.pins, studies=table.studies)
             notice = msg("The pinned runs of a table that you deleted have gone with it.")
             workspace.notices = [*workspace.notices, notice]
 
@@ -172,7 +172,7 @@ class Autosave:
 
         workspace.request(PendingChange(apply, reads_a_file=True))
 
-    def arrive(self, workspace: Workspace, key: str) -> None:
+    def restore_on_arrival(self, workspace: Workspace, key: str) -> None:
         """Restore work for a visitor who has nothing open yet, and so no last good state to keep."""
         try:
             self.restore(workspace, key)
@@ -182,7 +182,7 @@ class Autosave:
             )
             workspace.notices = [error.message, instead]
 
-    def key_for(self, parameters: Mapping[str, str]) -> str | None:
+    def key_for_address(self, parameters: Mapping[str, str]) -> str | None:
         """The key of the stored entry that an address's query `parameters` stand for, if there is one.
 
         An address that asks for nothing in particular stands for this browser's latest entry.

@@ -20,7 +20,7 @@ class GainlyError(ValueError):
         self.message = message if isinstance(message, Message) else as_is(str(message))
 
 
-def explained(error: GainlyError | MemoryError) -> Message:
+def error_message_of(error: GainlyError | MemoryError) -> Message:
     """The message to show a user for bad input or for a lack of memory."""
     if isinstance(error, GainlyError):
         return error.message
@@ -28,7 +28,7 @@ def explained(error: GainlyError | MemoryError) -> Message:
 
 
 @contextmanager
-def naming(file: str) -> Iterator[None]:
+def errors_naming_file(file: str) -> Iterator[None]:
     """Put the file's name in front of any error raised inside."""
     try:
         yield

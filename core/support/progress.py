@@ -25,7 +25,7 @@ _REPEAT = ContextVar[Callable[[], None]]("repeat the last report", default=lambd
 
 
 @contextmanager
-def repeating(progress: Progress) -> Iterator[Progress]:
+def repeating_at_checkpoints(progress: Progress) -> Iterator[Progress]:
     """Yield a listener whose last report is repeated at each `checkpoint` of this thread."""
     last_report: tuple[float, Message] | None = None
 
@@ -49,6 +49,6 @@ def repeating(progress: Progress) -> Iterator[Progress]:
 def checkpoint() -> None:
     """Repeat this thread's last report, so that its listener can cancel the work or make it wait its turn.
 
-    Call it from slow work that has nothing new to report. Outside `repeating`, it does nothing.
+    Call it from slow work that has nothing new to report. Outside it, it does nothing.
     """
     _REPEAT.get()()

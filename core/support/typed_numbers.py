@@ -7,7 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from gainly.core.i18n.messages import msg
 from gainly.core.support.errors import GainlyError
-from gainly.core.values.notations import DURATIONS, PLAIN, DateNotation, Notation, duration_in, moment_in
+from gainly.core.values.notations import (
+    DURATIONS,
+    PLAIN,
+    DateNotation,
+    Notation,
+    parse_duration,
+    parse_moment,
+)
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
 # A number such as 1,000 or 12 345 678.
@@ -39,13 +46,13 @@ def _normalised(text: str) -> str:
     return unicodedata.normalize("NFKC", text.replace("，", ", ")).replace("−", "-")
 
 
-def written(numbers: Iterable[float], notation: Notation = PLAIN) -> str:
+def numbers_as_typed(numbers: Iterable[float], notation: Notation = PLAIN) -> str:
     """Write numbers so that `typed_numbers` reads them back."""
     return ", ".join(map(notation.spelled, numbers))
 
 
 def _parse_date(word: str) -> float:
-    moment = moment_in(word.strip())
+    moment = parse_moment(word.strip())
     if moment is None:
         raise GainlyError(
             msg(
@@ -57,7 +64,7 @@ def _parse_date(word: str) -> float:
 
 
 def _parse_duration(word: str) -> float:
-    duration = duration_in(word.strip())
+    duration = parse_duration(word.strip())
     if duration is None:
         raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=word.strip()))
     return duration
@@ -76,7 +83,7 @@ def typed_numbers(text: str, notation: Notation = PLAIN) -> list[float]:
     as_list = readings[-1]  # Every comma and space separates two numbers.
     other_readings = list(dict.fromkeys(reading for reading in readings if reading != as_list))
     if other_readings:
-        raise AmbiguousNumbers(text, [written(reading) for reading in (*other_readings, as_list)])
+        raise AmbiguousNumbers(text, [numbers_as_typed(reading) for reading in (*other_readings, as_list)])
     return list(as_list)
 
 

@@ -26,7 +26,7 @@ from gainly.core.support.documents import Part, validated
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress, silently
 
-PRACTISED = ("id3", "c45-textbook", "cart")  # the algorithms that a student can follow by hand
+PRACTICE_ALGORITHMS = ("id3", "c45-textbook", "cart")  # the algorithms that a student can follow by hand
 DEPTHS = (1, 2, 3)
 # The best score must be this far ahead of the next. Rounding to two decimals cannot hide such a lead.
 CLEAR_LEAD = 0.02
@@ -75,7 +75,7 @@ class Exercise(Part):
 
     seed: Seed = 1
     depth: Annotated[int, Field(ge=DEPTHS[0], le=DEPTHS[-1])] = 2
-    algorithm: Annotated[str, one_of(PRACTISED)] = "id3"
+    algorithm: Annotated[str, one_of(PRACTICE_ALGORITHMS)] = "id3"
     disagree: bool = False  # Gain and gain ratio choose different roots.
     subject: Annotated[str, one_of(SUBJECTS)] = "plants"
     numbers: bool = False  # One column is a number, whose cut point must be found.
@@ -266,7 +266,7 @@ class Solved(NamedTuple):
     run: Run
 
 
-def solved(exercise: Exercise, secret: str | None = None) -> Solved:
+def generate_exercise(exercise: Exercise, secret: str | None = None) -> Solved:
     """Draw a table whose tree has the asked depth, no near ties, and no empty or evenly divided leaf.
 
     Homework needs the course's `secret`, which is mixed into the seed.
@@ -305,7 +305,7 @@ def different_exercises(
             len(by_rows) / count,
             msg("Making sheet {number} of {count}", number=len(by_rows) + 1, count=count),
         )
-        made = solved(first.model_copy(update={"seed": seed % 2**32}), secret)
+        made = generate_exercise(first.model_copy(update={"seed": seed % 2**32}), secret)
         seed += 1
         sorted_rows = b"".join(sorted(made.run.setup.source.content.splitlines()))
         by_rows.setdefault(sorted_rows, made)

@@ -14,9 +14,9 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, check_format, parse_json, validated
-from gainly.core.support.errors import GainlyError, naming
-from gainly.core.teaching.exercises import Exercise, Solved, solved
-from gainly.core.teaching.practice import judged
+from gainly.core.support.errors import GainlyError, errors_naming_file
+from gainly.core.teaching.exercises import Exercise, Solved, generate_exercise
+from gainly.core.teaching.practice import judge_answer
 from gainly.core.teaching.questions import Question, sheet_questions
 
 FORMAT = 1
@@ -65,7 +65,7 @@ def _is_right(question: Question, given: Answer) -> bool:
             return False
         return choices[given] in question.answer  # type: ignore[operator]
     with suppress(GainlyError):
-        is_right, _ = judged(question, str(given))
+        is_right, _ = judge_answer(question, str(given))
         return is_right
     return False
 
@@ -75,7 +75,7 @@ def _mark_file(file: Source, secret: str | None) -> dict[str, object]:
     document = parse_json(file.content, limits.RECIPE_BYTES)
     check_format(document, FORMAT)
     handed_in = validated(_HandIn, document, msg("This is not a hand-in."))
-    made = solved(Exercise.in_link({"exercise": "", **handed_in.exercise}), secret)
+    made = generate_exercise(Exercise.in_link({"exercise": "", **handed_in.exercise}), secret)
     questions = questions_of(made)
     if handed_in.table != _table_digest(made) or len(handed_in.answers) != len(questions):
         raise GainlyError(
@@ -93,13 +93,13 @@ def _mark_file(file: Source, secret: str | None) -> dict[str, object]:
     }
 
 
-def marks_of(files: Sequence[Source], secret: str | None) -> tuple[pd.DataFrame, list[Message]]:
+def mark_hand_ins(files: Sequence[Source], secret: str | None) -> tuple[pd.DataFrame, list[Message]]:
     """Mark hand-ins. Give a table with a line for each, and a message for each that cannot be marked."""
     lines = []
     problems = []
     for file in files:
         try:
-            with naming(file.name):
+            with errors_naming_file(file.name):
                 lines.append(_mark_file(file, secret))
         except GainlyError as error:
             problems.append(error.message)

@@ -59,7 +59,7 @@ class Lesson:
     steps: list[LessonStep] = field(default_factory=list)
 
 
-def on_line(line: int, problem: Message) -> GainlyError:
+def error_on_line(line: int, problem: Message) -> GainlyError:
     """The error for a problem on one line of a lesson's file."""
     return GainlyError(msg("Line {line:d}: {problem}", line=line, problem=problem))
 
@@ -127,7 +127,7 @@ def parse_lesson(text: str) -> Lesson:
             try:
                 _apply_setting(step, key, value)
             except GainlyError as error:
-                raise on_line(number, error.message) from error
+                raise error_on_line(number, error.message) from error
             continue
         if step is preamble:
             value = value.removeprefix("# ")
@@ -136,11 +136,11 @@ def parse_lesson(text: str) -> Lesson:
         else:
             words.text += value + "\n"
     if not (lesson.title.text.strip() and lesson.steps):
-        raise on_line(1, msg("A lesson needs a title after “# ”, and at least one line “## Step”."))
+        raise error_on_line(1, msg("A lesson needs a title after “# ”, and at least one line “## Step”."))
     return lesson
 
 
-def written_step(
+def lesson_step_text(
     table: str, recipe: Recipe, page: str, choices: Mapping[str, object], growth: int | None, words: str
 ) -> str:
     """Write a state of the app as the text of a lesson's step. `choices` are by the key of their widget."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gainly.core.evaluation.run import Run, Setup, run
-from gainly.core.explain.working.steps import forcing
+from gainly.core.explain.working.steps import changes_to_force
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed
@@ -86,7 +86,7 @@ def _parse_answer(text: str) -> tuple[float, float]:
     return number, _TWO_DECIMALS_TOLERANCE if len(decimals) == 2 else _FINE_TOLERANCE
 
 
-def judged(question: Question, given: str) -> tuple[bool, Message | None]:
+def judge_answer(question: Question, given: str) -> tuple[bool, Message | None]:
     """Whether the given answer is right and, if it is not, the likely cause."""
     if isinstance(question.answer, tuple):
         causes = (cause for wrong, cause in question.mistakes if wrong == given)
@@ -162,7 +162,7 @@ class Practice:
         question = self.question
         if question is None:
             return
-        is_right, cause = judged(question, given)
+        is_right, cause = judge_answer(question, given)
         if given in question.choices:
             self.moves.append(list(question.choices).index(given))
         else:
@@ -178,7 +178,9 @@ class Practice:
         if question.chooses_split and working and given != working.model.split(working.node).feature.name:
             # The student chose the other side of a tie. The tree follows them, and the questions so far stay
             # as they were.
-            recipe = changed(self.run.recipe, forcing(self.run.fit, working.model, working.node, given, None))
+            recipe = changed(
+                self.run.recipe, changes_to_force(self.run.fit, working.model, working.node, given, None)
+            )
             self.run = run(replace(self.setup, recipe=recipe), self._cache)
             self.questions = questions(self.run)
         self._next_question()

@@ -11,13 +11,13 @@ from gainly.core.explain.decision_path import decision_path
 from gainly.core.explain.working.formulas import Formula, branch_formulas, impurity_formula, score_formulas
 from gainly.core.explain.working.node import NodeExplanation
 from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
-from gainly.core.explain.working.steps import split_order, stage
+from gainly.core.explain.working.steps import split_order, tree_before_splits
 from gainly.core.i18n.messages import Listing, Message, as_is, msg, sentences
 from gainly.core.models.splits import ValueSplit
 from gainly.core.models.targets import impurity_of
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.information import entropy
-from gainly.core.recipe.conditions import described
+from gainly.core.recipe.conditions import describe_conditions
 from gainly.core.recipe.criteria import ENTROPY, GAIN_RATIO
 from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.stop_reasons import StopReason
@@ -158,7 +158,7 @@ def _score_question(
     if isinstance(branches.split, ValueSplit):
         text = msg("What is the {score} of a split on {column:q}?", score=_score_name(working), column=name)
     else:
-        first = described([(name, branches.split.condition(0))])
+        first = describe_conditions([(name, branches.split.condition(0))])
         text = msg(
             "One branch takes the rows where {condition}. What is the {score}?",
             condition=first,
@@ -256,7 +256,7 @@ def _growing_questions(result: Run) -> Iterator[Question]:
     order = split_order(grown)
     for n_made, node in enumerate(order):
         parent = by_node[int(grown.parent[node])] if node else None
-        tree_so_far = stage(grown, order[n_made:])
+        tree_so_far = tree_before_splits(grown, order[n_made:])
         yield from _questions_at_split(by_node[node], parent, tree_so_far)
 
 

@@ -33,7 +33,7 @@ class Duration(Written):
     """A length of time."""
 
 
-def duration_in(text: str) -> Duration | None:
+def parse_duration(text: str) -> Duration | None:
     """Parse a duration as seconds that remember their text, or return None."""
     if (seconds := duration_of(text)) is None:
         return None
@@ -42,13 +42,13 @@ def duration_in(text: str) -> Duration | None:
     return duration
 
 
-def seconds_in(text: str) -> Written | None:
+def parse_moment_or_duration(text: str) -> Written | None:
     """Parse a date, a time of day or a duration, or return None."""
-    moment = moment_in(text)
-    return duration_in(text) if moment is None else moment
+    moment = parse_moment(text)
+    return parse_duration(text) if moment is None else moment
 
 
-def moment_in(text: str) -> Moment | None:
+def parse_moment(text: str) -> Moment | None:
     """Parse a date or time in any unambiguous layout, or return None. Bare digits are a number."""
     parts = {} if text.isdigit() else moment_parts(text)
     if "mark" in parts or (seconds := moment_of(parts, to_utc=True)) is None:

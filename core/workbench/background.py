@@ -116,11 +116,11 @@ class Background(Generic[Value]):
                 self._job.askers.add(self)
         return self._job
 
-    def found(self, basis: object, worker: Worker) -> Value | None:
+    def result_for(self, basis: object, worker: Worker) -> Value | None:
         """Give the result for this basis, or None if there is none yet. This starts no work."""
         return cast(Value | None, self._job_for(basis, worker).value)
 
-    def keep(self, basis: object, worker: Worker, value: Value) -> Value:
+    def store_result(self, basis: object, worker: Worker, value: Value) -> Value:
         """Record a result that was computed elsewhere as the one for this basis, and give it back."""
         job = self._job_for(basis, worker)
         job.value = value

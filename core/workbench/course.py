@@ -16,8 +16,8 @@ from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_o
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, recipe_document, recipe_from
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.support.errors import GainlyError, naming
-from gainly.core.teaching.lessons import Lesson, on_line, parse_lesson
+from gainly.core.support.errors import GainlyError, errors_naming_file
+from gainly.core.teaching.lessons import Lesson, error_on_line, parse_lesson
 from gainly.core.workbench.opening.first_recipe import fresh_recipe
 from gainly.core.workbench.opening.samples import BUILT_IN, SAMPLES, Sample
 from gainly.core.workbench.saving.projects import parse_project
@@ -39,7 +39,7 @@ class Course:
     def noting_problems(self, path: Path) -> Iterator[None]:
         """Catch a GainlyError in the `with` block, and add it to `problems` under the file's name."""
         try:
-            with naming(path.name):
+            with errors_naming_file(path.name):
                 yield
         except GainlyError as error:
             self.problems.append(error.message)
@@ -68,7 +68,7 @@ def _read_setup(path: Path, paths: list[Path]) -> Setup:
     ]
     recipe_path = path.with_name(f"{_sample_key(path)}.json")
     if recipe_path in paths:
-        with naming(recipe_path.name):
+        with errors_naming_file(recipe_path.name):
             recipe = recipe_from(recipe_document(Source.at(recipe_path).content))
     else:
         recipe = fresh_recipe(read_sheet(source, Read()), Read(), TreeParams(), None, NO_CACHE)[0]
@@ -111,7 +111,7 @@ def _read_lesson(content: bytes, samples: dict[str, Sample]) -> Lesson:
             setup = samples[step.table].setup
             _check_recipe_fits(replace(setup, recipe=step.recipe or setup.recipe))
         except GainlyError as error:
-            raise on_line(step.line, error.message) from error
+            raise error_on_line(step.line, error.message) from error
     return lesson
 
 

@@ -8,7 +8,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.teaching.lessons import Lesson, LessonStep
 from gainly.core.workbench.course import all_lessons
 from gainly.core.workbench.opening.samples import SAMPLES
-from gainly.core.workbench.page_state import PageState, Steps
+from gainly.core.workbench.page_state import PageState, StepByStep
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.state import History
 from gainly.core.workbench.workspace import Workspace
@@ -43,7 +43,7 @@ def open_step(workspace: Workspace, key: str, number: int = 0, is_joining: bool 
         pages.choices.update(step.view | {"column is for": step_setup(key, number).recipe.target})
         if not is_joining:
             pages.page_to_open = step.page
-            pages.steps = Steps(is_on=step.growth is not None, splits=step.growth or 0)
+            pages.steps = StepByStep(is_on=step.growth is not None, splits=step.growth or 0)
 
     def apply(history: History, _: object) -> Outcome:
         place = key, number

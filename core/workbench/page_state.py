@@ -33,7 +33,7 @@ class Memo(Generic[Value]):
     bytes_of: Callable[[Value], int]  # estimates a result's size
     _last: tuple[object, Value] | None = None  # the basis and its result, as one value for other threads
 
-    def found(self, basis: object) -> Value | None:
+    def result_for(self, basis: object) -> Value | None:
         """Give the remembered result if it was computed for this basis, and else None."""
         if (last := self._last) is None:
             return None
@@ -103,7 +103,7 @@ class Drawing:
 
 
 @dataclass
-class Steps:
+class StepByStep:
     """The state of Step by step, which shows a tree growing one split at a time."""
 
     is_on: bool = False
@@ -142,7 +142,7 @@ class PageState:
     page_to_open: str | None = None  # The next run of the page goes there.
     drawing: Drawing = field(default_factory=Drawing)
     folds: dict[str, Folds] = field(default_factory=dict)
-    steps: Steps = field(default_factory=Steps)
+    steps: StepByStep = field(default_factory=StepByStep)
     typed_row: dict[str, str] = field(default_factory=dict)  # the cells of one row to predict
     retrained_on: Source | None = None  # the new table on which the visitor asked to retrain
     baseline: tuple[FittedModel, Source] | None = None  # a saved model and its training table

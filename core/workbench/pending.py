@@ -8,7 +8,7 @@ from itertools import takewhile
 from gainly.core.evaluation.run import Run, run
 from gainly.core.i18n.messages import Message
 from gainly.core.support.cache import StageCache
-from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.errors import GainlyError, error_message_of
 from gainly.core.support.progress import Progress, silently
 from gainly.core.workbench.page_state import PageState
 from gainly.core.workbench.shown_tree import opened_model
@@ -90,7 +90,7 @@ def train_changes(
             outcome, result = _apply_and_train(outcome, [change], cache, progress)
             n_refused = 0
         except (GainlyError, MemoryError) as error:
-            refusals.append((change, explained(error)))
+            refusals.append((change, error_message_of(error)))
             if change.moves_by:
                 # Undo or Redo reached a step that was never trained alone, and it gives no tree.
                 outcome = replace(outcome, history=outcome.history.without_neighbour(change.moves_by))

@@ -41,12 +41,12 @@ def pin(workspace: Workspace, name: str, changes: Changes | None = None) -> str:
             return other
     limits.PINS.check(len(pins) + 1)
     name = free_name(name, pins)
-    workspace.keep(pins={**pins, name: setup})
+    workspace.update_table_state(pins={**pins, name: setup})
     return name
 
 
 def unpin(workspace: Workspace, name: str) -> None:
-    workspace.keep(
+    workspace.update_table_state(
         pins={other: setup for other, setup in workspace.state.table.pins.items() if other != name}
     )
 

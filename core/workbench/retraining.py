@@ -2,14 +2,14 @@
 
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.preparing.rows import usable_rows
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.hand_choices import for_refitting
 from gainly.core.recipe.schema import ColumnSpec, Recipe, changed
 from gainly.core.support.cache import StageCache
-from gainly.core.support.errors import naming
+from gainly.core.support.errors import errors_naming_file
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.opening.first_recipe import without_row_numbers
 
@@ -28,7 +28,7 @@ def retrained(
     model: FittedModel, recipe: Recipe, source: Source, cache: StageCache, progress: Progress
 ) -> TrainingResult:
     """Train the recipe on all of a file's rows. Columns that the model never had are dropped."""
-    table = read_for(model, source, cache)[1]
+    table = read_table_for(model, source, cache)[1]
     used = {*model.by_name, *recipe.roles}
     changes: dict[tuple[str, ...], object] = {("drop",): [name for name in table.columns if name not in used]}
     changes |= {("columns", name): None for name in recipe.columns if name not in (*used, *recipe.sources)}
@@ -38,5 +38,5 @@ def retrained(
         if spec.order and name in used and name in table.columns:
             changes["columns", name, "order"] = _updated_order(spec, table, name)
     recipe = without_row_numbers(changed(for_refitting(recipe), changes))[0]
-    with naming(source.name):
+    with errors_naming_file(source.name):
         return fit(table, usable_rows(table, recipe, cache).rows, recipe, cache, progress)

@@ -15,11 +15,11 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import parse_model
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.sheet import Source
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
-from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.errors import GainlyError, errors_naming_file
 
 
 def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Scored | None:
@@ -29,7 +29,7 @@ def scores_on(model: FittedModel, source: Source, cache: StageCache) -> Scored |
     return None
 
 
-def trained_on(result: Run, training: Ints, scored: Scored, source: Source) -> int:
+def count_trained_rows(result: Run, training: Ints, scored: Scored, source: Source) -> int:
     """Count scored rows that were trained on: by position in the training file, or else by their cells."""
     read = result.recipe.read
     if source.digest == result.setup.source.digest and not (read.edits or read.skip_rows):
@@ -39,7 +39,7 @@ def trained_on(result: Run, training: Ints, scored: Scored, source: Source) -> i
 
 def check_predictable(model: FittedModel, source: Source, cache: StageCache) -> None:
     """Raise a GainlyError if the model cannot predict this file's rows."""
-    predictions(model, *read_for(model, source, cache), Output())
+    predictions(model, *read_table_for(model, source, cache), Output())
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class OpenedModel:
 
 
 def _parsed_model(file: Source) -> FittedModel:
-    with naming(file.name):
+    with errors_naming_file(file.name):
         return parse_model(file.content)
 
 
@@ -70,21 +70,21 @@ def opened_model(file: Source, table: Source | None, *, cache: StageCache) -> Op
 
 
 @dataclass(frozen=True, eq=False)
-class Viewed:
+class ShownTree:
     """The tree on screen with its scores, whether it comes from the open table or from a model file."""
 
     model: FittedModel
     scores: dict[str, Scored]  # under "test", "validation" and "training", as far as there are any
     run: Run | None = None  # A model file comes without its training rows.
-    earlier: "Viewed | None" = None  # before the last change
+    earlier: "ShownTree | None" = None  # before the last change
 
     @classmethod
-    def of_run(cls, result: Run, previous: Pin | None) -> "Viewed":
+    def of_run(cls, result: Run, previous: Pin | None) -> "ShownTree":
         earlier = cls(previous.model, _scores_by_rows(previous)) if previous else None
         return cls(result.model, _scores_by_rows(result), result, earlier)
 
     @classmethod
-    def of_file(cls, opened: OpenedModel) -> "Viewed":
+    def of_file(cls, opened: OpenedModel) -> "ShownTree":
         return cls(opened.model, {"test": opened.scored} if opened.scored else {})
 
     @property

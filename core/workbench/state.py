@@ -7,7 +7,7 @@ from gainly.core.evaluation.run import Setup
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
-from gainly.core.workbench.studies import Finished
+from gainly.core.workbench.studies import FinishedStudy
 
 UNDO_STEPS = 200
 # The most table files in one history. Undo leads back to the last table; more would keep every upload
@@ -109,7 +109,7 @@ class TableState:
 
     pins: Mapping[str, Setup] = field(default_factory=dict)
     selected: NodePath = ()  # the selected node
-    studies: Mapping[str, Finished] = field(default_factory=dict)
+    studies: Mapping[str, FinishedStudy] = field(default_factory=dict)
     refits: bool = False  # Predictions and exports use a tree that learned from the held-out rows too.
     model: Source | None = None  # a model file that is being looked at in place of the table
     model_table: Source | None = None  # the rows that were given to that model file

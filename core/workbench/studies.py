@@ -11,7 +11,7 @@ from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.studies import Study
 from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.hand_choices import held_fixed
+from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.parameters import SWEEPABLE, parameter_for
 from gainly.core.recipe.schema import changed
 from gainly.core.render import study_charts
@@ -29,7 +29,7 @@ _TITLES_AND_CHARTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Finished:
+class FinishedStudy:
     """A finished study, with the setup that it was run on."""
 
     kind: StudyKind
@@ -92,7 +92,7 @@ class Finished:
             msg("The star marks the recommendation: {point}.", point=self.point_words(self.recommended)), why
         )
 
-    def suits(self, current: Setup) -> bool:
+    def is_current_for(self, current: Setup) -> bool:
         """Whether adopting a point would still give the tree that the study scored."""
         if (current.source, current.test) != (self.setup.source, self.setup.test):
             return False
@@ -112,5 +112,5 @@ class Finished:
             measure=self.study.metric.name,
             rows=self.study.source,
         )
-        age = None if self.suits(current) else msg("It was run before your last changes.")
-        return sentences(scope, held_fixed(self.setup.recipe.tree), age)
+        age = None if self.is_current_for(current) else msg("It was run before your last changes.")
+        return sentences(scope, refit_hand_choices_note(self.setup.recipe.tree), age)

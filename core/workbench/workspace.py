@@ -13,7 +13,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.documents import first_complaint
-from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.errors import GainlyError, error_message_of
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
 from gainly.core.workbench.handover import Handover
@@ -63,7 +63,7 @@ class Workspace:
         self._control: str | None = None  # the key of the control whose input `trying` is handling
         self._lock = threading.Lock()  # A superseded run of the page can still be training.
 
-    def restored(self, progress: Progress = silently) -> Run:
+    def ensure_run(self, progress: Progress = silently) -> Run:
         """Give the current run, and compute it again if `release` has dropped it."""
         while (result := self._run) is None:
             setup = self.state.history.current.setup
@@ -75,7 +75,7 @@ class Workspace:
 
     @property
     def run(self) -> Run:
-        return self.restored()
+        return self.ensure_run()
 
     @property
     def is_released(self) -> bool:
@@ -154,7 +154,7 @@ class Workspace:
             yield
         except (GainlyError, MemoryError) as error:
             complaint = first_complaint(error) if label else None
-            message = complaint.about(label) if complaint else explained(error)
+            message = complaint.about(label) if complaint else error_message_of(error)
             readings = error.readings if isinstance(error, AmbiguousNumbers) else ()
             self.problem = Problem(message, control, readings)
         finally:
@@ -199,7 +199,7 @@ class Workspace:
         If `progress` interrupts this, the changes stay pending.
         """
         while changes := self._pending:
-            self.restored(progress)  # The run before the change is what the new one is compared with.
+            self.ensure_run(progress)  # The run before the change is what the new one is compared with.
             outcome, result, refusals = train_changes(
                 Outcome(self.state.history, self.notices), changes, self.cache, progress
             )
@@ -254,7 +254,7 @@ class Workspace:
             return None
         return self.cache.run(opened_model, table.model, table.model_table, cache=self.cache)
 
-    def keep(self, **parts: Any) -> None:
+    def update_table_state(self, **parts: Any) -> None:
         """Replace parts of the open table's `TableState`. They are stored, but are no step to undo."""
         table = replace(self.state.table, **parts)
         pins = self._trained_pins(self.state.with_table_state(table), self.pins, silently)

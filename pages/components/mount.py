@@ -11,7 +11,7 @@ import streamlit as st
 
 from gainly.core.i18n.messages import Message
 from gainly.pages.components.library import read_asset
-from gainly.pages.server.language import speak
+from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.visit import visit
 
 Gesture = dict[str, Any]
@@ -34,7 +34,7 @@ def mount(
     seen = visit().gestures[widget_key]
 
     def receive_gestures() -> None:
-        speak()
+        use_visitors_language()
         outbox = st.session_state.get(widget_key, {}).get("outbox") or {"sender": None, "gestures": []}
         with seen.lock:  # A run that was cut short can still be in this function.
             for gesture in outbox["gestures"]:

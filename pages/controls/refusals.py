@@ -10,7 +10,7 @@ import streamlit as st
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.workbench.workspace import Problem
 from gainly.pages.controls.text import escaped, problem
-from gainly.pages.server.language import speak
+from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import visit
 
@@ -27,7 +27,7 @@ def guarded(
     """
 
     def callback() -> None:
-        speak()
+        use_visitors_language()
         with workspace().trying(control, label):
             do()
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from gainly.core.i18n.messages import Message
-from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.errors import GainlyError, error_message_of
 
 _MARKDOWN = re.compile(
     r"[\\`*\[\]<>$~&#|]"  # characters that can be markup anywhere
@@ -65,9 +65,9 @@ def problem(message: Message) -> None:
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
+def showing_errors() -> Iterator[None]:
     """Show bad input as a message in place of the rest of this part of the page."""
     try:
         yield
     except (GainlyError, MemoryError) as error:
-        problem(explained(error))
+        problem(error_message_of(error))

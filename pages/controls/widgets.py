@@ -92,7 +92,7 @@ def _draw_widget(
     widget(_escaped_label(label, arguments), key=key, on_change=on_change, **arguments)
 
 
-def bound(
+def bound_widget(
     widget: Widget,
     key: str,
     label: Message,
@@ -115,7 +115,7 @@ def bound(
     return value
 
 
-def editing(
+def recipe_widget(
     widget: Widget,
     key: str,
     label: Message,
@@ -125,15 +125,15 @@ def editing(
     **options: Any,
 ) -> Value:
     """Draw a widget that edits the recipe. `changes` turns its new value into the changes to make."""
-    return bound(widget, key, label, value, lambda new: workspace().change(changes(new)), **options)
+    return bound_widget(widget, key, label, value, lambda new: workspace().change(changes(new)), **options)
 
 
 def setting(widget: Widget, key: Key, label: Message, value: Value, /, **options: Any) -> Value:
     """Draw a widget that sets one key of the recipe."""
-    return editing(widget, ".".join(key), label, value, lambda new: {key: new}, **options)
+    return recipe_widget(widget, ".".join(key), label, value, lambda new: {key: new}, **options)
 
 
-def remembered(widget: Widget, key: str, label: Message, default: Value, /, **options: Any) -> Value:
+def remembered_widget(widget: Widget, key: str, label: Message, default: Value, /, **options: Any) -> Value:
     """Draw a widget for an option of the view, which is not part of the recipe, and return its value.
 
     The value survives a change of page, but not a new table.
@@ -149,7 +149,7 @@ def remembered(widget: Widget, key: str, label: Message, default: Value, /, **op
     return cast(Value, value)
 
 
-def worded(words: Mapping[Any, Message | str]) -> dict[str, Any]:
+def choice_options(words: Mapping[Any, Message | str]) -> dict[str, Any]:
     """Give the keyword arguments of a widget that chooses among the keys of `words`, shown as its values."""
     texts = {key: str(wording) for key, wording in words.items()}
     return {"options": list(words), "format_func": lambda key: texts.get(key, str(key))}
@@ -157,8 +157,8 @@ def worded(words: Mapping[Any, Message | str]) -> dict[str, Any]:
 
 def sections(key: str, label: Message, names: Mapping[str, Message], first: str | None = None) -> str:
     """Draw a row of tabs, and return the open one's key. Unlike `st.tabs`, it spares drawing the others."""
-    options = {"required": True, "label_visibility": "collapsed", **worded(names)}
-    return remembered(st.segmented_control, key, label, first or next(iter(names)), **options)
+    options = {"required": True, "label_visibility": "collapsed", **choice_options(names)}
+    return remembered_widget(st.segmented_control, key, label, first or next(iter(names)), **options)
 
 
 def action(
@@ -169,7 +169,7 @@ def action(
     show_refusal(key, on_reading)
 
 
-def changing(key: str, label: Message, changes: Callable[[], Changes], **options: Any) -> None:
+def recipe_button(key: str, label: Message, changes: Callable[[], Changes], **options: Any) -> None:
     """Draw a button that changes the recipe. `changes` is called only when it is pressed."""
     action(key, label, lambda: workspace().change(changes()), **options)
 
@@ -199,7 +199,9 @@ def disclosure(key: str, label: Message) -> DeltaGenerator | None:
     return expander if expander.open else None
 
 
-def taken(control: str, take: Callable[[Any], object], shown_at: str | None = None) -> dict[str, Any]:
+def one_shot_options(
+    control: str, take: Callable[[Any], object], shown_at: str | None = None
+) -> dict[str, Any]:
     """Give the keyword arguments of a widget that passes its input to `take` once, and then starts empty.
 
     A refusal is shown at the control with the key `shown_at`, or else at this one.
@@ -238,5 +240,5 @@ def uploader(
         memory_budget().admit(workspace(), upload)
         take(upload)
 
-    st.file_uploader(escaped(label), help=escaped(help), **taken(key, on_file, shown_at))
+    st.file_uploader(escaped(label), help=escaped(help), **one_shot_options(key, on_file, shown_at))
     show_refusal(key)

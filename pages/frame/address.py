@@ -9,7 +9,7 @@ from gainly.core.i18n.messages import msg, sentences
 from gainly.core.server.autosave import Autosave
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.saving.links import link, return_to_link, steps_in_link
+from gainly.core.workbench.saving.links import link_parameters, return_to_link, steps_in_link
 from gainly.core.workbench.state import History
 from gainly.pages.controls.text import warning
 from gainly.pages.controls.widgets import action
@@ -34,8 +34,8 @@ def _return_to_an_older_address(parameters: Mapping[str, str]) -> None:
     if "sample" in parameters:
         return_to_link(workspace(), parameters)
     elif stored and "work" in parameters:
-        key = stored.key_for(parameters)
-        if key and key != stored.key_of(workspace().state):
+        key = stored.key_for_address(parameters)
+        if key and key != stored.key_of_open_table(workspace().state):
             stored.restore(workspace(), key)
 
 
@@ -63,7 +63,7 @@ def follow_back_or_forward() -> None:
         return Outcome(history.moved_to(step))
 
     if step is current.state.history.current:
-        current.keep(selected=remembered.selected)
+        current.update_table_state(selected=remembered.selected)
     else:
         current.request(PendingChange(apply))
 
@@ -81,14 +81,14 @@ def _state_parameters(stored: Autosave | None) -> dict[str, str]:
     """Give the parameters that lead back to the workspace's state. Warn if a reload would lose it."""
     current = workspace()
     try:
-        parameters = link(current.state)
+        parameters = link_parameters(current.state)
     except GainlyError as error:
         if not stored:
             warning(sentences(msg("A reload would lose these settings."), error.message))
         parameters = {}
     if "sample" in parameters:
         parameters |= steps_in_link(current)
-    elif stored and (key := stored.key_of(current.state)):
+    elif stored and (key := stored.key_of_open_table(current.state)):
         parameters["work"] = key
     if current.handover:
         return {"notebook": current.handover.key}

@@ -20,15 +20,21 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
-from gainly.core.recipe.hand_choices import held_fixed
+from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.pins import side_by_side
-from gainly.pages.controls.text import caption, escaped, reporting
-from gainly.pages.controls.widgets import disclosure, popover, remembered, worded
+from gainly.pages.controls.text import caption, escaped, showing_errors
+from gainly.pages.controls.widgets import choice_options, disclosure, popover, remembered_widget
 from gainly.pages.frame.sharing import share_with_a_class
 from gainly.pages.server.session import showing_progress, workspace
-from gainly.pages.views.downloads import ICON, download, download_after_rerun, download_in_turn, offering
+from gainly.pages.views.downloads import (
+    ICON,
+    disabled_on_error,
+    download,
+    download_after_rerun,
+    download_in_turn,
+)
 from gainly.pages.views.project import save_project
 from gainly.pages.views.trust import known_stability, known_yardsticks
 
@@ -36,26 +42,28 @@ from gainly.pages.views.trust import known_stability, known_yardsticks
 def _offer_sql(model: FittedModel) -> None:
     with st.popover(escaped(FORMATS["sql"].label), icon=ICON, size="medium"):
         names = {key: dialect.name for key, dialect in DIALECTS.items()}
-        dialect = remembered(st.selectbox, "dialect", msg("Database"), "sqlite", **worded(names))
+        dialect = remembered_widget(
+            st.selectbox, "dialect", msg("Database"), "sqlite", **choice_options(names)
+        )
         about = msg("Write SCHEMA.NAME for a table in another schema.")
-        table = remembered(st.text_input, "sql table", msg("Table"), "data", help=about).strip()
-        with_leaf = remembered(st.toggle, "sql leaf", msg("Also give the leaf"), False)
+        table = remembered_widget(st.text_input, "sql table", msg("Table"), "data", help=about).strip()
+        with_leaf = remembered_widget(st.toggle, "sql leaf", msg("Also give the leaf"), False)
         with_probabilities = False
         if not model.is_regression:
-            with_probabilities = remembered(
+            with_probabilities = remembered_widget(
                 st.toggle, "sql probabilities", msg("Also give the probabilities"), False
             )
-        with reporting():
+        with showing_errors():
             write = partial(sql_program, model, SqlOptions(dialect, table, with_leaf, with_probabilities))
             download_after_rerun(msg("Download the query"), FORMATS["sql"].file_name, write)
 
 
 def _ask_for_picture_options(fit: TrainingResult | None) -> PictureOptions:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        facts: list[str] = remembered(
-            st.pills, "facts", msg("The nodes also show"), [], selection_mode="multi", **worded(FACTS)
+        facts: list[str] = remembered_widget(
+            st.pills, "facts", msg("The nodes also show"), [], selection_mode="multi", **choice_options(FACTS)
         )
-        is_print = remembered(st.toggle, "for print", STYLES["print"], False)
+        is_print = remembered_widget(st.toggle, "for print", STYLES["print"], False)
     return PictureOptions(facts, "print" if is_print else "colour", fit)
 
 
@@ -65,10 +73,10 @@ def _offer_format(entry: Format, model: FittedModel, *arguments: object) -> None
     If the model fails the format's check, the button is disabled and its tooltip says why.
     """
     if entry.check is None:
-        with reporting():
+        with showing_errors():
             download_after_rerun(entry.label, entry.file_name, partial(entry.write, *arguments))
         return
-    with offering(entry.label):
+    with disabled_on_error(entry.label):
         entry.check(model)
         download(entry.label, entry.file_name, partial(entry.write, *arguments))
 
@@ -153,7 +161,7 @@ def export_menu(opened: FittedModel | None = None) -> None:
     if not menu.open:
         return
     current = workspace()
-    with menu, st.container(key="export-menu"), reporting():
+    with menu, st.container(key="export-menu"), showing_errors():
         if opened:
             _offer_downloads(opened, None)
             return
@@ -163,7 +171,7 @@ def export_menu(opened: FittedModel | None = None) -> None:
             refit = msg(
                 "Refit is on, so these hold the tree that is grown on all {count} rows.", count=n_rows
             )
-            caption(sentences(refit, held_fixed(fit.recipe.tree)))
+            caption(sentences(refit, refit_hand_choices_note(fit.recipe.tree)))
             with showing_progress() as progress:
                 fit = refitted(current.run, current.cache, progress)
         _offer_downloads(fit.model, fit)

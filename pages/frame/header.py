@@ -8,7 +8,7 @@ import streamlit as st
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
 from gainly.core.support.names import free_name
-from gainly.core.workbench.edits.table import targeting
+from gainly.core.workbench.edits.table import choosing_target
 from gainly.core.workbench.opening.first_recipe import first_targeting
 from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.opening.uploads import open_model, open_recipe, open_table, open_test
@@ -16,7 +16,15 @@ from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.core.workbench.workspace import Workspace
 from gainly.pages.controls.refusals import guarded
 from gainly.pages.controls.text import caption, escaped, say
-from gainly.pages.controls.widgets import action, bound, close, editing, popover, uploader, worded
+from gainly.pages.controls.widgets import (
+    action,
+    bound_widget,
+    choice_options,
+    close,
+    popover,
+    recipe_widget,
+    uploader,
+)
 from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.notes import notes_popover
 from gainly.pages.frame.recent import recent_work
@@ -63,8 +71,8 @@ def _open_menu() -> None:
 def choose_target(key: str, label: Message, **options: Any) -> None:
     """Draw a menu for the column that the tree predicts."""
     result = workspace().run
-    changes_for = first_targeting if workspace().asks_for_target else targeting
-    editing(
+    changes_for = first_targeting if workspace().asks_for_target else choosing_target
+    recipe_widget(
         st.selectbox,
         key,
         label,
@@ -80,14 +88,14 @@ def _table_and_target_menus() -> None:
     tables = {key: sample.title for key, sample in SAMPLES.items()}
     if not current.sample:
         tables = {_OWN_TABLE: msg("{file} (yours)", file=current.run.sheet.name), **tables}
-    bound(
+    bound_widget(
         st.selectbox,
         "sample",
         msg("Table"),
         current.sample.key if current.sample else _OWN_TABLE,
         lambda key: current.open_sample(SAMPLES[key]) if key in SAMPLES else None,
         label_visibility="collapsed",
-        **worded(tables),
+        **choice_options(tables),
     )
     st.container(key="predicts", width="content").text(str(msg("predicts")))
     choose_target("target", msg("Target"), label_visibility="collapsed")
@@ -125,7 +133,7 @@ def model_header(opened: OpenedModel) -> None:
     current = workspace()
 
     def keep_table(source: Source) -> None:
-        current.keep(model_table=source)
+        current.update_table_state(model_table=source)
 
     say(msg("You are looking at the saved model {file}.", file=opened.name))
     with popover("give table", msg("Give it a table"), icon=":material/upload:", type="primary"):
@@ -139,4 +147,8 @@ def model_header(opened: OpenedModel) -> None:
             inside="give table",
         )
     export_menu(opened.model)
-    action("close model", msg("Close the model"), lambda: current.keep(model=None, model_table=None))
+    action(
+        "close model",
+        msg("Close the model"),
+        lambda: current.update_table_state(model=None, model_table=None),
+    )

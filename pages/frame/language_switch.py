@@ -3,13 +3,13 @@
 import streamlit as st
 
 from gainly.core.i18n.languages import LANGUAGES
-from gainly.pages.server.language import speak
+from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.visit import visit
 
 
 def language_button() -> None:
     """Draw the button that switches to the other language."""
-    other = next(key for key in LANGUAGES if key != speak())
+    other = next(key for key in LANGUAGES if key != use_visitors_language())
 
     def change() -> None:
         st.session_state["language"] = st.query_params["lang"] = other

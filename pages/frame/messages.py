@@ -15,7 +15,7 @@ from gainly.core.workbench.opening.proposals import why_it_ranks
 from gainly.core.workbench.opening.quick_tree import compact_changes, is_quick
 from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.pages.controls.text import notice, say, warning
-from gainly.pages.controls.widgets import action, changing
+from gainly.pages.controls.widgets import action, recipe_button
 from gainly.pages.frame.header import choose_target
 from gainly.pages.frame.lesson import show_lesson
 from gainly.pages.frame.notes import show_advice
@@ -73,7 +73,7 @@ def _show_hand_edits(result: Run) -> None:
         with st.container(key="hand-edits", horizontal=True, vertical_alignment="center"):
             where_listed = msg("Data lists the cells under “Rows”.") if result.recipe.read.edits else None
             notice(sentences(note, where_listed))
-            changing(
+            recipe_button(
                 "clear edits", msg("Clear the edits"), partial(clearing_edits, result.recipe, result.sheet)
             )
 
@@ -84,7 +84,7 @@ def _show_hand_choices(result: Run) -> None:
         with st.container(key="hand-choices", horizontal=True, vertical_alignment="center"):
             notice(note)
             about = msg("Let the algorithm choose the whole tree again.")
-            changing("release all", msg("Release all choices"), RELEASING_ALL.copy, help=about)
+            recipe_button("release all", msg("Release all choices"), RELEASING_ALL.copy, help=about)
 
 
 def _show_waiting_files() -> None:

@@ -10,7 +10,7 @@ from gainly.core.preparing.checks.advice import Advice, worst_first
 from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.opening.proposals import proposals
 from gainly.pages.controls.text import caption, escaped, warning
-from gainly.pages.controls.widgets import changing, disclosure
+from gainly.pages.controls.widgets import disclosure, recipe_button
 
 _MOST_ADVICE = 30  # Further pieces are only counted.
 
@@ -20,10 +20,10 @@ def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warn
     with st.container(horizontal=True, vertical_alignment="center"):
         show(advice.message)
         if advice.changes:
-            changing(key, advice.remedy, advice.changes.copy)
+            recipe_button(key, advice.remedy, advice.changes.copy)
         if advice.alternative:
             label, changes = advice.alternative
-            changing(f"{key} otherwise", label, changes.copy)
+            recipe_button(f"{key} otherwise", label, changes.copy)
 
 
 def _gather_advice(result: Run) -> tuple[Advice, ...]:

@@ -11,18 +11,18 @@ from streamlit.delta_generator import DeltaGenerator
 
 from gainly.core.i18n.messages import msg
 from gainly.core.workbench.lessons import hides_test
-from gainly.core.workbench.shown_tree import Viewed
+from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.components.library import load_components
 from gainly.pages.controls.refusals import show_refusal, showing_every_refusal
-from gainly.pages.controls.text import caption, reporting, say
+from gainly.pages.controls.text import caption, say, showing_errors
 from gainly.pages.frame.address import follow_back_or_forward, update_address
 from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.header import OPENING, model_header, table_header
 from gainly.pages.frame.language_switch import language_button
 from gainly.pages.frame.messages import model_messages, table_messages
-from gainly.pages.frame.scores import strip
+from gainly.pages.frame.scores import show_scores
 from gainly.pages.frame.sidebar import sidebar
-from gainly.pages.server.language import language_parameter, send_language_to_browser, speak
+from gainly.pages.server.language import language_parameter, send_language_to_browser, use_visitors_language
 from gainly.pages.server.session import apply_pending, precompute_next_sizes, save, workspace
 from gainly.pages.server.visit import visit
 
@@ -53,7 +53,7 @@ def _switch_page_if_needed(page: str) -> None:
 
 def _begin_page(page: str) -> None:
     """Do what every page needs first: load the styles and scripts, and bring the workspace up to date."""
-    speak()
+    use_visitors_language()
     st.html(f"<style>{_STYLE}</style>")
     st.logo(_LOGO, size="large")
     with st.container(key="unseen"):
@@ -81,14 +81,14 @@ def frame_without_scores(page: str, address: Callable[[], Mapping[str, str]]) ->
             language_button()
         address()  # This first call lets the page read the browser's address before it is rewritten.
         messages = st.container(key="messages")
-        with reporting():
+        with showing_errors():
             yield header
         with messages:
             update_address(address())
 
 
 @contextmanager
-def frame(page: str) -> Iterator[Viewed]:
+def frame(page: str) -> Iterator[ShownTree]:
     """Draw the header, scores, messages and sidebar around a page. Yield the tree that the page is to show.
 
     Each part has a fixed place, so that a message that comes or goes does not redraw the page.
@@ -97,7 +97,7 @@ def frame(page: str) -> Iterator[Viewed]:
     _begin_page(page)
     current = workspace()
     opened = current.opened if page in _MODEL_PAGES else None
-    viewed = Viewed.of_file(opened) if opened else Viewed.of_run(current.run, current.previous)
+    viewed = ShownTree.of_file(opened) if opened else ShownTree.of_run(current.run, current.previous)
     if hides_test(current):
         without_test = {key: scored for key, scored in viewed.scores.items() if key != "test"}
         viewed = replace(viewed, scores=without_test)
@@ -108,7 +108,7 @@ def frame(page: str) -> Iterator[Viewed]:
             else:
                 table_header()
         with st.container(key="strip", horizontal=True, vertical_alignment="center"):
-            strip(viewed, page == _HOME)
+            show_scores(viewed, page == _HOME)
         with st.container(key="messages"):
             show_refusal(OPENING)
             if opened:
@@ -124,7 +124,7 @@ def frame(page: str) -> Iterator[Viewed]:
                     say(viewed.summary)
                 sidebar(current.run)
             language_button()
-        with reporting():
+        with showing_errors():
             yield viewed
     save()
     precompute_next_sizes()

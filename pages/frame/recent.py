@@ -51,7 +51,7 @@ def _delete(stored: Autosave, key: str) -> None:
         stored.storage.forget()
     else:
         stored.remove(key)
-    if key in (_EVERYTHING, stored.key_of(workspace().state)):
+    if key in (_EVERYTHING, stored.key_of_open_table(workspace().state)):
         close(_POPOVER)
         start_afresh(
             msg("All your stored work has been deleted.")
@@ -87,7 +87,7 @@ def _deletion_question(removal: Removal, is_open: bool) -> Message:
 
 
 def _show_entry(stored: Autosave, entry: Entry) -> None:
-    is_open = entry.key == stored.key_of(workspace().state)
+    is_open = entry.key == stored.key_of_open_table(workspace().state)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         age = msg("open now") if is_open else _age(entry.saved)
         label = msg("{work} ({age})", work=entry_title(entry), age=age)

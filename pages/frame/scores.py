@@ -13,9 +13,9 @@ from gainly.core.explain.scores import empty_leaves_note, score_in_full
 from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.support.lazy import kept_with
 from gainly.core.values.numbers import percent, significant
-from gainly.core.workbench.shown_tree import Viewed
+from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.controls.text import escaped, say
-from gainly.pages.views.trust import trust_line
+from gainly.pages.views.trust import show_trust_line
 
 _ACCURACIES = {
     "test": msg("Test accuracy"),
@@ -99,7 +99,7 @@ def _show_chosen_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scor
         _show_recall_and_precision(main_score, next(iter(earlier.values()), None))
 
 
-def _comparable_earlier_scores(viewed: Viewed) -> Mapping[str, Scored]:
+def _comparable_earlier_scores(viewed: ShownTree) -> Mapping[str, Scored]:
     """Give the scores from before the last change, or none if that changed the target or the task."""
     if not viewed.earlier:
         return {}
@@ -110,7 +110,7 @@ def _comparable_earlier_scores(viewed: Viewed) -> Mapping[str, Scored]:
     return {}
 
 
-def _show_scores(viewed: Viewed) -> None:
+def _show_scores(viewed: ShownTree) -> None:
     """Show the test, validation and training scores, each with what the last change did to it."""
     main_score = viewed.scored
     scores = viewed.scores
@@ -139,7 +139,7 @@ def _show_scores(viewed: Viewed) -> None:
         _show_figure(msg("R²"), f"{main_score.errors.r2:.3f}", None, _score_help(main_score))
 
 
-def _show_leaf_count(viewed: Viewed) -> None:
+def _show_leaf_count(viewed: ShownTree) -> None:
     tree = viewed.model.tree
     label = msg("Leaves ({count} empty)", count=tree.n_empty_leaves) if tree.n_empty_leaves else msg("Leaves")
     n_added = tree.n_leaves - viewed.earlier.model.tree.n_leaves if viewed.earlier else 0
@@ -153,12 +153,12 @@ def _show_leaf_count(viewed: Viewed) -> None:
     _show_figure(label, f"{tree.n_leaves:,}", delta, about, delta_color="off")
 
 
-def strip(viewed: Viewed, with_trust_line: bool) -> None:
+def show_scores(viewed: ShownTree, with_trust_line: bool) -> None:
     """Draw the strip under the header: a sentence about the tree, its scores and its number of leaves."""
     with st.container(key="headline"):
         say(viewed.summary)
         if with_trust_line and viewed.run and "test" in viewed.scores:
-            trust_line(viewed.run)
+            show_trust_line(viewed.run)
     with st.container(key="scores", horizontal=True, width="content"):
         _show_scores(viewed)
         _show_leaf_count(viewed)

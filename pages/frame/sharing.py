@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from gainly.core.i18n.messages import msg
-from gainly.core.teaching.lessons import PAGES, written_step
+from gainly.core.teaching.lessons import PAGES, lesson_step_text
 from gainly.core.workbench.saving.short_links import short_code
 from gainly.pages.controls.text import caption, escaped
 from gainly.pages.controls.widgets import action
@@ -49,7 +49,7 @@ def share_with_a_class() -> None:
         st.session_state["step words"] = ""
         growth = steps.splits if steps.is_on else None
         tab.lesson_steps.append(
-            written_step(sample.key, current.recipe, page or "", current.pages.choices, growth, words)
+            lesson_step_text(sample.key, current.recipe, page or "", current.pages.choices, growth, words)
         )
 
     st.text_area(escaped(msg("What to tell the class at this step")), key="step words", height=80)

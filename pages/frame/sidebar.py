@@ -12,7 +12,7 @@ import streamlit as st
 from gainly.core.evaluation.metrics import METRICS
 from gainly.core.evaluation.plan import method_of
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.unused_settings import idle_parameters, set_elsewhere
+from gainly.core.explain.unused_settings import active_settings_outside_sidebar, unused_setting_notes
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Key
@@ -27,15 +27,15 @@ from gainly.core.recipe.parameters import (
 from gainly.core.values.numbers import shown
 from gainly.core.workbench.edits.table import TASKS, can_be_regressed, holds_many_numbers, with_task
 from gainly.core.workbench.edits.testing import (
+    choosing_test_method,
     date_columns,
-    scoring_by,
     test_methods,
     validated_by,
     validation_way,
     validation_ways,
 )
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import bound, disclosure, editing, setting, worded
+from gainly.pages.controls.widgets import bound_widget, choice_options, disclosure, recipe_widget, setting
 from gainly.pages.server.session import workspace
 from gainly.pages.views.positive_class import choose_positive
 
@@ -63,20 +63,20 @@ def _parameter_control(key: str, params: TreeParams, remarks: Remarks) -> None:
             parameter.label,
             value,
             help=parameter.help,
-            **worded(choices_for(key, params)),
+            **choice_options(choices_for(key, params)),
         )
     elif parameter.stops:
         value = cast(float, parameter.off if value is None else value)
         stops: list[float] = sorted({*parameter.stops, value})  # A value from a recipe file is one more stop.
         labels = {stop: msg("off") if stop == parameter.off else shown(stop) for stop in stops}
-        editing(
+        recipe_widget(
             st.select_slider,
             ".".join(recipe_key),
             parameter.label,
             value,
             lambda new: {recipe_key: None if new == parameter.off else new},
             help=parameter.help,
-            **worded(labels),
+            **choice_options(labels),
         )
     else:
         setting(st.toggle, recipe_key, parameter.label, value, help=parameter.help)
@@ -85,16 +85,16 @@ def _parameter_control(key: str, params: TreeParams, remarks: Remarks) -> None:
 
 def _share_slider(key: Key, label: Message, share: float, help: Message) -> None:
     stops = {stop: f"{100 * stop:g}%" for stop in sorted({*_SHARES, share})}
-    setting(st.select_slider, key, label, share, help=help, **worded(stops))
+    setting(st.select_slider, key, label, share, help=help, **choice_options(stops))
 
 
 def _validation_controls(result: Run, remarks: Remarks) -> None:
     params = result.recipe.tree
     key = ("tree", "validation")
     about = msg("Training rows that the tree is not grown on. They show which splits to prune.")
-    ways = worded(validation_ways(params))
+    ways = choice_options(validation_ways(params))
     validation = validation_of(params)
-    editing(
+    recipe_widget(
         st.selectbox,
         "validation",
         msg("Validation rows"),
@@ -124,7 +124,7 @@ def _validation_controls(result: Run, remarks: Remarks) -> None:
 
 def _task_control(result: Run) -> None:
     """Draw the choice between classification and regression."""
-    editing(
+    recipe_widget(
         st.segmented_control,
         "task",
         msg("Predict it as"),
@@ -134,7 +134,7 @@ def _task_control(result: Run) -> None:
         help=msg(
             "A regression tree predicts a number. As classes, many different numbers are cut into three."
         ),
-        **worded(TASKS),
+        **choice_options(TASKS),
     )
 
 
@@ -145,7 +145,7 @@ def _test_method_menu(result: Run) -> str | None:
     about = msg("The test score is measured on these rows.")
     if test := result.setup.test:
         about = msg("To hold rows out instead, remove the test table on the Data page.")
-        bound(
+        bound_widget(
             st.selectbox,
             "test table",
             msg("Test on"),
@@ -156,15 +156,15 @@ def _test_method_menu(result: Run) -> str | None:
         )
         return None
     method = method_of(evaluate, n_rows)
-    changes = partial(scoring_by, evaluate, result.table, n_rows)
-    return editing(
+    changes = partial(choosing_test_method, evaluate, result.table, n_rows)
+    return recipe_widget(
         st.selectbox,
         "test method",
         msg("Test on"),
         method,
         changes,
         help=about,
-        **worded(test_methods(result.table, n_rows, method)),
+        **choice_options(test_methods(result.table, n_rows, method)),
     )
 
 
@@ -211,7 +211,7 @@ def _test_method_controls(result: Run, method: str | None) -> None:
 
 def _metric_menu(result: Run) -> None:
     metric = result.recipe.evaluate.metric
-    titles = worded({key: entry.title for key, entry in METRICS.items()})
+    titles = choice_options({key: entry.title for key, entry in METRICS.items()})
     setting(
         st.selectbox,
         ("evaluate", "metric"),
@@ -232,7 +232,7 @@ def _group_by_menu(result: Run) -> None:
         is_only_feature = features == [name]
         if name not in (recipe.target, recipe.weight) and not is_only_feature:
             names[name] = name
-    editing(
+    recipe_widget(
         st.selectbox,
         "group by",
         msg("Group rows by"),
@@ -242,7 +242,7 @@ def _group_by_menu(result: Run) -> None:
             "If a customer has several rows, choose the customer's column. All their rows are then trained "
             "on, or all tested, and the tree does not see that column."
         ),
-        **worded(names),
+        **choice_options(names),
     )
 
 
@@ -259,7 +259,7 @@ def _parameters_in_sight(params: TreeParams, applicable: Collection[str]) -> lis
 def sidebar(result: Run) -> None:
     """Draw the settings that apply to the run's learner, and those of its test."""
     params = result.recipe.tree
-    remarks = idle_parameters(result.fit)
+    remarks = unused_setting_notes(result.fit)
     applicable = result.fit.learner.settings
     target = result.recipe.target
     if result.recipe.is_regression:
@@ -305,5 +305,5 @@ def sidebar(result: Run) -> None:
             _validation_controls(result, remarks)
         if result.recipe.evaluate.group_by is not None:
             _group_by_menu(result)
-    if elsewhere := set_elsewhere(result.recipe):
+    if elsewhere := active_settings_outside_sidebar(result.recipe):
         caption(msg("These also shape the tree: {settings}.", settings=elsewhere))

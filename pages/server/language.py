@@ -29,7 +29,7 @@ def _default_language() -> str:
     return language_of(st.context.locale) or "en"
 
 
-def speak() -> str:
+def use_visitors_language() -> str:
     """Set this thread's language to the visitor's, and return its code.
 
     Pages, callbacks and fragments run on separate threads, so each must call this.
@@ -46,12 +46,12 @@ def language_parameter() -> dict[str, str]:
 
     A link without it opens in the language of whoever follows it.
     """
-    return {"lang": speak()} if "lang" in st.query_params else {}
+    return {"lang": use_visitors_language()} if "lang" in st.query_params else {}
 
 
 def send_language_to_browser() -> None:
     """Run language.js, which sets the document's language, and keeps a visitor's own choice in a cookie."""
-    language = speak()
+    language = use_visitors_language()
     was_chosen = "chose language" in st.session_state
     if language != "en" or was_chosen:
         arguments = {

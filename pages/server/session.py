@@ -19,15 +19,15 @@ from gainly.core.server.memory import MemoryBudget
 from gainly.core.server.secret import secret_in
 from gainly.core.server.storage import Storage
 from gainly.core.support.cache import StageCache
-from gainly.core.support.progress import Notice, Progress, repeating
+from gainly.core.support.progress import Notice, Progress, repeating_at_checkpoints
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.next_sizes import differ_only_in_size, fit_sizes, next_sizes
-from gainly.core.workbench.saving.links import at_the_step, follow
+from gainly.core.workbench.saving.links import open_linked_steps, workspace_for_link
 from gainly.core.workbench.workspace import Workspace
-from gainly.pages.controls.text import escaped, reporting
+from gainly.pages.controls.text import escaped, showing_errors
 from gainly.pages.server.kernels import is_search_compiling
 from gainly.pages.server.queues import WORK_QUEUE
-from gainly.pages.server.streamlit_internals.scripts import presence
+from gainly.pages.server.streamlit_internals.scripts import connection_check
 from gainly.pages.server.visit import visit
 from gainly.pages.server.workers import NEXT_SIZES_WORKER
 
@@ -65,7 +65,7 @@ def showing_progress(quiet_seconds: float = _QUIET_SECONDS, is_heavy: bool = Fal
         with (
             on_compiling(lambda: show(0.0, COMPILING_NOTICE)),
             WORK_QUEUE.taking_turns(progress, is_heavy) as in_turn,
-            repeating(in_turn) as listener,
+            repeating_at_checkpoints(in_turn) as listener,
         ):
             yield listener
     finally:
@@ -77,7 +77,7 @@ def workspace() -> Workspace:
     return cast(Workspace, st.session_state["workspace"])
 
 
-def latest(editor: ColumnEditor) -> ColumnEditor:
+def with_latest_recipe(editor: ColumnEditor) -> ColumnEditor:
     """Copy a column's editor with the latest recipe, which a callback needs: it may have changed since."""
     return replace(editor, recipe=workspace().recipe)
 
@@ -97,7 +97,7 @@ def autosave() -> Autosave | None:
     if "autosave" not in st.session_state:
         secret = secret_in(st.context.cookies)
         st.session_state["autosave"] = None
-        with reporting():
+        with showing_errors():
             if secret and (storage := _storage()):
                 st.session_state["autosave"] = Autosave(storage.of_visitor(secret))
     return cast(Autosave | None, st.session_state["autosave"])
@@ -116,13 +116,13 @@ def _workspace_from_address(progress: Progress) -> Workspace:
     """Open a new tab's workspace: the stored work that its address names, or else what its link holds."""
     parameters = st.query_params.to_dict()
     stored = autosave()
-    key = stored.key_for(parameters) if stored and "join" not in parameters else None
+    key = stored.key_for_address(parameters) if stored and "join" not in parameters else None
     is_stored_upload = key and "sample" not in parameters  # A link cannot hold its table.
-    opened = follow(_CACHE, {} if is_stored_upload else parameters, progress)
+    opened = workspace_for_link(_CACHE, {} if is_stored_upload else parameters, progress)
     if stored and key:
-        stored.arrive(opened, key)
+        stored.restore_on_arrival(opened, key)
         if "sample" in parameters:  # Stored work holds no lesson.
-            at_the_step(opened, parameters)
+            open_linked_steps(opened, parameters)
     return opened
 
 
@@ -145,9 +145,9 @@ def apply_pending() -> None:
         if current.is_reading or not differ_only_in_size(current.recipe, trained_recipe):
             current.pages.results.next_sizes.drop()
         with showing_progress(is_heavy=current.bytes_to_read > _LIGHT_UPLOAD_BYTES) as progress:
-            current.restored(progress)
+            current.ensure_run(progress)
             current.apply_pending(progress)
-    with reporting():
+    with showing_errors():
         memory_budget().visit(current, has_work)
     save()
 
@@ -160,4 +160,4 @@ def precompute_next_sizes() -> None:
     sizes = next_sizes(result, earlier_size)
     if sizes and not is_search_compiling():
         work = partial(fit_sizes, result, sizes, current.cache)
-        current.pages.results.next_sizes.ask(result.setup, NEXT_SIZES_WORKER, work, presence())
+        current.pages.results.next_sizes.ask(result.setup, NEXT_SIZES_WORKER, work, connection_check())

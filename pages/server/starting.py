@@ -13,7 +13,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from gainly.core.host.garbage import collect_seldom
+from gainly.core.host.garbage import collect_garbage_seldom
 from gainly.core.host.machine import n_cores
 from gainly.pages.server.streamlit_internals.serving import keep_tracebacks_out_of_the_log
 
@@ -49,7 +49,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     """Set up the server's process as it starts: its log, garbage collection, threads and first imports."""
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     keep_tracebacks_out_of_the_log()
-    collect_seldom()
+    collect_garbage_seldom()
     # OpenBLAS's other threads would spin after each small product.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_WAITING_DOWNLOADS))

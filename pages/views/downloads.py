@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from gainly.core.export.spreadsheet import (
-    check_workbook,
+    check_table_fits_workbook,
     formula_warning,
     marked_as_utf8,
     to_csv,
@@ -23,10 +23,10 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import file_name_for
 from gainly.core.support.progress import Progress
 from gainly.pages.controls.text import escaped, warning
-from gainly.pages.controls.widgets import remembered
+from gainly.pages.controls.widgets import remembered_widget
 from gainly.pages.server.queues import PAGE_QUEUE, WORK_QUEUE
 from gainly.pages.server.session import showing_progress, workspace
-from gainly.pages.server.streamlit_internals.scripts import presence
+from gainly.pages.server.streamlit_internals.scripts import connection_check
 
 _MOST_WORKBOOK_CELLS = 3_000_000  # A larger table is offered only as CSV.
 # Writing a file counts as heavy work if the tree has more nodes than this, or a table has more cells.
@@ -39,7 +39,7 @@ Writer = Callable[[], str | bytes]
 
 
 @contextmanager
-def offering(label: Message) -> Iterator[None]:
+def disabled_on_error(label: Message) -> Iterator[None]:
     """Turn an error raised inside into a disabled button, since Streamlit hides why a download fails."""
     try:
         yield
@@ -75,7 +75,7 @@ def download_in_turn(
     `options` go to Streamlit's button.
     """
     language = LANGUAGE.get()
-    is_present = presence()
+    is_present = connection_check()
 
     def stop_if_tab_closed(share_done: float, doing: Message) -> None:
         if not is_present():
@@ -174,12 +174,12 @@ def table_downloads(
         buttons = st.container(horizontal=True, width="content")
         if caution:
             about = msg("Write the CSV without apostrophes.")
-            verbatim = remembered(st.toggle, f"verbatim {stem}", msg("Verbatim"), False, help=about)
+            verbatim = remembered_widget(st.toggle, f"verbatim {stem}", msg("Verbatim"), False, help=about)
     with buttons:
         offer(msg("CSV"), f"{stem}.csv", lambda: to_csv(full_table(), verbatim))
         if len(texts) * max(texts.shape[1], n_columns) <= _MOST_WORKBOOK_CELLS:
-            with offering(msg("Workbook")):
-                check_workbook(texts, n_columns)
+            with disabled_on_error(msg("Workbook")):
+                check_table_fits_workbook(texts, n_columns)
                 offer(
                     msg("Workbook"),
                     f"{stem}.xlsx",

@@ -8,10 +8,10 @@ from gainly.core.i18n.messages import msg
 from gainly.core.workbench.saving.projects import check_project, project_bytes
 from gainly.core.workbench.saving.saved_work import Work
 from gainly.core.workbench.saving.trimming import trimmed, unused_columns
-from gainly.pages.controls.text import caption, reporting
-from gainly.pages.controls.widgets import remembered
+from gainly.pages.controls.text import caption, showing_errors
+from gainly.pages.controls.widgets import remembered_widget
 from gainly.pages.server.session import workspace
-from gainly.pages.views.downloads import download, offering
+from gainly.pages.views.downloads import disabled_on_error, download
 
 
 def save_project() -> None:
@@ -22,7 +22,7 @@ def save_project() -> None:
     button_place = st.container(width="content")
     about = msg("The tables are then saved as CSV, and pinned runs that use those columns are left out.")
     label = msg("Save without the columns that are left out")
-    is_trimmed = bool(unused) and remembered(st.toggle, "trim project", label, False, help=about)
+    is_trimmed = bool(unused) and remembered_widget(st.toggle, "trim project", label, False, help=about)
     if unused and not is_trimmed:
         caption(
             msg(
@@ -30,12 +30,12 @@ def save_project() -> None:
                 columns=unused,
             )
         )
-    with button_place, reporting():
+    with button_place, showing_errors():
         _offer_project(trimmed(work, current.cache) if is_trimmed else work)
 
 
 def _offer_project(work: Work) -> None:
-    with offering(msg("Save project")):
+    with disabled_on_error(msg("Save project")):
         check_project(work)
         about = msg(
             "One file with the tables, the recipe and the pinned runs. It opens under “Open your table”."

@@ -12,7 +12,7 @@ from gainly.core.recipe.schema import Read
 from gainly.core.support.documents import validated
 from gainly.core.workbench.opening.uploads import open_table
 from gainly.pages.controls.text import escaped
-from gainly.pages.controls.widgets import action, bound, worded
+from gainly.pages.controls.widgets import action, bound_widget, choice_options
 from gainly.pages.server.session import workspace
 
 SEPARATORS = {
@@ -45,18 +45,18 @@ def reading_controls(
     def menu(key: str, label: Message, words: Mapping[str, Message | str]) -> None:
         value = getattr(read, key) or _DETECT
         words = {value: value, _DETECT: msg("detect"), **words}
-        bound(
+        bound_widget(
             st.selectbox,
             f"{key_prefix} {key}",
             label,
             value,
             lambda new: on_key(key, new or None),
-            **worded(words),
+            **choice_options(words),
         )
 
     def list_field(key: str, label: Message, help: Message) -> None:
         value = ", ".join(getattr(read, key) or ())
-        bound(
+        bound_widget(
             st.text_input,
             f"{key_prefix} {key}",
             label,
@@ -69,7 +69,7 @@ def reading_controls(
         menu("encoding", msg("Encoding"), {name: name for name in _ENCODINGS})
         menu("separator", msg("Separators"), SEPARATORS)
         menu("decimal", msg("Decimal mark"), DECIMALS)
-        bound(
+        bound_widget(
             st.number_input,
             f"{key_prefix} header",
             msg("Header line"),
@@ -88,7 +88,7 @@ def reading_controls(
     list_field("missing", msg("More markers of a missing value"), about)
     about = msg("Otherwise a row of units below the header, and notes and totals at the end, are skipped.")
     label = msg("Take every row as data")
-    bound(
+    bound_widget(
         st.toggle,
         f"{key_prefix} every row",
         label,
@@ -116,7 +116,7 @@ def show_refused_upload() -> None:
     ):
         if refused.names:
             retry = partial(open_table, current, refused.source, refused.read)
-            bound(
+            bound_widget(
                 st.selectbox, "retry target", msg("Try with this target"), None, retry, options=refused.names
             )
         reading_controls("retry", refused.read, refused.sheets, on_key)

@@ -11,12 +11,12 @@ from gainly.core.export.segments import HEADINGS, segments_frame
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.render.charts import gains_chart
-from gainly.core.render.segments import listed
-from gainly.core.workbench.shown_tree import Viewed
+from gainly.core.render.segments import segments_for_display
+from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, escaped, heading, say
-from gainly.pages.server.language import speak
+from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.node_rows import show_rows
@@ -29,11 +29,11 @@ _IS_DIALOG_OPEN = "segment opened"  # a key in `PageState.choices`
 def _show_table(segmentation: Segments, has_rows: bool) -> None:
     """Show the sortable table of segments. If the model `has_rows`, a click opens a segment's rows."""
     current = workspace()
-    shown = listed(segmentation)
+    shown = segments_for_display(segmentation)
 
     def on_gesture(gesture: Gesture) -> None:
         if has_rows and gesture["leaf"] in segmentation.table["leaf"].to_numpy():
-            current.keep(selected=segmentation.model.path_to(gesture["leaf"]))
+            current.update_table_state(selected=segmentation.model.path_to(gesture["leaf"]))
             current.pages.choices[_IS_DIALOG_OPEN] = True
 
     data = {
@@ -52,12 +52,12 @@ def _show_table(segmentation: Segments, has_rows: bool) -> None:
 
 def _show_segment_rows(fit: TrainingResult, leaf: int) -> None:
     """Fill the dialog with a leaf's rule and its training rows."""
-    speak()  # A dialog can rerun by itself, on a thread whose language is not set.
+    use_visitors_language()  # A dialog can rerun by itself, on a thread whose language is not set.
     say(Rules(fit.model).in_plain_words(leaf))
     show_rows(explain_node(fit, fit.model, leaf), workspace().run.table)
 
 
-def show_segments(viewed: Viewed) -> None:
+def show_segments(viewed: ShownTree) -> None:
     model = viewed.model
     test = viewed.scores.get("test")
     choices = workspace().pages.choices

@@ -15,11 +15,11 @@ from gainly.core.recipe.parameters import pruned_choices
 from gainly.core.render.plotting import Chart
 from gainly.core.render.tables import study_table
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.studies import Finished, StudyKind
+from gainly.core.workbench.studies import FinishedStudy, StudyKind
 from gainly.pages.controls.refusals import OnReading, show_refusal
 from gainly.pages.controls.tables import chart, table
 from gainly.pages.controls.text import caption, escaped
-from gainly.pages.controls.widgets import taken
+from gainly.pages.controls.widgets import one_shot_options
 from gainly.pages.server.queues import PAGE_QUEUE
 from gainly.pages.server.session import save, showing_progress, workspace
 from gainly.pages.views.downloads import table_downloads
@@ -53,7 +53,7 @@ def run_study(
     kind: StudyKind,
     work: Callable[[Workers], Study],
     on_reading: OnReading | None = None,
-) -> Finished | None:
+) -> FinishedStudy | None:
     """Show the button that starts a study. Return the last one that finished under this key.
 
     If the study refuses typed numbers that can be read in several ways, `on_reading` gets the reading that
@@ -64,8 +64,10 @@ def run_study(
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(escaped(label), key=control, type="primary"):
             with working_in_the_queue(control) as workers:
-                just_finished = Finished(kind, work(workers), setup)
-                workspace().keep(studies={**workspace().state.table.studies, key: just_finished})
+                just_finished = FinishedStudy(kind, work(workers), setup)
+                workspace().update_table_state(
+                    studies={**workspace().state.table.studies, key: just_finished}
+                )
                 save()
     show_refusal(control, on_reading)
     if finished := workspace().state.table.studies.get(key):
@@ -73,9 +75,9 @@ def run_study(
     return finished
 
 
-def adopt(finished: Finished, position: int) -> None:
+def adopt(finished: FinishedStudy, position: int) -> None:
     """Take over the settings of the study's point at `position`. Refuse if the study is out of date."""
-    if not finished.suits(workspace().history.current.setup):
+    if not finished.is_current_for(workspace().history.current.setup):
         raise GainlyError(RUN_AGAIN)
     recipe = workspace().recipe
     # The study's trees were not pruned by the tests of splits, so that pruning is undone.
@@ -97,7 +99,7 @@ def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) 
             data = points[0]["customdata"]
             on_point(int(data["0"] if isinstance(data, Mapping) else data[0]))
 
-    clicks = taken(key, on_click)
+    clicks = one_shot_options(key, on_click)
     chart(figure, clicks["key"], on_select=clicks["on_change"], selection_mode="points")
 
 

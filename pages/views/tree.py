@@ -8,7 +8,7 @@ from weakref import ref
 
 from gainly.core.evaluation.diagnostics import class_of_interest
 from gainly.core.explain.marks import nodes_testing
-from gainly.core.explain.scores import grown_on
+from gainly.core.explain.scores import rows_counted_note
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, as_is, msg, sentences
 from gainly.core.learners.training import TrainingResult
@@ -22,7 +22,7 @@ from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.lessons import move_in_lesson, step_under_way
 from gainly.core.workbench.page_state import Drawing, Folds
-from gainly.core.workbench.shown_tree import Viewed
+from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import Room, visit
@@ -267,14 +267,14 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
     optional_words = {
         "title": look.title,
         "marked": look.marks and look.marks.meaning,
-        "note": sentences(grown_on(look.fit) if look.fit else None, look.note),
+        "note": sentences(rows_counted_note(look.fit) if look.fit else None, look.note),
     }
     words = _WORDS | {key: message for key, message in optional_words.items() if message}
     mount("tree", look.name, data, words, on_gesture)
     return cards
 
 
-def usual_look(name: str, viewed: Viewed, **overrides: Any) -> Look:
+def usual_look(name: str, viewed: ShownTree, **overrides: Any) -> Look:
     """Make the default look of a tree view, with the rows behind the tree and what the last change did.
 
     During a lesson, the title is the step's text, and a presenter's keys move through the lesson. `overrides`

@@ -6,7 +6,7 @@ import streamlit as st
 
 from gainly.core.evaluation.assessing.split_tests import SplitTests, split_tests
 from gainly.core.evaluation.assessing.stability import Stability
-from gainly.core.evaluation.assessing.yardsticks import Yardstick, basis_of, both_yardsticks
+from gainly.core.evaluation.assessing.yardsticks import Yardstick, both_yardsticks, yardstick_setup
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.trust.stability import about_the_root
 from gainly.core.explain.trust.yardsticks import yardstick_line
@@ -17,7 +17,7 @@ from gainly.core.support.progress import Progress
 from gainly.pages.controls.text import caption
 from gainly.pages.server.kernels import is_search_compiling
 from gainly.pages.server.session import showing_progress, workspace
-from gainly.pages.server.streamlit_internals.scripts import presence
+from gainly.pages.server.streamlit_internals.scripts import connection_check
 from gainly.pages.server.workers import YARDSTICK_WORKER
 
 _POLL_SECONDS = 1.5
@@ -26,11 +26,11 @@ _POLL_SECONDS = 1.5
 def yardsticks_of(result: Run) -> dict[str, Yardstick]:
     """Give the scores of a forest and boosting. If they are not ready, work them out with progress shown."""
     background = workspace().pages.results.yardsticks
-    basis = basis_of(result)
-    if (yardsticks := background.found(basis, YARDSTICK_WORKER)) is not None:
+    basis = yardstick_setup(result)
+    if (yardsticks := background.result_for(basis, YARDSTICK_WORKER)) is not None:
         return yardsticks
     with showing_progress() as progress:
-        return background.keep(basis, YARDSTICK_WORKER, both_yardsticks(result, progress))
+        return background.store_result(basis, YARDSTICK_WORKER, both_yardsticks(result, progress))
 
 
 def splits_of(result: Run) -> SplitTests:
@@ -46,12 +46,12 @@ def splits_of(result: Run) -> SplitTests:
 
 def known_yardsticks(result: Run) -> dict[str, Yardstick] | None:
     """Give the scores of a forest and boosting if they are ready, or else None. Start no work."""
-    return workspace().pages.results.yardsticks.found(basis_of(result), YARDSTICK_WORKER)
+    return workspace().pages.results.yardsticks.result_for(yardstick_setup(result), YARDSTICK_WORKER)
 
 
 def known_stability(result: Run) -> Stability | None:
     """Give the run's stability if its rows have been resampled, or else None. Start no work."""
-    return workspace().pages.results.stability.found(result.setup)
+    return workspace().pages.results.stability.result_for(result.setup)
 
 
 @st.fragment(run_every=_POLL_SECONDS)
@@ -61,7 +61,7 @@ def _rerun_when_done() -> None:
         st.rerun()
 
 
-def trust_line(result: Run) -> None:
+def show_trust_line(result: Run) -> None:
     """Show a line that compares the tree with a forest and boosting, which are scored in the background.
 
     The line keeps its place while it is worked out, so that nothing moves under the pointer. Without test
@@ -70,8 +70,8 @@ def trust_line(result: Run) -> None:
     if result.test is None:
         return
     background = workspace().pages.results.yardsticks
-    basis = basis_of(result)
-    if yardsticks := background.found(basis, YARDSTICK_WORKER):
+    basis = yardstick_setup(result)
+    if yardsticks := background.result_for(basis, YARDSTICK_WORKER):
         stability = known_stability(result)
         line = kept_with(result, "yardstick line", lambda: yardstick_line(result, yardsticks))
         caption(sentences(line, about_the_root(stability) if stability else None))
@@ -83,7 +83,7 @@ def trust_line(result: Run) -> None:
             time.sleep(_POLL_SECONDS)
         return both_yardsticks(result, progress)
 
-    background.ask(basis, YARDSTICK_WORKER, work, presence())
+    background.ask(basis, YARDSTICK_WORKER, work, connection_check())
     if background.is_pending:
         caption(msg("Gainly is working out what a forest and boosting get on the same rows."))
         with st.container(key="waiting"):

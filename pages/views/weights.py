@@ -28,7 +28,7 @@ from gainly.core.workbench.edits.weights import (
 )
 from gainly.pages.controls.tables import Edits, chart, editable_table
 from gainly.pages.controls.text import caption, say
-from gainly.pages.controls.widgets import editing, setting, worded
+from gainly.pages.controls.widgets import choice_options, recipe_widget, setting
 from gainly.pages.server.session import workspace
 
 _NO_COLUMN = ("none",)  # The menu's option for no column. As a tuple, it equals no column's name.
@@ -43,14 +43,14 @@ def weight_controls(result: Run) -> None:
     columns: dict[object, Message | str] = {_NO_COLUMN: msg("None: each row counts once")}
     columns |= {name: name for name in weight_columns(recipe, result.table)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        editing(
+        recipe_widget(
             st.selectbox,
             "weight column",
             msg("Weight column"),
             _NO_COLUMN if recipe.weight is None else recipe.weight,
             lambda name: weighing_by(workspace().recipe, None if name == _NO_COLUMN else name),
             help=msg("A row of weight 3 counts as three rows, in the tree and in its scores."),
-            **worded(columns),
+            **choice_options(columns),
         )
         if recipe.weight is not None:
             about = msg("Survey weights need this, or the table would seem far larger than it is.")
@@ -84,14 +84,14 @@ def _class_weight_controls(result: Run) -> None:
         "Balanced makes all classes weigh the same."
     )
     changes = partial(weighing_classes, classes=model.classes)
-    editing(
+    recipe_widget(
         st.selectbox,
         "class weights",
         msg("Class weights"),
         class_weighting(recipe),
         changes,
         help=about,
-        **worded(CLASS_WEIGHTINGS),
+        **choice_options(CLASS_WEIGHTINGS),
     )
     factors = recipe.class_weights
     if not isinstance(factors, dict):
@@ -169,17 +169,23 @@ def _threshold_controls(scored: Predictions) -> int:
         "A lower threshold finds more, with more false alarms."
     )
     with st.container(horizontal=True):
-        editing(
-            st.selectbox, "threshold class", msg("Class"), label, choose_class, width=130, **worded(names)
+        recipe_widget(
+            st.selectbox,
+            "threshold class",
+            msg("Class"),
+            label,
+            choose_class,
+            width=130,
+            **choice_options(names),
         )
-        editing(
+        recipe_widget(
             st.select_slider,
             "threshold",
             msg("Probability threshold"),
             current_stop,
             lambda new: with_threshold(label, None if new == _OFF else new),
             help=about,
-            **worded(stops),
+            **choice_options(stops),
         )
     return model.classes.index(label)
 

@@ -9,7 +9,7 @@ from driving import Visitor, serving
 from playwright.sync_api import expect
 from public import DATA
 
-from gainly.core.teaching.exercises import Exercise, solved
+from gainly.core.teaching.exercises import Exercise, generate_exercise
 from gainly.core.teaching.hand_ins import questions_of
 from gainly.pages.controls.text import escaped
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module")
-def arrive(server, tmp_path_factory):
+def restore_on_arrival(server, tmp_path_factory):
     folder = shutil.copytree(DATA / "example-course", tmp_path_factory.mktemp("served") / "course")
     (folder / "secret.txt").write_text("for the teacher")
     with serving(env={"GAINLY_COURSE": str(folder)}) as (address, _):
@@ -38,7 +38,7 @@ def test_homework_is_set_answered_and_marked(arrive, tmp_path):
     teacher.type("The course's secret", "for the teacher")
     student = arrive(teacher.page.locator("code").inner_text(), "Homework 1")
     student.type("Your name", "学生 <b>1</b>")
-    questions = questions_of(solved(Exercise(seed=1, homework=True), "for the teacher"))
+    questions = questions_of(generate_exercise(Exercise(seed=1, homework=True), "for the teacher"))
     for number, asked in enumerate(questions, 1):
         label = escaped(f"Question {number}: {asked.text}")
         if asked.choices:

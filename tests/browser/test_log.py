@@ -10,7 +10,7 @@ BROKEN = """
 import gainly.pages.frame.page as frame
 def fail(*_):
     raise KeyError("private".upper())
-frame.strip = fail
+frame.show_scores = fail
 from gainly.core.cli.main import main
 main()
 """

@@ -9,7 +9,7 @@ from public import FIXTURES
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.working.node import explain_node
 from gainly.core.export.text import tree_text
-from gainly.core.models.predicting import predict, read_for
+from gainly.core.models.predicting import predict, read_table_for
 from gainly.core.reading.sheet import Source, read_sheet
 from gainly.core.recipe.schema import Read, changed, recipe_from
 from gainly.core.render.tables import in_words
@@ -57,7 +57,7 @@ def gains(result):
 def predicted(result, table):
     """The labels, and the warnings."""
     model = result.model
-    outcome = predict(model, read_for(model, source(table))[1])
+    outcome = predict(model, read_table_for(model, source(table))[1])
     return [model.classes[k] for k in outcome.routes.predicted], tuple(map(str, outcome.warnings))
 
 

@@ -10,7 +10,7 @@ CACHE, SECRET = StageCache(10**8), "s" * 43
 class Tab:
     def __init__(self, storage, parameters=None, secret=SECRET):
         self.workspace, self.autosave = Workspace(CACHE), Autosave(storage.of_visitor(secret))
-        if parameters is not None and (key := self.autosave.key_for(parameters)):
+        if parameters is not None and (key := self.autosave.key_for_address(parameters)):
             self.do(self.autosave.restore, key)
 
     def do(self, action, *arguments):
@@ -24,4 +24,4 @@ class Tab:
 
     @property
     def address(self):
-        return {"work": self.autosave.key_of(self.workspace.state)}
+        return {"work": self.autosave.key_of_open_table(self.workspace.state)}

@@ -7,7 +7,7 @@ import numpy as np
 
 from gainly.core.kernels.growing.partition import rows_of_branch
 from gainly.core.learners.splitter import root_node
-from gainly.core.models.node_tests import NodeTest, as_arrays, as_members
+from gainly.core.models.node_tests import NodeTest, as_members, stack_tests
 from gainly.core.models.splits import ABOVE_ALL, split_at
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint
@@ -48,11 +48,11 @@ def grow_three_ways(dataset, rows, target, depth, columns=None):
         is_split = level < depth and at.weights.sum() >= FEWEST_ROWS
         test = is_split and three_way_test(dataset, columns[number % len(columns)], at.rows)
         tests.append(test or NodeTest())
-        arrays = as_arrays(tests[-1:])
+        arrays = stack_tests(tests[-1:])
         branches.append(len(split_at(dataset.features, arrays, 0)) if test else 0)
         for branch in range(branches[-1]):
             taken = rows_of_branch(dataset.data.codes, arrays, 0, branches[-1], at, branch)
             nodes.append((taken, level + 1))
     stop = np.where(branches, StopReason.SPLIT, StopReason.DEPTH)
     forced = np.zeros(len(stop), bool)
-    return Tree.unpruned(target, np.array(statistics), as_arrays(tests), np.array(branches), stop, forced)
+    return Tree.unpruned(target, np.array(statistics), stack_tests(tests), np.array(branches), stop, forced)

@@ -14,10 +14,10 @@ from sklearn.metrics import roc_auc_score
 from gainly.core import GainlyError, Recipe, assess, train
 from gainly.core.evaluation.assessing.split_tests import one_split_tested, split_tests
 from gainly.core.evaluation.assessing.stability import stability
-from gainly.core.evaluation.assessing.yardsticks import basis_of
+from gainly.core.evaluation.assessing.yardsticks import yardstick_setup
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.trust.trends import zigzag_in
+from gainly.core.explain.trust.trends import suggested_trend
 from gainly.core.preparing.binning import roundest_cut
 from gainly.core.recipe.schema import changed
 from gainly.core.render.trust_charts import vote_map
@@ -74,7 +74,9 @@ def test_the_yardsticks_do_not_depend_on_threads_bins_or_the_trees_settings(monk
     assert [first[kind] for kind in ENSEMBLES] == [second[kind] for kind in ENSEMBLES]
     assert first["boosting"]["rmse"] < first["tree"]["rmse"]
     result = trained(table.to_csv(index=False), target="y", task="regression", algorithm="cart")
-    assert basis_of(result) == basis_of(run(Setup(result.setup.source, changed(result.recipe, edits))))
+    assert yardstick_setup(result) == yardstick_setup(
+        run(Setup(result.setup.source, changed(result.recipe, edits)))
+    )
 
 
 def test_the_command_gives_what_python_does_and_a_report(tmp_path):
@@ -193,9 +195,9 @@ def test_a_zigzag_is_noticed_and_a_trend_is_refused_where_it_cannot_hold():
     free = trained(
         table.to_csv(index=False), target="y", positive="yes", algorithm="cart", tree={"cp": 0.003}
     )
-    assert zigzag_in(free.fit, "a") == "rises"
+    assert suggested_trend(free.fit, "a") == "rises"
     assert (
-        zigzag_in(
+        suggested_trend(
             run(Setup(free.setup.source, changed(free.recipe, {("columns", "a", "trend"): "rises"}))).fit, "a"
         )
         is None

@@ -49,12 +49,12 @@ def test_visitors_who_want_the_same_share_one_job_that_outlasts_the_first():
     time.sleep(0.05)
     work.may_end.set()
     until(lambda: not second.is_pending)
-    assert (second.found("table", worker), late.found("table", worker), work.starts.qsize()) == (
+    assert (second.result_for("table", worker), late.found("table", worker), work.starts.qsize()) == (
         "found",
         "found",
         0,
     )
-    assert late.found("another table", worker) is None
+    assert late.result_for("another table", worker) is None
 
 
 def test_work_stops_when_the_tab_is_gone_and_starts_again_when_it_is_back():
@@ -63,10 +63,10 @@ def test_work_stops_when_the_tab_is_gone_and_starts_again_when_it_is_back():
     assert work.starts.get(timeout=30)
     is_gone.set()
     until(lambda: not visitor.is_pending)
-    assert visitor.found("table", worker) is None
+    assert visitor.result_for("table", worker) is None
     work.may_end.set()
     visitor.ask("table", worker, work, lambda: True)
-    until(lambda: visitor.found("table", worker))
+    until(lambda: visitor.result_for("table", worker))
 
 
 def sized(leaves, algorithm="compact"):

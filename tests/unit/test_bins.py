@@ -10,7 +10,7 @@ from helpers import text_of, trained
 
 from gainly.core import GainlyError, Recipe
 from gainly.core.explain.columns.distributions import branch_counts, column_scores, counts_table
-from gainly.core.explain.columns.evidence import missing_tells, tiny_bin
+from gainly.core.explain.columns.evidence import informative_missing_note, tiny_bin_note
 from gainly.core.preparing import encode
 from gainly.core.preparing.binning import find_edges
 from gainly.core.preparing.outcomes import Outcomes
@@ -129,8 +129,8 @@ def test_a_tiny_bin_and_a_telling_gap_are_remarked_on():
         columns={"income": {"edges": [9000, 40000]}},
         tree={"max_depth": 1},
     ).fit
-    assert "“up to 9,000” holds only" in str(tiny_bin(fit, 0))
-    assert [missing_tells(fit, column) is not None for column in range(5)] == [
+    assert "“up to 9,000” holds only" in str(tiny_bin_note(fit, 0))
+    assert [informative_missing_note(fit, column) is not None for column in range(5)] == [
         False,
         True,
         False,

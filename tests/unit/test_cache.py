@@ -17,7 +17,7 @@ from gainly.core.models.model_file import model_json
 from gainly.core.recipe.schema import changed
 from gainly.core.server.queueing import WorkQueue
 from gainly.core.support.cache import StageCache
-from gainly.core.support.progress import repeating, silently
+from gainly.core.support.progress import repeating_at_checkpoints, silently
 from gainly.core.workbench.opening.samples import SAMPLES
 
 
@@ -151,7 +151,7 @@ def test_reading_a_file_can_be_cancelled_though_it_reports_nothing():
         if len(reports) > 1:
             raise KeyboardInterrupt
 
-    with repeating(cancelling) as progress, pytest.raises(KeyboardInterrupt):
+    with repeating_at_checkpoints(cancelling) as progress, pytest.raises(KeyboardInterrupt):
         progress(0, "Reading")
         read_table(DATA / "loan.csv")
     assert reports == ["Reading"] * 2
@@ -164,6 +164,6 @@ def test_a_stage_that_another_finished_during_the_wait_for_a_turn_is_not_compute
         with ThreadPoolExecutor(1) as pool:
             theirs.append(pool.submit(cache.run, block, len(theirs)).result())
 
-    with repeating(waiting_for_a_turn) as progress:
+    with repeating_at_checkpoints(waiting_for_a_turn) as progress:
         progress(0, "Reading")
         assert cache.run(block, 1) is theirs[1]

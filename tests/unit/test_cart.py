@@ -22,7 +22,7 @@ from gainly.core.explain.working.formulas import impurity_formula, score_formula
 from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.subsets import subsets_tried
 from gainly.core.learners.prune import by_cp
-from gainly.core.models.node_tests import NodeTest, as_arrays
+from gainly.core.models.node_tests import NodeTest, stack_tests
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint, midpoints
 from gainly.core.recipe.schema import changed
@@ -128,7 +128,7 @@ def rparts_tree(leaves, fit):
     dataset, target = fit.dataset, fit.model.tree.target
     inside = (np.array([f"{leaf:b}".startswith(f"{number:b}") for leaf in leaves]) for number in numbers)
     statistics = [target.tally(dataset.outcomes, rows * 1, 2, dataset.data.n_classes)[1] for rows in inside]
-    tests = as_arrays([NodeTest(0, [0.0]) if splits else NodeTest() for splits in is_split])
+    tests = stack_tests([NodeTest(0, [0.0]) if splits else NodeTest() for splits in is_split])
     stop = np.where(is_split, StopReason.SPLIT, StopReason.UNKNOWN)
     return Tree.unpruned(target, np.array(statistics), tests, 2 * is_split, stop, np.zeros(n, bool)), numbers
 

@@ -14,14 +14,20 @@ from public import DATA, ROOT, gainly
 from gainly.core.evaluation.run import run
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.support.cache import StageCache
-from gainly.core.teaching.exercises import PRACTISED, SUBJECTS, Exercise, price_of_a_leaf, solved
+from gainly.core.teaching.exercises import (
+    PRACTICE_ALGORITHMS,
+    SUBJECTS,
+    Exercise,
+    generate_exercise,
+    price_of_a_leaf,
+)
 from gainly.core.teaching.hand_ins import hand_in, questions_of
-from gainly.core.teaching.lessons import parse_lesson, written_step
+from gainly.core.teaching.lessons import lesson_step_text, parse_lesson
 from gainly.core.teaching.questions import answer_text
 from gainly.core.workbench.course import load_course
 from gainly.core.workbench.lessons import move_in_lesson, place_in_lesson
 from gainly.core.workbench.opening.samples import SAMPLES
-from gainly.core.workbench.saving.links import follow, link, steps_in_link
+from gainly.core.workbench.saving.links import link_parameters, steps_in_link, workspace_for_link
 
 RELEASED = ROOT / "tests" / "fixtures" / "course-1"
 
@@ -71,7 +77,7 @@ def test_a_link_out_of_the_folder_is_not_followed(folder, tmp_path):
 
 def test_a_step_that_the_app_writes_reads_back():
     recipe = SAMPLES["titanic"].setup.recipe
-    text = "# Mine\n" + written_step("titanic", recipe, "tree", {"column": "Age"}, 2, "Look at **Age**.")
+    text = "# Mine\n" + lesson_step_text("titanic", recipe, "tree", {"column": "Age"}, 2, "Look at **Age**.")
     (step,) = parse_lesson(text).steps
     assert (step.table, step.recipe, step.page, step.view, step.growth, str(step.text)) == (
         ("titanic", recipe, "tree", {"column": "Age"}, 2, "Look at **Age**.")
@@ -80,12 +86,14 @@ def test_a_step_that_the_app_writes_reads_back():
 
 def test_undo_takes_a_lessons_words_back_and_a_link_joins_at_the_step():
     cache = StageCache(10**8)
-    teacher = follow(cache, {"lesson": "overfitting"})
+    teacher = workspace_for_link(cache, {"lesson": "overfitting"})
     teacher.apply_pending()
     first = teacher.recipe
     move_in_lesson(teacher, 1)
     teacher.apply_pending()
-    student = follow(cache, link(teacher.state) | steps_in_link(teacher) | {"growth": "2"})
+    student = workspace_for_link(
+        cache, link_parameters(teacher.state) | steps_in_link(teacher) | {"growth": "2"}
+    )
     student.apply_pending()
     assert (place_in_lesson(student), student.recipe) == (("overfitting", 1), teacher.recipe)
     assert student.pages.steps.splits == 2
@@ -94,11 +102,11 @@ def test_undo_takes_a_lessons_words_back_and_a_link_joins_at_the_step():
     assert (place_in_lesson(teacher), teacher.recipe) == (("overfitting", 0), first)
 
 
-@pytest.mark.parametrize("algorithm", PRACTISED)
+@pytest.mark.parametrize("algorithm", PRACTICE_ALGORITHMS)
 def test_every_question_has_an_answer_and_pruning_keeps_one_split_and_cuts_another(algorithm):
     for seed in range(24):
         options = {"numbers": seed % 2 == 1, "missing": seed % 4 > 1, "subject": list(SUBJECTS)[seed % 3]}
-        made = solved(Exercise(seed=seed, algorithm=algorithm, **options))
+        made = generate_exercise(Exercise(seed=seed, algorithm=algorithm, **options))
         assert all(answer_text(asked) not in ("", "nan") for asked in questions_of(made))
         assert price_of_a_leaf(made.run.model.tree)
         assert made.run.table.frame().isna().sum().sum() == 2 * options["missing"]
@@ -107,7 +115,7 @@ def test_every_question_has_an_answer_and_pruning_keeps_one_split_and_cuts_anoth
 
 def test_homework_depends_on_the_secret():
     tables = {
-        solved(Exercise(seed=3, homework=secret is not None), secret).run.setup.source.content
+        generate_exercise(Exercise(seed=3, homework=secret is not None), secret).run.setup.source.content
         for secret in (None, "one", "two")
     }
     assert len(tables) == 3
@@ -133,14 +141,14 @@ def test_marks_are_worked_out_again_in_any_language(folder, tmp_path):
     exercise = Exercise(seed=5, numbers=True, homework=True)
     secret, token = load_course(folder).secret, LANGUAGE.set("zh")
     try:
-        made = solved(exercise, secret)
+        made = generate_exercise(exercise, secret)
         answers = right_answers(made)
         (tmp_path / "all.json").write_bytes(hand_in(made, "=1+1", answers))
     finally:
         LANGUAGE.reset(token)
     boast = json.loads(hand_in(made, "B", ["9", None, *answers[2:]])) | {"right": 99}
     (tmp_path / "some.json").write_text(json.dumps(boast))
-    (tmp_path / "other.json").write_bytes(hand_in(solved(exercise, "another"), "C", answers))
+    (tmp_path / "other.json").write_bytes(hand_in(generate_exercise(exercise, "another"), "C", answers))
     (tmp_path / "broken.json").write_text("{")
     table, warnings = marks(*sorted(tmp_path.glob("*.json")), "--course", folder)
     assert table[["name", "right", "wrong"]].to_numpy().tolist() == [

@@ -9,7 +9,7 @@ from gainly.core.export.python.program import python_program
 from gainly.core.export.sql.query import sql_program
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.recipe.schema import changed
-from gainly.core.workbench.edits.table import removing_derived, renaming, targeting
+from gainly.core.workbench.edits.table import choosing_target, removing_derived, renaming
 
 
 def test_the_values():
@@ -59,7 +59,7 @@ def test_edits_follow_derived_columns():
     assert text_of(trained(TABLE.to_csv(index=False), **recipe.as_dict())) == text_of(result).replace(
         "ratio", "load"
     )
-    assert "ratio" in changed(result.recipe, targeting(result.recipe, result.table, "b")).drop
+    assert "ratio" in changed(result.recipe, choosing_target(result.recipe, result.table, "b")).drop
     assert "sum" not in changed(result.recipe, removing_derived(result.recipe, "sum")).as_dict()["drop"]
 
 

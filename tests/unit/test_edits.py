@@ -8,29 +8,29 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from gainly.core.evaluation.run import run
 from gainly.core.explain.working.node import explain_node
-from gainly.core.explain.working.steps import forcing
+from gainly.core.explain.working.steps import changes_to_force
 from gainly.core.models.model_file import model_json
 from gainly.core.reading.column_types import CATEGORY, NUMBER
 from gainly.core.recipe.parameters import PARAMETERS, choices_for
 from gainly.core.recipe.schema import ColumnSpec
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.support.typed_numbers import AmbiguousNumbers, typed_numbers, written
+from gainly.core.support.typed_numbers import AmbiguousNumbers, numbers_as_typed, typed_numbers
 from gainly.core.workbench.edits.bins import bin_methods, with_bins, with_edges
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.copy_column_rule import RULE_PARTS, columns_alike, parts_set, spreading
+from gainly.core.workbench.edits.copy_column_rule import RULE_PARTS, columns_alike, copying_rule, parts_set
 from gainly.core.workbench.edits.groups import (
     group_of,
     groups_of,
-    joining,
-    moving,
+    moving_to_group,
+    moving_to_member,
     naming_the_rest,
     renaming_group,
 )
-from gainly.core.workbench.edits.table import TASKS, can_be_regressed, targeting, with_task
+from gainly.core.workbench.edits.table import TASKS, can_be_regressed, choosing_target, with_task
 from gainly.core.workbench.edits.testing import (
     TEST_METHODS,
-    scoring_by,
+    choosing_test_method,
     validated_by,
     validation_way,
     validation_ways,
@@ -38,13 +38,13 @@ from gainly.core.workbench.edits.testing import (
 from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, retyping
 from gainly.core.workbench.edits.values import filling
 from gainly.core.workbench.edits.weights import CLASS_WEIGHTINGS, weighing_classes, with_cost, with_threshold
-from gainly.core.workbench.saving.links import follow
+from gainly.core.workbench.saving.links import workspace_for_link
 
 CACHE = StageCache(128_000_000)
 
 
 def opened(key):
-    return follow(CACHE, {"sample": key})
+    return workspace_for_link(CACHE, {"sample": key})
 
 
 def editor_of(workspace, name):
@@ -144,7 +144,7 @@ class Editing(RuleBasedStateMachine):
         if editor := self.editor(data, CATEGORY):
             value, member = (data.draw(st.sampled_from(sorted(editor.values))) for _ in range(2))
             others = {other: group_of(editor, other) is None for other in editor.values - {value, member}}
-            self.apply(joining(editor, [value], member), keys(editor.name, "groups") | FORCED)
+            self.apply(moving_to_member(editor, [value], member), keys(editor.name, "groups") | FORCED)
             editor = editor_of(self.workspace, editor.name)
             assert group_of(editor, value) == group_of(editor, member) is not None
             assert others == {other: group_of(editor, other) is None for other in others}
@@ -164,7 +164,7 @@ class Editing(RuleBasedStateMachine):
             part = data.draw(st.sampled_from(available))
             names = data.draw(st.lists(st.sampled_from(alike), unique=True)) or alike
             self.apply(
-                spreading(editor, [part], names),
+                copying_rule(editor, [part], names),
                 set().union(*(keys(n, *RULE_PARTS[part].keys) for n in names)),
             )
 
@@ -183,7 +183,7 @@ class Editing(RuleBasedStateMachine):
     @rule(method=st.sampled_from(sorted(TEST_METHODS.keys() - {"latest_rows", "leave_one_out"})))
     def choose_the_test(self, method):
         result = self.workspace.run
-        changes = scoring_by(result.recipe.evaluate, result.table, len(result.kept.rows), method)
+        changes = choosing_test_method(result.recipe.evaluate, result.table, len(result.kept.rows), method)
         self.apply(changes, keys("evaluate", "method", "rows", "folds"))
 
     @rule(data=st.data())
@@ -199,7 +199,9 @@ class Editing(RuleBasedStateMachine):
         names = [
             fit.model.features[column].name for column in explain_node(fit, fit.model, node).splittable()
         ]
-        self.apply(forcing(fit, fit.model, node, data.draw(st.sampled_from([None, *names])), None), FORCED)
+        self.apply(
+            changes_to_force(fit, fit.model, node, data.draw(st.sampled_from([None, *names])), None), FORCED
+        )
 
     @rule(data=st.data())
     def choose_the_target(self, data):
@@ -207,7 +209,8 @@ class Editing(RuleBasedStateMachine):
         name = data.draw(st.sampled_from(list(result.model.by_name)))
         rules = keys(name, *ColumnSpec.model_fields) | keys(result.recipe.target, *ColumnSpec.model_fields)
         self.apply(
-            targeting(result.recipe, result.table, name), rules | FORCED | keys("recipe", "target", "weight")
+            choosing_target(result.recipe, result.table, name),
+            rules | FORCED | keys("recipe", "target", "weight"),
         )
 
     @rule(task=st.sampled_from(list(TASKS)))
@@ -254,18 +257,20 @@ def test_a_rule_for_all_numbers_leaves_categories_editable(key, number, given, c
     workspace = opened(key)
     edit(workspace, {("other_columns",): given, ("columns", number): given})
     editor = editor_of(workspace, number)
-    edit(workspace, spreading(editor, parts_set(editor), columns_alike(editor)))
+    edit(workspace, copying_rule(editor, parts_set(editor), columns_alike(editor)))
     edit(workspace, filling(editor_of(workspace, category), "mode"))
     edit(
         workspace,
-        joining(editor_of(workspace, category), sorted(editor_of(workspace, category).values)[:2], None),
+        moving_to_member(
+            editor_of(workspace, category), sorted(editor_of(workspace, category).values)[:2], None
+        ),
     )
     assert workspace.run.model.by_name[category].fill is not None
 
 
 def test_renaming_a_group_merges_nothing_and_keeps_the_pruning_below_it():
     workspace = opened("weather")
-    edit(workspace, moving(editor_of(workspace, "outlook"), ["sunny"], "bright"))
+    edit(workspace, moving_to_group(editor_of(workspace, "outlook"), ["sunny"], "bright"))
     edit(workspace, {("tree", "forced"): [{"path": [["outlook", "= bright"]]}]})
     with pytest.raises(GainlyError, match="“rainy” is a value outside this group"):
         renaming_group(editor_of(workspace, "outlook"), "bright", "rainy")
@@ -281,7 +286,7 @@ def test_ambiguous_numbers(text, readings):
     with pytest.raises(AmbiguousNumbers) as raised:
         typed_numbers(text)
     assert raised.value.readings == readings
-    assert [written(typed_numbers(reading)) for reading in readings] == readings
+    assert [numbers_as_typed(typed_numbers(reading)) for reading in readings] == readings
 
 
 @pytest.mark.parametrize("text", ["20, 40, 60", "20,40,60", "20 40 60", "２０，４０，６０", "20; 40; 60.0"])

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from gainly.core.reading.files import whole_numbers
 from gainly.core.reading.files.grid import parse_regular
-from gainly.core.reading.files.whole_numbers import parse_counts
+from gainly.core.reading.files.whole_numbers import parse_small_whole_numbers
 from gainly.core.support.cache import StageCache
-from gainly.core.workbench.saving.links import follow
+from gainly.core.workbench.saving.links import workspace_for_link
 
 ROWS = st.lists(
     st.lists(st.integers(0, 12) | st.integers(0, 1010), min_size=3, max_size=3), min_size=1, max_size=6
@@ -36,7 +36,7 @@ def test_whole_numbers_are_read_as_arrow_reads_them_or_left_to_it(monkeypatch):
         body = end.join(",".join(map(str, row)) for row in rows) + end * is_ended
         for at, removed, added in splices:
             body = body[:at] + added + body[at + removed :]
-        own = parse_counts(["a", "7", "c"], body, 0, ",", body.count("\n") + 2)
+        own = parse_small_whole_numbers(["a", "7", "c"], body, 0, ",", body.count("\n") + 2)
         outcomes[own is None] += 1
         if own is not None:
             assert words(own) == words(parse_regular(f"a,7,c\n{body}".encode(), 3, ","))
@@ -72,7 +72,7 @@ def test_a_link_opens_or_says_why_not():
             zlib.compress(json.dumps(document | ({key: value} if at < 0 else {})).encode())
         ).decode()
         state = state if at < 0 else state[:at] + character + state[at + 1 :]
-        workspace = follow(cache, {"sample": "weather", "state": state})
+        workspace = workspace_for_link(cache, {"sample": "weather", "state": state})
         outcomes[workspace.problem is None] += 1
         assert workspace.sample.key == ("penguins" if workspace.problem else "weather")
         assert workspace.problem is None or str(workspace.problem.message).endswith(".")

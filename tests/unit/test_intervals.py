@@ -9,7 +9,7 @@ from gainly.core import Recipe
 from gainly.core.evaluation.comparing import verdict
 from gainly.core.evaluation.diagnostics import curves
 from gainly.core.evaluation.intervals import interval
-from gainly.core.evaluation.uncertainty import Z_95, p_of_chi_square, p_of_t, t_of
+from gainly.core.evaluation.uncertainty import Z_95, critical_t, p_of_chi_square, p_of_t
 
 HOLDOUT, FOLDS = {"method": "holdout"}, {"method": "cross_validation", "folds": 5}
 SMALL, GROUPS = {"algorithm": "cart", "max_depth": 2}, {"per_customer": 10}
@@ -106,6 +106,6 @@ def test_ks_counts_a_ranking_that_is_the_wrong_way_round():
 
 
 def test_distributions_agree_with_the_printed_tables_at_few_degrees_of_freedom():
-    assert t_of(Z_95, np.array([1, 2, 10])) == pytest.approx([12.706, 4.303, 2.228], abs=1e-3)
+    assert critical_t(Z_95, np.array([1, 2, 10])) == pytest.approx([12.706, 4.303, 2.228], abs=1e-3)
     assert p_of_t(-12.706, 1) == pytest.approx(0.05, abs=1e-5)
     assert p_of_chi_square(10.828, 1) == pytest.approx(0.001, abs=1e-6)

@@ -17,7 +17,7 @@ from public import DATA
 from gainly.core import GainlyError, Recipe
 from gainly.core.support import limits
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.saving.links import follow
+from gainly.core.workbench.saving.links import workspace_for_link
 
 CAPPED = (
     "import resource; resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2); "
@@ -221,6 +221,6 @@ def packed(content):
     ids=["length", "unpacked", "nesting", "cut off"],
 )
 def test_links(state, message):
-    workspace = follow(NO_CACHE, {"sample": "weather", "state": state})
+    workspace = workspace_for_link(NO_CACHE, {"sample": "weather", "state": state})
     assert message in str(workspace.problem.message)
     assert workspace.sample.key == "penguins"

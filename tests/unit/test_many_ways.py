@@ -15,7 +15,7 @@ from gainly.core.learners.prune import by_cp, by_estimated_errors, to_size
 from gainly.core.learners.splitter import root_node
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.models.predicting import predict
-from gainly.core.models.predicting import tested_table as table_of
+from gainly.core.models.predicting import table_of_tested_columns as table_of
 
 # The class depends on the third that x lies in, and in the middle third on the third that the letter does.
 ROWS = [

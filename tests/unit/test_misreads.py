@@ -10,14 +10,14 @@ from helpers import predicted, source, text_of, trained
 from public import DATA
 
 from gainly.core import GainlyError, Model, Recipe, train
-from gainly.core.evaluation.comparing import Pin, paired
+from gainly.core.evaluation.comparing import Pin, mcnemar_counts
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.python.program import python_program
 from gainly.core.export.spreadsheet import to_workbook
 from gainly.core.export.sql.query import sql_program
 from gainly.core.models.model_file import model_json
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.recipe.schema import changed
 
 COMMAS = "w;y\n1,1;low\n1,2;low\n1,8;high\n1,9;high\n"
@@ -127,7 +127,7 @@ def test_true_and_false_in_any_spelling():
 @pytest.mark.parametrize("second", ["colour,n\n,\nred,1\n", "colour,n\nred,1\n,\n\n", 'colour\nred\n""\n'])
 def test_an_empty_row_without_a_prediction_is_counted(second):
     model = trained(LABELS).model
-    frame, warnings = predictions(model, *read_for(model, source(second)), Output())
+    frame, warnings = predictions(model, *read_table_for(model, source(second)), Output())
     assert (len(frame), list(map(str, warnings))) == (
         1,
         ["table.csv: Skipped 1 empty line, with no prediction."],
@@ -160,7 +160,7 @@ def test_a_model_keeps_only_the_values_that_it_tests():
 def test_runs_with_other_classes_are_not_paired():
     table = "x,y\n1,a\n2,b\n3,c\n"
     merged = trained(table, table, columns={"y": {"groups": {"ab": ["a", "b"]}}})
-    assert paired(Pin.of("", trained(table, table)), Pin.of("", merged)) is None
+    assert mcnemar_counts(Pin.of("", trained(table, table)), Pin.of("", merged)) is None
 
 
 def test_a_column_that_a_tree_would_memorise_is_pointed_out():

@@ -24,14 +24,14 @@ from gainly.core.server.autosave import entry_title
 from gainly.core.server.storage import Storage
 from gainly.core.workbench.edits.cells import clearing_edits, edited_cells, editing_cells
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.groups import merging_rare, moving
+from gainly.core.workbench.edits.groups import merging_rare, moving_to_group
 from gainly.core.workbench.edits.types import switching_type
 from gainly.core.workbench.opening.uploads import open_model, open_table, open_test, reread
 from gainly.core.workbench.pins import pin
 from gainly.core.workbench.saving.projects import project_bytes
 from gainly.core.workbench.saving.saved_work import Work
 from gainly.core.workbench.saving.trimming import trimmed
-from gainly.core.workbench.studies import Finished
+from gainly.core.workbench.studies import FinishedStudy
 from gainly.core.workbench.workspace import Workspace
 
 
@@ -104,7 +104,11 @@ def test_remove_deletes_a_table_that_a_newer_file_has_a_pin_of(storage):
 
 def test_the_question_about_the_target_and_the_table_to_predict_outlast_a_reload(storage):
     numbered = source("id,x,y\n" + "".join(f"{i},{i % 3},{'ab'[i % 2]}\n" for i in range(1, 80)))
-    tab = Tab(storage).do(open_table, numbered).do(lambda workspace: workspace.keep(to_predict=csv("may")))
+    tab = (
+        Tab(storage)
+        .do(open_table, numbered)
+        .do(lambda workspace: workspace.update_table_state(to_predict=csv("may")))
+    )
     again = Tab(storage, tab.address).workspace
     assert (again.asks_for_target, again.state.table.to_predict) == (True, csv("may"))
     assert list(map(str, again.notices)) == [
@@ -127,7 +131,7 @@ def test_the_question_about_the_target_and_the_table_to_predict_outlast_a_reload
 def test_a_suggested_name_follows_its_group(storage, column, moved, to, names):
     tab = Tab(storage).do(open_table, source("x,y\n" + "a,p\nb,q\nc,p\nd,q\n" * 3))
     tab.do(Workspace.change, {("columns", "x"): column})
-    tab.do(Workspace.change, moving(editor_of(tab, "x"), [moved], to))
+    tab.do(Workspace.change, moving_to_group(editor_of(tab, "x"), [moved], to))
     assert list(tab.workspace.recipe.columns["x"].groups) == names
 
 
@@ -165,9 +169,9 @@ def test_a_refused_test_table_is_not_used_later(storage):
 def test_a_study_can_be_adopted_only_under_the_settings_that_it_ran_on(storage):
     tab = Tab(storage)
     study = studies.sweep(tab.workspace.run, "max_depth", [1, 2], None, Workers())
-    finished = Finished("sweep", study, tab.workspace.run.setup)
-    assert finished.suits(tab.depth(1).workspace.run.setup)
-    assert not finished.suits(tab.do(Workspace.change, {("drop",): ["island"]}).workspace.run.setup)
+    finished = FinishedStudy("sweep", study, tab.workspace.run.setup)
+    assert finished.is_current_for(tab.depth(1).workspace.run.setup)
+    assert not finished.is_current_for(tab.do(Workspace.change, {("drop",): ["island"]}).workspace.run.setup)
 
 
 def test_next_months_file_gets_an_entry_of_its_own(storage):
@@ -189,9 +193,9 @@ def test_a_second_tab_writes_nothing_back_until_it_is_asked_to(storage):
 
 
 def test_refit_and_a_saved_model_outlast_a_reload(storage):
-    tab = Tab(storage).do(lambda workspace: workspace.keep(refits=True))
+    tab = Tab(storage).do(lambda workspace: workspace.update_table_state(refits=True))
     tab.do(open_model, Source("m.json", model_json(tab.workspace.run.model)))
-    tab.do(lambda workspace: workspace.keep(model_table=source(DATA / "penguins.csv")))
+    tab.do(lambda workspace: workspace.update_table_state(model_table=source(DATA / "penguins.csv")))
     again = Tab(storage, tab.address).workspace
     assert (again.state.table.refits, again.opened.name, again.opened.scored.total) == (True, "m.json", 344)
 
@@ -265,7 +269,7 @@ def test_uploading_again_heals_a_damaged_table(storage):
     (file,) = storage.root.glob("*/files/*")
     file.write_bytes(file.read_bytes().upper())
     tab = Tab(storage)
-    tab.autosave.arrive(tab.workspace, address["work"])
+    tab.autosave.restore_on_arrival(tab.workspace, address["work"])
     assert (tab.workspace.problem, "A sample is shown" in str(tab.workspace.notices[1])) == (None, True)
     tab.do(open_table, csv("may"))
     assert Tab(storage, address).workspace.recipe.tree.max_depth == 1

@@ -20,7 +20,7 @@ from gainly.core.server.proxy import proxy
 from gainly.core.server.queueing import WorkQueue
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.saving.short_links import expanded
+from gainly.core.workbench.saving.short_links import parameters_of_code
 from gainly.core.workbench.workspace import Workspace
 
 
@@ -63,7 +63,11 @@ def test_a_short_link_opens_in_another_process(two_processes):
     code = output_of(
         "from gainly.core.workbench.saving.short_links import short_code as s; print(s({'sample': 'loan'}))"
     )
-    assert (expanded(code.upper()), expanded("../links"), expanded("a" * 8)) == (
+    assert (
+        parameters_of_code(code.upper()),
+        parameters_of_code("../links"),
+        parameters_of_code("a" * 8),
+    ) == (
         {"sample": "loan"},
         None,
         None,

@@ -22,7 +22,7 @@ from gainly.core.export.formats import FORMATS
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.workbook import sheets
 from gainly.core.models.model_file import model_json, parse_model
-from gainly.core.models.predicting import predict, read_for
+from gainly.core.models.predicting import predict, read_table_for
 from gainly.core.preparing.binning import find_edges
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.preparing.information import information
@@ -202,7 +202,7 @@ def test_any_table_and_recipe_give_a_sound_model_or_a_message(rows, recipe):
         assert str(error).endswith((".", "?"))
         return
     loaded = parse_model(model_json(result.model))
-    again = predict(loaded, read_for(loaded, source(text))[1], result.train.rows)
+    again = predict(loaded, read_table_for(loaded, source(text))[1], result.train.rows)
     assert again.routes.predicted.tolist() == result.train.predicted.tolist()
     assert all(exports(loaded))
     assert "nan" not in solution_markdown(result.fit)
@@ -261,7 +261,7 @@ def test_a_damaged_model_is_refused_or_still_works():
         assert all(isinstance(written, bytes) or written.encode() for written in exports(model))
         # A damaged name or marker can leave a sound model that this table does not fit.
         table = source(FIXTURES / "format-1/table.csv")
-        if routed := result_or_message(lambda: predict(model, read_for(model, table)[1], shares=True)):
+        if routed := result_or_message(lambda: predict(model, read_table_for(model, table)[1], shares=True)):
             outcomes["predicted"] += 1
             assert routed.routes.shares.sum(axis=1) == pytest.approx(1, rel=0.1)
 

@@ -12,7 +12,12 @@ import pytest
 import xlsxwriter
 from tabs import CACHE, Tab
 
-from gainly.core.evaluation.assessing.split_tests import pruning_at, split_tests, splits_under, unsupported
+from gainly.core.evaluation.assessing.split_tests import (
+    prunable_splits,
+    pruning_at,
+    split_tests,
+    splits_under,
+)
 from gainly.core.evaluation.run import run
 from gainly.core.export.text import rules_text
 from gainly.core.reading.sheet import Source, read_sheet
@@ -127,7 +132,7 @@ class Visitor:
 
     def prune(self):
         before = self.workspace.run
-        highest = unsupported(before, split_tests(before))
+        highest = prunable_splits(before, split_tests(before))
         if highest:
             self.pruned.add((self.tag, before.recipe.tree.algorithm))
             self.tab.do(Workspace.change, pruning_at(before.model, highest))

@@ -15,7 +15,7 @@ from gainly.core.evaluation.run import Setup, run
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import rules_text
 from gainly.core.models.model_file import model_json, parse_model
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.sheet import read_sheet, typed_table
 from gainly.core.recipe.schema import Read, changed
 from gainly.core.workbench.edits.cells import editing_cells
@@ -112,7 +112,7 @@ def test_codes(name, key, lines):
     folder = CASES / name
     result = trained(folder / "train.csv", **Recipe.load(folder / "category.json").as_dict())
     frame = predictions(
-        result.model, *read_for(result.model, source(folder / "new.csv")), Output(ids=(key,))
+        result.model, *read_table_for(result.model, source(folder / "new.csv")), Output(ids=(key,))
     )[0]
     assert (result.train.correct, frame.to_csv(index=False, header=False).split()) == (12, lines.split())
     assert "one and the same number" in said(trained(folder / "train.csv"))

@@ -15,7 +15,7 @@ from sklearn import metrics as reference
 
 from gainly.core import Model, Recipe
 from gainly.core.evaluation import diagnostics, studies
-from gainly.core.evaluation.comparing import Pin, paired
+from gainly.core.evaluation.comparing import Pin, mcnemar_counts
 from gainly.core.evaluation.intervals import accuracy_interval
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
@@ -60,7 +60,7 @@ def test_interval_baseline_and_importance():
 
 def test_paired_test_and_differences():
     first, second = Pin.of("a", sample_run("adult")), Pin.of("b", sample_run("adult", algorithm="id3"))
-    test = paired(first, second)
+    test = mcnemar_counts(first, second)
     assert test.only_first - test.only_second == first.test.correct - second.test.correct
     assert test.p_value == pytest.approx(
         binomtest(test.only_first, test.only_first + test.only_second).pvalue
@@ -68,7 +68,7 @@ def test_paired_test_and_differences():
     assert differences(first.setup.recipe, second.setup.recipe) == [("Algorithm", "C4.5 (textbook)", "ID3")]
     implied = differences(*(Recipe(target="y", tree={"algorithm": own}) for own in ("id3", "c45")))
     assert {("Minimum leaf", "1", "2"), ("Pruning", "None", "Error-based (C4.5)")} < set(implied)
-    assert paired(first, Pin.of("c", sample_run("titanic"))) is None
+    assert mcnemar_counts(first, Pin.of("c", sample_run("titanic"))) is None
 
 
 def test_a_sweep_gives_the_scores_of_single_runs():

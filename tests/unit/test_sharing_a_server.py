@@ -21,7 +21,7 @@ from gainly.core.server.queueing import PageQueue, WorkQueue
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.progress import silently
 from gainly.core.workbench.opening.uploads import open_table
-from gainly.core.workbench.saving.links import follow
+from gainly.core.workbench.saving.links import workspace_for_link
 from gainly.pages.views import downloads
 
 WORKING = msg("Starting")
@@ -72,7 +72,7 @@ def test_long_work_lets_the_next_one_have_a_turn():
 
 
 def test_an_idle_visitor_gives_up_results_and_loses_nothing():
-    budget, idle = MemoryBudget(1, idle_seconds=0), follow(NO_CACHE, {"sample": "titanic"})
+    budget, idle = MemoryBudget(1, idle_seconds=0), workspace_for_link(NO_CACHE, {"sample": "titanic"})
     idle.change({("tree", "max_depth"): 1})
     idle.apply_pending()
     before, held = idle.run.test.correct, sum(size for _, size in idle.holdings())
@@ -87,7 +87,7 @@ def test_an_idle_visitor_gives_up_results_and_loses_nothing():
 
 def test_visitors_on_one_sample_count_once():
     cache = StageCache(10**9)
-    visitors = [follow(cache, {"sample": "titanic"}) for _ in range(5)]
+    visitors = [workspace_for_link(cache, {"sample": "titanic"}) for _ in range(5)]
     budget = MemoryBudget(sum(size for _, size in visitors[0].holdings()), idle_seconds=0)
     for visitor in visitors:
         budget.visit(visitor, has_grown=True)
@@ -96,7 +96,7 @@ def test_visitors_on_one_sample_count_once():
 
 def test_an_upload_without_room_is_refused_unless_its_visitor_is_alone():
     upload = Source("large.csv.gz", gzip.compress(b"1,2\n" * 300_000))
-    budget, (first, second) = MemoryBudget(7_000_000), (follow(NO_CACHE, {}) for _ in range(2))
+    budget, (first, second) = MemoryBudget(7_000_000), (workspace_for_link(NO_CACHE, {}) for _ in range(2))
     MemoryBudget(1).admit(first, upload)
     budget.admit(first, upload)
     open_table(first, upload)

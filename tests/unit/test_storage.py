@@ -26,11 +26,11 @@ from gainly.core.server.storage import Storage
 from gainly.core.support import files, limits
 from gainly.core.workbench.opening.uploads import open_table, open_test
 from gainly.core.workbench.pins import pin
-from gainly.core.workbench.saving.links import link
+from gainly.core.workbench.saving.links import link_parameters
 from gainly.core.workbench.saving.projects import parse_project, project_bytes
 from gainly.core.workbench.saving.saved_work import Work
 from gainly.core.workbench.shown_tree import opened_model
-from gainly.core.workbench.studies import Finished
+from gainly.core.workbench.studies import FinishedStudy
 from gainly.core.workbench.workspace import Workspace
 
 TABLE = (DATA / "weather-numeric.csv").read_bytes()
@@ -55,7 +55,7 @@ def test_all_comes_back_after_a_restart(storage):
         "sizes": size_against_accuracy(result, Workers()),
     }
     for kind, study in made.items():
-        studies_so_far = {**tab.workspace.state.table.studies, kind: Finished(kind, study, result.setup)}
+        studies_so_far = {**tab.workspace.state.table.studies, kind: FinishedStudy(kind, study, result.setup)}
         tab.do(partial(Workspace.keep, studies=studies_so_far))
     again = Tab(Storage(storage.root), tab.address).workspace
     assert (Work.of(again.state).setups, again.run.setup, list(again.pins), again.history.can_move(1)) == (
@@ -87,9 +87,9 @@ def test_two_tabs_do_not_overwrite_each_other_and_others_see_nothing(storage):
 
 def test_a_samples_link_finds_its_history_and_stays_what_it_was(storage):
     tab = Tab(storage).depth(1)
-    earlier = link(tab.workspace.state)
+    earlier = link_parameters(tab.workspace.state)
     assert Tab(storage, earlier).workspace.history.can_move(-1)
-    assert tab.depth(2).autosave.key_for(earlier) is None
+    assert tab.depth(2).autosave.key_for_address(earlier) is None
 
 
 def test_quotas_expiry_and_forgetting(storage):

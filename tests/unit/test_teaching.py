@@ -11,8 +11,8 @@ from gainly.core import GainlyError
 from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.run import run
 from gainly.core.support.cache import StageCache
-from gainly.core.teaching.exercises import DEPTHS, PRACTISED, Exercise, solved
-from gainly.core.teaching.practice import Practice, judged, practice_setup
+from gainly.core.teaching.exercises import DEPTHS, PRACTICE_ALGORITHMS, Exercise, generate_exercise
+from gainly.core.teaching.practice import Practice, judge_answer, practice_setup
 from gainly.core.workbench.course import all_lessons
 from gainly.core.workbench.lessons import step_setup
 from gainly.core.workbench.opening.samples import SAMPLES
@@ -31,7 +31,7 @@ def right_answer(question, side=0):
 def test_the_questions_at_the_root_of_weather():
     answers = {
         algorithm: [own.answer for own in practice("weather", algorithm).questions[:6]]
-        for algorithm in PRACTISED
+        for algorithm in PRACTICE_ALGORITHMS
     }
     assert answers["id3"][:5] == pytest.approx([0.9403, 0.2467, 0.0292, 0.1518, 0.0481], abs=1e-4)
     assert answers["c45-textbook"][1:5] == pytest.approx([0.1564, 0.0188, 0.1518, 0.0488], abs=1e-4)
@@ -56,7 +56,7 @@ def test_the_questions_at_the_root_of_weather():
     ],
 )
 def test_answers_and_likely_causes(algorithm, position, given, verdict):
-    is_right, cause = judged(practice("weather", algorithm).questions[position], given)
+    is_right, cause = judge_answer(practice("weather", algorithm).questions[position], given)
     assert is_right == (verdict is True)
     assert re.search(verdict, str(cause)) if isinstance(verdict, str) else cause is None
 
@@ -69,7 +69,7 @@ def test_a_word_is_no_wrong_answer():
     assert own.wrong_answers == 0
 
 
-@pytest.mark.parametrize("algorithm", PRACTISED)
+@pytest.mark.parametrize("algorithm", PRACTICE_ALGORITHMS)
 @pytest.mark.parametrize("key", ["weather-numeric", "watermelon", "watermelon-missing", "loan"])
 @pytest.mark.parametrize("side", [0, -1])
 def test_right_answers_lead_to_the_end_on_either_side_of_a_tie(key, algorithm, side):
@@ -97,10 +97,10 @@ def test_the_tree_follows_the_students_side_of_a_tie():
 
 @pytest.mark.parametrize("disagree", [False, True])
 @pytest.mark.parametrize("depth", DEPTHS)
-@pytest.mark.parametrize("algorithm", PRACTISED)
+@pytest.mark.parametrize("algorithm", PRACTICE_ALGORITHMS)
 def test_exercises_are_clean(algorithm, depth, disagree):
     exercise = Exercise(seed=7, depth=depth, algorithm=algorithm, disagree=disagree)
-    result = solved(exercise).run
+    result = generate_exercise(exercise).run
     assert (
         text_of(result).count("|   " * depth),
         "|   " * (depth - 1) in text_of(result),

@@ -10,7 +10,7 @@ from gainly.core.explain.working.formulas import impurity_formula, score_formula
 from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.reasons import pruning_table, split_reason
 from gainly.core.explain.working.solution import written_path
-from gainly.core.explain.working.steps import split_order, stage
+from gainly.core.explain.working.steps import split_order, tree_before_splits
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.render.tables import in_words
 
@@ -117,7 +117,7 @@ def test_sums_and_ties_are_written_out():
 def test_growth_one_split_at_a_time():
     grown = sample_run("weather").fit.grown.tree
     order = split_order(grown)
-    assert [stage(grown, order[made:]).n_leaves for made in range(4)] == [1, 3, 4, 5]
+    assert [tree_before_splits(grown, order[made:]).n_leaves for made in range(4)] == [1, 3, 4, 5]
 
 
 def test_forced_choices_and_one_that_no_longer_applies():

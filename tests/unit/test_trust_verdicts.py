@@ -12,7 +12,12 @@ from tabs import CACHE
 from gainly.core import Recipe
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.assessing.gap import missed_column
-from gainly.core.evaluation.assessing.split_tests import pruning_at, split_tests, splits_under, unsupported
+from gainly.core.evaluation.assessing.split_tests import (
+    prunable_splits,
+    pruning_at,
+    split_tests,
+    splits_under,
+)
 from gainly.core.evaluation.assessing.stability import stability
 from gainly.core.evaluation.assessing.yardsticks import Yardstick, both_yardsticks
 from gainly.core.evaluation.comparing import Pin, verdict, verdicts
@@ -24,16 +29,16 @@ from gainly.core.explain.trust.stability import about_stability
 from gainly.core.explain.trust.trends import about_trends
 from gainly.core.explain.trust.yardsticks import about_yardsticks
 from gainly.core.explain.two_trees import about_two_trees
-from gainly.core.explain.unused_settings import idle_parameters
+from gainly.core.explain.unused_settings import unused_setting_notes
 from gainly.core.export.text import rules_text
 from gainly.core.learners.trends.directions import directions
-from gainly.core.models.predicting import predict, table_for
+from gainly.core.models.predicting import predict, typed_table_for
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.hand_choices import about_hand_choices
 from gainly.core.recipe.schema import changed
 from gainly.core.support.progress import silently
 from gainly.core.workbench.retraining import retrained
-from gainly.core.workbench.studies import Finished
+from gainly.core.workbench.studies import FinishedStudy
 
 CART = {"algorithm": "cart", "cp": 0.002}
 TREES = [
@@ -67,7 +72,7 @@ def after(result, changes):
 
 
 def pruned(result):
-    return after(result, pruning_at(result.model, unsupported(result, split_tests(result))))
+    return after(result, pruning_at(result.model, prunable_splits(result, split_tests(result))))
 
 
 def splits_by_path(model):
@@ -80,14 +85,14 @@ def splits_by_path(model):
 def test_pruning_removes_just_the_splits_that_it_counts(tree, seed):
     before = trained(churn(seed), tree=tree)
     tests = split_tests(before)
-    counted = splits_under(before.model.tree, unsupported(before, tests))
+    counted = splits_under(before.model.tree, prunable_splits(before, tests))
     kept = splits_by_path(before.model)
     for node in counted:
         assert not tests.by_node[node].holds
         del kept[before.model.path_to(node)]
     result = pruned(before)
     assert splits_by_path(result.model) == kept
-    assert idle_parameters(result.fit) == idle_parameters(before.fit)
+    assert unused_setting_notes(result.fit) == unused_setting_notes(before.fit)
     assert counted or tree["algorithm"] == "compact"
     assert result.is_tuned_on_test == bool(counted)
 
@@ -135,7 +140,7 @@ def test_whatever_refits_a_forced_tree_says_what_it_held_fixed():
     forced = [{"column": "town"}]
     folds = {"method": "cross_validation", "folds": 2}
     result = trained(churn(0), tree={"algorithm": "id3", "max_depth": 2, "forced": forced}, evaluate=folds)
-    sizes = Finished("sweep", studies.sweep(result, "max_leaves", [2], 2, Workers()), result.setup)
+    sizes = FinishedStudy("sweep", studies.sweep(result, "max_leaves", [2], 2, Workers()), result.setup)
     about_resampling = str(about_stability(stability(result, Workers())))
     for said in (" ".join(map(str, result.warnings)), about_resampling, str(sizes.description(result.setup))):
         assert "Your 1 forced split stayed fixed" in said
@@ -148,7 +153,7 @@ def test_cross_validation_does_not_count_unjudged_splits_as_failures():
     tests = split_tests(result)
     n_judged = sum(test.holds is not None for test in tests.by_node.values())
     assert f"stand in for {n_judged} of the {len(tests.by_node)} splits" in str(about_splits(tests))
-    assert unsupported(result, tests) == []
+    assert prunable_splits(result, tests) == []
     unjudged = tests._replace(
         by_node={node: test._replace(holds=None) for node, test in tests.by_node.items()}
     )
@@ -159,7 +164,7 @@ def moves(model, rows, name):
     """Whether any row's probability rises, and whether any falls, found by trying many values of a column."""
     values = np.arange(-3.975, 4, 0.05)
     moved = pd.concat([rows.assign(**{name: value}) for value in values], ignore_index=True)
-    shares = predict(model, table_for(model, moved, model.features), shares=True).routes.shares
+    shares = predict(model, typed_table_for(model, moved, model.features), shares=True).routes.shares
     steps = np.diff(shares[:, model.positive].reshape(len(values), -1), axis=0)
     return bool(steps.max() > 1e-9), bool(steps.min() < -1e-9)
 

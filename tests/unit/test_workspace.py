@@ -11,17 +11,17 @@ from gainly.core.explain.marks import nodes_testing
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.workbench.edits.cells import editing_cells
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.copy_column_rule import spreading
+from gainly.core.workbench.edits.copy_column_rule import copying_rule
 from gainly.core.workbench.edits.table import renaming
 from gainly.core.workbench.opening import uploads
 from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.pins import pin
-from gainly.core.workbench.saving.links import follow, link
+from gainly.core.workbench.saving.links import link_parameters, workspace_for_link
 from gainly.core.workbench.workspace import Workspace
 
 
 def opened(key, cache=None):
-    return follow(cache or StageCache(128_000_000), {"sample": key})
+    return workspace_for_link(cache or StageCache(128_000_000), {"sample": key})
 
 
 def change(workspace, changes):
@@ -101,8 +101,8 @@ def test_a_link_restores_the_state():
     teacher = opened("watermelon")
     pin(teacher, "before")
     change(teacher, {("tree", "forced"): [{"column": "脐部"}]})
-    teacher.keep(selected=(("脐部", "= 稍凹"),))
-    student = follow(NO_CACHE, link(teacher.state))
+    teacher.update_table_state(selected=(("脐部", "= 稍凹"),))
+    student = workspace_for_link(NO_CACHE, link_parameters(teacher.state))
     assert (student.recipe, student.state.table.selected) == (teacher.recipe, teacher.state.table.selected)
     assert student.pins["before"].model.tree.n_leaves == 9
 
@@ -115,7 +115,7 @@ def test_visitors_with_files_of_one_name_stay_apart():
         workspace.apply_pending()
     change(first, editing_cells(first.recipe, first.run.sheet, {0: {"y": "secret"}}, []))
     assert (first.run.model.classes, second.run.model.classes) == (("secret", "b"), ("c", "d"))
-    assert link(first.state) == {"upload": "1"}
+    assert link_parameters(first.state) == {"upload": "1"}
 
 
 @pytest.mark.parametrize("order", ["table test recipe", "recipe test table", "test table recipe"])
@@ -146,7 +146,7 @@ def test_one_rule_for_all_pixels():
     workspace = opened("mnist")
     change(workspace, {("columns", "pixel5"): {"edges": [50]}})
     others = [own.name for own in workspace.run.model.features if own.name != "pixel5"]
-    change(workspace, spreading(ColumnEditor(workspace.run, workspace.recipe, "pixel5"), ["bins"], others))
+    change(workspace, copying_rule(ColumnEditor(workspace.run, workspace.recipe, "pixel5"), ["bins"], others))
     assert (workspace.recipe.columns, {own.edges for own in workspace.run.model.features}) == ({}, {(50,)})
 
 
@@ -156,7 +156,7 @@ def test_a_link_keeps_each_pins_own_test_file():
     uploads.open_test(workspace, None)
     settle(workspace)
     pin(workspace, "without")
-    pins = follow(NO_CACHE, link(workspace.state)).pins
+    pins = workspace_for_link(NO_CACHE, link_parameters(workspace.state)).pins
     assert f"{pins['with'].test.accuracy:.2%}" == "83.23%"
     assert pins["without"].test.accuracy == workspace.run.test.accuracy != pins["with"].test.accuracy
 
@@ -164,7 +164,7 @@ def test_a_link_keeps_each_pins_own_test_file():
 def test_undo_brings_back_a_table_with_its_pins_and_selection():
     workspace = opened("weather")
     pin(workspace, "mine")
-    workspace.keep(selected=(("outlook", "= sunny"),))
+    workspace.update_table_state(selected=(("outlook", "= sunny"),))
     for step, pins in ((lambda: workspace.open_sample(SAMPLES["loan"]), []), (workspace.undo, ["mine"])):
         step()
         settle(workspace)
@@ -180,7 +180,7 @@ def test_naming_the_default_share_is_a_change():
         True,
         5,
     )
-    assert follow(NO_CACHE, link(workspace.state)).run.test.total == 5
+    assert workspace_for_link(NO_CACHE, link_parameters(workspace.state)).run.test.total == 5
 
 
 def test_undo_while_a_change_trains_takes_back_only_that():

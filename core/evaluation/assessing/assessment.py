@@ -7,8 +7,8 @@ from typing import Any
 
 from gainly.core.evaluation.assessing.split_tests import SplitTests, split_tests
 from gainly.core.evaluation.assessing.stability import Stability, stability
-from gainly.core.evaluation.assessing.yardsticks import NAMES, Yardstick, yardstick
-from gainly.core.evaluation.intervals import with_interval
+from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES, Yardstick, yardstick
+from gainly.core.evaluation.intervals import scores_with_interval
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.evaluation.trials import Workers
@@ -29,7 +29,7 @@ class Assessment:
     splits: SplitTests | None = None
 
 
-def checked(parts: Collection[str]) -> Collection[str]:
+def validated_parts(parts: Collection[str]) -> Collection[str]:
     """Give back the names of an assessment's parts, and refuse any that is not in PARTS."""
     if unknown := [part for part in parts if part not in PARTS]:
         raise GainlyError(
@@ -41,7 +41,7 @@ def checked(parts: Collection[str]) -> Collection[str]:
 def assess(result: Run, workers: Workers, parts: Collection[str] = PARTS) -> Assessment:
     """Work out the chosen `parts` of a run's assessment: yardsticks, stability and tests of splits."""
     yardsticks = {}
-    for kind in NAMES:
+    for kind in YARDSTICK_NAMES:
         if kind in parts and (ensemble := yardstick(result, kind, workers.progress)):
             yardsticks[kind] = ensemble
     return Assessment(
@@ -55,16 +55,16 @@ def assess(result: Run, workers: Workers, parts: Collection[str] = PARTS) -> Ass
 
 def _scores_as_json(scored: Scored) -> dict[str, object]:
     if not isinstance(scored, Predictions):
-        return with_interval(scored)
+        return scores_with_interval(scored)
     area = scored.by_name()["auc"]()
-    return with_interval(scored) | {"auc": None if math.isnan(area) else area}
+    return scores_with_interval(scored) | {"auc": None if math.isnan(area) else area}
 
 
 def as_document(assessment: Assessment) -> dict[str, Any]:
     """Turn an assessment into plain data, as `gainly assess` writes it in JSON."""
     result = assessment.run
     document: dict[str, Any] = {"tree": _scores_as_json(result.test) if result.test else None}
-    for kind in NAMES:
+    for kind in YARDSTICK_NAMES:
         if kind not in assessment.parts:
             continue
         document[kind] = _scores_as_json(assessment.yardsticks[kind].scored(result)) if result.test else None

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.evaluation.assessing.stability import counterpart, question_at
+from gainly.core.evaluation.assessing.stability import counterpart, split_column_at
 from gainly.core.evaluation.run import Run, run
 from gainly.core.evaluation.scored import Predictions, Scored
-from gainly.core.evaluation.uncertainty import Z_95, Sample, p_of_t, t_of, wilson_interval
+from gainly.core.evaluation.uncertainty import Z_95, Sample, critical_t, p_of_t, wilson_interval
 from gainly.core.i18n.messages import Message
-from gainly.core.learners.hand_pruning import removable
+from gainly.core.learners.hand_pruning import removable_splits
 from gainly.core.learners.subtrees import protected_nodes
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.tree import Tree
@@ -71,7 +71,7 @@ def _branch_rate(test: Scored, inside: Ints, values: Floats, label: Message, is_
         low, high = map(float, wilson_interval(mean, sample.effective_rows(values)))
     else:
         error, freedom = sample.standard_error(values - mean)
-        margin = float(t_of(Z_95, freedom)) * error
+        margin = float(critical_t(Z_95, freedom)) * error
         low = mean - margin
         high = mean + margin
     return BranchRate(label, len(inside), mean, low, high)
@@ -192,7 +192,7 @@ def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = 
     by_node = {}
     for node in splits:
         proxy_node = counterpart(model, node, proxy.model)
-        if proxy_node is None or question_at(proxy.model, proxy_node) != question_at(model, node):
+        if proxy_node is None or split_column_at(proxy.model, proxy_node) != split_column_at(model, node):
             by_node[node] = SplitTest(needs_holdout=True)
             continue
         outcome = proxy_tests.get(proxy_node, SplitTest())
@@ -203,7 +203,7 @@ def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = 
     return SplitTests(by_node, proxy.test.source if proxy.test else None, is_by_proxy=True)
 
 
-def unsupported(result: Run, tests: SplitTests) -> list[int]:
+def prunable_splits(result: Run, tests: SplitTests) -> list[int]:
     """List the highest splits that fail their test, have none below them that holds, and can be removed.
 
     A test of a proxy tree's split is no reason to prune this tree, so tests by proxy give an empty list.
@@ -219,9 +219,9 @@ def unsupported(result: Run, tests: SplitTests) -> list[int]:
     for node, test in tests.by_node.items():
         if test.holds is False and not stays[node] and set(failing).isdisjoint(tree.lineage(node)):
             failing.append(node)
-    # `removable` goes by the nodes' numbers in the tree that still has its pruned nodes.
+    # `removable_splits` goes by the nodes' numbers in the tree that still has its pruned nodes.
     in_pruned_tree = np.flatnonzero(result.fit.pruned_tree.live)
-    allowed = set(removable(result.fit, in_pruned_tree[failing].tolist()))
+    allowed = set(removable_splits(result.fit, in_pruned_tree[failing].tolist()))
     return [node for node in failing if in_pruned_tree[node] in allowed]
 
 

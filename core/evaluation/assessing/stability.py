@@ -60,7 +60,7 @@ def _fit_and_predict(
     return bare_copy, _predictions(model, split.test_table, split.test)
 
 
-def question_at(model: FittedModel, node: int | None) -> str | None:
+def split_column_at(model: FittedModel, node: int | None) -> str | None:
     """The name of the column that a node splits on. It is None for a leaf, or without a node."""
     if node is None or not model.tree.branches[node]:
         return None
@@ -75,7 +75,7 @@ def counterpart(model: FittedModel, node: int, other: FittedModel) -> int | None
     place = 0
     for below in model.tree.lineage(node)[1:]:
         split, branch = model.branch_to(below)
-        if question_at(other, place) != split.feature.name:
+        if split_column_at(other, place) != split.feature.name:
             return None
         theirs = other.split(place)
         children = other.tree.children(place)
@@ -123,7 +123,7 @@ class Stability:
 
     def questions_at(self, node: int) -> dict[str, float]:
         """The share of the trees that ask about each column at a node's place."""
-        asked = (question_at(other, counterpart(self.model, node, other)) for other in self.others)
+        asked = (split_column_at(other, counterpart(self.model, node, other)) for other in self.others)
         return self._shares(Counter(filter(None, asked)))
 
     def cuts_of(self, name: str) -> list[float]:

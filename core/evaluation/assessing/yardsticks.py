@@ -23,7 +23,7 @@ from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.lazy import kept_with
 from gainly.core.support.progress import Progress, silently
 
-NAMES = {
+YARDSTICK_NAMES = {
     "forest": msg("a forest of {count} trees", count=FOREST_TREES),
     "boosting": msg("boosting with {count} rounds", count=BOOSTING_ROUNDS),
 }
@@ -88,7 +88,7 @@ class Yardstick:
         return replace(result.test, folds=tuple(folds))
 
 
-def basis_of(result: Run) -> Setup:
+def yardstick_setup(result: Run) -> Setup:
     """Reduce a run's setup to what the yardsticks depend on, so that it can serve as their key.
 
     The tree's settings, its bins and its groups are left out.
@@ -142,8 +142,8 @@ def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstic
     ]
     target = EncodedTarget(dataset.target, dataset.outcomes)
     binning = Binning.of(encode(result.table, dataset.rows, target, specs, cache=NO_CACHE, progress=silently))
-    training_codes = binning.of_the_dataset()
-    test_codes = binning.of_table(test.table, test.rows)
+    training_codes = binning.bins_of_dataset()
+    test_codes = binning.bins_of_table(test.table, test.rows)
     n_classes = dataset.data.n_classes
     most_rows = int(np.clip(_MOST_WORK // (len(specs) * n_classes), _FEWEST_ROWS, _MOST_ROWS))
     values = np.zeros((len(test.rows), n_classes))
@@ -170,7 +170,7 @@ def yardstick(result: Run, kind: str, progress: Progress = silently) -> Yardstic
 def both_yardsticks(result: Run, progress: Progress = silently) -> dict[str, Yardstick]:
     """Score a forest and boosting on the run's test rows. Without test rows, the result is empty."""
     yardsticks = {}
-    for kind in NAMES:
+    for kind in YARDSTICK_NAMES:
         if ensemble := yardstick(result, kind, progress):
             yardsticks[kind] = ensemble
     return yardsticks

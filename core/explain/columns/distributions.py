@@ -46,10 +46,10 @@ def _class_counts_by_label(
     outcomes = fit.dataset.outcomes
     text = feature.labels(table.columns[feature.name][fit.dataset.rows])
     n_codes = len(text.labels) + 1
-    n_colours = len(fit.model.coloured.values)
+    n_colours = len(fit.model.colour_feature.values)
     limits.VALUE_CLASS_PAIRS.check(n_codes * n_colours, column=feature.name)
     codes = text.codes.astype(np.int64) % n_codes  # The code -1 of a missing value becomes the last.
-    counts = class_counts(codes, n_codes, fit.coloured_rows, n_colours, outcomes.weights)
+    counts = class_counts(codes, n_codes, fit.row_colour_numbers, n_colours, outcomes.weights)
     if isinstance(feature, BinnedFeature):
         order = list(range(n_codes - 1))
     else:
@@ -81,12 +81,12 @@ def missing_counts(fit: TrainingResult, name: str) -> Numbers:
     """The class counts of the training rows that lack a feature's value even after its fill."""
     names = [feature.name for feature in fit.model.features]
     codes = fit.dataset.data.codes
-    n_colours = len(fit.model.coloured.values)
+    n_colours = len(fit.model.colour_feature.values)
     if name not in names:
         return np.zeros(n_colours)
     column = names.index(name)
     lacks = codes.of(column) == codes.n_values[column]
-    return np.bincount(fit.coloured_rows[lacks], fit.dataset.outcomes.row_weights[lacks], n_colours)
+    return np.bincount(fit.row_colour_numbers[lacks], fit.dataset.outcomes.row_weights[lacks], n_colours)
 
 
 def missing_note(fit: TrainingResult, table: Table, name: str) -> Message:

@@ -75,7 +75,7 @@ def _outcomes_to_compare(fit: TrainingResult) -> Iterator[tuple[int, Floats | Fl
         yield label, outcomes.classes == label
 
 
-def missing_tells(fit: TrainingResult, column: int) -> Message | None:
+def informative_missing_note(fit: TrainingResult, column: int) -> Message | None:
     """Say so if the training rows without a value differ in their target by far more than chance."""
     model = fit.model
     dataset = fit.dataset
@@ -113,7 +113,7 @@ def missing_tells(fit: TrainingResult, column: int) -> Message | None:
     return None
 
 
-def tiny_bin(fit: TrainingResult, column: int) -> Message | None:
+def tiny_bin_note(fit: TrainingResult, column: int) -> Message | None:
     """Warn if a column's smallest bin has too few rows to trust its rate. Otherwise give None."""
     feature = fit.dataset.features[column]
     codes = fit.dataset.data.codes.of(column)

@@ -186,6 +186,6 @@ def histogram(
     weights = dataset.outcomes.weights if rows is None else rows.weights
     weights = None if weights is None else weights[known]
     codes = bin_codes(numbers[known], axis.bounds[1:-1].tolist())
-    classes = fit.coloured_rows[positions[known]]
-    counts = class_counts(codes, len(axis.bounds) - 1, classes, len(fit.model.coloured.values), weights)
+    classes = fit.row_colour_numbers[positions[known]]
+    counts = class_counts(codes, len(axis.bounds) - 1, classes, len(fit.model.colour_feature.values), weights)
     return Histogram(axis, counts)

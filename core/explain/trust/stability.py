@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from gainly.core.evaluation.assessing.stability import SHARE_DRAWN, Stability, question_at
+from gainly.core.evaluation.assessing.stability import SHARE_DRAWN, Stability, split_column_at
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.learners.learner import learner_of
+from gainly.core.learners.learner import learner_without_trends
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import predict, table_for
-from gainly.core.recipe.hand_choices import held_fixed
+from gainly.core.models.predicting import predict, typed_table_for
+from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.parameters import forced_choices
 
 _STABLE = 0.8  # A column is a stable choice if at least this share of the resampled trees make it.
@@ -21,7 +21,7 @@ def _is_fixed_by_hand(model: FittedModel, node: int) -> bool:
     """Whether a choice by hand makes the resampled trees ask this node's question."""
     if model.tree.forced[node]:
         return True
-    if not learner_of(model.recipe.tree).keeps_splits_above_choices:
+    if not learner_without_trends(model.recipe.tree).keeps_splits_above_choices:
         return False
     depth = len(model.tree.lineage(node)) - 1
     return any(model.node_at(choice.path[:depth]) == node for choice in forced_choices(model.recipe.tree))
@@ -29,7 +29,7 @@ def _is_fixed_by_hand(model: FittedModel, node: int) -> bool:
 
 def about_the_root(stability: Stability) -> Message | None:
     """Say whether the first question is stable under resampling. For a single leaf, give None."""
-    name = question_at(stability.model, 0)
+    name = split_column_at(stability.model, 0)
     if name is None:
         return None
     if _is_fixed_by_hand(stability.model, 0):
@@ -40,7 +40,7 @@ def about_the_root(stability: Stability) -> Message | None:
 
 
 def _same_root_sentence(stability: Stability) -> Message | None:
-    name = question_at(stability.model, 0)
+    name = split_column_at(stability.model, 0)
     if name is None or _is_fixed_by_hand(stability.model, 0):
         return about_the_root(stability)
     return msg(
@@ -53,7 +53,7 @@ def _same_root_sentence(stability: Stability) -> Message | None:
 def _conclusion(stability: Stability) -> Message:
     """Say what the resampling means: whether other rows would change the predictions, or only the columns."""
     shares = [stability.columns.get(feature.name, 0) for feature in stability.model.tested_features]
-    root_column = question_at(stability.model, 0) or ""
+    root_column = split_column_at(stability.model, 0) or ""
     shares.append(stability.roots.get(root_column, 1))
     if stability.agreement < _ALIKE:
         return msg("So other rows would change many predictions. Do not lean on any single one.")
@@ -82,7 +82,7 @@ def about_stability(stability: Stability) -> Message:
         agreement = msg(
             "Their predictions have a correlation of {value:.2f} with this tree's.", value=stability.agreement
         )
-    fixed = held_fixed(stability.model.recipe.tree)
+    fixed = refit_hand_choices_note(stability.model.recipe.tree)
     return sentences(method, agreement, _same_root_sentence(stability), _conclusion(stability), fixed)
 
 
@@ -91,7 +91,7 @@ def about_a_question(stability: Stability, node: int) -> Message:
     if _is_fixed_by_hand(stability.model, node):
         return msg("This question is fixed by hand, so resampling says nothing about it.")
     shares = dict(stability.questions_at(node))
-    name = question_at(stability.model, node) or ""
+    name = split_column_at(stability.model, node) or ""
     own_share = shares.pop(name, 0)
     recurrence = msg("This question comes back here in {share:.0%} of the resampled trees.", share=own_share)
     rival = next(iter(shares), None)  # The commonest comes first.
@@ -104,7 +104,7 @@ def about_a_question(stability: Stability, node: int) -> Message:
 def about_a_row(stability: Stability, model: FittedModel, cells: Mapping[str, str]) -> Message:
     """Say how far the resampled trees agree on one row, whose `cells` are given as text by column."""
     frame = pd.DataFrame(dict(cells), index=[0], dtype=object)
-    table = table_for(model, frame, [*model.features, *model.inputs_of(model.features)])
+    table = typed_table_for(model, frame, [*model.features, *model.inputs_of(model.features)])
     theirs = stability.predictions_for(table)
     ours = predict(model, table).routes.predicted[0]
     note = msg("Where they ask about other columns, the example's values count.")

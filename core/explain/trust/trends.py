@@ -14,7 +14,7 @@ _MOST_LEAVES_CHECKED = 2_000
 _MOST_LEAVES_FOR_AN_OFFER = 64  # The offer to set a trend is worked out after every edit.
 
 
-def what_moves(model: FittedModel) -> Message:
+def trend_figure_name(model: FittedModel) -> Message:
     """Name the figure that a trend is about."""
     if model.is_regression:
         return msg("the predicted {target:q}", target=model.target.name)
@@ -42,7 +42,7 @@ def _directions(fit: TrainingResult) -> dict[str, Direction]:
     return kept_with(fit, "directions", lambda: directions(fit.model, fit.dataset))
 
 
-def zigzag_in(fit: TrainingResult, name: str) -> str | None:
+def suggested_trend(fit: TrainingResult, name: str) -> str | None:
     """Suggest a trend, "rises" or "falls", for a column with which the prediction goes both up and down.
 
     Give None if it does not, if the tree is too large to check, or if the algorithm cannot keep a trend.
@@ -58,7 +58,7 @@ def zigzag_in(fit: TrainingResult, name: str) -> str | None:
 
 def _findings(fit: TrainingResult, by_column: Mapping[str, Direction]) -> list[Message]:
     """Say with which columns the prediction zigzags, only rises and only falls."""
-    figure = what_moves(fit.model)
+    figure = trend_figure_name(fit.model)
     zigzags = [name for name, direction in by_column.items() if direction.zigzags]
     rising = [name for name, direction in by_column.items() if direction.rises and not direction.falls]
     falling = [name for name, direction in by_column.items() if direction.falls and not direction.rises]
@@ -96,7 +96,7 @@ def _kept_trend_sentence(figure: Message, name: str, trend: str) -> Message:
 def about_trends(fit: TrainingResult) -> Message:
     """Say which trends are set, and how the prediction moves with each ordered column."""
     trends = fit.learner.trends if isinstance(fit.learner, TrendLearner) else {}
-    figure = what_moves(fit.model)
+    figure = trend_figure_name(fit.model)
     promises = [_kept_trend_sentence(figure, name, trend) for name, trend in trends.items()]
     is_ordered = fit.dataset.data.codes.is_ordered
     if not any(is_ordered[column] for column in fit.model.tree.tested_columns):

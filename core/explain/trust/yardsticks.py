@@ -8,7 +8,7 @@ import numpy as np
 
 from gainly.core.evaluation.assessing.gap import missed_column, score_without_trends
 from gainly.core.evaluation.assessing.split_tests import SIGNIFICANT
-from gainly.core.evaluation.assessing.yardsticks import NAMES, Yardstick
+from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES, Yardstick
 from gainly.core.evaluation.intervals import interval, paired_t
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Predictions, Scored
@@ -17,7 +17,7 @@ from gainly.core.learners.trends.learner import TrendLearner
 from gainly.core.support.cache import NO_CACHE, StageCache
 
 
-class Measured(NamedTuple):
+class ScoreWithInterval(NamedTuple):
     """A model's score on the test rows, with the ends of its 95% interval, or NaN without one."""
 
     name: Message
@@ -30,7 +30,7 @@ def _score_of_guessing(test: Scored) -> float:
     """The score of always giving the same answer."""
     if not isinstance(test, Predictions):
         return test.baseline.rmse
-    judged = test.judged()
+    judged = test.metric_inputs()
     root = test.model.unweighted_statistics[0]
     n_rows = len(test.rows)
     # Classes that only the test rows have get a share of 0.
@@ -40,15 +40,18 @@ def _score_of_guessing(test: Scored) -> float:
     return test.metric.estimate(guessed).value
 
 
-def on_one_scale(result: Run, yardsticks: Mapping[str, Yardstick]) -> list[Measured]:
+def scores_to_chart(result: Run, yardsticks: Mapping[str, Yardstick]) -> list[ScoreWithInterval]:
     """List the test scores of always guessing, of the tree and of each yardstick, to be charted together."""
     assert result.test
-    others = [(NAMES[kind], yardstick.scored(result)) for kind, yardstick in yardsticks.items()]
+    others = [(YARDSTICK_NAMES[kind], yardstick.scored(result)) for kind, yardstick in yardsticks.items()]
     lines = [
-        Measured(name, test.score, *interval(test))
+        ScoreWithInterval(name, test.score, *interval(test))
         for name, test in [(msg("this tree"), result.test), *others]
     ]
-    return [Measured(msg("always guessing"), _score_of_guessing(result.test), math.nan, math.nan), *lines]
+    return [
+        ScoreWithInterval(msg("always guessing"), _score_of_guessing(result.test), math.nan, math.nan),
+        *lines,
+    ]
 
 
 def _best_yardstick(result: Run, yardsticks: Mapping[str, Yardstick]) -> tuple[str, Scored]:
@@ -67,7 +70,7 @@ def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
         "The tree's 95% interval is {low} to {high}. On the same rows, {other} gets {score}.",
         low=low,
         high=high,
-        other=NAMES[kind],
+        other=YARDSTICK_NAMES[kind],
         score=write(best.score),
     )
 
@@ -109,7 +112,7 @@ def about_yardsticks(
         rows=result.test.source,
         measure=result.test.metric.name,
         score=write(result.test.score),
-        other=NAMES[kind],
+        other=YARDSTICK_NAMES[kind],
         best=write(best.score),
     )
     sampled = yardsticks[kind].sampled

@@ -7,7 +7,7 @@ import pandas as pd
 from gainly.core.explain.rules import rule_at
 from gainly.core.explain.working.node import NodeExplanation
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.learners.learner import learner_of
+from gainly.core.learners.learner import learner_without_trends
 from gainly.core.learners.prune import loss_target
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
@@ -32,7 +32,7 @@ def stop_reason(model: FittedModel, node: int) -> Message:
     """Say why growth stopped at a leaf, or why pruning made it one."""
     params = in_force(model.recipe.tree)
     reason = StopReason(model.tree.stop[node])
-    if sentence := learner_of(params).stop_reasons.get(reason):
+    if sentence := learner_without_trends(params).stop_reasons.get(reason):
         return sentence
     if (params.min_split or 0) <= 2 * (params.min_leaf or 0):
         too_few_rows = msg(

@@ -17,7 +17,7 @@ def split_order(grown: Tree) -> list[int]:
     return [node for node, _ in grown.depth_first() if not grown.stop[node]]
 
 
-def stage(grown: Tree, later_splits: list[int]) -> Tree:
+def tree_before_splits(grown: Tree, later_splits: list[int]) -> Tree:
     """The grown tree as it stood before `later_splits` were made."""
     stop = grown.stop.copy()
     stop[later_splits] = StopReason.NOT_YET
@@ -51,7 +51,7 @@ def choices_at(fit: TrainingResult, model: FittedModel, node: int) -> list[Force
     return [choice for choice in fit.recipe.tree.forced if model.node_at(choice.path) == node]
 
 
-def forcing(
+def changes_to_force(
     fit: TrainingResult, model: FittedModel, node: int, column: str | None, threshold: float | None
 ) -> Changes:
     """The change that forces a split at a node or, without a column, a leaf. It removes the choices below."""
@@ -69,7 +69,7 @@ def forcing(
     return {("tree", "forced"): [choice.as_dict() for choice in (*kept, *added)]}
 
 
-def releasing(recipe: Recipe, choices: Collection[Forced]) -> Changes:
+def changes_to_release(recipe: Recipe, choices: Collection[Forced]) -> Changes:
     """The change to a recipe that removes these forced choices."""
     kept = [choice.as_dict() for choice in recipe.tree.forced if choice not in choices]
     return {("tree", "forced"): kept or None}

@@ -34,7 +34,6 @@ class Dialect(NamedTuple):
     leading_number: str = "({} + 0e0)"  # the number with which a text begins
     after_number: str = "LTRIM({}, '0123456789. ')"  # what follows a text's leading number
     after_word: str = "LTRIM({}, 'abcdefghijklmnopqrstuvwxyz, ')"  # what follows a text's leading word
-    widens_floats: bool = False  # It stores a 32-bit 2.2 as 2.200000047683716.
     # The seconds in a duration's text. It is None if the database has no type for intervals.
     interval: str | None = "CAST(EXTRACT(EPOCH FROM CAST({} AS INTERVAL)) AS DOUBLE PRECISION)"
     without_zone: str = "REGEXP_REPLACE({}, '(:[0-9.]+) ?(Z|[-+][0-9:]+)$', '\\1')"
@@ -101,7 +100,6 @@ DIALECTS = {
             number="CAST({} AS DOUBLE PRECISION)",
             is_written_out=_IS_WRITTEN_OUT_BY_GLOB,
             is_text="TYPEOF({}) = 'text'",
-            widens_floats=True,
             names_operands=True,
             interval=None,
             without_zone="CASE WHEN {0} GLOB '*:*[-+]??:??' THEN SUBSTR({0}, 1, LENGTH({0}) - 6) ELSE {0} "

@@ -155,7 +155,7 @@ def _note_subtree_losses(
 
 
 @lean_kernel
-def find_ends(nodes: Ints, after: Ints) -> None:
+def find_subtree_ends(nodes: Ints, after: Ints) -> None:
     """Fill `after` with the first node past each node's subtree."""
     for node in range(len(nodes) - 1, -1, -1):
         after[node] = node + 1 if nodes[node, COLUMN] < 0 else after[after[node + 1]]
@@ -338,7 +338,7 @@ def _pass_down(
     The splits may test any of `columns`. If that is empty, the tree is only scored. Dropped nodes stay in
     `nodes`, and are marked in `layout.kept`.
     """
-    find_ends(nodes, layout.after)
+    find_subtree_ends(nodes, layout.after)
     score = 0.0
     span = layout.span
     span[0, 0] = 0
@@ -422,7 +422,7 @@ def refine(
 
 
 @lean_kernel
-def survey(
+def find_best_insertions(
     problem: Problem,
     objective: Objective,
     nodes: Ints,
@@ -455,7 +455,7 @@ def survey(
 
 
 @lean_kernel
-def leaf_values(
+def leaf_removal_costs(
     problem: Problem,
     objective: Objective,
     nodes: Ints,

@@ -42,7 +42,7 @@ class Sums(NamedTuple):
 
 @interpretable
 @lean_kernel
-def describe(level: Frontier, target: Floats, statistics: Floats) -> None:
+def fill_regression_statistics(level: Frontier, target: Floats, statistics: Floats) -> None:
     """Fill `statistics` with each node's weight, and the mean and squared error of its `target`."""
     for node in range(len(statistics)):
         start, end = level.start[node], level.start[node + 1]
@@ -73,7 +73,7 @@ def _find_places(rows: Ints, child_rows: Ints, first: int, end: int, places: Int
 
 @interpretable
 @lean_kernel
-def hand_down(
+def hand_down_keys(
     level: Frontier, parents: Ints, below: Frontier, keys: Ints, new_keys: Ints, places: Ints
 ) -> None:
     """Fill `new_keys` with the sorted keys of the level `below`, from the `keys` of `level`, without sorting.

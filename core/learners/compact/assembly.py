@@ -11,7 +11,7 @@ from gainly.core.learners.compact.forced_top import HeldNode
 from gainly.core.learners.compact.moves import subtree_ends
 from gainly.core.learners.compact.problem import BinnedRows
 from gainly.core.learners.grow import node_statistics
-from gainly.core.models.node_tests import NodeTest, as_arrays, as_members
+from gainly.core.models.node_tests import NodeTest, as_members, stack_tests
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
@@ -130,7 +130,7 @@ def assembled(
 
     statistics = np.concatenate([node_statistics(dataset, place.rows, target) for place in places])
     forced = np.array([place.line in held_at and held_at[place.line].is_forced for place in places])
-    tests = as_arrays(node_tests)
+    tests = stack_tests(node_tests)
     is_split = tests.column >= 0
     branches = np.where(is_split, 2, 0)
     stop = _stop_reasons(is_split, forced, target.is_pure(statistics), places, params)

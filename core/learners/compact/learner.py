@@ -16,7 +16,7 @@ from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import adopting, for_growing, forced_choices, in_force
+from gainly.core.recipe.parameters import changes_to_set, for_growing, forced_choices, in_force
 from gainly.core.recipe.schema import RANKING_METRICS
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
@@ -71,7 +71,7 @@ class CompactLearner(Learner):
         return super().at_size(leaves, metric) | {("tree", "objective"): objective}
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
-        return [adopting("max_leaves", size) for size in sizes_to_try(n_rows)]
+        return [changes_to_set("max_leaves", size) for size in sizes_to_try(n_rows)]
 
     def remark_on_size(self, pruned: Tree) -> Message | None:
         if pruned.n_leaves >= (in_force(self.params).max_leaves or 0):

@@ -44,7 +44,7 @@ def simple_test(column: int, chosen_bin: int, is_ordered: bool) -> Ints:
 def subtree_ends(nodes: Ints) -> Ints:
     """Give for each node the position of the first line past its subtree."""
     after = np.empty(len(nodes), np.int64)
-    moves.find_ends(nodes, after)
+    moves.find_subtree_ends(nodes, after)
     return after
 
 
@@ -230,7 +230,7 @@ class Mover:
         tests = np.zeros_like(nodes)
         gains = np.empty(len(nodes))
         after = subtree_ends(nodes)
-        moves.survey(
+        moves.find_best_insertions(
             self.problem, self.objective, nodes, rows, self.columns, self._layout, self._space, tests, gains
         )
         # A new split pushes the subtree below it down, so none of that may be at the greatest depth yet.
@@ -245,7 +245,7 @@ class Mover:
         self.scored(nodes, rows)
         values = np.full(len(nodes), math.inf)
         after = subtree_ends(nodes)
-        moves.leaf_values(self.problem, self.objective, nodes, rows, self._layout, self._space, values)
+        moves.leaf_removal_costs(self.problem, self.objective, nodes, rows, self._layout, self._space, values)
         node = int(values.argmin())
         parent = next(above for above in range(node - 1, -1, -1) if after[above] > node)
         return np.delete(nodes, [parent, node], axis=0)

@@ -39,11 +39,11 @@ class Binning:
             bin_of.append(make_bins(counts, ()).astype(np.uint8))
         return cls(dataset, tuple(bin_of))
 
-    def of_the_dataset(self) -> Ints:
+    def bins_of_dataset(self) -> Ints:
         """Give the bin of each of the dataset's own cells, as an array of (columns, rows)."""
         return np.stack([bins[self.dataset.data.codes.of(column)] for column, bins in enumerate(self.bin_of)])
 
-    def of_table(self, table: Table, rows: Ints) -> Ints:
+    def bins_of_table(self, table: Table, rows: Ints) -> Ints:
         """Give the bins of some rows of any table, as an array of (columns, rows).
 
         A number takes the bin of the nearest training value. An unseen category, or a column that the table

@@ -95,7 +95,7 @@ def teach(dataset: Dataset, rows: Ints, *, progress: Progress) -> Teaching:
     binning = Binning.of(dataset)
     random = np.random.RandomState(0)
     outcomes = dataset.outcomes[rows]
-    real = binning.of_the_dataset()[:, rows]
+    real = binning.bins_of_dataset()[:, rows]
     n_rows = len(rows)
     n_classes = dataset.data.n_classes
     settings = _FOR_NUMBERS if outcomes.is_regression else _FOR_CLASSES

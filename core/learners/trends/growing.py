@@ -15,7 +15,7 @@ import numpy as np
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.grow import node_statistics
 from gainly.core.learners.trends.regions import Region, Test, neighbours, stacked, test_of_node
-from gainly.core.models.node_tests import NodeTest, as_arrays, as_members
+from gainly.core.models.node_tests import NodeTest, as_members, stack_tests
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.binning import midpoint, roundest_cut
@@ -281,7 +281,7 @@ class _Grower:
             else:
                 node_tests.append(NodeTest(test.column, (test.threshold,), missing=int(test.sides[-1])))
                 reachable += [values, values]
-        tests = as_arrays(node_tests)
+        tests = stack_tests(node_tests)
         is_split = tests.column >= 0
         statistics = np.stack([node.statistics for node in nodes])
         forced = np.array([node.is_forced for node in nodes])

@@ -7,7 +7,7 @@ import numpy as np
 
 from gainly.core.i18n.messages import Message, in_context, msg
 from gainly.core.learners.grow import GrownTree
-from gainly.core.learners.learner import Learner, learner_of
+from gainly.core.learners.learner import Learner, learner_without_trends
 from gainly.core.learners.trends.directions import directions
 from gainly.core.learners.trends.growing import keeping_trends
 from gainly.core.models.fitted import FittedModel
@@ -44,7 +44,7 @@ class TrendLearner(Learner):
     @property
     def _free_learner(self) -> Learner:
         """The learner of the same algorithm without the trends."""
-        return learner_of(self.params)
+        return learner_without_trends(self.params)
 
     def _signs(self, dataset: Dataset) -> dict[int, int]:
         """Give each trend as 1 or -1, by its column's position. Raise a GainlyError if one cannot hold."""
@@ -134,4 +134,4 @@ class TrendLearner(Learner):
 def learner_for(recipe: Recipe, specs: Sequence[FeatureSpec]) -> Learner:
     """Make a recipe's learner: its algorithm's own, or one that keeps trends if any column has one."""
     trends = {asked.name: asked.spec.trend for asked in specs if asked.spec.trend}
-    return TrendLearner(recipe.tree, recipe, dict(trends)) if trends else learner_of(recipe.tree)
+    return TrendLearner(recipe.tree, recipe, dict(trends)) if trends else learner_without_trends(recipe.tree)

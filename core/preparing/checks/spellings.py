@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from gainly.core.i18n.messages import Message, msg, plural, sentences
-from gainly.core.preparing.changes import merging
+from gainly.core.preparing.changes import merge_values_change
 from gainly.core.preparing.checks.advice import Advice, Harm, advice_to_leave_out, as_missing
 from gainly.core.preparing.encode import MANY_VALUED_SHARE
 from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean
@@ -84,7 +84,9 @@ def _advice_on_spelling_variants(recipe: Recipe, name: str, counts: dict[str, in
         more = plural(
             "So does {count} more set of values.", "So do {count} more sets of values.", len(twins) - 1
         )
-        merged = merging(recipe, name, {stray: labels[0] for labels in twins for stray in labels[1:]})
+        merged = merge_values_change(
+            recipe, name, {stray: labels[0] for labels in twins for stray in labels[1:]}
+        )
         merged["columns", name]["match_loosely"] = True
         harm = Harm.MISREADS if name == recipe.target else Harm.BLURS
         yield Advice(sentences(message, more if len(twins) > 1 else None), msg("Merge them"), merged, harm)
@@ -107,7 +109,10 @@ def _advice_on_misspelt_members(recipe: Recipe, name: str, counts: dict[str, int
                 value=value,
             )
             yield Advice(
-                message, msg("Add it to the group"), merging(recipe, name, {value: member}), Harm.BLURS
+                message,
+                msg("Add it to the group"),
+                merge_values_change(recipe, name, {value: member}),
+                Harm.BLURS,
             )
 
 

@@ -19,7 +19,7 @@ from gainly.core.reading.files.grid import (
     without_empty_rows,
 )
 from gainly.core.reading.files.separators import LINE, SAMPLE_CHARACTERS, is_aligned, sniff_separator
-from gainly.core.reading.files.whole_numbers import parse_counts
+from gainly.core.reading.files.whole_numbers import parse_small_whole_numbers
 from gainly.core.reading.margins import skip_titles, without_ragged_notes
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
@@ -94,7 +94,7 @@ def _regular_grid(text: str, separator: str, first: Row, n_lines: int) -> Grid |
     sample = text[body_start : body_start + SAMPLE_CHARACTERS]
     if re.fullmatch(rf"[0-9\r\n{re.escape(separator)}]+", sample):
         most_rows = n_lines - first_line + 2  # with the first row, and a last one that has no line end
-        columns = parse_counts(first_cells, text, body_start, separator, most_rows)
+        columns = parse_small_whole_numbers(first_cells, text, body_start, separator, most_rows)
     try:
         columns = columns or parse_regular(text[header.start() :].encode(), len(first_cells), separator)
     except pa.ArrowInvalid:

@@ -41,7 +41,7 @@ def _rows_of_numbers(lines: str, separator: str, width: int) -> Ints | None:
     return numbers.take(ends).reshape(-1, width)
 
 
-def parse_counts(
+def parse_small_whole_numbers(
     first: Sequence[str], text: str, start: int, separator: str, most_rows: int
 ) -> tuple[Cells, ...] | None:
     """Parse `text` from `start` as rows of whole numbers below 1000, and put the `first` row above them.

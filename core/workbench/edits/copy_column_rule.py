@@ -47,7 +47,7 @@ def columns_alike(editor: ColumnEditor) -> list[str]:
     ]
 
 
-def replaced_by_spreading(
+def overwritten_by_copy(
     editor: ColumnEditor, parts: Collection[str], names: Sequence[str]
 ) -> dict[str, list[str]]:
     """For each part of the rule, list the columns whose own setting a copy would overwrite."""
@@ -80,7 +80,7 @@ def _as_one_rule(editor: ColumnEditor, rule: dict[str, Any], wanted: Mapping[str
     return dict(sorted(changes.items()))
 
 
-def spreading(editor: ColumnEditor, parts: Collection[str], names: Sequence[str]) -> Changes:
+def copying_rule(editor: ColumnEditor, parts: Collection[str], names: Sequence[str]) -> Changes:
     """The changes that copy these parts of the edited column's rule to the named columns."""
     given = {key: value for part in parts for key, value in RULE_PARTS[part].of(editor.spec).items()}
     keys = {key: given.get(key) for part in parts for key in RULE_PARTS[part].keys}

@@ -83,7 +83,7 @@ def _regrouped(editor: ColumnEditor, groups: Groups, rest: str | None, renamed: 
     return editor.with_keys(groups=groups or None, rest=rest) | editor.relabelling({**renamed, **free_names})
 
 
-def moving(editor: ColumnEditor, values: Collection[str], group: str | None) -> Changes:
+def moving_to_group(editor: ColumnEditor, values: Collection[str], group: str | None) -> Changes:
     """The changes that move values into a group or, if `group` is None, out of any.
 
     A new group that is named after an ungrouped value includes that value.
@@ -106,17 +106,17 @@ def group_of(editor: ColumnEditor, value: str | None) -> str | None:
     return next((name for name, members in groups_of(editor).items() if value in members), None)
 
 
-def joining(editor: ColumnEditor, values: Sequence[str], member: str | None) -> Changes:
+def moving_to_member(editor: ColumnEditor, values: Sequence[str], member: str | None) -> Changes:
     """The changes that move values into the group of `member`.
 
     If `member` is in no group, they form a new one with it, and if it is None, by themselves. Going by a
     member finds the group even if it has been renamed meanwhile.
     """
     if group := group_of(editor, member):
-        return moving(editor, values, group)
+        return moving_to_group(editor, values, group)
     numbered = msg("group {number}", number=len(groups_of(editor)) + 1)
     name = unused_name(editor, str(numbered))
-    return moving(editor, values if member is None else [member, *values], name)
+    return moving_to_group(editor, values if member is None else [member, *values], name)
 
 
 def with_groups(editor: ColumnEditor, groups: Groups) -> Changes:
@@ -129,7 +129,7 @@ def renaming_group(editor: ColumnEditor, old: str, new: str) -> Changes:
     groups = groups_of(editor)
     new = clean(new)
     if old not in groups or not new:
-        return moving(editor, groups.get(old, ()), None)
+        return moving_to_group(editor, groups.get(old, ()), None)
     renamed = {new if name == old else name: values for name, values in groups.items()}
     if new != old and (new in groups or new == editor.spec.rest):
         raise GainlyError(
@@ -164,4 +164,4 @@ def merging_rare(editor: ColumnEditor, mix: ClassCounts, fewer_than: int) -> Cha
             msg("Fewer than two values outside the groups are that rare, so there is nothing to merge.")
         )
     ((name, values),) = rare.items()
-    return moving(editor, values, unused_name(editor, name))
+    return moving_to_group(editor, values, unused_name(editor, name))

@@ -121,7 +121,7 @@ def _as_feature(recipe: Recipe, name: str) -> Changes:
     return spec_change(recipe, name, CATEGORY, type="category") if needs_type else {}
 
 
-def targeting(recipe: Recipe, table: Table, name: str) -> Changes:
+def choosing_target(recipe: Recipe, table: Table, name: str) -> Changes:
     """Choose the target. For one with many different numbers, this proposes regression."""
     if name == recipe.target:
         return _as_target(recipe, table, name)

@@ -31,7 +31,7 @@ def test_methods(table: Table, n_rows: int, current: str) -> dict[str, Message]:
     }
 
 
-def scoring_by(evaluate: Evaluate, table: Table, n_rows: int, method: str) -> Changes:
+def choosing_test_method(evaluate: Evaluate, table: Table, n_rows: int, method: str) -> Changes:
     """The changes that choose a test method, and keep its settings within the table's size.
 
     The settings of the other methods stay.

@@ -8,7 +8,7 @@ from gainly.core.reading.column_types import CATEGORY, DATE, DURATION
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
-from gainly.core.values.notations import duration_in
+from gainly.core.values.notations import parse_duration
 from gainly.core.workbench.edits.column import ColumnEditor
 
 FILL_METHODS = {"mode": msg("Fill with the commonest value"), "median": msg("Fill with the median")}
@@ -31,7 +31,7 @@ def filling(editor: ColumnEditor, method: str | None = None, value: str | None =
     """The changes that fill missing cells by a method or with a value. With neither, they clear the fill."""
     if value is not None and editor.kind is DATE and DATE.parse_value(value) is None:
         raise GainlyError(msg("{text:q} is not a date. Type one such as 2024-12-31.", text=value))
-    if value is not None and editor.kind is DURATION and duration_in(value) is None:
+    if value is not None and editor.kind is DURATION and parse_duration(value) is None:
         raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=value))
     if value is not None and editor.kind.parse_value(value) is None:
         raise GainlyError(msg("{text:q} is not a number. Type one, with a point for decimals.", text=value))

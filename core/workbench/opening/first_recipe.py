@@ -19,7 +19,7 @@ from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies, prune
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.edits.table import following_file_names, targeting, tree_keys_set_by_task
+from gainly.core.workbench.edits.table import choosing_target, following_file_names, tree_keys_set_by_task
 from gainly.core.workbench.opening.proposals import NOT_RANKING, objective_for_target
 from gainly.core.workbench.opening.quick_tree import without_quick_settings
 from gainly.core.workbench.opening.samples import sample_of
@@ -74,7 +74,7 @@ def fresh_recipe(
         first_recipe(sheet), {("read",): read.as_dict(), ("tree",): _preferring_compact(tree, table.n_rows)}
     )
     target_name = target if target in table.columns else recipe.target
-    recipe = changed(recipe, targeting(recipe, table, target_name))
+    recipe = changed(recipe, choosing_target(recipe, table, target_name))
     recipe = changed(recipe, objective_for_target(table, recipe))
     notices = []
     if kept := [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]:
@@ -91,7 +91,7 @@ def fresh_recipe(
 
 def first_targeting(recipe: Recipe, table: Table, name: str) -> Changes:
     """The changes that choose a new upload's target, as if the table had opened with that target."""
-    changes = targeting(recipe, table, name) | NOT_RANKING
+    changes = choosing_target(recipe, table, name) | NOT_RANKING
     return changes | objective_for_target(table, changed(recipe, changes))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gainly.core.evaluation.run import Run
-from gainly.core.explain.columns.evidence import missing_tells
+from gainly.core.explain.columns.evidence import informative_missing_note
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.changes import spec_change
@@ -125,14 +125,14 @@ def _advice_to_group_rows(table: Table, recipe: Recipe) -> Iterator[Advice]:
             yield Advice(message, msg("Keep them together"), {("evaluate", "group_by"): name}, Harm.FLATTERS)
 
 
-def keeping_missing(result: Run, column: int) -> Advice | None:
+def advice_to_keep_missing(result: Run, column: int) -> Advice | None:
     """Advise keeping "missing" as a value of a feature, if the rows without a value differ from the rest.
 
     If the tree tells them apart already, the advice has no changes.
     """
     feature = result.model.features[column]
     is_kept = feature.keeps_missing or ALGORITHMS[result.recipe.tree.algorithm].places_missing
-    if (message := missing_tells(result.fit, column)) is None:
+    if (message := informative_missing_note(result.fit, column)) is None:
         return None
     changes = {} if is_kept else spec_change(result.recipe, feature.name, feature.type, keep_missing=True)
     return Advice(message, msg("Keep missing as a value"), changes)
@@ -175,7 +175,7 @@ def proposals(result: Run) -> Iterator[Advice]:
         yield Advice(message, msg("Grow a tree that ranks"), RANKING)
     yield from _advice_to_group_rows(table, recipe)
     for column, feature in enumerate(result.model.features[:_COLUMNS_EXAMINED]):
-        if (advice := keeping_missing(result, column)) and advice.changes:
+        if (advice := advice_to_keep_missing(result, column)) and advice.changes:
             yield advice
         if advice := _advice_to_order(result, feature):
             yield advice

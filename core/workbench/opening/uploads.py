@@ -11,9 +11,9 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.reading.files.formats import sheet_names, unpacked_size
 from gainly.core.reading.sheet import Source, as_in_file, read_sheet
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.hand_choices import held_fixed
+from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, recipe_from
-from gainly.core.support.errors import GainlyError, naming
+from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.edits.table import following_file_names
 from gainly.core.workbench.opening.first_recipe import (
@@ -52,7 +52,7 @@ def _candidate_setups(
 
 
 def _open_project(workspace: Workspace, source: Source) -> None:
-    with naming(source.name):
+    with errors_naming_file(source.name):
         work = parse_project(source.content)
 
     def apply(history: History, _: Progress) -> Outcome:
@@ -79,7 +79,7 @@ def _open_as_newer_file(
     opened = history.with_table(setup)
     pins = workspace.state.tables.get(history.current.table, TableState()).pins
     notices = [*recipe_notices, *pruning_notices]
-    if setup.source != earlier.source and (fixed := held_fixed(setup.recipe.tree)):
+    if setup.source != earlier.source and (fixed := refit_hand_choices_note(setup.recipe.tree)):
         notices.append(fixed)
     return Outcome(opened, notices, tables={opened.current.table: TableState(pins)})
 
@@ -140,7 +140,7 @@ def open_recipe(workspace: Workspace, source: Source) -> None:
 
     A recipe that does not fit, or that comes before the visitor's own table, waits for the next table.
     """
-    with naming(source.name):
+    with errors_naming_file(source.name):
         recipe = recipe_from(recipe_document(source.content))
     is_early = _awaits_own_table(workspace)
     workspace.waiting.recipe = recipe if is_early else None
@@ -177,7 +177,7 @@ def open_test(workspace: Workspace, source: Source | None) -> None:
 
 
 def open_model(workspace: Workspace, source: Source) -> None:
-    workspace.keep(model=source, model_table=None)
+    workspace.update_table_state(model=source, model_table=None)
 
 
 def _open_sheet(workspace: Workspace, history: History, name: str | None, progress: Progress) -> Outcome:

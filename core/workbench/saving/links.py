@@ -15,14 +15,14 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support import limits
 from gainly.core.support.cache import StageCache
 from gainly.core.support.documents import Part, parse_json, validated
-from gainly.core.support.errors import GainlyError, explained
+from gainly.core.support.errors import GainlyError, error_message_of
 from gainly.core.support.progress import Progress, silently
 from gainly.core.workbench.handover import Handover
 from gainly.core.workbench.lessons import open_step, place_in_lesson
 from gainly.core.workbench.opening.samples import SAMPLES, Sample, sample_of
-from gainly.core.workbench.page_state import Steps
+from gainly.core.workbench.page_state import StepByStep
 from gainly.core.workbench.pending import Outcome, PendingChange
-from gainly.core.workbench.saving.short_links import expanded
+from gainly.core.workbench.saving.short_links import parameters_of_code
 from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Problem, Workspace
 
@@ -39,7 +39,7 @@ class LinkState(Part):
     pins: dict[str, Recipe] = Field(default={}, max_length=limits.PINS.most)
     pins_without_test: dict[str, bool] = {}  # for the pins that differ from `without_test`
 
-    def restored(self, sample: Sample) -> WorkspaceState:
+    def ensure_run(self, sample: Sample) -> WorkspaceState:
         def setup(recipe: Recipe, without_test: bool) -> Setup:
             return Setup(sample.setup.source, recipe, None if without_test else sample.setup.test)
 
@@ -82,7 +82,7 @@ def _state_of(parameters: Mapping[str, str]) -> WorkspaceState:
     document = {}
     if "state" in parameters:
         document = parse_json(_unpacked(parameters["state"]), limits.RECIPE_BYTES)
-    return validated(LinkState, document, _INVALID).restored(SAMPLES[key])
+    return validated(LinkState, document, _INVALID).ensure_run(SAMPLES[key])
 
 
 def _is_bundled(setup: Setup) -> bool:
@@ -95,7 +95,7 @@ def pins_left_out(state: WorkspaceState) -> list[str]:
     return [name for name, setup in state.table.pins.items() if is_linked and not _is_bundled(setup)]
 
 
-def link(state: WorkspaceState) -> dict[str, str]:
+def link_parameters(state: WorkspaceState) -> dict[str, str]:
     """The parameters of an address that restores this state, or that says an upload was open."""
     setup = state.history.current.setup
     sample = sample_of(setup.source) if _is_bundled(setup) else None
@@ -126,10 +126,10 @@ def _whole_number(parameters: Mapping[str, str], key: str) -> int | None:
     return int(parameters[key]) if re.fullmatch("[0-9]{1,6}", parameters.get(key, "")) else None
 
 
-def at_the_step(workspace: Workspace, parameters: Mapping[str, str]) -> Workspace:
+def open_linked_steps(workspace: Workspace, parameters: Mapping[str, str]) -> Workspace:
     """Go to the lesson's step and the number of splits in Step by step that an address names, if any."""
     if (splits := _whole_number(parameters, "growth")) is not None:
-        workspace.pages.steps = Steps(is_on=True, splits=splits)
+        workspace.pages.steps = StepByStep(is_on=True, splits=splits)
     if "lesson" in parameters:
         with workspace.trying():
             step = _whole_number(parameters, "step") or 1  # An address counts from 1.
@@ -182,26 +182,28 @@ def _notebook_workspace(cache: StageCache, handover: Handover) -> Workspace:
     return workspace
 
 
-def follow(cache: StageCache, parameters: Mapping[str, str], progress: Progress = silently) -> Workspace:
+def workspace_for_link(
+    cache: StageCache, parameters: Mapping[str, str], progress: Progress = silently
+) -> Workspace:
     """Make the workspace that an address stands for.
 
     If it cannot be restored, open the first sample, with a problem or notice that says why.
     """
     problem = None
     if "join" in parameters:
-        if long_link := expanded(parameters["join"]):
-            return follow(cache, long_link, progress)
+        if long_link := parameters_of_code(parameters["join"]):
+            return workspace_for_link(cache, long_link, progress)
         problem = Problem(msg("This short link has expired. Ask for a new one."))
     if handover := Handover.named_by(parameters):
         return _notebook_workspace(cache, handover)
     if "sample" in parameters:
         try:
-            return at_the_step(Workspace(cache, _state_of(parameters), progress), parameters)
+            return open_linked_steps(Workspace(cache, _state_of(parameters), progress), parameters)
         except (GainlyError, MemoryError) as error:
-            problem = Problem(explained(error))
+            problem = Problem(error_message_of(error))
     workspace = Workspace(cache)
     workspace.problem = problem
-    at_the_step(workspace, parameters)
+    open_linked_steps(workspace, parameters)
     if "upload" in parameters:
         workspace.notices = [
             msg(

@@ -22,7 +22,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.opening.samples import bundled_file
 from gainly.core.workbench.state import UNDO_STEPS, TableState, WorkspaceState
-from gainly.core.workbench.studies import Finished, StudyKind
+from gainly.core.workbench.studies import FinishedStudy, StudyKind
 
 FORMAT = 3
 DAMAGED = msg("This saved work is damaged.")
@@ -90,7 +90,7 @@ class _Message(Part):
     plural_template: str | None = None
     arguments: "dict[str, int | float | str | _Message | list[str | _Message]]" = {}
 
-    def restored(self) -> Message:
+    def ensure_run(self) -> Message:
         arguments = {key: _restored_argument(argument) for key, argument in self.arguments.items()}
         return Message(self.template, arguments, self.plural_template)
 
@@ -98,7 +98,7 @@ class _Message(Part):
 def _restored_argument(argument: object) -> object:
     if isinstance(argument, list):
         return list(map(_restored_argument, argument))
-    return argument.restored() if isinstance(argument, _Message) else argument
+    return argument.ensure_run() if isinstance(argument, _Message) else argument
 
 
 class _Study(Part):
@@ -145,7 +145,7 @@ def _none_if_not_finite(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _study_as_data(finished: Finished) -> dict[str, Any]:
+def _study_as_data(finished: FinishedStudy) -> dict[str, Any]:
     study = finished.study
     return {
         "kind": finished.kind,
@@ -212,7 +212,7 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
     def setup(entry: _Setup) -> Setup:
         return Setup(sources[entry.table], entry.recipe, file_at(entry.test))
 
-    def finished(entry: _Study) -> Finished:
+    def finished(entry: _Study) -> FinishedStudy:
         points = pd.DataFrame(
             {
                 key: [math.nan if value is None else value for value in values]
@@ -221,12 +221,12 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
         )
         study = Study(
             points,
-            entry.source.restored(),
+            entry.source.ensure_run(),
             _MEASURES[entry.measure],
             tuple(map(dict, entry.changes)),
             entry.chosen,
         )
-        return Finished(entry.kind, study, setup(entry.setup))
+        return FinishedStudy(entry.kind, study, setup(entry.setup))
 
     pins = {name: setup(entry) for name, entry in document.pins.items()}
     studies = {key: finished(entry) for key, entry in document.studies.items()}
@@ -241,7 +241,7 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
         to_predict=file_at(document.to_predict),
     )
     notes = document.question_notes
-    question_notes = None if notes is None else tuple(note.restored() for note in notes)
+    question_notes = None if notes is None else tuple(note.ensure_run() for note in notes)
     return Work(tuple(map(setup, document.steps)), position, table, question_notes)
 
 

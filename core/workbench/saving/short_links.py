@@ -36,7 +36,7 @@ def short_code(parameters: Mapping[str, str]) -> str:
     return code
 
 
-def expanded(code: str) -> dict[str, str] | None:
+def parameters_of_code(code: str) -> dict[str, str] | None:
     """Give the parameters of the link with this short code, or None if it is unknown or has expired."""
     code = code.strip().lower()
     folder = shared_folder("links")

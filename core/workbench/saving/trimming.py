@@ -9,7 +9,7 @@ import pandas as pd
 from gainly.core.evaluation.run import Run, Setup, run
 from gainly.core.export.text import rules_text
 from gainly.core.i18n.messages import msg
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.preparing.specs import effective_spec
 from gainly.core.reading.sheet import Sheet, Source
 from gainly.core.recipe.fields import Changes
@@ -71,7 +71,7 @@ def _trimmed_setup(result: Run, cache: StageCache) -> Setup:
             changes["columns", name] = order | spec | {"type": kind.key}
     test = None
     if result.setup.test:
-        test_sheet = read_for(result.model, result.setup.test, cache)[0]
+        test_sheet = read_table_for(result.model, result.setup.test, cache)[0]
         test = _as_csv(test_sheet, names)
     setup = Setup(_as_csv(sheet, names), changed(recipe, changes), test)
     retrained = run(setup, cache)

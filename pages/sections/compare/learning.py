@@ -5,10 +5,10 @@ import streamlit as st
 from gainly.core.evaluation import studies
 from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import msg
-from gainly.core.support.typed_numbers import typed_numbers, written
+from gainly.core.support.typed_numbers import numbers_as_typed, typed_numbers
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, escaped
-from gainly.pages.controls.widgets import remembered
+from gainly.pages.controls.widgets import remembered_widget
 from gainly.pages.server.session import workspace
 from gainly.pages.views.studies import SPREAD, figures_table, run_study, typing_into
 
@@ -27,7 +27,7 @@ def _choose_feature_sets(result: Run) -> dict[str, list[str]]:
         with column:
             label = msg("Feature set {number}", number=number)
             placeholder = msg("The columns in use") if number == 1 else msg("Optional")
-            chosen: list[str] = remembered(
+            chosen: list[str] = remembered_widget(
                 st.multiselect, f"feature set {number}", label, [], options=names, placeholder=placeholder
             )
         if not chosen and number == 1:
@@ -42,11 +42,14 @@ def show() -> None:
     result = workspace().run
     sets = _choose_feature_sets(result)
     with st.container(horizontal=True):
-        typed_percents = remembered(
-            st.text_input, "training shares", msg("Training shares, in percent"), written(range(10, 100, 10))
+        typed_percents = remembered_widget(
+            st.text_input,
+            "training shares",
+            msg("Training shares, in percent"),
+            numbers_as_typed(range(10, 100, 10)),
         )
         about = msg("Each point is the mean of this many random draws.")
-        shuffles = remembered(
+        shuffles = remembered_widget(
             st.number_input,
             "shuffles",
             msg("Shuffles"),

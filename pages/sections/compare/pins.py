@@ -15,7 +15,7 @@ from gainly.core.workbench.pins import SIDES, pin, return_to, side_by_side, unpi
 from gainly.core.workbench.saving.links import pins_left_out
 from gainly.pages.controls.tables import table
 from gainly.pages.controls.text import caption, say
-from gainly.pages.controls.widgets import action, remembered
+from gainly.pages.controls.widgets import action, remembered_widget
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.tree import Look, tree_view
@@ -51,7 +51,7 @@ def _show_side(key: str, default_name: str) -> None:
     """Show one side of the comparison: a menu of the pins, and the chosen one's tree. `key` is in `SIDES`."""
     current = workspace()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = remembered(st.selectbox, key, SIDES[key], default_name, options=list(current.pins))
+        name = remembered_widget(st.selectbox, key, SIDES[key], default_name, options=list(current.pins))
         pinned = current.pins[name]
         action(
             f"restore {key}",
@@ -67,7 +67,7 @@ def show() -> None:
     pins = workspace().pins
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg("A name for the current settings")
-        remembered(
+        remembered_widget(
             st.text_input,
             "pin name",
             msg("Name"),

@@ -10,11 +10,11 @@ from gainly.core.evaluation.sequence import pruning_sequence
 from gainly.core.evaluation.sizes import size_against_accuracy
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.recipe.parameters import SWEEPABLE, parameter_for
-from gainly.core.support.typed_numbers import typed_numbers, written
-from gainly.core.workbench.studies import Finished
+from gainly.core.support.typed_numbers import numbers_as_typed, typed_numbers
+from gainly.core.workbench.studies import FinishedStudy
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, say
-from gainly.pages.controls.widgets import action, disclosure, remembered, worded
+from gainly.pages.controls.widgets import action, choice_options, disclosure, remembered_widget
 from gainly.pages.server.session import workspace
 from gainly.pages.views.studies import (
     RUN_AGAIN,
@@ -42,15 +42,19 @@ _START_LABEL = msg("Find the best size")
 _MOST_POINTS = 300  # in the menu of a study's points
 
 
-def _offer_sweep(result: Run) -> Finished | None:
+def _offer_sweep(result: Run) -> FinishedStudy | None:
     """Show the controls for trying values of one setting. Return that setting's last finished study."""
     params = result.recipe.tree
     names = {key: parameter_for(key, params).label for key in SWEEPABLE if studies.can_be_swept(key, params)}
     with st.container(horizontal=True):
-        key = remembered(st.selectbox, "swept", msg("Setting"), "max_depth", **worded(names))
-        values = remembered(st.text_input, f"values of {key}", msg("Values"), written(SWEEPABLE[key].sweep))
+        key = remembered_widget(st.selectbox, "swept", msg("Setting"), "max_depth", **choice_options(names))
+        values = remembered_widget(
+            st.text_input, f"values of {key}", msg("Values"), numbers_as_typed(SWEEPABLE[key].sweep)
+        )
         about = msg("Choosing by the test rows makes their score too hopeful.")
-        folds = remembered(st.selectbox, "score on", msg("Score on"), 5, help=about, **worded(_SCORINGS))
+        folds = remembered_widget(
+            st.selectbox, "score on", msg("Score on"), 5, help=about, **choice_options(_SCORINGS)
+        )
     return run_study(
         f"sweep of {key}",
         _START_LABEL,
@@ -60,7 +64,7 @@ def _offer_sweep(result: Run) -> Finished | None:
     )
 
 
-def _offer_study(result: Run, kind: str) -> Finished | None:
+def _offer_study(result: Run, kind: str) -> FinishedStudy | None:
     """Show the button that starts a kind of study in `_STUDIES`. Return the last one that finished."""
     if kind == "sweep":
         return _offer_sweep(result)
@@ -77,17 +81,17 @@ def _offer_study(result: Run, kind: str) -> Finished | None:
     return run_study("suggestion", _START_LABEL, "suggestion", partial(studies.suggest, result))
 
 
-def _chosen_point_key(finished: Finished) -> str:
+def _chosen_point_key(finished: FinishedStudy) -> str:
     """Give the key in `PageState.choices` of a study's chosen point. Each finished study has its own."""
     return f"point of {id(finished)}"
 
 
-def _show_chosen_point(finished: Finished) -> None:
+def _show_chosen_point(finished: FinishedStudy) -> None:
     """Show the recommended or chosen point, a button to adopt it, and the chart to choose another in."""
     choices = workspace().pages.choices
     key = _chosen_point_key(finished)
     point = workspace().pages.choice(key, finished.recommended)
-    is_stale = not finished.suits(workspace().run.setup)
+    is_stale = not finished.is_current_for(workspace().run.setup)
     with st.container(horizontal=True, vertical_alignment="center"):
         if point == finished.recommended:
             say(finished.recommendation)
@@ -105,7 +109,7 @@ def _show_chosen_point(finished: Finished) -> None:
     clickable_chart(finished.charts[0], "size chart", lambda position: choices.update({key: position}))
 
 
-def _show_details(finished: Finished) -> None:
+def _show_details(finished: FinishedStudy) -> None:
     """Show a menu of the study's points, its other charts and its figures."""
     key = _chosen_point_key(finished)
     points = finished.study.points
@@ -113,7 +117,9 @@ def _show_details(finished: Finished) -> None:
     listed = {*first_points, finished.recommended, workspace().pages.choice(key, 0)}
     words = {position: finished.point_words(position) for position in sorted(listed)}
     about = msg("You can also click a point in the chart.")
-    remembered(st.selectbox, key, msg("Point"), finished.recommended, help=about, **worded(words))
+    remembered_widget(
+        st.selectbox, key, msg("Point"), finished.recommended, help=about, **choice_options(words)
+    )
     for figure in finished.charts[1:]:
         chart(figure, "leaves chart")
         caption(SPREAD)
@@ -132,6 +138,8 @@ def show() -> None:
             _show_chosen_point(finished)
     if more := disclosure("more of the size", msg("Other things to try, and the figures")):
         with more:
-            remembered(st.selectbox, "what to try", msg("What to try"), "suggestion", **worded(offered))
+            remembered_widget(
+                st.selectbox, "what to try", msg("What to try"), "suggestion", **choice_options(offered)
+            )
             if finished:
                 _show_details(finished)

@@ -15,7 +15,7 @@ from gainly.core.workbench.page_state import RowsGrid
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.controls.tables import SHOWN_COLUMNS, Edits, editable_table, table
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import remembered, worded
+from gainly.pages.controls.widgets import choice_options, remembered_widget
 from gainly.pages.server.session import workspace
 from gainly.pages.server.visit import visit
 
@@ -50,7 +50,7 @@ def _choose_page(key: str, label: Message, count: int, size: int) -> range:
         start: msg("{first} to {last}", first=start + 1, last=min(start + size, count))
         for start in range(0, count, size)
     }
-    start = remembered(st.selectbox, key, label, 0, **worded(pages)) if len(pages) > 1 else 0
+    start = remembered_widget(st.selectbox, key, label, 0, **choice_options(pages)) if len(pages) > 1 else 0
     return range(start, min(start + size, count))
 
 

@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.i18n.messages import msg
-from gainly.core.preparing.deriving import can_take
+from gainly.core.preparing.deriving import is_valid_source
 from gainly.core.reading.column_types import type_of
 from gainly.core.recipe.derived import OPERATIONS
 from gainly.core.workbench.edits.table import deriving, removing_derived
 from gainly.pages.controls.text import caption, say
-from gainly.pages.controls.widgets import changing, remembered, worded
+from gainly.pages.controls.widgets import choice_options, recipe_button, remembered_widget
 from gainly.pages.server.session import workspace
 
 
@@ -18,26 +18,32 @@ def _new_column_form() -> None:
     table = workspace().run.table
     recipe = workspace().run.recipe
     file_columns = [name for name in table.columns if name != recipe.target and name not in recipe.derived]
-    sources = {key: [name for name in file_columns if can_take(table, key, name)] for key in OPERATIONS}
+    sources = {
+        key: [name for name in file_columns if is_valid_source(table, key, name)] for key in OPERATIONS
+    }
     offered = {key: OPERATIONS[key].label for key, names in sources.items() if names}
     if not offered:
         caption(msg("A new column is made from numbers or dates, and this table has none."))
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        operation = remembered(
-            st.selectbox, "operation", msg("New column"), next(iter(offered)), **worded(offered)
+        operation = remembered_widget(
+            st.selectbox, "operation", msg("New column"), next(iter(offered)), **choice_options(offered)
         )
         names = sources[operation]
-        columns = [remembered(st.selectbox, "first source", msg("First column"), names[0], options=names)]
+        columns = [
+            remembered_widget(st.selectbox, "first source", msg("First column"), names[0], options=names)
+        ]
         if OPERATIONS[operation].symbol:  # An operation with a symbol combines two columns.
             same_type = [name for name in names if type_of(table, name) is type_of(table, columns[0])]
             default_second = next((name for name in same_type if name != columns[0]), columns[0])
             columns.append(
-                remembered(
+                remembered_widget(
                     st.selectbox, "second source", msg("Second column"), default_second, options=same_type
                 )
             )
-        changing("derive", msg("Add it"), partial(deriving, table, operation, tuple(columns)), type="primary")
+        recipe_button(
+            "derive", msg("Add it"), partial(deriving, table, operation, tuple(columns)), type="primary"
+        )
     caption(
         msg(
             "A ratio to zero is missing. The difference of two dates is in days. "
@@ -53,4 +59,4 @@ def show() -> None:
     for number, name in enumerate(recipe.derived):
         with st.container(horizontal=True, vertical_alignment="center"):
             say(msg("{column:q} is derived from {sources:q}.", column=name, sources=recipe.derived[name].of))
-            changing(f"remove derived {number}", msg("Remove"), partial(removing_derived, recipe, name))
+            recipe_button(f"remove derived {number}", msg("Remove"), partial(removing_derived, recipe, name))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gainly.core.explain.scores import tally
+from gainly.core.explain.scores import rows_in_use_note
 from gainly.core.i18n.messages import msg, sentences
 from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import setting
@@ -44,5 +44,5 @@ def show() -> None:
     weight_controls(result)
     test_tally = None
     if result.setup.test and result.test_kept:
-        test_tally = tally(result.setup.test.name, result.test_kept)
-    caption(sentences(tally(result.sheet.name, result.kept), test_tally))
+        test_tally = rows_in_use_note(result.setup.test.name, result.test_kept)
+    caption(sentences(rows_in_use_note(result.sheet.name, result.kept), test_tally))

@@ -12,7 +12,7 @@ from gainly.core.render import charts
 from gainly.core.support.fingerprints import digest
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, heading
-from gainly.pages.controls.widgets import remembered, worded
+from gainly.pages.controls.widgets import choice_options, remembered_widget
 
 _CURVES_AT_FIRST = 10  # With more than two classes, up to this many are chosen at first.
 
@@ -27,8 +27,8 @@ def show(scored: Predictions, model: FittedModel) -> None:
     of_interest = diagnostics.class_of_interest(model)
     default_classes = [scored.classes[of_interest]] if len(names) == 2 else list(names)[:_CURVES_AT_FIRST]
     key = f"curves of {digest((model.target.name, *sorted(names)))!r}"  # Other classes start afresh.
-    chosen = remembered(
-        st.multiselect, key, msg("Classes, each against the rest"), default_classes, **worded(names)
+    chosen = remembered_widget(
+        st.multiselect, key, msg("Classes, each against the rest"), default_classes, **choice_options(names)
     )
     curves = diagnostics.curves_by_class(scored, map(scored.classes.index, chosen))
     left, right = st.columns(2)

@@ -13,7 +13,7 @@ from gainly.core.render.images import find_pixels
 from gainly.core.support.names import free_name
 from gainly.pages.controls.tables import SHOWN_COLUMNS, SHOWN_ROWS, rows_table, table
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import remembered, worded
+from gainly.pages.controls.widgets import choice_options, remembered_widget
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.matrix import ACTUAL, PREDICTED, chosen_cell, matrix_view
@@ -39,13 +39,13 @@ def _show_rows_in_cell(scored: Predictions, model: FittedModel) -> None:
     labels = {scored.labels[k]: model.shown_class(scored.labels[k]) for k in natural_order(scored.labels)}
     with st.container(horizontal=True):
         for key, label in ((ACTUAL, msg("Actual")), (PREDICTED, msg("Predicted"))):
-            remembered(
+            remembered_widget(
                 st.selectbox,
                 key,
                 label,
                 None,
                 placeholder=msg("Click a cell to list its rows"),
-                **worded(labels),
+                **choice_options(labels),
             )
     if (cell := chosen_cell(scored)) is None:
         return
@@ -78,7 +78,7 @@ def show(scored: Predictions, model: FittedModel) -> None:
     left, right = st.columns(2, gap="medium") if is_small else (st.container(), st.container())
     with left:
         matrix_view(scored, as_shares=workspace().pages.choice("matrix shares", False))
-        remembered(st.toggle, "matrix shares", msg("Show shares of each actual class"), False)
+        remembered_widget(st.toggle, "matrix shares", msg("Show shares of each actual class"), False)
     with right:
         _show_class_scores(scored, model)
     _show_rows_in_cell(scored, model)

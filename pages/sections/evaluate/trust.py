@@ -8,9 +8,9 @@ import streamlit as st
 from gainly.core.evaluation.assessing.split_tests import (
     HOLDING_OUT,
     SplitTests,
+    prunable_splits,
     pruning_at,
     splits_under,
-    unsupported,
 )
 from gainly.core.evaluation.assessing.stability import Stability, stability
 from gainly.core.evaluation.run import Run
@@ -19,7 +19,7 @@ from gainly.core.explain.trust.review import QUESTIONS
 from gainly.core.explain.trust.splits import about_a_split, about_pruning, about_splits
 from gainly.core.explain.trust.stability import about_stability
 from gainly.core.explain.trust.trends import about_trends
-from gainly.core.explain.trust.yardsticks import about_yardsticks, on_one_scale
+from gainly.core.explain.trust.yardsticks import about_yardsticks, scores_to_chart
 from gainly.core.i18n.messages import msg, plural, sentences
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render import trust_charts
@@ -28,7 +28,7 @@ from gainly.core.workbench.opening.uploads import open_test
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, escaped, heading, say
-from gainly.pages.controls.widgets import action, changing, remembered, sections
+from gainly.pages.controls.widgets import action, recipe_button, remembered_widget, sections
 from gainly.pages.sections.tree.node import select
 from gainly.pages.server.session import workspace
 from gainly.pages.views.studies import working_in_the_queue
@@ -46,7 +46,8 @@ def _show_yardsticks(result: Run) -> None:
     say(about_yardsticks(result, yardsticks, workspace().cache))
     if yardsticks and result.test:
         chart(
-            trust_charts.yardstick_chart(on_one_scale(result, yardsticks), result.test.metric), "yardsticks"
+            trust_charts.yardstick_chart(scores_to_chart(result, yardsticks), result.test.metric),
+            "yardsticks",
         )
         caption(
             msg("A bar is a 95% interval. The larger models see every column without your bins and groups.")
@@ -86,7 +87,7 @@ def _show_stability(result: Run) -> None:
     numeric_columns = [name for name in resampled.columns if result.model.by_name[name].has_thresholds]
     if numeric_columns:
         with right:
-            name = remembered(
+            name = remembered_widget(
                 st.selectbox,
                 "cuts of",
                 msg("Where the trees cut"),
@@ -129,7 +130,9 @@ def _offer_to_prune(result: Run, tests: SplitTests, highest_failing: Sequence[in
         if any(tests.by_node[node].holds is None for node in removed):
             label = msg("Prune {count} splits that do not hold, or cannot be judged", count=len(removed))
         about = msg("The rest of the tree stays as it is. The test rows will then have helped to shape it.")
-        changing("prune unsupported", label, partial(pruning_at, result.model, highest_failing), help=about)
+        recipe_button(
+            "prune unsupported", label, partial(pruning_at, result.model, highest_failing), help=about
+        )
 
 
 def _offer_a_holdout() -> None:
@@ -169,7 +172,7 @@ def _show_split_tests(result: Run) -> None:
             say(about_splits(tests))
             _offer_a_holdout()
         else:
-            highest_failing = unsupported(result, tests)
+            highest_failing = prunable_splits(result, tests)
             say(sentences(about_splits(tests), about_pruning(tests, highest_failing, model.tree)))
             _offer_to_prune(result, tests, highest_failing)
     node = selected_node(model)

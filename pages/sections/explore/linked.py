@@ -10,8 +10,8 @@ from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.lessons import place_in_lesson
-from gainly.core.workbench.shown_tree import Viewed
-from gainly.pages.controls.text import escaped, reporting
+from gainly.core.workbench.shown_tree import ShownTree
+from gainly.pages.controls.text import escaped, showing_errors
 from gainly.pages.controls.widgets import disclosure, sections
 from gainly.pages.frame.page import panels
 from gainly.pages.sections.explore import map_panel
@@ -31,7 +31,7 @@ _CHART_PIXELS = 175
 def _select(model: FittedModel, chosen: int) -> None:
     """Select a node. A split opens its column; a leaf has none, so it opens the node panel."""
     current = workspace()
-    current.keep(selected=model.path_to(chosen))
+    current.update_table_state(selected=model.path_to(chosen))
     choose_cell(None)
     if not model.tree.stop[chosen]:
         current.pages.choices[column.CHOSEN] = model.split(chosen).feature.name
@@ -39,7 +39,7 @@ def _select(model: FittedModel, chosen: int) -> None:
         current.pages.choices[_PANEL] = "node"
 
 
-def _marks_of_cell(viewed: Viewed) -> Marks | None:
+def _marks_of_cell(viewed: ShownTree) -> Marks | None:
     """Mark the leaves whose rows fill the chosen cell of the matrix. With no cell chosen, give None."""
     scored = viewed.scored
     model = viewed.model
@@ -65,7 +65,7 @@ def _suggest_a_first_step(editor: ColumnEditor) -> None:
             st.info(escaped(sample.suggestion), icon=":material/lightbulb:")
 
 
-def _show_side_panel(viewed: Viewed, selected: int, cell_marks: Marks | None) -> None:
+def _show_side_panel(viewed: ShownTree, selected: int, cell_marks: Marks | None) -> None:
     """Show the chosen panel beside the tree. A model file has only the panel of the selected node."""
     result = viewed.run
     if result is None:
@@ -91,7 +91,7 @@ def _show_side_panel(viewed: Viewed, selected: int, cell_marks: Marks | None) ->
         map_panel.show(result, selected, marked, partial(_select, viewed.model))
 
 
-def _marks_of_panel(viewed: Viewed) -> Marks | None:
+def _marks_of_panel(viewed: ShownTree) -> Marks | None:
     """Mark the nodes that test the chosen column or, beside the costs, the leaves that those have flipped."""
     if not viewed.run:
         return None
@@ -102,7 +102,7 @@ def _marks_of_panel(viewed: Viewed) -> Marks | None:
     return column_marks
 
 
-def show(viewed: Viewed) -> None:
+def show(viewed: ShownTree) -> None:
     model = viewed.model
     scored = viewed.scored
     place = panels("explore")
@@ -128,5 +128,5 @@ def show(viewed: Viewed) -> None:
         elif scored:
             reaches_selected = model.tree.subtrees([selected])[scored.ends_in(model)] if selected else None
             errors_view(scored, _CHART_PIXELS, reaches_selected)
-    with place.side, reporting():
+    with place.side, showing_errors():
         _show_side_panel(viewed, selected, cell_marks)

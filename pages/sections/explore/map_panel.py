@@ -15,7 +15,7 @@ from gainly.core.render.palette import colours_of
 from gainly.core.support.arrays import Ints
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import remembered
+from gainly.pages.controls.widgets import remembered_widget
 from gainly.pages.sections.prepare import column
 
 _WORDS = {"picture": msg("A map of two columns. The tree holds the same regions, for the keyboard.")}
@@ -38,11 +38,11 @@ def _choose_columns(model: FittedModel) -> tuple[str, str]:
     chosen = column.chosen_name(model)
     default_across = chosen if chosen in names else ranked[0]
     with st.container(horizontal=True):
-        across = remembered(st.selectbox, column.CHOSEN, msg("Across"), default_across, options=names)
+        across = remembered_widget(st.selectbox, column.CHOSEN, msg("Across"), default_across, options=names)
         # A numeric target can go up too: over one column, a regression tree is a step function.
         candidates = [model.target.name, *ranked] if model.target.has_thresholds else ranked
         others = [name for name in candidates if name != across]
-        up = remembered(st.selectbox, "map up", msg("Up"), others[0], options=others)
+        up = remembered_widget(st.selectbox, "map up", msg("Up"), others[0], options=others)
     return across, up
 
 
@@ -71,7 +71,7 @@ def show(result: Run, selected: int, marked: Sequence[int], on_select: Callable[
     data = {
         "across": _axis_data(regions.across, regions.points),
         "up": _axis_data(regions.up, regions.points),
-        "classes": result.fit.coloured_rows[regions.points].tolist(),
+        "classes": result.fit.row_colour_numbers[regions.points].tolist(),
         "predicted": model.colour_positions(regions.predicted).tolist(),
         "steps": step_heights,
         "leaves": regions.leaves.tolist(),

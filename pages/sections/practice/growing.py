@@ -16,14 +16,20 @@ from gainly.core.models.predicting import shaped_frame
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.server.practice_progress import PracticeProgress, progress_key
 from gainly.core.support.errors import GainlyError
-from gainly.core.teaching.exercises import DEPTHS, PRACTISED, SUBJECT_NAMES, Exercise, solved
+from gainly.core.teaching.exercises import (
+    DEPTHS,
+    PRACTICE_ALGORITHMS,
+    SUBJECT_NAMES,
+    Exercise,
+    generate_exercise,
+)
 from gainly.core.teaching.practice import CAUSE, HINT, WORKED, Practice, check_practicable, practice_setup
 from gainly.core.teaching.questions import Question, answer_text
 from gainly.pages.controls.refusals import guarded, show_refusal
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, escaped, heading, notice, say, success, warning
-from gainly.pages.controls.widgets import action, bound, popover, worded
-from gainly.pages.server.language import speak
+from gainly.pages.controls.widgets import action, bound_widget, choice_options, popover
+from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.session import autosave, workspace
 from gainly.pages.views.tree import Look, tree_view
 
@@ -48,7 +54,7 @@ def _state() -> _PracticeState:
     if "practice" not in st.session_state:
         algorithm = st.query_params.get("algorithm", workspace().run.recipe.tree.algorithm)
         stored = autosave()
-        default_exercise = Exercise(algorithm=algorithm if algorithm in PRACTISED else "id3")
+        default_exercise = Exercise(algorithm=algorithm if algorithm in PRACTICE_ALGORITHMS else "id3")
         progress = PracticeProgress(stored.storage if stored else None)
         state = _PracticeState(progress, default_exercise)
         st.session_state["practice"] = state
@@ -73,8 +79,8 @@ def _change_exercise(key: str, value: object) -> None:
 
 
 def choose_algorithm() -> str:
-    names = worded({key: ALGORITHMS[key].name for key in PRACTISED})
-    return bound(
+    names = choice_options({key: ALGORITHMS[key].name for key in PRACTICE_ALGORITHMS})
+    return bound_widget(
         st.selectbox,
         "practised",
         msg("Algorithm"),
@@ -88,7 +94,7 @@ def choose_algorithm() -> str:
 def choose_exercise() -> Exercise:
     """Show the options of a generated exercise, and return the exercise that they describe."""
     exercise = _exercise()
-    bound(
+    bound_widget(
         st.number_input,
         "exercise",
         msg("Exercise number"),
@@ -98,7 +104,7 @@ def choose_exercise() -> Exercise:
         max_value=_SEEDS - 1,
         width=160,
     )
-    bound(
+    bound_widget(
         st.selectbox,
         "exercise depth",
         msg("Depth"),
@@ -107,15 +113,15 @@ def choose_exercise() -> Exercise:
         options=DEPTHS,
         width=100,
     )
-    bound(
+    bound_widget(
         st.toggle,
         "disagree",
         msg("Gain and gain ratio disagree"),
         exercise.disagree,
         partial(_change_exercise, "disagree"),
     )
-    subjects = worded(SUBJECT_NAMES)
-    bound(
+    subjects = choice_options(SUBJECT_NAMES)
+    bound_widget(
         st.selectbox,
         "subject",
         msg("Subject"),
@@ -125,7 +131,9 @@ def choose_exercise() -> Exercise:
         **subjects,
     )
     for key, label in (("numbers", msg("One column is a number")), ("missing", msg("Two cells are missing"))):
-        bound(st.toggle, f"exercise {key}", label, getattr(exercise, key), partial(_change_exercise, key))
+        bound_widget(
+            st.toggle, f"exercise {key}", label, getattr(exercise, key), partial(_change_exercise, key)
+        )
     return exercise
 
 
@@ -159,7 +167,7 @@ def _choose_table() -> Setup | None:
         about = msg(
             "You can also practise on the table that is open, if it has up to 60 rows and 10 columns."
         )
-        bound(
+        bound_widget(
             st.selectbox,
             "practice table",
             msg("Table"),
@@ -167,7 +175,7 @@ def _choose_table() -> Setup | None:
             partial(setattr, state, "is_generated"),
             help=about,
             width=240,
-            **worded(tables),
+            **choice_options(tables),
         )
         choose_algorithm()
         if is_generated:
@@ -198,9 +206,11 @@ def _current_practice() -> Practice:
     state = _state()
     cache = workspace().cache
     key = progress_key(state.exercise, table)
-    language = speak()
+    language = use_visitors_language()
     if state.under_way is None or state.under_way_for != (key, language):
-        setup = practice_setup(table or solved(state.exercise).run.setup, state.exercise.algorithm, cache)
+        setup = practice_setup(
+            table or generate_exercise(state.exercise).run.setup, state.exercise.algorithm, cache
+        )
         state.under_way = Practice(setup, cache, state.progress.moves(key))
         state.under_way_for = (key, language)
     state.progress.keep(key, list(state.under_way.moves))

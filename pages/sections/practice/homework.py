@@ -9,14 +9,14 @@ from gainly.core.export.sheets import goal_of
 from gainly.core.i18n.messages import msg
 from gainly.core.server.practice_progress import progress_key
 from gainly.core.support.names import file_name_for
-from gainly.core.teaching.exercises import Exercise, solved
+from gainly.core.teaching.exercises import Exercise, generate_exercise
 from gainly.core.teaching.hand_ins import Answer, hand_in, questions_of
-from gainly.core.teaching.practice import judged
+from gainly.core.teaching.practice import judge_answer
 from gainly.core.teaching.questions import Question
 from gainly.core.workbench.course import served_course
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, heading, say
-from gainly.pages.controls.widgets import action, bound, worded
+from gainly.pages.controls.widgets import action, bound_widget, choice_options
 from gainly.pages.sections.practice.growing import leave_homework, practice_progress
 from gainly.pages.views.downloads import download_after_rerun
 
@@ -28,11 +28,13 @@ def _show_question(
     key = f"homework {number}"
     label = msg("Question {number}: {text}", number=number, text=question.text)
     if question.choices:
-        choices = worded(dict(enumerate(question.choices.values())))
-        bound(st.selectbox, key, label, answer, on_answer, placeholder=msg("Choose"), **choices)
+        choices = choice_options(dict(enumerate(question.choices.values())))
+        bound_widget(st.selectbox, key, label, answer, on_answer, placeholder=msg("Choose"), **choices)
     else:
         example = msg("such as 0.123")
-        bound(st.text_input, key, label, str(answer or ""), on_answer, placeholder=example, max_chars=40)
+        bound_widget(
+            st.text_input, key, label, str(answer or ""), on_answer, placeholder=example, max_chars=40
+        )
 
 
 def show(exercise: Exercise) -> None:
@@ -42,7 +44,7 @@ def show(exercise: Exercise) -> None:
     course = served_course()
     progress = practice_progress()
     key = progress_key(exercise, None)
-    solution = solved(exercise, course.secret if course else None)
+    solution = generate_exercise(exercise, course.secret if course else None)
     questions = questions_of(solution)
     # Entry 0 is the student's name, and entry n is the answer to question n.
     n_entries = len(questions) + 1
@@ -51,7 +53,9 @@ def show(exercise: Exercise) -> None:
 
     def save_entry(number: int, question: Question | None, value: Answer) -> None:
         if question and not question.choices and value:
-            judged(question, str(value))  # This refuses text that is no number. The verdict is not shown.
+            judge_answer(
+                question, str(value)
+            )  # This refuses text that is no number. The verdict is not shown.
         entries[number] = value
         progress.keep(key, list(entries))
 
@@ -60,7 +64,7 @@ def show(exercise: Exercise) -> None:
     with table:
         rows_table(solution.run.table.frame(), height="content")
     with form:
-        bound(
+        bound_widget(
             st.text_input,
             "student",
             msg("Your name"),

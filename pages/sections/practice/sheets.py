@@ -11,15 +11,15 @@ from gainly.core.i18n.messages import msg, plural
 from gainly.core.reading.sheet import Source
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
-from gainly.core.teaching.exercises import Exercise, different_exercises, solved
-from gainly.core.teaching.hand_ins import marks_of
+from gainly.core.teaching.exercises import Exercise, different_exercises, generate_exercise
+from gainly.core.teaching.hand_ins import mark_hand_ins
 from gainly.core.workbench.course import SECRET_FILE, served_course
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, escaped, heading, say, warning
-from gainly.pages.controls.widgets import bound, remembered
+from gainly.pages.controls.widgets import bound_widget, remembered_widget
 from gainly.pages.frame.sharing import show_link
 from gainly.pages.sections.practice.growing import choose_algorithm, choose_exercise
-from gainly.pages.server.language import speak
+from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.server.visit import visit
 from gainly.pages.views.downloads import download
@@ -30,14 +30,14 @@ def _offer_sheets(exercise: Exercise, secret: str | None) -> None:
     memo = workspace().pages.results.sheets
     most = limits.EXERCISES.most
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        count = remembered(
+        count = remembered_widget(
             st.number_input, "sheets", msg("Sheets"), 30, min_value=1, max_value=most, width=150
         )
-        memo_key = exercise, count, speak()
+        memo_key = exercise, count, use_visitors_language()
         if st.button(escaped(msg("Make the sheets")), key="make sheets", type="primary"):
             with showing_progress(0) as progress:
                 memo.get(memo_key, lambda: different_exercises(exercise, count, progress, secret))
-    if exercises := memo.found(memo_key):
+    if exercises := memo.result_for(memo_key):
         offer = partial(download, is_of_the_table=False)
         with st.container(horizontal=True):
             offer(
@@ -62,7 +62,7 @@ def _mark_hand_ins(secret: str) -> None:
     # An upload that was cancelled comes as a record without bytes.
     files = [Source(file.name, file.getvalue()) for file in uploads if hasattr(file, "getvalue")]
     if files:
-        marks, problems = marks_of(files, secret)
+        marks, problems = mark_hand_ins(files, secret)
         for problem in problems:
             warning(problem)
         rows_table(marks)
@@ -81,7 +81,7 @@ def _ask_for_the_secret(secret: str) -> None:
             file=SECRET_FILE,
         )
     )
-    bound(st.text_input, "secret", msg("The course's secret"), "", unlock, type="password", width=320)
+    bound_widget(st.text_input, "secret", msg("The course's secret"), "", unlock, type="password", width=320)
 
 
 def show() -> None:
@@ -112,7 +112,7 @@ def show() -> None:
         exercise = choose_exercise().model_copy(update={"homework": bool(secret)})
     left, right = st.columns(2, gap="medium")
     with left:
-        rows_table(solved(exercise, secret).run.table.frame(), height="content")
+        rows_table(generate_exercise(exercise, secret).run.table.frame(), height="content")
         if secret:
             _mark_hand_ins(secret)
     with right:

@@ -9,13 +9,13 @@ from gainly.core.export.predictions import Output, predictions
 from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.sheet import Sheet, Source
 from gainly.core.workbench.opening.samples import bundled
-from gainly.core.workbench.shown_tree import check_predictable, scores_on, trained_on
+from gainly.core.workbench.shown_tree import check_predictable, count_trained_rows, scores_on
 from gainly.pages.controls.tables import rows_table
 from gainly.pages.controls.text import caption, say, warning
-from gainly.pages.controls.widgets import remembered, uploader, worded
+from gainly.pages.controls.widgets import choice_options, remembered_widget, uploader
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import download_after_rerun, table_downloads
 
@@ -33,10 +33,10 @@ def ask_for_new_rows(model: FittedModel, label: Message) -> Source | None:
 
     def take(source: Source) -> None:
         if current.opened:
-            current.keep(model_table=source)
+            current.update_table_state(model_table=source)
         else:
             check_predictable(model, source, current.cache)  # A bad file replaces nothing.
-            current.keep(to_predict=source)
+            current.update_table_state(to_predict=source)
 
     with st.container(key="table-to-predict"):
         about = msg("It can have labels or none. It needs only the columns that the tree tests.")
@@ -59,24 +59,24 @@ def _choose_output(sheet: Sheet, model: FittedModel) -> Output:
     last_chosen = workspace().pages.choice("id column", _NO_ID)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = msg("It comes first in the file.")
-        chosen: object = remembered(
-            st.selectbox, "id column", msg("Id column"), _NO_ID, help=about, **worded(ids)
+        chosen: object = remembered_widget(
+            st.selectbox, "id column", msg("Id column"), _NO_ID, help=about, **choice_options(ids)
         )
         column = chosen if isinstance(chosen, str) else None
         id_name = None
         if chosen != _NO_ID:
-            id_name = remembered(
+            id_name = remembered_widget(
                 st.text_input, f"name of id {column}", msg("Its name"), column or "id"
             ).strip()
-        name = remembered(
+        name = remembered_widget(
             st.text_input, "name of predictions", msg("Name of the predictions"), "prediction"
         ).strip()
         about = msg("This adds a column for each class.")
-        probabilities = not model.is_regression and remembered(
+        probabilities = not model.is_regression and remembered_widget(
             st.toggle, "probabilities", msg("Probabilities"), False, help=about
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kept_columns: list[str] = remembered(
+        kept_columns: list[str] = remembered_widget(
             st.multiselect,
             "kept columns",
             msg("Also keep"),
@@ -84,7 +84,7 @@ def _choose_output(sheet: Sheet, model: FittedModel) -> Output:
             options=list(sheet.columns),
             placeholder=msg("No other column"),
         )
-        with_leaf = remembered(st.toggle, "leaf and rule", msg("Leaf and rule"), False)
+        with_leaf = remembered_widget(st.toggle, "leaf and rule", msg("Leaf and rule"), False)
     with st.container():
         if last_chosen != chosen:
             warning(
@@ -102,7 +102,7 @@ def _score_with_caveat(scored: Scored, source: Source, fit: TrainingResult | Non
     score = score_in_full(scored)
     if fit is None:
         return sentences(score, msg("If the model was trained on some of these rows, that is too hopeful."))
-    seen = trained_on(workspace().run, fit.dataset.rows, scored, source)
+    seen = count_trained_rows(workspace().run, fit.dataset.rows, scored, source)
     if not seen:
         caveat = None
     elif seen > len(scored.rows) / 2:
@@ -117,7 +117,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     if source is None:
         caption(msg("Upload rows to predict."))
         return
-    sheet, rows = read_for(model, source, workspace().cache)
+    sheet, rows = read_table_for(model, source, workspace().cache)
     output = _choose_output(sheet, model)
     frame, warnings = predictions(model, sheet, rows, output)
     scored = scores_on(model, source, workspace().cache)

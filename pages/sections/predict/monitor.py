@@ -12,10 +12,10 @@ from gainly.core.i18n.messages import leaves_phrase, msg, rows_phrase, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
-from gainly.core.models.predicting import read_for
+from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.sheet import Source
 from gainly.core.reading.table import Table
-from gainly.core.recipe.hand_choices import held_fixed
+from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.workbench.retraining import retrained
 from gainly.pages.controls.tables import SHOWN_ROWS, table
 from gainly.pages.controls.text import caption, escaped, heading, notice, say, warning
@@ -38,7 +38,7 @@ def _baseline_table(model: FittedModel, fit: TrainingResult | None) -> Table | N
         return current.run.table
 
     def take(source: Source) -> None:
-        read_for(model, source, current.cache)  # A bad file replaces nothing.
+        read_table_for(model, source, current.cache)  # A bad file replaces nothing.
         current.pages.baseline = model, source
 
     with st.container(key="baseline-table"):
@@ -50,7 +50,7 @@ def _baseline_table(model: FittedModel, fit: TrainingResult | None) -> Table | N
     uploaded_for, upload = current.pages.baseline
     if uploaded_for is not model:
         return None
-    _, baseline = read_for(model, upload, current.cache)
+    _, baseline = read_table_for(model, upload, current.cache)
     return baseline
 
 
@@ -66,7 +66,7 @@ def _show_retrained_tree(model: FittedModel, fit: TrainingResult | None, source:
     with showing_progress() as progress:
         new_fit = retrained(model, recipe, source, workspace().cache, progress)
     with st.container(horizontal=True, vertical_alignment="center"):
-        say(sentences(about_two_trees(model, new_fit.model), held_fixed(recipe.tree)))
+        say(sentences(about_two_trees(model, new_fit.model), refit_hand_choices_note(recipe.tree)))
         download(msg("New model"), "retrained-model.json", partial(model_json, new_fit.model))
     if fit is None:
         caption(msg("A saved model holds its edges, fills and class weights as fixed values, so these stay."))

@@ -15,8 +15,8 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import Feature
 from gainly.core.reading.table import Table, as_categorical
 from gainly.pages.controls.tables import shares_table
-from gainly.pages.controls.text import caption, heading, reporting, say
-from gainly.pages.controls.widgets import bound
+from gainly.pages.controls.text import caption, heading, say, showing_errors
+from gainly.pages.controls.widgets import bound_widget
 from gainly.pages.server.session import workspace
 from gainly.pages.views.tree import Look, tree_view
 from gainly.pages.views.trust import known_stability
@@ -36,7 +36,7 @@ def _choose_example_row(features: Sequence[Feature], source: Table) -> dict[str,
         pages.choices["example"] = new
         pages.typed_row = {}
 
-    bound(
+    bound_widget(
         st.number_input,
         "example",
         msg("Start from row"),
@@ -62,13 +62,13 @@ def _show_field(
     options: dict[str, Any] = {"placeholder": msg("unknown"), "label_visibility": "collapsed"}
     say(label)  # A widget's own label is Markdown, whose escapes would be read aloud.
     if feature.type.is_numeric:
-        bound(st.text_input, key, label, value, on_value, **options)
+        bound_widget(st.text_input, key, label, value, on_value, **options)
         return
     values = as_categorical(source.columns[feature.name]).labels if source else feature.raw_values
     offered = list(dict.fromkeys(values[:_MOST_OPTIONS]))
     if value and value not in offered:
         offered.append(value)
-    bound(
+    bound_widget(
         st.selectbox,
         key,
         label,
@@ -95,7 +95,7 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     cells = {feature.name: typed.get(feature.name, example.get(feature.name, "")) for feature in features}
     # If the row is refused, it has no path. The typed fields then stay, so that they can be corrected.
     asked = [feature for feature in features if feature.name in typed]
-    with right, reporting():
+    with right, showing_errors():
         path = decision_path(model, cells)
         on_path = [
             model.split(node).feature for node in model.tree.lineage(path.end) if model.tree.branches[node]

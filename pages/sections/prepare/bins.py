@@ -13,7 +13,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
 from gainly.core.support import limits
 from gainly.core.support.lazy import kept_with
-from gainly.core.support.typed_numbers import typed_numbers, written
+from gainly.core.support.typed_numbers import numbers_as_typed, typed_numbers
 from gainly.core.workbench.edits.bins import (
     BIN_METHODS,
     bin_methods,
@@ -27,9 +27,9 @@ from gainly.core.workbench.edits.values import keeping_missing
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.controls.refusals import is_refused, show_refusal
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import Widget, editing, worded
+from gainly.pages.controls.widgets import Widget, choice_options, recipe_widget
 from gainly.pages.sections.prepare import missing
-from gainly.pages.server.session import latest, workspace
+from gainly.pages.server.session import with_latest_recipe, workspace
 
 _WORDS = {
     "picture": msg("A histogram by class, with the edges of the bins"),
@@ -70,13 +70,13 @@ def _show_method_controls(editor: ColumnEditor, bars: Histogram | None) -> None:
 
     def switch(way: str) -> Changes:
         if way in BIN_METHODS:
-            return with_bins(latest(editor), way, count)
+            return with_bins(with_latest_recipe(editor), way, count)
         if way == "none":
-            return with_edges(latest(editor), ())
+            return with_edges(with_latest_recipe(editor), ())
         if editor.edges:
-            return with_edges(latest(editor), editor.edges)
+            return with_edges(with_latest_recipe(editor), editor.edges)
         first_edge = bars.median if bars else 0.0
-        return with_edges(latest(editor), [first_edge])
+        return with_edges(with_latest_recipe(editor), [first_edge])
 
     way = _current_way(editor)
     about = msg(
@@ -84,24 +84,24 @@ def _show_method_controls(editor: ColumnEditor, bars: Histogram | None) -> None:
         "and moving one makes them your own."
     )
     with st.container(horizontal=True):
-        editing(st.selectbox, "bins", msg("Bins"), way, switch, help=about, **worded(ways))
+        recipe_widget(st.selectbox, "bins", msg("Bins"), way, switch, help=about, **choice_options(ways))
         if bins and way != "mdl":
-            editing(
+            recipe_widget(
                 st.number_input,
                 "bin count",
                 msg("How many"),
                 count,
-                lambda new: with_bins(latest(editor), way, new),
+                lambda new: with_bins(with_latest_recipe(editor), way, new),
                 min_value=2,
                 max_value=limits.BINS.most,
                 width=80,
             )
-        editing(
+        recipe_widget(
             st.text_input,
             "edges",
             msg("Edges"),
-            written(editor.edges, editor.feature.notation),
-            lambda text: with_edges(latest(editor), typed_numbers(text, editor.feature.notation)),
+            numbers_as_typed(editor.edges, editor.feature.notation),
+            lambda text: with_edges(with_latest_recipe(editor), typed_numbers(text, editor.feature.notation)),
             placeholder=_EDGE_EXAMPLES.get(editor.kind, msg("such as 20, 40")),
             help=msg("A value on an edge belongs to the bin below it."),
         )
@@ -114,12 +114,12 @@ def _show_constraints(editor: ColumnEditor) -> None:
         return
 
     def constraint(widget: Widget, key: str, label: Message, **options: Any) -> None:
-        editing(
+        recipe_widget(
             widget,
             key,
             label,
             getattr(bins, key) or 0,
-            lambda new: constraining_bins(latest(editor), **{key: new}),
+            lambda new: constraining_bins(with_latest_recipe(editor), **{key: new}),
             **options,
         )
 
@@ -130,26 +130,26 @@ def _show_constraints(editor: ColumnEditor) -> None:
             "min_share",
             msg("Minimum bin size"),
             help=msg("With 5%, every bin holds at least 5 of each 100 rows that have a value."),
-            **worded(shares),
+            **choice_options(shares),
         )
     digits = {
         count: plural("{count} digit", "{count} digits", count)
         for count in sorted({1, 2, 3, 4, bins.digits or 1})
     }
     if editor.kind not in (DATE, DURATION):
-        constraint(st.selectbox, "digits", msg("Round edges"), **worded({0: msg("No"), **digits}))
+        constraint(st.selectbox, "digits", msg("Round edges"), **choice_options({0: msg("No"), **digits}))
     if bins.method == "best" and (
         editor.result.model.positive is not None
         or editor.result.fit.dataset.outcomes.is_regression
         or bins.monotone
     ):
         about = msg("From bin to bin, the rate or the mean only rises or only falls.")
-        editing(
+        recipe_widget(
             st.toggle,
             "monotone",
             msg("Monotone"),
             bins.monotone,
-            lambda new: constraining_bins(latest(editor), monotone=new),
+            lambda new: constraining_bins(with_latest_recipe(editor), monotone=new),
             help=about,
         )
 
@@ -161,9 +161,11 @@ def _show_histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> 
         typed_edges_problem = workspace().problem if is_refused("edges") else None
         with workspace().trying("histogram"):
             if gesture["column"] == editor.name and gesture["kind"] == "missing":
-                workspace().change(keeping_missing(latest(editor), gesture["keeps"]))
+                workspace().change(keeping_missing(with_latest_recipe(editor), gesture["keeps"]))
             elif gesture["column"] == editor.name:
-                workspace().change(moving_edges(latest(editor), gesture["added"], gesture["removed"]))
+                workspace().change(
+                    moving_edges(with_latest_recipe(editor), gesture["added"], gesture["removed"])
+                )
         # The click that took the focus from typed edges must not also take away the question about them.
         workspace().problem = workspace().problem or typed_edges_problem
 

@@ -11,7 +11,7 @@ from gainly.core.explain.columns.distributions import (
     counts_table,
     gains_at_root,
 )
-from gainly.core.explain.columns.evidence import missing_tells, tiny_bin
+from gainly.core.explain.columns.evidence import informative_missing_note, tiny_bin_note
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.column_types import COLUMN_TYPES
@@ -23,9 +23,15 @@ from gainly.core.workbench.edits.weights import names_classes
 from gainly.pages.controls.refusals import tie_refusals_to
 from gainly.pages.controls.tables import shares_table, table
 from gainly.pages.controls.text import caption, warning
-from gainly.pages.controls.widgets import changing, disclosure, editing, remembered, worded
+from gainly.pages.controls.widgets import (
+    choice_options,
+    disclosure,
+    recipe_button,
+    recipe_widget,
+    remembered_widget,
+)
 from gainly.pages.sections.prepare import bins, copy_rule, groups, missing, order, trend
-from gainly.pages.server.session import latest, workspace
+from gainly.pages.server.session import with_latest_recipe, workspace
 
 CHOSEN = "column"  # the key in `PageState.choices` of the chosen column's name
 _VALUES_SHOWN = 1_000  # the most rows in the table of class shares
@@ -55,38 +61,42 @@ def choose(result: Run, **options: Any) -> ColumnEditor:
     model = result.model
     names: dict[str, Message | str] = {name: name for name in model.by_name}
     names[model.target.name] = msg("{column} (the target)", column=model.target.name)
-    name = remembered(st.selectbox, CHOSEN, msg("Column"), chosen_name(model), **worded(names), **options)
+    name = remembered_widget(
+        st.selectbox, CHOSEN, msg("Column"), chosen_name(model), **choice_options(names), **options
+    )
     tie_refusals_to("column", name)
     return ColumnEditor(result, result.recipe, name)
 
 
 def _show_type_and_reset(editor: ColumnEditor) -> None:
     kinds = {kind.key: kind.name for kind in dict.fromkeys([*offered_types(editor), editor.kind])}
-    editing(
+    recipe_widget(
         st.segmented_control,
         "type",
         msg("Type"),
         editor.kind.key,
-        lambda key: switching_type(latest(editor), COLUMN_TYPES[key], workspace().history.recipes_so_far),
+        lambda key: switching_type(
+            with_latest_recipe(editor), COLUMN_TYPES[key], workspace().history.recipes_so_far
+        ),
         required=True,
-        **worded(kinds),
+        **choice_options(kinds),
     )
     notation = editor.feature.notation
     if isinstance(notation, DateNotation) and notation.mark:
         orders = {True: msg("Day first"), False: msg("Month first")}
-        editing(
+        recipe_widget(
             st.selectbox,
             "day first",
             msg("Order"),
             notation.day_first,
-            lambda new: latest(editor).with_keys(day_first=new),
-            **worded(orders),
+            lambda new: with_latest_recipe(editor).with_keys(day_first=new),
+            **choice_options(orders),
         )
     about = msg("Forget this column's type, bins, groups and fill.")
-    changing(
+    recipe_button(
         "reset",
         msg("Reset"),
-        lambda: resetting(latest(editor)),
+        lambda: resetting(with_latest_recipe(editor)),
         disabled=not can_be_reset(editor),
         help=about,
     )
@@ -133,12 +143,12 @@ def _show_remarks(editor: ColumnEditor) -> None:
         return
     result = editor.result
     column = editor.result.model.features.index(editor.feature)
-    if remark := tiny_bin(result.fit, column):
+    if remark := tiny_bin_note(result.fit, column):
         if editor.spec.bins:
             warning(remark)
         else:
             caption(remark)
-    if remark := missing_tells(result.fit, column):
+    if remark := informative_missing_note(result.fit, column):
         caption(remark)
 
 

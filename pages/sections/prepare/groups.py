@@ -12,9 +12,9 @@ from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.groups import (
     group_of,
     groups_of,
-    joining,
     merging_rare,
-    moving,
+    moving_to_group,
+    moving_to_member,
     naming_the_rest,
     renaming_group,
     with_groups,
@@ -24,9 +24,9 @@ from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.tables import Edits, editable_table
 from gainly.pages.controls.text import caption, escaped
-from gainly.pages.controls.widgets import action, changing, disclosure, editing, remembered
+from gainly.pages.controls.widgets import action, disclosure, recipe_button, recipe_widget, remembered_widget
 from gainly.pages.sections.prepare import missing
-from gainly.pages.server.session import latest, workspace
+from gainly.pages.server.session import with_latest_recipe, workspace
 
 _MOST_CHIPS = 5_000  # A chip is a value that can be dragged. Grouped values get one even beyond this.
 _WORDS = {
@@ -53,7 +53,7 @@ def _values_and_groups(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, lis
     group_by_value = {value: name for name, values in groups_of(editor).items() for value in values}
     for value in group_by_value:
         if value not in counts:
-            counts[value] = [0] * len(result.model.coloured.values)
+            counts[value] = [0] * len(result.model.colour_feature.values)
     return class_counts, counts, group_by_value
 
 
@@ -63,7 +63,7 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
     # The callbacks read the two fields anew, since a number typed just before the click arrives with it.
     def find_best() -> Changes:
         return with_groups(
-            latest(editor),
+            with_latest_recipe(editor),
             best_groups(
                 class_counts.labels,
                 class_counts.for_grouping,
@@ -74,14 +74,16 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
         )
 
     def merge_rare() -> Changes:
-        return merging_rare(latest(editor), class_counts, workspace().pages.choice("rare rows", rare_below))
+        return merging_rare(
+            with_latest_recipe(editor), class_counts, workspace().pages.choice("rare rows", rare_below)
+        )
 
     with st.popover(escaped(msg("Suggest groups")), icon=":material/lightbulb:"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            n_groups = remembered(
+            n_groups = remembered_widget(
                 st.number_input, "group count", msg("Number of groups"), 3, min_value=2, max_value=100
             )
-            changing("best groups", msg("Find the best"), find_best, disabled=editor.is_target)
+            recipe_button("best groups", msg("Find the best"), find_best, disabled=editor.is_target)
         caption(
             msg(
                 "These groups replace the present ones. They have the highest gain for a "
@@ -91,14 +93,16 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             default_rare_below = max(2, int(class_counts.counts.sum()) // 100)  # 1% of the rows
-            rare_below = remembered(
+            rare_below = remembered_widget(
                 st.number_input,
                 "rare rows",
                 msg("Rare means fewer rows than"),
                 default_rare_below,
                 min_value=2,
             )
-            changing("merge rare", msg("Merge the rare values"), merge_rare, disabled=bool(editor.spec.order))
+            recipe_button(
+                "merge rare", msg("Merge the rare values"), merge_rare, disabled=bool(editor.spec.order)
+            )
 
 
 def _changes_for_gesture(editor: ColumnEditor, gesture: Gesture) -> Changes:
@@ -109,8 +113,8 @@ def _changes_for_gesture(editor: ColumnEditor, gesture: Gesture) -> Changes:
         case "missing":
             return keeping_missing(editor, gesture["keeps"])
         case "loose":
-            return moving(editor, gesture["values"], None)
-    return joining(editor, gesture["values"], gesture["member"])
+            return moving_to_group(editor, gesture["values"], None)
+    return moving_to_member(editor, gesture["values"], gesture["member"])
 
 
 def show(editor: ColumnEditor) -> None:
@@ -121,7 +125,7 @@ def show(editor: ColumnEditor) -> None:
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("chips"):
             if gesture["column"] == editor.name:
-                workspace().change(_changes_for_gesture(latest(editor), gesture))
+                workspace().change(_changes_for_gesture(with_latest_recipe(editor), gesture))
 
     chips = [label for i, label in enumerate(counts) if i < _MOST_CHIPS or label in group_by_value]
     if editor.spec.order:  # The groups then follow the order of their values.
@@ -145,12 +149,12 @@ def show(editor: ColumnEditor) -> None:
     chip_data, chip_words = missing.chip_data_and_words(editor)
     mount("chips", "groups", data | chip_data, _WORDS | chip_words | rest_words, on_gesture)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        editing(
+        recipe_widget(
             st.text_input,
             "rest",
             msg("Group everything else as"),
             rest or "",
-            lambda name: naming_the_rest(latest(editor), name),
+            lambda name: naming_the_rest(with_latest_recipe(editor), name),
             placeholder=msg("No group"),
             help=msg("This group takes all other values, also those that training never saw."),
         )
@@ -177,19 +181,21 @@ def show_without_dragging(editor: ColumnEditor) -> None:
         picked: list[str] = workspace().pages.choice("picked values", [])
         values = [value for value in picked if value in counts]
         group = workspace().pages.choice("picked group", "")
-        workspace().change(moving(latest(editor), values, group))
+        workspace().change(moving_to_group(with_latest_recipe(editor), values, group))
         choices.update({"picked values": [], "picked group": ""})
 
     def on_edits(edits: Edits) -> None:
         for name in dict.fromkeys(edits.values()):
             values = [labels[position] for (position, _), group in edits.items() if group == name]
-            workspace().change(moving(latest(editor), values, name))
+            workspace().change(moving_to_group(with_latest_recipe(editor), values, name))
 
     with expander:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            remembered(st.multiselect, "picked values", msg("Values"), [], options=labels[:_MOST_CHIPS])
+            remembered_widget(
+                st.multiselect, "picked values", msg("Values"), [], options=labels[:_MOST_CHIPS]
+            )
             about = msg("Leave it empty to ungroup them.")
-            remembered(st.text_input, "picked group", msg("Their group"), "", width=160, help=about)
+            remembered_widget(st.text_input, "picked group", msg("Their group"), "", width=160, help=about)
             action("move", msg("Move"), move)
         names = [group_by_value.get(label, "") for label in labels]
         frame = pd.DataFrame(

@@ -5,15 +5,15 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.explain.columns.distributions import missing_counts, missing_note
-from gainly.core.explain.unused_settings import idle_fill
+from gainly.core.explain.unused_settings import unused_fill_note
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.values import FILL_METHODS, filling, keeping_missing
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import editing, worded
-from gainly.pages.server.session import latest, workspace
+from gainly.pages.controls.widgets import choice_options, recipe_widget
+from gainly.pages.server.session import with_latest_recipe, workspace
 
 
 def chip_data_and_words(editor: ColumnEditor) -> tuple[dict[str, Any], dict[str, Message]]:
@@ -63,13 +63,13 @@ def show(editor: ColumnEditor) -> None:
         """Give the changes for a way in the menu. Nothing is filled with a value until one is typed."""
         choices[asking_key] = spec.cache_key if way == "value" else None
         if way == "keep":
-            return keeping_missing(latest(editor), True)
+            return keeping_missing(with_latest_recipe(editor), True)
         if way == "value":
             return {}
-        return filling(latest(editor), way if way in FILL_METHODS else None)
+        return filling(with_latest_recipe(editor), way if way in FILL_METHODS else None)
 
     def fill_with(text: str) -> Changes:
-        changes = filling(latest(editor), value=text.strip() or None)
+        changes = filling(with_latest_recipe(editor), value=text.strip() or None)
         choices[asking_key] = None
         return changes
 
@@ -77,11 +77,11 @@ def show(editor: ColumnEditor) -> None:
     is_asking = choices.get(asking_key) == spec.cache_key
     way = "value" if is_asking else _current_way(editor)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        editing(st.selectbox, "fill", label, way, switch, **worded(ways))
+        recipe_widget(st.selectbox, "fill", label, way, switch, **choice_options(ways))
         if way not in ("none", "keep"):
             fill = None if is_asking else editor.feature.fill
             value = editor.feature.notation.spelled(fill) if isinstance(fill, float) else fill or ""
-            editing(
+            recipe_widget(
                 st.text_input,
                 "fill value",
                 msg("Value"),
@@ -89,4 +89,6 @@ def show(editor: ColumnEditor) -> None:
                 fill_with,
                 placeholder=msg("Type it, and press Enter"),
             )
-    caption(sentences(missing_note(result.fit, result.table, editor.name), idle_fill(result, editor.name)))
+    caption(
+        sentences(missing_note(result.fit, result.table, editor.name), unused_fill_note(result, editor.name))
+    )

@@ -8,8 +8,8 @@ from gainly.core.workbench.edits.values import ordering
 from gainly.core.workbench.opening.proposals import likely_order
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.controls.refusals import show_refusal
-from gainly.pages.controls.widgets import editing
-from gainly.pages.server.session import latest, workspace
+from gainly.pages.controls.widgets import recipe_widget
+from gainly.pages.server.session import with_latest_recipe, workspace
 
 _MOST_VALUES = 300  # A column with more values is not offered an order.
 _WORDS = {
@@ -29,15 +29,15 @@ def show(editor: ColumnEditor) -> None:
     def on_gesture(gesture: Gesture) -> None:
         with workspace().trying("order"):
             if gesture["column"] == editor.name:
-                workspace().change(ordering(latest(editor), gesture["order"]))
+                workspace().change(ordering(with_latest_recipe(editor), gesture["order"]))
 
     suggested_order = likely_order(editor.result.table, editor.name, None if fill is None else str(fill))
-    editing(
+    recipe_widget(
         st.toggle,
         "has order",
         msg("The values have an order"),
         bool(order),
-        lambda has_order: ordering(latest(editor), suggested_order if has_order else ()),
+        lambda has_order: ordering(with_latest_recipe(editor), suggested_order if has_order else ()),
         help=msg(
             "Branches then keep that order, and two-way splits and suggested groups join only neighbours."
         ),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gainly.core.evaluation.run import run
-from gainly.core.explain.trust.trends import what_moves, zigzag_in
+from gainly.core.explain.trust.trends import suggested_trend, trend_figure_name
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.trends.learner import CANNOT_KEEP
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -13,14 +13,14 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import changing, editing, worded
-from gainly.pages.server.session import latest, showing_progress, workspace
+from gainly.pages.controls.widgets import choice_options, recipe_button, recipe_widget
+from gainly.pages.server.session import showing_progress, with_latest_recipe, workspace
 
 _TRENDS = {"": msg("Any"), "rises": msg("Only rises"), "falls": msg("Only falls")}
 
 
 def _changes_for_trend(editor: ColumnEditor, trend: str) -> Changes:
-    return latest(editor).with_keys(trend=trend or None)
+    return with_latest_recipe(editor).with_keys(trend=trend or None)
 
 
 def _show_cost(editor: ColumnEditor) -> None:
@@ -46,12 +46,12 @@ def show_cost_or_offer(editor: ColumnEditor) -> None:
         return
     if editor.spec.trend:
         _show_cost(editor)
-    elif trend := zigzag_in(editor.result.fit, editor.name):
+    elif trend := suggested_trend(editor.result.fit, editor.name):
         with st.container(horizontal=True, vertical_alignment="center"):
-            what = what_moves(editor.result.model)
+            what = trend_figure_name(editor.result.model)
             caption(msg("As this column grows, {what} goes both up and down.", what=what))
             label = msg("Make it only rise") if trend == "rises" else msg("Make it only fall")
-            changing("offer trend", label, lambda: _changes_for_trend(editor, trend))
+            recipe_button("offer trend", label, lambda: _changes_for_trend(editor, trend))
 
 
 def show(editor: ColumnEditor) -> None:
@@ -59,14 +59,14 @@ def show(editor: ColumnEditor) -> None:
     model = editor.result.model
     if editor.is_target or not (editor.kind.is_numeric or editor.spec.order):
         return
-    what = what_moves(model)
+    what = trend_figure_name(model)
     about = msg(
         "With “Only falls”, {what} never rises as this column grows and all else stays the same.",
         what=what,
     )
     can_keep = ALGORITHMS[editor.recipe.tree.algorithm].keeps_trends
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        editing(
+        recipe_widget(
             st.segmented_control,
             "trend",
             msg("Trend of {what}", what=what),
@@ -75,7 +75,7 @@ def show(editor: ColumnEditor) -> None:
             required=True,
             disabled=not can_keep,
             help=about if can_keep else CANNOT_KEEP,
-            **worded(_TRENDS),
+            **choice_options(_TRENDS),
         )
         if not can_keep:
-            changing("use cart", msg("Use CART to set a trend"), lambda: {("tree", "algorithm"): "cart"})
+            recipe_button("use cart", msg("Use CART to set a trend"), lambda: {("tree", "algorithm"): "cart"})

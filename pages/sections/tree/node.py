@@ -13,7 +13,7 @@ from gainly.core.explain.trust.stability import about_a_question
 from gainly.core.explain.working.formulas import impurity_formula, typeset
 from gainly.core.explain.working.node import NodeExplanation, explain_node
 from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
-from gainly.core.explain.working.steps import choices_at, choices_under, forcing, releasing
+from gainly.core.explain.working.steps import changes_to_force, changes_to_release, choices_at, choices_under
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.forcing import checked_column
 from gainly.core.learners.training import TrainingResult
@@ -27,13 +27,13 @@ from gainly.pages.controls.refusals import tie_refusals_to
 from gainly.pages.controls.text import caption, say
 from gainly.pages.controls.widgets import (
     action,
-    bound,
-    changing,
+    bound_widget,
+    choice_options,
     close,
     popover,
-    remembered,
+    recipe_button,
+    remembered_widget,
     sections,
-    worded,
 )
 from gainly.pages.sections.tree import working as parts
 from gainly.pages.server.session import workspace
@@ -44,7 +44,7 @@ _NODES_LISTED = 300
 
 
 def select(model: FittedModel, node: int) -> None:
-    workspace().keep(selected=model.path_to(node))
+    workspace().update_table_state(selected=model.path_to(node))
 
 
 def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
@@ -58,14 +58,14 @@ def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
         other: msg("Node {number:d}: {rule}", number=numbers[other], rule=rule_at(model, other))
         for other in nodes
     }
-    bound(
+    bound_widget(
         st.selectbox,
         "node",
         msg("Node"),
         node,
         partial(select, model),
         label_visibility="collapsed",
-        **worded(rules),
+        **choice_options(rules),
     )
 
 
@@ -85,12 +85,14 @@ def _offer_forced_split(working: NodeExplanation, loss_warning: Message | None) 
     ):
         if not features:
             return
-        name = remembered(
+        name = remembered_widget(
             st.selectbox, "split on", msg("Split on"), next(iter(features)), options=list(features)
         )
         key = f"threshold of {name}"
         if features[name].has_thresholds:
-            remembered(st.text_input, key, msg("At the cut point"), "", placeholder=msg("the best one"))
+            remembered_widget(
+                st.text_input, key, msg("At the cut point"), "", placeholder=msg("the best one")
+            )
         if loss_warning:
             caption(loss_warning)
 
@@ -106,7 +108,7 @@ def _offer_forced_split(working: NodeExplanation, loss_warning: Message | None) 
                 )
             threshold = typed[0] if typed else None
             checked_column(working.fit.dataset, Forced(column=name, threshold=threshold), working.rows.rows)
-            workspace().change(forcing(working.fit, model, working.node, name, threshold))
+            workspace().change(changes_to_force(working.fit, model, working.node, name, threshold))
             choices.pop(key, None)
             close("force")
 
@@ -126,8 +128,8 @@ def _show_overruling_controls(working: NodeExplanation) -> None:
     )
     with st.container(horizontal=True):
         _offer_forced_split(working, loss_warning)
-        make_leaf = partial(forcing, fit, model, node, None, None)
-        changing(
+        make_leaf = partial(changes_to_force, fit, model, node, None, None)
+        recipe_button(
             "make leaf",
             msg("Make it a leaf"),
             make_leaf,
@@ -137,10 +139,10 @@ def _show_overruling_controls(working: NodeExplanation) -> None:
         )
         if choices_here:
             about = msg("Let the algorithm choose here again.")
-            changing(
+            recipe_button(
                 "release",
                 msg("Release"),
-                lambda: releasing(workspace().recipe, choices_here),
+                lambda: changes_to_release(workspace().recipe, choices_here),
                 help=about,
                 size="medium",
             )
@@ -155,7 +157,7 @@ def _show_evidence(model: FittedModel, node: int) -> None:
     if result.test and len(result.test.folds) == 1:
         tested: SplitTest | None = one_split_tested(result.model, result.test, run_node)
     else:
-        tests = workspace().pages.results.splits.found(result.setup)
+        tests = workspace().pages.results.splits.result_for(result.setup)
         tested = tests.by_node[run_node] if tests else None
     stability = known_stability(result)
     about_test = about_a_split(result.model, tested) if tested else None

@@ -5,13 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from gainly.core.explain.working.steps import split_order, stage
+from gainly.core.explain.working.steps import split_order, tree_before_splits
 from gainly.core.i18n.messages import msg, plural
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.tree import Tree
-from gainly.core.workbench.page_state import Steps
+from gainly.core.workbench.page_state import StepByStep
 from gainly.pages.controls.text import caption, say
-from gainly.pages.controls.widgets import action, bound
+from gainly.pages.controls.widgets import action, bound_widget
 from gainly.pages.server.session import workspace
 
 _SECONDS_PER_SPLIT = 1.5
@@ -22,11 +22,13 @@ def show_switch() -> bool:
     current = workspace()
 
     def on_value(stepping: bool) -> None:
-        current.pages.steps = Steps(stepping)
-        current.keep(selected=())
+        current.pages.steps = StepByStep(stepping)
+        current.update_table_state(selected=())
 
     about = msg("Grow the tree one split at a time, before any pruning.")
-    return bound(st.toggle, "stepping", msg("Step by step"), current.pages.steps.is_on, on_value, help=about)
+    return bound_widget(
+        st.toggle, "stepping", msg("Step by step"), current.pages.steps.is_on, on_value, help=about
+    )
 
 
 def _go_to_stage(fit: TrainingResult, order: list[int], splits: int) -> None:
@@ -37,7 +39,7 @@ def _go_to_stage(fit: TrainingResult, order: list[int], splits: int) -> None:
     current = workspace()
     splits = min(max(splits, 0), len(order))
     current.pages.steps.splits = splits
-    current.keep(selected=fit.grown_model.path_to(order[splits - 1]) if splits else ())
+    current.update_table_state(selected=fit.grown_model.path_to(order[splits - 1]) if splits else ())
 
 
 def step(fit: TrainingResult, by: int) -> None:
@@ -87,10 +89,12 @@ def show(fit: TrainingResult) -> Tree:
             disabled=splits == len(order),
         )
         options = {"min_value": 0, "max_value": len(order), "label_visibility": "collapsed"}
-        bound(st.slider, "splits", msg("Splits made"), splits, partial(_go_to_stage, fit, order), **options)
+        bound_widget(
+            st.slider, "splits", msg("Splits made"), splits, partial(_go_to_stage, fit, order), **options
+        )
         say(plural("{made} of {count} split", "{made} of {count} splits", len(order), made=splits))
     if note := fit.learner.notes.get("steps"):
         caption(note)
     if is_playing:
         _advance_when_due(fit, order)
-    return stage(fit.grown.tree, order[splits:])
+    return tree_before_splits(fit.grown.tree, order[splits:])

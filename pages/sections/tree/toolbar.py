@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from gainly.core.explain.working.steps import releasing
+from gainly.core.explain.working.steps import changes_to_release
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.workbench.shown_tree import Viewed
+from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.controls.text import escaped, warning
-from gainly.pages.controls.widgets import changing, remembered
+from gainly.pages.controls.widgets import recipe_button, remembered_widget
 from gainly.pages.sections.tree import steps
 from gainly.pages.server.session import workspace
 
@@ -32,10 +32,12 @@ def _show_lost_choices(fit: TrainingResult) -> None:
     for number, lost in enumerate(fit.lost[:_LOST_SHOWN]):
         with st.container(horizontal=True, vertical_alignment="center"):
             warning(lost.message)
-            changing(f"lost {number}", msg("Forget it"), partial(releasing, fit.recipe, [lost.choice]))
+            recipe_button(
+                f"lost {number}", msg("Forget it"), partial(changes_to_release, fit.recipe, [lost.choice])
+            )
 
 
-def show(viewed: Viewed) -> Stage:
+def show(viewed: ShownTree) -> Stage:
     """Show the toolbar, and return the stage of the tree to draw. A model file has no toolbar."""
     if viewed.run is None:
         return Stage(viewed.model)
@@ -46,7 +48,7 @@ def show(viewed: Viewed) -> Stage:
         is_stepping = steps.show_switch()
         about = msg("They are drawn in grey, with the two numbers that decided.")
         can_be_pruned = fit.learner.prunes or fit.is_pruned_by_hand
-        show_pruned = can_be_pruned and remembered(
+        show_pruned = can_be_pruned and remembered_widget(
             st.toggle, "show pruned", msg("Show pruned branches"), False, help=about
         )
         st.space("stretch")

@@ -22,7 +22,7 @@ from gainly.core.render.tables import HEADINGS
 from gainly.core.values.numbers import weight_text
 from gainly.pages.controls.tables import SHOWN_ROWS, chart, narrow_table, table
 from gainly.pages.controls.text import caption, escaped, say
-from gainly.pages.controls.widgets import remembered
+from gainly.pages.controls.widgets import remembered_widget
 from gainly.pages.server.session import workspace
 
 _COLUMNS_CHARTED = 12
@@ -132,7 +132,7 @@ def show_sums(working: NodeExplanation) -> None:
     tested = model.split(node).feature.name if tree.branches[node] else None
     default_name = tested if tested in names else next(iter(names))
     # Each node and each split of it starts on its own column.
-    name = remembered(
+    name = remembered_widget(
         st.selectbox,
         f"candidate {node} {default_name}",
         msg("If it is split on"),
@@ -192,7 +192,10 @@ def show_pictures(working: NodeExplanation, source: Table, pixels: Pixels) -> No
     with left:
         chart(charts.picture(pixels.mean(source, *working.table_rows()), marked, "gray"), "mean")
     with right:
-        chart(charts.picture(pixels.painted(names, working.scored.scores.gain), marked, "viridis"), "gains")
+        chart(
+            charts.picture(pixels.image_of_values(names, working.scored.scores.gain), marked, "viridis"),
+            "gains",
+        )
     caption(
         sentences(
             msg(

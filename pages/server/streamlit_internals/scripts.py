@@ -18,7 +18,7 @@ def discard_upload(file_id: str) -> None:
         context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
 
-def presence() -> Callable[[], bool]:
+def connection_check() -> Callable[[], bool]:
     """Make a function with which any thread can ask whether this visitor's tab is still connected."""
     context = get_script_run_ctx()
     if context is None or not Runtime.exists():
