@@ -68,17 +68,6 @@ class Fold:
         # The copies have none of the arrays that routing caches.
         return replace(self, model=replace(model, tree=replace(model.tree)), ends=ends)
 
-    def of_rows(self, positions: Ints) -> "Fold":
-        weights = None if self.weights is None else self.weights[positions]
-        return replace(
-            self,
-            rows=self.rows[positions],
-            weights=weights,
-            actual=self.actual[positions],
-            predicted=self.predicted[positions],
-            ends=self.ends[positions],
-        )
-
     def with_bin_names_of(self, model: FittedModel) -> "Fold":
         """Rename the bins of a binned target as `model` names them.
 

@@ -5,38 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainly.core.evaluation.metrics import ACCURACY, SQUARED_ERRORS, Estimate, Metric
+from gainly.core.evaluation.metrics import ACCURACY, SQUARED_ERRORS
 from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.uncertainty import Z_95, critical_t, p_of_t, wilson_interval
 from gainly.core.recipe.schema import Recipe, changed
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.arrays import Ints
 from gainly.core.support.lazy import kept_with
 
-_MOST_WIDENING = 2.0  # The most that folds multiply a variance by: Nadeau and Bengio's limit for many folds.
+# Folds share most of their training rows, so their errors are not independent. They multiply a variance by
+# about this much: it is the limit of Nadeau and Bengio's correction, for many folds.
+_WIDENING_BY_FOLDS = 2.0
 _TAIL_UNITS = 3.0  # The interval of a loss on n independent rows or groups is widened by this much over n.
 _MOST_LOG_FACTOR = 20  # It keeps the ends of the interval of a loss finite.
 _ROUNDING = 1e-12  # Scores that differ by a smaller share are the same.
 
 
-def _widening(influence: Floats, final_influence: Floats, weights: Floats) -> float:
-    """Give the factor, from 1 to 2, by which cross-validation multiplies the variance of a score.
-
-    Folds share most of their training rows, so their errors are not independent. That matters as far as a
-    row's result depends on whether the tree has learned that very row. So the rows' `influence` under the
-    folds' trees is compared with their `final_influence` under the final tree, which has learned them all.
-    """
-    change = float(np.average((influence - final_influence) ** 2, weights=weights))
-    spread = float(np.average(influence**2, weights=weights))
-    return min(1 + change / spread, _MOST_WIDENING) if spread > 0 else 1.0
-
-
-def _estimate_with_final_influence(scored: Scored, rows: Ints, by: Recipe) -> tuple[Estimate, Floats, Metric]:
-    """Give a recipe's metric on some rows, each row's influence under the final tree, and the metric used."""
-    estimate, metric = scored.estimate(rows, by)
-    if scored.by_the_final_tree is scored:
-        return estimate, estimate.influence, metric
-    final, _ = scored.by_the_final_tree.estimate(rows, by)
-    return estimate, final.influence, metric
+def _widening(*scored: Scored) -> float:
+    """The factor for the variance of a score, or of the difference between two."""
+    return _WIDENING_BY_FOLDS if any(len(one.folds) > 1 for one in scored) else 1.0
 
 
 def interval(scored: Scored, by: Recipe | None = None) -> tuple[float, float]:
@@ -48,11 +34,9 @@ def interval(scored: Scored, by: Recipe | None = None) -> tuple[float, float]:
 
 def _interval(scored: Scored, by: Recipe) -> tuple[float, float]:
     sample = scored.sample
-    estimate, final_influence, metric = _estimate_with_final_influence(
-        scored, np.arange(len(scored.rows)), by
-    )
+    estimate, metric = scored.estimate(np.arange(len(scored.rows)), by)
     value, influence, unseen_variance = estimate
-    widening = _widening(influence, final_influence, sample.weights)
+    widening = _widening(scored)
     if metric is ACCURACY:
         low, high = wilson_interval(value, sample.effective_rows(influence) / widening)
         return float(low), float(high)
@@ -115,12 +99,12 @@ def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, i
         sample = replace(sample, groups=second.sample[in_second].groups)
     if n_shared < 2 or sample.n_units < 2:
         return math.nan, math.nan, n_shared
-    one, final_influence, metric = _estimate_with_final_influence(first, in_first, by)
-    other, other_final_influence, _ = _estimate_with_final_influence(second, in_second, by)
+    one, metric = first.estimate(in_first, by)
+    other, _ = second.estimate(in_second, by)
     advantage = (one.value - other.value) * metric.sign
     influence = one.influence - other.influence
     plain_error, freedom = sample.standard_error(influence)
-    widening = _widening(influence, final_influence - other_final_influence, sample.weights)
+    widening = _widening(first, second)
     error = math.sqrt(max(widening * plain_error**2, one.unseen_variance + other.unseen_variance))
     rounding = _ROUNDING * max(first.loss_unit, abs(one.value))
     if abs(advantage) <= rounding:

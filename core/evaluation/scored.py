@@ -5,12 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, cast
 
 import numpy as np
-import pandas as pd
 
-from gainly.core.evaluation.folds import Fold, predicted_fold
+from gainly.core.evaluation.folds import Fold
 from gainly.core.evaluation.metrics import (
     ACCURACY,
     ERROR_RATE,
@@ -87,19 +86,6 @@ class _Scored(ABC):
         if len(self.folds) == 1:
             return np.broadcast_to(0, len(self.rows))  # It takes no memory.
         return np.repeat(np.arange(len(self.folds)), [len(fold.rows) for fold in self.folds])
-
-    @cached_property
-    def by_the_final_tree(self) -> Self:
-        """These rows as predicted by the final tree, in place of the folds' trees.
-
-        Under cross-validation, the final tree has learned these very rows. With one fold, or with predictors
-        that are not trees, this gives the scored rows unchanged.
-        """
-        if len(self.folds) == 1 or not isinstance(self.folds[0].model, FittedModel):
-            return self
-        fold = predicted_fold(self.model, self.table, self.rows_of_first_repeat)
-        positions = pd.Index(fold.rows).get_indexer(pd.Index(self.rows))
-        return replace(self, folds=(fold.of_rows(positions),), leaves_one_out=False)
 
     @property
     def loss_unit(self) -> float:

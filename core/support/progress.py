@@ -49,6 +49,6 @@ def repeating_at_checkpoints(progress: Progress) -> Iterator[Progress]:
 def checkpoint() -> None:
     """Repeat this thread's last report, so that its listener can cancel the work or make it wait its turn.
 
-    Call it from slow work that has nothing new to report. Outside it, it does nothing.
+    Call it from slow work that has nothing new to report. It does nothing outside a repeating block.
     """
     _REPEAT.get()()

@@ -49,7 +49,7 @@ def test_visitors_who_want_the_same_share_one_job_that_outlasts_the_first():
     time.sleep(0.05)
     work.may_end.set()
     until(lambda: not second.is_pending)
-    assert (second.result_for("table", worker), late.found("table", worker), work.starts.qsize()) == (
+    assert (second.result_for("table", worker), late.result_for("table", worker), work.starts.qsize()) == (
         "found",
         "found",
         0,

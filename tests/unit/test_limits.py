@@ -168,7 +168,7 @@ from gainly.core.evaluation.run import Setup, run
 from gainly.core.reading.sheet import Source
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.teaching.practice import check_practicable
-from gainly.core.workbench.saving.links import follow
+from gainly.core.workbench.saving.links import workspace_for_link as follow
 from gainly.core.workbench.pins import pin
 from gainly.core.server.storage import Storage
 from gainly.core.workbench.saving.saved_work import Work

@@ -329,5 +329,5 @@ def test_percentages_in_an_old_workbook_are_read_as_they_are_shown(tmp_path):
 
 
 def test_a_workbook_with_an_impossibly_long_duration_is_refused():
-    result = gainly("train", CASES / "parquet-duration/huge.xlsx", code=1)
+    result = gainly("train", CASES / "parquet-duration/huge.xlsx", code=2)
     assert "not a workbook that can be read" in result.output

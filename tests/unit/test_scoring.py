@@ -20,6 +20,7 @@ from gainly.core.evaluation.intervals import accuracy_interval
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.differences import differences
+from gainly.core.models.predicting import predict
 from gainly.core.recipe.schema import changed
 
 FOLDED = {"method": "cross_validation", "folds": 5, "repeats": 2}
@@ -131,3 +132,10 @@ def test_a_listener_cancels_a_study():
 def test_refit_uses_the_held_out_rows_too(tmp_path):
     gainly("train", *TITANIC, "--save", tmp_path / "all.json", "--refit")
     assert saved_nodes(Model.load(tmp_path / "all.json"))[0]["weight"] == 891
+
+
+def test_all_the_rows_in_another_order_get_their_own_predictions():
+    result = sample_run("penguins")
+    order = np.random.default_rng(0).permutation(result.table.n_rows)
+    in_order = predict(result.model, result.table).routes.predicted
+    assert predict(result.model, result.table, order).routes.predicted.tolist() == in_order[order].tolist()

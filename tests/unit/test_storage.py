@@ -56,7 +56,7 @@ def test_all_comes_back_after_a_restart(storage):
     }
     for kind, study in made.items():
         studies_so_far = {**tab.workspace.state.table.studies, kind: FinishedStudy(kind, study, result.setup)}
-        tab.do(partial(Workspace.keep, studies=studies_so_far))
+        tab.do(partial(Workspace.update_table_state, studies=studies_so_far))
     again = Tab(Storage(storage.root), tab.address).workspace
     assert (Work.of(again.state).setups, again.run.setup, list(again.pins), again.history.can_move(1)) == (
         Work.of(tab.workspace.state).setups,
