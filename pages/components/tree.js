@@ -48,7 +48,9 @@ class TreeViewer extends Component {
       if (menu.open) window.addEventListener("pointerdown", shutIfOutside, { signal: this.outsidePresses.signal });
     };
     menu.onkeydown = (event) => {
-      if (event.key === "Escape") menu.open = false;
+      if (event.key !== "Escape") return;
+      menu.open = false;
+      this.find("summary").focus();
     };
   }
 

@@ -52,9 +52,8 @@ def test_the_first_click_after_a_restart_counts_and_no_old_gesture_is_repeated(s
     expect(edges).to_be_disabled()
     with serving(port=urlsplit(address).port, env=settings):
         expect(edges).to_be_enabled()
-        visitor.page.wait_for_timeout(500)
-        expect(visitor.idle().page.get_by_role("textbox", name="Edges")).to_have_value(first)
-        visitor.click("Redo")
+        expect(edges).to_have_value(first)
+        visitor.click("Redo")  # At once, while the server is still making the page again.
         expect(edges).to_have_value(moved)
         visitor.page.close()
 

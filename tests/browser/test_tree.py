@@ -105,5 +105,8 @@ def test_the_view_menu_works_by_keyboard(visit):
     expect(menu).to_have_attribute("open", "")
     page.keyboard.press("Tab")
     expect(menu.locator(".menu :focus")).to_have_count(1)
+    page.keyboard.press("Escape")
+    expect(menu.locator("summary")).to_be_focused()
+    page.keyboard.press("Enter")
     page.get_by_role("button", name="Present").focus()
     expect(menu).not_to_have_attribute("open", "")
