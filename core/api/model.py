@@ -69,9 +69,9 @@ class Model:
         self.held_out = pd.Index([])
 
     def _repr_svg_(self) -> str:
-        from gainly.core.export.pictures import USUAL, fitting_svg
+        from gainly.core.export.pictures import USUAL, illustration_svg
 
-        return fitting_svg(self._fitted, USUAL, _NOTEBOOK_ROOM)
+        return illustration_svg(self._fitted, USUAL, _NOTEBOOK_ROOM)
 
     def __repr__(self) -> str:
         return f"<Model of {self.recipe.target!r} with {leaves_phrase(self._fitted.tree.n_leaves)}>"

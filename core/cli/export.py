@@ -10,6 +10,7 @@ from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.run import score_file
 from gainly.core.export.formats import FORMATS, exported, formats_taking
+from gainly.core.export.pictures import SIZES
 from gainly.core.export.segments import segments_frame
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.i18n.messages import leaves_phrase, msg
@@ -29,6 +30,10 @@ from gainly.core.support.cache import NO_CACHE
 @option("--test", metavar="TABLE", help=msg("Check the segments on this table's rows."))
 @option("--verbatim", is_flag=True, help=msg("Put no apostrophe before a segment that looks like a formula."))
 @picture_options
+@option("--title", metavar="TEXT", help=msg("Of a picture. An empty one leaves it out."))
+@option(
+    "--size", type=click.Choice(list(SIZES)), help=msg("Fit a picture to a 16:9 slide or a portrait page.")
+)
 def export(model: str, to: str, output: str | None, **flags: Any) -> None:
     given = {name: value for name, value in flags.items() if value not in (None, False)}
     for name in given:

@@ -13,6 +13,7 @@ from gainly.core.i18n.messages import Message, msg, plural, rows_phrase, sentenc
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.rows import KeptRows
+from gainly.core.recipe.schema import Recipe
 
 
 def _metric_sentence(model: FittedModel, scored: Predictions) -> Message:
@@ -190,8 +191,18 @@ def rows_counted_note(fit: TrainingResult) -> Message:
             grown=rows_phrase(len(fit.growing)),
             held=rows_phrase(len(fit.validation)),
         )
-    is_weighted = fit.dataset.outcomes.weights is not None
-    return sentences(rows, msg("Each counts by its weight.") if is_weighted else None)
+    return sentences(rows, weights_note(fit.recipe))
+
+
+def weights_note(recipe: Recipe) -> Message | None:
+    """Say what the weights of rows and of classes do to the figures on the tree's nodes."""
+    if recipe.weight is None and not recipe.class_weights:
+        return None
+    of_rows = msg("Shares and means go by their weights.")
+    of_classes = msg("The class weights decide the predictions, but change no figure here.")
+    return sentences(
+        of_rows if recipe.weight is not None else None, of_classes if recipe.class_weights else None
+    )
 
 
 def errors_table(scored: NumberPredictions) -> pd.DataFrame:

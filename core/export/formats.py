@@ -11,9 +11,10 @@ from gainly.core.export.dot import tree_dot
 from gainly.core.export.latex import solution_latex, tree_latex
 from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.page import check_page, tree_page
-from gainly.core.export.pictures import PictureOptions, check_fonts, tree_pdf, tree_png, tree_svg
+from gainly.core.export.pictures import PictureOptions, tree_pdf, tree_png, tree_svg
 from gainly.core.export.pmml.document import tree_pmml
 from gainly.core.export.python.program import python_program
+from gainly.core.export.rasters import check_fonts
 from gainly.core.export.segments import segments_csv
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.export.text import rules_text
@@ -63,7 +64,7 @@ SOLUTIONS = {
     ".tex": Format(solution_latex, msg("LaTeX"), "solution.tex"),
 }
 _OPTION_NAMES = {
-    PictureOptions: ("show", "style"),
+    PictureOptions: ("show", "style", "title", "size"),
     SqlOptions: ("dialect", "table", "leaf", "probabilities"),
     None: (),
 }

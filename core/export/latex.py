@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from typing import Any
 
 from gainly.core.explain.working.formulas import Formula
 from gainly.core.explain.working.solution import Block, Figures, Heading, Sums, solution_blocks
@@ -11,12 +11,15 @@ from gainly.core.export.programs import TEMPLATES
 from gainly.core.export.word import MOST_NODES
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render.cards import Card
-from gainly.core.render.lettering import clipped
+from gainly.core.render.lettering import clipped, wrapped
 from gainly.core.render.tables import cells_as_text
-from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.render.tree.cards import Card
+from gainly.core.render.tree.left_to_right import LeftToRight
+from gainly.core.render.tree.summaries import Summaries
+from gainly.core.render.tree.unfolding import Folding, unfolded
 
-_ROOM = (1500.0, 1900.0)  # Shrunk to a page, more could not be read.
+_ROOM = (900.0, 900.0)  # Shrunk to a page, more could not be read.
+_NODE_EMS = 20.0
 _WIDEST_CELL_EMS = 60
 _ROWS_ON_A_PAGE = 30
 _ESCAPED = {
@@ -35,25 +38,33 @@ def escaped(text: object) -> str:
     return re.sub(r"([-,])(?=\1)", r"\1\\kern0pt{}", plain)
 
 
-def _node(card: Card, depth: int) -> Iterator[str]:
-    def line(*parts: str) -> str:
-        return escaped(clipped("".join(parts), _WIDEST_CELL_EMS))
+def _node(card: Card, summaries: Summaries, depth: int) -> Iterator[str]:
+    """Yield the lines of `forest` for a card and those below it."""
 
-    lines = [line(*card.condition)] * bool(card.condition) + [rf"\textbf{{{line(*card.title)}}}"]
-    lines += map(line, (card.detail, *card.facts, *[card.hidden] * card.is_folded))
+    def lines_of(text: object) -> list[str]:
+        return [escaped(line.rstrip()) for line in wrapped(str(text), _NODE_EMS)] if text else []
+
+    lines = lines_of(card.answer) + [rf"\textbf{{{line}}}" for line in lines_of(card.title)]
+    for detail in (card.detail, summaries.test_line(card.nodes), *card.facts, card.is_folded and card.hidden):
+        lines += lines_of(detail)
     content = r" \\ ".join(lines)
-    yield f"{'  ' * depth}[{{{content}}}{', fill=black!8' * bool(card.colour)}"
+    indent = "  " * depth
+    yield f"{indent}[{{{content}}}{', fill=black!8' if card.colour else ''}"
     for child in card.children:
-        yield from _node(child, depth + 1)
-    yield f"{'  ' * depth}]"
+        yield from _node(child, summaries, depth + 1)
+    yield f"{indent}]"
 
 
-def _forest(model: FittedModel, options: PictureOptions) -> dict[str, object]:
-    cards = replace(options.cards(model), hide_empty=len(model.tree) > _ROWS_ON_A_PAGE)
-    layout = unfolded(model, Folding(_ROOM), cards)
+def _forest(model: FittedModel, options: PictureOptions) -> dict[str, Any]:
+    """The values for the template that draw the tree, with its title and the notes under it."""
+    layout = unfolded(model, Folding(_ROOM), options.cards(model))
+    captions = options.captions(model)
     return {
-        "forest": "\n".join(_node(next(iter(layout.boxes)), 0)),
-        "sideways": layout.sideways or layout.width > _ROOM[0] / 2,
+        "forest": "\n".join(_node(next(iter(layout.boxes)), layout.summaries, 0)),
+        "sideways": isinstance(layout, LeftToRight),
+        "title": escaped(captions.title),
+        "notes": "\n\n".join(map(escaped, [*layout.key, captions.notes])),
+        "is_slide": options.size == "slide",
     }
 
 
@@ -92,7 +103,7 @@ def _written(block: Block) -> str:
 
 def _document(body: str, model: FittedModel, options: PictureOptions) -> str:
     forest = _forest(model, options)
-    text = body + str(forest["forest"])
+    text = body + forest["forest"] + forest["title"] + forest["notes"]
     return TEMPLATES.get_template("document.tex.jinja").render(
         body=body,
         **forest,

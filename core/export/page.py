@@ -7,16 +7,18 @@ from typing import Any, assert_never
 from gainly.core.explain.rules import Rules
 from gainly.core.explain.segments import segments
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
+from gainly.core.export.pictures import USUAL
 from gainly.core.export.report import PAGES
 from gainly.core.export.walk import walk
 from gainly.core.i18n.messages import leaves_phrase, msg, sentences
 from gainly.core.models import reading_steps as read
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render import svg
-from gainly.core.render.cards import CardOptions, usual_rate
-from gainly.core.render.plain_svg import STYLE
+from gainly.core.render.palette import legend
 from gainly.core.render.segments import segments_for_display
-from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
+from gainly.core.render.tree import svg
+from gainly.core.render.tree.cards import CardOptions, usual_rate
+from gainly.core.render.tree.plain_svg import STYLE
+from gainly.core.render.tree.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
 
@@ -98,7 +100,7 @@ def tree_page(model: FittedModel) -> str:
     tree_walk = walk(model)
     segmentation = segments(model)
     layout = unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True, rate_of=usual_rate(model)))
-    ids = {card.node: card.id for card in layout.boxes}
+    ids = {node: card.id for card in layout.boxes for node in card.all_nodes}
     usual_rules = Rules(model)
     full_rules = Rules.for_any_row(model)
     nodes = {
@@ -106,9 +108,8 @@ def tree_page(model: FittedModel) -> str:
             **asdict(node),
             "id": ids.get(node.number),
             "reason": _explanation(model, usual_rules, node.number),
-            "fullReason": _explanation(
-                model, full_rules, node.number
-            ),  # for a case with a missing or new value
+            # It is for a case with a missing or new value.
+            "fullReason": _explanation(model, full_rules, node.number),
         }
         for node in tree_walk.nodes
     }
@@ -128,7 +129,9 @@ def tree_page(model: FittedModel) -> str:
         msg=msg,
         target=model.target.name,
         size=leaves_phrase(tree.n_leaves),
-        tree=svg.markup(svg.drawing(layout, model, handles=True)),
+        tree=svg.markup(svg.drawing(layout, is_live=True)),
+        legend=legend(model, usual_rate(model)),
+        rows_counted=USUAL.rows_counted(model),
         tree_style=STYLE,
         unnamed_values=where_unnamed_values_go(model),
         segments=segments_for_display(segmentation),

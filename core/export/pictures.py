@@ -1,44 +1,54 @@
-"""The tree as SVG, PNG and PDF, drawn without a browser."""
+"""The tree as a figure in SVG, PNG and PDF, drawn without a browser."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
-from gainly.core.explain.unnamed_values import where_new_values_go
+from gainly.core.evaluation.scored import Scored
+from gainly.core.explain.scores import rows_counted_note, weights_note
+from gainly.core.explain.unnamed_values import where_new_values_go, where_unnamed_values_go
 from gainly.core.explain.working.node_figures import FACTS, facts_at
-from gainly.core.i18n.messages import msg
+from gainly.core.export.rasters import as_pdf, check_fonts, rasterised
+from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render.cards import CardOptions, usual_rate
-from gainly.core.render.layout import Layout, arrange
-from gainly.core.render.svg import standalone
-from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.render.palette import legend
+from gainly.core.render.tree.cards import CardOptions, usual_rate
+from gainly.core.render.tree.figure import Captions, Sheet, figure_svg, scale_within, sheet_svg
+from gainly.core.render.tree.held_out import held_out_by_node
+from gainly.core.render.tree.layout import LINE, Layout, Room
+from gainly.core.render.tree.left_to_right import LeftToRight
+from gainly.core.render.tree.summaries import summaries_of
+from gainly.core.render.tree.unfolding import Folding, unfolded
 from gainly.core.support.errors import GainlyError
 
-if TYPE_CHECKING:
-    import typst
-
 STYLES = {"colour": msg("Colour"), "print": msg("Black and white")}
-PAGE = (980.0, 430.0)
-_READABLE_SCALE = 0.8
-_LARGEST_ROOM = (4000.0, 4000.0)  # A larger tree shows its heaviest nodes, and says what it hides.
-_MOST_NODES = 400
-_ZOOM = 2
-_NO_LETTER = "\u0378"  # Unicode assigns nothing to it, so it is drawn as a missing letter is.
-_FALLBACK_FONT = "DejaVu Sans"
-_PDF_PAGE = b"#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg))"
-_SAMPLE = (
-    '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20">'
-    '<text y="15" font-family="Arial, Helvetica, Liberation Sans, sans-serif">{}</text></svg>'
-)
+SIZES = {"slide": msg("Slide"), "page": msg("Page")}
+# A 16:9 slide of 13.33 inches, and A4. The scales make small type 17 to 10.5 points, and 10.5 to 8.5.
+_SHEETS = {
+    "slide": Sheet(1280, 720, margin=28, scales=(1.9, 1.6, 1.35, 1.17), most_scale=2.3),
+    "page": Sheet(794, 1123, margin=48, scales=(1.17, 1.05, 0.95), most_scale=1.5),
+}
+_MOST_NODES_IN_A_RASTER = 400  # A larger tree shows its heaviest nodes, and says what it hides.
+_MOST_LEAVES_WITH_EMPTY = 24  # A textbook's tree shows its empty leaves. In a larger one they only take room.
+LONGEST_TITLE = 300
+
+
+def usual_title(model: FittedModel) -> Message:
+    return msg("A decision tree that predicts {target}", target=model.target.name)
 
 
 @dataclass(frozen=True)
 class PictureOptions:
-    show: Sequence[str] = ()
+    show: Sequence[str] = ()  # keys of `FACTS`
     style: str = "colour"
     fit: TrainingResult | None = None  # for the gain at a split that shares rows out
+    title: str | None = None  # None takes the usual one
+    size: str | None = (
+        None  # None takes the first that holds the whole tree, or else as much room as it needs
+    )
+    test: Scored | None = None  # rows to count beside the training rows
+    explains_missing: bool = False  # The notes say where any row goes, even one with missing values.
 
     def __post_init__(self) -> None:
         if unknown := [key for key in self.show if key not in FACTS]:
@@ -51,90 +61,112 @@ class PictureOptions:
             raise GainlyError(
                 msg("There is no style {style:q}. There are {keys:q}.", style=self.style, keys=list(STYLES))
             )
+        if self.size is not None and self.size not in SIZES:
+            raise GainlyError(
+                msg("There is no size {size:q}. There are {keys:q}.", size=self.size, keys=list(SIZES))
+            )
+        if len(self.title or "") > LONGEST_TITLE:
+            raise GainlyError(msg("A title can have at most {most} characters.", most=LONGEST_TITLE))
+
+    @property
+    def is_for_print(self) -> bool:
+        return self.style == "print"
 
     def cards(self, model: FittedModel) -> CardOptions:
         return CardOptions(
-            as_in_files=True, rate_of=usual_rate(model), facts=partial(facts_at, model, self.show, self.fit)
+            hide_empty=model.tree.n_leaves > _MOST_LEAVES_WITH_EMPTY,
+            join_splits="score" not in self.show,  # Each split has its own gain.
+            rate_of=usual_rate(model),
+            held_out=held_out_by_node(model, self.test) if self.test else None,
+            facts=partial(facts_at, model, self.show, self.fit),
         )
 
-    def drawn(self, layout: Layout, model: FittedModel) -> str:
-        return standalone(layout, model, self.style == "print", str(where_new_values_go(model)))
+    def rows_counted(self, model: FittedModel) -> Message:
+        if self.fit:
+            return rows_counted_note(self.fit)
+        summaries = summaries_of(model, None, None)
+        if not summaries.knows_rows:
+            return msg("The nodes give the weights of the training rows.")
+        rows = plural(
+            "The nodes count the {count} training row.",
+            "The nodes count the {count} training rows.",
+            round(summaries.n_rows((0,))),
+        )
+        return sentences(rows, weights_note(model.recipe))
+
+    def captions(self, model: FittedModel) -> Captions:
+        test_rows = msg("The test figures are for {rows}.", rows=self.test.source) if self.test else None
+        unnamed = where_unnamed_values_go(model) if self.explains_missing else where_new_values_go(model)
+        return Captions(
+            title=str(usual_title(model)) if self.title is None else self.title.strip(),
+            legend=legend(model, usual_rate(model)),
+            legend_title=str(msg("{target}:", target=model.target.name)),
+            notes=str(sentences(self.rows_counted(model), test_rows, unnamed)),
+        )
 
 
 USUAL = PictureOptions()
 
 
-def _whole(model: FittedModel, options: PictureOptions) -> Layout:
-    """Lay out the whole tree downwards, unless sideways fits a page clearly better."""
-    down = unfolded(model, Folding(sideways=False), options.cards(model))
-    turned = arrange(list(down.boxes), sideways=True)
-    scale = down.scale_to_fit(PAGE)
-    return turned if scale < _READABLE_SCALE and turned.scale_to_fit(PAGE) > 1.1 * scale else down
+def _is_whole(layout: Layout, room: Room) -> bool:
+    return not any(card.is_folded for card in layout.boxes) and scale_within(layout, room) >= 1
 
 
-def tree_svg(model: FittedModel, options: PictureOptions = USUAL) -> str:
-    return options.drawn(_whole(model, options), model)
+def _whole_on_sheet(
+    model: FittedModel, cards: CardOptions, captions: Captions, sheet: Sheet
+) -> tuple[Layout, float] | None:
+    """Lay out the whole tree for a sheet, and give the scale. Give None if its type would be too small.
+
+    It is drawn from the top down if that leaves fair type. Otherwise it takes the largest type that fits,
+    but gives up the very largest rather than hang branches below their cards.
+    """
+    fair_scale = sheet.scales[-2]
+    n_leaves = model.tree.n_leaves - (model.tree.n_empty_leaves if cards.hide_empty else 0)
+    if n_leaves * LINE * sheet.scales[-1] > sheet.height:
+        return None
+    for scale, sideways in [(fair_scale, False), *((scale, True) for scale in sheet.scales)]:
+        room = captions.room_left(sheet.room_at(scale))
+        layout = unfolded(model, Folding(room, sideways), cards)
+        is_crowded = isinstance(layout, LeftToRight) and len(layout.hanging) > 1
+        if _is_whole(layout, room) and not (is_crowded and scale > fair_scale):
+            return layout, scale
+    return None
 
 
-def fitting_svg(
-    model: FittedModel, options: PictureOptions, room: tuple[float, float] = _LARGEST_ROOM
-) -> str:
-    """Draw as much of the tree as fits the room at full size."""
-    layout = _whole(model, options) if len(model.tree) <= _MOST_NODES else None
-    if layout is None or layout.scale_to_fit(room) < 1:
-        cards = replace(options.cards(model), hide_empty=True, as_in_files=False)
-        layout = unfolded(model, Folding(room, most_cards=_MOST_NODES), cards)
-    return options.drawn(layout, model)
+def tree_svg(model: FittedModel, options: PictureOptions = USUAL, most_nodes: float = float("inf")) -> str:
+    """Draw the figure. With no size asked for, one that fits no slide or page is as large as it needs."""
+    cards = options.cards(model)
+    captions = options.captions(model)
+    for sheet in [_SHEETS[options.size]] if options.size else _SHEETS.values():
+        if whole := _whole_on_sheet(model, cards, captions, sheet):
+            return sheet_svg(whole[0], captions, sheet, whole[1], options.is_for_print)
+    if options.size:
+        sheet = _SHEETS[options.size]
+        scale = sheet.scales[-1]
+        layout = unfolded(model, Folding(captions.room_left(sheet.room_at(scale))), cards)
+        return sheet_svg(layout, captions, sheet, scale, options.is_for_print)
+    if len(model.tree) <= most_nodes:
+        cards = replace(cards, hide_empty=False)
+    layout = unfolded(model, Folding(most_cards=most_nodes), cards)
+    return figure_svg(layout, captions, options.is_for_print)
 
 
-def rasterised(svg: str) -> bytes:
-    import resvg_py
-
-    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=_ZOOM, sans_serif_family=_FALLBACK_FONT))
-
-
-@cache
-def _picture_of(text: str) -> bytes:
-    return rasterised(_SAMPLE.format(text))
+def raster_svg(model: FittedModel, options: PictureOptions = USUAL) -> str:
+    """Draw the figure that a PNG or a PDF shows."""
+    return tree_svg(model, options, _MOST_NODES_IN_A_RASTER)
 
 
-def check_fonts(model: FittedModel) -> None:
-    """Refuse if no font of the machine has a letter, since it would silently turn into a box."""
-    if _picture_of("A") == _picture_of(""):
-        raise GainlyError(
-            msg("This picture needs a font. Install Arial, Liberation Sans or DejaVu Sans, or export SVG.")
-        )
-    features = (*model.tested_features, model.target)
-    words = [*(word for feature in features for word in (feature.name, *feature.values)), str(FACTS["score"])]
-    # Fonts cover whole blocks of letters, so one letter stands for its block.
-    by_block = {ord(letter) // 128: (letter, word) for word in words for letter in word if letter.isalpha()}
-    for letter, word in by_block.values():
-        if _picture_of(letter) in (_picture_of(_NO_LETTER), _picture_of("")):
-            problem = msg(
-                "No font on this machine can draw {text:q}. Install one for its script, such as a Noto "
-                "font, or export SVG.",
-                text=word,
-            )
-            raise GainlyError(problem)
+def illustration_svg(model: FittedModel, options: PictureOptions, room: Room) -> str:
+    """Draw as much of the tree as fits a room, without a title, for a document that has its own headings."""
+    layout = unfolded(model, Folding(room, most_cards=_MOST_NODES_IN_A_RASTER), options.cards(model))
+    return figure_svg(layout, replace(options.captions(model), title=""), options.is_for_print)
 
 
 def tree_png(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
-    check_fonts(model)
-    return rasterised(fitting_svg(model, options))
-
-
-@cache
-def _fonts() -> "typst.Fonts":
-    """The machine's fonts. Looking for them takes far longer than drawing a tree."""
-    import typst
-
-    return typst.Fonts()
+    check_fonts(model, options.title or "")
+    return rasterised(raster_svg(model, options))
 
 
 def tree_pdf(model: FittedModel, options: PictureOptions = USUAL) -> bytes:
-    """Draw the tree as a PDF with real text in embedded fonts."""
-    import typst
-
-    check_fonts(model)
-    svg = fitting_svg(model, options).replace('sans-serif"', f"'{_FALLBACK_FONT}', sans-serif\"")
-    return typst.compile(_PDF_PAGE, font_paths=_fonts(), sys_inputs={"svg": svg})
+    check_fonts(model, options.title or "")
+    return as_pdf(raster_svg(model, options))

@@ -20,7 +20,6 @@ from gainly.core.explain.scores import (
     errors_table,
     headline,
     importance_note,
-    rows_counted_note,
     rows_in_use_note,
     score_in_full,
 )
@@ -28,7 +27,7 @@ from gainly.core.explain.segments import segments
 from gainly.core.explain.trust.review import review
 from gainly.core.explain.trust.splits import about_a_split
 from gainly.core.explain.trust.yardsticks import scores_to_chart
-from gainly.core.explain.unnamed_values import where_unnamed_values_go
+from gainly.core.export.pictures import USUAL, PictureOptions, illustration_svg
 from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, leaves_phrase, msg
@@ -38,22 +37,18 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.hand_choices import about_hand_choices, refit_hand_choices_note
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
-from gainly.core.render.cards import CardOptions, usual_rate
-from gainly.core.render.marking import codes_met
 from gainly.core.render.matrix import drawn_matrix
 from gainly.core.render.plotting import Chart
 from gainly.core.render.segments import segments_for_display
-from gainly.core.render.svg import standalone
 from gainly.core.render.tables import as_shown
 from gainly.core.render.trust_charts import columns_chart, yardstick_chart
-from gainly.core.render.unfolding import Folding, unfolded
 
 # The templates of the HTML files. Unlike those of the programs, they escape what they are given.
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("gainly.core.export"), undefined=jinja2.StrictUndefined, autoescape=True
 )
 PAGES.globals["language"] = LANGUAGE.get
-_ROOM = (1080.0, 5000.0)  # the drawing's width and height in pixels. Some three hundred leaves fit.
+_ROOM = (1080.0, 5000.0)  # the drawing's width and height in pixels. Some two hundred leaves fit.
 _CLASSES_CHARTED = 12
 _SPLITS_LISTED = 100
 
@@ -135,7 +130,6 @@ def html_report(
     model = fit.model
     segmentation = segments(fit.model, result.test)
     gains = charts.gains_chart(segmentation)
-    card_options = CardOptions(hide_empty=True, rate_of=usual_rate(model), codes_at=codes_met(fit, model))
     if refit:
         hand_choices = refit_hand_choices_note(result.recipe.tree)
     else:
@@ -150,10 +144,8 @@ def html_report(
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors_section(scored),
         **_review_section(assessment),
-        tree=standalone(unfolded(model, Folding(_ROOM), card_options), model),
+        tree=illustration_svg(model, PictureOptions(fit=fit, explains_missing=True), _ROOM),
         groups=group_definitions(model),
-        grown_on=rows_counted_note(fit),
-        unnamed_values=where_unnamed_values_go(model),
         is_refitted=refit is not None,
         tuned_on_test=TUNED_ON_TEST,
         hand_choices=hand_choices,
@@ -177,7 +169,6 @@ def monitoring_report(monitored: Monitoring) -> str:
     """Write the HTML report on how a model fares on new rows."""
     leaves = monitoring.leaves_table(monitored)
     model = monitored.model
-    options = CardOptions(hide_empty=True, rate_of=usual_rate(model))
     return PAGES.get_template("monitoring.html.jinja").render(
         msg=msg,
         monitored=monitored,
@@ -185,5 +176,5 @@ def monitoring_report(monitored: Monitoring) -> str:
         thresholds=monitoring.THRESHOLDS,
         leaves=_table_html(leaves),
         columns=_table_html(monitoring.columns_table(monitored)) if monitored.columns else None,
-        tree=standalone(unfolded(model, Folding(_ROOM), options), model),
+        tree=illustration_svg(model, USUAL, _ROOM),
     )

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import pandas as pd
 
 from gainly.core.explain.working.solution import Figures, Heading, Sums, solution_blocks
-from gainly.core.export.pictures import PictureOptions, tree_svg
+from gainly.core.export.pictures import PictureOptions, illustration_svg
 from gainly.core.export.report import PAGES
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -25,6 +25,8 @@ _TASK_BY_ALGORITHM = {
         "At each node, give the Gini index, and the weighted Gini index of each column's best two-way split."
     ),
 }
+
+_PICTURE_ROOM = (1000.0, 3000.0)  # the width and height that the drawing may take, in pixels
 
 
 def _title(problem: Solved) -> Message:
@@ -76,7 +78,8 @@ def _answer_sheet(problem: Solved) -> dict[str, object]:
                 steps.append(("sums", "\n".join(formula.text for formula in formulas)))
             case _:
                 steps.append(("text", block))
-    picture = tree_svg(problem.run.model, PictureOptions(("counts", "impurity", "score"), "print"))
+    options = PictureOptions(("counts", "impurity", "score"), "print", problem.run.fit)
+    picture = illustration_svg(problem.run.model, options, _PICTURE_ROOM)
     return {
         "title": msg("Answer key to {exercise}", exercise=_title(problem)),
         "picture": picture,

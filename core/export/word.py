@@ -4,13 +4,14 @@ import io
 from typing import Any
 
 from gainly.core.explain.working.solution import Figures, Heading, Sums, solution_blocks
-from gainly.core.export.pictures import PictureOptions, check_fonts, fitting_svg, rasterised
+from gainly.core.export.pictures import PictureOptions, illustration_svg
+from gainly.core.export.rasters import check_fonts, rasterised
 from gainly.core.learners.training import TrainingResult
-from gainly.core.render.svg import in_xml
+from gainly.core.render.lettering import in_xml
 from gainly.core.render.tables import cells_as_text
 
 MOST_NODES = 300  # whose working is written out
-_ROOM = (1000.0, 1200.0)  # the width and height that the drawing may take, in pixels
+_ROOM = (800.0, 950.0)  # the width and height that the drawing may take, in pixels
 _TABLE_POINTS = 9
 _INDENT_POINTS = 18
 _MOST_INCHES_WIDE = 6.5
@@ -49,7 +50,7 @@ def solution_word(fit: TrainingResult, options: PictureOptions) -> bytes:
                 _add_table(document, block, Pt(_TABLE_POINTS))
             case _:
                 document.add_paragraph(in_xml(str(block)))
-    png = rasterised(fitting_svg(fit.model, options, _ROOM))
+    png = rasterised(illustration_svg(fit.model, options, _ROOM))
     picture = document.add_picture(io.BytesIO(png))
     scale = min(
         Inches(_MOST_INCHES_WIDE) / picture.width,

@@ -11,8 +11,10 @@ from gainly.core.learners.forcing import LostChoice
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner
 from gainly.core.learners.trends.learner import learner_for
+from gainly.core.models.extents import learn_extents
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.number_columns import learn_number_columns
+from gainly.core.models.routes import with_rows_counted
 from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
@@ -67,7 +69,10 @@ class TrainingResult:
     @cached_property
     def grown_model(self) -> FittedModel:
         """The model with its tree as it was grown, before any pruning."""
-        return replace(self.model, tree=replace(self.grown.tree, target=self.model.tree.target))
+        tree = replace(self.grown.tree, target=self.model.tree.target)
+        if self.recipe.weight is not None:
+            tree = with_rows_counted(tree, self.dataset.data.codes, self.growing)
+        return replace(self.model, tree=tree)
 
     @cached_property
     def with_pruned_branches(self) -> FittedModel:
@@ -207,6 +212,8 @@ def fit(
 
     learner = learner_for(recipe, specs)
     grown, pruned = learner.fit(dataset, growing, validation, deciding, without_bins, cache, progress)
+    if recipe.weight is not None:
+        pruned = with_rows_counted(pruned, dataset.data.codes, growing)
 
     feature_types = {feature.name: feature.type_key for feature in specs}
     types = {name: feature_types.get(name) or column_type(recipe, table, name).key for name in table.columns}
@@ -230,5 +237,6 @@ def fit(
         _columns_with_missing_values(dataset, tree),
         sources,
         number_columns=learn_number_columns(table, dataset.features, sources, tree),
+        extents=learn_extents(table, dataset.features, tree),
     )
     return TrainingResult(recipe, model, dataset, growing, validation, grown, pruned, learner, grown.lost)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gainly.core.i18n.messages import Message
+from gainly.core.models.extents import Extent
 from gainly.core.models.number_columns import NumberColumns
 from gainly.core.models.routed import Routed
 from gainly.core.models.splits import Split, SubsetSplit, branch_taken, split_at
@@ -44,6 +45,7 @@ class FittedModel(ABC):
     takes_ticks: bool = False
 
     number_columns: NumberColumns = field(default_factory=NumberColumns)
+    extents: dict[str, Extent] = field(default_factory=dict)  # of the tested numbers, for a drawing's words
 
     why_pure: ClassVar[Message]  # the sentence that explains why a pure node is a leaf
 
@@ -158,10 +160,6 @@ class FittedModel(ABC):
     @abstractmethod
     def evidence(self, node: int) -> Message:
         """Say how the training rows at a node bear out its prediction."""
-
-    @abstractmethod
-    def split_detail(self, node: int, rows: Message) -> Message:
-        """Write the line of figures on a split's card."""
 
     @abstractmethod
     def error_text(self, error: float) -> Message:

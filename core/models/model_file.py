@@ -1,6 +1,7 @@
 """The model file: JSON, validated on loading. Its format is described in docs/reference.md."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -12,9 +13,10 @@ from pydantic import Field, StrictStr
 
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.layout import Tests
+from gainly.core.models.extents import Extent
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.node_tests import MOST_THRESHOLDS, NO_MEMBERS, NodeTest, as_members, stack_tests
-from gainly.core.models.number_columns import NumberColumns
+from gainly.core.models.number_columns import NumberColumns, cuts_of
 from gainly.core.models.splits import ABOVE_ALL, SubsetSplit
 from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tasks import model_class
@@ -53,6 +55,9 @@ class _Column(Part):
     written_out: bool = False
     exact: bool = False
     few_truths: bool = False
+    whole: bool = False
+    least: float | None = None
+    most: float | None = None
     unit: Notation = PLAIN
     dates: DateNotation = DateNotation()
 
@@ -60,11 +65,17 @@ class _Column(Part):
     def notation(self) -> Notation:
         return {"date": self.dates, "duration": DURATIONS}.get(self.type, self.unit)
 
+    @property
+    def extent(self) -> Extent:
+        least = -math.inf if self.least is None else self.least
+        return Extent(self.whole, least, math.inf if self.most is None else self.most)
+
 
 class _Node(Part):
     """One entry of a model file's `nodes`. docs/reference.md explains each key."""
 
     weight: Weight
+    rows: Weight | None = None
     class_weights: list[Weight] = []
     squared_error: Annotated[float, Field(ge=0)] | None = None
     prediction: StrictStr | float
@@ -116,13 +127,24 @@ def _column_entry(model: FittedModel, name: str, tested: set[str]) -> dict[str, 
     for key, names in vars(model.number_columns).items():
         if name in names:
             entry[key] = True
+    if feature and name in tested and name in model.extents:
+        entry |= _extent_keys(model, feature)
     return entry
+
+
+def _extent_keys(model: FittedModel, feature: Feature) -> dict[str, Any]:
+    cuts = cuts_of(feature, model.tree, model.features.index(feature))
+    extent = model.extents[feature.name].beside(cuts)
+    ends = {key: end for key, end in (("least", extent.least), ("most", extent.most)) if math.isfinite(end)}
+    return {"whole": True, **ends} if extent.is_whole else ends
 
 
 def _node_entry(model: FittedModel, node: int) -> dict[str, Any]:
     tree = model.tree
     statistics = tree.statistics[node].tolist()
     entry = dict[str, Any](weight=float(tree.weight[node]))
+    if not math.isnan(tree.n_rows[node]):
+        entry["rows"] = float(tree.n_rows[node])
     if model.is_regression:
         _, mean, squared_error = statistics
         entry |= {"squared_error": squared_error, "prediction": mean}
@@ -359,6 +381,8 @@ def _build_tree(file: _File, target: Feature, features: dict[str, Feature]) -> T
     )
     new_as_missing = np.array([node.new_as_missing for node in nodes])
     tree = replace(tree, has_missing_apart=tree.has_missing_apart & ~new_as_missing)
+    if all(node.rows is not None for node in nodes):
+        tree = replace(tree, n_rows=np.array([node.rows for node in nodes], np.float64))
     _check_tree(tree, nodes, file.classes)
     return tree
 
@@ -449,6 +473,7 @@ def parse_model(content: bytes) -> FittedModel:
         sources,
         takes_ticks=file.durations == "ticks",
         number_columns=number_columns,
+        extents={column.name: column.extent for column in file.columns},
     )
 
 

@@ -61,6 +61,13 @@ def route(
     return routes._replace(predicted=predicted)
 
 
+def with_rows_counted(tree: Tree, codes: Codes, rows: Ints) -> Tree:
+    """Fill in the tree's `n_rows` from its training rows, also below the splits that are pruned."""
+    unpruned = replace(tree, stop=np.where(tree.branches > 0, 0, tree.stop))
+    each_once = Tally(np.zeros(len(rows), np.int32), np.ones(len(rows)))
+    return replace(tree, n_rows=route(unpruned, codes, rows, each_once).arrivals[:, 0].copy())
+
+
 def losses_as_leaves(tree: Tree, send: Callable[[Tally], Routes], outcomes: Outcomes) -> Floats:
     """Compute the loss that each node would have as a leaf, on some rows with these outcomes.
 

@@ -113,9 +113,6 @@ class ClassificationModel(_TreeModel):
         }
         return msg("In training, {right} of the {rows} there had the class {label:q}.", **figures)
 
-    def split_detail(self, node: int, rows: Message) -> Message:
-        return rows
-
     def error_text(self, error: float) -> Message:
         return msg("accuracy {share:.1%}", share=1 - error)
 
@@ -185,9 +182,6 @@ class RegressionModel(_TreeModel):
         rows = rows_phrase(self.tree.weight[node])
         mean = self.shown(self.tree.prediction[node])
         return msg("In training, the mean of the {rows} there was {mean}.", rows=rows, mean=mean)
-
-    def split_detail(self, node: int, rows: Message) -> Message:
-        return msg("{rows}, mean {mean}", rows=rows, mean=self.shown(self.tree.prediction[node]))
 
     def error_text(self, error: float) -> Message:
         return msg("RMSE {rmse:.4g}", rmse=math.sqrt(error))

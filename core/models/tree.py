@@ -14,7 +14,7 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
 
 _N_WHOLE_TREE_FIELDS = 3  # The fields of `Tree` after these have a line for each node.
-_OTHER_BYTES_PER_NODE = 128  # an estimate for the arrays that `Tree.nbytes` does not measure
+_OTHER_BYTES_PER_NODE = 136  # an estimate for the arrays that `Tree.nbytes` does not measure
 
 
 def splits_with_missing_apart(tests: Tests, branches: Ints, n_values: Ints | None = None) -> Flags:
@@ -57,6 +57,7 @@ class Tree:
     as_split: Floats  # what it computed for the node with its split
     raised_over: Ints  # the column of the split that subtree raising replaced here, or -1
     has_missing_apart: Flags  # The last subset is empty, and takes missing values but no new ones.
+    n_rows: Floats  # The training rows, each counted once. NaN unless they have weights of their own.
 
     @classmethod
     def unpruned(
@@ -88,6 +89,7 @@ class Tree:
             as_split=np.full(n_nodes, np.nan),
             raised_over=np.full(n_nodes, -1),
             has_missing_apart=splits_with_missing_apart(tests, branches),
+            n_rows=np.full(n_nodes, np.nan),
         )
 
     def __len__(self) -> int:

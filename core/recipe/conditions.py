@@ -86,7 +86,8 @@ class Interval:
 
     def label(self) -> Message:
         """Write the condition for the screen, where the column is named nearby."""
-        low, high = map(self.notation.shown, (self.low, self.high))
+        ends = self.low, self.high
+        low, high = map(self.notation.showing_together(ends), ends)
         if (self.low, self.high) == (-math.inf, math.inf):
             return msg("any value")
         if self.low == -math.inf:

@@ -12,7 +12,7 @@ _COLOURS = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
     "#D9CB2E", "#8C8C8C", "#882255", "#44AA99", "#999933", "#6F5FC6",
 )  # fmt: skip
-_LOW_TO_HIGH = ("#2166AC", "#67A9CF", "#A9A9A9", "#EF8A62", "#C8323F")  # after ColorBrewer's red and blue
+LOW_TO_HIGH = ("#2166AC", "#67A9CF", "#A9A9A9", "#EF8A62", "#C8323F")  # after ColorBrewer's red and blue
 _CLASSES_IN_LEGEND = 26
 _ODDS_RATIOS = (0.5, 0.8, 1.25, 2.0)  # between the five shades of a rate
 NEUTRAL = "#8A94A0"
@@ -31,7 +31,7 @@ def colours_of(model: FittedModel) -> list[str]:
     """A colour for each of the values of `model.colour_feature`."""
     n = len(model.colour_feature.values)
     if model.colour_feature is not model.target:  # They are ranges of a number.
-        return [_LOW_TO_HIGH[round(k * (len(_LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
+        return [LOW_TO_HIGH[round(k * (len(LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
     return [class_colour(position) for position in range(n)]
 
 
@@ -43,7 +43,7 @@ def _rate_edges(model: FittedModel, label: int) -> list[float]:
 
 
 def rate_colour(model: FittedModel, label: int, rate: float) -> str:
-    return _LOW_TO_HIGH[bisect_left(_rate_edges(model, label), rate)]
+    return LOW_TO_HIGH[bisect_left(_rate_edges(model, label), rate)]
 
 
 def legend(model: FittedModel, rate_of: int | None = None) -> list[tuple[str, str]]:
@@ -54,7 +54,7 @@ def legend(model: FittedModel, rate_of: int | None = None) -> list[tuple[str, st
             *(msg("up to {rate}", rate=edge) for edge in (*edges[1:], last)),
             msg("over {rate}", rate=last),
         ]
-        return list(zip(map(str, labels), _LOW_TO_HIGH, strict=True))
+        return list(zip(map(str, labels), LOW_TO_HIGH, strict=True))
     feature = model.colour_feature
     colours = colours_of(model)
     order = natural_order(feature.values)[:_CLASSES_IN_LEGEND]

@@ -1,6 +1,7 @@
 """How a column's numbers are written: bare, with a unit, as dates or as durations."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -103,8 +104,18 @@ class Notation:
 
     def shown(self, number: float) -> str:
         """Write a number for the screen, with its unit. Thousands are grouped, except in a likely year."""
-        could_be_a_year = not self.unit and 1800 <= number <= 2100
-        return spelled(number) if could_be_a_year else self._with_unit(shown(number))
+        return spelled(number) if self._could_be_a_year(number) else self._grouped(number)
+
+    def _could_be_a_year(self, number: float) -> bool:
+        return not self.unit and 1800 <= number <= 2100
+
+    def _grouped(self, number: float) -> str:
+        return self._with_unit(shown(number))
+
+    def showing_together(self, numbers: Iterable[float]) -> Callable[[float], str]:
+        """Choose how to show numbers that stand side by side. They count as years only if all could be."""
+        finite = filter(math.isfinite, numbers)
+        return self.shown if all(map(self._could_be_a_year, finite)) else self._grouped
 
     def as_dict(self) -> dict[str, Any]:
         """Give the fields that are set, for storing. `notation_from` reads them back."""
@@ -149,6 +160,9 @@ class DateNotation(Notation):
     def shown(self, number: float) -> str:
         return self.written(number)
 
+    def showing_together(self, numbers: Iterable[float]) -> Callable[[float], str]:
+        return self.shown
+
     def cut_near(self, wanted: float, below: float, above: float) -> float:
         """The roundest moment near `wanted` that separates `below` from `above`."""
         for step in (DAY, 3600, 60, 1):
@@ -183,6 +197,9 @@ class DurationNotation(Notation):
 
     def shown(self, number: float) -> str:
         return self.spelled(number).replace("-", "−")
+
+    def showing_together(self, numbers: Iterable[float]) -> Callable[[float], str]:
+        return self.shown
 
 
 PLAIN = Notation()

@@ -10,7 +10,7 @@ from importlib.resources import files
 
 import streamlit as st
 
-from gainly.core.render.plain_svg import STYLE
+from gainly.core.render.tree.plain_svg import STYLE
 
 _COMPONENTS = ("tree", "bins", "chips", "order", "matrix", "map", "segments")
 # All scripts are joined into one module, without imports. So whatever these define is in scope everywhere,
@@ -22,7 +22,6 @@ _SHARED_SCRIPTS = (
     "viewport",
     "motion",
     "outline",
-    "picture",
     "axis",
     "tags",
     "missing",

@@ -5,24 +5,33 @@ const VERDICTS = ["holds", "fails", "untested"]; // the classes that a card gets
 // Make what stands before an item: an arrow if the card can fold, or else its dot of colour if it has one.
 function outlineMarker(card) {
   if (card.querySelector(".handle")) return card.matches(".folded") ? "▸" : "▾";
-  const dot = card.querySelector(".swatch");
+  const dot = card.querySelector(".tint");
   return dot ? swatch(dot.getAttribute("fill")) : "";
+}
+
+// Copy the bar of a card that ends a branch, so that the leaves can be compared in the outline too.
+function outlineBar(card) {
+  const bar = card.querySelector(".share");
+  if (!bar || !card.matches(".leaf, .folded")) return "";
+  const attributes = { class: "outline-bar", viewBox: bar.dataset.box, preserveAspectRatio: "none", "aria-hidden": true };
+  return shape("svg", attributes, bar.cloneNode(true));
 }
 
 // Make the list's item for one card of the drawing. The root has the `level` 0.
 function outlineItem(card, level, words) {
-  const textOf = (selector) => card.querySelector(selector)?.textContent ?? "";
-  const condition = textOf(".condition") ? `${textOf(".condition")} → ` : "";
+  const { answer, name, detail } = card.dataset;
+  const condition = answer ? `${answer} → ` : "";
   const verdict = VERDICTS.find((name) => card.classList.contains(name));
   const verdictText = verdict ? `(${words[verdict]})` : "";
-  const distinctDetails = new Set([textOf(".detail"), textOf(".handle text"), verdictText]);
-  const details = [...distinctDetails].filter(Boolean).join(" ");
+  const hidden = card.querySelector(".handle text")?.textContent;
+  const details = [detail, hidden, verdictText].filter(Boolean).join(" ");
   const marks = [...card.classList].slice(1); // The first class is "card".
   const item = html(
     "div",
     { class: ["item", ...marks].join(" "), role: "treeitem", id: `item-${card.dataset.id}` },
     html("span", { class: "handle", "aria-hidden": true }, outlineMarker(card)),
-    html("span", {}, condition, html("b", {}, textOf(".name")), " ", html("small", {}, details)),
+    html("span", {}, condition, html("b", {}, name), " ", html("small", {}, details)),
+    outlineBar(card),
   );
   item.dataset.id = card.dataset.id;
   item.dataset.parent = card.dataset.parent;
@@ -45,5 +54,7 @@ function outlineOf(svg, words) {
     const children = childrenOf.get(card.dataset.id) ?? [];
     for (const child of children.toReversed()) pending.push({ card: child, level: level + 1 });
   }
-  return items;
+  // The items spell out their lists, so only the rest of the key is needed.
+  const remarks = svg.dataset.remarks ? [html("p", { class: "remarks", role: "none" }, svg.dataset.remarks)] : [];
+  return [...items, ...remarks];
 }

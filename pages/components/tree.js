@@ -85,7 +85,7 @@ class TreeViewer extends Component {
     const isTooWide = drawn.width > width && assumed.width > width;
     const isTooTall = drawn.height > height && assumed.height > height;
     const hasGrown = width > assumed.width + SPARE_ROOM || height > assumed.height + SPARE_ROOM;
-    const couldShowMore = hasGrown && this.find('.card.folded, [data-lines="true"]');
+    const couldShowMore = hasGrown && this.find('.card.folded, [data-direction="sideways"]');
     const fitsBadly = !this.isOutline && (isTooWide || isTooTall || couldShowMore);
     const needsLayout = isPhone !== assumed.is_phone || fitsBadly;
     if (width && needsLayout && !this.outbox.length) this.report({ kind: "room", width, height, is_phone: isPhone });
@@ -168,7 +168,10 @@ class TreeViewer extends Component {
   // A drag pans the drawing, and a click activates the card under it.
   onPress(press) {
     if (press.button !== PRIMARY_BUTTON) return;
-    const id = press.target.closest("[data-id]")?.dataset.id;
+    if (press.target.matches(".thumb")) return this.dragThumb(press);
+    const pressed = press.target.closest("[data-id]");
+    // From left to right, a card starts with the name of its parent's question.
+    const id = press.target.matches(".column") ? pressed.dataset.parent : pressed?.dataset.id;
     // In the outline, a leaf's dot has the class "handle" too, so the card must also have one.
     const isHandle = press.target.closest(".handle") && this.viewport.cardOf(id).querySelector(".handle");
     let last = press;
@@ -181,9 +184,28 @@ class TreeViewer extends Component {
     });
   }
 
-  // The wheel zooms with Ctrl or Cmd, or in full screen. Otherwise it is left to scroll the page.
+  // Dragging a scroll bar's thumb moves the drawing along that axis.
+  dragThumb(press) {
+    const { axis } = press.target.dataset;
+    let last = press;
+    followDrag(press, {
+      move: (event) => {
+        const pixels = axis === "x" ? event.clientX - last.clientX : event.clientY - last.clientY;
+        this.viewport.scroll(axis, pixels / this.viewport.shareInSight(axis));
+        last = event;
+      },
+      click: () => {},
+    });
+  }
+
+  // The wheel scrolls a drawing that overflows, and otherwise the page. With Ctrl or Cmd, it zooms.
   onWheel(event) {
-    if (this.isOutline || !(event.ctrlKey || event.metaKey || this.isPresenting)) return;
+    if (this.isOutline) return;
+    if (!(event.ctrlKey || event.metaKey)) {
+      const hasMoved = [this.viewport.scroll("x", event.deltaX), this.viewport.scroll("y", event.deltaY)];
+      if (hasMoved.includes(true)) event.preventDefault();
+      return;
+    }
     event.preventDefault();
     const { left, top } = this.stage.getBoundingClientRect();
     const delta = clamp(event.deltaY, -MOST_WHEEL_DELTA, MOST_WHEEL_DELTA);
@@ -247,11 +269,6 @@ class TreeViewer extends Component {
     else this.root.requestFullscreen?.();
   }
 
-  downloadPicture() {
-    const styles = [...this.root.getRootNode().querySelectorAll("style")];
-    savePicture(this.data.svg, styles.map((style) => style.textContent).join(""));
-  }
-
   // Do what the button with this `data-do` in tree.html stands for. All but zooming shut the View menu.
   runCommand(name) {
     if (!name) return;
@@ -262,7 +279,6 @@ class TreeViewer extends Component {
       out: () => this.viewport.zoom(1 / ZOOM_STEP),
       fit: () => this.viewport.fit("whole"),
       present: () => this.togglePresenting(),
-      png: () => this.downloadPicture(),
       focus: () => this.report({ kind: "focus", id: this.selected }),
       next: () => this.report({ kind: "step", by: 1 }),
       previous: () => this.report({ kind: "step", by: -1 }),

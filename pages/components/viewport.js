@@ -77,6 +77,39 @@ class Viewport {
     const { camera } = this;
     if (camera.mode !== "free") this.aimCamera(width, height);
     this.svg.setAttribute("viewBox", [camera.x, camera.y, width / camera.scale, height / camera.scale].join(" "));
+    for (const thumb of this.stage.querySelectorAll(".thumb")) this.placeThumb(thumb);
+  }
+
+  // The lengths of the drawing and of the view along the axis "x" or "y", in the drawing's units.
+  lengths(axis) {
+    const onScreen = axis === "x" ? this.stage.clientWidth : this.stage.clientHeight;
+    return { whole: axis === "x" ? this.size.width : this.size.height, inSight: onScreen / this.camera.scale };
+  }
+
+  shareInSight(axis) {
+    const { whole, inSight } = this.lengths(axis);
+    return inSight / whole;
+  }
+
+  // Show a scroll bar's thumb where the drawing is longer than the view.
+  placeThumb(thumb) {
+    const { axis } = thumb.dataset;
+    const { whole, inSight } = this.lengths(axis);
+    thumb.hidden = whole <= inSight + 1;
+    thumb.style.setProperty("--length", inSight / whole);
+    thumb.style.setProperty("--start", clamp(this.camera[axis], 0, whole - inSight) / whole);
+  }
+
+  // Scroll by so many pixels on screen, as far as the drawing's ends allow. Tell whether anything moved.
+  scroll(axis, pixels) {
+    const { camera } = this;
+    const { whole, inSight } = this.lengths(axis);
+    const start = clamp(camera[axis] + pixels / camera.scale, 0, whole - inSight);
+    if (!pixels || whole <= inSight + 1 || start === camera[axis]) return false;
+    camera[axis] = start;
+    camera.mode = "free";
+    this.updateViewBox();
+    return true;
   }
 
   fit(mode) {

@@ -9,9 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from gainly.core.evaluation.assessing.assessment import PARTS, assess
 from gainly.core.evaluation.run import refitted
 from gainly.core.evaluation.trials import Workers
-from gainly.core.explain.working.node_figures import FACTS
 from gainly.core.export.formats import FORMATS, SOLUTIONS, Format
-from gainly.core.export.pictures import STYLES, PictureOptions
+from gainly.core.export.pictures import PictureOptions
 from gainly.core.export.report import html_report
 from gainly.core.export.script import reproducing_script
 from gainly.core.export.sql.dialects import DIALECTS
@@ -26,6 +25,7 @@ from gainly.core.support.progress import Progress
 from gainly.core.workbench.pins import side_by_side
 from gainly.pages.controls.text import caption, escaped, showing_errors
 from gainly.pages.controls.widgets import choice_options, disclosure, popover, remembered_widget
+from gainly.pages.frame.picture import picture_options
 from gainly.pages.frame.sharing import share_with_a_class
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.views.downloads import (
@@ -56,15 +56,6 @@ def _offer_sql(model: FittedModel) -> None:
         with showing_errors():
             write = partial(sql_program, model, SqlOptions(dialect, table, with_leaf, with_probabilities))
             download_after_rerun(msg("Download the query"), FORMATS["sql"].file_name, write)
-
-
-def _ask_for_picture_options(fit: TrainingResult | None) -> PictureOptions:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        facts: list[str] = remembered_widget(
-            st.pills, "facts", msg("The nodes also show"), [], selection_mode="multi", **choice_options(FACTS)
-        )
-        is_print = remembered_widget(st.toggle, "for print", STYLES["print"], False)
-    return PictureOptions(facts, "print" if is_print else "colour", fit)
 
 
 def _offer_format(entry: Format, model: FittedModel, *arguments: object) -> None:
@@ -127,8 +118,8 @@ def _offer_downloads(model: FittedModel, fit: TrainingResult | None) -> None:
         if fit:
             _offer_report(fit)
         _offer_formats("reading", model)
-    # These two rows are filled further down, once the options for pictures have been read.
-    pictures = _button_row(msg("As a picture"))
+    pictures = _button_row(msg("As a picture"))  # It is filled once the options below it have been read.
+    options = picture_options(model, fit)
     solutions = _button_row(msg("As a worked solution")) if fit else None
     with _button_row(msg("To predict in another program")):
         _offer_formats("predicting", model)
@@ -140,8 +131,6 @@ def _offer_downloads(model: FittedModel, fit: TrainingResult | None) -> None:
                 msg("Recipe"), "recipe.json", lambda _: recipe_json(fit.recipe), None, is_heavy=False
             )
             save_project()
-    with st.expander(escaped(msg("What the pictures show"))):
-        options = _ask_for_picture_options(fit)
     with pictures:
         for entry in FORMATS.values():
             if entry.options is PictureOptions:

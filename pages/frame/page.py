@@ -31,7 +31,10 @@ _STYLE = "".join(
     _FILES.joinpath(name).read_text("utf-8").replace("\n", " ")  # Streamlit processes each line at every run.
     for name in ("streamlit_internals.css", "frame.css", "panels.css")
 )
-_SCRIPT = "".join(_FILES.joinpath(name).read_text("utf-8") for name in ("navigation.js", "double_clicks.js"))
+_SCRIPT = "".join(
+    _FILES.joinpath(name).read_text("utf-8")
+    for name in ("navigation.js", "double_clicks.js", "streamlit_internals.js")
+)
 _LOGO = _FILES.joinpath("logo.svg").read_text("utf-8")
 _HOME = "explore"
 _MODEL_PAGES = (_HOME, "tree", "evaluate", "predict")  # the pages that can show a saved model

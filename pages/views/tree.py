@@ -13,12 +13,12 @@ from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, as_is, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.render import svg
-from gainly.core.render.cards import Card, CardOptions, usual_rate
-from gainly.core.render.layout import Layout
-from gainly.core.render.marking import codes_met, distribution_at, mark, mark_changes, mark_tests
 from gainly.core.render.palette import legend
-from gainly.core.render.unfolding import MOST_CARDS, Folding, unfolded
+from gainly.core.render.tree import svg
+from gainly.core.render.tree.cards import Card, CardOptions, usual_rate
+from gainly.core.render.tree.layout import Layout
+from gainly.core.render.tree.marking import distribution_at, mark, mark_changes, mark_selection, mark_tests
+from gainly.core.render.tree.unfolding import MOST_CARDS, Folding, unfolded
 from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.lessons import move_in_lesson, step_under_way
 from gainly.core.workbench.page_state import Drawing, Folds
@@ -50,7 +50,6 @@ _WORDS = {
     "unfold_all": msg("Unfold everything"),
     "focus": msg("Show only the selected branch"),
     "fit": msg("Zoom to fit"),
-    "png": msg("Save as PNG"),
     "present": msg("Present"),
     "previous": msg("Back"),
     "next": msg("Next"),
@@ -163,7 +162,7 @@ def _lay_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: 
         merge_leaves=view.merge_leaves,
         show_pruned=look.show_pruned,
         rate_of=_shaded_class(model, view),
-        codes_at=codes_met(look.fit, model) if look.fit else None,
+        join_splits=not (_shows_tests(look) or view.distributions),  # Each split then has its own to show.
     )
     if view.distributions and look.fit:
         options = replace(
@@ -189,13 +188,11 @@ def _mark_cards(cards: Sequence[Card], model: FittedModel, look: Look) -> None:
         and model.tree.n_nodes == workspace().run.model.tree.n_nodes
     ):
         mark_tests(cards, model, workspace().run.model, splits_of(workspace().run))
+    if look.selected is not None:
+        mark_selection(cards, model.tree, look.selected)
     for card in cards:
-        if card.is_stub:
-            continue
-        if look.selected in card.nodes:
-            card.marks |= {"selected"}
-        if not set(look.lit).isdisjoint(card.nodes):
-            card.marks |= {"lit"}
+        if not card.is_stub and not set(look.lit).isdisjoint(card.all_nodes):
+            card.marks.add("lit")
 
 
 def _cards_and_svg(
@@ -207,7 +204,7 @@ def _cards_and_svg(
         layout = _lay_out(model, look, folds, view, room)
         cards = list(layout.boxes)
         _mark_cards(cards, model, look)
-        return cards, svg.markup(svg.drawing(layout, model, handles=True))
+        return cards, svg.markup(svg.drawing(layout, is_live=True))
 
     if _shows_tests(look) or view.unfold_all:
         return draw()
@@ -261,7 +258,7 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
         "scene": [current.state.history.current.table, model.target.name, cards[0].id, *astuple(view)],
         "selectable": look.on_select is not None,
         "hasSteps": look.on_step is not None,
-        "focused": bool(cards[0].node),
+        "focused": bool(cards[0].answer),
         "hasRows": look.fit is not None,
     }
     optional_words = {

@@ -59,6 +59,22 @@ def test_the_first_click_after_a_restart_counts_and_no_old_gesture_is_repeated(s
 
 
 @pytest.mark.long
+def test_a_tab_that_was_at_rest_works_after_a_restart(server, tmp_path):
+    """Streamlit itself reruns only a tab that was busy."""
+    browser, settings = server[0], {"GAINLY_STORAGE": str(tmp_path)}
+    browser.clear_cookies()
+    with serving(env=settings) as (address, _):
+        visitor = Visitor(browser, address).open("tree?sample=weather")
+        visitor.choose("Algorithm", "C4.5 (J48)")
+    undo = visitor.page.get_by_role("button", name="Undo")
+    expect(undo).to_be_disabled()
+    with serving(port=urlsplit(address).port, env=settings):
+        undo.click()
+        expect(visitor.page.get_by_role("combobox", name="Algorithm")).to_have_value("ID3")
+        visitor.page.close()
+
+
+@pytest.mark.long
 def test_back_returns_to_earlier_states_and_tables_after_a_reload(server, tmp_path):
     server[0].clear_cookies()
     with serving(env={"GAINLY_STORAGE": str(tmp_path)}) as (address, _):

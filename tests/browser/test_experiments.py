@@ -64,7 +64,7 @@ def test_mnist(visit):
     visitor.upload("Test table", test)
     expect(visitor.metric("Test accuracy")).to_have_text("86.5%")
     visitor.go("Tree")
-    expect(visitor.page.locator(".card").first).to_contain_text("pixel378")
+    expect(visitor.page.locator(".card").first).to_have_attribute("data-name", "pixel378?")
     expect(visitor.page.locator(".heatmaplayer image")).to_have_count(2)
     visitor.go("Predict")
     visitor.click("A table")

@@ -18,7 +18,7 @@ def test_an_edge_changes_the_tree_the_accuracy_and_the_matrix_without_scrolling(
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
     assert all(is_in_window(page.locator(part)) for part in (".viewer", ".bins", ".matrix"))
     assert is_in_window(page.get_by_role("combobox", name="Test on"))
-    expect(visitor.card("12,232 rows")).not_to_have_class(re.compile("folded"))
+    expect(page.locator('.card[data-detail^="12,232 rows"]')).not_to_have_class(re.compile("folded"))
     page.evaluate("""() => {
         const animate = Element.prototype.animate;
         Element.prototype.animate = function (...given) {
@@ -62,7 +62,7 @@ def test_an_upload_on_any_page_asks_for_the_target_and_lands_on_its_tree(visit):
     visitor = visit("compare")
     visitor.upload("Your table", DATA / "titanic-train.csv")
     visitor.choose("Which column should the tree predict?", "Survived")
-    expect(visitor.page.locator(".card").first).to_contain_text("Sex")
+    expect(visitor.page.locator(".card").first).to_have_attribute("data-name", "Sex?")
     expect(visitor.page.get_by_text("Which column")).to_have_count(0)
     assert is_in_window(visitor.page.locator(".matrix"))
 

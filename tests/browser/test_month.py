@@ -1,5 +1,7 @@
 """A credit analyst's month, from the upload to monitoring."""
 
+import re
+
 import pytest
 from accounts import USE, accounts
 from driving import centre
@@ -28,7 +30,7 @@ def test_from_upload_to_monitoring(visit, tmp_path):
     page = visitor.page
     visitor.upload("Your table", tmp_path / "march.csv")
     expect(page.get_by_text("This tree ranks rows by their chance")).to_be_visible()
-    expect(page.locator(".card.leaf .name").first).to_contain_text("%")
+    expect(page.locator(".card.leaf").first).to_have_attribute("data-name", re.compile("%$"))
     visitor.click("That one is right")
     page.get_by_role("button", name="notes").click()
     visitor.click("Keep them together")

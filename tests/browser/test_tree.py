@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from driving import centre
 from playwright.sync_api import expect
 from public import CASES
 
@@ -27,9 +28,49 @@ def test_select_fold_and_force(visit):
     assert visitor.card("outlook").locator(".face").bounding_box()["width"] == pytest.approx(zoomed, abs=0.5)
     page.reload()
     expect(page.locator(".card.forced.selected")).to_contain_text("temperature")
-    visitor.idle().click("View")
-    png = visitor.download("Save as PNG")
-    assert png.startswith(b"\x89PNG")
+
+
+def test_the_picture_has_a_preview_and_a_title_that_can_be_edited(visit):
+    visitor = visit("?sample=penguins")
+    visitor.click("Export")
+    visitor.click("Preview, title and size")
+    preview = visitor.page.locator(".st-key-picture-preview img")
+    before = preview.get_attribute("src")
+    visitor.type("Title", "Three kinds of penguin")
+    visitor.click("Also count the test rows")
+    expect(preview).not_to_have_attribute("src", before)
+    picture = visitor.download("SVG").decode()
+    assert all(words in picture for words in ("Three kinds of penguin", "103 held-out rows"))
+
+
+def test_selecting_and_folding_from_left_to_right(visit):
+    visitor = visit("tree?sample=weather")
+    visitor.view("Left to right")
+    page = visitor.page
+    page.keyboard.press("Escape")
+    page.locator(".card .condition", has_text="sunny").click()
+    expect(page.get_by_text("“humidity” has the highest gain")).to_be_visible()
+    page.locator(".card .column", has_text="windy").first.click()
+    expect(page.get_by_text("“windy” has the highest gain")).to_be_visible()
+    visitor.idle().card("sunny").locator(".handle").click()
+    expect(page.locator(".card.folded")).to_contain_text("+ 2 leaves")
+
+
+@pytest.mark.long
+def test_on_a_phone_the_touched_edge_stays_in_place_and_a_page_closes_the_sidebar(visit):
+    visitor = visit("?sample=adult", width=390)
+    page = visitor.page
+    edge, viewer = page.locator(".edge").first, page.locator(".viewer")
+    edge.scroll_into_view_if_needed()
+    visitor.idle()
+    (x, y), height = centre(edge), viewer.bounding_box()["height"]
+    visitor.drag((x, y), (x + 60, y))
+    assert abs(visitor.idle().page.locator(".viewer").bounding_box()["height"] - height) > 10
+    assert centre(edge)[1] == pytest.approx(y, abs=2)
+    page.get_by_test_id("stExpandSidebarButton").click()
+    link = page.get_by_test_id("stSidebarNavLink").filter(has_text="Tree")
+    link.click()
+    expect(link).not_to_be_in_viewport()
 
 
 def test_keyboard_and_steps(visit):

@@ -11,12 +11,13 @@ pytestmark = pytest.mark.long
 IN_SIGHT = """(stage) => {
   const room = stage.getBoundingClientRect();
   const texts = [...stage.querySelectorAll("svg text")];
+  const named = (text) => `${texts.indexOf(text)} ${text.textContent}`;
   const floor = Math.min(room.bottom, innerHeight);
   const isInside = ({ left, right, top, bottom }) =>
     left >= room.left - 1 && right <= room.right + 1 && top >= room.top - 1 && bottom <= floor + 1;
   const sizeOf = (text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a;
   return {
-    outside: texts.filter((text) => !isInside(text.getBoundingClientRect())).map((text) => text.textContent),
+    outside: texts.filter((text) => !isInside(text.getBoundingClientRect())).map(named),
     size: Math.min(...texts.map(sizeOf)),
   };
 }"""
@@ -42,11 +43,31 @@ def test_twelve_leaves_with_long_names_and_many_categories(visit, tmp_path, stem
     long_names(stem, is_chain).to_csv(tmp_path / "table.csv", index=False)
     visitor = visit()
     visitor.upload("Your table", tmp_path / "table.csv")
-    expect(visitor.page.locator(".card.leaf")).to_have_count(12)
+    page, stage = visitor.page, visitor.page.locator(".stage")
+    expect(page.locator(".card.leaf")).to_have_count(12)
+    expect(visitor.idle().page.locator(".card.folded")).to_have_count(0)
+    # So many long words need more than the panel. None is cut, and the wheel brings each into sight.
+    assert "…" not in page.locator("svg.tree").text_content()
+    expect(page.locator('.thumb[data-axis="y"]')).to_be_visible()
+    stage.hover()
+    never_seen = set(stage.evaluate(IN_SIGHT)["outside"])
+    for _ in range(8):
+        page.mouse.wheel(0, 200)
+        page.wait_for_timeout(100)
+        never_seen &= set(stage.evaluate(IN_SIGHT)["outside"])
+    assert never_seen == set()
+    assert stage.evaluate(IN_SIGHT)["size"] >= 11.95
+
+
+@pytest.mark.parametrize(("file", "target"), [("titanic-train.csv", "Survived"), ("cars.csv", "mpg")])
+def test_twelve_leaves_are_wholly_in_sight(visit, file, target):
+    visitor = visit()
+    visitor.upload("Your table", DATA / file)
+    visitor.choose("Which column should the tree predict?", target)
+    assert int(visitor.metric("Leaves").inner_text()) >= 8
     expect(visitor.idle().page.locator(".card.folded")).to_have_count(0)
     found = visitor.page.locator(".stage").evaluate(IN_SIGHT)
-    assert found["outside"] == []
-    assert found["size"] >= 11.95
+    assert (found["outside"], found["size"] >= 11.95) == ([], True)
 
 
 def test_from_the_yardstick_to_a_pruned_tree_and_a_trend(visit):

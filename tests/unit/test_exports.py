@@ -26,9 +26,9 @@ from gainly.core.export.markdown import solution_markdown
 from gainly.core.export.report import html_report
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.render.cards import CardOptions
-from gainly.core.render.marking import mark_changes
-from gainly.core.render.unfolding import Folding, unfolded
+from gainly.core.render.tree.cards import CardOptions
+from gainly.core.render.tree.marking import mark_changes
+from gainly.core.render.tree.unfolding import Folding, unfolded
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SPECIAL = CASES / "special-characters/train.csv"
@@ -48,7 +48,9 @@ def special_model(tmp_path_factory):
 
 
 def texts_of(svg):
-    return {own.text for own in ElementTree.fromstring(svg).findall(".//{*}text")}
+    """Each text and each part of one, without the mark that follows a column's name."""
+    parts = (own for own in ElementTree.fromstring(svg).iter() if own.tag.endswith(("}text", "}tspan")))
+    return {"".join(own.itertext()).removesuffix("?").removesuffix(": ") for own in parts}
 
 
 def test_labels_in_svg_rules_solution_and_report(special_model):
@@ -145,8 +147,10 @@ def test_a_tree_3000_levels_deep(tmp_path):
     assert model.predict(table).tolist() == table["y"].tolist()
     assert by_python(model, table.tail(2)) == by_sql(model, table.tail(2)) == ["b", "a"]
     svg = ElementTree.parse(io.StringIO(model.export("svg")))
-    assert len(svg.findall(".//{*}g[@transform]")) == 6001
-    assert model.export("dot").count("->") == 6000
+    # All its splits are on one column, so they are drawn as one question.
+    assert sum("leaf" in group.get("class", "") for group in svg.findall(".//{*}g")) == 3001
+    assert model.export("dot").count("->") == 3001
+    assert model.export("dot", show="score").count("->") == 6000
     assert len(model.export("rules").splitlines()) == 3001
     assert len(json.loads((tmp_path / "deep.json").read_text("utf-8"))["nodes"]) == 6001
 
@@ -164,9 +168,9 @@ def test_cards_never_overlap(key, sideways):
 
 def test_only_the_nodes_that_a_change_altered_are_marked():
     whole, cut = sample_run("weather").model, sample_run("weather", max_depth=1).model
-    cards = unfolded(cut, Folding(), CardOptions()).boxes
+    cards = list(unfolded(cut, Folding(), CardOptions()).boxes)
     mark_changes(cards, cut, whole)
-    marked = [card.condition[0] for card in cards if "changed" in card.marks]
+    marked = [card.answer for card in cards if "changed" in card.marks]
     assert marked == ["sunny", "rainy"]
 
 

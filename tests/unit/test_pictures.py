@@ -17,7 +17,8 @@ from public import DATA, gainly, require
 
 from gainly.core import Model
 from gainly.core.export.formats import SOLUTIONS
-from gainly.core.export.pictures import USUAL, PictureOptions, rasterised, tree_svg
+from gainly.core.export.pictures import USUAL, PictureOptions, tree_svg
+from gainly.core.export.rasters import rasterised
 
 MARKS = ["a_b 50% & #1", r"$x$ \y {z}", "[p], q,, r--s", "~^<>|\"'`*"]
 AWKWARD = pd.DataFrame({"k_%&#$\\{[,": MARKS * 2, "y]": ["[1]", "*", "a,b=c", "%"] * 2}).to_csv(index=False)
@@ -25,7 +26,7 @@ EVERYTHING = ["counts", "impurity", "score"]
 
 
 def texts(svg):
-    return [element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")]
+    return ["".join(element.itertext()) for element in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
 def pixels(png):
@@ -58,8 +59,12 @@ def test_nodes_show_the_figures_of_the_books():
     )
     assert found[2:6] == ["no: 5, yes: 9", "entropy = 0.9403", "gain = 0.2467", "gain ratio = 0.1564"]
     gaps = sample_run("watermelon-missing")
-    assert texts(tree_svg(gaps.model, PictureOptions(["score"], fit=gaps.fit)))[2] == "gain = 0.4236"
-    assert texts(tree_svg(gaps.model, PictureOptions(["score"])))[2].startswith("gain ≈ ")
+
+    def gain_at_the_root(options):
+        return next(text for text in texts(tree_svg(gaps.model, options)) if text.startswith("gain"))
+
+    assert gain_at_the_root(PictureOptions(["score"], fit=gaps.fit)) == "gain = 0.4236"
+    assert gain_at_the_root(PictureOptions(["score"])).startswith("gain ≈ ")
 
 
 def test_the_style_for_print_has_no_colour():

@@ -10,7 +10,7 @@ from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.reading_steps import MissingWords, ReadDate, ReadDuration, Reading, ReadNumber
-from gainly.core.render.svg import in_xml
+from gainly.core.render.lettering import in_xml
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import free_name
 

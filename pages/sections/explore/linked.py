@@ -8,6 +8,7 @@ from gainly.core.evaluation.scored import Predictions
 from gainly.core.explain.marks import cells_filled_by, flipped_leaves, leaves_filling
 from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
+from gainly.core.render.lettering import text_width
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.lessons import place_in_lesson
 from gainly.core.workbench.shown_tree import ShownTree
@@ -26,6 +27,7 @@ _PANEL = "panel"  # the key in `PageState.choices` of the open side panel
 _PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map"), "costs": msg("Costs")}
 _ROOM = (660, 550)  # width and height in pixels, until the browser reports its own
 _CHART_PIXELS = 175
+_WIDEST_NAME_BESIDE_TABS = 11.0  # in ems. With a wider one, the menu of columns has a line to itself.
 
 
 def _select(model: FittedModel, chosen: int) -> None:
@@ -72,7 +74,8 @@ def _show_side_panel(viewed: ShownTree, selected: int, cell_marks: Marks | None)
         node.show_saved(viewed.model, selected)
         return
     offered = {key: name for key, name in _PANELS.items() if key != "costs" or not viewed.model.is_regression}
-    with st.container(horizontal=True, vertical_alignment="center"):
+    has_long_names = max(map(text_width, result.table.columns)) > _WIDEST_NAME_BESIDE_TABS
+    with st.container(key="panel-tabs", horizontal=not has_long_names, vertical_alignment="center"):
         panel = sections(_PANEL, msg("Panel"), offered)
         if panel == "column":
             editor = column.choose(result, label_visibility="collapsed", width="stretch")

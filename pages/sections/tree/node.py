@@ -19,8 +19,8 @@ from gainly.core.learners.forcing import checked_column
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.parameters import Forced
-from gainly.core.render.cards import Card
 from gainly.core.render.images import find_pixels
+from gainly.core.render.tree.cards import Card
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import typed_numbers
 from gainly.pages.controls.refusals import tie_refusals_to
@@ -49,7 +49,8 @@ def select(model: FittedModel, node: int) -> None:
 
 def choose(model: FittedModel, node: int, cards: Sequence[Card]) -> None:
     """Show a menu of the drawn nodes, so that one can be selected without a click on the tree."""
-    nodes = sorted({node, *(card.node for card in cards[:_NODES_LISTED] if not card.is_stub)})
+    drawn = (one for card in cards[:_NODES_LISTED] if not card.is_stub for one in (card.node, *card.splits))
+    nodes = sorted({node, *drawn})
     # Two paths can merge into one rule, so each also gets its number. It is the one that files give a leaf:
     # the live nodes count from 0, and the pruned ones follow them.
     live = model.tree.live

@@ -1,7 +1,6 @@
 """Mark the cards that a change altered, or that are chosen elsewhere, and give them their charts."""
 
-from collections.abc import Callable, Collection, Iterable
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -16,12 +15,16 @@ from gainly.core.preparing.features import NumberFeature
 from gainly.core.preparing.information import class_counts
 from gainly.core.reading.table import Table
 from gainly.core.recipe.conditions import members_of
-from gainly.core.render.cards import MISSING, Card, Distribution
+from gainly.core.render.tree.cards import Card, Distribution
 
 _BARS = 20
+_MOST_MARKED = 4
+_MOST_CHANGED_SHARE = 0.6  # of the cards. Past it, the tree is another one.
+_VERDICTS = {True: "holds", False: "fails", None: "untested"}
 
 
 def _signatures(model: FittedModel) -> Callable[[int, bool], object]:
+    """Make a function that sums up what a node's card says, given whether it is folded."""
     tree = model.tree
     below = tree.sum_over_leaves(tree.errors + np.pi)  # One sum tells both their number and their errors.
 
@@ -43,29 +46,46 @@ def _counterpart(model: FittedModel, node: int, earlier: FittedModel, above: int
     return earlier.tree.children(above)[branch] if same is None and is_alike else same
 
 
-def mark_changes(cards: Iterable[Card], model: FittedModel, earlier: FittedModel) -> None:
-    """Mark the cards that differ from the earlier tree. A folded card also stands for the nodes under it."""
+def mark_changes(cards: Sequence[Card], model: FittedModel, earlier: FittedModel) -> None:
+    """Mark the cards that differ from the earlier tree, if they are few. Many marks would tell nothing.
+
+    A folded card also stands for the nodes under it. Below a changed question, new cards get no mark.
+    """
     now = _signatures(model)
     then = _signatures(earlier)
-    counterparts: dict[Card, int | None] = {}
-    for card in cards:
-        if card.is_stub or "pruned" in card.marks:
-            continue
-        before = counterparts[card] = (
-            _counterpart(model, card.node, earlier, counterparts[card.parent])
-            if card.parent
-            else earlier.node_at(model.path_to(card.node))
+    counterparts: dict[int, int | None] = {0: 0}
+
+    def counterpart(node: int) -> int | None:
+        for parent, child in pairwise(() if node in counterparts else model.tree.lineage(node)):
+            if child not in counterparts:
+                counterparts[child] = _counterpart(model, child, earlier, counterparts[parent])
+        return counterparts[node]
+
+    def differs(node: int, is_folded: bool) -> bool:
+        before = counterpart(node)
+        return before is None or then(before, is_folded) != now(node, is_folded)
+
+    changed = [
+        card
+        for card in cards
+        if not (card.is_stub or "pruned" in card.marks)
+        and (
+            differs(card.node, card.is_folded and not card.colour)
+            or any(differs(s, False) for s in card.splits)
         )
-        is_folded = card.is_folded and not card.colour
-        if before is None or then(before, is_folded) != now(card.node, is_folded):
+    ]
+    marked = [card for card in changed if counterpart(card.node) is not None]
+    if len(marked) <= _MOST_MARKED and len(changed) <= max(_MOST_MARKED, _MOST_CHANGED_SHARE * len(cards)):
+        for card in marked:
             card.marks.add("changed")
 
 
 def mark_tests(cards: Iterable[Card], model: FittedModel, tested: FittedModel, tests: SplitTests) -> None:
+    """Mark each split with the verdict of its test. The tests are by the nodes of `tested`."""
     for card in cards:
         node = None if card.is_stub else tested.node_at(model.path_to(card.node))
         if node is not None and node in tests.by_node:
-            card.marks.add({True: "holds", False: "fails", None: "untested"}[tests.by_node[node].holds])
+            card.marks.add(_VERDICTS[tests.by_node[node].holds])
 
 
 def mark(cards: Iterable[Card], tree: Tree, nodes: Collection[int], name: str) -> None:
@@ -76,32 +96,22 @@ def mark(cards: Iterable[Card], tree: Tree, nodes: Collection[int], name: str) -
     for internal_nodes in reversed(tree.internal_nodes_by_level):
         within[internal_nodes] += tree.sum_over_children(within, internal_nodes)
     for card in cards:
-        if not card.is_stub and chosen[list(card.nodes)].any():
+        if not card.is_stub and chosen[list(card.all_nodes)].any():
             card.marks.add(name)
         elif card.is_folded and within[list(card.nodes)].any():
             card.marks |= {name, "inside"}
 
 
-def codes_met(fit: TrainingResult, model: FittedModel) -> Callable[[int], Collection[int]]:
-    """For `CardOptions.codes_at`. A row that is shared out counts as reaching every branch."""
-    dataset = fit.dataset
-    tree = model.tree
-    rows_at = {0: fit.growing}
-
-    @cache
-    def codes_at(node: int) -> Collection[int]:
-        for parent, child in pairwise(tree.lineage(node)):
-            if child not in rows_at:
-                split, branch = model.branch_to(child)
-                rows = rows_at[parent]
-                taken = split.branches_of_rows(dataset, int(tree.column[parent]), rows)
-                rows_at[child] = rows[(taken == branch) | (taken == len(split))]
-        codes = dataset.data.codes
-        column = int(tree.column[node])
-        found = np.flatnonzero(np.bincount(codes.of(column)[rows_at[node]]))
-        return set(np.where(found == codes.n_values[column], MISSING, found).tolist())
-
-    return codes_at
+def mark_selection(cards: Iterable[Card], tree: Tree, selected: int) -> None:
+    """Mark the selected node's card. For a split that is joined to its question, also light its answers."""
+    for card in cards:
+        if card.is_stub or selected not in card.all_nodes:
+            continue
+        card.marks.add("selected")
+        if selected not in card.nodes:
+            for child in card.children:
+                if not child.is_stub and selected in tree.lineage(child.node):
+                    child.marks.add("lit")
 
 
 def distribution_at(fit: TrainingResult, table: Table, model: FittedModel, node: int) -> Distribution | None:

@@ -7,7 +7,9 @@ from functools import cache
 from importlib.resources import files
 from xml.etree.ElementTree import Element
 
-STYLE = files("gainly.core.render").joinpath("tree.css").read_text(encoding="utf-8")
+from gainly.core.render.palette import LOW_TO_HIGH
+
+STYLE = files(__package__).joinpath("tree.css").read_text(encoding="utf-8")
 
 _ONLY_IN_BROWSERS = ("filter", "white-space")
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
@@ -15,6 +17,7 @@ _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _CJK_FONTS = "'Noto Sans CJK SC', 'Microsoft YaHei', 'PingFang SC', 'WenQuanYi Micro Hei', SimHei, sans-serif"
 _JOINED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # These scripts are shaped well only within one font.
 _GREYS = ("#111111", "#bbbbbb", "#666666", "#e0e0e0", "#3c3c3c", "#909090")
+_LIGHT_TO_DARK = ("#cccccc", "#a0a0a0", "#747474", "#484848", "#111111")
 Selector = tuple[frozenset[str], ...]  # from the outermost element in: a tag, or classes with their points
 
 
@@ -67,10 +70,14 @@ def _restyle(element: Element, above: Selector) -> None:
 def _without_colour(root: Element, colours: Sequence[str]) -> None:
     """Turn a drawing grey. Each class keeps its own grey in the bars, and a leaf's text names its class."""
     greys = {colour: _GREYS[position % len(_GREYS)] for position, colour in enumerate(colours)}
+    greys |= dict(zip(LOW_TO_HIGH, _LIGHT_TO_DARK, strict=True))
     for element in root.iter():
-        if (fill := element.get("fill", "none")) not in ("none", "#fff"):
-            is_shading = element.tag == "rect" and element.get("rx")
-            element.set("fill", "#aaaaaa" if is_shading else greys.get(fill, "#000000"))
+        fill = element.get("fill", "none")
+        if element.get("class") == "tint":
+            element.set("fill", "#aaaaaa")
+        elif fill not in ("none", "#fff"):
+            is_handle = element.tag == "rect" and "rx" in element.attrib
+            element.set("fill", "#eeeeee" if is_handle else greys.get(fill, "#000000"))
         if "stroke" in element.attrib:
             element.set("stroke", "#777777" if element.tag == "path" else "#000000")
 

@@ -1,0 +1,53 @@
+"""How far each tested number runs, so that a drawing can say "0" where that is all of "up to 0"."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.features import Feature, NumberFeature
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.reading.table import Table
+from gainly.core.support.arrays import Floats, Numbers
+
+_ROWS_CHECKED_FIRST = 32  # A look at these rules out most columns with fractions.
+_LARGEST_WHOLE = 2.0**52  # Past this, every float is whole, and adding 1 may change nothing.
+
+
+class Extent(NamedTuple):
+    """What the table holds of a number. The defaults say that nothing is known."""
+
+    is_whole: bool = False
+    least: float = -math.inf
+    most: float = math.inf
+
+    def beside(self, cuts: Floats) -> "Extent":
+        """Keep only the ends that stand alone beside a cut. Any other would give away one row's value."""
+        below = np.floor(cuts) if self.is_whole else cuts
+        least = self.least if self.least in below else -math.inf
+        most = self.most if self.is_whole and self.most - 1 in below else math.inf
+        return Extent(self.is_whole, least, most)
+
+
+def _are_whole(numbers: Numbers) -> bool:
+    return numbers.dtype.kind != "f" or not np.any(np.floor(numbers) < numbers)
+
+
+def _extent(numbers: Numbers) -> Extent:
+    least = float(np.fmin.reduce(numbers))
+    most = float(np.fmax.reduce(numbers))
+    if not max(abs(least), abs(most)) < _LARGEST_WHOLE:
+        return Extent()
+    return Extent(_are_whole(numbers[:_ROWS_CHECKED_FIRST]) and _are_whole(numbers), least, most)
+
+
+def learn_extents(table: Table, features: Sequence[Feature], tree: Tree) -> dict[str, Extent]:
+    """Find the extent of each plain number that the tree tests, by name. It changes no prediction."""
+    tested = (features[column] for column in tree.tested_columns)
+    return {
+        feature.name: _extent(feature.numbers(table.columns[feature.name]))
+        for feature in tested
+        if isinstance(feature, NumberFeature) and feature.type is NUMBER
+    }
