@@ -30,10 +30,12 @@ _CHINESE = "\u2e80-\u9fff"
 _CLOSING = "、，。；：？！）”)"
 _OPENING = "（“("
 _WIDEST_CHINESE_WORD_EMS = 6.5  # A run of Chinese characters up to this wide is kept whole, like a word.
-_BETWEEN_WORDS = re.compile(r"(?<=\S )(?=\S)|(?<=[^\W\d_][-_/])(?=\w)|(?<=[、，；：])(?=\w)|(?<=\w)(?=（)")
+_BETWEEN_WORDS = re.compile(r"(?<=\S )(?=\S)|(?<=[、，；：])(?=\w)|(?<=\w)(?=（)")
 _BETWEEN_CHINESE = re.compile(
     rf"(?<=[{_CHINESE}])(?![{_CLOSING}\s])|(?<![{_OPENING}\s])(?=[{_CHINESE}])(?![{_CLOSING}])"
 )
+_WIDEST_WHOLE_NAME_EMS = 9.0  # A name up to this wide, such as Non-Travel, does not break at its dash.
+_WITHIN_A_NAME = re.compile(r"(?<=[^\W\d_][-_/])(?=\w)")
 _BEFORE_A_CAPITAL = re.compile(r"(?<=[a-z.])(?=[A-Z])")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -67,10 +69,11 @@ def _cut_if_wider(words: Sequence[str], ems: float, between: re.Pattern[str]) ->
 def words_of(text: str) -> list[str]:
     """Cut a text at each place where a line may break. No character is dropped.
 
-    A line breaks after a space, after a dash, slash or underscore within a name, and within a long run of
+    A line breaks after a space, after a dash, slash or underscore in a long name, and within a long run of
     Chinese characters. A word breaks only if it is very long: before a capital, or else anywhere.
     """
-    words = _cut_if_wider(_BETWEEN_WORDS.split(text), _WIDEST_CHINESE_WORD_EMS, _BETWEEN_CHINESE)
+    words = _cut_if_wider(_BETWEEN_WORDS.split(text), _WIDEST_WHOLE_NAME_EMS, _WITHIN_A_NAME)
+    words = _cut_if_wider(words, _WIDEST_CHINESE_WORD_EMS, _BETWEEN_CHINESE)
     words = _cut_if_wider(words, _WIDEST_WORD_EMS, _BEFORE_A_CAPITAL)
     pieces = []
     for word in words:

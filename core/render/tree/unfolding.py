@@ -21,6 +21,7 @@ MOST_CARDS = 3_000
 _LEAVES_ALWAYS_DRAWN = 12
 _MOST_LEAVES_TOP_DOWN = 16  # where there is no room to go by
 _BRANCHES_PER_CLICK = 12
+_HEIGHT_PER_CARD = 28  # the pixels that a card seldom needs more of, from left to right
 Shown = dict[int, frozenset[Answer]]  # for each unfolded question, its answers that have a card of their own
 
 
@@ -91,6 +92,16 @@ class _Unfolder:
 
     def filled(self, start: Shown) -> Shown:
         """Unfold by weight. Once something finds no room, nothing lighter is unfolded in its place."""
+        room = self._folding.room
+        if room and self._arranger:
+            # So many cards usually fit, and laying out each step on the way would take most of the time.
+            shown = self._filled(start, n_unchecked=room[1] // _HEIGHT_PER_CARD)
+            if self.fits(shown):
+                return shown
+        return self._filled(start, n_unchecked=0)
+
+    def _filled(self, start: Shown, n_unchecked: float) -> Shown:
+        """Unfold by weight, taking for granted that the first `n_unchecked` cards fit."""
         folding = self._folding
         weight_of = self._questions.weight
         top = self._top.nodes[0]
@@ -107,8 +118,8 @@ class _Unfolder:
             if not before or ranked[rank] not in before:
                 n_added = 1 if folding.room else int(min(folding.most_cards - n_cards, len(ranked)))
                 shown[question] = self._with_added(shown, question, ranked[rank : rank + n_added])
-                is_needed = question == top and not before
-                if not is_needed and not self.fits(shown):
+                is_granted = n_cards < n_unchecked or (question == top and not before)
+                if not is_granted and not self.fits(shown):
                     is_full = True
                     del shown[question]
                     if before:
