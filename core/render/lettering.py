@@ -30,7 +30,7 @@ _CHINESE = "\u2e80-\u9fff"
 _CLOSING = "、，。；：？！）”)"
 _OPENING = "（“("
 _WIDEST_CHINESE_WORD_EMS = 6.5  # A run of Chinese characters up to this wide is kept whole, like a word.
-_BETWEEN_WORDS = re.compile(r"(?<=\S )(?=\S)|(?<=[、，；：])(?=\w)|(?<=\w)(?=（)")
+_BETWEEN_WORDS = re.compile(r"(?<=\S )(?<!\d\. )(?=\S)|(?<=[、，；：])(?=\w)|(?<=\w)(?=（)")
 _BETWEEN_CHINESE = re.compile(
     rf"(?<=[{_CHINESE}])(?![{_CLOSING}\s])|(?<![{_OPENING}\s])(?=[{_CHINESE}])(?![{_CLOSING}])"
 )

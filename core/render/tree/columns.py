@@ -7,6 +7,7 @@ from gainly.core.render.lettering import BOLD, text_width, wrapped
 from gainly.core.render.tree.layout import LINE, SMALL_TYPE
 from gainly.core.render.tree.summaries import Row
 
+BAR_START = 3.0
 BAR_WIDTH = 48.0
 SWATCH = 12.0  # the room for the dot before a prediction
 GAP = 7.0
@@ -15,7 +16,7 @@ _PREDICTION_EMS = 8.0
 
 @dataclass(frozen=True)
 class Column:
-    """One column of text. Its place is measured from the left end of the bars."""
+    """One column of text. Its place is measured from the left end of all the columns."""
 
     field: str  # of `Row`
     x: float  # its right end or, for the prediction, its left end
@@ -42,7 +43,7 @@ def _widest(texts: Sequence[str]) -> float:
 
 def columns_for(rows: Sequence[Row], headings: Row) -> Columns:
     """Make each column as wide as these rows need. One that they all leave empty is left out."""
-    end = BAR_WIDTH + GAP + BOLD * _widest([row.figure for row in rows])
+    end = BAR_START + BAR_WIDTH + GAP + BOLD * _widest([row.figure for row in rows])
     heading = wrapped(headings.figure, max(end / SMALL_TYPE, text_width(headings.figure) / 3))
     end = max(end, _widest(heading))
     columns = [Column("figure", end, heading)]

@@ -11,6 +11,7 @@ from gainly.core.render.tree.layout import DISTRIBUTION_HEIGHT, LINE, SMALL_TYPE
 from gainly.core.render.tree.summaries import Bar
 
 CORNER = 6  # the radius of a card's corners
+HANDLE_RADIUS = 6
 
 
 def add(
@@ -42,12 +43,15 @@ def add_lines(
 
 
 def add_face(group: Element, card: Card, face: Box) -> None:
-    """Add a card's outline, with a leaf's tint and any halo."""
-    if "marked" in card.marks:
-        add(group, "rect", "halo", x=-2, y=-2, width=face.width + 4, height=face.height + 4, rx=CORNER + 2)
+    """Add a card's outline, with a leaf's tint."""
     add(group, "rect", "face", width=face.width, height=face.height, rx=CORNER)
     if card.colour:
         add(group, "rect", "tint", width=face.width, height=face.height, rx=CORNER, fill=card.colour)
+
+
+def add_halo(group: Element, place: Box) -> None:
+    x, y, width, height = place
+    add(group, "rect", "halo", x=x - 2, y=y - 2, width=width + 4, height=height + 4, rx=CORNER + 2)
 
 
 def add_bar(group: Element, parts: Bar, place: Box, has_track: bool = False) -> None:
@@ -93,7 +97,7 @@ def add_distribution(
 def add_folding_handle(group: Element, x: float, y: float) -> None:
     """Add the round button that folds a card, with its centre at a point."""
     handle = add(group, "g", "handle")
-    add(handle, "circle", cx=x, cy=y, r=6)
+    add(handle, "circle", cx=x, cy=y, r=HANDLE_RADIUS)
     add(handle, "line", x1=x - 3, x2=x + 3, y1=y, y2=y)
 
 

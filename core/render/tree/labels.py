@@ -74,9 +74,11 @@ def _ways_to_break(runs: tuple[Run, ...]) -> list[tuple[tuple[Line, ...], float]
     ways: list[tuple[tuple[Line, ...], float]] = []
     width = _WIDEST_EMS * SMALL_TYPE
     while True:
-        # Each run starts its own line, unless that takes more lines.
-        run_by_run = [line for words in by_run for line in _broken(words, width)]
-        lines = min(run_by_run, _broken(all_words, width), key=len)
+        # Each run starts its own line, unless that takes more lines. A question that must break always does.
+        lines = [line for words in by_run for line in _broken(words, width)]
+        flowing = _broken(all_words, width)
+        if len(flowing) < len(lines) and (len(flowing) == 1 or runs[-1].kind != "name"):
+            lines = flowing
         used = max(map(_line_width, lines))
         if ways and len(ways[-1][0]) == len(lines):
             ways.pop()
@@ -102,7 +104,7 @@ def _runs(card: Card, names_column_once: bool) -> tuple[Run, ...]:
     if card.parent and not names_column_once:
         runs.insert(0, _column_run(card.column))
     elif names_column_once and not (card.colour or card.is_stub):
-        runs += [Run(" → ", "detail"), Run(card.title, "name")]
+        runs.append(Run(f" → {card.title}", "name"))
     elif names_column_once and card.parent and card.parent.colour:  # A pruned parent shows no question.
         runs.insert(0, _column_run(card.column))
     return tuple(runs)

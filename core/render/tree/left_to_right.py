@@ -20,7 +20,7 @@ from gainly.core.render.tree.summaries import Summaries
 from gainly.core.support.arrays import Floats, Ints
 
 FORK = 20.0  # the room between a card and the cards beside it
-INDENT = 16.0  # how far the cards that hang below one are moved to the right
+INDENT = 24.0  # how far the cards that hang below one are moved to the right
 _GAP = 3.0  # between two cards, one above the other
 _MOST_ADDED_GAP = 14.0
 _STEP = 4.0  # Widths are tried in steps of so many pixels.

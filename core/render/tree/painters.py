@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element
 from gainly.core.render.palette import colours_of
 from gainly.core.render.tree import top_down
 from gainly.core.render.tree.cards import Card
-from gainly.core.render.tree.columns import BAR_WIDTH, SWATCH, prediction_lines
+from gainly.core.render.tree.columns import BAR_START, BAR_WIDTH, SWATCH, prediction_lines
 from gainly.core.render.tree.elements import (
+    HANDLE_RADIUS,
     add,
     add_bar,
     add_distribution,
@@ -44,6 +45,10 @@ class Painter(ABC):
     @abstractmethod
     def draw_contents(self, group: Element, card: Card, can_fold: bool) -> None:
         """Draw all that a card shows. `can_fold` adds a button to an unfolded one."""
+
+    def marked_part(self, card: Card) -> Box:
+        """The part of a card that a halo surrounds, measured from the corner of its face."""
+        return self.face(card)._replace(x=0, y=0)
 
     def detail(self, card: Card) -> str:
         """Say in words the figures that go with a card's bar."""
@@ -130,6 +135,22 @@ class _LeftToRightPainter(Painter):
         is_pruned_split = card.colour and card.hidden
         return card.detail if is_pruned_split else str(self._summaries.row_in_words(card.nodes))
 
+    def _fork(self, card: Card) -> tuple[float, float]:
+        """The point at which a card's branches part, measured from the corner of its face."""
+        face = self.face(card)
+        if card in self._layout.hanging:
+            return INDENT / 2, face.height + HANDLE_RADIUS
+        return face.width + FORK / 2, face.height / 2
+
+    def marked_part(self, card: Card) -> Box:
+        names_its_question = any(
+            run.kind == "name" for line in self._layout.labels[card].lines for run in line
+        )
+        if names_its_question or not card.children:
+            return super().marked_part(card)
+        x, y = self._fork(card)  # The card names another column, so the mark goes on its split.
+        return Box(x - HANDLE_RADIUS, y - HANDLE_RADIUS, 2 * HANDLE_RADIUS, 2 * HANDLE_RADIUS)
+
     def _draw_label(self, group: Element, card: Card) -> None:
         label = self._layout.labels[card]
         top = (self.face(card).height - label.height) / 2 + PADDING_ABOVE
@@ -147,7 +168,7 @@ class _LeftToRightPainter(Painter):
         face = self.face(card)
         left = self._layout.columns_x - face.x
         middle = face.height / 2
-        bar = Box(left, middle - 4.5, BAR_WIDTH, 9)
+        bar = Box(left + BAR_START, middle - 4.5, BAR_WIDTH, 9)
         add_bar(group, self._summaries.bar(card.nodes), bar, self._summaries.bars_are_shares)
         for column in self._layout.columns.texts:
             text = getattr(card.row, column.field)
@@ -169,7 +190,7 @@ class _LeftToRightPainter(Painter):
             x = self._layout.labels[card].width
             add_unfolding_handle(group, card, Box(x, (face.height - LINE) / 2, handle_width(card) - 5, LINE))
         elif can_fold and card.children:
-            add_folding_handle(group, face.width + FORK / 2, face.height / 2)
+            add_folding_handle(group, *self._fork(card))
 
     def draw_headings(self, group: Element) -> None:
         layout = self._layout

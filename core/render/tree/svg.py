@@ -10,7 +10,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.conditions import describe_conditions
 from gainly.core.render.lettering import in_xml
 from gainly.core.render.tree.cards import Card
-from gainly.core.render.tree.elements import add, add_face, add_lines
+from gainly.core.render.tree.elements import add, add_face, add_halo, add_lines
 from gainly.core.render.tree.layout import LINE, MARGIN, Layout
 from gainly.core.render.tree.painters import Painter, painter_for
 
@@ -58,6 +58,8 @@ def _draw_card(parent: Element, card: Card, painter: Painter, model: FittedModel
             group.set(f"data-{name}", in_xml(value))
         add(group, "title", text=_tooltip(card, model))
     add_face(group, card, face)
+    if "marked" in card.marks:
+        add_halo(group, painter.marked_part(card))
     painter.draw_contents(group, card, can_fold=is_live)
     for verdict in card.marks & _VERDICT_SIGNS.keys():
         badge = add(group, "g", f"verdict is-{verdict}", transform=f"translate({face.width - 1:.1f},1)")

@@ -69,6 +69,7 @@ class _Unfolder:
             if not card.is_stub and (visible := shown.get(card.node)):
                 answers = self._questions.answers(card.node)
                 card.children = [maker.card(answer, card) for answer in answers if answer in visible]
+                card.children.sort(key=lambda child: bool(child.wording and child.wording.is_any_other))
                 if others := [answer for answer in self._by_weight(card.node) if answer not in visible]:
                     card.children.append(maker.stub(others, card))
                 cards += card.children

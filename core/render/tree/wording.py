@@ -40,6 +40,7 @@ class Wording(NamedTuple):
     )
     says_others: bool = False
     remark: Message | None = None  # what the key must say, for the answer to be understood
+    is_any_other: bool = False  # It names no values, so it is drawn after the answers that do.
 
     def text(self, list_number: int = 0) -> Message:
         """Write the answer. A long list goes by its number in the key or, without one, is spelled out."""
@@ -111,7 +112,7 @@ def _of_categories(feature: Feature, accepted: Accepted, says_missing: bool, say
     if accepted.takes_others and (
         len(items) > _MOST_BEFORE_ANY_OTHER or width > _WIDEST_BEFORE_ANY_OTHER_EMS
     ):
-        return Wording(msg("any other"), says_missing)
+        return Wording(msg("any other"), says_missing, is_any_other=True)
     if len(items) > _MOST_ON_A_BRANCH or width > _WIDEST_LIST_EMS:
         return Wording(None, says_missing, (values, len(labels)), says_others, remark)
     return Wording(values, says_missing, None, says_others, remark)
