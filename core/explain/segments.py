@@ -56,7 +56,7 @@ class Segments:
     def description(self) -> Message:
         """The caption that explains the table's figures."""
         model = self.model
-        rows = rows_phrase(self.table["rows"].sum())
+        rows = rows_phrase(model.n_rows_at(0) if model.has_row_counts else self.table["rows"].sum())
         if model.is_regression:
             what = msg("The mean is that of {column:q}.", column=model.target.name)
         elif self.label is None:
@@ -67,6 +67,8 @@ class Segments:
             )
         lift = msg("Lift says how many times the overall figure that is.")
         training = msg("Each leaf is a segment of the {rows} that the tree was grown on.", rows=rows)
+        if model.recipe.weight is not None:
+            training = sentences(training, msg("Its figures count each row by its weight."))
         if self.test is None:
             return sentences(training, what, lift)
         tested = msg(

@@ -58,17 +58,6 @@ def _missing_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Messa
         yield msg("A missing value follows every branch, by its share of the rows.")
 
 
-def where_new_values_go(model: FittedModel) -> Message:
-    """Say where new values go, as a note under a picture.
-
-    The note is empty unless some split lists subsets of a category.
-    """
-    tree = model.tree
-    lists_values = tree.has_subsets & ~tree.asks_if_known
-    splits = np.flatnonzero(tree.live & (tree.stop == 0) & lists_values)
-    return sentences(*_new_value_sentences(model, splits))
-
-
 def where_unnamed_values_go(model: FittedModel) -> Message:
     """Say where new and missing values go, so that a reader can follow any row through a drawing."""
     splits = np.flatnonzero(model.tree.live & (model.tree.stop == 0))

@@ -23,6 +23,8 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
 
 _ROOM = (1040.0, 1e5)  # the width and height that the drawing may take, in pixels
+_PHONE_ROOM = (350.0, 1e5)
+_MOST_CARDS_ON_A_PHONE = 100  # A larger tree is drawn only once, and scrolls there.
 _WORDS = {  # the texts that page.js shows
     "choose": msg("Choose"),
     "unknown": msg("Unknown"),
@@ -99,7 +101,11 @@ def tree_page(model: FittedModel) -> str:
     tree = model.tree
     tree_walk = walk(model)
     segmentation = segments(model)
-    layout = unfolded(model, Folding(_ROOM), CardOptions(hide_empty=True, rate_of=usual_rate(model)))
+    options = CardOptions(hide_empty=True, rate_of=usual_rate(model))
+    layout = unfolded(model, Folding(_ROOM), options)
+    for_a_phone = None
+    if len(layout.boxes) <= _MOST_CARDS_ON_A_PHONE:
+        for_a_phone = svg.markup(svg.drawing(unfolded(model, Folding(_PHONE_ROOM), options), is_live=True))
     ids = {node: card.id for card in layout.boxes for node in card.all_nodes}
     usual_rules = Rules(model)
     full_rules = Rules.for_any_row(model)
@@ -132,6 +138,7 @@ def tree_page(model: FittedModel) -> str:
         tree=svg.markup(svg.drawing(layout, is_live=True)),
         legend=legend(model, usual_rate(model)),
         rows_counted=USUAL.rows_counted(model),
+        tree_for_a_phone=for_a_phone,
         tree_style=STYLE,
         unnamed_values=where_unnamed_values_go(model),
         segments=segments_for_display(segmentation),

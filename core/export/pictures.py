@@ -6,7 +6,7 @@ from functools import partial
 
 from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.scores import rows_counted_note, weights_note
-from gainly.core.explain.unnamed_values import where_new_values_go, where_unnamed_values_go
+from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.explain.working.node_figures import FACTS, facts_at
 from gainly.core.export.rasters import as_pdf, check_fonts, rasterised
 from gainly.core.i18n.messages import Message, msg, plural, sentences
@@ -48,7 +48,6 @@ class PictureOptions:
         None  # None takes the first that holds the whole tree, or else as much room as it needs
     )
     test: Scored | None = None  # rows to count beside the training rows
-    explains_missing: bool = False  # The notes say where any row goes, even one with missing values.
 
     def __post_init__(self) -> None:
         if unknown := [key for key in self.show if key not in FACTS]:
@@ -96,12 +95,11 @@ class PictureOptions:
 
     def captions(self, model: FittedModel) -> Captions:
         test_rows = msg("The test figures are for {rows}.", rows=self.test.source) if self.test else None
-        unnamed = where_unnamed_values_go(model) if self.explains_missing else where_new_values_go(model)
         return Captions(
             title=str(usual_title(model)) if self.title is None else self.title.strip(),
             legend=legend(model, usual_rate(model)),
             legend_title=str(msg("{target}:", target=model.target.name)),
-            notes=str(sentences(self.rows_counted(model), test_rows, unnamed)),
+            notes=str(sentences(self.rows_counted(model), test_rows, where_unnamed_values_go(model))),
         )
 
 

@@ -144,7 +144,7 @@ def html_report(
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors_section(scored),
         **_review_section(assessment),
-        tree=illustration_svg(model, PictureOptions(fit=fit, explains_missing=True), _ROOM),
+        tree=illustration_svg(model, PictureOptions(fit=fit), _ROOM),
         groups=group_definitions(model),
         is_refitted=refit is not None,
         tuned_on_test=TUNED_ON_TEST,

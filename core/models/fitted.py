@@ -100,6 +100,15 @@ class FittedModel(ABC):
         return np.asarray(self.tree.statistics / [factors.get(label, 1.0) for label in self.classes])
 
     @property
+    def has_row_counts(self) -> bool:
+        """Whether the rows have weights of their own, and the tree also counts them one by one."""
+        return not np.isnan(self.tree.n_rows[0])
+
+    def n_rows_at(self, node: int) -> float:
+        """The number of training rows at a node or, if only that is known, their weight."""
+        return float(self.tree.n_rows[node] if self.has_row_counts else self.tree.weight[node])
+
+    @property
     def positive(self) -> int | None:
         """The position of the class of interest: the recipe's, its threshold's, or the rarer of two."""
         return positive_class(self.recipe, self.target, self.unweighted_statistics[0])

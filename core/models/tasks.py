@@ -77,6 +77,9 @@ class ClassificationModel(_TreeModel):
         present = tuple(msg("{weight:w} {label:q}", weight=weights[k], label=self.shown(k)) for k in order)
         rows = exact_rows_phrase(weights.sum())
         classes = Listing(present, _CLASSES_NAMED)
+        if self.has_row_counts:
+            rows = rows_phrase(self.tree.n_rows[node])
+            return msg("It holds {rows}, and their weight by class is {classes}.", rows=rows, classes=classes)
         if self.recipe.weight is not None or self.recipe.class_weights:
             why_fractions = msg("Each row counts by its weight.")
         else:
@@ -106,6 +109,13 @@ class ClassificationModel(_TreeModel):
         weight = self.tree.weight[node]
         if weight < EPSILON:
             return msg("No training row came there, so the node above answers with {label:q}.", label=label)
+        if self.has_row_counts:
+            return msg(
+                "In training, {share:.0%} of the weight of the {rows} there had the class {label:q}.",
+                share=1 - self.tree.errors[node] / weight,
+                rows=rows_phrase(self.n_rows_at(node)),
+                label=label,
+            )
         figures = {
             "right": round(weight - self.tree.errors[node]),
             "rows": rows_phrase(weight),
@@ -153,7 +163,9 @@ class RegressionModel(_TreeModel):
         return [(min(max(length, _SHORTEST_BAR), 1.0), colour)]
 
     def shown(self, prediction: float) -> Message:
-        return as_is(self.target.notation.shown(self._rounded(prediction)))
+        spread = 2 * self._deviation()
+        write = self.target.notation.showing_together((self.guess - spread, self.guess + spread))
+        return as_is(write(self._rounded(prediction)))
 
     def written(self, prediction: float) -> str:
         return self.target.notation.written(self._rounded(prediction, digits=6))
@@ -170,7 +182,7 @@ class RegressionModel(_TreeModel):
     def contents(self, node: int) -> Message:
         return msg(
             "It holds {rows}, with a mean of {mean} and a standard deviation of {spread:s}.",
-            rows=exact_rows_phrase(self.tree.weight[node]),
+            rows=exact_rows_phrase(self.n_rows_at(node)),
             mean=self.shown(self.tree.statistics[node, MEAN]),
             spread=self._deviation(node),
         )
@@ -179,7 +191,7 @@ class RegressionModel(_TreeModel):
         return msg("This leaf predicts that mean.")
 
     def evidence(self, node: int) -> Message:
-        rows = rows_phrase(self.tree.weight[node])
+        rows = rows_phrase(self.n_rows_at(node))
         mean = self.shown(self.tree.prediction[node])
         return msg("In training, the mean of the {rows} there was {mean}.", rows=rows, mean=mean)
 

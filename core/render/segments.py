@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
 from gainly.core.explain.segments import FAILS, Segments
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import Message, in_context, msg
 from gainly.core.values.numbers import percent
 
 _MOST_LINES = 200
@@ -29,12 +29,13 @@ def _figure_columns(segmentation: Segments) -> list[Column]:
     """The columns of the segments table that hold figures."""
     is_mean = segmentation.value == "mean"
     write_value: Callable[[float], object] = segmentation.model.shown if is_mean else percent
+    is_weighted = segmentation.model.recipe.weight is not None
     columns = [
-        Column(msg("Rows"), _rows_text, "rows"),
+        Column(in_context("of a segment", "Weight") if is_weighted else msg("Rows"), _rows_text, "rows"),
         Column(msg("Share"), percent, "share"),
         Column(msg("Mean") if is_mean else msg("Rate"), write_value, segmentation.value),
         Column(msg("Lift"), _lift_text, "lift"),
-        Column(msg("Test rows"), _rows_text, "test_rows"),
+        Column(msg("Test weight") if is_weighted else msg("Test rows"), _rows_text, "test_rows"),
         Column(msg("Test mean") if is_mean else msg("Test rate"), write_value, f"test_{segmentation.value}"),
         Column(msg("Test lift"), _lift_text, "test_lift"),
     ]

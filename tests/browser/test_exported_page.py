@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from handing_over import CASES, model_and_rows
+from helpers import sample_run
 from users_tables import KINDS, SEEDS, random_job
 
-from gainly.core import read_table
+from gainly.core import Model, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ANSWER = """(row) => {
@@ -76,4 +77,16 @@ def test_the_form_predicts_as_the_model_does(server, tmp_path, case):
         assert path.stat().st_size < 200_000
         violations = Axe().run(page).response["violations"]
         assert [rule["id"] for rule in violations if rule["impact"] in ("serious", "critical")] == []
+    page.close()
+
+
+def test_the_tree_and_the_segments_fit_a_phone(server, tmp_path):
+    (path := tmp_path / "tree.html").write_text(Model(sample_run("penguins").model).export("html"), "utf-8")
+    page = server[0].new_page()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(path.as_uri())
+    for part in ("#drawing", ".wide"):
+        assert page.locator(part).evaluate("part => part.scrollWidth - part.clientWidth") <= 0
+    page.locator(".card").first.press("Enter")
+    assert page.locator(".card:visible").count() == 1
     page.close()

@@ -123,7 +123,7 @@ def test_weighted_leaves_count_real_rows_and_weighted_shares():
     columns = {"x": list("pppqq"), "w": [1.1, 1.1, 6.6, 5, 5], "y": list("aabaa")}
     model = fitted(columns, weight="w", algorithm="id3", tree={})
     for one in model, parse_model(model_json(model)):
-        assert [card.detail for card in drawn(one).boxes] == ["5 rows", "75% of 3 rows", "2 rows"]
+        assert [card.detail for card in drawn(one).boxes] == ["5 rows, 35% “b”", "3 rows, 75% “b”", "2 rows"]
 
 
 def test_no_figure_is_a_fraction_of_a_row():
@@ -224,4 +224,24 @@ def test_the_test_rows_are_counted_beside_the_training_rows():
     test = pd.DataFrame({"x": list("ppppq"), "y": list("aaabb")}).to_csv(index=False)
     result = trained(training, test)
     text = words(tree_svg(result.model, PictureOptions(fit=result.fit, test=result.test)))
-    assert all(line in text for line in ("test: 5 rows", "test: 75% of 4 rows", "for 5 rows of table.csv"))
+    assert all(
+        line in text for line in ("test: 5 rows, 40% “b”", "test: 4 rows, 25% “b”", "for 5 rows of table.csv")
+    )
+
+
+def test_a_picture_says_where_missing_values_go():
+    model = Model(sample_run("titanic", algorithm="cart", max_depth=3).model)
+    assert "follows every branch" in " ".join(words(model.export("svg")).split())
+
+
+def test_with_weights_the_words_beside_the_drawing_count_real_rows_too():
+    table = {"x": list("pppqq"), "w": [1.1, 1.1, 6.6, 5, 5], "y": list("aabaa")}
+    model = fitted(table, weight="w", algorithm="id3", tree={})
+    assert str(model.contents(1)) == "It holds 3 rows, and their weight by class is 2.2 “a”, 6.6 “b”."
+    assert "75% of the weight of the 3 rows" in str(model.evidence(1))
+    assert "a segment of the 5 rows" in Model(model).export("html")
+
+
+def test_a_mean_is_no_year():
+    model = fitted({"x": list("pqr"), "y": [500, 2010, 2670]}, task="regression")
+    assert "2,010" in [card.title for card in drawn(model).boxes]

@@ -108,7 +108,9 @@ def alternatives(working: NodeExplanation) -> Alternatives | None:
     table = pd.DataFrame(lines, columns=["column", "first branch", "leaves", "loss"])
     measure = _loss_name(tree, params)
     verdict = _verdict(table, measure, EPSILON * tree.loss_unit)
-    return Alternatives(table.assign(change=table["loss"] - loss_under[0]), measure, verdict)
+    change = table["loss"] - loss_under[0]
+    change = change.where(change.abs() >= EPSILON * tree.loss_unit, 0.0)  # Less is only rounding.
+    return Alternatives(table.assign(change=change), measure, verdict)
 
 
 # The note that tells a reader how the table of alternatives was made

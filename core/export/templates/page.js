@@ -99,6 +99,8 @@ function zoom(factor) {
   for (const side of ["width", "height"]) svg.setAttribute(side, svg.getAttribute(side) * factor);
 }
 
+const PHONE_PIXELS = 640;
+if (innerWidth < PHONE_PIXELS && byId("narrow-drawing")) byId("drawing").replaceChildren(byId("narrow-drawing").content);
 for (const card of document.querySelectorAll(".card:has(.handle)")) {
   Object.assign(card, { role: "button", ariaExpanded: true, onclick: () => fold(card) });
   card.setAttribute("tabindex", 0);

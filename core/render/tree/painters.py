@@ -50,10 +50,6 @@ class Painter(ABC):
         """The part of a card that a halo surrounds, measured from the corner of its face."""
         return self.face(card)._replace(x=0, y=0)
 
-    def detail(self, card: Card) -> str:
-        """Say in words the figures that go with a card's bar."""
-        return card.detail
-
     def draw_headings(self, group: Element) -> None:  # noqa: B027
         """Draw the headings of the columns, if the layout has any."""
 
@@ -96,7 +92,8 @@ class _TopDownPainter(Painter):
         for line in text.details:
             add_lines(group, "detail", [line], middle, top)
             top += LINE
-        add_bar(group, self._summaries.card_bar(card.nodes), Box(top_down.PADDING, top + 1, inner_width, 6))
+        bar = Box(top_down.PADDING, top + 1, inner_width, 6)
+        add_bar(group, self._summaries.card_bar(card.nodes), bar)
         if card.distribution:
             top += top_down.BAR - 2
             add_distribution(group, card.distribution, self._colours, top_down.PADDING, top, inner_width)
@@ -130,10 +127,6 @@ class _LeftToRightPainter(Painter):
         bend_y = end_y - min(max(end_y - start_y, -_BEND), _BEND)
         bend = f"Q{trunk_x:.1f},{end_y:.1f} {trunk_x + _BEND:.1f},{end_y:.1f}"
         return f"{path} V{bend_y:.1f} {bend} H{end.x:.1f}", _THINNEST_BRANCH + 3 * share
-
-    def detail(self, card: Card) -> str:
-        is_pruned_split = card.colour and card.hidden
-        return card.detail if is_pruned_split else str(self._summaries.row_in_words(card.nodes))
 
     def _fork(self, card: Card) -> tuple[float, float]:
         """The point at which a card's branches part, measured from the corner of its face."""

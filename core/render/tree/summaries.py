@@ -54,7 +54,7 @@ class Summaries(ABC):
         self.held_out = held_out
         self._colours = colours_of(model)
         tree = model.tree
-        is_counted = not np.isnan(tree.n_rows[0])
+        is_counted = model.has_row_counts
         self._rows = tree.n_rows if is_counted else tree.target.weight(model.unweighted_statistics)
         # A model file of format 3 or earlier has only the weights.
         self.knows_rows = is_counted or model.recipe.weight is None
@@ -82,15 +82,11 @@ class Summaries(ABC):
 
     @abstractmethod
     def bar(self, nodes: Nodes) -> Bar:
-        """The bar that stands beside the figure."""
+        """The bar that shows the figure."""
 
     def card_bar(self, nodes: Nodes) -> Bar:
         """The bar on a card of a drawing from the top down."""
         return self.bar(nodes)
-
-    def row_in_words(self, nodes: Nodes) -> Message:
-        """The figure and the rows that stand beside the bar, for the outline, which has no headings."""
-        return self.detail(nodes)
 
     def title(self, nodes: Nodes) -> str:
         """What a leaf says first."""
@@ -129,16 +125,12 @@ class Summaries(ABC):
         sums, weight = self._training_sums(nodes)
         return self._figure(nodes, sums, weight) if weight >= EPSILON else ""
 
-    def _figure_on_card(self, nodes: Nodes, sums: Floats, weight: float) -> str:
-        """Write the figure as a card of a drawing from the top down has it."""
-        return self._figure(nodes, sums, weight)
-
     def test_line(self, nodes: Nodes) -> Message | None:
         """The test rows' line on a card of a drawing from the top down."""
         if self.held_out is None:
             return None
         n_rows, weight, sums = self.held_out.at(nodes)
-        figure = self._figure_on_card(nodes, sums, weight) if weight else ""
+        figure = self._figure(nodes, sums, weight) if weight else ""
         rows = rows_phrase(n_rows)
         return msg("test: {figures}", figures=self._with_figure(figure, rows) if figure else rows)
 
@@ -210,15 +202,12 @@ class _Classes(Summaries):
         is_part_of_a_row = self.knows_rows and self.n_rows(nodes) < _FEWEST_ROWS_FOR_A_SHARE
         return "" if is_part_of_a_row and EPSILON < share < 1 - EPSILON else _share_text(share)
 
-    def _predicted_share(self, nodes: Nodes, sums: Floats, weight: float) -> str:
+    def _figure(self, nodes: Nodes, sums: Floats, weight: float) -> str:
         tree = self.model.tree
         is_one_leaf = all(
             tree.stop[node] and tree.prediction[node] == tree.prediction[nodes[0]] for node in nodes
         )
         return self._share_of(tree.prediction[nodes[0]], nodes, sums, weight) if is_one_leaf else ""
-
-    def _figure(self, nodes: Nodes, sums: Floats, weight: float) -> str:
-        return self._predicted_share(nodes, sums, weight)
 
     def _training_sums(self, nodes: Nodes) -> tuple[Floats, float]:
         sums = self.model.unweighted_statistics[list(nodes)].sum(axis=0)
@@ -228,20 +217,13 @@ class _Classes(Summaries):
         return msg("{share} of {rows}", share=figure, rows=rows)
 
     def detail(self, nodes: Nodes) -> Message:
-        sums, weight = self._training_sums(nodes)
-        share = self._predicted_share(nodes, sums, weight) if weight >= EPSILON else ""
+        share = self.figure(nodes)
         rows = self.rows_phrase(nodes)
         return rows if share in ("", "100%") else self._with_figure(share, rows)
 
-    def _figure_on_card(self, nodes: Nodes, sums: Floats, weight: float) -> str:
-        return self._predicted_share(nodes, sums, weight)
-
-    def card_bar(self, nodes: Nodes) -> Bar:
+    def bar(self, nodes: Nodes) -> Bar:
         sums, weight = self._training_sums(nodes)
         return [(length, self._colours[k]) for length, k in self.model.bar(sums)] if weight >= EPSILON else []
-
-    def bar(self, nodes: Nodes) -> Bar:
-        return self.card_bar(nodes)
 
     def prediction(self, nodes: Nodes) -> str:
         return self.title(nodes)
@@ -265,11 +247,14 @@ class _TwoClasses(_Classes):
     def _figure(self, nodes: Nodes, sums: Floats, weight: float) -> str:
         return self._share_of(self._label, nodes, sums, weight)
 
-    def row_in_words(self, nodes: Nodes) -> Message:
+    def _with_figure(self, figure: str, rows: Message) -> Message:
+        return msg("{rows}, {share} {label:q}", rows=rows, share=figure, label=self.model.shown(self._label))
+
+    def detail(self, nodes: Nodes) -> Message:
         rows = self.rows_phrase(nodes)
         figure = self.figure(nodes)
-        label = self.model.shown(self._label)
-        return msg("{rows}, {share} {label:q}", rows=rows, share=figure, label=label) if figure else rows
+        is_pure_leaf = self.model.tree.stop[nodes[0]] and figure in ("0%", "100%")  # Its title says it all.
+        return self._with_figure(figure, rows) if figure and not is_pure_leaf else rows
 
     def _rate(self, nodes: Nodes) -> float | None:
         sums, weight = self._training_sums(nodes)
@@ -277,7 +262,13 @@ class _TwoClasses(_Classes):
 
     def bar(self, nodes: Nodes) -> Bar:
         rate = self._rate(nodes)
-        return [(max(rate / self._full_bar, _SHORTEST_BAR), self.colour(nodes))] if rate else []
+        return [(max(rate / self._full_bar, _SHORTEST_BAR), self._bar_colour(nodes))] if rate else []
+
+    def _bar_colour(self, nodes: Nodes) -> str:
+        return self._colours[self._label]
+
+    def card_bar(self, nodes: Nodes) -> Bar:
+        return super().bar(nodes)
 
 
 class _Rates(_TwoClasses):
@@ -286,15 +277,18 @@ class _Rates(_TwoClasses):
     def _figure(self, nodes: Nodes, sums: Floats, weight: float) -> str:
         return super()._figure(nodes, sums, weight) and percent(float(sums[self._label]) / weight)
 
-    def _figure_on_card(self, nodes: Nodes, sums: Floats, weight: float) -> str:
-        return self._figure(nodes, sums, weight)
-
     def title(self, nodes: Nodes) -> str:
         rate = self._rate(nodes)
         return super().title(nodes) if rate is None else percent(rate)
 
     def prediction(self, nodes: Nodes) -> str:
         return ""
+
+    def _bar_colour(self, nodes: Nodes) -> str:
+        return self.colour(nodes)
+
+    def card_bar(self, nodes: Nodes) -> Bar:
+        return self.bar(nodes)
 
     def colour(self, nodes: Nodes) -> str:
         rate = self._rate(nodes)
@@ -304,9 +298,6 @@ class _Rates(_TwoClasses):
         rows = self.rows_phrase(nodes)
         figure = self.figure(nodes)
         return rows if self.model.tree.stop[nodes[0]] or not figure else self._with_figure(figure, rows)
-
-    def card_bar(self, nodes: Nodes) -> Bar:
-        return self.bar(nodes)
 
 
 def summaries_of(model: FittedModel, rate_of: int | None, held_out: HeldOut | None) -> Summaries:

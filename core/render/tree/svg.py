@@ -52,7 +52,7 @@ def _draw_card(parent: Element, card: Card, painter: Painter, model: FittedModel
             # The outline is made of these, since the drawing may break, shorten or leave out each.
             "answer": str(card.wording.text()) if card.wording else card.answer,
             "name": card.title,
-            "detail": painter.detail(card),
+            "detail": card.detail,
         }
         for name, value in data.items():
             group.set(f"data-{name}", in_xml(value))

@@ -97,4 +97,4 @@ def show(fit: TrainingResult) -> Tree:
         caption(note)
     if is_playing:
         _advance_when_due(fit, order)
-    return tree_before_splits(fit.grown.tree, order[splits:])
+    return tree_before_splits(fit.grown_model.tree, order[splits:])
