@@ -6,7 +6,8 @@ it is drawn, even past the room. A larger one shows the nodes with the most rows
 
 import heapq
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -21,7 +22,6 @@ MOST_CARDS = 3_000
 _LEAVES_ALWAYS_DRAWN = 12
 _MOST_LEAVES_TOP_DOWN = 16  # where there is no room to go by
 _BRANCHES_PER_CLICK = 12
-_HEIGHT_PER_CARD = 28  # the pixels that a card seldom needs more of, from left to right
 Shown = dict[int, frozenset[Answer]]  # for each unfolded question, its answers that have a card of their own
 
 
@@ -91,47 +91,53 @@ class _Unfolder:
             shown[question] = self._with_added(shown, question, [answer])
         return shown
 
-    def filled(self, start: Shown) -> Shown:
-        """Unfold by weight. Once something finds no room, nothing lighter is unfolded in its place."""
-        room = self._folding.room
-        if room and self._arranger:
-            # So many cards usually fit, and laying out each step on the way would take most of the time.
-            shown = self._filled(start, n_unchecked=room[1] // _HEIGHT_PER_CARD)
-            if self.fits(shown):
-                return shown
-        return self._filled(start, n_unchecked=0)
+    def _steps(self, start: Shown, fits: Callable[[Shown], bool], most_cards: float) -> Iterator[Shown]:
+        """Unfold by weight, and yield one dictionary of what is shown after each change to it.
 
-    def _filled(self, start: Shown, n_unchecked: float) -> Shown:
-        """Unfold by weight, taking for granted that the first `n_unchecked` cards fit."""
-        folding = self._folding
+        Once something finds no room, nothing lighter is unfolded in its place.
+        """
         weight_of = self._questions.weight
         top = self._top.nodes[0]
         shown = dict(start)
+        yield shown
         is_full = False
-        n_cards = 1
+        n_cards = 1 + sum(map(len, start.values()))
         pending = [(-math.inf, top, 0)]  # minus the weight, a question, and the rank of its next answer
-        while pending and n_cards < folding.most_cards:
+        while pending and n_cards < most_cards:
             _, question, rank = heapq.heappop(pending)
             if not self._questions.can_open[question] or (is_full and question not in shown):
                 continue
             ranked = self._by_weight(question)
             before = shown.get(question)
             if not before or ranked[rank] not in before:
-                n_added = 1 if folding.room else int(min(folding.most_cards - n_cards, len(ranked)))
+                n_added = 1 if self._folding.room else int(min(most_cards - n_cards, len(ranked)))
                 shown[question] = self._with_added(shown, question, ranked[rank : rank + n_added])
-                is_granted = n_cards < n_unchecked or (question == top and not before)
-                if not is_granted and not self.fits(shown):
+                is_first = question == top and not before  # The top question is opened in any case.
+                if not is_first and not fits(shown):
                     is_full = True
                     del shown[question]
                     if before:
                         shown[question] = before
                     continue
-            n_cards += len(shown[question]) - len(before or ())
+                n_cards += len(shown[question]) - len(before or ())
+                yield shown
             heapq.heappush(pending, (-weight_of(ranked[rank]), ranked[rank].nodes[0], 0))
             if rank + 1 < len(ranked):
                 # The last two answers come together, as `_with_added` leaves no single one behind.
                 coming = ranked[rank + 1 : rank + 2] if rank + 3 < len(ranked) else ranked[rank + 1 :]
                 heapq.heappush(pending, (-sum(map(weight_of, coming)), question, rank + 1))
+
+    def filled(self, start: Shown) -> Shown:
+        """Add as many of the heaviest nodes as there is room for."""
+        room = self._folding.room
+        most_cards = self._folding.most_cards
+        if room:
+            # Laying out every step would take most of the time, so the last that fits is found by bisection.
+            n_probed = min(most_cards, room[1] / LINE, MOST_CARDS)
+            steps = [dict(shown) for shown in self._steps(start, lambda _: True, n_probed)]
+            first_too_large = bisect_left(steps, True, lo=1, key=lambda shown: not self.fits(shown))
+            start = steps[first_too_large - 1]
+        *_, shown = self._steps(start, self.fits, most_cards)
         return shown
 
     def _clicked(self, shown: Shown) -> Shown:
