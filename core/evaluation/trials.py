@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from gainly.core.evaluation.cluster import run_on_cluster
 from gainly.core.evaluation.folds import Fold, predicted_fold, training_fold
 from gainly.core.evaluation.scored import scored_rows
+from gainly.core.host.cluster import run_on_cluster
 from gainly.core.host.cores import using_cores
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import fit

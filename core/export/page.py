@@ -23,7 +23,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import TIE
 
 _ROOM = (1040.0, 1e5)  # the width and height that the drawing may take, in pixels
-_PHONE_ROOM = (350.0, 1e5)
+_PHONE_ROOM = (360.0, 1e5)
 _MOST_CARDS_ON_A_PHONE = 100  # A larger tree is drawn only once, and scrolls there.
 _WORDS = {  # the texts that page.js shows
     "choose": msg("Choose"),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gainly.core.evaluation.scored import Scored
+from gainly.core.explain.held_out import held_out_by_node
 from gainly.core.explain.scores import rows_counted_note, weights_note
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.explain.working.node_figures import FACTS, facts_at
@@ -15,7 +16,6 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.render.palette import legend
 from gainly.core.render.tree.cards import CardOptions, usual_rate
 from gainly.core.render.tree.figure import Captions, Sheet, figure_svg, scale_within, sheet_svg
-from gainly.core.render.tree.held_out import held_out_by_node
 from gainly.core.render.tree.layout import LINE, Layout, Room
 from gainly.core.render.tree.left_to_right import LeftToRight
 from gainly.core.render.tree.summaries import summaries_of

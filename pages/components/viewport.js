@@ -35,14 +35,14 @@ class Viewport {
     this.svg = svg;
     this.scene = scene;
     this.size = { width: svg.width.baseVal.value, height: svg.height.baseVal.value };
-    this.stage.querySelector(".drawing").replaceChildren(svg);
     const after = this.centreOf(anchor);
     if (before && after && this.camera.mode === "free") {
       this.camera.x += after.x - before.x;
       this.camera.y += after.y - before.y;
     }
     this.anchor = anchor;
-    this.updateViewBox();
+    this.updateViewBox(); // It comes first, or the browser would lay the text out at two scales.
+    this.stage.querySelector(".drawing").replaceChildren(svg);
   }
 
   cardOf(id) {

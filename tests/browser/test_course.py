@@ -17,7 +17,7 @@ pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module")
-def restore_on_arrival(server, tmp_path_factory):
+def arrive(server, tmp_path_factory):
     folder = shutil.copytree(DATA / "example-course", tmp_path_factory.mktemp("served") / "course")
     (folder / "secret.txt").write_text("for the teacher")
     with serving(env={"GAINLY_COURSE": str(folder)}) as (address, _):

@@ -22,6 +22,8 @@ def contents(path):
             column.get("dates", {}).pop(key, None)
         for key in ("exact", "few_truths"):
             column.pop(key, None)
+        for key in ("whole", "least", "most"):  # Format 4 adds these, and they only word the drawing.
+            column.pop(key, None)
     for node in document.get("nodes", ()):
         node.pop("new_as_missing", None)
     for key in (

@@ -14,8 +14,9 @@ from helpers import sample_run, text_of, trained
 from public import DATA
 
 from gainly.core import GainlyError
-from gainly.core.evaluation import cluster, studies
+from gainly.core.evaluation import studies
 from gainly.core.evaluation.trials import Workers
+from gainly.core.host import cluster
 from gainly.core.learners import splitter
 from gainly.core.models.model_file import model_json
 from gainly.core.support import files

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from gainly.core.explain.held_out import HeldOut
 from gainly.core.explain.rules import rule_at
 from gainly.core.i18n.messages import Message, leaves_phrase, msg, plural
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.number_columns import cuts_of
 from gainly.core.recipe.parameters import applies
 from gainly.core.recipe.stop_reasons import StopReason
-from gainly.core.render.tree.held_out import HeldOut
 from gainly.core.render.tree.questions import Answer, Questions, Shape
 from gainly.core.render.tree.summaries import Nodes, Row, summaries_of
 from gainly.core.render.tree.wording import Wording, answer_wordings

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainly.core.explain.held_out import HeldOut
 from gainly.core.i18n.messages import Message, in_context, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import MEAN
 from gainly.core.render.palette import colours_of, rate_colour
-from gainly.core.render.tree.held_out import HeldOut
 from gainly.core.support.arrays import Floats
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
