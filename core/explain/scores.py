@@ -178,13 +178,15 @@ def empty_leaves_note(model: FittedModel) -> Message | None:
     return note if model.tree.n_empty_leaves else None
 
 
+def training_rows_note(count: int) -> Message:
+    return plural(
+        "The nodes count the {count} training row.", "The nodes count the {count} training rows.", count
+    )
+
+
 def rows_counted_note(fit: TrainingResult) -> Message:
     """Say which rows the figures on the tree's nodes count."""
-    rows = plural(
-        "The nodes count the {count} training row.",
-        "The nodes count the {count} training rows.",
-        len(fit.growing),
-    )
+    rows = training_rows_note(len(fit.growing))
     if len(fit.validation):
         rows = msg(
             "The nodes count the {grown} that the tree was grown on, and not the {held} kept for validation.",

@@ -6,11 +6,11 @@ from functools import partial
 
 from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.held_out import held_out_by_node
-from gainly.core.explain.scores import rows_counted_note, weights_note
+from gainly.core.explain.scores import rows_counted_note, training_rows_note, weights_note
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
 from gainly.core.explain.working.node_figures import FACTS, facts_at
 from gainly.core.export.rasters import as_pdf, check_fonts, rasterised
-from gainly.core.i18n.messages import Message, msg, plural, sentences
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.palette import legend
@@ -86,11 +86,7 @@ class PictureOptions:
         summaries = summaries_of(model, None, None)
         if not summaries.knows_rows:
             return msg("The nodes give the weights of the training rows.")
-        rows = plural(
-            "The nodes count the {count} training row.",
-            "The nodes count the {count} training rows.",
-            round(summaries.n_rows((0,))),
-        )
+        rows = training_rows_note(round(summaries.n_rows((0,))))
         return sentences(rows, weights_note(model.recipe))
 
     def captions(self, model: FittedModel) -> Captions:

@@ -141,14 +141,7 @@ class OneOf:
 
     def label(self, most: int | None = _MEMBERS_NAMED) -> Message:
         """Write the members for the screen, with adjacent bins joined into one interval."""
-        joined_up: list[Interval | Equals] = []
-        for member in self.members:
-            last = joined_up[-1] if joined_up else None
-            if isinstance(last, Interval) and isinstance(member, Interval) and last.high == member.low:
-                joined_up[-1] = replace(last, high=member.high)
-            else:
-                joined_up.append(member)
-        labels = tuple(member.label() for member in joined_up)
+        labels = tuple(member.label() for member in joined_up(self.members))
         return msg("{labels}", labels=Listing(labels, most, msg(" or ")))
 
 
@@ -193,6 +186,18 @@ class AnyBut:
 
 
 Known = Interval | Equals | OneOf | AnyBut  # a condition that only a value which is not missing can meet
+
+
+def joined_up(members: Iterable[Interval | Equals]) -> list[Interval | Equals]:
+    """Join each interval to the one before it, where the two touch."""
+    kept: list[Interval | Equals] = []
+    for member in members:
+        last = kept[-1] if kept else None
+        if isinstance(last, Interval) and isinstance(member, Interval) and last.high == member.low:
+            kept[-1] = replace(last, high=member.high)
+        else:
+            kept.append(member)
+    return kept
 
 
 def any_of(members: Sequence[Interval | Equals]) -> Known:

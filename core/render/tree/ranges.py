@@ -2,26 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from gainly.core.i18n.messages import Message, as_is, msg
 from gainly.core.models.extents import Extent
 from gainly.core.models.splits import ABOVE_ALL
-from gainly.core.recipe.conditions import Interval
+from gainly.core.recipe.conditions import Equals, Interval, joined_up
 from gainly.core.support.arrays import Floats
 from gainly.core.values.notations import DateNotation, Notation
 
 
-def joined_up(intervals: Sequence[Interval]) -> list[Interval]:
-    """Sort intervals, and join those that touch."""
-    joined: list[Interval] = []
-    for interval in sorted(intervals, key=lambda interval: interval.low):
-        if joined and joined[-1].high == interval.low:
-            joined[-1] = replace(joined[-1], high=interval.high)
-        else:
-            joined.append(interval)
-    return joined
+def ranges_among(members: Sequence[Interval | Equals]) -> list[Interval]:
+    """The intervals among some members in ascending order, with those that touch joined."""
+    intervals = sorted((one for one in members if isinstance(one, Interval)), key=lambda one: one.low)
+    return [one for one in joined_up(intervals) if isinstance(one, Interval)]
 
 
 def _has_two_ends(interval: Interval) -> bool:

@@ -13,11 +13,11 @@ from gainly.core.models.extents import Extent
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.reading.column_types import natural_order
-from gainly.core.recipe.conditions import Equals, Interval
+from gainly.core.recipe.conditions import Equals
 from gainly.core.render.lettering import text_width
 from gainly.core.render.tree.accepted import Accepted, accepted_by, leaves_values_unnamed
 from gainly.core.render.tree.questions import Answer
-from gainly.core.render.tree.ranges import RangeWords, joined_up
+from gainly.core.render.tree.ranges import RangeWords, ranges_among
 from gainly.core.support.arrays import Floats
 
 _MOST_ON_A_BRANCH = 8  # values. A longer list goes into the key,
@@ -121,7 +121,7 @@ def _of_categories(feature: Feature, accepted: Accepted, says_missing: bool, say
 def _of_numbers(
     feature: Feature, extent: Extent, cuts: Floats, accepted: Sequence[Accepted], says_missing: Sequence[bool]
 ) -> list[Wording]:
-    ranges = [joined_up([one for one in way.members if isinstance(one, Interval)]) for way in accepted]
+    ranges = [ranges_among(way.members) for way in accepted]
     words = RangeWords([one for intervals in ranges for one in intervals], feature.notation, extent, cuts)
     remark = None
     if words.repeats_an_end:
