@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gainly.core.api.assessing import assess
     from gainly.core.api.estimator import TreeClassifier, TreeRegressor
+    from gainly.core.api.guessing import first_recipe
     from gainly.core.api.model import Model, read_table, train
     from gainly.core.api.notebook import explore
     from gainly.core.recipe.schema import Recipe
@@ -19,6 +20,7 @@ __all__ = [
     "TreeRegressor",
     "assess",
     "explore",
+    "first_recipe",
     "read_table",
     "train",
 ]
@@ -29,6 +31,7 @@ _HOMES = {
     "Recipe": "recipe.schema",
     "assess": "api.assessing",
     "explore": "api.notebook",
+    "first_recipe": "api.guessing",
     **dict.fromkeys(["Model", "read_table", "train"], "api.model"),
     **dict.fromkeys(["TreeClassifier", "TreeRegressor"], "api.estimator"),
 }

@@ -4,6 +4,7 @@ from public import require
 
 from gainly.core.host.machine import n_cores
 from gainly.core.learners.warmup import compile_all
+from gainly.core.server.storage import Storage
 
 MOST_PROCESSES = 4
 
@@ -66,3 +67,8 @@ def score(tmp_path_factory):
 
     with pmml_scorers(tmp_path_factory.mktemp("pmml")) as score:
         yield score
+
+
+@pytest.fixture
+def storage(tmp_path):
+    return Storage(tmp_path / "stored")

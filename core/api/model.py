@@ -14,6 +14,7 @@ from gainly.core.evaluation.run import learn, prepare
 from gainly.core.evaluation.scored import Scored
 from gainly.core.i18n.messages import Message, leaves_phrase
 from gainly.core.kernels.route import Routes
+from gainly.core.learners.compact.grounds import nothing_found
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import load_model, model_json, parse_model
 from gainly.core.models.predicting import (
@@ -219,6 +220,7 @@ def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
             *(advice.message for advice in check_up(prepared.table, recipe)),
             *fitted.warnings,
             *unused_keys(recipe.tree),
+            *nothing_found(fitted.model),
         ]
     )
     label_type = type_name(table.iloc[:, names.index(recipe.target)]) if recipe.target in names else None

@@ -1,8 +1,8 @@
 """A model's scores on a DataFrame."""
 
+from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.run import score_table
 from gainly.core.evaluation.scored import Scored
-from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.table import Table

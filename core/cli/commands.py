@@ -70,12 +70,14 @@ def _as_text(result: Run) -> str:
 @command(msg("Grow a tree from TABLE, and print it with its scores."))
 @training_options
 @option("--save", metavar="M.json", help=msg("Write the model file."))
+@option("--save-recipe", metavar="R.json", help=msg("Write the recipe, to edit and give to --recipe."))
 @option("--refit", is_flag=True, help=msg("Save a model grown on all of TABLE, held-out rows included."))
 @option("--json", "as_json", is_flag=True, help=msg("Print one JSON object in place of the tree."))
 @option("--solution", metavar="FILE", help=msg("Write the worked solution, as .md, .docx or .tex."))
 @picture_options
 def train(
     save: str | None,
+    save_recipe: str | None,
     refit: bool,
     as_json: bool,
     solution: str | None,
@@ -92,6 +94,8 @@ def train(
     result = train_from_options(**training)
     if write_solution:
         emit(write_solution(result.fit, replace(picture, fit=result.fit)), solution)
+    if save_recipe is not None:
+        result.recipe.save(save_recipe)
     if save is not None:
         with showing_progress() as progress:
             model = refitted(result, progress=progress).model if refit else result.model

@@ -84,7 +84,7 @@ def sweep(**given: Any) -> None:
     if len(asked_studies) != 1:
         raise click.UsageError(str(msg("Give one of --vary, --features, --suggest, --sequence and --sizes.")))
     result = train_from_options(
-        given["table"], given["recipe"], given["target"], given["algorithm"], given["test"]
+        given["table"], given["recipe"], given["target"], given["task"], given["algorithm"], given["test"]
     )
     warn(result.messages)
     with showing_progress() as progress:

@@ -165,7 +165,7 @@ def _effective_size(model: FittedModel, table: Table, weights: Floats, rows: Int
     """How many independent rows or groups a table is worth, or the part of it that `rows` gives."""
     rows = np.arange(table.n_rows) if rows is None else rows
     is_weighted = model.recipe.weight in table.columns
-    return Sample.of(table, model.recipe, rows, weights if is_weighted else None).n_units
+    return Sample.of(table, model, rows, weights if is_weighted else None).n_units
 
 
 def _weighted_table(model: FittedModel, table: Table) -> _WeightedTable:

@@ -173,7 +173,9 @@ def _first_rows(rows: Ints, count: int, groups: RowGroups | None) -> SplitPlan:
             )
         )
     source = plural("the last {count} row", "the last {count} rows", len(rows) - count)
-    n_parted_groups = len(np.intersect1d(groups.codes[:count], groups.codes[count:])) if groups else 0
+    n_parted_groups = 0  # The check-up tells of test rows that only repeat training rows.
+    if groups and groups.column is not None:
+        n_parted_groups = len(np.intersect1d(groups.codes[:count], groups.codes[count:]))
     warning = plural(
         "Testing on the last rows parts {count} value of {column:q}. A holdout would keep its rows together.",
         "Testing on the last rows parts {count} values of {column:q}. "

@@ -9,13 +9,19 @@ from typing import ClassVar
 
 import numpy as np
 
+from gainly.core.evaluation.checks.dates import (
+    advice_to_test_on_latest_rows,
+    date_leaned_on,
+    testing_on_latest_rows,
+)
+from gainly.core.evaluation.checks.overlap import advice_on_repeats, without_repeats
+from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.folds import Fold, Predictor, predicted_fold, training_fold
 from gainly.core.evaluation.metrics import NO_RANKING
-from gainly.core.evaluation.overlap import advice_on_repeats, without_repeats
 from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
 from gainly.core.evaluation.scored import Scored, scored_rows
-from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.i18n.messages import Message, about_file, msg, plural, rows_phrase, sentences
+from gainly.core.learners.compact.grounds import nothing_found
 from gainly.core.learners.hand_pruning import pruned_by_hand
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
@@ -29,15 +35,15 @@ from gainly.core.preparing.encode import encode_target
 from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
 from gainly.core.preparing.sampling import RowGroups, row_groups
 from gainly.core.preparing.specs import FeatureSpec, feature_spec
-from gainly.core.preparing.weights import check_class_names, with_declared_weights
+from gainly.core.preparing.weights import check_class_names
 from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, typings_of
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.hand_choices import for_refitting, refit_hand_choices_note
 from gainly.core.recipe.parameters import unused_keys
-from gainly.core.recipe.schema import Evaluate, Recipe
+from gainly.core.recipe.schema import Evaluate, Recipe, changed
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
-from gainly.core.support.errors import errors_naming_file
+from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Notice, Progress, silently
 
@@ -109,7 +115,8 @@ class Run:
         advice = list(self.advice)
         if self.label_advice:
             advice.append(self.label_advice)
-        return [*self.warnings, *unused_keys(self.recipe.tree), *(item.message for item in advice)]
+        about_settings = [*unused_keys(self.recipe.tree), *nothing_found(self.model)]
+        return [*self.warnings, *about_settings, *(item.message for item in advice)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +127,6 @@ class Prepared:
     table: Table
     kept: KeptRows
     plan: SplitPlan
-
-
-def first_recipe(sheet: Sheet) -> Recipe:
-    """The default recipe for a sheet, with its last column as the target."""
-    return with_declared_weights(Recipe(target=list(sheet.columns)[-1]), sheet.layout.weights, sheet.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -321,6 +323,22 @@ def _test_score_warnings(
     return warnings
 
 
+def _advice_on_dates(prepared: Prepared, model: FittedModel, test: Scored, cache: StageCache) -> list[Advice]:
+    """If a tree that is tested on random rows leans on a date, also score its recipe on the latest rows."""
+    is_random = test.table is prepared.table and prepared.recipe.evaluate.deals_at_random
+    name = date_leaned_on(model, prepared.table) if is_random else None
+    if name is None:
+        return []
+    recipe = for_refitting(changed(prepared.recipe, testing_on_latest_rows(name)))
+    try:
+        plan = _split_plan(prepared.table, prepared.kept.rows, recipe, cache)
+        earlier = fit(prepared.table, plan.training, recipe, cache).model
+    except GainlyError:  # The recipe does not suit the earlier rows, so the remedy would be refused too.
+        return []
+    on_latest = score_plan(replace(prepared, plan=plan), earlier, lambda _: earlier).scored
+    return [advice_to_test_on_latest_rows(name, test, on_latest)] if on_latest else []
+
+
 def run(setup: Setup, cache: StageCache = NO_CACHE, progress: Progress = silently) -> Run:
     """Read, prepare, learn and score. A caller that needs less calls those stages itself."""
     return cache.run(_run, setup, cache=cache, progress=progress)
@@ -354,8 +372,11 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
     test_scored = test.scored
 
     def check() -> tuple[Advice, ...]:
-        repeats = advice_on_repeats(table, training_rows, test_scored, recipe, cache) if test_scored else []
-        return worst_first([*repeats, *check_up(table, recipe, cache)])
+        on_the_test = []
+        if test_scored:
+            on_the_test += advice_on_repeats(table, training_rows, test_scored, recipe, cache)
+            on_the_test += _advice_on_dates(prepared, fitted.model, test_scored, cache)
+        return worst_first([*on_the_test, *check_up(table, recipe, cache)])
 
     return Run(
         setup,

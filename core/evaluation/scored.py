@@ -76,7 +76,7 @@ class _Scored(ABC):
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample.of(self.table, self.model.recipe, self.rows, self.weights)
+        return Sample.of(self.table, self.model, self.rows, self.weights)
 
     @cached_property
     def fold_numbers(self) -> Ints | None:

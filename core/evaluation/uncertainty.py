@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gainly.core.reading.table import Categorical, Table, is_missing
-from gainly.core.recipe.schema import Recipe
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.sampling import group_codes
+from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TINY
@@ -61,23 +62,18 @@ class StandardError(NamedTuple):
 class Sample:
     """Some scored rows as draws from a population, to tell how many independent draws they are worth.
 
-    A unit is what is drawn at once: a group under `group_by`, and otherwise a row with all its repeats.
+    A unit is what is drawn at once: a group that is kept together, and otherwise a row with all its repeats.
     """
 
     weights: Floats
     rows: Ints  # A repeated cross-validation scores each row several times, and that adds no draws.
-    groups: Ints | None = None  # a code for each row's group, under `group_by`
+    groups: Ints | None = None  # a code for each row's group, if rows are kept together
     are_counts: bool = False  # A weight of 3 stands for three rows that were drawn independently.
 
     @classmethod
-    def of(cls, table: Table, recipe: Recipe, rows: Ints, weights: Floats | None) -> "Sample":
-        groups = None
-        name = recipe.evaluate.group_by
-        if name is not None and name in table.columns:
-            column = table.columns[name][rows]
-            codes = pd.factorize(column.codes if isinstance(column, Categorical) else column)[0]
-            # A row without a value is a group by itself. `~rows` is negative, so it equals no code.
-            groups = np.where(is_missing(column), ~rows, codes)
+    def of(cls, table: Table, model: FittedModel, rows: Ints, weights: Floats | None) -> "Sample":
+        recipe = model.recipe
+        groups = group_codes(table, recipe, [feature.name for feature in model.features], rows)
         are_counts = weights is not None and recipe.weights_are_counts
         if are_counts and recipe.weight is not None:  # Counts stand as they are, even if they are scaled.
             weights = np.asarray(table.columns[recipe.weight][rows], np.float64)

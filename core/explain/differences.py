@@ -39,6 +39,7 @@ _SETTING_NAMES = {
     "drop_repeats": msg("Leave out repeats"),
     "metric": msg("Evaluation metric"),
     "group_by": msg("Group rows by"),
+    "group_repeats": msg("Keep equal rows together"),
     "type": msg("Type"),
     "day_first": msg("Day first"),
     "edges": msg("Edges"),

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.drift import BASELINE_SHARE, Shift, shift, stability_terms
 from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.scored import NumberPredictions, Predictions
 from gainly.core.evaluation.uncertainty import critical_t, critical_z
-from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.explain.rules import Rules
 from gainly.core.explain.scores import score_in_full
 from gainly.core.explain.segments import FAILS, HOLDS, TOO_FEW, Segments, is_notable, segments

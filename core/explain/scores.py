@@ -161,6 +161,8 @@ def _interval_basis_note(scored: Scored) -> Message | None:
     """Say how the interval counts grouped or weighted rows. For ordinary rows, give None."""
     sample = scored.sample
     name = scored.model.recipe.evaluate.group_by
+    if sample.groups is not None and name is None:
+        return msg("The interval takes equal rows as one draw.")
     if sample.groups is not None:
         return msg("The interval takes the rows of one {column:q} as one draw.", column=name)
     if scored.weights is None or sample.are_counts:

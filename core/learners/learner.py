@@ -27,7 +27,7 @@ from gainly.core.support.progress import Progress
 # "sums" and "candidates" score one split at a time by the criterion; "others" shows the learner's `rivals`.
 COMMON_PARTS = ("sums", "candidates", "others", "rows", "pruning")
 _LEAF_COUNTS = (2, 4, 6, 8, 12, 16, 24, 32, 64)
-_LIMITS_BESIDE_THE_SIZE = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp")
+_LIMITS_BESIDE_THE_SIZE = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp", "simplest")
 
 
 @dataclass(frozen=True)

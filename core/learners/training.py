@@ -18,9 +18,9 @@ from gainly.core.models.routes import with_rows_counted
 from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.encode import Dataset, encode, encode_target
+from gainly.core.preparing.encode import Dataset, encode, encode_target, with_units
 from gainly.core.preparing.rows import feature_names, unnamed_row_labels
-from gainly.core.preparing.sampling import hold_out, row_groups
+from gainly.core.preparing.sampling import group_codes, hold_out, row_groups
 from gainly.core.preparing.specs import (
     column_type,
     feature_spec,
@@ -28,7 +28,7 @@ from gainly.core.preparing.specs import (
     learned_recipe,
     source_features,
 )
-from gainly.core.preparing.weights import row_weights
+from gainly.core.preparing.weights import row_counts, row_weights
 from gainly.core.reading.table import Table
 from gainly.core.recipe.parameters import Forced, in_force, validation_of
 from gainly.core.recipe.schema import Recipe, changed, without_row_edits
@@ -188,7 +188,8 @@ def fit(
     Splits that were pruned by hand stay in this tree. `pruned_by_hand` removes them.
     """
     target_spec = feature_spec(recipe, table, recipe.target)
-    specs = feature_specs(recipe, table, feature_names(table, recipe))
+    names = feature_names(table, recipe)
+    specs = feature_specs(recipe, table, names)
     weights = row_weights(table, recipe, rows)
     is_monotone = any(feature.spec.bins and feature.spec.bins.monotone for feature in specs)
     positive = recipe.positive or (recipe.threshold.label if recipe.threshold else None)
@@ -201,6 +202,10 @@ def fit(
         recipe.class_weights,
         positive if is_monotone else None,
     )
+    groups = group_codes(table, recipe, names, rows)
+    counts = row_counts(table, recipe, rows)
+    if groups is not None or counts is not None:
+        encoded_target = cache.run(with_units, encoded_target, groups, counts)
     dataset = cache.run(encode, table, rows, encoded_target, specs, cache=cache, progress=progress)
     growing, validation = _growing_and_validation_rows(table, dataset, recipe)
     deciding = target_for_predicting(recipe, dataset.target)

@@ -9,6 +9,7 @@ from gainly.core.kernels.layout import BRANCH, CODE, Nodes, Tests
 from gainly.core.kernels.links import list_reached, mark_live, sum_leaves_upwards
 from gainly.core.models.node_tests import member_lines
 from gainly.core.models.targets import Target
+from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
@@ -171,6 +172,11 @@ class Tree:
     @property
     def n_empty_leaves(self) -> int:
         return int(np.count_nonzero(self.live & (self.stop != 0) & (self.weight < EPSILON)))
+
+    @property
+    def stopped_short(self) -> bool:
+        """Whether `simplest` has removed a split."""
+        return bool(np.any(self.live & (self.stop == StopReason.NO_GROUNDS)))
 
     @property
     def n_nodes(self) -> int:

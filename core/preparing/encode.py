@@ -279,6 +279,11 @@ def encode_target(
     )
 
 
+def with_units(target: EncodedTarget, groups: Ints | None, counts: Floats | None) -> EncodedTarget:
+    """Note in an encoded target which rows were drawn together, and how many observations each row is."""
+    return replace(target, outcomes=replace(target.outcomes, groups=groups, counts=counts))
+
+
 def assemble(rows: Ints, target: EncodedTarget, parts: Sequence[EncodedColumn | EncodedBlock]) -> Dataset:
     """Put the encoded target and columns together as a dataset."""
     columns: list[EncodedColumn] = []

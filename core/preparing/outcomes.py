@@ -1,6 +1,6 @@
 """What the training rows are to predict, and how much each of them counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,11 +22,18 @@ class Outcomes:
     numbers: Floats | None = None  # under regression
     positive: int | None = None  # the class whose rate monotone bins follow, among more than two
     factors: Floats | None = None  # the class weights, which `weights` include
+    groups: Ints | None = None  # a code for each row's group, if rows are kept together
+    counts: Floats | None = None  # how many observations each row stands for, if the weights are counts
 
     def __getitem__(self, rows: Ints | Flags) -> "Outcomes":
-        weights = None if self.weights is None else self.weights[rows]
-        numbers = None if self.numbers is None else self.numbers[rows]
-        return Outcomes(self.classes[rows], weights, numbers, self.positive, self.factors)
+        return replace(
+            self,
+            classes=self.classes[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            numbers=None if self.numbers is None else self.numbers[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            counts=None if self.counts is None else self.counts[rows],
+        )
 
     @property
     def is_regression(self) -> bool:

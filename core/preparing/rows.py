@@ -1,7 +1,7 @@
 """Choose the rows and the columns that a tree learns from, and check that a recipe fits its table."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from gainly.core.support.errors import GainlyError, no_such_column
 
 # The headers that pandas and R give a column of row labels.
 _NAME_OF_ROW_LABELS = re.compile(r"Unnamed: \d+(\.\d+)?|level_0|rownames|row\.names|\.\.\.1")
+_MOST_KEYS = 2**36  # From here keys are renumbered, or another column's values could make them overflow.
 _MOST_TABLES_JOINED = 10  # In concatenated tables, row numbers may repeat up to about this often.
 
 
@@ -109,24 +110,28 @@ def _unfilled_columns(table: Table, recipe: Recipe, names: list[str]) -> list[st
     return [asked.name for asked in specs if not (asked.is_filled or asked.spec.keep_missing)]
 
 
-def _rows_without_duplicates(table: Table, names: list[str]) -> Ints:
-    """Give the position of each row that repeats no earlier row in these columns."""
-    # Rows have the same key if they agree in all the columns so far. Every key is below `n_keys`.
-    keys = np.zeros(table.n_rows, np.int64)
+def first_equal_rows(table: Table, names: Iterable[str]) -> Ints:
+    """Give, for each row, the position of the first row that equals it in all these columns."""
+    rows = np.arange(table.n_rows)  # those that still equal another row in all the columns so far
+    keys = np.zeros(table.n_rows, np.int64)  # Such rows have the same key. Every key is below `n_keys`.
     n_keys = 1
     for name in names:
-        column = table.columns[name]
+        column = table.columns[name][rows]
         codes, values = pd.factorize(
             column.codes if isinstance(column, Categorical) else column, use_na_sentinel=False
         )
-        if n_keys * len(values) >= 2**62:  # Renumber the keys before they overflow.
+        keys = keys * len(values) + codes
+        n_keys *= len(values)
+        if n_keys >= _MOST_KEYS:
             keys, distinct = pd.factorize(keys)
             n_keys = len(distinct)
-            if n_keys == table.n_rows:
-                break
-        keys = keys * len(values) + codes
-        n_keys = n_keys * len(values)
-    return np.flatnonzero(~pd.Series(keys).duplicated())
+            has_equal = np.bincount(keys)[keys] > 1
+            rows = rows[has_equal]
+            keys = keys[has_equal]
+    _, first_with_key, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    firsts = np.arange(table.n_rows)
+    firsts[rows] = rows[first_with_key][key_of_row]
+    return firsts
 
 
 def _apply_row_rules(
@@ -137,7 +142,9 @@ def _apply_row_rules(
     Each list names the columns that one rule looks at, and is empty if that rule is off. Duplicates agree in
     all the `compared` columns, and a complete row has a value in all the `required` ones.
     """
-    rows: Ints = _rows_without_duplicates(table, compared) if compared else np.arange(table.n_rows)
+    rows: Ints = np.arange(table.n_rows)
+    if compared:
+        rows = rows[first_equal_rows(table, compared) == rows]
     n_distinct = len(rows)
     for name in target:
         rows = rows[~is_missing(table.columns[name])[rows]]

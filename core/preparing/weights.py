@@ -1,7 +1,7 @@
 """Row weights and class weights."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -69,6 +69,13 @@ def row_weights(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
     return weights / mean if recipe.scale_weights or mean < 1 else weights
 
 
+def row_counts(table: Table, recipe: Recipe, rows: Ints) -> Floats | None:
+    """How many observations each row stands for, if the recipe's weights are counts. Otherwise None."""
+    if recipe.weight is None or recipe.weight not in table.columns or not recipe.weights_are_counts:
+        return None
+    return np.asarray(table.columns[recipe.weight][rows], np.float64)
+
+
 def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, float]) -> Floats:
     """Give each class's weight factor, from the class `totals` and the recipe's `class_weights`.
 
@@ -84,18 +91,21 @@ def class_factors(totals: Numbers, target: Feature, asked: str | Mapping[str, fl
     return factors
 
 
+def rarer_of_two(labels: Sequence[str], totals: Numbers) -> int:
+    """Give the position of the rarer of two classes. A tie goes to the later name: yes over no."""
+    earlier, later = natural_order(labels)
+    return earlier if totals[earlier] < totals[later] else later
+
+
 def positive_class(recipe: Recipe, target: Feature, totals: Numbers) -> int | None:
     """Give the position of the class of interest: the one that the recipe names, or else the rarer of two.
 
-    A tie goes to the later name: yes over no. With any other number of classes and none named, give None.
+    With any other number of classes and none named, give None.
     """
     for label in (recipe.positive, recipe.threshold.label if recipe.threshold else None):
         if label is not None and (position := target.position_of(label)) is not None:
             return position
-    if len(target.values) != 2:
-        return None
-    earlier, later = natural_order(target.values)
-    return earlier if totals[earlier] < totals[later] else later
+    return rarer_of_two(target.values, totals) if len(target.values) == 2 else None
 
 
 def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:

@@ -16,7 +16,11 @@ class Algorithm:
     criterion: Criterion | None  # for classes. None leaves it to `tree.criterion`.
     defaults: Mapping[str, object]  # for the parameters that a recipe leaves unset
     prominent: tuple[str, ...]  # the parameters of growth that the sidebar keeps in sight
-    ignores: tuple[str, ...] = ("criterion", "objective")  # the parameters that have no effect on it
+    ignores: tuple[str, ...] = (
+        "criterion",
+        "objective",
+        "simplest",
+    )  # the parameters that have no effect on it
     j48_rules: bool = False  # See docs/algorithms.md.
     splits_in_two: bool = False  # A category is split into two subsets, and not into a branch per value.
     predicts_numbers: bool = False  # It can grow a regression tree.
@@ -43,7 +47,7 @@ ALGORITHMS = {
         GAIN,
         defaults={"min_leaf": 1.0, "above_average_gain": False, "prune": "none"},
         prominent=("max_depth", "min_gain"),
-        ignores=("above_average_gain", "criterion", "objective"),
+        ignores=("above_average_gain", "criterion", "objective", "simplest"),
     ),
     "c45-textbook": Algorithm(
         msg("C4.5 (textbook)"),
@@ -72,7 +76,7 @@ ALGORITHMS = {
             "subtree_raising": False,
         },
         prominent=("criterion", "max_depth", "max_leaves"),
-        ignores=("above_average_gain", "subtree_raising", "objective"),
+        ignores=("above_average_gain", "subtree_raising", "objective", "simplest"),
         splits_in_two=True,
         predicts_numbers=True,
         minds_costs=True,

@@ -145,6 +145,13 @@ class TreeParams(Part):
             choices=OBJECTIVES,
         ),
     ] = None
+    simplest: Annotated[
+        bool,
+        Parameter(
+            msg("Only splits with grounds"),
+            msg("The tree stops short of its leaves where further splits would only follow noise."),
+        ),
+    ] = False
     max_depth: Annotated[
         Annotated[int, Field(ge=0, le=2**31), _NOT_BOOLEAN] | None,
         Parameter(
@@ -388,9 +395,15 @@ def applies(key: str, params: TreeParams) -> bool:
     """Whether a parameter counts under this task, this algorithm and this pruning."""
     needs_classes = key in ("purity", "criterion") and is_regression(params)
     is_ignored = key in ALGORITHMS[params.algorithm].ignores
-    if is_ignored or needs_classes:
+    needs_overall = key == "simplest" and params.objective != "overall"
+    if is_ignored or needs_classes or needs_overall:
         return False
     return PARAMETERS[key].pruning in (None, in_force(params).prune)
+
+
+def is_simplest(params: TreeParams) -> bool:
+    """Whether the tree keeps only the splits that its rows give grounds for."""
+    return params.simplest and applies("simplest", params)
 
 
 def validation_of(params: TreeParams) -> Validation | None:
@@ -419,6 +432,8 @@ def unused_keys(params: TreeParams) -> list[Message]:
         warnings.append(msg("tree.criterion has no effect unless tree.algorithm is cart."))
     if params.objective and "objective" in algorithm.ignores:
         warnings.append(msg("tree.objective has no effect unless tree.algorithm is compact."))
+    elif params.simplest and not applies("simplest", params):
+        warnings.append(msg("tree.simplest has no effect unless tree.objective is overall."))
     if not applies("prune", params):  # Only an algorithm that ignores pruning is checked key by key.
         for key in algorithm.ignores:
             given = getattr(params, key)

@@ -173,6 +173,7 @@ class Evaluate(Part):
     repeats: Annotated[int, Field(ge=1)] = 1
     metric: MetricKey = "accuracy"
     group_by: str | None = None  # Rows with one value in this column stay together in every holdout and fold.
+    group_repeats: bool = False  # So do rows that are equal in every feature.
     tuned_on_test: bool = False  # The test rows have helped to shape the tree.
     # Naming a share asks for a holdout even on a small table. That is kept as an attribute, so that `==`
     # tells a named share of 0.3 from the default one.
@@ -189,6 +190,11 @@ class Evaluate(Part):
     def ranks(self) -> bool:
         """Whether the metric judges the rows' probabilities, and not their predicted classes."""
         return self.metric in RANKING_METRICS
+
+    @property
+    def deals_at_random(self) -> bool:
+        """Whether any test rows are drawn from all over the table, and not taken from its end."""
+        return self.method not in ("first_rows", "latest_rows")
 
     @property
     def dated_by(self) -> str | None:

@@ -27,3 +27,4 @@ class StopReason(IntEnum):
     CP = 17  # by rpart's complexity parameter
     MAX_LEAVES = 18
     DID_NOT_HOLD = 19  # by the tests of splits on unseen rows
+    NO_GROUNDS = 20  # by `simplest`

@@ -18,7 +18,7 @@ from gainly.core.recipe.schema import Read, recipe_document, recipe_from
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.teaching.lessons import Lesson, error_on_line, parse_lesson
-from gainly.core.workbench.opening.first_recipe import fresh_recipe
+from gainly.core.workbench.opening.carrying_over import fresh_recipe
 from gainly.core.workbench.opening.samples import BUILT_IN, SAMPLES, Sample
 from gainly.core.workbench.saving.projects import parse_project
 

@@ -11,7 +11,7 @@ from gainly.core.reading.sheet import Source, read_sheet, typed_table, typings_o
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Read, Recipe
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.opening.first_recipe import fresh_recipe
+from gainly.core.workbench.opening.carrying_over import fresh_recipe
 
 _FOLDER_VARIABLE = "GAINLY_NOTEBOOK_FOLDER"
 _KEY_VARIABLE = "GAINLY_NOTEBOOK_KEY"

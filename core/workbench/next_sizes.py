@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from gainly.core.evaluation.run import Run
 from gainly.core.learners.training import fit
+from gainly.core.recipe.first_tree import asking_for_leaves
 from gainly.core.recipe.parameters import in_force, parameter_for
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.cache import StageCache
@@ -52,5 +53,7 @@ def fit_sizes(result: Run, sizes: list[int], cache: StageCache, progress: Progre
     """Fit a tree of each size, only so that the stage cache holds it."""
     for size in sizes:
         with suppress(GainlyError):  # The visitor is told of it on moving there.
-            recipe = changed(result.recipe, {("tree", "max_leaves"): size})
+            recipe = changed(
+                result.recipe, asking_for_leaves(result.recipe.tree, size, result.model.tree.n_leaves)
+            )
             fit(result.table, result.fit.dataset.rows, recipe, cache, progress)

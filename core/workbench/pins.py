@@ -12,7 +12,7 @@ from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.names import free_name
 from gainly.core.support.progress import Progress
-from gainly.core.workbench.opening.first_recipe import (
+from gainly.core.workbench.opening.carrying_over import (
     PRUNING_RELEASED,
     sheet_of,
     without_row_numbers,

@@ -11,7 +11,7 @@ from gainly.core.recipe.schema import ColumnSpec, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import errors_naming_file
 from gainly.core.support.progress import Progress
-from gainly.core.workbench.opening.first_recipe import without_row_numbers
+from gainly.core.workbench.opening.carrying_over import without_row_numbers
 
 
 def _updated_order(spec: ColumnSpec, table: Table, name: str) -> list[str]:

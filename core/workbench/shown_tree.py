@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gainly.core.evaluation.checks.overlap import are_repeats
 from gainly.core.evaluation.comparing import Pin
-from gainly.core.evaluation.overlap import are_repeats
 from gainly.core.evaluation.run import Run, score_file
 from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.scores import headline

@@ -114,6 +114,8 @@ class TableState:
     model: Source | None = None  # a model file that is being looked at in place of the table
     model_table: Source | None = None  # the rows that were given to that model file
     to_predict: Source | None = None  # new rows for the table's own tree
+    # The keys of the guesses and advice that were put away. None unless the table opened on the first recipe.
+    dismissed: tuple[str, ...] | None = None
 
     @property
     def files(self) -> list[Source]:
@@ -129,6 +131,9 @@ class TableState:
         pins = {name: setup for name, setup in self.pins.items() if stays(setup)}
         studies = {key: finished for key, finished in self.studies.items() if stays(finished.setup)}
         return replace(self, pins=pins, studies=studies)
+
+
+GUESSED = TableState(dismissed=())  # of a table that has just opened on its first recipe
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from gainly.core.support.errors import GainlyError, error_message_of
 from gainly.core.support.progress import Progress, silently
 from gainly.core.support.typed_numbers import AmbiguousNumbers
 from gainly.core.workbench.handover import Handover
-from gainly.core.workbench.opening.first_recipe import without_stale_test_pruning
+from gainly.core.workbench.opening.carrying_over import without_stale_test_pruning
 from gainly.core.workbench.opening.quick_tree import quick_recipe
 from gainly.core.workbench.opening.samples import Sample, first_sample, sample_of
 from gainly.core.workbench.opening.waiting_files import WaitingFiles

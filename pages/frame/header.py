@@ -8,8 +8,7 @@ import streamlit as st
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
 from gainly.core.support.names import free_name
-from gainly.core.workbench.edits.table import choosing_target
-from gainly.core.workbench.opening.first_recipe import first_targeting
+from gainly.core.workbench.guesses import reviewing
 from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.opening.uploads import open_model, open_recipe, open_table, open_test
 from gainly.core.workbench.shown_tree import OpenedModel
@@ -22,7 +21,6 @@ from gainly.pages.controls.widgets import (
     choice_options,
     close,
     popover,
-    recipe_widget,
     uploader,
 )
 from gainly.pages.frame.export import export_menu
@@ -71,13 +69,12 @@ def _open_menu() -> None:
 def choose_target(key: str, label: Message, **options: Any) -> None:
     """Draw a menu for the column that the tree predicts."""
     result = workspace().run
-    changes_for = first_targeting if workspace().asks_for_target else choosing_target
-    recipe_widget(
+    bound_widget(
         st.selectbox,
         key,
         label,
         result.recipe.target,
-        lambda name: changes_for(workspace().recipe, result.table, name),
+        lambda name: reviewing.choose_target(workspace(), name),
         options=list(result.table.columns),
         **options,
     )

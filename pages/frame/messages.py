@@ -4,18 +4,21 @@ from functools import partial
 
 import streamlit as st
 
+from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.preparing.checks.advice import Advice, Harm
+from gainly.core.learners.compact.grounds import nothing_found
+from gainly.core.preparing.checks.advice import Advice
+from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
-from gainly.core.workbench.edits.table import offer_of_classes
-from gainly.core.workbench.opening.proposals import why_it_ranks
-from gainly.core.workbench.opening.quick_tree import compact_changes, is_quick
+from gainly.core.workbench.edits.table import with_task
+from gainly.core.workbench.guesses.target import guesses_of_regression
+from gainly.core.workbench.opening.quick_tree import is_quick, without_quick_settings
 from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.pages.controls.text import notice, say, warning
 from gainly.pages.controls.widgets import action, recipe_button
+from gainly.pages.frame.guesses import show_guesses
 from gainly.pages.frame.header import choose_target
 from gainly.pages.frame.lesson import show_lesson
 from gainly.pages.frame.notes import show_advice
@@ -47,7 +50,7 @@ def _offer_the_compact_tree(result: Run) -> None:
         rerun_when_the_search_is_ready()
         return
     offer = msg("This is a quick, greedy tree. The search for a better small tree is ready.")
-    changes = compact_changes(result.table, result.recipe)
+    changes: Changes = {("tree",): without_quick_settings(result.recipe.tree).as_dict()}
     show_advice("compact offer", Advice(offer, msg("Search for the better tree"), changes), notice)
 
 
@@ -102,35 +105,32 @@ def _show_waiting_files() -> None:
             action(f"discard {kind}", msg("Discard it"), partial(setattr, waiting, kind, None))
 
 
-def _explain_a_new_target() -> None:
-    """If the table or its target is new, say why the tree predicts a number or ranks the rows."""
+def _explain_a_new_regression() -> None:
+    """If a new target has made the tree predict a number, say so. An upload has this among its guesses."""
     current = workspace()
-    has_other_target = current.previous and current.previous.model.target.name != current.run.recipe.target
-    if not (current.asks_for_target or has_other_target):
-        return
-    if offer := offer_of_classes(current.run.recipe, current.run.table):
-        show_advice("proposal", offer, notice)
-    if reason := why_it_ranks(current.run):
-        notice(reason)
+    result = current.run
+    has_other_target = current.previous and current.previous.model.target.name != result.recipe.target
+    if has_other_target and result.recipe.is_regression and current.state.table.dismissed is None:
+        for guess in guesses_of_regression(result.table, result.recipe):
+            changes = with_task(result.recipe, result.table, "classification")
+            show_advice("proposal", Advice(guess.message, guess.reversal, changes), notice)
 
 
-def _show_urgent_advice(result: Run) -> None:
-    """Show the warnings from reading the file, and advice that needs a choice or doubts a high score."""
-    for message in result.sheet.warnings:
-        warning(message)
-    urgent = [advice for advice in result.advice if advice.alternative or advice.harm == Harm.FLATTERS]
-    for number, advice in enumerate(urgent):
-        show_advice(f"first choice {number}", advice)
+def _say_if_nothing_is_found(result: Run) -> None:
+    for message in nothing_found(result.model):
+        notice(message)
 
 
-def table_messages(is_home: bool) -> None:
+def table_messages() -> None:
     """Show everything that stands between the scores and a page about the open table."""
     current = workspace()
     show_lesson()
     show_refused_upload()
     if current.asks_for_target:
         _ask_for_target()
-    _explain_a_new_target()
+    show_guesses()
+    _explain_a_new_regression()
+    _say_if_nothing_is_found(current.run)
     if not current.sample and is_quick(current.run.recipe.tree):
         _offer_the_compact_tree(current.run)
     _say_once_that_nothing_is_stored()
@@ -139,8 +139,6 @@ def table_messages(is_home: bool) -> None:
     _show_waiting_files()
     if current.notices:
         notice(sentences(*current.notices))
-    if current.asks_for_target and is_home:
-        _show_urgent_advice(current.run)
     if current.run.label_advice:
         show_advice("label advice", current.run.label_advice)
     if current.opened:

@@ -6,9 +6,8 @@ import streamlit as st
 
 from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import Message, plural
-from gainly.core.preparing.checks.advice import Advice, worst_first
-from gainly.core.support.lazy import kept_with
-from gainly.core.workbench.opening.proposals import proposals
+from gainly.core.preparing.checks.advice import Advice
+from gainly.core.workbench.opening.proposals import all_advice
 from gainly.pages.controls.text import caption, escaped, warning
 from gainly.pages.controls.widgets import disclosure, recipe_button
 
@@ -26,18 +25,12 @@ def show_advice(key: str, advice: Advice, show: Callable[[Message], None] = warn
             recipe_button(f"{key} otherwise", label, changes.copy)
 
 
-def _gather_advice(result: Run) -> tuple[Advice, ...]:
-    """Gather the check-up's advice and the proposals for this run, worst first."""
-    proposed = kept_with(result, "proposals", lambda: list(proposals(result)))
-    return worst_first([*proposed, *result.advice])
-
-
 def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
     """Show the run's advice and warnings. `place` keeps the keys of the buttons apart from another list's."""
-    all_advice = _gather_advice(result)
-    for number, advice in enumerate(all_advice[:most]):
+    pieces = all_advice(result)
+    for number, advice in enumerate(pieces[:most]):
         show_advice(f"{place} advice {number}", advice)
-    n_hidden = len(all_advice) - most
+    n_hidden = len(pieces) - most
     if n_hidden > 0:
         caption(
             plural(
@@ -50,7 +43,7 @@ def show_notes(place: str, result: Run, most: int = _MOST_ADVICE) -> None:
 
 def show_check_up(result: Run) -> None:
     """Show the table's advice and warnings. A clean table shows nothing."""
-    count = len(_gather_advice(result)) + len(result.warnings)
+    count = len(all_advice(result)) + len(result.warnings)
     label = plural("The check-up has {count} note", "The check-up has {count} notes", count)
     if count and (notes := disclosure("check-up", label)):
         with notes:
@@ -59,7 +52,7 @@ def show_check_up(result: Run) -> None:
 
 def notes_popover(result: Run) -> None:
     """Draw the header's button that opens the advice and warnings, if there are any."""
-    count = len(_gather_advice(result)) + len(result.warnings)
+    count = len(all_advice(result)) + len(result.warnings)
     if count:
         label = escaped(plural("{count} note", "{count} notes", count))
         # This popover has no on_change. With one, it would shut whenever the count in its label changed.

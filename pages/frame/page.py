@@ -117,7 +117,7 @@ def frame(page: str) -> Iterator[ShownTree]:
             if opened:
                 model_messages(opened)
             else:
-                table_messages(is_home=page == _HOME)
+                table_messages()
             update_address()
         with st.sidebar:
             if opened:

@@ -5,7 +5,7 @@ The few that matter most are always in sight. The others are under More settings
 
 from collections.abc import Collection, Mapping
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import streamlit as st
 
@@ -15,12 +15,19 @@ from gainly.core.evaluation.run import Run
 from gainly.core.explain.unused_settings import active_settings_outside_sidebar, unused_setting_notes
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.fields import Key
+from gainly.core.recipe.fields import Changes, Key
+from gainly.core.recipe.first_tree import (
+    FIRST_TREE,
+    asking_for_leaves,
+    choosing_algorithm,
+    lifting_first_limits,
+)
 from gainly.core.recipe.parameters import (
     PARAMETERS,
     TreeParams,
     choices_for,
     in_force,
+    is_simplest,
     parameter_for,
     validation_of,
 )
@@ -35,7 +42,14 @@ from gainly.core.workbench.edits.testing import (
     validation_ways,
 )
 from gainly.pages.controls.text import caption
-from gainly.pages.controls.widgets import bound_widget, choice_options, disclosure, recipe_widget, setting
+from gainly.pages.controls.widgets import (
+    bound_widget,
+    choice_options,
+    disclosure,
+    recipe_button,
+    recipe_widget,
+    setting,
+)
 from gainly.pages.server.session import workspace
 from gainly.pages.views.positive_class import choose_positive
 
@@ -56,12 +70,22 @@ def _parameter_control(key: str, params: TreeParams, remarks: Remarks) -> None:
     parameter = parameter_for(key, params)
     value = getattr(in_force(params), key)
     recipe_key = ("tree", key)
+
+    def changes(new: Any) -> Changes:
+        latest = workspace().recipe.tree
+        if key == "algorithm":
+            return choosing_algorithm(latest, new)
+        if key == "max_leaves" and new != parameter.off:
+            return asking_for_leaves(latest, new, workspace().run.model.tree.n_leaves)
+        return {recipe_key: None if new == parameter.off else new}
+
     if parameter.choices:
-        setting(
+        recipe_widget(
             st.selectbox,
-            recipe_key,
+            ".".join(recipe_key),
             parameter.label,
             value,
+            changes,
             help=parameter.help,
             **choice_options(choices_for(key, params)),
         )
@@ -74,7 +98,7 @@ def _parameter_control(key: str, params: TreeParams, remarks: Remarks) -> None:
             ".".join(recipe_key),
             parameter.label,
             value,
-            lambda new: {recipe_key: None if new == parameter.off else new},
+            changes,
             help=parameter.help,
             **choice_options(labels),
         )
@@ -246,6 +270,16 @@ def _group_by_menu(result: Run) -> None:
     )
 
 
+def _group_repeats_switch(result: Run) -> None:
+    setting(
+        st.toggle,
+        ("evaluate", "group_repeats"),
+        msg("Keep equal rows together"),
+        result.recipe.evaluate.group_repeats,
+        help=msg("Rows that are equal in every column that the tree sees are all trained on, or all tested."),
+    )
+
+
 def _parameters_in_sight(params: TreeParams, applicable: Collection[str]) -> list[str]:
     """Choose, in order, the keys of the `applicable` parameters that stand above More settings."""
     thresholds = [key for key in applicable if PARAMETERS[key].pruning and PARAMETERS[key].stops]
@@ -274,6 +308,10 @@ def sidebar(result: Run) -> None:
             _task_control(result)
         for key in in_sight:
             _parameter_control(key, params, remarks)
+            if key == "max_leaves" and result.model.tree.stopped_short:
+                recipe_button(
+                    "all leaves", msg("Show the other splits"), partial(lifting_first_limits, params)
+                )
         if validation_in_sight:
             _validation_controls(result, remarks)
     with st.container():
@@ -282,7 +320,7 @@ def sidebar(result: Run) -> None:
         if metric_in_sight:
             _metric_menu(result)
     others = [key for key in applicable if key not in in_sight]
-    defaults = in_force(params.only("algorithm"))
+    defaults = in_force(FIRST_TREE if is_simplest(params) else params.only("algorithm"))
     changed = [key for key in others if getattr(in_force(params), key) != getattr(defaults, key)]
     if more := disclosure("more settings", msg("More settings")):
         with more:
@@ -294,6 +332,7 @@ def sidebar(result: Run) -> None:
                 choose_positive(result.model, "class of interest")
             _test_method_controls(result, method)
             _group_by_menu(result)
+            _group_repeats_switch(result)
             for key in others:
                 _parameter_control(key, params, remarks)
             if not validation_in_sight:
@@ -305,5 +344,7 @@ def sidebar(result: Run) -> None:
             _validation_controls(result, remarks)
         if result.recipe.evaluate.group_by is not None:
             _group_by_menu(result)
+        if result.recipe.evaluate.group_repeats:
+            _group_repeats_switch(result)
     if elsewhere := active_settings_outside_sidebar(result.recipe):
         caption(msg("These also shape the tree: {settings}.", settings=elsewhere))

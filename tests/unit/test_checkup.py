@@ -97,7 +97,9 @@ def test_test_rows_that_repeat_training_rows():
     for method in ("holdout", "cross_validation"):
         result = checked(pd.concat([CLEAN, CLEAN[:200]]), evaluate={"method": method})
         assert "repeat a training row" in str(result.advice[0].message)
-        assert len(mended(result).kept.rows) == 600
+        assert mended(result).recipe.evaluate.group_repeats
+        without_copies = changed(result.recipe, result.advice[0].alternative[1])
+        assert len(run(Setup(result.setup.source, without_copies)).kept.rows) == 600
     assert (
         checked(
             CLEAN.assign(age=CLEAN["age"] // 20, size=CLEAN["size"] > 0.5), evaluate={"method": "holdout"}

@@ -13,7 +13,7 @@ from public import DATA, gainly
 
 from gainly.core.learners import warmup
 from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.opening.quick_tree import compact_changes, is_quick
+from gainly.core.workbench.opening.quick_tree import is_quick, without_quick_settings
 from gainly.core.workbench.opening.uploads import open_table
 from gainly.core.workbench.workspace import Workspace
 
@@ -137,7 +137,7 @@ RARE = "x,y\n" + "".join(f"{i % 40},{'yes' if i % 40 < 3 else 'no'}\n" for i in 
 def test_the_quick_tree_leads_to_the_one_that_a_warm_server_gives(table):
     cold, warm = uploaded(table, True), uploaded(table, False)
     assert (is_quick(cold.recipe.tree), is_quick(warm.recipe.tree)) == (True, False)
-    cold.change(compact_changes(cold.run.table, cold.recipe))
+    cold.change({("tree",): without_quick_settings(cold.recipe.tree).as_dict()})
     assert cold.recipe == warm.recipe
 
 

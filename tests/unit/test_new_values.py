@@ -9,18 +9,14 @@ from public import DATA, FIXTURES, gainly
 from gainly.core import Model, Recipe, train
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.decision_path import decision_path
-from gainly.core.reading.sheet import read_sheet
-from gainly.core.recipe.parameters import TreeParams
-from gainly.core.recipe.schema import Read
-from gainly.core.support.cache import NO_CACHE
-from gainly.core.workbench.opening.first_recipe import fresh_recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def test_a_new_cabin_is_a_known_one():
     table = source(DATA / "titanic-train.csv")
-    recipe, _ = fresh_recipe(read_sheet(table, Read()), Read(), TreeParams(), "Survived", NO_CACHE)
+    tree = {"algorithm": "compact", "objective": "overall"}
+    recipe = Recipe(target="Survived", drop=["PassengerId", "Name"], tree=tree)
     model = run(Setup(table, recipe)).model
     cabins = model.by_name["Cabin"].values
     with_new_cabins = [

@@ -21,11 +21,11 @@ from gainly.core.models.model_file import model_json
 from gainly.core.reading.column_types import CATEGORY, NUMBER
 from gainly.core.reading.sheet import Source
 from gainly.core.server.autosave import entry_title
-from gainly.core.server.storage import Storage
 from gainly.core.workbench.edits.cells import clearing_edits, edited_cells, editing_cells
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.groups import merging_rare, moving_to_group
 from gainly.core.workbench.edits.types import switching_type
+from gainly.core.workbench.guesses.reviewing import guesses_in_sight
 from gainly.core.workbench.opening.uploads import open_model, open_table, open_test, reread
 from gainly.core.workbench.pins import pin
 from gainly.core.workbench.saving.projects import project_bytes
@@ -51,11 +51,6 @@ def workbook(month=""):
             for number, row in enumerate(rows(month + name)):
                 sheet.write_row(number, 0, row)
     return Source("book.xlsx", content.getvalue())
-
-
-@pytest.fixture
-def storage(tmp_path):
-    return Storage(tmp_path / "stored")
 
 
 def edit(workspace, row=0, text="edited"):
@@ -111,9 +106,7 @@ def test_the_question_about_the_target_and_the_table_to_predict_outlast_a_reload
     )
     again = Tab(storage, tab.address).workspace
     assert (again.asks_for_target, again.state.table.to_predict) == (True, csv("may"))
-    assert list(map(str, again.notices)) == [
-        "These columns only name or number the rows, so they are left out: “id”."
-    ]
+    assert guesses_in_sight(again)[0].settings == {("drop",): ["id"]}
     tab.do(lambda workspace: setattr(workspace, "asks_for_target", False))
     assert not Tab(storage, tab.address).workspace.asks_for_target
 
@@ -244,6 +237,7 @@ def test_a_project_without_the_columns_that_were_left_out(storage, tmp_path, kin
     table = pd.read_csv(DATA / "titanic-train.csv").astype({"Pclass": "str"}).astype({"Pclass": "category"})
     content = table.to_csv(index=False) if kind == "csv" else table.to_parquet()
     tab = Tab(storage).do(open_table, source(content), None, "Survived").do(open_test, source(content))
+    tab.do(Workspace.change, {("drop",): ["PassengerId", "Name"]})
     tab.do(pin, "with tickets").do(Workspace.change, {("drop",): ["PassengerId", "Name", "Ticket"]}).do(
         pin, "without"
     )

@@ -36,11 +36,6 @@ from gainly.core.workbench.workspace import Workspace
 TABLE = (DATA / "weather-numeric.csv").read_bytes()
 
 
-@pytest.fixture
-def storage(tmp_path):
-    return Storage(tmp_path / "stored")
-
-
 def busy(storage):
     tab = Tab(storage).do(open_table, source(TABLE)).do(open_test, source(TABLE + b"sunny,1,1,TRUE,no\n"))
     return tab.depth(1).do(pin, "stump").depth(2).depth(3).do(Workspace.undo)

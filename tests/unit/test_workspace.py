@@ -203,15 +203,18 @@ def test_a_corrected_copy_keeps_forced_splits_and_pins():
     assert (root_of(workspace.run), list(workspace.pins)) == ("windy", ["mine"])
 
 
+FIRST_TREE = {"algorithm": "compact", "objective": "overall", "simplest": True, "max_depth": 5}
+
+
 @pytest.mark.parametrize(
     ("chosen", "kept", "notices"),
     [
         (
             {"prune": "reduced_error", "prune_ties": True},
-            {"algorithm": "compact", "objective": "overall"},
+            FIRST_TREE,
             [],
         ),
-        ({"stop_early": True}, {"algorithm": "compact", "objective": "overall"}, []),
+        ({"stop_early": True}, FIRST_TREE, []),
         ({"min_gain": 0.1}, {"min_gain": 0.1}, ["These settings of the tree were kept: “Minimum gain”."]),
     ],
 )

@@ -58,6 +58,7 @@ def stop_reason(model: FittedModel, node: int) -> Message:
         ),
         StopReason.BY_HAND: msg("It was made a leaf by hand."),
         StopReason.DID_NOT_HOLD: msg("It was pruned by hand: its split did not hold on the test rows."),
+        StopReason.NO_GROUNDS: msg("The rows give no grounds for a split here: noise would differ as much."),
         StopReason.UNKNOWN: msg("The model file does not say why growth stopped here."),
         StopReason.NOT_YET: msg("It has not been split yet."),
         StopReason.COLLAPSED: msg("Its split was collapsed, because it saved no training error."),

@@ -1,4 +1,4 @@
-"""The compact tree as a learner. It chooses all its splits together, and is not pruned."""
+"""The compact tree as a learner. It chooses all its splits together, and only `simplest` prunes it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import cast
 from gainly.core.i18n.messages import Message, in_context, leaves_phrase, msg
 from gainly.core.learners.compact.alternatives import rival_subtrees
 from gainly.core.learners.compact.fitting import SearchedTree, search_tree
+from gainly.core.learners.compact.grounds import simplest_tree
 from gainly.core.learners.compact.overall import overall_tree
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner, sizes_to_try
@@ -16,7 +17,8 @@ from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import changes_to_set, for_growing, forced_choices, in_force
+from gainly.core.recipe.first_tree import lifting_first_limits
+from gainly.core.recipe.parameters import changes_to_set, for_growing, forced_choices, in_force, is_simplest
 from gainly.core.recipe.schema import RANKING_METRICS
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
@@ -60,7 +62,10 @@ class CompactLearner(Learner):
             searched = overall_tree(dataset, growing, params, search_target, unbinned, cache, progress)
         else:
             searched = cache.run(search_tree, dataset, growing, params, search_target, progress=progress)
-        return searched, replace(searched.tree, target=target)
+        tree = searched.tree
+        if is_simplest(self.params):
+            tree = cache.run(simplest_tree, tree, dataset, growing, cache=cache, progress=progress)
+        return searched, replace(tree, target=target)
 
     def at_size(self, leaves: int, metric: str) -> Changes:
         objective = None
@@ -71,11 +76,17 @@ class CompactLearner(Learner):
         return super().at_size(leaves, metric) | {("tree", "objective"): objective}
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
-        return [changes_to_set("max_leaves", size) for size in sizes_to_try(n_rows)]
+        lifted = lifting_first_limits(self.params)
+        return [changes_to_set("max_leaves", size) | lifted for size in sizes_to_try(n_rows)]
 
     def remark_on_size(self, pruned: Tree) -> Message | None:
         if pruned.n_leaves >= (in_force(self.params).max_leaves or 0):
             return None
+        if pruned.stopped_short:
+            return msg(
+                "The tree stops at {leaves}, because the rows give no grounds for more.",
+                leaves=leaves_phrase(pruned.n_leaves),
+            )
         return msg(
             "The search found no better tree than one with {leaves}.", leaves=leaves_phrase(pruned.n_leaves)
         )

@@ -30,6 +30,19 @@ class Advice:
     changes: Changes  # to the recipe, which the button makes
     harm: Harm = Harm.MISSES_A_CHANCE
     alternative: tuple[Message, Changes] | None = None  # a second button's words and changes
+    is_question: bool = False  # Only the user can know whether the remedy is right.
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it needs a choice or doubts a high score, so that a new table shows it unasked."""
+        return self.is_question or self.alternative is not None or self.harm == Harm.FLATTERS
+
+    @property
+    def key(self) -> str:
+        """A name for the advice that stays the same while the figures in its message change."""
+        arguments = self.message.arguments
+        inner = [part.template for part in arguments.values() if isinstance(part, Message)]
+        return " ".join([self.message.template, *inner[:1], str(arguments.get("column", ""))])
 
 
 def worst_first(advice: Iterable[Advice]) -> tuple[Advice, ...]:

@@ -1,52 +1,49 @@
 """The check-up: what in a table will spoil its tree. A clean table gets no advice."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gainly.core.i18n.messages import msg, plural
 from gainly.core.preparing.changes import binning_the_target, spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm, advice_to_leave_out, as_missing, worst_first
 from gainly.core.preparing.checks.identifiers import identifiers
 from gainly.core.preparing.checks.leaks import leaking_columns
+from gainly.core.preparing.checks.missing_codes import has_spike_at_zero, missing_codes
 from gainly.core.preparing.checks.spellings import advice_on_category
 from gainly.core.preparing.rows import feature_names, is_row_labels, unnamed_row_labels
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
 from gainly.core.reading.numbers import parse_amounts
-from gainly.core.reading.table import Categorical, Column, Table, as_categorical, is_missing
+from gainly.core.reading.table import Categorical, Column, Table, as_categorical
 from gainly.core.reading.typed_columns import day_and_month_doubt
+from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe, declared_type, spec_for
-from gainly.core.support.arrays import Numbers
 from gainly.core.support.cache import NO_CACHE, StageCache
-from gainly.core.support.lazy import kept_with
 from gainly.core.values.numbers import spelled
 
 # A column of numbers looks continuous with more distinct values than one of these:
 _SURELY_CONTINUOUS_VALUES = 50
-_CONTINUOUS_VALUES = 20  # if they also outnumber the square root of the rows
+_CONTINUOUS_VALUES = 20  # unless they are whole, and each has its share of many rows, as numbered classes do
 _FEW_VALUES = 5  # if some have fractions, and they also outnumber half the rows
-# The numbers that often stand for a missing value: 98, 99, 998, 999 and so on, and their negatives.
-_NINES = {10**digits - last for digits in range(2, 10) for last in (1, 2)} | {999.9, 99.99, 9999.9}
-_MISSING_CODES = {-1, -9, -1000, *_NINES, *(-code for code in _NINES)}
-_TIMES_THE_RANGE = 3  # A code is far from a column's other numbers if the gap is this many times their range.
-_FIRST_ROWS = 500  # A number above every code among these spares the search for the highest.
+_RARE_VALUE_SHARE = 0.1  # of the rows that the average value has
 
 
 def looks_continuous(column: Column, decimal: str) -> bool:
     """Whether a column holds only numbers, with too many distinct ones to be meant as classes."""
-    labels = as_categorical(column).labels
+    as_text = as_categorical(column)
+    labels = as_text.labels
     numbers = parse_amounts(labels, decimal).numbers
     if np.isnan(numbers).any():
         return False
     n_values = len(labels)
     has_fractions = np.any(numbers != np.floor(numbers))
+    has_a_rare_value = n_values and as_text.counts().min() < _RARE_VALUE_SHARE * len(column) / n_values
     return bool(
         (has_fractions and n_values > max(_FEW_VALUES, len(column) / 2))
-        or n_values > max(_CONTINUOUS_VALUES, np.sqrt(len(column)))
+        or (
+            n_values > _CONTINUOUS_VALUES and (has_fractions or has_a_rare_value or n_values**2 > len(column))
+        )
         or n_values > _SURELY_CONTINUOUS_VALUES
     )
 
@@ -73,41 +70,7 @@ def _advice_on_orders(table: Table, recipe: Recipe) -> Iterator[Advice]:
             yield Advice(message, msg("Use that order"), spec_change(recipe, name, CATEGORY, order=order))
 
 
-@lru_cache
-def _range_of_missing_codes(dtype: np.dtype[Any]) -> tuple[float, float]:
-    """The lowest and the highest of the usual missing codes that this type can hold."""
-    limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-    held = [code for code in _MISSING_CODES if float(limits.min) <= code <= float(limits.max)]
-    return min(held), max(held)
-
-
-def _likely_missing_codes(numbers: Numbers) -> Iterator[tuple[float, int]]:
-    """Yield the lowest or highest number, with its count, if it is a usual missing code far from the rest."""
-    known = numbers[np.isfinite(numbers)] if numbers.dtype.kind == "f" else numbers
-    if not len(known):
-        return
-    least, most = _range_of_missing_codes(known.dtype)
-    # If the first rows already lie beyond every code, that end of the column is no code, and is not sought.
-    ends = []
-    if known.item(0) >= least:
-        ends.append(known.min().item())
-    if known[:_FIRST_ROWS].max().item() <= most:
-        ends.append(known.max().item())
-    for code in _MISSING_CODES.intersection(ends):
-        others = np.sort(pd.unique(known[known != code])).astype(np.float64)
-        if len(others) < 3:
-            continue
-        count = int(np.count_nonzero(known == code))
-        gap = np.abs(others[[0, -1]] - code).min()
-        is_far = gap > _TIMES_THE_RANGE * np.ptp(others)
-        is_the_only_negative = code < 0 <= others[0]
-        # -1 and -9 may well be true values, so they must recur, in a column with many other values.
-        is_suspicious = code < -9 or (len(others) > 10 and count > 2)
-        if is_far or (is_the_only_negative and is_suspicious):
-            yield code, count
-
-
-def _advice_on_number(table: Table, recipe: Recipe, name: str, numbers: Numbers) -> Iterator[Advice]:
+def _advice_on_number(table: Table, recipe: Recipe, name: str) -> Iterator[Advice]:
     """Yield advice on a number column: codes that were read as one number, and codes that mean missing."""
     if name in table.conflated and not declared_type(recipe, name):
         message = msg(
@@ -121,12 +84,7 @@ def _advice_on_number(table: Table, recipe: Recipe, name: str, numbers: Numbers)
             spec_change(recipe, name, CATEGORY, type="category"),
             Harm.MISREADS,
         )
-    typed = table.typed.get(name)
-    if typed:  # The numbers stay the same from one edit to the next.
-        missing_codes = kept_with(typed, "codes", lambda: list(_likely_missing_codes(numbers)))
-    else:
-        missing_codes = list(_likely_missing_codes(numbers))
-    for code, count in missing_codes:
+    for code, count, _ in missing_codes(table, name):
         message = plural(
             "In {column:q}, {count} row holds {code}, far from the other numbers. It probably means missing.",
             "In {column:q}, {count} rows hold {code}, far from the other numbers. It probably means missing.",
@@ -140,6 +98,22 @@ def _advice_on_number(table: Table, recipe: Recipe, name: str, numbers: Numbers)
             as_missing(recipe, name, NUMBER, [spelled(code)]),
             Harm.MISREADS,
         )
+
+
+def advice_on_zeros(table: Table, recipe: Recipe) -> Iterator[Advice]:
+    """Ask whether 0 means "not measured" in the features where it stands apart from the other values."""
+    measured = (name for name in feature_names(table, recipe) if name not in recipe.derived)
+    names = [name for name in measured if type_of(table, name) is NUMBER and has_spike_at_zero(table, name)]
+    if not names:
+        return
+    message = msg(
+        "Several rows hold 0 in {columns:q}, far below the other values. Does 0 mean “not measured” there?",
+        columns=names,
+    )
+    changes: Changes = {}
+    for name in names:
+        changes |= as_missing(recipe, name, NUMBER, ["0"])
+    yield Advice(message, msg("Treat 0 as missing"), changes, Harm.MISREADS, is_question=True)
 
 
 def _advice_on_dates(table: Table, recipe: Recipe, name: str) -> Iterator[Advice]:
@@ -163,7 +137,7 @@ def _advice_on_identifier(table: Table, recipe: Recipe, name: str) -> Advice:
             "{column:q} looks like an identifier: it has {values} distinct values in {rows} rows. "
             "A tree can memorise it, and learns nothing from it.",
             column=name,
-            values=np.count_nonzero(~is_missing(table.columns[name])),
+            values=np.count_nonzero(as_categorical(table.columns[name]).counts()),
             rows=table.n_rows,
         )
     return advice_to_leave_out(message, recipe, name, Harm.MEMORISES)
@@ -209,7 +183,7 @@ def _advice_on_columns(table: Table, recipe: Recipe) -> list[Advice]:
         elif type_of(table, name) is DATE:
             advice += _advice_on_dates(table, recipe, name)
         elif name not in recipe.derived:
-            advice += _advice_on_number(table, recipe, name, column)
+            advice += _advice_on_number(table, recipe, name)
     return advice
 
 

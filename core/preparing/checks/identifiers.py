@@ -1,28 +1,31 @@
 """Columns that only name or number the rows."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
-from gainly.core.preparing.checks.spellings import stray_words
+from gainly.core.preparing.checks.column_names import names_a_row_number, names_a_time, names_an_id
+from gainly.core.preparing.checks.spellings import holds_measures, stray_words
 from gainly.core.preparing.rows import feature_names, is_row_labels
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.recipe.schema import Recipe
 
 _FEWEST_ROWS = 5  # In fewer, all-distinct values say nothing.
-_FEWEST_RISING_ROWS = 20  # A first column that rises is taken for a numbering from this many rows...
-_WIDEST_MEAN_STEP = 10  # ...if it rises by no more than this per row.
+# In a smaller table, a measurement may well count up, so only its name can make a column a numbering.
+_FEWEST_ROWS_WITHOUT_A_NAME = 50
+_WIDEST_MEAN_STEP = 10  # A numbering with gaps rises by no more than this per row.
 _MOST_EMPTY_SHARE = 0.05  # So many cells of a numbering may be empty.
 _FIRST_ROWS = 16  # A repeat among these clears most columns quickly.
-_NAME_OF_AN_ID = re.compile(r"(?i:(^|[\W_])(id|index|idx|key)$|^(row|no\.?|nr\.?|#)$)|[a-z]I[dD]$|[编序]号$")
+# Text is nearly unique with so many different values, if they are also this share of its cells.
+_FEWEST_TEXTS = 30
+_NEARLY_UNIQUE_SHARE = 0.6
 
 
 def numbers_the_rows(table: Table, name: str) -> bool:
     """Whether a column only numbers the rows.
 
-    Row labels from pandas or R do. So do distinct whole numbers that are consecutive, or rise down the first
-    column, or have a name such as id.
+    Row labels from pandas or R do, and so do distinct whole numbers under a name such as id. Unless the table
+    is small, so do distinct whole numbers that are consecutive, or that rise down the first column,
+    other than years and the like.
     """
     column = table.columns[name]
     if is_row_labels(table, name):
@@ -38,27 +41,32 @@ def numbers_the_rows(table: Table, name: str) -> bool:
         return False
     span = float(column.max()) - float(column.min()) + 1
     is_first = name == next(iter(table.columns))
-    rises = is_first and len(column) >= _FEWEST_RISING_ROWS and np.all(column[1:] > column[:-1])
-    rises_closely = rises and span <= _WIDEST_MEAN_STEP * len(column)
-    is_consecutive = len(column) <= span <= n_rows
-    if not (is_consecutive or rises_closely or _NAME_OF_AN_ID.search(name)):
+    rises = is_first and np.all(column[1:] > column[:-1])
+    counts_up = len(column) <= span <= n_rows or (rises and span <= _WIDEST_MEAN_STEP * len(column))
+    is_credible = n_rows >= _FEWEST_ROWS_WITHOUT_A_NAME or names_a_row_number(name)
+    if not ((counts_up and is_credible and not names_a_time(name)) or names_an_id(name)):
         return False
     return bool(np.all(column == np.floor(column)) and len(pd.unique(column)) == len(column))
 
 
-def _names_the_rows(table: Table, name: str) -> bool:
-    """Whether a category has a different value in every row, and is not numbers or dates with stray words."""
+def names_the_rows(table: Table, name: str) -> bool:
+    """Whether a category has another value in every row, or is text that hardly ever repeats.
+
+    Numbers and dates that were read as a category are not taken for names.
+    """
     column = table.columns[name]
-    if not isinstance(column, Categorical) or not _FEWEST_ROWS <= len(column) <= len(column.labels):
+    if not isinstance(column, Categorical) or len(column) < _FEWEST_ROWS:
         return False
-    if column.codes.min() < 0 or column.counts().max() != 1:
-        return False
-    stray, _ = stray_words(column, table.decimal)
-    return not stray
+    counts = column.counts()
+    n_values = np.count_nonzero(counts)
+    if n_values == len(column):
+        return not stray_words(column, table.decimal)[0]
+    is_nearly_unique = n_values >= max(_FEWEST_TEXTS, _NEARLY_UNIQUE_SHARE * counts.sum())
+    return bool(is_nearly_unique) and not holds_measures(column, table.decimal)
 
 
 def identifiers(table: Table, recipe: Recipe) -> list[str]:
     """Name the features that only identify rows. If leaving them out would leave no feature, name none."""
     names = feature_names(table, recipe)
-    identifying = [name for name in names if numbers_the_rows(table, name) or _names_the_rows(table, name)]
+    identifying = [name for name in names if numbers_the_rows(table, name) or names_the_rows(table, name)]
     return identifying if len(identifying) < len(names) else []

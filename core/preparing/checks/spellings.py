@@ -149,6 +149,17 @@ def _label_with_unreadable_unit(labels: Sequence[str], decimal: str) -> str | No
     return unreadable[0] if unreadable and len(units) <= _MOST_UNITS else None
 
 
+def holds_measures(column: Categorical, decimal: str) -> bool:
+    """Whether a category is numbers or dates, but for a few words, its units or its formats."""
+    labels = [label for label in column.labels[:_LABELS_SAMPLED] if label not in MISSING_AMONG_NUMBERS]
+    has_stray_words = bool(stray_words(column, decimal)[0])
+    return (
+        has_stray_words
+        or _has_mixed_date_formats(labels)
+        or bool(_label_with_unreadable_unit(labels, decimal))
+    )
+
+
 def _advice_on_measures_read_as_text(
     table: Table, recipe: Recipe, name: str, column: Categorical
 ) -> Iterator[Advice]:

@@ -163,6 +163,8 @@ class CardMaker:
         tree = self.model.tree
         if tree.stop[node] == StopReason.DID_NOT_HOLD:
             return msg("did not hold")
+        if tree.stop[node] == StopReason.NO_GROUNDS:
+            return msg("no grounds")
         figures = abs(tree.as_leaf[node]), abs(tree.as_split[node])
         is_tiny = max(figures) < _LEAST_WITH_TWO_DECIMALS
         as_leaf, as_split = (significant(figure, 3) if is_tiny else round(figure, 2) for figure in figures)

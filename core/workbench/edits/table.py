@@ -8,7 +8,6 @@ import numpy as np
 from gainly.core.i18n.messages import msg
 from gainly.core.preparing.binning import SUPERVISED_BINS
 from gainly.core.preparing.changes import TARGET_BINS, spec_change
-from gainly.core.preparing.checks.advice import Advice
 from gainly.core.preparing.checks.checkup import looks_continuous
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
@@ -44,18 +43,6 @@ def tree_keys_set_by_task(recipe: Recipe) -> tuple[str, ...]:
     return ("algorithm", "criterion") if recipe.is_regression else ()
 
 
-def offer_of_classes(recipe: Recipe, table: Table) -> Advice | None:
-    """Say why the tree is a regression tree, and offer classes instead. For classification, give None."""
-    proposal = msg(
-        "{column:q} has many different numbers, so the tree predicts a number: this is regression.",
-        column=recipe.target,
-    )
-    remedy = msg("Cut it into three classes instead")
-    return (
-        Advice(proposal, remedy, with_task(recipe, table, "classification")) if recipe.is_regression else None
-    )
-
-
 def holds_many_numbers(table: Table, name: str) -> bool:
     return type_of(table, name) is not DATE and looks_continuous(table.columns[name], table.decimal)
 
@@ -66,7 +53,7 @@ def can_be_regressed(table: Table, name: str) -> bool:
     return len(labels) > 2 and bool(np.isfinite(parse_amounts(labels, table.decimal).numbers).all())
 
 
-def _as_regression_target(recipe: Recipe, name: str) -> Changes:
+def as_regression_target(recipe: Recipe, name: str) -> Changes:
     """The changes that switch to regression and unset whatever needs classes."""
     spec = NUMBER.suited(recipe.columns.get(name, EMPTY_SPEC)).only("missing", "fill", "fill_with")
     changes = forgetting_classes(recipe) | {
@@ -96,7 +83,7 @@ def _as_classes(recipe: Recipe, table: Table, name: str) -> Changes:
 def with_task(recipe: Recipe, table: Table, task: str) -> Changes:
     """The changes that set the task. For classification, a target with many numbers is cut into three."""
     if task == "regression":
-        return _as_regression_target(recipe, recipe.target)
+        return as_regression_target(recipe, recipe.target)
     return leaving_regression(recipe) | _as_classes(recipe, table, recipe.target)
 
 
@@ -105,7 +92,7 @@ def _as_target(recipe: Recipe, table: Table, name: str) -> Changes:
     spec = recipe.columns.get(name, EMPTY_SPEC)
     has_classes = spec.is_binned or spec.is_grouped or spec.order or spec.type == "category"
     if holds_many_numbers(table, name) and not has_classes:
-        return _as_regression_target(recipe, name)
+        return as_regression_target(recipe, name)
     return leaving_regression(recipe) | _as_classes(recipe, table, name)
 
 

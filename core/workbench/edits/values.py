@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from gainly.core.i18n.messages import msg
-from gainly.core.reading.cells import clean
-from gainly.core.reading.column_types import CATEGORY, DATE, DURATION
+from gainly.core.reading.cells import ALWAYS_MISSING, clean
+from gainly.core.reading.column_types import CATEGORY, DATE, DURATION, natural_order, possible_types
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import parse_duration
 from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.weights import forgetting_classes
 
 FILL_METHODS = {"mode": msg("Fill with the commonest value"), "median": msg("Fill with the median")}
+_MARKERS_OFFERED = 200  # Any other can be typed.
 
 
 def keeping_missing(editor: ColumnEditor, keeps: bool) -> Changes:
@@ -43,3 +47,32 @@ def filling(editor: ColumnEditor, method: str | None = None, value: str | None =
         if value is not None and clean(value) not in order:
             order.append(clean(value))
     return editor.with_keys(fill=value, fill_with=method, keep_missing=None, order=order or None)
+
+
+def marker_options(editor: ColumnEditor) -> list[str]:
+    """List the cells to offer as markers of a missing value: those in force, and the column's commonest."""
+    cells = editor.result.sheet.columns[editor.name]
+    counts = np.bincount(cells.codes, minlength=len(cells.spellings))
+    commonest = cells.spellings.take(np.argsort(-counts, kind="stable")[:_MARKERS_OFFERED]).to_pylist()
+    words = [word for word in commonest if word not in ALWAYS_MISSING]
+    return list(
+        dict.fromkeys([*editor.spec.missing, *(words[position] for position in natural_order(words))])
+    )
+
+
+def marking_missing(editor: ColumnEditor, markers: Sequence[str]) -> Changes:
+    """The changes that make these cells, and no others, mean missing in one column."""
+    markers = list(dict.fromkeys(map(clean, markers)))
+    sheet = editor.result.sheet
+    readable = possible_types(
+        sheet.columns[editor.name], (*editor.recipe.read.missing, *markers), sheet.decimal
+    )
+    spec = editor.spec
+    if editor.kind not in readable:  # A word is a value again, so the column is a category.
+        spec = CATEGORY.suited(spec).only(*spec.model_fields_set - {"type"})
+    keys = spec.as_dict() | {"missing": markers}
+    if spec.order:  # A value that is no longer missing needs a place in the order.
+        restored = [word for word in spec.missing if word not in markers and word not in spec.order]
+        keys["order"] = [*(word for word in spec.order if word not in markers), *restored]
+    changes: Changes = {("columns", editor.name): {key: value for key, value in keys.items() if value != []}}
+    return changes | forgetting_classes(editor.recipe) if editor.is_target else changes

@@ -3,22 +3,21 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.columns.evidence import informative_missing_note
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import msg
 from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.changes import spec_change
-from gainly.core.preparing.checks.advice import Advice, Harm
-from gainly.core.preparing.checks.checkup import declared_order
+from gainly.core.preparing.checks.advice import Advice, Harm, worst_first
+from gainly.core.preparing.checks.checkup import advice_on_zeros, declared_order
+from gainly.core.preparing.checks.subjects import Evidence, subject_column
 from gainly.core.preparing.features import Feature
-from gainly.core.preparing.rows import feature_names
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe, declared_type, spec_for
+from gainly.core.support.lazy import kept_with
 
 # The changes that give a tree which ranks rows by their chance of a class
 RANKING: Changes = {
@@ -26,11 +25,6 @@ RANKING: Changes = {
     ("tree", "objective"): "overall",
     ("evaluate", "metric"): "auc",
 }
-NOT_RANKING: Changes = {("tree", "objective"): None, ("evaluate", "metric"): None}
-# A unit is someone or something that several rows can belong to, such as a customer.
-_NAMES_A_UNIT = re.compile(r"(?i:(^|[\W_])id$|customer|client|patient|subject|household)|[a-z]I[dD]$")
-_FEWEST_UNITS = 30
-_MOST_ROWS_PER_UNIT = 100  # on average
 _COLUMNS_EXAMINED = 100
 # An order is proposed only for a column with so many values, in a table with so many rows.
 _FEWEST_VALUES_TO_ORDER = 3
@@ -59,34 +53,6 @@ def rare_class(table: Table, recipe: Recipe) -> tuple[str, float] | None:
     return None
 
 
-def objective_for_target(table: Table, recipe: Recipe) -> Changes:
-    """The changes that set the objective and the metric for a new table.
-
-    Its compact tree aims to be the best on unseen rows, and is judged by AUC if a class is rare. For other
-    algorithms, both are unset.
-    """
-    if recipe.tree.algorithm != "compact":
-        return NOT_RANKING
-    metric = "auc" if rare_class(table, recipe) else None
-    return RANKING | {("evaluate", "metric"): metric}
-
-
-def why_it_ranks(result: Run) -> Message | None:
-    """Explain that the tree is judged by AUC because a class is rare. If that is not so, give None."""
-    ranks = (result.recipe.tree.objective, result.recipe.evaluate.metric) == ("overall", "auc")
-    if not ranks or not (rare := rare_class(result.table, result.recipe)):
-        return None
-    label, share = rare
-    return msg(
-        "Only {share:.1%} of the rows are {label:q}, "
-        "so never predicting it would already be {rest:.1%} right. "
-        "This tree ranks rows by their chance of it instead, and is judged by AUC.",
-        label=label,
-        share=share,
-        rest=1 - share,
-    )
-
-
 def _order_on_known_scale(labels: list[str]) -> list[str]:
     """Sort labels by a well-known scale that has them all, such as low to high. Without one, give []."""
     for scale in (words.split(", ") for words in _SCALES):
@@ -110,19 +76,14 @@ def likely_order(table: Table, name: str, fill: str | None = None) -> list[str]:
 
 
 def _advice_to_group_rows(table: Table, recipe: Recipe) -> Iterator[Advice]:
-    """For each column that seems to name units, advise keeping a unit's rows together when testing."""
-    names = feature_names(table, recipe)
-    if recipe.evaluate.group_by is not None or len(names) < 2:
-        return
-    for name in filter(_NAMES_A_UNIT.search, names):
-        n_units = np.count_nonzero(as_categorical(table.columns[name]).counts())
-        if max(_FEWEST_UNITS, table.n_rows / _MOST_ROWS_PER_UNIT) <= n_units < table.n_rows:
-            message = msg(
-                "Several rows share each value of {column:q}. If some are trained on and others tested, "
-                "the test score is too hopeful.",
-                column=name,
-            )
-            yield Advice(message, msg("Keep them together"), {("evaluate", "group_by"): name}, Harm.FLATTERS)
+    """If a column may name subjects, advise keeping each one's rows together when testing."""
+    if recipe.evaluate.group_by is None and (name := subject_column(table, recipe, Evidence.DOUBTFUL)):
+        message = msg(
+            "Several rows share each value of {column:q}. If some are trained on and others tested, "
+            "the test score is too hopeful.",
+            column=name,
+        )
+        yield Advice(message, msg("Keep them together"), {("evaluate", "group_by"): name}, Harm.FLATTERS)
 
 
 def advice_to_keep_missing(result: Run, column: int) -> Advice | None:
@@ -174,8 +135,15 @@ def proposals(result: Run) -> Iterator[Advice]:
         )
         yield Advice(message, msg("Grow a tree that ranks"), RANKING)
     yield from _advice_to_group_rows(table, recipe)
+    yield from advice_on_zeros(table, recipe)
     for column, feature in enumerate(result.model.features[:_COLUMNS_EXAMINED]):
         if (advice := advice_to_keep_missing(result, column)) and advice.changes:
             yield advice
         if advice := _advice_to_order(result, feature):
             yield advice
+
+
+def all_advice(result: Run) -> tuple[Advice, ...]:
+    """Gather the check-up's advice and the proposals for a run, worst first."""
+    proposed = kept_with(result, "proposals", lambda: list(proposals(result)))
+    return worst_first([*proposed, *result.advice])

@@ -1,10 +1,8 @@
 """A small greedy tree stands in for a compact one while the search is still being compiled."""
 
-from gainly.core.reading.table import Table
-from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.first_tree import FIRST_TREE
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.schema import Recipe, changed
-from gainly.core.workbench.opening.proposals import objective_for_target
 
 _DEPTH = 3
 _GREEDY = {"algorithm": "cart", "prune": "none", "min_split": 20}
@@ -19,22 +17,17 @@ def quick_recipe(recipe: Recipe) -> Recipe:
     """Replace a compact tree with a small greedy one. A recipe for another algorithm stays as it is."""
     if recipe.tree.algorithm != "compact":
         return recipe
-    keys = _GREEDY | {"max_depth": min(recipe.tree.max_depth or _DEPTH, _DEPTH), "objective": None}
+    depth = min(recipe.tree.max_depth or _DEPTH, _DEPTH)
+    keys = _GREEDY | {"max_depth": depth, "objective": None, "simplest": None}
     return changed(recipe, {("tree", key): value for key, value in keys.items()})
 
 
 def without_quick_settings(params: TreeParams) -> TreeParams:
-    """Turn a quick tree's settings back into those of the compact tree. Any others stay as they are."""
+    """Turn a quick tree's settings back into those of the first tree. Any others stay as they are."""
     if not is_quick(params):
         return params
     dropped = list(_GREEDY)
     if params.max_depth == _DEPTH:  # A smaller depth is the user's own.
         dropped.append("max_depth")
     kept = {key: value for key, value in params.as_dict().items() if key not in dropped}
-    return TreeParams(algorithm="compact", **kept)
-
-
-def compact_changes(table: Table, recipe: Recipe) -> Changes:
-    """The changes that lead from the quick tree to the one that it stood in for."""
-    changes: Changes = {("tree",): without_quick_settings(recipe.tree).as_dict()}
-    return changes | objective_for_target(table, changed(recipe, changes))
+    return TreeParams(**FIRST_TREE.as_dict() | kept)

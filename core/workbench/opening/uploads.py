@@ -16,7 +16,7 @@ from gainly.core.recipe.schema import Read, Recipe, changed, recipe_document, re
 from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.support.progress import Progress
 from gainly.core.workbench.edits.table import following_file_names
-from gainly.core.workbench.opening.first_recipe import (
+from gainly.core.workbench.opening.carrying_over import (
     chosen_tree_params,
     fresh_recipe,
     recipe_for_newer_file,
@@ -29,7 +29,7 @@ from gainly.core.workbench.opening.waiting_files import RefusedUpload
 from gainly.core.workbench.page_state import show_the_tree
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.saving.projects import is_project, parse_project
-from gainly.core.workbench.state import History, TableState
+from gainly.core.workbench.state import GUESSED, History, TableState
 from gainly.core.workbench.workspace import Workspace
 
 
@@ -77,11 +77,12 @@ def _open_as_newer_file(
         return None
     setup, pruning_notices = without_stale_test_pruning(earlier, setup)
     opened = history.with_table(setup)
-    pins = workspace.state.tables.get(history.current.table, TableState()).pins
+    last_state = workspace.state.tables.get(history.current.table, TableState())
+    state = TableState(last_state.pins, dismissed=last_state.dismissed)
     notices = [*recipe_notices, *pruning_notices]
     if setup.source != earlier.source and (fixed := refit_hand_choices_note(setup.recipe.tree)):
         notices.append(fixed)
-    return Outcome(opened, notices, tables={opened.current.table: TableState(pins)})
+    return Outcome(opened, notices, tables={opened.current.table: state})
 
 
 def open_table(
@@ -117,9 +118,10 @@ def open_table(
             notices.append(msg("The recipe that you gave earlier does not fit this table, and was not used."))
         *with_test, without_test = _candidate_setups(workspace, source, workspace.quick_if_compiling(recipe))
         opened = history.with_table(_first_that_trains(workspace, with_test, progress) or without_test)
+        outcome = Outcome(opened, notices, tables={opened.current.table: GUESSED})
         if target is not None:
-            return Outcome(opened, notices)
-        return Outcome(opened, notices, asks_for_target=True, set_up_pages=show_the_tree)
+            return outcome
+        return replace(outcome, asks_for_target=True, set_up_pages=show_the_tree)
 
     def on_refusal(message: Message) -> Message:
         workspace.waiting.refused = RefusedUpload(source, read or Read(), names, sheet_names(source.content))
@@ -193,10 +195,13 @@ def _open_sheet(workspace: Workspace, history: History, name: str | None, progre
         recipe, notices = copied
         candidates = _candidate_setups(workspace, earlier.source, recipe, earlier.test)
         if setup := _first_that_trains(workspace, candidates, progress):
-            return Outcome(history.with_table(setup), notices)
+            opened = history.with_table(setup)
+            dismissed = workspace.state.tables.get(history.current.table, TableState()).dismissed
+            return Outcome(opened, notices, tables={opened.current.table: TableState(dismissed=dismissed)})
     recipe, notices = fresh_recipe(sheet, read, chosen_tree_params(earlier), None, cache)
     setup = Setup(earlier.source, workspace.quick_if_compiling(recipe))
-    return Outcome(history.with_table(setup), notices, asks_for_target=True)
+    opened = history.with_table(setup)
+    return Outcome(opened, notices, asks_for_target=True, tables={opened.current.table: GUESSED})
 
 
 def reread(workspace: Workspace, changes: Changes) -> None:
@@ -206,6 +211,7 @@ def reread(workspace: Workspace, changes: Changes) -> None:
     def apply(history: History, progress: Progress) -> Outcome:
         setup = history.current.setup
         notices = list[Message]()
+        tables: dict[int, TableState] = {}
         recipe = changed(setup.recipe, changes)
         if recipe.read.sheet != setup.recipe.read.sheet:
             chosen = read_sheet(setup.source, recipe.read.only("sheet"), workspace.cache).layout.sheet
@@ -220,12 +226,14 @@ def reread(workspace: Workspace, changes: Changes) -> None:
             notices.append(
                 msg("The table has other columns now, so its settings start afresh. Undo brings them back.")
             )
+            number = history.current.table
+            tables[number] = replace(workspace.state.tables.get(number, TableState()), dismissed=())
         elif set(before.columns) != set(after.columns):
             new_names = dict(zip(before.columns, after.columns, strict=True))
             recipe = changed(recipe, following_file_names(recipe, new_names))
         if not np.array_equal(before.lines, after.lines):
             recipe, row_notices = without_row_numbers(recipe)
             notices += row_notices
-        return Outcome(history.then(replace(setup, recipe=recipe)), notices)
+        return Outcome(history.then(replace(setup, recipe=recipe)), notices, tables=tables)
 
     workspace.request(PendingChange(apply, reads_a_file=True))

@@ -23,7 +23,7 @@ from gainly.core.workbench.opening.samples import SAMPLES, Sample, sample_of
 from gainly.core.workbench.page_state import StepByStep
 from gainly.core.workbench.pending import Outcome, PendingChange
 from gainly.core.workbench.saving.short_links import parameters_of_code
-from gainly.core.workbench.state import History, Step, TableState, WorkspaceState
+from gainly.core.workbench.state import GUESSED, History, Step, TableState, WorkspaceState
 from gainly.core.workbench.workspace import Problem, Workspace
 
 _INVALID = msg("The link is not valid.")
@@ -176,7 +176,7 @@ def _notebook_workspace(cache: StageCache, handover: Handover) -> Workspace:
         is_new = handover.asks_for_target
         setup = Setup(handover.source(), workspace.quick_if_compiling(recipe) if is_new else recipe)
         history = History((Step(setup, table=1),), last_table=1)  # Undo does not lead to the first sample.
-        return Outcome(history, asks_for_target=is_new)
+        return Outcome(history, asks_for_target=is_new, tables={1: GUESSED} if is_new else {})
 
     workspace.request(PendingChange(apply))
     return workspace

@@ -90,7 +90,7 @@ class _Message(Part):
     plural_template: str | None = None
     arguments: "dict[str, int | float | str | _Message | list[str | _Message]]" = {}
 
-    def ensure_run(self) -> Message:
+    def restored(self) -> Message:
         arguments = {key: _restored_argument(argument) for key, argument in self.arguments.items()}
         return Message(self.template, arguments, self.plural_template)
 
@@ -98,7 +98,7 @@ class _Message(Part):
 def _restored_argument(argument: object) -> object:
     if isinstance(argument, list):
         return list(map(_restored_argument, argument))
-    return argument.ensure_run() if isinstance(argument, _Message) else argument
+    return argument.restored() if isinstance(argument, _Message) else argument
 
 
 class _Study(Part):
@@ -124,6 +124,7 @@ class _Document(Part):
     model_table: Position | None = None
     to_predict: Position | None = None
     question_notes: list[_Message] | None = None
+    dismissed: tuple[str, ...] | None = None
     about: dict[str, Any] = {}  # for the list of recent work
 
 
@@ -185,6 +186,7 @@ def as_document(work: Work) -> dict[str, Any]:
         "model": work.table.model and sources.index(work.table.model),
         "model_table": work.table.model_table and sources.index(work.table.model_table),
         "to_predict": work.table.to_predict and sources.index(work.table.to_predict),
+        "dismissed": work.table.dismissed,
         "question_notes": None if work.question_notes is None else _message_as_data(work.question_notes),
         "studies": {
             key: _study_as_data(study) | {"setup": entry(study.setup)}
@@ -221,7 +223,7 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
         )
         study = Study(
             points,
-            entry.source.ensure_run(),
+            entry.source.restored(),
             _MEASURES[entry.measure],
             tuple(map(dict, entry.changes)),
             entry.chosen,
@@ -239,9 +241,10 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
         model=file_at(document.model),
         model_table=file_at(document.model_table),
         to_predict=file_at(document.to_predict),
+        dismissed=document.dismissed,
     )
     notes = document.question_notes
-    question_notes = None if notes is None else tuple(note.ensure_run() for note in notes)
+    question_notes = None if notes is None else tuple(note.restored() for note in notes)
     return Work(tuple(map(setup, document.steps)), position, table, question_notes)
 
 

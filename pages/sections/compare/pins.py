@@ -9,6 +9,7 @@ from gainly.core.evaluation.comparing import scoreboard, verdicts
 from gainly.core.explain.differences import differences
 from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.first_tree import choosing_algorithm
 from gainly.core.recipe.parameters import choices_for
 from gainly.core.render.tables import HEADINGS
 from gainly.core.workbench.pins import SIDES, pin, return_to, side_by_side, unpin
@@ -42,7 +43,8 @@ def _pin_algorithms() -> None:
     current = workspace()
     c45 = "c45-textbook" if current.run.recipe.tree.algorithm == "c45-textbook" else "c45"
     names = [
-        pin(current, str(ALGORITHMS[key].name), {("tree", "algorithm"): key}) for key in ("id3", c45, "cart")
+        pin(current, str(ALGORITHMS[key].name), choosing_algorithm(current.run.recipe.tree, key))
+        for key in ("id3", c45, "cart")
     ]
     current.pages.choices.update(zip(SIDES, names, strict=True))
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.scored import Scored
-from gainly.core.evaluation.unseen import unseen_labels
 from gainly.core.explain.scores import score_in_full
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.i18n.messages import Message, msg, plural, sentences

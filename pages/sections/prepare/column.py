@@ -19,7 +19,6 @@ from gainly.core.values.notations import DateNotation
 from gainly.core.values.numbers import score_text
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.types import can_be_reset, offered_types, resetting, switching_type
-from gainly.core.workbench.edits.weights import names_classes
 from gainly.pages.controls.refusals import tie_refusals_to
 from gainly.pages.controls.tables import shares_table, table
 from gainly.pages.controls.text import caption, warning
@@ -111,7 +110,7 @@ def _show_gain(editor: ColumnEditor) -> None:
     if editor.is_target:
         if feature.has_thresholds:
             caption(msg("Cutting the target makes the tree predict classes, and no longer a number."))
-        elif names_classes(recipe):
+        elif recipe.costs or recipe.threshold or isinstance(recipe.class_weights, dict):
             caption(
                 msg("Changing the classes clears their costs, their weights and the probability threshold.")
             )

@@ -10,7 +10,13 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.values import FILL_METHODS, filling, keeping_missing
+from gainly.core.workbench.edits.values import (
+    FILL_METHODS,
+    filling,
+    keeping_missing,
+    marker_options,
+    marking_missing,
+)
 from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import choice_options, recipe_widget
 from gainly.pages.server.session import with_latest_recipe, workspace
@@ -42,6 +48,22 @@ def _current_way(editor: ColumnEditor) -> str:
     if spec.fill_with:
         return spec.fill_with
     return "none" if spec.fill is None else "value"
+
+
+def _show_markers(editor: ColumnEditor) -> None:
+    """Show the menu of the values that mean missing in this column. A derived column has no cells to mark."""
+    if editor.name in editor.result.sheet.columns:
+        recipe_widget(
+            st.multiselect,
+            "markers",
+            msg("Values that mean missing"),
+            list(editor.spec.missing),
+            lambda markers: marking_missing(with_latest_recipe(editor), markers),
+            options=marker_options(editor),
+            accept_new_options=True,
+            placeholder=msg("Choose or type one, such as 99"),
+            help=msg("They count as missing in this column alone, in new rows too."),
+        )
 
 
 def show(editor: ColumnEditor) -> None:
@@ -92,3 +114,4 @@ def show(editor: ColumnEditor) -> None:
     caption(
         sentences(missing_note(result.fit, result.table, editor.name), unused_fill_note(result, editor.name))
     )
+    _show_markers(editor)

@@ -47,7 +47,7 @@ def show(viewed: ShownTree) -> Stage:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_stepping = steps.show_switch()
         about = msg("They are drawn in grey, with the two numbers that decided.")
-        can_be_pruned = fit.learner.prunes or fit.is_pruned_by_hand
+        can_be_pruned = fit.learner.prunes or fit.is_pruned_by_hand or fit.model.tree.stopped_short
         show_pruned = can_be_pruned and remembered_widget(
             st.toggle, "show pruned", msg("Show pruned branches"), False, help=about
         )

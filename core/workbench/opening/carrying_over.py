@@ -1,26 +1,22 @@
-"""The recipe that a newly opened table starts with."""
+"""Which of a table's settings carry over to the next table, to a newer file, or to another sheet."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from gainly.core.evaluation.plan import FEWEST_ROWS_TO_HOLD_OUT
-from gainly.core.evaluation.run import Setup, first_recipe
+from gainly.core.evaluation.run import Setup
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.preparing.checks.identifiers import identifiers
-from gainly.core.preparing.rows import unnamed_row_labels
-from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet, typed_table
-from gainly.core.reading.table import Table
-from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.fields import Changes, Key
+from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet
+from gainly.core.recipe.fields import Key
+from gainly.core.recipe.first_tree import FIRST_TREE
 from gainly.core.recipe.hand_choices import without_test_pruning
-from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies, pruned_choices
+from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies, is_simplest, pruned_choices
 from gainly.core.recipe.schema import Read, Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
-from gainly.core.workbench.edits.table import choosing_target, following_file_names, tree_keys_set_by_task
-from gainly.core.workbench.opening.proposals import NOT_RANKING, objective_for_target
+from gainly.core.workbench.edits.table import following_file_names, tree_keys_set_by_task
+from gainly.core.workbench.guesses.first_recipe import first_recipe, tree_for_new_table
 from gainly.core.workbench.opening.quick_tree import without_quick_settings
 from gainly.core.workbench.opening.samples import sample_of
 
@@ -40,9 +36,11 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
     sample = sample_of(setup.source)
     tree = without_quick_settings(setup.recipe.tree)
     not_chosen = sample.setup.recipe.tree.as_dict() if sample else {}
-    not_chosen |= {"objective": tree.objective}  # The table's classes chose this.
+    not_chosen |= {"objective": tree.objective, "simplest": tree.simplest}  # The first recipe sets these.
     if tree.algorithm == "compact":
         not_chosen["algorithm"] = "compact"
+    if is_simplest(tree):
+        not_chosen["max_depth"] = FIRST_TREE.max_depth
     if tree.prune == "reduced_error":  # It goes with the validation rows.
         not_chosen["prune"] = "reduced_error"
     not_chosen |= {key: getattr(tree, key) for key in tree_keys_set_by_task(setup.recipe)}
@@ -50,49 +48,18 @@ def chosen_tree_params(setup: Setup) -> TreeParams:
     return TreeParams(**{key: value for key, value in chosen.items() if key not in _TIED_TO_ROWS})
 
 
-def _preferring_compact(chosen: TreeParams, n_rows: int) -> dict[str, object]:
-    """Give the tree's settings for a new table, with the compact algorithm unless the user's rule it out.
-
-    A table that is too small to hold rows out keeps C4.5.
-    """
-    keys = chosen.as_dict()
-    rules_out_compact = keys.keys() & {"algorithm", *ALGORITHMS["compact"].ignores}
-    if rules_out_compact or n_rows < FEWEST_ROWS_TO_HOLD_OUT:
-        return keys
-    return {"algorithm": "compact", **keys}
-
-
 def fresh_recipe(
     sheet: Sheet, read: Read, tree: TreeParams, target: str | None, cache: StageCache
 ) -> tuple[Recipe, list[Message]]:
-    """Make the first recipe for a sheet. Give it with the notices to show the user.
+    """Make the recipe that a sheet opens on in the app. Give it with the notices to show the user.
 
     `tree` holds the settings to keep from the last table. If `target` names no column, one is guessed.
     """
-    table = typed_table(sheet, {}, cache)
-    recipe = changed(
-        first_recipe(sheet), {("read",): read.as_dict(), ("tree",): _preferring_compact(tree, table.n_rows)}
-    )
-    target_name = target if target in table.columns else recipe.target
-    recipe = changed(recipe, choosing_target(recipe, table, target_name))
-    recipe = changed(recipe, objective_for_target(table, recipe))
-    notices = []
-    if kept := [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]:
-        notices.append(msg("These settings of the tree were kept: {settings:q}.", settings=kept))
-    if row_labels := [*unnamed_row_labels(table, recipe), *identifiers(table, recipe)]:
-        notices.append(
-            msg(
-                "These columns only name or number the rows, so they are left out: {columns:q}.",
-                columns=row_labels,
-            )
-        )
-    return changed(recipe, {("drop",): row_labels}), notices
-
-
-def first_targeting(recipe: Recipe, table: Table, name: str) -> Changes:
-    """The changes that choose a new upload's target, as if the table had opened with that target."""
-    changes = choosing_target(recipe, table, name) | NOT_RANKING
-    return changes | objective_for_target(table, changed(recipe, changes))
+    settings = tree_for_new_table(tree, len(sheet.lines))
+    known_target = target if target in sheet.columns else None
+    recipe = cache.run(first_recipe, sheet, read, settings, known_target, None, cache=cache).recipe
+    kept = [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]
+    return recipe, [msg("These settings of the tree were kept: {settings:q}.", settings=kept)] if kept else []
 
 
 def without_row_numbers(recipe: Recipe) -> tuple[Recipe, list[Message]]:

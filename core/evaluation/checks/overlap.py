@@ -1,14 +1,16 @@
 """Find test rows that repeat a training row, and so make the test score too hopeful."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.scored import Scored
-from gainly.core.i18n.messages import msg
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.preparing.checks.advice import Advice, Harm
 from gainly.core.preparing.checks.identifiers import numbers_the_rows
+from gainly.core.preparing.rows import feature_names, first_equal_rows
 from gainly.core.reading.table import Categorical, Table
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe
@@ -22,6 +24,8 @@ _LEAST_SHARE = 0.02
 # They must also be this many times as common as chance would make them. Columns depend on one another, so
 # equal rows are likelier than their shares suggest.
 _TIMES_CHANCE = 30
+_TIMES_THE_NEAR_MISSES = 5
+_COLUMNS_LEFT_OUT_IN_TURN = 40
 _COLUMNS_COMPARED = 200  # A table with this many columns is first looked at through only some of them.
 _ROWS_SAMPLED = 5000  # to estimate the chance of a repeat
 _FEWEST_VALUES = 10  # Unless some column has this many values, any repeat is put down to chance.
@@ -72,15 +76,62 @@ def without_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> I
     return rows[~is_repeat]
 
 
-def _chance_of_a_repeat(table: Table, training: Ints) -> float:
-    """Estimate how many training rows a new row would equal by chance, if the columns were independent."""
-    chance = float(len(training))
+def _chance_of_a_repeat(table: Table, rows: Ints, names: Sequence[str]) -> float:
+    """Estimate how many of these rows a new row would equal by chance, if the columns were independent."""
+    chance = float(len(rows))
     most_values = 0
-    for name in _comparable_columns(table, table)[:_COLUMNS_COMPARED]:
-        counts = pd.Series(_row_hashes(table, training[:_ROWS_SAMPLED], [name])).value_counts()
+    sampled = np.random.RandomState(0).permutation(rows)[:_ROWS_SAMPLED]
+    for name in names[:_COLUMNS_COMPARED]:
+        counts = pd.Series(_row_hashes(table, sampled, [name])).value_counts()
         chance *= float((counts * (counts - 1)).sum() / counts.sum() ** 2)
         most_values = max(most_values, len(counts))
     return chance if most_values >= _FEWEST_VALUES else 1.0  # Answers to a few choices agree in blocs.
+
+
+def _count_equal_pairs(hashes: Ints) -> float:
+    counts = pd.Series(hashes).value_counts().to_numpy(np.float64)
+    return float((counts * (counts - 1) / 2).sum())
+
+
+def _outnumber_near_misses(table: Table, names: Sequence[str]) -> bool:
+    """Whether equal rows are far commoner than rows which differ in just one column would suggest.
+
+    Where many columns describe one school or one shop, its rows agree by chance, and then nearly agree too.
+    """
+    rows = np.arange(table.n_rows)
+
+    def hashes_of(position: int) -> Ints:  # The odd factor tells one column's cells from another's.
+        return np.asarray(_row_hashes(table, rows, [names[position]]) * np.uint64(2 * position + 1))
+
+    whole = reduce(np.add, map(hashes_of, range(len(names))))
+    n_equal = _count_equal_pairs(whole)
+    for position in range(min(len(names), _COLUMNS_LEFT_OUT_IN_TURN)):
+        cells = hashes_of(position)
+        agreement = _count_equal_pairs(cells) / (len(rows) * (len(rows) - 1) / 2)
+        n_near_misses = _count_equal_pairs(whole - cells) - n_equal
+        if n_equal * (1 - agreement) < _TIMES_THE_NEAR_MISSES * n_near_misses * agreement:
+            return False
+    return True
+
+
+def count_copied_rows(table: Table, recipe: Recipe) -> int:
+    """Count the rows that copy an earlier one in every feature and the target, or 0 if chance explains them.
+
+    Copies that `group_by` keeps together already are not counted.
+    """
+    rows = np.arange(table.n_rows)
+    names = [*feature_names(table, recipe), recipe.target]
+    originals = first_equal_rows(table, names)
+    is_copy = originals != rows
+    if (subjects := recipe.evaluate.group_by) is not None:
+        is_copy &= first_equal_rows(table, [subjects, *names]) == rows
+    count = int(is_copy.sum())
+    # Many copies of a few rows, such as blank ones, are not what flatters a score.
+    n_copied = len(np.unique(originals[is_copy]))
+    if n_copied < _FEWEST_REPEATS or count < _LEAST_SHARE * len(rows):
+        return 0
+    is_beyond_chance = count / len(rows) > _TIMES_CHANCE * _chance_of_a_repeat(table, rows, names)
+    return count if is_beyond_chance and _outnumber_near_misses(table, names) else 0
 
 
 def _count_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> int:
@@ -94,7 +145,8 @@ def _count_repeats(table: Table, training: Ints, other: Table, rows: Ints) -> in
         count = int(are_repeats(table, training, other, rows).sum())
     if count < max(_FEWEST_REPEATS, _LEAST_SHARE * len(rows)):
         return 0
-    is_beyond_chance = count / len(rows) > _TIMES_CHANCE * _chance_of_a_repeat(table, training)
+    chance = _chance_of_a_repeat(table, training, _comparable_columns(table, table))
+    is_beyond_chance = count / len(rows) > _TIMES_CHANCE * chance
     return count if is_beyond_chance else 0
 
 
@@ -102,6 +154,9 @@ def advice_on_repeats(
     table: Table, training: Ints, scored: Scored, recipe: Recipe, cache: StageCache
 ) -> list[Advice]:
     """Warn if many test rows repeat a training row, and offer the change that removes them."""
+    is_dealt = scored.table is table and recipe.evaluate.deals_at_random
+    if is_dealt and recipe.evaluate.group_repeats:
+        return []
     rows = scored.rows_of_first_repeat
     count = cache.run(_count_repeats, table, training, scored.table, rows)
     if not count:
@@ -111,9 +166,11 @@ def advice_on_repeats(
         count=count,
         rows=len(rows),
     )
+    dropping: tuple[Message, Changes] = msg("Drop duplicate rows"), {("rows", "drop_duplicates"): True}
+    if is_dealt:
+        grouping: Changes = {("evaluate", "group_repeats"): True}
+        return [Advice(message, msg("Keep equal rows together"), grouping, Harm.FLATTERS, dropping)]
     if scored.table is table:
-        return [
-            Advice(message, msg("Drop duplicate rows"), {("rows", "drop_duplicates"): True}, Harm.FLATTERS)
-        ]
+        return [Advice(message, *dropping, Harm.FLATTERS)]
     changes: Changes = {("evaluate", "drop_repeats"): True} if count < len(rows) else {}
     return [Advice(message, msg("Leave them out of the test"), changes, Harm.FLATTERS)]
