@@ -46,9 +46,10 @@ def advice_in_sight(workspace: Workspace) -> list[Advice]:
     dismissed = workspace.state.table.dismissed
     if dismissed is None:
         return []
-    return [
-        advice for advice in all_advice(workspace.run) if advice.is_urgent and advice.key not in dismissed
-    ]
+    result = workspace.run
+    on_reading = [Advice(warning, warning, {}) for warning in result.sheet.warnings]
+    urgent = [advice for advice in all_advice(result) if advice.is_urgent]
+    return [advice for advice in (*on_reading, *urgent) if advice.key not in dismissed]
 
 
 def dismiss(workspace: Workspace) -> None:
