@@ -18,7 +18,6 @@ from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.compile import on_compiling
 from gainly.core.learners.warmup import COMPILING_MORE, COMPILING_NOTICE, warm_up
-from gainly.core.preparing.checks.checkup import advice_on_zeros
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.sheet import Sheet, Source, read_sheet
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -29,6 +28,7 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import errors_naming_file
 from gainly.core.workbench.edits.table import TASKS, as_regression_target, leaving_regression
 from gainly.core.workbench.guesses.first_recipe import FirstRecipe, first_recipe, tree_for_new_table
+from gainly.core.workbench.opening.proposals import questions_on_cells
 from gainly.core.workbench.saving.projects import is_project, parse_project
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -204,5 +204,5 @@ def train_from_options(
     result = _run_showing_progress(Setup(source, chosen.recipe, test_source), cache)
     notes = [sentences(guess.message, guess.command_hint) for guess in chosen.guesses if guess.command_hint]
     if not (recipe or project):
-        notes += [advice.message for advice in advice_on_zeros(result.table, result.recipe)]
+        notes += [advice.message for advice in questions_on_cells(result.table, result.recipe)]
     return replace(result, warnings=(*notes, *result.warnings))

@@ -20,7 +20,6 @@ from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import parse_duration
-from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +99,7 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
     The message is worded for a form, so it names no cell or line.
     """
     is_missing = clean(text) in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *feature.missing)
-    if is_missing:
+    if is_missing or not feature.type.is_numeric:
         return
     if feature.type is DATE and feature.type.parse_value(text) is None:
         raise GainlyError(
@@ -110,7 +109,7 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
         raise GainlyError(msg("{text:q} is not a duration. Type one such as 1 h 30 min.", text=text))
     if clean(text) in INFINITIES:
         return
-    if model.typing_of(feature).takes_truths and clean(text) in TRUTHS_AS_NUMBERS:
+    if clean(text) in model.typing_of(feature).words_for_numbers:
         return
     decimal_marks = {".", model.recipe.read.decimal or "."}
     if all(feature.type.parse_value(text, mark) is None for mark in decimal_marks):

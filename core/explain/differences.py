@@ -47,9 +47,10 @@ _SETTING_NAMES = {
     "groups": msg("Groups"),
     "rest": msg("Group everything else as"),
     "trend": msg("Trend"),
-    "order": msg("Order"),
+    **dict.fromkeys(("order", "unordered"), msg("Order")),
+    **dict.fromkeys(("label", "labels"), msg("Labels and a longer name")),
     "match_loosely": msg("Merge spellings"),
-    **dict.fromkeys(("fill", "fill_with", "keep_missing", "missing"), msg("Missing values")),
+    **dict.fromkeys(("fill", "fill_with", "keep_missing", "missing", "missing_range"), msg("Missing values")),
     **{key: parameter.label for key, parameter in PARAMETERS.items()},
 }
 # For a setting that is picked from a list, what the screen calls each option

@@ -148,7 +148,7 @@ class Rules:
         words = self.in_plain_words(node)
         if self._model.tree.stop[node]:
             return words
-        new = msg("{column} has a new value", column=self._model.split(node).feature.name)
+        new = msg("{column} has a new value", column=self._model.split(node).feature.title)
         return msg("{rule}; {more}", rule=words, more=new) if node else new
 
     def for_the_screen(self, node: int) -> Message:
@@ -156,7 +156,7 @@ class Rules:
         conditions = self.conditions_at(node)
         if not all(isinstance(condition, Interval | Equals) for condition in conditions.values()):
             return self.in_plain_words(node)
-        return describe_conditions(conditions.items()) if node else msg("the root")
+        return describe_conditions(by_title(self._model, conditions).items()) if node else msg("the root")
 
 
 def _among_training_values(condition: Condition) -> Condition:
@@ -169,6 +169,12 @@ def _among_training_values(condition: Condition) -> Condition:
         return condition
     named = any_of(known.members)
     return OrMissing(named) if isinstance(condition, OrMissing) else named
+
+
+def by_title(model: FittedModel, conditions: Conditions) -> Conditions:
+    """Put conditions under what their columns are called for people. Two with one label keep their names."""
+    titled = {model.by_name[name].title: condition for name, condition in conditions.items()}
+    return titled if len(titled) == len(conditions) else conditions
 
 
 def conditions_at(model: FittedModel, node: int) -> Conditions:
@@ -241,11 +247,11 @@ def _clause(
     """Put one column's condition into words, such as "colour is missing or red"."""
     known = known_part(condition)
     if known is None or not isinstance(feature, CategoryFeature):
-        return describe_conditions([(feature.name, condition)])
+        return describe_conditions([(feature.title, condition)])
     values = _categories_in_words(feature, known, most_listed, names_new_values)
     if isinstance(condition, OrMissing):
-        return msg("{column} is missing or {values}", column=feature.name, values=values)
-    return msg("{column} is {values}", column=feature.name, values=values)
+        return msg("{column} is missing or {values}", column=feature.title, values=values)
+    return msg("{column} is {values}", column=feature.title, values=values)
 
 
 def as_texts(conditions: Conditions) -> list[str]:

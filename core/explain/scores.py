@@ -26,13 +26,13 @@ def _metric_sentence(model: FittedModel, scored: Predictions) -> Message:
             "The tree ranks rows by their chance of {target:q} being {label:q}, "
             "with an AUC of {value} on {rows}; "
             "guessing gives 0.5.",
-            target=model.target.name,
+            target=model.target.title,
             label=model.shown(model.positive),
             **figures,
         )
     return msg(
         "The tree predicts {target:q}. Its {measure} is {value} on {rows}.",
-        target=model.target.name,
+        target=model.target.title,
         measure=scored.metric.name,
         **figures,
     )
@@ -43,7 +43,7 @@ def _main_score_sentence(model: FittedModel, scored: Scored) -> Message:
         return msg(
             "The tree predicts {target:q} with a typical error (RMSE) of {rmse:s} on {rows}; "
             "always guessing the mean gives {baseline:s}.",
-            target=model.target.name,
+            target=model.target.title,
             rmse=scored.errors.rmse,
             rows=scored.source,
             baseline=scored.baseline.rmse,
@@ -64,7 +64,7 @@ def _main_score_sentence(model: FittedModel, scored: Scored) -> Message:
     return msg(
         "The tree predicts {target:q} correctly for {accuracy:.1%} of {rows}; "
         "always guessing the commonest class gets {baseline:.1%}.",
-        target=model.target.name,
+        target=model.target.title,
         accuracy=scored.accuracy,
         rows=scored.source,
         baseline=scored.baseline,

@@ -58,7 +58,7 @@ class Segments:
         model = self.model
         rows = rows_phrase(model.n_rows_at(0) if model.has_row_counts else self.table["rows"].sum())
         if model.is_regression:
-            what = msg("The mean is that of {column:q}.", column=model.target.name)
+            what = msg("The mean is that of {column:q}.", column=model.target.title)
         elif self.label is None:
             what = msg("The rate is the share of a segment's rows that have its predicted class.")
         else:

@@ -50,6 +50,10 @@ def _steps(column: read.Reading) -> Iterator[dict[str, Any]]:
                 continue
             case read.MissingNumbers():
                 yield {"do": "missingNumbers", "numbers": step.numbers}
+            case read.MissingRange():
+                yield {"do": "missingRange", "low": step.low, "high": step.high}
+            case read.Derive(derived) if derived.option is not None:
+                continue  # The form asks about the option itself.
             case read.Derive():
                 yield {"do": "derive", "operation": step.derived.operation, "isOfDates": step.is_of_dates}
             case read.RestoreCuts():
@@ -70,11 +74,12 @@ def _column_data(column: read.Reading) -> dict[str, Any]:
     derive = column.step(read.Derive)
     entry: dict[str, Any] = {
         "name": feature.name,
+        "title": feature.title,
         "kind": getattr(feature.notation, "shows", feature.type.key),
         "unit": "UTC" if date and date.needs_zones else feature.notation.unit,
         "steps": list(_steps(column)),
     }
-    if derive:
+    if derive and derive.derived.option is None:
         entry["sources"] = list(map(_column_data, derive.sources))
     elif column.step(read.LookUp):
         entry["choices"] = feature.raw_values
@@ -133,7 +138,7 @@ def tree_page(model: FittedModel) -> str:
     }
     return PAGES.get_template("page.html.jinja").render(
         msg=msg,
-        target=model.target.name,
+        target=model.target.title,
         size=leaves_phrase(tree.n_leaves),
         tree=svg.markup(svg.drawing(layout, is_live=True)),
         legend=legend(model, usual_rate(model)),

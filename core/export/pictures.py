@@ -35,7 +35,7 @@ LONGEST_TITLE = 300
 
 
 def usual_title(model: FittedModel) -> Message:
-    return msg("A decision tree that predicts {target}", target=model.target.name)
+    return msg("A decision tree that predicts {target}", target=model.target.title)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class PictureOptions:
         return Captions(
             title=str(usual_title(model)) if self.title is None else self.title.strip(),
             legend=legend(model, usual_rate(model)),
-            legend_title=str(msg("{target}:", target=model.target.name)),
+            legend_title=str(msg("{target}:", target=model.target.title)),
             notes=str(sentences(self.rows_counted(model), test_rows, where_unnamed_values_go(model))),
         )
 

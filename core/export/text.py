@@ -3,7 +3,7 @@
 import math
 import re
 
-from gainly.core.explain.rules import Rule, as_texts, members_of_groups, rules
+from gainly.core.explain.rules import Rule, as_texts, by_title, members_of_groups, rules
 from gainly.core.i18n.messages import Listing, Message, exact_rows_phrase, joined, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import branch_text
@@ -52,10 +52,10 @@ def _rule_line(model: FittedModel, rule: Rule) -> Message:
     figures = [exact_rows_phrase(rule.rows), msg("coverage {share:.1%}", share=rule.coverage)]
     if not math.isnan(rule.error):
         figures.append(model.error_text(rule.error))
-    outcome = Equals(rule.prediction).as_text(model.target.name)
+    outcome = Equals(rule.prediction).as_text(model.target.title)
     if not rule.conditions:
         return msg("ALWAYS {outcome}  [{figures}]", outcome=outcome, figures=figures)
-    premise = joined(as_texts(rule.conditions), msg(" AND "))
+    premise = joined(as_texts(by_title(model, rule.conditions)), msg(" AND "))
     return msg("IF {premise} THEN {outcome}  [{figures}]", premise=premise, outcome=outcome, figures=figures)
 
 
@@ -68,19 +68,24 @@ def group_definitions(model: FittedModel) -> list[Message]:
             lines.append(
                 msg(
                     "GROUP {column} = {group} MEANS {members}",
-                    column=feature.name,
+                    column=feature.title,
                     group=group,
                     members=listed,
                 )
             )
         if isinstance(feature, CategoryFeature) and feature.rest:
             lines.append(
-                msg("GROUP {column} = {group} MEANS any other value", column=feature.name, group=feature.rest)
+                msg(
+                    "GROUP {column} = {group} MEANS any other value", column=feature.title, group=feature.rest
+                )
             )
     return lines
 
 
 def rules_text(model: FittedModel) -> str:
-    """Write the tree as IF ... THEN rules, one to a line, and then define the groups that they name."""
+    """Write the tree as IF ... THEN rules, one to a line, and then define their groups and columns."""
     lines = [*(_rule_line(model, rule) for rule in rules(model)), *group_definitions(model)]
+    for feature in (*model.tested_features, model.target):
+        if feature.label:
+            lines.append(msg("COLUMN {name} MEANS {label}", name=feature.name, label=feature.label))
     return "".join(f"{one_line(str(line))}\n" for line in lines)

@@ -126,7 +126,8 @@ def refuse_what_only_programs_read(tree_walk: Walk, kind: Message) -> None:
                 column=column.feature.name,
             )
             raise GainlyError(problem)
-        if look_up and column.step(Derive):
+        derive = column.step(Derive)
+        if look_up and derive and derive.derived.option is None:
             problem = msg(
                 "{kind} cannot take the derived column {column:q} as a category. Bin it, or export Python.",
                 kind=kind,

@@ -17,7 +17,7 @@ from gainly.core.models.tree import Tree, splits_with_missing_apart
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature
 from gainly.core.recipe.parameters import TreeParams, forced_choices, in_force
-from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import TIE
@@ -58,22 +58,36 @@ def _with_every_missing_branch(tree: Tree, dataset: Dataset) -> Tree:
     return replace(tree, missing=missing)
 
 
+def _placeable_values(dataset: Dataset, column: int) -> Flags:
+    """Flag the values of an ordered column that follow their neighbour at a split that they did not reach."""
+    feature = dataset.features[column]
+    n_values = len(feature.values)
+    if isinstance(feature, BinnedFeature):
+        return np.ones(n_values, bool)
+    return np.asarray(np.bincount(dataset.data.codes.of(column), minlength=n_values)[:n_values] == 0)
+
+
 def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
     """Put each bin that no training row brought to a split into a subset: that of its lower neighbour.
 
     A bin below all the others goes with the lowest. Bins that a split above has sent elsewhere stay unnamed.
+    In an ordered category, the same goes for the values that no training row has at all.
     """
     if not len(tree.members):
         return tree
     # The extra last entry answers for leaves, whose column is -1.
-    is_binned = np.array([*(isinstance(feature, BinnedFeature) for feature in dataset.features), False])
+    is_ordered = np.array([*(feature.is_ordered for feature in dataset.features), False])
+    placeable = {
+        column: _placeable_values(dataset, column)
+        for column in set(tree.column[is_ordered[tree.column]].tolist())
+    }
     subset = tree.subset.copy()
     added_members = []
     n_members = len(tree.members)
     branches_of_bins: dict[int, Ints] = {}  # by node, with -1 for a bin that cannot come there
     parent = tree.parent.tolist()
     column_of = tree.column.tolist()
-    for node in np.flatnonzero(is_binned[tree.column] & tree.has_subsets).tolist():
+    for node in np.flatnonzero(is_ordered[tree.column] & tree.has_subsets).tolist():
         n_bins = len(dataset.features[column_of[node]].values)
         ancestor = node
         while ancestor != 0 and column_of[parent[ancestor]] != column_of[node]:
@@ -89,8 +103,10 @@ def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
         neighbours = np.searchsorted(named[:, CODE], np.arange(n_bins), "right") - 1
         branches = named[np.maximum(neighbours, 0), BRANCH]
         branches_of_bins[node] = np.where(can_come, branches, -1)
-        if can_come.sum() > len(named):
-            every_bin = as_members(np.flatnonzero(can_come), branches[can_come])
+        is_listed = can_come & placeable[column_of[node]]
+        is_listed[named[:, CODE]] = True
+        if is_listed.sum() > len(named):
+            every_bin = as_members(np.flatnonzero(is_listed), branches[is_listed])
             completed = np.concatenate([every_bin, members[~is_bin]])
             added_members.append(completed)
             subset[node] = (n_members, n_members + len(completed))

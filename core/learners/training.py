@@ -222,9 +222,7 @@ def fit(
 
     feature_types = {feature.name: feature.type_key for feature in specs}
     types = {name: feature_types.get(name) or column_type(recipe, table, name).key for name in table.columns}
-    model_recipe = learned_recipe(
-        recipe, [*specs, target_spec], [*dataset.features, dataset.target], table.decimal
-    )
+    model_recipe = learned_recipe(recipe, [*specs, target_spec], [*dataset.features, dataset.target], table)
     model_recipe = without_row_edits(model_recipe)
     if labels := unnamed_row_labels(table, recipe):
         model_recipe = changed(model_recipe, {("drop",): [*recipe.drop, *labels]})

@@ -40,7 +40,7 @@ class FittedModel(ABC):
     tree: Tree
     # The columns that had missing values in training. Their splits say which branch takes those.
     incomplete: frozenset[str] = frozenset()
-    sources: dict[str, NumberFeature] = field(default_factory=dict)  # what the derived columns are made from
+    sources: dict[str, Feature] = field(default_factory=dict)  # what the derived columns are made from
     # Models of formats 1 and 2 take a Parquet duration as the number that it stores.
     takes_ticks: bool = False
 

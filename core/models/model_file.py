@@ -21,8 +21,8 @@ from gainly.core.models.splits import ABOVE_ALL, SubsetSplit
 from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.features import CategoryFeature, Feature, NumberFeature
-from gainly.core.preparing.specs import effective_spec, plain_feature
+from gainly.core.preparing.features import CategoryFeature, Feature
+from gainly.core.preparing.specs import effective_spec, plain_feature, source_feature
 from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Cut
@@ -387,12 +387,21 @@ def _build_tree(file: _File, target: Feature, features: dict[str, Feature]) -> T
     return tree
 
 
-def _build_sources(recipe: Recipe, columns: list[_Column]) -> dict[str, NumberFeature]:
+def _build_sources(recipe: Recipe, columns: list[_Column]) -> dict[str, Feature]:
     """Make a feature of each column that a derived one is computed from. Refuse a file that lacks one."""
+    listing = {derived.of[0] for derived in recipe.derived.values() if derived.option is not None}
     sources = {
-        column.name: NumberFeature(column.name, column.missing, notation=column.notation)
+        column.name: source_feature(
+            column.name,
+            COLUMN_TYPES[column.type],
+            spec_for(recipe, column.name),
+            column.missing,
+            column.notation,
+        )
         for column in columns
-        if column.name in recipe.sources and column.type != "category" and column.name not in recipe.derived
+        if column.name in recipe.sources
+        and (column.type == "category") == (column.name in listing)
+        and column.name not in recipe.derived
     }
     _require(len(sources) == len(recipe.sources), msg("A derived column lacks its source."))
     return sources

@@ -16,17 +16,18 @@ import numpy as np
 
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.number_columns import cuts_of
-from gainly.core.preparing.features import CategoryFeature, Feature, number_in
+from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, PADDING
 from gainly.core.reading.column_types import DURATION, NUMBER
+from gainly.core.reading.labels import bounds_of, number_in, shown_labels
 from gainly.core.reading.numbers import parse_numbers, widened_cuts
 from gainly.core.recipe.derived import Derived
 from gainly.core.recipe.schema import name_in_file
 from gainly.core.support.arrays import Floats
 from gainly.core.values.notations import DateNotation, Notation
-from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 NEW = ""  # The label of a category that training never saw. No real label is empty.
+_FARTHEST = 1e300  # an open end of a range, as every program can write it
 _DIGITS_OF_A_DOUBLE = 15  # the significant decimal digits that a 64-bit float always keeps
 
 
@@ -82,6 +83,14 @@ class MissingNumbers:
     """Treat these numbers, such as -999, as missing."""
 
     numbers: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class MissingRange:
+    """Treat the numbers from `low` to `high` as missing, both included."""
+
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -148,6 +157,7 @@ Step = (
     | ReadDate
     | ReadDuration
     | MissingNumbers
+    | MissingRange
     | Derive
     | RestoreCuts
     | LookUp
@@ -209,10 +219,16 @@ def _look_up_step(feature: CategoryFeature) -> LookUp:
     by_spelling = {spelling: _label_of_spelling(feature, spelling) for spelling in spellings}
     numbers = {number_in(spelling): spelling for spelling in (*feature.raw_values, *feature.missing)}
     stored = {float(number): text for number, text in numbers.items() if is_held_exactly(number)}
+    by_value = dict(feature.spelling_of)
+    for code, label in shown_labels(feature.code_labels).items():
+        by_spelling[code] = _label_of_spelling(feature, label)
+        if (number := number_in(code)) is not None:
+            by_value[number] = label
+            stored[float(number)] = label
     return LookUp(
         by_stored_number={number: _label_of_spelling(feature, text) for number, text in stored.items()},
         by_spelling=by_spelling,
-        by_value={number: _label_of_spelling(feature, text) for number, text in feature.spelling_of.items()},
+        by_value={number: _label_of_spelling(feature, text) for number, text in by_value.items()},
         loose_spellings=feature.loose_spellings,
         otherwise=feature.rest if feature.rest and not feature.can_be_new else NEW,
     )
@@ -230,12 +246,14 @@ def _steps_from_a_cell(model: FittedModel, feature: Feature, in_utc: bool = Fals
         yield ReadDuration()
     elif feature.type is NUMBER:
         decimal = model.recipe.read.decimal or "."
-        words = TRUTHS_AS_NUMBERS if typing.takes_truths else {}
         is_written_out = feature.name in model.number_columns.written_out or bool(feature.notation.unit)
-        yield ReadNumber(decimal, feature.notation, words, is_written_out)
+        yield ReadNumber(decimal, feature.notation, typing.words_for_numbers, is_written_out)
     numbers = [number for number in parse_numbers(typing.markers).tolist() if not math.isnan(number)]
     if numbers and feature.type.is_numeric:
         yield MissingNumbers(tuple(numbers))
+    if typing.missing_range and feature.type is NUMBER:
+        low, high = np.clip(bounds_of(typing.missing_range), -_FARTHEST, _FARTHEST).tolist()
+        yield MissingRange(low, high)
 
 
 def _derive_step(model: FittedModel, derived: Derived) -> Derive:

@@ -12,7 +12,7 @@ from gainly.core.kernels.layout import BRANCH, Tests
 from gainly.core.models.node_tests import NodeTest, node_test
 from gainly.core.preparing.binning import LARGEST
 from gainly.core.preparing.encode import Dataset
-from gainly.core.preparing.features import BinnedFeature, Feature
+from gainly.core.preparing.features import Feature
 from gainly.core.reading.cells import clean
 from gainly.core.recipe.conditions import (
     IS_KNOWN,
@@ -244,7 +244,7 @@ class SubsetSplit(_GroupingSplit):
     def _matches_path(self, branch: int, written: str) -> bool:
         named = {position_in(self.feature, label) for label in labels_in_step(written) or ()}
         subset = set(self.subsets[branch])
-        if not isinstance(self.feature, BinnedFeature) or not subset:
+        if not self.feature.is_ordered or not subset:
             return named == subset
         # While a tree grows, a split does not yet name the bins that none of its rows has.
         return named >= subset and named.isdisjoint([*self._named_elsewhere(branch), None])

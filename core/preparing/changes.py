@@ -28,7 +28,7 @@ def merge_values_change(recipe: Recipe, name: str, into: Mapping[str, str]) -> C
     return spec_change(recipe, name, CATEGORY, groups=groups)
 
 
-TARGET_BINS = {"method": "equal_frequency", "count": 3}
+TARGET_BINS = {"method": "equal_frequency", "count": 3, "digits": 4}
 
 
 def binning_the_target(name: str) -> Changes:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gainly.core.i18n.messages import msg
-from gainly.core.reading.column_types import DATE, DURATION, NUMBER, type_of
+from gainly.core.preparing.ticks import is_ticked, ticked_options
+from gainly.core.reading.column_types import CATEGORY, DATE, DURATION, NUMBER, type_of
 from gainly.core.reading.table import Table, compacted
 from gainly.core.recipe.derived import Derived
 from gainly.core.recipe.schema import Recipe
@@ -20,6 +21,8 @@ _ARITHMETIC = {"/": np.divide, "-": np.subtract, "+": np.add, "*": np.multiply}
 
 def is_valid_source(table: Table, operation: str, name: str) -> bool:
     """Whether an operation of `recipe.derived.OPERATIONS` can take this column as a source."""
+    if operation == "ticked":
+        return ticked_options(table, name) is not None
     notation = table.notation(name)
     kind = type_of(table, name)
     if operation in ("ratio", "difference", "sum", "product"):
@@ -67,6 +70,9 @@ def _with_derived_columns(table: Table, wanted: Mapping[str, Derived]) -> Table:
     columns = dict(table.columns)
     notations = dict(table.notations)
     for name, derived in wanted.items():
+        if derived.option is not None:
+            columns[name] = is_ticked(table.columns[derived.of[0]], derived.option, derived.separator)
+            continue
         numbers, notation = _derived_column(table, derived)
         columns[name] = compacted(numbers)
         if notation != PLAIN:
@@ -99,6 +105,16 @@ def _check_derivable(table: Table, name: str, derived: Derived) -> None:
             )
             raise no_such_column(problem, source, table.columns)
     kinds = {type_of(table, source) for source in derived.of}
+    if derived.option is not None:
+        if kinds != {CATEGORY} or table.has_labels(derived.of[0]):
+            problem = msg(
+                "{derived:q} needs a category without labels, which lists the ticked options. "
+                "{column:q} is none.",
+                derived=name,
+                column=derived.of[0],
+            )
+            raise GainlyError(problem)
+        return
     are_numbers = kinds <= {NUMBER, DURATION}
     is_difference_of_dates = kinds == {DATE} and derived.symbol == "-"
     if derived.symbol and not (are_numbers or is_difference_of_dates):

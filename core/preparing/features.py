@@ -1,6 +1,5 @@
 """A feature is a column with all that it needs from the training rows already learned."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from gainly.core.i18n.messages import Message
 from gainly.core.preparing.binning import LARGEST, bin_codes, bin_labels
 from gainly.core.reading.cells import SPREADSHEET_ERRORS, Typing
 from gainly.core.reading.column_types import CATEGORY, ColumnType, numeric_type
+from gainly.core.reading.labels import Range, number_in
 from gainly.core.reading.table import Categorical, Column, as_categorical
 from gainly.core.recipe.conditions import Equals, Interval
 from gainly.core.support.arrays import Ints, Numbers
@@ -20,16 +20,6 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.values import truths
 from gainly.core.values.notations import PLAIN, DateNotation, Notation
 from gainly.core.values.spellings import loosely
-
-_PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
-
-
-def number_in(label: str) -> Decimal | None:
-    """Give the number that a category's label spells, or None if it spells none.
-
-    It is a Decimal, since a float would lose the end of a code of twenty digits.
-    """
-    return Decimal(label) if _PLAIN_NUMBER.fullmatch(label) else None
 
 
 @dataclass(frozen=True)
@@ -45,6 +35,9 @@ class Feature(ABC):
     is_ordered: bool = field(default=False, kw_only=True)  # A category's `values` run from low to high.
 
     notation: Notation = field(default=PLAIN, kw_only=True)
+    label: str | None = field(default=None, kw_only=True)  # a longer name, for people
+    code_labels: dict[str, str] = field(default_factory=dict, kw_only=True, hash=False)
+    missing_range: Range | None = field(default=None, kw_only=True)
 
     has_thresholds: ClassVar[bool] = False  # The tree finds its cuts. Otherwise the feature has `values`.
 
@@ -54,10 +47,23 @@ class Feature(ABC):
         """The type of the column's raw cells."""
 
     @property
+    def title(self) -> str:
+        """What to call the column in a drawing or a rule."""
+        return self.label or self.name
+
+    @property
     def typing(self) -> Typing:
         """How to read this column in another table, so that it matches the training table."""
         day_first = self.notation.day_first if isinstance(self.notation, DateNotation) else None
-        return Typing(self.type.key, self.missing, self.notation, day_first)
+        labels = tuple(self.code_labels.items())
+        return Typing(
+            self.type.key,
+            self.missing,
+            self.notation,
+            day_first,
+            labels=labels,
+            missing_range=self.missing_range,
+        )
 
     @property
     def raw_values(self) -> tuple[str, ...]:
@@ -125,6 +131,9 @@ class NumberFeature(Feature):
             keeps_missing=self.keeps_missing,
             is_ordered=True,
             notation=self.notation,
+            label=self.label,
+            code_labels=self.code_labels,
+            missing_range=self.missing_range,
         )
 
 

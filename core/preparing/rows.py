@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg, plural
-from gainly.core.preparing.specs import check_orders, feature_spec
+from gainly.core.preparing.specs import feature_spec
 from gainly.core.preparing.weights import check_weights
 from gainly.core.reading.table import Categorical, Table, is_missing
 from gainly.core.recipe.schema import Recipe, spec_for
@@ -194,7 +194,6 @@ def comparable_rows(table: Table, recipe: Recipe, features: list[str]) -> Ints:
 def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> KeptRows:
     """Check that the recipe fits a training table, and apply its row rules."""
     check_columns(recipe, table.columns)
-    check_orders(recipe, table)
     features = feature_names(table, recipe)
     if not features:
         raise GainlyError(

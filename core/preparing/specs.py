@@ -8,13 +8,22 @@ import pandas as pd
 
 from gainly.core.i18n.messages import msg
 from gainly.core.preparing.binning import SUPERVISED_BINS, find_edges, is_finite
-from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature, number_in
+from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature, NumberFeature
 from gainly.core.preparing.outcomes import Outcomes, quantiles
-from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean
-from gainly.core.reading.column_types import COLUMN_TYPES, DATE, DURATION, ColumnType, type_of
+from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean
+from gainly.core.reading.column_types import CATEGORY, COLUMN_TYPES, DATE, DURATION, ColumnType, type_of
+from gainly.core.reading.labels import number_in
 from gainly.core.reading.numbers import parse_numbers
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical, is_missing
-from gainly.core.recipe.schema import ColumnSpec, Recipe, TypeKey, declared_type, recipe_from, spec_for
+from gainly.core.recipe.schema import (
+    READING_KEYS,
+    ColumnSpec,
+    Recipe,
+    TypeKey,
+    declared_type,
+    recipe_from,
+    spec_for,
+)
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.errors import GainlyError
@@ -56,10 +65,26 @@ def effective_spec(recipe: Recipe, name: str, kind: ColumnType) -> ColumnSpec:
     return spec if name in recipe.columns else kind.suited(spec)
 
 
+def _with_declarations(spec: ColumnSpec, table: Table, name: str, may_have_order: bool) -> ColumnSpec:
+    """Complete a column's rule with the labels, the missing codes and the order that its file declares."""
+    keys = dict(table.declared.get(name, {}))
+    if spec.label:
+        keys.pop("label", None)
+    if spec.missing:
+        keys["missing"] = tuple(dict.fromkeys([*keys.get("missing", ()), *spec.missing]))
+    order = table.order_of(name) if may_have_order and not (spec.order or spec.unordered) else ()
+    if order and (spec.fill is None or clean(str(spec.fill)) in order):
+        markers = {*ALWAYS_MISSING, *keys.get("missing", ())}
+        keys["order"] = tuple(value for value in dict.fromkeys(order) if value not in markers)
+    return ColumnSpec(**spec.as_dict() | keys) if keys else spec
+
+
 def feature_spec(recipe: Recipe, table: Table, name: str) -> FeatureSpec:
     """Gather what the recipe asks of a column. Refuse dates that do not suit its cells or its edges."""
     kind = column_type(recipe, table, name)
     spec = effective_spec(recipe, name, kind)
+    if name in table.declared or name in table.orders:
+        spec = _with_declarations(spec, table, name, kind is CATEGORY and name != recipe.target)
     notation = table.notation(name) if kind.is_numeric else PLAIN
     if kind is DATE and not isinstance(notation, DateNotation):
         raise GainlyError(msg("{column:q} holds numbers, so it cannot be read as dates.", column=name))
@@ -80,7 +105,7 @@ def feature_specs(recipe: Recipe, table: Table, names: Iterable[str]) -> list[Fe
     specs = []
     shared_specs: dict[bool, FeatureSpec] = {}
     for name in names:
-        if name in named or name in table.notations:
+        if name in named or name in table.notations or name in table.declared or name in table.orders:
             specs.append(feature_spec(recipe, table, name))
             continue
         is_category = isinstance(table.columns[name], Categorical)
@@ -144,8 +169,16 @@ def _fill_value(asked: FeatureSpec, column: Column, weights: Floats | None) -> f
 
 def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec, notation: Notation = PLAIN) -> Feature:
     """The part of a feature that the rule fixes without looking at any rows."""
+    code_labels = {clean(code): clean(label) for code, label in spec.labels.items()}
     if kind.is_numeric:
-        feature = NumberFeature(name, keeps_missing=spec.keep_missing, notation=notation)
+        feature = NumberFeature(
+            name,
+            keeps_missing=spec.keep_missing,
+            notation=notation,
+            label=spec.label,
+            code_labels=code_labels,
+            missing_range=spec.missing_range,
+        )
         return feature if spec.edges is None else feature.binned(spec.edges)
     group_of = {clean(value): group for group, values in spec.groups.items() for value in values}
     return CategoryFeature(
@@ -155,6 +188,8 @@ def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec, notation: Notat
         matches_loosely=spec.match_loosely,
         keeps_missing=spec.keep_missing,
         is_ordered=bool(spec.order),
+        label=spec.label,
+        code_labels=code_labels,
     )
 
 
@@ -168,7 +203,10 @@ def _places_in_order(feature: CategoryFeature, order: Sequence[str]) -> dict[str
 
 
 def _in_order(feature: CategoryFeature, order: Sequence[str]) -> CategoryFeature:
-    """Sort a feature's values into a declared order. Refuse an order that lacks one of them."""
+    """Sort a feature's values into a declared order. Refuse an order that lacks one of them.
+
+    A value that the order names and no row has becomes a value too, so that it later follows its neighbours.
+    """
     places = _places_in_order(feature, order)
     if unplaced := [label for label in feature.values if label not in places]:
         raise GainlyError(
@@ -178,28 +216,9 @@ def _in_order(feature: CategoryFeature, order: Sequence[str]) -> CategoryFeature
                 values=unplaced,
             )
         )
-    return replace(feature, values=tuple(sorted(feature.values, key=places.__getitem__)))
-
-
-def _number_or_label(label: str) -> object:
-    """A key under which the spellings of one number, such as 1 and 1.0, are equal."""
-    number = number_in(label)
-    return label if number is None else number
-
-
-def check_orders(recipe: Recipe, table: Table) -> None:
-    """Refuse an order that names a value which the table lacks. A value may occur only in held-out rows."""
-    for name, spec in recipe.columns.items():
-        if not spec.order:
-            continue
-        labels = (*as_categorical(table.columns[name]).labels, *spec.groups, spec.rest, spec.fill)
-        known = {_number_or_label(str(label)) for label in labels if label is not None}
-        if unknown := [value for value in spec.order if _number_or_label(clean(value)) not in known]:
-            raise GainlyError(
-                msg(
-                    "The order of {column:q} names {values:q}, which no row has.", column=name, values=unknown
-                )
-            )
+    absent = [label for label in places if label != feature.rest and label not in feature.missing]
+    values = {*feature.values, *absent}
+    return replace(feature, values=tuple(sorted(values, key=places.__getitem__)))
 
 
 def _with_loose_matches_grouped(feature: CategoryFeature, column: Categorical) -> CategoryFeature:
@@ -277,13 +296,18 @@ def learn_feature(asked: FeatureSpec, column: Column, outcomes: Outcomes, is_tar
     return feature.binned(found.edges, found.note)
 
 
-def source_features(recipe: Recipe, table: Table) -> dict[str, NumberFeature]:
-    """Give a feature for each column that others are derived from, which says how to read its cells."""
+def source_feature(
+    name: str, kind: ColumnType, spec: ColumnSpec, markers: tuple[str, ...], notation: Notation
+) -> Feature:
+    """Make the feature of a column that others are derived from. It only says how to read the cells."""
+    return replace(plain_feature(name, kind, spec.only(*READING_KEYS), notation), missing=markers)
+
+
+def source_features(recipe: Recipe, table: Table) -> dict[str, Feature]:
+    specs = (feature_spec(recipe, table, name) for name in recipe.sources)
     return {
-        name: NumberFeature(
-            name, recipe.read.missing + spec_for(recipe, name).missing, notation=table.notation(name)
-        )
-        for name in recipe.sources
+        asked.name: source_feature(asked.name, asked.type, asked.spec, asked.markers, asked.notation)
+        for asked in specs
     }
 
 
@@ -311,13 +335,16 @@ def _learned_keys(feature: Feature, spec: ColumnSpec) -> dict[str, object]:
 
 
 def learned_recipe(
-    recipe: Recipe, specs: Iterable[FeatureSpec], features: Iterable[Feature], decimal: str
+    recipe: Recipe, specs: Iterable[FeatureSpec], features: Iterable[Feature], table: Table
 ) -> Recipe:
-    """The recipe with fixed edges and fills in place of the methods that found them."""
+    """The recipe with fixed edges and fills in place of their methods, and with what the file declares."""
     document = recipe.as_dict()
-    if decimal != ".":
-        document.setdefault("read", {})["decimal"] = decimal
+    if table.decimal != ".":
+        document.setdefault("read", {})["decimal"] = table.decimal
+    for name in table.declared.keys() & recipe.sources:
+        document.setdefault("columns", {})[name] = feature_spec(recipe, table, name).spec.as_dict()
     for asked, feature in zip(specs, features, strict=True):
-        if keys := _learned_keys(feature, asked.spec):
+        keys = _learned_keys(feature, asked.spec)
+        if keys or asked.name in table.declared or asked.name in table.orders:
             document.setdefault("columns", {})[feature.name] = asked.spec.as_dict() | keys
     return recipe_from(document)

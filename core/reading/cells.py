@@ -3,11 +3,13 @@
 A file's column is held as its distinct spellings, so each rule runs once per spelling, not once per row.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ import pyarrow.compute as pc
 
 from gainly.core.reading.dates import looks_like_a_date, mostly_dates
 from gainly.core.reading.durations import are_durations, looks_like_a_duration
+from gainly.core.reading.labels import Declared, Range, numbers_of_labels
 from gainly.core.reading.numbers import Words, all_digits, as_words, matches, parse_amounts, parse_numbers
 from gainly.core.reading.table import code_type, distinct_codes, recoded
 from gainly.core.recipe.schema import TypeKey
@@ -24,15 +27,30 @@ from gainly.core.support.arrays import Flags, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.values.notations import Notation
 from gainly.core.values.numbers import spelled
+from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 ALWAYS_MISSING = ("", "?")
 # A workbook holds no value in such a cell, so its CSV file must not either.
 SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 # These are missing in a column of numbers, dates or durations. Among words, NA may be a real label.
-MISSING_AMONG_NUMBERS = ("NA", "N/A", "NaN", "null", "n/a", "nan", "NULL", "#N/A", *SPREADSHEET_ERRORS)
+MISSING_AMONG_NUMBERS = (
+    "NA",
+    "N/A",
+    "NaN",
+    "null",
+    "n/a",
+    "nan",
+    "NULL",
+    "#N/A",
+    ".",
+    "\\N",
+    *SPREADSHEET_ERRORS,
+)
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
 
 _SPELLINGS_SAMPLED = 1_000
+_MOST_TICKED_LISTS = 300
+_TICKED_NUMBERS = re.compile(r"[1-9][0-9]?(,[1-9][0-9]?)*")
 _FEW_SPELLINGS = 50  # Up to here, Python is quicker than a call of Arrow.
 
 
@@ -84,6 +102,7 @@ class Cells:
     are_durations: bool = False  # The file stored durations, so 01:30 is no time of day.
     ticks_per_second: int = 0  # of the durations that Parquet stored
     are_percentages: bool = False  # A workbook stored 0.45, and shows 45%.
+    declared: Declared | None = None
 
     @classmethod
     def of(cls, codes: Ints, spellings: Words) -> "Cells":
@@ -163,10 +182,32 @@ class Cells:
     def are_digits(self) -> bool:
         return all_digits(self.spellings)
 
+    @cached_property
+    def are_ticked_numbers(self) -> bool:
+        """Whether the cells list the numbers of ticked options, so that 1,4 is no decimal.
+
+        Each list rises, and is made of numbers that also stand alone. Halves, as in 2,5, do not count.
+        """
+        if self.are_digits or len(self.spellings) > _MOST_TICKED_LISTS:
+            return False
+        words = [word for word in self._words if word not in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS)]
+        if not all(map(_TICKED_NUMBERS.fullmatch, words)):
+            return False
+        lists = [list(map(int, word.split(","))) for word in words if "," in word]
+        listed = {number for numbers in lists for number in numbers}
+        alone = {int(word) for word in words if "," not in word}
+        all_rise = all(earlier < later for numbers in lists for earlier, later in pairwise(numbers))
+        n_endings = len({numbers[-1] for numbers in lists})
+        return all_rise and len(lists) > 2 and n_endings > 1 and len(listed - alone) <= len(listed) // 5
+
     @property
     def are_codes(self) -> bool:
-        """Whether the file rules out that the cells are numbers: by a category, or by 007 stored as text."""
-        return self.is_category or (self.is_text and bool(matches(self.spellings, r"^0\d+$").any()))
+        """Whether the cells cannot be numbers: they are a category, ticked options, or 007 stored as text."""
+        return (
+            self.is_category
+            or self.are_ticked_numbers
+            or (self.is_text and bool(matches(self.spellings, r"^0\d+$").any()))
+        )
 
     def among(self, words: Iterable[str]) -> Flags:
         """Which spellings are one of `words`."""
@@ -213,6 +254,13 @@ class Typing(NamedTuple):
     day_first: bool | None = None
     may_be_dates: bool = False  # Only its bins make the column a number, so it may be dates or durations.
     takes_truths: bool = False  # Training saw only 0 and 1, so a word for false or true is that number.
+    labels: tuple[tuple[str, str], ...] = ()  # each code with its label
+    missing_range: Range | None = None
+
+    @property
+    def words_for_numbers(self) -> dict[str, float]:
+        """The words that stand for numbers: some codes' labels, and perhaps those for false and true."""
+        return (TRUTHS_AS_NUMBERS if self.takes_truths else {}) | numbers_of_labels(dict(self.labels))
 
 
 def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:

@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -22,7 +22,17 @@ from gainly.core.reading.cells import (
     without_markers,
 )
 from gainly.core.reading.dates import Dates, mostly_dates, parse_dates
+from gainly.core.reading.declarations import with_declarations
 from gainly.core.reading.durations import are_durations
+from gainly.core.reading.labels import (
+    Declared,
+    bounds_of,
+    by_value,
+    in_order_of_codes,
+    is_within,
+    name_categories,
+    with_labels,
+)
 from gainly.core.reading.numbers import Amounts, are_plain, matches, parse_amounts, parse_numbers
 from gainly.core.reading.table import Categorical, Table, TypedColumn, as_categorical, compacted
 from gainly.core.recipe.conditions import Interval
@@ -41,11 +51,10 @@ from gainly.core.values.notations import (
     parse_moment,
 )
 from gainly.core.values.timestamps import moment_parts
-from gainly.core.values.truths import TRUTHS_AS_NUMBERS
 
 _MOST_LABELS_CACHED = 50
 _FEWEST_ROWS_OF_TWO_AMOUNTS = 6  # With fewer rows, two amounts are not taken for categories.
-_CATEGORY_SETTINGS = ("groups", "rest", "order", "match_loosely")  # fields of `ColumnSpec`
+_CATEGORY_SETTINGS = ("groups", "rest", "order", "unordered", "match_loosely")  # fields of `ColumnSpec`
 CellNamer = Callable[[int], Message]  # Names a row's cell in a message.
 
 
@@ -74,15 +83,26 @@ class _Spellings:
         return self.cells.spellings.filter(~self.maybe_missing)
 
     @property
+    def are_labelled_categories(self) -> bool:
+        if not self.typing.labels:
+            return False
+        codes = [code for code in self.known.to_pylist() if not is_within(code, self.typing.missing_range)]
+        marked = set(map(by_value, self.typing.markers))
+        measure = (self.cells.declared or Declared()).measure
+        return name_categories(
+            dict(self.typing.labels), [code for code in codes if by_value(code) not in marked], measure
+        )
+
+    @property
     def decimal_mark(self) -> str:
         return "." if self.cells.has_true_numbers else self.decimal
 
     @cached_property
     def amounts(self) -> Amounts:
         amounts = parse_amounts(self.known, self.decimal_mark, self.typing.trained)
-        if self.typing.takes_truths and (unread := np.isnan(amounts.numbers)).any():
+        if self.typing.words_for_numbers and (unread := np.isnan(amounts.numbers)).any():
             words = self.known.filter(unread).to_pylist()
-            amounts.numbers[unread] = [TRUTHS_AS_NUMBERS.get(word, np.nan) for word in words]
+            amounts.numbers[unread] = [self.typing.words_for_numbers.get(word, np.nan) for word in words]
         return amounts
 
     @cached_property
@@ -101,7 +121,9 @@ class _Spellings:
         if not len(self.known):
             return bool(self.missing.all())
         first_number = parse_amounts(self.known[:1], self.decimal).numbers[0]
-        if np.isnan(first_number) and not self.cells.has_true_numbers:  # This spares parsing them all.
+        if np.isnan(first_number) and not (
+            self.cells.has_true_numbers or self.typing.labels
+        ):  # This spares parsing them all.
             return False
         numbers = self.amounts.numbers
         are_labels = bool(np.all(numbers <= 0) and matches(self.known, r"^\(\d+\)$").all())
@@ -135,6 +157,9 @@ class _Spellings:
             is_unread = np.isnan(numbers) & ~self.maybe_missing
             first_bad_row = int(np.argmax(is_unread[self.cells.codes]))
             raise GainlyError(refusal(first_bad_row))
+        if self.typing.missing_range:
+            low, high = bounds_of(self.typing.missing_range)
+            numbers[(low <= numbers) & (numbers <= high)] = np.nan
         return compacted(without_markers(numbers, self.typing.markers)).take(self.cells.codes)
 
 
@@ -320,7 +345,12 @@ class _Category(ColumnType):
         is_training = spellings.typing.trained is None
         if is_training and (spellings.maybe_missing != missing).any() and spellings.are_numbers:
             missing = spellings.maybe_missing
-        labels = zip(spellings.cells.spellings.to_pylist(), missing.tolist(), strict=True)
+        words = spellings.cells.spellings.to_pylist()
+        if spellings.typing.labels:
+            marked = set(map(by_value, spellings.typing.markers))
+            missing = missing | [by_value(word) in marked for word in words]
+            words = with_labels(words, dict(spellings.typing.labels))
+        labels = zip(words, missing.tolist(), strict=True)
         column = Categorical(spellings.cells.codes, ())
         return TypedColumn(column.relabelled(None if is_missing else label for label, is_missing in labels))
 
@@ -332,7 +362,7 @@ class _Category(ColumnType):
         return cell.labels[cell.codes[0]] if cell.codes[0] >= 0 else ""
 
     def _unsuited(self, spec: ColumnSpec) -> Iterable[str]:
-        settings = ["edges", "bins", "day_first"]
+        settings = ["edges", "bins", "day_first", "missing_range"]
         if not spec.order:
             settings.append("trend")
         if spec.fill_with not in self.fills:
@@ -376,10 +406,41 @@ def possible_types(cells: Cells, markers: tuple[str, ...], decimal: str) -> list
 
 def parse_column(cells: Cells, typing: Typing, decimal: str, name_cell: CellNamer) -> TypedColumn:
     """Parse cells as their declared type or, without one, as numbers, durations or dates if they all are."""
+    if typing.trained is None and (cells.declared or typing.labels):
+        return _parse_labelled(cells, with_declarations(cells, typing), decimal, name_cell)
     spellings = _Spellings(cells, typing, decimal)
+    return _type_to_read_as(spellings).parse(spellings, name_cell)
+
+
+def _parse_labelled(cells: Cells, typing: Typing, decimal: str, name_cell: CellNamer) -> TypedColumn:
+    """Parse a training column that may have labels, and note what a model must remember of them."""
+    declared = cells.declared or Declared()
+    kind = _type_to_read_as(_Spellings(cells, typing, decimal))
+    if kind is CATEGORY and typing.missing_range:  # A category knows its missing codes one by one.
+        within = (code for code in cells.spellings.to_pylist() if is_within(code, typing.missing_range))
+        typing = typing._replace(markers=tuple(dict.fromkeys([*typing.markers, *within])), missing_range=None)
+    spellings = _Spellings(cells, typing, decimal)
+    keys = {
+        "label": declared.label,
+        "labels": dict(typing.labels),
+        "missing": typing.markers,
+        "missing_range": typing.missing_range,
+    }
+    order: tuple[str, ...] = ()
+    if kind is CATEGORY and declared.measure == "ordinal" and (typing.labels or spellings.are_numbers):
+        order = in_order_of_codes(dict(typing.labels), spellings.known.to_pylist())
+    column = kind.parse(spellings, name_cell)
+    return replace(column, declared={key: value for key, value in keys.items() if value}, order=order)
+
+
+def _type_to_read_as(spellings: _Spellings) -> ColumnType:
+    cells = spellings.cells
+    typing = spellings.typing
     if typing.type and not (typing.may_be_dates and (spellings.are_dates or spellings.are_durations)):
         kind = COLUMN_TYPES[typing.type]
-    elif not typing.type and (cells.are_codes or spellings.are_two_recurring_amounts):
+    elif not typing.type and (
+        cells.are_codes or spellings.are_labelled_categories or spellings.are_two_recurring_amounts
+    ):
         kind = CATEGORY
     elif spellings.are_numbers:
         kind = NUMBER
@@ -389,7 +450,7 @@ def parse_column(cells: Cells, typing: Typing, decimal: str, name_cell: CellName
         kind = DATE
     else:
         kind = CATEGORY
-    return kind.parse(spellings, name_cell)
+    return kind
 
 
 def natural_order(labels: Sequence[str]) -> list[int]:

@@ -48,7 +48,7 @@ def _groups_thousands(column: Cells, bare: list[str]) -> bool:
 def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
     """Yield evidence of the decimal mark from each column of text that is mostly numbers."""
     for column in columns:
-        if column.is_category or column.has_true_numbers or column.are_digits:
+        if column.is_category or column.has_true_numbers or column.are_digits or column.are_ticked_numbers:
             continue
         has_mark = pc.match_substring_regex(column.spellings, r"\p{Nd}[.,．，]\p{Nd}")
         marked = column.spellings.filter(has_mark)[:_SPELLINGS_SAMPLED]

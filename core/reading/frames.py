@@ -83,6 +83,7 @@ def as_frame(table: Table, names: Iterable[str] | None = None) -> pd.DataFrame:
         "row_labels": table.row_labels,
         "weights": table.weights,
         "written_out": [name for name in without_notation if table.typed[name].is_written_out],
+        "declared": {name: dict(keys) for name, keys in table.declared.items() if name in frame.columns},
         "decimal": None if table.decimal == "." else table.decimal,
     }
     frame.attrs = {key: value for key, value in metadata.items() if value}
@@ -170,7 +171,12 @@ def _typed_series(
             return _date_column(series, stored, typing.trained)
     if dtype.kind == "m" and (typing.type in (None, "duration") or typing.may_be_dates):
         return TypedColumn(compacted(seconds_of(series)), DURATIONS)
-    if dtype.kind not in "iuf" or typing.type in ("date", "duration"):
+    if (
+        dtype.kind not in "iuf"
+        or typing.type in ("date", "duration")
+        or typing.labels
+        or typing.missing_range
+    ):
         return _parse_as_text(name, series, typing, trained_decimal)
     if dtype.kind != "f" and isinstance(dtype, np.dtype):
         numbers = np.asarray(series.values)
@@ -217,7 +223,13 @@ def table_of_frame(
         if (typing := typings.get(name)) is None:
             continue
         stored = notation_in(frame, name)
-        needs_converting = stored or typing.markers or typing.type in ("date", "duration")
+        needs_converting = (
+            stored
+            or typing.markers
+            or typing.labels
+            or typing.missing_range
+            or typing.type in ("date", "duration")
+        )
         if isinstance(cells, np.ndarray) and not needs_converting:
             columns[name] = TypedColumn(cells, lacks_unit=True)
         else:
@@ -226,9 +238,13 @@ def table_of_frame(
     for name in columns.keys() & set(frame.attrs.get("written_out", ())):
         columns[name] = replace(columns[name], is_written_out=True)
     orders = {
-        name: tuple(map(spell_value, dtype.categories.tolist()))
+        name: tuple(clean(spell_value(value)) for value in dtype.categories.tolist())
         for name, dtype in zip(names, frame.dtypes, strict=True)
         if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
     }
-    declared = {key: frame.attrs[key] for key in ("decimal", "row_labels", "weights") if key in frame.attrs}
+    declared = {
+        key: frame.attrs[key]
+        for key in ("decimal", "row_labels", "weights", "declared")
+        if key in frame.attrs
+    }
     return table_of(columns, typings, len(frame), orders=orders, **declared)

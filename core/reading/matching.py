@@ -7,16 +7,16 @@ from decimal import Decimal
 from functools import partial
 
 from gainly.core.i18n.messages import plural
-from gainly.core.reading.cells import Cells, Typing
+from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, Cells, Typing, quantity_kind
+from gainly.core.reading.declarations import without_declared_missing
 from gainly.core.reading.files.grid import Grid
 from gainly.core.reading.header import (
     NamedColumns,
-    could_be_quantities,
-    first_row_is_data,
     name_by_first_row,
-    with_second_header,
+    name_by_whole_header,
     without_empty_last_columns,
 )
+from gainly.core.reading.labels import by_value, shown_labels
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.durations import duration_of
 from gainly.core.values.notations import PLAIN
@@ -82,11 +82,24 @@ def _as_ticks(word: str, per_second: int) -> str:
 
 
 def _as_trained(cells: Cells, typing: Typing | None, expected: Expected) -> Cells:
-    """Respell percentages and durations as the numbers that the file stores, if the tree learned bare ones.
+    """Respell a file's codes, percentages and durations as the tree learned them.
 
     A workbook stores 45% as 0.45, and Parquet stores a duration as a count of ticks.
     """
-    if typing is None or typing.trained != PLAIN:
+    if typing is None:
+        return cells
+    cells = without_declared_missing(cells, typing)
+    if cells.declared and typing.type == "category":
+        # The file's own labels win, since it may number the same answers in another way.
+        own = shown_labels(cells.declared.labels)
+        known = set(shown_labels(dict(typing.labels)).values()) or expected.labels
+        if any(label in known and by_value(label) != by_value(code) for code, label in own.items()):
+            is_renamed = {
+                code: own.get(code) not in known and label not in own.values()
+                for code, label in typing.labels
+            }
+            return cells.respelled(lambda code: code if is_renamed.get(code) else own.get(code, code))
+    if typing.trained != PLAIN:
         return cells
     are_known_labels = (
         typing.type == "category" and cells.are_percentages and cells.among(expected.labels).any()
@@ -108,6 +121,12 @@ def match_columns(grid: Grid, expected: Expected, markers: Sequence[str]) -> Nam
     return replace(named, columns=columns)
 
 
+def _could_be_quantities(cells: Sequence[str], markers: Sequence[str]) -> bool:
+    """Whether these cells could be a row of columns of numbers or dates."""
+    known = [cell for cell in cells if cell not in (*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *markers)]
+    return all(map(quantity_kind, known)) and bool(known or "?" in cells)
+
+
 def _match_without_header(grid: Grid, expected: Expected, markers: Sequence[str]) -> dict[str, Cells] | None:
     """Name the columns by position if the first row is data. Give None if it seems to be a header.
 
@@ -122,9 +141,9 @@ def _match_without_header(grid: Grid, expected: Expected, markers: Sequence[str]
     if columns := _by_position(grid, expected):
         numeric = set(expected.numbers)
         numbers = [cells.word(0) for name, cells in columns.items() if name in numeric]
-        is_data = could_be_quantities(numbers, markers) if any(numbers) else has_labels
+        is_data = _could_be_quantities(numbers, markers) if any(numbers) else has_labels
         return columns if is_data else None
-    if not n_names and (has_labels or first_row_is_data(grid, markers)):
+    if not n_names and (has_labels or not grid.header.n_lines):
         raise GainlyError(
             plural(
                 "The file has no header, and its {count} column cannot be matched with the "
@@ -147,9 +166,10 @@ def _name_columns(grid: Grid, expected: Expected, markers: Sequence[str]) -> Nam
     if grid.names is None and (columns := _match_without_header(grid, expected, markers)):
         return NamedColumns(columns, header_rows=0)
     named = name_by_first_row(grid)
-    if grid.names is None:
-        by_two_rows = with_second_header(named, grid, markers)
-        if by_two_rows.header_rows > 1:
-            named = max(by_two_rows, named, key=n_expected_names)
+    if grid.names is None and len(grid.lines) > 2:
+        # A row to predict must not be lost, so a doubtful second line is a header only if the names say so.
+        by_more_lines = name_by_whole_header(grid, max(grid.header.n_lines, 2))
+        is_sure = grid.header.n_lines > 1 and not grid.header.is_doubtful
+        named = max([by_more_lines, named] if is_sure else [named, by_more_lines], key=n_expected_names)
     names = match_names(list(named.columns), expected)
     return replace(named, columns={names[name]: cells for name, cells in named.columns.items()})

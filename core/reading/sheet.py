@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from gainly.core.i18n.messages import Message, about_file, msg, plural
-from gainly.core.reading.cells import SPREADSHEET_ERRORS, Cells, Typing
+from gainly.core.reading.cells import SPREADSHEET_ERRORS, Cells, Typing, clean
 from gainly.core.reading.column_types import parse_column
 from gainly.core.reading.decimal import detect_decimal
 from gainly.core.reading.files.formats import read_grid
@@ -295,7 +295,14 @@ def _typing(recipe: Recipe, name: str) -> Typing:
     declared = declared_type(recipe, name)
     may_be_dates = declared == "number" and not spec.type and name not in recipe.roles
     markers = recipe.read.missing + spec.missing
-    return Typing(declared, markers, day_first=spec.day_first, may_be_dates=may_be_dates)
+    return Typing(
+        declared,
+        markers,
+        day_first=spec.day_first,
+        may_be_dates=may_be_dates,
+        labels=tuple(spec.labels.items()),
+        missing_range=spec.missing_range,
+    )
 
 
 def typings_of(recipe: Recipe | None, names: Sequence[str]) -> dict[str, Typing]:
@@ -318,7 +325,7 @@ def typed_table(sheet: Sheet, typings: Mapping[str, Typing], cache: StageCache =
             name: cache.run(_typed_column, sheet, name, typings.get(name, Typing())) for name in sheet.columns
         }
     conflated = {name: cells.conflated for name, cells in sheet.columns.items() if cells.conflated}
-    orders = {name: cells.order for name, cells in sheet.columns.items() if cells.order}
+    orders = {name: tuple(map(clean, cells.order)) for name, cells in sheet.columns.items() if cells.order}
     return table_of(
         columns,
         typings,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta, timezone
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -138,6 +139,9 @@ class TypedColumn:
     lacks_unit: bool = False  # The numbers came bare, though the training table's may have had a unit.
     offsets: Numbers | None = None  # of the times' zones, in seconds east of UTC
     is_written_out: bool = False  # Some numbers have a unit or grouped thousands, or are infinite.
+    # The keys of the column's rule that its file supplies or completes: labels, and missing codes.
+    declared: Mapping[str, Any] = field(default_factory=dict)
+    order: tuple[str, ...] = ()  # of its values, if the file says that its codes have one
 
     @property
     def nbytes(self) -> int:
@@ -195,6 +199,15 @@ class Table:
     row_labels: str | None = None  # the column that the file marks as such
     weights: str | None = None  # the column of row weights, if the file has them
     doubts: tuple[Message, ...] = field(default=(), compare=False)  # about a table to test or predict
+    declared: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # See `TypedColumn.declared`.
+
+    def has_labels(self, name: str) -> bool:
+        return "labels" in self.declared.get(name, ())
+
+    def order_of(self, name: str) -> tuple[str, ...]:
+        """The order that is declared for a column's values, or nothing unless it covers all that occur."""
+        order = self.orders.get(name, ())
+        return order if order and set(as_categorical(self.columns[name]).labels) <= set(order) else ()
 
     def notation(self, name: str) -> Notation:
         return self.notations.get(name, PLAIN)
@@ -216,7 +229,11 @@ class Table:
             notation = self.notation(name)
             offsets = self.offsets(name)
             if isinstance(column, Categorical):
-                return pd.Categorical.from_codes(column.codes, pd.Index(column.labels, dtype="str"))
+                order = self.order_of(name)
+                codes = column.positions_in(order, missing=-1, other=-1) if order else column.codes
+                return pd.Categorical.from_codes(
+                    codes, pd.Index(order or column.labels, dtype="str"), bool(order)
+                )
             if isinstance(notation, DateNotation):
                 return _as_dates(column, notation, None if offsets is None else offsets[rows])
             if notation == DURATIONS:

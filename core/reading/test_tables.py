@@ -6,7 +6,7 @@ from gainly.core.recipe.schema import Read
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, errors_naming_file
 
-_LAYOUT = {"encoding", "separator", "header_row", "sheet"}  # fields of `Read`
+_LAYOUT = {"encoding", "separator", "quote", "header_row", "sheet"}  # fields of `Read`
 
 
 def _likeness(sheet: Sheet, expected: Expected) -> tuple[int, int]:
@@ -42,6 +42,11 @@ def _best_reading(source: Source, read: Read, expected: Expected) -> Sheet:
     if sheet is None or (sheet.layout.separator == "," and len(sheet.columns) <= 2):
         other = try_layout(separator=";")
         if other and _is_one_column(other, expected):
+            sheet = other
+    # The training table may have had single quotes as part of its values.
+    if sheet and sheet.layout.quote == "'":
+        other = try_layout(quote='"')
+        if other and _likeness(other, expected) > _likeness(sheet, expected):
             sheet = other
     # What had to be set by hand for the training file cannot be detected in this one either.
     if overrides := read.model_dump(include=_LAYOUT, exclude_none=True):

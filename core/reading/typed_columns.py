@@ -40,9 +40,13 @@ def _doubts(columns: Mapping[str, TypedColumn], typings: Mapping[str, Typing]) -
 
 
 def table_of(
-    columns: Mapping[str, TypedColumn], typings: Mapping[str, Typing], n_rows: int, **declared: Any
+    columns: Mapping[str, TypedColumn], typings: Mapping[str, Typing], n_rows: int, **fields: Any
 ) -> Table:
-    """Assemble a table from its typed columns. `declared` holds further fields of `Table`."""
+    """Assemble a table from its typed columns. `fields` holds further fields of `Table`."""
+    orders = {name: column.order for name, column in columns.items() if column.order}
+    fields["orders"] = orders | fields.get("orders", {})
+    declared = {name: column.declared for name, column in columns.items() if column.declared}
+    fields["declared"] = fields.get("declared", {}) | declared
     return Table(
         {name: column.values for name, column in columns.items()},
         n_rows,
@@ -53,5 +57,5 @@ def table_of(
             if column.notation is not PLAIN and column.notation != PLAIN
         },
         doubts=tuple(_doubts(columns, typings)),
-        **declared,
+        **fields,
     )

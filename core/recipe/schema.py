@@ -44,6 +44,7 @@ class Read(Part):
 
     encoding: str | None = None
     separator: str | None = None
+    quote: Literal['"', "'"] | None = None
     decimal: Literal[".", ","] | None = None
     header_row: Annotated[int, Field(ge=0, le=limits.ROWS.most)] | None = None
     names: tuple[Name, ...] | None = None
@@ -106,7 +107,10 @@ class ColumnSpec(Part):
     """
 
     type: TypeKey | None = None
+    label: Name | None = None
+    labels: dict[Label, Name] = {}
     missing: tuple[Label, ...] = ()
+    missing_range: tuple[float | None, float | None] | None = None
     fill: int | float | Name | None = None
     fill_with: Literal["mode", "median"] | None = None
     edges: tuple[Cut, ...] | None = None
@@ -114,6 +118,7 @@ class ColumnSpec(Part):
     groups: dict[Name, tuple[Label, ...]] = {}
     rest: Name | None = None  # the group for all the values that `groups` does not list
     order: tuple[Label, ...] = ()
+    unordered: bool = False  # It sets aside the order that the file declares.
     keep_missing: bool = False
     match_loosely: bool = False
     trend: Literal["rises", "falls"] | None = None
@@ -235,6 +240,8 @@ class Threshold(Part):
 
 
 EMPTY_SPEC = ColumnSpec()
+# The keys of a column's rule that say what its cells mean. They stay when its bins, groups or role change.
+READING_KEYS = ("label", "labels", "missing", "missing_range")
 
 
 class Recipe(Part):

@@ -281,7 +281,7 @@ def gains_chart(segmentation: Segments) -> Chart | None:
     if segmentation.test and (test := segmentation.gains("test_")):
         traces.append(line_trace(*test, msg("test"), ACCENT, **hover))
     y_title = (
-        msg("Share of the total {column}", column=model.target.name)
+        msg("Share of the total {column}", column=model.target.title)
         if segmentation.label is None
         else msg("Share of all “{label}” rows", label=model.shown(segmentation.label))
     )

@@ -9,7 +9,7 @@ from gainly.core.host.machine import memory_bytes
 from gainly.core.host.settings import MEGABYTE, host_number
 from gainly.core.host.siblings import n_processes
 from gainly.core.i18n.messages import msg
-from gainly.core.reading.files.formats import unpacked_size
+from gainly.core.reading.files.archives import unpacked_size
 from gainly.core.reading.sheet import Source
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.workspace import Workspace

@@ -8,13 +8,18 @@ MONTHS = [
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 ]
+# Zones by name, with their hours east of UTC. Forms write them after a time.
+ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "ast": -4}
+ZONES |= {"bst": 1, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9}
+ZONES |= {"sgt": 8, "hkt": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 # `half` is the a or p of a.m. and p.m., and `noon` is the Chinese word for either.
 _CLOCK = (
     r"(?P<noon>[上下]午)? ?(?P<hour>\d\d?)[:时](?P<minute>\d\d)分?(?::?(?P<second>\d\d(?:[.,]\d+)?)秒?)?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>(?:z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?)"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?"
+    rf"(?P<zone>(?:z|utc|gmt)?(?P<offset>(?:[+-]\d\d|(?<=[ct])[+-]\d)(?::?\d\d)?)?|{'|'.join(ZONES)})"
 )
 _DATES = (
     # 2024-12-31, 2024/dec/31, 2024年12月31日
@@ -57,6 +62,13 @@ def _month_number(written: str) -> int:
     return [name.startswith(written) for name in MONTHS].index(True) + 1
 
 
+def _offset_of(parts: dict[str, str]) -> str:
+    """Write a time's zone as ISO 8601 does, such as +02 for GMT+2. Without a zone, give Z."""
+    if parts.get("zone") in ZONES:
+        return f"{ZONES[parts['zone']]:+03}"
+    return re.sub(r"^([+-])(\d)((:?\d\d)?)$", r"\g<1>0\2\3", parts.get("offset", "Z"))
+
+
 def moment_of(
     parts: dict[str, str], day_first: bool = False, first_year: int | None = None, to_utc: bool = False
 ) -> float | None:
@@ -80,7 +92,7 @@ def moment_of(
         hour %= 12
         if half_of_day in ("p", "下午"):
             hour += 12
-    offset = parts.get("offset", "Z") if to_utc else "Z"
+    offset = _offset_of(parts) if to_utc else "Z"
     clock = f"{hour:02}:{parts.get('minute', '00')}:{parts.get('second', '00')}{offset}"
     try:
         moment = datetime.fromisoformat(f"{year:04}-{_month_number(month):02}-{int(day):02}T{clock}")

@@ -71,7 +71,7 @@ def _draw_widget(
     into the old one, a gesture already on its way would bring the old value back, as an edit.
     """
     tab = visit()
-    keeps_refused_text = widget == st.text_input and is_refused(control)
+    keeps_refused_text = widget in (st.text_input, st.text_area) and is_refused(control)
     key = tab.widget_key(control)
     # A menu goes on showing the old words of a value that is still the same, such as another file's name.
     words = options["format_func"](value) if widget == st.selectbox and "format_func" in options else ""

@@ -51,7 +51,9 @@ def _open_menu() -> None:
         open_table(workspace(), Source(name, cells))
 
     with popover(_POPOVER, msg("Open your table"), icon=":material/upload:", type="primary"):
-        about = msg("It can be CSV, TSV, Excel, Parquet or ARFF, gzipped or not, or a Gainly project.")
+        about = msg(
+            "It can be CSV, Excel, Parquet, ARFF, SPSS, Stata or SAS, packed or not, or a Gainly project."
+        )
         _file_uploader("table", msg("Your table"), open_table, about)
         st.text_area(escaped(msg("Or paste cells from a spreadsheet")), key="pasted", height=90)
         st.button(
@@ -69,13 +71,16 @@ def _open_menu() -> None:
 def choose_target(key: str, label: Message, **options: Any) -> None:
     """Draw a menu for the column that the tree predicts."""
     result = workspace().run
+    labels = {name: keys.get("label") for name, keys in result.table.declared.items()}
     bound_widget(
         st.selectbox,
         key,
         label,
         result.recipe.target,
         lambda name: reviewing.choose_target(workspace(), name),
-        options=list(result.table.columns),
+        **choice_options(
+            {name: f"{name}: {labels[name]}" if labels.get(name) else name for name in result.table.columns}
+        ),
         **options,
     )
 

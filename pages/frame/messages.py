@@ -13,6 +13,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
 from gainly.core.workbench.edits.table import with_task
+from gainly.core.workbench.guesses.reviewing import is_header_in_question
 from gainly.core.workbench.guesses.target import guesses_of_regression
 from gainly.core.workbench.opening.quick_tree import is_quick, without_quick_settings
 from gainly.core.workbench.shown_tree import OpenedModel
@@ -25,6 +26,7 @@ from gainly.pages.frame.notes import show_advice
 from gainly.pages.server.kernels import is_search_compiling, rerun_when_the_search_is_ready
 from gainly.pages.server.session import autosave, workspace
 from gainly.pages.server.visit import visit
+from gainly.pages.views.header_line import choose_header_line
 from gainly.pages.views.reading import show_refused_upload
 
 
@@ -128,6 +130,8 @@ def table_messages() -> None:
     show_refused_upload()
     if current.asks_for_target:
         _ask_for_target()
+    if is_header_in_question(current):
+        choose_header_line("asked", current.run.sheet)
     show_guesses()
     _explain_a_new_regression()
     _say_if_nothing_is_found(current.run)

@@ -196,3 +196,19 @@ def test_a_value_is_marked_missing_in_one_column_and_unmarked(storage):
 
     assert marked("lost", "7")[["x", "z"]].isna().sum().tolist() == [9, 0]
     assert "lost" in set(marked("7")["x"])
+
+
+def test_a_newer_file_keeps_the_settings_and_gets_its_own_markers(storage):
+    ages = [*range(20, 60), "unknown"]
+    tab = Tab(storage).do(open_table, source(table_with(age=ages).to_csv(index=False))).depth(2)
+    tab.do(open_table, source(table_with(age=[*ages, "refused", 999]).to_csv(index=False)))
+    recipe = tab.workspace.recipe
+    assert (recipe.tree.max_depth, set(recipe.columns["age"].missing)) == (2, {"unknown", "refused", "999"})
+    assert "“999” in “age”" in str(tab.workspace.notices[-1])
+
+
+def test_a_stray_word_is_a_value_again_even_in_a_binned_column(storage):
+    tab = Tab(storage).do(open_table, source(table_with(age=[*range(20, 60), "lost"]).to_csv(index=False)))
+    tab.do(Workspace.change, {("columns", "age", "edges"): [30]})
+    tab.do(reviewing.reverse, reviewing.guesses_in_sight(tab.workspace)[0])
+    assert "lost" in tab.workspace.run.table.columns["age"].labels

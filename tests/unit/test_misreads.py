@@ -43,7 +43,7 @@ def exported(result):
         ("Survey, March 2020\n" + LABELS, "Line 2 looks like a header too"),
         ("Survey, March 2020\nsize,y\n1,a\n2,a\n3,b\n4,b\n", "Line 2 looks like a header too"),
         ("# Exported on Monday, 2020, by the office\n" + LABELS, "Skipped 1 line"),
-        (LABELS.removeprefix("colour,y\n"), "its cells also occur below"),
+        (LABELS.removeprefix("colour,y\n"), "also occur below, so it was read as data"),
         (LABELS + LABELS, "its cells also occur below"),
         ("code,y\n007,a\n7,b\n", "“007”, “7” were read as one"),
         (f"code,y\n{10**19 + 1},a\n{10**19 + 2},b\n", "were read as one"),

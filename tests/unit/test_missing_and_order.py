@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
 from awkward import AWKWARD, awkward_table
@@ -102,8 +101,7 @@ def test_groups_lie_where_their_members_do():
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        ({"order": [*LEVELS, "hgih"]}, "names “hgih”, which no row has"),
-        ({"order": [*LEVELS, "None"]}, "names “None”, which no row has"),
+        ({"order": [value.replace("medium", "meduim") for value in LEVELS]}, "lacks “medium”"),
         ({"order": LEVELS[1:]}, "lacks “low”"),
         ({"order": [*LEVELS, "low"]}, "“low” twice"),
         ({"fill": "low", **KEEP}, "cannot both keep"),
@@ -112,12 +110,3 @@ def test_groups_lie_where_their_members_do():
 def test_bad_rules_are_named(rule, words):
     with pytest.raises(GainlyError, match=words):
         trained(as_text([0, 0, 1, 1], x=LEVELS), columns={"x": rule})
-
-
-def test_an_ordered_categorical_is_offered_its_order():
-    table = pd.DataFrame(
-        {"x": pd.Categorical(LEVELS[::-1] * 2, [*LEVELS, "unused"], ordered=True), "y": np.arange(8) % 2}
-    )
-    assert trained(table.to_parquet()).advice[0].changes == {("columns", "x"): {"order": LEVELS}}
-    with pytest.warns(UserWarning, match="come with an order: “low”, “medium”"):
-        train(table, Recipe(target="y"))

@@ -130,7 +130,7 @@ def column_of(cells, target="pq" * 15):
     ("table", "words"),
     [
         (column_of([f"T{i}" for i in range(30)]), "identifier"),
-        (column_of(list(range(7, 67))), "identifier"),
+        ("x,other,y\n" + "".join(f"{7 + i},k,{'pq'[i % 2]}\n" for i in range(60)), "identifier"),
         (column_of(["a", "b"], [i / 7 for i in range(30)]), "looks continuous"),
         (column_of([1, 2.5, 3, 4, "unknown"]), "numbers except for “unknown”"),
         (column_of([*(i / 7 for i in range(29)), "failed"]), "numbers except for “failed”"),

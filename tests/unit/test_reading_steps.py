@@ -64,6 +64,22 @@ CASES = {
         {"1.50": "1.5", "2.0": "2", "3": NEW},
         settings={"type": "category"},
     ),
+    "labelled codes": Case(
+        ["1", "2", "3"],
+        {"Agree": "1", "3.0": "3", "2 or less": "2", "9": "", "Don't know": "", "7": NEW},
+        settings={
+            "labels": {"1": "Agree", "2": "2 or less", "3": "Not", "9": "Don't know"},
+            "missing": ["9"],
+        },
+        doubts={"en-US": ["7"], "de-DE": ["7"]},
+    ),
+    "a scale with labelled ends": Case(
+        ["1", "2", "3", "4"],
+        {"Not at all": "1", "4 or more": "4", "97": "", "1000": ""},
+        ["much"],
+        settings={"labels": {"1": "Not at all", "4": "4 or more"}, "missing_range": [97, None]},
+    ),
+    "marks of SAS and of dumps": Case(["1.5", "2"], {".": "", "\\N": ""}),
     "dates": Case(
         ["1969-12-31", "2023-06-22", "2024-02-29", "2024-03-01"],
         {"2023-06-22 00:00": "2023-06-22", "2024/02/29": "2024-02-29"},
@@ -209,3 +225,56 @@ def test_the_workbook_doubts_dates_that_the_spreadsheet_has_turned_round(tmp_pat
     model, path, _ = early_in_a_month(tmp_path, layout)
     (rows,) = by_workbooks(tmp_path, "en-US", [(model, path)])
     assert [row[0] for row in rows] == [label] * 10
+
+
+@pytest.fixture(scope="module", params=[";", ","])
+def ticked(request, tmp_path_factory):
+    """A model that asks about two ticked options, a file of later cells, and their classes."""
+    folder = tmp_path_factory.mktemp("ticked")
+    lists = [
+        "Bus",
+        "Bus;Night bus",
+        "Walk; Bus",
+        "Night bus;Walk",
+        "bus;Bus stop",
+        "",
+        "Walk ;Night bus ;Bus",
+    ]
+    classes = ["day", "both", "day", "night", "neither", "unknown", "both"]
+    rows = [
+        {"modes": cell.replace(";", request.param), "y": y} for cell, y in zip(lists, classes, strict=True)
+    ]
+    derived = {
+        option: {"operation": "ticked", "of": ["modes"], "option": option, "separator": request.param}
+        for option in ("Bus", "Night bus")
+    }
+    recipe = Recipe(
+        target="y",
+        drop=["modes"],
+        derived=derived,
+        other_columns={"keep_missing": True},
+        tree={"algorithm": "id3"},
+    )
+    recipe.save(folder / "recipe.json")
+    path = write_rows(folder / "rows.csv", rows)
+    gainly("train", path, "--recipe", folder / "recipe.json", "--save", folder / "model.json")
+    return Model.load(folder / "model.json"), path, classes
+
+
+def test_ticked_options_in_gainly_and_python(ticked):
+    model, path, expected = ticked
+    assert model.predict(model.read_table(path)).tolist() == by_python(model, text_rows(path)) == expected
+
+
+@pytest.mark.slow
+def test_ticked_options_in_sql(ticked, database):
+    model, path, expected = ticked
+    assert by_sql(database, model, path) == expected
+
+
+@pytest.mark.long
+def test_ticked_options_in_pmml_and_a_workbook(ticked, score, tmp_path):
+    model, path, expected = ticked
+    assert score(model, pd.read_csv(path)) == {"JPMML": expected, "pypmml": expected}
+    (rows,) = by_workbooks(tmp_path, "en-US", [(model, path)])
+    assert [row[0] for row in rows] == expected

@@ -167,8 +167,8 @@ def test_error_cells_of_a_csv_file_are_missing_and_listed():
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b"$FL2@(#) IBM SPSS" + bytes(99), "SPSS format"),
-        (b"<stata_dta><header>" + bytes(99), "Stata format"),
+        (b"$FL2@(#) IBM SPSS" + bytes(99), "SPSS file is cut off"),
+        (b"<stata_dta><header>" + bytes(99), "Stata file is cut off"),
         (pickle.dumps({"a": [1]}), "pickle format"),
         (json.dumps([{"a": 1, "b": "x"}], indent=1).encode(), "JSON format"),
         (b'{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON format"),

@@ -8,6 +8,8 @@ from helpers import source
 from gainly.core import Recipe, TreeClassifier, train
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.unused_settings import unused_setting_notes
+from gainly.core.explain.working.alternatives import alternatives
+from gainly.core.explain.working.node import explain_node
 from gainly.core.recipe.first_tree import FIRST_TREE, asking_for_leaves, choosing_algorithm
 from gainly.core.recipe.schema import changed
 
@@ -116,3 +118,10 @@ def test_the_estimator_takes_it():
     rows = table.drop(columns="y")
     fitted = TreeClassifier("compact", objective="overall", simplest=True).fit(rows, table["y"])
     assert len(set(fitted.apply(rows))) == 1
+
+
+def test_other_columns_are_compared_on_the_tree_as_it_is_shown():
+    result = ran(simulated(1, 400), forced=[{"column": "x3"}])
+    assert result.model.tree.n_leaves < result.fit.grown.tree.n_leaves
+    table = alternatives(explain_node(result.fit, result.model, 0)).table
+    assert table["leaves"].max() == table["leaves"][0] == result.model.tree.n_leaves

@@ -56,7 +56,7 @@ def _score_in_words(scored: Scored) -> Message:
 
 def advice_to_test_on_latest_rows(name: str, at_random: Scored, on_latest: Scored) -> Advice:
     message = msg(
-        "The tree leans on {column:q}. A random holdout flatters such a tree, since it has learned from the "
+        "The tree leans on {column:q}. A random holdout flatters a tree that only looks up the "
         "dates around each test row. Its {measure} is {at_random}, and {on_latest} if it learns only from "
         "earlier ones.",
         column=name,

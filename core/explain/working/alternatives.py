@@ -84,8 +84,8 @@ def alternatives(working: NodeExplanation) -> Alternatives | None:
     if "others" not in fit.learner.working or working.tree.stop[working.node]:
         return None
     params = in_force(fit.recipe.tree)
-    tree = fit.grown.tree
-    node = fit.grown_model.node_at(working.model.path_to(working.node)) or 0
+    tree = fit.pruned_tree
+    node = fit.with_pruned_branches.node_at(working.model.path_to(working.node)) or 0
     losses = _losses(tree, params)
     loss_under = tree.sum_over_leaves(losses)
     leaves_under = tree.sum_over_leaves(np.ones(len(tree)))
@@ -100,7 +100,7 @@ def alternatives(working: NodeExplanation) -> Alternatives | None:
         return _Line(split.feature.name, split.condition(0).label(), int(size), loss)
 
     columns = [column for column in working.splittable() if column != tree.column[node]][:_COLUMNS_TRIED]
-    rivals = fit.learner.rivals(fit.grown, fit.dataset, node, working.rows.rows, columns)
+    rivals = fit.learner.rivals(replace(fit.grown, tree=tree), fit.dataset, node, working.rows.rows, columns)
     rival_lines = [line_with(rival, 0) for rival in rivals]
     rival_lines.sort(key=lambda line: (line.loss, line.n_leaves))
     as_leaf = _Line(msg("(no split)"), "", int(leaves_elsewhere + 1), loss_elsewhere + losses[node])

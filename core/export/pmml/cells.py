@@ -41,7 +41,8 @@ def is_plain_number(column: read.Reading) -> bool:
 
 def _escaped(characters: str) -> str:
     """Write characters so that neither a pattern nor XML gives them a meaning."""
-    return "".join(f"\\u{ord(character):04x}" for character in characters)
+    units = characters.encode("utf-16-be").hex()  # Java writes an emoji as two units.
+    return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))
 
 
 def _digits(fields: Fields, name: str, text: Element, step: read.ReadNumber, may_group: bool) -> Element:
@@ -99,7 +100,7 @@ class Cells:
 
     def __init__(self, fields: Fields) -> None:
         self._fields = fields
-        self._values: dict[str, Element] = {}
+        self._values: dict[tuple[str, bool], Element] = {}
         self._moments: dict[str, Moment] = {}
 
     def _label(self, name: str, text: Element, step: read.LookUp, column: read.Reading) -> Element:
@@ -135,6 +136,12 @@ class Cells:
     def _derived(self, name: str, step: read.Derive) -> Element:
         values = [self._value(source) for source in step.sources]
         operation = step.derived.operation
+        if step.derived.option is not None:
+            mark = _escaped(step.derived.separator)
+            pattern = f"(?s)^(.*{mark} ?)?{_escaped(step.derived.option)}( ?{mark}.*)?$"
+            return self._fields.text(
+                name, if_known(values, apply("if", apply("matches", *values, pattern), "yes", "no"))
+            )
         if step.derived.symbol is None:
             value = self._moments[step.sources[0].feature.name].parts[operation]
         elif operation == "ratio":
@@ -170,6 +177,13 @@ class Cells:
             case read.MissingNumbers():
                 is_marker = apply("isIn", value, *step.numbers)
                 return fields.number(f"{name} without markers", if_known([value], _unless(is_marker, value)))
+            case read.MissingRange():
+                is_within = apply(
+                    "and", apply("greaterOrEqual", value, step.low), apply("lessOrEqual", value, step.high)
+                )
+                return fields.number(
+                    f"{name} outside the missing range", if_known([value], _unless(is_within, value))
+                )
             case read.Derive():
                 return self._derived(name, step)
             case read.LookUp():
@@ -183,7 +197,8 @@ class Cells:
 
     def _value(self, column: read.Reading, cuts: Sequence[float] = ()) -> Element:
         """Give a reference to a column's value, before it is filled or binned. Add its fields only once."""
-        name = column.feature.name
+        # A list of ticked options may be read both as a category and, without its look-up, as a source.
+        name = column.feature.name, column.step(read.LookUp) is None
         if name not in self._values:
             may_group = max(map(abs, cuts), default=_NEAR_A_THOUSAND) >= _NEAR_A_THOUSAND
             value = reference(column.name_in_file)

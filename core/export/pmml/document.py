@@ -9,10 +9,11 @@ from gainly.core.export.pmml.nodes import root_node
 from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs_read, walk
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.reading_steps import MissingWords, ReadDate, ReadDuration, Reading, ReadNumber
+from gainly.core.models.reading_steps import LookUp, MissingWords, ReadDate, ReadDuration, Reading, ReadNumber
 from gainly.core.render.lettering import in_xml
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import free_name
+from gainly.core.values.truths import truth_of
 
 _MOST_DEPTH = 200
 _NUMBER = {"optype": "continuous", "dataType": "double"}
@@ -45,6 +46,8 @@ def _checked_walk(model: FittedModel) -> Walk:
 
 
 def _expected_number(step: ReadNumber) -> Message:
+    if labels := [word for word in step.words if truth_of(word) is None]:
+        return msg("a number, or a label such as {example:q}", example=labels[0])
     if step.words:
         return msg("0 or 1, or a word for false or true")
     if step.notation.unit:
@@ -71,6 +74,8 @@ def _expected_cell(column: Reading) -> Message:
         return _expected_date(date)
     if column.step(ReadDuration):
         return msg("a duration as text, such as 1 h 30 min or 1:30:00, or its seconds")
+    if not column.step(LookUp):
+        return msg("the ticked options as text, listed as in the training table")
     return msg("a category as text, such as {examples:q}", examples=list(column.feature.raw_values[:3]))
 
 

@@ -39,6 +39,8 @@ def _calls_for(step: read.Step) -> Iterator[_Call]:
             yield _Call(steps.missing_if, {"markers": list(step.words)})
         case read.MissingNumbers():
             yield _Call(steps.missing_if, {"markers": list(step.numbers)})
+        case read.MissingRange():
+            yield _Call(steps.missing_within, {"low": step.low, "high": step.high})
         case read.ReadNumber():
             arguments = {"decimal": step.decimal, "unit": step.notation.unit, "words": step.words}
             yield _Call(steps.read_number, dict(arguments))
@@ -47,6 +49,8 @@ def _calls_for(step: read.Step) -> Iterator[_Call]:
             yield _Call(steps.read_date, {**layout, "in_utc": step.in_utc})
         case read.ReadDuration():
             yield _Call(steps.read_duration, {})
+        case read.Derive(derived) if derived.option is not None:
+            yield _Call(steps.is_ticked, {"option": derived.option, "separator": derived.separator})
         case read.Derive():
             yield _Call(steps.derive, {"operation": step.derived.operation, "is_of_dates": step.is_of_dates})
         case read.RestoreCuts():

@@ -42,6 +42,17 @@ def missing_if(value: Any, markers: list[Any]) -> Any:
     return None if value in markers else value
 
 
+def missing_within(value: float, low: float, high: float) -> float | None:
+    return None if low <= value <= high else value
+
+
+def is_ticked(values: list[Any], option: str, separator: str) -> str:
+    """Say whether a list of ticked options, such as Bus;Train, has this one."""
+    text = values[0] if isinstance(values[0], str) else f"{values[0]:g}"
+    listed = text.replace(separator + " ", separator).replace(" " + separator, separator)
+    return "yes" if option in listed.split(separator) else "no"
+
+
 def read_number(value: Any, decimal: str, unit: str, words: dict[str, float]) -> float:
     """Read a number such as 1,200 or ($5). 35% is 35."""
     if not isinstance(value, str):

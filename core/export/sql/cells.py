@@ -10,7 +10,7 @@ from gainly.core.export.codes import MISSING, Codes, Runs
 from gainly.core.export.sql.dialects import Dialect
 from gainly.core.export.sql.values import Check, Value, cell_of, cut_literal
 from gainly.core.models.reading_steps import Derive, LookUp, MissingWords, is_held_exactly
-from gainly.core.preparing.features import number_in
+from gainly.core.reading.labels import number_in
 from gainly.core.values.timestamps import moment_parts
 from gainly.core.values.truths import DIGITS, PAIRS, truth_of
 

@@ -7,6 +7,7 @@ from gainly.core.export.sql.dialects import Dialect
 from gainly.core.models import reading_steps as read
 from gainly.core.preparing.binning import LARGEST
 from gainly.core.values.notations import DateNotation, Notation
+from gainly.core.values.truths import truth_of
 
 _PARTS = ("year", "month", "weekday", "hour")  # in the order of `Dialect.parts`
 _INFINITIES = ("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")
@@ -140,6 +141,18 @@ def _duration(text: str, dialect: Dialect) -> str:
     )
 
 
+def _is_ticked(source: read.Reading, option: str, separator: str, dialect: Dialect) -> str:
+    """Write the SQL that gives yes or no, by whether a list of ticked options has this one."""
+    text = dialect.trimmed.format(dialect.text.format(cell_of(source, dialect)))
+    missing = source.step(read.MissingWords) or read.MissingWords(("",))
+    listed = _replaced(text, {f"{separator} ": separator, f" {separator}": separator}, dialect)
+    enclosed = dialect.concatenated(dialect.literal(separator), listed, dialect.literal(separator))
+    wanted = dialect.literal(separator + option + separator)
+    position = dialect.position.format(dialect.exact.format(enclosed), dialect.exact.format(wanted))
+    is_known = f"NOT {dialect.is_among(dialect.exact.format(text), missing.words)}"
+    return f"CASE WHEN {is_known} THEN CASE WHEN {position} > 0 THEN 'yes' ELSE 'no' END END"
+
+
 @dataclass
 class Value:
     """Builds the SQL that reads a column of numbers, dates or durations.
@@ -180,6 +193,11 @@ class Value:
                 if not self.column.step(read.ReadDate):
                     for number in step.numbers:
                         self.sql = f"NULLIF({self.sql}, {dialect.literal(number)})"
+            case read.MissingRange():
+                ends = f"{dialect.literal(step.low)} AND {dialect.literal(step.high)}"
+                self.sql = f"CASE WHEN {self.sql} NOT BETWEEN {ends} THEN {self.sql} END"
+            case read.Derive(derived) if derived.option is not None:
+                self.sql = _is_ticked(step.sources[0], derived.option, derived.separator, dialect)
             case read.Derive():
                 self._derive(step)
             case read.RestoreCuts():
@@ -218,7 +236,15 @@ class Value:
         is_readable = dialect.is_number.format(_digits(text, step, dialect))
         if step.decimal == ".":  # 1,5 is not 15.
             is_readable += f" AND ({text} LIKE '%,___%' OR {text} NOT LIKE '%,%')"
-        words = {word.lower(): number for word, number in step.words.items() if word.isalpha()}
+        words = {word.lower(): number for word, number in step.words.items() if truth_of(word) is not None}
+        words = {word: number for word, number in words.items() if word.isalpha()}
+        if labels := {word: number for word, number in step.words.items() if truth_of(word) is None}:
+            exact = dialect.exact.format(text)
+            cases[:0] = [
+                f"WHEN {exact} = {dialect.literal(word)} THEN {dialect.literal(n)}"
+                for word, n in labels.items()
+            ]
+            is_readable += f" OR {dialect.is_among(exact, labels)}"
         if not any("inf" in word.lower() for word in self._missing_words):
             words |= {word: -LARGEST if word[0] == "-" else LARGEST for word in _INFINITIES}
         if step.notation.unit:  # Accounts write zero as a dash beside the currency.

@@ -44,7 +44,7 @@ function questionFor(column) {
   if (!questions.has(column.name)) {
     const id = `question-${questions.size}`;
     const { parts, answer } = (column.choices ? menuFor : fieldFor)(column, id);
-    const label = make("label", { htmlFor: id }, column.name + (column.unit && ` (${column.unit})`));
+    const label = make("label", { htmlFor: id }, column.title + (column.unit && ` (${column.unit})`));
     const element = make("div", { className: "question" }, label, ...parts);
     questions.set(column.name, { element, answer });
     byId("questions").append(element);

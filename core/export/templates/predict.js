@@ -31,6 +31,7 @@ const STEPS = {
   derive,
   lookUp,
   missingNumbers: (value, { numbers }) => (numbers.includes(value) ? null : value),
+  missingRange: (value, { low, high }) => (value !== null && low <= value && value <= high ? null : value),
   restoreCuts: (value, { cuts }) => new Map(cuts).get(value) ?? value,
   fill: (value, step) => value ?? step.value,
 };

@@ -8,7 +8,7 @@ from gainly.core.export.codes import Codes
 from gainly.core.export.workbook.times import DAYS_TO_1970
 from gainly.core.export.workbook.work import LOCAL_DECIMAL_MARK, Work, number_from
 from gainly.core.models.reading_steps import LookUp, MissingWords, is_held_exactly
-from gainly.core.preparing.features import number_in
+from gainly.core.reading.labels import number_in
 from gainly.core.reading.numbers import parse_amounts
 from gainly.core.values.durations import duration_of
 from gainly.core.values.notations import DAY

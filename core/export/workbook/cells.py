@@ -9,7 +9,7 @@ from gainly.core.export.codes import MISSING, Codes
 from gainly.core.export.workbook.categories import category_code
 from gainly.core.export.workbook.numbers import number_in_cell
 from gainly.core.export.workbook.times import DAYS_TO_1970, date_in_seconds, duration_in_seconds
-from gainly.core.export.workbook.work import Work, substituted
+from gainly.core.export.workbook.work import Work, quoted, substituted
 from gainly.core.models import reading_steps as read
 from gainly.core.values.notations import DAY
 
@@ -70,7 +70,14 @@ class Cells:
         sources = [self._value(source) for source in step.sources]
         first, second = sources[0], sources[-1]
         operation = step.derived.operation
-        if operation == "hour":
+        if step.derived.option is not None:
+            mark = step.derived.separator
+            listed = substituted(first, {f"{mark} ": mark, f" {mark}": mark})
+            place = (
+                f"FIND({quoted(mark + step.derived.option + mark)},{quoted(mark)}&{listed}&{quoted(mark)})"
+            )
+            value = f'IF(ISNUMBER({place}),"yes","no")'
+        elif operation == "hour":
             value = f"INT(MOD({first},{DAY})/3600)"
         elif operation in _PARTS:
             value = _PARTS[operation].format(f"INT({first}/{DAY})+{DAYS_TO_1970}")
@@ -107,6 +114,8 @@ class Cells:
                 return duration_in_seconds(work, value)
             case read.MissingNumbers():
                 return self._without_markers(step.numbers, value)
+            case read.MissingRange():
+                return f'IF(AND({value}>={step.low:.15G},{value}<={step.high:.15G}),"",{value})'
             case read.RestoreCuts():
                 position = work.position_of_number(value, list(step.cuts))
                 return work.chosen(position, list(step.cuts.values()), value)

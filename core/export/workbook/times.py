@@ -21,13 +21,15 @@ _SECONDS_IN = {"D": DAY, "H": 3600, "M": 60, "S": 1}
 
 
 def _without_zone(text: str) -> str:
-    """Write a formula that takes a zone such as z, utc or +01:00 out of text in lower case."""
+    """Write a formula that takes a zone such as z, utc, gmt+2 or +01:00 out of text in lower case."""
     length = f"LEN({text})"
     has_offset = (
         f'AND(OR(LEFT(RIGHT({text},6))="+",LEFT(RIGHT({text},6))="-"),FIND(":",{text}&":")<{length}-6)'
     )
     without_letters = substituted(text, {"z": "", "utc": ""})
-    return f"IF({has_offset},LEFT({text},{length}-6),{without_letters})"
+    before_gmt = f'LEFT({text},FIND("gmt",{text})-1)'
+    without_offset = f"IF({has_offset},LEFT({text},{length}-6),{without_letters})"
+    return f'IF(ISNUMBER(FIND("gmt",{text})),{before_gmt},{without_offset})'
 
 
 def _seconds_on_the_clock(work: Work, clock: str) -> str:

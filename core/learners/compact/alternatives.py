@@ -7,7 +7,7 @@ import numpy as np
 from gainly.core.kernels.compact.layout import COLUMN, COLUMN_HELD, FREE, HELD
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.fitting import SearchedTree, most_depth
-from gainly.core.learners.compact.moves import Mover, depths, n_leaves, subtree_ends
+from gainly.core.learners.compact.moves import Mover, depths, leaf, n_leaves
 from gainly.core.learners.compact.overall import without_thin_splits
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
@@ -31,6 +31,16 @@ def _with_column(mover: Mover, subtree: Ints, rows: Ints, column: int, depth: in
     return min(refined, key=lambda option: option.score).nodes
 
 
+def _subtree_as_pruned(searched: SearchedTree, node: int) -> Ints:
+    """Copy the search's lines of a node's subtree, with a leaf wherever `searched.tree` has been pruned."""
+    tree = searched.tree
+    kept = np.flatnonzero(tree.subtrees([node]) & tree.live)
+    kept = kept[np.argsort(searched.line_of[kept])]
+    lines = searched.nodes[searched.line_of[kept]]
+    lines[tree.stop[kept] != 0] = leaf()
+    return np.asarray(lines)
+
+
 def rival_subtrees(
     searched: SearchedTree,
     dataset: Dataset,
@@ -45,7 +55,7 @@ def rival_subtrees(
     """
     mover = Mover(searched.binned, searched.objective, most_depth(params))
     line = searched.line_of[node]
-    subtree = searched.nodes[line : subtree_ends(searched.nodes)[line]].copy()
+    subtree = _subtree_as_pruned(searched, node)
     depth = depths(searched.nodes)[line]
     subtree[:, HELD] = FREE
     merged_rows = mover.rows_of_nodes(searched.nodes)[line]

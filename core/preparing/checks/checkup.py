@@ -12,7 +12,6 @@ from gainly.core.preparing.checks.leaks import leaking_columns
 from gainly.core.preparing.checks.missing_codes import has_spike_at_zero, missing_codes
 from gainly.core.preparing.checks.spellings import advice_on_category
 from gainly.core.preparing.rows import feature_names, is_row_labels, unnamed_row_labels
-from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
 from gainly.core.reading.numbers import parse_amounts
 from gainly.core.reading.table import Categorical, Column, Table, as_categorical
@@ -46,28 +45,6 @@ def looks_continuous(column: Column, decimal: str) -> bool:
         )
         or n_values > _SURELY_CONTINUOUS_VALUES
     )
-
-
-def declared_order(table: Table, name: str) -> list[str]:
-    """The order that the file declares for a column's values; empty unless it covers all that occur."""
-    labels = set(as_categorical(table.columns[name]).labels)
-    order = [label for label in map(clean, table.orders.get(name, ())) if label in labels]
-    return order if len(order) == len(labels) else []
-
-
-def _advice_on_orders(table: Table, recipe: Recipe) -> Iterator[Advice]:
-    """Advise using the order that the file declares for a category, where the recipe gives none."""
-    for name in feature_names(table, recipe):
-        if name not in table.orders or spec_for(recipe, name).order:
-            continue
-        order = declared_order(table, name)
-        if len(order) > 2:
-            message = msg(
-                "The values of {column:q} come with an order: {values:q}. The tree does not keep to it yet.",
-                column=name,
-                values=order,
-            )
-            yield Advice(message, msg("Use that order"), spec_change(recipe, name, CATEGORY, order=order))
 
 
 def _advice_on_number(table: Table, recipe: Recipe, name: str) -> Iterator[Advice]:
@@ -169,8 +146,7 @@ def _advice_on_continuous_target(table: Table, recipe: Recipe) -> Iterator[Advic
 def _advice_on_columns(table: Table, recipe: Recipe) -> list[Advice]:
     """Gather all the check-up's advice except that on leaks, which is a cached stage of its own."""
     identifying = identifiers(table, recipe)
-    advice = list(_advice_on_orders(table, recipe))
-    advice += [_advice_on_identifier(table, recipe, name) for name in identifying]
+    advice = [_advice_on_identifier(table, recipe, name) for name in identifying]
     advice += _advice_on_row_labels(table, recipe)
     advice += _advice_on_continuous_target(table, recipe)
     in_use = [*feature_names(table, recipe), recipe.target, *recipe.sources, recipe.evaluate.dated_by]

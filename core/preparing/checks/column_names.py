@@ -4,7 +4,8 @@ import re
 
 _SUBJECT = (
     "subject|subj|patient|pat|participant|respondent|person|individual|customer|client|user|member|student"
-    "|pupil|child|infant|employee|worker|driver|speaker|rater|donor|household|hh|family|animal|rat|mouse|dog|cow"
+    "|pupil|child|infant|employee|worker|driver|speaker|rater|donor|household|hh|family|animal|rat|mouse|dog"
+    "|cow|pig|chick"
 )
 _ROW = "row|record|case|obs|observation|instance|example|sample|entry|serial|seq|s|sr|sl"
 _ID = "id|no|nr|num|number|code|key|name"
@@ -20,31 +21,31 @@ _NAMES_A_SUBJECTS_ID = re.compile(
 _NAMES_A_TIME = re.compile(r"(.* )?(year|yr|quarter|month|week|day|date|time|period)|t|年|年份|月份|日期")
 
 
-def _as_words(name: str) -> str:
+def as_words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\x00-\x7f])(?=[A-Za-z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced)).casefold()
 
 
 def names_an_id(name: str) -> bool:
     """Whether a name says that its column identifies something, as `order_id` does."""
-    return bool(_NAMES_AN_ID.fullmatch(_as_words(name))) or names_a_subjects_id(name)
+    return bool(_NAMES_AN_ID.fullmatch(as_words(name))) or names_a_subjects_id(name)
 
 
 def names_a_row_number(name: str) -> bool:
     """Whether a name suits a column that numbers the rows, as `No.`, `Obs` and `Patient` do."""
-    return bool(_NAMES_A_ROW_NUMBER.fullmatch(_as_words(name))) or names_a_subject(name)
+    return bool(_NAMES_A_ROW_NUMBER.fullmatch(as_words(name))) or names_a_subject(name)
 
 
 def names_a_subject(name: str) -> bool:
     """Whether a name is a word for someone who can be observed several times, as `Patient` is."""
-    return bool(_NAMES_A_SUBJECT.fullmatch(_as_words(name)))
+    return bool(_NAMES_A_SUBJECT.fullmatch(as_words(name)))
 
 
 def names_a_subjects_id(name: str) -> bool:
     """Whether a name says that its column identifies such a subject, as `patient_id` or a bare `id` does."""
-    return bool(_NAMES_A_SUBJECTS_ID.fullmatch(_as_words(name)))
+    return bool(_NAMES_A_SUBJECTS_ID.fullmatch(as_words(name)))
 
 
 def names_a_time(name: str) -> bool:
     """Whether a name says that its column tells when a row was observed, as `Year` does."""
-    return bool(_NAMES_A_TIME.fullmatch(_as_words(name)))
+    return bool(_NAMES_A_TIME.fullmatch(as_words(name)))

@@ -3,9 +3,11 @@
 import re
 
 # Pairs of which the first is the event. Short labels mean this only beside their partner.
-_PAIRS = {("1", "0"), ("1", "-1"), ("+1", "-1"), ("y", "n"), ("t", "f"), ("+", "-")}
-_EVENT = re.compile(r"yes|true|pos(itive)?|present|event|case|是|有|阳性")
-_NO_EVENT = re.compile(r"false|neg(ative)?|absent|none|normal|healthy|well|benign|control|否|阴性|正常")
+_PAIRS = {("1", "0"), ("1", "-1"), ("+1", "-1"), ("y", "n"), ("t", "f"), ("+", "-"), ("left", "stayed")}
+_EVENT = re.compile(
+    r"yes|true|pos(itive)?|present|event|case|dead|died|death|ill|sick|churn(ed)?|fraud|是|有|阳性"
+)
+_NO_EVENT = re.compile(r"false|neg(ative)?|absent|none|normal|healthy|well|alive|benign|control|否|阴性|正常")
 _NEGATED = re.compile(r"(no|not|non|without|never)(\b|_).*|[无非未不没].*")
 _NEGATING_PREFIXES = ("no", "not", "non")
 

@@ -110,7 +110,11 @@ def _find_codes(numbers: Numbers) -> list[MissingCode]:
         if len(counts) - size > 1 and _stand_below(counts.iloc[:size], counts.iloc[size:]):
             found += zip(counts.index[:size], counts.iloc[:size], strict=True)
             break
-    codes = [MissingCode(number, int(n_rows), is_sure=True) for number, n_rows in sorted(found)]
+    may_be_a_count = counts.index[0] == 0 and len(counts) > 2  # Then 9 may be true, as 9 children can be.
+    codes = [
+        MissingCode(number, int(n_rows), is_sure=not (may_be_a_count and 0 < number <= 9))
+        for number, n_rows in sorted(found)
+    ]
     may_be_minus_one = counts.index[0] == -1 and len(counts) > _MOST_SCALE_POINTS and counts.index[1] >= 0
     if may_be_minus_one and counts.iloc[0] >= _FEWEST_REPEATS and -1 not in dict(found):
         codes.append(MissingCode(-1.0, int(counts.iloc[0]), is_sure=False))
@@ -155,7 +159,12 @@ def words_for_missing(table: Table, name: str) -> tuple[list[str], ColumnType]:
     if not isinstance(column, Categorical) or not re.search(r"\d", "".join(column.labels[:100])):
         return [], CATEGORY
     words, kind = stray_words(column, table.decimal)
-    are_codes = names_an_id(name) or names_a_subject(name) or any(map(_LEADING_ZERO.fullmatch, column.labels))
+    are_codes = (
+        table.has_labels(name)
+        or names_an_id(name)
+        or names_a_subject(name)
+        or any(map(_LEADING_ZERO.fullmatch, column.labels))
+    )
     if not 0 < len(words) <= _MOST_STRAY_WORDS or are_codes or any(map(_SAYS_AN_AMOUNT.fullmatch, words)):
         return [], CATEGORY
     counts = column.counts()

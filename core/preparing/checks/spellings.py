@@ -12,6 +12,7 @@ from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.preparing.changes import merge_values_change
 from gainly.core.preparing.checks.advice import Advice, Harm, advice_to_leave_out, as_missing
 from gainly.core.preparing.encode import MANY_VALUED_SHARE
+from gainly.core.preparing.ticks import ticked_options
 from gainly.core.reading.cells import MISSING_AMONG_NUMBERS, clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, ColumnType
 from gainly.core.reading.dates import looks_like_a_date, mostly_dates, parse_dates
@@ -208,7 +209,10 @@ def _advice_on_many_values(recipe: Recipe, name: str, counts: dict[str, int]) ->
 def advice_on_category(table: Table, recipe: Recipe, name: str, column: Categorical) -> Iterator[Advice]:
     """Yield all the check-up's advice on one category column."""
     counts = {label: n for label, n in zip(column.labels, column.counts().tolist(), strict=True) if n}
-    if not declared_type(recipe, name) and re.search(r"\d", "".join(column.labels)):
+    is_surely_a_category = (
+        declared_type(recipe, name) or table.has_labels(name) or ticked_options(table, name)
+    )
+    if not is_surely_a_category and re.search(r"\d", "".join(column.labels)):
         misreadings = list(_advice_on_measures_read_as_text(table, recipe, name, column))
         if misreadings:  # The column is no category, so other advice on its values would mislead.
             yield from misreadings

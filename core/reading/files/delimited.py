@@ -18,9 +18,11 @@ from gainly.core.reading.files.grid import (
     parse_regular,
     without_empty_rows,
 )
+from gainly.core.reading.files.quotes import with_double_quotes
 from gainly.core.reading.files.separators import LINE, SAMPLE_CHARACTERS, is_aligned, sniff_separator
 from gainly.core.reading.files.whole_numbers import parse_small_whole_numbers
-from gainly.core.reading.margins import skip_titles, without_ragged_notes
+from gainly.core.reading.margins import without_ragged_notes
+from gainly.core.reading.top_lines import find_table
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
@@ -39,6 +41,12 @@ def _check_quotes_close(row_text: str, separator: str, line: int) -> None:
         ) from error
 
 
+def _with_spaces_alone(line: str) -> str:
+    """Trim a line whose cells are lined up, and turn each tab outside quotes into a space."""
+    spaced = re.sub(r'("[^"]*")|\t', lambda match: match[1] or " ", line) if "\t" in line else line
+    return spaced.strip(" \r\n") + "\n"
+
+
 def _rows(text: str, separator: str, doubts: list[Message]) -> Iterator[Row]:
     """Yield a text's rows. Parse leniently, but never let a stray quote swallow the lines after it.
 
@@ -50,7 +58,7 @@ def _rows(text: str, separator: str, doubts: list[Message]) -> Iterator[Row]:
     def lines() -> Iterator[str]:
         for match in LINE.finditer(text):
             row_lines.append(match.group())
-            yield row_lines[-1].strip(" \r\n") + "\n" if has_runs_of_spaces else row_lines[-1]
+            yield _with_spaces_alone(row_lines[-1]) if has_runs_of_spaces else row_lines[-1]
 
     line = 1
     for cells in csv.reader(
@@ -108,18 +116,26 @@ def _count_line_ends(text: str) -> int:
 
 def read_delimited(text: str, read: Read) -> Grid:
     """Read the table in a delimited text, without the titles above it and the ragged notes below it."""
+    text, quote = with_double_quotes(text, read)
     separator = read.separator or sniff_separator(text, read.header_row)
     n_lines = _count_line_ends(text)
     doubts: list[Message] = []
     if n_lines > limits.ROWS.most:  # A line break inside quotes ends no row.
         limits.ROWS.check(_count_line_ends(re.sub(r'"[^"]*"', "", text)) - 1)
-    first, others, warnings = skip_titles(_rows(text, separator, doubts), read.header_row)
+    first, others, header, warnings = find_table(_rows(text, separator, doubts), read)
     check_size(1, len(first[1]))
     grid = _regular_grid(text, separator, first, n_lines)
     n_warnings_above = len(warnings)
-    grid = grid or grid_of_rows(first, without_ragged_notes(first, others, warnings))
+    grid = grid or grid_of_rows(first, without_ragged_notes(first, others, warnings), read)
     has_notes_below = len(warnings) > n_warnings_above
     tail = text[-SAMPLE_CHARACTERS:]
     trailing_space = tail[len(tail.rstrip()) :]
     last_line = 0 if has_notes_below else n_lines - _count_line_ends(trailing_space) + 1
-    return replace(grid, separator=separator, last_line=last_line, warnings=(*warnings, *doubts))
+    return replace(
+        grid,
+        header=header,
+        quote=quote,
+        separator=separator,
+        last_line=last_line,
+        warnings=(*warnings, *doubts),
+    )

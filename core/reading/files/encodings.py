@@ -46,7 +46,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
         raise GainlyError(
             msg(
                 "This is not a table: it holds binary data, as a picture does. "
-                "Choose a CSV, TSV, Excel, Parquet or ARFF file."
+                "Choose a CSV, TSV, Excel, Parquet, ARFF, SPSS, Stata or SAS file."
             )
         )
     try:

@@ -52,8 +52,8 @@ def _zoned_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pc.binary_join_element_wise(clocks, offsets, "")])
 
 
-def _cells(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) -> Cells | None:
-    """Give the cells of a Parquet column, or None if it holds no plain values.
+def cells_of_arrow(column: pa.ChunkedArray, declared: pa.DataType, is_category: bool) -> Cells | None:
+    """Give the cells of an Arrow column, or None if it holds no plain values.
 
     `declared` is its type in the file's schema. The column itself may have been read as a dictionary.
     """
@@ -105,7 +105,9 @@ def _parquet_grid(content: bytes) -> Grid:
     flat = [name for name in names if not pa.types.is_nested(schema.field(name).type)]
     as_dictionaries = [name for name in flat if not isinstance(schema.field(name).type, pa.BaseExtensionType)]
     table = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=as_dictionaries).read(flat)
-    parsed = ((name, _cells(table[name], schema.field(name).type, name in categories)) for name in flat)
+    parsed = (
+        (name, cells_of_arrow(table[name], schema.field(name).type, name in categories)) for name in flat
+    )
     columns = {name: cells for name, cells in parsed if cells is not None}
     left_out = [name for name in names if name not in columns]
     warning = msg(

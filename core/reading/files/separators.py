@@ -15,6 +15,8 @@ _FULL_WIDTH = ("，", "；")
 _LINES_INSPECTED = 300  # to find the table among titles and notes
 _SAMPLE_LINES = 40  # of those, to choose the separator
 _LINES_OF_CONTEXT = 2  # sampled above the table
+# Two numbers with spaces between, other than the groups of thousands in 12 345.
+_SPACED_NUMBERS = re.compile(r"(?<!\S)(?!\d{1,3} \d{3}\b)-?[\d.]+ +-?[\d.]+(?!\S)")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -74,6 +76,15 @@ def _is_separated_by_spaces(sample: Sequence[str], rivals: Sequence[str]) -> boo
     return not lies_above and not any(mark in header for mark in rivals)
 
 
+def _is_lined_up_with_tabs(sample: Sequence[str]) -> bool:
+    """Whether tabs and spaces both separate the cells: most lines have numbers with only spaces between."""
+    lines = [_QUOTED.sub("q", line).strip() for line in sample]
+    n_with_spaced_numbers = sum(bool(_SPACED_NUMBERS.search(line)) for line in lines)
+    n_as_wide = max(Counter(len(line.split()) for line in lines).values(), default=0)
+    has_header_with_tabs = len(lines[0].split("\t")) == len(lines[0].split()) < len(lines[-1].split())
+    return min(n_with_spaced_numbers, n_as_wide) >= 0.8 * len(lines) and not has_header_with_tabs
+
+
 def sniff_separator(text: str, header_row: int | None) -> str:
     """Detect a text's separator from its first lines. Without any evidence, it is the comma."""
     sample = _lines_near_the_table(_top_lines(text, header_row))
@@ -83,6 +94,8 @@ def sniff_separator(text: str, header_row: int | None) -> str:
     if full_width and not any(mark in first_row for mark in possible):
         return full_width[0]
     if set(possible) <= {","} and _is_separated_by_spaces(sample, possible):
+        return " "
+    if possible == ["\t"] and _is_lined_up_with_tabs(sample):
         return " "
     if len(possible) > 1 and "," not in first_row:
         possible = [mark for mark in possible if mark in first_row] or possible
@@ -100,5 +113,5 @@ def is_aligned(text: str) -> bool:
     """Whether a whole run of spaces is one separator. Otherwise, two spaces enclose an empty cell."""
     lines = [_QUOTED.sub("q", line).rstrip("\r\n") for line in _top_lines(text, None)]
     widths_by_runs = {len(line.split()) for line in lines}
-    widths_by_spaces = {len(line.split(" ")) for line in lines}
+    widths_by_spaces = {len(line.replace("\t", " ").split(" ")) for line in lines}
     return len(widths_by_runs) <= len(widths_by_spaces)

@@ -25,7 +25,7 @@ from gainly.core.reading.files.sheet_xml import (
     xlsx_formats,
 )
 from gainly.core.reading.files.xls import xls_formats
-from gainly.core.reading.margins import skip_titles
+from gainly.core.reading.top_lines import find_table
 from gainly.core.recipe.schema import Read
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
@@ -282,18 +282,19 @@ def read_workbook(content: bytes, read: Read) -> Grid:
             if other != name and b"<sheetData/>" not in book.xml(other)[:_BYTES_TO_FIND_EMPTINESS]
         ]
     rows = ((line, list(map(_spelled, row))) for line, row in enumerate(values, top))
-    first, below, warnings = skip_titles(rows, read.header_row)
+    first, below, header, warnings = find_table(rows, read)
     if others and not read.sheet:
         warnings.append(
             msg("Read the sheet {sheet:q}. The workbook also has {others:q}.", sheet=name, others=others)
         )
-    grid = grid_of_rows(first, below)
+    grid = grid_of_rows(first, below, read)
     stored = ([row[position] for row in values] for position in range(len(grid.columns)))
     columns = tuple(map(_with_stored_types, grid.columns, stored))
     return replace(
         grid,
         columns=columns,
         kind="workbook",
+        header=header,
         sheets=book.names,
         sheet=name,
         warnings=(*warnings, *cell_warnings),

@@ -202,7 +202,7 @@ class CardMaker:
             *self._ids_of(node),
             nodes=nodes,
             parent=parent,
-            title=summaries.title(nodes) if is_leaf else _question(self.model.split(node).feature.name),
+            title=summaries.title(nodes) if is_leaf else _question(self.model.split(node).feature.title),
             detail=str(self._pruning_figures(node) if is_leaf and can_open else summaries.detail(nodes)),
             row=summaries.row(nodes, is_leaf),
             weight=self.questions.weight(answer),

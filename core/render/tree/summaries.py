@@ -154,7 +154,7 @@ class _Means(Summaries):
 
     @property
     def heading(self) -> Message:
-        return msg("mean {target}", target=self.model.target.name)
+        return msg("mean {target}", target=self.model.target.title)
 
     def _figure(self, nodes: Nodes, sums: Floats, weight: float) -> str:
         return str(self.model.shown(sums[0] / weight))

@@ -27,7 +27,7 @@ def _tooltip(card: Card, model: FittedModel) -> str:
     lines: list[Message | str] = []
     if card.parent and not card.is_stub:
         branches = map(model.branch_to, card.nodes[:_MOST_IN_A_TOOLTIP])
-        lines += [describe_conditions([(split.feature.name, split.condition(k))]) for split, k in branches]
+        lines += [describe_conditions([(split.feature.title, split.condition(k))]) for split, k in branches]
     lines.append(card.detail)
     weights = model.unweighted_statistics[list(card.nodes), : len(model.classes)].sum(axis=0)
     for k in np.argsort(-weights, kind="stable")[:_MOST_IN_A_TOOLTIP].tolist():

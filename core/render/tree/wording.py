@@ -97,7 +97,7 @@ def _items_of_categories(feature: Feature, labels: Sequence[str]) -> tuple[list[
             continue
         items.append(msg("{low} to {high}", low=words[run[0]], high=words[run[-1]]))
         order = Listing(tuple(_value_words(feature.values)), _MOST_IN_THE_KEY)
-        remark = msg("The order of {column:q}: {values}.", column=feature.name, values=order)
+        remark = msg("The order of {column:q}: {values}.", column=feature.title, values=order)
     return items, remark
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gainly.core.evaluation.run import Run
 from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.features import BinnedFeature, Feature
-from gainly.core.preparing.specs import column_type, effective_spec
+from gainly.core.preparing.specs import column_type, effective_spec, feature_spec
 from gainly.core.reading.column_types import CATEGORY, DATE, DURATION, NUMBER, ColumnType, possible_types
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.conditions import Interval, labels_in_step, step_takes_missing, subset_step
@@ -41,6 +41,11 @@ class ColumnEditor:
     def spec(self) -> ColumnSpec:
         """The rule in force for the column, whether its own or one for many columns."""
         return effective_spec(self.recipe, self.name, self.kind)
+
+    @property
+    def settled_spec(self) -> ColumnSpec:
+        """The rule together with what the file declares: labels, missing codes and an order."""
+        return feature_spec(self.recipe, self.result.table, self.name).spec
 
     @cached_property
     def possible_types(self) -> list[ColumnType]:

@@ -9,6 +9,7 @@ from gainly.core.i18n.messages import msg
 from gainly.core.preparing.binning import SUPERVISED_BINS
 from gainly.core.preparing.changes import TARGET_BINS, spec_change
 from gainly.core.preparing.checks.checkup import looks_continuous
+from gainly.core.preparing.ticks import ticked_options
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import CATEGORY, DATE, NUMBER, type_of
 from gainly.core.reading.numbers import parse_amounts
@@ -17,7 +18,7 @@ from gainly.core.recipe.derived import OPERATIONS
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.hand_choices import RELEASING_ALL
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
-from gainly.core.recipe.schema import EMPTY_SPEC, Recipe, changed, name_in_file
+from gainly.core.recipe.schema import EMPTY_SPEC, READING_KEYS, Recipe, changed, name_in_file
 from gainly.core.support import limits
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import free_name
@@ -55,7 +56,7 @@ def can_be_regressed(table: Table, name: str) -> bool:
 
 def as_regression_target(recipe: Recipe, name: str) -> Changes:
     """The changes that switch to regression and unset whatever needs classes."""
-    spec = NUMBER.suited(recipe.columns.get(name, EMPTY_SPEC)).only("missing", "fill", "fill_with")
+    spec = NUMBER.suited(recipe.columns.get(name, EMPTY_SPEC)).only(*READING_KEYS, "fill", "fill_with")
     changes = forgetting_classes(recipe) | {
         ("task",): "regression",
         ("class_weights",): None,
@@ -75,7 +76,7 @@ def _as_classes(recipe: Recipe, table: Table, name: str) -> Changes:
     if spec.is_binned or spec.is_grouped:
         return {}
     if holds_many_numbers(table, name):
-        kept = NUMBER.suited(spec).only("missing", "fill", "fill_with")
+        kept = NUMBER.suited(spec).only(*READING_KEYS, "fill", "fill_with")
         return {("columns", name): kept.as_dict() | {"bins": TARGET_BINS}}
     return {("columns", name): CATEGORY.suited(spec).as_dict()} if spec.fill_with == "median" else {}
 
@@ -102,8 +103,8 @@ def _as_feature(recipe: Recipe, name: str) -> Changes:
     It loses the bins that a target gets by default. If its rule suits only a category, it is declared one.
     """
     spec = recipe.columns.get(name, EMPTY_SPEC)
-    if spec.as_dict() == {"bins": TARGET_BINS}:
-        return {("columns", name): None}
+    if spec.bins and spec.bins.as_dict() == TARGET_BINS:
+        return {("columns", name): spec.only(*spec.model_fields_set - {"bins"}).as_dict() or None}
     needs_type = not spec.is_binned and not spec.is_grouped and NUMBER.suited(spec) != spec
     return spec_change(recipe, name, CATEGORY, type="category") if needs_type else {}
 
@@ -191,8 +192,24 @@ def following_file_names(recipe: Recipe, names: Mapping[str, str]) -> Changes:
     return changes | _renaming_references(recipe, shown_as)
 
 
-def deriving(table: Table, operation: str, columns: tuple[str, ...]) -> Changes:
+def splitting_ticks(recipe: Recipe, table: Table, name: str) -> Changes:
+    """The changes that replace a list of ticked options by a yes-or-no column for each option."""
+    options = ticked_options(table, name)
+    assert options is not None
+    present = {derived.option for derived in recipe.derived.values() if derived.of == (name,)}
+    changes: Changes = {("drop",): list(dict.fromkeys([*recipe.drop, name]))}
+    for option in options.names:
+        if option not in present:
+            new_name = free_name(OPERATIONS["ticked"].usual_name((name, option)), table.columns)
+            entry = {"operation": "ticked", "of": [name], "option": option, "separator": options.separator}
+            changes["derived", new_name] = entry
+    return changes
+
+
+def deriving(recipe: Recipe, table: Table, operation: str, columns: tuple[str, ...]) -> Changes:
     """The change that adds a column computed from these, by one of `OPERATIONS`."""
+    if operation == "ticked":
+        return splitting_ticks(recipe, table, columns[0])
     name = free_name(OPERATIONS[operation].usual_name(columns), table.columns)
     return {("derived", name): {"operation": operation, "of": list(columns)}}
 

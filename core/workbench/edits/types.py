@@ -6,12 +6,12 @@ from typing import Any
 from gainly.core.preparing.changes import TARGET_BINS
 from gainly.core.reading.column_types import NUMBER, ColumnType
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.schema import Recipe, spec_for
+from gainly.core.recipe.schema import READING_KEYS, Recipe, spec_for
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.table import needs_bins_as_target
 from gainly.core.workbench.edits.weights import forgetting_classes
 
-_READING_KEYS = ("missing", "day_first")  # They say how a column's cells are read, so a reset keeps them.
+_READING_KEYS = (*READING_KEYS, "day_first")  # They say how a column's cells are read, so a reset keeps them.
 _FILL_KEYS = {"fill", "fill_with", "keep_missing"}
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from gainly.core.i18n.messages import msg
 from gainly.core.reading.cells import ALWAYS_MISSING, clean
 from gainly.core.reading.column_types import CATEGORY, DATE, DURATION, natural_order, possible_types
+from gainly.core.reading.labels import Declared, shown_labels
 from gainly.core.reading.table import as_categorical
 from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
@@ -28,7 +29,8 @@ def keeping_missing(editor: ColumnEditor, keeps: bool) -> Changes:
 def ordering(editor: ColumnEditor, order: Sequence[str]) -> Changes:
     """The changes that set or clear an order. A column of numbers stays a category even without one."""
     as_category = {"type": CATEGORY.key} if editor.holds_numbers else {}
-    return editor.with_keys(order=list(order) or None, **as_category)
+    sets_the_files_aside = not order and editor.name in editor.result.table.orders
+    return editor.with_keys(order=list(order) or None, unordered=sets_the_files_aside or None, **as_category)
 
 
 def filling(editor: ColumnEditor, method: str | None = None, value: str | None = None) -> Changes:
@@ -54,7 +56,8 @@ def marker_options(editor: ColumnEditor) -> list[str]:
     cells = editor.result.sheet.columns[editor.name]
     counts = np.bincount(cells.codes, minlength=len(cells.spellings))
     commonest = cells.spellings.take(np.argsort(-counts, kind="stable")[:_MARKERS_OFFERED]).to_pylist()
-    words = [word for word in commonest if word not in ALWAYS_MISSING]
+    declared = set(editor.settled_spec.missing) - set(editor.spec.missing)
+    words = [word for word in commonest if word not in (*ALWAYS_MISSING, *declared)]
     return list(
         dict.fromkeys([*editor.spec.missing, *(words[position] for position in natural_order(words))])
     )
@@ -64,6 +67,7 @@ def marking_missing(editor: ColumnEditor, markers: Sequence[str]) -> Changes:
     """The changes that make these cells, and no others, mean missing in one column."""
     markers = list(dict.fromkeys(map(clean, markers)))
     sheet = editor.result.sheet
+    cells = sheet.columns[editor.name]
     readable = possible_types(
         sheet.columns[editor.name], (*editor.recipe.read.missing, *markers), sheet.decimal
     )
@@ -72,7 +76,12 @@ def marking_missing(editor: ColumnEditor, markers: Sequence[str]) -> Changes:
         spec = CATEGORY.suited(spec).only(*spec.model_fields_set - {"type"})
     keys = spec.as_dict() | {"missing": markers}
     if spec.order:  # A value that is no longer missing needs a place in the order.
-        restored = [word for word in spec.missing if word not in markers and word not in spec.order]
-        keys["order"] = [*(word for word in spec.order if word not in markers), *restored]
+        labels = shown_labels(spec.labels or (cells.declared or Declared()).labels)
+        restored = [labels.get(word, word) for word in spec.missing if word not in markers]
+        keys["order"] = list(dict.fromkeys([*spec.order, *restored]))
     changes: Changes = {("columns", editor.name): {key: value for key, value in keys.items() if value != []}}
-    return changes | forgetting_classes(editor.recipe) if editor.is_target else changes
+    if editor.is_target and editor.kind not in readable:
+        changes |= editor.changes_for_new_classes
+    elif editor.is_target and not set(markers) <= set(editor.spec.missing):  # A class may be gone.
+        changes |= forgetting_classes(editor.recipe)
+    return changes

@@ -39,6 +39,11 @@ class Guess:
     def is_about_the_target(self) -> bool:
         return not self.settings.keys().isdisjoint({("task",), ("positive",), ("evaluate", "metric")})
 
+    @property
+    def columns(self) -> set[str]:
+        """The columns whose rules it sets."""
+        return {key[1] for key in self.settings if key[0] == "columns"}
+
     def suits(self, recipe: Recipe) -> bool:
         """Whether the guess can be added to a recipe that the user has edited, without overruling them."""
         if ("task",) in self.settings:  # Choosing the target has settled it.
@@ -82,7 +87,7 @@ class Guess:
             elif present == value:
                 changes[key] = None
         recipe = changed(recipe, changes)
-        names = {key[1] for key in changes if key[0] == "columns"} & recipe.columns.keys()
+        names = self.columns & recipe.columns.keys()
         return changed(
             recipe, {("columns", name): None for name in names if not recipe.columns[name].as_dict()}
         )

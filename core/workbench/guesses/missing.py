@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from gainly.core.i18n.messages import msg
 from gainly.core.preparing.checks.missing_codes import missing_codes, words_for_missing
+from gainly.core.reading.column_types import CATEGORY
 from gainly.core.reading.table import Table
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import Recipe, spec_for
 from gainly.core.values.numbers import spelled
+from gainly.core.workbench.edits.table import leaving_regression
 from gainly.core.workbench.guesses.guess import Guess
 
-_MOST_LINES = 3  # Columns with the same markers share a line. With more kinds of marker, all share one.
+_MOST_LINES = 2  # Columns with the same markers share a line. With more kinds of marker, all share one.
 _HINT = msg("To keep them, take them out of missing in the recipe that train --save-recipe writes.")
 
 
@@ -21,6 +25,19 @@ def _in_lines(markers: Mapping[str, list[str]]) -> Iterator[tuple[list[str], lis
         alike[frozenset(words)].append(name)
     for names in alike.values() if len(alike) <= _MOST_LINES else [list(markers)]:
         yield names, list(dict.fromkeys(word for name in names for word in markers[name]))
+
+
+def _as_categories(markers: Mapping[str, list[str]], recipe: Recipe, _: Table) -> Changes:
+    """The changes that make words values again. Their columns lose what only a number can have."""
+    changes = leaving_regression(recipe) if recipe.target in markers else {}
+    for name, words in markers.items():
+        spec = CATEGORY.suited(spec_for(recipe, name)).as_dict()
+        spec |= {
+            "type": None,
+            "missing": [word for word in spec.get("missing", ()) if word not in words] or None,
+        }
+        changes["columns", name] = {key: value for key, value in spec.items() if value is not None} or None
+    return changes
 
 
 def guesses_of_stray_words(table: Table, names: list[str], target: str) -> Iterator[Guess]:
@@ -38,7 +55,13 @@ def guesses_of_stray_words(table: Table, names: list[str], target: str) -> Itera
             words=words,
             columns=columns,
         )
-        yield Guess(message, settings, msg("Keep them as values"), _HINT)
+        yield Guess(
+            message,
+            settings,
+            msg("Keep them as values"),
+            _HINT,
+            partial(_as_categories, {name: markers[name] for name in columns}),
+        )
 
 
 def guesses_of_missing_codes(table: Table, names: list[str]) -> Iterator[Guess]:
@@ -50,7 +73,7 @@ def guesses_of_missing_codes(table: Table, names: list[str]) -> Iterator[Guess]:
             markers[name] = sure
     for columns, words in _in_lines(markers):
         message = msg(
-            "Cells with {codes} count as missing in {columns:q}: they stand apart from the other numbers.",
+            "Cells with {codes:q} count as missing in {columns:q}: they stand apart from the other numbers.",
             codes=words,
             columns=columns,
         )

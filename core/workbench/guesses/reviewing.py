@@ -28,7 +28,10 @@ def _guesses_for(result: Run, target: str, cache: StageCache) -> tuple[Guess, ..
 def _guesses_in_force(result: Run, cache: StageCache) -> list[Guess]:
     recipe = result.recipe
     made = [*guesses_of_target(result.table, recipe), *_guesses_for(result, recipe.target, cache)]
-    return [guess for guess in made if guess.holds(recipe)]
+    left_out = set(recipe.drop)
+    return [
+        guess for guess in made if guess.holds(recipe) and not (guess.columns and guess.columns <= left_out)
+    ]
 
 
 def guesses_in_sight(workspace: Workspace) -> list[Guess]:
@@ -50,6 +53,13 @@ def advice_in_sight(workspace: Workspace) -> list[Advice]:
     on_reading = [Advice(warning, warning, {}) for warning in result.sheet.warnings]
     urgent = [advice for advice in all_advice(result) if advice.is_urgent]
     return [advice for advice in (*on_reading, *urgent) if advice.key not in dismissed]
+
+
+def is_header_in_question(workspace: Workspace) -> bool:
+    """Whether two readings of the file's first lines are about as likely, and the warning is in sight."""
+    sheet = workspace.run.sheet
+    in_sight = (advice.message in sheet.warnings for advice in advice_in_sight(workspace))
+    return sheet.layout.header.is_doubtful and any(in_sight)
 
 
 def dismiss(workspace: Workspace) -> None:

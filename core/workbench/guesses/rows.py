@@ -40,8 +40,8 @@ def guesses_of_identifiers(table: Table, recipe: Recipe) -> Iterator[Guess]:
 def guesses_of_subjects(table: Table, recipe: Recipe) -> Iterator[Guess]:
     if name := subject_column(table, recipe, Evidence.BY_ROWS):
         message = msg(
-            "{column:q} names {count} subjects with repeated rows. Each is either trained on or tested, and "
-            "the tree does not see that column.",
+            "{column:q} names {count} subjects with repeated rows. A subject's rows all go to training or "
+            "all to the test, and the tree does not see that column.",
             column=name,
             count=np.count_nonzero(as_categorical(table.columns[name]).counts()),
         )

@@ -11,8 +11,14 @@ from gainly.core.reading.sheet import Sheet, Source, as_in_file, read_sheet
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.first_tree import FIRST_TREE
 from gainly.core.recipe.hand_choices import without_test_pruning
-from gainly.core.recipe.parameters import PARAMETERS, TreeParams, applies, is_simplest, pruned_choices
-from gainly.core.recipe.schema import Read, Recipe, changed
+from gainly.core.recipe.parameters import (
+    TreeParams,
+    applies,
+    is_simplest,
+    parameter_for,
+    pruned_choices,
+)
+from gainly.core.recipe.schema import Read, Recipe, changed, declared_type, spec_for
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.edits.table import following_file_names, tree_keys_set_by_task
@@ -25,7 +31,7 @@ PRUNING_RELEASED = msg(
 )
 # The settings of a tree that make sense only for one table's rows
 _TIED_TO_ROWS = ("forced", "validation", "stop_early", "prune_ties")
-_LAYOUT_KEYS = ("encoding", "separator", "decimal", "header_row", "sheet")
+_LAYOUT_KEYS = ("encoding", "separator", "quote", "decimal", "header_row", "sheet")
 
 
 def chosen_tree_params(setup: Setup) -> TreeParams:
@@ -58,7 +64,7 @@ def fresh_recipe(
     settings = tree_for_new_table(tree, len(sheet.lines))
     known_target = target if target in sheet.columns else None
     recipe = cache.run(first_recipe, sheet, read, settings, known_target, None, cache=cache).recipe
-    kept = [PARAMETERS[key].label for key in tree.as_dict() if applies(key, recipe.tree)]
+    kept = [parameter_for(key, recipe.tree).label for key in tree.as_dict() if applies(key, recipe.tree)]
     return recipe, [msg("These settings of the tree were kept: {settings:q}.", settings=kept)] if kept else []
 
 
@@ -154,6 +160,26 @@ def recipe_for_newer_file(
             recipe, row_notices = without_row_numbers(candidate)
             return recipe, [notice, *row_notices]
     return None
+
+
+def with_new_markers(earlier: Setup, newer: Setup, cache: StageCache) -> tuple[Recipe, list[Message]]:
+    """Add to a carried recipe the missing codes and stray words that only the newer file has. Say so."""
+    recipe = newer.recipe
+
+    def guessed_markers(setup: Setup) -> set[tuple[str, str]]:
+        sheet = read_sheet(setup.source, setup.recipe.read, cache)
+        target = recipe.target if recipe.target in sheet.columns else None
+        guessed = cache.run(first_recipe, sheet, setup.recipe.read, FIRST_TREE, target, None, cache=cache)
+        return {(name, word) for name, spec in guessed.recipe.columns.items() for word in spec.missing}
+
+    added = []
+    for name, word in sorted(guessed_markers(newer) - guessed_markers(earlier)):
+        spec = spec_for(recipe, name)
+        if word not in spec.missing and declared_type(recipe, name) != "category" and name not in recipe.drop:
+            recipe = changed(recipe, {("columns", name): spec.as_dict() | {"missing": [*spec.missing, word]}})
+            added.append(msg("{word:q} in {column:q}", word=word, column=name))
+    notice = msg("These are new in this file, and count as missing: {cells}.", cells=added)
+    return recipe, [notice] if added else []
 
 
 def recipe_for_sheet(

@@ -1,7 +1,8 @@
 """What the app proposes for a table: a tree that ranks, rows kept together, and missing values kept."""
 
-import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.columns.evidence import informative_missing_note
@@ -9,15 +10,17 @@ from gainly.core.i18n.messages import msg
 from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm, worst_first
-from gainly.core.preparing.checks.checkup import advice_on_zeros, declared_order
+from gainly.core.preparing.checks.checkup import advice_on_zeros
 from gainly.core.preparing.checks.subjects import Evidence, subject_column
-from gainly.core.preparing.features import Feature
-from gainly.core.reading.column_types import natural_order
+from gainly.core.preparing.checks.survey import advice_on_weights
+from gainly.core.preparing.scales import order_on_a_scale
+from gainly.core.preparing.ticks import ticked_options
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import Recipe, declared_type, spec_for
 from gainly.core.support.lazy import kept_with
+from gainly.core.workbench.edits.table import splitting_ticks
 
 # The changes that give a tree which ranks rows by their chance of a class
 RANKING: Changes = {
@@ -28,17 +31,8 @@ RANKING: Changes = {
 _COLUMNS_EXAMINED = 100
 # An order is proposed only for a column with so many values, in a table with so many rows.
 _FEWEST_VALUES_TO_ORDER = 3
-_MOST_VALUES_TO_ORDER = 9
+_MOST_VALUES_TO_ORDER = 15
 _FEWEST_ROWS_TO_ORDER = 51
-_SCALES = (
-    "none, very low, low, medium, mid, moderate, high, very high",
-    "very small, small, medium, large, very large",
-    "very poor, very bad, poor, bad, fair, average, good, very good, excellent",
-    "never, rarely, seldom, sometimes, often, usually, always",
-    "strongly disagree, disagree, neutral, agree, strongly agree",
-    "cold, cool, mild, warm, hot",
-    "xs, s, m, l, xl, xxl",
-)
 
 
 def rare_class(table: Table, recipe: Recipe) -> tuple[str, float] | None:
@@ -51,28 +45,6 @@ def rare_class(table: Table, recipe: Recipe) -> tuple[str, float] | None:
     if len(shares) == 2 and 0 < shares.min() <= RARE_SHARE:
         return text.labels[shares.argmin()], float(shares.min())
     return None
-
-
-def _order_on_known_scale(labels: list[str]) -> list[str]:
-    """Sort labels by a well-known scale that has them all, such as low to high. Without one, give []."""
-    for scale in (words.split(", ") for words in _SCALES):
-        keys = [re.sub(r"[\s_-]+", " ", label.casefold()) for label in labels]
-        if set(keys) <= set(scale):
-            return [label for _, label in sorted(zip(map(scale.index, keys), labels, strict=True))]
-    return []
-
-
-def likely_order(table: Table, name: str, fill: str | None = None) -> list[str]:
-    """A likely order for a column's values: the file's, a well-known scale's, or else natural sort order."""
-    labels = list(as_categorical(table.columns[name]).labels)
-    order = (
-        declared_order(table, name)
-        or _order_on_known_scale(labels)
-        or [labels[i] for i in natural_order(labels)]
-    )
-    if fill is not None:
-        order = [*order, fill]
-    return list(dict.fromkeys(order))
 
 
 def _advice_to_group_rows(table: Table, recipe: Recipe) -> Iterator[Advice]:
@@ -99,25 +71,59 @@ def advice_to_keep_missing(result: Run, column: int) -> Advice | None:
     return Advice(message, msg("Keep missing as a value"), changes)
 
 
-def _advice_to_order(result: Run, feature: Feature) -> Advice | None:
-    """Advise an order for a feature that has none, if its values lie on a well-known scale."""
-    table = result.table
-    if feature.is_ordered or feature.name in table.orders:
-        return None
-    if not _FEWEST_VALUES_TO_ORDER <= len(feature.raw_values) <= _MOST_VALUES_TO_ORDER:
-        return None
+def _advice_to_order(result: Run) -> Iterator[Advice]:
+    """Advise an order for the features that have none, although their values lie on an ordinary scale."""
     if len(result.kept.rows) < _FEWEST_ROWS_TO_ORDER:
-        return None
-    on_scale = _order_on_known_scale(list(as_categorical(table.columns[feature.name]).labels))
-    if not on_scale:
-        return None
-    message = msg(
-        "The values of {column:q} seem to have an order: {values:q}.", column=feature.name, values=on_scale
-    )
-    fill = None if feature.fill is None else str(feature.fill)
-    order = likely_order(table, feature.name, fill)
-    changes = spec_change(result.recipe, feature.name, feature.type, order=order)
-    return Advice(message, msg("Use that order"), changes)
+        return
+    table = result.table
+    orders = {}
+    changes: Changes = {}
+    for feature in result.model.features[:_COLUMNS_EXAMINED]:
+        is_short = _FEWEST_VALUES_TO_ORDER <= len(feature.raw_values) <= _MOST_VALUES_TO_ORDER
+        if feature.is_ordered or feature.name in table.orders or not is_short:
+            continue
+        if order := order_on_a_scale(as_categorical(table.columns[feature.name]).labels):
+            orders[feature.name] = order
+            with_fill = order if feature.fill is None else list(dict.fromkeys([*order, str(feature.fill)]))
+            changes |= spec_change(result.recipe, feature.name, feature.type, order=with_fill)
+    if not orders:
+        return
+    name, order = next(iter(orders.items()))
+    if len(orders) == 1:
+        message = msg(
+            "The values of {column:q} seem to have an order: {values:q}.", column=name, values=order
+        )
+        yield Advice(message, msg("Use that order"), changes, is_question=True)
+    else:
+        message = msg(
+            "The values of {columns:q} seem to have an order, such as {values:q}.",
+            columns=list(orders),
+            values=order,
+        )
+        yield Advice(message, msg("Use those orders"), changes, is_question=True)
+
+
+def _advice_on_ticks(table: Table, recipe: Recipe) -> Iterator[Advice]:
+    """Offer a yes-or-no column for each option of a column that lists ticked options."""
+    skipped = {*recipe.roles, *recipe.sources, *recipe.derived}
+    for name in islice((name for name in table.columns if name not in skipped), _COLUMNS_EXAMINED):
+        options = kept_with(
+            table.typed.get(name, table), ("ticks", name), partial(ticked_options, table, name)
+        )
+        if options:
+            message = msg(
+                "{column:q} lists ticked options, such as {options:q}.",
+                column=name,
+                options=options.names[:3],
+            )
+            remedy = msg("Make a yes-or-no column for each")
+            yield Advice(message, remedy, splitting_ticks(recipe, table, name), Harm.BLURS, is_question=True)
+
+
+def questions_on_cells(table: Table, recipe: Recipe) -> Iterator[Advice]:
+    """Ask what only the owner of a table knows, and what would spoil its tree if it went unasked."""
+    yield from advice_on_weights(table, recipe)
+    yield from advice_on_zeros(table, recipe)
 
 
 def proposals(result: Run) -> Iterator[Advice]:
@@ -135,11 +141,11 @@ def proposals(result: Run) -> Iterator[Advice]:
         )
         yield Advice(message, msg("Grow a tree that ranks"), RANKING)
     yield from _advice_to_group_rows(table, recipe)
-    yield from advice_on_zeros(table, recipe)
-    for column, feature in enumerate(result.model.features[:_COLUMNS_EXAMINED]):
+    yield from questions_on_cells(table, recipe)
+    yield from _advice_on_ticks(table, recipe)
+    yield from _advice_to_order(result)
+    for column in range(min(len(result.model.features), _COLUMNS_EXAMINED)):
         if (advice := advice_to_keep_missing(result, column)) and advice.changes:
-            yield advice
-        if advice := _advice_to_order(result, feature):
             yield advice
 
 

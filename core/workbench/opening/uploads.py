@@ -8,7 +8,8 @@ import numpy as np
 
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.reading.files.formats import sheet_names, unpacked_size
+from gainly.core.reading.files.archives import unpacked_size
+from gainly.core.reading.files.formats import sheet_names
 from gainly.core.reading.sheet import Source, as_in_file, read_sheet
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
@@ -22,6 +23,7 @@ from gainly.core.workbench.opening.carrying_over import (
     recipe_for_newer_file,
     recipe_for_sheet,
     sheet_of,
+    with_new_markers,
     without_row_numbers,
     without_stale_test_pruning,
 )
@@ -63,21 +65,30 @@ def _open_project(workspace: Workspace, source: Source) -> None:
 
 
 def _open_as_newer_file(
-    workspace: Workspace, history: History, source: Source, progress: Progress
+    workspace: Workspace, history: History, source: Source, progress: Progress, unfit: list[Message]
 ) -> Outcome | None:
-    """Open a file with the last table's settings and pins. If they do not suit it, give None."""
+    """Open a file with the last table's settings and pins. Without the same columns, give None.
+
+    If it has them and the settings still do not suit it, also add a notice to `unfit`.
+    """
     earlier = history.current.setup
     carried = recipe_for_newer_file(earlier, source, workspace.cache)
     if carried is None:
         return None
     recipe, recipe_notices = carried
+    last_state = workspace.state.tables.get(history.current.table, TableState())
+    if last_state.dismissed is not None:
+        recipe, marker_notices = with_new_markers(earlier, Setup(source, recipe), workspace.cache)
+        recipe_notices += marker_notices
     candidates = _candidate_setups(workspace, source, recipe, earlier.test)
     setup = _first_that_trains(workspace, candidates, progress)
     if setup is None:
+        unfit.append(
+            msg("The settings of the last table do not fit this file, so it starts afresh. Undo leads back.")
+        )
         return None
     setup, pruning_notices = without_stale_test_pruning(earlier, setup)
     opened = history.with_table(setup)
-    last_state = workspace.state.tables.get(history.current.table, TableState())
     state = TableState(last_state.pins, dismissed=last_state.dismissed)
     notices = [*recipe_notices, *pruning_notices]
     if setup.source != earlier.source and (fixed := refit_hand_choices_note(setup.recipe.tree)):
@@ -107,13 +118,15 @@ def open_table(
             if setup:
                 notice = msg("The recipe that you gave earlier was applied.")
                 return Outcome(history.with_table(setup), [notice])
-        if not read and (outcome := _open_as_newer_file(workspace, history, source, progress)):
+        unfit: list[Message] = []
+        if not read and (outcome := _open_as_newer_file(workspace, history, source, progress, unfit)):
             return outcome
         sheet = read_sheet(source, read or Read(), workspace.cache)
         names[:] = sheet.columns
         recipe, notices = fresh_recipe(
             sheet, read or Read(), chosen_tree_params(earlier), target, workspace.cache
         )
+        notices += unfit
         if given:
             notices.append(msg("The recipe that you gave earlier does not fit this table, and was not used."))
         *with_test, without_test = _candidate_setups(workspace, source, workspace.quick_if_compiling(recipe))

@@ -10,7 +10,7 @@ from gainly.core.evaluation.run import Run, Setup, run
 from gainly.core.export.text import rules_text
 from gainly.core.i18n.messages import msg
 from gainly.core.models.predicting import read_table_for
-from gainly.core.preparing.specs import effective_spec
+from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.sheet import Sheet, Source
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed, name_in_file
@@ -63,12 +63,12 @@ def _trimmed_setup(result: Run, cache: StageCache) -> Setup:
         ("drop",): [name for name in recipe.drop if name not in gone],
         **{(part, name): None for part in ("columns", "derived") for name in gone},
     }
-    for name in names - {*recipe.roles, *recipe.drop}:  # CSV cannot declare what the file did.
-        if sheet.columns[name].is_category or sheet.columns[name].is_text:
-            kind = result.model.by_name[name].type
-            spec = effective_spec(recipe, name, kind).as_dict()
-            order = {"order": list(result.table.orders[name])} if name in result.table.orders else {}
-            changes["columns", name] = order | spec | {"type": kind.key}
+    for name in names & (result.model.by_name.keys() | result.model.sources.keys()):
+        cells = sheet.columns[name]
+        if cells.is_category or cells.is_text or cells.declared:  # CSV cannot declare what the file did.
+            asked = feature_spec(recipe, result.table, name)
+            kind = {} if name == recipe.target else {"type": asked.type_key}
+            changes["columns", name] = asked.spec.as_dict() | kind
     test = None
     if result.setup.test:
         test_sheet = read_table_for(result.model, result.setup.test, cache)[0]

@@ -23,7 +23,7 @@ def _new_column_form() -> None:
     }
     offered = {key: OPERATIONS[key].label for key, names in sources.items() if names}
     if not offered:
-        caption(msg("A new column is made from numbers or dates, and this table has none."))
+        caption(msg("A new column is made from numbers, dates or ticked options, and this table has none."))
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         operation = remembered_widget(
@@ -42,7 +42,10 @@ def _new_column_form() -> None:
                 )
             )
         recipe_button(
-            "derive", msg("Add it"), partial(deriving, table, operation, tuple(columns)), type="primary"
+            "derive",
+            msg("Add it"),
+            partial(deriving, recipe, table, operation, tuple(columns)),
+            type="primary",
         )
     caption(
         msg(

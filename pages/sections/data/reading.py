@@ -4,7 +4,9 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.reading.sheet import Sheet
 from gainly.core.workbench.opening.uploads import reread
 from gainly.pages.controls.text import say
+from gainly.pages.controls.widgets import disclosure
 from gainly.pages.server.session import workspace
+from gainly.pages.views.header_line import choose_header_line
 from gainly.pages.views.reading import DECIMALS, SEPARATORS, reading_controls
 
 
@@ -31,6 +33,11 @@ def show() -> None:
     current = workspace()
     result = workspace().run
     say(_how_it_was_read(result.sheet))
+    if result.sheet.layout.header.first_lines and (
+        lines := disclosure("first lines", msg("The first lines"))
+    ):
+        with lines:
+            choose_header_line("data", result.sheet)
     reading_controls(
         "read",
         result.recipe.read,

@@ -58,7 +58,7 @@ def _show_field(
         typed[feature.name] = new or ""
 
     key = f"field {feature.name}"
-    label = as_is(feature.name)
+    label = as_is(feature.title)
     options: dict[str, Any] = {"placeholder": msg("unknown"), "label_visibility": "collapsed"}
     say(label)  # A widget's own label is Markdown, whose escapes would be read aloud.
     if feature.type.is_numeric:

@@ -29,7 +29,7 @@ from gainly.pages.controls.widgets import (
     recipe_widget,
     remembered_widget,
 )
-from gainly.pages.sections.prepare import bins, copy_rule, groups, missing, order, trend
+from gainly.pages.sections.prepare import bins, copy_rule, groups, labels, missing, order, trend
 from gainly.pages.server.session import with_latest_recipe, workspace
 
 CHOSEN = "column"  # the key in `PageState.choices` of the chosen column's name
@@ -58,7 +58,9 @@ def chosen_name(model: FittedModel) -> str:
 def choose(result: Run, **options: Any) -> ColumnEditor:
     """Show the menu of columns, and return the chosen one's editor. The `options` go to the menu."""
     model = result.model
-    names: dict[str, Message | str] = {name: name for name in model.by_name}
+    names: dict[str, Message | str] = {
+        name: f"{name}: {feature.label}" if feature.label else name for name, feature in model.by_name.items()
+    }
     names[model.target.name] = msg("{column} (the target)", column=model.target.name)
     name = remembered_widget(
         st.selectbox, CHOSEN, msg("Column"), chosen_name(model), **choice_options(names), **options
@@ -200,6 +202,7 @@ def show_compact(editor: ColumnEditor) -> None:
             if not editor.kind.is_numeric:
                 order.show(editor)
             _show_class_shares(editor)
+            labels.show(editor)
             copy_rule.show(editor)
 
 
@@ -219,5 +222,6 @@ def show_in_full(result: Run) -> None:
         if not editor.kind.is_numeric:
             order.show(editor)
             groups.show_without_dragging(editor)
+    labels.show(editor)
     copy_rule.show(editor)
     _show_scores_of_all_columns(result)

@@ -10,6 +10,7 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.labels import declared_missing_note
 from gainly.core.workbench.edits.values import (
     FILL_METHODS,
     filling,
@@ -53,17 +54,25 @@ def _current_way(editor: ColumnEditor) -> str:
 def _show_markers(editor: ColumnEditor) -> None:
     """Show the menu of the values that mean missing in this column. A derived column has no cells to mark."""
     if editor.name in editor.result.sheet.columns:
+        labels = editor.feature.code_labels
         recipe_widget(
             st.multiselect,
             "markers",
             msg("Values that mean missing"),
             list(editor.spec.missing),
             lambda markers: marking_missing(with_latest_recipe(editor), markers),
-            options=marker_options(editor),
+            **choice_options(
+                {
+                    code: f"{code} = {labels[code]}" if code in labels else code
+                    for code in marker_options(editor)
+                }
+            ),
             accept_new_options=True,
             placeholder=msg("Choose or type one, such as 99"),
             help=msg("They count as missing in this column alone, in new rows too."),
         )
+        if note := declared_missing_note(editor):
+            caption(note)
 
 
 def show(editor: ColumnEditor) -> None:

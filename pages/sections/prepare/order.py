@@ -3,9 +3,9 @@
 import streamlit as st
 
 from gainly.core.i18n.messages import msg
+from gainly.core.preparing.scales import likely_order
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.values import ordering
-from gainly.core.workbench.opening.proposals import likely_order
 from gainly.pages.components.mount import Gesture, mount
 from gainly.pages.controls.refusals import show_refusal
 from gainly.pages.controls.widgets import recipe_widget
@@ -19,7 +19,7 @@ _WORDS = {
 
 
 def show(editor: ColumnEditor) -> None:
-    order = list(editor.spec.order)
+    order = list(editor.settled_spec.order)
     fill = editor.spec.fill
     if editor.is_target:
         return
