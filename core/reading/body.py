@@ -82,11 +82,11 @@ class _Column:
         """Whether a quantity is of another kind than the column's, a year among others, or far from them."""
         if _kind(word) not in (self.kind, "number") or (_kind(word) == "number" and self.kind == "date"):
             return True
-        if len(self._cells) <= _FEWEST_ROWS:
-            return False
         n_years = sum(bool(_YEAR.fullmatch(other)) for other in self._typed_words)
         if _YEAR.fullmatch(word) and n_years < len(self._typed_words) / 4:
             return True
+        if len(self._cells) <= _FEWEST_ROWS:
+            return False
         sizes = [size for size in map(_size, self._counts) if not math.isnan(size)]
         if len(sizes) < 2:
             return False
@@ -141,6 +141,9 @@ def judged(line: Sequence[str], below: Sequence[Sequence[str]], markers: Collect
     columns = {position: _Column([cell(row, position) for row in below], missing) for position in positions}
     evidence = {position: columns[position].evidence(words[position]) for position in positions}
     numbered = [position for position in positions if columns[position].kind and _kind(words[position])]
+    if any(evidence[position] == _LIKE_NUMBER for position in numbered):
+        # Beside such numbers an empty cell is a missing value, as in the first row of a lagged series.
+        evidence |= {position: 0.0 for position in positions if not words[position]}
 
     def has_a_series(row: Sequence[str]) -> bool:
         return _is_a_series([cell(row, position) for position in numbered])

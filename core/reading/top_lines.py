@@ -154,9 +154,11 @@ def _find_header(top: Sequence[Row], read: Read) -> Header:
     # One name may also be a value, as "y" is among y and n. So words are data only if several recur.
     could_be_data = not is_named and (first.has_numbers_above_numbers or first.n_cells_like_the_body > 1)
     is_data = could_be_data and first.evidence < 0
-    is_close = (
-        abs(first.evidence) < _DOUBTFUL_EVIDENCE if could_be_data else not is_named and first.evidence < 0
-    )
+    if could_be_data:
+        has_cells_of_both_kinds = first.evidence > 0 and first.n_cells_like_the_body > 0
+        is_close = abs(first.evidence) < _DOUBTFUL_EVIDENCE or has_cells_of_both_kinds
+    else:
+        is_close = not is_named and first.evidence < 0
     header = Header(0, 0 if is_close else None, first.has_word_above_numbers, first.has_numbers_above_numbers)
     if is_data:
         return header

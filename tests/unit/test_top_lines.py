@@ -71,6 +71,16 @@ def test_an_odd_first_row_is_still_data(first):
     assert len(read_sheet(source(f"kind,size,count,y\n{first}\n{BODY}"), Read()).lines) == 31
 
 
+def test_the_empty_cells_of_a_lagged_series_make_no_header():
+    rows = "".join(f"{i % 9}.5,{i % 4},{i % 5},{i % 6}\n" for i in range(30))
+    assert len(read_sheet(source(f"4.5,,,\n{rows}"), Read()).lines) == 31
+
+
+def test_years_head_a_table_of_three_rows():
+    sheet = read_sheet(source("site,1999,2000\na,745,2666\nb,37737,80488\nc,212258,213766\n"), Read())
+    assert list(sheet.columns) == ["site", "1999", "2000"]
+
+
 def test_a_doubt_is_put_to_the_visitor(storage):
     rows = "red,a\nblue,b\n" * 4
     tab = Tab(storage).do(open_table, source(f"Survey,Spring\ncolour,y\n{rows}"))

@@ -215,7 +215,7 @@ class CardMaker:
         if self.options.distribution and not is_leaf:
             card.distribution = self.options.distribution(node)
         if parent:
-            card.column = self.model.split(parent.node).feature.name
+            card.column = self.model.split(parent.node).feature.title
             card.wording = self._wording(parent.node, answer)
             card.answer = str(card.wording.text(_UNNUMBERED_LIST))
         elif answer.children[0]:  # The drawing starts below the root, so its top says how rows get there.
@@ -240,7 +240,7 @@ class CardMaker:
                 detail=str(self.summaries.rows_phrase(nodes)),
                 row=self.summaries.row(nodes, is_leaf=False),
                 weight=sum(map(self.questions.weight, answers)),
-                column=self.model.split(parent.node).feature.name,
+                column=self.model.split(parent.node).feature.title,
                 hidden=self._hidden(nodes),
                 marks={"more"},
             )
