@@ -48,7 +48,7 @@ _SETTING_NAMES = {
     "rest": msg("Group everything else as"),
     "trend": msg("Trend"),
     **dict.fromkeys(("order", "unordered"), msg("Order")),
-    **dict.fromkeys(("label", "labels"), msg("Labels and a longer name")),
+    **dict.fromkeys(("label", "labels", "file_labels"), msg("Labels and a longer name")),
     "match_loosely": msg("Merge spellings"),
     **dict.fromkeys(("fill", "fill_with", "keep_missing", "missing", "missing_range"), msg("Missing values")),
     **{key: parameter.label for key, parameter in PARAMETERS.items()},

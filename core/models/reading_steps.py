@@ -19,7 +19,7 @@ from gainly.core.models.number_columns import cuts_of
 from gainly.core.preparing.features import CategoryFeature, Feature
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, PADDING
 from gainly.core.reading.column_types import DURATION, NUMBER
-from gainly.core.reading.labels import bounds_of, number_in, shown_labels
+from gainly.core.reading.labels import bounds_of, number_in, reworded_labels, shown_labels
 from gainly.core.reading.numbers import parse_numbers, widened_cuts
 from gainly.core.recipe.derived import Derived
 from gainly.core.recipe.schema import name_in_file
@@ -225,6 +225,8 @@ def _look_up_step(feature: CategoryFeature) -> LookUp:
         if (number := number_in(code)) is not None:
             by_value[number] = label
             stored[float(number)] = label
+    for label, code in reworded_labels(feature.file_labels, feature.code_labels).items():
+        by_spelling[label] = by_spelling[code]
     return LookUp(
         by_stored_number={number: _label_of_spelling(feature, text) for number, text in stored.items()},
         by_spelling=by_spelling,

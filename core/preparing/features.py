@@ -37,6 +37,7 @@ class Feature(ABC):
     notation: Notation = field(default=PLAIN, kw_only=True)
     label: str | None = field(default=None, kw_only=True)  # a longer name, for people
     code_labels: dict[str, str] = field(default_factory=dict, kw_only=True, hash=False)
+    file_labels: dict[str, str] = field(default_factory=dict, kw_only=True, hash=False)
     missing_range: Range | None = field(default=None, kw_only=True)
 
     has_thresholds: ClassVar[bool] = False  # The tree finds its cuts. Otherwise the feature has `values`.
@@ -62,6 +63,7 @@ class Feature(ABC):
             self.notation,
             day_first,
             labels=labels,
+            file_labels=tuple(self.file_labels.items()),
             missing_range=self.missing_range,
         )
 
@@ -133,6 +135,7 @@ class NumberFeature(Feature):
             notation=self.notation,
             label=self.label,
             code_labels=self.code_labels,
+            file_labels=self.file_labels,
             missing_range=self.missing_range,
         )
 

@@ -177,6 +177,7 @@ def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec, notation: Notat
             notation=notation,
             label=spec.label,
             code_labels=code_labels,
+            file_labels=spec.file_labels,
             missing_range=spec.missing_range,
         )
         return feature if spec.edges is None else feature.binned(spec.edges)
@@ -190,6 +191,7 @@ def plain_feature(name: str, kind: ColumnType, spec: ColumnSpec, notation: Notat
         is_ordered=bool(spec.order),
         label=spec.label,
         code_labels=code_labels,
+        file_labels=spec.file_labels,
     )
 
 

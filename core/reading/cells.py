@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +49,7 @@ PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2009\u202f\u3000\ufeff\u200b"
 
 _SPELLINGS_SAMPLED = 1_000
 _MOST_TICKED_LISTS = 300
+_FEWEST_ROWS_OF_FEW_LISTS = 20  # In so many rows, decimals would hardly be only 1, 2 and 1,2.
 _TICKED_NUMBERS = re.compile(r"[1-9][0-9]?(,[1-9][0-9]?)*")
 _FEW_SPELLINGS = 50  # Up to here, Python is quicker than a call of Arrow.
 
@@ -186,7 +186,8 @@ class Cells:
     def are_ticked_numbers(self) -> bool:
         """Whether the cells list the numbers of ticked options, so that 1,4 is no decimal.
 
-        Each list rises, and is made of numbers that also stand alone. Halves, as in 2,5, do not count.
+        No list repeats a number, and its numbers also stand alone, but for a rare option. Halves, as in 2,5,
+        do not count.
         """
         if self.are_digits or len(self.spellings) > _MOST_TICKED_LISTS:
             return False
@@ -194,11 +195,18 @@ class Cells:
         if not all(map(_TICKED_NUMBERS.fullmatch, words)):
             return False
         lists = [list(map(int, word.split(","))) for word in words if "," in word]
-        listed = {number for numbers in lists for number in numbers}
         alone = {int(word) for word in words if "," not in word}
-        all_rise = all(earlier < later for numbers in lists for earlier, later in pairwise(numbers))
-        n_endings = len({numbers[-1] for numbers in lists})
-        return all_rise and len(lists) > 2 and n_endings > 1 and len(listed - alone) <= len(listed) // 5
+        are_halves = {numbers[-1] for numbers in lists} == {5}
+        if not (lists and alone) or are_halves or any(len(set(numbers)) < len(numbers) for numbers in lists):
+            return False
+        listed = {number for numbers in lists for number in numbers}
+        never_alone = listed - alone
+        if len(lists) <= 2:
+            return not never_alone and len(self) >= _FEWEST_ROWS_OF_FEW_LISTS
+        if any(numbers != sorted(numbers) for numbers in lists):  # They are in the order of the clicks.
+            return not never_alone
+        is_one_within_reach = len(never_alone) == 1 and max(never_alone) <= max(alone) + 1
+        return is_one_within_reach or len(never_alone) <= len(listed) // 5
 
     @property
     def are_codes(self) -> bool:
@@ -255,12 +263,14 @@ class Typing(NamedTuple):
     may_be_dates: bool = False  # Only its bins make the column a number, so it may be dates or durations.
     takes_truths: bool = False  # Training saw only 0 and 1, so a word for false or true is that number.
     labels: tuple[tuple[str, str], ...] = ()  # each code with its label
+    file_labels: tuple[tuple[str, str], ...] = ()  # each code with the label that the training file gave it
     missing_range: Range | None = None
 
     @property
     def words_for_numbers(self) -> dict[str, float]:
         """The words that stand for numbers: some codes' labels, and perhaps those for false and true."""
-        return (TRUTHS_AS_NUMBERS if self.takes_truths else {}) | numbers_of_labels(dict(self.labels))
+        truths = TRUTHS_AS_NUMBERS if self.takes_truths else {}
+        return truths | numbers_of_labels(dict(self.file_labels)) | numbers_of_labels(dict(self.labels))
 
 
 def without_markers(numbers: Numbers, markers: Sequence[str]) -> Numbers:

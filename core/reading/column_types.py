@@ -31,6 +31,7 @@ from gainly.core.reading.labels import (
     in_order_of_codes,
     is_within,
     name_categories,
+    reworded_labels,
     with_labels,
 )
 from gainly.core.reading.numbers import Amounts, are_plain, matches, parse_amounts, parse_numbers
@@ -349,7 +350,9 @@ class _Category(ColumnType):
         if spellings.typing.labels:
             marked = set(map(by_value, spellings.typing.markers))
             missing = missing | [by_value(word) in marked for word in words]
-            words = with_labels(words, dict(spellings.typing.labels))
+            code_labels = dict(spellings.typing.labels)
+            code_of = reworded_labels(dict(spellings.typing.file_labels), code_labels)
+            words = with_labels((code_of.get(word, word) for word in words), code_labels)
         labels = zip(words, missing.tolist(), strict=True)
         column = Categorical(spellings.cells.codes, ())
         return TypedColumn(column.relabelled(None if is_missing else label for label, is_missing in labels))
@@ -423,6 +426,7 @@ def _parse_labelled(cells: Cells, typing: Typing, decimal: str, name_cell: CellN
     keys = {
         "label": declared.label,
         "labels": dict(typing.labels),
+        "file_labels": dict(typing.file_labels),
         "missing": typing.markers,
         "missing_range": typing.missing_range,
     }

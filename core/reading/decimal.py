@@ -48,7 +48,7 @@ def _groups_thousands(column: Cells, bare: list[str]) -> bool:
 def _evidence(columns: Iterable[Cells]) -> Iterator[_Evidence]:
     """Yield evidence of the decimal mark from each column of text that is mostly numbers."""
     for column in columns:
-        if column.is_category or column.has_true_numbers or column.are_digits or column.are_ticked_numbers:
+        if column.is_category or column.has_true_numbers or column.are_digits:
             continue
         has_mark = pc.match_substring_regex(column.spellings, r"\p{Nd}[.,．，]\p{Nd}")
         marked = column.spellings.filter(has_mark)[:_SPELLINGS_SAMPLED]
@@ -108,7 +108,9 @@ def detect_decimal(
     columns: Iterable[Cells], separator: str | None, trained: str | None
 ) -> tuple[str, tuple[Message, ...]]:
     """Return the decimal mark, and a warning if it is a guess. `trained` is the training table's mark."""
-    evidence = list(_evidence(columns))
+    evidence = list(
+        _evidence(column for column in columns if trained == "," or not column.are_ticked_numbers)
+    )
     points = [column.point for column in evidence if column.point]
     commas = [column.comma for column in evidence if column.comma]
     unclear = [column.either for column in evidence if column.either and not (column.point or column.comma)]

@@ -2,9 +2,12 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+
+from gainly.core.values.spellings import loosely
 
 Range = tuple[float | None, float | None]  # Both ends belong to it, and None is an open one.
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
@@ -83,6 +86,34 @@ def with_labels(words: Iterable[str], labels: Mapping[str, str]) -> list[str]:
     return [known.get(by_value(word), word) for word in words]
 
 
+def reworded_labels(file_labels: Mapping[str, str], labels: Mapping[str, str]) -> dict[str, str]:
+    """Give the code of each of the training file's labels that the recipe has put in other words."""
+    in_use = set(labels.values())
+    return {
+        label: code
+        for code, label in file_labels.items()
+        if code in labels and label not in in_use and number_in(label) is None
+    }
+
+
+def matching_codes(labels: Mapping[str, str], others: Mapping[str, str]) -> dict[str, str]:
+    """Map each code of `labels` to the code of `others` that has the same label, whatever its letter case.
+
+    A label that several of `others` share matches only under its own code.
+    """
+    codes_of_label = defaultdict[str, list[str]](list)
+    for code, label in others.items():
+        codes_of_label[loosely(label)].append(code)
+    matches = {}
+    for code, label in labels.items():
+        candidates = codes_of_label[loosely(label)]
+        if code in candidates:
+            matches[code] = code
+        elif len(candidates) == 1:
+            matches[code] = candidates[0]
+    return matches
+
+
 def numbers_of_labels(labels: Mapping[str, str]) -> dict[str, float]:
     """Give the number that each label in words stands for, in a column that stays a number."""
     in_words = ((label, number_in(code)) for code, label in labels.items() if number_in(label) is None)
@@ -95,7 +126,8 @@ def name_categories(labels: Mapping[str, str], codes: Collection[str], measure: 
     A scale that has words only at its ends is a number, and so is an age with a label for "89 or older".
     """
     worded = {by_value(code) for code, label in labels.items() if by_value(label) != by_value(code)}
-    unworded = [code for code in codes if by_value(code) not in worded and code not in labels.values()]
+    words = {label for code, label in labels.items() if by_value(code) in worded}
+    unworded = [code for code in codes if by_value(code) not in worded and code not in words]
     if not worded or not unworded:
         return bool(worded)
     n_worded = len(codes) - len(unworded)

@@ -8,7 +8,7 @@ from functools import partial
 
 from gainly.core.i18n.messages import plural
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, Cells, Typing, quantity_kind
-from gainly.core.reading.declarations import without_declared_missing
+from gainly.core.reading.declarations import with_training_codes, without_declared_missing
 from gainly.core.reading.files.grid import Grid
 from gainly.core.reading.header import (
     NamedColumns,
@@ -81,24 +81,15 @@ def _as_ticks(word: str, per_second: int) -> str:
     return word if seconds is None else str(round(Decimal(repr(seconds)) * per_second))
 
 
-def _as_trained(cells: Cells, typing: Typing | None, expected: Expected) -> Cells:
+def _as_trained(cells: Cells, typing: Typing, expected: Expected) -> Cells:
     """Respell a file's codes, percentages and durations as the tree learned them.
 
     A workbook stores 45% as 0.45, and Parquet stores a duration as a count of ticks.
     """
-    if typing is None:
-        return cells
-    cells = without_declared_missing(cells, typing)
-    if cells.declared and typing.type == "category":
-        # The file's own labels win, since it may number the same answers in another way.
-        own = shown_labels(cells.declared.labels)
-        known = set(shown_labels(dict(typing.labels)).values()) or expected.labels
-        if any(label in known and by_value(label) != by_value(code) for code, label in own.items()):
-            is_renamed = {
-                code: own.get(code) not in known and label not in own.values()
-                for code, label in typing.labels
-            }
-            return cells.respelled(lambda code: code if is_renamed.get(code) else own.get(code, code))
+    if cells.declared and typing.type == "category" and not typing.labels:
+        own = shown_labels(cells.declared.labels)  # Training may have seen these words in place of the codes.
+        if any(label in expected.labels and by_value(label) != by_value(code) for code, label in own.items()):
+            return cells.respelled(lambda code: own.get(code, code))
     if typing.trained != PLAIN:
         return cells
     are_known_labels = (
@@ -114,11 +105,17 @@ def _as_trained(cells: Cells, typing: Typing | None, expected: Expected) -> Cell
 def match_columns(grid: Grid, expected: Expected, markers: Sequence[str]) -> NamedColumns:
     """Name the columns of a file to test or predict, and respell their cells as the tree learned them."""
     named = _name_columns(grid, expected, markers)
-    columns = {
-        name: _as_trained(cells, expected.typings.get(name), expected)
-        for name, cells in named.columns.items()
-    }
-    return replace(named, columns=columns)
+    columns = dict(named.columns)
+    warnings = list(named.warnings)
+    for name, cells in named.columns.items():
+        if (typing := expected.typings.get(name)) is None:
+            continue
+        cells = without_declared_missing(cells, typing)
+        if cells.declared and typing.labels:
+            cells, doubts = with_training_codes(name, cells, typing)
+            warnings += doubts
+        columns[name] = _as_trained(cells, typing, expected)
+    return replace(named, columns=columns, warnings=tuple(warnings))
 
 
 def _could_be_quantities(cells: Sequence[str], markers: Sequence[str]) -> bool:

@@ -301,6 +301,7 @@ def _typing(recipe: Recipe, name: str) -> Typing:
         day_first=spec.day_first,
         may_be_dates=may_be_dates,
         labels=tuple(spec.labels.items()),
+        file_labels=tuple(spec.file_labels.items()),
         missing_range=spec.missing_range,
     )
 

@@ -109,6 +109,7 @@ class ColumnSpec(Part):
     type: TypeKey | None = None
     label: Name | None = None
     labels: dict[Label, Name] = {}
+    file_labels: dict[Label, Name] = {}  # what the training file called the same codes
     missing: tuple[Label, ...] = ()
     missing_range: tuple[float | None, float | None] | None = None
     fill: int | float | Name | None = None
@@ -241,7 +242,7 @@ class Threshold(Part):
 
 EMPTY_SPEC = ColumnSpec()
 # The keys of a column's rule that say what its cells mean. They stay when its bins, groups or role change.
-READING_KEYS = ("label", "labels", "missing", "missing_range")
+READING_KEYS = ("label", "labels", "file_labels", "missing", "missing_range")
 
 
 class Recipe(Part):
@@ -450,6 +451,11 @@ def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
     if recipe.other_columns is None or column in recipe.roles:
         return EMPTY_SPEC
     return recipe.other_columns
+
+
+def names_classes(recipe: Recipe) -> bool:
+    """Whether any of the recipe's costs, threshold, positive class or class weights names a class."""
+    return bool(recipe.costs or recipe.threshold or recipe.positive or isinstance(recipe.class_weights, dict))
 
 
 def declared_type(recipe: Recipe, column: str) -> TypeKey | None:

@@ -15,10 +15,11 @@ from public import CASES, SHARED, gainly, require
 from tabs import Tab
 
 from gainly.core import GainlyError, Model, Recipe, read_table, train
+from gainly.core.explain.columns.distributions import value_counts
 from gainly.core.preparing.scales import order_on_a_scale
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.labels import labelling, parse_labels
-from gainly.core.workbench.edits.values import ordering
+from gainly.core.workbench.edits.values import ordering, setting_trend
 from gainly.core.workbench.guesses.reviewing import advice_in_sight
 from gainly.core.workbench.opening.uploads import open_table
 from gainly.core.workbench.workspace import Workspace
@@ -105,6 +106,84 @@ def test_a_second_file_takes_codes_or_labels(tmp_path):
     for shown in (model.rules(), drawn, model.export("segments")):
         assert "Spending on parks" in shown
         assert "Too much" in shown
+
+
+def reversed_wave(path, spell=str):
+    """The same answers, with those to `spend` and `votes` numbered the other way round."""
+    labels = {
+        "spend": {3: "Too little", 2: "About right", 1: "Too much", 8: "Don't know"},
+        "votes": {1: "No", 0: "Yes"},
+    }
+    labels = {name: {code: spell(label) for code, label in of.items()} for name, of in labels.items()}
+    return spss(path, survey().replace({"spend": {1: 3, 3: 1}, "votes": {0: 1, 1: 0}}), LABELS | labels)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {},
+        {"spend": {"labels": {"1": "Less", "2": "Same", "3": "More"}}},
+        {"spend": {"labels": {"1": "Too much", "2": "About right", "3": "Too little"}}},
+        {"spend": {"type": "number"}},
+        {"votes": {"labels": {"0": "Against", "1": "For"}}},
+    ],
+)
+def test_a_second_file_is_matched_by_the_labels_of_the_training_file(tmp_path, columns):
+    Recipe(target="votes", tree={"algorithm": "cart"}, columns=columns).save(tmp_path / "r.json")
+    first = spss(tmp_path / "s.sav")
+    gainly("train", first, "--recipe", tmp_path / "r.json", "--refit", "--save", tmp_path / "m.json")
+    model = Model.load(tmp_path / "m.json")
+    accuracy = model.score(model.read_table(first))
+    assert accuracy > 0.9
+    for spell in (str, str.upper):
+        assert model.score(model.read_table(reversed_wave(tmp_path / "later.sav", spell))) == accuracy
+
+
+def test_reworded_labels_still_take_the_words_of_the_file_and_follow_a_newer_one(tmp_path):
+    labels = {"1": "Less", "2": "Same", "3": "More"}
+    Recipe(target="votes", columns={"spend": {"labels": labels}}).save(tmp_path / "r.json")
+    first = spss(tmp_path / "s.sav")
+    gainly("train", first, "--recipe", tmp_path / "r.json", "--refit", "--save", tmp_path / "m.json")
+    model = Model.load(tmp_path / "m.json")
+    in_words = survey().astype(object).replace(LABELS)
+    expected = model.predict(survey()).tolist()
+    assert model.predict(in_words).tolist() == by_python(model, in_words.to_dict("records")) == expected
+    model.recipe.save(tmp_path / "r.json")
+    later = reversed_wave(tmp_path / "later.sav")
+    gainly("train", later, "--recipe", tmp_path / "r.json", "--refit", "--save", tmp_path / "m.json")
+    assert Model.load(tmp_path / "m.json").rules() == model.rules()
+
+
+def test_labels_that_cannot_be_matched_are_pointed_out(tmp_path):
+    gainly("train", spss(tmp_path / "s.sav"), "--algorithm", "cart", "--save", tmp_path / "m.json")
+    model = Model.load(tmp_path / "m.json")
+    with pytest.raises(GainlyError, match="“Full” has the code 1, but it had 5"):
+        model.read_table(spss(tmp_path / "a.sav", labels=LABELS | {"trust": {1: "Full", 5: "None"}}))
+    with pytest.warns(UserWarning, match="the code 3 is labelled “Far too much”"):
+        model.read_table(spss(tmp_path / "b.sav", labels={"spend": LABELS["spend"] | {3: "Far too much"}}))
+
+
+def test_a_scale_whose_middle_is_labelled_by_its_numbers_stays_a_number(tmp_path):
+    labels = {"trust": {1: "1 None", 2: "2", 3: "3", 4: "4", 5: "5 Full"}}
+    assert read_table(spss(tmp_path / "s.sav", labels=labels))["trust"].dtype.kind in "iu"
+
+
+def test_non_answers_are_offered_as_missing_and_then_the_order(tmp_path, storage):
+    WRITERS["dta"](path := tmp_path / "s.dta")
+    tab = Tab(storage).do(open_table, source(path.read_bytes()))
+    for remedy in ("Count them as missing", "Use that order"):
+        (advice,) = (advice for advice in advice_in_sight(tab.workspace) if str(advice.remedy) == remedy)
+        tab.do(Workspace.change, advice.changes)
+    assert tab.workspace.run.model.by_name["spend"].values == ("Too little", "About right", "Too much")
+
+
+def test_an_order_that_the_file_declares_serves_the_chips_and_a_trend(tmp_path, storage):
+    tab = Tab(storage).do(open_table, source(spss(tmp_path / "s.sav").read_bytes()))
+    result = tab.workspace.run
+    editor = ColumnEditor(result, result.recipe, "spend")
+    assert value_counts(result.fit, result.table, editor.feature).labels == editor.feature.values
+    tab.do(Workspace.change, setting_trend(editor, "rises") | {("tree", "algorithm"): "cart"})
+    assert tab.workspace.run.recipe.columns["spend"].trend == "rises"
 
 
 def test_labels_that_are_other_codes_are_not_confused_with_them():

@@ -114,6 +114,20 @@ def test_halves_and_grades_are_numbers_and_no_ticks(tmp_path, cells):
     assert read_table(tmp_path / "t.csv")["x"].dtype.kind == "f"
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1", "2", "3", "1,2", "1,3", "2,3", "1,4"],
+        ["1", "2", "1,2"],
+        ["1", "2", "3", "3,1", "1,2", "2,1"],
+        ["1", "2", "10", "1,10", "2,10", "1,2"],
+    ],
+)
+def test_ticked_numbers_are_no_decimals(tmp_path, cells):
+    (tmp_path / "t.csv").write_text("x,y\n" + "".join(f'"{cell}",a\n' for cell in cells * 10))
+    assert read_table(tmp_path / "t.csv")["x"].tolist() == cells * 10
+
+
 @pytest.mark.parametrize(("zone", "offset"), [("GMT+2", "+0200"), ("GMT-3:30", "-0330"), ("EDT", "-0400")])
 def test_the_zones_of_forms(tmp_path, zone, offset):
     (tmp_path / "t.csv").write_text(f"when,y\n2025/06/01 6:11:20 PM {zone},a\n")

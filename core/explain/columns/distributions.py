@@ -13,12 +13,12 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature
 from gainly.core.preparing.information import class_counts
+from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import type_of
 from gainly.core.reading.table import Categorical, Table, is_missing
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams
-from gainly.core.recipe.schema import spec_for
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Numbers
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -73,7 +73,7 @@ def branch_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassC
 
 def value_counts(fit: TrainingResult, table: Table, feature: Feature) -> ClassCounts:
     """The class counts of each value before grouping, in the column's order or else commonest first."""
-    order = tuple(map(clean, spec_for(fit.recipe, feature.name).order))
+    order = tuple(map(clean, feature_spec(fit.recipe, table, feature.name).spec.order))
     return _class_counts_by_label(fit, table, CategoryFeature(feature.name, fill=feature.fill), order)
 
 

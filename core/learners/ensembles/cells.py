@@ -18,7 +18,7 @@ def unbinned(asked: FeatureSpec) -> FeatureSpec:
     """Strip a column's spec of its bins, groups and fill."""
     spec = asked.spec
     keeps_order = bool(spec.order) and not (spec.is_grouped or asked.is_filled)
-    reading = spec.only("labels", "missing_range", "unordered").as_dict()
+    reading = spec.only("labels", "file_labels", "missing_range", "unordered").as_dict()
     plain = ColumnSpec(match_loosely=spec.match_loosely, order=spec.order if keeps_order else (), **reading)
     return replace(asked, spec=plain)
 

@@ -51,7 +51,7 @@ def _describing_name(editor: ColumnEditor, name: str, members: Sequence[str]) ->
         return name
     if len(members) == 1:
         return members[0]
-    order = editor.spec.order or ()
+    order = editor.settled_spec.order
     places = sorted(order.index(value) for value in members if value in order)
     all_are_ordered = len(places) == len(members)
     if is_range and all_are_ordered and places[-1] - places[0] + 1 == len(members):  # They are adjacent.

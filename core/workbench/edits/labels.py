@@ -28,7 +28,8 @@ def _declared(editor: ColumnEditor) -> Declared:
 
 def labels_as_text(editor: ColumnEditor) -> str:
     """Write a column's labels, one to a line. A few codes without labels get lines to fill in."""
-    labels = editor.spec.labels or editor.feature.code_labels
+    are_for_this_file = editor.spec.file_labels.items() <= _declared(editor).labels.items()
+    labels = (are_for_this_file and editor.spec.labels) or editor.feature.code_labels
     spellings = editor.result.sheet.columns[editor.name].spellings
     if not labels and len(spellings) <= _MOST_CODES_LISTED and editor.holds_numbers:
         codes = [
@@ -72,7 +73,7 @@ def labelling(editor: ColumnEditor, text: str) -> Changes:
         return new_value.get(value, value)
 
     spec = editor.spec
-    keys = spec.as_dict() | {"labels": labels}
+    keys = spec.as_dict() | {"labels": labels, "file_labels": _declared(editor).labels if labels else {}}
     if editor.kind is CATEGORY:
         restored = [
             value for value in labels.values() if spec.order and value not in map(renamed, spec.order)

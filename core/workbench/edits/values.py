@@ -85,3 +85,9 @@ def marking_missing(editor: ColumnEditor, markers: Sequence[str]) -> Changes:
     elif editor.is_target and not set(markers) <= set(editor.spec.missing):  # A class may be gone.
         changes |= forgetting_classes(editor.recipe)
     return changes
+
+
+def setting_trend(editor: ColumnEditor, trend: str) -> Changes:
+    """The change that gives a column a trend, or none. The order that it follows joins the recipe."""
+    order = editor.settled_spec.order if trend else editor.spec.order
+    return editor.with_keys(trend=trend or None, order=list(order) or None)

@@ -8,7 +8,7 @@ from gainly.core.preparing.specs import column_type
 from gainly.core.reading.column_types import NUMBER
 from gainly.core.reading.table import Table
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.schema import Recipe, names_classes
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import typed_numbers
 
@@ -78,11 +78,6 @@ def with_cost(recipe: Recipe, actual: str, predicted: str, text: str) -> Changes
 
 def with_threshold(label: str, at: float | None) -> Changes:
     return {("threshold",): None if at is None else {"class": label, "at": at}}
-
-
-def names_classes(recipe: Recipe) -> bool:
-    """Whether any of the recipe's costs, threshold, positive class or class weights names a class."""
-    return bool(recipe.costs or recipe.threshold or recipe.positive or isinstance(recipe.class_weights, dict))
 
 
 def forgetting_classes(recipe: Recipe) -> Changes:

@@ -12,7 +12,7 @@ from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm, worst_first
 from gainly.core.preparing.checks.checkup import advice_on_zeros
 from gainly.core.preparing.checks.subjects import Evidence, subject_column
-from gainly.core.preparing.checks.survey import advice_on_weights
+from gainly.core.preparing.checks.survey import advice_on_non_answers, advice_on_weights
 from gainly.core.preparing.scales import order_on_a_scale
 from gainly.core.preparing.ticks import ticked_options
 from gainly.core.reading.table import Table, as_categorical
@@ -142,6 +142,7 @@ def proposals(result: Run) -> Iterator[Advice]:
         yield Advice(message, msg("Grow a tree that ranks"), RANKING)
     yield from _advice_to_group_rows(table, recipe)
     yield from questions_on_cells(table, recipe)
+    yield from advice_on_non_answers(table, recipe)
     yield from _advice_on_ticks(table, recipe)
     yield from _advice_to_order(result)
     for column in range(min(len(result.model.features), _COLUMNS_EXAMINED)):

@@ -69,7 +69,7 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
                 class_counts.for_grouping,
                 workspace().pages.choice("group count", n_groups),
                 editor.result.fit.dataset.outcomes.is_regression,
-                bool(editor.spec.order),
+                bool(editor.settled_spec.order),
             ),
         )
 
@@ -101,7 +101,10 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
                 min_value=2,
             )
             recipe_button(
-                "merge rare", msg("Merge the rare values"), merge_rare, disabled=bool(editor.spec.order)
+                "merge rare",
+                msg("Merge the rare values"),
+                merge_rare,
+                disabled=bool(editor.settled_spec.order),
             )
 
 
@@ -128,7 +131,7 @@ def show(editor: ColumnEditor) -> None:
                 workspace().change(_changes_for_gesture(with_latest_recipe(editor), gesture))
 
     chips = [label for i, label in enumerate(counts) if i < _MOST_CHIPS or label in group_by_value]
-    if editor.spec.order:  # The groups then follow the order of their values.
+    if editor.settled_spec.order:  # The groups then follow the order of their values.
         group_names = list(
             dict.fromkeys(group_by_value[label] for label in counts if label in group_by_value)
         )

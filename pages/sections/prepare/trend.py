@@ -12,6 +12,7 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import changed
 from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.values import setting_trend
 from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import choice_options, recipe_button, recipe_widget
 from gainly.pages.server.session import showing_progress, with_latest_recipe, workspace
@@ -20,7 +21,7 @@ _TRENDS = {"": msg("Any"), "rises": msg("Only rises"), "falls": msg("Only falls"
 
 
 def _changes_for_trend(editor: ColumnEditor, trend: str) -> Changes:
-    return with_latest_recipe(editor).with_keys(trend=trend or None)
+    return setting_trend(with_latest_recipe(editor), trend)
 
 
 def _show_cost(editor: ColumnEditor) -> None:
@@ -57,7 +58,7 @@ def show_cost_or_offer(editor: ColumnEditor) -> None:
 def show(editor: ColumnEditor) -> None:
     """Show the control for a trend, if the column is a number or has an order."""
     model = editor.result.model
-    if editor.is_target or not (editor.kind.is_numeric or editor.spec.order):
+    if editor.is_target or not (editor.kind.is_numeric or editor.settled_spec.order):
         return
     what = trend_figure_name(model)
     about = msg(
