@@ -131,10 +131,6 @@ class FittedModel(ABC):
         """Give each prediction's position among the values of `colour_feature`."""
 
     @abstractmethod
-    def bar(self, statistics: Floats) -> list[tuple[float, int]]:
-        """Lay out the bar on a node's card. Each part is a length from 0 to 1 and a colour's position."""
-
-    @abstractmethod
     def shown(self, prediction: float) -> Message:
         """Write a prediction for the screen."""
 

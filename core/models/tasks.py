@@ -23,9 +23,6 @@ from gainly.core.values.numbers import weight_text
 _CLASSES_NAMED = 12  # the most that a sentence about a node lists
 _CLASSES_IN_A_TABLE = 60  # the most that get a column in a table of branches
 _FIFTHS_OF_A_NORMAL = (-0.84, -0.25, 0.25, 0.84)  # the quintiles, in standard deviations from the mean
-_DEVIATIONS_IN_A_BAR = 2.2  # standard deviations that a full bar spans on either side of the mean
-_SHORTEST_BAR = 0.04  # under regression, as a share of the full length
-_FINEST_BAR_PARTS = 500  # A class with no more than one part in this many is left out of a node's bar.
 
 
 class _TreeModel(FittedModel):
@@ -48,11 +45,6 @@ class ClassificationModel(_TreeModel):
 
     def colour_positions(self, predictions: Numbers) -> Ints:
         return predictions
-
-    def bar(self, statistics: Floats) -> list[tuple[float, int]]:
-        total = statistics.sum()
-        visible = np.flatnonzero(statistics > total / _FINEST_BAR_PARTS).tolist()
-        return [(statistics[k] / total, k) for k in visible]
 
     def shown(self, prediction: float) -> Message:
         return self.shown_class(self.classes[int(prediction)])
@@ -155,12 +147,6 @@ class RegressionModel(_TreeModel):
 
     def colour_positions(self, predictions: Numbers) -> Ints:
         return self.colour_feature.codes(predictions)
-
-    def bar(self, statistics: Floats) -> list[tuple[float, int]]:
-        full_span = 2 * _DEVIATIONS_IN_A_BAR * self._deviation() or 1
-        length = 0.5 + (statistics[MEAN] - self.guess) / full_span  # The root's mean fills half the bar.
-        colour = self.colour_positions(statistics[MEAN : MEAN + 1])[0]
-        return [(min(max(length, _SHORTEST_BAR), 1.0), colour)]
 
     def shown(self, prediction: float) -> Message:
         spread = 2 * self._deviation()

@@ -29,12 +29,11 @@ def test_from_upload_to_monitoring(visit, tmp_path):
     visitor = visit()
     page = visitor.page
     visitor.upload("Your table", tmp_path / "march.csv")
-    expect(page.get_by_text("This tree ranks rows by their chance")).to_be_visible()
+    expect(page.get_by_text("The tree is judged by how well it ranks the rows")).to_be_visible()
     expect(page.locator(".card.leaf").first).to_have_attribute("data-name", re.compile("%$"))
     visitor.click("That one is right")
-    page.get_by_role("button", name="notes").click()
-    visitor.click("Keep them together")
-    page.keyboard.press("Escape")
+    expect(page.get_by_text("“customer_id”").locator("visible=true").first).to_be_visible()
+    visitor.click("Dismiss")
     assert float(visitor.metric("Test AUC").inner_text()) > 0.6
 
     visitor.go("Prepare")

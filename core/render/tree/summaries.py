@@ -24,6 +24,7 @@ Bar = list[tuple[float, str]]  # its parts, each as a length from 0 to 1 and a c
 _FEW_ROWS = 10  # Below this many, a count with a fraction is said to be approximate.
 _FEWEST_ROWS_FOR_A_SHARE = 1.5
 _SHORTEST_BAR = 0.02
+_FINEST_BAR_PARTS = 500  # A class with no more than one part in this many is left out of a node's bar.
 _RARE_RATE = 0.4  # If no node's rate is above this, the bars are stretched to the highest.
 
 
@@ -223,7 +224,10 @@ class _Classes(Summaries):
 
     def bar(self, nodes: Nodes) -> Bar:
         sums, weight = self._training_sums(nodes)
-        return [(length, self._colours[k]) for length, k in self.model.bar(sums)] if weight >= EPSILON else []
+        if weight < EPSILON:
+            return []
+        visible = np.flatnonzero(sums > sums.sum() / _FINEST_BAR_PARTS).tolist()
+        return [(sums[label] / sums.sum(), self._colours[label]) for label in visible]
 
     def prediction(self, nodes: Nodes) -> str:
         return self.title(nodes)
