@@ -71,7 +71,7 @@ def with_training_codes(name: str, cells: Cells, typing: Typing) -> tuple[Cells,
     trained = dict(typing.labels) | dict(typing.file_labels)
     new_code = matching_codes(own, dict(typing.labels)) | matching_codes(own, trained)
     in_use = [code for code in cells.spellings.to_pylist() if code and code not in typing.markers]
-    moved = next((code for code in new_code if new_code[code] != code), None)
+    moved = next((code for code in new_code if by_value(new_code[code]) != by_value(code)), None)
     if moved and any(code not in own for code in in_use):
         problem = msg(
             "In {column:q}, {label:q} has the code {code}, but it had {trained} in the training table, "

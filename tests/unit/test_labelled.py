@@ -18,10 +18,10 @@ from gainly.core import GainlyError, Model, Recipe, read_table, train
 from gainly.core.explain.columns.distributions import value_counts
 from gainly.core.preparing.scales import order_on_a_scale
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.labels import labelling, parse_labels
+from gainly.core.workbench.edits.labels import labelling, labels_as_text, parse_labels
 from gainly.core.workbench.edits.values import ordering, setting_trend
 from gainly.core.workbench.guesses.reviewing import advice_in_sight
-from gainly.core.workbench.opening.uploads import open_table
+from gainly.core.workbench.opening.uploads import open_table, open_test
 from gainly.core.workbench.workspace import Workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -263,6 +263,22 @@ def test_what_names_a_value_follows_its_label(storage):
     }
     model = edit(tab, "votes", labelling, "0 = No\n1 = Yes")
     assert model.classes[model.positive] == model.recipe.positive == "Yes"
+
+
+def test_edits_in_the_app_hold_for_a_test_table_and_a_newer_file_with_other_codes(storage, tmp_path):
+    tab = Tab(storage).do(open_table, source(spss(tmp_path / "s.sav")))
+    later = source(reversed_wave(tmp_path / "later.sav"))
+    accuracy = tab.do(open_test, later).workspace.run.headline.score
+    assert accuracy > 0.9
+    edit(tab, "votes", labelling, "0 = Against\n1 = For")
+    edit(tab, "spend", labelling, "1 = a\n2 = b\n3 = c")
+    leaf = f"spend = c: For ({(survey()['spend'] == 3).sum()})"
+    assert leaf in text_of(tab.workspace.run)
+    assert tab.workspace.run.headline.score == accuracy
+    result = tab.do(open_table, later).workspace.run
+    assert leaf in text_of(result)
+    shown = labels_as_text(ColumnEditor(result, result.recipe, "spend"))
+    assert parse_labels(shown) == {"1": "c", "2": "b", "3": "a"}
 
 
 def test_a_declared_order_and_a_missing_code_can_be_set_aside(storage, tmp_path):
