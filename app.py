@@ -55,10 +55,14 @@ def main() -> None:
     with while_starting():
         # This import is late, so that the server can answer before numpy is loaded.
         from gainly.pages.server.queues import turn_for_a_page
+        from gainly.pages.server.visit import visit
 
+        tab = visit()  # Streamlit may stop the run here, so it comes before the browser hears of the page.
         page = st.navigation(pages, position="top")
+        tab.note_route(page.url_path)
         with turn_for_a_page():
             page.run()
+        tab.may_lack_parameters = False
 
 
 # If this were served as a plain script, Streamlit would treat the folder called pages as its own navigation,

@@ -122,5 +122,5 @@ def update_address(page_parameters: Mapping[str, str] | None = None) -> None:
         parameters = {**page_parameters, **language_parameter()}
     else:
         parameters = {**state_parameters, **page_parameters, **language_parameter()}
-    if st.query_params.to_dict() != parameters:
+    if visit().may_lack_parameters or st.query_params.to_dict() != parameters:
         st.query_params.from_dict(parameters)

@@ -54,6 +54,8 @@ class Visit:
     has_model: bool = False  # A saved model was open in the last run.
     # The addresses to which Back or Forward may return. See frame/address.py.
     addresses: dict[tuple[str | None, ...], AddressedStep] = field(default_factory=dict)
+    route: str | None = None  # the path of the page of which the browser was last told
+    may_lack_parameters: bool = False  # The route changed, and no run has finished since.
     last_back_mark: str | None = None  # the mark of the last use of the browser's Back or Forward
     deletion_to_confirm: str | None = None  # the key of the stored work whose deletion waits for a yes
     # Each control's last value and, for a menu, the words in which it was shown.
@@ -61,6 +63,16 @@ class Visit:
     lesson_steps: list[str] = field(default_factory=list)  # the text of each step of a lesson being built
     is_teacher: bool = False  # The course's secret has been entered.
     told_unstored_at: History | None = None  # the history when the visitor was told that nothing is stored
+
+    def note_route(self, route: str) -> None:
+        """Note the page that a run is for.
+
+        A change of page clears the address's parameters in the browser, although a request that was already
+        under way still carries them.
+        """
+        if self.route not in (None, route):
+            self.may_lack_parameters = True
+        self.route = route
 
     def widget_key(self, control: str) -> str:
         """Give the Streamlit key of a control's current widget."""
