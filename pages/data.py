@@ -7,13 +7,14 @@ from gainly.pages.controls.text import showing_errors
 from gainly.pages.controls.widgets import sections
 from gainly.pages.frame.notes import show_check_up
 from gainly.pages.frame.page import frame, panels
-from gainly.pages.sections.data import contents, derived, reading, scope, sources
+from gainly.pages.sections.data import contents, derived, reading, row_filter, scope, sources
 from gainly.pages.server.session import workspace
 from gainly.pages.views.tree import tree_view, usual_look
 
 PARTS = {
     "rows": in_context("of a table", "Rows"),
     "columns": msg("Columns"),
+    "filter": msg("Filter"),
     "derived": msg("Derive"),
     "reading": msg("How it is read"),
     "files": msg("Files"),
@@ -31,6 +32,7 @@ with frame("data") as viewed:
         views = {
             "rows": contents.show_rows,
             "columns": contents.show_columns,
+            "filter": row_filter.show,
             "derived": derived.show,
             "reading": reading.show,
             "files": sources.show,

@@ -42,7 +42,9 @@ _REGRESSION_DEFAULTS = {
     key: default for key, default in _TREE_DEFAULTS.items() if key not in _ONLY_FOR_CLASSES
 }
 _ClassParameters: Any = _parameters_class(
-    _TREE_DEFAULTS | _COLUMN_RULE_DEFAULTS | dict.fromkeys(["class_weights", "costs", "threshold"])
+    _TREE_DEFAULTS
+    | _COLUMN_RULE_DEFAULTS
+    | dict.fromkeys(["class_weights", "costs", "threshold", "sensitivity"])
 )
 _NumberParameters: Any = _parameters_class(
     _REGRESSION_DEFAULTS | {"algorithm": "cart"} | _COLUMN_RULE_DEFAULTS
@@ -223,11 +225,15 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
             given = getattr(self, name)
             if given is not None:
                 keys[name] = respelled(given)
-        if isinstance(self.threshold, Mapping):
-            keys["threshold"] = {
-                key: respelled(value) if key == "at" else spellings.get(value, respelled(value))
-                for key, value in self.threshold.items()
-            }
+        for name in ("threshold", "sensitivity"):
+            given = getattr(self, name)
+            if isinstance(given, Mapping):
+                keys[name] = {
+                    key: spellings.get(value, respelled(value)) if key == "class" else respelled(value)
+                    for key, value in given.items()
+                }
+            elif given is not None:
+                keys[name] = given  # The recipe refuses it, and says what it must be.
         return keys
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -261,7 +267,7 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's class shares, with a column per entry of `classes_`.
 
-        Without costs or a threshold, `predict` gives the first class with the largest share.
+        Without costs, a threshold or a sensitivity, `predict` gives the first class with the largest share.
         """
         table = self._frame_to_predict(X)
         fitted = self.model_._fitted
@@ -270,7 +276,7 @@ class TreeClassifier(_Estimator, _ClassParameters):  # type: ignore[misc]
         shares = routed.routes.shares
         chosen = routed.routes.predicted
         rows = np.arange(len(table))
-        if not (fitted.recipe.costs or fitted.recipe.threshold):
+        if fitted.tree.target.is_majority_vote:
             # Shares within the algorithm's tolerance tie. Rounding must not put another ahead of the chosen.
             top = shares.argmax(axis=1)
             shares[rows, chosen], shares[rows, top] = shares[rows, top], shares[rows, chosen]

@@ -15,6 +15,7 @@ from gainly.core.evaluation.scored import Scored
 from gainly.core.i18n.messages import Message, leaves_phrase
 from gainly.core.kernels.route import Routes
 from gainly.core.learners.compact.grounds import nothing_found
+from gainly.core.learners.screening.notes import rule_notes
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import load_model, model_json, parse_model
 from gainly.core.models.predicting import (
@@ -27,6 +28,7 @@ from gainly.core.models.predicting import (
 )
 from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.features import CategoryFeature, NumberFeature
+from gainly.core.preparing.filters import absent_value_warnings
 from gainly.core.preparing.weights import with_declared_weights
 from gainly.core.reading.files.grid import check_size
 from gainly.core.reading.frames import as_frame, frame_of, names_of, table_of_frame, with_unused_blanked
@@ -139,7 +141,7 @@ class Model:
             features.append(NumberFeature(recipe.weight))
         if recipe.evaluate.group_by is not None:
             features.append(CategoryFeature(recipe.evaluate.group_by))
-        raw = typed_table_for(fitted, frame, features)
+        raw = typed_table_for(fitted, frame, features, is_to_score=True)
         scored, notes = scored_table(fitted, raw)
         warn(notes, depth=4)
         return scored
@@ -209,7 +211,7 @@ def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
         raise TypeError(f"The recipe must be a Recipe, not {type(recipe).__name__}. Try Recipe(**keys).")
     recipe = with_declared_weights(recipe, table.attrs.get("weights"), names)
     sources = (name for derived in recipe.derived.values() for name in derived.of)
-    unused = {*recipe.drop}.difference(recipe.roles, sources, [recipe.evaluate.dated_by])
+    unused = {*recipe.drop}.difference(recipe.roles, sources, recipe.columns_that_pick_rows)
     frame = with_unused_blanked(table, names, unused)
     prepared = prepare(table_of_frame(frame, names, typings_of(recipe, names)), recipe, hold_out)
     fitted = learn(prepared)
@@ -217,10 +219,12 @@ def train(table: Frame, recipe: Recipe, *, hold_out: bool = False) -> Model:
     warn(
         [
             *prepared.kept.warnings,
+            *absent_value_warnings(prepared.table, recipe),
             *(advice.message for advice in check_up(prepared.table, recipe)),
             *fitted.warnings,
             *unused_keys(recipe.tree),
             *nothing_found(fitted.model),
+            *rule_notes(fitted),
         ]
     )
     label_type = type_name(table.iloc[:, names.index(recipe.target)]) if recipe.target in names else None

@@ -18,18 +18,29 @@ from gainly.core.cli.options import (
 )
 from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
-from gainly.core.evaluation.intervals import scores_with_interval
+from gainly.core.evaluation.documents import scores_with_subgroups
 from gainly.core.evaluation.run import Run, refitted
-from gainly.core.explain.scores import score_line
+from gainly.core.evaluation.subgroups import subgroups_of
+from gainly.core.explain.diagnostic_table import (
+    about_subgroups,
+    diagnostic_line,
+    subgroup_warnings,
+    subgroups_frame,
+)
+from gainly.core.explain.flagging import expectation_in_words, rule_in_words
+from gainly.core.explain.scores import headline, score_line
 from gainly.core.export.formats import solution_format
 from gainly.core.export.pictures import PictureOptions
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
-from gainly.core.i18n.messages import joined, leaves_phrase, msg, plural, sentences
+from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, plural, sentences
 from gainly.core.models.model_file import load_model, model_json
 from gainly.core.models.predicting import read_table_for
+from gainly.core.preparing.filters import filter_note
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
+from gainly.core.recipe.purposes import purpose_of
+from gainly.core.render.tables import as_shown
 from gainly.core.support import files
 
 
@@ -39,13 +50,38 @@ def _as_json(result: Run) -> str:
         "nodes": tree.n_nodes,
         "splits": tree.n_splits,
         "leaves": tree.n_leaves,
-        "warnings": list(map(str, result.messages)),
+        "warnings": list(map(str, [*result.messages, *subgroup_warnings(subgroups_of(result.test))])),
         "train": result.train.as_dict(),
     }
     if result.validation:
         summary["validation"] = result.validation.as_dict()
-    summary["test"] = scores_with_interval(result.test) if result.test else None
+    summary["test"] = scores_with_subgroups(result.test) if result.test else None
     return json.dumps(summary, ensure_ascii=False) + "\n"
+
+
+def _lines_on_the_purpose(result: Run) -> list[Message | None]:
+    """Say what a tree that finds segments or catches cases achieves. One that predicts needs only its scores."""
+    scored = result.headline
+    purpose = purpose_of(result.recipe)
+    if purpose == "predict":
+        return []
+    summary = headline(result.model, scored, scored is not result.train, is_tuned_on_test=False)
+    if purpose == "segments":
+        return [summary]
+    return [rule_in_words(result.model), expectation_in_words(result.fit), summary, diagnostic_line(scored)]
+
+
+def _lines_on_subgroups(result: Run) -> list[Message]:
+    subgroups = subgroups_of(result.test)
+    if subgroups is None:
+        return []
+    lines = [about_subgroups(subgroups)]
+    frame = as_shown(subgroups_frame(subgroups))
+    for name, *cells in frame.itertuples(index=False):
+        headed = zip(frame.columns[1:], cells, strict=True)
+        figures = [msg("{parameter} {value}", parameter=heading, value=cell) for heading, cell in headed]
+        lines.append(msg("{measure}: {finding}", measure=name, finding=joined(figures, msg("; "))))
+    return [*lines, *subgroup_warnings(subgroups)]
 
 
 def _as_text(result: Run) -> str:
@@ -57,14 +93,19 @@ def _as_text(result: Run) -> str:
     ]
     if tree.n_empty_leaves:
         sizes.append(msg("{count} of them empty", count=tree.n_empty_leaves))
-    lines = [msg("Target: {column}", column=result.recipe.target), joined(sizes, msg(", "))]
+    lines = [
+        msg("Target: {column}", column=result.recipe.target),
+        filter_note(result.recipe),
+        joined(sizes, msg(", ")),
+    ]
     parts = (
         (msg("Training"), result.train),
         (msg("Validation"), result.validation),
         (msg("Test"), result.test),
     )
     lines += [score_line(part, scored) for part, scored in parts if scored]
-    return tree_text(result.model) + "".join(f"\n{one_line(str(line))}" for line in lines) + "\n"
+    lines += [*_lines_on_the_purpose(result), *_lines_on_subgroups(result)]
+    return tree_text(result.model) + "".join(f"\n{one_line(str(line))}" for line in lines if line) + "\n"
 
 
 @command(msg("Grow a tree from TABLE, and print it with its scores."))

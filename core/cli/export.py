@@ -34,12 +34,15 @@ from gainly.core.support.cache import NO_CACHE
 @option(
     "--size", type=click.Choice(list(SIZES)), help=msg("Fit a picture to a 16:9 slide or a portrait page.")
 )
+@option("--merge-leaves", is_flag=True, help=msg("In a picture, merge leaves that predict the same."))
 def export(model: str, to: str, output: str | None, **flags: Any) -> None:
     given = {name: value for name, value in flags.items() if value not in (None, False)}
     for name in given:
         suited = formats_taking(name) or ["segments"]  # --test and --verbatim are no format's options.
         if to not in suited:
-            raise click.UsageError(str(msg("--{flag} needs --to {format}.", flag=name, format=suited)))
+            raise click.UsageError(
+                str(msg("--{flag} needs --to {format}.", flag=name.replace("_", "-"), format=suited))
+            )
     if to in ("png", "pdf", "xlsx") and output is None and sys.stdout.isatty():
         raise click.UsageError(str(msg("This file cannot be shown here. Name a file with --output.")))
     if "show" in given:

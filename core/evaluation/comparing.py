@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import NormalDist
 
@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.intervals import accuracy_interval, paired_t, shared_rows
-from gainly.core.evaluation.metrics import METRICS, NO_RANKING
-from gainly.core.evaluation.run import Run, Setup
+from gainly.core.evaluation.metrics import METRICS, NO_RANKING, SENSITIVITY, SPECIFICITY
+from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run, Setup
 from gainly.core.evaluation.scored import Errors, NumberPredictions, Predictions, Scored
+from gainly.core.evaluation.uncertainty import SIGNIFICANT
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.schema import Recipe
+from gainly.core.support.lazy import cached_property
 
-SIGNIFICANT = 0.05  # A p-value below this means more than noise.
 _MOST_TOSSES = 1_000_000  # Past this, the normal curve is as good as the exact sum.
 
 
@@ -33,6 +34,7 @@ class Pin:
     test: Scored | None
     headline: Scored
     is_tuned_on_test: bool = False
+    is_test_hidden: bool = False
 
     @classmethod
     def of(cls, name: str, result: Run) -> "Pin":
@@ -47,6 +49,18 @@ class Pin:
             result.is_tuned_on_test,
         )
 
+    @cached_property
+    def with_test_hidden(self) -> "Pin":
+        return replace(
+            self, test=None, headline=self.validation or self.train, is_test_hidden=bool(self.test)
+        )
+
+    @property
+    def tested_on(self) -> Message:
+        if self.test:
+            return self.test.source
+        return msg("hidden") if self.is_test_hidden else msg("no test rows")
+
     @property
     def tested_file(self) -> Hashable:
         """The identity of the tested file. In runs where it is equal, a row number means the same row."""
@@ -54,6 +68,17 @@ class Pin:
             return self.setup.test.digest
         read = self.setup.recipe.read
         return self.setup.source.digest, read.header_row, read.sheet, read.skip_rows
+
+
+def _figures_of_a_rule(pin: Pin, by: Recipe) -> dict[str, object]:
+    """A pinned run's sensitivity and specificity for the class that `by` is to catch."""
+    figures: dict[str, object] = {}
+    for part, scored in (("test", pin.test), ("training", pin.train)):
+        if isinstance(scored, Predictions):
+            rows = scored.metric_inputs(by=by)
+            figures[f"{part} sensitivity"] = SENSITIVITY.estimate(rows).value
+            figures[f"{part} specificity"] = SPECIFICITY.estimate(rows).value
+    return figures
 
 
 def _scoreboard_figures(pin: Pin, by: Recipe) -> dict[str, object]:
@@ -68,6 +93,8 @@ def _scoreboard_figures(pin: Pin, by: Recipe) -> dict[str, object]:
             "R²": errors.r2,
             "training RMSE": pin.train.score,
         }
+    if by.sensitivity:
+        return _figures_of_a_rule(pin, by)
     training = {"training accuracy": pin.train.accuracy}
     if not isinstance(test, Predictions):
         return {"test accuracy": math.nan, "95% interval": "", **training}
@@ -90,7 +117,7 @@ def scoreboard(pins: Sequence[Pin], by: Recipe) -> pd.DataFrame:
             **_scoreboard_figures(pin, by),
             "leaves": pin.model.tree.n_leaves,
             "nodes": pin.model.tree.n_nodes,
-            "tested on": pin.test.source if pin.test else msg("no test rows"),
+            "tested on": pin.tested_on,
         }
         for pin in pins
     )
@@ -129,6 +156,8 @@ def _why_not_comparable(first: Pin, second: Pin) -> Message | None:
         return msg("The two runs weigh their rows differently, so there is no paired test.")
     if set(first.model.classes) != set(second.model.classes):
         return msg("The two runs predict different classes, so their scores cannot be compared.")
+    if first.is_test_hidden or second.is_test_hidden:
+        return TEST_IS_HIDDEN
     if not (first.test and second.test):
         return msg("A paired test needs test rows in both runs. Hold rows out, and pin again.")
     if first.tested_file != second.tested_file:
@@ -185,6 +214,28 @@ def _difference_in_words(
     )
 
 
+def _verdict_on_rules(first: Pin, second: Pin, by: Recipe) -> Message:
+    """Compare two runs by both sensitivity and specificity, since a rule can buy either with the other."""
+    assert first.test and second.test
+    findings = []
+    for metric in (SENSITIVITY, SPECIFICITY):
+        advantage, p_value, n_rows = paired_t(first.test, second.test, by, metric)
+        if math.isnan(advantage):
+            return _too_few_shared_rows(first, second)
+        test_name = msg("{test} on {rows}", test=metric.test, rows=rows_phrase(n_rows))
+        finding = _difference_in_words(first, second, advantage, p_value, test_name)
+        findings.append(msg("{measure}: {finding}", measure=metric.title, finding=finding))
+    return sentences(*findings)
+
+
+def _too_few_shared_rows(first: Pin, second: Pin) -> Message:
+    return msg(
+        "{first:q} and {second:q} share too few test rows for a paired test.",
+        first=first.name,
+        second=second.name,
+    )
+
+
 def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
     """Say whether two runs differ by more than noise, on the metric of `by` or else of the second run."""
     by = by or second.setup.recipe
@@ -193,6 +244,8 @@ def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
             msg("{first:q} and {second:q} are not compared.", first=first.name, second=second.name), obstacle
         )
     assert first.test and second.test
+    if by.sensitivity and not first.model.is_regression:
+        return _verdict_on_rules(first, second, by)
     mcnemar = mcnemar_counts(first, second) if by.evaluate.metric == "accuracy" else None
     if mcnemar:
         counts = msg(
@@ -214,12 +267,7 @@ def verdict(first: Pin, second: Pin, by: Recipe | None = None) -> Message:
         is_unranked = by.evaluate.metric == "auc" and (
             first.test.leaves_one_out or second.test.leaves_one_out
         )
-        too_few = msg(
-            "{first:q} and {second:q} share too few test rows for a paired test.",
-            first=first.name,
-            second=second.name,
-        )
-        return NO_RANKING if is_unranked else too_few
+        return NO_RANKING if is_unranked else _too_few_shared_rows(first, second)
     _, metric = first.test.estimate(np.arange(len(first.test.rows)), by)
     test_name = msg(
         "{test} of the {measure} on {rows}", test=metric.test, measure=metric.name, rows=rows_phrase(n_rows)

@@ -15,10 +15,12 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.information import class_counts
 from gainly.core.preparing.outcomes import quantiles
+from gainly.core.reading.column_types import natural_order
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Numbers
 
 _CALIBRATION_POINTS = 20  # With more distinct shares than this, the rows are grouped by decile.
+_CLASSES_CHARTED = 10
 _RATE_DIGITS = 12  # False positive rates are rounded to this many decimals, so that equal ones coincide.
 
 
@@ -191,6 +193,13 @@ def rates(scored: Predictions, label: int) -> Rates:
 def class_of_interest(model: FittedModel) -> int:
     """The model's positive class or, among many classes with none named, the rarest."""
     return int(model.unweighted_statistics[0].argmin()) if model.positive is None else model.positive
+
+
+def classes_to_chart(model: FittedModel) -> list[int]:
+    """The classes whose curves are drawn unasked. Of two classes, one's ROC curve only mirrors the other's."""
+    if len(model.classes) == 2 or model.caught_class is not None:
+        return [class_of_interest(model)]
+    return list(natural_order(model.classes))[:_CLASSES_CHARTED]
 
 
 def rare_class(scored: Predictions) -> int | None:

@@ -50,6 +50,17 @@ class Fold:
     classes: tuple[str, ...]  # the tree's classes, under the names they are reported by
     warnings: tuple[Message, ...] = ()
 
+    def only(self, positions: Ints) -> "Fold":
+        """Keep the rows at these positions among the fold's own."""
+        return replace(
+            self,
+            rows=self.rows[positions],
+            weights=None if self.weights is None else self.weights[positions],
+            actual=self.actual[positions],
+            predicted=self.predicted[positions],
+            ends=self.ends[positions],
+        )
+
     def without_unvisited(self, table: Table) -> "Fold":
         """Drop the parts of the fold's tree that none of its rows reached.
 

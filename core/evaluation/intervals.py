@@ -2,14 +2,22 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.evaluation.metrics import ACCURACY, SQUARED_ERRORS
-from gainly.core.evaluation.scored import Scored
+from gainly.core.evaluation.metrics import (
+    ACCURACY,
+    SPECIFICITY,
+    SQUARED_ERRORS,
+    ClassMetric,
+    Estimate,
+    Metric,
+)
+from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.evaluation.uncertainty import Z_95, critical_t, p_of_t, wilson_interval
 from gainly.core.recipe.schema import Recipe, changed
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.lazy import kept_with
 
 # Folds share most of their training rows, so their errors are not independent. They multiply a variance by
@@ -23,6 +31,31 @@ _ROUNDING = 1e-12  # Scores that differ by a smaller share are the same.
 def _widening(*scored: Scored) -> float:
     """The factor for the variance of a score, or of the difference between two."""
     return _WIDENING_BY_FOLDS if any(len(one.folds) > 1 for one in scored) else 1.0
+
+
+class Figure(NamedTuple):
+    """A figure with the ends of its 95% interval. Where there is nothing to divide by, all are NaN."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    n_rows: float = math.nan  # for a share, the number of independent rows that it is worth
+
+    def as_dict(self) -> dict[str, object]:
+        """The figure as the command line writes it in JSON, which has neither NaN nor infinity."""
+        value, low, high = (number if math.isfinite(number) else None for number in self[:3])
+        return {"value": value, "interval": None if low is None else [low, high]}
+
+
+def share_among(scored: Scored, is_hit: Flags, among: Flags) -> Figure:
+    """Measure the share of hits among some of the scored rows, with Wilson's interval for their effective number."""
+    rows = np.flatnonzero(among)
+    if not len(rows):
+        return Figure()
+    share = float(np.average(is_hit[rows], weights=scored.row_weights[rows]))
+    n_rows = scored.sample[rows].effective_rows(is_hit[rows].astype(np.float64)) / _widening(scored)
+    low, high = wilson_interval(share, n_rows)
+    return Figure(share, min(float(low), share), max(float(high), share), n_rows)
 
 
 def interval(scored: Scored, by: Recipe | None = None) -> tuple[float, float]:
@@ -40,6 +73,10 @@ def _interval(scored: Scored, by: Recipe) -> tuple[float, float]:
     if metric is ACCURACY:
         low, high = wilson_interval(value, sample.effective_rows(influence) / widening)
         return float(low), float(high)
+    if metric is SPECIFICITY and isinstance(scored, Predictions):
+        rows = scored.metric_inputs(by=by)
+        cleared = share_among(scored, rows.predicted != rows.positive, rows.actual != rows.positive)
+        return cleared.low, cleared.high
     error, freedom = sample.standard_error(influence)
     if math.isnan(value) or math.isinf(error):
         return math.nan, math.nan
@@ -75,7 +112,9 @@ def accuracy_interval(scored: Scored) -> tuple[float, float]:
     """The 95% interval of the accuracy, whichever metric the recipe has."""
     if scored.metric is ACCURACY:
         return interval(scored)
-    return interval(scored, changed(scored.model.recipe, {("evaluate", "metric"): None}))
+    return interval(
+        scored, changed(scored.model.recipe, {("evaluate", "metric"): None, ("sensitivity",): None})
+    )
 
 
 def shared_rows(first: Scored, second: Scored) -> tuple[Ints, Ints]:
@@ -86,8 +125,16 @@ def shared_rows(first: Scored, second: Scored) -> tuple[Ints, Ints]:
     return in_first, in_second
 
 
-def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, int]:
-    """Compare two scores by a paired t-test on the rows that they share, using the metric of `by`.
+def _estimate(scored: Scored, rows: Ints, by: Recipe, metric: ClassMetric | None) -> tuple[Estimate, Metric]:
+    if metric and isinstance(scored, Predictions):
+        return metric.estimate(scored.metric_inputs(rows, by)), metric
+    return scored.estimate(rows, by)
+
+
+def paired_t(
+    first: Scored, second: Scored, by: Recipe, other_metric: ClassMetric | None = None
+) -> tuple[float, float, int]:
+    """Compare two scores by a paired t-test on the rows that they share, by the metric of `by` or another.
 
     Give how much better the first is, the p-value, and the number of shared rows. With too few rows, the
     first two are NaN.
@@ -99,8 +146,8 @@ def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, i
         sample = replace(sample, groups=second.sample[in_second].groups)
     if n_shared < 2 or sample.n_units < 2:
         return math.nan, math.nan, n_shared
-    one, metric = first.estimate(in_first, by)
-    other, _ = second.estimate(in_second, by)
+    one, metric = _estimate(first, in_first, by, other_metric)
+    other, _ = _estimate(second, in_second, by, other_metric)
     advantage = (one.value - other.value) * metric.sign
     influence = one.influence - other.influence
     plain_error, freedom = sample.standard_error(influence)
@@ -115,8 +162,9 @@ def paired_t(first: Scored, second: Scored, by: Recipe) -> tuple[float, float, i
 
 
 def scores_with_interval(scored: Scored) -> dict[str, object]:
-    """The scores and their 95% interval, as the command line writes them in JSON."""
-    ends = interval(scored)
+    """The scores and the 95% interval of `evaluate.metric`, as the command line writes them in JSON."""
+    recipe = scored.model.recipe
+    ends = interval(scored, changed(recipe, {("sensitivity",): None}) if recipe.sensitivity else None)
     return {
         **scored.as_dict(),
         "interval": None if math.isnan(ends[0]) else [float(f"{end:.6g}") for end in ends],

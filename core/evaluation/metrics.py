@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg
+from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.values.numbers import significant
 
@@ -70,6 +71,16 @@ def _balanced_accuracy(rows: MetricInputs) -> Estimate:
     is_one_sided = (recalls * (1 - recalls) < _ROUNDING) & (np.ptp(rows.predicted) > 0)
     unseen_variance = float(variances @ is_one_sided) / len(recalls) ** 2
     return Estimate(float(recalls.mean()), influence / len(recalls), unseen_variance)
+
+
+def _share_right_among(rows: MetricInputs, are_cases: bool) -> Estimate:
+    """The share of the cases that are flagged or, without `are_cases`, of the other rows that are cleared."""
+    counts = (rows.actual == rows.positive) == are_cases
+    if not counts.any():
+        return Estimate(math.nan, np.zeros(len(counts)))
+    is_right = (rows.predicted == rows.positive) == are_cases
+    share = float(np.average(is_right[counts], weights=rows.weights[counts]))
+    return Estimate(share, counts * (is_right - share) * rows.weights.sum() / rows.weights[counts].sum())
 
 
 def _placements(is_positive: Flags, shares: Floats, weights: Floats) -> Floats:
@@ -162,7 +173,7 @@ class Metric:
 
 @dataclass(frozen=True)
 class ClassMetric(Metric):
-    """A classification metric that a recipe can choose."""
+    """A metric for a classification tree. A recipe can choose those in METRICS."""
 
     estimate: Callable[[MetricInputs], Estimate]
     title: Message  # its name as a label; `name` is for use inside a sentence
@@ -217,3 +228,24 @@ METRICS = {
 }
 ACCURACY = METRICS["accuracy"]
 MEAN_COST = METRICS["cost"]
+SENSITIVITY = ClassMetric(
+    msg("sensitivity"),
+    1,
+    ".1%",
+    lambda rows: _share_right_among(rows, are_cases=True),
+    msg("Sensitivity"),
+    msg("Sensitivity, or recall, is the share of the cases that are flagged."),
+)
+SPECIFICITY = ClassMetric(
+    msg("specificity"),
+    1,
+    ".1%",
+    lambda rows: _share_right_among(rows, are_cases=False),
+    msg("Specificity"),
+    msg("Specificity is the share of the other rows that are cleared. The rest of them are false alarms."),
+)
+
+
+def metric_of(recipe: Recipe) -> ClassMetric:
+    """The metric that a recipe's trees are compared by. Rules of one sensitivity differ by their specificity."""
+    return SPECIFICITY if recipe.sensitivity else METRICS[recipe.evaluate.metric]

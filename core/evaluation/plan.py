@@ -1,20 +1,23 @@
 """Turn a recipe's `evaluate` part into the rows to train on and the rows to test on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.i18n.messages import Listing, Message, msg, plural
 from gainly.core.preparing.encode import EncodedTarget
+from gainly.core.preparing.filters import has_value
 from gainly.core.preparing.sampling import RowGroups, fold_numbers, hold_out
-from gainly.core.reading.table import Categorical, Table
-from gainly.core.recipe.schema import Evaluate
+from gainly.core.reading.column_types import natural_order
+from gainly.core.reading.table import Categorical, Table, as_categorical, is_missing
+from gainly.core.recipe.schema import Evaluate, Recipe
 from gainly.core.support import limits
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.errors import GainlyError
 
 FEWEST_ROWS_TO_HOLD_OUT = 50
+_MOST_NAMED = 6  # of the values or groups that are held out
 
 RowSplit = tuple[Ints, Ints]  # the rows to train on, and the rows to test on
 
@@ -86,6 +89,17 @@ def _leave_one_out(rows: Ints, groups: RowGroups | None) -> SplitPlan:
     return SplitPlan(rows, folds=Folds(rows, numbers[None], count, leaves_one_out=True), source=source)
 
 
+def _warnings_of_rows_without(name: str, count: int) -> tuple[Message, ...]:
+    """Warn of the rows that lack the value by which the test rows are chosen."""
+    warning = plural(
+        "{count} row has no {column:q}, and is trained on.",
+        "{count} rows have no {column:q}, and are trained on.",
+        count,
+        column=name,
+    )
+    return (warning,) if count else ()
+
+
 def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
     """Hold out the latest rows. Rows of one date stay together, and those without a date are trained on."""
     name = evaluate.by or ""
@@ -112,13 +126,73 @@ def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
         column=name,
         date=table.notation(name).shown(last_training_date),
     )
-    warning = plural(
-        "{count} row has no {column:q}, and is trained on.",
-        "{count} rows have no {column:q}, and are trained on.",
-        n_undated,
-        column=name,
+    return SplitPlan(
+        rows[~is_later], rows[is_later], source=source, warnings=_warnings_of_rows_without(name, n_undated)
     )
-    return SplitPlan(rows[~is_later], rows[is_later], source=source, warnings=(warning,) if n_undated else ())
+
+
+def _count_parted_groups(groups: RowGroups, is_tested: Flags) -> int:
+    """Count the groups of `group_by` with rows on both sides. The check-up tells of rows that only repeat others."""
+    if groups.column is None:
+        return 0
+    return len(np.intersect1d(groups.codes[is_tested], groups.codes[~is_tested]))
+
+
+def rows_by_value(table: Table, rows: Ints, recipe: Recipe, groups: RowGroups | None) -> SplitPlan:
+    """Hold out the rows that have one of the named values. Those without any value are trained on."""
+    name = recipe.evaluate.by or ""
+    values = list(dict.fromkeys(recipe.evaluate.values))
+    flags = [has_value(table, recipe, name, [value])[rows] for value in values]
+    if absent := [value for value, has_it in zip(values, flags, strict=True) if not has_it.any()]:
+        raise GainlyError(
+            msg(
+                "No row in use has {values:q} in {column:q}, so it cannot be tested on.",
+                values=absent,
+                column=name,
+            )
+        )
+    is_tested = np.logical_or.reduce(flags)
+    if is_tested.all():
+        raise GainlyError(
+            msg("Testing on every value of {column:q} leaves no row to train on. Choose fewer.", column=name)
+        )
+    source = plural(
+        "the {count} row where {column} is {values}",
+        "the {count} rows where {column} is {values}",
+        int(is_tested.sum()),
+        column=name,
+        values=Listing(tuple(values), _MOST_NAMED, msg(" or ")),
+    )
+    warnings = _warnings_of_rows_without(name, int(is_missing(table.columns[name])[rows].sum()))
+    if groups and (n_parted := _count_parted_groups(groups, is_tested)):
+        warning = plural(
+            "{count} value of {column:q} has both training and test rows, so the test score may be too hopeful.",
+            "{count} values of {column:q} have both training and test rows, so the test score may be too hopeful.",
+            n_parted,
+            column=groups.column,
+        )
+        warnings += (warning,)
+    return SplitPlan(rows[~is_tested], rows[is_tested], source=source, warnings=warnings)
+
+
+def with_held_out_groups_named(plan: SplitPlan, table: Table, recipe: Recipe) -> SplitPlan:
+    """If a holdout under `group_by` has only a few groups, name them in its phrase."""
+    name = recipe.evaluate.group_by
+    if name is None or plan.held_out is None or not recipe.evaluate.deals_at_random:
+        return plan
+    cells = as_categorical(table.columns[name][plan.held_out])
+    values = cells.in_order_of_appearance()
+    if len(values) > _MOST_NAMED or is_missing(cells).any():
+        return plan
+    if not isinstance(table.columns[name], Categorical):
+        values = tuple(table.notation(name).written(float(value)) for value in values)
+    source = msg(
+        "{rows} where {column} is {values}",
+        rows=plan.source,
+        column=name,
+        values=Listing(tuple(values[k] for k in natural_order(values)), None, msg(" or ")),
+    )
+    return replace(plan, source=source)
 
 
 def counted_label(label: str, count: int) -> Message:
@@ -173,9 +247,7 @@ def _first_rows(rows: Ints, count: int, groups: RowGroups | None) -> SplitPlan:
             )
         )
     source = plural("the last {count} row", "the last {count} rows", len(rows) - count)
-    n_parted_groups = 0  # The check-up tells of test rows that only repeat training rows.
-    if groups and groups.column is not None:
-        n_parted_groups = len(np.intersect1d(groups.codes[:count], groups.codes[count:]))
+    n_parted_groups = _count_parted_groups(groups, np.arange(len(rows)) >= count) if groups else 0
     warning = plural(
         "Testing on the last rows parts {count} value of {column:q}. A holdout would keep its rows together.",
         "Testing on the last rows parts {count} values of {column:q}. "

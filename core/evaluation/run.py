@@ -18,11 +18,18 @@ from gainly.core.evaluation.checks.overlap import advice_on_repeats, without_rep
 from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.folds import Fold, Predictor, predicted_fold, training_fold
 from gainly.core.evaluation.metrics import NO_RANKING
-from gainly.core.evaluation.plan import SplitPlan, latest_rows, plan_for
+from gainly.core.evaluation.plan import (
+    SplitPlan,
+    latest_rows,
+    plan_for,
+    rows_by_value,
+    with_held_out_groups_named,
+)
 from gainly.core.evaluation.scored import Scored, scored_rows
 from gainly.core.i18n.messages import Message, about_file, msg, plural, rows_phrase, sentences
 from gainly.core.learners.compact.grounds import nothing_found
 from gainly.core.learners.hand_pruning import pruned_by_hand
+from gainly.core.learners.screening.notes import rule_notes
 from gainly.core.learners.training import TrainingResult, fit
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_table_for
@@ -32,6 +39,7 @@ from gainly.core.preparing.checks.advice import Advice, worst_first
 from gainly.core.preparing.checks.checkup import check_up
 from gainly.core.preparing.deriving import with_all_derived
 from gainly.core.preparing.encode import encode_target
+from gainly.core.preparing.filters import absent_value_warnings
 from gainly.core.preparing.rows import KeptRows, kept_rows, usable_rows
 from gainly.core.preparing.sampling import RowGroups, row_groups
 from gainly.core.preparing.specs import FeatureSpec, feature_spec
@@ -40,6 +48,7 @@ from gainly.core.reading.sheet import Sheet, Source, read_sheet, typed_table, ty
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.hand_choices import for_refitting, refit_hand_choices_note
 from gainly.core.recipe.parameters import unused_keys
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.recipe.schema import Evaluate, Recipe, changed
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -48,6 +57,7 @@ from gainly.core.support.lazy import cached_property
 from gainly.core.support.progress import Notice, Progress, silently
 
 TUNED_ON_TEST = msg("The test rows have helped to prune this tree, so its test score is too hopeful.")
+TEST_IS_HIDDEN = msg("The test scores are hidden while you work on the tree.")
 _FOLDS_TIMED = 5  # After this many folds, the time for all of them is estimated.
 _SLOW_MINUTES = 1.5  # A leave-one-out that will take longer gives a notice.
 _MOST_FOLDS_CACHED = 20  # More would only push everything else out of the stage cache.
@@ -80,8 +90,13 @@ class Run:
     test: Scored | None
     test_kept: KeptRows | None  # only with a labelled test file
     warnings: tuple[Message, ...]
-    check: Callable[[], tuple[Advice, ...]]  # runs the check-up; `advice` keeps its findings
+    # These run the check-up, of the table and of what flatters the test score. `advice` keeps their findings.
+    check_table: Callable[[], Sequence[Advice]]
+    check_test: Callable[[], Sequence[Advice]]
     label_advice: Advice | None  # about test labels that training never saw; never show the score without it
+    is_test_hidden: bool = (
+        False  # It has test rows, but `test` is None so that nothing can show their scores.
+    )
 
     # It holds a whole file, so the stage cache shares it only while in use.
     nbytes: ClassVar[float] = math.inf
@@ -107,7 +122,12 @@ class Run:
     @cached_property
     def advice(self) -> tuple[Advice, ...]:
         """The findings of the check-up, which runs when they are first read."""
-        return self.check()
+        return worst_first([*self.check_test(), *self.check_table()])
+
+    @cached_property
+    def with_test_hidden(self) -> "Run":
+        """The same run without anything that the test rows' labels gave."""
+        return replace(self, test=None, check_test=tuple, label_advice=None, is_test_hidden=True)
 
     @property
     def messages(self) -> list[Message]:
@@ -115,7 +135,7 @@ class Run:
         advice = list(self.advice)
         if self.label_advice:
             advice.append(self.label_advice)
-        about_settings = [*unused_keys(self.recipe.tree), *nothing_found(self.model)]
+        about_settings = [*unused_keys(self.recipe.tree), *nothing_found(self.model), *rule_notes(self.fit)]
         return [*self.warnings, *about_settings, *(item.message for item in advice)]
 
 
@@ -192,6 +212,9 @@ def score_file(
     weight = model.recipe.weight
     if tested.scored and weight is not None and weight not in table.columns:
         notes.append(msg("There is no weight column {column:q}, so each row counts once.", column=weight))
+    subgroups = model.recipe.evaluate.subgroups
+    if tested.scored and subgroups is not None and subgroups not in table.columns:
+        notes.append(msg("There is no column {column:q}, so there are no subgroups.", column=subgroups))
     row_warnings = tested.scored.folds[0].warnings if tested.scored else ()
     warnings = [*sheet.warnings, *(about_file(source.name, note) for note in notes), *row_warnings]
     return replace(tested, warnings=warnings)
@@ -281,10 +304,13 @@ def _training_and_validation_scores(fitted: TrainingResult, table: Table) -> tup
 def _split_plan(table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE) -> SplitPlan:
     if recipe.evaluate.method == "latest_rows":
         return cache.run(latest_rows, table, rows, recipe.evaluate)
+    groups = row_groups(table, recipe, rows)
+    if recipe.evaluate.method == "by_value":
+        return rows_by_value(table, rows, recipe, groups)
     target = feature_spec(recipe, table, recipe.target)
     column = table.columns[recipe.target]
-    groups = row_groups(table, recipe, rows)
-    return cache.run(_plan_by_target, target, column, rows, recipe.evaluate, groups)
+    plan = cache.run(_plan_by_target, target, column, rows, recipe.evaluate, groups)
+    return with_held_out_groups_named(plan, table, recipe)
 
 
 def prepare(table: Table, recipe: Recipe, holds_out: bool, cache: StageCache = NO_CACHE) -> Prepared:
@@ -314,7 +340,7 @@ def _test_score_warnings(
 ) -> list[Message]:
     """Warn where the test score is missing, too hopeful, or helped by choices that were made by hand."""
     warnings = []
-    if plan.folds and plan.folds.leaves_one_out and recipe.evaluate.metric == "auc":
+    if plan.folds and plan.folds.leaves_one_out and purpose_of(recipe) == "segments":
         warnings.append(NO_RANKING)
     if _is_tuned_on_test(fitted, test):
         warnings.append(TUNED_ON_TEST)
@@ -371,12 +397,11 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
     training_rows = plan.training
     test_scored = test.scored
 
-    def check() -> tuple[Advice, ...]:
-        on_the_test = []
-        if test_scored:
-            on_the_test += advice_on_repeats(table, training_rows, test_scored, recipe, cache)
-            on_the_test += _advice_on_dates(prepared, fitted.model, test_scored, cache)
-        return worst_first([*on_the_test, *check_up(table, recipe, cache)])
+    def check_test() -> list[Advice]:
+        if not test_scored:
+            return []
+        on_repeats = advice_on_repeats(table, training_rows, test_scored, recipe, cache)
+        return [*on_repeats, *_advice_on_dates(prepared, fitted.model, test_scored, cache)]
 
     return Run(
         setup,
@@ -391,12 +416,14 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
         warnings=(
             *sheet.warnings,
             *kept.warnings,
+            *absent_value_warnings(table, recipe),
             *plan.warnings,
             *fitted.warnings,
             *test.warnings,
             *score_warnings,
         ),
-        check=check,
+        check_table=partial(check_up, table, recipe, cache),
+        check_test=check_test,
         label_advice=label_advice,
     )
 

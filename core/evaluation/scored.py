@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -16,18 +16,22 @@ from gainly.core.evaluation.metrics import (
     MEAN_COST,
     METRICS,
     RMSE,
+    SENSITIVITY,
+    SPECIFICITY,
     SQUARED_ERRORS,
     ClassMetric,
     Estimate,
     Metric,
     MetricInputs,
     mean_of,
+    metric_of,
 )
 from gainly.core.evaluation.uncertainty import Sample
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict
 from gainly.core.models.targets import Target, cost_matrix
+from gainly.core.preparing.filters import marked_if_filtered
 from gainly.core.preparing.weights import positive_class
 from gainly.core.reading.table import Categorical, Table, as_categorical
 from gainly.core.recipe.schema import Recipe
@@ -57,6 +61,7 @@ class _Scored(ABC):
     folds: tuple[Fold, ...]
     repeats: int = 1  # how many times the cross-validation was repeated, and so each row scored
     leaves_one_out: bool = False
+    is_about_its_groups: bool = False  # Its figures are about just these groups, so their rows are the draws.
 
     @cached_property
     def rows(self) -> Ints:
@@ -76,7 +81,14 @@ class _Scored(ABC):
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample.of(self.table, self.model, self.rows, self.weights)
+        sample = Sample.of(self.table, self.model, self.rows, self.weights)
+        return replace(sample, groups=None) if self.is_about_its_groups else sample
+
+    def within(self, is_kept: Flags, is_about_its_groups: bool = False) -> Self:
+        """Keep only some of the scored rows. `is_kept` has a flag for each row of the table."""
+        parts = (fold.only(np.flatnonzero(is_kept[fold.rows])) for fold in self.folds)
+        folds = tuple(fold for fold in parts if len(fold.rows))
+        return replace(self, folds=folds, is_about_its_groups=is_about_its_groups)
 
     @cached_property
     def fold_numbers(self) -> Ints | None:
@@ -160,7 +172,7 @@ class Predictions(_Scored):
 
     @property
     def metric(self) -> ClassMetric:
-        return METRICS[self.model.recipe.evaluate.metric]
+        return metric_of(self.model.recipe)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -259,7 +271,7 @@ class Predictions(_Scored):
         figures: dict[str, float | None] = {"correct": self.correct, "total": self.total}
         key = self.model.recipe.evaluate.metric
         if key not in ("accuracy", "cost"):
-            figures[key] = None if math.isnan(self.score) else self.score
+            figures[key] = None if math.isnan(self.usual_score) else self.usual_score
         if self.cost is not None:
             figures["cost"] = self.cost
         return figures
@@ -268,10 +280,13 @@ class Predictions(_Scored):
         def value(metric: ClassMetric) -> float:
             return metric.estimate(self.metric_inputs()).value
 
-        return {key: partial(value, metric) for key, metric in METRICS.items()}
+        metrics = METRICS
+        if self.model.positive is not None:
+            metrics = METRICS | {"sensitivity": SENSITIVITY, "specificity": SPECIFICITY}
+        return {key: partial(value, metric) for key, metric in metrics.items()}
 
     def estimate(self, rows: Ints, by: Recipe) -> tuple[Estimate, Metric]:
-        metric = METRICS[by.evaluate.metric]
+        metric = metric_of(by)
         return metric.estimate(self.metric_inputs(rows, by)), metric
 
     def loss_metric(self, target: Target) -> tuple[Metric, Callable[[Floats], Floats]]:
@@ -280,8 +295,9 @@ class Predictions(_Scored):
 
     @property
     def usual_score(self) -> float:
-        """What the scikit-learn estimator's `score` gives: for classes, the recipe's metric."""
-        return self.score
+        """What the scikit-learn estimator's `score` gives: for classes, the metric that the recipe names."""
+        key = self.model.recipe.evaluate.metric
+        return self.score if METRICS[key] is self.metric else self.by_name()[key]()
 
     @cached_property
     def shares(self) -> Floats:
@@ -376,4 +392,4 @@ def scored_rows(
     kind = NumberPredictions if model.is_regression else Predictions
     if folds[0].weights is not None:
         source = msg("{rows} (weighted)", rows=source)
-    return kind(source, table, model, tuple(folds), repeats, leaves_one_out)
+    return kind(marked_if_filtered(source, model.recipe), table, model, tuple(folds), repeats, leaves_one_out)

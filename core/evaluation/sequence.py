@@ -99,6 +99,10 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
         raise GainlyError(
             msg("A compact tree is not pruned, so it has no sequence. Compare its sizes instead.")
         )
+    if result.recipe.sensitivity:
+        raise GainlyError(
+            msg("The pruning sequence goes by errors, which do not judge a rule. Compare its sizes instead.")
+        )
     unpruned = changed(result.recipe, {("tree", "prune"): "none", ("tree", "max_leaves"): None})
     tree = _full_tree(fit(result.table, result.fit.dataset.rows, unpruned, cache))
     strength = weakest_links(tree)

@@ -9,6 +9,7 @@ from gainly.core.learners.learner import learner_without_trends, sizes_to_try
 from gainly.core.learners.trends.learner import TrendLearner
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams, choices_for
+from gainly.core.recipe.purposes import metric_for_sizing
 
 _FOLDS = 5
 
@@ -25,7 +26,7 @@ def size_against_accuracy(result: Run, workers: Workers) -> Study:
         learner = learner_without_trends(TreeParams(algorithm=algorithm, objective=params.objective))
         for size in sizes_to_try(len(result.fit.dataset.rows)):
             tried.append((algorithm, size))
-            changes.append(learner.at_size(size, result.recipe.evaluate.metric))
+            changes.append(learner.at_size(size, metric_for_sizing(result.recipe)))
     scores, source = cross_validated(result, changes, _FOLDS, workers)
     points = pd.DataFrame(tried, columns=["algorithm", "max_leaves"]).join(scores.drop(columns="nodes"))
     points = points.drop_duplicates(["algorithm", "leaves"])

@@ -8,11 +8,12 @@ import pandas as pd
 
 from gainly.core.evaluation.metrics import Metric
 from gainly.core.evaluation.plan import repeated_folds
-from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
 from gainly.core.evaluation.trials import MEASURES, Splits, TrainTestSplit, Workers, measure_all
 from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.preparing.deriving import with_all_derived
 from gainly.core.preparing.encode import encode_target
+from gainly.core.preparing.filters import marked_if_filtered
 from gainly.core.preparing.rows import usable_rows
 from gainly.core.preparing.sampling import hold_out, row_groups
 from gainly.core.preparing.specs import feature_spec
@@ -104,12 +105,14 @@ def training_folds(result: Run, folds: int) -> tuple[Splits, Message]:
         training, test = row_splits[number]
         return TrainTestSplit(table, training, table, test)
 
-    return Splits(len(row_splits), split), source
+    return Splits(len(row_splits), split), marked_if_filtered(source, result.recipe)
 
 
 def _splits_of_the_test(result: Run) -> tuple[Splits, Message]:
     """Give the train-test splits that a run was itself tested on, and a phrase that names the test rows."""
     test = result.test
+    if result.is_test_hidden:
+        raise GainlyError(TEST_IS_HIDDEN)
     if test is None:
         raise GainlyError(msg("There are no test rows. Hold some out, or score by cross-validation."))
     rows = result.fit.dataset.rows
@@ -246,7 +249,7 @@ def cross_validated(
 def suggest(result: Run, workers: Workers) -> Study:
     """Choose the smallest tree within one standard error of the best, from the training rows alone."""
     changes = result.fit.learner.settings_to_try(
-        result.fit.grown.tree, len(result.fit.dataset.rows), result.recipe.evaluate.ranks
+        result.fit.grown.tree, len(result.fit.dataset.rows), result.recipe.ranks
     )
     scores, source = cross_validated(result, changes, SEARCH_FOLDS, workers)
     values_tried = {}

@@ -17,6 +17,7 @@ from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TINY
 
+SIGNIFICANT = 0.05  # A p-value below this means more than noise.
 Z_95 = NormalDist().inv_cdf(0.975)  # about 1.96: a 95% interval reaches this many standard errors each way
 
 

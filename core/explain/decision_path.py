@@ -20,6 +20,7 @@ from gainly.core.reading.table import Table
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import parse_duration
+from gainly.core.values.numbers import exact_percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ def _threshold_or_cost_sentence(model: FittedModel, shares: Floats, predicted: f
     target = model.tree.target
     if target.threshold:
         label, threshold = target.threshold
-        figures = {"label": model.shown(label), "share": shares[label], "at": f"{100 * threshold:g}%"}
+        figures = {"label": model.shown(label), "share": shares[label], "at": exact_percent(threshold)}
         if label == predicted:
             return msg(
                 "Its probability of {label:q} is {share:.1%}, "
@@ -128,4 +129,7 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     end = int(routes.end[0])
     route = _route_in_words(model, table, visited, end, int(routes.unseen_at[0]))
     reason = sentences(route, _threshold_or_cost_sentence(model, routes.shares[0], routes.predicted[0]))
-    return DecisionPath(model.shown(routes.predicted[0]), routes.shares[0], visited, end, reason)
+    prediction = model.shown(routes.predicted[0])
+    if model.caught_class is not None:
+        prediction = msg("{label} ({verdict})", label=prediction, verdict=model.verdict(routes.predicted[0]))
+    return DecisionPath(prediction, routes.shares[0], visited, end, reason)

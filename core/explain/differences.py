@@ -7,8 +7,9 @@ from gainly.core.i18n.messages import Message, as_is, msg
 from gainly.core.recipe.conditions import path_text
 from gainly.core.recipe.fields import Key
 from gainly.core.recipe.parameters import PARAMETERS, Forced, in_force
+from gainly.core.recipe.row_conditions import filter_in_words
 from gainly.core.recipe.schema import Recipe
-from gainly.core.values.numbers import spelled
+from gainly.core.values.numbers import exact_percent, spelled
 
 # By the last part of a setting's key
 _SETTING_NAMES = {
@@ -19,6 +20,10 @@ _SETTING_NAMES = {
     "class_weights": msg("Class weights"),
     "costs": msg("Costs"),
     "threshold": msg("Probability threshold"),
+    "sensitivity": msg("Share to catch"),
+    "keep": msg("Filter"),
+    "values": msg("Values to test on"),
+    "subgroups": msg("Subgroups"),
     "positive": msg("Class of interest"),
     "read": msg("How it is read"),
     "derived": msg("Derive"),
@@ -32,7 +37,7 @@ _SETTING_NAMES = {
     "method": msg("Test on"),
     "share": msg("Share held out"),
     "rows": msg("Rows to train on"),
-    "by": msg("Latest by"),
+    "by": msg("Test rows chosen by"),
     "folds": msg("Folds"),
     "repeats": msg("Repeats"),
     "seed": msg("Seed"),
@@ -82,6 +87,12 @@ def _flat_settings(recipe: Recipe) -> dict[Key, object]:
             flat |= {(key, part): inner for part, inner in value.items()}
         else:
             flat[(key,)] = value
+    if recipe.rows.keep:
+        flat["rows", "keep"] = str(filter_in_words(recipe.rows.keep))
+    if wanted := recipe.sensitivity:
+        flat[("sensitivity",)] = str(
+            msg("{share} of {label:q}", share=exact_percent(wanted.at_least), label=wanted.label)
+        )
     if recipe.tree.forced:
         flat["tree", "forced"] = "; ".join(str(_choice_in_words(choice)) for choice in recipe.tree.forced)
     return flat

@@ -92,16 +92,23 @@ class Rules:
             return replace(split, others=int(self._model.tree.others[node]))
         return split
 
-    def _conditions_of_child(self, parent: int, node: int) -> Conditions:
-        """Merge the condition of the branch to `node` into its parent's, which must be in `_splits`."""
-        conditions, split = self._splits[parent]
+    def branch_condition(self, node: int) -> Condition:
+        """The condition of the branch that leads to a node, including where new values go."""
+        parent = int(self._model.tree.parent[node])
+        split = self._splits[parent][1] if parent in self._splits else self._split_at(parent)
         name = split.feature.name
         branch = node - int(self._model.tree.first_child[parent])
         condition = split.condition(branch)
         takes_missing = name in self._model.incomplete and self._model.tree.missing[parent] == branch
         if takes_missing and isinstance(split, ValueSplit) and not isinstance(condition, OrMissing):
-            condition = OrMissing(condition)
-        return conditions | {name: merged(condition, conditions.get(name))}
+            return OrMissing(condition)
+        return condition
+
+    def _conditions_of_child(self, parent: int, node: int) -> Conditions:
+        """Merge the condition of the branch to `node` into its parent's, which must be in `_splits`."""
+        conditions, split = self._splits[parent]
+        name = split.feature.name
+        return conditions | {name: merged(self.branch_condition(node), conditions.get(name))}
 
     def _exact_conditions_at(self, node: int) -> Conditions:
         """The conditions that lead to a node, including where new values go in every column."""
@@ -128,15 +135,20 @@ class Rules:
             for name, condition in self._exact_conditions_at(node).items()
         }
 
-    def _words_at(self, node: int) -> Message:
+    def clauses(self, conditions: Conditions) -> list[Message]:
+        """Put each column's condition into plain words."""
         clauses = []
-        for name, condition in self._exact_conditions_at(node).items():
+        for name, condition in conditions.items():
             clause = self._clauses.get((name, condition))
             if clause is None:
                 names_new_values = name in self._with_new_values
                 clause = _clause(self._model.by_name[name], condition, self._most_listed, names_new_values)
                 self._clauses[name, condition] = clause
             clauses.append(clause)
+        return clauses
+
+    def _words_at(self, node: int) -> Message:
+        clauses = self.clauses(self._exact_conditions_at(node))
         return joined(clauses, _SEMICOLON) if clauses else msg("all rows")
 
     def in_plain_words(self, node: int) -> Message:

@@ -2,18 +2,25 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 
+from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.diagnostics import confusion, kappa, rare_class, rates
 from gainly.core.evaluation.intervals import accuracy_interval, interval
-from gainly.core.evaluation.metrics import ACCURACY, METRICS, NO_RANKING
+from gainly.core.evaluation.metrics import ACCURACY, METRICS, NO_RANKING, SENSITIVITY, SPECIFICITY
 from gainly.core.evaluation.run import TUNED_ON_TEST
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
+from gainly.core.explain.segments import segments
 from gainly.core.i18n.messages import Message, msg, plural, rows_phrase, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.filters import filter_note, marked_if_filtered
 from gainly.core.preparing.rows import KeptRows
-from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.purposes import purpose_of
+from gainly.core.recipe.schema import Recipe, Sensitivity
+from gainly.core.support.lazy import kept_with
+from gainly.core.values.numbers import exact_percent, percent
 
 
 def _metric_sentence(model: FittedModel, scored: Predictions) -> Message:
@@ -38,7 +45,73 @@ def _metric_sentence(model: FittedModel, scored: Predictions) -> Message:
     )
 
 
-def _main_score_sentence(model: FittedModel, scored: Scored) -> Message:
+def _catching_sentence(
+    model: FittedModel, scored: Predictions, wanted: Sensitivity, is_unseen: bool
+) -> Message:
+    """Say what share of the cases a rule catches, and of the other rows clears."""
+    table = diagnostic_table(scored)
+    label = model.shown_class(wanted.label)
+    if table is None or math.isnan(table.sensitivity.value):
+        return msg(
+            "There is no {label:q} among {rows}, so they cannot show what the rule catches.",
+            label=label,
+            rows=scored.source,
+        )
+    caught = table.sensitivity
+    figures = {
+        "rows": scored.source,
+        "label": label,
+        "share": caught.value,
+        "low": caught.low,
+        "high": caught.high,
+    }
+    if math.isnan(table.specificity.value):
+        return msg(
+            "On {rows}, the rule catches {share:.0%} of {label:q} ({low:.0%} to {high:.0%}).", **figures
+        )
+    sentence = msg(
+        "On {rows}, the rule catches {share:.0%} of {label:q} ({low:.0%} to {high:.0%}), "
+        "and clears {cleared:.0%} of the rest.",
+        cleared=table.specificity.value,
+        **figures,
+    )
+    short = msg("That falls short of the {target} that you asked for.", target=exact_percent(wanted.at_least))
+    return sentences(sentence, short if is_unseen and caught.high < wanted.at_least else None)
+
+
+def _segments_sentence(model: FittedModel, scored: Predictions, is_unseen: bool) -> Message:
+    """Say how far the rate of the class of interest runs over the leaves, and whether that holds."""
+    segmentation = segments(model, scored if is_unseen else None)
+    table = segmentation.table
+    rates = table["rate"].to_numpy()
+    figures = {
+        "label": model.shown(segmentation.label or 0),
+        "overall": percent(segmentation.overall[0]),
+        "rows": marked_if_filtered(msg("the training rows"), model.recipe),
+    }
+    if len(table) == 1:
+        return msg("The tree finds no segments: {label:q} is {overall} of {rows}.", **figures)
+    in_training = msg(
+        "In {rows}, {label:q} runs from {low} to {high} over {count} segments; it is {overall} overall.",
+        low=percent(rates[-1]),
+        high=percent(rates[0]),
+        count=len(table),
+        **figures,
+    )
+    if not is_unseen:
+        return in_training
+    if segmentation.in_test is None or np.isnan(segmentation.in_test.values[[0, -1]]).any():
+        return sentences(in_training, _metric_sentence(model, scored))
+    in_test = msg(
+        "On {rows}, those two have {low} and {high}.",
+        rows=scored.source,
+        low=percent(segmentation.in_test.values[-1]),
+        high=percent(segmentation.in_test.values[0]),
+    )
+    return sentences(in_training, in_test)
+
+
+def _main_score_sentence(model: FittedModel, scored: Scored, is_unseen: bool) -> Message:
     if isinstance(scored, NumberPredictions):
         return msg(
             "The tree predicts {target:q} with a typical error (RMSE) of {rmse:s} on {rows}; "
@@ -47,6 +120,12 @@ def _main_score_sentence(model: FittedModel, scored: Scored) -> Message:
             rmse=scored.errors.rmse,
             rows=scored.source,
             baseline=scored.baseline.rmse,
+        )
+    if model.recipe.sensitivity:
+        return _catching_sentence(model, scored, model.recipe.sensitivity, is_unseen)
+    if purpose_of(model.recipe) == "segments" and model.positive is not None:
+        return kept_with(
+            scored, ("segments sentence", is_unseen), lambda: _segments_sentence(model, scored, is_unseen)
         )
     if scored.metric is not ACCURACY:
         return _metric_sentence(model, scored)
@@ -77,7 +156,7 @@ def headline(model: FittedModel, scored: Scored, is_unseen: bool, is_tuned_on_te
     `is_unseen` says that the tree did not learn from the scored rows.
     """
     return sentences(
-        _main_score_sentence(model, scored),
+        _main_score_sentence(model, scored, is_unseen),
         None if is_unseen else msg("It has seen these rows, so new ones will be harder."),
         TUNED_ON_TEST if is_unseen and is_tuned_on_test else None,
     )
@@ -108,15 +187,15 @@ def _errors_in_full(scored: NumberPredictions) -> Message:
     explained = None
     if not math.isnan(errors.r2):
         explained = msg("R², the share of the variance that the tree explains, is {r2:.3f}.", r2=errors.r2)
-    return sentences(figures, rmse_interval, _interval_basis_note(scored), explained)
+    return sentences(figures, rmse_interval, interval_basis_note(scored), explained)
 
 
 def _chosen_metric_in_full(scored: Predictions) -> Message | None:
     """Give the score by the recipe's metric, with its interval. If that metric is accuracy, give None."""
+    if scored.metric in (ACCURACY, SPECIFICITY):  # The diagnostic table has the second.
+        return None
     if math.isnan(scored.score) and scored.leaves_one_out:
         return NO_RANKING
-    if scored.metric is ACCURACY:
-        return None
     low, high = interval(scored)
     return msg(
         "The {measure} is {value} (95% interval {low} to {high}).",
@@ -150,14 +229,14 @@ def score_in_full(scored: Scored) -> Message:
     return sentences(
         accuracy,
         _chosen_metric_in_full(scored),
-        _interval_basis_note(scored),
+        interval_basis_note(scored),
         cost,
         repeats_note(scored),
         beyond_chance,
     )
 
 
-def _interval_basis_note(scored: Scored) -> Message | None:
+def interval_basis_note(scored: Scored) -> Message | None:
     """Say how the interval counts grouped or weighted rows. For ordinary rows, give None."""
     sample = scored.sample
     name = scored.model.recipe.evaluate.group_by
@@ -195,7 +274,7 @@ def rows_counted_note(fit: TrainingResult) -> Message:
             grown=rows_phrase(len(fit.growing)),
             held=rows_phrase(len(fit.validation)),
         )
-    return sentences(rows, weights_note(fit.recipe))
+    return sentences(rows, filter_note(fit.recipe), weights_note(fit.recipe))
 
 
 def weights_note(recipe: Recipe) -> Message | None:
@@ -221,13 +300,14 @@ def importance_note(model: FittedModel) -> Message:
         "Each column's share of the {impurity} that the splits remove "
         "from the {rows} that the tree was grown on.",
         impurity=model.tree.target.criterion.impurity.name,
-        rows=rows_phrase(model.tree.weight[0]),
+        rows=marked_if_filtered(rows_phrase(model.tree.weight[0]), model.recipe),
     )
 
 
 def rows_in_use_note(file: str, kept: KeptRows) -> Message:
     """Say how many rows of a file are in use, and how many the row rules removed."""
     removed = {
+        msg("{count} by the filter", count=kept.filtered_out): kept.filtered_out,
         plural("{count} duplicate", "{count} duplicates", kept.duplicates): kept.duplicates,
         msg("{count} of weight 0", count=kept.weightless): kept.weightless,
         msg("{count} without a target", count=kept.without_target): kept.without_target,
@@ -263,6 +343,9 @@ def score_line(part: Message, scored: Scored) -> Message:
         baseline=scored.baseline,
         rows=scored.source,
     )
+    if scored.model.recipe.sensitivity:
+        caught = SENSITIVITY.write(SENSITIVITY.estimate(scored.metric_inputs()).value)
+        line = msg("{scores}; {measure} {value}", scores=line, measure=SENSITIVITY.name, value=caught)
     if scored.metric is not ACCURACY:
         line = msg(
             "{scores}; {measure} {value}",

@@ -15,6 +15,7 @@ from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route_table
+from gainly.core.preparing.filters import filter_note
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
@@ -67,6 +68,7 @@ class Segments:
             )
         lift = msg("Lift says how many times the overall figure that is.")
         training = msg("Each leaf is a segment of the {rows} that the tree was grown on.", rows=rows)
+        training = sentences(training, filter_note(model.recipe))
         if model.recipe.weight is not None:
             training = sentences(training, msg("Its figures count each row by its weight."))
         if self.test is None:
@@ -240,7 +242,7 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
         "segment": list(map(Rules(model, in_full).in_plain_words, leaves.tolist())),
     }
     if not model.is_regression:
-        columns["prediction"] = list(map(cache(model.shown), tree.prediction[leaves].tolist()))
+        columns["prediction"] = list(map(cache(model.verdict), tree.prediction[leaves].tolist()))
     columns |= {
         "rows": weights[leaves],
         "share": weights[leaves] / weights[0],

@@ -64,7 +64,7 @@ SOLUTIONS = {
     ".tex": Format(solution_latex, msg("LaTeX"), "solution.tex"),
 }
 _OPTION_NAMES = {
-    PictureOptions: ("show", "style", "title", "size"),
+    PictureOptions: ("show", "style", "title", "size", "merge_leaves"),
     SqlOptions: ("dialect", "table", "leaf", "probabilities"),
     None: (),
 }

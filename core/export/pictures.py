@@ -13,6 +13,7 @@ from gainly.core.export.rasters import as_pdf, check_fonts, rasterised
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.filters import filter_note
 from gainly.core.render.palette import legend
 from gainly.core.render.tree.cards import CardOptions, usual_rate
 from gainly.core.render.tree.figure import Captions, Sheet, figure_svg, scale_within, sheet_svg
@@ -35,6 +36,12 @@ LONGEST_TITLE = 300
 
 
 def usual_title(model: FittedModel) -> Message:
+    if model.caught_class is not None:
+        return msg(
+            "A rule to catch {label:q} in {target}",
+            label=model.shown(model.caught_class),
+            target=model.target.title,
+        )
     return msg("A decision tree that predicts {target}", target=model.target.title)
 
 
@@ -48,6 +55,7 @@ class PictureOptions:
         None  # None takes the first that holds the whole tree, or else as much room as it needs
     )
     test: Scored | None = None  # rows to count beside the training rows
+    merge_leaves: bool = False  # Sibling leaves with the same prediction or verdict are drawn as one.
 
     def __post_init__(self) -> None:
         if unknown := [key for key in self.show if key not in FACTS]:
@@ -74,6 +82,7 @@ class PictureOptions:
     def cards(self, model: FittedModel) -> CardOptions:
         return CardOptions(
             hide_empty=model.tree.n_leaves > _MOST_LEAVES_WITH_EMPTY,
+            merge_leaves=self.merge_leaves,
             join_splits="score" not in self.show,  # Each split has its own gain.
             rate_of=usual_rate(model),
             held_out=held_out_by_node(model, self.test) if self.test else None,
@@ -87,7 +96,7 @@ class PictureOptions:
         if not summaries.knows_rows:
             return msg("The nodes give the weights of the training rows.")
         rows = training_rows_note(round(summaries.n_rows((0,))))
-        return sentences(rows, weights_note(model.recipe))
+        return sentences(rows, filter_note(model.recipe), weights_note(model.recipe))
 
     def captions(self, model: FittedModel) -> Captions:
         test_rows = msg("The test figures are for {rows}.", rows=self.test.source) if self.test else None

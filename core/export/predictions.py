@@ -10,8 +10,10 @@ from gainly.core.explain.rules import Rules, lacks_value
 from gainly.core.i18n.messages import Message, about_file, msg, plural
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, require_classes
+from gainly.core.preparing.filters import passes_filter
 from gainly.core.reading.sheet import Sheet
 from gainly.core.reading.table import Table
+from gainly.core.recipe.row_conditions import filter_in_words
 from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.errors import GainlyError, errors_naming_file, no_such_column
 
@@ -87,6 +89,23 @@ def _leaf_and_rule_columns(model: FittedModel, table: Table, ends: Ints) -> list
     return [("leaf", ends), ("rule", pd.array(rules, dtype="str").take(codes))]
 
 
+def _outside_the_filter(model: FittedModel, table: Table) -> list[Message]:
+    """Warn of rows that are unlike any that the tree learned from, because its filter would have left them out."""
+    try:
+        passes = passes_filter(table, model.recipe)
+    except GainlyError:  # A table to predict need not have the filter's columns.
+        return []
+    if passes is None or passes.all():
+        return []
+    warning = plural(
+        "The tree learned only from rows where {filter}. {count} other row is predicted all the same.",
+        "The tree learned only from rows where {filter}. {count} other rows are predicted all the same.",
+        int((~passes).sum()),
+        filter=filter_in_words(model.recipe.rows.keep),
+    )
+    return [warning]
+
+
 def predictions(
     model: FittedModel, sheet: Sheet, table: Table, output: Output
 ) -> tuple[pd.DataFrame, list[Message]]:
@@ -108,7 +127,7 @@ def predictions(
                 names=[name for name, count in Counter(names).items() if count > 1 or not name],
             )
         )
-    warnings = [*sheet.warnings, *predicted.warnings]
+    warnings = [*sheet.warnings, *predicted.warnings, *_outside_the_filter(model, table)]
     if skipped := sheet.empty_lines:
         note = plural(
             "Skipped {count} empty line, with no prediction.",

@@ -10,16 +10,26 @@ from gainly.core.evaluation import diagnostics
 from gainly.core.evaluation.assessing.assessment import Assessment
 from gainly.core.evaluation.comparing import Pin, scoreboard, verdicts
 from gainly.core.evaluation.monitoring import Monitoring
-from gainly.core.evaluation.run import TUNED_ON_TEST, Run
+from gainly.core.evaluation.run import TEST_IS_HIDDEN, TUNED_ON_TEST, Run
 from gainly.core.evaluation.scored import NumberPredictions, Scored
+from gainly.core.evaluation.subgroups import subgroups_of
 from gainly.core.explain import monitoring
 from gainly.core.explain.columns.distributions import column_facts, column_scores
+from gainly.core.explain.diagnostic_table import (
+    about_diagnostic_table,
+    about_subgroups,
+    diagnostic_frame,
+    subgroup_warnings,
+    subgroups_frame,
+)
+from gainly.core.explain.flagging import expectation_in_words, rule_in_words
 from gainly.core.explain.rules import rule_at
 from gainly.core.explain.scores import (
     empty_leaves_note,
     errors_table,
     headline,
     importance_note,
+    interval_basis_note,
     rows_in_use_note,
     score_in_full,
 )
@@ -30,11 +40,13 @@ from gainly.core.explain.trust.yardsticks import scores_to_chart
 from gainly.core.export.pictures import USUAL, PictureOptions, illustration_svg
 from gainly.core.export.text import group_definitions, rules_text
 from gainly.core.i18n.languages import LANGUAGE
-from gainly.core.i18n.messages import Message, leaves_phrase, msg
+from gainly.core.i18n.messages import Message, leaves_phrase, msg, sentences
 from gainly.core.learners.training import TrainingResult
+from gainly.core.preparing.filters import filter_note
 from gainly.core.reading.column_types import natural_order
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.hand_choices import about_hand_choices, refit_hand_choices_note
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.recipe.schema import recipe_json
 from gainly.core.render import charts
 from gainly.core.render.matrix import drawn_matrix
@@ -49,7 +61,6 @@ PAGES = jinja2.Environment(
 )
 PAGES.globals["language"] = LANGUAGE.get
 _ROOM = (1080.0, 5000.0)  # the drawing's width and height in pixels. Some two hundred leaves fit.
-_CLASSES_CHARTED = 12
 _SPLITS_LISTED = 100
 
 
@@ -69,12 +80,12 @@ def _errors_section(scored: Scored) -> dict[str, object]:
         figures = zip(titles, map(_chart_html, charts.errors_charts(scored)), strict=True)
         return {"errors": _table_html(errors_table(scored)), "matrix": None, "curves": list(figures)}
     labels = [scored.model.shown_class(label) for label in scored.labels]
-    curves = diagnostics.curves_by_class(scored, range(min(len(scored.classes), _CLASSES_CHARTED)))
     label = diagnostics.class_of_interest(scored.model)
+    curves = diagnostics.curves_by_class(scored, diagnostics.classes_to_chart(scored.model))
     by_class = diagnostics.per_class(scored).assign(**{"class": list(map(str, labels))})
     calibration = diagnostics.calibration(scored, label)
     class_charts = [
-        (msg("ROC curves"), _chart_html(charts.roc(curves, labels))),
+        (msg("ROC curves") if len(curves) > 1 else msg("ROC curve"), _chart_html(charts.roc(curves, labels))),
         (msg("Precision and recall"), _chart_html(charts.precision_recall(curves, labels))),
         (msg("Calibration"), _chart_html(charts.calibration(calibration, labels[label]))),
     ]
@@ -82,6 +93,20 @@ def _errors_section(scored: Scored) -> dict[str, object]:
         "errors": _table_html(by_class.iloc[natural_order(scored.labels)]),
         "matrix": drawn_matrix(scored),
         "curves": [] if scored.leaves_one_out else class_charts,
+    }
+
+
+def _diagnostic_section(scored: Scored, test: Scored | None) -> dict[str, object]:
+    """Give the values for diagnostic.html.jinja: the diagnostic table, and any subgroups of the test rows."""
+    table = diagnostic_frame(scored) if purpose_of(scored.model.recipe) != "segments" else None
+    subgroups = subgroups_of(test)
+    return {
+        "diagnostic": None if table is None else _table_html(table),
+        "about_diagnostic": table is not None
+        and sentences(about_diagnostic_table(scored), interval_basis_note(scored)),
+        "subgroups": subgroups and _table_html(subgroups_frame(subgroups)),
+        "about_subgroups": subgroups and about_subgroups(subgroups),
+        "subgroup_warnings": subgroup_warnings(subgroups),
     }
 
 
@@ -111,6 +136,21 @@ def _review_section(assessment: Assessment | None) -> dict[str, object]:
         "stability_chart": stability_html,
         "split_verdicts": split_verdicts,
     }
+
+
+def _title(result: Run) -> Message:
+    model = result.model
+    names = {"target": result.recipe.target, "file": result.sheet.name}
+    purpose = purpose_of(result.recipe)
+    if purpose == "predict" or model.positive is None:
+        return msg("Predicting {target} from {file}", **names)
+    if purpose == "segments":
+        return msg(
+            "Segments of {label:q} in {target}, from {file}", label=model.shown(model.positive), **names
+        )
+    return msg(
+        "A rule to catch {label:q} in {target}, from {file}", label=model.shown(model.positive), **names
+    )
 
 
 def html_report(
@@ -143,7 +183,13 @@ def html_report(
         headline=headline(result.model, scored, scored is not result.train, result.is_tuned_on_test),
         scores=[score_in_full(rows) for rows in (result.test, result.validation, result.train) if rows],
         **_errors_section(scored),
+        **_diagnostic_section(scored, result.test),
         **_review_section(assessment),
+        title=_title(result),
+        rule=rule_in_words(model),
+        expectation=expectation_in_words(fit),
+        filter=filter_note(result.recipe),
+        hidden_test=TEST_IS_HIDDEN if result.is_test_hidden else None,
         tree=illustration_svg(model, PictureOptions(fit=fit), _ROOM),
         groups=group_definitions(model),
         is_refitted=refit is not None,

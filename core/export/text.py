@@ -3,12 +3,14 @@
 import math
 import re
 
+from gainly.core.explain.flagging import reasons_in_words
 from gainly.core.explain.rules import Rule, as_texts, by_title, members_of_groups, rules
 from gainly.core.i18n.messages import Listing, Message, exact_rows_phrase, joined, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import branch_text
 from gainly.core.preparing.features import CategoryFeature
 from gainly.core.recipe.conditions import Equals
+from gainly.core.recipe.row_conditions import filter_in_words
 from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import weight_text
 
@@ -84,7 +86,12 @@ def group_definitions(model: FittedModel) -> list[Message]:
 
 def rules_text(model: FittedModel) -> str:
     """Write the tree as IF ... THEN rules, one to a line, and then define their groups and columns."""
-    lines = [*(_rule_line(model, rule) for rule in rules(model)), *group_definitions(model)]
+    lines = [_rule_line(model, rule) for rule in rules(model)]
+    if model.flags_from:
+        lines += [msg("FLAG IF {reason}", reason=reason) for reason in reasons_in_words(model)]
+    if model.recipe.rows.keep:
+        lines.append(msg("LEARNED WHERE {filter}", filter=filter_in_words(model.recipe.rows.keep)))
+    lines += group_definitions(model)
     for feature in (*model.tested_features, model.target):
         if feature.label:
             lines.append(msg("COLUMN {name} MEANS {label}", name=feature.name, label=feature.label))

@@ -34,6 +34,11 @@ class GrownTree:
     def nbytes(self) -> int:
         return self.tree.nbytes
 
+    @property
+    def apparent_cases(self) -> Floats | None:
+        """Each node's share of the cases to catch, if the learner judged it by more than the training rows."""
+        return None
+
 
 def _stop_rules(params: TreeParams, target: Target) -> StopRules:
     min_gain = params.min_gain or 0  # Under regression it is in the target's unit, and so is its tolerance.

@@ -1,4 +1,4 @@
-"""Remove from a finished tree the splits that were pruned by hand. Nothing else in the tree changes."""
+"""Remove from a finished tree the splits that were pruned by hand. No other split changes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.forcing import LostChoice
 from gainly.core.learners.subtrees import open_splits, protected_nodes
-from gainly.core.learners.training import TrainingResult
+from gainly.core.learners.training import TrainingResult, with_leaves_flagged
 from gainly.core.recipe.parameters import pruned_choices
 from gainly.core.recipe.stop_reasons import StopReason
 
@@ -58,4 +58,4 @@ def pruned_by_hand(fitted: TrainingResult) -> TrainingResult:
     nodes = removable_splits(fitted, list(choice_at))
     refused = sorted(choice_at.keys() - set(nodes))
     lost += [LostChoice(choice_at[node], _NOT_ALLOWED) for node in refused]
-    return replace(_with_leaves_at(fitted, nodes), lost=(*fitted.lost, *lost))
+    return replace(with_leaves_flagged(_with_leaves_at(fitted, nodes)), lost=(*fitted.lost, *lost))

@@ -11,6 +11,7 @@ import pandas as pd
 from gainly.core.i18n.messages import Message
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.grow import GrownTree
+from gainly.core.learners.screening.cuts import Aim
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
@@ -127,9 +128,16 @@ class Learner(ABC):
         return iter(())
 
 
-def learner_without_trends(params: TreeParams) -> Learner:
-    """Make the learner of the parameters' algorithm. It ignores trends; `learner_for` keeps them."""
-    learner_class: type[Learner] = resolve_name(f"{__package__}.{ALGORITHMS[params.algorithm].learner}")
+def learner_without_trends(params: TreeParams, aim: Aim | None = None) -> Learner:
+    """Make the learner of the parameters' algorithm. It ignores trends; `learner_for` keeps them.
+
+    With an `aim`, it shapes the tree to catch cases, if the algorithm can.
+    """
+    algorithm = ALGORITHMS[params.algorithm]
+    if aim and algorithm.rule_learner:
+        rule_learner: Learner = resolve_name(f"{__package__}.{algorithm.rule_learner}")(params, aim)
+        return rule_learner
+    learner_class: type[Learner] = resolve_name(f"{__package__}.{algorithm.learner}")
     return learner_class(params)
 
 

@@ -1,6 +1,7 @@
 """From a table's training rows to a pruned tree, redoing only what the stage cache does not hold."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from gainly.core.learners.ensembles.cells import unbinned
 from gainly.core.learners.forcing import LostChoice
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner
+from gainly.core.learners.screening.cuts import Aim, Cuts, node_shares
+from gainly.core.learners.screening.optimism import USUAL_RATIO, Optimism, measured_optimism
 from gainly.core.learners.trends.learner import learner_for
 from gainly.core.models.extents import learn_extents
 from gainly.core.models.fitted import FittedModel
@@ -18,10 +21,12 @@ from gainly.core.models.routes import with_rows_counted
 from gainly.core.models.targets import target_for_predicting
 from gainly.core.models.tasks import model_class
 from gainly.core.models.tree import Tree
-from gainly.core.preparing.encode import Dataset, encode, encode_target, with_units
+from gainly.core.preparing.encode import Dataset, EncodedTarget, encode, encode_target, with_units
+from gainly.core.preparing.filters import marked_if_filtered
 from gainly.core.preparing.rows import feature_names, unnamed_row_labels
 from gainly.core.preparing.sampling import group_codes, hold_out, row_groups
 from gainly.core.preparing.specs import (
+    FeatureSpec,
     column_type,
     feature_spec,
     feature_specs,
@@ -57,6 +62,12 @@ class TrainingResult:
     pruned_tree: Tree  # the final tree, with the pruned branches still attached
     learner: Learner
     lost: tuple[LostChoice, ...]  # the choices by hand that no longer apply
+    optimism: Optimism | None = None  # of the training rows, if the tree is to catch cases
+
+    def cuts(self, label: int) -> Cuts:
+        """List the rules that the tree offers for catching the class at `label`."""
+        unweighted = self.with_pruned_branches.unweighted_statistics
+        return Cuts.of(node_shares(self.pruned_tree, unweighted, label, self.grown.apparent_cases))
 
     @property
     def lost_choices(self) -> list[Forced]:
@@ -91,6 +102,7 @@ class TrainingResult:
         Bins, fills and the columns' gains count the validation rows too.
         """
         rows = plural("{count} training row", "{count} training rows", len(self.dataset.rows))
+        rows = marked_if_filtered(rows, self.recipe)
         return msg("{rows} (validation rows included)", rows=rows) if len(self.validation) else rows
 
     @property
@@ -180,19 +192,13 @@ def _columns_with_missing_values(dataset: Dataset, tree: Tree) -> frozenset[str]
     )
 
 
-def fit(
-    table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE, progress: Progress = silently
-) -> TrainingResult:
-    """Learn a model from the table's `rows`, which are ascending and have passed the row rules.
-
-    Splits that were pruned by hand stay in this tree. `pruned_by_hand` removes them.
-    """
+def _encoded_target(
+    table: Table, rows: Ints, recipe: Recipe, specs: Sequence[FeatureSpec], cache: StageCache
+) -> EncodedTarget:
+    """Encode the target of some rows, with their weights and groups. `specs` are those of the features."""
     target_spec = feature_spec(recipe, table, recipe.target)
-    names = feature_names(table, recipe)
-    specs = feature_specs(recipe, table, names)
     weights = row_weights(table, recipe, rows)
     is_monotone = any(feature.spec.bins and feature.spec.bins.monotone for feature in specs)
-    positive = recipe.positive or (recipe.threshold.label if recipe.threshold else None)
     encoded_target = cache.run(
         encode_target,
         target_spec,
@@ -200,12 +206,24 @@ def fit(
         rows,
         weights,
         recipe.class_weights,
-        positive if is_monotone else None,
+        recipe.named_class if is_monotone else None,
     )
-    groups = group_codes(table, recipe, names, rows)
+    groups = group_codes(table, recipe, [feature.name for feature in specs], rows)
     counts = row_counts(table, recipe, rows)
     if groups is not None or counts is not None:
         encoded_target = cache.run(with_units, encoded_target, groups, counts)
+    return encoded_target
+
+
+def _fit_tree(
+    table: Table, rows: Ints, recipe: Recipe, aim: Aim | None, cache: StageCache, progress: Progress
+) -> TrainingResult:
+    """Learn a tree. With an `aim`, it may be shaped to catch cases, but its leaves do not flag yet."""
+    target_spec = feature_spec(recipe, table, recipe.target)
+    specs = feature_specs(recipe, table, feature_names(table, recipe))
+    encoded_target = _encoded_target(table, rows, recipe, specs, cache)
+    if aim and encoded_target.feature.position_of(aim.label) is None:
+        aim = None  # These rows have no case.
     dataset = cache.run(encode, table, rows, encoded_target, specs, cache=cache, progress=progress)
     growing, validation = _growing_and_validation_rows(table, dataset, recipe)
     deciding = target_for_predicting(recipe, dataset.target)
@@ -215,7 +233,7 @@ def fit(
             encode, table, rows, encoded_target, list(map(unbinned, specs)), cache=cache, progress=progress
         )
 
-    learner = learner_for(recipe, specs)
+    learner = learner_for(recipe, specs, aim)
     grown, pruned = learner.fit(dataset, growing, validation, deciding, without_bins, cache, progress)
     if recipe.weight is not None:
         pruned = with_rows_counted(pruned, dataset.data.codes, growing)
@@ -243,3 +261,44 @@ def fit(
         extents=learn_extents(table, dataset.features, tree),
     )
     return TrainingResult(recipe, model, dataset, growing, validation, grown, pruned, learner, grown.lost)
+
+
+def with_leaves_flagged(fitted: TrainingResult) -> TrainingResult:
+    """If the tree is to catch cases, flag the fewest leaves that are expected to catch enough unseen ones."""
+    wanted = fitted.recipe.sensitivity
+    label = fitted.model.positive
+    if wanted is None or label is None or fitted.optimism is None:
+        return fitted
+    cuts = fitted.cuts(label)
+    cut = cuts.best_for(fitted.optimism.aim(wanted.label, 1 - wanted.at_least))
+    target = target_for_predicting(fitted.recipe, fitted.model.target, cuts.threshold(cut))
+    model = replace(fitted.model, tree=replace(fitted.model.tree, target=target))
+    return replace(fitted, model=model, pruned_tree=replace(fitted.pruned_tree, target=target))
+
+
+def fit(
+    table: Table, rows: Ints, recipe: Recipe, cache: StageCache = NO_CACHE, progress: Progress = silently
+) -> TrainingResult:
+    """Learn a model from the table's `rows`, which are ascending and have passed the row rules.
+
+    Splits that were pruned by hand stay in this tree. `pruned_by_hand` removes them.
+    """
+    wanted = recipe.sensitivity
+    if wanted is None:
+        return _fit_tree(table, rows, recipe, None, cache, progress)
+    specs = feature_specs(recipe, table, feature_names(table, recipe))
+    target = _encoded_target(table, rows, recipe, specs, cache)
+    label = target.feature.position_of(wanted.label)
+    if label is None:  # A fold may lack the class. A table that does is refused by `check_class_names`.
+        return _fit_tree(table, rows, recipe, None, cache, progress)
+    most_missed = 1 - wanted.at_least
+    first_aim = Aim(wanted.label, most_missed, most_missed / USUAL_RATIO)
+
+    def fit_rule(some_rows: Ints) -> tuple[FittedModel, Cuts] | None:
+        trial = _fit_tree(table, some_rows, recipe, first_aim, cache, progress)
+        position = trial.model.target.position_of(wanted.label)
+        return None if position is None else (trial.model, trial.cuts(position))
+
+    optimism = measured_optimism(table, rows, target, label, most_missed, fit_rule)
+    fitted = _fit_tree(table, rows, recipe, optimism.aim(wanted.label, most_missed), cache, progress)
+    return with_leaves_flagged(replace(fitted, optimism=optimism))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from gainly.core.i18n.messages import Message
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.extents import Extent
 from gainly.core.models.number_columns import NumberColumns
 from gainly.core.models.routed import Routed
@@ -23,6 +23,8 @@ from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 
+FLAGGED = msg("flagged")
+CLEARED = msg("cleared")
 _MOST_CACHED_SPLITS = 500  # A drawing asks for each of its splits many times.
 
 
@@ -110,8 +112,20 @@ class FittedModel(ABC):
 
     @property
     def positive(self) -> int | None:
-        """The position of the class of interest: the recipe's, its threshold's, or the rarer of two."""
+        """The position of the class of interest: the one that the recipe names, or the rarer of two."""
         return positive_class(self.recipe, self.target, self.unweighted_statistics[0])
+
+    @property
+    def caught_class(self) -> int | None:
+        """The position of the class whose rows the tree is to flag. It is None unless the tree catches cases."""
+        threshold = self.tree.target.threshold
+        return threshold[0] if threshold and self.recipe.sensitivity else None
+
+    @property
+    def flags_from(self) -> float | None:
+        """In a tree that catches cases, the share of them from which a leaf flags. Otherwise None."""
+        threshold = self.tree.target.threshold
+        return threshold[1] if threshold and self.recipe.sensitivity else None
 
     @property
     @abstractmethod
@@ -133,6 +147,12 @@ class FittedModel(ABC):
     @abstractmethod
     def shown(self, prediction: float) -> Message:
         """Write a prediction for the screen."""
+
+    def verdict(self, prediction: float) -> Message:
+        """Say what a leaf does with its rows: flag or clear them in a tree that catches cases, and else predict."""
+        if self.caught_class is None:
+            return self.shown(prediction)
+        return FLAGGED if prediction == self.caught_class else CLEARED
 
     @abstractmethod
     def written(self, prediction: float) -> str:
@@ -255,5 +275,6 @@ class FittedModel(ABC):
         order = [self.classes.index(label) for label in wanted]
         target = replace(self.target, values=tuple(wanted))
         statistics = np.ascontiguousarray(self.tree.statistics[:, order])
-        tree = replace(self.tree, target=target_for_predicting(self.recipe, target), statistics=statistics)
+        deciding = target_for_predicting(self.recipe, target, self.flags_from)
+        tree = replace(self.tree, target=deciding, statistics=statistics)
         return replace(self, target=target, tree=tree)

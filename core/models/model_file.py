@@ -106,6 +106,7 @@ class _File(Part):
     recipe: Recipe
     columns: Annotated[list[_Column], Field(max_length=limits.COLUMNS.most)]
     classes: Annotated[tuple[str, ...], Field(max_length=limits.CLASSES.most)] = ()
+    flags_from: Annotated[float, Field(ge=0, le=1)] | None = None
     nodes: Annotated[list[_Node], Field(min_length=1, max_length=limits.NODES.most)]
 
 
@@ -172,9 +173,10 @@ def model_json(model: FittedModel) -> bytes:
     nodes = ",\n  ".join(line(_node_entry(model, node)) for node in range(len(model.tree)))
     recipe = line(model.recipe.as_dict())
     ticks = ' "durations": "ticks",' if model.takes_ticks else ""
+    flags = "" if model.flags_from is None else f' "flags_from": {line(model.flags_from)},\n'
     content = (
         f'{{"format": {FORMAT},{ticks}\n "recipe": {recipe},\n "columns": [\n  {columns}],\n'
-        f' "classes": {line(model.classes)},\n "nodes": [\n  {nodes}]}}\n'
+        f' "classes": {line(model.classes)},\n{flags} "nodes": [\n  {nodes}]}}\n'
     ).encode()
     limits.MODEL_BYTES.check(len(content))
     return content
@@ -371,7 +373,7 @@ def _build_tree(file: _File, target: Feature, features: dict[str, Feature]) -> T
     statistics = [node.class_weights or (node.weight, node.prediction, node.squared_error) for node in nodes]
     stops = [StopReason.SPLIT if node.children else StopReason[node.stop.upper()] for node in nodes]
     tree = Tree.unpruned(
-        target=target_for_predicting(file.recipe, target),
+        target=target_for_predicting(file.recipe, target, file.flags_from),
         statistics=np.array(statistics, np.float64),
         tests=_build_tests(nodes, features),
         branches=np.array([len(node.children) for node in nodes], np.int64),

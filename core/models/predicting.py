@@ -15,11 +15,12 @@ from gainly.core.models.routed import Routed
 from gainly.core.models.routes import require_columns, route_table, with_cuts_restored
 from gainly.core.preparing.deriving import with_derived
 from gainly.core.preparing.features import BinnedFeature, Feature
+from gainly.core.reading.cells import Typing
 from gainly.core.reading.dates import parse_dates
 from gainly.core.reading.frames import names_of, notation_in, table_of_frame
 from gainly.core.reading.matching import Expected, match_names
 from gainly.core.reading.numbers import parse_amounts
-from gainly.core.reading.sheet import Sheet, Source, typed_table
+from gainly.core.reading.sheet import Sheet, Source, typed_table, typings_of
 from gainly.core.reading.table import Column, Table, TypedColumn, as_categorical, is_missing
 from gainly.core.reading.test_tables import read_second_sheet
 from gainly.core.recipe.algorithms import ALGORITHMS
@@ -30,13 +31,21 @@ from gainly.core.values.durations import duration_of
 from gainly.core.values.notations import DURATIONS, DateNotation, Notation
 
 
+def _typings_of_picking_columns(model: FittedModel) -> dict[str, Typing]:
+    """Say how to read the columns that filter or divide a table's rows, for those that are no features."""
+    recipe = model.recipe
+    names = [name for name in recipe.columns_that_pick_rows if name not in recipe.derived]
+    return typings_of(recipe, names)
+
+
 def expected_columns(model: FittedModel) -> Expected:
     """Describe the training table's columns, so that a second table can be matched to them and read alike."""
     read = model.recipe.read
     return Expected(
         names=tuple(name for name in model.types if name not in model.recipe.derived),
         target=model.target.name,
-        typings={name: model.typing_of(feature) for name, feature in (model.sources | model.by_name).items()},
+        typings=_typings_of_picking_columns(model)
+        | {name: model.typing_of(feature) for name, feature in (model.sources | model.by_name).items()},
         labels=frozenset(value for feature in model.by_name.values() for value in feature.raw_values),
         original_names=read.rename,
         decimal=read.decimal or ".",
@@ -78,10 +87,13 @@ def _with_training_spellings(
     return series.astype(object).map(lambda value: spelling_of.get(value, value))
 
 
-def typed_table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature]) -> Table:
+def typed_table_for(
+    model: FittedModel, frame: pd.DataFrame, features: Iterable[Feature], is_to_score: bool = False
+) -> Table:
     """Make a typed table of those of these features that a DataFrame has, and of the derived columns.
 
-    Raise an error if the frame lacks a column that the tree tests.
+    If it `is_to_score`, it also gets the columns that filter its rows. Raise an error if the frame lacks a
+    column that the tree tests.
     """
     expected = expected_columns(model)
     wanted = {feature.name: feature for feature in features}
@@ -97,6 +109,8 @@ def typed_table_for(model: FittedModel, frame: pd.DataFrame, features: Iterable[
             )
             frame.isetitem(position, cells.to_numpy())
     typings = {name: model.typing_of(feature) for name, feature in wanted.items()}
+    if is_to_score:
+        typings = dict(expected.typings) | typings
     table = table_of_frame(frame, list(matched.values()), typings, expected.decimal)
     return with_derived(table, model.recipe)
 

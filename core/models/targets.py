@@ -220,8 +220,11 @@ def cost_matrix(costs: Mapping[str, Mapping[str, float]], target: Feature) -> Fl
     return matrix
 
 
-def target_for_predicting(recipe: Recipe, feature: Feature) -> Target:
-    """Make the target that a finished tree predicts with. It has the recipe's costs and threshold."""
+def target_for_predicting(recipe: Recipe, feature: Feature, flags_from: float | None = None) -> Target:
+    """Make the target that a finished tree predicts with. It has the recipe's costs and threshold.
+
+    Under `sensitivity`, the threshold is `flags_from`, which training has found.
+    """
     target = target_for_growing(recipe.tree)
     if isinstance(target, NumberTarget):
         return target
@@ -230,5 +233,9 @@ def target_for_predicting(recipe: Recipe, feature: Feature) -> Target:
         position = feature.position_of(recipe.threshold.label)
         if position is not None:
             threshold = (position, recipe.threshold.at)
+    elif recipe.sensitivity and flags_from is not None:
+        position = feature.position_of(recipe.sensitivity.label)
+        if position is not None:
+            threshold = (position, flags_from)
     costs = cost_matrix(recipe.costs, feature) if recipe.costs else None
     return replace(target, costs=costs, threshold=threshold)

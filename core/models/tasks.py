@@ -18,7 +18,7 @@ from gainly.core.recipe.schema import Recipe
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
-from gainly.core.values.numbers import weight_text
+from gainly.core.values.numbers import exact_percent, percent, weight_text
 
 _CLASSES_NAMED = 12  # the most that a sentence about a node lists
 _CLASSES_IN_A_TABLE = 60  # the most that get a column in a table of branches
@@ -84,9 +84,19 @@ class ClassificationModel(_TreeModel):
             None if is_whole else why_fractions,
         )
 
+    def _verdict_sentence(self, node: int, caught: int) -> Message:
+        figures = {"label": self.shown(caught), "at": exact_percent(self.flags_from or 0)}
+        if not self.flags_from:
+            return msg("This leaf flags its rows as {label:q}, as every leaf does.", label=figures["label"])
+        if self.tree.prediction[node] == caught:
+            return msg("This leaf flags its rows, because its share of {label:q} reaches {at}.", **figures)
+        return msg("This leaf clears its rows, because its share of {label:q} is below {at}.", **figures)
+
     def leaf_sentence(self, node: int) -> Message:
         weights = self.tree.statistics[node]
         label = self.tree.prediction[node]
+        if self.caught_class is not None:
+            return self._verdict_sentence(node, self.caught_class)
         if self.recipe.threshold:
             why = msg("That is not its commonest class, because of the probability threshold.")
         else:
@@ -99,6 +109,14 @@ class ClassificationModel(_TreeModel):
     def evidence(self, node: int) -> Message:
         label = self.shown(self.tree.prediction[node])
         weight = self.tree.weight[node]
+        if self.caught_class is not None and weight >= EPSILON:
+            statistics = self.unweighted_statistics[node]
+            return msg(
+                "In training, {share} of the {rows} there had the class {label:q}.",
+                share=percent(statistics[self.caught_class] / statistics.sum()),
+                rows=rows_phrase(self.n_rows_at(node)),
+                label=self.shown(self.caught_class),
+            )
         if weight < EPSILON:
             return msg("No training row came there, so the node above answers with {label:q}.", label=label)
         if self.has_row_counts:

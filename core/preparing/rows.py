@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.preparing.filters import passes_filter
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.preparing.weights import check_weights
 from gainly.core.reading.table import Categorical, Table, is_missing
+from gainly.core.recipe.row_conditions import filter_in_words
 from gainly.core.recipe.schema import Recipe, spec_for
-from gainly.core.support.arrays import Ints
+from gainly.core.support.arrays import Flags, Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, no_such_column
 
@@ -31,6 +33,7 @@ class KeptRows:
     without_target: int
     incomplete: int  # with a missing value in a feature
     weightless: int = 0  # with a weight of 0
+    filtered_out: int = 0
 
     @property
     def nbytes(self) -> int:
@@ -53,7 +56,7 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
         *recipe.drop,
         *recipe.columns,
         *sorted(recipe.roles),
-        *filter(None, [recipe.evaluate.dated_by]),
+        *recipe.columns_that_pick_rows,
     ):
         if name in names:
             continue
@@ -63,7 +66,13 @@ def check_columns(recipe: Recipe, names: Collection[str]) -> None:
             problem = msg("The table has no column {column:q}, which is to hold the weights.", column=name)
         elif name == recipe.evaluate.group_by:
             problem = msg("The table has no column {column:q}, which is to keep rows together.", column=name)
-        elif name == recipe.evaluate.by:
+        elif name in recipe.rows.filtered_columns:
+            problem = msg("The table has no column {column:q}, by which the rows are filtered.", column=name)
+        elif name == recipe.evaluate.subgroups:
+            problem = msg("The table has no column {column:q}, which is to make the subgroups.", column=name)
+        elif name == recipe.evaluate.held_out_by:
+            problem = msg("The table has no column {column:q}, which is to name the test rows.", column=name)
+        elif name == recipe.evaluate.dated_by:
             problem = msg(
                 "The table has no column {column:q}, which is to find the latest rows.", column=name
             )
@@ -110,10 +119,14 @@ def _unfilled_columns(table: Table, recipe: Recipe, names: list[str]) -> list[st
     return [asked.name for asked in specs if not (asked.is_filled or asked.spec.keep_missing)]
 
 
-def first_equal_rows(table: Table, names: Iterable[str]) -> Ints:
-    """Give, for each row, the position of the first row that equals it in all these columns."""
-    rows = np.arange(table.n_rows)  # those that still equal another row in all the columns so far
-    keys = np.zeros(table.n_rows, np.int64)  # Such rows have the same key. Every key is below `n_keys`.
+def first_equal_rows(table: Table, names: Iterable[str], among: Ints | None = None) -> Ints:
+    """Give, for each row, the position of the first row that equals it in all these columns.
+
+    With `among`, only those rows are compared, and any other row is given its own position.
+    """
+    # These rows still equal another row in all the columns so far.
+    rows = np.arange(table.n_rows) if among is None else among
+    keys = np.zeros(len(rows), np.int64)  # Such rows have the same key. Every key is below `n_keys`.
     n_keys = 1
     for name in names:
         column = table.columns[name][rows]
@@ -135,16 +148,22 @@ def first_equal_rows(table: Table, names: Iterable[str]) -> Ints:
 
 
 def _apply_row_rules(
-    table: Table, compared: list[str], target: list[str], required: list[str], weight: list[str]
+    table: Table,
+    passes: Flags | None,
+    compared: list[str],
+    target: list[str],
+    required: list[str],
+    weight: list[str],
 ) -> KeptRows:
-    """Drop duplicates, then rows without a target, then incomplete rows, then rows that weigh 0.
+    """Keep what `passes` the filter. Then drop duplicates, rows without a target, incomplete and weightless rows.
 
     Each list names the columns that one rule looks at, and is empty if that rule is off. Duplicates agree in
     all the `compared` columns, and a complete row has a value in all the `required` ones.
     """
-    rows: Ints = np.arange(table.n_rows)
+    rows: Ints = np.arange(table.n_rows) if passes is None else np.flatnonzero(passes)
+    n_passed = len(rows)
     if compared:
-        rows = rows[first_equal_rows(table, compared) == rows]
+        rows = rows[first_equal_rows(table, compared, rows)[rows] == rows]
     n_distinct = len(rows)
     for name in target:
         rows = rows[~is_missing(table.columns[name])[rows]]
@@ -157,20 +176,29 @@ def _apply_row_rules(
         rows = rows[np.asarray(table.columns[name][rows]) > 0]
     return KeptRows(
         rows,
-        duplicates=table.n_rows - n_distinct,
+        duplicates=n_passed - n_distinct,
         without_target=n_distinct - n_labelled,
         incomplete=n_labelled - n_complete,
         weightless=n_complete - len(rows),
+        filtered_out=table.n_rows - n_passed,
     )
 
 
 def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCache = NO_CACHE) -> KeptRows:
-    """Apply the recipe's row rules. Refuse if weights of 0 or missing values in features leave no row."""
+    """Apply the recipe's row rules. Refuse if the filter, weights of 0 or missing features leave no row."""
     weight = [recipe.weight] if recipe.weight is not None and recipe.weight in table.columns else []
     compared = [*features, recipe.target, *weight] if recipe.rows.drop_duplicates else []
     required = _unfilled_columns(table, recipe, features) if recipe.rows.drop_missing else []
     target = _unfilled_columns(table, recipe, [recipe.target])
-    kept = cache.run(_apply_row_rules, table, compared, target, required, weight)
+    passes = passes_filter(table, recipe)
+    kept = cache.run(_apply_row_rules, table, passes, compared, target, required, weight)
+    if passes is not None and table.n_rows and not passes.any():
+        raise GainlyError(
+            msg(
+                "The filter leaves no row: there is none where {filter}.",
+                filter=filter_in_words(recipe.rows.keep),
+            )
+        )
     if kept.weightless and not len(kept.rows):
         raise GainlyError(msg("Every weight in {column:q} is 0, so no row counts.", column=recipe.weight))
     if kept.incomplete and not len(kept.rows):
@@ -183,12 +211,13 @@ def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCac
 def comparable_rows(table: Table, recipe: Recipe, features: list[str]) -> Ints:
     """Give the rows of a new table that can be compared with the training rows.
 
-    Duplicates and incomplete rows are dropped as in training, but a row needs no target.
+    The filter applies, and duplicates and incomplete rows are dropped as in training, but a row needs no target.
     """
     present = [name for name in (recipe.target, recipe.weight) if name is not None and name in table.columns]
     compared = [*features, *present] if recipe.rows.drop_duplicates else []
     required = _unfilled_columns(table, recipe, features) if recipe.rows.drop_missing else []
-    return _apply_row_rules(table, compared, target=[], required=required, weight=[]).rows
+    passes = passes_filter(table, recipe)
+    return _apply_row_rules(table, passes, compared, target=[], required=required, weight=[]).rows
 
 
 def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> KeptRows:
@@ -210,4 +239,9 @@ def usable_rows(table: Table, recipe: Recipe, cache: StageCache = NO_CACHE) -> K
             "No row has a value for the target {column:q}. Choose another target.", column=recipe.target
         )
         raise GainlyError(problem)
-    return kept_rows(table, recipe, features, cache)
+    kept = kept_rows(table, recipe, features, cache)
+    if not len(kept.rows):
+        raise GainlyError(
+            msg("No row that the filter keeps has a value for the target {column:q}.", column=recipe.target)
+        )
+    return kept

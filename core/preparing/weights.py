@@ -102,9 +102,9 @@ def positive_class(recipe: Recipe, target: Feature, totals: Numbers) -> int | No
 
     With any other number of classes and none named, give None.
     """
-    for label in (recipe.positive, recipe.threshold.label if recipe.threshold else None):
-        if label is not None and (position := target.position_of(label)) is not None:
-            return position
+    label = recipe.named_class
+    if label is not None and (position := target.position_of(label)) is not None:
+        return position
     return rarer_of_two(target.values, totals) if len(target.values) == 2 else None
 
 
@@ -115,6 +115,7 @@ def check_class_names(recipe: Recipe, table: Table, target: Feature) -> None:
         "costs": [label for actual, costs in recipe.costs.items() for label in (actual, *costs)],
         "positive": [] if recipe.positive is None else [recipe.positive],
         "threshold": [recipe.threshold.label] if recipe.threshold else [],
+        "sensitivity": [recipe.sensitivity.label] if recipe.sensitivity else [],
     }
     for key, labels in named.items():
         for label in labels:

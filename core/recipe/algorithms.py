@@ -28,6 +28,7 @@ class Algorithm:
     keeps_trends: bool = False  # It obeys a column's `trend`, so the prediction only rises or falls with it.
     places_missing: bool = False  # Every split sends missing values down one branch, and shares none out.
     learner: str = "greedy:GreedyLearner"  # a module of `learners/`, and the class in it
+    rule_learner: str | None = None  # the same for a learner that shapes a tree to catch cases, if it has one
     tolerance: float = TIE  # Weights that differ by less than this are equal.
     tie: float = TIE  # Scores of splits that differ by less than this are equal.
 
@@ -95,6 +96,7 @@ ALGORITHMS = {
         keeps_trends=True,
         places_missing=True,
         learner="compact.learner:CompactLearner",
+        rule_learner="screening.learner:RuleLearner",
         tie=CART_TIE,
     ),
 }

@@ -15,8 +15,9 @@ from pydantic import (
 
 from gainly.core.i18n.messages import msg
 from gainly.core.recipe.derived import Derived
-from gainly.core.recipe.fields import Changes, Cut, Label, Name, RowNumber, Seed, Share
+from gainly.core.recipe.fields import Changes, Cut, Label, Name, NodePath, RowNumber, Seed, Share
 from gainly.core.recipe.parameters import MENUS, TreeParams, choices_for
+from gainly.core.recipe.row_conditions import parse_row_condition
 from gainly.core.support import files, limits
 from gainly.core.support.documents import Part, check_format, invalid, parse_json, validating
 from gainly.core.support.errors import GainlyError, errors_naming_file
@@ -27,6 +28,9 @@ _INVALID = msg("The recipe is not valid.")
 
 BinMethod = Literal["equal_width", "equal_frequency", "mdl", "best"]
 MetricKey = Literal["accuracy", "balanced_accuracy", "auc", "log_loss", "cost"]
+TestMethod = Literal[
+    "holdout", "first_rows", "latest_rows", "by_value", "cross_validation", "leave_one_out", "training"
+]
 RANKING_METRICS = ("auc", "log_loss")
 TypeKey = Literal["number", "category", "date", "duration"]
 
@@ -78,6 +82,18 @@ class Rows(Part):
 
     drop_duplicates: bool = False
     drop_missing: bool = False
+    keep: NodePath = ()  # the filter: columns, each with a condition that a row must meet
+
+    @field_validator("keep")
+    @classmethod
+    def _readable(cls, conditions: NodePath) -> NodePath:
+        for _, written in conditions:
+            parse_row_condition(written)
+        return conditions
+
+    @property
+    def filtered_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in self.keep))
 
 
 class Bins(Part):
@@ -166,11 +182,10 @@ class ColumnSpec(Part):
 class Evaluate(Part):
     """A recipe's `evaluate` section: which rows test the tree, and by which metric."""
 
-    method: (
-        Literal["holdout", "first_rows", "latest_rows", "cross_validation", "leave_one_out", "training"]
-        | None
-    ) = None
-    by: str | None = None  # the column that orders the rows, for latest_rows
+    method: TestMethod | None = None
+    by: str | None = None  # the column that orders the rows for latest_rows, or holds the values for by_value
+    values: tuple[Label, ...] = ()  # whose rows are the test rows, for by_value
+    subgroups: str | None = None  # a column by whose values the test figures are also given
     drop_repeats: bool = False  # Rows of a test table that equal a training row are not scored.
     share: Share = 0.3  # of the rows, held out for testing
     seed: Seed = 0
@@ -193,19 +208,19 @@ class Evaluate(Part):
         return "holdout" if self._asks_for_holdout else None
 
     @property
-    def ranks(self) -> bool:
-        """Whether the metric judges the rows' probabilities, and not their predicted classes."""
-        return self.metric in RANKING_METRICS
-
-    @property
     def deals_at_random(self) -> bool:
-        """Whether any test rows are drawn from all over the table, and not taken from its end."""
-        return self.method not in ("first_rows", "latest_rows")
+        """Whether any test rows are drawn from all over the table, and not chosen by place or value."""
+        return self.method not in ("first_rows", "latest_rows", "by_value")
 
     @property
     def dated_by(self) -> str | None:
         """The column that orders the rows in time, if the latest rows are the test rows."""
         return self.by if self.method == "latest_rows" else None
+
+    @property
+    def held_out_by(self) -> str | None:
+        """The column whose `values` name the test rows, if that is the method."""
+        return self.by if self.method == "by_value" else None
 
     def __hash__(self) -> int:
         return hash(self.requested_method)
@@ -217,9 +232,12 @@ class Evaluate(Part):
             raise GainlyError(msg("The method first_rows needs rows, the number of rows to train on."))
         if self.method == "latest_rows" and self.by is None:
             raise GainlyError(msg("The method latest_rows needs by, the column of dates."))
+        if self.method == "by_value" and (self.by is None or not self.values):
+            raise GainlyError(msg("The method by_value needs by, a column, and at least one of its values."))
         n_trees = self.folds * self.repeats if self.method == "cross_validation" else 0
         limits.STUDY_TREES.check(n_trees)
         for key, method in (
+            ("values", "by_value"),
             ("by", "latest_rows"),
             ("rows", "first_rows"),
             ("folds", "cross_validation"),
@@ -240,6 +258,15 @@ class Threshold(Part):
     at: Annotated[float, Field(ge=0, le=1)]
 
 
+class Sensitivity(Part):
+    """The wish for a rule that flags at least a share of the class `label`, and as few other rows as can be."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    label: Label = Field(alias="class")
+    at_least: Annotated[float, Field(gt=0, le=1)]
+
+
 EMPTY_SPEC = ColumnSpec()
 # The keys of a column's rule that say what its cells mean. They stay when its bins, groups or role change.
 READING_KEYS = ("label", "labels", "file_labels", "missing", "missing_range")
@@ -258,6 +285,7 @@ class Recipe(Part):
     class_weights: Literal["balanced"] | dict[Label, Annotated[float, Field(gt=0, le=1e9)]] | None = None
     costs: dict[Label, dict[Label, Annotated[float, Field(ge=0, le=1e15)]]] = {}
     threshold: Threshold | None = None
+    sensitivity: Sensitivity | None = None
     positive: Label | None = None
     drop: tuple[str, ...] = ()
     derived: dict[Name, Derived] = {}
@@ -318,6 +346,10 @@ class Recipe(Part):
     @model_validator(mode="after")
     def _check_roles_and_task(self) -> Self:
         self._check_roles()
+        if self.sensitivity and self.threshold:
+            raise GainlyError(
+                msg("A recipe can have sensitivity or threshold, not both: sensitivity finds the threshold.")
+            )
         if self.is_regression:
             self._check_regression()
         elif self.tree.criterion == "squared_error":
@@ -325,7 +357,7 @@ class Recipe(Part):
         return self
 
     def _check_roles(self) -> None:
-        """Refuse a column of weights or of `group_by` that has a conflicting role."""
+        """Refuse a column of weights, or one that chooses or divides the test rows, with a conflicting role."""
         if self.weight is not None and self.weight in (self.target, *self.drop):
             raise GainlyError(
                 msg("The weight column {column:q} cannot be the target or be dropped.", column=self.weight)
@@ -337,6 +369,16 @@ class Recipe(Part):
                     column=self.evaluate.group_by,
                 )
             )
+
+        if self.evaluate.held_out_by is not None and self.evaluate.by in (self.target, self.weight):
+            raise GainlyError(
+                msg(
+                    "{column:q} is the target or the weights, so it cannot name the test rows.",
+                    column=self.evaluate.by,
+                )
+            )
+        if self.evaluate.subgroups == self.target:
+            raise GainlyError(msg("The target {column:q} cannot make the subgroups.", column=self.target))
 
     def _check_regression(self) -> None:
         """Refuse the settings that do not suit a regression tree."""
@@ -351,7 +393,7 @@ class Recipe(Part):
                         choices=list(choices),
                     )
                 )
-        for key in ("class_weights", "costs", "threshold", "positive"):
+        for key in ("class_weights", "costs", "threshold", "sensitivity", "positive"):
             if getattr(self, key):
                 raise GainlyError(
                     msg("Under regression there are no classes, so {name} cannot be set.", name=key)
@@ -372,8 +414,28 @@ class Recipe(Part):
 
     @property
     def roles(self) -> set[str]:
-        """The columns with a role other than feature: the target, the weights and `group_by`."""
-        return {name for name in (self.target, self.weight, self.evaluate.group_by) if name is not None}
+        """The columns with a role other than feature: the target, the weights, and what deals the rows."""
+        names = self.target, self.weight, self.evaluate.group_by, self.evaluate.held_out_by
+        return {name for name in names if name is not None}
+
+    @property
+    def columns_that_pick_rows(self) -> list[str]:
+        """The columns that filter the rows, name the test rows or divide them. They are read even if dropped."""
+        evaluate = self.evaluate
+        names = *self.rows.filtered_columns, evaluate.dated_by, evaluate.held_out_by, evaluate.subgroups
+        return [name for name in dict.fromkeys(names) if name is not None]
+
+    @property
+    def ranks(self) -> bool:
+        """Whether the tree is judged by how its leaves rank the rows, and not by their commonest classes."""
+        return bool(self.sensitivity) or self.evaluate.metric in RANKING_METRICS
+
+    @property
+    def named_class(self) -> str | None:
+        """The class of interest, if the recipe names one. The class to catch comes before any other."""
+        if self.sensitivity:
+            return self.sensitivity.label
+        return self.positive or (self.threshold.label if self.threshold else None)
 
     @property
     def named(self) -> set[str]:
@@ -383,9 +445,8 @@ class Recipe(Part):
     @property
     def sources(self) -> list[str]:
         """The columns that the derived columns in use are computed from."""
-        used = (
-            derived for name, derived in self.derived.items() if name not in self.drop or name in self.roles
-        )
+        needed = {*self.roles, *self.columns_that_pick_rows}
+        used = (derived for name, derived in self.derived.items() if name not in self.drop or name in needed)
         return list(dict.fromkeys(name for derived in used for name in derived.of))
 
     @classmethod
@@ -454,8 +515,8 @@ def spec_for(recipe: Recipe, column: str) -> ColumnSpec:
 
 
 def names_classes(recipe: Recipe) -> bool:
-    """Whether any of the recipe's costs, threshold, positive class or class weights names a class."""
-    return bool(recipe.costs or recipe.threshold or recipe.positive or isinstance(recipe.class_weights, dict))
+    """Whether the recipe names a class: in its costs or class weights, or as the class of interest."""
+    return bool(recipe.costs or recipe.named_class is not None or isinstance(recipe.class_weights, dict))
 
 
 def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
@@ -466,7 +527,7 @@ def declared_type(recipe: Recipe, column: str) -> TypeKey | None:
     if column == recipe.weight:
         return "number"
     if column in recipe.drop:
-        is_read = column in recipe.columns and (column in recipe.sources or column == recipe.evaluate.by)
+        is_read = column in recipe.columns and column in (*recipe.sources, *recipe.columns_that_pick_rows)
         return spec.type if is_read else None
     if column in recipe.columns and not spec.type:
         if spec.has_date_edges or spec.day_first is not None:

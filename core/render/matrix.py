@@ -8,6 +8,7 @@ from gainly.core.evaluation.diagnostics import confusion
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.explain.scores import repeats_note
 from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.models.fitted import FLAGGED
 from gainly.core.reading.column_types import natural_order
 
 _MOST_CLASSES = 40
@@ -29,6 +30,7 @@ class Cell:
 @dataclass(frozen=True)
 class Matrix:
     labels: list[Message]
+    answers: list[Message]  # above the columns: the same labels, or a rule's verdicts
     rows: list[list[Cell]]
     caption: Message
 
@@ -57,4 +59,12 @@ def drawn_matrix(scored: Predictions) -> Matrix:
         repeats_note(scored),
         only_commonest if len(order) < len(counts) else None,
     )
-    return Matrix([model.shown_class(scored.labels[k]) for k in order], rows, caption)
+    labels = [model.shown_class(scored.labels[k]) for k in order]
+    answers = labels
+    if model.caught_class is not None and len(order) == 2:
+        answers = list(map(model.verdict, order))
+    elif model.caught_class is not None:
+        answers = [
+            FLAGGED if k == model.caught_class else label for k, label in zip(order, labels, strict=True)
+        ]
+    return Matrix(labels, answers, rows, caption)

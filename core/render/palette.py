@@ -4,7 +4,7 @@ import colorsys
 from bisect import bisect_left
 
 from gainly.core.i18n.messages import msg
-from gainly.core.models.fitted import FittedModel
+from gainly.core.models.fitted import CLEARED, FittedModel
 from gainly.core.reading.column_types import natural_order
 
 # Okabe and Ito's colours, then four of Paul Tol's: all stay apart for colour-blind readers, in both themes.
@@ -35,6 +35,12 @@ def colours_of(model: FittedModel) -> list[str]:
     return [class_colour(position) for position in range(n)]
 
 
+def verdict_colours(model: FittedModel) -> tuple[str, str]:
+    """The colours of a rule's flagged and cleared leaves. Of two classes, they are the classes' own."""
+    caught = model.caught_class or 0
+    return class_colour(caught), class_colour(1 - caught) if len(model.classes) == 2 else NEUTRAL
+
+
 def _rate_edges(model: FittedModel, label: int) -> list[float]:
     weights = model.unweighted_statistics[0]
     class_weight = float(weights[label])
@@ -55,6 +61,9 @@ def legend(model: FittedModel, rate_of: int | None = None) -> list[tuple[str, st
             msg("over {rate}", rate=last),
         ]
         return list(zip(map(str, labels), LOW_TO_HIGH, strict=True))
+    if model.caught_class is not None:
+        flagged = msg("flagged as {label:q}", label=model.shown(model.caught_class))
+        return list(zip(map(str, (flagged, CLEARED)), verdict_colours(model), strict=True))
     feature = model.colour_feature
     colours = colours_of(model)
     order = natural_order(feature.values)[:_CLASSES_IN_LEGEND]

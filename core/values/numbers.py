@@ -51,3 +51,8 @@ def percent(share: float) -> str:
     if 1e-7 < gap < 0.1:
         decimals = min(1 - math.floor(math.log10(gap)), _MOST_PERCENT_DECIMALS)
     return f"{share:.{decimals}%}"
+
+
+def exact_percent(share: float) -> str:
+    """Write a share that somebody chose, such as 0.975, as a percentage with just the digits that it has."""
+    return f"{100 * share:g}%"

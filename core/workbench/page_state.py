@@ -8,6 +8,7 @@ from gainly.core.evaluation.assessing.split_tests import SplitTests
 from gainly.core.evaluation.assessing.stability import Stability
 from gainly.core.evaluation.assessing.yardsticks import Yardstick
 from gainly.core.evaluation.run import Setup
+from gainly.core.evaluation.trade_off import Level
 from gainly.core.explain.working.alternatives import Alternatives
 from gainly.core.models.fitted import FittedModel
 from gainly.core.reading.sheet import Sheet, Source
@@ -74,6 +75,7 @@ class Results:
     splits: Memo[SplitTests] = field(
         default_factory=lambda: Memo(lambda tests: _BYTES_PER_TESTED_SPLIT * len(tests.by_node))
     )
+    trade_off: Memo[list[Level]] = field(default_factory=lambda: Memo(lambda _: 0))
     sheets: Memo[list[Solved]] = field(
         default_factory=lambda: Memo(lambda exercises: _BYTES_PER_EXERCISE * len(exercises))
     )

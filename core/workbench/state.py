@@ -114,6 +114,7 @@ class TableState:
     model: Source | None = None  # a model file that is being looked at in place of the table
     model_table: Source | None = None  # the rows that were given to that model file
     to_predict: Source | None = None  # new rows for the table's own tree
+    hides_test: bool = False  # The visitor does not want to see the test scores yet.
     # The keys of the guesses and advice that were put away. None unless the table opened on the first recipe.
     dismissed: tuple[str, ...] | None = None
 

@@ -17,6 +17,7 @@ from gainly.core.recipe.schema import changed
 from gainly.core.render import study_charts
 from gainly.core.render.plotting import Chart
 from gainly.core.support.errors import GainlyError
+from gainly.core.values.numbers import exact_percent
 
 StudyKind = Literal["sweep", "learning", "suggestion", "sizes", "sequence"]
 # A sweep is not listed, since its title and charts depend on the parameter.
@@ -113,4 +114,9 @@ class FinishedStudy:
             rows=self.study.source,
         )
         age = None if self.is_current_for(current) else msg("It was run before your last changes.")
-        return sentences(scope, refit_hand_choices_note(self.setup.recipe.tree), age)
+        held = None
+        if wanted := self.setup.recipe.sensitivity:
+            held = msg(
+                "Every tree is set to catch {share} of new cases.", share=exact_percent(wanted.at_least)
+            )
+        return sentences(scope, held, refit_hand_choices_note(self.setup.recipe.tree), age)

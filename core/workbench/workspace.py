@@ -48,7 +48,7 @@ class Workspace:
         self.cache = cache
         self.state = state or WorkspaceState.starting_at(first_sample().setup)
         self._run: Run | None = run(self.state.history.current.setup, cache, progress)
-        self.pins = self._trained_pins(self.state, {}, progress)
+        self._pins = self._trained_pins(self.state, {}, progress)
         self.previous: Pin | None = None  # the run before the last change
         self.problem: Problem | None = None
         self.notices: Sequence[Message] = ()  # what to tell the visitor about the last change
@@ -75,7 +75,16 @@ class Workspace:
 
     @property
     def run(self) -> Run:
-        return self.ensure_run()
+        """The current run, without its test scores while the visitor has them hidden."""
+        result = self.ensure_run()
+        return result.with_test_hidden if self.state.table.hides_test and result.test else result
+
+    @property
+    def pins(self) -> dict[str, Pin]:
+        """The pinned runs by name, without their test scores while those are hidden."""
+        if not self.state.table.hides_test:
+            return self._pins
+        return {name: pin.with_test_hidden for name, pin in self._pins.items()}
 
     @property
     def is_released(self) -> bool:
@@ -97,7 +106,7 @@ class Workspace:
             yield source, len(source.content)
         for pages in list(self._pages.values()):
             yield from pages.holdings()
-        trees = [pin.model.tree for pin in self.pins.values()]
+        trees = [pin.model.tree for pin in self._pins.values()]
         if result := self._run:
             yield from ((part, part.nbytes) for part in (result.fit.dataset, result.fit.grown))
             yield result.sheet, 2 * result.sheet.nbytes  # with its typed columns
@@ -204,7 +213,7 @@ class Workspace:
                 Outcome(self.state.history, self.notices), changes, self.cache, progress
             )
             new_state = self.state.with_history(outcome.history, outcome.tables)
-            pins = self._trained_pins(new_state, self.pins, progress)
+            pins = self._trained_pins(new_state, self._pins, progress)
             with self._lock:
                 if self._pending[: len(changes)] != changes:
                     continue  # Another run of the page has applied them meanwhile.
@@ -232,7 +241,7 @@ class Workspace:
             return
         self.opened = self._opened_model_of(self.state.table)
         self.previous = None
-        self.pins = pins
+        self._pins = pins
         self.waiting = WaitingFiles()
         reachable = {step.table for step in outcome.history.steps}
         self._pages = {table: pages for table, pages in self._pages.items() if table in reachable}
@@ -257,9 +266,9 @@ class Workspace:
     def update_table_state(self, **parts: Any) -> None:
         """Replace parts of the open table's `TableState`. They are stored, but are no step to undo."""
         table = replace(self.state.table, **parts)
-        pins = self._trained_pins(self.state.with_table_state(table), self.pins, silently)
+        pins = self._trained_pins(self.state.with_table_state(table), self._pins, silently)
         opened = self._opened_model_of(table) if parts.keys() & {"model", "model_table"} else self.opened
         with self._lock:  # The state is read again, since another thread may have changed it meanwhile.
             self.opened = opened
-            self.pins = pins
+            self._pins = pins
             self.state = self.state.with_table_state(replace(self.state.table, **parts))

@@ -33,13 +33,13 @@ class MatrixViewer extends Component {
 
   // Describe a cell in the line under the matrix: by default the chosen one. If there is none, show the hint.
   readOut(cell = this.data.chosen) {
-    const { labels, rows } = this.data;
+    const { labels, answers, rows } = this.data;
     let template = this.words.hint;
     let values = {};
     if (cell) {
       const [row, column] = cell;
       template = this.words.cell;
-      values = { actual: labels[row], predicted: labels[column], count: rows[row][column].text };
+      values = { actual: labels[row], predicted: answers[column], count: rows[row][column].text };
     }
     this.find(".reading").textContent = template.replace(/<(\w+)>/g, (_, name) => values[name]);
   }
@@ -97,7 +97,7 @@ class MatrixViewer extends Component {
   }
 
   draw() {
-    const { labels, rows, isCompact } = this.data;
+    const { labels, answers, rows, isCompact } = this.data;
     const { cellHeight, cellWidth, fontSize, gap, sideWidth, hasNumbers, isTurned } = this.measure();
     const hadFocus = this.table.contains(this.focused);
     this.cursor = this.cursor.map((index) => Math.min(index, labels.length - 1));
@@ -110,7 +110,7 @@ class MatrixViewer extends Component {
       heading(this.words.actual, { class: "corner", rowspan: 2 }),
       html("th", { class: "above", colspan: labels.length }, this.words.predicted),
     );
-    const labelRow = html("tr", {}, ...labels.map((label) => heading(label, { scope: "col" })));
+    const labelRow = html("tr", {}, ...answers.map((answer) => heading(answer, { scope: "col" })));
     const bodyRows = rows.map((cells, row) => {
       const elements = cells.map((cell, column) => this.cellElement(cell, row, column, hasNumbers));
       return html("tr", {}, heading(labels[row], { scope: "row" }), ...elements);

@@ -1,4 +1,4 @@
-"""The first line of every page: the table, its target, a way to open another, Undo and Redo."""
+"""The first line of every page: the table, its purpose and target, a way to open another, Undo and Redo."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +8,7 @@ import streamlit as st
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
 from gainly.core.support.names import free_name
+from gainly.core.workbench.edits.purpose import PURPOSE_VERBS
 from gainly.core.workbench.guesses import reviewing
 from gainly.core.workbench.opening.samples import SAMPLES
 from gainly.core.workbench.opening.uploads import open_model, open_recipe, open_table, open_test
@@ -27,6 +28,7 @@ from gainly.pages.frame.export import export_menu
 from gainly.pages.frame.notes import notes_popover
 from gainly.pages.frame.recent import recent_work
 from gainly.pages.server.session import workspace
+from gainly.pages.views.purpose import choose_purpose
 
 OPENING = "opening"  # the control key for files that fail to open, whose refusal is shown under the header
 _POPOVER = "open"
@@ -99,7 +101,10 @@ def _table_and_target_menus() -> None:
         label_visibility="collapsed",
         **choice_options(tables),
     )
-    st.container(key="predicts", width="content").text(str(msg("predicts")))
+    if current.run.recipe.is_regression:
+        st.container(key="predicts", width="content").text(str(PURPOSE_VERBS["predict"]))
+    else:
+        choose_purpose(st.selectbox, "purpose", PURPOSE_VERBS)
     choose_target("target", msg("Target"), label_visibility="collapsed")
 
 

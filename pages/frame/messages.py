@@ -5,19 +5,23 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.evaluation.checks.unseen import unseen_labels
-from gainly.core.evaluation.run import Run
-from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
+from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.learners.compact.grounds import nothing_found
+from gainly.core.learners.screening.notes import flags_everyone_note
 from gainly.core.preparing.checks.advice import Advice
+from gainly.core.preparing.filters import filter_note
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.first_tree import choosing_algorithm
 from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
+from gainly.core.workbench.edits.purpose import PURPOSES
 from gainly.core.workbench.edits.table import with_task
 from gainly.core.workbench.guesses.reviewing import is_header_in_question
 from gainly.core.workbench.guesses.target import guesses_of_regression
 from gainly.core.workbench.opening.quick_tree import is_quick, without_quick_settings
 from gainly.core.workbench.shown_tree import OpenedModel
-from gainly.pages.controls.text import notice, say, warning
+from gainly.pages.controls.text import caption, notice, say, warning
 from gainly.pages.controls.widgets import action, recipe_button
 from gainly.pages.frame.guesses import show_guesses
 from gainly.pages.frame.header import choose_target
@@ -27,6 +31,7 @@ from gainly.pages.server.kernels import is_search_compiling, rerun_when_the_sear
 from gainly.pages.server.session import autosave, workspace
 from gainly.pages.server.visit import visit
 from gainly.pages.views.header_line import choose_header_line
+from gainly.pages.views.purpose import QUESTION, choose_purpose
 from gainly.pages.views.reading import show_refused_upload
 
 
@@ -37,6 +42,10 @@ def _ask_for_target() -> None:
         with st.container(key="first-question", width="content"):
             say(question)
         choose_target("first target", question, label_visibility="collapsed", width=220)
+        if not current.run.recipe.is_regression:
+            with st.container(key="second-question", width="content"):
+                say(QUESTION)
+            choose_purpose(st.selectbox, "first purpose", PURPOSES, width=170)
         action("keep target", msg("That one is right"), lambda: setattr(current, "asks_for_target", False))
 
 
@@ -123,6 +132,38 @@ def _say_if_nothing_is_found(result: Run) -> None:
         notice(message)
 
 
+def _say_if_everyone_is_flagged(result: Run) -> None:
+    """If a rule clears nobody, say so, with what might help."""
+    if (note := flags_everyone_note(result.model)) is None:
+        return
+    if result.fit.learner.algorithm.rule_learner:
+        warning(sentences(note, msg("Ask for a lower share, or give it more rows or other columns.")))
+        return
+    advice = Advice(note, msg("Search with Compact"), choosing_algorithm(result.recipe.tree, "compact"))
+    show_advice("search for a rule", advice)
+
+
+def _show_filter(result: Run) -> None:
+    """If a filter is on, say so on every page, and offer to remove it."""
+    if note := filter_note(result.recipe):
+        with st.container(key="filter-note", horizontal=True, vertical_alignment="center"):
+            n_rows = result.table.n_rows
+            count = msg(
+                "That is {kept} of {rows}.", kept=n_rows - result.kept.filtered_out, rows=rows_phrase(n_rows)
+            )
+            caption(sentences(note, count))
+            removal: Changes = {("rows", "keep"): None}
+            recipe_button("remove filter", msg("Remove the filter"), removal.copy, type="tertiary")
+
+
+def _say_if_test_is_hidden(result: Run) -> None:
+    if result.is_test_hidden:
+        with st.container(key="hidden-note", horizontal=True, vertical_alignment="center"):
+            caption(TEST_IS_HIDDEN)
+            reveal = partial(workspace().update_table_state, hides_test=False)
+            action("show test", msg("Show them"), reveal, type="tertiary")
+
+
 def table_messages() -> None:
     """Show everything that stands between the scores and a page about the open table."""
     current = workspace()
@@ -135,6 +176,9 @@ def table_messages() -> None:
     show_guesses()
     _explain_a_new_regression()
     _say_if_nothing_is_found(current.run)
+    _say_if_everyone_is_flagged(current.run)
+    _show_filter(current.run)
+    _say_if_test_is_hidden(current.run)
     if not current.sample and is_quick(current.run.recipe.tree):
         _offer_the_compact_tree(current.run)
     _say_once_that_nothing_is_stored()
@@ -150,6 +194,8 @@ def table_messages() -> None:
 
 
 def model_messages(opened: OpenedModel) -> None:
-    """Warn if the table that a saved model is scored on has labels that the model never saw."""
+    """Name a saved model's filter, and warn if the table that it is scored on has labels that it never saw."""
+    if note := filter_note(opened.model.recipe):
+        caption(note)
     if opened.scored and (advice := unseen_labels(opened.scored, opened.model.recipe)):
         warning(advice.message)

@@ -55,6 +55,7 @@ def picture_options(model: FittedModel, fit: TrainingResult | None) -> PictureOp
         title=pages.choice(_title_key(model), str(usual_title(model))[:LONGEST_TITLE]),
         size=None if size == _AUTOMATIC else size,
         test=test if pages.choice("picture test rows", False) else None,
+        merge_leaves=pages.drawing.merge_leaves,
     )
     if expander := disclosure("picture", msg("Preview, title and size")):
         with expander:

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.evaluation import diagnostics
-from gainly.core.evaluation.metrics import ACCURACY
+from gainly.core.evaluation.diagnostic_table import diagnostic_table
+from gainly.core.evaluation.metrics import ACCURACY, SENSITIVITY, SPECIFICITY
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.explain.scores import empty_leaves_note, score_in_full
 from gainly.core.i18n.messages import Message, msg, plural, sentences
@@ -99,6 +100,34 @@ def _show_chosen_metric(scores: Mapping[str, Scored], earlier: Mapping[str, Scor
         _show_recall_and_precision(main_score, next(iter(earlier.values()), None))
 
 
+def _show_figures_of_a_rule(key: str, now: Scored, before: Scored | None) -> None:
+    """Show a rule's sensitivity and specificity on the rows with this key, with their changes."""
+    table = diagnostic_table(now)
+    if table is None:
+        return
+    is_comparable = (
+        before
+        and before.model.caught_class is not None
+        and before.model.recipe.named_class == now.model.recipe.named_class
+    )
+    earlier = diagnostic_table(before) if before and is_comparable else None
+    for field, metric in (("sensitivity", SENSITIVITY), ("specificity", SPECIFICITY)):
+        figure = getattr(table, field)
+        interval = msg(
+            "On {rows}, its 95% interval is {low} to {high}.",
+            rows=now.source,
+            low=metric.write(figure.low),
+            high=metric.write(figure.high),
+        )
+        label = msg("{rows} {measure}", rows=_ROWS[key], measure=metric.name)
+        _show_share(
+            label,
+            figure.value,
+            earlier and getattr(earlier, field).value,
+            sentences(metric.meaning, interval),
+        )
+
+
 def _comparable_earlier_scores(viewed: ShownTree) -> Mapping[str, Scored]:
     """Give the scores from before the last change, or none if that changed the target or the task."""
     if not viewed.earlier:
@@ -115,6 +144,10 @@ def _show_scores(viewed: ShownTree) -> None:
     main_score = viewed.scored
     scores = viewed.scores
     earlier = _comparable_earlier_scores(viewed)
+    if main_score and viewed.model.recipe.sensitivity:
+        main_key = next(iter(scores))
+        _show_figures_of_a_rule(main_key, main_score, earlier.get(main_key))
+        return
     if isinstance(main_score, Predictions) and main_score.metric is not ACCURACY:
         _show_chosen_metric(scores, earlier)
         return

@@ -9,13 +9,11 @@ from typing import Any, cast
 
 import streamlit as st
 
-from gainly.core.evaluation.metrics import METRICS
-from gainly.core.evaluation.plan import method_of
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.unused_settings import active_settings_outside_sidebar, unused_setting_notes
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.fields import Changes, Key
+from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.first_tree import (
     FIRST_TREE,
     asking_for_leaves,
@@ -31,32 +29,38 @@ from gainly.core.recipe.parameters import (
     parameter_for,
     validation_of,
 )
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.values.numbers import shown
 from gainly.core.workbench.edits.table import TASKS, can_be_regressed, holds_many_numbers, with_task
 from gainly.core.workbench.edits.testing import (
-    choosing_test_method,
-    date_columns,
-    test_methods,
     validated_by,
     validation_way,
     validation_ways,
 )
 from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import (
-    bound_widget,
     choice_options,
     disclosure,
     recipe_button,
     recipe_widget,
     setting,
 )
+from gainly.pages.frame.testing import (
+    SEED_OPTIONS,
+    group_by_menu,
+    group_repeats_switch,
+    hide_test_switch,
+    method_controls,
+    method_menu,
+    metric_menu,
+    share_slider,
+)
 from gainly.pages.server.session import workspace
 from gainly.pages.views.positive_class import choose_positive
+from gainly.pages.views.purpose import show_settings_of_the_purpose
 
 _MOST_ROWS_AS_PILLS = 60  # With more rows, the validation rows are chosen from a menu.
 _MOST_ROWS_OFFERED = 5_000  # as validation rows
-_SHARES = [twentieths / 20 for twentieths in range(1, 19)]  # 5% to 90%
-_SEED_OPTIONS = {"min_value": 0, "max_value": 2**32 - 1, "help": msg("Another seed draws other rows.")}
 Remarks = Mapping[str, Message]  # why a setting had no effect, by its key
 
 
@@ -107,11 +111,6 @@ def _parameter_control(key: str, params: TreeParams, remarks: Remarks) -> None:
     _show_remark(remarks, key)
 
 
-def _share_slider(key: Key, label: Message, share: float, help: Message) -> None:
-    stops = {stop: f"{100 * stop:g}%" for stop in sorted({*_SHARES, share})}
-    setting(st.select_slider, key, label, share, help=help, **choice_options(stops))
-
-
 def _validation_controls(result: Run, remarks: Remarks) -> None:
     params = result.recipe.tree
     key = ("tree", "validation")
@@ -128,13 +127,13 @@ def _validation_controls(result: Run, remarks: Remarks) -> None:
         **ways,
     )
     if validation and validation.rows is None:
-        _share_slider(
+        share_slider(
             (*key, "share"),
             msg("Validation share"),
             validation.share,
             msg("This is a share of the training rows."),
         )
-        setting(st.number_input, (*key, "seed"), msg("Validation seed"), validation.seed, **_SEED_OPTIONS)
+        setting(st.number_input, (*key, "seed"), msg("Validation seed"), validation.seed, **SEED_OPTIONS)
     elif validation and validation.rows is not None:
         training_numbers = (result.fit.dataset.rows[:_MOST_ROWS_OFFERED] + 1).tolist()
         numbers = sorted({*training_numbers, *validation.rows})
@@ -159,124 +158,6 @@ def _task_control(result: Run) -> None:
             "A regression tree predicts a number. As classes, many different numbers are cut into three."
         ),
         **choice_options(TASKS),
-    )
-
-
-def _test_method_menu(result: Run) -> str | None:
-    """Draw the menu of ways to test, and return the chosen one. With a test table, return None."""
-    evaluate = result.recipe.evaluate
-    n_rows = len(result.kept.rows)
-    about = msg("The test score is measured on these rows.")
-    if test := result.setup.test:
-        about = msg("To hold rows out instead, remove the test table on the Data page.")
-        bound_widget(
-            st.selectbox,
-            "test table",
-            msg("Test on"),
-            test.name,
-            lambda _: None,
-            options=[test.name],
-            help=about,
-        )
-        return None
-    method = method_of(evaluate, n_rows)
-    changes = partial(choosing_test_method, evaluate, result.table, n_rows)
-    return recipe_widget(
-        st.selectbox,
-        "test method",
-        msg("Test on"),
-        method,
-        changes,
-        help=about,
-        **choice_options(test_methods(result.table, n_rows, method)),
-    )
-
-
-def _test_method_controls(result: Run, method: str | None) -> None:
-    """Draw the settings of one way to test. A `method` of None stands for a test table."""
-    evaluate = result.recipe.evaluate
-
-    def count_input(key: str, label: Message, least: int, help: Message) -> None:
-        setting(st.number_input, ("evaluate", key), label, getattr(evaluate, key), min_value=least, help=help)
-
-    if method == "holdout":
-        _share_slider(
-            ("evaluate", "share"),
-            msg("Share held out"),
-            evaluate.share,
-            msg("Each class gives this share of its rows."),
-        )
-    elif method == "latest_rows":
-        names = list(dict.fromkeys([*date_columns(result.table), evaluate.by]))
-        setting(st.selectbox, ("evaluate", "by"), msg("Latest by"), evaluate.by, options=names)
-        _share_slider(
-            ("evaluate", "share"),
-            msg("Share held out"),
-            evaluate.share,
-            msg("Rows of one date stay together."),
-        )
-    elif method == "first_rows":
-        count_input("rows", msg("Rows to train on"), 1, msg("The rows after them are the test."))
-    elif method == "cross_validation":
-        count_input("folds", msg("Folds"), 2, msg("Each fold is tested by a tree grown on the others."))
-        count_input("repeats", msg("Repeats"), 1, msg("Each repeat deals the folds anew."))
-    elif method is None:
-        about = msg("A test row that equals a training row is not scored.")
-        setting(
-            st.toggle,
-            ("evaluate", "drop_repeats"),
-            msg("Leave out repeats"),
-            evaluate.drop_repeats,
-            help=about,
-        )
-    if method in ("holdout", "cross_validation"):
-        setting(st.number_input, ("evaluate", "seed"), msg("Seed"), evaluate.seed, **_SEED_OPTIONS)
-
-
-def _metric_menu(result: Run) -> None:
-    metric = result.recipe.evaluate.metric
-    titles = choice_options({key: entry.title for key, entry in METRICS.items()})
-    setting(
-        st.selectbox,
-        ("evaluate", "metric"),
-        msg("Evaluation metric"),
-        metric,
-        help=METRICS[metric].meaning,
-        **titles,
-    )
-
-
-def _group_by_menu(result: Run) -> None:
-    """Draw the menu for the column whose rows stay together, in training or in the test."""
-    recipe = result.recipe
-    none = ("none",)  # The option for no grouping. No column's name equals a tuple.
-    features = [feature.name for feature in result.model.features]
-    names: dict[object, Message | str] = {none: msg("None")}
-    for name in result.table.columns:
-        is_only_feature = features == [name]
-        if name not in (recipe.target, recipe.weight) and not is_only_feature:
-            names[name] = name
-    recipe_widget(
-        st.selectbox,
-        "group by",
-        msg("Group rows by"),
-        none if recipe.evaluate.group_by is None else recipe.evaluate.group_by,
-        lambda name: {("evaluate", "group_by"): None if name == none else name},
-        help=msg(
-            "If a customer has several rows, choose the customer's column. All their rows are then trained "
-            "on, or all tested, and the tree does not see that column."
-        ),
-        **choice_options(names),
-    )
-
-
-def _group_repeats_switch(result: Run) -> None:
-    setting(
-        st.toggle,
-        ("evaluate", "group_repeats"),
-        msg("Keep equal rows together"),
-        result.recipe.evaluate.group_repeats,
-        help=msg("Rows that are equal in every column that the tree sees are all trained on, or all tested."),
     )
 
 
@@ -306,6 +187,7 @@ def sidebar(result: Run) -> None:
     with st.container():
         if task_in_sight:
             _task_control(result)
+        show_settings_of_the_purpose(result)
         for key in in_sight:
             _parameter_control(key, params, remarks)
             if key == "max_leaves" and result.model.tree.stopped_short:
@@ -315,10 +197,15 @@ def sidebar(result: Run) -> None:
         if validation_in_sight:
             _validation_controls(result, remarks)
     with st.container():
-        method = _test_method_menu(result)
-        metric_in_sight = result.recipe.evaluate.metric != "accuracy"
+        method = method_menu(result)
+        if method == "by_value":  # It means nothing without its settings.
+            method_controls(result, method)
+        purpose = purpose_of(result.recipe)
+        metric_in_sight = purpose == "predict" and result.recipe.evaluate.metric != "accuracy"
         if metric_in_sight:
-            _metric_menu(result)
+            metric_menu(result)
+        if purpose == "catch":
+            hide_test_switch()
     others = [key for key in applicable if key not in in_sight]
     defaults = in_force(FIRST_TREE if is_simplest(params) else params.only("algorithm"))
     changed = [key for key in others if getattr(in_force(params), key) != getattr(defaults, key)]
@@ -327,12 +214,16 @@ def sidebar(result: Run) -> None:
             if can_choose_task and not task_in_sight:
                 _task_control(result)
             if not result.recipe.is_regression:
-                if not metric_in_sight:
-                    _metric_menu(result)
-                choose_positive(result.model, "class of interest")
-            _test_method_controls(result, method)
-            _group_by_menu(result)
-            _group_repeats_switch(result)
+                if not metric_in_sight and purpose != "catch":
+                    metric_menu(result)
+                if purpose == "predict":
+                    choose_positive(result.model, "class of interest")
+            if method != "by_value":
+                method_controls(result, method)
+            if purpose != "catch":
+                hide_test_switch()
+            group_by_menu(result)
+            group_repeats_switch(result)
             for key in others:
                 _parameter_control(key, params, remarks)
             if not validation_in_sight:
@@ -343,8 +234,8 @@ def sidebar(result: Run) -> None:
         if validation_of(params) and not validation_in_sight:
             _validation_controls(result, remarks)
         if result.recipe.evaluate.group_by is not None:
-            _group_by_menu(result)
+            group_by_menu(result)
         if result.recipe.evaluate.group_repeats:
-            _group_repeats_switch(result)
+            group_repeats_switch(result)
     if elsewhere := active_settings_outside_sidebar(result.recipe):
         caption(msg("These also shape the tree: {settings}.", settings=elsewhere))

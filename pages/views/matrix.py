@@ -26,6 +26,12 @@ _WORDS = {
 }
 
 
+_WORDS_FOR_A_RULE = {
+    "predicted": msg("The rule's verdict"),
+    "cell": msg("Actual <actual>, <predicted>: <count>"),
+}
+
+
 def chosen_cell(scored: Predictions) -> tuple[int, int] | None:
     """Give the chosen cell of the matrix, as the positions of its actual and predicted class, or None."""
     choices = workspace().pages.choices
@@ -58,6 +64,7 @@ def matrix_view(
         chosen_as_drawn = [order.index(k) for k in chosen]
     data = {
         "labels": list(map(str, matrix.labels)),
+        "answers": list(map(str, matrix.answers)),
         "keys": [scored.labels[k] for k in order],
         "rows": [
             [
@@ -75,6 +82,8 @@ def matrix_view(
         "isCompact": is_compact,
     }
     words = _WORDS | {"caption": matrix.caption}
+    if scored.model.caught_class is not None:
+        words |= _WORDS_FOR_A_RULE
     if filled:
         words["hint"] = msg("The framed cells hold the rows of the selected node.")
     mount("matrix", "cells", data, words, lambda gesture: choose_cell(gesture["labels"]))

@@ -11,6 +11,7 @@ from gainly.core.export.segments import HEADINGS, segments_frame
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.render.charts import gains_chart
+from gainly.core.render.purpose_charts import segment_rates_chart
 from gainly.core.render.segments import segments_for_display
 from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.components.mount import Gesture, mount
@@ -57,15 +58,29 @@ def _show_segment_rows(fit: TrainingResult, leaf: int) -> None:
     show_rows(explain_node(fit, fit.model, leaf), workspace().run.table)
 
 
+def show_segment_rates(viewed: ShownTree, height: int) -> None:
+    """Chart the segments' rates, in the place that the confusion matrix has for a tree that predicts."""
+    model = viewed.model
+    segmentation = segments(model, viewed.scores.get("test"))
+    bars = msg(
+        "Each bar is a segment's share of {label:q} in training.", label=model.shown(model.positive or 0)
+    )
+    dots = None
+    if segmentation.test:
+        dots = msg("The dots are for {rows}, with 95% intervals.", rows=segmentation.test.source)
+    caption(sentences(bars, dots))
+    chart(segment_rates_chart(segmentation, height), "segment rates")
+
+
 def show_segments(viewed: ShownTree) -> None:
     model = viewed.model
     test = viewed.scores.get("test")
     choices = workspace().pages.choices
     segmentation = segments(model, test)
     _show_table(segmentation, viewed.fit is not None)
-    untested = (
-        msg("To check the segments, hold rows out or give a test table.") if not segmentation.test else None
-    )
+    untested = None
+    if not segmentation.test and not (viewed.run and viewed.run.is_test_hidden):
+        untested = msg("To check the segments, hold rows out or give a test table.")
     caption(sentences(segmentation.description, untested))
     left, right = st.columns([2, 1], gap="medium")
     with right:

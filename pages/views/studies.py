@@ -90,14 +90,14 @@ def typing_into(key: str) -> OnReading:
     return lambda reading: workspace().pages.choices.update({key: reading})
 
 
-def clickable_chart(figure: Chart, key: str, on_point: Callable[[int], object]) -> None:
-    """Show a chart. `on_point` gets the position in the study of the point that was clicked."""
+def clickable_chart(figure: Chart, key: str, on_point: Callable[[Any], object]) -> None:
+    """Show a chart. `on_point` gets the number that a clicked point carries, such as its place in a study."""
 
     def on_click(chosen: Any) -> None:
         points = [point for point in chosen.selection.points if "customdata" in point]
         if points:
             data = points[0]["customdata"]
-            on_point(int(data["0"] if isinstance(data, Mapping) else data[0]))
+            on_point(data["0"] if isinstance(data, Mapping) else data[0])
 
     clicks = one_shot_options(key, on_click)
     chart(figure, clicks["key"], on_select=clicks["on_change"], selection_mode="points")

@@ -137,7 +137,7 @@ def _cost_table(result: Run) -> None:
         on_edits,
         headings,
     )
-    if result.recipe.costs and result.recipe.threshold:
+    if result.recipe.costs and model.tree.target.threshold:
         caption(
             msg(
                 "The probability threshold decides the predictions. These costs still add up to the total "

@@ -183,7 +183,7 @@ class Editing(RuleBasedStateMachine):
     @rule(method=st.sampled_from(sorted(TEST_METHODS.keys() - {"latest_rows", "leave_one_out"})))
     def choose_the_test(self, method):
         result = self.workspace.run
-        changes = choosing_test_method(result.recipe.evaluate, result.table, len(result.kept.rows), method)
+        changes = choosing_test_method(result, method)
         self.apply(changes, keys("evaluate", "method", "rows", "folds"))
 
     @rule(data=st.data())

@@ -8,7 +8,7 @@ from typing import Any
 from gainly.core.evaluation.assessing.split_tests import SplitTests, split_tests
 from gainly.core.evaluation.assessing.stability import Stability, stability
 from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES, Yardstick, yardstick
-from gainly.core.evaluation.intervals import scores_with_interval
+from gainly.core.evaluation.documents import scores_with_diagnostics, scores_with_subgroups
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.evaluation.trials import Workers
@@ -53,21 +53,26 @@ def assess(result: Run, workers: Workers, parts: Collection[str] = PARTS) -> Ass
     )
 
 
-def _scores_as_json(scored: Scored) -> dict[str, object]:
+def _auc_as_json(scored: Scored) -> dict[str, object]:
     if not isinstance(scored, Predictions):
-        return scores_with_interval(scored)
+        return {}
     area = scored.by_name()["auc"]()
-    return scores_with_interval(scored) | {"auc": None if math.isnan(area) else area}
+    return {"auc": None if math.isnan(area) else area}
 
 
 def as_document(assessment: Assessment) -> dict[str, Any]:
     """Turn an assessment into plain data, as `gainly assess` writes it in JSON."""
     result = assessment.run
-    document: dict[str, Any] = {"tree": _scores_as_json(result.test) if result.test else None}
+    document: dict[str, Any] = {"tree": None}
+    if result.test:
+        document["tree"] = scores_with_subgroups(result.test) | _auc_as_json(result.test)
     for kind in YARDSTICK_NAMES:
         if kind not in assessment.parts:
             continue
-        document[kind] = _scores_as_json(assessment.yardsticks[kind].scored(result)) if result.test else None
+        document[kind] = None
+        if result.test:
+            scored = assessment.yardsticks[kind].scored(result)
+            document[kind] = scores_with_diagnostics(scored) | _auc_as_json(scored)
     if stable := assessment.stability:
         document["stability"] = {
             "resamples": len(stable.others),

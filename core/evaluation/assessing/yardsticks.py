@@ -1,10 +1,12 @@
 """Score a forest and boosting on a tree's own test rows. They see the columns without bins or groups."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.folds import Fold
 from gainly.core.evaluation.run import Run, Setup
 from gainly.core.evaluation.scored import Scored
@@ -13,15 +15,18 @@ from gainly.core.kernels.route import Routes
 from gainly.core.learners.ensembles.cells import Binning, unbinned
 from gainly.core.learners.ensembles.learning import BOOSTING_ROUNDS, FOREST_TREES, Opinion, boosting, forest
 from gainly.core.models.routed import Routed
+from gainly.core.models.targets import ClassTarget
 from gainly.core.preparing.encode import EncodedTarget, encode
 from gainly.core.preparing.features import Feature
 from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.table import Column, Table
+from gainly.core.recipe.fields import Key
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.lazy import kept_with
 from gainly.core.support.progress import Progress, silently
+from gainly.core.support.tolerances import TIE
 
 YARDSTICK_NAMES = {
     "forest": msg("a forest of {count} trees", count=FOREST_TREES),
@@ -71,16 +76,34 @@ class Yardstick:
     gain_shares: dict[str, float]  # each column's share of the gain
     sampled: int | None  # the number of rows that it learned from, if that was a sample
 
-    def scored(self, result: Run) -> Scored:
-        """Score the yardstick's predictions on the run's test rows, under its costs and threshold."""
+    def _threshold_catching(self, test: Scored, label: int, share: float) -> float:
+        """Find the highest probability from which flagging catches this share of the test rows' cases."""
+        is_case = test.actual == label
+        order = np.argsort(-self.values[is_case, label], kind="stable")
+        caught = np.cumsum(test.row_weights[is_case][order])
+        last_needed = min(int(np.searchsorted(caught, (share - TIE) * caught[-1])), len(order) - 1)
+        return float(self.values[is_case, label][order[last_needed]])
+
+    def scored(self, result: Run, catching: float | None = None) -> Scored:
+        """Score the yardstick's predictions on the run's test rows, under its costs and threshold.
+
+        Beside a rule that catches cases, it flags just enough rows to catch as many of the test rows' cases as
+        the rule does, or else the share `catching`.
+        """
         assert result.test
-        model = result.model
+        target = result.model.tree.target
+        label = result.model.caught_class
+        table = diagnostic_table(result.test) if label is not None else None
+        if label is not None and table and not math.isnan(table.sensitivity.value):
+            assert isinstance(target, ClassTarget)
+            share = table.sensitivity.value if catching is None else catching
+            target = replace(target, threshold=(label, self._threshold_catching(result.test, label, share)))
         folds = []
         start = 0
         for fold in result.test.folds:
             values = self.values[start : start + len(fold.rows)]
             start += len(fold.rows)
-            predicted = model.tree.target.predict(values) if self.classes else values[:, 0]
+            predicted = target.predict(values) if self.classes else values[:, 0]
             # An ensemble has no nodes of its own, so `end`, `unseen_at` and `arrivals` are only fillers.
             routes = Routes(predicted, end=fold.ends, unseen_at=fold.ends, shares=values, arrivals=values[:0])
             answers = _KnownAnswers(fold, routes)
@@ -104,7 +127,10 @@ def _basis_of(result: Run) -> Setup:
         for feature in specs
     }
     other_rules = {name: spec.as_dict() for name, spec in recipe.columns.items() if name not in feature_rules}
-    unset = [("tree",), ("other_columns",), ("costs",), ("threshold",), ("positive",), ("evaluate", "metric")]
+    unset: list[Key] = [
+        (key,) for key in ("tree", "other_columns", "costs", "threshold", "sensitivity", "positive")
+    ]
+    unset += [("evaluate", "metric"), ("evaluate", "subgroups")]
     plain = changed(recipe, dict.fromkeys(unset) | {("columns",): other_rules | feature_rules})
     return replace(result.setup, recipe=plain)
 

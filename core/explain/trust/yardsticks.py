@@ -9,8 +9,10 @@ import numpy as np
 from gainly.core.evaluation.assessing.gap import missed_column, score_without_trends
 from gainly.core.evaluation.assessing.split_tests import SIGNIFICANT
 from gainly.core.evaluation.assessing.yardsticks import YARDSTICK_NAMES, Yardstick
+from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.intervals import interval, paired_t
-from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.metrics import SPECIFICITY
+from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.trends.learner import TrendLearner
@@ -27,9 +29,11 @@ class ScoreWithInterval(NamedTuple):
 
 
 def _score_of_guessing(test: Scored) -> float:
-    """The score of always giving the same answer."""
+    """The score of always giving the same answer or, beside a rule, of flagging as many cases by chance."""
     if not isinstance(test, Predictions):
         return test.baseline.rmse
+    if test.metric is SPECIFICITY:  # Clearing rows at random clears as large a share of the cases.
+        return 1 - test.by_name()["sensitivity"]()
     judged = test.metric_inputs()
     root = test.model.unweighted_statistics[0]
     n_rows = len(test.rows)
@@ -48,8 +52,9 @@ def scores_to_chart(result: Run, yardsticks: Mapping[str, Yardstick]) -> list[Sc
         ScoreWithInterval(name, test.score, *interval(test))
         for name, test in [(msg("this tree"), result.test), *others]
     ]
+    guessing = msg("flagging at random") if result.recipe.sensitivity else msg("always guessing")
     return [
-        ScoreWithInterval(msg("always guessing"), _score_of_guessing(result.test), math.nan, math.nan),
+        ScoreWithInterval(guessing, _score_of_guessing(result.test), math.nan, math.nan),
         *lines,
     ]
 
@@ -65,6 +70,12 @@ def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
     assert result.test
     kind, best = _best_yardstick(result, yardsticks)
     write = result.test.metric.write
+    if result.recipe.sensitivity:
+        return msg(
+            "Set to catch as many of the same cases, {other} clears {score:.0%} of the rest.",
+            other=YARDSTICK_NAMES[kind],
+            score=best.score,
+        )
     low, high = map(write, interval(result.test))
     return msg(
         "The tree's 95% interval is {low} to {high}. On the same rows, {other} gets {score}.",
@@ -102,11 +113,19 @@ def about_yardsticks(
     result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache = NO_CACHE
 ) -> Message:
     """Say whether the best larger model beats the tree by more than noise and, if so, what to try."""
+    if result.is_test_hidden:
+        return TEST_IS_HIDDEN
     if not (result.test and yardsticks):
         return msg("To compare the tree with a forest and boosting, hold rows out or give a test table.")
     kind, best = _best_yardstick(result, yardsticks)
     write = result.test.metric.write
-    advantage, p_value, _ = paired_t(best, result.test, result.recipe)
+    rival = best
+    matched = None
+    if result.recipe.sensitivity and (table := diagnostic_table(result.test)):
+        # The sensitivities are matched on few cases, so the larger model must win with some to spare.
+        rival = yardsticks[kind].scored(result, catching=table.sensitivity.high)
+        matched = msg("The larger models are set to catch as many of these cases as the tree does.")
+    advantage, p_value, _ = paired_t(rival, result.test, result.recipe)
     scores = msg(
         "On {rows}, this tree's {measure} is {score}, and that of {other} is {best}.",
         rows=result.test.source,
@@ -115,6 +134,7 @@ def about_yardsticks(
         other=YARDSTICK_NAMES[kind],
         best=write(best.score),
     )
+    scores = sentences(scores, matched)
     sampled = yardsticks[kind].sampled
     note = msg("The larger models learned from a sample of {count} rows.", count=sampled) if sampled else None
     if not (advantage > 0 and p_value < SIGNIFICANT):

@@ -133,7 +133,7 @@ def python_program(model: FittedModel) -> str:
         number=steps.NUMBER,
         nodes=nodes,
         threshold=target.threshold,
-        by_cost=bool(model.recipe.costs and not model.recipe.threshold),
+        by_cost=bool(model.recipe.costs and not target.threshold),
         tie=TIE,
         classes=model.classes,
         tolerance=target.tolerance,

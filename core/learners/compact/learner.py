@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import ClassVar, cast
 
 from gainly.core.i18n.messages import Message, in_context, leaves_phrase, msg
 from gainly.core.learners.compact.alternatives import rival_subtrees
@@ -39,7 +39,7 @@ class CompactLearner(Learner):
         "steps": msg("The search chose all these splits together. They are only shown one at a time."),
     }
     splits_heading = msg("The splits")
-    stop_reasons = {
+    stop_reasons: ClassVar[dict[StopReason, Message]] = {
         StopReason.MAX_LEAVES: msg(
             "All the leaves that you allowed are in use, and they help more elsewhere."
         ),
@@ -91,7 +91,8 @@ class CompactLearner(Learner):
             "The search found no better tree than one with {leaves}.", leaves=leaves_phrase(pruned.n_leaves)
         )
 
-    def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message:
+    def reason_of_a_kept_split(self, model: FittedModel, grown: FittedModel, node: int) -> Message | None:
+        """Say how a choice by hand has fixed a node's split. If the search chose it, give None."""
         name = model.split(node).feature.name
         depth = len(model.tree.lineage(node)) - 1
         if model.tree.forced[node]:
@@ -102,6 +103,12 @@ class CompactLearner(Learner):
             return msg(
                 "The split on {column:q} is kept, because a choice below it was made by hand.", column=name
             )
+        return None
+
+    def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message:
+        if reason := self.reason_of_a_kept_split(model, grown, node):
+            return reason
+        name = model.split(node).feature.name
         if self.params.objective == "overall":
             return msg(
                 "The split on {column:q} was chosen so that the whole tree does well on unseen rows, "

@@ -5,7 +5,6 @@ of a forest and boosting (`ensembles/teacher.py`).
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache as memoised
 
 import numpy as np
@@ -19,13 +18,13 @@ from gainly.core.learners.compact.moves import Mover, leaf, n_leaves, subtree_en
 from gainly.core.learners.compact.objective import relative_costs
 from gainly.core.learners.compact.problem import BinnedRows, binned_rows
 from gainly.core.learners.compact.search import Search
-from gainly.core.learners.ensembles.teacher import Teaching, teach
+from gainly.core.learners.compact.taught_rows import FEWEST_TAUGHT_ROWS, noise_of, taught_rows, teaching_for
+from gainly.core.learners.ensembles.teacher import Teaching
 from gainly.core.learners.grow import node_statistics
 from gainly.core.models.routes import route
 from gainly.core.models.targets import RARE_SHARE, Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
-from gainly.core.preparing.outcomes import Outcomes
 from gainly.core.recipe.parameters import TreeParams, in_force
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Ints
@@ -33,11 +32,6 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import TIE
 
-# With more rows, more classes or more cells, the real rows show a small tree all that it can learn.
-_MOST_ROWS = 8_000
-_MOST_CLASSES = 12
-_MOST_CELLS = 1_000_000
-_FEWEST_ROWS = 50  # With fewer, the real rows are searched for the fewest errors.
 # The first search gets its work by the made-up cells that differ, and on a larger table by the real ones.
 _LEAST_WORK = 4e6
 _USUAL_WORK = 2.5e7
@@ -51,60 +45,7 @@ _PRICES = {ENTROPY: 0.3, SQUARES: 0.8}  # See `Objective.price`.
 _LEAST_ROWS = 7.0  # that a leaf needs at a noise of 1
 _ERROR_WEIGHTS = 1.0, 4.0  # of `Objective`. A tree is sought under the first, and adapted to the second.
 _LEAST_GAIN = 0.1  # of the impurity of one row. Chance alone gains about ten times as much.
-# A tree is taught only above this much noise. Opinions would blur a cleaner table.
-_LEAST_NOISE_FOR_CLASSES = 0.12
-_LEAST_NOISE_FOR_NUMBERS = 0.05
-_NOISE_PER_ROW = 5e-5  # The more rows there are, the more noise they overcome by themselves.
-_LEAST_SHARE = 0.01  # A smaller share of a class in a made-up row is left out.
 _WORTH_OF_A_PLAIN_ROOT = 0.004  # the `_merit` that a tree may lose by starting with the strongest column
-
-
-def _taught_rows(dataset: Dataset, rows: Ints, teaching: Teaching) -> tuple[Dataset, Floats | None]:
-    """Turn the made-up rows into a dataset that weighs as much as the real one.
-
-    For classes, a made-up row becomes a line for each class but class 0, whose share is added to the weight
-    of the row's first line. The second result has the amount of each line's weight that belongs to its own
-    class. Under regression it is None.
-    """
-    codes = dataset.data.codes
-    opinions = teaching.opinions
-    amounts = None
-    weights = dataset.outcomes.row_weights[teaching.bases]
-    weights = weights * dataset.outcomes.row_weights[rows].sum() / weights.sum()
-    if dataset.outcomes.is_regression:
-        row_of_line = np.arange(len(weights))
-        outcomes = Outcomes(np.zeros(len(row_of_line), np.int32), weights, opinions[:, 0])
-    else:
-        has_line = opinions > _LEAST_SHARE
-        shares = opinions * has_line * weights[:, None]
-        has_line[:, 0] = ~has_line[:, 1:].any(axis=1)
-        row_of_line, classes = np.nonzero(has_line)
-        amounts = shares[row_of_line, classes] * (classes > 0)
-        is_first_line = np.diff(row_of_line, prepend=-1) > 0
-        outcomes = Outcomes(classes, amounts + np.where(is_first_line, shares[row_of_line, 0], 0.0))
-    narrow, wide = (
-        np.empty((len(block), len(row_of_line)), block.dtype) for block in (codes.narrow, codes.wide)
-    )
-    for column, slot in enumerate(codes.slot.tolist()):
-        column_codes = codes.of(column)[teaching.sources[column]][row_of_line]
-        if slot >= 0:
-            narrow[slot] = column_codes
-        else:
-            wide[~slot] = column_codes
-    data = dataset.data._replace(codes=codes._replace(narrow=narrow, wide=wide))
-    return replace(dataset, data=data, outcomes=outcomes), amounts
-
-
-def _noise(dataset: Dataset, rows: Ints, teaching: Teaching) -> float:
-    """Measure a table's noise: the share of the outcomes' variance that the opinions do not explain."""
-    outcomes = dataset.outcomes[rows]
-    if outcomes.is_regression:
-        actual = outcomes.values[:, None]
-    else:
-        actual = np.eye(dataset.data.n_classes)[outcomes.classes]
-    made_up = teaching.opinions[len(rows) :]
-    share_explained = made_up.var(axis=0).sum() / (actual.var(axis=0).sum() or 1)
-    return float(np.clip(1 - share_explained, 0.02, 1))
 
 
 def without_thin_splits(
@@ -203,12 +144,12 @@ def _taught_tree(
     Give None if the result would undo a forced split, which only a search on real rows can keep.
     """
     held, lost = held_nodes(dataset, rows, params.forced, target)
-    made_up, amounts = _taught_rows(dataset, rows, teaching)
+    made_up, amounts = taught_rows(dataset, rows, teaching)
     classes = made_up.outcomes.classes
     weights = made_up.outcomes.row_weights
     lines = np.arange(len(classes))
     binned = binned_rows(made_up, lines, held_codes(held, dataset), 1.0, amounts)
-    noise = _noise(dataset, rows, teaching)
+    noise = noise_of(dataset, rows, teaching)
     usual = _taught_objective(made_up, amounts, len(rows), noise, params, target)
     work = _work_for(binned, len(rows) * len(dataset.features))
     skeleton = skeleton_of(held, binned, Mover(binned, usual, most_depth(params)))
@@ -296,15 +237,9 @@ def _merit(tree: Tree, arrivals: Floats) -> float:
     return float(np.mean(aucs) - loss)
 
 
-def _least_noise_for_teaching(target: Target, n_rows: int) -> float:
-    if target.is_regression:
-        return _LEAST_NOISE_FOR_NUMBERS
-    return _LEAST_NOISE_FOR_CLASSES + _NOISE_PER_ROW * n_rows
-
-
 def _objectives_for_real_rows(dataset: Dataset, rows: Ints, target: Target) -> list[str]:
     """List the values of `objective` under which to search the real rows, when the tree is not taught."""
-    if target.is_regression or len(rows) < _FEWEST_ROWS:
+    if target.is_regression or len(rows) < FEWEST_TAUGHT_ROWS:
         return ["errors"]
     outcomes = dataset.outcomes
     by_class = np.bincount(outcomes.classes[rows], outcomes.row_weights[rows], dataset.data.n_classes)
@@ -329,14 +264,10 @@ def overall_tree(
     """
     params = in_force(params)
     limits.SEARCHED_LEAVES.check(params.max_leaves or 1)
-    n_classes = dataset.data.n_classes
-    n_cells = len(rows) * len(dataset.features)
-    if _FEWEST_ROWS <= len(rows) <= _MOST_ROWS and n_classes <= _MOST_CLASSES and n_cells <= _MOST_CELLS:
-        teaching = cache.run(teach, unbinned(), rows, progress=progress)
-        if _noise(dataset, rows, teaching) > _least_noise_for_teaching(target, len(rows)):
-            taught = cache.run(_taught_tree, dataset, rows, params, target, teaching, progress=progress)
-            if taught is not None:
-                return taught
+    if teaching := teaching_for(dataset, rows, unbinned, cache, progress):
+        taught = cache.run(_taught_tree, dataset, rows, params, target, teaching, progress=progress)
+        if taught is not None:
+            return taught
     options = []
     round_thresholds = True  # A stage takes its inputs by position.
     for objective in _objectives_for_real_rows(dataset, rows, target):

@@ -8,6 +8,7 @@ import numpy as np
 from gainly.core.i18n.messages import Message, in_context, msg
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner, learner_without_trends
+from gainly.core.learners.screening.cuts import Aim
 from gainly.core.learners.trends.directions import directions
 from gainly.core.learners.trends.growing import keeping_trends
 from gainly.core.models.fitted import FittedModel
@@ -131,7 +132,9 @@ class TrendLearner(Learner):
         return msg("The split on {column:q} was chosen among those that keep the trends.", column=name)
 
 
-def learner_for(recipe: Recipe, specs: Sequence[FeatureSpec]) -> Learner:
+def learner_for(recipe: Recipe, specs: Sequence[FeatureSpec], aim: Aim | None = None) -> Learner:
     """Make a recipe's learner: its algorithm's own, or one that keeps trends if any column has one."""
     trends = {asked.name: asked.spec.trend for asked in specs if asked.spec.trend}
-    return TrendLearner(recipe.tree, recipe, dict(trends)) if trends else learner_without_trends(recipe.tree)
+    if trends:
+        return TrendLearner(recipe.tree, recipe, dict(trends))
+    return learner_without_trends(recipe.tree, aim)

@@ -149,7 +149,7 @@ def _advice_on_columns(table: Table, recipe: Recipe) -> list[Advice]:
     advice = [_advice_on_identifier(table, recipe, name) for name in identifying]
     advice += _advice_on_row_labels(table, recipe)
     advice += _advice_on_continuous_target(table, recipe)
-    in_use = [*feature_names(table, recipe), recipe.target, *recipe.sources, recipe.evaluate.dated_by]
+    in_use = [*feature_names(table, recipe), recipe.target, *recipe.sources, *recipe.columns_that_pick_rows]
     for name in dict.fromkeys(in_use):
         if name is None or name in identifying:
             continue

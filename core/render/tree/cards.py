@@ -45,8 +45,10 @@ class CardOptions:
 def usual_rate(model: FittedModel) -> int | None:
     """The class whose rate the cards show: the class of interest if the tree is meant to rank, or None."""
     recipe = model.recipe
+    if recipe.sensitivity:
+        return None
     minimises_log_loss = recipe.tree.objective == "log_loss" and applies("objective", recipe.tree)
-    return model.positive if recipe.evaluate.ranks or minimises_log_loss else None
+    return model.positive if recipe.ranks or minimises_log_loss else None
 
 
 @dataclass(eq=False)
@@ -122,7 +124,9 @@ class CardMaker:
         self.options = options
         has_classes_to_merge = not model.is_regression and options.rate_of is None
         merge_leaves = options.merge_leaves and has_classes_to_merge
-        shape = Shape(options.hide_empty, merge_leaves, options.show_pruned, options.join_splits)
+        shape = Shape(
+            options.hide_empty, merge_leaves, options.show_pruned, options.join_splits, model.caught_class
+        )
         self.questions = Questions(model.tree, shape)
         self.summaries = summaries_of(model, options.rate_of, options.held_out)
         self._wordings: dict[int, dict[Answer, Wording]] = {}

@@ -23,6 +23,7 @@ class Shape:
     merge_leaves: bool = False  # Sibling leaves that predict the same become one.
     show_pruned: bool = False
     join_splits: bool = True  # Turn it off where each split has something of its own to show.
+    caught_class: int | None = None  # Leaves that clear their rows merge, whichever other class they predict.
 
 
 class Answer(NamedTuple):
@@ -71,6 +72,11 @@ class Questions:
             return []
         return [child for child in self._nodes_of_question(node) if self._is_joined[child]]
 
+    def _outcome(self, leaf: int) -> int:
+        """Give a number that is the same for leaves that can be merged."""
+        prediction = int(self.tree.prediction[leaf])
+        return prediction if self._shape.caught_class is None else int(prediction == self._shape.caught_class)
+
     def _grouped_children(self, node: int) -> list[tuple[int, ...]]:
         """Group the children that end a question's branches. Only merged leaves share a group."""
         if node not in self._groups:
@@ -79,7 +85,7 @@ class Questions:
             for child in self._nodes_of_question(node):
                 if self._n_leaves[child] and not self._is_joined[child]:
                     merges = self._shape.merge_leaves and not self.can_open[child]
-                    groups[merges, int(tree.prediction[child]) if merges else child].append(child)
+                    groups[merges, self._outcome(child) if merges else child].append(child)
             self._groups[node] = [
                 tuple(sorted(children, key=lambda child: -tree.weight[child])) for children in groups.values()
             ]

@@ -12,7 +12,7 @@ from gainly.core.explain.held_out import HeldOut
 from gainly.core.i18n.messages import Message, in_context, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import MEAN
-from gainly.core.render.palette import colours_of, rate_colour
+from gainly.core.render.palette import colours_of, rate_colour, verdict_colours
 from gainly.core.support.arrays import Floats
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
@@ -275,6 +275,29 @@ class _TwoClasses(_Classes):
         return super().bar(nodes)
 
 
+class _Verdicts(_TwoClasses):
+    """A tree that catches cases says whether a leaf is flagged or cleared, with its rate of cases."""
+
+    def title(self, nodes: Nodes) -> str:
+        return str(self.model.verdict(self.model.tree.prediction[nodes[0]]))
+
+    def colour(self, nodes: Nodes) -> str:
+        flagged, cleared = verdict_colours(self.model)
+        return flagged if self.model.tree.prediction[nodes[0]] == self._label else cleared
+
+    def card_bar(self, nodes: Nodes) -> Bar:
+        return super().card_bar(nodes) if len(self.model.classes) == 2 else self.bar(nodes)
+
+    def detail(self, nodes: Nodes) -> Message:
+        rows = self.rows_phrase(nodes)
+        figure = self.figure(nodes)
+        return self._with_figure(figure, rows) if figure else rows
+
+    @property
+    def headings(self) -> Row:
+        return super().headings._replace(prediction=str(msg("verdict")))
+
+
 class _Rates(_TwoClasses):
     """A tree that ranks rows shows one class's rate in place of its predictions, and is shaded by it."""
 
@@ -310,6 +333,8 @@ def summaries_of(model: FittedModel, rate_of: int | None, held_out: HeldOut | No
         return _Means(model, held_out)
     if rate_of is not None:
         return _Rates(model, held_out, rate_of)
+    if model.caught_class is not None:
+        return _Verdicts(model, held_out, model.caught_class)
     if len(model.classes) == 2 and model.positive is not None:
         return _TwoClasses(model, held_out, model.positive)
     return _Classes(model, held_out)

@@ -11,6 +11,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.numbers import spelled
 from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.filters import following_new_values
 
 _LINES = (
     re.compile(r"(?P<code>[^=＝\t]+?)\s*[=＝\t]\s*(?P<label>.*)"),
@@ -86,6 +87,7 @@ def labelling(editor: ColumnEditor, text: str) -> Changes:
     changes: Changes = {
         ("columns", editor.name): {key: value for key, value in keys.items() if value not in (None, [], {})}
     }
+    changes |= following_new_values(recipe, editor.name, new_value)
     if not editor.is_target:
         return changes | (editor.relabelling(new_value) if editor.kind is CATEGORY else {})
     costs = {
@@ -95,6 +97,8 @@ def labelling(editor: ColumnEditor, text: str) -> Changes:
     changes |= {("positive",): recipe.positive and renamed(recipe.positive), ("costs",): costs}
     if recipe.threshold:
         changes["threshold", "class"] = renamed(recipe.threshold.label)
+    if recipe.sensitivity:
+        changes["sensitivity", "class"] = renamed(recipe.sensitivity.label)
     if isinstance(recipe.class_weights, dict):
         changes[("class_weights",)] = {
             renamed(label): factor for label, factor in recipe.class_weights.items()

@@ -128,6 +128,10 @@ def choosing_target(recipe: Recipe, table: Table, name: str) -> Changes:
     }
     if recipe.evaluate.group_by == name:
         changes["evaluate", "group_by"] = None
+    if recipe.evaluate.subgroups == name:
+        changes["evaluate", "subgroups"] = None
+    if recipe.evaluate.held_out_by == name:
+        changes |= {("evaluate", "method"): "holdout", ("evaluate", "by"): None, ("evaluate", "values"): None}
     return (
         changes
         | forgetting_classes(recipe)
@@ -155,9 +159,12 @@ def _renaming_references(recipe: Recipe, names: Mapping[str, str]) -> Changes:
     }
     group_by = recipe.evaluate.group_by
     by = recipe.evaluate.by
+    subgroups = recipe.evaluate.subgroups
     return {
         ("derived",): derived_columns,
         ("evaluate", "by"): by and renamed(by),
+        ("evaluate", "subgroups"): subgroups and renamed(subgroups),
+        ("rows", "keep"): [(renamed(column), condition) for column, condition in recipe.rows.keep] or None,
         ("target",): renamed(recipe.target),
         ("weight",): None if recipe.weight is None else renamed(recipe.weight),
         ("evaluate", "group_by"): group_by and renamed(group_by),
@@ -215,10 +222,10 @@ def deriving(recipe: Recipe, table: Table, operation: str, columns: tuple[str, .
 
 
 def removing_derived(recipe: Recipe, name: str) -> Changes:
-    if name in recipe.roles or recipe.evaluate.dated_by == name:
+    if name in (*recipe.roles, *recipe.columns_that_pick_rows):
         raise GainlyError(
             msg(
-                "{column:q} is in use as the target, as weights or for testing. "
+                "{column:q} is in use as the target, as weights, in the filter or for testing. "
                 "Choose another column for that first.",
                 column=name,
             )

@@ -1,21 +1,39 @@
 """Edits of which rows validate a tree and which test it."""
 
+import re
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
 from gainly.core.evaluation.plan import can_leave_one_out
+from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.column_types import DATE, type_of
-from gainly.core.reading.table import Table
+from gainly.core.reading.table import Categorical, Table, is_missing
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import TreeParams, validation_of
-from gainly.core.recipe.schema import Evaluate
+from gainly.core.support.arrays import Numbers
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.lazy import kept_with
+from gainly.core.workbench.edits.filters import values_in
 
 TEST_METHODS = {
     "holdout": msg("Held-out rows"),
     "first_rows": msg("The last rows"),
     "latest_rows": msg("The latest rows"),
+    "by_value": msg("Named sites or years"),
     "cross_validation": msg("Cross-validation"),
     "leave_one_out": msg("Leave-one-out"),
     "training": msg("The training rows"),
 }
+_MOST_SITES = 200
+_COLUMNS_EXAMINED = 300
+_NAMES_A_SITE = re.compile(
+    "site|hospital|cent(re|er)|clinic|cohort|wave|year|region|country|school|branch|医院|中心|年份|地区",
+    re.IGNORECASE,
+)
 _VALIDATIONS = {"none": msg("None"), "share": msg("A random share"), "rows": msg("Picked by hand")}
 
 
@@ -23,24 +41,86 @@ def date_columns(table: Table) -> list[str]:
     return [name for name in table.notations if type_of(table, name) is DATE]
 
 
-def test_methods(table: Table, n_rows: int, current: str) -> dict[str, Message]:
-    """The ways of testing that suit this table's rows and columns, and always the current one."""
-    suits = {"latest_rows": bool(date_columns(table)), "leave_one_out": can_leave_one_out(n_rows)}
+def columns_of_few_values(result: Run) -> list[str]:
+    """The columns whose values could name the test rows. Those that are named like sites or years come first."""
+
+    def find() -> list[str]:
+        recipe = result.recipe
+        features = [feature.name for feature in result.model.features]
+        free = (name for name in result.table.columns if name not in (recipe.target, recipe.weight))
+        names = [
+            name
+            for name in islice(free, _COLUMNS_EXAMINED)
+            if features != [name] and 2 <= len(_values_in_use(result, name)) <= _MOST_SITES
+        ]
+        return sorted(names, key=lambda name: not _NAMES_A_SITE.search(name))
+
+    return kept_with(result, "columns of few values", find)
+
+
+def _values_in_use(result: Run, name: str) -> Numbers:
+    """The different numbers, or codes of categories, that a column has in the rows in use."""
+    column = result.table.columns[name][result.kept.rows]
+    cells = column.codes if isinstance(column, Categorical) else column
+    return np.asarray(pd.unique(cells[~is_missing(column)]))
+
+
+def values_to_test_on(result: Run, name: str) -> list[str]:
+    """The values that a column has in the rows in use, in order."""
+    table = result.table
+    return values_in(replace(table, columns={name: table.columns[name][result.kept.rows]}), name)
+
+
+def testing_by(result: Run, name: str) -> Changes:
+    """The changes that test on the last value of a column, such as its latest year."""
+    return {
+        ("evaluate", "method"): "by_value",
+        ("evaluate", "by"): name,
+        ("evaluate", "values"): values_to_test_on(result, name)[-1:],
+    }
+
+
+def testing_on_values(values: list[str]) -> Changes:
+    if not values:
+        raise GainlyError(msg("One value must be tested on. Add the new one before you remove the last."))
+    return {("evaluate", "values"): values}
+
+
+def test_methods(result: Run, current: str) -> dict[str, Message]:
+    """The ways of testing that suit a run's rows and columns, and always the current one."""
+    suits = {
+        "latest_rows": bool(date_columns(result.table)),
+        "by_value": len(result.model.features) > 1,
+        "leave_one_out": can_leave_one_out(len(result.kept.rows)),
+    }
     return {
         method: name for method, name in TEST_METHODS.items() if suits.get(method, True) or method == current
     }
 
 
-def choosing_test_method(evaluate: Evaluate, table: Table, n_rows: int, method: str) -> Changes:
+def choosing_test_method(result: Run, method: str) -> Changes:
     """The changes that choose a test method, and keep its settings within the table's size.
 
     The settings of the other methods stay.
     """
+    evaluate = result.recipe.evaluate
+    n_rows = len(result.kept.rows)
     changes: Changes = {("evaluate", "method"): method}
     if method == "first_rows" and not 0 < (evaluate.rows or 0) < n_rows:
         changes["evaluate", "rows"] = max(1, n_rows * 7 // 10)  # The first 70% train.
-    if method == "latest_rows" and evaluate.by not in table.columns:
-        changes["evaluate", "by"] = date_columns(table)[0]
+    if method == "latest_rows" and (evaluate.by not in result.table.columns or evaluate.values):
+        changes |= {("evaluate", "by"): date_columns(result.table)[0], ("evaluate", "values"): None}
+    if method == "by_value":
+        names = columns_of_few_values(result)
+        if not names:
+            raise GainlyError(
+                msg("This needs a column of 2 to {most} values, such as a site or a year.", most=_MOST_SITES)
+            )
+        is_still_valid = evaluate.by in names and set(evaluate.values) < set(
+            values_to_test_on(result, evaluate.by)
+        )
+        if not (evaluate.values and is_still_valid):
+            changes |= testing_by(result, names[0])
     if method == "cross_validation" and evaluate.folds > n_rows:
         changes["evaluate", "folds"] = max(2, n_rows)
     return changes

@@ -51,7 +51,7 @@ def offered_types(editor: ColumnEditor) -> list[ColumnType]:
 
     A column that others are derived from, or that dates the rows, must keep its type.
     """
-    if editor.name in editor.recipe.sources or editor.recipe.evaluate.dated_by == editor.name:
+    if editor.name in (*editor.recipe.sources, *editor.recipe.columns_that_pick_rows):
         return [editor.kind]
     return [kind for kind in editor.possible_types if kind.is_numeric or can_be_unbinned(editor)]
 

@@ -25,7 +25,7 @@ def weight_columns(recipe: Recipe, table: Table) -> list[str]:
     return [
         name
         for name in table.columns
-        if name not in (recipe.target, recipe.evaluate.group_by)
+        if name not in recipe.roles - {recipe.weight}
         and column_type(recipe, table, name) is NUMBER
         and features != [name]
     ]
@@ -84,7 +84,7 @@ def forgetting_classes(recipe: Recipe) -> Changes:
     """The changes that unset whatever names classes, for an edit that gives the target other classes."""
     if not names_classes(recipe):
         return {}
-    changes: Changes = {("costs",): None, ("threshold",): None, ("positive",): None}
+    changes: Changes = {("costs",): None, ("threshold",): None, ("sensitivity",): None, ("positive",): None}
     if isinstance(recipe.class_weights, dict):
         changes[("class_weights",)] = None
     return changes

@@ -50,6 +50,8 @@ class Guess:
             return False
         if self.is_about_the_target:
             spec = spec_for(recipe, recipe.target)
+            if recipe.sensitivity:
+                return False
             has_plain_classes = not (recipe.is_regression or spec.is_grouped or spec.is_binned)
             is_compact = recipe.tree.algorithm == "compact" or is_quick(recipe.tree)
             return has_plain_classes and (("positive",) in self.settings or is_compact)

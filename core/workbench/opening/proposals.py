@@ -4,9 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+import numpy as np
+
+from gainly.core.evaluation.intervals import interval
 from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.scored import Predictions
+from gainly.core.evaluation.subgroups import subgroups_of
 from gainly.core.explain.columns.evidence import informative_missing_note
-from gainly.core.i18n.messages import msg
+from gainly.core.explain.diagnostic_table import subgroup_warnings
+from gainly.core.i18n.messages import as_is, msg
+from gainly.core.learners.screening.notes import few_cases_note
+from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import RARE_SHARE
 from gainly.core.preparing.changes import spec_change
 from gainly.core.preparing.checks.advice import Advice, Harm, worst_first
@@ -18,7 +26,7 @@ from gainly.core.preparing.ticks import ticked_options
 from gainly.core.reading.table import Table, as_categorical
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.schema import Recipe, declared_type, spec_for
+from gainly.core.recipe.schema import Recipe, changed, declared_type, spec_for
 from gainly.core.support.lazy import kept_with
 from gainly.core.workbench.edits.table import splitting_ticks
 
@@ -29,6 +37,10 @@ RANKING: Changes = {
     ("evaluate", "metric"): "auc",
 }
 _COLUMNS_EXAMINED = 100
+# Segments are offered if the tree saves a smaller share of guessing's errors, and its rates span at least this.
+_FEW_ERRORS_SAVED = 0.2
+_WIDE_RATES = 0.25
+_LEAST_SHARE_OF_A_SEGMENT = 0.02  # of the rows. The rate of a smaller leaf is mostly chance.
 # An order is proposed only for a column with so many values, in a table with so many rows.
 _FEWEST_VALUES_TO_ORDER = 3
 _MOST_VALUES_TO_ORDER = 15
@@ -126,20 +138,61 @@ def questions_on_cells(table: Table, recipe: Recipe) -> Iterator[Advice]:
     yield from advice_on_zeros(table, recipe)
 
 
-def proposals(result: Run) -> Iterator[Advice]:
-    """Propose changes to a run: a tree that ranks, rows kept together, missing values kept, and orders."""
-    table = result.table
+def _class_with_widest_rates(model: FittedModel) -> tuple[int, float, float]:
+    """Find the class whose rate differs most between sizeable leaves. Give it with its lowest and highest rate."""
+    statistics = model.unweighted_statistics
+    weights = statistics.sum(axis=1)
+    is_sizeable = (model.tree.stop != 0) & (weights >= _LEAST_SHARE_OF_A_SEGMENT * weights[0])
+    rates = statistics[is_sizeable] / weights[is_sizeable, None]
+    if not len(rates):
+        return 0, 0.0, 0.0
+    label = int(np.ptp(rates, axis=0).argmax()) if model.positive is None else model.positive
+    return label, float(rates[:, label].min()), float(rates[:, label].max())
+
+
+def _advice_to_find_segments(result: Run) -> Iterator[Advice]:
+    """Offer segments where a tree hardly beats guessing, although its leaves' rates really differ widely."""
+    scored = result.test
+    if not isinstance(scored, Predictions):
+        return
+    if 1 - scored.accuracy < (1 - _FEW_ERRORS_SAVED) * (1 - scored.baseline):
+        return
+    label, lowest, highest = _class_with_widest_rates(result.model)
+    if highest - lowest < _WIDE_RATES:
+        return
+    changes: Changes = {("evaluate", "metric"): "auc", ("positive",): result.model.classes[label]}
+    least_auc, _ = interval(scored, changed(result.recipe, changes))
+    if least_auc > 0.5:
+        message = msg(
+            "The tree hardly beats guessing, but its share of {label:q} runs from {low:.0%} to {high:.0%} "
+            "between the larger leaves.",
+            label=result.model.shown(label),
+            low=lowest,
+            high=highest,
+        )
+        yield Advice(message, msg("Find segments"), changes, is_question=True)
+
+
+def _advice_on_the_purpose(result: Run) -> Iterator[Advice]:
+    """If a tree is judged by its accuracy and that says little, offer to judge it by its rates."""
     recipe = result.recipe
-    if (
-        recipe.evaluate.metric == "accuracy"
-        and not (recipe.costs or recipe.threshold)
-        and (rare := rare_class(table, recipe))
-    ):
+    if recipe.evaluate.metric != "accuracy" or recipe.costs or recipe.threshold or recipe.sensitivity:
+        return
+    if rare := rare_class(result.table, recipe):
         label, share = rare
         message = msg(
             "Only {share:.1%} of the rows are {label:q}, so accuracy says little.", label=label, share=share
         )
         yield Advice(message, msg("Grow a tree that ranks"), RANKING)
+    else:
+        yield from _advice_to_find_segments(result)
+
+
+def proposals(result: Run) -> Iterator[Advice]:
+    """Propose changes to a run: a tree that ranks, rows kept together, missing values kept, and orders."""
+    table = result.table
+    recipe = result.recipe
+    yield from _advice_on_the_purpose(result)
     yield from _advice_to_group_rows(table, recipe)
     yield from questions_on_cells(table, recipe)
     yield from advice_on_non_answers(table, recipe)
@@ -153,4 +206,6 @@ def proposals(result: Run) -> Iterator[Advice]:
 def all_advice(result: Run) -> tuple[Advice, ...]:
     """Gather the check-up's advice and the proposals for a run, worst first."""
     proposed = kept_with(result, "proposals", lambda: list(proposals(result)))
-    return worst_first([*proposed, *result.advice])
+    findings = [few_cases_note(result.fit), *subgroup_warnings(subgroups_of(result.test))]
+    without_remedy = [Advice(finding, as_is(""), {}, Harm.BLURS) for finding in findings if finding]
+    return worst_first([*without_remedy, *proposed, *result.advice])

@@ -89,7 +89,7 @@ def _open_as_newer_file(
         return None
     setup, pruning_notices = without_stale_test_pruning(earlier, setup)
     opened = history.with_table(setup)
-    state = TableState(last_state.pins, dismissed=last_state.dismissed)
+    state = TableState(last_state.pins, hides_test=last_state.hides_test, dismissed=last_state.dismissed)
     notices = [*recipe_notices, *pruning_notices]
     if setup.source != earlier.source and (fixed := refit_hand_choices_note(setup.recipe.tree)):
         notices.append(fixed)

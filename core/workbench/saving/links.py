@@ -36,6 +36,7 @@ class LinkState(Part):
     without_test: bool = False
     node: NodePath = ()  # the selected one
     refits: bool = False
+    hides_test: bool = False
     pins: dict[str, Recipe] = Field(default={}, max_length=limits.PINS.most)
     pins_without_test: dict[str, bool] = {}  # for the pins that differ from `without_test`
 
@@ -49,7 +50,7 @@ class LinkState(Part):
         }
         return WorkspaceState.starting_at(
             setup(self.recipe or sample.setup.recipe, self.without_test),
-            TableState(pins, self.node, refits=self.refits),
+            TableState(pins, self.node, refits=self.refits, hides_test=self.hides_test),
         )
 
 
@@ -107,6 +108,7 @@ def link_parameters(state: WorkspaceState) -> dict[str, str]:
         without_test=setup.test != sample.setup.test,
         node=state.table.selected,
         refits=state.table.refits,
+        hides_test=state.table.hides_test,
         pins={name: pinned.recipe for name, pinned in pins.items()},
         pins_without_test={
             name: pinned.test is None for name, pinned in pins.items() if pinned.test != setup.test

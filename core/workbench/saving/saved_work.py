@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from gainly.core.evaluation.metrics import METRICS, RMSE, Metric
+from gainly.core.evaluation.metrics import METRICS, RMSE, SPECIFICITY, Metric
 from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.studies import Study
 from gainly.core.i18n.messages import Message, msg
@@ -26,7 +26,7 @@ from gainly.core.workbench.studies import FinishedStudy, StudyKind
 
 FORMAT = 3
 DAMAGED = msg("This saved work is damaged.")
-_MEASURES: dict[str, Metric] = {**METRICS, "rmse": RMSE}
+_MEASURES: dict[str, Metric] = {**METRICS, "rmse": RMSE, "specificity": SPECIFICITY}
 Position = Annotated[int, Field(ge=0)]  # an index into a list, such as the files of a document
 
 
@@ -120,6 +120,7 @@ class _Document(Part):
     selected: NodePath = ()
     studies: dict[str, _Study] = {}
     refits: bool = False
+    hides_test: bool = False
     model: Position | None = None
     model_table: Position | None = None
     to_predict: Position | None = None
@@ -183,6 +184,7 @@ def as_document(work: Work) -> dict[str, Any]:
         "pins": {name: entry(setup) for name, setup in work.table.pins.items()},
         "selected": work.table.selected,
         "refits": work.table.refits,
+        "hides_test": work.table.hides_test,
         "model": work.table.model and sources.index(work.table.model),
         "model_table": work.table.model_table and sources.index(work.table.model_table),
         "to_predict": work.table.to_predict and sources.index(work.table.to_predict),
@@ -238,6 +240,7 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
         selected=document.selected,
         studies=studies,
         refits=document.refits,
+        hides_test=document.hides_test,
         model=file_at(document.model),
         model_table=file_at(document.model_table),
         to_predict=file_at(document.to_predict),

@@ -22,7 +22,7 @@ from gainly.core.workbench.saving.saved_work import Work
 def unused_columns(result: Run) -> list[str]:
     """The file's columns that are left out, and that nothing else in the recipe needs."""
     recipe = result.recipe
-    needed = {*recipe.roles, *recipe.sources, recipe.evaluate.dated_by}
+    needed = {*recipe.roles, *recipe.sources, *recipe.columns_that_pick_rows}
     return [name for name in result.sheet.columns if name in recipe.drop and name not in needed]
 
 

@@ -106,7 +106,7 @@ def _show_chosen_point(finished: FinishedStudy) -> None:
             disabled=is_stale,
             type="primary",
         )
-    clickable_chart(finished.charts[0], "size chart", lambda position: choices.update({key: position}))
+    clickable_chart(finished.charts[0], "size chart", lambda position: choices.update({key: int(position)}))
 
 
 def _show_details(finished: FinishedStudy) -> None:
@@ -128,7 +128,8 @@ def _show_details(finished: FinishedStudy) -> None:
 
 def show() -> None:
     result = workspace().run
-    offered = {key: name for key, name in _STUDIES.items() if key != "sequence" or result.fit.learner.prunes}
+    has_sequence = result.fit.learner.prunes and not result.recipe.sensitivity
+    offered = {key: name for key, name in _STUDIES.items() if key != "sequence" or has_sequence}
     kind = workspace().pages.choice("what to try", "suggestion")
     if kind not in offered:
         kind = "suggestion"

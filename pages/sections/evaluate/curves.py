@@ -14,8 +14,6 @@ from gainly.pages.controls.tables import chart
 from gainly.pages.controls.text import caption, heading
 from gainly.pages.controls.widgets import choice_options, remembered_widget
 
-_CURVES_AT_FIRST = 10  # With more than two classes, up to this many are chosen at first.
-
 
 def show(scored: Predictions, model: FittedModel) -> None:
     """Show the chosen classes' ROC and precision-recall curves, and one class's calibration."""
@@ -25,15 +23,15 @@ def show(scored: Predictions, model: FittedModel) -> None:
     labels = [model.shown_class(label) for label in scored.classes]
     names = {scored.classes[k]: labels[k] for k in natural_order(scored.classes)}
     of_interest = diagnostics.class_of_interest(model)
-    default_classes = [scored.classes[of_interest]] if len(names) == 2 else list(names)[:_CURVES_AT_FIRST]
+    chosen = [scored.classes[k] for k in diagnostics.classes_to_chart(model)]
     key = f"curves of {digest((model.target.name, *sorted(names)))!r}"  # Other classes start afresh.
-    chosen = remembered_widget(
-        st.multiselect, key, msg("Classes, each against the rest"), default_classes, **choice_options(names)
-    )
+    if len(names) > 2:
+        label = msg("Classes, each against the rest")
+        chosen = remembered_widget(st.multiselect, key, label, chosen, **choice_options(names))
     curves = diagnostics.curves_by_class(scored, map(scored.classes.index, chosen))
     left, right = st.columns(2)
     with left:
-        heading(msg("ROC curves"))
+        heading(msg("ROC curves") if len(chosen) > 1 else msg("ROC curve"))
         chart(charts.roc(curves, labels), "roc")
     with right:
         heading(msg("Precision and recall"))

@@ -14,6 +14,7 @@ from gainly.core.support.names import free_name
 from gainly.pages.controls.tables import SHOWN_COLUMNS, SHOWN_ROWS, rows_table, table
 from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import choice_options, remembered_widget
+from gainly.pages.sections.evaluate import diagnostic
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.matrix import ACTUAL, PREDICTED, chosen_cell, matrix_view
@@ -82,3 +83,5 @@ def show(scored: Predictions, model: FittedModel) -> None:
     with right:
         _show_class_scores(scored, model)
     _show_rows_in_cell(scored, model)
+    if not model.recipe.sensitivity:  # A rule has a part of its own for this.
+        diagnostic.show_table(scored)

@@ -6,8 +6,9 @@ import streamlit as st
 
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.explain.marks import cells_filled_by, flipped_leaves, leaves_filling
-from gainly.core.i18n.messages import msg
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.lettering import text_width
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.lessons import place_in_lesson
@@ -20,6 +21,8 @@ from gainly.pages.sections.prepare import column
 from gainly.pages.sections.tree import node
 from gainly.pages.server.session import workspace
 from gainly.pages.views.matrix import choose_cell, chosen_cell, errors_view, matrix_view
+from gainly.pages.views.rule import offer_to_join_leaves, show_rule, show_trade_off
+from gainly.pages.views.segments import show_segment_rates
 from gainly.pages.views.tree import Marks, marks_of_column, selected_node, tree_view, usual_look
 from gainly.pages.views.weights import costs_and_weights, trade_off
 
@@ -27,7 +30,23 @@ _PANEL = "panel"  # the key in `PageState.choices` of the open side panel
 _PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map"), "costs": msg("Costs")}
 _ROOM = (660, 550)  # width and height in pixels, until the browser reports its own
 _CHART_PIXELS = 175
+_LEVELS_PIXELS = 150
+_RATES_PIXELS = 120
 _WIDEST_NAME_BESIDE_TABS = 11.0  # in ems. With a wider one, the menu of columns has a line to itself.
+
+
+def _offered_panels(model: FittedModel) -> dict[str, Message]:
+    """The side panels that suit a tree. It opens on the first. For a rule, that takes the place of Costs."""
+    without_costs = {key: name for key, name in _PANELS.items() if key != "costs"}
+    if model.recipe.sensitivity:
+        return {"rule": msg("Rule"), **without_costs}
+    return without_costs if model.is_regression else _PANELS
+
+
+def _open_panel(model: FittedModel) -> str:
+    offered = _offered_panels(model)
+    chosen = workspace().pages.choice(_PANEL, "")
+    return chosen if chosen in offered else next(iter(offered))
 
 
 def _select(model: FittedModel, chosen: int) -> None:
@@ -37,7 +56,9 @@ def _select(model: FittedModel, chosen: int) -> None:
     choose_cell(None)
     if not model.tree.stop[chosen]:
         current.pages.choices[column.CHOSEN] = model.split(chosen).feature.name
-    elif current.pages.choice(_PANEL, "column") == "column":
+        if _open_panel(model) == "rule":
+            current.pages.choices[_PANEL] = "column"
+    elif _open_panel(model) in ("column", "rule"):
         current.pages.choices[_PANEL] = "node"
 
 
@@ -45,7 +66,7 @@ def _marks_of_cell(viewed: ShownTree) -> Marks | None:
     """Mark the leaves whose rows fill the chosen cell of the matrix. With no cell chosen, give None."""
     scored = viewed.scored
     model = viewed.model
-    if not isinstance(scored, Predictions):
+    if not isinstance(scored, Predictions) or _shows_rates(model):
         return None
     cell = chosen_cell(scored)
     if cell is None:
@@ -71,9 +92,10 @@ def _show_side_panel(viewed: ShownTree, selected: int, cell_marks: Marks | None)
     """Show the chosen panel beside the tree. A model file has only the panel of the selected node."""
     result = viewed.run
     if result is None:
+        show_rule(viewed.model)
         node.show_saved(viewed.model, selected)
         return
-    offered = {key: name for key, name in _PANELS.items() if key != "costs" or not viewed.model.is_regression}
+    offered = _offered_panels(viewed.model)
     has_long_names = max(map(text_width, result.table.columns)) > _WIDEST_NAME_BESIDE_TABS
     with st.container(key="panel-tabs", horizontal=not has_long_names, vertical_alignment="center"):
         panel = sections(_PANEL, msg("Panel"), offered)
@@ -84,6 +106,10 @@ def _show_side_panel(viewed: ShownTree, selected: int, cell_marks: Marks | None)
         column.show_compact(editor)
     elif panel == "node":
         node.show(result.fit, viewed.model, selected)
+    elif panel == "rule":
+        show_rule(viewed.model)
+        offer_to_join_leaves(viewed.model)
+        show_trade_off(result, _LEVELS_PIXELS)
     elif panel == "costs" and isinstance(result.headline, Predictions):
         trade_off(result, result.headline, _CHART_PIXELS)
         if more := disclosure("costs and weights", msg("Costs of errors, and weights")):
@@ -99,10 +125,15 @@ def _marks_of_panel(viewed: ShownTree) -> Marks | None:
     if not viewed.run:
         return None
     model = viewed.model
-    column_marks = marks_of_column(model, column.chosen_name(model))
-    if workspace().pages.choices.get(_PANEL) == "costs" and not model.is_regression:
+    if _open_panel(model) == "costs":
         return Marks(flipped_leaves(model), msg("no longer its commonest class"))
-    return column_marks
+    return None if _open_panel(model) == "rule" else marks_of_column(model, column.chosen_name(model))
+
+
+def _shows_rates(model: FittedModel) -> bool:
+    """Whether the segments' rates take the matrix's place. With costs or a threshold, predictions matter too."""
+    is_for_segments = purpose_of(model.recipe) == "segments" and model.positive is not None
+    return is_for_segments and model.tree.target.is_majority_vote
 
 
 def show(viewed: ShownTree) -> None:
@@ -125,7 +156,9 @@ def show(viewed: ShownTree) -> None:
         )
         tree_view(model, look)
     with place.matrix:
-        if isinstance(scored, Predictions):
+        if _shows_rates(model):
+            show_segment_rates(viewed, _RATES_PIXELS)
+        elif isinstance(scored, Predictions):
             filled = cells_filled_by(scored, model, selected) if selected and not cell_marks else ()
             matrix_view(scored, is_compact=True, filled=filled)
         elif scored:

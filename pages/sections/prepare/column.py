@@ -112,6 +112,8 @@ def _show_gain(editor: ColumnEditor) -> None:
     if editor.is_target:
         if feature.has_thresholds:
             caption(msg("Cutting the target makes the tree predict classes, and no longer a number."))
+        elif recipe.sensitivity:
+            caption(msg("Changing the classes ends the wish to catch cases. Choose it again afterwards."))
         elif recipe.costs or recipe.threshold or isinstance(recipe.class_weights, dict):
             caption(
                 msg("Changing the classes clears their costs, their weights and the probability threshold.")

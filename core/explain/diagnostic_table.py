@@ -1,0 +1,208 @@
+"""The diagnostic table and the subgroups, as tables and sentences for people."""
+
+import math
+
+import pandas as pd
+
+from gainly.core.evaluation.diagnostic_table import diagnostic_table
+from gainly.core.evaluation.intervals import Figure
+from gainly.core.evaluation.metrics import ACCURACY, METRICS, RMSE, SENSITIVITY, SPECIFICITY, Metric
+from gainly.core.evaluation.scored import Scored
+from gainly.core.evaluation.subgroups import Subgroups, compared_figures
+from gainly.core.i18n.messages import Message, joined, msg, plural, sentences
+from gainly.core.recipe.purposes import purpose_of
+from gainly.core.support.tolerances import TIE
+from gainly.core.values.numbers import exact_percent, significant
+
+_NO_FIGURE = "–"
+# The keys of the columns in a table of subgroups
+_KEYS: dict[Metric, str] = {
+    SENSITIVITY: "sensitivity",
+    SPECIFICITY: "specificity",
+    ACCURACY: "accuracy",
+    METRICS["auc"]: "AUC",
+    RMSE: "RMSE",
+}
+
+
+def _share_text(share: float) -> str:
+    return _NO_FIGURE if math.isnan(share) else f"{share:.1%}"
+
+
+def _ratio_text(ratio: float) -> str:
+    if not math.isfinite(ratio):
+        return _NO_FIGURE if math.isnan(ratio) else "∞"
+    return f"{ratio:.2f}" if 0.1 <= ratio < 10 else significant(ratio, 2)
+
+
+def _with_interval(figure: Figure, metric: Metric = SENSITIVITY) -> Message:
+    """Write a figure with its interval, by default as a share."""
+    value, low, high = map(metric.write, figure[:3])
+    if math.isnan(figure.low):
+        return msg("{value}", value=value)
+    return msg("{value} ({low} to {high})", value=value, low=low, high=high)
+
+
+def diagnostic_frame(scored: Scored) -> pd.DataFrame | None:
+    """Lay out the six figures with their intervals and meanings. Without a class of interest, give None."""
+    table = diagnostic_table(scored)
+    if table is None:
+        return None
+    shares = {
+        msg("Sensitivity (recall)"): (table.sensitivity, msg("Of the cases, the share that is flagged")),
+        msg("Specificity"): (table.specificity, msg("Of the other rows, the share that is cleared")),
+        msg("Positive predictive value (precision)"): (
+            table.ppv,
+            msg("Of the flagged rows, the share of cases"),
+        ),
+        msg("Negative predictive value"): (table.npv, msg("Of the cleared rows, the share that is no case")),
+    }
+    ratios = {
+        msg("Positive likelihood ratio"): (
+            table.positive_likelihood_ratio,
+            msg("Being flagged multiplies the odds of a case by this"),
+        ),
+        msg("Negative likelihood ratio"): (
+            table.negative_likelihood_ratio,
+            msg("Being cleared multiplies the odds of a case by this"),
+        ),
+    }
+    lines = []
+    for figures, write in ((shares, _share_text), (ratios, _ratio_text)):
+        for name, (figure, meaning) in figures.items():
+            ends = msg("{low} to {high}", low=write(figure.low), high=write(figure.high))
+            lines.append((name, write(figure.value), _NO_FIGURE if math.isnan(figure.low) else ends, meaning))
+    return pd.DataFrame(lines, columns=["measure", "value", "95% interval", "meaning"])
+
+
+def about_diagnostic_table(scored: Scored) -> Message:
+    """Say which rows the diagnostic table counts, and what a case and a flag are."""
+    model = scored.model
+    label = model.shown(model.positive or 0)
+    if model.caught_class is None:
+        terms = msg(
+            "A case is a row of {label:q}, and a row is flagged if the tree predicts that class.", label=label
+        )
+    else:
+        terms = msg("A case is a row of {label:q}.", label=label)
+    return sentences(
+        msg("The figures count {rows}.", rows=scored.source),
+        terms,
+        msg("The predictive values hold only where cases are as common as in these rows."),
+    )
+
+
+def diagnostic_line(scored: Scored) -> Message | None:
+    """Write the diagnostic table as one line for the command line."""
+    frame = diagnostic_frame(scored)
+    if frame is None:
+        return None
+    figures = [
+        msg("{name} {value} ({interval})", name=name, value=value, interval=ends)
+        for name, value, ends, _ in frame.itertuples(index=False)
+    ]
+    return joined(figures, msg("; "))
+
+
+def subgroups_frame(subgroups: Subgroups) -> pd.DataFrame:
+    """Lay out the subgroups, a line each, with every figure beside its interval."""
+    lines = []
+    for subgroup in subgroups.members:
+        scored = subgroup.scored
+        line: dict[str, object] = {"subgroup": subgroup.name, "rows": subgroup.n_rows}
+        table = diagnostic_table(scored)
+        if table:
+            is_case = scored.actual == scored.model.positive
+            line["cases"] = int(is_case.sum()) // scored.repeats
+        line |= {_KEYS[metric]: _with_interval(figure, metric) for metric, figure in compared_figures(scored)}
+        if table and purpose_of(scored.model.recipe) != "segments":
+            line |= {"ppv": _with_interval(table.ppv), "npv": _with_interval(table.npv)}
+        lines.append(line)
+    return pd.DataFrame(lines)
+
+
+def _below_the_target(subgroups: Subgroups) -> list[Message]:
+    """Name the subgroups in which a rule catches less than was asked for."""
+    wanted = subgroups.members[0].scored.model.recipe.sensitivity
+    if wanted is None:
+        return []
+    findings = []
+    for subgroup in subgroups.members:
+        table = diagnostic_table(subgroup.scored)
+        if table is None or not table.sensitivity.value < wanted.at_least - TIE:
+            continue
+        figures = {
+            "column": subgroups.column,
+            "value": subgroup.name,
+            "figure": _with_interval(table.sensitivity),
+            "target": exact_percent(wanted.at_least),
+        }
+        if table.sensitivity.high < wanted.at_least:
+            findings.append(
+                msg(
+                    "Where {column} is {value}, the rule catches {figure}, and the whole interval lies below "
+                    "the target of {target}.",
+                    **figures,
+                )
+            )
+    return findings
+
+
+def subgroup_warnings(subgroups: Subgroups | None) -> list[Message]:
+    """Say where a subgroup differs from the rest by more than noise, or falls clearly below a rule's target."""
+    if subgroups is None:
+        return []
+    differences = [
+        msg(
+            "Where {column} is {value}, the {measure} is {figure}, against {rest} in the other test rows. "
+            "That is more than noise.",
+            column=subgroups.column,
+            value=subgroup.name,
+            measure=metric.name,
+            figure=metric.write(figure.value),
+            rest=metric.write(of_the_rest.value),
+        )
+        for subgroup, metric, figure, of_the_rest in subgroups.differences
+    ]
+    return [*differences, *_below_the_target(subgroups)]
+
+
+def _slightly_below_the_target(subgroups: Subgroups) -> Message | None:
+    wanted = subgroups.members[0].scored.model.recipe.sensitivity
+    if wanted is None:
+        return None
+    tables = ((subgroup.name, diagnostic_table(subgroup.scored)) for subgroup in subgroups.members)
+    names = [
+        name
+        for name, table in tables
+        if table and table.sensitivity.value + TIE < wanted.at_least <= table.sensitivity.high
+    ]
+    note = msg(
+        "The sensitivity is below the target of {target} for {values:q}, but that could be noise.",
+        target=exact_percent(wanted.at_least),
+        values=names,
+    )
+    return note if names else None
+
+
+def about_subgroups(subgroups: Subgroups) -> Message:
+    """Say which rows the subgroups count and, where `subgroup_warnings` has nothing, that none stands out."""
+    scored = subgroups.members[0].scored
+    counted = msg(
+        "The subgroups divide {rows} by {column:q}. The brackets hold 95% intervals.",
+        rows=scored.source,
+        column=subgroups.column,
+    )
+    unlisted = plural(
+        "{count} rarer value is not listed.", "{count} rarer values are not listed.", subgroups.n_unlisted
+    )
+    verdict = None
+    if len(subgroups.members) == 1:
+        verdict = msg(
+            "These rows all have one value. To compare values, test on several, or by cross-validation."
+        )
+    elif not subgroups.differences:
+        verdict = msg("No subgroup differs from the others by more than noise.")
+    return sentences(
+        counted, unlisted if subgroups.n_unlisted else None, verdict, _slightly_below_the_target(subgroups)
+    )

@@ -1,0 +1,96 @@
+"""A tree that catches cases, as one short rule: flag if A, or if B and C."""
+
+import numpy as np
+
+from gainly.core.explain.rules import Conditions, Rules
+from gainly.core.i18n.messages import Message, joined, msg, sentences
+from gainly.core.learners.screening.notes import expected_figures
+from gainly.core.learners.training import TrainingResult
+from gainly.core.models.fitted import FittedModel
+from gainly.core.recipe.conditions import Condition, Equals, OrMissing, any_of, members_of, merged
+from gainly.core.support.arrays import Flags
+
+_MOST_REASONS = 10  # A rule with more cannot be read aloud.
+
+
+def _subtrees_that_flag(model: FittedModel) -> tuple[Flags, Flags]:
+    """For each node, tell whether all the leaves below it flag, and whether any does."""
+    tree = model.tree
+    n_flagging = tree.sum_over_leaves((tree.prediction == model.caught_class).astype(np.float64))
+    return n_flagging == tree.sum_over_leaves(np.ones(len(tree))), n_flagging > 0
+
+
+def _joined_conditions(conditions: list[Condition]) -> list[Condition]:
+    """Join the conditions of sibling branches into one, if they name categories. Ranges stay apart."""
+    members = [member for condition in conditions for member in members_of(condition)]
+    if len(conditions) < 2 or not members or not all(isinstance(member, Equals) for member in members):
+        return conditions
+    takes_missing = any(isinstance(condition, OrMissing) for condition in conditions)
+    return [OrMissing(any_of(members)) if takes_missing else any_of(members)]
+
+
+def reasons_to_flag(model: FittedModel) -> list[Conditions]:
+    """List sets of conditions, shortest first. A row is flagged if it meets all the conditions of any one set.
+
+    Leaves with the same verdict are joined. A condition is left out where the rows that fail it are all
+    flagged anyway.
+    """
+    tree = model.tree
+    all_flag, any_flags = _subtrees_that_flag(model)
+    if all_flag[0]:
+        return [{}]
+    rules = Rules(model)
+    reasons = []
+    pending: list[tuple[int, Conditions]] = [(0, {})] if any_flags[0] else []
+    for node, above in pending:  # The list grows as it is read.
+        name = model.split(node).feature.name
+        flagging = [rules.branch_condition(child) for child in tree.children(node) if all_flag[child]]
+        for condition in _joined_conditions(flagging):
+            reasons.append(above | {name: merged(condition, above.get(name))})
+        others = [child for child in tree.children(node) if not all_flag[child]]
+        for child in others:
+            if any_flags[child]:
+                needed = (
+                    {name: merged(rules.branch_condition(child), above.get(name))} if len(others) > 1 else {}
+                )
+                pending.append((child, above | needed))
+    return sorted(reasons, key=len)
+
+
+def reasons_in_words(model: FittedModel) -> list[Message]:
+    """Write each of the `reasons_to_flag` as a clause, such as "age is over 60 and pain is typical"."""
+    rules = Rules(model, in_full=True)
+    # The comma keeps "and" apart from an "or" within a condition.
+    return [joined(rules.clauses(conditions), msg(", and ")) for conditions in reasons_to_flag(model)]
+
+
+def rule_in_words(model: FittedModel) -> Message | None:
+    """Say in one sentence which rows a tree flags. For a tree that is not to catch cases, give None."""
+    if model.caught_class is None:
+        return None
+    if not model.flags_from:
+        return msg("The rule flags everyone.")
+    reasons = reasons_in_words(model)
+    if len(reasons) > _MOST_REASONS:
+        return msg(
+            "This tree has {count} reasons to flag a row, too many to read aloud. Try fewer leaves.",
+            count=len(reasons),
+        )
+    return msg("Flag a row if {reasons}. Clear the rest.", reasons=joined(reasons, msg("; or if ")))
+
+
+def expectation_in_words(fitted: TrainingResult) -> Message | None:
+    """Say what a rule should do on unseen rows, by the training rows alone."""
+    expected = expected_figures(fitted)
+    if expected is None or not fitted.model.flags_from:
+        return None
+    return sentences(
+        msg(
+            "By cross-validation within the {rows}, it should catch about {sensitivity:.0%} of new cases, "
+            "and clear about {specificity:.0%} of the rest.",
+            rows=fitted.rows_phrase,
+            sensitivity=expected.sensitivity,
+            specificity=expected.specificity,
+        ),
+        msg("The share in any one test will be higher or lower by chance."),
+    )

@@ -1,0 +1,89 @@
+"""The compact tree as a learner of rules that catch cases."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from gainly.core.i18n.messages import Message, in_context, leaves_phrase, msg
+from gainly.core.learners.compact.grounds import simplest_tree
+from gainly.core.learners.compact.learner import CompactLearner
+from gainly.core.learners.compact.taught_rows import teaching_for
+from gainly.core.learners.grow import GrownTree
+from gainly.core.learners.screening.cuts import Aim
+from gainly.core.learners.screening.search import cases_against_the_rest, rule_tree
+from gainly.core.models.fitted import FittedModel
+from gainly.core.models.targets import Target, target_for_growing
+from gainly.core.models.tree import Tree
+from gainly.core.preparing.encode import Dataset
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import for_growing, in_force, is_simplest
+from gainly.core.recipe.stop_reasons import StopReason
+from gainly.core.support import limits
+from gainly.core.support.arrays import Ints
+from gainly.core.support.cache import StageCache
+from gainly.core.support.progress import Progress
+
+_MOST_LEAVES_TO_TRY = 16  # Nobody could apply a larger rule by hand, and each size takes four searches.
+
+
+@dataclass(frozen=True)
+class RuleLearner(CompactLearner):
+    aim: Aim
+
+    working = {"sums": msg("Gain alone"), "rows": in_context("of a table", "Rows")}
+    stop_reasons = CompactLearner.stop_reasons | {
+        StopReason.NO_GAIN: msg("The search found no split here that would save false alarms.")
+    }
+
+    @property
+    def settings(self) -> list[str]:
+        """The parameters that have an effect. The aim takes the place of the objective."""
+        return [key for key in super().settings if key != "objective"]
+
+    def fit(
+        self,
+        dataset: Dataset,
+        growing: Ints,
+        validation: Ints,
+        target: Target,
+        unbinned: Callable[[], Dataset],
+        cache: StageCache,
+        progress: Progress,
+    ) -> tuple[GrownTree, Tree]:
+        params = in_force(for_growing(self.params))
+        limits.SEARCHED_LEAVES.check(params.max_leaves or 1)
+        label = dataset.target.position_of(self.aim.label)
+        assert label is not None
+
+        def in_two_classes(of: Dataset) -> Dataset:
+            return cache.run(cases_against_the_rest, of, label)
+
+        teaching = teaching_for(
+            in_two_classes(dataset), growing, lambda: in_two_classes(unbinned()), cache, progress
+        )
+        plain_target = target_for_growing(params)
+        searched = cache.run(
+            rule_tree, dataset, growing, label, params, self.aim, plain_target, teaching, progress=progress
+        )
+        tree = searched.tree
+        if is_simplest(self.params):
+            tree = cache.run(simplest_tree, tree, dataset, growing, cache=cache, progress=progress)
+        return searched, replace(tree, target=target)
+
+    def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:
+        sizes = super().settings_to_try(grown, n_rows, ranks)
+        return [changes for changes in sizes if changes["tree", "max_leaves"] <= _MOST_LEAVES_TO_TRY]
+
+    def remark_on_size(self, pruned: Tree) -> Message | None:
+        if pruned.stopped_short or pruned.n_leaves >= (in_force(self.params).max_leaves or 0):
+            return super().remark_on_size(pruned)
+        return msg(
+            "The rule stops at {leaves}, because more would save hardly any false alarms.",
+            leaves=leaves_phrase(pruned.n_leaves),
+        )
+
+    def split_reason(self, model: FittedModel, grown: FittedModel, node: int) -> Message:
+        return self.reason_of_a_kept_split(model, grown, node) or msg(
+            "The split on {column:q} was chosen so that the whole rule catches enough cases with the fewest "
+            "false alarms, and not by its own gain.",
+            column=model.split(node).feature.name,
+        )

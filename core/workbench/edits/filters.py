@@ -1,0 +1,79 @@
+"""Edits of the filter, which keeps only some of a table's rows."""
+
+from collections.abc import Sequence
+
+from gainly.core.i18n.messages import msg
+from gainly.core.reading.column_types import natural_order, type_of
+from gainly.core.reading.table import Categorical, Table, as_categorical
+from gainly.core.recipe.conditions import labels_in_step, step_takes_missing, subset_step
+from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.schema import Recipe
+from gainly.core.support.errors import GainlyError
+from gainly.core.support.typed_numbers import typed_numbers
+
+SIGNS = {
+    ">=": msg("at least"),
+    ">": msg("over"),
+    "<=": msg("at most"),
+    "<": msg("under"),
+    "=": msg("exactly"),
+}
+MOST_VALUES_OFFERED = 1_000
+
+
+def values_in(table: Table, name: str) -> list[str]:
+    """List a column's values in order, as a recipe writes them. Of very many, only the first are listed."""
+    column = table.columns[name]
+    cells = as_categorical(column)
+    labels = [label for label, count in zip(cells.labels, cells.counts(), strict=True) if count]
+    if isinstance(column, Categorical):
+        return [labels[k] for k in natural_order(labels)][:MOST_VALUES_OFFERED]
+    return list(map(table.notation(name).spelled, sorted(map(float, labels))[:MOST_VALUES_OFFERED]))
+
+
+def _adding(recipe: Recipe, name: str, condition: str) -> Changes:
+    return {("rows", "keep"): list(dict.fromkeys([*recipe.rows.keep, (name, condition)]))}
+
+
+def keeping_values(recipe: Recipe, name: str, values: Sequence[str]) -> Changes:
+    """The change that keeps only the rows with one of these values, in place of any that were named before."""
+    if not values:
+        raise GainlyError(msg("Choose at least one value to keep."))
+    others = [pair for pair in recipe.rows.keep if pair[0] != name or not labels_in_step(pair[1])]
+    return {("rows", "keep"): [*others, (name, subset_step(values))]}
+
+
+def keeping_range(recipe: Recipe, table: Table, name: str, sign: str, text: str) -> Changes:
+    """The change that keeps only the rows on one side of a typed value. `sign` is one of SIGNS."""
+    notation = table.notation(name)
+    numbers = typed_numbers(text, notation)
+    if len(numbers) != 1:
+        raise GainlyError(msg("Type one value to compare {column:q} with.", column=name))
+    return _adding(recipe, name, f"{sign} {notation.spelled(numbers[0])}")
+
+
+def is_filtered_by_range(table: Table, name: str) -> bool:
+    return not isinstance(table.columns[name], Categorical) and type_of(table, name).is_numeric
+
+
+def removing_condition(recipe: Recipe, position: int) -> Changes:
+    return {("rows", "keep"): [pair for k, pair in enumerate(recipe.rows.keep) if k != position] or None}
+
+
+def following_new_values(recipe: Recipe, name: str, new_value: dict[str, str]) -> Changes:
+    """The changes that keep the filter and the test rows the same when a column's values get other labels."""
+
+    def renamed(values: Sequence[str]) -> list[str]:
+        return [new_value.get(value, value) for value in values]
+
+    changes: Changes = {}
+    if name in recipe.rows.filtered_columns:
+        conditions = []
+        for column, written in recipe.rows.keep:
+            if column == name and (values := labels_in_step(written)):
+                written = subset_step(renamed(values), step_takes_missing(written))
+            conditions.append((column, written))
+        changes["rows", "keep"] = conditions
+    if name == recipe.evaluate.by and recipe.evaluate.values:
+        changes["evaluate", "values"] = renamed(recipe.evaluate.values)
+    return changes
