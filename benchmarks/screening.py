@@ -22,7 +22,7 @@ from gainly.core.support.arrays import Flags, Floats
 
 LEAVES = 6
 TREE = {"algorithm": "compact", "objective": "overall", "max_leaves": LEAVES}
-# A rule takes the training rows, the test rows, the target, the class to catch and its share. It flags test rows.
+# A rule flags test rows, given the training rows, the test rows, the target, the class and its share.
 Rule = Callable[[pd.DataFrame, pd.DataFrame, str, str, float], Flags]
 
 
@@ -62,7 +62,7 @@ RULES: dict[str, Rule] = {
 
 
 def scores(rule: Rule, table: pd.DataFrame, target: str, share: float) -> dict[str, float]:
-    """A rule's sensitivity and specificity in percent, over all the test folds, and its seconds for one fold."""
+    """A rule's sensitivity and specificity in percent, over all the folds, and its seconds for one."""
     label = str(table[target].value_counts().idxmin())
     folds = np.random.RandomState(0).permutation(len(table)) % FOLDS
     is_flagged = np.zeros(len(table), bool)

@@ -60,7 +60,7 @@ def _as_json(result: Run) -> str:
 
 
 def _lines_on_the_purpose(result: Run) -> list[Message | None]:
-    """Say what a tree that finds segments or catches cases achieves. One that predicts needs only its scores."""
+    """Say what a tree that finds segments or catches cases achieves. For any other, give nothing."""
     scored = result.headline
     purpose = purpose_of(result.recipe)
     if purpose == "predict":

@@ -1,4 +1,4 @@
-"""The figures by which a diagnostic test is judged, for one class against the rest, each with its interval."""
+"""The figures by which a diagnostic test is judged, for one class against the rest, with intervals."""
 
 import math
 from typing import NamedTuple

@@ -196,7 +196,7 @@ def class_of_interest(model: FittedModel) -> int:
 
 
 def classes_to_chart(model: FittedModel) -> list[int]:
-    """The classes whose curves are drawn unasked. Of two classes, one's ROC curve only mirrors the other's."""
+    """The classes whose curves are drawn unasked. Of two, one's ROC curve only mirrors the other's."""
     if len(model.classes) == 2 or model.caught_class is not None:
         return [class_of_interest(model)]
     return list(natural_order(model.classes))[:_CLASSES_CHARTED]

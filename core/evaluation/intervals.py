@@ -48,7 +48,7 @@ class Figure(NamedTuple):
 
 
 def share_among(scored: Scored, is_hit: Flags, among: Flags) -> Figure:
-    """Measure the share of hits among some of the scored rows, with Wilson's interval for their effective number."""
+    """Measure the share of hits among some scored rows, with Wilson's interval for their effective size."""
     rows = np.flatnonzero(among)
     if not len(rows):
         return Figure()

@@ -247,5 +247,5 @@ SPECIFICITY = ClassMetric(
 
 
 def metric_of(recipe: Recipe) -> ClassMetric:
-    """The metric that a recipe's trees are compared by. Rules of one sensitivity differ by their specificity."""
+    """The metric that a recipe's trees are compared by. Rules of one sensitivity differ in specificity."""
     return SPECIFICITY if recipe.sensitivity else METRICS[recipe.evaluate.metric]

@@ -132,7 +132,7 @@ def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
 
 
 def _count_parted_groups(groups: RowGroups, is_tested: Flags) -> int:
-    """Count the groups of `group_by` with rows on both sides. The check-up tells of rows that only repeat others."""
+    """Count the groups of `group_by` with rows on both sides. The check-up tells of mere repeats."""
     if groups.column is None:
         return 0
     return len(np.intersect1d(groups.codes[is_tested], groups.codes[~is_tested]))
@@ -166,8 +166,10 @@ def rows_by_value(table: Table, rows: Ints, recipe: Recipe, groups: RowGroups | 
     warnings = _warnings_of_rows_without(name, int(is_missing(table.columns[name])[rows].sum()))
     if groups and (n_parted := _count_parted_groups(groups, is_tested)):
         warning = plural(
-            "{count} value of {column:q} has both training and test rows, so the test score may be too hopeful.",
-            "{count} values of {column:q} have both training and test rows, so the test score may be too hopeful.",
+            "{count} value of {column:q} has both training and test rows, "
+            "so the test score may be too hopeful.",
+            "{count} values of {column:q} have both training and test rows, "
+            "so the test score may be too hopeful.",
             n_parted,
             column=groups.column,
         )

@@ -93,7 +93,7 @@ def _band_edges(numbers: Floats, feature: NumberFeature) -> tuple[float, ...]:
 
 
 def _dividing_feature(test: Scored, name: str) -> Feature:
-    """Give the feature whose labels are the subgroups: the tree's own bins or groups, if the column has any."""
+    """Give the feature whose labels are the subgroups: the column's bins or groups, if it has any."""
     table: Table = test.table
     feature = test.model.by_name.get(name)
     if feature and not feature.has_thresholds:
@@ -114,7 +114,7 @@ def _dividing_feature(test: Scored, name: str) -> Feature:
 
 
 def _chance_of_difference(one: Figure, other: Figure) -> float:
-    """The p-value for two figures on different rows. Two shares get Fisher's exact test on their effective rows."""
+    """The p-value for two figures on different rows. Shares get Fisher's exact test on effective rows."""
     from scipy.stats import hypergeom, norm  # They are slow to load, and few recipes have subgroups.
 
     if math.isnan(one.low + other.low):
@@ -136,7 +136,9 @@ def _differences(members: list[Subgroup], rests: list[Scored]) -> list[Differenc
         is_tiny = min(subgroup.n_rows, len(rest.rows) // rest.repeats) < _FEWEST_ROWS_COMPARED
         pairs = zip(compared_figures(subgroup.scored), compared_figures(rest), strict=True)
         for (metric, figure), (_, of_the_rest) in pairs:
-            if not (is_tiny and math.isnan(figure.n_rows)):
+            # Of two subgroups, each is the other's rest. They are compared once, from the worse one.
+            is_repeat = len(members) == 2 and not metric.sign * (figure.value - of_the_rest.value) < 0
+            if not (is_repeat or (is_tiny and math.isnan(figure.n_rows))):
                 tests.append(Difference(subgroup, metric, figure, of_the_rest))
     return [
         test
@@ -173,8 +175,7 @@ def _measured(test: Scored, name: str) -> Subgroups:
             key = feature.notation.written(float(key))
         members.append(Subgroup(key, shown, scored_within(labels.codes == code)))
     n_values = int(np.count_nonzero(counts))
-    compared = codes if n_values > 2 else codes[: n_values - 1]  # Of two, each is the other's rest.
-    rests = [scored_within(labels.codes != code) for code in compared]
+    rests = [scored_within(labels.codes != code) for code in codes] if n_values > 1 else []
     return Subgroups(name, members, _differences(members, rests), n_values - len(members))
 
 

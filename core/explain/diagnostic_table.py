@@ -9,7 +9,7 @@ from gainly.core.evaluation.intervals import Figure
 from gainly.core.evaluation.metrics import ACCURACY, METRICS, RMSE, SENSITIVITY, SPECIFICITY, Metric
 from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.subgroups import Subgroups, compared_figures
-from gainly.core.i18n.messages import Message, joined, msg, plural, sentences
+from gainly.core.i18n.messages import Listing, Message, joined, msg, plural, sentences
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.support.tolerances import TIE
 from gainly.core.values.numbers import exact_percent, significant
@@ -121,42 +121,47 @@ def subgroups_frame(subgroups: Subgroups) -> pd.DataFrame:
     return pd.DataFrame(lines)
 
 
-def _below_the_target(subgroups: Subgroups) -> list[Message]:
-    """Name the subgroups in which a rule catches less than was asked for."""
+def _below_the_target(subgroups: Subgroups, is_clearly: bool) -> list[Message]:
+    """Name the subgroups where a rule catches less than was asked: clearly, or else only within noise."""
     wanted = subgroups.members[0].scored.model.recipe.sensitivity
-    if wanted is None:
-        return []
-    findings = []
+    names = []
     for subgroup in subgroups.members:
         table = diagnostic_table(subgroup.scored)
-        if table is None or not table.sensitivity.value < wanted.at_least - TIE:
-            continue
-        figures = {
-            "column": subgroups.column,
-            "value": subgroup.name,
-            "figure": _with_interval(table.sensitivity),
-            "target": exact_percent(wanted.at_least),
-        }
-        if table.sensitivity.high < wanted.at_least:
-            findings.append(
-                msg(
-                    "Where {column} is {value}, the rule catches {figure}, and the whole interval lies below "
-                    "the target of {target}.",
-                    **figures,
-                )
+        is_below = wanted and table and table.sensitivity.value < wanted.at_least - TIE
+        if wanted and table and is_below and (table.sensitivity.high < wanted.at_least) == is_clearly:
+            names.append(subgroup.name)
+    if not (wanted and names):
+        return []
+    figures = {
+        "column": subgroups.column,
+        "values": Listing(tuple(names), separator=msg(" or ")),
+        "target": exact_percent(wanted.at_least),
+    }
+    if is_clearly:
+        return [
+            msg(
+                "Where {column} is {values}, the sensitivity is below the target of {target}, "
+                "and so is its whole interval.",
+                **figures,
             )
-    return findings
+        ]
+    return [
+        msg(
+            "Where {column} is {values}, the sensitivity is below the target of {target}, "
+            "but that could be noise.",
+            **figures,
+        )
+    ]
 
 
 def subgroup_warnings(subgroups: Subgroups | None) -> list[Message]:
-    """Say where a subgroup differs from the rest by more than noise, or falls clearly below a rule's target."""
+    """Say where a rule falls clearly below its target, and where a subgroup differs by more than noise."""
     if subgroups is None:
         return []
-    differences = [
+    warnings = _below_the_target(subgroups, is_clearly=True)
+    findings = [
         msg(
-            "Where {column} is {value}, the {measure} is {figure}, against {rest} in the other test rows. "
-            "That is more than noise.",
-            column=subgroups.column,
+            "Where it is {value}, the {measure} is {figure}, against {rest} in the other test rows.",
             value=subgroup.name,
             measure=metric.name,
             figure=metric.write(figure.value),
@@ -164,25 +169,13 @@ def subgroup_warnings(subgroups: Subgroups | None) -> list[Message]:
         )
         for subgroup, metric, figure, of_the_rest in subgroups.differences
     ]
-    return [*differences, *_below_the_target(subgroups)]
-
-
-def _slightly_below_the_target(subgroups: Subgroups) -> Message | None:
-    wanted = subgroups.members[0].scored.model.recipe.sensitivity
-    if wanted is None:
-        return None
-    tables = ((subgroup.name, diagnostic_table(subgroup.scored)) for subgroup in subgroups.members)
-    names = [
-        name
-        for name, table in tables
-        if table and table.sensitivity.value + TIE < wanted.at_least <= table.sensitivity.high
-    ]
-    note = msg(
-        "The sensitivity is below the target of {target} for {values:q}, but that could be noise.",
-        target=exact_percent(wanted.at_least),
-        values=names,
-    )
-    return note if names else None
+    if findings:
+        opening = msg("The test figures differ with {column:q} by more than noise.", column=subgroups.column)
+        model = subgroups.members[0].scored.model
+        is_tested = any(feature.name == subgroups.column for feature in model.tested_features)
+        by_design = msg("The tree itself splits on that column, so some difference is to be expected.")
+        warnings.append(sentences(opening, *findings, by_design if is_tested else None))
+    return warnings
 
 
 def about_subgroups(subgroups: Subgroups) -> Message:
@@ -204,5 +197,8 @@ def about_subgroups(subgroups: Subgroups) -> Message:
     elif not subgroups.differences:
         verdict = msg("No subgroup differs from the others by more than noise.")
     return sentences(
-        counted, unlisted if subgroups.n_unlisted else None, verdict, _slightly_below_the_target(subgroups)
+        counted,
+        unlisted if subgroups.n_unlisted else None,
+        verdict,
+        *_below_the_target(subgroups, is_clearly=False),
     )

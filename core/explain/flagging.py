@@ -30,7 +30,7 @@ def _joined_conditions(conditions: list[Condition]) -> list[Condition]:
 
 
 def reasons_to_flag(model: FittedModel) -> list[Conditions]:
-    """List sets of conditions, shortest first. A row is flagged if it meets all the conditions of any one set.
+    """List sets of conditions, shortest first. A row is flagged if it meets all of any one set.
 
     Leaves with the same verdict are joined. A condition is left out where the rows that fail it are all
     flagged anyway.

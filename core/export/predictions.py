@@ -90,7 +90,7 @@ def _leaf_and_rule_columns(model: FittedModel, table: Table, ends: Ints) -> list
 
 
 def _outside_the_filter(model: FittedModel, table: Table) -> list[Message]:
-    """Warn of rows that are unlike any that the tree learned from, because its filter would have left them out."""
+    """Warn of the rows that the model's filter would have left out, since it learned from none like them."""
     try:
         passes = passes_filter(table, model.recipe)
     except GainlyError:  # A table to predict need not have the filter's columns.

@@ -36,7 +36,7 @@ class GrownTree:
 
     @property
     def apparent_cases(self) -> Floats | None:
-        """Each node's share of the cases to catch, if the learner judged it by more than the training rows."""
+        """Each node's share of the cases to catch, if the learner judged it by more than its own rows."""
         return None
 
 

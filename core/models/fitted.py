@@ -117,7 +117,7 @@ class FittedModel(ABC):
 
     @property
     def caught_class(self) -> int | None:
-        """The position of the class whose rows the tree is to flag. It is None unless the tree catches cases."""
+        """The position of the class that the tree is to flag. It is None unless the tree catches cases."""
         threshold = self.tree.target.threshold
         return threshold[0] if threshold and self.recipe.sensitivity else None
 
@@ -149,7 +149,7 @@ class FittedModel(ABC):
         """Write a prediction for the screen."""
 
     def verdict(self, prediction: float) -> Message:
-        """Say what a leaf does with its rows: flag or clear them in a tree that catches cases, and else predict."""
+        """Write a leaf's answer for the screen: flagged or cleared in a rule, and else its prediction."""
         if self.caught_class is None:
             return self.shown(prediction)
         return FLAGGED if prediction == self.caught_class else CLEARED

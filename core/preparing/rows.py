@@ -155,7 +155,7 @@ def _apply_row_rules(
     required: list[str],
     weight: list[str],
 ) -> KeptRows:
-    """Keep what `passes` the filter. Then drop duplicates, rows without a target, incomplete and weightless rows.
+    """Keep what `passes` the filter. Then drop duplicates, and unlabelled, incomplete and weightless rows.
 
     Each list names the columns that one rule looks at, and is empty if that rule is off. Duplicates agree in
     all the `compared` columns, and a complete row has a value in all the `required` ones.
@@ -211,7 +211,7 @@ def kept_rows(table: Table, recipe: Recipe, features: list[str], cache: StageCac
 def comparable_rows(table: Table, recipe: Recipe, features: list[str]) -> Ints:
     """Give the rows of a new table that can be compared with the training rows.
 
-    The filter applies, and duplicates and incomplete rows are dropped as in training, but a row needs no target.
+    The filter and the rules on duplicates and incomplete rows apply, but a row needs no target.
     """
     present = [name for name in (recipe.target, recipe.weight) if name is not None and name in table.columns]
     compared = [*features, *present] if recipe.rows.drop_duplicates else []

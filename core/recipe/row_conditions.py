@@ -1,4 +1,4 @@
-"""The conditions of a recipe's filter, `rows.keep`. They are written as in a path, and may also have >= or <."""
+"""The conditions of a recipe's filter, `rows.keep`. They are written as in a path, or with >= or <."""
 
 import re
 from dataclasses import dataclass

@@ -259,7 +259,7 @@ class Threshold(Part):
 
 
 class Sensitivity(Part):
-    """The wish for a rule that flags at least a share of the class `label`, and as few other rows as can be."""
+    """The wish for a rule that flags at least a share of the class `label`, and few other rows."""
 
     model_config = ConfigDict(serialize_by_alias=True)
 
@@ -357,7 +357,7 @@ class Recipe(Part):
         return self
 
     def _check_roles(self) -> None:
-        """Refuse a column of weights, or one that chooses or divides the test rows, with a conflicting role."""
+        """Refuse a conflicting role for the weights, or for a column that chooses or divides test rows."""
         if self.weight is not None and self.weight in (self.target, *self.drop):
             raise GainlyError(
                 msg("The weight column {column:q} cannot be the target or be dropped.", column=self.weight)
@@ -420,7 +420,7 @@ class Recipe(Part):
 
     @property
     def columns_that_pick_rows(self) -> list[str]:
-        """The columns that filter the rows, name the test rows or divide them. They are read even if dropped."""
+        """The columns that filter the rows, or name or divide the test rows. They are read if dropped."""
         evaluate = self.evaluate
         names = *self.rows.filtered_columns, evaluate.dated_by, evaluate.held_out_by, evaluate.subgroups
         return [name for name in dict.fromkeys(names) if name is not None]

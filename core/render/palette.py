@@ -17,6 +17,7 @@ _CLASSES_IN_LEGEND = 26
 _ODDS_RATIOS = (0.5, 0.8, 1.25, 2.0)  # between the five shades of a rate
 NEUTRAL = "#8A94A0"
 ACCENT = "#0F766E"
+FLAGGED_COLOUR = LOW_TO_HIGH[-1]  # A cleared leaf is NEUTRAL.
 
 
 def class_colour(position: int) -> str:
@@ -33,12 +34,6 @@ def colours_of(model: FittedModel) -> list[str]:
     if model.colour_feature is not model.target:  # They are ranges of a number.
         return [LOW_TO_HIGH[round(k * (len(LOW_TO_HIGH) - 1) / (n - 1))] for k in range(n)]
     return [class_colour(position) for position in range(n)]
-
-
-def verdict_colours(model: FittedModel) -> tuple[str, str]:
-    """The colours of a rule's flagged and cleared leaves. Of two classes, they are the classes' own."""
-    caught = model.caught_class or 0
-    return class_colour(caught), class_colour(1 - caught) if len(model.classes) == 2 else NEUTRAL
 
 
 def _rate_edges(model: FittedModel, label: int) -> list[float]:
@@ -63,7 +58,7 @@ def legend(model: FittedModel, rate_of: int | None = None) -> list[tuple[str, st
         return list(zip(map(str, labels), LOW_TO_HIGH, strict=True))
     if model.caught_class is not None:
         flagged = msg("flagged as {label:q}", label=model.shown(model.caught_class))
-        return list(zip(map(str, (flagged, CLEARED)), verdict_colours(model), strict=True))
+        return list(zip(map(str, (flagged, CLEARED)), (FLAGGED_COLOUR, NEUTRAL), strict=True))
     feature = model.colour_feature
     colours = colours_of(model)
     order = natural_order(feature.values)[:_CLASSES_IN_LEGEND]

@@ -9,14 +9,15 @@ from gainly.core.explain.segments import Segments
 from gainly.core.i18n.messages import msg
 from gainly.core.render.palette import ACCENT, NEUTRAL, rate_colour
 from gainly.core.render.plotting import SERIES, Chart, figure, labelled_axis, line_trace, share_axis
-from gainly.core.values.numbers import exact_percent, percent
+from gainly.core.values.numbers import exact_percent
 
 _TIGHT_MARGIN = {"l": 10, "r": 10, "t": 8, "b": 4}
 _MOST_LABELLED_SEGMENTS = 14
+_SMALL_RATE = 0.2  # If no rate is higher, the labels get a decimal.
 
 
 def trade_off_chart(levels: Sequence[Level], chosen: Level, height: int) -> Chart:
-    """Chart the false alarms of each level as a bar. A bar carries its level, so that a click can choose it."""
+    """Chart the false alarms of each level as a bar. A bar carries its level, for a click to choose."""
     by_share = {level.at_least: level for level in (*levels, chosen)}
     ordered = sorted(by_share.values())
     bars = {
@@ -62,12 +63,13 @@ def segment_rates_chart(segmentation: Segments, height: int) -> Chart:
             "hovertemplate": "%{y:.1%}<extra></extra>",
         }
         traces.append(line_trace(places, tested, msg("test"), SERIES[2], **options))
-    labels = list(map(percent, rates)) if len(rates) <= _MOST_LABELLED_SEGMENTS else []
+    digits = 0 if rates.max() > _SMALL_RATE else 1
+    labels = [f"{rate:.{digits}%}" for rate in rates] if len(rates) <= _MOST_LABELLED_SEGMENTS else []
     return figure(
         traces,
         height,
         margin=_TIGHT_MARGIN,
         showlegend=False,
-        xaxis=labelled_axis(labels) | {"tickfont": {"size": 12}},
+        xaxis=labelled_axis(labels) | {"tickfont": {"size": 12}, "tickangle": 0 if not digits else None},
         yaxis=share_axis(msg("Rate"), rangemode="tozero", fixedrange=True),
     )

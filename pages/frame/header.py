@@ -7,6 +7,7 @@ import streamlit as st
 
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.reading.sheet import Source
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.support.names import free_name
 from gainly.core.workbench.edits.purpose import PURPOSE_VERBS
 from gainly.core.workbench.guesses import reviewing
@@ -104,7 +105,8 @@ def _table_and_target_menus() -> None:
     if current.run.recipe.is_regression:
         st.container(key="predicts", width="content").text(str(PURPOSE_VERBS["predict"]))
     else:
-        choose_purpose(st.selectbox, "purpose", PURPOSE_VERBS)
+        is_short = purpose_of(current.run.recipe) == "predict"
+        choose_purpose(st.selectbox, "purpose", PURPOSE_VERBS, width=104 if is_short else 148)
     choose_target("target", msg("Target"), label_visibility="collapsed")
 
 

@@ -194,7 +194,7 @@ def table_messages() -> None:
 
 
 def model_messages(opened: OpenedModel) -> None:
-    """Name a saved model's filter, and warn if the table that it is scored on has labels that it never saw."""
+    """Name a saved model's filter, and warn if the table that it is scored on has new labels."""
     if note := filter_note(opened.model.recipe):
         caption(note)
     if opened.scored and (advice := unseen_labels(opened.scored, opened.model.recipe)):

@@ -79,8 +79,8 @@ def show_trade_off(result: Run, chart_height: int) -> None:
         )
         caption(
             msg(
-                "Each bar is the share of the other rows that would be flagged in vain. Click one to choose it. "
-                "The test rows play no part."
+                "Each bar is the share of the other rows that would be flagged in vain. "
+                "Click one to choose it. The test rows play no part."
             )
         )
     caption(sentences(expectation_in_words(result.fit), where_unnamed_values_go(result.model)))

@@ -87,8 +87,8 @@ class Yardstick:
     def scored(self, result: Run, catching: float | None = None) -> Scored:
         """Score the yardstick's predictions on the run's test rows, under its costs and threshold.
 
-        Beside a rule that catches cases, it flags just enough rows to catch as many of the test rows' cases as
-        the rule does, or else the share `catching`.
+        Beside a rule that catches cases, it flags just enough rows to catch as many of the test rows' cases
+        as the rule does, or else the share `catching`.
         """
         assert result.test
         target = result.model.tree.target

@@ -16,6 +16,7 @@ from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.trends.learner import TrendLearner
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.support.cache import NO_CACHE, StageCache
 
 
@@ -77,6 +78,14 @@ def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
             score=best.score,
         )
     low, high = map(write, interval(result.test))
+    if purpose_of(result.recipe) == "segments":
+        return msg(
+            "The 95% interval of its AUC is {low} to {high}. On the same rows, {other} gets {score}.",
+            low=low,
+            high=high,
+            other=YARDSTICK_NAMES[kind],
+            score=write(best.score),
+        )
     return msg(
         "The tree's 95% interval is {low} to {high}. On the same rows, {other} gets {score}.",
         low=low,

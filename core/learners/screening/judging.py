@@ -17,7 +17,7 @@ _WORTH_OF_A_MISS = (
 
 
 def leaves_reached(nodes: Ints, bins: Ints, rows: Ints | None = None, top: int = 0) -> Ints:
-    """Give the line of the leaf that each row reaches from the line `top`. `bins` has a line for each column."""
+    """Give the line of the leaf that each row reaches from the line `top`. `bins` is (columns, rows)."""
     rows = np.arange(bins.shape[1]) if rows is None else rows
     after = subtree_ends(nodes)
     leaves = np.empty(len(rows), np.int64)
@@ -58,8 +58,8 @@ class JudgedRows(NamedTuple):
     def cleared_by_variants(self, nodes: Ints, is_cleared: Flags, variants: dict[int, Ints]) -> Floats:
         """Give the shares of the cases and of the others that a rule would clear with one split changed.
 
-        `variants` has, by a split's line, other sides for its column's bins: shape (variants, bins). The result
-        has a line for each variant in turn.
+        `variants` has, by a split's line, other sides for its column's bins: shape (variants, bins).
+        The result has a line for each variant in turn.
         """
         after = subtree_ends(nodes)
         leaves = leaves_reached(nodes, self.bins)
@@ -79,7 +79,7 @@ class JudgedRows(NamedTuple):
 
 
 def _other_sides(line: Ints, problem: Problem) -> Ints:
-    """List variants of a split, as the side of each bin: every cut of a number, or one category moved over."""
+    """List a split's variants, as the side of each bin: every cut of a number, or one category moved."""
     column = line[COLUMN]
     n_bins = int(problem.first_bin[column + 1] - problem.first_bin[column])
     sides = line[:n_bins]

@@ -43,7 +43,8 @@ def flags_everyone_note(model: FittedModel) -> Message | None:
     if wanted is None or model.flags_from != 0:
         return None
     return msg(
-        "This tree can catch {share} of {label:q} in unseen rows only by flagging everyone, so it clears nobody.",
+        "This tree can catch {share} of {label:q} in unseen rows only by flagging everyone, "
+        "so it clears nobody.",
         share=exact_percent(wanted.at_least),
         label=model.shown_class(wanted.label),
     )

@@ -1,4 +1,4 @@
-"""How many more cases a rule misses on unseen rows than on its own, by cross-validation on the training rows."""
+"""How many more cases a rule misses on unseen rows than on its own, by cross-validation in training."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class Optimism:
 
     @property
     def _offset(self) -> float:
-        """A few misses that are added to the apparent ones, so that a ratio holds also where there are none."""
+        """A few misses that are added to the apparent ones, so that a ratio also exists without any."""
         return _CASES_BEHIND_THE_USUAL_RATIO / max(self.n_cases, 1.0)
 
     @property
@@ -141,7 +141,7 @@ def _pooled(trials: Sequence[_Trial], n_cases: float, near: float) -> Optimism:
 def measured_optimism(
     table: Table, rows: Ints, target: EncodedTarget, label: int, most_missed: float, fit_rule: FitRule
 ) -> Optimism:
-    """Cross-validate, on the training `rows` alone, rules that may miss about this share of the class `label`."""
+    """Cross-validate, on the training `rows` alone, rules that may miss this share of the class `label`."""
     cases = target.outcomes[target.outcomes.classes == label]
     optimism = Optimism(_effective_number(cases.without_class_weights, cases.counts))
     trials = [trial for trial in _trials(table, rows, target, label, fit_rule) if len(trial.missed) > 1]

@@ -44,7 +44,7 @@ _WORK_PER_REAL_CELL = 40
 _PRICE_ON_MADE_UP_ROWS = 0.05  # See `Objective.price`. It is multiplied by the noise.
 _PRICE_ON_REAL_ROWS = 0.15
 _LEAST_ROWS = 7.0  # that a leaf needs at a noise of 1
-_WORTH_OF_A_LEAF = 0.002  # the specificity that a leaf must add
+_WORTH_OF_A_LEAF = 0.005  # the specificity that a leaf must add
 _LEAVES_FOR_THE_FIRST_COST = 32
 _RATES_FOR_THE_FIRST_COST = 0.002, 0.9  # the least and the most
 
@@ -128,7 +128,7 @@ class _RuleSearch:
         self._is_case = is_case
 
     def _mover(self, cost: float) -> Mover:
-        """Make a mover for which a miss costs so many false alarms. The cases are weighted, to guide growth too."""
+        """Make a mover for which a miss costs so many false alarms, by weighting the cases."""
         weights = cost * self._cases + self._others
         scale = self.binned.problem.weights.sum() / weights.sum()
         problem = self.binned.problem._replace(amounts=scale * cost * self._cases, weights=scale * weights)
@@ -160,7 +160,7 @@ class _RuleSearch:
 
     def _with_enough_rows(self, nodes: Ints) -> Ints:
         """Drop the splits that leave one side too few real rows."""
-        least = max(self._params.min_leaf or 0.0, self._least_rows * self._row_weight / 2, TIE)
+        least = max(self._params.min_leaf or 0.0, self._least_rows * self._row_weight, TIE)
         return without_thin_splits(nodes, self.binned, self._dataset, self._rows, least)
 
     def _judged(self, nodes: Ints) -> _Rule:
@@ -180,25 +180,50 @@ class _RuleSearch:
             return self._judged(joined)
         return _Rule(nodes, shares, is_cleared, cuts.cleared[cut] - _WORTH_OF_A_LEAF * n_leaves(nodes))
 
-    def _variants(self, nodes: Ints, is_cleared: Flags) -> list[Ints]:
-        """List a tree as it is, and with the one cut moved that best uses what it may miss."""
+    def _verdicts_by_cost(self, nodes: Ints, cost: float) -> Flags:
+        """Flag the leaves that are cheaper to clear, if a miss costs so many false alarms."""
+        leaves = leaves_reached(nodes, self._searched.bins)
+        return np.asarray(np.bincount(leaves, self._others - cost * self._cases, len(nodes)) > 0)
+
+    def _misses_too_many(self, nodes: Ints, is_cleared: Flags) -> bool:
+        apparent = sum(judge.by_leaf(nodes)[0] @ is_cleared for judge in self._judges)
+        missed = self._real.by_leaf(nodes)[0] @ is_cleared
+        return bool(apparent > self._aim.most_apparent or missed > self._aim.most_missed)
+
+    def _rules_from(self, nodes: Ints, is_cleared: Flags) -> list[_Rule]:
+        """Judge a tree as it is, and with the one cut moved that best uses what it may miss.
+
+        A rule that has lost a held node is left out.
+        """
         moved = with_best_cut_moved(
             nodes, is_cleared, self.binned.problem, self._judges, self._real, self._aim
         )
-        return [nodes] if moved is None else [nodes, moved]
+        rules = [self._judged(tree) for tree in (nodes, moved) if tree is not None]
+        n_held = np.count_nonzero(nodes[:, HELD])
+        return [rule for rule in rules if np.count_nonzero(rule.nodes[:, HELD]) == n_held]
+
+    def _shortened(self, best: _Rule, cost: float, fewest_leaves: int) -> _Rule:
+        """Remove a rule's least useful leaf for as long as that costs less than a leaf is worth."""
+        mover = self._mover(cost)
+        while n_leaves(best.nodes) > max(fewest_leaves, 2):
+            shorter = mover.without_worst_leaf(best.nodes, mover.all_rows())
+            shorter = mover.refined(shorter, mover.all_rows(), passes=1).nodes
+            rival = max([best, *self._rules_from(shorter, self._verdicts_by_cost(shorter, cost))], key=_merit)
+            if rival is best:
+                break
+            best = rival
+        return best
 
     def run(self, progress: Progress) -> _Rule | None:
-        """Find the best rule. Give None if each would undo a forced split, which real rows can always keep."""
+        """Find the best rule. Give None if each would undo a forced split, as only made-up rows can."""
         cost = self._first_cost()
         skeleton = skeleton_of(self.held, self.binned, self._mover(cost))
         most_leaves = max(self._params.max_leaves or 1, n_leaves(skeleton))
         usual_work = min(_WORK_PER_CELL * self._searched.bins.size, _USUAL_WORK)
         work = max(_LEAST_WORK, usual_work, _WORK_PER_REAL_CELL * self._real.bins.size)
         step = _FIRST_STEP
-        nearest: dict[
-            bool, tuple[float, Ints]
-        ] = {}  # by whether it misses too many: the last cost and its tree
-        trees = [skeleton]
+        nearest: dict[bool, tuple[float, Ints]] = {}  # by whether it misses too many: the last cost and tree
+        rules = self._rules_from(skeleton, np.zeros(len(skeleton), bool))
         seen = set[bytes]()
         for number in range(_COSTS_TRIED):
             mover = self._mover(cost)
@@ -207,25 +232,22 @@ class _RuleSearch:
                 found = Search(mover, most_leaves, work, progress).run(skeleton)
                 options.append(mover.scored(found, mover.all_rows()))
             nodes = min(options, key=lambda option: option.score).nodes
-            leaves = leaves_reached(nodes, self._searched.bins)
-            is_cleared = np.bincount(leaves, self._others - cost * self._cases, len(nodes)) > 0
+            is_cleared = self._verdicts_by_cost(nodes, cost)
             if nodes.tobytes() not in seen:
                 seen.add(nodes.tobytes())
-                trees += self._variants(nodes, is_cleared)
-            apparent = sum(judge.by_leaf(nodes)[0] @ is_cleared for judge in self._judges)
-            missed = self._real.by_leaf(nodes)[0] @ is_cleared
-            misses_too_many = bool(apparent > self._aim.most_apparent or missed > self._aim.most_missed)
+                rules += self._rules_from(nodes, is_cleared)
+            misses_too_many = self._misses_too_many(nodes, is_cleared)
             nearest[misses_too_many] = cost, nodes
             if len(nearest) == 2:
                 cost = math.sqrt(nearest[True][0] * nearest[False][0])
             else:
                 cost = cost * step if misses_too_many else cost / step
                 step *= _FIRST_STEP
-        distinct = {nodes.tobytes(): nodes for nodes in trees}.values()
-        rules = [self._judged(nodes) for nodes in distinct]
-        n_held = np.count_nonzero(skeleton[:, HELD])
-        keeping_all_held = [rule for rule in rules if np.count_nonzero(rule.nodes[:, HELD]) == n_held]
-        return max(keeping_all_held, key=lambda rule: rule.merit, default=None)
+        return self._shortened(max(rules, key=_merit), cost, n_leaves(skeleton)) if rules else None
+
+
+def _merit(rule: _Rule) -> float:
+    return rule.merit
 
 
 def _with_like_verdicts_joined(nodes: Ints, is_cleared: Flags) -> Ints:

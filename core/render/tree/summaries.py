@@ -12,7 +12,7 @@ from gainly.core.explain.held_out import HeldOut
 from gainly.core.i18n.messages import Message, in_context, msg, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import MEAN
-from gainly.core.render.palette import colours_of, rate_colour, verdict_colours
+from gainly.core.render.palette import FLAGGED_COLOUR, NEUTRAL, colours_of, rate_colour
 from gainly.core.support.arrays import Floats
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import EPSILON
@@ -282,11 +282,13 @@ class _Verdicts(_TwoClasses):
         return str(self.model.verdict(self.model.tree.prediction[nodes[0]]))
 
     def colour(self, nodes: Nodes) -> str:
-        flagged, cleared = verdict_colours(self.model)
-        return flagged if self.model.tree.prediction[nodes[0]] == self._label else cleared
+        return FLAGGED_COLOUR if self.model.tree.prediction[nodes[0]] == self._label else NEUTRAL
+
+    def _bar_colour(self, nodes: Nodes) -> str:
+        return FLAGGED_COLOUR
 
     def card_bar(self, nodes: Nodes) -> Bar:
-        return super().card_bar(nodes) if len(self.model.classes) == 2 else self.bar(nodes)
+        return self.bar(nodes)
 
     def detail(self, nodes: Nodes) -> Message:
         rows = self.rows_phrase(nodes)

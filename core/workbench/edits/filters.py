@@ -36,7 +36,7 @@ def _adding(recipe: Recipe, name: str, condition: str) -> Changes:
 
 
 def keeping_values(recipe: Recipe, name: str, values: Sequence[str]) -> Changes:
-    """The change that keeps only the rows with one of these values, in place of any that were named before."""
+    """The change that keeps only the rows with one of these values, in place of any named before."""
     if not values:
         raise GainlyError(msg("Choose at least one value to keep."))
     others = [pair for pair in recipe.rows.keep if pair[0] != name or not labels_in_step(pair[1])]

@@ -9,7 +9,7 @@ from gainly.core.recipe.schema import Recipe
 
 # Each purpose as the answer to "What is the tree for?", and as the verb between a table and its target
 PURPOSES = {"predict": msg("To predict"), "segments": msg("To find segments"), "catch": msg("To catch cases")}
-PURPOSE_VERBS = {"predict": msg("predicts"), "segments": msg("segments"), "catch": msg("screens for")}
+PURPOSE_VERBS = {"predict": msg("predicts"), "segments": msg("finds segments"), "catch": msg("catches cases")}
 FIRST_SHARE_TO_CATCH = 0.95
 
 

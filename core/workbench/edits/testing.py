@@ -42,7 +42,7 @@ def date_columns(table: Table) -> list[str]:
 
 
 def columns_of_few_values(result: Run) -> list[str]:
-    """The columns whose values could name the test rows. Those that are named like sites or years come first."""
+    """The columns whose values could name the test rows. Those named like sites or years come first."""
 
     def find() -> list[str]:
         recipe = result.recipe

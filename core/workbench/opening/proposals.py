@@ -37,7 +37,7 @@ RANKING: Changes = {
     ("evaluate", "metric"): "auc",
 }
 _COLUMNS_EXAMINED = 100
-# Segments are offered if the tree saves a smaller share of guessing's errors, and its rates span at least this.
+# Segments are offered if the tree saves few of guessing's errors, and yet its rates lie far apart.
 _FEW_ERRORS_SAVED = 0.2
 _WIDE_RATES = 0.25
 _LEAST_SHARE_OF_A_SEGMENT = 0.02  # of the rows. The rate of a smaller leaf is mostly chance.
@@ -139,7 +139,7 @@ def questions_on_cells(table: Table, recipe: Recipe) -> Iterator[Advice]:
 
 
 def _class_with_widest_rates(model: FittedModel) -> tuple[int, float, float]:
-    """Find the class whose rate differs most between sizeable leaves. Give it with its lowest and highest rate."""
+    """Find the class whose rate differs most between sizeable leaves, with its lowest and highest rate."""
     statistics = model.unweighted_statistics
     weights = statistics.sum(axis=1)
     is_sizeable = (model.tree.stop != 0) & (weights >= _LEAST_SHARE_OF_A_SEGMENT * weights[0])

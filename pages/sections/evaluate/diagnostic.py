@@ -25,7 +25,7 @@ _NO_COLUMN = ("none",)  # As a tuple, it equals no column's name.
 
 
 def show_table(scored: Scored) -> None:
-    """Show sensitivity, specificity, the predictive values and the likelihood ratios, given a class of interest."""
+    """Show sensitivity, specificity, predictive values and likelihood ratios for the class of interest."""
     frame = diagnostic_frame(scored)
     if frame is None:
         caption(msg("For sensitivity and specificity, choose a class of interest under More settings."))
@@ -71,10 +71,10 @@ def show_subgroups(viewed: ShownTree) -> None:
     if subgroups is None:
         caption(_why_no_subgroups(viewed))
         return
-    for message in subgroup_warnings(subgroups):
-        warning(message)
     frame = subgroups_frame(subgroups)
     with st.container(key="subgroups-table"):
         narrow_table(frame, {"subgroup": subgroups.column})
+    for message in subgroup_warnings(subgroups):
+        warning(message)
     caption(about_subgroups(subgroups))
     table_downloads("subgroups", frame, headings=HEADINGS)

@@ -131,7 +131,7 @@ def _marks_of_panel(viewed: ShownTree) -> Marks | None:
 
 
 def _shows_rates(model: FittedModel) -> bool:
-    """Whether the segments' rates take the matrix's place. With costs or a threshold, predictions matter too."""
+    """Whether the segments' rates take the matrix's place. With costs or a threshold, they do not."""
     is_for_segments = purpose_of(model.recipe) == "segments" and model.positive is not None
     return is_for_segments and model.tree.target.is_majority_vote
 
