@@ -11,6 +11,7 @@ from gainly.core.recipe.conditions import Condition, Equals, OrMissing, any_of, 
 from gainly.core.support.arrays import Flags
 
 _MOST_REASONS = 10  # A rule with more cannot be read aloud.
+_OR_IF = msg("; or if ")
 
 
 def _subtrees_that_flag(model: FittedModel) -> tuple[Flags, Flags]:
@@ -76,7 +77,7 @@ def rule_in_words(model: FittedModel) -> Message | None:
             "This tree has {count} reasons to flag a row, too many to read aloud. Try fewer leaves.",
             count=len(reasons),
         )
-    return msg("Flag a row if {reasons}. Clear the rest.", reasons=joined(reasons, msg("; or if ")))
+    return msg("Flag a row if {reasons}. Clear the rest.", reasons=joined(reasons, _OR_IF))
 
 
 def expectation_in_words(fitted: TrainingResult) -> Message | None:

@@ -17,7 +17,7 @@ from gainly.core.recipe.fields import NodePath
 from gainly.core.support.errors import GainlyError
 
 _BOUND = re.compile(r"\s*(<=|>=|≤|≥|<|>)(.+)")  # such as ">= 18"
-_BIN = re.compile(r"\(([^,]+),([^,]+)[\])]")  # such as "(1, 5]"
+_BIN = re.compile(r"(?:in )?\(([^,]+),([^,]+)[\])]")  # such as "(1, 5]"
 _PLAIN_SIGNS = {"≤": "<=", "≥": ">="}
 _OPEN_ENDS = ("-inf", "inf")
 

@@ -32,7 +32,7 @@ class NodeShares(NamedTuple):
 
 
 def node_shares(tree: Tree, unweighted: Floats, label: int, apparent: Floats | None = None) -> NodeShares:
-    """Measure a tree's nodes for the class at `label`. `unweighted` has their counts without class weights."""
+    """Measure the nodes for the class at `label`. `unweighted` has their counts before class weights."""
     is_leaf = tree.live & (tree.stop != 0) & (tree.weight >= EPSILON)
     rates = np.where(is_leaf, tree.statistics[:, label] / np.maximum(tree.weight, TINY), np.nan)
     others = unweighted.sum(axis=1) - unweighted[:, label]

@@ -20,6 +20,7 @@ _AMPLE_CASES = 1_000  # Once the folds have held out so many, the other folds ar
 # These two were chosen on the tables of benchmarks/tuning-tables.csv.
 USUAL_RATIO = 1.25  # of the unseen misses to the apparent ones
 _CASES_BEHIND_THE_USUAL_RATIO = 2.0  # It weighs as much as so many misses in the folds.
+_MOST_SLOPE_BELOW = 1.5
 _ROUNDS = 3  # of choosing the folds' cuts for what may be missed, and that from the cuts
 
 # It fits a tree to some rows of the table. It gives None if they lack the class to catch.
@@ -44,24 +45,27 @@ class Optimism:
     unseen: float = 0.0  # what they did miss on the held-out rows
     of_specificity: float = 0.0  # by how much the specificity fell on the held-out rows
 
-    @property
-    def _offset(self) -> float:
-        """A few misses that are added to the apparent ones, so that a ratio also exists without any."""
-        return _CASES_BEHIND_THE_USUAL_RATIO / max(self.n_cases, 1.0)
+    def _slope(self, is_above: bool) -> float:
+        """The unseen misses that go with one apparent miss, above or below the folds' own.
 
-    @property
-    def _ratio(self) -> float:
-        return (self.unseen + USUAL_RATIO * self._offset) / (self.apparent + self._offset)
+        It is their ratio, drawn towards the usual one. Below, it is capped: an overfitted tree misses many
+        cases even in the leaves that seem to have none, so clearing fewer leaves saves less than that.
+        """
+        prior = _CASES_BEHIND_THE_USUAL_RATIO / max(self.n_cases, 1.0)
+        ratio = (self.unseen + USUAL_RATIO * prior) / (self.apparent + prior)
+        return ratio if is_above else min(ratio, _MOST_SLOPE_BELOW)
 
     def expected_misses(self, apparent: float) -> float:
         """Estimate the share of unseen cases that a rule will miss, from the share that it seems to miss."""
-        return min(max((apparent + self._offset) * self._ratio - USUAL_RATIO * self._offset, 0.0), 1.0)
+        missed = self.unseen + (apparent - self.apparent) * self._slope(apparent > self.apparent)
+        return min(max(missed, 0.0), 1.0)
+
+    def most_apparent(self, most_missed: float) -> float:
+        """The share that a rule may seem to miss, if it is to miss at most this share of the unseen cases."""
+        return self.apparent + (most_missed - self.unseen) / self._slope(most_missed > self.unseen)
 
     def aim(self, label: str, most_missed: float) -> Aim:
-        """Give the aim under which a rule is expected to miss at most this share of the unseen cases."""
-        return Aim(
-            label, most_missed, (most_missed + USUAL_RATIO * self._offset) / self._ratio - self._offset
-        )
+        return Aim(label, most_missed, self.most_apparent(most_missed))
 
 
 def _effective_number(weights: Floats, counts: Floats | None) -> float:
@@ -146,5 +150,5 @@ def measured_optimism(
     optimism = Optimism(_effective_number(cases.without_class_weights, cases.counts))
     trials = [trial for trial in _trials(table, rows, target, label, fit_rule) if len(trial.missed) > 1]
     for _ in range(_ROUNDS if trials else 0):
-        optimism = _pooled(trials, optimism.n_cases, optimism.aim("", most_missed).most_apparent)
+        optimism = _pooled(trials, optimism.n_cases, optimism.most_apparent(most_missed))
     return optimism
