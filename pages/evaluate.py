@@ -15,7 +15,7 @@ from gainly.pages.frame.page import frame
 from gainly.pages.sections.evaluate import curves, diagnostic, matrix, trust
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.matrix import errors_view, matrix_view
-from gainly.pages.views.rule import show_rule, show_trade_off
+from gainly.pages.views.rule import show_expectation, show_rule, show_trade_off
 from gainly.pages.views.segments import show_segments
 from gainly.pages.views.weights import costs_and_weights, trade_off
 
@@ -71,16 +71,17 @@ with frame("evaluate") as viewed:
     elif part == "subgroups":
         diagnostic.show_subgroups(viewed)
     elif is_trade_off and viewed.run:
-        show_rule(viewed.model)
         show_trade_off(viewed.run, CHART_PIXELS)
+        show_expectation(viewed.run)
+        show_rule(viewed.model)
         if more := disclosure("costs and weights", msg("Costs of errors, and weights")):
             with more:
                 costs_and_weights(viewed.run)
     elif scored is None:
         caption(msg("Give the model a table with labels, and its scores appear here."))
     elif part == "diagnostic":
-        show_rule(viewed.model)
         diagnostic.show_table(scored)
+        show_rule(viewed.model)
     else:
         seen = msg("It has seen these rows, so new ones will be harder.")
         say(sentences(score_in_full(scored), seen if scored is viewed.scores.get("training") else None))

@@ -49,4 +49,7 @@ with frame("predict") as viewed:
             caption(sentences(msg("The tree was grown again on all the rows."), fixed))
     model = fit.model if fit else viewed.model
     section = {"row": one_row, "table": many_rows, "monitor": monitor}[part]
-    section.show(model, fit)
+    if part == "monitor" and viewed.run and viewed.run.is_test_hidden:
+        caption(msg("Monitoring scores the tree on other rows, so show the test scores first."))
+    else:
+        section.show(model, fit)

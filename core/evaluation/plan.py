@@ -73,8 +73,9 @@ def repeated_folds(rows: Ints, classes: Ints, evaluate: Evaluate, groups: RowGro
     return Folds(rows, np.array(numbers), evaluate.folds, leaves_one_out=evaluate.folds == len(rows))
 
 
-def can_leave_one_out(n_rows: int) -> bool:
-    return 1 < n_rows <= limits.STUDY_TREES.most and n_rows**2 <= limits.FOLD_ROWS.most
+def can_leave_one_out(n_rows: int, n_groups: int | None = None) -> bool:
+    n_folds = n_groups or n_rows
+    return 1 < n_folds <= limits.STUDY_TREES.most and n_folds * n_rows <= limits.FOLD_ROWS.most
 
 
 def _leave_one_out(rows: Ints, groups: RowGroups | None) -> SplitPlan:
@@ -152,9 +153,10 @@ def rows_by_value(table: Table, rows: Ints, recipe: Recipe, groups: RowGroups | 
             )
         )
     is_tested = np.logical_or.reduce(flags)
-    if is_tested.all():
+    lacks_value = is_missing(table.columns[name])[rows]
+    if (is_tested | lacks_value).all():
         raise GainlyError(
-            msg("Testing on every value of {column:q} leaves no row to train on. Choose fewer.", column=name)
+            msg("Testing on every value of {column:q} leaves none to train on. Choose fewer.", column=name)
         )
     source = plural(
         "the {count} row where {column} is {values}",
@@ -163,7 +165,7 @@ def rows_by_value(table: Table, rows: Ints, recipe: Recipe, groups: RowGroups | 
         column=name,
         values=Listing(tuple(values), _MOST_NAMED, msg(" or ")),
     )
-    warnings = _warnings_of_rows_without(name, int(is_missing(table.columns[name])[rows].sum()))
+    warnings = _warnings_of_rows_without(name, int(lacks_value.sum()))
     if groups and (n_parted := _count_parted_groups(groups, is_tested)):
         warning = plural(
             "{count} value of {column:q} has both training and test rows, "

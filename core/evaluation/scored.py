@@ -390,6 +390,10 @@ def scored_rows(
 ) -> Scored:
     """Pool predicted folds into the scored rows that suit the model's task. `source` names the rows."""
     kind = NumberPredictions if model.is_regression else Predictions
-    if folds[0].weights is not None:
+    if folds[0].weights is None:
+        source = marked_if_filtered(source, model.recipe)
+    elif model.recipe.rows.keep:
+        source = msg("{rows} (filtered and weighted)", rows=source)
+    else:
         source = msg("{rows} (weighted)", rows=source)
-    return kind(marked_if_filtered(source, model.recipe), table, model, tuple(folds), repeats, leaves_one_out)
+    return kind(source, table, model, tuple(folds), repeats, leaves_one_out)

@@ -35,6 +35,7 @@ from gainly.core.support.errors import GainlyError, no_such_column
 from gainly.core.support.tolerances import CART_TIE
 
 SEARCH_FOLDS = 10
+_FOLDS_FOR_RULES = 5  # Each rule is itself cross-validated, and so takes four fits.
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +183,10 @@ def learning_curves(
     shuffles: int,
     workers: Workers,
 ) -> Study:
-    """Train on a share of the table's rows and test on the rest. Every set of features gets the same rows."""
+    """Train on a share of the table's rows and test on the rest. Every set of features gets the same rows.
+
+    While the run's test is hidden, only its training rows are used.
+    """
     shares = sorted(set(shares))
     names = list(result.table.columns)
     if not feature_sets or not shares or not 0 < shares[0] <= shares[-1] < 1:
@@ -194,6 +198,8 @@ def learning_curves(
     widest = _with_only_features(result.recipe, names, all_features)
     table = with_all_derived(typed_table(result.sheet, typings_of(widest, names)), widest)
     rows = usable_rows(table, widest).rows
+    if result.is_test_hidden:
+        rows = np.intersect1d(rows, result.fit.dataset.rows)
     target = encode_target(feature_spec(widest, table, widest.target), table.columns[widest.target], rows)
     classes = target.outcomes.classes
     random = np.random.RandomState(widest.evaluate.seed)
@@ -251,7 +257,8 @@ def suggest(result: Run, workers: Workers) -> Study:
     changes = result.fit.learner.settings_to_try(
         result.fit.grown.tree, len(result.fit.dataset.rows), result.recipe.ranks
     )
-    scores, source = cross_validated(result, changes, SEARCH_FOLDS, workers)
+    folds = _FOLDS_FOR_RULES if result.recipe.sensitivity else SEARCH_FOLDS
+    scores, source = cross_validated(result, changes, folds, workers)
     values_tried = {}
     for key in SWEEPABLE:
         if any(change.get(("tree", key)) is not None for change in changes):

@@ -13,6 +13,7 @@ import pandas as pd
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.sampling import group_codes
 from gainly.core.reading.table import Table
+from gainly.core.recipe.schema import changed
 from gainly.core.support.arrays import Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TINY
@@ -74,6 +75,13 @@ class Sample:
     @classmethod
     def of(cls, table: Table, model: FittedModel, rows: Ints, weights: Floats | None) -> "Sample":
         recipe = model.recipe
+        if (
+            recipe.evaluate.held_out_by is not None
+            and recipe.evaluate.held_out_by == recipe.evaluate.group_by
+        ):
+            recipe = changed(
+                recipe, {("evaluate", "group_by"): None}
+            )  # The figures are about the named groups.
         groups = group_codes(table, recipe, [feature.name for feature in model.features], rows)
         are_counts = weights is not None and recipe.weights_are_counts
         if are_counts and recipe.weight is not None:  # Counts stand as they are, even if they are scaled.

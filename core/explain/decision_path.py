@@ -17,10 +17,11 @@ from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, cle
 from gainly.core.reading.column_types import DATE, DURATION
 from gainly.core.reading.numbers import INFINITIES
 from gainly.core.reading.table import Table
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import parse_duration
-from gainly.core.values.numbers import exact_percent
+from gainly.core.values.numbers import exact_percent, percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,4 +133,11 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     prediction = model.shown(routes.predicted[0])
     if model.caught_class is not None:
         prediction = msg("{label} ({verdict})", label=prediction, verdict=model.verdict(routes.predicted[0]))
+    elif (
+        purpose_of(model.recipe) == "segments"
+        and model.positive is not None
+        and model.tree.target.is_majority_vote
+    ):
+        chance = percent(routes.shares[0, model.positive])
+        prediction = msg("a chance of {share} of {label:q}", share=chance, label=model.shown(model.positive))
     return DecisionPath(prediction, routes.shares[0], visited, end, reason)

@@ -43,8 +43,11 @@ def _with_interval(figure: Figure, metric: Metric = SENSITIVITY) -> Message:
     return msg("{value} ({low} to {high})", value=value, low=low, high=high)
 
 
-def diagnostic_frame(scored: Scored) -> pd.DataFrame | None:
-    """Lay out the six figures with their intervals and meanings. Without a class of interest, give None."""
+def diagnostic_frame(scored: Scored, in_numbers: bool = False) -> pd.DataFrame | None:
+    """Lay out the six figures with their intervals and meanings. Without a class of interest, give None.
+
+    `in_numbers`, it has each figure and the ends of its interval as numbers, for a spreadsheet.
+    """
     table = diagnostic_table(scored)
     if table is None:
         return None
@@ -67,6 +70,9 @@ def diagnostic_frame(scored: Scored) -> pd.DataFrame | None:
             msg("Being cleared multiplies the odds of a case by this"),
         ),
     }
+    if in_numbers:
+        numbers = [(name, *figure[:3]) for name, (figure, _) in (shares | ratios).items()]
+        return pd.DataFrame(numbers, columns=["measure", "value", "low", "high"]).replace(math.inf, math.nan)
     lines = []
     for figures, write in ((shares, _share_text), (ratios, _ratio_text)):
         for name, (figure, meaning) in figures.items():
@@ -104,19 +110,28 @@ def diagnostic_line(scored: Scored) -> Message | None:
     return joined(figures, msg("; "))
 
 
-def subgroups_frame(subgroups: Subgroups) -> pd.DataFrame:
-    """Lay out the subgroups, a line each, with every figure beside its interval."""
+def _figures_of(scored: Scored) -> dict[str, tuple[Figure, Metric]]:
+    """The figures to list for a subgroup, by their keys, each with a metric that can write it."""
+    figures = {_KEYS[metric]: (figure, metric) for metric, figure in compared_figures(scored)}
+    table = diagnostic_table(scored)
+    if table and purpose_of(scored.model.recipe) != "segments":
+        figures |= {"ppv": (table.ppv, SENSITIVITY), "npv": (table.npv, SENSITIVITY)}
+    return figures
+
+
+def subgroups_frame(subgroups: Subgroups, in_numbers: bool = False) -> pd.DataFrame:
+    """Lay out the subgroups, a line each. `in_numbers`, a figure and its interval take three columns."""
     lines = []
     for subgroup in subgroups.members:
         scored = subgroup.scored
         line: dict[str, object] = {"subgroup": subgroup.name, "rows": subgroup.n_rows}
-        table = diagnostic_table(scored)
-        if table:
-            is_case = scored.actual == scored.model.positive
-            line["cases"] = int(is_case.sum()) // scored.repeats
-        line |= {_KEYS[metric]: _with_interval(figure, metric) for metric, figure in compared_figures(scored)}
-        if table and purpose_of(scored.model.recipe) != "segments":
-            line |= {"ppv": _with_interval(table.ppv), "npv": _with_interval(table.npv)}
+        if diagnostic_table(scored):
+            line["cases"] = int((scored.actual == scored.model.positive).sum()) // scored.repeats
+        for key, (figure, metric) in _figures_of(scored).items():
+            if in_numbers:
+                line |= {key: figure.value, f"{key}_low": figure.low, f"{key}_high": figure.high}
+            else:
+                line[key] = _with_interval(figure, metric)
         lines.append(line)
     return pd.DataFrame(lines)
 
@@ -182,9 +197,8 @@ def about_subgroups(subgroups: Subgroups) -> Message:
     """Say which rows the subgroups count and, where `subgroup_warnings` has nothing, that none stands out."""
     scored = subgroups.members[0].scored
     counted = msg(
-        "The subgroups divide {rows} by {column:q}. The brackets hold 95% intervals.",
+        "Together, the subgroups hold {rows}. The brackets give 95% intervals.",
         rows=scored.source,
-        column=subgroups.column,
     )
     unlisted = plural(
         "{count} rarer value is not listed.", "{count} rarer values are not listed.", subgroups.n_unlisted

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gainly.core.explain.rules import Conditions, Rules
-from gainly.core.i18n.messages import Message, joined, msg, sentences
+from gainly.core.i18n.messages import Listing, Message, joined, msg, sentences
 from gainly.core.learners.screening.notes import expected_figures
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
@@ -60,9 +60,31 @@ def reasons_to_flag(model: FittedModel) -> list[Conditions]:
 
 def reasons_in_words(model: FittedModel) -> list[Message]:
     """Write each of the `reasons_to_flag` as a clause, such as "age is over 60 and pain is typical"."""
-    rules = Rules(model, in_full=True)
+    rules = Rules(model, in_full=True, with_new_values=model.by_name)
     # The comma keeps "and" apart from an "or" within a condition.
     return [joined(rules.clauses(conditions), msg(", and ")) for conditions in reasons_to_flag(model)]
+
+
+def limits_of_the_words(model: FittedModel) -> Message | None:
+    """Name the columns for whose missing values the rule in words does not hold, if there are any."""
+    tree = model.tree
+    sharing = set(tree.column[(tree.stop == 0) & (tree.missing < 0)].tolist())
+    names = []
+    for column in tree.tested_columns:
+        feature = model.features[column]
+        if feature.fill is not None or column in sharing or feature.name not in model.incomplete:
+            names.append(feature.title)
+    limit = msg(
+        "These words hold only for rows that have a value for {columns:q}. Let Gainly predict any other row.",
+        columns=Listing(tuple(names), None),
+    )
+    return limit if names else None
+
+
+def short_reasons(model: FittedModel) -> list[Message]:
+    """The `reasons_in_words`, if the rule clears some rows and can be read aloud. Otherwise none."""
+    reasons = reasons_in_words(model) if model.flags_from else []
+    return reasons if len(reasons) <= _MOST_REASONS else []
 
 
 def rule_in_words(model: FittedModel) -> Message | None:
@@ -77,7 +99,8 @@ def rule_in_words(model: FittedModel) -> Message | None:
             "This tree has {count} reasons to flag a row, too many to read aloud. Try fewer leaves.",
             count=len(reasons),
         )
-    return msg("Flag a row if {reasons}. Clear the rest.", reasons=joined(reasons, _OR_IF))
+    rule = msg("Flag a row if {reasons}. Clear the rest.", reasons=joined(reasons, _OR_IF))
+    return sentences(rule, limits_of_the_words(model))
 
 
 def expectation_in_words(fitted: TrainingResult) -> Message | None:

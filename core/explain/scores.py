@@ -8,7 +8,7 @@ import pandas as pd
 from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.diagnostics import confusion, kappa, rare_class, rates
 from gainly.core.evaluation.intervals import accuracy_interval, interval
-from gainly.core.evaluation.metrics import ACCURACY, METRICS, NO_RANKING, SENSITIVITY, SPECIFICITY
+from gainly.core.evaluation.metrics import ACCURACY, METRICS, NO_RANKING, SENSITIVITY, SPECIFICITY, Metric
 from gainly.core.evaluation.run import TUNED_ON_TEST
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.explain.segments import segments
@@ -190,20 +190,32 @@ def _errors_in_full(scored: NumberPredictions) -> Message:
     return sentences(figures, rmse_interval, interval_basis_note(scored), explained)
 
 
+def _with_its_interval(metric: Metric, value: float, low: float, high: float) -> Message:
+    return msg(
+        "The {measure} is {value} (95% interval {low} to {high}).",
+        measure=metric.name,
+        value=metric.write(value),
+        low=metric.write(low),
+        high=metric.write(high),
+    )
+
+
 def _chosen_metric_in_full(scored: Predictions) -> Message | None:
     """Give the score by the recipe's metric, with its interval. If that metric is accuracy, give None."""
-    if scored.metric in (ACCURACY, SPECIFICITY):  # The diagnostic table has the second.
+    if scored.metric is ACCURACY:
         return None
     if math.isnan(scored.score) and scored.leaves_one_out:
         return NO_RANKING
-    low, high = interval(scored)
-    return msg(
-        "The {measure} is {value} (95% interval {low} to {high}).",
-        measure=scored.metric.name,
-        value=scored.metric.write(scored.score),
-        low=scored.metric.write(low),
-        high=scored.metric.write(high),
-    )
+    return _with_its_interval(scored.metric, scored.score, *interval(scored))
+
+
+def _rule_in_full(scored: Predictions) -> Message | None:
+    """Give a rule's sensitivity and specificity with their intervals. For any other tree, give None."""
+    table = diagnostic_table(scored) if scored.model.recipe.sensitivity else None
+    if table is None:
+        return None
+    figures = ((SENSITIVITY, table.sensitivity), (SPECIFICITY, table.specificity))
+    return sentences(*(_with_its_interval(metric, *figure[:3]) for metric, figure in figures))
 
 
 def score_in_full(scored: Scored) -> Message:
@@ -226,6 +238,9 @@ def score_in_full(scored: Scored) -> Message:
     beyond_chance = None
     if not math.isnan(agreement):
         beyond_chance = msg("Kappa, the agreement beyond chance, is {kappa:.3f}.", kappa=agreement)
+    if of_a_rule := _rule_in_full(scored):  # Accuracy and kappa would misjudge it.
+        rows = msg("The figures count {rows}.", rows=scored.source)
+        return sentences(of_a_rule, rows, interval_basis_note(scored), cost, repeats_note(scored))
     return sentences(
         accuracy,
         _chosen_metric_in_full(scored),

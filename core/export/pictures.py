@@ -22,6 +22,7 @@ from gainly.core.render.tree.left_to_right import LeftToRight
 from gainly.core.render.tree.summaries import summaries_of
 from gainly.core.render.tree.unfolding import Folding, unfolded
 from gainly.core.support.errors import GainlyError
+from gainly.core.values.numbers import exact_percent
 
 STYLES = {"colour": msg("Colour"), "print": msg("Black and white")}
 SIZES = {"slide": msg("Slide"), "page": msg("Page")}
@@ -100,11 +101,14 @@ class PictureOptions:
 
     def captions(self, model: FittedModel) -> Captions:
         test_rows = msg("The test figures are for {rows}.", rows=self.test.source) if self.test else None
+        aim = None
+        if wanted := model.recipe.sensitivity:
+            aim = msg("The rule is set to catch {share} of new cases.", share=exact_percent(wanted.at_least))
         return Captions(
             title=str(usual_title(model)) if self.title is None else self.title.strip(),
             legend=legend(model, usual_rate(model)),
             legend_title=str(msg("{target}:", target=model.target.title)),
-            notes=str(sentences(self.rows_counted(model), test_rows, where_unnamed_values_go(model))),
+            notes=str(sentences(aim, self.rows_counted(model), test_rows, where_unnamed_values_go(model))),
         )
 
 

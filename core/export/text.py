@@ -3,16 +3,17 @@
 import math
 import re
 
-from gainly.core.explain.flagging import reasons_in_words
+from gainly.core.explain.flagging import limits_of_the_words, reasons_in_words
 from gainly.core.explain.rules import Rule, as_texts, by_title, members_of_groups, rules
 from gainly.core.i18n.messages import Listing, Message, exact_rows_phrase, joined, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import branch_text
 from gainly.core.preparing.features import CategoryFeature
 from gainly.core.recipe.conditions import Equals
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.recipe.row_conditions import filter_in_words
 from gainly.core.support.tolerances import EPSILON
-from gainly.core.values.numbers import weight_text
+from gainly.core.values.numbers import percent, weight_text
 
 _DEEPEST_INDENT = 60  # levels. A deeper node is indented no further, and shows its depth as a number.
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -54,6 +55,10 @@ def _rule_line(model: FittedModel, rule: Rule) -> Message:
     figures = [exact_rows_phrase(rule.rows), msg("coverage {share:.1%}", share=rule.coverage)]
     if not math.isnan(rule.error):
         figures.append(model.error_text(rule.error))
+        if model.positive is not None and purpose_of(model.recipe) != "predict":
+            statistics = model.unweighted_statistics[rule.node]
+            rate = percent(statistics[model.positive] / statistics.sum())
+            figures.append(msg("{share} {label:q}", share=rate, label=model.written(model.positive)))
     outcome = Equals(rule.prediction).as_text(model.target.title)
     if not rule.conditions:
         return msg("ALWAYS {outcome}  [{figures}]", outcome=outcome, figures=figures)
@@ -89,6 +94,7 @@ def rules_text(model: FittedModel) -> str:
     lines = [_rule_line(model, rule) for rule in rules(model)]
     if model.flags_from:
         lines += [msg("FLAG IF {reason}", reason=reason) for reason in reasons_in_words(model)]
+        lines += filter(None, [limits_of_the_words(model)])
     if model.recipe.rows.keep:
         lines.append(msg("LEARNED WHERE {filter}", filter=filter_in_words(model.recipe.rows.keep)))
     lines += group_definitions(model)

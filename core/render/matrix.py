@@ -8,7 +8,7 @@ from gainly.core.evaluation.diagnostics import confusion
 from gainly.core.evaluation.scored import Predictions
 from gainly.core.explain.scores import repeats_note
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.models.fitted import FLAGGED
+from gainly.core.models.fitted import CLEARED, FLAGGED
 from gainly.core.reading.column_types import natural_order
 
 _MOST_CLASSES = 40
@@ -65,6 +65,7 @@ def drawn_matrix(scored: Predictions) -> Matrix:
         answers = list(map(model.verdict, order))
     elif model.caught_class is not None:
         answers = [
-            FLAGGED if k == model.caught_class else label for k, label in zip(order, labels, strict=True)
+            FLAGGED if k == model.caught_class else msg("{label} ({verdict})", label=CLEARED, verdict=label)
+            for k, label in zip(order, labels, strict=True)
         ]
     return Matrix(labels, answers, rows, caption)

@@ -14,11 +14,13 @@ from gainly.core.preparing.filters import filter_note
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.first_tree import choosing_algorithm
 from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
 from gainly.core.workbench.edits.purpose import PURPOSES
 from gainly.core.workbench.edits.table import with_task
 from gainly.core.workbench.guesses.reviewing import is_header_in_question
 from gainly.core.workbench.guesses.target import guesses_of_regression
+from gainly.core.workbench.opening.proposals import RANKING
 from gainly.core.workbench.opening.quick_tree import is_quick, without_quick_settings
 from gainly.core.workbench.shown_tree import OpenedModel
 from gainly.pages.controls.text import caption, notice, say, warning
@@ -143,6 +145,16 @@ def _say_if_everyone_is_flagged(result: Run) -> None:
     show_advice("search for a rule", advice)
 
 
+def _offer_to_search_for_segments(result: Run) -> None:
+    """If pruning has left no segments, offer the algorithm that looks for rates."""
+    params = result.recipe.tree
+    is_pruned_away = result.model.tree.n_leaves == 1 and result.fit.grown.tree.n_leaves > 1
+    if purpose_of(result.recipe) == "segments" and result.fit.learner.prunes and is_pruned_away:
+        message = msg("Pruning has removed every split. Compact also keeps those that change only a rate.")
+        changes = choosing_algorithm(params, "compact") | RANKING
+        show_advice("search for segments", Advice(message, msg("Search with Compact"), changes), notice)
+
+
 def _show_filter(result: Run) -> None:
     """If a filter is on, say so on every page, and offer to remove it."""
     if note := filter_note(result.recipe):
@@ -177,6 +189,7 @@ def table_messages() -> None:
     _explain_a_new_regression()
     _say_if_nothing_is_found(current.run)
     _say_if_everyone_is_flagged(current.run)
+    _offer_to_search_for_segments(current.run)
     _show_filter(current.run)
     _say_if_test_is_hidden(current.run)
     if not current.sample and is_quick(current.run.recipe.tree):

@@ -6,9 +6,13 @@ import streamlit as st
 
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.trade_off import Level, trade_off, trade_off_basis
-from gainly.core.explain.flagging import expectation_in_words, rule_in_words
-from gainly.core.explain.unnamed_values import where_unnamed_values_go
-from gainly.core.i18n.messages import msg, sentences
+from gainly.core.explain.flagging import (
+    expectation_in_words,
+    limits_of_the_words,
+    rule_in_words,
+    short_reasons,
+)
+from gainly.core.i18n.messages import msg
 from gainly.core.learners.screening.notes import expected_figures
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.purpose_charts import trade_off_chart
@@ -22,10 +26,15 @@ _MOST_CELLS_UNASKED = 150_000  # On a larger table the chart takes long, so a bu
 
 
 def show_rule(model: FittedModel) -> None:
-    """Show the rule as one sentence."""
-    if rule := rule_in_words(model):
+    """Show the rule in words, with a line for each reason to flag a row."""
+    if reasons := short_reasons(model):
         with st.container(key="rule-in-words"):
-            say(rule)
+            say(msg("Flag a row if any of these holds, and clear the rest."))
+            st.markdown("\n".join(f"- {escaped(reason)}" for reason in reasons))
+            if limit := limits_of_the_words(model):
+                say(limit)
+    elif rule := rule_in_words(model):
+        say(rule)
 
 
 def offer_to_join_leaves(model: FittedModel) -> None:
@@ -80,7 +89,12 @@ def show_trade_off(result: Run, chart_height: int) -> None:
         caption(
             msg(
                 "Each bar is the share of the other rows that would be flagged in vain. "
-                "Click one to choose it. The test rows play no part."
+                "Click one to choose it."
             )
         )
-    caption(sentences(expectation_in_words(result.fit), where_unnamed_values_go(result.model)))
+
+
+def show_expectation(result: Run) -> None:
+    """Say what the rule should do on unseen rows, by the training rows alone."""
+    if expectation := expectation_in_words(result.fit):
+        caption(expectation)

@@ -172,7 +172,8 @@ def _lay_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: 
 
 
 def _shows_tests(look: Look) -> bool:
-    return look.shows_tests or workspace().pages.drawing.split_tests
+    is_asked = look.shows_tests or workspace().pages.drawing.split_tests
+    return is_asked and not workspace().run.is_test_hidden
 
 
 def _mark_cards(cards: Sequence[Card], model: FittedModel, look: Look) -> None:

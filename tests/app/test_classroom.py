@@ -124,6 +124,8 @@ VALUES = [
     "costs",
     "rows",
     "columns",
+    "filter",
+    "subgroups",
     "derived",
     "reading",
     "files",

@@ -266,7 +266,7 @@ def test_with_a_rare_class_the_scores_lead_with_auc_or_else_with_recall():
     rows = "".join(f"{i % 50},{'fraud' if i % 50 == 0 or i % 101 == 0 else 'fine'}\n" for i in range(2000))
     screen = Screen().upload("Your table", "rare.csv", f"x,y\n{rows}".encode())
     assert next(iter(screen.scores)) == "Test AUC"
-    screen.set("Evaluation metric", "accuracy")
+    screen.set("What is the tree for?", "predict")
     assert list(screen.scores) == ["Recall of “fraud”", "Precision for “fraud”", "Test accuracy", "Leaves"]
     assert "Accuracy misleads here: never predicting it would get 97.0%" in screen.words
 

@@ -25,13 +25,18 @@ def test_from_one_file_of_four_hospitals_to_a_validated_rule():
     for page in ("explore", "evaluate", "compare"):
         assert "Porto or Turin" not in screen.go(page).words
         assert "The test scores are hidden" in screen.words and "A filter keeps only" in screen.words
+    assert (
+        "could be noise"
+        not in screen.go("evaluate").set("Part of the evaluation", "trust").set("Question", "splits").words
+    )
+    screen.set("Part of the evaluation", "diagnostic")
     n_tested = ((table.age >= 18) & table.hospital.isin(["Porto", "Turin"])).sum()
     screen.go("evaluate").click("Show them")
     assert (
         f"On the {n_tested} rows where hospital is Porto or Turin (filtered), the rule catches"
         in screen.words
     )
-    assert "Flag a row if " in screen.words
+    assert "Flag a row if any of these holds" in screen.words
     screen.set("Part of the evaluation", "subgroups").set(
         "Give the test figures for each value of", "hospital"
     )

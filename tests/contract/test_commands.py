@@ -55,6 +55,7 @@ def test_train_as_json_and_refitted(tmp_path):
     released = {"nodes": 27, "splits": 9, "leaves": 18, "warnings": []}
     released |= {"train": {"correct": 656, "total": 810}, "test": {"correct": 67, "total": 81}}
     assert found["test"].pop("interval") == [0.730539, 0.894156]
+    del found["test"]["diagnostic"], found["test"]["likelihood_ratios"]  # These keys came after the release.
     assert {key: found[key] for key in released} == released
     assert json.loads((tmp_path / "m.json").read_text("utf-8"))["nodes"][0]["weight"] == 891
 

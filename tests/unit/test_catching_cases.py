@@ -242,3 +242,19 @@ def test_a_handful_of_cases_gives_a_rule_and_a_warning(n_cases):
     result = run_on(table, evaluate={"method": "cross_validation", "folds": 3})
     assert diagnostic_table(result.train).sensitivity.value == 1
     assert any("far fewer" in str(note) or "flagging everyone" in str(note) for note in result.messages)
+
+
+def test_the_words_say_where_new_values_go_and_for_which_rows_they_do_not_hold():
+    lines = "".join(
+        f"{pain},{state}\n" * count for pain, state, count in [("severe", "CAD", 90), ("mild", "no", 30)]
+    )
+    result = trained("pain,diagnosis\n" + lines, tree={"algorithm": "cart"}, **catching())
+    assert str(rule_in_words(result.model)) == (
+        "Flag a row if pain is severe or a new value. Clear the rest. "
+        "These words hold only for rows that have a value for “pain”. Let Gainly predict any other row."
+    )
+    with_gaps = trained("pain,diagnosis\n" + lines + "?,CAD\n" * 20, tree=COMPACT, **catching())
+    assert (
+        str(rule_in_words(with_gaps.model))
+        == "Flag a row if pain is missing or severe or a new value. Clear the rest."
+    )

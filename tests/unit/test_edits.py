@@ -180,7 +180,7 @@ class Editing(RuleBasedStateMachine):
             {("tree", key): None if parameter.stops and value == parameter.off else value}, {("tree", key)}
         )
 
-    @rule(method=st.sampled_from(sorted(TEST_METHODS.keys() - {"latest_rows", "leave_one_out"})))
+    @rule(method=st.sampled_from(sorted(TEST_METHODS.keys() - {"latest_rows", "leave_one_out", "by_value"})))
     def choose_the_test(self, method):
         result = self.workspace.run
         changes = choosing_test_method(result, method)

@@ -9,8 +9,11 @@ from public import gainly
 from tabs import CACHE
 
 from gainly.core import Recipe, train
+from gainly.core.evaluation.assessing.assessment import assess
+from gainly.core.evaluation.intervals import interval
 from gainly.core.evaluation.monitoring import monitor
 from gainly.core.evaluation.run import Setup
+from gainly.core.evaluation.trials import Workers
 from gainly.core.export.report import html_report
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.schema import changed
@@ -141,7 +144,8 @@ def test_named_values_are_tested_on_and_their_column_is_no_feature():
     ("values", "by", "cause"),
     [
         (["Oslo", "Olso"], "hospital", "No row in use has “Olso”"),
-        (["male", "female"], "sex", "leaves no row to train on"),
+        (["male", "female"], "sex", "leaves none to train on"),
+        (["typical", "atypical", "none"], "pain", "leaves none to train on"),
         ([], "sex", "at least one of its values"),
         (["CAD"], "diagnosis", "cannot name the test rows"),
     ],
@@ -195,4 +199,24 @@ def test_hidden_test_scores_reach_no_run_pin_note_or_report():
     assert all(shows_the_test())
     workspace.update_table_state(hides_test=True)
     assert not any(shows_the_test())
+    assert assess(workspace.run, Workers(), ["splits", "forest"]).splits is None
     assert len(workspace.run.fit.dataset.rows) == 2100
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_four_hospitals_as_groups_hide_no_real_split_and_prove_no_false_one():
+    tree = {"algorithm": "compact", "objective": "overall", "simplest": True, "max_leaves": 6}
+    recipe = Recipe(target="diagnosis", tree=tree, evaluate={"group_by": "hospital"})
+    assert train(patients(800), recipe).apply(patients(800)).nunique() >= 4
+    n_leaves = []
+    for seed in range(10):  # Only the hospitals differ, both in their rate and in their patients' age.
+        table = patients(400, seed)
+        shift = table.hospital.map({"Leeds": 0, "Oslo": 1, "Porto": 2, "Turin": 3})
+        is_case = np.random.RandomState(seed + 100).rand(400) < 0.2 + 0.15 * shift
+        table = table.assign(age=table.age + 20 * shift, diagnosis=is_case)
+        n_leaves.append(train(table, recipe).apply(table).nunique())
+    assert n_leaves.count(1) >= 9
+
+
+def test_named_sites_that_are_also_the_groups_have_the_interval_of_their_rows():
+    assert interval(by_value("Oslo", group_by="hospital").test) == interval(by_value("Oslo").test)

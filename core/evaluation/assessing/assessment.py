@@ -49,7 +49,9 @@ def assess(result: Run, workers: Workers, parts: Collection[str] = PARTS) -> Ass
         parts,
         yardsticks,
         stability(result, workers) if "stability" in parts else None,
-        split_tests(result, progress=workers.progress) if "splits" in parts else None,
+        split_tests(result, progress=workers.progress)
+        if "splits" in parts and not result.is_test_hidden
+        else None,
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.evaluation.assessing.stability import counterpart, split_column_at
-from gainly.core.evaluation.run import Run, run
+from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run, run
 from gainly.core.evaluation.scored import Predictions, Scored
 from gainly.core.evaluation.uncertainty import Z_95, Sample, critical_t, p_of_t, wilson_interval
 from gainly.core.i18n.messages import Message
@@ -178,6 +178,8 @@ def split_tests(result: Run, cache: StageCache = NO_CACHE, progress: Progress = 
     Under cross-validation, or without test rows, the tree has learned every row. A proxy tree is then grown
     with some rows held out, and a split is tested where the proxy asks about the same column.
     """
+    if result.is_test_hidden:  # A proxy would be tested on some of the hidden rows.
+        raise GainlyError(TEST_IS_HIDDEN)
     model = result.model
     test = result.test
     if test and len(test.folds) == 1:

@@ -25,7 +25,7 @@ from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
-from gainly.core.support.tolerances import TINY
+from gainly.core.support.tolerances import TIE, TINY
 
 # These were chosen on simulated tables, and on those of benchmarks/tuning-tables.csv.
 # The chance that noise passes for a split. It may be higher once the columns are known to predict something.
@@ -37,6 +37,7 @@ _MORE_TO_FIND = 2.3
 _ALL_FOUND = 0.3
 _INDEPENDENT_CUTS = 10  # Neighbouring cut points make much the same split, so a number counts as so many.
 _MOST_VALUES_COUNTED = 200  # of a category. The count of its subsets would soon overflow.
+_FEW_GROUPS = 30  # G groups can show at most √G standard errors, and a split needs about 4.
 _CLASSES_TESTED = 3  # at each split: those whose shares differ most between its sides
 
 
@@ -52,7 +53,7 @@ def _sums_by_unit(outcomes: Outcomes, amounts: Floats) -> Floats:
     return weighted if outcomes.counts is None else weighted / np.sqrt(outcomes.counts)
 
 
-def _difference_in_standard_errors(outcomes: Outcomes, values: Floats, is_first_side: Flags) -> float:
+def _difference_in_standard_errors(outcomes: Outcomes, values: Floats, is_first_side: Floats) -> float:
     """Measure how far the mean of `values` differs between the two sides of a split, by a score test.
 
     Of two estimates of the variance, the larger counts. The pooled one is misled by a few extreme rows on a
@@ -70,6 +71,30 @@ def _difference_in_standard_errors(outcomes: Outcomes, values: Floats, is_first_
     return abs(float(weights @ (sides * residuals))) / math.sqrt(max(pooled, sandwich, TINY))
 
 
+def _has_few_groups(outcomes: Outcomes) -> bool:
+    """Whether the rows are kept together in too few groups, such as hospitals, to prove anything."""
+    return outcomes.groups is not None and len(pd.unique(outcomes.groups)) <= _FEW_GROUPS
+
+
+def _within_cells(values: Floats, cells: Ints, weights: Floats) -> Floats:
+    """Take from each row's value the mean of its cell. The cells are numbered from 0, without gaps."""
+    return np.asarray(values - (np.bincount(cells, weights * values) / np.bincount(cells, weights))[cells])
+
+
+def _strength_of_split(outcomes: Outcomes, values: Floats, is_first_side: Flags, by_rows_too: bool) -> float:
+    """Measure a split by its groups or, `by_rows_too`, by the rows within each group if that shows more."""
+    sides = is_first_side.astype(np.float64)
+    strength = _difference_in_standard_errors(outcomes, values, sides)
+    if not by_rows_too or outcomes.groups is None:
+        return strength
+    groups = pd.factorize(outcomes.groups)[0]
+    weights = outcomes.without_class_weights
+    values, sides = (_within_cells(part, groups, weights) for part in (values, sides))
+    if np.abs(sides).max() < TIE or np.abs(values).max() <= TIE * np.abs(outcomes.values).max():
+        return strength  # No group has rows on both sides, or rows that differ.
+    return max(strength, _difference_in_standard_errors(replace(outcomes, groups=None), values, sides))
+
+
 def _values_to_test(tree: Tree, node: int, outcomes: Outcomes) -> list[Floats]:
     """List what a split may tell apart: the rows' numbers, or whether they have each of a few classes."""
     if outcomes.numbers is not None:
@@ -83,6 +108,7 @@ def _values_to_test(tree: Tree, node: int, outcomes: Outcomes) -> list[Floats]:
 def _strengths(tree: Tree, outcomes: Outcomes, leaves: Ints) -> Floats:
     """Give each split the standard errors by which its sides differ. `leaves` holds each row's leaf."""
     strengths = np.zeros(len(tree))
+    has_few_groups = _has_few_groups(outcomes)
     for node in np.flatnonzero(tree.branches).tolist():
         is_here = tree.subtrees([node])[leaves]
         if not is_here.any():  # Only a forced split can be empty.
@@ -90,7 +116,7 @@ def _strengths(tree: Tree, outcomes: Outcomes, leaves: Ints) -> Floats:
         here = outcomes[is_here]
         is_first_side = tree.subtrees([tree.children(node)[0]])[leaves[is_here]]
         strengths[node] = max(
-            _difference_in_standard_errors(here, values, is_first_side)
+            _strength_of_split(here, values, is_first_side, has_few_groups)
             for values in _values_to_test(tree, node, here)
         )
     return strengths
@@ -115,17 +141,17 @@ def _left_to_find(fitted: CrossFitted, leaves: Ints) -> float:
     `leaves` holds the leaf of each row that they predicted. Rows are compared only within one fold, since
     each fold has models of its own.
     """
+    outcomes = fitted.outcomes
     cells = pd.factorize(leaves * fitted.n_folds + fitted.folds)[0]
-    weights = fitted.outcomes.without_class_weights
-    cell_weights = np.bincount(cells, weights)
-
-    def within_cells(values: Floats) -> Floats:
-        return np.asarray(values - (np.bincount(cells, weights * values) / cell_weights)[cells])
-
+    if outcomes.groups is not None and _has_few_groups(outcomes):  # Their rows are compared within each.
+        groups = pd.factorize(outcomes.groups)[0]
+        cells = pd.factorize(cells * _FEW_GROUPS + groups)[0]
+        outcomes = replace(outcomes, groups=None)
+    weights = outcomes.without_class_weights
     agreement = np.zeros(len(cells))
     for actual, opinion in zip(fitted.actual.T, fitted.opinions.T, strict=True):
-        agreement += within_cells(actual) * within_cells(opinion)
-    variance = np.square(_sums_by_unit(fitted.outcomes, agreement)).sum()
+        agreement += _within_cells(actual, cells, weights) * _within_cells(opinion, cells, weights)
+    variance = np.square(_sums_by_unit(outcomes, agreement)).sum()
     return float(weights @ agreement) / math.sqrt(max(variance, TINY))
 
 

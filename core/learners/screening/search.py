@@ -199,7 +199,7 @@ class _RuleSearch:
             nodes, is_cleared, self.binned.problem, self._judges, self._real, self._aim
         )
         rules = [self._judged(tree) for tree in (nodes, moved) if tree is not None]
-        n_held = np.count_nonzero(nodes[:, HELD])
+        n_held = sum(node.is_forced or node.column >= 0 for node in self.held)
         return [rule for rule in rules if np.count_nonzero(rule.nodes[:, HELD]) == n_held]
 
     def _shortened(self, best: _Rule, cost: float, fewest_leaves: int) -> _Rule:

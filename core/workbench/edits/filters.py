@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from gainly.core.i18n.messages import msg
-from gainly.core.reading.column_types import natural_order, type_of
-from gainly.core.reading.table import Categorical, Table, as_categorical
+from gainly.core.i18n.messages import Message, msg, plural, sentences
+from gainly.core.reading.column_types import natural_order
+from gainly.core.reading.table import Categorical, Table, as_categorical, is_missing
 from gainly.core.recipe.conditions import labels_in_step, step_takes_missing, subset_step
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.row_conditions import filter_in_words
 from gainly.core.recipe.schema import Recipe
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import typed_numbers
@@ -53,7 +54,19 @@ def keeping_range(recipe: Recipe, table: Table, name: str, sign: str, text: str)
 
 
 def is_filtered_by_range(table: Table, name: str) -> bool:
-    return not isinstance(table.columns[name], Categorical) and type_of(table, name).is_numeric
+    return not isinstance(table.columns[name], Categorical)
+
+
+def about_condition(table: Table, name: str, written: str) -> Message:
+    """Say what one condition of the filter asks, and how many rows fail it for want of a value."""
+    rule = msg("Rows are kept only if {condition}.", condition=filter_in_words(((name, written),)))
+    n_missing = 0 if step_takes_missing(written) else int(is_missing(table.columns[name]).sum())
+    lacking = plural(
+        "That leaves out {count} row without a value.",
+        "That leaves out {count} rows without a value.",
+        n_missing,
+    )
+    return sentences(rule, lacking if n_missing else None)
 
 
 def removing_condition(recipe: Recipe, position: int) -> Changes:

@@ -86,12 +86,21 @@ def testing_on_values(values: list[str]) -> Changes:
     return {("evaluate", "values"): values}
 
 
+def _count_groups(result: Run) -> int | None:
+    """Count the groups of `group_by` among the rows in use. Without it, give None."""
+    name = result.recipe.evaluate.group_by
+    if name is None:
+        return None
+    n_without_value = int(is_missing(result.table.columns[name][result.kept.rows]).sum())
+    return len(_values_in_use(result, name)) + n_without_value
+
+
 def test_methods(result: Run, current: str) -> dict[str, Message]:
     """The ways of testing that suit a run's rows and columns, and always the current one."""
     suits = {
         "latest_rows": bool(date_columns(result.table)),
         "by_value": len(result.model.features) > 1,
-        "leave_one_out": can_leave_one_out(len(result.kept.rows)),
+        "leave_one_out": can_leave_one_out(len(result.kept.rows), _count_groups(result)),
     }
     return {
         method: name for method, name in TEST_METHODS.items() if suits.get(method, True) or method == current

@@ -128,7 +128,7 @@ def show_columns() -> None:
     roles = dict.fromkeys(result.recipe.drop, msg("left out")) | {
         result.recipe.target: msg("target"),
         result.recipe.weight or "": msg("weight"),
-        result.recipe.evaluate.held_out_by or "": msg("names the test rows"),
+        result.recipe.evaluate.held_out_by or "": msg("test rows"),
         result.recipe.evaluate.group_by or "": msg("keeps rows together"),
     }
     frame = current.cache.run(column_facts, result.table).assign(

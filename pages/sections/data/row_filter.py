@@ -7,9 +7,9 @@ import streamlit as st
 from gainly.core.evaluation.run import Run
 from gainly.core.i18n.messages import msg
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.row_conditions import filter_in_words
 from gainly.core.workbench.edits.filters import (
     SIGNS,
+    about_condition,
     is_filtered_by_range,
     keeping_range,
     keeping_values,
@@ -58,7 +58,7 @@ def show() -> None:
     with st.container():
         for position, condition in enumerate(result.recipe.rows.keep):
             with st.container(horizontal=True, vertical_alignment="center"):
-                say(msg("Rows are kept only if {condition}.", condition=filter_in_words((condition,))))
+                say(about_condition(result.table, *condition))
                 remove = partial(removing_condition, result.recipe, position)
                 recipe_button(f"remove condition {position}", msg("Remove"), remove)
     _condition_form(result)

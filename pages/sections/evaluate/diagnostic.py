@@ -14,7 +14,6 @@ from gainly.core.explain.diagnostic_table import (
 )
 from gainly.core.explain.scores import interval_basis_note
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.render.tables import HEADINGS
 from gainly.core.workbench.shown_tree import ShownTree
 from gainly.pages.controls.tables import narrow_table
 from gainly.pages.controls.text import caption, heading, warning
@@ -27,14 +26,15 @@ _NO_COLUMN = ("none",)  # As a tuple, it equals no column's name.
 def show_table(scored: Scored) -> None:
     """Show sensitivity, specificity, predictive values and likelihood ratios for the class of interest."""
     frame = diagnostic_frame(scored)
-    if frame is None:
+    numbers = diagnostic_frame(scored, in_numbers=True)
+    if frame is None or numbers is None:
         caption(msg("For sensitivity and specificity, choose a class of interest under More settings."))
         return
     heading(msg("Diagnostic table"))
     with st.container(key="diagnostic-table"):
         narrow_table(frame)
     caption(sentences(about_diagnostic_table(scored), interval_basis_note(scored)))
-    table_downloads("diagnostic", frame, headings=HEADINGS)
+    table_downloads("diagnostic", numbers)
 
 
 def _choose_column(result: Run) -> None:
@@ -47,7 +47,7 @@ def _choose_column(result: Run) -> None:
         msg("Give the test figures for each value of"),
         _NO_COLUMN if recipe.evaluate.subgroups is None else recipe.evaluate.subgroups,
         lambda name: {("evaluate", "subgroups"): None if name == _NO_COLUMN else name},
-        help=msg("A number is cut into four bands, unless you have given it bins."),
+        help=msg("A number is cut into four bands, unless you give it bins on Prepare."),
         width=320,
         **choice_options(names),
     )
@@ -77,4 +77,4 @@ def show_subgroups(viewed: ShownTree) -> None:
     for message in subgroup_warnings(subgroups):
         warning(message)
     caption(about_subgroups(subgroups))
-    table_downloads("subgroups", frame, headings=HEADINGS)
+    table_downloads("subgroups", subgroups_frame(subgroups, in_numbers=True))

@@ -13,7 +13,7 @@ from gainly.core.evaluation.assessing.split_tests import (
     splits_under,
 )
 from gainly.core.evaluation.assessing.stability import Stability, stability
-from gainly.core.evaluation.run import Run
+from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
 from gainly.core.explain.rules import rule_at
 from gainly.core.explain.trust.review import QUESTIONS
 from gainly.core.explain.trust.splits import about_a_split, about_pruning, about_splits
@@ -165,6 +165,9 @@ def _show_evidence(model: FittedModel, tests: SplitTests, node: int) -> None:
 
 def _show_split_tests(result: Run) -> None:
     """Show which splits hold on unseen rows. Offer to prune the others, or to hold out rows to test on."""
+    if result.is_test_hidden:
+        say(TEST_IS_HIDDEN)
+        return
     model = result.model
     tests = splits_of(result)
     with st.container(horizontal=True, vertical_alignment="center"):

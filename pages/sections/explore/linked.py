@@ -21,7 +21,7 @@ from gainly.pages.sections.prepare import column
 from gainly.pages.sections.tree import node
 from gainly.pages.server.session import workspace
 from gainly.pages.views.matrix import choose_cell, chosen_cell, errors_view, matrix_view
-from gainly.pages.views.rule import offer_to_join_leaves, show_rule, show_trade_off
+from gainly.pages.views.rule import offer_to_join_leaves, show_expectation, show_rule, show_trade_off
 from gainly.pages.views.segments import show_segment_rates
 from gainly.pages.views.tree import Marks, marks_of_column, selected_node, tree_view, usual_look
 from gainly.pages.views.weights import costs_and_weights, trade_off
@@ -30,7 +30,7 @@ _PANEL = "panel"  # the key in `PageState.choices` of the open side panel
 _PANELS = {"column": msg("Column"), "node": msg("Node"), "map": msg("Map"), "costs": msg("Costs")}
 _ROOM = (660, 550)  # width and height in pixels, until the browser reports its own
 _CHART_PIXELS = 175
-_LEVELS_PIXELS = 150
+_LEVELS_PIXELS = 130
 _RATES_PIXELS = 120
 _WIDEST_NAME_BESIDE_TABS = 11.0  # in ems. With a wider one, the menu of columns has a line to itself.
 
@@ -107,9 +107,12 @@ def _show_side_panel(viewed: ShownTree, selected: int, cell_marks: Marks | None)
     elif panel == "node":
         node.show(result.fit, viewed.model, selected)
     elif panel == "rule":
+        place_of_chart = st.container()
         show_rule(viewed.model)
         offer_to_join_leaves(viewed.model)
-        show_trade_off(result, _LEVELS_PIXELS)
+        show_expectation(result)
+        with place_of_chart:  # It is filled last, since it can take seconds.
+            show_trade_off(result, _LEVELS_PIXELS)
     elif panel == "costs" and isinstance(result.headline, Predictions):
         trade_off(result, result.headline, _CHART_PIXELS)
         if more := disclosure("costs and weights", msg("Costs of errors, and weights")):

@@ -11,6 +11,7 @@ from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import read_table_for
 from gainly.core.reading.sheet import Sheet, Source
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.workbench.opening.samples import bundled
 from gainly.core.workbench.shown_tree import check_predictable, count_trained_rows, scores_on
 from gainly.pages.controls.tables import rows_table
@@ -72,8 +73,9 @@ def _choose_output(sheet: Sheet, model: FittedModel) -> Output:
             st.text_input, "name of predictions", msg("Name of the predictions"), "prediction"
         ).strip()
         about = msg("This adds a column for each class.")
+        is_for_segments = purpose_of(model.recipe) == "segments"  # Their rates say more than their classes.
         probabilities = not model.is_regression and remembered_widget(
-            st.toggle, "probabilities", msg("Probabilities"), False, help=about
+            st.toggle, "probabilities", msg("Probabilities"), is_for_segments, help=about
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kept_columns: list[str] = remembered_widget(
@@ -120,7 +122,8 @@ def show(model: FittedModel, fit: TrainingResult | None) -> None:
     sheet, rows = read_table_for(model, source, workspace().cache)
     output = _choose_output(sheet, model)
     frame, warnings = predictions(model, sheet, rows, output)
-    scored = scores_on(model, source, workspace().cache)
+    is_hidden = fit is not None and workspace().run.is_test_hidden  # These may be the test rows.
+    scored = None if is_hidden else scores_on(model, source, workspace().cache)
     if scored and (advice := unseen_labels(scored, model.recipe)):
         warnings.append(advice.message)
     with st.container():
