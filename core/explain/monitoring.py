@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.evaluation.checks.unseen import unseen_labels
+from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.drift import BASELINE_SHARE, Shift, shift, stability_terms
 from gainly.core.evaluation.monitoring import Monitoring
 from gainly.core.evaluation.scored import NumberPredictions, Predictions
@@ -285,6 +286,13 @@ def _failing_share_and_remarks(monitoring: Monitoring, leaves: pd.DataFrame) -> 
     return float(failing.sum()), [*remarks, score_in_full(monitoring.test)]
 
 
+def _catches_too_few(monitoring: Monitoring) -> bool:
+    """Whether a rule's sensitivity on the new rows lies below its target, with its whole interval."""
+    wanted = monitoring.model.recipe.sensitivity
+    table = diagnostic_table(monitoring.test) if wanted and monitoring.test else None
+    return bool(wanted and table and table.sensitivity.high < wanted.at_least)
+
+
 def verdict(monitoring: Monitoring, leaves: pd.DataFrame) -> Verdict:
     """Decide whether the tree is stable, should be watched or needs retraining, and give the reasons.
 
@@ -307,6 +315,9 @@ def verdict(monitoring: Monitoring, leaves: pd.DataFrame) -> Verdict:
     elif target_severity == _LARGE_CHANGE:
         level = "retrain"
         lead = msg("The target has changed a lot. Consider retraining.")
+    elif _catches_too_few(monitoring):
+        level = "watch"
+        lead = msg("The rule catches fewer cases than it is meant to. Look into it before you rely on it.")
     elif rows_severity or target_severity or separation_severity or column_remarks or failing_share:
         level = "watch"
         lead = msg("Something has changed. Look into it before you rely on the tree.")

@@ -13,12 +13,15 @@ from gainly.core import Model, Recipe, TreeClassifier, train
 from gainly.core.evaluation.assessing.yardsticks import both_yardsticks
 from gainly.core.evaluation.comparing import Pin, scoreboard, verdict
 from gainly.core.evaluation.diagnostic_table import diagnostic_table
+from gainly.core.evaluation.monitoring import monitor
 from gainly.core.evaluation.trade_off import trade_off
+from gainly.core.explain import monitoring
 from gainly.core.explain.flagging import reasons_to_flag, rule_in_words
 from gainly.core.export.report import html_report
 from gainly.core.learners.screening.notes import expected_figures
+from gainly.core.reading.sheet import Source
 from gainly.core.recipe.conditions import Interval, OrMissing, members_of
-from gainly.core.support.cache import StageCache
+from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import silently
 
@@ -258,3 +261,14 @@ def test_the_words_say_where_new_values_go_and_for_which_rows_they_do_not_hold()
         str(rule_in_words(with_gaps.model))
         == "Flag a row if pain is missing or severe or a new value. Clear the rest."
     )
+
+
+def test_monitoring_says_when_a_rule_catches_too_few():
+    model = run_on(patients(900), share=0.95).model
+
+    def lead(table):
+        monitored = monitor(model, Source("new.csv", table.to_csv(index=False).encode()), None, NO_CACHE)
+        return str(monitoring.verdict(monitored, monitoring.leaves_table(monitored)).lead)
+
+    assert "fewer cases" not in lead(patients(500, 1))
+    assert "fewer cases" in lead(patients(1500, 1, odd_hospital="Porto"))

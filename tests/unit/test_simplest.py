@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import source
+from helpers import source, trained
+from patients import patients
 
 from gainly.core import Recipe, TreeClassifier, train
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.unused_settings import unused_setting_notes
 from gainly.core.explain.working.alternatives import alternatives
 from gainly.core.explain.working.node import explain_node
+from gainly.core.export.markdown import solution_markdown
 from gainly.core.recipe.first_tree import FIRST_TREE, asking_for_leaves, choosing_algorithm
 from gainly.core.recipe.schema import changed
 
@@ -125,3 +127,10 @@ def test_other_columns_are_compared_on_the_tree_as_it_is_shown():
     assert result.model.tree.n_leaves < result.fit.grown.tree.n_leaves
     table = alternatives(explain_node(result.fit, result.model, 0)).table
     assert table["leaves"].max() == table["leaves"][0] == result.model.tree.n_leaves
+
+
+def test_the_worked_solution_also_explains_the_splits_that_had_no_grounds():
+    tree = {"algorithm": "compact", "objective": "overall", "simplest": True}
+    result = trained(patients(200).assign(diagnosis=["a", "b"] * 100).to_csv(index=False), tree=tree)
+    assert result.model.tree.n_leaves == 1 < result.fit.grown.tree.n_leaves
+    assert solution_markdown(result.fit).count("(no split)") == result.fit.grown.tree.n_splits

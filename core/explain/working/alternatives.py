@@ -86,6 +86,8 @@ def alternatives(working: NodeExplanation) -> Alternatives | None:
     params = in_force(fit.recipe.tree)
     tree = fit.pruned_tree
     node = fit.with_pruned_branches.node_at(working.model.path_to(working.node)) or 0
+    if tree.stop[node] or not tree.live[node]:  # Pruning has removed this split, so judge it as it was found.
+        tree = replace(fit.grown.tree, target=tree.target)
     losses = _losses(tree, params)
     loss_under = tree.sum_over_leaves(losses)
     leaves_under = tree.sum_over_leaves(np.ones(len(tree)))

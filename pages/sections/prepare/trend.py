@@ -29,7 +29,8 @@ def _show_cost(editor: ColumnEditor) -> None:
     result = editor.result
     without_trend = replace(result.setup, recipe=changed(result.recipe, editor.with_keys(trend=None)))
     with showing_progress() as progress:
-        free_scores = run(without_trend, workspace().cache, progress).headline
+        free = run(without_trend, workspace().cache, progress)
+    free_scores = (free.with_test_hidden if result.is_test_hidden else free).headline
     caption(
         msg(
             "With this trend, the {measure} is {kept} on {rows}. Without it, it is {free}.",
