@@ -1,5 +1,8 @@
 """A tree that catches cases, as one short rule: flag if A, or if B and C."""
 
+from dataclasses import replace
+from itertools import permutations
+
 import numpy as np
 
 from gainly.core.explain.rules import Conditions, Rules
@@ -7,10 +10,11 @@ from gainly.core.i18n.messages import Listing, Message, joined, msg, sentences
 from gainly.core.learners.screening.notes import expected_figures
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.recipe.conditions import Condition, Equals, OrMissing, any_of, members_of, merged
+from gainly.core.recipe.conditions import Condition, Equals, Interval, OrMissing, any_of, members_of, merged
 from gainly.core.support.arrays import Flags
 
 _MOST_REASONS = 10  # A rule with more cannot be read aloud.
+_MOST_REASONS_JOINED = 40  # Each is compared with every other.
 _OR_IF = msg("; or if ")
 
 
@@ -28,6 +32,29 @@ def _joined_conditions(conditions: list[Condition]) -> list[Condition]:
         return conditions
     takes_missing = any(isinstance(condition, OrMissing) for condition in conditions)
     return [OrMissing(any_of(members)) if takes_missing else any_of(members)]
+
+
+def _joined_ranges(first: Conditions, second: Conditions) -> Conditions | None:
+    """Join two reasons that differ in one column only, where the first's range ends at the second's."""
+    differing = [name for name in first.keys() | second.keys() if first.get(name) != second.get(name)]
+    if len(differing) != 1:
+        return None
+    name = differing[0]
+    lower = first.get(name)
+    upper = second.get(name)
+    if not (isinstance(lower, Interval) and isinstance(upper, Interval) and lower.high == upper.low):
+        return None
+    return first | {name: replace(lower, high=upper.high)}
+
+
+def _with_ranges_joined(reasons: list[Conditions]) -> list[Conditions]:
+    """Join pairs of reasons with adjacent ranges, until there is none."""
+    for first, second in permutations(reasons, 2):
+        if both := _joined_ranges(first, second):
+            return _with_ranges_joined(
+                [both if one is first else one for one in reasons if one is not second]
+            )
+    return reasons
 
 
 def reasons_to_flag(model: FittedModel) -> list[Conditions]:
@@ -55,6 +82,8 @@ def reasons_to_flag(model: FittedModel) -> list[Conditions]:
                     {name: merged(rules.branch_condition(child), above.get(name))} if len(others) > 1 else {}
                 )
                 pending.append((child, above | needed))
+    if len(reasons) <= _MOST_REASONS_JOINED:
+        reasons = _with_ranges_joined(reasons)
     return sorted(reasons, key=len)
 
 

@@ -42,6 +42,7 @@ class Learner(ABC):
     working: ClassVar[Mapping[str, Message]]
     notes: ClassVar[Mapping[str, Message]] = {}
     fits_each_size: ClassVar[bool] = False  # If not, another size only cuts the same grown tree back.
+    shapes_rules: ClassVar[bool] = False  # It chooses its splits so as to catch a share of the cases.
     keeps_splits_above_choices: ClassVar[bool] = False  # A forced choice also fixes the splits on its path.
     splits_heading: ClassVar[Message]  # above the splits in a worked solution
     stop_reasons: ClassVar[Mapping[StopReason, Message]] = {}  # in place of the usual sentences

@@ -299,6 +299,7 @@ def fit(
         position = trial.model.target.position_of(wanted.label)
         return None if position is None else (trial.model, trial.cuts(position))
 
-    optimism = measured_optimism(table, rows, target, label, most_missed, fit_rule)
+    is_shaped = learner_for(recipe, specs, first_aim).shapes_rules
+    optimism = measured_optimism(table, rows, target, label, most_missed, fit_rule, is_shaped)
     fitted = _fit_tree(table, rows, recipe, optimism.aim(wanted.label, most_missed), cache, progress)
     return with_leaves_flagged(replace(fitted, optimism=optimism))

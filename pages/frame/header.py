@@ -104,9 +104,10 @@ def _table_and_target_menus() -> None:
     )
     if current.run.recipe.is_regression:
         st.container(key="predicts", width="content").text(str(PURPOSE_VERBS["predict"]))
-    else:
-        is_short = purpose_of(current.run.recipe) == "predict"
-        choose_purpose(st.selectbox, "purpose", PURPOSE_VERBS, width=104 if is_short else 148)
+    elif purpose_of(current.run.recipe) == "predict":
+        choose_purpose(st.selectbox, "purpose", PURPOSE_VERBS, width=104)
+    else:  # The other verbs are longer. On a phone, frame.css moves them to a second line.
+        choose_purpose(st.selectbox, "purpose in two words", PURPOSE_VERBS, width=148)
     choose_target("target", msg("Target"), label_visibility="collapsed")
 
 

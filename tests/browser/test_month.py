@@ -73,3 +73,16 @@ def test_from_upload_to_monitoring(visit, tmp_path):
     visitor.click("Retrain with these settings")
     expect(page.locator(".viewer")).to_have_count(2)
     expect(page.locator(".card.marked").first).to_be_visible()
+
+
+@pytest.mark.long
+def test_a_click_on_a_bar_chooses_that_level_of_sensitivity(visit):
+    visitor = visit("?sample=titanic")
+    visitor.choose("What is the tree for?", "catches cases")
+    bars = visitor.page.locator(".barlayer .point")
+    expect(bars).to_have_count(6)
+    x, y = centre(bars.first)
+    visitor.page.mouse.move(x - 2, y)
+    visitor.page.mouse.click(x, y)
+    expect(visitor.page.get_by_text("it should catch about")).to_be_visible()
+    assert visitor.idle().recipe()["sensitivity"] == {"class": "1", "at_least": 0.7}

@@ -272,3 +272,10 @@ def test_monitoring_says_when_a_rule_catches_too_few():
 
     assert "fewer cases" not in lead(patients(500, 1))
     assert "fewer cases" in lead(patients(1500, 1, odd_hospital="Porto"))
+
+
+def test_a_large_table_is_searched_on_a_sample_and_still_just_reaches_the_share():
+    table = patients(70_000)
+    model = train(table, Recipe(**catching(0.95, tree=COMPACT)))
+    sensitivity, specificity = rates(model, table)
+    assert 0.95 <= sensitivity < 0.96 and specificity > 0.4

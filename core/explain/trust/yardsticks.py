@@ -78,20 +78,14 @@ def yardstick_line(result: Run, yardsticks: Mapping[str, Yardstick]) -> Message:
             score=best.score,
         )
     low, high = map(write, interval(result.test))
+    figures = {"low": low, "high": high, "other": YARDSTICK_NAMES[kind], "score": write(best.score)}
     if purpose_of(result.recipe) == "segments":
         return msg(
             "The 95% interval of its AUC is {low} to {high}. On the same rows, {other} gets {score}.",
-            low=low,
-            high=high,
-            other=YARDSTICK_NAMES[kind],
-            score=write(best.score),
+            **figures,
         )
     return msg(
-        "The tree's 95% interval is {low} to {high}. On the same rows, {other} gets {score}.",
-        low=low,
-        high=high,
-        other=YARDSTICK_NAMES[kind],
-        score=write(best.score),
+        "The tree's 95% interval is {low} to {high}. On the same rows, {other} gets {score}.", **figures
     )
 
 

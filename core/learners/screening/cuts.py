@@ -21,6 +21,10 @@ class Aim:
     most_missed: float  # of the training rows' cases
     most_apparent: float  # See `NodeShares.apparent`. It leaves room for the optimism of the training rows.
 
+    def allows(self, missed: Floats, apparent: Floats) -> Flags:
+        """Tell, for rules with these shares of real and apparent misses, whether each keeps to the aim."""
+        return np.asarray((missed <= self.most_missed + TIE) & (apparent <= self.most_apparent + TIE))
+
 
 class NodeShares(NamedTuple):
     """What each node of a tree holds. A node that is no leaf with training rows has a rate of NaN."""
@@ -64,8 +68,7 @@ class Cuts:
 
     def best_for(self, aim: Aim) -> int:
         """Find the cut that clears the most leaves and misses no more than the aim allows."""
-        is_allowed = (self.missed <= aim.most_missed + TIE) & (self.apparent <= aim.most_apparent + TIE)
-        return int(np.flatnonzero(is_allowed).max(initial=0))
+        return int(np.flatnonzero(aim.allows(self.missed, self.apparent)).max(initial=0))
 
     def clears(self, cut: int, rates: Floats) -> Flags:
         """Flag the rates that a cut clears."""

@@ -1,81 +1,31 @@
-"""Real or made-up rows on which a rule in the search's form is judged, and the move of one cut by them."""
+"""Judge the search's trees as rules, and move one cut to use up the misses that an aim allows."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gainly.core.kernels.compact.layout import COLUMN, HELD, TEST_HELD, Problem
-from gainly.core.learners.compact.moves import subtree_ends
-from gainly.core.learners.screening.cuts import Aim
+from gainly.core.learners.compact.moves import leaf, n_leaves, subtree_ends
+from gainly.core.learners.compact.overall import without_thin_splits
+from gainly.core.learners.compact.problem import BinnedRows
+from gainly.core.learners.screening.cuts import Aim, Cuts, NodeShares
+from gainly.core.learners.screening.judged_rows import JudgedRows, leaves_reached
+from gainly.core.preparing.encode import Dataset
 from gainly.core.support.arrays import Flags, Floats, Ints
-from gainly.core.support.tolerances import TIE, TINY
 
-_WORTH_OF_A_MISS = (
-    1e-3  # in specificity. Of two cuts that clear as many other rows, the one with fewer misses wins.
-)
-
-
-def leaves_reached(nodes: Ints, bins: Ints, rows: Ints | None = None, top: int = 0) -> Ints:
-    """Give the line of the leaf that each row reaches from the line `top`. `bins` is (columns, rows)."""
-    rows = np.arange(bins.shape[1]) if rows is None else rows
-    after = subtree_ends(nodes)
-    leaves = np.empty(len(rows), np.int64)
-    pending = [(top, np.arange(len(rows)))]
-    while pending:
-        line, places = pending.pop()
-        column = nodes[line, COLUMN]
-        if column < 0:
-            leaves[places] = line
-            continue
-        is_second = nodes[line].take(bins[column].take(rows[places])) > 0
-        pending += [(line + 1, places[~is_second]), (int(after[line + 1]), places[is_second])]
-    return leaves
+# These two were chosen by cross-validation on the tables of benchmarks/tuning-tables.csv.
+_TRUST_IN_MADE_UP_ROWS = 0.75  # The real rows have the rest.
+_WORTH_OF_A_LEAF = 0.005  # the specificity that a leaf must add
+_WORTH_OF_A_MISS = 1e-3  # Of two cuts that clear as many other rows, the one with fewer misses wins.
 
 
-class JudgedRows(NamedTuple):
-    """Some binned rows, each with its share of the cases and of the other rows."""
+class Rule(NamedTuple):
+    """A tree in the search's form, with its best verdicts under the aim."""
 
-    bins: Ints  # (columns, rows)
-    cases: Floats
-    others: Floats
-
-    @classmethod
-    def of(cls, bins: Ints, case_weights: Floats, other_weights: Floats) -> "JudgedRows":
-        cases = case_weights / max(case_weights.sum(), TINY)
-        return cls(bins, cases, other_weights / max(other_weights.sum(), TINY))
-
-    def trusted(self, share: float) -> "JudgedRows":
-        """Scale the rows down, so that they make only this share of a judgement."""
-        return JudgedRows(self.bins, share * self.cases, share * self.others)
-
-    def by_leaf(self, nodes: Ints) -> tuple[Floats, Floats]:
-        """Sum the shares of the cases, and those of the other rows, at each line of a tree."""
-        leaves = leaves_reached(nodes, self.bins)
-        cases, others = (np.bincount(leaves, part, len(nodes)) for part in (self.cases, self.others))
-        return np.asarray(cases, np.float64), np.asarray(others, np.float64)
-
-    def cleared_by_variants(self, nodes: Ints, is_cleared: Flags, variants: dict[int, Ints]) -> Floats:
-        """Give the shares of the cases and of the others that a rule would clear with one split changed.
-
-        `variants` has, by a split's line, other sides for its column's bins: shape (variants, bins).
-        The result has a line for each variant in turn.
-        """
-        after = subtree_ends(nodes)
-        leaves = leaves_reached(nodes, self.bins)
-        amounts = np.stack([self.cases, self.others], axis=1)
-        as_it_is = is_cleared[leaves] @ amounts
-        results = []
-        for line, sides in variants.items():
-            rows = np.flatnonzero((leaves > line) & (leaves < after[line]))
-            on_first = is_cleared[leaves_reached(nodes, self.bins, rows, line + 1)]
-            on_second = is_cleared[leaves_reached(nodes, self.bins, rows, int(after[line + 1]))]
-            change = (on_second.astype(np.int64) - on_first)[:, None] * amounts[rows]
-            bins = self.bins[nodes[line, COLUMN], rows]
-            n_bins = sides.shape[1]
-            change_by_bin = np.stack([np.bincount(bins, part, n_bins) for part in change.T], axis=1)
-            results.append(as_it_is + (sides - nodes[line, :n_bins]) @ change_by_bin)
-        return np.concatenate(results)
+    nodes: Ints
+    shares: NodeShares  # by line
+    is_cleared: Flags
+    merit: float  # More is better.
 
 
 def _other_sides(line: Ints, problem: Problem) -> Ints:
@@ -90,31 +40,108 @@ def _other_sides(line: Ints, problem: Problem) -> Ints:
     return np.asarray(cuts)
 
 
-def with_best_cut_moved(
-    nodes: Ints,
-    is_cleared: Flags,
-    problem: Problem,
-    judges: Sequence[JudgedRows],
-    real: JudgedRows,
-    aim: Aim,
-) -> Ints | None:
-    """Change one split so that a rule clears the most other rows within its aim. If none can, give None.
+def _with_like_verdicts_joined(nodes: Ints, is_cleared: Flags) -> Ints:
+    """Make a leaf of each subtree whose leaves all have one verdict, unless it is held."""
+    after = subtree_ends(nodes)
+    is_leaf = nodes[:, COLUMN] < 0
+    is_kept = np.ones(len(nodes), bool)
+    joined = nodes.copy()
+    for line in np.flatnonzero(~is_leaf & (nodes[:, HELD] == 0)).tolist():
+        subtree = slice(line, after[line])
+        if len(set(is_cleared[subtree][is_leaf[subtree]].tolist())) == 1:
+            joined[line] = leaf()
+            is_kept[line + 1 : after[line]] = False
+    return np.asarray(joined[is_kept])
 
-    The `judges` together give the apparent misses, and the `real` rows those in training.
+
+class Judge:
+    """Judges rules for the class at `label` by some of a dataset's rows, and by any `made_up` ones.
+
+    A leaf needs real rows of at least `least_weight`.
     """
-    free_splits = np.flatnonzero((nodes[:, COLUMN] >= 0) & (nodes[:, HELD] != TEST_HELD)).tolist()
-    variants = {line: _other_sides(nodes[line], problem) for line in free_splits}
-    choices = [(line, sides) for line, all_sides in variants.items() for sides in all_sides]
-    if not choices:
-        return None
-    apparent, cleared = np.sum(
-        [rows.cleared_by_variants(nodes, is_cleared, variants) for rows in judges], axis=0
-    ).T
-    missed = real.cleared_by_variants(nodes, is_cleared, variants)[:, 0]
-    is_allowed = (apparent <= aim.most_apparent + TIE) & (missed <= aim.most_missed + TIE)
-    if not is_allowed.any():
-        return None
-    line, sides = choices[int(np.where(is_allowed, cleared - _WORTH_OF_A_MISS * apparent, -np.inf).argmax())]
-    moved = nodes.copy()
-    moved[line, : len(sides)] = sides
-    return moved
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        rows: Ints,
+        label: int,
+        aim: Aim,
+        binned: BinnedRows,
+        least_weight: float,
+        made_up: JudgedRows | None = None,
+    ) -> None:
+        self._dataset = dataset
+        self._rows = rows
+        self._aim = aim
+        self._binned = binned
+        self._least_weight = least_weight
+        self._made_up = made_up
+        outcomes = dataset.outcomes[rows]
+        self._is_case = outcomes.classes == label
+        self._weights_in_tree = outcomes.row_weights  # The tree's threshold sees the class weights too.
+        codes = dataset.data.codes
+        bins = np.stack([bin_of[codes.of(column)[rows]] for column, bin_of in enumerate(binned.bin_of)])
+        weights = outcomes.without_class_weights
+        self._real = JudgedRows.of(bins, weights * self._is_case, weights * ~self._is_case)
+
+    def _shares_by_leaf(self, nodes: Ints) -> NodeShares:
+        leaves = leaves_reached(nodes, self._real.bins)
+
+        def sums(amounts: Floats) -> Floats:
+            return np.asarray(np.bincount(leaves, amounts, len(nodes)), np.float64)
+
+        weights = sums(self._weights_in_tree)
+        rates = sums(self._weights_in_tree * self._is_case) / np.where(weights > 0, weights, np.nan)
+        cases = apparent = sums(self._real.cases)
+        others = sums(self._real.others)
+        if self._made_up:
+            made_up_cases, made_up_others = self._made_up.by_leaf(nodes)
+            apparent = _blended(cases, made_up_cases)
+            others = _blended(others, made_up_others)
+        return NodeShares(rates, cases, apparent, others)
+
+    def misses_too_many(self, nodes: Ints, is_cleared: Flags) -> bool:
+        shares = self._shares_by_leaf(nodes)
+        return not self._aim.allows(shares.cases @ is_cleared, shares.apparent @ is_cleared)
+
+    def _as_rule(self, nodes: Ints) -> Rule:
+        """Give a tree its best verdicts: those that its leaves will get from their real rates."""
+        nodes = without_thin_splits(nodes, self._binned, self._dataset, self._rows, self._least_weight)
+        shares = self._shares_by_leaf(nodes)
+        cuts = Cuts.of(shares)
+        cut = cuts.best_for(self._aim)
+        is_cleared = cuts.clears(cut, shares.rates)
+        joined = _with_like_verdicts_joined(nodes, is_cleared)
+        if len(joined) < len(nodes):
+            return self._as_rule(joined)
+        return Rule(nodes, shares, is_cleared, cuts.cleared[cut] - _WORTH_OF_A_LEAF * n_leaves(nodes))
+
+    def _with_best_cut_moved(self, nodes: Ints, is_cleared: Flags) -> Ints | None:
+        """Change one split to clear the most other rows within the aim. If none can, give None."""
+        free_splits = np.flatnonzero((nodes[:, COLUMN] >= 0) & (nodes[:, HELD] != TEST_HELD)).tolist()
+        variants = {line: _other_sides(nodes[line], self._binned.problem) for line in free_splits}
+        choices = [(line, sides) for line, all_sides in variants.items() for sides in all_sides]
+        if not choices:
+            return None
+        real = judged = self._real.cleared_by_variants(nodes, is_cleared, variants)
+        if self._made_up:
+            judged = _blended(real, self._made_up.cleared_by_variants(nodes, is_cleared, variants))
+        apparent, cleared = judged.T
+        is_allowed = self._aim.allows(real[:, 0], apparent)
+        if not is_allowed.any():
+            return None
+        line, sides = choices[np.where(is_allowed, cleared - _WORTH_OF_A_MISS * apparent, -np.inf).argmax()]
+        moved = nodes.copy()
+        moved[line, : len(sides)] = sides
+        return moved
+
+    def rules_from(self, nodes: Ints, is_cleared: Flags) -> list[Rule]:
+        """Judge a tree as it is, and with one cut moved. A rule that has lost a held node is left out."""
+        trees = nodes, self._with_best_cut_moved(nodes, is_cleared)
+        rules = [self._as_rule(tree) for tree in trees if tree is not None]
+        n_held = np.count_nonzero(nodes[:, HELD])
+        return [rule for rule in rules if np.count_nonzero(rule.nodes[:, HELD]) == n_held]
+
+
+def _blended(by_real_rows: Floats, by_made_up_rows: Floats) -> Floats:
+    return by_real_rows + _TRUST_IN_MADE_UP_ROWS * (by_made_up_rows - by_real_rows)

@@ -29,6 +29,7 @@ _MOST_LEAVES_TO_TRY = 16  # Nobody could apply a larger rule by hand, and each s
 class RuleLearner(CompactLearner):
     aim: Aim
 
+    shapes_rules = True
     working = {"sums": msg("Gain alone"), "rows": in_context("of a table", "Rows")}
     stop_reasons = CompactLearner.stop_reasons | {
         StopReason.NO_GAIN: msg("The search found no split here that would save false alarms.")

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from gainly.core.i18n.messages import Message, msg, plural
-from gainly.core.learners.screening.learner import RuleLearner
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.values.numbers import exact_percent
@@ -32,11 +31,6 @@ def expected_figures(fitted: TrainingResult) -> Expected | None:
     return Expected(1 - float(missed), max(float(cleared), 0.0))
 
 
-def is_shaped_to_catch(fitted: TrainingResult) -> bool:
-    """Whether the splits were chosen for the rule. If not, only the leaves' verdicts were."""
-    return isinstance(fitted.learner, RuleLearner)
-
-
 def flags_everyone_note(model: FittedModel) -> Message | None:
     """If a rule clears nobody, say why."""
     wanted = model.recipe.sensitivity
@@ -52,7 +46,7 @@ def flags_everyone_note(model: FittedModel) -> Message | None:
 
 def unshaped_note(fitted: TrainingResult) -> Message | None:
     """If the wish to catch cases has not shaped the tree, say so."""
-    if fitted.model.caught_class is None or is_shaped_to_catch(fitted):
+    if fitted.model.caught_class is None or fitted.learner.shapes_rules:
         return None
     algorithm = fitted.learner.algorithm
     if algorithm.rule_learner:

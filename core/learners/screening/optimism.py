@@ -1,7 +1,7 @@
 """How many more cases a rule misses on unseen rows than on its own, by cross-validation in training."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,7 @@ class Optimism:
     """What rules like the final one missed in the folds. Misses are shares of the cases."""
 
     n_cases: float  # the effective number in the training rows
+    is_shaped: bool  # The trees were searched for the aim, and their leaves not just flagged afterwards.
     apparent: float = 0.0  # what they seemed to miss on their own rows
     unseen: float = 0.0  # what they did miss on the held-out rows
     of_specificity: float = 0.0  # by how much the specificity fell on the held-out rows
@@ -48,12 +49,12 @@ class Optimism:
     def _slope(self, is_above: bool) -> float:
         """The unseen misses that go with one apparent miss, above or below the folds' own.
 
-        It is their ratio, drawn towards the usual one. Below, it is capped: an overfitted tree misses many
-        cases even in the leaves that seem to have none, so clearing fewer leaves saves less than that.
+        It is their ratio, drawn towards the usual one. Below, it is capped unless the tree is shaped: an
+        overfitted tree misses many cases even in leaves that seem to have none, so clearing fewer saves less.
         """
         prior = _CASES_BEHIND_THE_USUAL_RATIO / max(self.n_cases, 1.0)
         ratio = (self.unseen + USUAL_RATIO * prior) / (self.apparent + prior)
-        return ratio if is_above else min(ratio, _MOST_SLOPE_BELOW)
+        return ratio if is_above or self.is_shaped else min(ratio, _MOST_SLOPE_BELOW)
 
     def expected_misses(self, apparent: float) -> float:
         """Estimate the share of unseen cases that a rule will miss, from the share that it seems to miss."""
@@ -126,11 +127,12 @@ def _trials(table: Table, rows: Ints, target: EncodedTarget, label: int, fit_rul
     return trials
 
 
-def _pooled(trials: Sequence[_Trial], n_cases: float, near: float) -> Optimism:
-    """Pool the folds, each at the cut whose apparent misses are nearest to `near`.
+def _pooled(trials: Sequence[_Trial], so_far: Optimism, most_missed: float) -> Optimism:
+    """Pool the folds, each at the cut nearest to what a rule may seem to miss by the estimate `so_far`.
 
     The cut that flags everyone shows no optimism, so it is never taken.
     """
+    near = so_far.most_apparent(most_missed)
     lines = []
     for trial in trials:
         cut = 1 + int(np.abs(trial.cuts.apparent[1:] - near).argmin())
@@ -139,16 +141,22 @@ def _pooled(trials: Sequence[_Trial], n_cases: float, near: float) -> Optimism:
         )
     sizes = [trial.n_cases for trial in trials]
     apparent, missed, of_specificity = np.average(lines, axis=0, weights=sizes).tolist()
-    return Optimism(n_cases, apparent, missed, of_specificity)
+    return replace(so_far, apparent=apparent, unseen=missed, of_specificity=of_specificity)
 
 
 def measured_optimism(
-    table: Table, rows: Ints, target: EncodedTarget, label: int, most_missed: float, fit_rule: FitRule
+    table: Table,
+    rows: Ints,
+    target: EncodedTarget,
+    label: int,
+    most_missed: float,
+    fit_rule: FitRule,
+    is_shaped: bool,
 ) -> Optimism:
     """Cross-validate, on the training `rows` alone, rules that may miss this share of the class `label`."""
     cases = target.outcomes[target.outcomes.classes == label]
-    optimism = Optimism(_effective_number(cases.without_class_weights, cases.counts))
+    optimism = Optimism(_effective_number(cases.without_class_weights, cases.counts), is_shaped)
     trials = [trial for trial in _trials(table, rows, target, label, fit_rule) if len(trial.missed) > 1]
     for _ in range(_ROUNDS if trials else 0):
-        optimism = _pooled(trials, optimism.n_cases, optimism.most_apparent(most_missed))
+        optimism = _pooled(trials, optimism, most_missed)
     return optimism
