@@ -1,6 +1,6 @@
 """Judge a frozen model on new rows: have its leaves' shares, its columns or its scores moved?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, read_table_for
 from gainly.core.preparing.binning import bin_codes, is_finite
 from gainly.core.preparing.features import CategoryFeature, NumberFeature
+from gainly.core.preparing.filters import passes_filter
 from gainly.core.preparing.outcomes import quantiles
 from gainly.core.preparing.rows import comparable_rows
 from gainly.core.preparing.weights import check_weights, row_weights
@@ -173,6 +174,19 @@ def _weighted_table(model: FittedModel, table: Table) -> _WeightedTable:
     return _WeightedTable(table, weights, _effective_size(model, table, weights))
 
 
+def _filtered(model: FittedModel, table: Table) -> Table:
+    """Keep the rows of a table that pass the model's filter."""
+    passes = passes_filter(table, model.recipe)
+    if passes is None:
+        return table
+    rows = np.flatnonzero(passes)
+    if not len(rows):
+        raise GainlyError(msg("The recipe's row rules leave none of these rows to judge the model on."))
+    return replace(
+        table, columns={name: column[rows] for name, column in table.columns.items()}, n_rows=len(rows)
+    )
+
+
 def _drifts(model: FittedModel, baseline: Table, table: Table) -> dict[str, Drift]:
     """The drift of each column that both tables have, largest first."""
     tested = {feature.name for feature in model.tested_features}
@@ -221,8 +235,8 @@ def _effective_training_rows(
 def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: StageCache) -> Monitoring:
     """Compare a file of new rows with those that a model was trained on.
 
-    The leaves count the rows that the row rules keep. The columns' drift counts all rows, and needs a
-    `baseline` table to compare with.
+    The leaves count the rows that the row rules keep. The columns' drift counts all that pass the filter,
+    and needs a `baseline` table to compare with.
     """
     sheet, table = read_table_for(model, source, cache)
     with errors_naming_file(source.name):
@@ -245,7 +259,8 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
     columns = None
     absent = []
     if baseline is not None:
-        columns = _drifts(model, baseline, table)
+        baseline = _filtered(model, baseline)
+        columns = _drifts(model, baseline, _filtered(model, table))
         absent = [feature.name for feature in model.features if feature.name not in columns]
     if absent:
         note = msg(

@@ -208,7 +208,7 @@ def score_file(
     with errors_naming_file(source.name):
         require_columns(model, table.columns)
         tested = score_table(model, table, name_rows, cache, among, predicted)
-    notes = list(tested.warnings)
+    notes = [*tested.warnings, *(absent_value_warnings(table, model.recipe) if tested.scored else ())]
     weight = model.recipe.weight
     if tested.scored and weight is not None and weight not in table.columns:
         notes.append(msg("There is no weight column {column:q}, so each row counts once.", column=weight))

@@ -34,7 +34,7 @@ def reproducing_script(result: Run, is_refitted: bool = False) -> str:
     arguments = [_keyword_argument(key, value) for key, value in recipe.as_dict().items() if key != "format"]
     holds_out = len(result.fit.dataset.rows) < len(result.kept.rows) and not is_refitted
     hold_out_argument = ", hold_out=True" if holds_out else ""
-    if setup.test and result.test:
+    if setup.test and (result.test or result.is_test_hidden):
         scored_table = f"model.read_table({_path_expression(setup.test)})"
     elif holds_out:
         scored_table = "table.loc[model.held_out]"

@@ -92,7 +92,7 @@ def typed_table_for(
 ) -> Table:
     """Make a typed table of those of these features that a DataFrame has, and of the derived columns.
 
-    If it `is_to_score`, it also gets the columns that filter its rows. Raise an error if the frame lacks a
+    With `is_to_score`, the table also gets the filter's columns. Raise an error if the frame lacks a
     column that the tree tests.
     """
     expected = expected_columns(model)

@@ -1,7 +1,7 @@
 """Find the rows that meet a recipe's filter, or that have one of some named values."""
 
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -35,11 +35,22 @@ def _meaning(label: str, spec: ColumnSpec) -> object:
     return loosely(label) if spec.match_loosely else label
 
 
+def values_named(label: str, present: Collection[str], spec: ColumnSpec) -> Sequence[str]:
+    """List the values that a label stands for, among those `present`: a group's members, or else itself.
+
+    A label that is both a value and a group's name is the value, so that grouping changes no filter.
+    """
+    grouped = {value for values in spec.groups.values() for value in values}
+    if label in grouped or label in present:
+        return [label]
+    if label == spec.rest:
+        return [value for value in present if value not in grouped] or [label]
+    return spec.groups.get(label, [label])
+
+
 def _has_label(column: Categorical, wanted: Collection[str], spec: ColumnSpec) -> Flags:
-    """Flag the cells that have one of the `wanted` labels. The name of a group stands for its members."""
-    members = {member for label in wanted for member in (label, *spec.groups.get(label, ()))}
-    if spec.rest in wanted:
-        members |= set(column.labels).difference(*spec.groups.values())
+    """Flag the cells that have one of the `wanted` labels, in any spelling that means the same."""
+    members = {value for label in wanted for value in values_named(label, column.labels, spec)}
     meanings = {_meaning(member, spec) for member in members.difference(column.labels)}
     is_wanted = [label in members or _meaning(label, spec) in meanings for label in column.labels]
     return np.asarray(np.array([*is_wanted, False])[column.codes])  # A missing cell has the code -1.

@@ -414,13 +414,13 @@ class Recipe(Part):
 
     @property
     def roles(self) -> set[str]:
-        """The columns with a role other than feature: the target, the weights, and what deals the rows."""
+        """The columns with another role than feature: the target, the weights, `group_by` and `held_out_by`."""
         names = self.target, self.weight, self.evaluate.group_by, self.evaluate.held_out_by
         return {name for name in names if name is not None}
 
     @property
     def columns_that_pick_rows(self) -> list[str]:
-        """The columns that filter the rows, or name or divide the test rows. They are read if dropped."""
+        """The columns of the filter, of `by` and of `subgroups`. They are read even if they are dropped."""
         evaluate = self.evaluate
         names = *self.rows.filtered_columns, evaluate.dated_by, evaluate.held_out_by, evaluate.subgroups
         return [name for name in dict.fromkeys(names) if name is not None]

@@ -29,11 +29,13 @@ def retrained(
 ) -> TrainingResult:
     """Train the recipe on all of a file's rows. Columns that the model never had are dropped."""
     table = read_table_for(model, source, cache)[1]
-    used = {*model.by_name, *recipe.roles}
+    used = {*model.by_name, recipe.weight, recipe.evaluate.group_by}
+    consulted = {*used, *recipe.sources, *recipe.rows.filtered_columns}
     changes: dict[tuple[str, ...], object] = {("drop",): [name for name in table.columns if name not in used]}
-    changes |= {("columns", name): None for name in recipe.columns if name not in (*used, *recipe.sources)}
+    changes |= {("columns", name): None for name in recipe.columns if name not in consulted}
     changes |= {("derived", name): None for name in recipe.derived if name not in table.columns}
     changes["evaluate", "method"] = "training"
+    changes |= {("evaluate", key): None for key in ("by", "values", "subgroups")}
     for name, spec in recipe.columns.items():
         if spec.order and name in used and name in table.columns:
             changes["columns", name, "order"] = _updated_order(spec, table, name)

@@ -123,6 +123,15 @@ class TableState:
         """The model file and the tables to predict. The files of pins and studies are not among them."""
         return [source for source in (self.model, self.model_table, self.to_predict) if source]
 
+    @property
+    def studies_in_sight(self) -> Mapping[str, FinishedStudy]:
+        """The finished studies, without those that could give away test scores that are hidden."""
+        return {
+            key: finished
+            for key, finished in self.studies.items()
+            if not (self.hides_test and finished.may_show_test_rows)
+        }
+
     def without_files(self, digests: Collection[str]) -> "TableState":
         """The state without the pins and studies that were made on one of these files."""
 

@@ -36,6 +36,7 @@ class FinishedStudy:
     kind: StudyKind
     study: Study
     setup: Setup
+    had_test_hidden: bool = False  # It then had only the training rows.
 
     @property
     def _swept_label(self) -> Message:
@@ -92,6 +93,11 @@ class FinishedStudy:
         return sentences(
             msg("The star marks the recommendation: {point}.", point=self.point_words(self.recommended)), why
         )
+
+    @property
+    def may_show_test_rows(self) -> bool:
+        """Whether its scores may come from the test rows. Only sweeps and learning curves can use them."""
+        return self.kind in ("sweep", "learning") and not self.had_test_hidden
 
     def is_current_for(self, current: Setup) -> bool:
         """Whether adopting a point would still give the tree that the study scored."""

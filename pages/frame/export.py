@@ -77,7 +77,7 @@ def _offer_report(fit: TrainingResult) -> None:
     current = workspace()
     result = current.run
     pins = list(current.pins.values())
-    studies = list(current.state.table.studies.values())
+    studies = list(current.state.table.studies_in_sight.values())
     compared = list(dict.fromkeys(side_by_side(current).values()))
 
     yardsticks = known_yardsticks(result)

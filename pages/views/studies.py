@@ -64,13 +64,13 @@ def run_study(
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(escaped(label), key=control, type="primary"):
             with working_in_the_queue(control) as workers:
-                just_finished = FinishedStudy(kind, work(workers), setup)
+                just_finished = FinishedStudy(kind, work(workers), setup, workspace().run.is_test_hidden)
                 workspace().update_table_state(
                     studies={**workspace().state.table.studies, key: just_finished}
                 )
                 save()
     show_refusal(control, on_reading)
-    if finished := workspace().state.table.studies.get(key):
+    if finished := workspace().state.table.studies_in_sight.get(key):
         caption(finished.description(setup))
     return finished
 

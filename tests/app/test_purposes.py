@@ -65,3 +65,11 @@ def test_a_link_keeps_the_test_scores_hidden():
         key: value if isinstance(value, str) else value[0] for key, value in screen.app.query_params.items()
     }
     assert Screen(**parameters).workspace.run.is_test_hidden
+
+
+def test_a_sweep_on_the_test_rows_is_hidden_with_them():
+    screen = Screen(sample="titanic").go("compare").sweeping().disclose("more of the size", "more settings")
+    screen.set("Values", "1, 2").set("Score on", 0).click("Find the best size")
+    assert "Sweep of" in screen.words
+    assert "Sweep of" not in screen.set("Hide the test scores", True).words
+    assert "Sweep of" in screen.set("Score on", 5).click("Find the best size").words

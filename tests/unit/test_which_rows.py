@@ -18,11 +18,15 @@ from gainly.core.export.report import html_report
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.schema import changed
 from gainly.core.support.errors import GainlyError
+from gainly.core.support.progress import silently
 from gainly.core.workbench.edits.column import ColumnEditor
 from gainly.core.workbench.edits.labels import labelling
 from gainly.core.workbench.edits.table import choosing_target, renaming
+from gainly.core.workbench.edits.types import resetting
+from gainly.core.workbench.opening.carrying_over import without_stale_test_pruning
 from gainly.core.workbench.opening.proposals import all_advice
 from gainly.core.workbench.pins import pin
+from gainly.core.workbench.retraining import retrained
 from gainly.core.workbench.saving.trimming import unused_columns
 from gainly.core.workbench.state import WorkspaceState
 from gainly.core.workbench.workspace import Workspace
@@ -220,3 +224,44 @@ def test_four_hospitals_as_groups_hide_no_real_split_and_prove_no_false_one():
 
 def test_named_sites_that_are_also_the_groups_have_the_interval_of_their_rows():
     assert interval(by_value("Oslo", group_by="hospital").test) == interval(by_value("Oslo").test)
+
+
+def test_grouping_or_labelling_a_column_leaves_the_filter_with_the_same_rows():
+    def rows_after(result, name, edit):
+        changes = edit(ColumnEditor(result, result.recipe, name))
+        return trained(TEXT, **changed(result.recipe, changes).as_dict()).kept.rows.tolist()
+
+    in_oslo = np.flatnonzero(TABLE.hospital == "Oslo").tolist()
+    for rule in ({"groups": {"Oslo": ["Oslo", "Porto"]}}, {"groups": {"UK": ["Leeds"]}, "rest": "Oslo"}):
+        assert filtered(["hospital", "= Oslo"], columns={"hospital": rule}).kept.rows.tolist() == in_oslo
+    by_group = filtered(
+        ["hospital", "= North"], columns={"hospital": {"groups": {"North": ["Oslo", "Leeds"]}}}
+    )
+    assert len(by_group.kept.rows) == TABLE.hospital.isin(["Oslo", "Leeds"]).sum()
+    assert rows_after(by_group, "hospital", resetting) == by_group.kept.rows.tolist()
+    recent = filtered(["year", ">= 2022"])
+    labels = "2020 = a\n2021 = b\n2022 = c\n2023 = d"
+    assert rows_after(recent, "year", lambda editor: labelling(editor, labels)) == recent.kept.rows.tolist()
+
+
+def test_monitoring_and_retraining_see_the_rows_and_columns_that_training_saw():
+    evaluate = {"method": "by_value", "by": "hospital", "values": ["Oslo"], "subgroups": "sex"}
+    result = filtered(["age", ">= 60"], evaluate=evaluate)
+    newer = Source("new.csv", TABLE[TABLE.age >= 60].to_csv(index=False).encode())
+    assert monitor(result.model, newer, result.table, CACHE).columns["age"].psi == pytest.approx(0, abs=1e-9)
+    assert (
+        retrained(result.model, result.recipe, newer, CACHE, silently).model.by_name.keys()
+        == result.model.by_name.keys()
+    )
+    respelled = filtered(["hospital", 'in ["Oslo", "Leeds"]'], test=TEXT.replace("Oslo", "OSLO"))
+    assert any("The filter names “Oslo”" in str(warning) for warning in respelled.warnings)
+
+
+@pytest.mark.parametrize(
+    "changes", [{("evaluate", "values"): ["Leeds"]}, {("rows", "keep"): [["age", "> 30"]]}]
+)
+def test_pruning_by_tests_ends_with_the_test_rows(changes):
+    pruned = changed(by_value("Oslo").recipe, {("tree", "forced"): [{"path": [], "pruned": True}]})
+    table = Source("t.csv", TEXT.encode())
+    after, notices = without_stale_test_pruning(Setup(table, pruned), Setup(table, changed(pruned, changes)))
+    assert notices and not after.recipe.tree.forced

@@ -1,14 +1,16 @@
 """Edits of the filter, which keeps only some of a table's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from gainly.core.i18n.messages import Message, msg, plural, sentences
+from gainly.core.preparing.filters import values_named
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Categorical, Table, as_categorical, is_missing
 from gainly.core.recipe.conditions import labels_in_step, step_takes_missing, subset_step
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.row_conditions import filter_in_words
-from gainly.core.recipe.schema import Recipe
+from gainly.core.recipe.row_conditions import filter_in_words, parse_row_condition
+from gainly.core.recipe.schema import Recipe, spec_for
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.typed_numbers import typed_numbers
 
@@ -73,20 +75,40 @@ def removing_condition(recipe: Recipe, position: int) -> Changes:
     return {("rows", "keep"): [pair for k, pair in enumerate(recipe.rows.keep) if k != position] or None}
 
 
-def following_new_values(recipe: Recipe, name: str, new_value: dict[str, str]) -> Changes:
-    """The changes that keep the filter and the test rows the same when a column's values get other labels."""
+def _with_values_replaced(recipe: Recipe, name: str, replaced: Callable[[str], Sequence[str]]) -> Changes:
+    """The changes that replace each value of a column that the filter or the test names by some others."""
 
-    def renamed(values: Sequence[str]) -> list[str]:
-        return [new_value.get(value, value) for value in values]
+    def all_replaced(values: Sequence[str]) -> list[str]:
+        return [new for value in values for new in replaced(value)]
 
     changes: Changes = {}
     if name in recipe.rows.filtered_columns:
         conditions = []
         for column, written in recipe.rows.keep:
-            if column == name and (values := labels_in_step(written)):
-                written = subset_step(renamed(values), step_takes_missing(written))
+            values = labels_in_step(written) if column == name else None
+            if values and all_replaced(values) != values:
+                written = subset_step(all_replaced(values), step_takes_missing(written))
             conditions.append((column, written))
         changes["rows", "keep"] = conditions
     if name == recipe.evaluate.by and recipe.evaluate.values:
-        changes["evaluate", "values"] = renamed(recipe.evaluate.values)
+        changes["evaluate", "values"] = all_replaced(recipe.evaluate.values)
     return changes
+
+
+def following_new_values(recipe: Recipe, name: str, new_value: Mapping[str, str]) -> Changes:
+    """The changes that keep the filter and the test rows the same when a column's values get other labels."""
+    return _with_values_replaced(recipe, name, lambda value: [new_value.get(value, value)])
+
+
+def spelling_out_groups(recipe: Recipe, table: Table, name: str) -> Changes:
+    """The changes that name a group's members where the filter names the group, which is about to change."""
+    column = table.columns[name]
+    present = column.labels if isinstance(column, Categorical) else ()
+    return _with_values_replaced(
+        recipe, name, partial(values_named, present=present, spec=spec_for(recipe, name))
+    )
+
+
+def is_compared_by_range(recipe: Recipe, name: str) -> bool:
+    """Whether the filter has a bound on a column, which must then stay a number or a date."""
+    return any(column == name and parse_row_condition(written).bounds for column, written in recipe.rows.keep)

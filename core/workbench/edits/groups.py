@@ -10,6 +10,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.names import free_name
 from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.filters import spelling_out_groups
 
 
 def groups_of(editor: ColumnEditor) -> Groups:
@@ -80,7 +81,9 @@ def _regrouped(editor: ColumnEditor, groups: Groups, rest: str | None, renamed: 
     groups = {name: values for name, values in groups.items() if values}
     free_names = {name: unused_name(editor, name, groups) for name in _namesakes(editor, groups, rest)}
     groups = {free_names.get(name, name): values for name, values in groups.items()}
-    return editor.with_keys(groups=groups or None, rest=rest) | editor.relabelling({**renamed, **free_names})
+    same_rows = spelling_out_groups(editor.recipe, editor.result.table, editor.name)
+    changes = editor.with_keys(groups=groups or None, rest=rest) | same_rows
+    return changes | editor.relabelling({**renamed, **free_names})
 
 
 def moving_to_group(editor: ColumnEditor, values: Collection[str], group: str | None) -> Changes:

@@ -11,7 +11,7 @@ from gainly.core.recipe.fields import Changes
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.numbers import spelled
 from gainly.core.workbench.edits.column import ColumnEditor
-from gainly.core.workbench.edits.filters import following_new_values
+from gainly.core.workbench.edits.filters import following_new_values, is_compared_by_range
 
 _LINES = (
     re.compile(r"(?P<code>[^=＝\t]+?)\s*[=＝\t]\s*(?P<label>.*)"),
@@ -74,6 +74,7 @@ def labelling(editor: ColumnEditor, text: str) -> Changes:
         return new_value.get(value, value)
 
     spec = editor.spec
+    is_computed_with = editor.name in recipe.sources or is_compared_by_range(recipe, editor.name)
     keys = spec.as_dict() | {"labels": labels, "file_labels": _declared(editor).labels if labels else {}}
     if editor.kind is CATEGORY:
         restored = [
@@ -82,12 +83,13 @@ def labelling(editor: ColumnEditor, text: str) -> Changes:
         keys["order"] = list(dict.fromkeys([*map(renamed, spec.order), *restored]))
         keys["groups"] = {group: list(map(renamed, values)) for group, values in spec.groups.items()}
         keys["fill"] = None if spec.fill is None else renamed(str(spec.fill))
-    elif spec.fill is not None or spec.fill_with == "median" or spec.trend or editor.name in recipe.sources:
+    elif spec.fill is not None or spec.fill_with == "median" or spec.trend or is_computed_with:
         keys["type"] = editor.kind.key  # These need it to stay a number.
     changes: Changes = {
         ("columns", editor.name): {key: value for key, value in keys.items() if value not in (None, [], {})}
     }
-    changes |= following_new_values(recipe, editor.name, new_value)
+    if "type" not in keys or editor.kind is CATEGORY:  # A column that stays a number keeps its values.
+        changes |= following_new_values(recipe, editor.name, new_value)
     if not editor.is_target:
         return changes | (editor.relabelling(new_value) if editor.kind is CATEGORY else {})
     costs = {

@@ -8,6 +8,7 @@ from gainly.core.reading.column_types import NUMBER, ColumnType
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.schema import READING_KEYS, Recipe, spec_for
 from gainly.core.workbench.edits.column import ColumnEditor
+from gainly.core.workbench.edits.filters import spelling_out_groups
 from gainly.core.workbench.edits.table import needs_bins_as_target
 from gainly.core.workbench.edits.weights import forgetting_classes
 
@@ -32,7 +33,8 @@ def resetting(editor: ColumnEditor) -> Changes:
     # An empty rule of its own keeps the column from following `other_columns`.
     inherits = editor.recipe.other_columns and not editor.is_target
     forgotten = forgetting_classes(editor.recipe) if editor.is_target else {}
-    return {("columns", editor.name): kept if kept or inherits else None} | forgotten
+    same_rows = spelling_out_groups(editor.recipe, editor.result.table, editor.name)
+    return {("columns", editor.name): kept if kept or inherits else None} | forgotten | same_rows
 
 
 def can_be_reset(editor: ColumnEditor) -> bool:
@@ -49,9 +51,10 @@ def can_be_unbinned(editor: ColumnEditor) -> bool:
 def offered_types(editor: ColumnEditor) -> list[ColumnType]:
     """List the types to offer for a column.
 
-    A column that others are derived from, or that dates the rows, must keep its type.
+    A column that others are derived from, or that dates or filters the rows, must keep its type.
     """
-    if editor.name in (*editor.recipe.sources, *editor.recipe.columns_that_pick_rows):
+    recipe = editor.recipe
+    if editor.name in (*recipe.sources, recipe.evaluate.dated_by, *recipe.rows.filtered_columns):
         return [editor.kind]
     return [kind for kind in editor.possible_types if kind.is_numeric or can_be_unbinned(editor)]
 

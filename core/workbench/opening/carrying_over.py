@@ -18,7 +18,7 @@ from gainly.core.recipe.parameters import (
     parameter_for,
     pruned_choices,
 )
-from gainly.core.recipe.schema import Read, Recipe, changed, declared_type, spec_for
+from gainly.core.recipe.schema import Read, Recipe, changed, declared_type, name_in_file, spec_for
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.workbench.edits.table import following_file_names, tree_keys_set_by_task
@@ -102,7 +102,10 @@ def without_stale_test_pruning(before: Setup, after: Setup) -> tuple[Setup, list
         evaluate = recipe.evaluate
         files = setup.source.digest, setup.test and setup.test.digest
         test_rows = evaluate.method or "holdout", evaluate.share, evaluate.seed, evaluate.rows
-        return files, test_rows, recipe.task, recipe.tree.algorithm
+        # Columns go by their names in the file, since renaming one changes no row.
+        filters = [(name_in_file(recipe.read, name), condition) for name, condition in recipe.rows.keep]
+        picked_by = evaluate.by and name_in_file(recipe.read, evaluate.by), evaluate.values
+        return files, test_rows, filters, picked_by, recipe.task, recipe.tree.algorithm
 
     if hand_choices(before) != hand_choices(after):
         is_released = pruned_choices(before.recipe.tree) and not pruned_choices(after.recipe.tree)

@@ -209,8 +209,9 @@ def _open_sheet(workspace: Workspace, history: History, name: str | None, progre
         candidates = _candidate_setups(workspace, earlier.source, recipe, earlier.test)
         if setup := _first_that_trains(workspace, candidates, progress):
             opened = history.with_table(setup)
-            dismissed = workspace.state.tables.get(history.current.table, TableState()).dismissed
-            return Outcome(opened, notices, tables={opened.current.table: TableState(dismissed=dismissed)})
+            last_state = workspace.state.tables.get(history.current.table, TableState())
+            state = TableState(hides_test=last_state.hides_test, dismissed=last_state.dismissed)
+            return Outcome(opened, notices, tables={opened.current.table: state})
     recipe, notices = fresh_recipe(sheet, read, chosen_tree_params(earlier), None, cache)
     setup = Setup(earlier.source, workspace.quick_if_compiling(recipe))
     opened = history.with_table(setup)

@@ -32,9 +32,12 @@ def _lists_the_document(content: bytes) -> bool:
 
 
 def _project_part(work: Work) -> Work:
-    """Keep only what a project file holds: the current setup, the pins, the selected node and Refit."""
+    """Keep what a project file holds: the current setup, the pins, the selected node and two switches."""
+    table = work.table
     return Work(
-        (work.current,), 0, TableState(work.table.pins, work.table.selected, refits=work.table.refits)
+        (work.current,),
+        0,
+        TableState(table.pins, table.selected, refits=table.refits, hides_test=table.hides_test),
     )
 
 

@@ -109,6 +109,7 @@ class _Study(Part):
     measure: str
     changes: list[list[tuple[tuple[str, ...], Any]]]
     chosen: Position | None = None
+    had_test_hidden: bool = False
 
 
 class _Document(Part):
@@ -191,7 +192,8 @@ def as_document(work: Work) -> dict[str, Any]:
         "dismissed": work.table.dismissed,
         "question_notes": None if work.question_notes is None else _message_as_data(work.question_notes),
         "studies": {
-            key: _study_as_data(study) | {"setup": entry(study.setup)}
+            key: _study_as_data(study)
+            | {"setup": entry(study.setup), "had_test_hidden": study.had_test_hidden}
             for key, study in work.table.studies.items()
         },
     }
@@ -230,7 +232,7 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
             tuple(map(dict, entry.changes)),
             entry.chosen,
         )
-        return FinishedStudy(entry.kind, study, setup(entry.setup))
+        return FinishedStudy(entry.kind, study, setup(entry.setup), entry.had_test_hidden)
 
     pins = {name: setup(entry) for name, entry in document.pins.items()}
     studies = {key: finished(entry) for key, entry in document.studies.items()}
