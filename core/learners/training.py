@@ -11,6 +11,7 @@ from gainly.core.learners.ensembles.cells import unbinned
 from gainly.core.learners.forcing import LostChoice
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner
+from gainly.core.learners.screening.binned_target import catching_own_bin, with_fixed_target_bins
 from gainly.core.learners.screening.cuts import Aim, Cuts, node_shares
 from gainly.core.learners.screening.optimism import USUAL_RATIO, Optimism, measured_optimism
 from gainly.core.learners.trends.learner import learner_for
@@ -283,19 +284,22 @@ def fit(
 
     Splits that were pruned by hand stay in this tree. `pruned_by_hand` removes them.
     """
-    wanted = recipe.sensitivity
-    if wanted is None:
+    if recipe.sensitivity is None:
         return _fit_tree(table, rows, recipe, None, cache, progress)
     specs = feature_specs(recipe, table, feature_names(table, recipe))
     target = _encoded_target(table, rows, recipe, specs, cache)
+    recipe = catching_own_bin(recipe, target.feature)
+    wanted = recipe.sensitivity
+    assert wanted
     label = target.feature.position_of(wanted.label)
     if label is None:  # A fold may lack the class. A table that does is refused by `check_class_names`.
         return _fit_tree(table, rows, recipe, None, cache, progress)
     most_missed = 1 - wanted.at_least
     first_aim = Aim(wanted.label, most_missed, most_missed / USUAL_RATIO)
+    for_trials = with_fixed_target_bins(recipe, target.feature)
 
     def fit_rule(some_rows: Ints) -> tuple[FittedModel, Cuts] | None:
-        trial = _fit_tree(table, some_rows, recipe, first_aim, cache, progress)
+        trial = _fit_tree(table, some_rows, for_trials, first_aim, cache, progress)
         position = trial.model.target.position_of(wanted.label)
         return None if position is None else (trial.model, trial.cuts(position))
 

@@ -414,7 +414,7 @@ class Recipe(Part):
 
     @property
     def roles(self) -> set[str]:
-        """The columns with another role than feature: the target, the weights, `group_by` and `held_out_by`."""
+        """The columns whose role is no feature: the target, the weights, `group_by` and `held_out_by`."""
         names = self.target, self.weight, self.evaluate.group_by, self.evaluate.held_out_by
         return {name for name in names if name is not None}
 

@@ -19,6 +19,7 @@ from gainly.core.explain import monitoring
 from gainly.core.explain.flagging import reasons_to_flag, rule_in_words
 from gainly.core.export.report import html_report
 from gainly.core.learners.screening.notes import expected_figures
+from gainly.core.preparing.binning import bin_labels
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.conditions import Interval, OrMissing, members_of
 from gainly.core.support.cache import NO_CACHE, StageCache
@@ -279,3 +280,15 @@ def test_a_large_table_is_searched_on_a_sample_and_still_just_reaches_the_share(
     model = train(table, Recipe(**catching(0.95, tree=COMPACT)))
     sensitivity, specificity = rates(model, table)
     assert 0.95 <= sensitivity < 0.96 and specificity > 0.4
+
+
+@pytest.mark.parametrize("position", [0, 1, 2])
+def test_every_fold_catches_its_own_bin_of_a_number(position):
+    table = patients(600).assign(diagnosis=lambda rows: rows.age + 15 * rows.noise).drop(columns="noise")
+    text = table.to_csv(index=False)
+    keys = {"columns": {"diagnosis": {"bins": {"method": "equal_frequency", "count": 3}}}, "tree": CART}
+    edges = trained(text, **keys).model.target.edges
+    wanted = {"class": bin_labels(edges)[position], "at_least": 0.8}
+    result = trained(text, **keys, sensitivity=wanted, evaluate={"method": "cross_validation", "folds": 5})
+    assert all(fold.model.caught_class is not None for fold in result.test.folds)
+    assert diagnostic_table(result.test).sensitivity.value > 0.75

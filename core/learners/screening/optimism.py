@@ -105,9 +105,7 @@ def _trials(table: Table, rows: Ints, target: EncodedTarget, label: int, fit_rul
         others = is_held & ~is_case
         try:
             rule = fit_rule(rows[~is_held]) if cases.any() else None
-        except (
-            GainlyError
-        ):  # The recipe may not suit a part of the rows, as with validation rows picked by hand.
+        except GainlyError:  # The recipe may not suit a part of the rows.
             continue
         if rule is None:
             continue
