@@ -105,7 +105,8 @@ def test_a_tree_that_can_only_flag_everyone_says_so():
     result = run_on(patients(400), {"algorithm": "id3"}, share=0.95)
     assert (result.test.predicted == result.model.positive).all()
     assert [str(message) for message in result.messages][:2] == [
-        "This tree can catch 95% of “CAD” in unseen rows only by flagging everyone, so it clears nobody.",
+        "As far as the training rows show, this tree can catch 95% of “CAD” only by flagging everyone, "
+        "so it clears nobody.",
         "ID3 grows its usual tree, and the sensitivity only chooses which leaves flag. "
         "Compact also chooses the splits for it.",
     ]

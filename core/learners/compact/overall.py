@@ -18,7 +18,13 @@ from gainly.core.learners.compact.moves import Mover, leaf, n_leaves, subtree_en
 from gainly.core.learners.compact.objective import relative_costs
 from gainly.core.learners.compact.problem import BinnedRows, binned_rows
 from gainly.core.learners.compact.search import Search
-from gainly.core.learners.compact.taught_rows import FEWEST_TAUGHT_ROWS, noise_of, taught_rows, teaching_for
+from gainly.core.learners.compact.taught_rows import (
+    FEWEST_TAUGHT_ROWS,
+    is_noisy,
+    noise_of,
+    taught_rows,
+    teaching_for,
+)
 from gainly.core.learners.ensembles.teacher import Teaching
 from gainly.core.learners.grow import node_statistics
 from gainly.core.models.routes import route
@@ -264,7 +270,8 @@ def overall_tree(
     """
     params = in_force(params)
     limits.SEARCHED_LEAVES.check(params.max_leaves or 1)
-    if teaching := teaching_for(dataset, rows, unbinned, cache, progress):
+    teaching = teaching_for(dataset, rows, unbinned, cache, progress)
+    if teaching and is_noisy(dataset, rows, teaching):
         taught = cache.run(_taught_tree, dataset, rows, params, target, teaching, progress=progress)
         if taught is not None:
             return taught

@@ -75,13 +75,17 @@ def noise_of(dataset: Dataset, rows: Ints, teaching: Teaching) -> float:
 def teaching_for(
     dataset: Dataset, rows: Ints, unbinned: Callable[[], Dataset], cache: StageCache, progress: Progress
 ) -> Teaching | None:
-    """Make up rows for a small, noisy table. For any other, give None: its real rows are searched."""
+    """Make up rows for a small table. For a large or a tiny one, give None: its real rows are searched."""
     n_cells = len(rows) * len(dataset.features)
     is_small = len(rows) <= _MOST_ROWS and dataset.data.n_classes <= _MOST_CLASSES and n_cells <= _MOST_CELLS
     if not is_small or len(rows) < FEWEST_TAUGHT_ROWS:
         return None
+    return cache.run(teach, unbinned(), rows, progress=progress)
+
+
+def is_noisy(dataset: Dataset, rows: Ints, teaching: Teaching) -> bool:
+    """Whether a table has so much noise that its made-up rows show more than its real ones."""
     least_noise = _LEAST_NOISE_FOR_CLASSES + _NOISE_PER_ROW * len(rows)
     if dataset.outcomes.is_regression:
         least_noise = _LEAST_NOISE_FOR_NUMBERS
-    teaching = cache.run(teach, unbinned(), rows, progress=progress)
-    return teaching if noise_of(dataset, rows, teaching) > least_noise else None
+    return noise_of(dataset, rows, teaching) > least_noise

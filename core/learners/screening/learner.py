@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from gainly.core.i18n.messages import Message, in_context, leaves_phrase, msg
 from gainly.core.learners.compact.grounds import simplest_tree
 from gainly.core.learners.compact.learner import CompactLearner
-from gainly.core.learners.compact.taught_rows import teaching_for
+from gainly.core.learners.compact.taught_rows import is_noisy, teaching_for
+from gainly.core.learners.ensembles.teacher import Teaching
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.screening.cuts import Aim
-from gainly.core.learners.screening.search import cases_against_the_rest, rule_tree
+from gainly.core.learners.screening.search import RuleTree, cases_against_the_rest, rule_tree
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target, target_for_growing
 from gainly.core.models.tree import Tree
@@ -21,8 +24,16 @@ from gainly.core.support import limits
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
+from gainly.core.support.tolerances import EPSILON
 
 _MOST_LEAVES_TO_TRY = 16  # Nobody could apply a larger rule by hand, and each size takes four searches.
+
+
+def _is_exact(tree: Tree, label: int) -> bool:
+    """Whether each leaf holds only cases, or none."""
+    is_leaf = tree.stop != 0
+    cases = tree.statistics[is_leaf, label]
+    return bool(np.all(np.minimum(cases, tree.weight[is_leaf] - cases) < EPSILON))
 
 
 @dataclass(frozen=True)
@@ -58,13 +69,28 @@ class RuleLearner(CompactLearner):
         def in_two_classes(of: Dataset) -> Dataset:
             return cache.run(cases_against_the_rest, of, label)
 
-        teaching = teaching_for(
-            in_two_classes(dataset), growing, lambda: in_two_classes(unbinned()), cache, progress
-        )
-        plain_target = target_for_growing(params)
-        searched = cache.run(
-            rule_tree, dataset, growing, label, params, self.aim, plain_target, teaching, progress=progress
-        )
+        def search(teaching: Teaching | None) -> RuleTree:
+            plain_target = target_for_growing(params)
+            return cache.run(
+                rule_tree,
+                dataset,
+                growing,
+                label,
+                params,
+                self.aim,
+                plain_target,
+                teaching,
+                progress=progress,
+            )
+
+        binary = in_two_classes(dataset)
+        teaching = teaching_for(binary, growing, lambda: in_two_classes(unbinned()), cache, progress)
+        if teaching is None or is_noisy(binary, growing, teaching):
+            searched = search(teaching)
+        else:  # Opinions would blur an exact rule. Without one, they show which rows are safe to clear.
+            searched = search(None)
+            if not _is_exact(searched.tree, label):
+                searched = search(teaching)
         tree = searched.tree
         if is_simplest(self.params):
             tree = cache.run(simplest_tree, tree, dataset, growing, cache=cache, progress=progress)

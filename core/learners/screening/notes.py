@@ -37,8 +37,8 @@ def flags_everyone_note(model: FittedModel) -> Message | None:
     if wanted is None or model.flags_from != 0:
         return None
     return msg(
-        "This tree can catch {share} of {label:q} in unseen rows only by flagging everyone, "
-        "so it clears nobody.",
+        "As far as the training rows show, this tree can catch {share} of {label:q} "
+        "only by flagging everyone, so it clears nobody.",
         share=exact_percent(wanted.at_least),
         label=model.shown_class(wanted.label),
     )
