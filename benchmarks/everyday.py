@@ -115,6 +115,16 @@ def scores(learner: Learner, table: pd.DataFrame, recipe: Recipe) -> "pd.Series[
     return pd.DataFrame(lines).mean()
 
 
+def print_scores(results: dict[tuple[str, str], "pd.Series[float]"]) -> None:
+    """Print the scores of each method on each table, and then each method's means."""
+    lines = pd.DataFrame(results).T
+    print(
+        lines.sort_index().round(2).to_string(),
+        lines.groupby(level=0).mean().round(2).to_string(),
+        sep="\n\n",
+    )
+
+
 def main(path: str, *names: str) -> None:
     os.environ["GAINLY_THREADS"] = "1"
     warnings.simplefilter("ignore")
@@ -125,12 +135,7 @@ def main(path: str, *names: str) -> None:
         recipe = Recipe(target=entry["target"], task=entry["task"])
         for name in names or LEARNERS:
             results[name, entry["table"]] = scores(LEARNERS[name], table, recipe)
-    lines = pd.DataFrame(results).T
-    print(
-        lines.sort_index().round(2).to_string(),
-        lines.groupby(level=0).mean().round(2).to_string(),
-        sep="\n\n",
-    )
+    print_scores(results)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from everyday import FOLDS, load
+from everyday import FOLDS, load, print_scores
 from sklearn.tree import DecisionTreeClassifier
 
 from gainly.core import Recipe, train
@@ -88,12 +88,7 @@ def main(path: str, share: str = "0.9") -> None:
         if entry["task"] == "classification" and table[entry["target"]].nunique() == 2:
             for name, rule in RULES.items():
                 results[name, entry["table"]] = scores(rule, table, entry["target"], float(share))
-    lines = pd.DataFrame(results).T
-    print(
-        lines.sort_index().round(2).to_string(),
-        lines.groupby(level=0).mean().round(2).to_string(),
-        sep="\n\n",
-    )
+    print_scores(results)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ SIGNS = {
     "<": msg("under"),
     "=": msg("exactly"),
 }
-MOST_VALUES_OFFERED = 1_000
+_MOST_VALUES_OFFERED = 1_000
 
 
 def values_in(table: Table, name: str) -> list[str]:
@@ -30,8 +30,8 @@ def values_in(table: Table, name: str) -> list[str]:
     cells = as_categorical(column)
     labels = [label for label, count in zip(cells.labels, cells.counts(), strict=True) if count]
     if isinstance(column, Categorical):
-        return [labels[k] for k in natural_order(labels)][:MOST_VALUES_OFFERED]
-    return list(map(table.notation(name).spelled, sorted(map(float, labels))[:MOST_VALUES_OFFERED]))
+        return [labels[k] for k in natural_order(labels)][:_MOST_VALUES_OFFERED]
+    return list(map(table.notation(name).spelled, sorted(map(float, labels))[:_MOST_VALUES_OFFERED]))
 
 
 def _adding(recipe: Recipe, name: str, condition: str) -> Changes:

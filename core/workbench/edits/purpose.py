@@ -10,7 +10,7 @@ from gainly.core.recipe.schema import Recipe
 # Each purpose as the answer to "What is the tree for?", and as the verb between a table and its target
 PURPOSES = {"predict": msg("To predict"), "segments": msg("To find segments"), "catch": msg("To catch cases")}
 PURPOSE_VERBS = {"predict": msg("predicts"), "segments": msg("finds segments"), "catch": msg("catches cases")}
-FIRST_SHARE_TO_CATCH = 0.95
+_FIRST_SHARE_TO_CATCH = 0.95
 
 
 def choosing_purpose(recipe: Recipe, model: FittedModel, purpose: Purpose) -> Changes:
@@ -22,7 +22,7 @@ def choosing_purpose(recipe: Recipe, model: FittedModel, purpose: Purpose) -> Ch
     if purpose == "segments":
         return changes | {("evaluate", "metric"): "auc", ("positive",): label}
     if purpose == "catch":
-        wanted = {"class": label, "at_least": FIRST_SHARE_TO_CATCH}
+        wanted = {"class": label, "at_least": _FIRST_SHARE_TO_CATCH}
         return changes | {("sensitivity",): wanted, ("threshold",): None, ("positive",): label}
     return changes
 
