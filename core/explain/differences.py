@@ -71,8 +71,17 @@ def _choice_in_words(choice: Forced) -> Message:
         return msg("pruned at {node}", node=node)
     if choice.column is None:
         return msg("a leaf at {node}", node=node)
-    cut = "" if choice.threshold is None else f" ({choice.as_dict()['threshold']})"
-    return msg("a split on {column} at {node}", column=choice.column + cut, node=node)
+    keys = choice.as_dict()
+    branches = [str(cut) for cut in keys.get("edges", ())] + [
+        ", ".join(group) for group in choice.groups or ()
+    ]
+    if choice.threshold is not None:
+        branches.append(str(keys["threshold"]))
+    column = f"{choice.column} ({' | '.join(branches)})" if branches else choice.column
+    split = msg("a split on {column} at {node}", column=column, node=node)
+    if choice.missing is None:
+        return split
+    return msg("{split}, with missing values in branch {number:d}", split=split, number=choice.missing + 1)
 
 
 def _flat_settings(recipe: Recipe) -> dict[Key, object]:

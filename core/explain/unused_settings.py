@@ -66,7 +66,9 @@ def _validation_remark(fit: TrainingResult) -> Message | None:
     if not len(fit.validation):
         return msg("This leaves no validation row, so nothing is validated.")
     if not fit.learner.prunes:
-        return msg("These rows are only scored. A compact tree is not pruned.")
+        return msg(
+            "These rows are only scored. {algorithm} does not prune.", algorithm=fit.learner.algorithm.name
+        )
     if not (params.stop_early or params.prune == "reduced_error"):
         return msg("These rows are only scored. To prune by them, choose that pruning, or Stop early.")
     return None

@@ -8,8 +8,9 @@ import numpy as np
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.growing.decisions import Decisions, complete_test
 from gainly.core.kernels.layout import Frontier
+from gainly.core.learners.shapes import column_named, shape_of
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
-from gainly.core.models.node_tests import NO_MEMBERS, as_members
+from gainly.core.models.node_tests import NO_MEMBERS, as_members, with_tests
 from gainly.core.models.splits import ABOVE_ALL, branch_taken, split_at
 from gainly.core.models.targets import Target
 from gainly.core.preparing.encode import Dataset
@@ -43,12 +44,9 @@ UnderWay = list[tuple[int, Forced]]  # Each choice, with the node of a level tha
 NODE_GONE = msg("The tree no longer has that node.")
 
 
-def column_named(dataset: Dataset, name: str | None) -> int:
-    """Find a column's position in the dataset. Raise a GainlyError if it is not in use."""
-    names = [feature.name for feature in dataset.features]
-    if name not in names:
-        raise GainlyError(msg("{column:q} is not among the columns in use.", column=name))
-    return names.index(name)
+def _arrived(choices: UnderWay, depth: int) -> dict[int, Forced]:
+    """Give, by node, the last of the choices whose paths end on the level at this depth."""
+    return {node: choice for node, choice in choices if len(choice.path) == depth}
 
 
 def checked_column(dataset: Dataset, choice: Forced, rows: Ints) -> int:
@@ -134,31 +132,42 @@ class Forcing:
         without_min_leaf = splitter_for(splitter.dataset, splitter.rules._replace(min_leaf=0.0))
         return without_min_leaf.scores_at(node).members(column)
 
-    def overrule(self, decisions: Decisions, level: Frontier, choices: UnderWay, depth: int) -> None:
+    def _force_column(self, decisions: Decisions, level: Frontier, node: int, choice: Forced) -> None:
+        """Make a node a leaf, or give it the algorithm's kind of split on the chosen column, in place."""
+        rows = rows_of(level, node)
+        column = -1
+        threshold = np.nan
+        if choice.column is not None:
+            column, threshold = self._column_and_threshold(choice, rows)
+        tests = decisions.tests
+        members = self._members(column, threshold, rows)
+        codes = self._splitter.dataset.data.codes
+        start = level.start[node]
+        tests.column[node] = column
+        tests.thresholds[node, 0] = threshold
+        tests.members[start : start + len(members)] = members
+        decisions.branches[node] = complete_test(
+            codes, self._splitter.rules.two_way, tests, node, start, len(members)
+        )
+
+    def overrule(self, decisions: Decisions, level: Frontier, choices: UnderWay, depth: int) -> Decisions:
         """Apply the choices whose paths end on this level. Of several for one node, the last counts."""
-        arrived = {node: choice for node, choice in choices if len(choice.path) == depth}
-        for node, choice in arrived.items():
-            rows = rows_of(level, node)
-            column = -1
-            threshold = np.nan
-            if choice.column is not None:
-                try:
-                    column, threshold = self._column_and_threshold(choice, rows)
-                except GainlyError as error:
-                    self.lost.append(LostChoice(choice, error.message))
-                    continue
-            tests = decisions.tests
-            members = self._members(column, threshold, rows)
-            codes = self._splitter.dataset.data.codes
-            start = level.start[node]
-            tests.column[node] = column
-            tests.thresholds[node, 0] = threshold
-            tests.members[start : start + len(members)] = members
-            decisions.branches[node] = complete_test(
-                codes, self._splitter.rules.two_way, tests, node, start, len(members)
-            )
+        shaped_tests = {}
+        for node, choice in _arrived(choices, depth).items():
+            try:
+                if choice.is_shaped:
+                    rows = rows_of(level, node)
+                    shape = shape_of(self._splitter.dataset, choice, rows, self._target, places_missing=False)
+                    shaped_tests[node] = shape.test
+                    decisions.branches[node] = shape.n_branches
+                else:
+                    self._force_column(decisions, level, node, choice)
+            except GainlyError as error:
+                self.lost.append(LostChoice(choice, error.message))
+                continue
             decisions.stop[node] = StopReason.BY_HAND if choice.column is None else StopReason.SPLIT
             decisions.forced[node] = True
+        return decisions._replace(tests=with_tests(decisions.tests, shaped_tests))
 
     def descend(self, decisions: Decisions, choices: UnderWay, depth: int) -> UnderWay:
         """Move each choice whose path goes on to its node on the next level. If that is gone, it is lost."""
@@ -167,12 +176,14 @@ class Forcing:
         onward = []
         branches = decisions.branches
         first_child = np.cumsum(branches) - branches
+        arrived = _arrived(choices, depth)
 
         @cache
         def branch_at(node: int, step: tuple[str, str]) -> int | None:
             if not branches[node]:
                 return None
-            return branch_taken(split_at(self._features, decisions.tests, node), step)
+            groups = arrived[node].groups if decisions.forced[node] else None
+            return branch_taken(split_at(self._features, decisions.tests, node), step, groups)
 
         for node, choice in choices:
             if len(choice.path) == depth:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gainly.core.i18n.messages import Message, in_context, msg
+from gainly.core.i18n.messages import in_context, msg
 from gainly.core.learners.grow import GrownTree, grow
 from gainly.core.learners.learner import Learner
 from gainly.core.learners.prune import prune
@@ -15,7 +15,6 @@ from gainly.core.recipe.criteria import ENTROPY
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import changes_to_set, for_growing
 from gainly.core.recipe.schema import RANKING_METRICS
-from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
@@ -83,14 +82,3 @@ class GreedyLearner(Learner):
         sizes = [smallest, *(size for size in larger if 10 * size <= grown.weight[0])]
         prunings = self._prunings_to_try(grown, ranks)
         return [reset | changes_to_set("min_leaf", size) | pruning for size in sizes for pruning in prunings]
-
-    def remark_on_size(self, pruned: Tree) -> Message | None:
-        most_leaves = self.params.max_leaves or 0
-        if most_leaves and not np.any(pruned.stop == StopReason.MAX_LEAVES):
-            return msg("This has no effect here: the tree has no more leaves than that anyway.")
-        if pruned.stop[0] == StopReason.MAX_LEAVES and pruned.branches[0] > most_leaves > 1:
-            return msg(
-                "The first split alone has {count} branches, so only the root is left.",
-                count=pruned.branches[0],
-            )
-        return None

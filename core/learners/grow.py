@@ -121,6 +121,14 @@ def _with_every_bin(tree: Tree, dataset: Dataset) -> Tree:
     return replace(tree, subset=subset, members=np.concatenate([tree.members, *added_members]))
 
 
+def with_every_value_placed(tree: Tree, dataset: Dataset) -> Tree:
+    """Finish a grown tree: give a branch to the bins and missing values that no row brought to a split."""
+    tree = _with_every_missing_branch(tree, dataset)
+    tree = _with_every_bin(tree, dataset)
+    has_missing_apart = splits_with_missing_apart(tree.tests, tree.branches, dataset.data.codes.n_values)
+    return replace(tree, has_missing_apart=has_missing_apart)
+
+
 def node_statistics(dataset: Dataset, rows: Ints, target: Target) -> Floats:
     """Sum the statistics of a node with these rows, as an array of one line."""
     one_group = np.zeros(len(rows), np.int64)
@@ -145,10 +153,7 @@ def grow(dataset: Dataset, rows: Ints, params: TreeParams, *, progress: Progress
         stop = np.empty(len(batch.statistics), np.int64)
         stop_before_scoring(batch.statistics, batch.depth, stop_rules, stop)
         decisions = splitter.decide(batch.rows, stop, stop_rules.least_gain)
-        forcing.overrule(decisions, batch.rows, batch.choices, batch.depth)
+        decisions = forcing.overrule(decisions, batch.rows, batch.choices, batch.depth)
         choices_below = forcing.descend(decisions, batch.choices, batch.depth)
         levels.partition(batch, decisions, choices_below)
-    tree = _with_every_missing_branch(levels.tree(target), dataset)
-    tree = _with_every_bin(tree, dataset)
-    has_missing_apart = splits_with_missing_apart(tree.tests, tree.branches, dataset.data.codes.n_values)
-    return GrownTree(replace(tree, has_missing_apart=has_missing_apart), tuple(forcing.lost))
+    return GrownTree(with_every_value_placed(levels.tree(target), dataset), tuple(forcing.lost))

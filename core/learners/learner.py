@@ -4,15 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
-from gainly.core.i18n.messages import Message
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.screening.cuts import Aim
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.node_tests import NodeTest
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
@@ -29,6 +30,14 @@ from gainly.core.support.progress import Progress
 COMMON_PARTS = ("sums", "candidates", "others", "rows", "pruning")
 _LEAF_COUNTS = (2, 4, 6, 8, 12, 16, 24, 32, 64)
 _LIMITS_BESIDE_THE_SIZE = ("max_depth", "purity", "min_gain", "prune", "stop_early", "cp", "simplest")
+
+
+class Candidate(NamedTuple):
+    """A column that could split a node."""
+
+    column: int
+    score: Message  # by which the candidates are ranked, with its name
+    best_test: Callable[[], NodeTest]
 
 
 @dataclass(frozen=True)
@@ -93,9 +102,17 @@ class Learner(ABC):
         `n_rows` counts the training rows. `ranks` says that the metric judges a ranking, as AUC does.
         """
 
-    @abstractmethod
     def remark_on_size(self, pruned: Tree) -> Message | None:
         """Say why the tree has fewer leaves than the settings allow, if that needs saying."""
+        most_leaves = self.params.max_leaves or 0
+        if most_leaves and StopReason.MAX_LEAVES not in pruned.stop:
+            return msg("This has no effect here: the tree has no more leaves than that anyway.")
+        if pruned.stop[0] == StopReason.MAX_LEAVES and pruned.branches[0] > most_leaves > 1:
+            return msg(
+                "The first split alone has {count} branches, so only the root is left.",
+                count=pruned.branches[0],
+            )
+        return None
 
     def allows(self, model: FittedModel, dataset: Dataset) -> bool:
         """Whether a tree that was pruned by hand still keeps what this learner promises, such as a trend."""
@@ -118,6 +135,20 @@ class Learner(ABC):
         A table's headings are shown as they are, unless they are keys of `HEADINGS` in `render/tables.py`.
         """
         return iter(())
+
+    def own_verdict(self, model: FittedModel, dataset: Dataset, node: int, rows: Frontier) -> Message | None:
+        """Say by which of the learner's own figures a node has its split, or is a leaf."""
+        return None
+
+    def split_test(self, model: FittedModel, dataset: Dataset, node: int, rows: Frontier) -> list[Message]:
+        """Write the statistical test that chose a node's split, as lines for its card. See `tests_splits`."""
+        return []
+
+    def own_candidates(
+        self, model: FittedModel, dataset: Dataset, node: int, rows: Frontier
+    ) -> list[Candidate] | None:
+        """Rank the columns that could split a node. Give None to rank them by the criterion."""
+        return None
 
     def rivals(
         self, grown: GrownTree, dataset: Dataset, node: int, rows: Ints, columns: Sequence[int]

@@ -10,7 +10,7 @@ from gainly.core.kernels.growing.decisions import Decisions
 from gainly.core.kernels.layout import Frontier, Tests
 from gainly.core.learners.forcing import UnderWay
 from gainly.core.learners.splitter import Splitter
-from gainly.core.models.node_tests import member_lines
+from gainly.core.models.node_tests import member_lines, widened
 from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.support import limits
@@ -29,7 +29,8 @@ def _joined(levels: Sequence[Tests]) -> Tests:
     ends = np.cumsum(np.concatenate([[0], *sizes]))
     subset = np.stack([ends[:-1], ends[1:]], axis=1)
     column = np.concatenate([tests.column for tests in levels])
-    thresholds = np.concatenate([tests.thresholds for tests in levels])
+    width = max(tests.thresholds.shape[1] for tests in levels)
+    thresholds = np.concatenate([widened(tests.thresholds, width) for tests in levels])
     missing = np.concatenate([tests.missing for tests in levels])
     return Tests(column, thresholds, subset, np.concatenate(members), missing)
 

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -170,8 +171,11 @@ class Splitter(ABC):
         them are returned, and the caller asks again.
         """
         class_weights = np.empty((int(branches.sum()) - skipped, self.dataset.data.n_classes))
-        room = len(level.rows) * 2 if self.rules.two_way else len(self.dataset.rows) + FRAGMENTS_AT_ONCE
-        work = sharing_for(len(level.rows), int(branches.max()))
+        most_branches = int(branches.max())
+        room = len(self.dataset.rows) + FRAGMENTS_AT_ONCE
+        if self.rules.two_way:  # Regression needs the whole level at once.
+            room = len(level.rows) * most_branches
+        work = sharing_for(len(level.rows), most_branches)
         below = split_frontier(self.dataset.data, level, tests, branches, skipped, room, work, class_weights)
         n_children = len(below.start) - 1
         if n_children < len(class_weights):
@@ -327,8 +331,8 @@ class _NumberSplitter(Splitter):
     def _sorted_keys(self, level: Frontier) -> Ints:
         """Give a level's rows in the order of each column, as keys with a line for each column.
 
-        A key has a row's code in its high 32 bits, and its position in the low ones. Only a single node is
-        ever sorted. A level of several gets its keys from the one above, in `partition`.
+        A key has a row's code in its high 32 bits, and its position in the low ones. Below two-way splits,
+        nothing is sorted: a level gets its keys from the one above, in `partition`.
         """
         if self._sorted and self._sorted[0] is level:
             return self._sorted[1]
@@ -337,7 +341,8 @@ class _NumberSplitter(Splitter):
             line[:] = self._codes.of(column)[level.rows]
             line <<= 32
             line |= np.arange(len(line))
-            line.sort()
+            for start, end in pairwise(level.start):
+                line[start:end].sort()
         if self._sorted is None:
             self._sorted = (level, keys)
         return keys
@@ -368,6 +373,10 @@ class _NumberSplitter(Splitter):
         below = super().partition(level, tests, branches, skipped)[0]
         statistics = np.empty((len(below.start) - 1, 3))
         fill_regression_statistics(below, self._numbers, statistics)
+        if branches.max() > 2:  # Keys are handed down only to two children. Others are sorted anew.
+            limits.CELLS.check(len(self.dataset.features) * len(below.rows))
+            self._sorted = None
+            return below, statistics
         keys = self._sorted_keys(level)
         new_keys = self._spare
         if new_keys.shape[1] < len(below.rows):

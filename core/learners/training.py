@@ -212,7 +212,8 @@ def _encoded_target(
     groups = group_codes(table, recipe, [feature.name for feature in specs], rows)
     counts = row_counts(table, recipe, rows)
     if groups is not None or counts is not None:
-        encoded_target = cache.run(with_units, encoded_target, groups, counts)
+        are_subjects = recipe.evaluate.group_by is not None
+        encoded_target = cache.run(with_units, encoded_target, groups, are_subjects, counts)
     return encoded_target
 
 

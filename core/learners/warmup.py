@@ -15,6 +15,7 @@ from gainly.core.host.processes import end_with_the_parent, start_helper, wait_f
 from gainly.core.i18n.messages import msg
 from gainly.core.kernels.compile import COMPILING_ELSEWHERE, NotCompiled, on_compiling, refuse_to_compile
 from gainly.core.kernels.growing.partition import rows_of_branch
+from gainly.core.learners.chaid.merger import Merger
 from gainly.core.learners.ensembles.cells import Binning
 from gainly.core.learners.ensembles.learning import boosting, forest
 from gainly.core.learners.grow import grow
@@ -99,12 +100,18 @@ def _use_number_kernels() -> None:
     fit(_TABLE, _ROWS, Recipe(target="class", columns={"x": {"bins": {"method": "best", "count": 2}}}))
 
 
+def _use_chaid_kernels() -> None:
+    merger = Merger(_dataset(), merge_significance=0.05)
+    merger.adjusted_log_p(merger.node(_ROWS))
+
+
 _PARTS = {
     "growing": _use_growing_kernels,
     "routing": _use_routing_kernels,
     "search": _use_search_kernels,
     "ensembles": _use_ensemble_kernels,
     "numbers": _use_number_kernels,
+    "chaid": _use_chaid_kernels,
 }
 
 

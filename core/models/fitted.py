@@ -1,7 +1,7 @@
 """What training yields, and all that predicting needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -19,6 +19,7 @@ from gainly.core.preparing.weights import positive_class
 from gainly.core.reading.cells import Typing
 from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.fields import NodePath
+from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.schema import Recipe, TypeKey
 from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
@@ -256,12 +257,28 @@ class FittedModel(ABC):
         """Give a node's path from the root. A path survives retraining, and never names a different node."""
         return tuple(map(self.step_to, self.tree.lineage(node)[1:]))
 
-    def follow(self, node: int | None, step: tuple[str, str]) -> int | None:
-        """Give the child that one step of a path leads to, or None if the node has no such branch."""
+    def _child_at(self, node: int | None, step: tuple[str, str], forced: Mapping[int, Forced]) -> int | None:
         if node is None or not self.tree.branches[node]:
             return None
-        branch = branch_taken(self.split(node), step)
+        branch = branch_taken(self.split(node), step, forced[node].groups if node in forced else None)
         return None if branch is None else int(self.tree.first_child[node]) + branch
+
+    @cached_property
+    def _forced_groupings(self) -> dict[int, Forced]:
+        """The choices that lay down a split's groups, by their nodes."""
+        by_node: dict[int, Forced] = {}
+        groupings = (choice for choice in self.recipe.tree.forced if choice.groups)
+        for choice in sorted(groupings, key=lambda choice: len(choice.path)):
+            node: int | None = 0
+            for step in choice.path:
+                node = self._child_at(node, step, by_node)
+            if node is not None:
+                by_node[node] = choice
+        return by_node
+
+    def follow(self, node: int | None, step: tuple[str, str]) -> int | None:
+        """Give the child that one step of a path leads to, or None if the node has no such branch."""
+        return self._child_at(node, step, self._forced_groupings)
 
     def node_at(self, path: NodePath) -> int | None:
         """Find the node with this path, or None if the tree has none."""

@@ -379,7 +379,7 @@ def _build_tree(file: _File, target: Feature, features: dict[str, Feature]) -> T
         branches=np.array([len(node.children) for node in nodes], np.int64),
         stop=np.array(stops, np.int64),
         forced=np.zeros(len(nodes), bool),
-        others_follow_missing=ALGORITHMS[file.recipe.tree.algorithm].places_missing,
+        others_follow_missing=ALGORITHMS[file.recipe.tree.algorithm].others_follow_missing,
     )
     new_as_missing = np.array([node.new_as_missing for node in nodes])
     tree = replace(tree, has_missing_apart=tree.has_missing_apart & ~new_as_missing)

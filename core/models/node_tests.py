@@ -1,16 +1,17 @@
 """Build the arrays of `Tests` from one node's test at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gainly.core.kernels.layout import Tests
-from gainly.core.support.arrays import Ints
+from gainly.core.support import limits
+from gainly.core.support.arrays import Floats, Ints
 
 # The most thresholds that one split may have. Every node has room for as many as the tree's widest split.
-MOST_THRESHOLDS = 63
+MOST_THRESHOLDS = limits.SPLIT_EDGES.most + 1  # A branch for missing values takes one more.
 
 
 def as_members(codes: ArrayLike, branches: ArrayLike) -> Ints:
@@ -53,6 +54,29 @@ def stack_tests(nodes: Sequence[NodeTest]) -> Tests:
         members=np.concatenate([node.members for node in nodes]),
         missing=np.array([node.missing for node in nodes], np.int64),
     )
+
+
+def widened(thresholds: Floats, width: int) -> Floats:
+    """Give several nodes' thresholds with room for at least `width` of them at each node."""
+    n_added = width - thresholds.shape[1]
+    return np.pad(thresholds, [(0, 0), (0, n_added)], constant_values=np.nan) if n_added > 0 else thresholds
+
+
+def with_tests(tests: Tests, replacements: Mapping[int, NodeTest]) -> Tests:
+    """Give `tests` with other tests at some of the nodes."""
+    if not replacements:
+        return tests
+    nodes = list(replacements)
+    new = stack_tests(list(replacements.values()))
+    column = tests.column.copy()
+    thresholds = widened(tests.thresholds, new.thresholds.shape[1]).copy()
+    subset = tests.subset.copy()
+    missing = tests.missing.copy()
+    column[nodes] = new.column
+    thresholds[nodes] = widened(new.thresholds, thresholds.shape[1])
+    subset[nodes] = new.subset + len(tests.members)
+    missing[nodes] = new.missing
+    return Tests(column, thresholds, subset, np.concatenate([tests.members, new.members]), missing)
 
 
 def node_test(tests: Tests, node: int) -> NodeTest:

@@ -23,7 +23,6 @@ from gainly.core.reading.numbers import parse_amounts
 from gainly.core.reading.sheet import Sheet, Source, typed_table, typings_of
 from gainly.core.reading.table import Column, Table, TypedColumn, as_categorical, is_missing
 from gainly.core.reading.test_tables import read_second_sheet
-from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
@@ -168,7 +167,7 @@ def _unseen_warnings(model: FittedModel, table: Table, rows: Ints, routes: Route
         for (name, label), count in n_rows_by_value.most_common()
         if count
     ]
-    if ALGORITHMS[model.recipe.tree.algorithm].splits_in_two:
+    if model.tree.has_subsets[routes.unseen_at[stopped]].all():
         note = plural(
             "{met} of {count} row met an unseen category, one that training never saw, "
             "and took the branch for other values: {values}.",

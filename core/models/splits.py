@@ -296,7 +296,26 @@ def branch_text(split: Split, branch: int) -> str:
     return condition.as_text("").strip()
 
 
-def branch_taken(split: Split, step: tuple[str, str]) -> int | None:
-    """Find the branch that a path's step names, or None if the split has another column or lacks it."""
+def _branch_of_a_group(split: SubsetSplit, written: str, groups: Sequence[Sequence[str]]) -> int | None:
+    """Find the branch for the values that both a path's condition and one of the forced `groups` name."""
+    grouped = {position_in(split.feature, label) for group in groups for label in group}
+    named = {position_in(split.feature, label) for label in labels_in_step(written) or ()} & grouped
+    branches = [branch for branch, subset in enumerate(split.subsets) if named.intersection(subset)]
+    return branches[0] if len(branches) == 1 else None
+
+
+def branch_taken(
+    split: Split, step: tuple[str, str], groups: Sequence[Sequence[str]] | None = None
+) -> int | None:
+    """Find the branch that a path's step names, or None if the split has another column or lacks it.
+
+    Give `groups` if they were forced at this split. A branch then stays the same one, although other
+    training rows may add values to it, or lack some.
+    """
     column, written = step
-    return split.branch_of(written) if split.feature.name == column else None
+    if split.feature.name != column:
+        return None
+    branch = split.branch_of(written)
+    if branch is None and groups and isinstance(split, SubsetSplit):
+        return _branch_of_a_group(split, written, groups)
+    return branch

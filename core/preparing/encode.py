@@ -279,9 +279,12 @@ def encode_target(
     )
 
 
-def with_units(target: EncodedTarget, groups: Ints | None, counts: Floats | None) -> EncodedTarget:
+def with_units(
+    target: EncodedTarget, groups: Ints | None, are_subjects: bool, counts: Floats | None
+) -> EncodedTarget:
     """Note in an encoded target which rows were drawn together, and how many observations each row is."""
-    return replace(target, outcomes=replace(target.outcomes, groups=groups, counts=counts))
+    outcomes = replace(target.outcomes, groups=groups, are_groups_subjects=are_subjects, counts=counts)
+    return replace(target, outcomes=outcomes)
 
 
 def assemble(rows: Ints, target: EncodedTarget, parts: Sequence[EncodedColumn | EncodedBlock]) -> Dataset:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from gainly.core.preparing.information import class_counts
 from gainly.core.reading.table import Categorical, Column
@@ -10,6 +11,7 @@ from gainly.core.support.arrays import Flags, Floats, Ints, Numbers
 from gainly.core.support.lazy import cached_property
 from gainly.core.support.tolerances import TIE
 
+FEW_GROUPS = 30  # G groups can show at most √G standard errors, and a split needs about 4.
 _STRATA = 5  # the classes that a numeric target is cut into, for a method that needs classes
 
 
@@ -23,6 +25,9 @@ class Outcomes:
     positive: int | None = None  # the class whose rate monotone bins follow, among more than two
     factors: Floats | None = None  # the class weights, which `weights` include
     groups: Ints | None = None  # a code for each row's group, if rows are kept together
+    are_groups_subjects: bool = (
+        False  # A column names the groups. Otherwise their rows only repeat one another.
+    )
     counts: Floats | None = None  # how many observations each row stands for, if the weights are counts
 
     def __getitem__(self, rows: Ints | Flags) -> "Outcomes":
@@ -38,6 +43,16 @@ class Outcomes:
     @property
     def is_regression(self) -> bool:
         return self.numbers is not None
+
+    @property
+    def has_few_groups(self) -> bool:
+        """Whether the rows are kept together in too few groups, such as hospitals, to prove anything."""
+        return self.groups is not None and len(pd.unique(self.groups)) <= FEW_GROUPS
+
+    @property
+    def subjects(self) -> Ints | None:
+        """Each row's group, if a column names many groups whose rows were not drawn independently."""
+        return self.groups if self.are_groups_subjects and not self.has_few_groups else None
 
     @property
     def values(self) -> Numbers:

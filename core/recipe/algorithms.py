@@ -7,6 +7,8 @@ from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.criteria import GAIN, GAIN_RATIO, GINI, Criterion
 from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
+SIGNIFICANCES = ("significance", "merge_significance")
+
 
 @dataclass(frozen=True)
 class Algorithm:
@@ -16,17 +18,18 @@ class Algorithm:
     criterion: Criterion | None  # for classes. None leaves it to `tree.criterion`.
     defaults: Mapping[str, object]  # for the parameters that a recipe leaves unset
     prominent: tuple[str, ...]  # the parameters of growth that the sidebar keeps in sight
-    ignores: tuple[str, ...] = (
-        "criterion",
-        "objective",
-        "simplest",
-    )  # the parameters that have no effect on it
+    # The parameters that have no effect on it.
+    ignores: tuple[str, ...] = ("criterion", "objective", "simplest", *SIGNIFICANCES)
     j48_rules: bool = False  # See docs/algorithms.md.
     splits_in_two: bool = False  # A category is split into two subsets, and not into a branch per value.
     predicts_numbers: bool = False  # It can grow a regression tree.
     minds_costs: bool = False  # The costs of errors shape the tree, and not only its leaves' predictions.
     keeps_trends: bool = False  # It obeys a column's `trend`, so the prediction only rises or falls with it.
     places_missing: bool = False  # Every split sends missing values down one branch, and shares none out.
+    others_follow_missing: bool = (
+        False  # So does a value that no branch names, in place of the largest branch.
+    )
+    tests_splits: bool = False  # A statistical test chooses each split, and a drawing can show it.
     learner: str = "greedy:GreedyLearner"  # a module of `learners/`, and the class in it
     rule_learner: str | None = None  # the same for a learner that shapes a tree to catch cases, if it has one
     tolerance: float = TIE  # Weights that differ by less than this are equal.
@@ -48,7 +51,7 @@ ALGORITHMS = {
         GAIN,
         defaults={"min_leaf": 1.0, "above_average_gain": False, "prune": "none"},
         prominent=("max_depth", "min_gain"),
-        ignores=("above_average_gain", "criterion", "objective", "simplest"),
+        ignores=("above_average_gain", "criterion", "objective", "simplest", *SIGNIFICANCES),
     ),
     "c45-textbook": Algorithm(
         msg("C4.5 (textbook)"),
@@ -77,7 +80,7 @@ ALGORITHMS = {
             "subtree_raising": False,
         },
         prominent=("criterion", "max_depth", "max_leaves"),
-        ignores=("above_average_gain", "subtree_raising", "objective", "simplest"),
+        ignores=("above_average_gain", "subtree_raising", "objective", "simplest", *SIGNIFICANCES),
         splits_in_two=True,
         predicts_numbers=True,
         minds_costs=True,
@@ -89,14 +92,31 @@ ALGORITHMS = {
         GINI,  # for the working and for importance alone
         defaults={"max_leaves": 12, "min_leaf": 1.0, "objective": "errors", **_NO_STOPPING_RULES},
         prominent=("max_leaves",),
-        ignores=("criterion", *_NO_STOPPING_RULES),
+        ignores=("criterion", *_NO_STOPPING_RULES, *SIGNIFICANCES),
         splits_in_two=True,
         predicts_numbers=True,
         minds_costs=True,
         keeps_trends=True,
         places_missing=True,
+        others_follow_missing=True,
         learner="compact.learner:CompactLearner",
         rule_learner="screening.learner:RuleLearner",
         tie=CART_TIE,
+    ),
+    "chaid": Algorithm(
+        msg("CHAID"),
+        GINI,  # for importance, and for cutting back to a number of leaves
+        defaults={**_NO_STOPPING_RULES, "max_depth": 3, "min_split": 100.0, "min_leaf": 50.0},
+        prominent=("significance", "max_depth", "min_leaf"),
+        ignores=(
+            "criterion",
+            "objective",
+            "simplest",
+            *(key for key in _NO_STOPPING_RULES if key != "min_split"),
+        ),
+        predicts_numbers=True,
+        places_missing=True,
+        tests_splits=True,
+        learner="chaid.learner:ChaidLearner",
     ),
 }

@@ -80,7 +80,8 @@ def refit_hand_choices_note(params: TreeParams) -> Message | None:
     notes = []
     if forced := _forced_phrase(params):
         notes.append(msg("Your {choices} stayed fixed, and only the rest was learned anew.", choices=forced))
-    if any(choice.column and choice.threshold is None for choice in forced_choices(params)):
+    splits = [choice for choice in forced_choices(params) if choice.column]
+    if any(choice.threshold is None and not choice.is_shaped for choice in splits):
         notes.append(msg("Where you forced only a column, its cut or its grouping was learned anew too."))
     if pruned_choices(params):
         notes.append(msg("Your pruning of the splits that do not hold was not repeated."))

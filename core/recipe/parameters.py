@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gainly.core.i18n.messages import Message, msg
-from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.algorithms import ALGORITHMS, SIGNIFICANCES
 from gainly.core.recipe.criteria import CRITERIA, Criterion
-from gainly.core.recipe.fields import Changes, Cut, NodePath, RowNumber, Seed, Share, one_of
+from gainly.core.recipe.fields import Changes, Cut, Label, NodePath, RowNumber, Seed, Share, one_of
 from gainly.core.support import limits
 from gainly.core.support.documents import Part, invalid
 
@@ -28,6 +28,8 @@ OBJECTIVES = {
     "errors": msg("Fewest errors"),
     "log_loss": msg("Best ranking (log loss)"),
 }
+
+_SIGNIFICANCE_LEVELS = (0.0001, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +65,24 @@ def _refuse_boolean(value: object) -> object:
 _NOT_BOOLEAN = BeforeValidator(_refuse_boolean)
 
 
+def _ascending_edges(edges: tuple[float, ...]) -> tuple[float, ...]:
+    limits.SPLIT_EDGES.check(len(edges))
+    return tuple(sorted(set(edges)))
+
+
+def _distinct_groups(groups: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], ...]:
+    limits.SPLIT_GROUPS.check(len(groups))
+    values = [value for group in groups for value in group]
+    if not (groups and all(groups)) or len(set(values)) < len(values):
+        raise invalid(msg("{key:q} must list some values for each branch, and no value twice."))
+    return groups
+
+
 class Forced(Part):
     """A choice made by hand at the node with this path. Without a column, the node is a leaf.
+
+    With `edges` or `groups`, the split has a branch for each range or list of values. `missing` then numbers,
+    from 0, the branch that takes the missing values. The number after the last gives them one of their own.
 
     A `pruned` choice has no part in growing. It removes the finished tree's split on that column, if the
     node has one, because the split did not hold on the test rows.
@@ -73,7 +91,30 @@ class Forced(Part):
     path: NodePath = ()
     column: str | None = None
     threshold: Cut | None = None
+    edges: Annotated[tuple[Cut, ...], AfterValidator(_ascending_edges)] | None = None
+    groups: Annotated[tuple[tuple[Label, ...], ...], AfterValidator(_distinct_groups)] | None = None
+    missing: Annotated[int, Field(ge=0), _NOT_BOOLEAN] | None = None
     pruned: bool = False
+
+    @property
+    def is_shaped(self) -> bool:
+        """Whether the choice lays down all the split's branches."""
+        return self.edges is not None or self.groups is not None
+
+    @property
+    def n_known_branches(self) -> int:
+        """The number of a shaped split's branches, without any that only missing values take."""
+        return len(self.edges or ()) + 1 if self.groups is None else len(self.groups)
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if sum(key is not None for key in (self.threshold, self.edges, self.groups)) > 1:
+            raise invalid(msg("{key:q} can have only one of threshold, edges and groups."))
+        if self.is_shaped and self.column is None:
+            raise invalid(msg("{key:q} has edges or groups, so it needs a column."))
+        if self.missing is not None and (not self.is_shaped or self.missing > self.n_known_branches):
+            raise invalid(msg("In {key:q}, missing must number a branch of its edges or groups, from 0."))
+        return self
 
 
 def _within_the_limit(choices: tuple[Forced, ...]) -> tuple[Forced, ...]:
@@ -102,7 +143,8 @@ class TreeParams(Part):
             msg("Algorithm"),
             msg(
                 "ID3 picks each split by gain, and C4.5 by gain ratio. J48 is Weka's refined C4.5. "
-                "CART always splits two ways. Compact searches for the best tree of a given size."
+                "CART always splits two ways. Compact searches for the best tree of a given size. "
+                "CHAID merges a column's values by chi-square tests, and splits where the groups differ."
             ),
             shapes_growth=True,
             choices={key: algorithm.name for key, algorithm in ALGORITHMS.items()},
@@ -206,6 +248,30 @@ class TreeParams(Part):
             sweep=(2, 5, 10, 20, 50, 100, 200),
         ),
     ] = None
+    significance: Annotated[
+        float,
+        Field(gt=0, le=1),
+        _NOT_BOOLEAN,
+        Parameter(
+            msg("Significance for splitting"),
+            msg("With 0.05, a node is split only if the best column's adjusted p is at most 0.05."),
+            shapes_growth=True,
+            stops=_SIGNIFICANCE_LEVELS,
+            sweep=(0.0001, 0.001, 0.01, 0.05, 0.1, 0.2),
+        ),
+    ] = 0.05
+    merge_significance: Annotated[
+        float,
+        Field(gt=0, le=1),
+        _NOT_BOOLEAN,
+        Parameter(
+            msg("Significance for merging"),
+            msg("With 0.05, two groups of values are merged if their p is above 0.05. With 1, none are."),
+            shapes_growth=True,
+            stops=_SIGNIFICANCE_LEVELS,
+            sweep=(0.0001, 0.001, 0.01, 0.05, 0.1, 0.2),
+        ),
+    ] = 0.05
     above_average_gain: Annotated[
         bool | None,
         Parameter(
@@ -331,11 +397,14 @@ _REQUIRED_LEAVES = replace(
 def parameter_for(key: str, params: TreeParams) -> Parameter:
     """Give a key's parameter under this algorithm.
 
-    If it needs a number of leaves, that slider cannot be off.
+    A slider cannot be off if the algorithm has a default for it, since unset stands for that default.
     """
-    if key == "max_leaves" and key in ALGORITHMS[params.algorithm].defaults:
+    parameter = PARAMETERS[key]
+    if parameter.off is None or ALGORITHMS[params.algorithm].defaults.get(key) is None:
+        return parameter
+    if key == "max_leaves":
         return _REQUIRED_LEAVES
-    return PARAMETERS[key]
+    return replace(parameter, stops=tuple(filter(math.isfinite, parameter.stops)), off=None)
 
 
 def in_force(params: TreeParams) -> TreeParams:
@@ -434,6 +503,9 @@ def unused_keys(params: TreeParams) -> list[Message]:
         warnings.append(msg("tree.objective has no effect unless tree.algorithm is compact."))
     elif params.simplest and not applies("simplest", params):
         warnings.append(msg("tree.simplest has no effect unless tree.objective is overall."))
+    for key in SIGNIFICANCES:
+        if not applies(key, params) and getattr(params, key) != TreeParams.model_fields[key].default:
+            warnings.append(msg("tree.{key} has no effect unless tree.algorithm is chaid.", key=key))
     if not applies("prune", params):  # Only an algorithm that ignores pruning is checked key by key.
         for key in algorithm.ignores:
             given = getattr(params, key)

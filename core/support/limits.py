@@ -58,6 +58,8 @@ LINK_CHARACTERS = Limit(
     16_000, msg("The link is over the limit of {most} characters. Share the recipe file instead.")
 )
 FORCED_CHOICES = Limit(10_000, msg("The recipe is over the limit of {most} forced choices. Force fewer."))
+SPLIT_EDGES = Limit(62, msg("The split is over the limit of {most} cut points. Use fewer."))
+SPLIT_GROUPS = Limit(1_000, msg("The split is over the limit of {most} branches. Group its values."))
 WORK_BYTES = Limit(
     50_000_000, msg("The work is over the limit of {most} bytes of settings. Edit fewer cells.")
 )

@@ -4,6 +4,9 @@ import math
 
 _PLAIN_BELOW = 1e15  # From here on, the screen spells a number as a file does, without grouping.
 _MOST_PERCENT_DECIMALS = 6
+_LEAST_PLAIN_EXPONENT = -4
+_MOST_PLAIN_EXPONENT = 8
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def spelled(number: float) -> str:
@@ -56,3 +59,14 @@ def percent(share: float) -> str:
 def exact_percent(share: float) -> str:
     """Write a share that somebody chose, such as 0.975, as a percentage with just the digits that it has."""
     return f"{100 * share:g}%"
+
+
+def from_logarithm(logarithm: float) -> str:
+    """Write a number from its natural logarithm. A very small or large one gets a power of ten."""
+    if logarithm == -math.inf:
+        return "0"
+    exponent, fraction = divmod(logarithm / math.log(10), 1)
+    if _LEAST_PLAIN_EXPONENT <= exponent <= _MOST_PLAIN_EXPONENT:
+        return significant(math.exp(logarithm), 3)
+    mantissa, carried = f"{10**fraction:.1e}".split("e")
+    return f"{mantissa} × 10{str(int(exponent) + int(carried)).translate(_SUPERSCRIPTS)}"

@@ -76,7 +76,7 @@ def test_the_grid_numbers_its_rows_anew_after_a_deletion(visit):
     page, grid = visitor.page, visitor.page.get_by_test_id("stDataFrame").first
     box = grid.bounding_box()
     page.mouse.click(box["x"] + 15, box["y"] + 53)
-    page.keyboard.press("Delete")
+    page.get_by_role("button", name="Delete row(s)").click()  # It appears once the grid has ticked the row.
     expect(page.get_by_text("1 row was deleted by hand.")).to_be_visible()
     expect(grid.get_by_test_id("glide-cell-1-0")).to_have_text("1")
 

@@ -252,6 +252,10 @@ class NodeExplanation:
         """A part of the working that the learner gives itself, as sentences and tables."""
         return self.fit.learner.own_working(part, self.model, self.fit.dataset, self.node, self.rows)
 
+    def own_verdict(self) -> Message | None:
+        """Why the node splits or is a leaf, by the learner's own figures if it has any."""
+        return self.fit.learner.own_verdict(self.model, self.fit.dataset, self.node, self.rows)
+
     def children(self) -> Iterator["NodeExplanation"]:
         for branch, child in enumerate(self.tree.children(self.node)):
             rows = _branch_rows(self.fit, self.tree, self.node, self.rows, branch)

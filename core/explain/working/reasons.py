@@ -171,6 +171,8 @@ def split_reason(working: NodeExplanation) -> Message:
     name = names[tree.column[node]]
     if reason := working.fit.learner.split_reason(working.model, working.fit.grown_model, node):
         return reason
+    if verdict := working.own_verdict():
+        return verdict
     if "sums" not in working.fit.learner.working:
         return msg("It tests {column:q}.", column=name)
     winner = working.scored.winner

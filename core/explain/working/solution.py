@@ -11,7 +11,7 @@ from gainly.core.explain.working.formulas import Formula, branch_formulas, impur
 from gainly.core.explain.working.node import NodeExplanation, explain_node
 from gainly.core.explain.working.reasons import leaf_reason, pruning_table, split_reason
 from gainly.core.explain.working.subsets import subsets_tried
-from gainly.core.i18n.messages import Message, joined, msg, plural
+from gainly.core.i18n.messages import Message, joined, msg, plural, sentences
 from gainly.core.kernels.layout import ONE_VALUE
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
@@ -86,10 +86,11 @@ def _node_section(working: NodeExplanation, number: int) -> Iterator[Block]:
         3, msg("{number:d}. {place:q}", number=number, place=str(place)) if node else msg("1. The root")
     )
     yield model.contents(node)
-    if target.weight(working.statistics) and not target.is_pure(working.statistics):
+    is_mixed = target.weight(working.statistics) and not target.is_pure(working.statistics)
+    if is_mixed and not working.fit.learner.algorithm.tests_splits:
         yield Sums([impurity_formula(target, working.statistics)])
     if model.tree.stop[node]:
-        yield leaf_reason(model, node)
+        yield sentences(leaf_reason(model, node), working.own_verdict())
         return
     comparison = alternatives(working)
     if comparison:
@@ -114,7 +115,8 @@ def solution_blocks(fit: TrainingResult, most_nodes: int = MOST_NODES) -> Iterat
     yield Heading(
         1, msg("Predicting {target:q} with {algorithm}", target=grown.target.name, algorithm=algorithm.name)
     )
-    yield msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
+    if not algorithm.tests_splits:
+        yield msg("{symbol} stands for {impurity}.", symbol=impurity.symbol, impurity=impurity.name)
     yield Heading(2, fit.learner.splits_heading)
     if "others" in fit.learner.working:
         yield METHOD

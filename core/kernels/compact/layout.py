@@ -11,12 +11,13 @@ from gainly.core.support.arrays import Flags, Floats, Ints
 
 MOST_BINS = 256  # of a column. Its last bin holds the missing values.
 COLUMN = MOST_BINS  # where a line holds its node's column
-HELD = MOST_BINS + 1  # where a line holds FREE, COLUMN_HELD or TEST_HELD
+HELD = MOST_BINS + 1  # where a line holds FREE, COLUMN_HELD, TEST_HELD or PART_HELD
 LINE = MOST_BINS + 2  # the length of a line
 
 # What the search may not change at a node: nothing, its column, or its whole test.
 # All above a held node is held too. A held leaf stays a leaf.
-FREE, COLUMN_HELD, TEST_HELD = range(3)
+# A forced split with more than two branches is several two-way tests. Those below its first are PART_HELD.
+FREE, COLUMN_HELD, TEST_HELD, PART_HELD = range(4)
 
 # How a leaf's loss is measured. SQUARES is the Gini index for classes, and the squared error for numbers.
 ERRORS, ENTROPY, SQUARES = range(3)

@@ -359,7 +359,7 @@ def _pass_down(
             continue
         second = layout.after[node + 1]
         dropped = -1
-        if len(columns) and nodes[node, HELD] != TEST_HELD:
+        if len(columns) and nodes[node, HELD] < TEST_HELD:
             dropped = _improve_split(
                 problem, objective, nodes, node, rows[start:end], columns, layout, space, line
             )

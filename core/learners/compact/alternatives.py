@@ -7,7 +7,7 @@ import numpy as np
 from gainly.core.kernels.compact.layout import COLUMN, COLUMN_HELD, FREE, HELD
 from gainly.core.learners.compact.assembly import assembled
 from gainly.core.learners.compact.fitting import SearchedTree, most_depth
-from gainly.core.learners.compact.moves import Mover, depths, leaf, n_leaves
+from gainly.core.learners.compact.moves import Mover, depths, leaf, n_leaves, subtree_ends
 from gainly.core.learners.compact.overall import without_thin_splits
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
@@ -34,11 +34,15 @@ def _with_column(mover: Mover, subtree: Ints, rows: Ints, column: int, depth: in
 def _subtree_as_pruned(searched: SearchedTree, node: int) -> Ints:
     """Copy the search's lines of a node's subtree, with a leaf wherever `searched.tree` has been pruned."""
     tree = searched.tree
-    kept = np.flatnonzero(tree.subtrees([node]) & tree.live)
-    kept = kept[np.argsort(searched.line_of[kept])]
-    lines = searched.nodes[searched.line_of[kept]]
-    lines[tree.stop[kept] != 0] = leaf()
-    return np.asarray(lines)
+    after = subtree_ends(searched.nodes)
+    lines = searched.nodes.copy()
+    is_kept = np.zeros(len(lines), bool)
+    top = searched.line_of[node]
+    is_kept[top : after[top]] = True
+    for line in searched.line_of[(tree.stop != 0) & (tree.branches > 0)].tolist():
+        lines[line] = leaf()
+        is_kept[line + 1 : after[line]] = False
+    return np.asarray(lines[is_kept])
 
 
 def rival_subtrees(

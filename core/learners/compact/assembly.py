@@ -1,16 +1,18 @@
 """From the search's bins back to a tree of thresholds and subsets."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.kernels.compact.layout import COLUMN, HELD
+from gainly.core.kernels.compact.layout import COLUMN, HELD, PART_HELD
+from gainly.core.kernels.layout import CODE
 from gainly.core.learners.compact.forced_top import HeldNode
 from gainly.core.learners.compact.moves import subtree_ends
 from gainly.core.learners.compact.problem import BinnedRows
 from gainly.core.learners.grow import node_statistics
+from gainly.core.learners.shapes import Shape
 from gainly.core.models.node_tests import NodeTest, as_members, stack_tests
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.targets import Target
@@ -20,6 +22,8 @@ from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Ints
+
+NO_LINE = -1  # The search has no line for a forced branch without rows.
 
 
 class _Place(NamedTuple):
@@ -75,12 +79,41 @@ def _node_test(
     return _Test(sides, is_swapped, cut_between(below, above, dataset.features[column].notation))
 
 
+def _lines_of_branches(line: int, after: Ints, nodes: Ints) -> Iterator[int]:
+    """Yield, in order, the lines at which the two-way parts of a shaped split end."""
+    for child in (line + 1, int(after[line + 1])):
+        if nodes[child, HELD] == PART_HELD:
+            yield from _lines_of_branches(child, after, nodes)
+        else:
+            yield child
+
+
+def _shaped_split(
+    dataset: Dataset, shape: Shape, place: _Place, lines: Iterator[int]
+) -> tuple[NodeTest, list[_Place]]:
+    """Make the test and the children of a shaped split. `lines` are those of its branches that have rows."""
+    test = shape.test
+    branch_of_row = shape.branch_of_code[dataset.data.codes.of(test.column)[place.rows]]
+    values = np.empty(0, np.int64)
+    if len(test.members):
+        can_come = place.values.get(test.column, np.arange(len(shape.branch_of_code) - 1))
+        values = np.union1d(can_come, test.members[:, CODE])
+        test = test._replace(members=as_members(values, shape.branch_of_code[values]))
+    children = []
+    for branch in range(shape.n_branches):
+        rows = place.rows[branch_of_row == branch]
+        values_here = {**place.values, test.column: values[shape.branch_of_code[values] == branch]}
+        children.append(_Place(next(lines) if len(rows) else NO_LINE, rows, place.depth + 1, values_here))
+    return test, children
+
+
 def _stop_reasons(
     is_split: Flags, forced: Flags, is_pure: Flags, places: Sequence[_Place], params: TreeParams
 ) -> Ints:
     """Give each node the first StopReason that applies to it."""
     reasons = {
         StopReason.SPLIT: is_split,
+        StopReason.EMPTY: np.array([place.line == NO_LINE for place in places]),
         StopReason.BY_HAND: forced,
         StopReason.PURE: is_pure,
         StopReason.DEPTH: np.array([place.depth == params.max_depth for place in places]),
@@ -110,11 +143,20 @@ def assembled(
     held_at = dict(zip(np.flatnonzero(nodes[:, HELD]).tolist(), really_held, strict=True))
     places = [_Place(0, rows, 0, {})]
     node_tests = []
+    branches = []  # of each split
     for place in places:  # Children are appended on the way, so this goes level by level.
-        column = int(nodes[place.line, COLUMN])
+        column = -1 if place.line == NO_LINE else int(nodes[place.line, COLUMN])
         if column < 0:
             node_tests.append(NodeTest())
             continue
+        if place.line in held_at and (shape := held_at[place.line].shape):
+            lines = _lines_of_branches(place.line, after, nodes)
+            node_test, children = _shaped_split(dataset, shape, place, lines)
+            node_tests.append(node_test)
+            branches.append(len(children))
+            places += children
+            continue
+        branches.append(2)
         sides = binned.sides_of(nodes[place.line])
         test = _node_test(dataset, column, sides, place, held_at.get(place.line), round_thresholds)
         thresholds = () if math.isnan(test.threshold) else (test.threshold,)
@@ -132,7 +174,8 @@ def assembled(
     forced = np.array([place.line in held_at and held_at[place.line].is_forced for place in places])
     tests = stack_tests(node_tests)
     is_split = tests.column >= 0
-    branches = np.where(is_split, 2, 0)
+    n_children = np.zeros(len(places), np.int64)
+    n_children[is_split] = branches
     stop = _stop_reasons(is_split, forced, target.is_pure(statistics), places, params)
-    tree = Tree.unpruned(target, statistics, tests, branches, stop, forced, others_follow_missing=True)
+    tree = Tree.unpruned(target, statistics, tests, n_children, stop, forced, others_follow_missing=True)
     return tree, np.array([place.line for place in places])

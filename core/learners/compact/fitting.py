@@ -11,6 +11,7 @@ from gainly.core.kernels.compact.layout import (
     COLUMN_HELD,
     HELD,
     MOST_BINS,
+    PART_HELD,
     SQUARES,
     TEST_HELD,
     Objective,
@@ -83,7 +84,7 @@ def skeleton_of(held: Sequence[HeldNode], binned: BinnedRows, mover: Mover) -> I
             line[:] = binned.line_for(node.column, node.sides)
         line[COLUMN] = node.column
         if node.sides is not None:
-            line[HELD] = TEST_HELD
+            line[HELD] = PART_HELD if node.is_part else TEST_HELD
         elif node.is_forced:
             line[HELD] = COLUMN_HELD
     # Where only the column is held, start from its best test.

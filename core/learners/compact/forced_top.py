@@ -5,15 +5,17 @@ A search could drop any node, so the splits on a choice's path are held too, jus
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.learners.forcing import NODE_GONE, LostChoice, checked_column, column_named, side_for_missing
+from gainly.core.learners.forcing import NODE_GONE, LostChoice, checked_column, side_for_missing
+from gainly.core.learners.shapes import Shape, column_named, shape_of
 from gainly.core.learners.splitter import root_node
-from gainly.core.models.splits import ABOVE_ALL, position_in
+from gainly.core.models.splits import ABOVE_ALL, branch_taken, position_in
 from gainly.core.models.targets import Target
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.conditions import IS_KNOWN, IS_MISSING, Interval, labels_in_step, step_takes_missing
@@ -33,6 +35,17 @@ class HeldNode:
     sides: Ints | None = None  # by code, the missing values' last. Without them, the search chooses the test.
     threshold: float = math.nan
     is_forced: bool = False  # If not, a leaf is a place for the search to fill.
+    # The search knows only two-way tests, so a shaped split becomes several. The first has the `shape`.
+    shape: Shape | None = None
+    is_part: bool = False  # It is one of the others.
+
+
+class _Waiting(NamedTuple):
+    """A node that choices may have reached, and that has yet to be listed."""
+
+    rows: Ints
+    choices: list[Forced]
+    depth: int
 
 
 class _Holder:
@@ -91,6 +104,10 @@ class _Holder:
     def _forced_node(self, choice: Forced, rows: Ints) -> HeldNode:
         """Make the node that a choice forces. If it cannot be applied, note that and give a free leaf."""
         try:
+            if choice.is_shaped:
+                at_node = root_node(self._dataset, rows)
+                shape = shape_of(self._dataset, choice, at_node, self._target, places_missing=True)
+                return HeldNode(rows, shape.test.column, is_forced=True, shape=shape)
             column = -1 if choice.column is None else checked_column(self._dataset, choice, rows)
         except GainlyError as error:
             self.lost.append(LostChoice(choice, error.message))
@@ -119,14 +136,55 @@ class _Holder:
             side = 1 - side
         return node, side
 
+    def _two_way_parts(
+        self, node: HeldNode, shape: Shape, children: dict[int, _Waiting]
+    ) -> Iterator[HeldNode | _Waiting]:
+        """Halve a shaped split's `children`, which are by branch, until each is alone. Yield in preorder."""
+        branches = list(children)
+        if len(branches) == 1:
+            yield children[branches[0]]
+            return
+        middle = len(branches) // 2
+        yield replace(node, sides=(shape.branch_of_code >= branches[middle]).astype(np.int64))
+        for half in (branches[:middle], branches[middle:]):
+            rows = np.concatenate([children[branch].rows for branch in half])
+            part = HeldNode(rows, node.column, is_part=True)
+            yield from self._two_way_parts(part, shape, {branch: children[branch] for branch in half})
+
+    def _shaped_nodes(
+        self, node: HeldNode, shape: Shape, groups: Sequence[Sequence[str]] | None, waiting: _Waiting
+    ) -> list[HeldNode | _Waiting]:
+        """List a shaped split's two-way parts and its children with rows, and hand the choices down."""
+        branch_of_row = shape.branch_of_code[self._dataset.data.codes.of(node.column)[node.rows]]
+        children = {
+            branch: _Waiting(node.rows[branch_of_row == branch], [], waiting.depth + 1)
+            for branch in np.unique(branch_of_row).tolist()
+        }
+        split = shape.split(self._dataset)
+        for choice in waiting.choices:
+            if len(choice.path) > waiting.depth:
+                branch = branch_taken(split, choice.path[waiting.depth], groups)
+                if branch in children:
+                    children[branch].choices.append(choice)
+                else:
+                    self.lost.append(LostChoice(choice, NODE_GONE))
+        return list(self._two_way_parts(node, shape, children))
+
     def hold(self, rows: Ints, choices: Sequence[Forced]) -> list[HeldNode]:
         """Follow all the choices down from the root, and list in preorder the nodes that they make."""
         nodes = []
-        pending = [(rows, list(choices), 0)]
+        pending: list[HeldNode | _Waiting] = [_Waiting(rows, list(choices), 0)]
         while pending:
-            rows, under_way, depth = pending.pop()
+            waiting = pending.pop()
+            if isinstance(waiting, HeldNode):
+                nodes.append(waiting)
+                continue
+            rows, under_way, depth = waiting
             ending_here = [choice for choice in under_way if len(choice.path) == depth]
             node = self._forced_node(ending_here[-1], rows) if ending_here else HeldNode(rows)
+            if node.shape:
+                pending += reversed(self._shaped_nodes(node, node.shape, ending_here[-1].groups, waiting))
+                continue
             onward = defaultdict(list)
             side_of: dict[tuple[str, str], int | None] = {}  # None for a step that this node does not have
             for choice in under_way:
@@ -146,7 +204,7 @@ class _Holder:
             nodes.append(node)
             if node.sides is not None:
                 sides = self._sides_of_rows(node)
-                pending += [(rows[sides == side], onward[side], depth + 1) for side in (1, 0)]
+                pending += [_Waiting(rows[sides == side], onward[side], depth + 1) for side in (1, 0)]
             elif node.column >= 0:  # The search will choose the test, so the children's rows are not known.
                 nodes += [HeldNode(rows[:0])] * 2
         return nodes

@@ -19,7 +19,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
-from gainly.core.preparing.outcomes import Outcomes
+from gainly.core.preparing.outcomes import FEW_GROUPS, Outcomes
 from gainly.core.recipe.parameters import is_simplest
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.arrays import Flags, Floats, Ints
@@ -37,7 +37,6 @@ _MORE_TO_FIND = 2.3
 _ALL_FOUND = 0.3
 _INDEPENDENT_CUTS = 10  # Neighbouring cut points make much the same split, so a number counts as so many.
 _MOST_VALUES_COUNTED = 200  # of a category. The count of its subsets would soon overflow.
-_FEW_GROUPS = 30  # G groups can show at most √G standard errors, and a split needs about 4.
 _CLASSES_TESTED = 3  # at each split: those whose shares differ most between its sides
 
 
@@ -69,11 +68,6 @@ def _difference_in_standard_errors(outcomes: Outcomes, values: Floats, is_first_
     pooled = spread * np.square(_sums_by_unit(outcomes, sides)).sum()
     sandwich = np.square(_sums_by_unit(outcomes, sides * residuals)).sum()
     return abs(float(weights @ (sides * residuals))) / math.sqrt(max(pooled, sandwich, TINY))
-
-
-def _has_few_groups(outcomes: Outcomes) -> bool:
-    """Whether the rows are kept together in too few groups, such as hospitals, to prove anything."""
-    return outcomes.groups is not None and len(pd.unique(outcomes.groups)) <= _FEW_GROUPS
 
 
 def _within_cells(values: Floats, cells: Ints, weights: Floats) -> Floats:
@@ -108,10 +102,10 @@ def _values_to_test(tree: Tree, node: int, outcomes: Outcomes) -> list[Floats]:
 def _strengths(tree: Tree, outcomes: Outcomes, leaves: Ints) -> Floats:
     """Give each split the standard errors by which its sides differ. `leaves` holds each row's leaf."""
     strengths = np.zeros(len(tree))
-    has_few_groups = _has_few_groups(outcomes)
-    for node in np.flatnonzero(tree.branches).tolist():
+    has_few_groups = outcomes.has_few_groups
+    for node in np.flatnonzero((tree.branches > 0) & ~tree.forced).tolist():  # A forced one stays anyway.
         is_here = tree.subtrees([node])[leaves]
-        if not is_here.any():  # Only a forced split can be empty.
+        if not is_here.any():
             continue
         here = outcomes[is_here]
         is_first_side = tree.subtrees([tree.children(node)[0]])[leaves[is_here]]
@@ -143,9 +137,9 @@ def _left_to_find(fitted: CrossFitted, leaves: Ints) -> float:
     """
     outcomes = fitted.outcomes
     cells = pd.factorize(leaves * fitted.n_folds + fitted.folds)[0]
-    if outcomes.groups is not None and _has_few_groups(outcomes):  # Their rows are compared within each.
+    if outcomes.groups is not None and outcomes.has_few_groups:  # Their rows are compared within each.
         groups = pd.factorize(outcomes.groups)[0]
-        cells = pd.factorize(cells * _FEW_GROUPS + groups)[0]
+        cells = pd.factorize(cells * FEW_GROUPS + groups)[0]
         outcomes = replace(outcomes, groups=None)
     weights = outcomes.without_class_weights
     agreement = np.zeros(len(cells))

@@ -12,6 +12,7 @@ from gainly.core.kernels.compact.layout import (
     HELD,
     LINE,
     MOST_BINS,
+    PART_HELD,
     SQUARES,
     Objective,
     Space,
@@ -49,7 +50,8 @@ def subtree_ends(nodes: Ints) -> Ints:
 
 
 def depths(nodes: Ints) -> Ints:
-    splits = np.flatnonzero(nodes[:, COLUMN] >= 0)
+    """Count the splits above each node. All the parts of a forced split count as one."""
+    splits = np.flatnonzero((nodes[:, COLUMN] >= 0) & (nodes[:, HELD] != PART_HELD))
     change = np.zeros(len(nodes) + 1, np.int64)
     change[splits + 1] += 1
     np.subtract.at(change, subtree_ends(nodes)[splits], 1)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gainly.core.i18n.messages import msg
-from gainly.core.kernels.compact.layout import COLUMN, ENTROPY, HELD, SQUARES
+from gainly.core.kernels.compact.layout import COLUMN, ENTROPY, HELD, PART_HELD, SQUARES
 from gainly.core.learners.compact.moves import (
     Growth,
     Mover,
@@ -138,7 +138,8 @@ class Search:
                 nodes = spliced(nodes, node, self._challenged(subtree, rows, depth, leaf_price))
             if nodes[node, COLUMN] >= 0:
                 first, second = self._mover.divide(nodes[node], rows)
-                pending += [(second, depth + 1), (first, depth + 1)]
+                below = depth if nodes[node, HELD] == PART_HELD else depth + 1
+                pending += [(second, below), (first, below)]
             node += 1
         return nodes
 

@@ -118,7 +118,7 @@ class Judge:
 
     def _with_best_cut_moved(self, nodes: Ints, is_cleared: Flags) -> Ints | None:
         """Change one split to clear the most other rows within the aim. If none can, give None."""
-        free_splits = np.flatnonzero((nodes[:, COLUMN] >= 0) & (nodes[:, HELD] != TEST_HELD)).tolist()
+        free_splits = np.flatnonzero((nodes[:, COLUMN] >= 0) & (nodes[:, HELD] < TEST_HELD)).tolist()
         variants = {line: _other_sides(nodes[line], self._binned.problem) for line in free_splits}
         choices = [(line, sides) for line, all_sides in variants.items() for sides in all_sides]
         if not choices:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainly.core.kernels.compact.layout import ERRORS, Objective
-from gainly.core.learners.compact.assembly import assembled
+from gainly.core.learners.compact.assembly import NO_LINE, assembled
 from gainly.core.learners.compact.fitting import most_depth, skeleton_of
 from gainly.core.learners.compact.forced_top import HeldNode, held_codes, held_nodes
 from gainly.core.learners.compact.moves import Mover, n_leaves
@@ -232,4 +232,5 @@ def rule_tree(
     tree, line_of = assembled(
         dataset, rows, search.binned, rule.nodes, held, params, target, round_thresholds=True
     )
-    return RuleTree(tree, lost, tree.sum_over_leaves(rule.shares.apparent[line_of]))
+    apparent = np.where(line_of == NO_LINE, 0.0, rule.shares.apparent[line_of])
+    return RuleTree(tree, lost, tree.sum_over_leaves(apparent))

@@ -37,6 +37,7 @@ _COPIED_DEPTHS = (math.inf, 2, 0)  # Each attempt starts from the free tree down
 class _Node:
     rows: Ints
     statistics: Floats
+    rate: float  # what must keep the trends: the mean, or the rate of the class of interest
     region: Region
     depth: int = 0
     test: Test | None = None
@@ -59,32 +60,32 @@ class _Task:
     def target(self) -> Target:
         return self.free.target
 
-    def rate(self, statistics: Floats) -> float:
-        """Give the value that must keep the trends: a node's mean, or its rate of the class of interest."""
-        if self.positive is None:
-            return float(statistics[1])
-        return float(statistics[self.positive] / statistics.sum())
-
-    def node(self, rows: Ints, region: Region, depth: int) -> _Node:
-        return _Node(rows, node_statistics(self.dataset, rows, self.target)[0], region, depth)
+    def node(self, rows: Ints, region: Region, depth: int, parents_rate: float = math.nan) -> _Node:
+        statistics = node_statistics(self.dataset, rows, self.target)[0]
+        if not len(rows):
+            rate = parents_rate
+        elif self.positive is None:
+            rate = float(statistics[1])
+        else:
+            rate = float(statistics[self.positive] / statistics.sum())
+        return _Node(rows, statistics, rate, region, depth)
 
     def children(self, node: _Node, test: Test) -> list[_Node]:
-        """Make the two children that a test would give a node. If one would have no rows, give none."""
+        """Make the children that a test would give a node. If only one would have rows, give none."""
         codes = self.dataset.data.codes
         side_of_row = test.sides[codes.of(test.column)[node.rows]]
         if side_of_row.min() == side_of_row.max():
             return []
-        if not test.sides[:-1].any():  # At a split of known against missing, a new value is known.
-            unseen_side = 0
-        elif self.free.others_follow_missing:
-            unseen_side = test.sides[-1]
-        else:
-            weights = np.bincount(side_of_row, self.dataset.outcomes.row_weights[node.rows])
-            unseen_side = 1 if weights[1] > weights[0] else 0
+        missing_side = test.sides[-1]
+        weights = np.bincount(side_of_row, self.dataset.outcomes.row_weights[node.rows], test.n_sides)
+        if missing_side not in test.sides[:-1]:  # A branch for missing values alone takes no new value.
+            weights[missing_side] = -1.0
+        follows_missing = self.free.others_follow_missing and weights[missing_side] >= 0
+        unseen_side = missing_side if follows_missing else weights.argmax()
         children = []
-        for side in (0, 1):
+        for side in range(test.n_sides):
             region = node.region.part(test, side, codes.is_ordered[test.column], side == unseen_side)
-            children.append(self.node(node.rows[side_of_row == side], region, node.depth + 1))
+            children.append(self.node(node.rows[side_of_row == side], region, node.depth + 1, node.rate))
         return children
 
 
@@ -97,8 +98,8 @@ class _Grower:
         self.leaves = [self.root]
         # These two have a line for each of the leaves, in the same order.
         self._regions = stacked([self.root.region])
-        self._rates = np.array([task.rate(self.root.statistics)])
-        smallest_free_leaf = task.free.weight[task.free.branches == 0].min()
+        self._rates = np.array([self.root.rate])
+        smallest_free_leaf = task.free.weight[(task.free.branches == 0) & (task.free.weight > 0)].min()
         self._min_leaf = max(in_force(task.params).min_leaf or 0, smallest_free_leaf / 2)
 
     @property
@@ -110,7 +111,7 @@ class _Grower:
     def _leaf_keeps_trends(self, node: _Node, regions: Region, rates: Floats) -> bool:
         """Whether a leaf keeps every trend against its neighbours among leaves of these regions and rates."""
         for column, sign in self.task.signs.items():
-            rises = sign * (rates - self.task.rate(node.statistics))
+            rises = sign * (rates - node.rate)
             lower, higher = neighbours(node.region, regions, column)
             if np.any(lower & (rises > 0)) or np.any(higher & (rises < 0)):
                 return False
@@ -123,7 +124,7 @@ class _Grower:
     def split(self, node: _Node, test: Test, is_checked: bool = True) -> bool:
         """Split a leaf by a test, and return whether that was done.
 
-        It is not done if a child would be empty or, with `is_checked`, would break a trend.
+        It is not done if all its rows go one way or, with `is_checked`, if a child would break a trend.
         """
         children = self.task.children(node, test)
         if not children:
@@ -139,7 +140,7 @@ class _Grower:
             high=with_children(self._regions.high, child_regions.high),
             bits=with_children(self._regions.bits, child_regions.bits),
         )
-        rates = with_children(self._rates, np.array([self.task.rate(child.statistics) for child in children]))
+        rates = with_children(self._rates, np.array([child.rate for child in children]))
         if is_checked and not all(self._leaf_keeps_trends(child, regions, rates) for child in children):
             return False
         node.test = test
@@ -188,17 +189,17 @@ class _Grower:
         n_values = int(dataset.data.codes.n_values[column])
         sides = np.full(n_values + 1, larger_side)
         sides[present] = np.arange(len(present)) > cut
-        threshold = math.nan
+        thresholds: tuple[float, ...] = ()
         if feature.has_thresholds:
             cut_between = roundest_cut if self.task.params.objective == "overall" else midpoint
             numbers = dataset.numbers_of(column)
             low, high = numbers[present[cut : cut + 2]].tolist()
-            threshold = cut_between(low, high, feature.notation)
-            sides[:-1] = numbers > threshold
+            thresholds = (cut_between(low, high, feature.notation),)
+            sides[:-1] = numbers > thresholds[0]
         elif dataset.data.codes.is_ordered[column]:
             sides[:-1] = np.arange(n_values) > present[cut]
         sides[-1] = missing_side
-        return Test(column, sides.astype(np.int8), threshold)
+        return Test(column, sides.astype(np.int8), thresholds)
 
     def _candidates(self, node: _Node, column: int) -> Iterator[tuple[float, Test]]:
         """Yield a few good tests of a column at a node, each with its gain in Gini index or squared error."""
@@ -249,7 +250,7 @@ class _Grower:
         deepest = math.inf if task.params.max_depth is None else task.params.max_depth
         while len(self.leaves) < task.free.n_leaves:
             for node in new_leaves:
-                if node.is_forced or node.depth >= deepest:
+                if node.is_forced or node.depth >= deepest or not len(node.rows):
                     continue
                 progress(len(self.leaves) / task.free.n_leaves, msg("Keeping to the trends"))
                 if task.target.weight(node.statistics) >= (task.params.min_split or 0):
@@ -273,25 +274,26 @@ class _Grower:
             test = node.test
             if test is None:
                 node_tests.append(NodeTest())
-            elif math.isnan(test.threshold):
-                codes = values.get(test.column, np.arange(len(test.sides) - 1))
+            elif not test.thresholds:
+                codes = np.union1d(values.get(test.column, np.arange(len(test.sides) - 1)), test.named)
                 members = as_members(codes, test.sides[codes])
                 node_tests.append(NodeTest(test.column, members=members, missing=int(test.sides[-1])))
-                reachable += [values | {test.column: codes[test.sides[codes] == side]} for side in (0, 1)]
+                for side in range(test.n_sides):
+                    reachable.append(values | {test.column: codes[test.sides[codes] == side]})
             else:
-                node_tests.append(NodeTest(test.column, (test.threshold,), missing=int(test.sides[-1])))
-                reachable += [values, values]
+                node_tests.append(NodeTest(test.column, test.thresholds, missing=int(test.sides[-1])))
+                reachable += [values] * test.n_sides
         tests = stack_tests(node_tests)
         is_split = tests.column >= 0
         statistics = np.stack([node.statistics for node in nodes])
         forced = np.array([node.is_forced for node in nodes])
-        reasons = [StopReason.SPLIT, StopReason.BY_HAND, StopReason.PURE]
+        reasons = [StopReason.SPLIT, StopReason.EMPTY, StopReason.BY_HAND, StopReason.PURE]
         stop = np.select(
-            [is_split, forced, task.target.is_pure(statistics)],
+            [is_split, task.target.weight(statistics) == 0, forced, task.target.is_pure(statistics)],
             list(map(int, reasons)),
             int(StopReason.NO_GAIN),
         )
-        branches = np.where(is_split, 2, 0)
+        branches = np.array([len(node.children) for node in nodes], np.int64)
         return Tree.unpruned(
             task.target, statistics, tests, branches, stop, forced, task.free.others_follow_missing
         )

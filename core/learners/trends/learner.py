@@ -27,7 +27,7 @@ from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import Progress
 
 SIGNS = {"rises": 1, "falls": -1}
-CANNOT_KEEP = msg("ID3 and C4.5 cannot keep a trend. Choose CART or Compact, or remove the trend.")
+CANNOT_KEEP = msg("ID3, C4.5 and CHAID cannot keep a trend. Choose CART or Compact, or remove the trend.")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The regions of a two-way tree's leaves, and which of them one row could move between."""
+"""The regions of a tree's leaves, and which of them one row could move between."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.layout import BRANCH, CODE
+from gainly.core.models.node_tests import node_test
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
@@ -20,29 +21,27 @@ _KNOWN = (1 << _VALUE_BITS) - 1
 
 
 class Test(NamedTuple):
-    """A two-way split, as the side that each code of a column takes."""
+    """A split, as the side that each code of a column takes. Only a forced one has more than two sides."""
 
     column: int
     sides: Ints  # by code, with the missing values' last
-    threshold: float = math.nan  # NaN for subsets
+    thresholds: tuple[float, ...] = ()  # none for subsets
+    n_sides: int = 2
+    named: Ints = np.empty(0, np.int64)  # codes that its subsets name, even if they cannot come there
 
 
 def test_of_node(dataset: Dataset, tree: Tree, node: int) -> Test:
-    """Read a node's test from a tree. Missing values that it would share out follow its larger child."""
-    column = int(tree.column[node])
-    threshold = float(tree.thresholds[node, 0])
-    sides = np.full(dataset.data.codes.n_values[column] + 1, tree.others[node], np.int64)
-    if math.isnan(threshold):
-        members = tree.members_at(node)
-        sides[members[:, CODE]] = members[:, BRANCH]
+    """Read a node's test from a tree. Missing values that it would share out follow its largest child."""
+    test = node_test(tree.tests, node)
+    sides = np.full(dataset.data.codes.n_values[test.column] + 1, tree.others[node], np.int64)
+    if test.thresholds:
+        sides[:-1] = np.searchsorted(test.thresholds, dataset.numbers_of(test.column))
     else:
-        sides[:-1] = dataset.numbers_of(column) > threshold
-    first, second = tree.children(node)
-    if tree.missing[node] >= 0:
-        sides[-1] = tree.missing[node]
-    else:
-        sides[-1] = 1 if tree.weight[second] > tree.weight[first] else 0
-    return Test(column, sides, threshold)
+        sides[test.members[:, CODE]] = test.members[:, BRANCH]
+    sides[-1] = test.missing if test.missing >= 0 else tree.largest_branch[node]
+    codes = test.members[:, CODE]
+    named = codes[(codes < len(sides) - 1) & tree.forced[node]]
+    return Test(test.column, sides, tuple(test.thresholds), int(tree.branches[node]), named)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +70,11 @@ class Region:
         column = test.column
         codes = np.flatnonzero(test.sides[:-1] == side)
         known = _KNOWN
-        if not math.isnan(test.threshold):
-            ends = (test.threshold, math.inf) if side else (-math.inf, test.threshold)
+        if test.thresholds:
+            bounds = (-math.inf, *test.thresholds, math.inf)
+            ends = bounds[side], bounds[side + 1]
             takes_unseen = False
-            if side == 1 and test.threshold == ABOVE_ALL:  # Only missing values come this way.
+            if ends[0] == ABOVE_ALL:  # Only missing values come this way.
                 known = 0
         elif is_ordered and len(codes):
             ends = codes[0] - 1.0, float(codes[-1])

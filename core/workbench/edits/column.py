@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from gainly.core.evaluation.run import Run
 from gainly.core.preparing.changes import spec_change
@@ -104,6 +105,10 @@ class ColumnEditor:
             entry = choice.as_dict()
             if choice.path:
                 entry = entry | {"path": [relabelled_step(*step) for step in choice.path]}
+            if choice.groups and choice.column == self.name:
+                groups = [list(map(relabelled, group)) for group in choice.groups]
+                if len(set(chain(*groups))) == len(list(chain(*groups))):  # No two labels have become one.
+                    entry["groups"] = groups
             forced.append(entry)
         return {("tree", "forced"): forced} if forced and labels else {}
 
