@@ -61,7 +61,9 @@ def training_options(command: Command) -> Command:
 def picture_options(command: Command) -> Command:
     """Give a command --show and --style."""
     show = option(
-        "--show", metavar="A,B,...", help=msg("What a picture's nodes also show: counts, impurity, score.")
+        "--show",
+        metavar="A,B,...",
+        help=msg("What a picture's nodes also show: counts, impurity, score, test."),
     )
     style = option(
         "--style", type=click.Choice(list(STYLES)), help=msg("Of a picture; print is black and white.")

@@ -27,6 +27,7 @@ from gainly.core.evaluation.plan import (
 )
 from gainly.core.evaluation.scored import Scored, scored_rows
 from gainly.core.i18n.messages import Message, about_file, msg, plural, rows_phrase, sentences
+from gainly.core.learners.chaid.small_tables import smaller_sizes_advice
 from gainly.core.learners.compact.grounds import nothing_found
 from gainly.core.learners.hand_pruning import pruned_by_hand
 from gainly.core.learners.screening.notes import rule_notes
@@ -135,6 +136,8 @@ class Run:
         advice = list(self.advice)
         if self.label_advice:
             advice.append(self.label_advice)
+        if smaller_sizes := smaller_sizes_advice(self.fit):
+            advice.append(smaller_sizes)
         about_settings = [*unused_keys(self.recipe.tree), *nothing_found(self.model), *rule_notes(self.fit)]
         return [*self.warnings, *about_settings, *(item.message for item in advice)]
 

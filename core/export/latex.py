@@ -28,6 +28,7 @@ _ESCAPED = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
     "<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "'": r"\textquotesingle{}",
     '"': r"\textquotedbl{}", "−": "$-$", "×": r"$\times$", "≤": r"$\le$", "≈": r"$\approx$", "′": "$'$",
+    "χ": r"$\chi$", "∞": r"$\infty$",
 }  # fmt: skip
 _SECTIONS = ("section", "subsection", "subsubsection")
 

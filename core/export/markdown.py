@@ -8,7 +8,18 @@ from gainly.core.export.text import tree_text
 from gainly.core.learners.training import TrainingResult
 from gainly.core.render.tables import cells_as_text
 
-_COLUMNS_WITH_USERS_TEXT = ("column", "cut", "node", "splits on", "subset", "first branch")
+_COLUMNS_WITH_USERS_TEXT = (
+    "column",
+    "cut",
+    "node",
+    "splits on",
+    "subset",
+    "first branch",
+    "class",
+    "group",
+    "groups",
+    "merged with",
+)
 
 
 def _code_span(text: str) -> str:

@@ -8,7 +8,7 @@ from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.held_out import held_out_by_node
 from gainly.core.explain.scores import rows_counted_note, training_rows_note, weights_note
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
-from gainly.core.explain.working.node_figures import FACTS, facts_at
+from gainly.core.explain.working.node_figures import FACTS, facts_at, facts_on_offer
 from gainly.core.export.rasters import as_pdf, check_fonts, rasterised
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
@@ -73,6 +73,10 @@ class PictureOptions:
             raise GainlyError(
                 msg("There is no size {size:q}. There are {keys:q}.", size=self.size, keys=list(SIZES))
             )
+        if not facts_on_offer(self.fit).keys() >= set(self.show):
+            raise GainlyError(
+                msg("Only a CHAID tree can show its tests. They need its table, so use gainly train.")
+            )
         if len(self.title or "") > LONGEST_TITLE:
             raise GainlyError(msg("A title can have at most {most} characters.", most=LONGEST_TITLE))
 
@@ -84,7 +88,7 @@ class PictureOptions:
         return CardOptions(
             hide_empty=model.tree.n_leaves > _MOST_LEAVES_WITH_EMPTY,
             merge_leaves=self.merge_leaves,
-            join_splits="score" not in self.show,  # Each split has its own gain.
+            join_splits={"score", "test"}.isdisjoint(self.show),  # Each split has its own.
             rate_of=usual_rate(model),
             held_out=held_out_by_node(model, self.test) if self.test else None,
             facts=partial(facts_at, model, self.show, self.fit),

@@ -10,7 +10,7 @@ from gainly.core.kernels.growing.decisions import Decisions, complete_test
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.shapes import column_named, shape_of
 from gainly.core.learners.splitter import Splitter, rows_of, splitter_for
-from gainly.core.models.node_tests import NO_MEMBERS, as_members, with_tests
+from gainly.core.models.node_tests import NO_MEMBERS, NodeTest, as_members, node_test, with_tests
 from gainly.core.models.splits import ABOVE_ALL, branch_taken, split_at
 from gainly.core.models.targets import Target
 from gainly.core.preparing.encode import Dataset
@@ -131,6 +131,11 @@ class Forcing:
             return members
         without_min_leaf = splitter_for(splitter.dataset, splitter.rules._replace(min_leaf=0.0))
         return without_min_leaf.scores_at(node).members(column)
+
+    def best_test(self, column: int, node: Frontier) -> NodeTest:
+        """Give the test that a node gets if only its column is forced."""
+        column, threshold = self._column_and_threshold(Forced(column=self._features[column].name), node)
+        return node_test(self._splitter.test_of(column, threshold, self._members(column, threshold, node)), 0)
 
     def _force_column(self, decisions: Decisions, level: Frontier, node: int, choice: Forced) -> None:
         """Make a node a leaf, or give it the algorithm's kind of split on the chosen column, in place."""

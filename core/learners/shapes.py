@@ -29,8 +29,8 @@ class Shape:
     def n_branches(self) -> int:
         return len(self.statistics) - 1
 
-    def split(self, dataset: Dataset) -> Split:
-        return split_at(dataset.features, stack_tests([self.test]), 0)
+    def split(self, dataset: Dataset, names_missing: bool = True) -> Split:
+        return split_at(dataset.features, stack_tests([self.test]), 0, names_missing)
 
 
 def column_named(dataset: Dataset, name: str | None) -> int:

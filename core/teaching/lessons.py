@@ -16,7 +16,7 @@ PAGES = ("explore", "data", "prepare", "tree", "evaluate", "compare", "predict")
 LOOKS = {
     "column": "column",
     "panel": "panel",
-    "working": "part of sums/candidates/rows/pruning",
+    "working": "part of the working",
     "evaluation": "evaluation",
     "trust": "question of trust",
 }

@@ -11,6 +11,7 @@ from gainly.core.evaluation.run import Run, Setup, run
 from gainly.core.explain.working.steps import changes_to_force
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.schema import changed
 from gainly.core.support import limits
 from gainly.core.support.cache import StageCache
@@ -178,9 +179,8 @@ class Practice:
         if question.chooses_split and working and given != working.model.split(working.node).feature.name:
             # The student chose the other side of a tie. The tree follows them, and the questions so far stay
             # as they were.
-            recipe = changed(
-                self.run.recipe, changes_to_force(self.run.fit, working.model, working.node, given, None)
-            )
+            forcing = changes_to_force(self.run.fit, working.model, working.node, Forced(column=given))
+            recipe = changed(self.run.recipe, forcing)
             self.run = run(replace(self.setup, recipe=recipe), self._cache)
             self.questions = questions(self.run)
         self._next_question()

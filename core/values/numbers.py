@@ -6,7 +6,6 @@ _PLAIN_BELOW = 1e15  # From here on, the screen spells a number as a file does, 
 _MOST_PERCENT_DECIMALS = 6
 _LEAST_PLAIN_EXPONENT = -4
 _MOST_PLAIN_EXPONENT = 8
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def spelled(number: float) -> str:
@@ -62,11 +61,11 @@ def exact_percent(share: float) -> str:
 
 
 def from_logarithm(logarithm: float) -> str:
-    """Write a number from its natural logarithm. A very small or large one gets a power of ten."""
+    """Write a number from its natural logarithm. A very small or large one is written as in 3.4e-52."""
     if logarithm == -math.inf:
         return "0"
     exponent, fraction = divmod(logarithm / math.log(10), 1)
     if _LEAST_PLAIN_EXPONENT <= exponent <= _MOST_PLAIN_EXPONENT:
         return significant(math.exp(logarithm), 3)
-    mantissa, carried = f"{10**fraction:.1e}".split("e")
-    return f"{mantissa} × 10{str(int(exponent) + int(carried)).translate(_SUPERSCRIPTS)}"
+    mantissa, carried = f"{10**fraction:.1e}".split("e")  # Rounding may make it 10.
+    return f"{mantissa}e{int(exponent) + int(carried)}"

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar, cast
 from gainly.core.evaluation.assessing.split_tests import SplitTests
 from gainly.core.evaluation.assessing.stability import Stability
 from gainly.core.evaluation.assessing.yardsticks import Yardstick
+from gainly.core.evaluation.rival import Rival
 from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.trade_off import Level
 from gainly.core.explain.working.alternatives import Alternatives
@@ -75,6 +76,7 @@ class Results:
     splits: Memo[SplitTests] = field(
         default_factory=lambda: Memo(lambda tests: _BYTES_PER_TESTED_SPLIT * len(tests.by_node))
     )
+    rival: Memo[Rival] = field(default_factory=lambda: Memo(lambda _: 0))
     trade_off: Memo[list[Level]] = field(default_factory=lambda: Memo(lambda _: 0))
     sheets: Memo[list[Solved]] = field(
         default_factory=lambda: Memo(lambda exercises: _BYTES_PER_EXERCISE * len(exercises))
@@ -102,6 +104,7 @@ class Drawing:
     distributions: bool = False
     unfold_all: bool = False
     split_tests: bool = False
+    own_tests: bool = False  # the tests by which CHAID chose the splits
 
 
 @dataclass

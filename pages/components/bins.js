@@ -43,11 +43,11 @@ class BinEditor extends Component {
   commit() {
     this.isHolding = false;
     this.edges = [...new Set(this.edges)];
-    // Only the difference is sent, since edges that were just typed may not have been drawn yet.
+    // A column takes only the difference, since edges that were just typed may not have been drawn yet.
     const added = this.edges.filter((edge) => !this.edgesBefore.includes(edge));
     const removed = this.edgesBefore.filter((edge) => !this.edges.includes(edge));
     this.edgesBefore = [...this.edges];
-    this.report({ kind: "edges", column: this.data.column, added, removed });
+    this.report({ kind: "edges", column: this.data.column, added, removed, edges: [...this.edges] });
     // The drawing waits a moment, so that the request leaves first.
     setTimeout(() => {
       if (!this.isHolding) this.draw();
@@ -176,6 +176,19 @@ class BinEditor extends Component {
     return { top, height: Math.round(clamp(wanted, top + LEAST_HEIGHT_UNDER_TAGS, MOST_HEIGHT)) };
   }
 
+  // Make the branches into which the edges on screen cut a node's rows. See `drawOutcome`.
+  branches() {
+    const ends = [-Infinity, ...new Set(this.edges.toSorted((a, b) => a - b)), Infinity];
+    return ends.slice(1).map((high, index) => {
+      const low = ends[index];
+      const holds = (value) => low < value && value <= high;
+      const above = low === -Infinity ? [] : [this.words.over.replace("{}", () => this.axis.label(low))];
+      const upTo = high === Infinity ? [] : [this.words.upTo.replace("{}", () => this.axis.label(high))];
+      const parts = this.data.steps.filter(([value]) => holds(value)).map(([, sums]) => sums);
+      return { label: [...above, ...upTo].join(" "), parts, holds };
+    });
+  }
+
   draw() {
     const width = this.root.clientWidth;
     if (!width) return;
@@ -207,6 +220,7 @@ class BinEditor extends Component {
       shape("path", { class: "leader", d: tags.map((tag) => this.leaderPath(tag, top, floor)).join("") }),
       ...tags.map((tag, index) => this.edgeShape(tag, index, top, floor)),
     );
+    drawOutcome(this, () => this.branches());
     this.find(`[data-index="${focusedIndex}"]`)?.focus({ preventScroll: true });
   }
 }

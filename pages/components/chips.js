@@ -13,8 +13,17 @@ const GHOST_OFFSET = 8; // from the pointer to the copy of the chip that follows
 const canScroll = (element) =>
   element.scrollHeight > element.clientHeight && /auto|scroll/.test(getComputedStyle(element).overflowY);
 
+// Make the branches of a node's split: one for each group, and one for each value in none. See `drawOutcome`.
+function branchesOf(values) {
+  return [...Map.groupBy(values, (value) => value.group ?? value).values()].map((members) => {
+    const labels = members.map((value) => value.label);
+    const parts = members.map((value) => value.sums);
+    return { labels, label: labels.join(", "), parts, holds: (label) => labels.includes(label) };
+  });
+}
+
 // `picked` holds the labels of the chips that were clicked, and move together. A value outside every group
-// is "loose", and its `group` is null. An element on which chips can be dropped has a method `acceptDrop(labels)`.
+// is "loose", and its `group` is null. An element on which chips can be dropped has the `move` that this makes.
 class GroupEditor extends Component {
   constructor(root) {
     super(root);
@@ -44,21 +53,27 @@ class GroupEditor extends Component {
     return values.filter((value) => value.label.toLowerCase().includes(wanted));
   }
 
-  // Move values on screen, and report it. With the `kind` "join" they go to the group of the value `member`,
-  // which gets one if it is loose. With "new" they form a group, and with "loose" they leave theirs.
-  moveValues(labels, kind, member = null) {
-    const { values, groups, column } = this.data;
-    const joined = values.find((value) => value.label === member);
+  // Give the values as they would be after a move. With the `kind` "join", those with these `labels` go to the group
+  // of the value `member`, which gets one if it is loose. With "new" they form a group, and with "loose" they leave theirs.
+  valuesAfter(labels, { kind, member = null }) {
+    const joined = this.data.values.find((value) => value.label === member);
     // Until the server names a new group, it has an invisible name that no other has.
     const placeholderName = "\u2060".repeat(this.sent + 1);
     const group = kind === "loose" ? null : (joined?.group ?? placeholderName);
-    if (group !== null && !groups.includes(group)) groups.push(group);
-    for (const value of values) {
-      if (labels.includes(value.label) || value === joined) value.group = group;
-    }
-    this.data.groups = groups.filter((name) => values.some((value) => value.group === name));
+    const isMoved = (value) => labels.includes(value.label) || value === joined;
+    return this.data.values.map((value) => (isMoved(value) ? { ...value, group } : value));
+  }
+
+  // Move values on screen, and report it. The editor of a node's split also reports all the branches.
+  moveValues(labels, move) {
+    const { groups, column, outcome } = this.data;
+    const values = this.valuesAfter(labels, move);
+    const inUse = new Set(values.map((value) => value.group));
+    this.data.values = values;
+    this.data.groups = [...new Set([...groups, ...inUse])].filter((name) => name !== null && inUse.has(name));
     this.picked.clear();
-    this.report({ kind, column, values: labels, member });
+    const branches = outcome && branchesOf(values).map((branch) => branch.labels);
+    this.report({ kind: move.kind, column, values: labels, member: move.member ?? null, branches });
     this.draw();
   }
 
@@ -72,7 +87,7 @@ class GroupEditor extends Component {
     const attributes = { class: "chip", "aria-pressed": this.picked.has(label) };
     const chip = html("button", attributes, html("span", {}, label), ...countAndClassBar(counts, this.data.colours));
     chip.label = label;
-    if (group === null) chip.acceptDrop = (labels) => this.moveValues(labels, "join", label);
+    if (group === null) chip.move = { kind: "join", member: label };
     chip.onclick = (event) => {
       const isFromKeyboard = !event.detail; // `followChip` deals with a pointer's click.
       if (isFromKeyboard) this.togglePicked(label);
@@ -98,9 +113,9 @@ class GroupEditor extends Component {
   // Find what a dragged chip would be dropped on: another loose chip if it is loose itself, or else a group's box.
   dropTargetAt({ clientX, clientY }, chip) {
     const underPointer = this.root.getRootNode().elementsFromPoint(clientX, clientY);
-    const targets = underPointer.filter((element) => element.acceptDrop);
+    const targets = underPointer.filter((element) => element.move);
     const looseChip = targets.find((element) => element !== chip && element.matches(".chip"));
-    if (looseChip && chip.acceptDrop) return looseChip;
+    if (looseChip && chip.move) return looseChip;
     return targets.find((element) => element.matches(".group"));
   }
 
@@ -120,6 +135,7 @@ class GroupEditor extends Component {
         target?.classList.remove("over");
         target = this.dropTargetAt(event, chip);
         target?.classList.add("over");
+        drawOutcome(this, () => branchesOf(target ? this.valuesAfter(labels, target.move) : this.data.values));
         const { left, top } = this.root.getBoundingClientRect();
         ghost.style.left = `${event.clientX - left + GHOST_OFFSET}px`;
         ghost.style.top = `${event.clientY - top + GHOST_OFFSET}px`;
@@ -128,7 +144,7 @@ class GroupEditor extends Component {
       },
       drop: () => {
         endDrag();
-        if (target) target.acceptDrop(labels);
+        if (target) this.moveValues(labels, target.move);
         else this.draw();
       },
       click: () => {
@@ -142,7 +158,7 @@ class GroupEditor extends Component {
     });
   }
 
-  // Make a box of chips. Its `kind` is the move that a drop on it makes: see `moveValues`.
+  // Make a box of chips. Its `kind` is the move that a drop on it makes: see `valuesAfter`.
   // With `hasSummary`, it shows the count and the classes of all its values together.
   groupElement(kind, title, values, { hasSummary }) {
     const { colours } = this.data;
@@ -155,9 +171,9 @@ class GroupEditor extends Component {
     const moveHere = html("button", { class: "here" }, this.words.here);
     const head = html("div", { class: "head" }, title, ...summary, moveHere);
     const group = html("div", { class: `group ${kind}` }, head, members);
-    group.acceptDrop = (labels) => this.moveValues(labels, kind, kind === "join" ? values[0].label : null);
+    group.move = { kind, member: kind === "join" ? values[0].label : null };
     moveHere.hidden = !this.picked.size;
-    moveHere.onclick = () => group.acceptDrop([...this.picked]);
+    moveHere.onclick = () => this.moveValues([...this.picked], group.move);
     return group;
   }
 
@@ -175,14 +191,15 @@ class GroupEditor extends Component {
 
   draw() {
     if (this.isDragging) return; // Nothing may move under the pointer.
-    const { values, groups, rest } = this.data;
+    const { values, groups, rest, outcome } = this.data;
     const membersOf = Map.groupBy(values, (value) => value.group);
     const focused = this.focused;
     const namedGroups = groups
       .filter((name) => membersOf.has(name))
       .map((name) => {
         const members = membersOf.get(name);
-        return this.groupElement("join", this.nameField(name, members[0].label), members, { hasSummary: true });
+        const title = outcome ? html("b", {}, name) : this.nameField(name, members[0].label); // A branch has no name.
+        return this.groupElement("join", title, members, { hasSummary: true });
       });
     const looseValues = membersOf.get(null) ?? [];
     this.find(".groups").replaceChildren(
@@ -191,6 +208,7 @@ class GroupEditor extends Component {
       this.groupElement("loose", html("b", {}, this.words.loose), looseValues, { hasSummary: Boolean(rest) }),
       this.groupElement("new", html("b", {}, this.words.new), [], { hasSummary: false }),
     );
+    drawOutcome(this, () => branchesOf(values));
     this.search.placeholder = this.words.find;
     this.find(".top").hidden = values.length <= FEW_VALUES;
     this.find(".all").hidden = !this.search.value;

@@ -25,6 +25,7 @@ _SHARED_SCRIPTS = (
     "axis",
     "tags",
     "missing",
+    "outcome",
 )
 
 

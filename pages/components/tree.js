@@ -125,6 +125,7 @@ class TreeViewer extends Component {
     this.find("[name=by_rate]").parentElement.hidden = !data.hasClasses;
     this.find("[name=distributions]").parentElement.hidden = !data.hasRows;
     this.find("[name=split_tests]").parentElement.hidden = !data.hasRows;
+    this.find("[name=own_tests]").parentElement.hidden = !data.hasOwnTests;
     if (this.outbox.length) return; // The menu may be ahead of the server.
     for (const [name, value] of Object.entries(data.view)) {
       const input = this.find(`[name=${name}]`);

@@ -7,6 +7,7 @@ import streamlit as st
 from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
+from gainly.core.learners.chaid.small_tables import smaller_sizes_advice
 from gainly.core.learners.compact.grounds import nothing_found
 from gainly.core.learners.screening.notes import flags_everyone_note
 from gainly.core.preparing.checks.advice import Advice
@@ -132,6 +133,8 @@ def _explain_a_new_regression() -> None:
 def _say_if_nothing_is_found(result: Run) -> None:
     for message in nothing_found(result.model):
         notice(message)
+    if advice := smaller_sizes_advice(result.fit):
+        show_advice("smaller sizes", advice, notice)
 
 
 def _say_if_everyone_is_flagged(result: Run) -> None:

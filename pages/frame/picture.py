@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gainly.core.evaluation.scored import Scored
-from gainly.core.explain.working.node_figures import FACTS
+from gainly.core.explain.working.node_figures import facts_on_offer
 from gainly.core.export.pictures import LONGEST_TITLE, SIZES, STYLES, PictureOptions, raster_svg, usual_title
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
@@ -27,11 +27,11 @@ def _title_key(model: FittedModel) -> str:
     return f"picture title of {model.target.name}"
 
 
-def _show_controls(model: FittedModel, has_test_rows: bool) -> None:
+def _show_controls(model: FittedModel, fit: TrainingResult | None, has_test_rows: bool) -> None:
     title = str(usual_title(model))[:LONGEST_TITLE]
     remembered_widget(st.text_input, _title_key(model), msg("Title"), title, max_chars=LONGEST_TITLE)
     sizes = choice_options({_AUTOMATIC: msg("Whichever fits"), **SIZES})
-    facts = choice_options(FACTS)
+    facts = choice_options(facts_on_offer(fit))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         remembered_widget(
             st.segmented_control, "picture size", msg("Size"), _AUTOMATIC, required=True, **sizes
@@ -49,7 +49,7 @@ def picture_options(model: FittedModel, fit: TrainingResult | None) -> PictureOp
     pages = workspace().pages
     size = pages.choice("picture size", _AUTOMATIC)
     options = PictureOptions(
-        show=pages.choice("facts", list[str]()),
+        show=[key for key in pages.choice("facts", list[str]()) if key in facts_on_offer(fit)],
         style="print" if pages.choice("for print", False) else "colour",
         fit=fit,
         title=pages.choice(_title_key(model), str(usual_title(model))[:LONGEST_TITLE]),
@@ -61,5 +61,5 @@ def picture_options(model: FittedModel, fit: TrainingResult | None) -> PictureOp
         with expander:
             with st.container(key="picture-preview"):
                 st.image(raster_svg(model, options), width="stretch", alt=str(msg("The picture of the tree")))
-            _show_controls(model, test is not None)
+            _show_controls(model, fit, test is not None)
     return options

@@ -9,6 +9,7 @@ from weakref import ref
 from gainly.core.evaluation.diagnostics import class_of_interest
 from gainly.core.explain.marks import nodes_testing
 from gainly.core.explain.scores import rows_counted_note
+from gainly.core.explain.working.node_figures import facts_at, facts_on_offer
 from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message, as_is, msg, sentences
 from gainly.core.learners.training import TrainingResult
@@ -55,6 +56,7 @@ _WORDS = {
     "next": msg("Next"),
     "leave": msg("Stop presenting"),
     "split_tests": msg("Mark the splits that hold on unseen rows"),
+    "own_tests": msg("Show each split's test"),
     "holds": msg("holds"),
     "fails": msg("could be noise"),
     "untested": msg("not judged"),
@@ -157,13 +159,17 @@ def _lay_out(model: FittedModel, look: Look, folds: Folds, view: Drawing, room: 
         required=required,
         clicks=folds.clicks,
     )
+    shows_own_tests = view.own_tests and "test" in facts_on_offer(look.fit)
     options = CardOptions(
         hide_empty=not view.show_empty,
         merge_leaves=view.merge_leaves,
         show_pruned=look.show_pruned,
         rate_of=_shaded_class(model, view),
-        join_splits=not (_shows_tests(look) or view.distributions),  # Each split then has its own to show.
+        # With any of these, each split has something of its own to show.
+        join_splits=not (_shows_tests(look) or view.distributions or shows_own_tests),
     )
+    if shows_own_tests:
+        options = replace(options, facts=partial(facts_at, model, ("test",), look.fit))
     if view.distributions and look.fit:
         options = replace(
             options, distribution=partial(distribution_at, look.fit, workspace().run.table, model)
@@ -260,6 +266,7 @@ def tree_view(model: FittedModel, look: Look) -> list[Card]:
         "selectable": look.on_select is not None,
         "hasSteps": look.on_step is not None,
         "focused": bool(cards[0].answer),
+        "hasOwnTests": "test" in facts_on_offer(look.fit),
         "hasRows": look.fit is not None,
     }
     optional_words = {

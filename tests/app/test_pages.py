@@ -138,7 +138,7 @@ def test_the_textbook_scores_are_on_the_screen(key):
 def test_forcing_the_split_that_gains_nothing():
     screen = Screen().upload("Your table", CASES / "zero-gain-xor" / "train.csv").set("Algorithm", "id3")
     assert "No candidate has a positive gain." in screen.go("tree").words
-    screen.set("Split on", "hall").click("Split here")
+    screen.set("Force a split", True).set("Split on", "hall").click("Split here")
     assert (screen.scores["Training accuracy"], screen.scores["Leaves"]) == ("100.0%", "4")
 
 

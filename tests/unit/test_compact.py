@@ -19,6 +19,7 @@ from gainly.core.explain.working.alternatives import alternatives
 from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.steps import changes_to_force
 from gainly.core.export.markdown import solution_markdown
+from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.schema import changed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -145,7 +146,7 @@ def test_a_choice_at_any_node_keeps_the_splits_above_it():
         column = (
             model.features[explain_node(result.fit, model, node).splittable()[-1]].name if node % 2 else None
         )
-        after = rerun(result, changes_to_force(result.fit, model, node, column, None))
+        after = rerun(result, changes_to_force(result.fit, model, node, Forced(column=column)))
         there = after.model.node_at(model.path_to(node))
         assert after.fit.grown.lost == ()
         assert after.model.tree.weight[there] == model.tree.weight[node]

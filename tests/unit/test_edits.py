@@ -11,7 +11,7 @@ from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.steps import changes_to_force
 from gainly.core.models.model_file import model_json
 from gainly.core.reading.column_types import CATEGORY, NUMBER
-from gainly.core.recipe.parameters import PARAMETERS, choices_for
+from gainly.core.recipe.parameters import PARAMETERS, Forced, choices_for
 from gainly.core.recipe.schema import ColumnSpec
 from gainly.core.support.cache import StageCache
 from gainly.core.support.errors import GainlyError
@@ -200,7 +200,8 @@ class Editing(RuleBasedStateMachine):
             fit.model.features[column].name for column in explain_node(fit, fit.model, node).splittable()
         ]
         self.apply(
-            changes_to_force(fit, fit.model, node, data.draw(st.sampled_from([None, *names])), None), FORCED
+            changes_to_force(fit, fit.model, node, Forced(column=data.draw(st.sampled_from([None, *names])))),
+            FORCED,
         )
 
     @rule(data=st.data())

@@ -16,9 +16,20 @@ from gainly.core.support.tolerances import EPSILON
 from gainly.core.values.numbers import score_text
 
 # The figures that a picture can show on its nodes, by key
-FACTS = {"counts": msg("Class counts"), "impurity": msg("Impurity"), "score": msg("Gain")}
+FACTS = {
+    "counts": msg("Class counts"),
+    "impurity": msg("Impurity"),
+    "score": msg("Gain"),
+    "test": msg("CHAID's test"),
+}
 _CLASSES_IN_A_LINE = 3
 _MOST_CLASSES = 12
+
+
+def facts_on_offer(fit: TrainingResult | None) -> dict[str, Message]:
+    """The `FACTS` that a tree can show. A split's test needs the training rows, and CHAID."""
+    has_tests = fit is not None and fit.learner.algorithm.tests_splits
+    return {key: name for key, name in FACTS.items() if has_tests or key != "test"}
 
 
 def _class_count_lines(model: FittedModel, node: int) -> Iterator[Message]:
@@ -81,4 +92,6 @@ def facts_at(
         lines.append(msg("{impurity} = {value}", impurity=tree.target.criterion.impurity.name, value=value))
     if "score" in shown and not tree.stop[node]:
         lines += _gain_lines(model, node, fit)
+    if "test" in shown and fit and not tree.stop[node]:
+        lines += fit.learner.split_test(model, fit.dataset, node, explain_node(fit, model, node).rows)
     return tuple(map(str, lines))

@@ -1,6 +1,6 @@
 """The growth of a tree, one split at a time, and the forced choices that steer it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from gainly.core.learners.training import TrainingResult
@@ -52,13 +52,14 @@ def choices_at(fit: TrainingResult, model: FittedModel, node: int) -> list[Force
 
 
 def changes_to_force(
-    fit: TrainingResult, model: FittedModel, node: int, column: str | None, threshold: float | None
+    fit: TrainingResult, model: FittedModel, node: int, choice: Forced, leaves: Sequence[tuple[str, str]] = ()
 ) -> Changes:
-    """The change that forces a split at a node or, without a column, a leaf. It removes the choices below."""
-    added = [
-        *_choices_that_reach(fit, model, node),
-        Forced(path=model.path_to(node), column=column, threshold=threshold),
-    ]
+    """The change that makes a choice at a node, and removes those below. A choice without a column is a leaf.
+
+    `leaves` holds the steps to those of the split's children that are to stay leaves.
+    """
+    path = model.path_to(node)
+    added = [*_choices_that_reach(fit, model, node), choice.model_copy(update={"path": path})]
     replaced = {model.node_at(choice.path) for choice in added}
     below = choices_under(fit, model, node)
     kept = [
@@ -66,6 +67,7 @@ def changes_to_force(
         for choice in fit.recipe.tree.forced
         if choice not in below and model.node_at(choice.path) not in replaced
     ]
+    added += [Forced(path=(*path, step)) for step in leaves]
     return {("tree", "forced"): [choice.as_dict() for choice in (*kept, *added)]}
 
 

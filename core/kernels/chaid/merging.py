@@ -23,6 +23,9 @@ MOST_CATEGORIES = 1_000  # A column with more at a node is passed over: merging 
 # The figures of a column's test, as the places in its line of results.
 N_CATEGORIES, N_GROUPS, STATISTIC, FREEDOM, FREEDOM_WITHIN, LOG_P, LOG_WAYS, N_FIGURES = range(8)
 
+# The two stages at which a column is tested: before its small groups are merged away, and after.
+BEFORE, AFTER = range(2)
+
 # Why two groups were merged.
 ALIKE, FLOATING, TOO_SMALL = range(3)
 
@@ -30,7 +33,7 @@ ALIKE, FLOATING, TOO_SMALL = range(3)
 class Categories(NamedTuple):
     """How the columns' codes become categories. After a column's categories comes one for missing values."""
 
-    count: Ints  # (F,)
+    n_known: Ints  # (F,) the number of categories for known values
     is_ordered: Flags  # (F,)
     of_value: Ints  # the category of each entry of `Codes.values`
 
@@ -53,7 +56,7 @@ class MergeRules(NamedTuple):
 
 
 class Merging(NamedTuple):
-    """Working space. It is left with the details of the last column. A group is named by its first category."""
+    """Working space, which is left with the last column's details. A group goes by its first category."""
 
     sums: Floats  # (categories + 2, sums) by category, and then by group. The last line is spare.
     groups: Ints  # those that remain, in order
@@ -68,7 +71,7 @@ class Merging(NamedTuple):
 @helper
 def _sum_by_category(codes: Codes, categories: Categories, column: int, node: NodeRows, sums: Floats) -> None:
     missing_code = codes.n_values[column]
-    missing_category = categories.count[column]
+    missing_category = categories.n_known[column]
     first_value = codes.value_start[column]
     is_number = codes.is_number[column]
     for category in range(missing_category + 1):
@@ -231,16 +234,15 @@ def merge_columns(
     design_effects: Floats,
     work: Merging,
     results: Floats,
-) -> int:
-    """Merge and test each of the `columns` at a node, and fill its line of `results`.
+) -> None:
+    """Merge and test each of the `columns` at a node, and fill `results`: (columns, 2 stages, figures).
 
-    Return the number of groups that the last column is left with, once the small ones are merged away.
+    They must start as zeros, and stay so for a column that cannot be tested.
     """
-    n_groups = 0
     for nth in range(len(columns)):
         column = columns[nth]
         effect = design_effects[nth]
-        missing = categories.count[column]
+        missing = categories.n_known[column]
         is_ordered = categories.is_ordered[column]
         _sum_by_category(codes, categories, column, node, work.sums)
         n_categories = 0
@@ -249,18 +251,19 @@ def merge_columns(
                 work.groups[n_categories] = category
                 work.slots[category] = n_categories
                 n_categories += 1
-        figures = results[nth]
-        figures[N_CATEGORIES] = n_categories
-        n_groups = 0
+        results[nth, BEFORE, N_CATEGORIES] = n_categories
         if not 2 <= n_categories <= MOST_CATEGORIES:
             continue
         floats = is_ordered and work.groups[n_categories - 1] == missing
         n_groups = _merge_alike(work, n_categories, int(floats), is_ordered, rules, effect)
         if floats and n_groups > 2 and _place_floating(work, n_categories, n_groups, rules, effect):
             n_groups -= 1
-        test = compare_groups(work.sums, work.groups[:n_groups], rules.is_regression, effect)
-        figures[N_GROUPS] = n_groups
-        figures[STATISTIC], figures[FREEDOM], figures[FREEDOM_WITHIN], figures[LOG_P] = test
-        figures[LOG_WAYS] = log_ways_to_group(n_categories, n_groups, is_ordered, floats, work.stirling)
-        n_groups = _merge_small(work, n_categories, n_groups, is_ordered, missing, rules, effect)
-    return n_groups
+        for stage in (BEFORE, AFTER):
+            if stage == AFTER:
+                n_groups = _merge_small(work, n_categories, n_groups, is_ordered, missing, rules, effect)
+            figures = results[nth, stage]
+            test = compare_groups(work.sums, work.groups[:n_groups], rules.is_regression, effect)
+            figures[N_CATEGORIES] = n_categories
+            figures[N_GROUPS] = n_groups
+            figures[STATISTIC], figures[FREEDOM], figures[FREEDOM_WITHIN], figures[LOG_P] = test
+            figures[LOG_WAYS] = log_ways_to_group(n_categories, n_groups, is_ordered, floats, work.stirling)

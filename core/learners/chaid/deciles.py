@@ -25,7 +25,7 @@ class Deciles:
         if column not in self.edges:
             return np.asarray(codes.of(column)[rows])
         of_value = self.categories.of_value[codes.value_start[column] : codes.value_start[column + 1]]
-        return np.append(of_value, self.categories.count[column])[codes.of(column)[rows]]
+        return np.append(of_value, self.categories.n_known[column])[codes.of(column)[rows]]
 
 
 def _cut(dataset: Dataset, column: int, weights: Floats | None) -> tuple[Ints, Floats]:

@@ -45,16 +45,6 @@ class _Decision(NamedTuple):
     choice: Forced | None = None  # if it was made by hand
 
 
-def merger_for(dataset: Dataset, params: TreeParams) -> Merger:
-    return Merger(dataset, params.merge_significance)
-
-
-def branches_to_force(merger: Merger, rows: Ints, column: int, min_leaf: float) -> list[Group]:
-    """Merge a column's categories for a forced split. If the minimum leaf leaves one group, it is ignored."""
-    test = merger.column_test(merger.node(rows), column, min_leaf)
-    return test.branches if len(test.branches) > 1 else test.groups
-
-
 class _Grower:
     """Decides about one node at a time, and collects in `lost` the choices by hand that fail."""
 
@@ -62,7 +52,7 @@ class _Grower:
         self._dataset = dataset
         self._params = in_force(params)
         self._min_leaf = self._params.min_leaf or 0
-        self._merger = merger_for(dataset, params)
+        self._merger = Merger(dataset, params.merge_significance)
         self.target = target_for_growing(params)
         self.lost: list[LostChoice] = []
 
@@ -94,7 +84,7 @@ class _Grower:
         if adjusted_log_p.min(initial=math.inf) > math.log(self._params.significance):
             return _Decision(NOT_SIGNIFICANT)
         column = int(adjusted_log_p.argmin())
-        groups = self._merger.column_test(rows, column, self._min_leaf).branches
+        groups = self._merger.column_test(rows, column, self._min_leaf).final.groups
         return self._split(node.rows, column, groups) if len(groups) > 1 else _Decision(GROUPS_TOO_SMALL)
 
     def _forced_decision(self, rows: Ints, choice: Forced) -> _Decision:
@@ -109,7 +99,9 @@ class _Grower:
             shape = shape_of(dataset, choice, root_node(dataset, rows), self.target, places_missing=True)
             branch_of_row = shape.branch_of_code[dataset.data.codes.of(column)[rows]]
             return _Decision(StopReason.SPLIT, shape.test, shape.n_branches, branch_of_row)
-        groups = branches_to_force(self._merger, rows, column, self._min_leaf) if len(rows) else []
+        groups = []
+        if len(rows):
+            groups = self._merger.column_test(self._merger.node(rows), column, self._min_leaf).as_split.groups
         if not groups:
             raise GainlyError(msg("{column:q} does not tell the node's rows apart.", column=choice.column))
         return self._split(rows, column, groups)

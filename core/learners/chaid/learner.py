@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -10,7 +11,6 @@ from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.chaid.growing import (
     GROUPS_TOO_SMALL,
     NOT_SIGNIFICANT,
-    branches_to_force,
     grow_chaid,
 )
 from gainly.core.learners.chaid.working import NodeWorking, p_text
@@ -22,7 +22,7 @@ from gainly.core.models.targets import Target
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.encode import Dataset
 from gainly.core.recipe.fields import Changes
-from gainly.core.recipe.parameters import for_growing, in_force
+from gainly.core.recipe.parameters import for_growing
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
@@ -32,12 +32,6 @@ _DEPTHS = (5, 4, 3, 2, 1)
 _SIGNIFICANCES = (0.05, 0.01, 0.001)
 _MIN_LEAF_SIZES = (5, 20, 50, 200)
 _LEAST_LEAVES_OF_A_SIZE = 5  # A minimum leaf is offered only if the rows could fill this many.
-
-
-def smaller_minimum_sizes(n_rows: float) -> Changes:
-    """Give minimum sizes that suit a small table: a leaf of a twentieth of its rows, and twice that to split."""
-    min_leaf = max(2, round(n_rows / 20))
-    return {("tree", "min_leaf"): min_leaf, ("tree", "min_split"): 2 * min_leaf}
 
 
 class ChaidLearner(Learner):
@@ -119,15 +113,11 @@ class ChaidLearner(Learner):
         self, model: FittedModel, dataset: Dataset, node: int, rows: Frontier
     ) -> list[Candidate]:
         working = self._working(model, dataset, node, rows)
-        min_leaf = in_force(self.params).min_leaf or 0
-
-        def candidate(column: int) -> Candidate:
-            score = msg("adjusted p = {p}", p=p_text(working.adjusted_log_p[column]))
-            merger = working.merger
-            return Candidate(
+        return [
+            Candidate(
                 column,
-                score,
-                lambda: merger.node_test(column, branches_to_force(merger, rows.rows, column, min_leaf)),
+                msg("adjusted p = {p}", p=p_text(working.adjusted_log_p[column])),
+                partial(working.best_test, column),
             )
-
-        return list(map(candidate, working.ranked))
+            for column in working.ranked
+        ]

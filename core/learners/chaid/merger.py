@@ -1,7 +1,6 @@
 """Ask the kernel to merge and test the columns at one node."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -28,28 +27,39 @@ class Merge(NamedTuple):
     log_p: float  # of the test of these two groups
 
 
-@dataclass(frozen=True, eq=False)
-class ColumnTest:
-    """What became of one column at a node. A column that could not be tested has no groups."""
+class Grouping(NamedTuple):
+    """Some groups of a column's categories, and their test."""
 
-    column: int
-    figures: Floats  # See N_FIGURES.
-    design_effect: float
-    merges: list[Merge]
-    groups: list[Group]  # those that were tested
-    branches: list[Group]  # the same, after the small ones were merged away
+    groups: list[Group]
+    statistic: float
+    freedom: float
+    freedom_within: float  # of an F-test
+    log_p: float
+    log_ways: float  # to form so many groups
 
-    @property
-    def n_categories(self) -> int:
-        return int(self.figures[merging.N_CATEGORIES])
-
-    @property
-    def statistic(self) -> float:
-        return float(self.figures[merging.STATISTIC])
+    @classmethod
+    def of(cls, groups: list[Group], figures: Floats) -> "Grouping":
+        return cls(groups, *figures[merging.STATISTIC :].tolist())
 
     @property
     def adjusted_log_p(self) -> float:
-        return float(self.figures[merging.LOG_P] + self.figures[merging.LOG_WAYS])
+        return self.log_p + self.log_ways
+
+
+class ColumnTest(NamedTuple):
+    """What became of one column at a node. A column that could not be tested has no groups."""
+
+    column: int
+    n_categories: int
+    design_effect: float
+    merges: list[Merge]
+    competing: Grouping  # The columns are compared by this.
+    final: Grouping  # after the groups below the minimum leaf were merged away
+
+    @property
+    def as_split(self) -> Grouping:
+        """The groups of a split on this column. If the minimum leaf would leave only one, it is ignored."""
+        return self.final if len(self.final.groups) > 1 else self.competing
 
 
 class Merger:
@@ -64,7 +74,7 @@ class Merger:
         self.observations = np.ones(len(self._weights)) if outcomes.counts is None else outcomes.counts
         self._squared_weights = self._weights**2 / self.observations
         self._subjects = outcomes.subjects
-        n_lines = int(self.deciles.categories.count.max(initial=0)) + 2
+        n_lines = int(self.deciles.categories.n_known.max(initial=0)) + 2
         n_groups = min(n_lines, MOST_CATEGORIES)
         n_sums = OUTCOME + (2 if outcomes.is_regression else dataset.data.n_classes)
         self._work = Merging(
@@ -105,48 +115,47 @@ class Merger:
                 effects[nth] *= effect_of_subjects(node, self._subjects[node.rows], categories)
         return effects
 
-    def _merge(self, node: NodeRows, columns: Ints, effects: Floats, min_leaf: float) -> tuple[Floats, int]:
-        """Give each column's line of figures, and the number of branches of the last."""
+    def _merge(self, node: NodeRows, columns: Ints, effects: Floats, min_leaf: float) -> Floats:
         rules = MergeRules(self.dataset.outcomes.is_regression, self._log_significance, float(min_leaf))
-        results = np.zeros((len(columns), merging.N_FIGURES))
+        results = np.zeros((len(columns), 2, merging.N_FIGURES))
         codes = self.dataset.data.codes
-        n_branches = merge_columns(
-            codes, self.deciles.categories, columns, node, rules, effects, self._work, results
-        )
-        return results, n_branches
+        merge_columns(codes, self.deciles.categories, columns, node, rules, effects, self._work, results)
+        return results
 
     def adjusted_log_p(self, node: NodeRows) -> Floats:
         """Give the logarithm of each column's adjusted p. It is infinite if the column cannot be tested."""
         columns = np.arange(len(self.dataset.features))
-        results, _ = self._merge(node, columns, self._design_effects(node, columns), min_leaf=0)
-        adjusted = results[:, merging.LOG_P] + results[:, merging.LOG_WAYS]
-        return np.where(results[:, merging.N_GROUPS] > 0, adjusted, np.inf)
+        results = self._merge(node, columns, self._design_effects(node, columns), min_leaf=0)
+        figures = results[:, merging.BEFORE]
+        adjusted = figures[:, merging.LOG_P] + figures[:, merging.LOG_WAYS]
+        return np.where(figures[:, merging.N_GROUPS] > 0, adjusted, np.inf)
 
     def column_test(self, node: NodeRows, column: int, min_leaf: float) -> ColumnTest:
         """Merge and test one column, and keep every step."""
         columns = np.array([column])
         effects = self._design_effects(node, columns)
-        (figures,), n_branches = self._merge(node, columns, effects, min_leaf)
-        if not n_branches:
-            return ColumnTest(column, figures, float(effects[0]), [], [], [])
+        before, after = self._merge(node, columns, effects, min_leaf)[0]
         work = self._work
-        n_merges = int(figures[merging.N_CATEGORIES]) - n_branches
-        categories = sorted([*work.groups[:n_branches].tolist(), *work.merges[:n_merges, 1].tolist()])
+        n_categories = int(before[merging.N_CATEGORIES])
+        n_left = int(after[merging.N_GROUPS])
+        steps = work.merges[: n_categories - n_left if n_left else 0]
+        categories = sorted([*work.groups[:n_left].tolist(), *steps[:, 1].tolist()])
         groups: dict[int, Group] = {category: (category,) for category in categories}
-        tested = list(groups.values())
+        competing = list(groups.values())
         merges = []
-        for (staying, joining, why), log_p in zip(
-            work.merges[:n_merges].tolist(), work.merge_log_p, strict=False
-        ):
-            merges.append(Merge(groups[staying], groups[joining], why, float(log_p)))
+        for step, (staying, joining, why) in enumerate(steps.tolist()):
+            merges.append(Merge(groups[staying], groups[joining], why, float(work.merge_log_p[step])))
             groups[staying] = tuple(sorted(groups[staying] + groups.pop(joining)))
             if why != merging.TOO_SMALL:
-                tested = list(groups.values())
-        return ColumnTest(column, figures, float(effects[0]), merges, tested, list(groups.values()))
+                competing = list(groups.values())
+        final = Grouping.of(list(groups.values()), after)
+        return ColumnTest(
+            column, n_categories, float(effects[0]), merges, Grouping.of(competing, before), final
+        )
 
     def branch_of_rows(self, column: int, groups: list[Group], rows: Ints) -> Ints:
         """Give the position of each row's group."""
-        branch_of_category = np.zeros(self.deciles.categories.count[column] + 1, np.int64)
+        branch_of_category = np.zeros(self.deciles.categories.n_known[column] + 1, np.int64)
         for branch, group in enumerate(groups):
             branch_of_category[list(group)] = branch
         return np.asarray(branch_of_category[self.deciles.of_rows(self.dataset, column, rows)])
@@ -156,7 +165,7 @@ class Merger:
 
         If no row lacks a value, the split has no branch for missing values yet.
         """
-        missing_category = self.deciles.categories.count[column]
+        missing_category = self.deciles.categories.n_known[column]
         missing = next((branch for branch, group in enumerate(groups) if group[-1] == missing_category), -1)
         if column in self.deciles.edges:
             edges = [*self.deciles.edges[column].tolist(), ABOVE_ALL]

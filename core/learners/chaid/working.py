@@ -6,13 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gainly.core.i18n.messages import Listing, Message, joined, msg, plural, sentences
+from gainly.core.i18n.messages import Message, as_is, joined, msg, plural, sentences
 from gainly.core.kernels.chaid import merging
-from gainly.core.learners.chaid.growing import merger_for
-from gainly.core.learners.chaid.merger import ColumnTest, Group
+from gainly.core.learners.chaid.merger import ColumnTest, Group, Grouping, Merger
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.node_tests import NodeTest
 from gainly.core.preparing.encode import Dataset
-from gainly.core.recipe.conditions import Interval, any_of
+from gainly.core.preparing.grouping import range_name
+from gainly.core.reading.column_types import CATEGORY
+from gainly.core.recipe.conditions import Interval, any_of, or_missing
 from gainly.core.recipe.parameters import TreeParams, in_force
 from gainly.core.support.arrays import Floats, Ints
 from gainly.core.support.lazy import cached_property
@@ -22,7 +24,6 @@ from gainly.core.values.numbers import from_logarithm, significant, weight_text
 Block = Message | pd.DataFrame
 _COLUMNS_LISTED = 25
 _MERGES_LISTED = 60
-_VALUES_NAMED = 6  # of one group
 _MISSING = msg("(missing)")
 _WHY_MERGED = {
     merging.ALIKE: msg("They do not differ."),
@@ -50,12 +51,12 @@ class NodeWorking:
         self._dataset = dataset
         self._params = in_force(params)
         self._node = node
-        self.merger = merger_for(dataset, params)
-        self._rows = self.merger.node(rows)
+        self._merger = Merger(dataset, params.merge_significance)
+        self._rows = self._merger.node(rows)
 
     @cached_property
     def adjusted_log_p(self) -> Floats:
-        return self.merger.adjusted_log_p(self._rows)
+        return self._merger.adjusted_log_p(self._rows)
 
     @cached_property
     def ranked(self) -> list[int]:
@@ -64,7 +65,7 @@ class NodeWorking:
         return [column for column in order if self.adjusted_log_p[column] < math.inf]
 
     def test_of(self, column: int) -> ColumnTest:
-        return self.merger.column_test(self._rows, column, self._params.min_leaf or 0)
+        return self._merger.column_test(self._rows, column, self._params.min_leaf or 0)
 
     @cached_property
     def _explained(self) -> ColumnTest | None:
@@ -84,55 +85,52 @@ class NodeWorking:
     def _group_name(self, column: int, group: Group) -> Message:
         """Name a group by its range or its values."""
         feature = self._dataset.features[column]
-        missing_category = self.merger.deciles.categories.count[column]
+        missing_category = self._merger.deciles.categories.n_known[column]
         known = [category for category in group if category != missing_category]
         if not known:
             return _MISSING
         if feature.has_thresholds:
-            ends = [-math.inf, *self.merger.deciles.edges[column].tolist(), math.inf]
+            ends = [-math.inf, *self._merger.deciles.edges[column].tolist(), math.inf]
             name = Interval(ends[known[0]], ends[known[-1] + 1], feature.notation).label()
-        elif feature.can_be_new or len(known) == 1:
-            labels = tuple(feature.condition(feature.values[category]).label() for category in known)
-            name = msg("{items}", items=Listing(labels, _VALUES_NAMED))
+        elif feature.is_ordered and feature.type is CATEGORY and len(known) > 2:
+            name = as_is(range_name(feature.values[known[0]], feature.values[known[-1]]))
         else:
             name = any_of([feature.condition(feature.values[category]) for category in known]).label()
-        return name if len(known) == len(group) else joined([name, _MISSING], msg(" and "))
+        return name if len(known) == len(group) else or_missing(name)
 
-    def _freedom_text(self, test: ColumnTest) -> str:
-        freedom = weight_text(test.figures[merging.FREEDOM])
-        if self._model.is_regression:
-            return f"{freedom}; {weight_text(test.figures[merging.FREEDOM_WITHIN])}"
-        return freedom
+    def _freedom_text(self, grouping: Grouping) -> str:
+        freedom = weight_text(grouping.freedom)
+        return f"{freedom}; {weight_text(grouping.freedom_within)}" if self._model.is_regression else freedom
+
+    def best_test(self, column: int) -> NodeTest:
+        """Give the split that CHAID would make on a column, whether or not it is significant."""
+        return self._merger.node_test(column, self.test_of(column).as_split.groups)
 
     def card_lines(self) -> list[Message]:
-        """Write the test of the node's own split, for its card in a drawing."""
-        test = self._explained
-        if test is None or self._model.tree.forced[self._node]:
+        """Write the test of the node's branches, for its card in a drawing. A forced split has none."""
+        if self._explained is None or self._model.tree.forced[self._node]:
             return []
-        statistic = statistic_text(test.statistic)
-        return [
-            msg(
-                "{symbol} = {statistic}, df {freedom}",
-                symbol=self._symbol,
-                statistic=statistic,
-                freedom=self._freedom_text(test),
-            ),
-            msg("adjusted p = {p}", p=p_text(test.adjusted_log_p)),
-        ]
+        final = self._explained.final
+        statistic = msg(
+            "{symbol} = {statistic}, df = {freedom}",
+            symbol=self._symbol,
+            statistic=statistic_text(final.statistic),
+            freedom=self._freedom_text(final),
+        )
+        return [statistic, msg("adjusted p = {p}", p=p_text(final.adjusted_log_p))]
 
     def verdict(self) -> Message:
         """Say which column has the least adjusted p, and whether that is significant."""
         if not self.ranked:
             return msg("No column tells these rows apart.")
-        best = self.test_of(self.ranked[0])
-        figures = {
-            "column": self._name(best),
-            "p": p_text(best.adjusted_log_p),
-            "level": self._params.significance,
-        }
-        if best.adjusted_log_p > math.log(self._params.significance):
+        best = self.ranked[0]
+        log_p = self.adjusted_log_p[best]
+        level = self._params.significance
+        figures = {"column": self._dataset.features[best].name, "p": p_text(log_p), "level": level}
+        if log_p > math.log(level):
             return msg(
-                "The least adjusted p is {p}, for {column:q}. That is above the significance level of {level}.",
+                "The least adjusted p is {p}, for {column:q}. "
+                "That is above the significance level of {level}.",
                 **figures,
             )
         return msg("{column:q} has the least adjusted p, {p}. The significance level is {level}.", **figures)
@@ -145,7 +143,7 @@ class NodeWorking:
                 "{count} columns with lower scores are not shown.",
                 n_unlisted,
             )
-        counts = self.merger.deciles.categories.count
+        counts = self._merger.deciles.categories.n_known
         large = np.flatnonzero(np.isinf(self.adjusted_log_p) & (counts >= merging.MOST_CATEGORIES)).tolist()
         too_large = [test for test in map(self.test_of, large) if test.n_categories > merging.MOST_CATEGORIES]
         if too_large:
@@ -155,30 +153,41 @@ class NodeWorking:
                 most=merging.MOST_CATEGORIES,
             )
 
+    def _line_of_tests(self, test: ColumnTest) -> dict[str, object]:
+        grouping = test.competing
+        return {
+            "column": self._name(test),
+            "groups": joined(
+                [self._group_name(test.column, group) for group in grouping.groups], as_is("; ")
+            ),
+            self._symbol: statistic_text(grouping.statistic),
+            "df": self._freedom_text(grouping),
+            "adjusted p": p_text(grouping.adjusted_log_p),
+        }
+
     def tests(self) -> Iterator[Block]:
         """Yield each column's groups and their test."""
         tests = list(map(self.test_of, self.ranked[:_COLUMNS_LISTED]))
         if not tests:
             yield sentences(self.verdict(), *self._notes_on_columns())
             return
-        yield pd.DataFrame(
-            {
-                "column": list(map(self._name, tests)),
-                "groups": [
-                    joined([self._group_name(test.column, group) for group in test.groups], msg(" | "))
-                    for test in tests
-                ],
-                self._symbol: [statistic_text(test.statistic) for test in tests],
-                "df": list(map(self._freedom_text, tests)),
-                "adjusted p": [p_text(test.adjusted_log_p) for test in tests],
-            }
-        )
+        yield pd.DataFrame(list(map(self._line_of_tests, tests)))
         method = msg(
-            "Each column's values are merged until the groups differ. The adjusted p is the chance of so large "
-            "a difference in noise, times the number of ways to form that many groups. df stands for degrees of "
-            "freedom."
+            "Each column's values are merged until the groups differ. The adjusted p is the chance of so "
+            "large a difference in noise, times the number of ways to form that many groups. df stands for "
+            "degrees of freedom."
         )
         yield sentences(method, *self._notes_on_columns())
+
+    def _adjustment(self, grouping: Grouping) -> Message:
+        return msg(
+            "The test of the {count} groups gives p = {p}. Times the number of ways to form them, {ways}, "
+            "that is an adjusted p of {adjusted}.",
+            count=len(grouping.groups),
+            p=p_text(grouping.log_p),
+            ways=from_logarithm(grouping.log_ways),
+            adjusted=p_text(grouping.adjusted_log_p),
+        )
 
     def merges(self) -> Iterator[Block]:
         """Yield the merges of the explained column in order, and the adjustment of its p."""
@@ -211,23 +220,12 @@ class NodeWorking:
                     **({"why": why} if any(merge.why != merging.ALIKE for merge in listed) else {}),
                 }
             )
-        yield sentences(
-            msg("Only the first {count} merges are listed.", count=len(listed))
-            if test.merges[len(listed) :]
-            else None,
-            None if listed else msg("Nothing is merged."),
-            msg(
-                "The test of the {count} groups gives p = {p}. Times the number of ways to form them, {ways}, "
-                "that is an adjusted p of {adjusted}.",
-                count=len(test.groups),
-                p=p_text(test.figures[merging.LOG_P]),
-                ways=from_logarithm(test.figures[merging.LOG_WAYS]),
-                adjusted=p_text(test.adjusted_log_p),
-            ),
-            msg("Groups below the minimum leaf are merged after this test.")
-            if test.groups != test.branches
-            else None,
-        )
+        if len(listed) < len(test.merges):
+            yield msg("Only the first {count} merges are listed.", count=len(listed))
+        yield sentences(None if listed else msg("Nothing is merged."), self._adjustment(test.competing))
+        if test.as_split.groups != test.competing.groups:
+            then = msg("The columns are compared by that. Then the groups below the minimum leaf are merged.")
+            yield sentences(then, self._adjustment(test.final))
 
     def _effective_weights(self, group_of_row: Ints) -> Floats:
         """Scale the rows' weights, so that each group adds up to its effective number of rows."""
@@ -236,7 +234,7 @@ class NodeWorking:
         return np.asarray(rows.weights * scale[group_of_row])
 
     def _class_counts(self, names: list[Message], group_of_row: Ints, weights: Floats) -> pd.DataFrame:
-        """Tabulate the observed and expected rows of each group and class, and what each adds to chi-square."""
+        """Tabulate the observed and expected rows of each group and class, with their terms of the sum."""
         classes, class_of_row = np.unique(self._rows.classes, return_inverse=True)
         observed = np.zeros((len(names), len(classes)))
         np.add.at(observed, (group_of_row, class_of_row), weights)
@@ -277,18 +275,19 @@ class NodeWorking:
         if test is None:
             yield self.verdict()
             return
-        names = [self._group_name(test.column, group) for group in test.groups]
-        group_of_row = self.merger.branch_of_rows(test.column, test.groups, self._rows.rows)
+        grouping = test.as_split
+        names = [self._group_name(test.column, group) for group in grouping.groups]
+        group_of_row = self._merger.branch_of_rows(test.column, grouping.groups, self._rows.rows)
         weights = self._effective_weights(group_of_row)
         figures = {
             "column": self._name(test),
-            "statistic": statistic_text(test.statistic * test.design_effect),
+            "statistic": statistic_text(grouping.statistic * test.design_effect),
         }
         if self._model.is_regression:
             yield self._means(names, group_of_row, weights)
             method = msg(
-                "F is the sum of squares between the groups of {column:q} over that within them, each divided "
-                "by its degrees of freedom: {statistic}.",
+                "F is the sum of squares between the groups of {column:q} over that within them, each "
+                "divided by its degrees of freedom: {statistic}.",
                 **figures,
             )
         else:
@@ -301,8 +300,8 @@ class NodeWorking:
         is_weighted = not np.allclose(weights, self._rows.observations, rtol=TIE)
         effective = msg("Under weights, each group counts as its effective number of rows.")
         corrected = msg(
-            "The test divides that by {effect:.3f}, since the weights or the rows that belong together make "
-            "chance differences so much larger.",
+            "The test divides that by {effect:.3f}, since the weights or the rows that belong together "
+            "make chance differences so much larger.",
             effect=test.design_effect,
         )
         yield sentences(

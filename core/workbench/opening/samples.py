@@ -128,6 +128,15 @@ _SAMPLES = (
         msg("Try it: choose Map to see the tree as a staircase over this column."),
     ),
     Sample(
+        "election",
+        msg("Election survey (1996)"),
+        msg("CHAID merges the answers that do not differ, and splits where they do."),
+        "American National Election Studies, 1996; public domain",
+        "election.csv",
+        "politics",
+        msg("Try it: choose Node to see the tests that picked the first split."),
+    ),
+    Sample(
         "adult",
         msg("Adult (census income)"),
         msg("Bins and groups chosen by eye, on 32,561 rows. Can you choose better ones?"),

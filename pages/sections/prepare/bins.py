@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from gainly.core.explain.columns.histograms import Histogram, histogram
-from gainly.core.i18n.messages import Message, msg, plural, sentences
+from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.preparing.features import NumberFeature
 from gainly.core.reading.column_types import DATE, DURATION
 from gainly.core.recipe.fields import Changes
@@ -30,13 +30,8 @@ from gainly.pages.controls.text import caption
 from gainly.pages.controls.widgets import Widget, choice_options, recipe_widget
 from gainly.pages.sections.prepare import missing
 from gainly.pages.server.session import with_latest_recipe, workspace
+from gainly.pages.views.editors import histogram_data_and_words
 
-_WORDS = {
-    "picture": msg("A histogram by class, with the edges of the bins"),
-    "hint": msg("Click to add an edge, and drag to move it."),
-    "shares": msg("Shares"),
-    "edge": msg("Edge. Arrows move it, and Delete removes it."),
-}
 _DEFAULT_BIN_COUNT = 4
 _EDGE_EXAMPLES = {DATE: msg("such as 2024-12-31"), DURATION: msg("such as 45 min, 1 h 30 min")}
 _LEAST_SHARES = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2)  # the options for the minimum bin size
@@ -169,26 +164,10 @@ def _show_histogram(editor: ColumnEditor, bars: Histogram, is_compact: bool) -> 
         # The click that took the focus from typed edges must not also take away the question about them.
         workspace().problem = workspace().problem or typed_edges_problem
 
-    axis = bars.axis
-    # Writing any number shows which text the unit puts before it and after it.
-    unit_affixes = axis.notation.shown(5).split("5") if axis.notation.unit else ["", ""]
-    data = {
-        "column": editor.name,
-        "bounds": axis.bounds.tolist(),
-        "ticks": kept_with(axis, "ticks", axis.ticks),
-        "counts": bars.counts.tolist(),
-        "whole": axis.whole,
-        "dates": getattr(axis.notation, "shows", None),
-        "unit": unit_affixes,
-        "logarithmic": axis.logarithmic,
-        "hasBarPerValue": axis.has_bar_per_value,
-        "edges": editor.edges,
-        "colours": colours_of(editor.result.model),
-        "isCompact": is_compact,
-    }
-    hint = sentences(_WORDS["hint"], msg("Both axes are logarithmic.") if axis.logarithmic else None)
+    data, words = histogram_data_and_words(bars, editor.edges, is_compact)
+    data |= {"column": editor.name, "colours": colours_of(editor.result.model)}
     chip_data, chip_words = missing.chip_data_and_words(editor)
-    mount("bins", "edges", data | chip_data, _WORDS | chip_words | {"hint": hint}, on_gesture)
+    mount("bins", "edges", data | chip_data, words | chip_words, on_gesture)
     show_refusal("histogram")
 
 

@@ -5,6 +5,7 @@ import streamlit as st
 
 from gainly.core.explain.columns.distributions import ClassCounts, value_counts
 from gainly.core.i18n.messages import msg
+from gainly.core.learners.chaid.suggesting import merged_groups
 from gainly.core.preparing.grouping import best_groups
 from gainly.core.recipe.fields import Changes
 from gainly.core.render.palette import colours_of
@@ -27,19 +28,9 @@ from gainly.pages.controls.text import caption, escaped
 from gainly.pages.controls.widgets import action, disclosure, recipe_button, recipe_widget, remembered_widget
 from gainly.pages.sections.prepare import missing
 from gainly.pages.server.session import with_latest_recipe, workspace
+from gainly.pages.views.editors import CHIP_WORDS
 
 _MOST_CHIPS = 5_000  # A chip is a value that can be dragged. Grouped values get one even beyond this.
-_WORDS = {
-    "find": msg("Find a value"),
-    "all": msg("Pick all found"),
-    "hint": msg("Drag a value onto another, or onto a group. Click values to move several at once."),
-    "here": msg("Move here"),
-    "more": msg("There are more: search for them."),
-    "name": msg("Group name"),
-    "rename": msg("Rename the group, or empty its name to ungroup it."),
-    "loose": msg("Not grouped"),
-    "new": msg("+ New group"),
-}
 
 
 def _values_and_groups(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, list[int]], dict[str, str]]:
@@ -58,7 +49,7 @@ def _values_and_groups(editor: ColumnEditor) -> tuple[ClassCounts, dict[str, lis
 
 
 def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
-    """Show the popover that finds the best groups, or merges the rare values."""
+    """Show the popover that finds the best groups, or merges the alike or the rare values."""
 
     # The callbacks read the two fields anew, since a number typed just before the click arrives with it.
     def find_best() -> Changes:
@@ -72,6 +63,10 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
                 bool(editor.settled_spec.order),
             ),
         )
+
+    def merge_alike() -> Changes:
+        groups = merged_groups(editor.result.fit, editor.result.table, editor.name)
+        return with_groups(with_latest_recipe(editor), groups)
 
     def merge_rare() -> Changes:
         return merging_rare(
@@ -89,6 +84,13 @@ def _offer_suggestions(editor: ColumnEditor, class_counts: ClassCounts) -> None:
                 "These groups replace the present ones. They have the highest gain for a "
                 "number or two classes, "
                 "and nearly the highest for more."
+            )
+        )
+        recipe_button("merge alike", msg("Merge the alike values"), merge_alike, disabled=editor.is_target)
+        caption(
+            msg(
+                "These groups also replace the present ones. As in CHAID, values are merged until the "
+                "groups differ significantly, or two are left."
             )
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -150,7 +152,7 @@ def show(editor: ColumnEditor) -> None:
         show_refusal("chips")
     rest_words = {"loose": msg("Everything else: {name}", name=rest)} if rest else {}
     chip_data, chip_words = missing.chip_data_and_words(editor)
-    mount("chips", "groups", data | chip_data, _WORDS | chip_words | rest_words, on_gesture)
+    mount("chips", "groups", data | chip_data, CHIP_WORDS | chip_words | rest_words, on_gesture)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         recipe_widget(
             st.text_input,

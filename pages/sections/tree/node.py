@@ -15,26 +15,22 @@ from gainly.core.explain.working.node import NodeExplanation, explain_node
 from gainly.core.explain.working.reasons import leaf_reason, pruning_verdict, split_reason
 from gainly.core.explain.working.steps import changes_to_force, changes_to_release, choices_at, choices_under
 from gainly.core.i18n.messages import Message, msg, sentences
-from gainly.core.learners.forcing import checked_column
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.parameters import Forced
 from gainly.core.render.images import find_pixels
 from gainly.core.render.tree.cards import Card
-from gainly.core.support.errors import GainlyError
-from gainly.core.support.typed_numbers import typed_numbers
+from gainly.core.workbench.edits.splits import is_being_built, waits_for_a_split
 from gainly.pages.controls.refusals import tie_refusals_to
-from gainly.pages.controls.text import caption, say
+from gainly.pages.controls.text import caption, say, showing_errors
 from gainly.pages.controls.widgets import (
-    action,
     bound_widget,
     choice_options,
-    close,
-    popover,
     recipe_button,
     remembered_widget,
     sections,
 )
+from gainly.pages.sections.tree import shaping
 from gainly.pages.sections.tree import working as parts
 from gainly.pages.server.session import workspace
 from gainly.pages.views.node_rows import show_rows
@@ -76,77 +72,39 @@ def _node_location(model: FittedModel, node: int) -> Message:
     return msg("This is the root.")
 
 
-def _offer_forced_split(working: NodeExplanation, loss_warning: Message | None) -> None:
-    """Show the popover that forces a split on a chosen column, at a typed cut point or the best one."""
-    choices = workspace().pages.choices
-    model = working.model
-    features = {model.features[column].name: model.features[column] for column in working.splittable()}
-    with popover(
-        "force", msg("Force a split"), icon=":material/call_split:", disabled=not features, size="medium"
-    ):
-        if not features:
-            return
-        name = remembered_widget(
-            st.selectbox, "split on", msg("Split on"), next(iter(features)), options=list(features)
-        )
-        key = f"threshold of {name}"
-        if features[name].has_thresholds:
-            remembered_widget(
-                st.text_input, key, msg("At the cut point"), "", placeholder=msg("the best one")
-            )
-        if loss_warning:
-            caption(loss_warning)
-
-        def force(reading: str | None = None) -> None:
-            """Force the split. `reading` is the visitor's answer if the typed cut point was ambiguous."""
-            typed: Sequence[float] = []
-            if features[name].has_thresholds:
-                text = reading or workspace().pages.choice(key, "")
-                typed = typed_numbers(text, features[name].notation)
-            if len(typed) > 1:
-                raise GainlyError(
-                    msg("A split has one cut point. Type one number, with a point for decimals.")
-                )
-            threshold = typed[0] if typed else None
-            checked_column(working.fit.dataset, Forced(column=name, threshold=threshold), working.rows.rows)
-            workspace().change(changes_to_force(working.fit, model, working.node, name, threshold))
-            choices.pop(key, None)
-            close("force")
-
-        action("split here", msg("Split here"), force, on_reading=force, type="primary")
-
-
 def _show_overruling_controls(working: NodeExplanation) -> None:
-    """Show the buttons that force a split here, make the node a leaf, or release such a choice."""
+    """Show the controls that force a split here, make the node a leaf, or release such a choice."""
     fit = working.fit
     model = working.model
+    tree = working.tree
     node = working.node
     tie_refusals_to("node", model.path_to(node))
     choices_here = choices_at(fit, model, node)
-    has_choices_below = len(choices_under(fit, model, node)) > len(choices_here)
-    loss_warning = (
-        msg("This also removes the splits that you forced below this node.") if has_choices_below else None
-    )
-    with st.container(horizontal=True):
-        _offer_forced_split(working, loss_warning)
-        make_leaf = partial(changes_to_force, fit, model, node, None, None)
-        recipe_button(
-            "make leaf",
-            msg("Make it a leaf"),
-            make_leaf,
-            disabled=bool(model.tree.stop[node]),
-            help=loss_warning,
-            size="medium",
-        )
+    choices_below = [choice for choice in choices_under(fit, model, node) if choice not in choices_here]
+    is_built = is_being_built(tree, node)
+    loss_warning = None
+    if any(choice.column or not is_built for choice in choices_below):
+        loss_warning = msg("A change here removes the choices that you made below this node.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_shaping = remembered_widget(st.toggle, shaping.IS_OPEN, msg("Force a split"), is_built)
+        if waits_for_a_split(tree, node):
+            release = msg("Let the algorithm finish this branch")
+        else:
+            release = msg("Release")
+            make_leaf = partial(changes_to_force, fit, model, node, Forced())
+            is_leaf = bool(tree.stop[node])
+            recipe_button("make leaf", msg("Make it a leaf"), make_leaf, disabled=is_leaf, help=loss_warning)
         if choices_here:
-            about = msg("Let the algorithm choose here again.")
+            released = [*choices_here, *choices_below] if is_built else choices_here
             recipe_button(
                 "release",
-                msg("Release"),
-                lambda: changes_to_release(workspace().recipe, choices_here),
-                help=about,
-                size="medium",
+                release,
+                lambda: changes_to_release(workspace().recipe, released),
+                help=msg("Let the algorithm choose here again."),
             )
+    if is_shaping:
+        with st.container(border=True), showing_errors():
+            shaping.show(working, loss_warning)
 
 
 def _show_evidence(model: FittedModel, node: int) -> None:
@@ -171,15 +129,19 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     """Explain a node, offer to overrule it, and show its working. `says_rule` starts with the node's rule."""
     working = explain_node(fit, model, node)
     table = workspace().run.table
-    reason = leaf_reason(model, node) if model.tree.stop[node] else split_reason(working)
+    if model.tree.stop[node]:
+        reason = sentences(leaf_reason(model, node), working.own_verdict())
+    else:
+        reason = split_reason(working)
     verdict = pruning_verdict(fit, model.tree, node)
+    with st.container():  # The editor comes first, or a longer explanation would move it under the pointer.
+        _show_overruling_controls(working)
     say(sentences(_node_location(model, node) if says_rule else None, model.contents(node), reason, verdict))
     _show_evidence(model, node)
-    _show_overruling_controls(working)
     pixels = find_pixels(table, model.target.name)
     names = {"pictures": msg("Pictures")} if pixels else {}
     names.update(fit.learner.working)
-    part = sections(f"part of {'/'.join(fit.learner.working)}", msg("Part of the working"), names)
+    part = sections("part of the working", msg("Part of the working"), names)
     if part == "pruning":
         parts.show_pruning(fit)
     elif not len(working.rows.rows):

@@ -11,9 +11,9 @@ from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.workbench.shown_tree import ShownTree
-from gainly.pages.controls.text import escaped, warning
+from gainly.pages.controls.text import escaped, showing_errors, warning
 from gainly.pages.controls.widgets import recipe_button, remembered_widget
-from gainly.pages.sections.tree import steps
+from gainly.pages.sections.tree import building, steps
 from gainly.pages.server.session import workspace
 
 _LOST_SHOWN = 10
@@ -52,9 +52,13 @@ def show(viewed: ShownTree) -> Stage:
             st.toggle, "show pruned", msg("Show pruned branches"), False, help=about
         )
         st.space("stretch")
+        building.offer_to_start()
         if st.button(escaped(msg("As segments")), icon=":material/table_rows:", type="tertiary"):
             workspace().pages.choices["evaluation"] = "segments"
             st.switch_page("pages/evaluate.py", query_params=st.query_params.to_dict())
+    with st.container(), showing_errors():
+        if not is_stepping:
+            building.show_scores(viewed.run)
     with st.container():
         model = replace(fit.model, tree=steps.show(fit)) if is_stepping else fit.with_pruned_branches
     return Stage(model, show_pruned, is_stepping)

@@ -12,8 +12,9 @@ from gainly.core.explain.working.subsets import subsets_tried
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.core.models.splits import SubsetSplit
+from gainly.core.models.splits import Split, SubsetSplit
 from gainly.core.reading.table import Table
+from gainly.core.recipe.conditions import Condition
 from gainly.core.recipe.parameters import in_force
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.render import charts
@@ -120,6 +121,10 @@ def _show_cut_points(working: NodeExplanation, column: int) -> None:
         table(cuts.drop(columns="allowed").assign(threshold=thresholds), _impurity_after_heading(working))
 
 
+def _conditions(split: Split) -> list[Condition]:
+    return [split.condition(branch) for branch in range(len(split))]
+
+
 def show_sums(working: NodeExplanation) -> None:
     """Show the formulas for the node's impurity, and for a split on a column that the visitor chooses."""
     model = working.model
@@ -144,6 +149,8 @@ def show_sums(working: NodeExplanation) -> None:
     if branches is None:
         caption(msg("This column cannot be cut here, because too few rows would lie on one side."))
         return
+    if name == tested and tree.forced[node] and _conditions(branches.split) != _conditions(model.split(node)):
+        caption(msg("This is the column's best split, and not the one that you forced."))
     _show_branch_table(model, branches)
     st.latex(typeset([*branch_formulas(tree.target, branches), *score_formulas(working, column, branches)]))
     _explain_symbols(working, column, branches)
