@@ -150,3 +150,29 @@ def test_editing_by_keyboard_alone(visit):
     adult.page.locator(".edge").last.press("Delete")
     adult.page.locator(".edge").first.press("ArrowLeft")
     expect(adult.page.get_by_role("textbox", name="Edges")).to_have_value(re.compile(r"^9\d00$"))
+
+
+def test_the_gain_and_the_rates_follow_a_drag_at_a_node(visit):
+    visitor = visit("tree?sample=penguins")
+    page = visitor.page
+    visitor.choose("Algorithm", "CART")
+    visitor.click("Force a split")
+    yours, algorithms = (page.locator(".outcome table").nth(place) for place in range(2))
+    best = re.search(r"gain = [.\d]+", page.get_by_role("combobox", name="Split on").input_value())[0]
+    expect(yours).to_contain_text(best)  # The browser's arithmetic is the kernel's.
+    x, y = centre(page.locator(".edge .grip"))
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 90, y, steps=4)
+    expect(yours).not_to_contain_text(best)
+    expect(algorithms).to_contain_text(best)
+    while_dragging = yours.inner_text()
+    page.mouse.up()
+    expect(page.locator(".card.forced")).to_have_count(1)
+    assert visitor.idle().page.locator(".outcome table").first.inner_text() == while_dragging
+    visitor.choose("Split on", "island")
+    expect(yours.locator("tr")).to_have_count(3)
+    page.locator(".group.join .chip").first.click()
+    page.locator(".group.loose .here").click()
+    expect(page.locator(".card.forced")).to_contain_text("island")
+    expect(yours.locator("tr")).to_have_count(4)
