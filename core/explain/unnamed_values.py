@@ -52,7 +52,7 @@ def _missing_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Messa
         )
     elif sent_one_way:
         yield msg("A missing value that no branch names takes the branch with the most rows.")
-    if shared_out and (sent_one_way or fill_sentences):
+    if shared_out and (fill_sentences or np.any(tree.missing[splits] >= 0)):
         yield msg("Any other missing value follows every branch, by its share of the rows.")
     elif shared_out:
         yield msg("A missing value follows every branch, by its share of the rows.")

@@ -182,14 +182,15 @@ def _growing_and_validation_rows(table: Table, dataset: Dataset, recipe: Recipe)
     return by_class[~is_validation[by_class]], np.flatnonzero(is_validation)
 
 
-def _columns_with_missing_values(dataset: Dataset, tree: Tree) -> frozenset[str]:
-    """Name the columns that have missing values in training, and a split with a branch for them."""
+def _columns_with_missing_values(dataset: Dataset, tree: Tree, choices: Sequence[Forced]) -> frozenset[str]:
+    """Name the columns with a branch for missing values, if training has some or a choice placed them."""
+    placed_by_hand = {choice.column for choice in choices if choice.missing is not None}
     codes = dataset.data.codes
     columns = np.unique(tree.column[(tree.missing >= 0) & (tree.branches > 0)])
     return frozenset(
         dataset.features[column].name
         for column in columns
-        if codes.of(column).max() == codes.n_values[column]
+        if codes.of(column).max() == codes.n_values[column] or dataset.features[column].name in placed_by_hand
     )
 
 
@@ -257,7 +258,7 @@ def _fit_tree(
         dataset.target,
         dataset.features,
         tree,
-        _columns_with_missing_values(dataset, tree),
+        _columns_with_missing_values(dataset, tree, recipe.tree.forced),
         sources,
         number_columns=learn_number_columns(table, dataset.features, sources, tree),
         extents=learn_extents(table, dataset.features, tree),

@@ -214,6 +214,7 @@ class FittedModel(ABC):
             if feature.name not in self.incomplete:
                 continue
             missing_can_reach = (tree.column[tree.parent] != column) | (own_branch == parents_missing_branch)
+            missing_can_reach |= parents_missing_branch < 0  # They are shared out there.
             missing_can_reach[0] = True
             for level in map(tree.children_of, tree.internal_nodes_by_level):
                 missing_can_reach[level] &= missing_can_reach[tree.parent[level]]

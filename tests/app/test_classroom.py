@@ -148,6 +148,7 @@ VALUES = [
     "sheets",
 ]
 NAMES = {
+    "CHAID",
     "English",
     "UTF",
     "utf",

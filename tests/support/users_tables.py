@@ -17,7 +17,8 @@ from gainly.core.models.model_file import model_json
 from gainly.core.reading.sheet import Source
 
 FIRST_THREE_WAY_SEED = 15  # From here on, splits have three or four ranges or subsets.
-SEEDS = [*range(FIRST_THREE_WAY_SEED), 15, 20, 25, 26]
+FIRST_CHAID_OR_SHAPED_SEED = 30
+SEEDS = [*range(FIRST_THREE_WAY_SEED), 15, 20, 25, 26, 30, 35, 44]
 START = datetime(2023, 1, 1)
 
 
@@ -118,7 +119,7 @@ def _train_three_ways(table, recipe_file, model_file):
 
 
 def random_job(seed, folder):
-    three_ways = seed >= FIRST_THREE_WAY_SEED
+    three_ways = FIRST_THREE_WAY_SEED <= seed < FIRST_CHAID_OR_SHAPED_SEED
     random = np.random.default_rng(seed)
     # Each kind comes up under each algorithm.
     names = [list(KINDS)[(4 * (seed // len(TREES)) + place) % len(KINDS)] for place in range(4)]
@@ -127,12 +128,20 @@ def random_job(seed, folder):
     columns = {name: {"keep_missing": True} for name in names if random.random() < 0.3}
     if "size" in names and random.random() < 0.4:
         columns["size"] = {"edges": [0.1, 1.1, 2.2]}
-    recipe = Recipe(
-        target="y",
-        tree={"algorithm": "c45"} if three_ways else TREES[seed % len(TREES)],
-        columns=columns,
-        derived=derived,
-    )
+    tree = {"algorithm": "c45"} if three_ways else TREES[seed % len(TREES)]
+    if seed >= FIRST_CHAID_OR_SHAPED_SEED and seed % 5 == 0:
+        tree = {
+            "algorithm": "chaid",
+            "min_leaf": 4,
+            "min_split": 8,
+            "significance": 1,
+            "merge_significance": 0.4,
+        }
+    elif seed >= FIRST_CHAID_OR_SHAPED_SEED:  # The second range has no training row.
+        names = list(dict.fromkeys([*names, "size"]))
+        columns.pop("size", None)
+        tree = tree | {"forced": [{"column": "size", "edges": [0.11, 0.12, 2.2], "missing": seed % 3 * 2}]}
+    recipe = Recipe(target="y", tree=tree, columns=columns, derived=derived)
     recipe.save(recipe_file := folder / f"{seed}-recipe.json")
     table = write_rows(folder / f"{seed}-train.csv", _training_rows(random, names, random.choice([0, 0.1])))
     model_file = folder / f"{seed}-model.json"

@@ -1,4 +1,4 @@
-"""CHAID: its trees, its tests under weights, and its working. benchmarks/chaid.py matches 15 public tables."""
+"""CHAID: its trees, its tests under weights, and its working. See also benchmarks/chaid.py."""
 
 import math
 
@@ -10,7 +10,7 @@ from helpers import predicted, sample_run, trained
 from public import reloaded, shared
 from scipy import stats
 
-from gainly.core import DecisionTreeRegressor, GainlyError, Recipe, train
+from gainly.core import GainlyError, Recipe, TreeRegressor, train
 from gainly.core.evaluation.run import run
 from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.node_figures import facts_at
@@ -97,7 +97,7 @@ def test_the_credit_tree_of_the_spss_manual():
 
 
 def noise(random, design):
-    """A column that tells nothing of `y`, in a sample with uneven weights or with rows that belong together."""
+    """A column that tells nothing of `y`, in a sample with uneven weights or repeated subjects."""
     n = 600
     subject = np.arange(n) // 10
     if design == "subjects":
@@ -167,7 +167,7 @@ def test_the_table_of_means_gives_f():
     between, within = (means[key].astype(float).sum() for key in ("squares between", "squares within"))
     f = between / (len(means) - 1) / (within / (600 - len(means)))
     assert float(str(sentence).removesuffix(".").split()[-1]) == pytest.approx(f, 1e-3)
-    assert DecisionTreeRegressor(**SMALL).fit(
+    assert TreeRegressor(**SMALL).fit(
         survey(1).drop(columns="y"), survey(1)["y"]
     ).model_._fitted.tree.n_leaves == (result.model.tree.n_leaves)
 
@@ -177,7 +177,8 @@ def test_the_lessons_claims_hold():
     tests = working(first, "tests")[0]
     assert tests["column"][0] == "politics"
     assert str(tests["groups"][0]) == (
-        "extremely liberal – slightly liberal; moderate; slightly conservative; conservative or extremely conservative"
+        "extremely liberal – slightly liberal; moderate; slightly conservative; "
+        "conservative or extremely conservative"
     )
     assert "only one of its groups is left" in str(leaf_reason(first.model, 2))
     moderates = last.model.node_at((("politics", "= moderate"),))

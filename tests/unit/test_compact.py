@@ -210,7 +210,7 @@ def test_adopting_a_point_of_size_against_accuracy_gives_its_tree():
     result = sample_run("watermelon-numeric")
     study = size_against_accuracy(result, Workers())
     points = study.points
-    assert set(points["algorithm"]) == {"id3", "c45-textbook", "c45", "cart", "compact"}
+    assert set(points["algorithm"]) == {"id3", "c45-textbook", "c45", "cart", "compact", "chaid"}
     assert [rerun(result, change).model.tree.n_leaves for change in study.changes] == points[
         "leaves"
     ].tolist()

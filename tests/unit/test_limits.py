@@ -101,6 +101,16 @@ TOO_MUCH = {
         loan_recipe(tree={"forced": [{"path": [["a", f"= {i}"]]} for i in range(10_001)]}),
         limits.FORCED_CHOICES,
     ),
+    "edges of a split": (
+        RECIPE,
+        loan_recipe(tree={"forced": [{"column": "a", "edges": list(range(63))}]}),
+        limits.SPLIT_EDGES,
+    ),
+    "groups of a split": (
+        RECIPE,
+        loan_recipe(tree={"forced": [{"column": "a", "groups": [[i] for i in range(1001)]}]}),
+        limits.SPLIT_GROUPS,
+    ),
     "folds": (
         RECIPE,
         loan_recipe(evaluate={"method": "cross_validation", "folds": 6667, "repeats": 3}),

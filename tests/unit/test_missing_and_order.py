@@ -17,6 +17,7 @@ from gainly.core.recipe.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 KEEP, LEVELS = {"keep_missing": True}, ["low", "medium", "high", "very high"]
+SMALL = {"min_leaf": 2, "min_split": 4}  # CHAID's own sizes are for larger tables.
 KINDS = [*((algorithm, {}) for algorithm in ALGORITHMS), ("cart", {"task": "regression"})]
 
 
@@ -52,12 +53,16 @@ def test_a_kept_gap_is_one_more_category_or_bin(algorithm):
 )
 def test_a_numbers_gaps_join_the_better_side_or_stand_alone(algorithm, keys, y, rule):
     text = as_text(y * 9, x=[1, 2, 3, 4, None] * 9)
+    n_leaves = 3 if algorithm == "chaid" and "is missing" in rule else 2  # CHAID keeps two groups of numbers.
     for forced in ([], [{"column": "x"}]):
-        result = trained(text, algorithm=algorithm, columns={"x": KEEP}, tree={"forced": forced}, **keys)
-        assert (result.model.tree.n_leaves, rule in rules_text(result.model)) == (2, True)
+        result = trained(
+            text, algorithm=algorithm, columns={"x": KEEP}, tree={"forced": forced, **SMALL}, **keys
+        )
+        assert (result.model.tree.n_leaves, rule in rules_text(result.model)) == (n_leaves, True)
         assert result.train.score == (0 if keys else 1)
-    branches = explain_node(result.fit, result.model, 0).branches(0)
-    assert branches.statistics == pytest.approx(result.model.tree.statistics[1:])
+    if "sums" in result.fit.learner.working:
+        branches = explain_node(result.fit, result.model, 0).branches(0)
+        assert branches.statistics == pytest.approx(result.model.tree.statistics[1:])
     assert "missing" in solution_markdown(result.fit)
 
 
@@ -83,9 +88,9 @@ def test_the_last_branch_holds_the_gaps():
 def test_branches_keep_an_order_and_two_way_splits_join_only_neighbours(algorithm, keys):
     x = ["very high", "low", "high", "medium", None] * 12
     text = as_text([0, 0, 1, 1, 0] * 12, x=x)
-    result = trained(text, algorithm=algorithm, columns={"x": {"order": LEVELS, **KEEP}}, **keys)
+    result = trained(text, algorithm=algorithm, columns={"x": {"order": LEVELS, **KEEP}}, tree=SMALL, **keys)
     assert result.train.score == (0 if keys else 1)
-    assert result.model.tree.n_leaves == (3 if ALGORITHMS[algorithm].splits_in_two else 5)
+    assert result.model.tree.n_leaves == (5 if algorithm in ("id3", "c45-textbook", "c45") else 3)
     for node in nodes_of(result.model):
         listed = [*node.get("values", ()), *(value for subset in node.get("subsets", ()) for value in subset)]
         assert " ".join(listed) in " ".join(LEVELS)

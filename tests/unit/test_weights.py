@@ -36,9 +36,11 @@ def test_whole_weights_give_the_tree_of_repeated_rows(keys, columns):
     table = titanic()
     weights = np.random.RandomState(0).choice([0, 1, 2, 3, 40], len(table), p=[0.1, 0.4, 0.3, 0.19, 0.01])
     repeated = table.loc[table.index.repeat(weights)]
-    assert tree_of(table.assign(w=weights), weight="w", columns=columns, **keys) == tree_of(
-        repeated, columns=columns, **keys
+    are_counts = keys == {"tree": {"algorithm": "chaid"}}  # Its tests must know that they are no survey's.
+    weighted = tree_of(
+        table.assign(w=weights), weight="w", weights_are_counts=are_counts, columns=columns, **keys
     )
+    assert weighted == tree_of(repeated, columns=columns, **keys)
 
 
 def test_scores_count_rows_by_weight_but_not_by_class_weight(tmp_path):
@@ -88,7 +90,7 @@ def test_costs_and_a_threshold_decide_the_prediction(algorithm, tmp_path):
     assert cut.predict_proba(table).equals(plain)
     others = plain.drop(columns="Torgersen").idxmax(axis=1)
     assert cut.predict(table).tolist() == others.mask(plain["Torgersen"] >= 0.2, "Torgersen").tolist()
-    assert shares.equals(plain) == (algorithm in ("id3", "c45-textbook", "c45"))
+    assert shares.equals(plain) == (algorithm in ("id3", "c45-textbook", "c45", "chaid"))
 
 
 @pytest.mark.parametrize(

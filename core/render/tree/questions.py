@@ -41,12 +41,18 @@ class Questions:
         self.tree = tree
         self._shape = shape
         self.can_open = (tree.branches > 0) & ((tree.stop == 0) | shape.show_pruned)
-        self._n_leaves = ((tree.weight >= EPSILON) | (not shape.hide_empty)).astype(np.float64)
+        # Only an empty branch for one value can be left out. Without a range, the others would be misread.
+        groups_values = tree.has_subsets | ~np.isnan(tree.thresholds[:, 0])
+        is_drawn = (tree.weight >= EPSILON) | groups_values[tree.parent] | (not shape.hide_empty)
+        self._n_leaves = is_drawn.astype(np.float64)
         for splits in reversed(tree.internal_nodes_by_level):
             below = tree.sum_over_children(self._n_leaves, splits)
             self._n_leaves[splits] = np.where(self.can_open[splits], below, self._n_leaves[splits])
         is_split = tree.live & (tree.stop == 0)
-        self._is_joined = is_split & (tree.column == tree.column[tree.parent]) & shape.join_splits
+        is_like_parent = tree.column == tree.column[tree.parent]
+        is_like_parent &= (tree.missing < 0) == (tree.missing[tree.parent] < 0)
+        is_by_hand = tree.forced | tree.forced[tree.parent]  # It is drawn just as it was made.
+        self._is_joined = is_split & is_like_parent & ~is_by_hand & shape.join_splits
         self._groups: dict[int, list[tuple[int, ...]]] = {}
         self._answers: dict[int, list[Answer]] = {}
 
