@@ -158,7 +158,9 @@ def test_the_gain_and_the_rates_follow_a_drag_at_a_node(visit):
     visitor.choose("Algorithm", "CART")
     visitor.click("Force a split")
     yours, algorithms = (page.locator(".outcome table").nth(place) for place in range(2))
-    best = re.search(r"gain = [.\d]+", page.get_by_role("combobox", name="Split on").input_value())[0]
+    best = re.search(
+        r"gain = [.\d]+", page.get_by_role("combobox", name="Split on", exact=True).input_value()
+    )[0]
     expect(yours).to_contain_text(best)  # The browser's arithmetic is the kernel's.
     x, y = centre(page.locator(".edge .grip"))
     page.mouse.move(x, y)

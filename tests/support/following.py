@@ -89,7 +89,10 @@ def by_the_drawing(model, rows):
     def shares(card, row):
         onward = card.children and _onward(card, row[card.title.removesuffix("?")], note, layout.key)
         if not onward:
-            return fitted.tree.statistics[card.node] / card.weight
+            node = (
+                card.node if card.weight else fitted.tree.parent[card.node]
+            )  # An empty leaf shows this class.
+            return fitted.tree.statistics[node] / fitted.tree.weight[node]
         return sum(part * shares(child, row) for child, part in onward.items())
 
     root = next(iter(layout.boxes))

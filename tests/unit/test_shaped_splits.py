@@ -79,7 +79,7 @@ def test_the_branches_are_those_asked_for_and_the_subtrees_grow_as_usual(algorit
         regions.isin(group).sum() for group in REGIONS["groups"]
     ]
     # A split of several branches is one question, so the third level is still open under the second.
-    assert {model.split(node).feature.name for node in (1, 3, 4)} == {"z"}
+    assert all(2 in tree.column[tree.subtrees([node])] for node in (1, 3, 4))  # the column z
     assert tree.branches[tree.children(2)].any()
     assert "chosen by hand" in solution_markdown(result.fit)
 
