@@ -70,7 +70,7 @@ def best_branching(result, node, name):
 def test_the_branches_are_those_asked_for_and_the_subtrees_grow_as_usual(algorithm, task):
     table = people(task)
     result = shaped(algorithm, [AGES, REGIONS], task, tree={"max_leaves": 16})
-    model, tree = result.model, result.model.tree
+    tree = result.model.tree
     ranges = pd.cut(table["age"], [0, 30, 45, 60, 99])
     assert not result.fit.lost
     assert tree.weight[1:6].tolist() == [*ranges.value_counts(sort=False), ranges.isna().sum()]
