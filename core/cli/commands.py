@@ -1,7 +1,6 @@
 """gainly train and predict."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -30,7 +29,7 @@ from gainly.core.explain.diagnostic_table import (
 from gainly.core.explain.flagging import expectation_in_words, rule_in_words
 from gainly.core.explain.scores import headline, score_line
 from gainly.core.export.formats import solution_format
-from gainly.core.export.pictures import PictureOptions
+from gainly.core.export.pictures import PictureOptions, check_facts
 from gainly.core.export.predictions import Output, predictions
 from gainly.core.export.text import one_line, tree_text
 from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, plural, sentences
@@ -130,11 +129,12 @@ def train(
         raise click.UsageError(str(msg("--refit needs --save.")))
     if (show or style) and solution is None:
         raise click.UsageError(str(msg("--show and --style need --solution.")))
-    picture = PictureOptions(names_in(show, ()) if show else (), style or "colour")
+    facts = names_in(show, ()) if show else ()
+    check_facts(facts)
     write_solution = solution_format(solution).write if solution else None
     result = train_from_options(**training)
     if write_solution:
-        emit(write_solution(result.fit, replace(picture, fit=result.fit)), solution)
+        emit(write_solution(result.fit, PictureOptions(facts, style or "colour", result.fit)), solution)
     if save_recipe is not None:
         result.recipe.save(save_recipe)
     if save is not None:

@@ -97,7 +97,10 @@ def pruning_sequence(result: Run, workers: Workers, cache: StageCache = NO_CACHE
     """
     if not result.fit.learner.prunes:
         raise GainlyError(
-            msg("A compact tree is not pruned, so it has no sequence. Compare its sizes instead.")
+            msg(
+                "{algorithm} does not prune, so it has no sequence. Compare its sizes instead.",
+                algorithm=result.fit.learner.algorithm.name,
+            )
         )
     if result.recipe.sensitivity:
         raise GainlyError(

@@ -46,25 +46,27 @@ def usual_title(model: FittedModel) -> Message:
     return msg("A decision tree that predicts {target}", target=model.target.title)
 
 
+def check_facts(keys: Sequence[str]) -> None:
+    """Raise a GainlyError unless all the keys are among `FACTS`."""
+    if unknown := [key for key in keys if key not in FACTS]:
+        raise GainlyError(
+            msg("A node cannot show {unknown:q}. It can show {keys:q}.", unknown=unknown, keys=list(FACTS))
+        )
+
+
 @dataclass(frozen=True)
 class PictureOptions:
     show: Sequence[str] = ()  # keys of `FACTS`
     style: str = "colour"
     fit: TrainingResult | None = None  # for the gain at a split that shares rows out
     title: str | None = None  # None takes the usual one
-    size: str | None = (
-        None  # None takes the first that holds the whole tree, or else as much room as it needs
-    )
+    # None takes the first size that holds the whole tree, or else as much room as it needs.
+    size: str | None = None
     test: Scored | None = None  # rows to count beside the training rows
     merge_leaves: bool = False  # Sibling leaves with the same prediction or verdict are drawn as one.
 
     def __post_init__(self) -> None:
-        if unknown := [key for key in self.show if key not in FACTS]:
-            raise GainlyError(
-                msg(
-                    "A node cannot show {unknown:q}. It can show {keys:q}.", unknown=unknown, keys=list(FACTS)
-                )
-            )
+        check_facts(self.show)
         if self.style not in STYLES:
             raise GainlyError(
                 msg("There is no style {style:q}. There are {keys:q}.", style=self.style, keys=list(STYLES))
@@ -75,7 +77,7 @@ class PictureOptions:
             )
         if not facts_on_offer(self.fit).keys() >= set(self.show):
             raise GainlyError(
-                msg("Only a CHAID tree can show its tests. They need its table, so use gainly train.")
+                msg("Only a CHAID tree can show its tests, and only in gainly train, which has its table.")
             )
         if len(self.title or "") > LONGEST_TITLE:
             raise GainlyError(msg("A title can have at most {most} characters.", most=LONGEST_TITLE))

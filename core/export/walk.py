@@ -7,7 +7,7 @@ import numpy as np
 from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.reading_steps import Derive, LookUp, ReadDate, Reading, reading_of
-from gainly.core.models.splits import SubsetSplit
+from gainly.core.models.splits import SubsetSplit, ValueSplit
 from gainly.core.recipe.conditions import Equals, members_of
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.tolerances import EPSILON
@@ -55,7 +55,16 @@ class Walk:
         return {raw.feature.name: raw for column in self.columns for raw in column.inputs}
 
 
-def _branches(model: FittedModel, node: int, with_empty_leaves: bool) -> list[Branch]:
+def _needless_leaves(model: FittedModel) -> set[int]:
+    """Find the empty leaves under splits with a branch per value. A row can stop at their parent instead."""
+    tree = model.tree
+    empty = np.flatnonzero(tree.weight < EPSILON).tolist()
+    parents = set(tree.parent[empty].tolist())
+    by_value = {parent for parent in parents if isinstance(model.split(parent), ValueSplit)}
+    return {leaf for leaf in empty if tree.parent[leaf] in by_value}
+
+
+def _branches(model: FittedModel, node: int, left_out: set[int]) -> list[Branch]:
     tree = model.tree
     split = model.split(node)
     missing_branch = int(tree.missing[node])  # negative if no one branch takes missing values
@@ -69,7 +78,7 @@ def _branches(model: FittedModel, node: int, with_empty_leaves: bool) -> list[Br
             share = 0.0 if is_empty else float(tree.weight[child] / tree.weight[node])
         if branch == otherwise_branch:
             branches.append(Branch(child, (), (), share, is_otherwise=True))
-        elif with_empty_leaves or not is_empty:
+        elif child not in left_out:
             members = members_of(split.condition(branch))
             values = tuple(member.value for member in members if isinstance(member, Equals))
             ranges = tuple(member.as_row()[1:] for member in members if not isinstance(member, Equals))
@@ -80,7 +89,7 @@ def _branches(model: FittedModel, node: int, with_empty_leaves: bool) -> list[Br
 def walk(model: FittedModel, with_empty_leaves: bool = False) -> Walk:
     """List a model's nodes, and how it reads the columns that they test.
 
-    An empty leaf predicts as its parent, so ask for empty leaves only where leaf numbers matter.
+    An empty leaf predicts as its parent, so ask for all the empty leaves only where leaf numbers matter.
     """
     tree = model.tree
     place_of = {column: place for place, column in enumerate(tree.tested_columns)}
@@ -88,9 +97,10 @@ def walk(model: FittedModel, with_empty_leaves: bool = False) -> Walk:
     statistics = tree.statistics[np.where(is_empty, tree.parent, np.arange(len(tree)))]
     class_weights = statistics[:, : len(model.classes)]
     shares = (class_weights / tree.target.weight(statistics)[:, None]).tolist()
+    left_out = set() if with_empty_leaves else _needless_leaves(model)
     nodes = []
     for node in range(len(tree)):
-        if is_empty[node] and not with_empty_leaves:
+        if node in left_out:
             continue
         is_leaf = tree.stop[node]
         nodes.append(
@@ -99,7 +109,7 @@ def walk(model: FittedModel, with_empty_leaves: bool = False) -> Walk:
                 column=None if is_leaf else place_of[tree.column[node]],
                 vote=tree.target.vote(statistics[node]),
                 shares=shares[node],
-                branches=[] if is_leaf else _branches(model, node, with_empty_leaves),
+                branches=[] if is_leaf else _branches(model, node, left_out),
             )
         )
     return Walk([reading_of(model, column) for column in tree.tested_columns], nodes)

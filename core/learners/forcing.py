@@ -1,11 +1,12 @@
 """Choices made by hand: carry each one down its path while the tree grows, and report any that is lost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.kernels.growing.decisions import Decisions, complete_test
 from gainly.core.kernels.layout import Frontier
 from gainly.core.learners.shapes import column_named, shape_of
@@ -21,15 +22,26 @@ from gainly.core.support.arrays import Ints
 from gainly.core.support.errors import GainlyError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LostChoice:
     """A choice made by hand that no longer applies to the tree, and why."""
 
     choice: Forced
     reason: Message
+    below: tuple[Forced, ...] = ()  # further choices that were lost with it
 
     @property
     def message(self) -> Message:
+        if not self.below:
+            return self._about_itself()
+        further = plural(
+            "{count} choice below it is lost with it.",
+            "{count} choices below it are lost with it.",
+            len(self.below),
+        )
+        return sentences(self._about_itself(), further)
+
+    def _about_itself(self) -> Message:
         column = self.choice.column
         node = path_text(self.choice.path) if self.choice.path else msg("the root")
         if self.choice.pruned:
@@ -38,6 +50,20 @@ class LostChoice:
             return sentences(msg("The forced leaf at {node} no longer applies.", node=node), self.reason)
         lost = msg("The forced split on {column:q} at {node} no longer applies.", column=column, node=node)
         return sentences(lost, self.reason)
+
+
+def topmost(lost: Sequence[LostChoice]) -> list[LostChoice]:
+    """Keep the lost choices that lie under no lost split, and give each the ones `below` it."""
+    splits = {one.choice.path: one for one in lost if one.choice.column and not one.choice.pruned}
+    below: dict[LostChoice, list[Forced]] = {}
+    for one in lost:
+        path = one.choice.path
+        above = [splits[path[:depth]] for depth in range(len(path)) if path[:depth] in splits]
+        if above:
+            below.setdefault(above[0], []).append(one.choice)
+        else:
+            below.setdefault(one, [])
+    return [replace(one, below=tuple(choices)) for one, choices in below.items()]
 
 
 UnderWay = list[tuple[int, Forced]]  # Each choice, with the node of a level that its path has reached.

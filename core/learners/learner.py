@@ -69,6 +69,11 @@ class Learner(ABC):
     def prunes(self) -> bool:
         return applies("prune", self.params)
 
+    @property
+    def needs_paths_forced(self) -> bool:
+        """Whether a choice by hand reaches its node only if the splits above it are forced too."""
+        return False
+
     @abstractmethod
     def fit(
         self,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gainly.core.i18n.messages import msg
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.layout import Frontier
 from gainly.core.models.node_tests import NO_MEMBERS, NodeTest, as_members, stack_tests
 from gainly.core.models.splits import ABOVE_ALL, Split, position_in, split_at
@@ -60,6 +60,20 @@ def _named_branches(dataset: Dataset, column: int, choice: Forced) -> tuple[Ints
     return branch_of_value, kept_groups
 
 
+def about_unknown_values(dataset: Dataset, choice: Forced) -> Message | None:
+    """Name the values in a choice's groups that its column does not have, if there are any."""
+    feature = dataset.features[column_named(dataset, choice.column)]
+    grouped = [label for group in choice.groups or () for label in group]
+    unknown = [label for label in grouped if position_in(feature, label) is None]
+    if not unknown:
+        return None
+    return msg(
+        "The forced groups of {column:q} name {values:q}, which no training row has.",
+        column=feature.name,
+        values=unknown,
+    )
+
+
 def _with_other_values(named: Ints, weight_by_value: Numbers, is_ordered: bool) -> Ints:
     """Give a branch to each value that has none: its lower neighbour's if ordered, and else the largest."""
     codes = np.flatnonzero(named >= 0)
@@ -70,7 +84,7 @@ def _with_other_values(named: Ints, weight_by_value: Numbers, is_ordered: bool) 
     return np.where(named >= 0, named, largest)
 
 
-def _branch_for_missing(statistics: Floats, target: Target) -> int:
+def branch_for_missing(statistics: Floats, target: Target) -> int:
     """Choose the branch in which the missing values add least impurity or, if there are none, the largest.
 
     The last line of `statistics` is that of the missing values.
@@ -121,7 +135,8 @@ def shape_of(dataset: Dataset, choice: Forced, node: Frontier, target: Target, p
         members = as_members(listed, branch_of_value[listed])
 
     def tally(missing_branch: int, n_branches: int) -> Floats:
-        branch_of_code = np.append(branch_of_value, missing_branch % (n_branches + 1))
+        line_of_missing = n_branches if missing_branch == SHARED_OUT else missing_branch
+        branch_of_code = np.append(branch_of_value, line_of_missing)
         return target.tally(outcomes, branch_of_code[row_codes], n_branches + 1, dataset.data.n_classes)
 
     n_branches = len(kept_branches)
@@ -133,11 +148,12 @@ def shape_of(dataset: Dataset, choice: Forced, node: Frontier, target: Target, p
         if choice.groups is None:
             thresholds.append(ABOVE_ALL)
     elif places_missing or codes.keeps_missing[column]:
-        missing = _branch_for_missing(tally(SHARED_OUT, n_branches), target)
+        missing = branch_for_missing(tally(SHARED_OUT, n_branches), target)
     else:
         missing = SHARED_OUT
     statistics = tally(missing, n_branches)
     if np.count_nonzero(target.weight(statistics[:-1])) < 2:
-        raise GainlyError(msg("All the node's rows would take one branch."))
+        one_branch = msg("All the node's rows would take one branch.")
+        raise GainlyError(sentences(one_branch, about_unknown_values(dataset, choice)))
     test = NodeTest(column, thresholds, members, missing)
     return Shape(test, np.append(branch_of_value, missing), statistics)

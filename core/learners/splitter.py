@@ -26,7 +26,7 @@ from gainly.core.preparing.binning import LARGEST, midpoint, midpoints
 from gainly.core.preparing.encode import Dataset
 from gainly.core.reading.column_types import DATE
 from gainly.core.recipe.algorithms import ALGORITHMS
-from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force
+from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force, is_regression
 from gainly.core.support import limits
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.lazy import cached_property
@@ -39,6 +39,7 @@ _NO_TRACE = np.zeros((0, 3))
 
 
 def split_rules(params: TreeParams) -> SplitRules:
+    """Give the kernels' rules for scoring splits. Under regression, they score only two-way ones."""
     algorithm = ALGORITHMS[params.algorithm]
     params = in_force(params)
     return SplitRules(
@@ -48,7 +49,7 @@ def split_rules(params: TreeParams) -> SplitRules:
         min_leaf=float(params.min_leaf or 0),
         tolerance=algorithm.tolerance,
         tie=algorithm.tie,
-        two_way=algorithm.splits_in_two,
+        two_way=algorithm.splits_in_two or is_regression(params),
     )
 
 
@@ -323,6 +324,7 @@ class _NumberSplitter(Splitter):
     """The splitter for regression."""
 
     def __init__(self, dataset: Dataset, rules: SplitRules, numbers: Floats) -> None:
+        assert rules.two_way, "The kernel writes every category's subsets, which need room."
         super().__init__(dataset, rules)
         self._numbers = numbers
         self._sorted: tuple[Frontier, Ints] | None = None  # the last level, with its keys

@@ -8,12 +8,13 @@ import numpy as np
 
 from gainly.core.i18n.messages import Message, msg, plural
 from gainly.core.learners.ensembles.cells import unbinned
-from gainly.core.learners.forcing import LostChoice
+from gainly.core.learners.forcing import LostChoice, topmost
 from gainly.core.learners.grow import GrownTree
 from gainly.core.learners.learner import Learner
 from gainly.core.learners.screening.binned_target import catching_own_bin, with_fixed_target_bins
 from gainly.core.learners.screening.cuts import Aim, Cuts, node_shares
 from gainly.core.learners.screening.optimism import USUAL_RATIO, Optimism, measured_optimism
+from gainly.core.learners.shapes import about_unknown_values
 from gainly.core.learners.trends.learner import learner_for
 from gainly.core.models.extents import learn_extents
 from gainly.core.models.fitted import FittedModel
@@ -117,7 +118,7 @@ class TrainingResult:
         most = in_force(self.recipe.tree).max_leaves or math.inf
         if self.model.tree.n_leaves > most:
             notes.append(msg("The forced splits need more leaves than the maximum of {most}.", most=most))
-        return notes + self._lost_choice_warnings()
+        return notes + self._forced_group_warnings() + self._lost_choice_warnings()
 
     def _bin_warnings(self) -> list[Message]:
         notes = [feature.note for feature in (*self.dataset.features, self.dataset.target) if feature.note]
@@ -149,14 +150,21 @@ class TrainingResult:
                 )
         return notes
 
+    def _forced_group_warnings(self) -> list[Message]:
+        lost = self.lost_choices
+        grouping = [choice for choice in self.recipe.tree.forced if choice.groups and choice not in lost]
+        notes = [about_unknown_values(self.dataset, choice) for choice in grouping]
+        return [note for note in notes if note]
+
     def _lost_choice_warnings(self) -> list[Message]:
-        notes = [lost.message for lost in self.lost[:_LOST_SHOWN]]
-        if len(self.lost) > _LOST_SHOWN:
+        lost = topmost(self.lost)
+        notes = [one.message for one in lost[:_LOST_SHOWN]]
+        if len(lost) > _LOST_SHOWN:
             notes.append(
                 plural(
                     "{count} more forced choice no longer applies.",
                     "{count} more forced choices no longer apply.",
-                    len(self.lost) - _LOST_SHOWN,
+                    len(lost) - _LOST_SHOWN,
                 )
             )
         return notes

@@ -102,7 +102,9 @@ def _use_number_kernels() -> None:
 
 def _use_chaid_kernels() -> None:
     merger = Merger(_dataset(), merge_significance=0.05)
-    merger.adjusted_log_p(merger.node(_ROWS))
+    node = merger.node(_ROWS)
+    merger.adjusted_log_p(node)
+    merger.branches_test(node, 0, _ROWS % 2)
 
 
 _PARTS = {

@@ -25,6 +25,7 @@ from gainly.core.recipe.conditions import (
     Known,
     OrMissing,
     any_of,
+    known_part,
     labels_in_step,
     members_of,
     subset_step,
@@ -293,6 +294,9 @@ def branch_text(split: Split, branch: int) -> str:
     if isinstance(condition, Equals):
         _, written = split.step(branch)
         return written
+    known = known_part(condition)
+    if isinstance(known, Interval) and math.isfinite(known.low) and math.isfinite(known.high):
+        return f"in {known.written_bin}" + ("" if known is condition else OR_MISSING)
     return condition.as_text("").strip()
 
 

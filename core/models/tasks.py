@@ -66,22 +66,32 @@ class ClassificationModel(_TreeModel):
         order = [k for k in natural_order(self.classes) if weights[k]]
         if not order:
             return msg("It holds no training rows.")
-        present = tuple(msg("{weight:w} {label:q}", weight=weights[k], label=self.shown(k)) for k in order)
-        rows = exact_rows_phrase(weights.sum())
-        classes = Listing(present, _CLASSES_NAMED)
+
+        def by_class(amounts: Floats) -> Listing:
+            parts = (msg("{weight:w} {label:q}", weight=amounts[k], label=self.shown(k)) for k in order)
+            return Listing(tuple(parts), _CLASSES_NAMED)
+
         if self.has_row_counts:
-            rows = rows_phrase(self.tree.n_rows[node])
-            return msg("It holds {rows}, and their weight by class is {classes}.", rows=rows, classes=classes)
-        if self.recipe.weight is not None or self.recipe.class_weights:
+            return msg(
+                "It holds {rows}, and their weight by class is {classes}.",
+                rows=rows_phrase(self.tree.n_rows[node]),
+                classes=by_class(weights),
+            )
+        counts = self.unweighted_statistics[node]
+        reweighted = msg("With the class weights, they count as {classes}.", classes=by_class(weights))
+        if self.recipe.weight is not None:
             why_fractions = msg("Each row counts by its weight.")
         else:
             why_fractions = msg(
                 "A row without a value is shared among the branches, so these counts have fractions."
             )
-        is_whole = np.allclose(weights, weights.round(), rtol=0, atol=EPSILON)
+        is_whole = np.allclose(counts, counts.round(), rtol=0, atol=EPSILON)
         return sentences(
-            msg("It holds {rows}: {classes}.", rows=rows, classes=classes),
+            msg(
+                "It holds {rows}: {classes}.", rows=exact_rows_phrase(counts.sum()), classes=by_class(counts)
+            ),
             None if is_whole else why_fractions,
+            reweighted if self.recipe.class_weights else None,
         )
 
     def _verdict_sentence(self, node: int, caught: int) -> Message:
@@ -184,6 +194,8 @@ class RegressionModel(_TreeModel):
         return 0.0
 
     def contents(self, node: int) -> Message:
+        if not self.tree.weight[node]:
+            return msg("It holds no training rows.")
         return msg(
             "It holds {rows}, with a mean of {mean} and a standard deviation of {spread:s}.",
             rows=exact_rows_phrase(self.n_rows_at(node)),
@@ -192,6 +204,8 @@ class RegressionModel(_TreeModel):
         )
 
     def leaf_sentence(self, node: int) -> Message:
+        if not self.tree.weight[node]:
+            return msg("This leaf predicts {label:q}.", label=self.shown(self.tree.prediction[node]))
         return msg("This leaf predicts that mean.")
 
     def evidence(self, node: int) -> Message:

@@ -25,9 +25,7 @@ class Outcomes:
     positive: int | None = None  # the class whose rate monotone bins follow, among more than two
     factors: Floats | None = None  # the class weights, which `weights` include
     groups: Ints | None = None  # a code for each row's group, if rows are kept together
-    are_groups_subjects: bool = (
-        False  # A column names the groups. Otherwise their rows only repeat one another.
-    )
+    are_groups_subjects: bool = False  # A column names them. Otherwise they are rows that repeat.
     counts: Floats | None = None  # how many observations each row stands for, if the weights are counts
 
     def __getitem__(self, rows: Ints | Flags) -> "Outcomes":

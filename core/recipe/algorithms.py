@@ -26,9 +26,8 @@ class Algorithm:
     minds_costs: bool = False  # The costs of errors shape the tree, and not only its leaves' predictions.
     keeps_trends: bool = False  # It obeys a column's `trend`, so the prediction only rises or falls with it.
     places_missing: bool = False  # Every split sends missing values down one branch, and shares none out.
-    others_follow_missing: bool = (
-        False  # So does a value that no branch names, in place of the largest branch.
-    )
+    # A value that no branch names goes with the missing ones, and not down the largest branch.
+    others_follow_missing: bool = False
     tests_splits: bool = False  # A statistical test chooses each split, and a drawing can show it.
     learner: str = "greedy:GreedyLearner"  # a module of `learners/`, and the class in it
     rule_learner: str | None = None  # the same for a learner that shapes a tree to catch cases, if it has one

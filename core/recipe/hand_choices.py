@@ -6,7 +6,7 @@ belongs to one tree and those rows, so no refit repeats it.
 
 from collections.abc import Collection
 
-from gainly.core.i18n.messages import Message, joined, msg, plural, sentences
+from gainly.core.i18n.messages import Message, in_context, joined, msg, plural, sentences
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import Forced, TreeParams, forced_choices, pruned_choices
 from gainly.core.recipe.schema import Recipe, changed
@@ -45,7 +45,7 @@ def _forced_phrase(params: TreeParams) -> Message | None:
         parts.append(plural("{count} forced split", "{count} forced splits", n_splits))
     if n_leaves:
         parts.append(plural("{count} forced leaf", "{count} forced leaves", n_leaves))
-    return joined(parts, msg(" and ")) if parts else None
+    return joined(parts, in_context("of things", " and ")) if parts else None
 
 
 def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Message | None:
@@ -54,7 +54,9 @@ def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Mes
     in_force = tuple(choice for choice in params.forced if (choice.path, choice.pruned) not in gone)
     params = params.model_copy(update={"forced": in_force})
     notes = []
-    if forced := _forced_phrase(params):
+    if forced_choices(params) == (Forced(),):
+        notes.append(msg("The tree is held to its root, until you split that by hand."))
+    elif forced := _forced_phrase(params):
         notes.append(msg("The tree is held to {choices}, chosen by hand.", choices=forced))
     if n_pruned := len(pruned_choices(params)):
         notes.append(
@@ -67,8 +69,8 @@ def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Mes
     if lost:
         notes.append(
             plural(
-                "{count} choice that you made by hand no longer applies. Tree says why.",
-                "{count} choices that you made by hand no longer apply. Tree says why.",
+                "{count} choice that you made by hand no longer applies. The Tree page says why.",
+                "{count} choices that you made by hand no longer apply. The Tree page says why.",
                 len(lost),
             )
         )

@@ -91,7 +91,7 @@ class Forced(Part):
     path: NodePath = ()
     column: str | None = None
     threshold: Cut | None = None
-    edges: Annotated[tuple[Cut, ...], AfterValidator(_ascending_edges)] | None = None
+    edges: Annotated[tuple[Annotated[Cut, _NOT_BOOLEAN], ...], AfterValidator(_ascending_edges)] | None = None
     groups: Annotated[tuple[tuple[Label, ...], ...], AfterValidator(_distinct_groups)] | None = None
     missing: Annotated[int, Field(ge=0), _NOT_BOOLEAN] | None = None
     pruned: bool = False
@@ -266,7 +266,7 @@ class TreeParams(Part):
         _NOT_BOOLEAN,
         Parameter(
             msg("Significance for merging"),
-            msg("With 0.05, two groups of values are merged if their p is above 0.05. With 1, none are."),
+            msg("With 0.05, two groups of values are merged if their p is above 0.05."),
             shapes_growth=True,
             stops=_SIGNIFICANCE_LEVELS,
             sweep=(0.0001, 0.001, 0.01, 0.05, 0.1, 0.2),

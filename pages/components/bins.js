@@ -185,7 +185,7 @@ class BinEditor extends Component {
       const above = low === -Infinity ? [] : [this.words.over.replace("{}", () => this.axis.label(low))];
       const upTo = high === Infinity ? [] : [this.words.upTo.replace("{}", () => this.axis.label(high))];
       const parts = this.data.steps.filter(([value]) => holds(value)).map(([, sums]) => sums);
-      return { label: [...above, ...upTo].join(" "), parts, holds };
+      return { label: [...above, ...upTo].join(" ") || this.words.anyValue, parts, holds };
     });
   }
 

@@ -14,11 +14,11 @@ const canScroll = (element) =>
   element.scrollHeight > element.clientHeight && /auto|scroll/.test(getComputedStyle(element).overflowY);
 
 // Make the branches of a node's split: one for each group, and one for each value in none. See `drawOutcome`.
-function branchesOf(values) {
+function branchesOf(values, words) {
   return [...Map.groupBy(values, (value) => value.group ?? value).values()].map((members) => {
     const labels = members.map((value) => value.label);
     const parts = members.map((value) => value.sums);
-    return { labels, label: labels.join(", "), parts, holds: (label) => labels.includes(label) };
+    return { labels, label: labels.join(words.or), parts, holds: (label) => labels.includes(label) };
   });
 }
 
@@ -72,9 +72,26 @@ class GroupEditor extends Component {
     this.data.values = values;
     this.data.groups = [...new Set([...groups, ...inUse])].filter((name) => name !== null && inUse.has(name));
     this.picked.clear();
-    const branches = outcome && branchesOf(values).map((branch) => branch.labels);
+    const branches = outcome && branchesOf(values, this.words).map((branch) => branch.labels);
     this.report({ kind: move.kind, column, values: labels, member: move.member ?? null, branches });
     this.draw();
+  }
+
+  // Show what a node's split gives with these values. The tables may be out of sight under the chips, so the gain
+  // also stands above them, and each group's rate in its box.
+  showOutcome(values) {
+    const { words } = this;
+    const { outcome } = this.data;
+    const split = drawOutcome(this, () => branchesOf(values, words));
+    const gainLine = this.find(".gain");
+    gainLine.hidden = !split;
+    if (!split) return;
+    gainLine.replaceChildren(html("b", {}, words.yours), html("span", {}, gainText(split, outcome, words)));
+    for (const rate of this.root.querySelectorAll(".rate")) {
+      const member = values.find((value) => value.group === rate.group);
+      const branch = member && split.branches.find(({ labels }) => labels?.includes(member.label));
+      rate.textContent = branch ? rateText(branch.sums, outcome) : "";
+    }
   }
 
   togglePicked(label) {
@@ -135,7 +152,7 @@ class GroupEditor extends Component {
         target?.classList.remove("over");
         target = this.dropTargetAt(event, chip);
         target?.classList.add("over");
-        drawOutcome(this, () => branchesOf(target ? this.valuesAfter(labels, target.move) : this.data.values));
+        this.showOutcome(target ? this.valuesAfter(labels, target.move) : this.data.values);
         const { left, top } = this.root.getBoundingClientRect();
         ghost.style.left = `${event.clientX - left + GHOST_OFFSET}px`;
         ghost.style.top = `${event.clientY - top + GHOST_OFFSET}px`;
@@ -168,6 +185,9 @@ class GroupEditor extends Component {
     if (matching.length > CHIPS_PER_GROUP) members.append(html("span", { class: "hint" }, this.words.more));
     const counts = colours.map((_, classIndex) => values.reduce((sum, value) => sum + value.counts[classIndex], 0));
     const summary = hasSummary && values.length ? countAndClassBar(counts, colours).reverse() : [];
+    if (this.data.outcome && kind === "join") {
+      summary.push(Object.assign(html("small", { class: "rate", title: this.words.figure }), { group: values[0].group }));
+    }
     const moveHere = html("button", { class: "here" }, this.words.here);
     const head = html("div", { class: "head" }, title, ...summary, moveHere);
     const group = html("div", { class: `group ${kind}` }, head, members);
@@ -208,7 +228,7 @@ class GroupEditor extends Component {
       this.groupElement("loose", html("b", {}, this.words.loose), looseValues, { hasSummary: Boolean(rest) }),
       this.groupElement("new", html("b", {}, this.words.new), [], { hasSummary: false }),
     );
-    drawOutcome(this, () => branchesOf(values));
+    this.showOutcome(values);
     this.search.placeholder = this.words.find;
     this.find(".top").hidden = values.length <= FEW_VALUES;
     this.find(".all").hidden = !this.search.value;

@@ -60,7 +60,8 @@ function withMissing(branches, { sums, isApart, companion }, words) {
   if (isApart) return { branches: [...branches, { label: words.lacking, sums }], sharedOut: nothing };
   if (companion === null) return { branches, sharedOut: sums };
   const joined = (branch) => ({
-    label: `${branch.label}, ${words.lacking}`,
+    ...branch,
+    label: branch.label + words.or + words.lacking,
     sums: addedSums([branch.sums, sums], sums.length),
   });
   return { branches: branches.map((branch) => (branch.holds(companion) ? joined(branch) : branch)), sharedOut: nothing };
@@ -68,11 +69,12 @@ function withMissing(branches, { sums, isApart, companion }, words) {
 
 // Draw the tables, if the component edits a node's split. `makeBranches` gives the branches on screen, each with
 // a `label`, its `parts`, which are lists of sums, and a function that tells whether it `holds` a value.
+// Give the split that was drawn.
 function drawOutcome(component, makeBranches) {
   const { data, words } = component;
   const place = component.find(".outcome");
   place.hidden = !data.outcome;
-  if (!data.outcome) return;
+  if (!data.outcome) return null;
   const { missing, own } = data.outcome;
   const branches = makeBranches().map((branch) => ({ ...branch, sums: addedSums(branch.parts, missing.sums.length) }));
   const split = withMissing(branches, missing, words);
@@ -80,4 +82,5 @@ function drawOutcome(component, makeBranches) {
   if (own) tables.push(outcomeTable(words.own, own, data.outcome, words));
   const sharesOut = split.sharedOut[0] || own?.sharedOut[0];
   place.replaceChildren(...tables, ...(sharesOut ? [html("p", { class: "hint" }, words.sharedOut)] : []));
+  return split;
 }

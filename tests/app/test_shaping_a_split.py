@@ -25,3 +25,15 @@ def test_chaid_offers_smaller_sizes_and_shows_its_working():
     assert "No column makes a significant difference" in screen.click("Ask for 4 and 2").words
     assert screen.narrow_table()["column"].tolist()[:2] == ["humidity", "outlook"]
     assert "starts with 2 categories" in screen.set("Part of the working", "merges").words
+
+
+def test_the_editor_stays_on_the_column_that_was_just_forced():
+    screen = Screen(sample="election").go("tree").set("Force a split", True)
+    for column in ("age", "politics"):
+        assert screen.set("Split on", column).click("Split here").widget("Split on").value == column
+
+
+def test_chaid_predicts_a_number_on_the_pages_that_score_columns():
+    screen = Screen(sample="cars").set("Algorithm", "chaid")
+    assert screen.workspace.run.model.is_regression
+    assert "Its best split lowers the" in screen.go("prepare").words

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 import slow_chaid
 from helpers import predicted, sample_run, trained
-from public import reloaded, shared
+from public import DATA, reloaded, shared
 from scipy import stats
 
 from gainly.core import GainlyError, Recipe, TreeRegressor, train
+from gainly.core.cli.main import main
 from gainly.core.evaluation.run import run
 from gainly.core.explain.working.node import explain_node
 from gainly.core.explain.working.node_figures import facts_at
@@ -220,6 +221,38 @@ def test_suggested_groups_are_the_true_ones_under_any_algorithm():
     )
     groups = merged_groups(result.fit, result.table, "region")
     assert sorted(map(sorted, groups.values())) == [["a", "d"], ["b", "c", "e"]]
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_split_by_hand_shows_the_test_of_its_own_branches(task):
+    table = survey(0) if task == "regression" else in_classes(survey(0))
+    forced = [{"column": "age", "edges": [30, 30.5, 60], "missing": 4}]
+    result = chaid_run(table, SMALL | {"forced": forced}, task=task)
+    branches = np.searchsorted([30, 60, 999], table["age"])
+    if task == "regression":
+        expected = stats.f_oneway(*(part for _, part in table["y"].groupby(branches)))
+    else:
+        expected = stats.chi2_contingency(pd.crosstab(branches, table["y"]))
+    verdict = str(explain_node(result.fit, result.model, 0).own_verdict())
+    assert f"= {expected.statistic:.3f}, df" in verdict
+    assert f"p = {from_logarithm(math.log(expected.pvalue))}, which is not adjusted" in verdict
+    counts, method = working(result, "counts")
+    assert str(counts["group"].iloc[0]) == "up to 30"
+    assert f"{expected.statistic:.3f}" in str(method)
+
+
+def test_the_command_puts_the_tests_in_the_solutions_picture(tmp_path):
+    main(
+        [
+            "train",
+            str(DATA / "election.csv"),
+            "--algorithm=chaid",
+            "--show=test",
+            f"--solution={tmp_path}/s.tex",
+        ],
+        standalone_mode=False,
+    )
+    assert "adjusted p" in (tmp_path / "s.tex").read_text("utf-8").partition(r"\begin{forest}")[2]
 
 
 def test_the_worked_solution_keeps_users_text_as_text():

@@ -15,11 +15,13 @@ from gainly.core.evaluation.run import run
 from gainly.core.explain.working.branching import Branching
 from gainly.core.explain.working.candidates import ranked_candidates
 from gainly.core.explain.working.node import explain_node
-from gainly.core.explain.working.steps import changes_to_release, choices_at
+from gainly.core.explain.working.steps import changes_to_force, changes_to_release, choices_at
 from gainly.core.export.markdown import solution_markdown
+from gainly.core.export.text import tree_text
 from gainly.core.learners.training import fit
 from gainly.core.learners.trends.directions import directions
 from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.schema import changed
 from gainly.core.support.cache import NO_CACHE
 from gainly.core.support.progress import silently
@@ -128,6 +130,16 @@ def test_a_trend_is_kept_below_a_shaped_split_or_the_split_is_refused(algorithm)
         )
 
 
+def test_a_choice_reaches_a_node_that_only_the_tree_with_a_trend_has():
+    table = people("regression")
+    table["y"] += 4 * table["age"].between(30, 45)
+    result = shaped("cart", [], "regression", table, columns={"age": {"trend": "rises"}})
+    for node in np.flatnonzero(result.model.tree.branches == 0).tolist():
+        chosen = after(result, changes_to_force(result.fit, result.model, node, Forced()))
+        assert not chosen.fit.lost
+        assert chosen.model.tree.forced[chosen.model.node_at(result.model.path_to(node))]
+
+
 @pytest.mark.parametrize(
     "keys",
     [
@@ -203,3 +215,62 @@ def test_a_shape_follows_a_group_that_is_renamed():
     result = shaped("cart", forced, columns={"region": {"groups": {"north": ["a", "b"]}}})
     renamed = after(result, renaming_group(ColumnEditor(result, result.recipe, "region"), "north", "top"))
     assert renamed.recipe.tree.forced[0].groups[0] == ("top", "c")
+
+
+def test_a_group_without_rows_predicts_as_its_parent_also_in_programs():
+    rows = [("n", "a", "no")] * 30 + [("n", "b", "yes")] * 40 + [("n", "c", "no")] * 35
+    table = pd.DataFrame(rows + [("s", "d", "yes")] * 30, columns=["r", "c", "y"])
+    forced = [{"column": "r"}, {"path": [["r", "= n"]], "column": "c", "groups": list(map(list, "abcd"))}]
+    model = train(table, Recipe(target="y", tree={"algorithm": "cart", "forced": forced}))
+    new = pd.DataFrame({"r": "n", "c": ["d", "new"]})
+    assert model.predict(new).tolist() == by_python(model, new.to_dict("records")) == ["no", "yes"]
+
+
+def test_a_middle_range_and_an_empty_one_are_written_in_full():
+    result = shaped("cart", [{"column": "age", "edges": [40.2, 40.7, 60], "missing": 2}], "regression")
+    assert "age in (40.2, 40.7]: " in tree_text(result.model)
+    assert "age in (40.7, 60] or missing" in tree_text(result.model)
+    assert str(result.model.contents(2)) == "It holds no training rows."
+
+
+def test_a_grouped_value_that_no_row_has_is_named():
+    result = shaped("cart", [{"column": "region", "groups": [["a"], ["B"], ["c"]]}])
+    assert "name “B”, which no training row has" in str(result.fit.warnings[0])
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "compact", "chaid"])
+def test_a_branch_that_is_only_reshaped_keeps_its_choices(algorithm):
+    result = after(shaped(algorithm, []), STARTING_FROM_THE_ROOT)
+    result = after(result, forcing_split(best_branching(result, 0, "age").with_edges([40, 60])))
+    result = after(
+        result, forcing_split(best_branching(result, 2, "region").with_groups([[0], [1, 2, 3, 4]]))
+    )
+    result = after(result, changes_to_release(result.recipe, choices_at(result.fit, result.model, 3)))
+    result = after(result, forcing_split(best_branching(result, 0, "age").with_edges([22, 42, 60])))
+    tree = result.model.tree
+    assert not result.fit.lost
+    assert [waits_for_a_split(tree, node) for node in (1, 2, 3, 4)] == [True, True, False, False]
+    assert result.model.split(3).subsets == ((0,), (1, 2, 3, 4))
+    assert 2 in tree.column[tree.subtrees([4])]  # The algorithm has found the column z.
+    assert tree.forced[[3, 4]].tolist() == [True, False]
+
+
+def test_the_choices_under_a_lost_split_are_lost_with_it():
+    result = shaped("cart", [AGES, REGIONS], columns={"age": {"edges": [50]}})
+    (warning,) = result.fit.warnings
+    assert str(warning).endswith("1 choice below it is lost with it.")
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_the_candidates_under_compact_count_what_the_gaps_tell(task):
+    table = people(task)
+    table["z"] = np.where(table["z"] > 0.5, np.nan, table["z"] * 1000 % 1)
+    result = shaped("compact", [], task, table)
+    best = ranked_candidates(explain_node(result.fit, result.model, 0))[0]
+    target = result.model.tree.target
+    statistics = best_branching(result, 0, "z").shape().statistics[:-1]
+    gain = (
+        target.weighted_impurity(result.model.tree.statistics)[0] - target.weighted_impurity(statistics).sum()
+    )
+    assert result.model.features[best.column].name == "z"
+    assert float(str(best.score).split()[-1]) == pytest.approx(gain / len(table), abs=1e-4)

@@ -17,7 +17,6 @@ from gainly.core.preparing.specs import feature_spec
 from gainly.core.reading.cells import clean
 from gainly.core.reading.column_types import type_of
 from gainly.core.reading.table import Categorical, Table, is_missing
-from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.parameters import TreeParams
 from gainly.core.support import limits
 from gainly.core.support.arrays import Floats, Numbers
@@ -136,10 +135,10 @@ def counts_table(
 def root_scores(dataset: Dataset, params: TreeParams | None = None) -> pd.DataFrame:
     """Score each feature by its gain on all the training rows. A number is cut at its best threshold.
 
-    An algorithm that splits two ways gives its own gain. Any other gives plain information gain and its
-    ratio.
+    Regression, and an algorithm that splits two ways, give their own gain of two branches. Any other gives
+    plain information gain and its ratio.
     """
-    splits_in_two = params is not None and ALGORITHMS[params.algorithm].splits_in_two
+    splits_in_two = params is not None and split_rules(params).two_way
     scoring_params = params if params and splits_in_two else TreeParams(algorithm="id3")
     rules = split_rules(scoring_params)._replace(min_leaf=0.0)
     splitter = splitter_for(dataset, rules)

@@ -23,9 +23,8 @@ def sums_by_group(working: NodeExplanation, group_of_row: Ints, n_groups: int) -
     dataset = working.fit.dataset
     outcomes = dataset.outcomes[working.rows.rows]
     weights = working.rows.weights
-    n_rows = np.bincount(
-        group_of_row, weights / outcomes.row_weights, n_groups
-    )  # A shared-out row is a part.
+    parts_of_rows = weights / outcomes.row_weights  # below 1 for a row that was shared out
+    n_rows = np.bincount(group_of_row, parts_of_rows, n_groups)
     if outcomes.numbers is None:
         by_class = class_counts(group_of_row, n_groups, outcomes.classes, dataset.data.n_classes, weights)
         return np.column_stack([n_rows, by_class])

@@ -46,7 +46,7 @@ def stop_reason(model: FittedModel, node: int) -> Message:
         StopReason.PURITY: msg(
             "Its majority share is above the purity limit of {purity}.", purity=params.purity
         ),
-        StopReason.DEPTH: msg("It lies at the maximum depth of {depth}.", depth=params.max_depth),
+        StopReason.DEPTH: msg("The maximum depth of {depth} allows no split here.", depth=params.max_depth),
         StopReason.TOO_FEW_ROWS: too_few_rows,
         StopReason.NO_CANDIDATE: msg(
             "No column is a candidate: none makes a useful split with two branches of at least {least}.",

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
+from gainly.core.models.splits import ABOVE_ALL, SubsetSplit, ThresholdSplit
 from gainly.core.models.tree import Tree
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.parameters import Forced
@@ -24,20 +25,34 @@ def tree_before_splits(grown: Tree, later_splits: list[int]) -> Tree:
     return replace(grown, stop=stop).without_pruned()
 
 
+def _choice_of_split(model: FittedModel, node: int) -> Forced:
+    """Write the split that a node has as a choice by hand."""
+    split = model.split(node)
+    keys = {name: value for name, value in split.as_dict().items() if name in Forced.model_fields}
+    if isinstance(split, SubsetSplit):
+        groups = [split.labels(branch) for branch in range(len(split)) if split.subsets[branch]]
+        keys |= {"groups": groups, "missing": split.missing}
+    elif isinstance(split, ThresholdSplit) and split.missing is not None:
+        edges = [split.feature.notation.stored(cut) for cut in split.thresholds if cut != ABOVE_ALL]
+        keys |= {"threshold": None, "edges": edges, "missing": split.missing}
+    return Forced.model_validate({"path": model.path_to(node)} | keys)
+
+
 def _choices_that_reach(fit: TrainingResult, model: FittedModel, node: int) -> list[Forced]:
     """The splits above a node that must be forced, so that growth reaches the node. Mostly there are none.
 
-    They are needed where pruning has raised a subtree to a place where it never grew.
+    They are needed where pruning has raised a subtree to a place where it never grew, and where the
+    learner follows choices in another tree than the one that it shows.
     """
     path = model.path_to(node)
     choices = []
     ancestors = model.tree.lineage(node)[:-1]
+    if fit.learner.needs_paths_forced:
+        return [_choice_of_split(model, above) for above in ancestors if not model.tree.forced[above]]
     for depth in reversed(range(len(ancestors))):
         if fit.grown_model.node_at(path[: depth + 1]) is not None:
             break
-        split = model.split(ancestors[depth]).as_dict()
-        fields = {name: value for name, value in split.items() if name in Forced.model_fields}
-        choices.append(Forced.model_validate({"path": path[:depth]} | fields))
+        choices.append(_choice_of_split(model, ancestors[depth]))
     return choices[::-1]
 
 
@@ -52,11 +67,11 @@ def choices_at(fit: TrainingResult, model: FittedModel, node: int) -> list[Force
 
 
 def changes_to_force(
-    fit: TrainingResult, model: FittedModel, node: int, choice: Forced, leaves: Sequence[tuple[str, str]] = ()
+    fit: TrainingResult, model: FittedModel, node: int, choice: Forced, new_below: Sequence[Forced] = ()
 ) -> Changes:
-    """The change that makes a choice at a node, and removes those below. A choice without a column is a leaf.
+    """The change that makes a choice at a node. A choice without a column is a leaf.
 
-    `leaves` holds the steps to those of the split's children that are to stay leaves.
+    `new_below` takes the place of the choices below that node.
     """
     path = model.path_to(node)
     added = [*_choices_that_reach(fit, model, node), choice.model_copy(update={"path": path})]
@@ -67,8 +82,7 @@ def changes_to_force(
         for choice in fit.recipe.tree.forced
         if choice not in below and model.node_at(choice.path) not in replaced
     ]
-    added += [Forced(path=(*path, step)) for step in leaves]
-    return {("tree", "forced"): [choice.as_dict() for choice in (*kept, *added)]}
+    return {("tree", "forced"): [choice.as_dict() for choice in (*kept, *added, *new_below)]}
 
 
 def changes_to_release(recipe: Recipe, choices: Collection[Forced]) -> Changes:

@@ -7,7 +7,7 @@ class shares or the mean that the weights give.
 import math
 
 from gainly.core.kernels.chaid.p_values import log_p_of_chi_square, log_p_of_f
-from gainly.core.kernels.compile import helper, subroutine
+from gainly.core.kernels.compile import helper, lean_kernel, subroutine
 from gainly.core.support.arrays import Floats, Ints
 
 # The sums in a group's line. From OUTCOME on stand the weight of each class or, for a number, the weighted
@@ -84,3 +84,11 @@ def compare_groups(
     statistic, freedom = _chi_square(sums, groups)
     statistic /= design_effect
     return statistic, freedom, 0.0, log_p_of_chi_square(statistic, freedom)
+
+
+@lean_kernel
+def compare_branches(
+    sums: Floats, branches: Ints, is_regression: bool, design_effect: float
+) -> tuple[float, float, float, float]:
+    """Give `compare_groups` to Python, for branches that no merging made."""
+    return compare_groups(sums, branches, is_regression, design_effect)

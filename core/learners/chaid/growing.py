@@ -109,7 +109,8 @@ class _Grower:
     def decide(self, node: _Waiting) -> _Decision:
         """Decide what a node tests, or why it is a leaf. Of several choices for it, the last counts."""
         ending_here = [choice for choice in node.choices if len(choice.path) == node.depth]
-        for choice in ending_here[-1:]:
+        if ending_here:
+            choice = ending_here[-1]
             try:
                 return self._forced_decision(node.rows, choice)._replace(choice=choice)
             except GainlyError as error:

@@ -100,11 +100,8 @@ class ChaidLearner(Learner):
         tree = model.tree
         if not len(rows.rows) or (tree.stop[node] and tree.stop[node] not in self.stop_reasons):
             return None
-        verdict = self._working(model, dataset, node, rows).verdict()
-        if not tree.forced[node]:
-            return verdict
-        chosen = msg("The split on {column:q} was chosen by hand.", column=model.split(node).feature.name)
-        return sentences(chosen, verdict)
+        working = self._working(model, dataset, node, rows)
+        return sentences(working.about_branches_by_hand(), working.verdict())
 
     def split_test(self, model: FittedModel, dataset: Dataset, node: int, rows: Frontier) -> list[Message]:
         return self._working(model, dataset, node, rows).card_lines()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainly.core.kernels.chaid import merging
-from gainly.core.kernels.chaid.group_tests import OUTCOME
+from gainly.core.kernels.chaid.group_tests import OUTCOME, compare_branches
 from gainly.core.kernels.chaid.merging import MOST_CATEGORIES, MergeRules, Merging, NodeRows, merge_columns
 from gainly.core.learners.chaid.deciles import deciles_of
 from gainly.core.learners.chaid.design_effects import effect_of_subjects, effect_of_weights
@@ -106,9 +106,11 @@ class Merger:
             numbers,
         )
 
+    def _effect_of_weights(self, node: NodeRows) -> float:
+        return 1.0 if self.dataset.outcomes.weights is None else effect_of_weights(node)
+
     def _design_effects(self, node: NodeRows, columns: Ints) -> Floats:
-        is_weighted = self.dataset.outcomes.weights is not None
-        effects = np.full(len(columns), effect_of_weights(node) if is_weighted else 1.0)
+        effects = np.full(len(columns), self._effect_of_weights(node))
         if self._subjects is not None:
             for nth, column in enumerate(columns.tolist()):
                 categories = self.deciles.of_rows(self.dataset, column, node.rows)
@@ -152,6 +154,23 @@ class Merger:
         return ColumnTest(
             column, n_categories, float(effects[0]), merges, Grouping.of(competing, before), final
         )
+
+    def branches_test(self, node: NodeRows, column: int, branch_of_row: Ints) -> ColumnTest:
+        """Test branches that were chosen by hand. Each that has rows is a group, and nothing is merged."""
+        is_regression = self.dataset.outcomes.is_regression
+        if is_regression:
+            outcomes = [node.weights * node.numbers, node.weights * node.numbers**2]
+        else:
+            outcomes = [node.weights * (node.classes == label) for label in np.unique(node.classes)]
+        summed = [node.observations, node.weights, node.squared_weights, *outcomes]
+        sums = np.column_stack([np.bincount(branch_of_row, part) for part in summed]).astype(np.float64)
+        effect = self._effect_of_weights(node)
+        if self._subjects is not None:
+            effect *= effect_of_subjects(node, self._subjects[node.rows], branch_of_row)
+        branches = np.unique(branch_of_row).astype(np.int64)
+        figures = compare_branches(sums, branches, is_regression, effect)
+        grouping = Grouping([(branch,) for branch in branches.tolist()], *figures, log_ways=0.0)
+        return ColumnTest(column, len(branches), effect, [], grouping, grouping)
 
     def branch_of_rows(self, column: int, groups: list[Group], rows: Ints) -> Ints:
         """Give the position of each row's group."""

@@ -1,6 +1,7 @@
 """Say when CHAID's minimum sizes, which are meant for large surveys, leave a small table without a split."""
 
 from gainly.core.i18n.messages import msg
+from gainly.core.learners.chaid.growing import GROUPS_TOO_SMALL
 from gainly.core.learners.training import TrainingResult
 from gainly.core.preparing.checks.advice import Advice
 from gainly.core.recipe.fields import Changes
@@ -13,7 +14,7 @@ _LEAST_MIN_LEAF = 2
 
 def smaller_sizes_advice(fit: TrainingResult) -> Advice | None:
     """If the minimum sizes have stopped the root from being split, offer sizes that suit the table."""
-    is_stopped = fit.grown.tree.stop[0] in (StopReason.TOO_FEW_ROWS, StopReason.NO_CANDIDATE)
+    is_stopped = fit.grown.tree.stop[0] in (StopReason.TOO_FEW_ROWS, GROUPS_TOO_SMALL)
     if not (fit.learner.algorithm.tests_splits and is_stopped):
         return None
     params = in_force(fit.recipe.tree)

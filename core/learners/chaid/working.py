@@ -11,6 +11,7 @@ from gainly.core.kernels.chaid import merging
 from gainly.core.learners.chaid.merger import ColumnTest, Group, Grouping, Merger
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.node_tests import NodeTest
+from gainly.core.models.splits import split_at
 from gainly.core.preparing.encode import Dataset
 from gainly.core.preparing.grouping import range_name
 from gainly.core.reading.column_types import CATEGORY
@@ -75,6 +76,20 @@ class NodeWorking:
             return self.test_of(self.ranked[0]) if self.ranked else None
         return self.test_of(column)
 
+    @cached_property
+    def _branch_of_row(self) -> Ints:
+        column = int(self._model.tree.column[self._node])
+        split = split_at(self._dataset.features, self._model.tree.tests, self._node)
+        return split.branches_of_rows(self._dataset, column, self._rows.rows)
+
+    @cached_property
+    def _by_hand(self) -> ColumnTest | None:
+        """The test of the node's branches, if its split was chosen by hand."""
+        tree = self._model.tree
+        if tree.stop[self._node] or not tree.forced[self._node]:
+            return None
+        return self._merger.branches_test(self._rows, int(tree.column[self._node]), self._branch_of_row)
+
     @property
     def _symbol(self) -> str:
         return "F" if self._model.is_regression else "χ²"
@@ -106,18 +121,34 @@ class NodeWorking:
         """Give the split that CHAID would make on a column, whether or not it is significant."""
         return self._merger.node_test(column, self.test_of(column).as_split.groups)
 
-    def card_lines(self) -> list[Message]:
-        """Write the test of the node's branches, for its card in a drawing. A forced split has none."""
-        if self._explained is None or self._model.tree.forced[self._node]:
-            return []
-        final = self._explained.final
-        statistic = msg(
+    def _statistic_phrase(self, grouping: Grouping) -> Message:
+        return msg(
             "{symbol} = {statistic}, df = {freedom}",
             symbol=self._symbol,
-            statistic=statistic_text(final.statistic),
-            freedom=self._freedom_text(final),
+            statistic=statistic_text(grouping.statistic),
+            freedom=self._freedom_text(grouping),
         )
-        return [statistic, msg("adjusted p = {p}", p=p_text(final.adjusted_log_p))]
+
+    def card_lines(self) -> list[Message]:
+        """Write the test of the node's branches, for its card in a drawing."""
+        if test := self._by_hand:
+            return [self._statistic_phrase(test.final), msg("unadjusted p = {p}", p=p_text(test.final.log_p))]
+        if test := self._explained:
+            p = p_text(test.final.adjusted_log_p)
+            return [self._statistic_phrase(test.final), msg("adjusted p = {p}", p=p)]
+        return []
+
+    def about_branches_by_hand(self) -> Message | None:
+        """Give the test of a split that was chosen by hand. At any other node, give None."""
+        if self._by_hand is None:
+            return None
+        return msg(
+            "The split on {column:q} was chosen by hand. Its branches give {statistic} and p = {p}, which is "
+            "not adjusted for the other splits that you could have chosen.",
+            column=self._name(self._by_hand),
+            statistic=self._statistic_phrase(self._by_hand.final),
+            p=p_text(self._by_hand.final.log_p),
+        )
 
     def verdict(self) -> Message:
         """Say which column has the least adjusted p, and whether that is significant."""
@@ -207,7 +238,8 @@ class NodeWorking:
             "While there are more than two, the most alike pair is merged if its p is above {level}.",
             level=self._params.merge_significance,
         )
-        yield sentences(start, deciles if is_number else None, rule)
+        not_yours = msg("These are the merges that CHAID would make, whatever branches you chose.")
+        yield sentences(not_yours if self._by_hand else None, start, deciles if is_number else None, rule)
         listed = test.merges[:_MERGES_LISTED]
         if listed:
             why = [_WHY_MERGED[merge.why] for merge in listed]
@@ -270,14 +302,20 @@ class NodeWorking:
         )
 
     def counts(self) -> Iterator[Block]:
-        """Yield the table from which the explained column's statistic follows."""
-        test = self._explained
+        """Yield the table behind the statistic of the node's branches or, at a leaf, of the best column."""
+        test = self._by_hand or self._explained
         if test is None:
             yield self.verdict()
             return
         grouping = test.as_split
-        names = [self._group_name(test.column, group) for group in grouping.groups]
-        group_of_row = self._merger.branch_of_rows(test.column, grouping.groups, self._rows.rows)
+        group_of_row: Ints
+        if self._by_hand:
+            split = self._model.split(self._node)
+            names = [split.condition(branch).label() for (branch,) in grouping.groups]
+            group_of_row = np.unique(self._branch_of_row, return_inverse=True)[1]
+        else:
+            names = [self._group_name(test.column, group) for group in grouping.groups]
+            group_of_row = self._merger.branch_of_rows(test.column, grouping.groups, self._rows.rows)
         weights = self._effective_weights(group_of_row)
         figures = {
             "column": self._name(test),

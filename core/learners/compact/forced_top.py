@@ -37,7 +37,7 @@ class HeldNode:
     is_forced: bool = False  # If not, a leaf is a place for the search to fill.
     # The search knows only two-way tests, so a shaped split becomes several. The first has the `shape`.
     shape: Shape | None = None
-    is_part: bool = False  # It is one of the others.
+    is_part: bool = False  # It is a further test of a shaped split.
 
 
 class _Waiting(NamedTuple):
@@ -166,7 +166,7 @@ class _Holder:
                 branch = branch_taken(split, choice.path[waiting.depth], groups)
                 if branch in children:
                     children[branch].choices.append(choice)
-                else:
+                elif branch is None or choice.column is not None:  # An empty branch is a leaf already.
                     self.lost.append(LostChoice(choice, NODE_GONE))
         return list(self._two_way_parts(node, shape, children))
 

@@ -231,7 +231,8 @@ def _merit(tree: Tree, arrivals: Floats) -> float:
     """
     is_leaf = tree.branches == 0
     aucs = []
-    rates = tree.statistics[is_leaf] / tree.weight[is_leaf, None]
+    predicts_as = np.where(tree.weight > 0, np.arange(len(tree)), tree.parent)[is_leaf]  # if it has no rows
+    rates = tree.statistics[predicts_as] / tree.weight[predicts_as, None]
     at_leaves = arrivals[is_leaf]
     for label in np.flatnonzero(at_leaves.any(axis=0)):
         ranks = np.unique(rates[:, label], return_inverse=True)[1]

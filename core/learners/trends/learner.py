@@ -47,6 +47,11 @@ class TrendLearner(Learner):
         """The learner of the same algorithm without the trends."""
         return learner_without_trends(self.params)
 
+    @property
+    def needs_paths_forced(self) -> bool:
+        """The choices are followed in the tree without trends, which may split otherwise."""
+        return not self._free_learner.keeps_splits_above_choices
+
     def _signs(self, dataset: Dataset) -> dict[int, int]:
         """Give each trend as 1 or -1, by its column's position. Raise a GainlyError if one cannot hold."""
         column_of = {feature.name: column for column, feature in enumerate(dataset.features)}

@@ -7,13 +7,15 @@ made at one of those gets forced leaves in turn, until the algorithm is told to 
 import numpy as np
 
 from gainly.core.explain.working.branching import Branching
-from gainly.core.explain.working.steps import changes_to_force
+from gainly.core.explain.working.steps import changes_to_force, choices_under
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.forcing import checked_column
+from gainly.core.learners.shapes import SHARED_OUT
 from gainly.core.models.splits import ValueSplit
 from gainly.core.models.tree import Tree
 from gainly.core.recipe.fields import Changes
 from gainly.core.recipe.hand_choices import RELEASING_ALL
+from gainly.core.recipe.parameters import Forced
 from gainly.core.recipe.stop_reasons import StopReason
 from gainly.core.support.errors import GainlyError
 
@@ -26,9 +28,9 @@ def waits_for_a_split(tree: Tree, node: int) -> bool:
 
 
 def is_being_built(tree: Tree, node: int) -> bool:
-    """Whether a node, all above it and all its children with rows were chosen by hand."""
-    children = [child for child in tree.children(node) if tree.weight[child] > 0]
-    return bool(tree.forced[[*tree.lineage(node), *children]].all())
+    """Whether a node, or any leaf below it, waits for a split."""
+    forced_leaves = np.flatnonzero(tree.subtrees([node]) & (tree.stop == StopReason.BY_HAND))
+    return any(waits_for_a_split(tree, leaf) for leaf in forced_leaves.tolist())
 
 
 def _steps_to_children(branching: Branching) -> list[tuple[str, str]]:
@@ -49,9 +51,52 @@ def _steps_to_children(branching: Branching) -> list[tuple[str, str]]:
     return list(map(split.step, range(len(split))))
 
 
-def forcing_split(branching: Branching) -> Changes:
-    """The change that gives a node this split. What lies below is grown anew, or left to be built by hand."""
+def _earlier_children(branching: Branching) -> dict[int, int]:
+    """Match the new branches with the node's present children, if those come from the same column.
+
+    A branch and a child match if each has more rows in common with the other than with any third. The
+    result has the children by the branches' numbers.
+    """
     working = branching.working
+    if working.tree.stop[working.node] or working.tree.column[working.node] != branching.column:
+        return {}
+    shape = branching.shape()
+    children = list(working.children())
+    codes = working.fit.dataset.data.codes.of(branching.column)
+    in_common = np.zeros((len(children), shape.n_branches))
+    for place, child in enumerate(children):
+        branches = shape.branch_of_code[codes[child.rows.rows]]
+        in_common[place] = np.bincount(branches[branches != SHARED_OUT], minlength=shape.n_branches)
+    return {
+        branch: children[place].node
+        for branch, place in enumerate(in_common.argmax(axis=0).tolist())
+        if in_common[place].argmax() == branch and in_common[place, branch]
+    }
+
+
+def _choices_below(branching: Branching) -> list[Forced]:
+    """List the choices under a node's new split.
+
+    A branch that was only reshaped keeps those that it had. Any other waits for a split if the tree is
+    being built by hand there, and is otherwise left to the algorithm.
+    """
+    working = branching.working
+    path = working.model.path_to(working.node)
     steps = _steps_to_children(branching)
-    leaves = steps if is_being_built(working.tree, working.node) else []
-    return changes_to_force(working.fit, working.model, working.node, branching.choice(), leaves)
+    earlier_children = _earlier_children(branching)
+    choices = []
+    for branch, step in enumerate(steps):
+        if branch in earlier_children:
+            for choice in choices_under(working.fit, working.model, earlier_children[branch]):
+                new_path = (*path, step, *choice.path[len(path) + 1 :])
+                choices += [] if choice.pruned else [choice.model_copy(update={"path": new_path})]
+        elif is_being_built(working.tree, working.node):
+            choices.append(Forced(path=(*path, step)))
+    return choices
+
+
+def forcing_split(branching: Branching) -> Changes:
+    """The change that gives a node this split."""
+    working = branching.working
+    below = _choices_below(branching)
+    return changes_to_force(working.fit, working.model, working.node, branching.choice(), below)

@@ -10,6 +10,7 @@ from gainly.core.explain.differences import differences
 from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.recipe.first_tree import choosing_algorithm
+from gainly.core.recipe.hand_choices import RELEASING_ALL
 from gainly.core.recipe.parameters import choices_for
 from gainly.core.render.tables import HEADINGS
 from gainly.core.workbench.pins import SIDES, pin, return_to, side_by_side, unpin
@@ -28,6 +29,8 @@ def _pin_current() -> None:
     """Pin the current run under the typed name or a default one, and show it on the last side in use."""
     current = workspace()
     algorithm = ALGORITHMS[current.run.recipe.tree.algorithm].name
+    if current.run.model.tree.forced[0]:
+        algorithm = msg("By hand")
     size = leaves_phrase(current.run.model.tree.n_leaves)
     default_name = str(msg("{algorithm}, {leaves}", algorithm=algorithm, leaves=size))
     typed_name = current.pages.choice("pin name", "").strip()
@@ -39,11 +42,12 @@ def _pin_current() -> None:
 
 
 def _pin_algorithms() -> None:
-    """Pin ID3, C4.5 and CART with the current settings, and show them side by side."""
+    """Pin ID3, C4.5 and CART with the current settings but no choice by hand, and show them side by side."""
     current = workspace()
-    c45 = "c45-textbook" if current.run.recipe.tree.algorithm == "c45-textbook" else "c45"
+    params = current.run.recipe.tree
+    c45 = "c45-textbook" if params.algorithm == "c45-textbook" else "c45"
     names = [
-        pin(current, str(ALGORITHMS[key].name), choosing_algorithm(current.run.recipe.tree, key))
+        pin(current, str(ALGORITHMS[key].name), choosing_algorithm(params, key) | RELEASING_ALL)
         for key in ("id3", c45, "cart")
     ]
     current.pages.choices.update(zip(SIDES, names, strict=True))

@@ -84,7 +84,7 @@ def _show_overruling_controls(working: NodeExplanation) -> None:
     is_built = is_being_built(tree, node)
     loss_warning = None
     if any(choice.column or not is_built for choice in choices_below):
-        loss_warning = msg("A change here removes the choices that you made below this node.")
+        loss_warning = msg("Another column here, or a leaf, removes your choices below this node.")
     with st.container(horizontal=True, vertical_alignment="center"):
         is_shaping = remembered_widget(st.toggle, shaping.IS_OPEN, msg("Force a split"), is_built)
         if waits_for_a_split(tree, node):
@@ -111,7 +111,7 @@ def _show_evidence(model: FittedModel, node: int) -> None:
     """Say whether the split holds on unseen rows, and how often resampled trees make it."""
     result = workspace().run
     run_node = result.model.node_at(model.path_to(node))
-    if run_node is None or not result.model.tree.branches[run_node]:
+    if model.tree.stop[node] or run_node is None or not result.model.tree.branches[run_node]:
         return
     if result.test and len(result.test.folds) == 1:
         tested: SplitTest | None = one_split_tested(result.model, result.test, run_node)

@@ -40,7 +40,8 @@ _OUTCOME_WORDS = {
     "yours": msg("This split"),
     "branch": msg("branch"),
     "rows": msg("rows"),
-    "gain": msg("gain"),
+    "or": msg(" or "),
+    "anyValue": msg("any value"),
     "ratio": msg("gain ratio"),
     "over": msg("over {low}", low="{}"),
     "upTo": msg("up to {high}", high="{}"),
@@ -75,9 +76,14 @@ def _choose_column(working: NodeExplanation, candidates: Sequence[Candidate]) ->
     tested = working.model.split(working.node).feature.name if _has_split(working) else None
     if tested is not None:
         options.setdefault(tested, tested)
+    choices = workspace().pages.choices
+    occasion = repr((working.model.path_to(working.node), tested, working.fit.recipe.tree.forced))
+    if choices.get("occasion of split on") != occasion:  # Another node, or an edit, ends a look at a column.
+        choices.pop("split on", None)
+        choices["occasion of split on"] = occasion
     name = remembered_widget(
         st.selectbox,
-        f"split on {working.model.path_to(working.node)} {tested}",
+        "split on",
         msg("Split on"),
         tested or next(iter(options)),
         help=msg("The columns are ranked from the best down, each by its best split of this node's rows."),
@@ -138,7 +144,10 @@ def _outcome_data_and_words(
         figure = msg("share of {label}", label=model.shown(model.positive))
     outcome = how_to_read_sums(working) | {"missing": missing, "own": own}
     data = {"column": _subject(branching), "outcome": outcome, "colours": colours_of(model)}
-    return data, _OUTCOME_WORDS | {"own": title, "figure": figure}
+    gain = msg("gain")
+    if working.fit.learner.algorithm.tests_splits:  # Nothing else on the page says what it is a gain in.
+        gain = msg("gain in {impurity}", impurity=model.tree.target.criterion.impurity.name)
+    return data, _OUTCOME_WORDS | {"own": title, "figure": figure, "gain": gain}
 
 
 def _on_gesture(branching: Branching, edited: Callable[[Gesture], Branching]) -> Callable[[Gesture], None]:
@@ -163,6 +172,8 @@ def _show_edges(branching: Branching, candidates: Sequence[Candidate]) -> None:
     on_gesture = _on_gesture(branching, lambda gesture: branching.with_edges(gesture["edges"]))
     mount("bins", "shape", data, words | outcome_words, on_gesture)
     show_refusal("shape")
+    if working.fit.learner.algorithm.j48_rules:
+        caption(msg("The menu's figure is after J48's penalty for cut points, and these are before it."))
     recipe_widget(
         st.text_input,
         "cut points",

@@ -8,6 +8,7 @@ import streamlit as st
 
 from gainly.core.explain.working.steps import changes_to_release
 from gainly.core.i18n.messages import msg
+from gainly.core.learners.forcing import topmost
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.workbench.shown_tree import ShownTree
@@ -29,12 +30,11 @@ class Stage(NamedTuple):
 
 def _show_lost_choices(fit: TrainingResult) -> None:
     """Warn of each choice made by hand that no longer applies, with a button to forget it."""
-    for number, lost in enumerate(fit.lost[:_LOST_SHOWN]):
+    for number, lost in enumerate(topmost(fit.lost)[:_LOST_SHOWN]):
         with st.container(horizontal=True, vertical_alignment="center"):
             warning(lost.message)
-            recipe_button(
-                f"lost {number}", msg("Forget it"), partial(changes_to_release, fit.recipe, [lost.choice])
-            )
+            forgetting = partial(changes_to_release, fit.recipe, [lost.choice, *lost.below])
+            recipe_button(f"lost {number}", msg("Forget it"), forgetting)
 
 
 def show(viewed: ShownTree) -> Stage:
