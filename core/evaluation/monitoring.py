@@ -55,6 +55,7 @@ class Monitoring:
 
     model: FittedModel
     file: str
+    rows_counted: int  # in the leaves: those of the `rows` that the row rules keep
     rows: int
     nodes: Ints  # the leaves, and the splits at which rows stopped for an unseen value
     expected: Floats  # each node's share of the training rows
@@ -250,7 +251,7 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         warnings = [*sheet.warnings, *routed.warnings]
     if len(rows) < table.n_rows:
         note = msg(
-            "The leaves count the {kept} of {rows} rows that the row rules keep.",
+            "The leaves count the {kept} of {rows} rows that the filter and the other rules for rows keep.",
             kept=len(rows),
             rows=table.n_rows,
         )
@@ -274,6 +275,7 @@ def monitor(model: FittedModel, source: Source, baseline: Table | None, cache: S
         model=model,
         file=source.name,
         rows=table.n_rows,
+        rows_counted=len(rows),
         nodes=nodes,
         expected=expected,
         actual=actual,

@@ -87,6 +87,10 @@ def _leave_one_out(rows: Ints, groups: RowGroups | None) -> SplitPlan:
     limits.STUDY_TREES.check(count)
     limits.FOLD_ROWS.check(count * len(rows))
     source = msg("all {rows} rows by leave-one-out", rows=len(rows))
+    if groups and groups.column:
+        source = msg(
+            "all {rows} rows, leaving out one {column:q} at a time", rows=len(rows), column=groups.column
+        )
     return SplitPlan(rows, folds=Folds(rows, numbers[None], count, leaves_one_out=True), source=source)
 
 

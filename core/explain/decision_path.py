@@ -13,11 +13,14 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import table_of_tested_columns
 from gainly.core.models.routes import route_table
 from gainly.core.preparing.features import Feature
+from gainly.core.preparing.filters import passes_filter
 from gainly.core.reading.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, clean
 from gainly.core.reading.column_types import DATE, DURATION
 from gainly.core.reading.numbers import INFINITIES
 from gainly.core.reading.table import Table
 from gainly.core.recipe.purposes import purpose_of
+from gainly.core.recipe.row_conditions import filter_in_words
+from gainly.core.recipe.schema import changed
 from gainly.core.support.arrays import Floats
 from gainly.core.support.errors import GainlyError
 from gainly.core.values.notations import parse_duration
@@ -120,6 +123,18 @@ def check_cell(model: FittedModel, feature: Feature, text: str) -> None:
         )
 
 
+def _about_the_filter(model: FittedModel, row: Table) -> Message | None:
+    """Warn if one of a row's tested columns would have kept it out of training."""
+    keep = tuple(pair for pair in model.recipe.rows.keep if pair[0] in row.columns)
+    passes = passes_filter(row, changed(model.recipe, {("rows", "keep"): list(keep)})) if keep else None
+    if passes is None or passes.all():
+        return None
+    return msg(
+        "But the tree learned only from rows where {filter}, and this is not one.",
+        filter=filter_in_words(keep),
+    )
+
+
 def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     """Trace one row through the tree. `cells` holds the tested columns as they would stand in a file."""
     table = table_of_tested_columns(model, pd.DataFrame(dict(cells), index=[0], dtype=object))
@@ -129,7 +144,8 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     visited = frozenset(np.flatnonzero(routes.arrivals[:, 0]).tolist())
     end = int(routes.end[0])
     route = _route_in_words(model, table, visited, end, int(routes.unseen_at[0]))
-    reason = sentences(route, _threshold_or_cost_sentence(model, routes.shares[0], routes.predicted[0]))
+    why = _threshold_or_cost_sentence(model, routes.shares[0], routes.predicted[0])
+    reason = sentences(route, why, _about_the_filter(model, table))
     prediction = model.shown(routes.predicted[0])
     if model.caught_class is not None:
         prediction = msg("{label} ({verdict})", label=prediction, verdict=model.verdict(routes.predicted[0]))

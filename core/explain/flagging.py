@@ -11,6 +11,7 @@ from gainly.core.learners.screening.notes import expected_figures
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.conditions import Condition, Equals, Interval, OrMissing, any_of, members_of, merged
+from gainly.core.recipe.row_conditions import parse_row_condition
 from gainly.core.support.arrays import Flags
 
 _MOST_REASONS = 10  # A rule with more cannot be read aloud.
@@ -57,6 +58,21 @@ def _with_ranges_joined(reasons: list[Conditions]) -> list[Conditions]:
     return reasons
 
 
+def _implies(narrow: Condition | None, wide: Condition) -> bool:
+    """Whether every value that meets one condition plainly meets the other."""
+    if isinstance(narrow, Interval) and isinstance(wide, Interval):
+        return wide.low <= narrow.low and narrow.high <= wide.high
+    return narrow == wide
+
+
+def _without_needless(reasons: list[Conditions]) -> list[Conditions]:
+    """Drop each reason whose rows another reason flags too."""
+    for narrow, wide in permutations(reasons, 2):
+        if all(_implies(narrow.get(name), condition) for name, condition in wide.items()):
+            return _without_needless([reason for reason in reasons if reason is not narrow])
+    return reasons
+
+
 def reasons_to_flag(model: FittedModel) -> list[Conditions]:
     """List sets of conditions, shortest first. A row is flagged if it meets all of any one set.
 
@@ -83,7 +99,7 @@ def reasons_to_flag(model: FittedModel) -> list[Conditions]:
                 )
                 pending.append((child, above | needed))
     if len(reasons) <= _MOST_REASONS_JOINED:
-        reasons = _with_ranges_joined(reasons)
+        reasons = _without_needless(_with_ranges_joined(reasons))
     return sorted(reasons, key=len)
 
 
@@ -98,13 +114,18 @@ def limits_of_the_words(model: FittedModel) -> Message | None:
     """Name the columns for whose missing values the rule in words does not hold, if there are any."""
     tree = model.tree
     sharing = set(tree.column[(tree.stop == 0) & (tree.missing < 0)].tolist())
+    always_known = {
+        name for name, condition in model.recipe.rows.keep if not parse_row_condition(condition).takes_missing
+    }
     names = []
     for column in tree.tested_columns:
         feature = model.features[column]
+        if feature.name in always_known:  # The rule is only for the rows that pass the filter.
+            continue
         if feature.fill is not None or column in sharing or feature.name not in model.incomplete:
             names.append(feature.title)
     limit = msg(
-        "These words hold only for rows that have a value for {columns:q}. Let Gainly predict any other row.",
+        "These words hold only for rows that have a value for {columns:q}.",
         columns=Listing(tuple(names), None),
     )
     return limit if names else None

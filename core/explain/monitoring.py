@@ -333,8 +333,8 @@ def verdict(monitoring: Monitoring, leaves: pd.DataFrame) -> Verdict:
         lead = msg("The rows are much like those that the tree was grown on.")
     unseen = monitoring.test and unseen_labels(monitoring.test, monitoring.model.recipe)
     index_sentence = msg(
-        "On the {rows} of {file}, the leaves have a stability index of {psi:.3f}.",
-        rows=rows_phrase(monitoring.rows),
+        "On {rows} of {file}, the leaves have a stability index of {psi:.3f}.",
+        rows=rows_phrase(monitoring.rows_counted),
         file=as_is(monitoring.file),
         psi=monitoring.psi,
     )

@@ -240,6 +240,8 @@ def _categories_in_words(
     if not others and (takes_new_values or len(labels) > 1):
         return msg("a value that training saw") if refuses_new_values else msg("known")
     always_named = _VALUES_NAMED if refuses_new_values else _ALWAYS_NAMED
+    if takes_new_values and names_new_values:  # "Not a" says at once where the new values go.
+        always_named = 1
     if len(labels) > max(len(others), always_named):
         listed = replace(_values_in_words(feature, others, most_listed), separator=msg(", "))
         if refuses_new_values:

@@ -11,7 +11,7 @@ from gainly.core.recipe.parameters import pruned_choices
 from gainly.core.recipe.stop_reasons import StopReason
 
 _SPLIT_GONE = msg("The tree no longer has that split.")
-_NOT_ALLOWED = msg("It would remove a forced split, or break a trend.")
+_NOT_ALLOWED = msg("It would remove a forced split, break a trend, or leave a rule that flags everyone.")
 
 
 def _with_leaves_at(fitted: TrainingResult, nodes: Sequence[int]) -> TrainingResult:
@@ -24,10 +24,15 @@ def _with_leaves_at(fitted: TrainingResult, nodes: Sequence[int]) -> TrainingRes
 
 
 def removable_splits(fitted: TrainingResult, nodes: Sequence[int]) -> list[int]:
-    """Select those `nodes` of `pruned_tree` that can become leaves and keep all forced splits and trends."""
+    """Select those `nodes` of `pruned_tree` that can become leaves.
+
+    All forced splits and trends must stay, and a rule must still clear somebody.
+    """
 
     def is_allowed(leaves: Sequence[int]) -> bool:
-        return fitted.learner.allows(_with_leaves_at(fitted, leaves).model, fitted.dataset)
+        model = with_leaves_flagged(_with_leaves_at(fitted, leaves)).model
+        clears_nobody = bool(fitted.model.flags_from) and model.flags_from == 0
+        return fitted.learner.allows(model, fitted.dataset) and not clears_nobody
 
     protected = protected_nodes(fitted.pruned_tree)
     nodes = [node for node in nodes if not protected[node]]

@@ -21,10 +21,7 @@ class Cell:
     count: float
     share: float  # of the rows of its actual class
     shade: float  # from 0 to 1; errors are measured against the largest error, so that they show
-
-    @property
-    def is_hit(self) -> bool:
-        return self.actual == self.predicted
+    is_hit: bool  # Under a rule, any class that is no case is rightly cleared, whichever it is taken for.
 
 
 @dataclass(frozen=True)
@@ -43,12 +40,23 @@ def drawn_matrix(scored: Predictions) -> Matrix:
     commonest = set(np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist())
     order = [k for k in natural_order(scored.labels) if k in commonest]
     shares = counts / np.where(totals, totals, 1)[:, None]
-    largest_error = (counts - np.diag(counts.diagonal())).max() or 1
-    shades = np.where(np.eye(len(counts), dtype=bool), shares, np.sqrt(counts / largest_error))
+    is_hit = np.eye(len(counts), dtype=bool)
+    if model.caught_class is not None:
+        is_case = np.arange(len(counts)) == model.caught_class
+        is_hit = np.equal.outer(is_case, is_case)
+    largest_error = counts[~is_hit].max(initial=0) or 1
+    shades = np.where(is_hit, shares, np.sqrt(counts / largest_error))
 
     def cell(actual: int, predicted: int) -> Cell:
         place = actual, predicted
-        return Cell(actual, predicted, counts[place].item(), float(shares[place]), float(shades[place]))
+        return Cell(
+            actual,
+            predicted,
+            counts[place].item(),
+            float(shares[place]),
+            float(shades[place]),
+            bool(is_hit[place]),
+        )
 
     rows = [[cell(actual, predicted) for predicted in order] for actual in order]
     only_commonest = msg(

@@ -269,6 +269,8 @@ class Workspace:
         pins = self._trained_pins(self.state.with_table_state(table), self._pins, silently)
         opened = self._opened_model_of(table) if parts.keys() & {"model", "model_table"} else self.opened
         with self._lock:  # The state is read again, since another thread may have changed it meanwhile.
+            if "hides_test" in parts:  # The change from the run before would give away its hidden scores.
+                self.previous = None
             self.opened = opened
             self._pins = pins
             self.state = self.state.with_table_state(replace(self.state.table, **parts))

@@ -44,9 +44,9 @@ class MatrixViewer extends Component {
     this.find(".reading").textContent = template.replace(/<(\w+)>/g, (_, name) => values[name]);
   }
 
-  cellElement({ text, count, shade, filled }, row, column, hasNumbers) {
+  cellElement({ text, count, isHit, shade, filled }, row, column, hasNumbers) {
     let outcome = "";
-    if (count) outcome = row === column ? "hit" : "error";
+    if (count) outcome = isHit ? "hit" : "error";
     const classes = [outcome, filled ? "filled" : ""].join(" ");
     const isBlank = !hasNumbers || (!count && this.data.rows.length > MOST_WITH_ZEROS);
     const tabindex = isSameCell([row, column], this.cursor) ? 0 : -1;

@@ -71,6 +71,7 @@ def matrix_view(
                 {
                     "text": f"{cell.share:.0%}" if as_shares else weight_text(cell.count),
                     "count": cell.count,
+                    "isHit": cell.is_hit,
                     "shade": round(cell.shade, 3),
                     "filled": (cell.actual, cell.predicted) in filled,
                 }

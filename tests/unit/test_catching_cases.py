@@ -16,15 +16,19 @@ from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.monitoring import monitor
 from gainly.core.evaluation.trade_off import trade_off
 from gainly.core.explain import monitoring
+from gainly.core.explain.decision_path import decision_path
 from gainly.core.explain.flagging import reasons_to_flag, rule_in_words
 from gainly.core.export.report import html_report
+from gainly.core.learners.hand_pruning import removable_splits
 from gainly.core.learners.screening.notes import expected_figures
 from gainly.core.preparing.binning import bin_labels
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.conditions import Interval, OrMissing, members_of
+from gainly.core.render.matrix import drawn_matrix
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError
 from gainly.core.support.progress import silently
+from gainly.core.workbench.edits.testing import choosing_test_method
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 COMPACT = {"algorithm": "compact", "max_leaves": 6}
@@ -176,10 +180,15 @@ def test_forced_splits_and_trends_are_kept():
 def test_pruning_by_hand_chooses_the_verdicts_again():
     table = patients(900)
     whole = run_on(table).model
+    sizes = []
     for node in np.flatnonzero(whole.tree.branches).tolist():
         pruned = run_on(table, COMPACT | {"forced": [{"path": whole.path_to(node), "pruned": True}]})
-        assert pruned.model.tree.n_leaves < whole.tree.n_leaves
+        sizes.append(pruned.model.tree.n_leaves)
+        is_refused = "flags everyone" in "".join(map(str, pruned.fit.warnings))
+        assert (sizes[-1] == whole.tree.n_leaves) == is_refused
         assert diagnostic_table(pruned.train).sensitivity.value >= 0.9
+        assert diagnostic_table(pruned.train).specificity.value > 0
+    assert min(sizes) < whole.tree.n_leaves == sizes[0]
 
 
 def test_each_bar_of_the_trade_off_is_the_rule_that_choosing_it_gives():
@@ -256,7 +265,7 @@ def test_the_words_say_where_new_values_go_and_for_which_rows_they_do_not_hold()
     result = trained("pain,diagnosis\n" + lines, tree={"algorithm": "cart"}, **catching())
     assert str(rule_in_words(result.model)) == (
         "Flag a row if pain is severe or a new value. Clear the rest. "
-        "These words hold only for rows that have a value for “pain”. Let Gainly predict any other row."
+        "These words hold only for rows that have a value for “pain”."
     )
     with_gaps = trained("pain,diagnosis\n" + lines + "?,CAD\n" * 20, tree=COMPACT, **catching())
     assert (
@@ -293,3 +302,47 @@ def test_every_fold_catches_its_own_bin_of_a_number(position):
     result = trained(text, **keys, sensitivity=wanted, evaluate={"method": "cross_validation", "folds": 5})
     assert all(fold.model.caught_class is not None for fold in result.test.folds)
     assert diagnostic_table(result.test).sensitivity.value > 0.75
+
+
+def voters(seed):
+    """Half of the green voters are under 30. Nothing tells the others apart."""
+    random = np.random.default_rng(seed)
+    n = 2000
+    table = pd.DataFrame({"age": random.integers(16, 90, n), "income": random.lognormal(10, 0.5, n).round()})
+    table["region"] = random.choice(list("NESW"), n)
+    table["party"] = random.choice(["red", "blue", "green"], n, p=[0.5, 0.4, 0.1])
+    table.loc[(table["age"] < 30) & (random.random(n) < 0.4), "party"] = "green"
+    return table
+
+
+def catching_green(seed, **keys):
+    tree = {"algorithm": "compact", "objective": "overall", "simplest": True}
+    wanted = {"class": "green", "at_least": 0.7}
+    return trained(voters(seed).to_csv(index=False), tree=tree, target="party", sensitivity=wanted, **keys)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_simplest_rule_still_uses_the_misses_that_it_may_make(seed):
+    result = catching_green(seed)
+    assert expected_figures(result.fit).specificity > 0.3  # One cut of the age gives about 0.48.
+    assert removable_splits(result.fit, [0]) == []  # Without its root, the rule would flag everyone.
+
+
+def test_a_rule_among_three_classes_with_a_filter_and_few_groups():
+    result = catching_green(0, rows={"keep": [["age", ">= 18"]]}, evaluate={"group_by": "region"})
+    blue, _, red = drawn_matrix(result.train).rows
+    assert [cell.is_hit for cell in blue] == [cell.is_hit for cell in red] == [True, False, True]
+    assert "this is not one" in str(decision_path(result.model, {"age": "7", "income": "1"}).reason)
+    assert "this is not one" not in str(decision_path(result.model, {"age": "27", "income": "1"}).reason)
+    assert choosing_test_method(result, "cross_validation")["evaluate", "folds"] == 4
+
+
+def test_no_reason_to_flag_lies_within_another():
+    table = pd.DataFrame({"x": np.repeat(np.arange(10), 20), "z": np.tile([0, 1], 100)})
+    table["y"] = np.where((table["x"] > 4) | ((table["x"] > 2) & (table["z"] > 0)), "ill", "well")
+    forced = [{"column": "x", "threshold": 7.5}, {"path": [["x", "<= 7.5"]], "column": "x", "threshold": 4.5}]
+    wanted = {"class": "ill", "at_least": 0.9}
+    model = trained(
+        table.to_csv(index=False), algorithm="cart", tree={"forced": forced}, sensitivity=wanted
+    ).model
+    assert [reason["x"].low for reason in reasons_to_flag(model)] == [4.5, 2.5]

@@ -11,7 +11,7 @@ from gainly.core.learners.compact.learner import CompactLearner
 from gainly.core.learners.compact.taught_rows import is_noisy, teaching_for
 from gainly.core.learners.ensembles.teacher import Teaching
 from gainly.core.learners.grow import GrownTree
-from gainly.core.learners.screening.cuts import Aim
+from gainly.core.learners.screening.cuts import Aim, Cuts, node_shares
 from gainly.core.learners.screening.search import RuleTree, cases_against_the_rest, rule_tree
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.targets import Target, target_for_growing
@@ -26,6 +26,7 @@ from gainly.core.support.cache import StageCache
 from gainly.core.support.progress import Progress
 from gainly.core.support.tolerances import EPSILON
 
+_NOTABLY_MORE_CLEARED = 0.02
 _MOST_LEAVES_TO_TRY = 16  # Nobody could apply a larger rule by hand, and each size takes four searches.
 
 
@@ -51,6 +52,13 @@ class RuleLearner(CompactLearner):
         """The parameters that have an effect. The aim takes the place of the objective."""
         return [key for key in super().settings if key != "objective"]
 
+    def _share_cleared(self, searched: RuleTree, tree: Tree, dataset: Dataset, label: int) -> float:
+        """Give the training specificity of a searched tree, as it is after pruning."""
+        factors = dataset.outcomes.factors
+        unweighted = tree.statistics if factors is None else tree.statistics / factors
+        cuts = Cuts.of(node_shares(tree, unweighted, label, searched.apparent))
+        return float(cuts.cleared[cuts.best_for(self.aim)])
+
     def fit(
         self,
         dataset: Dataset,
@@ -69,14 +77,14 @@ class RuleLearner(CompactLearner):
         def in_two_classes(of: Dataset) -> Dataset:
             return cache.run(cases_against_the_rest, of, label)
 
-        def search(teaching: Teaching | None) -> RuleTree:
+        def search(teaching: Teaching | None, most_leaves: int | None = params.max_leaves) -> RuleTree:
             plain_target = target_for_growing(params)
             return cache.run(
                 rule_tree,
                 dataset,
                 growing,
                 label,
-                params,
+                params.model_copy(update={"max_leaves": most_leaves}),
                 self.aim,
                 plain_target,
                 teaching,
@@ -94,6 +102,13 @@ class RuleLearner(CompactLearner):
         tree = searched.tree
         if is_simplest(self.params):
             tree = cache.run(simplest_tree, tree, dataset, growing, cache=cache, progress=progress)
+        if 1 < tree.n_leaves < searched.tree.n_leaves:
+            # The pruned splits may have used up the misses. The cuts that stay must then do that instead.
+            shorter = search(teaching, tree.n_leaves)
+            cleared = self._share_cleared(searched, tree, dataset, label)
+            if self._share_cleared(shorter, shorter.tree, dataset, label) > cleared + _NOTABLY_MORE_CLEARED:
+                searched = shorter
+                tree = shorter.tree
         return searched, replace(tree, target=target)
 
     def settings_to_try(self, grown: Tree, n_rows: int, ranks: bool) -> list[Changes]:

@@ -117,6 +117,9 @@ def choosing_test_method(result: Run, method: str) -> Changes:
     changes: Changes = {("evaluate", "method"): method}
     if method == "first_rows" and not 0 < (evaluate.rows or 0) < n_rows:
         changes["evaluate", "rows"] = max(1, n_rows * 7 // 10)  # The first 70% train.
+    most_folds = _count_groups(result) or n_rows
+    if method == "cross_validation" and 2 <= most_folds < evaluate.folds:
+        changes["evaluate", "folds"] = most_folds
     if method == "latest_rows" and (evaluate.by not in result.table.columns or evaluate.values):
         changes |= {("evaluate", "by"): date_columns(result.table)[0], ("evaluate", "values"): None}
     if method == "by_value":
