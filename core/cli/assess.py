@@ -3,13 +3,16 @@
 import json
 from typing import Any
 
+import click
+
 from gainly.core.cli.options import emit, names_in, train_from_options, training_options, warn
 from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.assessing import assessment
 from gainly.core.evaluation.trials import Workers
 from gainly.core.explain.trust.review import review
-from gainly.core.export.report import html_report
+from gainly.core.export.report.outline import html_report, word_report
+from gainly.core.export.report.subject import Subject
 from gainly.core.export.text import one_line
 from gainly.core.host.machine import n_cores
 from gainly.core.i18n.messages import msg
@@ -26,18 +29,28 @@ _MOST_THREADS = 4
     "--parts", metavar="A,B,...", help=msg("Some of forest, boosting, stability and splits; by default all.")
 )
 @option("--json", "as_json", is_flag=True, help=msg("Print one JSON object in place of the sentences."))
-@option("--report", metavar="R.html", help=msg("Write the report, with its page for the reviewer."))
+@option("--report", metavar="FILE", help=msg("Write the report: in Word for .docx, and else as a web page."))
+@option("--no-appendix", is_flag=True, help=msg("Leave the appendix out of the report."))
 @option("--scheduler", metavar="ADDRESS", help=msg("Fit the resampled trees on this Dask cluster."))
 def assess(
-    parts: str | None, as_json: bool, report: str | None, scheduler: str | None, **training: Any
+    parts: str | None,
+    as_json: bool,
+    report: str | None,
+    no_appendix: bool,
+    scheduler: str | None,
+    **training: Any,
 ) -> None:
+    if no_appendix and report is None:
+        raise click.UsageError(str(msg("--no-appendix needs --report.")))
     wanted_parts = assessment.validated_parts(assessment.PARTS if parts is None else names_in(parts, ()))
     result = train_from_options(**training)
     with showing_progress() as progress:
         workers = Workers(min(n_cores(), _MOST_THREADS), scheduler, progress)
         findings = assessment.assess(result, workers, wanted_parts)
     if report is not None:
-        files.write_whole(report, html_report(result, assessment=findings).encode())
+        subject = Subject(result, assessment=findings, has_appendix=not no_appendix)
+        is_word = report.lower().endswith(".docx")
+        files.write_whole(report, word_report(subject) if is_word else html_report(subject).encode())
     warn(result.messages)
     if as_json:
         emit(json.dumps(assessment.as_document(findings), ensure_ascii=False) + "\n")

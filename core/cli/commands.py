@@ -28,6 +28,7 @@ from gainly.core.explain.diagnostic_table import (
 )
 from gainly.core.explain.flagging import expectation_in_words, rule_in_words
 from gainly.core.explain.scores import headline, score_line
+from gainly.core.explain.segment_names import dropped_names_note
 from gainly.core.export.formats import solution_format
 from gainly.core.export.pictures import PictureOptions, check_facts
 from gainly.core.export.predictions import Output, predictions
@@ -146,7 +147,7 @@ def train(
     if as_json:
         emit(_as_json(result))
     else:
-        warn(result.messages)
+        warn(filter(None, [*result.messages, dropped_names_note(result.model)]))
         emit(_as_text(result))
 
 

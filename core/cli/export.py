@@ -4,14 +4,15 @@ import sys
 from typing import Any
 
 import click
+import pandas as pd
 
-from gainly.core.cli.options import emit, names_in, picture_options, warn, write_table
+from gainly.core.cli.options import emit, names_a_workbook, names_in, picture_options, warn, write_table
 from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation.run import score_file
 from gainly.core.export.formats import FORMATS, exported, formats_taking
 from gainly.core.export.pictures import SIZES
-from gainly.core.export.segments import segments_frame
+from gainly.core.export.segments import segments_frame, segments_workbook
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.i18n.messages import leaves_phrase, msg
 from gainly.core.models.model_file import load_model
@@ -51,11 +52,14 @@ def export(model: str, to: str, output: str | None, **flags: Any) -> None:
         fitted = load_model(model)
         tested = score_file(fitted, Source.at(given["test"]), NO_CACHE) if "test" in given else None
         progress(0, msg("Writing {leaves}", leaves=leaves_phrase(fitted.tree.n_leaves)))
-        content = (
-            segments_frame(fitted, tested.scored if tested else None)
-            if to == "segments"
-            else exported(fitted, to, given)
-        )
+        test = tested.scored if tested else None
+        content: str | bytes | pd.DataFrame
+        if to != "segments":
+            content = exported(fitted, to, given)
+        elif names_a_workbook(output):
+            content = segments_workbook(fitted, test=test)
+        else:
+            content = segments_frame(fitted, test)
     if tested:
         warn(tested.warnings)
     if isinstance(content, str | bytes):

@@ -9,7 +9,7 @@ from gainly.core.cli.progress import showing_progress
 from gainly.core.cli.wording import command, option
 from gainly.core.evaluation import monitoring
 from gainly.core.explain.monitoring import THRESHOLDS, as_document, columns_table, leaves_table, verdict
-from gainly.core.export.report import monitoring_report
+from gainly.core.export.monitoring import monitoring_report
 from gainly.core.export.text import one_line
 from gainly.core.i18n.messages import msg
 from gainly.core.models.model_file import load_model

@@ -106,12 +106,16 @@ def emit(content: str | bytes, output: str | None = None) -> None:
     stream.flush()
 
 
+def names_a_workbook(output: str | None) -> bool:
+    return output is not None and output.lower().endswith(".xlsx")
+
+
 def write_table(frame: pd.DataFrame, output: str | None, verbatim: bool) -> None:
     """Write a table as CSV, or as a workbook if `output` ends in .xlsx.
 
     Unless `verbatim` is set, text in a CSV that looks like a formula gets an apostrophe, with a warning.
     """
-    is_workbook = output is not None and output.lower().endswith(".xlsx")
+    is_workbook = names_a_workbook(output)
     content = to_workbook(frame) if is_workbook else to_csv(frame, verbatim)
     if not (is_workbook or verbatim) and (warning := formula_warning(frame)):
         warn([warning])

@@ -50,7 +50,7 @@ from gainly.core.reading.table import Column, Table
 from gainly.core.recipe.hand_choices import for_refitting, refit_hand_choices_note
 from gainly.core.recipe.parameters import unused_keys
 from gainly.core.recipe.purposes import purpose_of
-from gainly.core.recipe.schema import Evaluate, Recipe, changed
+from gainly.core.recipe.schema import Evaluate, Recipe, changed, without_segment_names
 from gainly.core.support.arrays import Ints
 from gainly.core.support.cache import NO_CACHE, StageCache
 from gainly.core.support.errors import GainlyError, errors_naming_file
@@ -76,6 +76,11 @@ class Setup:
     def files(self) -> list[Source]:
         return [self.source, self.test] if self.test else [self.source]
 
+    @property
+    def unnamed(self) -> "Setup":
+        """The setup without the names of its segments, as the key of results that naming must not end."""
+        return replace(self, recipe=without_segment_names(self.recipe))
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -95,9 +100,8 @@ class Run:
     check_table: Callable[[], Sequence[Advice]]
     check_test: Callable[[], Sequence[Advice]]
     label_advice: Advice | None  # about test labels that training never saw; never show the score without it
-    is_test_hidden: bool = (
-        False  # It has test rows, but `test` is None so that nothing can show their scores.
-    )
+    # It has test rows, but `test` is None so that nothing can show their scores.
+    is_test_hidden: bool = False
 
     # It holds a whole file, so the stage cache shares it only while in use.
     nbytes: ClassVar[float] = math.inf
@@ -291,13 +295,17 @@ def _plan_by_target(
     return plan_for(rows, encode_target(target, column, rows), evaluate, groups)
 
 
+def training_scores(fitted: TrainingResult, table: Table) -> Scored:
+    """Score the rows that the tree was grown on."""
+    source = plural("{count} training row", "{count} training rows", len(fitted.growing))
+    return scored_rows(source, table, fitted.model, [training_fold(fitted, table)])
+
+
 def _training_and_validation_scores(fitted: TrainingResult, table: Table) -> tuple[Scored, Scored | None]:
     """Score the rows that the tree was grown on and, apart from them, any validation rows."""
     model = fitted.model
-    n_training = len(fitted.growing)
     n_validation = len(fitted.validation)
-    source = plural("{count} training row", "{count} training rows", n_training)
-    train = scored_rows(source, table, model, [training_fold(fitted, table)])
+    train = training_scores(fitted, table)
     if not n_validation:
         return train, None
     source = plural("{count} validation row", "{count} validation rows", n_validation)

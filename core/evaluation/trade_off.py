@@ -28,7 +28,7 @@ def _at_level(recipe: Recipe, at_least: float) -> Recipe:
 
 def trade_off_basis(result: Run) -> Setup:
     """Reduce a run's setup to what its trade-off depends on. Choosing another level leaves that the same."""
-    return replace(result.setup, recipe=_at_level(result.recipe, LEVELS[0]))
+    return replace(result.setup, recipe=_at_level(result.setup.unnamed.recipe, LEVELS[0]))
 
 
 def trade_off(result: Run, cache: StageCache, progress: Progress) -> list[Level]:

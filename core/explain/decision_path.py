@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.explain.rules import Rules
+from gainly.core.explain.segment_names import about_segment_of_row
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
@@ -145,7 +146,7 @@ def decision_path(model: FittedModel, cells: Mapping[str, str]) -> DecisionPath:
     end = int(routes.end[0])
     route = _route_in_words(model, table, visited, end, int(routes.unseen_at[0]))
     why = _threshold_or_cost_sentence(model, routes.shares[0], routes.predicted[0])
-    reason = sentences(route, why, _about_the_filter(model, table))
+    reason = sentences(route, about_segment_of_row(model, end), why, _about_the_filter(model, table))
     prediction = model.shown(routes.predicted[0])
     if model.caught_class is not None:
         prediction = msg("{label} ({verdict})", label=prediction, verdict=model.verdict(routes.predicted[0]))

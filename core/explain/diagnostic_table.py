@@ -205,9 +205,7 @@ def about_subgroups(subgroups: Subgroups) -> Message:
     )
     verdict = None
     if len(subgroups.members) == 1:
-        verdict = msg(
-            "These rows all have one value. To compare values, test on several, or by cross-validation."
-        )
+        verdict = msg("These rows all have one value, so there is nothing to compare.")
     elif not subgroups.differences:
         verdict = msg("No subgroup differs from the others by more than noise.")
     return sentences(

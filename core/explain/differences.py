@@ -33,6 +33,7 @@ _SETTING_NAMES = {
     "weights_are_counts": msg("Weights are counts"),
     "other_columns": msg("Other columns"),
     "forced": msg("Choices by hand"),
+    "segments": msg("Names of segments"),
     "validation": msg("Validation rows"),
     "method": msg("Test on"),
     "share": msg("Share held out"),
@@ -102,6 +103,8 @@ def _flat_settings(recipe: Recipe) -> dict[Key, object]:
         flat[("sensitivity",)] = str(
             msg("{share} of {label:q}", share=exact_percent(wanted.at_least), label=wanted.label)
         )
+    if recipe.segments:
+        flat[("segments",)] = [segment.name for segment in recipe.segments]
     if recipe.tree.forced:
         flat["tree", "forced"] = "; ".join(str(_choice_in_words(choice)) for choice in recipe.tree.forced)
     return flat

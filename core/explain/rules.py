@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from gainly.core.i18n.messages import Listing, Message, as_is, joined, later, msg
+from gainly.core.models.extents import in_whole_numbers
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, SubsetSplit, ValueSplit
 from gainly.core.preparing.features import CategoryFeature, Feature
@@ -24,9 +25,11 @@ from gainly.core.recipe.conditions import (
     OrMissing,
     any_of,
     describe_conditions,
+    joined_up,
     known_part,
     members_of,
     merged,
+    or_missing,
 )
 from gainly.core.support.arrays import Flags
 from gainly.core.support.tolerances import EPSILON
@@ -155,6 +158,19 @@ class Rules:
         """A node's rule for a reader who does not know the recipe. It is worked out when it is shown."""
         return later(partial(self._words_at, node))
 
+    def as_drawn(self, node: int) -> Message:
+        """A node's rule in plain words, with whole numbers as in a drawing: "2 or more", not "over 1.5"."""
+
+        def words() -> Message:
+            conditions = self._exact_conditions_at(node)
+            clauses = [
+                _clause_in_whole_numbers(self._model, name, condition) or usual
+                for (name, condition), usual in zip(conditions.items(), self.clauses(conditions), strict=True)
+            ]
+            return joined(clauses, _SEMICOLON) if clauses else msg("all rows")
+
+        return later(words)
+
     def of_rows_ending_at(self, node: int) -> Message:
         """A leaf's rule in plain words, or that of the rows that stop at a split with a new value."""
         words = self.in_plain_words(node)
@@ -266,6 +282,24 @@ def _clause(
     if isinstance(condition, OrMissing):
         return msg("{column} is missing or {values}", column=feature.title, values=values)
     return msg("{column} is {values}", column=feature.title, values=values)
+
+
+def _clause_in_whole_numbers(model: FittedModel, name: str, condition: Condition) -> Message | None:
+    """Word a condition on one range of a whole number. For any other, give None."""
+    extent = model.extents.get(name)
+    ranges = joined_up(members_of(condition))
+    if not (extent and extent.is_whole and len(ranges) == 1 and isinstance(interval := ranges[0], Interval)):
+        return None
+    ends = [end for end in (interval.low, interval.high) if math.isfinite(end)]
+    if not ends or len(set(map(math.floor, ends))) < len(ends):  # It has every whole number, or none.
+        return None
+    feature = model.by_name[name]
+    write = feature.notation.showing_together(ends)
+    only_value = extent.only_value(interval)
+    words = in_whole_numbers(interval, write) if only_value is None else as_is(write(only_value))
+    if isinstance(condition, OrMissing):
+        words = or_missing(words)
+    return msg("{column} is {condition}", column=feature.title, condition=words)
 
 
 def as_texts(conditions: Conditions) -> list[str]:

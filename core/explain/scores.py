@@ -75,7 +75,7 @@ def _catching_sentence(
         cleared=table.specificity.value,
         **figures,
     )
-    short = msg("That falls short of the {target} that you asked for.", target=exact_percent(wanted.at_least))
+    short = msg("That falls short of the target of {target}.", target=exact_percent(wanted.at_least))
     return sentences(sentence, short if is_unseen and caught.high < wanted.at_least else None)
 
 
@@ -315,7 +315,7 @@ def importance_note(model: FittedModel) -> Message:
         "Each column's share of the {impurity} that the splits remove "
         "from the {rows} that the tree was grown on.",
         impurity=model.tree.target.criterion.impurity.name,
-        rows=marked_if_filtered(rows_phrase(model.tree.weight[0]), model.recipe),
+        rows=marked_if_filtered(rows_phrase(model.n_rows_at(0)), model.recipe),
     )
 
 

@@ -11,11 +11,10 @@ import pandas as pd
 from gainly.core.evaluation.scored import NumberPredictions, Scored
 from gainly.core.evaluation.uncertainty import Z_95, critical_t, wilson_interval
 from gainly.core.explain.rules import Rules
-from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.kernels.route import Tally
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.routes import route_table
-from gainly.core.preparing.filters import filter_note
 from gainly.core.support.arrays import Flags, Floats, Ints
 from gainly.core.support.tolerances import CART_TIE, EPSILON, TIE
 
@@ -54,34 +53,6 @@ class Segments:
         return "mean" if self.model.is_regression else "rate"
 
     @property
-    def description(self) -> Message:
-        """The caption that explains the table's figures."""
-        model = self.model
-        rows = rows_phrase(model.n_rows_at(0) if model.has_row_counts else self.table["rows"].sum())
-        if model.is_regression:
-            what = msg("The mean is that of {column:q}.", column=model.target.title)
-        elif self.label is None:
-            what = msg("The rate is the share of a segment's rows that have its predicted class.")
-        else:
-            what = msg(
-                "The rate is the share of a segment's rows that are {label:q}.", label=model.shown(self.label)
-            )
-        lift = msg("Lift says how many times the overall figure that is.")
-        training = msg("Each leaf is a segment of the {rows} that the tree was grown on.", rows=rows)
-        training = sentences(training, filter_note(model.recipe))
-        if model.recipe.weight is not None:
-            training = sentences(training, msg("Its figures count each row by its weight."))
-        if self.test is None:
-            return sentences(training, what, lift)
-        tested = msg(
-            "The test figures count {rows}, with a 95% interval. A segment does not hold up if its figure "
-            "rises or falls by over a fifth of its distance from the overall one, "
-            "and by more than chance explains.",
-            rows=self.test.source,
-        )
-        return sentences(training, what, lift, tested)
-
-    @property
     def why_no_gains(self) -> Message:
         """The sentence to show in place of the gains curve when `gains` gives None."""
         if self.model.is_regression:
@@ -114,7 +85,7 @@ class Segments:
         return np.append(0, rows.cumsum() / rows.sum()), np.append(0, amounts.cumsum() / amounts.sum())
 
 
-def _arrivals(model: FittedModel, test: Scored, groups: Ints, amounts: Floats) -> Floats:
+def arrivals(model: FittedModel, test: Scored, groups: Ints, amounts: Floats) -> Floats:
     """Send the test rows down the tree, and sum their `amounts` by node and group, as (nodes, groups)."""
     return route_table(model, test.table, test.rows, Tally(groups, amounts)).arrivals
 
@@ -137,27 +108,27 @@ class Observed(NamedTuple):
         return self.values - margin, self.values + margin
 
 
-def _observed_at_leaves(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> Observed:
-    """Measure the test rows at each leaf: their mean, or the rate of the leaf's class in `labels`."""
+def observed_at_leaves(model: FittedModel, test: Scored, leaves: Ints, labels: Ints) -> Observed:
+    """Measure some scored rows at each leaf: their mean, or the rate of the leaf's class in `labels`."""
     weights = test.row_weights
     one_group = np.zeros_like(test.rows)
     ends = test.ends_in(model)
     if isinstance(test, NumberPredictions):
-        rows = _arrivals(model, test, one_group, weights)[leaves].sum(axis=1)
+        rows = arrivals(model, test, one_group, weights)[leaves].sum(axis=1)
         divisor = np.where(rows > EPSILON, rows, math.nan)
         mean = np.average(test.actual, weights=weights)
         outcomes = test.actual
         deviations = test.actual - mean
-        mean_deviation = _arrivals(model, test, one_group, weights * deviations)[leaves, 0] / divisor
-        mean_square = _arrivals(model, test, one_group, weights * deviations**2)[leaves, 0] / divisor
+        mean_deviation = arrivals(model, test, one_group, weights * deviations)[leaves, 0] / divisor
+        mean_square = arrivals(model, test, one_group, weights * deviations**2)[leaves, 0] / divisor
         values = mean + mean_deviation
         variance = mean_square - mean_deviation**2
         overall = np.full(len(rows), mean)
     else:
         # A row of a class that training never saw counts among a leaf's rows, but for none of its classes.
         is_known = test.actual < len(model.classes)
-        by_class = _arrivals(model, test, np.where(is_known, test.actual, 0), np.where(is_known, weights, 0))
-        of_any_class = by_class if np.all(is_known) else _arrivals(model, test, one_group, weights)
+        by_class = arrivals(model, test, np.where(is_known, test.actual, 0), np.where(is_known, weights, 0))
+        of_any_class = by_class if np.all(is_known) else arrivals(model, test, one_group, weights)
         rows = of_any_class[leaves].sum(axis=1)
         divisor = np.where(rows > EPSILON, rows, math.nan)
         label_at = np.zeros(len(model.tree), np.int64)
@@ -253,7 +224,7 @@ def segments(model: FittedModel, test: Scored | None = None, *, in_full: bool = 
     in_test = None
     is_same_tree = test is not None and len(test.folds) == 1 and test.folds[0].model is model
     if test is not None and is_same_tree:  # The folds of a cross-validation have other trees.
-        in_test = _observed_at_leaves(model, test, leaves, labels)
+        in_test = observed_at_leaves(model, test, leaves, labels)
         low, high = in_test.interval(is_rate=not model.is_regression)
         columns |= {
             "test_rows": in_test.rows,

@@ -26,7 +26,7 @@ def _label(*lines: str) -> str:
 def _node_lines(card: Card, summaries: Summaries) -> list[str]:
     test_line = summaries.test_line(card.nodes)
     details = [card.detail, str(test_line)] if test_line else [card.detail]
-    return [*wrapped(card.title, _LINE_EMS), *details, *card.facts]
+    return [*wrapped(card.heading, _LINE_EMS), *details, *card.facts]
 
 
 def tree_dot(model: FittedModel, options: PictureOptions = USUAL) -> str:

@@ -18,7 +18,7 @@ from gainly.core.export.rasters import check_fonts
 from gainly.core.export.segments import segments_csv
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.export.text import rules_text
-from gainly.core.export.word import solution_word
+from gainly.core.export.word_solution import solution_word
 from gainly.core.export.workbook.sheets import check_model_fits_workbook, predicting_workbook
 from gainly.core.i18n.messages import Listing, Message, msg
 from gainly.core.models.fitted import FittedModel
@@ -42,10 +42,10 @@ FORMATS = {
     "png": Format(tree_png, msg("PNG"), "tree.png", PictureOptions, check_fonts),
     "pdf": Format(tree_pdf, msg("PDF"), "tree.pdf", PictureOptions, check_fonts),
     "dot": Format(tree_dot, msg("DOT"), "tree.dot", PictureOptions),
-    "latex": Format(tree_latex, msg("LaTeX"), "tree.tex", PictureOptions),
+    "latex": Format(tree_latex, msg("LaTeX"), "tree.tex", PictureOptions, check=None),
     "rules": Format(rules_text, msg("Rules"), "rules.txt"),
-    "segments": Format(segments_csv, msg("Segments"), "tree-segments.csv"),
-    "html": Format(tree_page, msg("Web page"), "tree.html", check=check_page),
+    "segments": Format(segments_csv, msg("Segments as CSV"), "tree-segments.csv"),
+    "html": Format(tree_page, msg("Web page"), "tree.html", check=check_page, purpose="predicting"),
     "xlsx": Format(
         predicting_workbook,
         msg("Workbook"),
@@ -59,9 +59,9 @@ FORMATS = {
 }
 # The formats of a worked solution, by file ending. Their `write` takes a `TrainingResult`, not a model.
 SOLUTIONS = {
-    ".md": Format(lambda fit, _: solution_markdown(fit), msg("Markdown"), "solution.md"),
-    ".docx": Format(solution_word, msg("Word"), "solution.docx", check=check_fonts),
-    ".tex": Format(solution_latex, msg("LaTeX"), "solution.tex"),
+    ".md": Format(lambda fit, _: solution_markdown(fit), msg("Solution in Markdown"), "solution.md"),
+    ".docx": Format(solution_word, msg("Solution in Word"), "solution.docx", check=check_fonts),
+    ".tex": Format(solution_latex, msg("Solution in LaTeX"), "solution.tex", check=None),
 }
 _OPTION_NAMES = {
     PictureOptions: ("show", "style", "title", "size", "merge_leaves"),

@@ -8,7 +8,8 @@ from gainly.core.explain.working.formulas import Formula
 from gainly.core.explain.working.solution import Block, Figures, Heading, Sums, solution_blocks
 from gainly.core.export.pictures import USUAL, PictureOptions
 from gainly.core.export.programs import TEMPLATES
-from gainly.core.export.word import MOST_NODES
+from gainly.core.export.word_solution import MOST_NODES
+from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.render.lettering import clipped, wrapped
@@ -17,6 +18,7 @@ from gainly.core.render.tree.cards import Card
 from gainly.core.render.tree.left_to_right import LeftToRight
 from gainly.core.render.tree.summaries import Summaries
 from gainly.core.render.tree.unfolding import Folding, unfolded
+from gainly.core.support.errors import GainlyError
 
 _ROOM = (900.0, 900.0)  # Shrunk to a page, more could not be read.
 _NODE_EMS = 20.0
@@ -30,6 +32,9 @@ _ESCAPED = {
     '"': r"\textquotedbl{}", "−": "$-$", "×": r"$\times$", "≤": r"$\le$", "≈": r"$\approx$", "′": "$'$",
     "χ": r"$\chi$", "∞": r"$\infty$",
 }  # fmt: skip
+_CHINESE = "\u2e80-\u9fff\uff00-\uffef"
+# Letters outside Latin, Greek, Cyrillic, common signs and Chinese. The document's fonts lack those.
+_UNPRINTABLE = re.compile(rf"[^\x00-\u052f\u1e00-\u22ff{_CHINESE}]+")
 _SECTIONS = ("section", "subsection", "subsubsection")
 
 
@@ -45,7 +50,7 @@ def _node(card: Card, summaries: Summaries, depth: int) -> Iterator[str]:
     def lines_of(text: object) -> list[str]:
         return [escaped(line.rstrip()) for line in wrapped(str(text), _NODE_EMS)] if text else []
 
-    lines = lines_of(card.answer) + [rf"\textbf{{{line}}}" for line in lines_of(card.title)]
+    lines = lines_of(card.answer) + [rf"\textbf{{{line}}}" for line in lines_of(card.heading)]
     for detail in (card.detail, summaries.test_line(card.nodes), *card.facts, card.is_folded and card.hidden):
         lines += lines_of(detail)
     content = r" \\ ".join(lines)
@@ -102,13 +107,22 @@ def _written(block: Block) -> str:
     return escaped(block)
 
 
+def _check_scripts(text: str) -> None:
+    """Refuse a letter that LaTeX would silently leave out, as it does Hebrew, Arabic and emoji."""
+    if found := _UNPRINTABLE.search(text):
+        raise GainlyError(
+            msg("LaTeX would leave out {text:q}. Export PDF, SVG or Word instead.", text=found[0])
+        )
+
+
 def _document(body: str, model: FittedModel, options: PictureOptions) -> str:
     forest = _forest(model, options)
     text = body + forest["forest"] + forest["title"] + forest["notes"]
+    _check_scripts(text)
     return TEMPLATES.get_template("document.tex.jinja").render(
         body=body,
         **forest,
-        is_chinese=bool(re.search("[\u2e80-\u9fff\uff00-\uffef]", text)),
+        is_chinese=bool(re.search(f"[{_CHINESE}]", text)),
         is_latin=not re.search("[^\x00-\u017f“”‘’–—…€]", text),
     )
 

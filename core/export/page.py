@@ -5,10 +5,11 @@ from dataclasses import asdict
 from typing import Any, assert_never
 
 from gainly.core.explain.rules import Rules
-from gainly.core.explain.segments import segments
+from gainly.core.explain.segment_names import about_segment_of_row
+from gainly.core.explain.segment_table import segment_table
 from gainly.core.explain.unnamed_values import where_unnamed_values_go
+from gainly.core.export.documents.web_page import PAGES
 from gainly.core.export.pictures import USUAL
-from gainly.core.export.report import PAGES
 from gainly.core.export.walk import walk
 from gainly.core.i18n.messages import leaves_phrase, msg, sentences
 from gainly.core.models import reading_steps as read
@@ -89,7 +90,7 @@ def _column_data(column: read.Reading) -> dict[str, Any]:
 def _explanation(model: FittedModel, rules: Rules, node: int) -> str:
     """Explain the prediction for a row that ends at a node, by its rule and its evidence."""
     rule = msg("The row ends where {rule}.", rule=rules.for_the_screen(node)) if node else None
-    return str(sentences(rule, model.evidence(node)))
+    return str(sentences(rule, about_segment_of_row(model, node), model.evidence(node)))
 
 
 def check_page(model: FittedModel) -> None:
@@ -105,7 +106,7 @@ def tree_page(model: FittedModel) -> str:
     check_page(model)
     tree = model.tree
     tree_walk = walk(model)
-    segmentation = segments(model)
+    table = segment_table(model)
     options = CardOptions(hide_empty=True, rate_of=usual_rate(model))
     layout = unfolded(model, Folding(_ROOM), options)
     for_a_phone = None
@@ -146,7 +147,7 @@ def tree_page(model: FittedModel) -> str:
         tree_for_a_phone=for_a_phone,
         tree_style=STYLE,
         unnamed_values=where_unnamed_values_go(model),
-        segments=segments_for_display(segmentation),
-        about_segments=segmentation.description,
+        segments=segments_for_display(table),
+        about_segments=table.description,
         data=data,
     )

@@ -169,10 +169,19 @@ def raster_svg(model: FittedModel, options: PictureOptions = USUAL) -> str:
     return tree_svg(model, options, _MOST_NODES_IN_A_RASTER)
 
 
-def illustration_svg(model: FittedModel, options: PictureOptions, room: Room) -> str:
-    """Draw as much of the tree as fits a room, without a title, for a document that has its own headings."""
+def illustration(model: FittedModel, options: PictureOptions, room: Room) -> tuple[str, bool]:
+    """Draw as much of the tree as fits a room, without a title, for a document that has its own headings.
+
+    Give the SVG, and whether it shows the whole tree.
+    """
     layout = unfolded(model, Folding(room, most_cards=_MOST_NODES_IN_A_RASTER), options.cards(model))
-    return figure_svg(layout, replace(options.captions(model), title=""), options.is_for_print)
+    svg = figure_svg(layout, replace(options.captions(model), title=""), options.is_for_print)
+    return svg, not any(card.is_folded for card in layout.boxes)
+
+
+def illustration_svg(model: FittedModel, options: PictureOptions, room: Room) -> str:
+    svg, _ = illustration(model, options, room)
+    return svg
 
 
 def tree_png(model: FittedModel, options: PictureOptions = USUAL) -> bytes:

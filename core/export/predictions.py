@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gainly.core.explain.rules import Rules, lacks_value
+from gainly.core.explain.segment_names import names_of_leaves
 from gainly.core.i18n.messages import Message, about_file, msg, plural
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.predicting import predict, require_classes
@@ -114,6 +115,9 @@ def predictions(
         columns = _copied_columns(sheet, output)
         predicted = predict(model, table, shares=output.probabilities)
     columns.append((output.name, model.predicted_column(predicted.routes.predicted)))
+    if segment_names := names_of_leaves(model):
+        by_node = pd.array([segment_names.get(node, "") for node in range(len(model.tree))], dtype="str")
+        columns.append(("segment_name", by_node.take(predicted.routes.end)))
     if output.leaf:
         columns += _leaf_and_rule_columns(model, table, predicted.routes.end)
     if output.probabilities:

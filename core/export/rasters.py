@@ -23,12 +23,18 @@ _SAMPLE = (
 )
 
 
+def size_of(svg: str) -> tuple[int, int]:
+    """Give the width and the height, in pixels, of an SVG that Gainly has drawn."""
+    size = re.search(r'width="(\d+)" height="(\d+)"', svg)
+    assert size
+    return int(size[1]), int(size[2])
+
+
 def rasterised(svg: str) -> bytes:
     """Draw an SVG as PNG."""
     import resvg_py
 
-    size = re.search(r'width="(\d+)" height="(\d+)"', svg)
-    zoom = min(_ZOOM, _LONGEST_SIDE / max(map(int, size.groups()))) if size else _ZOOM
+    zoom = min(_ZOOM, _LONGEST_SIDE / max(size_of(svg)))
     return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=zoom, sans_serif_family=_FALLBACK_FONT))
 
 
@@ -45,6 +51,7 @@ def check_fonts(model: FittedModel, title: str = "") -> None:
         )
     features = (*model.tested_features, model.target)
     words = [word for feature in features for word in (feature.name, *feature.values)]
+    words += [segment.name for segment in model.recipe.segments]
     words += [title, str(FACTS["score"])]  # The last stands for Gainly's own words, in their language.
     # Fonts cover whole blocks of letters, so one letter stands for its block.
     by_block = {ord(letter) // 128: (letter, word) for word in words for letter in word if letter.isalpha()}

@@ -1,39 +1,191 @@
-"""The segments as a file."""
+"""The segments as a file: CSV for programs, and a workbook for people."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from gainly.core.evaluation.scored import Scored
-from gainly.core.explain.segments import segments
-from gainly.core.export.spreadsheet import to_csv
-from gainly.core.i18n.messages import msg
+from gainly.core.explain.profiles import profile
+from gainly.core.explain.segment_table import SegmentTable, segment_table
+from gainly.core.export.spreadsheet import check_table_fits_workbook, to_csv
+from gainly.core.i18n.messages import Message, in_context, msg
 from gainly.core.models.fitted import FittedModel
+from gainly.core.reading.column_types import NUMBER, natural_order
+from gainly.core.render.lettering import wrapped
 from gainly.core.render.tables import in_words
+
+_MOST_PROFILES = 30  # A workbook profiles this many of the largest segments.
+_COUNT = "#,##0"
+_SHARE = "0.0%"
+_WIDE = 48  # the width of a column of sentences, in characters
+_NARROW = 13
+_LINE_POINTS = 15
+_EMS_PER_CHARACTER = 0.5
+_TALLEST_ROW = 400  # in points, as Excel allows
 
 
 def segments_frame(model: FittedModel, test: Scored | None = None) -> pd.DataFrame:
-    """Give the table of a model's segments, with their rules in full and all messages as text."""
-    return in_words(segments(model, test, in_full=True).table)
+    """Give the segments under the keys that programs read, with their rules in full."""
+    table = segment_table(model, test=test, in_full=True)
+    keys = ["name"] if table.is_named else []
+    if model.has_row_counts:
+        keys += [key for key in ("n_rows", "test_n_rows") if key in table.frame]
+    return in_words(table.segments.table.join(table.frame[keys]))
 
 
 def segments_csv(model: FittedModel) -> bytes:
     return to_csv(segments_frame(model))
 
 
-HEADINGS = {  # for a workbook, which people read
-    "leaf": msg("Leaf"),
-    "segment": msg("Segment"),
-    "prediction": msg("Prediction"),
-    "rows": msg("Rows"),
-    "share": msg("Share"),
-    "rate": msg("Rate"),
-    "mean": msg("Mean"),
-    "lift": msg("Lift"),
-    "test_rows": msg("Test rows"),
-    "test_share": msg("Test share"),
-    "test_rate": msg("Test rate"),
-    "test_mean": msg("Test mean"),
-    "test_low": msg("95% interval from"),
-    "test_high": msg("95% interval to"),
-    "test_lift": msg("Test lift"),
-    "holds_up": msg("Holds up"),
-}
+class _Column(NamedTuple):
+    heading: Message
+    cells: Sequence[object]
+    number_format: str | None = None  # None for text
+    width: int = _NARROW
+
+
+def _format_of_means(table: SegmentTable) -> str:
+    """Choose a number format that shows about three digits of the target's standard deviation."""
+    spread = float(table.segments.spread[0]) or 1.0
+    decimals = min(max(2 - math.floor(math.log10(spread)), 0), 12)
+    return _COUNT + ("." + "0" * decimals if decimals else "")
+
+
+def _distribution_columns(table: SegmentTable, number_format: str) -> Iterator[_Column]:
+    model = table.model
+    if table.distribution is None:
+        return
+    figures = table.distribution.T.tolist()
+    if model.is_regression:
+        headings = msg("Lower quartile"), msg("Median"), msg("Upper quartile")
+        yield from (_Column(*pair, number_format) for pair in zip(headings, figures, strict=True))
+    for k in natural_order(model.classes):
+        yield _Column(msg("Share of {label:q}", label=model.shown(k)), figures[k], number_format)
+
+
+def _segment_columns(table: SegmentTable) -> list[_Column]:
+    frame = in_words(table.frame)
+    value = table.segments.value
+    is_mean = value == "mean"
+    of_value = _format_of_means(table) if is_mean else _SHARE
+
+    def column(key: str, heading: Message, number_format: str | None = None, width: int = _NARROW) -> _Column:
+        return _Column(heading, frame[key].tolist() if key in frame else [], number_format, width)
+
+    is_weighted = table.model.recipe.weight is not None
+    columns = [
+        column("leaf", msg("Leaf"), "0", 6),
+        column("name", msg("Name"), width=2 * _NARROW),
+        column("segment", msg("Segment"), width=_WIDE),
+        *([column("prediction", msg("Prediction"))] if table.has_predictions else []),
+        column("n_rows", msg("Rows") if table.counts_rows else in_context("of a segment", "Weight"), _COUNT),
+        column("share", msg("Weighted share") if is_weighted else msg("Share"), _SHARE),
+        column(value, msg("Mean") if is_mean else msg("Rate"), of_value),
+        column("low", msg("95% interval from"), of_value),
+        column("high", msg("95% interval to"), of_value),
+        column("index", msg("Index"), _COUNT),
+        *_distribution_columns(table, of_value),
+        column("test_n_rows", msg("Test rows"), _COUNT),
+        column(f"test_{value}", msg("Test mean") if is_mean else msg("Test rate"), of_value),
+        column("test_low", msg("Test interval from"), of_value),
+        column("test_high", msg("Test interval to"), of_value),
+        column("holds_up", msg("Holds up")),
+    ]
+    return [one for one in columns if any(cell != "" and not pd.isna(cell) for cell in one.cells)]
+
+
+def _write_headings(book: Any, sheet: Any, headings: Sequence[Message]) -> None:
+    style = book.add_format(
+        {"bold": True, "text_wrap": True, "valign": "top", "align": "center", "bottom": 1}
+    )
+    for place, heading in enumerate(headings):
+        sheet.write_string(0, place, str(heading), style)
+    sheet.set_row(0, 2 * _LINE_POINTS)
+    sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+
+
+def _fit_row(sheet: Any, row: int, text: str, width: int) -> None:
+    """Make a row high enough for a text that wraps in a column of this width."""
+    n_lines = len(wrapped(text, width * _EMS_PER_CHARACTER, evenly=False))
+    sheet.set_row(row, min(n_lines * _LINE_POINTS + 3, _TALLEST_ROW))
+
+
+def _write_segments(book: Any, table: SegmentTable) -> None:
+    sheet = book.add_worksheet(str(msg("Segments")))
+    columns = _segment_columns(table)
+    _write_headings(book, sheet, [column.heading for column in columns])
+    for row, rule in enumerate(table.frame["segment"], 1):
+        _fit_row(sheet, row, str(rule), _WIDE)
+    for place, column in enumerate(columns):
+        look = (
+            {"num_format": column.number_format} if column.number_format else {"text_wrap": True, "indent": 1}
+        )
+        style = book.add_format({"valign": "top", **look})
+        sheet.set_column(place, place, column.width)
+        for row, cell in enumerate(column.cells, 1):
+            if isinstance(cell, str):
+                sheet.write_string(row, place, cell, style)
+            elif isinstance(cell, int | float) and math.isfinite(cell):
+                sheet.write_number(row, place, cell, style)
+
+
+def _write_profiles(book: Any, table: SegmentTable, training: Scored) -> None:
+    sheet = book.add_worksheet(str(msg("Profiles")))
+    _write_headings(book, sheet, [msg("Segment"), msg("Measure"), msg("This segment"), msg("The rest")])
+    text = book.add_format({"valign": "top", "text_wrap": True})
+    share = book.add_format({"valign": "top", "num_format": _SHARE})
+    as_written = book.add_format({"valign": "top", "align": "right"})
+    sheet.set_column(0, 1, _WIDE)
+    sheet.set_column(2, 3, _NARROW)
+    row = 1
+    for segment in table.frame.nlargest(_MOST_PROFILES, "rows").sort_index().to_dict("records"):
+        name = segment["name"] or str(segment["segment"])
+        _fit_row(sheet, row, name, _WIDE)
+        sheet.write_string(row, 0, name, text)
+        differences = profile(training, segment["leaf"])
+        if not differences:
+            sheet.write_string(row, 1, str(msg("No other column differs by more than noise.")), text)
+            row += 1
+        for difference in differences:
+            sheet.write_string(row, 1, str(difference.figure_name), text)
+            for place, figure in enumerate((difference.inside, difference.outside), 2):
+                if difference.value is not None:
+                    sheet.write_number(row, place, figure, share)
+                elif difference.feature.type is NUMBER:
+                    sheet.write_number(row, place, difference.rounded(figure), as_written)
+                else:
+                    sheet.write_string(row, place, difference.written(figure), as_written)
+            row += 1
+
+
+def segments_workbook(
+    model: FittedModel, training: Scored | None = None, test: Scored | None = None
+) -> bytes:
+    """Write the segments for a client, with notes. Given the `training` rows, add their profiles."""
+    import xlsxwriter  # It is slow to load, and the app's first page does not need it.
+
+    table = segment_table(model, training, test, in_full=True)
+    check_table_fits_workbook(in_words(table.frame), table.frame.shape[1] + len(model.classes))
+    notes = [table.description]
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        _write_segments(book, table)
+        if training:
+            _write_profiles(book, table, training)
+            about_profiles = msg(
+                "A profile lists the other columns in which a segment's training rows differ from the rest "
+                "by more than noise. At most {count} segments have one, the largest.",
+                count=_MOST_PROFILES,
+            )
+            notes.append(about_profiles)
+        sheet = book.add_worksheet(str(msg("Notes")))
+        sheet.set_column(0, 0, 2 * _WIDE)
+        for row, note in enumerate(notes):
+            _fit_row(sheet, row, str(note), 2 * _WIDE)
+            sheet.write_string(row, 0, str(note), book.add_format({"text_wrap": True, "valign": "top"}))
+    return content.getvalue()

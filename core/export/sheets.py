@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import pandas as pd
 
 from gainly.core.explain.working.solution import Figures, Heading, Sums, solution_blocks
+from gainly.core.export.documents.web_page import PAGES
 from gainly.core.export.pictures import PictureOptions, illustration_svg
-from gainly.core.export.report import PAGES
 from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.tables import cells_as_text

@@ -5,7 +5,8 @@ import re
 
 from gainly.core.explain.flagging import limits_of_the_words, reasons_in_words
 from gainly.core.explain.rules import Rule, as_texts, by_title, members_of_groups, rules
-from gainly.core.i18n.messages import Listing, Message, exact_rows_phrase, joined, msg
+from gainly.core.explain.segment_names import names_of_leaves
+from gainly.core.i18n.messages import Listing, Message, exact_rows_phrase, joined, msg, quoted
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import branch_text
 from gainly.core.preparing.features import CategoryFeature
@@ -33,7 +34,9 @@ def _indent(depth: int) -> str:
 def _leaf_text(model: FittedModel, node: int) -> str:
     errors = model.misclassified(node)
     wrong = f"/{weight_text(errors)}" if errors > EPSILON else ""
-    return f"{model.written(model.tree.prediction[node])} ({weight_text(model.tree.weight[node])}{wrong})"
+    text = f"{model.written(model.tree.prediction[node])} ({weight_text(model.tree.weight[node])}{wrong})"
+    name = names_of_leaves(model).get(node)
+    return text if name is None else f"{text} {quoted(name)}"
 
 
 def tree_text(model: FittedModel) -> str:
@@ -59,6 +62,8 @@ def _rule_line(model: FittedModel, rule: Rule) -> Message:
             statistics = model.unweighted_statistics[rule.node]
             rate = percent(statistics[model.positive] / statistics.sum())
             figures.append(msg("{share} {label:q}", share=rate, label=model.written(model.positive)))
+    if name := names_of_leaves(model).get(rule.node):
+        figures.append(msg("segment {name:q}", name=name))
     outcome = Equals(rule.prediction).as_text(model.target.title)
     if not rule.conditions:
         return msg("ALWAYS {outcome}  [{figures}]", outcome=outcome, figures=figures)

@@ -93,8 +93,7 @@ def walk(model: FittedModel, with_empty_leaves: bool = False) -> Walk:
     """
     tree = model.tree
     place_of = {column: place for place, column in enumerate(tree.tested_columns)}
-    is_empty = tree.weight < EPSILON
-    statistics = tree.statistics[np.where(is_empty, tree.parent, np.arange(len(tree)))]
+    statistics = tree.statistics[tree.predicts_as]
     class_weights = statistics[:, : len(model.classes)]
     shares = (class_weights / tree.target.weight(statistics)[:, None]).tolist()
     left_out = set() if with_empty_leaves else _needless_leaves(model)

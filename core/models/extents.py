@@ -1,15 +1,17 @@
 """How far each tested number runs, so that a drawing can say "0" where that is all of "up to 0"."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from gainly.core.i18n.messages import Message, msg
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.reading.column_types import NUMBER
 from gainly.core.reading.table import Table
+from gainly.core.recipe.conditions import Interval
 from gainly.core.support.arrays import Floats, Numbers
 
 _ROWS_CHECKED_FIRST = 32  # A look at these rules out most columns with fractions.
@@ -22,6 +24,14 @@ class Extent(NamedTuple):
     is_whole: bool = False
     least: float = -math.inf
     most: float = math.inf
+
+    def only_value(self, interval: Interval) -> float | None:
+        """The one value that the column has in an interval, if it can have no other."""
+        if not self.is_whole:
+            return self.least if interval.low == -math.inf and interval.high == self.least else None
+        first = math.floor(interval.low) + 1 if math.isfinite(interval.low) else self.least
+        last = math.floor(interval.high) if math.isfinite(interval.high) else self.most
+        return first if first == last else None
 
     def beside(self, cuts: Floats) -> "Extent":
         """Keep only the ends that stand alone beside a cut. Any other would give away one row's value."""
@@ -51,3 +61,13 @@ def learn_extents(table: Table, features: Sequence[Feature], tree: Tree) -> dict
         for feature in tested
         if isinstance(feature, NumberFeature) and feature.type is NUMBER
     }
+
+
+def in_whole_numbers(interval: Interval, write: Callable[[float], str]) -> Message:
+    """Word an interval of a whole number by the first and the last number in it."""
+    if interval.low == -math.inf:
+        return msg("up to {high}", high=write(math.floor(interval.high)))
+    first = write(math.floor(interval.low) + 1)
+    if interval.high == math.inf:
+        return msg("{least} or more", least=first)
+    return msg("{low} to {high}", low=first, high=write(math.floor(interval.high)))

@@ -262,6 +262,11 @@ class Tree:
         sum_leaves_upwards(self.first_child, self.branches, self.stop, sums)
         return sums
 
+    @cached_property
+    def predicts_as(self) -> Ints:
+        """For each node, the node whose statistics give its prediction. An empty one takes its parent."""
+        return np.where(self.weight < EPSILON, self.parent, np.arange(len(self)))
+
     def subtrees(self, tops: Sequence[int]) -> Flags:
         """Flag the nodes that are among `tops`, or lie below one of them."""
         inside = np.zeros(len(self), bool)

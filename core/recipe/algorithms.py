@@ -33,6 +33,8 @@ class Algorithm:
     rule_learner: str | None = None  # the same for a learner that shapes a tree to catch cases, if it has one
     tolerance: float = TIE  # Weights that differ by less than this are equal.
     tie: float = TIE  # Scores of splits that differ by less than this are equal.
+    method: Message | None = None  # a sentence for a report, which says how the tree was grown
+    reference: str | None = None  # the work that the sentence cites
 
 
 _NO_STOPPING_RULES = {
@@ -44,6 +46,8 @@ _NO_STOPPING_RULES = {
     "stop_early": False,
 }
 
+_QUINLAN_1993 = "Quinlan, J. R. (1993). C4.5: Programs for Machine Learning. Morgan Kaufmann."
+
 ALGORITHMS = {
     "id3": Algorithm(
         msg("ID3"),
@@ -51,12 +55,18 @@ ALGORITHMS = {
         defaults={"min_leaf": 1.0, "above_average_gain": False, "prune": "none"},
         prominent=("max_depth", "min_gain"),
         ignores=("above_average_gain", "criterion", "objective", "simplest", *SIGNIFICANCES),
+        method=msg(
+            "The tree was grown by ID3 (Quinlan, 1986), which chooses each split by information gain."
+        ),
+        reference="Quinlan, J. R. (1986). Induction of decision trees. Machine Learning, 1(1), 81–106.",
     ),
     "c45-textbook": Algorithm(
         msg("C4.5 (textbook)"),
         GAIN_RATIO,
         defaults={"min_leaf": 1.0, "above_average_gain": False, "prune": "none"},
         prominent=("max_depth", "purity"),
+        method=msg("The tree was grown by C4.5 (Quinlan, 1993), which chooses each split by gain ratio."),
+        reference=_QUINLAN_1993,
     ),
     "c45": Algorithm(
         msg("C4.5 (J48)"),
@@ -66,6 +76,11 @@ ALGORITHMS = {
         j48_rules=True,
         tolerance=EPSILON,
         tie=EPSILON,
+        method=msg(
+            "The tree was grown by C4.5 (Quinlan, 1993), which chooses each split by gain ratio, with the "
+            "refinements of Weka's J48."
+        ),
+        reference=_QUINLAN_1993,
     ),
     "cart": Algorithm(
         msg("CART"),
@@ -85,6 +100,11 @@ ALGORITHMS = {
         minds_costs=True,
         keeps_trends=True,
         tie=CART_TIE,
+        method=msg("The tree was grown by CART (Breiman et al., 1984), which splits each node in two."),
+        reference=(
+            "Breiman, L., Friedman, J. H., Olshen, R. A., & Stone, C. J. (1984). "
+            "Classification and Regression Trees. Wadsworth."
+        ),
     ),
     "compact": Algorithm(
         msg("Compact"),
@@ -100,6 +120,10 @@ ALGORITHMS = {
         others_follow_missing=True,
         learner="compact.learner:CompactLearner",
         rule_learner="screening.learner:RuleLearner",
+        method=msg(
+            "The tree was found by Compact, a local search of Gainly's own. It improves a whole tree of "
+            "two-way splits, where the classic algorithms choose one split at a time."
+        ),
         tie=CART_TIE,
     ),
     "chaid": Algorithm(
@@ -117,5 +141,13 @@ ALGORITHMS = {
         places_missing=True,
         tests_splits=True,
         learner="chaid.learner:ChaidLearner",
+        method=msg(
+            "The tree was grown by CHAID (Kass, 1980). At each node it merges the values of a predictor that "
+            "do not differ, and splits on the predictor with the least Bonferroni-adjusted p."
+        ),
+        reference=(
+            "Kass, G. V. (1980). An exploratory technique for investigating large quantities of categorical "
+            "data. Applied Statistics, 29(2), 119–127."
+        ),
     ),
 }

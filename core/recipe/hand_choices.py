@@ -36,7 +36,7 @@ def for_refitting(recipe: Recipe) -> Recipe:
     return without_test_pruning(recipe) if pruned_choices(recipe.tree) else recipe
 
 
-def _forced_phrase(params: TreeParams) -> Message | None:
+def forced_phrase(params: TreeParams) -> Message | None:
     """Count the forced choices, as in "2 forced splits and 1 forced leaf"."""
     n_leaves = sum(choice.column is None for choice in forced_choices(params))
     n_splits = len(forced_choices(params)) - n_leaves
@@ -56,7 +56,7 @@ def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Mes
     notes = []
     if forced_choices(params) == (Forced(),):
         notes.append(msg("The tree is held to its root, until you split that by hand."))
-    elif forced := _forced_phrase(params):
+    elif forced := forced_phrase(params):
         notes.append(msg("The tree is held to {choices}, chosen by hand.", choices=forced))
     if n_pruned := len(pruned_choices(params)):
         notes.append(
@@ -80,11 +80,11 @@ def about_hand_choices(params: TreeParams, lost: Collection[Forced] = ()) -> Mes
 def refit_hand_choices_note(params: TreeParams) -> Message | None:
     """Say what became of the choices made by hand when the tree was grown again. Without any, give None."""
     notes = []
-    if forced := _forced_phrase(params):
-        notes.append(msg("Your {choices} stayed fixed, and only the rest was learned anew.", choices=forced))
+    if forced := forced_phrase(params):
+        notes.append(msg("The {choices} stayed fixed, and only the rest was learned anew.", choices=forced))
     splits = [choice for choice in forced_choices(params) if choice.column]
     if any(choice.threshold is None and not choice.is_shaped for choice in splits):
-        notes.append(msg("Where you forced only a column, its cut or its grouping was learned anew too."))
+        notes.append(msg("Where only a column was forced, its cut or its grouping was learned anew too."))
     if pruned_choices(params):
-        notes.append(msg("Your pruning of the splits that do not hold was not repeated."))
+        notes.append(msg("The pruning of the splits that do not hold was not repeated."))
     return sentences(*notes) if notes else None

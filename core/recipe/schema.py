@@ -24,6 +24,7 @@ from gainly.core.support.errors import GainlyError, errors_naming_file
 from gainly.core.values.notations import Duration, Moment
 
 FORMAT = 1
+LONGEST_SEGMENT_NAME = 60
 _INVALID = msg("The recipe is not valid.")
 
 BinMethod = Literal["equal_width", "equal_frequency", "mdl", "best"]
@@ -267,6 +268,13 @@ class Sensitivity(Part):
     at_least: Annotated[float, Field(gt=0, le=1)]
 
 
+class SegmentName(Part):
+    """The name of the leaf that has this rule. explain/segment_names.py writes the rule's conditions."""
+
+    name: Annotated[str, Field(min_length=1, max_length=LONGEST_SEGMENT_NAME)]
+    rule: dict[str, str]  # a condition for each column on the way to the leaf
+
+
 EMPTY_SPEC = ColumnSpec()
 # The keys of a column's rule that say what its cells mean. They stay when its bins, groups or role change.
 READING_KEYS = ("label", "labels", "file_labels", "missing", "missing_range")
@@ -294,6 +302,7 @@ class Recipe(Part):
     other_columns: ColumnSpec | None = None
     tree: TreeParams = TreeParams()
     evaluate: Evaluate = Evaluate()
+    segments: tuple[SegmentName, ...] = ()
 
     def __init__(self, /, **keys: Any) -> None:
         with validating(_INVALID):
@@ -503,6 +512,11 @@ def without_row_edits(recipe: Recipe) -> Recipe:
     """Give the recipe without its edited cells and deleted rows. A model needs neither."""
     is_edited = recipe.read.edits or recipe.read.skip_rows
     return changed(recipe, {("read", "edits"): None, ("read", "skip_rows"): None}) if is_edited else recipe
+
+
+def without_segment_names(recipe: Recipe) -> Recipe:
+    """Give the recipe without the names of its segments, which change neither the tree nor any score."""
+    return changed(recipe, {("segments",): None}) if recipe.segments else recipe
 
 
 def spec_for(recipe: Recipe, column: str) -> ColumnSpec:

@@ -105,7 +105,7 @@ class FinishedStudy:
             return False
         try:
             return all(
-                changed(current.recipe, change) == changed(self.setup.recipe, change)
+                changed(current.unnamed.recipe, change) == changed(self.setup.unnamed.recipe, change)
                 for change in self.study.changes[:1] or [{}]
             )
         except GainlyError:

@@ -52,7 +52,8 @@ class SegmentsViewer extends Component {
     const cellElement = ({ text, remark }, column) => {
       const cell = html("td", { class: this.classOfColumn(column), "data-heading": this.data.headings[column] });
       if (column === 0) cell.append(html("button", { id: `leaf-${leaf}`, "aria-pressed": isChosen }, text));
-      else cell.append(text, html("small", {}, remark));
+      else cell.append(text);
+      cell.append(html("small", {}, remark));
       return cell;
     };
     const row = html("tr", { class: `${fails ? "fails" : ""} ${isChosen ? "chosen" : ""}` }, ...cells.map(cellElement));

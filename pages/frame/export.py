@@ -1,18 +1,16 @@
-"""The Export menu: everything that can be taken away, grouped by what it is for."""
+"""The Export menu: the four files that most people want, and the rest folded under who they are for."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from gainly.core.evaluation.assessing.assessment import PARTS, assess
-from gainly.core.evaluation.run import refitted
-from gainly.core.evaluation.trials import Workers
+from gainly.core.evaluation.run import refitted, training_scores
 from gainly.core.export.formats import FORMATS, SOLUTIONS, Format
 from gainly.core.export.pictures import PictureOptions
-from gainly.core.export.report import html_report
 from gainly.core.export.script import reproducing_script
+from gainly.core.export.segments import segments_workbook
 from gainly.core.export.sql.dialects import DIALECTS
 from gainly.core.export.sql.query import SqlOptions, sql_program
 from gainly.core.i18n.messages import Message, msg, sentences
@@ -21,11 +19,10 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.schema import recipe_json
-from gainly.core.support.progress import Progress
-from gainly.core.workbench.pins import side_by_side
 from gainly.pages.controls.text import caption, escaped, showing_errors
 from gainly.pages.controls.widgets import choice_options, disclosure, popover, remembered_widget
-from gainly.pages.frame.picture import picture_options
+from gainly.pages.frame.picture import picture_options, show_picture_settings
+from gainly.pages.frame.reporting import offer_appendix, offer_web_report, offer_word_report
 from gainly.pages.frame.sharing import share_with_a_class
 from gainly.pages.server.session import showing_progress, workspace
 from gainly.pages.views.downloads import (
@@ -36,7 +33,8 @@ from gainly.pages.views.downloads import (
     download_in_turn,
 )
 from gainly.pages.views.project import save_project
-from gainly.pages.views.trust import known_stability, known_yardsticks
+
+_MAIN_BUTTON_PIXELS = 135
 
 
 def _offer_sql(model: FittedModel) -> None:
@@ -72,37 +70,37 @@ def _offer_format(entry: Format, model: FittedModel, *arguments: object) -> None
         download(entry.label, entry.file_name, partial(entry.write, *arguments))
 
 
-def _offer_report(fit: TrainingResult) -> None:
-    """Draw the button for the HTML report. `fit` is the run's own tree, or the one refitted on all rows."""
-    current = workspace()
-    result = current.run
-    pins = list(current.pins.values())
-    studies = list(current.state.table.studies_in_sight.values())
-    compared = list(dict.fromkeys(side_by_side(current).values()))
+@contextmanager
+def _main_download(about: Message) -> Iterator[None]:
+    """Draw a line with a description. The button that is drawn inside the block stands before it."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(width=_MAIN_BUTTON_PIXELS):
+            yield
+        caption(about)
 
-    yardsticks = known_yardsticks(result)
-    stability = known_stability(result)
 
-    def write(progress: Progress) -> str:
-        figures = [(study.description(result.setup), chart) for study in studies for chart in study.charts]
-        # Stability is reported only if it is known already. Known yardsticks are not computed again.
-        skipped = {"stability", *(yardsticks or ())}
-        parts_to_compute = [part for part in PARTS if part not in skipped]
-        computed = assess(result, Workers(progress=progress), parts_to_compute)
-        assessment = replace(
-            computed, parts=PARTS, yardsticks=yardsticks or computed.yardsticks, stability=stability
+def _offer_the_main_four(model: FittedModel, fit: TrainingResult | None, options: PictureOptions) -> None:
+    """Offer the picture, the report, the segments and the project. A saved model has only two of them."""
+    with _main_download(msg("The tree as a PNG, for a slide or a page")):
+        _offer_format(FORMATS["png"]._replace(label=msg("Picture")), model, model, options)
+    run = workspace().run
+    if fit:
+        with _main_download(msg("A Word file with the finding, methods, results and limits")):
+            offer_word_report(fit, options)
+
+    def write_segments() -> bytes:
+        if fit is None:
+            return segments_workbook(model)
+        return segments_workbook(
+            model, run.train if fit is run.fit else training_scores(fit, run.table), run.test
         )
-        refit = None if fit is result.fit else fit
-        return html_report(result, figures, pins, refit, compared, assessment)
 
-    about = msg("One HTML file with the tree, its segments, the scores, the pinned runs and the studies.")
-    download_in_turn(msg("Report"), "report.html", write, about, is_heavy=False)
-
-
-def _button_row(purpose: Message) -> DeltaGenerator:
-    """Draw a caption, and return the row under it that takes the buttons."""
-    caption(purpose)
-    return st.container(horizontal=True)
+    with _main_download(msg("A workbook with each segment's rule, size and rate")):
+        download(msg("Segments"), "tree-segments.xlsx", write_segments)
+    if fit:
+        with _main_download(msg("Your tables, settings and pins, to open again under “Open your table”")):
+            button_place = st.container()
+        save_project(button_place)
 
 
 def _offer_formats(purpose: str, model: FittedModel) -> None:
@@ -112,36 +110,56 @@ def _offer_formats(purpose: str, model: FittedModel) -> None:
             _offer_format(entry, model, model)
 
 
+def _offer_other_pictures(model: FittedModel, fit: TrainingResult | None, options: PictureOptions) -> None:
+    with st.container(horizontal=True):
+        for key, entry in FORMATS.items():
+            if entry.options is PictureOptions and key != "png":
+                _offer_format(entry, model, model, options)
+    show_picture_settings(model, fit, options)
+
+
+def _offer_for_a_reader(model: FittedModel, fit: TrainingResult | None, options: PictureOptions) -> None:
+    with st.container(horizontal=True):
+        if fit:
+            offer_web_report(fit, options)
+        _offer_formats("reading", model)
+    if fit:
+        offer_appendix()
+
+
+def _offer_for_later(model: FittedModel, fit: TrainingResult | None) -> None:
+    with st.container(horizontal=True):
+        download(msg("Model"), "model.json", partial(model_json, model))
+        if fit is None:
+            return
+        download_in_turn(
+            msg("Recipe"), "recipe.json", lambda _: recipe_json(fit.recipe), None, is_heavy=False
+        )
+    caption(msg("The same tree in a notebook"))
+    st.code(reproducing_script(workspace().run, fit is not workspace().run.fit), "python")
+
+
 def _offer_downloads(model: FittedModel, fit: TrainingResult | None) -> None:
     """Draw all the downloads. A saved model has no `fit`, and so lacks those that need training rows."""
-    with _button_row(msg("To read or hand over")):
-        if fit:
-            _offer_report(fit)
-        _offer_formats("reading", model)
-    pictures = _button_row(msg("As a picture"))  # It is filled once the options below it have been read.
     options = picture_options(model, fit)
-    solutions = _button_row(msg("As a worked solution")) if fit else None
-    with _button_row(msg("To predict in another program")):
-        _offer_formats("predicting", model)
-        _offer_sql(model)
-    with _button_row(msg("To open again in Gainly")):
-        download(msg("Model"), "model.json", partial(model_json, model))
-        if fit:
-            download_in_turn(
-                msg("Recipe"), "recipe.json", lambda _: recipe_json(fit.recipe), None, is_heavy=False
-            )
-            save_project()
-    with pictures:
-        for entry in FORMATS.values():
-            if entry.options is PictureOptions:
-                _offer_format(entry, model, model, options)
-    if fit and solutions:
-        with solutions:
+    _offer_the_main_four(model, fit, options)
+    if section := disclosure("picture", msg("For a slide or a paper: the picture's title, size and format")):
+        with section:
+            _offer_other_pictures(model, fit, options)
+    if section := disclosure("for a reader", msg("For a reader: the report's other forms, and the rules")):
+        with section:
+            _offer_for_a_reader(model, fit, options)
+    if fit and (section := disclosure("for a student", msg("For a student: the worked solution"))):
+        with section, st.container(horizontal=True):
             for entry in SOLUTIONS.values():
                 _offer_format(entry, model, fit, options)
-        if expander := disclosure("script", msg("The same tree in a notebook")):
-            is_refitted = fit is not workspace().run.fit
-            expander.code(reproducing_script(workspace().run, is_refitted), "python")
+    if section := disclosure("for predicting", msg("For someone who predicts without Gainly")):
+        with section, st.container(horizontal=True):
+            _offer_formats("predicting", model)
+            _offer_sql(model)
+    if section := disclosure("for later", msg("For yourself: the model, the recipe and a notebook")):
+        with section:
+            _offer_for_later(model, fit)
 
 
 def export_menu(opened: FittedModel | None = None) -> None:

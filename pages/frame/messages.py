@@ -6,6 +6,7 @@ import streamlit as st
 
 from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
+from gainly.core.explain.segment_names import dropped_names_note
 from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.learners.chaid.small_tables import smaller_sizes_advice
 from gainly.core.learners.compact.grounds import nothing_found
@@ -18,6 +19,7 @@ from gainly.core.recipe.hand_choices import RELEASING_ALL, about_hand_choices
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.workbench.edits.cells import clearing_edits, edits_note
 from gainly.core.workbench.edits.purpose import PURPOSES
+from gainly.core.workbench.edits.segments import forgetting_dropped_names
 from gainly.core.workbench.edits.table import with_task
 from gainly.core.workbench.guesses.reviewing import is_header_in_question
 from gainly.core.workbench.guesses.target import guesses_of_regression
@@ -102,6 +104,15 @@ def _show_hand_choices(result: Run) -> None:
             notice(note)
             about = msg("Let the algorithm choose the whole tree again.")
             recipe_button("release all", msg("Release all choices"), RELEASING_ALL.copy, help=about)
+
+
+def _show_dropped_names(result: Run) -> None:
+    if note := dropped_names_note(result.model):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(note)
+            about = msg("Until you do, a name comes back if its rule does.")
+            forgetting = partial(forgetting_dropped_names, result.model)
+            recipe_button("forget names", msg("Forget it"), forgetting, help=about)
 
 
 def _show_waiting_files() -> None:
@@ -200,6 +211,7 @@ def table_messages() -> None:
     _say_once_that_nothing_is_stored()
     _show_hand_edits(current.run)
     _show_hand_choices(current.run)
+    _show_dropped_names(current.run)
     _show_waiting_files()
     if current.notices:
         notice(sentences(*current.notices))

@@ -8,7 +8,7 @@ from gainly.core.export.pictures import LONGEST_TITLE, SIZES, STYLES, PictureOpt
 from gainly.core.i18n.messages import msg
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
-from gainly.pages.controls.widgets import choice_options, disclosure, remembered_widget
+from gainly.pages.controls.widgets import choice_options, remembered_widget
 from gainly.pages.server.session import workspace
 
 _AUTOMATIC = "auto"
@@ -44,11 +44,11 @@ def _show_controls(model: FittedModel, fit: TrainingResult | None, has_test_rows
 
 
 def picture_options(model: FittedModel, fit: TrainingResult | None) -> PictureOptions:
-    """Offer the preview with its controls, and give the options that they have set."""
+    """Give the options that the controls of the picture have set."""
     test = _test_rows(fit)
     pages = workspace().pages
     size = pages.choice("picture size", _AUTOMATIC)
-    options = PictureOptions(
+    return PictureOptions(
         show=[key for key in pages.choice("facts", list[str]()) if key in facts_on_offer(fit)],
         style="print" if pages.choice("for print", False) else "colour",
         fit=fit,
@@ -57,9 +57,10 @@ def picture_options(model: FittedModel, fit: TrainingResult | None) -> PictureOp
         test=test if pages.choice("picture test rows", False) else None,
         merge_leaves=pages.drawing.merge_leaves,
     )
-    if expander := disclosure("picture", msg("Preview, title and size")):
-        with expander:
-            with st.container(key="picture-preview"):
-                st.image(raster_svg(model, options), width="stretch", alt=str(msg("The picture of the tree")))
-            _show_controls(model, fit, test is not None)
-    return options
+
+
+def show_picture_settings(model: FittedModel, fit: TrainingResult | None, options: PictureOptions) -> None:
+    """Show the picture's preview, and the controls that `picture_options` reads."""
+    with st.container(key="picture-preview"):
+        st.image(raster_svg(model, options), width="stretch", alt=str(msg("The picture of the tree")))
+    _show_controls(model, fit, _test_rows(fit) is not None)

@@ -158,12 +158,13 @@ def table_downloads(
     offer: Callable[[Message, str, Writer], None] = download,
     n_columns: int = 0,
     headings: Mapping[str, Message] | None = None,
+    workbook: Writer | None = None,
 ) -> None:
     """Offer a table as `stem`.csv and, unless it is too large, as a workbook.
 
     `texts` is the table, which is checked for text that a spreadsheet would run as a formula. To save work,
     it may be just the columns with text: `whole` then builds the full table, which has `n_columns`.
-    `headings` renames columns in the workbook only, and `offer` shows each button.
+    `headings` renames columns in the workbook only, unless `workbook` writes it. `offer` shows each button.
     """
     texts = in_words(texts)
     workbook_headings = {key: str(heading) for key, heading in (headings or {}).items()}
@@ -183,7 +184,7 @@ def table_downloads(
                 offer(
                     msg("Workbook"),
                     f"{stem}.xlsx",
-                    lambda: to_workbook(full_table().rename(columns=workbook_headings)),
+                    workbook or (lambda: to_workbook(full_table().rename(columns=workbook_headings))),
                 )
     if caution and not verbatim:
         warning(caution)

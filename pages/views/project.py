@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gainly.core.i18n.messages import msg
 from gainly.core.workbench.saving.projects import check_project, project_bytes
@@ -14,12 +15,11 @@ from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import disabled_on_error, download
 
 
-def save_project() -> None:
-    """Show the button that saves a project, and a switch to omit the columns that are left out."""
+def save_project(button_place: DeltaGenerator) -> None:
+    """Show the button that saves a project in its place, and here a switch to omit unused columns."""
     current = workspace()
     work = Work.of(current.state)
     unused = unused_columns(current.run)
-    button_place = st.container(width="content")
     about = msg("The tables are then saved as CSV, and pinned runs that use those columns are left out.")
     label = msg("Save without the columns that are left out")
     is_trimmed = bool(unused) and remembered_widget(st.toggle, "trim project", label, False, help=about)
@@ -37,7 +37,4 @@ def save_project() -> None:
 def _offer_project(work: Work) -> None:
     with disabled_on_error(msg("Save project")):
         check_project(work)
-        about = msg(
-            "One file with the tables, the recipe and the pinned runs. It opens under “Open your table”."
-        )
-        download(msg("Save project"), "project.gainly", partial(project_bytes, work), about)
+        download(msg("Save project"), "project.gainly", partial(project_bytes, work))

@@ -4,12 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from gainly.core.evaluation.run import Run
 from gainly.core.explain.rules import Rules
-from gainly.core.explain.segments import Segments, segments
+from gainly.core.explain.segment_table import SegmentTable, segment_table
+from gainly.core.explain.segments import segments
 from gainly.core.explain.working.node import explain_node
-from gainly.core.export.segments import HEADINGS, segments_frame
+from gainly.core.export.segments import segments_frame, segments_workbook
 from gainly.core.i18n.messages import msg, sentences
-from gainly.core.learners.training import TrainingResult
 from gainly.core.render.charts import gains_chart
 from gainly.core.render.purpose_charts import segment_rates_chart
 from gainly.core.render.segments import segments_for_display
@@ -21,16 +22,18 @@ from gainly.pages.server.language import use_visitors_language
 from gainly.pages.server.session import workspace
 from gainly.pages.views.downloads import table_downloads
 from gainly.pages.views.node_rows import show_rows
+from gainly.pages.views.one_segment import show_name_field, show_profile
 from gainly.pages.views.positive_class import choose_positive
 from gainly.pages.views.tree import selected_node
 
 _IS_DIALOG_OPEN = "segment opened"  # a key in `PageState.choices`
 
 
-def _show_table(segmentation: Segments, has_rows: bool) -> None:
+def _show_table(table: SegmentTable, has_rows: bool) -> None:
     """Show the sortable table of segments. If the model `has_rows`, a click opens a segment's rows."""
     current = workspace()
-    shown = segments_for_display(segmentation)
+    segmentation = table.segments
+    shown = segments_for_display(table)
 
     def on_gesture(gesture: Gesture) -> None:
         if has_rows and gesture["leaf"] in segmentation.table["leaf"].to_numpy():
@@ -46,16 +49,20 @@ def _show_table(segmentation: Segments, has_rows: bool) -> None:
         ],
         "chosen": selected_node(segmentation.model) if has_rows else None,
     }
-    click_hint = msg("Click a segment to see its rows.") if has_rows else None
+    click_hint = msg("Click a segment to name it, and to see its profile and its rows.") if has_rows else None
     hint = sentences(shown.note, msg("Click a heading to sort."), click_hint)
     mount("segments", "table", data, {"name": msg("Segments"), "hint": hint}, on_gesture)
 
 
-def _show_segment_rows(fit: TrainingResult, leaf: int) -> None:
-    """Fill the dialog with a leaf's rule and its training rows."""
+def _show_one_segment(result: Run, leaf: int) -> None:
+    """Fill the dialog with a leaf's rule, its name, its profile and its training rows."""
     use_visitors_language()  # A dialog can rerun by itself, on a thread whose language is not set.
-    say(Rules(fit.model).in_plain_words(leaf))
-    show_rows(explain_node(fit, fit.model, leaf), workspace().run.table)
+    if not workspace().is_settled:  # Only a run of the whole page applies a new name.
+        st.rerun()
+    say(Rules(result.model).as_drawn(leaf))
+    show_name_field(result.model, leaf)
+    show_profile(result, leaf)
+    show_rows(explain_node(result.fit, result.model, leaf), result.table)
 
 
 def show_segment_rates(viewed: ShownTree, height: int) -> None:
@@ -76,29 +83,31 @@ def show_segments(viewed: ShownTree) -> None:
     model = viewed.model
     test = viewed.scores.get("test")
     choices = workspace().pages.choices
-    segmentation = segments(model, test)
-    _show_table(segmentation, viewed.fit is not None)
+    training = viewed.run.train if viewed.run else None
+    table = segment_table(model, training, test)
+    segmentation = table.segments
+    _show_table(table, viewed.fit is not None)
     untested = None
     if not segmentation.test and not (viewed.run and viewed.run.is_test_hidden):
         untested = msg("To check the segments, hold rows out or give a test table.")
-    caption(sentences(segmentation.description, untested))
+    caption(sentences(table.description, untested))
     left, right = st.columns([2, 1], gap="medium")
     with right:
         if viewed.run and not model.is_regression:
             choose_positive(model)
-        table_downloads(
-            "segments", segmentation.table, partial(segments_frame, model, test), headings=HEADINGS
-        )
+        workbook = partial(segments_workbook, model, training, test)
+        texts = table.frame[[*segmentation.table.columns, "name"]]
+        table_downloads("segments", texts, partial(segments_frame, model, test), workbook=workbook)
     with left:
         heading(msg("Cumulative gains"))
         if gains := gains_chart(segmentation):
             chart(gains, "gains")
         else:
             caption(segmentation.why_no_gains)
-    if choices.get(_IS_DIALOG_OPEN) and viewed.fit:
+    if choices.get(_IS_DIALOG_OPEN) and viewed.run and model.tree.stop[selected_node(model)]:
         dialog = st.dialog(
-            escaped(msg("The segment's training rows")),
+            escaped(msg("Segment")),
             width="large",
             on_dismiss=partial(choices.update, {_IS_DIALOG_OPEN: False}),
         )
-        dialog(_show_segment_rows)(viewed.fit, selected_node(model))
+        dialog(_show_one_segment)(viewed.run, selected_node(model))

@@ -41,7 +41,7 @@ def splits_of(result: Run) -> SplitTests:
         with showing_progress() as progress:
             return split_tests(result, current.cache, progress)
 
-    return current.pages.results.splits.get(result.setup, work)
+    return current.pages.results.splits.get(result.setup.unnamed, work)
 
 
 def known_yardsticks(result: Run) -> dict[str, Yardstick] | None:
@@ -51,7 +51,7 @@ def known_yardsticks(result: Run) -> dict[str, Yardstick] | None:
 
 def known_stability(result: Run) -> Stability | None:
     """Give the run's stability if its rows have been resampled, or else None. Start no work."""
-    return workspace().pages.results.stability.result_for(result.setup)
+    return workspace().pages.results.stability.result_for(result.setup.unnamed)
 
 
 @st.fragment(run_every=_POLL_SECONDS)

@@ -8,6 +8,8 @@ from public import FIXTURES
 
 from gainly.core.evaluation.run import Setup, run
 from gainly.core.explain.working.node import explain_node
+from gainly.core.export.report.outline import html_report
+from gainly.core.export.report.subject import Subject
 from gainly.core.export.text import tree_text
 from gainly.core.models.predicting import predict, read_table_for
 from gainly.core.reading.sheet import Source, read_sheet
@@ -39,6 +41,10 @@ def sample_run(key, **tree):
 
 def text_of(result):
     return tree_text(result.model)
+
+
+def report_page(result, **parts):
+    return html_report(Subject(result, **parts))
 
 
 def root_of(result):

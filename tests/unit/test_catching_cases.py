@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import trained
+from helpers import report_page, trained
 from patients import catching, patients
 from public import gainly, summary
 
@@ -18,7 +18,6 @@ from gainly.core.evaluation.trade_off import trade_off
 from gainly.core.explain import monitoring
 from gainly.core.explain.decision_path import decision_path
 from gainly.core.explain.flagging import reasons_to_flag, rule_in_words
-from gainly.core.export.report import html_report
 from gainly.core.learners.hand_pruning import removable_splits
 from gainly.core.learners.screening.notes import expected_figures
 from gainly.core.preparing.binning import bin_labels
@@ -208,7 +207,7 @@ def test_yardsticks_pins_and_the_report_follow_the_rule():
     assert scoreboard(pins, result.recipe)["test sensitivity"][0] == pytest.approx(own)
     words = str(verdict(*pins))
     assert "Sensitivity: “90” is better" in words and "Specificity: “60” is better" in words
-    report = html_report(result)
+    report = report_page(result)
     assert all(
         text in report for text in ("A rule to catch “CAD”", "Flag a row if", "Negative likelihood ratio")
     )

@@ -8,13 +8,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import sample_run, trained
+from helpers import report_page, sample_run, trained
 from PIL import Image
 from public import DATA, gainly
 
 from gainly.core import GainlyError, Model
 from gainly.core.export.pictures import PictureOptions, tree_svg
-from gainly.core.export.report import html_report
 from gainly.core.models.model_file import model_json, parse_model
 from gainly.core.render.lettering import text_width, wrapped
 from gainly.core.render.tree import svg
@@ -178,7 +177,7 @@ def test_a_wholly_different_tree_has_no_marks_of_change():
 def test_every_picture_has_the_words_of_the_screen():
     result = trained(pd.DataFrame({"x": [1, 2, 3, 4, 5, 6], "y": list("aabbcc")}).to_csv(index=False), **CART)
     exports = [Model(result.model).export(to) for to in ("svg", "dot", "latex", "html")]
-    for text in [*exports, html_report(result)]:
+    for text in [*exports, report_page(result)]:
         assert all(answer in text for answer in ("up to 2", "3 to 4", "5 or more"))
         assert "The nodes count the 6 training rows." in text
 

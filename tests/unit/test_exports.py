@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 import python_calamine
 from awkward import AWKWARD, awkward_table
-from helpers import sample_run, text_of, trained
+from helpers import report_page, sample_run, text_of, trained
 from public import CASES, DATA, gainly, n_leaves, reloaded, require
 
 from gainly.core import Model, Recipe, train
@@ -23,7 +23,6 @@ from gainly.core.api.model import read_table
 from gainly.core.evaluation.comparing import Pin
 from gainly.core.export.formats import FORMATS
 from gainly.core.export.markdown import solution_markdown
-from gainly.core.export.report import html_report
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.algorithms import ALGORITHMS
 from gainly.core.render.tree.cards import CardOptions
@@ -58,13 +57,13 @@ def test_labels_in_svg_rules_solution_and_report(special_model):
     result = trained(SPECIAL)
     for text in (gainly("export", special_model, "--to", "rules").stdout, solution_markdown(result.fit)):
         assert all(label in text for label in LABELS)
-    report = html_report(result).split("<body>")[1]
+    report = report_page(result).split("<body>")[1]
     assert "<b>x</b>" not in report
     assert all(label in html.unescape(report) for label in LABELS)
 
 
 def test_a_large_tree_can_be_read_across_the_reports_page():
-    drawing = html_report(sample_run("adult")).split('<div class="drawing">')[1]
+    drawing = report_page(sample_run("adult")).split('<div class="drawing">')[1]
     assert int(re.search(r'viewBox="0 0 (\d+)', drawing)[1]) < 1088 / 0.72
 
 
@@ -210,7 +209,7 @@ def test_the_python_program_takes_pandas_missing_values():
 
 def test_the_report_has_the_pinned_runs_and_says_what_importance_counts():
     result = sample_run("penguins")
-    report = html_report(
+    report = report_page(
         result, pins=[Pin.of("<first>", result), Pin.of("stump", sample_run("penguins", max_depth=1))]
     )
     assert "“&lt;first&gt;” is better than “" in report
@@ -257,5 +256,5 @@ def test_the_current_format_is_always_written():
 
 def test_the_report_and_the_solution_of_a_regression_tree():
     result = sample_run("cars", max_depth=2)
-    assert "Predicted against actual" in html_report(result, pins=[Pin.of("only", result)])
+    assert "Predicted against actual" in report_page(result, pins=[Pin.of("only", result)])
     assert re.search(r"MSE = Σ \(y − 23\.\d+\)² / 279 = ", solution_markdown(result.fit))

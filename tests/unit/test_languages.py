@@ -10,12 +10,11 @@ from string import Formatter
 
 import pytest
 from babel.messages.extract import extract_from_file
-from helpers import sample_run
+from helpers import report_page, sample_run
 from public import DATA, ROOT, gainly
 
 from gainly.core.cli.main import main
 from gainly.core.export.markdown import solution_markdown
-from gainly.core.export.report import html_report
 from gainly.core.i18n.languages import catalogue, speaking
 from gainly.core.i18n.messages import leaves_phrase
 
@@ -56,7 +55,7 @@ def english_words(text):
 def test_documents():
     result = sample_run("watermelon", prune="error")
     with speaking("zh"):
-        solution, report = solution_markdown(result.fit), html_report(result)
+        solution, report = solution_markdown(result.fit), report_page(result)
     visible = re.sub(r"(?s)<(script|style|pre).*?</\1>|<[^>]*>", " ", report)
     assert ("信息增益" in solution, '<html lang="zh">' in report, english_words(solution + visible)) == (
         True,

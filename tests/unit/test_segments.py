@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import python_calamine
-from helpers import sample_run, trained
+from helpers import report_page, sample_run, trained
 from PIL import Image
 from public import DATA, gainly
 from scipy import stats
 
 from gainly.core.evaluation.run import refitted
 from gainly.core.explain.segments import segments
-from gainly.core.export.report import html_report
 from gainly.core.render.tables import in_words
 
 
@@ -100,7 +99,7 @@ def test_the_command_writes_csv_and_a_workbook(tmp_path):
 
 def test_the_report_leads_with_the_tree_and_respects_refitting():
     result = sample_run("penguins")
-    plain, refit = (html_report(result, refit=fit).split("<body>")[1] for fit in (None, refitted(result)))
+    plain, refit = (report_page(result, refit=fit).split("<body>")[1] for fit in (None, refitted(result)))
     assert plain.index("<h2>Tree") < plain.index("<h2>Segments") < plain.index("<h2>Scores")
     assert "segment of the 241 rows" in plain and "Holds up" in plain
     assert "segment of the 344 rows" in refit and "Holds up" not in refit and "before refitting" in refit

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import predicted, trained
+from helpers import predicted, report_page, trained
 from patients import catching, patients
 from public import gainly
 from tabs import CACHE
@@ -14,7 +14,6 @@ from gainly.core.evaluation.intervals import interval
 from gainly.core.evaluation.monitoring import monitor
 from gainly.core.evaluation.run import Setup
 from gainly.core.evaluation.trials import Workers
-from gainly.core.export.report import html_report
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.schema import changed
 from gainly.core.support.errors import GainlyError
@@ -98,7 +97,7 @@ def test_every_count_says_that_a_filter_is_on(tmp_path):
         str(rows).endswith("(filtered)")
         for rows in (result.test.source, result.train.source, result.fit.rows_phrase)
     )
-    assert "A filter keeps only the rows where age is at least 50." in html_report(result)
+    assert "A filter keeps only the rows where age is at least 50." in report_page(result)
     assert (
         monitor(result.model, Source("new.csv", TEXT.encode()), None, CACHE).test.total
         == (TABLE.age >= 50).sum()
@@ -197,7 +196,7 @@ def test_hidden_test_scores_reach_no_run_pin_note_or_report():
             bool(workspace.run.test),
             bool(workspace.pins["first"].test),
             "Porto" in notes,
-            "held-out" in html_report(workspace.run),
+            "held-out" in report_page(workspace.run),
         ]
 
     assert all(shows_the_test())

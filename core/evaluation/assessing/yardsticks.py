@@ -120,7 +120,7 @@ def yardstick_setup(result: Run) -> Setup:
 
 
 def _basis_of(result: Run) -> Setup:
-    recipe = result.recipe
+    recipe = result.setup.unnamed.recipe
     specs = [unbinned(feature_spec(recipe, result.table, feature.name)) for feature in result.model.features]
     feature_rules = {
         feature.name: feature.spec.as_dict() | {"type": feature.type_key, "missing": feature.markers}

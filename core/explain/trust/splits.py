@@ -12,7 +12,7 @@ from gainly.core.values.numbers import percent
 _NEEDS_HOLDOUT = msg("A split can be tested only on rows that did not choose it, so hold some rows out.")
 
 
-def _stand_in_summary(tests: SplitTests, verdicts: Sequence[bool | None]) -> Message:
+def _stand_in_summary(tests: SplitTests, verdicts: Sequence[bool | None], advises: bool) -> Message:
     """Count the verdicts for a tree that learned from every row, so that a second tree was tested for it.
 
     A verdict is True if the split holds, False if it could be noise, and None if it was not judged.
@@ -20,7 +20,9 @@ def _stand_in_summary(tests: SplitTests, verdicts: Sequence[bool | None]) -> Mes
     learned = msg("This tree has learned from every row.")
     n_judged = len(verdicts) - verdicts.count(None)
     if not n_judged:
-        return sentences(learned, msg("None of its splits has been judged."), _NEEDS_HOLDOUT)
+        return sentences(
+            learned, msg("None of its splits has been judged."), _NEEDS_HOLDOUT if advises else None
+        )
     counts = msg(
         "A second tree was grown without {rows}, and could stand in for {judged} of the {count} splits. "
         "Of those, {holding} hold on these rows, and {failing} could be noise.",
@@ -30,10 +32,11 @@ def _stand_in_summary(tests: SplitTests, verdicts: Sequence[bool | None]) -> Mes
         holding=verdicts.count(True),
         failing=verdicts.count(False),
     )
-    return sentences(learned, counts, msg("To test this tree's own splits, hold some rows out."))
+    advice = msg("To test this tree's own splits, hold some rows out.")
+    return sentences(learned, counts, advice if advises else None)
 
 
-def about_splits(tests: SplitTests) -> Message:
+def about_splits(tests: SplitTests, advises: bool = True) -> Message:
     """Say how many of the tree's splits hold on unseen rows, could be noise or cannot be judged."""
     verdicts = [test.holds for test in tests.by_node.values()]
     if not verdicts:
@@ -41,17 +44,20 @@ def about_splits(tests: SplitTests) -> Message:
     if tests.source is None:
         return msg("The table has too few rows to test the splits.")
     if tests.is_by_proxy:
-        return _stand_in_summary(tests, verdicts)
+        return _stand_in_summary(tests, verdicts, advises)
     if verdicts.count(None) == len(verdicts):
         return msg("No split can be judged on {rows}, because too few of them reach it.", rows=tests.source)
+    counts = {"rows": tests.source, "count": len(verdicts), "holding": verdicts.count(True)}
+    if all(verdicts):
+        return msg("On {rows}, every split holds.", rows=tests.source)
+    if None not in verdicts:
+        return msg("On {rows}, {holding} of the {count} splits hold, and the rest could be noise.", **counts)
     return msg(
         "On {rows}, {holding} of the {count} splits hold, {failing} could be noise, and {unknown} cannot "
         "be judged.",
-        rows=tests.source,
-        count=len(verdicts),
-        holding=verdicts.count(True),
         failing=verdicts.count(False),
         unknown=verdicts.count(None),
+        **counts,
     )
 
 

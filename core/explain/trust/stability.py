@@ -56,10 +56,10 @@ def _conclusion(stability: Stability) -> Message:
     root_column = split_column_at(stability.model, 0) or ""
     shares.append(stability.roots.get(root_column, 1))
     if stability.agreement < _ALIKE:
-        return msg("So other rows would change many predictions. Do not lean on any single one.")
+        return msg("So other rows would change many predictions.")
     if min(shares) < _STABLE:
         return msg(
-            "So the trees look different but predict alike: trust the predictions more than the choice of "
+            "So the trees look different but predict alike: the predictions are surer than the choice of "
             "columns."
         )
     if forced_choices(stability.model.recipe.tree):

@@ -56,7 +56,7 @@ def suggested_trend(fit: TrainingResult, name: str) -> str | None:
     return "rises" if direction.mostly_rises else "falls"
 
 
-def _findings(fit: TrainingResult, by_column: Mapping[str, Direction]) -> list[Message]:
+def _findings(fit: TrainingResult, by_column: Mapping[str, Direction], advises: bool) -> list[Message]:
     """Say with which columns the prediction zigzags, only rises and only falls."""
     figure = trend_figure_name(fit.model)
     zigzags = [name for name, direction in by_column.items() if direction.zigzags]
@@ -75,7 +75,8 @@ def _findings(fit: TrainingResult, by_column: Mapping[str, Direction]) -> list[M
             advice = msg("If it should not, open that column on Prepare, and set its trend.")
         else:
             advice = msg("If it should not, choose CART or Compact, and set that column's trend on Prepare.")
-        findings.append(advice)
+        if advises:
+            findings.append(advice)
     else:
         findings.append(
             msg("Every ordered column in the tree was checked, and {what} zigzags with none.", what=figure)
@@ -89,20 +90,32 @@ def _findings(fit: TrainingResult, by_column: Mapping[str, Direction]) -> list[M
 
 def _kept_trend_sentence(figure: Message, name: str, trend: str) -> Message:
     if trend == "rises":
-        return msg("As you asked, {what} never falls as {column:q} grows.", what=figure, column=name)
-    return msg("As you asked, {what} never rises as {column:q} grows.", what=figure, column=name)
+        return msg(
+            "The tree was grown so that {what} never falls as {column:q} grows.", what=figure, column=name
+        )
+    return msg("The tree was grown so that {what} never rises as {column:q} grows.", what=figure, column=name)
+
+
+def kept_trends(fit: TrainingResult) -> list[Message]:
+    """Say which trends the tree was made to keep."""
+    trends = fit.learner.trends if isinstance(fit.learner, TrendLearner) else {}
+    return [_kept_trend_sentence(trend_figure_name(fit.model), name, trend) for name, trend in trends.items()]
+
+
+def zigzags_found(fit: TrainingResult) -> Message | None:
+    """If the prediction goes both up and down with a column, say so without advice."""
+    if _why_not_checked(fit.model) or not any(direction.zigzags for direction in _directions(fit).values()):
+        return None
+    return sentences(*_findings(fit, _directions(fit), advises=False))
 
 
 def about_trends(fit: TrainingResult) -> Message:
     """Say which trends are set, and how the prediction moves with each ordered column."""
-    trends = fit.learner.trends if isinstance(fit.learner, TrendLearner) else {}
-    figure = trend_figure_name(fit.model)
-    promises = [_kept_trend_sentence(figure, name, trend) for name, trend in trends.items()]
     is_ordered = fit.dataset.data.codes.is_ordered
     if not any(is_ordered[column] for column in fit.model.tree.tested_columns):
         findings = [msg("The tree tests no number, date or ordered category, so there is nothing to check.")]
     elif reason := _why_not_checked(fit.model):
         findings = [reason]
     else:
-        findings = _findings(fit, _directions(fit))
-    return sentences(*promises, *findings)
+        findings = _findings(fit, _directions(fit), advises=True)
+    return sentences(*kept_trends(fit), *findings)

@@ -113,9 +113,9 @@ def _advice(result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache)
 
 
 def about_yardsticks(
-    result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache = NO_CACHE
+    result: Run, yardsticks: Mapping[str, Yardstick], cache: StageCache = NO_CACHE, advises: bool = True
 ) -> Message:
-    """Say whether the best larger model beats the tree by more than noise and, if so, what to try."""
+    """Say whether the best larger model beats the tree by more than noise. If it `advises`, add a remedy."""
     if result.is_test_hidden:
         return TEST_IS_HIDDEN
     if not (result.test and yardsticks):
@@ -145,4 +145,4 @@ def about_yardsticks(
             scores, msg("These rows do not show that the larger model is better by more than noise."), note
         )
     gap = msg("The gap is more than noise.")
-    return sentences(scores, gap, _advice(result, yardsticks, cache), note)
+    return sentences(scores, gap, _advice(result, yardsticks, cache) if advises else None, note)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gainly.core.explain.rules import as_texts, conditions_at
@@ -102,6 +103,13 @@ def _node_section(working: NodeExplanation, number: int) -> Iterator[Block]:
         for block in working.own_working(part):
             yield Figures(block) if isinstance(block, pd.DataFrame) else block
     yield split_reason(working)
+
+
+def first_splits_blocks(fit: TrainingResult, most_splits: int) -> Iterator[Block]:
+    """Yield the working of the final tree's first splits, level by level."""
+    splits = np.flatnonzero(fit.model.tree.stop == 0)[:most_splits].tolist()
+    for number, node in enumerate(splits, 1):
+        yield from _node_section(explain_node(fit, fit.model, node), number)
 
 
 def solution_blocks(fit: TrainingResult, most_nodes: int = MOST_NODES) -> Iterator[Block]:

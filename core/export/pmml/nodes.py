@@ -107,7 +107,8 @@ def _node_element(model: FittedModel, parts: Parts, predicate: Element) -> Eleme
     if model.is_regression:
         mean = float(amounts @ tree.prediction[numbers])
         return element("Node", predicate, score=mean, recordCount=weight, id=name)
-    shares = amounts @ (tree.statistics[numbers] / tree.weight[numbers, None])
+    with_rows = tree.predicts_as[numbers]
+    shares = amounts @ (tree.statistics[with_rows] / tree.weight[with_rows, None])
     winner = tree.prediction[numbers[0]] if len(parts) == 1 else tree.target.predict(shares[None])[0]
     distribution = (
         element("ScoreDistribution", value=label, recordCount=share * weight, probability=share)

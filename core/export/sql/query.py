@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from gainly.core.explain.segment_names import names_of_leaves
 from gainly.core.export.codes import MISSING, codes_of
 from gainly.core.export.programs import TEMPLATES
 from gainly.core.export.sql.cells import cells_of, with_operands
@@ -68,6 +69,13 @@ def _output_columns(
         )
     if options.leaf:
         yield _OutputColumn("leaf", str, "shared.leaf")
+    if options.leaf and (names := names_of_leaves(model)):
+        by_leaf = " ".join(f"WHEN {leaf} THEN {literal(name)}" for leaf, name in names.items())
+        yield _OutputColumn(
+            "segment_name",
+            lambda node: literal(names.get(node, "")),
+            f"CASE shared.leaf {by_leaf} ELSE {literal('')} END",
+        )
     if not options.probabilities:
         return
     require_classes(model)
@@ -155,6 +163,8 @@ def sql_program(model: FittedModel, options: SqlOptions | None = None) -> str:
         )
     names = [name_in_file(model.recipe.read, name).casefold() for name in model.types]
     added = ["leaf"] if options.leaf else []
+    if options.leaf and names_of_leaves(model):
+        added.append("segment_name")
     if options.probabilities:
         added += [f"p({label})" for label in model.classes]
     if taken := [name for name in added if name.casefold() in names]:

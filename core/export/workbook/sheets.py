@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gainly.core.explain.rules import Rules
+from gainly.core.explain.segment_names import names_of_leaves
 from gainly.core.export.walk import Walk, needs_zones, refuse_what_only_programs_read, walk
 from gainly.core.export.workbook.cells import Cells
 from gainly.core.export.workbook.nodes import output_cells
@@ -125,7 +126,10 @@ def _write_rules(
         sheet.write_number(row, 0, leaf)
         sheet.write_string(row, 1, model.written(model.tree.prediction[leaf]))
         sheet.write_number(row, 2, round(float(model.tree.weight[leaf]), 2))
-        sheet.write_string(row, 3, str(rules.in_plain_words(leaf))[:_CELL_CHARACTERS])
+        words = rules.in_plain_words(leaf)
+        if name := names_of_leaves(model).get(leaf):
+            words = msg("{name}: {what}", name=name, what=words)
+        sheet.write_string(row, 3, str(words)[:_CELL_CHARACTERS])
     sheet.set_column(0, 2, 14)
 
 

@@ -231,7 +231,7 @@ def _merit(tree: Tree, arrivals: Floats) -> float:
     """
     is_leaf = tree.branches == 0
     aucs = []
-    predicts_as = np.where(tree.weight > 0, np.arange(len(tree)), tree.parent)[is_leaf]  # if it has no rows
+    predicts_as = tree.predicts_as[is_leaf]
     rates = tree.statistics[predicts_as] / tree.weight[predicts_as, None]
     at_leaves = arrivals[is_leaf]
     for label in np.flatnonzero(at_leaves.any(axis=0)):

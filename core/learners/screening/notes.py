@@ -65,8 +65,8 @@ def few_cases_note(fitted: TrainingResult) -> Message | None:
     if fitted.optimism is None or fitted.optimism.n_cases >= _FEW_CASES or not fitted.model.flags_from:
         return None
     return plural(
-        "The training rows are worth only {count} case, so the rule may catch far fewer than you asked for.",
-        "The training rows are worth only {count} cases, so the rule may catch far fewer than you asked for.",
+        "The training rows are worth only {count} case, so the rule may fall far short of its target.",
+        "The training rows are worth only {count} cases, so the rule may fall far short of its target.",
         round(fitted.optimism.n_cases),
     )
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from gainly.core.explain.held_out import HeldOut
 from gainly.core.explain.rules import rule_at
-from gainly.core.i18n.messages import Message, leaves_phrase, msg, plural
+from gainly.core.explain.segment_names import names_of_leaves
+from gainly.core.i18n.messages import Message, joined, leaves_phrase, msg, plural
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.number_columns import cuts_of
 from gainly.core.recipe.parameters import applies
@@ -67,6 +68,7 @@ class Card:
     answer: str = ""  # the answer that leads to it
     wording: Wording | None = None  # of that answer
     splits: tuple[int, ...] = ()  # the splits that are joined to its own, or skipped above it
+    name: str = ""  # that the user has given to its segment
     colour: str = ""  # of its prediction, at a leaf
     hidden: str = ""  # what lies below it, to be said while it is folded
     marks: set[str] = field(default_factory=set)
@@ -77,6 +79,11 @@ class Card:
     @property
     def node(self) -> int:
         return self.nodes[0]
+
+    @property
+    def heading(self) -> str:
+        """Its title, after its segment's name if it has one."""
+        return str(msg("{name}: {what}", name=self.name, what=self.title)) if self.name else self.title
 
     @property
     def all_nodes(self) -> tuple[int, ...]:
@@ -216,6 +223,9 @@ class CardMaker:
             marks=self._marks(node, splits),
             facts=self.options.facts(node) if len(nodes) == 1 else (),
         )
+        names = names_of_leaves(self.model)
+        if all(one in names for one in nodes):
+            card.name = str(joined(map(names.get, nodes), msg(", ")))
         if self.options.distribution and not is_leaf:
             card.distribution = self.options.distribution(node)
         if parent:

@@ -107,6 +107,8 @@ def _runs(card: Card, names_column_once: bool) -> tuple[Run, ...]:
         runs.append(Run(f" → {card.title}", "name"))
     elif names_column_once and card.parent and card.parent.colour:  # A pruned parent shows no question.
         runs.insert(0, _column_run(card.column))
+    if card.name:
+        runs.append(Run(f" → {card.name}", "name"))
     return tuple(runs)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from gainly.core.i18n.messages import Message, as_is, msg
-from gainly.core.models.extents import Extent
+from gainly.core.models.extents import Extent, in_whole_numbers
 from gainly.core.models.splits import ABOVE_ALL
 from gainly.core.recipe.conditions import Equals, Interval, joined_up
 from gainly.core.support.arrays import Floats
@@ -35,21 +35,12 @@ class RangeWords:
         self._shown: Callable[[float], str] = notation.showing_together(cuts[cuts < ABOVE_ALL])
         # A plain cut keeps its digits, as in the working. Otherwise whole numbers are named exactly.
         self._names_whole_numbers = extent.is_whole and any(
-            self._only_value(interval) is not None or self._has_whole_numbers(interval)
+            self._extent.only_value(interval) is not None or self._has_whole_numbers(interval)
             for interval in intervals
         )
 
     def _has_whole_numbers(self, interval: Interval) -> bool:
         return _has_two_ends(interval) and math.floor(interval.low) < math.floor(interval.high)
-
-    def _only_value(self, interval: Interval) -> float | None:
-        """The one value that the column has in an interval, if it can have no other."""
-        extent = self._extent
-        if not extent.is_whole:
-            return extent.least if interval.low == -math.inf and interval.high == extent.least else None
-        first = math.floor(interval.low) + 1 if math.isfinite(interval.low) else extent.least
-        last = math.floor(interval.high) if math.isfinite(interval.high) else extent.most
-        return first if first == last else None
 
     @property
     def repeats_an_end(self) -> bool:
@@ -57,25 +48,17 @@ class RangeWords:
         if self._names_whole_numbers:
             return False
         return any(
-            _has_two_ends(upper) and (_has_two_ends(lower) or self._only_value(lower) is not None)
+            _has_two_ends(upper) and (_has_two_ends(lower) or self._extent.only_value(lower) is not None)
             for lower, upper in pairwise(self._intervals)
         )
-
-    def _in_whole_numbers(self, interval: Interval) -> Message:
-        if interval.low == -math.inf:
-            return msg("up to {high}", high=self._shown(math.floor(interval.high)))
-        first = self._shown(math.floor(interval.low) + 1)
-        if interval.high == math.inf:
-            return msg("{least} or more", least=first)
-        return msg("{low} to {high}", low=first, high=self._shown(math.floor(interval.high)))
 
     def words(self, interval: Interval) -> Message:
         if (interval.low, interval.high) == (-math.inf, math.inf):
             return msg("any value")
-        if (value := self._only_value(interval)) is not None:
+        if (value := self._extent.only_value(interval)) is not None:
             return as_is(self._shown(value))
         if self._names_whole_numbers and (self._has_whole_numbers(interval) or not _has_two_ends(interval)):
-            return self._in_whole_numbers(interval)
+            return in_whole_numbers(interval, self._shown)
         if interval.low == -math.inf:
             return msg("up to {high}", high=self._shown(interval.high))
         low = self._shown(interval.low)

@@ -51,7 +51,7 @@ def _draw_card(parent: Element, card: Card, painter: Painter, model: FittedModel
             "parent": card.parent.id if card.parent else "",
             # The outline is made of these, since the drawing may break, shorten or leave out each.
             "answer": str(card.wording.text()) if card.wording else card.answer,
-            "name": card.title,
+            "name": card.heading,
             "detail": card.detail,
         }
         for name, value in data.items():

@@ -157,6 +157,10 @@ def _renaming_references(recipe: Recipe, names: Mapping[str, str]) -> Changes:
         renamed(name): derived.as_dict() | {"of": [renamed(source) for source in derived.of]}
         for name, derived in recipe.derived.items()
     }
+    segments = [
+        {"name": segment.name, "rule": {renamed(column): text for column, text in segment.rule.items()}}
+        for segment in recipe.segments
+    ]
     group_by = recipe.evaluate.group_by
     by = recipe.evaluate.by
     subgroups = recipe.evaluate.subgroups
@@ -171,6 +175,7 @@ def _renaming_references(recipe: Recipe, names: Mapping[str, str]) -> Changes:
         ("drop",): [renamed(name) for name in recipe.drop],
         ("columns",): {renamed(name): spec.as_dict() for name, spec in recipe.columns.items()},
         ("tree", "forced"): forced or None,
+        ("segments",): segments or None,
     }
 
 

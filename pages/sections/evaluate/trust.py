@@ -67,7 +67,9 @@ def _offer_resampling(result: Run) -> Stability | None:
     is_in_lesson = place_in_lesson(workspace()) is not None
     if is_in_lesson or st.button(escaped(msg("Resample the rows")), key="resample", type="primary"):
         with working_in_the_queue("resample") as workers:
-            return workspace().pages.results.stability.get(result.setup, partial(stability, result, workers))
+            return workspace().pages.results.stability.get(
+                result.setup.unnamed, partial(stability, result, workers)
+            )
     return None
 
 

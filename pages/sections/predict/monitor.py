@@ -7,7 +7,7 @@ import streamlit as st
 from gainly.core.evaluation.monitoring import Monitoring, monitor
 from gainly.core.explain.monitoring import THRESHOLDS, columns_table, leaves_table, verdict
 from gainly.core.explain.two_trees import about_two_trees, compare_splits
-from gainly.core.export.report import monitoring_report
+from gainly.core.export.monitoring import monitoring_report
 from gainly.core.i18n.messages import leaves_phrase, msg, rows_phrase, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel

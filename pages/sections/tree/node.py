@@ -18,6 +18,7 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.recipe.parameters import Forced
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.images import find_pixels
 from gainly.core.render.tree.cards import Card
 from gainly.core.workbench.edits.splits import is_being_built, waits_for_a_split
@@ -34,6 +35,7 @@ from gainly.pages.sections.tree import shaping
 from gainly.pages.sections.tree import working as parts
 from gainly.pages.server.session import workspace
 from gainly.pages.views.node_rows import show_rows
+from gainly.pages.views.one_segment import show_name_field, show_profile
 from gainly.pages.views.trust import known_stability
 
 _NODES_LISTED = 300
@@ -116,7 +118,7 @@ def _show_evidence(model: FittedModel, node: int) -> None:
     if result.test and len(result.test.folds) == 1:
         tested: SplitTest | None = one_split_tested(result.model, result.test, run_node)
     else:
-        tests = workspace().pages.results.splits.result_for(result.setup)
+        tests = workspace().pages.results.splits.result_for(result.setup.unnamed)
         tested = tests.by_node[run_node] if tests else None
     stability = known_stability(result)
     about_test = about_a_split(result.model, tested) if tested else None
@@ -138,12 +140,17 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
         _show_overruling_controls(working)
     say(sentences(_node_location(model, node) if says_rule else None, model.contents(node), reason, verdict))
     _show_evidence(model, node)
+    is_segment = model is workspace().run.model and bool(model.tree.stop[node]) and node > 0
     pixels = find_pixels(table, model.target.name)
     names = {"pictures": msg("Pictures")} if pixels else {}
-    names.update(fit.learner.working)
+    segment = {"segment": msg("Segment")} if is_segment else {}
+    names |= (segment if purpose_of(fit.recipe) == "segments" else {}) | dict(fit.learner.working) | segment
     part = sections("part of the working", msg("Part of the working"), names)
     if part == "pruning":
         parts.show_pruning(fit)
+    elif part == "segment":
+        show_name_field(model, node)
+        show_profile(workspace().run, node)
     elif not len(working.rows.rows):
         caption(msg("There is nothing to work out without rows."))
     elif part == "pictures" and pixels:

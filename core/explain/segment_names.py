@@ -1,0 +1,93 @@
+"""The names that a user has given to leaves. A name belongs to a rule, so to the same rows in any tree."""
+
+import json
+
+import numpy as np
+
+from gainly.core.explain.rules import Rules, members_of_groups
+from gainly.core.i18n.messages import Message, msg, plural
+from gainly.core.models.fitted import FittedModel
+from gainly.core.preparing.features import CategoryFeature, Feature
+from gainly.core.recipe.conditions import (
+    IS_KNOWN,
+    IS_MISSING,
+    OR_MISSING,
+    Condition,
+    Interval,
+    OrMissing,
+    joined_up,
+    members_of,
+)
+from gainly.core.recipe.schema import SegmentName
+from gainly.core.support.lazy import kept_with
+
+Rule = dict[str, str]  # a condition for each column
+
+
+def _raw_values(feature: Feature, labels: list[str]) -> str:
+    """Write the cells that some categories or groups stand for, as a sorted JSON list."""
+    members = members_of_groups(feature)
+
+    def listed(some_labels: list[str]) -> str:
+        values = {value for label in some_labels for value in members.get(label, [label])}
+        return json.dumps(sorted(values), ensure_ascii=False)
+
+    if isinstance(feature, CategoryFeature) and feature.rest in labels:
+        return f"not in {listed([label for label in feature.values if label not in labels])}"
+    return f"in {listed(labels)}"
+
+
+def _written(feature: Feature, condition: Condition) -> str:
+    """Write a condition by the cells that meet it, however bins, groups and splits have arrived at them."""
+    members = joined_up(members_of(condition))
+    ranges = [member.bin_label for member in members if isinstance(member, Interval)]
+    labels = [member.value for member in members if not isinstance(member, Interval)]
+    takes_missing = isinstance(condition, OrMissing)
+    if not members:
+        return IS_MISSING if takes_missing else IS_KNOWN
+    known = f"in {' or '.join(ranges)}" if ranges else _raw_values(feature, labels)
+    return known + OR_MISSING if takes_missing else known
+
+
+def rules_of_leaves(model: FittedModel) -> dict[int, Rule]:
+    """Write the rule of each leaf, as a recipe's `segments` have it."""
+    rules = Rules(model)
+    leaves = np.flatnonzero(model.tree.live & (model.tree.stop != 0)).tolist()
+    return {
+        leaf: {name: _written(model.by_name[name], one) for name, one in rules.conditions_at(leaf).items()}
+        for leaf in leaves
+    }
+
+
+def names_of_leaves(model: FittedModel) -> dict[int, str]:
+    """Give the name of each leaf that has one."""
+
+    def find() -> dict[int, str]:
+        names = {frozenset(segment.rule.items()): segment.name for segment in model.recipe.segments}
+        rules = {leaf: frozenset(rule.items()) for leaf, rule in rules_of_leaves(model).items()}
+        return {leaf: names[rule] for leaf, rule in rules.items() if rule in names}
+
+    return kept_with(model, "names of leaves", find) if model.recipe.segments else {}
+
+
+def dropped_names(model: FittedModel) -> list[SegmentName]:
+    """List the recipe's names whose rules no leaf of this tree has."""
+    in_use = set(names_of_leaves(model).values())
+    return [segment for segment in model.recipe.segments if segment.name not in in_use]
+
+
+def dropped_names_note(model: FittedModel) -> Message | None:
+    names = [segment.name for segment in dropped_names(model)]
+    note = plural(
+        "The name {names:q} was dropped, because no segment has its rule any more.",
+        "The names {names:q} were dropped, because no segments have their rules any more.",
+        len(names),
+        names=names,
+    )
+    return note if names else None
+
+
+def about_segment_of_row(model: FittedModel, node: int) -> Message | None:
+    """Name the segment of a row that ends at a node, if it has a name."""
+    name = names_of_leaves(model).get(node)
+    return None if name is None else msg("That is the segment {name:q}.", name=name)

@@ -1,0 +1,1 @@
+"""What the report says, section by section. `outline.py` puts the sections together."""
