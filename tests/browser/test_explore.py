@@ -96,4 +96,4 @@ def test_presenting_fills_the_screen_in_large_type(visit):
 
 
 def test_pmml_is_written_when_it_is_asked_for(visit):
-    assert b"<TreeModel" in visit("?sample=weather").export("PMML")
+    assert b"<TreeModel" in visit("?sample=weather").export("PMML", "who predicts")

@@ -41,7 +41,7 @@ def test_from_an_upload_to_segments_and_sql(visit):
     page.locator(".segments td button").first.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text(f"all {sizes[0]} rows")
     page.keyboard.press("Escape")
-    visitor.idle().click("Export")
+    visitor.idle().open_export("who predicts")
     visitor.click("SQL")
     page.get_by_role("textbox", name="Table").fill("people")
     assert visitor.download("Download the query").endswith(b'FROM "people" AS data;\n')

@@ -32,8 +32,7 @@ def test_select_fold_and_force(visit):
 
 def test_the_picture_has_a_preview_and_a_title_that_can_be_edited(visit):
     visitor = visit("?sample=penguins")
-    visitor.click("Export")
-    visitor.click("Preview, title and size")
+    visitor.open_export("For a slide")
     preview = visitor.page.locator(".st-key-picture-preview img")
     before = preview.get_attribute("src")
     visitor.type("Title", "Three kinds of penguin")

@@ -137,10 +137,19 @@ class Visitor:
         return pending.value.path().read_bytes()
 
     def recipe(self):
-        return json.loads(self.export("Recipe"))
+        return json.loads(self.export("Recipe", "For yourself"))
 
-    def export(self, text):
+    def open_export(self, fold=None):
+        """Open the Export menu, and the fold whose title has some words."""
         self.click("Export")
+        if fold:
+            title = self.page.locator(".st-key-export-menu summary").filter(has_text=fold)
+            if title.locator("..").get_attribute("open") is None:
+                title.click()
+                self.idle()
+
+    def export(self, text, fold=None):
+        self.open_export(fold)
         content = self.download(text)
         self.page.keyboard.press("Escape")
         self.idle()

@@ -30,6 +30,11 @@ def require(present, reason):
         (pytest.fail if os.environ.get("GAINLY_TESTS_NEED_ALL") else pytest.skip)(reason)
 
 
+def installed(program):
+    require(shutil.which(program), f"{program} is not installed.")
+    return shutil.which(program)
+
+
 def shared(name):
     require((SHARED / name).exists(), f"The reference file shared/{name} is not beside the checkout.")
     return SHARED / name

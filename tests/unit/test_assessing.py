@@ -86,7 +86,7 @@ def test_the_command_gives_what_python_does_and_a_report(tmp_path):
     assert list(found) == ["tree", *ENSEMBLES, "stability", "splits"]
     assert (found["splits"][0]["node"], found["splits"][0]["holds"]) == (0, True)
     assert sum(found["stability"]["root"].values()) == pytest.approx(1)
-    assert "Would other rows give another tree?" in (tmp_path / "report.html").read_text("utf-8")
+    assert "The same settings were fitted" in (tmp_path / "report.html").read_text("utf-8")
     assert "There is no part “wood”" in gainly("assess", *flags, "--parts", "wood", code=2).stderr
 
 

@@ -209,7 +209,8 @@ def test_yardsticks_pins_and_the_report_follow_the_rule():
     assert "Sensitivity: “90” is better" in words and "Specificity: “60” is better" in words
     report = report_page(result)
     assert all(
-        text in report for text in ("A rule to catch “CAD”", "Flag a row if", "Negative likelihood ratio")
+        text in report
+        for text in ("A rule to catch “CAD”", "The rule flags a row if", "Negative likelihood ratio")
     )
     assert "healthy (AUC" not in report
 
@@ -254,7 +255,7 @@ def test_a_handful_of_cases_gives_a_rule_and_a_warning(n_cases):
     )
     result = run_on(table, evaluate={"method": "cross_validation", "folds": 3})
     assert diagnostic_table(result.train).sensitivity.value == 1
-    assert any("far fewer" in str(note) or "flagging everyone" in str(note) for note in result.messages)
+    assert any("far short" in str(note) or "flagging everyone" in str(note) for note in result.messages)
 
 
 def test_the_words_say_where_new_values_go_and_for_which_rows_they_do_not_hold():

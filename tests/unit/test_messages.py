@@ -51,7 +51,9 @@ def test_templates_are_literals_whose_fields_are_the_arguments():
             for _, field, _, _ in Formatter().parse(template.value)
             if field is not None
         }
-        given = {keyword.arg for keyword in call.keywords} | ({"count"} if name == "plural" else set())
+        if name == "plural":
+            fields.discard("count")  # It chooses the template, which need not show it.
+        given = {keyword.arg for keyword in call.keywords}
         later = FILLED_LATER if place.startswith(("core/support", "core/recipe")) else set()
         if None not in given and (fields - given - later or given - fields):
             faults.append(place)

@@ -13,10 +13,11 @@ import pypdf
 import pytest
 from helpers import sample_run, trained
 from PIL import Image
-from public import DATA, gainly, require
+from public import DATA, gainly, installed, require
 
-from gainly.core import Model
+from gainly.core import GainlyError, Model
 from gainly.core.export.formats import SOLUTIONS
+from gainly.core.export.latex import solution_latex
 from gainly.core.export.pictures import USUAL, PictureOptions, tree_svg
 from gainly.core.export.rasters import rasterised
 
@@ -31,11 +32,6 @@ def texts(svg):
 
 def pixels(png):
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
-
-
-def installed(program):
-    require(shutil.which(program), f"{program} is not installed.")
-    return shutil.which(program)
 
 
 @pytest.mark.parametrize("key", ["weather", "watermelon"])
@@ -134,3 +130,12 @@ def test_tex_compiles_the_solution(tmp_path, program, result, words):
     assert done.returncode == 0, done.stdout[-1500:]
     text = "".join("".join(page.extract_text().split()) for page in pypdf.PdfReader(tmp_path / "s.pdf").pages)
     assert [word for word in words if word.replace(" ", "") not in text] == []
+
+
+@pytest.mark.parametrize("word", ["שלום", "سلام", "🙂"])
+def test_latex_refuses_what_it_would_leave_out(word):
+    result = trained("kind,y\n" + f"{word},a\nplain,b\n" * 3)
+    with pytest.raises(GainlyError, match="LaTeX would leave out"):
+        Model(result.model).export("latex")
+    with pytest.raises(GainlyError, match="LaTeX would leave out"):
+        solution_latex(result.fit, USUAL)

@@ -10,7 +10,7 @@ import pypdf
 import pytest
 from helpers import report_page, sample_run, trained
 from patients import catching, patients
-from public import DATA, gainly, needs_program
+from public import DATA, gainly, installed
 
 from gainly.core.evaluation.assessing.assessment import assess
 from gainly.core.evaluation.comparing import Pin
@@ -48,7 +48,7 @@ def test_word_has_real_headings_and_captions_and_the_tables_of_the_web_page():
     assert headings == ["Methods", "Results", "Segments", "Limits", "Reference"]
     captions = [one for one in document.paragraphs if one.style.name == "Caption"]
     assert len(captions) == len(document.tables) + len(document.inline_shapes) == 4
-    assert all(" w:instr=\"SEQ " in one._p.xml for one in captions)
+    assert all(' w:instr="SEQ ' in one._p.xml for one in captions)
     page = body_of(result)
     for table in document.tables:
         cells = " ".join(cell.text for row in table.rows for cell in row.cells)
@@ -60,7 +60,7 @@ def test_the_methods_count_the_rows_and_the_gaps_as_pandas_does():
     table = patients(900, gaps=0.1)
     adults = table[table.age >= 18]
     keys = {
-        "rows": {"keep": [{"column": "age", "at_least": 18}]},
+        "rows": {"keep": [["age", ">= 18"]]},
         "drop": ["noise"],
         "columns": {"age": {"edges": [40, 60]}},
         "evaluate": HOLDOUT,
@@ -135,7 +135,9 @@ def test_users_text_stays_text_in_word():
     labels = ["<w:b/>&amp;", "{count} **x**", "שלום"]
     table = "kind,y\n" + "".join(f"{label},{place}x\n" * 3 for place, label in enumerate(labels))
     segments = in_word(trained(table), has_appendix=False).tables[-1]
-    assert sorted(row.cells[0].text for row in segments.rows[1:]) == sorted(f"kind is {one}" for one in labels)
+    assert sorted(row.cells[0].text for row in segments.rows[1:]) == sorted(
+        f"kind is {one}" for one in labels
+    )
 
 
 def test_the_command_writes_word_with_or_without_the_appendix(tmp_path):
@@ -155,7 +157,7 @@ def test_a_clinical_report_takes_three_to_six_pages(tmp_path, language, heading)
     with speaking(language):
         (tmp_path / "r.docx").write_bytes(word_report(Subject(result, has_appendix=False)))
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = [needs_program("soffice"), profile, "--headless", "--convert-to", "pdf", "r.docx"]
+    command = [installed("soffice"), profile, "--headless", "--convert-to", "pdf", "r.docx"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     pages = [page.extract_text() for page in pypdf.PdfReader(tmp_path / "r.pdf").pages]
     assert 3 <= len(pages) <= 6 and heading in "".join(pages[:2])

@@ -41,7 +41,10 @@ def named(result, words="outlook is overcast", name=NAME):
 
 
 def test_a_name_stays_with_its_rule_under_another_algorithm():
-    result = edited(named(trained(WEATHER)), {("tree",): {"algorithm": "cart", "prune": "none", "min_leaf": 1, "min_split": 2}})
+    result = edited(
+        named(trained(WEATHER)),
+        {("tree",): {"algorithm": "cart", "prune": "none", "min_leaf": 1, "min_split": 2}},
+    )
     assert names_of_leaves(result.model) == {leaf_with(result, "outlook is overcast"): NAME}
     assert dropped_names_note(result.model) is None
 
@@ -61,7 +64,7 @@ def test_a_name_is_dropped_with_a_word_when_its_edge_moves(tmp_path):
 def test_two_segments_cannot_share_a_name_and_an_empty_name_is_none():
     result = named(trained(WEATHER))
     with pytest.raises(GainlyError, match="already"):
-        named(result, "outlook is sunny, and humidity is high")
+        named(result, "outlook is sunny; humidity is high")
     assert named(result, name="  ").recipe.segments == ()
 
 

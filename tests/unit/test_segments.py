@@ -100,7 +100,7 @@ def test_the_command_writes_csv_and_a_workbook(tmp_path):
 def test_the_report_leads_with_the_tree_and_respects_refitting():
     result = sample_run("penguins")
     plain, refit = (report_page(result, refit=fit).split("<body>")[1] for fit in (None, refitted(result)))
-    assert plain.index("<h2>Tree") < plain.index("<h2>Segments") < plain.index("<h2>Scores")
+    assert plain.index("<figure") < plain.index("<h2>Methods") < plain.index("<h2>Segments")
     assert "segment of the 241 rows" in plain and "Holds up" in plain
     assert "segment of the 344 rows" in refit and "Holds up" not in refit and "before refitting" in refit
 

@@ -143,7 +143,7 @@ def test_whatever_refits_a_forced_tree_says_what_it_held_fixed():
     sizes = FinishedStudy("sweep", studies.sweep(result, "max_leaves", [2], 2, Workers()), result.setup)
     about_resampling = str(about_stability(stability(result, Workers())))
     for said in (" ".join(map(str, result.warnings)), about_resampling, str(sizes.description(result.setup))):
-        assert "Your 1 forced split stayed fixed" in said
+        assert "The 1 forced split stayed fixed" in said
     assert "of those trees begin" not in about_resampling
     assert re.match(r"3 leaves .*\(the fewest that the forced splits allow\)", str(sizes.point_words(0)))
 
