@@ -110,7 +110,7 @@ def diagnostic_line(scored: Scored) -> Message | None:
     return joined(figures, msg("; "))
 
 
-def _figures_of(scored: Scored) -> dict[str, tuple[Figure, Metric]]:
+def subgroup_figures(scored: Scored) -> dict[str, tuple[Figure, Metric]]:
     """The figures to list for a subgroup, by their keys, each with a metric that can write it."""
     figures = {_KEYS[metric]: (figure, metric) for metric, figure in compared_figures(scored)}
     table = diagnostic_table(scored)
@@ -127,7 +127,7 @@ def subgroups_frame(subgroups: Subgroups, in_numbers: bool = False) -> pd.DataFr
         line: dict[str, object] = {"subgroup": subgroup.name, "rows": subgroup.n_rows}
         if diagnostic_table(scored):
             line["cases"] = int((scored.actual == scored.model.positive).sum()) // scored.repeats
-        for key, (figure, metric) in _figures_of(scored).items():
+        for key, (figure, metric) in subgroup_figures(scored).items():
             if in_numbers:
                 line |= {key: figure.value, f"{key}_low": figure.low, f"{key}_high": figure.high}
             else:
@@ -197,7 +197,7 @@ def about_subgroups(subgroups: Subgroups) -> Message:
     """Say which rows the subgroups count and, where `subgroup_warnings` has nothing, that none stands out."""
     scored = subgroups.members[0].scored
     counted = msg(
-        "Together, the subgroups hold {rows}. The brackets give 95% intervals.",
+        "Together, the subgroups hold {rows}. The ranges are 95% intervals.",
         rows=scored.source,
     )
     unlisted = plural(

@@ -84,6 +84,18 @@ def test_pmml_is_valid_and_predicts_as_the_model_does(tmp_path, score, case):
     assert found == {"JPMML": expected, "pypmml": expected}
 
 
+@pytest.mark.slow
+def test_a_branch_without_training_rows_predicts_as_its_parent(tmp_path, score):
+    rows = [("n", "a", "no")] * 30 + [("n", "b", "yes")] * 40 + [("n", "c", "no")] * 35
+    table = pd.DataFrame(rows + [("s", "d", "yes")] * 30, columns=["r", "c", "y"])
+    forced = [{"column": "r"}, {"path": [["r", "= n"]], "column": "c", "groups": list(map(list, "abcd"))}]
+    model = train(table, Recipe(target="y", tree={"algorithm": "cart", "forced": forced}))
+    new = pd.DataFrame({"r": "n", "c": ["d", "b"]})
+    assert score(model, new) == {"JPMML": ["no", "yes"], "pypmml": ["no", "yes"]}
+    (shown,) = by_workbooks(tmp_path, "en-US", [(model, saved_as_csv(new, tmp_path / "new.csv"))])
+    assert [row[0] for row in shown] == ["no", "yes"]
+
+
 def test_pmml_says_what_its_inputs_look_like_and_keeps_its_transformations_where_knime_reads(tmp_path):
     document = etree.fromstring(discounts(tmp_path).export("pmml").encode())
     assert document.findtext(".//{*}Annotation") == "“discount” takes a number, such as 35 or 35% for 35%."

@@ -57,9 +57,7 @@ def test_documents():
     with speaking("zh"):
         solution, report = solution_markdown(result.fit), report_page(result)
     visible = re.sub(r"(?s)<(script|style|pre).*?</\1>|<[^>]*>", " ", report)
-    visible = visible.replace(
-        result.fit.learner.algorithm.reference, ""
-    )  # A source is cited as it was published.
+    visible = visible.replace(result.fit.learner.algorithm.reference, "")  # A citation is not translated.
     assert ("信息增益" in solution, '<html lang="zh">' in report, english_words(solution + visible)) == (
         True,
         True,

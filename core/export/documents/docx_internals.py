@@ -40,7 +40,7 @@ def set_cell_padding(table_style: Any, twips: int) -> None:
         margins.find(qn(f"w:{side}")).set(qn("w:w"), str(twips))
 
 
-def set_fonts(style: Any, latin: str, chinese: str, language: str) -> None:
+def set_fonts(style: Any, latin: str, chinese: str) -> None:
     """Give a style its fonts in place of the theme's, which would set Chinese in a Japanese one."""
     style.font.name = latin
     properties = style.element.get_or_add_rPr()
@@ -48,7 +48,8 @@ def set_fonts(style: Any, latin: str, chinese: str, language: str) -> None:
     for theme in ("asciiTheme", "hAnsiTheme", "eastAsiaTheme", "cstheme"):
         fonts.attrib.pop(qn(f"w:{theme}"), None)
     fonts.set(qn("w:eastAsia"), chinese)
-    properties.append(_element("lang", val=language, eastAsia="zh-CN"))
+    # Latin text that is marked as Chinese is broken at any letter or digit.
+    properties.append(_element("lang", val="en-GB", eastAsia="zh-CN"))
 
 
 def describe_picture(picture: Any, text: str) -> None:

@@ -26,7 +26,6 @@ from gainly.core.export.documents.blocks import (
     WebChart,
 )
 from gainly.core.export.rasters import rasterised, size_of
-from gainly.core.i18n.languages import LANGUAGE
 from gainly.core.i18n.messages import Message
 from gainly.core.render.lettering import BOLD, in_xml, text_width, words_of
 from gainly.core.support.arrays import Floats
@@ -42,7 +41,7 @@ _CELL_PADDING = Pt(3)
 _CELL_PADDING_EMS = 0.8
 _INK = RGBColor(0x1C, 0x24, 0x30)
 _FAINT_INK = RGBColor(0x46, 0x50, 0x5E)
-_LANGUAGE_TAGS = {"en": "en-GB", "zh": "zh-CN"}
+_GAP_AFTER_FIGURES_EMS = 0.8  # before a column of words that follows a column of numbers
 # By style: the size of its type, and the space before and after a paragraph, in points
 _STYLES = {
     "Normal": (11, 0, 8),
@@ -59,6 +58,11 @@ _STYLES = {
 _ROWS_KEPT_TOGETHER = 14  # A table of up to this many rows is not broken between pages.
 
 
+def _follows_figures(table: Table, column: int) -> bool:
+    """Whether a column's words would start right where the numbers of the column before it end."""
+    return column > 0 and table.is_figure[column - 1] and not table.is_figure[column]
+
+
 def _column_widths(table: Table) -> Floats:
     """Share the page's width among the columns. Each gets its longest word, and then what it can use."""
     least = []
@@ -73,8 +77,9 @@ def _column_widths(table: Table) -> Floats:
         else:
             needed += [text_width(word) for text in texts for word in words_of(text)]
             useful = [BOLD * text_width(heading), *map(text_width, texts)]
-        least.append(max(needed) + _CELL_PADDING_EMS)
-        most.append(max(needed + useful) + _CELL_PADDING_EMS)
+        padding = _CELL_PADDING_EMS + _GAP_AFTER_FIGURES_EMS * _follows_figures(table, column)
+        least.append(max(needed) + padding)
+        most.append(max(needed + useful) + padding)
     room = _TEXT_WIDTH / Pt(_TABLE_POINTS)
     wanted = np.subtract(most, least)
     spare = np.clip(room - sum(least), 0, wanted.sum())
@@ -117,7 +122,7 @@ class _Writer:
             if name == "Caption":
                 style.font.bold = False
             font = "Consolas" if name == "Code" else "Arial"
-            docx_internals.set_fonts(style, font, "Microsoft YaHei", _LANGUAGE_TAGS[LANGUAGE.get()])
+            docx_internals.set_fonts(style, font, "Microsoft YaHei")
         docx_internals.draw_rules_only(styles["Table Grid"])
         docx_internals.set_cell_padding(styles["Table Grid"], _CELL_PADDING.twips)
 
@@ -165,6 +170,8 @@ class _Writer:
                 paragraph.style = text_style
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if table.is_figure[place] else None
                 paragraph.paragraph_format.keep_with_next = stays_with_next
+                if _follows_figures(table, place):
+                    paragraph.paragraph_format.left_indent = Pt(_TABLE_POINTS * _GAP_AFTER_FIGURES_EMS)
                 is_name = bool(remark) and place == 0
                 paragraph.add_run(in_xml(text)).bold = number == 0 or is_name or None
                 if remark:

@@ -170,10 +170,10 @@ def _fill_clause(recipe: Recipe, feature: Feature) -> Message:
     }
     method = spec_for(recipe, feature.name).fill_with
     if method == "median":
-        return msg("{column:q} with the training rows' median, {value}", **words)
+        return msg("in {column:q} by the training rows' median, {value}", **words)
     if method == "mode":
-        return msg("{column:q} with the training rows' commonest value, {value}", **words)
-    return msg("{column:q} with {value}", **words)
+        return msg("in {column:q} by the training rows' commonest value, {value}", **words)
+    return msg("in {column:q} by {value}", **words)
 
 
 def _about_missing_values(run: Run, fit: TrainingResult) -> Iterator[Message]:
@@ -188,17 +188,15 @@ def _about_missing_values(run: Run, fit: TrainingResult) -> Iterator[Message]:
     ]
     yield msg("Values were missing in {columns}.", columns=listed(gaps))
     if filled := [_fill_clause(run.recipe, one) for one in incomplete if one.fill is not None]:
-        yield msg("They were filled in {clauses}.", clauses=_clauses(filled))
+        yield msg("Missing values were replaced {clauses}.", clauses=_clauses(filled))
     if apart := [one for one in incomplete if one.keeps_missing]:
         yield msg("In {columns}, missing was kept as a value of its own.", columns=titles(apart))
     if len(filled) + len(apart) == len(incomplete):
         return
     if fit.learner.algorithm.places_missing or isinstance(fit.learner, TrendLearner):
-        yield msg("At a split, the rows that still lacked a value all took one branch.")
+        yield msg("At a split, the rows without a value all took one branch.")
     else:
-        yield msg(
-            "At a split, a row that still lacked a value was shared among the branches, by their sizes."
-        )
+        yield msg("At a split, a row without a value was shared among the branches, by their sizes.")
 
 
 def is_grouped(feature: Feature) -> bool:

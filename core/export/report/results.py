@@ -11,11 +11,12 @@ from gainly.core.evaluation.diagnostics import confusion, kappa
 from gainly.core.evaluation.intervals import accuracy_interval, interval
 from gainly.core.evaluation.metrics import ACCURACY, SENSITIVITY, SPECIFICITY
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
-from gainly.core.evaluation.subgroups import subgroups_of
+from gainly.core.evaluation.subgroups import Subgroups, subgroups_of
 from gainly.core.explain.diagnostic_table import (
     about_diagnostic_table,
     about_subgroups,
     diagnostic_frame,
+    subgroup_figures,
     subgroup_warnings,
     subgroups_frame,
 )
@@ -176,13 +177,26 @@ def _errors_blocks(scored: Scored) -> Iterator[Block]:
         yield _matrix_table(scored)
 
 
+def _subgroups_table(subgroups: Subgroups) -> Table:
+    """Tabulate the subgroups as the screen does, but with each interval below its figure."""
+    caption = msg("The test figures by {column:q}.", column=subgroups.column)
+    table = table_of_frame(caption, subgroups_frame(subgroups), about_subgroups(subgroups))
+    rows = []
+    for row, subgroup in zip(table.rows, subgroups.members, strict=True):
+        figures = [
+            _with_interval(metric.write, figure.value, figure.low, figure.high)
+            for figure, metric in subgroup_figures(subgroup.scored).values()
+        ]
+        name_and_counts = row[: -len(figures)]
+        rows.append([*name_and_counts, *figures])
+    return table._replace(rows=rows)
+
+
 def _subgroups_blocks(test: Scored | None) -> Iterator[Block]:
     if subgroups := subgroups_of(test):
         yield Heading(3, msg("Subgroups"))
         yield from subgroup_warnings(subgroups)
-        frame = subgroups_frame(subgroups)
-        caption = msg("The test figures by {column:q}.", column=subgroups.column)
-        yield table_of_frame(caption, frame, about_subgroups(subgroups), texts=range(frame.shape[1]))
+        yield _subgroups_table(subgroups)
 
 
 def _pins_blocks(subject: Subject) -> Iterator[Block]:

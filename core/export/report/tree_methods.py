@@ -10,7 +10,7 @@ from gainly.core.explain.scores import interval_basis_note
 from gainly.core.explain.trust.trends import kept_trends
 from gainly.core.export.report.data_methods import listed
 from gainly.core.export.report.subject import Subject
-from gainly.core.i18n.messages import Message, exact_rows_phrase, msg, plural, rows_phrase
+from gainly.core.i18n.messages import Message, exact_rows_phrase, msg, rows_phrase
 from gainly.core.learners.training import TrainingResult
 from gainly.core.recipe.hand_choices import forced_phrase
 from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force, is_simplest, validation_of
@@ -140,9 +140,7 @@ def growing_sentences(fit: TrainingResult) -> Iterator[Message]:
         if key in fit.learner.settings and getattr(params, key) not in (None, _NO_LIMIT.get(key))
     ]
     if limits:
-        yield plural(
-            "Its one limit was {limits}.", "Its settings were {limits}.", len(limits), limits=listed(limits)
-        )
+        yield msg("It was grown with {limits}.", limits=listed(limits))
     yield from _about_pruning(fit, params)
     in_force_by_hand = tuple(choice for choice in params.forced if choice not in fit.lost_choices)
     if forced := forced_phrase(params.model_copy(update={"forced": in_force_by_hand})):
