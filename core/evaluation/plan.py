@@ -136,11 +136,19 @@ def latest_rows(table: Table, rows: Ints, evaluate: Evaluate) -> SplitPlan:
     )
 
 
-def _count_parted_groups(groups: RowGroups, is_tested: Flags) -> int:
-    """Count the groups of `group_by` with rows on both sides. The check-up tells of mere repeats."""
-    if groups.column is None:
-        return 0
-    return len(np.intersect1d(groups.codes[is_tested], groups.codes[~is_tested]))
+def _warnings_of_parted_groups(groups: RowGroups | None, is_tested: Flags) -> tuple[Message, ...]:
+    """Warn of the groups of `group_by` with rows on both sides. The check-up tells of mere repeats."""
+    if groups is None or groups.column is None:
+        return ()
+    count = len(np.intersect1d(groups.codes[is_tested], groups.codes[~is_tested]))
+    warning = plural(
+        "{count} value of {column:q} has both training and test rows, so the test score may be too hopeful.",
+        "{count} values of {column:q} have both training and test rows, "
+        "so the test score may be too hopeful.",
+        count,
+        column=groups.column,
+    )
+    return (warning,) if count else ()
 
 
 def rows_by_value(table: Table, rows: Ints, recipe: Recipe, groups: RowGroups | None) -> SplitPlan:
@@ -170,16 +178,7 @@ def rows_by_value(table: Table, rows: Ints, recipe: Recipe, groups: RowGroups | 
         values=Listing(tuple(values), _MOST_NAMED, msg(" or ")),
     )
     warnings = _warnings_of_rows_without(name, int(lacks_value.sum()))
-    if groups and (n_parted := _count_parted_groups(groups, is_tested)):
-        warning = plural(
-            "{count} value of {column:q} has both training and test rows, "
-            "so the test score may be too hopeful.",
-            "{count} values of {column:q} have both training and test rows, "
-            "so the test score may be too hopeful.",
-            n_parted,
-            column=groups.column,
-        )
-        warnings += (warning,)
+    warnings += _warnings_of_parted_groups(groups, is_tested)
     return SplitPlan(rows[~is_tested], rows[is_tested], source=source, warnings=warnings)
 
 
@@ -255,17 +254,8 @@ def _first_rows(rows: Ints, count: int, groups: RowGroups | None) -> SplitPlan:
             )
         )
     source = plural("the last {count} row", "the last {count} rows", len(rows) - count)
-    n_parted_groups = _count_parted_groups(groups, np.arange(len(rows)) >= count) if groups else 0
-    warning = plural(
-        "Testing on the last rows parts {count} value of {column:q}. A holdout would keep its rows together.",
-        "Testing on the last rows parts {count} values of {column:q}. "
-        "A holdout would keep their rows together.",
-        n_parted_groups,
-        column=groups and groups.column,
-    )
-    return SplitPlan(
-        rows[:count], rows[count:], source=source, warnings=(warning,) if n_parted_groups else ()
-    )
+    warnings = _warnings_of_parted_groups(groups, np.arange(len(rows)) >= count)
+    return SplitPlan(rows[:count], rows[count:], source=source, warnings=warnings)
 
 
 def plan_for(rows: Ints, target: EncodedTarget, evaluate: Evaluate, groups: RowGroups | None) -> SplitPlan:

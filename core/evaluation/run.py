@@ -96,6 +96,7 @@ class Run:
     test: Scored | None
     test_kept: KeptRows | None  # only with a labelled test file
     warnings: tuple[Message, ...]
+    split_warnings: tuple[Message, ...]  # those of them that are about the choice of the test rows
     # These run the check-up, of the table and of what flatters the test score. `advice` keeps their findings.
     check_table: Callable[[], Sequence[Advice]]
     check_test: Callable[[], Sequence[Advice]]
@@ -433,6 +434,7 @@ def _run(setup: Setup, cache: StageCache, progress: Progress) -> Run:
             *test.warnings,
             *score_warnings,
         ),
+        split_warnings=plan.warnings,
         check_table=partial(check_up, table, recipe, cache),
         check_test=check_test,
         label_advice=label_advice,

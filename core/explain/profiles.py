@@ -9,7 +9,7 @@ import pandas as pd
 from gainly.core.evaluation.scored import Scored
 from gainly.core.evaluation.uncertainty import SIGNIFICANT, Sample, p_of_t
 from gainly.core.explain.rules import conditions_at
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.support.arrays import Flags, Floats
 from gainly.core.support.tolerances import TIE
@@ -27,7 +27,7 @@ class Difference(NamedTuple):
     inside: float
     outside: float
     size: float  # of the gap, in standard deviations
-    p: float  # times the number of the column's values
+    adjusted_p: float  # the p-value times the number of the column's values, so possibly over 1
 
     @property
     def figure_name(self) -> Message:
@@ -91,7 +91,7 @@ def _largest_difference(feature: Feature, training: Scored, is_in_segment: Flags
     gaps = (inside - overall)[common] / np.sqrt(overall * (1 - overall))[common]
     code = common[(np.abs(gaps) + TIE * gaps).argmax()]  # Of two values, the one that the segment favours.
     difference = _compared(feature, feature.values[code], (codes == code) * 1.0, is_inside, sample)
-    return difference._replace(p=difference.p * (len(common) if len(common) > 2 else 1))
+    return difference._replace(adjusted_p=difference.adjusted_p * (len(common) if len(common) > 2 else 1))
 
 
 def profile(training: Scored, leaf: int) -> list[Difference]:
@@ -101,7 +101,7 @@ def profile(training: Scored, leaf: int) -> list[Difference]:
     is_in_segment = training.ends_in(model) == leaf
     others = [feature for feature in model.features if feature.name not in in_rule]
     differences = [_largest_difference(feature, training, is_in_segment) for feature in others]
-    real = [one for one in differences if one and one.p * len(others) < SIGNIFICANT]
+    real = [one for one in differences if one and one.adjusted_p * len(others) < SIGNIFICANT]
     return sorted(real, key=lambda one: -one.size)[:_MOST_DIFFERENCES]
 
 
@@ -110,11 +110,18 @@ def profile_frame(differences: list[Difference]) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["measure", "this segment", "the rest"])
 
 
-def about_profile(training: Scored, differences: list[Difference]) -> Message:
+def why_no_differences(training: Scored, leaf: int) -> Message:
+    """Say why a leaf's profile is empty."""
+    is_in_segment = training.ends_in(training.model) == leaf
+    if min(is_in_segment.sum(), (~is_in_segment).sum()) < _FEWEST_EXPECTED_ROWS:
+        return msg("There are too few rows to compare this segment with the rest.")
+    return msg("No other column shows a difference from the rest that is more than noise.")
+
+
+def about_profile(training: Scored, leaf: int, differences: list[Difference]) -> Message:
     if not differences:
-        return msg(
-            "Among {rows}, this segment differs from the rest by no more than noise in any other column.",
-            rows=training.source,
+        return sentences(
+            why_no_differences(training, leaf), msg("The figures count {rows}.", rows=training.source)
         )
     return msg(
         "Among {rows}, this segment also differs from the rest by more than noise in these columns.",

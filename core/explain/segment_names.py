@@ -1,6 +1,7 @@
-"""The names that a user has given to leaves. A name belongs to a rule, so to the same rows in any tree."""
+"""The names that a user has given to leaves. A name belongs to a rule, in whatever tree that occurs."""
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from gainly.core.recipe.conditions import (
     IS_MISSING,
     OR_MISSING,
     Condition,
+    Equals,
     Interval,
     OrMissing,
     joined_up,
@@ -24,8 +26,8 @@ from gainly.core.support.lazy import kept_with
 Rule = dict[str, str]  # a condition for each column
 
 
-def _raw_values(feature: Feature, labels: list[str]) -> str:
-    """Write the cells that some categories or groups stand for, as a sorted JSON list."""
+def _ungrouped(feature: Feature, labels: list[str]) -> str:
+    """Write the values that some categories or groups stand for, as a sorted JSON list."""
     members = members_of_groups(feature)
 
     def listed(some_labels: list[str]) -> str:
@@ -37,26 +39,45 @@ def _raw_values(feature: Feature, labels: list[str]) -> str:
     return f"in {listed(labels)}"
 
 
+def _takes_the_fill(feature: Feature, members: Sequence[Interval | Equals]) -> bool:
+    """Whether the value that stands in for a column's missing ones is in some ranges or categories."""
+    if feature.fill is None:
+        return False
+    if isinstance(feature, CategoryFeature):
+        return Equals(feature.label_of(str(feature.fill)) or "") in members
+    return any(isinstance(one, Interval) and one.low < float(feature.fill) <= one.high for one in members)
+
+
 def _written(feature: Feature, condition: Condition) -> str:
     """Write a condition by the cells that meet it, however bins, groups and splits have arrived at them."""
     members = joined_up(members_of(condition))
     ranges = [member.bin_label for member in members if isinstance(member, Interval)]
     labels = [member.value for member in members if not isinstance(member, Interval)]
-    takes_missing = isinstance(condition, OrMissing)
+    takes_missing = isinstance(condition, OrMissing) or _takes_the_fill(feature, members)
     if not members:
         return IS_MISSING if takes_missing else IS_KNOWN
-    known = f"in {' or '.join(ranges)}" if ranges else _raw_values(feature, labels)
+    known = f"in {' or '.join(ranges)}" if ranges else _ungrouped(feature, labels)
     return known + OR_MISSING if takes_missing else known
+
+
+def _derivation(model: FittedModel, name: str) -> str:
+    """Write what a derived column is made of, so that another one of the same name gives another rule."""
+    derived = model.recipe.derived.get(name)
+    return f" as {derived.operation}({', '.join(derived.operands)})" if derived else ""
 
 
 def rules_of_leaves(model: FittedModel) -> dict[int, Rule]:
     """Write the rule of each leaf, as a recipe's `segments` have it."""
     rules = Rules(model)
+
+    def rule_of(leaf: int) -> Rule:
+        return {
+            name: _written(model.by_name[name], condition) + _derivation(model, name)
+            for name, condition in rules.conditions_at(leaf).items()
+        }
+
     leaves = np.flatnonzero(model.tree.live & (model.tree.stop != 0)).tolist()
-    return {
-        leaf: {name: _written(model.by_name[name], one) for name, one in rules.conditions_at(leaf).items()}
-        for leaf in leaves
-    }
+    return kept_with(model, "rules of leaves", lambda: {leaf: rule_of(leaf) for leaf in leaves})
 
 
 def names_of_leaves(model: FittedModel) -> dict[int, str]:
@@ -72,8 +93,10 @@ def names_of_leaves(model: FittedModel) -> dict[int, str]:
 
 def dropped_names(model: FittedModel) -> list[SegmentName]:
     """List the recipe's names whose rules no leaf of this tree has."""
-    in_use = set(names_of_leaves(model).values())
-    return [segment for segment in model.recipe.segments if segment.name not in in_use]
+    if not model.recipe.segments:
+        return []
+    rules = list(rules_of_leaves(model).values())
+    return [segment for segment in model.recipe.segments if segment.rule not in rules]
 
 
 def dropped_names_note(model: FittedModel) -> Message | None:

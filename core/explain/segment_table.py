@@ -49,7 +49,10 @@ class SegmentTable:
     def has_predictions(self) -> bool:
         """Whether the leaves' classes or verdicts mean something. A tree that only ranks has just rates."""
         model = self.model
-        return not model.is_regression and (model.caught_class is not None or not model.recipe.ranks)
+        if model.is_regression:
+            return False
+        rate_is_of_the_prediction = self.segments.label is None
+        return rate_is_of_the_prediction or model.caught_class is not None or not model.recipe.ranks
 
     def _about_the_figure(self) -> Message:
         model = self.model

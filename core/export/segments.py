@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from gainly.core.evaluation.scored import Scored
-from gainly.core.explain.profiles import profile
+from gainly.core.explain.profiles import profile, why_no_differences
 from gainly.core.explain.segment_table import SegmentTable, segment_table
 from gainly.core.export.spreadsheet import check_table_fits_workbook, to_csv
 from gainly.core.i18n.messages import Message, in_context, msg
@@ -149,7 +149,7 @@ def _write_profiles(book: Any, table: SegmentTable, training: Scored) -> None:
         sheet.write_string(row, 0, name, text)
         differences = profile(training, segment["leaf"])
         if not differences:
-            sheet.write_string(row, 1, str(msg("No other column differs by more than noise.")), text)
+            sheet.write_string(row, 1, str(why_no_differences(training, segment["leaf"])), text)
             row += 1
         for difference in differences:
             sheet.write_string(row, 1, str(difference.figure_name), text)

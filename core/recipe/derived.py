@@ -47,6 +47,10 @@ class Derived(Part):
     def symbol(self) -> str | None:
         return OPERATIONS[self.operation].symbol
 
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return self.of if self.option is None else (*self.of, self.option)
+
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
         n_sources = 2 if self.symbol else 1

@@ -30,6 +30,6 @@ def show_name_field(model: FittedModel, leaf: int) -> None:
 
 def show_profile(result: Run, leaf: int) -> None:
     differences = kept_with(result, ("profile", leaf), lambda: profile(result.train, leaf))
-    caption(about_profile(result.train, differences))
+    caption(about_profile(result.train, leaf, differences))
     if differences:
         narrow_table(profile_frame(differences))

@@ -6,6 +6,7 @@ import re
 import subprocess
 
 import docx
+import numpy as np
 import pypdf
 import pytest
 from helpers import report_page, sample_run, trained
@@ -14,6 +15,7 @@ from public import DATA, gainly, installed
 
 from gainly.core.evaluation.assessing.assessment import assess
 from gainly.core.evaluation.comparing import Pin
+from gainly.core.evaluation.run import refitted
 from gainly.core.evaluation.trials import Workers
 from gainly.core.export.report.outline import word_report
 from gainly.core.export.report.subject import Subject
@@ -30,6 +32,10 @@ def words_of(page):
 
 def body_of(result, **parts):
     return words_of(report_page(result, has_appendix=False, **parts))
+
+
+def methods_of(result, **parts):
+    return body_of(result, **parts).split(" Methods ")[1].split(" Results ")[0]
 
 
 def in_word(result, **parts):
@@ -110,6 +116,85 @@ def test_another_setting_gives_other_methods(algorithm, before, after):
         return list(map(str, growing_sentences(result.fit)))
 
     assert methods(before) != methods(after)
+
+
+def weighted_patients(n=300, seed=0):
+    return patients(n, seed).assign(weight=np.arange(n) % 4 + 1, ward=np.arange(n) % 5)
+
+
+def run_of(table=None, test=None, **keys):
+    table = weighted_patients() if table is None else table
+    keys = {"algorithm": "cart", "target": "diagnosis", "evaluate": HOLDOUT, **keys}
+    return trained(table.to_csv(index=False), None if test is None else test.to_csv(index=False), **keys)
+
+
+def with_gaps(table, name, count):
+    return table.assign(**{name: table[name].mask(table.index < count)})
+
+
+@pytest.mark.parametrize(
+    "keys, words",
+    [
+        ({"weight": "weight"}, "weights, which averaged 2."),
+        ({"weight": "weight", "scale_weights": True}, "weights, which averaged 1."),
+        ({"columns": {"ward": {"type": "category"}}}, "The numbers in “ward” were taken as categories."),
+        ({"columns": {"age": {"missing_range": [90, None]}}}, "90 or more in “age”"),
+        ({"columns": {"age": {"bins": {"method": "equal_width", "digits": 1}}}}, "1 significant digit."),
+        ({"columns": {"age": {"bins": {"method": "best", "min_share": 0.2}}}}, "hold at least 20%"),
+        ({"columns": {"age": {"bins": {"method": "best", "monotone": True}}}}, "only rise or only fall"),
+        ({"tree": {"prune": "reduced_error", "validation": {"seed": 7}}}, "validation, with the seed 7."),
+        ({"algorithm": "id3", "tree": {"min_leaf": 9}}, "9 rows in each of two branches"),
+        ({"class_weights": "balanced", "threshold": {"class": "CAD", "at": 0.4}}, "with the class weights"),
+        ({"evaluate": HOLDOUT | {"group_by": "hospital"}}, "were drawn at random, with the seed"),
+    ],
+)
+def test_the_methods_tell_of_what_changes_the_result(keys, words):
+    assert words in methods_of(run_of(**keys))
+    assert words not in methods_of(run_of())
+
+
+def test_the_methods_tell_of_filled_outcomes():
+    result = run_of(with_gaps(weighted_patients(), "diagnosis", 40), columns={"diagnosis": {"fill": "CAD"}})
+    assert "in “diagnosis” (40 rows). Missing values were replaced in “diagnosis” by CAD." in methods_of(
+        result
+    )
+
+
+def test_the_methods_tell_what_became_of_a_test_table():
+    test = with_gaps(weighted_patients(100, 1), "age", 30).drop(columns="weight")
+    dropping = methods_of(run_of(test=test, weight="weight", rows={"drop_missing": True}))
+    assert "From the test table, the analysis dropped 30 rows with a missing predictor." in dropping
+    assert "The test table has no weights" in dropping
+    filling = methods_of(run_of(test=test, drop=["weight"], columns={"age": {"fill": 99}}))
+    assert "missing in “age” (30 rows). Missing values were replaced in “age” by 99." in filling
+
+
+def test_a_class_that_only_test_rows_have_is_counted():
+    table = weighted_patients()
+    table.loc[295:, "diagnosis"] = "other"
+    assert "“other” (5 rows)" in methods_of(run_of(table, evaluate={"method": "first_rows", "rows": 200}))
+
+
+def test_pruning_by_tests_is_told_under_folds_hidden_scores_and_refitting():
+    first = run_of().model.split(0).feature.name
+    tree = {"max_depth": 2, "forced": [{"column": first, "pruned": True}]}
+    result = run_of(tree=tree)
+    assert "were then pruned" in methods_of(result.with_test_hidden)
+    assert "was not repeated" in methods_of(result, refit=refitted(result))
+    in_folds = run_of(tree=tree, evaluate={"method": "cross_validation", "folds": 3})
+    assert "The folds' trees were not pruned in that way" in methods_of(in_folds)
+
+
+def test_the_limits_tell_of_groups_on_both_sides():
+    result = run_of(evaluate={"method": "first_rows", "rows": 200, "group_by": "hospital"})
+    assert "4 values of “hospital” have both training and test rows" in body_of(result).split("Limits")[1]
+
+
+def test_pins_that_were_tested_on_other_rows_are_not_shown_as_one_test():
+    result = run_of()
+    for seed, words in ((0, "The test figures are for 90 held-out rows."), (4, "not all tested in the same")):
+        other = run_of(algorithm="c45", evaluate=HOLDOUT | {"seed": seed})
+        assert words in body_of(result, pins=[Pin.of("a", result), Pin.of("b", other)])
 
 
 def test_it_says_so_when_the_test_rows_may_have_chosen_the_tree():

@@ -12,7 +12,7 @@ from public import DATA, gainly
 
 from gainly.core.api.model import Model
 from gainly.core.evaluation.run import Setup, run
-from gainly.core.explain.profiles import profile
+from gainly.core.explain.profiles import profile, why_no_differences
 from gainly.core.explain.rules import Rules
 from gainly.core.explain.segment_names import dropped_names_note, names_of_leaves, rules_of_leaves
 from gainly.core.explain.segment_table import segment_table
@@ -59,6 +59,27 @@ def test_a_name_is_dropped_with_a_word_when_its_edge_moves(tmp_path):
     assert (names_of_leaves(result.model), names_of_leaves(moved.model)) == ({leaf: "Low"}, {})
     (tmp_path / "r.json").write_text(recipe_json(moved.recipe))
     assert "“Low” was dropped" in gainly("train", table, "--recipe", tmp_path / "r.json").stderr
+
+
+@pytest.mark.parametrize(
+    "column, changes, is_kept",
+    [
+        ("x", {("columns", "x", "fill"): 2}, True),
+        ("x", {("columns", "x", "fill"): 9}, False),
+        ("gap", {("derived", "gap", "of"): ["z", "x"]}, False),
+    ],
+)
+def test_a_name_is_dropped_when_the_same_words_come_to_mean_other_rows(column, changes, is_kept):
+    table = "x,z,y\n,5,a\n" + "".join(f"{x},{11 - x},{'ab'[x > 5]}\n" for x in range(1, 11))
+    keys = {"columns": {"x": {"fill": 1}}, "derived": {"gap": {"operation": "difference", "of": ["x", "z"]}}}
+    result = trained(table, tree={"max_depth": 1, "forced": [{"column": column, "threshold": 4}]}, **keys)
+    result = edited(result, naming_segment(result.recipe, result.model, 1, "Low"))
+    assert bool(names_of_leaves(edited(result, changes).model)) == is_kept
+
+
+def test_a_tiny_segment_is_not_said_to_be_like_the_rest():
+    result = trained(WEATHER)
+    assert "too few rows" in str(why_no_differences(result.train, leaf_with(result, "outlook is overcast")))
 
 
 def test_two_segments_cannot_share_a_name_and_an_empty_name_is_none():

@@ -25,7 +25,7 @@ def _stand_in_summary(tests: SplitTests, verdicts: Sequence[bool | None], advise
         )
     counts = msg(
         "A second tree was grown without {rows}, and could stand in for {judged} of the {count} splits. "
-        "Of those, {holding} hold on these rows, and {failing} could be noise.",
+        "Of those, {holding} held on these rows, and {failing} could be noise.",
         rows=tests.source,
         judged=n_judged,
         count=len(verdicts),

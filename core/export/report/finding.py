@@ -80,8 +80,6 @@ def _finding(subject: Subject) -> Iterator[Block]:
     model = subject.model
     scored = run.headline
     scores = headline(run.model, scored, scored is not run.train, run.is_tuned_on_test)
-    if subject.refit:
-        yield msg("The tree below was grown on all the rows, so its scores are those before refitting.")
     if reasons := short_reasons(model):
         yield sentences(scores, msg("The rule flags a row if any of these holds, and clears the rest."))
         yield Bullets(reasons)
@@ -94,6 +92,10 @@ def _finding(subject: Subject) -> Iterator[Block]:
         yield _segments_finding(subject, model.positive)
     else:
         yield sentences(scores, _size_sentence(subject))
+    if subject.refit:
+        yield msg(
+            "The tree that is shown was grown again on all the rows. The scores are those before refitting."
+        )
 
 
 def _figure(subject: Subject) -> Drawing:

@@ -12,10 +12,10 @@ from gainly.core.explain.trust.yardsticks import about_yardsticks
 from gainly.core.explain.working.solution import Heading
 from gainly.core.export.documents.blocks import Block, Bullets
 from gainly.core.export.report.subject import Subject
+from gainly.core.export.report.tree_methods import choices_in_force
 from gainly.core.i18n.messages import Message, msg, plural, sentences
 from gainly.core.learners.screening.notes import few_cases_note, flags_everyone_note
 from gainly.core.preparing.checks.advice import Harm
-from gainly.core.recipe.parameters import forced_choices
 
 
 def _what_flatters_the_scores(subject: Subject) -> Iterator[Message | None]:
@@ -28,10 +28,16 @@ def _what_flatters_the_scores(subject: Subject) -> Iterator[Message | None]:
         yield TUNED_ON_TEST
     elif subject.has_compared_on_test_rows:
         yield msg("If this tree was picked for its test score, that score is somewhat too hopeful.")
-    if run.test and len(run.test.folds) > 1 and forced_choices(run.recipe.tree):
+    if run.test and len(run.test.folds) > 1 and choices_in_force(run.fit):
         yield msg(
             "The choices by hand were made with all the rows in view, so cross-validation does not test them."
         )
+    if run.test and len(run.test.folds) > 1 and run.fit.is_pruned_by_hand:
+        yield msg(
+            "The tree was pruned further than the folds' trees, so its own score may differ from theirs."
+        )
+    if run.test:
+        yield from run.split_warnings
     yield from (advice.message for advice in run.advice if advice.harm == Harm.FLATTERS)
     yield run.label_advice.message if run.label_advice else None
     yield flags_everyone_note(subject.model)
@@ -61,10 +67,9 @@ def _about_weak_segments(subject: Subject) -> Message | None:
     n_failing = sum(verdict == FAILS for verdict in frame["holds_up"])
     n_small = sum(verdict == TOO_FEW for verdict in frame["holds_up"])
     failing = plural(
-        "{count} of the {total} segments does not hold up on the test rows.",
-        "{count} of the {total} segments do not hold up on the test rows.",
+        "{count} segment does not hold up on the test rows.",
+        "{count} segments do not hold up on the test rows.",
         n_failing,
-        total=len(frame),
     )
     small = plural(
         "{count} segment has too few test rows to be checked.",

@@ -10,17 +10,21 @@ from gainly.core.export.report.appendix import appendix_blocks
 from gainly.core.export.report.data_methods import data_sentences
 from gainly.core.export.report.finding import finding_blocks
 from gainly.core.export.report.limits import limits_blocks
+from gainly.core.export.report.preparation_methods import preparation_sentences
 from gainly.core.export.report.results import results_blocks
 from gainly.core.export.report.subject import Subject
 from gainly.core.export.report.tables import tables_blocks
-from gainly.core.export.report.tree_methods import growing_sentences, testing_sentences
+from gainly.core.export.report.testing_methods import testing_sentences
+from gainly.core.export.report.tree_methods import growing_sentences
 from gainly.core.i18n.messages import as_is, msg, sentences
 
 
 def report_blocks(subject: Subject) -> Iterator[Block]:
     yield from finding_blocks(subject)
     yield Heading(2, msg("Methods"))
-    yield sentences(*data_sentences(subject.run, subject.fit))
+    yield sentences(
+        *data_sentences(subject.run, subject.model), *preparation_sentences(subject.run, subject.fit)
+    )
     yield sentences(*growing_sentences(subject.fit))
     yield sentences(*testing_sentences(subject))
     yield from results_blocks(subject)

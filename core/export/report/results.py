@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from gainly.core.evaluation.comparing import scoreboard, verdicts
+from gainly.core.evaluation.comparing import Pin, scoreboard, verdicts
 from gainly.core.evaluation.diagnostic_table import diagnostic_table
 from gainly.core.evaluation.diagnostics import confusion, kappa
-from gainly.core.evaluation.intervals import accuracy_interval, interval
-from gainly.core.evaluation.metrics import ACCURACY, SENSITIVITY, SPECIFICITY
+from gainly.core.evaluation.intervals import Figure, accuracy_interval, interval
+from gainly.core.evaluation.metrics import ACCURACY, SENSITIVITY, SPECIFICITY, Metric
 from gainly.core.evaluation.scored import NumberPredictions, Predictions, Scored
 from gainly.core.evaluation.subgroups import Subgroups, subgroups_of
 from gainly.core.explain.diagnostic_table import (
@@ -42,8 +42,12 @@ def _count_text(count: float) -> str:
 def _with_interval(write: Callable[[float], str], value: float, low: float, high: float) -> Cell:
     if math.isnan(value):
         return Cell(_NO_FIGURE)
-    ends = "" if math.isnan(low) else msg("{low} to {high}", low=write(low), high=write(high))
+    ends = "" if math.isnan(low) or low == high else msg("{low} to {high}", low=write(low), high=write(high))
     return Cell(write(value), str(ends))
+
+
+def _figure_cell(figure: Figure, metric: Metric) -> Cell:
+    return _with_interval(metric.write, figure.value, figure.low, figure.high)
 
 
 def _scores_of_numbers(scored: NumberPredictions) -> dict[Message, object]:
@@ -60,8 +64,8 @@ def _scores_of_classes(scored: Predictions) -> dict[Message, object]:
     purpose = purpose_of(scored.model.recipe)
     if purpose == "catch" and (table := diagnostic_table(scored)):
         return {
-            SENSITIVITY.title: _with_interval(percent, *table.sensitivity[:3]),
-            SPECIFICITY.title: _with_interval(percent, *table.specificity[:3]),
+            SENSITIVITY.title: _figure_cell(table.sensitivity, SENSITIVITY),
+            SPECIFICITY.title: _figure_cell(table.specificity, SPECIFICITY),
         }
     scores: dict[Message, object] = {}
     if scored.metric is not ACCURACY:
@@ -90,10 +94,13 @@ def _meaning_of_scores(scored: Scored) -> Message | None:
         )
     purpose = purpose_of(scored.model.recipe)
     if purpose == "segments":
-        return msg(
-            "AUC is the chance that a row of the class of interest lies in a segment with a higher rate than "
-            "any other row drawn at random. Guessing gives 0.5, and a perfect tree 1."
+        auc = msg(
+            "AUC is the chance that a random row of a class lies in a segment with a higher rate of that "
+            "class than a random row of another class does. A tie counts half. Guessing gives 0.5, and a "
+            "perfect tree 1."
         )
+        averaged = msg("It is averaged over the classes.")
+        return sentences(auc, averaged if scored.model.positive is None else None)
     if purpose == "predict":
         return msg("Guessing always predicts the commonest class. Kappa is the agreement beyond chance.")
     return None
@@ -184,8 +191,7 @@ def _subgroups_table(subgroups: Subgroups) -> Table:
     rows = []
     for row, subgroup in zip(table.rows, subgroups.members, strict=True):
         figures = [
-            _with_interval(metric.write, figure.value, figure.low, figure.high)
-            for figure, metric in subgroup_figures(subgroup.scored).values()
+            _figure_cell(figure, metric) for figure, metric in subgroup_figures(subgroup.scored).values()
         ]
         name_and_counts = row[: -len(figures)]
         rows.append([*name_and_counts, *figures])
@@ -199,17 +205,26 @@ def _subgroups_blocks(test: Scored | None) -> Iterator[Block]:
         yield _subgroups_table(subgroups)
 
 
+def _are_tested_alike(first: Pin, second: Pin) -> bool:
+    if not (first.test and second.test) or first.tested_file != second.tested_file:
+        return False
+    is_same_method = str(first.tested_on) == str(second.tested_on)
+    return is_same_method and np.array_equal(np.sort(first.test.rows), np.sort(second.test.rows))
+
+
 def _pins_blocks(subject: Subject) -> Iterator[Block]:
     if not subject.pins:
         return
     recipe = subject.run.recipe
     yield Heading(3, msg("Trees compared"))
     board = scoreboard(subject.pins, recipe).drop(columns="nodes")
-    tested_on = list(dict.fromkeys(map(str, board["tested on"])))
+    first, *others = subject.pins
     note = None
-    if len(tested_on) == 1 and subject.pins[0].test:
-        note = msg("The test figures are for {rows}.", rows=tested_on[0])
+    if all(_are_tested_alike(first, other) for other in others) and first.test:
+        note = msg("The test figures are for {rows}.", rows=first.tested_on)
         board = board.drop(columns="tested on")
+    elif all(pin.test for pin in subject.pins):
+        note = msg("The trees were not all tested in the same way on the same rows.")
     yield table_of_frame(msg("The trees that were compared."), board.rename(columns={"run": "tree"}), note)
     compared = subject.pins if subject.compared is None else subject.compared
     if findings := verdicts(compared, recipe):

@@ -9,7 +9,7 @@ import numpy as np
 from gainly.core.explain.rules import members_of_groups
 from gainly.core.explain.working.solution import Heading
 from gainly.core.export.documents.blocks import Block, Table, table_of
-from gainly.core.export.report.data_methods import is_grouped
+from gainly.core.export.report.preparation_methods import is_grouped
 from gainly.core.export.report.subject import Subject
 from gainly.core.i18n.messages import Listing, Message, msg, sentences
 from gainly.core.learners.training import TrainingResult

@@ -1,17 +1,12 @@
-"""The methods' sentences on the tree: how it was grown and pruned, and how it was tested."""
+"""The methods' sentences on the tree: how it was grown and pruned, and how its leaves predict."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
-from gainly.core.evaluation.plan import method_of
-from gainly.core.evaluation.run import Run
-from gainly.core.evaluation.scored import Scored
-from gainly.core.explain.scores import interval_basis_note
 from gainly.core.explain.trust.trends import kept_trends
-from gainly.core.export.report.data_methods import listed
-from gainly.core.export.report.subject import Subject
-from gainly.core.i18n.messages import Message, exact_rows_phrase, msg, rows_phrase
+from gainly.core.export.report.lists import listed
+from gainly.core.i18n.messages import Message, exact_rows_phrase, leaves_phrase, msg
 from gainly.core.learners.training import TrainingResult
+from gainly.core.recipe.algorithms import Algorithm
 from gainly.core.recipe.hand_choices import forced_phrase
 from gainly.core.recipe.parameters import TreeParams, criterion_of, in_force, is_simplest, validation_of
 from gainly.core.values.numbers import exact_percent, significant
@@ -19,13 +14,18 @@ from gainly.core.values.numbers import exact_percent, significant
 _NO_LIMIT = {"min_leaf": 1, "min_split": 2, "min_gain": 0, "purity": 1}  # values that limit nothing
 
 
-def _limits_of_growth(params: TreeParams) -> dict[str, Message]:
+def _limits_of_growth(params: TreeParams, algorithm: Algorithm) -> dict[str, Message]:
     """Word each setting that limits growth, by its key, as an item of a list."""
+    fewest = exact_rows_phrase(params.min_leaf or 0)
+    if algorithm.splits_in_two or algorithm.tests_splits:
+        min_leaf = msg("a minimum leaf of {rows}", rows=fewest)
+    else:
+        min_leaf = msg("at least {rows} in each of two branches of a split", rows=fewest)
     return {
-        "max_leaves": msg("at most {count} leaves", count=params.max_leaves),
+        "max_leaves": msg("at most {leaves}", leaves=leaves_phrase(params.max_leaves or 0)),
         "max_depth": msg("a depth of at most {depth}", depth=params.max_depth),
         "min_split": msg("at least {count} rows in a node to be split", count=params.min_split),
-        "min_leaf": msg("a minimum leaf of {rows}", rows=exact_rows_phrase(params.min_leaf or 0)),
+        "min_leaf": min_leaf,
         "min_gain": msg("a gain of at least {gain}", gain=params.min_gain),
         "purity": msg("no split once one class has over {share}", share=exact_percent(params.purity or 0)),
         "significance": msg("a significance level of {level} for splitting", level=params.significance),
@@ -36,20 +36,23 @@ def _limits_of_growth(params: TreeParams) -> dict[str, Message]:
 def _about_the_aim(fit: TrainingResult, params: TreeParams) -> Iterator[Message]:
     """Say what the splits were chosen for, where the algorithm's own sentence leaves that open."""
     settings = fit.learner.settings
-    if fit.learner.algorithm.tests_splits:
+    algorithm = fit.learner.algorithm
+    has_objective = "objective" in settings
+    has_choice_of_criterion = algorithm.criterion is None
+    if algorithm.tests_splits:
         test = msg("the F-test") if fit.model.is_regression else msg("Pearson's chi-square")
         yield msg("It used {test}, and first cut any number without bins into deciles.", test=test)
-    elif "objective" not in settings and fit.learner.algorithm.criterion is None:
+    elif has_choice_of_criterion and not has_objective:
         yield msg(
             "Each split was the one that most lowered the {impurity}.",
             impurity=criterion_of(params).impurity.name,
         )
-    elif "objective" in settings and params.objective == "overall":
+    elif has_objective and params.objective == "overall":
         yield msg(
             "The search aimed at the best predictions for unseen rows. On a small, noisy table it does so by "
             "following a forest and boosting that are fitted to the training rows."
         )
-    elif "objective" in settings:
+    elif has_objective:
         yield msg("The search aimed at the least {loss} on the training rows.", loss=_loss_name(fit, params))
     if is_simplest(params):
         yield msg("Splits were removed where noise could explain them.")
@@ -64,8 +67,17 @@ def _loss_name(fit: TrainingResult, params: TreeParams) -> Message:
 
 
 def _about_pruning(fit: TrainingResult, params: TreeParams) -> Iterator[Message]:
-    if validation_of(params):
-        yield msg("Of the training rows, {count} were set aside for validation.", count=len(fit.validation))
+    validation = validation_of(params)
+    if validation and validation.rows is not None:
+        yield msg(
+            "Of the training rows, {count} were picked by hand for validation.", count=len(fit.validation)
+        )
+    elif validation:
+        yield msg(
+            "A random {share} of the training rows was set aside for validation, with the seed {seed:d}.",
+            share=exact_percent(validation.share),
+            seed=validation.seed,
+        )
     if params.stop_early:
         yield msg("A split was made only if it did better on the validation rows.")
     if not fit.learner.prunes:
@@ -93,14 +105,14 @@ def _about_pruning(fit: TrainingResult, params: TreeParams) -> Iterator[Message]
 def _about_decisions(fit: TrainingResult) -> Iterator[Message]:
     """Say how a leaf's rows become its prediction, unless that is by their majority."""
     model = fit.model
-    recipe = model.recipe
+    recipe = model.recipe  # It has a weight for each class in place of the word “balanced”.
     if isinstance(recipe.class_weights, dict):
         weights = [
             msg("{label:q} by {weight}", label=model.shown_class(label), weight=significant(weight, 3))
             for label, weight in recipe.class_weights.items()
         ]
         yield msg("The classes were weighted: {weights}.", weights=listed(weights))
-    if recipe.costs:
+    if recipe.costs and not recipe.sensitivity:
         costs = [
             msg(
                 "{cost} for taking {actual:q} as {predicted:q}", cost=cost, actual=actual, predicted=predicted
@@ -116,6 +128,8 @@ def _about_decisions(fit: TrainingResult) -> Iterator[Message]:
             label=label,
             share=exact_percent(threshold.at),
         )
+        if recipe.class_weights:
+            yield msg("That share is taken with the class weights, unlike the rates in this report.")
     if wanted := recipe.sensitivity:
         aim = {"label": model.shown_class(wanted.label), "share": exact_percent(wanted.at_least)}
         yield msg(
@@ -129,6 +143,13 @@ def _about_decisions(fit: TrainingResult) -> Iterator[Message]:
         )
 
 
+def choices_in_force(fit: TrainingResult) -> Message | None:
+    """Count the forced splits and leaves that still apply to the tree. Without any, give None."""
+    params = fit.recipe.tree
+    applying = tuple(choice for choice in params.forced if choice not in fit.lost_choices)
+    return forced_phrase(params.model_copy(update={"forced": applying}))
+
+
 def growing_sentences(fit: TrainingResult) -> Iterator[Message]:
     params = in_force(fit.recipe.tree)
     algorithm = fit.learner.algorithm
@@ -136,84 +157,18 @@ def growing_sentences(fit: TrainingResult) -> Iterator[Message]:
     yield from _about_the_aim(fit, params)
     limits = [
         words
-        for key, words in _limits_of_growth(params).items()
+        for key, words in _limits_of_growth(params, algorithm).items()
         if key in fit.learner.settings and getattr(params, key) not in (None, _NO_LIMIT.get(key))
     ]
     if limits:
         yield msg("It was grown with {limits}.", limits=listed(limits))
+    if fit.recipe.weight is not None:
+        mean = float(fit.dataset.outcomes.without_class_weights.mean())
+        yield msg("A node's size was the sum of its rows' weights, which averaged {mean:s}.", mean=mean)
     yield from _about_pruning(fit, params)
-    in_force_by_hand = tuple(choice for choice in params.forced if choice not in fit.lost_choices)
-    if forced := forced_phrase(params.model_copy(update={"forced": in_force_by_hand})):
-        yield msg("The tree is held to {choices}, chosen by hand.", choices=forced)
-    yield from kept_trends(fit)
+    if forced := choices_in_force(fit):
+        yield msg("It also has {choices}, chosen by hand regardless of these rules.", choices=forced)
+    if trends := kept_trends(fit):
+        yield from trends
+        yield msg("A split that would have broken a trend was passed over.")
     yield from _about_decisions(fit)
-
-
-def _about_the_test_rows(run: Run, test: Scored) -> Iterator[Message]:
-    evaluate = run.recipe.evaluate
-    method = None if run.setup.test else method_of(evaluate, len(run.kept.rows))
-    if method in ("cross_validation", "leave_one_out"):
-        yield msg(
-            "The tree was grown on all these rows, and its method was tested on {rows}.", rows=test.source
-        )
-        yield msg("Each fold had a tree of its own, which was prepared and grown without that fold's rows.")
-    else:
-        grown_on = rows_phrase(len(run.fit.dataset.rows))
-        yield msg(
-            "The tree was trained on {training}, and tested on {rows}.", training=grown_on, rows=test.source
-        )
-    is_stratified = not run.model.is_regression
-    if method in ("holdout", "cross_validation") and is_stratified:
-        yield msg(
-            "The test rows were drawn at random within each class, with the seed {seed:d}.",
-            seed=evaluate.seed,
-        )
-    elif method in ("holdout", "cross_validation"):
-        yield msg("The test rows were drawn at random, with the seed {seed:d}.", seed=evaluate.seed)
-    if method and evaluate.deals_at_random and evaluate.group_by is not None:
-        yield msg("The rows of one {column:q} stayed together.", column=evaluate.group_by)
-    if method and evaluate.deals_at_random and evaluate.group_repeats:
-        yield msg("Rows that were equal in every predictor stayed together.")
-
-
-def _about_their_influence(subject: Subject) -> Message | None:
-    """Say whether the test rows helped to choose the tree, as far as the recipe and the other runs show."""
-    if subject.run.is_tuned_on_test:
-        return msg(
-            "Splits that did not hold on the test rows were then pruned, so those rows helped to choose "
-            "the tree."
-        )
-    if subject.has_compared_on_test_rows:
-        return msg(
-            "Other trees were also scored on these data, so the test rows may have helped to choose this one."
-        )
-    if len(subject.run.headline.folds) > 1:
-        return None
-    return msg("The test rows were not used to grow or prune the tree.")
-
-
-def testing_sentences(subject: Subject) -> Iterator[Message | None]:
-    run = subject.run
-    if run.test:
-        yield from _about_the_test_rows(run, run.test)
-        yield _about_their_influence(subject)
-    elif run.is_test_hidden:
-        yield msg(
-            "The tree was trained on {rows}. Its scores on the test rows are withheld.",
-            rows=rows_phrase(len(run.fit.dataset.rows)),
-        )
-    else:
-        yield msg("No rows were set aside to test the tree.")
-    if subject.refit:
-        yield msg(
-            "The tree that is shown was then grown in the same way on all {count} rows.",
-            count=len(run.kept.rows),
-        )
-    if run.model.is_regression:
-        yield msg("Intervals are at the 95% level, by Student's t.")
-    else:
-        yield msg("Intervals are at the 95% level, and those of shares and rates are Wilson's.")
-    if len(run.headline.folds) > 1:
-        yield msg("Since the folds share training rows, the variance of a test score was doubled.")
-    yield interval_basis_note(run.headline)
-    yield msg("The analysis was made with Gainly {version}.", version=version("gainly"))
