@@ -3,6 +3,7 @@
 import streamlit as st
 
 from gainly.core.evaluation.run import refitted
+from gainly.core.explain.segment_names import dropped_names_note
 from gainly.core.i18n.messages import msg, sentences
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.pages.controls.text import caption
@@ -47,6 +48,8 @@ with frame("predict") as viewed:
             and (fixed := refit_hand_choices_note(viewed.run.recipe.tree))
         ):
             caption(sentences(msg("The tree was grown again on all the rows."), fixed))
+        if fit and fit is not viewed.fit and (dropped := dropped_names_note(fit.model)):
+            caption(sentences(msg("The refitted tree has other leaves."), dropped))
     model = fit.model if fit else viewed.model
     section = {"row": one_row, "table": many_rows, "monitor": monitor}[part]
     if part == "monitor" and viewed.run and viewed.run.is_test_hidden:

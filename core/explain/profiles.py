@@ -36,12 +36,15 @@ class Difference(NamedTuple):
             return msg("mean {target}", target=column)
         return msg("{column} is {values}", column=column, values=self.feature.condition(self.value).label())
 
-    def rounded(self, mean: float) -> float:
-        """Round a mean to two significant digits of the gap between the two sides."""
-        return round(mean, 1 - math.floor(math.log10(abs(self.inside - self.outside))))
+    @property
+    def decimals(self) -> int:
+        """How many decimals of a mean show two significant digits of the gap between the two sides."""
+        return 1 - math.floor(math.log10(abs(self.inside - self.outside)))
 
     def written(self, figure: float) -> str:
-        return self.feature.notation.shown(self.rounded(figure)) if self.value is None else percent(figure)
+        if self.value is None:
+            return self.feature.notation.shown(round(figure, self.decimals))
+        return percent(figure)
 
 
 def _compared(

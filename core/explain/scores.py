@@ -103,7 +103,7 @@ def _segments_sentence(model: FittedModel, scored: Predictions, is_unseen: bool)
     if segmentation.in_test is None or np.isnan(segmentation.in_test.values[[0, -1]]).any():
         return sentences(in_training, _metric_sentence(model, scored))
     in_test = msg(
-        "On {rows}, the lowest of them has {low} and the highest {high}.",
+        "On {rows}, those two segments have {low} and {high}.",
         rows=scored.source,
         low=percent(segmentation.in_test.values[-1]),
         high=percent(segmentation.in_test.values[0]),

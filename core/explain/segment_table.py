@@ -14,8 +14,10 @@ from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.filters import filter_note
 from gainly.core.support.arrays import Floats, Ints
+from gainly.core.support.tolerances import EPSILON
 
 QUARTILES = (0.25, 0.5, 0.75)
+_SHARED_ROWS = msg("A row with a missing value counts in part in several segments, so counts are rounded.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,11 @@ class SegmentTable:
         rate_is_of_the_prediction = self.segments.label is None
         return rate_is_of_the_prediction or model.caught_class is not None or not model.recipe.ranks
 
+    @property
+    def _has_shared_rows(self) -> bool:
+        counts = self.frame.filter(["n_rows", "test_n_rows"]).to_numpy(float)
+        return self.counts_rows and not np.allclose(counts, counts.round(), rtol=0, atol=EPSILON)
+
     def _about_the_figure(self) -> Message:
         model = self.model
         label = self.segments.label
@@ -76,13 +83,15 @@ class SegmentTable:
         tested = None
         if self.segments.test:
             tested = msg(
-                "The test figures count {rows}. A segment does not hold up if they move its figure by more "
-                "than chance, and by over a fifth of its distance from the overall one.",
+                "The test figures count {rows}. A segment does not hold up if its training figure lies "
+                "outside its test interval, and the two figures differ by over a fifth of its distance "
+                "from the overall one.",
                 rows=self.segments.test.source,
             )
         return sentences(
             msg("Each leaf is a segment of the {rows} that the tree was grown on.", rows=rows),
             filter_note(model.recipe),
+            _SHARED_ROWS if self._has_shared_rows else None,
             weighted,
             self._about_the_figure(),
             index if self.frame["index"].notna().any() else None,

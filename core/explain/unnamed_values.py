@@ -17,7 +17,7 @@ def _new_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Message]:
     of_categories = splits[can_be_new[tree.column[splits]]]
     has_subsets = tree.has_subsets[of_categories]
     if has_subsets.any():
-        yield msg("A value that no branch names takes the branch with the most rows.")
+        yield msg("A value that no branch names takes the largest branch.")
     if not has_subsets.all():
         yield msg(
             "A row whose value has no branch stops at that question, and is predicted from the rows there."
@@ -47,11 +47,11 @@ def _missing_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Messa
         yield msg("More columns are filled; the recipe lists them.")
     if sent_one_way and shared_out:
         yield msg(
-            "In {columns:q}, a missing value that no branch names takes the branch with the most rows.",
+            "In {columns:q}, a missing value that no branch names takes the largest branch.",
             columns=sent_one_way,
         )
     elif sent_one_way:
-        yield msg("A missing value that no branch names takes the branch with the most rows.")
+        yield msg("A missing value that no branch names takes the largest branch.")
     if shared_out and (fill_sentences or np.any(tree.missing[splits] >= 0)):
         yield msg("Any other missing value follows every branch, by its share of the rows.")
     elif shared_out:

@@ -14,6 +14,7 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.filters import filter_note
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.palette import legend
 from gainly.core.render.tree.cards import CardOptions, usual_rate
 from gainly.core.render.tree.figure import Captions, Sheet, figure_svg, scale_within, sheet_svg
@@ -43,6 +44,11 @@ def usual_title(model: FittedModel) -> Message:
             label=model.shown(model.caught_class),
             target=model.target.title,
         )
+    if purpose_of(model.recipe) == "segments":
+        if model.positive is None:
+            return msg("Segments that differ in {target}", target=model.target.title)
+        label = model.shown(model.positive)
+        return msg("Segments by their rate of {label:q} in {target}", label=label, target=model.target.title)
     return msg("A decision tree that predicts {target}", target=model.target.title)
 
 

@@ -20,6 +20,7 @@ from gainly.core.render.tables import in_words
 _MOST_PROFILES = 30  # A workbook profiles this many of the largest segments.
 _COUNT = "#,##0"
 _SHARE = "0.0%"
+_MOST_DECIMALS = 12
 _WIDE = 48  # the width of a column of sentences, in characters
 _NARROW = 13
 _LINE_POINTS = 15
@@ -47,11 +48,14 @@ class _Column(NamedTuple):
     width: int = _NARROW
 
 
+def _with_decimals(count: int) -> str:
+    return _COUNT + ("." + "0" * min(count, _MOST_DECIMALS) if count > 0 else "")
+
+
 def _format_of_means(table: SegmentTable) -> str:
     """Choose a number format that shows about three digits of the target's standard deviation."""
     spread = float(table.segments.spread[0]) or 1.0
-    decimals = min(max(2 - math.floor(math.log10(spread)), 0), 12)
-    return _COUNT + ("." + "0" * decimals if decimals else "")
+    return _with_decimals(2 - math.floor(math.log10(spread)))
 
 
 def _distribution_columns(table: SegmentTable, number_format: str) -> Iterator[_Column]:
@@ -145,11 +149,14 @@ def _write_profiles(book: Any, table: SegmentTable, training: Scored) -> None:
     row = 1
     for segment in table.frame.nlargest(_MOST_PROFILES, "rows").sort_index().to_dict("records"):
         name = segment["name"] or str(segment["segment"])
-        _fit_row(sheet, row, name, _WIDE)
-        sheet.write_string(row, 0, name, text)
         differences = profile(training, segment["leaf"])
+        for line in range(row, row + max(len(differences), 1)):
+            _fit_row(sheet, line, name, _WIDE)
+            sheet.write_string(line, 0, name, text)
         if not differences:
-            sheet.write_string(row, 1, str(why_no_differences(training, segment["leaf"])), text)
+            reason = str(why_no_differences(training, segment["leaf"]))
+            _fit_row(sheet, row, max(name, reason, key=len), _WIDE)
+            sheet.write_string(row, 1, reason, text)
             row += 1
         for difference in differences:
             sheet.write_string(row, 1, str(difference.figure_name), text)
@@ -157,7 +164,10 @@ def _write_profiles(book: Any, table: SegmentTable, training: Scored) -> None:
                 if difference.value is not None:
                     sheet.write_number(row, place, figure, share)
                 elif difference.feature.type is NUMBER:
-                    sheet.write_number(row, place, difference.rounded(figure), as_written)
+                    style = book.add_format(
+                        {"valign": "top", "num_format": _with_decimals(difference.decimals)}
+                    )
+                    sheet.write_number(row, place, figure, style)
                 else:
                     sheet.write_string(row, place, difference.written(figure), as_written)
             row += 1
@@ -185,6 +195,7 @@ def segments_workbook(
             notes.append(about_profiles)
         sheet = book.add_worksheet(str(msg("Notes")))
         sheet.set_column(0, 0, 2 * _WIDE)
+        sheet.fit_to_pages(1, 0)
         for row, note in enumerate(notes):
             _fit_row(sheet, row, str(note), 2 * _WIDE)
             sheet.write_string(row, 0, str(note), book.add_format({"text_wrap": True, "valign": "top"}))

@@ -33,6 +33,7 @@ HEADINGS = {
     "step": msg("step"),
     "why": msg("why"),
     "tree": msg("tree"),
+    "pruning": msg("pruning"),
     "importance": msg("importance"),
     "this segment": msg("this segment"),
     "the rest": msg("the rest"),

@@ -46,8 +46,12 @@ def pin(workspace: Workspace, name: str, changes: Changes | None = None) -> str:
 
 
 def unpin(workspace: Workspace, name: str) -> None:
+    table = workspace.state.table
+    pinned = workspace.pins.get(name)
+    was_a_rival = bool(pinned and pinned.test and pinned.setup.unnamed != workspace.run.setup.unnamed)
     workspace.update_table_state(
-        pins={other: setup for other, setup in workspace.state.table.pins.items() if other != name}
+        pins={other: setup for other, setup in table.pins.items() if other != name},
+        has_compared_test_scores=table.has_compared_test_scores or was_a_rival,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from gainly.core.evaluation.run import Setup
+from gainly.core.evaluation.run import Run, Setup
 from gainly.core.reading.sheet import Source
 from gainly.core.recipe.fields import NodePath
 from gainly.core.recipe.schema import Recipe
@@ -115,6 +115,7 @@ class TableState:
     model_table: Source | None = None  # the rows that were given to that model file
     to_predict: Source | None = None  # new rows for the table's own tree
     hides_test: bool = False  # The visitor does not want to see the test scores yet.
+    has_compared_test_scores: bool = False  # The visitor has seen the test scores of differently made trees.
     # The keys of the guesses and advice that were put away. None unless the table opened on the first recipe.
     dismissed: tuple[str, ...] | None = None
 
@@ -131,6 +132,13 @@ class TableState:
             for key, finished in self.studies.items()
             if not (self.hides_test and finished.may_show_test_rows)
         }
+
+    def may_have_chosen_by_test_rows(self, result: Run) -> bool:
+        """Whether edits or studies have compared trees on the rows that test this run."""
+        is_cross_validated = bool(result.test and len(result.test.folds) > 1)
+        if self.has_compared_test_scores or (is_cross_validated and self.studies):
+            return True
+        return any(finished.may_show_test_rows for finished in self.studies_in_sight.values())
 
     def without_files(self, digests: Collection[str]) -> "TableState":
         """The state without the pins and studies that were made on one of these files."""

@@ -10,6 +10,7 @@ from gainly.core.evaluation.comparing import Pin
 from gainly.core.evaluation.run import Run, Setup, run
 from gainly.core.i18n.messages import Message
 from gainly.core.recipe.fields import Changes
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.recipe.schema import Recipe, changed
 from gainly.core.support.cache import StageCache
 from gainly.core.support.documents import first_complaint
@@ -26,6 +27,18 @@ from gainly.core.workbench.pending import Outcome, PendingChange, expected_histo
 from gainly.core.workbench.shown_tree import OpenedModel, opened_model
 from gainly.core.workbench.state import History, TableState, WorkspaceState
 
+_KEYS_THAT_SHAPE_A_TREE = (
+    "tree",
+    "columns",
+    "other_columns",
+    "drop",
+    "derived",
+    "class_weights",
+    "costs",
+    "threshold",
+    "sensitivity",
+)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -34,6 +47,15 @@ class Problem:
     message: Message
     control: str | None = None  # the key of the control that it came from, where it is to be shown
     readings: Sequence[str] = ()  # to choose among, if what was typed is ambiguous
+
+
+def _are_rivals(first: Run, second: Run) -> bool:
+    """Whether two runs have test scores for one task, from trees that were made in different ways."""
+    one = first.recipe
+    other = second.recipe
+    is_same_task = (one.target, one.task, purpose_of(one)) == (other.target, other.task, purpose_of(other))
+    is_made_differently = any(getattr(one, key) != getattr(other, key) for key in _KEYS_THAT_SHAPE_A_TREE)
+    return bool(first.test and second.test) and is_same_task and is_made_differently
 
 
 class Workspace:
@@ -238,6 +260,10 @@ class Workspace:
         self.asks_for_target = outcome.asks_for_target
         if outcome.history.current.table == earlier_table:
             self.previous = Pin.of("", earlier) if earlier else None
+            if earlier and not self.state.table.hides_test and _are_rivals(earlier, result):
+                self.state = self.state.with_table_state(
+                    replace(self.state.table, has_compared_test_scores=True)
+                )
             return
         self.opened = self._opened_model_of(self.state.table)
         self.previous = None

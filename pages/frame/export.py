@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from gainly.core.evaluation.run import refitted, training_scores
+from gainly.core.explain.segment_names import dropped_names_note
 from gainly.core.export.formats import FORMATS, SOLUTIONS, Format
 from gainly.core.export.pictures import PictureOptions
 from gainly.core.export.script import reproducing_script
@@ -19,7 +20,7 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.models.model_file import model_json
 from gainly.core.recipe.hand_choices import refit_hand_choices_note
 from gainly.core.recipe.schema import recipe_json
-from gainly.pages.controls.text import caption, escaped, showing_errors
+from gainly.pages.controls.text import caption, escaped, notice, showing_errors
 from gainly.pages.controls.widgets import choice_options, disclosure, popover, remembered_widget
 from gainly.pages.frame.picture import picture_options, show_picture_settings
 from gainly.pages.frame.reporting import offer_appendix, offer_web_report, offer_word_report
@@ -178,9 +179,11 @@ def export_menu(opened: FittedModel | None = None) -> None:
             refit = msg(
                 "Refit is on, so these hold the tree that is grown on all {count} rows.", count=n_rows
             )
-            caption(sentences(refit, refit_hand_choices_note(fit.recipe.tree)))
             with showing_progress() as progress:
                 fit = refitted(current.run, current.cache, progress)
+            caption(sentences(refit, refit_hand_choices_note(current.run.recipe.tree)))
+            if dropped := dropped_names_note(fit.model):
+                notice(dropped)
         _offer_downloads(fit.model, fit)
         if sharing := disclosure("for a class", msg("For a class: a link, or a step of a lesson")):
             with sharing:

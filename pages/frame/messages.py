@@ -6,8 +6,8 @@ import streamlit as st
 
 from gainly.core.evaluation.checks.unseen import unseen_labels
 from gainly.core.evaluation.run import TEST_IS_HIDDEN, Run
-from gainly.core.explain.segment_names import dropped_names_note
-from gainly.core.i18n.messages import Message, msg, rows_phrase, sentences
+from gainly.core.explain.segment_names import dropped_names, dropped_names_note
+from gainly.core.i18n.messages import Message, msg, plural, rows_phrase, sentences
 from gainly.core.learners.chaid.small_tables import smaller_sizes_advice
 from gainly.core.learners.compact.grounds import nothing_found
 from gainly.core.learners.screening.notes import flags_everyone_note
@@ -112,7 +112,8 @@ def _show_dropped_names(result: Run) -> None:
             notice(note)
             about = msg("Until you do, a name comes back if its rule does.")
             forgetting = partial(forgetting_dropped_names, result.model)
-            recipe_button("forget names", msg("Forget it"), forgetting, help=about)
+            label = plural("Forget it", "Forget them", len(dropped_names(result.model)))
+            recipe_button("forget names", label, forgetting, help=about)
 
 
 def _show_waiting_files() -> None:

@@ -36,7 +36,7 @@ def _subject_maker(fit: TrainingResult, picture: PictureOptions) -> Callable[[Pr
         refit=None if fit is result.fit else fit,
         pins=list(current.pins.values()),
         compared=list(dict.fromkeys(side_by_side(current).values())),
-        has_swept_test_rows=any(study.may_show_test_rows for study in studies),
+        has_tried_other_trees=current.state.table.may_have_chosen_by_test_rows(result),
         picture=picture,
         has_appendix=current.pages.choice(_HAS_APPENDIX, False),
     )

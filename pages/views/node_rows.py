@@ -20,7 +20,7 @@ def show_rows(working: NodeExplanation, source: Table) -> None:
     def first_rows(count: int, columns: list[str]) -> pd.DataFrame:
         frame = source.frame(positions[:count], columns)
         if np.any(weights != 1):
-            frame.insert(0, free_name(str(msg("weight")), names), weights[:count])
+            frame.insert(0, free_name(str(msg("counts as")), names), weights[:count])
         return frame
 
     rows_table(first_rows(SHOWN_ROWS, names[:SHOWN_COLUMNS]))

@@ -5,6 +5,8 @@ import pandas as pd
 from patients import patients
 from screens import Screen
 
+from gainly.core.workbench.pins import pin, unpin
+
 PURPOSE = "What is the tree for?"
 
 
@@ -73,3 +75,21 @@ def test_a_sweep_on_the_test_rows_is_hidden_with_them():
     assert "Sweep of" in screen.words
     assert "Sweep of" not in screen.set("Hide the test scores", True).words
     assert "Sweep of" in screen.set("Score on", 5).click("Find the best size").words
+
+
+def test_it_is_remembered_that_the_test_scores_of_two_trees_were_seen():
+    def has_compared():
+        workspace = screen.workspace
+        return workspace.state.table.may_have_chosen_by_test_rows(workspace.run)
+
+    screen = opened(patients(300)).set(PURPOSE, "segments").set("Hide the test scores", True)
+    screen.set("Algorithm", "id3").set("Hide the test scores", False)
+    assert not has_compared()
+    screen.set("Algorithm", "c45").click("Undo")
+    assert has_compared()
+
+    screen = opened(patients(300))
+    unpin(screen.workspace, pin(screen.workspace, "the same"))
+    assert not has_compared()
+    unpin(screen.workspace, pin(screen.workspace, "another", {("tree",): {"algorithm": "id3"}}))
+    assert has_compared()

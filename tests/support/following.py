@@ -69,9 +69,7 @@ def _onward(card, value, note, key):
         return {taken[0]: 1}
     larger = max(card.children, key=lambda child: round(child.weight, 6))
     if value is not None:
-        assert ("A value that no branch names takes the branch with the most rows" in note) != (
-            "stops" in note
-        )
+        assert ("A value that no branch names takes the largest branch" in note) != ("stops" in note)
         return None if "stops" in note else {larger: 1}
     placed = re.search("In (.*), a missing value that no branch names", note)
     column = card.title.removesuffix("?")

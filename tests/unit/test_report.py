@@ -78,7 +78,7 @@ def test_the_methods_count_the_rows_and_the_gaps_as_pandas_does():
         f"which left out {900 - len(adults)}",
         f"“CAD” ({(adults.diagnosis == 'CAD').sum()} rows)",
         f"“pulse” ({adults.pulse.isna().sum()} rows)",
-        "The column “noise” was left out.",
+        "The column “noise” was not used as a predictor.",
         "“age” was discretised at edges that were set by hand.",
         "at least 90% of new cases of “CAD”",
         "The test rows were not used to grow or prune the tree.",
@@ -201,7 +201,7 @@ def test_it_says_so_when_the_test_rows_may_have_chosen_the_tree():
     result, stump = sample_run("penguins"), sample_run("penguins", max_depth=1)
     doubt = "the test rows may have helped to choose this one"
     assert doubt not in body_of(result, pins=[Pin.of("the same", result)])
-    for parts in ({"pins": [Pin.of("stump", stump)]}, {"has_swept_test_rows": True}):
+    for parts in ({"pins": [Pin.of("stump", stump)]}, {"has_tried_other_trees": True}):
         text = body_of(result, **parts)
         assert doubt in text and "were not used to grow" not in text
 

@@ -93,7 +93,7 @@ def test_a_name_reaches_the_exports_and_the_predictions_of_a_saved_model(tmp_pat
     result = named(trained(WEATHER))
     Model(result.model).save(saved := tmp_path / "m.json")
     model = Model.load(saved)
-    for to in ("svg", "dot", "latex", "rules", "segments", "html"):
+    for to in ("svg", "dot", "latex", "rules", "segments", "html", "python", "pmml"):
         assert "Grey" in model.export(to), to
     assert "<days>" not in model.export("svg") + html_report(Subject(result))
     table = pd.read_csv(WEATHER, dtype=str)
@@ -165,3 +165,26 @@ def test_intervals_cover_and_profiles_list_what_is_real_but_seldom_noise(n_house
         has_income.append("income" in columns)
         has_noise.append(bool(columns - {"income"}))
     assert np.mean(covers) >= 0.9 and np.mean(has_income) >= 0.95 and np.mean(has_noise) <= 0.08
+
+
+def test_rules_count_real_rows_under_weights():
+    table = survey(0).assign(weight=lambda table: 1000 * table.weight)
+    assert f"[{(table.region == 'north').sum()} rows" in Model(by_region(table).model).export("rules")
+
+
+def test_a_report_on_segments_has_their_profiles():
+    table = survey(0)
+    result = named(
+        by_region(table, evaluate={"method": "training", "metric": "auc"}), "region is north", "North"
+    )
+    north = table[table.region == "north"]
+    profiles = html_report(Subject(result)).split("How the segments differ")[1].split("</table>")[0]
+    assert all(words in profiles for words in ("North", "mean income"))
+    assert f"{np.average(north.income, weights=north.weight):.0f}" in profiles
+
+
+@pytest.mark.slow
+def test_pmml_with_names_is_valid_and_predicts_as_before(score):
+    table = pd.read_csv(WEATHER, dtype=str)
+    expected = table.play.tolist()
+    assert score(Model(named(trained(WEATHER)).model), table) == {"JPMML": expected, "pypmml": expected}

@@ -24,7 +24,8 @@ def _stand_in_summary(tests: SplitTests, verdicts: Sequence[bool | None], advise
             learned, msg("None of its splits has been judged."), _NEEDS_HOLDOUT if advises else None
         )
     counts = msg(
-        "A second tree was grown without {rows}, and could stand in for {judged} of the {count} splits. "
+        "So a second tree was grown without {rows}, to test the splits that both trees share. "
+        "That tested {judged} of the {count}. "
         "Of those, {holding} held on these rows, and {failing} could be noise.",
         rows=tests.source,
         judged=n_judged,
@@ -51,9 +52,9 @@ def about_splits(tests: SplitTests, advises: bool = True) -> Message:
     if all(verdicts):
         return msg("On {rows}, every split holds.", rows=tests.source)
     if None not in verdicts:
-        return msg("On {rows}, {holding} of the {count} splits hold, and the rest could be noise.", **counts)
+        return msg("On {rows}, {holding} of the {count} splits held, and the rest could be noise.", **counts)
     return msg(
-        "On {rows}, {holding} of the {count} splits hold, {failing} could be noise, and {unknown} cannot "
+        "On {rows}, {holding} of the {count} splits held, {failing} could be noise, and {unknown} cannot "
         "be judged.",
         failing=verdicts.count(False),
         unknown=verdicts.count(None),

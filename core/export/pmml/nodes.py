@@ -13,12 +13,14 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from gainly.core.explain.segment_names import names_of_leaves
 from gainly.core.export.codes import MISSING, Codes
 from gainly.core.export.pmml.elements import element
 from gainly.core.export.walk import Branch, Node, Walk
 from gainly.core.i18n.messages import msg
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.features import BinnedFeature
+from gainly.core.render.lettering import in_xml
 from gainly.core.support.errors import GainlyError
 
 _MOST_NODES = 20_000  # in the file, beyond two for each node of the model
@@ -104,9 +106,11 @@ def _node_element(model: FittedModel, parts: Parts, predicate: Element) -> Eleme
     amounts = np.array(list(parts.values()))
     weight = float(amounts @ tree.weight[numbers])
     name = str(numbers[0]) if len(parts) == 1 else "shared"
+    segment = names_of_leaves(model).get(numbers[0]) if len(parts) == 1 else None
+    naming = [element("Extension", name="segment", value=in_xml(segment))] if segment else []
     if model.is_regression:
         mean = float(amounts @ tree.prediction[numbers])
-        return element("Node", predicate, score=mean, recordCount=weight, id=name)
+        return element("Node", *naming, predicate, score=mean, recordCount=weight, id=name)
     with_rows = tree.predicts_as[numbers]
     shares = amounts @ (tree.statistics[with_rows] / tree.weight[with_rows, None])
     winner = tree.prediction[numbers[0]] if len(parts) == 1 else tree.target.predict(shares[None])[0]
@@ -114,7 +118,9 @@ def _node_element(model: FittedModel, parts: Parts, predicate: Element) -> Eleme
         element("ScoreDistribution", value=label, recordCount=share * weight, probability=share)
         for label, share in zip(model.classes, shares.tolist(), strict=True)
     )
-    return element("Node", predicate, *distribution, score=model.classes[winner], recordCount=weight, id=name)
+    return element(
+        "Node", *naming, predicate, *distribution, score=model.classes[winner], recordCount=weight, id=name
+    )
 
 
 def _number_repeated_ids(root: Element) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, NamedTuple, assert_never
 
+from gainly.core.explain.segment_names import names_of_leaves
 from gainly.core.export.programs import TEMPLATES
 from gainly.core.export.python import steps
 from gainly.core.export.walk import Node, walk
@@ -132,6 +133,7 @@ def python_program(model: FittedModel) -> str:
         helpers=_helper_sources(tree_walk.columns),
         number=steps.NUMBER,
         nodes=nodes,
+        segment_names=names_of_leaves(model),
         threshold=target.threshold,
         by_cost=bool(model.recipe.costs and not target.threshold),
         tie=TIE,

@@ -96,10 +96,12 @@ def _about_the_columns(run: Run, model: FittedModel) -> Iterator[Message]:
     ]
     if derived:
         yield msg("Some columns were derived from others: {clauses}.", clauses=as_clauses(derived))
-    if left_out := [name for name in model.recipe.drop if name not in run.recipe.derived]:
+    evaluate = run.recipe.evaluate
+    unused = dict.fromkeys([*model.recipe.drop, evaluate.group_by, evaluate.held_out_by])
+    if left_out := [name for name in unused if name is not None and name not in run.recipe.derived]:
         yield plural(
-            "The column {columns} was left out.",
-            "The columns {columns} were left out.",
+            "The column {columns} was not used as a predictor.",
+            "The columns {columns} were not used as predictors.",
             len(left_out),
             columns=quoted(left_out),
         )

@@ -19,17 +19,15 @@ from gainly.core.recipe.purposes import purpose_of
 from gainly.core.values.numbers import percent
 
 _ROOM = (700.0, 560.0)  # the drawing's width and height in pixels. It leaves a page room for the finding.
+_REFITTED = msg(
+    "The tree that is shown here was grown again on all the rows. It has no test of its own, and may differ "
+    "from the tested tree."
+)
 
 
 def _title(subject: Subject) -> Message:
-    model = subject.model
     typed = (subject.picture.title or "").strip()
-    if typed and typed != str(usual_title(model)):
-        return as_is(typed)
-    if purpose_of(model.recipe) == "segments" and model.positive is not None:
-        label = model.shown(model.positive)
-        return msg("Segments by their rate of {label:q} in {target}", label=label, target=model.target.title)
-    return usual_title(model)
+    return as_is(typed) if typed else usual_title(subject.model)
 
 
 def _segments_finding(subject: Subject, label: int) -> Message:
@@ -75,27 +73,35 @@ def _size_sentence(subject: Subject) -> Message:
     )
 
 
-def _finding(subject: Subject) -> Iterator[Block]:
+def _scores_sentences(subject: Subject) -> Message:
+    """Give the main score. Under refitting, say that it is not that of the tree which is shown."""
     run = subject.run
-    model = subject.model
     scored = run.headline
     scores = headline(run.model, scored, scored is not run.train, run.is_tuned_on_test)
+    if not subject.refit:
+        return scores
+    return sentences(msg("A first tree was grown without the test rows."), scores, _REFITTED)
+
+
+def _finding(subject: Subject) -> Iterator[Block]:
+    model = subject.model
+    finds_segments = purpose_of(model.recipe) == "segments" and len(subject.segments.frame) > 1
     if reasons := short_reasons(model):
-        yield sentences(scores, msg("The rule flags a row if any of these holds, and clears the rest."))
+        rule = msg("The rule flags a row if any of these holds, and clears the rest.")
+        yield sentences(_scores_sentences(subject), rule)
         yield Bullets(reasons)
         yield from filter(None, [limits_of_the_words(model)])
-    elif (
-        purpose_of(model.recipe) == "segments"
-        and model.positive is not None
-        and len(subject.segments.frame) > 1
-    ):
-        yield _segments_finding(subject, model.positive)
-    else:
-        yield sentences(scores, _size_sentence(subject))
-    if subject.refit:
-        yield msg(
-            "The tree that is shown was grown again on all the rows. The scores are those before refitting."
+    elif finds_segments and model.positive is not None:
+        yield sentences(_segments_finding(subject, model.positive), _REFITTED if subject.refit else None)
+    elif finds_segments:
+        division = msg(
+            "The tree divides the rows into {count} segments, which differ in {target:q}.",
+            count=len(subject.segments.frame),
+            target=model.target.title,
         )
+        yield sentences(division, _scores_sentences(subject))
+    else:
+        yield sentences(_scores_sentences(subject), _size_sentence(subject))
 
 
 def _figure(subject: Subject) -> Drawing:

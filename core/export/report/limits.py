@@ -46,7 +46,10 @@ def _what_flatters_the_scores(subject: Subject) -> Iterator[Message | None]:
 
 def _what_trust_found(run: Run, assessment: Assessment | None) -> Iterator[Message | None]:
     if assessment and assessment.yardsticks and run.test:
-        compared = msg("The tree was compared with larger models, which are too complex to read.")
+        compared = msg(
+            "The tree was compared with larger models, which combine many trees and are too complex to read. "
+            "They learned from the same training rows."
+        )
         yield sentences(compared, about_yardsticks(run, assessment.yardsticks, advises=False))
     if assessment and assessment.splits and assessment.splits.by_node:
         tested = msg(

@@ -25,6 +25,8 @@ from gainly.core.explain.working.solution import Heading
 from gainly.core.export.documents.blocks import Block, Table, table_of, table_of_frame
 from gainly.core.export.report.subject import Subject
 from gainly.core.i18n.messages import Message, msg, sentences
+from gainly.core.recipe.algorithms import ALGORITHMS
+from gainly.core.recipe.parameters import PRUNINGS, in_force
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.matrix import drawn_matrix
 from gainly.core.render.segments import Cell
@@ -125,7 +127,10 @@ def _scores_table(subject: Subject) -> Table:
     ]
     has_counts = isinstance(run.headline, Predictions) and purpose_of(run.recipe) == "predict"
     note = sentences(_meaning_of_scores(run.headline), _about_counts(run.headline) if has_counts else None)
-    return table_of(msg("The tree's scores, with 95% intervals."), [msg("Scored on"), *headings], rows, note)
+    caption = msg("The tree's scores, with 95% intervals.")
+    if subject.refit:
+        caption = msg("The scores before refitting, with 95% intervals.")
+    return table_of(caption, [msg("Scored on"), *headings], rows, note)
 
 
 def _verdicts_table(scored: Predictions, caught: int) -> Table:
@@ -205,6 +210,12 @@ def _subgroups_blocks(test: Scored | None) -> Iterator[Block]:
         yield _subgroups_table(subgroups)
 
 
+def _pruning_of(pin: Pin) -> Message:
+    params = in_force(pin.setup.recipe.tree)
+    is_ignored = "prune" in ALGORITHMS[params.algorithm].ignores
+    return PRUNINGS["none" if is_ignored or params.prune is None else params.prune]
+
+
 def _are_tested_alike(first: Pin, second: Pin) -> bool:
     if not (first.test and second.test) or first.tested_file != second.tested_file:
         return False
@@ -218,6 +229,9 @@ def _pins_blocks(subject: Subject) -> Iterator[Block]:
     recipe = subject.run.recipe
     yield Heading(3, msg("Trees compared"))
     board = scoreboard(subject.pins, recipe).drop(columns="nodes")
+    algorithms = [ALGORITHMS[pin.setup.recipe.tree.algorithm].name for pin in subject.pins]
+    board.insert(1, "algorithm", list(map(str, algorithms)))
+    board.insert(2, "pruning", [str(_pruning_of(pin)) for pin in subject.pins])
     first, *others = subject.pins
     note = None
     if all(_are_tested_alike(first, other) for other in others) and first.test:
@@ -225,7 +239,9 @@ def _pins_blocks(subject: Subject) -> Iterator[Block]:
         board = board.drop(columns="tested on")
     elif all(pin.test for pin in subject.pins):
         note = msg("The trees were not all tested in the same way on the same rows.")
-    yield table_of_frame(msg("The trees that were compared."), board.rename(columns={"run": "tree"}), note)
+    yield table_of_frame(
+        msg("The trees that were compared."), board.rename(columns={"run": "tree"}), note, (0, 1, 2)
+    )
     compared = subject.pins if subject.compared is None else subject.compared
     if findings := verdicts(compared, recipe):
         yield sentences(*findings)

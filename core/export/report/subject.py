@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gainly.core.evaluation.assessing.assessment import Assessment
 from gainly.core.evaluation.comparing import Pin
 from gainly.core.evaluation.run import Run, training_scores
+from gainly.core.evaluation.scored import Scored
 from gainly.core.explain.segment_table import SegmentTable, segment_table
 from gainly.core.export.pictures import USUAL, PictureOptions
 from gainly.core.i18n.messages import Message
@@ -25,7 +26,7 @@ class Subject:
     pins: Sequence[Pin] = ()
     compared: Sequence[Pin] | None = None  # the pins to test against one another; by default all
     studies: Sequence[tuple[Message, Chart]] = ()
-    has_swept_test_rows: bool = False  # A study has compared settings by their test scores.
+    has_tried_other_trees: bool = False  # Edits or a study have compared trees by their test scores.
     picture: PictureOptions = USUAL
     has_appendix: bool = True
 
@@ -42,9 +43,13 @@ class Subject:
         """Whether other trees were scored on the run's test rows, which may then have guided the choice."""
         own = Pin.of("", self.run)
         others = (pin for pin in self.pins if pin.test and pin.setup.unnamed != own.setup.unnamed)
-        return self.has_swept_test_rows or any(pin.tested_file == own.tested_file for pin in others)
+        return self.has_tried_other_trees or any(pin.tested_file == own.tested_file for pin in others)
+
+    @cached_property
+    def training(self) -> Scored:
+        """The rows that the shown tree was grown on."""
+        return training_scores(self.refit, self.run.table) if self.refit else self.run.train
 
     @cached_property
     def segments(self) -> SegmentTable:
-        training = training_scores(self.refit, self.run.table) if self.refit else self.run.train
-        return segment_table(self.model, training, self.run.test)
+        return segment_table(self.model, self.training, self.run.test)

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from gainly.core.explain.profiles import profile, profile_frame
 from gainly.core.explain.rules import members_of_groups
 from gainly.core.explain.working.solution import Heading
 from gainly.core.export.documents.blocks import Block, Table, table_of
@@ -14,10 +15,12 @@ from gainly.core.export.report.subject import Subject
 from gainly.core.i18n.messages import Listing, Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature
+from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.segments import MOST_LINES, segments_for_display
 from gainly.core.values.numbers import percent
 
-_SEGMENTS_IN_THE_BODY = 16
+_SEGMENTS_IN_THE_BODY = 20
+_DIFFERENCES_PER_SEGMENT = 3
 _BINS_IN_THE_BODY = 30
 _VALUES_LISTED = 20
 
@@ -26,7 +29,31 @@ def _segments_table(subject: Subject, most: int) -> Table:
     shown = segments_for_display(subject.segments, most)
     caption = msg("The leaves of the tree, as segments.")
     note = sentences(shown.note, subject.segments.description)
-    return Table(caption, shown.headings, [line.cells for line in shown.lines], shown.is_figure, note)
+    headings = list(shown.headings)
+    if subject.model.positive is not None:
+        label = subject.model.shown(subject.model.positive)
+        headings[shown.sorted_by] = str(msg("Rate of {label:q}", label=label))
+    return Table(caption, headings, [line.cells for line in shown.lines], shown.is_figure, note)
+
+
+def _profiles_blocks(subject: Subject) -> Iterator[Block]:
+    """Tabulate how each segment differs from the rest, in the columns that its rule does not name."""
+    largest = subject.segments.frame.nlargest(_SEGMENTS_IN_THE_BODY, "rows").sort_index()
+    rows = []
+    for segment in largest.to_dict("records"):
+        differences = profile(subject.training, segment["leaf"])[:_DIFFERENCES_PER_SEGMENT]
+        for place, line in enumerate(profile_frame(differences).itertuples(index=False)):
+            rows.append(["" if place else segment["name"] or segment["segment"], *line])
+    if not rows:
+        return
+    headings = msg("Segment"), msg("Measure"), msg("This segment"), msg("The rest")
+    note = msg(
+        "For each segment, these are up to {count} of its largest differences from the rest that are more "
+        "than noise. The figures count {rows}.",
+        count=_DIFFERENCES_PER_SEGMENT,
+        rows=subject.training.source,
+    )
+    yield table_of(msg("How the segments differ in the other columns."), headings, rows, note, texts=(0, 1))
 
 
 def _binned_or_grouped(fit: TrainingResult) -> list[int]:
@@ -81,7 +108,8 @@ def _bins_table(fit: TrainingResult, columns: Sequence[int], most: int) -> tuple
     for column in columns:
         if lines and len(lines) + len(model.features[column].values) > most:
             break
-        lines += islice(_bin_lines(fit, column), most - len(lines) + 1)
+        room = most - len(lines) + 1  # with a line for missing values
+        lines += islice(_bin_lines(fit, column), room)
         n_listed += 1
     headings = [msg("Column"), msg("Bin or group"), msg("Rows"), msg("Share")]
     if model.is_regression:
@@ -106,6 +134,8 @@ def _bins_table(fit: TrainingResult, columns: Sequence[int], most: int) -> tuple
 def tables_blocks(subject: Subject) -> Iterator[Block]:
     yield Heading(2, msg("Segments"))
     yield _segments_table(subject, _SEGMENTS_IN_THE_BODY)
+    if purpose_of(subject.model.recipe) == "segments":
+        yield from _profiles_blocks(subject)
     if columns := _binned_or_grouped(subject.fit):
         yield Heading(2, msg("Bins and groups"))
         table, _ = _bins_table(subject.fit, columns, _BINS_IN_THE_BODY)

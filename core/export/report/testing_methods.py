@@ -6,12 +6,13 @@ from importlib.metadata import version
 from gainly.core.evaluation.plan import method_of
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Scored
-from gainly.core.explain.scores import interval_basis_note
 from gainly.core.export.report.data_methods import dropped_rows
-from gainly.core.export.report.lists import listed
+from gainly.core.export.report.lists import listed, quoted
 from gainly.core.export.report.subject import Subject
 from gainly.core.i18n.messages import Message, msg, rows_phrase
 from gainly.core.preparing.rows import KeptRows
+from gainly.core.reading.column_types import natural_order
+from gainly.core.reading.table import Categorical, as_categorical
 
 
 def _about_the_test_table(run: Run, test: Scored, kept: KeptRows) -> Iterator[Message]:
@@ -22,6 +23,16 @@ def _about_the_test_table(run: Run, test: Scored, kept: KeptRows) -> Iterator[Me
         yield msg("From the test table, the analysis dropped {removed}.", removed=listed(dropped))
     if run.recipe.weight is not None and run.recipe.weight not in test.table.columns:
         yield msg("The test table has no weights, so each of its rows counted once.")
+
+
+def _about_the_training_values(run: Run, name: str) -> Message:
+    """Name the sites or years that the tree was trained on, where others were held out."""
+    column = run.table.columns[name]
+    values = as_categorical(column[run.fit.dataset.rows]).in_order_of_appearance()
+    if not isinstance(column, Categorical):
+        values = tuple(run.table.notation(name).written(float(value)) for value in values)
+    in_order = [values[k] for k in natural_order(values)]
+    return msg("The training rows had {values} in {column:q}.", values=quoted(in_order), column=name)
 
 
 def _about_the_test_rows(run: Run, test: Scored) -> Iterator[Message]:
@@ -37,6 +48,8 @@ def _about_the_test_rows(run: Run, test: Scored) -> Iterator[Message]:
         yield msg(
             "The tree was trained on {training}, and tested on {rows}.", training=grown_on, rows=test.source
         )
+    if method == "by_value" and evaluate.by is not None:
+        yield _about_the_training_values(run, evaluate.by)
     if run.test_kept:
         yield from _about_the_test_table(run, test, run.test_kept)
     is_stratified = not run.model.is_regression and evaluate.group_by is None
@@ -99,7 +112,10 @@ def testing_sentences(subject: Subject) -> Iterator[Message | None]:
         yield msg("Intervals are at the 95% level, by Student's t.")
     else:
         yield msg("Intervals are at the 95% level, and those of shares and rates are Wilson's.")
+    if not run.headline.sample.is_simple:
+        yield msg(
+            "They go by Korn and Graubard's effective number of rows, which allows for weights and groups."
+        )
     if len(run.headline.folds) > 1:
         yield msg("Since the folds share training rows, the variance of a test score was doubled.")
-    yield interval_basis_note(run.headline)
     yield msg("The analysis was made with Gainly {version}.", version=version("gainly"))

@@ -42,6 +42,8 @@ def _about_the_aim(fit: TrainingResult, params: TreeParams) -> Iterator[Message]
     if algorithm.tests_splits:
         test = msg("the F-test") if fit.model.is_regression else msg("Pearson's chi-square")
         yield msg("It used {test}, and first cut any number without bins into deciles.", test=test)
+        if fit.recipe.weight is not None and not fit.recipe.weights_are_counts:
+            yield msg("The tests allowed for the weights by Kish's effective rows and a design effect.")
     elif has_choice_of_criterion and not has_objective:
         yield msg(
             "Each split was the one that most lowered the {impurity}.",
@@ -162,7 +164,8 @@ def growing_sentences(fit: TrainingResult) -> Iterator[Message]:
     ]
     if limits:
         yield msg("It was grown with {limits}.", limits=listed(limits))
-    if fit.recipe.weight is not None:
+    counts_real_rows = algorithm.tests_splits and not fit.recipe.weights_are_counts
+    if fit.recipe.weight is not None and not counts_real_rows:
         mean = float(fit.dataset.outcomes.without_class_weights.mean())
         yield msg("A node's size was the sum of its rows' weights, which averaged {mean:s}.", mean=mean)
     yield from _about_pruning(fit, params)

@@ -63,7 +63,7 @@ def _in_lines(text: str, least_ems: float) -> tuple[str, ...]:
 
 def _text(card: Card, summaries: Summaries) -> Text:
     answer = _in_lines(card.answer, _ANSWER_EMS)
-    title = _in_lines(card.heading, _TITLE_EMS) or ("",)
+    title = (*_in_lines(card.name, _TITLE_EMS), *_in_lines(card.title, _TITLE_EMS)) or ("",)
     test_line = summaries.test_line(card.nodes)
     details = (card.detail, *([str(test_line)] if test_line else []), *card.facts)
     widths = [BOLD * TITLE_TYPE * text_width(line) + (SWATCH if card.colour else 0) for line in title]

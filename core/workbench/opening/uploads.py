@@ -89,7 +89,12 @@ def _open_as_newer_file(
         return None
     setup, pruning_notices = without_stale_test_pruning(earlier, setup)
     opened = history.with_table(setup)
-    state = TableState(last_state.pins, hides_test=last_state.hides_test, dismissed=last_state.dismissed)
+    state = TableState(
+        last_state.pins,
+        hides_test=last_state.hides_test,
+        has_compared_test_scores=last_state.has_compared_test_scores,
+        dismissed=last_state.dismissed,
+    )
     notices = [*recipe_notices, *pruning_notices]
     if setup.source != earlier.source and (fixed := refit_hand_choices_note(setup.recipe.tree)):
         notices.append(fixed)

@@ -32,12 +32,18 @@ def _lists_the_document(content: bytes) -> bool:
 
 
 def _project_part(work: Work) -> Work:
-    """Keep what a project file holds: the current setup, the pins, the selected node and two switches."""
+    """Keep what a project file holds: the current setup, the pins, the selected node and three flags."""
     table = work.table
     return Work(
         (work.current,),
         0,
-        TableState(table.pins, table.selected, refits=table.refits, hides_test=table.hides_test),
+        TableState(
+            table.pins,
+            table.selected,
+            refits=table.refits,
+            hides_test=table.hides_test,
+            has_compared_test_scores=table.has_compared_test_scores,
+        ),
     )
 
 

@@ -122,6 +122,7 @@ class _Document(Part):
     studies: dict[str, _Study] = {}
     refits: bool = False
     hides_test: bool = False
+    has_compared_test_scores: bool = False
     model: Position | None = None
     model_table: Position | None = None
     to_predict: Position | None = None
@@ -186,6 +187,7 @@ def as_document(work: Work) -> dict[str, Any]:
         "selected": work.table.selected,
         "refits": work.table.refits,
         "hides_test": work.table.hides_test,
+        "has_compared_test_scores": work.table.has_compared_test_scores,
         "model": work.table.model and sources.index(work.table.model),
         "model_table": work.table.model_table and sources.index(work.table.model_table),
         "to_predict": work.table.to_predict and sources.index(work.table.to_predict),
@@ -243,6 +245,7 @@ def _restored_work(document: _Document, sources: Sequence[Source]) -> Work:
         studies=studies,
         refits=document.refits,
         hides_test=document.hides_test,
+        has_compared_test_scores=document.has_compared_test_scores,
         model=file_at(document.model),
         model_table=file_at(document.model_table),
         to_predict=file_at(document.to_predict),
