@@ -55,8 +55,10 @@ def tree_text(model: FittedModel) -> str:
 
 
 def _rule_line(model: FittedModel, rule: Rule) -> Message:
-    n_rows = float(model.tree.n_rows[rule.node]) if model.has_row_counts else rule.rows
-    figures = [exact_rows_phrase(n_rows), msg("coverage {share:.1%}", share=rule.coverage)]
+    figures = [exact_rows_phrase(model.n_rows_at(rule.node))]
+    if model.has_row_counts:
+        figures.append(msg("weight {weight:w}", weight=rule.rows))
+    figures.append(msg("coverage {share:.1%}", share=rule.coverage))
     if not math.isnan(rule.error):
         figures.append(model.error_text(rule.error))
         if model.positive is not None and purpose_of(model.recipe) != "predict":

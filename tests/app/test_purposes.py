@@ -82,7 +82,7 @@ def test_it_is_remembered_that_the_test_scores_of_two_trees_were_seen():
         workspace = screen.workspace
         return workspace.state.table.may_have_chosen_by_test_rows(workspace.run)
 
-    screen = opened(patients(300)).set(PURPOSE, "segments").set("Hide the test scores", True)
+    screen = opened(patients(300)).go("data").set(PURPOSE, "catch").set("Hide the test scores", True)
     screen.set("Algorithm", "id3").set("Hide the test scores", False)
     assert not has_compared()
     screen.set("Algorithm", "c45").click("Undo")

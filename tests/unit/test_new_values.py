@@ -52,7 +52,7 @@ def test_a_picture_says_where_a_value_goes_that_it_does_not_list():
     table = pd.DataFrame({"town": [*"aaabbc"] * 10, "y": [*"pppqqq"] * 10, "x": range(60)})
     by_town = train(table, Recipe(target="y", drop=["x"], tree={"algorithm": "cart"}))
     by_number = train(table, Recipe(target="y", drop=["town"], tree={"algorithm": "cart"}))
-    notes = ["takes the branch" in model.export("svg") for model in (by_town, by_number)]
+    notes = ["takes the largest branch" in model.export("svg") for model in (by_town, by_number)]
     assert notes == [True, False]
 
 

@@ -152,7 +152,7 @@ def test_cross_validation_does_not_count_unjudged_splits_as_failures():
     result = trained(churn(0), tree=CART, evaluate={"method": "cross_validation", "folds": 2})
     tests = split_tests(result)
     n_judged = sum(test.holds is not None for test in tests.by_node.values())
-    assert f"stand in for {n_judged} of the {len(tests.by_node)} splits" in str(about_splits(tests))
+    assert f"tested {n_judged} of the {len(tests.by_node)}." in str(about_splits(tests))
     assert prunable_splits(result, tests) == []
     unjudged = tests._replace(
         by_node={node: test._replace(holds=None) for node, test in tests.by_node.items()}

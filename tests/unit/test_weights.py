@@ -1,6 +1,7 @@
 """Row weights, class weights, costs and the threshold."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,9 @@ def titanic():
 
 
 def tree_of(table, **keys):
-    return train(table, Recipe(**{"target": "Survived", **keys})).rules()
+    """The rules, each with its weight. Without weights, that is its number of rows."""
+    rules = train(table, Recipe(**{"target": "Survived", **keys})).rules()
+    return re.sub(r"\[(\S+) rows?, (?:weight (\S+), )?", lambda match: f"[{match[2] or match[1]}, ", rules)
 
 
 @pytest.mark.parametrize("columns", [{}, SHAPING])
