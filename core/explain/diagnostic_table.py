@@ -145,7 +145,8 @@ def _below_the_target(subgroups: Subgroups, is_clearly: bool) -> list[Message]:
         is_below = wanted and table and table.sensitivity.value < wanted.at_least - TIE
         if wanted and table and is_below and (table.sensitivity.high < wanted.at_least) == is_clearly:
             names.append(subgroup.name)
-    if not (wanted and names):
+    is_true_of_all = len(names) == len(subgroups.members)
+    if not (wanted and names) or (is_true_of_all and not is_clearly):
         return []
     figures = {
         "column": subgroups.column,

@@ -296,7 +296,9 @@ def weights_note(recipe: Recipe) -> Message | None:
     """Say what the weights of rows and of classes do to the figures on the tree's nodes."""
     if recipe.weight is None and not recipe.class_weights:
         return None
-    of_rows = msg("Shares and means go by their weights.")
+    of_rows = msg("Percentages are weighted, and counts of rows are not.")
+    if recipe.is_regression:
+        of_rows = msg("Means are weighted, and counts of rows are not.")
     of_classes = msg("The class weights decide the predictions, but change no figure here.")
     return sentences(
         of_rows if recipe.weight is not None else None, of_classes if recipe.class_weights else None

@@ -83,9 +83,9 @@ class SegmentTable:
         tested = None
         if self.segments.test:
             tested = msg(
-                "The test figures count {rows}. A segment does not hold up if its training figure lies "
-                "outside its test interval, and the two figures differ by over a fifth of its distance "
-                "from the overall one.",
+                "The test figures count {rows}. A segment holds up unless two things are both true: its "
+                "training figure is outside the test interval, and the test figure has moved by more than a "
+                "fifth of the gap between the training figure and the overall one.",
                 rows=self.segments.test.source,
             )
         return sentences(

@@ -9,6 +9,9 @@ from gainly.core.models.fitted import FittedModel
 from gainly.core.support.arrays import Ints
 
 _FILLS_NAMED = 4
+_UNLISTED = msg("An unlisted value takes the largest branch.")
+_MISSING = msg("A missing value takes the largest branch, unless shown otherwise.")
+_UNLISTED_OR_MISSING = msg("An unlisted or missing value takes the largest branch, unless shown otherwise.")
 
 
 def _new_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Message]:
@@ -17,11 +20,9 @@ def _new_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Message]:
     of_categories = splits[can_be_new[tree.column[splits]]]
     has_subsets = tree.has_subsets[of_categories]
     if has_subsets.any():
-        yield msg("A value that no branch names takes the largest branch.")
+        yield _UNLISTED
     if not has_subsets.all():
-        yield msg(
-            "A row whose value has no branch stops at that question, and is predicted from the rows there."
-        )
+        yield msg("A row whose value has no branch stops at that node, and gets the node's own prediction.")
 
 
 def _missing_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Message]:
@@ -47,11 +48,11 @@ def _missing_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Messa
         yield msg("More columns are filled; the recipe lists them.")
     if sent_one_way and shared_out:
         yield msg(
-            "In {columns:q}, a missing value that no branch names takes the largest branch.",
+            "In {columns:q}, a missing value takes the largest branch, unless shown otherwise.",
             columns=sent_one_way,
         )
     elif sent_one_way:
-        yield msg("A missing value that no branch names takes the largest branch.")
+        yield _MISSING
     if shared_out and (fill_sentences or np.any(tree.missing[splits] >= 0)):
         yield msg("Any other missing value follows every branch, by its share of the rows.")
     elif shared_out:
@@ -61,4 +62,7 @@ def _missing_value_sentences(model: FittedModel, splits: Ints) -> Iterator[Messa
 def where_unnamed_values_go(model: FittedModel) -> Message:
     """Say where new and missing values go, so that a reader can follow any row through a drawing."""
     splits = np.flatnonzero(model.tree.live & (model.tree.stop == 0))
-    return sentences(*_new_value_sentences(model, splits), *_missing_value_sentences(model, splits))
+    notes = [*_new_value_sentences(model, splits), *_missing_value_sentences(model, splits)]
+    if _UNLISTED in notes and _MISSING in notes:
+        notes = [_UNLISTED_OR_MISSING, *(note for note in notes if note not in (_UNLISTED, _MISSING))]
+    return sentences(*notes)

@@ -52,6 +52,18 @@ def usual_title(model: FittedModel) -> Message:
     return msg("A decision tree that predicts {target}", target=model.target.title)
 
 
+def _about_bars(model: FittedModel) -> Message | None:
+    """Say what the bars show, if each shows the rate of one class."""
+    summaries = summaries_of(model, usual_rate(model), None)
+    if model.positive is None or not summaries.card_bars_show_one_figure:
+        return None
+    return msg(
+        "The bars show the rate of {label:q}, from 0 to {highest:.0%}.",
+        label=model.shown(model.positive),
+        highest=summaries.full_bar,
+    )
+
+
 def check_facts(keys: Sequence[str]) -> None:
     """Raise a GainlyError unless all the keys are among `FACTS`."""
     if unknown := [key for key in keys if key not in FACTS]:
@@ -115,12 +127,20 @@ class PictureOptions:
         test_rows = msg("The test figures are for {rows}.", rows=self.test.source) if self.test else None
         aim = None
         if wanted := model.recipe.sensitivity:
-            aim = msg("The rule is set to catch {share} of new cases.", share=exact_percent(wanted.at_least))
+            aim = msg("The rule aims to catch {share} of new cases.", share=exact_percent(wanted.at_least))
         return Captions(
             title=str(usual_title(model)) if self.title is None else self.title.strip(),
             legend=legend(model, usual_rate(model)),
             legend_title=str(msg("{target}:", target=model.target.title)),
-            notes=str(sentences(aim, self.rows_counted(model), test_rows, where_unnamed_values_go(model))),
+            notes=str(
+                sentences(
+                    aim,
+                    self.rows_counted(model),
+                    test_rows,
+                    _about_bars(model),
+                    where_unnamed_values_go(model),
+                )
+            ),
         )
 
 

@@ -21,8 +21,9 @@ _MOST_PROFILES = 30  # A workbook profiles this many of the largest segments.
 _COUNT = "#,##0"
 _SHARE = "0.0%"
 _MOST_DECIMALS = 12
-_WIDE = 48  # the width of a column of sentences, in characters
+_WIDE = 40  # the width of a column of sentences, in characters
 _NARROW = 13
+_TEXT_LOOK = {"text_wrap": True, "align": "left", "indent": 1}
 _LINE_POINTS = 15
 _EMS_PER_CHARACTER = 0.5
 _TALLEST_ROW = 400  # in points, as Excel allows
@@ -70,6 +71,15 @@ def _distribution_columns(table: SegmentTable, number_format: str) -> Iterator[_
         yield _Column(msg("Share of {label:q}", label=model.shown(k)), figures[k], number_format)
 
 
+def _heading_of_the_figure(table: SegmentTable) -> Message:
+    model = table.model
+    if model.is_regression:
+        return msg("Mean of {target}", target=model.target.title)
+    if model.positive is None:
+        return msg("Rate")
+    return msg("Rate of {label:q} in {target}", label=model.shown(model.positive), target=model.target.title)
+
+
 def _segment_columns(table: SegmentTable) -> list[_Column]:
     frame = in_words(table.frame)
     value = table.segments.value
@@ -87,7 +97,7 @@ def _segment_columns(table: SegmentTable) -> list[_Column]:
         *([column("prediction", msg("Prediction"))] if table.has_predictions else []),
         column("n_rows", msg("Rows") if table.counts_rows else in_context("of a segment", "Weight"), _COUNT),
         column("share", msg("Weighted share") if is_weighted else msg("Share"), _SHARE),
-        column(value, msg("Mean") if is_mean else msg("Rate"), of_value),
+        column(value, _heading_of_the_figure(table), of_value, 2 * _NARROW),
         column("low", msg("95% interval from"), of_value),
         column("high", msg("95% interval to"), of_value),
         column("index", msg("Index"), _COUNT),
@@ -101,11 +111,10 @@ def _segment_columns(table: SegmentTable) -> list[_Column]:
     return [one for one in columns if any(cell != "" and not pd.isna(cell) for cell in one.cells)]
 
 
-def _write_headings(book: Any, sheet: Any, headings: Sequence[Message]) -> None:
-    style = book.add_format(
-        {"bold": True, "text_wrap": True, "valign": "top", "align": "center", "bottom": 1}
-    )
+def _write_headings(book: Any, sheet: Any, headings: Sequence[Message], is_figure: Sequence[bool]) -> None:
+    look = {"bold": True, "text_wrap": True, "valign": "top", "bottom": 1}
     for place, heading in enumerate(headings):
+        style = book.add_format(look | ({"align": "right"} if is_figure[place] else _TEXT_LOOK))
         sheet.write_string(0, place, str(heading), style)
     sheet.set_row(0, 2 * _LINE_POINTS)
     sheet.freeze_panes(1, 0)
@@ -122,13 +131,12 @@ def _fit_row(sheet: Any, row: int, text: str, width: int) -> None:
 def _write_segments(book: Any, table: SegmentTable) -> None:
     sheet = book.add_worksheet(str(msg("Segments")))
     columns = _segment_columns(table)
-    _write_headings(book, sheet, [column.heading for column in columns])
+    is_figure = [column.number_format is not None for column in columns]
+    _write_headings(book, sheet, [column.heading for column in columns], is_figure)
     for row, rule in enumerate(table.frame["segment"], 1):
         _fit_row(sheet, row, str(rule), _WIDE)
     for place, column in enumerate(columns):
-        look = (
-            {"num_format": column.number_format} if column.number_format else {"text_wrap": True, "indent": 1}
-        )
+        look = {"num_format": column.number_format} if column.number_format else _TEXT_LOOK
         style = book.add_format({"valign": "top", **look})
         sheet.set_column(place, place, column.width)
         for row, cell in enumerate(column.cells, 1):
@@ -140,8 +148,9 @@ def _write_segments(book: Any, table: SegmentTable) -> None:
 
 def _write_profiles(book: Any, table: SegmentTable, training: Scored) -> None:
     sheet = book.add_worksheet(str(msg("Profiles")))
-    _write_headings(book, sheet, [msg("Segment"), msg("Measure"), msg("This segment"), msg("The rest")])
-    text = book.add_format({"valign": "top", "text_wrap": True})
+    headings = [msg("Segment"), msg("Measure"), msg("This segment"), msg("The rest")]
+    _write_headings(book, sheet, headings, is_figure=[False, False, True, True])
+    text = book.add_format({"valign": "top", **_TEXT_LOOK})
     share = book.add_format({"valign": "top", "num_format": _SHARE})
     as_written = book.add_format({"valign": "top", "align": "right"})
     sheet.set_column(0, 1, _WIDE)
@@ -189,13 +198,14 @@ def segments_workbook(
             _write_profiles(book, table, training)
             about_profiles = msg(
                 "A profile lists the other columns in which a segment's training rows differ from the rest "
-                "by more than noise. At most {count} segments have one, the largest.",
-                count=_MOST_PROFILES,
+                "by more than noise."
             )
             notes.append(about_profiles)
+            if len(table.frame) > _MOST_PROFILES:
+                notes.append(msg("Only the {count} largest segments have a profile.", count=_MOST_PROFILES))
         sheet = book.add_worksheet(str(msg("Notes")))
         sheet.set_column(0, 0, 2 * _WIDE)
-        sheet.fit_to_pages(1, 0)
+        sheet.set_landscape()
         for row, note in enumerate(notes):
             _fit_row(sheet, row, str(note), 2 * _WIDE)
             sheet.write_string(row, 0, str(note), book.add_format({"text_wrap": True, "valign": "top"}))

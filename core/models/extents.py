@@ -45,7 +45,7 @@ def _are_whole(numbers: Numbers) -> bool:
     return numbers.dtype.kind != "f" or not np.any(np.floor(numbers) < numbers)
 
 
-def _extent(numbers: Numbers) -> Extent:
+def extent_of(numbers: Numbers) -> Extent:
     least = float(np.fmin.reduce(numbers))
     most = float(np.fmax.reduce(numbers))
     if not max(abs(least), abs(most)) < _LARGEST_WHOLE:
@@ -57,7 +57,7 @@ def learn_extents(table: Table, features: Sequence[Feature], tree: Tree) -> dict
     """Find the extent of each plain number that the tree tests, by name. It changes no prediction."""
     tested = (features[column] for column in tree.tested_columns)
     return {
-        feature.name: _extent(feature.numbers(table.columns[feature.name]))
+        feature.name: extent_of(feature.numbers(table.columns[feature.name]))
         for feature in tested
         if isinstance(feature, NumberFeature) and feature.type is NUMBER
     }

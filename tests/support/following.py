@@ -69,11 +69,11 @@ def _onward(card, value, note, key):
         return {taken[0]: 1}
     larger = max(card.children, key=lambda child: round(child.weight, 6))
     if value is not None:
-        assert ("A value that no branch names takes the largest branch" in note) != ("stops" in note)
+        assert bool(re.search("unlisted (or missing )?value takes the largest", note)) != ("stops" in note)
         return None if "stops" in note else {larger: 1}
-    placed = re.search("In (.*), a missing value that no branch names", note)
+    placed = re.search("In (.*), a missing value takes the largest", note)
     column = card.title.removesuffix("?")
-    if "A missing value that no branch names" in note or (placed and column in placed[1]):
+    if re.search("(A|or) missing value takes the largest", note) or (placed and column in placed[1]):
         return {larger: 1}
     assert "follows every branch" in note
     return {child: child.weight / card.weight for child in card.children}

@@ -169,6 +169,17 @@ def test_the_methods_tell_what_became_of_a_test_table():
     assert "missing in “age” (30 rows). Missing values were replaced in “age” by 99." in filling
 
 
+def test_the_bins_of_whole_numbers_are_named_by_whole_numbers():
+    text = body_of(run_of(columns={"age": {"edges": [40.3333333, 60.5]}})).split("The bins and groups.")[1]
+    assert all(words in text for words in ("up to 40 ", "41 to 60 ", "61 or more "))
+
+
+def test_the_limits_name_a_segment_that_does_not_hold_up():
+    table = "x,y\n" + "a,yes\n" * 40 + "b,no\n" * 50
+    result = trained(table, "x,y\n" + "a,no\n" * 30 + "b,no\n" * 30)
+    assert "“x is a” does not hold up: it has 100.0% in the training rows, and 0.0%" in body_of(result)
+
+
 def test_a_class_that_only_test_rows_have_is_counted():
     table = weighted_patients()
     table.loc[295:, "diagnosis"] = "other"

@@ -143,7 +143,7 @@ def test_the_table_has_real_rows_and_weighted_shares_and_the_workbook_formats_th
     expected = {
         "Rows": (len(north), "#,##0"),
         "Weighted share": (north.weight.sum() / table.weight.sum(), "0.0%"),
-        "Rate": (rate, "0.0%"),
+        "Rate of “yes” in buys": (rate, "0.0%"),
         "Index": (100 * rate / overall, "#,##0"),
         "Share of “no”": (1 - rate, "0.0%"),
     }

@@ -56,7 +56,7 @@ def suggested_trend(fit: TrainingResult, name: str) -> str | None:
     return "rises" if direction.mostly_rises else "falls"
 
 
-def _findings(fit: TrainingResult, by_column: Mapping[str, Direction], advises: bool) -> list[Message]:
+def _findings(fit: TrainingResult, by_column: Mapping[str, Direction]) -> list[Message]:
     """Say with which columns the prediction zigzags, only rises and only falls."""
     figure = trend_figure_name(fit.model)
     zigzags = [name for name, direction in by_column.items() if direction.zigzags]
@@ -75,8 +75,7 @@ def _findings(fit: TrainingResult, by_column: Mapping[str, Direction], advises: 
             advice = msg("If it should not, open that column on Prepare, and set its trend.")
         else:
             advice = msg("If it should not, choose CART or Compact, and set that column's trend on Prepare.")
-        if advises:
-            findings.append(advice)
+        findings.append(advice)
     else:
         findings.append(
             msg("Every ordered column in the tree was checked, and {what} zigzags with none.", what=figure)
@@ -104,9 +103,15 @@ def kept_trends(fit: TrainingResult) -> list[Message]:
 
 def zigzags_found(fit: TrainingResult) -> Message | None:
     """If the prediction goes both up and down with a column, say so without advice."""
-    if _why_not_checked(fit.model) or not any(direction.zigzags for direction in _directions(fit).values()):
+    if _why_not_checked(fit.model):
         return None
-    return sentences(*_findings(fit, _directions(fit), advises=False))
+    zigzags = [name for name, direction in _directions(fit).items() if direction.zigzags]
+    found = msg(
+        "Between some leaves {what} rises with {columns:q}, and between others it falls.",
+        what=trend_figure_name(fit.model),
+        columns=zigzags,
+    )
+    return found if zigzags else None
 
 
 def about_trends(fit: TrainingResult) -> Message:
@@ -117,5 +122,5 @@ def about_trends(fit: TrainingResult) -> Message:
     elif reason := _why_not_checked(fit.model):
         findings = [reason]
     else:
-        findings = _findings(fit, _directions(fit), advises=True)
+        findings = _findings(fit, _directions(fit))
     return sentences(*kept_trends(fit), *findings)

@@ -124,10 +124,16 @@ def about_yardsticks(
     write = result.test.metric.write
     rival = best
     matched = None
+    handicap = None
     if result.recipe.sensitivity and (table := diagnostic_table(result.test)):
         # The sensitivities are matched on few cases, so the larger model must win with some to spare.
         rival = yardsticks[kind].scored(result, catching=table.sensitivity.high)
         matched = msg("The larger models are set to catch as many of these cases as the tree does.")
+        handicap = msg(
+            "The cases leave the sensitivity uncertain, so the comparison asks it to catch {share:.0%}, the "
+            "upper end of the tree's interval.",
+            share=table.sensitivity.high,
+        )
     advantage, p_value, _ = paired_t(rival, result.test, result.recipe)
     scores = msg(
         "On {rows}, this tree's {measure} is {score}, and that of {other} is {best}.",
@@ -141,8 +147,9 @@ def about_yardsticks(
     sampled = yardsticks[kind].sampled
     note = msg("The larger models learned from a sample of {count} rows.", count=sampled) if sampled else None
     if not (advantage > 0 and p_value < SIGNIFICANT):
-        return sentences(
-            scores, msg("These rows do not show that the larger model is better by more than noise."), note
-        )
+        if best.metric.sign * (best.score - result.test.score) <= 0:
+            return sentences(scores, msg("The larger model does no better."), note)
+        unproven = msg("These rows do not show that the larger model is better by more than noise.")
+        return sentences(scores, unproven, handicap, note)
     gap = msg("The gap is more than noise.")
     return sentences(scores, gap, _advice(result, yardsticks, cache) if advises else None, note)

@@ -80,8 +80,8 @@ def _about_the_outcome(run: Run, model: FittedModel) -> Message:
 def _about_the_columns(run: Run, model: FittedModel) -> Iterator[Message]:
     features = model.features
     yield plural(
-        "The only predictor on offer was {columns}.",
-        "The {count} predictors on offer were {columns}.",
+        "The only candidate predictor was {columns}.",
+        "The {count} candidate predictors were {columns}.",
         len(features),
         columns=titles(features),
     )

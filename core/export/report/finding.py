@@ -50,6 +50,8 @@ def _segments_finding(subject: Subject, label: int) -> Message:
         return msg("{share} (where {rule})", share=percent(segment["rate"]), rule=segment["segment"])
 
     extremes = msg("That rate runs from {low} to {high}.", low=described(lowest), high=described(highest))
+    if table.model.recipe.weight is not None:
+        extremes = sentences(extremes, msg("All the rates are weighted."))
     test = table.segments.test
     if test is None or math.isnan(lowest["test_rate"] + highest["test_rate"]):
         return sentences(overall, extremes)
@@ -90,7 +92,8 @@ def _finding(subject: Subject) -> Iterator[Block]:
         rule = msg("The rule flags a row if any of these holds, and clears the rest.")
         yield sentences(_scores_sentences(subject), rule)
         yield Bullets(reasons)
-        yield from filter(None, [limits_of_the_words(model)])
+        if limit := limits_of_the_words(model):
+            yield sentences(limit, msg("The note under the figure says where any other row goes."))
     elif finds_segments and model.positive is not None:
         yield sentences(_segments_finding(subject, model.positive), _REFITTED if subject.refit else None)
     elif finds_segments:

@@ -95,14 +95,17 @@ def _meaning_of_scores(scored: Scored) -> Message | None:
             "the variance that the tree explains."
         )
     purpose = purpose_of(scored.model.recipe)
-    if purpose == "segments":
-        auc = msg(
-            "AUC is the chance that a random row of a class lies in a segment with a higher rate of that "
-            "class than a random row of another class does. A tie counts half. Guessing gives 0.5, and a "
-            "perfect tree 1."
+    if purpose == "segments" and scored.model.positive is not None:
+        return msg(
+            "AUC is the chance that the tree ranks a random {label:q} above a random other row. Guessing "
+            "gives 0.5, and a perfect tree 1.",
+            label=scored.model.shown(scored.model.positive),
         )
-        averaged = msg("It is averaged over the classes.")
-        return sentences(auc, averaged if scored.model.positive is None else None)
+    if purpose == "segments":
+        return msg(
+            "AUC is the chance that the tree ranks a random row of a class above a random other row, "
+            "averaged over the classes. Guessing gives 0.5, and a perfect tree 1."
+        )
     if purpose == "predict":
         return msg("Guessing always predicts the commonest class. Kappa is the agreement beyond chance.")
     return None

@@ -12,9 +12,12 @@ from gainly.core.explain.working.solution import Heading
 from gainly.core.export.documents.blocks import Block, Table, table_of
 from gainly.core.export.report.preparation_methods import is_grouped
 from gainly.core.export.report.subject import Subject
-from gainly.core.i18n.messages import Listing, Message, msg, sentences
+from gainly.core.i18n.messages import Listing, Message, as_is, msg, sentences
 from gainly.core.learners.training import TrainingResult
+from gainly.core.models.extents import Extent, extent_of, in_whole_numbers
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature
+from gainly.core.reading.column_types import NUMBER
+from gainly.core.recipe.conditions import Interval
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.render.segments import MOST_LINES, segments_for_display
 from gainly.core.values.numbers import percent
@@ -29,7 +32,9 @@ def _segments_table(subject: Subject, most: int) -> Table:
     shown = segments_for_display(subject.segments, most)
     caption = msg("The leaves of the tree, as segments.")
     note = sentences(shown.note, subject.segments.description)
-    headings = list(shown.headings)
+    is_weighted = subject.model.recipe.weight is not None
+    renamed = {str(msg("Share")): str(msg("Weighted share"))} if is_weighted else {}
+    headings = [renamed.get(heading, heading) for heading in shown.headings]
     if subject.model.positive is not None:
         label = subject.model.shown(subject.model.positive)
         headings[shown.sorted_by] = str(msg("Rate of {label:q}", label=label))
@@ -66,19 +71,34 @@ def _binned_or_grouped(fit: TrainingResult) -> list[int]:
     return sorted(columns, key=lambda column: column not in tested)
 
 
-def _bin_name(feature: Feature, label: str) -> Message:
+def _bin_name(feature: Feature, label: str, extent: Extent) -> Message:
     """Name a bin by its range, and a group with its members."""
     if isinstance(feature, CategoryFeature) and label == feature.rest:
         return msg("{group} (all other values)", group=label)
     if members := members_of_groups(feature).get(label):
         return msg("{group} ({members})", group=label, members=Listing(tuple(members), _VALUES_LISTED))
-    return feature.condition(label).label()
+    condition = feature.condition(label)
+    if (
+        isinstance(condition, Interval)
+        and extent.is_whole
+        and np.floor(condition.low) < np.floor(condition.high)
+    ):
+        only_value = extent.only_value(condition)
+        if only_value is not None:
+            return as_is(feature.notation.shown(only_value))
+        if math.isfinite(condition.low) or math.isfinite(condition.high):
+            return in_whole_numbers(condition, feature.notation.shown)
+    return condition.label()
 
 
-def _bin_lines(fit: TrainingResult, column: int) -> Iterator[list[object]]:
+def _bin_lines(subject: Subject, column: int) -> Iterator[list[object]]:
     """Yield a line for each bin or group of a column, with its training rows and their rate or mean."""
+    fit = subject.fit
     model = fit.model
     feature = model.features[column]
+    extent = Extent()
+    if isinstance(feature, BinnedFeature) and feature.type is NUMBER:
+        extent = extent_of(feature.numbers(subject.run.table.columns[feature.name]))
     outcomes = fit.dataset.outcomes
     codes = fit.dataset.data.codes.of(column)
     n_codes = len(feature.values) + 1
@@ -88,7 +108,7 @@ def _bin_lines(fit: TrainingResult, column: int) -> Iterator[list[object]]:
     totals = np.bincount(codes, weights, n_codes)
     figures = np.bincount(codes, weights * measured, n_codes) / np.where(totals, totals, math.nan)
     write = model.shown if model.is_regression else percent
-    names = [*(_bin_name(feature, label) for label in feature.values), msg("(missing)")]
+    names = [*(_bin_name(feature, label, extent) for label in feature.values), msg("(missing)")]
     for code in range(n_codes if counts[-1] else n_codes - 1):
         figure = write(figures[code]) if counts[code] else ""
         yield [
@@ -100,8 +120,9 @@ def _bin_lines(fit: TrainingResult, column: int) -> Iterator[list[object]]:
         ]
 
 
-def _bins_table(fit: TrainingResult, columns: Sequence[int], most: int) -> tuple[Table, bool]:
+def _bins_table(subject: Subject, columns: Sequence[int], most: int) -> tuple[Table, bool]:
     """Tabulate whole columns for as long as `most` lines allow. Also say whether that is all of them."""
+    fit = subject.fit
     model = fit.model
     lines: list[list[object]] = []
     n_listed = 0
@@ -109,7 +130,7 @@ def _bins_table(fit: TrainingResult, columns: Sequence[int], most: int) -> tuple
         if lines and len(lines) + len(model.features[column].values) > most:
             break
         room = most - len(lines) + 1  # with a line for missing values
-        lines += islice(_bin_lines(fit, column), room)
+        lines += islice(_bin_lines(subject, column), room)
         n_listed += 1
     headings = [msg("Column"), msg("Bin or group"), msg("Rows"), msg("Share")]
     if model.is_regression:
@@ -138,7 +159,7 @@ def tables_blocks(subject: Subject) -> Iterator[Block]:
         yield from _profiles_blocks(subject)
     if columns := _binned_or_grouped(subject.fit):
         yield Heading(2, msg("Bins and groups"))
-        table, _ = _bins_table(subject.fit, columns, _BINS_IN_THE_BODY)
+        table, _ = _bins_table(subject, columns, _BINS_IN_THE_BODY)
         yield table
 
 
@@ -147,7 +168,7 @@ def long_tables(subject: Subject) -> Iterator[Table]:
     if len(subject.segments.frame) > _SEGMENTS_IN_THE_BODY:
         yield _segments_table(subject, MOST_LINES)
     if columns := _binned_or_grouped(subject.fit):
-        _, is_whole_in_the_body = _bins_table(subject.fit, columns, _BINS_IN_THE_BODY)
+        _, is_whole_in_the_body = _bins_table(subject, columns, _BINS_IN_THE_BODY)
         if not is_whole_in_the_body:
-            table, _ = _bins_table(subject.fit, columns, MOST_LINES)
+            table, _ = _bins_table(subject, columns, MOST_LINES)
             yield table

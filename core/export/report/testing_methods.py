@@ -112,10 +112,10 @@ def testing_sentences(subject: Subject) -> Iterator[Message | None]:
         yield msg("Intervals are at the 95% level, by Student's t.")
     else:
         yield msg("Intervals are at the 95% level, and those of shares and rates are Wilson's.")
+    if run.model.caught_class is not None:
+        yield msg("Those of the likelihood ratios are recovered from them by Donner and Zou's MOVER method.")
     if not run.headline.sample.is_simple:
-        yield msg(
-            "They go by Korn and Graubard's effective number of rows, which allows for weights and groups."
-        )
+        yield msg("To allow for the design, the intervals use Korn and Graubard's effective sample size.")
     if len(run.headline.folds) > 1:
         yield msg("Since the folds share training rows, the variance of a test score was doubled.")
     yield msg("The analysis was made with Gainly {version}.", version=version("gainly"))

@@ -41,7 +41,9 @@ def _about_the_aim(fit: TrainingResult, params: TreeParams) -> Iterator[Message]
     has_choice_of_criterion = algorithm.criterion is None
     if algorithm.tests_splits:
         test = msg("the F-test") if fit.model.is_regression else msg("Pearson's chi-square")
-        yield msg("It used {test}, and first cut any number without bins into deciles.", test=test)
+        yield msg(
+            "It used {test}. Numeric predictors that had no bins were first cut into deciles.", test=test
+        )
         if fit.recipe.weight is not None and not fit.recipe.weights_are_counts:
             yield msg("The tests allowed for the weights by Kish's effective rows and a design effect.")
     elif has_choice_of_criterion and not has_objective:
@@ -138,10 +140,11 @@ def _about_decisions(fit: TrainingResult) -> Iterator[Message]:
             "The target was to flag at least {share} of new cases of {label:q}, with few false alarms.", **aim
         )
         if fit.learner.shapes_rules:
-            yield msg("The splits were searched for that target.")
+            yield msg("The search looked for the splits with the fewest false alarms at that target.")
         yield msg(
-            "The leaves with the lowest rates of cases were cleared, as far as cross-validation within the "
-            "training rows showed that the target allowed."
+            "Leaves were cleared from the lowest rate of cases upward, for as long as the expected "
+            "sensitivity stayed at the target. That was the training sensitivity, less the optimism that "
+            "three-fold cross-validation within the training rows showed."
         )
 
 
@@ -163,7 +166,7 @@ def growing_sentences(fit: TrainingResult) -> Iterator[Message]:
         if key in fit.learner.settings and getattr(params, key) not in (None, _NO_LIMIT.get(key))
     ]
     if limits:
-        yield msg("It was grown with {limits}.", limits=listed(limits))
+        yield msg("The tree was grown with {limits}.", limits=listed(limits))
     counts_real_rows = algorithm.tests_splits and not fit.recipe.weights_are_counts
     if fit.recipe.weight is not None and not counts_real_rows:
         mean = float(fit.dataset.outcomes.without_class_weights.mean())

@@ -93,7 +93,9 @@ class _TopDownPainter(Painter):
             add_lines(group, "detail", [line], middle, top)
             top += LINE
         bar = Box(top_down.PADDING, top + 1, inner_width, 6)
-        add_bar(group, self._summaries.card_bar(card.nodes), bar)
+        parts = self._summaries.card_bar(card.nodes)
+        # Cards differ in width, so a bar that shows one figure needs a track to be read against.
+        add_bar(group, parts, bar, has_track=self._summaries.card_bars_show_one_figure)
         if card.distribution:
             top += top_down.BAR - 2
             add_distribution(group, card.distribution, self._colours, top_down.PADDING, top, inner_width)

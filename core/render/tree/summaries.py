@@ -49,6 +49,8 @@ class Summaries(ABC):
     """The figures for the nodes of one tree. Each subclass is for one kind of figure."""
 
     bars_are_shares = False  # A full bar stands for all of a node's rows.
+    card_bars_show_one_figure = False  # and not the shares of all the classes
+    full_bar = 1.0  # the rate for which a full bar stands, where a bar shows a rate
 
     def __init__(self, model: FittedModel, held_out: HeldOut | None) -> None:
         self.model = model
@@ -153,6 +155,8 @@ class Summaries(ABC):
 class _Means(Summaries):
     """A regression tree's figure is the mean."""
 
+    card_bars_show_one_figure = True
+
     @property
     def heading(self) -> Message:
         return msg("mean {target}", target=self.model.target.title)
@@ -241,8 +245,8 @@ class _TwoClasses(_Classes):
         self._label = label
         statistics = model.unweighted_statistics
         highest = float((statistics[:, label] / np.maximum(statistics.sum(axis=1), EPSILON)).max())
-        self._full_bar = highest if 0 < highest <= _RARE_RATE else 1.0
-        self.bars_are_shares = self._full_bar == 1
+        self.full_bar = highest if 0 < highest <= _RARE_RATE else 1.0
+        self.bars_are_shares = self.full_bar == 1
 
     @property
     def heading(self) -> Message:
@@ -266,7 +270,7 @@ class _TwoClasses(_Classes):
 
     def bar(self, nodes: Nodes) -> Bar:
         rate = self._rate(nodes)
-        return [(max(rate / self._full_bar, _SHORTEST_BAR), self._bar_colour(nodes))] if rate else []
+        return [(max(rate / self.full_bar, _SHORTEST_BAR), self._bar_colour(nodes))] if rate else []
 
     def _bar_colour(self, nodes: Nodes) -> str:
         return self._colours[self._label]
@@ -277,6 +281,8 @@ class _TwoClasses(_Classes):
 
 class _Verdicts(_TwoClasses):
     """A tree that catches cases says whether a leaf is flagged or cleared, with its rate of cases."""
+
+    card_bars_show_one_figure = True
 
     def title(self, nodes: Nodes) -> str:
         return str(self.model.verdict(self.model.tree.prediction[nodes[0]]))
@@ -302,6 +308,8 @@ class _Verdicts(_TwoClasses):
 
 class _Rates(_TwoClasses):
     """A tree that ranks rows shows one class's rate in place of its predictions, and is shaded by it."""
+
+    card_bars_show_one_figure = True
 
     def _figure(self, nodes: Nodes, sums: Floats, weight: float) -> str:
         return super()._figure(nodes, sums, weight) and percent(float(sums[self._label]) / weight)
