@@ -13,9 +13,11 @@ from gainly.core.i18n.messages import Message, msg, sentences
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.support.arrays import Flags, Floats
 from gainly.core.support.tolerances import TIE
+from gainly.core.values.notations import PLAIN
 from gainly.core.values.numbers import percent
 
 _MOST_DIFFERENCES = 8
+_MOST_DECIMALS = 6
 _FEWEST_EXPECTED_ROWS = 5  # A value is compared if both sides are large enough to have so many of it.
 
 
@@ -38,12 +40,16 @@ class Difference(NamedTuple):
 
     @property
     def decimals(self) -> int:
-        """How many decimals of a mean show two significant digits of the gap between the two sides."""
-        return 1 - math.floor(math.log10(abs(self.inside - self.outside)))
+        """How many decimals of a mean show three digits of the column's standard deviation."""
+        spread = abs(self.inside - self.outside) / self.size
+        return 2 - math.floor(math.log10(spread))
 
     def written(self, figure: float) -> str:
         if self.value is None:
-            return self.feature.notation.shown(round(figure, self.decimals))
+            rounded = round(figure, self.decimals)
+            if self.feature.notation == PLAIN and 0 < self.decimals <= _MOST_DECIMALS:
+                return f"{rounded:,.{self.decimals}f}".replace("-", "−")
+            return self.feature.notation.shown(rounded)
         return percent(figure)
 
 

@@ -83,9 +83,9 @@ class SegmentTable:
         tested = None
         if self.segments.test:
             tested = msg(
-                "The test figures count {rows}. A segment holds up unless two things are both true: its "
-                "training figure is outside the test interval, and the test figure has moved by more than a "
-                "fifth of the gap between the training figure and the overall one.",
+                "The test figures count {rows}. Under “Holds up”, yes means only that they do not contradict "
+                "the training figure. No means that it lies outside their interval, and that the two differ "
+                "by over 20% of the segment's distance from the overall figure.",
                 rows=self.segments.test.source,
             )
         return sentences(

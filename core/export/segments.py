@@ -22,8 +22,9 @@ _COUNT = "#,##0"
 _SHARE = "0.0%"
 _MOST_DECIMALS = 12
 _WIDE = 40  # the width of a column of sentences, in characters
-_NARROW = 13
+_NARROW = 12
 _TEXT_LOOK = {"text_wrap": True, "align": "left", "indent": 1}
+_SHEET_NAME = "&L&B&A"  # Excel's codes for a printed page's header: at the left, in bold, the sheet's name
 _LINE_POINTS = 15
 _EMS_PER_CHARACTER = 0.5
 _TALLEST_ROW = 400  # in points, as Excel allows
@@ -98,14 +99,14 @@ def _segment_columns(table: SegmentTable) -> list[_Column]:
         column("n_rows", msg("Rows") if table.counts_rows else in_context("of a segment", "Weight"), _COUNT),
         column("share", msg("Weighted share") if is_weighted else msg("Share"), _SHARE),
         column(value, _heading_of_the_figure(table), of_value, 2 * _NARROW),
-        column("low", msg("95% interval from"), of_value),
-        column("high", msg("95% interval to"), of_value),
+        column("low", msg("Lower 95%"), of_value),
+        column("high", msg("Upper 95%"), of_value),
         column("index", msg("Index"), _COUNT),
         *_distribution_columns(table, of_value),
         column("test_n_rows", msg("Test rows"), _COUNT),
         column(f"test_{value}", msg("Test mean") if is_mean else msg("Test rate"), of_value),
-        column("test_low", msg("Test interval from"), of_value),
-        column("test_high", msg("Test interval to"), of_value),
+        column("test_low", msg("Test, lower 95%"), of_value),
+        column("test_high", msg("Test, upper 95%"), of_value),
         column("holds_up", msg("Holds up")),
     ]
     return [one for one in columns if any(cell != "" and not pd.isna(cell) for cell in one.cells)]
@@ -118,6 +119,7 @@ def _write_headings(book: Any, sheet: Any, headings: Sequence[Message], is_figur
         sheet.write_string(0, place, str(heading), style)
     sheet.set_row(0, 2 * _LINE_POINTS)
     sheet.freeze_panes(1, 0)
+    sheet.set_header(_SHEET_NAME)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
 
@@ -206,6 +208,7 @@ def segments_workbook(
         sheet = book.add_worksheet(str(msg("Notes")))
         sheet.set_column(0, 0, 2 * _WIDE)
         sheet.set_landscape()
+        sheet.set_header(_SHEET_NAME)
         for row, note in enumerate(notes):
             _fit_row(sheet, row, str(note), 2 * _WIDE)
             sheet.write_string(row, 0, str(note), book.add_format({"text_wrap": True, "valign": "top"}))

@@ -51,7 +51,7 @@ def test_word_has_real_headings_and_captions_and_the_tables_of_the_web_page():
     result = sample_run("weather")
     document = in_word(result, has_appendix=False)
     headings = [one.text for one in document.paragraphs if one.style.name == "Heading 1"]
-    assert headings == ["Methods", "Results", "Segments", "Limits", "Reference"]
+    assert headings == ["Methods", "Results", "Segments", "Limits", "References"]
     captions = [one for one in document.paragraphs if one.style.name == "Caption"]
     assert len(captions) == len(document.tables) + len(document.inline_shapes) == 4
     assert all(' w:instr="SEQ ' in one._p.xml for one in captions)

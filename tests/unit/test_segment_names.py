@@ -180,7 +180,7 @@ def test_a_report_on_segments_has_their_profiles():
     north = table[table.region == "north"]
     profiles = html_report(Subject(result)).split("How the segments differ")[1].split("</table>")[0]
     assert all(words in profiles for words in ("North", "mean income"))
-    assert f"{np.average(north.income, weights=north.weight):.0f}" in profiles
+    assert f"{np.average(north.income, weights=north.weight):.1f}" in profiles
 
 
 @pytest.mark.slow

@@ -107,7 +107,7 @@ def zigzags_found(fit: TrainingResult) -> Message | None:
         return None
     zigzags = [name for name, direction in _directions(fit).items() if direction.zigzags]
     found = msg(
-        "Between some leaves {what} rises with {columns:q}, and between others it falls.",
+        "With the other columns held fixed, {what} does not always move in one direction with {columns:q}.",
         what=trend_figure_name(fit.model),
         columns=zigzags,
     )

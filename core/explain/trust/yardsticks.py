@@ -130,9 +130,10 @@ def about_yardsticks(
         rival = yardsticks[kind].scored(result, catching=table.sensitivity.high)
         matched = msg("The larger models are set to catch as many of these cases as the tree does.")
         handicap = msg(
-            "The cases leave the sensitivity uncertain, so the comparison asks it to catch {share:.0%}, the "
-            "upper end of the tree's interval.",
+            "But the tree's true sensitivity could be as high as {share:.1%}, and there the larger model has "
+            "a specificity of {score}.",
             share=table.sensitivity.high,
+            score=write(rival.score),
         )
     advantage, p_value, _ = paired_t(rival, result.test, result.recipe)
     scores = msg(
@@ -150,6 +151,6 @@ def about_yardsticks(
         if best.metric.sign * (best.score - result.test.score) <= 0:
             return sentences(scores, msg("The larger model does no better."), note)
         unproven = msg("These rows do not show that the larger model is better by more than noise.")
-        return sentences(scores, unproven, handicap, note)
+        return sentences(scores, handicap, unproven, note)
     gap = msg("The gap is more than noise.")
     return sentences(scores, gap, _advice(result, yardsticks, cache) if advises else None, note)

@@ -15,6 +15,7 @@ from gainly.core.export.documents.blocks import Block, Bullets, Drawing
 from gainly.core.export.pictures import illustration, usual_title
 from gainly.core.export.report.subject import Subject
 from gainly.core.i18n.messages import Message, as_is, leaves_phrase, msg, rows_phrase, sentences
+from gainly.core.preparing.filters import filter_note
 from gainly.core.recipe.purposes import purpose_of
 from gainly.core.values.numbers import percent
 
@@ -80,6 +81,8 @@ def _scores_sentences(subject: Subject) -> Message:
     run = subject.run
     scored = run.headline
     scores = headline(run.model, scored, scored is not run.train, run.is_tuned_on_test)
+    interval = msg("The range in brackets is a 95% interval.") if run.recipe.sensitivity else None
+    scores = sentences(scores, interval, filter_note(run.recipe))
     if not subject.refit:
         return scores
     return sentences(msg("A first tree was grown without the test rows."), scores, _REFITTED)

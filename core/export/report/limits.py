@@ -13,7 +13,6 @@ from gainly.core.explain.trust.trends import zigzags_found
 from gainly.core.explain.trust.yardsticks import about_yardsticks
 from gainly.core.explain.working.solution import Heading
 from gainly.core.export.documents.blocks import Block, Bullets
-from gainly.core.export.report.lists import listed
 from gainly.core.export.report.subject import Subject
 from gainly.core.export.report.tree_methods import choices_in_force
 from gainly.core.i18n.messages import Message, msg, plural, sentences
@@ -51,32 +50,27 @@ def _what_flatters_the_scores(subject: Subject) -> Iterator[Message | None]:
     yield few_cases_note(subject.fit)
 
 
-def _doubtful_splits(model: FittedModel, tests: SplitTests) -> Message | None:
+def _doubtful_splits(model: FittedModel, tests: SplitTests) -> Iterator[Message]:
     """Name the first few splits that could be noise, each with the rows that reach it."""
     rules = Rules(model)
     doubtful = sorted(node for node, test in tests.by_node.items() if test.holds is False)
-    places = [
-        msg("{column:q} ({rule})", column=model.split(node).feature.title, rule=rules.as_drawn(node))
-        for node in doubtful[:_MOST_NAMED]
-    ]
-    if not places:
-        return None
-    listing = listed(places)
-    if len(doubtful) > _MOST_NAMED:
-        return msg("The doubtful splits include those on {places}.", places=listing)
-    return plural(
-        "The doubtful split is on {places}.",
-        "The doubtful splits are on {places}.",
-        len(places),
-        places=listing,
-    )
+    for node in doubtful[:_MOST_NAMED]:
+        column = model.split(node).feature.title
+        if node == 0:
+            yield msg("The first split, on {column:q}, was not confirmed.", column=column)
+        else:
+            yield msg(
+                "The split on {column:q} was not confirmed among the rows where {rule}.",
+                column=column,
+                rule=rules.as_drawn(node),
+            )
 
 
 def _what_trust_found(run: Run, assessment: Assessment | None) -> Iterator[Message | None]:
     if assessment and assessment.yardsticks and run.test:
         compared = msg(
             "The tree was compared with larger models, which combine many trees and are too complex to read. "
-            "They learned from the same training rows."
+            "They learned from the same training rows, and the best of them is reported."
         )
         yield sentences(compared, about_yardsticks(run, assessment.yardsticks, advises=False))
     if assessment and assessment.splits and assessment.splits.by_node:
@@ -85,7 +79,7 @@ def _what_trust_found(run: Run, assessment: Assessment | None) -> Iterator[Messa
             "differ by more than noise."
         )
         counts = about_splits(assessment.splits, advises=False)
-        yield sentences(tested, counts, _doubtful_splits(run.model, assessment.splits))
+        yield sentences(tested, counts, *_doubtful_splits(run.model, assessment.splits))
     if assessment and assessment.stability:
         yield about_stability(assessment.stability)
     else:

@@ -14,7 +14,7 @@ from gainly.core.export.report.preparation_methods import preparation_sentences
 from gainly.core.export.report.results import results_blocks
 from gainly.core.export.report.subject import Subject
 from gainly.core.export.report.tables import tables_blocks
-from gainly.core.export.report.testing_methods import testing_sentences
+from gainly.core.export.report.testing_methods import testing_sentences, works_cited
 from gainly.core.export.report.tree_methods import growing_sentences
 from gainly.core.i18n.messages import as_is, msg, sentences
 
@@ -30,9 +30,11 @@ def report_blocks(subject: Subject) -> Iterator[Block]:
     yield from results_blocks(subject)
     yield from tables_blocks(subject)
     yield from limits_blocks(subject)
-    if reference := subject.fit.learner.algorithm.reference:
-        yield Heading(2, msg("Reference"))
-        yield as_is(reference)
+    if references := sorted(
+        filter(None, [subject.fit.learner.algorithm.reference, *works_cited(subject.run)])
+    ):
+        yield Heading(2, msg("References"))
+        yield from map(as_is, references)
     if subject.has_appendix:
         yield from appendix_blocks(subject)
 

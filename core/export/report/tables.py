@@ -54,7 +54,7 @@ def _profiles_blocks(subject: Subject) -> Iterator[Block]:
     headings = msg("Segment"), msg("Measure"), msg("This segment"), msg("The rest")
     note = msg(
         "For each segment, these are up to {count} of its largest differences from the rest that are more "
-        "than noise. The figures count {rows}.",
+        "than noise. A segment without any is left out. The figures count {rows}.",
         count=_DIFFERENCES_PER_SEGMENT,
         rows=subject.training.source,
     )

@@ -14,6 +14,23 @@ from gainly.core.preparing.rows import KeptRows
 from gainly.core.reading.column_types import natural_order
 from gainly.core.reading.table import Categorical, as_categorical
 
+_DONNER_AND_ZOU = (
+    "Donner, A., & Zou, G. Y. (2012). Closed-form confidence intervals for functions of the normal mean and "
+    "standard deviation. Statistical Methods in Medical Research, 21(4), 347–359."
+)
+_KORN_AND_GRAUBARD = (
+    "Korn, E. L., & Graubard, B. I. (1998). Confidence intervals for proportions with small expected number "
+    "of positive counts estimated from survey data. Survey Methodology, 24(2), 193–201."
+)
+
+
+def works_cited(run: Run) -> Iterator[str]:
+    """Give the references for the methods that `testing_sentences` cites."""
+    if run.model.caught_class is not None:
+        yield _DONNER_AND_ZOU
+    if not run.headline.sample.is_simple:
+        yield _KORN_AND_GRAUBARD
+
 
 def _about_the_test_table(run: Run, test: Scored, kept: KeptRows) -> Iterator[Message]:
     dropped = dropped_rows(kept)
@@ -113,9 +130,12 @@ def testing_sentences(subject: Subject) -> Iterator[Message | None]:
     else:
         yield msg("Intervals are at the 95% level, and those of shares and rates are Wilson's.")
     if run.model.caught_class is not None:
-        yield msg("Those of the likelihood ratios are recovered from them by Donner and Zou's MOVER method.")
+        yield msg(
+            "Those of the likelihood ratios were calculated from the intervals of sensitivity and "
+            "specificity (Donner and Zou, 2012)."
+        )
     if not run.headline.sample.is_simple:
-        yield msg("To allow for the design, the intervals use Korn and Graubard's effective sample size.")
+        yield msg("The intervals allow for the design by an effective sample size (Korn and Graubard, 1998).")
     if len(run.headline.folds) > 1:
         yield msg("Since the folds share training rows, the variance of a test score was doubled.")
     yield msg("The analysis was made with Gainly {version}.", version=version("gainly"))

@@ -45,7 +45,9 @@ def _about_the_aim(fit: TrainingResult, params: TreeParams) -> Iterator[Message]
             "It used {test}. Numeric predictors that had no bins were first cut into deciles.", test=test
         )
         if fit.recipe.weight is not None and not fit.recipe.weights_are_counts:
-            yield msg("The tests allowed for the weights by Kish's effective rows and a design effect.")
+            yield msg(
+                "The tests allowed for the weights by Kish's effective sample size and a design effect."
+            )
     elif has_choice_of_criterion and not has_objective:
         yield msg(
             "Each split was the one that most lowered the {impurity}.",
@@ -142,9 +144,9 @@ def _about_decisions(fit: TrainingResult) -> Iterator[Message]:
         if fit.learner.shapes_rules:
             yield msg("The search looked for the splits with the fewest false alarms at that target.")
         yield msg(
-            "Leaves were cleared from the lowest rate of cases upward, for as long as the expected "
-            "sensitivity stayed at the target. That was the training sensitivity, less the optimism that "
-            "three-fold cross-validation within the training rows showed."
+            "Leaves were then marked as cleared, starting with the lowest rate of cases, while the expected "
+            "sensitivity stayed at or above the target. The expected sensitivity was that of the training "
+            "rows minus its optimism, which was estimated by three-fold cross-validation within those rows."
         )
 
 
