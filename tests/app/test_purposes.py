@@ -93,3 +93,14 @@ def test_it_is_remembered_that_the_test_scores_of_two_trees_were_seen():
     assert not has_compared()
     unpin(screen.workspace, pin(screen.workspace, "another", {("tree",): {"algorithm": "id3"}}))
     assert has_compared()
+
+
+def test_a_leaf_can_be_named_on_the_tree_page():
+    screen = Screen(sample="weather").go("tree")
+    model = screen.workspace.run.model
+    leaf = next(node for node in model.tree.children(0) if model.tree.stop[node])
+    screen.workspace.update_table_state(selected=model.path_to(leaf))
+    screen.run().set("Part of the working", "segment").set("Name of this segment", "Grey days")
+    assert screen.workspace.recipe.as_dict()["segments"] == [
+        {"name": "Grey days", "rule": {"outlook": 'in ["overcast"]'}}
+    ]

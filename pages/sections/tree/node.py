@@ -140,7 +140,9 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
         _show_overruling_controls(working)
     say(sentences(_node_location(model, node) if says_rule else None, model.contents(node), reason, verdict))
     _show_evidence(model, node)
-    is_segment = model is workspace().run.model and bool(model.tree.stop[node]) and node > 0
+    result = workspace().run
+    leaf = result.model.node_at(model.path_to(node))  # The drawn tree may also hold the pruned branches.
+    is_segment = bool(leaf and result.model.tree.stop[leaf])
     pixels = find_pixels(table, model.target.name)
     names = {"pictures": msg("Pictures")} if pixels else {}
     segment = {"segment": msg("Segment")} if is_segment else {}
@@ -148,9 +150,9 @@ def show(fit: TrainingResult, model: FittedModel, node: int, says_rule: bool = T
     part = sections("part of the working", msg("Part of the working"), names)
     if part == "pruning":
         parts.show_pruning(fit)
-    elif part == "segment":
-        show_name_field(model, node)
-        show_profile(workspace().run, node)
+    elif part == "segment" and leaf:
+        show_name_field(result.model, leaf)
+        show_profile(result, leaf)
     elif not len(working.rows.rows):
         caption(msg("There is nothing to work out without rows."))
     elif part == "pictures" and pixels:
