@@ -182,22 +182,28 @@ def rows_by_value(table: Table, rows: Ints, recipe: Recipe, groups: RowGroups | 
     return SplitPlan(rows[~is_tested], rows[is_tested], source=source, warnings=warnings)
 
 
+def values_among(table: Table, name: str, rows: Ints) -> tuple[str, ...]:
+    """List the values that a column has in some rows, as its file writes them and in their natural order."""
+    column = table.columns[name]
+    values = as_categorical(column[rows]).in_order_of_appearance()
+    if not isinstance(column, Categorical):
+        values = tuple(table.notation(name).written(float(value)) for value in values)
+    return tuple(values[k] for k in natural_order(values))
+
+
 def with_held_out_groups_named(plan: SplitPlan, table: Table, recipe: Recipe) -> SplitPlan:
     """If a holdout under `group_by` has only a few groups, name them in its phrase."""
     name = recipe.evaluate.group_by
     if name is None or plan.held_out is None or not recipe.evaluate.deals_at_random:
         return plan
     cells = as_categorical(table.columns[name][plan.held_out])
-    values = cells.in_order_of_appearance()
-    if len(values) > _MOST_NAMED or is_missing(cells).any():
+    if len(cells.in_order_of_appearance()) > _MOST_NAMED or is_missing(cells).any():
         return plan
-    if not isinstance(table.columns[name], Categorical):
-        values = tuple(table.notation(name).written(float(value)) for value in values)
     source = msg(
         "{rows} where {column} is {values}",
         rows=plan.source,
         column=name,
-        values=Listing(tuple(values[k] for k in natural_order(values)), None, msg(" or ")),
+        values=Listing(values_among(table, name, plan.held_out), None, msg(" or ")),
     )
     return replace(plan, source=source)
 

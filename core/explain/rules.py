@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 
 from gainly.core.i18n.messages import Listing, Message, as_is, joined, later, msg
-from gainly.core.models.extents import in_whole_numbers
 from gainly.core.models.fitted import FittedModel
 from gainly.core.models.splits import Split, SubsetSplit, ValueSplit
 from gainly.core.preparing.features import CategoryFeature, Feature
@@ -288,15 +287,13 @@ def _clause_in_whole_numbers(model: FittedModel, name: str, condition: Condition
     """Word a condition on one range of a whole number. For any other, give None."""
     extent = model.extents.get(name)
     ranges = joined_up(members_of(condition))
-    if not (extent and extent.is_whole and len(ranges) == 1 and isinstance(interval := ranges[0], Interval)):
-        return None
-    ends = [end for end in (interval.low, interval.high) if math.isfinite(end)]
-    if not ends or len(set(map(math.floor, ends))) < len(ends):  # It has every whole number, or none.
+    if not (extent and len(ranges) == 1 and isinstance(interval := ranges[0], Interval)):
         return None
     feature = model.by_name[name]
-    write = feature.notation.showing_together(ends)
-    only_value = extent.only_value(interval)
-    words = in_whole_numbers(interval, write) if only_value is None else as_is(write(only_value))
+    ends = [end for end in (interval.low, interval.high) if math.isfinite(end)]
+    words = extent.words_if_whole(interval, feature.notation.showing_together(ends)) if ends else None
+    if words is None:
+        return None
     if isinstance(condition, OrMissing):
         words = or_missing(words)
     return msg("{column} is {condition}", column=feature.title, condition=words)

@@ -66,8 +66,7 @@ def _derivation(model: FittedModel, name: str) -> str:
     return f" as {derived.operation}({', '.join(derived.operands)})" if derived else ""
 
 
-def rules_of_leaves(model: FittedModel) -> dict[int, Rule]:
-    """Write the rule of each leaf, as a recipe's `segments` have it."""
+def _written_rules(model: FittedModel) -> dict[int, Rule]:
     rules = Rules(model)
 
     def rule_of(leaf: int) -> Rule:
@@ -77,7 +76,12 @@ def rules_of_leaves(model: FittedModel) -> dict[int, Rule]:
         }
 
     leaves = np.flatnonzero(model.tree.live & (model.tree.stop != 0)).tolist()
-    return kept_with(model, "rules of leaves", lambda: {leaf: rule_of(leaf) for leaf in leaves})
+    return {leaf: rule_of(leaf) for leaf in leaves}
+
+
+def rules_of_leaves(model: FittedModel) -> dict[int, Rule]:
+    """Give the rule of each leaf, as a recipe's `segments` have it."""
+    return kept_with(model, "rules of leaves", lambda: _written_rules(model))
 
 
 def names_of_leaves(model: FittedModel) -> dict[int, str]:

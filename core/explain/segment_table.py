@@ -61,6 +61,10 @@ class SegmentTable:
         counts = self.frame.filter(["n_rows", "test_n_rows"]).to_numpy(float)
         return self.counts_rows and not np.allclose(counts, counts.round(), rtol=0, atol=EPSILON)
 
+    def largest(self, count: int) -> pd.DataFrame:
+        """The lines of the largest segments, in the order of the table."""
+        return self.frame.nlargest(count, "rows").sort_index()
+
     def _about_the_figure(self) -> Message:
         model = self.model
         label = self.segments.label

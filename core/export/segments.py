@@ -158,7 +158,7 @@ def _write_profiles(book: Any, table: SegmentTable, training: Scored) -> None:
     sheet.set_column(0, 1, _WIDE)
     sheet.set_column(2, 3, _NARROW)
     row = 1
-    for segment in table.frame.nlargest(_MOST_PROFILES, "rows").sort_index().to_dict("records"):
+    for segment in table.largest(_MOST_PROFILES).to_dict("records"):
         name = segment["name"] or str(segment["segment"])
         differences = profile(training, segment["leaf"])
         for line in range(row, row + max(len(differences), 1)):

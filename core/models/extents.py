@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainly.core.i18n.messages import Message, msg
+from gainly.core.i18n.messages import Message, as_is, msg
 from gainly.core.models.tree import Tree
 from gainly.core.preparing.features import Feature, NumberFeature
 from gainly.core.reading.column_types import NUMBER
@@ -32,6 +32,14 @@ class Extent(NamedTuple):
         first = math.floor(interval.low) + 1 if math.isfinite(interval.low) else self.least
         last = math.floor(interval.high) if math.isfinite(interval.high) else self.most
         return first if first == last else None
+
+    def words_if_whole(self, interval: Interval, write: Callable[[float], str]) -> Message | None:
+        """Word an interval by its whole numbers. If it has all of them or none, or fractions, give None."""
+        is_unbounded = (interval.low, interval.high) == (-math.inf, math.inf)
+        if not self.is_whole or is_unbounded or np.floor(interval.low) == np.floor(interval.high):
+            return None
+        only_value = self.only_value(interval)
+        return in_whole_numbers(interval, write) if only_value is None else as_is(write(only_value))
 
     def beside(self, cuts: Floats) -> "Extent":
         """Keep only the ends that stand alone beside a cut. Any other would give away one row's value."""

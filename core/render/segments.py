@@ -105,7 +105,7 @@ def segments_for_display(table: SegmentTable, most: int = MOST_LINES) -> Segment
     if distribution is not None:
         after.insert(0, msg("Median, and middle half") if model.is_regression else msg("All classes"))
     lines = []
-    largest = frame.nlargest(most, "rows").sort_index()
+    largest = table.largest(most)
     for position, row in zip(largest.index, largest.to_dict("records"), strict=True):
         rule = str(row["segment"])
         cells = [Cell(row["name"], rule) if row["name"] else Cell(rule)]

@@ -34,7 +34,6 @@ HEADINGS = {
     "why": msg("why"),
     "tree": msg("tree"),
     "pruning": msg("pruning"),
-    "importance": msg("importance"),
     "this segment": msg("this segment"),
     "the rest": msg("the rest"),
     "cases": msg("cases"),

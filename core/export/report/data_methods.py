@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gainly.core.evaluation.run import Run
-from gainly.core.export.report.lists import as_clauses, listed, quoted, titles
+from gainly.core.export.report.lists import as_clauses, listed, quoted_list, titles
 from gainly.core.i18n.messages import Message, msg, plural, rows_phrase
 from gainly.core.models.fitted import FittedModel
 from gainly.core.preparing.rows import KeptRows
@@ -103,7 +103,7 @@ def _about_the_columns(run: Run, model: FittedModel) -> Iterator[Message]:
             "The column {columns} was not used as a predictor.",
             "The columns {columns} were not used as predictors.",
             len(left_out),
-            columns=quoted(left_out),
+            columns=quoted_list(left_out),
         )
 
 

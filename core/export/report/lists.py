@@ -17,12 +17,12 @@ def listed(items: Sequence[object]) -> Message:
     return msg("{items} and {last}", items=joined(items[:-1], _BETWEEN_ITEMS), last=items[-1])
 
 
-def quoted(names: Sequence[str]) -> Message:
+def quoted_list(names: Sequence[str]) -> Message:
     return listed([msg("{text:q}", text=name) for name in names])
 
 
 def titles(features: Sequence[Feature]) -> Message:
-    return quoted([feature.title for feature in features])
+    return quoted_list([feature.title for feature in features])
 
 
 def as_clauses(clauses: Sequence[Message]) -> Listing:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from gainly.core.evaluation.run import Run
 from gainly.core.explain.rules import members_of_groups
-from gainly.core.export.report.lists import as_clauses, listed, quoted, titles
+from gainly.core.export.report.lists import as_clauses, listed, quoted_list, titles
 from gainly.core.i18n.messages import Message, msg, plural, rows_phrase
 from gainly.core.learners.training import TrainingResult
 from gainly.core.learners.trends.learner import TrendLearner
@@ -48,7 +48,7 @@ def _about_missing_codes(recipe: Recipe, model: FittedModel) -> Iterator[Message
         for codes, some in by_codes.items()
     ]
     if recipe.read.missing:
-        clauses.insert(0, msg("{codes} in every column", codes=quoted(recipe.read.missing)))
+        clauses.insert(0, msg("{codes} in every column", codes=quoted_list(recipe.read.missing)))
     if clauses:
         yield msg("These codes were read as missing: {clauses}.", clauses=as_clauses(clauses))
 

@@ -12,9 +12,9 @@ from gainly.core.explain.working.solution import Heading
 from gainly.core.export.documents.blocks import Block, Table, table_of
 from gainly.core.export.report.preparation_methods import is_grouped
 from gainly.core.export.report.subject import Subject
-from gainly.core.i18n.messages import Listing, Message, as_is, msg, sentences
+from gainly.core.i18n.messages import Listing, Message, msg, sentences
 from gainly.core.learners.training import TrainingResult
-from gainly.core.models.extents import Extent, extent_of, in_whole_numbers
+from gainly.core.models.extents import Extent, extent_of
 from gainly.core.preparing.features import BinnedFeature, CategoryFeature, Feature
 from gainly.core.reading.column_types import NUMBER
 from gainly.core.recipe.conditions import Interval
@@ -43,7 +43,7 @@ def _segments_table(subject: Subject, most: int) -> Table:
 
 def _profiles_blocks(subject: Subject) -> Iterator[Block]:
     """Tabulate how each segment differs from the rest, in the columns that its rule does not name."""
-    largest = subject.segments.frame.nlargest(_SEGMENTS_IN_THE_BODY, "rows").sort_index()
+    largest = subject.segments.largest(_SEGMENTS_IN_THE_BODY)
     rows = []
     for segment in largest.to_dict("records"):
         differences = profile(subject.training, segment["leaf"])[:_DIFFERENCES_PER_SEGMENT]
@@ -78,16 +78,10 @@ def _bin_name(feature: Feature, label: str, extent: Extent) -> Message:
     if members := members_of_groups(feature).get(label):
         return msg("{group} ({members})", group=label, members=Listing(tuple(members), _VALUES_LISTED))
     condition = feature.condition(label)
-    if (
-        isinstance(condition, Interval)
-        and extent.is_whole
-        and np.floor(condition.low) < np.floor(condition.high)
+    if isinstance(condition, Interval) and (
+        words := extent.words_if_whole(condition, feature.notation.shown)
     ):
-        only_value = extent.only_value(condition)
-        if only_value is not None:
-            return as_is(feature.notation.shown(only_value))
-        if math.isfinite(condition.low) or math.isfinite(condition.high):
-            return in_whole_numbers(condition, feature.notation.shown)
+        return words
     return condition.label()
 
 

@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from gainly.core.evaluation.plan import method_of
+from gainly.core.evaluation.plan import method_of, values_among
 from gainly.core.evaluation.run import Run
 from gainly.core.evaluation.scored import Scored
 from gainly.core.export.report.data_methods import dropped_rows
-from gainly.core.export.report.lists import listed, quoted
+from gainly.core.export.report.lists import listed, quoted_list
 from gainly.core.export.report.subject import Subject
 from gainly.core.i18n.messages import Message, msg, rows_phrase
 from gainly.core.preparing.rows import KeptRows
-from gainly.core.reading.column_types import natural_order
-from gainly.core.reading.table import Categorical, as_categorical
 
 _DONNER_AND_ZOU = (
     "Donner, A., & Zou, G. Y. (2012). Closed-form confidence intervals for functions of the normal mean and "
@@ -44,12 +42,8 @@ def _about_the_test_table(run: Run, test: Scored, kept: KeptRows) -> Iterator[Me
 
 def _about_the_training_values(run: Run, name: str) -> Message:
     """Name the sites or years that the tree was trained on, where others were held out."""
-    column = run.table.columns[name]
-    values = as_categorical(column[run.fit.dataset.rows]).in_order_of_appearance()
-    if not isinstance(column, Categorical):
-        values = tuple(run.table.notation(name).written(float(value)) for value in values)
-    in_order = [values[k] for k in natural_order(values)]
-    return msg("The training rows had {values} in {column:q}.", values=quoted(in_order), column=name)
+    values = values_among(run.table, name, run.fit.dataset.rows)
+    return msg("The training rows had {values} in {column:q}.", values=quoted_list(values), column=name)
 
 
 def _about_the_test_rows(run: Run, test: Scored) -> Iterator[Message]:
